@@ -1,0 +1,33 @@
+"""A 3D voxel survival world for reinforcement learning. Importing it registers its tasks with Gymnasium.
+
+The names listed here, and what they return, are the public API. The modules under this package are private.
+"""
+
+from voxelgym.api.env import VoxelEnv
+from voxelgym.api.registry import register_built_in as _register_built_in
+from voxelgym.api.registry import register_task, task_ids
+from voxelgym.api.vector import VoxelVectorEnv
+from voxelgym.batch.entity_views import EntityView, PlayerView
+from voxelgym.batch.snapshot import RULES_VERSION, Snapshot
+from voxelgym.batch.world_view import WorldView
+from voxelgym.content.names import Block, Item, Kind
+from voxelgym.state.world import Overflow
+
+__all__ = [
+    "RULES_VERSION",
+    "Block",
+    "EntityView",
+    "Item",
+    "Kind",
+    "Overflow",
+    "PlayerView",
+    "Snapshot",
+    "VoxelEnv",
+    "VoxelVectorEnv",
+    "WorldView",
+    "register_task",
+    "task_ids",
+]
+__version__ = "0.1.0"
+
+_register_built_in()

@@ -1,0 +1,1 @@
+"""The Gymnasium classes, and the registry of tasks."""

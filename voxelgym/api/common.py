@@ -1,0 +1,121 @@
+"""What the single env and the vector env share."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+
+from voxelgym.api.registry import load_task
+from voxelgym.batch.batch import Batch
+from voxelgym.batch.studio import Studio
+from voxelgym.content.names import Item
+from voxelgym.errors import unknown, whole
+from voxelgym.state.task import Head
+from voxelgym.tasks.actions import encode, head_sizes
+from voxelgym.tasks.setup import Setup
+
+TICKS_PER_SECOND = 20
+METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": TICKS_PER_SECOND}
+LARGEST_SEED = 2**64 - 1
+
+
+def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> Setup:
+    file = load_task(task)
+    return Setup(file, file.options.updated(options), max_steps)
+
+
+def checked_seed(seed: Any) -> int | None:
+    return None if seed is None else whole("seed", seed, 0, LARGEST_SEED)
+
+
+def checked_render_mode(mode: Any) -> str | None:
+    if mode is not None and mode not in METADATA["render_modes"]:
+        raise unknown("render_mode", mode, [None, *METADATA["render_modes"]])
+    return mode
+
+
+class TaskInterface:
+    """The part of an env that follows from its task: spaces, names and actions."""
+
+    _batch: Batch
+    _studio: Studio
+    metadata: dict[str, Any]
+
+    def _adopt(self, batch: Batch) -> None:
+        setup = batch.setup
+        self._batch, self._studio = batch, Studio(batch)
+        self._choices = np.array(len(setup.file.actions) if setup.discrete else head_sizes(setup.file.item_choices))
+        self._info_keys = (
+            ["seed", "overflow"] + ["success"] * bool(setup.file.goal) + ["milestones"] * bool(setup.file.gains)
+        )
+        fps = TICKS_PER_SECOND / setup.options.ticks_per_step
+        self.metadata = METADATA | {"render_fps": int(fps) if fps.is_integer() else fps}
+
+    @property
+    def action_names(self) -> list[str]:
+        """The names of the "discrete" actions, in order."""
+        return list(self._batch.setup.file.actions)
+
+    @property
+    def item_names(self) -> list[str | None]:
+        """The item at each place of the inventory sensor; None where an id is no item."""
+        known = {int(item): item.name.lower() for item in Item}
+        return [known.get(item) for item in self._batch.setup.counted_items]
+
+    @property
+    def milestone_names(self) -> list[str]:
+        """What each place of `info["milestones"]` stands for."""
+        return [Item(item).name.lower() for item, _, _ in self._batch.setup.file.gains]
+
+    def action(self, **controls: Any) -> np.ndarray:
+        """Encodes one "multi" action, such as `action(forward=True, yaw=15)`. With no arguments it is the no-op.
+
+        Flags: forward, back, left, right, jump, sneak, sprint, attack, use, drop. Turns, in degrees: yaw, pitch.
+        Verbs that take an item: craft, equip, wear, place, smelt, store, take. amount is "one" or "stack".
+        """
+        return np.array(encode(controls, self._batch.setup.file.item_choices), np.int64)
+
+    def _make_observation_space(self) -> spaces.Space[Any]:
+        setup = self._batch.setup
+        parts = spaces.Dict([(name, setup.senses.space(name)) for name in setup.options.sensors])
+        if setup.options.obs == "flat":
+            flat: Any = spaces.flatten_space(parts)
+            return spaces.Box(flat.low.astype(np.float32), flat.high.astype(np.float32))
+        return parts["rgb"] if setup.options.obs == "rgb" else parts
+
+    def _make_action_space(self) -> spaces.Space[Any]:
+        return (
+            spaces.Discrete(int(self._choices)) if self._batch.setup.discrete else spaces.MultiDiscrete(self._choices)
+        )
+
+    def _require_start(self, what: str) -> None:
+        if not self._batch.started:
+            raise ResetNeeded(f"Call reset() before {what}.")
+
+    def _checked_actions(self, actions: Any, rows: tuple[int, ...]) -> Any:
+        """Raises unless the actions lie in the space. The values of those on a GPU are left to the kernel."""
+        on_device = self._batch.backend.holds(actions)
+        array = actions if on_device else np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions)
+        if tuple(array.shape) != rows + self._choices.shape:
+            mode = self._batch.setup.options.actions
+            hint = ' What action() encodes needs actions="multi".' if mode == "discrete" and array.ndim else ""
+            raise ValueError(
+                f"{mode.title()} actions have shape {rows + self._choices.shape}, not {tuple(array.shape)}.{hint}"
+            )
+        if "int" not in str(array.dtype) if on_device else array.dtype.kind not in "iu":
+            raise ValueError(f"Actions must be integers, not {actions!r:.80} of type {array.dtype}.")
+        if not on_device and (wrong := (array < 0) | (array >= self._choices)).any():
+            raise ValueError(self._out_of_range(array, tuple(np.argwhere(wrong)[0]), bool(rows)))
+        return array
+
+    def _out_of_range(self, actions: np.ndarray, place: tuple[int, ...], batched: bool) -> str:
+        where = f" for world {place[0]}" if batched else ""
+        if self._batch.setup.discrete:
+            names = ", ".join(f"{number} {name}" for number, name in enumerate(self.action_names[:30]))
+            more = ", and more in action_names" if len(self.action_names) > 30 else ""
+            return f"The action {actions[place]}{where} is not from 0 to {self._choices - 1}: {names}{more}."
+        head = Head(place[-1])
+        return f"The {head.name.lower()} choice {actions[place]}{where} is not from 0 to {self._choices[head] - 1}."

@@ -1,0 +1,244 @@
+"""A batch of worlds as a native Gymnasium vector env."""
+
+import os
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from voxelgym.api.common import LARGEST_SEED, METADATA, TaskInterface, checked_render_mode, checked_seed, make_setup
+from voxelgym.backends import open_backend
+from voxelgym.backends.cpu import MOST_THREADS, usable_cores
+from voxelgym.batch.batch import Batch
+from voxelgym.batch.snapshot import Snapshot
+from voxelgym.batch.world_view import WorldView
+from voxelgym.errors import boolean, choice, unknown, whole
+
+_WORLDS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
+Indices = int | Sequence[int] | np.ndarray | None
+
+
+def _autoreset_mode(value: Any) -> AutoresetMode:
+    for mode in AutoresetMode:
+        if value in (mode, mode.value, mode.name, mode.name.lower()):
+            return mode
+    raise unknown("autoreset_mode", value, (mode.value for mode in AutoresetMode))
+
+
+class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
+    """What `gym.make_vec("voxelgym/<Task>-v0", num_envs=N, **options)` builds."""
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        task: str | os.PathLike[str] = "Sandbox",
+        num_envs: int = 1,
+        *,
+        max_episode_steps: int | None = None,
+        device: Any = "cpu",
+        num_threads: int | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_envs = whole("num_envs", num_envs, 1, 2**24)
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.copy, self.render_mode = boolean("copy", copy), checked_render_mode(render_mode)
+        limit = None if max_episode_steps in (None, -1) else whole("max_episode_steps", max_episode_steps, 1, 2**62)
+        setup = make_setup(task, options, limit)
+        if num_threads is None:
+            useful = self.num_envs if setup.senses.has_camera else self.num_envs // _WORLDS_PER_THREAD
+            num_threads = max(min(usable_cores(), useful), 1)
+        backend = open_backend(device, whole("num_threads", num_threads, 1, MOST_THREADS))
+        self._adopt(Batch(setup, self.num_envs, backend, autoreset=self.autoreset_mode is AutoresetMode.NEXT_STEP))
+        self.device, self.num_threads = backend.device, backend.threads
+        self.metadata["autoreset_mode"] = self.autoreset_mode
+        self.single_observation_space, self.single_action_space = (
+            self._make_observation_space(),
+            self._make_action_space(),
+        )
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._info_keys += [] if backend.on_host else ["bad_action"]
+        self._all = backend.zeros([self.num_envs], bool)
+        backend.assign(self._all, True)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """An int seed gives world i the seed `seed + i`.
+
+        Options: `reset_mask`, a bool for each world, leaves the others as they are; `elapsed_steps`, a count for each
+        world, shortens this one episode by that much, which spreads out the ends of a batch's episodes.
+        """
+        options = {
+            choice("reset option", key, ("reset_mask", "elapsed_steps")): v for key, v in (options or {}).items()
+        }
+        mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
+        elapsed = self._by_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
+        if elapsed.min() < 0:
+            raise ValueError(f"elapsed_steps cannot be negative, and one is {elapsed.min()}.")
+        if isinstance(seed, Integral):
+            super().reset(seed=int(seed))
+        if not self._batch.started:
+            drawn = self.np_random.integers(LARGEST_SEED >> 1, size=self.num_envs).tolist()
+            seeds = [fallback if given is None else given for given, fallback in zip(seeds, drawn, strict=True)]
+        self._batch.reset(mask, seeds, elapsed.astype(np.int64))
+        return self._batch.observation(self.copy), self._info(self._batch.buffers["active"])
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        self._require_start("step()")
+        batch, buffers = self._batch, self._batch.buffers
+        actions = self._checked_actions(actions, (self.num_envs,))
+        if self.autoreset_mode is AutoresetMode.DISABLED and buffers["ended"].any():
+            ended = np.flatnonzero(batch.backend.to_numpy(buffers["ended"])).tolist()
+            raise gym.error.ResetNeeded(f"Worlds {ended} have ended: reset them with the option reset_mask.")
+        batch.step(actions)
+        reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
+        terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
+        final = self._finish_episodes() if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
+        return batch.observation(self.copy), reward, terminated, truncated, self._info(self._all) | final
+
+    def _finish_episodes(self) -> dict[str, Any]:
+        """Restarts the worlds that have just ended, and returns the info keys that describe their last step."""
+        batch, ended = self._batch, self._batch.buffers["ended"]
+        if not batch.backend.on_host:  # picking out rows would make the host wait for the GPU
+            observations = batch.observation(copy=True)
+        elif ended.any():
+            rows, observations = batch.observation(copy=False), np.full(self.num_envs, None, object)
+            for i in np.flatnonzero(ended):
+                observations[i] = (
+                    {k: v[i].copy() for k, v in rows.items()} if isinstance(rows, dict) else rows[i].copy()
+                )
+        else:
+            return {}
+        final = {"final_obs": observations, "final_info": self._info(ended)}
+        final |= {f"_{key}": batch.backend.copy(ended) for key in final}
+        batch.restart_ended()
+        return final
+
+    def _info(self, mask: Any) -> dict[str, Any]:
+        backend, info = self._batch.backend, {}
+        for key in self._info_keys:
+            info[key], info[f"_{key}"] = backend.copy(self._batch.buffers[key]), backend.copy(mask)
+            if backend.on_host and mask is not self._all:
+                info[key][~mask] = 0
+        if backend.on_host:
+            info["seed"] = info["seed"].view(np.uint64)
+        return info
+
+    def _by_world(self, name: str, value: Any, kinds: str) -> np.ndarray:
+        array = np.asarray(value.cpu() if hasattr(value, "cpu") else value)
+        if array.shape != (self.num_envs,) or array.dtype.kind not in kinds:
+            wanted = "bools" if kinds == "b" else "integers"
+            raise ValueError(f"{name} must be {self.num_envs} {wanted}, not {array.dtype} of shape {array.shape}.")
+        return array
+
+    def _mask(self, value: Any) -> np.ndarray:
+        mask = np.ones(self.num_envs, bool) if value is None else self._by_world("reset_mask", value, "b")
+        if not mask.any():
+            raise ValueError("reset_mask must have at least one True.")
+        if not mask.all():
+            self._require_start("a reset of only some worlds")
+        return mask
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        if isinstance(seed, list | tuple) or np.ndim(seed) == 1:
+            if len(seed) != self.num_envs:
+                raise ValueError(f"A list of seeds must have {self.num_envs}, one for each world, not {len(seed)}.")
+            return [checked_seed(one) for one in (seed.tolist() if hasattr(seed, "tolist") else seed)]
+        first = checked_seed(seed)
+        return [None if first is None else (first + index) & LARGEST_SEED for index in range(self.num_envs)]
+
+    def _indices(self, indices: Indices) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
+        array = np.atleast_1d(indices)
+        if array.dtype == bool:
+            return np.flatnonzero(self._by_world("A mask of worlds", array, "b")).tolist()
+        return [whole("A world's index", index, 0, self.num_envs - 1) for index in array.tolist()]
+
+    def render(self, indices: Indices = None) -> Any:
+        """A tuple with a frame of each world, or of the chosen ones, if `render_mode` is "rgb_array"."""
+        if self.render_mode is None:
+            gym.logger.warn('render() needs gym.make_vec(..., render_mode="rgb_array").')
+            return None
+        self._require_start("render()")
+        return tuple(self._studio.frame(index) for index in self._indices(indices))
+
+    @property
+    def worlds(self) -> Sequence[WorldView]:
+        self._require_start("using the worlds")
+        return _Worlds(self._batch)
+
+    def snapshot(self, indices: Indices = None) -> Snapshot:
+        """The whole state of every world, or of the chosen ones."""
+        self._require_start("snapshot()")
+        return self._batch.snapshot(self._indices(indices))
+
+    def restore(self, snapshot: Snapshot, indices: Indices = None) -> Any:
+        """Restores every world, or the chosen ones, and gives the batch's observation.
+
+        A snapshot of one world goes into each of them.
+        """
+        chosen = self._indices(indices)
+        if len(set(chosen)) < self.num_envs:
+            self._require_start("restoring only some worlds")
+        self._batch.restore(snapshot, chosen)
+        return self._batch.observation(self.copy)
+
+    def state_hash(self, indices: Indices = None) -> np.ndarray:
+        """A uint64 for every world, or for the chosen ones, that is equal for equal states on any device."""
+        self._require_start("state_hash()")
+        return np.array([image.hash() for image in self._batch.images(self._indices(indices))], np.uint64)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """What each world's single env would have under this name."""
+        if name == "world":
+            return tuple(self.worlds)
+        single = name in ("observation_space", "action_space")
+        return (getattr(self, f"single_{name}" if single else name),) * self.num_envs
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """What calling this method on each world's single env would return."""
+        if name in ("render", "state_hash"):
+            return tuple(getattr(self, name)())
+        if name == "snapshot":
+            return tuple(self.snapshot(index) for index in range(self.num_envs))
+        if name in ("reset", "step", "restore", "close"):
+            raise ValueError(f"Call {name}() on the vector env itself.")
+        return tuple(value(*args, **kwargs) if callable(value) else value for value in self.get_attr(name))
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Sets an attribute of the batch. Its worlds share their attributes, so a list must repeat one value."""
+        if name in vars(self._batch.setup.options):
+            raise ValueError(f"{name} is fixed when the env is made.")
+        if isinstance(values, list | tuple):
+            if len(values) != self.num_envs or any(value != values[0] for value in values):
+                raise ValueError(f"All worlds share {name}: give one value. To change one world, use worlds[i].")
+            values = values[0]
+        setattr(self, name, values)
+
+    def __enter__(self) -> "VoxelVectorEnv":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class _Worlds(Sequence[WorldView]):
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+
+    def __len__(self) -> int:
+        return self._batch.count
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        return [self[one] for one in chosen] if isinstance(chosen, range) else WorldView(self._batch, chosen)

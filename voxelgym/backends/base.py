@@ -1,0 +1,69 @@
+"""What a backend offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voxelgym.state.shard import Shard
+
+Kernel = Callable[[Shard], None]
+Tensor = Any  # a NumPy array on the CPU, and a torch tensor on CUDA
+
+
+class Backend(ABC):
+    device: str
+    threads: int
+    on_host: bool  # Python can read its memory in place
+    teams: int  # the most teams that run one kernel of one shard at once
+
+    @abstractmethod
+    def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> Tensor: ...
+
+    @abstractmethod
+    def address(self, tensor: Tensor) -> int: ...
+
+    @abstractmethod
+    def assign(self, tensor: Tensor, values: Any) -> None: ...
+
+    @abstractmethod
+    def copy(self, tensor: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def to_numpy(self, tensor: Tensor) -> np.ndarray: ...
+
+    @abstractmethod
+    def flatten(self, tensors: Sequence[Tensor]) -> Tensor:
+        """One row of float32 for each row of the tensors."""
+
+    @abstractmethod
+    def read(self, address: int, size: int) -> bytes: ...
+
+    @abstractmethod
+    def write(self, address: int, data: bytes) -> None: ...
+
+    @abstractmethod
+    def shard_count(self, worlds: int) -> int: ...
+
+    @abstractmethod
+    def launcher(self, shards: Sequence[Shard], kernels: Sequence[Kernel]) -> Callable[[], None]:
+        """A call that runs the kernels, in order, over every shard."""
+
+    def holds(self, value: Any) -> bool:
+        """Whether the value is in device memory, where the host cannot check it without waiting."""
+        return False
+
+    def upload(self, data: bytes) -> Tensor:
+        tensor = self.zeros([len(data)], np.uint8)
+        self.write(self.address(tensor), data)
+        return tensor
+
+    @contextmanager
+    def editing(self, address: int, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
+        """Yields part of the backend's memory as an array, and keeps the changes made to it."""
+        data = bytearray(self.read(address, count * dtype.itemsize))
+        yield np.frombuffer(data, dtype)
+        self.write(address, bytes(data))

@@ -1,0 +1,135 @@
+"""The CUDA backend: torch's memory and stream, and kernels launched straight through the driver."""
+
+import ctypes
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voxelgym.backends.base import Backend, Kernel, Tensor
+from voxelgym.backends.launch_shapes import SHAPES, TEAMS_PER_PROCESSOR
+from voxelgym.errors import require
+from voxelgym.jit import cache
+from voxelgym.jit.native import ENTRY
+from voxelgym.state.shard import Shard
+
+_EXTRA = "cuda12] or [cuda13"
+torch = require("torch", 'device="cuda"', _EXTRA)
+driver = require("cuda.bindings.driver", 'device="cuda"', _EXTRA)
+
+
+def _checked(result: tuple[Any, ...]) -> Any:
+    """The driver returns a status, and then any value."""
+    if result[0] != driver.CUresult.CUDA_SUCCESS:
+        raise RuntimeError(
+            f'CUDA failed with {result[0].name}. `voxelgym doctor` checks the set-up; device="cpu" needs none.'
+        )
+    return result[-1]
+
+
+def machine_code(kernel: Kernel, capability: tuple[int, int]) -> bytes:
+    """A kernel's cubin. Making it needs no GPU."""
+    registers = SHAPES[kernel].registers
+
+    def build(kernel: Callable[..., None]) -> bytes:
+        compiler = require("voxelgym.jit.cuda", 'device="cuda"', _EXTRA)
+        return compiler.link(compiler.compile_ptx(kernel, capability), capability, registers)
+
+    return cache.fetch(kernel, "CUDA", (capability, registers, driver.CUDA_VERSION // 1000), build)
+
+
+@functools.cache
+def _function(kernel: Kernel, index: int) -> Any:
+    module = _checked(driver.cuModuleLoadData(machine_code(kernel, torch.cuda.get_device_capability(index))))
+    return _checked(driver.cuModuleGetFunction(module, ENTRY.encode()))
+
+
+class CudaBackend(Backend):
+    on_host = False
+    threads = 1
+
+    def __init__(self, index: Any) -> None:
+        if not torch.cuda.is_available():
+            reason = (
+                "no GPU or driver was found"
+                if torch.version.cuda
+                else f"torch {torch.__version__} was built without it"
+            )
+            raise RuntimeError(f'CUDA is not available: {reason}. Use device="cpu", or see `voxelgym doctor`.')
+        self._index = torch.cuda.current_device() if index is None else index
+        if self._index >= torch.cuda.device_count():
+            raise ValueError(
+                f"There is no device cuda:{index}: this machine has {torch.cuda.device_count()}, from cuda:0."
+            )
+        self.device = f"cuda:{self._index}"
+        self.teams = TEAMS_PER_PROCESSOR * torch.cuda.get_device_properties(self._index).multi_processor_count
+        self._context = _checked(driver.cuDevicePrimaryCtxRetain(_checked(driver.cuDeviceGet(self._index))))
+
+    @contextmanager
+    def _stream(self) -> Iterator[int]:
+        """torch's current stream, with its context made current on this thread."""
+        _checked(driver.cuCtxPushCurrent(self._context))
+        try:
+            yield torch.cuda.current_stream(self._index).cuda_stream
+        finally:
+            driver.cuCtxPopCurrent()
+
+    def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> Tensor:
+        with torch.inference_mode(False):  # or later writes, made outside that mode, would be refused
+            return torch.zeros(tuple(shape), dtype=getattr(torch, np.dtype(dtype).name), device=self.device)
+
+    def address(self, tensor: Tensor) -> int:
+        return tensor.data_ptr()
+
+    def assign(self, tensor: Tensor, values: Any) -> None:
+        tensor.copy_(values if torch.is_tensor(values) else torch.from_numpy(np.array(values)))
+
+    def copy(self, tensor: Tensor) -> Tensor:
+        return tensor.clone()
+
+    def to_numpy(self, tensor: Tensor) -> np.ndarray:
+        return tensor.cpu().numpy()
+
+    def flatten(self, tensors: Sequence[Tensor]) -> Tensor:
+        return torch.cat([tensor.flatten(1).float() for tensor in tensors], dim=1)
+
+    def holds(self, value: Any) -> bool:
+        return torch.is_tensor(value) and value.is_cuda
+
+    def read(self, address: int, size: int) -> bytes:
+        data = np.empty(size, np.uint8)
+        if size:
+            with self._stream() as stream:
+                _checked(driver.cuMemcpyDtoHAsync(data.ctypes.data, address, size, stream))
+                _checked(driver.cuStreamSynchronize(stream))
+        return data.tobytes()
+
+    def write(self, address: int, data: bytes) -> None:
+        if data:
+            with self._stream() as stream:
+                _checked(
+                    driver.cuMemcpyHtoDAsync(address, np.frombuffer(data, np.uint8).ctypes.data, len(data), stream)
+                )
+                _checked(driver.cuStreamSynchronize(stream))
+
+    def shard_count(self, worlds: int) -> int:
+        return 1
+
+    def launcher(self, shards: Sequence[Shard], kernels: Sequence[Kernel]) -> Callable[[], None]:
+        (shard,) = shards
+        argument = self.upload(bytes(shard))
+        with self._stream():
+            launches = [
+                (_function(kernel, self._index), *SHAPES[kernel].grid(shard.count, self.teams)) for kernel in kernels
+            ]
+
+        def launch() -> None:
+            parameters = (argument.data_ptr(),), (ctypes.c_int64,)
+            with self._stream() as stream:
+                for function, teams, lanes in launches:
+                    _checked(driver.cuLaunchKernel(function, teams, 1, 1, lanes, 1, 1, 0, stream, parameters, 0))
+
+        return launch

@@ -1,0 +1,1 @@
+"""N worlds on one backend: stepping, snapshots, and live views for scenes."""

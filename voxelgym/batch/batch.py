@@ -1,0 +1,161 @@
+"""N worlds of one task on one backend. It trusts its arguments: api/ checks them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from voxelgym.backends import open_backend
+from voxelgym.backends.base import Backend, Tensor
+from voxelgym.backends.cpu import CpuBackend
+from voxelgym.batch.buffers import allocate_buffers, make_shards
+from voxelgym.batch.memory import WorldMemory, sections_in_reach
+from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version
+from voxelgym.sim.world.generation import generate_columns, generate_sections
+from voxelgym.sim.world.residency import assign_slots, list_needs
+from voxelgym.state.room import CHECK_TICKS
+from voxelgym.state.world import World
+from voxelgym.tasks.episode import restart_worlds, step_worlds
+from voxelgym.tasks.setup import Setup
+
+_TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
+
+
+class Batch:
+    def __init__(
+        self,
+        setup: Setup,
+        count: int,
+        backend: Backend,
+        autoreset: bool = False,
+        players: int = 1,
+        sections: int | None = None,
+    ) -> None:
+        """With `autoreset`, a step restarts the worlds that ended on the step before."""
+        senses = setup.senses
+        if senses.has_camera and sections is not None:  # the camera reads only the cache
+            sections = max(sections, sections_in_reach(senses.reach))
+        self.setup, self.count, self.backend, self.players = setup, count, backend, players
+        self._arguments = autoreset, players, sections
+        self.started = False
+        self.memory = WorldMemory(backend, setup.pack(), count, players, senses.reach, sections)
+        self.buffers = allocate_buffers(backend, setup, count, players)
+        shards, self._scratch = make_shards(backend, setup, self.memory, self.buffers, autoreset)
+        refresh = [restart_worlds, *_TERRAIN_KERNELS, *senses.kernels()]
+        self._shards, self._kernels = shards, refresh
+        self._refresh = backend.launcher(shards, refresh)
+        self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
+        self._check_every = 1 if backend.on_host else CHECK_TICKS // setup.options.ticks_per_step
+        self._unchecked_steps = 0
+        self._mirrors: dict[int, tuple[WorldMemory, WorldImage]] = {}
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.memory.size + sum(tensor.nbytes for tensor in (*self.buffers.values(), *self._scratch))
+
+    def reset(self, mask: np.ndarray, seeds: Sequence[int | None], elapsed_steps: np.ndarray | int = 0) -> None:
+        """Restarts the worlds of the mask. One whose seed is None takes the seed that follows from its last."""
+        self._write_back()
+        values = {
+            "restart": mask,
+            "active": mask,
+            "reseed": mask & [seed is not None for seed in seeds],
+            "elapsed_steps": mask * elapsed_steps,
+        }
+        known = self.backend.to_numpy(self.buffers["seed"]).view(np.uint64).tolist()
+        chosen = [seed if given else old for seed, old, given in zip(seeds, known, values["reseed"], strict=True)]
+        values["seed"] = np.array(chosen, np.uint64).view(np.int64)
+        for name, value in values.items():
+            self.backend.assign(self.buffers[name], value)
+        self._refresh()
+        self.started = True
+
+    def restart_ended(self) -> None:
+        for name in ("restart", "active"):
+            self.backend.assign(self.buffers[name], self.buffers["ended"])
+        self._refresh()
+
+    def step(self, actions: Any) -> None:
+        if self._step is None:
+            self._step = self.backend.launcher(self._shards, [step_worlds, *self._kernels])
+        self._write_back()
+        self.backend.assign(self.buffers["actions"], actions)
+        self._step()
+        self._unchecked_steps += 1
+        if self._unchecked_steps == self._check_every:  # on a GPU, this look waits for the step to finish
+            self._unchecked_steps = 0
+            if self.buffers["needs_room"][0]:
+                self.buffers["needs_room"][0] = False
+                self.memory.grow_crowded()
+
+    def observation(self, copy: bool) -> Tensor | dict[str, Tensor]:
+        options = self.setup.options
+        if options.obs == "flat":
+            return self.backend.flatten([self.buffers[name] for name in options.sensors])
+        arrays = {
+            name: self.backend.copy(self.buffers[name]) if copy else self.buffers[name] for name in options.sensors
+        }
+        return arrays["rgb"] if options.obs == "rgb" else arrays
+
+    def images(self, indices: Sequence[int]) -> list[WorldImage]:
+        self._write_back()
+        return [self.memory.export(index) for index in indices]
+
+    def snapshot(self, indices: Sequence[int]) -> Snapshot:
+        ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
+        return Snapshot(state_version(), self.setup.fingerprint(), tuple(self.images(indices)), tuple(ended))
+
+    def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
+        """Restores one image into each world, or a single image into all of them, and senses those worlds."""
+        self._check_fits(snapshot, len(indices))
+        self._write_back()
+        ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
+        for place, index in enumerate(indices):
+            self.memory.load(index, snapshot._images[place % len(snapshot)])
+            ended[index], active[index] = snapshot._ended[place % len(snapshot)], True
+        self.backend.assign(self.buffers["ended"], ended)
+        self.backend.assign(self.buffers["active"], active)
+        self._refresh()
+        self.started = True
+
+    def _check_fits(self, snapshot: Snapshot, worlds: int) -> None:
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}.")
+        if snapshot._version != state_version():
+            raise ValueError(f"The snapshot is of rules version {snapshot._version}, and this is {state_version()}.")
+        if snapshot._task != self.setup.fingerprint():
+            raise ValueError("The snapshot is of another task or terrain.")
+        if len(snapshot) not in (1, worlds):
+            raise ValueError(f"The snapshot holds {len(snapshot)} worlds, and cannot be restored into {worlds}.")
+
+    def on_host(self, index: int) -> tuple[World, WorldMemory, int]:
+        """A world that Python can read and change, with its memory and its index there.
+
+        For a GPU this is a copy, which goes back before the batch next does anything.
+        """
+        memory = self.memory
+        if not self.backend.on_host:
+            if index not in self._mirrors:
+                image = self.memory.export(index)
+                self._mirrors[index] = WorldMemory(CpuBackend(1), self.setup.pack(), 1, self.players, 0, 0), image
+                self._mirrors[index][0].load(0, image)
+            memory, index = self._mirrors[index][0], 0
+        return World.from_address(memory.address_of(index)), memory, index
+
+    def _write_back(self) -> None:
+        while self._mirrors:
+            index, (mirror, original) = self._mirrors.popitem()
+            if (image := mirror.export(0)) != original:
+                self.memory.load(index, image)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        snapshot = self.snapshot(range(self.count)) if self.started else None
+        return _rebuild, (self.setup, self.count, self.backend.device, self.backend.threads, self._arguments, snapshot)
+
+
+def _rebuild(setup: Setup, count: int, device: str, threads: int, arguments: Any, snapshot: Snapshot | None) -> Batch:
+    batch = Batch(setup, count, open_backend(device, threads), *arguments)
+    if snapshot:
+        batch.restore(snapshot, range(count))
+    return batch

@@ -1,0 +1,61 @@
+"""A batch's inputs and outputs, and the shards that point at them."""
+
+import ctypes
+import itertools
+
+import numpy as np
+
+from voxelgym.backends.base import Backend, Tensor
+from voxelgym.batch.memory import WorldMemory
+from voxelgym.content.art.atlas import skin_table, texture_table
+from voxelgym.jit.structs import dtype_of
+from voxelgym.state.shard import Shard
+from voxelgym.state.task import HEADS
+from voxelgym.tasks.setup import Setup
+
+_BY_WORLD = ("active", "ended", "restart", "reseed", "seed", "elapsed_steps", "overflow")
+_BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "success")
+
+
+def allocate_buffers(backend: Backend, setup: Setup, worlds: int, players: int) -> dict[str, Tensor]:
+    """The arrays that all shards share, by the name of their field in Shard."""
+    agents, senses = worlds * players, setup.senses
+    shapes: dict[str, tuple[int, ...]] = {"needs_room": (1,), "milestones": (agents, len(setup.file.gains))}
+    shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
+    shapes["actions"] = (agents,) if setup.discrete else (agents, HEADS)
+    shapes |= {name: (agents, *senses.space(name).shape) for name in senses.names}
+    buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
+    if senses.has_camera:
+        buffers |= {
+            "textures": backend.upload(texture_table().tobytes()),
+            "skins": backend.upload(skin_table().tobytes()),
+        }
+    return buffers
+
+
+def make_shards(
+    backend: Backend, setup: Setup, memory: WorldMemory, buffers: dict[str, Tensor], autoreset: bool
+) -> tuple[list[Shard], list[Tensor]]:
+    """The shards, and their scratch memory, which must be kept as long as they are."""
+    shards, scratch = [], []
+    borders = np.linspace(0, memory.count, backend.shard_count(memory.count) + 1).astype(int)
+    for first, end in itertools.pairwise(borders.tolist()):
+        shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
+        shard.sensors = setup.senses.settings()
+        shard.worlds.address, shard.worlds.length = memory.address, memory.count
+        lengths = {
+            "column_jobs": shard.count * memory.lengths["columns"],
+            "section_jobs": shard.count * memory.lengths["sections"],
+            "views": backend.teams if setup.senses.has_camera else 0,
+        }
+        own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
+        for name, tensor in (buffers | own).items():
+            pool = getattr(shard, name)
+            pool.address, pool.length = backend.address(tensor), tensor.nbytes // _element_size(name)
+        shards.append(shard)
+        scratch += own.values()
+    return shards, scratch
+
+
+def _element_size(pool: str) -> int:
+    return ctypes.sizeof(Shard.layout[pool].element)

@@ -1,0 +1,203 @@
+"""Live views of entities and players."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from voxelgym.batch.batch import Batch
+from voxelgym.content.names import Item, Kind, lookup
+from voxelgym.content.packing import content
+from voxelgym.errors import boolean, number, sequence, whole
+from voxelgym.sim.angles import wrap
+from voxelgym.sim.items import inventory
+from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity, Player, Stack
+from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.world import BORDER, World
+
+Vector = tuple[float, float, float]
+_FASTEST = 10.0  # blocks a tick
+_HIGHEST = 100_000
+
+
+def _vector(what: str, value: Any, limits: Sequence[float]) -> Vector:
+    parts = zip("xyz", sequence(what, value, "x", "y", "z"), limits, strict=True)
+    x, y, z = (number(f"The {axis} of {what}", part, -limit, limit) for axis, part, limit in parts)
+    return x, y, z
+
+
+def checked_position(value: Any) -> Vector:
+    return _vector("pos", value, (BORDER, _HIGHEST, BORDER))
+
+
+def _field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
+    """A property over one field of the view's `_body` or `_player`."""
+    return property(
+        lambda view: getattr(getattr(view, owner), name),
+        lambda view, value: setattr(getattr(view, owner), name, check(value)),
+        doc=doc,
+    )
+
+
+def _described(stack: Stack) -> tuple[str, int, int] | None:
+    return (Item(stack.item).name.lower(), stack.count, stack.wear) if stack.count else None
+
+
+class _BodyView:
+    __slots__ = ("_batch", "_index", "_kind")
+
+    def __init__(self, batch: Batch, index: int, kind: int) -> None:
+        self._batch, self._index, self._kind = batch, index, kind
+
+    @property
+    def _world(self) -> World:
+        return self._batch.on_host(self._index)[0]
+
+    @property
+    def _body(self) -> Entity:
+        raise NotImplementedError
+
+    @property
+    def kind(self) -> str:
+        return Kind(self._kind).name.lower()
+
+    @property
+    def pos(self) -> Vector:
+        """The centre of the feet. Setting it also ends any fall."""
+        body = self._body
+        return body.x, body.y, body.z
+
+    @pos.setter
+    def pos(self, value: Sequence[float]) -> None:
+        body = self._body
+        body.x, body.y, body.z = checked_position(value)
+        body.fall_distance = 0.0
+
+    @property
+    def vel(self) -> Vector:
+        """In blocks a tick."""
+        body = self._body
+        return body.vx, body.vy, body.vz
+
+    @vel.setter
+    def vel(self, value: Sequence[float]) -> None:
+        body = self._body
+        body.vx, body.vy, body.vz = _vector("vel", value, [_FASTEST] * 3)
+
+    @property
+    def health(self) -> float:
+        """In half hearts; 0 for an entity that is gone."""
+        try:
+            return self._body.health
+        except LookupError:
+            return 0.0
+
+    @health.setter
+    def health(self, value: float) -> None:
+        body = self._body
+        body.health, body.death_timer = number("health", value, 0, content().kinds[self._kind].health), 0
+
+    yaw = _field("_body", "yaw", lambda value: wrap(number("yaw", value, -1e9, 1e9)), "0 faces +z, and 90 faces -x.")
+    pitch = _field("_body", "pitch", lambda value: number("pitch", value, -90, 90), "Positive looks down.")
+    on_ground = _field("_body", "on_ground", lambda value: boolean("on_ground", value), "Whether it stands on a block.")
+    air = _field("_body", "air", lambda value: whole("air", value, -19, MAX_AIR), "Ticks of breath.")
+
+
+class EntityView(_BodyView):
+    """One mob or object. Once it is gone, `exists` is False, `health` is 0, and the rest raise LookupError."""
+
+    __slots__ = ("_identity",)
+
+    def __init__(self, batch: Batch, index: int, entity: Entity) -> None:
+        super().__init__(batch, index, entity.kind)
+        self._identity = self._world.state.seed, entity.serial
+
+    def _find(self) -> Entity | None:
+        world = self._world
+        if world.state.seed == self._identity[0]:
+            for pool, count in ((world.entities, world.state.entity_end), (world.parked, world.state.parked_count)):
+                rows = pool.numpy()[:count]
+                for slot in np.flatnonzero((rows["serial"] == self._identity[1]) & (rows["kind"] == self._kind)):
+                    return pool[int(slot)]
+        return None
+
+    @property
+    def _body(self) -> Entity:
+        if (entity := self._find()) is None:
+            raise LookupError(f"This {self.kind} is no longer in the world.")
+        return entity
+
+    @property
+    def exists(self) -> bool:
+        return self._find() is not None
+
+    @property
+    def item(self) -> str | None:
+        """The name of a dropped item; None for the other kinds."""
+        stack = _described(self._body.stack)
+        return stack[0] if stack else None
+
+    @property
+    def count(self) -> int:
+        """How many a dropped item holds."""
+        return self._body.stack.count
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, EntityView) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[Any, ...]:
+        return self._batch, self._index, self._identity
+
+    def __repr__(self) -> str:
+        return (
+            "<{} at ({:.2f}, {:.2f}, {:.2f})>".format(self.kind, *self.pos) if self.exists else f"<{self.kind}, gone>"
+        )
+
+
+class PlayerView(_BodyView):
+    """One player. It stays valid from one episode to the next."""
+
+    __slots__ = ("_number",)
+
+    def __init__(self, batch: Batch, index: int, player: int) -> None:
+        super().__init__(batch, index, Kind.PLAYER)
+        self._number = player
+
+    @property
+    def _body(self) -> Entity:
+        return self._world.entities[self._number]
+
+    @property
+    def _player(self) -> Player:
+        return self._world.players[self._number]
+
+    food = _field("_player", "food", lambda value: whole("food", value, 0, MAX_FOOD), "0 to 20.")
+
+    @property
+    def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
+        """(item, count, wear) or None for each slot: 9 of hotbar, 27 more, and 4 of armour."""
+        slots = self._player.slots
+        return tuple(_described(slots[slot]) for slot in range(len(slots)))
+
+    @property
+    def held(self) -> tuple[str, int, int] | None:
+        """The slot that is in the hand."""
+        return _described(inventory.held(self._player))
+
+    def give(self, item: str | int, count: int = 1) -> int:
+        """Adds items, which count towards rewards as if picked up. Returns how many fitted."""
+        found, count = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
+        return inventory.give(self._world, self._player, found, min(count, 64 * INVENTORY_SLOTS), 0)
+
+    def count(self, item: str | int) -> int:
+        return inventory.count_of(self._player, lookup(Item, item))
+
+    def equip(self, item: str | int) -> None:
+        """Takes an item of the inventory into the hand."""
+        found = lookup(Item, item)
+        if not self.count(found):
+            raise ValueError(f"The player has no {found.name.lower()} to equip: give one first.")
+        inventory.equip(self._player, found)

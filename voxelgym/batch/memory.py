@@ -1,0 +1,152 @@
+"""The memory of a batch's worlds: allocation, growth, and copying a world's state in and out."""
+
+import ctypes
+import math
+from typing import Any
+
+import numpy as np
+
+from voxelgym.backends.base import Backend, Tensor
+from voxelgym.batch.snapshot import WorldImage
+from voxelgym.content.packing import content
+from voxelgym.jit import Pool
+from voxelgym.jit.structs import dtype_of
+from voxelgym.sim.world.edits import CHUNK_SHIFT
+from voxelgym.state.room import room_needed
+from voxelgym.state.task import Task
+from voxelgym.state.world import (
+    GROWING_POOLS,
+    LEVELS,
+    MAX_EDITS,
+    MAX_ENTITIES,
+    MAX_PARKED,
+    SIMULATED_RADIUS,
+    World,
+    WorldState,
+)
+
+_FIRST_CAPACITY = {"entities": 160, "parked": 160, "edits": 2048}  # for each player
+_MOST = {"entities": MAX_ENTITIES, "parked": MAX_PARKED, "edits": MAX_EDITS}
+_SECTIONS_FOR_MOBS = 40
+_WORLD = dtype_of(World)
+
+
+def _element_size(pool: str) -> int:
+    return ctypes.sizeof(World.layout[pool].element)
+
+
+def _chunks_spanned(reach: float) -> int:
+    return math.ceil(2 * reach / 16) + 1
+
+
+def sections_in_reach(reach: int) -> int:
+    return _chunks_spanned(reach) ** 2 * min(_chunks_spanned(reach), LEVELS)
+
+
+class WorldMemory:
+    def __init__(
+        self, backend: Backend, task: Task, count: int, players: int, reach: int, sections: int | None
+    ) -> None:
+        """`sections` is the size of each player's section cache, if not the usual one."""
+        self._backend, self._players = backend, players
+        window_bits = (_chunks_spanned(max(reach, SIMULATED_RADIUS + 1) + 2) - 1).bit_length()
+        sections = sections_in_reach(reach) + _SECTIONS_FOR_MOBS if sections is None else sections
+        self.lengths = {name: min(capacity * players, _MOST[name]) for name, capacity in _FIRST_CAPACITY.items()}
+        self.lengths |= {"players": players, "columns": players * 4**window_bits}
+        self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
+        # A pool that has grown is kept under (its name, its world).
+        self._blocks: dict[Any, Tensor] = {
+            "task": backend.upload(bytes(task)),
+            "content": backend.upload(bytes(content())),
+        }
+        worlds = np.zeros(count, _WORLD)
+        worlds["cache"]["window_bits"] = window_bits
+        for name, block in self._blocks.items():
+            worlds[f"{name}_address"] = backend.address(block)
+        for name, length in self.lengths.items():
+            size = length * _element_size(name)
+            self._blocks[name] = backend.zeros([count, size], np.uint8)
+            worlds[name]["address"] = backend.address(self._blocks[name]) + size * np.arange(count)
+            worlds[name]["length"] = length
+        self._blocks["worlds"] = backend.upload(worlds.tobytes())
+        self.address, self.count = backend.address(self._blocks["worlds"]), count
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(block.nbytes for block in self._blocks.values())
+
+    def address_of(self, index: int) -> int:
+        return self.address + index * _WORLD.itemsize
+
+    def headers(self) -> np.ndarray:
+        """A copy of every World struct."""
+        return np.frombuffer(self._backend.read(self.address, self.count * _WORLD.itemsize), _WORLD)
+
+    def _header(self, index: int) -> World:
+        return World.from_buffer_copy(self._backend.read(self.address_of(index), _WORLD.itemsize))
+
+    def grow_crowded(self) -> None:
+        worlds = self.headers()
+        counts = {name: worlds["state"][counter] for name, counter in GROWING_POOLS.items()}
+        most = room_needed(*(int(count.max()) for count in counts.values()), self._players)
+        maybe = np.any([worlds[name]["length"] < needed for name, needed in zip(counts, most, strict=True)], axis=0)
+        for index in np.flatnonzero(maybe):
+            needs = room_needed(*(int(count[index]) for count in counts.values()), self._players)
+            if any(worlds[name]["length"][index] < needed for name, needed in zip(counts, needs, strict=True)):
+                self.make_room(int(index))
+
+    def make_room(self, index: int, state: WorldState | None = None) -> None:
+        """Grows one world's pools to suit its state, or a state that it is about to take."""
+        world = self._header(index)
+        needs = room_needed(
+            *(getattr(state or world.state, counter) for counter in GROWING_POOLS.values()), self._players
+        )
+        for name, needed in zip(GROWING_POOLS, needs, strict=True):
+            pool: Pool = getattr(world, name)
+            if needed > pool.length:
+                length = min(2 * needed, _MOST[name])
+                kept = self._backend.read(pool.address, pool.length * _element_size(name))
+                self._blocks[name, index] = self._backend.upload(kept.ljust(length * _element_size(name), b"\0"))
+                pool.address, pool.length = self._backend.address(self._blocks[name, index]), length
+                self._backend.write(self.address_of(index), bytes(world))
+
+    def export(self, index: int) -> WorldImage:
+        world = self._header(index)
+        counts = {"players": self._players} | {name: getattr(world.state, n) for name, n in GROWING_POOLS.items()}
+        pools = {
+            name: self._backend.read(getattr(world, name).address, n * _element_size(name))
+            for name, n in counts.items()
+        }
+        return WorldImage(bytes(world.state), **pools)
+
+    def load(self, index: int, image: WorldImage) -> None:
+        """Gives a world this state, keeping what still holds of its cache."""
+        state = WorldState.from_buffer_copy(image.state)
+        self.make_room(index, state)
+        world = self._header(index)
+        old_edits = self._backend.read(world.edits.address, world.state.edit_count * _element_size("edits"))
+        if state.seed != world.state.seed:
+            self.drop_columns(index, None)
+        elif old_edits != image.edits:
+            changed = np.setxor1d(
+                *(np.frombuffer(edits, np.int64) for edits in (old_edits, image.edits)), assume_unique=True
+            )
+            self.drop_columns(index, changed >> CHUNK_SHIFT)
+        vacated = world.state.entity_end * _element_size("entities")
+        self._backend.write(world.entities.address, image.entities.ljust(vacated, b"\0"))
+        for name in ("players", "parked", "edits"):
+            self._backend.write(getattr(world, name).address, getattr(image, name))
+        self._backend.write(self.address_of(index) + World.layout["state"].offset, image.state)
+
+    def drop_columns(self, index: int, chunk_keys: np.ndarray | None) -> None:
+        """Takes these chunks, or all of them, out of a world's cache."""
+        world = self._header(index)
+        with self._editing(world, "columns") as columns, self._editing(world, "tenants") as tenants:
+            dropped = np.ones(len(columns), bool) if chunk_keys is None else np.isin(columns["key"], chunk_keys)
+            columns["key"][dropped] = columns["stamp"][dropped] = 0
+            tenants["stamp"][dropped[tenants["column"]]] = 0
+
+    def _editing(self, world: World, name: str) -> Any:
+        pool = getattr(world, name)
+        return self._backend.editing(pool.address, dtype_of(pool.element), pool.length)

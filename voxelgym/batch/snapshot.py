@@ -1,0 +1,47 @@
+"""A world's whole state as bytes, with no cache in it."""
+
+import functools
+import hashlib
+from dataclasses import dataclass, field
+
+from voxelgym.jit.structs import dtype_of
+from voxelgym.state.entity import Entity, Player
+from voxelgym.state.world import WorldState
+
+RULES_VERSION = 1  # raised by any change that alters a trajectory
+
+
+@dataclass(frozen=True)
+class WorldImage:
+    state: bytes
+    players: bytes
+    entities: bytes
+    parked: bytes
+    edits: bytes
+
+    def hash(self) -> int:
+        """64 bits. `state` holds the lengths of the rest, so joining the parts is not ambiguous."""
+        joined = b"".join((self.state, self.players, self.entities, self.parked, self.edits))
+        return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), "little")
+
+
+@functools.cache
+def state_version() -> str:
+    layout = repr([dtype_of(struct) for struct in (WorldState, Player, Entity)])
+    return f"{RULES_VERSION}-{hashlib.sha256(layout.encode()).hexdigest()[:8]}"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The state of one or more worlds, from `snapshot()`. It never changes, and can be restored any number of times.
+
+    It fits any env of the same task and terrain, on any device, under the same rules version.
+    """
+
+    _version: str
+    _task: str
+    _images: tuple[WorldImage, ...] = field(repr=False)
+    _ended: tuple[bool, ...] = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self._images)

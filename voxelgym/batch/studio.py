@@ -1,0 +1,25 @@
+"""Frames for people. They are drawn from a copy of the world, so that rendering can never change a trajectory."""
+
+from typing import Any
+
+import numpy as np
+
+from voxelgym.backends.cpu import CpuBackend
+from voxelgym.batch.batch import Batch
+
+
+class Studio:
+    def __init__(self, source: Batch) -> None:
+        self._source = source
+        self._stage: Batch | None = None
+
+    def frame(self, index: int) -> np.ndarray:
+        if self._stage is None:
+            setup = self._source.setup
+            setup = setup.with_options(obs="rgb", image_size=setup.options.render_size)
+            self._stage = Batch(setup, 1, CpuBackend(1), players=self._source.players)
+        self._stage.restore(self._source.snapshot([index]), [0])
+        return self._stage.buffers["rgb"][0].copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Studio, (self._source,)

@@ -1,0 +1,141 @@
+"""The live view of one world, for scenes, curricula and debugging."""
+
+import ctypes
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from voxelgym.batch.batch import Batch
+from voxelgym.batch.entity_views import EntityView, PlayerView, checked_position
+from voxelgym.content.names import Block, Item, Kind, lookup
+from voxelgym.content.packing import content
+from voxelgym.content.tables import DATA_VALUES
+from voxelgym.errors import sequence, whole
+from voxelgym.jit import native
+from voxelgym.sim.entities.pool import add_entity
+from voxelgym.sim.world.blocks import get_data
+from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
+from voxelgym.sim.world.probe import Probe, read_box
+from voxelgym.state.world import BORDER, DAY_TICKS, HEIGHT, MAX_EDITS, MAX_ENTITIES, World, WorldState
+
+Cell = tuple[int, int, int]
+
+
+def _cell(what: str, value: Any, lowest: int = -BORDER, highest: int = BORDER) -> Cell:
+    x, y, z = sequence(what, value, "x", "y", "z")
+    return whole("x", x, -BORDER, BORDER), whole("y", y, lowest, highest), whole("z", z, -BORDER, BORDER)
+
+
+def _size(lo: Cell, hi: Cell) -> list[int]:
+    size = [high - low + 1 for low, high in zip(lo, hi, strict=True)]
+    if min(size) < 1:
+        raise ValueError(f"lo must not be above hi on any axis, but lo is {lo} and hi is {hi}.")
+    if math.prod(size) > MAX_EDITS:
+        raise ValueError(f"A box may hold {MAX_EDITS:,} blocks, and {lo} to {hi} holds {math.prod(size):,}.")
+    return size
+
+
+class WorldView:
+    """One world of an env, from `env.unwrapped.world` or `envs.unwrapped.worlds[i]`. Changes show in the next step."""
+
+    def __init__(self, batch: Batch, index: int) -> None:
+        self._batch, self._index = batch, index
+
+    @property
+    def _world(self) -> World:
+        return self._batch.on_host(self._index)[0]
+
+    @property
+    def seed(self) -> int:
+        """The seed of this episode: `reset(seed=seed)` starts it again."""
+        return self._world.state.seed % 2**64
+
+    @property
+    def tick(self) -> int:
+        """Ticks since the episode began."""
+        return self._world.state.tick
+
+    @property
+    def time(self) -> int:
+        """The time of day in ticks: 0 is sunrise, 6000 noon, 12000 sunset and 18000 midnight."""
+        return self._world.state.time
+
+    @time.setter
+    def time(self, value: int) -> None:
+        self._world.state.time = whole("time", value, 0, 2**62) % DAY_TICKS
+
+    @property
+    def players(self) -> tuple[PlayerView, ...]:
+        return tuple(PlayerView(self._batch, self._index, player) for player in range(self._batch.players))
+
+    def get_block(self, x: int, y: int, z: int) -> Any:
+        """The Block at a place. Above and below the world there is air."""
+        return Block(self._read(_cell("The place", (x, y, z)), [1, 1, 1], base=False).item())
+
+    def get_data(self, x: int, y: int, z: int) -> int:
+        """The block's data value, from 0 to 15."""
+        return get_data(self._world, *_cell("The place", (x, y, z)))
+
+    def get_blocks(self, lo: Sequence[int], hi: Sequence[int]) -> np.ndarray:
+        """The block ids from lo to hi inclusive, indexed [x, y, z]."""
+        corner = _cell("lo", lo)
+        return self._read(corner, _size(corner, _cell("hi", hi)), base=False)
+
+    def set_block(self, x: int, y: int, z: int, block: str | int, data: int = 0) -> None:
+        self.fill((x, y, z), (x, y, z), block, data)
+
+    def fill(self, lo: Sequence[int], hi: Sequence[int], block: str | int, data: int = 0) -> None:
+        """Sets every block from lo to hi inclusive."""
+        corner = _cell("lo", lo, 0, HEIGHT - 1)
+        size = _size(corner, _cell("hi", hi, 0, HEIGHT - 1))
+        block, data = int(lookup(Block, block)), whole("data", data, 0, DATA_VALUES - 1)
+        world, memory, index = self._batch.on_host(self._index)
+        places: Any = (axis + low for axis, low in zip(np.indices(size, np.int64, sparse=True), corner, strict=True))
+        written: Any = make_edit(*places, block, data)
+        old = world.edits.numpy()[: world.state.edit_count]
+        kept = old[~np.isin(old >> VALUE_BITS, written >> VALUE_BITS)]
+        edits = np.sort(np.concatenate([kept, written[(self._read(corner, size, base=True) != block) | (data != 0)]]))
+        if len(edits) > MAX_EDITS:
+            raise ValueError(f"A world holds {MAX_EDITS:,} edits, and this would make {len(edits):,}.")
+        state = WorldState.from_buffer_copy(world.state)
+        state.edit_count = len(edits)
+        memory.make_room(index, state)
+        world.edits.numpy()[: len(edits)], world.state.edit_count = edits, len(edits)
+        memory.drop_columns(index, np.unique(written >> CHUNK_SHIFT))
+
+    def spawn(
+        self, kind: str | int, pos: Sequence[float], *, item: str | int | None = None, count: int = 1
+    ) -> EntityView:
+        """Adds an entity with its feet at `pos`. The kind "item" needs `item`, and takes a `count`."""
+        found, place = lookup(Kind, kind), checked_position(pos)
+        if found == Kind.PLAYER:
+            raise ValueError("Players cannot be spawned: a world starts with its players.")
+        if (found == Kind.ITEM) != (item is not None):
+            raise ValueError('item= goes with the kind "item", as in spawn("item", pos, item="log").')
+        held = 0 if item is None else lookup(Item, item)
+        count = whole("count", count, 1, content().items[held].stack or 1)
+        world, memory, index = self._batch.on_host(self._index)
+        if world.state.entity_end == MAX_ENTITIES and world.entities.numpy()["kind"].all():
+            raise ValueError(f"A world holds {MAX_ENTITIES:,} active entities, and this one is full.")
+        entity = world.entities[add_entity(world, found, *place)]
+        entity.stack.item, entity.stack.count = held, count if held else 0
+        view = EntityView(self._batch, self._index, entity)
+        memory.make_room(index)
+        return view
+
+    def entities(self) -> list[EntityView]:
+        """Every entity but the players, oldest first, including those parked outside the simulated radius."""
+        world = self._world
+        active = (world.entities[index] for index in range(len(world.players), world.state.entity_end))
+        parked = (world.parked[index] for index in range(world.state.parked_count))
+        found = sorted((entity for entity in (*active, *parked) if entity.kind), key=lambda entity: entity.serial)
+        return [EntityView(self._batch, self._index, entity) for entity in found]
+
+    def _read(self, corner: Cell, size: list[int], base: bool) -> np.ndarray:
+        blocks = np.empty(size, np.uint8)
+        probe = Probe(ctypes.addressof(self._world), *corner, *size, base)
+        probe.blocks.address, probe.blocks.length = blocks.ctypes.data, blocks.size
+        native.load(read_box)(probe)
+        return blocks

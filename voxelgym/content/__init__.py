@@ -1,0 +1,1 @@
+"""Blocks, items, recipes, entity kinds and art: the TOML files here, checked and packed into tables."""

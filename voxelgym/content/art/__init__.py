@@ -1,0 +1,1 @@
+"""Every texture and skin, painted by code."""

@@ -1,0 +1,45 @@
+"""Packs the pictures into the tables that the camera reads."""
+
+import functools
+
+import numpy as np
+
+from voxelgym.content.art import blocks, items, skins
+from voxelgym.content.art.brush import Picture
+from voxelgym.content.names import KIND_IDS, KINDS
+from voxelgym.content.packing import texture_names
+from voxelgym.content.tables import Skin, Texture
+from voxelgym.jit.structs import dtype_of
+
+
+def _texels(picture: Picture) -> np.ndarray:
+    red, green, blue, alpha = np.round(picture).clip(0, 255).astype(np.uint32).reshape(-1, 4).T
+    return alpha << 24 | red << 16 | green << 8 | blue
+
+
+def _with_smaller_copies(picture: Picture) -> np.ndarray:
+    levels = []
+    weighted = np.concatenate([picture[..., :3].clip(0, 255) * picture[..., 3:], picture[..., 3:]], axis=-1)
+    for side in (16, 8, 4, 2, 1):
+        mean = weighted.reshape(side, 16 // side, side, 16 // side, 4).mean(axis=(1, 3))
+        mean[..., :3] /= np.maximum(mean[..., 3:], 1e-9)  # clear texels lend no colour
+        levels.append(_texels(mean))
+    return np.concatenate(levels)
+
+
+@functools.cache
+def texture_table() -> np.ndarray:
+    pictures = blocks.paint() | items.paint()
+    if missing := [name for name in texture_names() if name not in pictures]:
+        raise ValueError(f"No texture is painted for {', '.join(missing)}: add it in voxelgym/content/art.")
+    table = np.zeros(len(texture_names()), dtype_of(Texture))
+    table["texels"] = [_with_smaller_copies(pictures[name]) for name in texture_names()]
+    return table
+
+
+@functools.cache
+def skin_table() -> np.ndarray:
+    table = np.zeros(KIND_IDS, dtype_of(Skin))
+    for name, row in KINDS.items():
+        table["texels"][row["id"]] = _texels(skins.paint(name))
+    return table

@@ -1,0 +1,185 @@
+"""The layout of the content tables that rules read."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.jit import Array, Struct, f64, flag, i16, i64, table, u8, u16, u32
+
+DATA_VALUES = 16
+VEIN_VARIANTS = 32
+TEXTURE_SIZE = 16
+SKIN_WIDTH, SKIN_HEIGHT = 64, 32
+OPAQUE = 15
+
+
+class Face(IntEnum):
+    """Twice the axis, plus one for the positive side."""
+
+    WEST = 0
+    EAST = 1
+    BOTTOM = 2
+    TOP = 3
+    NORTH = 4
+    SOUTH = 5
+
+
+class Form(IntEnum):
+    NONE = 0
+    FLUID = 1
+    CUBE = 2
+    CROSS = 3
+    BOXES = 4
+
+
+class Fluid(IntEnum):
+    NONE = 0
+    WATER = 1
+    LAVA = 2
+
+
+class Tool(IntEnum):
+    NONE = 0
+    SWORD = 1
+    SHOVEL = 2
+    PICKAXE = 3
+    AXE = 4
+    HOE = 5
+
+
+class Group(IntEnum):
+    OBJECT = 0
+    PLAYER = 1
+    MONSTER = 2
+    ANIMAL = 3
+
+
+@table
+class Box(Struct):
+    x0: f64
+    y0: f64
+    z0: f64
+    x1: f64
+    y1: f64
+    z1: f64
+
+
+@table
+class Shape(Struct):
+    """What a block fills of its cell, for one data value."""
+
+    count: u8
+    boxes: Annotated[Array[Box], 2]
+
+
+@table
+class Drop(Struct):
+    item: u16  # 0 in an unused row
+    least: u8
+    most: u8
+    chance: f64
+
+
+@table
+class BlockRow(Struct):
+    form: u8
+    solid: flag
+    fluid: u8
+    opacity: u8
+    emits: u8
+    tool: u8
+    tier: i16  # the lowest harvest level that gets a drop; -1 if a hand will do
+    shape: u16  # Content.shapes[shape + data]
+    textures: Annotated[Array[u16], 6]  # by Face
+    hardness: f64  # negative if it cannot be broken
+    drops: Annotated[Array[Drop], 2]
+
+
+@table
+class Ingredient(Struct):
+    item: u16  # 0 in an unused row
+    count: u8
+
+
+@table
+class Recipe(Struct):
+    count: u8  # how many it makes; 0 if the item has no recipe
+    needs_table: flag
+    ingredients: Annotated[Array[Ingredient], 3]
+
+
+@table
+class ItemRow(Struct):
+    stack: u8  # 0 for an id that is no item
+    block: u8  # what it places, or 0
+    tool: u8
+    level: u8
+    damage: u8
+    wear_per_block: u8
+    wear_per_hit: u8
+    durability: u16
+    smelts_to: u16
+    burn_ticks: u16
+    texture: u16
+    speed: f64
+    recipe: Recipe
+
+
+@table
+class Part(Struct):
+    """One box of a model. Lengths are in sixteenths of a block, and angles in degrees."""
+
+    box: Box  # from the pivot
+    pivot_x: f64
+    pivot_y: f64
+    pivot_z: f64
+    tilt: f64
+    swing: f64
+    looks: flag
+    skin_u: u8
+    skin_v: u8
+
+
+@table
+class KindRow(Struct):
+    group: u8
+    burns_by_day: flag
+    part_count: u8
+    half_width: f64
+    height: f64
+    eye: f64
+    health: f64
+    speed: f64
+    damage: f64
+    drops: Annotated[Array[Drop], 2]
+    parts: Annotated[Array[Part], 12]
+
+
+@table
+class Ore(Struct):
+    block: u8  # 0 in an unused row
+    below: u8
+    chance: u16  # of a vein in one 4 x 4 x 4 cell, out of 65,536
+    veins: Annotated[Array[i64], VEIN_VARIANTS]  # a bit for each block of the cell
+
+
+@table
+class Content(Struct):
+    blocks: Annotated[Array[BlockRow], BLOCK_IDS]
+    items: Annotated[Array[ItemRow], ITEM_IDS]
+    kinds: Annotated[Array[KindRow], KIND_IDS]
+    shapes: Annotated[Array[Shape], 32 * DATA_VALUES]
+    ores: Annotated[Array[Ore], 8]
+    fuels: Annotated[Array[u16], 32]  # in order of preference; 0 ends the list
+
+
+@table
+class Texture(Struct):
+    """0xAARRGGBB texels by row from the top: 16 x 16, then averaged to 8 x 8 and so on down to one."""
+
+    texels: Annotated[Array[u32], 256 + 64 + 16 + 4 + 1]
+
+
+@table
+class Skin(Struct):
+    texels: Annotated[Array[u32], SKIN_WIDTH * SKIN_HEIGHT]

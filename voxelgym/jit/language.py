@@ -1,0 +1,70 @@
+"""The compile decorator and the primitives. The bodies here are what they mean on a CPU and when interpreted.
+
+A kernel is a rule that takes one struct. On a GPU it runs as many teams (thread blocks) of many lanes (threads); on a
+CPU it is one team with one lane. A kernel shares out its work by looping over `threads`, or over `teams` and `lanes`.
+"""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from voxelgym.jit.structs import Array, Struct
+
+F = TypeVar("F", bound=Callable[..., Any])
+S = TypeVar("S", bound=Struct)
+
+RULES: list[Callable[..., Any]] = []
+NEVER_INLINED: set[Callable[..., Any]] = set()
+
+
+def rule(function: F) -> F:
+    """Marks a function that kernels may call. Its annotations are its one compiled signature.
+
+    The function itself is returned, so calling it from Python interprets it.
+    """
+    RULES.append(function)
+    return function
+
+
+def rare_rule(function: F) -> F:
+    """A rule that is large or seldom reached, and is kept out of line so that its callers stay small."""
+    NEVER_INLINED.add(function)
+    return rule(function)
+
+
+def threads(count: int) -> range:
+    """This thread's share of `count` jobs, each done by one thread alone."""
+    return range(count)
+
+
+def teams(count: int) -> range:
+    """This team's share of `count` jobs, each done by all its lanes together."""
+    return range(count)
+
+
+def lanes(count: int) -> range:
+    """This lane's share of `count` parts of its team's job."""
+    return range(count)
+
+
+def team() -> int:
+    """The number of this team, to pick its scratch memory."""
+    return 0
+
+
+def barrier() -> None:
+    """Waits until every lane of the team is here."""
+
+
+def claim(counter: Array[int], count: int) -> int:
+    """Atomically adds to `counter[0]`, an i32, and returns what it held."""
+    counter[0] += count
+    return counter[0] - count
+
+
+def copy(target: S, source: S) -> None:
+    ctypes.memmove(ctypes.addressof(target), ctypes.addressof(source), ctypes.sizeof(target))
+
+
+def clear(target: Struct) -> None:
+    ctypes.memset(ctypes.addressof(target), 0, ctypes.sizeof(target))

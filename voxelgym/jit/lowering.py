@@ -1,0 +1,191 @@
+"""Turns rules into LLVM IR with numba, for either target: one signature each, and each rule once per process."""
+
+import ctypes
+import enum
+import inspect
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any, get_args, get_origin
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
+from numba.extending import lower_builtin
+
+from voxelgym.jit import language
+from voxelgym.jit.pointers import INT32, INT64, StructType, check_cast, on_gpu, pointer_to
+
+Function = Callable[..., Any]
+_PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+_declared: set[Function] = set()
+
+
+class Target:
+    """Lowers rules for one kind of processor."""
+
+    active: "Target"
+
+    def __init__(self, lower: Callable[[Function, Any], Any]) -> None:
+        self._lower = lower
+        self._results: dict[Function, Any] = {}
+
+    def lower_kernel(self, kernel: Function) -> Any:
+        """numba's compile result for a function that takes the address of the kernel's struct and calls it."""
+        Target.active = self
+        for function in language.RULES:
+            if function not in _declared:
+                _declare_rule(function)
+        (argument,) = _signature_of(kernel).args
+        as_struct = _struct_at(argument)
+
+        def entry(address: int) -> None:
+            kernel(as_struct(address))
+
+        return self._lower(entry, signature(types.none, types.int64))
+
+    def lower_rule(self, function: Function) -> Any:
+        if function not in self._results:
+            result = self._lower(_with_plain_enums(function), _signature_of(function))
+            if function in language.NEVER_INLINED:
+                result.library.get_function(result.fndesc.mangled_name).attributes.add("noinline")
+            self._results[function] = result
+        return self._results[function]
+
+
+def _numba_type(annotation: Any) -> Any:
+    if get_origin(annotation) is tuple:
+        return types.Tuple([_numba_type(part) for part in get_args(annotation)])
+    return _PLAIN_TYPES[annotation] if annotation in _PLAIN_TYPES else StructType(annotation)
+
+
+def _signature_of(function: Function) -> Any:
+    annotations = inspect.get_annotations(function)
+    result = annotations.pop("return")
+    return signature(_numba_type(result), *map(_numba_type, annotations.values()))
+
+
+def _with_plain_enums(function: Any) -> Function:
+    """A twin of the function to which `Block.STONE` is a plain int constant, as numba's enums are slow to compile."""
+    scope = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        if isinstance(scope.get(name), enum.EnumType):
+            members = scope[name].__members__
+            scope[name] = ModuleType(name)
+            vars(scope[name]).update({key: int(member) for key, member in members.items()})
+    return FunctionType(function.__code__, scope, function.__name__)
+
+
+def _declare(function: Function, typer: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    """Makes `function` callable from rules. `emit` returns None where the function has no result."""
+
+    class Template(AbstractTemplate):
+        key = function
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            return None if keywords else typer(*args)
+
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        result = emit(context, builder, sig, args)
+        return context.get_dummy_value() if result is None else result
+
+    infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(lower)
+    _declared.add(function)
+
+
+def _declare_rule(function: Function) -> None:
+    declared = _signature_of(function)
+
+    def typer(*given: Any) -> Any:
+        for have, want in zip(given, declared.args, strict=True):
+            check_cast(have, want, function.__name__)
+        return declared
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        result = Target.active.lower_rule(function)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, sig, args)
+
+    _declare(function, typer, emit)
+
+
+def _struct_at(struct_type: StructType) -> Function:
+    def as_struct(address: int) -> Any: ...
+
+    _declare(as_struct, lambda _: signature(struct_type, types.int64), lambda c, b, _, args: pointer_to(c, b, args[0]))
+    return as_struct
+
+
+def _call_nvvm(builder: Any, name: str, result: Any) -> Any:
+    callee = cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, []), f"llvm.nvvm.{name}")
+    return builder.call(callee, [])
+
+
+def _register(builder: Any, name: str) -> Any:
+    return builder.zext(_call_nvvm(builder, f"read.ptx.sreg.{name}.x", INT32), INT64)
+
+
+def _lane_stride(builder: Any) -> tuple[Any, Any]:
+    return _register(builder, "tid"), _register(builder, "ntid")
+
+
+def _team_stride(builder: Any) -> tuple[Any, Any]:
+    return _register(builder, "ctaid"), _register(builder, "nctaid")
+
+
+def _thread_stride(builder: Any) -> tuple[Any, Any]:
+    (lane, lane_count), (team, team_count) = _lane_stride(builder), _team_stride(builder)
+    return builder.add(builder.mul(team, lane_count), lane), builder.mul(team_count, lane_count)
+
+
+def _declare_share(function: Function, stride: Callable[[Any], tuple[Any, Any]]) -> None:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        start, step = stride(builder) if on_gpu(context) else (INT64(0), INT64(1))
+        make_range = context.get_function(range, signature(sig.return_type, *[types.int64] * 3))
+        return make_range(builder, [start, args[0], step])
+
+    _declare(function, lambda _: signature(types.range_state64_type, types.int64), emit)
+
+
+def _emit_team(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return _register(builder, "ctaid") if on_gpu(context) else INT64(0)
+
+
+def _emit_barrier(context: Any, builder: Any, sig: Any, args: Any) -> None:
+    if on_gpu(context):
+        _call_nvvm(builder, "barrier0", ir.VoidType())
+
+
+def _emit_claim(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    counter = builder.bitcast(builder.extract_value(args[0], 0), INT32.as_pointer())
+    return builder.sext(builder.atomic_rmw("add", counter, builder.trunc(args[1], INT32), "monotonic"), INT64)
+
+
+def _as_words(builder: Any, struct_type: StructType, pointer: Any) -> Any:
+    word = ctypes.alignment(struct_type.cls)
+    words = ir.ArrayType(ir.IntType(8 * word), ctypes.sizeof(struct_type.cls) // word)
+    return builder.bitcast(pointer, words.as_pointer())
+
+
+def _emit_copy(context: Any, builder: Any, sig: Any, args: Any) -> None:
+    target, source = (_as_words(builder, sig.args[0], pointer) for pointer in args)
+    with cgutils.for_range(builder, INT64(target.type.pointee.count)) as loop:
+        word = builder.load(builder.gep(source, [INT64(0), loop.index]))
+        builder.store(word, builder.gep(target, [INT64(0), loop.index]))
+
+
+def _emit_clear(context: Any, builder: Any, sig: Any, args: Any) -> None:
+    target = _as_words(builder, sig.args[0], args[0])
+    with cgutils.for_range(builder, INT64(target.type.pointee.count)) as loop:
+        builder.store(target.type.pointee.element(0), builder.gep(target, [INT64(0), loop.index]))
+
+
+_declare_share(language.threads, _thread_stride)
+_declare_share(language.teams, _team_stride)
+_declare_share(language.lanes, _lane_stride)
+_declare(language.team, lambda: signature(types.int64), _emit_team)
+_declare(language.barrier, lambda: signature(types.none), _emit_barrier)
+_declare(language.claim, lambda counter, _: signature(types.int64, counter, types.int64), _emit_claim)
+_declare(language.copy, lambda target, _: signature(types.none, target, target), _emit_copy)
+_declare(language.clear, lambda target: signature(types.none, target), _emit_clear)

@@ -1,0 +1,1 @@
+"""What agents observe. A sensor only reads the world."""

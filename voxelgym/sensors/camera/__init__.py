@@ -1,0 +1,1 @@
+"""The ray-cast first-person camera: rgb, depth and segmentation."""

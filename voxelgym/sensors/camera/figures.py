@@ -1,0 +1,157 @@
+"""Draws entities over the terrain, one box of a model at a time, and only inside that box's screen rectangle."""
+
+import math
+
+from voxelgym.content.names import Kind
+from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Part
+from voxelgym.jit import barrier, lanes, rare_rule, rule
+from voxelgym.sensors.camera.colours import dimmed, is_clear, mixed
+from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
+from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
+from voxelgym.sensors.camera.view import Triple, brightness_at, dot, pixel_ray, screen_point, triple
+from voxelgym.sim.angles import sine_cosine
+from voxelgym.sim.entities.damage import GUARDED_ABOVE
+from voxelgym.sim.physics.collision import Bounds, placed
+from voxelgym.sim.physics.rays import NEVER, hit_box
+from voxelgym.state.entity import Entity
+from voxelgym.state.shard import TILE, Shard, View
+from voxelgym.state.world import World
+
+Frame = tuple[Triple, Triple, Triple, Triple]  # the eye, forward, right and up, in a model's own space
+_UNIT = 16.0  # model units in a block
+_NEAR = 0.05
+_STRIDE_DEGREES = 150.0  # of the walk cycle, for each block
+
+
+@rule
+def _turned(v: Triple, axis: int, sine: float, cosine: float) -> Triple:
+    if axis == 0:
+        return v[0], v[1] * cosine - v[2] * sine, v[1] * sine + v[2] * cosine
+    if axis == 1:
+        return v[0] * cosine + v[2] * sine, v[1], v[2] * cosine - v[0] * sine
+    return v[0] * cosine - v[1] * sine, v[0] * sine + v[1] * cosine, v[2]
+
+
+@rule
+def _entered(frame: Frame, pivot: Triple, axis: int, degrees: float) -> Frame:
+    """The frame as seen by something that is turned about a pivot."""
+    s, c = sine_cosine(degrees)
+    eye = _turned((frame[0][0] - pivot[0], frame[0][1] - pivot[1], frame[0][2] - pivot[2]), axis, s, c)
+    return eye, _turned(frame[1], axis, s, c), _turned(frame[2], axis, s, c), _turned(frame[3], axis, s, c)
+
+
+@rule
+def _screen_rectangle(shard: Shard, view: View, frame: Frame, box: Bounds) -> tuple[int, int, int, int]:
+    """The left, top, width and height of the part of the tile that a box may cover."""
+    eye = frame[0]
+    left, right, low, high, behind = NEVER, -NEVER, NEVER, -NEVER, 0
+    for corner in range(8):
+        x, y, z = box[3] if corner & 1 else box[0], box[4] if corner & 2 else box[1], box[5] if corner & 4 else box[2]
+        offset = x - eye[0], y - eye[1], z - eye[2]
+        ahead = dot(offset, frame[1])
+        behind += ahead < _NEAR
+        scale = 1.0 / (max(ahead, _NEAR) * view.pixel_size)
+        across, up = dot(offset, frame[2]) * scale, dot(offset, frame[3]) * scale
+        left, right, low, high = min(left, across), max(right, across), min(low, up), max(high, up)
+    if behind > 0:
+        return 0, 0, view.width if behind < 8 else 0, view.height
+    middle_x, middle_y = 0.5 * shard.sensors.image_width - view.left, 0.5 * shard.sensors.image_height - view.top
+    column, row = max(math.floor(middle_x + left), 0), max(math.floor(middle_y - high), 0)
+    width = min(math.floor(middle_x + right) + 1, view.width) - column
+    return column, row, max(width, 0), max(min(math.floor(middle_y - low) + 1, view.height) - row, 0)
+
+
+@rule
+def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, down: float) -> int:
+    box = part.box
+    width, height, depth = int(box.x1 - box.x0), int(box.y1 - box.y0), int(box.z1 - box.z0)
+    if face >> 1 == 1:
+        left, top, height = depth + (0 if face == Face.TOP else width), 0, depth
+    elif face < Face.BOTTOM:
+        left, top, width = 0 if face == Face.WEST else depth + width, depth, depth
+    else:
+        left, top = depth if face == Face.SOUTH else 2 * depth + width, depth
+    u, v = min(max(int(across * width), 0), width - 1), min(max(int(down * height), 0), height - 1)
+    return shard.skins[kind].texels[(part.skin_v + top + v) * SKIN_WIDTH + part.skin_u + left + u]
+
+
+@rule
+def _box_texel(shard: Shard, w: World, e: Entity, part: Part, box: Bounds, point: Triple, face: int) -> int:
+    x, y = (point[0] - box[0]) / (box[3] - box[0]), (point[1] - box[1]) / (box[4] - box[1])
+    across, down = face_point(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
+    if e.kind != Kind.ITEM:
+        return _skin_texel(shard, e.kind, part, face, across, down)
+    item = w.content.items[e.stack.item]
+    block = w.content.blocks[item.block]
+    if block.form == Form.CUBE:
+        return texel_at(shard, block.textures[face], across, down, 0.0)
+    return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
+
+
+@rare_rule
+def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: int) -> None:
+    left, top, width, height = _screen_rectangle(shard, view, frame, box)
+    eye = frame[0]
+    for place in lanes(width * height):
+        column, row = left + place % width, top + place // width
+        dx, dy, dz = pixel_ray(frame[1], frame[2], frame[3], screen_point(shard, view, column, row))
+        length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
+        if 0.0 < length < view.pixels[row * TILE + column].depth * _UNIT:
+            point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
+            texel = _box_texel(shard, w, e, part, box, point, face)
+            if not is_clear(texel):
+                colour = dimmed(texel, light * face_shade(face) >> 8)
+                if e.hurt_timer > GUARDED_ABOVE or e.death_timer > 0:
+                    colour = mixed(colour, 0xFF2010, 100)
+                elif e.fire_timer > 0:
+                    colour = mixed(colour, 0xFF9420, 80 + 24 * (e.age >> 1 & 3))
+                write_pixel(shard, view, column, row, length / _UNIT, colour, ENTITY_LABELS + e.kind)
+    barrier()
+
+
+@rule
+def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: int) -> None:
+    """A block as a small cube and anything else as its icon, spinning and bobbing."""
+    phase = 3.0 * e.age + 47.0 * e.serial
+    frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
+    is_cube = w.content.blocks[w.content.items[e.stack.item].block].form == Form.CUBE
+    box = (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if is_cube else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
+    _draw_box(shard, w, view, e, frame, w.content.kinds[e.kind].parts[0], box, light)
+
+
+@rule
+def _draw_model(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: int) -> None:
+    kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
+    frame = _entered(_entered(frame, origin, 1, e.yaw), origin, 2, min(9.0 * e.death_timer, 90.0))
+    pace = min(16.0 * math.sqrt(e.vx * e.vx + e.vz * e.vz), 1.0)
+    step = pace * sine_cosine(_STRIDE_DEGREES * e.stride + 47.0 * e.serial)[0]
+    for index in range(kind.part_count):
+        part = kind.parts[index]
+        tilt = part.tilt + part.swing * step - (e.pitch if part.looks else 0.0)
+        joint = _entered(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 0, tilt)
+        _draw_box(shard, w, view, e, joint, part, placed(part.box, 0, 0, 0), light)
+
+
+@rule
+def _may_show(shard: Shard, view: View, centre: Triple, radius: float) -> bool:
+    """Whether a ball, placed from the eye, may touch the view."""
+    ahead = dot(centre, triple(view.forward)) + radius
+    sideways, upright = abs(dot(centre, triple(view.right))) - radius, abs(dot(centre, triple(view.up))) - radius
+    half_pixel = 0.5 * view.pixel_size * ahead
+    in_frame = sideways < half_pixel * shard.sensors.image_width and upright < half_pixel * shard.sensors.image_height
+    return ahead > 0.0 and in_frame and math.sqrt(dot(centre, centre)) < view.distance
+
+
+@rule
+def draw_entities(shard: Shard, w: World, view: View) -> None:
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        kind = w.content.kinds[e.kind]
+        dx, dy, dz = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
+        if e.kind != 0 and index != view.player and _may_show(shard, view, (dx, dy, dz), kind.height + 0.5):
+            frame = (-_UNIT * dx, -_UNIT * dy, -_UNIT * dz), triple(view.forward), triple(view.right), triple(view.up)
+            light = brightness_at(w, view, math.floor(e.x), math.floor(e.y + kind.eye), math.floor(e.z))
+            if e.kind == Kind.ITEM:
+                _draw_item(shard, w, view, e, frame, light)
+            else:
+                _draw_model(shard, w, view, e, frame, light)

@@ -1,0 +1,91 @@
+"""Where the camera is, and the ray through each pixel."""
+
+import math
+
+from voxelgym.jit import rule
+from voxelgym.sim.angles import direction
+from voxelgym.sim.entities.pool import eye_y
+from voxelgym.sim.world.blocks import find_column
+from voxelgym.sim.world.daylight import darkness
+from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above, sky_light
+from voxelgym.state.shard import TILE, Shard, Vector, View
+from voxelgym.state.world import World
+
+Triple = tuple[float, float, float]
+_GAMMA_LIFT = 0.6  # the share of the missing light that gamma = 1 gives back
+
+
+@rule
+def assign(vector: Vector, value: Triple) -> None:
+    vector.x, vector.y, vector.z = value
+
+
+@rule
+def triple(vector: Vector) -> Triple:
+    return vector.x, vector.y, vector.z
+
+
+@rule
+def dot(a: Triple, b: Triple) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@rule
+def tiles_across(pixels: int) -> int:
+    return (pixels + TILE - 1) // TILE
+
+
+@rule
+def _ceiling(w: World, x: int, z: int, reach: int) -> int:
+    top = 0
+    for chunk_z in range((z - reach) >> 4, ((z + reach) >> 4) + 1):
+        for chunk_x in range((x - reach) >> 4, ((x + reach) >> 4) + 1):
+            top = max(top, w.columns[find_column(w, chunk_x << 4, chunk_z << 4)].top)
+    return top + 1
+
+
+@rule
+def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, tile: int) -> None:
+    body, settings = w.entities[player], shard.sensors
+    assign(view.eye, (body.x, eye_y(w, body), body.z))
+    assign(view.forward, direction(body.yaw, body.pitch))
+    assign(view.right, direction(body.yaw + 90.0, 0.0))
+    assign(view.up, direction(body.yaw, body.pitch - 90.0))
+    view.player, view.distance = player, settings.view_distance
+    view.pixel_size = 2.0 * settings.half_fov_tangent / settings.image_height
+    view.first_pixel = agent * settings.image_height * settings.image_width
+    columns = tiles_across(settings.image_width)
+    view.left, view.top = tile % columns * TILE, tile // columns * TILE
+    view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
+    view.ceiling = _ceiling(w, math.floor(body.x), math.floor(body.z), settings.reach)
+    lost = 11.0 * darkness(w.state.time)
+    for level in range(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
+        light = max(level - lost, 0.0)
+        low = math.floor(light)
+        share = brightness(low) + (light - low) * (brightness(low + 1) - brightness(low))
+        view.brightness[level] = int(256.0 * (share + settings.gamma * _GAMMA_LIFT * (1.0 - share)))
+
+
+@rule
+def screen_point(shard: Shard, view: View, column: int, row: int) -> tuple[float, float]:
+    """How far right and up a pixel of the tile is, on the plane one block ahead."""
+    right = (view.left + column + 0.5 - 0.5 * shard.sensors.image_width) * view.pixel_size
+    return right, (0.5 * shard.sensors.image_height - view.top - row - 0.5) * view.pixel_size
+
+
+@rule
+def pixel_ray(forward: Triple, right: Triple, up: Triple, point: tuple[float, float]) -> Triple:
+    """The unit direction through a screen point, in whatever frame the three axes are given."""
+    x, y = point
+    scale = 1.0 / math.sqrt(1.0 + x * x + y * y)
+    return (
+        (forward[0] + x * right[0] + y * up[0]) * scale,
+        (forward[1] + x * right[1] + y * up[1]) * scale,
+        (forward[2] + x * right[2] + y * up[2]) * scale,
+    )
+
+
+@rule
+def brightness_at(w: World, view: View, x: int, y: int, z: int) -> int:
+    light = light_from_above(w, x, y, z)
+    return view.brightness[light if light == FULL_LIGHT else sky_light(w, x, y, z)]

@@ -1,0 +1,111 @@
+"""The sensors by name: their spaces, and the kernels that fill them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.sensors.camera.draw import draw_frames
+from voxelgym.sensors.camera.output import ENTITY_LABELS
+from voxelgym.sensors.readings import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_readings
+from voxelgym.sensors.voxels import sense_voxels
+from voxelgym.sim.items.aiming import BLOCK_REACH
+from voxelgym.state.shard import SensorSettings, Shard
+from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.world import BORDER, SIMULATED_RADIUS
+
+_SHARE, _SIGNED, _OFFSET = (0, 1), (-1, 1), (-SIMULATED_RADIUS, SIMULATED_RADIUS)
+_KIND, _ITEM, _SPEED = (0, KIND_IDS - 1), (0, ITEM_IDS - 1), (-TOP_SPEED, TOP_SPEED)
+
+FIELDS: dict[str, dict[str, tuple[float, float]]] = {
+    "entities": {
+        "kind": _KIND,
+        **dict.fromkeys(("right", "up", "forward"), _OFFSET),
+        "distance": (0, SIMULATED_RADIUS),
+        "health": _SHARE,
+        "item": _ITEM,
+    },
+    "target": {
+        "block": (0, BLOCK_IDS - 1),
+        "kind": _KIND,
+        "distance": (0, BLOCK_REACH),
+        "face": (0, 6),
+        "progress": _SHARE,
+    },
+    "vitals": {
+        **dict.fromkeys(("health", "food", "air", "on_fire", "daylight"), _SHARE),
+        "held_item": _ITEM,
+        **dict.fromkeys(("held_amount", "held_condition"), _SHARE),
+    },
+    "pose": {
+        "x": (-BORDER, BORDER),
+        "y": (-POSE_HEIGHT, POSE_HEIGHT),
+        "z": (-BORDER, BORDER),
+        "yaw": (-180, 180),
+        "pitch": (-90, 90),
+        **dict.fromkeys(("vx", "vy", "vz"), _SPEED),
+        "on_ground": _SHARE,
+    },
+    "aim": {
+        **dict.fromkeys(("yaw", "pitch", "right", "up", "forward", "v_right", "v_up", "v_forward"), _SIGNED),
+        **dict.fromkeys(("on_ground", "in_water"), _SHARE),
+        "height": _SIGNED,
+    },
+}
+CAMERA_SENSORS = ("rgb", "depth", "segmentation")
+SENSORS = (*CAMERA_SENSORS, "voxels", "inventory", *FIELDS)
+_VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
+PRESETS = {"voxels": _VOXEL_PRESET, "pixels": ("rgb", "inventory", "vitals"), "rgb": ("rgb",), "flat": _VOXEL_PRESET}
+
+
+@dataclass(frozen=True)
+class Senses:
+    """The sensors that are on, and their settings."""
+
+    names: Sequence[str]
+    image_size: tuple[int, int]
+    voxel_size: tuple[int, int, int]
+    view_distance: float
+    fov: float
+    gamma: float
+    inventory_size: int
+
+    @property
+    def has_camera(self) -> bool:
+        return any(name in CAMERA_SENSORS for name in self.names)
+
+    @property
+    def reach(self) -> int:
+        """How far from the eyes the sensors read blocks."""
+        crop = max(self.voxel_size) // 2 + 2 if "voxels" in self.names else 0
+        return math.ceil(max(BLOCK_REACH, crop, self.view_distance if self.has_camera else 0))
+
+    def settings(self) -> SensorSettings:
+        half_fov_tangent = math.tan(math.radians(self.fov / 2))
+        sizes = *self.image_size, *self.voxel_size
+        return SensorSettings(*sizes, self.reach, self.view_distance, half_fov_tangent, self.gamma)
+
+    def kernels(self) -> list[Callable[[Shard], None]]:
+        wanted = {
+            sense_voxels: "voxels" in self.names,
+            sense_readings: any(name == "inventory" or name in FIELDS for name in self.names),
+            draw_frames: self.has_camera,
+        }
+        return [kernel for kernel, on in wanted.items() if on]
+
+    def space(self, name: str) -> Box:
+        if name in FIELDS:
+            bounds = np.array(list(FIELDS[name].values()), np.float32).T
+            low, high = np.repeat(bounds[:, None], ENTITY_ROWS, 1) if name == "entities" else bounds
+            return Box(low, high, dtype=np.float32)
+        boxes: dict[str, tuple[float, tuple[int, ...], type]] = {
+            "rgb": (255, (*self.image_size, 3), np.uint8),
+            "depth": (self.view_distance, self.image_size, np.float32),
+            "segmentation": (ENTITY_LABELS + KIND_IDS - 1, self.image_size, np.uint8),
+            "voxels": (BLOCK_IDS - 1, self.voxel_size, np.uint8),
+            "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),
+        }
+        return Box(0, *boxes[name])

@@ -1,0 +1,150 @@
+"""The sensors that are short lists of numbers. catalogue.py names and bounds their fields, in this order."""
+
+import math
+
+from voxelgym.content.tables import Fluid
+from voxelgym.jit import rule, threads
+from voxelgym.sensors.voxels import facing_quarter
+from voxelgym.sim.angles import sine_cosine
+from voxelgym.sim.entities.pool import distance_to
+from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of
+from voxelgym.sim.items.inventory import held
+from voxelgym.sim.physics.rays import NEVER, NOBODY
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.daylight import darkness
+from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity
+from voxelgym.state.shard import Shard
+from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.world import SIMULATED_RADIUS, World
+
+ENTITY_ROWS = 8
+ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS = 7, 5, 8, 9, 11
+TOP_SPEED = 4.0  # blocks a tick; a little over a free fall's
+POSE_HEIGHT = 4096.0
+_DISTANCE = 4  # its field in a row of `entities`
+
+
+@rule
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+@rule
+def _right_and_ahead(yaw: float, dx: float, dz: float) -> tuple[float, float]:
+    sine, cosine = sine_cosine(yaw)
+    return -dx * cosine - dz * sine, dz * cosine - dx * sine
+
+
+@rule
+def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, distance: float) -> None:
+    out = shard.entities
+    out[at], out[at + 2], out[at + _DISTANCE] = e.kind, e.y - body.y, distance
+    out[at + 1], out[at + 3] = _right_and_ahead(body.yaw, e.x - body.x, e.z - body.z)
+    out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item
+
+
+@rule
+def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
+    """An insertion sort, nearest first, straight into the output."""
+    out, body, rows = shard.entities, w.entities[player], 0
+    for field in range(ENTITY_ROWS * ENTITY_FIELDS):
+        out[start + field] = 0.0
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        distance = distance_to(body, e.x, e.y, e.z)
+        if index == player or e.kind == 0 or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS):
+            continue
+        row = rows
+        while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
+            row -= 1
+        if row < ENTITY_ROWS:
+            rows, at = min(rows + 1, ENTITY_ROWS), start + row * ENTITY_FIELDS
+            for field in range(start + rows * ENTITY_FIELDS - 1, at + ENTITY_FIELDS - 1, -1):
+                out[field] = out[field - ENTITY_FIELDS]
+            _write_entity(shard, w, body, e, at, distance)
+
+
+@rule
+def _sense_target(shard: Shard, w: World, player: int, at: int) -> None:
+    out = shard.target
+    distance, creature, x, y, z, face = aim_of(w, player)
+    on_block = distance != NEVER and creature == NOBODY
+    out[at] = get_block(w, x, y, z) if on_block else 0
+    out[at + 1] = 0 if creature == NOBODY else w.entities[creature].kind
+    out[at + 2] = min(distance, BLOCK_REACH)
+    out[at + 3] = face + 1 if on_block else 0
+    out[at + 4] = w.players[player].dig_progress
+
+
+@rule
+def _sense_inventory(shard: Shard, w: World, player: int, at: int, size: int) -> None:
+    for place in range(size):
+        shard.inventory[at + place] = 0
+    for slot in range(INVENTORY_SLOTS):
+        stack = w.players[player].slots[slot]
+        if stack.count > 0 and w.task.item_places[stack.item] >= 0:
+            shard.inventory[at + w.task.item_places[stack.item]] += stack.count
+
+
+@rule
+def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
+    out, body, hand = shard.vitals, w.entities[player], held(w.players[player])
+    durability = w.content.items[hand.item].durability
+    out[at] = body.health / w.content.kinds[body.kind].health
+    out[at + 1] = w.players[player].food / MAX_FOOD
+    out[at + 2] = max(body.air, 0) / MAX_AIR
+    out[at + 3] = body.fire_timer > 0
+    out[at + 4] = 1.0 - darkness(w.state.time)
+    out[at + 5] = hand.item
+    out[at + 6] = hand.count / max(w.content.items[hand.item].stack, 1)
+    out[at + 7] = 1.0 - hand.wear / durability if durability else 0.0
+
+
+@rule
+def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
+    out = shard.pose
+    out[at], out[at + 1], out[at + 2] = body.x, _within(body.y, POSE_HEIGHT), body.z
+    out[at + 3], out[at + 4] = body.yaw, body.pitch
+    out[at + 5], out[at + 6] = _within(body.vx, TOP_SPEED), _within(body.vy, TOP_SPEED)
+    out[at + 7], out[at + 8] = _within(body.vz, TOP_SPEED), body.on_ground
+
+
+@rule
+def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
+    out, facing = shard.aim, 90.0 * facing_quarter(body.yaw)
+    out[at], out[at + 1] = (body.yaw - facing) / 45.0, body.pitch / 90.0
+    right, ahead = _right_and_ahead(facing, body.x - math.floor(body.x) - 0.5, body.z - math.floor(body.z) - 0.5)
+    out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - math.floor(body.y), 2.0 * ahead
+    right, ahead = _right_and_ahead(body.yaw, body.vx, body.vz)
+    out[at + 5], out[at + 6], out[at + 7] = _within(right, 1.0), _within(body.vy, 1.0), _within(ahead, 1.0)
+    out[at + 8], out[at + 9], out[at + 10] = (
+        body.on_ground,
+        body.fluid == Fluid.WATER,
+        _within(body.y / 64.0 - 1.0, 1.0),
+    )
+
+
+@rule
+def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
+    if len(shard.entities):
+        _sense_entities(shard, w, player, agent * ENTITY_ROWS * ENTITY_FIELDS)
+    if len(shard.target):
+        _sense_target(shard, w, player, agent * TARGET_FIELDS)
+    if len(shard.inventory):
+        size = len(shard.inventory) // len(shard.reward)
+        _sense_inventory(shard, w, player, agent * size, size)
+    if len(shard.vitals):
+        _sense_vitals(shard, w, player, agent * VITALS_FIELDS)
+    if len(shard.pose):
+        _sense_pose(shard, w.entities[player], agent * POSE_FIELDS)
+    if len(shard.aim):
+        _sense_aim(shard, w.entities[player], agent * AIM_FIELDS)
+
+
+@rule
+def sense_readings(shard: Shard) -> None:
+    for offset in threads(shard.count):
+        world = shard.first + offset
+        if shard.active[world]:
+            for player in range(shard.players):
+                _sense(shard, shard.worlds[world], player, world * shard.players + player)

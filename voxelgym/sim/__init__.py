@@ -1,0 +1,1 @@
+"""The rules of the game. `tick.py` lists them in order."""

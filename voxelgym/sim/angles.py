@@ -1,0 +1,49 @@
+"""Trigonometry in degrees, from adding and multiplying alone: library functions differ between processors."""
+
+import math
+
+from voxelgym.jit import rule
+
+RADIAN = 180.0 / math.pi
+
+
+@rule
+def sine_cosine(degrees: float) -> tuple[float, float]:
+    """Good to 1e-11, and exact at right angles."""
+    quarter = math.floor(degrees / 90.0 + 0.5)
+    x = (degrees - 90.0 * quarter) / RADIAN
+    s = x * x
+    sine = x * (1 + s * (-1 / 6 + s * (1 / 120 + s * (-1 / 5040 + s * (1 / 362880 - s * (1 / 39916800))))))
+    tail = 1 / 40320 + s * (-1 / 3628800 + s * (1 / 479001600))
+    cosine = 1 + s * (-1 / 2 + s * (1 / 24 + s * (-1 / 720 + s * tail)))
+    if quarter & 1:
+        sine, cosine = cosine, -sine
+    return (-sine, -cosine) if quarter & 2 else (sine, cosine)
+
+
+@rule
+def wrap(degrees: float) -> float:
+    """The same angle, from -180 up to 180."""
+    return degrees - 360.0 * math.floor(degrees / 360.0 + 0.5)
+
+
+@rule
+def yaw_towards(dx: float, dz: float) -> float:
+    """Good to a quarter of a degree."""
+    larger = max(abs(dx), abs(dz))
+    if larger == 0.0:
+        return 0.0
+    ratio = min(abs(dx), abs(dz)) / larger
+    angle = ratio * (45.0 + 15.64 * (1.0 - ratio))
+    if abs(dx) > abs(dz):
+        angle = 90.0 - angle
+    if dz < 0.0:
+        angle = 180.0 - angle
+    return -angle if dx > 0.0 else angle
+
+
+@rule
+def direction(yaw: float, pitch: float) -> tuple[float, float, float]:
+    yaw_sine, yaw_cosine = sine_cosine(yaw)
+    pitch_sine, pitch_cosine = sine_cosine(pitch)
+    return -yaw_sine * pitch_cosine, -pitch_sine, yaw_cosine * pitch_cosine

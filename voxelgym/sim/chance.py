@@ -1,0 +1,76 @@
+"""Random numbers as hashes of (seed, purpose, where, when). There is no stream, so work can be reordered or skipped."""
+
+from enum import IntEnum
+
+from voxelgym.jit import rule
+from voxelgym.state.world import World
+
+WORD = 0xFFFFFFFF  # every product below is of a 32-bit and a 31-bit number, so nothing overflows
+
+
+class Purpose(IntEnum):
+    HILLS = 0  # and 1 and 2, for the finer octaves
+    FOREST = 3
+    CAVES = 4
+    CAVE_DETAIL = 5
+    ORES = 6
+    TREES = 7
+    LEAVES = 8
+    PLANTS = 9
+    START = 10
+    SPAWN = 11
+    DRIFT = 12
+    PAUSE = 13
+    SWIM = 14
+    SUNBURN = 15
+    LOOT = 16
+    TOSS = 17
+    CLOUDS = 18
+    STARS = 19
+
+
+@rule
+def scramble(value: int) -> int:
+    """A one-to-one mix of the low 32 bits."""
+    value &= WORD
+    value = ((value ^ (value >> 16)) * 0x21F0AAAD) & WORD
+    value = ((value ^ (value >> 15)) * 0x735A2D97) & WORD
+    return value ^ (value >> 15)
+
+
+@rule
+def cell_bits(w: World, purpose: int, x: int, y: int, z: int) -> int:
+    """32 random bits that belong to a place, for the whole episode."""
+    first = scramble(w.state.key_a + purpose * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
+    return scramble((first ^ w.state.key_b) + ((y & WORD) * 0x5851F42D & WORD) + ((z & WORD) * 0x14057B7F & WORD))
+
+
+@rule
+def tick_bits(w: World, purpose: int, who: int, draw: int) -> int:
+    """32 random bits that belong to this tick. `draw` numbers the draws that share the other arguments."""
+    return cell_bits(w, purpose, w.state.tick, draw, who)
+
+
+@rule
+def fraction(bits: int) -> float:
+    """From 0 up to, but not including, 1."""
+    return bits / 4294967296.0
+
+
+@rule
+def between(bits: int, least: int, most: int) -> int:
+    return least + ((bits * (most - least + 1)) >> 32)
+
+
+@rule
+def set_seed(w: World, seed: int) -> None:
+    w.state.seed = seed
+    w.state.key_a = scramble((seed & WORD) + scramble((seed >> 32) + 1))
+    w.state.key_b = scramble((seed >> 32) + scramble(w.state.key_a + 2))
+
+
+@rule
+def next_seed(w: World) -> int:
+    """The seed of the episode after this one. It is at least 2 ** 62, so it never meets one that a user counts up to."""
+    high = scramble(w.state.key_a ^ 0x6A09E667) >> 2 | 0x40000000
+    return high << 32 | scramble(w.state.key_b ^ 0x3B67AE85)

@@ -1,0 +1,42 @@
+"""Turns a player's action into the inputs of its body."""
+
+from voxelgym.jit import copy, rule
+from voxelgym.sim.angles import wrap
+from voxelgym.state.entity import Player
+from voxelgym.state.task import TURNS, Head, Stance
+from voxelgym.state.world import World
+
+_SPRINT_FOOD = 6  # sprinting needs more than this
+
+
+@rule
+def _push(choice: int) -> float:
+    """The input for the choices none, forward or left, and back or right."""
+    return 0.0 if choice == 0 else 1.0 if choice == 1 else -1.0
+
+
+@rule
+def _keep_holding(player: Player) -> None:
+    if player.action.hold > 0:
+        copy(player.held_action, player.action)
+    held = player.held_action
+    if held.hold > 0:
+        held.hold -= 1
+        for head in range(Head.YAW):
+            if held.choices[head] != 0:
+                player.action.choices[head] = held.choices[head]
+
+
+@rule
+def steer(w: World, index: int) -> None:
+    """Once a step: turns the head, and sets the movement keys."""
+    player, body = w.players[index], w.entities[index]
+    _keep_holding(player)
+    choices = player.action.choices
+    body.yaw = wrap(body.yaw + TURNS[choices[Head.YAW]])
+    if choices[Head.PITCH] != 0:
+        body.pitch = min(max(body.pitch + TURNS[choices[Head.PITCH]], -w.task.pitch_limit), w.task.pitch_limit)
+    body.forward, body.leftward = _push(choices[Head.WALK]), _push(choices[Head.STRAFE])
+    body.jumping = choices[Head.JUMP] == 1
+    body.sneaking = choices[Head.STANCE] == Stance.SNEAK
+    body.sprinting = choices[Head.STANCE] == Stance.SPRINT and body.forward > 0.0 and player.food > _SPRINT_FOOD

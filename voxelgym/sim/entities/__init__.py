@@ -1,0 +1,1 @@
+"""The life of entities: spawning, AI, damage and removal."""

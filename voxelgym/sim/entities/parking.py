@@ -1,0 +1,60 @@
+"""The edge of the simulated radius. Monsters that cross it despawn; the rest are parked until a player comes back."""
+
+import math
+
+from voxelgym.content.tables import Group
+from voxelgym.jit import copy, rule
+from voxelgym.sim.entities.pool import NO_SLOT, distance_to_players, free_slot, take_slot
+from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
+
+_WAKE_STRIDE = 2  # blocks that a player moves between two looks through the parked entities
+
+
+@rule
+def _park(w: World, index: int) -> None:
+    if w.state.parked_count == len(w.parked):
+        w.state.overflow = Overflow.PARKED
+        return
+    copy(w.parked[w.state.parked_count], w.entities[index])
+    w.state.parked_count += 1
+    free_slot(w, index)
+
+
+@rule
+def retire_entities(w: World) -> None:
+    """Frees the slots of those that were marked for removal, or are too far away."""
+    for index in range(len(w.players), w.state.entity_end):
+        e = w.entities[index]
+        if e.removed:
+            free_slot(w, index)
+        elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS:
+            if w.content.kinds[e.kind].group == Group.MONSTER:
+                free_slot(w, index)
+            else:
+                _park(w, index)
+
+
+@rule
+def _players_moved(w: World) -> bool:
+    moved = False
+    for index in range(len(w.players)):
+        player, body = w.players[index], w.entities[index]
+        x, y, z = math.floor(body.x), math.floor(body.y), math.floor(body.z)
+        if max(abs(x - player.wake_x), abs(y - player.wake_y), abs(z - player.wake_z)) >= _WAKE_STRIDE:
+            player.wake_x, player.wake_y, player.wake_z = x, y, z
+            moved = True
+    return moved
+
+
+@rule
+def wake_entities(w: World) -> None:
+    if not _players_moved(w):
+        return
+    for place in range(w.state.parked_count - 1, -1, -1):
+        e = w.parked[place]
+        if distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
+            index = take_slot(w)
+            if index != NO_SLOT:
+                copy(w.entities[index], e)
+                w.state.parked_count -= 1
+                copy(e, w.parked[w.state.parked_count])

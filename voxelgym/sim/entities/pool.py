@@ -1,0 +1,65 @@
+"""Adding and removing entities. Each takes the lowest free slot; the players' bodies have the first ones."""
+
+import math
+
+from voxelgym.jit import clear, rare_rule, rule
+from voxelgym.state.entity import MAX_AIR, Entity
+from voxelgym.state.world import Overflow, World
+
+NO_SLOT = -1
+_SNEAK_DIP = 0.08
+
+
+@rule
+def take_slot(w: World) -> int:
+    for index in range(len(w.entities)):
+        if w.entities[index].kind == 0:
+            w.state.entity_end = max(w.state.entity_end, index + 1)
+            return index
+    w.state.overflow = Overflow.ENTITIES
+    return NO_SLOT
+
+
+@rare_rule
+def add_entity(w: World, kind: int, x: float, y: float, z: float) -> int:
+    """The new entity's index, or NO_SLOT."""
+    index = take_slot(w)
+    if index != NO_SLOT:
+        e = w.entities[index]
+        e.kind, e.x, e.y, e.z = kind, x, y, z
+        e.health, e.air = w.content.kinds[kind].health, MAX_AIR
+        e.serial = w.state.next_serial
+        w.state.next_serial += 1
+    return index
+
+
+@rule
+def free_slot(w: World, index: int) -> None:
+    clear(w.entities[index])
+    while w.state.entity_end > 0 and w.entities[w.state.entity_end - 1].kind == 0:
+        w.state.entity_end -= 1
+
+
+@rule
+def eye_y(w: World, e: Entity) -> float:
+    return e.y + w.content.kinds[e.kind].eye - (_SNEAK_DIP if e.sneaking else 0.0)
+
+
+@rule
+def distance_to(e: Entity, x: float, y: float, z: float) -> float:
+    dx, dy, dz = e.x - x, e.y - y, e.z - z
+    return math.sqrt(dx * dx + dy * dy + dz * dz)
+
+
+@rule
+def nearest_player(w: World, x: float, y: float, z: float) -> int:
+    nearest = 0
+    for index in range(1, len(w.players)):
+        if distance_to(w.entities[index], x, y, z) < distance_to(w.entities[nearest], x, y, z):
+            nearest = index
+    return nearest
+
+
+@rule
+def distance_to_players(w: World, x: float, y: float, z: float) -> float:
+    return distance_to(w.entities[nearest_player(w, x, y, z)], x, y, z)

@@ -1,0 +1,1 @@
+"""What players do with blocks and items."""

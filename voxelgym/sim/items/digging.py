@@ -1,0 +1,64 @@
+"""Breaking blocks."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import BlockRow, ItemRow, Tool
+from voxelgym.jit import rule
+from voxelgym.sim.chance import Purpose, between, fraction, tick_bits
+from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.hazards import eyes_in_water
+from voxelgym.sim.items.inventory import held, wear_tool
+from voxelgym.sim.world.blocks import block_row
+from voxelgym.sim.world.editing import set_block
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+PAUSE_TICKS = 5  # after each block
+_DONE = 1.0 - 1e-9  # n steps of 1 / n may round to just under 1
+
+
+@rule
+def _can_harvest(row: BlockRow, tool: ItemRow) -> bool:
+    return row.tier < 0 or (tool.tool == Tool.PICKAXE and tool.level >= row.tier)
+
+
+@rule
+def _progress_per_tick(w: World, body: Entity, row: BlockRow, tool: ItemRow) -> float:
+    if row.hardness == 0.0:
+        return 1.0
+    speed = w.task.break_speed * (tool.speed if row.tool != Tool.NONE and tool.tool == row.tool else 1.0)
+    if eyes_in_water(w, body):
+        speed /= 5.0
+    if not body.on_ground:
+        speed /= 5.0
+    return speed / (row.hardness * (30.0 if _can_harvest(row, tool) else 100.0))
+
+
+@rule
+def _drop_loot(w: World, body: Entity, row: BlockRow, x: int, y: int, z: int) -> None:
+    roll = fraction(tick_bits(w, Purpose.LOOT, body.serial, 0))
+    for index in range(len(row.drops)):
+        drop = row.drops[index]
+        if 0.0 <= roll < drop.chance:
+            count = between(tick_bits(w, Purpose.LOOT, body.serial, 1), drop.least, drop.most)
+            spill(w, drop.item, count, 0, x + 0.5, y + 0.25, z + 0.5)
+        roll -= drop.chance
+
+
+@rule
+def dig(w: World, index: int, x: int, y: int, z: int) -> float:
+    """One tick of digging. Returns the progress on the block, which is 0 again once it breaks."""
+    player, body, row = w.players[index], w.entities[index], block_row(w, x, y, z)
+    if player.dig_pause > 0 or row.hardness < 0.0:
+        return 0.0
+    tool = w.content.items[held(player).item]
+    same = x == player.dig_x and y == player.dig_y and z == player.dig_z
+    progress = (player.dig_progress if same else 0.0) + _progress_per_tick(w, body, row, tool)
+    player.dig_x, player.dig_y, player.dig_z = x, y, z
+    if progress < _DONE:
+        return progress
+    if set_block(w, x, y, z, Block.AIR, 0):
+        if _can_harvest(row, tool):
+            _drop_loot(w, body, row, x, y, z)
+        wear_tool(w, held(player), tool.wear_per_block if row.hardness > 0.0 else 0)
+        player.dig_pause = PAUSE_TICKS + 1  # it counts down at the end of this tick too
+    return 0.0

@@ -1,0 +1,1 @@
+"""Collision, movement and rays, for every kind of body."""

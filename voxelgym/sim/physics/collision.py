@@ -1,0 +1,122 @@
+"""Boxes against blocks. A box is the tuple (x0, y0, z0, x1, y1, z1)."""
+
+import math
+
+from voxelgym.content.tables import Box, Fluid
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.blocks import block_row, shape_at
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+Bounds = tuple[float, float, float, float, float, float]
+X, Y, Z = 0, 1, 2
+_SKIN = 1e-7  # an overlap thinner than this is rounding, and counts as touching
+
+
+@rule
+def bounds_of(w: World, e: Entity) -> Bounds:
+    kind = w.content.kinds[e.kind]
+    return (
+        e.x - kind.half_width,
+        e.y,
+        e.z - kind.half_width,
+        e.x + kind.half_width,
+        e.y + kind.height,
+        e.z + kind.half_width,
+    )
+
+
+@rule
+def shifted(box: Bounds, dx: float, dy: float, dz: float) -> Bounds:
+    return box[0] + dx, box[1] + dy, box[2] + dz, box[3] + dx, box[4] + dy, box[5] + dz
+
+
+@rule
+def grown(box: Bounds, sideways: float, upright: float) -> Bounds:
+    return (
+        box[0] - sideways,
+        box[1] - upright,
+        box[2] - sideways,
+        box[3] + sideways,
+        box[4] + upright,
+        box[5] + sideways,
+    )
+
+
+@rule
+def placed(box: Box, x: int, y: int, z: int) -> Bounds:
+    return x + box.x0, y + box.y0, z + box.z0, x + box.x1, y + box.y1, z + box.z1
+
+
+@rule
+def overlap(a: Bounds, b: Bounds) -> bool:
+    return min(a[3] - b[0], b[3] - a[0], a[4] - b[1], b[4] - a[1], a[5] - b[2], b[5] - a[2]) > _SKIN
+
+
+@rule
+def _cells(low: float, high: float) -> tuple[int, int]:
+    return math.floor(low + _SKIN), math.floor(high - _SKIN) + 1
+
+
+@rule
+def _faces(box: Bounds, axis: int) -> tuple[float, float]:
+    return (box[0], box[3]) if axis == X else (box[1], box[4]) if axis == Y else (box[2], box[5])
+
+
+@rule
+def _stretched(box: Bounds, axis: int, distance: float) -> Bounds:
+    """The space that the box's leading face passes through, with a hair to spare at each end."""
+    low, high = _faces(box, axis)
+    low, high = (high, high + distance) if distance > 0.0 else (low + distance, low)
+    low, high = low - 2 * _SKIN, high + 2 * _SKIN
+    if axis == X:
+        return low, box[1], box[2], high, box[4], box[5]
+    return (box[0], low, box[2], box[3], high, box[5]) if axis == Y else (box[0], box[1], low, box[3], box[4], high)
+
+
+@rule
+def _clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
+    """Shortens a move to stop at an obstacle in its path. One that the box is already inside lets it out."""
+    low, high = _faces(box, axis)
+    near, far = _faces(obstacle, axis)
+    if distance > 0.0 and near >= high - _SKIN:
+        return min(distance, max(near - high, 0.0))
+    if distance < 0.0 and far <= low + _SKIN:
+        return max(distance, min(far - low, 0.0))
+    return distance
+
+
+@rare_rule
+def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
+    """How much of a move along one axis is free."""
+    path = _stretched(box, axis, distance)
+    (x0, x1), (y0, y1), (z0, z1) = _cells(path[0], path[3]), _cells(path[1], path[4]), _cells(path[2], path[5])
+    for y in range(y0, y1):
+        for z in range(z0, z1):
+            for x in range(x0, x1):
+                row = block_row(w, x, y, z)
+                if row.solid:
+                    shape = shape_at(w, row, x, y, z)
+                    for index in range(shape.count):
+                        obstacle = placed(shape.boxes[index], x, y, z)
+                        if overlap(path, obstacle):
+                            distance = _clip(box, obstacle, axis, distance)
+    return distance
+
+
+@rare_rule
+def contents(w: World, box: Bounds) -> tuple[bool, int]:
+    """Whether the box overlaps anything solid, and which Fluid it touches. Water wins over lava."""
+    solid, fluid = False, Fluid.NONE
+    (x0, x1), (y0, y1), (z0, z1) = _cells(box[0], box[3]), _cells(box[1], box[4]), _cells(box[2], box[5])
+    for y in range(y0, y1):
+        for z in range(z0, z1):
+            for x in range(x0, x1):
+                row = block_row(w, x, y, z)
+                if row.solid:
+                    shape = shape_at(w, row, x, y, z)
+                    for index in range(shape.count):
+                        solid |= overlap(box, placed(shape.boxes[index], x, y, z))
+                elif row.fluid != Fluid.NONE and fluid != Fluid.WATER:
+                    fluid = row.fluid
+    return solid, fluid

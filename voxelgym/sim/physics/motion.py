@@ -1,0 +1,64 @@
+"""Moves a body by its velocity, as far as the blocks allow."""
+
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, contents, shifted, sweep
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import BORDER, World
+
+_LEDGE_STEP = 0.05
+
+
+@rule
+def _slide(w: World, box: Bounds, dx: float, dy: float, dz: float) -> tuple[float, float, float]:
+    """The part of a move that is free, taken along y, then x, then z."""
+    if dy != 0.0:
+        dy = sweep(w, box, Y, dy)
+    if dx != 0.0:
+        dx = sweep(w, shifted(box, 0.0, dy, 0.0), X, dx)
+    if dz != 0.0:
+        dz = sweep(w, shifted(box, dx, dy, 0.0), Z, dz)
+    return dx, dy, dz
+
+
+@rule
+def _shorter(distance: float) -> float:
+    return distance - min(max(distance, -_LEDGE_STEP), _LEDGE_STEP)
+
+
+@rule
+def _over_a_drop(w: World, box: Bounds, dx: float, dz: float) -> bool:
+    return not contents(w, shifted(box, dx, -1.0, dz))[0]
+
+
+@rare_rule
+def _stop_at_ledge(w: World, box: Bounds, dx: float, dz: float) -> tuple[float, float]:
+    while dx != 0.0 and _over_a_drop(w, box, dx, 0.0):
+        dx = _shorter(dx)
+    while dz != 0.0 and _over_a_drop(w, box, 0.0, dz):
+        dz = _shorter(dz)
+    while dx != 0.0 and dz != 0.0 and _over_a_drop(w, box, dx, dz):
+        dx, dz = _shorter(dx), _shorter(dz)
+    return dx, dz
+
+
+@rare_rule
+def move(w: World, e: Entity, step_height: float) -> float:
+    """Moves the body and sets its contact flags. Returns how far it had fallen, if this move landed it."""
+    box = bounds_of(w, e)
+    want_x, want_z = e.vx, e.vz
+    if e.sneaking and e.on_ground:
+        want_x, want_z = _stop_at_ledge(w, box, want_x, want_z)
+    dx, dy, dz = _slide(w, box, want_x, e.vy, want_z)
+    stopped = dy != e.vy
+    if step_height > 0.0 and (dx != want_x or dz != want_z) and (e.on_ground or (stopped and e.vy < 0.0)):
+        over_x, rise, over_z = _slide(w, box, want_x, step_height, want_z)
+        if over_x * over_x + over_z * over_z > dx * dx + dz * dz:
+            dx, dy, dz = over_x, rise + sweep(w, shifted(box, over_x, rise, over_z), Y, -rise), over_z
+            stopped = True
+    e.x, e.y, e.z = min(max(e.x + dx, -BORDER), BORDER), e.y + dy, min(max(e.z + dz, -BORDER), BORDER)
+    e.blocked = dx != want_x or dz != want_z
+    e.on_ground = stopped and e.vy < 0.0
+    e.vx, e.vy, e.vz = e.vx if dx == want_x else 0.0, 0.0 if stopped else e.vy, e.vz if dz == want_z else 0.0
+    fallen = e.fall_distance if e.on_ground else 0.0
+    e.fall_distance = 0.0 if e.on_ground else e.fall_distance - min(dy, 0.0)
+    return fallen

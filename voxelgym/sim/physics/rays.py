@@ -1,0 +1,93 @@
+"""Rays against boxes, blocks and entities. A ray is the tuple (x, y, z, dx, dy, dz)."""
+
+import math
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Group, Shape
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.physics.collision import Bounds, bounds_of, grown, placed
+from voxelgym.sim.world.blocks import get_block, shape_at
+from voxelgym.state.world import World
+
+Ray = tuple[float, float, float, float, float, float]
+NEVER = 1e30  # the distance of a miss
+NOBODY = -1
+_AIM_MARGIN = 0.1  # round an entity's box
+
+
+@rule
+def _slab(start: float, step: float, low: float, high: float) -> tuple[float, float]:
+    """The distances at which a ray enters and leaves the space between two parallel planes."""
+    if step == 0.0:
+        return (-NEVER, NEVER) if low <= start < high else (NEVER, -NEVER)
+    inverse = 1.0 / step
+    return ((low if step > 0.0 else high) - start) * inverse, ((high if step > 0.0 else low) - start) * inverse
+
+
+@rule
+def hit_box(ray: Ray, box: Bounds) -> tuple[float, int]:
+    """The distance to a box, which is 0 from inside it, and the Face that the ray enters by."""
+    in_x, out_x = _slab(ray[0], ray[3], box[0], box[3])
+    in_y, out_y = _slab(ray[1], ray[4], box[1], box[4])
+    in_z, out_z = _slab(ray[2], ray[5], box[2], box[5])
+    enter, leave = max(in_x, in_y, in_z), min(out_x, out_y, out_z)
+    if enter > leave or leave <= 0.0:
+        return NEVER, 0
+    face = int(ray[3] < 0.0) if enter == in_x else 2 + int(ray[4] < 0.0) if enter == in_y else 4 + int(ray[5] < 0.0)
+    return max(enter, 0.0), face
+
+
+@rule
+def hit_shape(ray: Ray, shape: Shape, x: int, y: int, z: int) -> tuple[float, int]:
+    nearest, nearest_face = NEVER, 0
+    for index in range(shape.count):
+        distance, face = hit_box(ray, placed(shape.boxes[index], x, y, z))
+        if distance < nearest:
+            nearest, nearest_face = distance, face
+    return nearest, nearest_face
+
+
+@rule
+def _crossings(start: float, step: float) -> tuple[float, float]:
+    """The distance to the first cell border along one axis, and the distance between borders."""
+    if step == 0.0:
+        return NEVER, NEVER
+    return (math.floor(start) + int(step > 0.0) - start) / step, abs(1.0 / step)
+
+
+@rare_rule
+def hit_block(w: World, ray: Ray, reach: float, solid_only: bool) -> tuple[float, int, int, int, int]:
+    """The first block on a ray, fluids aside: its distance, x, y, z and Face."""
+    x, y, z = math.floor(ray[0]), math.floor(ray[1]), math.floor(ray[2])
+    (next_x, gap_x), (next_y, gap_y) = _crossings(ray[0], ray[3]), _crossings(ray[1], ray[4])
+    next_z, gap_z = _crossings(ray[2], ray[5])
+    while True:
+        block = get_block(w, x, y, z)
+        if block != Block.AIR and (w.content.blocks[block].solid or not solid_only):
+            distance, face = hit_shape(ray, shape_at(w, w.content.blocks[block], x, y, z), x, y, z)
+            if distance <= reach:
+                return distance, x, y, z, face
+        border = min(next_x, next_y, next_z)
+        if border > reach:
+            return NEVER, x, y, z, 0
+        if border == next_x:
+            x, next_x = x + (1 if ray[3] > 0.0 else -1), next_x + gap_x
+        elif border == next_y:
+            y, next_y = y + (1 if ray[4] > 0.0 else -1), next_y + gap_y
+        else:
+            z, next_z = z + (1 if ray[5] > 0.0 else -1), next_z + gap_z
+
+
+@rule
+def hit_creature(w: World, ray: Ray, reach: float, ignored: int) -> tuple[float, int]:
+    """The nearest living thing on a ray: its distance and its index, or NOBODY."""
+    nearest, found = reach, NOBODY
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if index == ignored or e.health <= 0.0 or max(abs(e.x - ray[0]), abs(e.z - ray[2])) > reach + 1.0:
+            continue
+        if w.content.kinds[e.kind].group != Group.OBJECT:
+            distance = hit_box(ray, grown(bounds_of(w, e), _AIM_MARGIN, _AIM_MARGIN))[0]
+            if distance < nearest:
+                nearest, found = distance, index
+    return nearest, found

@@ -1,0 +1,90 @@
+"""Starting an episode: a new world from a seed, with the players on safe ground."""
+
+from voxelgym.content.names import Kind
+from voxelgym.jit import clear, rule
+from voxelgym.sim.chance import Purpose, between, cell_bits, set_seed
+from voxelgym.sim.entities.pool import add_entity
+from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
+from voxelgym.sim.items.inventory import give
+from voxelgym.sim.physics.walking import RESTING_VY
+from voxelgym.sim.world.caves import is_carved
+from voxelgym.sim.world.plants import TREE_GRID, tree_density, tree_in_square
+from voxelgym.sim.world.relief import FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
+from voxelgym.sim.world.residency import flush_cache
+from voxelgym.state.entity import MAX_FOOD
+from voxelgym.state.task import Site, Terrain
+from voxelgym.state.world import World
+
+_FOREST_DENSITY = 0.5
+_WOODLAND_DENSITY = 0.15
+_CAVE_COVER = 12  # blocks of ground over a start in a cave
+_NO_SITE = -1
+
+
+@rule
+def _tree_beside(w: World, x: int, z: int) -> bool:
+    for square in range(9):
+        if tree_in_square(w, x // TREE_GRID + square % 3 - 1, z // TREE_GRID + square // 3 - 1)[3] > 0:
+            return True
+    return False
+
+
+@rule
+def _footing(w: World, x: int, z: int, bits: int) -> int:
+    """The height at which a player may start at (x, z), or _NO_SITE. The cheap tests come first."""
+    site, ground = w.task.site, ground_height(w, x, z)
+    if ground <= TOP_WATER:
+        return _NO_SITE
+    if site == Site.CAVE:
+        y = between(bits, TOP_LAVA + 4, ground - _CAVE_COVER)
+        return standing_room(w, x, y, z, 8) if is_carved(w, x, y, z, ground) else _NO_SITE
+    if site != Site.LAND:
+        density = _FOREST_DENSITY if site == Site.FOREST else _WOODLAND_DENSITY
+        if tree_density(w, x, z) < density or not _tree_beside(w, x, z):
+            return _NO_SITE
+    return standing_room(w, x, ground + 1, z, 0)
+
+
+@rule
+def _find_site(w: World) -> tuple[int, int, int, int]:
+    """x, y, z and yaw. The search widens until it succeeds, which about one place in ten does on the surface."""
+    if w.task.terrain == Terrain.FLAT:
+        return 0, FLAT_GROUND + 1, 0, 0
+    attempt = 0
+    while True:
+        radius = 64 * min(attempt, 64)
+        x = between(cell_bits(w, Purpose.START, attempt, 0, 0), -radius, radius)
+        z = between(cell_bits(w, Purpose.START, attempt, 1, 0), -radius, radius)
+        y = _footing(w, x, z, cell_bits(w, Purpose.START, attempt, 2, 0))
+        if y != _NO_SITE:
+            return x, y, z, 15 * between(cell_bits(w, Purpose.START, attempt, 3, 0), -12, 11)
+        attempt += 1
+
+
+@rule
+def _add_player(w: World, x: int, y: int, z: int, yaw: int) -> None:
+    index = add_entity(w, Kind.PLAYER, x + 0.5, y, z + 0.5)
+    player, body = w.players[index], w.entities[index]
+    body.yaw, body.vy, body.on_ground = yaw, RESTING_VY, True
+    clear(player)
+    player.food, player.scored_health = MAX_FOOD, body.health
+    for place in range(len(w.task.kit)):
+        amount = w.task.kit[place]
+        if amount.item != 0:
+            give(w, player, amount.item, amount.count, 0)
+            player.gained[amount.item] = 0
+
+
+@rule
+def start_episode(w: World, seed: int) -> None:
+    for index in range(w.state.entity_end):
+        clear(w.entities[index])
+    clear(w.state)
+    flush_cache(w)
+    set_seed(w, seed)
+    w.state.time = w.task.start_time
+    x, y, z, yaw = _find_site(w)
+    for _ in range(len(w.players)):
+        _add_player(w, x, y, z, yaw)
+    if w.task.mobs:
+        spawn_first_animals(w)

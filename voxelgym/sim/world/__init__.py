@@ -1,0 +1,1 @@
+"""Terrain, edits, the section cache and light."""

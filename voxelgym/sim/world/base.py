@@ -1,0 +1,28 @@
+"""The world before any edit, as a pure function of the seed and the place."""
+
+from voxelgym.content.names import Block
+from voxelgym.jit import rare_rule
+from voxelgym.sim.world.caves import is_carved
+from voxelgym.sim.world.ores import stone_or_ore
+from voxelgym.sim.world.plants import TALLEST_TREE, flower_on, trees_block
+from voxelgym.sim.world.relief import FLAT_GROUND, TOP_BEACH, ground_height, layer_block
+from voxelgym.state.task import Terrain
+from voxelgym.state.world import World
+
+CANOPY = TALLEST_TREE + 5  # how far over the ground leaves may hang, from a tree that stands uphill
+
+
+@rare_rule
+def block_at(w: World, x: int, y: int, z: int) -> int:
+    """One block, from scratch. generation.py gives the same blocks a section at a time, far faster."""
+    if w.task.terrain == Terrain.FLAT:
+        return Block.STONE if y <= FLAT_GROUND else Block.AIR
+    ground = ground_height(w, x, z)
+    block = layer_block(y, ground, is_carved(w, x, y, z, ground))
+    if block == Block.STONE:
+        return stone_or_ore(w, x, y, z)
+    if block == Block.AIR and max(TOP_BEACH, ground - CANOPY) < y <= ground + CANOPY:
+        block = trees_block(w, x, y, z)
+        if block == Block.AIR and y == ground + 1:
+            return flower_on(w, x, z, ground)
+    return block

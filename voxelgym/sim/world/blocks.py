@@ -1,0 +1,99 @@
+"""Reading blocks: from the cache where it has them, and otherwise from the edits and the base."""
+
+import math
+
+from voxelgym.content.tables import BlockRow, Form, Shape
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.base import block_at
+from voxelgym.sim.world.edits import NO_EDIT, chunk_key, find_edit
+from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
+
+
+@rule
+def cell_index(x: int, y: int, z: int) -> int:
+    """A block's place in its section."""
+    return (y & 15) << 8 | (z & 15) << 4 | x & 15
+
+
+@rule
+def map_index(x: int, z: int) -> int:
+    """A block's place in the maps of its column."""
+    return (z & 15) << 4 | x & 15
+
+
+@rule
+def beyond_face(x: int, y: int, z: int, face: int) -> tuple[int, int, int]:
+    """The cell on the other side of one Face of a block."""
+    step, axis = 2 * (face & 1) - 1, face >> 1
+    return x + step * int(axis == 0), y + step * int(axis == 1), z + step * int(axis == 2)
+
+
+@rule
+def first_place(w: World, x: int, z: int) -> int:
+    """The first of the places in World.columns where a block's column may be. There is one for each player."""
+    bits = w.cache.window_bits
+    mask = (1 << bits) - 1
+    return ((z >> 4 & mask) << bits | x >> 4 & mask) * len(w.players)
+
+
+@rule
+def find_column(w: World, x: int, z: int) -> int:
+    place, key = first_place(w, x, z), chunk_key(x, z)
+    end = place + len(w.players)
+    while w.columns[place].key != key:
+        place += 1
+        if place == end:
+            return MISSING
+    return place
+
+
+@rule
+def find_section(w: World, x: int, y: int, z: int) -> int:
+    """The slot of the section that holds a block."""
+    if not 0 <= y < HEIGHT:
+        return AIR_SLOT
+    place = find_column(w, x, z)
+    return MISSING if place == MISSING else w.columns[place].slots[y >> 4]
+
+
+@rare_rule
+def uncached_block(w: World, x: int, y: int, z: int) -> int:
+    edit = find_edit(w, x, y, z)
+    return block_at(w, x, y, z) if edit == NO_EDIT else edit & 255
+
+
+@rule
+def get_block(w: World, x: int, y: int, z: int) -> int:
+    slot = find_section(w, x, y, z)
+    return uncached_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[cell_index(x, y, z)]
+
+
+@rule
+def block_row(w: World, x: int, y: int, z: int) -> BlockRow:
+    return w.content.blocks[get_block(w, x, y, z)]
+
+
+@rare_rule
+def get_data(w: World, x: int, y: int, z: int) -> int:
+    edit = find_edit(w, x, y, z) if 0 <= y < HEIGHT else NO_EDIT
+    return 0 if edit == NO_EDIT else edit >> 8 & 15
+
+
+@rule
+def shape_at(w: World, row: BlockRow, x: int, y: int, z: int) -> Shape:
+    """The boxes of the block at a place, whose row is already known."""
+    return w.content.shapes[row.shape + (get_data(w, x, y, z) if row.form == Form.BOXES else 0)]
+
+
+@rare_rule
+def block_within(w: World, block: int, x: float, y: float, z: float, reach: float) -> bool:
+    """Whether some part of such a block is within reach of a point."""
+    for cell_y in range(math.floor(y - reach), math.floor(y + reach) + 1):
+        dy = max(cell_y - y, y - cell_y - 1, 0.0)
+        for cell_z in range(math.floor(z - reach), math.floor(z + reach) + 1):
+            dz = max(cell_z - z, z - cell_z - 1, 0.0)
+            for cell_x in range(math.floor(x - reach), math.floor(x + reach) + 1):
+                dx = max(cell_x - x, x - cell_x - 1, 0.0)
+                if dx * dx + dy * dy + dz * dz <= reach * reach and get_block(w, cell_x, cell_y, cell_z) == block:
+                    return True
+    return False

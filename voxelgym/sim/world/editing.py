@@ -1,0 +1,28 @@
+"""Changing a block."""
+
+from voxelgym.content.names import Block
+from voxelgym.jit import rare_rule
+from voxelgym.sim.world.base import block_at
+from voxelgym.sim.world.blocks import cell_index, find_column
+from voxelgym.sim.world.edits import make_edit, record_edit
+from voxelgym.sim.world.light import update_sky_maps
+from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
+
+
+@rare_rule
+def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
+    """Records the edit and keeps the cache true. False if the place is outside the world or the edits are full."""
+    if not 0 <= y < HEIGHT:
+        return False
+    if not record_edit(w, make_edit(x, y, z, block, data), data == 0 and block == block_at(w, x, y, z)):
+        return False
+    place = find_column(w, x, z)
+    if place != MISSING:
+        column = w.columns[place]
+        slot = column.slots[y >> 4]
+        if slot > AIR_SLOT:
+            w.sections[slot].cells[cell_index(x, y, z)] = block
+        elif block != Block.AIR:
+            column.slots[y >> 4] = MISSING
+        update_sky_maps(w, column, x, y, z, block)
+    return True

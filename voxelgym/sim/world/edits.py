@@ -1,0 +1,84 @@
+"""The blocks that differ from the base, as one sorted array.
+
+From its high bits down, an edit is: chunk x (18), chunk z (18), y (7), z (4), x (4), data (4), block (8). The edits of
+a chunk or a section are therefore one run, and equal worlds have equal arrays.
+"""
+
+from voxelgym.jit import rule
+from voxelgym.state.world import Overflow, World
+
+VALUE_BITS = 12
+CHUNK_SHIFT = 15 + VALUE_BITS
+NO_EDIT = -1
+_CHUNK_BIAS = 1 << 17
+
+
+@rule
+def chunk_key(x: int, z: int) -> int:
+    """Names the chunk that holds a block; never 0."""
+    return ((x >> 4) + _CHUNK_BIAS) << 18 | ((z >> 4) + _CHUNK_BIAS)
+
+
+@rule
+def cell_key(x: int, y: int, z: int) -> int:
+    return (chunk_key(x, z) << 15) + (y << 8 | (z & 15) << 4 | x & 15)
+
+
+@rule
+def make_edit(x: int, y: int, z: int, block: int, data: int) -> int:
+    return cell_key(x, y, z) << VALUE_BITS | data << 8 | block
+
+
+@rule
+def edit_place(edit: int) -> tuple[int, int, int]:
+    """Its x, y and z within the chunk."""
+    return edit >> VALUE_BITS & 15, edit >> (VALUE_BITS + 8) & 127, edit >> (VALUE_BITS + 4) & 15
+
+
+@rule
+def first_edit_from(w: World, key: int) -> int:
+    """The index of the first edit whose cell key is at least `key`."""
+    low, high = 0, w.state.edit_count
+    while low < high:
+        middle = (low + high) >> 1
+        if w.edits[middle] >> VALUE_BITS < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@rule
+def edit_run(w: World, x: int, z: int, bottom: int, top: int) -> tuple[int, int]:
+    """The range of indices of a chunk's edits from height `bottom` up to, but not including, `top`."""
+    return first_edit_from(w, cell_key(x & ~15, bottom, z & ~15)), first_edit_from(w, cell_key(x & ~15, top, z & ~15))
+
+
+@rule
+def find_edit(w: World, x: int, y: int, z: int) -> int:
+    key = cell_key(x, y, z)
+    index = first_edit_from(w, key)
+    return w.edits[index] if index < w.state.edit_count and w.edits[index] >> VALUE_BITS == key else NO_EDIT
+
+
+@rule
+def record_edit(w: World, edit: int, equals_base: bool) -> bool:
+    """Stores an edit, or drops the cell's old one. False if there was no room."""
+    count = w.state.edit_count
+    index = first_edit_from(w, edit >> VALUE_BITS)
+    present = index < count and w.edits[index] >> VALUE_BITS == edit >> VALUE_BITS
+    if equals_base:
+        if present:
+            for later in range(index + 1, count):
+                w.edits[later - 1] = w.edits[later]
+            w.state.edit_count = count - 1
+        return True
+    if not present:
+        if count == len(w.edits):
+            w.state.overflow = Overflow.EDITS
+            return False
+        for later in range(count, index, -1):
+            w.edits[later] = w.edits[later - 1]
+        w.state.edit_count = count + 1
+    w.edits[index] = edit
+    return True

@@ -1,0 +1,85 @@
+"""Sky light, from two height maps: the roof, which stops it, and the cover (leaves, water), which dims it."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import OPAQUE
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.base import CANOPY
+from voxelgym.sim.world.blocks import block_row, find_column, map_index, uncached_block
+from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.relief import TOP_WATER, ground_height
+from voxelgym.state.world import HEIGHT, MISSING, Column, World
+
+FULL_LIGHT = 15
+_SHADE = 13
+_SIDEWAYS_LOSS = 1
+
+
+@rare_rule
+def _height_over(w: World, x: int, z: int, start: int, opacity: int) -> int:
+    """The height just over the highest block under `start` that has at least this opacity."""
+    while start > 0 and w.content.blocks[uncached_block(w, x, start - 1, z)].opacity < opacity:
+        start -= 1
+    return start
+
+
+@rule
+def _after_edit(w: World, height: int, x: int, y: int, z: int, block: int, opacity: int) -> int:
+    if w.content.blocks[block].opacity >= opacity:
+        return max(height, y + 1)
+    return _height_over(w, x, z, y, opacity) if height == y + 1 else height
+
+
+@rule
+def update_sky_maps(w: World, column: Column, x: int, y: int, z: int, block: int) -> None:
+    """Brings a column up to date with an edit that is already recorded."""
+    index = map_index(x, z)
+    column.roof[index] = _after_edit(w, column.roof[index], x, y, z, block, OPAQUE)
+    column.cover[index] = _after_edit(w, column.cover[index], x, y, z, block, 1)
+    if block != Block.AIR:
+        column.top = max(column.top, y)
+
+
+@rule
+def light_under(column: Column, x: int, y: int, z: int) -> int:
+    """The sky light that comes straight down to a cell of this column."""
+    index = map_index(x, z)
+    return FULL_LIGHT if y >= column.cover[index] else _SHADE if y >= column.roof[index] else 0
+
+
+@rare_rule
+def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
+    top = max(ground_height(w, x, z) + CANOPY, TOP_WATER)
+    first, end = edit_run(w, x, z, 0, HEIGHT)
+    if end > first:
+        top = max(top, edit_place(w.edits[end - 1])[1])
+    light = FULL_LIGHT
+    for above in range(y, min(top + 1, HEIGHT)):
+        opacity = block_row(w, x, above, z).opacity
+        if opacity == OPAQUE:
+            return 0
+        if opacity > 0:
+            light = _SHADE
+    return light
+
+
+@rule
+def light_from_above(w: World, x: int, y: int, z: int) -> int:
+    place = find_column(w, x, z)
+    return _uncached_light_from_above(w, x, y, z) if place == MISSING else light_under(w.columns[place], x, y, z)
+
+
+@rare_rule
+def sky_light(w: World, x: int, y: int, z: int) -> int:
+    """0 to 15 at noon. Light also comes in from the four cells beside, which softens the edges of shadows."""
+    light = light_from_above(w, x, y, z)
+    for side in range(4):
+        if light >= FULL_LIGHT - _SIDEWAYS_LOSS:
+            break
+        step = (side & 2) - 1
+        light = max(light, light_from_above(w, x + step * (side & 1), y, z + step * (~side & 1)) - _SIDEWAYS_LOSS)
+    return light
+
+
+@rule
+def brightness(light: int) -> float:
+    return 0.05 + 0.95 * light / (60.0 - 3.0 * light)

@@ -1,0 +1,67 @@
+"""Trees and flowers. Each square of a grid may hold one tree, so a block can find the few that might reach it."""
+
+from voxelgym.content.names import Block
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.chance import Purpose, cell_bits
+from voxelgym.sim.world.caves import is_carved
+from voxelgym.sim.world.relief import TOP_BEACH, ground_height, perlin
+from voxelgym.state.world import World
+
+TREE_GRID = 5
+CROWN_RADIUS = 2
+TALLEST_TREE = 7  # in blocks over the ground, with its leaves
+_FLOWER_CHANCE = 3  # in 256
+
+
+@rule
+def tree_density(w: World, x: int, z: int) -> float:
+    """The share of grid squares that hold a tree: from open plain to forest."""
+    return min(max(0.16 + 1.1 * perlin(w, Purpose.FOREST, x, z, 0.008), 0.02), 0.6)
+
+
+@rare_rule
+def tree_in_square(w: World, i: int, k: int) -> tuple[int, int, int, int]:
+    """The x, y and z of the lowest log, and the number of logs: 0 if there is no tree."""
+    bits = cell_bits(w, Purpose.TREES, i, 0, k)
+    x, z = i * TREE_GRID + (bits & 3), k * TREE_GRID + (bits >> 2 & 3)
+    if (bits >> 16) >= 65536.0 * tree_density(w, x, z):
+        return x, 0, z, 0
+    ground = ground_height(w, x, z)
+    if ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
+        return x, 0, z, 0
+    return x, ground + 1, z, 4 + (bits >> 4 & 255) % 3
+
+
+@rule
+def tree_block(w: World, x: int, y: int, z: int, dx: int, dy: int, dz: int, height: int) -> int:
+    """The log, leaves or air that a tree puts at (x, y, z), which is (dx, dy, dz) from its lowest log."""
+    if dx == 0 and dz == 0 and 0 <= dy < height:
+        return Block.LOG
+    radius = CROWN_RADIUS if dy < height - 1 else 1
+    if height == 0 or not height - 3 <= dy <= height or max(abs(dx), abs(dz)) > radius:
+        return Block.AIR
+    if abs(dx) == radius and abs(dz) == radius and (dy == height or cell_bits(w, Purpose.LEAVES, x, y, z) & 1):
+        return Block.AIR
+    return Block.LEAVES
+
+
+@rule
+def trees_block(w: World, x: int, y: int, z: int) -> int:
+    """What all trees together put in an empty cell: a log wins over leaves."""
+    found = Block.AIR
+    for i in range((x - CROWN_RADIUS) // TREE_GRID, (x + CROWN_RADIUS) // TREE_GRID + 1):
+        for k in range((z - CROWN_RADIUS) // TREE_GRID, (z + CROWN_RADIUS) // TREE_GRID + 1):
+            root_x, root_y, root_z, height = tree_in_square(w, i, k)
+            block = tree_block(w, x, y, z, x - root_x, y - root_y, z - root_z, height)
+            if block != Block.AIR and found != Block.LOG:
+                found = block
+    return found
+
+
+@rule
+def flower_on(w: World, x: int, z: int, ground: int) -> int:
+    """The flower that stands on the ground at (x, z) unless a tree does, or air."""
+    bits = cell_bits(w, Purpose.PLANTS, x, 0, z)
+    if (bits & 255) >= _FLOWER_CHANCE or ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
+        return Block.AIR
+    return Block.YELLOW_FLOWER if bits & 256 else Block.RED_FLOWER

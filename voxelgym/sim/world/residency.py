@@ -1,0 +1,136 @@
+"""Which terrain is cached. Nothing here can change a trajectory.
+
+After each step, `list_needs` notes what the sensors and the next tick will read. The columns are then generated, which
+shows what is empty sky; `assign_slots` finds room for the other sections, and they are generated in turn.
+"""
+
+import math
+
+from voxelgym.jit import claim, rare_rule, rule, threads
+from voxelgym.sim.entities.pool import distance_to_players, eye_y
+from voxelgym.sim.world.blocks import find_column, first_place
+from voxelgym.sim.world.edits import chunk_key
+from voxelgym.state.shard import Shard
+from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, SIMULATED_RADIUS, Column, World
+
+_BODY_MARGIN = 2  # blocks round a mob that its next tick is likely to read
+
+
+@rule
+def evict_column(w: World, column: Column) -> None:
+    for level in range(LEVELS):
+        if column.key != 0 and column.slots[level] > AIR_SLOT:
+            w.tenants[column.slots[level]].stamp = 0
+        column.slots[level] = MISSING
+    column.key = column.stamp = column.wanted = 0
+
+
+@rule
+def flush_cache(w: World) -> None:
+    for place in range(len(w.columns)):
+        if w.columns[place].key != 0:
+            evict_column(w, w.columns[place])
+
+
+@rare_rule
+def _admit_column(shard: Shard, world: int, x: int, z: int) -> int:
+    w = shard.worlds[world]
+    place = first = first_place(w, x, z)
+    for other in range(first + 1, first + len(w.players)):
+        if w.columns[other].stamp < w.columns[place].stamp:
+            place = other
+    column = w.columns[place]
+    evict_column(w, column)
+    column.key, column.x, column.z = chunk_key(x, z), x, z
+    job = shard.column_jobs[claim(shard.column_job_count, 1)]
+    job.world, job.column = world, place
+    return place
+
+
+@rule
+def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int, sections: int) -> None:
+    """Wants the columns within `reach` of a block, and the sections within `sections` of it."""
+    w = shard.worlds[world]
+    for chunk_z in range((z - reach) >> 4, ((z + reach) >> 4) + 1):
+        for chunk_x in range((x - reach) >> 4, ((x + reach) >> 4) + 1):
+            place = find_column(w, chunk_x << 4, chunk_z << 4)
+            if place == MISSING:
+                place = _admit_column(shard, world, chunk_x << 4, chunk_z << 4)
+            column = w.columns[place]
+            column.stamp = w.cache.clock
+            if (x - sections) >> 4 <= chunk_x <= (x + sections) >> 4 and (z - sections) >> 4 <= chunk_z <= (
+                z + sections
+            ) >> 4:
+                _want_levels(w, column, max(y - sections, 0) >> 4, min(y + sections, HEIGHT - 1) >> 4)
+
+
+@rule
+def _want_levels(w: World, column: Column, lowest: int, highest: int) -> None:
+    for level in range(lowest, highest + 1):
+        if column.slots[level] == MISSING:
+            column.wanted |= 1 << level
+            w.cache.wanting = True
+        else:
+            w.tenants[column.slots[level]].stamp = w.cache.clock
+
+
+@rule
+def list_needs(shard: Shard) -> None:
+    for _ in threads(1):
+        shard.section_job_count[0] = 0
+    for offset in threads(shard.count):
+        world = shard.first + offset
+        if not shard.active[world]:
+            continue
+        w = shard.worlds[world]
+        w.cache.clock += 1
+        reach = shard.sensors.reach
+        for index in range(w.state.entity_end):
+            e = w.entities[index]
+            x, z = math.floor(e.x), math.floor(e.z)
+            if index < len(w.players):  # the light at the edge of the view comes from columns just beyond it
+                _want_cube(shard, world, x, math.floor(eye_y(w, e)), z, reach + 2, reach)
+            elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
+                _want_cube(shard, world, x, math.floor(e.y), z, _BODY_MARGIN, _BODY_MARGIN)
+
+
+@rule
+def _take_slot(w: World) -> int:
+    """The next slot round the ring that nothing wants now, or MISSING."""
+    for _ in range(1, len(w.sections)):
+        slot = w.cache.hand = w.cache.hand + 1 if w.cache.hand + 1 < len(w.sections) else 1
+        tenant = w.tenants[slot]
+        if tenant.stamp != w.cache.clock:
+            if tenant.stamp != 0:
+                w.columns[tenant.column].slots[tenant.level] = MISSING
+            return slot
+    return MISSING
+
+
+@rule
+def _house_sections(shard: Shard, world: int, place: int) -> None:
+    w = shard.worlds[world]
+    column = w.columns[place]
+    for level in range(LEVELS):
+        if column.wanted >> level & 1:
+            slot = column.slots[level] = AIR_SLOT if 16 * level > column.top else _take_slot(w)
+            if slot > AIR_SLOT:
+                tenant = w.tenants[slot]
+                tenant.stamp, tenant.column, tenant.level = w.cache.clock, place, level
+                job = shard.section_jobs[claim(shard.section_job_count, 1)]
+                job.world, job.column, job.level = world, place, level
+                w.cache.generated += 1
+    column.wanted = 0
+
+
+@rule
+def assign_slots(shard: Shard) -> None:
+    for _ in threads(1):
+        shard.column_job_count[0] = 0
+    for offset in threads(shard.count):
+        w = shard.worlds[shard.first + offset]
+        if w.cache.wanting:
+            w.cache.wanting = False
+            for place in range(len(w.columns)):
+                if w.columns[place].wanted != 0:
+                    _house_sections(shard, shard.first + offset, place)

@@ -1,0 +1,1 @@
+"""Everything that a kernel reads or writes, declared once. Allocation, snapshots and hashes derive from this."""

@@ -1,0 +1,85 @@
+"""Entities and players. Lengths are in blocks, times in ticks, angles in degrees and health in half hearts."""
+
+from typing import Annotated
+
+from voxelgym.content.names import ITEM_IDS
+from voxelgym.jit import Array, Struct, f64, flag, i16, i32, struct, u8, u16, u32
+from voxelgym.state.task import INVENTORY_SLOTS, MAX_REWARD_TERMS, Action
+
+HOTBAR_SLOTS = 9
+ARMOUR_SLOTS = 4
+MAX_AIR = 300
+MAX_FOOD = 20
+
+
+@struct
+class Stack(Struct):
+    item: u16  # an empty stack is all zeros
+    count: u16
+    wear: u16
+
+
+@struct
+class Entity(Struct):
+    """One body, of any kind. A free slot is all zeros."""
+
+    kind: u8
+    removed: flag  # it goes at the end of the tick
+    on_ground: flag
+    blocked: flag  # its last move hit something sideways
+    fluid: u8  # the Fluid that it is in
+    jumping: flag
+    sneaking: flag
+    sprinting: flag
+    serial: u32  # counts up through an episode; keys its random draws, and survives parking
+    age: i32
+    x: f64  # the centre of the feet
+    y: f64
+    z: f64
+    vx: f64  # blocks a tick
+    vy: f64
+    vz: f64
+    yaw: f64  # 0 faces +z and 90 faces -x
+    pitch: f64  # positive looks down
+    forward: f64  # movement input, -1 to 1
+    leftward: f64
+    fall_distance: f64
+    stride: f64  # distance walked, which drives the walk cycle
+    turn: f64  # the idle walk's drift, in radians a tick
+    health: f64
+    last_damage: f64
+    air: i16
+    fire_timer: i16
+    hurt_timer: i16
+    death_timer: i16  # counts up from death
+    jump_timer: i16
+    strike_timer: i16
+    idle_timer: i16  # until a wanderer next starts or stops
+    chasing: i16  # 1 + the index of a player, or 0
+    pickup_timer: i16
+    stack: Stack  # what a dropped item is
+
+
+@struct
+class Player(Struct):
+    """What a player has beyond a body. The body of player i is entity i."""
+
+    action: Action
+    held_action: Action
+    selected: u8  # the hotbar slot in the hand
+    food: u8
+    succeeded: flag
+    dig_pause: i16
+    use_pause: i16
+    dig_x: i32
+    dig_y: i32
+    dig_z: i32
+    dig_progress: f64  # 0 to 1
+    burn_ticks: i32  # what is left of the last fuel, for instant smelting
+    wake_x: i32  # the block from which parked entities were last looked for
+    wake_y: i32
+    wake_z: i32
+    scored_health: f64
+    slots: Annotated[Array[Stack], INVENTORY_SLOTS + ARMOUR_SLOTS]
+    paid: Annotated[Array[i32], MAX_REWARD_TERMS]  # units, by reward term
+    gained: Annotated[Array[i32], ITEM_IDS]  # picked up or made, less what was dropped or placed

@@ -1,0 +1,128 @@
+"""The one argument of every kernel: a run of worlds, with the batch's inputs and outputs.
+
+A CPU batch has several shards, for its threads to share out. A CUDA batch has one. Agent a of world i is row
+i * players + a of each array that is kept by agent.
+"""
+
+from typing import Annotated
+
+from voxelgym.content.tables import Skin, Texture
+from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i16, i32, i64, struct, table, u8, u16, u32
+from voxelgym.state.world import World
+
+TILE = 64  # frames are drawn in squares of this many pixels
+
+
+@struct
+class Job(Struct):
+    """A column or a section to generate."""
+
+    world: i32
+    column: u16
+    level: u8
+
+
+@table
+class SensorSettings(Struct):
+    image_height: i32
+    image_width: i32
+    voxel_height: i32
+    voxel_length: i32
+    voxel_width: i32
+    reach: i32  # how far round each player's eyes the terrain must be resident
+    view_distance: f64
+    half_fov_tangent: f64  # vertical
+    gamma: f64
+
+
+@struct
+class Pixel(Struct):
+    depth: f32  # to the nearest thing that cannot be seen through
+    water_start: f32
+    water_end: f32
+    water_colour: u32
+    water_block: u8
+    haze: u32  # the sky behind it, which fog fades to
+
+
+@struct
+class Vector(Struct):
+    x: f64
+    y: f64
+    z: f64
+
+
+@struct
+class View(Struct):
+    """A team's scratch memory for the tile that it is drawing."""
+
+    eye: Vector
+    forward: Vector
+    right: Vector
+    up: Vector
+    sun: Vector
+    pixel_size: f64  # on a plane one block ahead
+    distance: f64
+    cloud_drift: f64
+    first_pixel: i64  # of the agent's frame, in the output
+    left: i32  # the tile, in the frame
+    top: i32
+    width: i32
+    height: i32
+    ceiling: i32  # nothing in view is above this height
+    player: i32
+    daylight: i32  # 0 to 256
+    zenith: u32
+    horizon: u32
+    brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
+    pixels: Annotated[Array[Pixel], TILE * TILE]
+
+
+@struct
+class Shard(Struct):
+    first: i64
+    count: i64
+    players: i64
+    autoreset: flag  # a step starts a new episode in a world that has ended
+    worlds: Pool[World]
+
+    # By world. Sensors and terrain skip a world that is not active.
+    active: Pool[flag]
+    ended: Pool[flag]
+    restart: Pool[flag]
+    reseed: Pool[flag]  # the restart takes `seed`; otherwise the next seed follows from the last
+    seed: Pool[i64]
+    elapsed_steps: Pool[i64]  # what the restart sets the step counter to
+    overflow: Pool[i64]
+    needs_room: Pool[flag]  # one flag for the batch: some pool of some world should grow
+
+    # By agent.
+    actions: Pool[i64]
+    bad_action: Pool[flag]
+    reward: Pool[f64]
+    terminated: Pool[flag]
+    truncated: Pool[flag]
+    success: Pool[flag]
+    milestones: Pool[flag]
+
+    # By agent; the pool of a sensor that is off is empty.
+    sensors: SensorSettings
+    voxels: Pool[u8]
+    entities: Pool[f32]
+    target: Pool[f32]
+    inventory: Pool[i16]
+    vitals: Pool[f32]
+    pose: Pool[f32]
+    aim: Pool[f32]
+    rgb: Pool[u8]
+    depth: Pool[f32]
+    segmentation: Pool[u8]
+
+    textures: Pool[Texture]
+    skins: Pool[Skin]
+    views: Pool[View]  # by team
+
+    column_jobs: Pool[Job]
+    section_jobs: Pool[Job]
+    column_job_count: Annotated[Array[i32], 1]
+    section_job_count: Annotated[Array[i32], 1]

@@ -1,0 +1,110 @@
+"""A task as the kernels see it."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from voxelgym.content.names import ITEM_IDS
+from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, u16
+
+MAX_REWARD_TERMS = 64
+MAX_NAMED_ACTIONS = 256
+INVENTORY_SLOTS = 36
+
+
+class Terrain(IntEnum):
+    NATURAL = 0
+    FLAT = 1
+
+
+class Site(IntEnum):
+    """Where an episode starts."""
+
+    LAND = 0
+    TREES = 1  # with a tree close by
+    FOREST = 2
+    CAVE = 3
+
+
+class Verb(IntEnum):
+    NONE = 0
+    ATTACK = 1
+    USE = 2
+    DROP = 3
+    CRAFT = 4
+    EQUIP = 5
+    WEAR = 6
+    PLACE = 7
+    SMELT = 8
+    STORE = 9
+    TAKE = 10
+
+
+class Stance(IntEnum):
+    NONE = 0
+    SNEAK = 1
+    SPRINT = 2
+
+
+class Head(IntEnum):
+    """The parts of a "multi" action, in order."""
+
+    WALK = 0
+    STRAFE = 1
+    JUMP = 2
+    STANCE = 3
+    YAW = 4
+    PITCH = 5
+    VERB = 6
+    ITEM = 7
+    AMOUNT = 8
+
+
+HEADS = len(Head)
+TURNS = (0, 1, -1, 5, -5, 15, -15, 45, -45)  # degrees, by the choice on the yaw or pitch head
+
+
+@struct
+class Action(Struct):
+    choices: Annotated[Array[u16], HEADS]
+    hold: u16  # steps for which its walk and jump stay pressed, this one included
+
+
+@table
+class Amount(Struct):
+    item: u16  # 0 in an unused row
+    count: i32
+
+
+@table
+class RewardTerm(Struct):
+    """Pays for each unit by which the net gain of an item passes its earlier high."""
+
+    item: u16
+    limit: i32  # the most units that it pays for
+    value: f64
+
+
+@table
+class Task(Struct):
+    terrain: u8
+    site: u8
+    mobs: flag
+    time_frozen: flag
+    instant_smelting: flag
+    success_ends: flag
+    discrete: flag
+    start_time: i32
+    ticks_per_step: i32
+    max_steps: i64  # 0 for no limit
+    break_speed: f64
+    pitch_limit: f64  # degrees
+    health_reward: f64  # for each HP gained, and against each one lost
+    goal: Amount
+    kit: Annotated[Array[Amount], INVENTORY_SLOTS]
+    term_count: i32
+    terms: Annotated[Array[RewardTerm], MAX_REWARD_TERMS]
+    head_sizes: Annotated[Array[u16], HEADS]
+    items: Annotated[Array[u16], ITEM_IDS]  # by the choice on the item head
+    item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its place in the inventory sensor, or -1
+    action_count: i32
+    actions: Annotated[Array[Action], MAX_NAMED_ACTIONS]

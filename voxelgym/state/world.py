@@ -1,0 +1,116 @@
+"""One world: its state, and the terrain cache that is not part of it."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from voxelgym.content.tables import Content
+from voxelgym.jit import Array, Pool, Ref, Struct, flag, i16, i32, i64, struct, u8, u16, u32
+from voxelgym.state.entity import Entity, Player
+from voxelgym.state.task import Task
+
+HEIGHT = 128
+LEVELS = HEIGHT // 16  # sections in a column
+BORDER = 2_000_000  # bodies stop this far out; an edit's key has room for a little more
+DAY_TICKS = 24_000
+SIMULATED_RADIUS = 32.0
+
+MAX_ENTITIES = 2048
+MAX_PARKED = 1 << 16
+MAX_EDITS = 1 << 24
+
+MISSING = -1  # in place of a slot: the section is not resident
+AIR_SLOT = 0  # the slot that every empty section shares
+
+
+class Overflow(IntEnum):
+    """Which capacity ended an episode."""
+
+    NONE = 0
+    EDITS = 1
+    ENTITIES = 2
+    PARKED = 3
+
+
+@struct
+class WorldState(Struct):
+    seed: i64  # the bits of an unsigned number
+    key_a: u32  # the seed, scrambled
+    key_b: u32
+    tick: i64  # since the episode began
+    steps: i64
+    time: i32  # of day
+    next_serial: u32
+    entity_end: i32  # no slot from here on is in use
+    parked_count: i32
+    edit_count: i32
+    overflow: u8
+
+
+@struct
+class Tree(Struct):
+    x: i32
+    y: i32  # the lowest log
+    z: i32
+    height: i32  # logs; 0 if there is no tree
+
+
+@struct
+class Column(Struct):
+    """What is cached for one 16 x 16 chunk. Its maps are indexed by 16 z + x."""
+
+    key: i64  # 0 if unused
+    stamp: i64  # Cache.clock when it was last wanted
+    slots: Annotated[Array[i16], LEVELS]  # where each section is in World.sections
+    wanted: u8  # a bit for each level that is needed and missing
+    top: u8  # everything above this height is air
+    x: i32  # the corner block
+    z: i32
+    roof: Annotated[Array[u8], 256]  # sky light: the height just over the highest block that stops it,
+    cover: Annotated[Array[u8], 256]  # and over the highest that dims it
+    ground: Annotated[Array[u8], 256]  # the generator's height
+    caves: Annotated[Array[u32], 3 * 3 * (2 * LEVELS + 1)]  # the generator's lattice
+    trees: Annotated[Array[Tree], 25]  # those that may reach into the chunk
+
+
+@struct
+class Section(Struct):
+    """Block ids, indexed by 256 y + 16 z + x. Data values are kept with the edits."""
+
+    cells: Annotated[Array[u8], 4096]
+
+
+@struct
+class Tenant(Struct):
+    """Who has a slot of World.sections."""
+
+    stamp: i64  # Cache.clock when it was last wanted; 0 if the slot is free
+    column: u16
+    level: u8
+
+
+@struct
+class Cache(Struct):
+    clock: i64
+    generated: i64  # sections, ever
+    hand: i32  # where the search for a slot resumes
+    window_bits: u8  # World.columns wraps round every 2 ** window_bits chunks, and has a place there for each player
+    wanting: flag  # some column has wanted levels
+
+
+@struct
+class World(Struct):
+    state: WorldState
+    players: Pool[Player]
+    entities: Pool[Entity]
+    parked: Pool[Entity]  # those outside the simulated radius
+    edits: Pool[i64]  # sorted; sim/world/edits.py gives the layout
+    task: Ref[Task]
+    content: Ref[Content]
+    cache: Cache
+    columns: Pool[Column]
+    sections: Pool[Section]
+    tenants: Pool[Tenant]
+
+
+# The pools that belong to the state, each with the field of WorldState that counts its used part.
+GROWING_POOLS = {"entities": "entity_end", "parked": "parked_count", "edits": "edit_count"}

@@ -1,0 +1,1 @@
+"""Tasks: their files, their actions, and the kernels that run and score an episode."""

@@ -1,0 +1,58 @@
+"""Action spaces, and actions by name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from voxelgym.content.names import Item, lookup
+from voxelgym.errors import boolean, choice, unknown
+from voxelgym.state.task import HEADS, TURNS, Head, Stance, Verb
+
+_FLAGS = {
+    "forward": (Head.WALK, 1),
+    "back": (Head.WALK, 2),
+    "left": (Head.STRAFE, 1),
+    "right": (Head.STRAFE, 2),
+    "jump": (Head.JUMP, 1),
+    "sneak": (Head.STANCE, Stance.SNEAK),
+    "sprint": (Head.STANCE, Stance.SPRINT),
+    **{verb.name.lower(): (Head.VERB, verb) for verb in (Verb.ATTACK, Verb.USE, Verb.DROP)},
+}
+_TURNS = {"yaw": Head.YAW, "pitch": Head.PITCH}
+_ITEM_VERBS = {verb.name.lower(): verb for verb in Verb if verb >= Verb.CRAFT}
+_AMOUNTS = ("one", "stack")
+CONTROLS = (*_FLAGS, *_TURNS, *_ITEM_VERBS, "amount")
+
+
+def head_sizes(item_choices: Sequence[int]) -> list[int]:
+    return [3, 3, 2, len(Stance), len(TURNS), len(TURNS), len(Verb), len(item_choices), len(_AMOUNTS)]
+
+
+def encode(controls: Mapping[str, Any], item_choices: Sequence[int]) -> list[int]:
+    """The choice on each head of a "multi" action. `item_choices` are the item ids on the item head."""
+    action = [0] * HEADS
+    setters: dict[Head, str] = {}
+    for name, value in controls.items():
+        for head, picked in _choices(choice("control", name, CONTROLS), value, item_choices):
+            if head in setters:
+                raise ValueError(f"One action cannot have both {setters[head]} and {name}.")
+            action[head], setters[head] = int(picked), name
+    return action
+
+
+def _choices(name: str, value: Any, item_choices: Sequence[int]) -> list[tuple[Head, int]]:
+    if value is None:
+        return []
+    if name in _FLAGS:
+        pressed = value == 1 if type(value) is int and value in (0, 1) else boolean(name, value)
+        return [_FLAGS[name]] if pressed else []
+    if name in _TURNS:
+        if value not in TURNS:
+            raise unknown(f"{name} turn", value, sorted(TURNS))
+        return [(_TURNS[name], TURNS.index(value))]
+    if name == "amount":
+        return [(Head.AMOUNT, _AMOUNTS.index(choice("amount", value, _AMOUNTS)))]
+    item = lookup(Item, value)
+    if item not in item_choices:
+        listed = (known.name.lower() for known in Item if known in item_choices)
+        raise unknown("item for this task", value, listed)
+    return [(Head.VERB, _ITEM_VERBS[name]), (Head.ITEM, item_choices.index(item))]

@@ -1,0 +1,107 @@
+"""The kernels that step worlds and restart them."""
+
+from voxelgym.jit import clear, copy, rule, threads
+from voxelgym.sim.chance import next_seed
+from voxelgym.sim.controls import steer
+from voxelgym.sim.start import start_episode
+from voxelgym.sim.tick import tick
+from voxelgym.state.entity import Player
+from voxelgym.state.room import is_short_of_room
+from voxelgym.state.shard import Shard
+from voxelgym.state.task import HEADS, Task
+from voxelgym.state.world import Overflow, World
+from voxelgym.tasks.rewards import score
+
+
+@rule
+def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
+    """False, with the no-op in its place, if the action is outside its space."""
+    clear(player.action)
+    if task.discrete:
+        number = shard.actions[agent]
+        if not 0 <= number < task.action_count:
+            return False
+        copy(player.action, task.actions[number])
+        return True
+    for head in range(HEADS):
+        if not 0 <= shard.actions[agent * HEADS + head] < task.head_sizes[head]:
+            clear(player.action)
+            return False
+        player.action.choices[head] = shard.actions[agent * HEADS + head]
+    return True
+
+
+@rule
+def _anyone_alive(w: World) -> bool:
+    for index in range(len(w.players)):
+        if w.entities[index].health > 0.0:
+            return True
+    return False
+
+
+@rule
+def _report(shard: Shard, world: int) -> None:
+    """Writes what goes into `info`."""
+    w = shard.worlds[world]
+    shard.seed[world], shard.overflow[world] = w.state.seed, w.state.overflow
+    for index in range(shard.players):
+        agent, player = world * shard.players + index, w.players[index]
+        shard.success[agent] = player.succeeded
+        for term in range(w.task.term_count):
+            shard.milestones[agent * w.task.term_count + term] = player.paid[term] > 0
+
+
+@rule
+def _step(shard: Shard, world: int) -> None:
+    w, first_agent = shard.worlds[world], world * shard.players
+    for index in range(shard.players):
+        agent = first_agent + index
+        shard.bad_action[agent] = not _read_action(shard, w.task, agent, w.players[index])
+        steer(w, index)
+    for count in range(w.task.ticks_per_step):
+        tick(w, count == 0)
+        if not _anyone_alive(w):
+            break
+    w.state.steps += 1
+    truncated = 0 < w.task.max_steps <= w.state.steps or w.state.overflow != Overflow.NONE
+    all_terminated = True
+    for index in range(shard.players):
+        agent = first_agent + index
+        shard.reward[agent] = score(w, index)
+        shard.terminated[agent] = w.entities[index].health <= 0.0 or (
+            w.task.success_ends and w.players[index].succeeded
+        )
+        shard.truncated[agent] = truncated
+        all_terminated &= shard.terminated[agent]
+    shard.ended[world] = all_terminated or truncated
+    if is_short_of_room(w):
+        shard.needs_room[0] = True
+
+
+@rule
+def step_worlds(shard: Shard) -> None:
+    for offset in threads(shard.count):
+        world = shard.first + offset
+        shard.active[world] = True
+        if shard.autoreset and shard.ended[world]:
+            shard.restart[world] = True
+            for agent in range(world * shard.players, (world + 1) * shard.players):
+                shard.reward[agent] = 0.0
+                shard.terminated[agent] = shard.truncated[agent] = shard.bad_action[agent] = False
+        else:
+            _step(shard, world)
+
+
+@rule
+def restart_worlds(shard: Shard) -> None:
+    """Starts a new episode where one is due, and reports on every active world."""
+    for offset in threads(shard.count):
+        world = shard.first + offset
+        if shard.restart[world]:
+            w = shard.worlds[world]
+            start_episode(w, shard.seed[world] if shard.reseed[world] else next_seed(w))
+            w.state.steps = shard.elapsed_steps[world]
+            shard.restart[world] = shard.reseed[world] = shard.ended[world] = False
+            shard.elapsed_steps[world] = 0
+        if shard.active[world]:
+            _report(shard, world)

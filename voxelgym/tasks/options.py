@@ -1,0 +1,93 @@
+"""The options of `gym.make`, checked."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from voxelgym.errors import boolean, choice, number, sequence, whole
+from voxelgym.sensors.catalogue import PRESETS, SENSORS
+from voxelgym.state.room import CHECK_TICKS
+from voxelgym.state.task import Site, Terrain
+
+_LARGEST_IMAGE = 8192
+_LARGEST_CROP = 65
+
+
+@dataclass(frozen=True)
+class Options:
+    obs: str | tuple[str, ...] = "voxels"
+    actions: str = "discrete"
+    image_size: tuple[int, int] = (64, 64)
+    voxel_size: tuple[int, int, int] = (9, 9, 9)
+    view_distance: float = 32.0
+    fov: float = 70.0
+    gamma: float = 0.0
+    renderer: str = "raycast"
+    render_size: tuple[int, int] = (360, 640)
+    xray: bool = True
+    terrain: str = "natural"
+    start: str = "land"
+    mobs: bool = True
+    ticks_per_step: int = 1
+    break_speed: float = 1.0
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return PRESETS[self.obs] if isinstance(self.obs, str) else self.obs
+
+    def updated(self, changes: Mapping[str, Any]) -> "Options":
+        checked = {name: _CHECKS[choice("option", name, _CHECKS)](name, value) for name, value in changes.items()}
+        return dataclasses.replace(self, **checked)
+
+
+def _obs(name: str, value: Any) -> str | tuple[str, ...]:
+    if not isinstance(value, list | tuple):
+        if isinstance(value, str) and value in SENSORS and value not in PRESETS:
+            raise ValueError(f"obs={value!r} is a sensor and not a preset: write obs=[{value!r}].")
+        return choice("obs preset", value, PRESETS)
+    if not value:
+        raise ValueError(f"obs needs at least one sensor. Valid choices: {', '.join(SENSORS)}.")
+    return tuple(dict.fromkeys(choice("sensor", sensor, SENSORS) for sensor in value))
+
+
+def _size(name: str, value: Any, sides: tuple[str, ...], largest: int) -> tuple[int, ...]:
+    parts = [value] * len(sides) if isinstance(value, Integral) else sequence(name, value, *sides)
+    return tuple(whole(f"The {side} in {name}", part, 1, largest) for side, part in zip(sides, parts, strict=True))
+
+
+def _image_size(name: str, value: Any) -> tuple[int, ...]:
+    return _size(name, value, ("height", "width"), _LARGEST_IMAGE)
+
+
+def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
+    size = _size(name, value, ("height", "length", "width"), _LARGEST_CROP)
+    if not all(side % 2 for side in size):
+        raise ValueError(f"{name} must be odd, so that the agent is in the middle, not {value!r}.")
+    return size
+
+
+def _xray(name: str, value: Any) -> bool:
+    if not boolean(name, value):
+        raise ValueError("xray=False is not supported: the voxels and entities sensors see through rock.")
+    return True
+
+
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    "obs": _obs,
+    "actions": lambda name, value: choice(name, value, ("discrete", "multi")),
+    "image_size": _image_size,
+    "voxel_size": _voxel_size,
+    "view_distance": lambda name, value: number(name, value, 4, 128),
+    "fov": lambda name, value: number(name, value, 10, 150),
+    "gamma": lambda name, value: number(name, value, 0, 1),
+    "renderer": lambda name, value: choice(name, value, ("raycast",)),
+    "render_size": _image_size,
+    "xray": _xray,
+    "terrain": lambda name, value: choice(name, value, (terrain.name.lower() for terrain in Terrain)),
+    "start": lambda name, value: choice(name, value, (site.name.lower() for site in Site)),
+    "mobs": boolean,
+    "ticks_per_step": lambda name, value: whole(name, value, 1, CHECK_TICKS),
+    "break_speed": lambda name, value: number(name, value, 0.001, 1_000_000),
+}
