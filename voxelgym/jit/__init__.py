@@ -3,7 +3,7 @@
 Nothing here imports numba. `lowering`, `cpu` and `cuda` do, when a kernel is missing from the cache.
 """
 
-from voxelgym.jit.language import barrier, claim, clear, copy, lanes, rare_rule, rule, team, teams, threads
+from voxelgym.jit.language import barrier, claim, clear, copy, floor, lanes, rare_rule, rule, team, teams, threads
 from voxelgym.jit.structs import Array, Pool, Ref, Struct, f32, f64, flag, i16, i32, i64, struct, table, u8, u16, u32
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "f32",
     "f64",
     "flag",
+    "floor",
     "i16",
     "i32",
     "i64",

@@ -5,6 +5,7 @@ CPU it is one team with one lane. A kernel shares out its work by looping over `
 """
 
 import ctypes
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -60,6 +61,11 @@ def claim(counter: Array[int], count: int) -> int:
     """Atomically adds to `counter[0]`, an i32, and returns what it held."""
     counter[0] += count
     return counter[0] - count
+
+
+def floor(value: float) -> int:
+    """`math.floor`, which in a CUDA kernel would give a float."""
+    return math.floor(value)
 
 
 def copy(target: S, source: S) -> None:

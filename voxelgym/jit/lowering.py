@@ -117,9 +117,9 @@ def _struct_at(struct_type: StructType) -> Function:
     return as_struct
 
 
-def _call_nvvm(builder: Any, name: str, result: Any) -> Any:
-    callee = cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, []), f"llvm.nvvm.{name}")
-    return builder.call(callee, [])
+def _call_nvvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.nvvm.{name}"), args)
 
 
 def _register(builder: Any, name: str) -> Any:
@@ -162,6 +162,12 @@ def _emit_claim(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return builder.sext(builder.atomic_rmw("add", counter, builder.trunc(args[1], INT32), "monotonic"), INT64)
 
 
+def _emit_floor(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    if on_gpu(context):
+        return _call_nvvm(builder, "d2ll.rm", INT64, *args)
+    return builder.fptosi(builder.call(builder.module.declare_intrinsic("llvm.floor", [args[0].type]), args), INT64)
+
+
 def _as_words(builder: Any, struct_type: StructType, pointer: Any) -> Any:
     word = ctypes.alignment(struct_type.cls)
     words = ir.ArrayType(ir.IntType(8 * word), ctypes.sizeof(struct_type.cls) // word)
@@ -187,5 +193,6 @@ _declare_share(language.lanes, _lane_stride)
 _declare(language.team, lambda: signature(types.int64), _emit_team)
 _declare(language.barrier, lambda: signature(types.none), _emit_barrier)
 _declare(language.claim, lambda counter, _: signature(types.int64, counter, types.int64), _emit_claim)
+_declare(language.floor, lambda _: signature(types.int64, types.float64), _emit_floor)
 _declare(language.copy, lambda target, _: signature(types.none, target, target), _emit_copy)
 _declare(language.clear, lambda target: signature(types.none, target), _emit_clear)

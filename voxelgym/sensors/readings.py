@@ -1,9 +1,7 @@
 """The sensors that are short lists of numbers. catalogue.py names and bounds their fields, in this order."""
 
-import math
-
 from voxelgym.content.tables import Fluid
-from voxelgym.jit import rule, threads
+from voxelgym.jit import floor, rule, threads
 from voxelgym.sensors.voxels import facing_quarter
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.entities.pool import distance_to
@@ -113,8 +111,8 @@ def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
 def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
     out, facing = shard.aim, 90.0 * facing_quarter(body.yaw)
     out[at], out[at + 1] = (body.yaw - facing) / 45.0, body.pitch / 90.0
-    right, ahead = _right_and_ahead(facing, body.x - math.floor(body.x) - 0.5, body.z - math.floor(body.z) - 0.5)
-    out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - math.floor(body.y), 2.0 * ahead
+    right, ahead = _right_and_ahead(facing, body.x - floor(body.x) - 0.5, body.z - floor(body.z) - 0.5)
+    out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - floor(body.y), 2.0 * ahead
     right, ahead = _right_and_ahead(body.yaw, body.vx, body.vz)
     out[at + 5], out[at + 6], out[at + 7] = _within(right, 1.0), _within(body.vy, 1.0), _within(ahead, 1.0)
     out[at + 8], out[at + 9], out[at + 10] = (

@@ -1,8 +1,6 @@
 """The voxels sensor: block ids round the feet, indexed [up, forward, right] and turned to the nearest quarter."""
 
-import math
-
-from voxelgym.jit import lanes, rule, teams
+from voxelgym.jit import floor, lanes, rule, teams
 from voxelgym.sim.world.blocks import cell_index, find_section, uncached_block
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import MISSING, World
@@ -11,7 +9,7 @@ from voxelgym.state.world import MISSING, World
 @rule
 def facing_quarter(yaw: float) -> int:
     """The yaw, in whole right angles."""
-    return math.floor(yaw / 90.0 + 0.5)
+    return floor(yaw / 90.0 + 0.5)
 
 
 @rule
@@ -32,7 +30,7 @@ def _crop(shard: Shard, w: World, player: int, agent: int) -> None:
     ahead_x, ahead_z = (quarter & 1) * ((quarter & 2) - 1), (~quarter & 1) * (1 - (quarter & 2))
     stride_x, stride_z = ahead_x * width - ahead_z, ahead_z * width + ahead_x
     half_x, half_z = (length >> 1, width >> 1) if ahead_x else (width >> 1, length >> 1)
-    x, y, z = math.floor(body.x), math.floor(body.y) - (height >> 1), math.floor(body.z)
+    x, y, z = floor(body.x), floor(body.y) - (height >> 1), floor(body.z)
     for up in lanes(height):
         middle = (agent * height + up) * length * width + (length * width >> 1)
         for dz in range(-half_z, half_z + 1):

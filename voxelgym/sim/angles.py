@@ -2,7 +2,7 @@
 
 import math
 
-from voxelgym.jit import rule
+from voxelgym.jit import floor, rule
 
 RADIAN = 180.0 / math.pi
 
@@ -10,7 +10,7 @@ RADIAN = 180.0 / math.pi
 @rule
 def sine_cosine(degrees: float) -> tuple[float, float]:
     """Good to 1e-11, and exact at right angles."""
-    quarter = math.floor(degrees / 90.0 + 0.5)
+    quarter = floor(degrees / 90.0 + 0.5)
     x = (degrees - 90.0 * quarter) / RADIAN
     s = x * x
     sine = x * (1 + s * (-1 / 6 + s * (1 / 120 + s * (-1 / 5040 + s * (1 / 362880 - s * (1 / 39916800))))))
@@ -24,7 +24,7 @@ def sine_cosine(degrees: float) -> tuple[float, float]:
 @rule
 def wrap(degrees: float) -> float:
     """The same angle, from -180 up to 180."""
-    return degrees - 360.0 * math.floor(degrees / 360.0 + 0.5)
+    return degrees - 360.0 * floor(degrees / 360.0 + 0.5)
 
 
 @rule

@@ -56,8 +56,8 @@ def _metal(colour: int) -> Picture:
 
 
 def _natural() -> dict[str, Picture]:
-    stone, dirt = grainy(0x828284, 0.09, (1, 3)), grainy(0x86603F, 0.14, (2, 2))
-    grass, bark = grainy(0x69AB42, 0.09), grainy(0x6B5030, 0.2, (6, 1))
+    stone, dirt = grainy(0x828284, 0.09, (1, 3)), grainy(0x94623E, 0.14, (2, 2))
+    grass, bark = grainy(0x69AB42, 0.09), shaded(grainy(0x75603C, 0.14, (6, 1)), np.where(_X % 4 == 1, 0.62, 1.0))
     ores = {"coal": 0x26262A, "iron": 0xDDA87E, "gold": 0xFBDC3C, "diamond": 0x58EEE6, "redstone": 0xE8221A}
     sapling = "...ll... .llLll.. lLllLll. .llwlLl. ..Lwll.. .l.w.L.. ...w.... ...W...."
     return {f"{name}_ore": _ore(stone, colour) for name, colour in ores.items()} | {

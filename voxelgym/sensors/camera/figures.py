@@ -4,7 +4,7 @@ import math
 
 from voxelgym.content.names import Kind
 from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Part
-from voxelgym.jit import barrier, lanes, rare_rule, rule
+from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sensors.camera.colours import dimmed, is_clear, mixed
 from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
@@ -56,9 +56,9 @@ def _screen_rectangle(shard: Shard, view: View, frame: Frame, box: Bounds) -> tu
     if behind > 0:
         return 0, 0, view.width if behind < 8 else 0, view.height
     middle_x, middle_y = 0.5 * shard.sensors.image_width - view.left, 0.5 * shard.sensors.image_height - view.top
-    column, row = max(math.floor(middle_x + left), 0), max(math.floor(middle_y - high), 0)
-    width = min(math.floor(middle_x + right) + 1, view.width) - column
-    return column, row, max(width, 0), max(min(math.floor(middle_y - low) + 1, view.height) - row, 0)
+    column, row = max(floor(middle_x + left), 0), max(floor(middle_y - high), 0)
+    width = min(floor(middle_x + right) + 1, view.width) - column
+    return column, row, max(width, 0), max(min(floor(middle_y - low) + 1, view.height) - row, 0)
 
 
 @rule
@@ -150,7 +150,7 @@ def draw_entities(shard: Shard, w: World, view: View) -> None:
         dx, dy, dz = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
         if e.kind != 0 and index != view.player and _may_show(shard, view, (dx, dy, dz), kind.height + 0.5):
             frame = (-_UNIT * dx, -_UNIT * dy, -_UNIT * dz), triple(view.forward), triple(view.right), triple(view.up)
-            light = brightness_at(w, view, math.floor(e.x), math.floor(e.y + kind.eye), math.floor(e.z))
+            light = brightness_at(w, view, floor(e.x), floor(e.y + kind.eye), floor(e.z))
             if e.kind == Kind.ITEM:
                 _draw_item(shard, w, view, e, frame, light)
             else:

@@ -1,8 +1,6 @@
 """The sky: its colours through the day, the sun, moon and stars, and clouds."""
 
-import math
-
-from voxelgym.jit import rule
+from voxelgym.jit import floor, rule
 from voxelgym.sensors.camera.colours import dimmed, mixed
 from voxelgym.sensors.camera.view import Triple, assign, brightness_at
 from voxelgym.sim.angles import sine_cosine
@@ -28,7 +26,7 @@ def set_up_sky(w: World, view: View) -> None:
     view.cloud_drift = _CLOUD_SPEED * w.state.tick
     view.zenith = mixed(0x03050F, 0x5C96F5, view.daylight)
     view.horizon = mixed(mixed(0x0B1028, 0xC2DAFC, view.daylight), 0xF08C48, int(640.0 * dark * (1.0 - dark)))
-    x, y, z = math.floor(view.eye.x), math.floor(view.eye.y), math.floor(view.eye.z)
+    x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
     if brightness_at(w, view, x, y, z) < view.brightness[FULL_LIGHT - 3]:  # deep in a cave, the distance is dark
         buried = min(max(32 * (ground_height(w, x, z) - y), 0), 256)
         view.zenith, view.horizon = dimmed(view.zenith, 256 - buried), dimmed(view.horizon, 256 - buried)
@@ -48,10 +46,10 @@ def _with_lights(w: World, view: View, ray: Triple, colour: int) -> int:
     if towards > 0.0 and off_centre < 0.14:
         return 0xFFFBD8 if off_centre < 0.08 else mixed(colour, 0xFFF2B0, int(2200.0 * (0.14 - off_centre)))
     if towards < 0.0 and off_centre < 0.06:
-        crater = cell_bits(w, Purpose.STARS, math.floor(across * 50.0), 99, math.floor(ray[2] * 50.0)) & 3 == 0
+        crater = cell_bits(w, Purpose.STARS, floor(across * 50.0), 99, floor(ray[2] * 50.0)) & 3 == 0
         return 0xA8B0C4 if crater else 0xE2E8F4
     if view.daylight < 128:
-        i, j, k = math.floor(towards * 150.0), math.floor(across * 150.0), math.floor(ray[2] * 150.0)
+        i, j, k = floor(towards * 150.0), floor(across * 150.0), floor(ray[2] * 150.0)
         if cell_bits(w, Purpose.STARS, i, j, k) < _STAR_CHANCE:
             return mixed(colour, 0xFFFFFF, 200 - view.daylight)
     return colour
@@ -65,8 +63,8 @@ def sky_colour(w: World, view: View, ray: Triple, colour: int) -> int:
     colour = mixed(colour, _with_lights(w, view, ray, colour), min(int(4096.0 * ray[1]), 256))
     if ray[1] > 0.1 and view.eye.y < _CLOUD_HEIGHT:
         distance = (_CLOUD_HEIGHT - view.eye.y) / ray[1]
-        i = math.floor((view.eye.x + view.cloud_drift + distance * ray[0]) * (1.0 / _CLOUD_SIZE))
-        k = math.floor((view.eye.z + distance * ray[2]) * (1.0 / _CLOUD_SIZE))
+        i = floor((view.eye.x + view.cloud_drift + distance * ray[0]) * (1.0 / _CLOUD_SIZE))
+        k = floor((view.eye.z + distance * ray[2]) * (1.0 / _CLOUD_SIZE))
         if cell_bits(w, Purpose.CLOUDS, i // 3, 1, k >> 1) & 255 < 90 and cell_bits(w, Purpose.CLOUDS, i, 0, k) & 3:
             colour = mixed(colour, mixed(0x1C2030, 0xFFFFFF, view.daylight), min(int(900.0 * (ray[1] - 0.1)), 210))
     return colour

@@ -5,11 +5,9 @@ hold that step's change to the cell index (±1, ±16 or ±256). So the least of 
 way, no two are ever equal, and the inner loop has no branch to mispredict.
 """
 
-import math
-
 from voxelgym.content.names import Block
 from voxelgym.content.tables import Face, Fluid, Form
-from voxelgym.jit import rule
+from voxelgym.jit import floor, rule
 from voxelgym.sensors.camera.surfaces import face_colour, hit_partial_block
 from voxelgym.sensors.camera.view import Triple
 from voxelgym.sim.world.blocks import cell_index, find_column
@@ -25,7 +23,7 @@ _FLATTEST = 1e-5  # a smaller component of a direction is taken as this
 @rule
 def _axis(start: float, along: float, step: int) -> tuple[int, int, int]:
     """The first crossing, the gap between crossings, and the crossing that leaves the section."""
-    cell, gap = math.floor(start), _ONE / max(abs(along), _FLATTEST)
+    cell, gap = floor(start), _ONE / max(abs(along), _FLATTEST)
     ahead, cells_left = (cell + 1 - start, ~cell & 15) if along >= 0.0 else (start - cell, cell & 15)
     first, whole_gap = int(ahead * gap) & ~_INDEX | (step if along >= 0.0 else -step) & _INDEX, int(gap) & ~_INDEX
     return first, whole_gap, first + cells_left * whole_gap
@@ -59,7 +57,7 @@ def trace(shard: Shard, w: World, view: View, ray: Triple, pixel: Pixel) -> tupl
     next_x, gap_x, exit_x = _axis(view.eye.x, ray[0], _X_STEP)
     next_y, gap_y, exit_y = _axis(view.eye.y, ray[1], _Y_STEP)
     next_z, gap_z, exit_z = _axis(view.eye.z, ray[2], _Z_STEP)
-    x, y, z = math.floor(view.eye.x), math.floor(view.eye.y), math.floor(view.eye.z)
+    x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
     index = cell_index(x, y, z)
     x, y, z = x & ~15, y & ~15, z & ~15  # the corner of the section
     now, last, medium = 0, _last_distance(view, ray[1]), Block.AIR

@@ -2,7 +2,7 @@
 
 import math
 
-from voxelgym.jit import rule
+from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import find_column
@@ -57,11 +57,11 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
     columns = tiles_across(settings.image_width)
     view.left, view.top = tile % columns * TILE, tile // columns * TILE
     view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
-    view.ceiling = _ceiling(w, math.floor(body.x), math.floor(body.z), settings.reach)
+    view.ceiling = _ceiling(w, floor(body.x), floor(body.z), settings.reach)
     lost = 11.0 * darkness(w.state.time)
     for level in range(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
         light = max(level - lost, 0.0)
-        low = math.floor(light)
+        low = floor(light)
         share = brightness(low) + (light - low) * (brightness(low + 1) - brightness(low))
         view.brightness[level] = int(256.0 * (share + settings.gamma * _GAMMA_LIFT * (1.0 - share)))
 

@@ -1,9 +1,7 @@
 """What mobs decide: a monster chases a player that it has seen, and otherwise every mob wanders."""
 
-import math
-
 from voxelgym.content.tables import Fluid, Group
-from voxelgym.jit import rule
+from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import RADIAN, sine_cosine, wrap, yaw_towards
 from voxelgym.sim.chance import Purpose, between, fraction, tick_bits
 from voxelgym.sim.entities.damage import strike
@@ -57,7 +55,7 @@ def _chase(w: World, e: Entity, prey: Entity) -> None:
 def _safe_ahead(w: World, e: Entity) -> bool:
     """Whether the next cell is neither fluid nor a fall."""
     sine, cosine = sine_cosine(e.yaw)
-    x, y, z = math.floor(e.x - sine), math.floor(e.y), math.floor(e.z + cosine)
+    x, y, z = floor(e.x - sine), floor(e.y), floor(e.z + cosine)
     for depth in range(_DEEPEST_STEP + 2):
         row = block_row(w, x, y - depth, z)
         if row.solid or row.fluid != Fluid.NONE:

@@ -1,9 +1,7 @@
 """What a body's surroundings do to it: water, lava, fire, sunlight and the void."""
 
-import math
-
 from voxelgym.content.tables import Fluid, Group
-from voxelgym.jit import rule
+from voxelgym.jit import floor, rule
 from voxelgym.sim.chance import Purpose, fraction, tick_bits
 from voxelgym.sim.entities.damage import hurt
 from voxelgym.sim.entities.pool import eye_y
@@ -21,7 +19,7 @@ _ALIGHT_TICKS = 300
 
 @rule
 def eyes_in_water(w: World, e: Entity) -> bool:
-    return block_row(w, math.floor(e.x), math.floor(eye_y(w, e)), math.floor(e.z)).fluid == Fluid.WATER
+    return block_row(w, floor(e.x), floor(eye_y(w, e)), floor(e.z)).fluid == Fluid.WATER
 
 
 @rule
@@ -51,7 +49,7 @@ def _catch_sun(w: World, e: Entity) -> None:
     if roll < 1.0:  # most ticks end here, without looking at the sky
         darkening = sky_darkening(w.state.time)
         if darkening < NIGHT_DARKENING and roll < brightness(FULL_LIGHT - darkening):
-            if light_from_above(w, math.floor(e.x), math.floor(eye_y(w, e)), math.floor(e.z)) == FULL_LIGHT:
+            if light_from_above(w, floor(e.x), floor(eye_y(w, e)), floor(e.z)) == FULL_LIGHT:
                 e.fire_timer = _ALIGHT_TICKS
 
 

@@ -1,9 +1,7 @@
 """The edge of the simulated radius. Monsters that cross it despawn; the rest are parked until a player comes back."""
 
-import math
-
 from voxelgym.content.tables import Group
-from voxelgym.jit import copy, rule
+from voxelgym.jit import copy, floor, rule
 from voxelgym.sim.entities.pool import NO_SLOT, distance_to_players, free_slot, take_slot
 from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
 
@@ -39,7 +37,7 @@ def _players_moved(w: World) -> bool:
     moved = False
     for index in range(len(w.players)):
         player, body = w.players[index], w.entities[index]
-        x, y, z = math.floor(body.x), math.floor(body.y), math.floor(body.z)
+        x, y, z = floor(body.x), floor(body.y), floor(body.z)
         if max(abs(x - player.wake_x), abs(y - player.wake_y), abs(z - player.wake_z)) >= _WAKE_STRIDE:
             player.wake_x, player.wake_y, player.wake_z = x, y, z
             moved = True

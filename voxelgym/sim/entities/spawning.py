@@ -1,10 +1,8 @@
 """Natural spawning, in a ring round each player: animals on lit grass, and monsters in the dark."""
 
-import math
-
 from voxelgym.content.names import Block, Kind
 from voxelgym.content.tables import OPAQUE, Form, Group
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap
 from voxelgym.sim.chance import Purpose, between, fraction, scramble, tick_bits
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
@@ -73,11 +71,11 @@ def _try_spawn(w: World, player: int, kind: int, draw: int) -> None:
     bits = scramble(place + 1)
     sine, cosine = sine_cosine(360.0 * fraction(place))
     radius = NEAREST_SPAWN + (SIMULATED_RADIUS - NEAREST_SPAWN) * (place & 255) / 256.0
-    x, z = math.floor(body.x + radius * sine), math.floor(body.z + radius * cosine)
+    x, z = floor(body.x + radius * sine), floor(body.z + radius * cosine)
     if group == Group.ANIMAL or bits & 8:
         y = standing_room(w, x, ground_height(w, x, z) + 1, z, 0)
     else:
-        y = standing_room(w, x, math.floor(body.y) + between(bits, -20, 12), z, _FLOOR_SEARCH)
+        y = standing_room(w, x, floor(body.y) + between(bits, -20, 12), z, _FLOOR_SEARCH)
     if y >= 0 and NEAREST_SPAWN <= distance_to_players(w, x + 0.5, y, z + 0.5) <= SIMULATED_RADIUS:
         index = add_entity(w, kind, x + 0.5, y, z + 0.5) if _suits(w, group, x, y, z, bits) else NO_SLOT
         if index != NO_SLOT:

@@ -1,9 +1,7 @@
 """Boxes against blocks. A box is the tuple (x0, y0, z0, x1, y1, z1)."""
 
-import math
-
 from voxelgym.content.tables import Box, Fluid
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.world.blocks import block_row, shape_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -55,7 +53,7 @@ def overlap(a: Bounds, b: Bounds) -> bool:
 
 @rule
 def _cells(low: float, high: float) -> tuple[int, int]:
-    return math.floor(low + _SKIN), math.floor(high - _SKIN) + 1
+    return floor(low + _SKIN), floor(high - _SKIN) + 1
 
 
 @rule

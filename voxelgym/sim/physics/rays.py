@@ -1,10 +1,8 @@
 """Rays against boxes, blocks and entities. A ray is the tuple (x, y, z, dx, dy, dz)."""
 
-import math
-
 from voxelgym.content.names import Block
 from voxelgym.content.tables import Group, Shape
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, bounds_of, grown, placed
 from voxelgym.sim.world.blocks import get_block, shape_at
 from voxelgym.state.world import World
@@ -52,13 +50,13 @@ def _crossings(start: float, step: float) -> tuple[float, float]:
     """The distance to the first cell border along one axis, and the distance between borders."""
     if step == 0.0:
         return NEVER, NEVER
-    return (math.floor(start) + int(step > 0.0) - start) / step, abs(1.0 / step)
+    return (floor(start) + int(step > 0.0) - start) / step, abs(1.0 / step)
 
 
 @rare_rule
 def hit_block(w: World, ray: Ray, reach: float, solid_only: bool) -> tuple[float, int, int, int, int]:
     """The first block on a ray, fluids aside: its distance, x, y, z and Face."""
-    x, y, z = math.floor(ray[0]), math.floor(ray[1]), math.floor(ray[2])
+    x, y, z = floor(ray[0]), floor(ray[1]), floor(ray[2])
     (next_x, gap_x), (next_y, gap_y) = _crossings(ray[0], ray[3]), _crossings(ray[1], ray[4])
     next_z, gap_z = _crossings(ray[2], ray[5])
     while True:

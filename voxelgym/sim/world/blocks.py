@@ -1,9 +1,7 @@
 """Reading blocks: from the cache where it has them, and otherwise from the edits and the base."""
 
-import math
-
 from voxelgym.content.tables import BlockRow, Form, Shape
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.world.base import block_at
 from voxelgym.sim.world.edits import NO_EDIT, chunk_key, find_edit
 from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
@@ -88,11 +86,11 @@ def shape_at(w: World, row: BlockRow, x: int, y: int, z: int) -> Shape:
 @rare_rule
 def block_within(w: World, block: int, x: float, y: float, z: float, reach: float) -> bool:
     """Whether some part of such a block is within reach of a point."""
-    for cell_y in range(math.floor(y - reach), math.floor(y + reach) + 1):
+    for cell_y in range(floor(y - reach), floor(y + reach) + 1):
         dy = max(cell_y - y, y - cell_y - 1, 0.0)
-        for cell_z in range(math.floor(z - reach), math.floor(z + reach) + 1):
+        for cell_z in range(floor(z - reach), floor(z + reach) + 1):
             dz = max(cell_z - z, z - cell_z - 1, 0.0)
-            for cell_x in range(math.floor(x - reach), math.floor(x + reach) + 1):
+            for cell_x in range(floor(x - reach), floor(x + reach) + 1):
                 dx = max(cell_x - x, x - cell_x - 1, 0.0)
                 if dx * dx + dy * dy + dz * dz <= reach * reach and get_block(w, cell_x, cell_y, cell_z) == block:
                     return True

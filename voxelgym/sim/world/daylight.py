@@ -1,8 +1,6 @@
 """The day: where the sun is, and how much light the sky gives."""
 
-import math
-
-from voxelgym.jit import rule
+from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.state.world import DAY_TICKS
 
@@ -25,4 +23,4 @@ def darkness(time: int) -> float:
 @rule
 def sky_darkening(time: int) -> int:
     """The light levels that the sky has lost."""
-    return math.floor(11.0 * darkness(time))
+    return floor(11.0 * darkness(time))

@@ -1,9 +1,7 @@
 """The height of the ground, and the layers under it."""
 
-import math
-
 from voxelgym.content.names import Block
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.chance import Purpose, cell_bits
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
@@ -32,7 +30,7 @@ def perlin(w: World, purpose: int, x: int, z: int, scale: float) -> float:
     """Gradient noise from -1 to 1. The seed shifts its lattice, so that the origin is like any other place."""
     u = (x + (w.state.key_a >> purpose & 1023)) * scale
     v = (z + (w.state.key_b >> purpose & 1023)) * scale
-    i, k = math.floor(u), math.floor(v)
+    i, k = floor(u), floor(v)
     u, v = u - i, v - k
     near_west = _slope(cell_bits(w, purpose, i, 0, k), u, v)
     near_east = _slope(cell_bits(w, purpose, i + 1, 0, k), u - 1.0, v)
@@ -48,7 +46,7 @@ def ground_height(w: World, x: int, z: int) -> int:
     if w.task.terrain == Terrain.FLAT:
         return FLAT_GROUND
     hills = 32.0 * perlin(w, Purpose.HILLS, x, z, 0.005) + 16.0 * perlin(w, Purpose.HILLS + 1, x, z, 0.01)
-    return 64 + math.floor(hills + 4.0 * perlin(w, Purpose.HILLS + 2, x, z, 0.05) + 0.5)
+    return 64 + floor(hills + 4.0 * perlin(w, Purpose.HILLS + 2, x, z, 0.05) + 0.5)
 
 
 @rule

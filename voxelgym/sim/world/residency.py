@@ -4,9 +4,7 @@ After each step, `list_needs` notes what the sensors and the next tick will read
 shows what is empty sky; `assign_slots` finds room for the other sections, and they are generated in turn.
 """
 
-import math
-
-from voxelgym.jit import claim, rare_rule, rule, threads
+from voxelgym.jit import claim, floor, rare_rule, rule, threads
 from voxelgym.sim.entities.pool import distance_to_players, eye_y
 from voxelgym.sim.world.blocks import find_column, first_place
 from voxelgym.sim.world.edits import chunk_key
@@ -87,11 +85,11 @@ def list_needs(shard: Shard) -> None:
         reach = shard.sensors.reach
         for index in range(w.state.entity_end):
             e = w.entities[index]
-            x, z = math.floor(e.x), math.floor(e.z)
+            x, z = floor(e.x), floor(e.z)
             if index < len(w.players):  # the light at the edge of the view comes from columns just beyond it
-                _want_cube(shard, world, x, math.floor(eye_y(w, e)), z, reach + 2, reach)
+                _want_cube(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach)
             elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
-                _want_cube(shard, world, x, math.floor(e.y), z, _BODY_MARGIN, _BODY_MARGIN)
+                _want_cube(shard, world, x, floor(e.y), z, _BODY_MARGIN, _BODY_MARGIN)
 
 
 @rule
