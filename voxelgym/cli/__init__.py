@@ -1,0 +1,77 @@
+"""The `voxelgym` command.
+
+A command is a module with `add_flags(parser)`; `run(args)`, which does the work and returns what `--json` prints; and
+`show(result)`, which prints that for people. A result whose "ok" is false makes the exit status 1.
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import NoReturn
+
+from voxelgym import __version__
+from voxelgym.cli import bench
+
+_COMMANDS = {"bench": bench}
+_EXPECTED = (ValueError, ImportError, OSError, RuntimeError, MemoryError)
+_FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
+
+
+def _complain(message: str) -> None:
+    print("voxelgym:", " ".join(message.splitlines()), file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        _complain(f"{message}. See `{self.prog} --help`.")
+        sys.exit(_MISUSED)
+
+
+def _parser() -> argparse.ArgumentParser:
+    # With abbreviations allowed, each new flag could break a command line that works today.
+    parser = _Parser(prog="voxelgym", description="A 3D voxel world for reinforcement learning.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"voxelgym {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=module.__doc__, allow_abbrev=False)
+        module.add_flags(command)
+        command.add_argument("--json", action="store_true", help="print the result as JSON, and nothing else on stdout")
+        command.add_argument("--debug", action="store_true", help="show the traceback of an error")
+    return parser
+
+
+def _run(args: argparse.Namespace) -> int:
+    command = _COMMANDS[args.command]
+    with redirect_stdout(sys.stderr if args.json else sys.stdout):  # a user's policy may print
+        result = command.run(args)
+    if args.json:
+        print(json.dumps(result, indent=2))
+    else:
+        command.show(result)
+    sys.stdout.flush()
+    return 0 if result.get("ok", True) else _FAILED
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if args.command is None:
+        parser.print_help()
+        return 0
+    try:
+        return _run(args)
+    except KeyboardInterrupt as interrupt:
+        _complain(f"Interrupted. {interrupt}".strip())
+        return _INTERRUPTED
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _FAILED
+    except _EXPECTED as error:
+        if args.debug:
+            raise
+        _complain(str(error) or type(error).__name__)
+        return _FAILED

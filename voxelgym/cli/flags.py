@@ -1,0 +1,86 @@
+"""The flags that several commands share."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from voxelgym.api.common import LARGEST_SEED
+from voxelgym.sensors.catalogue import PRESETS
+
+
+def at_least(low: int, high: int = 2**62) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"\d+(_\d+)*", text) or not low <= int(text) <= high:
+            bounds = f"of at least {low}" if high >= 2**62 and not text.isdecimal() else f"from {low} to {high:,}"
+            raise argparse.ArgumentTypeError(f"expected a whole number {bounds}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def seconds(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= 1e9:
+        raise argparse.ArgumentTypeError(f"expected a number of seconds, not {text!r}")
+    return value
+
+
+def size(text: str) -> tuple[int, int]:
+    """Screens are quoted as width by height; the options of an env take height first."""
+    if not (match := re.fullmatch(r"(\d+)(?:[xX×](\d+))?", text)):
+        raise argparse.ArgumentTypeError(f"expected WIDTHxHEIGHT, such as 640x360, not {text!r}")
+    return int(match[2] or match[1]), int(match[1])
+
+
+def _obs(text: str) -> str | list[str]:
+    return text if text in PRESETS else [name.strip() for name in text.split(",") if name.strip()]
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "obs": {"type": _obs, "help": f"{', '.join(PRESETS)}, or sensors joined by commas"},
+    "actions": {"help": "discrete or multi"},
+    "terrain": {"help": "natural or flat"},
+    "start": {"help": "the kind of place where an episode starts, such as forest or cave"},
+    "mobs": {"action": argparse.BooleanOptionalAction, "help": "natural spawns"},
+    "image_size": {"type": size, "metavar": "WxH", "help": "of the camera sensors"},
+    "view_distance": {"type": float, "metavar": "BLOCKS", "help": "how far the camera sees"},
+    "fov": {"type": float, "metavar": "DEGREES", "help": "the camera's field of view"},
+    "gamma": {"type": float, "help": "0 to 1: lifts dark places in the camera"},
+    "ticks_per_step": {"type": int, "metavar": "N", "help": "game ticks in a step"},
+    "break_speed": {"type": float, "metavar": "FACTOR", "help": "multiplies the speed of digging"},
+    "max_episode_steps": {"type": at_least(1), "metavar": "N", "help": "the step limit of an episode"},
+}
+
+
+def add_task(parser: argparse.ArgumentParser, policy: str | None = "random") -> None:
+    """The task, the policy that plays it, and the options of its env."""
+    parser.add_argument("task", metavar="TASK", help="an id, a short name such as Treechop, or a task file")
+    parser.add_argument("--policy", default=policy, help="random, expert or module:callable (default: %(default)s)")
+    add_seed(parser)
+    group = parser.add_argument_group("env options", "Left out, each is what the task sets.")
+    for name, settings in _OPTIONS.items():
+        group.add_argument(f"--{name.replace('_', '-')}", **settings)
+
+
+def env_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The options that were given, as `gym.make_vec` takes them."""
+    names = (*_OPTIONS, "device", "num_envs", "num_threads")
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", type=at_least(0, LARGEST_SEED), default=0, help="of the worlds and of random actions (default: 0)"
+    )
+
+
+def add_batch(parser: argparse.ArgumentParser, worlds: str, threads: str = "as many as help") -> None:
+    """`worlds` and `threads` say what the command does when those flags are left out."""
+    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument("--num-envs", type=at_least(1), metavar="N", help=f"worlds in the batch (default: {worlds})")
+    parser.add_argument("--num-threads", type=at_least(1), metavar="N", help=f"CPU threads (default: {threads})")

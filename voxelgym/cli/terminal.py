@@ -1,0 +1,34 @@
+"""Printing for people. Nothing is read as markup, since names and paths come from users."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+
+def print_table(rows: Sequence[Sequence[str]], figures_from: int | None = None) -> None:
+    """Columns from `figures_from` on are set flush right. No cell is cut or wrapped, however narrow the terminal."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    flush_left = len(widths) if figures_from is None else figures_from
+    for row in rows:
+        cells = (cell.ljust(widths[i]) if i < flush_left else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        print("  ".join(cells).rstrip())
+
+
+def print_facts(facts: Iterable[tuple[str, object]]) -> None:
+    print_table([(name, str(value)) for name, value in facts])
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """A bar on stderr, if that is a terminal. Yields a call that takes how much is done."""
+    console = Console(stderr=True)
+    text = bars.TextColumn("{task.description}", markup=False)
+    columns = text, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()
+    hidden = not console.is_terminal
+    with bars.Progress(
+        *columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False, disable=hidden
+    ) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.update(task, completed=done)
