@@ -80,7 +80,8 @@ def compile_object(kernel: Function) -> bytes:
     machine = target_machine()
     module.data_layout = str(machine.target_data)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_vectorization = tuning.slp_vectorization = True
+    tuning.loop_vectorization = True
+    tuning.slp_vectorization = False  # pairing up x and y in vector registers slows the ray caster by a fifth
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     return machine.emit_object(module)

@@ -5,6 +5,8 @@ from voxelgym.sim.world.blocks import cell_index, find_section, uncached_block
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import MISSING, World
 
+Span = tuple[int, int]  # from, and up to but not including
+
 
 @rule
 def facing_quarter(yaw: float) -> int:
@@ -13,13 +15,19 @@ def facing_quarter(yaw: float) -> int:
 
 
 @rule
-def _copy_row(shard: Shard, w: World, x: int, y: int, z: int, end: int, place: int, stride: int) -> None:
-    while x < end:  # a section at a time
-        stop, slot = min(end, (x | 15) + 1), find_section(w, x, y, z)
-        cells, index = w.sections[max(slot, 0)].cells, cell_index(x, y, z)
-        while x < stop:
-            shard.voxels[place] = uncached_block(w, x, y, z) if slot == MISSING else cells[index]
-            x, index, place = x + 1, index + 1, place + stride
+def _copy_patch(shard: Shard, w: World, xs: Span, y: int, zs: Span, origin: int, strides: tuple[int, int]) -> None:
+    """Copies a level rectangle that lies in one section. Block (x, z) goes to origin + x and z times their strides."""
+    slot = find_section(w, xs[0], y, zs[0])
+    for z in range(zs[0], zs[1]):
+        x, index, place = xs[0], cell_index(xs[0], y, z), origin + xs[0] * strides[0] + z * strides[1]
+        while x < xs[1]:
+            shard.voxels[place] = uncached_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[index]
+            x, index, place = x + 1, index + 1, place + strides[0]
+
+
+@rule
+def _part_in_chunk(middle: int, half: int, chunk: int) -> Span:
+    return max(middle - half, 16 * chunk), min(middle + half + 1, 16 * chunk + 16)
 
 
 @rule
@@ -32,10 +40,11 @@ def _crop(shard: Shard, w: World, player: int, agent: int) -> None:
     half_x, half_z = (length >> 1, width >> 1) if ahead_x else (width >> 1, length >> 1)
     x, y, z = floor(body.x), floor(body.y) - (height >> 1), floor(body.z)
     for up in lanes(height):
-        middle = (agent * height + up) * length * width + (length * width >> 1)
-        for dz in range(-half_z, half_z + 1):
-            start = middle + dz * stride_z - half_x * stride_x
-            _copy_row(shard, w, x - half_x, y + up, z + dz, x + half_x + 1, start, stride_x)
+        origin = (agent * height + up) * length * width + (length * width >> 1) - x * stride_x - z * stride_z
+        for chunk_z in range((z - half_z) >> 4, ((z + half_z) >> 4) + 1):
+            for chunk_x in range((x - half_x) >> 4, ((x + half_x) >> 4) + 1):
+                xs, zs = _part_in_chunk(x, half_x, chunk_x), _part_in_chunk(z, half_z, chunk_z)
+                _copy_patch(shard, w, xs, y + up, zs, origin, (stride_x, stride_z))
 
 
 @rule

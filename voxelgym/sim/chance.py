@@ -71,6 +71,6 @@ def set_seed(w: World, seed: int) -> None:
 
 @rule
 def next_seed(w: World) -> int:
-    """The seed of the episode after this one. It is at least 2 ** 62, so it never meets one that a user counts up to."""
+    """The seed of the next episode. It is at least 2 ** 62, so it never meets one that a user counts up to."""
     high = scramble(w.state.key_a ^ 0x6A09E667) >> 2 | 0x40000000
     return high << 32 | scramble(w.state.key_b ^ 0x3B67AE85)

@@ -1,4 +1,4 @@
-"""Entity skins. A box of w x h x d unfolds into its top and bottom, over a band of right side, front, left side, back."""
+"""Entity skins. A box unfolds into its top and bottom, over a band of right side, front, left side and back."""
 
 import numpy as np
 

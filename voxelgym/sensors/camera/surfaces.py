@@ -32,7 +32,7 @@ def face_point(face: int, x: float, y: float, z: float) -> tuple[float, float]:
 
 @rule
 def texel_at(shard: Shard, texture: int, across: float, down: float, blur: float) -> int:
-    """`blur` is the width of a pixel there, in blocks: from afar a smaller copy is read, so that it does not flicker."""
+    """`blur` is the width of a pixel there, in blocks: from afar a smaller copy is read, which does not flicker."""
     texels = blur * TEXTURE_SIZE
     level = int(texels > 1.5) + int(texels > 3.0) + int(texels > 6.0) + int(texels > 12.0)
     u = min(max(int(across * TEXTURE_SIZE), 0), TEXTURE_SIZE - 1) >> level

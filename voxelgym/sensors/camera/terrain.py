@@ -9,9 +9,10 @@ from voxelgym.content.names import Block
 from voxelgym.content.tables import Face, Fluid, Form
 from voxelgym.jit import floor, rule
 from voxelgym.sensors.camera.surfaces import face_colour, hit_partial_block
-from voxelgym.sensors.camera.view import Triple
+from voxelgym.sensors.camera.view import Triple, assign, triple
+from voxelgym.sim.physics.rays import NEVER
 from voxelgym.sim.world.blocks import cell_index, find_column
-from voxelgym.state.shard import Pixel, Shard, View
+from voxelgym.state.shard import Pixel, PixelRay, Shard, View
 from voxelgym.state.world import AIR_SLOT, HEIGHT, World
 
 _ONE = float(1 << 36)  # a block of distance
@@ -21,12 +22,22 @@ _FLATTEST = 1e-5  # a smaller component of a direction is taken as this
 
 
 @rule
-def _axis(start: float, along: float, step: int) -> tuple[int, int, int]:
-    """The first crossing, the gap between crossings, and the crossing that leaves the section."""
-    cell, gap = floor(start), _ONE / max(abs(along), _FLATTEST)
-    ahead, cells_left = (cell + 1 - start, ~cell & 15) if along >= 0.0 else (start - cell, cell & 15)
-    first, whole_gap = int(ahead * gap) & ~_INDEX | (step if along >= 0.0 else -step) & _INDEX, int(gap) & ~_INDEX
-    return first, whole_gap, first + cells_left * whole_gap
+def _crossings(start: float, along: float, step: int) -> tuple[int, int]:
+    """The first crossing on one axis, and the gap between crossings."""
+    gap, behind = _ONE / max(abs(along), _FLATTEST), start - floor(start)
+    first = int(gap * (1.0 - behind if along >= 0.0 else behind)) & ~_INDEX
+    return first | (step if along >= 0.0 else -step) & _INDEX, int(gap) & ~_INDEX
+
+
+@rule
+def _is_backward(crossing: int) -> int:
+    return crossing >> 11 & 1
+
+
+@rule
+def _exit(cell: int, crossing: int, gap: int) -> int:
+    """The crossing that leaves the section."""
+    return crossing + ((cell ^ (_is_backward(crossing) - 1)) & 15) * gap
 
 
 @rule
@@ -39,48 +50,51 @@ def _skip(crossing: int, gap: int, until: int, index: int) -> tuple[int, int]:
 @rule
 def _entry_face(crossing: int) -> int:
     axis = Face.WEST if crossing & _X_STEP else Face.NORTH if crossing & _Z_STEP else Face.BOTTOM
-    return axis + (crossing >> 11 & 1)
+    return axis + _is_backward(crossing)
 
 
 @rule
-def _last_distance(view: View, rise: float) -> int:
-    above = (view.ceiling - view.eye.y) / rise if rise > _FLATTEST else view.distance
-    return int(min(view.distance, above) * _ONE)
+def aim_ray(view: View, ray: PixelRay, direction: Triple) -> None:
+    assign(ray.direction, direction)
+    ray.next_x, ray.gap_x = _crossings(view.eye.x, direction[0], _X_STEP)
+    ray.next_y, ray.gap_y = _crossings(view.eye.y, direction[1], _Y_STEP)
+    ray.next_z, ray.gap_z = _crossings(view.eye.z, direction[2], _Z_STEP)
+    to_ceiling = (view.ceiling - view.eye.y) * ray.gap_y if direction[1] > 0.0 else NEVER
+    ray.last = int(min(view.distance * _ONE, to_ceiling))
 
 
 @rule
-def trace(shard: Shard, w: World, view: View, ray: Triple, pixel: Pixel) -> tuple[float, int, int]:
+def trace(shard: Shard, w: World, view: View, ray: PixelRay, pixel: Pixel) -> tuple[float, int, int]:
     """The distance, colour and id of the first block that hides what is behind it; air if there is none in sight.
 
     Water on the way is noted in `pixel`.
     """
-    next_x, gap_x, exit_x = _axis(view.eye.x, ray[0], _X_STEP)
-    next_y, gap_y, exit_y = _axis(view.eye.y, ray[1], _Y_STEP)
-    next_z, gap_z, exit_z = _axis(view.eye.z, ray[2], _Z_STEP)
+    next_x, next_y, next_z, gap_x, gap_y, gap_z = ray.next_x, ray.next_y, ray.next_z, ray.gap_x, ray.gap_y, ray.gap_z
     x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
+    exit_x, exit_y, exit_z = _exit(x, next_x, gap_x), _exit(y, next_y, gap_y), _exit(z, next_z, gap_z)
     index = cell_index(x, y, z)
     x, y, z = x & ~15, y & ~15, z & ~15  # the corner of the section
-    now, last, medium = 0, _last_distance(view, ray[1]), Block.AIR
+    now, medium, column = 0, Block.AIR, w.columns[view.column]
     pixel.water_start = pixel.water_end = view.distance
     while True:
-        column, leave = w.columns[find_column(w, x, z)], min(exit_x, exit_y, exit_z)
+        leave = min(exit_x, exit_y, exit_z)
         over_top = y + (index >> 8) - column.top
         if over_top > 0 and medium == Block.AIR:
-            until = leave if ray[1] >= 0.0 else min(leave, next_y + min(over_top - 1, 16) * gap_y)
+            until = leave if ray.direction.y >= 0.0 else min(leave, next_y + min(over_top - 1, 16) * gap_y)
             next_x, index = _skip(next_x, gap_x, until, index)
             next_y, index = _skip(next_y, gap_y, until, index)
             next_z, index = _skip(next_z, gap_z, until, index)
         cells = w.sections[column.slots[y >> 4] if 0 <= y < HEIGHT else AIR_SLOT].cells
-        stop = min(leave, last)
+        stop = min(leave, ray.last)
         while True:
             block = cells[index]
             if block != medium:
                 row, distance = w.content.blocks[block], now * (1.0 / _ONE)
                 cell = x + (index & 15), y + (index >> 8), z + (index >> 4 & 15)
                 if row.form == Form.CROSS or row.form == Form.BOXES:
-                    distance, colour = hit_partial_block(shard, w, view, ray, row, cell)
+                    distance, colour = hit_partial_block(shard, w, view, triple(ray.direction), row, cell)
                 elif block != Block.AIR and (now > 0 or row.opacity):
-                    colour = face_colour(shard, w, view, ray, row, cell, _entry_face(now), distance)
+                    colour = face_colour(shard, w, view, triple(ray.direction), row, cell, _entry_face(now), distance)
                 else:
                     colour = -1
                 if row.fluid == Fluid.WATER:
@@ -98,13 +112,14 @@ def trace(shard: Shard, w: World, view: View, ray: Triple, pixel: Pixel) -> tupl
             if now >= stop:
                 break
             index = (index + now) & _INDEX
-        if now >= last:
+        if now >= ray.last:
             return view.distance, 0, Block.AIR
         index = (index - 15 * (now & _INDEX)) & _INDEX  # round to the far side of the next section
-        shift = -16 if now >> 11 & 1 else 16
+        shift = 16 - 32 * _is_backward(now)
         if now == exit_x:
             x, exit_x = x + shift, exit_x + 16 * gap_x
         elif now == exit_y:
             y, exit_y = y + shift, exit_y + 16 * gap_y
         else:
             z, exit_z = z + shift, exit_z + 16 * gap_z
+        column = w.columns[find_column(w, x, z)]

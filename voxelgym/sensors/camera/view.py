@@ -57,6 +57,7 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
     columns = tiles_across(settings.image_width)
     view.left, view.top = tile % columns * TILE, tile // columns * TILE
     view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
+    view.column = find_column(w, floor(body.x), floor(body.z))
     view.ceiling = _ceiling(w, floor(body.x), floor(body.z), settings.reach)
     lost = 11.0 * darkness(w.state.time)
     for level in range(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
