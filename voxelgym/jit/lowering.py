@@ -113,7 +113,7 @@ def _declare_rule(function: Function) -> None:
 def _struct_at(struct_type: StructType) -> Function:
     def as_struct(address: int) -> Any: ...
 
-    _declare(as_struct, lambda _: signature(struct_type, types.int64), lambda c, b, _, args: pointer_to(c, b, args[0]))
+    _declare(as_struct, lambda _: signature(struct_type, types.int64), lambda c, b, _, args: pointer_to(b, args[0]))
     return as_struct
 
 

@@ -21,7 +21,6 @@ from voxelgym.jit.settings import BOUNDS_CHECK
 from voxelgym.jit.structs import Field, Struct
 
 BYTE, INT32, INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_GLOBAL_MEMORY = 1  # NVVM's address space
 _FLOATS = {ctypes.c_float: ir.FloatType(), ctypes.c_double: ir.DoubleType()}
 _SIGNED = (ctypes.c_int16, ctypes.c_int32, ctypes.c_int64)
 
@@ -57,9 +56,8 @@ def on_gpu(context: Any) -> bool:
     return "CUDA" in type(context).__name__
 
 
-def pointer_to(context: Any, builder: Any, address: Any) -> Any:
-    if on_gpu(context):  # saying that it is global memory spares each access a test of its address space
-        return builder.addrspacecast(builder.inttoptr(address, BYTE.as_pointer(_GLOBAL_MEMORY)), BYTE.as_pointer())
+def pointer_to(builder: Any, address: Any) -> Any:
+    """A generic pointer. Casting it from CUDA's global address space would be faster, and hangs NVVM 13.0."""
     return builder.inttoptr(address, BYTE.as_pointer())
 
 
@@ -135,10 +133,8 @@ def _get_field(context: Any, builder: Any, owner: StructType, base: Any, name: s
         return _load(context, builder, builder.gep(pointer, [INT64(8 * word)]), ctypes.c_int64, "link", True)
 
     if field.kind == "ref":
-        return pointer_to(context, builder, link(0))
-    parts = (
-        [pointer, INT64(field.length)] if field.kind == "array" else [pointer_to(context, builder, link(0)), link(1)]
-    )
+        return pointer_to(builder, link(0))
+    parts = [pointer, INT64(field.length)] if field.kind == "array" else [pointer_to(builder, link(0)), link(1)]
     return cgutils.make_anonymous_struct(builder, parts)
 
 
