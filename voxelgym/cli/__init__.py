@@ -13,9 +13,9 @@ from contextlib import redirect_stdout
 from typing import NoReturn
 
 from voxelgym import __version__
-from voxelgym.cli import bench
+from voxelgym.cli import bench, demo, doctor, listing, record, rollout
 
-_COMMANDS = {"bench": bench}
+_COMMANDS = {"list": listing, "demo": demo, "rollout": rollout, "record": record, "bench": bench, "doctor": doctor}
 _EXPECTED = (ValueError, ImportError, OSError, RuntimeError, MemoryError)
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 

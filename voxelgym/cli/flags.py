@@ -13,7 +13,7 @@ from voxelgym.sensors.catalogue import PRESETS
 def at_least(low: int, high: int = 2**62) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not re.fullmatch(r"\d+(_\d+)*", text) or not low <= int(text) <= high:
-            bounds = f"of at least {low}" if high >= 2**62 and not text.isdecimal() else f"from {low} to {high:,}"
+            bounds = f"up to {high:,}" if text.isdecimal() and int(text) > high else f"of at least {low}"
             raise argparse.ArgumentTypeError(f"expected a whole number {bounds}, not {text!r}")
         return int(text)
 
@@ -32,7 +32,7 @@ def seconds(text: str) -> float:
 
 def size(text: str) -> tuple[int, int]:
     """Screens are quoted as width by height; the options of an env take height first."""
-    if not (match := re.fullmatch(r"(\d+)(?:[xX×](\d+))?", text)):
+    if not (match := re.fullmatch(r"([1-9]\d*)(?:[xX×]([1-9]\d*))?", text)):
         raise argparse.ArgumentTypeError(f"expected WIDTHxHEIGHT, such as 640x360, not {text!r}")
     return int(match[2] or match[1]), int(match[1])
 
@@ -57,10 +57,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_task(parser: argparse.ArgumentParser, policy: str | None = "random") -> None:
+def add_task(parser: argparse.ArgumentParser) -> None:
     """The task, the policy that plays it, and the options of its env."""
     parser.add_argument("task", metavar="TASK", help="an id, a short name such as Treechop, or a task file")
-    parser.add_argument("--policy", default=policy, help="random, expert or module:callable (default: %(default)s)")
+    parser.add_argument("--policy", default="random", help="random, expert or module:callable (default: %(default)s)")
     add_seed(parser)
     group = parser.add_argument_group("env options", "Left out, each is what the task sets.")
     for name, settings in _OPTIONS.items():
@@ -69,7 +69,7 @@ def add_task(parser: argparse.ArgumentParser, policy: str | None = "random") -> 
 
 def env_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as `gym.make_vec` takes them."""
-    names = (*_OPTIONS, "device", "num_envs", "num_threads")
+    names = (*_OPTIONS, "device", "num_threads")
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 

@@ -1,0 +1,24 @@
+"""List the tasks."""
+
+import argparse
+from typing import Any
+
+from voxelgym.api.registry import load_task, task_ids
+from voxelgym.cli.terminal import print_table
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    """It has none of its own."""
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    keys = "id", "name", "max_steps", "description"
+    return {"tasks": [{key: getattr(task, key) for key in keys} for task in map(load_task, task_ids())]}
+
+
+def show(result: dict[str, Any]) -> None:
+    rows = [
+        (task["name"], task["id"], f"{task['max_steps']:,}" if task["max_steps"] else "no limit", task["description"])
+        for task in result["tasks"]
+    ]
+    print_table([("task", "id", "steps", "description"), *rows])

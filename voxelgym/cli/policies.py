@@ -1,0 +1,71 @@
+"""What `--policy` names. A policy maps a batch of observations to a batch of actions."""
+
+import functools
+import importlib
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from voxelgym.errors import unknown
+
+Policy = Callable[[Any], Any]
+PolicyMaker = Callable[[Any, int], Policy]  # from the vector env and a seed
+
+
+def load_policy(name: str) -> PolicyMaker:
+    """Imports a user's policy now, so that a mistake in its name shows before any work starts."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    module, _, attribute = name.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
+        raise unknown("policy", name, (*_BUILT_IN, "module:callable"))
+    if os.getcwd() not in sys.path:  # as under `python -m`, which an installed command does not get
+        sys.path.insert(0, os.getcwd())
+    try:
+        policy: Any = functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+    except Exception as error:
+        raise ValueError(f"Cannot load the policy {name}: {_described(error)}") from error
+    if not callable(policy):
+        raise ValueError(f"The policy {name} is a {type(policy).__name__}, which cannot be called.")
+    return lambda envs, seed: functools.partial(_call, name, policy)
+
+
+def _described(error: Exception) -> str:
+    """An error in a user's code, with its place."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    theirs = [frame for frame in frames if "importlib" not in frame.filename]
+    place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def _call(name: str, policy: Policy, observations: Any) -> Any:
+    try:
+        return policy(observations)
+    except Exception as error:
+        raise RuntimeError(f"The policy {name} raised {_described(error)}") from error
+
+
+def random_policy(envs: Any, seed: int) -> Policy:
+    space, shape = envs.single_action_space, envs.action_space.shape
+    choices = space.nvec if space.shape else space.n
+    if envs.device == "cpu":
+        random = np.random.default_rng(seed)
+        return lambda _: random.integers(choices, size=shape)
+    import torch
+
+    generator = torch.Generator(envs.device).manual_seed(seed)
+    limits = torch.as_tensor(choices, device=envs.device)
+    return lambda _: torch.randint(2**31, shape, generator=generator, device=envs.device) % limits
+
+
+def _expert(envs: Any, seed: int) -> Policy:
+    from voxelgym_agents import make_expert
+
+    return make_expert(envs)
+
+
+_BUILT_IN: dict[str, PolicyMaker] = {"random": random_policy, "expert": _expert}

@@ -1,0 +1,76 @@
+"""Run a policy in a batch of worlds, and print its speed and scores."""
+
+import argparse
+import time
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from voxelgym.api.registry import resolve_id
+from voxelgym.cli import flags
+from voxelgym.cli.devices import synchronize
+from voxelgym.cli.policies import Policy, load_policy
+from voxelgym.cli.tally import Tally
+from voxelgym.cli.terminal import print_facts, progress
+
+_WORLDS = 16
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_task(parser)
+    flags.add_batch(parser, worlds=str(_WORLDS))
+    steps = "steps of each world (default: %(default)s)"
+    parser.add_argument("--steps", type=flags.at_least(1), default=1000, metavar="N", help=steps)
+
+
+def roll_out(envs: Any, policy: Policy, steps: int, seed: int) -> dict[str, Any]:
+    envs.reset(seed=seed)
+    envs.step(np.zeros(envs.action_space.shape, np.int64))  # any compiling happens here, off the clock
+    observations, _ = envs.reset(seed=seed)
+    tally = Tally(envs.num_envs, envs.device)
+    with progress("Stepping", steps) as done:
+        synchronize(envs.device)
+        started = time.perf_counter()
+        for step in range(steps):
+            observations, *outcome = envs.step(policy(observations))
+            tally.add(*outcome)
+            done(step + 1)
+        synchronize(envs.device)
+        seconds = time.perf_counter() - started
+    summary = tally.summary()
+    batch = {"task": envs.spec.id, "device": envs.device, "num_envs": envs.num_envs, "num_threads": envs.num_threads}
+    timing = {"steps": steps, "seconds": seconds, "steps_per_second": summary["total_steps"] / seconds}
+    return batch | {"seed": seed} | timing | summary
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    task, make_policy = resolve_id(args.task), load_policy(args.policy)
+    envs = gym.make_vec(task, args.num_envs or _WORLDS, **flags.env_options(args))
+    try:
+        return {"policy": args.policy} | roll_out(envs, make_policy(envs, args.seed), args.steps, args.seed)
+    finally:
+        envs.close()
+
+
+def show(result: dict[str, Any]) -> None:
+    lines = {
+        "Task": "{task}",
+        "Policy": "{policy}",
+        "Steps": "{total_steps:,} in {seconds:.1f} s, over a batch of {num_envs:,} on {device}",
+        "Speed": "{steps_per_second:,.0f} steps/s, with the policy's time",
+        "Episodes": "{episodes:,} ended",
+    }
+    optional = {
+        "mean_return": ("Mean return", "{mean_return:.3f}"),
+        "mean_length": ("Mean length", "{mean_length:,.1f}"),
+        "success_rate": ("Success rate", "{success_rate:.1%}"),
+        "unfinished_mean_return": (
+            "Unfinished",
+            "{unfinished_episodes:,}, with a mean return of {unfinished_mean_return:.3f} so far",
+        ),
+    }
+    lines |= dict(line for key, line in optional.items() if result[key] is not None)
+    if result["overflows"]:
+        lines["Overflows"] = "{overflows:,} episodes were cut short by a full world"
+    print_facts((name, line.format(**result)) for name, line in lines.items())
