@@ -19,6 +19,7 @@ from voxelgym.batch.world_view import WorldView
 from voxelgym.errors import boolean, choice, unknown, whole
 
 _WORLDS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
+_FIXED = ("task", "num_envs", "max_episode_steps", "device", "num_threads", "autoreset_mode")
 Indices = int | Sequence[int] | np.ndarray | None
 
 
@@ -217,7 +218,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     def set_attr(self, name: str, values: Any) -> None:
         """Sets an attribute of the batch. Its worlds share their attributes, so a list must repeat one value."""
-        if name in vars(self._batch.setup.options):
+        if name in _FIXED or name in vars(self._batch.setup.options):
             raise ValueError(f"{name} is fixed when the env is made.")
         if isinstance(values, list | tuple):
             if len(values) != self.num_envs or any(value != values[0] for value in values):
