@@ -40,6 +40,8 @@ def _size(lo: Cell, hi: Cell) -> list[int]:
 class WorldView:
     """One world of an env, from `env.unwrapped.world` or `envs.unwrapped.worlds[i]`. Changes show in the next step."""
 
+    __slots__ = ("_batch", "_index")
+
     def __init__(self, batch: Batch, index: int) -> None:
         self._batch, self._index = batch, index
 
