@@ -20,6 +20,7 @@ _MONSTER_INTERVAL = 10  # ticks between tries
 _ANIMAL_INTERVAL = 100
 _FIRST_TRIES = 24
 _FLOOR_SEARCH = 6
+_NOON = 6000
 
 
 @rule
@@ -52,16 +53,16 @@ def standing_room(w: World, x: int, y: int, z: int, search: int) -> int:
 
 
 @rule
-def _suits(w: World, group: int, x: int, y: int, z: int, bits: int) -> bool:
+def _suits(w: World, group: int, x: int, y: int, z: int, bits: int, time: int) -> bool:
     if group == Group.ANIMAL and get_block(w, x, y - 1, z) != Block.GRASS:
         return False
-    light = max(sky_light(w, x, y, z) - sky_darkening(w.state.time), 0)
+    light = max(sky_light(w, x, y, z) - sky_darkening(time), 0)
     return light >= 9 if group == Group.ANIMAL else light <= bits & 7
 
 
 @rare_rule
-def _try_spawn(w: World, player: int, kind: int, draw: int) -> None:
-    """Picks one place. An animal tries the surface; a monster tries there or, as often, some height near the player's."""
+def _try_spawn(w: World, player: int, kind: int, draw: int, time: int) -> None:
+    """Picks one place. An animal tries the surface; a monster tries there or, as often, near the player's height."""
     body, group = w.entities[player], w.content.kinds[kind].group
     if _population(w, body, group) >= (ANIMAL_CAP if group == Group.ANIMAL else MONSTER_CAP):
         return
@@ -77,7 +78,7 @@ def _try_spawn(w: World, player: int, kind: int, draw: int) -> None:
     else:
         y = standing_room(w, x, floor(body.y) + between(bits, -20, 12), z, _FLOOR_SEARCH)
     if y >= 0 and NEAREST_SPAWN <= distance_to_players(w, x + 0.5, y, z + 0.5) <= SIMULATED_RADIUS:
-        index = add_entity(w, kind, x + 0.5, y, z + 0.5) if _suits(w, group, x, y, z, bits) else NO_SLOT
+        index = add_entity(w, kind, x + 0.5, y, z + 0.5) if _suits(w, group, x, y, z, bits, time) else NO_SLOT
         if index != NO_SLOT:
             w.entities[index].yaw = wrap(bits >> 4 & 511)
 
@@ -86,7 +87,7 @@ def _try_spawn(w: World, player: int, kind: int, draw: int) -> None:
 def spawn_first_animals(w: World) -> None:
     for player in range(len(w.players)):
         for draw in range(_FIRST_TRIES):
-            _try_spawn(w, player, Kind.PIG, 2 + draw)
+            _try_spawn(w, player, Kind.PIG, 2 + draw, _NOON)  # as if by day, or a start at night would have none
 
 
 @rule
@@ -94,6 +95,6 @@ def spawn_mobs(w: World) -> None:
     phase = w.state.tick + w.state.key_a  # so that the worlds of a batch do not all try on the same tick
     for player in range(len(w.players)):
         if phase % _MONSTER_INTERVAL == 0:
-            _try_spawn(w, player, Kind.ZOMBIE, 0)
+            _try_spawn(w, player, Kind.ZOMBIE, 0, w.state.time)
         if phase % _ANIMAL_INTERVAL == 1:
-            _try_spawn(w, player, Kind.PIG, 1)
+            _try_spawn(w, player, Kind.PIG, 1, w.state.time)
