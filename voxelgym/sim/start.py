@@ -17,7 +17,7 @@ from voxelgym.state.world import World
 
 _FOREST_DENSITY = 0.5
 _WOODLAND_DENSITY = 0.15
-_CAVE_COVER = 12  # blocks of ground over a start in a cave
+_CAVE_COVER = 12  # the least depth of a start in a cave
 _NO_SITE = -1
 
 
@@ -37,7 +37,8 @@ def _footing(w: World, x: int, z: int, bits: int) -> int:
         return _NO_SITE
     if site == Site.CAVE:
         y = between(bits, TOP_LAVA + 4, ground - _CAVE_COVER)
-        return standing_room(w, x, y, z, 8) if is_carved(w, x, y, z, ground) else _NO_SITE
+        roofed = is_carved(w, x, y, z, ground) and not is_carved(w, x, ground, z, ground)
+        return standing_room(w, x, y, z, 8) if roofed else _NO_SITE
     if site != Site.LAND:
         density = _FOREST_DENSITY if site == Site.FOREST else _WOODLAND_DENSITY
         if tree_density(w, x, z) < density or not _tree_beside(w, x, z):
