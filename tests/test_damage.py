@@ -1,0 +1,91 @@
+"""Falls, drowning, lava, the void, and death."""
+
+import pytest
+from scenes import MIDNIGHT, Scene
+
+
+def hits(scene, ticks):
+    """The health lost, by the tick on which it was lost."""
+    lost = {}
+    for tick in range(1, ticks + 1):
+        before = scene.player.health
+        scene.step()
+        if scene.player.health != before:
+            lost[tick] = before - scene.player.health
+    return lost
+
+
+@pytest.mark.parametrize(("height", "damage"), [(3, 0), (4, 1), (5, 2), (10, 7), (20, 16), (23, 19), (24, 21)])
+def test_stepping_off_a_tower(scene, height, damage):
+    scene.world.set_block(0, 63 + height, 0, "stone")
+    scene.player.pos = (0.5, 64 + height, 0.5)
+    scene.until(lambda: not scene.player.on_ground, forward=True)
+    scene.until(lambda: scene.player.on_ground)
+    assert scene.player.health == max(20 - damage, 0)
+
+
+def test_water_breaks_a_fall(scene):
+    scene.world.fill((-1, 64, -1), (1, 67, 1), "water")
+    scene.player.pos = (0.5, 110, 0.5)
+    assert hits(scene, 120) == {} and scene.player.on_ground
+
+
+def test_drowning(scene):
+    scene.world.fill((0, 64, 0), (0, 65, 0), "water")
+    assert hits(scene, 365) == {320: 2, 340: 2, 360: 2}
+    scene.world.set_block(0, 65, 0, "air")
+    scene.step()
+    assert scene.player.air == 300
+
+
+def test_only_the_eyes_count_for_breath(scene):
+    scene.world.set_block(0, 64, 0, "water")
+    assert hits(scene, 400) == {} and scene.player.air == 300
+
+
+def test_lava_hurts_every_ten_ticks(scene):
+    scene.world.set_block(0, 64, 0, "lava")
+    assert hits(scene, 35) == {1: 4, 11: 4, 21: 4, 31: 4}
+
+
+def test_lava_sets_alight_for_300_ticks(scene):
+    scene.world.set_block(0, 64, 0, "lava")
+    scene.step()
+    scene.world.set_block(0, 64, 0, "air")
+    # The first of the 15 burns falls inside the cooldown of the lava's own hit.
+    assert hits(scene, 400) == dict.fromkeys(range(21, 300, 20), 1)
+
+
+def test_water_puts_out_fire(scene):
+    scene.world.set_block(0, 64, 0, "lava")
+    scene.step()
+    assert scene.read("vitals")["on_fire"]
+    scene.world.set_block(0, 64, 0, "water")
+    assert hits(scene, 60) == {} and not scene.read("vitals")["on_fire"]
+
+
+def test_the_void(scene):
+    scene.player.pos = (0.5, -65, 0.5)
+    assert hits(scene, 25) == {1: 4, 11: 4, 21: 4}
+
+
+DEATHS = {
+    "fall": lambda scene: setattr(scene.player, "pos", (0.5, 100, 0.5)),
+    "void": lambda scene: setattr(scene.player, "pos", (0.5, -60, 0.5)),
+    "water": lambda scene: scene.world.fill((0, 64, 0), (0, 66, 0), "water"),
+    "lava": lambda scene: scene.world.set_block(0, 64, 0, "lava"),
+    "zombie": lambda scene: scene.world.spawn("zombie", (0.5, 64, 3.5)),
+}
+
+
+@pytest.mark.parametrize("cause", DEATHS)
+@pytest.mark.parametrize("ticks_per_step", [1, 8])
+def test_death_ends_the_episode_on_that_step_and_keeps_what_was_achieved(cause, ticks_per_step):
+    scene = Scene("Diamond", ticks_per_step=ticks_per_step)
+    scene.world.time = MIDNIGHT
+    scene.player.give("diamond")
+    DEATHS[cause](scene)
+    scene.until(lambda: scene.terminated or scene.player.health == 0)
+    assert (scene.terminated, scene.truncated, scene.player.health) == (True, False, 0)
+    assert scene.info["success"] and scene.info["milestones"][-1]
+    assert scene.obs in scene.env.observation_space

@@ -1,0 +1,104 @@
+"""Nothing is lost silently: edits and entities outlast distance, pools grow, and an overflow says so."""
+
+import numpy as np
+import pytest
+from scenes import Scene
+
+from voxelgym import Block, Overflow
+
+
+def test_a_hole_an_item_and_a_pig_outlast_a_walk_of_1000_blocks():
+    scene = Scene(break_speed=100, ticks_per_step=8)
+    pig = scene.world.spawn("pig", (6.5, 64, 0.5))
+    scene.hold("diamond")
+    scene.player.yaw = 90
+    scene.step(drop=True)
+    scene.player.pitch = 45
+    scene.until(lambda: scene.world.get_block(-2, 63, 0) == Block.AIR, attack=True)
+    scene.player.yaw = 0
+    scene.until(lambda: scene.player.pos[2] > 1000, forward=True, sprint=True)
+    scene.player.yaw = 180
+    scene.until(lambda: scene.player.pos[2] < 3, forward=True, sprint=True)
+    assert scene.world.get_block(-2, 63, 0) == Block.AIR and Block.AIR in scene.obs["voxels"][3]
+    assert scene.dropped() == {"diamond": 1} and pig.health == 10
+    place = pig.pos
+    scene.until(lambda: pig.pos != place, 50)
+
+
+@pytest.mark.parametrize("far", [1000, -1_000_000])
+def test_they_outlast_a_round_trip_over_natural_terrain(far):
+    scene = Scene(terrain="natural", obs="pixels", image_size=8, break_speed=1000)
+    home = x, y, z = scene.player.pos
+    corner = np.floor(home).astype(int)
+    scene.player.pitch = 90
+    scene.step(attack=True)
+    blocks = scene.world.get_blocks(corner - 8, corner + 8)
+    assert blocks[8, 7, 8] == Block.AIR
+    pig, (item,) = scene.world.spawn("pig", (x, y, z)), scene.of_kind("item")
+    for share in (*np.linspace(0.04, 1, 25), *np.linspace(1, 0.04, 25)):
+        scene.player.pos, scene.player.vel = (x + share * far, 120, z), (0, 0, 0)
+        scene.step()
+    scene.player.pos = home
+    scene.step()
+    assert (scene.world.get_blocks(corner - 8, corner + 8) == blocks).all()
+    assert scene.world.entities() == [item, pig]
+
+
+def test_an_edit_that_restores_the_base_leaves_no_trace(scene):
+    before = scene.env.state_hash()
+    scene.world.fill((-3, 60, -3), (3, 63, 3), "dirt")
+    assert scene.env.state_hash() != before
+    scene.world.fill((-3, 60, -3), (3, 63, 3), "stone")
+    assert scene.env.state_hash() == before
+
+
+def test_the_order_of_edits_is_not_part_of_the_state():
+    first, second = Scene(), Scene()
+    cells = [(40, 3, -900), (-1, 70, 0), (0, 70, 0), (15, 127, 16)]
+    for scene, order in ((first, cells), (second, cells[::-1])):
+        for cell in order:
+            scene.world.set_block(*cell, "planks")
+    assert first.env.state_hash() == second.env.state_hash()
+
+
+def test_the_edit_pool_grows_as_a_player_digs():
+    scene, holes = Scene(break_speed=1000, ticks_per_step=6), 5000
+    scene.player.pitch = 90
+    for x in range(holes):
+        scene.player.pos, scene.player.vel = (x + 0.5, 64, 0.5), (0, 0, 0)
+        scene.step(attack=True)
+        assert not scene.truncated
+    assert (scene.world.get_blocks((0, 63, 0), (holes - 1, 63, 0)) == Block.AIR).all()
+
+
+def test_the_parked_pool_grows_as_a_player_leaves_a_trail():
+    scene = Scene(ticks_per_step=4)
+    scene.player.give("dirt", 1000)
+    for _ in range(1000):
+        scene.player.equip("dirt")
+        scene.step(drop=True, back=True)
+    assert not scene.truncated and len(scene.world.entities()) == 1000
+
+
+def test_the_entity_pool_grows_to_2048_and_then_truncates_with_the_reason(scene):
+    scene.player.give("dirt", 36 * 64)
+    for count in range(1, 2049):
+        scene.player.equip("dirt")
+        scene.step(drop=True)
+        assert scene.truncated == (count == 2048)
+    assert scene.info["overflow"] == Overflow.ENTITIES and not scene.terminated
+    assert len(scene.world.entities()) == 2047 and scene.player.count("dirt") == 36 * 64 - 2047
+    with pytest.raises(ValueError, match="2,048"):
+        scene.world.spawn("pig", (0, 64, 0))
+    assert scene.env.reset()[1]["overflow"] == Overflow.NONE
+
+
+def test_a_reset_forgets_the_last_episode(scene):
+    fresh = scene.env.state_hash()
+    scene.world.fill((-20, 60, -20), (20, 62, 20), "dirt")
+    for z in range(200):
+        scene.world.spawn("pig", (3, 64, z))
+    scene.hold("dirt")
+    scene.step(5, forward=True)
+    obs, _ = scene.env.reset(seed=0)
+    assert scene.env.state_hash() == fresh and Block.DIRT not in obs["voxels"]

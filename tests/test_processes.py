@@ -1,0 +1,103 @@
+"""Threads, child processes, and running for a long time."""
+
+import gc
+import json
+import multiprocessing
+import os
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from scenes import BUSY, assert_same, make, make_vec, run_python, trajectory
+
+
+def test_envs_on_several_python_threads_equal_serial_runs():
+    def run(slot):
+        return trajectory(steps=300, num_envs=4, slot=slot, num_threads=2, obs="pixels", image_size=8)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(run, range(3))) == [trajectory(steps=300)] * 3
+
+
+def test_an_env_made_on_one_thread_renders_on_another():
+    env = make("Gather", render_mode="rgb_array", render_size=16)
+    env.reset(seed=0)
+    frame = env.render()
+    with ThreadPoolExecutor(1) as pool:
+        assert_same(pool.submit(env.render).result(), frame)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
+def test_a_threaded_env_goes_on_in_a_forked_child():
+    code = """
+        import multiprocessing, scenes
+
+        envs = scenes.make_vec("Diamond", 8, num_threads=4)
+        envs.reset(seed=0)
+
+        def go_on(_):
+            for _ in range(50):
+                envs.step([6] * 8)
+            return envs.state_hash().tolist()
+
+        go_on(0)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply_async(go_on, [0]).get(timeout=120))
+        print(go_on(0))
+    """
+    child, parent = run_python(code).stdout.splitlines()
+    assert child == parent
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_workers_find_built_in_and_user_tasks_after_the_parent_has_rendered(method):
+    code = f"""
+        import gymnasium as gym
+
+        def report(envs):
+            envs.reset(seed=3)
+            envs.step(envs.action_space.sample() * 0)
+            print([int(value) for value in envs.call("state_hash")] + [int(envs.render()[0].sum())])
+            envs.close()
+
+        options = dict(render_mode="rgb_array", render_size=8)
+        builders = [lambda: gym.make("voxelgym:voxelgym/Gather-v0", **options)]
+        report(gym.vector.AsyncVectorEnv(builders, context={method!r}))
+        report(gym.make_vec("voxelgym/Gather-v0", 1, **options))
+
+        import voxelgym
+
+        name = voxelgym.register_task({str(BUSY)!r})
+        report(gym.make_vec(name, 1, "async", dict(context={method!r}), **options))
+        report(gym.make_vec(name, 1, **options))
+    """
+    lines = [json.loads(line) for line in run_python(code).stdout.splitlines()]
+    assert lines[0] == lines[1] != lines[2] == lines[3]
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="it counts open files through /proc")
+def test_making_and_closing_envs_leaks_nothing():
+    def cycle():
+        with make_vec("Gather", 2, num_threads=2, render_mode="rgb_array", render_size=4) as envs:
+            envs.reset(seed=0)
+            envs.render(0)
+            return weakref.ref(envs._batch.memory)
+
+    cycle()
+    gc.collect()
+    files, threads = len(os.listdir("/proc/self/fd")), threading.active_count()
+    memories = [cycle() for _ in range(200)]
+    gc.collect()
+    assert not any(memory() for memory in memories)
+    assert len(os.listdir("/proc/self/fd")) <= files and threading.active_count() <= threads + 4
+
+
+@pytest.mark.parametrize("obs", ["voxels", "pixels"])
+def test_a_player_takes_at_most_1_5_megabytes_however_many_resets(obs):
+    envs = make_vec("Diamond", 16, obs=obs)
+    size = envs._batch.size
+    for _ in range(10):
+        envs.reset()
+        envs.step([6] * 16)
+    assert envs._batch.size == size <= 16 * 1_500_000
