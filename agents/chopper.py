@@ -5,6 +5,7 @@ tree. Whatever it fails at, it shuns for a while, so that it never stays stuck.
 """
 
 import math
+from collections import Counter
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -20,6 +21,7 @@ _LOOK_AHEAD = 5  # cells of a route
 _WALKING_PITCH = 6.0
 _TURNING_STEPS = 20  # enough to face any way
 _STRIKE_TICKS, _STUCK_TICKS, _SHUN_TICKS = 240, 30, 600
+_MOST_APPROACHES = 3
 _ROAM_DISTANCE = 20
 _GOLDEN_ANGLE = 137.5  # headings this far apart never repeat
 
@@ -55,6 +57,7 @@ class _Plan:
         self._world, self._player, self._steering = world, world.players[0], steering
         self._shunned: dict[Cell, int] = {}  # logs and places, each with the tick at which to try it again
         self._tried: dict[Cell, int] = {}  # the same, for places that were reached in the hope of a log
+        self._approaches: Counter[Cell] = Counter()
         self._heading: float = self._player.yaw
 
     @property
@@ -87,11 +90,23 @@ class _Plan:
             if log := self._log_in_reach(near, wanted):
                 yield from self._strike(near, log)
                 return
-            if route := self._route_to_drop(near) or self._route_to_log(near, wanted, _NEAR_BUDGET):
+            if route := self._route_to_drop(near):
                 yield from self._follow(route)
+                return
+            if route := self._route_to_log(near, wanted, _NEAR_BUDGET):
+                yield from self._follow(route)
+                if route[-1] in self._tried:
+                    self._count_approach([log for log in wanted if route[-1] in _stands_for(log)])
                 return
         far = Survey(self._world, self._feet, _FAR)
         yield from self._follow(self._route_to_log(far, self._logs(far), _FAR_BUDGET) or self._route_away(far) or [])
+
+    def _count_approach(self, logs: list[Cell]) -> None:
+        """A log that cannot be hit has dozens of places to try it from, so it is given up after a few."""
+        self._approaches.update(logs)
+        for log in logs:
+            if self._approaches[log] > _MOST_APPROACHES:
+                self._shunned[log] = self._world.tick + _SHUN_TICKS * self._approaches[log]
 
     def _logs(self, survey: Survey) -> list[Cell]:
         """The lowest log of each trunk: cut from below, the rest drop to the ground and not onto the leaves."""
