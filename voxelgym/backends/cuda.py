@@ -123,13 +123,14 @@ class CudaBackend(Backend):
         argument = self.upload(bytes(shard))
         with self._stream():
             launches = [
-                (_function(kernel, self._index), *SHAPES[kernel].grid(shard.count, self.teams)) for kernel in kernels
+                (_function(kernel, self._index), SHAPES[kernel].dimensions(shard.count, self.teams))
+                for kernel in kernels
             ]
 
         def launch() -> None:
             parameters = (argument.data_ptr(),), (ctypes.c_int64,)
             with self._stream() as stream:
-                for function, teams, lanes in launches:
-                    _checked(driver.cuLaunchKernel(function, teams, 1, 1, lanes, 1, 1, 0, stream, parameters, 0))
+                for function, dimensions in launches:
+                    _checked(driver.cuLaunchKernel(function, *dimensions, 0, stream, parameters, 0))
 
         return launch

@@ -16,23 +16,26 @@ TEAMS_PER_PROCESSOR = 8
 
 @dataclass(frozen=True)
 class LaunchShape:
-    unit: Literal["lane", "team", "queue"]  # a lane for each world, a team for each world, or teams that share out jobs
-    lanes: int
+    unit: Literal["world", "queue"]  # a team for each world, or a fixed number of teams that share out jobs
+    lanes: int  # in a team
+    teams: int  # in a thread block; with more than one, the block must fit in a warp of 32
     registers: int
 
-    def grid(self, worlds: int, most_teams: int) -> tuple[int, int]:
-        return {"lane": -(-worlds // self.lanes), "team": worlds, "queue": most_teams}[self.unit], self.lanes
+    def dimensions(self, worlds: int, most_teams: int) -> tuple[int, ...]:
+        """The x, y and z of the grid, then of a block."""
+        teams = worlds if self.unit == "world" else most_teams
+        return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
 
 
-# Worlds take different branches, and the lanes of a warp wait for one another, so those kernels leave most lanes empty.
+# Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
-    step_worlds: LaunchShape("lane", 8, 128),
-    restart_worlds: LaunchShape("lane", 8, 128),
-    list_needs: LaunchShape("lane", 8, 64),
-    generate_columns: LaunchShape("queue", 256, 128),
-    assign_slots: LaunchShape("lane", 8, 64),
-    generate_sections: LaunchShape("queue", 256, 128),
-    sense_voxels: LaunchShape("team", 32, 64),
-    sense_readings: LaunchShape("lane", 8, 128),
-    draw_frames: LaunchShape("queue", 128, 128),
+    step_worlds: LaunchShape("world", 8, 4, 128),
+    restart_worlds: LaunchShape("world", 1, 2, 128),
+    list_needs: LaunchShape("world", 1, 8, 64),
+    generate_columns: LaunchShape("queue", 256, 1, 128),
+    assign_slots: LaunchShape("world", 1, 4, 64),
+    generate_sections: LaunchShape("queue", 256, 1, 128),
+    sense_voxels: LaunchShape("world", 9, 3, 64),
+    sense_readings: LaunchShape("world", 1, 8, 128),
+    draw_frames: LaunchShape("queue", 256, 1, 64),
 }

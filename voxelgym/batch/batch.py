@@ -41,9 +41,8 @@ class Batch:
         self.memory = WorldMemory(backend, setup.pack(), count, players, senses.reach, sections)
         self.buffers = allocate_buffers(backend, setup, count, players)
         shards, self._scratch = make_shards(backend, setup, self.memory, self.buffers, autoreset)
-        refresh = [restart_worlds, *_TERRAIN_KERNELS, *senses.kernels()]
-        self._shards, self._kernels = shards, refresh
-        self._refresh = backend.launcher(shards, refresh)
+        self._shards, self._kernels = shards, [*_TERRAIN_KERNELS, *senses.kernels()]
+        self._refresh = backend.launcher(shards, [restart_worlds, *self._kernels])
         self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
         self._check_every = 1 if backend.on_host else CHECK_TICKS // setup.options.ticks_per_step
         self._unchecked_steps = 0

@@ -1,6 +1,6 @@
 """The compile decorator and the primitives. The bodies here are what they mean on a CPU and when interpreted.
 
-A kernel is a rule that takes one struct. On a GPU it runs as many teams (thread blocks) of many lanes (threads); on a
+A kernel is a rule that takes one struct. On a GPU it runs as many teams of many lanes (threads); on a
 CPU it is one team with one lane. A kernel shares out its work by looping over `threads`, or over `teams` and `lanes`.
 """
 

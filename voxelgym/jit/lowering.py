@@ -18,6 +18,7 @@ from voxelgym.jit.pointers import INT32, INT64, StructType, check_cast, on_gpu, 
 
 Function = Callable[..., Any]
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+_WARP = 32
 _declared: set[Function] = set()
 
 
@@ -123,20 +124,25 @@ def _call_nvvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
 
 
 def _register(builder: Any, name: str) -> Any:
-    return builder.zext(_call_nvvm(builder, f"read.ptx.sreg.{name}.x", INT32), INT64)
+    return builder.zext(_call_nvvm(builder, f"read.ptx.sreg.{name}", INT32), INT64)
+
+
+def _nested(builder: Any, outer: tuple[Any, Any], inner: tuple[Any, Any]) -> tuple[Any, Any]:
+    return builder.add(builder.mul(outer[0], inner[1]), inner[0]), builder.mul(outer[1], inner[1])
 
 
 def _lane_stride(builder: Any) -> tuple[Any, Any]:
-    return _register(builder, "tid"), _register(builder, "ntid")
+    return _register(builder, "tid.x"), _register(builder, "ntid.x")
 
 
 def _team_stride(builder: Any) -> tuple[Any, Any]:
-    return _register(builder, "ctaid"), _register(builder, "nctaid")
+    """A thread block is one large team, or one warp of small teams along its y axis."""
+    blocks = _register(builder, "ctaid.x"), _register(builder, "nctaid.x")
+    return _nested(builder, blocks, (_register(builder, "tid.y"), _register(builder, "ntid.y")))
 
 
 def _thread_stride(builder: Any) -> tuple[Any, Any]:
-    (lane, lane_count), (team, team_count) = _lane_stride(builder), _team_stride(builder)
-    return builder.add(builder.mul(team, lane_count), lane), builder.mul(team_count, lane_count)
+    return _nested(builder, _team_stride(builder), _lane_stride(builder))
 
 
 def _declare_share(function: Function, stride: Callable[[Any], tuple[Any, Any]]) -> None:
@@ -149,12 +155,19 @@ def _declare_share(function: Function, stride: Callable[[Any], tuple[Any, Any]])
 
 
 def _emit_team(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    return _register(builder, "ctaid") if on_gpu(context) else INT64(0)
+    return _team_stride(builder)[0] if on_gpu(context) else INT64(0)
 
 
 def _emit_barrier(context: Any, builder: Any, sig: Any, args: Any) -> None:
     if on_gpu(context):
-        _call_nvvm(builder, "barrier0", ir.VoidType())
+        size = _register(builder, "ntid.x")
+        with builder.if_else(builder.icmp_unsigned(">", size, INT64(_WARP))) as (large, small):
+            with large:
+                _call_nvvm(builder, "barrier0", ir.VoidType())
+            with small:
+                mask = builder.sub(builder.shl(INT64(1), size), INT64(1))
+                mask = builder.shl(mask, builder.mul(size, _register(builder, "tid.y")))
+                _call_nvvm(builder, "bar.warp.sync", ir.VoidType(), builder.trunc(mask, INT32))
 
 
 def _emit_claim(context: Any, builder: Any, sig: Any, args: Any) -> Any:

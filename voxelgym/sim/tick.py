@@ -2,8 +2,8 @@
 
 from voxelgym.content.names import Kind
 from voxelgym.content.tables import Group
-from voxelgym.jit import rule
-from voxelgym.sim.entities.ai import think
+from voxelgym.jit import barrier, lanes, rule
+from voxelgym.sim.entities.ai import deliver_blow, think
 from voxelgym.sim.entities.damage import land, lie_dying
 from voxelgym.sim.entities.drops import offer, tumble
 from voxelgym.sim.entities.hazards import endure
@@ -17,31 +17,55 @@ from voxelgym.state.world import DAY_TICKS, World
 
 @rule
 def tick(w: World, first_of_step: bool) -> None:
-    wake_entities(w)  # first, so that a player who has just arrived finds everything in place
-    for index in range(len(w.players)):  # before anything moves, so that an action meets the world that was observed
-        if w.entities[index].health > 0.0:
-            act(w, index, first_of_step)
-    for index in range(w.state.entity_end):
+    """Run by a team. In the middle phases an entity changes only itself, so each may have its own lane."""
+    for _ in lanes(1):
+        wake_entities(w)  # first, so that a player who has just arrived finds everything in place
+        for index in range(len(w.players)):  # before anything moves, so that an action meets the world that was seen
+            if w.entities[index].health > 0.0:
+                act(w, index, first_of_step)
+    barrier()
+    for index in lanes(w.state.entity_end):
         if w.entities[index].kind != 0:
-            _tick_entity(w, w.entities[index])
-    retire_entities(w)  # last, so that an index means one entity for the whole tick
-    if w.task.mobs:
-        spawn_mobs(w)
-    w.state.tick += 1
-    if not w.task.time_frozen:
-        w.state.time = (w.state.time + 1) % DAY_TICKS
+            endure(w, w.entities[index])
+    barrier()
+    for index in lanes(w.state.entity_end):
+        if w.content.kinds[w.entities[index].kind].group >= Group.MONSTER:
+            think(w, w.entities[index])
+    barrier()
+    for index in lanes(w.state.entity_end):
+        if w.entities[index].kind != 0:
+            _move(w, w.entities[index])
+    barrier()
+    for _ in lanes(1):
+        for index in range(w.state.entity_end):  # in order of id, since these compete
+            _affect_others(w, w.entities[index])
+        retire_entities(w)  # late, so that an id means one entity for the whole tick
+        if w.task.mobs:
+            spawn_mobs(w)
+        _advance_clock(w)
+    barrier()
 
 
 @rule
-def _tick_entity(w: World, e: Entity) -> None:
-    """Its surroundings act on it, it decides, and it moves."""
-    endure(w, e)
+def _move(w: World, e: Entity) -> None:
     if e.kind == Kind.ITEM:
         tumble(w, e)
+    else:
+        land(w, e, walk(w, e))
+
+
+@rule
+def _affect_others(w: World, e: Entity) -> None:
+    if e.kind == Kind.ITEM:
         offer(w, e)
-        return
-    if e.health <= 0.0:
+    elif e.kind != 0 and e.health <= 0.0:
         lie_dying(w, e)
-    elif w.content.kinds[e.kind].group != Group.PLAYER:
-        think(w, e)
-    land(w, e, walk(w, e))
+    else:
+        deliver_blow(w, e)
+
+
+@rule
+def _advance_clock(w: World) -> None:
+    w.state.tick += 1
+    if not w.task.time_frozen:
+        w.state.time = (w.state.time + 1) % DAY_TICKS

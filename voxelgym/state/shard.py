@@ -10,8 +10,7 @@ from voxelgym.content.tables import Skin, Texture
 from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i16, i32, i64, struct, table, u8, u16, u32
 from voxelgym.state.world import World
 
-TILE = 64  # frames are drawn in squares of this many pixels,
-STRIP = 4  # and this many rows at a time
+TILE = 64  # frames are drawn in squares of this many pixels
 
 
 @struct
@@ -54,20 +53,6 @@ class Vector(Struct):
 
 
 @struct
-class PixelRay(Struct):
-    """A ray that is ready to walk. sensors/camera/terrain.py explains crossings."""
-
-    direction: Vector
-    next_x: i64  # the first crossing on each axis
-    next_y: i64
-    next_z: i64
-    gap_x: i64  # between crossings
-    gap_y: i64
-    gap_z: i64
-    last: i64  # where it stops looking
-
-
-@struct
 class View(Struct):
     """A team's scratch memory for the tile that it is drawing."""
 
@@ -86,12 +71,11 @@ class View(Struct):
     height: i32
     ceiling: i32  # nothing in view is above this height
     player: i32
-    column: i32  # the place of the one that the eye is in
+    eye_block: u8
     daylight: i32  # 0 to 256
     zenith: u32
     horizon: u32
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
-    rays: Annotated[Array[PixelRay], TILE * STRIP]
     pixels: Annotated[Array[Pixel], TILE * TILE]
 
 

@@ -1,6 +1,6 @@
 """The kernels that step worlds and restart them."""
 
-from voxelgym.jit import clear, copy, rule, threads
+from voxelgym.jit import barrier, clear, copy, lanes, rule, teams, threads
 from voxelgym.sim.chance import next_seed
 from voxelgym.sim.controls import steer
 from voxelgym.sim.start import start_episode
@@ -52,25 +52,25 @@ def _report(shard: Shard, world: int) -> None:
 
 
 @rule
-def _step(shard: Shard, world: int) -> None:
-    w, first_agent = shard.worlds[world], world * shard.players
+def _take_actions(shard: Shard, world: int) -> None:
+    w = shard.worlds[world]
     for index in range(shard.players):
-        agent = first_agent + index
+        agent = world * shard.players + index
         shard.bad_action[agent] = not _read_action(shard, w.task, agent, w.players[index])
         steer(w, index)
-    for count in range(w.task.ticks_per_step):
-        tick(w, count == 0)
-        if not _anyone_alive(w):
-            break
+
+
+@rule
+def _conclude(shard: Shard, world: int) -> None:
+    w = shard.worlds[world]
     w.state.steps += 1
     truncated = 0 < w.task.max_steps <= w.state.steps or w.state.overflow != Overflow.NONE
     all_terminated = True
     for index in range(shard.players):
-        agent = first_agent + index
+        agent = world * shard.players + index
         shard.reward[agent] = score(w, index)
-        shard.terminated[agent] = w.entities[index].health <= 0.0 or (
-            w.task.success_ends and w.players[index].succeeded
-        )
+        finished = w.task.success_ends and w.players[index].succeeded
+        shard.terminated[agent] = finished or w.entities[index].health <= 0.0
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]
     shard.ended[world] = all_terminated or truncated
@@ -79,17 +79,42 @@ def _step(shard: Shard, world: int) -> None:
 
 
 @rule
-def step_worlds(shard: Shard) -> None:
-    for offset in threads(shard.count):
-        world = shard.first + offset
-        shard.active[world] = True
-        if shard.autoreset and shard.ended[world]:
-            shard.restart[world] = True
-            for agent in range(world * shard.players, (world + 1) * shard.players):
-                shard.reward[agent] = 0.0
-                shard.terminated[agent] = shard.truncated[agent] = shard.bad_action[agent] = False
+def _restart(shard: Shard, world: int) -> None:
+    w = shard.worlds[world]
+    start_episode(w, shard.seed[world] if shard.reseed[world] else next_seed(w))
+    w.state.steps = shard.elapsed_steps[world]
+    shard.restart[world] = shard.reseed[world] = shard.ended[world] = False
+    shard.elapsed_steps[world] = 0
+    for agent in range(world * shard.players, (world + 1) * shard.players):
+        shard.reward[agent] = 0.0
+        shard.terminated[agent] = shard.truncated[agent] = shard.bad_action[agent] = False
+
+
+@rule
+def _step(shard: Shard, world: int) -> None:
+    w, restarting = shard.worlds[world], shard.autoreset and shard.ended[world]
+    for _ in lanes(0 if restarting else 1):
+        _take_actions(shard, world)
+    for count in range(0 if restarting else w.task.ticks_per_step):
+        tick(w, count == 0)
+        alive = _anyone_alive(w)
+        barrier()  # every lane has the same answer before the next tick changes it
+        if not alive:
+            break
+    barrier()
+    for _ in lanes(1):
+        if restarting:  # here and not in a pass of its own, where a whole GPU would wait for a few worlds
+            _restart(shard, world)
         else:
-            _step(shard, world)
+            _conclude(shard, world)
+        shard.active[world] = True
+        _report(shard, world)
+
+
+@rule
+def step_worlds(shard: Shard) -> None:
+    for offset in teams(shard.count):
+        _step(shard, shard.first + offset)
 
 
 @rule
@@ -98,10 +123,6 @@ def restart_worlds(shard: Shard) -> None:
     for offset in threads(shard.count):
         world = shard.first + offset
         if shard.restart[world]:
-            w = shard.worlds[world]
-            start_episode(w, shard.seed[world] if shard.reseed[world] else next_seed(w))
-            w.state.steps = shard.elapsed_steps[world]
-            shard.restart[world] = shard.reseed[world] = shard.ended[world] = False
-            shard.elapsed_steps[world] = 0
+            _restart(shard, world)
         if shard.active[world]:
             _report(shard, world)

@@ -5,34 +5,25 @@ from voxelgym.jit import barrier, lanes, rule, team, teams
 from voxelgym.sensors.camera.figures import draw_entities
 from voxelgym.sensors.camera.output import write_pixel
 from voxelgym.sensors.camera.sky import haze, set_up_sky, sky_colour
-from voxelgym.sensors.camera.terrain import aim_ray, trace
+from voxelgym.sensors.camera.terrain import trace
 from voxelgym.sensors.camera.view import pixel_ray, screen_point, set_up_view, tiles_across, triple
-from voxelgym.state.shard import STRIP, TILE, Shard, View
+from voxelgym.state.shard import TILE, Shard, View
 from voxelgym.state.world import World
 
 
 @rule
-def _place_in_strip(place: int) -> tuple[int, int]:
-    """A column and row, in patches of 8 x 4 pixels whose rays take much the same path: a GPU runs 32 lanes in step."""
-    return place >> 2 & 0x38 | place & 7, place >> 3 & 3
-
-
-@rule
-def _draw_strip(shard: Shard, w: World, view: View, top: int) -> None:
-    """In two loops, so that the slow roots and divisions of one ray overlap those of the next."""
-    for place in lanes(len(view.rays)):
-        column, row = _place_in_strip(place)
-        point = screen_point(shard, view, column, top + row)
-        aim_ray(view, view.rays[place], pixel_ray(triple(view.forward), triple(view.right), triple(view.up), point))
-    for place in lanes(len(view.rays)):
-        column, row = _place_in_strip(place)
-        if column < view.width and top + row < view.height:
-            pixel, ray = view.pixels[(top + row) * TILE + column], view.rays[place]
+def _draw_terrain(shard: Shard, w: World, view: View) -> None:
+    for place in lanes(TILE * ((view.height + 3) & ~3)):
+        # In patches of 8 x 4 pixels, whose rays take much the same path: a GPU runs 32 lanes in step.
+        column, row = place >> 2 & 0x38 | place & 7, place >> 8 << 2 | place >> 3 & 3
+        if column < view.width and row < view.height:
+            pixel, point = view.pixels[row * TILE + column], screen_point(shard, view, column, row)
+            ray = pixel_ray(triple(view.forward), triple(view.right), triple(view.up), point)
             distance, colour, block = trace(shard, w, view, ray, pixel)
-            pixel.haze = haze(view, ray.direction.y)
+            pixel.haze = haze(view, ray[1])
             if block == Block.AIR:
-                colour = sky_colour(w, view, triple(ray.direction), pixel.haze)
-            write_pixel(shard, view, column, top + row, distance, colour, block)
+                colour = sky_colour(w, view, ray, pixel.haze)
+            write_pixel(shard, view, column, row, distance, colour, block)
 
 
 @rule
@@ -47,8 +38,7 @@ def draw_frames(shard: Shard) -> None:
                 set_up_view(shard, w, view, agent % shard.players, agent, job % tiles)
                 set_up_sky(w, view)
             barrier()
-            for top in range(0, view.height, STRIP):
-                _draw_strip(shard, w, view, top)
+            _draw_terrain(shard, w, view)
             barrier()
             draw_entities(shard, w, view)
             barrier()

@@ -5,7 +5,7 @@ import math
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.world.blocks import find_column
+from voxelgym.sim.world.blocks import find_column, get_block
 from voxelgym.sim.world.daylight import darkness
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above, sky_light
 from voxelgym.state.shard import TILE, Shard, Vector, View
@@ -57,7 +57,7 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
     columns = tiles_across(settings.image_width)
     view.left, view.top = tile % columns * TILE, tile // columns * TILE
     view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
-    view.column = find_column(w, floor(body.x), floor(body.z))
+    view.eye_block = get_block(w, floor(body.x), floor(view.eye.y), floor(body.z))
     view.ceiling = _ceiling(w, floor(body.x), floor(body.z), settings.reach)
     lost = 11.0 * darkness(w.state.time)
     for level in range(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
@@ -89,4 +89,4 @@ def pixel_ray(forward: Triple, right: Triple, up: Triple, point: tuple[float, fl
 @rule
 def brightness_at(w: World, view: View, x: int, y: int, z: int) -> int:
     light = light_from_above(w, x, y, z)
-    return view.brightness[light if light == FULL_LIGHT else sky_light(w, x, y, z)]
+    return view.brightness[light if light > 0 else sky_light(w, x, y, z)]

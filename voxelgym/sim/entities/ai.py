@@ -48,7 +48,13 @@ def _chase(w: World, e: Entity, prey: Entity) -> None:
     e.forward = 1.0 if distance > 1.0 else 0.0
     if distance <= STRIKE_RANGE and e.strike_timer == 0 and _can_see(w, e, prey):
         e.strike_timer = _STRIKE_INTERVAL
-        strike(w, e, prey, w.content.kinds[e.kind].damage)
+
+
+@rule
+def deliver_blow(w: World, e: Entity) -> None:
+    """Lands the strike that a mob decided on in this tick."""
+    if e.strike_timer == _STRIKE_INTERVAL:
+        strike(w, e, w.entities[e.chasing - 1], w.content.kinds[e.kind].damage)
 
 
 @rule
@@ -87,6 +93,8 @@ def _wander(w: World, e: Entity, looking: bool) -> None:
 def think(w: World, e: Entity) -> None:
     looking = (e.age + e.serial) % _LOOK_INTERVAL == 0
     e.strike_timer = max(e.strike_timer - 1, 0)
+    if e.health <= 0.0:
+        return
     if w.content.kinds[e.kind].group == Group.MONSTER:
         _choose_prey(w, e, looking)
     if e.chasing:

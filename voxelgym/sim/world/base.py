@@ -22,7 +22,7 @@ def block_at(w: World, x: int, y: int, z: int) -> int:
     if block == Block.STONE:
         return stone_or_ore(w, x, y, z)
     if block == Block.AIR and max(TOP_BEACH, ground - CANOPY) < y <= ground + CANOPY:
-        block = trees_block(w, x, y, z)
+        block = trees_block(w, x, y, y, z)
         if block == Block.AIR and y == ground + 1:
             return flower_on(w, x, z, ground)
     return block

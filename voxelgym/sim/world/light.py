@@ -6,12 +6,14 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import CANOPY
 from voxelgym.sim.world.blocks import block_row, find_column, map_index, uncached_block
 from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.plants import trees_block
 from voxelgym.sim.world.relief import TOP_WATER, ground_height
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, MISSING, Column, World
 
 FULL_LIGHT = 15
 _SHADE = 13
-_SIDEWAYS_LOSS = 1
+_SIDEWAYS_LOSS = 2
 
 
 @rare_rule
@@ -48,8 +50,12 @@ def light_under(column: Column, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
-    top = max(ground_height(w, x, z) + CANOPY, TOP_WATER)
+    ground = ground_height(w, x, z)
     first, end = edit_run(w, x, z, 0, HEIGHT)
+    if end == first and y > max(ground, TOP_WATER) and w.task.terrain == Terrain.NATURAL:  # only a tree can be over it
+        overhead = trees_block(w, x, y, HEIGHT, z)
+        return FULL_LIGHT if overhead == Block.AIR else _SHADE if overhead == Block.LEAVES else 0
+    top = max(ground + CANOPY, TOP_WATER)
     if end > first:
         top = max(top, edit_place(w.edits[end - 1])[1])
     light = FULL_LIGHT
@@ -70,10 +76,10 @@ def light_from_above(w: World, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def sky_light(w: World, x: int, y: int, z: int) -> int:
-    """0 to 15 at noon. Light also comes in from the four cells beside, which softens the edges of shadows."""
+    """0 to 15 at noon. Light also comes in from the four cells beside, which softens the edges of a roof's shadow."""
     light = light_from_above(w, x, y, z)
     for side in range(4):
-        if light >= FULL_LIGHT - _SIDEWAYS_LOSS:
+        if light >= _SHADE:
             break
         step = (side & 2) - 1
         light = max(light, light_from_above(w, x + step * (side & 1), y, z + step * (~side & 1)) - _SIDEWAYS_LOSS)

@@ -19,11 +19,16 @@ def tree_density(w: World, x: int, z: int) -> float:
     return min(max(0.16 + 1.1 * perlin(w, Purpose.FOREST, x, z, 0.008), 0.02), 0.6)
 
 
+@rule
+def _spot_in_square(w: World, i: int, k: int) -> tuple[int, int, int]:
+    bits = cell_bits(w, Purpose.TREES, i, 0, k)
+    return i * TREE_GRID + (bits & 3), k * TREE_GRID + (bits >> 2 & 3), bits
+
+
 @rare_rule
 def tree_in_square(w: World, i: int, k: int) -> tuple[int, int, int, int]:
     """The x, y and z of the lowest log, and the number of logs: 0 if there is no tree."""
-    bits = cell_bits(w, Purpose.TREES, i, 0, k)
-    x, z = i * TREE_GRID + (bits & 3), k * TREE_GRID + (bits >> 2 & 3)
+    x, z, bits = _spot_in_square(w, i, k)
     if (bits >> 16) >= 65536.0 * tree_density(w, x, z):
         return x, 0, z, 0
     ground = ground_height(w, x, z)
@@ -45,16 +50,19 @@ def tree_block(w: World, x: int, y: int, z: int, dx: int, dy: int, dz: int, heig
     return Block.LEAVES
 
 
-@rule
-def trees_block(w: World, x: int, y: int, z: int) -> int:
-    """What all trees together put in an empty cell: a log wins over leaves."""
+@rare_rule
+def trees_block(w: World, x: int, bottom: int, top: int, z: int) -> int:
+    """What all trees together put in the cells from `bottom` to `top` inclusive: a log wins over leaves."""
     found = Block.AIR
     for i in range((x - CROWN_RADIUS) // TREE_GRID, (x + CROWN_RADIUS) // TREE_GRID + 1):
         for k in range((z - CROWN_RADIUS) // TREE_GRID, (z + CROWN_RADIUS) // TREE_GRID + 1):
-            root_x, root_y, root_z, height = tree_in_square(w, i, k)
-            block = tree_block(w, x, y, z, x - root_x, y - root_y, z - root_z, height)
-            if block != Block.AIR and found != Block.LOG:
-                found = block
+            root_x, root_z, _ = _spot_in_square(w, i, k)
+            if max(abs(x - root_x), abs(z - root_z)) <= CROWN_RADIUS:
+                _, root_y, _, height = tree_in_square(w, i, k)
+                for y in range(max(bottom, root_y), min(top, root_y + height) + 1):
+                    block = tree_block(w, x, y, z, x - root_x, y - root_y, z - root_z, height)
+                    if block != Block.AIR and found != Block.LOG:
+                        found = block
     return found
 
 
