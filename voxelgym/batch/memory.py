@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -86,22 +87,24 @@ class WorldMemory:
     def _header(self, index: int) -> World:
         return World.from_buffer_copy(self._backend.read(self.address_of(index), _WORLD.itemsize))
 
+    def _room_for(self, counts: Iterable[int]) -> tuple[int, int, int]:
+        entities, parked, edits = map(int, counts)
+        return room_needed(entities, parked, edits, self._players)
+
     def grow_crowded(self) -> None:
         worlds = self.headers()
         counts = {name: worlds["state"][counter] for name, counter in GROWING_POOLS.items()}
-        most = room_needed(*(int(count.max()) for count in counts.values()), self._players)
+        most = self._room_for(count.max() for count in counts.values())
         maybe = np.any([worlds[name]["length"] < needed for name, needed in zip(counts, most, strict=True)], axis=0)
         for index in np.flatnonzero(maybe):
-            needs = room_needed(*(int(count[index]) for count in counts.values()), self._players)
+            needs = self._room_for(count[index] for count in counts.values())
             if any(worlds[name]["length"][index] < needed for name, needed in zip(counts, needs, strict=True)):
                 self.make_room(int(index))
 
     def make_room(self, index: int, state: WorldState | None = None) -> None:
         """Grows one world's pools to suit its state, or a state that it is about to take."""
         world = self._header(index)
-        needs = room_needed(
-            *(getattr(state or world.state, counter) for counter in GROWING_POOLS.values()), self._players
-        )
+        needs = self._room_for(getattr(state or world.state, counter) for counter in GROWING_POOLS.values())
         for name, needed in zip(GROWING_POOLS, needs, strict=True):
             pool: Pool = getattr(world, name)
             if needed > pool.length:
@@ -129,10 +132,8 @@ class WorldMemory:
         if state.seed != world.state.seed:
             self.drop_columns(index, None)
         elif old_edits != image.edits:
-            changed = np.setxor1d(
-                *(np.frombuffer(edits, np.int64) for edits in (old_edits, image.edits)), assume_unique=True
-            )
-            self.drop_columns(index, changed >> CHUNK_SHIFT)
+            old, new = (np.frombuffer(edits, np.int64) for edits in (old_edits, image.edits))
+            self.drop_columns(index, np.setxor1d(old, new, assume_unique=True) >> CHUNK_SHIFT)
         vacated = world.state.entity_end * _element_size("entities")
         self._backend.write(world.entities.address, image.entities.ljust(vacated, b"\0"))
         for name in ("players", "parked", "edits"):

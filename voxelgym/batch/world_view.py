@@ -94,7 +94,8 @@ class WorldView:
         size = _size(corner, _cell("hi", hi, 0, HEIGHT - 1))
         block, data = int(lookup(Block, block)), whole("data", data, 0, DATA_VALUES - 1)
         world, memory, index = self._batch.on_host(self._index)
-        places: Any = (axis + low for axis, low in zip(np.indices(size, np.int64, sparse=True), corner, strict=True))
+        x, y, z = np.indices(size, np.int64, sparse=True)
+        places: tuple[Any, Any, Any] = x + corner[0], y + corner[1], z + corner[2]
         written: Any = make_edit(*places, block, data)
         old = world.edits.numpy()[: world.state.edit_count]
         kept = old[~np.isin(old >> VALUE_BITS, written >> VALUE_BITS)]

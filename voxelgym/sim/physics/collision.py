@@ -105,7 +105,8 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
 @rare_rule
 def contents(w: World, box: Bounds) -> tuple[bool, int]:
     """Whether the box overlaps anything solid, and which Fluid it touches. Water wins over lava."""
-    solid, fluid = False, Fluid.NONE
+    solid = False
+    fluid: int = Fluid.NONE
     (x0, x1), (y0, y1), (z0, z1) = _cells(box[0], box[3]), _cells(box[1], box[4]), _cells(box[2], box[5])
     for y in range(y0, y1):
         for z in range(z0, z1):
