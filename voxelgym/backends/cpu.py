@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel
 from voxelgym.jit import native
+from voxelgym.jit.structs import array_at
 from voxelgym.state.shard import Shard
 
 MOST_THREADS = 1024
@@ -63,7 +64,7 @@ class CpuBackend(Backend):
 
     @contextmanager
     def editing(self, address: int, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
-        yield np.frombuffer((ctypes.c_char * (count * dtype.itemsize)).from_address(address), dtype)
+        yield array_at(address, dtype, count)
 
     def shard_count(self, worlds: int) -> int:
         return 1 if self.threads == 1 else min(worlds, self.threads * _SHARDS_PER_THREAD)

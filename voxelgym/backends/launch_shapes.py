@@ -11,7 +11,7 @@ from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
 from voxelgym.tasks.episode import restart_worlds, step_worlds
 
-TEAMS_PER_PROCESSOR = 8
+TEAMS_PER_PROCESSOR = 32
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,13 @@ class LaunchShape:
 
 # Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
-    step_worlds: LaunchShape("world", 8, 4, 128),
+    step_worlds: LaunchShape("world", 8, 4, 96),
     restart_worlds: LaunchShape("world", 1, 2, 128),
     list_needs: LaunchShape("world", 1, 8, 64),
     generate_columns: LaunchShape("queue", 256, 1, 128),
-    assign_slots: LaunchShape("world", 1, 4, 64),
+    assign_slots: LaunchShape("world", 1, 2, 64),
     generate_sections: LaunchShape("queue", 256, 1, 128),
     sense_voxels: LaunchShape("world", 9, 3, 64),
     sense_readings: LaunchShape("world", 1, 8, 128),
-    draw_frames: LaunchShape("queue", 256, 1, 64),
+    draw_frames: LaunchShape("queue", 128, 1, 128),
 }

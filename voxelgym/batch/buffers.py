@@ -37,7 +37,8 @@ def make_shards(
     backend: Backend, setup: Setup, memory: WorldMemory, buffers: dict[str, Tensor], autoreset: bool
 ) -> tuple[list[Shard], list[Tensor]]:
     """The shards, and their scratch memory, which must be kept as long as they are."""
-    shards, scratch = [], []
+    shards: list[Shard] = []
+    scratch: list[Tensor] = []
     borders = np.linspace(0, memory.count, backend.shard_count(memory.count) + 1).astype(int)
     for first, end in itertools.pairwise(borders.tolist()):
         shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
@@ -46,7 +47,7 @@ def make_shards(
         lengths = {
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
-            "views": backend.teams if setup.senses.has_camera else 0,
+            "views": min(backend.teams, shard.count * shard.players * setup.senses.tiles),
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | own).items():

@@ -61,8 +61,7 @@ class Pool(Generic[T]):
 
     def numpy(self) -> np.ndarray:
         """A view of a pool in host memory."""
-        dtype = dtype_of(self.element)
-        return np.frombuffer((ctypes.c_char * (self.length * dtype.itemsize)).from_address(self.address), dtype)
+        return array_at(self.address, dtype_of(self.element), self.length)
 
 
 @dataclass(frozen=True)
@@ -106,6 +105,12 @@ def table(cls: type[S]) -> type[S]:
 @functools.cache
 def dtype_of(element: Any) -> np.dtype:
     return np.dtype(element)
+
+
+def array_at(address: int, dtype: np.dtype, count: int) -> np.ndarray:
+    """A view of host memory that something else owns."""
+    memory: Any = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
+    return np.frombuffer(memory, dtype)
 
 
 def _parse(annotation: Any) -> tuple[Any, Any, int]:

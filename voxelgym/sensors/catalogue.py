@@ -10,6 +10,7 @@ from gymnasium.spaces import Box
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.sensors.camera.draw import draw_frames
 from voxelgym.sensors.camera.output import ENTITY_LABELS
+from voxelgym.sensors.camera.view import tiles_across
 from voxelgym.sensors.readings import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_readings
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
@@ -76,6 +77,11 @@ class Senses:
     @property
     def has_camera(self) -> bool:
         return any(name in CAMERA_SENSORS for name in self.names)
+
+    @property
+    def tiles(self) -> int:
+        """How many make one frame; none without a camera."""
+        return math.prod(map(tiles_across, self.image_size)) if self.has_camera else 0
 
     @property
     def reach(self) -> int:

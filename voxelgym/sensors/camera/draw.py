@@ -28,12 +28,11 @@ def _draw_terrain(shard: Shard, w: World, view: View) -> None:
 
 @rule
 def draw_frames(shard: Shard) -> None:
-    view = shard.views[team()]
     tiles = tiles_across(shard.sensors.image_height) * tiles_across(shard.sensors.image_width)
     for job in teams(shard.count * shard.players * tiles):
         agent = shard.first * shard.players + job // tiles
         if shard.active[agent // shard.players]:
-            w = shard.worlds[agent // shard.players]
+            w, view = shard.worlds[agent // shard.players], shard.views[team()]
             for _ in lanes(1):
                 set_up_view(shard, w, view, agent % shard.players, agent, job % tiles)
                 set_up_sky(w, view)
