@@ -3,7 +3,7 @@ PYTHON ?= python3
 JOBS ?= 2
 BIN := .venv/bin
 
-.PHONY: test lint demo golden
+.PHONY: test lint demo golden docs
 
 test: .venv/dev.stamp
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
@@ -20,6 +20,11 @@ demo: .venv/video.stamp
 # Rewrites tests/golden.json after a deliberate change of the rules.
 golden: .venv/dev.stamp
 	$(BIN)/python tests/test_golden.py
+
+# Rewrites the generated tables and the picture.
+docs: .venv/dev.stamp
+	$(BIN)/python docs/tables.py
+	$(BIN)/python docs/picture.py
 
 .venv/%.stamp: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install -e ".[$*]"
