@@ -36,6 +36,21 @@ def _tool_rows() -> Rows:
     return rows
 
 
+def _armour_rows() -> Rows:
+    rows = {}
+    for name, suit in ITEM_FILE["armour"].items():
+        for place, piece in enumerate(("helmet", "chestplate", "leggings", "boots")):
+            rows[f"{name}_{piece}"] = {
+                "id": suit["first"] + place,
+                "aliases": [f"{suit['alias']}_{piece}"] if "alias" in suit else [],
+                "stack": 1,
+                "worn": 1 + place,
+                "protection": suit["points"][place],
+                "durability": suit["durability"][place],
+            }
+    return rows
+
+
 def _enum(name: str, rows: Rows, limit: int) -> Any:
     ids = [row["id"] for row in rows.values()]
     for key, row in rows.items():
@@ -49,7 +64,8 @@ def _enum(name: str, rows: Rows, limit: int) -> Any:
 BLOCKS: Rows = read("blocks")
 ITEM_FILE = read("items")
 TIERS: Rows = ITEM_FILE["tiers"]
-ITEMS: Rows = {name: row for name, row in BLOCKS.items() if row.get("item", True)} | ITEM_FILE["items"] | _tool_rows()
+PLAIN_ITEMS: Rows = ITEM_FILE["items"] | _tool_rows() | _armour_rows()
+ITEMS: Rows = {name: row for name, row in BLOCKS.items() if row.get("item", True)} | PLAIN_ITEMS
 KINDS: Rows = read("entities")
 
 Block = _enum("Block", BLOCKS, BLOCK_IDS)

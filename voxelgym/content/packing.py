@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from voxelgym.content.names import BLOCKS, ITEMS, KINDS, TIERS, Block, Item, Rows, lookup, read
-from voxelgym.content.shapes import SHAPES
+from voxelgym.content.names import BLOCKS, ITEMS, KINDS, PLAIN_ITEMS, TIERS, Block, Item, Rows, lookup, read
+from voxelgym.content.shapes import SHAPES, State
+from voxelgym.content.recipes import recipes
 from voxelgym.content.tables import (
     DATA_VALUES,
     OPAQUE,
@@ -16,7 +17,11 @@ from voxelgym.content.tables import (
     Content,
     Drop,
     Face,
-    Fluid,
+    Behaviour,
+    Ingredient,
+    Needs,
+    NO_FACE,
+    Shape,
     Form,
     Group,
     Part,
@@ -27,40 +32,28 @@ from voxelgym.jit import Array
 
 Row = dict[str, Any]
 
-_BLOCK_KEYS = "id aliases item form solid fluid opacity emits hardness tool tier drops look".split()
-_TOOL_FIGURES = "level damage wear_per_block wear_per_hit durability speed".split()
-_KIND_KEYS = "id group size eye health speed damage burns_by_day drops".split()
+_BLOCK_KEYS = (
+    "id aliases item form solid opacity emits hardness tool tier drops xp burns behaviour needs fragile yields look"
+).split()
+_ITEM_FIGURES = "level damage wear_per_block wear_per_hit durability speed worn protection always_edible".split()
+_KIND_KEYS = "id group size eye health speed damage burns_by_day drops xp".split()
 
 
-def face_textures(name: str, row: Row) -> list[str]:
-    """The names of a block's textures, by Face."""
+def _looks(name: str, row: Row) -> dict[str, list[str]]:
+    """A block's textures for its side, top, bottom and front, each as a list of variants."""
     look = row.get("look", name)
-    look = {"side": look} if isinstance(look, str) else look
-    top = look.get("top", look["side"])
-    special = {Face.TOP: top, Face.BOTTOM: look.get("bottom", top), Face.NORTH: look.get("front", look["side"])}
-    return [special.get(face, look["side"]) for face in Face]
+    look = dict(look) if isinstance(look, dict) else {"side": look}
+    for part, fallback in (("top", "side"), ("bottom", "top"), ("front", "side")):
+        look.setdefault(part, look[fallback])
+    return {part: [value] if isinstance(value, str) else value for part, value in look.items()}
 
 
 @functools.cache
-def texture_names() -> list[str]:
-    """Every texture in use, in the order of the atlas."""
-    faces = [texture for name, row in BLOCKS.items() if name != "air" for texture in face_textures(name, row)]
-    return list(dict.fromkeys(faces + [name for name in ITEMS if name not in BLOCKS]))
-
-
-@functools.cache
-def recipes() -> dict[str, tuple[list[list[str | None]], int]]:
-    """For each item that can be crafted, its grid of ingredients and how many it makes."""
-    file = read("recipes")
-
-    def grid(shape: str, **more: str) -> list[list[str | None]]:
-        symbols = file["symbols"] | {".": None} | more
-        return [[symbols[choice("recipe symbol", cell, symbols)] for cell in row] for row in shape.split("/")]
-
-    found = {name: (grid(row["shape"]), row.get("count", 1)) for name, row in file["recipes"].items()}
-    for tool, shape in file["tools"].items():
-        found |= {f"{tier}_{tool}": (grid(shape, M=row["material"]), 1) for tier, row in TIERS.items()}
-    return found
+def texture_numbers() -> dict[str, int]:
+    """Every texture in use, in the order of the atlas. An item's icon is "item/" and its name."""
+    looks = [variants for name, row in BLOCKS.items() if name != "air" for variants in _looks(name, row).values()]
+    names = [name for variants in looks for name in variants] + [f"item/{name}" for name in PLAIN_ITEMS]
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
 @functools.cache
@@ -75,9 +68,9 @@ def model(kind: str) -> Rows:
 def content() -> Content:
     tables = Content()
     _pack_rows(tables, "block", BLOCKS, _BLOCK_KEYS, _pack_block)
-    _pack_rows(tables, "item", ITEMS, [*_BLOCK_KEYS, *_TOOL_FIGURES, "stack"], _pack_item)
-    _pack_rows(tables, "entity", KINDS, _KIND_KEYS, _pack_kind)
     _pack_shapes(tables)
+    _pack_rows(tables, "item", ITEMS, [*_BLOCK_KEYS, *_ITEM_FIGURES, "stack", "places", "food", "leaves"], _pack_item)
+    _pack_rows(tables, "entity", KINDS, _KIND_KEYS, _pack_kind)
     _pack_recipes(tables)
     _pack_ores(tables)
     return tables
@@ -103,31 +96,33 @@ def _pack_drops(table: Array[Drop], drops: list[Row]) -> None:
 
 def _pack_block(tables: Content, name: str, row: Row) -> None:
     block = tables.blocks[row["id"]]
-    form = choice("form", row.get("form", "cube"), SHAPES)
-    block.form = Form.__members__.get(form.upper(), Form.BOXES)
-    block.shape = list(SHAPES).index(form) * DATA_VALUES
-    block.solid = row.get("solid", block.form in (Form.CUBE, Form.BOXES))
-    block.fluid = Fluid[row.get("fluid", "none").upper()]
+    block.form = SHAPES[choice("form", row.get("form", "cube"), SHAPES)][0]
+    block.solid = row.get("solid", block.form == Form.CUBE)
     block.opacity = row.get("opacity", OPAQUE if block.form == Form.CUBE else 0)
-    block.emits = row.get("emits", 0)
+    for figure in ("emits", "fragile", "yields"):
+        setattr(block, figure, row.get(figure, 0))
+    block.behaviour = Behaviour[row.get("behaviour", "none").upper()]
+    block.needs = Needs[row.get("needs", "nothing").upper()]
+    block.catches, block.burns = row.get("burns", (0, 0))
+    block.least_xp, block.most_xp = row.get("xp", (0, 0))
     block.hardness = row.get("hardness", -1.0)
     block.tool = Tool[row.get("tool", "none").upper()]
     block.tier = TIERS[row["tier"]]["level"] if "tier" in row else -1
-    _pack_drops(block.drops, row.get("drops", [{"item": name}] if name in ITEMS else []))
-    if block.form != Form.NONE:
-        for face, texture in enumerate(face_textures(name, row)):
-            block.textures[face] = texture_names().index(texture)
+    _pack_drops(block.drops, row.get("drops", [{"item": name}] if row.get("item", True) else []))
 
 
 def _pack_item(tables: Content, name: str, row: Row) -> None:
     item = tables.items[row["id"]]
     item.stack, item.damage = row.get("stack", 64), 1
-    if name in BLOCKS:
-        item.block, item.texture = row["id"], tables.blocks[row["id"]].textures[Face.SOUTH]
+    if name not in PLAIN_ITEMS:
+        item.block, item.texture = row["id"], tables.shapes[tables.blocks[row["id"]].shape].textures[Face.SOUTH]
         return
-    item.texture = texture_names().index(name)
+    item.texture = texture_numbers()[f"item/{name}"]
     item.tool = Tool[row.get("tool", "none").upper()]
-    for figure in row.keys() & _TOOL_FIGURES:
+    item.block = lookup(Block, row.get("places", "air"))
+    item.leaves = lookup(Item, row["leaves"]) if "leaves" in row else 0
+    item.hunger, item.saturation = row.get("food", (0, 0))
+    for figure in row.keys() & _ITEM_FIGURES:
         setattr(item, figure, row[figure])
 
 
@@ -137,6 +132,7 @@ def _pack_kind(tables: Content, name: str, row: Row) -> None:
     kind.half_width, kind.height = row["size"][0] / 2, row["size"][1]
     for figure in ("eye", "health", "speed", "damage", "burns_by_day"):
         setattr(kind, figure, row.get(figure, 0))
+    kind.least_xp, kind.most_xp = row.get("xp", (0, 0))
     _pack_drops(kind.drops, row.get("drops", []))
     kind.part_count = len(model(name))
     for index, part in enumerate(model(name).values()):
@@ -146,26 +142,41 @@ def _pack_kind(tables: Content, name: str, row: Row) -> None:
 
 
 def _pack_shapes(tables: Content) -> None:
-    for number, boxes_for in enumerate(SHAPES.values()):
-        for data in range(DATA_VALUES):
-            shape = tables.shapes[number * DATA_VALUES + data]
-            shape.count = len(boxes_for(data))
-            for index, box in enumerate(boxes_for(data)):
-                shape.boxes[index] = Box(*(side / 16 for side in box))
+    used = 0
+    for name, row in BLOCKS.items():
+        states = [SHAPES[row.get("form", "cube")][1](data) for data in range(DATA_VALUES)]
+        block = tables.blocks[row["id"]]
+        block.shape, block.varies = used, len(set(states)) > 1
+        for state in states if block.varies else states[:1]:
+            _pack_shape(tables.shapes[used], state, _looks(name, row))
+            used += 1
+
+
+def _pack_shape(shape: Shape, state: State, looks: dict[str, list[str]]) -> None:
+    shape.count, shape.turns, shape.support = len(state.boxes), state.turns, state.support
+    shape.partner = NO_FACE if state.partner is None else state.partner
+    for index, box in enumerate(state.boxes):
+        shape.boxes[index] = Box(*(side / 16 for side in box))
+    for face in Face:
+        variants = looks[{Face.TOP: "top", Face.BOTTOM: "bottom", state.front: "front"}.get(face, "side")]
+        shape.textures[face] = texture_numbers().get(variants[min(state.variant, len(variants) - 1)], 0)
 
 
 def _pack_recipes(tables: Content) -> None:
-    for name, (grid, count) in recipes().items():
-        recipe = tables.items[lookup(Item, name)].recipe
-        recipe.count, recipe.needs_table = count, max(len(grid), len(grid[0])) > 2
-        for index, (item, needed) in enumerate(Counter(cell for row in grid for cell in row if cell).items()):
-            recipe.ingredients[index].item, recipe.ingredients[index].count = lookup(Item, item), needed
+    for item, formula in recipes().items():
+        recipe = tables.items[item].recipe
+        recipe.count, recipe.needs_table = formula.count, formula.needs_table
+        for index, ((first, last), needed) in enumerate(formula.ingredients.items()):
+            recipe.ingredients[index] = Ingredient(first, last, needed)
+            recipe.reversible |= first in recipes() and (item, item) in recipes()[first].ingredients
     file = read("recipes")
-    for name, result in file["smelting"].items():
-        tables.items[lookup(Item, name)].smelts_to = lookup(Item, result)
-    for index, (name, ticks) in enumerate(file["fuels"].items()):
+    for name, (result, xp) in file["smelting"].items():
+        raw = tables.items[lookup(Item, name)]
+        raw.smelts_to, raw.smelting_xp = lookup(Item, result), xp
+    for name, ticks in (file["fuels"] | file["spare_fuels"]).items():
+        tables.items[lookup(Item, name)].burn_ticks = ticks
+    for index, name in enumerate(file["fuels"]):
         tables.fuels[index] = lookup(Item, name)
-        tables.items[tables.fuels[index]].burn_ticks = ticks
 
 
 def _pack_ores(tables: Content) -> None:

@@ -11,6 +11,7 @@ VEIN_VARIANTS = 32
 TEXTURE_SIZE = 16
 SKIN_WIDTH, SKIN_HEIGHT = 64, 32
 OPAQUE = 15
+NO_FACE = 6
 
 
 class Face(IntEnum):
@@ -32,10 +33,38 @@ class Form(IntEnum):
     BOXES = 4
 
 
-class Fluid(IntEnum):
+class Behaviour(IntEnum):
+    """The rule that runs a block. A body's `touching` has a bit for each."""
+
     NONE = 0
     WATER = 1
     LAVA = 2
+    FIRE = 3
+    LADDER = 4
+    FALLS = 5
+    GRASS = 6
+    DIRT = 7
+    LEAVES = 8
+    SAPLING = 9
+    CROP = 10
+    FARMLAND = 11
+    CHEST = 12
+    FURNACE = 13
+    SIGN = 14
+    BED = 15
+    DOOR = 16
+    WIRE = 17  # from here on, they carry or give power
+    REDSTONE_TORCH = 18
+    LEVER = 19
+    BUTTON = 20
+    PLATE = 21
+
+
+class Needs(IntEnum):
+    NOTHING = 0
+    SOLID = 1
+    SOIL = 2
+    FARMLAND = 3
 
 
 class Tool(IntEnum):
@@ -66,9 +95,13 @@ class Box(Struct):
 
 @table
 class Shape(Struct):
-    """What a block fills of its cell, for one data value."""
+    """A block with one data value."""
 
     count: u8
+    turns: u8  # quarter turns of the top texture
+    support: u8  # the Face towards the block that it needs
+    partner: u8  # the Face towards its other half, or NO_FACE
+    textures: Annotated[Array[u16], 6]  # by Face
     boxes: Annotated[Array[Box], 2]
 
 
@@ -84,13 +117,20 @@ class Drop(Struct):
 class BlockRow(Struct):
     form: u8
     solid: flag
-    fluid: u8
+    behaviour: u8
     opacity: u8
     emits: u8
+    varies: flag  # its shape depends on its data value
+    fragile: flag
+    yields: flag
+    needs: u8
+    catches: u8
+    burns: u8
+    least_xp: u8
+    most_xp: u8
     tool: u8
     tier: i16  # the lowest harvest level that gets a drop; -1 if a hand will do
     shape: u16  # Content.shapes[shape + data]
-    textures: Annotated[Array[u16], 6]  # by Face
     hardness: f64  # negative if it cannot be broken
     drops: Annotated[Array[Drop], 2]
 
@@ -98,6 +138,7 @@ class BlockRow(Struct):
 @table
 class Ingredient(Struct):
     item: u16  # 0 in an unused row
+    last: u16  # any id from `item` to this one will do
     count: u8
 
 
@@ -105,6 +146,7 @@ class Ingredient(Struct):
 class Recipe(Struct):
     count: u8  # how many it makes; 0 if the item has no recipe
     needs_table: flag
+    reversible: flag  # another recipe gives the ingredients back
     ingredients: Annotated[Array[Ingredient], 3]
 
 
@@ -117,11 +159,18 @@ class ItemRow(Struct):
     damage: u8
     wear_per_block: u8
     wear_per_hit: u8
+    worn: u8  # 1 + its armour slot, or 0
+    protection: u8
+    hunger: u8
+    always_edible: flag
+    leaves: u16
     durability: u16
     smelts_to: u16
     burn_ticks: u16
     texture: u16
     speed: f64
+    saturation: f64
+    smelting_xp: f64
     recipe: Recipe
 
 
@@ -145,6 +194,8 @@ class KindRow(Struct):
     group: u8
     burns_by_day: flag
     part_count: u8
+    least_xp: u8
+    most_xp: u8
     half_width: f64
     height: f64
     eye: f64
@@ -168,7 +219,7 @@ class Content(Struct):
     blocks: Annotated[Array[BlockRow], BLOCK_IDS]
     items: Annotated[Array[ItemRow], ITEM_IDS]
     kinds: Annotated[Array[KindRow], KIND_IDS]
-    shapes: Annotated[Array[Shape], 32 * DATA_VALUES]
+    shapes: Annotated[Array[Shape], BLOCK_IDS + 32 * DATA_VALUES]
     ores: Annotated[Array[Ore], 8]
     fuels: Annotated[Array[u16], 32]  # in order of preference; 0 ends the list
 

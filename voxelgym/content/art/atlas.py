@@ -7,7 +7,7 @@ import numpy as np
 from voxelgym.content.art import blocks, items, skins
 from voxelgym.content.art.brush import Picture
 from voxelgym.content.names import KIND_IDS, KINDS
-from voxelgym.content.packing import texture_names
+from voxelgym.content.packing import texture_numbers
 from voxelgym.content.tables import Skin, Texture
 from voxelgym.jit.structs import dtype_of
 
@@ -29,11 +29,11 @@ def _with_smaller_copies(picture: Picture) -> np.ndarray:
 
 @functools.cache
 def texture_table() -> np.ndarray:
-    pictures = blocks.paint() | items.paint()
-    if missing := [name for name in texture_names() if name not in pictures]:
+    pictures = blocks.paint() | {f"item/{name}": icon for name, icon in items.paint().items()}
+    if missing := [name for name in texture_numbers() if name not in pictures]:
         raise ValueError(f"No texture is painted for {', '.join(missing)}: add it in voxelgym/content/art.")
-    table = np.zeros(len(texture_names()), dtype_of(Texture))
-    table["texels"] = [_with_smaller_copies(pictures[name]) for name in texture_names()]
+    table = np.zeros(len(texture_numbers()), dtype_of(Texture))
+    table["texels"] = [_with_smaller_copies(pictures[name]) for name in texture_numbers()]
     return table
 
 

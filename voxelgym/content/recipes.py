@@ -1,0 +1,75 @@
+"""The recipe table, and the matcher for a crafting grid."""
+
+import functools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from voxelgym.content.names import ITEM_FILE, TIERS, Item, lookup, read
+from voxelgym.errors import choice
+
+Grid = Sequence[Sequence[int]]  # item ids by row from the top; 0 is an empty cell
+_Ids = tuple[int, int]  # the first and last id that an ingredient accepts
+_EMPTY = (0, 0)
+
+
+@dataclass(frozen=True)
+class Formula:
+    cells: tuple[tuple[_Ids, ...], ...]
+    shapeless: bool
+    count: int
+
+    @property
+    def ingredients(self) -> Counter[_Ids]:
+        return Counter(cell for row in self.cells for cell in row if cell != _EMPTY)
+
+    @property
+    def needs_table(self) -> bool:
+        return len(self.cells[0]) > 4 if self.shapeless else max(len(self.cells), len(self.cells[0])) > 2
+
+    def matches(self, grid: Grid) -> bool:
+        """For a grid with no empty row or column at its edges."""
+        if self.shapeless:
+            return _row_fits(sorted(self.cells[0]), sorted(item for row in grid for item in row if item))
+        if len(grid) != len(self.cells):
+            return False
+        return any(all(_row_fits(a, b[::way]) for a, b in zip(self.cells, grid, strict=True)) for way in (1, -1))
+
+
+def _row_fits(cells: Sequence[_Ids], items: Sequence[int]) -> bool:
+    return len(cells) == len(items) and all(low <= item <= high for (low, high), item in zip(cells, items, strict=True))
+
+
+@functools.cache
+def recipes() -> dict[int, Formula]:
+    """By the id of the item that each makes."""
+    file = read("recipes")
+    rows = dict(file["recipes"])
+    for table, materials in ((file["tools"], TIERS), (file["armour"], ITEM_FILE["armour"])):
+        for piece, shape in table.items():
+            made = {name: row["material"] for name, row in materials.items() if "material" in row}
+            rows |= {f"{name}_{piece}": {"shape": shape, "M": material} for name, material in made.items()}
+
+    def accepted(symbol: str, row: dict[str, str]) -> _Ids:
+        if symbol == ".":
+            return _EMPTY
+        name = row["M"] if symbol == "M" else file["symbols"][choice("recipe symbol", symbol, file["symbols"])]
+        first, last = file["ranges"].get(name, (name, name))
+        return int(lookup(Item, first)), int(lookup(Item, last))
+
+    def formula(row: dict) -> Formula:
+        lines = (row.get("shape") or row["shapeless"]).split("/")
+        cells = tuple(tuple(accepted(symbol, row) for symbol in line) for line in lines)
+        return Formula(cells, "shapeless" in row, row.get("count", 1))
+
+    return {int(lookup(Item, name)): formula(row) for name, row in rows.items()}
+
+
+def match(grid: Grid) -> int | None:
+    """The id of what a grid makes."""
+    filled = [(y, x) for y, row in enumerate(grid) for x, item in enumerate(row) if item]
+    if not filled:
+        return None
+    ys, xs = zip(*filled, strict=True)
+    trimmed = [row[min(xs) : max(xs) + 1] for row in grid[min(ys) : max(ys) + 1]]
+    return next((item for item, formula in recipes().items() if formula.matches(trimmed)), None)
