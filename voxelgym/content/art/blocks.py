@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from voxelgym.content.art.brush import SIZE, Picture, blank, draw, framed, grainy, noise, rgba, shaded
+from voxelgym.content.art import cutouts, furnishings
+from voxelgym.content.art.brush import SIZE, Picture, draw, framed, grainy, noise, rgba, shaded
 
 _Y, _X = np.mgrid[:SIZE, :SIZE]
-_STEM, _WOOD, _IRON = 0x3F8A2E, 0x7A5A30, 0xC9CCD1
+_IRON = 0xC9CCD1
 
 
 def _stones(colour: int, count: int, seed: str) -> Picture:
@@ -46,20 +47,21 @@ def _glass() -> Picture:
     return draw(draw(pane, "..g .g. g..", 3, 3, g=0xF0FAFF), ".g g.", 11, 11, g=0xF0FAFF)
 
 
-def _flower(petal: int, heart: int) -> Picture:
-    rows = "..ppp.. .ppppp. .pphpP. .pppPP. ..PPP.. ...s... ...s.ss ss.sss. .sss... ...s... ...S..."
-    return draw(blank(), rows, 5, 4, p=petal, h=heart, s=_STEM)
-
-
 def _metal(colour: int) -> Picture:
     return framed(shaded(grainy(colour, 0.02, (1, 8)), np.where((_X + _Y) % 11 < 2, 1.1, 1.0)), 1.12, 0.72)
+
+
+def _bricks() -> Picture:
+    mortar = (_Y % 4 == 3) | ((_X + _Y // 4 * 4) % 8 == 7)
+    return np.where(mortar[..., None], grainy(0xBCAC9C, 0.04), grainy(0xA44830, 0.09, (4, 4)))
 
 
 def _natural() -> dict[str, Picture]:
     stone, dirt = grainy(0x828284, 0.09, (1, 3)), grainy(0x94623E, 0.14, (2, 2))
     grass, bark = grainy(0x69AB42, 0.09), shaded(grainy(0x75603C, 0.14, (6, 1)), np.where(_X % 4 == 1, 0.62, 1.0))
     ores = {"coal": 0x26262A, "iron": 0xDDA87E, "gold": 0xFBDC3C, "diamond": 0x58EEE6, "redstone": 0xE8221A}
-    sapling = "...ll... .llLll.. lLllLll. .llwlLl. ..Lwll.. .l.w.L.. ...w.... ...W...."
+    pores = (noise("pores", cell=(2, 2)) > 0.55) | (noise("pinholes") > 0.85)
+    furrows = np.array([1.12, 1.0, 0.66, 0.84])[_Y % 4]
     return {f"{name}_ore": _ore(stone, colour) for name, colour in ores.items()} | {
         "stone": stone,
         "dirt": dirt,
@@ -74,9 +76,10 @@ def _natural() -> dict[str, Picture]:
         "bark": bark,
         "log_end": _log_end(bark),
         "leaves": shaded(grainy(0x3C8C2C, 0.17, (2, 2)), np.where(noise("gaps") > 0.6, 0.55, 1.0)),
-        "sapling": draw(blank(), sapling, scale=2, l=_STEM, w=_WOOD),
-        "yellow_flower": _flower(0xF8E032, 0xE08A18),
-        "red_flower": _flower(0xDE2A2A, 0x3A1414),
+        "snow": grainy(0xE8F4FF, 0.02, (2, 3)),
+        "sponge": shaded(grainy(0xCCC04C, 0.06), np.where(pores, 0.64, 1.0)),
+        "farmland_dry": shaded(grainy(0x86684A, 0.15, (2, 2)), furrows),
+        "farmland_wet": shaded(grainy(0x4C2E1A, 0.17, (2, 2)), furrows),
     }
 
 
@@ -86,17 +89,21 @@ def _crafted() -> dict[str, Picture]:
     chest_side = shaded(chest, np.where(_Y == 5, 0.4, 1.0))
     bench = shaded(planks, np.where((_Y < 3) | (_X < 2) | (_X > 13), 0.55, 1.0))
     mouth = "..kkkkkk.. .kkkkkkkk. kkkkkkkkkk kkkkkkkkkk kkkkkkkkkk"
-    return {
-        "cobblestone": _stones(0x808082, 9, "cobble"),
+    furnace = draw(draw(casing, "kkkkkkkk kkkkkkkk", 3, 4, k=0x2A2A2C), mouth, 9, 3, k=0x161618)
+    flames = "..r.rr.r.. .rorooror. rooyoyyoor ooyyyyyyoo oyyyyyyyyo"
+    cobble, smooth = _stones(0x808082, 9, "cobble"), grainy(0xA4A4A6, 0.03)
+    moss = noise("moss", cell=(3, 4)) + 0.5 * noise("tufts") > 0
+    return furnishings.paint(planks) | {
+        "cobblestone": cobble,
+        "mossy_cobblestone": np.where(moss[..., None], _stones(0x548440, 9, "cobble"), cobble),
         "planks": planks,
         "glass": _glass(),
-        "slab": framed(shaded(grainy(0xA4A4A6, 0.03), np.where(_Y == 8, 1.12, 1.0)), 1.12, 0.7),
+        "slab_top": framed(smooth, 1.12, 0.7),
+        "slab_side": np.tile(framed(smooth[:8], 1.12, 0.7), (2, 1, 1)),
+        "brick_block": _bricks(),
         "gold_block": _metal(0xEFCB38),
         "iron_block": _metal(0xD4D6DA),
         "diamond_block": _metal(0x5EDCD6),
-        "torch": draw(
-            blank(), ".ff. fyyf fyyf .wW. .wW. .wW. .wW. .wW. .wW. .wW. .wW.", 5, 6, f=0xFF9420, y=0xFFF08A, w=_WOOD
-        ),
         "chest_top": chest,
         "chest_side": chest_side,
         "chest_front": draw(chest_side, "ii ii iI II", 4, 7, i=_IRON),
@@ -107,9 +114,18 @@ def _crafted() -> dict[str, Picture]:
             bench, "iii...ww iIi...ww .w....ii .w....iI .w....ii .W....iI ......i.", 5, 4, i=_IRON, w=0x4E3418
         ),
         "furnace_side": casing,
-        "furnace_front": draw(draw(casing, "kkkkkkkk kkkkkkkk", 3, 4, k=0x2A2A2C), mouth, 9, 3, k=0x161618),
+        "furnace_front": furnace,
+        "furnace_lit": draw(
+            draw(furnace, "rrrrrrrr oooooooo", 3, 4, r=0xD8400C, o=0xFF8C1C),
+            flames,
+            9,
+            3,
+            r=0xD8400C,
+            o=0xFF8C1C,
+            y=0xFFE460,
+        ),
     }
 
 
 def paint() -> dict[str, Picture]:
-    return _natural() | _crafted()
+    return _natural() | _crafted() | cutouts.paint()
