@@ -7,7 +7,9 @@ from voxelgym.api.env import VoxelEnv
 from voxelgym.api.registry import register_built_in as _register_built_in
 from voxelgym.api.registry import register_task, task_ids
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.batch.entity_views import EntityView, PlayerView
+from voxelgym.batch.container_view import ContainerView
+from voxelgym.batch.entity_views import EntityView
+from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import RULES_VERSION, Snapshot
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.names import Block, Item, Kind
@@ -16,6 +18,7 @@ from voxelgym.state.world import Overflow
 __all__ = [
     "RULES_VERSION",
     "Block",
+    "ContainerView",
     "EntityView",
     "Item",
     "Kind",

@@ -16,7 +16,7 @@ _MOST_CHOICES_SHOWN = 40
 def unknown(what: str, value: object, choices: Iterable[object]) -> ValueError:
     """The error for a value that is none of the choices."""
     names = [str(choice) for choice in choices]
-    nearest = difflib.get_close_matches(str(value).lower(), names, n=1)
+    nearest = difflib.get_close_matches(value.lower(), names, n=1) if isinstance(value, str) else []
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     shown = ", ".join(names[:_MOST_CHOICES_SHOWN]) or "none"
     more = f" and {len(names) - _MOST_CHOICES_SHOWN} more" if len(names) > _MOST_CHOICES_SHOWN else ""

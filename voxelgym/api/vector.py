@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from voxelgym.api.common import LARGEST_SEED, METADATA, TaskInterface, checked_render_mode, checked_seed, make_setup
+from voxelgym.api.registry import load_task
 from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import MOST_THREADS, usable_cores
 from voxelgym.batch.batch import Batch
@@ -40,7 +41,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         task: str | os.PathLike[str] = "Sandbox",
         num_envs: int = 1,
         *,
-        max_episode_steps: int | None = None,
+        max_episode_steps: int | Literal["task"] | None = "task",
         device: Any = "cpu",
         num_threads: int | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
@@ -51,6 +52,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self.num_envs = whole("num_envs", num_envs, 1, 2**24)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.copy, self.render_mode = boolean("copy", copy), checked_render_mode(render_mode)
+        if max_episode_steps == "task":
+            max_episode_steps = load_task(task).max_steps
         limit = None if max_episode_steps in (None, -1) else whole("max_episode_steps", max_episode_steps, 1, 2**62)
         setup = make_setup(task, options, limit)
         if num_threads is None:
@@ -83,8 +86,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         }
         mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
         elapsed = self._by_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
-        if elapsed.min() < 0:
-            raise ValueError(f"elapsed_steps cannot be negative, and one is {elapsed.min()}.")
+        for extreme in (elapsed.min(), elapsed.max()):
+            whole("Each of elapsed_steps", int(extreme), 0, 2**62)
         if isinstance(seed, Integral):
             super().reset(seed=int(seed))
         if not self._batch.started:

@@ -5,6 +5,9 @@ from typing import Literal
 
 from voxelgym.backends.base import Kernel
 from voxelgym.sensors.camera.draw import draw_frames
+from voxelgym.sensors.camera.glow import flood_light
+from voxelgym.sensors.lidar import sense_lidar
+from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.readings import sense_readings
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.generation import generate_columns, generate_sections
@@ -12,18 +15,19 @@ from voxelgym.sim.world.residency import assign_slots, list_needs
 from voxelgym.tasks.episode import restart_worlds, step_worlds
 
 TEAMS_PER_PROCESSOR = 32
+FEW_TEAMS = 512  # for a kernel whose teams each need much scratch memory
 
 
 @dataclass(frozen=True)
 class LaunchShape:
-    unit: Literal["world", "queue"]  # a team for each world, or a fixed number of teams that share out jobs
+    unit: Literal["world", "queue", "few"]  # a team for each world; or many teams, or a few, that share out jobs
     lanes: int  # in a team
     teams: int  # in a thread block; with more than one, the block must fit in a warp of 32
     registers: int
 
     def dimensions(self, worlds: int, most_teams: int) -> tuple[int, ...]:
         """The x, y and z of the grid, then of a block."""
-        teams = worlds if self.unit == "world" else most_teams
+        teams = {"world": worlds, "queue": most_teams, "few": min(most_teams, worlds, FEW_TEAMS)}[self.unit]
         return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
 
 
@@ -37,5 +41,8 @@ SHAPES: dict[Kernel, LaunchShape] = {
     generate_sections: LaunchShape("queue", 256, 1, 128),
     sense_voxels: LaunchShape("world", 9, 3, 64),
     sense_readings: LaunchShape("world", 1, 8, 128),
+    sense_lidar: LaunchShape("world", 32, 1, 128),
+    sense_masks: LaunchShape("world", 16, 2, 128),
+    flood_light: LaunchShape("few", 256, 1, 64),
     draw_frames: LaunchShape("queue", 128, 1, 128),
 }

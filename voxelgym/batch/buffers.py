@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
+from voxelgym.backends.launch_shapes import FEW_TEAMS
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
@@ -26,6 +27,7 @@ def allocate_buffers(backend: Backend, setup: Setup, worlds: int, players: int) 
     shapes |= {name: (agents, *senses.space(name).shape) for name in senses.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     if senses.has_camera:
+        buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
         buffers |= {
             "textures": backend.upload(texture_table().tobytes()),
             "skins": backend.upload(skin_table().tobytes()),
@@ -48,6 +50,7 @@ def make_shards(
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
             "views": min(backend.teams, shard.count * shard.players * setup.senses.tiles),
+            "floods": min(backend.teams, shard.count, FEW_TEAMS) if setup.senses.has_camera else 0,
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | own).items():

@@ -1,4 +1,4 @@
-"""Live views of entities and players."""
+"""Live views of bodies and entities."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,31 +6,19 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
-from voxelgym.content.names import Item, Kind, lookup
+from voxelgym.batch.places import Vector, checked_position, checked_vector
+from voxelgym.content.names import Item, Kind
 from voxelgym.content.packing import content
-from voxelgym.errors import boolean, number, sequence, whole
+from voxelgym.errors import boolean, number, whole
 from voxelgym.sim.angles import wrap
-from voxelgym.sim.items import inventory
-from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity, Player, Stack
-from voxelgym.state.task import INVENTORY_SLOTS
-from voxelgym.state.world import BORDER, World
+from voxelgym.sim.physics.collision import bounds_of, contents, shifted
+from voxelgym.state.entity import MAX_AIR, Entity, Stack
+from voxelgym.state.world import World
 
-Vector = tuple[float, float, float]
 _FASTEST = 10.0  # blocks a tick
-_HIGHEST = 100_000
 
 
-def _vector(what: str, value: Any, limits: Sequence[float]) -> Vector:
-    parts = zip("xyz", sequence(what, value, "x", "y", "z"), limits, strict=True)
-    x, y, z = (number(f"The {axis} of {what}", part, -limit, limit) for axis, part, limit in parts)
-    return x, y, z
-
-
-def checked_position(value: Any) -> Vector:
-    return _vector("pos", value, (BORDER, _HIGHEST, BORDER))
-
-
-def _field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
+def field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
     """A property over one field of the view's `_body` or `_player`."""
     return property(
         lambda view: getattr(getattr(view, owner), name),
@@ -39,11 +27,11 @@ def _field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
     )
 
 
-def _described(stack: Stack) -> tuple[str, int, int] | None:
+def described(stack: Stack) -> tuple[str, int, int] | None:
     return (Item(stack.item).name.lower(), stack.count, stack.wear) if stack.count else None
 
 
-class _BodyView:
+class BodyView:
     __slots__ = ("_batch", "_index", "_kind")
 
     def __init__(self, batch: Batch, index: int, kind: int) -> None:
@@ -63,7 +51,7 @@ class _BodyView:
 
     @property
     def pos(self) -> Vector:
-        """The centre of the feet. Setting it also ends any fall."""
+        """The centre of the feet. Setting it also ends any fall, and clears `on_ground` if nothing is under it."""
         body = self._body
         return body.x, body.y, body.z
 
@@ -72,6 +60,7 @@ class _BodyView:
         body = self._body
         body.x, body.y, body.z = checked_position(value)
         body.fall_distance = 0.0
+        body.on_ground = body.on_ground and contents(self._world, shifted(bounds_of(self._world, body), 0, -0.01, 0))[0]
 
     @property
     def vel(self) -> Vector:
@@ -82,7 +71,7 @@ class _BodyView:
     @vel.setter
     def vel(self, value: Sequence[float]) -> None:
         body = self._body
-        body.vx, body.vy, body.vz = _vector("vel", value, [_FASTEST] * 3)
+        body.vx, body.vy, body.vz = checked_vector("vel", value, [_FASTEST] * 3)
 
     @property
     def health(self) -> float:
@@ -97,13 +86,15 @@ class _BodyView:
         body = self._body
         body.health, body.death_timer = number("health", value, 0, content().kinds[self._kind].health), 0
 
-    yaw = _field("_body", "yaw", lambda value: wrap(number("yaw", value, -1e9, 1e9)), "0 faces +z, and 90 faces -x.")
-    pitch = _field("_body", "pitch", lambda value: number("pitch", value, -90, 90), "Positive looks down.")
-    on_ground = _field("_body", "on_ground", lambda value: boolean("on_ground", value), "Whether it stands on a block.")
-    air = _field("_body", "air", lambda value: whole("air", value, -19, MAX_AIR), "Ticks of breath.")
+    yaw = field("_body", "yaw", lambda value: wrap(number("yaw", value, -1e9, 1e9)), "0 faces +z, and 90 faces -x.")
+    pitch = field("_body", "pitch", lambda value: number("pitch", value, -90, 90), "Positive looks down.")
+    on_ground = field("_body", "on_ground", lambda value: boolean("on_ground", value), "Whether it stands on a block.")
+    on_fire = property(lambda view: view._body.fire_timer > 0, doc="Whether it is alight.")
+    invulnerable = field("_body", "invulnerable", lambda value: boolean("invulnerable", value), "Nothing hurts it.")
+    air = field("_body", "air", lambda value: whole("air", value, -19, MAX_AIR), "Ticks of breath.")
 
 
-class EntityView(_BodyView):
+class EntityView(BodyView):
     """One mob or object. Once it is gone, `exists` is False, `health` is 0, and the rest raise LookupError."""
 
     __slots__ = ("_identity",)
@@ -134,7 +125,7 @@ class EntityView(_BodyView):
     @property
     def item(self) -> str | None:
         """The name of a dropped item; None for the other kinds."""
-        stack = _described(self._body.stack)
+        stack = described(self._body.stack)
         return stack[0] if stack else None
 
     @property
@@ -155,49 +146,3 @@ class EntityView(_BodyView):
         return (
             "<{} at ({:.2f}, {:.2f}, {:.2f})>".format(self.kind, *self.pos) if self.exists else f"<{self.kind}, gone>"
         )
-
-
-class PlayerView(_BodyView):
-    """One player. It stays valid from one episode to the next."""
-
-    __slots__ = ("_number",)
-
-    def __init__(self, batch: Batch, index: int, player: int) -> None:
-        super().__init__(batch, index, Kind.PLAYER)
-        self._number = player
-
-    @property
-    def _body(self) -> Entity:
-        return self._world.entities[self._number]
-
-    @property
-    def _player(self) -> Player:
-        return self._world.players[self._number]
-
-    food = _field("_player", "food", lambda value: whole("food", value, 0, MAX_FOOD), "0 to 20.")
-
-    @property
-    def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
-        """(item, count, wear) or None for each slot: 9 of hotbar, 27 more, and 4 of armour."""
-        slots = self._player.slots
-        return tuple(_described(slots[slot]) for slot in range(len(slots)))
-
-    @property
-    def held(self) -> tuple[str, int, int] | None:
-        """The slot that is in the hand."""
-        return _described(inventory.held(self._player))
-
-    def give(self, item: str | int, count: int = 1) -> int:
-        """Adds items, which count towards rewards as if picked up. Returns how many fitted."""
-        found, count = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
-        return inventory.give(self._world, self._player, found, min(count, 64 * INVENTORY_SLOTS), 0)
-
-    def count(self, item: str | int) -> int:
-        return inventory.count_of(self._player, lookup(Item, item))
-
-    def equip(self, item: str | int) -> None:
-        """Takes an item of the inventory into the hand."""
-        found = lookup(Item, item)
-        if not self.count(found):
-            raise ValueError(f"The player has no {found.name.lower()} to equip: give one first.")
-        inventory.equip(self._player, found)

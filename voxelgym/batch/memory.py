@@ -13,21 +13,23 @@ from voxelgym.content.packing import content
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sim.world.edits import CHUNK_SHIFT
-from voxelgym.state.room import room_needed
+from voxelgym.sim.world.residency import FARTHEST_WANTED
+from voxelgym.state.room import Counts, room_needed
 from voxelgym.state.task import Task
 from voxelgym.state.world import (
     GROWING_POOLS,
     LEVELS,
+    MAX_CONTAINERS,
     MAX_EDITS,
     MAX_ENTITIES,
     MAX_PARKED,
-    SIMULATED_RADIUS,
+    MAX_UPDATES,
     World,
     WorldState,
 )
 
-_FIRST_CAPACITY = {"entities": 160, "parked": 160, "edits": 2048}  # for each player
-_MOST = {"entities": MAX_ENTITIES, "parked": MAX_PARKED, "edits": MAX_EDITS}
+_FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 3328, "containers": 104}  # for each player
+_MOST = dict(zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True))
 _SECTIONS_FOR_MOBS = 40
 _WORLD = dtype_of(World)
 
@@ -50,10 +52,10 @@ class WorldMemory:
     ) -> None:
         """`sections` is the size of each player's section cache, if not the usual one."""
         self._backend, self._players = backend, players
-        window_bits = (_chunks_spanned(max(reach, SIMULATED_RADIUS + 1) + 2) - 1).bit_length()
+        window_bits = (_chunks_spanned(max(reach + 2, FARTHEST_WANTED)) - 1).bit_length()
         sections = sections_in_reach(reach) + _SECTIONS_FOR_MOBS if sections is None else sections
         self.lengths = {name: min(capacity * players, _MOST[name]) for name, capacity in _FIRST_CAPACITY.items()}
-        self.lengths |= {"players": players, "columns": players * 4**window_bits}
+        self.lengths |= {"players": players, "search": 1, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         # A pool that has grown is kept under (its name, its world).
         self._blocks: dict[Any, Tensor] = {
@@ -61,7 +63,7 @@ class WorldMemory:
             "content": backend.upload(bytes(content())),
         }
         worlds = np.zeros(count, _WORLD)
-        worlds["cache"]["window_bits"] = window_bits
+        worlds["cache"]["window_bits"], worlds["cache"]["revision"] = window_bits, 1
         for name, block in self._blocks.items():
             worlds[f"{name}_address"] = backend.address(block)
         for name, length in self.lengths.items():
@@ -87,9 +89,9 @@ class WorldMemory:
     def _header(self, index: int) -> World:
         return World.from_buffer_copy(self._backend.read(self.address_of(index), _WORLD.itemsize))
 
-    def _room_for(self, counts: Iterable[int]) -> tuple[int, int, int]:
-        entities, parked, edits = map(int, counts)
-        return room_needed(entities, parked, edits, self._players)
+    def _room_for(self, counts: Iterable[int]) -> Counts:
+        entities, parked, edits, updates, containers = map(int, counts)
+        return room_needed((entities, parked, edits, updates, containers), self._players)
 
     def grow_crowded(self) -> None:
         worlds = self.headers()
@@ -136,13 +138,15 @@ class WorldMemory:
             self.drop_columns(index, np.setxor1d(old, new, assume_unique=True) >> CHUNK_SHIFT)
         vacated = world.state.entity_end * _element_size("entities")
         self._backend.write(world.entities.address, image.entities.ljust(vacated, b"\0"))
-        for name in ("players", "parked", "edits"):
+        for name in ("players", "parked", "edits", "updates", "containers"):
             self._backend.write(getattr(world, name).address, getattr(image, name))
         self._backend.write(self.address_of(index) + World.layout["state"].offset, image.state)
 
     def drop_columns(self, index: int, chunk_keys: np.ndarray | None) -> None:
         """Takes these chunks, or all of them, out of a world's cache."""
         world = self._header(index)
+        world.cache.revision += 1
+        self._backend.write(self.address_of(index), bytes(world))
         with self._editing(world, "columns") as columns, self._editing(world, "tenants") as tenants:
             dropped = np.ones(len(columns), bool) if chunk_keys is None else np.isin(columns["key"], chunk_keys)
             columns["key"][dropped] = columns["stamp"][dropped] = 0

@@ -5,8 +5,9 @@ import hashlib
 from dataclasses import dataclass, field
 
 from voxelgym.jit.structs import dtype_of
+from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
-from voxelgym.state.world import WorldState
+from voxelgym.state.world import Update, WorldState
 
 RULES_VERSION = 1  # raised by any change that alters a trajectory
 
@@ -18,16 +19,18 @@ class WorldImage:
     entities: bytes
     parked: bytes
     edits: bytes
+    updates: bytes
+    containers: bytes
 
     def hash(self) -> int:
         """64 bits. `state` holds the lengths of the rest, so joining the parts is not ambiguous."""
-        joined = b"".join((self.state, self.players, self.entities, self.parked, self.edits))
+        joined = b"".join(vars(self).values())
         return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), "little")
 
 
 @functools.cache
 def state_version() -> str:
-    layout = repr([dtype_of(struct) for struct in (WorldState, Player, Entity)])
+    layout = repr([dtype_of(struct) for struct in (WorldState, Player, Entity, Update, Container)])
     return f"{RULES_VERSION}-{hashlib.sha256(layout.encode()).hexdigest()[:8]}"
 
 
@@ -35,7 +38,7 @@ def state_version() -> str:
 class Snapshot:
     """The state of one or more worlds, from `snapshot()`. It never changes, and can be restored any number of times.
 
-    It fits any env of the same task and terrain, on any device, under the same rules version.
+    It fits any env with the same terrain, rewarded items and goal, on any device, under the same rules version.
     """
 
     _version: str

@@ -1,6 +1,5 @@
 """The live view of one world, for scenes, curricula and debugging."""
 
-import ctypes
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -8,24 +7,18 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.entity_views import EntityView, PlayerView, checked_position
+from voxelgym.batch.container_view import ContainerView, read_sign
+from voxelgym.batch.entity_views import EntityView
+from voxelgym.batch.filling import fill_box, read_blocks
+from voxelgym.batch.places import Cell, checked_cell, checked_position
+from voxelgym.batch.player_view import PlayerView
 from voxelgym.content.names import Block, Item, Kind, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.tables import DATA_VALUES
-from voxelgym.errors import sequence, whole
-from voxelgym.jit import native
+from voxelgym.errors import whole
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.world.blocks import get_data
-from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
-from voxelgym.sim.world.probe import Probe, read_box
-from voxelgym.state.world import BORDER, DAY_TICKS, HEIGHT, MAX_EDITS, MAX_ENTITIES, World, WorldState
-
-Cell = tuple[int, int, int]
-
-
-def _cell(what: str, value: Any, lowest: int = -BORDER, highest: int = BORDER) -> Cell:
-    x, y, z = sequence(what, value, "x", "y", "z")
-    return whole("x", x, -BORDER, BORDER), whole("y", y, lowest, highest), whole("z", z, -BORDER, BORDER)
+from voxelgym.state.world import DAY_TICKS, HEIGHT, MAX_EDITS, MAX_ENTITIES, World
 
 
 def _size(lo: Cell, hi: Cell) -> list[int]:
@@ -74,39 +67,34 @@ class WorldView:
 
     def get_block(self, x: int, y: int, z: int) -> Any:
         """The Block at a place. Above and below the world there is air."""
-        return Block(self._read(_cell("The place", (x, y, z)), [1, 1, 1], base=False).item())
+        return Block(read_blocks(self._world, checked_cell("The place", (x, y, z)), [1, 1, 1]).item())
 
     def get_data(self, x: int, y: int, z: int) -> int:
         """The block's data value, from 0 to 15."""
-        return get_data(self._world, *_cell("The place", (x, y, z)))
+        return get_data(self._world, *checked_cell("The place", (x, y, z)))
 
     def get_blocks(self, lo: Sequence[int], hi: Sequence[int]) -> np.ndarray:
         """The block ids from lo to hi inclusive, indexed [x, y, z]."""
-        corner = _cell("lo", lo)
-        return self._read(corner, _size(corner, _cell("hi", hi)), base=False)
+        corner = checked_cell("lo", lo)
+        return read_blocks(self._world, corner, _size(corner, checked_cell("hi", hi)))
 
     def set_block(self, x: int, y: int, z: int, block: str | int, data: int = 0) -> None:
         self.fill((x, y, z), (x, y, z), block, data)
 
     def fill(self, lo: Sequence[int], hi: Sequence[int], block: str | int, data: int = 0) -> None:
         """Sets every block from lo to hi inclusive."""
-        corner = _cell("lo", lo, 0, HEIGHT - 1)
-        size = _size(corner, _cell("hi", hi, 0, HEIGHT - 1))
+        corner = checked_cell("lo", lo, 0, HEIGHT - 1)
+        size = _size(corner, checked_cell("hi", hi, 0, HEIGHT - 1))
         block, data = int(lookup(Block, block)), whole("data", data, 0, DATA_VALUES - 1)
-        world, memory, index = self._batch.on_host(self._index)
-        x, y, z = np.indices(size, np.int64, sparse=True)
-        places: tuple[Any, Any, Any] = x + corner[0], y + corner[1], z + corner[2]
-        written: Any = make_edit(*places, block, data)
-        old = world.edits.numpy()[: world.state.edit_count]
-        kept = old[~np.isin(old >> VALUE_BITS, written >> VALUE_BITS)]
-        edits = np.sort(np.concatenate([kept, written[(self._read(corner, size, base=True) != block) | (data != 0)]]))
-        if len(edits) > MAX_EDITS:
-            raise ValueError(f"A world holds {MAX_EDITS:,} edits, and this would make {len(edits):,}.")
-        state = WorldState.from_buffer_copy(world.state)
-        state.edit_count = len(edits)
-        memory.make_room(index, state)
-        world.edits.numpy()[: len(edits)], world.state.edit_count = edits, len(edits)
-        memory.drop_columns(index, np.unique(written >> CHUNK_SHIFT))
+        fill_box(*self._batch.on_host(self._index), corner, size, block, data)
+
+    def container(self, x: int, y: int, z: int) -> ContainerView:
+        """A view of the chest or furnace at a place."""
+        return ContainerView(self._batch, self._index, checked_cell("The place", (x, y, z)))
+
+    def sign(self, x: int, y: int, z: int) -> tuple[str, ...]:
+        """The four lines of the sign at a place."""
+        return read_sign(self._world, checked_cell("The place", (x, y, z)))
 
     def spawn(
         self, kind: str | int, pos: Sequence[float], *, item: str | int | None = None, count: int = 1
@@ -115,9 +103,13 @@ class WorldView:
         found, place = lookup(Kind, kind), checked_position(pos)
         if found == Kind.PLAYER:
             raise ValueError("Players cannot be spawned: a world starts with its players.")
-        if (found == Kind.ITEM) != (item is not None):
-            raise ValueError('item= goes with the kind "item", as in spawn("item", pos, item="log").')
+        if (found in (Kind.ITEM, Kind.FALLING_BLOCK)) != (item is not None):
+            raise ValueError(
+                'item= goes with the kinds "item" and "falling_block", as in spawn("item", pos, item="log").'
+            )
         held = 0 if item is None else lookup(Item, item)
+        if found == Kind.FALLING_BLOCK and content().items[held].block != held:
+            raise ValueError(f"A falling block must be a block, and {item!r} is not.")
         count = whole("count", count, 1, content().items[held].stack or 1)
         world, memory, index = self._batch.on_host(self._index)
         if world.state.entity_end == MAX_ENTITIES and world.entities.numpy()["kind"].all():
@@ -135,10 +127,3 @@ class WorldView:
         parked = (world.parked[index] for index in range(world.state.parked_count))
         found = sorted((entity for entity in (*active, *parked) if entity.kind), key=lambda entity: entity.serial)
         return [EntityView(self._batch, self._index, entity) for entity in found]
-
-    def _read(self, corner: Cell, size: list[int], base: bool) -> np.ndarray:
-        blocks = np.empty(size, np.uint8)
-        probe = Probe(ctypes.addressof(self._world), *corner, *size, base)
-        probe.blocks.address, probe.blocks.length = blocks.ctypes.data, blocks.size
-        native.load(read_box)(probe)
-        return blocks

@@ -2,29 +2,28 @@
 
 import functools
 import random
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from voxelgym.content.names import BLOCKS, ITEMS, KINDS, PLAIN_ITEMS, TIERS, Block, Item, Rows, lookup, read
-from voxelgym.content.shapes import SHAPES, State
 from voxelgym.content.recipes import recipes
+from voxelgym.content.shapes import SHAPES, State, placed_data
 from voxelgym.content.tables import (
     DATA_VALUES,
+    NO_FACE,
     OPAQUE,
     VEIN_VARIANTS,
+    Behaviour,
     Box,
     Content,
     Drop,
     Face,
-    Behaviour,
-    Ingredient,
-    Needs,
-    NO_FACE,
-    Shape,
     Form,
     Group,
+    Ingredient,
+    Needs,
     Part,
+    Shape,
     Tool,
 )
 from voxelgym.errors import choice, unknown
@@ -105,6 +104,9 @@ def _pack_block(tables: Content, name: str, row: Row) -> None:
     block.needs = Needs[row.get("needs", "nothing").upper()]
     block.catches, block.burns = row.get("burns", (0, 0))
     block.least_xp, block.most_xp = row.get("xp", (0, 0))
+    for face in Face:
+        for quarter in range(4):
+            block.placed[4 * face + quarter] = placed_data(row.get("form", "cube"), face, quarter)
     block.hardness = row.get("hardness", -1.0)
     block.tool = Tool[row.get("tool", "none").upper()]
     block.tier = TIERS[row["tier"]]["level"] if "tier" in row else -1

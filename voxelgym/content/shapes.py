@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from voxelgym.content.tables import Face, Form
+from voxelgym.content.tables import CANNOT_PLACE, Face, Form
 
 Box = tuple[int, int, int, int, int, int]  # x0, y0, z0, x1, y1, z1 in sixteenths
 
@@ -111,3 +111,20 @@ SHAPES: dict[str, tuple[Form, Callable[[int], State]]] = {
     "sign": (Form.BOXES, _sign),
     "rail": (Form.BOXES, _rail),
 }
+
+
+def placed_data(form: str, face: Face, quarter: int) -> int:
+    """The data value of a block that is put against a face, by a player whose yaw is `quarter` right angles."""
+    if form in ("torch", "lever", "button"):
+        return next((data for data, mount in _MOUNT.items() if mount == _opposite(face)), 5)
+    if form == "ladder":
+        return next((data for data, front in _FACING.items() if front == face), CANNOT_PLACE)
+    by_quarter = {
+        "facing": (2, 5, 3, 4),
+        "stairs": (2, 1, 3, 0),
+        "door": (1, 2, 3, 0),
+        "bed": (0, 1, 2, 3),
+        "sign": (8, 12, 0, 4),
+        "rail": (0, 1, 0, 1),
+    }
+    return by_quarter.get(form, (0, 0, 0, 0))[quarter]

@@ -12,6 +12,7 @@ TEXTURE_SIZE = 16
 SKIN_WIDTH, SKIN_HEIGHT = 64, 32
 OPAQUE = 15
 NO_FACE = 6
+CANNOT_PLACE = 255
 
 
 class Face(IntEnum):
@@ -131,6 +132,7 @@ class BlockRow(Struct):
     tool: u8
     tier: i16  # the lowest harvest level that gets a drop; -1 if a hand will do
     shape: u16  # Content.shapes[shape + data]
+    placed: Annotated[Array[u8], 24]  # its data value, by 4 * the Face that it is put against + the quarter of the yaw
     hardness: f64  # negative if it cannot be broken
     drops: Annotated[Array[Drop], 2]
 

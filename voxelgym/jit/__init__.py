@@ -4,7 +4,24 @@ Nothing here imports numba. `lowering`, `cpu` and `cuda` do, when a kernel is mi
 """
 
 from voxelgym.jit.language import barrier, claim, clear, copy, floor, lanes, rare_rule, rule, team, teams, threads
-from voxelgym.jit.structs import Array, Pool, Ref, Struct, f32, f64, flag, i16, i32, i64, struct, table, u8, u16, u32
+from voxelgym.jit.structs import (
+    Array,
+    Pool,
+    Ref,
+    Struct,
+    f32,
+    f64,
+    flag,
+    i8,
+    i16,
+    i32,
+    i64,
+    struct,
+    table,
+    u8,
+    u16,
+    u32,
+)
 
 __all__ = [
     "Array",
@@ -19,6 +36,7 @@ __all__ = [
     "f64",
     "flag",
     "floor",
+    "i8",
     "i16",
     "i32",
     "i64",

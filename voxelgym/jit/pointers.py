@@ -22,7 +22,7 @@ from voxelgym.jit.structs import Field, Struct
 
 BYTE, INT32, INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _FLOATS = {ctypes.c_float: ir.FloatType(), ctypes.c_double: ir.DoubleType()}
-_SIGNED = (ctypes.c_int16, ctypes.c_int32, ctypes.c_int64)
+_SIGNED = (ctypes.c_int8, ctypes.c_int16, ctypes.c_int32, ctypes.c_int64)
 
 
 class StructType(types.Type):

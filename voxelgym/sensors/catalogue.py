@@ -9,15 +9,19 @@ from gymnasium.spaces import Box
 
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.sensors.camera.draw import draw_frames
+from voxelgym.sensors.camera.glow import flood_light
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.view import tiles_across
+from voxelgym.sensors.lidar import sense_lidar
+from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.readings import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_readings
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
-from voxelgym.state.shard import SensorSettings, Shard
-from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.shard import GLOW_SIDE, SensorSettings, Shard
+from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
 
+_TOP_LABEL = ENTITY_LABELS + KIND_IDS - 1
 _SHARE, _SIGNED, _OFFSET = (0, 1), (-1, 1), (-SIMULATED_RADIUS, SIMULATED_RADIUS)
 _KIND, _ITEM, _SPEED = (0, KIND_IDS - 1), (0, ITEM_IDS - 1), (-TOP_SPEED, TOP_SPEED)
 
@@ -39,7 +43,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
     "vitals": {
         **dict.fromkeys(("health", "food", "air", "on_fire", "daylight"), _SHARE),
         "held_item": _ITEM,
-        **dict.fromkeys(("held_amount", "held_condition"), _SHARE),
+        **dict.fromkeys(("held_amount", "held_condition", "saturation", "armour", "level", "eating", "asleep"), _SHARE),
     },
     "pose": {
         "x": (-BORDER, BORDER),
@@ -56,8 +60,9 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         "height": _SIGNED,
     },
 }
+_MASKS = ("action_mask", "item_mask")
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
-SENSORS = (*CAMERA_SENSORS, "voxels", "inventory", *FIELDS)
+SENSORS = (*CAMERA_SENSORS, "voxels", "lidar", "inventory", *FIELDS, *_MASKS)
 _VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
 PRESETS = {"voxels": _VOXEL_PRESET, "pixels": ("rgb", "inventory", "vitals"), "rgb": ("rgb",), "flat": _VOXEL_PRESET}
 
@@ -69,10 +74,13 @@ class Senses:
     names: Sequence[str]
     image_size: tuple[int, int]
     voxel_size: tuple[int, int, int]
+    lidar_size: tuple[int, int]
     view_distance: float
     fov: float
     gamma: float
     inventory_size: int
+    action_count: int
+    item_choices: int
 
     @property
     def has_camera(self) -> bool:
@@ -87,17 +95,21 @@ class Senses:
     def reach(self) -> int:
         """How far from the eyes the sensors read blocks."""
         crop = max(self.voxel_size) // 2 + 2 if "voxels" in self.names else 0
-        return math.ceil(max(BLOCK_REACH, crop, self.view_distance if self.has_camera else 0))
+        sight = self.view_distance if self.has_camera or "lidar" in self.names else 0
+        return math.ceil(max(BLOCK_REACH, crop, sight, GLOW_SIDE // 2 if self.has_camera else 0))
 
     def settings(self) -> SensorSettings:
         half_fov_tangent = math.tan(math.radians(self.fov / 2))
-        sizes = *self.image_size, *self.voxel_size
+        sizes = *self.image_size, *self.voxel_size, *self.lidar_size
         return SensorSettings(*sizes, self.reach, self.view_distance, half_fov_tangent, self.gamma)
 
     def kernels(self) -> list[Callable[[Shard], None]]:
         wanted = {
             sense_voxels: "voxels" in self.names,
             sense_readings: any(name == "inventory" or name in FIELDS for name in self.names),
+            sense_lidar: "lidar" in self.names,
+            sense_masks: any(name in _MASKS for name in self.names),
+            flood_light: self.has_camera,
             draw_frames: self.has_camera,
         }
         return [kernel for kernel, on in wanted.items() if on]
@@ -107,11 +119,16 @@ class Senses:
             bounds = np.array(list(FIELDS[name].values()), np.float32).T
             low, high = np.repeat(bounds[:, None], ENTITY_ROWS, 1) if name == "entities" else bounds
             return Box(low, high, dtype=np.float32)
+        if name == "lidar":
+            high = np.broadcast_to(np.array([self.view_distance, _TOP_LABEL], np.float32), (*self.lidar_size, 2))
+            return Box(np.zeros_like(high), high, dtype=np.float32)
         boxes: dict[str, tuple[float, tuple[int, ...], type]] = {
             "rgb": (255, (*self.image_size, 3), np.uint8),
             "depth": (self.view_distance, self.image_size, np.float32),
-            "segmentation": (ENTITY_LABELS + KIND_IDS - 1, self.image_size, np.uint8),
+            "segmentation": (_TOP_LABEL, self.image_size, np.uint8),
             "voxels": (BLOCK_IDS - 1, self.voxel_size, np.uint8),
             "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),
+            "action_mask": (1, (self.action_count,), np.int8),
+            "item_mask": (1, (ITEM_VERBS, self.item_choices), np.int8),
         }
         return Box(0, *boxes[name])

@@ -1,12 +1,14 @@
 """The sensors that are short lists of numbers. catalogue.py names and bounds their fields, in this order."""
 
-from voxelgym.content.tables import Fluid
+from voxelgym.content.tables import Behaviour
 from voxelgym.jit import floor, rule, threads
-from voxelgym.sensors.voxels import facing_quarter
-from voxelgym.sim.angles import sine_cosine
+from voxelgym.sim.angles import facing_quarter, sine_cosine
+from voxelgym.sim.body.armour import MOST_POINTS, armour_points
+from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of
 from voxelgym.sim.items.inventory import held
+from voxelgym.sim.items.using import EATING_TICKS
 from voxelgym.sim.physics.rays import NEVER, NOBODY
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import darkness
@@ -16,9 +18,10 @@ from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import SIMULATED_RADIUS, World
 
 ENTITY_ROWS = 8
-ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS = 7, 5, 8, 9, 11
+ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS = 7, 5, 13, 9, 11
 TOP_SPEED = 4.0  # blocks a tick; a little over a free fall's
 POSE_HEIGHT = 4096.0
+_TOP_LEVEL = 30
 _DISTANCE = 4  # its field in a row of `entities`
 
 
@@ -96,6 +99,11 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
     out[at + 5] = hand.item
     out[at + 6] = hand.count / max(w.content.items[hand.item].stack, 1)
     out[at + 7] = 1.0 - hand.wear / durability if durability else 0.0
+    out[at + 8] = w.players[player].saturation / MAX_FOOD
+    out[at + 9] = armour_points(w, w.players[player]) / MOST_POINTS
+    out[at + 10] = min(level_of(w.players[player].xp) / _TOP_LEVEL, 1.0)
+    out[at + 11] = w.players[player].eating_ticks / EATING_TICKS
+    out[at + 12] = w.players[player].sleep_ticks > 0
 
 
 @rule
@@ -117,7 +125,7 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
     out[at + 5], out[at + 6], out[at + 7] = _within(right, 1.0), _within(body.vy, 1.0), _within(ahead, 1.0)
     out[at + 8], out[at + 9], out[at + 10] = (
         body.on_ground,
-        body.fluid == Fluid.WATER,
+        body.fluid == Behaviour.WATER,
         _within(body.y / 64.0 - 1.0, 1.0),
     )
 

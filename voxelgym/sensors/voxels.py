@@ -1,17 +1,12 @@
 """The voxels sensor: block ids round the feet, indexed [up, forward, right] and turned to the nearest quarter."""
 
 from voxelgym.jit import floor, lanes, rule, teams
+from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.world.blocks import cell_index, find_section, uncached_block
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import MISSING, World
 
 Span = tuple[int, int]  # from, and up to but not including
-
-
-@rule
-def facing_quarter(yaw: float) -> int:
-    """The yaw, in whole right angles."""
-    return floor(yaw / 90.0 + 0.5)
 
 
 @rule

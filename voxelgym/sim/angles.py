@@ -28,6 +28,12 @@ def wrap(degrees: float) -> float:
 
 
 @rule
+def facing_quarter(yaw: float) -> int:
+    """The yaw, in whole right angles."""
+    return floor(yaw / 90.0 + 0.5)
+
+
+@rule
 def yaw_towards(dx: float, dz: float) -> float:
     """Good to a quarter of a degree."""
     larger = max(abs(dx), abs(dz))

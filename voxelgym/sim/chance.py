@@ -27,6 +27,11 @@ class Purpose(IntEnum):
     TOSS = 17
     CLOUDS = 18
     STARS = 19
+    RANDOM_TICK = 20
+    GROWTH = 21
+    FIRE = 22
+    XP = 23
+    MUSHROOMS = 24
 
 
 @rule
@@ -49,6 +54,12 @@ def cell_bits(w: World, purpose: int, x: int, y: int, z: int) -> int:
 def tick_bits(w: World, purpose: int, who: int, draw: int) -> int:
     """32 random bits that belong to this tick. `draw` numbers the draws that share the other arguments."""
     return cell_bits(w, purpose, w.state.tick, draw, who)
+
+
+@rule
+def place_bits(w: World, purpose: int, x: int, y: int, z: int, draw: int) -> int:
+    """32 random bits that belong to a place on this tick."""
+    return scramble(cell_bits(w, purpose, x, y, z) + scramble(w.state.tick * 64 + draw))
 
 
 @rule

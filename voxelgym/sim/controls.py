@@ -1,7 +1,8 @@
 """Turns a player's action into the inputs of its body."""
 
-from voxelgym.jit import copy, rule
+from voxelgym.jit import clear, copy, rule
 from voxelgym.sim.angles import wrap
+from voxelgym.sim.body.sleep import is_alert
 from voxelgym.state.entity import Player
 from voxelgym.state.task import TURNS, Head, Stance
 from voxelgym.state.world import World
@@ -32,6 +33,8 @@ def steer(w: World, index: int) -> None:
     """Once a step: turns the head, and sets the movement keys."""
     player, body = w.players[index], w.entities[index]
     _keep_holding(player)
+    if not is_alert(w, index):
+        clear(player.action)
     choices = player.action.choices
     body.yaw = wrap(body.yaw + TURNS[choices[Head.YAW]])
     if choices[Head.PITCH] != 0:

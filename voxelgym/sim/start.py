@@ -2,16 +2,16 @@
 
 from voxelgym.content.names import Kind
 from voxelgym.jit import clear, rule
+from voxelgym.sim.body.respawning import stand_up
 from voxelgym.sim.chance import Purpose, between, cell_bits, set_seed
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
 from voxelgym.sim.items.inventory import give
-from voxelgym.sim.physics.walking import RESTING_VY
 from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.plants import TREE_GRID, tree_density, tree_in_square
 from voxelgym.sim.world.relief import FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
 from voxelgym.sim.world.residency import flush_cache
-from voxelgym.state.entity import MAX_FOOD
+from voxelgym.state.room import MOST_EFFORT
 from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
 
@@ -66,9 +66,9 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
 def _add_player(w: World, x: int, y: int, z: int, yaw: int) -> None:
     index = add_entity(w, Kind.PLAYER, x + 0.5, y, z + 0.5)
     player, body = w.players[index], w.entities[index]
-    body.yaw, body.vy, body.on_ground = yaw, RESTING_VY, True
     clear(player)
-    player.food, player.scored_health = MAX_FOOD, body.health
+    stand_up(w, player, body, x + 0.5, y, z + 0.5)
+    body.yaw, player.scored_health, player.start.x, player.start.y, player.start.z = yaw, body.health, x, y, z
     for place in range(len(w.task.kit)):
         amount = w.task.kit[place]
         if amount.item != 0:
@@ -89,3 +89,4 @@ def start_episode(w: World, seed: int) -> None:
         _add_player(w, x, y, z, yaw)
     if w.task.mobs:
         spawn_first_animals(w)
+    w.state.effort = MOST_EFFORT

@@ -27,12 +27,15 @@ class Entity(Struct):
     removed: flag  # it goes at the end of the tick
     on_ground: flag
     blocked: flag  # its last move hit something sideways
-    fluid: u8  # the Fluid that it is in
+    fluid: u8  # the Behaviour of the fluid that it is in, or 0
+    flying: flag
+    invulnerable: flag
     jumping: flag
     sneaking: flag
     sprinting: flag
     serial: u32  # counts up through an episode; keys its random draws, and survives parking
     age: i32
+    touching: u32  # a bit for the Behaviour of each block that it overlaps
     x: f64  # the centre of the feet
     y: f64
     z: f64
@@ -50,25 +53,47 @@ class Entity(Struct):
     last_damage: f64
     air: i16
     fire_timer: i16
+    scorch_ticks: i16  # spent in a fire block
     hurt_timer: i16
+    attacker: i16  # the index of the player that hit it last,
+    attacked_timer: i16  # while this runs
     death_timer: i16  # counts up from death
     jump_timer: i16
     strike_timer: i16
     idle_timer: i16  # until a wanderer next starts or stops
     chasing: i16  # 1 + the index of a player, or 0
     pickup_timer: i16
-    stack: Stack  # what a dropped item is
+    stack: Stack  # what a dropped item or a falling block is
+
+
+@struct
+class Cell(Struct):
+    x: i32
+    y: i32
+    z: i32
 
 
 @struct
 class Player(Struct):
-    """What a player has beyond a body. The body of player i is entity i."""
+    """What a player has beyond a body. The body of player i is entity i, and has the serial i."""
 
     action: Action
     held_action: Action
     selected: u8  # the hotbar slot in the hand
     food: u8
     succeeded: flag
+    has_bed: flag
+    saturation: f64
+    exhaustion: f64
+    food_timer: i16
+    eating_ticks: i16
+    sleep_ticks: i16  # 0 when awake
+    xp: i32  # points in all
+    smelting_xp: f64  # the part of a point that instant smelting has earned
+    start: Cell
+    bed: Cell
+    lair: Cell  # where a monster will spawn on the next tick,
+    lair_light: u8  # unless the block light there is this or more; 0 for no monster
     dig_pause: i16
     use_pause: i16
     dig_x: i32

@@ -1,25 +1,49 @@
 """When a world's pools must grow.
 
 A kernel cannot allocate. The host grows a pool while it still has room for whatever CHECK_TICKS ticks can add, so the
-moment at which it grows never shows in a trajectory.
+moment at which it grows never shows in a trajectory. Block updates are held to that by a budget of *effort*: each
+update costs some, and so does everything that is added to a pool.
 """
 
 from voxelgym.jit import rule
-from voxelgym.state.world import MAX_EDITS, MAX_ENTITIES, MAX_PARKED, World
+from voxelgym.state.container import CHEST_SLOTS
+from voxelgym.state.world import MAX_CONTAINERS, MAX_EDITS, MAX_ENTITIES, MAX_PARKED, MAX_UPDATES, World
 
 CHECK_TICKS = 32  # the host looks at least this often; also the most ticks in a step
-_SPARE_ENTITIES = 3 * CHECK_TICKS  # for each player
-_SPARE_EDITS = 8 * CHECK_TICKS
+EFFORT_PER_TICK = 32
+MOST_EFFORT = 640  # that can be saved up
+MOST_DEBT = 256  # no one update costs more
+ENTITY_EFFORT = 16
+CONTAINER_EFFORT = 32
+
+_WINDOW_EFFORT = MOST_EFFORT + MOST_DEBT + EFFORT_PER_TICK * CHECK_TICKS
+_PLAYER_ENTITIES = 3 * CHECK_TICKS  # what one player's actions and death, and the spawns round it, can add
+_PLAYER_BLOCKS = 32 * CHECK_TICKS
+_CHESTS_BROKEN = CHECK_TICKS // 6 + 1  # by one player
+
+Counts = tuple[int, int, int, int, int]  # in the order of GROWING_POOLS
 
 
 @rule
-def room_needed(entities: int, parked: int, edits: int, players: int) -> tuple[int, int, int]:
-    """The capacities of GROWING_POOLS that these counts call for. Any entity may move to the other pool in one tick."""
-    bodies = entities + parked + _SPARE_ENTITIES * players
-    return min(bodies, MAX_ENTITIES), min(bodies, MAX_PARKED), min(edits + _SPARE_EDITS * players, MAX_EDITS)
+def room_needed(counts: Counts, players: int) -> Counts:
+    """Any entity may leave two drops, any chest may spill, and any entity may move to the other pool."""
+    entities, parked, edits, updates, containers = counts
+    spilt = CHEST_SLOTS * min(containers + players, _CHESTS_BROKEN * players)
+    bodies = 3 * (entities + parked) + spilt + _WINDOW_EFFORT // ENTITY_EFFORT + _PLAYER_ENTITIES * players
+    blocks = _WINDOW_EFFORT + _PLAYER_BLOCKS * players
+    return (
+        min(bodies, MAX_ENTITIES),
+        min(bodies, MAX_PARKED),
+        min(edits + blocks, MAX_EDITS),
+        min(updates + blocks, MAX_UPDATES),
+        min(containers + _WINDOW_EFFORT // CONTAINER_EFFORT + CHECK_TICKS * players, MAX_CONTAINERS),
+    )
 
 
 @rule
 def is_short_of_room(w: World) -> bool:
-    entities, parked, edits = room_needed(w.state.entity_end, w.state.parked_count, w.state.edit_count, len(w.players))
-    return entities > len(w.entities) or parked > len(w.parked) or edits > len(w.edits)
+    state = w.state
+    counts = state.entity_end, state.parked_count, state.edit_count, state.update_count, state.container_count
+    entities, parked, edits, updates, containers = room_needed(counts, len(w.players))
+    bodies_short = entities > len(w.entities) or parked > len(w.parked)
+    return bodies_short or edits > len(w.edits) or updates > len(w.updates) or containers > len(w.containers)

@@ -7,10 +7,12 @@ i * players + a of each array that is kept by agent.
 from typing import Annotated
 
 from voxelgym.content.tables import Skin, Texture
-from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i16, i32, i64, struct, table, u8, u16, u32
+from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, struct, table, u8, u16, u32
 from voxelgym.state.world import World
 
 TILE = 64  # frames are drawn in squares of this many pixels
+GLOW_SIDE = 64
+GLOW_ROWS = GLOW_SIDE * GLOW_SIDE
 
 
 @struct
@@ -29,6 +31,8 @@ class SensorSettings(Struct):
     voxel_height: i32
     voxel_length: i32
     voxel_width: i32
+    lidar_rings: i32
+    lidar_beams: i32
     reach: i32  # how far round each player's eyes the terrain must be resident
     view_distance: f64
     half_fov_tangent: f64  # vertical
@@ -71,12 +75,36 @@ class View(Struct):
     height: i32
     ceiling: i32  # nothing in view is above this height
     player: i32
+    agent: i32
     eye_block: u8
     daylight: i32  # 0 to 256
     zenith: u32
     horizon: u32
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
+    block_brightness: Annotated[Array[i32], 16]
     pixels: Annotated[Array[Pixel], TILE * TILE]
+
+
+@struct
+class Glow(Struct):
+    """The block light round one agent: see sensors/camera/glow.py."""
+
+    x: i32  # the corner of the cube
+    y: i32
+    z: i32
+    bottom: i32  # all is dark but from this height
+    top: i32  # up to this one
+    revision: i64  # of the world's cache
+    levels: Annotated[Array[i64], 4 * GLOW_ROWS]  # a word for each bit of the levels of a row
+
+
+@struct
+class Flood(Struct):
+    """A team's scratch memory for flooding a Glow: a word for each row."""
+
+    passable: Annotated[Array[i64], GLOW_ROWS]
+    sources: Annotated[Array[i64], GLOW_ROWS]
+    reached: Annotated[Array[i64], 2 * GLOW_ROWS]
 
 
 @struct
@@ -115,13 +143,18 @@ class Shard(Struct):
     vitals: Pool[f32]
     pose: Pool[f32]
     aim: Pool[f32]
+    lidar: Pool[f32]
+    action_mask: Pool[i8]
+    item_mask: Pool[i8]
     rgb: Pool[u8]
     depth: Pool[f32]
     segmentation: Pool[u8]
 
     textures: Pool[Texture]
     skins: Pool[Skin]
+    glows: Pool[Glow]  # by agent
     views: Pool[View]  # by team
+    floods: Pool[Flood]  # by team
 
     column_jobs: Pool[Job]
     section_jobs: Pool[Job]

@@ -7,7 +7,7 @@ from voxelgym.content.names import ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, u16
 
 MAX_REWARD_TERMS = 64
-MAX_NAMED_ACTIONS = 256
+MAX_NAMED_ACTIONS = 1024
 INVENTORY_SLOTS = 36
 
 
@@ -60,6 +60,7 @@ class Head(IntEnum):
 
 
 HEADS = len(Head)
+ITEM_VERBS = len(Verb) - Verb.CRAFT  # the verbs from craft on take an item
 TURNS = (0, 1, -1, 5, -5, 15, -15, 45, -45)  # degrees, by the choice on the yaw or pitch head
 
 
@@ -89,6 +90,7 @@ class Task(Struct):
     terrain: u8
     site: u8
     mobs: flag
+    respawn: flag
     time_frozen: flag
     instant_smelting: flag
     success_ends: flag

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from voxelgym.content.tables import Content
 from voxelgym.jit import Array, Pool, Ref, Struct, flag, i16, i32, i64, struct, u8, u16, u32
+from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Task
 
@@ -17,6 +18,8 @@ SIMULATED_RADIUS = 32.0
 MAX_ENTITIES = 2048
 MAX_PARKED = 1 << 16
 MAX_EDITS = 1 << 24
+MAX_UPDATES = 1 << 20
+MAX_CONTAINERS = 1 << 16
 
 MISSING = -1  # in place of a slot: the section is not resident
 AIR_SLOT = 0  # the slot that every empty section shares
@@ -29,6 +32,8 @@ class Overflow(IntEnum):
     EDITS = 1
     ENTITIES = 2
     PARKED = 3
+    UPDATES = 4
+    CONTAINERS = 5
 
 
 @struct
@@ -43,7 +48,19 @@ class WorldState(Struct):
     entity_end: i32  # no slot from here on is in use
     parked_count: i32
     edit_count: i32
+    update_count: i32
+    container_count: i32
+    effort: i32  # what block updates may still spend: see room.py
     overflow: u8
+    next_due: i64  # no update within the simulated radius is due before this tick
+    resume_key: i64  # the cell at which updates last ran out of effort
+
+
+@struct
+class Update(Struct):
+    key: i64  # of its cell
+    due: i64  # a tick
+    behaviour: u8  # of the block that asked for it
 
 
 @struct
@@ -92,9 +109,19 @@ class Tenant(Struct):
 class Cache(Struct):
     clock: i64
     generated: i64  # sections, ever
+    revision: i64  # rises whenever a block changes
     hand: i32  # where the search for a slot resumes
     window_bits: u8  # World.columns wraps round every 2 ** window_bits chunks, and has a place there for each player
     wanting: flag  # some column has wanted levels
+
+
+@struct
+class Search(Struct):
+    """Scratch memory: see sim/world/search.py."""
+
+    count: i32
+    seen: Annotated[Array[u32], 32 * 32]
+    queue: Annotated[Array[u32], 4991]  # the cells within 15 steps
 
 
 @struct
@@ -104,13 +131,22 @@ class World(Struct):
     entities: Pool[Entity]
     parked: Pool[Entity]  # those outside the simulated radius
     edits: Pool[i64]  # sorted; sim/world/edits.py gives the layout
+    updates: Pool[Update]  # sorted by cell
+    containers: Pool[Container]
     task: Ref[Task]
     content: Ref[Content]
     cache: Cache
     columns: Pool[Column]
     sections: Pool[Section]
     tenants: Pool[Tenant]
+    search: Pool[Search]  # one
 
 
 # The pools that belong to the state, each with the field of WorldState that counts its used part.
-GROWING_POOLS = {"entities": "entity_end", "parked": "parked_count", "edits": "edit_count"}
+GROWING_POOLS = {
+    "entities": "entity_end",
+    "parked": "parked_count",
+    "edits": "edit_count",
+    "updates": "update_count",
+    "containers": "container_count",
+}

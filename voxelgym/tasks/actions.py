@@ -1,6 +1,7 @@
 """Action spaces, and actions by name."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 from voxelgym.content.names import Item, lookup
@@ -43,10 +44,10 @@ def _choices(name: str, value: Any, item_choices: Sequence[int]) -> list[tuple[H
     if value is None:
         return []
     if name in _FLAGS:
-        pressed = value == 1 if type(value) is int and value in (0, 1) else boolean(name, value)
+        pressed = value == 1 if isinstance(value, Integral) and value in (0, 1) else boolean(name, value)
         return [_FLAGS[name]] if pressed else []
     if name in _TURNS:
-        if value not in TURNS:
+        if isinstance(value, bool) or not isinstance(value, Real) or value not in TURNS:
             raise unknown(f"{name} turn", value, sorted(TURNS))
         return [(_TURNS[name], TURNS.index(value))]
     if name == "amount":

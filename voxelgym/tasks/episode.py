@@ -70,7 +70,7 @@ def _conclude(shard: Shard, world: int) -> None:
         agent = world * shard.players + index
         shard.reward[agent] = score(w, index)
         finished = w.task.success_ends and w.players[index].succeeded
-        shard.terminated[agent] = finished or w.entities[index].health <= 0.0
+        shard.terminated[agent] = finished or (w.entities[index].health <= 0.0 and not w.task.respawn)
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]
     shard.ended[world] = all_terminated or truncated
@@ -97,7 +97,7 @@ def _step(shard: Shard, world: int) -> None:
         _take_actions(shard, world)
     for count in range(0 if restarting else w.task.ticks_per_step):
         tick(w, count == 0)
-        alive = _anyone_alive(w)
+        alive = w.task.respawn or _anyone_alive(w)
         barrier()  # every lane has the same answer before the next tick changes it
         if not alive:
             break

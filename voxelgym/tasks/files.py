@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from voxelgym.content.names import ITEM_IDS, Item, lookup
-from voxelgym.content.packing import content, recipes
+from voxelgym.content.packing import content
 from voxelgym.errors import boolean, choice, number, whole
 from voxelgym.state.task import INVENTORY_SLOTS, MAX_NAMED_ACTIONS, MAX_REWARD_TERMS
 from voxelgym.state.world import DAY_TICKS
@@ -160,7 +160,7 @@ def _every_action(items: tuple[int, ...] | None) -> dict[str, dict[str, Any]]:
     rows |= {key: {key: True, "forward": True} for key in ("jump", "sprint", "sneak")}
     for item in Item if items is None else map(Item, items):
         name, row = item.name.lower(), content().items[item]
-        verbs = {"craft": name in recipes(), "equip": True, "smelt": row.smelts_to}
+        verbs = {"craft": row.recipe.count, "equip": True, "wear": row.worn, "smelt": row.smelts_to}
         rows |= {f"{verb}_{name}": {verb: name} for verb, possible in verbs.items() if possible}
     return rows
 

@@ -21,6 +21,7 @@ class Options:
     actions: str = "discrete"
     image_size: tuple[int, int] = (64, 64)
     voxel_size: tuple[int, int, int] = (9, 9, 9)
+    lidar_size: tuple[int, int] = (5, 16)
     view_distance: float = 32.0
     fov: float = 70.0
     gamma: float = 0.0
@@ -30,6 +31,7 @@ class Options:
     terrain: str = "natural"
     start: str = "land"
     mobs: bool = True
+    respawn: bool = False
     ticks_per_step: int = 1
     break_speed: float = 1.0
 
@@ -79,6 +81,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "actions": lambda name, value: choice(name, value, ("discrete", "multi")),
     "image_size": _image_size,
     "voxel_size": _voxel_size,
+    "lidar_size": lambda name, value: _size(name, value, ("rings", "beams"), 1024),
     "view_distance": lambda name, value: number(name, value, 4, 128),
     "fov": lambda name, value: number(name, value, 10, 150),
     "gamma": lambda name, value: number(name, value, 0, 1),
@@ -88,6 +91,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "terrain": lambda name, value: choice(name, value, (terrain.name.lower() for terrain in Terrain)),
     "start": lambda name, value: choice(name, value, (site.name.lower() for site in Site)),
     "mobs": boolean,
+    "respawn": boolean,
     "ticks_per_step": lambda name, value: whole(name, value, 1, CHECK_TICKS),
     "break_speed": lambda name, value: number(name, value, 0.001, 1_000_000),
 }

@@ -35,7 +35,8 @@ class Setup:
     @property
     def senses(self) -> Senses:
         o = self.options
-        return Senses(o.sensors, o.image_size, o.voxel_size, o.view_distance, o.fov, o.gamma, len(self.counted_items))
+        sizes = len(self.counted_items), len(self.file.actions), len(self.file.item_choices)
+        return Senses(o.sensors, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, *sizes)
 
     def with_options(self, **changes: object) -> "Setup":
         return dataclasses.replace(self, options=self.options.updated(changes))
@@ -49,7 +50,7 @@ class Setup:
         file, options, task = self.file, self.options, Task()
         task.terrain, task.site = Terrain[options.terrain.upper()], Site[options.start.upper()]
         task.discrete, task.max_steps = self.discrete, self.max_steps or 0
-        for name in ("mobs", "ticks_per_step", "break_speed"):
+        for name in ("mobs", "respawn", "ticks_per_step", "break_speed"):
             setattr(task, name, getattr(options, name))
         for name in ("start_time", "time_frozen", "instant_smelting", "pitch_limit", "health_reward", "success_ends"):
             setattr(task, name, getattr(file, name))

@@ -30,7 +30,7 @@ _SHANK = "hh...... hhh..... ..hmm... ..mmmmm. ..mmmmmM ...mmmmM ...MmmMM ....MMM
 _LUMP = "........ ...mmm.. ..mmmmm. .mmmMmm. .mmmmmM. .mMmmMM. ..MMMM.. ........"
 _INGOT = "........ ........ ...mmmm. .mmmmmmm mmmmmmMM MmmMMMM. .MMMM... ........"
 _MEAT = "........ ...mmmm. ..mmhmmm .mmmmhmM .mmmmmM. .mmmMM.. hhMM.... hh......"
-_ICONS = {  # the pattern, its main ink m and its second ink h
+_ICONS: dict[str, tuple[str, int, int]] = {  # the pattern, its main ink m and its second ink h
     "apple": (_APPLE, 0xDE2A2A, _HANDLE),
     "coal": (_LUMP, 0x303034, 0),
     "diamond": ("........ ..mmmm.. .mhhmmm. mmhmmmmM .mmmmmM. ..mmmM.. ...mM... ........", 0x58EEE6, 0xFFFFFF),

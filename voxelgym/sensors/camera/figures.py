@@ -5,10 +5,10 @@ import math
 from voxelgym.content.names import Kind
 from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Part
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
-from voxelgym.sensors.camera.colours import dimmed, is_clear, mixed
+from voxelgym.sensors.camera.colours import is_clear, mixed
 from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
-from voxelgym.sensors.camera.view import Triple, brightness_at, dot, pixel_ray, screen_point, triple
+from voxelgym.sensors.camera.view import Light, Triple, dot, light_at, lit, pixel_ray, screen_point, triple
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.entities.damage import GUARDED_ABOVE
 from voxelgym.sim.physics.collision import Bounds, placed
@@ -76,20 +76,27 @@ def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, d
 
 
 @rule
+def _is_cube(w: World, e: Entity) -> bool:
+    """Whether a dropped item or a falling block is drawn as a cube, and not as its icon."""
+    return w.content.items[e.stack.item].block == e.stack.item and w.content.blocks[e.stack.item].form == Form.CUBE
+
+
+@rule
 def _box_texel(shard: Shard, w: World, e: Entity, part: Part, box: Bounds, point: Triple, face: int) -> int:
     x, y = (point[0] - box[0]) / (box[3] - box[0]), (point[1] - box[1]) / (box[4] - box[1])
     across, down = face_point(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
-    if e.kind != Kind.ITEM:
+    if e.stack.item == 0:
         return _skin_texel(shard, e.kind, part, face, across, down)
     item = w.content.items[e.stack.item]
-    block = w.content.blocks[item.block]
-    if block.form == Form.CUBE:
-        return texel_at(shard, block.textures[face], across, down, 0.0)
+    if _is_cube(w, e):
+        return texel_at(shard, w.content.shapes[w.content.blocks[item.block].shape].textures[face], across, down, 0.0)
     return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
 
 
 @rare_rule
-def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: int) -> None:
+def _draw_box(
+    shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: Light
+) -> None:
     left, top, width, height = _screen_rectangle(shard, view, frame, box)
     eye = frame[0]
     for place in lanes(width * height):
@@ -100,7 +107,7 @@ def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
             texel = _box_texel(shard, w, e, part, box, point, face)
             if not is_clear(texel):
-                colour = dimmed(texel, light * face_shade(face) >> 8)
+                colour = lit(texel, light, face_shade(face))
                 if e.hurt_timer > GUARDED_ABOVE or e.death_timer > 0:
                     colour = mixed(colour, 0xFF2010, 100)
                 elif e.fire_timer > 0:
@@ -110,17 +117,16 @@ def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part:
 
 
 @rule
-def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: int) -> None:
+def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
     """A block as a small cube and anything else as its icon, spinning and bobbing."""
     phase = 3.0 * e.age + 47.0 * e.serial
     frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
-    is_cube = w.content.blocks[w.content.items[e.stack.item].block].form == Form.CUBE
-    box = (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if is_cube else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
+    box = (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if _is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
     _draw_box(shard, w, view, e, frame, w.content.kinds[e.kind].parts[0], box, light)
 
 
 @rule
-def _draw_model(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: int) -> None:
+def _draw_model(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
     kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
     frame = _entered(_entered(frame, origin, 1, e.yaw), origin, 2, min(9.0 * e.death_timer, 90.0))
     pace = min(16.0 * math.sqrt(e.vx * e.vx + e.vz * e.vz), 1.0)
@@ -150,8 +156,10 @@ def draw_entities(shard: Shard, w: World, view: View) -> None:
         dx, dy, dz = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
         if e.kind != 0 and index != view.player and _may_show(shard, view, (dx, dy, dz), kind.height + 0.5):
             frame = (-_UNIT * dx, -_UNIT * dy, -_UNIT * dz), triple(view.forward), triple(view.right), triple(view.up)
-            light = brightness_at(w, view, floor(e.x), floor(e.y + kind.eye), floor(e.z))
+            light = light_at(shard, w, view, floor(e.x), floor(e.y + kind.eye), floor(e.z))
             if e.kind == Kind.ITEM:
                 _draw_item(shard, w, view, e, frame, light)
+            elif e.kind == Kind.FALLING_BLOCK:
+                _draw_box(shard, w, view, e, frame, kind.parts[0], (-8.0, 0.0, -8.0, 8.0, 16.0, 8.0), light)
             else:
                 _draw_model(shard, w, view, e, frame, light)

@@ -4,15 +4,17 @@ import math
 
 from voxelgym.content.tables import TEXTURE_SIZE, BlockRow, Face, Form
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sensors.camera.colours import dimmed, is_clear
-from voxelgym.sensors.camera.view import Triple, brightness_at
+from voxelgym.sensors.camera.colours import is_clear
+from voxelgym.sensors.camera.view import Triple, light_at, lit
 from voxelgym.sim.chance import scramble
 from voxelgym.sim.physics.rays import NEVER, hit_shape
 from voxelgym.sim.world.blocks import beyond_face, shape_at
+from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.state.shard import Shard, View
 from voxelgym.state.world import World
 
 Cell = tuple[int, int, int]
+_CUTOUT_BLUR = 0.15  # with more, a thin shape would average away
 _SHADES = (166, 166, 140, 256, 210, 210)  # by Face
 _PACKED_SHADES = sum(shade << 9 * face for face, shade in enumerate(_SHADES))
 
@@ -65,32 +67,37 @@ def face_colour(
     across, down = face_point(face, x, y, z)
     slant = abs(ray[0] if face < Face.BOTTOM else ray[1] if face < Face.NORTH else ray[2])
     blur = distance * view.pixel_size * (2.0 - 1.3 * slant)
-    texel = texel_at(shard, row.textures[face], across, down, blur if row.opacity else min(blur, 0.15))
+    shape = shape_at(w, row, cell[0], cell[1], cell[2])
+    for _ in range(shape.turns if face == Face.TOP else 0):
+        across, down = down, 1.0 - across
+    texel = texel_at(shard, shape.textures[face], across, down, blur if row.opacity else min(blur, _CUTOUT_BLUR))
     if is_clear(texel):
         return -1
-    if row.emits:
+    if row.emits == FULL_LIGHT:
         return texel & 0xFFFFFF
-    outside_x, outside_y, outside_z = beyond_face(cell[0], cell[1], cell[2], face)
-    light = brightness_at(w, view, outside_x, outside_y, outside_z) * face_shade(face) >> 8
-    return dimmed(texel, light * 100 >> 8 if _cracked(w, view, cell, across, down) else light)
+    lit_x, lit_y, lit_z = beyond_face(cell[0], cell[1], cell[2], face) if row.opacity else cell
+    shade = face_shade(face) * 100 >> 8 if _cracked(w, view, cell, across, down) else face_shade(face)
+    return lit(texel, light_at(shard, w, view, lit_x, lit_y, lit_z), shade)
 
 
 @rule
 def _hit_cross(shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, cell: Cell) -> tuple[float, int]:
-    nearest, colour = NEVER, -1
+    nearest, colour, shape = NEVER, -1, shape_at(w, row, cell[0], cell[1], cell[2])
+    box = shape.boxes[0]
+    middle_x, middle_z = 0.5 * (box.x0 + box.x1), 0.5 * (box.z0 + box.z1)
     start_x, _, start_z = _point_in(view, ray, cell, 0.0)
-    for sign in (1.0, -1.0):  # the sheets are x - 1/2 = ±(z - 1/2)
+    for sign in (1.0, -1.0):  # the sheets are the two diagonals through the middle
         closing = ray[0] - sign * ray[2]
-        distance = (sign * (start_z - 0.5) - (start_x - 0.5)) / closing if closing != 0.0 else NEVER
+        distance = (sign * (start_z - middle_z) - (start_x - middle_x)) / closing if closing != 0.0 else NEVER
         x, y, _ = _point_in(view, ray, cell, distance)
-        across = 0.5 + (x - 0.5) * math.sqrt(2.0)
-        if 0.0 < distance < nearest and 0.0 <= across < 1.0 and 0.0 <= y < 1.0:
-            texel = texel_at(shard, row.textures[0], across, 1.0 - y, min(distance * view.pixel_size, 0.15))
+        across, down = 0.5 + (x - middle_x) * math.sqrt(2.0), 1.0 + box.y0 - y
+        if 0.0 < distance < nearest and 0.0 <= across < 1.0 and 0.0 < down <= 1.0:
+            texel = texel_at(shard, shape.textures[0], across, down, min(distance * view.pixel_size, _CUTOUT_BLUR))
             if not is_clear(texel):
                 nearest, colour = distance, texel & 0xFFFFFF
-    if colour < 0 or row.emits:
+    if colour < 0 or row.emits > 1:
         return nearest, colour
-    return nearest, dimmed(colour, brightness_at(w, view, cell[0], cell[1], cell[2]))
+    return nearest, lit(colour, light_at(shard, w, view, cell[0], cell[1], cell[2]), 256)
 
 
 @rare_rule

@@ -6,7 +6,7 @@ way, no two are ever equal, and the inner loop has no branch to mispredict.
 """
 
 from voxelgym.content.names import Block
-from voxelgym.content.tables import Face, Fluid, Form
+from voxelgym.content.tables import Behaviour, Face, Form
 from voxelgym.jit import floor, rule
 from voxelgym.sensors.camera.surfaces import Cell, face_colour, hit_partial_block
 from voxelgym.sensors.camera.view import Triple
@@ -117,7 +117,7 @@ def trace(shard: Shard, w: World, view: View, ray: Triple, pixel: Pixel) -> tupl
     while now < last:
         if block != medium:
             distance, colour = _look_at(shard, w, view, ray, block, cell, now)
-            if w.content.blocks[block].fluid == Fluid.WATER:
+            if w.content.blocks[block].behaviour == Behaviour.WATER:
                 if pixel.water_start > distance:
                     pixel.water_start, pixel.water_colour, pixel.water_block = distance, colour, block
                 medium, pixel.water_end = block, view.distance

@@ -3,6 +3,8 @@
 import math
 
 from voxelgym.jit import floor, rule
+from voxelgym.sensors.camera.colours import dimmed, mixed
+from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import find_column, get_block
@@ -12,6 +14,7 @@ from voxelgym.state.shard import TILE, Shard, Vector, View
 from voxelgym.state.world import World
 
 Triple = tuple[float, float, float]
+Light = tuple[int, int]  # the brightness from the sky and from blocks, each 0 to 256
 _GAMMA_LIFT = 0.6  # the share of the missing light that gamma = 1 gives back
 
 
@@ -45,13 +48,18 @@ def _ceiling(w: World, x: int, z: int, reach: int) -> int:
 
 
 @rule
+def _lifted(share: float, gamma: float) -> int:
+    return int(256.0 * (share + gamma * _GAMMA_LIFT * (1.0 - share)))
+
+
+@rule
 def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, tile: int) -> None:
     body, settings = w.entities[player], shard.sensors
     assign(view.eye, (body.x, eye_y(w, body), body.z))
     assign(view.forward, direction(body.yaw, body.pitch))
     assign(view.right, direction(body.yaw + 90.0, 0.0))
     assign(view.up, direction(body.yaw, body.pitch - 90.0))
-    view.player, view.distance = player, settings.view_distance
+    view.player, view.agent, view.distance = player, agent, settings.view_distance
     view.pixel_size = 2.0 * settings.half_fov_tangent / settings.image_height
     view.first_pixel = agent * settings.image_height * settings.image_width
     columns = tiles_across(settings.image_width)
@@ -64,7 +72,8 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
         light = max(level - lost, 0.0)
         low = floor(light)
         share = brightness(low) + (light - low) * (brightness(low + 1) - brightness(low))
-        view.brightness[level] = int(256.0 * (share + settings.gamma * _GAMMA_LIFT * (1.0 - share)))
+        view.brightness[level] = _lifted(share, settings.gamma)
+        view.block_brightness[level] = _lifted(brightness(level), settings.gamma)
 
 
 @rule
@@ -90,3 +99,18 @@ def pixel_ray(forward: Triple, right: Triple, up: Triple, point: tuple[float, fl
 def brightness_at(w: World, view: View, x: int, y: int, z: int) -> int:
     light = light_from_above(w, x, y, z)
     return view.brightness[light if light > 0 else sky_light(w, x, y, z)]
+
+
+@rule
+def light_at(shard: Shard, w: World, view: View, x: int, y: int, z: int) -> Light:
+    return brightness_at(w, view, x, y, z), view.block_brightness[glow_at(shard.glows[view.agent], x, y, z)]
+
+
+@rule
+def lit(colour: int, light: Light, shade: int) -> int:
+    """A colour in the brighter of the two lights. Where that is block light, it is warmer."""
+    sky, block = light
+    colour = dimmed(colour, max(sky, block) * shade >> 8)
+    return (
+        colour if block <= sky else mixed(colour, colour & 0xFF0000 | colour >> 1 & 0x7F00, 96 * (block - sky) // block)
+    )

@@ -1,12 +1,12 @@
 """What mobs decide: a monster chases a player that it has seen, and otherwise every mob wanders."""
 
-from voxelgym.content.tables import Fluid, Group
+from voxelgym.content.tables import Behaviour, Form, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import RADIAN, sine_cosine, wrap, yaw_towards
 from voxelgym.sim.chance import Purpose, between, fraction, tick_bits
 from voxelgym.sim.entities.damage import strike
 from voxelgym.sim.entities.pool import distance_to, eye_y, nearest_player
-from voxelgym.sim.physics.rays import NEVER, hit_block
+from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import SIMULATED_RADIUS, World
@@ -22,7 +22,10 @@ _DEEPEST_STEP = 3
 @rule
 def _can_see(w: World, e: Entity, other: Entity) -> bool:
     eye = eye_y(w, e)
-    return hit_block(w, (e.x, eye, e.z, other.x - e.x, eye_y(w, other) - eye, other.z - e.z), 1.0, True)[0] == NEVER
+    return (
+        hit_block(w, (e.x, eye, e.z, other.x - e.x, eye_y(w, other) - eye, other.z - e.z), 1.0, Stops.SOLIDS)[0]
+        == NEVER
+    )
 
 
 @rule
@@ -64,7 +67,7 @@ def _safe_ahead(w: World, e: Entity) -> bool:
     x, y, z = floor(e.x - sine), floor(e.y), floor(e.z + cosine)
     for depth in range(_DEEPEST_STEP + 2):
         row = block_row(w, x, y - depth, z)
-        if row.solid or row.fluid != Fluid.NONE:
+        if row.solid or row.form == Form.FLUID:
             return row.solid
     return False
 
@@ -101,4 +104,4 @@ def think(w: World, e: Entity) -> None:
         _chase(w, e, w.entities[e.chasing - 1])
     else:
         _wander(w, e, looking)
-    e.jumping = e.blocked if e.fluid == Fluid.NONE else fraction(tick_bits(w, Purpose.SWIM, e.serial, 0)) < 0.8
+    e.jumping = e.blocked if e.fluid == Behaviour.NONE else fraction(tick_bits(w, Purpose.SWIM, e.serial, 0)) < 0.8

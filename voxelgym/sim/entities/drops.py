@@ -32,6 +32,7 @@ def spill(w: World, item: int, count: int, wear: int, x: float, y: float, z: flo
 
 @rule
 def tumble(w: World, e: Entity) -> None:
+    """One tick of an object's movement."""
     e.vy -= _GRAVITY
     move(w, e, 0.0)
     drag = _DRAG * _GROUND_DRAG if e.on_ground else _DRAG
@@ -39,7 +40,7 @@ def tumble(w: World, e: Entity) -> None:
     if abs(e.vx) + abs(e.vz) < _AT_REST:
         e.vx = e.vz = 0.0
     e.pickup_timer = max(e.pickup_timer - 1, 0)
-    if e.age >= LIFETIME or e.health <= 0.0:
+    if e.kind == Kind.ITEM and (e.age >= LIFETIME or e.health <= 0.0):
         e.removed = True
 
 

@@ -1,12 +1,14 @@
-"""What a body's surroundings do to it: water, lava, fire, sunlight and the void."""
+"""What a body's surroundings do to it: water, lava, fire, suffocation, sunlight and the void."""
 
-from voxelgym.content.tables import Fluid, Group
+from voxelgym.content.names import Kind
+from voxelgym.content.tables import Behaviour, BlockRow, Group
 from voxelgym.jit import floor, rule
+from voxelgym.sim.blocks.levels import current
 from voxelgym.sim.chance import Purpose, fraction, tick_bits
 from voxelgym.sim.entities.damage import hurt
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.collision import bounds_of, contents, grown
-from voxelgym.sim.world.blocks import block_row
+from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, grown, touches
+from voxelgym.sim.world.blocks import block_row, is_firm
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above
 from voxelgym.state.entity import MAX_AIR, Entity
@@ -15,32 +17,56 @@ from voxelgym.state.world import World
 VOID_Y = -64.0
 _LAST_GASP = -20
 _ALIGHT_TICKS = 300
+_SCORCHED_TICKS = 160
+_PLAYER_CATCH_TICKS = 20  # in a fire block
+_CURRENT = 0.014
+
+
+@rule
+def _at_eyes(w: World, e: Entity) -> BlockRow:
+    return block_row(w, floor(e.x), floor(eye_y(w, e)), floor(e.z))
 
 
 @rule
 def eyes_in_water(w: World, e: Entity) -> bool:
-    return block_row(w, floor(e.x), floor(eye_y(w, e)), floor(e.z)).fluid == Fluid.WATER
+    return _at_eyes(w, e).behaviour == Behaviour.WATER
 
 
 @rule
 def _breathe(w: World, e: Entity) -> None:
-    e.air = e.air - 1 if eyes_in_water(w, e) else MAX_AIR
+    row = _at_eyes(w, e)
+    e.air = e.air - 1 if row.behaviour == Behaviour.WATER and not e.invulnerable else MAX_AIR
     if e.air <= _LAST_GASP:
         e.air = 0
-        hurt(w, e, 2.0)
+        hurt(w, e, 2.0, False)
+    if is_firm(row):
+        hurt(w, e, 1.0, False)
 
 
 @rule
 def _burn(w: World, e: Entity) -> None:
-    if e.fluid == Fluid.WATER:
-        e.fire_timer = 0
-    if e.fire_timer > 0:
+    if e.fire_timer > 0 and e.fluid != Behaviour.WATER:
         if e.fire_timer % 20 == 0:
-            hurt(w, e, 1.0)
+            hurt(w, e, 1.0, False)
         e.fire_timer -= 1
-    if e.fluid == Fluid.LAVA:
-        hurt(w, e, 4.0)
+    e.scorch_ticks = min(e.scorch_ticks + 1, _PLAYER_CATCH_TICKS) if touches(e, Behaviour.FIRE) else 0
+    if e.scorch_ticks > 0:
+        hurt(w, e, 1.0, True)
+        if e.kind != Kind.PLAYER or e.scorch_ticks == _PLAYER_CATCH_TICKS:
+            e.fire_timer = max(e.fire_timer, _SCORCHED_TICKS)
+    if e.fluid == Behaviour.LAVA:
+        hurt(w, e, 4.0, True)
         e.fire_timer = _ALIGHT_TICKS
+    if e.fluid == Behaviour.WATER or e.invulnerable:
+        e.fire_timer = 0
+
+
+@rule
+def _drift(w: World, e: Entity) -> None:
+    e.fall_distance = 0.0
+    if w.state.edit_count > 0 and not e.flying:  # water as it was generated lies still
+        dx, dz = current(w, floor(e.x), floor(e.y), floor(e.z))
+        e.vx, e.vz = e.vx + _CURRENT * dx, e.vz + _CURRENT * dz
 
 
 @rule
@@ -58,13 +84,15 @@ def endure(w: World, e: Entity) -> None:
     kind = w.content.kinds[e.kind]
     e.age += 1
     e.hurt_timer = max(e.hurt_timer - 1, 0)
-    e.fluid = contents(w, grown(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)))[1]
-    if e.fluid == Fluid.WATER:
-        e.fall_distance = 0.0
+    e.attacked_timer = max(e.attacked_timer - 1, 0)
+    e.touching = contents(w, grown(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)))[1]
+    e.fluid = fluid_among(e.touching)
+    if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK:
+        _drift(w, e)
     _burn(w, e)
     if kind.group != Group.OBJECT:
         _breathe(w, e)
     if kind.burns_by_day and e.fire_timer == 0:
         _catch_sun(w, e)
     if e.y < VOID_Y:
-        hurt(w, e, 4.0)
+        hurt(w, e, 4.0, False)

@@ -48,6 +48,7 @@ def _players_moved(w: World) -> bool:
 def wake_entities(w: World) -> None:
     if not _players_moved(w):
         return
+    w.state.next_due = 0  # block updates that were frozen may be in range too
     for place in range(w.state.parked_count - 1, -1, -1):
         e = w.parked[place]
         if distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:

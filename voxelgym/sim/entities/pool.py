@@ -4,7 +4,8 @@ import math
 
 from voxelgym.jit import clear, rare_rule, rule
 from voxelgym.state.entity import MAX_AIR, Entity
-from voxelgym.state.world import Overflow, World
+from voxelgym.state.room import ENTITY_EFFORT
+from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
 
 NO_SLOT = -1
 _SNEAK_DIP = 0.08
@@ -30,6 +31,7 @@ def add_entity(w: World, kind: int, x: float, y: float, z: float) -> int:
         e.health, e.air = w.content.kinds[kind].health, MAX_AIR
         e.serial = w.state.next_serial
         w.state.next_serial += 1
+        w.state.effort -= ENTITY_EFFORT
     return index
 
 
@@ -63,3 +65,8 @@ def nearest_player(w: World, x: float, y: float, z: float) -> int:
 @rule
 def distance_to_players(w: World, x: float, y: float, z: float) -> float:
     return distance_to(w.entities[nearest_player(w, x, y, z)], x, y, z)
+
+
+@rule
+def is_simulated(w: World, x: int, y: int, z: int) -> bool:
+    return distance_to_players(w, x + 0.5, y + 0.5, z + 0.5) <= SIMULATED_RADIUS

@@ -1,16 +1,15 @@
 """Natural spawning, in a ring round each player: animals on lit grass, and monsters in the dark."""
 
 from voxelgym.content.names import Block, Kind
-from voxelgym.content.tables import OPAQUE, Form, Group
+from voxelgym.content.tables import Form, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap
-from voxelgym.sim.chance import Purpose, between, fraction, scramble, tick_bits
+from voxelgym.sim.chance import Purpose, between, fraction, place_bits, scramble, tick_bits
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
-from voxelgym.sim.world.blocks import block_row, get_block
-from voxelgym.sim.world.daylight import sky_darkening
-from voxelgym.sim.world.light import sky_light
+from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
+from voxelgym.sim.world.blocks import block_row, get_block, is_firm
 from voxelgym.sim.world.relief import ground_height
-from voxelgym.state.entity import Entity
+from voxelgym.state.entity import Entity, Player
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World
 
 MONSTER_CAP = 8  # for each player
@@ -20,6 +19,7 @@ _MONSTER_INTERVAL = 10  # ticks between tries
 _ANIMAL_INTERVAL = 100
 _FIRST_TRIES = 24
 _FLOOR_SEARCH = 6
+_ANIMAL_LIGHT = 9
 _NOON = 6000
 
 
@@ -45,19 +45,31 @@ def standing_room(w: World, x: int, y: int, z: int, search: int) -> int:
     if not _is_clear(w, x, y, z):
         return -1
     for feet in range(y, y - search - 1, -1):
-        floor = block_row(w, x, feet - 1, z)
-        if floor.solid or floor.form == Form.FLUID:
-            firm = floor.form == Form.CUBE and floor.opacity == OPAQUE
-            return feet if firm and (feet < y or _is_clear(w, x, y + 1, z)) else -1
+        under = block_row(w, x, feet - 1, z)
+        if under.solid or under.form == Form.FLUID:
+            return feet if is_firm(under) and (feet < y or _is_clear(w, x, y + 1, z)) else -1
     return -1
 
 
 @rule
-def _suits(w: World, group: int, x: int, y: int, z: int, bits: int, time: int) -> bool:
-    if group == Group.ANIMAL and get_block(w, x, y - 1, z) != Block.GRASS:
-        return False
-    light = max(sky_light(w, x, y, z) - sky_darkening(time), 0)
-    return light >= 9 if group == Group.ANIMAL else light <= bits & 7
+def _in_ring(w: World, x: int, y: int, z: int) -> bool:
+    return NEAREST_SPAWN <= distance_to_players(w, x + 0.5, y, z + 0.5) <= SIMULATED_RADIUS
+
+
+@rule
+def _add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
+    index = add_entity(w, kind, x + 0.5, y, z + 0.5)
+    if index != NO_SLOT:
+        w.entities[index].yaw = wrap(place_bits(w, Purpose.SPAWN, x, y, z, 0) & 511)
+
+
+@rule
+def _finish_monster(w: World, player: Player) -> None:
+    """The search for block light waits a tick, so that the terrain it reads can be made ready."""
+    lair, too_bright = player.lair, player.lair_light
+    player.lair_light = 0
+    if _in_ring(w, lair.x, lair.y, lair.z) and not has_block_light(w, lair.x, lair.y, lair.z, too_bright):
+        _add_mob(w, Kind.ZOMBIE, lair.x, lair.y, lair.z)
 
 
 @rare_rule
@@ -77,10 +89,14 @@ def _try_spawn(w: World, player: int, kind: int, draw: int, time: int) -> None:
         y = standing_room(w, x, ground_height(w, x, z) + 1, z, 0)
     else:
         y = standing_room(w, x, floor(body.y) + between(bits, -20, 12), z, _FLOOR_SEARCH)
-    if y >= 0 and NEAREST_SPAWN <= distance_to_players(w, x + 0.5, y, z + 0.5) <= SIMULATED_RADIUS:
-        index = add_entity(w, kind, x + 0.5, y, z + 0.5) if _suits(w, group, x, y, z, bits, time) else NO_SLOT
-        if index != NO_SLOT:
-            w.entities[index].yaw = wrap(bits >> 4 & 511)
+    if y < 0 or not _in_ring(w, x, y, z):
+        return
+    if group == Group.ANIMAL:
+        if get_block(w, x, y - 1, z) == Block.GRASS and has_light(w, x, y, z, _ANIMAL_LIGHT, time):
+            _add_mob(w, kind, x, y, z)
+    elif daylight_at(w, x, y, z, time) <= bits & 7:
+        lair = w.players[player].lair
+        lair.x, lair.y, lair.z, w.players[player].lair_light = x, y, z, (bits & 7) + 1
 
 
 @rule
@@ -94,6 +110,8 @@ def spawn_first_animals(w: World) -> None:
 def spawn_mobs(w: World) -> None:
     phase = w.state.tick + w.state.key_a  # so that the worlds of a batch do not all try on the same tick
     for player in range(len(w.players)):
+        if w.players[player].lair_light > 0:
+            _finish_monster(w, w.players[player])
         if phase % _MONSTER_INTERVAL == 0:
             _try_spawn(w, player, Kind.ZOMBIE, 0, w.state.time)
         if phase % _ANIMAL_INTERVAL == 1:

@@ -1,23 +1,65 @@
-"""What is under a player's crosshair."""
+"""What is under a player's crosshair, and within its reach."""
 
-from voxelgym.jit import rare_rule
+import math
+
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import NOBODY, hit_block, hit_creature
-from voxelgym.state.world import World
+from voxelgym.sim.physics.rays import NOBODY, Ray, Stops, hit_block, hit_entity
+from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.state.world import HEIGHT, World
 
 BLOCK_REACH = 4.5
 CREATURE_REACH = 3.0
+_REACH_CELLS = math.ceil(BLOCK_REACH)
+_AIM_MARGIN = 0.1  # round a creature's box
 
 # The distance (NEVER for nothing); the index of a creature, or else NOBODY; and a block's x, y, z and Face.
 Aim = tuple[float, int, int, int, int, int]
 
 
-@rare_rule
-def aim_of(w: World, index: int) -> Aim:
+@rule
+def line_of_sight(w: World, index: int) -> Ray:
     body = w.entities[index]
     dx, dy, dz = direction(body.yaw, body.pitch)
-    ray = body.x, eye_y(w, body), body.z, dx, dy, dz
-    distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, False)
-    creature_distance, creature = hit_creature(w, ray, min(distance, CREATURE_REACH), index)
+    return body.x, eye_y(w, body), body.z, dx, dy, dz
+
+
+@rare_rule
+def aim_of(w: World, index: int) -> Aim:
+    ray = line_of_sight(w, index)
+    distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, Stops.SHAPES)
+    creature_distance, creature = hit_entity(w, ray, min(distance, CREATURE_REACH), index, _AIM_MARGIN, False)
     return distance if creature == NOBODY else creature_distance, creature, x, y, z, face
+
+
+@rule
+def gap_to_block(w: World, index: int, x: int, y: int, z: int) -> float:
+    """From a player's eyes to the nearest point of a cell."""
+    body = w.entities[index]
+    eye = eye_y(w, body)
+    dx, dy, dz = (
+        max(x - body.x, body.x - x - 1, 0.0),
+        max(y - eye, eye - y - 1, 0.0),
+        max(z - body.z, body.z - z - 1, 0.0),
+    )
+    return math.sqrt(dx * dx + dy * dy + dz * dz)
+
+
+@rare_rule
+def nearest_in_reach(w: World, index: int, first: int, last: int) -> tuple[bool, int, int, int]:
+    """Whether a block with an id from `first` to `last` is within reach, and where. Such blocks are always edits."""
+    body = w.entities[index]
+    x, y, z = floor(body.x), floor(eye_y(w, body)), floor(body.z)
+    least, found = BLOCK_REACH + 1e-9, (False, 0, 0, 0)
+    for chunk_z in range((z - _REACH_CELLS) & ~15, z + _REACH_CELLS + 1, 16):
+        for chunk_x in range((x - _REACH_CELLS) & ~15, x + _REACH_CELLS + 1, 16):
+            bottom, top = min(max(y - _REACH_CELLS, 0), HEIGHT), min(max(y + _REACH_CELLS + 1, 0), HEIGHT)
+            start, end = edit_run(w, chunk_x, chunk_z, bottom, top)
+            for edit in range(start, end):
+                if first <= w.edits[edit] & 255 <= last:
+                    dx, height, dz = edit_place(w.edits[edit])
+                    gap = gap_to_block(w, index, chunk_x + dx, height, chunk_z + dz)
+                    if gap < least:
+                        least, found = gap, (True, chunk_x + dx, height, chunk_z + dz)
+    return found

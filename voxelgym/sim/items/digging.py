@@ -1,14 +1,14 @@
 """Breaking blocks."""
 
-from voxelgym.content.names import Block
 from voxelgym.content.tables import BlockRow, ItemRow, Tool
 from voxelgym.jit import rule
-from voxelgym.sim.chance import Purpose, between, fraction, tick_bits
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.blocks.changes import break_block
+from voxelgym.sim.body.hunger import BREAK_COST, tire
+from voxelgym.sim.chance import Purpose, between, tick_bits
 from voxelgym.sim.entities.hazards import eyes_in_water
-from voxelgym.sim.items.inventory import held, wear_tool
+from voxelgym.sim.items.inventory import held
+from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.world.blocks import block_row
-from voxelgym.sim.world.editing import set_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -28,20 +28,9 @@ def _progress_per_tick(w: World, body: Entity, row: BlockRow, tool: ItemRow) -> 
     speed = w.task.break_speed * (tool.speed if row.tool != Tool.NONE and tool.tool == row.tool else 1.0)
     if eyes_in_water(w, body):
         speed /= 5.0
-    if not body.on_ground:
+    if not body.on_ground and not body.flying:
         speed /= 5.0
     return speed / (row.hardness * (30.0 if _can_harvest(row, tool) else 100.0))
-
-
-@rule
-def _drop_loot(w: World, body: Entity, row: BlockRow, x: int, y: int, z: int) -> None:
-    roll = fraction(tick_bits(w, Purpose.LOOT, body.serial, 0))
-    for index in range(len(row.drops)):
-        drop = row.drops[index]
-        if 0.0 <= roll < drop.chance:
-            count = between(tick_bits(w, Purpose.LOOT, body.serial, 1), drop.least, drop.most)
-            spill(w, drop.item, count, 0, x + 0.5, y + 0.25, z + 0.5)
-        roll -= drop.chance
 
 
 @rule
@@ -56,9 +45,10 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     player.dig_x, player.dig_y, player.dig_z = x, y, z
     if progress < _DONE:
         return progress
-    if set_block(w, x, y, z, Block.AIR, 0):
+    if break_block(w, x, y, z, _can_harvest(row, tool)):
         if _can_harvest(row, tool):
-            _drop_loot(w, body, row, x, y, z)
-        wear_tool(w, held(player), tool.wear_per_block if row.hardness > 0.0 else 0)
+            player.xp += between(tick_bits(w, Purpose.XP, body.serial, 0), row.least_xp, row.most_xp)
+        wear_down(w, held(player), tool.wear_per_block if row.hardness > 0.0 else 0)
+        tire(player, BREAK_COST)
         player.dig_pause = PAUSE_TICKS + 1  # it counts down at the end of this tick too
     return 0.0

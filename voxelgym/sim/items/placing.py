@@ -1,20 +1,27 @@
-"""Placing blocks."""
+"""Placing blocks, and whatever else an item puts down: seeds, fluids and fire."""
 
-from voxelgym.content.tables import BlockRow, Form, Group
-from voxelgym.jit import rule
+from voxelgym.content.names import Block
+from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, Behaviour, BlockRow, Face, Form, Group, Shape
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.angles import facing_quarter
+from voxelgym.sim.blocks.changes import break_block, change_block
+from voxelgym.sim.blocks.fire import catch_chance
+from voxelgym.sim.blocks.waking import PLACED_LEAVES, is_supported
 from voxelgym.sim.items.aiming import Aim
-from voxelgym.sim.items.inventory import part_with
+from voxelgym.sim.items.handing import exchange
+from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, placed
 from voxelgym.sim.physics.rays import NEVER, NOBODY
-from voxelgym.sim.world.blocks import beyond_face, block_row
-from voxelgym.sim.world.editing import set_block
-from voxelgym.state.entity import Player, Stack
-from voxelgym.state.world import World
+from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_of
+from voxelgym.state.entity import Stack
+from voxelgym.state.world import HEIGHT, World
+
+Placement = tuple[int, int, int, int, int]  # the block, which is air if it cannot be done; its data; x, y and z
+_SECOND_HALF = 8  # the data bit of a door's top and a bed's head
 
 
 @rule
-def _creature_in_the_way(w: World, row: BlockRow, x: int, y: int, z: int) -> bool:
-    shape = w.content.shapes[row.shape]
+def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool:
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if w.content.kinds[e.kind].group != Group.OBJECT:
@@ -25,19 +32,64 @@ def _creature_in_the_way(w: World, row: BlockRow, x: int, y: int, z: int) -> boo
 
 
 @rule
-def place(w: World, player: Player, stack: Stack, aim: Aim) -> bool:
-    """Puts one block of the stack against the face under the crosshair."""
+def _has_space(w: World, row: BlockRow, x: int, y: int, z: int) -> bool:
+    there = block_row(w, x, y, z)
+    if row.form == Form.FLUID:
+        full = there.behaviour == row.behaviour and get_data(w, x, y, z) == 0
+        return (there.yields or there.fragile) and not full
+    if row.behaviour == Behaviour.FIRE:
+        return there.form == Form.NONE and (block_row(w, x, y - 1, z).solid or catch_chance(w, x, y, z) > 0)
+    return there.yields and not (row.fragile and there.form == Form.FLUID)
+
+
+@rare_rule
+def _fits(w: World, block: int, data: int, x: int, y: int, z: int) -> bool:
+    row = w.content.blocks[block]
+    shape = shape_of(w, row, data)
+    if not 0 <= y < HEIGHT or not (block == Block.DOUBLE_SLAB or _has_space(w, row, x, y, z)):
+        return False
+    return is_supported(w, row, shape, x, y, z) and not (row.solid and _creature_in_the_way(w, shape, x, y, z))
+
+
+@rare_rule
+def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
+    """What placing an item would put against the face under the crosshair."""
     distance, creature, x, y, z, face = aim
-    block = w.content.items[stack.item].block
-    if block == 0 or distance == NEVER or creature != NOBODY:
+    block = w.content.items[item].block
+    if block == Block.AIR or distance == NEVER or creature != NOBODY:
+        return Block.AIR, 0, x, y, z
+    if block_row(w, x, y, z).yields:
+        face = Face.TOP
+    elif not (block == Block.SLAB and face == Face.TOP and get_block(w, x, y, z) == Block.SLAB):
+        x, y, z = beyond_face(x, y, z, face)
+    if block == Block.SLAB and get_block(w, x, y, z) == Block.SLAB:
+        block = Block.DOUBLE_SLAB
+    row = w.content.blocks[block]
+    data = (
+        PLACED_LEAVES if block == Block.LEAVES else row.placed[4 * face + (facing_quarter(w.entities[index].yaw) & 3)]
+    )
+    fits = data != CANNOT_PLACE and _fits(w, block, data, x, y, z)
+    if fits and shape_of(w, row, data).partner != NO_FACE:
+        other_x, other_y, other_z = beyond_face(x, y, z, shape_of(w, row, data).partner)
+        fits = _fits(w, block, data | _SECOND_HALF, other_x, other_y, other_z)
+    return block if fits else Block.AIR, data, x, y, z
+
+
+@rare_rule
+def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
+    block, data, x, y, z = placement(w, index, stack.item, aim)
+    if block == Block.AIR:
         return False
-    x, y, z = beyond_face(x, y, z, face)
-    row, there = w.content.blocks[block], block_row(w, x, y, z).form
-    if row.solid:
-        fits = there <= Form.FLUID and not _creature_in_the_way(w, row, x, y, z)
+    row, item = w.content.blocks[block], w.content.items[stack.item]
+    if row.form == Form.FLUID and block_row(w, x, y, z).fragile:
+        break_block(w, x, y, z, True)
+    if not change_block(w, x, y, z, block, data):
+        return False
+    if shape_of(w, row, data).partner != NO_FACE:
+        x, y, z = beyond_face(x, y, z, shape_of(w, row, data).partner)
+        change_block(w, x, y, z, block, data | _SECOND_HALF)
+    if item.durability > 0:
+        wear_down(w, stack, 1)
     else:
-        fits = there == Form.NONE and block_row(w, x, y - 1, z).form == Form.CUBE
-    if not fits or not set_block(w, x, y, z, block, 0):
-        return False
-    part_with(player, stack, 1)
+        exchange(w, index, stack, item.leaves, True)
     return True

@@ -1,22 +1,28 @@
 """What the verb of a player's action does."""
 
-from voxelgym.content.tables import Fluid
-from voxelgym.jit import rule
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
+from voxelgym.sim.body.hunger import HIT_COST, tire
+from voxelgym.sim.body.sleep import is_alert
 from voxelgym.sim.entities.damage import strike
 from voxelgym.sim.entities.drops import spill
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y
-from voxelgym.sim.items.aiming import aim_of
-from voxelgym.sim.items.crafting import craft, smelt_instantly
+from voxelgym.sim.items.aiming import Aim, aim_of
+from voxelgym.sim.items.crafting import can_craft, craft
 from voxelgym.sim.items.digging import dig
-from voxelgym.sim.items.inventory import NOT_HELD, equip, find_slot, held, part_with, wear_tool
-from voxelgym.sim.items.placing import place
+from voxelgym.sim.items.inventory import NOT_HELD, can_equip, can_wear, equip, find_slot, held, part_with, wear
+from voxelgym.sim.items.placing import place, placement
+from voxelgym.sim.items.smelting import can_smelt, smelt
+from voxelgym.sim.items.stacks import wear_down
+from voxelgym.sim.items.storage import can_store, can_take, store, take
+from voxelgym.sim.items.using import use
 from voxelgym.sim.physics.rays import NEVER, NOBODY
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Head, Verb
 from voxelgym.state.world import World
 
-_USE_INTERVAL = 4  # ticks between blocks while use is held
 _THROW_SPEED = 0.3
 _THROWN_PICKUP_DELAY = 40
 
@@ -25,9 +31,10 @@ _THROWN_PICKUP_DELAY = 40
 def _hit(w: World, index: int, victim: Entity) -> None:
     body, stack = w.entities[index], held(w.players[index])
     weapon = w.content.items[stack.item]
-    falling = body.fall_distance > 0.0 and not body.on_ground and body.fluid == Fluid.NONE
+    falling = body.fall_distance > 0.0 and not body.on_ground and body.fluid == Behaviour.NONE
     if strike(w, body, victim, max(weapon.damage, 1) * (1.5 if falling else 1.0)):
-        wear_tool(w, stack, weapon.wear_per_hit)
+        wear_down(w, stack, weapon.wear_per_hit)
+        tire(w.players[index], HIT_COST)
         if body.sprinting:
             dx, _, dz = direction(body.yaw, 0.0)
             victim.vx, victim.vy, victim.vz = victim.vx + 0.5 * dx, victim.vy + 0.1, victim.vz + 0.5 * dz
@@ -56,40 +63,59 @@ def _throw(w: World, index: int, whole_stack: bool) -> None:
         part_with(player, stack, count)
 
 
-@rule
-def _place_from(w: World, index: int, slot: int) -> None:
+@rare_rule
+def would_act(w: World, index: int, verb: int, item: int, aim: Aim) -> bool:
+    """Whether a verb that takes an item would do something now."""
     player = w.players[index]
-    if slot != NOT_HELD and place(w, player, player.slots[slot], aim_of(w, index)):
-        player.use_pause = _USE_INTERVAL
+    if w.content.items[item].stack == 0 or not is_alert(w, index):
+        return False
+    if verb == Verb.CRAFT:
+        return can_craft(w, index, item)
+    if verb == Verb.EQUIP:
+        return can_equip(player, item)
+    if verb == Verb.WEAR:
+        return can_wear(w, player, item)
+    if verb == Verb.PLACE:
+        return find_slot(player, item) != NOT_HELD and placement(w, index, item, aim)[0] != Block.AIR
+    if verb == Verb.SMELT:
+        return can_smelt(w, index, item)
+    return can_store(w, player, item, aim) if verb == Verb.STORE else can_take(w, player, item, aim)
 
 
 @rule
-def _act_once(w: World, index: int, verb: int) -> None:
-    player = w.players[index]
-    item, whole_stack = w.task.items[player.action.choices[Head.ITEM]], player.action.choices[Head.AMOUNT] == 1
-    if verb == Verb.DROP:
-        _throw(w, index, whole_stack)
-    elif item == 0:
+def _act_with_item(w: World, index: int, verb: int, item: int, whole_stack: bool) -> None:
+    player, most = w.players[index], w.content.items[item].stack if whole_stack else 1
+    aimed = verb >= Verb.STORE or (verb == Verb.PLACE and find_slot(player, item) != NOT_HELD)
+    aim = aim_of(w, index) if aimed else (NEVER, NOBODY, 0, 0, 0, 0)
+    if not would_act(w, index, verb, item, aim):
         return
-    elif verb == Verb.CRAFT:
+    if verb == Verb.CRAFT:
         craft(w, index, item, whole_stack)
     elif verb == Verb.EQUIP:
         equip(player, item)
+    elif verb == Verb.WEAR:
+        wear(w, player, item)
     elif verb == Verb.PLACE:
-        _place_from(w, index, find_slot(player, item))
-    elif verb == Verb.SMELT and w.task.instant_smelting:
-        smelt_instantly(w, index, item, whole_stack)
+        place(w, index, player.slots[find_slot(player, item)], aim)
+    elif verb == Verb.SMELT:
+        smelt(w, index, item, most)
+    elif verb == Verb.STORE:
+        store(w, player, item, most, aim)
+    else:
+        take(w, player, item, most, aim)
 
 
 @rule
 def act(w: World, index: int, first_tick: bool) -> None:
     """Attack and use are held through a step's ticks; the other verbs happen on its first."""
     player = w.players[index]
-    verb = player.action.choices[Head.VERB]
+    choices = player.action.choices
+    verb = choices[Head.VERB] if is_alert(w, index) else Verb.NONE
     player.dig_progress = _attack(w, index) if verb == Verb.ATTACK else 0.0
-    if verb == Verb.USE and player.use_pause == 0:
-        _place_from(w, index, player.selected)
-    elif verb > Verb.USE and first_tick:
-        _act_once(w, index, verb)
+    player.eating_ticks = use(w, index) if verb == Verb.USE else 0
+    if first_tick and verb == Verb.DROP:
+        _throw(w, index, choices[Head.AMOUNT] == 1)
+    elif first_tick and verb >= Verb.CRAFT:
+        _act_with_item(w, index, verb, w.task.items[choices[Head.ITEM]], choices[Head.AMOUNT] == 1)
     player.dig_pause = max(player.dig_pause - 1, 0)
     player.use_pause = max(player.use_pause - 1, 0) if verb == Verb.USE else 0

@@ -1,6 +1,6 @@
 """Boxes against blocks. A box is the tuple (x0, y0, z0, x1, y1, z1)."""
 
-from voxelgym.content.tables import Box, Fluid
+from voxelgym.content.tables import Behaviour, Box
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.world.blocks import block_row, shape_at
 from voxelgym.state.entity import Entity
@@ -104,18 +104,29 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
 
 @rare_rule
 def contents(w: World, box: Bounds) -> tuple[bool, int]:
-    """Whether the box overlaps anything solid, and which Fluid it touches. Water wins over lava."""
-    solid = False
-    fluid: int = Fluid.NONE
+    """Whether the box overlaps anything solid, and a bit for the Behaviour of each block whose cell it enters."""
+    solid, behaviours = False, 0
     (x0, x1), (y0, y1), (z0, z1) = _cells(box[0], box[3]), _cells(box[1], box[4]), _cells(box[2], box[5])
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
                 row = block_row(w, x, y, z)
+                behaviours |= 1 << row.behaviour
                 if row.solid:
                     shape = shape_at(w, row, x, y, z)
                     for index in range(shape.count):
                         solid |= overlap(box, placed(shape.boxes[index], x, y, z))
-                elif row.fluid != Fluid.NONE and fluid != Fluid.WATER:
-                    fluid = row.fluid
-    return solid, fluid
+    return solid, behaviours
+
+
+@rule
+def touches(e: Entity, behaviour: int) -> bool:
+    return e.touching >> behaviour & 1 == 1
+
+
+@rule
+def fluid_among(behaviours: int) -> int:
+    """Water wins over lava."""
+    if behaviours >> Behaviour.WATER & 1:
+        return Behaviour.WATER
+    return Behaviour.LAVA if behaviours >> Behaviour.LAVA & 1 else Behaviour.NONE

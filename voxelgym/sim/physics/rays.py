@@ -1,16 +1,26 @@
 """Rays against boxes, blocks and entities. A ray is the tuple (x, y, z, dx, dy, dz)."""
 
+from enum import IntEnum
+
 from voxelgym.content.names import Block
-from voxelgym.content.tables import Group, Shape
+from voxelgym.content.tables import BlockRow, Form, Group, Shape
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, bounds_of, grown, placed
-from voxelgym.sim.world.blocks import get_block, shape_at
+from voxelgym.sim.world.blocks import get_block, get_data, shape_at
 from voxelgym.state.world import World
 
 Ray = tuple[float, float, float, float, float, float]
 NEVER = 1e30  # the distance of a miss
 NOBODY = -1
-_AIM_MARGIN = 0.1  # round an entity's box
+
+
+class Stops(IntEnum):
+    """What ends a ray. Each stops it wherever the one before does."""
+
+    SOLIDS = 0
+    SHAPES = 1
+    SOURCES = 2  # of fluid
+    FLUIDS = 3
 
 
 @rule
@@ -53,16 +63,26 @@ def _crossings(start: float, step: float) -> tuple[float, float]:
     return (floor(start) + int(step > 0.0) - start) / step, abs(1.0 / step)
 
 
+@rule
+def _hit_cell(w: World, ray: Ray, row: BlockRow, x: int, y: int, z: int, stops: int) -> tuple[float, int]:
+    if row.form == Form.FLUID:
+        if stops == Stops.FLUIDS or (stops == Stops.SOURCES and get_data(w, x, y, z) == 0):
+            return hit_box(ray, (float(x), float(y), float(z), x + 1.0, y + 1.0, z + 1.0))
+    elif row.solid or stops != Stops.SOLIDS:
+        return hit_shape(ray, shape_at(w, row, x, y, z), x, y, z)
+    return NEVER, 0
+
+
 @rare_rule
-def hit_block(w: World, ray: Ray, reach: float, solid_only: bool) -> tuple[float, int, int, int, int]:
-    """The first block on a ray, fluids aside: its distance, x, y, z and Face."""
+def hit_block(w: World, ray: Ray, reach: float, stops: int) -> tuple[float, int, int, int, int]:
+    """The first block that stops a ray: its distance, x, y, z and Face."""
     x, y, z = floor(ray[0]), floor(ray[1]), floor(ray[2])
     (next_x, gap_x), (next_y, gap_y) = _crossings(ray[0], ray[3]), _crossings(ray[1], ray[4])
     next_z, gap_z = _crossings(ray[2], ray[5])
     while True:
         block = get_block(w, x, y, z)
-        if block != Block.AIR and (w.content.blocks[block].solid or not solid_only):
-            distance, face = hit_shape(ray, shape_at(w, w.content.blocks[block], x, y, z), x, y, z)
+        if block != Block.AIR:
+            distance, face = _hit_cell(w, ray, w.content.blocks[block], x, y, z, stops)
             if distance <= reach:
                 return distance, x, y, z, face
         border = min(next_x, next_y, next_z)
@@ -77,15 +97,15 @@ def hit_block(w: World, ray: Ray, reach: float, solid_only: bool) -> tuple[float
 
 
 @rule
-def hit_creature(w: World, ray: Ray, reach: float, ignored: int) -> tuple[float, int]:
-    """The nearest living thing on a ray: its distance and its index, or NOBODY."""
+def hit_entity(w: World, ray: Ray, reach: float, ignored: int, margin: float, objects: bool) -> tuple[float, int]:
+    """The nearest living thing on a ray, or object if asked: its distance and index, or `reach` and NOBODY."""
     nearest, found = reach, NOBODY
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if index == ignored or e.health <= 0.0 or max(abs(e.x - ray[0]), abs(e.z - ray[2])) > reach + 1.0:
             continue
-        if w.content.kinds[e.kind].group != Group.OBJECT:
-            distance = hit_box(ray, grown(bounds_of(w, e), _AIM_MARGIN, _AIM_MARGIN))[0]
+        if objects or w.content.kinds[e.kind].group != Group.OBJECT:
+            distance = hit_box(ray, grown(bounds_of(w, e), margin, margin))[0]
             if distance < nearest:
                 nearest, found = distance, index
     return nearest, found

@@ -2,11 +2,12 @@
 
 import math
 
-from voxelgym.content.tables import Fluid, Group
-from voxelgym.jit import rule
+from voxelgym.content.tables import Behaviour, Group
+from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.physics.collision import bounds_of, contents, shifted
+from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, shifted, touches
 from voxelgym.sim.physics.motion import move
+from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -15,11 +16,14 @@ VERTICAL_DRAG = 0.98
 RESTING_VY = -GRAVITY * VERTICAL_DRAG
 _STEP_HEIGHT = 0.6
 _JUMP_SPEED = 0.42
-_JUMP_INTERVAL = 10
+JUMP_INTERVAL = 10
 _NEGLIGIBLE_SPEED = 0.005
 _AIR_DRAG = 0.91
 _GROUND_DRAG = 0.6 * _AIR_DRAG
 _OFF_GROUND_ACCELERATION = 0.02
+_FLYING_ACCELERATION = 0.05
+_LADDER_SPEED = 0.15
+_CLIMB_SPEED = 0.2
 
 
 @rule
@@ -30,10 +34,10 @@ def _settled(speed: float) -> float:
 @rule
 def _jump(e: Entity) -> None:
     e.jump_timer = max(e.jump_timer - 1, 0) if e.jumping else 0
-    if e.jumping and e.fluid != Fluid.NONE:
+    if e.jumping and e.fluid != Behaviour.NONE:
         e.vy += 0.04
     elif e.jumping and e.on_ground and e.jump_timer == 0:
-        e.vy, e.jump_timer = _JUMP_SPEED, _JUMP_INTERVAL
+        e.vy, e.jump_timer = _JUMP_SPEED, JUMP_INTERVAL
         if e.sprinting:
             sine, cosine = sine_cosine(e.yaw)
             e.vx -= 0.2 * sine
@@ -46,8 +50,8 @@ def _accelerate(w: World, e: Entity) -> None:
     # A mob's speed counts twice: as its input and as its acceleration.
     scale = 0.98 * (0.3 if e.sneaking else 1.0) * (1.0 if kind.group == Group.PLAYER else kind.speed)
     forward, leftward = e.forward * scale, e.leftward * scale
-    acceleration = _OFF_GROUND_ACCELERATION
-    if e.fluid == Fluid.NONE:
+    acceleration = _FLYING_ACCELERATION if e.flying else _OFF_GROUND_ACCELERATION
+    if e.fluid == Behaviour.NONE:
         acceleration = (kind.speed if e.on_ground else acceleration) * (1.3 if e.sprinting else 1.0)
     acceleration /= max(math.sqrt(forward * forward + leftward * leftward), 1.0)
     sine, cosine = sine_cosine(e.yaw)
@@ -57,27 +61,48 @@ def _accelerate(w: World, e: Entity) -> None:
 
 @rule
 def _swim(w: World, e: Entity, start_y: float) -> None:
-    drag = 0.8 if e.fluid == Fluid.WATER else 0.5
+    drag = 0.8 if e.fluid == Behaviour.WATER else 0.5
     e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - 0.02, e.vz * drag
     if e.blocked:  # climb out, if there is free space a step higher
-        solid, fluid = contents(w, shifted(bounds_of(w, e), e.vx, e.vy + _STEP_HEIGHT - e.y + start_y, e.vz))
-        if not solid and fluid == Fluid.NONE:
+        solid, behaviours = contents(w, shifted(bounds_of(w, e), e.vx, e.vy + _STEP_HEIGHT - e.y + start_y, e.vz))
+        if not solid and fluid_among(behaviours) == Behaviour.NONE:
             e.vy = 0.3
+
+
+@rule
+def _on_ladder(w: World, e: Entity) -> bool:
+    return (
+        touches(e, Behaviour.LADDER) and block_row(w, floor(e.x), floor(e.y), floor(e.z)).behaviour == Behaviour.LADDER
+    )
+
+
+@rule
+def _hold_ladder(e: Entity) -> None:
+    e.vx, e.vz = min(max(e.vx, -_LADDER_SPEED), _LADDER_SPEED), min(max(e.vz, -_LADDER_SPEED), _LADDER_SPEED)
+    e.vy, e.fall_distance = max(e.vy, 0.0 if e.sneaking else -_LADDER_SPEED), 0.0
 
 
 @rule
 def walk(w: World, e: Entity) -> float:
     """Returns how far the body had fallen, if it landed."""
     e.vx, e.vy, e.vz = _settled(e.vx), _settled(e.vy), _settled(e.vz)
-    _jump(e)
+    if e.flying:  # jump rises and sneak sinks
+        e.vy, e.fall_distance, e.jump_timer = e.vy + 0.15 * (int(e.jumping) - int(e.sneaking)), 0.0, 0
+    else:
+        _jump(e)
     if e.forward != 0.0 or e.leftward != 0.0:
         _accelerate(w, e)
     drag = _GROUND_DRAG if e.on_ground else _AIR_DRAG  # by where it was before this move
+    if e.fluid == Behaviour.NONE and _on_ladder(w, e):
+        _hold_ladder(e)
     start_y = e.y
     fallen = move(w, e, _STEP_HEIGHT)
     e.stride += math.sqrt(e.vx * e.vx + e.vz * e.vz)
-    if e.fluid == Fluid.NONE:
-        e.vx, e.vy, e.vz = e.vx * drag, (e.vy - GRAVITY) * VERTICAL_DRAG, e.vz * drag
+    if e.flying:
+        e.vx, e.vy, e.vz = e.vx * drag, e.vy * 0.6, e.vz * drag
+    elif e.fluid == Behaviour.NONE:
+        rise = _CLIMB_SPEED if e.blocked and _on_ladder(w, e) else e.vy
+        e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY) * VERTICAL_DRAG, e.vz * drag
     else:
         _swim(w, e, start_y)
     return fallen

@@ -4,7 +4,7 @@ from voxelgym.content.names import Block
 from voxelgym.jit import rare_rule
 from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.ores import stone_or_ore
-from voxelgym.sim.world.plants import TALLEST_TREE, flower_on, trees_block
+from voxelgym.sim.world.plants import TALLEST_TREE, ground_cover, mushroom_spot, trees_block
 from voxelgym.sim.world.relief import FLAT_GROUND, TOP_BEACH, ground_height, layer_block
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
@@ -21,8 +21,12 @@ def block_at(w: World, x: int, y: int, z: int) -> int:
     block = layer_block(y, ground, is_carved(w, x, y, z, ground))
     if block == Block.STONE:
         return stone_or_ore(w, x, y, z)
+    if block == Block.AIR and y < ground:
+        spot, mushroom = mushroom_spot(w, x, y >> 4, z, ground)
+        if spot == y and mushroom != Block.AIR and not is_carved(w, x, y - 1, z, ground):
+            return mushroom
     if block == Block.AIR and max(TOP_BEACH, ground - CANOPY) < y <= ground + CANOPY:
         block = trees_block(w, x, y, y, z)
         if block == Block.AIR and y == ground + 1:
-            return flower_on(w, x, z, ground)
+            return ground_cover(w, x, z, ground)
     return block

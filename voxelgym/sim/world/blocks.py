@@ -1,7 +1,7 @@
 """Reading blocks: from the cache where it has them, and otherwise from the edits and the base."""
 
-from voxelgym.content.tables import BlockRow, Form, Shape
-from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.content.tables import OPAQUE, BlockRow, Form, Shape
+from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import block_at
 from voxelgym.sim.world.edits import NO_EDIT, chunk_key, find_edit
 from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
@@ -24,6 +24,13 @@ def beyond_face(x: int, y: int, z: int, face: int) -> tuple[int, int, int]:
     """The cell on the other side of one Face of a block."""
     step, axis = 2 * (face & 1) - 1, face >> 1
     return x + step * int(axis == 0), y + step * int(axis == 1), z + step * int(axis == 2)
+
+
+@rule
+def beside(x: int, z: int, side: int) -> tuple[int, int]:
+    """The cell on one of four sides: west, east, north or south."""
+    step = 2 * (side & 1) - 1
+    return (x, z + step) if side & 2 else (x + step, z)
 
 
 @rule
@@ -78,20 +85,23 @@ def get_data(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
+def shape_of(w: World, row: BlockRow, data: int) -> Shape:
+    return w.content.shapes[row.shape + (data if row.varies else 0)]
+
+
+@rule
 def shape_at(w: World, row: BlockRow, x: int, y: int, z: int) -> Shape:
-    """The boxes of the block at a place, whose row is already known."""
-    return w.content.shapes[row.shape + (get_data(w, x, y, z) if row.form == Form.BOXES else 0)]
+    """The shape of the block at a place, whose row is already known."""
+    return w.content.shapes[row.shape + (get_data(w, x, y, z) if row.varies else 0)]
 
 
 @rare_rule
-def block_within(w: World, block: int, x: float, y: float, z: float, reach: float) -> bool:
-    """Whether some part of such a block is within reach of a point."""
-    for cell_y in range(floor(y - reach), floor(y + reach) + 1):
-        dy = max(cell_y - y, y - cell_y - 1, 0.0)
-        for cell_z in range(floor(z - reach), floor(z + reach) + 1):
-            dz = max(cell_z - z, z - cell_z - 1, 0.0)
-            for cell_x in range(floor(x - reach), floor(x + reach) + 1):
-                dx = max(cell_x - x, x - cell_x - 1, 0.0)
-                if dx * dx + dy * dy + dz * dz <= reach * reach and get_block(w, cell_x, cell_y, cell_z) == block:
-                    return True
-    return False
+def row_beyond(w: World, x: int, y: int, z: int, face: int) -> BlockRow:
+    x, y, z = beyond_face(x, y, z, face)
+    return block_row(w, x, y, z)
+
+
+@rule
+def is_firm(row: BlockRow) -> bool:
+    """Whether it is a whole cube that cannot be seen through."""
+    return row.form == Form.CUBE and row.opacity == OPAQUE

@@ -1,4 +1,4 @@
-"""Changing a block."""
+"""Writing a block, and nothing more. In play, blocks/changes.py also wakes what is round it."""
 
 from voxelgym.content.names import Block
 from voxelgym.jit import rare_rule
@@ -16,6 +16,7 @@ def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
         return False
     if not record_edit(w, make_edit(x, y, z, block, data), data == 0 and block == block_at(w, x, y, z)):
         return False
+    w.cache.revision += 1
     place = find_column(w, x, z)
     if place != MISSING:
         column = w.columns[place]

@@ -25,6 +25,12 @@ def cell_key(x: int, y: int, z: int) -> int:
 
 
 @rule
+def key_place(key: int) -> tuple[int, int, int]:
+    chunk_x, chunk_z = (key >> 33) - _CHUNK_BIAS, (key >> 15 & 2 * _CHUNK_BIAS - 1) - _CHUNK_BIAS
+    return 16 * chunk_x + (key & 15), key >> 8 & 127, 16 * chunk_z + (key >> 4 & 15)
+
+
+@rule
 def make_edit(x: int, y: int, z: int, block: int, data: int) -> int:
     return cell_key(x, y, z) << VALUE_BITS | data << 8 | block
 
@@ -80,5 +86,6 @@ def record_edit(w: World, edit: int, equals_base: bool) -> bool:
         for later in range(count, index, -1):
             w.edits[later] = w.edits[later - 1]
         w.state.edit_count = count + 1
+        w.state.effort -= 1
     w.edits[index] = edit
     return True

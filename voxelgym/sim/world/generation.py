@@ -3,11 +3,11 @@
 from voxelgym.content.names import Block
 from voxelgym.jit import barrier, lanes, rule, teams
 from voxelgym.sim.world.blocks import cell_index, map_index
-from voxelgym.sim.world.caves import cave_ceiling, corner_share, is_tunnel, lattice_point
+from voxelgym.sim.world.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point
 from voxelgym.sim.world.edits import edit_place, edit_run
 from voxelgym.sim.world.light import update_sky_maps
 from voxelgym.sim.world.ores import GRID_SHIFT, vein_in_cell
-from voxelgym.sim.world.plants import CROWN_RADIUS, TREE_GRID, flower_on, tree_block, tree_in_square
+from voxelgym.sim.world.plants import CROWN_RADIUS, TREE_GRID, ground_cover, mushroom_spot, tree_block, tree_in_square
 from voxelgym.sim.world.relief import FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height, layer_block
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Terrain
@@ -87,7 +87,7 @@ def _generate_column(w: World, column: Column) -> None:
     for _ in lanes(1):
         top = 0
         for index in range(256):
-            top = max(top, column.cover[index])  # one over the highest block, which leaves room for a flower
+            top = max(top, column.cover[index])  # one over the highest block, which leaves room for a flower or snow
         column.top = top
         first, end = edit_run(w, column.x, column.z, 0, HEIGHT)
         for index in range(first, end):
@@ -107,7 +107,17 @@ def _lay_ground(w: World, column: Column, section: Section, bottom: int) -> None
                 y = 8 * plane + rise
                 section.cells[cell_index(x, y, z)] = layer_block(y, ground, (y <= ceiling) & is_tunnel(below, above, y))
         if bottom <= ground + 1 < bottom + 16 and ground > TOP_WATER:
-            section.cells[cell_index(x, ground + 1, z)] = flower_on(w, column.x + x, column.z + z, ground)
+            section.cells[cell_index(x, ground + 1, z)] = ground_cover(w, column.x + x, column.z + z, ground)
+
+
+@rule
+def _plant_mushrooms(w: World, column: Column, section: Section, bottom: int) -> None:
+    for index in lanes(256):
+        x, z, ground = column.x + (index & 15), column.z + (index >> 4), column.ground[index]
+        y, mushroom = mushroom_spot(w, x, bottom >> 4, z, ground)
+        if mushroom != Block.AIR and section.cells[cell_index(x, y, z)] == Block.AIR:
+            if not is_carved(w, x, y - 1, z, ground):
+                section.cells[cell_index(x, y, z)] = mushroom
 
 
 @rule
@@ -142,6 +152,7 @@ def _generate_section(w: World, column: Column, section: Section, bottom: int) -
             section.cells[index] = Block.STONE if bottom + (index >> 8) <= FLAT_GROUND else Block.AIR
     else:
         _lay_ground(w, column, section, bottom)
+        _plant_mushrooms(w, column, section, bottom)
         barrier()
         _lay_ores(w, column, section, bottom)
         for index in range(len(column.trees)):

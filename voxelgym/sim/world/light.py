@@ -4,7 +4,7 @@ from voxelgym.content.names import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import CANOPY
-from voxelgym.sim.world.blocks import block_row, find_column, map_index, uncached_block
+from voxelgym.sim.world.blocks import beside, block_row, find_column, map_index, uncached_block
 from voxelgym.sim.world.edits import edit_place, edit_run
 from voxelgym.sim.world.plants import trees_block
 from voxelgym.sim.world.relief import TOP_WATER, ground_height
@@ -81,8 +81,8 @@ def sky_light(w: World, x: int, y: int, z: int) -> int:
     for side in range(4):
         if light >= _SHADE:
             break
-        step = (side & 2) - 1
-        light = max(light, light_from_above(w, x + step * (side & 1), y, z + step * (~side & 1)) - _SIDEWAYS_LOSS)
+        side_x, side_z = beside(x, z, side)
+        light = max(light, light_from_above(w, side_x, y, side_z) - _SIDEWAYS_LOSS)
     return light
 
 

@@ -1,15 +1,19 @@
-"""Trees and flowers. Each square of a grid may hold one tree, so a block can find the few that might reach it."""
+"""Trees, flowers, snow and mushrooms.
+
+Each square of a grid may hold one tree, so a block can find the few that might reach it.
+"""
 
 from voxelgym.content.names import Block
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.chance import Purpose, cell_bits
 from voxelgym.sim.world.caves import is_carved
-from voxelgym.sim.world.relief import TOP_BEACH, ground_height, perlin
+from voxelgym.sim.world.relief import SNOW_LINE, TOP_BEACH, TOP_LAVA, ground_height, perlin
 from voxelgym.state.world import World
 
 TREE_GRID = 5
 CROWN_RADIUS = 2
 TALLEST_TREE = 7  # in blocks over the ground, with its leaves
+_MUSHROOM_DEPTH = 12
 _FLOWER_CHANCE = 3  # in 256
 
 
@@ -67,9 +71,20 @@ def trees_block(w: World, x: int, bottom: int, top: int, z: int) -> int:
 
 
 @rule
-def flower_on(w: World, x: int, z: int, ground: int) -> int:
-    """The flower that stands on the ground at (x, z) unless a tree does, or air."""
+def ground_cover(w: World, x: int, z: int, ground: int) -> int:
+    """The flower or snow that lies on the ground at (x, z) unless a tree is there, or air."""
     bits = cell_bits(w, Purpose.PLANTS, x, 0, z)
-    if (bits & 255) >= _FLOWER_CHANCE or ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
+    bare = ground < SNOW_LINE and (bits & 255) >= _FLOWER_CHANCE
+    if bare or ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
         return Block.AIR
-    return Block.YELLOW_FLOWER if bits & 256 else Block.RED_FLOWER
+    return Block.SNOW_LAYER if ground >= SNOW_LINE else Block.YELLOW_FLOWER if bits & 256 else Block.RED_FLOWER
+
+
+@rule
+def mushroom_spot(w: World, x: int, level: int, z: int, ground: int) -> tuple[int, int]:
+    """A height in one section, and the mushroom that is there if that is on the floor of a cave; or air."""
+    bits = cell_bits(w, Purpose.MUSHROOMS, x, level, z)
+    y = 16 * level + (bits & 15)
+    if bits >> 4 & 7 != 0 or not TOP_LAVA + 1 < y < ground - _MUSHROOM_DEPTH:
+        return y, Block.AIR
+    return y, Block.BROWN_MUSHROOM if bits & 128 else Block.RED_MUSHROOM

@@ -11,6 +11,8 @@ TOP_BEACH = 64
 FLAT_GROUND = 63
 SOIL_DEPTH = 4
 TOP_LAVA = 10
+SNOW_LINE = 94  # ground this high has a layer of snow,
+_DEEP_SNOW = 99  # and this high, a block of it
 
 
 @rule
@@ -60,4 +62,4 @@ def layer_block(y: int, ground: int, carved: bool) -> int:
         return Block.STONE if y > 0 else Block.BEDROCK
     if ground <= TOP_BEACH:
         return Block.SAND
-    return Block.GRASS if y == ground else Block.DIRT
+    return Block.DIRT if y < ground else Block.GRASS if ground < _DEEP_SNOW else Block.SNOW

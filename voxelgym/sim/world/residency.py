@@ -5,13 +5,18 @@ shows what is empty sky; `assign_slots` finds room for the other sections, and t
 """
 
 from voxelgym.jit import claim, floor, rare_rule, rule, threads
-from voxelgym.sim.entities.pool import distance_to_players, eye_y
+from voxelgym.sim.entities.pool import distance_to_players, eye_y, is_simulated
+from voxelgym.sim.world.block_light import may_be_lit
 from voxelgym.sim.world.blocks import find_column, first_place
-from voxelgym.sim.world.edits import chunk_key
+from voxelgym.sim.world.edits import chunk_key, key_place
+from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, SIMULATED_RADIUS, Column, World
 
 _BODY_MARGIN = 2  # blocks round a mob that its next tick is likely to read
+_UPDATE_MARGIN = 4
+_MOST_UPDATES_SERVED = 128
+FARTHEST_WANTED = SIMULATED_RADIUS + FULL_LIGHT + 1  # from a player, but for its sensors
 
 
 @rule
@@ -25,6 +30,7 @@ def evict_column(w: World, column: Column) -> None:
 
 @rule
 def flush_cache(w: World) -> None:
+    w.cache.revision += 1
     for place in range(len(w.columns)):
         if w.columns[place].key != 0:
             evict_column(w, w.columns[place])
@@ -45,7 +51,7 @@ def _admit_column(shard: Shard, world: int, x: int, z: int) -> int:
     return place
 
 
-@rule
+@rare_rule
 def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int, sections: int) -> None:
     """Wants the columns within `reach` of a block, and the sections within `sections` of it."""
     w = shard.worlds[world]
@@ -56,9 +62,8 @@ def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int, sec
                 place = _admit_column(shard, world, chunk_x << 4, chunk_z << 4)
             column = w.columns[place]
             column.stamp = w.cache.clock
-            if (x - sections) >> 4 <= chunk_x <= (x + sections) >> 4 and (z - sections) >> 4 <= chunk_z <= (
-                z + sections
-            ) >> 4:
+            in_x = (x - sections) >> 4 <= chunk_x <= (x + sections) >> 4
+            if in_x and (z - sections) >> 4 <= chunk_z <= (z + sections) >> 4:
                 _want_levels(w, column, max(y - sections, 0) >> 4, min(y + sections, HEIGHT - 1) >> 4)
 
 
@@ -70,6 +75,26 @@ def _want_levels(w: World, column: Column, lowest: int, highest: int) -> None:
             w.cache.wanting = True
         else:
             w.tenants[column.slots[level]].stamp = w.cache.clock
+
+
+@rule
+def _want_for_rules(shard: Shard, world: int) -> None:
+    """What the next tick's block updates, and its searches for light where a monster is to spawn, will read."""
+    w, wanted = shard.worlds[world], 0
+    for index in range(len(w.players)):
+        lair, steps = w.players[index].lair, FULL_LIGHT - w.players[index].lair_light
+        if (
+            steps < FULL_LIGHT
+            and is_simulated(w, lair.x, lair.y, lair.z)
+            and may_be_lit(w, lair.x, lair.y, lair.z, steps)
+        ):
+            _want_cube(shard, world, lair.x, lair.y, lair.z, steps, steps)
+    horizon = w.state.tick + w.task.ticks_per_step
+    for index in range(w.state.update_count if w.state.next_due < horizon else 0):
+        x, y, z = key_place(w.updates[index].key)
+        if w.updates[index].due < horizon and wanted < _MOST_UPDATES_SERVED and is_simulated(w, x, y, z):
+            _want_cube(shard, world, x, y, z, _UPDATE_MARGIN, _UPDATE_MARGIN)
+            wanted += 1
 
 
 @rule
@@ -90,6 +115,7 @@ def list_needs(shard: Shard) -> None:
                 _want_cube(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach)
             elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
                 _want_cube(shard, world, x, floor(e.y), z, _BODY_MARGIN, _BODY_MARGIN)
+        _want_for_rules(shard, world)
 
 
 @rule

@@ -1,0 +1,132 @@
+"""Live views of what blocks hold: chests, furnaces and signs."""
+
+from collections.abc import Sequence
+
+from voxelgym.batch.batch import Batch
+from voxelgym.batch.entity_views import described
+from voxelgym.batch.filling import read_blocks
+from voxelgym.batch.places import Cell
+from voxelgym.content.names import Block, Item, lookup
+from voxelgym.content.packing import content
+from voxelgym.content.tables import Behaviour
+from voxelgym.errors import whole
+from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
+from voxelgym.sim.items.stacks import top_up
+from voxelgym.sim.items.storage import belongs
+from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container
+from voxelgym.state.world import MAX_CONTAINERS, World
+
+
+def _behaviour(world: World, cell: Cell, *wanted: Behaviour) -> Behaviour:
+    block = read_blocks(world, cell, (1, 1, 1)).item()
+    if content().blocks[block].behaviour not in wanted:
+        names = " or ".join(behaviour.name.lower() for behaviour in wanted)
+        raise ValueError(f"There is no {names} at {cell}: the block there is {Block(block).name.lower()}.")
+    return Behaviour(content().blocks[block].behaviour)
+
+
+def _found(world: World, cell: Cell) -> Container:
+    """The block's record, or an empty one that is not kept."""
+    index = find_container(world, *cell)
+    return Container() if index == NO_CONTAINER else world.containers[index]
+
+
+def _opened(world: World, cell: Cell, behaviour: Behaviour) -> Container:
+    if world.state.container_count == MAX_CONTAINERS and find_container(world, *cell) == NO_CONTAINER:
+        raise ValueError(f"A world holds {MAX_CONTAINERS:,} containers, and this one is full.")
+    effort = world.state.effort
+    index = open_container(world, *cell, behaviour)
+    world.state.effort = effort
+    return world.containers[index]
+
+
+def read_sign(world: World, cell: Cell) -> tuple[str, ...]:
+    _behaviour(world, cell, Behaviour.SIGN)
+    codes = _found(world, cell).text
+    text = "".join(chr(codes[place]) for place in range(len(codes)))
+    return tuple(text[start : start + SIGN_WIDTH].rstrip("\0") for start in range(0, len(text), SIGN_WIDTH))
+
+
+def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
+    if not isinstance(lines, list | tuple) or len(lines) > SIGN_LINES:
+        raise ValueError(f"A sign takes a list of up to {SIGN_LINES} lines, not {lines!r}.")
+    for line in lines:
+        if not isinstance(line, str) or len(line) > SIGN_WIDTH or set(line) & set("\0\r\n"):
+            raise ValueError(f"A line of a sign is text of up to {SIGN_WIDTH} characters with no break, not {line!r}.")
+    codes = _opened(world, cell, _behaviour(world, cell, Behaviour.SIGN)).text
+    for place, letter in enumerate("".join(line.ljust(SIGN_WIDTH, "\0") for line in lines).ljust(len(codes), "\0")):
+        codes[place] = ord(letter)
+
+
+class ContainerView:
+    """A chest or a furnace, from `world.container(x, y, z)`. It raises ValueError once the block is gone."""
+
+    __slots__ = ("_batch", "_cell", "_index")
+
+    def __init__(self, batch: Batch, index: int, cell: Cell) -> None:
+        self._batch, self._index, self._cell = batch, index, cell
+        self._behaviour()
+
+    @property
+    def _world(self) -> World:
+        return self._batch.on_host(self._index)[0]
+
+    def _behaviour(self) -> Behaviour:
+        return _behaviour(self._world, self._cell, Behaviour.CHEST, Behaviour.FURNACE)
+
+    @property
+    def _record(self) -> Container:
+        self._behaviour()
+        return _found(self._world, self._cell)
+
+    def _open(self) -> None:
+        world, memory, index = self._batch.on_host(self._index)
+        _opened(world, self._cell, self._behaviour())
+        memory.make_room(index)
+
+    def _accepts(self, slot: int, item: int) -> bool:
+        return belongs(self._world, self._behaviour(), slot, item)
+
+    @property
+    def kind(self) -> str:
+        """Either "chest" or "furnace"."""
+        return self._behaviour().name.lower()
+
+    @property
+    def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
+        """(item, count, wear) or None for a chest's 27 slots, or for a furnace's input, fuel and output."""
+        slots = self._record.slots
+        return tuple(described(slots[slot]) for slot in range(CHEST_SLOTS if self.kind == "chest" else OUTPUT + 1))
+
+    @property
+    def burn_ticks(self) -> int:
+        """What is left of a furnace's fire."""
+        return self._record.burn_ticks
+
+    @property
+    def cook_ticks(self) -> int:
+        """How far a furnace is with one item, out of 200."""
+        return self._record.cook_ticks
+
+    def count(self, item: str | int) -> int:
+        name = lookup(Item, item).name.lower()
+        return sum(stack[1] for stack in self.slots if stack and stack[0] == name)
+
+    def put(self, item: str | int, count: int = 1) -> int:
+        """Adds items to the slots that take them, and returns how many fitted."""
+        found, wanted = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
+        self._open()
+        slots, left = self._record.slots, wanted
+        for slot in sorted(range(CHEST_SLOTS), key=lambda slot: slots[slot].item != found):
+            if self._accepts(slot, found):
+                left -= top_up(self._world, slots[slot], found, left, 0)
+        return wanted - left
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ContainerView) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[object, ...]:
+        return self._batch, self._index, self._cell

@@ -1,0 +1,26 @@
+"""Checks of the places that users give to the views."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from voxelgym.errors import number, sequence, whole
+from voxelgym.state.world import BORDER
+
+Cell = tuple[int, int, int]
+Vector = tuple[float, float, float]
+_HIGHEST = 100_000
+
+
+def checked_cell(what: str, value: Any, lowest: int = -BORDER, highest: int = BORDER) -> Cell:
+    x, y, z = sequence(what, value, "x", "y", "z")
+    return whole("x", x, -BORDER, BORDER), whole("y", y, lowest, highest), whole("z", z, -BORDER, BORDER)
+
+
+def checked_vector(what: str, value: Any, limits: Sequence[float]) -> Vector:
+    parts = zip("xyz", sequence(what, value, "x", "y", "z"), limits, strict=True)
+    x, y, z = (number(f"The {axis} of {what}", part, -limit, limit) for axis, part, limit in parts)
+    return x, y, z
+
+
+def checked_position(value: Any) -> Vector:
+    return checked_vector("pos", value, (BORDER, _HIGHEST, BORDER))

@@ -1,0 +1,185 @@
+"""The live view of a player."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from voxelgym.batch.batch import Batch
+from voxelgym.batch.container_view import ContainerView, write_sign
+from voxelgym.batch.entity_views import BodyView, described, field
+from voxelgym.batch.places import Cell, checked_cell
+from voxelgym.content.names import Item, Kind, lookup
+from voxelgym.content.packing import content
+from voxelgym.content.recipes import match, recipes
+from voxelgym.errors import boolean, number, sequence, whole
+from voxelgym.sim.body.armour import armour_points
+from voxelgym.sim.body.experience import level_of, pay_whole_points
+from voxelgym.sim.items import inventory
+from voxelgym.sim.items.aiming import BLOCK_REACH, gap_to_block
+from voxelgym.sim.items.crafting import has_table
+from voxelgym.sim.items.handing import hand_over
+from voxelgym.sim.items.stacks import shrink, swap, top_up
+from voxelgym.state.container import OUTPUT
+from voxelgym.state.entity import HOTBAR_SLOTS, MAX_FOOD, Entity, Player, Stack
+from voxelgym.state.task import INVENTORY_SLOTS
+
+Grid = Sequence[Sequence[str | int | None]]
+Slot = int | tuple[Sequence[int], int]  # one of the player's, or a container's place and one of its slots
+
+
+def _grid_ids(grid: Grid) -> list[list[int]]:
+    rows = [row for row in grid if isinstance(row, list | tuple)] if isinstance(grid, list | tuple) else []
+    if not 1 <= len(rows) <= 3 or len(rows) != len(grid) or {len(row) for row in rows} not in ({1}, {2}, {3}):
+        raise ValueError(f"A grid is up to 3 equal rows of up to 3 items or None, not {grid!r}.")
+    return [[0 if cell is None else int(lookup(Item, cell)) for cell in row] for row in rows]
+
+
+class PlayerView(BodyView):
+    """One player. It stays valid from one episode to the next."""
+
+    __slots__ = ("_number",)
+
+    def __init__(self, batch: Batch, index: int, player: int) -> None:
+        super().__init__(batch, index, Kind.PLAYER)
+        self._number = player
+
+    @property
+    def _body(self) -> Entity:
+        return self._world.entities[self._number]
+
+    @property
+    def _player(self) -> Player:
+        return self._world.players[self._number]
+
+    food = field("_player", "food", lambda value: whole("food", value, 0, MAX_FOOD), "0 to 20.")
+
+    saturation = field("_player", "saturation", lambda value: number("saturation", value, 0, MAX_FOOD), "0 to 20.")
+    exhaustion = field("_player", "exhaustion", lambda value: number("exhaustion", value, 0, 40), "4 costs a point.")
+    xp = field("_player", "xp", lambda value: whole("xp", value, 0, 2**30), "Points of experience in all.")
+    selected = field(
+        "_player", "selected", lambda value: whole("selected", value, 0, HOTBAR_SLOTS - 1), "The hand's slot."
+    )
+    flying = field("_body", "flying", lambda value: boolean("flying", value), "No gravity: jump rises and sneak sinks.")
+
+    @property
+    def level(self) -> int:
+        return level_of(self._player.xp)
+
+    @property
+    def armour(self) -> int:
+        """Points, from 0 to 20."""
+        return armour_points(self._world, self._player)
+
+    @property
+    def asleep(self) -> bool:
+        return self._player.sleep_ticks > 0
+
+    @property
+    def respawn_point(self) -> Cell:
+        """The bed that the player last slept in, or where it started."""
+        home = self._player.bed if self._player.has_bed else self._player.start
+        return home.x, home.y, home.z
+
+    @property
+    def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
+        """(item, count, wear) or None for each slot: 9 of hotbar, 27 more, and 4 of armour."""
+        slots = self._player.slots
+        return tuple(described(slots[slot]) for slot in range(len(slots)))
+
+    @property
+    def held(self) -> tuple[str, int, int] | None:
+        """The slot that is in the hand."""
+        return described(inventory.held(self._player))
+
+    def give(self, item: str | int, count: int = 1) -> int:
+        """Adds items, which count towards rewards as if picked up. Returns how many fitted."""
+        found, count = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
+        return inventory.give(self._world, self._player, found, min(count, 64 * INVENTORY_SLOTS), 0)
+
+    def count(self, item: str | int) -> int:
+        return inventory.count_of(self._player, lookup(Item, item))
+
+    def equip(self, item: str | int) -> None:
+        """Takes an item of the inventory into the hand."""
+        found = lookup(Item, item)
+        if not self.count(found):
+            raise ValueError(f"The player has no {found.name.lower()} to equip: give one first.")
+        inventory.equip(self._player, found)
+
+    def match_recipe(self, grid: Grid) -> tuple[str, int] | None:
+        """What a crafting grid makes, and how many. It is rows from the top, with None for an empty cell."""
+        item = match(_grid_ids(grid))
+        return None if item is None else (Item(item).name.lower(), recipes()[item].count)
+
+    def craft(self, grid: Grid) -> tuple[str, int]:
+        """Crafts a grid once, from the inventory. One that is larger than 2 x 2 needs a crafting table within reach."""
+        ids, made = _grid_ids(grid), self.match_recipe(grid)
+        if made is None:
+            raise ValueError(f"No recipe matches {grid!r}.")
+        if max(len(ids), len(ids[0])) > 2 and not has_table(self._world, self._number):
+            raise ValueError("A grid larger than 2 x 2 needs a crafting table within reach.")
+        needed, result = Counter(item for row in ids for item in row if item), lookup(Item, made[0])
+        for item, count in needed.items():
+            if self.count(item) < count:
+                raise ValueError(f"The grid needs {count} {Item(item).name.lower()}, and there are {self.count(item)}.")
+        for item, count in needed.items():
+            inventory.consume(self._player, item, item, count, content().items[result].recipe.reversible)
+        hand_over(self._world, self._number, result, made[1])
+        self._make_room()
+        return made
+
+    def move(self, source: Slot, target: Slot, count: int | None = None) -> int:
+        """Moves a stack, or part of one, and returns how many moved. A whole stack swaps with one of another item.
+
+        A slot is a number as in `slots`, or `((x, y, z), number)` for one of a chest or furnace within reach.
+        """
+        (owner, first), (other, second) = self._slot(source), self._slot(target)
+        most = 64 if count is None else whole("count", count, 1, 64)
+        start, end = self._stack(owner, first), self._stack(other, second)
+        item, swapped, before = start.item, end.item, (start.count, end.count)
+        if item == 0 or (owner, first) == (other, second) or not self._accepts(other, second, item):
+            return 0
+        if swapped in (0, item):
+            moved = top_up(self._world, end, item, min(most, start.count), start.wear)
+            shrink(start, moved)
+        elif most >= start.count and self._accepts(owner, first, swapped):
+            swap(start, end)
+            moved = before[0]
+            self._player.gained[swapped] += before[1] * ((owner is None) - (other is None))
+        else:
+            return 0
+        self._player.gained[item] += moved * ((other is None) - (owner is None))
+        if owner is not None and first == OUTPUT and moved:
+            owner._record.xp = pay_whole_points(self._player, owner._record.xp)
+        return moved
+
+    def write_sign(self, pos: Sequence[int], lines: Sequence[str]) -> None:
+        """Sets the text of a sign within reach: up to 4 lines of up to 15 characters."""
+        write_sign(self._world, self._within_reach(pos), lines)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        _, memory, index = self._batch.on_host(self._index)
+        memory.make_room(index)
+
+    def _within_reach(self, pos: Sequence[int]) -> Cell:
+        cell = checked_cell("The place", pos)
+        if gap_to_block(self._world, self._number, *cell) > BLOCK_REACH:
+            raise ValueError(f"{cell} is more than {BLOCK_REACH} blocks from the player's eyes.")
+        return cell
+
+    def _slot(self, slot: Slot) -> tuple[ContainerView | None, int]:
+        if not isinstance(slot, list | tuple):
+            return None, whole("A player's slot", slot, 0, len(self._player.slots) - 1)
+        pos, number = sequence("A container's slot", slot, "(x, y, z)", "number")
+        container = ContainerView(self._batch, self._index, self._within_reach(pos))
+        number = whole(f"A slot of a {container.kind}", number, 0, len(container.slots) - 1)
+        container._open()
+        return container, number
+
+    def _stack(self, container: ContainerView | None, slot: int) -> Stack:
+        return (container._record if container else self._player).slots[slot]
+
+    def _accepts(self, container: ContainerView | None, slot: int, item: int) -> bool:
+        if container:
+            return container._accepts(slot, item)
+        return slot < INVENTORY_SLOTS or content().items[item].worn == 1 + slot - INVENTORY_SLOTS

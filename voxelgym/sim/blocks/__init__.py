@@ -1,0 +1,1 @@
+"""What blocks do by themselves: flowing, falling, burning, growing, powering, smelting."""

@@ -1,0 +1,78 @@
+"""Changing a block in play, with all that follows from it."""
+
+from voxelgym.content.names import Block, Item
+from voxelgym.content.tables import NO_FACE, Behaviour, BlockRow
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.containers import spill_container
+from voxelgym.sim.blocks.waking import RIPE, signal, wake, wake_leaves
+from voxelgym.sim.chance import Purpose, between, fraction, place_bits
+from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_at
+from voxelgym.sim.world.editing import set_block
+from voxelgym.state.world import World
+
+
+@rare_rule
+def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) -> bool:
+    if not set_block(w, x, y, z, block, data):
+        return False
+    was, now = w.content.blocks[old].behaviour, w.content.blocks[block].behaviour
+    if was != now and was >= Behaviour.CHEST:
+        spill_container(w, x, y, z)
+    if old == Block.LOG:
+        wake_leaves(w, x, y, z)
+    wake(w, x, y, z, True)
+    beside = 0
+    for face in range(6):
+        next_x, next_y, next_z = beyond_face(x, y, z, face)
+        beside = max(beside, wake(w, next_x, next_y, next_z, True))
+    reshaped = w.content.blocks[old].opacity != w.content.blocks[block].opacity
+    if max(was, now) >= Behaviour.WIRE or (beside >= Behaviour.WIRE and reshaped):
+        signal(w, x, y, z, True)
+    return True
+
+
+@rare_rule
+def change_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
+    """Sets a block and wakes its neighbours. A container spills, and half of a door or a bed takes the other along."""
+    old = get_block(w, x, y, z)
+    partner = shape_at(w, w.content.blocks[old], x, y, z).partner
+    if not _replace(w, x, y, z, old, block, data):
+        return False
+    if partner != NO_FACE:
+        x, y, z = beyond_face(x, y, z, partner)
+        if get_block(w, x, y, z) == old:
+            _replace(w, x, y, z, old, block if block == old else Block.AIR, data ^ 8 if block == old else 0)
+    return True
+
+
+@rule
+def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
+    seeds = 0
+    for draw in range(3):
+        seeds += between(place_bits(w, Purpose.LOOT, x, y, z, draw), 0, 14) <= stage
+    spill(w, Item.WHEAT, int(stage >= RIPE), 0, x + 0.5, y + 0.25, z + 0.5)
+    spill(w, Item.SEEDS, seeds, 0, x + 0.5, y + 0.25, z + 0.5)
+
+
+@rule
+def _drop_loot(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+    roll = fraction(place_bits(w, Purpose.LOOT, x, y, z, 0))
+    for index in range(len(row.drops)):
+        drop = row.drops[index]
+        if 0.0 <= roll < drop.chance:
+            count = between(place_bits(w, Purpose.LOOT, x, y, z, 1), drop.least, drop.most)
+            spill(w, drop.item, count, 0, x + 0.5, y + 0.25, z + 0.5)
+        roll -= drop.chance
+
+
+@rare_rule
+def break_block(w: World, x: int, y: int, z: int, drops: bool) -> bool:
+    row, data = block_row(w, x, y, z), get_data(w, x, y, z)
+    if not change_block(w, x, y, z, Block.AIR, 0):
+        return False
+    if drops and row.behaviour == Behaviour.CROP:
+        _drop_harvest(w, data, x, y, z)
+    elif drops:
+        _drop_loot(w, row, x, y, z)
+    return True

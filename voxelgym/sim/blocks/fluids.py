@@ -1,0 +1,119 @@
+"""Flowing water and lava. A fluid's data value is 0 for a source, 1 to 7 as it thins, and 8 or more when falling."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Behaviour, BlockRow, Form
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.changes import break_block, change_block
+from voxelgym.sim.blocks.levels import DRY, FALLING, fluid_level
+from voxelgym.sim.blocks.waking import is_floodable, touches_water
+from voxelgym.sim.world.blocks import beside, block_row
+from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
+from voxelgym.state.world import World
+
+_DROP_SEARCH = 4  # cells beyond the first
+_THICKEST_TO_SET = 4  # thinner lava does not turn to cobblestone
+
+
+@rule
+def _flowing_id(fluid: int) -> int:
+    """The settled id is the next one."""
+    return Block.FLOWING_WATER if fluid == Behaviour.WATER else Block.FLOWING_LAVA
+
+
+@rule
+def _thinning(fluid: int) -> int:
+    return 1 if fluid == Behaviour.WATER else 2
+
+
+@rule
+def _fed_level(w: World, fluid: int, x: int, y: int, z: int) -> int:
+    """What the neighbours make of a cell that is no source."""
+    lowest, sources = FALLING, 0
+    for side in range(4):
+        side_x, side_z = beside(x, z, side)
+        level = fluid_level(w, fluid, side_x, y, side_z)
+        if level != DRY:
+            lowest, sources = min(lowest, 0 if level >= FALLING else level), sources + int(level == 0)
+    if fluid == Behaviour.WATER and sources >= 2:
+        if block_row(w, x, y - 1, z).solid or fluid_level(w, fluid, x, y - 1, z) == 0:
+            return 0
+    if fluid_level(w, fluid, x, y + 1, z) != DRY:
+        return FALLING
+    return lowest + _thinning(fluid) if lowest + _thinning(fluid) < FALLING else DRY
+
+
+@rule
+def _lets_through(row: BlockRow) -> bool:
+    return is_floodable(row) or row.form == Form.FLUID
+
+
+@rare_rule
+def _steps_to_drop(w: World, fluid: int, x: int, y: int, z: int, side: int) -> int:
+    """How far a flow that leaves by one side has to go before it can fall; more than the search if that fails."""
+    search = w.search[0]
+    begin_search(search)
+    enqueue(search, 0, 0, 0, 0)
+    index = 0
+    while index < search.count:
+        from_x, _, from_z, steps = queued(search, index)
+        for way in range(4 if steps <= _DROP_SEARCH else 0):
+            dx, dz = beside(from_x, from_z, way)
+            if (index > 0 or way == side) and not is_seen(search, dx, 0, dz):
+                if _lets_through(block_row(w, x + dx, y, z + dz)) and fluid_level(w, fluid, x + dx, y, z + dz) != 0:
+                    if _lets_through(block_row(w, x + dx, y - 1, z + dz)):
+                        return steps
+                    enqueue(search, dx, 0, dz, steps + 1)
+        index += 1
+    return _DROP_SEARCH + 1
+
+
+@rare_rule
+def _flood(w: World, fluid: int, x: int, y: int, z: int, level: int) -> None:
+    row = block_row(w, x, y, z)
+    if is_floodable(row):
+        if row.fragile:
+            break_block(w, x, y, z, fluid == Behaviour.WATER)
+        change_block(w, x, y, z, _flowing_id(fluid), level)
+
+
+@rule
+def _spread_sideways(w: World, fluid: int, x: int, y: int, z: int, level: int) -> None:
+    """Towards the nearest drop, or all four ways if there is none."""
+    any_open = False
+    for side in range(4):
+        side_x, side_z = beside(x, z, side)
+        any_open |= is_floodable(block_row(w, side_x, y, side_z))
+    nearest, sides = _DROP_SEARCH + 1, 0
+    for side in range(4 if any_open else 0):
+        steps = _steps_to_drop(w, fluid, x, y, z, side)
+        if steps <= nearest:
+            nearest, sides = steps, (sides if steps == nearest else 0) | 1 << side
+    w.state.effort -= 4 * int(any_open)
+    for side in range(4):
+        if sides >> side & 1:
+            side_x, side_z = beside(x, z, side)
+            _flood(w, fluid, side_x, y, side_z, level)
+
+
+@rare_rule
+def update_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
+    was = fluid_level(w, fluid, x, y, z)
+    if fluid == Behaviour.LAVA and was <= _THICKEST_TO_SET and touches_water(w, x, y, z):
+        change_block(w, x, y, z, Block.OBSIDIAN if was == 0 else Block.COBBLESTONE, 0)
+        return
+    level = 0 if was == 0 else _fed_level(w, fluid, x, y, z)
+    if level == DRY:
+        change_block(w, x, y, z, Block.AIR, 0)
+        return
+    if level == was:
+        set_block(w, x, y, z, _flowing_id(fluid) + 1, level)
+    else:
+        change_block(w, x, y, z, _flowing_id(fluid), level)
+    below, onward = block_row(w, x, y - 1, z), (0 if level >= FALLING else level) + _thinning(fluid)
+    if fluid == Behaviour.LAVA and below.behaviour == Behaviour.WATER:
+        change_block(w, x, y - 1, z, Block.STONE, 0)
+    elif y > 0 and is_floodable(below):
+        _flood(w, fluid, x, y - 1, z, FALLING)
+    elif onward < FALLING and (level == 0 or below.form != Form.FLUID):
+        _spread_sideways(w, fluid, x, y, z, onward)

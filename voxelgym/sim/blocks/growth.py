@@ -1,0 +1,114 @@
+"""The random ticks of living blocks: grass, leaves, saplings, farmland and wheat."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.changes import break_block, change_block
+from voxelgym.sim.blocks.waking import LEAF_REACH, RIPE, can_green, diamond_offset, is_smothered, wake
+from voxelgym.sim.chance import Purpose, between, place_bits
+from voxelgym.sim.world.block_light import has_light
+from voxelgym.sim.world.blocks import block_row, get_block, get_data
+from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.plants import CROWN_RADIUS, tree_block
+from voxelgym.state.world import HEIGHT, World
+
+GROWING_LIGHT = 9
+WETTEST = 7
+_WATER_REACH = 4
+_SECOND_STAGE = 8  # a sapling's data bit
+_CROWN_WIDTH = 2 * CROWN_RADIUS + 1
+
+
+@rule
+def _grows(w: World, x: int, y: int, z: int, odds: int) -> bool:
+    """One time in `odds`, if there is light above."""
+    lucky = between(place_bits(w, Purpose.GROWTH, x, y, z, 0), 1, odds) == 1
+    return lucky and has_light(w, x, y + 1, z, GROWING_LIGHT, w.state.time)
+
+
+@rule
+def _tick_dirt(w: World, x: int, y: int, z: int) -> None:
+    if can_green(w, x, y, z) and _grows(w, x, y, z, 3) and change_block(w, x, y, z, Block.GRASS, 0):
+        for cell in range(27):
+            wake(w, x + cell % 3 - 1, y + cell // 9 - 1, z + cell // 3 % 3 - 1, False)
+
+
+@rule
+def _tick_leaves(w: World, x: int, y: int, z: int) -> None:
+    for cell in range((2 * LEAF_REACH + 1) ** 3):
+        dx, dy, dz, near = diamond_offset(cell, LEAF_REACH)
+        if near and get_block(w, x + dx, y + dy, z + dz) == Block.LOG:
+            return
+    break_block(w, x, y, z, True)
+
+
+@rule
+def _grow_tree(w: World, x: int, y: int, z: int) -> None:
+    height = between(place_bits(w, Purpose.GROWTH, x, y, z, 1), 4, 6)
+    for rise in range(1, height + 1):
+        above = get_block(w, x, y + rise, z)
+        if y + rise >= HEIGHT or (above != Block.AIR and above != Block.LEAVES):
+            return
+    for cell in range(_CROWN_WIDTH * _CROWN_WIDTH * (height + 1)):
+        dx, dz = cell % _CROWN_WIDTH - CROWN_RADIUS, cell // _CROWN_WIDTH % _CROWN_WIDTH - CROWN_RADIUS
+        dy = cell // (_CROWN_WIDTH * _CROWN_WIDTH)
+        block = tree_block(w, x + dx, y + dy, z + dz, dx, dy, dz, height)
+        if block == Block.LOG or (block == Block.LEAVES and get_block(w, x + dx, y + dy, z + dz) == Block.AIR):
+            set_block(w, x + dx, y + dy, z + dz, block, 0)
+    wake(w, x, y - 1, z, False)
+
+
+@rule
+def _tick_sapling(w: World, x: int, y: int, z: int) -> None:
+    if _grows(w, x, y, z, 7):
+        if get_data(w, x, y, z) & _SECOND_STAGE:
+            _grow_tree(w, x, y, z)
+        else:
+            set_block(w, x, y, z, Block.SAPLING, _SECOND_STAGE)
+
+
+@rule
+def _tick_crop(w: World, x: int, y: int, z: int) -> None:
+    quarters = 4  # of fertility: 1, plus 1 for dry farmland or 3 for wet, and a quarter of that for each cell round it
+    for cell in range(9):
+        soil_x, soil_z = x + cell % 3 - 1, z + cell // 3 - 1
+        if get_block(w, soil_x, y - 1, soil_z) == Block.FARMLAND:
+            quarters += (3 if get_data(w, soil_x, y - 1, soil_z) > 0 else 1) * (4 if cell == 4 else 1)
+    if _grows(w, x, y, z, 100 // quarters + 1):
+        set_block(w, x, y, z, Block.WHEAT_CROP, min(get_data(w, x, y, z) + 1, RIPE))
+
+
+@rare_rule
+def is_watered(w: World, x: int, y: int, z: int) -> bool:
+    side = 2 * _WATER_REACH + 1
+    for cell in range(2 * side * side):
+        dx, dz = cell % side - _WATER_REACH, cell // side % side - _WATER_REACH
+        if block_row(w, x + dx, y + cell // (side * side), z + dz).behaviour == Behaviour.WATER:
+            return True
+    return False
+
+
+@rule
+def _tick_farmland(w: World, x: int, y: int, z: int) -> None:
+    wetness, above = WETTEST if is_watered(w, x, y, z) else get_data(w, x, y, z) - 1, block_row(w, x, y + 1, z)
+    if above.solid or (wetness < 0 and above.behaviour != Behaviour.CROP):
+        change_block(w, x, y, z, Block.DIRT, 0)
+    else:
+        set_block(w, x, y, z, Block.FARMLAND, max(wetness, 0))
+
+
+@rare_rule
+def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
+    if behaviour == Behaviour.GRASS and is_smothered(w, x, y, z):
+        change_block(w, x, y, z, Block.DIRT, 0)
+    elif behaviour == Behaviour.DIRT:
+        _tick_dirt(w, x, y, z)
+    elif behaviour == Behaviour.LEAVES:
+        _tick_leaves(w, x, y, z)
+    elif behaviour == Behaviour.SAPLING:
+        _tick_sapling(w, x, y, z)
+    elif behaviour == Behaviour.CROP:
+        _tick_crop(w, x, y, z)
+    elif behaviour == Behaviour.FARMLAND:
+        _tick_farmland(w, x, y, z)
+    wake(w, x, y, z, False)

@@ -1,0 +1,87 @@
+"""Where there is redstone power.
+
+A source powers what is beside it, and one block strongly: the one that a switch is on, or the one over a torch. A wire
+powers weakly the block under it and those that it points at. Only strong power feeds other wire.
+"""
+
+from voxelgym.content.tables import Behaviour, BlockRow, Face
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.blocks import beside, beyond_face, block_row, get_data, is_firm, shape_at
+from voxelgym.state.world import World
+
+SWITCHED_ON = 8  # the data bit of a lever or a button
+NO_WIRE = -1
+
+
+@rare_rule
+def is_on(w: World, row: BlockRow, x: int, y: int, z: int) -> bool:
+    """Whether a block is a source that is giving power."""
+    if row.behaviour <= Behaviour.REDSTONE_TORCH:
+        return row.behaviour == Behaviour.REDSTONE_TORCH and row.emits > 0
+    return get_data(w, x, y, z) >= (1 if row.behaviour == Behaviour.PLATE else SWITCHED_ON)
+
+
+@rare_rule
+def wire_power(w: World, x: int, y: int, z: int) -> int:
+    return get_data(w, x, y, z) if block_row(w, x, y, z).behaviour == Behaviour.WIRE else NO_WIRE
+
+
+@rare_rule
+def linked_wire(w: World, x: int, y: int, z: int, side: int) -> tuple[int, int, int, int]:
+    """The x, y, z and power of the wire that joins this one on a side: level with it, a step up, or a step down."""
+    next_x, next_z = beside(x, z, side)
+    next_y = y
+    if is_firm(block_row(w, next_x, y, next_z)):
+        next_y += int(not is_firm(block_row(w, x, y + 1, z)))
+    elif wire_power(w, next_x, y, next_z) == NO_WIRE:
+        next_y -= 1
+    return next_x, next_y, next_z, wire_power(w, next_x, next_y, next_z)
+
+
+@rule
+def _points_along(w: World, x: int, y: int, z: int, side: int) -> bool:
+    """A wire points along an axis unless something joins it from across."""
+    for across in (side ^ 2, side ^ 3):
+        next_x, next_z = beside(x, z, across)
+        if linked_wire(w, x, y, z, across)[3] != NO_WIRE or block_row(w, next_x, y, next_z).behaviour > Behaviour.WIRE:
+            return False
+    return True
+
+
+@rare_rule
+def _is_strongly_powered(w: World, x: int, y: int, z: int) -> bool:
+    for face in range(6 if is_firm(block_row(w, x, y, z)) else 0):
+        next_x, next_y, next_z = beyond_face(x, y, z, face)
+        row = block_row(w, next_x, next_y, next_z)
+        if is_on(w, row, next_x, next_y, next_z):
+            if row.behaviour == Behaviour.REDSTONE_TORCH:
+                if face == Face.BOTTOM:
+                    return True
+            elif shape_at(w, row, next_x, next_y, next_z).support == face ^ 1:
+                return True
+    return False
+
+
+@rare_rule
+def is_powered_block(w: World, x: int, y: int, z: int) -> bool:
+    if not is_firm(block_row(w, x, y, z)):
+        return False
+    for side in range(4):
+        wire_x, wire_z = beside(x, z, side)
+        if wire_power(w, wire_x, y, wire_z) > 0 and _points_along(w, wire_x, y, wire_z, side):
+            return True
+    return wire_power(w, x, y + 1, z) > 0 or _is_strongly_powered(w, x, y, z)
+
+
+@rare_rule
+def is_fed(w: World, x: int, y: int, z: int, weakly: bool) -> bool:
+    """Whether a source or a strongly powered block is beside a cell; with `weakly`, also wire and what it powers."""
+    for face in range(6):
+        next_x, next_y, next_z = beyond_face(x, y, z, face)
+        if is_on(w, block_row(w, next_x, next_y, next_z), next_x, next_y, next_z):
+            return True
+        if weakly and (wire_power(w, next_x, next_y, next_z) > 0 or is_powered_block(w, next_x, next_y, next_z)):
+            return True
+        if _is_strongly_powered(w, next_x, next_y, next_z):
+            return True
+    return False

@@ -1,0 +1,143 @@
+"""What redstone parts do: wire, torches, switches and doors."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Behaviour, BlockRow, Group
+from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.sim.blocks.changes import change_block
+from voxelgym.sim.blocks.containers import NO_CONTAINER, open_container
+from voxelgym.sim.blocks.power import NO_WIRE, SWITCHED_ON, is_fed, is_powered_block, linked_wire, wire_power
+from voxelgym.sim.blocks.schedule import schedule
+from voxelgym.sim.blocks.waking import PRESS_TICKS, signal
+from voxelgym.sim.physics.collision import bounds_of, overlap
+from voxelgym.sim.world.blocks import beyond_face, get_block, get_data, shape_at
+from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.search import SEARCH_RADIUS, begin_search, enqueue, is_seen, queued
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+FULL_POWER = 15
+DOOR_OPEN = 4  # its data bit
+_BURNOUT_SWITCHES, _BURNOUT_WINDOW, _BURNOUT_TICKS = 8, 60, 160
+
+
+@rule
+def _gather_wires(w: World, x: int, y: int, z: int) -> None:
+    """Queues every wire that a change here can reach. The note on each is 16 times its distance, plus its power."""
+    search = w.search[0]
+    begin_search(search)
+    enqueue(search, 0, 0, 0, wire_power(w, x, y, z))
+    index = 0
+    while index < search.count:
+        dx, dy, dz, note = queued(search, index)
+        index += 1
+        for side in range(4 if note >> 4 < SEARCH_RADIUS else 0):
+            next_x, next_y, next_z, power = linked_wire(w, x + dx, y + dy, z + dz, side)
+            if power != NO_WIRE and not is_seen(search, next_x - x, next_y - y, next_z - z):
+                enqueue(search, next_x - x, next_y - y, next_z - z, (note | 15) + 1 + power)
+
+
+@rule
+def _draw_power(w: World, x: int, y: int, z: int) -> bool:
+    """Raises a wire to one under the strongest that it joins. True if that changed it."""
+    strongest = 0
+    for side in range(4):
+        strongest = max(strongest, linked_wire(w, x, y, z, side)[3])
+    return strongest - 1 > wire_power(w, x, y, z) and set_block(w, x, y, z, Block.REDSTONE_WIRE, strongest - 1)
+
+
+@rare_rule
+def _update_wire(w: World, x: int, y: int, z: int) -> None:
+    """Drains the whole run of wire and fills it again from its sources, so it settles at once."""
+    search, settled = w.search[0], False
+    _gather_wires(w, x, y, z)
+    for index in range(search.count):
+        dx, dy, dz, _ = queued(search, index)
+        power = FULL_POWER if is_fed(w, x + dx, y + dy, z + dz, False) else 0
+        set_block(w, x + dx, y + dy, z + dz, Block.REDSTONE_WIRE, power)
+    while not settled:
+        settled = True
+        for index in range(search.count):
+            dx, dy, dz, _ = queued(search, index)
+            settled &= not _draw_power(w, x + dx, y + dy, z + dz)
+    for index in range(search.count):
+        dx, dy, dz, note = queued(search, index)
+        if (wire_power(w, x + dx, y + dy, z + dz) > 0) != (note & 15 > 0):
+            signal(w, x + dx, y + dy, z + dz, False)
+    w.state.effort -= search.count >> 2
+
+
+@rule
+def _recent_switch_offs(w: World, index: int, one_more: bool) -> int:
+    """A torch's record has a bit for each of the last ticks on which it went off."""
+    record, count = w.containers[index], 0
+    elapsed = min(w.state.tick - record.last_tick, _BURNOUT_WINDOW)
+    record.history = (record.history & ((1 << (_BURNOUT_WINDOW - elapsed)) - 1)) << elapsed | int(one_more)
+    record.last_tick = w.state.tick
+    for bit in range(_BURNOUT_WINDOW):
+        count += record.history >> bit & 1
+    return count
+
+
+@rule
+def _update_torch(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+    base_x, base_y, base_z = beyond_face(x, y, z, shape_at(w, row, x, y, z).support)
+    lit = row.emits > 0
+    if lit != is_powered_block(w, base_x, base_y, base_z):
+        return
+    index = open_container(w, x, y, z, Behaviour.REDSTONE_TORCH)
+    if index == NO_CONTAINER:
+        return
+    if _recent_switch_offs(w, index, lit) >= _BURNOUT_SWITCHES and not lit:
+        schedule(w, x, y, z, Behaviour.REDSTONE_TORCH, _BURNOUT_TICKS)
+    else:
+        change_block(w, x, y, z, Block.REDSTONE_TORCH_OFF if lit else Block.REDSTONE_TORCH, get_data(w, x, y, z))
+
+
+@rule
+def _stands_on(w: World, e: Entity, x: int, y: int, z: int) -> bool:
+    pad = x + 0.125, float(y), z + 0.125, x + 0.875, y + 0.25, z + 0.875
+    return w.content.kinds[e.kind].group != Group.OBJECT and overlap(bounds_of(w, e), pad)
+
+
+@rare_rule
+def press_plates(w: World, e: Entity) -> None:
+    box, y = bounds_of(w, e), floor(e.y)
+    for z in range(floor(box[2]), floor(box[5]) + 1):
+        for x in range(floor(box[0]), floor(box[3]) + 1):
+            if (
+                get_block(w, x, y, z) == Block.PRESSURE_PLATE
+                and get_data(w, x, y, z) == 0
+                and _stands_on(w, e, x, y, z)
+            ):
+                change_block(w, x, y, z, Block.PRESSURE_PLATE, 1)
+
+
+@rule
+def _update_plate(w: World, x: int, y: int, z: int) -> None:
+    for index in range(w.state.entity_end):
+        if _stands_on(w, w.entities[index], x, y, z):
+            schedule(w, x, y, z, Behaviour.PLATE, PRESS_TICKS)
+            return
+    change_block(w, x, y, z, Block.PRESSURE_PLATE, 0)
+
+
+@rule
+def _update_door(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+    other_y = beyond_face(x, y, z, shape_at(w, row, x, y, z).partner)[1]
+    data = get_data(w, x, y, z)
+    if (is_fed(w, x, y, z, True) or is_fed(w, x, other_y, z, True)) != (data & DOOR_OPEN != 0):
+        change_block(w, x, y, z, Block.WOODEN_DOOR, data ^ DOOR_OPEN)
+
+
+@rare_rule
+def update_redstone(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+    if row.behaviour == Behaviour.WIRE:
+        _update_wire(w, x, y, z)
+    elif row.behaviour == Behaviour.REDSTONE_TORCH:
+        _update_torch(w, row, x, y, z)
+    elif row.behaviour == Behaviour.BUTTON:
+        change_block(w, x, y, z, Block.BUTTON, get_data(w, x, y, z) & ~SWITCHED_ON)
+    elif row.behaviour == Behaviour.PLATE:
+        _update_plate(w, x, y, z)
+    elif row.behaviour == Behaviour.DOOR:
+        _update_door(w, row, x, y, z)

@@ -1,0 +1,138 @@
+"""When a disturbed block needs an update. One that could not change is left out of the schedule."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import OPAQUE, Behaviour, BlockRow, Face, Form, Needs, Shape
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.power import is_on
+from voxelgym.sim.blocks.schedule import schedule, schedule_random_tick
+from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond, shape_at
+from voxelgym.state.world import HEIGHT, World
+
+WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 30, 2, 20, 2, 20
+LEAF_REACH = 4  # steps from a log
+RIPE = 7
+PLACED_LEAVES = 4  # the data bit of leaves that never decay
+
+
+@rare_rule
+def is_supported(w: World, row: BlockRow, shape: Shape, x: int, y: int, z: int) -> bool:
+    if row.needs == Needs.NOTHING or shape.partner == Face.BOTTOM:
+        return True
+    x, y, z = beyond_face(x, y, z, shape.support)
+    base = get_block(w, x, y, z)
+    if row.needs == Needs.SOLID:
+        return w.content.blocks[base].form == Form.CUBE
+    return base == Block.FARMLAND or (row.needs == Needs.SOIL and (base == Block.GRASS or base == Block.DIRT))
+
+
+@rule
+def is_floodable(row: BlockRow) -> bool:
+    return row.form == Form.NONE or row.fragile
+
+
+@rule
+def touches_water(w: World, x: int, y: int, z: int) -> bool:
+    """From above or from a side."""
+    for face in range(6):
+        if face != Face.BOTTOM and row_beyond(w, x, y, z, face).behaviour == Behaviour.WATER:
+            return True
+    return False
+
+
+@rule
+def _wake_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
+    if fluid == Behaviour.LAVA and touches_water(w, x, y, z):
+        schedule(w, x, y, z, fluid, 1)
+        return
+    restless = get_data(w, x, y, z) != 0 or get_block(w, x, y, z) & 1 == 0  # the even ids are the flowing ones
+    for face in range(6):
+        if not restless and face != Face.TOP and (y > 0 or face != Face.BOTTOM):
+            row = row_beyond(w, x, y, z, face)
+            restless = is_floodable(row) or (fluid == Behaviour.LAVA and row.behaviour == Behaviour.WATER)
+    if restless:
+        schedule(w, x, y, z, fluid, WATER_DELAY if fluid == Behaviour.WATER else LAVA_DELAY)
+
+
+@rule
+def is_smothered(w: World, x: int, y: int, z: int) -> bool:
+    """Whether what lies on a block keeps grass off it."""
+    above = block_row(w, x, y + 1, z)
+    return above.opacity == OPAQUE or above.form == Form.FLUID
+
+
+@rare_rule
+def can_green(w: World, x: int, y: int, z: int) -> bool:
+    """Whether dirt is open, with grass near enough to spread to it."""
+    for cell in range(0 if is_smothered(w, x, y, z) else 27):
+        if get_block(w, x + cell % 3 - 1, y + cell // 9 - 1, z + cell // 3 % 3 - 1) == Block.GRASS:
+            return True
+    return False
+
+
+@rule
+def _may_grow(w: World, behaviour: int, x: int, y: int, z: int) -> bool:
+    if behaviour == Behaviour.GRASS:
+        return is_smothered(w, x, y, z)
+    if behaviour == Behaviour.DIRT:
+        return can_green(w, x, y, z)
+    if behaviour == Behaviour.CROP:
+        return get_data(w, x, y, z) < RIPE
+    return behaviour == Behaviour.SAPLING or behaviour == Behaviour.FARMLAND
+
+
+@rare_rule
+def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
+    """Schedules a block if it has cause to change. Returns its Behaviour."""
+    row = block_row(w, x, y, z)
+    behaviour = row.behaviour
+    if check_support and row.needs and not is_supported(w, row, shape_at(w, row, x, y, z), x, y, z):
+        schedule(w, x, y, z, behaviour, 1)
+    elif row.form == Form.FLUID:
+        _wake_fluid(w, behaviour, x, y, z)
+    elif behaviour == Behaviour.FALLS:
+        if y > 0 and block_row(w, x, y - 1, z).yields:
+            schedule(w, x, y, z, behaviour, FALL_DELAY)
+    elif behaviour == Behaviour.FIRE:
+        schedule(w, x, y, z, behaviour, FIRE_DELAY)
+    elif behaviour >= Behaviour.BUTTON:
+        if is_on(w, row, x, y, z):
+            schedule(w, x, y, z, behaviour, PRESS_TICKS)
+    elif _may_grow(w, behaviour, x, y, z):
+        schedule_random_tick(w, x, y, z, behaviour)
+    return behaviour
+
+
+@rule
+def diamond_offset(cell: int, radius: int) -> tuple[int, int, int, bool]:
+    """A cell of the cube round the origin, and whether it is within `radius` steps."""
+    side = 2 * radius + 1
+    dx, dy, dz = cell % side - radius, cell // (side * side) - radius, cell // side % side - radius
+    return dx, dy, dz, abs(dx) + abs(dy) + abs(dz) <= radius
+
+
+@rule
+def wake_leaf(w: World, x: int, y: int, z: int) -> None:
+    if get_block(w, x, y, z) == Block.LEAVES and not get_data(w, x, y, z) & PLACED_LEAVES:
+        schedule_random_tick(w, x, y, z, Behaviour.LEAVES)
+
+
+@rare_rule
+def wake_leaves(w: World, x: int, y: int, z: int) -> None:
+    """Those that a log here was keeping alive."""
+    for cell in range((2 * LEAF_REACH + 1) ** 3):
+        dx, dy, dz, near = diamond_offset(cell, LEAF_REACH)
+        if near:
+            wake_leaf(w, x + dx, y + dy, z + dz)
+
+
+@rare_rule
+def signal(w: World, x: int, y: int, z: int, wires: bool) -> None:
+    """Tells what takes power within two steps, which is through one block, that the power may have changed."""
+    for cell in range(5**3):
+        dx, dy, dz, near = diamond_offset(cell, 2)
+        if near and 0 <= y + dy < HEIGHT:
+            behaviour = block_row(w, x + dx, y + dy, z + dz).behaviour
+            if behaviour == Behaviour.REDSTONE_TORCH:
+                schedule(w, x + dx, y + dy, z + dz, behaviour, TORCH_DELAY)
+            elif behaviour == Behaviour.DOOR or (wires and behaviour == Behaviour.WIRE):
+                schedule(w, x + dx, y + dy, z + dz, behaviour, 0)

@@ -1,0 +1,22 @@
+"""Levels, from points of experience."""
+
+from voxelgym.jit import floor, rule
+from voxelgym.state.entity import Player
+
+
+@rule
+def level_of(xp: int) -> int:
+    level = 0
+    while True:
+        xp -= 2 * level + 7 if level < 15 else 5 * level - 38 if level < 30 else 9 * level - 158
+        if xp < 0:
+            return level
+        level += 1
+
+
+@rule
+def pay_whole_points(player: Player, earned: float) -> float:
+    """Returns the part of a point that is left."""
+    points = floor(earned + 1e-9)
+    player.xp += points
+    return max(earned - points, 0.0)

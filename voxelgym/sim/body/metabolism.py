@@ -1,0 +1,41 @@
+"""What moving costs a player, and what its food does to its health."""
+
+import math
+
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rule
+from voxelgym.sim.body.hunger import HEAL_COST, digest, tire
+from voxelgym.sim.entities.damage import hurt
+from voxelgym.sim.physics.walking import JUMP_INTERVAL
+from voxelgym.state.entity import Entity, Player
+from voxelgym.state.world import World
+
+_HEALING_FOOD = 18
+_INTERVAL = 80  # ticks for each point healed or starved
+_STARVED_HEALTH = 1.0  # starving stops here
+
+
+@rule
+def _effort_of_moving(body: Entity, dx: float, dy: float, dz: float) -> float:
+    jump = (0.8 if body.sprinting else 0.2) if body.jump_timer == JUMP_INTERVAL else 0.0
+    if body.fluid == Behaviour.WATER:
+        return jump + 0.015 * math.sqrt(dx * dx + dy * dy + dz * dz)
+    return jump + ((0.1 if body.sprinting else 0.01) * math.sqrt(dx * dx + dz * dz) if body.on_ground else 0.0)
+
+
+@rule
+def metabolise(w: World, player: Player, body: Entity, dx: float, dy: float, dz: float) -> None:
+    """One tick of a living player that has just moved this far."""
+    if not body.flying and not body.invulnerable:
+        tire(player, _effort_of_moving(body, dx, dy, dz))
+    digest(player)
+    most = w.content.kinds[body.kind].health
+    healing = player.food >= _HEALING_FOOD and body.health < most
+    player.food_timer = player.food_timer + 1 if healing or player.food == 0 else 0
+    if player.food_timer == _INTERVAL:
+        player.food_timer = 0
+        if healing:
+            body.health = min(body.health + 1.0, most)
+            tire(player, HEAL_COST)
+        elif body.health > _STARVED_HEALTH:
+            hurt(w, body, min(1.0, body.health - _STARVED_HEALTH), False)

@@ -1,0 +1,40 @@
+"""Coming back from death, in a task that allows it."""
+
+from voxelgym.content.names import Block
+from voxelgym.jit import clear, rare_rule, rule
+from voxelgym.sim.body.hunger import FIRST_SATURATION
+from voxelgym.sim.body.sleep import BED_HEIGHT
+from voxelgym.sim.entities.damage import DYING_TICKS
+from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.items.inventory import part_with
+from voxelgym.sim.physics.collision import bounds_of, contents
+from voxelgym.sim.physics.walking import RESTING_VY
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity, Player
+from voxelgym.state.world import World
+
+
+@rule
+def stand_up(w: World, player: Player, body: Entity, x: float, y: float, z: float) -> None:
+    """A whole, fed body at rest."""
+    kind, serial, yaw = body.kind, body.serial, body.yaw
+    clear(body)
+    body.kind, body.serial, body.yaw, body.x, body.y, body.z = kind, serial, yaw, x, y, z
+    body.health, body.air, body.vy, body.on_ground = w.content.kinds[kind].health, MAX_AIR, RESTING_VY, True
+    player.food, player.saturation, player.exhaustion, player.food_timer = MAX_FOOD, FIRST_SATURATION, 0.0, 0
+
+
+@rare_rule
+def await_respawn(w: World, player: Player, body: Entity) -> None:
+    """A dead player drops everything, and returns on its bed if that still stands, or else where it started."""
+    for slot in range(len(player.slots)):
+        stack = player.slots[slot]
+        spill(w, stack.item, stack.count, stack.wear, body.x, body.y + 0.3, body.z)
+        part_with(player, stack, stack.count)
+    player.xp = 0
+    if body.death_timer == DYING_TICKS:
+        player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
+        home = player.bed if player.has_bed else player.start
+        stand_up(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
+        while contents(w, bounds_of(w, body))[0]:
+            body.y += 1.0

@@ -1,0 +1,56 @@
+"""Beds."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Group
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
+from voxelgym.state.world import World
+
+SLEEP_TICKS = 100
+BED_HEIGHT = 9 / 16
+
+
+@rule
+def is_alert(w: World, index: int) -> bool:
+    """Alive and awake, so able to act."""
+    return w.entities[index].health > 0.0 and w.players[index].sleep_ticks == 0
+
+
+@rule
+def _monster_near(w: World, x: float, y: float, z: float) -> bool:
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if w.content.kinds[e.kind].group == Group.MONSTER and e.health > 0.0:
+            if abs(e.x - x) <= 8.0 and abs(e.y - y) <= 5.0 and abs(e.z - z) <= 8.0:
+                return True
+    return False
+
+
+@rare_rule
+def lie_down(w: World, index: int, x: int, y: int, z: int) -> None:
+    """By night and with no monster near, the player sleeps, and will respawn here."""
+    if sky_darkening(w.state.time) >= NIGHT_DARKENING and not _monster_near(w, x + 0.5, y, z + 0.5):
+        player, body = w.players[index], w.entities[index]
+        player.sleep_ticks, player.has_bed, player.bed.x, player.bed.y, player.bed.z = 1, True, x, y, z
+        body.vx = body.vz = body.forward = body.leftward = 0.0
+        body.jumping = False
+
+
+@rule
+def pass_the_night(w: World) -> None:
+    """Morning comes once every living player has slept long enough. Daylight, a blow or a broken bed wakes one."""
+    sleepers, all_rested = 0, True
+    for index in range(len(w.players)):
+        player = w.players[index]
+        if player.sleep_ticks > 0:
+            in_bed = get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
+            asleep = in_bed and sky_darkening(w.state.time) >= NIGHT_DARKENING
+            player.sleep_ticks = min(player.sleep_ticks + 1, SLEEP_TICKS + 1) if asleep else 0
+            sleepers += 1
+        all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0
+    if sleepers > 0 and all_rested:
+        for index in range(len(w.players)):
+            w.players[index].sleep_ticks = 0
+        if not w.task.time_frozen:
+            w.state.time = 0

@@ -1,0 +1,28 @@
+"""Items that a player comes by with no pickup."""
+
+from voxelgym.jit import rare_rule
+from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.items.inventory import give
+from voxelgym.sim.items.stacks import shrink
+from voxelgym.state.entity import Stack
+from voxelgym.state.world import World
+
+
+@rare_rule
+def hand_over(w: World, index: int, item: int, count: int) -> None:
+    """What does not fit in the inventory falls at the player's feet."""
+    body = w.entities[index]
+    spill(w, item, count - give(w, w.players[index], item, count, 0), 0, body.x, body.y + 0.5, body.z)
+
+
+@rare_rule
+def exchange(w: World, index: int, stack: Stack, item: int, recoverable: bool) -> None:
+    """Turns one of a stack into another item, such as a bucket into a full one, in the same slot if that is free."""
+    player = w.players[index]
+    player.gained[stack.item] -= int(recoverable)
+    shrink(stack, 1)
+    if item != 0 and stack.count == 0:
+        stack.item, stack.count = item, 1
+        player.gained[item] += 1
+    elif item != 0:
+        hand_over(w, index, item, 1)

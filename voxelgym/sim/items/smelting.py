@@ -1,0 +1,103 @@
+"""The smelt verb: it tends the nearest furnace within reach or, in some tasks, smelts at once from the inventory."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
+from voxelgym.sim.blocks.furnace import COOK_TICKS
+from voxelgym.sim.body.experience import pay_whole_points
+from voxelgym.sim.items.aiming import nearest_in_reach
+from voxelgym.sim.items.handing import exchange, hand_over
+from voxelgym.sim.items.inventory import consume, count_of, find_slot, has_room
+from voxelgym.sim.items.stacks import space_in
+from voxelgym.sim.items.storage import load, unload
+from voxelgym.state.container import FUEL, INPUT, OUTPUT, Container
+from voxelgym.state.entity import Player
+from voxelgym.state.world import World
+
+
+@rule
+def _fuel_in_hand(w: World, player: Player, raw: int) -> int:
+    """The ticks of fire in the inventory, leaving one of `raw` to smelt."""
+    ticks = player.burn_ticks
+    for place in range(len(w.content.fuels)):
+        fuel = w.content.fuels[place]
+        if fuel != 0:
+            ticks += max(count_of(player, fuel) - int(fuel == raw), 0) * w.content.items[fuel].burn_ticks
+    return ticks
+
+
+@rule
+def _smelt_instantly(w: World, index: int, raw: int, most: int) -> None:
+    """What is left of the last fuel is kept for the next time."""
+    player, made = w.players[index], 0
+    while made < most and count_of(player, raw) > 0 and _fuel_in_hand(w, player, raw) >= COOK_TICKS:
+        consume(player, raw, raw, 1, True)
+        for place in range(len(w.content.fuels)):
+            fuel = w.content.fuels[place]
+            while fuel != 0 and player.burn_ticks < COOK_TICKS and count_of(player, fuel) > 0:
+                player.burn_ticks += w.content.items[fuel].burn_ticks
+                exchange(w, index, player.slots[find_slot(player, fuel)], w.content.items[fuel].leaves, False)
+        player.burn_ticks -= COOK_TICKS
+        made += 1
+    hand_over(w, index, w.content.items[raw].smelts_to, made)
+    player.smelting_xp = pay_whole_points(player, player.smelting_xp + made * w.content.items[raw].smelting_xp)
+
+
+@rare_rule
+def _next_fuel(w: World, player: Player, furnace: Container) -> int:
+    """The fuel to add so that the whole input gets done, or 0 if none is needed or none will fit."""
+    stored = furnace.slots[FUEL]
+    ticks = max(furnace.burn_ticks - 1, 0) + stored.count * w.content.items[stored.item].burn_ticks
+    if ticks < furnace.slots[INPUT].count * COOK_TICKS - furnace.cook_ticks:
+        for place in range(len(w.content.fuels)):
+            fuel = w.content.fuels[place]
+            if fuel != 0 and space_in(w, stored, fuel) > 0 and count_of(player, fuel) > 0:
+                return fuel
+    return 0
+
+
+@rule
+def _can_collect(w: World, player: Player, furnace: Container, slot: int) -> bool:
+    """The output, and the bucket that lava leaves in the fuel slot."""
+    stack = furnace.slots[slot]
+    spent = slot == OUTPUT or w.content.items[stack.item].burn_ticks == 0
+    return stack.count > 0 and spent and has_room(w, player, stack.item)
+
+
+@rule
+def can_smelt(w: World, index: int, raw: int) -> bool:
+    player = w.players[index]
+    has_raw = count_of(player, raw) > 0
+    if w.content.items[raw].smelts_to == 0 or not (has_raw or w.state.container_count > 0):
+        return False
+    found, x, y, z = nearest_in_reach(w, index, Block.FURNACE, Block.LIT_FURNACE)
+    if w.task.instant_smelting or not found:
+        return found and has_raw and _fuel_in_hand(w, player, raw) >= COOK_TICKS
+    place = find_container(w, x, y, z)
+    if place == NO_CONTAINER:
+        return has_raw
+    furnace = w.containers[place]
+    if _can_collect(w, player, furnace, OUTPUT) or _can_collect(w, player, furnace, FUEL):
+        return True
+    return (has_raw and space_in(w, furnace.slots[INPUT], raw) > 0) or _next_fuel(w, player, furnace) != 0
+
+
+@rare_rule
+def smelt(w: World, index: int, raw: int, most: int) -> None:
+    if w.task.instant_smelting:
+        _smelt_instantly(w, index, raw, most)
+        return
+    _, x, y, z = nearest_in_reach(w, index, Block.FURNACE, Block.LIT_FURNACE)
+    player, place = w.players[index], open_container(w, x, y, z, Behaviour.FURNACE)
+    if place == NO_CONTAINER:
+        return
+    furnace = w.containers[place]
+    for slot in (OUTPUT, FUEL):
+        if _can_collect(w, player, furnace, slot):
+            unload(w, player, furnace, slot, furnace.slots[slot].count)
+    load(w, player, furnace.slots[INPUT], raw, most)
+    fuel = _next_fuel(w, player, furnace)
+    while fuel != 0:
+        load(w, player, furnace.slots[FUEL], fuel, 1)
+        fuel = _next_fuel(w, player, furnace)

@@ -1,0 +1,95 @@
+"""The store and take verbs, on the chest or furnace in the crosshair."""
+
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
+from voxelgym.sim.body.experience import pay_whole_points
+from voxelgym.sim.items.aiming import Aim
+from voxelgym.sim.items.inventory import count_of, give, has_room, part_with
+from voxelgym.sim.items.stacks import shrink, space_in, top_up
+from voxelgym.sim.physics.rays import NEVER, NOBODY
+from voxelgym.sim.world.blocks import block_row
+from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT, Container
+from voxelgym.state.entity import Player, Stack
+from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.world import World
+
+
+@rule
+def _aimed_store(w: World, aim: Aim) -> int:
+    """CHEST, FURNACE, or NONE for anything else."""
+    behaviour = block_row(w, aim[2], aim[3], aim[4]).behaviour if aim[0] != NEVER and aim[1] == NOBODY else 0
+    return behaviour if behaviour == Behaviour.CHEST or behaviour == Behaviour.FURNACE else Behaviour.NONE
+
+
+@rule
+def belongs(w: World, behaviour: int, slot: int, item: int) -> bool:
+    """Whether a slot of a chest or a furnace takes this item."""
+    row = w.content.items[item]
+    return (
+        behaviour == Behaviour.CHEST or (slot == INPUT and row.smelts_to != 0) or (slot == FUEL and row.burn_ticks > 0)
+    )
+
+
+@rule
+def can_store(w: World, player: Player, item: int, aim: Aim) -> bool:
+    behaviour = _aimed_store(w, aim)
+    if behaviour == Behaviour.NONE or count_of(player, item) == 0:
+        return False
+    index = find_container(w, aim[2], aim[3], aim[4])
+    for slot in range(CHEST_SLOTS):
+        if belongs(w, behaviour, slot, item):
+            if index == NO_CONTAINER or space_in(w, w.containers[index].slots[slot], item) > 0:
+                return True
+    return False
+
+
+@rare_rule
+def load(w: World, player: Player, target: Stack, item: int, most: int) -> int:
+    """Moves up to `most` of an item from the inventory to one slot, and returns how many went."""
+    left = most
+    for slot in range(INVENTORY_SLOTS):
+        stack = player.slots[slot]
+        if stack.item == item:
+            moved = top_up(w, target, item, min(left, stack.count), stack.wear)
+            part_with(player, stack, moved)
+            left -= moved
+    return most - left
+
+
+@rare_rule
+def store(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
+    behaviour = _aimed_store(w, aim)
+    index = open_container(w, aim[2], aim[3], aim[4], behaviour)
+    for wanted in (item, 0):
+        for slot in range(0 if index == NO_CONTAINER else CHEST_SLOTS):
+            target = w.containers[index].slots[slot]
+            if most > 0 and target.item == wanted and belongs(w, behaviour, slot, item):
+                most -= load(w, player, target, item, most)
+
+
+@rule
+def can_take(w: World, player: Player, item: int, aim: Aim) -> bool:
+    index = NO_CONTAINER if _aimed_store(w, aim) == Behaviour.NONE else find_container(w, aim[2], aim[3], aim[4])
+    for slot in range(0 if index == NO_CONTAINER else CHEST_SLOTS):
+        if w.containers[index].slots[slot].item == item:
+            return has_room(w, player, item)
+    return False
+
+
+@rare_rule
+def unload(w: World, player: Player, container: Container, slot: int, most: int) -> int:
+    stack = container.slots[slot]
+    moved = give(w, player, stack.item, min(most, stack.count), stack.wear)
+    shrink(stack, moved)
+    if moved > 0 and slot == OUTPUT:
+        container.xp = pay_whole_points(player, container.xp)
+    return moved
+
+
+@rule
+def take(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
+    container = w.containers[find_container(w, aim[2], aim[3], aim[4])]
+    for slot in range(CHEST_SLOTS - 1, -1, -1):  # a furnace's output comes before its fuel
+        if container.slots[slot].item == item:
+            most -= unload(w, player, container, slot, most)

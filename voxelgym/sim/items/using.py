@@ -1,0 +1,101 @@
+"""The use verb: work the block in the crosshair, or else use what is in the hand."""
+
+from voxelgym.content.names import Block, Item
+from voxelgym.content.tables import Behaviour, Face, Form, Tool
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.changes import change_block
+from voxelgym.sim.blocks.growth import WETTEST, is_watered
+from voxelgym.sim.blocks.power import SWITCHED_ON
+from voxelgym.sim.blocks.redstone import DOOR_OPEN
+from voxelgym.sim.body.hunger import can_eat, feed
+from voxelgym.sim.body.sleep import lie_down
+from voxelgym.sim.chance import Purpose, place_bits
+from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, line_of_sight
+from voxelgym.sim.items.handing import exchange
+from voxelgym.sim.items.inventory import can_wear, held, wear
+from voxelgym.sim.items.placing import place
+from voxelgym.sim.items.stacks import wear_down
+from voxelgym.sim.physics.rays import NEVER, NOBODY, Stops, hit_block
+from voxelgym.sim.world.blocks import block_row, get_block, get_data
+from voxelgym.state.world import World
+
+EATING_TICKS = 32
+_USE_INTERVAL = 4  # ticks between uses while it is held
+
+
+@rule
+def _is_worked_by_hand(behaviour: int) -> bool:
+    return behaviour in (Behaviour.DOOR, Behaviour.LEVER, Behaviour.BUTTON, Behaviour.BED)
+
+
+@rule
+def _work(w: World, index: int, x: int, y: int, z: int) -> None:
+    block, data = get_block(w, x, y, z), get_data(w, x, y, z)
+    if block == Block.BED:
+        lie_down(w, index, x, y, z)
+    elif block == Block.BUTTON:
+        change_block(w, x, y, z, block, data | SWITCHED_ON)
+    else:
+        change_block(w, x, y, z, block, data ^ (SWITCHED_ON if block == Block.LEVER else DOOR_OPEN))
+
+
+@rule
+def _fill_bucket(w: World, index: int) -> bool:
+    distance, x, y, z, _ = hit_block(w, line_of_sight(w, index), BLOCK_REACH, Stops.SOURCES)
+    row = block_row(w, x, y, z)
+    if distance == NEVER or row.form != Form.FLUID or not change_block(w, x, y, z, Block.AIR, 0):
+        return False
+    full = Item.WATER_BUCKET if row.behaviour == Behaviour.WATER else Item.LAVA_BUCKET
+    exchange(w, index, held(w.players[index]), full, True)
+    return True
+
+
+@rule
+def _till(w: World, index: int, aim: Aim) -> bool:
+    _, _, x, y, z, face = aim
+    soil = get_block(w, x, y, z)
+    if (soil != Block.GRASS and soil != Block.DIRT) or face == Face.BOTTOM or get_block(w, x, y + 1, z) != Block.AIR:
+        return False
+    change_block(w, x, y, z, Block.FARMLAND, WETTEST if is_watered(w, x, y, z) else 0)
+    wear_down(w, held(w.players[index]), 1)
+    if soil == Block.GRASS and place_bits(w, Purpose.LOOT, x, y, z, 0) & 7 == 0:
+        spill(w, Item.SEEDS, 1, 0, x + 0.5, y + 1.1, z + 0.5)
+    return True
+
+
+@rule
+def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
+    player = w.players[index]
+    item = held(player).item
+    if can_wear(w, player, item):
+        wear(w, player, item)
+        return True
+    if item == Item.BUCKET:
+        return _fill_bucket(w, index)
+    if w.content.items[item].tool == Tool.HOE:
+        return on_block and _till(w, index, aim)
+    return place(w, index, held(player), aim)
+
+
+@rare_rule
+def use(w: World, index: int) -> int:
+    """One tick of holding use. Returns how long the player has been eating. Sneaking gets past a door or a switch."""
+    player, aim = w.players[index], aim_of(w, index)
+    food, on_block = w.content.items[held(player).item], aim[0] != NEVER and aim[1] == NOBODY
+    if (
+        on_block
+        and not w.entities[index].sneaking
+        and _is_worked_by_hand(block_row(w, aim[2], aim[3], aim[4]).behaviour)
+    ):
+        if player.use_pause == 0:
+            player.use_pause = _USE_INTERVAL
+            _work(w, index, aim[2], aim[3], aim[4])
+    elif can_eat(player, food):
+        if player.eating_ticks + 1 < EATING_TICKS:
+            return player.eating_ticks + 1
+        feed(player, food)
+        exchange(w, index, held(player), food.leaves, False)
+    elif player.use_pause == 0 and _use_item(w, index, aim, on_block):
+        player.use_pause = _USE_INTERVAL
+    return 0

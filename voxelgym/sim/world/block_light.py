@@ -1,0 +1,64 @@
+"""Block light: a source's level, less one for each step through cells that are not opaque.
+
+The rules ask about one cell at a time, and search outwards from it. The camera floods the same light from the sources.
+"""
+
+from voxelgym.content.tables import OPAQUE
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.blocks import beyond_face, block_row
+from voxelgym.sim.world.daylight import sky_darkening
+from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.light import FULL_LIGHT, sky_light
+from voxelgym.sim.world.relief import TOP_LAVA
+from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
+from voxelgym.state.task import Terrain
+from voxelgym.state.world import HEIGHT, World
+
+
+@rare_rule
+def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
+    """Whether any source could be this near. Those that shine beyond their own cell are edits, or the deep lava."""
+    if w.task.terrain == Terrain.NATURAL and y - steps <= TOP_LAVA:
+        return True
+    for chunk_z in range((z - steps) & ~15, z + steps + 1, 16):
+        for chunk_x in range((x - steps) & ~15, x + steps + 1, 16):
+            first, end = edit_run(w, chunk_x, chunk_z, max(y - steps, 0), min(y + steps + 1, HEIGHT))
+            for index in range(first, end):
+                dx, height, dz = edit_place(w.edits[index])
+                distance = abs(chunk_x + dx - x) + abs(height - y) + abs(chunk_z + dz - z)
+                if distance <= steps and w.content.blocks[w.edits[index] & 255].emits > distance:
+                    return True
+    return False
+
+
+@rare_rule
+def has_block_light(w: World, x: int, y: int, z: int, level: int) -> bool:
+    """Whether the block light in a cell is at least `level`, which is 1 or more."""
+    here, search, most_steps = block_row(w, x, y, z), w.search[0], FULL_LIGHT - level
+    if here.emits >= level or here.opacity == OPAQUE or not may_be_lit(w, x, y, z, most_steps):
+        return here.emits >= level
+    begin_search(search)
+    enqueue(search, 0, 0, 0, 0)
+    index = 0
+    while index < search.count:
+        from_x, from_y, from_z, steps = queued(search, index)
+        index += 1
+        for face in range(6 if steps < most_steps else 0):
+            dx, dy, dz = beyond_face(from_x, from_y, from_z, face)
+            if not is_seen(search, dx, dy, dz) and 0 <= y + dy < HEIGHT:
+                row = block_row(w, x + dx, y + dy, z + dz)
+                if row.emits - steps - 1 >= level:
+                    return True
+                if row.opacity != OPAQUE:
+                    enqueue(search, dx, dy, dz, steps + 1)
+    return False
+
+
+@rule
+def daylight_at(w: World, x: int, y: int, z: int, time: int) -> int:
+    return max(sky_light(w, x, y, z) - sky_darkening(time), 0)
+
+
+@rare_rule
+def has_light(w: World, x: int, y: int, z: int, level: int, time: int) -> bool:
+    return daylight_at(w, x, y, z, time) >= level or has_block_light(w, x, y, z, level)
