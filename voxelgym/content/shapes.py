@@ -36,6 +36,11 @@ def _against(face: Face, depth: int, box: Box = _FULL) -> Box:
     return sides[0], sides[1], sides[2], sides[3], sides[4], sides[5]
 
 
+def _fluid(data: int) -> State:
+    """Only the camera uses this: a thin flow is drawn low, and a source or a fall fills its cell."""
+    return State(((0, 0, 0, 16, 16 - 2 * data, 16),) if 0 < data < 8 else ())
+
+
 def _stairs(data: int) -> State:
     high_side = (Face.EAST, Face.WEST, Face.SOUTH, Face.NORTH)[data & 3]
     return State((_SLAB, _against(high_side, 8, (0, 8, 0, 16, 16, 16))))
@@ -90,7 +95,7 @@ def _rail(data: int) -> State:
 
 SHAPES: dict[str, tuple[Form, Callable[[int], State]]] = {
     "none": (Form.NONE, lambda data: State(())),
-    "fluid": (Form.FLUID, lambda data: State(())),
+    "fluid": (Form.FLUID, _fluid),
     "cube": (Form.CUBE, lambda data: State()),
     "facing": (Form.CUBE, lambda data: State(front=_FACING.get(data, Face.NORTH))),
     "farmland": (Form.CUBE, lambda data: State(variant=int(data > 0))),

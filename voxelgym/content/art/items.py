@@ -82,5 +82,5 @@ _ICONS: dict[str, tuple[str, int, int]] = {  # the pattern, its main ink m and i
 
 def paint() -> dict[str, Picture]:
     tools = {f"{tier}_{tool}": (rows, ink, _HANDLE) for tier, ink in _TIERS.items() for tool, rows in _TOOLS.items()}
-    armour = {f"{suit}_{piece}": (rows, *inks) for suit, inks in _SUITS.items() for piece, rows in _ARMOUR.items()}
+    armour = {f"{suit}_{piece}": (rows, m, h) for suit, (m, h) in _SUITS.items() for piece, rows in _ARMOUR.items()}
     return {name: draw(blank(), rows, scale=2, m=m, h=h) for name, (rows, m, h) in (_ICONS | tools | armour).items()}

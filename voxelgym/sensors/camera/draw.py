@@ -6,7 +6,7 @@ from voxelgym.sensors.camera.figures import draw_entities
 from voxelgym.sensors.camera.output import write_pixel
 from voxelgym.sensors.camera.sky import haze, set_up_sky, sky_colour
 from voxelgym.sensors.camera.terrain import trace
-from voxelgym.sensors.camera.view import pixel_ray, screen_point, set_up_view, tiles_across, triple
+from voxelgym.sensors.camera.view import pixel_ray, ray_length, scaled, screen_point, set_up_view, tiles_across, triple
 from voxelgym.state.shard import TILE, Shard, View
 from voxelgym.state.world import World
 
@@ -18,8 +18,9 @@ def _draw_terrain(shard: Shard, w: World, view: View) -> None:
         column, row = place >> 2 & 0x38 | place & 7, place >> 8 << 2 | place >> 3 & 3
         if column < view.width and row < view.height:
             pixel, point = view.pixels[row * TILE + column], screen_point(shard, view, column, row)
-            ray = pixel_ray(triple(view.forward), triple(view.right), triple(view.up), point)
-            distance, colour, block = trace(shard, w, view, ray, pixel)
+            long_ray = pixel_ray(triple(view.forward), triple(view.right), triple(view.up), point)
+            distance, colour, block = trace(shard, w, view, long_ray, ray_length(point), pixel)
+            ray = scaled(long_ray, 1.0 / ray_length(point))
             pixel.haze = haze(view, ray[1])
             if block == Block.AIR:
                 colour = sky_colour(w, view, ray, pixel.haze)

@@ -8,7 +8,18 @@ from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sensors.camera.colours import is_clear, mixed
 from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
-from voxelgym.sensors.camera.view import Light, Triple, dot, light_at, lit, pixel_ray, screen_point, triple
+from voxelgym.sensors.camera.view import (
+    Light,
+    Triple,
+    dot,
+    light_at,
+    lit,
+    pixel_ray,
+    ray_length,
+    scaled,
+    screen_point,
+    triple,
+)
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.entities.damage import GUARDED_ABOVE
 from voxelgym.sim.physics.collision import Bounds, placed
@@ -101,7 +112,8 @@ def _draw_box(
     eye = frame[0]
     for place in lanes(width * height):
         column, row = left + place % width, top + place // width
-        dx, dy, dz = pixel_ray(frame[1], frame[2], frame[3], screen_point(shard, view, column, row))
+        spot = screen_point(shard, view, column, row)
+        dx, dy, dz = scaled(pixel_ray(frame[1], frame[2], frame[3], spot), 1.0 / ray_length(spot))
         length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
         if 0.0 < length < view.pixels[row * TILE + column].depth * _UNIT:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz

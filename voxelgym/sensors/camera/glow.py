@@ -1,4 +1,4 @@
-"""Block light for the camera, in a cube of 64 round the eyes. It is flooded again when the cube moves or a block changes.
+"""Block light for the camera, in a cube of 64 round the eyes. It is flooded again after a move or an edit.
 
 A row of 64 cells along x is one word with a bit for each, so a step of the flood is a few shifts for a whole row.
 """

@@ -7,8 +7,9 @@ from voxelgym.state.shard import TILE, Shard, View
 
 ENTITY_LABELS = BLOCK_IDS  # segmentation shows an entity as this plus its kind
 _FOG_START = 0.6  # of the view distance
-_WATER_DENSITY = 14.0  # out of 256, for each block
-_SURFACE_OPACITY, _SUBMERGED_TINT = 120, 70
+# The share of water's colour, out of 256, and what each block of it adds: seen from outside, and from inside.
+_SURFACE_OPACITY, _WATER_DENSITY = 120, 14.0
+_SUBMERGED_TINT, _HAZE_DENSITY = 70, 8.0
 
 
 @rule
@@ -28,7 +29,9 @@ def write_pixel(shard: Shard, view: View, column: int, row: int, distance: float
     if pixel.water_start < pixel.depth:
         submerged = pixel.water_start == 0.0
         thickness = min(distance, pixel.water_end) - pixel.water_start
-        opacity = (_SUBMERGED_TINT if submerged else _SURFACE_OPACITY) + int(_WATER_DENSITY * thickness)
+        opacity = int(
+            _SUBMERGED_TINT + _HAZE_DENSITY * thickness if submerged else _SURFACE_OPACITY + _WATER_DENSITY * thickness
+        )
         colour = mixed(colour, _fogged(view, pixel.water_colour, pixel.haze, pixel.water_start), min(opacity, 256))
         if not submerged:
             distance, label = pixel.water_start, pixel.water_block

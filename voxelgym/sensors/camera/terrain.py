@@ -6,12 +6,12 @@ way, no two are ever equal, and the inner loop has no branch to mispredict.
 """
 
 from voxelgym.content.names import Block
-from voxelgym.content.tables import Behaviour, Face, Form
+from voxelgym.content.tables import Behaviour, BlockRow, Face, Form
 from voxelgym.jit import floor, rule
 from voxelgym.sensors.camera.surfaces import Cell, face_colour, hit_partial_block
-from voxelgym.sensors.camera.view import Triple
+from voxelgym.sensors.camera.view import Triple, column_in_view, scaled
 from voxelgym.sim.physics.rays import NEVER
-from voxelgym.sim.world.blocks import cell_index, find_column
+from voxelgym.sim.world.blocks import cell_index, shape_at
 from voxelgym.state.shard import Pixel, Shard, View
 from voxelgym.state.world import AIR_SLOT, HEIGHT, World
 
@@ -64,7 +64,7 @@ def _walk(
     index, now, block, arrived = cell_index(x, y, z), 0, medium, False
     x, y, z = x & ~15, y & ~15, z & ~15  # the corner of the section
     while block == medium and now < last:
-        column, leave = w.columns[find_column(w, x, z)], min(exit_x, exit_y, exit_z)
+        column, leave = column_in_view(w, x, z), min(exit_x, exit_y, exit_z)
         cells = w.sections[column.slots[y >> 4] if 0 <= y < HEIGHT else AIR_SLOT].cells
         over_top = y + (index >> 8) - column.top
         if over_top > 0 and medium == Block.AIR:
@@ -91,39 +91,47 @@ def _walk(
 
 
 @rule
-def _look_at(shard: Shard, w: World, view: View, ray: Triple, block: int, cell: Cell, now: int) -> tuple[float, int]:
-    """The distance and colour of a cell that the ray has entered; the colour is -1 if there is nothing to see."""
-    row, distance = w.content.blocks[block], now * (1.0 / _ONE)
-    if row.form == Form.CROSS or row.form == Form.BOXES:
-        return hit_partial_block(shard, w, view, ray, row, cell)
-    if block == Block.AIR or (now == 0 and row.opacity == 0):
-        return distance, -1
-    return distance, face_colour(shard, w, view, ray, row, cell, _entry_face(now), distance)
+def _is_partial(w: World, row: BlockRow, cell: Cell) -> bool:
+    """Whether a block leaves part of its cell empty. A fluid does where it runs thin."""
+    return row.form > Form.CUBE or (row.form == Form.FLUID and shape_at(w, row, cell[0], cell[1], cell[2]).count > 0)
 
 
 @rule
-def trace(shard: Shard, w: World, view: View, ray: Triple, pixel: Pixel) -> tuple[float, int, int]:
+def _note_water(pixel: Pixel, block: int, colour: int, start: float, end: float) -> None:
+    if pixel.water_start > start:
+        pixel.water_start, pixel.water_colour, pixel.water_block = start, colour, block
+    pixel.water_end = end
+
+
+@rule
+def trace(shard: Shard, w: World, view: View, long_ray: Triple, length: float, pixel: Pixel) -> tuple[float, int, int]:
     """The distance, colour and id of the first block that hides what is behind it; air if there is none in sight.
 
-    Water on the way is noted in `pixel`.
+    Water on the way is noted in `pixel`. The walk measures in rays of this length, so it need not wait for the root.
     """
-    next_x, gap_x = _first_crossing(view.eye.x, ray[0], _X_STEP)
-    next_y, gap_y = _first_crossing(view.eye.y, ray[1], _Y_STEP)
-    next_z, gap_z = _first_crossing(view.eye.z, ray[2], _Z_STEP)
-    last = int(min(view.distance * _ONE, (view.ceiling - view.eye.y) * gap_y if ray[1] > 0.0 else NEVER))
+    next_x, gap_x = _first_crossing(view.eye.x, long_ray[0], _X_STEP)
+    next_y, gap_y = _first_crossing(view.eye.y, long_ray[1], _Y_STEP)
+    next_z, gap_z = _first_crossing(view.eye.z, long_ray[2], _Z_STEP)
+    ray, to_ceiling = scaled(long_ray, 1.0 / length), (view.ceiling - view.eye.y) * gap_y
+    last = int(min(view.distance * _ONE * (1.0 / length), to_ceiling if long_ray[1] > 0.0 else NEVER))
     cell, ahead = (floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)), (next_x, next_y, next_z)
     now, block, medium = 0, view.eye_block, Block.AIR
     pixel.water_start = pixel.water_end = view.distance
     while now < last:
         if block != medium:
-            distance, colour = _look_at(shard, w, view, ray, block, cell, now)
-            if w.content.blocks[block].behaviour == Behaviour.WATER:
-                if pixel.water_start > distance:
-                    pixel.water_start, pixel.water_colour, pixel.water_block = distance, colour, block
-                medium, pixel.water_end = block, view.distance
-            elif colour >= 0 and distance < view.distance:
-                return distance, colour, block
-            elif medium != Block.AIR:
-                medium, pixel.water_end = Block.AIR, now * (1.0 / _ONE)
+            row, distance, colour = w.content.blocks[block], now * (length / _ONE), -1
+            if medium != Block.AIR:
+                medium, pixel.water_end = Block.AIR, distance
+            partial = _is_partial(w, row, cell)
+            if partial:
+                distance, colour = hit_partial_block(shard, w, view, ray, row, cell)
+            elif block != Block.AIR and (now > 0 or row.opacity):
+                face = _entry_face(now) if now > 0 else Face.TOP
+                colour = face_colour(shard, w, view, ray, row, cell, face, distance)
+            if colour >= 0 and distance < view.distance:
+                if row.behaviour != Behaviour.WATER:
+                    return distance, colour, block
+                _note_water(pixel, block, colour, distance, distance if partial else view.distance)
+                medium = Block.AIR if partial else block
         block, now, cell, ahead = _walk(w, cell, ahead, (gap_x, gap_y, gap_z), medium, last)
     return view.distance, 0, Block.AIR

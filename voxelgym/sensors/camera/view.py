@@ -7,11 +7,11 @@ from voxelgym.sensors.camera.colours import dimmed, mixed
 from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.world.blocks import find_column, get_block
+from voxelgym.sim.world.blocks import find_column, first_place, get_block
 from voxelgym.sim.world.daylight import darkness
-from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above, sky_light
+from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_under, sky_light
 from voxelgym.state.shard import TILE, Shard, Vector, View
-from voxelgym.state.world import World
+from voxelgym.state.world import Column, World
 
 Triple = tuple[float, float, float]
 Light = tuple[int, int]  # the brightness from the sky and from blocks, each 0 to 256
@@ -39,11 +39,17 @@ def tiles_across(pixels: int) -> int:
 
 
 @rule
+def column_in_view(w: World, x: int, z: int) -> Column:
+    """Every column in view is resident, so with one player there is only one place to look."""
+    return w.columns[first_place(w, x, z) if len(w.players) == 1 else find_column(w, x, z)]
+
+
+@rule
 def _ceiling(w: World, x: int, z: int, reach: int) -> int:
     top = 0
     for chunk_z in range((z - reach) >> 4, ((z + reach) >> 4) + 1):
         for chunk_x in range((x - reach) >> 4, ((x + reach) >> 4) + 1):
-            top = max(top, w.columns[find_column(w, chunk_x << 4, chunk_z << 4)].top)
+            top = max(top, column_in_view(w, chunk_x << 4, chunk_z << 4).top)
     return top + 1
 
 
@@ -73,7 +79,7 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
         low = floor(light)
         share = brightness(low) + (light - low) * (brightness(low + 1) - brightness(low))
         view.brightness[level] = _lifted(share, settings.gamma)
-        view.block_brightness[level] = _lifted(brightness(level), settings.gamma)
+        view.block_brightness[level] = _lifted(min(brightness(level) * (1.0 + level / 20.0), 1.0), settings.gamma)
 
 
 @rule
@@ -85,19 +91,28 @@ def screen_point(shard: Shard, view: View, column: int, row: int) -> tuple[float
 
 @rule
 def pixel_ray(forward: Triple, right: Triple, up: Triple, point: tuple[float, float]) -> Triple:
-    """The unit direction through a screen point, in whatever frame the three axes are given."""
+    """From the eye to a screen point, in whatever frame the three axes are given."""
     x, y = point
-    scale = 1.0 / math.sqrt(1.0 + x * x + y * y)
     return (
-        (forward[0] + x * right[0] + y * up[0]) * scale,
-        (forward[1] + x * right[1] + y * up[1]) * scale,
-        (forward[2] + x * right[2] + y * up[2]) * scale,
+        forward[0] + x * right[0] + y * up[0],
+        forward[1] + x * right[1] + y * up[1],
+        forward[2] + x * right[2] + y * up[2],
     )
 
 
 @rule
+def ray_length(point: tuple[float, float]) -> float:
+    return math.sqrt(1.0 + point[0] * point[0] + point[1] * point[1])
+
+
+@rule
+def scaled(v: Triple, factor: float) -> Triple:
+    return v[0] * factor, v[1] * factor, v[2] * factor
+
+
+@rule
 def brightness_at(w: World, view: View, x: int, y: int, z: int) -> int:
-    light = light_from_above(w, x, y, z)
+    light = light_under(column_in_view(w, x, z), x, y, z)
     return view.brightness[light if light > 0 else sky_light(w, x, y, z)]
 
 
