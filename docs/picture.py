@@ -34,12 +34,14 @@ def _with_mobs(world: voxelgym.WorldView) -> None:
     world.spawn("pig", (x + 1.4, y, z + 3.6)).yaw = 140
 
 
-def _as_it_is(world: voxelgym.WorldView) -> None:
-    world.players[0].pitch = 5
+def _by_torchlight(world: voxelgym.WorldView) -> None:
+    player = world.players[0]
+    player.pitch = 10
+    world.set_block(*(int(part) for part in np.floor(player.pos)), "torch")
 
 
 if __name__ == "__main__":
     top = [_frame(2, _from_above, start="forest"), _frame(6, _from_above)]
-    bottom = [_frame(1, _with_mobs, start="trees"), _frame(2, _as_it_is, start="cave", gamma=1.0)]
+    bottom = [_frame(1, _with_mobs, start="trees"), _frame(226, _by_torchlight, start="cave", gamma=0.4)]
     sheet = Image.fromarray(np.vstack([np.hstack(top), np.hstack(bottom)]))
     sheet.save(Path(__file__).parent / "images" / "views.png", optimize=True)

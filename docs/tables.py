@@ -8,8 +8,8 @@ from pathlib import Path
 import voxelgym
 from voxelgym.api.common import make_setup
 from voxelgym.api.registry import load_task
-from voxelgym.content.names import BLOCKS, ITEMS, KINDS, Rows, read
-from voxelgym.content.packing import content, recipes
+from voxelgym.content.names import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
+from voxelgym.content.recipes import Formula, recipes
 from voxelgym.sensors.catalogue import FIELDS, SENSORS
 
 _SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -51,41 +51,39 @@ def _sensors() -> str:
 def _blocks() -> str:
     def row(name: str, block: dict) -> list[object]:
         drops = _drops(block["drops"]) if "drops" in block else "itself" if "hardness" in block else ""
+        drops = "wheat if ripe, seeds" if name == "wheat_crop" else "nothing" if name == "fire" else drops
         return [block["id"], name, *(block.get(key, "") for key in ("hardness", "tool", "tier", "emits")), drops]
 
     return _table("Id, Name, Hardness, Tool, Lowest pickaxe, Light, Drops", (row(*pair) for pair in _by_id(BLOCKS)))
 
 
+def _name(item: int) -> str:
+    return voxelgym.Item(item).name.lower()
+
+
 def _items() -> str:
     def row(name: str, item: dict) -> list[object]:
-        return [
-            item["id"],
-            name,
-            item.get("stack", 64),
-            *(item.get(key, "") for key in ("speed", "damage", "durability")),
-        ]
+        figures = (item.get(key, "") for key in ("speed", "damage", "protection", "durability"))
+        return [item["id"], name, item.get("stack", 64), *figures, ", ".join(map(str, item.get("food", ())))]
 
-    return _table(
-        "Id, Name, Stack, Dig speed, Damage, Durability",
-        (row(*pair) for pair in _by_id(ITEMS) if pair[0] not in BLOCKS),
-    )
+    heading = "Id, Name, Stack, Dig speed, Damage, Armour, Durability, Food and saturation"
+    return _table(heading, (row(*pair) for pair in _by_id(PLAIN_ITEMS)))
 
 
 def _recipes() -> str:
-    def row(name: str, count: int) -> list[object]:
-        recipe = content().items[ITEMS[name]["id"]].recipe
-        parts = (recipe.ingredients[index] for index in range(len(recipe.ingredients)))
-        needs = ", ".join(f"{part.count} {voxelgym.Item(part.item).name.lower()}" for part in parts if part.item)
-        return [name, count, needs, "yes" if recipe.needs_table else ""]
+    def row(item: int, formula: Formula) -> list[object]:
+        needs = ", ".join(
+            f"{count} {_name(first) if first == last else 'wool'}"
+            for (first, last), count in formula.ingredients.items()
+        )
+        return [_name(item), formula.count, needs, "yes" if formula.needs_table else ""]
 
     file = read("recipes")
     return "\n".join(
         [
-            _table(
-                "Item, Makes, Ingredients, Needs a table", (row(name, count) for name, (_, count) in recipes().items())
-            ),
-            _table("Smelted, Gives", file["smelting"].items()),
-            _table("Fuel, Ticks (an item takes 200)", file["fuels"].items()),
+            _table("Item, Makes, Ingredients, Needs a table", (row(*pair) for pair in recipes().items())),
+            _table("Smelted, Gives, Experience", ((name, *result) for name, result in file["smelting"].items())),
+            _table("Fuel, Ticks", (file["fuels"] | file["spare_fuels"]).items()),
         ]
     )
 
