@@ -1,6 +1,7 @@
 """Checks the content files and packs them into the tables."""
 
 import functools
+import itertools
 import random
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -22,6 +23,7 @@ from voxelgym.content.tables import (
     Group,
     Ingredient,
     Needs,
+    Offset,
     Part,
     Shape,
     Tool,
@@ -72,6 +74,9 @@ def content() -> Content:
     _pack_rows(tables, "entity", KINDS, _KIND_KEYS, _pack_kind)
     _pack_recipes(tables)
     _pack_ores(tables)
+    nearest_first = sorted(itertools.product(range(-4, 5), repeat=3), key=lambda offset: sum(map(abs, offset)))
+    for index in range(len(tables.nearby)):
+        tables.nearby[index] = Offset(*nearest_first[index])
     return tables
 
 

@@ -4,13 +4,14 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
-from voxelgym.jit import Array, Struct, f64, flag, i16, i64, table, u8, u16, u32
+from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16, u32
 
 DATA_VALUES = 16
 VEIN_VARIANTS = 32
 TEXTURE_SIZE = 16
 SKIN_WIDTH, SKIN_HEIGHT = 64, 32
 OPAQUE = 15
+WITHIN_TWO_STEPS, WITHIN_FOUR_STEPS = 25, 129  # cells
 NO_FACE = 6
 CANNOT_PLACE = 255
 
@@ -217,6 +218,13 @@ class Ore(Struct):
 
 
 @table
+class Offset(Struct):
+    x: i8
+    y: i8
+    z: i8
+
+
+@table
 class Content(Struct):
     blocks: Annotated[Array[BlockRow], BLOCK_IDS]
     items: Annotated[Array[ItemRow], ITEM_IDS]
@@ -224,6 +232,7 @@ class Content(Struct):
     shapes: Annotated[Array[Shape], BLOCK_IDS + 32 * DATA_VALUES]
     ores: Annotated[Array[Ore], 8]
     fuels: Annotated[Array[u16], 32]  # in order of preference; 0 ends the list
+    nearby: Annotated[Array[Offset], WITHIN_FOUR_STEPS]  # cells round the origin, nearest first
 
 
 @table

@@ -4,7 +4,7 @@ from voxelgym.jit import floor, lanes, rule, teams
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.world.blocks import cell_index, find_section, uncached_block
 from voxelgym.state.shard import Shard
-from voxelgym.state.world import MISSING, World
+from voxelgym.state.world import AIR_SLOT, MISSING, World
 
 Span = tuple[int, int]  # from, and up to but not including
 
@@ -12,12 +12,15 @@ Span = tuple[int, int]  # from, and up to but not including
 @rule
 def _copy_patch(shard: Shard, w: World, xs: Span, y: int, zs: Span, origin: int, strides: tuple[int, int]) -> None:
     """Copies a level rectangle that lies in one section. Block (x, z) goes to origin + x and z times their strides."""
-    slot = find_section(w, xs[0], y, zs[0])
-    for z in range(zs[0], zs[1]):
-        x, index, place = xs[0], cell_index(xs[0], y, z), origin + xs[0] * strides[0] + z * strides[1]
-        while x < xs[1]:
-            shard.voxels[place] = uncached_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[index]
-            x, index, place = x + 1, index + 1, place + strides[0]
+    slot, out = find_section(w, xs[0], y, zs[0]), shard.voxels
+    cells, index = w.sections[max(slot, AIR_SLOT)].cells, cell_index(xs[0], y, zs[0])
+    place, width = origin + xs[0] * strides[0] + zs[0] * strides[1], xs[1] - xs[0]
+    for dz in range(zs[1] - zs[0]):
+        for dx in range(min(width, 16)):
+            out[place + dx * strides[0] + dz * strides[1]] = cells[index + 16 * dz + dx]
+    for cell in range(width * (zs[1] - zs[0]) if slot == MISSING else 0):  # apart, to keep the loop above tight
+        dx, dz = cell % width, cell // width
+        out[place + dx * strides[0] + dz * strides[1]] = uncached_block(w, xs[0] + dx, y, zs[0] + dz)
 
 
 @rule

@@ -1,10 +1,10 @@
 """The random ticks of living blocks: grass, leaves, saplings, farmland and wheat."""
 
 from voxelgym.content.names import Block
-from voxelgym.content.tables import Behaviour
+from voxelgym.content.tables import WITHIN_FOUR_STEPS, Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
-from voxelgym.sim.blocks.waking import LEAF_REACH, RIPE, can_green, diamond_offset, is_smothered, wake
+from voxelgym.sim.blocks.waking import RIPE, can_green, is_smothered, nearby_cell, wake
 from voxelgym.sim.chance import Purpose, between, place_bits
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
@@ -35,9 +35,9 @@ def _tick_dirt(w: World, x: int, y: int, z: int) -> None:
 
 @rule
 def _tick_leaves(w: World, x: int, y: int, z: int) -> None:
-    for cell in range((2 * LEAF_REACH + 1) ** 3):
-        dx, dy, dz, near = diamond_offset(cell, LEAF_REACH)
-        if near and get_block(w, x + dx, y + dy, z + dz) == Block.LOG:
+    for number in range(WITHIN_FOUR_STEPS):
+        near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
+        if get_block(w, near_x, near_y, near_z) == Block.LOG:
             return
     break_block(w, x, y, z, True)
 

@@ -1,12 +1,22 @@
 """When a disturbed block needs an update. One that could not change is left out of the schedule."""
 
 from voxelgym.content.names import Block
-from voxelgym.content.tables import OPAQUE, Behaviour, BlockRow, Face, Form, Needs, Shape
+from voxelgym.content.tables import (
+    OPAQUE,
+    WITHIN_FOUR_STEPS,
+    WITHIN_TWO_STEPS,
+    Behaviour,
+    BlockRow,
+    Face,
+    Form,
+    Needs,
+    Shape,
+)
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.power import is_on
 from voxelgym.sim.blocks.schedule import schedule, schedule_random_tick
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond, shape_at
-from voxelgym.state.world import HEIGHT, World
+from voxelgym.state.world import World
 
 WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 30, 2, 20, 2, 20
 LEAF_REACH = 4  # steps from a log
@@ -103,11 +113,10 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
 
 
 @rule
-def diamond_offset(cell: int, radius: int) -> tuple[int, int, int, bool]:
-    """A cell of the cube round the origin, and whether it is within `radius` steps."""
-    side = 2 * radius + 1
-    dx, dy, dz = cell % side - radius, cell // (side * side) - radius, cell // side % side - radius
-    return dx, dy, dz, abs(dx) + abs(dy) + abs(dz) <= radius
+def nearby_cell(w: World, x: int, y: int, z: int, number: int) -> tuple[int, int, int]:
+    """The cells round a place, nearest first."""
+    offset = w.content.nearby[number]
+    return x + offset.x, y + offset.y, z + offset.z
 
 
 @rule
@@ -119,20 +128,18 @@ def wake_leaf(w: World, x: int, y: int, z: int) -> None:
 @rare_rule
 def wake_leaves(w: World, x: int, y: int, z: int) -> None:
     """Those that a log here was keeping alive."""
-    for cell in range((2 * LEAF_REACH + 1) ** 3):
-        dx, dy, dz, near = diamond_offset(cell, LEAF_REACH)
-        if near:
-            wake_leaf(w, x + dx, y + dy, z + dz)
+    for number in range(WITHIN_FOUR_STEPS):
+        leaf_x, leaf_y, leaf_z = nearby_cell(w, x, y, z, number)
+        wake_leaf(w, leaf_x, leaf_y, leaf_z)
 
 
 @rare_rule
 def signal(w: World, x: int, y: int, z: int, wires: bool) -> None:
     """Tells what takes power within two steps, which is through one block, that the power may have changed."""
-    for cell in range(5**3):
-        dx, dy, dz, near = diamond_offset(cell, 2)
-        if near and 0 <= y + dy < HEIGHT:
-            behaviour = block_row(w, x + dx, y + dy, z + dz).behaviour
-            if behaviour == Behaviour.REDSTONE_TORCH:
-                schedule(w, x + dx, y + dy, z + dz, behaviour, TORCH_DELAY)
-            elif behaviour == Behaviour.DOOR or (wires and behaviour == Behaviour.WIRE):
-                schedule(w, x + dx, y + dy, z + dz, behaviour, 0)
+    for number in range(WITHIN_TWO_STEPS):
+        near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
+        behaviour = block_row(w, near_x, near_y, near_z).behaviour
+        if behaviour == Behaviour.REDSTONE_TORCH:
+            schedule(w, near_x, near_y, near_z, behaviour, TORCH_DELAY)
+        elif behaviour == Behaviour.DOOR or (wires and behaviour == Behaviour.WIRE):
+            schedule(w, near_x, near_y, near_z, behaviour, 0)

@@ -1,12 +1,17 @@
 """Writing a block, and nothing more. In play, blocks/changes.py also wakes what is round it."""
 
 from voxelgym.content.names import Block
-from voxelgym.jit import rare_rule
+from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import block_at
-from voxelgym.sim.world.blocks import cell_index, find_column
-from voxelgym.sim.world.edits import make_edit, record_edit
+from voxelgym.sim.world.blocks import cell_index, find_column, get_block
+from voxelgym.sim.world.edits import NO_EDIT, find_edit, make_edit, record_edit
 from voxelgym.sim.world.light import update_sky_maps
 from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
+
+
+@rule
+def _base_block(w: World, x: int, y: int, z: int) -> int:
+    return get_block(w, x, y, z) if find_edit(w, x, y, z) == NO_EDIT else block_at(w, x, y, z)
 
 
 @rare_rule
@@ -14,7 +19,7 @@ def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
     """Records the edit and keeps the cache true. False if the place is outside the world or the edits are full."""
     if not 0 <= y < HEIGHT:
         return False
-    if not record_edit(w, make_edit(x, y, z, block, data), data == 0 and block == block_at(w, x, y, z)):
+    if not record_edit(w, make_edit(x, y, z, block, data), data == 0 and block == _base_block(w, x, y, z)):
         return False
     w.cache.revision += 1
     place = find_column(w, x, z)

@@ -4,7 +4,7 @@ from voxelgym.content.names import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import CANOPY
-from voxelgym.sim.world.blocks import beside, block_row, find_column, map_index, uncached_block
+from voxelgym.sim.world.blocks import beside, block_row, find_column, map_index
 from voxelgym.sim.world.edits import edit_place, edit_run
 from voxelgym.sim.world.plants import trees_block
 from voxelgym.sim.world.relief import TOP_WATER, ground_height
@@ -19,7 +19,7 @@ _SIDEWAYS_LOSS = 2
 @rare_rule
 def _height_over(w: World, x: int, z: int, start: int, opacity: int) -> int:
     """The height just over the highest block under `start` that has at least this opacity."""
-    while start > 0 and w.content.blocks[uncached_block(w, x, start - 1, z)].opacity < opacity:
+    while start > 0 and block_row(w, x, start - 1, z).opacity < opacity:
         start -= 1
     return start
 
