@@ -15,7 +15,7 @@ from voxelgym.sim.body.armour import armour_points
 from voxelgym.sim.body.experience import level_of, pay_whole_points
 from voxelgym.sim.items import inventory
 from voxelgym.sim.items.aiming import BLOCK_REACH, gap_to_block
-from voxelgym.sim.items.crafting import has_table
+from voxelgym.sim.items.crafting import comes_back, has_table
 from voxelgym.sim.items.handing import hand_over
 from voxelgym.sim.items.stacks import shrink, swap, top_up
 from voxelgym.state.container import OUTPUT
@@ -122,7 +122,7 @@ class PlayerView(BodyView):
             if self.count(item) < count:
                 raise ValueError(f"The grid needs {count} {Item(item).name.lower()}, and there are {self.count(item)}.")
         for item, count in needed.items():
-            inventory.consume(self._player, item, item, count, content().items[result].recipe.reversible)
+            inventory.consume(self._player, item, item, count, comes_back(content().items[result], item))
         hand_over(self._world, self._number, result, made[1])
         self._make_room()
         return made

@@ -1,7 +1,7 @@
 """One-step crafting, straight from the inventory."""
 
 from voxelgym.content.names import Block
-from voxelgym.content.tables import Recipe
+from voxelgym.content.tables import ItemRow, Recipe
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.handing import hand_over
@@ -17,6 +17,12 @@ def _affordable(player: Player, recipe: Recipe, most: int) -> int:
         if ingredient.item != 0 and most > 0:
             most = min(most, count_between(player, ingredient.item, ingredient.last) // ingredient.count)
     return most
+
+
+@rule
+def comes_back(result: ItemRow, ingredient: int) -> bool:
+    """Whether an ingredient can be had again from the result, like the ingots of a block or the bowl of a stew."""
+    return result.recipe.reversible or ingredient == result.leaves
 
 
 @rule
@@ -39,5 +45,6 @@ def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
     times = _affordable(player, recipe, max(row.stack // recipe.count, 1) if whole_stack else 1)
     for place in range(len(recipe.ingredients)):
         ingredient = recipe.ingredients[place]
-        consume(player, ingredient.item, ingredient.last, times * ingredient.count, recipe.reversible)
+        recoverable = comes_back(row, ingredient.item)
+        consume(player, ingredient.item, ingredient.last, times * ingredient.count, recoverable)
     hand_over(w, index, item, times * recipe.count)
