@@ -52,6 +52,7 @@ def test_lava_sets_alight_for_300_ticks(scene):
     scene.world.set_block(0, 64, 0, "lava")
     scene.step()
     scene.world.set_block(0, 64, 0, "air")
+    scene.player.food = 17  # too hungry to heal
     # The first of the 15 burns falls inside the cooldown of the lava's own hit.
     assert hits(scene, 400) == dict.fromkeys(range(21, 300, 20), 1)
 

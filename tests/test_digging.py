@@ -54,6 +54,7 @@ def test_time_and_drop_with_each_tier(block):
     hardness, tool, needed, drop = BLOCKS[block]
     for tier in [None, *SPEEDS] if tool else [None]:
         scene = holding(tier and f"{tier}_{tool}")
+        scene.world.set_block(0, 64, 2, "stone")  # so that sand stays in the crosshair
         harvests = needed is None or LEVELS.get(tier, -1) >= needed
         ticks = math.ceil(Fraction(hardness) * (30 if harvests else 100) / SPEEDS.get(tier, 1))
         assert scene.dig(block, limit=5000) == ticks, tier

@@ -230,3 +230,9 @@ def test_call_get_attr_and_set_attr():
 def test_set_attr_refuses_what_it_could_not_change(name):
     with pytest.raises(ValueError, match=f"{name} is fixed"):
         make_vec("Gather", 3).set_attr(name, 1)
+
+
+def test_a_vector_env_made_directly_truncates_at_the_limit_of_its_task():
+    envs = voxelgym.VoxelVectorEnv("Gather", 2)
+    envs.reset(seed=0)
+    assert [envs.step([0, 0])[3].tolist() for _ in range(200)] == [[False] * 2] * 199 + [[True] * 2]

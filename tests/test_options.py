@@ -17,6 +17,7 @@ CHANGES = {
     "actions": "discrete",
     "image_size": (16, 20),
     "voxel_size": (5, 7, 7),
+    "lidar_size": (3, 8),
     "view_distance": 8,
     "fov": 100,
     "gamma": 0.5,
@@ -24,6 +25,7 @@ CHANGES = {
     "terrain": "flat",
     "start": "cave",
     "mobs": False,
+    "respawn": True,
     "ticks_per_step": 2,
     "break_speed": 50,
 }
@@ -31,12 +33,14 @@ ONE_VALUE_ONLY = {"renderer": "gl", "xray": False}
 
 
 def rollout(**changes):
-    options = {"obs": ["rgb", "voxels"], "actions": "multi", "image_size": 16, "render_size": 8} | changes
+    options = {"obs": ["rgb", "voxels", "lidar"], "actions": "multi", "image_size": 16, "render_size": 8} | changes
     env = make("Sandbox", render_mode="rgb_array", **options)
     env.reset(seed=0)
     env.unwrapped.world.time = 18000
     action = env.unwrapped.action(attack=True, pitch=5) if options["actions"] == "multi" else 1
-    return pickle.dumps([(env.step(action)[0], env.render(), env.unwrapped.state_hash()) for _ in range(20)])
+    record = [(env.step(action)[0], env.render(), env.unwrapped.state_hash()) for _ in range(20)]
+    env.unwrapped.world.players[0].health = 0
+    return pickle.dumps((record, env.step(action)[2]))
 
 
 def test_every_option_is_covered_here():
@@ -175,7 +179,7 @@ BAD_VECTOR_CALLS = [
     (lambda envs: envs.reset(seed=[1, -1]), "seed.*-1"),
     (lambda envs: envs.reset(options={"reset_mask": np.array([1, 0])}), "bools"),
     (lambda envs: envs.reset(options={"reset_mask": np.zeros(2, bool)}), "at least one"),
-    (lambda envs: envs.reset(options={"elapsed_steps": [0, -1]}), "negative"),
+    (lambda envs: envs.reset(options={"elapsed_steps": [0, -1]}), "elapsed_steps.*not -1"),
     (lambda envs: envs.reset(options={"mask": 1}), "'mask'.*reset_mask"),
     (lambda envs: envs.restore(envs.snapshot(0), [1, 2]), "0 to 1, not 2"),
     (lambda envs: envs.action(craft="planks"), "'planks'.*log"),

@@ -102,3 +102,17 @@ def test_a_reset_forgets_the_last_episode(scene):
     scene.step(5, forward=True)
     obs, _ = scene.env.reset(seed=0)
     assert scene.env.state_hash() == fresh and Block.DIRT not in obs["voxels"]
+
+
+def test_170_pigs_dying_in_one_tick_fit_a_new_env_too(scene):
+    pigs = [scene.world.spawn("pig", (place % 17 - 8, 64, place // 17 + 5)) for place in range(170)]
+    for pig in pigs:
+        pig.health = 0
+    other = Scene(seed=5)
+    other.env.restore(scene.env.snapshot())
+    for _ in range(25):
+        scene.step()
+        other.step()
+        assert scene.env.state_hash() == other.env.state_hash()
+        assert not scene.info["overflow"] and not other.info["overflow"]
+    assert not scene.of_kind("pig") and scene.dropped() == other.dropped() and scene.dropped()["porkchop"] > 100

@@ -62,7 +62,7 @@ def test_limits_starts_and_spaces(task, limit, ticks, time, kit, items):
         ("entities", (8, 7)),
         ("target", (5,)),
         ("inventory", (items,)),
-        ("vitals", (8,)),
+        ("vitals", (13,)),
         ("aim", (11,)),
     ]
     assert scene.env.action_space.nvec.tolist() == [3, 3, 2, 3, 9, 9, 11, items + (task != "Sandbox"), 2]
@@ -207,9 +207,10 @@ def test_a_thousand_starts_are_safe_and_have_what_the_task_needs(task):
     envs = make_vec(task, 100, obs=["voxels", "pose", "vitals"], voxel_size=(21, 25, 25), num_threads=1)
     for first in range(0, 1000, 100):
         start, _ = envs.reset(seed=first)
-        floor, *body = start["voxels"][:, 9:12, 12, 12].T
-        assert np.isin(floor, [Block.GRASS, Block.SAND]).all()
-        assert np.isin(body, [Block.AIR, Block.YELLOW_FLOWER, Block.RED_FLOWER]).all()
+        floor, feet, head = start["voxels"][:, 9:12, 12, 12].T
+        assert np.isin(floor, [Block.GRASS, Block.SAND, Block.SNOW]).all()
+        assert np.isin(feet, [Block.AIR, Block.YELLOW_FLOWER, Block.RED_FLOWER, Block.SNOW_LAYER]).all()
+        assert (head == Block.AIR).all()
         logs = (start["voxels"] == Block.LOG).sum(axis=(1, 2, 3))
         assert logs.min() >= {"Sandbox": 0, "Diamond": 4}.get(task, 5)
         for _ in range(20):
@@ -221,7 +222,8 @@ def test_a_thousand_starts_are_safe_and_have_what_the_task_needs(task):
 def test_a_cave_start_is_underground_with_room_to_stand():
     envs = make_vec("Sandbox", 200, start="cave")
     obs, _ = envs.reset(seed=0)
-    assert (obs["voxels"][:, 4:6, 4, 4] == Block.AIR).all()
+    feet, head = obs["voxels"][:, 4:6, 4, 4].T
+    assert np.isin(feet, [Block.AIR, Block.BROWN_MUSHROOM, Block.RED_MUSHROOM]).all() and (head == Block.AIR).all()
     for world in envs.worlds:
         x, y, z = np.floor(world.players[0].pos).astype(int)
         assert world.get_block(x, y - 1, z) not in (Block.AIR, Block.LAVA)
