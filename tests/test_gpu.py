@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from block_scene import built, kit_actions
 from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions
 
 from voxelgym import Block, Item
@@ -94,6 +95,22 @@ def test_every_sensor_equals_the_cpus(start):
             world.spawn(["zombie", "pig"][index % 2], np.add(world.players[0].pos, (1, 0, 1)))
     for actions in random_actions(cpu.single_action_space, 60, 8):
         assert_same_step(cpu, gpu, actions)
+
+
+def test_every_block_system_equals_the_cpus():
+    options = {"obs": list(SENSORS), "image_size": 16}
+    cpu, gpu = built(16, num_threads=4, **options), built(16, device=DEVICE, **options)
+    for envs in (cpu, gpu):
+        for index, world in enumerate(envs.worlds):
+            world.time = 1500 * index
+    for step, actions in enumerate(kit_actions(cpu, 1500)):
+        if step % 5 == 4:
+            assert_same_step(cpu, gpu, actions)
+        else:
+            cpu.step(actions)
+            gpu.step(to_device(actions))
+        if step % 100 == 99:
+            assert_same(gpu.state_hash(), cpu.state_hash(), f"step {step}")
 
 
 @pytest.mark.parametrize("obs", ["flat", "rgb", "pixels"])

@@ -4,6 +4,7 @@ from voxelgym.content.names import Block, Item
 from voxelgym.content.tables import NO_FACE, Behaviour, BlockRow
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import spill_container
+from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.waking import RIPE, signal, wake, wake_leaves
 from voxelgym.sim.chance import Purpose, between, fraction, place_bits
 from voxelgym.sim.entities.drops import spill
@@ -29,6 +30,8 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
     reshaped = w.content.blocks[old].opacity != w.content.blocks[block].opacity
     if max(was, now) >= Behaviour.WIRE or (beside >= Behaviour.WIRE and reshaped):
         signal(w, x, y, z, True)
+    elif now == Behaviour.DOOR and was != now:
+        schedule(w, x, y, z, now, 0)
     return True
 
 

@@ -28,7 +28,7 @@ def _outside(place: int, size: int) -> int:
 
 @rule
 def disturb_box(box: Disturbance) -> None:
-    """Stops early whenever the world's pools have to grow. What is in the box needs no support until it is disturbed."""
+    """Stops early when the world's pools have to grow. What is in the box needs no support until it is disturbed."""
     w, margin = box.world, LEAF_REACH if box.felled else 1
     width, length, effort = box.size_x + 2 * margin, box.size_z + 2 * margin, box.world.state.effort
     first, box.next_cell = box.next_cell, -1

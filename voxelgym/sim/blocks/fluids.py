@@ -5,14 +5,13 @@ from voxelgym.content.tables import Behaviour, BlockRow, Form
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.levels import DRY, FALLING, fluid_level
-from voxelgym.sim.blocks.waking import is_floodable, touches_water
+from voxelgym.sim.blocks.waking import is_floodable, is_quenched
 from voxelgym.sim.world.blocks import beside, block_row
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
 from voxelgym.state.world import World
 
 _DROP_SEARCH = 4  # cells beyond the first
-_THICKEST_TO_SET = 4  # thinner lava does not turn to cobblestone
 
 
 @rule
@@ -99,7 +98,7 @@ def _spread_sideways(w: World, fluid: int, x: int, y: int, z: int, level: int) -
 @rare_rule
 def update_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
     was = fluid_level(w, fluid, x, y, z)
-    if fluid == Behaviour.LAVA and was <= _THICKEST_TO_SET and touches_water(w, x, y, z):
+    if fluid == Behaviour.LAVA and is_quenched(w, x, y, z):
         change_block(w, x, y, z, Block.OBSIDIAN if was == 0 else Block.COBBLESTONE, 0)
         return
     level = 0 if was == 0 else _fed_level(w, fluid, x, y, z)

@@ -4,7 +4,7 @@ from voxelgym.content.names import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
-from voxelgym.sim.blocks.waking import LEAF_REACH, RIPE, can_green, diamond_offset, is_smothered, wake
+from voxelgym.sim.blocks.waking import LEAF_REACH, PLACED_LEAVES, RIPE, can_green, diamond_offset, is_smothered, wake
 from voxelgym.sim.chance import Purpose, between, place_bits
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
@@ -103,7 +103,7 @@ def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         change_block(w, x, y, z, Block.DIRT, 0)
     elif behaviour == Behaviour.DIRT:
         _tick_dirt(w, x, y, z)
-    elif behaviour == Behaviour.LEAVES:
+    elif behaviour == Behaviour.LEAVES and not get_data(w, x, y, z) & PLACED_LEAVES:
         _tick_leaves(w, x, y, z)
     elif behaviour == Behaviour.SAPLING:
         _tick_sapling(w, x, y, z)

@@ -31,10 +31,11 @@ def linked_wire(w: World, x: int, y: int, z: int, side: int) -> tuple[int, int, 
     """The x, y, z and power of the wire that joins this one on a side: level with it, a step up, or a step down."""
     next_x, next_z = beside(x, z, side)
     next_y = y
-    if is_firm(block_row(w, next_x, y, next_z)):
-        next_y += int(not is_firm(block_row(w, x, y + 1, z)))
-    elif wire_power(w, next_x, y, next_z) == NO_WIRE:
-        next_y -= 1
+    if wire_power(w, next_x, y, next_z) == NO_WIRE:
+        if wire_power(w, next_x, y + 1, next_z) != NO_WIRE and not is_firm(block_row(w, x, y + 1, z)):
+            next_y += 1
+        elif not is_firm(block_row(w, next_x, y, next_z)):
+            next_y -= 1
     return next_x, next_y, next_z, wire_power(w, next_x, next_y, next_z)
 
 

@@ -61,7 +61,8 @@ def _update_wire(w: World, x: int, y: int, z: int) -> None:
             settled &= not _draw_power(w, x + dx, y + dy, z + dz)
     for index in range(search.count):
         dx, dy, dz, note = queued(search, index)
-        if (wire_power(w, x + dx, y + dy, z + dz) > 0) != (note & 15 > 0):
+        live = wire_power(w, x + dx, y + dy, z + dz) > 0
+        if live != (note & 15 > 0) or (live and index == 0):  # the first may point another way now
             signal(w, x + dx, y + dy, z + dz, False)
     w.state.effort -= search.count >> 2
 

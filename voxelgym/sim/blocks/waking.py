@@ -12,6 +12,7 @@ WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 3
 LEAF_REACH = 4  # steps from a log
 RIPE = 7
 PLACED_LEAVES = 4  # the data bit of leaves that never decay
+_THINNEST_TO_SET = 4  # thinner lava does not turn to cobblestone
 
 
 @rare_rule
@@ -31,9 +32,9 @@ def is_floodable(row: BlockRow) -> bool:
 
 
 @rule
-def touches_water(w: World, x: int, y: int, z: int) -> bool:
-    """From above or from a side."""
-    for face in range(6):
+def is_quenched(w: World, x: int, y: int, z: int) -> bool:
+    """Whether lava is thick enough to set, and has water above it or at a side."""
+    for face in range(6 if get_data(w, x, y, z) <= _THINNEST_TO_SET else 0):
         if face != Face.BOTTOM and row_beyond(w, x, y, z, face).behaviour == Behaviour.WATER:
             return True
     return False
@@ -41,7 +42,7 @@ def touches_water(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def _wake_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
-    if fluid == Behaviour.LAVA and touches_water(w, x, y, z):
+    if fluid == Behaviour.LAVA and is_quenched(w, x, y, z):
         schedule(w, x, y, z, fluid, 1)
         return
     restless = get_data(w, x, y, z) != 0 or get_block(w, x, y, z) & 1 == 0  # the even ids are the flowing ones

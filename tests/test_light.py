@@ -1,0 +1,125 @@
+"""Block light, as the rules and the camera see it."""
+
+import ctypes
+import random
+
+import numpy as np
+import pytest
+from scenes import MIDNIGHT, NOON, Scene
+
+from voxelgym import Block
+from voxelgym.content.packing import content
+from voxelgym.sensors.camera.glow import glow_at
+from voxelgym.sim.world.block_light import has_block_light
+from voxelgym.state.shard import Glow
+
+EMITS = {
+    "torch": 14,
+    "fire": 15,
+    "lava": 15,
+    "flowing_lava": 15,
+    "lit_furnace": 13,
+    "redstone_torch": 7,
+    "brown_mushroom": 1,
+}
+REACH = 14
+
+
+def camera_glow(scene):
+    return Glow.from_address(ctypes.addressof(ctypes.c_char.from_buffer(scene.env._batch.buffers["glows"])))
+
+
+def flood_fill(world, lo, hi):
+    """The light from lo to hi, by spreading every source that could reach there."""
+    blocks = world.get_blocks(np.subtract(lo, REACH).tolist(), np.add(hi, REACH).tolist())
+    clear = np.array([content().blocks[block].opacity < 15 for block in range(max(Block) + 1)])[blocks]
+    light = sum((blocks == Block[name.upper()]) * level for name, level in EMITS.items())
+    for _ in range(REACH):
+        near = np.max([np.roll(light, way, axis) for way in (-1, 1) for axis in range(3)], axis=0)
+        light = np.maximum(light, clear * (near - 1))
+    return light[REACH:-REACH, REACH:-REACH, REACH:-REACH]
+
+
+def assert_lights_agree(scene, lo, hi, searches=4):
+    expected, glow, world = flood_fill(scene.world, lo, hi), camera_glow(scene), scene.world._world
+    cells = {index: np.add(index, lo).tolist() for index in np.ndindex(expected.shape)}
+    np.testing.assert_array_equal([glow_at(glow, *cell) for cell in cells.values()], expected.ravel())
+    for index in random.Random(0).sample([index for index in cells if expected[index] > 7], searches):
+        level = int(expected[index])
+        assert has_block_light(world, *cells[index], level)
+        assert level == 15 or not has_block_light(world, *cells[index], level + 1)
+
+
+def cave(**options):
+    scene = Scene(**options)
+    scene.world.time = NOON
+    scene.world.fill((-4, 40, -4), (4, 43, 4), "air")
+    scene.player.pos, scene.player.pitch = (0.5, 40, 0.5), 40
+    return scene
+
+
+def test_a_cave_is_dark_until_a_torch_is_placed_and_after_it_is_broken():
+    scene = cave(obs="rgb")
+    scene.player.give("torch")
+    scene.step()
+    dark = scene.obs.mean()
+    scene.step(place="torch")
+    assert dark < 15 and scene.obs.mean() > 5 * dark
+    scene.until(lambda: scene.world.get_block(0, 40, 2) == Block.AIR, 5, attack=True)
+    assert scene.obs.mean() == pytest.approx(dark, abs=1)
+
+
+@pytest.mark.parametrize("block", [name for name in EMITS if name != "flowing_lava"])
+def test_a_source_loses_one_level_a_step(block):
+    scene = Scene(obs="rgb", image_size=8)
+    scene.world.set_block(0, 64, 3, block)
+    scene.step()
+    glow = camera_glow(scene)
+    assert [glow_at(glow, x, 64, 3) for x in range(17)] == [max(EMITS[block] - x, 0) for x in range(17)]
+
+
+@pytest.mark.parametrize("torches", [False, True])
+def test_torches_stop_monsters_from_spawning(torches):
+    scene, seen = Scene(mobs=True, ticks_per_step=32), set()
+    scene.player.invulnerable = True
+    for x in range(-36, 37, 6) if torches else ():
+        for z in range(-36, 37, 6):
+            scene.world.set_block(x, 64, z, "torch")
+    for _ in range(100):
+        scene.world.time = MIDNIGHT
+        scene.step()
+        seen.update(scene.of_kind("zombie"))
+    assert not seen if torches else len(seen) >= 8
+
+
+@pytest.mark.parametrize("view_distance", [4, 32])
+def test_the_cameras_light_equals_a_flood_fill_after_edits_moves_and_a_restore(view_distance):
+    scene, rng = cave(obs="rgb", image_size=8, view_distance=view_distance), random.Random(1)
+    box = (-9, 38, -9), (9, 46, 9)
+    scene.world.fill((-8, 40, -8), (8, 45, 8), "air")
+
+    def scatter():
+        for block in ["stone"] * 200 + ["glass", "leaves", "slab"] * 10 + list(EMITS):
+            scene.world.set_block(rng.randint(-8, 8), rng.randint(40, 45), rng.randint(-8, 8), block)
+        scene.step()
+        assert_lights_agree(scene, *box)
+
+    scatter()
+    before = scene.env.snapshot()
+    scatter()
+    scene.player.pos = (8.5, 64, -8.5)
+    scene.step(40)
+    scene.player.pos = (8.5, 41, -8.5)
+    scene.step()
+    assert_lights_agree(scene, *box)
+    scene.env.restore(before)
+    assert_lights_agree(scene, *box)
+
+
+def test_the_cameras_light_equals_a_flood_fill_near_natural_lava():
+    scene = Scene(terrain="natural", obs="rgb", image_size=8)
+    layers = scene.world.get_blocks((-100, 10, -100), (100, 11, 100))
+    x, z = (np.argwhere((layers[:, 0] == Block.LAVA) & (layers[:, 1] == Block.AIR))[0] - 100).tolist()
+    scene.player.pos, scene.player.flying = (x + 0.5, 11, z + 0.5), True
+    scene.step()
+    assert_lights_agree(scene, (x - 8, 8, z - 8), (x + 8, 22, z + 8))
