@@ -6,7 +6,16 @@ from voxelgym.sensors.camera.figures import draw_entities
 from voxelgym.sensors.camera.output import write_pixel
 from voxelgym.sensors.camera.sky import haze, set_up_sky, sky_colour
 from voxelgym.sensors.camera.terrain import trace
-from voxelgym.sensors.camera.view import pixel_ray, ray_length, scaled, screen_point, set_up_view, tiles_across, triple
+from voxelgym.sensors.camera.view import (
+    pixel_ray,
+    ray_length,
+    scaled,
+    screen_point,
+    set_up_brightness,
+    set_up_view,
+    tiles_across,
+    triple,
+)
 from voxelgym.state.shard import TILE, Shard, View
 from voxelgym.state.world import World
 
@@ -34,6 +43,8 @@ def draw_frames(shard: Shard) -> None:
         agent = shard.first * shard.players + job // tiles
         if shard.active[agent // shard.players]:
             w, view = shard.worlds[agent // shard.players], shard.views[team()]
+            set_up_brightness(shard, w, view)
+            barrier()
             for _ in lanes(1):
                 set_up_view(shard, w, view, agent % shard.players, agent, job % tiles)
                 set_up_sky(w, view)

@@ -2,7 +2,7 @@
 
 import math
 
-from voxelgym.jit import floor, rule
+from voxelgym.jit import floor, lanes, rule
 from voxelgym.sensors.camera.colours import dimmed, mixed
 from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sim.angles import direction
@@ -73,8 +73,12 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
     view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
     view.eye_block = get_block(w, floor(body.x), floor(view.eye.y), floor(body.z))
     view.ceiling = _ceiling(w, floor(body.x), floor(body.z), settings.reach)
-    lost = 11.0 * darkness(w.state.time)
-    for level in range(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
+
+
+@rule
+def set_up_brightness(shard: Shard, w: World, view: View) -> None:
+    settings, lost = shard.sensors, 11.0 * darkness(w.state.time)
+    for level in lanes(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
         light = max(level - lost, 0.0)
         low = floor(light)
         share = brightness(low) + (light - low) * (brightness(low + 1) - brightness(low))

@@ -36,5 +36,6 @@ def await_respawn(w: World, player: Player, body: Entity) -> None:
         player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
         home = player.bed if player.has_bed else player.start
         stand_up(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
+        player.scored_health = body.health  # or coming back would refund the death
         while contents(w, bounds_of(w, body))[0]:
             body.y += 1.0

@@ -45,9 +45,9 @@ def pass_the_night(w: World) -> None:
         player = w.players[index]
         if player.sleep_ticks > 0:
             in_bed = get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
-            asleep = in_bed and sky_darkening(w.state.time) >= NIGHT_DARKENING
+            asleep = in_bed and w.entities[index].health > 0.0 and sky_darkening(w.state.time) >= NIGHT_DARKENING
             player.sleep_ticks = min(player.sleep_ticks + 1, SLEEP_TICKS + 1) if asleep else 0
-            sleepers += 1
+            sleepers += int(asleep)
         all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0
     if sleepers > 0 and all_rested:
         for index in range(len(w.players)):
