@@ -1,10 +1,17 @@
 """Nothing is lost silently: edits and entities outlast distance, pools grow, and an overflow says so."""
 
+import itertools
+
+import gymnasium as gym
 import numpy as np
 import pytest
 from scenes import Scene
 
 from voxelgym import Block, Overflow
+from voxelgym.backends.cpu import CpuBackend
+from voxelgym.batch.batch import Batch
+from voxelgym.sim.world.blocks import find_section
+from voxelgym.state.world import MISSING
 
 
 def test_a_hole_an_item_and_a_pig_outlast_a_walk_of_1000_blocks():
@@ -116,3 +123,20 @@ def test_170_pigs_dying_in_one_tick_fit_a_new_env_too(scene):
         assert scene.env.state_hash() == other.env.state_hash()
         assert not scene.info["overflow"] and not other.info["overflow"]
     assert not scene.of_kind("pig") and scene.dropped() == other.dropped() and scene.dropped()["porkchop"] > 100
+
+
+def test_a_crowded_cache_never_takes_sections_from_the_camera():
+    env = gym.make("voxelgym/Sandbox-v0", obs=["rgb", "segmentation"], mobs=False, gamma=1.0, terrain="flat").unwrapped
+    env.reset(seed=0)
+    env.world.fill((1, 31, 1), (30, 33, 30), "air")
+    env.world.fill((-32, 70, -32), (47, 70, 47), "glass")  # so that no section in view is empty sky
+    env.world.players[0].pos, env.world.players[0].yaw = (15.9, 31, 15.9), -45
+    for pos in [(47.5, 31, 15.9), (15.9, 31, 47.5), (15.9, 62.5, 15.9)]:  # their surroundings lie outside the view
+        env.world.spawn("pig", pos)
+    snapshot = env.snapshot()
+    tight = Batch(env._batch.setup, 1, CpuBackend(1), sections=0)
+    tight.restore(snapshot, [0])
+    world = tight.on_host(0)[0]
+    cells = itertools.product(range(-16, 48, 16), range(0, 65, 16), range(-16, 48, 16))
+    assert all(find_section(world, *cell) != MISSING for cell in cells)
+    assert np.array_equal(tight.buffers["rgb"][0], env.restore(snapshot)["rgb"])

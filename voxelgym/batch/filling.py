@@ -15,14 +15,14 @@ from voxelgym.jit import native
 from voxelgym.sim.blocks.containers import forget_container
 from voxelgym.sim.blocks.disturb import Disturbance, disturb_box
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
-from voxelgym.sim.world.probe import Probe, read_box
+from voxelgym.sim.world.probe import Probe, Region, read_box
 from voxelgym.state.world import MAX_EDITS, World, WorldState
 
 
 def read_blocks(world: World, corner: Cell, size: Sequence[int], base: bool = False) -> np.ndarray:
     """Ids, indexed [x, y, z]; with `base`, as they were before any edit."""
     blocks = np.empty(size, np.uint8)
-    probe = Probe(ctypes.addressof(world), *corner, *size, base)
+    probe = Probe(Region(ctypes.addressof(world), *corner, *size), base)
     probe.blocks.address, probe.blocks.length = blocks.ctypes.data, blocks.size
     native.load(read_box)(probe)
     return blocks
@@ -40,7 +40,7 @@ def fill_box(
             forget_container(world, place)
     felled = Block.LOG in replaced and block != Block.LOG
     unwired = any(content().blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
-    box = Disturbance(ctypes.addressof(world), *corner, *size, felled, unwired)
+    box = Disturbance(Region(ctypes.addressof(world), *corner, *size), felled, unwired)
     while box.next_cell >= 0:
         native.load(disturb_box)(box)
         memory.make_room(index)

@@ -110,6 +110,7 @@ class Cache(Struct):
     clock: i64
     generated: i64  # sections, ever
     revision: i64  # rises whenever a block changes
+    spare_slots: i32  # that nothing has asked for since the clock last rose
     hand: i32  # where the search for a slot resumes
     window_bits: u8  # World.columns wraps round every 2 ** window_bits chunks, and has a place there for each player
     wanting: flag  # some column has wanted levels

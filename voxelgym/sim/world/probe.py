@@ -7,7 +7,9 @@ from voxelgym.state.world import World
 
 
 @struct
-class Probe(Struct):
+class Region(Struct):
+    """A box of blocks in one world."""
+
     world: Ref[World]
     x: i64
     y: i64
@@ -15,15 +17,20 @@ class Probe(Struct):
     size_x: i64
     size_y: i64
     size_z: i64
+
+
+@struct
+class Probe(Struct):
+    box: Region
     base: flag  # leave the edits out
     blocks: Pool[u8]  # indexed [x, y, z]
 
 
 @rule
 def read_box(probe: Probe) -> None:
-    w, place = probe.world, 0
-    for x in range(probe.x, probe.x + probe.size_x):
-        for y in range(probe.y, probe.y + probe.size_y):
-            for z in range(probe.z, probe.z + probe.size_z):
+    box, w, place = probe.box, probe.box.world, 0
+    for x in range(box.x, box.x + box.size_x):
+        for y in range(box.y, box.y + box.size_y):
+            for z in range(box.z, box.z + box.size_z):
                 probe.blocks[place] = block_at(w, x, y, z) if probe.base else get_block(w, x, y, z)
                 place += 1

@@ -69,12 +69,17 @@ def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int, sec
 
 @rule
 def _want_levels(w: World, column: Column, lowest: int, highest: int) -> None:
+    """No more is wanted than there are slots. The players ask first, so what the camera needs always fits."""
     for level in range(lowest, highest + 1):
-        if column.slots[level] == MISSING:
-            column.wanted |= 1 << level
-            w.cache.wanting = True
-        else:
-            w.tenants[column.slots[level]].stamp = w.cache.clock
+        slot = column.slots[level]
+        asked = column.wanted >> level & 1 == 1 if slot == MISSING else w.tenants[slot].stamp == w.cache.clock
+        if not asked and slot != AIR_SLOT and w.cache.spare_slots > 0:
+            w.cache.spare_slots -= 1
+            if slot == MISSING:
+                column.wanted |= 1 << level
+                w.cache.wanting = True
+            else:
+                w.tenants[slot].stamp = w.cache.clock
 
 
 @rule
@@ -107,6 +112,7 @@ def list_needs(shard: Shard) -> None:
             continue
         w = shard.worlds[world]
         w.cache.clock += 1
+        w.cache.spare_slots = len(w.sections) - 1
         reach = shard.sensors.reach
         for index in range(w.state.entity_end):
             e = w.entities[index]
@@ -120,15 +126,14 @@ def list_needs(shard: Shard) -> None:
 
 @rule
 def _take_slot(w: World) -> int:
-    """The next slot round the ring that nothing wants now, or MISSING."""
-    for _ in range(1, len(w.sections)):
+    """The next slot round the ring that nothing wants now."""
+    while True:
         slot = w.cache.hand = w.cache.hand + 1 if w.cache.hand + 1 < len(w.sections) else 1
         tenant = w.tenants[slot]
         if tenant.stamp != w.cache.clock:
             if tenant.stamp != 0:
                 w.columns[tenant.column].slots[tenant.level] = MISSING
             return slot
-    return MISSING
 
 
 @rule
