@@ -24,16 +24,18 @@ class LaunchShape:
     lanes: int  # in a team
     teams: int  # in a thread block; with more than one, the block must fit in a warp of 32
     registers: int
+    narrows: bool = False  # in a batch too large to run all at once, a team has half the lanes
 
     def dimensions(self, worlds: int, most_teams: int) -> tuple[int, ...]:
         """The x, y and z of the grid, then of a block."""
         teams = {"world": worlds, "queue": most_teams, "few": min(most_teams, worlds, FEW_TEAMS)}[self.unit]
-        return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
+        packing = 2 if self.narrows and worlds > 2 * most_teams else 1
+        return -(-teams // (self.teams * packing)), 1, 1, self.lanes // packing, self.teams * packing, 1
 
 
 # Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
-    step_worlds: LaunchShape("world", 8, 4, 96),
+    step_worlds: LaunchShape("world", 8, 4, 96, narrows=True),
     restart_worlds: LaunchShape("world", 1, 2, 128),
     list_needs: LaunchShape("world", 1, 8, 64),
     generate_columns: LaunchShape("queue", 256, 1, 128),
@@ -44,5 +46,5 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_lidar: LaunchShape("world", 32, 1, 128),
     sense_masks: LaunchShape("world", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
-    draw_frames: LaunchShape("queue", 128, 1, 128),
+    draw_frames: LaunchShape("queue", 128, 1, 168),
 }

@@ -42,9 +42,16 @@ def _exit(cell: int, crossing: int, gap: int) -> int:
 
 
 @rule
-def _skip(crossing: int, gap: int, until: int, index: int) -> tuple[int, int]:
-    """Makes all of one axis's crossings before `until` at once."""
-    count = int(max(until - crossing + gap - 1, 0) / gap)
+def _rate(along: float) -> float:
+    """Crossings for each unit of distance; never over 1 / gap, since a gap is rounded down."""
+    return max(abs(along), _FLATTEST) * (1.0 / _ONE)
+
+
+@rule
+def _skip(crossing: int, gap: int, rate: float, until: int, index: int) -> tuple[int, int]:
+    """Makes all of one axis's crossings before `until` at once. A division would be slow, so a near guess is mended."""
+    count = int(max(until - crossing, 0) * rate)
+    count += int(crossing + count * gap < until)
     return crossing + count * gap, (index + count * (crossing & _INDEX)) & _INDEX
 
 
@@ -56,7 +63,7 @@ def _entry_face(crossing: int) -> int:
 
 @rule
 def _walk(
-    w: World, cell: Cell, ahead: Crossings, gaps: Crossings, medium: int, last: int
+    w: World, ray: Triple, cell: Cell, ahead: Crossings, gaps: Crossings, medium: int, last: int
 ) -> tuple[int, int, Cell, Crossings]:
     """Goes on from a cell to the next that is not `medium`, or to `last`: its block, when, where, and what is ahead."""
     (next_x, next_y, next_z), (gap_x, gap_y, gap_z), (x, y, z) = ahead, gaps, cell
@@ -69,9 +76,9 @@ def _walk(
         over_top = y + (index >> 8) - column.top
         if over_top > 0 and medium == Block.AIR:
             until = min(leave, next_y + min(over_top - 1, 16) * gap_y) if _is_backward(next_y) else leave
-            next_x, index = _skip(next_x, gap_x, until, index)
-            next_y, index = _skip(next_y, gap_y, until, index)
-            next_z, index = _skip(next_z, gap_z, until, index)
+            next_x, index = _skip(next_x, gap_x, _rate(ray[0]), until, index)
+            next_y, index = _skip(next_y, gap_y, _rate(ray[1]), until, index)
+            next_z, index = _skip(next_z, gap_z, _rate(ray[2]), until, index)
         block, stop = cells[index] if arrived else medium, min(leave, last)
         while block == medium:
             now = min(next_x, next_y, next_z)
@@ -133,5 +140,5 @@ def trace(shard: Shard, w: World, view: View, long_ray: Triple, length: float, p
                     return distance, colour, block
                 _note_water(pixel, block, colour, distance, distance if partial else view.distance)
                 medium = Block.AIR if partial else block
-        block, now, cell, ahead = _walk(w, cell, ahead, (gap_x, gap_y, gap_z), medium, last)
+        block, now, cell, ahead = _walk(w, long_ray, cell, ahead, (gap_x, gap_y, gap_z), medium, last)
     return view.distance, 0, Block.AIR

@@ -15,6 +15,7 @@ from voxelgym.state.world import Column, World
 
 Triple = tuple[float, float, float]
 Light = tuple[int, int]  # the brightness from the sky and from blocks, each 0 to 256
+_NO_GLOW = -1  # in place of the agent, when no block light is near
 _GAMMA_LIFT = 0.6  # the share of the missing light that gamma = 1 gives back
 
 
@@ -65,7 +66,8 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
     assign(view.forward, direction(body.yaw, body.pitch))
     assign(view.right, direction(body.yaw + 90.0, 0.0))
     assign(view.up, direction(body.yaw, body.pitch - 90.0))
-    view.player, view.agent, view.distance = player, agent, settings.view_distance
+    view.player, view.distance = player, settings.view_distance
+    view.agent = agent if shard.glows[agent].top > shard.glows[agent].bottom else _NO_GLOW
     view.pixel_size = 2.0 * settings.half_fov_tangent / settings.image_height
     view.first_pixel = agent * settings.image_height * settings.image_width
     columns = tiles_across(settings.image_width)
@@ -122,7 +124,8 @@ def brightness_at(w: World, view: View, x: int, y: int, z: int) -> int:
 
 @rule
 def light_at(shard: Shard, w: World, view: View, x: int, y: int, z: int) -> Light:
-    return brightness_at(w, view, x, y, z), view.block_brightness[glow_at(shard.glows[view.agent], x, y, z)]
+    glow = 0 if view.agent == _NO_GLOW else view.block_brightness[glow_at(shard.glows[view.agent], x, y, z)]
+    return brightness_at(w, view, x, y, z), glow
 
 
 @rule
