@@ -24,6 +24,8 @@ TASKS = sorted(name.removeprefix("voxelgym/").removesuffix("-v0") for name in vo
 MODES = ["NextStep", "SameStep", "Disabled"]
 AHEAD = (0, 65, 2)  # the block in the crosshair of a new Scene, 1.5 from the eyes
 NOON, MIDNIGHT = 6000, 18000
+ARMOUR_PIECES = ("helmet", "chestplate", "leggings", "boots")
+FEET, HEAD, FLOOR, ON_FLOOR = (0, 64, 0), (0, 65, 0), (0, 63, 2), (0, 64, 2)
 
 
 class Scene:
@@ -76,6 +78,34 @@ class Scene:
     def read(self, sensor):
         """The fields of a sensor by name; for `entities`, those of the nearest one."""
         return dict(zip(FIELDS[sensor], self.obs[sensor].ravel().tolist(), strict=False))
+
+
+def hits(scene, ticks):
+    """The health lost, by the tick on which it was lost."""
+    lost = {}
+    for tick in range(1, ticks + 1):
+        before = scene.player.health
+        scene.step()
+        if scene.player.health != before:
+            lost[tick] = before - scene.player.health
+    return lost
+
+
+def losses(scene, ticks):
+    """As `hits`, for a player who is too hungry to heal."""
+    scene.player.food = 17
+    return hits(scene, ticks)
+
+
+def click(scene):
+    scene.step(use=True)
+    scene.step()
+
+
+def dress(scene, suit):
+    for piece in ARMOUR_PIECES:
+        scene.player.give(f"{suit}_{piece}")
+        scene.step(wear=f"{suit}_{piece}")
 
 
 def make(task, **options):

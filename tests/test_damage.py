@@ -1,18 +1,7 @@
 """Falls, drowning, lava, the void, and death."""
 
 import pytest
-from scenes import MIDNIGHT, Scene
-
-
-def hits(scene, ticks):
-    """The health lost, by the tick on which it was lost."""
-    lost = {}
-    for tick in range(1, ticks + 1):
-        before = scene.player.health
-        scene.step()
-        if scene.player.health != before:
-            lost[tick] = before - scene.player.health
-    return lost
+from scenes import MIDNIGHT, Scene, hits
 
 
 @pytest.mark.parametrize(("height", "damage"), [(3, 0), (4, 1), (5, 2), (10, 7), (20, 16), (23, 19), (24, 21)])
