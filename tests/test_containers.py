@@ -302,3 +302,12 @@ def test_no_action_makes_or_loses_items(seed):
         before = after
         seen.add(stacks)
     assert len(seen) > 50
+
+
+@pytest.mark.parametrize(("target", "count"), [(99, None), (0, 0)])
+def test_a_refused_move_leaves_the_state_as_it_was(scene, target, count):
+    scene.world.set_block(0, 64, 2, "chest")
+    before = scene.env.unwrapped.state_hash()
+    with pytest.raises(ValueError, match="whole number"):
+        scene.player.move(((0, 64, 2), 0), target, count)
+    assert scene.env.unwrapped.state_hash() == before

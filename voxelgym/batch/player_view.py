@@ -134,6 +134,8 @@ class PlayerView(BodyView):
         """
         (owner, first), (other, second) = self._slot(source), self._slot(target)
         most = 64 if count is None else whole("count", count, 1, 64)
+        for container in filter(None, (owner, other)):  # only now, so that bad input changes nothing
+            container._open()
         start, end = self._stack(owner, first), self._stack(other, second)
         item, swapped, before = start.item, end.item, (start.count, end.count)
         if item == 0 or (owner, first) == (other, second) or not self._accepts(other, second, item):
@@ -173,7 +175,6 @@ class PlayerView(BodyView):
         pos, number = sequence("A container's slot", slot, "(x, y, z)", "number")
         container = ContainerView(self._batch, self._index, self._within_reach(pos))
         number = whole(f"A slot of a {container.kind}", number, 0, len(container.slots) - 1)
-        container._open()
         return container, number
 
     def _stack(self, container: ContainerView | None, slot: int) -> Stack:
