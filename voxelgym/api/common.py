@@ -17,8 +17,7 @@ from voxelgym.state.task import Head
 from voxelgym.tasks.actions import encode, head_sizes
 from voxelgym.tasks.setup import Setup
 
-TICKS_PER_SECOND = 20
-METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": TICKS_PER_SECOND}
+METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
 LARGEST_SEED = 2**64 - 1
 
 
@@ -51,7 +50,7 @@ class TaskInterface:
         self._info_keys = (
             ["seed", "overflow"] + ["success"] * bool(setup.file.goal) + ["milestones"] * bool(setup.file.gains)
         )
-        fps = TICKS_PER_SECOND / setup.options.ticks_per_step
+        fps = setup.ticks_per_second / setup.options.ticks_per_step
         self.metadata = METADATA | {"render_fps": int(fps) if fps.is_integer() else fps}
 
     @property

@@ -10,7 +10,7 @@ from voxelgym.content.names import Block, Item, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
 from voxelgym.errors import whole
-from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
+from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container, stock
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.items.storage import belongs
 from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container
@@ -26,9 +26,12 @@ def _behaviour(world: World, cell: Cell, *wanted: Behaviour) -> Behaviour:
 
 
 def _found(world: World, cell: Cell) -> Container:
-    """The block's record, or an empty one that is not kept."""
-    index = find_container(world, *cell)
-    return Container() if index == NO_CONTAINER else world.containers[index]
+    """The block's record, or a new one that is not kept."""
+    if (index := find_container(world, *cell)) != NO_CONTAINER:
+        return world.containers[index]
+    record = Container()
+    stock(world, record, *cell)
+    return record
 
 
 def _opened(world: World, cell: Cell, behaviour: Behaviour) -> Container:

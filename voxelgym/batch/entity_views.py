@@ -9,13 +9,13 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.places import Vector, checked_position, checked_vector
 from voxelgym.content.names import Item, Kind
 from voxelgym.content.packing import content
+from voxelgym.content.tables import Goal, Group
 from voxelgym.errors import boolean, number, whole
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.physics.collision import bounds_of, contents, shifted
-from voxelgym.state.entity import MAX_AIR, Entity, Stack
+from voxelgym.sim.vehicles.riding import dismount
+from voxelgym.state.entity import FASTEST, MAX_AIR, Entity, Stack
 from voxelgym.state.world import World
-
-_FASTEST = 10.0  # blocks a tick
 
 
 def field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
@@ -51,14 +51,16 @@ class BodyView:
 
     @property
     def pos(self) -> Vector:
-        """The centre of the feet. Setting it also ends any fall, and clears `on_ground` if nothing is under it."""
+        """The centre of the feet. Setting it ends any fall or ride, and clears `on_ground` if nothing is under it."""
         body = self._body
         return body.x, body.y, body.z
 
     @pos.setter
     def pos(self, value: Sequence[float]) -> None:
-        body = self._body
-        body.x, body.y, body.z = checked_position(value)
+        body, place = self._body, checked_position(value)
+        if body.vehicle:
+            dismount(self._world, body)
+        body.x, body.y, body.z = place
         body.fall_distance = 0.0
         body.on_ground = body.on_ground and contents(self._world, shifted(bounds_of(self._world, body), 0, -0.01, 0))[0]
 
@@ -71,7 +73,7 @@ class BodyView:
     @vel.setter
     def vel(self, value: Sequence[float]) -> None:
         body = self._body
-        body.vx, body.vy, body.vz = checked_vector("vel", value, [_FASTEST] * 3)
+        body.vx, body.vy, body.vz = checked_vector("vel", value, [FASTEST] * 3)
 
     @property
     def health(self) -> float:
@@ -124,7 +126,7 @@ class EntityView(BodyView):
 
     @property
     def item(self) -> str | None:
-        """The name of a dropped item; None for the other kinds."""
+        """What a dropped item or a falling block is, or what a mob carries: a sheep's wool or a pig's saddle."""
         stack = described(self._body.stack)
         return stack[0] if stack else None
 
@@ -132,6 +134,18 @@ class EntityView(BodyView):
     def count(self) -> int:
         """How many a dropped item holds."""
         return self._body.stack.count
+
+    @property
+    def fuse(self) -> int | None:
+        """The ticks until it explodes; None unless its fuse is burning."""
+        body = self._body
+        burning = body.fuse_ticks > 0 or self._kind == Kind.TNT
+        return content().kinds[self._kind].fuse - body.fuse_ticks if burning else None
+
+    @property
+    def goal(self) -> str | None:
+        """What a mob is doing, such as "wander" or "chase"."""
+        return Goal(self._body.mind.goal).name.lower() if content().kinds[self._kind].group >= Group.MONSTER else None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EntityView) and self._key() == other._key()

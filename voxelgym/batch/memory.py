@@ -28,7 +28,7 @@ from voxelgym.state.world import (
     WorldState,
 )
 
-_FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 3328, "containers": 104}  # for each player
+_FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 4992, "containers": 120}  # for each player
 _MOST = dict(zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True))
 _SECTIONS_FOR_MOBS = 40
 _WORLD = dtype_of(World)
@@ -55,7 +55,8 @@ class WorldMemory:
         window_bits = (_chunks_spanned(max(reach + 2, FARTHEST_WANTED)) - 1).bit_length()
         sections = sections_in_reach(reach) + _SECTIONS_FOR_MOBS if sections is None else sections
         self.lengths = {name: min(capacity * players, _MOST[name]) for name, capacity in _FIRST_CAPACITY.items()}
-        self.lengths |= {"players": players, "search": 1, "columns": players * 4**window_bits}
+        self.lengths |= {"players": players, "columns": players * 4**window_bits}
+        self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         # A pool that has grown is kept under (its name, its world).
         self._blocks: dict[Any, Tensor] = {
@@ -118,7 +119,8 @@ class WorldMemory:
 
     def export(self, index: int) -> WorldImage:
         world = self._header(index)
-        counts = {"players": self._players} | {name: getattr(world.state, n) for name, n in GROWING_POOLS.items()}
+        counts = {"players": self._players, "pathfinders": world.state.pathfinder_count}
+        counts |= {name: getattr(world.state, counter) for name, counter in GROWING_POOLS.items()}
         pools = {
             name: self._backend.read(getattr(world, name).address, n * _element_size(name))
             for name, n in counts.items()
@@ -138,7 +140,7 @@ class WorldMemory:
             self.drop_columns(index, np.setxor1d(old, new, assume_unique=True) >> CHUNK_SHIFT)
         vacated = world.state.entity_end * _element_size("entities")
         self._backend.write(world.entities.address, image.entities.ljust(vacated, b"\0"))
-        for name in ("players", "parked", "edits", "updates", "containers"):
+        for name in ("players", "parked", "edits", "updates", "containers", "pathfinders"):
             self._backend.write(getattr(world, name).address, getattr(image, name))
         self._backend.write(self.address_of(index) + World.layout["state"].offset, image.state)
 

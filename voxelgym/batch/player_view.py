@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, write_sign
-from voxelgym.batch.entity_views import BodyView, described, field
+from voxelgym.batch.entity_views import BodyView, EntityView, described, field
 from voxelgym.batch.places import Cell, checked_cell
 from voxelgym.content.names import Item, Kind, lookup
 from voxelgym.content.packing import content
@@ -72,6 +72,12 @@ class PlayerView(BodyView):
     @property
     def asleep(self) -> bool:
         return self._player.sleep_ticks > 0
+
+    @property
+    def vehicle(self) -> EntityView | None:
+        """What the player rides."""
+        link = self._body.vehicle
+        return EntityView(self._batch, self._index, self._world.entities[link - 1]) if link else None
 
     @property
     def respawn_point(self) -> Cell:

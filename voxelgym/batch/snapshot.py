@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from voxelgym.jit.structs import dtype_of
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
-from voxelgym.state.world import Update, WorldState
+from voxelgym.state.world import Pathfinder, Update, WorldState
 
 RULES_VERSION = 1  # raised by any change that alters a trajectory
 
@@ -21,6 +21,7 @@ class WorldImage:
     edits: bytes
     updates: bytes
     containers: bytes
+    pathfinders: bytes
 
     def hash(self) -> int:
         """64 bits. `state` holds the lengths of the rest, so joining the parts is not ambiguous."""
@@ -30,7 +31,7 @@ class WorldImage:
 
 @functools.cache
 def state_version() -> str:
-    layout = repr([dtype_of(struct) for struct in (WorldState, Player, Entity, Update, Container)])
+    layout = repr([dtype_of(struct) for struct in (WorldState, Player, Entity, Update, Container, Pathfinder)])
     return f"{RULES_VERSION}-{hashlib.sha256(layout.encode()).hexdigest()[:8]}"
 
 

@@ -12,13 +12,13 @@ from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.filling import fill_box, read_blocks
 from voxelgym.batch.places import Cell, checked_cell, checked_position
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.content.names import Block, Item, Kind, lookup
-from voxelgym.content.packing import content
+from voxelgym.batch.spawning import spawn_entity
+from voxelgym.content.names import Block, Kind, lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import whole
-from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.world.blocks import get_data
-from voxelgym.state.world import DAY_TICKS, HEIGHT, MAX_EDITS, MAX_ENTITIES, World
+from voxelgym.sim.world.relief import is_buildable
+from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, World
 
 
 def _size(lo: Cell, hi: Cell) -> list[int]:
@@ -85,6 +85,11 @@ class WorldView:
         """Sets every block from lo to hi inclusive."""
         corner = checked_cell("lo", lo, 0, HEIGHT - 1)
         size = _size(corner, checked_cell("hi", hi, 0, HEIGHT - 1))
+        for cell in (corner, checked_cell("hi", hi)):
+            if not is_buildable(self._world, *cell):
+                raise ValueError(
+                    f"{cell} is outside classic terrain, which is {CLASSIC_SIDE} wide and {CLASSIC_HEIGHT} high."
+                )
         block, data = int(lookup(Block, block)), whole("data", data, 0, DATA_VALUES - 1)
         fill_box(*self._batch.on_host(self._index), corner, size, block, data)
 
@@ -99,26 +104,15 @@ class WorldView:
     def spawn(
         self, kind: str | int, pos: Sequence[float], *, item: str | int | None = None, count: int = 1
     ) -> EntityView:
-        """Adds an entity with its feet at `pos`. The kind "item" needs `item`, and takes a `count`."""
+        """Adds an entity with its feet at `pos`.
+
+        `item` is what a dropped item or a falling block is, a sheep's wool or a pig's saddle. `count` is the size of a
+        dropped item, or the points in an orb.
+        """
         found, place = lookup(Kind, kind), checked_position(pos)
-        if found == Kind.PLAYER:
-            raise ValueError("Players cannot be spawned: a world starts with its players.")
-        if (found in (Kind.ITEM, Kind.FALLING_BLOCK)) != (item is not None):
-            raise ValueError(
-                'item= goes with the kinds "item" and "falling_block", as in spawn("item", pos, item="log").'
-            )
-        held = 0 if item is None else lookup(Item, item)
-        if found == Kind.FALLING_BLOCK and content().items[held].block != held:
-            raise ValueError(f"A falling block must be a block, and {item!r} is not.")
-        count = whole("count", count, 1, content().items[held].stack or 1)
-        world, memory, index = self._batch.on_host(self._index)
-        if world.state.entity_end == MAX_ENTITIES and world.entities.numpy()["kind"].all():
-            raise ValueError(f"A world holds {MAX_ENTITIES:,} active entities, and this one is full.")
-        entity = world.entities[add_entity(world, found, *place)]
-        entity.stack.item, entity.stack.count = held, count if held else 0
-        view = EntityView(self._batch, self._index, entity)
-        memory.make_room(index)
-        return view
+        return EntityView(
+            self._batch, self._index, spawn_entity(*self._batch.on_host(self._index), found, place, item, count)
+        )
 
     def entities(self) -> list[EntityView]:
         """Every entity but the players, oldest first, including those parked outside the simulated radius."""

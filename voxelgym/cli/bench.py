@@ -18,14 +18,15 @@ _COLUMNS = {
     "steps": ("steps", ","),
     "resets": ("resets", ","),
     "entities_per_world": ("entities", ".1f"),
+    "monsters_per_world": ("monsters", ".1f"),
     "sections_per_step": ("sections/step", ".3f"),
     "blocks_per_second": ("blocks/s", ".2f"),
     "megabytes_per_player": ("MB/player", ".2f"),
 }
 _LEGEND = """\
-sprint holds forward, sprint, jump and attack; underground starts in a cave. pixels is 64x64.
-entities: live in each world, players aside. sections/step: generated for each step of one world.
-blocks/s: ground covered in a second of game time."""
+sprint holds forward, sprint, jump and attack; underground starts in a cave; night starts after dusk.
+pixels is 64x64. entities: live in each world, players aside; the cap on monsters is 8.
+sections/step: generated for each step of one world. blocks/s: ground covered in a second of game time."""
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -10,14 +10,20 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import TICKS_PER_SECOND
 from voxelgym.cli.devices import synchronize, to_device
+from voxelgym.content.names import KINDS
 from voxelgym.jit.structs import dtype_of
 from voxelgym.state.entity import Entity
 
 TASK = "voxelgym/Diamond-v0"
 EPISODE_STEPS = 1000
-ROWS: dict[str, dict[str, Any]] = {"random": {}, "sprint": {"actions": "multi"}, "underground": {"start": "cave"}}
+ROWS: dict[str, dict[str, Any]] = {
+    "random": {},
+    "sprint": {"actions": "multi"},
+    "underground": {"start": "cave"},
+    "night": {"start_time": 14_000},
+}
+_MONSTERS = [row["id"] for row in KINDS.values() if row["group"] == "monster"]
 _SAMPLED_WORLDS = 64
 _MOST_DRAWN_ACTIONS = 1 << 24
 _LAP_STEPS, _SLOW_LAP_STEPS = 250, 8  # between two looks at the clock and the entities
@@ -75,6 +81,7 @@ class _Census:
     states: np.ndarray
     places: np.ndarray  # each player's x and z
     entities: float  # the mean, without players and parked entities
+    monsters: float
     generated: int  # sections, in the whole batch
 
     @classmethod
@@ -84,8 +91,10 @@ class _Census:
         bodies = [np.frombuffer(image.entities, dtype_of(Entity)) for image in batch.images(chosen)]
         places = np.array([(rows["x"][0], rows["z"][0]) for rows in bodies])
         entities = np.mean([np.count_nonzero(rows["kind"][batch.players :]) for rows in bodies])
+        monsters = np.mean([np.isin(rows["kind"], _MONSTERS).sum() for rows in bodies])
         headers = batch.memory.headers()
-        return cls(headers["state"][chosen], places, float(entities), int(headers["cache"]["generated"].sum()))
+        generated = int(headers["cache"]["generated"].sum())
+        return cls(headers["state"][chosen], places, float(entities), float(monsters), generated)
 
     def travel_since(self, earlier: "_Census") -> np.ndarray:
         """Blocks in a straight line, and ticks, summed over the players that are still in the same episode."""
@@ -128,7 +137,8 @@ def measure(trial: Trial) -> dict[str, Any]:
             "steps_per_second": (steps * trial.num_envs - resets) / seconds,  # a reset costs time, and is no step
             "resets": resets,
             "entities_per_world": float(np.mean([census.entities for census in censuses])),
+            "monsters_per_world": float(np.mean([census.monsters for census in censuses])),
             "sections_per_step": (censuses[-1].generated - censuses[0].generated) / (steps * trial.num_envs),
-            "blocks_per_second": float(blocks / max(ticks, 1) * TICKS_PER_SECOND),
+            "blocks_per_second": float(blocks / max(ticks, 1) * envs.unwrapped._batch.setup.ticks_per_second),
             "megabytes_per_player": envs.unwrapped._batch.size / trial.num_envs / 1e6,
         }

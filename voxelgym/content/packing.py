@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from voxelgym.content.names import BLOCKS, ITEMS, KINDS, PLAIN_ITEMS, TIERS, Block, Item, Rows, lookup, read
+from voxelgym.content.names import BLOCKS, ITEMS, KINDS, PLAIN_ITEMS, TIERS, Block, Item, Kind, Rows, lookup, read
 from voxelgym.content.recipes import recipes
 from voxelgym.content.shapes import SHAPES, State, placed_data
 from voxelgym.content.tables import (
@@ -20,8 +20,10 @@ from voxelgym.content.tables import (
     Drop,
     Face,
     Form,
+    Goal,
     Group,
     Ingredient,
+    Lottery,
     Needs,
     Offset,
     Part,
@@ -33,11 +35,14 @@ from voxelgym.jit import Array
 
 Row = dict[str, Any]
 
-_BLOCK_KEYS = (
-    "id aliases item form solid opacity emits hardness tool tier drops xp burns behaviour needs fragile yields look"
-).split()
+_BLOCK_FIGURES = "emits fragile yields".split()
+_BLOCK_KEYS = "id aliases item form solid opacity hardness blast tool tier drops xp burns behaviour needs look".split()
 _ITEM_FIGURES = "level damage wear_per_block wear_per_hit durability speed worn protection always_edible".split()
-_KIND_KEYS = "id group size eye health speed damage burns_by_day drops xp".split()
+_ITEM_KEYS = "stack places spawns food leaves".split()
+_KIND_FIGURES = "speed damage blast fuse seat gravity drag water_drag lifetime".split()
+_KIND_FLAGS = "burns_by_day night_hunter flutters glows".split()
+_KIND_KEYS = "id aliases group size eye health goals spawns carries drops xp".split()
+_PART_FIGURES = "tilt swing seated splay sway roll flap looks worn dyed".split()
 
 
 def _looks(name: str, row: Row) -> dict[str, list[str]]:
@@ -68,10 +73,11 @@ def model(kind: str) -> Rows:
 @functools.cache
 def content() -> Content:
     tables = Content()
-    _pack_rows(tables, "block", BLOCKS, _BLOCK_KEYS, _pack_block)
+    _pack_rows(tables, "block", BLOCKS, _BLOCK_KEYS + _BLOCK_FIGURES, _pack_block)
     _pack_shapes(tables)
-    _pack_rows(tables, "item", ITEMS, [*_BLOCK_KEYS, *_ITEM_FIGURES, "stack", "places", "food", "leaves"], _pack_item)
-    _pack_rows(tables, "entity", KINDS, _KIND_KEYS, _pack_kind)
+    _pack_rows(tables, "item", ITEMS, _BLOCK_KEYS + _BLOCK_FIGURES + _ITEM_KEYS + _ITEM_FIGURES, _pack_item)
+    _pack_rows(tables, "entity", KINDS, _KIND_KEYS + _KIND_FIGURES + _KIND_FLAGS, _pack_kind)
+    _pack_spawns(tables)
     _pack_recipes(tables)
     _pack_ores(tables)
     nearest_first = sorted(itertools.product(range(-4, 5), repeat=3), key=lambda offset: sum(map(abs, offset)))
@@ -103,7 +109,7 @@ def _pack_block(tables: Content, name: str, row: Row) -> None:
     block.form = SHAPES[choice("form", row.get("form", "cube"), SHAPES)][0]
     block.solid = row.get("solid", block.form == Form.CUBE)
     block.opacity = row.get("opacity", OPAQUE if block.form == Form.CUBE else 0)
-    for figure in ("emits", "fragile", "yields"):
+    for figure in _BLOCK_FIGURES:
         setattr(block, figure, row.get(figure, 0))
     block.behaviour = Behaviour[row.get("behaviour", "none").upper()]
     block.needs = Needs[row.get("needs", "nothing").upper()]
@@ -113,6 +119,7 @@ def _pack_block(tables: Content, name: str, row: Row) -> None:
         for quarter in range(4):
             block.placed[4 * face + quarter] = placed_data(row.get("form", "cube"), face, quarter)
     block.hardness = row.get("hardness", -1.0)
+    block.blast = row.get("blast", max(block.hardness, 0.0))
     block.tool = Tool[row.get("tool", "none").upper()]
     block.tier = TIERS[row["tier"]]["level"] if "tier" in row else -1
     _pack_drops(block.drops, row.get("drops", [{"item": name}] if row.get("item", True) else []))
@@ -127,25 +134,53 @@ def _pack_item(tables: Content, name: str, row: Row) -> None:
     item.texture = texture_numbers()[f"item/{name}"]
     item.tool = Tool[row.get("tool", "none").upper()]
     item.block = lookup(Block, row.get("places", "air"))
+    item.spawns = lookup(Kind, row["spawns"]) if "spawns" in row else 0
     item.leaves = lookup(Item, row["leaves"]) if "leaves" in row else 0
     item.hunger, item.saturation = row.get("food", (0, 0))
     for figure in row.keys() & _ITEM_FIGURES:
         setattr(item, figure, row[figure])
 
 
+def _pack_lottery(lottery: Lottery, names: Any, weights: dict[str, int]) -> None:
+    for name, weight in weights.items():
+        for _ in range(weight):
+            lottery.tickets[lottery.count] = lookup(names, name)
+            lottery.count += 1
+
+
 def _pack_kind(tables: Content, name: str, row: Row) -> None:
     kind = tables.kinds[row["id"]]
     kind.group = Group[row["group"].upper()]
     kind.half_width, kind.height = row["size"][0] / 2, row["size"][1]
-    for figure in ("eye", "health", "speed", "damage", "burns_by_day"):
+    kind.eye, kind.health = row.get("eye", kind.height / 2), row.get("health", 1)
+    kind.indestructible = "health" not in row
+    for figure in _KIND_FIGURES + _KIND_FLAGS:
         setattr(kind, figure, row.get(figure, 0))
+    for index, goal in enumerate(row.get("goals", ())):
+        kind.goals[index] = Goal[goal.upper()]
     kind.least_xp, kind.most_xp = row.get("xp", (0, 0))
+    carries = row.get("carries", {})
+    _pack_lottery(kind.carries, Item, {carries: 1} if isinstance(carries, str) else carries)
     _pack_drops(kind.drops, row.get("drops", []))
     kind.part_count = len(model(name))
     for index, part in enumerate(model(name).values()):
-        box = Box(*part["corner"], *(low + size for low, size in zip(part["corner"], part["size"], strict=True)))
-        angles = part.get("tilt", 0), part.get("swing", 0)
-        kind.parts[index] = Part(box, *part["pivot"], *angles, part.get("looks", False), *part["skin"])
+        _pack_part(kind.parts[index], part)
+
+
+def _pack_part(part: Part, row: Row) -> None:
+    part.box = Box(*row["corner"], *(low + size for low, size in zip(row["corner"], row["size"], strict=True)))
+    part.pivot_x, part.pivot_y, part.pivot_z = row["pivot"]
+    part.skin_u, part.skin_v = row["skin"]
+    for figure in row.keys() - {"corner", "size", "pivot", "skin"}:
+        setattr(part, choice("key", figure, _PART_FIGURES), row[figure])
+
+
+def _pack_spawns(tables: Content) -> None:
+    for lottery, group in ((tables.monsters, "monster"), (tables.animals, "animal")):
+        weights = {name: row.get("spawns", 0) for name, row in KINDS.items() if row["group"] == group}
+        _pack_lottery(lottery, Kind, weights)
+    _pack_lottery(tables.dungeon_mobs, Kind, read("dungeon")["mobs"])
+    _pack_drops(tables.treasure, read("dungeon")["treasure"])
 
 
 def _pack_shapes(tables: Content) -> None:

@@ -88,9 +88,13 @@ def _sign(data: int) -> State:
 
 
 def _rail(data: int) -> State:
-    """0 runs along z and 1 along x; 2 to 5 are slopes, which lie flat; 6 to 9 are curves, from south-east round."""
+    """0 runs along z and 1 along x; 2 to 5 rise, as two steps; 6 to 9 are curves, from south-east round."""
+    if 2 <= data <= 5:
+        high = (Face.EAST, Face.WEST, Face.NORTH, Face.SOUTH)[data - 2]
+        steps = _against(_opposite(high), 8, (0, 3, 0, 16, 4, 16)), _against(high, 8, (0, 11, 0, 16, 12, 16))
+        return State(steps, turns=int(data < 4))
     curved = 6 <= data <= 9
-    return State((_FILM,), variant=int(curved), turns=data - 6 if curved else int(data in (1, 2, 3)))
+    return State((_FILM,), variant=int(curved), turns=data - 6 if curved else int(data == 1))
 
 
 SHAPES: dict[str, tuple[Form, Callable[[int], State]]] = {

@@ -14,6 +14,7 @@ OPAQUE = 15
 WITHIN_TWO_STEPS, WITHIN_FOUR_STEPS = 25, 129  # cells
 NO_FACE = 6
 CANNOT_PLACE = 255
+DOOR_OPEN = 4  # its data bit
 
 
 class Face(IntEnum):
@@ -50,16 +51,19 @@ class Behaviour(IntEnum):
     SAPLING = 9
     CROP = 10
     FARMLAND = 11
-    CHEST = 12
-    FURNACE = 13
-    SIGN = 14
-    BED = 15
-    DOOR = 16
-    WIRE = 17  # from here on, they carry or give power
-    REDSTONE_TORCH = 18
-    LEVER = 19
-    BUTTON = 20
-    PLATE = 21
+    RAIL = 12
+    SPAWNER = 13
+    CHEST = 14
+    FURNACE = 15
+    SIGN = 16
+    BED = 17
+    DOOR = 18  # from here on, they take part in redstone
+    TNT = 19
+    WIRE = 20  # from here on, they carry or give power
+    REDSTONE_TORCH = 21
+    LEVER = 22
+    BUTTON = 23
+    PLATE = 24
 
 
 class Needs(IntEnum):
@@ -80,9 +84,27 @@ class Tool(IntEnum):
 
 class Group(IntEnum):
     OBJECT = 0
-    PLAYER = 1
-    MONSTER = 2
-    ANIMAL = 3
+    PROJECTILE = 1
+    FIXTURE = 2  # from here on, they can be aimed at and hit
+    VEHICLE = 3  # from here on, they crowd each other
+    PLAYER = 4  # from here on, they are alive
+    MONSTER = 5  # from here on, they are mobs
+    ANIMAL = 6
+
+
+class Goal(IntEnum):
+    """What a mob can be doing: see sim/ai/goals.py."""
+
+    WANDER = 0
+    CARRY = 1
+    FLEE = 2
+    LAY = 3
+    GRAZE = 4
+    CHASE = 5  # from here on, they need prey
+    STRIKE = 6
+    LEAP = 7
+    SHOOT = 8
+    SWELL = 9
 
 
 @table
@@ -135,6 +157,7 @@ class BlockRow(Struct):
     shape: u16  # Content.shapes[shape + data]
     placed: Annotated[Array[u8], 24]  # its data value, by 4 * the Face that it is put against + the quarter of the yaw
     hardness: f64  # negative if it cannot be broken
+    blast: f64  # its resistance to explosions
     drops: Annotated[Array[Drop], 2]
 
 
@@ -157,6 +180,7 @@ class Recipe(Struct):
 class ItemRow(Struct):
     stack: u8  # 0 for an id that is no item
     block: u8  # what it places, or 0
+    spawns: u8  # the kind that it puts in the world, or 0
     tool: u8
     level: u8
     damage: u8
@@ -187,24 +211,54 @@ class Part(Struct):
     pivot_z: f64
     tilt: f64
     swing: f64
+    seated: f64
+    splay: f64
+    sway: f64
+    roll: f64
+    flap: f64
     looks: flag
+    worn: flag
+    dyed: flag
     skin_u: u8
     skin_v: u8
 
 
 @table
+class Lottery(Struct):
+    """Ids, each as many times as its weight."""
+
+    count: u8
+    tickets: Annotated[Array[u16], 64]
+
+
+@table
 class KindRow(Struct):
+    """entities.toml says what each figure is."""
+
     group: u8
     burns_by_day: flag
+    night_hunter: flag
+    flutters: flag
+    indestructible: flag
+    glows: flag
     part_count: u8
     least_xp: u8
     most_xp: u8
+    fuse: i16
+    lifetime: i16
+    goals: Annotated[Array[u8], 6]
     half_width: f64
     height: f64
     eye: f64
     health: f64
     speed: f64
     damage: f64
+    blast: f64
+    seat: f64
+    gravity: f64
+    drag: f64
+    water_drag: f64
+    carries: Lottery
     drops: Annotated[Array[Drop], 2]
     parts: Annotated[Array[Part], 12]
 
@@ -231,6 +285,10 @@ class Content(Struct):
     kinds: Annotated[Array[KindRow], KIND_IDS]
     shapes: Annotated[Array[Shape], BLOCK_IDS + 32 * DATA_VALUES]
     ores: Annotated[Array[Ore], 8]
+    monsters: Lottery
+    animals: Lottery
+    dungeon_mobs: Lottery
+    treasure: Annotated[Array[Drop], 12]
     fuels: Annotated[Array[u16], 32]  # in order of preference; 0 ends the list
     nearby: Annotated[Array[Offset], WITHIN_FOUR_STEPS]  # cells round the origin, nearest first
 

@@ -44,6 +44,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         **dict.fromkeys(("health", "food", "air", "on_fire", "daylight"), _SHARE),
         "held_item": _ITEM,
         **dict.fromkeys(("held_amount", "held_condition", "saturation", "armour", "level", "eating", "asleep"), _SHARE),
+        **dict.fromkeys(("bow_draw", "riding"), _SHARE),
     },
     "pose": {
         "x": (-BORDER, BORDER),

@@ -1,5 +1,6 @@
 """The sensors that are short lists of numbers. catalogue.py names and bounds their fields, in this order."""
 
+from voxelgym.content.names import Kind
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import floor, rule, threads
 from voxelgym.sim.angles import facing_quarter, sine_cosine
@@ -8,17 +9,18 @@ from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of
 from voxelgym.sim.items.inventory import held
+from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
-from voxelgym.sim.physics.rays import NEVER, NOBODY
+from voxelgym.sim.physics.rays import NEVER
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import darkness
-from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity
+from voxelgym.state.entity import MAX_AIR, MAX_FOOD, NOBODY, Entity
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import SIMULATED_RADIUS, World
 
 ENTITY_ROWS = 8
-ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS = 7, 5, 13, 9, 11
+ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS = 7, 5, 15, 9, 11
 TOP_SPEED = 4.0  # blocks a tick; a little over a free fall's
 POSE_HEIGHT = 4096.0
 _TOP_LEVEL = 30
@@ -41,7 +43,7 @@ def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, dist
     out = shard.entities
     out[at], out[at + 2], out[at + _DISTANCE] = e.kind, e.y - body.y, distance
     out[at + 1], out[at + 3] = _right_and_ahead(body.yaw, e.x - body.x, e.z - body.z)
-    out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item
+    out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item if e.stack.count else 0
 
 
 @rule
@@ -53,7 +55,8 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
     for index in range(w.state.entity_end):
         e = w.entities[index]
         distance = distance_to(body, e.x, e.y, e.z)
-        if index == player or e.kind == 0 or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS):
+        spent = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
+        if index == player or e.kind == 0 or spent or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS):
             continue
         row = rows
         while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
@@ -104,6 +107,7 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
     out[at + 10] = min(level_of(w.players[player].xp) / _TOP_LEVEL, 1.0)
     out[at + 11] = w.players[player].eating_ticks / EATING_TICKS
     out[at + 12] = w.players[player].sleep_ticks > 0
+    out[at + 13], out[at + 14] = w.players[player].draw_ticks / FULL_DRAW, body.vehicle != 0
 
 
 @rule

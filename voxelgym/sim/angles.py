@@ -49,6 +49,11 @@ def yaw_towards(dx: float, dz: float) -> float:
 
 
 @rule
+def pitch_towards(dx: float, dy: float, dz: float) -> float:
+    return yaw_towards(dy, math.sqrt(dx * dx + dz * dz))
+
+
+@rule
 def direction(yaw: float, pitch: float) -> tuple[float, float, float]:
     yaw_sine, yaw_cosine = sine_cosine(yaw)
     pitch_sine, pitch_cosine = sine_cosine(pitch)

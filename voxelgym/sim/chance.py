@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from voxelgym.content.tables import Lottery
 from voxelgym.jit import rule
 from voxelgym.state.world import World
 
@@ -32,6 +33,14 @@ class Purpose(IntEnum):
     FIRE = 22
     XP = 23
     MUSHROOMS = 24
+    DUNGEONS = 25
+    TREASURE = 26
+    CARRIED = 27
+    WHIM = 28
+    AIM = 29
+    BLAST = 30
+    JOSTLE = 31
+    SPAWNER = 32
 
 
 @rule
@@ -71,6 +80,11 @@ def fraction(bits: int) -> float:
 @rule
 def between(bits: int, least: int, most: int) -> int:
     return least + ((bits * (most - least + 1)) >> 32)
+
+
+@rule
+def draw_lot(lottery: Lottery, bits: int) -> int:
+    return lottery.tickets[between(bits, 0, lottery.count - 1)]
 
 
 @rule

@@ -4,12 +4,13 @@ from voxelgym.content.names import Kind
 from voxelgym.jit import clear, rule
 from voxelgym.sim.body.respawning import stand_up
 from voxelgym.sim.chance import Purpose, between, cell_bits, set_seed
+from voxelgym.sim.classic import MIDDLE, gather_crowd
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.plants import TREE_GRID, tree_density, tree_in_square
-from voxelgym.sim.world.relief import FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
+from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
 from voxelgym.sim.world.residency import flush_cache
 from voxelgym.state.room import MOST_EFFORT
 from voxelgym.state.task import Site, Terrain
@@ -18,6 +19,7 @@ from voxelgym.state.world import World
 _FOREST_DENSITY = 0.5
 _WOODLAND_DENSITY = 0.15
 _CAVE_COVER = 12  # the least depth of a start in a cave
+_CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
 _NO_SITE = -1
 
 
@@ -51,6 +53,8 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
     """x, y, z and yaw. The search widens until it succeeds, which about one place in ten does on the surface."""
     if w.task.terrain == Terrain.FLAT:
         return 0, FLAT_GROUND + 1, 0, 0
+    if w.task.terrain == Terrain.CLASSIC:
+        return MIDDLE, CLASSIC_GROUND + 1, MIDDLE - _CROWD_DISTANCE, 0
     attempt = 0
     while True:
         radius = 64 * min(attempt, 64)
@@ -87,6 +91,8 @@ def start_episode(w: World, seed: int) -> None:
     x, y, z, yaw = _find_site(w)
     for _ in range(len(w.players)):
         _add_player(w, x, y, z, yaw)
-    if w.task.mobs:
+    if w.task.mobs and w.task.terrain == Terrain.CLASSIC:
+        gather_crowd(w)
+    elif w.task.mobs:
         spawn_first_animals(w)
     w.state.effort = MOST_EFFORT

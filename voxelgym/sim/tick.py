@@ -2,24 +2,38 @@
 
 from voxelgym.content.names import Kind
 from voxelgym.content.tables import Behaviour, Group
-from voxelgym.jit import barrier, lanes, rule
+from voxelgym.jit import barrier, lanes, rare_rule, rule
+from voxelgym.sim.ai.deeds import do_deeds
+from voxelgym.sim.ai.goals import think
+from voxelgym.sim.ai.paths import continue_search
 from voxelgym.sim.blocks.falling import settle
 from voxelgym.sim.blocks.furnace import run_furnaces
 from voxelgym.sim.blocks.redstone import press_plates
+from voxelgym.sim.blocks.spawners import discover_dungeons
 from voxelgym.sim.blocks.updates import update_blocks
 from voxelgym.sim.body.metabolism import metabolise
 from voxelgym.sim.body.respawning import await_respawn
 from voxelgym.sim.body.sleep import pass_the_night
-from voxelgym.sim.entities.ai import deliver_blow, think
+from voxelgym.sim.classic import roam, walk_classic
+from voxelgym.sim.entities.crowding import crowd
 from voxelgym.sim.entities.damage import land, lie_dying
-from voxelgym.sim.entities.drops import offer, tumble
+from voxelgym.sim.entities.drops import attract, merge, offer, tumble
+from voxelgym.sim.entities.explosions import ask_to_explode, explode
 from voxelgym.sim.entities.hazards import endure
-from voxelgym.sim.entities.parking import retire_entities, wake_entities
+from voxelgym.sim.entities.nearby import list_by_square
+from voxelgym.sim.entities.paintings import check_wall
+from voxelgym.sim.entities.parking import have_players_moved, retire_entities, wake_entities
+from voxelgym.sim.entities.projectiles import advance
 from voxelgym.sim.entities.spawning import spawn_mobs
 from voxelgym.sim.items.verbs import act
 from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.physics.walking import walk
+from voxelgym.sim.vehicles.boats import sail, wreck
+from voxelgym.sim.vehicles.minecarts import roll
+from voxelgym.sim.vehicles.riding import ride
 from voxelgym.state.entity import Entity
+from voxelgym.state.room import can_afford
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import DAY_TICKS, World
 
 
@@ -27,19 +41,21 @@ from voxelgym.state.world import DAY_TICKS, World
 def tick(w: World, first_of_step: bool) -> None:
     """Run by a team. In the middle phases an entity changes only itself, so each may have its own lane."""
     for _ in lanes(1):
-        wake_entities(w)  # first, so that a player who has just arrived finds everything in place
+        if have_players_moved(w):  # first, so that a player who has just arrived finds everything in place
+            _greet_players(w)
         for index in range(len(w.players)):  # before anything moves, so that an action meets the world that was seen
             act(w, index, first_of_step)
         run_furnaces(w)
         update_blocks(w)  # after the actions, so that redstone answers a switch within the tick
+        list_by_square(w)
     barrier()
     for index in lanes(w.state.entity_end):
         if w.entities[index].kind != 0:
             endure(w, w.entities[index])
     barrier()
     for index in lanes(w.state.entity_end):
-        if w.content.kinds[w.entities[index].kind].group >= Group.MONSTER:
-            think(w, w.entities[index])
+        if w.entities[index].health > 0.0:
+            _decide(w, index)
     barrier()
     for index in lanes(w.state.entity_end):
         if w.entities[index].kind != 0:
@@ -47,43 +63,102 @@ def tick(w: World, first_of_step: bool) -> None:
     barrier()
     for _ in lanes(1):
         for index in range(w.state.entity_end):  # in order of id, since these compete
-            _affect_others(w, w.entities[index])
-        retire_entities(w)  # late, so that an id means one entity for the whole tick
-        if w.task.mobs:
-            spawn_mobs(w)
-        _advance_clock(w)
+            if w.entities[index].kind != 0 and not w.entities[index].removed:
+                _affect_others(w, index)
     barrier()
+    if w.state.blast != 0:
+        explode(w)
+    for _ in lanes(1):
+        _finish(w)
+    barrier()
+
+
+@rare_rule
+def _greet_players(w: World) -> None:
+    wake_entities(w)
+    for index in range(len(w.players)):
+        discover_dungeons(w, w.entities[index])
+
+
+@rule
+def _decide(w: World, index: int) -> None:
+    e, classic = w.entities[index], w.task.terrain == Terrain.CLASSIC
+    group = w.content.kinds[e.kind].group
+    if group >= Group.MONSTER and classic:
+        roam(w, e)
+    elif group >= Group.MONSTER:
+        think(w, e)
+    elif e.kind == Kind.XP_ORB:
+        attract(w, e)
+    elif e.kind == Kind.TNT:
+        e.fuse_ticks = min(e.fuse_ticks + 1, w.content.kinds[e.kind].fuse)
+    if group >= Group.VEHICLE and e.vehicle == 0 and not classic:
+        crowd(w, index)
 
 
 @rule
 def _move(w: World, e: Entity) -> None:
-    if w.content.kinds[e.kind].group == Group.OBJECT:
+    group = w.content.kinds[e.kind].group
+    if group >= Group.PLAYER:
+        _move_creature(w, e)
+    elif group == Group.OBJECT:
         tumble(w, e)
-        return
+    elif group == Group.FIXTURE:
+        check_wall(w, e)
+    elif e.kind == Kind.BOAT:
+        sail(w, e)
+    elif e.kind == Kind.MINECART:
+        roll(w, e)
+
+
+@rule
+def _move_creature(w: World, e: Entity) -> None:
     x, y, z = e.x, e.y, e.z
-    land(w, e, walk(w, e))
+    if e.vehicle == 0 and w.task.terrain == Terrain.CLASSIC and not e.flying and e.fluid == Behaviour.NONE:
+        walk_classic(w, e)
+        return
+    if e.vehicle == 0:
+        land(w, e, walk(w, e))
     if e.kind == Kind.PLAYER and e.health > 0.0:
         metabolise(w, w.players[e.serial], e, e.x - x, e.y - y, e.z - z)
 
 
 @rule
-def _affect_others(w: World, e: Entity) -> None:
-    if e.kind == Kind.ITEM:
+def _affect_others(w: World, index: int) -> None:
+    e = w.entities[index]
+    group = w.content.kinds[e.kind].group
+    if e.health <= 0.0:
+        lie_dying(w, e)
+        if e.kind == Kind.PLAYER and w.task.respawn and e.vehicle == 0:
+            await_respawn(w, w.players[index], e)
+        return
+    if group >= Group.MONSTER:
+        do_deeds(w, index)
+    elif group == Group.PROJECTILE:
+        advance(w, e)
+    elif e.kind == Kind.ITEM or e.kind == Kind.XP_ORB:
         offer(w, e)
+        merge(w, e)
     elif e.kind == Kind.FALLING_BLOCK:
         settle(w, e)
-    elif e.kind != 0 and e.health <= 0.0:
-        lie_dying(w, e)
-        if e.kind == Kind.PLAYER and w.task.respawn:
-            await_respawn(w, w.players[e.serial], e)
-    else:
-        deliver_blow(w, e)
-        if touches(e, Behaviour.PLATE):
-            press_plates(w, e)
+    elif e.crashed and can_afford(w):
+        wreck(w, e)
+    if group >= Group.PLAYER and touches(e, Behaviour.PLATE):
+        press_plates(w, e)
+    if e.fuse_ticks > 0:
+        ask_to_explode(w, index)
 
 
 @rule
-def _advance_clock(w: World) -> None:
+def _finish(w: World) -> None:
+    for index in range(len(w.players)):
+        if w.entities[index].vehicle != 0:
+            ride(w, w.entities[index])
+    if w.state.pathfinder_count != 0:
+        continue_search(w)
+    retire_entities(w)  # late, so that an id means one entity for the whole tick
+    if w.task.mobs and w.task.terrain != Terrain.CLASSIC:
+        spawn_mobs(w)
     w.state.tick += 1
     if not w.task.time_frozen:
         w.state.time = (w.state.time + 1) % DAY_TICKS

@@ -3,13 +3,15 @@
 from typing import Annotated
 
 from voxelgym.content.names import ITEM_IDS
-from voxelgym.jit import Array, Struct, f64, flag, i16, i32, struct, u8, u16, u32
+from voxelgym.jit import Array, Struct, f64, flag, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.task import INVENTORY_SLOTS, MAX_REWARD_TERMS, Action
 
 HOTBAR_SLOTS = 9
 ARMOUR_SLOTS = 4
 MAX_AIR = 300
 MAX_FOOD = 20
+FASTEST = 10.0  # blocks a tick, along each axis
+NOBODY = -1  # in place of an entity's index
 
 
 @struct
@@ -20,12 +22,38 @@ class Stack(Struct):
 
 
 @struct
+class Mind(Struct):
+    """What a mob has beyond a body."""
+
+    goal: u8
+    acting: flag  # its goal touches something else at the end of this tick
+    in_dark: flag  # for a night hunter
+    strolling: flag  # and not pausing
+    balked: flag  # the way ahead was bad when it last looked
+    lost: flag  # it is waiting for a path
+    path_steps: u8  # the waypoints that are left
+    prey: u8  # 1 + the index of a player, or 0
+    strike_timer: i16
+    idle_timer: i16  # until a wanderer next starts or stops
+    panic_timer: i16
+    egg_timer: i16
+    search_timer: i16  # until it may ask for another path
+    stuck_ticks: i16
+    way_x: i32  # the cell of the next waypoint
+    way_z: i32
+    end_x: i32  # where the prey was when the path was found
+    end_z: i32
+    path: i64  # two bits for the side to take at each waypoint, the next lowest
+    turn: f64  # the idle walk's drift, in radians a tick
+
+
+@struct
 class Entity(Struct):
     """One body, of any kind. A free slot is all zeros."""
 
     kind: u8
     removed: flag  # it goes at the end of the tick
-    on_ground: flag
+    on_ground: flag  # for an arrow, stuck in a block
     blocked: flag  # its last move hit something sideways
     fluid: u8  # the Behaviour of the fluid that it is in, or 0
     flying: flag
@@ -33,6 +61,8 @@ class Entity(Struct):
     jumping: flag
     sneaking: flag
     sprinting: flag
+    critical: flag  # an arrow from a full draw
+    crashed: flag  # a boat
     serial: u32  # counts up through an episode; keys its random draws, and survives parking
     age: i32
     touching: u32  # a bit for the Behaviour of each block that it overlaps
@@ -44,11 +74,12 @@ class Entity(Struct):
     vz: f64
     yaw: f64  # 0 faces +z and 90 faces -x
     pitch: f64  # positive looks down
+    head_yaw: f64  # a mob's head, from its yaw
     forward: f64  # movement input, -1 to 1
     leftward: f64
     fall_distance: f64
     stride: f64  # distance walked, which drives the walk cycle
-    turn: f64  # the idle walk's drift, in radians a tick
+    throttle: f64  # a boat's, above its least
     health: f64
     last_damage: f64
     air: i16
@@ -59,11 +90,16 @@ class Entity(Struct):
     attacked_timer: i16  # while this runs
     death_timer: i16  # counts up from death
     jump_timer: i16
-    strike_timer: i16
-    idle_timer: i16  # until a wanderer next starts or stops
-    chasing: i16  # 1 + the index of a player, or 0
     pickup_timer: i16
-    stack: Stack  # what a dropped item or a falling block is
+    fuse_ticks: i16  # burnt so far
+    battering: i16  # of a vehicle
+    xp: i16  # what an orb is worth
+    vehicle: i16  # each of these three is 1 + the index of an entity, or 0
+    rider: i16
+    next_near: i16  # see sim/entities/nearby.py
+    shooter: u32  # 1 + the serial of whoever launched it, or 0
+    stack: Stack  # what an object is, or a mob carries; a shorn sheep keeps its wool's id, with a count of 0
+    mind: Mind
 
 
 @struct
@@ -87,6 +123,7 @@ class Player(Struct):
     exhaustion: f64
     food_timer: i16
     eating_ticks: i16
+    draw_ticks: i16  # of the bow
     sleep_ticks: i16  # 0 when awake
     xp: i32  # points in all
     smelting_xp: f64  # the part of a point that instant smelting has earned

@@ -14,6 +14,14 @@ INVENTORY_SLOTS = 36
 class Terrain(IntEnum):
     NATURAL = 0
     FLAT = 1
+    CLASSIC = 2
+
+
+class Difficulty(IntEnum):
+    PEACEFUL = 0
+    EASY = 1
+    NORMAL = 2
+    HARD = 3
 
 
 class Site(IntEnum):
@@ -89,6 +97,7 @@ class RewardTerm(Struct):
 class Task(Struct):
     terrain: u8
     site: u8
+    difficulty: u8
     mobs: flag
     respawn: flag
     time_frozen: flag

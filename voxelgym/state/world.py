@@ -4,9 +4,9 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.tables import Content
-from voxelgym.jit import Array, Pool, Ref, Struct, flag, i16, i32, i64, struct, u8, u16, u32
+from voxelgym.jit import Array, Pool, Ref, Struct, flag, i8, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.container import Container
-from voxelgym.state.entity import Entity, Player
+from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.task import Task
 
 HEIGHT = 128
@@ -14,6 +14,8 @@ LEVELS = HEIGHT // 16  # sections in a column
 BORDER = 2_000_000  # bodies stop this far out; an edit's key has room for a little more
 DAY_TICKS = 24_000
 SIMULATED_RADIUS = 32.0
+CLASSIC_SIDE, CLASSIC_HEIGHT = 256, 64
+MOST_NODES = 512  # of one path search
 
 MAX_ENTITIES = 2048
 MAX_PARKED = 1 << 16
@@ -50,6 +52,8 @@ class WorldState(Struct):
     edit_count: i32
     update_count: i32
     container_count: i32
+    pathfinder_count: i32
+    blast: i32  # 1 + the index of the entity that explodes in this tick, or 0
     effort: i32  # what block updates may still spend: see room.py
     overflow: u8
     next_due: i64  # no update within the simulated radius is due before this tick
@@ -59,8 +63,7 @@ class WorldState(Struct):
 @struct
 class Update(Struct):
     key: i64  # of its cell
-    due: i64  # a tick
-    behaviour: u8  # of the block that asked for it
+    entry: i64  # 256 times the tick on which it is due, plus the Behaviour of the block that asked for it
 
 
 @struct
@@ -126,6 +129,41 @@ class Search(Struct):
 
 
 @struct
+class Node(Struct):
+    """A place to stand, from where the search began."""
+
+    x: i8
+    y: i8
+    z: i8
+    side: u8  # by which it was reached from its parent
+    parent: u16
+
+
+@struct
+class Pathfinder(Struct):
+    """A path search that is under way: see sim/ai/paths.py."""
+
+    serial: i64  # of the mob that asked,
+    seeker: i32  # and its index
+    start: Cell
+    end: Cell  # from the start
+    node_count: i32
+    front: i32  # the ends of the queue, which wraps round
+    back: i32
+    best: i32  # the node nearest the end
+    seen: Annotated[Array[u8], 32 * 32]  # by z and x, with a bit for y modulo 8
+    nodes: Annotated[Array[Node], MOST_NODES]
+    queue: Annotated[Array[u16], MOST_NODES]
+
+
+@struct
+class Grid(Struct):
+    """Scratch memory: see sim/entities/nearby.py."""
+
+    first: Annotated[Array[i16], 64]
+
+
+@struct
 class World(Struct):
     state: WorldState
     players: Pool[Player]
@@ -134,6 +172,7 @@ class World(Struct):
     edits: Pool[i64]  # sorted; sim/world/edits.py gives the layout
     updates: Pool[Update]  # sorted by cell
     containers: Pool[Container]
+    pathfinders: Pool[Pathfinder]  # one
     task: Ref[Task]
     content: Ref[Content]
     cache: Cache
@@ -141,6 +180,8 @@ class World(Struct):
     sections: Pool[Section]
     tenants: Pool[Tenant]
     search: Pool[Search]  # one
+    crater: Pool[Section]  # one: the cells that a blast breaks, all 0 between blasts
+    grid: Grid
 
 
 # The pools that belong to the state, each with the field of WorldState that counts its used part.

@@ -9,7 +9,8 @@ from typing import Any
 from voxelgym.errors import boolean, choice, number, sequence, whole
 from voxelgym.sensors.catalogue import PRESETS, SENSORS
 from voxelgym.state.room import CHECK_TICKS
-from voxelgym.state.task import Site, Terrain
+from voxelgym.state.task import Difficulty, Site, Terrain
+from voxelgym.state.world import DAY_TICKS
 
 _LARGEST_IMAGE = 8192
 _LARGEST_CROP = 65
@@ -30,7 +31,9 @@ class Options:
     xray: bool = True
     terrain: str = "natural"
     start: str = "land"
+    start_time: int | None = None
     mobs: bool = True
+    difficulty: str = "normal"
     respawn: bool = False
     ticks_per_step: int = 1
     break_speed: float = 1.0
@@ -90,7 +93,9 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "xray": _xray,
     "terrain": lambda name, value: choice(name, value, (terrain.name.lower() for terrain in Terrain)),
     "start": lambda name, value: choice(name, value, (site.name.lower() for site in Site)),
+    "start_time": lambda name, value: None if value is None else whole(name, value, 0, DAY_TICKS - 1),
     "mobs": boolean,
+    "difficulty": lambda name, value: choice(name, value, (level.name.lower() for level in Difficulty)),
     "respawn": boolean,
     "ticks_per_step": lambda name, value: whole(name, value, 1, CHECK_TICKS),
     "break_speed": lambda name, value: number(name, value, 0.001, 1_000_000),

@@ -9,7 +9,7 @@ from typing import TypeVar
 from voxelgym.content.names import ITEM_IDS
 from voxelgym.jit import Array
 from voxelgym.sensors.catalogue import Senses
-from voxelgym.state.task import Amount, RewardTerm, Site, Task, Terrain
+from voxelgym.state.task import Amount, Difficulty, RewardTerm, Site, Task, Terrain
 from voxelgym.tasks.actions import head_sizes
 from voxelgym.tasks.files import TaskFile
 from voxelgym.tasks.options import Options
@@ -26,6 +26,10 @@ class Setup:
     @property
     def discrete(self) -> bool:
         return self.options.actions == "discrete"
+
+    @property
+    def ticks_per_second(self) -> int:
+        return 60 if self.options.terrain == "classic" else 20
 
     @property
     def counted_items(self) -> tuple[int, ...]:
@@ -52,8 +56,11 @@ class Setup:
         task.discrete, task.max_steps = self.discrete, self.max_steps or 0
         for name in ("mobs", "respawn", "ticks_per_step", "break_speed"):
             setattr(task, name, getattr(options, name))
-        for name in ("start_time", "time_frozen", "instant_smelting", "pitch_limit", "health_reward", "success_ends"):
+        for name in ("time_frozen", "instant_smelting", "pitch_limit", "health_reward", "success_ends"):
             setattr(task, name, getattr(file, name))
+        task.start_time = file.start_time if options.start_time is None else options.start_time
+        task.difficulty = Difficulty[options.difficulty.upper()]
+        task.time_frozen |= task.terrain == Terrain.CLASSIC
         task.goal = Amount(*file.goal or ())
         task.term_count, task.action_count = len(file.gains), len(file.actions)
         places = dict.fromkeys(range(ITEM_IDS), -1) | {item: place for place, item in enumerate(self.counted_items)}

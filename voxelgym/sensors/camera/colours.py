@@ -19,3 +19,9 @@ def mixed(first: int, second: int, weight: int) -> int:
 @rule
 def is_clear(texel: int) -> bool:
     return texel >> 24 < 96
+
+
+@rule
+def tinted(texel: int, dye: int) -> int:
+    """A grey texel in the colour of a dye."""
+    return texel & 0xFF000000 | dimmed(dye, texel & 255)

@@ -2,11 +2,11 @@
 
 import math
 
-from voxelgym.content.names import Kind
-from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Part
+from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Group, Part
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
-from voxelgym.sensors.camera.colours import is_clear, mixed
+from voxelgym.sensors.camera.colours import is_clear, mixed, tinted
 from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
+from voxelgym.sensors.camera.poses import is_flashing, is_shown, joint_angles, lean_of, phase_of, size_of, step_of
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
 from voxelgym.sensors.camera.view import (
     Light,
@@ -31,7 +31,6 @@ from voxelgym.state.world import World
 Frame = tuple[Triple, Triple, Triple, Triple]  # the eye, forward, right and up, in a model's own space
 _UNIT = 16.0  # model units in a block
 _NEAR = 0.05
-_STRIDE_DEGREES = 150.0  # of the walk cycle, for each block
 
 
 @rule
@@ -46,7 +45,7 @@ def _turned(v: Triple, axis: int, sine: float, cosine: float) -> Triple:
 @rule
 def _entered(frame: Frame, pivot: Triple, axis: int, degrees: float) -> Frame:
     """The frame as seen by something that is turned about a pivot."""
-    s, c = sine_cosine(degrees)
+    s, c = (0.0, 1.0) if degrees == 0.0 else sine_cosine(degrees)
     eye = _turned((frame[0][0] - pivot[0], frame[0][1] - pivot[1], frame[0][2] - pivot[2]), axis, s, c)
     return eye, _turned(frame[1], axis, s, c), _turned(frame[2], axis, s, c), _turned(frame[3], axis, s, c)
 
@@ -96,12 +95,23 @@ def _is_cube(w: World, e: Entity) -> bool:
 def _box_texel(shard: Shard, w: World, e: Entity, part: Part, box: Bounds, point: Triple, face: int) -> int:
     x, y = (point[0] - box[0]) / (box[3] - box[0]), (point[1] - box[1]) / (box[4] - box[1])
     across, down = face_point(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
-    if e.stack.item == 0:
-        return _skin_texel(shard, e.kind, part, face, across, down)
     item = w.content.items[e.stack.item]
+    if w.content.kinds[e.kind].part_count > 0:
+        texel = _skin_texel(shard, e.kind, part, face, across, down)
+        return tinted(texel, texel_at(shard, item.texture, 0.5, 0.5, 1.0)) if part.dyed else texel
     if _is_cube(w, e):
         return texel_at(shard, w.content.shapes[w.content.blocks[item.block].shape].textures[face], across, down, 0.0)
     return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
+
+
+@rule
+def _flushed(w: World, e: Entity, colour: int) -> int:
+    """Red when it is hurt, white as its fuse burns, and orange while it is alight."""
+    if (e.hurt_timer > GUARDED_ABOVE or e.death_timer > 0) and w.content.kinds[e.kind].group >= Group.PLAYER:
+        return mixed(colour, 0xFF2010, 100)
+    if is_flashing(e):
+        return mixed(colour, 0xFFFFFF, 170)
+    return mixed(colour, 0xFF9420, 80 + 24 * (e.age >> 1 & 3)) if e.fire_timer > 0 else colour
 
 
 @rare_rule
@@ -109,29 +119,25 @@ def _draw_box(
     shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: Light
 ) -> None:
     left, top, width, height = _screen_rectangle(shard, view, frame, box)
-    eye = frame[0]
+    eye, unit = frame[0], _UNIT / size_of(w, e)
     for place in lanes(width * height):
         column, row = left + place % width, top + place // width
         spot = screen_point(shard, view, column, row)
         dx, dy, dz = scaled(pixel_ray(frame[1], frame[2], frame[3], spot), 1.0 / ray_length(spot))
         length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
-        if 0.0 < length < view.pixels[row * TILE + column].depth * _UNIT:
+        if 0.0 < length < view.pixels[row * TILE + column].depth * unit:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
             texel = _box_texel(shard, w, e, part, box, point, face)
             if not is_clear(texel):
-                colour = lit(texel, light, face_shade(face))
-                if e.hurt_timer > GUARDED_ABOVE or e.death_timer > 0:
-                    colour = mixed(colour, 0xFF2010, 100)
-                elif e.fire_timer > 0:
-                    colour = mixed(colour, 0xFF9420, 80 + 24 * (e.age >> 1 & 3))
-                write_pixel(shard, view, column, row, length / _UNIT, colour, ENTITY_LABELS + e.kind)
+                colour = _flushed(w, e, lit(texel, light, face_shade(face)))
+                write_pixel(shard, view, column, row, length / unit, colour, ENTITY_LABELS + e.kind)
     barrier()
 
 
 @rule
 def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
     """A block as a small cube and anything else as its icon, spinning and bobbing."""
-    phase = 3.0 * e.age + 47.0 * e.serial
+    phase = 3.0 * e.age + phase_of(e)
     frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
     box = (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if _is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
     _draw_box(shard, w, view, e, frame, w.content.kinds[e.kind].parts[0], box, light)
@@ -140,13 +146,14 @@ def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, ligh
 @rule
 def _draw_model(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
     kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
-    frame = _entered(_entered(frame, origin, 1, e.yaw), origin, 2, min(9.0 * e.death_timer, 90.0))
-    pace = min(16.0 * math.sqrt(e.vx * e.vx + e.vz * e.vz), 1.0)
-    step = pace * sine_cosine(_STRIDE_DEGREES * e.stride + 47.0 * e.serial)[0]
+    frame, step = _entered(_entered(frame, origin, 1, e.yaw), origin, 2, lean_of(e)), step_of(e)
     for index in range(kind.part_count):
         part = kind.parts[index]
-        tilt = part.tilt + part.swing * step - (e.pitch if part.looks else 0.0)
-        joint = _entered(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 0, tilt)
+        if not is_shown(e, part):
+            continue
+        splay, roll, tilt = joint_angles(e, part, step)
+        joint = _entered(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
+        joint = _entered(_entered(joint, origin, 2, roll), origin, 0, tilt)
         _draw_box(shard, w, view, e, joint, part, placed(part.box, 0, 0, 0), light)
 
 
@@ -166,12 +173,15 @@ def draw_entities(shard: Shard, w: World, view: View) -> None:
         e = w.entities[index]
         kind = w.content.kinds[e.kind]
         dx, dy, dz = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
-        if e.kind != 0 and index != view.player and _may_show(shard, view, (dx, dy, dz), kind.height + 0.5):
-            frame = (-_UNIT * dx, -_UNIT * dy, -_UNIT * dz), triple(view.forward), triple(view.right), triple(view.up)
-            light = light_at(shard, w, view, floor(e.x), floor(e.y + kind.eye), floor(e.z))
-            if e.kind == Kind.ITEM:
-                _draw_item(shard, w, view, e, frame, light)
-            elif e.kind == Kind.FALLING_BLOCK:
+        radius = kind.height + kind.half_width + 0.5
+        if e.kind != 0 and index != view.player and _may_show(shard, view, (dx, dy, dz), radius):
+            eye = scaled((dx, dy, dz), -_UNIT / size_of(w, e))
+            frame = eye, triple(view.forward), triple(view.right), triple(view.up)
+            y = floor(e.y + (0.0 if kind.group == Group.PROJECTILE else kind.eye))
+            light = (256, 0) if kind.glows else light_at(shard, w, view, floor(e.x), y, floor(e.z))
+            if kind.part_count > 0:
+                _draw_model(shard, w, view, e, frame, light)
+            elif kind.height > 0.5:
                 _draw_box(shard, w, view, e, frame, kind.parts[0], (-8.0, 0.0, -8.0, 8.0, 16.0, 8.0), light)
             else:
-                _draw_model(shard, w, view, e, frame, light)
+                _draw_item(shard, w, view, e, frame, light)

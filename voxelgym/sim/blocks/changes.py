@@ -3,7 +3,7 @@
 from voxelgym.content.names import Block, Item
 from voxelgym.content.tables import NO_FACE, Behaviour, BlockRow
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.blocks.containers import spill_container
+from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.waking import RIPE, signal, wake, wake_leaves
 from voxelgym.sim.chance import Purpose, between, fraction, place_bits
@@ -30,7 +30,7 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
     reshaped = w.content.blocks[old].opacity != w.content.blocks[block].opacity
     if max(was, now) >= Behaviour.WIRE or (beside >= Behaviour.WIRE and reshaped):
         signal(w, x, y, z, True)
-    elif now == Behaviour.DOOR and was != now:
+    elif now >= Behaviour.DOOR and was != now:
         schedule(w, x, y, z, now, 0)
     return True
 
@@ -40,6 +40,8 @@ def change_block(w: World, x: int, y: int, z: int, block: int, data: int) -> boo
     """Sets a block and wakes its neighbours. A container spills, and half of a door or a bed takes the other along."""
     old = get_block(w, x, y, z)
     partner = shape_at(w, w.content.blocks[old], x, y, z).partner
+    if old == Block.CHEST and is_treasure_chest(w, x, y, z):
+        open_container(w, x, y, z, Behaviour.CHEST)
     if not _replace(w, x, y, z, old, block, data):
         return False
     if partner != NO_FACE:

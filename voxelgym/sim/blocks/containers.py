@@ -1,7 +1,12 @@
 """The records of blocks that hold more than a data value. A block gets its record when it first needs one."""
 
+from voxelgym.content.names import Block
 from voxelgym.jit import clear, copy, rare_rule, rule
+from voxelgym.sim.chance import Purpose, between, cell_bits, fraction, scramble
 from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.world.dungeons import dungeon_block, dungeon_in_chunk
+from voxelgym.sim.world.edits import NO_EDIT, find_edit
+from voxelgym.state.container import Container
 from voxelgym.state.room import CONTAINER_EFFORT
 from voxelgym.state.world import Overflow, World
 
@@ -18,6 +23,25 @@ def find_container(w: World, x: int, y: int, z: int) -> int:
 
 
 @rare_rule
+def is_treasure_chest(w: World, x: int, y: int, z: int) -> bool:
+    """Whether a dungeon's chest still stands here."""
+    return (
+        dungeon_block(dungeon_in_chunk(w, x, z), x, y, z, Block.AIR) == Block.CHEST and find_edit(w, x, y, z) == NO_EDIT
+    )
+
+
+@rule
+def stock(w: World, chest: Container, x: int, y: int, z: int) -> None:
+    """Fills the new record of a dungeon's chest."""
+    bits = cell_bits(w, Purpose.TREASURE, x, y, z)
+    for slot in range(len(w.content.treasure) if is_treasure_chest(w, x, y, z) else 0):
+        treasure, bits = w.content.treasure[slot], scramble(bits + 1)
+        if treasure.item != 0 and fraction(bits) < treasure.chance:
+            stack = chest.slots[slot]
+            stack.item, stack.count = treasure.item, between(scramble(bits), treasure.least, treasure.most)
+
+
+@rare_rule
 def open_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
     """The index of the block's record, which is made if need be; NO_CONTAINER if there is no room."""
     index = find_container(w, x, y, z)
@@ -29,6 +53,7 @@ def open_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
     container = w.containers[w.state.container_count]
     clear(container)
     container.x, container.y, container.z, container.behaviour = x, y, z, behaviour
+    stock(w, container, x, y, z)
     w.state.container_count += 1
     w.state.effort -= CONTAINER_EFFORT
     return w.state.container_count - 1

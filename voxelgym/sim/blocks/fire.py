@@ -5,6 +5,7 @@ from voxelgym.content.tables import Behaviour, Face
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.schedule import schedule
+from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.blocks.waking import FIRE_DELAY
 from voxelgym.sim.chance import Purpose, between, place_bits
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond
@@ -39,7 +40,10 @@ def _consume_neighbours(w: World, x: int, y: int, z: int) -> None:
         bits, odds = place_bits(w, Purpose.FIRE, x, y, z, 1 + face), 250 if face >> 1 == Face.TOP >> 1 else 300
         if between(bits, 0, odds - 1) < row_beyond(w, x, y, z, face).burns:
             next_x, next_y, next_z = beyond_face(x, y, z, face)
-            change_block(w, next_x, next_y, next_z, Block.FIRE if bits & 1 else Block.AIR, 0)
+            if get_block(w, next_x, next_y, next_z) == Block.TNT:
+                light_tnt(w, next_x, next_y, next_z, False)
+            else:
+                change_block(w, next_x, next_y, next_z, Block.FIRE if bits & 1 else Block.AIR, 0)
 
 
 @rule

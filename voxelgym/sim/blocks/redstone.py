@@ -1,12 +1,13 @@
-"""What redstone parts do: wire, torches, switches and doors."""
+"""What redstone parts do: wire, torches, switches, doors and TNT."""
 
 from voxelgym.content.names import Block
-from voxelgym.content.tables import Behaviour, BlockRow, Group
+from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockRow, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.containers import NO_CONTAINER, open_container
 from voxelgym.sim.blocks.power import NO_WIRE, SWITCHED_ON, is_fed, is_powered_block, linked_wire, wire_power
 from voxelgym.sim.blocks.schedule import schedule
+from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.blocks.waking import PRESS_TICKS, signal
 from voxelgym.sim.physics.collision import bounds_of, overlap
 from voxelgym.sim.world.blocks import beyond_face, get_block, get_data, shape_at
@@ -16,7 +17,6 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
 FULL_POWER = 15
-DOOR_OPEN = 4  # its data bit
 _BURNOUT_SWITCHES, _BURNOUT_WINDOW, _BURNOUT_TICKS = 8, 60, 160
 
 
@@ -97,7 +97,7 @@ def _update_torch(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
 @rule
 def _stands_on(w: World, e: Entity, x: int, y: int, z: int) -> bool:
     pad = x + 0.125, float(y), z + 0.125, x + 0.875, y + 0.25, z + 0.875
-    return w.content.kinds[e.kind].group != Group.OBJECT and overlap(bounds_of(w, e), pad)
+    return w.content.kinds[e.kind].group >= Group.PLAYER and overlap(bounds_of(w, e), pad)
 
 
 @rare_rule
@@ -142,3 +142,5 @@ def update_redstone(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
         _update_plate(w, x, y, z)
     elif row.behaviour == Behaviour.DOOR:
         _update_door(w, row, x, y, z)
+    elif row.behaviour == Behaviour.TNT and is_fed(w, x, y, z, True):
+        light_tnt(w, x, y, z, False)

@@ -3,9 +3,20 @@
 from voxelgym.jit import copy, rare_rule, rule
 from voxelgym.sim.chance import Purpose, place_bits
 from voxelgym.sim.world.edits import cell_key
-from voxelgym.state.world import Overflow, World
+from voxelgym.state.world import Overflow, Update, World
 
 RANDOM_TICK_INTERVAL = 1365  # on average
+SHATTER, SHATTER_AND_DROP = 254, 255  # in place of a Behaviour: a blast has broken the block, whatever it is
+
+
+@rule
+def due_tick(update: Update) -> int:
+    return update.entry >> 8
+
+
+@rule
+def asked_by(update: Update) -> int:
+    return update.entry & 255
 
 
 @rule
@@ -31,10 +42,12 @@ def _enter(w: World, key: int, behaviour: int, delay: int, hurry: bool) -> None:
             copy(w.updates[later], w.updates[later - 1])
         w.state.update_count += 1
         w.state.effort -= 1
-    elif w.updates[index].behaviour == behaviour and (w.updates[index].due <= due or not hurry):
+    elif asked_by(w.updates[index]) >= SHATTER:
+        return
+    elif asked_by(w.updates[index]) == behaviour and (due_tick(w.updates[index]) <= due or not hurry):
         return
     update = w.updates[index]
-    update.key, update.due, update.behaviour = key, due, behaviour
+    update.key, update.entry = key, due << 8 | behaviour
     w.state.next_due = min(w.state.next_due, due)
 
 
@@ -42,6 +55,12 @@ def _enter(w: World, key: int, behaviour: int, delay: int, hurry: bool) -> None:
 def schedule(w: World, x: int, y: int, z: int, behaviour: int, delay: int) -> None:
     """An update in `delay` ticks, unless the block has an earlier one. A delay of 0 is later in this tick."""
     _enter(w, cell_key(x, y, z), behaviour, delay, True)
+
+
+@rule
+def keep_scheduled(w: World, x: int, y: int, z: int, behaviour: int, delay: int) -> None:
+    """An update in `delay` ticks, unless the block has one already."""
+    _enter(w, cell_key(x, y, z), behaviour, delay, False)
 
 
 @rare_rule
@@ -52,7 +71,7 @@ def schedule_random_tick(w: World, x: int, y: int, z: int, behaviour: int) -> No
         left, halvings = 2.0 * left, halvings + 1
     ratio = (1.0 - left) / (1.0 + left)
     wait = 0.693147 * halvings + 2.0 * ratio * (1.0 + ratio * ratio / 3.0)  # minus the logarithm of the draw
-    _enter(w, cell_key(x, y, z), behaviour, 1 + int(RANDOM_TICK_INTERVAL * wait), False)
+    keep_scheduled(w, x, y, z, behaviour, 1 + int(RANDOM_TICK_INTERVAL * wait))
 
 
 @rule

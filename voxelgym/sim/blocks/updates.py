@@ -7,8 +7,11 @@ from voxelgym.sim.blocks.falling import start_falling
 from voxelgym.sim.blocks.fire import update_fire
 from voxelgym.sim.blocks.fluids import update_fluid
 from voxelgym.sim.blocks.growth import random_tick
+from voxelgym.sim.blocks.rails import update_rail
 from voxelgym.sim.blocks.redstone import update_redstone
-from voxelgym.sim.blocks.schedule import first_update_from, unschedule
+from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, asked_by, due_tick, first_update_from, unschedule
+from voxelgym.sim.blocks.spawners import update_spawner
+from voxelgym.sim.blocks.tnt import shatter
 from voxelgym.sim.blocks.waking import is_supported
 from voxelgym.sim.entities.pool import is_simulated
 from voxelgym.sim.world.blocks import block_row, shape_at
@@ -22,6 +25,8 @@ _NEVER = 1 << 62
 @rule
 def _update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
     row = block_row(w, x, y, z)
+    if behaviour >= SHATTER:
+        shatter(w, x, y, z, behaviour == SHATTER_AND_DROP)
     if row.behaviour != behaviour:  # it has been replaced since
         return
     if not is_supported(w, row, shape_at(w, row, x, y, z), x, y, z):
@@ -32,6 +37,10 @@ def _update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         start_falling(w, x, y, z)
     elif behaviour == Behaviour.FIRE:
         update_fire(w, x, y, z)
+    elif behaviour == Behaviour.RAIL:
+        update_rail(w, x, y, z)
+    elif behaviour == Behaviour.SPAWNER:
+        update_spawner(w, x, y, z)
     elif behaviour >= Behaviour.DOOR:
         update_redstone(w, row, x, y, z)
     else:
@@ -45,7 +54,7 @@ def _go_round(w: World) -> None:
     index = first_update_from(w, state.resume_key)
     state.next_due, state.resume_key = state.tick if index > 0 else _NEVER, 0
     while index < state.update_count:
-        key, due, behaviour = w.updates[index].key, w.updates[index].due, w.updates[index].behaviour
+        key, due, behaviour = w.updates[index].key, due_tick(w.updates[index]), asked_by(w.updates[index])
         x, y, z = key_place(key)
         index += 1
         if (due > state.tick and due >= state.next_due) or not is_simulated(w, x, y, z):

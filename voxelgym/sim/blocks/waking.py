@@ -14,11 +14,12 @@ from voxelgym.content.tables import (
 )
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.power import is_on
-from voxelgym.sim.blocks.schedule import schedule, schedule_random_tick
+from voxelgym.sim.blocks.schedule import keep_scheduled, schedule, schedule_random_tick
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond, shape_at
 from voxelgym.state.world import World
 
 WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 30, 2, 20, 2, 20
+SPAWNER_DELAY = 20  # to its first look for a player, and between looks
 LEAF_REACH = 4  # steps from a log
 RIPE = 7
 PLACED_LEAVES = 4  # the data bit of leaves that never decay
@@ -105,6 +106,10 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
             schedule(w, x, y, z, behaviour, FALL_DELAY)
     elif behaviour == Behaviour.FIRE:
         schedule(w, x, y, z, behaviour, FIRE_DELAY)
+    elif behaviour == Behaviour.RAIL:
+        schedule(w, x, y, z, behaviour, 0)
+    elif behaviour == Behaviour.SPAWNER:
+        keep_scheduled(w, x, y, z, behaviour, SPAWNER_DELAY)
     elif behaviour >= Behaviour.BUTTON:
         if is_on(w, row, x, y, z):
             schedule(w, x, y, z, behaviour, PRESS_TICKS)
@@ -142,5 +147,5 @@ def signal(w: World, x: int, y: int, z: int, wires: bool) -> None:
         behaviour = block_row(w, near_x, near_y, near_z).behaviour
         if behaviour == Behaviour.REDSTONE_TORCH:
             schedule(w, near_x, near_y, near_z, behaviour, TORCH_DELAY)
-        elif behaviour == Behaviour.DOOR or (wires and behaviour == Behaviour.WIRE):
+        elif behaviour == Behaviour.DOOR or behaviour == Behaviour.TNT or (wires and behaviour == Behaviour.WIRE):
             schedule(w, near_x, near_y, near_z, behaviour, 0)

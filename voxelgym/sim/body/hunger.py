@@ -16,12 +16,12 @@ def tire(player: Player, amount: float) -> None:
 
 
 @rule
-def digest(player: Player) -> None:
+def digest(player: Player, hungers: bool) -> None:
     if player.exhaustion > _EXHAUSTION_PER_POINT:
         player.exhaustion -= _EXHAUSTION_PER_POINT
         if player.saturation > 0.0:
             player.saturation = max(player.saturation - 1.0, 0.0)
-        else:
+        elif hungers:
             player.food = max(player.food - 1, 0)
 
 

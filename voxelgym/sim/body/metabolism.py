@@ -8,11 +8,12 @@ from voxelgym.sim.body.hunger import HEAL_COST, digest, tire
 from voxelgym.sim.entities.damage import hurt
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
 from voxelgym.state.entity import Entity, Player
+from voxelgym.state.task import Difficulty
 from voxelgym.state.world import World
 
 _HEALING_FOOD = 18
 _INTERVAL = 80  # ticks for each point healed or starved
-_STARVED_HEALTH = 1.0  # starving stops here
+_STARVED_HEALTH = (20.0, 10.0, 1.0, 0.0)  # by difficulty: starving stops here
 
 
 @rule
@@ -28,7 +29,7 @@ def metabolise(w: World, player: Player, body: Entity, dx: float, dy: float, dz:
     """One tick of a living player that has just moved this far."""
     if not body.flying and not body.invulnerable:
         tire(player, _effort_of_moving(body, dx, dy, dz))
-    digest(player)
+    digest(player, w.task.difficulty != Difficulty.PEACEFUL)
     most = w.content.kinds[body.kind].health
     healing = player.food >= _HEALING_FOOD and body.health < most
     player.food_timer = player.food_timer + 1 if healing or player.food == 0 else 0
@@ -37,5 +38,5 @@ def metabolise(w: World, player: Player, body: Entity, dx: float, dy: float, dz:
         if healing:
             body.health = min(body.health + 1.0, most)
             tire(player, HEAL_COST)
-        elif body.health > _STARVED_HEALTH:
-            hurt(w, body, min(1.0, body.health - _STARVED_HEALTH), False)
+        elif body.health > _STARVED_HEALTH[w.task.difficulty]:
+            hurt(w, body, min(1.0, body.health - _STARVED_HEALTH[w.task.difficulty]), False)

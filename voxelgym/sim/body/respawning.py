@@ -2,16 +2,19 @@
 
 from voxelgym.content.names import Block
 from voxelgym.jit import clear, rare_rule, rule
+from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.body.hunger import FIRST_SATURATION
 from voxelgym.sim.body.sleep import BED_HEIGHT
 from voxelgym.sim.entities.damage import DYING_TICKS
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import spill, spill_xp
 from voxelgym.sim.items.inventory import part_with
 from voxelgym.sim.physics.collision import bounds_of, contents
 from voxelgym.sim.physics.walking import RESTING_VY
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity, Player
 from voxelgym.state.world import World
+
+_XP_PER_LEVEL, _MOST_XP = 7, 100  # left where a player dies
 
 
 @rule
@@ -31,6 +34,7 @@ def await_respawn(w: World, player: Player, body: Entity) -> None:
         stack = player.slots[slot]
         spill(w, stack.item, stack.count, stack.wear, body.x, body.y + 0.3, body.z)
         part_with(player, stack, stack.count)
+    spill_xp(w, min(_XP_PER_LEVEL * level_of(player.xp), _MOST_XP), body.x, body.y + 0.3, body.z)
     player.xp = 0
     if body.death_timer == DYING_TICKS:
         player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED

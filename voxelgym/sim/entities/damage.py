@@ -4,12 +4,14 @@ import math
 
 from voxelgym.content.names import Kind
 from voxelgym.content.tables import Group
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.body.armour import absorb
 from voxelgym.sim.body.hunger import HIT_COST, tire
 from voxelgym.sim.chance import Purpose, between, tick_bits
-from voxelgym.sim.entities.drops import spill
-from voxelgym.state.entity import Entity
+from voxelgym.sim.entities.drops import spill, spill_xp
+from voxelgym.state.entity import NOBODY, Entity
+from voxelgym.state.room import can_afford
+from voxelgym.state.task import Difficulty
 from voxelgym.state.world import World
 
 HURT_TICKS = 20
@@ -18,16 +20,30 @@ DYING_TICKS = 20
 SAFE_FALL = 3.0
 _KNOCKBACK = 0.4
 _CREDIT_TICKS = 100  # for which a death counts as the attacker's kill
+_PANIC_TICKS = 100
+_BATTERING = 10  # for each point of damage to a vehicle, which breaks above ten times its health
+
+
+@rule
+def _batter(w: World, e: Entity, amount: float) -> None:
+    e.hurt_timer, e.battering = HURT_TICKS, e.battering + floor(_BATTERING * amount)
+    if e.battering > _BATTERING * e.health:
+        e.health = 0.0
 
 
 @rare_rule
 def hurt(w: World, e: Entity, amount: float, armoured: bool) -> bool:
     """Deals damage, of which armour stops some if `armoured`. True if it landed in full, when a blow knocks back."""
-    if e.health <= 0.0 or e.invulnerable:
+    kind = w.content.kinds[e.kind]
+    if e.health <= 0.0 or e.invulnerable or kind.indestructible:
+        return False
+    if kind.group == Group.VEHICLE:
+        _batter(w, e, amount)
         return False
     fresh = e.hurt_timer <= GUARDED_ABOVE
     if fresh:
         e.hurt_timer, e.last_damage = HURT_TICKS, 0.0
+        e.mind.panic_timer = _PANIC_TICKS if kind.group == Group.ANIMAL else 0
     if amount > e.last_damage:
         damage, e.last_damage = amount - e.last_damage, amount
         if e.kind == Kind.PLAYER:
@@ -41,12 +57,27 @@ def hurt(w: World, e: Entity, amount: float, armoured: bool) -> bool:
 
 
 @rule
-def strike(w: World, attacker: Entity, victim: Entity, amount: float) -> bool:
-    if attacker.kind == Kind.PLAYER:
-        victim.attacker, victim.attacked_timer = attacker.serial, _CREDIT_TICKS
-    if not hurt(w, victim, amount, True):
+def _by_difficulty(difficulty: int, amount: float) -> float:
+    if difficulty == Difficulty.EASY:
+        return min(amount / 2.0 + 1.0, amount)
+    return 1.5 * amount if difficulty == Difficulty.HARD else amount
+
+
+@rare_rule
+def wound(w: World, victim: Entity, amount: float, blamed: int) -> bool:
+    """`hurt`, by the player or monster with the serial `blamed`, or by NOBODY."""
+    if blamed >= len(w.players):
+        amount = _by_difficulty(w.task.difficulty, amount) if victim.kind == Kind.PLAYER else amount
+    elif blamed != NOBODY:
+        victim.attacker, victim.attacked_timer = blamed, _CREDIT_TICKS
+    return hurt(w, victim, amount, True)
+
+
+@rare_rule
+def strike(w: World, victim: Entity, amount: float, blamed: int, dx: float, dz: float) -> bool:
+    """`wound`, with a knock along (dx, dz)."""
+    if not wound(w, victim, amount, blamed):
         return False
-    dx, dz = victim.x - attacker.x, victim.z - attacker.z
     push = _KNOCKBACK / max(math.sqrt(dx * dx + dz * dz), 1e-4)
     victim.vx, victim.vz = victim.vx / 2.0 + dx * push, victim.vz / 2.0 + dz * push
     victim.vy = min(victim.vy / 2.0 + _KNOCKBACK, _KNOCKBACK)
@@ -55,23 +86,31 @@ def strike(w: World, attacker: Entity, victim: Entity, amount: float) -> bool:
 
 @rule
 def land(w: World, e: Entity, fallen: float) -> None:
-    if fallen > SAFE_FALL:
+    if fallen > SAFE_FALL and not w.content.kinds[e.kind].flutters:
         hurt(w, e, math.ceil(fallen - SAFE_FALL), False)
 
 
 @rule
-def lie_dying(w: World, e: Entity) -> None:
-    """A dead mob drops its loot at once, and is removed once it has fallen over."""
+def _drop_loot(w: World, e: Entity) -> None:
     kind = w.content.kinds[e.kind]
+    for index in range(len(kind.drops)):
+        drop = kind.drops[index]
+        count = between(tick_bits(w, Purpose.LOOT, e.serial, index), drop.least, drop.most)
+        spill(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
+    spill(w, e.stack.item, e.stack.count, 0, e.x, e.y + 0.3, e.z)
+    if e.attacked_timer > 0:
+        spill_xp(w, between(tick_bits(w, Purpose.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)
+
+
+@rare_rule
+def lie_dying(w: World, e: Entity) -> None:
+    """What dies drops its loot at once. A mob is removed once it has fallen over, and a thing without delay."""
+    group = w.content.kinds[e.kind].group
     e.forward = e.leftward = 0.0
-    e.jumping = False
-    if e.death_timer == 0:
-        if e.attacked_timer > 0:
-            w.players[e.attacker].xp += between(tick_bits(w, Purpose.XP, e.serial, 0), kind.least_xp, kind.most_xp)
-        for index in range(len(kind.drops)):
-            drop = kind.drops[index]
-            count = between(tick_bits(w, Purpose.LOOT, e.serial, index), drop.least, drop.most)
-            spill(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
+    e.jumping = e.mind.lost = False
+    if e.death_timer == 0 and group >= Group.FIXTURE and group != Group.PLAYER:
+        if not can_afford(w):
+            return
+        _drop_loot(w, e)
     e.death_timer = min(e.death_timer + 1, DYING_TICKS)
-    if e.death_timer == DYING_TICKS and kind.group != Group.PLAYER:
-        e.removed = True
+    e.removed |= group < Group.PLAYER or (group > Group.PLAYER and e.death_timer == DYING_TICKS)

@@ -1,21 +1,34 @@
-"""Dropped items: thrown, tumbling, picked up or expiring."""
+"""Dropped items and orbs of experience: thrown, tumbling, merging and picked up."""
+
+import math
 
 from voxelgym.content.names import Kind
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.chance import Purpose, tick_bits
-from voxelgym.sim.entities.pool import NO_SLOT, add_entity
+from voxelgym.sim.entities.nearby import area_round, first_in, next_in
+from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y, nearest_player
 from voxelgym.sim.items.inventory import give
+from voxelgym.sim.items.stacks import space_in
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
 from voxelgym.sim.physics.motion import move
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
-LIFETIME = 6000
 PICKUP_DELAY = 10
 _GRAVITY = 0.04
 _DRAG = 0.98
 _GROUND_DRAG = 0.7
+_ORB_RANGE = 8.0
+_ORB_PULL = 0.1
+_MERGE_INTERVAL = 25  # ticks
+_MERGE_REACH = 0.5
 _AT_REST = 1e-4  # blocks a tick
+
+
+@rule
+def _toss(w: World, e: Entity) -> None:
+    bits = tick_bits(w, Purpose.TOSS, e.serial, 0)
+    e.vx, e.vy, e.vz = (bits & 255) / 1275.0 - 0.1, 0.2, (bits >> 8 & 255) / 1275.0 - 0.1
 
 
 @rare_rule
@@ -25,9 +38,27 @@ def spill(w: World, item: int, count: int, wear: int, x: float, y: float, z: flo
     if index != NO_SLOT:
         e = w.entities[index]
         e.stack.item, e.stack.count, e.stack.wear, e.pickup_timer = item, count, wear, PICKUP_DELAY
-        bits = tick_bits(w, Purpose.TOSS, e.serial, 0)
-        e.vx, e.vy, e.vz = (bits & 255) / 1275.0 - 0.1, 0.2, (bits >> 8 & 255) / 1275.0 - 0.1
+        _toss(w, e)
     return index
+
+
+@rare_rule
+def spill_xp(w: World, points: int, x: float, y: float, z: float) -> None:
+    index = add_entity(w, Kind.XP_ORB, x, y, z) if points > 0 else NO_SLOT
+    if index != NO_SLOT:
+        w.entities[index].xp = points
+        _toss(w, w.entities[index])
+
+
+@rule
+def attract(w: World, orb: Entity) -> None:
+    body = w.entities[nearest_player(w, orb.x, orb.y, orb.z)]
+    dx, dy, dz = body.x - orb.x, eye_y(w, body) - orb.y, body.z - orb.z
+    distance = math.sqrt(dx * dx + dy * dy + dz * dz)
+    if 0.0 < distance < _ORB_RANGE and body.health > 0.0:
+        nearness = 1.0 - distance / _ORB_RANGE
+        pull = _ORB_PULL * nearness * nearness / distance
+        orb.vx, orb.vy, orb.vz = orb.vx + dx * pull, orb.vy + dy * pull, orb.vz + dz * pull
 
 
 @rule
@@ -40,18 +71,36 @@ def tumble(w: World, e: Entity) -> None:
     if abs(e.vx) + abs(e.vz) < _AT_REST:
         e.vx = e.vz = 0.0
     e.pickup_timer = max(e.pickup_timer - 1, 0)
-    if e.kind == Kind.ITEM and (e.age >= LIFETIME or e.health <= 0.0):
-        e.removed = True
 
 
 @rule
 def offer(w: World, e: Entity) -> None:
     """Lets the players in reach take what they have room for. Who has first pick goes round with the ticks."""
-    if e.pickup_timer > 0 or e.removed:
-        return
-    for turn in range(len(w.players)):
+    for turn in range(len(w.players) if e.pickup_timer == 0 else 0):
         index = (w.state.tick + turn) % len(w.players)
-        body = w.entities[index]
-        if body.health > 0.0 and overlap(grown(bounds_of(w, body), 1.0, 0.5), bounds_of(w, e)):
-            e.stack.count -= give(w, w.players[index], e.stack.item, e.stack.count, e.stack.wear)
-    e.removed = e.stack.count == 0
+        player, body = w.players[index], w.entities[index]
+        if body.health > 0.0 and not e.removed and overlap(grown(bounds_of(w, body), 1.0, 0.5), bounds_of(w, e)):
+            player.xp += e.xp
+            e.stack.count -= give(w, player, e.stack.item, e.stack.count, e.stack.wear)
+            e.removed = e.stack.count == 0
+
+
+@rare_rule
+def _absorb_neighbours(w: World, e: Entity) -> None:
+    area, box = area_round(e, 2.0), grown(bounds_of(w, e), _MERGE_REACH, 0.0)
+    cursor = first_in(w, area)
+    while cursor[0] != 0:
+        other = w.entities[cursor[0] - 1]
+        alike = other.kind == Kind.ITEM and other.stack.item == e.stack.item and other.serial > e.serial
+        if alike and other.stack.count <= space_in(w, e.stack, e.stack.item) and other.health > 0.0:
+            if not other.removed and overlap(box, bounds_of(w, other)):
+                e.stack.count, other.removed = e.stack.count + other.stack.count, True
+                e.age, e.pickup_timer = min(e.age, other.age), max(e.pickup_timer, other.pickup_timer)
+        cursor = next_in(w, area, cursor)
+
+
+@rule
+def merge(w: World, e: Entity) -> None:
+    """Now and then a dropped item takes in the newer stacks beside it that fit. It lasts as long as the newest."""
+    if (w.state.tick + e.serial) % _MERGE_INTERVAL == 0 and space_in(w, e.stack, e.stack.item) > 0 and not e.removed:
+        _absorb_neighbours(w, e)

@@ -12,6 +12,7 @@ from voxelgym.sim.world.blocks import block_row, is_firm
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above
 from voxelgym.state.entity import MAX_AIR, Entity
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
 VOID_Y = -64.0
@@ -57,7 +58,7 @@ def _burn(w: World, e: Entity) -> None:
     if e.fluid == Behaviour.LAVA:
         hurt(w, e, 4.0, True)
         e.fire_timer = _ALIGHT_TICKS
-    if e.fluid == Behaviour.WATER or e.invulnerable:
+    if e.fluid == Behaviour.WATER or e.invulnerable or w.content.kinds[e.kind].indestructible:
         e.fire_timer = 0
 
 
@@ -85,14 +86,21 @@ def endure(w: World, e: Entity) -> None:
     e.age += 1
     e.hurt_timer = max(e.hurt_timer - 1, 0)
     e.attacked_timer = max(e.attacked_timer - 1, 0)
+    e.battering = max(e.battering - 1, 0)
+    e.removed |= 0 < kind.lifetime <= e.age
+    if kind.group == Group.PROJECTILE and e.on_ground:
+        return
     e.touching = contents(w, grown(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)))[1]
     e.fluid = fluid_among(e.touching)
-    if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK:
+    if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK and kind.group != Group.FIXTURE:
         _drift(w, e)
     _burn(w, e)
-    if kind.group != Group.OBJECT:
+    if kind.group >= Group.PLAYER:
         _breathe(w, e)
+    if w.task.terrain == Terrain.CLASSIC and kind.group >= Group.PLAYER:
+        return
     if kind.burns_by_day and e.fire_timer == 0:
         _catch_sun(w, e)
     if e.y < VOID_Y:
         hurt(w, e, 4.0, False)
+        e.removed |= kind.indestructible

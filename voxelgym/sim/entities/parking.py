@@ -1,8 +1,13 @@
-"""The edge of the simulated radius. Monsters that cross it despawn; the rest are parked until a player comes back."""
+"""The edge of the simulated radius. Monsters that cross it despawn; the rest are parked until a player comes back.
 
+Projectiles and lit TNT are never parked: they run their short course wherever they are.
+"""
+
+from voxelgym.content.names import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import copy, floor, rule
 from voxelgym.sim.entities.pool import NO_SLOT, distance_to_players, free_slot, take_slot
+from voxelgym.state.task import Difficulty, Terrain
 from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
 
 _WAKE_STRIDE = 2  # blocks that a player moves between two looks through the parked entities
@@ -21,19 +26,20 @@ def _park(w: World, index: int) -> None:
 @rule
 def retire_entities(w: World) -> None:
     """Frees the slots of those that were marked for removal, or are too far away."""
+    bounded, peaceful = w.task.terrain != Terrain.CLASSIC, w.task.difficulty == Difficulty.PEACEFUL
     for index in range(len(w.players), w.state.entity_end):
         e = w.entities[index]
-        if e.removed:
+        group = w.content.kinds[e.kind].group
+        outside = bounded and e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS
+        if e.removed or (group == Group.MONSTER and (outside or (peaceful and bounded))):
             free_slot(w, index)
-        elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS:
-            if w.content.kinds[e.kind].group == Group.MONSTER:
-                free_slot(w, index)
-            else:
-                _park(w, index)
+        elif outside and group != Group.PROJECTILE and e.kind != Kind.TNT:
+            _park(w, index)
 
 
 @rule
-def _players_moved(w: World) -> bool:
+def have_players_moved(w: World) -> bool:
+    """Whether any has gone a stride since this last said so."""
     moved = False
     for index in range(len(w.players)):
         player, body = w.players[index], w.entities[index]
@@ -46,8 +52,6 @@ def _players_moved(w: World) -> bool:
 
 @rule
 def wake_entities(w: World) -> None:
-    if not _players_moved(w):
-        return
     w.state.next_due = 0  # block updates that were frozen may be in range too
     for place in range(w.state.parked_count - 1, -1, -1):
         e = w.parked[place]

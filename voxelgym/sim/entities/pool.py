@@ -3,8 +3,10 @@
 import math
 
 from voxelgym.jit import clear, rare_rule, rule
+from voxelgym.sim.chance import Purpose, draw_lot, tick_bits
 from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.room import ENTITY_EFFORT
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
 
 NO_SLOT = -1
@@ -30,6 +32,9 @@ def add_entity(w: World, kind: int, x: float, y: float, z: float) -> int:
         e.kind, e.x, e.y, e.z = kind, x, y, z
         e.health, e.air = w.content.kinds[kind].health, MAX_AIR
         e.serial = w.state.next_serial
+        if w.content.kinds[kind].carries.count > 0:
+            e.stack.item = draw_lot(w.content.kinds[kind].carries, tick_bits(w, Purpose.CARRIED, e.serial, 0))
+            e.stack.count = 1
         w.state.next_serial += 1
         w.state.effort -= ENTITY_EFFORT
     return index
@@ -54,6 +59,11 @@ def distance_to(e: Entity, x: float, y: float, z: float) -> float:
 
 
 @rule
+def distance_between(e: Entity, other: Entity) -> float:
+    return distance_to(e, other.x, other.y, other.z)
+
+
+@rule
 def nearest_player(w: World, x: float, y: float, z: float) -> int:
     nearest = 0
     for index in range(1, len(w.players)):
@@ -68,5 +78,10 @@ def distance_to_players(w: World, x: float, y: float, z: float) -> float:
 
 
 @rule
-def is_simulated(w: World, x: int, y: int, z: int) -> bool:
+def is_near_players(w: World, x: int, y: int, z: int) -> bool:
     return distance_to_players(w, x + 0.5, y + 0.5, z + 0.5) <= SIMULATED_RADIUS
+
+
+@rule
+def is_simulated(w: World, x: int, y: int, z: int) -> bool:
+    return w.task.terrain == Terrain.CLASSIC or is_near_players(w, x, y, z)

@@ -1,26 +1,29 @@
 """Natural spawning, in a ring round each player: animals on lit grass, and monsters in the dark."""
 
-from voxelgym.content.names import Block, Kind
+from voxelgym.content.names import Block
 from voxelgym.content.tables import Form, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap
-from voxelgym.sim.chance import Purpose, between, fraction, place_bits, scramble, tick_bits
+from voxelgym.sim.chance import Purpose, between, draw_lot, fraction, place_bits, scramble, tick_bits
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
+from voxelgym.sim.physics.collision import contents, grown
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
 from voxelgym.sim.world.blocks import block_row, get_block, is_firm
 from voxelgym.sim.world.relief import ground_height
 from voxelgym.state.entity import Entity, Player
+from voxelgym.state.task import Difficulty
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World
 
 MONSTER_CAP = 8  # for each player
 ANIMAL_CAP = 4
 NEAREST_SPAWN = 20.0
-_MONSTER_INTERVAL = 10  # ticks between tries
+_MONSTER_INTERVAL, _NIGHT_INTERVAL = 10, 2  # ticks between tries
 _ANIMAL_INTERVAL = 100
 _FIRST_TRIES = 24
 _FLOOR_SEARCH = 6
 _ANIMAL_LIGHT = 9
 _NOON = 6000
+_DUSK, _DAWN = 13188, 22812  # between these the open ground is dark enough
 
 
 @rule
@@ -57,7 +60,16 @@ def _in_ring(w: World, x: int, y: int, z: int) -> bool:
 
 
 @rule
-def _add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
+def has_spare_slots(w: World) -> bool:
+    return 2 * w.state.entity_end <= MAX_ENTITIES and 2 * w.state.parked_count <= MAX_PARKED
+
+
+@rare_rule
+def add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
+    """Where there is standing room. One that is wider than a cell needs the cells round it too."""
+    row = w.content.kinds[kind]
+    if row.half_width > 0.5 and contents(w, grown((x + 0.5, y + 0.1, z + 0.5, x + 0.5, y + 0.9, z + 0.5), 1.0, 0.0))[0]:
+        return
     index = add_entity(w, kind, x + 0.5, y, z + 0.5)
     if index != NO_SLOT:
         w.entities[index].yaw = wrap(place_bits(w, Purpose.SPAWN, x, y, z, 0) & 511)
@@ -69,16 +81,15 @@ def _finish_monster(w: World, player: Player) -> None:
     lair, too_bright = player.lair, player.lair_light
     player.lair_light = 0
     if _in_ring(w, lair.x, lair.y, lair.z) and not has_block_light(w, lair.x, lair.y, lair.z, too_bright):
-        _add_mob(w, Kind.ZOMBIE, lair.x, lair.y, lair.z)
+        kind = draw_lot(w.content.monsters, place_bits(w, Purpose.SPAWN, lair.x, lair.y, lair.z, 1))
+        add_mob(w, kind, lair.x, lair.y, lair.z)
 
 
 @rare_rule
-def _try_spawn(w: World, player: int, kind: int, draw: int, time: int) -> None:
+def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
     """Picks one place. An animal tries the surface; a monster tries there or, as often, near the player's height."""
-    body, group = w.entities[player], w.content.kinds[kind].group
-    if _population(w, body, group) >= (ANIMAL_CAP if group == Group.ANIMAL else MONSTER_CAP):
-        return
-    if 2 * w.state.entity_end > MAX_ENTITIES or 2 * w.state.parked_count > MAX_PARKED:
+    body = w.entities[player]
+    if _population(w, body, group) >= (ANIMAL_CAP if group == Group.ANIMAL else MONSTER_CAP) or not has_spare_slots(w):
         return
     place = tick_bits(w, Purpose.SPAWN, player, draw)
     bits = scramble(place + 1)
@@ -93,7 +104,7 @@ def _try_spawn(w: World, player: int, kind: int, draw: int, time: int) -> None:
         return
     if group == Group.ANIMAL:
         if get_block(w, x, y - 1, z) == Block.GRASS and has_light(w, x, y, z, _ANIMAL_LIGHT, time):
-            _add_mob(w, kind, x, y, z)
+            add_mob(w, draw_lot(w.content.animals, bits), x, y, z)
     elif daylight_at(w, x, y, z, time) <= bits & 7:
         lair = w.players[player].lair
         lair.x, lair.y, lair.z, w.players[player].lair_light = x, y, z, (bits & 7) + 1
@@ -103,16 +114,17 @@ def _try_spawn(w: World, player: int, kind: int, draw: int, time: int) -> None:
 def spawn_first_animals(w: World) -> None:
     for player in range(len(w.players)):
         for draw in range(_FIRST_TRIES):
-            _try_spawn(w, player, Kind.PIG, 2 + draw, _NOON)  # as if by day, or a start at night would have none
+            _try_spawn(w, player, Group.ANIMAL, 2 + draw, _NOON)  # as if by day, or a start at night would have none
 
 
 @rule
 def spawn_mobs(w: World) -> None:
     phase = w.state.tick + w.state.key_a  # so that the worlds of a batch do not all try on the same tick
+    interval = _NIGHT_INTERVAL if _DUSK <= w.state.time <= _DAWN else _MONSTER_INTERVAL
     for player in range(len(w.players)):
         if w.players[player].lair_light > 0:
             _finish_monster(w, w.players[player])
-        if phase % _MONSTER_INTERVAL == 0:
-            _try_spawn(w, player, Kind.ZOMBIE, 0, w.state.time)
+        if phase % interval == 0 and w.task.difficulty != Difficulty.PEACEFUL:
+            _try_spawn(w, player, Group.MONSTER, 0, w.state.time)
         if phase % _ANIMAL_INTERVAL == 1:
-            _try_spawn(w, player, Kind.PIG, 1, w.state.time)
+            _try_spawn(w, player, Group.ANIMAL, 1, w.state.time)

@@ -5,8 +5,9 @@ import math
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import NOBODY, Ray, Stops, hit_block, hit_entity
+from voxelgym.sim.physics.rays import Ray, Stops, hit_block, hit_entity
 from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import HEIGHT, World
 
 BLOCK_REACH = 4.5

@@ -5,6 +5,7 @@ from voxelgym.jit import rule
 from voxelgym.sim.blocks.changes import break_block
 from voxelgym.sim.body.hunger import BREAK_COST, tire
 from voxelgym.sim.chance import Purpose, between, tick_bits
+from voxelgym.sim.entities.drops import spill_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.stacks import wear_down
@@ -47,7 +48,8 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
         return progress
     if break_block(w, x, y, z, _can_harvest(row, tool)):
         if _can_harvest(row, tool):
-            player.xp += between(tick_bits(w, Purpose.XP, body.serial, 0), row.least_xp, row.most_xp)
+            points = between(tick_bits(w, Purpose.XP, body.serial, 0), row.least_xp, row.most_xp)
+            spill_xp(w, points, x + 0.5, y + 0.25, z + 0.5)
         wear_down(w, held(player), tool.wear_per_block if row.hardness > 0.0 else 0)
         tire(player, BREAK_COST)
         player.dig_pause = PAUSE_TICKS + 1  # it counts down at the end of this tick too

@@ -11,10 +11,11 @@ from voxelgym.sim.items.aiming import Aim
 from voxelgym.sim.items.handing import exchange
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, placed
-from voxelgym.sim.physics.rays import NEVER, NOBODY
+from voxelgym.sim.physics.rays import NEVER
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_of
-from voxelgym.state.entity import Stack
-from voxelgym.state.world import HEIGHT, World
+from voxelgym.sim.world.relief import is_buildable
+from voxelgym.state.entity import NOBODY, Stack
+from voxelgym.state.world import World
 
 Placement = tuple[int, int, int, int, int]  # the block, which is air if it cannot be done; its data; x, y and z
 _SECOND_HALF = 8  # the data bit of a door's top and a bed's head
@@ -24,7 +25,7 @@ _SECOND_HALF = 8  # the data bit of a door's top and a bed's head
 def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool:
     for index in range(w.state.entity_end):
         e = w.entities[index]
-        if w.content.kinds[e.kind].group != Group.OBJECT:
+        if w.content.kinds[e.kind].group >= Group.VEHICLE:
             for part in range(shape.count):
                 if overlap(bounds_of(w, e), placed(shape.boxes[part], x, y, z)):
                     return True
@@ -46,7 +47,7 @@ def _has_space(w: World, row: BlockRow, x: int, y: int, z: int) -> bool:
 def _fits(w: World, block: int, data: int, x: int, y: int, z: int) -> bool:
     row = w.content.blocks[block]
     shape = shape_of(w, row, data)
-    if not 0 <= y < HEIGHT or not (block == Block.DOUBLE_SLAB or _has_space(w, row, x, y, z)):
+    if not is_buildable(w, x, y, z) or not (block == Block.DOUBLE_SLAB or _has_space(w, row, x, y, z)):
         return False
     return is_supported(w, row, shape, x, y, z) and not (row.solid and _creature_in_the_way(w, shape, x, y, z))
 

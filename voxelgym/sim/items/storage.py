@@ -7,10 +7,10 @@ from voxelgym.sim.body.experience import pay_whole_points
 from voxelgym.sim.items.aiming import Aim
 from voxelgym.sim.items.inventory import count_of, give, has_room, part_with
 from voxelgym.sim.items.stacks import shrink, space_in, top_up
-from voxelgym.sim.physics.rays import NEVER, NOBODY
+from voxelgym.sim.physics.rays import NEVER
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT, Container
-from voxelgym.state.entity import Player, Stack
+from voxelgym.state.entity import NOBODY, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
 

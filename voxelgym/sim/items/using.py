@@ -1,23 +1,26 @@
-"""The use verb: work the block in the crosshair, or else use what is in the hand."""
+"""The use verb: work the block or the entity in the crosshair, or else use what is in the hand."""
 
 from voxelgym.content.names import Block, Item
-from voxelgym.content.tables import Behaviour, Face, Form, Tool
+from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, Tool
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.growth import WETTEST, is_watered
 from voxelgym.sim.blocks.power import SWITCHED_ON
-from voxelgym.sim.blocks.redstone import DOOR_OPEN
+from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.body.hunger import can_eat, feed
 from voxelgym.sim.body.sleep import lie_down
 from voxelgym.sim.chance import Purpose, place_bits
 from voxelgym.sim.entities.drops import spill
 from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, line_of_sight
 from voxelgym.sim.items.handing import exchange
+from voxelgym.sim.items.handling import handle, put_down
 from voxelgym.sim.items.inventory import can_wear, held, wear
 from voxelgym.sim.items.placing import place
+from voxelgym.sim.items.shooting import FULL_DRAW, can_draw, throw
 from voxelgym.sim.items.stacks import wear_down
-from voxelgym.sim.physics.rays import NEVER, NOBODY, Stops, hit_block
+from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
+from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import World
 
 EATING_TICKS = 32
@@ -75,6 +78,13 @@ def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
         return _fill_bucket(w, index)
     if w.content.items[item].tool == Tool.HOE:
         return on_block and _till(w, index, aim)
+    if item == Item.FLINT_AND_STEEL and on_block and get_block(w, aim[2], aim[3], aim[4]) == Block.TNT:
+        light_tnt(w, aim[2], aim[3], aim[4], False)
+        wear_down(w, held(player), 1)
+        return True
+    kind = w.content.items[item].spawns
+    if kind != 0:
+        return throw(w, index, kind) if w.content.kinds[kind].group == Group.PROJECTILE else put_down(w, index, kind)
     return place(w, index, held(player), aim)
 
 
@@ -83,7 +93,12 @@ def use(w: World, index: int) -> int:
     """One tick of holding use. Returns how long the player has been eating. Sneaking gets past a door or a switch."""
     player, aim = w.players[index], aim_of(w, index)
     food, on_block = w.content.items[held(player).item], aim[0] != NEVER and aim[1] == NOBODY
-    if (
+    drawn, player.draw_ticks = player.draw_ticks, 0
+    if drawn > 0 and can_draw(player):  # once it is drawing, it goes on, whatever comes into the crosshair
+        player.draw_ticks = min(drawn + 1, FULL_DRAW)
+    elif aim[1] != NOBODY and player.use_pause == 0 and handle(w, index, aim[1]):
+        player.use_pause = _USE_INTERVAL
+    elif (
         on_block
         and not w.entities[index].sneaking
         and _is_worked_by_hand(block_row(w, aim[2], aim[3], aim[4]).behaviour)
@@ -91,6 +106,8 @@ def use(w: World, index: int) -> int:
         if player.use_pause == 0:
             player.use_pause = _USE_INTERVAL
             _work(w, index, aim[2], aim[3], aim[4])
+    elif can_draw(player):
+        player.draw_ticks = 1
     elif can_eat(player, food):
         if player.eating_ticks + 1 < EATING_TICKS:
             return player.eating_ticks + 1

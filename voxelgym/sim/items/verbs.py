@@ -14,12 +14,13 @@ from voxelgym.sim.items.crafting import can_craft, craft
 from voxelgym.sim.items.digging import dig
 from voxelgym.sim.items.inventory import NOT_HELD, can_equip, can_wear, equip, find_slot, held, part_with, wear
 from voxelgym.sim.items.placing import place, placement
+from voxelgym.sim.items.shooting import loose_arrow
 from voxelgym.sim.items.smelting import can_smelt, smelt
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.storage import can_store, can_take, store, take
 from voxelgym.sim.items.using import use
-from voxelgym.sim.physics.rays import NEVER, NOBODY
-from voxelgym.state.entity import Entity
+from voxelgym.sim.physics.rays import NEVER
+from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import Head, Verb
 from voxelgym.state.world import World
 
@@ -32,7 +33,8 @@ def _hit(w: World, index: int, victim: Entity) -> None:
     body, stack = w.entities[index], held(w.players[index])
     weapon = w.content.items[stack.item]
     falling = body.fall_distance > 0.0 and not body.on_ground and body.fluid == Behaviour.NONE
-    if strike(w, body, victim, max(weapon.damage, 1) * (1.5 if falling else 1.0)):
+    damage = max(weapon.damage, 1) * (1.5 if falling else 1.0)
+    if strike(w, victim, damage, index, victim.x - body.x, victim.z - body.z):
         wear_down(w, stack, weapon.wear_per_hit)
         tire(w.players[index], HIT_COST)
         if body.sprinting:
@@ -111,6 +113,8 @@ def act(w: World, index: int, first_tick: bool) -> None:
     player = w.players[index]
     choices = player.action.choices
     verb = choices[Head.VERB] if is_alert(w, index) else Verb.NONE
+    if player.draw_ticks > 0 and verb != Verb.USE:
+        loose_arrow(w, index)
     player.dig_progress = _attack(w, index) if verb == Verb.ATTACK else 0.0
     player.eating_ticks = use(w, index) if verb == Verb.USE else 0
     if first_tick and verb == Verb.DROP:

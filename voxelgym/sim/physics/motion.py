@@ -9,6 +9,11 @@ _LEDGE_STEP = 0.05
 
 
 @rule
+def within_border(place: float) -> float:
+    return min(max(place, -BORDER), BORDER)
+
+
+@rule
 def _slide(w: World, box: Bounds, dx: float, dy: float, dz: float) -> tuple[float, float, float]:
     """The part of a move that is free, taken along y, then x, then z."""
     if dy != 0.0:
@@ -55,7 +60,7 @@ def move(w: World, e: Entity, step_height: float) -> float:
         if over_x * over_x + over_z * over_z > dx * dx + dz * dz:
             dx, dy, dz = over_x, rise + sweep(w, shifted(box, over_x, rise, over_z), Y, -rise), over_z
             stopped = True
-    e.x, e.y, e.z = min(max(e.x + dx, -BORDER), BORDER), e.y + dy, min(max(e.z + dz, -BORDER), BORDER)
+    e.x, e.y, e.z = within_border(e.x + dx), e.y + dy, within_border(e.z + dz)
     e.blocked = dx != want_x or dz != want_z
     e.on_ground = stopped and e.vy < 0.0
     e.vx, e.vy, e.vz = e.vx if dx == want_x else 0.0, 0.0 if stopped else e.vy, e.vz if dz == want_z else 0.0

@@ -7,20 +7,21 @@ from voxelgym.content.tables import BlockRow, Form, Group, Shape
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, bounds_of, grown, placed
 from voxelgym.sim.world.blocks import get_block, get_data, shape_at
+from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import World
 
 Ray = tuple[float, float, float, float, float, float]
 NEVER = 1e30  # the distance of a miss
-NOBODY = -1
 
 
 class Stops(IntEnum):
     """What ends a ray. Each stops it wherever the one before does."""
 
-    SOLIDS = 0
-    SHAPES = 1
-    SOURCES = 2  # of fluid
-    FLUIDS = 3
+    OPAQUE = 0  # solids, but for glass and its like
+    SOLIDS = 1
+    SHAPES = 2
+    SOURCES = 3  # of fluid
+    FLUIDS = 4
 
 
 @rule
@@ -68,7 +69,7 @@ def _hit_cell(w: World, ray: Ray, row: BlockRow, x: int, y: int, z: int, stops: 
     if row.form == Form.FLUID:
         if stops == Stops.FLUIDS or (stops == Stops.SOURCES and get_data(w, x, y, z) == 0):
             return hit_box(ray, (float(x), float(y), float(z), x + 1.0, y + 1.0, z + 1.0))
-    elif row.solid or stops != Stops.SOLIDS:
+    elif stops > Stops.SOLIDS or (row.solid and (stops == Stops.SOLIDS or row.opacity > 0 or row.form != Form.CUBE)):
         return hit_shape(ray, shape_at(w, row, x, y, z), x, y, z)
     return NEVER, 0
 
@@ -98,13 +99,16 @@ def hit_block(w: World, ray: Ray, reach: float, stops: int) -> tuple[float, int,
 
 @rule
 def hit_entity(w: World, ray: Ray, reach: float, ignored: int, margin: float, objects: bool) -> tuple[float, int]:
-    """The nearest living thing on a ray, or object if asked: its distance and index, or `reach` and NOBODY."""
+    """The nearest thing on a ray that can be hit, or any if `objects`: its distance and index, or `reach` and NOBODY.
+
+    It passes through the entity `ignored`, and what that rides.
+    """
     nearest, found = reach, NOBODY
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if index == ignored or e.health <= 0.0 or max(abs(e.x - ray[0]), abs(e.z - ray[2])) > reach + 1.0:
             continue
-        if objects or w.content.kinds[e.kind].group != Group.OBJECT:
+        if (objects or w.content.kinds[e.kind].group >= Group.FIXTURE) and e.rider != ignored + 1:
             distance = hit_box(ray, grown(bounds_of(w, e), margin, margin))[0]
             if distance < nearest:
                 nearest, found = distance, index

@@ -95,6 +95,8 @@ def walk(w: World, e: Entity) -> float:
     drag = _GROUND_DRAG if e.on_ground else _AIR_DRAG  # by where it was before this move
     if e.fluid == Behaviour.NONE and _on_ladder(w, e):
         _hold_ladder(e)
+    if e.vy < 0.0 and not e.on_ground and w.content.kinds[e.kind].flutters:
+        e.vy *= 0.6
     start_y = e.y
     fallen = move(w, e, _STEP_HEIGHT)
     e.stride += math.sqrt(e.vx * e.vx + e.vz * e.vz)

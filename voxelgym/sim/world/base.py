@@ -1,22 +1,20 @@
 """The world before any edit, as a pure function of the seed and the place."""
 
 from voxelgym.content.names import Block
-from voxelgym.jit import rare_rule
+from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.caves import is_carved
+from voxelgym.sim.world.dungeons import dungeon_block, dungeon_in_chunk
 from voxelgym.sim.world.ores import stone_or_ore
 from voxelgym.sim.world.plants import TALLEST_TREE, ground_cover, mushroom_spot, trees_block
-from voxelgym.sim.world.relief import FLAT_GROUND, TOP_BEACH, ground_height, layer_block
+from voxelgym.sim.world.relief import TOP_BEACH, flat_block, ground_height, layer_block
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
 CANOPY = TALLEST_TREE + 5  # how far over the ground leaves may hang, from a tree that stands uphill
 
 
-@rare_rule
-def block_at(w: World, x: int, y: int, z: int) -> int:
-    """One block, from scratch. generation.py gives the same blocks a section at a time, far faster."""
-    if w.task.terrain == Terrain.FLAT:
-        return Block.STONE if y <= FLAT_GROUND else Block.AIR
+@rule
+def _natural_block(w: World, x: int, y: int, z: int) -> int:
     ground = ground_height(w, x, z)
     block = layer_block(y, ground, is_carved(w, x, y, z, ground))
     if block == Block.STONE:
@@ -30,3 +28,11 @@ def block_at(w: World, x: int, y: int, z: int) -> int:
         if block == Block.AIR and y == ground + 1:
             return ground_cover(w, x, z, ground)
     return block
+
+
+@rare_rule
+def block_at(w: World, x: int, y: int, z: int) -> int:
+    """One block, from scratch. generation.py gives the same blocks a section at a time, far faster."""
+    if w.task.terrain != Terrain.NATURAL:
+        return flat_block(w, x, y, z)
+    return dungeon_block(dungeon_in_chunk(w, x, z), x, y, z, _natural_block(w, x, y, z))

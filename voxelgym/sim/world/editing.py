@@ -6,7 +6,8 @@ from voxelgym.sim.world.base import block_at
 from voxelgym.sim.world.blocks import cell_index, find_column, get_block
 from voxelgym.sim.world.edits import NO_EDIT, find_edit, make_edit, record_edit
 from voxelgym.sim.world.light import update_sky_maps
-from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
+from voxelgym.sim.world.relief import is_buildable
+from voxelgym.state.world import AIR_SLOT, MISSING, World
 
 
 @rule
@@ -17,7 +18,7 @@ def _base_block(w: World, x: int, y: int, z: int) -> int:
 @rare_rule
 def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
     """Records the edit and keeps the cache true. False if the place is outside the world or the edits are full."""
-    if not 0 <= y < HEIGHT:
+    if not is_buildable(w, x, y, z):
         return False
     if not record_edit(w, make_edit(x, y, z, block, data), data == 0 and block == _base_block(w, x, y, z)):
         return False

@@ -4,11 +4,12 @@ from voxelgym.content.names import Block
 from voxelgym.jit import barrier, lanes, rule, teams
 from voxelgym.sim.world.blocks import cell_index, map_index
 from voxelgym.sim.world.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point
+from voxelgym.sim.world.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
 from voxelgym.sim.world.edits import edit_place, edit_run
 from voxelgym.sim.world.light import update_sky_maps
 from voxelgym.sim.world.ores import GRID_SHIFT, vein_in_cell
 from voxelgym.sim.world.plants import CROWN_RADIUS, TREE_GRID, ground_cover, mushroom_spot, tree_block, tree_in_square
-from voxelgym.sim.world.relief import FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height, layer_block
+from voxelgym.sim.world.relief import TOP_LAVA, TOP_WATER, flat_block, ground_height, layer_block
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, Column, Section, Tree, World
@@ -40,10 +41,12 @@ def _survey(w: World, column: Column) -> None:
         i, k = (column.x - CROWN_RADIUS) // TREE_GRID + index % 5, (column.z - CROWN_RADIUS) // TREE_GRID + index // 5
         tree.x, tree.y, tree.z, tree.height = tree_in_square(w, i, k)
     barrier()
+    dungeon = dungeon_in_chunk(w, column.x, column.z)
     for index in lanes(256):
         x, z, y = index & 15, index >> 4, column.ground[index]
         if y <= cave_ceiling(y):
-            while y > TOP_LAVA and is_tunnel(
+            lowest = dungeon[1] + ROOF if is_over_dungeon(dungeon, column.x + x, column.z + z) else TOP_LAVA
+            while y > lowest and is_tunnel(
                 _cave_plane(column, x, y >> 3, z), _cave_plane(column, x, (y >> 3) + 1, z), y
             ):
                 y -= 1
@@ -74,9 +77,9 @@ def _shade_under(w: World, column: Column, tree: Tree) -> None:
 
 @rule
 def _generate_column(w: World, column: Column) -> None:
-    if w.task.terrain == Terrain.FLAT:
+    if w.task.terrain != Terrain.NATURAL:
         for index in lanes(256):
-            column.roof[index] = column.cover[index] = FLAT_GROUND + 1
+            column.roof[index] = column.cover[index] = ground_height(w, column.x, column.z) + 1
     else:
         _survey(w, column)
         for index in range(len(column.trees)):
@@ -134,6 +137,16 @@ def _lay_ores(w: World, column: Column, section: Section, bottom: int) -> None:
 
 
 @rule
+def _dig_dungeon(w: World, column: Column, section: Section, bottom: int) -> None:
+    dungeon = dungeon_in_chunk(w, column.x, column.z)
+    if dungeon[1] >> 4 == bottom >> 4:
+        barrier()
+        for index in lanes(4096):
+            x, y, z = column.x + (index & 15), bottom + (index >> 8), column.z + (index >> 4 & 15)
+            section.cells[index] = dungeon_block(dungeon, x, y, z, section.cells[index])
+
+
+@rule
 def _plant_tree(w: World, column: Column, section: Section, bottom: int, tree: Tree) -> None:
     for cell in lanes(_CROWN_WIDTH * _CROWN_WIDTH):
         x, z, inside = _crown_cell(column, tree, cell)
@@ -147,14 +160,15 @@ def _plant_tree(w: World, column: Column, section: Section, bottom: int, tree: T
 
 @rule
 def _generate_section(w: World, column: Column, section: Section, bottom: int) -> None:
-    if w.task.terrain == Terrain.FLAT:
+    if w.task.terrain != Terrain.NATURAL:
         for index in lanes(4096):
-            section.cells[index] = Block.STONE if bottom + (index >> 8) <= FLAT_GROUND else Block.AIR
+            section.cells[index] = flat_block(w, column.x, bottom + (index >> 8), column.z)
     else:
         _lay_ground(w, column, section, bottom)
         _plant_mushrooms(w, column, section, bottom)
         barrier()
         _lay_ores(w, column, section, bottom)
+        _dig_dungeon(w, column, section, bottom)
         for index in range(len(column.trees)):
             tree = column.trees[index]
             if tree.height > 0 and bottom - tree.height <= tree.y < bottom + 16:

@@ -4,11 +4,12 @@ from voxelgym.content.names import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.chance import Purpose, cell_bits
 from voxelgym.state.task import Terrain
-from voxelgym.state.world import World
+from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT, World
 
 TOP_WATER = 63
 TOP_BEACH = 64
 FLAT_GROUND = 63
+CLASSIC_GROUND = 42
 SOIL_DEPTH = 4
 TOP_LAVA = 10
 SNOW_LINE = 94  # ground this high has a layer of snow,
@@ -42,11 +43,34 @@ def perlin(w: World, purpose: int, x: int, z: int, scale: float) -> float:
     return near + _ease(v) * (far_west + _ease(u) * (far_east - far_west) - near)
 
 
+@rule
+def is_buildable(w: World, x: int, y: int, z: int) -> bool:
+    """Whether a cell is inside the world."""
+    if w.task.terrain == Terrain.CLASSIC:
+        return 0 <= x < CLASSIC_SIDE and 0 <= y < CLASSIC_HEIGHT and 0 <= z < CLASSIC_SIDE
+    return 0 <= y < HEIGHT
+
+
+@rule
+def _flat_ground(w: World, x: int, z: int) -> int:
+    if w.task.terrain == Terrain.FLAT:
+        return FLAT_GROUND
+    return CLASSIC_GROUND if is_buildable(w, x, 0, z) else -1
+
+
+@rule
+def flat_block(w: World, x: int, y: int, z: int) -> int:
+    """A block of flat or classic terrain."""
+    if y > _flat_ground(w, x, z):
+        return Block.AIR
+    return Block.GRASS if w.task.terrain == Terrain.CLASSIC and y == CLASSIC_GROUND else Block.STONE
+
+
 @rare_rule
 def ground_height(w: World, x: int, z: int) -> int:
     """The y of the highest block of ground, before caves."""
-    if w.task.terrain == Terrain.FLAT:
-        return FLAT_GROUND
+    if w.task.terrain != Terrain.NATURAL:
+        return _flat_ground(w, x, z)
     hills = 32.0 * perlin(w, Purpose.HILLS, x, z, 0.005) + 16.0 * perlin(w, Purpose.HILLS + 1, x, z, 0.01)
     return 64 + floor(hills + 4.0 * perlin(w, Purpose.HILLS + 2, x, z, 0.05) + 0.5)
 

@@ -5,7 +5,8 @@ shows what is empty sky; `assign_slots` finds room for the other sections, and t
 """
 
 from voxelgym.jit import claim, floor, rare_rule, rule, threads
-from voxelgym.sim.entities.pool import distance_to_players, eye_y, is_simulated
+from voxelgym.sim.blocks.schedule import due_tick
+from voxelgym.sim.entities.pool import distance_to_players, eye_y, is_near_players
 from voxelgym.sim.world.block_light import may_be_lit
 from voxelgym.sim.world.blocks import find_column, first_place
 from voxelgym.sim.world.edits import chunk_key, key_place
@@ -90,14 +91,14 @@ def _want_for_rules(shard: Shard, world: int) -> None:
         lair, steps = w.players[index].lair, FULL_LIGHT - w.players[index].lair_light
         if (
             steps < FULL_LIGHT
-            and is_simulated(w, lair.x, lair.y, lair.z)
+            and is_near_players(w, lair.x, lair.y, lair.z)
             and may_be_lit(w, lair.x, lair.y, lair.z, steps)
         ):
             _want_cube(shard, world, lair.x, lair.y, lair.z, steps, steps)
     horizon = w.state.tick + w.task.ticks_per_step
     for index in range(w.state.update_count if w.state.next_due < horizon else 0):
         x, y, z = key_place(w.updates[index].key)
-        if w.updates[index].due < horizon and wanted < _MOST_UPDATES_SERVED and is_simulated(w, x, y, z):
+        if due_tick(w.updates[index]) < horizon and wanted < _MOST_UPDATES_SERVED and is_near_players(w, x, y, z):
             _want_cube(shard, world, x, y, z, _UPDATE_MARGIN, _UPDATE_MARGIN)
             wanted += 1
 

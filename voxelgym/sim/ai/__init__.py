@@ -1,0 +1,1 @@
+"""What mobs decide. `goals.think` lists the parts in order."""

@@ -1,0 +1,145 @@
+"""Each tick a mob follows the first goal in its kind's list that applies. Here it changes only itself."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Goal, Group
+from voxelgym.jit import floor, rule
+from voxelgym.sim.ai.navigation import approach, forget_path
+from voxelgym.sim.ai.sensing import Footing, footing_ahead, has_line_to, is_glancing
+from voxelgym.sim.ai.steering import choose_jump, look_at, turn_along, turn_head
+from voxelgym.sim.ai.targets import choose_prey
+from voxelgym.sim.ai.wandering import flee, wander
+from voxelgym.sim.angles import direction, yaw_towards
+from voxelgym.sim.chance import Purpose, between, tick_bits
+from voxelgym.sim.entities.pool import distance_between
+from voxelgym.sim.physics.rays import Stops
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.state.entity import Entity, Mind
+from voxelgym.state.world import World
+
+STRIKE_RANGE = 2.0
+SHOOTING_RANGE = 15.0
+_TOO_CLOSE = 6.0  # an archer backs away to this
+_FUSE_STARTS, _FUSE_STOPS = 3.0, 7.0
+_NEAREST_LEAP, _FARTHEST_LEAP = 2.0, 6.0
+_LEAP_ODDS, _GRAZING_ODDS = 10, 1000  # one tick in this many
+_LEAP_SPEED = 0.4
+_EGG_TICKS = 6000  # and up to as many again
+
+
+@rule
+def _on_a_whim(w: World, e: Entity, odds: int) -> bool:
+    return between(tick_bits(w, Purpose.WHIM, e.serial, 0), 1, odds) == 1
+
+
+@rule
+def _applies_to_prey(w: World, e: Entity, goal: int, prey: Entity) -> bool:
+    mind, distance = e.mind, distance_between(e, prey)
+    if goal == Goal.CHASE:
+        return True
+    if goal == Goal.LEAP:
+        free = e.on_ground and mind.path_steps == 0 and not (mind.lost or mind.balked)
+        return free and _NEAREST_LEAP < distance < _FARTHEST_LEAP and _on_a_whim(w, e, _LEAP_ODDS)
+    if goal == Goal.SHOOT:
+        if not is_glancing(e):
+            return mind.goal == Goal.SHOOT
+        within = SHOOTING_RANGE
+    elif goal == Goal.SWELL:
+        within = _FUSE_STOPS if mind.goal == Goal.SWELL else _FUSE_STARTS
+    else:
+        within = STRIKE_RANGE if mind.strike_timer == 0 else -1.0
+    return distance <= within and has_line_to(w, e, prey, Stops.SOLIDS)
+
+
+@rule
+def _applies(w: World, e: Entity, goal: int) -> bool:
+    mind = e.mind
+    if goal >= Goal.CHASE:
+        return mind.prey != 0 and _applies_to_prey(w, e, goal, w.entities[mind.prey - 1])
+    if goal == Goal.CARRY:
+        return e.rider != 0
+    if goal == Goal.FLEE:
+        return mind.panic_timer > 0
+    if goal == Goal.LAY:
+        return mind.egg_timer <= 1
+    if goal == Goal.GRAZE:
+        hungry = e.stack.count == 0 and _on_a_whim(w, e, _GRAZING_ODDS)
+        return hungry and get_block(w, floor(e.x), floor(e.y - 0.5), floor(e.z)) == Block.GRASS
+    return True
+
+
+@rule
+def _choose_goal(w: World, e: Entity) -> int:
+    goals = w.content.kinds[e.kind].goals
+    for place in range(len(goals)):
+        if _applies(w, e, goals[place]):
+            return goals[place]
+    return Goal.WANDER
+
+
+@rule
+def _keep_distance(w: World, e: Entity, prey: Entity) -> None:
+    facing = turn_along(e, prey.x - e.x, prey.z - e.z)
+    if facing and distance_between(e, prey) < _TOO_CLOSE and footing_ahead(w, e, -1.0) == Footing.GROUND:
+        e.forward, e.mind.balked = -1.0, False
+    e.mind.acting = facing and e.mind.strike_timer == 0
+
+
+@rule
+def _hunt(w: World, e: Entity, goal: int, prey: Entity) -> None:
+    if goal == Goal.SHOOT:
+        _keep_distance(w, e, prey)
+    elif goal == Goal.SWELL:
+        turn_along(e, prey.x - e.x, prey.z - e.z)
+    else:
+        approach(w, e, prey)
+    if goal == Goal.STRIKE:
+        e.mind.acting = True
+    elif goal == Goal.LEAP:
+        dx, _, dz = direction(yaw_towards(prey.x - e.x, prey.z - e.z), 0.0)
+        e.vx, e.vy, e.vz = 0.2 * e.vx + _LEAP_SPEED * dx, _LEAP_SPEED, 0.2 * e.vz + _LEAP_SPEED * dz
+    look_at(w, e, prey)
+
+
+@rule
+def _follow(w: World, e: Entity, goal: int) -> None:
+    mind = e.mind
+    if goal == Goal.WANDER:
+        wander(w, e)
+    elif goal >= Goal.CHASE:
+        _hunt(w, e, goal, w.entities[mind.prey - 1])
+    elif goal == Goal.FLEE:
+        flee(w, e)
+    elif goal == Goal.CARRY:
+        rider = w.entities[e.rider - 1]
+        e.yaw, e.forward, mind.balked = rider.yaw, rider.forward, False
+        turn_head(e, 0.0, 0.0)
+    elif goal == Goal.LAY:
+        mind.acting = mind.egg_timer == 1  # a new chicken's timer has not been set
+        mind.egg_timer = between(tick_bits(w, Purpose.WHIM, e.serial, 0), _EGG_TICKS, 2 * _EGG_TICKS - 1) + 1
+    else:
+        e.stack.count = 1  # its wool grows back
+
+
+@rule
+def _count_down(mind: Mind) -> None:
+    mind.strike_timer, mind.search_timer = max(mind.strike_timer - 1, 0), max(mind.search_timer - 1, 0)
+    mind.panic_timer, mind.egg_timer = max(mind.panic_timer - 1, 0), max(mind.egg_timer - 1, min(mind.egg_timer, 1))
+
+
+@rule
+def think(w: World, e: Entity) -> None:
+    """Sensing and the choice of prey, the choice of a goal, and then the controls that the goal sets."""
+    mind = e.mind
+    _count_down(mind)
+    if w.content.kinds[e.kind].group == Group.MONSTER:
+        choose_prey(w, e)
+    goal = _choose_goal(w, e)
+    if goal != mind.goal and not Goal.CHASE <= goal <= Goal.LEAP:
+        forget_path(mind)
+        mind.idle_timer = 0 if goal == Goal.FLEE else mind.idle_timer
+    mind.goal, e.forward, e.sprinting = goal, 0.0, goal == Goal.FLEE
+    e.fuse_ticks = (
+        min(e.fuse_ticks + 1, w.content.kinds[e.kind].fuse) if goal == Goal.SWELL else max(e.fuse_ticks - 1, 0)
+    )
+    _follow(w, e, goal)
+    choose_jump(w, e)

@@ -1,0 +1,125 @@
+"""The search for a path, over cells that a mob can stand in.
+
+A world runs one search at a time, a few nodes in each tick, so that no tick is slow. A step towards the end goes to
+the front of the queue and any other to the back, which tries paths in order of their detour. A search that fails
+gives the way to the nearest place that it found.
+"""
+
+from voxelgym.jit import clear, floor, rare_rule, rule
+from voxelgym.sim.ai.sensing import Footing, footing_in, standing_level, step_into
+from voxelgym.sim.world.blocks import beside
+from voxelgym.state.entity import Entity, Mind
+from voxelgym.state.world import HEIGHT, MOST_NODES, Node, Pathfinder, World
+
+_RADIUS = 15
+_NODES_PER_TICK = 24
+_LONGEST_PATH = 31  # steps; a mob that has taken them asks again
+_TURN_INTERVAL = 4  # a mob may ask on one tick in this many, so that those with low ids do not always win
+_PAUSE, _PAUSE_AFTER_FAILING = 5, 60
+
+
+@rule
+def span_of(w: World, e: Entity) -> int:
+    """The side of the square of cells that a mob needs."""
+    return 1 if w.content.kinds[e.kind].half_width <= 0.5 else 2
+
+
+@rule
+def _gap(search: Pathfinder, node: Node) -> int:
+    """Steps along the ground, plus the height that is left beyond what an arm can reach."""
+    return abs(node.x - search.end.x) + abs(node.z - search.end.z) + 2 * max(abs(node.y - search.end.y) - 1, 0)
+
+
+@rule
+def _add_node(search: Pathfinder, x: int, y: int, z: int, side: int, parent: int) -> None:
+    place, index = (z & 31) << 5 | x & 31, search.node_count
+    if search.seen[place] >> (y & 7) & 1 or index == MOST_NODES:
+        return
+    search.seen[place] |= 1 << (y & 7)
+    node = search.nodes[index]
+    node.x, node.y, node.z, node.side, node.parent = x, y, z, side, parent
+    search.node_count += 1
+    if _gap(search, node) < _gap(search, search.nodes[search.best]):
+        search.best = index
+    if _gap(search, node) < _gap(search, search.nodes[parent]):
+        search.front -= 1
+        search.queue[search.front % MOST_NODES] = index
+    else:
+        search.queue[search.back % MOST_NODES] = index
+        search.back += 1
+
+
+@rare_rule
+def _begin(w: World, index: int) -> None:
+    search, e = w.pathfinders[0], w.entities[index]
+    prey, shift = w.entities[e.mind.prey - 1], 0.5 * (span_of(w, e) - 1)
+    clear(search)
+    start, end, w.state.pathfinder_count = search.start, search.end, 1
+    search.serial, search.seeker = e.serial, index
+    start.x, start.y, start.z = floor(e.x - shift), standing_level(e), floor(e.z - shift)
+    end.x, end.z = floor(prey.x - shift) - start.x, floor(prey.z - shift) - start.z
+    end.y, e.mind.end_x, e.mind.end_z = standing_level(prey) - start.y, floor(prey.x), floor(prey.z)
+    _add_node(search, 0, 0, 0, 0, 0)
+
+
+@rule
+def ask_for_path(w: World, index: int) -> None:
+    if w.state.pathfinder_count == 0 and (w.state.tick + index) % _TURN_INTERVAL == 0:
+        _begin(w, index)
+
+
+@rule
+def _step(w: World, e: Entity, x: int, y: int, z: int, side: int) -> tuple[bool, int]:
+    """Whether a mob can leave a place by one side, and its height if it does."""
+    span, feet = span_of(w, e), y - HEIGHT
+    for cell in range(span * span):
+        from_x, from_z = x + (cell & 1), z + (cell >> 1)
+        to_x, to_z = beside(from_x, from_z, side)
+        footing, height = step_into(w, e, to_x, y, to_z)
+        over_head = y + floor(w.content.kinds[e.kind].height) + 1
+        if footing >= Footing.WALL or (height > y and footing_in(w, from_x, over_head, from_z) >= Footing.WALL):
+            return False, y
+        feet = max(feet, height)
+    return True, feet
+
+
+@rule
+def _expand(w: World, e: Entity, search: Pathfinder, index: int) -> None:
+    """Straight on is tried last, which puts it first in the queue: a path has few turns."""
+    node, start = search.nodes[index], search.start
+    for turn in range(3, -1, -1):
+        side = node.side ^ turn
+        x, z = beside(node.x, node.z, side)
+        if max(abs(x), abs(z)) <= _RADIUS and not search.seen[(z & 31) << 5 | x & 31] >> (node.y & 7) & 1:
+            possible, y = _step(w, e, start.x + node.x, start.y + node.y, start.z + node.z, side)
+            if possible and abs(y - start.y) <= _RADIUS:
+                _add_node(search, x, y - start.y, z, side, index)
+
+
+@rule
+def _hand_over(mind: Mind, search: Pathfinder, arrived: bool) -> None:
+    """The first waypoint is the cell that the mob is in."""
+    path, steps, index = 0, 0, search.best
+    while index != 0:
+        path = (path & (1 << 2 * _LONGEST_PATH - 2) - 1) << 2 | search.nodes[index].side
+        steps, index = steps + 1, search.nodes[index].parent
+    mind.path, mind.path_steps = path, min(steps, _LONGEST_PATH) + 1 if steps > 0 else 0
+    mind.way_x, mind.way_z, mind.stuck_ticks = search.start.x, search.start.z, 0
+    mind.lost, mind.search_timer = False, _PAUSE if arrived and steps > 0 else _PAUSE_AFTER_FAILING
+
+
+@rare_rule
+def continue_search(w: World) -> None:
+    search = w.pathfinders[0]
+    e = w.entities[search.seeker]
+    if e.serial != search.serial or not e.mind.lost:
+        w.state.pathfinder_count = 0
+        return
+    for _ in range(_NODES_PER_TICK // span_of(w, e)):
+        arrived = _gap(search, search.nodes[search.best]) <= 1
+        if arrived or search.front == search.back or search.node_count == MOST_NODES:
+            _hand_over(e.mind, search, arrived)
+            w.state.pathfinder_count = 0
+            return
+        search.front += 1
+        _expand(w, e, search, search.queue[(search.front - 1) % MOST_NODES])

@@ -1,0 +1,47 @@
+"""A mob's move, look and jump controls."""
+
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rule
+from voxelgym.sim.angles import pitch_towards, wrap, yaw_towards
+from voxelgym.sim.chance import Purpose, fraction, tick_bits
+from voxelgym.sim.entities.pool import eye_y
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+_TURN_RATE = 45.0  # degrees a tick
+_GAZE_RATE = 15.0
+_NECK_LIMIT = 75.0
+_SWIM_CHANCE = 0.8
+
+
+@rule
+def _limited(degrees: float, limit: float) -> float:
+    return min(max(degrees, -limit), limit)
+
+
+@rule
+def turn_along(e: Entity, dx: float, dz: float) -> bool:
+    """Turns the body towards a direction. True once it faces near enough that way to walk."""
+    turn = wrap(yaw_towards(dx, dz) - e.yaw)
+    e.yaw = wrap(e.yaw + _limited(turn, _TURN_RATE))
+    return abs(turn) < _TURN_RATE + 15.0
+
+
+@rule
+def turn_head(e: Entity, yaw: float, pitch: float) -> None:
+    e.head_yaw += _limited(_limited(yaw, _NECK_LIMIT) - e.head_yaw, _GAZE_RATE)
+    e.pitch += _limited(pitch - e.pitch, _GAZE_RATE)
+
+
+@rule
+def look_at(w: World, e: Entity, other: Entity) -> None:
+    dx, dz = other.x - e.x, other.z - e.z
+    turn_head(e, wrap(yaw_towards(dx, dz) - e.yaw), pitch_towards(dx, eye_y(w, other) - eye_y(w, e), dz))
+
+
+@rule
+def choose_jump(w: World, e: Entity) -> None:
+    if e.fluid == Behaviour.NONE:
+        e.jumping = e.blocked and e.forward != 0.0 and not e.mind.balked
+    else:
+        e.jumping = fraction(tick_bits(w, Purpose.SWIM, e.serial, 0)) < _SWIM_CHANCE

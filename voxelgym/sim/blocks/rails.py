@@ -1,0 +1,65 @@
+"""Rails join up with their neighbours. A rail changes its shape only if that joins more of its ends."""
+
+from voxelgym.content.names import Block
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.schedule import schedule
+from voxelgym.sim.world.blocks import beside, get_block, get_data
+from voxelgym.sim.world.editing import set_block
+from voxelgym.state.world import World
+
+NO_RAIL = -(1 << 30)
+_SHAPES = 10
+_FIRST_ENDS = (2, 0, 0, 1, 3, 2, 3, 3, 2, 2)  # by data value, the sides as `beside` numbers them
+_SECOND_ENDS = (3, 1, 1, 0, 2, 3, 1, 0, 0, 1)
+
+
+@rule
+def rail_ends(data: int) -> tuple[int, int, bool]:
+    """The two sides that a rail leaves by, and whether it rises to the second."""
+    shape = data if data < _SHAPES else 0
+    return _FIRST_ENDS[shape], _SECOND_ENDS[shape], 2 <= shape <= 5
+
+
+@rare_rule
+def _rail_beyond(w: World, x: int, y: int, z: int, side: int, rises: bool) -> int:
+    """The height of the rail past one end, or NO_RAIL. A level end also meets the top of a slope."""
+    x, z = beside(x, z, side)
+    if get_block(w, x, y + int(rises), z) == Block.RAIL:
+        return y + int(rises)
+    return y - 1 if not rises and get_block(w, x, y - 1, z) == Block.RAIL else NO_RAIL
+
+
+@rare_rule
+def _joins(w: World, x: int, y: int, z: int, side: int, rises: bool) -> bool:
+    """Whether there is a rail past one end that points back, or that has an end to spare."""
+    y = _rail_beyond(w, x, y, z, side, rises)
+    if y == NO_RAIL:
+        return False
+    x, z = beside(x, z, side)
+    first, second, sloped = rail_ends(get_data(w, x, y, z))
+    if first == side ^ 1 or second == side ^ 1:
+        return True
+    return _rail_beyond(w, x, y, z, first, False) == NO_RAIL or _rail_beyond(w, x, y, z, second, sloped) == NO_RAIL
+
+
+@rule
+def _joined_ends(w: World, x: int, y: int, z: int, data: int) -> int:
+    first, second, rises = rail_ends(data)
+    return int(_joins(w, x, y, z, first, False)) + int(_joins(w, x, y, z, second, rises))
+
+
+@rare_rule
+def update_rail(w: World, x: int, y: int, z: int) -> None:
+    best = old = get_data(w, x, y, z)
+    most = _joined_ends(w, x, y, z, old)
+    for data in range(_SHAPES if most < 2 else 0):
+        joined = _joined_ends(w, x, y, z, data)
+        if joined > most:
+            best, most = data, joined
+    if best != old:
+        set_block(w, x, y, z, Block.RAIL, best)
+    for side in range(4):  # a rail one lower is not woken by a change here, and may need to rise to this one
+        next_x, next_z = beside(x, z, side)
+        if get_block(w, next_x, y - 1, next_z) == Block.RAIL:
+            schedule(w, next_x, y - 1, next_z, Behaviour.RAIL, 0)

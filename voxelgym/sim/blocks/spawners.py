@@ -1,0 +1,80 @@
+"""Spawner blocks, and the dungeons that hold them."""
+
+from voxelgym.content.tables import Behaviour, Group
+from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.sim.blocks.containers import is_treasure_chest, open_container
+from voxelgym.sim.blocks.schedule import schedule
+from voxelgym.sim.blocks.waking import SPAWNER_DELAY, wake
+from voxelgym.sim.chance import Purpose, between, cell_bits, draw_lot, place_bits, scramble
+from voxelgym.sim.entities.pool import distance_to, distance_to_players
+from voxelgym.sim.entities.spawning import add_mob, has_spare_slots, standing_room
+from voxelgym.sim.physics.collision import bounds_of, grown, overlap
+from voxelgym.sim.world.block_light import has_light
+from voxelgym.sim.world.blocks import get_data
+from voxelgym.sim.world.dungeons import CHEST_OFFSET, NO_DUNGEON, dungeon_in_chunk
+from voxelgym.sim.world.edits import NO_EDIT, find_edit
+from voxelgym.state.entity import Entity
+from voxelgym.state.task import Difficulty
+from voxelgym.state.world import World
+
+_RANGE = 16.0  # a player must be this near
+_SHORTEST_WAIT, _LONGEST_WAIT = 200, 799
+_TRIES = 4
+_SPREAD = 4
+_MOST_NEARBY = 6
+_TOO_BRIGHT = 8  # for a monster
+_DISCOVERY_RANGE = 24  # covers the spawner's range and a player's reach, with a stride to spare
+
+
+@rule
+def _kind_of(w: World, x: int, y: int, z: int) -> int:
+    """The data value is the id of a mob. With any other, the place decides."""
+    data = get_data(w, x, y, z)
+    if w.content.kinds[data].group >= Group.MONSTER:
+        return data
+    return draw_lot(w.content.dungeon_mobs, cell_bits(w, Purpose.SPAWNER, x, y, z))
+
+
+@rule
+def _count_nearby(w: World, kind: int, x: int, y: int, z: int) -> int:
+    count, box = 0, grown((float(x), float(y), float(z), x + 1.0, y + 1.0, z + 1.0), _SPREAD, _SPREAD)
+    for index in range(w.state.entity_end):
+        count += w.entities[index].kind == kind and overlap(box, bounds_of(w, w.entities[index]))
+    return count
+
+
+@rule
+def _try_spawns(w: World, kind: int, x: int, y: int, z: int) -> None:
+    monster = w.content.kinds[kind].group == Group.MONSTER
+    for attempt in range(0 if monster and w.task.difficulty == Difficulty.PEACEFUL else _TRIES):
+        bits = place_bits(w, Purpose.SPAWNER, x, y, z, 1 + attempt)
+        at_x, at_z = x + between(bits, -_SPREAD, _SPREAD), z + between(scramble(bits), -_SPREAD, _SPREAD)
+        at_y = standing_room(w, at_x, y + 1, at_z, 2)
+        if at_y >= 0 and has_spare_slots(w) and _count_nearby(w, kind, x, y, z) < _MOST_NEARBY:
+            if not (monster and has_light(w, at_x, at_y, at_z, _TOO_BRIGHT, w.state.time)):
+                add_mob(w, kind, at_x, at_y, at_z)
+
+
+@rare_rule
+def update_spawner(w: World, x: int, y: int, z: int) -> None:
+    """One that was generated counts as a natural spawn, which a task can turn off."""
+    wait = SPAWNER_DELAY
+    if not w.task.mobs and find_edit(w, x, y, z) == NO_EDIT:
+        return
+    if distance_to_players(w, x + 0.5, y + 0.5, z + 0.5) <= _RANGE:
+        _try_spawns(w, _kind_of(w, x, y, z), x, y, z)
+        wait = between(place_bits(w, Purpose.SPAWNER, x, y, z, 0), _SHORTEST_WAIT, _LONGEST_WAIT)
+    schedule(w, x, y, z, Behaviour.SPAWNER, wait)
+
+
+@rare_rule
+def discover_dungeons(w: World, body: Entity) -> None:
+    """Terrain is generated at rest, so a player who comes near starts a dungeon's spawner and stocks its chest."""
+    at_x, at_z = floor(body.x), floor(body.z)
+    for chunk_z in range((at_z - _DISCOVERY_RANGE) & ~15, at_z + _DISCOVERY_RANGE + 1, 16):
+        for chunk_x in range((at_x - _DISCOVERY_RANGE) & ~15, at_x + _DISCOVERY_RANGE + 1, 16):
+            x, y, z = dungeon_in_chunk(w, chunk_x, chunk_z)
+            if y != NO_DUNGEON and distance_to(body, x + 0.5, y, z + 0.5) <= _DISCOVERY_RANGE:
+                wake(w, x, y, z, False)
+                if is_treasure_chest(w, x, y, z + CHEST_OFFSET):
+                    open_container(w, x, y, z + CHEST_OFFSET, Behaviour.CHEST)

@@ -1,0 +1,54 @@
+"""Finds the entities near a place without looking at them all.
+
+At the start of a tick each entity is listed under its square of the ground. The grid of squares wraps round, so a list
+may hold some that are far off, and callers check. Lists are linked through 1 + an entity's index, and end with 0.
+"""
+
+from voxelgym.jit import clear, floor, rule
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+_SHIFT = 2  # a square is 4 blocks wide,
+_SIDE = 8  # and the grid this many squares
+
+Area = tuple[int, int, int, int]  # the first square's x and z, and the last one's
+Cursor = tuple[int, int, int]  # an entity's link, or 0 after the last, and the x and z of its square
+
+
+@rule
+def _square(x: int, z: int) -> int:
+    return (z & _SIDE - 1) * _SIDE + (x & _SIDE - 1)
+
+
+@rule
+def list_by_square(w: World) -> None:
+    clear(w.grid)
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if e.kind != 0:
+            square = _square(floor(e.x) >> _SHIFT, floor(e.z) >> _SHIFT)
+            e.next_near, w.grid.first[square] = w.grid.first[square], index + 1
+
+
+@rule
+def area_round(e: Entity, reach: float) -> Area:
+    x, z = floor(e.x - reach) >> _SHIFT, floor(e.z - reach) >> _SHIFT
+    return x, z, min(floor(e.x + reach) >> _SHIFT, x + _SIDE - 1), min(floor(e.z + reach) >> _SHIFT, z + _SIDE - 1)
+
+
+@rule
+def _onward(w: World, area: Area, link: int, x: int, z: int) -> Cursor:
+    while link == 0 and (x < area[2] or z < area[3]):
+        x, z = (x + 1, z) if x < area[2] else (area[0], z + 1)
+        link = w.grid.first[_square(x, z)]
+    return link, x, z
+
+
+@rule
+def first_in(w: World, area: Area) -> Cursor:
+    return _onward(w, area, w.grid.first[_square(area[0], area[1])], area[0], area[1])
+
+
+@rule
+def next_in(w: World, area: Area, cursor: Cursor) -> Cursor:
+    return _onward(w, area, w.entities[cursor[0] - 1].next_near, cursor[1], cursor[2])

@@ -1,0 +1,29 @@
+"""Paintings hang on the wall behind them, and fall when it goes."""
+
+from voxelgym.content.tables import Form
+from voxelgym.jit import floor, rule
+from voxelgym.sim.angles import direction, wrap, yaw_towards
+from voxelgym.sim.world.blocks import beside, block_row
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+_CHECK_INTERVAL = 20
+_FROM_WALL = 0.05
+
+
+@rule
+def hang(e: Entity, x: int, y: int, z: int, side: int) -> None:
+    """Puts a painting in a cell, against the wall on one side of it."""
+    dx, dz = beside(0, 0, side)
+    e.x, e.y, e.z = x + 0.5 + dx * (0.5 - _FROM_WALL), y, z + 0.5 + dz * (0.5 - _FROM_WALL)
+    e.yaw = wrap(yaw_towards(-dx, -dz))
+
+
+@rule
+def check_wall(w: World, e: Entity) -> None:
+    e.vx = e.vy = e.vz = 0.0
+    if e.age % _CHECK_INTERVAL == 0:
+        dx, _, dz = direction(e.yaw, 0.0)
+        wall = block_row(w, floor(e.x - 0.5 * dx), floor(e.y + 0.5), floor(e.z - 0.5 * dz))
+        if wall.form != Form.CUBE or block_row(w, floor(e.x), floor(e.y + 0.5), floor(e.z)).solid:
+            e.health = 0.0

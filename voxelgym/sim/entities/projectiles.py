@@ -1,0 +1,138 @@
+"""Arrows, snowballs, eggs and fireballs. They fly after everything else has moved."""
+
+import math
+
+from voxelgym.content.names import Kind
+from voxelgym.content.tables import Behaviour, Group
+from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.sim.angles import pitch_towards, yaw_towards
+from voxelgym.sim.chance import Purpose, between, tick_bits
+from voxelgym.sim.entities.damage import strike
+from voxelgym.sim.entities.drops import offer
+from voxelgym.sim.entities.nearby import area_round, first_in, next_in
+from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
+from voxelgym.sim.physics.collision import bounds_of, contents, grown
+from voxelgym.sim.physics.motion import within_border
+from voxelgym.sim.physics.rays import NEVER, Ray, Stops, hit_block, hit_box
+from voxelgym.state.entity import NOBODY, Entity
+from voxelgym.state.room import can_afford
+from voxelgym.state.world import World
+
+_NOISE = 0.0075  # on each axis of the direction, for each unit of spread
+_BYTES_DEVIATION = 147.8  # of the sum of four random bytes
+_MARGIN = 0.3  # round the box of whatever may be hit
+_SEARCH_MARGIN = 2.0  # for that, half a body's width, and its move since it was listed
+_CLEAR_OF_SHOOTER = 5  # ticks
+_BITE = 0.05  # an arrow stops this far short of a block's face, and is held by what is within twice that
+_HATCH_ODDS, _BROOD_ODDS = 8, 32
+_ALIGHT_TICKS = 100
+
+
+@rule
+def _noise(w: World, e: Entity, axis: int, spread: float) -> float:
+    """Near enough to a Gaussian."""
+    bits = tick_bits(w, Purpose.AIM, e.serial, axis)
+    total = (bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24)
+    return (total - 510) * (_NOISE / _BYTES_DEVIATION) * spread
+
+
+@rule
+def _point_along_flight(e: Entity) -> None:
+    e.yaw, e.pitch = yaw_towards(e.vx, e.vz), pitch_towards(e.vx, e.vy, e.vz)
+
+
+@rare_rule
+def launch(w: World, shooter: Entity, kind: int, aim: tuple[float, float, float], speed: float, spread: float) -> int:
+    """From just under the shooter's eyes. Returns the index, or NO_SLOT."""
+    index = add_entity(w, kind, shooter.x, eye_y(w, shooter) - 0.1, shooter.z)
+    if index != NO_SLOT:
+        e, length = w.entities[index], max(math.sqrt(aim[0] * aim[0] + aim[1] * aim[1] + aim[2] * aim[2]), 1e-4)
+        e.vx = speed * (aim[0] / length + _noise(w, e, 0, spread))
+        e.vy = speed * (aim[1] / length + _noise(w, e, 1, spread))
+        e.vz = speed * (aim[2] / length + _noise(w, e, 2, spread))
+        e.shooter = shooter.serial + 1
+        _point_along_flight(e)
+    return index
+
+
+@rule
+def _is_spared(w: World, e: Entity, other: Entity) -> bool:
+    """The shooter, and what it rides, while the shot is leaving."""
+    owner = other if other.rider == 0 else w.entities[other.rider - 1]
+    return e.age < _CLEAR_OF_SHOOTER and owner.serial + 1 == e.shooter
+
+
+@rule
+def _first_victim(w: World, e: Entity, ray: Ray, share: float) -> tuple[float, int]:
+    area, victim = area_round(e, max(abs(e.vx), abs(e.vz)) + _SEARCH_MARGIN), NOBODY
+    cursor = first_in(w, area)
+    while cursor[0] != 0:
+        other = w.entities[cursor[0] - 1]
+        if w.content.kinds[other.kind].group >= Group.FIXTURE and other.health > 0.0 and not _is_spared(w, e, other):
+            reached = hit_box(ray, grown(bounds_of(w, other), _MARGIN, _MARGIN))[0]
+            if reached < share:
+                share, victim = reached, cursor[0] - 1
+        cursor = next_in(w, area, cursor)
+    return share, victim
+
+
+@rule
+def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
+    damage = w.content.kinds[e.kind].damage
+    if e.kind == Kind.ARROW:
+        whole = -floor(-damage * speed)
+        damage = float(
+            whole + (between(tick_bits(w, Purpose.AIM, e.serial, 3), 0, whole // 2 + 1) if e.critical else 0)
+        )
+    if damage > 0.0 or victim.kind != Kind.PLAYER:
+        if strike(w, victim, damage, e.shooter - 1, e.vx, e.vz) and e.kind == Kind.FIREBALL:
+            victim.fire_timer = max(victim.fire_timer, _ALIGHT_TICKS)
+
+
+@rule
+def _hatch(w: World, e: Entity) -> None:
+    if between(tick_bits(w, Purpose.WHIM, e.serial, 0), 1, _HATCH_ODDS) == 1 and can_afford(w):
+        for _ in range(4 if between(tick_bits(w, Purpose.WHIM, e.serial, 1), 1, _BROOD_ODDS) == 1 else 1):
+            add_entity(w, Kind.CHICKEN, floor(e.x) + 0.5, e.y, floor(e.z) + 0.5)
+
+
+@rule
+def _stop(w: World, e: Entity, in_a_block: bool) -> None:
+    e.vx = e.vy = e.vz = 0.0
+    e.critical, e.fuse_ticks = False, w.content.kinds[e.kind].fuse
+    e.on_ground = e.fuse_ticks > 0 or (in_a_block and e.kind == Kind.ARROW)
+    e.age, e.removed = _CLEAR_OF_SHOOTER, not e.on_ground
+    if e.kind == Kind.EGG:
+        _hatch(w, e)
+
+
+@rare_rule
+def _fly(w: World, e: Entity) -> None:
+    kind, ray = w.content.kinds[e.kind], (e.x, e.y, e.z, e.vx, e.vy, e.vz)
+    speed = math.sqrt(e.vx * e.vx + e.vy * e.vy + e.vz * e.vz)
+    to_block = hit_block(w, ray, 1.0, Stops.SOLIDS)[0]
+    share, victim = _first_victim(w, e, ray, min(to_block, 1.0))
+    if victim == NOBODY and to_block != NEVER:
+        share = max(share - _BITE / max(speed, _BITE), 0.0)
+    e.x, e.y, e.z = within_border(e.x + share * e.vx), e.y + share * e.vy, within_border(e.z + share * e.vz)
+    if speed > 0.0:
+        _point_along_flight(e)
+    if victim != NOBODY:
+        _hit(w, e, w.entities[victim], speed)
+    if victim != NOBODY or to_block != NEVER:
+        _stop(w, e, victim == NOBODY)
+    else:
+        drag = kind.water_drag if e.fluid == Behaviour.WATER else kind.drag
+        e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity, e.vz * drag
+
+
+@rule
+def advance(w: World, e: Entity) -> None:
+    """One tick of flight. An arrow that is stuck can be picked up, and falls once its block is gone."""
+    if not e.on_ground:
+        _fly(w, e)
+    elif e.kind == Kind.ARROW:
+        if e.age & 3 == 0:
+            e.on_ground = contents(w, grown((e.x, e.y, e.z, e.x, e.y, e.z), 2.0 * _BITE, 2.0 * _BITE))[0]
+        if e.stack.count > 0:
+            offer(w, e)

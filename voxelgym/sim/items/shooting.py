@@ -1,0 +1,44 @@
+"""The bow, and things that are thrown."""
+
+from voxelgym.content.names import Item, Kind
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.angles import direction
+from voxelgym.sim.body.sleep import is_alert
+from voxelgym.sim.entities.pool import NO_SLOT
+from voxelgym.sim.entities.projectiles import launch
+from voxelgym.sim.items.inventory import consume, count_of, held
+from voxelgym.sim.items.stacks import shrink, wear_down
+from voxelgym.state.entity import Player
+from voxelgym.state.world import World
+
+FULL_DRAW = 20  # ticks
+_WEAKEST_DRAW = 0.1
+_SPREAD = 1.0
+
+
+@rule
+def can_draw(player: Player) -> bool:
+    return held(player).item == Item.BOW and count_of(player, Item.ARROW) > 0
+
+
+@rare_rule
+def loose_arrow(w: World, index: int) -> None:
+    player, body = w.players[index], w.entities[index]
+    seconds, player.draw_ticks = player.draw_ticks / FULL_DRAW, 0
+    charge = min((seconds * seconds + 2.0 * seconds) / 3.0, 1.0)
+    if charge >= _WEAKEST_DRAW and can_draw(player) and is_alert(w, index):
+        speed = charge * w.content.kinds[Kind.ARROW].speed
+        slot = launch(w, body, Kind.ARROW, direction(body.yaw, body.pitch), speed, _SPREAD)
+        if slot != NO_SLOT:
+            w.entities[slot].critical = charge == 1.0
+            consume(player, Item.ARROW, Item.ARROW, 1, True)
+            wear_down(w, held(player), 1)
+
+
+@rule
+def throw(w: World, index: int, kind: int) -> bool:
+    body = w.entities[index]
+    if launch(w, body, kind, direction(body.yaw, body.pitch), w.content.kinds[kind].speed, _SPREAD) == NO_SLOT:
+        return False
+    shrink(held(w.players[index]), 1)
+    return True

@@ -1,0 +1,1 @@
+"""Boats, minecarts, and riding them or a pig."""

@@ -1,0 +1,69 @@
+"""Boats float, and go where their rider looks."""
+
+import math
+
+from voxelgym.content.names import Item
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.sim.angles import sine_cosine, wrap, yaw_towards
+from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.physics.motion import move
+from voxelgym.sim.world.blocks import block_row
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+_SLICES = 5  # of the box, to find how much is under water
+_BUOYANCY, _RISE = 0.04, 0.007
+_THRUST = 0.05
+_LEAST_THROTTLE, _TOP_SPEED = 0.07, 0.35
+_RAMP_TICKS = 35.0
+_CRASH_SPEED = 0.2975
+_TURN_RATE = 20.0
+
+
+@rule
+def _submerged(w: World, e: Entity) -> float:
+    """It rides an eighth of a block high, which keeps its floor dry."""
+    height, wet = w.content.kinds[e.kind].height, 0
+    for piece in range(_SLICES):
+        y = floor(e.y - 0.125 + height * (piece + 0.5) / _SLICES)
+        wet += block_row(w, floor(e.x), y, floor(e.z)).behaviour == Behaviour.WATER
+    return wet / _SLICES
+
+
+@rule
+def _row(w: World, e: Entity) -> float:
+    """Returns the speed. The throttle opens while the boat gains speed, and closes while it does not."""
+    before = math.sqrt(e.vx * e.vx + e.vz * e.vz)
+    if e.rider != 0:
+        rider = w.entities[e.rider - 1]
+        sine, cosine = sine_cosine(rider.yaw)
+        thrust = _THRUST * (_LEAST_THROTTLE + e.throttle)
+        e.vx += (rider.leftward * cosine - rider.forward * sine) * thrust
+        e.vz += (rider.forward * cosine + rider.leftward * sine) * thrust
+    speed = math.sqrt(e.vx * e.vx + e.vz * e.vz)
+    e.throttle += ((_TOP_SPEED - _LEAST_THROTTLE if speed > before else 0.0) - e.throttle) / _RAMP_TICKS
+    if speed > _TOP_SPEED:
+        e.vx, e.vz = e.vx * _TOP_SPEED / speed, e.vz * _TOP_SPEED / speed
+    return min(speed, _TOP_SPEED)
+
+
+@rare_rule
+def sail(w: World, e: Entity) -> None:
+    share = _submerged(w, e)
+    e.vy = e.vy + _BUOYANCY * (2.0 * share - 1.0) if share < 1.0 else max(e.vy, e.vy / 2.0) + _RISE
+    speed = _row(w, e)
+    if e.on_ground:
+        e.vx, e.vy, e.vz, speed = e.vx * 0.5, e.vy * 0.5, e.vz * 0.5, speed * 0.5
+    move(w, e, 0.0)
+    e.crashed |= e.blocked and speed > _CRASH_SPEED and not e.invulnerable
+    e.vx, e.vy, e.vz = e.vx * 0.99, e.vy * 0.95, e.vz * 0.99
+    if speed > 0.03:
+        e.yaw = wrap(e.yaw + min(max(wrap(yaw_towards(e.vx, e.vz) - e.yaw), -_TURN_RATE), _TURN_RATE))
+
+
+@rule
+def wreck(w: World, e: Entity) -> None:
+    spill(w, Item.PLANKS, 3, 0, e.x, e.y + 0.3, e.z)
+    spill(w, Item.STICK, 2, 0, e.x, e.y + 0.3, e.z)
+    e.removed = True

@@ -1,0 +1,40 @@
+"""A rider does not move itself: it is put in its seat once its vehicle has moved."""
+
+from voxelgym.content.names import Item
+from voxelgym.content.tables import Group
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.physics.collision import bounds_of, contents
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+
+@rule
+def can_mount(w: World, body: Entity, e: Entity) -> bool:
+    has_seat = w.content.kinds[e.kind].group == Group.VEHICLE or e.stack.item == Item.SADDLE
+    return has_seat and e.rider == 0 and body.vehicle == 0 and not body.sneaking
+
+
+@rule
+def mount(w: World, index: int, vehicle: int) -> None:
+    w.entities[index].vehicle, w.entities[vehicle].rider = vehicle + 1, index + 1
+
+
+@rare_rule
+def dismount(w: World, body: Entity) -> None:
+    """Onto the top of the vehicle if there is room, and otherwise to where it stands."""
+    vehicle = w.entities[body.vehicle - 1]
+    body.vehicle = vehicle.rider = 0
+    body.y, body.on_ground = vehicle.y + w.content.kinds[vehicle.kind].height, False
+    body.vx = body.vy = body.vz = 0.0
+    if contents(w, bounds_of(w, body))[0]:
+        body.y = vehicle.y
+
+
+@rule
+def ride(w: World, body: Entity) -> None:
+    vehicle = w.entities[body.vehicle - 1]
+    body.x, body.y, body.z = vehicle.x, vehicle.y + w.content.kinds[vehicle.kind].seat, vehicle.z
+    body.vx, body.vy, body.vz = vehicle.vx, vehicle.vy, vehicle.vz
+    body.on_ground, body.fall_distance, body.jump_timer = vehicle.on_ground, 0.0, 0
+    if body.sneaking or body.health <= 0.0 or vehicle.health <= 0.0 or vehicle.removed:
+        dismount(w, body)
