@@ -52,9 +52,10 @@ def _blocks() -> str:
     def row(name: str, block: dict) -> list[object]:
         drops = _drops(block["drops"]) if "drops" in block else "itself" if "hardness" in block else ""
         drops = "wheat if ripe, seeds" if name == "wheat_crop" else "nothing" if name == "fire" else drops
-        return [block["id"], name, *(block.get(key, "") for key in ("hardness", "tool", "tier", "emits")), drops]
+        return [block["id"], name, *(block.get(key, "") for key in ("hardness", "blast", "tool", "tier", "emits")), drops]
 
-    return _table("Id, Name, Hardness, Tool, Lowest pickaxe, Light, Drops", (row(*pair) for pair in _by_id(BLOCKS)))
+    heading = "Id, Name, Hardness, Blast resistance if not that, Tool, Lowest pickaxe, Light, Drops"
+    return _table(heading, (row(*pair) for pair in _by_id(BLOCKS)))
 
 
 def _name(item: int) -> str:
@@ -89,11 +90,14 @@ def _recipes() -> str:
 
 
 def _entities() -> str:
+    def loot(name: str, kind: dict) -> str:
+        return _drops(kind["drops"]) + ", its wool" * (name == "sheep") if "drops" in kind else ""
+
     rows = [
-        (k["id"], name, "{} × {}".format(*k["size"]), k["health"], _drops(k.get("drops", [])))
+        (k["id"], name, "{} × {}".format(*k["size"]), k.get("health", ""), ", ".join(k.get("goals", ())), loot(name, k))
         for name, k in _by_id(KINDS)
     ]
-    return _table("Kind, Name, Width × height, Health, Drops", rows)
+    return _table("Kind, Name, Width × height, Health, Goals, Drops", rows)
 
 
 _TABLES: dict[str, Callable[[], str]] = {

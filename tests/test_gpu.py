@@ -1,6 +1,7 @@
 """The CUDA backend against the CPU's, on a real GPU."""
 
 import copy
+import math
 import pickle
 
 import numpy as np
@@ -8,14 +9,16 @@ import pytest
 from block_scene import built, kit_actions
 from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions
 
-from voxelgym import Block, Item
+from voxelgym import Block, Item, Kind
 from voxelgym.sensors.catalogue import SENSORS
+from voxelgym.state.task import Verb
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 DEVICE = "cuda"
 KIT = {"dirt": 128, "log": 64, "planks": 64, "stick": 32, "coal": 16, "crafting_table": 8, "iron_pickaxe": 1}
+ARMS = {"iron_sword": 1, "bow": 1, "arrow": 64, "egg": 16, "snowball": 16, "shears": 1, "saddle": 1, "boat": 1}
 CRAFTED = ["torch", "wooden_sword", "chest"]
 
 
@@ -111,6 +114,50 @@ def test_every_block_system_equals_the_cpus():
             gpu.step(to_device(actions))
         if step % 100 == 99:
             assert_same(gpu.state_hash(), cpu.state_hash(), f"step {step}")
+
+
+def furnish(envs):
+    """Every kind of entity round each player, who is armed, with a spawner and a rail loop."""
+    kinds = [kind.name.lower() for kind in Kind if kind not in (Kind.PLAYER, Kind.ITEM)]
+    for world in envs.worlds:
+        player = world.players[0]
+        x, y, z = map(math.floor, player.pos)
+        for item, count in ARMS.items():
+            player.give(item, count)
+        world.fill((x + 3, y - 1, z), (x + 7, y - 1, z + 4), "stone")
+        world.fill((x + 3, y, z), (x + 7, y, z + 4), "rail")
+        world.fill((x + 4, y, z + 1), (x + 6, y, z + 3), "air")
+        world.fill((x - 12, y, z - 12), (x - 11, y + 1, z - 11), "tnt")
+        world.set_block(x - 5, y, z + 5, "mob_spawner")
+        world.spawn("minecart", (x + 3.5, y, z + 2.5)).vel = 0, 0, 0.4
+        for place, kind in enumerate(kinds):
+            far = kind in ("tnt", "fireball")
+            world.spawn(kind, (x + place % 5 - 10 * far - 1.5, y + 2, z + place // 5 - 12 * far - 1.5)).vel = 0.1, 0, 0
+
+
+def test_hashes_equal_the_cpus_through_a_night_of_fighting():
+    options = {"actions": "multi", "start_time": 13_000, "respawn": True, "difficulty": "hard", "ticks_per_step": 4}
+    cpu, gpu = pair("Sandbox", 32, num_threads=4, obs=["rgb", "segmentation", "entities"], image_size=8, **options)
+    actions = random_actions(cpu.single_action_space, 2500, 32)
+    actions[..., 6] = np.array([Verb.ATTACK, Verb.ATTACK, Verb.EQUIP, Verb.USE, Verb.USE])[actions[..., 6] % 5]
+    actions[..., 7] = np.array([Item[name.upper()] for name in ARMS])[actions[..., 7] % len(ARMS)]
+    goals = set()
+    for step, row in enumerate(actions):
+        if step % 500 == 0:
+            furnish(cpu)
+            furnish(gpu)
+        assert_same_step(cpu, gpu, row)
+        if step % 50 == 4:
+            assert_same(gpu.state_hash(), cpu.state_hash(), f"step {step}")
+            goals |= {entity.goal for world in cpu.worlds for entity in world.entities()}
+    assert goals >= {"chase", "strike", "shoot", "swell", "flee"} and cpu.worlds[0].time == 23_000
+
+
+def test_classic_terrain_equals_the_cpus():
+    cpu, gpu = pair("Sandbox", 4, terrain="classic", actions="multi", obs="pixels", image_size=16, ticks_per_step=8)
+    for actions in random_actions(cpu.single_action_space, 500, 4):
+        assert_same_step(cpu, gpu, actions)
+    assert_same(gpu.state_hash(), cpu.state_hash())
 
 
 @pytest.mark.parametrize("obs", ["flat", "rgb", "pixels"])

@@ -44,9 +44,11 @@ def _obs(text: str) -> str | list[str]:
 _OPTIONS: dict[str, dict[str, Any]] = {
     "obs": {"type": _obs, "help": f"{', '.join(PRESETS)}, or sensors joined by commas"},
     "actions": {"help": "discrete or multi"},
-    "terrain": {"help": "natural or flat"},
+    "terrain": {"help": "natural, flat or classic"},
     "start": {"help": "the kind of place where an episode starts, such as forest or cave"},
     "mobs": {"action": argparse.BooleanOptionalAction, "help": "natural spawns"},
+    "difficulty": {"help": "peaceful, easy, normal or hard"},
+    "start_time": {"type": int, "metavar": "TICKS", "help": "the time of day at the start: 6000 is noon"},
     "image_size": {"type": size, "metavar": "WxH", "help": "of the camera sensors"},
     "view_distance": {"type": float, "metavar": "BLOCKS", "help": "how far the camera sees"},
     "fov": {"type": float, "metavar": "DEGREES", "help": "the camera's field of view"},
