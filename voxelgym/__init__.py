@@ -4,8 +4,11 @@ The names listed here, and what they return, are the public API. The modules und
 """
 
 from voxelgym.api.env import VoxelEnv
+from voxelgym.api.evaluation import evaluate
+from voxelgym.api.events import Events
 from voxelgym.api.registry import register_built_in as _register_built_in
 from voxelgym.api.registry import register_task, task_ids
+from voxelgym.api.seeds import TEST_SEEDS, TRAIN_SEEDS
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.batch.container_view import ContainerView
 from voxelgym.batch.entity_views import EntityView
@@ -13,13 +16,18 @@ from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import RULES_VERSION, Snapshot
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.names import Block, Item, Kind
+from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
 from voxelgym.state.world import Overflow
 
 __all__ = [
     "RULES_VERSION",
+    "TEST_SEEDS",
+    "TRAIN_SEEDS",
+    "UNKNOWN_BLOCK",
     "Block",
     "ContainerView",
     "EntityView",
+    "Events",
     "Item",
     "Kind",
     "Overflow",
@@ -28,6 +36,7 @@ __all__ = [
     "VoxelEnv",
     "VoxelVectorEnv",
     "WorldView",
+    "evaluate",
     "register_task",
     "task_ids",
 ]

@@ -3,7 +3,7 @@
 import difflib
 import importlib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
@@ -16,18 +16,20 @@ _MOST_CHOICES_SHOWN = 40
 def unknown(what: str, value: object, choices: Iterable[object]) -> ValueError:
     """The error for a value that is none of the choices."""
     names = [str(choice) for choice in choices]
-    nearest = difflib.get_close_matches(value.lower(), names, n=1) if isinstance(value, str) else []
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    folded = {name.lower(): name for name in names}
+    nearest = difflib.get_close_matches(value.lower()[:200], folded, n=1) if isinstance(value, str) else []
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     shown = ", ".join(names[:_MOST_CHOICES_SHOWN]) or "none"
     more = f" and {len(names) - _MOST_CHOICES_SHOWN} more" if len(names) > _MOST_CHOICES_SHOWN else ""
-    return ValueError(f"Unknown {what} {value!r}.{hint} Valid choices: {shown}{more}.")
+    return ValueError(f"Unknown {what} {value!r:.200}.{hint} Valid choices: {shown}{more}.")
 
 
 def choice(what: str, value: Any, choices: Iterable[str]) -> str:
-    names = list(choices)
-    if not isinstance(value, str) or value not in names:
-        raise unknown(what, value, names)
-    return value
+    """The choice that the value is, in any letter case."""
+    names = {name.lower(): name for name in choices}
+    if not isinstance(value, str) or value.lower() not in names:
+        raise unknown(what, value, names.values())
+    return names[value.lower()]
 
 
 def whole(what: str, value: Any, low: int, high: int) -> int:
@@ -40,6 +42,18 @@ def number(what: str, value: Any, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value) or not low <= float(value) <= high:
         raise ValueError(f"{what} must be a number from {low:,} to {high:,}, not {value!r}.")
     return float(value)
+
+
+def span(
+    what: str, value: Any, low: Any, high: Any, check: Callable[[str, Any, Any, Any], Any] = number
+) -> tuple[Any, Any]:
+    """The ends of a range that is given as [least, most], or as one value."""
+    if not isinstance(value, list | tuple):
+        return (check(what, value, low, high),) * 2
+    least, most = (check(what, end, low, high) for end in sequence(f"The range {what}", value, "least", "most"))
+    if least > most:
+        raise ValueError(f"The range {what} = {list(value)} is empty. Did you mean {list(value)[::-1]}?")
+    return least, most
 
 
 def boolean(what: str, value: Any) -> bool:

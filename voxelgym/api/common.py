@@ -9,25 +9,22 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from voxelgym.api.registry import load_task
+from voxelgym.api.text import text_space
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.studio import Studio
 from voxelgym.content.names import Item
-from voxelgym.errors import unknown, whole
+from voxelgym.errors import unknown
+from voxelgym.sensors.catalogue import TEXT
 from voxelgym.state.task import Head
 from voxelgym.tasks.actions import encode, head_sizes
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.setup import Setup, achievements_of
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
-LARGEST_SEED = 2**64 - 1
 
 
 def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> Setup:
     file = load_task(task)
     return Setup(file, file.options.updated(options), max_steps)
-
-
-def checked_seed(seed: Any) -> int | None:
-    return None if seed is None else whole("seed", seed, 0, LARGEST_SEED)
 
 
 def checked_render_mode(mode: Any) -> str | None:
@@ -46,17 +43,22 @@ class TaskInterface:
     def _adopt(self, batch: Batch) -> None:
         setup = batch.setup
         self._batch, self._studio = batch, Studio(batch)
-        self._choices = np.array(len(setup.file.actions) if setup.discrete else head_sizes(setup.file.item_choices))
-        self._info_keys = (
-            ["seed", "overflow"] + ["success"] * bool(setup.file.goal) + ["milestones"] * bool(setup.file.gains)
+        self._choices = np.array(
+            len(setup.file.action_names) if setup.discrete else head_sizes(setup.file.item_choices)
         )
+        optional = {
+            "success": any(one.file.has_success for one in batch.setups),
+            "achievements": self.achievement_names,
+            "task": len(batch.setups) > 1,
+        }
+        self._info_keys = ["seed", "overflow", *(key for key, present in optional.items() if present)]
         fps = setup.ticks_per_second / setup.options.ticks_per_step
         self.metadata = METADATA | {"render_fps": int(fps) if fps.is_integer() else fps}
 
     @property
     def action_names(self) -> list[str]:
         """The names of the "discrete" actions, in order."""
-        return list(self._batch.setup.file.actions)
+        return list(self._batch.setup.file.action_names)
 
     @property
     def item_names(self) -> list[str | None]:
@@ -65,9 +67,9 @@ class TaskInterface:
         return [known.get(item) for item in self._batch.setup.counted_items]
 
     @property
-    def milestone_names(self) -> list[str]:
-        """What each place of `info["milestones"]` stands for."""
-        return [Item(item).name.lower() for item, _, _ in self._batch.setup.file.gains]
+    def achievement_names(self) -> list[str]:
+        """What each place of `info["achievements"]` stands for."""
+        return list(achievements_of(self._batch.setups))
 
     def action(self, **controls: Any) -> np.ndarray:
         """Encodes one "multi" action, such as `action(forward=True, yaw=15)`. With no arguments it is the no-op.
@@ -79,11 +81,13 @@ class TaskInterface:
 
     def _make_observation_space(self) -> spaces.Space[Any]:
         setup = self._batch.setup
-        parts = spaces.Dict([(name, setup.senses.space(name)) for name in setup.options.sensors])
+        parts = spaces.Dict(
+            [(name, text_space(setup) if name == TEXT else setup.senses.space(name)) for name in setup.sensors]
+        )
         if setup.options.obs == "flat":
             flat: Any = spaces.flatten_space(parts)
             return spaces.Box(flat.low.astype(np.float32), flat.high.astype(np.float32))
-        return parts["rgb"] if setup.options.obs == "rgb" else parts
+        return parts[setup.sensors[0]] if setup.options.obs in ("rgb", TEXT) else parts
 
     def _make_action_space(self) -> spaces.Space[Any]:
         return (

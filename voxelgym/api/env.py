@@ -6,14 +6,18 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import LARGEST_SEED, METADATA, TaskInterface, checked_render_mode, checked_seed, make_setup
+from voxelgym.api.common import METADATA, TaskInterface, checked_render_mode, make_setup
+from voxelgym.api.events import RewardFunction, apply_reward_function, checked_reward_function
+from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
+from voxelgym.api.text import describe
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
-from voxelgym.errors import unknown
+from voxelgym.errors import choice, unknown
+from voxelgym.sensors.catalogue import TEXT
 
-_VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy"}
+_VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
 
 
 class VoxelEnv(TaskInterface, gym.Env[Any, Any]):
@@ -22,12 +26,18 @@ class VoxelEnv(TaskInterface, gym.Env[Any, Any]):
     metadata = METADATA
 
     def __init__(
-        self, task: str | os.PathLike[str] = "Sandbox", render_mode: str | None = None, **options: Any
+        self,
+        task: str | os.PathLike[str] = "Sandbox",
+        render_mode: str | None = None,
+        *,
+        reward_fn: RewardFunction | None = None,
+        **options: Any,
     ) -> None:
         for name in _VECTOR_OPTIONS & options.keys():
             raise ValueError(f"{name} is an option of the native vector env: use gym.make_vec.")
         self.render_mode = checked_render_mode(render_mode)
-        self._adopt(Batch(make_setup(task, options), 1, CpuBackend(1)))
+        self._reward_function = checked_reward_function(reward_fn)
+        self._adopt(Batch([make_setup(task, options)], 1, CpuBackend(1), events=reward_fn is not None))
         self.observation_space, self.action_space = self._make_observation_space(), self._make_action_space()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -36,13 +46,18 @@ class VoxelEnv(TaskInterface, gym.Env[Any, Any]):
         seed = checked_seed(seed)
         super().reset(seed=seed)
         if seed is None and not self._batch.started:
-            seed = int(self.np_random.integers(LARGEST_SEED >> 1))
+            (seed,) = fresh_seeds(self.np_random, 1)
         self._batch.reset(np.ones(1, bool), [seed])
         return self._observation(), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """A "discrete" action may also be given by its name."""
         self._require_start("step()")
+        if isinstance(action, str) and self._batch.setup.discrete:
+            action = self.action_names.index(choice("action", action.strip(), self.action_names))
         self._batch.step(self._checked_actions(action, ()))
+        if self._reward_function:
+            apply_reward_function(self._reward_function, self._batch)
         reward, terminated, truncated = (
             self._batch.buffers[name].item() for name in ("reward", "terminated", "truncated")
         )
@@ -77,12 +92,15 @@ class VoxelEnv(TaskInterface, gym.Env[Any, Any]):
         return self._batch.images([0])[0].hash()
 
     def _observation(self) -> Any:
-        batched = self._batch.observation(copy=False)
-        return (
-            {name: rows[0].copy() for name, rows in batched.items()} if isinstance(batched, dict) else batched[0].copy()
-        )
+        setup, batched = self._batch.setup, self._batch.observation(copy=False)
+        if not isinstance(batched, dict):
+            return batched[0].copy()
+        parts = {name: describe(self._batch) if name == TEXT else batched[name][0].copy() for name in setup.sensors}
+        return parts[TEXT] if setup.options.obs == TEXT else parts
 
     def _info(self) -> dict[str, Any]:
         buffers = self._batch.buffers
-        info = {key: buffers[key][0].copy() if key == "milestones" else buffers[key].item() for key in self._info_keys}
+        info = {
+            key: buffers[key][0].copy() if key == "achievements" else buffers[key].item() for key in self._info_keys
+        }
         return info | {"seed": np.uint64(info["seed"] & LARGEST_SEED)}

@@ -2,45 +2,46 @@
 
 import functools
 import os
-from importlib.resources import files
 from pathlib import Path
 
 import gymnasium as gym
 
 from voxelgym.errors import unknown
-from voxelgym.tasks.files import TaskFile, read_task
+from voxelgym.tasks.files.source import built_in_paths, chain_of, short_name
+from voxelgym.tasks.files.task import TaskFile, read_task
 
 _ENTRY_POINT = "voxelgym:VoxelEnv"
 
 
 @functools.cache
-def _built_in() -> dict[str, TaskFile]:
-    paths = sorted(Path(str(entry)) for entry in files("voxelgym_envs").iterdir() if entry.name.endswith(".toml"))
-    return {task.id: task for task in map(read_task, paths)}
+def _built_in(id: str) -> TaskFile:
+    return read_task(built_in_paths()[id])
 
 
-def _register(task: TaskFile, source: str) -> None:
-    gym.registry.pop(task.id, None)
+def _register(id: str, max_steps: int | None, source: str) -> None:
+    gym.registry.pop(id, None)
     gym.register(
-        task.id,
+        id,
         entry_point=_ENTRY_POINT,
         vector_entry_point="voxelgym:VoxelVectorEnv",
-        max_episode_steps=task.max_steps,
+        max_episode_steps=max_steps,
         kwargs={"task": source},
     )
 
 
 def register_built_in() -> None:
-    for task in _built_in().values():
-        _register(task, task.id)
+    """Each is checked and packed only when it is first used."""
+    for id, path in built_in_paths().items():
+        _register(id, chain_of(path)[-1][1].get("max_steps"), id)
 
 
 def register_task(path: str | os.PathLike[str]) -> str:
     """Checks a task file, registers it with Gymnasium, and returns its id. Registering an id again replaces it."""
     task = read_task(Path(path))
-    if task.id in _built_in() and task != _built_in()[task.id]:
+    built_in = task.id in built_in_paths()
+    if built_in and task != _built_in(task.id):
         raise ValueError(f"{path}: {task.id} is a built-in task. Give yours another name.")
-    _register(task, task.id if task.id in _built_in() else str(Path(path).resolve()))
+    _register(task.id, task.max_steps, task.id if built_in else str(Path(path).resolve()))
     return task.id
 
 
@@ -52,7 +53,7 @@ def task_ids() -> list[str]:
 def resolve_id(task: str | os.PathLike[str]) -> str:
     """The id for an id, a short name such as "Treechop", or a file, which is registered on the way."""
     text = os.fspath(task)
-    names = {name.removeprefix("voxelgym/").rpartition("-v")[0]: name for name in task_ids()}
+    names = {short_name(name): name for name in task_ids()}
     spellings = names | {spelling: name for name in task_ids() for spelling in (name, name.removeprefix("voxelgym/"))}
     for spelling, name in spellings.items():
         if spelling.lower() == text.removeprefix("voxelgym:").lower():
@@ -63,5 +64,7 @@ def resolve_id(task: str | os.PathLike[str]) -> str:
 
 
 def load_task(task: str | os.PathLike[str]) -> TaskFile:
+    if not isinstance(task, str | os.PathLike):
+        raise ValueError(f"A task is an id, a short name or a file, not {task!r:.80}.")
     source = str(task) if Path(task).is_file() else gym.spec(resolve_id(task)).kwargs["task"]
-    return _built_in().get(source) or read_task(Path(source))
+    return _built_in(source) if source in built_in_paths() else read_task(Path(source))

@@ -10,8 +10,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from voxelgym.api.common import LARGEST_SEED, METADATA, TaskInterface, checked_render_mode, checked_seed, make_setup
-from voxelgym.api.registry import load_task
+from voxelgym.api.common import METADATA, TaskInterface, checked_render_mode
+from voxelgym.api.events import RewardFunction, apply_reward_function, checked_reward_function
+from voxelgym.api.mixing import make_setups, task_number
+from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import MOST_THREADS, usable_cores
 from voxelgym.batch.batch import Batch
@@ -20,7 +22,7 @@ from voxelgym.batch.world_view import WorldView
 from voxelgym.errors import boolean, choice, unknown, whole
 
 _WORLDS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
-_FIXED = ("task", "num_envs", "max_episode_steps", "device", "num_threads", "autoreset_mode")
+_FIXED = ("task", "tasks", "reward_fn", "num_envs", "max_episode_steps", "device", "num_threads", "autoreset_mode")
 Indices = int | Sequence[int] | np.ndarray | None
 
 
@@ -47,20 +49,21 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         render_mode: str | None = None,
+        tasks: Sequence[str | os.PathLike[str]] | None = None,
+        reward_fn: RewardFunction | None = None,
         **options: Any,
     ) -> None:
         self.num_envs = whole("num_envs", num_envs, 1, 2**24)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.copy, self.render_mode = boolean("copy", copy), checked_render_mode(render_mode)
-        if max_episode_steps == "task":
-            max_episode_steps = load_task(task).max_steps
-        limit = None if max_episode_steps in (None, -1) else whole("max_episode_steps", max_episode_steps, 1, 2**62)
-        setup = make_setup(task, options, limit)
+        self._reward_function = checked_reward_function(reward_fn)
+        setups = make_setups(task, tasks, options, max_episode_steps)
         if num_threads is None:
-            useful = self.num_envs if setup.senses.has_camera else self.num_envs // _WORLDS_PER_THREAD
+            useful = self.num_envs if setups[0].senses.has_camera else self.num_envs // _WORLDS_PER_THREAD
             num_threads = max(min(usable_cores(), useful), 1)
         backend = open_backend(device, whole("num_threads", num_threads, 1, MOST_THREADS))
-        self._adopt(Batch(setup, self.num_envs, backend, autoreset=self.autoreset_mode is AutoresetMode.NEXT_STEP))
+        autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None))
         self.device, self.num_threads = backend.device, backend.threads
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.single_observation_space, self.single_action_space = (
@@ -79,19 +82,23 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         """An int seed gives world i the seed `seed + i`.
 
         Options: `reset_mask`, a bool for each world, leaves the others as they are; `elapsed_steps`, a count for each
-        world, shortens this one episode by that much, which spreads out the ends of a batch's episodes.
+        world, shortens this one episode by that much, which spreads out the ends of a batch's episodes; `tasks`
+        is as for `set_tasks`.
         """
         options = {
-            choice("reset option", key, ("reset_mask", "elapsed_steps")): v for key, v in (options or {}).items()
+            choice("reset option", key, ("reset_mask", "elapsed_steps", "tasks")): v
+            for key, v in (options or {}).items()
         }
         mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
         elapsed = self._by_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
         for extreme in (elapsed.min(), elapsed.max()):
             whole("Each of elapsed_steps", int(extreme), 0, 2**62)
+        if "tasks" in options:
+            self.set_tasks(options["tasks"])
         if isinstance(seed, Integral):
             super().reset(seed=int(seed))
         if not self._batch.started:
-            drawn = self.np_random.integers(LARGEST_SEED >> 1, size=self.num_envs).tolist()
+            drawn = fresh_seeds(self.np_random, self.num_envs)
             seeds = [fallback if given is None else given for given, fallback in zip(seeds, drawn, strict=True)]
         self._batch.reset(mask, seeds, elapsed.astype(np.int64))
         return self._batch.observation(self.copy), self._info(self._batch.buffers["active"])
@@ -103,11 +110,34 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         if self.autoreset_mode is AutoresetMode.DISABLED and buffers["ended"].any():
             ended = np.flatnonzero(batch.backend.to_numpy(buffers["ended"])).tolist()
             raise gym.error.ResetNeeded(f"Worlds {ended} have ended: reset them with the option reset_mask.")
+        restarting = batch.backend.copy(buffers["ended"]) if self._reward_function else None
         batch.step(actions)
+        if self._reward_function:
+            apply_reward_function(self._reward_function, batch, restarting)
         reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
         terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
         final = self._finish_episodes() if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
         return batch.observation(self.copy), reward, terminated, truncated, self._info(self._all) | final
+
+    @property
+    def task_ids(self) -> list[str]:
+        """What each number in `info["task"]` stands for."""
+        return [setup.file.id for setup in self._batch.setups]
+
+    def set_tasks(self, tasks: Any, indices: Indices = None) -> None:
+        """Gives every world, or the chosen ones, a task from its next reset on: one for all, or one each.
+
+        A task is one of those that the env was made with, by its number, id or short name.
+        """
+        chosen, batch = self._indices(indices), self._batch
+        given = tasks.tolist() if hasattr(tasks, "tolist") else tasks
+        if isinstance(given, list | tuple) and len(given) != len(chosen):
+            raise ValueError(f"Give one task, or one for each of the {len(chosen)} worlds, not {len(given)}.")
+        planned = np.array(batch.backend.to_numpy(batch.buffers["next_task"]))
+        planned[chosen] = [
+            task_number(batch.setups, one) for one in (given if isinstance(given, list | tuple) else [given])
+        ]
+        batch.backend.assign(batch.buffers["next_task"], planned)
 
     def _finish_episodes(self) -> dict[str, Any]:
         """Restarts the worlds that have just ended, and returns the info keys that describe their last step."""

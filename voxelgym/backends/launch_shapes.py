@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voxelgym.backends.base import Kernel
+from voxelgym.sensors.blueprint import sense_blueprint
 from voxelgym.sensors.camera.draw import draw_frames
 from voxelgym.sensors.camera.glow import flood_light
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.masks import sense_masks
+from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.readings import sense_readings
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
 from voxelgym.tasks.episode import restart_worlds, step_worlds
+from voxelgym.tasks.switching import switch_before_restart, switch_before_step
 
 TEAMS_PER_PROCESSOR = 32
 FEW_TEAMS = 512  # for a kernel whose teams each need much scratch memory
@@ -37,11 +40,15 @@ class LaunchShape:
 SHAPES: dict[Kernel, LaunchShape] = {
     step_worlds: LaunchShape("world", 8, 4, 96, narrows=True),
     restart_worlds: LaunchShape("world", 1, 2, 128),
+    switch_before_restart: LaunchShape("world", 1, 32, 32),
+    switch_before_step: LaunchShape("world", 1, 32, 32),
     list_needs: LaunchShape("world", 1, 8, 64),
     generate_columns: LaunchShape("queue", 256, 1, 128),
     assign_slots: LaunchShape("world", 1, 2, 64),
     generate_sections: LaunchShape("queue", 256, 1, 128),
     sense_voxels: LaunchShape("world", 9, 3, 64),
+    hide_voxels: LaunchShape("world", 1, 32, 64),
+    sense_blueprint: LaunchShape("world", 32, 1, 64),
     sense_readings: LaunchShape("world", 1, 8, 128),
     sense_lidar: LaunchShape("world", 32, 1, 128),
     sense_masks: LaunchShape("world", 16, 2, 128),

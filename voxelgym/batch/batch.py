@@ -1,4 +1,4 @@
-"""N worlds of one task on one backend. It trusts its arguments: api/ checks them."""
+"""N worlds on one backend, of one task or of several that share their spaces. api/ checks the arguments."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,12 +11,14 @@ from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, make_shards
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version
+from voxelgym.sensors.catalogue import TEXT
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.world import World
 from voxelgym.tasks.episode import restart_worlds, step_worlds
 from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.switching import switch_before_restart, switch_before_step
 
 _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
 
@@ -24,27 +26,36 @@ _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_section
 class Batch:
     def __init__(
         self,
-        setup: Setup,
+        setups: Sequence[Setup],
         count: int,
         backend: Backend,
         autoreset: bool = False,
         players: int = 1,
         sections: int | None = None,
+        events: bool = False,
     ) -> None:
-        """With `autoreset`, a step restarts the worlds that ended on the step before."""
-        senses = setup.senses
+        """With `autoreset`, a step restarts the worlds that ended on the step before. Worlds take tasks in turn."""
+        senses, mixed = setups[0].senses, len(setups) > 1
         if senses.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(senses.reach))
-        self.setup, self.count, self.backend, self.players = setup, count, backend, players
-        self._arguments = autoreset, players, sections
+        self.setups, self.setup = tuple(setups), setups[0]
+        self.count, self.backend, self.players = count, backend, players
+        self._arguments = autoreset, players, sections, events
         self.started = False
-        self.memory = WorldMemory(backend, setup.pack(), count, players, senses.reach, sections)
-        self.buffers = allocate_buffers(backend, setup, count, players)
-        shards, self._scratch = make_shards(backend, setup, self.memory, self.buffers, autoreset)
-        self._shards, self._kernels = shards, [*_TERRAIN_KERNELS, *senses.kernels()]
-        self._refresh = backend.launcher(shards, [restart_worlds, *self._kernels])
+        self.memory = WorldMemory(backend, setups, count, players, senses.reach, sections)
+        self.buffers = allocate_buffers(backend, setups, count, players, events)
+        backend.assign(self.buffers["next_task"], np.arange(count) % len(setups))
+        if events:
+            self.memory.record_events_in(self.buffers["events"])
+        self._shards, self._scratch = make_shards(backend, self.setup, self.memory, self.buffers, autoreset)
+        self._kernels = [*_TERRAIN_KERNELS, *senses.kernels()]
+        self._refresh = backend.launcher(
+            self._shards, [*[switch_before_restart] * mixed, restart_worlds, *self._kernels]
+        )
+        self._step_kernels = [*[switch_before_step] * mixed, step_worlds, *self._kernels]
         self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
-        self._check_every = 1 if backend.on_host else CHECK_TICKS // setup.options.ticks_per_step
+        longest_step = max(setup.options.ticks_per_step for setup in setups)
+        self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         self._unchecked_steps = 0
         self._mirrors: dict[int, tuple[WorldMemory, WorldImage]] = {}
 
@@ -77,8 +88,10 @@ class Batch:
 
     def step(self, actions: Any) -> None:
         if self._step is None:
-            self._step = self.backend.launcher(self._shards, [step_worlds, *self._kernels])
+            self._step = self.backend.launcher(self._shards, self._step_kernels)
         self._write_back()
+        if "events" in self.buffers:
+            self.buffers["events"][...] = 0
         self.backend.assign(self.buffers["actions"], actions)
         self._step()
         self._unchecked_steps += 1
@@ -89,13 +102,14 @@ class Batch:
                 self.memory.grow_crowded()
 
     def observation(self, copy: bool) -> Tensor | dict[str, Tensor]:
-        options = self.setup.options
-        if options.obs == "flat":
-            return self.backend.flatten([self.buffers[name] for name in options.sensors])
-        arrays = {
-            name: self.backend.copy(self.buffers[name]) if copy else self.buffers[name] for name in options.sensors
-        }
-        return arrays["rgb"] if options.obs == "rgb" else arrays
+        obs, sensors = self.setup.options.obs, [name for name in self.setup.sensors if name != TEXT]
+        if obs == "flat":
+            return self.backend.flatten([self.buffers[name] for name in sensors])
+        arrays = {name: self.backend.copy(self.buffers[name]) if copy else self.buffers[name] for name in sensors}
+        return arrays["rgb"] if obs == "rgb" else arrays
+
+    def setup_of(self, index: int) -> Setup:
+        return self.setup if len(self.setups) == 1 else self.setups[int(self.buffers["task"][index])]
 
     def images(self, indices: Sequence[int]) -> list[WorldImage]:
         self._write_back()
@@ -103,7 +117,8 @@ class Batch:
 
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
-        return Snapshot(state_version(), self.setup.fingerprint(), tuple(self.images(indices)), tuple(ended))
+        tasks = tuple((setup.file.id, setup.fingerprint) for setup in map(self.setup_of, indices))
+        return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended))
 
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
         """Restores one image into each world, or a single image into all of them, and senses those worlds."""
@@ -111,6 +126,7 @@ class Batch:
         self._write_back()
         ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
         for place, index in enumerate(indices):
+            self._take_task(index, *snapshot._tasks[place % len(snapshot)])
             self.memory.load(index, snapshot._images[place % len(snapshot)])
             ended[index], active[index] = snapshot._ended[place % len(snapshot)], True
         self.backend.assign(self.buffers["ended"], ended)
@@ -118,12 +134,21 @@ class Batch:
         self._refresh()
         self.started = True
 
+    def _take_task(self, index: int, id: str, fingerprint: str) -> None:
+        """The snapshot's own task if the batch has it, and otherwise the first in which its state means the same."""
+        if len(self.setups) > 1:
+            fitting = [number for number, setup in enumerate(self.setups) if setup.fingerprint == fingerprint]
+            number = next((number for number in fitting if self.setups[number].file.id == id), fitting[0])
+            if number != int(self.buffers["task"][index]):
+                self.buffers["task"][index] = number
+                self.memory.assign_task(index, number)
+
     def _check_fits(self, snapshot: Snapshot, worlds: int) -> None:
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}.")
         if snapshot._version != state_version():
             raise ValueError(f"The snapshot is of rules version {snapshot._version}, and this is {state_version()}.")
-        if snapshot._task != self.setup.fingerprint():
+        if {fingerprint for _, fingerprint in snapshot._tasks} - {setup.fingerprint for setup in self.setups}:
             raise ValueError("The snapshot is of another task or terrain.")
         if len(snapshot) not in (1, worlds):
             raise ValueError(f"The snapshot holds {len(snapshot)} worlds, and cannot be restored into {worlds}.")
@@ -137,7 +162,7 @@ class Batch:
         if not self.backend.on_host:
             if index not in self._mirrors:
                 image = self.memory.export(index)
-                self._mirrors[index] = WorldMemory(CpuBackend(1), self.setup.pack(), 1, self.players, 0, 0), image
+                self._mirrors[index] = WorldMemory(CpuBackend(1), [self.setup_of(index)], 1, self.players, 0, 0), image
                 self._mirrors[index][0].load(0, image)
             memory, index = self._mirrors[index][0], 0
         return World.from_address(memory.address_of(index)), memory, index
@@ -150,11 +175,21 @@ class Batch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         snapshot = self.snapshot(range(self.count)) if self.started else None
-        return _rebuild, (self.setup, self.count, self.backend.device, self.backend.threads, self._arguments, snapshot)
+        state = snapshot, np.array(self.backend.to_numpy(self.buffers["next_task"]))
+        return _rebuild, (self.setups, self.count, self.backend.device, self.backend.threads, self._arguments, *state)
 
 
-def _rebuild(setup: Setup, count: int, device: str, threads: int, arguments: Any, snapshot: Snapshot | None) -> Batch:
-    batch = Batch(setup, count, open_backend(device, threads), *arguments)
+def _rebuild(
+    setups: Sequence[Setup],
+    count: int,
+    device: str,
+    threads: int,
+    arguments: Any,
+    snapshot: Snapshot | None,
+    next_tasks: np.ndarray,
+) -> Batch:
+    batch = Batch(setups, count, open_backend(device, threads), *arguments)
+    batch.backend.assign(batch.buffers["next_task"], next_tasks)
     if snapshot:
         batch.restore(snapshot, range(count))
     return batch

@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,18 +11,22 @@ from voxelgym.backends.launch_shapes import FEW_TEAMS
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
+from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import HEADS
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.setup import Setup, achievements_of
 
-_BY_WORLD = ("active", "ended", "restart", "reseed", "seed", "elapsed_steps", "overflow")
+_BY_WORLD = ("active", "ended", "restart", "reseed", "seed", "elapsed_steps", "overflow", "task", "next_task")
 _BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "success")
 
 
-def allocate_buffers(backend: Backend, setup: Setup, worlds: int, players: int) -> dict[str, Tensor]:
+def allocate_buffers(
+    backend: Backend, setups: Sequence[Setup], worlds: int, players: int, events: bool
+) -> dict[str, Tensor]:
     """The arrays that all shards share, by the name of their field in Shard."""
-    agents, senses = worlds * players, setup.senses
-    shapes: dict[str, tuple[int, ...]] = {"needs_room": (1,), "milestones": (agents, len(setup.file.gains))}
+    agents, setup, senses = worlds * players, setups[0], setups[0].senses
+    shapes: dict[str, tuple[int, ...]] = {"needs_room": (1,), "achievements": (agents, len(achievements_of(setups)))}
+    shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
     shapes["actions"] = (agents,) if setup.discrete else (agents, HEADS)
     shapes |= {name: (agents, *senses.space(name).shape) for name in senses.names}
@@ -53,7 +58,7 @@ def make_shards(
             "floods": min(backend.teams, shard.count, FEW_TEAMS) if setup.senses.has_camera else 0,
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
-        for name, tensor in (buffers | own).items():
+        for name, tensor in (buffers | memory.tables | own).items():
             pool = getattr(shard, name)
             pool.address, pool.length = backend.address(tensor), tensor.nbytes // _element_size(name)
         shards.append(shard)

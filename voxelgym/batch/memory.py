@@ -2,18 +2,19 @@
 
 import ctypes
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.content.packing import content
+from voxelgym.content.tables import Content
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sim.world.edits import CHUNK_SHIFT
 from voxelgym.sim.world.residency import FARTHEST_WANTED
+from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.room import Counts, room_needed
 from voxelgym.state.task import Task
 from voxelgym.state.world import (
@@ -27,6 +28,7 @@ from voxelgym.state.world import (
     World,
     WorldState,
 )
+from voxelgym.tasks.setup import Setup, achievements_of
 
 _FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 4992, "containers": 120}  # for each player
 _MOST = dict(zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True))
@@ -46,22 +48,29 @@ def sections_in_reach(reach: int) -> int:
     return _chunks_spanned(reach) ** 2 * min(_chunks_spanned(reach), LEVELS)
 
 
+def _first_capacities(setups: Sequence[Setup], players: int) -> dict[str, int]:
+    """Enough for any of the tasks to start and run for a while: a restart cannot wait for the host."""
+    entities, _, edits, updates, containers = map(max, zip(*(setup.reserve for setup in setups), strict=True))
+    reserves = zip(_FIRST_CAPACITY.items(), (2 * entities, 2 * entities, edits, updates, containers), strict=True)
+    return {name: min(capacity * players + reserve, _MOST[name]) for (name, capacity), reserve in reserves}
+
+
 class WorldMemory:
     def __init__(
-        self, backend: Backend, task: Task, count: int, players: int, reach: int, sections: int | None
+        self, backend: Backend, setups: Sequence[Setup], count: int, players: int, reach: int, sections: int | None
     ) -> None:
         """`sections` is the size of each player's section cache, if not the usual one."""
         self._backend, self._players = backend, players
         window_bits = (_chunks_spanned(max(reach + 2, FARTHEST_WANTED)) - 1).bit_length()
         sections = sections_in_reach(reach) + _SECTIONS_FOR_MOBS if sections is None else sections
-        self.lengths = {name: min(capacity * players, _MOST[name]) for name, capacity in _FIRST_CAPACITY.items()}
+        self.lengths = _first_capacities(setups, players)
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         # A pool that has grown is kept under (its name, its world).
         self._blocks: dict[Any, Tensor] = {
-            "task": backend.upload(bytes(task)),
-            "content": backend.upload(bytes(content())),
+            "task": backend.upload(b"".join(bytes(setup.pack(achievements_of(setups))) for setup in setups)),
+            "content": backend.upload(b"".join(setup.file.content for setup in setups)),
         }
         worlds = np.zeros(count, _WORLD)
         worlds["cache"]["window_bits"], worlds["cache"]["revision"] = window_bits, 1
@@ -82,6 +91,24 @@ class WorldMemory:
 
     def address_of(self, index: int) -> int:
         return self.address + index * _WORLD.itemsize
+
+    @property
+    def tables(self) -> dict[str, Tensor]:
+        """What the worlds' tasks point into, by the name of the field in Shard."""
+        return {"tasks": self._blocks["task"], "contents": self._blocks["content"]}
+
+    def assign_task(self, index: int, task: int) -> None:
+        world = self._header(index)
+        world.task_address = self._backend.address(self._blocks["task"]) + task * ctypes.sizeof(Task)
+        world.content_address = self._backend.address(self._blocks["content"]) + task * ctypes.sizeof(Content)
+        self._backend.write(self.address_of(index), bytes(world))
+        self.drop_columns(index, None)
+
+    def record_events_in(self, events: Tensor) -> None:
+        with self._backend.editing(self.address, _WORLD, self.count) as worlds:
+            length = self._players * EVENT_COLUMNS
+            worlds["events"]["address"] = self._backend.address(events) + 4 * length * np.arange(self.count)
+            worlds["events"]["length"] = length
 
     def headers(self) -> np.ndarray:
         """A copy of every World struct."""

@@ -9,16 +9,16 @@ from voxelgym.batch.entity_views import BodyView, EntityView, described, field
 from voxelgym.batch.places import Cell, checked_cell
 from voxelgym.content.names import Item, Kind, lookup
 from voxelgym.content.packing import content
-from voxelgym.content.recipes import match, recipes
+from voxelgym.content.recipes import formulas_in, match
 from voxelgym.errors import boolean, number, sequence, whole
 from voxelgym.sim.body.armour import armour_points
-from voxelgym.sim.body.experience import level_of, pay_whole_points
+from voxelgym.sim.body.experience import level_of
+from voxelgym.sim.events import gain, has_reached_limit
 from voxelgym.sim.items import inventory
 from voxelgym.sim.items.aiming import BLOCK_REACH, gap_to_block
-from voxelgym.sim.items.crafting import comes_back, has_table
-from voxelgym.sim.items.handing import hand_over
+from voxelgym.sim.items.crafting import comes_back, hand_over_crafted, has_table
 from voxelgym.sim.items.stacks import shrink, swap, top_up
-from voxelgym.state.container import OUTPUT
+from voxelgym.sim.items.storage import note_taken
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_FOOD, Entity, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
 
@@ -80,6 +80,17 @@ class PlayerView(BodyView):
         return EntityView(self._batch, self._index, self._world.entities[link - 1]) if link else None
 
     @property
+    def achievements(self) -> list[str]:
+        """The names of those that it has in this episode."""
+        terms, progress = self._world.task.terms, self._player.score.progress
+        names = self._batch.setup_of(self._index).file.achievement_names
+        return [name for place, name in enumerate(names) if has_reached_limit(terms[place], progress[place])]
+
+    @property
+    def succeeded(self) -> bool:
+        return self._player.score.succeeded
+
+    @property
     def respawn_point(self) -> Cell:
         """The bed that the player last slept in, or where it started."""
         home = self._player.bed if self._player.has_bed else self._player.start
@@ -113,23 +124,25 @@ class PlayerView(BodyView):
 
     def match_recipe(self, grid: Grid) -> tuple[str, int] | None:
         """What a crafting grid makes, and how many. It is rows from the top, with None for an empty cell."""
-        item = match(_grid_ids(grid))
-        return None if item is None else (Item(item).name.lower(), recipes()[item].count)
+        formulas = formulas_in(self._world.content)
+        item = match(_grid_ids(grid), formulas)
+        return None if item is None else (Item(item).name.lower(), formulas[item].count)
 
     def craft(self, grid: Grid) -> tuple[str, int]:
         """Crafts a grid once, from the inventory. One that is larger than 2 x 2 needs a crafting table within reach."""
         ids, made = _grid_ids(grid), self.match_recipe(grid)
         if made is None:
             raise ValueError(f"No recipe matches {grid!r}.")
-        if max(len(ids), len(ids[0])) > 2 and not has_table(self._world, self._number):
-            raise ValueError("A grid larger than 2 x 2 needs a crafting table within reach.")
+        row = self._world.content.items[lookup(Item, made[0])]
+        if (max(len(ids), len(ids[0])) > 2 or row.recipe.needs_table) and not has_table(self._world, self._number):
+            raise ValueError("A grid larger than 2 x 2, or this recipe, needs a crafting table within reach.")
         needed, result = Counter(item for row in ids for item in row if item), lookup(Item, made[0])
         for item, count in needed.items():
             if self.count(item) < count:
                 raise ValueError(f"The grid needs {count} {Item(item).name.lower()}, and there are {self.count(item)}.")
         for item, count in needed.items():
-            inventory.consume(self._player, item, item, count, comes_back(content().items[result], item))
-        hand_over(self._world, self._number, result, made[1])
+            inventory.consume(self._player, item, item, count, comes_back(row, item))
+        hand_over_crafted(self._world, self._number, result, made[1])
         self._make_room()
         return made
 
@@ -152,13 +165,17 @@ class PlayerView(BodyView):
         elif most >= start.count and self._accepts(owner, first, swapped):
             swap(start, end)
             moved = before[0]
-            self._player.gained[swapped] += before[1] * ((owner is None) - (other is None))
+            self._account(swapped, before[1] * ((owner is None) - (other is None)))
         else:
             return 0
-        self._player.gained[item] += moved * ((other is None) - (owner is None))
-        if owner is not None and first == OUTPUT and moved:
-            owner._record.xp = pay_whole_points(self._player, owner._record.xp)
+        self._account(item, moved * ((other is None) - (owner is None)))
+        if owner is not None:
+            note_taken(self._world, self._player, owner._record, first, item, moved)
         return moved
+
+    def _account(self, item: int, change: int) -> None:
+        self._player.owed[item] -= min(change, 0)
+        gain(self._world, self._player, item, max(change, 0))
 
     def write_sign(self, pos: Sequence[int], lines: Sequence[str]) -> None:
         """Sets the text of a sign within reach: up to 4 lines of up to 15 characters."""

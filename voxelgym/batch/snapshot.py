@@ -39,11 +39,11 @@ def state_version() -> str:
 class Snapshot:
     """The state of one or more worlds, from `snapshot()`. It never changes, and can be restored any number of times.
 
-    It fits any env with the same terrain, rewarded items and goal, on any device, under the same rules version.
+    It fits any env with the same terrain and the same events in its terms, on any device, under the same rules version.
     """
 
     _version: str
-    _task: str
+    _tasks: tuple[tuple[str, str], ...] = field(repr=False)  # each world's id and fingerprint
     _images: tuple[WorldImage, ...] = field(repr=False)
     _ended: tuple[bool, ...] = field(repr=False)
 

@@ -6,7 +6,8 @@ from typing import Any
 from voxelgym.batch.filling import read_blocks
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.places import Vector
-from voxelgym.content.names import Item, Kind, lookup
+from voxelgym.content.loads import checked_load
+from voxelgym.content.names import Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Form
 from voxelgym.errors import whole
@@ -17,23 +18,6 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.world import MAX_ENTITIES, World
 
 _ORB_POINTS = 30_000
-
-
-def _carried(kind: Any, item: str | int | None) -> int | None:
-    if item is None:
-        if kind == Kind.ITEM:
-            raise ValueError('A dropped item needs item=, as in spawn("item", pos, item="log").')
-        return None
-    found, lottery = lookup(Item, item), content().kinds[kind].carries
-    if kind == Kind.FALLING_BLOCK and content().items[found].block != found:
-        raise ValueError(f"A falling block must be a block, and {item!r} is not.")
-    own = [lottery.tickets[place] for place in range(lottery.count)] + [Item.SADDLE] * (kind == Kind.PIG)
-    if kind not in (Kind.ITEM, Kind.FALLING_BLOCK) and found not in own:
-        raise ValueError(
-            f"item={item!r} does not go with a {kind.name.lower()}. It is for an item, a falling_block, a sheep's wool "
-            "or a pig's saddle."
-        )
-    return found
 
 
 def _find_wall(world: World, painting: Entity) -> None:
@@ -47,9 +31,7 @@ def _find_wall(world: World, painting: Entity) -> None:
 def spawn_entity(
     world: World, memory: WorldMemory, index: int, kind: Any, place: Vector, item: str | int | None, count: int
 ) -> Entity:
-    if kind == Kind.PLAYER:
-        raise ValueError("Players cannot be spawned: a world starts with its players.")
-    held = _carried(kind, item)
+    held = checked_load(kind, item)
     most = _ORB_POINTS if kind == Kind.XP_ORB else content().items[held].stack if held and kind == Kind.ITEM else 1
     count = whole("count", count, 1, most)
     if world.state.entity_end == MAX_ENTITIES and world.entities.numpy()["kind"].all():

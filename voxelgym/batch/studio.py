@@ -15,9 +15,9 @@ class Studio:
 
     def frame(self, index: int) -> np.ndarray:
         if self._stage is None:
-            setup = self._source.setup
-            setup = setup.with_options(obs="rgb", image_size=setup.options.render_size)
-            self._stage = Batch(setup, 1, CpuBackend(1), players=self._source.players)
+            size = self._source.setup.options.render_size
+            setups = [setup.with_options(obs="rgb", image_size=size) for setup in self._source.setups]
+            self._stage = Batch(setups, 1, CpuBackend(1), players=self._source.players)
         self._stage.restore(self._source.snapshot([index]), [0])
         return self._stage.buffers["rgb"][0].copy()
 

@@ -1,5 +1,6 @@
 """The live view of one world, for scenes, curricula and debugging."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,12 +11,14 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, read_sign
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.filling import fill_box, read_blocks
-from voxelgym.batch.places import Cell, checked_cell, checked_position
+from voxelgym.batch.places import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.content.names import Block, Kind, lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import whole
+from voxelgym.sim.stage.blueprint import is_in_shape
+from voxelgym.sim.stage.places import goal_point
 from voxelgym.sim.world.blocks import get_data
 from voxelgym.sim.world.relief import is_buildable
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, World
@@ -46,6 +49,28 @@ class WorldView:
     def seed(self) -> int:
         """The seed of this episode: `reset(seed=seed)` starts it again."""
         return self._world.state.seed % 2**64
+
+    @property
+    def task(self) -> str:
+        """The id of this episode's task."""
+        return self._batch.setup_of(self._index).file.id
+
+    @property
+    def goal(self) -> Vector | None:
+        """What the compass points at: the middle of the floor of the task's goal, or of its blueprint."""
+        return goal_point(self._world) if self._batch.setup_of(self._index).file.extra_sensors else None
+
+    @property
+    def blueprint(self) -> dict[Cell, Any]:
+        """Each cell of the site to build on, with the Block that it must hold; air for one that must not hold it."""
+        world = self._world
+        site, block = world.state.scenery.site, Block(world.task.stage.blueprint.block)
+        spans = (
+            range(site.x, site.x + site.size_x),
+            range(site.y, site.y + site.size_y),
+            range(site.z, site.z + site.size_z),
+        )
+        return {cell: block if is_in_shape(world, *cell) else Block.AIR for cell in itertools.product(*spans)}
 
     @property
     def tick(self) -> int:

@@ -13,9 +13,17 @@ from contextlib import redirect_stdout
 from typing import NoReturn
 
 from voxelgym import __version__
-from voxelgym.cli import bench, demo, doctor, listing, record, rollout
+from voxelgym.cli import bench, demo, doctor, evaluate, listing, record, rollout
 
-_COMMANDS = {"list": listing, "demo": demo, "rollout": rollout, "record": record, "bench": bench, "doctor": doctor}
+_COMMANDS = {
+    "list": listing,
+    "demo": demo,
+    "rollout": rollout,
+    "record": record,
+    "eval": evaluate,
+    "bench": bench,
+    "doctor": doctor,
+}
 _EXPECTED = (ValueError, ImportError, OSError, RuntimeError, MemoryError)
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 

@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from voxelgym.api.common import LARGEST_SEED
+from voxelgym.api.seeds import LARGEST_SEED
 from voxelgym.sensors.catalogue import PRESETS
+
+_SEED = "of the worlds and of random actions"
 
 
 def at_least(low: int, high: int = 2**62) -> Callable[[str], int]:
@@ -47,6 +49,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "terrain": {"help": "natural, flat or classic"},
     "start": {"help": "the kind of place where an episode starts, such as forest or cave"},
     "mobs": {"action": argparse.BooleanOptionalAction, "help": "natural spawns"},
+    "xray": {"action": argparse.BooleanOptionalAction, "help": "whether voxels and entities see through rock"},
     "difficulty": {"help": "peaceful, easy, normal or hard"},
     "start_time": {"type": int, "metavar": "TICKS", "help": "the time of day at the start: 6000 is noon"},
     "image_size": {"type": size, "metavar": "WxH", "help": "of the camera sensors"},
@@ -59,11 +62,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_task(parser: argparse.ArgumentParser) -> None:
+def add_task(parser: argparse.ArgumentParser, seed: str = _SEED) -> None:
     """The task, the policy that plays it, and the options of its env."""
     parser.add_argument("task", metavar="TASK", help="an id, a short name such as Treechop, or a task file")
     parser.add_argument("--policy", default="random", help="random, expert or module:callable (default: %(default)s)")
-    add_seed(parser)
+    add_seed(parser, seed)
     group = parser.add_argument_group("env options", "Left out, each is what the task sets.")
     for name, settings in _OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", **settings)
@@ -75,10 +78,8 @@ def env_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
-def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--seed", type=at_least(0, LARGEST_SEED), default=0, help="of the worlds and of random actions (default: 0)"
-    )
+def add_seed(parser: argparse.ArgumentParser, meaning: str = _SEED) -> None:
+    parser.add_argument("--seed", type=at_least(0, LARGEST_SEED), default=0, help=f"{meaning} (default: 0)")
 
 
 def add_batch(parser: argparse.ArgumentParser, worlds: str, threads: str = "as many as help") -> None:

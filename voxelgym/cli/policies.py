@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.api.evaluation import Policy
 from voxelgym.errors import unknown
 
-Policy = Callable[[Any], Any]
 PolicyMaker = Callable[[Any, int], Policy]  # from the vector env and a seed
 
 
@@ -31,7 +31,9 @@ def load_policy(name: str) -> PolicyMaker:
         raise ValueError(f"Cannot load the policy {name}: {_described(error)}") from error
     if not callable(policy):
         raise ValueError(f"The policy {name} is a {type(policy).__name__}, which cannot be called.")
-    return lambda envs, seed: functools.partial(_call, name, policy)
+    guarded = functools.partial(_call, name, policy)
+    vars(guarded).update({hook: getattr(policy, hook) for hook in ("reset", "retire") if hasattr(policy, hook)})
+    return lambda envs, seed: guarded
 
 
 def _described(error: Exception) -> str:

@@ -119,7 +119,7 @@ def _pack_block(tables: Content, name: str, row: Row) -> None:
         for quarter in range(4):
             block.placed[4 * face + quarter] = placed_data(row.get("form", "cube"), face, quarter)
     block.hardness = row.get("hardness", -1.0)
-    block.blast = row.get("blast", max(block.hardness, 0.0))
+    block.blast = row["blast"] if "blast" in row else max(block.hardness, 0.0)
     block.tool = Tool[row.get("tool", "none").upper()]
     block.tier = TIERS[row["tier"]]["level"] if "tier" in row else -1
     _pack_drops(block.drops, row.get("drops", [{"item": name}] if row.get("item", True) else []))
@@ -204,13 +204,22 @@ def _pack_shape(shape: Shape, state: State, looks: dict[str, list[str]]) -> None
         shape.textures[face] = texture_numbers().get(variants[min(state.variant, len(variants) - 1)], 0)
 
 
+def mark_reversible(tables: Content) -> None:
+    def ingredients(item: int) -> list[int]:
+        rows = tables.items[item].recipe.ingredients
+        return [rows[index].item for index in range(len(rows)) if rows[index].item]
+
+    for item in Item:
+        tables.items[item].recipe.reversible = any(item in ingredients(part) for part in ingredients(item))
+
+
 def _pack_recipes(tables: Content) -> None:
     for item, formula in recipes().items():
         recipe = tables.items[item].recipe
         recipe.count, recipe.needs_table = formula.count, formula.needs_table
         for index, ((first, last), needed) in enumerate(formula.ingredients.items()):
             recipe.ingredients[index] = Ingredient(first, last, needed)
-            recipe.reversible |= first in recipes() and (item, item) in recipes()[first].ingredients
+    mark_reversible(tables)
     file = read("recipes")
     for name, (result, xp) in file["smelting"].items():
         raw = tables.items[lookup(Item, name)]

@@ -2,10 +2,11 @@
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from voxelgym.content.names import ITEM_FILE, TIERS, Item, lookup, read
+from voxelgym.content.tables import Content
 from voxelgym.errors import choice
 
 Grid = Sequence[Sequence[int]]  # item ids by row from the top; 0 is an empty cell
@@ -65,11 +66,29 @@ def recipes() -> dict[int, Formula]:
     return {int(lookup(Item, name)): formula(row) for name, row in rows.items()}
 
 
-def match(grid: Grid) -> int | None:
+def formulas_in(tables: Content) -> dict[int, Formula]:
+    """The recipes of a task. One that it has changed has no shape."""
+    formulas = {}
+    for item in Item:
+        recipe = tables.items[item].recipe
+        parts = [recipe.ingredients[index] for index in range(len(recipe.ingredients))]
+        cells = tuple((part.item, part.last) for part in parts for _ in range(part.count))
+        if recipe.count:
+            usual = recipes().get(item)
+            same = usual is not None and usual.ingredients == Counter(cells)
+            formulas[int(item)] = (
+                Formula(usual.cells, usual.shapeless, recipe.count)
+                if usual and same
+                else Formula((cells,), True, recipe.count)
+            )
+    return formulas
+
+
+def match(grid: Grid, formulas: Mapping[int, Formula]) -> int | None:
     """The id of what a grid makes."""
     filled = [(y, x) for y, row in enumerate(grid) for x, item in enumerate(row) if item]
     if not filled:
         return None
     ys, xs = zip(*filled, strict=True)
     trimmed = [row[min(xs) : max(xs) + 1] for row in grid[min(ys) : max(ys) + 1]]
-    return next((item for item, formula in recipes().items() if formula.matches(trimmed)), None)
+    return next((item for item, formula in formulas.items() if formula.matches(trimmed)), None)

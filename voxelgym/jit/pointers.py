@@ -142,10 +142,13 @@ def _get_field(context: Any, builder: Any, owner: StructType, base: Any, name: s
 def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     owner, given = sig.args
     field = owner.cls.layout[name]
-    if owner.cls.read_only or field.kind != "value" or issubclass(field.element, Struct):
-        raise TypeError(f"a rule cannot assign {owner}.{name}")
     pointer = builder.gep(args[0], [INT64(field.offset)], inbounds=True)
-    _store(context, builder, pointer, field.element, f"{owner}.{name}", args[1], given)
+    if field.kind == "ref":
+        _store(context, builder, pointer, ctypes.c_int64, "link", builder.ptrtoint(args[1], INT64), types.int64)
+    elif owner.cls.read_only or field.kind != "value" or issubclass(field.element, Struct):
+        raise TypeError(f"a rule cannot assign {owner}.{name}")
+    else:
+        _store(context, builder, pointer, field.element, f"{owner}.{name}", args[1], given)
 
 
 def _element_pointer(context: Any, builder: Any, span_type: SpanType, span: Any, index: Any) -> Any:

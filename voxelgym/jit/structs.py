@@ -27,7 +27,10 @@ f32 = Annotated[float, ctypes.c_float]
 f64 = Annotated[float, ctypes.c_double]
 
 Ref = Annotated[T, "ref"]
-"""A pointer to one struct. The host sets it through the field `<name>_address`."""
+"""A pointer to one struct. The host sets it through the field `<name>_address`.
+
+The compiler takes it to be constant, so a kernel that assigns one must not follow it.
+"""
 
 
 class Array(Protocol[T]):
@@ -134,4 +137,7 @@ def _pool_of(element: Any) -> type:
 
 
 def _follow(address_field: str, target: Any) -> property:
-    return property(lambda self: target.from_address(getattr(self, address_field)))
+    return property(
+        lambda self: target.from_address(getattr(self, address_field)),
+        lambda self, value: setattr(self, address_field, ctypes.addressof(value)),
+    )

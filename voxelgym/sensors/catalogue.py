@@ -8,12 +8,14 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.sensors.blueprint import FILLED, sense_blueprint
 from voxelgym.sensors.camera.draw import draw_frames
 from voxelgym.sensors.camera.glow import flood_light
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.view import tiles_across
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.masks import sense_masks
+from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.readings import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_readings
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
@@ -60,12 +62,21 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         **dict.fromkeys(("on_ground", "in_water"), _SHARE),
         "height": _SIGNED,
     },
+    "compass": {**dict.fromkeys(("angle", "right", "up", "forward"), _SIGNED), "distance": _SHARE},
 }
 _MASKS = ("action_mask", "item_mask")
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
-SENSORS = (*CAMERA_SENSORS, "voxels", "lidar", "inventory", *FIELDS, *_MASKS)
+SENSORS = (*CAMERA_SENSORS, "voxels", "blueprint", "lidar", "inventory", *FIELDS, *_MASKS)
 _VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
-PRESETS = {"voxels": _VOXEL_PRESET, "pixels": ("rgb", "inventory", "vitals"), "rgb": ("rgb",), "flat": _VOXEL_PRESET}
+PRESETS: dict[str, tuple[str, ...]] = {
+    "voxels": _VOXEL_PRESET,
+    "pixels": ("rgb", "inventory", "vitals"),
+    "rgb": ("rgb",),
+    "flat": _VOXEL_PRESET,
+}
+TEXT = "text"  # a sensor, and a preset, that the host writes from these
+TEXT_SOURCES = ("segmentation", "depth", "target", "vitals", "compass", *_MASKS)
+PRESETS[TEXT] = (TEXT,)
 
 
 @dataclass(frozen=True)
@@ -79,6 +90,7 @@ class Senses:
     view_distance: float
     fov: float
     gamma: float
+    xray: bool
     inventory_size: int
     action_count: int
     item_choices: int
@@ -102,11 +114,13 @@ class Senses:
     def settings(self) -> SensorSettings:
         half_fov_tangent = math.tan(math.radians(self.fov / 2))
         sizes = *self.image_size, *self.voxel_size, *self.lidar_size
-        return SensorSettings(*sizes, self.reach, self.view_distance, half_fov_tangent, self.gamma)
+        return SensorSettings(*sizes, self.reach, self.view_distance, half_fov_tangent, self.gamma, self.xray)
 
     def kernels(self) -> list[Callable[[Shard], None]]:
         wanted = {
             sense_voxels: "voxels" in self.names,
+            hide_voxels: "voxels" in self.names and not self.xray,
+            sense_blueprint: "blueprint" in self.names,
             sense_readings: any(name == "inventory" or name in FIELDS for name in self.names),
             sense_lidar: "lidar" in self.names,
             sense_masks: any(name in _MASKS for name in self.names),
@@ -128,6 +142,7 @@ class Senses:
             "depth": (self.view_distance, self.image_size, np.float32),
             "segmentation": (_TOP_LABEL, self.image_size, np.uint8),
             "voxels": (BLOCK_IDS - 1, self.voxel_size, np.uint8),
+            "blueprint": (FILLED, self.voxel_size, np.uint8),
             "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),
             "action_mask": (1, (self.action_count,), np.int8),
             "item_mask": (1, (ITEM_VERBS, self.item_choices), np.int8),

@@ -2,16 +2,17 @@
 
 from voxelgym.content.names import Kind
 from voxelgym.content.tables import Behaviour
-from voxelgym.jit import floor, rule, threads
-from voxelgym.sim.angles import facing_quarter, sine_cosine
+from voxelgym.jit import floor, rare_rule, rule, threads
+from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap, yaw_towards
 from voxelgym.sim.body.armour import MOST_POINTS, armour_points
 from voxelgym.sim.body.experience import level_of
-from voxelgym.sim.entities.pool import distance_to
+from voxelgym.sim.entities.pool import distance_to, eye_y
 from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
-from voxelgym.sim.physics.rays import NEVER
+from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.sim.stage.places import goal_point
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import darkness
 from voxelgym.state.entity import MAX_AIR, MAX_FOOD, NOBODY, Entity
@@ -20,9 +21,10 @@ from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import SIMULATED_RADIUS, World
 
 ENTITY_ROWS = 8
-ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS = 7, 5, 15, 9, 11
+ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS, COMPASS_FIELDS = 7, 5, 15, 9, 11, 5
 TOP_SPEED = 4.0  # blocks a tick; a little over a free fall's
 POSE_HEIGHT = 4096.0
+COMPASS_RANGE = 128.0
 _TOP_LEVEL = 30
 _DISTANCE = 4  # its field in a row of `entities`
 
@@ -46,6 +48,17 @@ def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, dist
     out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item if e.stack.count else 0
 
 
+@rare_rule
+def _is_in_sight(w: World, body: Entity, e: Entity) -> bool:
+    """Whether a line from the eyes reaches its head or its feet."""
+    eye, height = eye_y(w, body), w.content.kinds[e.kind].height
+    for share in (0.9, 0.1):
+        ray = body.x, eye, body.z, e.x - body.x, e.y + share * height - eye, e.z - body.z
+        if hit_block(w, ray, 1.0, Stops.OPAQUE)[0] == NEVER:
+            return True
+    return False
+
+
 @rule
 def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
     """An insertion sort, nearest first, straight into the output."""
@@ -61,7 +74,7 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
         row = rows
         while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
             row -= 1
-        if row < ENTITY_ROWS:
+        if row < ENTITY_ROWS and (shard.sensors.xray or _is_in_sight(w, body, e)):
             rows, at = min(rows + 1, ENTITY_ROWS), start + row * ENTITY_FIELDS
             for field in range(start + rows * ENTITY_FIELDS - 1, at + ENTITY_FIELDS - 1, -1):
                 out[field] = out[field - ENTITY_FIELDS]
@@ -135,6 +148,16 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
 
 
 @rule
+def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
+    out, (x, y, z) = shard.compass, goal_point(w)
+    right, ahead = _right_and_ahead(body.yaw, x - body.x, z - body.z)
+    distance = max(distance_to(body, x, y, z), 1e-9)
+    out[at] = wrap(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
+    out[at + 1], out[at + 2] = _within(right / distance, 1.0), _within((y - body.y) / distance, 1.0)
+    out[at + 3], out[at + 4] = _within(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
+
+
+@rule
 def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
     if len(shard.entities):
         _sense_entities(shard, w, player, agent * ENTITY_ROWS * ENTITY_FIELDS)
@@ -149,6 +172,8 @@ def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
         _sense_pose(shard, w.entities[player], agent * POSE_FIELDS)
     if len(shard.aim):
         _sense_aim(shard, w.entities[player], agent * AIM_FIELDS)
+    if len(shard.compass):
+        _sense_compass(shard, w, w.entities[player], agent * COMPASS_FIELDS)
 
 
 @rule

@@ -3,6 +3,7 @@
 from voxelgym.jit import floor, lanes, rule, teams
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.world.blocks import cell_index, find_section, uncached_block
+from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, MISSING, World
 
@@ -29,11 +30,17 @@ def _part_in_chunk(middle: int, half: int, chunk: int) -> Span:
 
 
 @rule
+def crop_heading(body: Entity) -> tuple[int, int]:
+    """The x and z of one step forward in the crop."""
+    quarter = facing_quarter(body.yaw)
+    return (quarter & 1) * ((quarter & 2) - 1), (~quarter & 1) * (1 - (quarter & 2))
+
+
+@rule
 def _crop(shard: Shard, w: World, player: int, agent: int) -> None:
     body, settings = w.entities[player], shard.sensors
     height, length, width = settings.voxel_height, settings.voxel_length, settings.voxel_width
-    quarter = facing_quarter(body.yaw)
-    ahead_x, ahead_z = (quarter & 1) * ((quarter & 2) - 1), (~quarter & 1) * (1 - (quarter & 2))
+    ahead_x, ahead_z = crop_heading(body)
     stride_x, stride_z = ahead_x * width - ahead_z, ahead_z * width + ahead_x
     half_x, half_z = (length >> 1, width >> 1) if ahead_x else (width >> 1, length >> 1)
     x, y, z = floor(body.x), floor(body.y) - (height >> 1), floor(body.z)

@@ -41,6 +41,8 @@ class Purpose(IntEnum):
     BLAST = 30
     JOSTLE = 31
     SPAWNER = 32
+    DIALS = 33
+    STAGE = 34
 
 
 @rule

@@ -7,10 +7,12 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.ai.wandering import drift
 from voxelgym.sim.angles import RADIAN, sine_cosine, wrap
 from voxelgym.sim.chance import Purpose, fraction, tick_bits
+from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.world.relief import CLASSIC_GROUND
 from voxelgym.state.entity import Entity
+from voxelgym.state.task import Dial
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, World
 
 CROWD = 100
@@ -55,7 +57,7 @@ def walk_classic(w: World, e: Entity) -> None:
     sine, cosine = sine_cosine(e.yaw)
     e.vx += (e.leftward * cosine - e.forward * sine) * push
     e.vz += (e.forward * cosine + e.leftward * sine) * push
-    e.vy -= _GRAVITY
+    e.vy -= _GRAVITY * dial(w, Dial.GRAVITY)
     move(w, e, 0.0)
     e.stride += math.sqrt(e.vx * e.vx + e.vz * e.vz)
     drag = 0.91 * 0.8 if e.on_ground else 0.91

@@ -1,19 +1,27 @@
 """Starting an episode: a new world from a seed, with the players on safe ground."""
 
 from voxelgym.content.names import Kind
-from voxelgym.jit import clear, rule
-from voxelgym.sim.body.respawning import stand_up
+from voxelgym.jit import clear, floor, rule
+from voxelgym.sim.angles import wrap
+from voxelgym.sim.body.respawning import rise_clear, stand_up
 from voxelgym.sim.chance import Purpose, between, cell_bits, set_seed
 from voxelgym.sim.classic import MIDDLE, gather_crowd
+from voxelgym.sim.dials import pick_whole
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
 from voxelgym.sim.items.inventory import give
+from voxelgym.sim.items.stacks import top_up
+from voxelgym.sim.stage.blueprint import draw_blueprint
+from voxelgym.sim.stage.places import Prop, locate, prop_key, stage_bits
+from voxelgym.sim.stage.structures import build_structures
+from voxelgym.sim.stage.troops import muster
 from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.plants import TREE_GRID, tree_density, tree_in_square
 from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
 from voxelgym.sim.world.residency import flush_cache
+from voxelgym.state.entity import Player
 from voxelgym.state.room import MOST_EFFORT
-from voxelgym.state.task import Site, Terrain
+from voxelgym.state.task import INVENTORY_SLOTS, Site, Terrain
 from voxelgym.state.world import World
 
 _FOREST_DENSITY = 0.5
@@ -21,6 +29,7 @@ _WOODLAND_DENSITY = 0.15
 _CAVE_COVER = 12  # the least depth of a start in a cave
 _CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
 _NO_SITE = -1
+_FIRST_BODY_DRAW, _FIRST_KIT_DRAW = 1000, 2000  # beyond those that find a place
 
 
 @rule
@@ -67,17 +76,46 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
 
 
 @rule
-def _add_player(w: World, x: int, y: int, z: int, yaw: int) -> None:
-    index = add_entity(w, Kind.PLAYER, x + 0.5, y, z + 0.5)
-    player, body = w.players[index], w.entities[index]
+def _give_kit(w: World, player: Player, key: int) -> None:
+    for place in range(len(w.task.start.kit)):
+        supply = w.task.start.kit[place]
+        if supply.item == 0:
+            return
+        count = pick_whole(supply.count, stage_bits(w, key, _FIRST_KIT_DRAW + place))
+        if supply.worn:
+            top_up(w, player.slots[INVENTORY_SLOTS + w.content.items[supply.item].worn - 1], supply.item, count, 0)
+        else:
+            player.owed[supply.item] += count  # so that it is no gain
+            give(w, player, supply.item, count, 0)
+
+
+@rule
+def _place_player(w: World, index: int, yaw: int) -> None:
+    player, body, start, scenery = w.players[index], w.entities[index], w.task.start, w.state.scenery
+    key = prop_key(w, Prop.START, index, 0)
+    x, y, z = locate(w, start.place, key) if start.is_placed else (scenery.origin_x, scenery.origin_y, scenery.origin_z)
     clear(player)
     stand_up(w, player, body, x + 0.5, y, z + 0.5)
-    body.yaw, player.scored_health, player.start.x, player.start.y, player.start.z = yaw, body.health, x, y, z
-    for place in range(len(w.task.kit)):
-        amount = w.task.kit[place]
-        if amount.item != 0:
-            give(w, player, amount.item, amount.count, 0)
-            player.gained[amount.item] = 0
+    if start.is_placed or w.task.stage.structure_count > 0:
+        rise_clear(w, body)
+    player.index, player.start.x, player.start.y, player.start.z = index, x, floor(body.y), z
+    body.yaw = wrap(pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW))) if start.is_turned else yaw
+    body.pitch = pick_whole(start.pitch, stage_bits(w, key, _FIRST_BODY_DRAW + 1))
+    body.health = pick_whole(start.health, stage_bits(w, key, _FIRST_BODY_DRAW + 2))
+    player.food = pick_whole(start.food, stage_bits(w, key, _FIRST_BODY_DRAW + 3))
+    player.saturation = min(player.saturation, float(player.food))
+    _give_kit(w, player, key)
+
+
+@rule
+def _set_stage(w: World, x: int, y: int, z: int) -> None:
+    """With no goal, the compass points to the origin."""
+    scenery, goal = w.state.scenery, w.state.scenery.goal
+    scenery.origin_x, scenery.origin_y, scenery.origin_z = goal.x, goal.y, goal.z = x, y, z
+    goal.size_x = goal.size_y = goal.size_z = 1
+    build_structures(w)
+    if w.task.stage.blueprint.block != 0:
+        draw_blueprint(w)
 
 
 @rule
@@ -87,10 +125,13 @@ def start_episode(w: World, seed: int) -> None:
     clear(w.state)
     flush_cache(w)
     set_seed(w, seed)
-    w.state.time = w.task.start_time
+    w.state.time = pick_whole(w.task.start.time, prop_key(w, Prop.START, -1, 0))
     x, y, z, yaw = _find_site(w)
-    for _ in range(len(w.players)):
-        _add_player(w, x, y, z, yaw)
+    _set_stage(w, x, y, z)
+    for index in range(len(w.players)):
+        add_entity(w, Kind.PLAYER, 0.0, 0.0, 0.0)
+        _place_player(w, index, yaw)
+    muster(w, 0)
     if w.task.mobs and w.task.terrain == Terrain.CLASSIC:
         gather_crowd(w)
     elif w.task.mobs:

@@ -28,6 +28,7 @@ from voxelgym.sim.entities.spawning import spawn_mobs
 from voxelgym.sim.items.verbs import act
 from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.physics.walking import walk
+from voxelgym.sim.stage.troops import run_waves
 from voxelgym.sim.vehicles.boats import sail, wreck
 from voxelgym.sim.vehicles.minecarts import roll
 from voxelgym.sim.vehicles.riding import ride
@@ -159,6 +160,8 @@ def _finish(w: World) -> None:
     retire_entities(w)  # late, so that an id means one entity for the whole tick
     if w.task.mobs and w.task.terrain != Terrain.CLASSIC:
         spawn_mobs(w)
+    if w.task.stage.waves > 0:
+        run_waves(w)
     w.state.tick += 1
     if not w.task.time_frozen:
         w.state.time = (w.state.time + 1) % DAY_TICKS

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from voxelgym.content.names import ITEM_IDS
+from voxelgym.content.names import BLOCK_IDS, ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i16, i32, i64, struct, u8, u16, u32
-from voxelgym.state.task import INVENTORY_SLOTS, MAX_REWARD_TERMS, Action
+from voxelgym.state.events import MAX_TERMS
+from voxelgym.state.task import INVENTORY_SLOTS, Action
 
 HOTBAR_SLOTS = 9
 ARMOUR_SLOTS = 4
@@ -62,6 +63,7 @@ class Entity(Struct):
     sneaking: flag
     sprinting: flag
     critical: flag  # an arrow from a full draw
+    in_wave: flag
     crashed: flag  # a boat
     serial: u32  # counts up through an episode; keys its random draws, and survives parking
     age: i32
@@ -110,17 +112,35 @@ class Cell(Struct):
 
 
 @struct
+class Score(Struct):
+    reward: f64  # since the last step
+    succeeded: flag
+    finished: flag  # a term has ended its episode
+    built: flag
+    achieved: i32  # since the last step
+    hurt: f64  # since the last step
+    tick: i64  # this and the next four are as they were at the last step
+    health: f64
+    stride: f64
+    distance: f64  # from the goal
+    matches: i64  # cells of the blueprint
+    reached: Annotated[Array[flag], BLOCK_IDS]
+    progress: Annotated[Array[f64], MAX_TERMS]  # the amount that each term has counted
+
+
+@struct
 class Player(Struct):
     """What a player has beyond a body. The body of player i is entity i, and has the serial i."""
 
     action: Action
     held_action: Action
+    index: u8
     selected: u8  # the hotbar slot in the hand
     food: u8
-    succeeded: flag
     has_bed: flag
     saturation: f64
     exhaustion: f64
+    drain: f64  # the task's hunger drain, summed over the ticks since it last took a point
     food_timer: i16
     eating_ticks: i16
     draw_ticks: i16  # of the bow
@@ -141,7 +161,6 @@ class Player(Struct):
     wake_x: i32  # the block from which parked entities were last looked for
     wake_y: i32
     wake_z: i32
-    scored_health: f64
     slots: Annotated[Array[Stack], INVENTORY_SLOTS + ARMOUR_SLOTS]
-    paid: Annotated[Array[i32], MAX_REWARD_TERMS]  # units, by reward term
-    gained: Annotated[Array[i32], ITEM_IDS]  # picked up or made, less what was dropped or placed
+    score: Score
+    owed: Annotated[Array[i32], ITEM_IDS]  # dropped, placed or stored: getting that many back is no gain

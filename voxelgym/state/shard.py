@@ -6,8 +6,9 @@ i * players + a of each array that is kept by agent.
 
 from typing import Annotated
 
-from voxelgym.content.tables import Skin, Texture
+from voxelgym.content.tables import Content, Skin, Texture
 from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, struct, table, u8, u16, u32
+from voxelgym.state.task import Task
 from voxelgym.state.world import World
 
 TILE = 64  # frames are drawn in squares of this many pixels
@@ -37,6 +38,7 @@ class SensorSettings(Struct):
     view_distance: f64
     half_fov_tangent: f64  # vertical
     gamma: f64
+    xray: flag
 
 
 @struct
@@ -114,6 +116,8 @@ class Shard(Struct):
     players: i64
     autoreset: flag  # a step starts a new episode in a world that has ended
     worlds: Pool[World]
+    tasks: Pool[Task]
+    contents: Pool[Content]  # by task
 
     # By world. Sensors and terrain skip a world that is not active.
     active: Pool[flag]
@@ -123,6 +127,8 @@ class Shard(Struct):
     seed: Pool[i64]
     elapsed_steps: Pool[i64]  # what the restart sets the step counter to
     overflow: Pool[i64]
+    task: Pool[i64]
+    next_task: Pool[i64]  # from its next restart on
     needs_room: Pool[flag]  # one flag for the batch: some pool of some world should grow
 
     # By agent.
@@ -132,7 +138,8 @@ class Shard(Struct):
     terminated: Pool[flag]
     truncated: Pool[flag]
     success: Pool[flag]
-    milestones: Pool[flag]
+    achievements: Pool[flag]
+    events: Pool[f32]
 
     # By agent; the pool of a sensor that is off is empty.
     sensors: SensorSettings
@@ -143,6 +150,8 @@ class Shard(Struct):
     vitals: Pool[f32]
     pose: Pool[f32]
     aim: Pool[f32]
+    compass: Pool[f32]
+    blueprint: Pool[u8]
     lidar: Pool[f32]
     action_mask: Pool[i8]
     item_mask: Pool[i8]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from voxelgym.content.names import ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, u16
+from voxelgym.state.events import MAX_TERMS, Term
+from voxelgym.state.stage import Place, Span, Stage
 
-MAX_REWARD_TERMS = 64
 MAX_NAMED_ACTIONS = 1024
 INVENTORY_SLOTS = 36
 
@@ -78,19 +79,35 @@ class Action(Struct):
     hold: u16  # steps for which its walk and jump stay pressed, this one included
 
 
+class Dial(IntEnum):
+    """The rules that a task can turn up or down."""
+
+    BREAK_SPEED = 0
+    HUNGER_DRAIN = 1  # food points a minute
+    GROWTH = 2
+    REGROWTH = 3  # ripe crops a minute on bare farmland, for each ripe crop near it
+    DAMAGE = 4  # to players
+    GRAVITY = 5
+
+
 @table
-class Amount(Struct):
+class Supply(Struct):
     item: u16  # 0 in an unused row
-    count: i32
+    worn: flag
+    count: Span
 
 
 @table
-class RewardTerm(Struct):
-    """Pays for each unit by which the net gain of an item passes its earlier high."""
-
-    item: u16
-    limit: i32  # the most units that it pays for
-    value: f64
+class Start(Struct):
+    place: Place
+    is_placed: flag  # and does not start at the origin
+    is_turned: flag  # and does not face as the terrain chooses
+    time: Span
+    yaw: Span
+    pitch: Span
+    health: Span
+    food: Span
+    kit: Annotated[Array[Supply], INVENTORY_SLOTS + 4]
 
 
 @table
@@ -102,20 +119,20 @@ class Task(Struct):
     respawn: flag
     time_frozen: flag
     instant_smelting: flag
-    success_ends: flag
     discrete: flag
-    start_time: i32
+    monster_cap: i32  # for each player
+    animal_cap: i32
     ticks_per_step: i32
     max_steps: i64  # 0 for no limit
-    break_speed: f64
     pitch_limit: f64  # degrees
-    health_reward: f64  # for each HP gained, and against each one lost
-    goal: Amount
-    kit: Annotated[Array[Amount], INVENTORY_SLOTS]
+    counted_events: i64  # a bit for each that some term counts
     term_count: i32
-    terms: Annotated[Array[RewardTerm], MAX_REWARD_TERMS]
+    action_count: i32
+    dials: Annotated[Array[Span], len(Dial)]
     head_sizes: Annotated[Array[u16], HEADS]
+    terms: Annotated[Array[Term], MAX_TERMS]
     items: Annotated[Array[u16], ITEM_IDS]  # by the choice on the item head
     item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its place in the inventory sensor, or -1
-    action_count: i32
     actions: Annotated[Array[Action], MAX_NAMED_ACTIONS]
+    start: Start
+    stage: Stage

@@ -4,15 +4,18 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.tables import Content
-from voxelgym.jit import Array, Pool, Ref, Struct, flag, i8, i16, i32, i64, struct, u8, u16, u32
+from voxelgym.jit import Array, Pool, Ref, Struct, f32, flag, i8, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
+from voxelgym.state.events import Ledger
+from voxelgym.state.stage import Scenery
 from voxelgym.state.task import Task
 
 HEIGHT = 128
 LEVELS = HEIGHT // 16  # sections in a column
 BORDER = 2_000_000  # bodies stop this far out; an edit's key has room for a little more
 DAY_TICKS = 24_000
+MINUTE = 1200  # ticks
 SIMULATED_RADIUS = 32.0
 CLASSIC_SIDE, CLASSIC_HEIGHT = 256, 64
 MOST_NODES = 512  # of one path search
@@ -58,6 +61,8 @@ class WorldState(Struct):
     overflow: u8
     next_due: i64  # no update within the simulated radius is due before this tick
     resume_key: i64  # the cell at which updates last ran out of effort
+    scenery: Scenery
+    ledger: Ledger
 
 
 @struct
@@ -175,6 +180,7 @@ class World(Struct):
     pathfinders: Pool[Pathfinder]  # one
     task: Ref[Task]
     content: Ref[Content]
+    events: Pool[f32]  # this step's, a row for each player; empty unless they are asked for
     cache: Cache
     columns: Pool[Column]
     sections: Pool[Section]

@@ -3,14 +3,16 @@
 from voxelgym.jit import barrier, clear, copy, lanes, rule, teams, threads
 from voxelgym.sim.chance import next_seed
 from voxelgym.sim.controls import steer
+from voxelgym.sim.events import has_reached_limit
 from voxelgym.sim.start import start_episode
 from voxelgym.sim.tick import tick
 from voxelgym.state.entity import Player
+from voxelgym.state.events import Role
 from voxelgym.state.room import is_short_of_room
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import HEADS, Task
 from voxelgym.state.world import Overflow, World
-from voxelgym.tasks.rewards import score
+from voxelgym.tasks.scoring import start_scoring, take_reward
 
 
 @rule
@@ -44,11 +46,16 @@ def _report(shard: Shard, world: int) -> None:
     """Writes what goes into `info`."""
     w = shard.worlds[world]
     shard.seed[world], shard.overflow[world] = w.state.seed, w.state.overflow
+    width = len(shard.achievements) // len(shard.reward)
     for index in range(shard.players):
-        agent, player = world * shard.players + index, w.players[index]
-        shard.success[agent] = player.succeeded
-        for term in range(w.task.term_count):
-            shard.milestones[agent * w.task.term_count + term] = player.paid[term] > 0
+        agent, score = world * shard.players + index, w.players[index].score
+        shard.success[agent] = score.succeeded
+        for column in range(width):
+            shard.achievements[agent * width + column] = False
+        for place in range(w.task.term_count if width > 0 else 0):
+            term = w.task.terms[place]
+            if term.role == Role.ACHIEVEMENT and score.progress[place] > 0.0:
+                shard.achievements[agent * width + term.column] = has_reached_limit(term, score.progress[place])
 
 
 @rule
@@ -68,8 +75,8 @@ def _conclude(shard: Shard, world: int) -> None:
     all_terminated = True
     for index in range(shard.players):
         agent = world * shard.players + index
-        shard.reward[agent] = score(w, index)
-        finished = w.task.success_ends and w.players[index].succeeded
+        shard.reward[agent] = take_reward(w, index)
+        finished = w.players[index].score.finished
         shard.terminated[agent] = finished or (w.entities[index].health <= 0.0 and not w.task.respawn)
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]
@@ -82,6 +89,7 @@ def _conclude(shard: Shard, world: int) -> None:
 def _restart(shard: Shard, world: int) -> None:
     w = shard.worlds[world]
     start_episode(w, shard.seed[world] if shard.reseed[world] else next_seed(w))
+    start_scoring(w)
     w.state.steps = shard.elapsed_steps[world]
     shard.restart[world] = shard.reseed[world] = shard.ended[world] = False
     shard.elapsed_steps[world] = 0

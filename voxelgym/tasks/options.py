@@ -1,4 +1,4 @@
-"""The options of `gym.make`, checked."""
+"""The options of `gym.make`, checked. A pair that is not a size is a range, drawn from in each episode."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from voxelgym.errors import boolean, choice, number, sequence, whole
-from voxelgym.sensors.catalogue import PRESETS, SENSORS
+from voxelgym.errors import boolean, choice, number, sequence, span, whole
+from voxelgym.sensors.catalogue import PRESETS, SENSORS, TEXT
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.task import Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
@@ -31,20 +31,16 @@ class Options:
     xray: bool = True
     terrain: str = "natural"
     start: str = "land"
-    start_time: int | None = None
+    start_time: tuple[int, int] = (0, 0)
     mobs: bool = True
     difficulty: str = "normal"
     respawn: bool = False
     ticks_per_step: int = 1
-    break_speed: float = 1.0
-
-    @property
-    def sensors(self) -> tuple[str, ...]:
-        return PRESETS[self.obs] if isinstance(self.obs, str) else self.obs
+    break_speed: tuple[float, float] = (1.0, 1.0)
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
-        checked = {name: _CHECKS[choice("option", name, _CHECKS)](name, value) for name, value in changes.items()}
-        return dataclasses.replace(self, **checked)
+        named = {choice("option", name, _CHECKS): value for name, value in changes.items()}
+        return dataclasses.replace(self, **{name: _CHECKS[name](name, value) for name, value in named.items()})
 
 
 def _obs(name: str, value: Any) -> str | tuple[str, ...]:
@@ -54,7 +50,7 @@ def _obs(name: str, value: Any) -> str | tuple[str, ...]:
         return choice("obs preset", value, PRESETS)
     if not value:
         raise ValueError(f"obs needs at least one sensor. Valid choices: {', '.join(SENSORS)}.")
-    return tuple(dict.fromkeys(choice("sensor", sensor, SENSORS) for sensor in value))
+    return tuple(dict.fromkeys(choice("sensor", sensor, (*SENSORS, TEXT)) for sensor in value))
 
 
 def _size(name: str, value: Any, sides: tuple[str, ...], largest: int) -> tuple[int, ...]:
@@ -73,12 +69,6 @@ def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
     return size
 
 
-def _xray(name: str, value: Any) -> bool:
-    if not boolean(name, value):
-        raise ValueError("xray=False is not supported: the voxels and entities sensors see through rock.")
-    return True
-
-
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "obs": _obs,
     "actions": lambda name, value: choice(name, value, ("discrete", "multi")),
@@ -90,13 +80,13 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "gamma": lambda name, value: number(name, value, 0, 1),
     "renderer": lambda name, value: choice(name, value, ("raycast",)),
     "render_size": _image_size,
-    "xray": _xray,
+    "xray": boolean,
     "terrain": lambda name, value: choice(name, value, (terrain.name.lower() for terrain in Terrain)),
     "start": lambda name, value: choice(name, value, (site.name.lower() for site in Site)),
-    "start_time": lambda name, value: None if value is None else whole(name, value, 0, DAY_TICKS - 1),
+    "start_time": lambda name, value: span(name, value, 0, DAY_TICKS - 1, whole),
     "mobs": boolean,
     "difficulty": lambda name, value: choice(name, value, (level.name.lower() for level in Difficulty)),
     "respawn": boolean,
     "ticks_per_step": lambda name, value: whole(name, value, 1, CHECK_TICKS),
-    "break_speed": lambda name, value: number(name, value, 0.001, 1_000_000),
+    "break_speed": lambda name, value: span(name, value, 0.001, 1_000_000),
 }

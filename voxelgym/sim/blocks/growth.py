@@ -4,17 +4,20 @@ from voxelgym.content.names import Block
 from voxelgym.content.tables import WITHIN_FOUR_STEPS, Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
-from voxelgym.sim.blocks.waking import PLACED_LEAVES, RIPE, can_green, is_smothered, nearby_cell, wake
-from voxelgym.sim.chance import Purpose, between, place_bits
+from voxelgym.sim.blocks.waking import PLACED_LEAVES, REGROWTH_DELAY, RIPE, can_green, is_smothered, nearby_cell, wake
+from voxelgym.sim.chance import Purpose, between, fraction, place_bits
+from voxelgym.sim.dials import dial
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.plants import CROWN_RADIUS, tree_block
-from voxelgym.state.world import HEIGHT, World
+from voxelgym.state.task import Dial
+from voxelgym.state.world import HEIGHT, MINUTE, World
 
 GROWING_LIGHT = 9
 WETTEST = 7
 _WATER_REACH = 4
+_SEEDING_REACH = 2
 _SECOND_STAGE = 8  # a sapling's data bit
 _CROWN_WIDTH = 2 * CROWN_RADIUS + 1
 
@@ -97,6 +100,18 @@ def _tick_farmland(w: World, x: int, y: int, z: int) -> None:
         set_block(w, x, y, z, Block.FARMLAND, max(wetness, 0))
 
 
+@rule
+def _regrow(w: World, x: int, y: int, z: int) -> None:
+    """In a task with regrowth, farmland never dries, and a bare cell bears a ripe crop by how many stand near it."""
+    side, ripe = 2 * _SEEDING_REACH + 1, 0
+    for cell in range(side * side):
+        crop_x, crop_z = x + cell % side - _SEEDING_REACH, z + cell // side - _SEEDING_REACH
+        ripe += get_block(w, crop_x, y + 1, crop_z) == Block.WHEAT_CROP and get_data(w, crop_x, y + 1, crop_z) >= RIPE
+    chance = ripe * dial(w, Dial.REGROWTH) * REGROWTH_DELAY / MINUTE
+    if fraction(place_bits(w, Purpose.GROWTH, x, y, z, 0)) < chance and get_block(w, x, y + 1, z) == Block.AIR:
+        set_block(w, x, y + 1, z, Block.WHEAT_CROP, RIPE)
+
+
 @rare_rule
 def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
     if behaviour == Behaviour.GRASS and is_smothered(w, x, y, z):
@@ -109,6 +124,8 @@ def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         _tick_sapling(w, x, y, z)
     elif behaviour == Behaviour.CROP:
         _tick_crop(w, x, y, z)
+    elif behaviour == Behaviour.FARMLAND and dial(w, Dial.REGROWTH) > 0.0:
+        _regrow(w, x, y, z)
     elif behaviour == Behaviour.FARMLAND:
         _tick_farmland(w, x, y, z)
     wake(w, x, y, z, False)

@@ -1,11 +1,15 @@
 """The blocks that are due an update: at most one entry for a cell, sorted by cell like the edits."""
 
+from voxelgym.content.tables import Behaviour
 from voxelgym.jit import copy, rare_rule, rule
 from voxelgym.sim.chance import Purpose, place_bits
+from voxelgym.sim.dials import dial
 from voxelgym.sim.world.edits import cell_key
+from voxelgym.state.task import Dial
 from voxelgym.state.world import Overflow, Update, World
 
 RANDOM_TICK_INTERVAL = 1365  # on average
+_LONGEST_WAIT = 2.0**40
 SHATTER, SHATTER_AND_DROP = 254, 255  # in place of a Behaviour: a blast has broken the block, whatever it is
 
 
@@ -71,7 +75,9 @@ def schedule_random_tick(w: World, x: int, y: int, z: int, behaviour: int) -> No
         left, halvings = 2.0 * left, halvings + 1
     ratio = (1.0 - left) / (1.0 + left)
     wait = 0.693147 * halvings + 2.0 * ratio * (1.0 + ratio * ratio / 3.0)  # minus the logarithm of the draw
-    keep_scheduled(w, x, y, z, behaviour, 1 + int(RANDOM_TICK_INTERVAL * wait))
+    haste = dial(w, Dial.GROWTH) if behaviour == Behaviour.CROP or behaviour == Behaviour.SAPLING else 1.0
+    if haste > 0.0:
+        keep_scheduled(w, x, y, z, behaviour, 1 + int(min(RANDOM_TICK_INTERVAL * wait / haste, _LONGEST_WAIT)))
 
 
 @rule

@@ -15,11 +15,14 @@ from voxelgym.content.tables import (
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.power import is_on
 from voxelgym.sim.blocks.schedule import keep_scheduled, schedule, schedule_random_tick
+from voxelgym.sim.dials import dial
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond, shape_at
+from voxelgym.state.task import Dial
 from voxelgym.state.world import World
 
 WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 30, 2, 20, 2, 20
 SPAWNER_DELAY = 20  # to its first look for a player, and between looks
+REGROWTH_DELAY = 20
 LEAF_REACH = 4  # steps from a log
 RIPE = 7
 PLACED_LEAVES = 4  # the data bit of leaves that never decay
@@ -113,6 +116,9 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     elif behaviour >= Behaviour.BUTTON:
         if is_on(w, row, x, y, z):
             schedule(w, x, y, z, behaviour, PRESS_TICKS)
+    elif behaviour == Behaviour.FARMLAND and dial(w, Dial.REGROWTH) > 0.0:
+        if get_block(w, x, y + 1, z) == Block.AIR:
+            keep_scheduled(w, x, y, z, behaviour, REGROWTH_DELAY)
     elif _may_grow(w, behaviour, x, y, z):
         schedule_random_tick(w, x, y, z, behaviour)
     return behaviour

@@ -5,11 +5,12 @@ import math
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
 from voxelgym.sim.body.hunger import HEAL_COST, digest, tire
+from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.damage import hurt
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
 from voxelgym.state.entity import Entity, Player
-from voxelgym.state.task import Difficulty
-from voxelgym.state.world import World
+from voxelgym.state.task import Dial, Difficulty
+from voxelgym.state.world import MINUTE, World
 
 _HEALING_FOOD = 18
 _INTERVAL = 80  # ticks for each point healed or starved
@@ -30,6 +31,9 @@ def metabolise(w: World, player: Player, body: Entity, dx: float, dy: float, dz:
     if not body.flying and not body.invulnerable:
         tire(player, _effort_of_moving(body, dx, dy, dz))
     digest(player, w.task.difficulty != Difficulty.PEACEFUL)
+    player.drain += dial(w, Dial.HUNGER_DRAIN)
+    if player.drain >= MINUTE:
+        player.drain, player.food = player.drain - MINUTE, max(player.food - 1, 0)
     most = w.content.kinds[body.kind].health
     healing = player.food >= _HEALING_FOOD and body.health < most
     player.food_timer = player.food_timer + 1 if healing or player.food == 0 else 0

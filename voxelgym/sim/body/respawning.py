@@ -7,11 +7,13 @@ from voxelgym.sim.body.hunger import FIRST_SATURATION
 from voxelgym.sim.body.sleep import BED_HEIGHT
 from voxelgym.sim.entities.damage import DYING_TICKS
 from voxelgym.sim.entities.drops import spill, spill_xp
+from voxelgym.sim.events import record
 from voxelgym.sim.items.inventory import part_with
 from voxelgym.sim.physics.collision import bounds_of, contents
 from voxelgym.sim.physics.walking import RESTING_VY
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity, Player
+from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
 _XP_PER_LEVEL, _MOST_XP = 7, 100  # left where a player dies
@@ -27,6 +29,19 @@ def stand_up(w: World, player: Player, body: Entity, x: float, y: float, z: floa
     player.food, player.saturation, player.exhaustion, player.food_timer = MAX_FOOD, FIRST_SATURATION, 0.0, 0
 
 
+@rule
+def rise_clear(w: World, body: Entity) -> None:
+    while contents(w, bounds_of(w, body))[0]:
+        body.y += 1.0
+
+
+@rule
+def _start_scoring(w: World, player: Player, body: Entity) -> None:
+    """Coming back neither refunds the death nor counts as a journey."""
+    record(w, player, Event.HEALTH, 0, -player.score.health)
+    player.score.health, player.score.stride = body.health, 0.0
+
+
 @rare_rule
 def await_respawn(w: World, player: Player, body: Entity) -> None:
     """A dead player drops everything, and returns on its bed if that still stands, or else where it started."""
@@ -40,6 +55,5 @@ def await_respawn(w: World, player: Player, body: Entity) -> None:
         player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
         home = player.bed if player.has_bed else player.start
         stand_up(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
-        player.scored_health = body.health  # or coming back would refund the death
-        while contents(w, bounds_of(w, body))[0]:
-            body.y += 1.0
+        _start_scoring(w, player, body)
+        rise_clear(w, body)

@@ -3,8 +3,10 @@
 from voxelgym.content.names import Block
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.events import record
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
+from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
 SLEEP_TICKS = 100
@@ -51,6 +53,7 @@ def pass_the_night(w: World) -> None:
         all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0
     if sleepers > 0 and all_rested:
         for index in range(len(w.players)):
+            record(w, w.players[index], Event.SLEPT, 0, int(w.players[index].sleep_ticks > 0))
             w.players[index].sleep_ticks = 0
         if not w.task.time_frozen:
             w.state.time = 0

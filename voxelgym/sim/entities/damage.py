@@ -8,10 +8,13 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.body.armour import absorb
 from voxelgym.sim.body.hunger import HIT_COST, tire
 from voxelgym.sim.chance import Purpose, between, tick_bits
+from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.drops import spill, spill_xp
-from voxelgym.state.entity import NOBODY, Entity
+from voxelgym.sim.events import record
+from voxelgym.state.entity import Entity
+from voxelgym.state.events import Event
 from voxelgym.state.room import can_afford
-from voxelgym.state.task import Difficulty
+from voxelgym.state.task import Dial, Difficulty
 from voxelgym.state.world import World
 
 HURT_TICKS = 20
@@ -52,6 +55,8 @@ def hurt(w: World, e: Entity, amount: float, armoured: bool) -> bool:
             if armoured:
                 damage = absorb(w, player, damage)
                 tire(player, HIT_COST)
+            damage *= dial(w, Dial.DAMAGE)
+            player.score.hurt += min(damage, e.health)
         e.health = max(e.health - damage, 0.0)
     return fresh
 
@@ -68,9 +73,12 @@ def wound(w: World, victim: Entity, amount: float, blamed: int) -> bool:
     """`hurt`, by the player or monster with the serial `blamed`, or by NOBODY."""
     if blamed >= len(w.players):
         amount = _by_difficulty(w.task.difficulty, amount) if victim.kind == Kind.PLAYER else amount
-    elif blamed != NOBODY:
+    before, living = victim.health, w.content.kinds[victim.kind].group >= Group.PLAYER
+    fresh = hurt(w, victim, amount, True)
+    if 0 <= blamed < len(w.players) and blamed != victim.serial:
         victim.attacker, victim.attacked_timer = blamed, _CREDIT_TICKS
-    return hurt(w, victim, amount, True)
+        record(w, w.players[blamed], Event.DEALT, victim.kind, before - victim.health if living else 0.0)
+    return fresh
 
 
 @rare_rule
@@ -102,6 +110,14 @@ def _drop_loot(w: World, e: Entity) -> None:
         spill_xp(w, between(tick_bits(w, Purpose.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)
 
 
+@rule
+def _record_death(w: World, e: Entity) -> None:
+    if e.attacked_timer > 0:
+        record(w, w.players[e.attacker], Event.KILLED, e.kind, 1.0)
+    if e.kind == Kind.PLAYER:
+        record(w, w.players[e.serial], Event.DIED, 0, 1.0)
+
+
 @rare_rule
 def lie_dying(w: World, e: Entity) -> None:
     """What dies drops its loot at once. A mob is removed once it has fallen over, and a thing without delay."""
@@ -112,5 +128,7 @@ def lie_dying(w: World, e: Entity) -> None:
         if not can_afford(w):
             return
         _drop_loot(w, e)
+    if e.death_timer == 0 and group >= Group.PLAYER:
+        _record_death(w, e)
     e.death_timer = min(e.death_timer + 1, DYING_TICKS)
     e.removed |= group < Group.PLAYER or (group > Group.PLAYER and e.death_timer == DYING_TICKS)

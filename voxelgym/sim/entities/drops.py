@@ -5,13 +5,16 @@ import math
 from voxelgym.content.names import Kind
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.chance import Purpose, tick_bits
+from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.nearby import area_round, first_in, next_in
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y, nearest_player
+from voxelgym.sim.events import note_recovered
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import space_in
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
 from voxelgym.sim.physics.motion import move
 from voxelgym.state.entity import Entity
+from voxelgym.state.task import Dial
 from voxelgym.state.world import World
 
 PICKUP_DELAY = 10
@@ -64,7 +67,7 @@ def attract(w: World, orb: Entity) -> None:
 @rule
 def tumble(w: World, e: Entity) -> None:
     """One tick of an object's movement."""
-    e.vy -= _GRAVITY
+    e.vy -= _GRAVITY * dial(w, Dial.GRAVITY)
     move(w, e, 0.0)
     drag = _DRAG * _GROUND_DRAG if e.on_ground else _DRAG
     e.vx, e.vy, e.vz = e.vx * drag, e.vy * _DRAG, e.vz * drag
@@ -81,7 +84,9 @@ def offer(w: World, e: Entity) -> None:
         player, body = w.players[index], w.entities[index]
         if body.health > 0.0 and not e.removed and overlap(grown(bounds_of(w, body), 1.0, 0.5), bounds_of(w, e)):
             player.xp += e.xp
-            e.stack.count -= give(w, player, e.stack.item, e.stack.count, e.stack.wear)
+            taken = give(w, player, e.stack.item, e.stack.count, e.stack.wear)
+            note_recovered(w, e.stack.item, taken)
+            e.stack.count -= taken
             e.removed = e.stack.count == 0
 
 

@@ -7,6 +7,7 @@ from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import pitch_towards, yaw_towards
 from voxelgym.sim.chance import Purpose, between, tick_bits
+from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.damage import strike
 from voxelgym.sim.entities.drops import offer
 from voxelgym.sim.entities.nearby import area_round, first_in, next_in
@@ -16,6 +17,7 @@ from voxelgym.sim.physics.motion import within_border
 from voxelgym.sim.physics.rays import NEVER, Ray, Stops, hit_block, hit_box
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.room import can_afford
+from voxelgym.state.task import Dial
 from voxelgym.state.world import World
 
 _NOISE = 0.0075  # on each axis of the direction, for each unit of spread
@@ -123,7 +125,7 @@ def _fly(w: World, e: Entity) -> None:
         _stop(w, e, victim == NOBODY)
     else:
         drag = kind.water_drag if e.fluid == Behaviour.WATER else kind.drag
-        e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity, e.vz * drag
+        e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity * dial(w, Dial.GRAVITY), e.vz * drag
 
 
 @rule

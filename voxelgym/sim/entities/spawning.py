@@ -14,8 +14,6 @@ from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World
 
-MONSTER_CAP = 8  # for each player
-ANIMAL_CAP = 4
 NEAREST_SPAWN = 20.0
 _MONSTER_INTERVAL, _NIGHT_INTERVAL = 10, 2  # ticks between tries
 _ANIMAL_INTERVAL = 100
@@ -89,7 +87,9 @@ def _finish_monster(w: World, player: Player) -> None:
 def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
     """Picks one place. An animal tries the surface; a monster tries there or, as often, near the player's height."""
     body = w.entities[player]
-    if _population(w, body, group) >= (ANIMAL_CAP if group == Group.ANIMAL else MONSTER_CAP) or not has_spare_slots(w):
+    if _population(w, body, group) >= (
+        w.task.animal_cap if group == Group.ANIMAL else w.task.monster_cap
+    ) or not has_spare_slots(w):
         return
     place = tick_bits(w, Purpose.SPAWN, player, draw)
     bits = scramble(place + 1)

@@ -3,10 +3,12 @@
 from voxelgym.content.names import Block
 from voxelgym.content.tables import ItemRow, Recipe
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.handing import hand_over
 from voxelgym.sim.items.inventory import consume, count_between
 from voxelgym.state.entity import Player
+from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
 
@@ -38,6 +40,15 @@ def can_craft(w: World, index: int, item: int) -> bool:
     return not recipe.needs_table or has_table(w, index)
 
 
+@rule
+def hand_over_crafted(w: World, index: int, item: int, count: int) -> None:
+    """Undoing a recipe and making it again counts once."""
+    player = w.players[index]
+    again = min(player.owed[item], count) if w.content.items[item].recipe.reversible else 0
+    record(w, player, Event.CRAFTED, item, count - again)
+    hand_over(w, index, item, count)
+
+
 @rare_rule
 def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
     player, row = w.players[index], w.content.items[item]
@@ -47,4 +58,4 @@ def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
         ingredient = recipe.ingredients[place]
         recoverable = comes_back(row, ingredient.item)
         consume(player, ingredient.item, ingredient.last, times * ingredient.count, recoverable)
-    hand_over(w, index, item, times * recipe.count)
+    hand_over_crafted(w, index, item, times * recipe.count)

@@ -5,12 +5,15 @@ from voxelgym.jit import rule
 from voxelgym.sim.blocks.changes import break_block
 from voxelgym.sim.body.hunger import BREAK_COST, tire
 from voxelgym.sim.chance import Purpose, between, tick_bits
+from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.drops import spill_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
+from voxelgym.sim.events import note_mined
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.stacks import wear_down
-from voxelgym.sim.world.blocks import block_row
+from voxelgym.sim.world.blocks import block_row, get_block
 from voxelgym.state.entity import Entity
+from voxelgym.state.task import Dial
 from voxelgym.state.world import World
 
 PAUSE_TICKS = 5  # after each block
@@ -26,7 +29,7 @@ def _can_harvest(row: BlockRow, tool: ItemRow) -> bool:
 def _progress_per_tick(w: World, body: Entity, row: BlockRow, tool: ItemRow) -> float:
     if row.hardness == 0.0:
         return 1.0
-    speed = w.task.break_speed * (tool.speed if row.tool != Tool.NONE and tool.tool == row.tool else 1.0)
+    speed = dial(w, Dial.BREAK_SPEED) * (tool.speed if row.tool != Tool.NONE and tool.tool == row.tool else 1.0)
     if eyes_in_water(w, body):
         speed /= 5.0
     if not body.on_ground and not body.flying:
@@ -46,7 +49,9 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     player.dig_x, player.dig_y, player.dig_z = x, y, z
     if progress < _DONE:
         return progress
+    block = get_block(w, x, y, z)
     if break_block(w, x, y, z, _can_harvest(row, tool)):
+        note_mined(w, player, block)
         if _can_harvest(row, tool):
             points = between(tick_bits(w, Purpose.XP, body.serial, 0), row.least_xp, row.most_xp)
             spill_xp(w, points, x + 0.5, y + 0.25, z + 0.5)

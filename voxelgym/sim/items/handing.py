@@ -2,6 +2,7 @@
 
 from voxelgym.jit import rare_rule
 from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.events import gain
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import shrink
 from voxelgym.state.entity import Stack
@@ -19,10 +20,10 @@ def hand_over(w: World, index: int, item: int, count: int) -> None:
 def exchange(w: World, index: int, stack: Stack, item: int, recoverable: bool) -> None:
     """Turns one of a stack into another item, such as a bucket into a full one, in the same slot if that is free."""
     player = w.players[index]
-    player.gained[stack.item] -= int(recoverable)
+    player.owed[stack.item] += int(recoverable)
     shrink(stack, 1)
     if item != 0 and stack.count == 0:
         stack.item, stack.count = item, 1
-        player.gained[item] += 1
+        gain(w, player, item, 1)
     elif item != 0:
         hand_over(w, index, item, 1)

@@ -1,6 +1,7 @@
 """A player's slots."""
 
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.events import gain
 from voxelgym.sim.items.stacks import shrink, space_in, swap, top_up
 from voxelgym.state.entity import HOTBAR_SLOTS, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
@@ -56,14 +57,14 @@ def give(w: World, player: Player, item: int, count: int, wear: int) -> int:
         for slot in range(INVENTORY_SLOTS):
             if left > 0 and player.slots[slot].item == wanted:
                 left -= top_up(w, player.slots[slot], item, left, wear)
-    player.gained[item] += count - left
+    gain(w, player, item, count - left)
     return count - left
 
 
 @rule
 def part_with(player: Player, stack: Stack, count: int) -> None:
     """Takes out items that could be got back, so that getting them back is no gain."""
-    player.gained[stack.item] -= count
+    player.owed[stack.item] += count
     shrink(stack, count)
 
 
@@ -74,7 +75,7 @@ def consume(player: Player, first: int, last: int, count: int, recoverable: bool
         stack = player.slots[slot]
         if first <= stack.item <= last:
             taken = min(count, stack.count)
-            player.gained[stack.item] -= taken if recoverable else 0
+            player.owed[stack.item] += taken if recoverable else 0
             shrink(stack, taken)
             count -= taken
 

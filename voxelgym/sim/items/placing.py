@@ -7,6 +7,7 @@ from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.fire import catch_chance
 from voxelgym.sim.blocks.waking import PLACED_LEAVES, is_supported
+from voxelgym.sim.events import note_placed
 from voxelgym.sim.items.aiming import Aim
 from voxelgym.sim.items.handing import exchange
 from voxelgym.sim.items.stacks import wear_down
@@ -89,6 +90,7 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if shape_of(w, row, data).partner != NO_FACE:
         x, y, z = beyond_face(x, y, z, shape_of(w, row, data).partner)
         change_block(w, x, y, z, block, data | _SECOND_HALF)
+    note_placed(w, w.players[index], stack.item)
     if item.durability > 0:
         wear_down(w, stack, 1)
     else:

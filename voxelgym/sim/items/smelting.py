@@ -6,6 +6,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.sim.body.experience import pay_whole_points
+from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.handing import exchange, hand_over
 from voxelgym.sim.items.inventory import consume, count_of, find_slot, has_room
@@ -13,6 +14,7 @@ from voxelgym.sim.items.stacks import space_in
 from voxelgym.sim.items.storage import load, unload
 from voxelgym.state.container import FUEL, INPUT, OUTPUT, Container
 from voxelgym.state.entity import Player
+from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
 
@@ -40,6 +42,7 @@ def _smelt_instantly(w: World, index: int, raw: int, most: int) -> None:
                 exchange(w, index, player.slots[find_slot(player, fuel)], w.content.items[fuel].leaves, False)
         player.burn_ticks -= COOK_TICKS
         made += 1
+    record(w, player, Event.SMELTED, w.content.items[raw].smelts_to, made)
     hand_over(w, index, w.content.items[raw].smelts_to, made)
     player.smelting_xp = pay_whole_points(player, player.smelting_xp + made * w.content.items[raw].smelting_xp)
 

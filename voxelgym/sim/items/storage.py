@@ -4,6 +4,7 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
 from voxelgym.sim.body.experience import pay_whole_points
+from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import Aim
 from voxelgym.sim.items.inventory import count_of, give, has_room, part_with
 from voxelgym.sim.items.stacks import shrink, space_in, top_up
@@ -11,6 +12,7 @@ from voxelgym.sim.physics.rays import NEVER
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT, Container
 from voxelgym.state.entity import NOBODY, Player, Stack
+from voxelgym.state.events import Event
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
 
@@ -77,13 +79,19 @@ def can_take(w: World, player: Player, item: int, aim: Aim) -> bool:
     return False
 
 
+@rule
+def note_taken(w: World, player: Player, container: Container, slot: int, item: int, count: int) -> None:
+    if count > 0 and slot == OUTPUT and container.behaviour == Behaviour.FURNACE:
+        container.xp = pay_whole_points(player, container.xp)
+        record(w, player, Event.SMELTED, item, count)
+
+
 @rare_rule
 def unload(w: World, player: Player, container: Container, slot: int, most: int) -> int:
     stack = container.slots[slot]
     moved = give(w, player, stack.item, min(most, stack.count), stack.wear)
+    note_taken(w, player, container, slot, stack.item, moved)
     shrink(stack, moved)
-    if moved > 0 and slot == OUTPUT:
-        container.xp = pay_whole_points(player, container.xp)
     return moved
 
 

@@ -1,7 +1,7 @@
 """The use verb: work the block or the entity in the crosshair, or else use what is in the hand."""
 
 from voxelgym.content.names import Block, Item
-from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, Tool
+from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, ItemRow, Tool
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.growth import WETTEST, is_watered
@@ -11,6 +11,7 @@ from voxelgym.sim.body.hunger import can_eat, feed
 from voxelgym.sim.body.sleep import lie_down
 from voxelgym.sim.chance import Purpose, place_bits
 from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.events import note_recovered, record
 from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, line_of_sight
 from voxelgym.sim.items.handing import exchange
 from voxelgym.sim.items.handling import handle, put_down
@@ -21,6 +22,7 @@ from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
 from voxelgym.state.entity import NOBODY
+from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
 EATING_TICKS = 32
@@ -51,6 +53,7 @@ def _fill_bucket(w: World, index: int) -> bool:
         return False
     full = Item.WATER_BUCKET if row.behaviour == Behaviour.WATER else Item.LAVA_BUCKET
     exchange(w, index, held(w.players[index]), full, True)
+    note_recovered(w, full, 1)
     return True
 
 
@@ -62,6 +65,7 @@ def _till(w: World, index: int, aim: Aim) -> bool:
         return False
     change_block(w, x, y, z, Block.FARMLAND, WETTEST if is_watered(w, x, y, z) else 0)
     wear_down(w, held(w.players[index]), 1)
+    record(w, w.players[index], Event.TILLED, 0, 1.0)
     if soil == Block.GRASS and place_bits(w, Purpose.LOOT, x, y, z, 0) & 7 == 0:
         spill(w, Item.SEEDS, 1, 0, x + 0.5, y + 1.1, z + 0.5)
     return True
@@ -88,6 +92,15 @@ def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
     return place(w, index, held(player), aim)
 
 
+@rule
+def _swallow(w: World, index: int, food: ItemRow) -> None:
+    player, before = w.players[index], w.players[index].food
+    feed(player, food)
+    record(w, player, Event.EATEN, held(player).item, 1.0)
+    record(w, player, Event.FED, 0, player.food - before)
+    exchange(w, index, held(player), food.leaves, False)
+
+
 @rare_rule
 def use(w: World, index: int) -> int:
     """One tick of holding use. Returns how long the player has been eating. Sneaking gets past a door or a switch."""
@@ -111,8 +124,7 @@ def use(w: World, index: int) -> int:
     elif can_eat(player, food):
         if player.eating_ticks + 1 < EATING_TICKS:
             return player.eating_ticks + 1
-        feed(player, food)
-        exchange(w, index, held(player), food.leaves, False)
+        _swallow(w, index, food)
     elif player.use_pause == 0 and _use_item(w, index, aim, on_block):
         player.use_pause = _USE_INTERVAL
     return 0

@@ -5,10 +5,12 @@ import math
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
+from voxelgym.sim.dials import dial
 from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, shifted, touches
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.entity import Entity
+from voxelgym.state.task import Dial
 from voxelgym.state.world import World
 
 GRAVITY = 0.08
@@ -104,7 +106,7 @@ def walk(w: World, e: Entity) -> float:
         e.vx, e.vy, e.vz = e.vx * drag, e.vy * 0.6, e.vz * drag
     elif e.fluid == Behaviour.NONE:
         rise = _CLIMB_SPEED if e.blocked and _on_ladder(w, e) else e.vy
-        e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY) * VERTICAL_DRAG, e.vz * drag
+        e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY * dial(w, Dial.GRAVITY)) * VERTICAL_DRAG, e.vz * drag
     else:
         _swim(w, e, start_y)
     return fallen

@@ -6,9 +6,11 @@ from voxelgym.content.names import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction, wrap, yaw_towards
 from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
+from voxelgym.sim.dials import dial
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.world.blocks import beside, block_row, get_block, get_data
 from voxelgym.state.entity import Entity
+from voxelgym.state.task import Dial
 from voxelgym.state.world import World
 
 _GRAVITY = 0.04
@@ -88,7 +90,7 @@ def roll(w: World, e: Entity) -> None:
         _run_on_rail(w, e, y)
         return
     drag = 0.5 if e.on_ground else 1.0
-    e.vx, e.vy, e.vz, e.pitch = _capped(e.vx) * drag, e.vy - _GRAVITY, _capped(e.vz) * drag, 0.0
+    e.vx, e.vy, e.vz, e.pitch = _capped(e.vx) * drag, e.vy - _GRAVITY * dial(w, Dial.GRAVITY), _capped(e.vz) * drag, 0.0
     move(w, e, 0.0)
     if not e.on_ground:
         e.vx, e.vy, e.vz = e.vx * 0.95, e.vy * 0.95, e.vz * 0.95

@@ -3,8 +3,11 @@
 from voxelgym.content.names import Item
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.entities.pool import distance_to
+from voxelgym.sim.events import record
 from voxelgym.sim.physics.collision import bounds_of, contents
 from voxelgym.state.entity import Entity
+from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
 
@@ -16,7 +19,8 @@ def can_mount(w: World, body: Entity, e: Entity) -> bool:
 
 @rule
 def mount(w: World, index: int, vehicle: int) -> None:
-    w.entities[index].vehicle, w.entities[vehicle].rider = vehicle + 1, index + 1
+    body, e = w.entities[index], w.entities[vehicle]
+    body.vehicle, e.rider, body.x, body.z = vehicle + 1, index + 1, e.x, e.z
 
 
 @rare_rule
@@ -33,6 +37,8 @@ def dismount(w: World, body: Entity) -> None:
 @rule
 def ride(w: World, body: Entity) -> None:
     vehicle = w.entities[body.vehicle - 1]
+    distance = distance_to(body, vehicle.x, body.y, vehicle.z)
+    record(w, w.players[body.serial], Event.RODE, vehicle.kind, distance)
     body.x, body.y, body.z = vehicle.x, vehicle.y + w.content.kinds[vehicle.kind].seat, vehicle.z
     body.vx, body.vy, body.vz = vehicle.vx, vehicle.vy, vehicle.vz
     body.on_ground, body.fall_distance, body.jump_timer = vehicle.on_ground, 0.0, 0

@@ -1,0 +1,74 @@
+"""A step's events, for a reward function in Python."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from voxelgym.batch.batch import Batch
+from voxelgym.state.events import EVENT_STARTS, EVENT_WIDTHS, Event
+
+
+class Events:
+    """The amounts of this step, with a row for each agent: NumPy arrays, or torch tensors on CUDA.
+
+    The next step overwrites them. An event that has subjects has a column for each id, as in
+    `events.mined[:, voxelgym.Block.STONE]`.
+    """
+
+    reward: Any  # what the task file pays
+    collected: Any  # by Item
+    crafted: Any
+    smelted: Any
+    placed: Any
+    eaten: Any
+    mined: Any  # by Block
+    reached: Any  # by Block, with the goal in column 0
+    killed: Any  # by Kind
+    dealt: Any
+    rode: Any
+    hurt: Any
+    health: Any
+    fed: Any
+    moved: Any
+    approached: Any
+    survived: Any
+    died: Any
+    tilled: Any
+    slept: Any
+    matched: Any
+    built: Any
+    cleared: Any
+    achieved: Any
+
+    def __init__(self, rows: Any, reward: Any) -> None:
+        self.reward = reward
+        for event, start, width in zip(Event, EVENT_STARTS, EVENT_WIDTHS, strict=True):
+            setattr(self, event.name.lower(), rows[:, start] if width == 1 else rows[:, start : start + width])
+
+
+RewardFunction = Callable[[Events], Any]
+
+
+def checked_reward_function(function: Any) -> RewardFunction | None:
+    if function is not None and not callable(function):
+        raise ValueError(f"reward_fn must be a function of a step's events, not {function!r:.80}.")
+    return function
+
+
+def apply_reward_function(function: RewardFunction, batch: Batch, idle: Any = None) -> None:
+    """Puts its result in place of the batch's rewards. An agent whose step only reset its world gets 0."""
+    backend, reward = batch.backend, batch.buffers["reward"]
+    result = function(Events(batch.buffers["events"], backend.copy(reward)))
+    values = result if backend.holds(result) else np.asarray(result)
+    if (
+        tuple(values.shape) not in (tuple(reward.shape), ())
+        or "object" in str(values.dtype)
+        or "U" in str(values.dtype)
+    ):
+        raise ValueError(f"reward_fn must return {len(reward)} numbers, one for each agent, not {result!r:.80}.")
+    if not backend.holds(result) and not np.isfinite(values).all():
+        raise ValueError(f"reward_fn returned a reward that is not finite: {result!r:.80}.")
+    backend.assign(reward, values)
+    if idle is not None:
+        reward[idle] = 0.0

@@ -1,0 +1,72 @@
+"""The tasks of one vector env."""
+
+import dataclasses
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from voxelgym.api.common import make_setup
+from voxelgym.api.registry import load_task
+from voxelgym.errors import unknown, whole
+from voxelgym.sensors.catalogue import TEXT
+from voxelgym.tasks.files.source import spellings_of
+from voxelgym.tasks.setup import Setup
+
+Source = str | os.PathLike[str]
+_MOST_TASKS = 1024
+
+
+def _step_limit(limit: Any, task: Source, main: Source) -> int | None:
+    """`gym.make_vec` passes the limit of the id that it was given, which is not meant for the other tasks."""
+    if limit == "task" or (limit is not None and limit == load_task(main).max_steps):
+        return load_task(task).max_steps
+    return None if limit in (None, -1) else whole("max_episode_steps", limit, 1, 2**62)
+
+
+def _shared(setup: Setup) -> dict[str, Any]:
+    """What the worlds of one batch cannot differ in."""
+    senses = dataclasses.asdict(setup.senses)
+    if not setup.senses.has_camera:
+        del senses["gamma"], senses["fov"], senses["image_size"]
+    actions, items = senses.pop("action_count"), senses.pop("item_choices")
+    shared = {"obs": setup.options.obs, "sensors": senses.pop("names"), "actions": setup.options.actions}
+    if "inventory" not in setup.sensors:
+        del senses["inventory_size"]
+    if setup.discrete or "action_mask" in setup.sensors:
+        shared["the number of actions"] = actions
+    if not setup.discrete or "item_mask" in setup.sensors:
+        shared["the number of items"] = items
+    return shared | senses
+
+
+def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any) -> list[Setup]:
+    if tasks is not None and (not isinstance(tasks, list | tuple) or not 1 <= len(tasks) <= _MOST_TASKS):
+        raise ValueError(f"tasks must be a list of 1 to {_MOST_TASKS:,} ids, names or files, not {tasks!r:.80}.")
+    setups = [make_setup(task, options, _step_limit(limit, task, main)) for task in tasks or [main]]
+    first = setups[0]
+    for id, count in Counter(setup.file.id for setup in setups).items():
+        if count > 1:
+            raise ValueError(
+                f"{id} is in tasks {count} times. List it once, and share out the worlds with set_tasks()."
+            )
+    for setup in setups:
+        if TEXT in setup.sensors:
+            raise ValueError("The text sensor is for the single env: use gym.make.")
+        for name, value in _shared(setup).items():
+            if value != _shared(first).get(name):
+                raise ValueError(
+                    f"{first.file.id} and {setup.file.id} cannot share a batch: they differ in {name} "
+                    f"({_shared(first).get(name)} and {value})."
+                )
+    return setups
+
+
+def task_number(setups: Sequence[Setup], task: Any) -> int:
+    """From a number, an id or a short name."""
+    if not isinstance(task, str):
+        return whole("A task's number", task, 0, len(setups) - 1)
+    for number, setup in enumerate(setups):
+        if task.lower() in (*spellings_of(setup.file.id), setup.file.name.lower()):
+            return number
+    raise unknown("task of this batch", task, (setup.file.name for setup in setups))

@@ -1,0 +1,64 @@
+"""Score a policy on fixed test seeds, with confidence intervals."""
+
+import argparse
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from voxelgym.api.evaluation import MOST_EPISODES, evaluate
+from voxelgym.api.registry import resolve_id
+from voxelgym.cli import flags
+from voxelgym.cli.policies import load_policy
+from voxelgym.cli.terminal import print_facts, print_table, progress
+from voxelgym.media.charts import check_chart_path, draw_evaluation
+
+_CPU_WORLDS, _CUDA_WORLDS = 256, 4096
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_task(parser, seed="picks the test seeds, and seeds random actions")
+    flags.add_batch(parser, worlds="one for each episode, up to 256, or 4,096 on CUDA")
+    episodes = flags.at_least(1, MOST_EPISODES)
+    parser.add_argument("--episodes", type=episodes, default=100, metavar="N", help="(default: %(default)s)")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the result to a png, svg or pdf file")
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    task, make_policy = resolve_id(args.task), load_policy(args.policy)
+    if args.plot:
+        check_chart_path(args.plot)
+    worlds = min(args.episodes, args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS))
+    with (
+        closing(gym.make_vec(task, worlds, **flags.env_options(args))) as envs,
+        progress("Playing", args.episodes) as done,
+    ):
+        report = {"policy": args.policy} | evaluate(envs, make_policy(envs, args.seed), args.episodes, args.seed, done)
+    if args.plot:
+        draw_evaluation(report, args.plot)
+    return report
+
+
+def _row(name: str, value: float, interval: Sequence[float] | None, style: str) -> tuple[str, str, str]:
+    return name, style.format(value), " to ".join(map(style.format, interval or ()))
+
+
+def show(result: dict[str, Any]) -> None:
+    facts = {"Task": result["task"], "Policy": result["policy"], "Rules": f"version {result['rules_version']}"}
+    facts["Episodes"] = f"{result['episodes']:,}, on the test seeds from {result['first_world_seed']} on"
+    if result["options"]:
+        facts["Changed"] = ", ".join(f"{name}={value}" for name, value in result["options"].items())
+    if result["overflows"]:
+        facts["Overflows"] = f"{result['overflows']:,} episodes were cut short by a full world"
+    print_facts(facts.items())
+    rows = [("", "mean", "95% interval"), _row("Return", result["mean_return"], result["return_interval"], "{:,.3f}")]
+    rows.append(_row("Length", result["mean_length"], None, "{:,.1f}"))
+    if result["success_rate"] is not None:
+        rows.append(_row("Success", result["success_rate"], result["success_interval"], "{:.1%}"))
+    if result["score"] is not None:
+        rows.append(_row("Score", result["score"], result["score_interval"], "{:.1f}%"))
+    rows += [_row(f"  {name}", row["rate"], row["interval"], "{:.1%}") for name, row in result["achievements"].items()]
+    print()
+    print_table(rows, figures_from=1)

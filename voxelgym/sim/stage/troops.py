@@ -1,0 +1,53 @@
+"""The mobs and other entities that a task brings: at the start, or in waves, each once the last is gone."""
+
+from voxelgym.content.names import Kind
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.angles import wrap
+from voxelgym.sim.chance import draw_lot, fraction
+from voxelgym.sim.dials import pick_whole
+from voxelgym.sim.entities.pool import NO_SLOT, add_entity
+from voxelgym.sim.events import record
+from voxelgym.sim.stage.places import Prop, locate, prop_key, stage_bits
+from voxelgym.state.events import Event
+from voxelgym.state.room import can_afford
+from voxelgym.state.world import World
+
+WAVE_PAUSE = 40  # ticks
+
+
+@rare_rule
+def muster(w: World, wave: int) -> None:
+    for number in range(w.task.stage.troop_count):
+        troop = w.task.stage.troops[number]
+        for copy in range(pick_whole(troop.count, prop_key(w, Prop.TROOP, number, -1)) if troop.wave == wave else 0):
+            key = prop_key(w, Prop.TROOP, number, copy)
+            x, y, z = locate(w, troop.place, key)
+            index = add_entity(w, draw_lot(troop.kinds, stage_bits(w, key, 5)), x + 0.5, y, z + 0.5)
+            if index != NO_SLOT:
+                e = w.entities[index]
+                e.yaw, e.in_wave, e.xp = wrap(360.0 * fraction(stage_bits(w, key, 6))), wave > 0, e.kind == Kind.XP_ORB
+                if troop.item != 0:
+                    e.stack.item, e.stack.count = troop.item, 1
+
+
+@rule
+def _wave_remains(w: World) -> bool:
+    for index in range(w.state.entity_end):
+        if w.entities[index].in_wave and w.entities[index].health > 0.0:
+            return True
+    return False
+
+
+@rule
+def run_waves(w: World) -> None:
+    scenery = w.state.scenery
+    if scenery.waves_cleared < scenery.wave:
+        if not _wave_remains(w):
+            scenery.waves_cleared, scenery.wave_timer = scenery.wave, 0
+            for index in range(len(w.players)):
+                record(w, w.players[index], Event.CLEARED, 0, int(w.entities[index].health > 0.0))
+    elif scenery.wave < w.task.stage.waves:
+        scenery.wave_timer = min(scenery.wave_timer + 1, WAVE_PAUSE)
+        if scenery.wave_timer == WAVE_PAUSE and can_afford(w):
+            scenery.wave += 1
+            muster(w, scenery.wave)

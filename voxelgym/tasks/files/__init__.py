@@ -1,0 +1,1 @@
+"""Reads and checks task files. docs/task-files.md describes the format."""

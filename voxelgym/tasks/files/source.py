@@ -1,0 +1,130 @@
+"""From a file's bytes to its tables, with those of the files that it extends under them."""
+
+import functools
+import itertools
+import tomllib
+from collections import Counter
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from voxelgym.errors import unknown
+from voxelgym.tasks.files.checks import Table, keyed, reading
+from voxelgym.tasks.options import Options
+
+FORMAT = 1
+LARGEST_FILE = 1 << 20
+LONGEST_CHAIN = 8  # files, this one included
+_OWN = ("name", "version", "description", "extends")  # not inherited
+_KEEP_FALSE = ("options", "recipes")  # sections in which false is a value, and does not take a key away
+
+
+@functools.cache
+def built_in_paths() -> dict[str, Path]:
+    """By id."""
+    paths = sorted(Path(str(entry)) for entry in files("voxelgym_envs").iterdir() if entry.name.endswith(".toml"))
+    return {"voxelgym/{name}-v{version}".format(**{"version": 0} | _tables_in(path)): path for path in paths}
+
+
+def _folded(value: Any) -> Any:
+    """With keys in lower case, but for the symbols of a legend."""
+    if not isinstance(value, dict):
+        return value
+    folded = {key.lower(): part if key.lower() == "legend" else _folded(part) for key, part in value.items()}
+    for key, count in Counter(key.lower() for key in value).items():
+        if count > 1:
+            raise ValueError(f"The key {key!r} is there twice, in different letter case.")
+    return folded
+
+
+def _text_of(data: bytes) -> str:
+    if len(data) > LARGEST_FILE:
+        raise ValueError(f"A task file may hold at most {LARGEST_FILE:,} bytes.")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"The file is not UTF-8 text ({error}). Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _tables_in(path: Path) -> Table:
+    with path.open("rb") as stream:
+        data = stream.read(LARGEST_FILE + 1)
+    with reading(path):
+        try:
+            file = _folded(tomllib.loads(_text_of(data)))
+        except RecursionError:
+            raise ValueError("Its tables or lists are nested too deeply.") from None
+        if type(file.get("format")) is int and file["format"] > FORMAT:
+            raise ValueError(
+                f"It has format {file['format']}, and this voxelgym reads up to {FORMAT}. Upgrade voxelgym."
+            )
+    return file
+
+
+def _parent_of(path: Path, name: Any) -> Path:
+    if not isinstance(name, str):
+        raise ValueError(f"Expected a built-in task or a file, not {name!r:.80}.")
+    known = {key: found for id, found in built_in_paths().items() for key in spellings_of(id)}
+    if name.lower() in known:
+        return known[name.lower()]
+    if (file := path.parent / name.replace("\\", "/")).is_file():
+        return file
+    if name.lower().endswith(".toml"):
+        raise ValueError(f"There is no file {file}.")
+    raise unknown("task", name, map(short_name, built_in_paths()))
+
+
+def short_name(id: str) -> str:
+    return id.removeprefix("voxelgym/").rpartition("-v")[0]
+
+
+def spellings_of(id: str) -> tuple[str, ...]:
+    """In lower case. A short name in a file means version 0, so that a later version never changes what it extends."""
+    return id.lower(), id.removeprefix("voxelgym/").lower(), *[short_name(id).lower()] * id.endswith("-v0")
+
+
+def _merged(parent: Table, child: Table) -> Table:
+    """Sections merge key by key, and each key is replaced whole. A key that is false is taken away."""
+    merged = {key: value for key, value in parent.items() if key not in _OWN}
+    for section, value in child.items():
+        inherited = merged.get(section)
+        if value is False and inherited is not None:
+            del merged[section]
+        elif isinstance(value, dict) and isinstance(inherited, dict):
+            gone = (
+                []
+                if section in _KEEP_FALSE
+                else [key for key in inherited if value.get(key) is False and key != "ground"]
+            )
+            merged[section] = {key: part for key, part in (inherited | value).items() if key not in gone}
+        else:
+            merged[section] = value
+    return merged
+
+
+def chain_of(path: Path) -> list[tuple[Path, Table]]:
+    """Each file with its merged tables, from the first ancestor down to this one."""
+    chain = [(path, _tables_in(path))]
+    while "extends" in chain[0][1]:
+        with reading(f"{chain[0][0]}: extends"):
+            parent = _parent_of(chain[0][0], chain[0][1]["extends"])
+            if any(parent.resolve() == file.resolve() for file, _ in chain):
+                raise ValueError(f"The files extend each other in a circle, through {parent}.")
+            if len(chain) == LONGEST_CHAIN:
+                raise ValueError(f"A chain of files that extend each other may be {LONGEST_CHAIN} long.")
+        chain.insert(0, (parent, _tables_in(parent)))
+    tables = itertools.accumulate((_with_aliases(file, own) for file, own in chain), _merged)
+    return [(file, merged) for (file, _), merged in zip(chain, tables, strict=True)]
+
+
+def _with_aliases(path: Path, file: Table) -> Table:
+    """Two options can also be written where a reader would look for them."""
+    for section, key, option in (("start", "time", "start_time"), ("rules", "break_speed", "break_speed")):
+        if isinstance(file.get(section), dict) and key in file[section]:
+            with reading(f"{path}: [{section}]: {key}"):
+                if option in keyed(file.setdefault("options", {})):
+                    raise ValueError(f"It is the same as {option} in [options]: give only one.")
+                Options().updated({option: file[section][key]})
+                file["options"][option] = file[section].pop(key)
+    return file

@@ -1,0 +1,107 @@
+"""The sections that count events: rewards, achievements, success and ends."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+from voxelgym.content.names import Block, Item, Kind
+from voxelgym.content.tables import Content
+from voxelgym.errors import boolean, choice, number, unknown
+from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, Role, Term
+from voxelgym.state.task import Task
+from voxelgym.tasks.files.checks import Table, fill, group_of, keyed, named_rows, reading
+
+_EVENTS = [event.name.lower() for event in Event]
+_LARGEST = 1e12
+
+
+def _subjects(event: Event, row: Table) -> list[int]:
+    if "of" not in row:
+        return [THE_GOAL] if event == Event.REACHED else []
+    if event >= Event.HURT:
+        raise ValueError(f"The event {event.name.lower()} takes no `of`.")
+    with reading("of"):
+        found = group_of(Item if event < Event.MINED else Block if event < Event.KILLED else Kind, row["of"])
+    if event in (Event.MINED, Event.REACHED) and Block.AIR in found:
+        raise ValueError(f"Air cannot be {event.name.lower()}.")
+    return found
+
+
+def _counting(row: Table, role: Role, value: float) -> Term:
+    event = Event[choice("event", row["event"], _EVENTS).upper()]
+    subjects = _subjects(event, row)
+    term = Term(event, role, len(subjects), value=number("value", row.get("value", value), -1e6, 1e6))
+    fill(term.subjects, subjects)
+    return term
+
+
+def _reward(row: Table) -> Term:
+    keyed(row, ["event", "of", "value", "once", "limit", "every"], required=["event"])
+    term, once = _counting(row, Role.REWARD, 1), boolean("once", row.get("once", False))
+    if once and "limit" in row:
+        raise ValueError("once = true is a limit of 1: give only one of them.")
+    term.limit = 1 if once else number("limit", row["limit"], 1e-9, _LARGEST) if "limit" in row else math.inf
+    term.every = number("every", row["every"], 1e-9, _LARGEST) if "every" in row else int(once)
+    return term
+
+
+def _condition(role: Role, row: Table, *more_keys: str) -> Term:
+    keyed(row, ["event", "of", "count", "value", *more_keys], required=["event"])
+    term = _counting(row, role, 0)
+    term.every, term.limit = number("count", row.get("count", 1), 1e-9, _LARGEST), 1
+    return term
+
+
+def _success(file: Table) -> dict[str, Term]:
+    if "success" not in file:
+        return {}
+    with reading("[success]"):
+        row = keyed(file["success"])
+        role = Role.FINAL_SUCCESS if boolean("ends", row.get("ends", False)) else Role.SUCCESS
+        return {"[success]": _condition(role, row, "ends")}
+
+
+def _check_possible(term: Term, task: Task, tables: Content, achievements: int) -> None:
+    """A term that could never count is a mistake."""
+    event, subjects = Event(term.event), [term.subjects[place] for place in range(term.subject_count)]
+    stage, items = task.stage, tables.items
+    needs = {
+        Event.REACHED: (stage.has_goal or subjects != [THE_GOAL], "a structure with goal = true, or `of`"),
+        Event.APPROACHED: (stage.has_goal or stage.blueprint.block, "a structure with goal = true"),
+        Event.MATCHED: (stage.blueprint.block, "a [blueprint]"),
+        Event.BUILT: (stage.blueprint.block, "a [blueprint]"),
+        Event.CLEARED: (stage.waves >= max(term.every, 1), "as many waves in [mobs] as it counts"),
+        Event.ACHIEVED: (achievements >= max(term.every, 1), "as many [achievements] as it counts"),
+    }
+    if event in needs and not needs[event][0]:
+        raise ValueError(f"The event {event.name.lower()} needs {needs[event][1]}.")
+    possible: dict[Event, Callable[[int], Any]] = {
+        Event.CRAFTED: lambda item: items[item].recipe.count,
+        Event.SMELTED: lambda item: any(items[raw].smelts_to == item for raw in Item),
+        Event.PLACED: lambda item: items[item].block,
+        Event.EATEN: lambda item: items[item].hunger or items[item].always_edible,
+    }
+    if event in possible and subjects and not any(map(possible[event], subjects)):
+        valid = (item.name.lower() for item in Item if possible[event](item))
+        raise unknown(f"item that can be {event.name.lower()}", Item(subjects[0]).name.lower(), valid)
+
+
+def read_terms(file: Table, task: Task, tables: Content) -> tuple[str, ...]:
+    """Fills in the task's terms, and returns the names of its achievements, which are the first of them."""
+    sections = {
+        "achievements": named_rows(file, "achievements", MAX_TERMS, functools.partial(_condition, Role.ACHIEVEMENT)),
+        "rewards": named_rows(file, "rewards", MAX_TERMS, _reward),
+        "ends": named_rows(file, "ends", MAX_TERMS, functools.partial(_condition, Role.END)),
+    }
+    terms = {f"[{section}]: {name}": term for section, rows in sections.items() for name, term in rows.items()}
+    terms |= _success(file)
+    if len(terms) > MAX_TERMS:
+        raise ValueError(f"A task may have {MAX_TERMS} rewards, achievements and ends in all, not {len(terms)}.")
+    for place, term in terms.items():
+        with reading(place):
+            _check_possible(term, task, tables, len(sections["achievements"]))
+        task.counted_events |= 1 << term.event
+    task.term_count = len(terms)
+    fill(task.terms, terms.values())
+    return tuple(sections["achievements"])
