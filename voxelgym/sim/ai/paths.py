@@ -5,6 +5,7 @@ the front of the queue and any other to the back, which tries paths in order of 
 gives the way to the nearest place that it found.
 """
 
+from voxelgym.content.tables import Behaviour
 from voxelgym.jit import clear, floor, rare_rule, rule
 from voxelgym.sim.ai.sensing import Footing, footing_in, standing_level, step_into
 from voxelgym.sim.world.blocks import beside
@@ -64,23 +65,34 @@ def _begin(w: World, index: int) -> None:
 
 @rule
 def ask_for_path(w: World, index: int) -> None:
+    """A mob in mid-air waits, or its path would start from a height at which it cannot stand."""
+    e = w.entities[index]
     if w.state.pathfinder_count == 0 and (w.state.tick + index) % _TURN_INTERVAL == 0:
-        _begin(w, index)
+        if e.on_ground or e.fluid != Behaviour.NONE:
+            _begin(w, index)
+
+
+@rule
+def _has_headroom(w: World, e: Entity, x: int, y: int, z: int) -> bool:
+    """For a jump, over the whole of the mob's square."""
+    span, over_head = span_of(w, e), y + floor(w.content.kinds[e.kind].height) + 1
+    for cell in range(span * span):
+        if footing_in(w, x + (cell & 1), over_head, z + (cell >> 1)) >= Footing.WALL:
+            return False
+    return True
 
 
 @rule
 def _step(w: World, e: Entity, x: int, y: int, z: int, side: int) -> tuple[bool, int]:
     """Whether a mob can leave a place by one side, and its height if it does."""
     span, feet = span_of(w, e), y - HEIGHT
+    to_x, to_z = beside(x, z, side)
     for cell in range(span * span):
-        from_x, from_z = x + (cell & 1), z + (cell >> 1)
-        to_x, to_z = beside(from_x, from_z, side)
-        footing, height = step_into(w, e, to_x, y, to_z)
-        over_head = y + floor(w.content.kinds[e.kind].height) + 1
-        if footing >= Footing.WALL or (height > y and footing_in(w, from_x, over_head, from_z) >= Footing.WALL):
+        footing, height = step_into(w, e, to_x + (cell & 1), y, to_z + (cell >> 1))
+        if footing >= Footing.WALL:
             return False, y
         feet = max(feet, height)
-    return True, feet
+    return feet <= y or (_has_headroom(w, e, x, y, z) and _has_headroom(w, e, to_x, y, to_z)), feet
 
 
 @rule
