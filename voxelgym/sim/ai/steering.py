@@ -12,6 +12,7 @@ _TURN_RATE = 45.0  # degrees a tick
 _GAZE_RATE = 15.0
 _NECK_LIMIT = 75.0
 _SWIM_CHANCE = 0.8
+_STROKE = 3.0  # a walking mob's input is so small that in a fluid the speed it gives is rounded to nothing
 
 
 @rule
@@ -45,3 +46,4 @@ def choose_jump(w: World, e: Entity) -> None:
         e.jumping = e.blocked and e.forward != 0.0 and not e.mind.balked
     else:
         e.jumping = fraction(tick_bits(w, Purpose.SWIM, e.serial, 0)) < _SWIM_CHANCE
+        e.forward *= _STROKE
