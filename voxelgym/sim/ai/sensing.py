@@ -33,8 +33,9 @@ def is_glancing(e: Entity) -> bool:
 
 @rule
 def has_line_to(w: World, e: Entity, other: Entity, stops: int) -> bool:
-    eye = eye_y(w, e)
-    return hit_block(w, (e.x, eye, e.z, other.x - e.x, eye_y(w, other) - eye, other.z - e.z), 1.0, stops)[0] == NEVER
+    """To the other's eyes or, for a mob as low as a spider, to its body."""
+    eye, aim = eye_y(w, e), min(eye_y(w, other), other.y + w.content.kinds[e.kind].height)
+    return hit_block(w, (e.x, eye, e.z, other.x - e.x, aim - eye, other.z - e.z), 1.0, stops)[0] == NEVER
 
 
 @rule
