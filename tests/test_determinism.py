@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from mob_scenes import MONSTERS
 from scenes import BUSY, TASKS, assert_same, make, make_vec, random_actions, run_python, trajectory
 
 from voxelgym.backends.cpu import CpuBackend
@@ -15,7 +16,7 @@ baseline = functools.cache(trajectory)
 
 
 def test_the_baseline_meets_mobs_drops_edits_and_resets():
-    kinds, seeds, carried, zombies = set(), set(), set(), {}
+    kinds, seeds, carried, monsters = set(), set(), set(), {}
 
     def watch(envs):
         world = envs.worlds[0]
@@ -23,11 +24,11 @@ def test_the_baseline_meets_mobs_drops_edits_and_resets():
         if world.tick % 20 == 0:
             kinds.update(entity.kind for entity in world.entities())
             carried.update(slot[0] for slot in world.players[0].slots if slot)
-            zombies.update({entity: None for entity in world.entities() if entity.kind == "zombie"})
+            monsters.update({entity: None for entity in world.entities() if entity.kind in MONSTERS})
 
     assert trajectory(each_step=watch) == baseline() and len(set(baseline())) == 2000
-    assert kinds >= {"zombie", "pig", "item"} and carried >= {"planks", "iron_ingot"}
-    assert len(seeds) >= 3 and len(zombies) > 8
+    assert kinds >= {*MONSTERS, "pig", "item"} and carried >= {"planks", "iron_ingot"}
+    assert len(seeds) >= 3 and len(monsters) > 8
 
 
 @pytest.mark.parametrize("hash_seed", [1, 2])

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from mob_scenes import MONSTERS, among
 from scenes import MIDNIGHT, NOON, Scene
 
 from voxelgym import Block
@@ -88,8 +89,8 @@ def test_torches_stop_monsters_from_spawning(torches):
     for _ in range(100):
         scene.world.time = MIDNIGHT
         scene.step()
-        seen.update(scene.of_kind("zombie"))
-    assert not seen if torches else len(seen) >= 8
+        seen.update(among(scene, MONSTERS))
+    assert not seen if torches else len(seen) >= 8 and {mob.kind for mob in seen} == set(MONSTERS)
 
 
 @pytest.mark.parametrize("view_distance", [4, 32])

@@ -1,21 +1,25 @@
-"""Zombies, pigs, and fighting them."""
+"""What all mobs share, zombies, and fighting."""
 
 import math
 
 import pytest
+from mob_scenes import ANIMALS, enclose, facing
 from pytest import approx
-from scenes import MIDNIGHT, NOON, Scene
+from scenes import MIDNIGHT, NOON
 
 DAMAGE = {"sword": (5, 6, 7, 8, 5), "axe": (4, 5, 6, 7, 4), "pickaxe": (3, 4, 5, 6, 3), "shovel": (2, 3, 4, 5, 2)}
 DAMAGE["hoe"] = (1,) * 5
 WEAR = {"sword": 1, "hoe": 0}
-
-
-def facing(kind, distance, **options):
-    """A scene at night, with a mob straight ahead."""
-    scene = Scene(**options)
-    scene.world.time = MIDNIGHT
-    return scene, scene.world.spawn(kind, (0.5, 64, 0.5 + distance))
+FIGURES = {  # health, blocks a second, and the least and most of each drop
+    "zombie": (20, 2.3, {"rotten_flesh": (0, 2)}),
+    "skeleton": (20, 2.7, {"arrow": (0, 2), "bone": (0, 2)}),
+    "creeper": (20, 2.7, {"gunpowder": (0, 2)}),
+    "spider": (16, 3.9, {"string": (0, 2)}),
+    "pig": (10, 2.7, {"porkchop": (1, 3)}),
+    "cow": (10, 1.7, {"beef": (1, 3), "leather": (0, 2)}),
+    "sheep": (8, 2.3, {"mutton": (1, 2), "red_wool": (1, 1)}),
+    "chicken": (4, 2.7, {"chicken": (1, 1), "feather": (0, 2)}),
+}
 
 
 def test_a_zombie_chases_at_its_speed():
@@ -55,7 +59,7 @@ def test_a_zombie_notices_within_16_and_in_sight(distance, wall, chases):
 def test_a_zombie_does_not_strike_through_a_wall():
     scene, zombie = facing("zombie", 3)
     scene.step(5)
-    scene.world.fill((-9, 64, 1), (9, 68, 1), "stone")
+    enclose(scene)
     scene.step(100)
     assert math.dist(zombie.pos, scene.player.pos) < 2 and scene.player.health == 20
 
@@ -80,21 +84,22 @@ def test_a_zombie_burns_under_open_sky_by_day(time, roof, burns):
     assert zombie.exists and (zombie.health < 20) == burns
 
 
-@pytest.mark.parametrize(("kind", "speed"), [("pig", 2.7), ("zombie", 2.3)])
-def test_wandering_has_walks_and_pauses(kind, speed):
+@pytest.mark.parametrize("kind", FIGURES)
+def test_wandering_has_walks_and_pauses(kind):
     scene, mob = facing(kind, 24)
     speeds = []
     for _ in range(600):
         mob.pos = start = (0.5, 64, 24.5)
         scene.step()
         speeds.append(20 * math.dist(start, mob.pos))
-    assert max(speeds) == approx(speed, abs=0.05) and speeds.count(0) > 30
+    assert max(speeds) == approx(FIGURES[kind][1], abs=0.05) and speeds.count(0) > 30
 
 
-def test_a_pig_is_harmless():
-    scene, pig = facing("pig", 1)
+@pytest.mark.parametrize("kind", ANIMALS)
+def test_an_animal_is_harmless(kind):
+    scene, animal = facing(kind, 1)
     scene.step(200)
-    assert (scene.player.health, pig.health) == (20, 10)
+    assert (scene.player.health, animal.health) == (20, FIGURES[kind][0])
 
 
 def test_mobs_fall_and_float_as_players_do():
@@ -151,17 +156,25 @@ def test_knockback(sprint, away, up):
     assert zombie.pos == approx((0.5, 64 + up, 3 + away), abs=0.006)  # its own walk adds up to 0.005
 
 
-@pytest.mark.parametrize(
-    ("kind", "item", "counts"), [("pig", "porkchop", {1, 2, 3}), ("zombie", "rotten_flesh", {0, 1, 2})]
-)
-def test_a_killed_mob_drops_loot_and_goes_after_twenty_ticks(kind, item, counts):
-    def loot(seed):
-        scene, mob = facing(kind, 2.5, seed=seed)
-        mob.health, scene.player.pitch = 1, 25
+@pytest.mark.parametrize("kind", FIGURES)
+def test_health_and_drops(kind):
+    health, _, drops = FIGURES[kind]
+    scene, _ = facing("pig", 20)
+    counts = []
+    for seed in range(24):
+        scene.env.reset(seed=seed)
+        mob = scene.world.spawn(kind, (0.5, 64, 2.2), item="red_wool" if kind == "sheep" else None)
+        assert mob.health == health
+        mob.health, scene.player.pitch = 1, 35
         scene.step(attack=True)
-        assert mob.health == 0
-        assert scene.until(lambda: not mob.exists) + 1 == 20
-        assert scene.loot().keys() <= {item}
-        return scene.loot()[item]
+        counts.append(scene.loot())
+    assert set().union(*counts) == drops.keys()
+    for item, (least, most) in drops.items():
+        assert {loot[item] for loot in counts} == set(range(least, most + 1))
 
-    assert set(map(loot, range(24))) == counts
+
+def test_a_killed_mob_goes_after_twenty_ticks():
+    scene, zombie = facing("zombie", 2.5)
+    zombie.health = 1
+    scene.step(attack=True)
+    assert zombie.health == 0 and scene.until(lambda: not zombie.exists) + 1 == 20

@@ -24,7 +24,9 @@ CHANGES = {
     "render_size": (10, 8),
     "terrain": "flat",
     "start": "cave",
+    "start_time": 6000,
     "mobs": False,
+    "difficulty": "peaceful",
     "respawn": True,
     "ticks_per_step": 2,
     "break_speed": 50,
@@ -34,9 +36,9 @@ ONE_VALUE_ONLY = {"renderer": "gl", "xray": False}
 
 def rollout(**changes):
     options = {"obs": ["rgb", "voxels", "lidar"], "actions": "multi", "image_size": 16, "render_size": 8} | changes
-    env = make("Sandbox", render_mode="rgb_array", **options)
+    env = make("Sandbox", render_mode="rgb_array", **{"start_time": 18000} | options)
     env.reset(seed=0)
-    env.unwrapped.world.time = 18000
+    env.unwrapped.world.spawn("zombie", np.add(env.unwrapped.world.players[0].pos, (0, 20, 0)).tolist())
     action = env.unwrapped.action(attack=True, pitch=5) if options["actions"] == "multi" else 1
     record = [(env.step(action)[0], env.render(), env.unwrapped.state_hash()) for _ in range(20)]
     env.unwrapped.world.players[0].health = 0
@@ -70,6 +72,8 @@ def test_an_option_changes_a_rollout(name):
         ({"fov": float("nan")}, "fov.*nan"),
         ({"gamma": 2}, "gamma.*0 to 1"),
         ({"terrain": "moon"}, "'moon'.*natural, flat"),
+        ({"difficulty": "nightmare"}, "'nightmare'.*peaceful, easy, normal, hard"),
+        ({"start_time": 24_000}, "start_time.*24"),
         ({"mobs": "no"}, "True or False"),
         ({"ticks_per_step": 1.5}, "ticks_per_step.*1.5"),
         ({"break_speed": 0}, "break_speed"),

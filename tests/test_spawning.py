@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from mob_scenes import ANIMALS, MONSTERS, among, enclose
 from scenes import BUSY, MIDNIGHT, NOON, Scene, make_vec
 
 from voxelgym import Block
@@ -12,17 +13,16 @@ from voxelgym.sim.world.daylight import sky_darkening
 def sheltered(time, mobs=True):
     scene = Scene(mobs=mobs)
     scene.world.time = time
-    scene.world.fill((-1, 64, -1), (1, 66, 1), "stone")
-    scene.world.fill((0, 64, 0), (0, 65, 0), "air")
+    enclose(scene)
     return scene
 
 
-def watch(scene, kind, ticks):
+def watch(scene, kinds, ticks):
     """How far away each new mob appeared, and the most there were at once in the simulated radius."""
     first_seen, most = {}, 0
     for _ in range(ticks // 5):
         scene.step(5)
-        distances = {mob: math.dist(mob.pos, scene.player.pos) for mob in scene.of_kind(kind)}
+        distances = {mob: math.dist(mob.pos, scene.player.pos) for mob in among(scene, kinds)}
         first_seen = distances | first_seen
         most = max(most, sum(distance <= 32 for distance in distances.values()))
     return list(first_seen.values()), most
@@ -51,14 +51,14 @@ def test_night_shows_in_the_sensors():
     assert (seen[NOON][0], seen[MIDNIGHT][0]) == (1, 0) and seen[MIDNIGHT][1] < seen[NOON][1] / 3
 
 
-@pytest.mark.parametrize(("kind", "time", "cap", "ticks"), [("zombie", 14_000, 8, 1500), ("pig", 0, 4, 2500)])
-def test_mobs_spawn_20_to_32_blocks_away_up_to_their_cap(kind, time, cap, ticks):
+@pytest.mark.parametrize(("kinds", "time", "cap", "ticks"), [(MONSTERS, 14_000, 8, 1500), (ANIMALS, 0, 4, 2500)])
+def test_mobs_spawn_20_to_32_blocks_away_up_to_their_cap(kinds, time, cap, ticks):
     scene = sheltered(time)
     scene.world.fill((-34, 63, -34), (34, 63, 34), "grass")
-    distances, most = watch(scene, kind, ticks)
+    distances, most = watch(scene, kinds, ticks)
     assert most == cap
-    assert 20 - 0.6 <= min(distances) and max(distances) <= 32  # it may walk for five ticks before it is seen
-    assert {entity.kind for entity in scene.world.entities()} == {kind}
+    assert 20 - 1 <= min(distances) and max(distances) <= 32  # it may walk for five ticks before it is seen
+    assert {entity.kind for entity in scene.world.entities()} <= set(kinds)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_where_nothing_spawns(time, mobs, floor):
 def test_monsters_spawn_under_a_roof_by_day():
     scene = sheltered(NOON)
     scene.world.fill((-36, 67, -36), (36, 67, 36), "stone")
-    assert watch(scene, "zombie", 1500)[1] == 8
+    assert watch(scene, MONSTERS, 1500)[1] == 8
 
 
 @pytest.mark.parametrize("task", ["Sandbox", BUSY], ids=["by day", "at night"])
@@ -92,10 +92,11 @@ def test_a_new_world_starts_with_its_animals_on_grass(task):
     envs.reset(seed=0)
     for world in envs.worlds:
         assert len(world.entities()) <= 4
-        for pig in world.entities():
-            x, y, z = map(math.floor, pig.pos)
-            assert (pig.kind, world.get_block(x, y - 1, z)) == ("pig", Block.GRASS)
-            assert 20 <= math.dist(pig.pos, world.players[0].pos) <= 32
+        for animal in world.entities():
+            x, y, z = map(math.floor, animal.pos)
+            assert world.get_block(x, y - 1, z) == Block.GRASS
+            assert 20 <= math.dist(animal.pos, world.players[0].pos) <= 32
+    assert {animal.kind for world in envs.worlds for animal in world.entities()} == set(ANIMALS)
     assert sum(len(world.entities()) for world in envs.worlds) > 3 * 32
 
 

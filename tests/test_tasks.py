@@ -62,7 +62,7 @@ def test_limits_starts_and_spaces(task, limit, ticks, time, kit, items):
         ("entities", (8, 7)),
         ("target", (5,)),
         ("inventory", (items,)),
-        ("vitals", (13,)),
+        ("vitals", (15,)),
         ("aim", (11,)),
     ]
     assert scene.env.action_space.nvec.tolist() == [3, 3, 2, 3, 9, 9, 11, items + (task != "Sandbox"), 2]
