@@ -50,6 +50,15 @@ def _joined_ends(w: World, x: int, y: int, z: int, data: int) -> int:
 
 
 @rare_rule
+def _wake_rails_round(w: World, x: int, y: int, z: int) -> None:
+    """A change of block wakes only the six cells that touch it, which leaves out rails on another level."""
+    for side in range(4):
+        next_x, next_z = beside(x, z, side)
+        if get_block(w, next_x, y, next_z) == Block.RAIL:
+            schedule(w, next_x, y, next_z, Behaviour.RAIL, 0)
+
+
+@rare_rule
 def update_rail(w: World, x: int, y: int, z: int) -> None:
     best = old = get_data(w, x, y, z)
     most = _joined_ends(w, x, y, z, old)
@@ -59,7 +68,5 @@ def update_rail(w: World, x: int, y: int, z: int) -> None:
             best, most = data, joined
     if best != old:
         set_block(w, x, y, z, Block.RAIL, best)
-    for side in range(4):  # a rail one lower is not woken by a change here, and may need to rise to this one
-        next_x, next_z = beside(x, z, side)
-        if get_block(w, next_x, y - 1, next_z) == Block.RAIL:
-            schedule(w, next_x, y - 1, next_z, Behaviour.RAIL, 0)
+        _wake_rails_round(w, x, y + 1, z)  # one may need to turn to the top of this slope
+    _wake_rails_round(w, x, y - 1, z)  # or to rise to this rail

@@ -6,7 +6,7 @@ from voxelgym.content.names import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction, wrap, yaw_towards
 from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
-from voxelgym.sim.physics.motion import move
+from voxelgym.sim.physics.motion import move, within_border
 from voxelgym.sim.world.blocks import beside, block_row, get_block, get_data
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -86,6 +86,7 @@ def roll(w: World, e: Entity) -> None:
     y = _rail_under(w, e)
     if y != NO_RAIL:
         _run_on_rail(w, e, y)
+        e.x, e.z = within_border(e.x), within_border(e.z)
         return
     drag = 0.5 if e.on_ground else 1.0
     e.vx, e.vy, e.vz, e.pitch = _capped(e.vx) * drag, e.vy - _GRAVITY, _capped(e.vz) * drag, 0.0
