@@ -101,7 +101,7 @@ def _stop(w: World, e: Entity, in_a_block: bool) -> None:
     e.vx = e.vy = e.vz = 0.0
     e.critical, e.fuse_ticks = False, w.content.kinds[e.kind].fuse
     e.on_ground = e.fuse_ticks > 0 or (in_a_block and e.kind == Kind.ARROW)
-    e.age, e.removed = _CLEAR_OF_SHOOTER, not e.on_ground
+    e.age, e.removed = 0, not e.on_ground
     if e.kind == Kind.EGG:
         _hatch(w, e)
 
