@@ -20,7 +20,7 @@ from voxelgym.sensors.camera.view import (
     screen_point,
     triple,
 )
-from voxelgym.sim.angles import sine_cosine
+from voxelgym.sim.angles import sine_cosine, yaw_towards
 from voxelgym.sim.entities.damage import GUARDED_ABOVE
 from voxelgym.sim.physics.collision import Bounds, placed
 from voxelgym.sim.physics.rays import NEVER, hit_box
@@ -136,9 +136,12 @@ def _draw_box(
 
 @rule
 def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
-    """A block as a small cube and anything else as its icon, spinning and bobbing."""
-    phase = 3.0 * e.age + phase_of(e)
-    frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
+    """A block as a small cube and anything else as its icon, spinning and bobbing. What is thrown faces the eye."""
+    if w.content.kinds[e.kind].group == Group.PROJECTILE:
+        frame = _entered(frame, (0.0, -2.0, 0.0), 1, yaw_towards(frame[0][0], frame[0][2]))
+    else:
+        phase = 3.0 * e.age + phase_of(e)
+        frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
     box = (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if _is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
     _draw_box(shard, w, view, e, frame, w.content.kinds[e.kind].parts[0], box, light)
 
