@@ -26,6 +26,7 @@ def test_experience_from_ores(block, tool, gains):
     for _ in range(50):
         scene.player.xp = 0
         scene.dig(block)
+        scene.until(lambda: not scene.of_kind("xp_orb"), 60)
         seen.add(scene.player.xp)
     assert seen == gains
 
@@ -40,5 +41,24 @@ def test_experience_from_kills(scene, kind, hit, gains):
         scene.player.xp, mob.health = 0, int(hit)
         scene.step(attack=hit)
         scene.step(21)
+        scene.until(lambda: not scene.of_kind("xp_orb"), 60)
         seen.add(scene.player.xp)
     assert seen == gains
+
+
+@pytest.mark.parametrize(("distance", "xp"), [(6, 9), (8.1, 0)])
+def test_an_orb_is_drawn_to_a_player_within_8(scene, distance, xp):
+    orb = scene.world.spawn("xp_orb", (0.5, 64, 0.5 + distance), count=9)
+    scene.step(200)
+    assert (scene.player.xp, orb.exists, scene.carried()) == (xp, not xp, {})
+
+
+def test_death_leaves_an_orb_of_7_a_level():
+    scene = Scene(respawn=True)
+    scene.player.pos, scene.player.xp, scene.player.health = (20.5, 64, 0.5), 55, 0
+    scene.step(25)
+    (orb,) = scene.of_kind("xp_orb")
+    assert (scene.player.xp, orb.count) == (0, 35)
+    scene.player.pos = orb.pos
+    scene.step()
+    assert scene.player.xp == 35

@@ -132,8 +132,8 @@ class EntityView(BodyView):
 
     @property
     def count(self) -> int:
-        """How many a dropped item holds."""
-        return self._body.stack.count
+        """How many a dropped item holds, or the points in an orb."""
+        return self._body.xp if self._kind == Kind.XP_ORB else self._body.stack.count
 
     @property
     def fuse(self) -> int | None:
