@@ -182,8 +182,8 @@ def test_a_missing_extra_is_named_before_any_work(command, monkeypatch, argument
 
 def test_bench(command, figures):
     quick = "bench", "--num-envs", "4", "--seconds", "0"
-    rows = figures(*quick, "--obs", "voxels")["rows"]
-    assert [(row["row"], row["steps"]) for row in rows] == [("random", 1000), ("sprint", 1000), ("underground", 1000)]
+    rows, names = figures(*quick, "--obs", "voxels")["rows"], ("random", "sprint", "underground", "night")
+    assert [(row["row"], row["steps"]) for row in rows] == [(name, 1000) for name in names]
     assert all(row["resets"] >= 3 and row["sections_per_step"] > 0 for row in rows)
     assert rows[0]["entities_per_world"] > 0 and rows[1]["blocks_per_second"] > rows[0]["blocks_per_second"]
     out = command(*quick, "--obs", "pixels", "--rows", "random", "--warmup-steps", "5")[1]

@@ -200,11 +200,13 @@ def test_hardness_tool_tier_and_drop(fresh, block):
 
 
 def test_redstone_ore_drops_four_or_five():
-    scene = Scene(break_speed=1000)
+    scene, seen = Scene(break_speed=1000), set()
     scene.hold("iron_pickaxe")
     for _ in range(30):
+        before = scene.loot()
         scene.dig("redstone_ore")
-    assert {(entity.item, entity.count) for entity in scene.of_kind("item")} == {("redstone", 4), ("redstone", 5)}
+        seen |= (scene.loot() - before).items()
+    assert seen == {("redstone", 4), ("redstone", 5)}
 
 
 def test_every_reference_recipe_by_the_craft_action(fresh):

@@ -10,6 +10,8 @@ from voxelgym.backends.base import Backend
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
 
+CHAIN_TICKS = 600
+
 
 class FarBackend(CpuBackend):
     on_host = False
@@ -70,10 +72,28 @@ def test_a_pending_change_is_in_a_snapshot_and_does_not_outlast_a_restore_or_a_r
 def test_pools_grow_in_time_though_the_host_seldom_looks(batches):
     for batch in batches:
         player = WorldView(batch, 2).players[0]
-        player.give("dirt", 640)
-        for _ in range(10):
-            player.equip("dirt")
-            for _ in range(64):
-                step(batch, "drop")
+        for _ in range(640):
+            player.give("wooden_sword")  # which cannot merge
+            step(batch, "drop")
         assert len(WorldView(batch, 2).entities()) == 640 and not batch.buffers["overflow"].any()
+    assert_equal(*batches)
+
+
+def test_a_chain_of_200_tnt_ends_and_leaves_the_next_world_alone(batches):
+    untouched = Batch(batches[0].setup, 3, CpuBackend(1))
+    untouched.reset(np.ones(3, bool), [0, 1, 2])
+    for batch in batches:
+        world = WorldView(batch, 1)
+        world.players[0].invulnerable = True
+        world.fill((-5, 64, 12), (4, 65, 21), "tnt")
+        world.spawn("tnt", (0.5, 66, 16.5))
+    for batch in (*batches, untouched):
+        for _ in range(CHAIN_TICKS):
+            step(batch)
+            assert not batch.buffers["overflow"].any()
+    world = WorldView(batches[0], 1)
+    blocks = world.get_blocks((-5, 60, 12), (4, 65, 21))
+    assert Block.TNT not in blocks and (blocks[:, 3] == Block.AIR).mean() > 0.9
+    assert "tnt" not in {entity.kind for entity in world.entities()}
+    assert batches[0].images([0, 2]) == untouched.images([0, 2])
     assert_equal(*batches)

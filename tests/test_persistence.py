@@ -80,21 +80,19 @@ def test_the_edit_pool_grows_as_a_player_digs():
 
 def test_the_parked_pool_grows_as_a_player_leaves_a_trail():
     scene = Scene(ticks_per_step=4)
-    scene.player.give("dirt", 1000)
     for _ in range(1000):
-        scene.player.equip("dirt")
+        scene.hold("wooden_sword")  # which cannot merge
         scene.step(drop=True, back=True)
     assert not scene.truncated and len(scene.world.entities()) == 1000
 
 
 def test_the_entity_pool_grows_to_2048_and_then_truncates_with_the_reason(scene):
-    scene.player.give("dirt", 36 * 64)
     for count in range(1, 2049):
-        scene.player.equip("dirt")
+        scene.hold("wooden_sword")
         scene.step(drop=True)
         assert scene.truncated == (count == 2048)
     assert scene.info["overflow"] == Overflow.ENTITIES and not scene.terminated
-    assert len(scene.world.entities()) == 2047 and scene.player.count("dirt") == 36 * 64 - 2047
+    assert len(scene.world.entities()) == 2047 and scene.player.count("wooden_sword") == 1
     with pytest.raises(ValueError, match="2,048"):
         scene.world.spawn("pig", (0, 64, 0))
     assert scene.env.reset()[1]["overflow"] == Overflow.NONE
@@ -117,12 +115,12 @@ def test_170_pigs_dying_in_one_tick_fit_a_new_env_too(scene):
         pig.health = 0
     other = Scene(seed=5)
     other.env.restore(scene.env.snapshot())
-    for _ in range(25):
+    for _ in range(80):  # loot is metered by effort: 56 pigs drop theirs at once, and then 2 a tick
         scene.step()
         other.step()
         assert scene.env.state_hash() == other.env.state_hash()
         assert not scene.info["overflow"] and not other.info["overflow"]
-    assert not scene.of_kind("pig") and scene.dropped() == other.dropped() and scene.dropped()["porkchop"] > 100
+    assert not scene.of_kind("pig") and scene.dropped() == other.dropped() and scene.dropped()["porkchop"] >= 170
 
 
 def test_a_crowded_cache_never_takes_sections_from_the_camera():
