@@ -72,3 +72,36 @@ def test_a_bowl_filled_and_emptied(tmp_path, in_a_grid):
     assert scene.step(craft="mushroom_stew") == 1
     scene.player.food = 10
     assert scene.step(32, use=True) == 0 and scene.carried() == {"bowl": 1}
+
+
+def test_an_arrow_shot_and_picked_up(tmp_path):
+    scene = paying_for(tmp_path, "arrow", "bow")
+    scene.hold("bow")
+    scene.player.give("arrow")
+    scene.player.pitch = 80
+    assert scene.step() == 2
+    for _ in range(3):
+        assert scene.step(10, use=True) + scene.step() == 0 and scene.player.count("arrow") == 0
+        assert scene.step(10) == 0 and scene.player.count("arrow") == 1
+
+
+@pytest.mark.parametrize(
+    ("item", "kind"), [("boat", "boat"), ("minecart", "minecart"), ("painting", "painting"), ("saddle", "pig")]
+)
+def test_a_thing_put_down_broken_and_picked_up(tmp_path, item, kind):
+    scene = paying_for(tmp_path, item, "diamond")
+    scene.world.set_block(0, 64, 2, {"minecart": "rail", "painting": "stone"}.get(item, "air"))
+    scene.player.give(item)
+    assert scene.step() == 1
+    for _ in range(3):
+        scene.player.pos, scene.player.pitch = (0.5, 64, 0.5), 38
+        if kind == "pig":
+            scene.world.spawn("pig", (0.5, 64, 2))
+        scene.player.equip(item)
+        reward = scene.step(use=True)
+        assert scene.player.count(item) == 0
+        scene.of_kind(kind)[0].health = 0
+        reward += scene.step(25)
+        for drop in scene.of_kind("item"):
+            drop.pos = scene.player.pos
+        assert reward + scene.step() == 0 and scene.player.count(item) == 1
