@@ -14,7 +14,7 @@ from voxelgym.sensors.readings import sense_readings
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
-from voxelgym.tasks.episode import restart_worlds, step_worlds
+from voxelgym.tasks.episode import dig_craters, restart_worlds, step_worlds
 from voxelgym.tasks.switching import switch_before_restart, switch_before_step
 
 TEAMS_PER_PROCESSOR = 32
@@ -39,6 +39,7 @@ class LaunchShape:
 # Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
     step_worlds: LaunchShape("world", 8, 4, 96, narrows=True),
+    dig_craters: LaunchShape("queue", 128, 1, 96),
     restart_worlds: LaunchShape("world", 1, 2, 128),
     switch_before_restart: LaunchShape("world", 1, 32, 32),
     switch_before_step: LaunchShape("world", 1, 32, 32),

@@ -16,7 +16,7 @@ from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.world import World
-from voxelgym.tasks.episode import restart_worlds, step_worlds
+from voxelgym.tasks.episode import dig_craters, restart_worlds, step_worlds
 from voxelgym.tasks.setup import Setup
 from voxelgym.tasks.switching import switch_before_restart, switch_before_step
 
@@ -52,7 +52,7 @@ class Batch:
         self._refresh = backend.launcher(
             self._shards, [*[switch_before_restart] * mixed, restart_worlds, *self._kernels]
         )
-        self._step_kernels = [*[switch_before_step] * mixed, step_worlds, *self._kernels]
+        self._step_kernels = [*[switch_before_step] * mixed, step_worlds, dig_craters, *self._kernels]
         self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
         longest_step = max(setup.options.ticks_per_step for setup in setups)
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step

@@ -67,7 +67,7 @@ def tick(w: World, first_of_step: bool) -> None:
             if w.entities[index].kind != 0 and not w.entities[index].removed:
                 _affect_others(w, index)
     barrier()
-    if w.state.blast != 0:
+    if w.state.exploding != 0:
         explode(w)
     for _ in lanes(1):
         _finish(w)

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.tables import Content
-from voxelgym.jit import Array, Pool, Ref, Struct, f32, flag, i8, i16, i32, i64, struct, u8, u16, u32
+from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.events import Ledger
@@ -42,6 +42,16 @@ class Overflow(IntEnum):
 
 
 @struct
+class Blast(Struct):
+    """An explosion whose crater is dug before the next tick."""
+
+    x: f64
+    y: f64
+    z: f64
+    power: f64  # 0 if there is none
+
+
+@struct
 class WorldState(Struct):
     seed: i64  # the bits of an unsigned number
     key_a: u32  # the seed, scrambled
@@ -56,11 +66,12 @@ class WorldState(Struct):
     update_count: i32
     container_count: i32
     pathfinder_count: i32
-    blast: i32  # 1 + the index of the entity that explodes in this tick, or 0
+    exploding: i32  # 1 + the index of the entity that explodes in this tick, or 0
     effort: i32  # what block updates may still spend: see room.py
     overflow: u8
     next_due: i64  # no update within the simulated radius is due before this tick
     resume_key: i64  # the cell at which updates last ran out of effort
+    blast: Blast
     scenery: Scenery
     ledger: Ledger
 
@@ -162,6 +173,14 @@ class Pathfinder(Struct):
 
 
 @struct
+class Crater(Struct):
+    """Scratch memory, all False between blasts: the cells to break, indexed as in a section, and the rows with any."""
+
+    cells: Annotated[Array[flag], 4096]
+    rows: Annotated[Array[flag], 256]
+
+
+@struct
 class Grid(Struct):
     """Scratch memory: see sim/entities/nearby.py."""
 
@@ -186,7 +205,7 @@ class World(Struct):
     sections: Pool[Section]
     tenants: Pool[Tenant]
     search: Pool[Search]  # one
-    crater: Pool[Section]  # one: the cells that a blast breaks, all 0 between blasts
+    crater: Pool[Crater]  # one
     grid: Grid
 
 

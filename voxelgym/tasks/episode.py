@@ -1,6 +1,7 @@
 """The kernels that step worlds and restart them."""
 
 from voxelgym.jit import barrier, clear, copy, lanes, rule, teams, threads
+from voxelgym.sim.blocks.craters import dig_crater
 from voxelgym.sim.chance import next_seed
 from voxelgym.sim.controls import steer
 from voxelgym.sim.events import has_reached_limit
@@ -104,6 +105,8 @@ def _step(shard: Shard, world: int) -> None:
     for _ in lanes(0 if restarting else 1):
         _take_actions(shard, world)
     for count in range(0 if restarting else w.task.ticks_per_step):
+        if w.state.blast.power > 0.0:
+            dig_crater(w)
         tick(w, count == 0)
         alive = w.task.respawn or _anyone_alive(w)
         barrier()  # every lane has the same answer before the next tick changes it
@@ -123,6 +126,17 @@ def _step(shard: Shard, world: int) -> None:
 def step_worlds(shard: Shard) -> None:
     for offset in teams(shard.count):
         _step(shard, shard.first + offset)
+
+
+@rule
+def dig_craters(shard: Shard) -> None:
+    """For a blast in the last tick of a step. With a kernel of its own, a GPU can give each ray a lane."""
+    for offset in teams(shard.count):
+        w = shard.worlds[shard.first + offset]
+        if w.state.blast.power > 0.0:
+            dig_crater(w)
+            if is_short_of_room(w):
+                shard.needs_room[0] = True
 
 
 @rule

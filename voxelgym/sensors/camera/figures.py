@@ -6,7 +6,16 @@ from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Group, Part
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sensors.camera.colours import is_clear, mixed, tinted
 from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
-from voxelgym.sensors.camera.poses import is_flashing, is_shown, joint_angles, lean_of, phase_of, size_of, step_of
+from voxelgym.sensors.camera.poses import (
+    is_flashing,
+    is_shown,
+    joint_angles,
+    lean_of,
+    lift_of,
+    phase_of,
+    size_of,
+    step_of,
+)
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
 from voxelgym.sensors.camera.view import (
     Light,
@@ -20,7 +29,7 @@ from voxelgym.sensors.camera.view import (
     screen_point,
     triple,
 )
-from voxelgym.sim.angles import sine_cosine
+from voxelgym.sim.angles import sine_cosine, yaw_towards
 from voxelgym.sim.entities.damage import GUARDED_ABOVE
 from voxelgym.sim.physics.collision import Bounds, placed
 from voxelgym.sim.physics.rays import NEVER, hit_box
@@ -136,9 +145,12 @@ def _draw_box(
 
 @rule
 def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
-    """A block as a small cube and anything else as its icon, spinning and bobbing."""
-    phase = 3.0 * e.age + phase_of(e)
-    frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
+    """A block as a small cube and anything else as its icon, spinning and bobbing. What is thrown faces the eye."""
+    if w.content.kinds[e.kind].group == Group.PROJECTILE:
+        frame = _entered(frame, (0.0, -2.0, 0.0), 1, yaw_towards(frame[0][0], frame[0][2]))
+    else:
+        phase = 3.0 * e.age + phase_of(e)
+        frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
     box = (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if _is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
     _draw_box(shard, w, view, e, frame, w.content.kinds[e.kind].parts[0], box, light)
 
@@ -146,7 +158,7 @@ def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, ligh
 @rule
 def _draw_model(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
     kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
-    frame, step = _entered(_entered(frame, origin, 1, e.yaw), origin, 2, lean_of(e)), step_of(e)
+    frame, step = _entered(_entered(frame, origin, 1, e.yaw), (0.0, lift_of(w, e), 0.0), 2, lean_of(e)), step_of(e)
     for index in range(kind.part_count):
         part = kind.parts[index]
         if not is_shown(e, part):

@@ -34,6 +34,12 @@ def lean_of(e: Entity) -> float:
 
 
 @rule
+def lift_of(w: World, e: Entity) -> float:
+    """In sixteenths of a block: a fallen body lies on the ground, and not in it."""
+    return 12.0 * w.content.kinds[e.kind].half_width * min(_FALL_DEGREES * e.death_timer / 90.0, 1.0)
+
+
+@rule
 def size_of(w: World, e: Entity) -> float:
     burnt = e.fuse_ticks / max(w.content.kinds[e.kind].fuse, 1)
     return 1.0 + _SWELLING * burnt * burnt * burnt * burnt

@@ -5,7 +5,7 @@ from voxelgym.content.tables import NO_FACE, Behaviour, BlockRow
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
 from voxelgym.sim.blocks.schedule import schedule
-from voxelgym.sim.blocks.waking import RIPE, signal, wake, wake_leaves
+from voxelgym.sim.blocks.waking import RIPE, signal, wake, wake_leaves, wake_neighbours
 from voxelgym.sim.chance import Purpose, between, fraction, place_bits
 from voxelgym.sim.entities.drops import spill
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_at
@@ -23,10 +23,7 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
     if old == Block.LOG:
         wake_leaves(w, x, y, z)
     wake(w, x, y, z, True)
-    beside = 0
-    for face in range(6):
-        next_x, next_y, next_z = beyond_face(x, y, z, face)
-        beside = max(beside, wake(w, next_x, next_y, next_z, True))
+    beside = wake_neighbours(w, x, y, z)
     reshaped = w.content.blocks[old].opacity != w.content.blocks[block].opacity
     if max(was, now) >= Behaviour.WIRE or (beside >= Behaviour.WIRE and reshaped):
         signal(w, x, y, z, True)
@@ -60,8 +57,8 @@ def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
     spill(w, Item.SEEDS, seeds, 0, x + 0.5, y + 0.25, z + 0.5)
 
 
-@rule
-def _drop_loot(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+@rare_rule
+def drop_loot(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
     roll = fraction(place_bits(w, Purpose.LOOT, x, y, z, 0))
     for index in range(len(row.drops)):
         drop = row.drops[index]
@@ -79,5 +76,5 @@ def break_block(w: World, x: int, y: int, z: int, drops: bool) -> bool:
     if drops and row.behaviour == Behaviour.CROP:
         _drop_harvest(w, data, x, y, z)
     elif drops:
-        _drop_loot(w, row, x, y, z)
+        drop_loot(w, row, x, y, z)
     return True

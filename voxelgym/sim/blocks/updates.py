@@ -12,7 +12,7 @@ from voxelgym.sim.blocks.redstone import update_redstone
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, asked_by, due_tick, first_update_from, unschedule
 from voxelgym.sim.blocks.spawners import update_spawner
 from voxelgym.sim.blocks.tnt import shatter
-from voxelgym.sim.blocks.waking import is_supported
+from voxelgym.sim.blocks.waking import is_supported, signal, wake_neighbours
 from voxelgym.sim.entities.pool import is_simulated
 from voxelgym.sim.world.blocks import block_row, shape_at
 from voxelgym.sim.world.edits import key_place
@@ -29,7 +29,10 @@ def _update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         shatter(w, x, y, z, behaviour == SHATTER_AND_DROP)
     if row.behaviour != behaviour:  # it has been replaced since
         return
-    if not is_supported(w, row, shape_at(w, row, x, y, z), x, y, z):
+    if behaviour == Behaviour.NONE and row.form == Form.NONE:  # a crater
+        if wake_neighbours(w, x, y, z) >= Behaviour.WIRE:
+            signal(w, x, y, z, True)
+    elif not is_supported(w, row, shape_at(w, row, x, y, z), x, y, z):
         break_block(w, x, y, z, True)
     elif row.form == Form.FLUID:
         update_fluid(w, behaviour, x, y, z)
@@ -57,7 +60,7 @@ def _go_round(w: World) -> None:
         key, due, behaviour = w.updates[index].key, due_tick(w.updates[index]), asked_by(w.updates[index])
         x, y, z = key_place(key)
         index += 1
-        if (due > state.tick and due >= state.next_due) or not is_simulated(w, x, y, z):
+        if (due > state.tick and due >= state.next_due) or not (behaviour >= SHATTER or is_simulated(w, x, y, z)):
             continue
         if due > state.tick:
             state.next_due = due

@@ -124,6 +124,16 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     return behaviour
 
 
+@rare_rule
+def wake_neighbours(w: World, x: int, y: int, z: int) -> int:
+    """Returns the highest Behaviour among them."""
+    highest = 0
+    for face in range(6):
+        next_x, next_y, next_z = beyond_face(x, y, z, face)
+        highest = max(highest, wake(w, next_x, next_y, next_z, True))
+    return highest
+
+
 @rule
 def nearby_cell(w: World, x: int, y: int, z: int, number: int) -> tuple[int, int, int]:
     """The cells round a place, nearest first."""

@@ -24,6 +24,7 @@ _AIR_DRAG = 0.91
 _GROUND_DRAG = 0.6 * _AIR_DRAG
 _OFF_GROUND_ACCELERATION = 0.02
 _FLYING_ACCELERATION = 0.05
+_STROKE = 3.0  # in a fluid, a mob's usual input would give a speed that is rounded to nothing
 _LADDER_SPEED = 0.15
 _CLIMB_SPEED = 0.2
 
@@ -50,7 +51,8 @@ def _jump(e: Entity) -> None:
 def _accelerate(w: World, e: Entity) -> None:
     kind = w.content.kinds[e.kind]
     # A mob's speed counts twice: as its input and as its acceleration.
-    scale = 0.98 * (0.3 if e.sneaking else 1.0) * (1.0 if kind.group == Group.PLAYER else kind.speed)
+    pace = 1.0 if kind.group == Group.PLAYER else kind.speed if e.fluid == Behaviour.NONE else _STROKE * kind.speed
+    scale = 0.98 * (0.3 if e.sneaking else 1.0) * pace
     forward, leftward = e.forward * scale, e.leftward * scale
     acceleration = _FLYING_ACCELERATION if e.flying else _OFF_GROUND_ACCELERATION
     if e.fluid == Behaviour.NONE:

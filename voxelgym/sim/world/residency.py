@@ -15,6 +15,8 @@ from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, SIMULATED_RADIUS, Column, World
 
 _BODY_MARGIN = 2  # blocks round a mob that its next tick is likely to read
+_BLAST_MARGIN = 7
+_PATH_MARGIN = 8
 _UPDATE_MARGIN = 4
 _MOST_UPDATES_SERVED = 128
 FARTHEST_WANTED = SIMULATED_RADIUS + FULL_LIGHT + 1  # from a player, but for its sensors
@@ -85,7 +87,7 @@ def _want_levels(w: World, column: Column, lowest: int, highest: int) -> None:
 
 @rule
 def _want_for_rules(shard: Shard, world: int) -> None:
-    """What the next tick's block updates, and its searches for light where a monster is to spawn, will read."""
+    """What the next tick's block updates, path search, and search for light where a monster is to spawn, will read."""
     w, wanted = shard.worlds[world], 0
     for index in range(len(w.players)):
         lair, steps = w.players[index].lair, FULL_LIGHT - w.players[index].lair_light
@@ -95,6 +97,10 @@ def _want_for_rules(shard: Shard, world: int) -> None:
             and may_be_lit(w, lair.x, lair.y, lair.z, steps)
         ):
             _want_cube(shard, world, lair.x, lair.y, lair.z, steps, steps)
+    if w.state.pathfinder_count > 0:
+        start = w.pathfinders[0].start
+        if is_near_players(w, start.x, start.y, start.z):
+            _want_cube(shard, world, start.x, start.y, start.z, _PATH_MARGIN, _PATH_MARGIN)
     horizon = w.state.tick + w.task.ticks_per_step
     for index in range(w.state.update_count if w.state.next_due < horizon else 0):
         x, y, z = key_place(w.updates[index].key)
@@ -121,7 +127,8 @@ def list_needs(shard: Shard) -> None:
             if index < len(w.players):  # the light at the edge of the view comes from columns just beyond it
                 _want_cube(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach)
             elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
-                _want_cube(shard, world, x, floor(e.y), z, _BODY_MARGIN, _BODY_MARGIN)
+                margin = _BLAST_MARGIN if e.fuse_ticks > 0 else _BODY_MARGIN
+                _want_cube(shard, world, x, floor(e.y), z, margin, margin)
         _want_for_rules(shard, world)
 
 
