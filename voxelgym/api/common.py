@@ -61,6 +61,11 @@ class TaskInterface:
         return list(self._batch.setup.file.action_names)
 
     @property
+    def task_ids(self) -> list[str]:
+        """The id of its task or, for a batch of several, what each number in `info["task"]` stands for."""
+        return [setup.file.id for setup in self._batch.setups]
+
+    @property
     def item_names(self) -> list[str | None]:
         """The item at each place of the inventory sensor; None where an id is no item."""
         known = {int(item): item.name.lower() for item in Item}

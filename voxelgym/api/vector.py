@@ -119,11 +119,6 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         final = self._finish_episodes() if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
         return batch.observation(self.copy), reward, terminated, truncated, self._info(self._all) | final
 
-    @property
-    def task_ids(self) -> list[str]:
-        """What each number in `info["task"]` stands for."""
-        return [setup.file.id for setup in self._batch.setups]
-
     def set_tasks(self, tasks: Any, indices: Indices = None) -> None:
         """Gives every world, or the chosen ones, a task from its next reset on: one for all, or one each.
 
