@@ -3,10 +3,15 @@ PYTHON ?= python3
 JOBS ?= 2
 BIN := .venv/bin
 
-.PHONY: test lint demo golden docs
+.PHONY: test test-oldest lint demo golden docs
 
 test: .venv/dev.stamp
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
+
+# The contract tests again, on the oldest Gymnasium that is supported, which is the one that RLlib pins.
+test-oldest: .venv/dev.stamp
+	$(BIN)/python -m pip install --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2
+	PYTHONPATH=.venv/oldest $(BIN)/python -m pytest -n $(JOBS) tests/test_gym_env.py tests/test_gym_vector.py tests/test_pettingzoo.py
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
@@ -21,10 +26,10 @@ demo: .venv/video.stamp
 golden: .venv/dev.stamp
 	$(BIN)/python tests/test_golden.py
 
-# Rewrites the generated tables and the picture.
+# Rewrites the generated tables and the pictures. `python docs/scores.py` measures the scores in them.
 docs: .venv/dev.stamp
 	$(BIN)/python docs/tables.py
-	$(BIN)/python docs/picture.py
+	$(BIN)/python docs/pictures.py
 
 .venv/%.stamp: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install -e ".[$*]"

@@ -1,7 +1,9 @@
 """Rewrites the generated tables of these pages from the content and task files: `make docs`."""
 
+import json
 import re
 import sys
+import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from voxelgym.api.registry import load_task
 from voxelgym.content.names import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import Formula, recipes
 from voxelgym.sensors.catalogue import FIELDS, SENSORS
+from voxelgym.tasks.files.source import built_in_paths
 
 _SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _BUILT_IN = voxelgym.task_ids()
@@ -34,12 +37,39 @@ def _drops(drops: list[dict]) -> str:
     return ", ".join(map(one, drops)) or "nothing"
 
 
-def _tasks() -> str:
-    rows = [
-        (t.name, t.description, f"{t.max_steps:,}" if t.max_steps else "no limit", len(t.actions))
-        for t in map(load_task, _BUILT_IN)
+def _score(figures: dict, with_score: bool) -> str:
+    low, high = figures["return_interval"]
+    parts = [f"return {figures['mean_return']:,.2f} ({low:,.2f} to {high:,.2f})"]
+    parts += [] if figures["success_rate"] is None else [f"success {figures['success_rate']:.0%}"]
+    return ", ".join(parts + ([f"score {figures['score']:.1f}%"] if with_score else []))
+
+
+def _task(id: str, scores: dict) -> list[str]:
+    setup = make_setup(id, {})
+    file, options = setup.file, setup.options
+    steps = f"{file.max_steps:,}" if file.max_steps else "no limit"
+    facts = [
+        f"**[{file.name}](../envs/{built_in_paths()[id].name})**: {file.description}",
+        f"Steps: {steps}" + f", of {options.ticks_per_step} ticks" * (options.ticks_per_step > 1),
+        f"Actions: Discrete({len(file.action_names)}), or {len(file.item_choices)} choices on the item head",
+        f"Observation: inventory ({len(setup.counted_items)},)" + "".join(f", {name}" for name in file.extra_sensors),
+        *([f"Agents: {options.num_agents} by default"] if options.num_agents else []),
+        *(
+            f"{policy.title()}: {_score(row, file.name == 'Survival')}"
+            for policy, row in scores.get(file.name, {}).items()
+        ),
     ]
-    return _table("Task, Aim, Steps, Discrete actions", rows)
+    return [f"![{file.name}](images/tasks/{file.name}.png)", "<br>".join(facts)]
+
+
+def _tasks() -> str:
+    scores = json.loads(Path(__file__).with_name("scores.json").read_text())
+    ids = sorted(_BUILT_IN, key=lambda id: (bool(load_task(id).options.num_agents), load_task(id).max_steps or 0, id))
+    return _table("View, Task", (_task(id, scores) for id in ids))
+
+
+def _achievements() -> str:
+    return textwrap.fill(", ".join(load_task("Survival").achievement_names) + ".", 120) + "\n"
 
 
 def _sensors() -> str:
@@ -52,7 +82,12 @@ def _blocks() -> str:
     def row(name: str, block: dict) -> list[object]:
         drops = _drops(block["drops"]) if "drops" in block else "itself" if "hardness" in block else ""
         drops = "wheat if ripe, seeds" if name == "wheat_crop" else "nothing" if name == "fire" else drops
-        return [block["id"], name, *(block.get(key, "") for key in ("hardness", "blast", "tool", "tier", "emits")), drops]
+        return [
+            block["id"],
+            name,
+            *(block.get(key, "") for key in ("hardness", "blast", "tool", "tier", "emits")),
+            drops,
+        ]
 
     heading = "Id, Name, Hardness, Blast resistance if not that, Tool, Lowest pickaxe, Light, Drops"
     return _table(heading, (row(*pair) for pair in _by_id(BLOCKS)))
@@ -101,7 +136,7 @@ def _entities() -> str:
 
 
 _TABLES: dict[str, Callable[[], str]] = {
-    table.__name__[1:]: table for table in (_tasks, _sensors, _blocks, _items, _recipes, _entities)
+    table.__name__[1:]: table for table in (_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities)
 }
 
 

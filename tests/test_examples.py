@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -16,6 +18,21 @@ def run(script, *arguments):
 def test_sb3_gather_trains_and_evaluates():
     output = run("examples/sb3_gather.py", "--steps", "4096", "--episodes", "2", "--seed", "1")
     assert re.search(r"2 held-out worlds: random \d+\.\d+, trained \d+\.\d+", output)
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        ("sb3_maskable.py --steps 2048", r"Trained for 2,048 steps"),
+        ("sb3_maskable.py --task Coop --steps 4096", r"Trained for 4,096 steps"),
+        ("torchrl_ppo.py --updates 8", r"Update 8: \d+\.\d+ logs"),
+        ("pettingzoo_loop.py --steps 200", r"agent_3: return"),
+        ("tree_search.py --steps 48", r"collected [1-9]\d* logs"),
+    ],
+)
+def test_the_other_examples_run(command, ending):
+    script, *arguments = command.split()
+    assert re.search(ending, run(f"examples/{script}", *arguments))
 
 
 def test_the_comparison_gives_ratios_and_leaves_out_a_missing_peer(monkeypatch, capsys):

@@ -1,11 +1,12 @@
-"""A 3D voxel survival world for reinforcement learning. Importing it registers its tasks with Gymnasium.
+"""A 3D voxel survival world for reinforcement learning. Importing it registers its tasks with Gymnasium and PettingZoo.
 
-The names listed here, and what they return, are the public API. The modules under this package are private.
+The names listed here, and what they return, are the public API. So is `voxelgym.sb3`; the other modules are private.
 """
 
 from voxelgym.api.env import VoxelEnv
 from voxelgym.api.evaluation import evaluate
 from voxelgym.api.events import Events
+from voxelgym.api.parallel import VoxelParallelEnv, env, parallel_env
 from voxelgym.api.registry import register_built_in as _register_built_in
 from voxelgym.api.registry import register_task, task_ids
 from voxelgym.api.seeds import TEST_SEEDS, TRAIN_SEEDS
@@ -34,9 +35,12 @@ __all__ = [
     "PlayerView",
     "Snapshot",
     "VoxelEnv",
+    "VoxelParallelEnv",
     "VoxelVectorEnv",
     "WorldView",
+    "env",
     "evaluate",
+    "parallel_env",
     "register_task",
     "task_ids",
 ]

@@ -2,7 +2,9 @@
 
 import os
 import secrets
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,3 +29,19 @@ def check_writable(path: Path) -> None:
             pass
     except OSError as error:
         raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Holds Ctrl-C back until the block ends, for a write that cannot be made atomic."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    presses: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if presses:
+        signal.raise_signal(signal.SIGINT)

@@ -15,8 +15,8 @@ from voxelgym.batch.studio import Studio
 from voxelgym.content.names import Item
 from voxelgym.errors import unknown
 from voxelgym.sensors.catalogue import TEXT
-from voxelgym.state.task import Head
-from voxelgym.tasks.actions import encode, head_sizes
+from voxelgym.state.task import Head, Verb
+from voxelgym.tasks.actions import encode
 from voxelgym.tasks.setup import Setup, achievements_of
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
@@ -27,9 +27,9 @@ def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_ste
     return Setup(file, file.options.updated(options), max_steps)
 
 
-def checked_render_mode(mode: Any) -> str | None:
-    if mode is not None and mode not in METADATA["render_modes"]:
-        raise unknown("render_mode", mode, [None, *METADATA["render_modes"]])
+def checked_render_mode(mode: Any, metadata: Mapping[str, Any]) -> str | None:
+    if mode is not None and mode not in metadata["render_modes"]:
+        raise unknown("render_mode", mode, [None, *metadata["render_modes"]])
     return mode
 
 
@@ -43,9 +43,7 @@ class TaskInterface:
     def _adopt(self, batch: Batch) -> None:
         setup = batch.setup
         self._batch, self._studio = batch, Studio(batch)
-        self._choices = np.array(
-            len(setup.file.action_names) if setup.discrete else head_sizes(setup.file.item_choices)
-        )
+        self._choices = np.array(len(setup.action_names) if setup.discrete else setup.head_sizes)
         optional = {
             "success": any(one.file.has_success for one in batch.setups),
             "achievements": self.achievement_names,
@@ -53,12 +51,12 @@ class TaskInterface:
         }
         self._info_keys = ["seed", "overflow", *(key for key, present in optional.items() if present)]
         fps = setup.ticks_per_second / setup.options.ticks_per_step
-        self.metadata = METADATA | {"render_fps": int(fps) if fps.is_integer() else fps}
+        self.metadata = self.metadata | {"render_fps": int(fps) if fps.is_integer() else fps}
 
     @property
     def action_names(self) -> list[str]:
         """The names of the "discrete" actions, in order."""
-        return list(self._batch.setup.file.action_names)
+        return list(self._batch.setup.action_names)
 
     @property
     def task_ids(self) -> list[str]:
@@ -81,8 +79,21 @@ class TaskInterface:
 
         Flags: forward, back, left, right, jump, sneak, sprint, attack, use, drop. Turns, in degrees: yaw, pitch.
         Verbs that take an item: craft, equip, wear, place, smelt, store, take. amount is "one" or "stack".
+        message is a number, in a task that has a channel.
         """
-        return np.array(encode(controls, self._batch.setup.file.item_choices), np.int64)
+        setup = self._batch.setup
+        return np.array(encode(controls, setup.file.item_choices, setup.options.messages), np.int64)
+
+    def _action_masks(self) -> Any:
+        """A row for each agent, as MaskablePPO wants it: by action, or by the choices of each head, end to end."""
+        batch = self._batch
+        if batch.setup.discrete:
+            return batch.sense("action_mask")[0] != 0
+        (possible,) = batch.sense("item_mask")
+        masks, starts = ~batch.backend.zeros([len(possible), self._choices.sum()], bool), np.cumsum([0, *self._choices])
+        masks[:, starts[Head.VERB] + Verb.CRAFT : starts[Head.ITEM]] = (possible != 0).any(2)
+        masks[:, starts[Head.ITEM] + 1 : starts[Head.AMOUNT]] = (possible != 0).any(1)[:, 1:]
+        return masks
 
     def _make_observation_space(self) -> spaces.Space[Any]:
         setup = self._batch.setup
@@ -116,11 +127,13 @@ class TaskInterface:
         if "int" not in str(array.dtype) if on_device else array.dtype.kind not in "iu":
             raise ValueError(f"Actions must be integers, not {actions!r:.80} of type {array.dtype}.")
         if not on_device and (wrong := (array < 0) | (array >= self._choices)).any():
-            raise ValueError(self._out_of_range(array, tuple(np.argwhere(wrong)[0]), bool(rows)))
+            raise ValueError(self._out_of_range(array, tuple(np.argwhere(wrong)[0]), len(rows)))
         return array
 
-    def _out_of_range(self, actions: np.ndarray, place: tuple[int, ...], batched: bool) -> str:
-        where = f" for world {place[0]}" if batched else ""
+    def _out_of_range(self, actions: np.ndarray, place: tuple[int, ...], axes: int) -> str:
+        where = "".join(
+            f" {words} {index}" for words, index in zip(("for world", "and agent")[:axes], place, strict=False)
+        )
         if self._batch.setup.discrete:
             names = ", ".join(f"{number} {name}" for number, name in enumerate(self.action_names[:30]))
             more = ", and more in action_names" if len(self.action_names) > 30 else ""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from voxelgym.api.outcomes import by_world, on_host
 from voxelgym.api.seeds import TEST_SEEDS, checked_seed
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
 from voxelgym.api.vector import VoxelVectorEnv
@@ -37,10 +38,6 @@ def seeds_for(episodes: int, seed: int) -> list[int]:
     ]
 
 
-def _on_host(value: Any) -> np.ndarray:
-    return np.asarray(value.cpu() if hasattr(value, "cpu") else value)
-
-
 def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], None]) -> _Outcomes:
     """One episode in each of the first worlds. Whatever a world does after that is ignored."""
     count, size, names = len(seeds), envs.num_envs, envs.unwrapped.achievement_names
@@ -56,18 +53,19 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
         np.zeros((size, len(names)), bool),
     )
     while playing.any():
-        observations, rewards, terminated, truncated, info = envs.step(policy(observations))
-        if "bad_action" in info and _on_host(info["bad_action"])[playing].any():
+        observations, *outcome = envs.step(policy(observations))
+        rewards, over, info = by_world(*outcome)
+        if "bad_action" in info and on_host(info["bad_action"])[playing].any():
             raise ValueError("The policy gave an action that is outside the action space.")
-        rows.returns[playing] += _on_host(rewards)[playing]
+        rows.returns[playing] += on_host(rewards)[playing]
         rows.lengths[playing] += 1
-        if len(ended := np.flatnonzero(playing & _on_host(terminated | truncated))):
+        if len(ended := np.flatnonzero(playing & on_host(over))):
             for key, column in (
                 ("success", rows.successes),
                 ("overflow", rows.overflows),
                 ("achievements", rows.achievements),
             ):
-                column[ended] = _on_host(info[key])[ended] if key in info else False
+                column[ended] = on_host(info[key])[ended] if key in info else False
             playing[ended] = False
             retire(ended)
             on_end(len(ended))

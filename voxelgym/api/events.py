@@ -10,7 +10,7 @@ from voxelgym.state.events import EVENT_STARTS, EVENT_WIDTHS, Event
 
 
 class Events:
-    """The amounts of this step, with a row for each agent: NumPy arrays, or torch tensors on CUDA.
+    """The amounts of this step, with a row for each agent, world by world: NumPy arrays, or torch tensors on CUDA.
 
     The next step overwrites them. An event that has subjects has a column for each id, as in
     `events.mined[:, voxelgym.Block.STONE]`.
@@ -40,6 +40,8 @@ class Events:
     built: Any
     cleared: Any
     achieved: Any
+    wounded: Any
+    won: Any
 
     def __init__(self, rows: Any, reward: Any) -> None:
         self.reward = reward
@@ -56,8 +58,21 @@ def checked_reward_function(function: Any) -> RewardFunction | None:
     return function
 
 
-def apply_reward_function(function: RewardFunction, batch: Batch, idle: Any = None) -> None:
-    """Puts its result in place of the batch's rewards. An agent whose step only reset its world gets 0."""
+def _idle_agents(batch: Batch) -> Any:
+    """Those for whom the next step pays nothing: they have terminated, or it will only reset their world."""
+    gone = ~batch.buffers["alive"].reshape(batch.count, batch.players)
+    return (gone | batch.buffers["ended"][:, None]).reshape(-1)
+
+
+def step_batch(batch: Batch, actions: Any, function: RewardFunction | None) -> None:
+    idle = function and _idle_agents(batch)
+    batch.step(actions)
+    if function:
+        _apply(function, batch, idle)
+
+
+def _apply(function: RewardFunction, batch: Batch, idle: Any) -> None:
+    """Puts its result in place of the batch's rewards."""
     backend, reward = batch.backend, batch.buffers["reward"]
     result = function(Events(batch.buffers["events"], backend.copy(reward)))
     values = result if backend.holds(result) else np.asarray(result)
@@ -70,5 +85,4 @@ def apply_reward_function(function: RewardFunction, batch: Batch, idle: Any = No
     if not backend.holds(result) and not np.isfinite(values).all():
         raise ValueError(f"reward_fn returned a reward that is not finite: {result!r:.80}.")
     backend.assign(reward, values)
-    if idle is not None:
-        reward[idle] = 0.0
+    reward[idle] = 0.0

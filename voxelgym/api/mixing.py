@@ -31,6 +31,7 @@ def _shared(setup: Setup) -> dict[str, Any]:
         del senses["gamma"], senses["fov"], senses["image_size"]
     actions, items = senses.pop("action_count"), senses.pop("item_choices")
     shared = {"obs": setup.options.obs, "sensors": senses.pop("names"), "actions": setup.options.actions}
+    shared |= {name: getattr(setup.options, name) for name in ("num_agents", "teams", "messages")}
     if "inventory" not in setup.sensors:
         del senses["inventory_size"]
     if setup.discrete or "action_mask" in setup.sensors:

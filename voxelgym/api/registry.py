@@ -1,10 +1,11 @@
-"""Task files as Gymnasium ids."""
+"""Task files as Gymnasium and PettingZoo ids."""
 
 import functools
 import os
 from pathlib import Path
 
 import gymnasium as gym
+import pettingzoo
 
 from voxelgym.errors import unknown
 from voxelgym.tasks.files.source import built_in_paths, chain_of, short_name
@@ -27,6 +28,10 @@ def _register(id: str, max_steps: int | None, source: str) -> None:
         max_episode_steps=max_steps,
         kwargs={"task": source},
     )
+    for kind, registry in (("parallel", pettingzoo.parallel_registry), ("aec", pettingzoo.aec_registry)):
+        registry.pop(id, None)
+        kwargs = {"task": source, "aec": kind == "aec"}
+        pettingzoo.register(kind, id, "voxelgym.api.parallel:from_registry", max_cycles=max_steps, kwargs=kwargs)
 
 
 def register_built_in() -> None:
@@ -36,7 +41,7 @@ def register_built_in() -> None:
 
 
 def register_task(path: str | os.PathLike[str]) -> str:
-    """Checks a task file, registers it with Gymnasium, and returns its id. Registering an id again replaces it."""
+    """Checks a task file, registers it with Gymnasium and PettingZoo in place of any of its id, and returns that."""
     task = read_task(Path(path))
     built_in = task.id in built_in_paths()
     if built_in and task != _built_in(task.id):

@@ -27,7 +27,7 @@ _FACINGS = ("+z", "-x", "-z", "+x")
 
 
 def text_space(setup: Setup) -> spaces.Text:
-    return spaces.Text(_LONGEST_SCENE + sum(len(name) + 2 for name in setup.file.action_names), charset=_CHARACTERS)
+    return spaces.Text(_LONGEST_SCENE + sum(len(name) + 2 for name in setup.action_names), charset=_CHARACTERS)
 
 
 def _name(names: Any, id: float) -> str:
@@ -92,28 +92,32 @@ def _crosshair(target: Mapping[str, float]) -> str:
     )
 
 
-def _goal(world: WorldView, compass: Mapping[str, float]) -> Iterator[str]:
+def _goal(world: WorldView, player: PlayerView, compass: Mapping[str, float]) -> Iterator[str]:
     if world.goal:
         turn = "".join(_turn(180 * compass["angle"], "right", "left")) or "straight ahead"
-        yield f"Goal: {math.dist(world.goal, world.players[0].pos):.1f} blocks, {turn}."
+        yield f"Goal: {math.dist(world.goal, player.pos):.1f} blocks, {turn}."
     if shape := {cell: block for cell, block in world.blueprint.items() if block}:
         cells = ", ".join(f"{cell}{' done' * (world.get_block(*cell) == block)}" for cell, block in shape.items())
         yield f"Build with {_name(Block, next(iter(shape.values())))}, and only here: {cells}."
 
 
-def describe(batch: Batch) -> str:
-    """The one player of a batch of one."""
+def describe(batch: Batch, index: int) -> str:
+    """A player in a batch of one world."""
     setup, world = batch.setup, WorldView(batch, 0)
-    seen = {name: batch.buffers[name][0] for name in TEXT_SOURCES}
+    seen = {name: batch.buffers[name][index] for name in TEXT_SOURCES}
     vitals, target, compass = (
         dict(zip(FIELDS[name], seen[name].tolist(), strict=True)) for name in ("vitals", "target", "compass")
     )
-    player = world.players[0]
+    player = world.players[index]
     sights = [line for _, _, line in sorted(_sights(setup, seen["segmentation"], seen["depth"], player.pitch))]
     craftable = [_name(Item, setup.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
-    lines = [*_body(player, vitals), *_goal(world, compass), _crosshair(target)]
+    lines = [*_body(player, vitals), *_goal(world, player, compass), _crosshair(target)]
     lines += ["In view:" if sights else "In view: only sky.", *sights[:_MOST_SIGHTS], *_holdings(player)]
     lines.append(f"Craftable: {', '.join(craftable) or 'nothing'}.")
+    if setup.options.messages:
+        heard = enumerate(batch.sense("messages")[0][index].tolist())
+        said = [f"agent_{(index + place) % batch.players} said {word}" for place, word in heard if place and word]
+        lines.append(f"Messages: {', '.join(said) or 'none'}.")
     if setup.discrete:
-        lines.append(f"Actions: {', '.join(itertools.compress(setup.file.action_names, seen['action_mask']))}.")
+        lines.append(f"Actions: {', '.join(itertools.compress(setup.action_names, seen['action_mask']))}.")
     return "\n".join(lines)

@@ -11,7 +11,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from voxelgym.api.common import METADATA, TaskInterface, checked_render_mode
-from voxelgym.api.events import RewardFunction, apply_reward_function, checked_reward_function
+from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
+from voxelgym.api.joint_state import joint_state, joint_state_space
 from voxelgym.api.mixing import make_setups, task_number
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.backends import open_backend
@@ -21,7 +22,8 @@ from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
 from voxelgym.errors import boolean, choice, unknown, whole
 
-_WORLDS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
+_AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
+_BY_AGENT = ("success", "achievements", "alive", "bad_action")
 _FIXED = ("task", "tasks", "reward_fn", "num_envs", "max_episode_steps", "device", "num_threads", "autoreset_mode")
 Indices = int | Sequence[int] | np.ndarray | None
 
@@ -34,7 +36,10 @@ def _autoreset_mode(value: Any) -> AutoresetMode:
 
 
 class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
-    """What `gym.make_vec("voxelgym/<Task>-v0", num_envs=N, **options)` builds."""
+    """What `gym.make_vec("voxelgym/<Task>-v0", num_envs=N, **options)` builds.
+
+    With `num_agents`, what belongs to an agent has a second axis for it, after that of the worlds.
+    """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -55,24 +60,33 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     ) -> None:
         self.num_envs = whole("num_envs", num_envs, 1, 2**24)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.copy, self.render_mode = boolean("copy", copy), checked_render_mode(render_mode)
+        self.copy, self.render_mode = boolean("copy", copy), checked_render_mode(render_mode, self.metadata)
         self._reward_function = checked_reward_function(reward_fn)
         setups = make_setups(task, tasks, options, max_episode_steps)
         if num_threads is None:
-            useful = self.num_envs if setups[0].senses.has_camera else self.num_envs // _WORLDS_PER_THREAD
+            agents = self.num_envs * setups[0].players
+            useful = min(self.num_envs, agents if setups[0].senses.has_camera else agents // _AGENTS_PER_THREAD)
             num_threads = max(min(usable_cores(), useful), 1)
         backend = open_backend(device, whole("num_threads", num_threads, 1, MOST_THREADS))
         autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
         self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None))
         self.device, self.num_threads = backend.device, backend.threads
         self.metadata["autoreset_mode"] = self.autoreset_mode
-        self.single_observation_space, self.single_action_space = (
+        self.num_agents = setups[0].options.num_agents
+        self._rows = (self.num_envs, self.num_agents) if self.num_agents else (self.num_envs,)
+        self.agent_observation_space, self.agent_action_space = (
             self._make_observation_space(),
             self._make_action_space(),
         )
+        self.single_observation_space, self.single_action_space = (
+            batch_space(space, self.num_agents) if self.num_agents else space
+            for space in (self.agent_observation_space, self.agent_action_space)
+        )
+        self.single_state_space = joint_state_space(setups[0])
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._info_keys += [] if backend.on_host else ["bad_action"]
+        self._info_keys += ["alive"] if self.num_agents else []
         self._all = backend.zeros([self.num_envs], bool)
         backend.assign(self._all, True)
 
@@ -101,23 +115,42 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             drawn = fresh_seeds(self.np_random, self.num_envs)
             seeds = [fallback if given is None else given for given, fallback in zip(seeds, drawn, strict=True)]
         self._batch.reset(mask, seeds, elapsed.astype(np.int64))
-        return self._batch.observation(self.copy), self._info(self._batch.buffers["active"])
+        return self._observation(self.copy), self._info(self._batch.buffers["active"])
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         self._require_start("step()")
         batch, buffers = self._batch, self._batch.buffers
-        actions = self._checked_actions(actions, (self.num_envs,))
+        actions = self._checked_actions(actions, self._rows)
         if self.autoreset_mode is AutoresetMode.DISABLED and buffers["ended"].any():
             ended = np.flatnonzero(batch.backend.to_numpy(buffers["ended"])).tolist()
             raise gym.error.ResetNeeded(f"Worlds {ended} have ended: reset them with the option reset_mask.")
-        restarting = batch.backend.copy(buffers["ended"]) if self._reward_function else None
-        batch.step(actions)
-        if self._reward_function:
-            apply_reward_function(self._reward_function, batch, restarting)
+        step_batch(batch, actions.reshape(-1, *self._choices.shape), self._reward_function)
         reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
         terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
         final = self._finish_episodes() if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
-        return batch.observation(self.copy), reward, terminated, truncated, self._info(self._all) | final
+        reward, terminated, truncated = map(self._by_agent, (reward, terminated, truncated))
+        return self._observation(self.copy), reward, terminated, truncated, self._info(self._all) | final
+
+    def _by_agent(self, rows: Any) -> Any:
+        return rows.reshape(*self._rows, *rows.shape[1:]) if self.num_agents else rows
+
+    def _observation(self, copy: bool) -> Any:
+        rows = self._batch.observation(copy)
+        return (
+            {name: self._by_agent(part) for name, part in rows.items()}
+            if isinstance(rows, dict)
+            else self._by_agent(rows)
+        )
+
+    def action_masks(self) -> Any:
+        """For each agent, the actions that could do something, as flat bools; for "multi", head by head."""
+        self._require_start("action_masks()")
+        return self._by_agent(self._action_masks())
+
+    def state(self) -> Any:
+        """A row for each world, in `single_state_space`, for a centralised critic."""
+        self._require_start("state()")
+        return joint_state(self._batch)
 
     def set_tasks(self, tasks: Any, indices: Indices = None) -> None:
         """Gives every world, or the chosen ones, a task from its next reset on: one for all, or one each.
@@ -138,9 +171,9 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         """Restarts the worlds that have just ended, and returns the info keys that describe their last step."""
         batch, ended = self._batch, self._batch.buffers["ended"]
         if not batch.backend.on_host:  # picking out rows would make the host wait for the GPU
-            observations = batch.observation(copy=True)
+            observations = self._observation(copy=True)
         elif ended.any():
-            rows, observations = batch.observation(copy=False), np.full(self.num_envs, None, object)
+            rows, observations = self._observation(copy=False), np.full(self.num_envs, None, object)
             for i in np.flatnonzero(ended):
                 observations[i] = (
                     {k: v[i].copy() for k, v in rows.items()} if isinstance(rows, dict) else rows[i].copy()
@@ -155,7 +188,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     def _info(self, mask: Any) -> dict[str, Any]:
         backend, info = self._batch.backend, {}
         for key in self._info_keys:
-            info[key], info[f"_{key}"] = backend.copy(self._batch.buffers[key]), backend.copy(mask)
+            rows = backend.copy(self._batch.buffers[key])
+            info[key], info[f"_{key}"] = self._by_agent(rows) if key in _BY_AGENT else rows, backend.copy(mask)
             if backend.on_host and mask is not self._all:
                 info[key][~mask] = 0
         if backend.on_host:
@@ -220,7 +254,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         if len(set(chosen)) < self.num_envs:
             self._require_start("restoring only some worlds")
         self._batch.restore(snapshot, chosen)
-        return self._batch.observation(self.copy)
+        return self._observation(self.copy)
 
     def state_hash(self, indices: Indices = None) -> np.ndarray:
         """A uint64 for every world, or for the chosen ones, that is equal for equal states on any device."""
@@ -236,7 +270,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """What calling this method on each world's single env would return."""
-        if name in ("render", "state_hash"):
+        if name in ("render", "state_hash", "action_masks", "state"):
             return tuple(getattr(self, name)())
         if name == "snapshot":
             return tuple(self.snapshot(index) for index in range(self.num_envs))

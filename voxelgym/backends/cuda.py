@@ -123,7 +123,7 @@ class CudaBackend(Backend):
         argument = self.upload(bytes(shard))
         with self._stream():
             launches = [
-                (_function(kernel, self._index), SHAPES[kernel].dimensions(shard.count, self.teams))
+                (_function(kernel, self._index), SHAPES[kernel].dimensions(shard.count, shard.players, self.teams))
                 for kernel in kernels
             ]
 

@@ -23,15 +23,18 @@ FEW_TEAMS = 512  # for a kernel whose teams each need much scratch memory
 
 @dataclass(frozen=True)
 class LaunchShape:
-    unit: Literal["world", "queue", "few"]  # a team for each world; or many teams, or a few, that share out jobs
+    unit: Literal["world", "agent", "queue", "few"]  # a team for each of those; or many or a few that share out jobs
     lanes: int  # in a team
     teams: int  # in a thread block; with more than one, the block must fit in a warp of 32
     registers: int
     narrows: bool = False  # in a batch too large to run all at once, a team has half the lanes
 
-    def dimensions(self, worlds: int, most_teams: int) -> tuple[int, ...]:
+    def dimensions(self, worlds: int, players: int, most_teams: int) -> tuple[int, ...]:
         """The x, y and z of the grid, then of a block."""
-        teams = {"world": worlds, "queue": most_teams, "few": min(most_teams, worlds, FEW_TEAMS)}[self.unit]
+        agents = worlds * players
+        teams = {"world": worlds, "agent": agents, "queue": most_teams, "few": min(most_teams, agents, FEW_TEAMS)}[
+            self.unit
+        ]
         packing = 2 if self.narrows and worlds > 2 * most_teams else 1
         return -(-teams // (self.teams * packing)), 1, 1, self.lanes // packing, self.teams * packing, 1
 
@@ -47,12 +50,12 @@ SHAPES: dict[Kernel, LaunchShape] = {
     generate_columns: LaunchShape("queue", 256, 1, 128),
     assign_slots: LaunchShape("world", 1, 2, 64),
     generate_sections: LaunchShape("queue", 256, 1, 128),
-    sense_voxels: LaunchShape("world", 9, 3, 64),
-    hide_voxels: LaunchShape("world", 1, 32, 64),
-    sense_blueprint: LaunchShape("world", 32, 1, 64),
-    sense_readings: LaunchShape("world", 1, 8, 128),
-    sense_lidar: LaunchShape("world", 32, 1, 128),
-    sense_masks: LaunchShape("world", 16, 2, 128),
+    sense_voxels: LaunchShape("agent", 9, 3, 64),
+    hide_voxels: LaunchShape("agent", 1, 32, 64),
+    sense_blueprint: LaunchShape("agent", 32, 1, 64),
+    sense_readings: LaunchShape("agent", 1, 8, 128),
+    sense_lidar: LaunchShape("agent", 32, 1, 128),
+    sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
     draw_frames: LaunchShape("queue", 128, 1, 168),
 }

@@ -1,6 +1,7 @@
 """N worlds on one backend, of one task or of several that share their spaces. api/ checks the arguments."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Tensor
 from voxelgym.backends.cpu import CpuBackend
-from voxelgym.batch.buffers import allocate_buffers, make_shards
+from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version
 from voxelgym.sensors.catalogue import TEXT
@@ -30,17 +31,16 @@ class Batch:
         count: int,
         backend: Backend,
         autoreset: bool = False,
-        players: int = 1,
         sections: int | None = None,
         events: bool = False,
     ) -> None:
         """With `autoreset`, a step restarts the worlds that ended on the step before. Worlds take tasks in turn."""
-        senses, mixed = setups[0].senses, len(setups) > 1
+        senses, players, mixed = setups[0].senses, setups[0].players, len(setups) > 1
         if senses.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(senses.reach))
         self.setups, self.setup = tuple(setups), setups[0]
         self.count, self.backend, self.players = count, backend, players
-        self._arguments = autoreset, players, sections, events
+        self._arguments = autoreset, sections, events
         self.started = False
         self.memory = WorldMemory(backend, setups, count, players, senses.reach, sections)
         self.buffers = allocate_buffers(backend, setups, count, players, events)
@@ -57,6 +57,7 @@ class Batch:
         longest_step = max(setup.options.ticks_per_step for setup in setups)
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         self._unchecked_steps = 0
+        self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors: dict[int, tuple[WorldMemory, WorldImage]] = {}
 
     @property
@@ -97,9 +98,11 @@ class Batch:
         self._unchecked_steps += 1
         if self._unchecked_steps == self._check_every:  # on a GPU, this look waits for the step to finish
             self._unchecked_steps = 0
-            if self.buffers["needs_room"][0]:
-                self.buffers["needs_room"][0] = False
-                self.memory.grow_crowded()
+            crowded = self.backend.to_numpy(self.buffers["needs_room"]).nonzero()[0]
+            if len(crowded):
+                self.buffers["needs_room"][...] = False
+                for index in crowded.tolist():
+                    self.memory.make_room(index)
 
     def observation(self, copy: bool) -> Tensor | dict[str, Tensor]:
         obs, sensors = self.setup.options.obs, [name for name in self.setup.sensors if name != TEXT]
@@ -107,6 +110,17 @@ class Batch:
             return self.backend.flatten([self.buffers[name] for name in sensors])
         arrays = {name: self.backend.copy(self.buffers[name]) if copy else self.buffers[name] for name in sensors}
         return arrays["rgb"] if obs == "rgb" else arrays
+
+    def sense(self, *names: str) -> list[Tensor]:
+        """Reads some sensors now, whether or not the observation has them. Not for the camera's."""
+        if names not in self._extra_sensors:
+            senses = dataclasses.replace(self.setup.senses, names=names)
+            buffers, shards = attach_sensors(self.backend, senses, self._shards, self.count * self.players)
+            self._extra_sensors[names] = buffers, self.backend.launcher(shards, senses.kernels())
+        buffers, launch = self._extra_sensors[names]
+        self._write_back()
+        launch()
+        return [self.backend.copy(buffers[name]) for name in names]
 
     def setup_of(self, index: int) -> Setup:
         return self.setup if len(self.setups) == 1 else self.setups[int(self.buffers["task"][index])]

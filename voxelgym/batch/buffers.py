@@ -11,13 +11,24 @@ from voxelgym.backends.launch_shapes import FEW_TEAMS
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
+from voxelgym.sensors.catalogue import SENSORS, Senses
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.shard import Shard
-from voxelgym.state.task import HEADS
 from voxelgym.tasks.setup import Setup, achievements_of
 
-_BY_WORLD = ("active", "ended", "restart", "reseed", "seed", "elapsed_steps", "overflow", "task", "next_task")
-_BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "success")
+_BY_WORLD = (
+    "active",
+    "ended",
+    "restart",
+    "reseed",
+    "seed",
+    "elapsed_steps",
+    "overflow",
+    "needs_room",
+    "task",
+    "next_task",
+)
+_BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "alive", "success")
 
 
 def allocate_buffers(
@@ -25,10 +36,10 @@ def allocate_buffers(
 ) -> dict[str, Tensor]:
     """The arrays that all shards share, by the name of their field in Shard."""
     agents, setup, senses = worlds * players, setups[0], setups[0].senses
-    shapes: dict[str, tuple[int, ...]] = {"needs_room": (1,), "achievements": (agents, len(achievements_of(setups)))}
+    shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, len(achievements_of(setups)))}
     shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
-    shapes["actions"] = (agents,) if setup.discrete else (agents, HEADS)
+    shapes["actions"] = (agents,) if setup.discrete else (agents, len(setup.head_sizes))
     shapes |= {name: (agents, *senses.space(name).shape) for name in senses.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     if senses.has_camera:
@@ -55,15 +66,35 @@ def make_shards(
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
             "views": min(backend.teams, shard.count * shard.players * setup.senses.tiles),
-            "floods": min(backend.teams, shard.count, FEW_TEAMS) if setup.senses.has_camera else 0,
+            "floods": min(backend.teams, shard.count * shard.players, FEW_TEAMS) if setup.senses.has_camera else 0,
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | memory.tables | own).items():
-            pool = getattr(shard, name)
-            pool.address, pool.length = backend.address(tensor), tensor.nbytes // _element_size(name)
+            _attach(backend, shard, name, tensor)
         shards.append(shard)
         scratch += own.values()
     return shards, scratch
+
+
+def attach_sensors(
+    backend: Backend, senses: Senses, shards: Sequence[Shard], agents: int
+) -> tuple[dict[str, Tensor], list[Shard]]:
+    """New buffers for these sensors, and twins of the shards that fill only those, in every world."""
+    shapes = {name: (agents, *senses.space(name).shape) for name in senses.names} | {"active": (len(shards[0].worlds),)}
+    buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
+    backend.assign(buffers["active"], True)
+    twins = [Shard.from_buffer_copy(shard) for shard in shards]
+    for twin in twins:
+        for name in SENSORS:
+            getattr(twin, name).length = 0
+        for name, tensor in buffers.items():
+            _attach(backend, twin, name, tensor)
+    return buffers, twins
+
+
+def _attach(backend: Backend, shard: Shard, name: str, tensor: Tensor) -> None:
+    pool = getattr(shard, name)
+    pool.address, pool.length = backend.address(tensor), tensor.nbytes // _element_size(name)
 
 
 def _element_size(pool: str) -> int:

@@ -121,16 +121,6 @@ class WorldMemory:
         entities, parked, edits, updates, containers = map(int, counts)
         return room_needed((entities, parked, edits, updates, containers), self._players)
 
-    def grow_crowded(self) -> None:
-        worlds = self.headers()
-        counts = {name: worlds["state"][counter] for name, counter in GROWING_POOLS.items()}
-        most = self._room_for(count.max() for count in counts.values())
-        maybe = np.any([worlds[name]["length"] < needed for name, needed in zip(counts, most, strict=True)], axis=0)
-        for index in np.flatnonzero(maybe):
-            needs = self._room_for(count[index] for count in counts.values())
-            if any(worlds[name]["length"][index] < needed for name, needed in zip(counts, needs, strict=True)):
-                self.make_room(int(index))
-
     def make_room(self, index: int, state: WorldState | None = None) -> None:
         """Grows one world's pools to suit its state, or a state that it is about to take."""
         world = self._header(index)

@@ -80,6 +80,10 @@ class PlayerView(BodyView):
         return EntityView(self._batch, self._index, self._world.entities[link - 1]) if link else None
 
     @property
+    def team(self) -> int:
+        return self._player.team
+
+    @property
     def achievements(self) -> list[str]:
         """The names of those that it has in this episode."""
         terms, progress = self._world.task.terms, self._player.score.progress

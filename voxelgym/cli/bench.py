@@ -25,8 +25,9 @@ _COLUMNS = {
 }
 _LEGEND = """\
 sprint holds forward, sprint, jump and attack; underground starts in a cave; night starts after dusk.
-pixels is 64x64. entities: live in each world, players aside; the cap on monsters is 8.
-sections/step: generated for each step of one world. blocks/s: ground covered in a second of game time."""
+team and apart have 4 agents in a quarter as many worlds, together or thousands of blocks apart, and count their steps.
+pixels is 64x64. entities: live in each world, players aside; the cap on monsters is 8 for each.
+sections/step: generated for each step of one agent. blocks/s: ground covered in a second of game time."""
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +43,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _trial(args: argparse.Namespace, obs: str, row: str) -> Trial:
-    worlds = args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS[obs])
+    players = args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS[obs])
+    worlds = max(players // ROWS[row].get("num_agents", 1), 1)
     length = args.seconds, args.steps, args.warmup_steps
     return Trial(obs, row, args.device, worlds, args.num_threads or 1, args.seed, *length)
 

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from voxelgym.cli.policies import Policy
 from voxelgym.cli.terminal import progress
@@ -15,7 +16,7 @@ from voxelgym.media.video import VideoWriter
 SIZE = 360, 640  # height, width
 VIEW_DISTANCE = 64.0
 SECONDS = 20
-_CAMERA_OPTIONS = "terrain", "view_distance", "fov", "gamma"
+_CAMERA_OPTIONS = "terrain", "num_agents", "view_distance", "fov", "gamma"
 
 
 @contextmanager
@@ -44,17 +45,23 @@ def make_camera(task: str, size: tuple[int, int], options: Mapping[str, Any]) ->
     return gym.make_vec(task, 1, obs="rgb", image_size=size, **chosen)
 
 
+def _frame(envs: Any, camera: Any) -> np.ndarray:
+    """The first agent's view."""
+    frames = camera.restore(envs.snapshot(0))
+    return frames.reshape(-1, *frames.shape[-3:])[0]
+
+
 def film(envs: Any, policy: Policy, camera: Any, video: VideoWriter, steps: int, seed: int) -> dict[str, Any]:
     """Writes the first state and the one after each step, going on into new episodes, and closes the video."""
     observations, _ = envs.reset(seed=seed)
-    first, reward = camera.restore(envs.snapshot(0))[0], 0.0
+    first, reward = _frame(envs, camera), 0.0
     with _stop_requests() as stops, closing(video), progress("Filming", steps) as done:
         for step in range(steps):
             observations, rewards, *_ = envs.step(policy(observations))
             if step == 0:  # not sooner, or a policy that fails at once would replace an older film
                 video.write(first)
-            video.write(camera.restore(envs.snapshot(0))[0])
-            reward += float(rewards[0])
+            video.write(_frame(envs, camera))
+            reward += float(rewards[0].mean())
             done(step + 1)
             if stops:
                 raise KeyboardInterrupt(f"{video.path} has the first {video.frames:,} frames.")

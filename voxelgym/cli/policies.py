@@ -52,7 +52,7 @@ def _call(name: str, policy: Policy, observations: Any) -> Any:
 
 
 def random_policy(envs: Any, seed: int) -> Policy:
-    space, shape = envs.single_action_space, envs.action_space.shape
+    space, shape = envs.agent_action_space, envs.action_space.shape
     choices = space.nvec if space.shape else space.n
     if envs.device == "cpu":
         random = np.random.default_rng(seed)

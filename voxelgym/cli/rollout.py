@@ -2,17 +2,23 @@
 
 import argparse
 import time
+from contextlib import ExitStack, closing
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from voxelgym.api.common import make_setup
+from voxelgym.api.evaluation import Policy
 from voxelgym.api.registry import resolve_id
+from voxelgym.batch.snapshot import RULES_VERSION
 from voxelgym.cli import flags
+from voxelgym.cli.collecting import Collector
 from voxelgym.cli.devices import synchronize
-from voxelgym.cli.policies import Policy, load_policy
+from voxelgym.cli.policies import load_policy
 from voxelgym.cli.tally import Tally
 from voxelgym.cli.terminal import print_facts, progress
+from voxelgym.media.datasets import DatasetWriter
 
 _WORLDS = 16
 
@@ -22,19 +28,25 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_batch(parser, worlds=str(_WORLDS))
     steps = "steps of each world (default: %(default)s)"
     parser.add_argument("--steps", type=flags.at_least(1), default=1000, metavar="N", help=steps)
+    parser.add_argument("--dataset", metavar="ID", help="write the episodes to a Minari dataset, such as mine/chop-v0")
 
 
-def roll_out(envs: Any, policy: Policy, steps: int, seed: int) -> dict[str, Any]:
+def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collector | None = None) -> dict[str, Any]:
     envs.reset(seed=seed)
     envs.step(np.zeros(envs.action_space.shape, np.int64))  # any compiling happens here, off the clock
-    observations, _ = envs.reset(seed=seed)
+    observations, info = envs.reset(seed=seed)
+    if collector:
+        collector.add(observations, info)
     tally = Tally(envs.num_envs, envs.device)
     with progress("Stepping", steps) as done:
         synchronize(envs.device)
         started = time.perf_counter()
         for step in range(steps):
-            observations, *outcome = envs.step(policy(observations))
-            tally.add(*outcome)
+            actions = policy(observations)
+            observations, reward, terminated, truncated, info = envs.step(actions)
+            tally.add(reward, terminated, truncated, info)
+            if collector:
+                collector.add(observations, info, (actions, reward, terminated, truncated))
             done(step + 1)
         synchronize(envs.device)
         seconds = time.perf_counter() - started
@@ -44,13 +56,26 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int) -> dict[str, Any]
     return batch | {"seed": seed} | timing | summary
 
 
+def _open_dataset(args: argparse.Namespace, task: str) -> DatasetWriter:
+    options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
+    if make_setup(task, {"num_agents": args.num_agents} if args.num_agents else {}).options.num_agents:
+        raise ValueError("A Minari dataset is of one agent, in an env that gym.make can build: leave out num_agents.")
+    algorithm = "scripted expert" if args.policy == "expert" else args.policy
+    return DatasetWriter(
+        args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, {"rules_version": RULES_VERSION}
+    )
+
+
 def run(args: argparse.Namespace) -> dict[str, Any]:
     task, make_policy = resolve_id(args.task), load_policy(args.policy)
-    envs = gym.make_vec(task, args.num_envs or _WORLDS, **flags.env_options(args))
-    try:
-        return {"policy": args.policy} | roll_out(envs, make_policy(envs, args.seed), args.steps, args.seed)
-    finally:
-        envs.close()
+    writer = _open_dataset(args, task) if args.dataset else None
+    with ExitStack() as stack:
+        envs = stack.enter_context(closing(gym.make_vec(task, args.num_envs or _WORLDS, **flags.env_options(args))))
+        collector = stack.enter_context(closing(Collector(writer))) if writer else None
+        result = {"policy": args.policy} | roll_out(
+            envs, make_policy(envs, args.seed), args.steps, args.seed, collector
+        )
+    return result | {"dataset": writer and {"id": writer.id, "path": str(writer.path), "episodes": writer.episodes}}
 
 
 def show(result: dict[str, Any]) -> None:
@@ -73,4 +98,6 @@ def show(result: dict[str, Any]) -> None:
     lines |= dict(line for key, line in optional.items() if result[key] is not None)
     if result["overflows"]:
         lines["Overflows"] = "{overflows:,} episodes were cut short by a full world"
+    if result["dataset"]:
+        lines["Dataset"] = "{dataset[id]}: {dataset[episodes]:,} episodes, in {dataset[path]}"
     print_facts((name, line.format(**result)) for name, line in lines.items())

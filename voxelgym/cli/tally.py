@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.api.outcomes import by_world
 from voxelgym.cli.devices import to_device
 
 _SUMS = "episodes", "return", "length", "success", "overflow", "bad_action"
@@ -19,7 +20,7 @@ class Tally:
         self._has_goal = False
 
     def add(self, reward: Any, terminated: Any, truncated: Any, info: dict[str, Any]) -> None:
-        ended, sums = terminated | truncated, self._sums
+        (reward, ended, info), sums = by_world(reward, terminated, truncated, info), self._sums
         self._return += reward
         self._length += self._playing  # the step after an end only resets
         self._playing = ~ended

@@ -22,6 +22,8 @@ ROWS: dict[str, dict[str, Any]] = {
     "sprint": {"actions": "multi"},
     "underground": {"start": "cave"},
     "night": {"start_time": 14_000},
+    "team": {"num_agents": 4},
+    "apart": {"num_agents": 4, "spread": 10_000},
 }
 _MONSTERS = [row["id"] for row in KINDS.values() if row["group"] == "monster"]
 _SAMPLED_WORLDS = 64
@@ -42,6 +44,10 @@ class Trial:
     warmup_steps: int = EPISODE_STEPS  # after one whole episode, the worlds' ages are spread evenly
 
     @property
+    def agents(self) -> int:
+        return int(ROWS[self.row].get("num_agents", 1))
+
+    @property
     def slow(self) -> bool:
         """Whether a whole episode would take minutes."""
         return self.obs == "pixels" and self.device == "cpu"
@@ -55,8 +61,10 @@ def _actions(trial: Trial, envs: Any) -> Iterator[Any]:
     if trial.row == "sprint":  # jumping and digging get it past steps, trunks and cliffs
         action = envs.action(forward=True, sprint=True, jump=True, attack=True)
         return itertools.repeat(to_device(np.tile(action, (trial.num_envs, 1)), envs.device))
-    shape = min(max(_MOST_DRAWN_ACTIONS // trial.num_envs, 16), 4 * EPISODE_STEPS), trial.num_envs
-    drawn = np.random.default_rng(trial.seed).integers(envs.single_action_space.n, size=shape)
+    steps = min(max(_MOST_DRAWN_ACTIONS // (trial.num_envs * trial.agents), 16), 4 * EPISODE_STEPS)
+    drawn = np.random.default_rng(trial.seed).integers(
+        envs.agent_action_space.n, size=(steps, *envs.action_space.shape)
+    )
     return itertools.cycle(list(to_device(drawn, envs.device)))
 
 
@@ -103,8 +111,8 @@ class _Census:
         return np.array([blocks[same].sum(), (self.states["tick"] - earlier.states["tick"])[same].sum()])
 
 
-def _lap(envs: Any, actions: Iterator[Any], steps: int) -> tuple[float, int]:
-    """Seconds taken, and episodes ended."""
+def _lap(envs: Any, actions: Iterator[Any], steps: int) -> tuple[float, int, int]:
+    """Seconds taken, episodes ended, and the agents' steps that follow an end: a reset, or a dead agent waiting."""
     ends = []
     synchronize(envs.device)
     started = time.perf_counter()
@@ -112,7 +120,8 @@ def _lap(envs: Any, actions: Iterator[Any], steps: int) -> tuple[float, int]:
         ends.append(envs.step(action)[2:4])
     synchronize(envs.device)
     seconds = time.perf_counter() - started
-    return seconds, int(sum((terminated | truncated).sum() for terminated, truncated in ends))
+    over = [(terminated | truncated).reshape(envs.num_envs, -1) for terminated, truncated in ends]
+    return seconds, int(sum(rows.all(1).sum() for rows in over)), int(sum(rows.sum() for rows in over))
 
 
 def measure(trial: Trial) -> dict[str, Any]:
@@ -121,24 +130,26 @@ def measure(trial: Trial) -> dict[str, Any]:
     with trial.make(trial.obs) as envs:
         actions = _actions(trial, envs)
         _warm_up(trial, envs, actions)
-        censuses, seconds, steps, resets = [_Census.of(envs)], 0.0, 0, 0
+        censuses, seconds, steps, resets, idle = [_Census.of(envs)], 0.0, 0, 0, 0
         while seconds < trial.seconds or steps < least_steps:
-            took, ended = _lap(envs, actions, lap_steps)
-            seconds, steps, resets = seconds + took, steps + lap_steps, resets + ended
+            took, ended, waited = _lap(envs, actions, lap_steps)
+            seconds, steps, resets, idle = seconds + took, steps + lap_steps, resets + ended, idle + waited
             censuses.append(_Census.of(envs))
         blocks, ticks = np.sum([new.travel_since(old) for old, new in itertools.pairwise(censuses)], axis=0)
+        players = trial.num_envs * trial.agents
         return {
             "obs": trial.obs,
             "row": trial.row,
             "num_envs": trial.num_envs,
+            "num_agents": trial.agents,
             "num_threads": envs.num_threads,
             "steps": steps,
             "seconds": seconds,
-            "steps_per_second": (steps * trial.num_envs - resets) / seconds,  # a reset costs time, and is no step
+            "steps_per_second": (steps * players - idle) / seconds,
             "resets": resets,
             "entities_per_world": float(np.mean([census.entities for census in censuses])),
             "monsters_per_world": float(np.mean([census.monsters for census in censuses])),
-            "sections_per_step": (censuses[-1].generated - censuses[0].generated) / (steps * trial.num_envs),
+            "sections_per_step": (censuses[-1].generated - censuses[0].generated) / (steps * players),
             "blocks_per_second": float(blocks / max(ticks, 1) * envs.unwrapped._batch.setup.ticks_per_second),
-            "megabytes_per_player": envs.unwrapped._batch.size / trial.num_envs / 1e6,
+            "megabytes_per_player": envs.unwrapped._batch.size / players / 1e6,
         }

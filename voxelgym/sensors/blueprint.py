@@ -4,7 +4,7 @@ from voxelgym.jit import barrier, floor, lanes, rule, teams
 from voxelgym.sensors.voxels import crop_heading
 from voxelgym.sim.stage.blueprint import is_in_shape
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import Shard
+from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import World
 
 OFF_SITE, EMPTY, FILLED = 0, 1, 2
@@ -31,9 +31,7 @@ def _sketch(shard: Shard, w: World, body: Entity, agent: int) -> None:
 
 @rule
 def sense_blueprint(shard: Shard) -> None:
-    for offset in teams(shard.count):
-        world = shard.first + offset
+    for offset in teams(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            for player in range(shard.players):
-                w = shard.worlds[world]
-                _sketch(shard, w, w.entities[player], world * shard.players + player)
+            _sketch(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)

@@ -20,7 +20,7 @@ from voxelgym.sensors.readings import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
 from voxelgym.state.shard import GLOW_SIDE, SensorSettings, Shard
-from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS
+from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
 
 _TOP_LABEL = ENTITY_LABELS + KIND_IDS - 1
@@ -34,6 +34,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         "distance": (0, SIMULATED_RADIUS),
         "health": _SHARE,
         "item": _ITEM,
+        "side": _SIGNED,
     },
     "target": {
         "block": (0, BLOCK_IDS - 1),
@@ -66,7 +67,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
 }
 _MASKS = ("action_mask", "item_mask")
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
-SENSORS = (*CAMERA_SENSORS, "voxels", "blueprint", "lidar", "inventory", *FIELDS, *_MASKS)
+SENSORS = (*CAMERA_SENSORS, "voxels", "blueprint", "lidar", "inventory", *FIELDS, "messages", *_MASKS)
 _VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
 PRESETS: dict[str, tuple[str, ...]] = {
     "voxels": _VOXEL_PRESET,
@@ -94,6 +95,7 @@ class Senses:
     inventory_size: int
     action_count: int
     item_choices: int
+    players: int
 
     @property
     def has_camera(self) -> bool:
@@ -121,7 +123,7 @@ class Senses:
             sense_voxels: "voxels" in self.names,
             hide_voxels: "voxels" in self.names and not self.xray,
             sense_blueprint: "blueprint" in self.names,
-            sense_readings: any(name == "inventory" or name in FIELDS for name in self.names),
+            sense_readings: any(name in ("inventory", "messages", *FIELDS) for name in self.names),
             sense_lidar: "lidar" in self.names,
             sense_masks: any(name in _MASKS for name in self.names),
             flood_light: self.has_camera,
@@ -144,6 +146,7 @@ class Senses:
             "voxels": (BLOCK_IDS - 1, self.voxel_size, np.uint8),
             "blueprint": (FILLED, self.voxel_size, np.uint8),
             "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),
+            "messages": (MAX_MESSAGES, (self.players,), np.int16),
             "action_mask": (1, (self.action_count,), np.int8),
             "item_mask": (1, (ITEM_VERBS, self.item_choices), np.int8),
         }

@@ -8,7 +8,7 @@ from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block, hit_entity
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import NOBODY
-from voxelgym.state.shard import Shard
+from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import World
 
 _SPREAD = 150.0  # degrees of pitch that the rings share out
@@ -35,8 +35,7 @@ def _scan(shard: Shard, w: World, player: int, agent: int) -> None:
 
 @rule
 def sense_lidar(shard: Shard) -> None:
-    for offset in teams(shard.count):
-        world = shard.first + offset
+    for offset in teams(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            for player in range(shard.players):
-                _scan(shard, shard.worlds[world], player, world * shard.players + player)
+            _scan(shard, shard.worlds[world], player, agent)

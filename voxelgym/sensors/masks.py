@@ -3,7 +3,7 @@
 from voxelgym.jit import lanes, rule, teams
 from voxelgym.sim.items.aiming import aim_of
 from voxelgym.sim.items.verbs import would_act
-from voxelgym.state.shard import Shard
+from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.task import ITEM_VERBS, Head, Verb
 from voxelgym.state.world import World
 
@@ -25,8 +25,7 @@ def _mask(shard: Shard, w: World, player: int, agent: int) -> None:
 
 @rule
 def sense_masks(shard: Shard) -> None:
-    for offset in teams(shard.count):
-        world = shard.first + offset
+    for offset in teams(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            for player in range(shard.players):
-                _mask(shard, shard.worlds[world], player, world * shard.players + player)
+            _mask(shard, shard.worlds[world], player, agent)

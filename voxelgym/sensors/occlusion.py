@@ -9,7 +9,7 @@ from voxelgym.content.tables import Behaviour, Form
 from voxelgym.jit import floor, rule, threads
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import Shard
+from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import World
 
 UNKNOWN_BLOCK = BLOCK_IDS - 1
@@ -77,7 +77,6 @@ def _hide(shard: Shard, w: World, body: Entity, agent: int) -> None:
 @rule
 def hide_voxels(shard: Shard) -> None:
     for offset in threads(shard.count * shard.players):
-        agent = shard.first * shard.players + offset
-        if shard.active[agent // shard.players]:
-            w = shard.worlds[agent // shard.players]
-            _hide(shard, w, w.entities[agent % shard.players], agent)
+        world, player, agent = agent_of(shard, offset)
+        if shard.active[world]:
+            _hide(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)

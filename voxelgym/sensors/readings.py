@@ -12,16 +12,17 @@ from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.sim.stage.places import goal_point
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import darkness
 from voxelgym.state.entity import MAX_AIR, MAX_FOOD, NOBODY, Entity
-from voxelgym.state.shard import Shard
-from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.shard import Shard, agent_of
+from voxelgym.state.task import INVENTORY_SLOTS, Head
 from voxelgym.state.world import SIMULATED_RADIUS, World
 
 ENTITY_ROWS = 8
-ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS, COMPASS_FIELDS = 7, 5, 15, 9, 11, 5
+ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS, COMPASS_FIELDS = 8, 5, 15, 9, 11, 5
 TOP_SPEED = 4.0  # blocks a tick; a little over a free fall's
 POSE_HEIGHT = 4096.0
 COMPASS_RANGE = 128.0
@@ -46,6 +47,9 @@ def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, dist
     out[at], out[at + 2], out[at + _DISTANCE] = e.kind, e.y - body.y, distance
     out[at + 1], out[at + 3] = _right_and_ahead(body.yaw, e.x - body.x, e.z - body.z)
     out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item if e.stack.count else 0
+    out[at + 7] = 0.0
+    if e.kind == Kind.PLAYER:
+        out[at + 6], out[at + 7] = held(w.players[e.serial]).item, 1.0 if are_allies(w, body.serial, e.serial) else -1.0
 
 
 @rare_rule
@@ -69,7 +73,13 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
         e = w.entities[index]
         distance = distance_to(body, e.x, e.y, e.z)
         spent = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
-        if index == player or e.kind == 0 or spent or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS):
+        if (
+            index == player
+            or e.kind == 0
+            or spent
+            or has_vanished(e)
+            or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS)
+        ):
             continue
         row = rows
         while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
@@ -158,6 +168,15 @@ def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
 
 
 @rule
+def _sense_messages(shard: Shard, w: World, player: int, at: int) -> None:
+    """Its own comes first, and the rest go round from there, so that agents can share one policy."""
+    for place in range(shard.players):
+        speaker = (player + place) % shard.players
+        heard = are_allies(w, player, speaker)
+        shard.messages[at + place] = w.players[speaker].action.choices[Head.MESSAGE] if heard else 0
+
+
+@rule
 def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
     if len(shard.entities):
         _sense_entities(shard, w, player, agent * ENTITY_ROWS * ENTITY_FIELDS)
@@ -174,12 +193,13 @@ def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
         _sense_aim(shard, w.entities[player], agent * AIM_FIELDS)
     if len(shard.compass):
         _sense_compass(shard, w, w.entities[player], agent * COMPASS_FIELDS)
+    if len(shard.messages):
+        _sense_messages(shard, w, player, agent * shard.players)
 
 
 @rule
 def sense_readings(shard: Shard) -> None:
-    for offset in threads(shard.count):
-        world = shard.first + offset
+    for offset in threads(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            for player in range(shard.players):
-                _sense(shard, shard.worlds[world], player, world * shard.players + player)
+            _sense(shard, shard.worlds[world], player, agent)

@@ -4,7 +4,7 @@ from voxelgym.jit import floor, lanes, rule, teams
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.world.blocks import cell_index, find_section, uncached_block
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import Shard
+from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import AIR_SLOT, MISSING, World
 
 Span = tuple[int, int]  # from, and up to but not including
@@ -54,8 +54,7 @@ def _crop(shard: Shard, w: World, player: int, agent: int) -> None:
 
 @rule
 def sense_voxels(shard: Shard) -> None:
-    for offset in teams(shard.count):
-        world = shard.first + offset
+    for offset in teams(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            for player in range(shard.players):
-                _crop(shard, shard.worlds[world], player, world * shard.players + player)
+            _crop(shard, shard.worlds[world], player, agent)

@@ -43,6 +43,7 @@ class Purpose(IntEnum):
     SPAWNER = 32
     DIALS = 33
     STAGE = 34
+    TURNS = 35
 
 
 @rule

@@ -2,6 +2,7 @@
 
 from voxelgym.content.names import Block
 from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.sim.players import are_allies
 from voxelgym.state.entity import Player, Score
 from voxelgym.state.events import EVENT_COLUMNS, EVENT_STARTS, Event, Role, Term
 from voxelgym.state.world import World
@@ -48,7 +49,9 @@ def _record(w: World, player: Player, event: int, subject: int, amount: float) -
     for place in range(w.task.term_count):
         term = w.task.terms[place]
         if term.event == event and _is_about(term, subject):
-            _advance(player.score, term, place, amount)
+            for index in range(len(w.players)):
+                if index == player.index or (term.shared and are_allies(w, index, player.index)):
+                    _advance(w.players[index].score, term, place, amount)
 
 
 @rule
@@ -64,10 +67,12 @@ def record(w: World, player: Player, event: int, subject: int, amount: float) ->
 
 @rare_rule
 def gain(w: World, player: Player, item: int, count: int) -> None:
-    """Items have come into the inventory. Only those beyond what it has parted with count as collected."""
-    repaid = min(player.owed[item], count)
-    player.owed[item] -= repaid
-    record(w, player, Event.COLLECTED, item, count - repaid)
+    """Items have come into the inventory. Only those beyond what its team has parted with count as collected."""
+    for turn in range(len(w.players)):
+        mate = w.players[(player.index + turn) % len(w.players)]
+        repaid = min(mate.owed[item], count) if mate.team == player.team else 0
+        mate.owed[item], count = mate.owed[item] - repaid, count - repaid
+    record(w, player, Event.COLLECTED, item, count)
 
 
 @rule

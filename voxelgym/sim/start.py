@@ -92,14 +92,18 @@ def _give_kit(w: World, player: Player, key: int) -> None:
 @rule
 def _place_player(w: World, index: int, yaw: int) -> None:
     player, body, start, scenery = w.players[index], w.entities[index], w.task.start, w.state.scenery
-    key = prop_key(w, Prop.START, index, 0)
-    x, y, z = locate(w, start.place, key) if start.is_placed else (scenery.origin_x, scenery.origin_y, scenery.origin_z)
+    key, team = prop_key(w, Prop.START, index, 0), index % w.task.teams
+    turn = 360.0 * team / w.task.teams
+    x, y, z = (
+        locate(w, start.place, key, turn) if start.is_placed else (scenery.origin_x, scenery.origin_y, scenery.origin_z)
+    )
     clear(player)
     stand_up(w, player, body, x + 0.5, y, z + 0.5)
     if start.is_placed or w.task.stage.structure_count > 0:
         rise_clear(w, body)
-    player.index, player.start.x, player.start.y, player.start.z = index, x, floor(body.y), z
-    body.yaw = wrap(pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW))) if start.is_turned else yaw
+    player.index, player.team = index, team
+    player.start.x, player.start.y, player.start.z = x, floor(body.y), z
+    body.yaw = wrap(turn + pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW))) if start.is_turned else yaw
     body.pitch = pick_whole(start.pitch, stage_bits(w, key, _FIRST_BODY_DRAW + 1))
     body.health = pick_whole(start.health, stage_bits(w, key, _FIRST_BODY_DRAW + 2))
     player.food = pick_whole(start.food, stage_bits(w, key, _FIRST_BODY_DRAW + 3))

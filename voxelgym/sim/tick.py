@@ -12,7 +12,7 @@ from voxelgym.sim.blocks.redstone import press_plates
 from voxelgym.sim.blocks.spawners import discover_dungeons
 from voxelgym.sim.blocks.updates import update_blocks
 from voxelgym.sim.body.metabolism import metabolise
-from voxelgym.sim.body.respawning import await_respawn
+from voxelgym.sim.body.respawning import leave_belongings, respawn
 from voxelgym.sim.body.sleep import pass_the_night
 from voxelgym.sim.classic import roam, walk_classic
 from voxelgym.sim.entities.crowding import crowd
@@ -28,6 +28,7 @@ from voxelgym.sim.entities.spawning import spawn_mobs
 from voxelgym.sim.items.verbs import act
 from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.physics.walking import walk
+from voxelgym.sim.players import has_vanished, shuffle_turns, whose_turn
 from voxelgym.sim.stage.troops import run_waves
 from voxelgym.sim.vehicles.boats import sail, wreck
 from voxelgym.sim.vehicles.minecarts import roll
@@ -44,8 +45,9 @@ def tick(w: World, first_of_step: bool) -> None:
     for _ in lanes(1):
         if have_players_moved(w):  # first, so that a player who has just arrived finds everything in place
             _greet_players(w)
-        for index in range(len(w.players)):  # before anything moves, so that an action meets the world that was seen
-            act(w, index, first_of_step)
+        shuffle_turns(w)
+        for turn in range(len(w.players)):  # before anything moves, so that an action meets the world that was seen
+            act(w, whose_turn(w, turn), first_of_step)
         run_furnaces(w)
         update_blocks(w)  # after the actions, so that redstone answers a switch within the tick
         list_by_square(w)
@@ -130,8 +132,10 @@ def _affect_others(w: World, index: int) -> None:
     group = w.content.kinds[e.kind].group
     if e.health <= 0.0:
         lie_dying(w, e)
-        if e.kind == Kind.PLAYER and w.task.respawn and e.vehicle == 0:
-            await_respawn(w, w.players[index], e)
+        if e.kind == Kind.PLAYER and (w.task.respawn or len(w.players) > 1):
+            leave_belongings(w, w.players[index], e)
+        if e.kind == Kind.PLAYER and w.task.respawn and has_vanished(e):
+            respawn(w, w.players[index], e)
         return
     if group >= Group.MONSTER:
         do_deeds(w, index)

@@ -11,6 +11,7 @@ HOTBAR_SLOTS = 9
 ARMOUR_SLOTS = 4
 MAX_AIR = 300
 MAX_FOOD = 20
+DYING_TICKS = 20
 FASTEST = 10.0  # blocks a tick, along each axis
 NOBODY = -1  # in place of an entity's index
 
@@ -116,7 +117,9 @@ class Score(Struct):
     reward: f64  # since the last step
     succeeded: flag
     finished: flag  # a term has ended its episode
+    out: flag  # its episode has terminated, though the world may go on
     built: flag
+    won: flag
     achieved: i32  # since the last step
     hurt: f64  # since the last step
     tick: i64  # this and the next four are as they were at the last step
@@ -135,6 +138,7 @@ class Player(Struct):
     action: Action
     held_action: Action
     index: u8
+    team: u8
     selected: u8  # the hotbar slot in the hand
     food: u8
     has_bed: flag

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
-from voxelgym.jit import Array, Struct, f64, i32, struct, table, u8, u16
+from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
 
 MAX_TERMS = 96
 MAX_SUBJECTS = 32  # of one term
@@ -35,6 +35,8 @@ class Event(IntEnum):
     BUILT = 20
     CLEARED = 21
     ACHIEVED = 22
+    WOUNDED = 23
+    WON = 24
 
 
 # An agent's row of event amounts has a column for each subject of each event.
@@ -59,6 +61,7 @@ class Role(IntEnum):
 class Term(Struct):
     event: u8
     role: u8
+    shared: flag  # it counts what the whole team does
     subject_count: u8  # 0 for any subject
     column: u16  # of an achievement, in `info`
     every: f64  # the amount that makes one unit; 0 if any amount counts as it is

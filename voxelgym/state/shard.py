@@ -7,7 +7,7 @@ i * players + a of each array that is kept by agent.
 from typing import Annotated
 
 from voxelgym.content.tables import Content, Skin, Texture
-from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, struct, table, u8, u16, u32
+from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
 from voxelgym.state.task import Task
 from voxelgym.state.world import World
 
@@ -129,7 +129,7 @@ class Shard(Struct):
     overflow: Pool[i64]
     task: Pool[i64]
     next_task: Pool[i64]  # from its next restart on
-    needs_room: Pool[flag]  # one flag for the batch: some pool of some world should grow
+    needs_room: Pool[flag]  # some pool should grow
 
     # By agent.
     actions: Pool[i64]
@@ -137,6 +137,7 @@ class Shard(Struct):
     reward: Pool[f64]
     terminated: Pool[flag]
     truncated: Pool[flag]
+    alive: Pool[flag]  # it has not terminated
     success: Pool[flag]
     achievements: Pool[flag]
     events: Pool[f32]
@@ -152,6 +153,7 @@ class Shard(Struct):
     aim: Pool[f32]
     compass: Pool[f32]
     blueprint: Pool[u8]
+    messages: Pool[i16]
     lidar: Pool[f32]
     action_mask: Pool[i8]
     item_mask: Pool[i8]
@@ -169,3 +171,10 @@ class Shard(Struct):
     section_jobs: Pool[Job]
     column_job_count: Annotated[Array[i32], 1]
     section_job_count: Annotated[Array[i32], 1]
+
+
+@rule
+def agent_of(shard: Shard, offset: int) -> tuple[int, int, int]:
+    """The world, the player there and the row, for one of the shard's agents."""
+    world, player = (offset, 0) if shard.players == 1 else (offset // shard.players, offset % shard.players)
+    return shard.first + world, player, shard.first * shard.players + offset

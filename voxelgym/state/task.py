@@ -9,6 +9,8 @@ from voxelgym.state.events import MAX_TERMS, Term
 from voxelgym.state.stage import Place, Span, Stage
 
 MAX_NAMED_ACTIONS = 1024
+MAX_PLAYERS = 8
+MAX_MESSAGES = 32
 INVENTORY_SLOTS = 36
 
 
@@ -66,6 +68,7 @@ class Head(IntEnum):
     VERB = 6
     ITEM = 7
     AMOUNT = 8
+    MESSAGE = 9  # only in a task that has a channel
 
 
 HEADS = len(Head)
@@ -120,6 +123,9 @@ class Task(Struct):
     time_frozen: flag
     instant_smelting: flag
     discrete: flag
+    friendly_fire: flag
+    teams: i32
+    head_count: i32
     monster_cap: i32  # for each player
     animal_cap: i32
     ticks_per_step: i32
@@ -133,6 +139,6 @@ class Task(Struct):
     terms: Annotated[Array[Term], MAX_TERMS]
     items: Annotated[Array[u16], ITEM_IDS]  # by the choice on the item head
     item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its place in the inventory sensor, or -1
-    actions: Annotated[Array[Action], MAX_NAMED_ACTIONS]
+    actions: Annotated[Array[Action], MAX_NAMED_ACTIONS + MAX_MESSAGES]
     start: Start
     stage: Stage

@@ -65,6 +65,7 @@ class WorldState(Struct):
     edit_count: i32
     update_count: i32
     container_count: i32
+    turns: u32  # this tick's order of the players, 4 bits for each
     pathfinder_count: i32
     exploding: i32  # 1 + the index of the entity that explodes in this tick, or 0
     effort: i32  # what block updates may still spend: see room.py

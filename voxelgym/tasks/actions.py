@@ -5,8 +5,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from voxelgym.content.names import Item, lookup
-from voxelgym.errors import boolean, choice, unknown
-from voxelgym.state.task import HEADS, TURNS, Head, Stance, Verb
+from voxelgym.errors import boolean, choice, unknown, whole
+from voxelgym.state.task import TURNS, Head, Stance, Verb
 
 _FLAGS = {
     "forward": (Head.WALK, 1),
@@ -21,26 +21,27 @@ _FLAGS = {
 _TURNS = {"yaw": Head.YAW, "pitch": Head.PITCH}
 _ITEM_VERBS = {verb.name.lower(): verb for verb in Verb if verb >= Verb.CRAFT}
 _AMOUNTS = ("one", "stack")
-CONTROLS = (*_FLAGS, *_TURNS, *_ITEM_VERBS, "amount")
+CONTROLS = (*_FLAGS, *_TURNS, *_ITEM_VERBS, "amount", "message")
 
 
-def head_sizes(item_choices: Sequence[int]) -> list[int]:
-    return [3, 3, 2, len(Stance), len(TURNS), len(TURNS), len(Verb), len(item_choices), len(_AMOUNTS)]
+def head_sizes(item_choices: Sequence[int], messages: int) -> list[int]:
+    sizes = [3, 3, 2, len(Stance), len(TURNS), len(TURNS), len(Verb), len(item_choices), len(_AMOUNTS)]
+    return sizes + [1 + messages] * (messages > 0)
 
 
-def encode(controls: Mapping[str, Any], item_choices: Sequence[int]) -> list[int]:
+def encode(controls: Mapping[str, Any], item_choices: Sequence[int], messages: int = 0) -> list[int]:
     """The choice on each head of a "multi" action. `item_choices` are the item ids on the item head."""
-    action = [0] * HEADS
+    action = [0] * len(head_sizes(item_choices, messages))
     setters: dict[Head, str] = {}
     for name, value in controls.items():
-        for head, picked in _choices(choice("control", name, CONTROLS), value, item_choices):
+        for head, picked in _choices(choice("control", name, CONTROLS), value, item_choices, messages):
             if head in setters:
                 raise ValueError(f"One action cannot have both {setters[head]} and {name}.")
             action[head], setters[head] = int(picked), name
     return action
 
 
-def _choices(name: str, value: Any, item_choices: Sequence[int]) -> list[tuple[Head, int]]:
+def _choices(name: str, value: Any, item_choices: Sequence[int], messages: int) -> list[tuple[Head, int]]:
     if value is None:
         return []
     if name in _FLAGS:
@@ -50,6 +51,10 @@ def _choices(name: str, value: Any, item_choices: Sequence[int]) -> list[tuple[H
         if isinstance(value, bool) or not isinstance(value, Real) or value not in TURNS:
             raise unknown(f"{name} turn", value, sorted(TURNS))
         return [(_TURNS[name], TURNS.index(value))]
+    if name == "message":
+        if not messages:
+            raise ValueError("There is no channel for a message: set the option messages.")
+        return [(Head.MESSAGE, whole("message", value, 0, messages))]
     if name == "amount":
         return [(Head.AMOUNT, _AMOUNTS.index(choice("amount", value, _AMOUNTS)))]
     item = lookup(Item, value)

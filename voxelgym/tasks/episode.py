@@ -11,9 +11,9 @@ from voxelgym.state.entity import Player
 from voxelgym.state.events import Role
 from voxelgym.state.room import is_short_of_room
 from voxelgym.state.shard import Shard
-from voxelgym.state.task import HEADS, Task
+from voxelgym.state.task import Task
 from voxelgym.state.world import Overflow, World
-from voxelgym.tasks.scoring import start_scoring, take_reward
+from voxelgym.tasks.scoring import close_step, start_scoring, take_reward
 
 
 @rule
@@ -26,11 +26,11 @@ def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
             return False
         copy(player.action, task.actions[number])
         return True
-    for head in range(HEADS):
-        if not 0 <= shard.actions[agent * HEADS + head] < task.head_sizes[head]:
+    for head in range(task.head_count):
+        if not 0 <= shard.actions[agent * task.head_count + head] < task.head_sizes[head]:
             clear(player.action)
             return False
-        player.action.choices[head] = shard.actions[agent * HEADS + head]
+        player.action.choices[head] = shard.actions[agent * task.head_count + head]
     return True
 
 
@@ -51,6 +51,7 @@ def _report(shard: Shard, world: int) -> None:
     for index in range(shard.players):
         agent, score = world * shard.players + index, w.players[index].score
         shard.success[agent] = score.succeeded
+        shard.alive[agent] = not (score.out or score.finished) and (w.entities[index].health > 0.0 or w.task.respawn)
         for column in range(width):
             shard.achievements[agent * width + column] = False
         for place in range(w.task.term_count if width > 0 else 0):
@@ -74,16 +75,16 @@ def _conclude(shard: Shard, world: int) -> None:
     w.state.steps += 1
     truncated = 0 < w.task.max_steps <= w.state.steps or w.state.overflow != Overflow.NONE
     all_terminated = True
+    close_step(w)
     for index in range(shard.players):
-        agent = world * shard.players + index
-        shard.reward[agent] = take_reward(w, index)
-        finished = w.players[index].score.finished
-        shard.terminated[agent] = finished or (w.entities[index].health <= 0.0 and not w.task.respawn)
+        agent, score = world * shard.players + index, w.players[index].score
+        shard.reward[agent] = take_reward(score)
+        terminated = score.out or score.finished or (w.entities[index].health <= 0.0 and not w.task.respawn)
+        shard.terminated[agent], score.out = terminated, terminated and shard.players > 1  # one alone may be revived
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]
     shard.ended[world] = all_terminated or truncated
-    if is_short_of_room(w):
-        shard.needs_room[0] = True
+    shard.needs_room[world] |= is_short_of_room(w)
 
 
 @rule
@@ -135,8 +136,7 @@ def dig_craters(shard: Shard) -> None:
         w = shard.worlds[shard.first + offset]
         if w.state.blast.power > 0.0:
             dig_crater(w)
-            if is_short_of_room(w):
-                shard.needs_room[0] = True
+            shard.needs_room[shard.first + offset] |= is_short_of_room(w)
 
 
 @rule

@@ -9,7 +9,7 @@ from typing import Any
 from voxelgym.errors import boolean, choice, number, sequence, span, whole
 from voxelgym.sensors.catalogue import PRESETS, SENSORS, TEXT
 from voxelgym.state.room import CHECK_TICKS
-from voxelgym.state.task import Difficulty, Site, Terrain
+from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
 
 _LARGEST_IMAGE = 8192
@@ -35,6 +35,11 @@ class Options:
     mobs: bool = True
     difficulty: str = "normal"
     respawn: bool = False
+    num_agents: int | None = None  # None for the single-agent interface
+    teams: int = 1
+    friendly_fire: bool = True
+    messages: int = 0
+    spread: int = 2
     ticks_per_step: int = 1
     break_speed: tuple[float, float] = (1.0, 1.0)
 
@@ -87,6 +92,11 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "mobs": boolean,
     "difficulty": lambda name, value: choice(name, value, (level.name.lower() for level in Difficulty)),
     "respawn": boolean,
+    "num_agents": lambda name, value: None if value is None else whole(name, value, 1, MAX_PLAYERS),
+    "teams": lambda name, value: whole(name, value, 1, MAX_PLAYERS),
+    "friendly_fire": boolean,
+    "messages": lambda name, value: whole(name, value, 0, MAX_MESSAGES),
+    "spread": lambda name, value: whole(name, value, 0, 1_000_000),
     "ticks_per_step": lambda name, value: whole(name, value, 1, CHECK_TICKS),
     "break_speed": lambda name, value: span(name, value, 0.001, 1_000_000),
 }

@@ -5,10 +5,11 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.events import is_counted, record
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
+from voxelgym.sim.players import are_allies
 from voxelgym.sim.stage.blueprint import count_matches
 from voxelgym.sim.stage.places import goal_point
 from voxelgym.sim.world.blocks import get_block
-from voxelgym.state.entity import Entity, Player
+from voxelgym.state.entity import Entity, Player, Score
 from voxelgym.state.events import THE_GOAL, Event
 from voxelgym.state.world import World
 
@@ -80,12 +81,32 @@ def _measure(w: World, player: Player, body: Entity) -> None:
 
 
 @rule
-def take_reward(w: World, index: int) -> float:
-    """A player's reward since the last call."""
-    player = w.players[index]
-    _measure(w, player, w.entities[index])
-    while player.score.achieved > 0:  # one achievement may be to have some others
-        achieved, player.score.achieved = player.score.achieved, 0
-        record(w, player, Event.ACHIEVED, 0, achieved)
-    reward, player.score.reward = player.score.reward, 0.0
+def _has_won(w: World, index: int) -> bool:
+    for other in range(len(w.players)):
+        if w.entities[other].health > 0.0 and not are_allies(w, index, other):
+            return False
+    return w.entities[index].health > 0.0
+
+
+@rule
+def close_step(w: World) -> None:
+    """All are measured before any is paid, since a term may count what a teammate did."""
+    for index in range(len(w.players)):
+        player = w.players[index]
+        if not player.score.out:
+            _measure(w, player, w.entities[index])
+        if w.task.teams > 1 and not player.score.won and _has_won(w, index):
+            player.score.won = True
+            record(w, player, Event.WON, 0, 1.0)
+    for index in range(len(w.players)):
+        player = w.players[index]
+        while player.score.achieved > 0:  # one achievement may be to have some others
+            achieved, player.score.achieved = player.score.achieved, 0
+            record(w, player, Event.ACHIEVED, 0, achieved)
+
+
+@rule
+def take_reward(score: Score) -> float:
+    """The reward since the last call."""
+    reward, score.reward = 0.0 if score.out else score.reward, 0.0
     return reward + 0.0  # never -0.0

@@ -10,8 +10,10 @@ from voxelgym.content.names import ITEM_IDS
 from voxelgym.sensors.catalogue import PRESETS, TEXT, TEXT_SOURCES, Senses
 from voxelgym.sim.classic import CROWD
 from voxelgym.state.room import Counts
-from voxelgym.state.stage import Span
-from voxelgym.state.task import Dial, Difficulty, Site, Task, Terrain
+from voxelgym.state.stage import Place, Span
+from voxelgym.state.task import Dial, Difficulty, Head, Site, Task, Terrain
+from voxelgym.tasks.actions import head_sizes
+from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.task import TaskFile
 from voxelgym.tasks.options import Options
 
@@ -21,6 +23,25 @@ class Setup:
     file: TaskFile
     options: Options
     max_steps: int | None = None  # where the kernel truncates
+
+    def __post_init__(self) -> None:
+        if self.options.teams > self.players:
+            raise ValueError(f"{self.file.id} has {self.options.teams} teams, so num_agents must be at least that.")
+        if self.options.messages < self.file.options.messages:
+            raise ValueError(f"{self.file.id} has {self.file.options.messages} messages, and cannot have fewer.")
+
+    @property
+    def players(self) -> int:
+        return self.options.num_agents or 1
+
+    @functools.cached_property
+    def action_names(self) -> tuple[str, ...]:
+        """The file's, and then one that says each message."""
+        return self.file.action_names + tuple(f"say_{1 + message}" for message in range(self.options.messages))
+
+    @property
+    def head_sizes(self) -> list[int]:
+        return head_sizes(self.file.item_choices, self.options.messages)
 
     @property
     def discrete(self) -> bool:
@@ -41,13 +62,15 @@ class Setup:
         obs = self.options.obs
         if not isinstance(obs, str):
             return obs
-        return PRESETS[obs] + (() if obs in ("rgb", TEXT) else self.file.extra_sensors)
+        return PRESETS[obs] + (
+            () if obs in ("rgb", TEXT) else self.file.extra_sensors + ("messages",) * (self.options.messages > 0)
+        )
 
     @property
     def senses(self) -> Senses:
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
         names = tuple(name for name in dict.fromkeys(wanted) if name != TEXT)
-        sizes = len(self.counted_items), len(self.file.action_names), len(self.file.item_choices)
+        sizes = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
         return Senses(names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, *sizes)
 
     @property
@@ -65,7 +88,15 @@ class Setup:
         task = Task.from_buffer_copy(self.file.task)
         rows = [task.terms[place] for place in range(task.term_count)]
         terms = [(term.event, term.role, [term.subjects[i] for i in range(term.subject_count)]) for term in rows]
-        meaning = self.options.terrain, terms, task.stage.has_goal, task.stage.waves, task.stage.blueprint.block
+        meaning = (
+            self.options.terrain,
+            self.players,
+            self.options.teams,
+            terms,
+            task.stage.has_goal,
+            task.stage.waves,
+            task.stage.blueprint.block,
+        )
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
 
     def pack(self, achievement_names: Sequence[str]) -> Task:
@@ -73,14 +104,24 @@ class Setup:
         options, task = self.options, Task.from_buffer_copy(self.file.task)
         task.terrain, task.site = Terrain[options.terrain.upper()], Site[options.start.upper()]
         task.discrete, task.max_steps = self.discrete, self.max_steps or 0
-        for name in ("mobs", "respawn", "ticks_per_step"):
+        for name in ("mobs", "respawn", "ticks_per_step", "teams", "friendly_fire"):
             setattr(task, name, getattr(options, name))
         task.start.time, task.dials[Dial.BREAK_SPEED] = Span(*options.start_time), Span(*options.break_speed)
         task.difficulty = Difficulty[options.difficulty.upper()]
         task.time_frozen |= task.terrain == Terrain.CLASSIC
         for place, name in enumerate(self.file.achievement_names):
             task.terms[place].column = achievement_names.index(name)
+        self._pack_actions(task)
+        if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
+            side = Span(-options.spread, options.spread)
+            task.start.place, task.start.is_placed = Place(x=side, z=side, on_ground=True), True
         return task
+
+    def _pack_actions(self, task: Task) -> None:
+        task.head_count, task.action_count = len(self.head_sizes), len(self.action_names)
+        fill(task.head_sizes, self.head_sizes)
+        for message in range(self.options.messages):
+            task.actions[len(self.file.action_names) + message].choices[Head.MESSAGE] = 1 + message
 
 
 def achievements_of(setups: Sequence[Setup]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import math
 
+from voxelgym.content.names import Kind
 from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Group, Part
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sensors.camera.colours import is_clear, mixed, tinted
@@ -33,6 +34,7 @@ from voxelgym.sim.angles import sine_cosine, yaw_towards
 from voxelgym.sim.entities.damage import GUARDED_ABOVE
 from voxelgym.sim.physics.collision import Bounds, placed
 from voxelgym.sim.physics.rays import NEVER, hit_box
+from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import TILE, Shard, View
 from voxelgym.state.world import World
@@ -40,6 +42,7 @@ from voxelgym.state.world import World
 Frame = tuple[Triple, Triple, Triple, Triple]  # the eye, forward, right and up, in a model's own space
 _UNIT = 16.0  # model units in a block
 _NEAR = 0.05
+_ALLY, _OPPONENT = 0xFFC828, 0xE82828
 
 
 @rule
@@ -101,13 +104,21 @@ def _is_cube(w: World, e: Entity) -> bool:
 
 
 @rule
-def _box_texel(shard: Shard, w: World, e: Entity, part: Part, box: Bounds, point: Triple, face: int) -> int:
+def _dye(shard: Shard, w: World, view: View, e: Entity) -> int:
+    """A sheep's wool, or a shirt that tells an ally from an opponent."""
+    if e.kind == Kind.PLAYER:
+        return _ALLY if are_allies(w, view.player, e.serial) else _OPPONENT
+    return texel_at(shard, w.content.items[e.stack.item].texture, 0.5, 0.5, 1.0)
+
+
+@rule
+def _box_texel(shard: Shard, w: World, view: View, e: Entity, part: Part, box: Bounds, point: Triple, face: int) -> int:
     x, y = (point[0] - box[0]) / (box[3] - box[0]), (point[1] - box[1]) / (box[4] - box[1])
     across, down = face_point(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
     item = w.content.items[e.stack.item]
     if w.content.kinds[e.kind].part_count > 0:
         texel = _skin_texel(shard, e.kind, part, face, across, down)
-        return tinted(texel, texel_at(shard, item.texture, 0.5, 0.5, 1.0)) if part.dyed else texel
+        return tinted(texel, _dye(shard, w, view, e)) if part.dyed else texel
     if _is_cube(w, e):
         return texel_at(shard, w.content.shapes[w.content.blocks[item.block].shape].textures[face], across, down, 0.0)
     return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
@@ -136,7 +147,7 @@ def _draw_box(
         length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
         if 0.0 < length < view.pixels[row * TILE + column].depth * unit:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
-            texel = _box_texel(shard, w, e, part, box, point, face)
+            texel = _box_texel(shard, w, view, e, part, box, point, face)
             if not is_clear(texel):
                 colour = _flushed(w, e, lit(texel, light, face_shade(face)))
                 write_pixel(shard, view, column, row, length / unit, colour, ENTITY_LABELS + e.kind)
@@ -186,7 +197,12 @@ def draw_entities(shard: Shard, w: World, view: View) -> None:
         kind = w.content.kinds[e.kind]
         dx, dy, dz = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
         radius = kind.height + kind.half_width + 0.5
-        if e.kind != 0 and index != view.player and _may_show(shard, view, (dx, dy, dz), radius):
+        if (
+            e.kind != 0
+            and index != view.player
+            and not has_vanished(e)
+            and _may_show(shard, view, (dx, dy, dz), radius)
+        ):
             eye = scaled((dx, dy, dz), -_UNIT / size_of(w, e))
             frame = eye, triple(view.forward), triple(view.right), triple(view.up)
             y = floor(e.y + (0.0 if kind.group == Group.PROJECTILE else kind.eye))

@@ -10,6 +10,7 @@ from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.blocks.waking import PRESS_TICKS, signal
 from voxelgym.sim.physics.collision import bounds_of, overlap
+from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import beyond_face, get_block, get_data, shape_at
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.search import SEARCH_RADIUS, begin_search, enqueue, is_seen, queued
@@ -97,7 +98,7 @@ def _update_torch(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
 @rule
 def _stands_on(w: World, e: Entity, x: int, y: int, z: int) -> bool:
     pad = x + 0.125, float(y), z + 0.125, x + 0.875, y + 0.25, z + 0.875
-    return w.content.kinds[e.kind].group >= Group.PLAYER and overlap(bounds_of(w, e), pad)
+    return w.content.kinds[e.kind].group >= Group.PLAYER and not has_vanished(e) and overlap(bounds_of(w, e), pad)
 
 
 @rare_rule

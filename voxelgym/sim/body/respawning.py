@@ -1,16 +1,16 @@
-"""Coming back from death, in a task that allows it."""
+"""What a player's death leaves, in a world that goes on, and coming back from it."""
 
 from voxelgym.content.names import Block
 from voxelgym.jit import clear, rare_rule, rule
 from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.body.hunger import FIRST_SATURATION
 from voxelgym.sim.body.sleep import BED_HEIGHT
-from voxelgym.sim.entities.damage import DYING_TICKS
 from voxelgym.sim.entities.drops import spill, spill_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.items.inventory import part_with
 from voxelgym.sim.physics.collision import bounds_of, contents
 from voxelgym.sim.physics.walking import RESTING_VY
+from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity, Player
 from voxelgym.state.events import Event
@@ -43,17 +43,20 @@ def _start_scoring(w: World, player: Player, body: Entity) -> None:
 
 
 @rare_rule
-def await_respawn(w: World, player: Player, body: Entity) -> None:
-    """A dead player drops everything, and returns on its bed if that still stands, or else where it started."""
-    for slot in range(len(player.slots)):
+def leave_belongings(w: World, player: Player, body: Entity) -> None:
+    for slot in range(0 if has_vanished(body) else len(player.slots)):
         stack = player.slots[slot]
         spill(w, stack.item, stack.count, stack.wear, body.x, body.y + 0.3, body.z)
         part_with(player, stack, stack.count)
     spill_xp(w, min(_XP_PER_LEVEL * level_of(player.xp), _MOST_XP), body.x, body.y + 0.3, body.z)
     player.xp = 0
-    if body.death_timer == DYING_TICKS:
-        player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
-        home = player.bed if player.has_bed else player.start
-        stand_up(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
-        _start_scoring(w, player, body)
-        rise_clear(w, body)
+
+
+@rare_rule
+def respawn(w: World, player: Player, body: Entity) -> None:
+    """On its bed if that still stands, or else where it started."""
+    player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
+    home = player.bed if player.has_bed else player.start
+    stand_up(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
+    _start_scoring(w, player, body)
+    rise_clear(w, body)

@@ -15,8 +15,8 @@ BED_HEIGHT = 9 / 16
 
 @rule
 def is_alert(w: World, index: int) -> bool:
-    """Alive and awake, so able to act."""
-    return w.entities[index].health > 0.0 and w.players[index].sleep_ticks == 0
+    """Alive, awake and still in the episode, so able to act."""
+    return w.entities[index].health > 0.0 and w.players[index].sleep_ticks == 0 and not w.players[index].score.out
 
 
 @rule
@@ -50,7 +50,7 @@ def pass_the_night(w: World) -> None:
             asleep = in_bed and w.entities[index].health > 0.0 and sky_darkening(w.state.time) >= NIGHT_DARKENING
             player.sleep_ticks = min(player.sleep_ticks + 1, SLEEP_TICKS + 1) if asleep else 0
             sleepers += int(asleep)
-        all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0
+        all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0 or player.score.out
     if sleepers > 0 and all_rested:
         for index in range(len(w.players)):
             record(w, w.players[index], Event.SLEPT, 0, int(w.players[index].sleep_ticks > 0))

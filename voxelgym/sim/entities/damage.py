@@ -11,7 +11,8 @@ from voxelgym.sim.chance import Purpose, between, tick_bits
 from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.drops import spill, spill_xp
 from voxelgym.sim.events import record
-from voxelgym.state.entity import Entity
+from voxelgym.sim.players import are_allies
+from voxelgym.state.entity import DYING_TICKS, NOBODY, Entity
 from voxelgym.state.events import Event
 from voxelgym.state.room import can_afford
 from voxelgym.state.task import Dial, Difficulty
@@ -19,7 +20,6 @@ from voxelgym.state.world import World
 
 HURT_TICKS = 20
 GUARDED_ABOVE = 10  # while the hurt timer is over this, a hit deals only its excess over the last
-DYING_TICKS = 20
 SAFE_FALL = 3.0
 _KNOCKBACK = 0.4
 _CREDIT_TICKS = 100  # for which a death counts as the attacker's kill
@@ -68,17 +68,30 @@ def _by_difficulty(difficulty: int, amount: float) -> float:
     return 1.5 * amount if difficulty == Difficulty.HARD else amount
 
 
+@rule
+def _wound_by_player(w: World, victim: Entity, amount: float, attacker: int) -> bool:
+    duel, before = victim.kind == Kind.PLAYER, victim.health
+    if duel and (
+        w.players[victim.serial].score.out or (are_allies(w, attacker, victim.serial) and not w.task.friendly_fire)
+    ):
+        return False
+    fresh = hurt(w, victim, amount, True)
+    victim.attacker, victim.attacked_timer = attacker, _CREDIT_TICKS
+    if w.content.kinds[victim.kind].group >= Group.PLAYER:
+        record(w, w.players[attacker], Event.DEALT, victim.kind, before - victim.health)
+    if duel:
+        record(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
+    return fresh
+
+
 @rare_rule
 def wound(w: World, victim: Entity, amount: float, blamed: int) -> bool:
     """`hurt`, by the player or monster with the serial `blamed`, or by NOBODY."""
     if blamed >= len(w.players):
         amount = _by_difficulty(w.task.difficulty, amount) if victim.kind == Kind.PLAYER else amount
-    before, living = victim.health, w.content.kinds[victim.kind].group >= Group.PLAYER
-    fresh = hurt(w, victim, amount, True)
-    if 0 <= blamed < len(w.players) and blamed != victim.serial:
-        victim.attacker, victim.attacked_timer = blamed, _CREDIT_TICKS
-        record(w, w.players[blamed], Event.DEALT, victim.kind, before - victim.health if living else 0.0)
-    return fresh
+    elif blamed != NOBODY and blamed != victim.serial and not w.players[blamed].score.out:
+        return _wound_by_player(w, victim, amount, blamed)
+    return hurt(w, victim, amount, True)
 
 
 @rare_rule

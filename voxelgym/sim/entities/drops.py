@@ -13,6 +13,7 @@ from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import space_in
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
 from voxelgym.sim.physics.motion import move
+from voxelgym.sim.players import whose_turn
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial
 from voxelgym.state.world import World
@@ -78,11 +79,15 @@ def tumble(w: World, e: Entity) -> None:
 
 @rule
 def offer(w: World, e: Entity) -> None:
-    """Lets the players in reach take what they have room for. Who has first pick goes round with the ticks."""
+    """Lets the players in reach take what they have room for."""
     for turn in range(len(w.players) if e.pickup_timer == 0 else 0):
-        index = (w.state.tick + turn) % len(w.players)
+        index = whose_turn(w, turn)
         player, body = w.players[index], w.entities[index]
-        if body.health > 0.0 and not e.removed and overlap(grown(bounds_of(w, body), 1.0, 0.5), bounds_of(w, e)):
+        if (
+            body.health > 0.0
+            and not (e.removed or player.score.out)
+            and overlap(grown(bounds_of(w, body), 1.0, 0.5), bounds_of(w, e))
+        ):
             player.xp += e.xp
             taken = give(w, player, e.stack.item, e.stack.count, e.stack.wear)
             note_recovered(w, e.stack.item, taken)

@@ -124,6 +124,8 @@ def spawn_mobs(w: World) -> None:
     for player in range(len(w.players)):
         if w.players[player].lair_light > 0:
             _finish_monster(w, w.players[player])
+        if w.players[player].score.out:
+            continue
         if phase % interval == 0 and w.task.difficulty != Difficulty.PEACEFUL:
             _try_spawn(w, player, Group.MONSTER, 0, w.state.time)
         if phase % _ANIMAL_INTERVAL == 1:

@@ -13,6 +13,7 @@ from voxelgym.sim.items.handing import exchange
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, placed
 from voxelgym.sim.physics.rays import NEVER
+from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_of
 from voxelgym.sim.world.relief import is_buildable
 from voxelgym.state.entity import NOBODY, Stack
@@ -26,7 +27,7 @@ _SECOND_HALF = 8  # the data bit of a door's top and a bed's head
 def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool:
     for index in range(w.state.entity_end):
         e = w.entities[index]
-        if w.content.kinds[e.kind].group >= Group.VEHICLE:
+        if w.content.kinds[e.kind].group >= Group.VEHICLE and not has_vanished(e):
             for part in range(shape.count):
                 if overlap(bounds_of(w, e), placed(shape.boxes[part], x, y, z)):
                     return True

@@ -32,7 +32,7 @@ def _touches_shape(w: World, dx: int, dz: int) -> bool:
 @rare_rule
 def draw_blueprint(w: World) -> None:
     blueprint, scenery, key = w.task.stage.blueprint, w.state.scenery, prop_key(w, Prop.BLUEPRINT, 0, 0)
-    corner = locate(w, blueprint.place, key)
+    corner = locate(w, blueprint.place, key, 0.0)
     mark_out(scenery.site, corner, blueprint.size)
     if not w.task.stage.has_goal:
         mark_out(scenery.goal, corner, blueprint.size)

@@ -33,11 +33,11 @@ def stage_bits(w: World, key: int, draw: int) -> int:
 
 
 @rare_rule
-def locate(w: World, place: Place, key: int) -> tuple[int, int, int]:
-    """A place on the ground that cannot be dry or open is on top of the sea, or in whatever stands there."""
+def locate(w: World, place: Place, key: int, turn: float) -> tuple[int, int, int]:
+    """`turn` adds to the bearing. With no dry, open ground to be had, it is on the sea, or in what stands there."""
     scenery, x, y, z = w.state.scenery, 0, 0, 0
     for attempt in range(_TRIES):
-        dx, _, dz = direction(pick(place.bearing, stage_bits(w, key, 8 * attempt)), 0.0)
+        dx, _, dz = direction(turn + pick(place.bearing, stage_bits(w, key, 8 * attempt)), 0.0)
         distance = pick(place.distance, stage_bits(w, key, 8 * attempt + 1))
         x = scenery.origin_x + floor(distance * dx + 0.5) + pick_whole(place.x, stage_bits(w, key, 8 * attempt + 2))
         z = scenery.origin_z + floor(distance * dz + 0.5) + pick_whole(place.z, stage_bits(w, key, 8 * attempt + 3))

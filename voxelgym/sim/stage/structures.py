@@ -42,7 +42,7 @@ def build_structures(w: World) -> None:
     for number in range(w.task.stage.structure_count):
         structure = w.task.stage.structures[number]
         for copy in range(pick_whole(structure.count, prop_key(w, Prop.STRUCTURE, number, -1))):
-            corner = locate(w, structure.place, prop_key(w, Prop.STRUCTURE, number, copy))
+            corner = locate(w, structure.place, prop_key(w, Prop.STRUCTURE, number, copy), 0.0)
             corner = corner[0], min(max(corner[1], 0), HEIGHT - structure.size.y), corner[2]
             _build(w, structure, corner)
             if structure.is_goal:

@@ -21,7 +21,7 @@ def muster(w: World, wave: int) -> None:
         troop = w.task.stage.troops[number]
         for copy in range(pick_whole(troop.count, prop_key(w, Prop.TROOP, number, -1)) if troop.wave == wave else 0):
             key = prop_key(w, Prop.TROOP, number, copy)
-            x, y, z = locate(w, troop.place, key)
+            x, y, z = locate(w, troop.place, key, 0.0)
             index = add_entity(w, draw_lot(troop.kinds, stage_bits(w, key, 5)), x + 0.5, y, z + 0.5)
             if index != NO_SLOT:
                 e = w.entities[index]

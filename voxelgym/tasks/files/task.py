@@ -10,7 +10,7 @@ from voxelgym.content.tables import Content
 from voxelgym.errors import whole
 from voxelgym.state.room import Counts
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action, Task
-from voxelgym.tasks.actions import encode, head_sizes
+from voxelgym.tasks.actions import encode
 from voxelgym.tasks.files.checks import MOST, Table, checked_name, fill, keyed, listed, named_rows, reading
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
 from voxelgym.tasks.files.source import FORMAT, chain_of
@@ -95,7 +95,7 @@ def _parse(file: Table) -> TaskFile:
         max_steps=whole("max_steps", file["max_steps"], 1, MOST) if "max_steps" in file else None,
         items=items,
         options=options,
-        action_names=_read_actions(file, items, task, tables),
+        action_names=_read_actions(file, items, task, tables, options.messages),
         achievement_names=read_terms(file, task, tables),
         has_success="success" in file,
         extra_sensors=("compass",) * (task.stage.has_goal or blueprint) + ("blueprint",) * blueprint,
@@ -132,12 +132,14 @@ def _every_action(items: tuple[int, ...] | None, tables: Content) -> dict[str, d
     return rows
 
 
-def _read_actions(file: Table, items: tuple[int, ...] | None, task: Task, tables: Content) -> tuple[str, ...]:
+def _read_actions(
+    file: Table, items: tuple[int, ...] | None, task: Task, tables: Content, messages: int
+) -> tuple[str, ...]:
     choices = _item_choices(items)
 
     def read(row: Table) -> Action:
         action = Action(hold=whole("hold", row.get("hold", 0), 0, 1000))
-        fill(action.choices, encode({key: value for key, value in row.items() if key != "hold"}, choices))
+        fill(action.choices, encode({key: value for key, value in row.items() if key != "hold"}, choices, messages))
         return action
 
     rows = file if "actions" in file else {"actions": _every_action(items, tables)}
@@ -146,7 +148,6 @@ def _read_actions(file: Table, items: tuple[int, ...] | None, task: Task, tables
     places = dict.fromkeys(range(ITEM_IDS), -1) | {item: place for place, item in enumerate(items or choices)}
     task.action_count = len(actions)
     fill(task.actions, actions.values())
-    fill(task.head_sizes, head_sizes(choices))
     fill(task.items, choices)
     fill(task.item_places, places.values())
     return tuple(actions)

@@ -31,13 +31,14 @@ def _subjects(event: Event, row: Table) -> list[int]:
 def _counting(row: Table, role: Role, value: float) -> Term:
     event = Event[choice("event", row["event"], _EVENTS).upper()]
     subjects = _subjects(event, row)
-    term = Term(event, role, len(subjects), value=number("value", row.get("value", value), -1e6, 1e6))
+    term = Term(event, role, subject_count=len(subjects), value=number("value", row.get("value", value), -1e6, 1e6))
+    term.shared = boolean("shared", row.get("shared", False))
     fill(term.subjects, subjects)
     return term
 
 
 def _reward(row: Table) -> Term:
-    keyed(row, ["event", "of", "value", "once", "limit", "every"], required=["event"])
+    keyed(row, ["event", "of", "value", "once", "limit", "every", "shared"], required=["event"])
     term, once = _counting(row, Role.REWARD, 1), boolean("once", row.get("once", False))
     if once and "limit" in row:
         raise ValueError("once = true is a limit of 1: give only one of them.")
@@ -47,7 +48,7 @@ def _reward(row: Table) -> Term:
 
 
 def _condition(role: Role, row: Table, *more_keys: str) -> Term:
-    keyed(row, ["event", "of", "count", "value", *more_keys], required=["event"])
+    keyed(row, ["event", "of", "count", "value", "shared", *more_keys], required=["event"])
     term = _counting(row, role, 0)
     term.every, term.limit = number("count", row.get("count", 1), 1e-9, _LARGEST), 1
     return term

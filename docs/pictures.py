@@ -1,0 +1,88 @@
+"""Draws the pictures of these pages: `make docs`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+from PIL import Image
+from voxelgym_agents import make_expert
+
+import voxelgym
+
+_IMAGES = Path(__file__).parent / "images"
+_MOMENTS: dict[str, tuple[int, int]] = {}  # a seed, and the expert's steps
+_MOBS = "zombie skeleton creeper spider pig cow sheep chicken".split()
+
+
+def _frame(seed: int, arrange: Callable[[voxelgym.WorldView], None], **options: object) -> np.ndarray:
+    env = gym.make("voxelgym/Sandbox-v0", render_mode="rgb_array", render_size=(252, 448), view_distance=96, **options)
+    env.reset(seed=seed)
+    env.unwrapped.world.time = 3000
+    arrange(env.unwrapped.world)
+    return env.render()
+
+
+def _from_above(world: voxelgym.WorldView) -> None:
+    player = world.players[0]
+    player.pos, player.pitch = np.add(player.pos, (0, 14, 0)), 18
+
+
+def _with_mobs(world: voxelgym.WorldView) -> None:
+    player = world.players[0]
+    player.yaw, player.pitch = 0, 8
+    x, y, z = (int(part) for part in np.floor(player.pos))
+    world.fill((x - 3, y - 1, z), (x + 3, y - 1, z + 5), "grass")
+    world.fill((x - 3, y, z), (x + 3, y + 2, z + 5), "air")
+    world.set_block(x + 3, y, z + 4, "crafting_table")
+    world.spawn("zombie", (x - 0.8, y, z + 3.6)).yaw = 200
+    world.spawn("pig", (x + 1.4, y, z + 3.6)).yaw = 140
+
+
+def _by_torchlight(world: voxelgym.WorldView) -> None:
+    player = world.players[0]
+    player.pitch = 10
+    world.set_block(*(int(part) for part in np.floor(player.pos)), "torch")
+
+
+def _views() -> np.ndarray:
+    top = [_frame(2, _from_above, start="forest"), _frame(6, _from_above)]
+    bottom = [_frame(1, _with_mobs, start="trees"), _frame(226, _by_torchlight, start="cave", gamma=0.4)]
+    return np.vstack([np.hstack(top), np.hstack(bottom)])
+
+
+def _mob(kind: str, size: int, distance: float, pitch: float) -> np.ndarray:
+    options = {"terrain": "flat", "mobs": False, "start_time": 6000, "render_size": size}
+    env = gym.make("voxelgym/Sandbox-v0", render_mode="rgb_array", **options)
+    env.reset(seed=0)
+    world = env.unwrapped.world
+    world.fill((-32, 63, 0), (32, 63, 32), "grass")
+    world.players[0].pitch = pitch
+    world.spawn(kind, (0.5, 64, 0.5 + distance), item="white_wool" if kind == "sheep" else None).yaw = 150
+    return env.render().repeat(128 // size, 0).repeat(128 // size, 1)
+
+
+def _mobs() -> np.ndarray:
+    return np.vstack([np.hstack([_mob(kind, *view) for kind in _MOBS]) for view in ((128, 2.2, 20), (64, 5, 8))])
+
+
+def _task(id: str, seed: int, steps: int) -> np.ndarray:
+    """What the first agent sees, some way into the expert's episode."""
+    envs = gym.make_vec(id, 1, render_mode="rgb_array", render_size=(135, 240), view_distance=64)
+    envs.reset(seed=seed)
+    expert = make_expert(envs) if steps else None
+    for _ in range(steps):
+        envs.step(expert(None))
+    return envs.render()[0]
+
+
+def _save(picture: np.ndarray, name: str) -> None:
+    Image.fromarray(picture).save(_IMAGES / f"{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    _save(_views(), "views")
+    _save(_mobs(), "mobs")
+    for id in voxelgym.task_ids():
+        name = id.removeprefix("voxelgym/").removesuffix("-v0")
+        _save(_task(id, *_MOMENTS.get(name, (0, 0))), f"tasks/{name}")

@@ -1,0 +1,88 @@
+"""What the Gymnasium env and the PettingZoo env share: each is a batch of one world."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from voxelgym.api.common import TaskInterface, checked_render_mode, make_setup
+from voxelgym.api.events import RewardFunction, checked_reward_function
+from voxelgym.api.seeds import LARGEST_SEED, fresh_seeds
+from voxelgym.api.text import describe
+from voxelgym.backends.cpu import CpuBackend
+from voxelgym.batch.batch import Batch
+from voxelgym.batch.snapshot import Snapshot
+from voxelgym.batch.world_view import WorldView
+from voxelgym.errors import choice
+from voxelgym.sensors.catalogue import TEXT
+from voxelgym.tasks.setup import Setup
+
+_VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
+
+
+class OneWorld(TaskInterface):
+    render_mode: str | None
+
+    @staticmethod
+    def _checked_setup(task: str | os.PathLike[str], options: Mapping[str, Any]) -> Setup:
+        for name in _VECTOR_OPTIONS & options.keys():
+            raise ValueError(f"{name} is an option of the native vector env: use gym.make_vec.")
+        return make_setup(task, options)
+
+    def _open(self, setup: Setup, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
+        self.render_mode, self._reward_function = (
+            checked_render_mode(render_mode, self.metadata),
+            checked_reward_function(reward_fn),
+        )
+        self._adopt(Batch([setup], 1, CpuBackend(1), events=reward_fn is not None))
+
+    def _restart(self, seed: int | None, generator: np.random.Generator) -> None:
+        if seed is None and not self._batch.started:
+            (seed,) = fresh_seeds(generator, 1)
+        self._batch.reset(np.ones(1, bool), [seed])
+
+    def _checked_action(self, action: Any) -> Any:
+        if isinstance(action, str) and self._batch.setup.discrete:
+            action = self.action_names.index(choice("action", action.strip(), self.action_names))
+        return self._checked_actions(action, ())
+
+    def render(self) -> Any:
+        """The view at `render_size` of the first player who is left, if `render_mode` is "rgb_array"."""
+        if self.render_mode is None:
+            gym.logger.warn('render() needs the option render_mode="rgb_array".')
+            return None
+        self._require_start("render()")
+        return self._studio.frame(0)
+
+    @property
+    def world(self) -> WorldView:
+        self._require_start("using the world")
+        return WorldView(self._batch, 0)
+
+    def snapshot(self) -> Snapshot:
+        """The whole state, random state included."""
+        self._require_start("snapshot()")
+        return self._batch.snapshot([0])
+
+    def state_hash(self) -> int:
+        """64 bits that are equal for equal states, on any device."""
+        self._require_start("state_hash()")
+        return self._batch.images([0])[0].hash()
+
+    def _observation(self, player: int) -> Any:
+        setup, batched = self._batch.setup, self._batch.observation(copy=False)
+        if not isinstance(batched, dict):
+            return batched[player].copy()
+        parts = {
+            name: describe(self._batch, player) if name == TEXT else batched[name][player].copy()
+            for name in setup.sensors
+        }
+        return parts[TEXT] if setup.options.obs == TEXT else parts
+
+    def _info(self, player: int) -> dict[str, Any]:
+        buffers = self._batch.buffers
+        rows = {key: buffers[key][0 if key in ("seed", "overflow") else player] for key in self._info_keys}
+        info = {key: row.copy() if key == "achievements" else row.item() for key, row in rows.items()}
+        return info | {"seed": np.uint64(info["seed"] & LARGEST_SEED)}

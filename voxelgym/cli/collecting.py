@@ -1,0 +1,52 @@
+"""Gathers the episodes of a batch that resets on the next step, for a dataset."""
+
+from typing import Any
+
+import numpy as np
+
+from voxelgym.api.outcomes import on_host
+from voxelgym.media.datasets import DatasetWriter, Episode
+
+_KEPT_INFO = ("success", "achievements")
+
+
+def _on_host(value: Any) -> Any:
+    return {name: on_host(part) for name, part in value.items()} if isinstance(value, dict) else on_host(value)
+
+
+def _row(value: Any, index: int) -> Any:
+    return (
+        {name: part[index].copy() for name, part in value.items()} if isinstance(value, dict) else value[index].copy()
+    )
+
+
+class Collector:
+    def __init__(self, writer: DatasetWriter) -> None:
+        self._writer = writer
+        self._open: dict[int, Episode] = {}  # by world
+
+    def add(self, observations: Any, info: dict[str, Any], step: tuple[Any, Any, Any, Any] | None = None) -> None:
+        """`step` is the actions, rewards, terminated and truncated that led here, or None after a reset."""
+        observations, seeds = _on_host(observations), on_host(info["seed"]).view(np.uint64)
+        kept = {key: on_host(info[key]) for key in _KEPT_INFO if key in info}
+        actions, rewards, terminated, truncated = map(on_host, step or (0, 0, 0, 0))
+        for index, seed in enumerate(seeds.tolist()):
+            if index not in self._open:
+                self._open[index] = Episode(seed, [_row(observations, index)], infos=[_row(kept, index)])
+                continue
+            episode = self._open[index]
+            episode.observations.append(_row(observations, index))
+            episode.infos.append(_row(kept, index))
+            episode.rewards.append(rewards[index].item())
+            episode.actions.append(actions[index].astype(np.int64))
+            episode.terminated, episode.truncated = bool(terminated[index]), bool(truncated[index])
+            if episode.terminated or episode.truncated:
+                self._writer.write(self._open.pop(index))
+
+    def close(self) -> None:
+        """Writes the unfinished episodes, each up to its last whole step."""
+        while self._open:
+            episode = self._open.pop(min(self._open))
+            steps = len(episode.actions)
+            del episode.observations[steps + 1 :], episode.infos[steps + 1 :], episode.rewards[steps:]
+            self._writer.write(episode)

@@ -1,0 +1,10 @@
+"""For Stable-Baselines3: a VecEnv over the native batch, and a feature extractor that embeds ids."""
+
+from voxelgym.errors import require as _require
+
+_require("stable_baselines3", "voxelgym.sb3", "sb3")
+
+from voxelgym.sb3.extractor import VoxelExtractor  # noqa: E402
+from voxelgym.sb3.vec_env import VoxelVecEnv  # noqa: E402
+
+__all__ = ["VoxelExtractor", "VoxelVecEnv"]
