@@ -6,6 +6,7 @@ python examples/sb3_maskable.py --task Coop
 
 import argparse
 
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecMonitor
 
@@ -18,6 +19,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=200_000)
     args = parser.parse_args()
 
+    torch.set_num_threads(1)  # the network is too small to gain from more
     envs = VecMonitor(VoxelVecEnv(args.task, num_worlds=16, max_episode_steps=500))
     model = MaskablePPO(
         "MultiInputPolicy",

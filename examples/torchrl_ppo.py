@@ -36,6 +36,7 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=200)
     args = parser.parse_args()
 
+    torch.set_num_threads(1)  # the network is too small to gain from more
     options = {"obs": ["voxels", "aim"], "voxel_size": (5, 9, 9), "autoreset_mode": "Disabled"}  # TorchRL resets
     native = gym.make_vec("voxelgym/Gather-v0", WORLDS, **options)
     envs = GymWrapper(native, categorical_action_encoding=True)
