@@ -7,7 +7,11 @@ import numpy as np
 
 from voxelgym import WorldView
 
+from .builder import Builder
+from .burrower import Burrower
 from .chopper import Chopper
+from .farmer import Farmer
+from .navigator import Navigator, Runner
 
 
 class Agent(Protocol):
@@ -17,6 +21,12 @@ class Agent(Protocol):
 _AGENTS: dict[str, Callable[[Any], Agent]] = {
     "voxelgym/Gather-v0": Chopper,
     "voxelgym/Treechop-v0": Chopper,
+    "voxelgym/Navigate-v0": Navigator,
+    "voxelgym/NavigateDense-v0": Navigator,
+    "voxelgym/Crowd-v0": Runner,
+    "voxelgym/Farm-v0": Farmer,
+    "voxelgym/Build-v0": Builder,
+    "voxelgym/Night-v0": Burrower,
 }
 
 
