@@ -11,6 +11,7 @@ from .builder import Builder
 from .burrower import Burrower
 from .chopper import Chopper
 from .farmer import Farmer
+from .gladiator import Gladiator
 from .navigator import Navigator, Runner
 
 
@@ -27,6 +28,7 @@ _AGENTS: dict[str, Callable[[Any], Agent]] = {
     "voxelgym/Farm-v0": Farmer,
     "voxelgym/Build-v0": Builder,
     "voxelgym/Night-v0": Burrower,
+    "voxelgym/Combat-v0": Gladiator,
 }
 
 

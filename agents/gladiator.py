@@ -1,0 +1,33 @@
+"""A scripted fighter of waves of monsters, in a walled arena."""
+
+from voxelgym import Block, EntityView, WorldView
+
+from .footwork import feet_of
+from .positioning import Ring
+from .scripts import Script, Scripted
+from .survey import Survey
+from .tactics import Tactics
+
+_HOSTILE = frozenset({"zombie", "skeleton", "creeper", "spider", "arrow"})
+_SURVEYED = 24
+
+
+def _ring(world: WorldView) -> Ring:
+    feet = feet_of(world.players[0])
+    walls = [cell for cell in Survey(world, feet, _SURVEYED).find(Block.BEDROCK) if cell[1] == feet[1]]
+    (left, _, front), (right, _, back) = min(walls), max(walls)
+    return Ring(left + 1, front + 1, right, back)
+
+
+class Gladiator(Scripted):
+    def play(self, world: WorldView) -> Script:
+        player, ring = world.players[0], _ring(world)
+        tactics = Tactics(ring)
+        spent: set[EntityView] = set()
+        while True:
+            present = [entity for entity in world.entities() if entity.kind in _HOSTILE and entity not in spent]
+            spent.update(
+                entity for entity in present if (entity.on_ground if entity.kind == "arrow" else entity.health <= 0)
+            )
+            enemies = [entity for entity in present if entity not in spent]
+            yield tactics.choose(player, enemies)

@@ -1,0 +1,60 @@
+import gymnasium as gym
+import pytest
+from voxelgym_agents import make_expert
+
+import voxelgym
+
+TASKS = ["Navigate", "NavigateDense", "Crowd", "Farm", "Build", "Combat", "Night"]
+
+
+def play(env, expert):
+    while True:
+        _, _, terminated, truncated, info = env.step(expert())
+        if terminated or truncated:
+            return info["success"]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_expert_succeeds_on_the_first_test_seeds(task):
+    with gym.make_vec(f"voxelgym/{task}-v0", 3, num_threads=1) as envs:
+        assert voxelgym.evaluate(envs, make_expert(envs), episodes=3)["successes"] == [True] * 3
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_expert_changes_a_world_only_through_its_actions(task):
+    played, replayed = (gym.make(f"voxelgym/{task}-v0").unwrapped for _ in range(2))
+    played.reset(seed=1)
+    replayed.reset(seed=1)
+    expert = make_expert(played)
+    for _ in range(200):
+        action = expert()
+        replayed.step(action)
+        if played.step(action)[2]:
+            break
+    assert played.state_hash() == replayed.state_hash()
+
+
+def test_the_expert_notices_a_new_episode_even_on_the_same_seed():
+    env = gym.make("voxelgym/Build-v0")
+    expert = make_expert(env)
+    for seed in (0, 0, 1):
+        env.reset(seed=seed)
+        assert play(env, expert)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_an_expert_of_named_actions_refuses_multi(task):
+    env = gym.make(f"voxelgym/{task}-v0", actions="multi")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match='actions="discrete"'):
+        make_expert(env)()
+
+
+@pytest.mark.parametrize("wall", ["dirt", "water"])
+def test_the_navigator_gets_past_a_ring_round_the_start(wall):
+    env = gym.make("voxelgym/Navigate-v0", terrain="flat")
+    env.reset(seed=0)
+    world, (low, high) = env.unwrapped.world, (64, 67) if wall == "dirt" else (61, 63)
+    world.fill((-5, low, -5), (5, high, 5), wall)
+    world.fill((-2, low, -2), (2, high, 2), "air" if wall == "dirt" else "stone")
+    assert play(env, make_expert(env))
