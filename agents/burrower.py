@@ -3,7 +3,7 @@
 from voxelgym import Block, WorldView
 
 from .crosshair import COARSE, aim_to_place, look
-from .footwork import dig, feet_of, follow, walk_to
+from .footwork import Ground, dig, feet_of, follow, walk_to
 from .scripts import Script, Scripted
 from .survey import Cell, Survey, centre_of
 
@@ -29,7 +29,7 @@ def _suits(survey: Survey, cell: Cell) -> bool:
 def _route_to_site(world: WorldView, shunned: set[Cell]) -> list[Cell]:
     """With no good site near, it makes do with where it is."""
     feet = feet_of(world.players[0])
-    survey = Survey(world, feet, _SURVEYED)
+    survey = Ground(world, feet, _SURVEYED)
     if _suits(survey, feet):
         return [feet]
     return survey.route(feet, lambda cell: _suits(survey, cell), shunned, _BUDGET) or [feet]

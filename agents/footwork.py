@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator
 
-from voxelgym import PlayerView, WorldView
+from voxelgym import Block, PlayerView, WorldView
 
 from .crosshair import COARSE, aim_to_dig, best_turn, look, wrapped
 from .scripts import Script
@@ -16,11 +16,20 @@ _AT_REST = 0.005
 _STEPS_FOR_A_BLOCK, _STEPS_TO_TURN = 15, 40
 _DIGGING_STEPS = 800  # enough for stone by hand, afloat
 _LOOK_AHEAD = 5  # cells of a route
+_UNDERFOOT = frozenset({Block.SNOW_LAYER, Block.BROWN_MUSHROOM, Block.RED_MUSHROOM})
+
+
+class Ground(Survey):
+    """A survey for walking, in which snow cover and mushrooms read as air."""
+
+    def __getitem__(self, cell: Cell) -> int:
+        block = super().__getitem__(cell)
+        return Block.AIR if block in _UNDERFOOT else block
 
 
 def feet_of(player: PlayerView) -> Cell:
     x, y, z = player.pos
-    return cell_of((x, y + 0.1, z))
+    return cell_of((x, y + 0.01, z))
 
 
 def level_distance(start: Point, end: Point) -> float:
@@ -79,7 +88,7 @@ def follow(world: WorldView, route: list[Cell]) -> Generator[str, None, Cell | N
     """Returns the cell that it could not get to, or None at the end of the route."""
     player, reached = world.players[0], 0
     while reached < len(route) - 1:
-        ahead, survey = route[reached + 1], Survey(world, feet_of(player), _LOOK_AHEAD + 2)
+        ahead, survey = route[reached + 1], Ground(world, feet_of(player), _LOOK_AHEAD + 2)
         for cell in swept(route[reached], ahead):
             if survey[cell] not in OPEN and not (yield from dig(world, cell)):
                 return ahead

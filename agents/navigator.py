@@ -2,17 +2,19 @@
 
 import math
 
-from voxelgym import WorldView
+from voxelgym import Block, WorldView
 
-from .footwork import feet_of, follow, level_distance, stride
+from .footwork import Ground, feet_of, follow, level_distance, stride
 from .scripts import Script, Scripted
 from .steering import Point
-from .survey import Cell, Survey, cell_of, centre_of
+from .survey import Cell, Survey, cell_of
 
 _LEG = 10  # blocks of approach in one route
-_SEARCHES = (16, 30), (32, 400)  # the radius surveyed, and the dearest route in blocks walked
-_PUSHING_STEPS = 25
-_JUMP_AFTER = 18  # steps of pushing
+_SEARCHES = (16, 30), (32, 150)  # the radius surveyed, and the dearest route in blocks walked
+_ROOFS = frozenset({Block.STONE, Block.DIRT, Block.GRASS})
+_HIGHEST_ROOF = 12
+_PUSHING_STEPS, _JUMP_AFTER = 25, 18
+_LOST_STEPS = 200  # a search that fails is slow, so the next is put off
 
 
 def _goal_of(world: WorldView) -> Point:
@@ -21,15 +23,25 @@ def _goal_of(world: WorldView) -> Point:
     return goal
 
 
-def _next_leg(world: WorldView, feet: Cell, goal: Point, shunned: set[Cell]) -> list[Cell] | None:
-    (x, y, z), left = cell_of(goal), level_distance(centre_of(feet), goal) - _LEG
+def _is_outdoors(survey: Survey, cell: Cell) -> bool:
+    x, y, z = cell
+    return all(survey[x, y + rise, z] not in _ROOFS for rise in range(2, _HIGHEST_ROOF))
+
+
+def _leg(survey: Survey, feet: Cell, goal: Cell, shunned: set[Cell], budget: float) -> list[Cell] | None:
+    """It ends in the open, since a cave that leads the right way leads under the goal."""
+    (x, y, z), left = goal, math.dist(feet, goal) - _LEG
 
     def ends_leg(cell: Cell) -> bool:
         if left > _LEG / 2:
-            return math.hypot(cell[0] - x, cell[2] - z) < left
+            return math.dist(cell, goal) < left and _is_outdoors(survey, cell)
         return abs(cell[0] - x) + abs(cell[2] - z) <= 1 and -1 <= cell[1] - y <= 1
 
-    routes = (Survey(world, feet, radius).route(feet, ends_leg, shunned, budget) for radius, budget in _SEARCHES)
+    return survey.route(feet, ends_leg, shunned, budget)
+
+
+def _next_leg(world: WorldView, feet: Cell, goal: Point, shunned: set[Cell]) -> list[Cell] | None:
+    routes = (_leg(Ground(world, feet, radius), feet, cell_of(goal), shunned, most) for radius, most in _SEARCHES)
     return next(filter(None, routes), None)
 
 
@@ -43,11 +55,12 @@ class Navigator(Scripted):
             tick, route = world.tick, _next_leg(world, feet_of(player), goal, shunned)
             if route is None:
                 shunned.clear()
+                yield from (stride(player, goal, jump=True) for _ in range(_LOST_STEPS))
             elif missed := (yield from follow(world, route)):
                 shunned.add(missed)
-            if route is None or level_distance(player.pos, goal) < 2 or world.tick == tick:
+            if level_distance(player.pos, goal) < 2 or world.tick == tick:
                 for step in range(_PUSHING_STEPS):
-                    yield stride(player, goal, jump=route is None or step > _JUMP_AFTER or not player.on_ground)
+                    yield stride(player, goal, jump=step > _JUMP_AFTER or not player.on_ground)
 
 
 class Runner(Scripted):
