@@ -1,16 +1,17 @@
 """Which scripted agent plays which task."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from voxelgym import WorldView
+from voxelgym import VoxelParallelEnv, VoxelVectorEnv, WorldView
 
 from .builder import Builder
 from .burrower import Burrower
 from .chopper import Chopper
 from .farmer import Farmer
+from .forager import Forager
 from .gladiator import Gladiator
 from .navigator import Navigator, Runner
 
@@ -29,20 +30,31 @@ _AGENTS: dict[str, Callable[[Any], Agent]] = {
     "voxelgym/Build-v0": Builder,
     "voxelgym/Night-v0": Burrower,
     "voxelgym/Combat-v0": Gladiator,
+    "voxelgym/Arena-v0": Gladiator,
+    "voxelgym/Commons-v0": Forager,
 }
+
+
+class _Seat:
+    """A world as one of its players sees it: the same, but that the list of players starts with that one."""
+
+    def __init__(self, world: WorldView, index: int) -> None:
+        self._world, self.players = world, world.players[index:] + world.players[:index]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._world, name)
 
 
 class Expert:
     """A privileged policy: it reads the worlds, ignores observations, and acts only through the actions it returns."""
 
     def __init__(self, env: Any) -> None:
-        self._env, self._batched = env.unwrapped, hasattr(env.unwrapped, "num_envs")
+        self._env = env.unwrapped
         for task in self._env.task_ids:
             if task not in _AGENTS:
                 raise ValueError(f"There is no scripted expert for {task}, only for {', '.join(_AGENTS)}.")
-        space = self._env.single_action_space if self._batched else self._env.action_space
-        self._no_op = np.zeros(space.shape, np.int64)
-        self._agents: dict[tuple[int, str], Agent] = {}
+        self._no_op = np.zeros(self._env.agent_action_space.shape, np.int64)
+        self._agents: dict[tuple[int, int, str], Agent] = {}  # by world, player and task
         self._retired: set[int] = set()
 
     def reset(self) -> None:
@@ -55,18 +67,24 @@ class Expert:
         self._retired.update(map(int, indices))
 
     def __call__(self, observations: Any = None) -> Any:
-        if not self._batched:
-            return self._act(0, self._env.world)
-        worlds = self._env.worlds
-        return np.array([self._no_op if i in self._retired else self._act(i, worlds[i]) for i in range(len(worlds))])
+        env = self._env
+        if isinstance(env, VoxelParallelEnv):
+            return {agent: self._act(0, env.world, env.possible_agents.index(agent)) for agent in env.agents}
+        if not isinstance(env, VoxelVectorEnv):
+            return self._act(0, env.world, 0)
+        players = range(env.num_agents or 1)
+        actions = [[self._act(index, world, player) for player in players] for index, world in enumerate(env.worlds)]
+        return np.array(actions).reshape(env.action_space.shape or ())
 
-    def _act(self, index: int, world: WorldView) -> Any:
-        key = index, world.task
+    def _act(self, index: int, world: WorldView, player: int) -> Any:
+        if index in self._retired:
+            return self._no_op
+        key = index, player, world.task
         if key not in self._agents:
             self._agents[key] = _AGENTS[world.task](self._env)
-        return self._agents[key].act(world)
+        return self._agents[key].act(cast(WorldView, _Seat(world, player)) if player else world)
 
 
 def make_expert(env: Any) -> Expert:
-    """The scripted policy for what `gym.make` or `gym.make_vec` returned."""
+    """The scripted policy for what `gym.make`, `gym.make_vec` or `voxelgym.parallel_env` returned."""
     return Expert(env)

@@ -1,4 +1,4 @@
-"""A scripted fighter of waves of monsters, in a walled arena."""
+"""A scripted fighter of waves of monsters, or of another team, in a walled arena."""
 
 from voxelgym import Block, EntityView, WorldView
 
@@ -22,7 +22,7 @@ def _ring(world: WorldView) -> Ring:
 class Gladiator(Scripted):
     def play(self, world: WorldView) -> Script:
         player, ring = world.players[0], _ring(world)
-        tactics = Tactics(ring)
+        tactics, rivals = Tactics(ring), [other for other in world.players if other.team != player.team]
         spent: set[EntityView] = set()
         while True:
             present = [entity for entity in world.entities() if entity.kind in _HOSTILE and entity not in spent]
@@ -30,4 +30,4 @@ class Gladiator(Scripted):
                 entity for entity in present if (entity.on_ground if entity.kind == "arrow" else entity.health <= 0)
             )
             enemies = [entity for entity in present if entity not in spent]
-            yield tactics.choose(player, enemies)
+            yield tactics.choose(player, [*enemies, *(rival for rival in rivals if rival.health > 0)])

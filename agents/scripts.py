@@ -14,7 +14,7 @@ class Scripted:
     """Plays one world of `env`, which is an unwrapped env or vector env. Call `act` once before each step."""
 
     def __init__(self, env: Any) -> None:
-        if not isinstance(getattr(env, "single_action_space", env.action_space), Discrete):
+        if not isinstance(env.agent_action_space, Discrete):
             raise ValueError(f'The {type(self).__name__} expert plays by named actions: use actions="discrete".')
         self._actions = {name: index for index, name in enumerate(env.action_names)}
         self._seed, self._tick = -1, 0

@@ -41,7 +41,7 @@ def _errors(player: PlayerView, yaw: float, pitch: float) -> tuple[float, float]
 class Steering:
     def __init__(self, env: Any) -> None:
         self._env = env
-        self._discrete = isinstance(getattr(env, "single_action_space", env.action_space), Discrete)
+        self._discrete = isinstance(env.agent_action_space, Discrete)
         self._turns = _SMOOTH_TURNS if env.metadata["render_fps"] == _TICKS_PER_SECOND else _QUICK_TURNS
 
     def nearest_aim(self, player: PlayerView, yaw: float, pitch: float) -> tuple[float, float]:

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import gymnasium as gym
 import pytest
 from voxelgym_agents import make_expert
@@ -58,3 +60,25 @@ def test_the_navigator_gets_past_a_ring_round_the_start(wall):
     world.fill((-5, low, -5), (5, high, 5), wall)
     world.fill((-2, low, -2), (2, high, 2), "air" if wall == "dirt" else "stone")
     assert play(env, make_expert(env))
+
+
+def test_the_arena_expert_beats_a_team_that_acts_at_random():
+    env = voxelgym.parallel_env("Arena", num_agents=4)
+    env.reset(seed=0)
+    expert, returns = make_expert(env), Counter()
+    for agent in env.agents:
+        env.action_space(agent).seed(0)
+    while env.agents:
+        rivals = {agent: env.action_space(agent).sample() for agent in ("agent_1", "agent_3")}
+        _, rewards, _, _, infos = env.step(expert() | rivals)
+        returns.update(rewards)
+    assert infos["agent_0"]["success"] and returns["agent_0"] + returns["agent_2"] > 30
+
+
+def test_sharers_of_the_commons_all_eat_and_leave_the_field_standing():
+    with gym.make_vec("voxelgym/Commons-v0", 1) as envs:
+        envs.reset(seed=0)
+        expert = make_expert(envs)
+        returns = sum(envs.step(expert())[1] for _ in range(5999))
+        crops = envs.worlds[0].get_blocks((-4, 64, -4), (4, 64, 4)) == voxelgym.Block.WHEAT_CROP
+    assert returns.min() >= 45 and crops.sum() > 20

@@ -44,6 +44,10 @@ class TaskInterface:
         setup = batch.setup
         self._batch, self._studio = batch, Studio(batch)
         self._choices = np.array(len(setup.action_names) if setup.discrete else setup.head_sizes)
+        self.agent_observation_space, self.agent_action_space = (
+            self._make_observation_space(),
+            self._make_action_space(),
+        )
         optional = {
             "success": any(one.file.has_success for one in batch.setups),
             "achievements": self.achievement_names,

@@ -33,7 +33,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
                 f"{setup.file.id} has {setup.players} agents: use voxelgym.parallel_env or gym.make_vec, not gym.make."
             )
         self._open(setup, render_mode, reward_fn)
-        self.observation_space, self.action_space = self._make_observation_space(), self._make_action_space()
+        self.observation_space, self.action_space = self.agent_observation_space, self.agent_action_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         for name in options or ():

@@ -74,10 +74,6 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.num_agents = setups[0].options.num_agents
         self._rows = (self.num_envs, self.num_agents) if self.num_agents else (self.num_envs,)
-        self.agent_observation_space, self.agent_action_space = (
-            self._make_observation_space(),
-            self._make_action_space(),
-        )
         self.single_observation_space, self.single_action_space = (
             batch_space(space, self.num_agents) if self.num_agents else space
             for space in (self.agent_observation_space, self.agent_action_space)

@@ -42,7 +42,7 @@ class LaunchShape:
 # Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
     step_worlds: LaunchShape("world", 8, 4, 96, narrows=True),
-    dig_craters: LaunchShape("queue", 128, 1, 96),
+    dig_craters: LaunchShape("few", 256, 1, 64),
     restart_worlds: LaunchShape("world", 1, 2, 128),
     switch_before_restart: LaunchShape("world", 1, 32, 32),
     switch_before_step: LaunchShape("world", 1, 32, 32),

@@ -13,7 +13,7 @@ from voxelgym.state.entity import Entity, Mind
 from voxelgym.state.world import HEIGHT, MOST_NODES, Node, Pathfinder, World
 
 _RADIUS = 15
-_NODES_PER_TICK = 24
+_CELLS_PER_TICK = 12  # a wide mob's node is four
 _LONGEST_PATH = 31  # steps; a mob that has taken them asks again
 _TURN_INTERVAL = 4  # a mob may ask on one tick in this many, so that those with low ids do not always win
 _PAUSE, _PAUSE_AFTER_FAILING = 5, 60
@@ -127,7 +127,7 @@ def continue_search(w: World) -> None:
     if e.serial != search.serial or not e.mind.lost:
         w.state.pathfinder_count = 0
         return
-    for _ in range(_NODES_PER_TICK // span_of(w, e)):
+    for _ in range(_CELLS_PER_TICK if span_of(w, e) == 1 else _CELLS_PER_TICK // 4):
         arrived = _gap(search, search.nodes[search.best]) <= 1
         if arrived or search.front == search.back or search.node_count == MOST_NODES:
             _hand_over(e.mind, search, arrived)

@@ -7,7 +7,7 @@ from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, sp
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.waking import RIPE, signal, wake, wake_leaves, wake_neighbours
 from voxelgym.sim.chance import Purpose, between, fraction, place_bits
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import pile_up, spill
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_at
 from voxelgym.sim.world.editing import set_block
 from voxelgym.state.world import World
@@ -58,13 +58,14 @@ def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
 
 
 @rare_rule
-def drop_loot(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+def drop_loot(w: World, row: BlockRow, x: int, y: int, z: int, first_pile: int) -> None:
+    """It joins a stack whose serial is `first_pile` or later, if one has room."""
     roll = fraction(place_bits(w, Purpose.LOOT, x, y, z, 0))
     for index in range(len(row.drops)):
         drop = row.drops[index]
         if 0.0 <= roll < drop.chance:
             count = between(place_bits(w, Purpose.LOOT, x, y, z, 1), drop.least, drop.most)
-            spill(w, drop.item, count, 0, x + 0.5, y + 0.25, z + 0.5)
+            spill(w, drop.item, count - pile_up(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5)
         roll -= drop.chance
 
 
@@ -76,5 +77,5 @@ def break_block(w: World, x: int, y: int, z: int, drops: bool) -> bool:
     if drops and row.behaviour == Behaviour.CROP:
         _drop_harvest(w, data, x, y, z)
     elif drops:
-        drop_loot(w, row, x, y, z)
+        drop_loot(w, row, x, y, z, w.state.next_serial)
     return True

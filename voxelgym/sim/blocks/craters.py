@@ -17,7 +17,7 @@ from voxelgym.state.world import Blast, World
 _RAYS = 16**3 - 14**3  # through the outer points of a grid
 _STEP = 0.3
 _LOSS = 0.225  # of a ray's strength, for each step
-_STIRRED_PER_TICK = 4
+_STIRRED_PER_TICK = 2
 
 
 @rule
@@ -56,7 +56,7 @@ def _cast(w: World, blast: Blast, ray: int) -> None:
 
 
 @rule
-def _break(w: World, x: int, y: int, z: int, broken: int) -> None:
+def _break(w: World, x: int, y: int, z: int, broken: int, first_pile: int) -> None:
     """Plain ground goes at once, and wakes its neighbours over the next ticks. What cannot be afforded has to wait."""
     row, drops = block_row(w, x, y, z), fraction(place_bits(w, Purpose.BLAST, x, y, z, 0)) * w.state.blast.power < 1.0
     if w.state.effort <= 0:
@@ -66,12 +66,12 @@ def _break(w: World, x: int, y: int, z: int, broken: int) -> None:
     elif set_block(w, x, y, z, Block.AIR, 0):
         schedule(w, x, y, z, Behaviour.NONE, broken // _STIRRED_PER_TICK)
         if drops:
-            drop_loot(w, row, x, y, z)
+            drop_loot(w, row, x, y, z, first_pile)
 
 
 @rule
 def _break_marked(w: World, blast: Blast) -> None:
-    marks, reach, broken = w.crater[0], _reach(blast.power), 0
+    marks, reach, broken, first_pile = w.crater[0], _reach(blast.power), 0, w.state.next_serial
     centre_x, centre_y, centre_z = floor(blast.x), floor(blast.y), floor(blast.z)
     for y in range(centre_y - reach, centre_y + reach + 1):
         for z in range(centre_z - reach, centre_z + reach + 1):
@@ -80,7 +80,7 @@ def _break_marked(w: World, blast: Blast) -> None:
                 for x in range(centre_x - reach, centre_x + reach + 1):
                     if marks.cells[cell_index(x, y, z)]:
                         marks.cells[cell_index(x, y, z)] = False
-                        _break(w, x, y, z, broken)
+                        _break(w, x, y, z, broken, first_pile)
                         broken += 1
 
 

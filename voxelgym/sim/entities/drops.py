@@ -10,7 +10,7 @@ from voxelgym.sim.entities.nearby import area_round, first_in, next_in
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y, nearest_player
 from voxelgym.sim.events import note_recovered
 from voxelgym.sim.items.inventory import give
-from voxelgym.sim.items.stacks import space_in
+from voxelgym.sim.items.stacks import space_in, top_up
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.players import whose_turn
@@ -44,6 +44,16 @@ def spill(w: World, item: int, count: int, wear: int, x: float, y: float, z: flo
         e.stack.item, e.stack.count, e.stack.wear, e.pickup_timer = item, count, wear, PICKUP_DELAY
         _toss(w, e)
     return index
+
+
+@rule
+def pile_up(w: World, item: int, count: int, first_serial: int) -> int:
+    """Adds to a stack of the item that has been dropped since that serial. Returns how many fitted."""
+    for index in range(w.state.entity_end if first_serial < w.state.next_serial else 0):
+        e = w.entities[index]
+        if e.kind == Kind.ITEM and e.serial >= first_serial and space_in(w, e.stack, item) > 0:
+            return top_up(w, e.stack, item, count, 0)
+    return 0
 
 
 @rare_rule

@@ -25,13 +25,15 @@ def ask_to_explode(w: World, index: int) -> None:
 
 @rule
 def _exposure(w: World, source: Entity, e: Entity) -> float:
+    """The share of a grid of points in its box that the blast can see. A small thing has only one."""
     box, y, seen = bounds_of(w, e), source.y + _LIFT, 0
-    for point in range(_SAMPLES**3):
-        dx = box[0] + (point % _SAMPLES + 0.5) * (box[3] - box[0]) / _SAMPLES - source.x
-        dy = box[1] + (point // _SAMPLES % _SAMPLES + 0.5) * (box[4] - box[1]) / _SAMPLES - y
-        dz = box[2] + (point // _SAMPLES**2 + 0.5) * (box[5] - box[2]) / _SAMPLES - source.z
+    side = _SAMPLES if w.content.kinds[e.kind].height > 0.5 else 1
+    for point in range(side * side * side):
+        dx = box[0] + (point % side + 0.5) * (box[3] - box[0]) / side - source.x
+        dy = box[1] + (point // side % side + 0.5) * (box[4] - box[1]) / side - y
+        dz = box[2] + (point // (side * side) + 0.5) * (box[5] - box[2]) / side - source.z
         seen += hit_block(w, (source.x, y, source.z, dx, dy, dz), 1.0, Stops.SOLIDS)[0] == NEVER
-    return seen / _SAMPLES**3
+    return seen / (side * side * side)
 
 
 @rule
