@@ -7,6 +7,7 @@ from voxelgym.api.env import VoxelEnv
 from voxelgym.api.evaluation import evaluate
 from voxelgym.api.events import Events
 from voxelgym.api.parallel import VoxelParallelEnv, env, parallel_env
+from voxelgym.api.recording import RecordWorlds, record
 from voxelgym.api.registry import register_built_in as _register_built_in
 from voxelgym.api.registry import register_task, task_ids
 from voxelgym.api.seeds import TEST_SEEDS, TRAIN_SEEDS
@@ -33,6 +34,7 @@ __all__ = [
     "Kind",
     "Overflow",
     "PlayerView",
+    "RecordWorlds",
     "Snapshot",
     "VoxelEnv",
     "VoxelParallelEnv",
@@ -41,6 +43,7 @@ __all__ = [
     "env",
     "evaluate",
     "parallel_env",
+    "record",
     "register_task",
     "task_ids",
 ]

@@ -34,14 +34,26 @@ def check_writable(path: Path) -> None:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Holds Ctrl-C back until the block ends, for a write that cannot be made atomic."""
-    if threading.current_thread() is not threading.main_thread():
+    with stop_requests() as requests:
         yield
-        return
-    presses: list[int] = []
-    handler = signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+    for number in requests:
+        signal.raise_signal(number)
+
+
+@contextmanager
+def stop_requests() -> Iterator[list[int]]:
+    """Collects Ctrl-C and SIGTERM, so that a loop can stop where its files are whole. A second one interrupts at once."""
+    requests: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        requests.append(number)
+        if len(requests) > 1:
+            raise KeyboardInterrupt
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, note) for number in numbers}
     try:
-        yield
+        yield requests
     finally:
-        signal.signal(signal.SIGINT, handler)
-    if presses:
-        signal.raise_signal(signal.SIGINT)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,7 +1,7 @@
 """What the single env and the vector env share."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ from gymnasium.error import ResetNeeded
 
 from voxelgym.api.registry import load_task
 from voxelgym.api.text import text_space
+from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.studio import Studio
 from voxelgym.content.names import Item
 from voxelgym.errors import unknown
+from voxelgym.film.studio import Studio
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.state.task import Head, Verb
 from voxelgym.tasks.actions import encode
@@ -25,6 +26,16 @@ METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
 def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> Setup:
     file = load_task(task)
     return Setup(file, file.options.updated(options), max_steps)
+
+
+def cameras_for(setup: Setup, backend: Backend) -> Callable[[Batch], None] | None:
+    if not setup.senses.has_camera or setup.senses.casts_rays:
+        return None
+    if not backend.on_host:
+        raise ValueError('renderer="gl" draws from worlds on the CPU. On CUDA use "raycast", which is far faster.')
+    from voxelgym.gl.cameras import GLCameras
+
+    return GLCameras()
 
 
 def checked_render_mode(mode: Any, metadata: Mapping[str, Any]) -> str | None:

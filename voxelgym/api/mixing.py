@@ -28,7 +28,7 @@ def _shared(setup: Setup) -> dict[str, Any]:
     """What the worlds of one batch cannot differ in."""
     senses = dataclasses.asdict(setup.senses)
     if not setup.senses.has_camera:
-        del senses["gamma"], senses["fov"], senses["image_size"]
+        del senses["gamma"], senses["fov"], senses["image_size"], senses["renderer"]
     actions, items = senses.pop("action_count"), senses.pop("item_choices")
     shared = {"obs": setup.options.obs, "sensors": senses.pop("names"), "actions": setup.options.actions}
     shared |= {name: getattr(setup.options, name) for name in ("num_agents", "teams", "messages")}

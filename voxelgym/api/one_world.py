@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import TaskInterface, checked_render_mode, make_setup
+from voxelgym.api.common import TaskInterface, cameras_for, checked_render_mode, make_setup
 from voxelgym.api.events import RewardFunction, checked_reward_function
 from voxelgym.api.seeds import LARGEST_SEED, fresh_seeds
 from voxelgym.api.text import describe
@@ -36,7 +36,8 @@ class OneWorld(TaskInterface):
             checked_render_mode(render_mode, self.metadata),
             checked_reward_function(reward_fn),
         )
-        self._adopt(Batch([setup], 1, CpuBackend(1), events=reward_fn is not None))
+        backend = CpuBackend(1)
+        self._adopt(Batch([setup], 1, backend, events=reward_fn is not None, cameras=cameras_for(setup, backend)))
 
     def _restart(self, seed: int | None, generator: np.random.Generator) -> None:
         if seed is None and not self._batch.started:

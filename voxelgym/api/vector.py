@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from voxelgym.api.common import METADATA, TaskInterface, checked_render_mode
+from voxelgym.api.common import METADATA, TaskInterface, cameras_for, checked_render_mode
 from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
 from voxelgym.api.joint_state import joint_state, joint_state_space
 from voxelgym.api.mixing import make_setups, task_number
@@ -69,7 +69,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             num_threads = max(min(usable_cores(), useful), 1)
         backend = open_backend(device, whole("num_threads", num_threads, 1, MOST_THREADS))
         autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None))
+        cameras = cameras_for(setups[0], backend)
+        self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras))
         self.device, self.num_threads = backend.device, backend.threads
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.num_agents = setups[0].options.num_agents

@@ -1,13 +1,14 @@
 """N worlds on one backend, of one task or of several that share their spaces. api/ checks the arguments."""
 
 import dataclasses
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from voxelgym.backends import open_backend
-from voxelgym.backends.base import Backend, Tensor
+from voxelgym.backends.base import Backend, Kernel, Tensor
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
@@ -33,14 +34,19 @@ class Batch:
         autoreset: bool = False,
         sections: int | None = None,
         events: bool = False,
+        cameras: Callable[["Batch"], None] | None = None,
     ) -> None:
-        """With `autoreset`, a step restarts the worlds that ended on the step before. Worlds take tasks in turn."""
+        """With `autoreset`, a step restarts the worlds that ended on the step before. Worlds take tasks in turn.
+
+        `cameras` fills the camera sensors of the active worlds, in place of the ray caster.
+        """
         senses, players, mixed = setups[0].senses, setups[0].players, len(setups) > 1
         if senses.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(senses.reach))
         self.setups, self.setup = tuple(setups), setups[0]
         self.count, self.backend, self.players = count, backend, players
-        self._arguments = autoreset, sections, events
+        self._arguments = autoreset, sections, events, cameras
+        self._cameras = cameras
         self.started = False
         self.memory = WorldMemory(backend, setups, count, players, senses.reach, sections)
         self.buffers = allocate_buffers(backend, setups, count, players, events)
@@ -49,9 +55,7 @@ class Batch:
             self.memory.record_events_in(self.buffers["events"])
         self._shards, self._scratch = make_shards(backend, self.setup, self.memory, self.buffers, autoreset)
         self._kernels = [*_TERRAIN_KERNELS, *senses.kernels()]
-        self._refresh = backend.launcher(
-            self._shards, [*[switch_before_restart] * mixed, restart_worlds, *self._kernels]
-        )
+        self._refresh = self._launcher([*[switch_before_restart] * mixed, restart_worlds, *self._kernels])
         self._step_kernels = [*[switch_before_step] * mixed, step_worlds, dig_craters, *self._kernels]
         self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
         longest_step = max(setup.options.ticks_per_step for setup in setups)
@@ -59,6 +63,24 @@ class Batch:
         self._unchecked_steps = 0
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors: dict[int, tuple[WorldMemory, WorldImage]] = {}
+
+    def _launcher(self, kernels: Sequence[Kernel]) -> Callable[[], None]:
+        launch, cameras, batch = self.backend.launcher(self._shards, kernels), self._cameras, weakref.proxy(self)
+        if cameras is None:
+            return launch
+
+        def launch_and_draw() -> None:
+            launch()
+            cameras(batch)
+
+        return launch_and_draw
+
+    def show(self, image: WorldImage, arrange: Callable[[World], None]) -> None:
+        """Gives a batch of one world on the host this state, lets `arrange` change it, and senses it."""
+        self.memory.load(0, image)
+        arrange(self.on_host(0)[0])
+        self.buffers["active"][0] = True
+        self._refresh()
 
     @property
     def size(self) -> int:
@@ -89,7 +111,7 @@ class Batch:
 
     def step(self, actions: Any) -> None:
         if self._step is None:
-            self._step = self.backend.launcher(self._shards, self._step_kernels)
+            self._step = self._launcher(self._step_kernels)
         self._write_back()
         if "events" in self.buffers:
             self.buffers["events"][...] = 0

@@ -42,7 +42,7 @@ def allocate_buffers(
     shapes["actions"] = (agents,) if setup.discrete else (agents, len(setup.head_sizes))
     shapes |= {name: (agents, *senses.space(name).shape) for name in senses.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
-    if senses.has_camera:
+    if senses.casts_rays:
         buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
         buffers |= {
             "textures": backend.upload(texture_table().tobytes()),
@@ -66,7 +66,7 @@ def make_shards(
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
             "views": min(backend.teams, shard.count * shard.players * setup.senses.tiles),
-            "floods": min(backend.teams, shard.count * shard.players, FEW_TEAMS) if setup.senses.has_camera else 0,
+            "floods": min(backend.teams, shard.count * shard.players, FEW_TEAMS) if setup.senses.casts_rays else 0,
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | memory.tables | own).items():

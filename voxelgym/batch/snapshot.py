@@ -4,7 +4,10 @@ import functools
 import hashlib
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from voxelgym.jit.structs import dtype_of
+from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.world import Pathfinder, Update, WorldState
@@ -49,3 +52,8 @@ class Snapshot:
 
     def __len__(self) -> int:
         return len(self._images)
+
+
+def changed_cells(old: np.ndarray, new: np.ndarray) -> list[tuple[int, int, int]]:
+    """Where two worlds' edits differ."""
+    return [key_place(key) for key in np.unique(np.setxor1d(old, new, assume_unique=True) >> VALUE_BITS).tolist()]

@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import NoReturn
@@ -54,7 +55,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(args: argparse.Namespace) -> int:
     command = _COMMANDS[args.command]
-    with redirect_stdout(sys.stderr if args.json else sys.stdout):  # a user's policy may print
+    with (
+        warnings.catch_warnings(),
+        redirect_stdout(sys.stderr if args.json else sys.stdout),
+    ):  # a user's policy may print
+        warnings.showwarning = lambda message, *_, **__: _complain(str(message))
         result = command.run(args)
     if args.json:
         print(json.dumps(result, indent=2))

@@ -1,4 +1,4 @@
-"""Check the installation: versions, the cache, stepping on the CPU and on CUDA, and video."""
+"""Check the installation: versions, the cache, stepping on the CPU and on CUDA, video and GL."""
 
 import argparse
 import platform
@@ -16,14 +16,16 @@ from voxelgym import RULES_VERSION, __version__
 from voxelgym.backends.cpu import usable_cores
 from voxelgym.cli.devices import hardware, processor
 from voxelgym.cli.terminal import print_facts
+from voxelgym.gl.context import is_software, renderer_name
 from voxelgym.jit import cache
 from voxelgym.media.video import VideoWriter
 
-_PACKAGES = "numpy", "numba", "gymnasium", "av", "torch", "numba-cuda", "stable-baselines3"
+_PACKAGES = "numpy", "numba", "gymnasium", "pettingzoo", "moderngl", "av", "torch", "numba-cuda", "stable-baselines3"
 _WORLDS, _STEPS = 2, 8
 _ADVICE = {
     "cpu": "Reinstall voxelgym in a fresh virtual environment. `voxelgym rollout Gather --debug` shows where it fails.",
     "video": "Only record and demo need it.",
+    "gl": "Without it, large frames are drawn by the ray caster, which is slower.",
     "cuda": (
         'Only device="cuda" needs it. It takes an NVIDIA GPU that `nvidia-smi` lists, a CUDA build of torch, and the '
         "[cuda12] or [cuda13] extra, no newer than the CUDA version that `nvidia-smi` prints."
@@ -61,6 +63,10 @@ def _check_video() -> str:
     return "encoded H.264"
 
 
+def _check_gl() -> str:
+    return renderer_name() + " (software)" * is_software()
+
+
 def _outcome(check: Callable[[], str], advice: str) -> dict[str, Any]:
     try:
         return {"ok": True, "detail": check(), "advice": None}
@@ -76,7 +82,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         versions[package] = None
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
-    checks = {"cpu": _check_cpu, "video": _check_video, "cuda": _check_cuda}
+    checks = {"cpu": _check_cpu, "video": _check_video, "gl": _check_gl, "cuda": _check_cuda}
     outcomes = {name: _outcome(check, _ADVICE[name]) for name, check in checks.items()}
     folder = cache.directory()
     return {

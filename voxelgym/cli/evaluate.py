@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium as gym
 
 from voxelgym.api.evaluation import MOST_EPISODES, evaluate
+from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
-from voxelgym.cli.policies import load_policy
 from voxelgym.cli.terminal import print_facts, print_table, progress
 from voxelgym.media.charts import check_chart_path, draw_evaluation
 

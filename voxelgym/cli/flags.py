@@ -53,6 +53,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "difficulty": {"help": "peaceful, easy, normal or hard"},
     "start_time": {"type": int, "metavar": "TICKS", "help": "the time of day at the start: 6000 is noon"},
     "num_agents": {"type": int, "metavar": "N", "help": "players in each world, up to 8"},
+    "renderer": {"help": "of the camera sensors: raycast or gl"},
     "image_size": {"type": size, "metavar": "WxH", "help": "of the camera sensors"},
     "view_distance": {"type": float, "metavar": "BLOCKS", "help": "how far the camera sees"},
     "fov": {"type": float, "metavar": "DEGREES", "help": "the camera's field of view"},

@@ -1,43 +1,56 @@
-"""Film a policy to an mp4."""
+"""Film a policy to an mp4 or a GIF."""
 
 import argparse
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
+from voxelgym.api.recording import SECONDS, record
+from voxelgym.cli import flags
+from voxelgym.cli.terminal import progress
+from voxelgym.film.overlays import OVERLAYS
 
-from voxelgym.api.registry import resolve_id
-from voxelgym.cli import filming, flags
-from voxelgym.cli.policies import load_policy
-from voxelgym.media.video import VideoWriter, require_encoder
+_FILM_FLAGS = "steps until worlds size fps speed camera hud overlays all_agents draw_with distance".split()
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_task(parser)
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the mp4 to write")
-    parser.add_argument("--size", type=flags.size, default=filming.SIZE, metavar="WxH", help="(default: 640x360)")
-    steps = f"steps to film, at a frame each (default: {filming.SECONDS} s of game time)"
-    parser.add_argument("--steps", type=flags.at_least(1), metavar="N", help=steps)
-    parser.add_argument("--fps", type=float, help="frames a second (default: the speed of the game)")
-    parser.add_argument("--device", default="cpu", help="where the world runs: cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument("--device", default="cpu", help="where the worlds run: cpu, cuda or cuda:N (default: cpu)")
+    film = parser.add_argument_group("the film")
+    film.add_argument("--out", type=Path, required=True, metavar="FILE", help="the mp4 or GIF to write")
+    film.add_argument("--steps", type=flags.at_least(1), metavar="N", help=f"(default: {SECONDS} s of film)")
+    film.add_argument("--until", metavar="EVENT", help="stop sooner, at the episode's end or at success")
+    film.add_argument("--size", type=flags.size, metavar="WxH", help="(default: 640x360)")
+    film.add_argument("--fps", type=float, help="frames a second (default: 60, or 20 for a GIF)")
+    film.add_argument("--speed", type=float, metavar="FACTOR", help="of the film against the game (default: 1)")
+    film.add_argument("--camera", help="first, third or overhead (default: first)")
+    film.add_argument("--hud", action=argparse.BooleanOptionalAction, help="the hotbar and meters (default: on)")
+    overlays = f"all, or some of {','.join(OVERLAYS)}"
+    film.add_argument("--overlays", type=lambda text: text.replace(",", " ").split(), metavar="LIST", help=overlays)
+    film.add_argument("--worlds", type=flags.at_least(1), metavar="N", help="film a grid of this many")
+    film.add_argument(
+        "--all-agents", action="store_true", default=None, help="a view for each agent, and not the first alone"
+    )
+    film.add_argument(
+        "--draw-with", metavar="RENDERER", help="gl, raycast, or auto for GL where there is one (default)"
+    )
+    film.add_argument(
+        "--distance", type=float, metavar="BLOCKS", help="how far the film sees (default: 128, or 64 by rays)"
+    )
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    require_encoder()
-    task, make_policy, options = resolve_id(args.task), load_policy(args.policy), flags.env_options(args)
-    if args.policy == "expert":
-        options.setdefault("actions", "multi")  # its small turns film better
-    with closing(gym.make_vec(task, 1, **options)) as envs:
-        policy, rate = make_policy(envs, args.seed), envs.metadata["render_fps"]
-        steps = args.steps or round(filming.SECONDS * rate)
-        with (
-            closing(filming.make_camera(task, args.size, options)) as camera,
-            VideoWriter(args.out, rate if args.fps is None else args.fps) as video,
-        ):
-            film = filming.film(envs, policy, camera, video, steps, args.seed)
-    return {"task": task, "policy": args.policy, "seed": args.seed} | film
+    options = flags.env_options(args) | {
+        name: getattr(args, name) for name in _FILM_FLAGS if getattr(args, name) is not None
+    }
+    with progress("Filming", 1) as done:
+        return {"policy": args.policy} | record(
+            args.task, args.out, args.policy, seed=args.seed, progress=done, **options
+        )
+
+
+def described(film: dict[str, Any]) -> str:
+    return "{out}: {seconds:.1f} s, {frames:,} frames of {width}x{height}".format(**film)
 
 
 def show(result: dict[str, Any]) -> None:
-    print(f"Wrote {filming.described(result)}. Total reward: {result['total_reward']:g}.")
+    print(f"Wrote {described(result)}. Total reward: {result['total_reward']:g}.")

@@ -10,12 +10,12 @@ import numpy as np
 
 from voxelgym.api.common import make_setup
 from voxelgym.api.evaluation import Policy
+from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.batch.snapshot import RULES_VERSION
 from voxelgym.cli import flags
 from voxelgym.cli.collecting import Collector
 from voxelgym.cli.devices import synchronize
-from voxelgym.cli.policies import load_policy
 from voxelgym.cli.tally import Tally
 from voxelgym.cli.terminal import print_facts, progress
 from voxelgym.media.datasets import DatasetWriter

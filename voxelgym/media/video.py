@@ -10,6 +10,7 @@ import numpy as np
 
 from voxelgym.errors import number, require
 from voxelgym.files import replacing
+from voxelgym.media.gifs import FASTEST_GIF, GifEncoder
 
 _CODEC = "libx264"
 _BT601 = 6  # FFmpeg's number for the matrix that it converts RGB with; untagged, players guess from the size
@@ -23,21 +24,50 @@ def require_encoder() -> Any:
     return av
 
 
+class _H264Encoder:
+    """An odd width or height is padded by one pixel, as yuv420p needs."""
+
+    def __init__(self, path: Path, fps: Fraction) -> None:
+        self._av, self._fps = require_encoder(), fps
+        self._container = self._av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
+        self._stream: Any = None
+
+    def write(self, frame: np.ndarray) -> None:
+        height, width, _ = frame.shape
+        if height % 2 or width % 2:
+            frame = np.pad(frame, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
+        if self._stream is None:
+            self._stream = self._container.add_stream(
+                _CODEC, rate=self._fps, options={"crf": "20", "preset": "veryfast"}
+            )
+            self._stream.height, self._stream.width, self._stream.pix_fmt = *frame.shape[:2], "yuv420p"
+            self._stream.codec_context.colorspace = _BT601
+        picture = self._av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format="rgb24")
+        self._container.mux(self._stream.encode(picture))
+
+    def close(self) -> None:
+        with self._container:
+            self._container.mux(self._stream.encode(None))
+
+
 class VideoWriter:
-    """Writes RGB frames to an mp4. An odd width or height is padded by one pixel, as yuv420p needs.
+    """Writes RGB frames to an mp4 or a GIF, by the file's name. With no `fps`, that is 60, or 20 for a GIF.
 
     The file appears at `path` on closing, whole, also when an error ended the `with` block. Without a frame, it does
     not appear, and a file that was there stays.
     """
 
-    def __init__(self, path: str | os.PathLike[str], fps: float) -> None:
-        self._av, self.path, self.frames = require_encoder(), Path(path), 0
-        self.fps = Fraction(number("fps", fps, 0.01, 1000)).limit_denominator(1001)
-        if self.path.suffix.lower() != ".mp4" or self.path.is_dir():
-            raise ValueError(f"Cannot write {self.path}: give the name of a file that ends in .mp4.")
+    def __init__(self, path: str | os.PathLike[str], fps: float | None = None) -> None:
+        self.path, self.frames = Path(path), 0
+        if self.path.suffix.lower() not in (".mp4", ".gif") or self.path.is_dir():
+            raise ValueError(f"Cannot write {self.path}: give the name of a file that ends in .mp4 or .gif.")
+        self.is_gif = self.path.suffix.lower() == ".gif"
+        if not self.is_gif:
+            require_encoder()
+        usual, fastest = (20, FASTEST_GIF) if self.is_gif else (60, 1000)
+        self.fps = Fraction(number("fps", usual if fps is None else fps, 0.01, fastest)).limit_denominator(1001)
         self._shape: tuple[int, ...] = ()
-        self._stream: Any = None
-        self._container: Any = None
+        self._encoder: Any = None
         self._closed = False
         try:
             with ExitStack() as files:
@@ -48,13 +78,6 @@ class VideoWriter:
         except OSError as error:
             raise type(error)(f"Cannot write {self.path}: {error.strerror}.") from error
 
-    def _start(self, height: int, width: int) -> None:
-        self._container = self._av.open(str(self._scratch), "w", format="mp4", options={"movflags": "+faststart"})
-        stream = self._container.add_stream(_CODEC, rate=self.fps, options={"crf": "20", "preset": "veryfast"})
-        stream.height, stream.width, stream.pix_fmt = height, width, "yuv420p"
-        stream.codec_context.colorspace = _BT601
-        self._stream = stream
-
     def write(self, frame: np.ndarray) -> None:
         if self._closed:
             raise ValueError(f"{self.path} has been closed.")
@@ -62,11 +85,12 @@ class VideoWriter:
             raise ValueError(f"A frame is uint8 of shape (height, width, 3), not {frame.dtype} of shape {frame.shape}.")
         if self._shape not in ((), frame.shape):
             raise ValueError(f"The frames of this video have shape {self._shape}, not {frame.shape}.")
-        self._shape = height, width, _ = frame.shape
-        even = np.ascontiguousarray(np.pad(frame, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge"))
-        if self._stream is None:
-            self._start(*even.shape[:2])
-        self._container.mux(self._stream.encode(self._av.VideoFrame.from_ndarray(even, format="rgb24")))
+        self._shape = frame.shape
+        if self._encoder is None:
+            self._encoder = (
+                GifEncoder(self._scratch, float(self.fps)) if self.is_gif else _H264Encoder(self._scratch, self.fps)
+            )
+        self._encoder.write(frame)
         self.frames += 1
 
     def close(self) -> None:
@@ -77,8 +101,8 @@ class VideoWriter:
             reason = EOFError("no frames")  # `replacing` discards its file when it is left with an error
             self._files.__exit__(EOFError, reason, None)
             return
-        with self._files, self._container:
-            self._container.mux(self._stream.encode(None))
+        with self._files:
+            self._encoder.close()
 
     def __enter__(self) -> Self:
         return self

@@ -92,6 +92,7 @@ class Senses:
     fov: float
     gamma: float
     xray: bool
+    renderer: str
     inventory_size: int
     action_count: int
     item_choices: int
@@ -102,9 +103,13 @@ class Senses:
         return any(name in CAMERA_SENSORS for name in self.names)
 
     @property
+    def casts_rays(self) -> bool:
+        return self.has_camera and self.renderer == "raycast"
+
+    @property
     def tiles(self) -> int:
-        """How many make one frame; none without a camera."""
-        return math.prod(map(tiles_across, self.image_size)) if self.has_camera else 0
+        """How many make one frame; none without the ray caster."""
+        return math.prod(map(tiles_across, self.image_size)) if self.casts_rays else 0
 
     @property
     def reach(self) -> int:
@@ -126,8 +131,8 @@ class Senses:
             sense_readings: any(name in ("inventory", "messages", *FIELDS) for name in self.names),
             sense_lidar: "lidar" in self.names,
             sense_masks: any(name in _MASKS for name in self.names),
-            flood_light: self.has_camera,
-            draw_frames: self.has_camera,
+            flood_light: self.casts_rays,
+            draw_frames: self.casts_rays,
         }
         return [kernel for kernel, on in wanted.items() if on]
 

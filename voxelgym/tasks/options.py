@@ -12,6 +12,7 @@ from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
 
+CAMERAS = ("first", "third", "overhead")
 _LARGEST_IMAGE = 8192
 _LARGEST_CROP = 65
 
@@ -28,6 +29,8 @@ class Options:
     gamma: float = 0.0
     renderer: str = "raycast"
     render_size: tuple[int, int] = (360, 640)
+    render_camera: str = "first"
+    render_hud: bool = False
     xray: bool = True
     terrain: str = "natural"
     start: str = "land"
@@ -63,8 +66,9 @@ def _size(name: str, value: Any, sides: tuple[str, ...], largest: int) -> tuple[
     return tuple(whole(f"The {side} in {name}", part, 1, largest) for side, part in zip(sides, parts, strict=True))
 
 
-def _image_size(name: str, value: Any) -> tuple[int, ...]:
-    return _size(name, value, ("height", "width"), _LARGEST_IMAGE)
+def image_size(name: str, value: Any) -> tuple[int, int]:
+    height, width = _size(name, value, ("height", "width"), _LARGEST_IMAGE)
+    return height, width
 
 
 def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
@@ -77,14 +81,16 @@ def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "obs": _obs,
     "actions": lambda name, value: choice(name, value, ("discrete", "multi")),
-    "image_size": _image_size,
+    "image_size": image_size,
     "voxel_size": _voxel_size,
     "lidar_size": lambda name, value: _size(name, value, ("rings", "beams"), 1024),
     "view_distance": lambda name, value: number(name, value, 4, 128),
     "fov": lambda name, value: number(name, value, 10, 150),
     "gamma": lambda name, value: number(name, value, 0, 1),
-    "renderer": lambda name, value: choice(name, value, ("raycast",)),
-    "render_size": _image_size,
+    "renderer": lambda name, value: choice(name, value, ("raycast", "gl")),
+    "render_camera": lambda name, value: choice(name, value, CAMERAS),
+    "render_hud": boolean,
+    "render_size": image_size,
     "xray": boolean,
     "terrain": lambda name, value: choice(name, value, (terrain.name.lower() for terrain in Terrain)),
     "start": lambda name, value: choice(name, value, (site.name.lower() for site in Site)),

@@ -71,7 +71,9 @@ class Setup:
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
         names = tuple(name for name in dict.fromkeys(wanted) if name != TEXT)
         sizes = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
-        return Senses(names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, *sizes)
+        return Senses(
+            names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
+        )
 
     @property
     def reserve(self) -> Counts:

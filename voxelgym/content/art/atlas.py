@@ -8,7 +8,7 @@ from voxelgym.content.art import blocks, items, skins
 from voxelgym.content.art.brush import Picture
 from voxelgym.content.names import KIND_IDS, KINDS
 from voxelgym.content.packing import texture_numbers
-from voxelgym.content.tables import Skin, Texture
+from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH, TEXTURE_SIZE, Skin, Texture
 from voxelgym.jit.structs import dtype_of
 
 
@@ -43,3 +43,19 @@ def skin_table() -> np.ndarray:
     for name, row in KINDS.items():
         table["texels"][row["id"]] = _texels(skins.paint(name))
     return table
+
+
+def _pictures(texels: np.ndarray, height: int, width: int) -> np.ndarray:
+    channels = [texels[:, : height * width] >> shift & 255 for shift in (16, 8, 0, 24)]
+    return np.stack(channels, axis=-1).astype(np.uint8).reshape(-1, height, width, 4)
+
+
+@functools.cache
+def texture_pictures() -> np.ndarray:
+    """RGBA, indexed [texture, row, column]. A clear texel has the mean colour, so that blending leaves no dark edge."""
+    texels = texture_table()["texels"]
+    return _pictures(np.where(texels >> 24, texels, texels[:, -1:] & 0xFFFFFF), TEXTURE_SIZE, TEXTURE_SIZE)
+
+
+def skin_pictures() -> np.ndarray:
+    return _pictures(skin_table()["texels"], SKIN_HEIGHT, SKIN_WIDTH)

@@ -43,7 +43,7 @@ def draw_frames(shard: Shard) -> None:
         agent = shard.first * shard.players + job // tiles
         if shard.active[agent // shard.players]:
             w, view = shard.worlds[agent // shard.players], shard.views[team()]
-            set_up_brightness(shard, w, view)
+            set_up_brightness(w, view, shard.sensors.gamma)
             barrier()
             for _ in lanes(1):
                 set_up_view(shard, w, view, agent % shard.players, agent, job % tiles)

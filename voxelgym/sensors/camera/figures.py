@@ -3,17 +3,24 @@
 import math
 
 from voxelgym.content.names import Kind
-from voxelgym.content.tables import SKIN_WIDTH, Face, Form, Group, Part
+from voxelgym.content.tables import SKIN_WIDTH, Face, Part
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sensors.camera.colours import is_clear, mixed, tinted
+from voxelgym.sensors.camera.joints import (
+    UNIT,
+    Frame,
+    body_frame,
+    box_count,
+    flush_of,
+    is_cube,
+    is_visible,
+    lit_cell,
+    posed_box,
+    shirt_of,
+)
 from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
 from voxelgym.sensors.camera.poses import (
-    is_flashing,
     is_shown,
-    joint_angles,
-    lean_of,
-    lift_of,
-    phase_of,
     size_of,
     step_of,
 )
@@ -30,36 +37,13 @@ from voxelgym.sensors.camera.view import (
     screen_point,
     triple,
 )
-from voxelgym.sim.angles import sine_cosine, yaw_towards
-from voxelgym.sim.entities.damage import GUARDED_ABOVE
-from voxelgym.sim.physics.collision import Bounds, placed
+from voxelgym.sim.physics.collision import Bounds
 from voxelgym.sim.physics.rays import NEVER, hit_box
-from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import TILE, Shard, View
 from voxelgym.state.world import World
 
-Frame = tuple[Triple, Triple, Triple, Triple]  # the eye, forward, right and up, in a model's own space
-_UNIT = 16.0  # model units in a block
 _NEAR = 0.05
-_ALLY, _OPPONENT = 0xFFC828, 0xE82828
-
-
-@rule
-def _turned(v: Triple, axis: int, sine: float, cosine: float) -> Triple:
-    if axis == 0:
-        return v[0], v[1] * cosine - v[2] * sine, v[1] * sine + v[2] * cosine
-    if axis == 1:
-        return v[0] * cosine + v[2] * sine, v[1], v[2] * cosine - v[0] * sine
-    return v[0] * cosine - v[1] * sine, v[0] * sine + v[1] * cosine, v[2]
-
-
-@rule
-def _entered(frame: Frame, pivot: Triple, axis: int, degrees: float) -> Frame:
-    """The frame as seen by something that is turned about a pivot."""
-    s, c = (0.0, 1.0) if degrees == 0.0 else sine_cosine(degrees)
-    eye = _turned((frame[0][0] - pivot[0], frame[0][1] - pivot[1], frame[0][2] - pivot[2]), axis, s, c)
-    return eye, _turned(frame[1], axis, s, c), _turned(frame[2], axis, s, c), _turned(frame[3], axis, s, c)
 
 
 @rule
@@ -98,16 +82,10 @@ def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, d
 
 
 @rule
-def _is_cube(w: World, e: Entity) -> bool:
-    """Whether a dropped item or a falling block is drawn as a cube, and not as its icon."""
-    return w.content.items[e.stack.item].block == e.stack.item and w.content.blocks[e.stack.item].form == Form.CUBE
-
-
-@rule
 def _dye(shard: Shard, w: World, view: View, e: Entity) -> int:
     """A sheep's wool, or a shirt that tells an ally from an opponent."""
     if e.kind == Kind.PLAYER:
-        return _ALLY if are_allies(w, view.player, e.serial) else _OPPONENT
+        return shirt_of(w, e, view.player)
     return texel_at(shard, w.content.items[e.stack.item].texture, 0.5, 0.5, 1.0)
 
 
@@ -119,19 +97,9 @@ def _box_texel(shard: Shard, w: World, view: View, e: Entity, part: Part, box: B
     if w.content.kinds[e.kind].part_count > 0:
         texel = _skin_texel(shard, e.kind, part, face, across, down)
         return tinted(texel, _dye(shard, w, view, e)) if part.dyed else texel
-    if _is_cube(w, e):
+    if is_cube(w, e):
         return texel_at(shard, w.content.shapes[w.content.blocks[item.block].shape].textures[face], across, down, 0.0)
     return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
-
-
-@rule
-def _flushed(w: World, e: Entity, colour: int) -> int:
-    """Red when it is hurt, white as its fuse burns, and orange while it is alight."""
-    if (e.hurt_timer > GUARDED_ABOVE or e.death_timer > 0) and w.content.kinds[e.kind].group >= Group.PLAYER:
-        return mixed(colour, 0xFF2010, 100)
-    if is_flashing(e):
-        return mixed(colour, 0xFFFFFF, 170)
-    return mixed(colour, 0xFF9420, 80 + 24 * (e.age >> 1 & 3)) if e.fire_timer > 0 else colour
 
 
 @rare_rule
@@ -139,7 +107,8 @@ def _draw_box(
     shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: Light
 ) -> None:
     left, top, width, height = _screen_rectangle(shard, view, frame, box)
-    eye, unit = frame[0], _UNIT / size_of(w, e)
+    eye, unit = frame[0], UNIT / size_of(w, e)
+    flush, weight = flush_of(w, e)
     for place in lanes(width * height):
         column, row = left + place % width, top + place // width
         spot = screen_point(shard, view, column, row)
@@ -149,35 +118,20 @@ def _draw_box(
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
             texel = _box_texel(shard, w, view, e, part, box, point, face)
             if not is_clear(texel):
-                colour = _flushed(w, e, lit(texel, light, face_shade(face)))
+                colour = mixed(lit(texel, light, face_shade(face)), flush, weight)
                 write_pixel(shard, view, column, row, length / unit, colour, ENTITY_LABELS + e.kind)
     barrier()
 
 
 @rule
-def _draw_item(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
-    """A block as a small cube and anything else as its icon, spinning and bobbing. What is thrown faces the eye."""
-    if w.content.kinds[e.kind].group == Group.PROJECTILE:
-        frame = _entered(frame, (0.0, -2.0, 0.0), 1, yaw_towards(frame[0][0], frame[0][2]))
-    else:
-        phase = 3.0 * e.age + phase_of(e)
-        frame = _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
-    box = (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if _is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
-    _draw_box(shard, w, view, e, frame, w.content.kinds[e.kind].parts[0], box, light)
-
-
-@rule
-def _draw_model(shard: Shard, w: World, view: View, e: Entity, frame: Frame, light: Light) -> None:
-    kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
-    frame, step = _entered(_entered(frame, origin, 1, e.yaw), (0.0, lift_of(w, e), 0.0), 2, lean_of(e)), step_of(e)
-    for index in range(kind.part_count):
-        part = kind.parts[index]
-        if not is_shown(e, part):
-            continue
-        splay, roll, tilt = joint_angles(e, part, step)
-        joint = _entered(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
-        joint = _entered(_entered(joint, origin, 2, roll), origin, 0, tilt)
-        _draw_box(shard, w, view, e, joint, part, placed(part.box, 0, 0, 0), light)
+def _draw_entity(shard: Shard, w: World, view: View, e: Entity, offset: Triple) -> None:
+    kind, (x, y, z), step = w.content.kinds[e.kind], lit_cell(w, e), step_of(e)
+    frame = body_frame(w, e, offset, (triple(view.forward), triple(view.right), triple(view.up)))
+    light = (256, 0) if kind.glows else light_at(shard, w, view, x, y, z)
+    for index in range(box_count(w, e)):
+        if is_shown(e, kind.parts[index]):
+            joint, box = posed_box(w, e, index, frame, step)
+            _draw_box(shard, w, view, e, joint, kind.parts[index], box, light)
 
 
 @rule
@@ -195,21 +149,6 @@ def draw_entities(shard: Shard, w: World, view: View) -> None:
     for index in range(w.state.entity_end):
         e = w.entities[index]
         kind = w.content.kinds[e.kind]
-        dx, dy, dz = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
-        radius = kind.height + kind.half_width + 0.5
-        if (
-            e.kind != 0
-            and index != view.player
-            and not has_vanished(e)
-            and _may_show(shard, view, (dx, dy, dz), radius)
-        ):
-            eye = scaled((dx, dy, dz), -_UNIT / size_of(w, e))
-            frame = eye, triple(view.forward), triple(view.right), triple(view.up)
-            y = floor(e.y + (0.0 if kind.group == Group.PROJECTILE else kind.eye))
-            light = (256, 0) if kind.glows else light_at(shard, w, view, floor(e.x), y, floor(e.z))
-            if kind.part_count > 0:
-                _draw_model(shard, w, view, e, frame, light)
-            elif kind.height > 0.5:
-                _draw_box(shard, w, view, e, frame, kind.parts[0], (-8.0, 0.0, -8.0, 8.0, 16.0, 8.0), light)
-            else:
-                _draw_item(shard, w, view, e, frame, light)
+        offset, radius = (e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z), kind.height + kind.half_width + 0.5
+        if is_visible(e) and index != view.player and _may_show(shard, view, offset, radius):
+            _draw_entity(shard, w, view, e, offset)

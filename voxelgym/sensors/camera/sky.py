@@ -11,8 +11,8 @@ from voxelgym.sim.world.relief import ground_height
 from voxelgym.state.shard import View
 from voxelgym.state.world import World
 
-_CLOUD_HEIGHT = 140.0
-_CLOUD_SIZE = 20.0
+CLOUD_HEIGHT = 140.0
+CLOUD_SIZE = 20.0
 _CLOUD_SPEED = 0.03  # blocks a tick
 _STAR_CHANCE = 0.004 * 2**32
 
@@ -61,10 +61,10 @@ def sky_colour(w: World, view: View, ray: Triple, colour: int) -> int:
     if ray[1] <= 0.0 or view.horizon == 0:
         return colour
     colour = mixed(colour, _with_lights(w, view, ray, colour), min(int(4096.0 * ray[1]), 256))
-    if ray[1] > 0.1 and view.eye.y < _CLOUD_HEIGHT:
-        distance = (_CLOUD_HEIGHT - view.eye.y) / ray[1]
-        i = floor((view.eye.x + view.cloud_drift + distance * ray[0]) * (1.0 / _CLOUD_SIZE))
-        k = floor((view.eye.z + distance * ray[2]) * (1.0 / _CLOUD_SIZE))
+    if ray[1] > 0.1 and view.eye.y < CLOUD_HEIGHT:
+        distance = (CLOUD_HEIGHT - view.eye.y) / ray[1]
+        i = floor((view.eye.x + view.cloud_drift + distance * ray[0]) * (1.0 / CLOUD_SIZE))
+        k = floor((view.eye.z + distance * ray[2]) * (1.0 / CLOUD_SIZE))
         if cell_bits(w, Purpose.CLOUDS, i // 3, 1, k >> 1) & 255 < 90 and cell_bits(w, Purpose.CLOUDS, i, 0, k) & 3:
             colour = mixed(colour, mixed(0x1C2030, 0xFFFFFF, view.daylight), min(int(900.0 * (ray[1] - 0.1)), 210))
     return colour

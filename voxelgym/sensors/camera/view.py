@@ -60,32 +60,38 @@ def _lifted(share: float, gamma: float) -> int:
 
 
 @rule
-def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, tile: int) -> None:
-    body, settings = w.entities[player], shard.sensors
+def aim_view(w: World, view: View, player: int) -> None:
+    body = w.entities[player]
     assign(view.eye, (body.x, eye_y(w, body), body.z))
     assign(view.forward, direction(body.yaw, body.pitch))
     assign(view.right, direction(body.yaw + 90.0, 0.0))
     assign(view.up, direction(body.yaw, body.pitch - 90.0))
-    view.player, view.distance = player, settings.view_distance
+    view.player, view.eye_block = player, get_block(w, floor(body.x), floor(view.eye.y), floor(body.z))
+
+
+@rule
+def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, tile: int) -> None:
+    body, settings = w.entities[player], shard.sensors
+    aim_view(w, view, player)
+    view.distance = settings.view_distance
     view.agent = agent if shard.glows[agent].top > shard.glows[agent].bottom else _NO_GLOW
     view.pixel_size = 2.0 * settings.half_fov_tangent / settings.image_height
     view.first_pixel = agent * settings.image_height * settings.image_width
     columns = tiles_across(settings.image_width)
     view.left, view.top = tile % columns * TILE, tile // columns * TILE
     view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
-    view.eye_block = get_block(w, floor(body.x), floor(view.eye.y), floor(body.z))
     view.ceiling = _ceiling(w, floor(body.x), floor(body.z), settings.reach)
 
 
 @rule
-def set_up_brightness(shard: Shard, w: World, view: View) -> None:
-    settings, lost = shard.sensors, 11.0 * darkness(w.state.time)
+def set_up_brightness(w: World, view: View, gamma: float) -> None:
+    lost = 11.0 * darkness(w.state.time)
     for level in lanes(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
         light = max(level - lost, 0.0)
         low = floor(light)
         share = brightness(low) + (light - low) * (brightness(low + 1) - brightness(low))
-        view.brightness[level] = _lifted(share, settings.gamma)
-        view.block_brightness[level] = _lifted(min(brightness(level) * (1.0 + level / 20.0), 1.0), settings.gamma)
+        view.brightness[level] = _lifted(share, gamma)
+        view.block_brightness[level] = _lifted(min(brightness(level) * (1.0 + level / 20.0), 1.0), gamma)
 
 
 @rule

@@ -5,10 +5,15 @@ from voxelgym.state.entity import Player
 
 
 @rule
+def points_in_level(level: int) -> int:
+    return 2 * level + 7 if level < 15 else 5 * level - 38 if level < 30 else 9 * level - 158
+
+
+@rule
 def level_of(xp: int) -> int:
     level = 0
     while True:
-        xp -= 2 * level + 7 if level < 15 else 5 * level - 38 if level < 30 else 9 * level - 158
+        xp -= points_in_level(level)
         if xp < 0:
             return level
         level += 1

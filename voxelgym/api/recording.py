@@ -1,0 +1,162 @@
+"""Films: of a policy in one call, and of a vector env while it trains."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import VectorEnv, VectorWrapper
+
+from voxelgym.api.evaluation import Policy
+from voxelgym.api.outcomes import by_world, on_host
+from voxelgym.api.policies import load_policy
+from voxelgym.api.registry import resolve_id
+from voxelgym.api.seeds import checked_seed
+from voxelgym.api.vector import VoxelVectorEnv
+from voxelgym.errors import choice, unknown, whole
+from voxelgym.files import stop_requests
+from voxelgym.film.reel import Reel, Style
+from voxelgym.media.video import require_encoder
+from voxelgym.tasks.setup import Setup
+
+SECONDS = 20  # of film, unless something else ends it
+_UNTIL = ("steps", "end", "success")
+_STYLE_KEYS = [field.name for field in dataclasses.fields(Style)]
+
+
+def _split_style(options: dict[str, Any]) -> Style:
+    return Style(**{name: options.pop(name) for name in _STYLE_KEYS if name in options}).checked()
+
+
+def _step_count(setup: Setup, style: Style, until: str) -> int:
+    usual = round(SECONDS * style.speed * setup.ticks_per_second / setup.options.ticks_per_step)
+    return max(usual if until == "steps" else setup.max_steps or usual, 1)
+
+
+def _film(
+    envs: Any, policy: Policy, reel: Reel, steps: int, seed: int, until: str, progress: Callable[[float], None]
+) -> None:
+    observations, _ = envs.reset(seed=seed)
+    reel.note()
+    done = np.zeros(envs.num_envs, bool)
+    with stop_requests() as stops:
+        for step in range(steps):
+            observations, *outcome = envs.step(policy(observations))
+            reel.note(on_host(outcome[0]).ravel())
+            progress((step + 1) / steps)
+            if stops:
+                raise KeyboardInterrupt(f"{reel.video.path} has the first {reel.video.frames:,} frames.")
+            _, ended, info = by_world(*outcome)
+            done |= on_host(ended) | (on_host(info.get("success", False)) & (until == "success"))
+            if until != "steps" and done.all():
+                break
+
+
+def record(
+    task: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    policy: str | Policy = "random",
+    *,
+    steps: int | None = None,
+    until: str = "steps",
+    seed: int = 0,
+    worlds: int = 1,
+    progress: Callable[[float], None] | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Films a policy to an mp4 or a GIF, as `voxelgym record` does, and returns what that prints.
+
+    `policy` is "random", "expert", or a function from a batch of observations to a batch of actions. The options are
+    those of the film (size, fps, speed, camera, hud, overlays, all_agents, draw_with, distance) and of `gym.make_vec`.
+    `progress` is told the share of the steps that is done.
+    """
+    if Path(out).suffix.lower() == ".mp4":
+        require_encoder()
+    id, style, until = resolve_id(task), _split_style(options), choice("until", until, _UNTIL)
+    make_policy = load_policy(policy) if isinstance(policy, str) else lambda envs, seed: policy
+    seed, steps = checked_seed(seed) or 0, steps if steps is None else whole("steps", steps, 1, 2**62)
+    with closing(gym.make_vec(id, whole("worlds", worlds, 1, 256), **options)) as envs:
+        batch, player = getattr(envs.unwrapped, "_batch"), make_policy(envs, seed)  # noqa: B009
+        with closing(Reel(batch, range(worlds), out, style)) as reel:
+            _film(
+                envs,
+                player,
+                reel,
+                steps or _step_count(batch.setup, style, until),
+                seed,
+                until,
+                progress or (lambda _: None),
+            )
+    return {"task": id, "seed": seed} | reel.summary()
+
+
+class RecordWorlds(VectorWrapper):
+    """Films some worlds of a native vector env, on any device: `steps` steps out of every `every`.
+
+    Each film is a grid of those worlds, in `folder`, named for the step at which it began. Between films the wrapper
+    only counts. The other options are those of `record`'s film.
+    """
+
+    def __init__(
+        self,
+        envs: VectorEnv[Any, Any, Any],
+        folder: str | os.PathLike[str],
+        worlds: Sequence[int] = (0,),
+        every: int = 10_000,
+        steps: int = 400,
+        format: str = "mp4",
+        **options: Any,
+    ) -> None:
+        super().__init__(envs)
+        if not isinstance(envs.unwrapped, VoxelVectorEnv):
+            raise ValueError("RecordWorlds takes a native vector env, from gym.make_vec.")
+        self._batch, self._worlds, self._style = (
+            envs.unwrapped._batch,
+            envs.unwrapped._indices(worlds),
+            _split_style(options),
+        )
+        for name in options:
+            raise unknown("option", name, _STYLE_KEYS)
+        if not self._worlds:
+            raise ValueError("worlds must name at least one world.")
+        self._every, self._folder = whole("every", every, 1, 2**62), Path(folder)
+        self._length, self._format = (
+            min(whole("steps", steps, 1, 2**62), every),
+            choice("format", format, ("mp4", "gif")),
+        )
+        self._count, self.films = 0, list[Path]()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._open().close()  # so that a fault shows now, and not hours into a run
+        self._reel: Reel | None = None
+
+    def _open(self) -> Reel:
+        names = (f"step-{self._count:09d}{f'-{copy}' * (copy > 1)}.{self._format}" for copy in itertools.count(1))
+        path = next(path for name in names if not (path := self._folder / name).exists())
+        return Reel(self._batch, self._worlds, path, self._style)
+
+    def step(self, actions: Any) -> Any:
+        if self._count % self._every == 0 and self._reel is None and self._batch.started:
+            self._reel = self._open()
+            self._reel.note()
+        result = self.env.step(actions)
+        self._count += 1
+        if self._reel:
+            self._reel.note(self._batch.backend.to_numpy(self._batch.buffers["reward"]))
+            if (self._count - 1) % self._every + 1 == self._length:
+                self._finish()
+        return result
+
+    def _finish(self) -> None:
+        if self._reel:
+            self._reel.close()
+            self.films += [self._reel.video.path] * (self._reel.video.frames > 0)
+            self._reel = None
+
+    def close(self, **kwargs: Any) -> None:
+        self._finish()
+        super().close(**kwargs)

@@ -1,0 +1,35 @@
+#ifdef VERTEX
+uniform vec3 corner;
+in ivec4 place_and_texture;
+in vec4 spot_and_light;
+in vec2 shade_and_label;
+out vec3 place, tint;
+out vec2 spot;
+out vec4 fog;
+flat out vec2 texture_and_label;
+
+void main() {
+    place = corner + vec3(place_and_texture.xyz) / 256.0;
+    spot = spot_and_light.xy;
+    tint = lighting(15.0 * spot_and_light.zw) * shade_and_label.x;
+    fog = veil(place);
+    texture_and_label = vec2(place_and_texture.w, floor(255.0 * shade_and_label.y + 0.5));
+    gl_Position = project(place);
+}
+#else
+uniform sampler2DArray textures;
+uniform float opacity;
+in vec3 place, tint;
+in vec2 spot;
+in vec4 fog;
+flat in vec2 texture_and_label;
+out vec4 colour;
+
+void main() {
+    vec4 texel = texture(textures, vec3(spot, texture_and_label.x));
+    float far = length(place);
+    if (texel.a < 0.375 || far > forward.w) discard;
+    vec3 seen = mix(texel.rgb * tint, fog.rgb, fog.a);
+    colour = sun.w > 0.0 ? vec4(texture_and_label.y, far, 0.0, 1.0) : vec4(seen, min(opacity + far / 160.0, 1.0));
+}
+#endif
