@@ -2,7 +2,6 @@
 
 import difflib
 import importlib
-import math
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from types import ModuleType
@@ -25,11 +24,12 @@ def unknown(what: str, value: object, choices: Iterable[object]) -> ValueError:
 
 
 def choice(what: str, value: Any, choices: Iterable[str]) -> str:
-    """The choice that the value is, in any letter case."""
-    names = {name.lower(): name for name in choices}
-    if not isinstance(value, str) or value.lower() not in names:
-        raise unknown(what, value, names.values())
-    return names[value.lower()]
+    """The choice that the value is, in any letter case unless the choices differ only in that."""
+    names = list(choices)
+    folded = {name.lower(): name for name in names}
+    if not isinstance(value, str) or value.lower() not in folded:
+        raise unknown(what, value, names)
+    return value if value in names else folded[value.lower()]
 
 
 def whole(what: str, value: Any, low: int, high: int) -> int:
@@ -39,7 +39,7 @@ def whole(what: str, value: Any, low: int, high: int) -> int:
 
 
 def number(what: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value) or not low <= float(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
         raise ValueError(f"{what} must be a number from {low:,} to {high:,}, not {value!r}.")
     return float(value)
 
