@@ -11,7 +11,10 @@ _SLACK = 1e-9  # n amounts of 1 / n may sum to just under 1
 
 @rule
 def _units(term: Term, progress: float) -> float:
-    return min(float(floor(progress / term.every + _SLACK)) if term.every > 0.0 else progress, term.limit)
+    if term.every > 0.0:  # towards zero, so that the least step back is not a whole unit lost
+        units = floor(abs(progress) / term.every + _SLACK)
+        progress = float(units if progress > 0.0 else -units)
+    return min(progress, term.limit)
 
 
 @rule
