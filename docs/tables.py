@@ -52,7 +52,12 @@ def _blocks() -> str:
     def row(name: str, block: dict) -> list[object]:
         drops = _drops(block["drops"]) if "drops" in block else "itself" if "hardness" in block else ""
         drops = "wheat if ripe, seeds" if name == "wheat_crop" else "nothing" if name == "fire" else drops
-        return [block["id"], name, *(block.get(key, "") for key in ("hardness", "blast", "tool", "tier", "emits")), drops]
+        return [
+            block["id"],
+            name,
+            *(block.get(key, "") for key in ("hardness", "blast", "tool", "tier", "emits")),
+            drops,
+        ]
 
     heading = "Id, Name, Hardness, Blast resistance if not that, Tool, Lowest pickaxe, Light, Drops"
     return _table(heading, (row(*pair) for pair in _by_id(BLOCKS)))

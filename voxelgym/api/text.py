@@ -95,7 +95,9 @@ def _crosshair(target: Mapping[str, float]) -> str:
 def _goal(world: WorldView, compass: Mapping[str, float]) -> Iterator[str]:
     if world.goal:
         turn = "".join(_turn(180 * compass["angle"], "right", "left")) or "straight ahead"
-        yield f"Goal: {math.dist(world.goal, world.players[0].pos):.1f} blocks, {turn}."
+        rise = world.goal[1] - world.players[0].pos[1]
+        level = f", {abs(rise):.0f} {'higher' if rise > 0 else 'lower'}" * (abs(rise) >= 1)
+        yield f"Goal: {math.dist(world.goal, world.players[0].pos):.1f} blocks, {turn}{level}."
     if shape := {cell: block for cell, block in world.blueprint.items() if block}:
         cells = ", ".join(f"{cell}{' done' * (world.get_block(*cell) == block)}" for cell, block in shape.items())
         yield f"Build with {_name(Block, next(iter(shape.values())))}, and only here: {cells}."
@@ -112,7 +114,11 @@ def describe(batch: Batch) -> str:
     sights = [line for _, _, line in sorted(_sights(setup, seen["segmentation"], seen["depth"], player.pitch))]
     craftable = [_name(Item, setup.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
     lines = [*_body(player, vitals), *_goal(world, compass), _crosshair(target)]
-    lines += ["In view:" if sights else "In view: only sky.", *sights[:_MOST_SIGHTS], *_holdings(player)]
+    lines += [
+        "In view, with the turn that aims at each:" if sights else "In view: only sky.",
+        *sights[:_MOST_SIGHTS],
+        *_holdings(player),
+    ]
     lines.append(f"Craftable: {', '.join(craftable) or 'nothing'}.")
     if setup.discrete:
         lines.append(f"Actions: {', '.join(itertools.compress(setup.file.action_names, seen['action_mask']))}.")

@@ -11,15 +11,17 @@ from voxelgym.batch.batch import Batch
 class Studio:
     def __init__(self, source: Batch) -> None:
         self._source = source
-        self._stage: Batch | None = None
+        self._stages: dict[tuple[float, float], Batch] = {}  # the tasks of a batch may differ in gamma and fov
 
     def frame(self, index: int) -> np.ndarray:
-        if self._stage is None:
+        options = self._source.setup_of(index).options
+        gamma, fov = look = options.gamma, options.fov
+        if look not in self._stages:
             size = self._source.setup.options.render_size
-            setups = [setup.with_options(obs="rgb", image_size=size) for setup in self._source.setups]
-            self._stage = Batch(setups, 1, CpuBackend(1), players=self._source.players)
-        self._stage.restore(self._source.snapshot([index]), [0])
-        return self._stage.buffers["rgb"][0].copy()
+            setups = [one.with_options(obs="rgb", image_size=size, gamma=gamma, fov=fov) for one in self._source.setups]
+            self._stages[look] = Batch(setups, 1, CpuBackend(1), players=self._source.players)
+        self._stages[look].restore(self._source.snapshot([index]), [0])
+        return self._stages[look].buffers["rgb"][0].copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Studio, (self._source,)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from voxelgym.content.names import KINDS, Kind, lookup
-from voxelgym.errors import choice, span, whole
+from voxelgym.errors import choice, span, unknown, whole
 from voxelgym.jit import Array
 from voxelgym.state.events import MAX_SUBJECTS
 from voxelgym.state.stage import Span
@@ -77,6 +77,8 @@ def group_of(names: Any, value: Any) -> list[int]:
             found += [int(member) for member in names if member.name.endswith("_WOOL")]
         elif word in ("monster", "animal") and names is Kind:
             found += [row["id"] for row in KINDS.values() if row["group"] == word]
+        elif word in ("monsters", "animals") and names is Kind:
+            raise unknown("kind", name, ("monster", "animal"))
         else:
             found.append(int(lookup(names, name)))
     if not 1 <= len(found) <= MAX_SUBJECTS:

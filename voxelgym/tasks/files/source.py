@@ -1,22 +1,22 @@
 """From a file's bytes to its tables, with those of the files that it extends under them."""
 
 import functools
-import itertools
 import tomllib
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from voxelgym.errors import unknown
+from voxelgym.errors import choice, unknown
 from voxelgym.tasks.files.checks import Table, keyed, reading
 from voxelgym.tasks.options import Options
 
 FORMAT = 1
 LARGEST_FILE = 1 << 20
 LONGEST_CHAIN = 8  # files, this one included
-_OWN = ("name", "version", "description", "extends")  # not inherited
+_OWN = ("format", "name", "version", "description", "extends")  # not inherited
 _KEEP_FALSE = ("options", "recipes")  # sections in which false is a value, and does not take a key away
+_NAMED_ROWS = ("structures", "mobs", "actions", "rewards", "achievements", "ends")
 
 
 @functools.cache
@@ -84,6 +84,15 @@ def spellings_of(id: str) -> tuple[str, ...]:
     return id.lower(), id.removeprefix("voxelgym/").lower(), *[short_name(id).lower()] * id.endswith("-v0")
 
 
+def _taken_away(section: str, inherited: Table, own: Table) -> list[str]:
+    if section in _KEEP_FALSE:
+        return []
+    keys = [key for key, value in own.items() if value is False]
+    if section in _NAMED_ROWS:
+        return [choice("row to take away", key, inherited) for key in keys]
+    return [key for key in keys if key in inherited and key != "ground"]
+
+
 def _merged(parent: Table, child: Table) -> Table:
     """Sections merge key by key, and each key is replaced whole. A key that is false is taken away."""
     merged = {key: value for key, value in parent.items() if key not in _OWN}
@@ -92,11 +101,8 @@ def _merged(parent: Table, child: Table) -> Table:
         if value is False and inherited is not None:
             del merged[section]
         elif isinstance(value, dict) and isinstance(inherited, dict):
-            gone = (
-                []
-                if section in _KEEP_FALSE
-                else [key for key in inherited if value.get(key) is False and key != "ground"]
-            )
+            with reading(f"[{section}]"):
+                gone = _taken_away(section, inherited, value)
             merged[section] = {key: part for key, part in (inherited | value).items() if key not in gone}
         else:
             merged[section] = value
@@ -114,15 +120,19 @@ def chain_of(path: Path) -> list[tuple[Path, Table]]:
             if len(chain) == LONGEST_CHAIN:
                 raise ValueError(f"A chain of files that extend each other may be {LONGEST_CHAIN} long.")
         chain.insert(0, (parent, _tables_in(parent)))
-    tables = itertools.accumulate((_with_aliases(file, own) for file, own in chain), _merged)
-    return [(file, merged) for (file, _), merged in zip(chain, tables, strict=True)]
+    merged: Table = {}
+    for place, (file, own) in enumerate(chain):
+        with reading(file):
+            merged = _merged(merged, _with_aliases(own))
+        chain[place] = file, merged
+    return chain
 
 
-def _with_aliases(path: Path, file: Table) -> Table:
+def _with_aliases(file: Table) -> Table:
     """Two options can also be written where a reader would look for them."""
     for section, key, option in (("start", "time", "start_time"), ("rules", "break_speed", "break_speed")):
         if isinstance(file.get(section), dict) and key in file[section]:
-            with reading(f"{path}: [{section}]: {key}"):
+            with reading(f"[{section}]: {key}"):
                 if option in keyed(file.setdefault("options", {})):
                     raise ValueError(f"It is the same as {option} in [options]: give only one.")
                 Options().updated({option: file[section][key]})

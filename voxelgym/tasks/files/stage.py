@@ -82,13 +82,21 @@ def _box(row: Table) -> np.ndarray:
     return cells
 
 
+def _rows_of(layer: Any) -> list[str]:
+    """Spaces part the rows of a layer that is on one line. In one of several lines, they were meant as air."""
+    lines = layer.strip().splitlines() if isinstance(layer, str) else []
+    if len(lines) > 1 and any(len(line.split()) > 1 for line in lines):
+        raise ValueError('A row cannot hold a space: write "." for air.')
+    return " ".join(lines).split()
+
+
 def _layers(row: Table) -> np.ndarray:
     with reading("legend"):
         legend = _LEGEND | {symbol: _cell(value) for symbol, value in keyed(row.get("legend", {})).items()}
         for symbol in (symbol for symbol in legend if len(symbol) != 1 or symbol.isspace()):
             raise ValueError(f"A symbol is one character, and no space, not {symbol!r}.")
     with reading("layers"):
-        layers = [str(layer).split() if isinstance(layer, str) else [] for layer in listed(row["layers"], HEIGHT)]
+        layers = [_rows_of(layer) for layer in listed(row["layers"], HEIGHT)]
         if not layers or not all(layers):
             raise ValueError("Give each layer as text, with a line for each row.")
         length, width = len(layers[0]), len(layers[0][0])
