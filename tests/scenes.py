@@ -80,6 +80,12 @@ class Scene:
         return dict(zip(FIELDS[sensor], self.obs[sensor].ravel().tolist(), strict=False))
 
 
+def task_file(folder, text, name="Mine"):
+    path = folder / f"{name.lower()}.toml"
+    path.write_text(f'format = 1\nname = "{name}"\n{textwrap.dedent(text)}')
+    return path
+
+
 def hits(scene, ticks):
     """The health lost, by the tick on which it was lost."""
     lost = {}

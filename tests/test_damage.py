@@ -77,5 +77,5 @@ def test_death_ends_the_episode_on_that_step_and_keeps_what_was_achieved(cause, 
     DEATHS[cause](scene)
     scene.until(lambda: scene.terminated or scene.player.health == 0)
     assert (scene.terminated, scene.truncated, scene.player.health) == (True, False, 0)
-    assert scene.info["success"] and scene.info["milestones"][-1]
+    assert scene.info["success"] and scene.info["achievements"][-1]
     assert scene.obs in scene.env.observation_space

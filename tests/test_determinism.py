@@ -66,7 +66,7 @@ def test_rendering(size):
 def test_the_smallest_section_cache(sections, flush):
     envs = make_vec(BUSY, 1, max_episode_steps=700)
     envs.reset(seed=7)
-    small = Batch(envs._batch.setup, 1, CpuBackend(1), autoreset=True, sections=sections)
+    small = Batch([envs._batch.setup], 1, CpuBackend(1), autoreset=True, sections=sections)
     small.reset(np.ones(1, bool), [7])
     for actions, expected in zip(random_actions(envs.single_action_space, 2000, 1), baseline(), strict=True):
         if flush:
@@ -105,7 +105,7 @@ def test_interpreted_rules_equal_compiled_ones():
         from voxelgym.batch.batch import Batch
 
         setup = make_setup(scenes.BUSY, {"obs": ["entities", "target", "vitals"]})
-        batch = Batch(setup, 1, CpuBackend(1), sections=0)
+        batch = Batch([setup], 1, CpuBackend(1), sections=0)
         batch.reset(np.ones(1, bool), [2**64 - 5])
         for actions in scenes.random_actions(scenes.make_vec(scenes.BUSY, 1).single_action_space, 30, 1):
             batch.step(actions)

@@ -6,13 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gymnasium as gym
 import pytest
-
-import voxelgym
+from scenes import Scene, task_file
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/task-files.md"
 
 
 def blocks(page, language):
@@ -24,7 +23,9 @@ def test_generated_tables_are_current():
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_python_snippets_run(page, tmp_path):
+def test_python_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "quarry.toml").write_text(blocks(TUTORIAL, "toml")[0])
     script = tmp_path / "snippets.py"
     script.write_text("\n".join(blocks(page, "python")), encoding="utf-8")
     assert runpy.run_path(str(script))
@@ -36,16 +37,16 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-def test_the_example_task_can_be_won(tmp_path):
-    (tmp_path / "quarry.toml").write_text(blocks(ROOT / "docs/tasks.md", "toml")[0])
-    task = voxelgym.register_task(tmp_path / "quarry.toml")
-    env = gym.make(task)
-    del gym.registry[task]
-    env.reset(seed=0)
-    total, ended = 0.0, False
-    for action in [2] * 6 + [1] * 494:
-        _, reward, ended, _, info = env.step(action)
-        total += reward
-        if ended:
-            break
-    assert ended and info["success"] and total == 5.0
+def test_the_tutorials_task_can_be_won(tmp_path):
+    (tmp_path / "quarry.toml").write_text(blocks(TUTORIAL, "toml")[0])
+    scene = Scene(tmp_path / "quarry.toml", actions="discrete")
+    total, (x, y, z) = 0.0, scene.world.goal
+    for dx in (-1, 0, 1):
+        scene.player.pos, scene.player.pitch = (x + dx, y + 2, z), 90
+        total += scene.step(4, name="attack") + scene.step(8, name="noop")
+    assert scene.terminated and scene.info["success"] and total >= 5
+
+
+def test_the_tutorials_hut_stands(tmp_path):
+    world = Scene(task_file(tmp_path, blocks(TUTORIAL, "toml")[1])).world
+    assert [world.get_block(0, 64, z).name for z in (3, 4, 5)] == ["AIR", "TORCH", "PLANKS"]

@@ -7,9 +7,9 @@ import pickle
 import numpy as np
 import pytest
 from block_scene import built, kit_actions
-from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions
+from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions, task_file
 
-from voxelgym import Block, Item, Kind
+from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind
 from voxelgym.sensors.catalogue import SENSORS
 from voxelgym.state.task import Verb
 
@@ -151,6 +151,58 @@ def test_hashes_equal_the_cpus_through_a_night_of_fighting():
             assert_same(gpu.state_hash(), cpu.state_hash(), f"step {step}")
             goals |= {entity.goal for world in cpu.worlds for entity in world.entities()}
     assert goals >= {"chase", "strike", "shoot", "swell", "flee"} and cpu.worlds[0].time == 23_000
+
+
+@pytest.mark.parametrize("task", ["Build", "Combat", "Farm", "Navigate"])
+def test_staged_tasks_equal_the_cpus(task):
+    cpu, gpu = pair(task, 16, max_episode_steps=400, num_threads=4)
+    for actions in random_actions(cpu.single_action_space, 1000, 16):
+        assert_same_step(cpu, gpu, actions)
+    assert_same(gpu.state_hash(), cpu.state_hash())
+
+
+@pytest.mark.parametrize("mode", MODES[:2])
+def test_a_mixed_batch_equals_the_cpus(tmp_path, mode):
+    moon = """
+        extends = "Diamond"
+        options = { terrain = "flat", ticks_per_step = 3 }
+        rules.gravity = [0.2, 0.5]
+        recipes.planks = { ingredients = { dirt = 1 } }
+        structures.hill = { block = "dirt", size = [3, 2, 3], at = [-1, 0, 2] }
+        """
+    tasks = ["WoodenPickaxe", "ObtainDiamond", task_file(tmp_path, moon)]
+    cpu, gpu = pair("Diamond", 7, tasks=tasks, max_episode_steps=30, autoreset_mode=mode)
+    for step, actions in enumerate(random_actions(cpu.single_action_space, 200, 7)):
+        if step % 45 == 10:
+            cpu.set_tasks(actions % 3)
+            gpu.set_tasks(to_device(actions % 3))
+        assert_same_step(cpu, gpu, actions)
+    gpu.restore(cpu.snapshot(0), [1, 2, 3])
+    cpu.restore(cpu.snapshot(0), [1, 2, 3])
+    assert_same_step(cpu, gpu, actions)
+    assert [world.task for world in gpu.worlds] == [world.task for world in cpu.worlds]
+    assert_same(gpu.state_hash(), cpu.state_hash())
+
+
+@pytest.mark.parametrize("mode", MODES[:2])
+def test_a_reward_function_gets_tensors_and_equals_the_cpus(mode):
+    devices = set()
+
+    def reward_fn(events):
+        devices.add(events.mined.device.type if torch.is_tensor(events.mined) else "host")
+        return events.reward + events.mined.sum(1) + events.collected[:, Item.DIRT] + events.survived + 1
+
+    cpu, gpu = pair("Gather", 8, reward_fn=reward_fn, max_episode_steps=60, autoreset_mode=mode)
+    rewards = [assert_same_step(cpu, gpu, row)[0][1] for row in random_actions(cpu.single_action_space, 200, 8)]
+    assert devices == {"host", DEVICE} and np.max(rewards) > 5
+
+
+@pytest.mark.parametrize("start", ["forest", "cave"])
+def test_occlusion_equals_the_cpus(start):
+    cpu, gpu = pair(BUSY, 8, xray=False, voxel_size=(7, 11, 13), start=start)
+    for actions in random_actions(cpu.single_action_space, 200, 8):
+        obs = assert_same_step(cpu, gpu, actions)[1][0]
+    assert (obs["voxels"] == UNKNOWN_BLOCK).any()
 
 
 def test_classic_terrain_equals_the_cpus():

@@ -22,6 +22,7 @@ CHANGES = {
     "fov": 100,
     "gamma": 0.5,
     "render_size": (10, 8),
+    "xray": False,
     "terrain": "flat",
     "start": "cave",
     "start_time": 6000,
@@ -31,7 +32,7 @@ CHANGES = {
     "ticks_per_step": 2,
     "break_speed": 50,
 }
-ONE_VALUE_ONLY = {"renderer": "gl", "xray": False}
+ONE_VALUE_ONLY = {"renderer": "gl"}
 
 
 def rollout(**changes):

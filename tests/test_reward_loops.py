@@ -10,13 +10,13 @@ name = "Loops"
 items = "all"
 rules = {{ instant_smelting = {instant} }}
 actions = {{ wait = {{}} }}
-rewards = {{ gains = [{{ item = "{first}" }}, {{ item = "{second}" }}] }}
+rewards.gain = {{ event = "{event}", of = ["{first}", "{second}"] }}
 """
 
 
-def paying_for(folder, first, second, instant=False):
+def paying_for(folder, first, second, instant=False, event="collected"):
     path = folder / "loops.toml"
-    path.write_text(TASK.format(first=first, second=second, instant=str(instant).lower()))
+    path.write_text(TASK.format(first=first, second=second, event=event, instant=str(instant).lower()))
     return Scene(path, break_speed=100)
 
 

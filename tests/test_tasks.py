@@ -1,12 +1,14 @@
 """The built-in tasks: spaces, actions, rewards, limits and starts."""
 
+import math
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from pytest import approx
 from scenes import MODES, TASKS, Scene, make, make_vec
 
-from voxelgym import Block, Item
+from voxelgym import Block, Item, evaluate
 
 TURNS = "turn_up turn_down turn_left turn_right"
 ACTIONS = {
@@ -141,10 +143,10 @@ def test_diamond_is_solved_with_its_own_actions_and_pays_each_milestone_once():
         lambda: use("craft_iron_pickaxe") + use("equip_iron_pickaxe"),
         lambda: mine(scene, "diamond_ore", 2),
     ]
-    assert scene.env.milestone_names == MILESTONES
+    assert scene.env.achievement_names == MILESTONES
     for reached, stage in enumerate(stages, 1):
         assert stage() == 1, MILESTONES[reached - 1]
-        assert scene.info["milestones"].tolist() == [True] * reached + [False] * (12 - reached)
+        assert scene.info["achievements"].tolist() == [True] * reached + [False] * (12 - reached)
         assert scene.info["success"] == (reached == 12) and not scene.terminated
 
 
@@ -202,21 +204,76 @@ def test_success_on_the_last_step_of_a_vector_env(task, item, count, ends, mode)
     assert info.get("final_info", info)["success"].tolist() == [False, True]
 
 
+def has_logs(least):
+    def check(world, crop):
+        assert (crop == Block.LOG).sum() >= least
+
+    return check
+
+
+def has_goal(block, distance):
+    def check(world, crop):
+        x, y, z = map(math.floor, world.goal)
+        assert math.dist(world.goal[::2], world.players[0].pos[::2]) == approx(distance, abs=0.75)
+        below, goal, above = world.get_blocks((x, y - 1, z), (x, y + 1, z)).ravel()
+        assert below != Block.AIR and goal == block and above in (Block.AIR, block)
+
+    return check
+
+
+def has_a_farm(world, crop):
+    assert [(crop == block).sum() for block in (Block.WATER, Block.CRAFTING_TABLE)] == [4, 1]
+    assert (crop == Block.GRASS).sum() > 400
+
+
+def has_an_arena(world, crop):
+    walls = crop[10:14, 3:22, 3:22] == Block.BEDROCK
+    assert walls[:, ::18].all() and walls[:, :, ::18].all() and not walls[:, 1:-1, 1:-1].any()
+
+
+def has_a_shape(world, crop):
+    shape = [cell for cell, block in world.blueprint.items() if block]
+    assert 4 <= len(shape) <= 8 and all(y == 64 or (x, y - 1, z) in shape for x, y, z in shape)
+
+
+NEEDS = {
+    **dict.fromkeys(["Sandbox", "Night"], has_logs(0)),
+    **dict.fromkeys(["Gather", "Treechop"], has_logs(5)),
+    **dict.fromkeys(["Diamond", "ObtainDiamond", "Survival"], has_logs(4)),
+    **dict.fromkeys(["WoodenPickaxe", "StonePickaxe", "IronPickaxe"], has_logs(4)),
+    **dict.fromkeys(["Navigate", "NavigateDense"], has_goal(Block.DIAMOND_BLOCK, 64)),
+    "Crowd": has_goal(Block.GOLD_BLOCK, 48),
+    "Farm": has_a_farm,
+    "Combat": has_an_arena,
+    "Build": has_a_shape,
+}
+FLOORS = {"Build": [Block.STONE], "Combat": [Block.BEDROCK]}
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_a_thousand_starts_are_safe_and_have_what_the_task_needs(task):
-    envs = make_vec(task, 100, obs=["voxels", "pose", "vitals"], voxel_size=(21, 25, 25), num_threads=1)
+    envs = make_vec(task, 100, obs=["pose", "vitals"], num_threads=1)
+    views = make_vec(task, 100, obs=["voxels"], voxel_size=(21, 25, 25), num_threads=1)
     for first in range(0, 1000, 100):
-        start, _ = envs.reset(seed=first)
-        floor, feet, head = start["voxels"][:, 9:12, 12, 12].T
-        assert np.isin(floor, [Block.GRASS, Block.SAND, Block.SNOW]).all()
+        start, crops = envs.reset(seed=first)[0], views.reset(seed=first)[0]["voxels"]
+        floor, feet, head = crops[:, 9:12, 12, 12].T
+        assert np.isin(floor, FLOORS.get(task, [Block.GRASS, Block.SAND, Block.SNOW])).all()
         assert np.isin(feet, [Block.AIR, Block.YELLOW_FLOWER, Block.RED_FLOWER, Block.SNOW_LAYER]).all()
         assert (head == Block.AIR).all()
-        logs = (start["voxels"] == Block.LOG).sum(axis=(1, 2, 3))
-        assert logs.min() >= {"Sandbox": 0, "Diamond": 4}.get(task, 5)
+        for world, crop in zip(envs.worlds, crops, strict=True):
+            NEEDS[task](world, crop)
         for _ in range(20):
             obs, reward, terminated, truncated, info = envs.step(np.zeros(100, int))
-            assert not np.any([reward, terminated, truncated]) and not np.any(info.get("success"))
-        assert (obs["pose"] == start["pose"]).all() and (obs["vitals"][:, 0] == 1).all()
+            assert not np.any([reward - 0.001 * (task == "Night"), terminated, truncated])
+            assert not np.any(info.get("success")) and not np.any(info.get("achievements"))
+        assert (obs["pose"][:, :5] == start["pose"][:, :5]).all() and (obs["vitals"][:, 0] == 1).all()
+
+
+@pytest.mark.parametrize("task", ["Build", "Combat", "StonePickaxe"])
+def test_the_random_policy_seldom_succeeds(task):
+    envs = make_vec(task, 40, obs=["vitals"], num_threads=1)
+    envs.action_space.seed(0)
+    assert evaluate(envs, lambda _: envs.action_space.sample(), 40)["success_rate"] < 0.05
 
 
 def test_a_cave_start_is_underground_with_room_to_stand():
