@@ -86,6 +86,8 @@ def test_the_built_in_tasks_are_the_files_in_envs():
         ('format = 1\nname = "a b"', "'a b'"),
         ('format = 1\nname = "Gather"', "built-in"),
         ("format = = 1", "line 1"),
+        (HEAD + "max_steps =\xa05\n", r"line 3.*xa05"),
+        (HEAD + "options.mobs = False\n", "lower case"),
         (HEAD + "max_step = 5", "max_steps"),
         (HEAD + "max_steps = 0", "max_steps"),
         (HEAD + 'items = ["lgo"]', "'lgo'.*'log'"),

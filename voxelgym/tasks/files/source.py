@@ -1,6 +1,7 @@
 """From a file's bytes to its tables, with those of the files that it extends under them."""
 
 import functools
+import re
 import tomllib
 from collections import Counter
 from importlib.resources import files
@@ -47,12 +48,23 @@ def _text_of(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _parsed(text: str) -> Table:
+    """An error shows its line, in which a no-break space or a curly quote is otherwise hard to see."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        hint = " Write true and false in lower case." * bool(re.search(r"= *(True|False|TRUE|FALSE)\b", line))
+        raise ValueError(f"It is not valid TOML. {error}: {line!a:.120}.{hint}") from None
+
+
 def _tables_in(path: Path) -> Table:
     with path.open("rb") as stream:
         data = stream.read(LARGEST_FILE + 1)
     with reading(path):
         try:
-            file = _folded(tomllib.loads(_text_of(data)))
+            file = _folded(_parsed(_text_of(data)))
         except RecursionError:
             raise ValueError("Its tables or lists are nested too deeply.") from None
         if type(file.get("format")) is int and file["format"] > FORMAT:
