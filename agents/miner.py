@@ -1,0 +1,81 @@
+"""The scripted player of Diamond and its kin: it works through the milestones, and stops to fight when it must."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from gymnasium.spaces import Discrete
+
+from voxelgym import WorldView
+
+from .limbs import Limbs, Rules, Script, Setback
+from .self_defence import Guard
+from .trekking import Trekker
+from .workshop import Workshop
+
+_WATCH_TICKS = 4  # between looks round for monsters
+_REST_TICKS = 4  # after a setback
+_LOGS = {"voxelgym/WoodenPickaxe-v0": 3, "voxelgym/StonePickaxe-v0": 3}
+_PLENTY_OF_LOGS = 5
+_MILESTONES = {
+    "wooden_pickaxe": 1,
+    "cobblestone": 11,
+    "furnace": 1,
+    "stone_pickaxe": 1,
+    "iron_ingot": 3,
+    "iron_pickaxe": 1,
+    "diamond": 1,
+}
+
+
+def attempt(script: Script, guard: Guard, limbs: Limbs, is_over: Callable[[], bool]) -> Any:
+    """Runs a script until it ends or something comes up. Returns True if it ended well, and False after a setback."""
+    period = max(_WATCH_TICKS // limbs.rules.ticks_per_step, 1)
+    try:
+        for step, action in enumerate(script):
+            yield action
+            if step % period == 0:
+                if guard.threat():
+                    yield from guard.fight()
+                    return None
+                if is_over():
+                    return None
+    except Setback:
+        yield from limbs.wait(_REST_TICKS)
+        if guard.threat():
+            yield from guard.fight()
+        return False
+    return True
+
+
+class ScriptedPlayer:
+    """Plays one world of `env`, which is an unwrapped env or vector env. Call `act` once before each step."""
+
+    def __init__(self, env: Any) -> None:
+        if not isinstance(getattr(env, "single_action_space", env.action_space), Discrete):
+            raise ValueError(f'The scripted {type(self).__name__.lower()} needs actions="discrete", not "multi".')
+        self._numbers = {name: number for number, name in enumerate(env.action_names)}
+        self._seed, self._tick = -1, 0
+        self._script: Script = iter(())
+
+    def act(self, world: WorldView) -> int:
+        seed, tick = world.seed, world.tick
+        if seed != self._seed or tick <= self._tick:
+            self._script = itertools.chain(self.play(world, frozenset(self._numbers)), itertools.repeat("noop"))
+        self._seed, self._tick = seed, tick
+        return self._numbers[next(self._script)]
+
+    def play(self, world: WorldView, actions: frozenset[str]) -> Script:
+        raise NotImplementedError
+
+
+class Miner(ScriptedPlayer):
+    def play(self, world: WorldView, actions: frozenset[str]) -> Script:
+        break_speed = 1 if world.task == "voxelgym/ObtainDiamond-v0" else 100
+        limbs = Limbs(world, Rules(break_speed, pitch_limit=60, ticks_per_step=1, jump_steps=10), actions)
+        shop, guard, player = Workshop(Trekker(limbs), fuel="planks"), Guard(limbs), limbs.player
+        for item, count in ({"log": _LOGS.get(world.task, _PLENTY_OF_LOGS)} | _MILESTONES).items():
+            while player.count(item) < count and not player.succeeded:
+                worn_out = "stone_pickaxe" in player.achievements and shop.needs_pickaxe()
+                script = shop.craft("stone_pickaxe") if worn_out else shop.obtain(item, count)
+                yield from attempt(script, guard, limbs, lambda: player.succeeded)
