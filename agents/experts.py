@@ -8,6 +8,8 @@ import numpy as np
 from voxelgym import WorldView
 
 from .chopper import Chopper
+from .miner import Miner
+from .survivor import Survivor
 
 
 class Agent(Protocol):
@@ -17,6 +19,12 @@ class Agent(Protocol):
 _AGENTS: dict[str, Callable[[Any], Agent]] = {
     "voxelgym/Gather-v0": Chopper,
     "voxelgym/Treechop-v0": Chopper,
+    "voxelgym/WoodenPickaxe-v0": Miner,
+    "voxelgym/StonePickaxe-v0": Miner,
+    "voxelgym/IronPickaxe-v0": Miner,
+    "voxelgym/Diamond-v0": Miner,
+    "voxelgym/ObtainDiamond-v0": Miner,
+    "voxelgym/Survival-v0": Survivor,
 }
 
 

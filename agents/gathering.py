@@ -10,9 +10,8 @@ from voxelgym import Block, EntityView
 from .limbs import Script, Setback
 from .survey import Cell, cell_of
 from .trekking import Trekker
-from .tunnels import Ground, around, under
+from .tunnels import SIDES, Ground, around, ground_between, under
 
-SIDES = (1, 0), (-1, 0), (0, 1), (0, -1)
 _ON_THE_SURFACE = frozenset({Block.LOG, Block.LEAVES, Block.SAND, Block.DIRT, Block.GRASS})
 _DEEP: dict[int, int] = {Block.DIAMOND_ORE: 16, Block.REDSTONE_ORE: 16, Block.GOLD_ORE: 32, Block.IRON_ORE: 64}
 _LOWEST_SURFACE, _HIGHEST_SURFACE = 60, 120
@@ -28,9 +27,11 @@ class Gatherer:
         self._lost: set[EntityView] = set()
         self._heading: float = self._player.yaw
 
-    def gather(self, block: Block, item: str, count: int) -> Script:
-        """Until the player has `count` of the item."""
+    def gather(self, block: Block, item: str, count: int, tier: int) -> Script:
+        """Until the player has `count` of the item. The block takes a pickaxe of `tier`, unless that is 0."""
         while (missing := count - self._player.count(item)) > 0:
+            if tier and not self._limbs.pickaxe(tier):
+                raise Setback
             drops = self.drops(item)
             if sum(drop.count for drop in drops) < missing and (cell := self._in_reach(block)):
                 yield from self._dig(cell)
@@ -125,10 +126,9 @@ class Gatherer:
             yield from self._dig(cell)
 
     def _shun_vein(self, cell: Cell, block: Block) -> None:
-        x, y, z = cell
-        ground = Ground(self._world, (x - 2, y - 2, z - 2), (x + 2, y + 2, z + 2))
-        for other in ground.cells(ground.blocks == block).tolist() if block in _DEEP else [cell]:
-            self._trekker.shun(tuple(other))
+        ground = ground_between(self._world, [cell], margin=2)
+        for x, y, z in ground.cells(ground.blocks == block).tolist() if block in _DEEP else [cell]:
+            self._trekker.shun((x, y, z))
 
     def explore(self) -> Script:
         """Holds one heading for as long as that leads anywhere."""

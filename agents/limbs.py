@@ -103,8 +103,9 @@ class Limbs:
 
     def pickaxe(self, tier: int = 1) -> str | None:
         """The best one to hand for a block of a tier."""
+        slots = self.player.slots
         for name, (own_tier, _, durability) in _PICKAXES.items():
-            wears = [slot[2] for slot in self.player.slots if slot and slot[0] == name]
+            wears = [slot[2] for slot in slots if slot and slot[0] == name]
             reserve = _IRON_RESERVE if name == "iron_pickaxe" and tier < own_tier else 0
             if own_tier >= tier and sum(durability - wear for wear in wears) > reserve:
                 return name
@@ -135,6 +136,14 @@ class Limbs:
                 raise Setback
             yield (self.turn(*aim) or "attack") if aim else "noop"
         self.dug.add(cell)
+
+    def is_buried(self) -> bool:
+        return self.world.get_block(*cell_of(self.eye)) in (Block.SAND, Block.GRAVEL, Block.STONE, Block.DIRT)
+
+    def dig_out(self) -> Script:
+        deadline = self.world.tick + _SPARE_TICKS
+        while self.is_buried() and self.world.tick < deadline:
+            yield "attack"
 
     def _at_rest(self) -> bool:
         vx, _, vz = self.player.vel

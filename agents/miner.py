@@ -1,7 +1,7 @@
 """The scripted player of Diamond and its kin: it works through the milestones, and stops to fight when it must."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 
 from gymnasium.spaces import Discrete
@@ -13,7 +13,9 @@ from .self_defence import Guard
 from .trekking import Trekker
 from .workshop import Workshop
 
+Attempt = Generator[str, None, bool | None]
 _WATCH_TICKS = 4  # between looks round for monsters
+_REVIEW_WATCHES = 5  # such looks between reviews of the job
 _REST_TICKS = 4  # after a setback
 _LOGS = {"voxelgym/WoodenPickaxe-v0": 3, "voxelgym/StonePickaxe-v0": 3}
 _PLENTY_OF_LOGS = 5
@@ -28,8 +30,8 @@ _MILESTONES = {
 }
 
 
-def attempt(script: Script, guard: Guard, limbs: Limbs, is_over: Callable[[], bool]) -> Any:
-    """Runs a script until it ends or something comes up. Returns True if it ended well, and False after a setback."""
+def attempt(script: Script, guard: Guard, limbs: Limbs, is_over: Callable[[], bool]) -> Attempt:
+    """Runs a script. Returns True if it ended well, False after a setback, and None if something came up."""
     period = max(_WATCH_TICKS // limbs.rules.ticks_per_step, 1)
     try:
         for step, action in enumerate(script):
@@ -38,10 +40,14 @@ def attempt(script: Script, guard: Guard, limbs: Limbs, is_over: Callable[[], bo
                 if guard.threat():
                     yield from guard.fight()
                     return None
-                if is_over():
+                if limbs.is_buried():
+                    yield from limbs.dig_out()
                     return None
+            if step % (_REVIEW_WATCHES * period) == period and is_over():
+                return None
     except Setback:
         yield from limbs.wait(_REST_TICKS)
+        yield from limbs.dig_out()
         if guard.threat():
             yield from guard.fight()
         return False

@@ -1,7 +1,7 @@
 """Travel from the middle of one cell to the next, digging the way."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Generator
 
 import numpy as np
 
@@ -11,14 +11,15 @@ from .limbs import Limbs, Script, Setback
 from .sightlines import direction
 from .steering import bearing
 from .survey import WATER, Cell, centre_of, swept
-from .tunnels import Ground, Router, ground_between
+from .tunnels import SIDES, Ground, Router, ground_between
 
 _STRIDE = 0.216  # how far one tick of walking carries a player, by the time it has slid to a halt
 _SLIDE = 2.2  # the same, for each block a tick of its speed
 _SLACK = 0.14  # off the middle of a cell; a body fits a tunnel up to 0.2
 _WALKING_PITCH, _LONG_RUN = 15, 4
 _SHUN_TICKS = 1500
-_WALKING_PATIENCE, _DIGGING_PATIENCE = 2500, 8000
+_LOWEST_DIG = 12  # clear of the lava and bedrock
+_ALLEY_PATIENCE, _WALKING_PATIENCE, _DIGGING_PATIENCE = 100, 1500, 6000
 
 
 class Trekker:
@@ -44,6 +45,27 @@ class Trekker:
         if not (route := route or router.route(start, goals, True, _DIGGING_PATIENCE)):
             raise Setback
         yield from self._follow(route[:most_cells])
+
+    def clear_alley(self, length: int) -> Generator[str, None, list[Cell]]:
+        """Goes straight and level for some cells, and turns to face them. Returns them, the nearest first."""
+        yield from self._land()
+        x, y, z = start = self._footing()
+        ends = [(x + length * dx, y, z + length * dz) for dx, dz in SIDES]
+        ground = ground_between(self._world, ends)
+        router = Router(ground, self.limbs.dig_ticks(), self.limbs.dug, self.barred(ground) | ground.water)
+        for end in ends:
+            route = router.route(start, [end], True, _ALLEY_PATIENCE) or []
+            if len(route) == length + 1 and all(cell[1] == y for cell in route):
+                yield from self._follow(route)
+                yield from self.limbs.face(self._player.yaw + 180)
+                return route[-2::-1]
+        yield from self.burrow_away()
+        raise Setback
+
+    def burrow_away(self) -> Script:
+        """A few steps down and to one side, which usually ends in solid ground."""
+        x, y, z = self.limbs.feet
+        yield from self.travel([(x + 4 * dx, max(y - 3, _LOWEST_DIG), z + 4 * dz) for dx, dz in SIDES], buried=True)
 
     def _land(self) -> Script:
         for _ in range(100):
@@ -82,11 +104,11 @@ class Trekker:
                         break
                     yield from self.limbs.dig(obstacles[0])
                 if not self._holds_up(ahead):
-                    return (yield from self._give_up())
+                    raise Setback
                 last = self._end_of_run(route, at)
                 if last - at >= _LONG_RUN and not self.limbs.swimming:
                     yield from self.limbs.face(yaw, _WALKING_PITCH)
-                yield from self._walk(route[last], yaw)
+                yield from self._walk(route[last], yaw, self._goes_on(route, last))
             except Setback:
                 self.shun(ahead)
                 raise
@@ -94,12 +116,13 @@ class Trekker:
                 raise Setback
             at = last
 
-    def _give_up(self) -> Script:
-        yield "noop"
-        raise Setback
-
     def _obstacles(self, here: Cell, ahead: Cell) -> list[Cell]:
         return [cell for cell in swept(here, ahead) if not self.limbs.is_clear(cell)]
+
+    @staticmethod
+    def _goes_on(route: list[Cell], at: int) -> bool:
+        """Whether the route leaves a cell in the direction in which it came."""
+        return at + 1 < len(route) and all(route[at + 1][i] + route[at - 1][i] == 2 * route[at][i] for i in (0, 2))
 
     def _end_of_run(self, route: list[Cell], at: int) -> int:
         """How far the route goes straight, level and clear."""
@@ -131,7 +154,7 @@ class Trekker:
                 return
             yield action
 
-    def _walk(self, cell: Cell, yaw: float) -> Script:
+    def _walk(self, cell: Cell, yaw: float, may_overshoot: bool) -> Script:
         limbs, player = self.limbs, self._player
         deadline = self._world.tick + 80 + 14 * math.dist(player.pos, cell)
         while self._world.tick < deadline:
@@ -157,6 +180,8 @@ class Trekker:
                 yield from ["noop"] * (limbs.rules.jump_steps - 1)
             elif rise < -0.5:
                 yield "forward" if ahead > -0.2 else "back"
+            elif may_overshoot and -0.5 < ahead < 0:
+                return
             elif step := self._nudge(ahead, "forward", "back"):
                 yield step
             else:

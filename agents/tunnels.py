@@ -12,6 +12,7 @@ from .sightlines import PASSABLE
 from .survey import WATER, Cell
 
 TOP = 127
+SIDES = (1, 0), (-1, 0), (0, 1), (0, -1)
 LAVA = frozenset({Block.LAVA, Block.FLOWING_LAVA})
 LOOSE = frozenset({Block.SAND, Block.GRAVEL})
 _TREE = frozenset({Block.LOG, Block.LEAVES})
@@ -20,6 +21,7 @@ _MARGIN = 9
 BARRED = 10_000
 _WALK, _JUMP, _CORNER, _SWIM, _CAVE, _BRINK = 5, 8, 10, 20, 25, 15  # in ticks
 _MOST_FALL = 3
+_GREED = 1.6  # the weight of the estimate: slightly longer routes, for a far shorter search
 
 
 def among(blocks: np.ndarray, kinds: Iterable[int]) -> np.ndarray:
@@ -75,9 +77,9 @@ class Ground:
         return around(self.open & ~self.roofed)
 
 
-def ground_between(world: WorldView, cells: Collection[Cell]) -> Ground:
+def ground_between(world: WorldView, cells: Collection[Cell], margin: int = _MARGIN) -> Ground:
     places = np.array(list(cells))
-    lo, hi = (places.min(axis=0) - _MARGIN).tolist(), (places.max(axis=0) + _MARGIN).tolist()
+    lo, hi = (places.min(axis=0) - margin).tolist(), (places.max(axis=0) + margin).tolist()
     return Ground(world, tuple(lo), tuple(hi))
 
 
@@ -139,7 +141,8 @@ class Router:
         """Tries up to `patience` cells. `through_rock` makes the search greedy, as if all the way had to be dug."""
         first, ends = self._index(start), {self._index(goal) for goal in goals}
         to_x, to_y, to_z = (round(part) for part in np.mean(list(goals), axis=0))
-        level, stair = (1.2 * (_WALK + count * self._rock * through_rock) for count in (2, 3))
+        rock = self._rock * through_rock
+        level, stair = _GREED * (_WALK + 2 * rock), _GREED * (_WALK + _JUMP + 3 * rock)
         queue, costs, previous = [(0.0, 0, first, 0)], {first: 0}, {first: first}
         while queue and (patience := patience - 1):
             _, cost, here, heading = heapq.heappop(queue)

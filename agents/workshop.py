@@ -4,11 +4,11 @@ import math
 
 from voxelgym import Block
 
-from .gathering import SIDES, Gatherer
+from .gathering import Gatherer
 from .limbs import Script, Setback
 from .survey import REACH, Cell, centre_of
 from .trekking import Trekker
-from .tunnels import Ground, among
+from .tunnels import SIDES, Ground, among
 
 _SOURCES = {  # the block that drops an item, and the pickaxe that it takes
     "log": (Block.LOG, 0),
@@ -70,7 +70,7 @@ class Workshop:
                 if tier and not self.limbs.pickaxe(tier):
                     yield from self.craft(_PICKAXE_OF_TIER[tier])
                 yield from self.pack_up()
-                yield from self.gatherer.gather(block, item, count)
+                yield from self.gatherer.gather(block, item, count, tier)
             elif item == "iron_ingot":
                 yield from self.smelt("iron_ore", item, missing)
             elif item in _BY_HAND or item in _AT_A_TABLE:
@@ -128,17 +128,17 @@ class Workshop:
         return min(cells, key=lambda cell: math.dist(eye, centre_of(cell)), default=None)
 
     def _set_up(self, item: str) -> Script:
-        x, y, z = self.limbs.feet
+        x, _, z = self.limbs.feet
         try:
             yield from self.limbs.place(item, lambda _, cell: max(abs(cell[0] - x), abs(cell[2] - z)) < 3)
         except Setback:
             yield from self.move_over()
             raise
 
-    def move_over(self, distance: int = 2) -> Script:
-        """Which in a tunnel leaves room behind."""
+    def move_over(self) -> Script:
+        """Two cells to any side, which in a tunnel leaves room behind."""
         x, y, z = self.limbs.feet
-        yield from self.trekker.travel([(x + distance * dx, y, z + distance * dz) for dx, dz in SIDES])
+        yield from self.trekker.travel([(x + 2 * dx, y, z + 2 * dz) for dx, dz in SIDES])
 
     def pack_up(self) -> Script:
         """Takes the crafting table along, since there is no wood underground."""

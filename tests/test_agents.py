@@ -1,8 +1,11 @@
+import math
+
 import gymnasium as gym
 import pytest
-from voxelgym_agents import Chopper, make_expert
+from voxelgym_agents import make_expert
+from voxelgym_agents.chopper import Chopper
 
-import voxelgym  # noqa: F401
+import voxelgym
 
 
 def play(env, steps):
@@ -67,6 +70,65 @@ def test_the_chopper_gets_to_a_tree(actions, obstacle):
     assert play(env, 700)[0] == 3
 
 
-def test_other_tasks_have_no_expert():
-    with gym.make_vec("voxelgym/Diamond-v0", 1) as envs, pytest.raises(ValueError, match="only for voxelgym/Gather"):
+@pytest.mark.parametrize(
+    ("task", "episodes"),
+    [("WoodenPickaxe", 4), ("StonePickaxe", 4), ("IronPickaxe", 2), ("Diamond", 2), ("ObtainDiamond", 2)],
+)
+def test_the_miner_reaches_every_milestone(task, episodes):
+    limit = {"max_episode_steps": 3000} if task == "Diamond" else {}
+    with gym.make_vec(f"voxelgym/{task}-v0", episodes, num_threads=1, **limit) as envs:
+        report = voxelgym.evaluate(envs, make_expert(envs), episodes)
+    assert report["success_rate"] == 1
+    assert {row["rate"] for row in report["achievements"].values()} == {1}
+
+
+def test_the_miner_starts_afresh_in_each_episode_and_only_acts():
+    played, replayed = (gym.make("voxelgym/StonePickaxe-v0").unwrapped for _ in range(2))
+    policy = make_expert(played)
+    for _ in range(2):
+        played.reset(seed=1)
+        replayed.reset(seed=1)
+        ended = False
+        while not ended:
+            action = policy()
+            _, _, terminated, truncated, info = played.step(action)
+            replayed.step(action)
+            ended = terminated or truncated
+        assert info["success"]
+        assert played.state_hash() == replayed.state_hash()
+
+
+def test_the_survivor_has_a_good_first_day():
+    with gym.make_vec("voxelgym/Survival-v0", 2, num_threads=1, max_episode_steps=3500) as envs:
+        report = voxelgym.evaluate(envs, make_expert(envs), 2)
+    assert report["lengths"] == [3500, 3500]
+    assert min(report["returns"]) >= 20
+
+
+def test_the_survivor_seals_itself_in_at_dusk():
+    env = gym.make("voxelgym/Survival-v0").unwrapped
+    env.reset(seed=1)
+    policy, world = make_expert(env), env.world
+    for _ in range(100):
+        env.step(policy())
+    world.time = 12000
+    for _ in range(150):
+        env.step(policy())
+        x, y, z = map(math.floor, world.players[0].pos)
+        walls = [(x + dx, y + dy, z + dz) for dx, dz in ((1, 0), (-1, 0), (0, 1), (0, -1)) for dy in (0, 1)]
+        if all(world.get_block(*cell) != voxelgym.Block.AIR for cell in [(x, y + 2, z), *walls]):
+            return
+    pytest.fail("It is still in the open.")
+
+
+@pytest.mark.parametrize("task", ["Diamond", "Survival"])
+def test_experts_that_use_named_actions_refuse_multi(task):
+    env = gym.make(f"voxelgym/{task}-v0", actions="multi")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match='needs actions="discrete"'):
+        make_expert(env)()
+
+
+def test_a_task_with_no_goal_has_no_expert():
+    with gym.make_vec("voxelgym/Sandbox-v0", 1) as envs, pytest.raises(ValueError, match="no scripted expert"):
         make_expert(envs)
