@@ -5,13 +5,19 @@ import numpy as np
 from voxelgym import Block
 
 from .limbs import Script, Setback
-from .survey import Cell
+from .sightlines import Sightlines
+from .steering import Point
+from .survey import EYE_HEIGHT, Cell
 from .tunnels import LOOSE, SIDES, Ground, among, beside, under
 from .workshop import Workshop
 
-_DEPTH, _SEARCH_RADIUS = 3, 14
+_DEPTH, _SEARCH_RADIUS, _MOST_SITES = 3, 14, 80
 _PLUGS = "dirt", "cobblestone", "planks", "log"
 _DEEP = 12  # blocks of cover that are as good as a lid
+
+
+def _eye_at(cell: Cell) -> Point:
+    return cell[0] + 0.5, cell[1] + EYE_HEIGHT, cell[2] + 0.5
 
 
 class Burrow:
@@ -29,7 +35,7 @@ class Burrow:
         return Ground(self._world, (x, y, z), (x, 127, z)).solid.sum() >= _DEEP
 
     def _site(self) -> Cell | None:
-        """The nearest place to stand that has solid ground all round the shaft to be."""
+        """The nearest place to stand with solid ground round the shaft, and out of sight of archers if it can be."""
         (x, y, z), r = self._limbs.feet, _SEARCH_RADIUS
         ground = Ground(self._world, (x - r, y - 10, z - r), (x + r, y + 8, z + r))
         firm = ground.solid & ~among(ground.blocks, (Block.LEAVES, Block.BEDROCK))
@@ -39,10 +45,13 @@ class Burrow:
             fit &= under(walled, -depth)
         fit &= under(firm & ~among(ground.blocks, LOOSE), -_DEPTH - 1)
         fit[[0, -1]] = fit[:, :5] = fit[:, -1] = fit[:, :, [0, -1]] = False
-        if not len(cells := ground.cells(fit)):
-            return None
-        x, y, z = cells[(np.abs(cells - (x, y, z)) @ (1, 3, 1)).argmin()].tolist()
-        return x, y, z
+        cells = ground.cells(fit)
+        nearest = cells[(np.abs(cells - (x, y, z)) @ (1, 3, 1)).argsort(kind="stable")[:_MOST_SITES]].tolist()
+        sites: list[Cell] = [tuple(cell) for cell in nearest]
+        archers = [entity.pos for entity in self._world.entities() if entity.kind == "skeleton"]
+        views = [Sightlines(self._world, (x, y + EYE_HEIGHT, z), (0, 0), 90) for x, y, z in archers]
+        hidden = (site for site in sites if not any(view.sees(_eye_at(site)) for view in views))
+        return next(hidden, sites[0] if sites else None)
 
     def dig_in(self) -> Script:
         if not (site := self._site()):

@@ -1,10 +1,11 @@
 """A script for each of Survival's achievements that the expert goes after, in the order in which it does."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from voxelgym import Block
+from voxelgym import Block, EntityView
 
 from .hunting import Hunter
 from .limbs import Script, Setback
@@ -19,6 +20,7 @@ _SOIL = Block.GRASS, Block.DIRT
 _BED_WOOL, _BOW_STRING = 3, 3
 _RIDE_STEPS, _TRACK_LENGTH = 60, 3
 _FIT_TO_FIGHT = 19  # health
+_ARCHER_COVER = 16  # blocks
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,14 @@ class Chores:
 
     def _slay(self, name: str, kind: str) -> Chore:
         def is_due() -> object:
-            fit = self._player.health >= _FIT_TO_FIGHT and self._player.armour >= sum(ARMOUR.values()) - 4
-            return fit and self.hunter.quarry([kind])
+            fit = self._player.health >= _FIT_TO_FIGHT and self._player.armour == sum(ARMOUR.values())
+            return fit and self.hunter.quarry([kind], self._is_unguarded)
 
-        return Chore(name, partial(self.hunter.hunt, [kind]), True, is_due)
+        return Chore(name, partial(self.hunter.hunt, [kind], self._is_unguarded), True, is_due)
+
+    def _is_unguarded(self, monster: EntityView) -> bool:
+        archers = (entity for entity in self._world.entities() if entity.kind == "skeleton" and entity != monster)
+        return all(math.dist(archer.pos, monster.pos) > _ARCHER_COVER for archer in archers)
 
     @staticmethod
     def _both(first: Script, second: Script) -> Script:

@@ -61,9 +61,9 @@ class Hunter:
             self._escaped.add(entity)
             raise
 
-    def hunt(self, kinds: Collection[str]) -> Script:
+    def hunt(self, kinds: Collection[str], suits: Callable[[EntityView], object] = bool) -> Script:
         yield from self._shop.pack_up()
-        if not (entity := self.quarry(kinds)):
+        if not (entity := self.quarry(kinds, suits)):
             yield from self._shop.gatherer.explore()
             return
         yield from self.pursue(entity, None, lambda: False)
