@@ -13,7 +13,9 @@ from .chopper import Chopper
 from .farmer import Farmer
 from .forager import Forager
 from .gladiator import Gladiator
+from .miner import Miner
 from .navigator import Navigator, Runner
+from .survivor import Survivor
 
 
 class Agent(Protocol):
@@ -30,6 +32,13 @@ _AGENTS: dict[str, Callable[[Any], Agent]] = {
     "voxelgym/Build-v0": Builder,
     "voxelgym/Night-v0": Burrower,
     "voxelgym/Combat-v0": Gladiator,
+    "voxelgym/WoodenPickaxe-v0": Miner,
+    "voxelgym/StonePickaxe-v0": Miner,
+    "voxelgym/IronPickaxe-v0": Miner,
+    "voxelgym/Diamond-v0": Miner,
+    "voxelgym/ObtainDiamond-v0": Miner,
+    "voxelgym/Survival-v0": Survivor,
+    "voxelgym/Coop-v0": Miner,
     "voxelgym/Arena-v0": Gladiator,
     "voxelgym/Commons-v0": Forager,
 }

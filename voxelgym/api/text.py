@@ -95,7 +95,9 @@ def _crosshair(target: Mapping[str, float]) -> str:
 def _goal(world: WorldView, player: PlayerView, compass: Mapping[str, float]) -> Iterator[str]:
     if world.goal:
         turn = "".join(_turn(180 * compass["angle"], "right", "left")) or "straight ahead"
-        yield f"Goal: {math.dist(world.goal, player.pos):.1f} blocks, {turn}."
+        rise = world.goal[1] - player.pos[1]
+        level = f", {abs(rise):.0f} {'higher' if rise > 0 else 'lower'}" * (abs(rise) >= 1)
+        yield f"Goal: {math.dist(world.goal, player.pos):.1f} blocks, {turn}{level}."
     if shape := {cell: block for cell, block in world.blueprint.items() if block}:
         cells = ", ".join(f"{cell}{' done' * (world.get_block(*cell) == block)}" for cell, block in shape.items())
         yield f"Build with {_name(Block, next(iter(shape.values())))}, and only here: {cells}."
@@ -112,7 +114,8 @@ def describe(batch: Batch, index: int) -> str:
     sights = [line for _, _, line in sorted(_sights(setup, seen["segmentation"], seen["depth"], player.pitch))]
     craftable = [_name(Item, setup.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
     lines = [*_body(player, vitals), *_goal(world, player, compass), _crosshair(target)]
-    lines += ["In view:" if sights else "In view: only sky.", *sights[:_MOST_SIGHTS], *_holdings(player)]
+    lines.append("In view, with the turn that aims at each:" if sights else "In view: only sky.")
+    lines += [*sights[:_MOST_SIGHTS], *_holdings(player)]
     lines.append(f"Craftable: {', '.join(craftable) or 'nothing'}.")
     if setup.options.messages:
         heard = enumerate(batch.sense("messages")[0][index].tolist())
