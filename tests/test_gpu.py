@@ -161,6 +161,29 @@ def test_staged_tasks_equal_the_cpus(task):
     assert_same(gpu.state_hash(), cpu.state_hash())
 
 
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [
+        ("Coop", {"messages": 3}),
+        ("Coop", {"spread": 5000, "start_time": MIDNIGHT}),
+        ("Arena", {"obs": list(SENSORS), "image_size": 12}),
+        ("Commons", {}),
+        ("Sandbox", {"actions": "multi", "respawn": True, "teams": 2, "start_time": MIDNIGHT, "spread": 1}),
+    ],
+    ids=["Coop", "apart", "Arena", "Commons", "Sandbox"],
+)
+def test_several_agents_equal_the_cpus(task, options):
+    cpu, gpu = pair(task, 16, num_agents=4, max_episode_steps=700, num_threads=4, **options)
+    for step, actions in enumerate(random_actions(cpu.agent_action_space, 1500, 16, 4)):
+        if step == 100:
+            cpu.worlds[1].players[2].health = gpu.worlds[1].players[2].health = 0
+        assert_same_step(cpu, gpu, actions)
+        if step % 100 == 5:
+            assert_same(gpu.state_hash(), cpu.state_hash(), f"step {step}")
+            assert_same(to_host(gpu.state()), cpu.state())
+    assert_same(to_host(gpu.action_masks()), cpu.action_masks())
+
+
 @pytest.mark.parametrize("mode", MODES[:2])
 def test_a_mixed_batch_equals_the_cpus(tmp_path, mode):
     moon = """

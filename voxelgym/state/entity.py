@@ -142,6 +142,7 @@ class Player(Struct):
     selected: u8  # the hotbar slot in the hand
     food: u8
     has_bed: flag
+    manual: flag  # `action` has been written for the next step, and stands in for what the batch is given
     saturation: f64
     exhaustion: f64
     drain: f64  # the task's hunger drain, summed over the ticks since it last took a point

@@ -19,6 +19,9 @@ from voxelgym.tasks.scoring import close_step, start_scoring, take_reward
 @rule
 def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
     """False, with the no-op in its place, if the action is outside its space."""
+    if player.manual:
+        player.manual = False
+        return True
     clear(player.action)
     if task.discrete:
         number = shard.actions[agent]
