@@ -42,7 +42,7 @@ def uninterrupted() -> Iterator[None]:
 
 @contextmanager
 def stop_requests() -> Iterator[list[int]]:
-    """Collects Ctrl-C and SIGTERM, so that a loop can stop where its files are whole. A second one interrupts at once."""
+    """Collects Ctrl-C and SIGTERM, so that a loop can stop where its files are whole. A second interrupts."""
     requests: list[int] = []
 
     def note(number: int, _: object) -> None:

@@ -14,7 +14,7 @@ from contextlib import redirect_stdout
 from typing import NoReturn
 
 from voxelgym import __version__
-from voxelgym.cli import bench, demo, doctor, evaluate, listing, record, rollout
+from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout
 
 _COMMANDS = {
     "list": listing,
@@ -22,6 +22,7 @@ _COMMANDS = {
     "rollout": rollout,
     "record": record,
     "eval": evaluate,
+    "play": play,
     "bench": bench,
     "doctor": doctor,
 }

@@ -1,13 +1,27 @@
 """Gathers the episodes of a batch that resets on the next step, for a dataset."""
 
+import argparse
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
+from voxelgym.api.common import make_setup
 from voxelgym.api.outcomes import on_host
+from voxelgym.batch.snapshot import RULES_VERSION
+from voxelgym.cli import flags
 from voxelgym.media.datasets import DatasetWriter, Episode
 
 _KEPT_INFO = ("success", "achievements")
+
+
+def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> DatasetWriter:
+    options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
+    if make_setup(task, {"num_agents": args.num_agents} if args.num_agents else {}).options.num_agents:
+        raise ValueError("A Minari dataset is of one agent, in an env that gym.make can build: leave out num_agents.")
+    return DatasetWriter(
+        args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, {"rules_version": RULES_VERSION}
+    )
 
 
 def _on_host(value: Any) -> Any:

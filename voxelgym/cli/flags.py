@@ -50,6 +50,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "start": {"help": "the kind of place where an episode starts, such as forest or cave"},
     "mobs": {"action": argparse.BooleanOptionalAction, "help": "natural spawns"},
     "xray": {"action": argparse.BooleanOptionalAction, "help": "whether voxels and entities see through rock"},
+    "respawn": {"action": argparse.BooleanOptionalAction, "help": "whether a player who dies comes back"},
     "difficulty": {"help": "peaceful, easy, normal or hard"},
     "start_time": {"type": int, "metavar": "TICKS", "help": "the time of day at the start: 6000 is noon"},
     "num_agents": {"type": int, "metavar": "N", "help": "players in each world, up to 8"},
@@ -64,9 +65,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_task(parser: argparse.ArgumentParser, seed: str = _SEED) -> None:
+def add_task(parser: argparse.ArgumentParser, seed: str = _SEED, default: str | None = None) -> None:
     """The task, the policy that plays it, and the options of its env."""
-    parser.add_argument("task", metavar="TASK", help="an id, a short name such as Treechop, or a task file")
+    meaning = "an id, a short name such as Treechop, or a task file" + f" (default: {default})" * bool(default)
+    parser.add_argument("task", metavar="TASK", nargs="?" if default else None, default=default, help=meaning)
     parser.add_argument("--policy", default="random", help="random, expert or module:callable (default: %(default)s)")
     add_seed(parser, seed)
     group = parser.add_argument_group("env options", "Left out, each is what the task sets.")

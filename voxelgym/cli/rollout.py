@@ -8,17 +8,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import make_setup
 from voxelgym.api.evaluation import Policy
 from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
-from voxelgym.batch.snapshot import RULES_VERSION
 from voxelgym.cli import flags
-from voxelgym.cli.collecting import Collector
+from voxelgym.cli.collecting import Collector, open_dataset
 from voxelgym.cli.devices import synchronize
 from voxelgym.cli.tally import Tally
 from voxelgym.cli.terminal import print_facts, progress
-from voxelgym.media.datasets import DatasetWriter
 
 _WORLDS = 16
 
@@ -56,26 +53,17 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
     return batch | {"seed": seed} | timing | summary
 
 
-def _open_dataset(args: argparse.Namespace, task: str) -> DatasetWriter:
-    options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
-    if make_setup(task, {"num_agents": args.num_agents} if args.num_agents else {}).options.num_agents:
-        raise ValueError("A Minari dataset is of one agent, in an env that gym.make can build: leave out num_agents.")
-    algorithm = "scripted expert" if args.policy == "expert" else args.policy
-    return DatasetWriter(
-        args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, {"rules_version": RULES_VERSION}
-    )
-
-
 def run(args: argparse.Namespace) -> dict[str, Any]:
     task, make_policy = resolve_id(args.task), load_policy(args.policy)
-    writer = _open_dataset(args, task) if args.dataset else None
+    algorithm = "scripted expert" if args.policy == "expert" else args.policy
+    writer = open_dataset(args, task, algorithm) if args.dataset else None
     with ExitStack() as stack:
         envs = stack.enter_context(closing(gym.make_vec(task, args.num_envs or _WORLDS, **flags.env_options(args))))
         collector = stack.enter_context(closing(Collector(writer))) if writer else None
         result = {"policy": args.policy} | roll_out(
             envs, make_policy(envs, args.seed), args.steps, args.seed, collector
         )
-    return result | {"dataset": writer and {"id": writer.id, "path": str(writer.path), "episodes": writer.episodes}}
+    return result | {"dataset": writer and writer.summary()}
 
 
 def show(result: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """A state between two steps."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,8 +24,11 @@ def follows(earlier: WorldImage, later: WorldImage) -> bool:
     return before.seed == after.seed and before.tick <= after.tick
 
 
-def blend(earlier: WorldImage, later: WorldImage, share: float) -> tuple[WorldImage, float]:
-    """The earlier state with its bodies that share of the way to the later one, and its time in ticks."""
+def blend(earlier: WorldImage, later: WorldImage, share: float, steady: Sequence[int] = ()) -> tuple[WorldImage, float]:
+    """The earlier state with its bodies that share of the way to the later one, and its time in ticks.
+
+    The players in `steady` already look where they do in the later one.
+    """
     before, after = state_of(earlier).tick, state_of(later).tick
     if share >= 1:
         return later, after
@@ -38,4 +42,6 @@ def blend(earlier: WorldImage, later: WorldImage, share: float) -> tuple[WorldIm
     for name in _LINEAR + _ANGLES:
         change = new[name] - old[name]
         bodies[name][:both] += shares * ((change + 180) % 360 - 180 if name in _ANGLES else change)
+    for name in ("yaw", "pitch"):
+        bodies[name][list(steady)] = new[name][list(steady)]
     return dataclasses.replace(earlier, entities=bodies.tobytes()), before + share * (after - before)

@@ -18,6 +18,7 @@ from voxelgym.content.packing import content
 from voxelgym.film.blending import follows, state_of
 from voxelgym.film.rigging import Rig, place_camera
 from voxelgym.gl.context import NoGLError, is_software, using_gl
+from voxelgym.jit import native
 from voxelgym.sim.angles import wrap
 from voxelgym.state.world import World
 from voxelgym.tasks.setup import Setup

@@ -58,7 +58,7 @@ def _in_hand(outlook: Outlook, now: float) -> list[float]:
     elif row.block == item and world.content.blocks[item].form == Form.CUBE:
         faces = world.content.shapes[world.content.blocks[item].shape].textures
         covering, look = Covering.BLOCK, (row.texture, faces[Face.TOP], faces[Face.BOTTOM])
-        edges, middle = 0.3 * _turning(1, -20) @ _turning(0, -30 * swing), middle + (0, -0.06, 0)
+        edges, middle = 0.3 * _turning(1, -20) @ _turning(0, -30 * swing), np.add(middle, (0, -0.06, 0))
     else:
         covering, look = Covering.ICON, (row.texture, 0, 0)
         edges = np.diag([0.58, 0.58, 0.004]) @ _turning(2, 20 - 50 * swing) @ _turning(1, 155 - 20 * swing)

@@ -28,7 +28,7 @@ def _program(context: moderngl.Context, name: str) -> Any:
 
 
 def _layers(context: moderngl.Context, pictures: np.ndarray) -> moderngl.TextureArray:
-    layers = context.texture_array(pictures.shape[2::-1], 4, pictures.tobytes())  # type: ignore[arg-type]
+    layers = context.texture_array(pictures.shape[2::-1], 4, pictures.tobytes())
     layers.build_mipmaps(0, 4)
     layers.filter = moderngl.NEAREST_MIPMAP_LINEAR, moderngl.NEAREST
     layers.repeat_x = layers.repeat_y = False

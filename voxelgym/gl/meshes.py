@@ -14,6 +14,7 @@ from voxelgym.content.packing import content
 from voxelgym.gl.context import keep_with
 from voxelgym.gl.kit import Kit
 from voxelgym.gl.mesher import MeshJob, Vertex, build_mesh
+from voxelgym.jit import native
 from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.sim.world.relief import TOP_LAVA
@@ -52,7 +53,7 @@ class Meshes:
         self.built = 0  # ever
 
     def in_view(self, kit: Kit, world: World, eye: np.ndarray, planes: np.ndarray) -> list[tuple[Any, Mesh]]:
-        """Each mesh inside the planes, whose normals point inwards, with its corner from the eye. The nearest is first."""
+        """Each mesh inside the planes, whose normals point inwards, with its corner from the eye. Nearest first."""
         self._follow_changes(world)
         if self._centre != (centre := (eye // 16).tolist()):
             self._centre, self._keys = centre, self._list_near(world, 16 * np.array(centre) + 8)
@@ -95,7 +96,7 @@ class Meshes:
             return
         both = np.concatenate([self._edits, edits])
         shining = np.isin(both & 255, [block for block in Block if content().blocks[block].emits])
-        sources = np.stack(key_place(both[shining] >> VALUE_BITS), axis=1)  # type: ignore[arg-type]
+        sources = np.stack(key_place(both[shining] >> VALUE_BITS), axis=1)
         for x, y, z in changed:
             lit = y <= TOP_LAVA + FULL_LIGHT or (np.abs(sources - (x, y, z)).sum(1) <= FULL_LIGHT).any()
             reach = FULL_LIGHT if lit else 2

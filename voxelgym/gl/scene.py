@@ -11,6 +11,7 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.gl.kit import Kit
 from voxelgym.gl.meshes import Meshes
 from voxelgym.gl.outlook import Instance, Outlook, look_out
+from voxelgym.jit import native
 from voxelgym.sensors.camera.sky import CLOUD_HEIGHT, CLOUD_SIZE
 from voxelgym.sensors.camera.view import triple
 from voxelgym.state.shard import View

@@ -59,6 +59,9 @@ class DatasetWriter:
         self._env, self._algorithm, self._metadata = env, algorithm, {"voxelgym_format": FORMAT, **metadata}
         self._dataset: Any = None
 
+    def summary(self) -> dict[str, Any]:
+        return {"id": self.id, "path": str(self.path), "episodes": self.episodes}
+
     def _create(self) -> Any:
         with warnings.catch_warnings():  # about the author and the link, which are not ours to know
             warnings.simplefilter("ignore", UserWarning)

@@ -1,0 +1,100 @@
+"""Keys, the mouse and a gamepad, as the controls of the seats."""
+
+from collections.abc import Sequence
+
+import pygame
+from pygame._sdl2 import controller
+
+from voxelgym.play.seat import Seat
+
+_DEGREES_A_PIXEL, _DEGREES_A_SECOND = 0.15, 150.0
+_FULL_TILT, _DEAD_ZONE, _PUSHED = 32767, 0.15, 0.4
+
+# Keys go by their place on the keyboard, whatever is printed on them.
+_FIRST_KEYS = {
+    **dict(zip("W S A D E Q".split(), "forward back left right inventory drop".split(), strict=True)),
+    **{"SPACE": "jump", "LSHIFT": "sneak", "LCTRL": "sprint", "F5": "camera"},
+    **{digit: digit for digit in "123456789"},
+}
+_SECOND_KEYS = {
+    **dict(zip("I K J L U O".split(), "forward back left right attack use".split(), strict=True)),
+    **{"M": "jump", "RSHIFT": "sneak", "RCTRL": "sprint", "P": "inventory", "N": "drop", "F6": "camera"},
+    **{"COMMA": "previous", "PERIOD": "next"},
+}
+_KEYS = [{getattr(pygame, f"KSCAN_{key}"): to for key, to in keys.items()} for keys in (_FIRST_KEYS, _SECOND_KEYS)]
+_ARROWS = {pygame.KSCAN_LEFT: (0, -1), pygame.KSCAN_RIGHT: (0, 1), pygame.KSCAN_UP: (1, -1), pygame.KSCAN_DOWN: (1, 1)}
+_MOUSE_BUTTONS = {pygame.BUTTON_LEFT: "attack", pygame.BUTTON_RIGHT: "use"}
+_PAD_BUTTONS = {
+    getattr(pygame, f"CONTROLLER_BUTTON_{button}"): control
+    for button, control in {
+        **{"A": "jump", "B": "sneak", "X": "drop", "Y": "inventory", "BACK": "camera"},
+        **{"LEFTSTICK": "sprint", "LEFTSHOULDER": "previous", "RIGHTSHOULDER": "next"},
+    }.items()
+}
+_PAD_PUSHES = {  # the controls at the two ends of an axis
+    pygame.CONTROLLER_AXIS_LEFTX: ("left", "right"),
+    pygame.CONTROLLER_AXIS_LEFTY: ("forward", "back"),
+    pygame.CONTROLLER_AXIS_TRIGGERLEFT: ("", "use"),
+    pygame.CONTROLLER_AXIS_TRIGGERRIGHT: ("", "attack"),
+}
+_PAD_LOOKS = pygame.CONTROLLER_AXIS_RIGHTX, pygame.CONTROLLER_AXIS_RIGHTY
+
+
+class Devices:
+    """The mouse is the first seat's. The arrow keys and gamepads are the last seat's."""
+
+    def __init__(self, seats: Sequence[Seat]) -> None:
+        controller.init()
+        self._seats = seats
+        self._pads: list[controller.Controller] = []  # they send events only while open
+        self._pushed: dict[int, str] = {}
+        self._turning = [0.0, 0.0]
+
+    def let_go(self) -> None:
+        self._pushed, self._turning = {}, [0.0, 0.0]
+        for seat in self._seats:
+            seat.intent.clear()
+
+    def handle(self, event: pygame.Event) -> None:
+        first = self._seats[0]
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            self._key(event.scancode, event.type == pygame.KEYDOWN)
+        elif event.type == pygame.MOUSEMOTION:
+            first.look(_DEGREES_A_PIXEL * event.rel[0], _DEGREES_A_PIXEL * event.rel[1])
+        elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+            self._set(first, _MOUSE_BUTTONS.get(event.button), event.type == pygame.MOUSEBUTTONDOWN)
+        elif event.type == pygame.MOUSEWHEEL and event.y:
+            first.press("previous" if event.y > 0 else "next")
+        elif event.type in (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP):
+            self._set(self._seats[-1], _PAD_BUTTONS.get(event.button), event.type == pygame.CONTROLLERBUTTONDOWN)
+        elif event.type == pygame.CONTROLLERAXISMOTION:
+            self._tilt(event.axis, event.value / _FULL_TILT)
+        elif event.type == pygame.CONTROLLERDEVICEADDED:
+            self._pads.append(controller.Controller(event.device_index))
+
+    def advance(self, seconds: float) -> None:
+        if any(self._turning):
+            self._seats[-1].look(*(_DEGREES_A_SECOND * seconds * rate for rate in self._turning))
+
+    @staticmethod
+    def _set(seat: Seat, control: str | None, down: bool) -> None:
+        if control:
+            (seat.press if down else seat.release)(control)
+
+    def _key(self, key: int, down: bool) -> None:
+        for seat, keys in zip(self._seats, _KEYS, strict=False):
+            self._set(seat, keys.get(key), down)
+        if key in _ARROWS:
+            axis, way = _ARROWS[key]
+            if down or self._turning[axis] == way:
+                self._turning[axis] = way * down
+
+    def _tilt(self, axis: int, tilt: float) -> None:
+        if axis in _PAD_LOOKS:
+            self._turning[_PAD_LOOKS.index(axis)] = tilt * abs(tilt) * (abs(tilt) > _DEAD_ZONE)
+        elif axis in _PAD_PUSHES:
+            control = _PAD_PUSHES[axis][tilt > 0] * (abs(tilt) > _PUSHED)
+            if control != self._pushed.get(axis):
+                self._set(self._seats[-1], self._pushed.get(axis), False)
+                self._set(self._seats[-1], control, True)
+                self._pushed[axis] = control

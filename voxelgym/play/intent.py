@@ -1,0 +1,44 @@
+"""What a person is asking for, whatever device it came from."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from voxelgym.state.task import HEADS, Head, Stance, Verb
+
+_CHOICES: dict[str, tuple[Head, int]] = {  # where two share a head, the later wins
+    "back": (Head.WALK, 2),
+    "forward": (Head.WALK, 1),
+    "right": (Head.STRAFE, 2),
+    "left": (Head.STRAFE, 1),
+    "jump": (Head.JUMP, 1),
+    "sprint": (Head.STANCE, Stance.SPRINT),
+    "sneak": (Head.STANCE, Stance.SNEAK),
+    "use": (Head.VERB, Verb.USE),
+    "attack": (Head.VERB, Verb.ATTACK),
+    "drop": (Head.VERB, Verb.DROP),
+}
+
+
+@dataclass
+class Intent:
+    held: set[str] = field(default_factory=set)
+    tapped: set[str] = field(default_factory=set)  # since the last step, so that a quick click is never missed
+    turn: np.ndarray = field(default_factory=lambda: np.zeros(2))  # degrees right and down that are still to be made
+
+    def press(self, control: str) -> None:
+        self.tapped.add(control)
+        if control != "drop":
+            self.held.add(control)
+
+    def clear(self) -> None:
+        self.held, self.tapped, self.turn = set(), set(), np.zeros(2)
+
+    def take_choices(self) -> np.ndarray:
+        """For one step: a choice on each head, with none for the turns."""
+        choices, wanted, self.tapped = np.zeros(HEADS, np.int64), self.held | self.tapped, set()
+        for control, (head, choice) in _CHOICES.items():
+            if control in wanted:
+                choices[head] = choice
+        choices[Head.AMOUNT] = {"drop", "sprint"} <= wanted
+        return choices

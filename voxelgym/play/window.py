@@ -1,0 +1,84 @@
+"""The window, and the loop that runs in it."""
+
+import os
+import time
+
+import pygame
+
+from voxelgym.files import stop_requests
+from voxelgym.media.sheet import Sheet
+from voxelgym.play.devices import Devices
+from voxelgym.play.panels import SignScreen
+from voxelgym.play.session import Session
+
+_MOST_FRAMES = 120  # a second
+_TYPED = {pygame.K_BACKSPACE: "\b", pygame.K_RETURN: "\n"}
+
+
+def open_display(title: str, size: tuple[int, int]) -> pygame.Surface:
+    os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"  # a GL context of SDL's own would spoil our frames
+    try:
+        pygame.display.init()
+        if pygame.display.get_driver() in ("offscreen", "dummy") and "SDL_VIDEODRIVER" not in os.environ:
+            raise pygame.error("there is no display")
+        pygame.display.set_caption(title)
+        return pygame.display.set_mode(size[::-1])
+    except pygame.error as error:
+        pygame.display.quit()
+        raise RuntimeError(f"Cannot open a window: {error}. `voxelgym record` needs none.") from None
+
+
+class Window:
+    def __init__(self, surface: pygame.Surface, session: Session) -> None:
+        self._surface, self.session, self._devices = surface, session, Devices(session.seats)
+        self.is_open, self._clock = True, pygame.time.Clock()
+        self._pause(False)
+
+    def _pause(self, paused: bool) -> None:
+        self.paused, self._last = paused, time.perf_counter()
+        pygame.mouse.set_visible(paused)
+        pygame.event.set_grab(not paused)  # with the pointer hidden too, the mouse moves without end
+        self._devices.let_go()
+
+    def run(self) -> None:
+        with stop_requests() as stops:
+            while self.is_open and not stops:
+                self.frame()
+
+    def frame(self) -> None:
+        for event in pygame.event.get():
+            self._handle(event)
+        now = time.perf_counter()
+        seconds, self._last = now - self._last, now
+        if not self.paused:
+            self._devices.advance(seconds)
+            self.session.advance(seconds)
+        sheet = Sheet(self.session.draw())
+        sheet.text(self._notice(), sheet.width / 2, sheet.height // 2 - 24, align=0.5)
+        self._surface.blit(pygame.image.frombuffer(sheet.frame.data, sheet.frame.shape[1::-1], "RGB"), (0, 0))
+        pygame.display.flip()
+        self._clock.tick(_MOST_FRAMES)
+
+    def _notice(self) -> str:
+        if self.paused:
+            return "Paused. Click to go on, or press Q to quit."
+        outcome = "Success!" if self.session.succeeded else "The episode is over."
+        return f"{outcome} Press Enter for the next." * self.session.ended
+
+    def _handle(self, event: pygame.Event) -> None:
+        session, key = self.session, event.key if event.type == pygame.KEYDOWN else None
+        writers = [seat for seat in session.seats if isinstance(seat.screen, SignScreen)]
+        if event.type == pygame.QUIT or (self.paused and key == pygame.K_q):
+            self.is_open = False
+        elif key == pygame.K_ESCAPE and (reading := [seat for seat in session.seats if seat.screen]):
+            (writers or reading)[0].show(None)
+        elif key == pygame.K_ESCAPE or (self.paused and event.type == pygame.MOUSEBUTTONDOWN):
+            self._pause(not self.paused)
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self._pause(True)
+        elif session.ended and key == pygame.K_RETURN:
+            session.step()
+        elif writers and event.type in (pygame.TEXTINPUT, pygame.KEYDOWN):
+            writers[0].type(event.text if key is None else _TYPED.get(key, ""))
+        elif not self.paused or event.type == pygame.CONTROLLERDEVICEADDED:
+            self._devices.handle(event)
