@@ -1,3 +1,5 @@
+import os
+
 import gymnasium as gym
 import pytest
 
@@ -5,10 +7,21 @@ pytest.register_assert_rewrite("scenes")
 
 from scenes import Scene  # noqa: E402
 
+from voxelgym.gl.context import NoGLError, renderer_name  # noqa: E402
+
 
 @pytest.fixture
 def scene():
     return Scene()
+
+
+@pytest.fixture
+def gl():
+    """Without GL the test is skipped, unless VOXELGYM_TEST_GRAPHICS is set, as it is in CI."""
+    try:
+        renderer_name()
+    except NoGLError as error:
+        (pytest.fail if os.environ.get("VOXELGYM_TEST_GRAPHICS") else pytest.skip)(str(error))
 
 
 @pytest.fixture(autouse=True)

@@ -17,8 +17,9 @@ _KEPT_INFO = ("success", "achievements")
 
 def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> DatasetWriter:
     options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
-    if make_setup(task, {"num_agents": args.num_agents} if args.num_agents else {}).options.num_agents:
-        raise ValueError("A Minari dataset is of one agent, in an env that gym.make can build: leave out num_agents.")
+    if make_setup(task, {}).options.num_agents or args.num_agents:
+        cause = "leave out --num-agents" if args.num_agents else f"{task} has several"
+        raise ValueError(f"A Minari dataset is of one agent: {cause}.")
     return DatasetWriter(
         args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, {"rules_version": RULES_VERSION}
     )

@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     with ExitStack() as stack:
         stack.callback(pygame.display.quit)
         surface = open_display(task, (size[0], size[1] * args.people))
-        envs = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
+        envs: Any = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         setup: Setup = envs.unwrapped._batch.setup
         viewers = [Viewer(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
         recorder = stack.enter_context(closing(Collector(writer))).add if writer else None

@@ -63,7 +63,7 @@ def _in_hand(outlook: Outlook, now: float) -> list[float]:
         covering, look = Covering.ICON, (row.texture, 0, 0)
         edges = np.diag([0.58, 0.58, 0.004]) @ _turning(2, 20 - 50 * swing) @ _turning(1, 155 - 20 * swing)
         middle += 0, 0.1, 0
-    to_world = _NEARNESS * axes_of(outlook.view) * [[1], [1], [-1]]
+    to_world = _NEARNESS * axes_of(outlook.lens) * [[1], [1], [-1]]
     return _box(
         (middle - edges.sum(0) / 2) @ to_world, edges @ to_world, covering, look, (outlook.sky, outlook.glow), size
     )
@@ -73,7 +73,7 @@ def _cracks(outlook: Outlook) -> Iterator[list[float]]:
     world, margin = outlook.world, 0.004
     for player in (world.players[index] for index in range(len(world.players))):
         if player.dig_progress > 0:
-            corner = np.subtract((player.dig_x, player.dig_y, player.dig_z), triple(outlook.view.eye)) - margin
+            corner = np.subtract((player.dig_x, player.dig_y, player.dig_z), triple(outlook.lens.eye)) - margin
             yield _box(corner, np.eye(3) * (1 + 2 * margin), Covering.CRACKS, (player.dig_progress, 0, 0), (0, 0))
 
 
@@ -96,7 +96,7 @@ class Flourishes:
                 places = (
                     starts * (1 + 0.15 * age)
                     + np.add(cell, 0.5)
-                    - triple(outlook.view.eye)
+                    - triple(outlook.lens.eye)
                     + (0, age * (0.08 - 0.014 * age), 0)
                 )
                 edges = np.eye(3) * 0.09 * (1 - (age / _CHIP_TICKS) ** 2)

@@ -36,7 +36,7 @@ def _layers(context: moderngl.Context, pictures: np.ndarray) -> moderngl.Texture
 
 
 def _see_through() -> np.ndarray:
-    clear, tables = (texture_pictures()[..., 3] < _CLEAR).any(axis=(1, 2)), content()
+    clear, tables = np.any(texture_pictures()[..., 3] < _CLEAR, axis=(1, 2)), content()
     faces = (tables.shapes[tables.blocks[block].shape].textures for block in range(BLOCK_IDS))
     return np.array([any(clear[textures[face]] for face in Face) for textures in faces])
 

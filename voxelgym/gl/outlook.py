@@ -77,7 +77,7 @@ class Outlook(Struct):
     count: i64
     sky: i64  # the light at the eyes
     glow: i64
-    view: View
+    lens: View
     instances: Annotated[Array[Instance], _MOST_BOXES]
 
 
@@ -156,7 +156,7 @@ def _add_entity(outlook: Outlook, e: Entity, offset: Triple) -> None:
 
 @rule
 def look_out(outlook: Outlook) -> None:
-    w, view = outlook.world, outlook.view
+    w, view = outlook.world, outlook.lens
     aim_view(w, view, outlook.player)
     set_up_brightness(w, view, outlook.gamma)
     set_up_sky(w, view)

@@ -44,12 +44,12 @@ class Scene:
         outlook, context = kit.outlook, kit.context
         outlook.world, outlook.player, outlook.gamma, outlook.distance = world, player, self._gamma, self._distance
         native.load(look_out)(outlook)
-        (right, up, forward), eye = axes_of(outlook.view), np.array(triple(outlook.view.eye))
+        (right, up, forward), eye = axes_of(outlook.lens), np.array(triple(outlook.lens.eye))
         sideways, upright = right * self._zoom / aspect, up * self._zoom
         planes = forward + np.array([sideways, -sideways, upright, -upright])
         meshes = self.meshes.in_view(kit, world, eye, planes)
-        submerged = world.content.blocks[outlook.view.eye_block].behaviour == Behaviour.WATER
-        kit.scene.write(self._uniforms(outlook.view, aspect, submerged, labels))
+        submerged = world.content.blocks[outlook.lens.eye_block].behaviour == Behaviour.WATER
+        kit.scene.write(self._uniforms(outlook.lens, aspect, submerged, labels))
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         corner, kit.terrain["opacity"].value = kit.terrain["corner"], 1.0
         for corner.value, mesh in meshes:

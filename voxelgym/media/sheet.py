@@ -1,4 +1,4 @@
-"""Draws sprites, boxes and text on a frame, in place. Lengths are in units, of which a frame is at least 216 high."""
+"""Draws sprites, boxes and text on a frame, in place. Lengths are in units, of which a frame is about 240 high."""
 
 import functools
 import math
@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 Colour = tuple[int, int, int, int]
 WHITE: Colour = (255, 255, 255, 255)
-_LEAST_HEIGHT, _LEAST_WIDTH = 216, 200
+_USUAL_HEIGHT, _LEAST_WIDTH = 240, 200
 _TEXT_SIZE = 9
 
 
@@ -23,7 +23,7 @@ def _lettering(text: str, colour: Colour, unit: int) -> np.ndarray:
 class Sheet:
     def __init__(self, frame: np.ndarray) -> None:
         self.frame = frame
-        self.unit = max(min(frame.shape[0] // _LEAST_HEIGHT, frame.shape[1] // _LEAST_WIDTH), 1)
+        self.unit = max(min(round(frame.shape[0] / _USUAL_HEIGHT), frame.shape[1] // _LEAST_WIDTH), 1)
         self.height, self.width = frame.shape[0] // self.unit, frame.shape[1] // self.unit
 
     def _lay(self, picture: np.ndarray, left: int, top: int) -> None:

@@ -24,7 +24,7 @@ _LEFT, _TOP, _POCKETS_TOP = 6, 16, 84
 _FIRE = 250, 150, 40, 255
 
 
-def _in_rows(place: int, top: int) -> Point:
+def _in_rows(place: int, top: int) -> tuple[int, int]:
     return _LEFT + SLOT * (place % HOTBAR_SLOTS), top + SLOT * (place // HOTBAR_SLOTS)
 
 
@@ -33,7 +33,7 @@ class ItemScreen(Screen):
         super().__init__(title)
         self._player = player
         self._chosen: Slot | None = None
-        self.places: dict[Any, Point] = {  # of each slot, from the panel's corner
+        self.places: dict[Any, tuple[int, int]] = {  # of each slot, from the panel's corner
             slot: _in_rows(slot - HOTBAR_SLOTS, _POCKETS_TOP) if slot >= HOTBAR_SLOTS else _in_rows(slot, 148)
             for slot in range(INVENTORY_SLOTS)
         }
