@@ -147,3 +147,13 @@ def test_a_bad_joint_action_changes_nothing(actions, words):
     with pytest.raises(ValueError, match=words):
         env.step(actions)
     assert env.state_hash() == before
+
+
+def test_the_aec_env_refuses_a_bad_action_on_that_agents_turn_and_goes_on():
+    env = voxelgym.env("Arena")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="agent_0: The action 999"):
+        env.step(999)
+    for agent in env.possible_agents * 2:
+        assert env.agent_selection == agent
+        env.step(0)

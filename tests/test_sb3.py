@@ -57,6 +57,16 @@ def test_attributes():
     assert envs.get_attr("render_mode", [0, 3]) == ["rgb_array"] * 2 and envs.render().shape[2] == 3
     assert envs.has_attr("action_masks") and not envs.has_attr("nothing")
     assert len(set(envs.env_method("state_hash"))) == 2
+    assert envs.get_attr("action_space") == [envs.action_space] * 4
+    assert envs.get_attr("observation_space", 1) == [envs.observation_space]
+    envs.get_attr("world", 3)[0].players[0].food = 7
+    assert [world.players[0].food for world in envs.envs.worlds] == [20, 7]
+
+
+@pytest.mark.parametrize("options", [{"num_envs": 4}, {"num_worlds": 0}])
+def test_a_bad_size_names_num_worlds(options):
+    with pytest.raises(ValueError, match="num_worlds"):
+        VoxelVecEnv("Gather", **options)
 
 
 def test_masks_need_no_sensor():

@@ -9,7 +9,8 @@ from typing import Any, Literal
 import gymnasium as gym
 import numpy as np
 from pettingzoo import AECEnv, ParallelEnv
-from pettingzoo.utils.conversions import parallel_to_aec
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from voxelgym.api.common import METADATA
 from voxelgym.api.events import RewardFunction, step_batch
@@ -133,11 +134,24 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         for agent in self.agents:
             if agent not in actions:
                 raise ValueError(f"There is no action for {agent}.")
-            try:
-                joint[self.possible_agents.index(agent)] = self._checked_action(actions[agent])
-            except ValueError as error:
-                raise ValueError(f"{agent}: {error}") from None
+            joint[self.possible_agents.index(agent)] = self._action_of(agent, actions[agent])
         return joint
+
+    def _action_of(self, agent: str, action: Any) -> Any:
+        try:
+            return self._checked_action(action)
+        except ValueError as error:
+            raise ValueError(f"{agent}: {error}") from None
+
+
+class _InTurns(parallel_to_aec_wrapper):
+    """PettingZoo keeps each action until the last agent has chosen, when a bad one could no longer be replaced."""
+
+    def step(self, action: Any) -> None:
+        agent = self.agent_selection
+        if not (self.terminations[agent] or self.truncations[agent]):
+            self.env._action_of(agent, action)
+        super().step(action)
 
 
 def parallel_env(task: str | os.PathLike[str] = "Coop", **options: Any) -> VoxelParallelEnv:
@@ -147,7 +161,7 @@ def parallel_env(task: str | os.PathLike[str] = "Coop", **options: Any) -> Voxel
 
 def env(task: str | os.PathLike[str] = "Coop", **options: Any) -> AECEnv:
     """The same as a PettingZoo AEC env. The world steps once every agent has chosen."""
-    return parallel_to_aec(VoxelParallelEnv(task, **options))
+    return OrderEnforcingWrapper(_InTurns(VoxelParallelEnv(task, **options)))
 
 
 def from_registry(aec: bool, max_cycles: int | None = None, **options: Any) -> Any:

@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from voxelgym.api.outcomes import on_host
 from voxelgym.api.vector import VoxelVectorEnv
+from voxelgym.errors import whole
 
 _STATISTICS = ("seed", "overflow", "success", "achievements", "task")
 
@@ -30,6 +31,9 @@ class VoxelVecEnv(VecEnv):
         """The options are those of `gym.make_vec`. The batch may be on a GPU, though SB3 takes its data on the host."""
         for name in options.keys() & {"autoreset_mode", "copy"}:
             raise ValueError(f"{name} is not an option here: SB3 needs the values that VoxelVecEnv sets.")
+        if "num_envs" in options:
+            raise ValueError("Give num_worlds, not num_envs: SB3's num_envs is the worlds times their agents.")
+        num_worlds = whole("num_worlds", num_worlds, 1, 2**24)
         self.envs = VoxelVectorEnv(task, num_worlds, autoreset_mode="SameStep", **options)
         self._agents = self.envs.num_agents or 1
         super().__init__(num_worlds * self._agents, self.envs.agent_observation_space, self.envs.agent_action_space)
@@ -84,7 +88,12 @@ class VoxelVecEnv(VecEnv):
         return self._rows(self.envs.action_masks())
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.envs, attr_name)] * len(list(self._get_indices(indices)))
+        """The spaces are one agent's, and `world` is the one that it is in."""
+        rows = list(self._get_indices(indices))
+        if attr_name == "world":
+            return [self.envs.worlds[row // self._agents] for row in rows]
+        own = attr_name in ("observation_space", "action_space")
+        return [getattr(self if own else self.envs, attr_name)] * len(rows)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """The envs share their attributes."""
