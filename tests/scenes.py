@@ -20,7 +20,9 @@ from voxelgym.sensors.catalogue import FIELDS
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 BUSY = TESTS / "busy.toml"
-TASKS = sorted(name.removeprefix("voxelgym/").removesuffix("-v0") for name in voxelgym.task_ids())
+ALL_TASKS = sorted(name.removeprefix("voxelgym/").removesuffix("-v0") for name in voxelgym.task_ids())
+TEAM_TASKS = ["Coop", "Arena", "Commons"]
+TASKS = [task for task in ALL_TASKS if task not in TEAM_TASKS]
 MODES = ["NextStep", "SameStep", "Disabled"]
 AHEAD = (0, 65, 2)  # the block in the crosshair of a new Scene, 1.5 from the eyes
 NOON, MIDNIGHT = 6000, 18000

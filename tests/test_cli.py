@@ -182,9 +182,9 @@ def test_a_missing_extra_is_named_before_any_work(command, monkeypatch, argument
 
 def test_bench(command, figures):
     quick = "bench", "--num-envs", "4", "--seconds", "0"
-    rows, names = figures(*quick, "--obs", "voxels")["rows"], ("random", "sprint", "underground", "night")
+    rows, names = figures(*quick, "--obs", "voxels")["rows"], ("random", "sprint", "underground", "night", "team", "apart")
     assert [(row["row"], row["steps"]) for row in rows] == [(name, 1000) for name in names]
-    assert all(row["resets"] >= 3 and row["sections_per_step"] > 0 for row in rows)
+    assert all(row["resets"] >= 0.75 * row["num_envs"] and row["sections_per_step"] > 0 for row in rows)
     assert rows[0]["entities_per_world"] > 0 and rows[1]["blocks_per_second"] > rows[0]["blocks_per_second"]
     out = command(*quick, "--obs", "pixels", "--rows", "random", "--warmup-steps", "5")[1]
     assert all(word in out for word in ("Diamond", "staggered", "Hardware", "pixels", "MB/player"))
@@ -224,7 +224,7 @@ def test_doctor_fails_only_without_the_cpu(command, monkeypatch, device, status)
         ("rollout Gather --policy mine:calls", "cannot be called"),
         ("rollout Gather --policy mine:broken", "mine.py, line"),
         ("rollout Gather --policy mine:wild", "99"),
-        ("rollout Diamond --policy expert", "no scripted expert"),
+        ("rollout Sandbox --policy expert", "no scripted expert"),
         ("record Gather", "--out"),
         ("record Gather --out a.gif", ".mp4"),
         ("record Gather --out missing/a.mp4", "Cannot write missing/a.mp4"),

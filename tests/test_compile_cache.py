@@ -116,8 +116,8 @@ def test_no_task_size_or_dtype_compiles_again():
     code = """
         import sys, numpy as np, scenes
 
-        for count, task in enumerate([*scenes.TASKS, scenes.BUSY], 1):
-            sizes = dict(image_size=9 * count, view_distance=9 * count, voxel_size=2 * count + 1)
+        for count, task in enumerate([*scenes.ALL_TASKS, scenes.BUSY], 1):
+            sizes = dict(image_size=9 * count, view_distance=6 * count, voxel_size=2 * count + 1)
             envs = scenes.make_vec(task, count, obs=["rgb", "voxels", "aim"], **sizes)
             envs.reset(seed=count)
             envs.step(envs.action_space.sample().astype([np.int16, np.uint32][count % 2]))

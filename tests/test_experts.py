@@ -75,6 +75,11 @@ def test_the_arena_expert_beats_a_team_that_acts_at_random():
     assert infos["agent_0"]["success"] and returns["agent_0"] + returns["agent_2"] > 30
 
 
+def test_two_miners_bring_their_team_a_diamond():
+    with gym.make_vec("voxelgym/Coop-v0", 1, max_episode_steps=3000) as envs:
+        assert voxelgym.evaluate(envs, make_expert(envs), episodes=1)["successes"] == [True]
+
+
 def test_sharers_of_the_commons_all_eat_and_leave_the_field_standing():
     with gym.make_vec("voxelgym/Commons-v0", 1) as envs:
         envs.reset(seed=0)

@@ -4,12 +4,12 @@ import hashlib
 import json
 
 import pytest
-from scenes import BUSY, TASKS, TESTS, make_vec, random_actions
+from scenes import BUSY, ALL_TASKS, TESTS, make_vec, random_actions
 
 import voxelgym
 
 GOLDEN = TESTS / "golden.json"
-CASES = {task: task for task in TASKS} | {"Busy": BUSY}
+CASES = {task: task for task in ALL_TASKS} | {"Busy": BUSY}
 
 
 def digest(task):

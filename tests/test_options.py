@@ -33,6 +33,7 @@ CHANGES = {
     "break_speed": 50,
 }
 ONE_VALUE_ONLY = {"renderer": "gl"}
+IN_TEST_PLAYERS = {"num_agents", "teams", "friendly_fire", "messages", "spread"}
 
 
 def rollout(**changes):
@@ -47,7 +48,7 @@ def rollout(**changes):
 
 
 def test_every_option_is_covered_here():
-    assert {field.name for field in dataclasses.fields(Options)} == CHANGES.keys() | ONE_VALUE_ONLY.keys()
+    assert {field.name for field in dataclasses.fields(Options)} == {*CHANGES, *ONE_VALUE_ONLY, *IN_TEST_PLAYERS}
 
 
 @pytest.mark.parametrize("name", CHANGES)

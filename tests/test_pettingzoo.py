@@ -7,11 +7,10 @@ import numpy as np
 import pettingzoo
 import pytest
 from pettingzoo import test as checks
-from scenes import MODES, assert_same, make_vec, random_actions
+from scenes import MODES, TEAM_TASKS, assert_same, make_vec, random_actions
 
 import voxelgym
 
-TEAM_TASKS = ["Coop", "Arena", "Commons"]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

@@ -223,3 +223,20 @@ def test_the_commons_regrows_only_near_ripe_crops_and_pays_each_its_own_food():
 def test_bad_options(options, words):
     with pytest.raises(ValueError, match=words):
         voxelgym.parallel_env("Arena", **options)
+
+
+def test_wounding_oneself_in_the_arena_pays_the_opponent():
+    duel = Duel("Arena")
+    duel.players[0].equip("bow")
+    duel.players[0].pitch, duel.players[1].pos = -90, (0.5, 64, 5.5)
+    totals = np.zeros(2)
+    while duel.players[0].health == 20 and duel.world.tick < 1500:
+        totals += duel.step({"use": True}, steps=3)
+        totals += duel.step(steps=10)
+    assert totals.tolist() == approx([duel.players[0].health - 20, 20 - duel.players[0].health]) and totals[1] > 0
+
+
+def test_nobody_wins_an_arena_with_respawning():
+    duel = Duel("Arena", respawn=True)
+    duel.players[1].health = 1
+    assert duel.step({"attack": True}, steps=3) == [1, -1] and len(duel.env.agents) == 2

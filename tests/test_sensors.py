@@ -56,7 +56,7 @@ def test_every_sensor_finds_the_same_mob(yaw, kind):
     scene.world.spawn(kind, np.add(cell(scene, 6, -2, 0), (0.5, 0, 0.5)))
     scene.obs = obs = scene.env.restore(scene.env.snapshot())
     row = {"kind": kind, "right": -2, "up": 0, "forward": 6, "distance": math.hypot(6, 2), "health": 1, "item": 0}
-    assert scene.read("entities") == approx(row, abs=1e-5) and not obs["entities"][1:].any()
+    assert scene.read("entities") == approx(row | {"side": 0}, abs=1e-5) and not obs["entities"][1:].any()
     shown = obs["segmentation"] == ENTITY_LABELS + kind
     assert np.nonzero(shown)[1].mean() == approx(32 - 2 / 6 * 32.5 / math.tan(math.radians(35)), abs=2)
     assert obs["depth"][shown].mean() == approx(math.hypot(6, 2), abs=0.6)

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from pytest import approx
-from scenes import MODES, TASKS, Scene, make, make_vec
+from scenes import MODES, TASKS, TEAM_TASKS, Scene, make, make_vec
 
 from voxelgym import Block, Item, evaluate
 
@@ -61,7 +61,7 @@ def test_limits_starts_and_spaces(task, limit, ticks, time, kit, items):
     assert (scene.world.tick, scene.world.time) == (5 * ticks, time if task == "Treechop" else time + 5 * ticks)
     assert [(name, space.shape) for name, space in make(task).observation_space.items()] == [
         ("voxels", (9, 9, 9)),
-        ("entities", (8, 7)),
+        ("entities", (8, 8)),
         ("target", (5,)),
         ("inventory", (items,)),
         ("vitals", (15,)),
@@ -267,6 +267,17 @@ def test_a_thousand_starts_are_safe_and_have_what_the_task_needs(task):
             assert not np.any([reward - 0.001 * (task == "Night"), terminated, truncated])
             assert not np.any(info.get("success")) and not np.any(info.get("achievements"))
         assert (obs["pose"][:, :5] == start["pose"][:, :5]).all() and (obs["vitals"][:, 0] == 1).all()
+
+
+@pytest.mark.parametrize("task", TEAM_TASKS)
+def test_a_thousand_starts_of_a_team_are_safe(task):
+    envs = make_vec(task, 100, obs=["pose", "vitals"], num_threads=1)
+    for first in range(0, 1000, 100):
+        start = envs.reset(seed=first)[0]
+        for _ in range(20):
+            obs, *outcome, _ = envs.step(np.zeros(envs.action_space.shape, int))
+            assert not np.any(outcome)
+        assert (obs["vitals"][..., 0] == 1).all() and np.abs(obs["pose"] - start["pose"])[..., :3].max() < 4
 
 
 @pytest.mark.parametrize("task", ["Build", "Combat", "StonePickaxe"])

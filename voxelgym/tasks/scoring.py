@@ -95,7 +95,7 @@ def close_step(w: World) -> None:
         player = w.players[index]
         if not player.score.out:
             _measure(w, player, w.entities[index])
-        if w.task.teams > 1 and not player.score.won and _has_won(w, index):
+        if w.task.teams > 1 and not w.task.respawn and not player.score.won and _has_won(w, index):
             player.score.won = True
             record(w, player, Event.WON, 0, 1.0)
     for index in range(len(w.players)):

@@ -84,12 +84,28 @@ def _wound_by_player(w: World, victim: Entity, amount: float, attacker: int) -> 
     return fresh
 
 
+@rule
+def _wound_oneself(w: World, victim: Entity, amount: float) -> bool:
+    """Its opponents share the credit, so that a player cannot deny it to them."""
+    before, opponents = victim.health, 0
+    fresh = hurt(w, victim, amount, True)
+    for index in range(len(w.players)):
+        opponents += not are_allies(w, index, victim.serial)
+    for index in range(len(w.players)):
+        if not are_allies(w, index, victim.serial):
+            record(w, w.players[index], Event.DEALT, victim.kind, (before - victim.health) / opponents)
+    record(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
+    return fresh
+
+
 @rare_rule
 def wound(w: World, victim: Entity, amount: float, blamed: int) -> bool:
     """`hurt`, by the player or monster with the serial `blamed`, or by NOBODY."""
     if blamed >= len(w.players):
         amount = _by_difficulty(w.task.difficulty, amount) if victim.kind == Kind.PLAYER else amount
-    elif blamed != NOBODY and blamed != victim.serial and not w.players[blamed].score.out:
+    elif blamed == victim.serial:
+        return _wound_oneself(w, victim, amount)
+    elif blamed != NOBODY and not w.players[blamed].score.out:
         return _wound_by_player(w, victim, amount, blamed)
     return hurt(w, victim, amount, True)
 
