@@ -16,11 +16,11 @@ _MOBS = "zombie skeleton creeper spider pig cow sheep chicken".split()
 
 
 def _frame(seed: int, arrange: Callable[[voxelgym.WorldView], None], **options: object) -> np.ndarray:
-    env = gym.make("voxelgym/Sandbox-v0", render_mode="rgb_array", render_size=(252, 448), view_distance=96, **options)
+    env = gym.make("voxelgym/Sandbox-v0", obs="rgb", image_size=(252, 448), view_distance=96, **options)
     env.reset(seed=seed)
     env.unwrapped.world.time = 3000
     arrange(env.unwrapped.world)
-    return env.render()
+    return env.unwrapped.restore(env.unwrapped.snapshot())
 
 
 def _from_above(world: voxelgym.WorldView) -> None:

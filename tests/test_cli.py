@@ -85,7 +85,7 @@ def test_the_module_runs_and_loads_no_extras():
     assert not {b"torch", b"av", b"voxelgym_agents"} & set(done.stderr.split())
 
 
-@pytest.mark.parametrize("name", ["list", "demo", "rollout", "eval", "record", "bench", "doctor"])
+@pytest.mark.parametrize("name", ["list", "demo", "rollout", "eval", "record", "play", "bench", "doctor"])
 def test_each_command_has_help_and_documented_flags(command, name):
     status, out, _ = command(name, "--help")
     assert status == 0 and name in command()[1]
@@ -148,13 +148,13 @@ def test_the_tally_on_arrays_and_tensors(monkeypatch, wrap):
 def test_record(figures):
     result = figures("record", "Treechop", "--policy", "expert", "--out", "a.mp4", "--steps", "15", *SMALL)
     frames = frames_of("a.mp4")
-    assert frames.shape == (result["frames"], result["height"], result["width"], 3) == (16, 22, 34, 3)
+    assert frames.shape == (result["frames"], result["height"], result["width"], 3) == (46, 22, 34, 3)
     assert np.abs(frames[0].astype(int) - frames[-1]).mean() > 3
 
 
 def test_record_goes_on_into_the_next_episode_at_the_speed_of_the_game(figures):
-    result = figures("record", "Gather", "--out", "a.mp4", "--max-episode-steps", "7", *SMALL)
-    assert (result["fps"], len(frames_of("a.mp4"))) == (5, 101)
+    result = figures("record", "Gather", "--out", "a.mp4", "--max-episode-steps", "7", "--fps", "5", *SMALL)
+    assert (result["seconds"], len(frames_of("a.mp4"))) == (20.2, 101)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
@@ -162,14 +162,14 @@ def test_record_goes_on_into_the_next_episode_at_the_speed_of_the_game(figures):
 def test_an_interrupted_recording_plays(command, monkeypatch, name):
     monkeypatch.setenv("SIGNAL", name)
     status, _, err = command("record", "Gather", "--policy", "mine:interrupted", "--out", "a.mp4", *SMALL)
-    assert (status, err) == (130, ["voxelgym: Interrupted. a.mp4 has the first 6 frames."])
-    assert len(frames_of("a.mp4")) == 6
+    assert (status, err) == (130, ["voxelgym: Interrupted. a.mp4 has the first 61 frames."])
+    assert len(frames_of("a.mp4")) == 61
 
 
 def test_demo(command):
     status, out, _ = command("demo", "--steps", "5", "--num-envs", "2", *SMALL)
     assert status == 0 and "steps/s" in out
-    assert len(frames_of("voxelgym-demo.mp4")) == 6
+    assert len(frames_of("voxelgym-demo.mp4")) == 8
 
 
 @pytest.mark.parametrize("arguments", [["demo"], ["record", "Gather", "--out", "a.mp4"]])
@@ -182,7 +182,10 @@ def test_a_missing_extra_is_named_before_any_work(command, monkeypatch, argument
 
 def test_bench(command, figures):
     quick = "bench", "--num-envs", "4", "--seconds", "0"
-    rows, names = figures(*quick, "--obs", "voxels")["rows"], ("random", "sprint", "underground", "night", "team", "apart")
+    rows, names = (
+        figures(*quick, "--obs", "voxels")["rows"],
+        ("random", "sprint", "underground", "night", "team", "apart"),
+    )
     assert [(row["row"], row["steps"]) for row in rows] == [(name, 1000) for name in names]
     assert all(row["resets"] >= 0.75 * row["num_envs"] and row["sections_per_step"] > 0 for row in rows)
     assert rows[0]["entities_per_world"] > 0 and rows[1]["blocks_per_second"] > rows[0]["blocks_per_second"]
@@ -226,7 +229,7 @@ def test_doctor_fails_only_without_the_cpu(command, monkeypatch, device, status)
         ("rollout Gather --policy mine:wild", "99"),
         ("rollout Sandbox --policy expert", "no scripted expert"),
         ("record Gather", "--out"),
-        ("record Gather --out a.gif", ".mp4"),
+        ("record Gather --out a.avi", ".mp4"),
         ("record Gather --out missing/a.mp4", "Cannot write missing/a.mp4"),
         ("record Gather --out mine.py/a.mp4", "Cannot write mine.py/a.mp4"),
         ("record Gather --out a.mp4 --size big", "WIDTHxHEIGHT"),

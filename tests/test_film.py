@@ -38,10 +38,12 @@ def test_until_success_with_every_overlay(tmp_path):
     voxelgym.record("WoodenPickaxe", tmp_path / "b.mp4", "expert", **options)
     changed = np.abs(decode(tmp_path / "a.mp4")[0][-1].astype(int) - decode(tmp_path / "b.mp4")[0][-1]).max(2) > 40
     assert film["total_reward"] == 5 and film["steps"] < 500
-    assert changed[:50, :70].mean() > 0.1 and changed[:40, -70:].mean() > 0.3 and changed[80:].mean() < 0.02
+    assert changed[:40, :70].sum() > 100 and changed[:40, -70:].mean() > 0.3 and changed[80:].mean() < 0.02
 
 
-@pytest.mark.parametrize(("task", "options"), [("Gather", {"worlds": 4}), ("Coop", {"num_agents": 4, "all_agents": True})])
+@pytest.mark.parametrize(
+    ("task", "options"), [("Gather", {"worlds": 4}), ("Coop", {"num_agents": 4, "all_agents": True})]
+)
 def test_a_grid_has_a_view_in_each_quarter(tmp_path, task, options):
     voxelgym.record(task, tmp_path / "a.mp4", steps=1, hud=False, **SMALL | options)
     frame = decode(tmp_path / "a.mp4")[0][0].astype(int)

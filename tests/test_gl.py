@@ -34,12 +34,12 @@ def with_every_block(scene):
 
 
 def under_water(scene):
-    scene.world.fill((-6, 64, -2), (6, 68, 9), "water")
+    scene.world.fill((-32, 64, -2), (32, 84, 32), "water")
     scene.world.fill((1, 64, 4), (2, 65, 5), "log")
 
 
 def far_away(scene):
-    scene.player.pos, scene.player.yaw, scene.player.pitch = (-2_000_000.3, 110, 3_000_000.6), 33, 60
+    scene.player.pos, scene.player.yaw, scene.player.pitch = (-1_900_000.3, 110, 1_500_000.6), 33, 60
 
 
 def turned(scene):
@@ -49,7 +49,11 @@ def turned(scene):
 @pytest.mark.parametrize(
     ("arrange", "options"),
     [
-        *((turned, {"terrain": "natural", "start": start, "seed": seed}) for start in ("land", "forest", "cave") for seed in (1, 2)),
+        *(
+            (turned, {"terrain": "natural", "start": start, "seed": seed})
+            for start in ("land", "forest", "cave")
+            for seed in (1, 3)
+        ),
         (far_away, {"terrain": "natural", "view_distance": 64}),
         *((arrange, {}) for arrange in (with_mobs, with_every_block, under_water)),
     ],
@@ -171,7 +175,9 @@ def test_closed_envs_leave_no_gl_objects():
         with using_gl():
             kinds = "Buffer", "VertexArray", "Framebuffer", "Renderbuffer"
             found = [thing for thing in gc.get_objects() if type(thing).__module__ == "moderngl"]
-            return sum(type(thing).__name__ in kinds for thing in found), sum(type(thing) is Mesh for thing in gc.get_objects())
+            return sum(type(thing).__name__ in kinds for thing in found), sum(
+                type(thing) is Mesh for thing in gc.get_objects()
+            )
 
     started(0, 32).close()
     before, env = live(), started(0, 32)

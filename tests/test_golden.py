@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import pytest
-from scenes import BUSY, ALL_TASKS, TESTS, make_vec, random_actions
+from scenes import ALL_TASKS, BUSY, TESTS, make_vec, random_actions
 
 import voxelgym
 

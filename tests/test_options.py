@@ -22,6 +22,8 @@ CHANGES = {
     "fov": 100,
     "gamma": 0.5,
     "render_size": (10, 8),
+    "render_camera": "third",
+    "render_hud": True,
     "xray": False,
     "terrain": "flat",
     "start": "cave",
@@ -32,7 +34,7 @@ CHANGES = {
     "ticks_per_step": 2,
     "break_speed": 50,
 }
-ONE_VALUE_ONLY = {"renderer": "gl"}
+IN_TEST_GL = {"renderer"}
 IN_TEST_PLAYERS = {"num_agents", "teams", "friendly_fire", "messages", "spread"}
 
 
@@ -48,7 +50,7 @@ def rollout(**changes):
 
 
 def test_every_option_is_covered_here():
-    assert {field.name for field in dataclasses.fields(Options)} == {*CHANGES, *ONE_VALUE_ONLY, *IN_TEST_PLAYERS}
+    assert {field.name for field in dataclasses.fields(Options)} == {*CHANGES, *IN_TEST_GL, *IN_TEST_PLAYERS}
 
 
 @pytest.mark.parametrize("name", CHANGES)
@@ -59,7 +61,7 @@ def test_an_option_changes_a_rollout(name):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        *(({name: value}, name) for name, value in ONE_VALUE_ONLY.items()),
+        ({"renderer": "vulkan"}, "'vulkan'.*raycast, gl"),
         ({"view_distanse": 8}, "'view_distanse'.*'view_distance'"),
         ({"obs": "pixel"}, "'pixel'.*pixels"),
         ({"obs": "depth"}, r"obs=\['depth'\]"),

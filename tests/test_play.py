@@ -177,7 +177,11 @@ def test_an_ended_episode_waits():
         session.advance(0.2)
     assert session.ended and session.steps == 2
     session.step()
-    assert not session.ended and session.seats[0].world.seed != seed and session.seats[0].world.get_block(0, 0, 0) == Block.BEDROCK
+    assert (
+        not session.ended
+        and session.seats[0].world.seed != seed
+        and session.seats[0].world.get_block(0, 0, 0) == Block.BEDROCK
+    )
 
 
 @pytest.mark.parametrize(

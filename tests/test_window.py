@@ -19,6 +19,7 @@ GROVE = """
     options = { terrain = "flat", mobs = false, break_speed = 5 }
     structures.trunk = { block = "log", size = [1, 4, 1], at = [0, 0, 2] }
     structures.crown = { block = "leaves", size = [3, 2, 3], at = [-1, 4, 1] }
+    structures.cliff = { block = "bedrock", size = [5, 3, 1], at = [-2, 0, 3] } # so that the log cannot roll away
 """
 DEGREES_A_PIXEL = 0.15
 
@@ -41,11 +42,11 @@ class Hands:
 
     def do(self, line, until=lambda: True):
         subprocess.run(["xdotool", *line.split()], check=True, timeout=30)
-        for frame in range(2000):
+        for frame in range(600):
             self.window.frame()
             if frame >= 3 and until():
                 return
-        pytest.fail(f"Nothing came of `{line}`.")
+        pytest.fail(f"Nothing came of `{line}`: the player is at {self.seat.player.pos}, with {self.seat.intent}.")
 
     def move(self, degrees):
         self.do("mousemove_relative -- {:.0f} {:.0f}".format(*np.divide(degrees, DEGREES_A_PIXEL)))

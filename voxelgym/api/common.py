@@ -135,7 +135,9 @@ class TaskInterface:
         array = actions if on_device else np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions)
         if tuple(array.shape) != rows + self._choices.shape:
             mode = self._batch.setup.options.actions
-            hint = ' What action() encodes needs actions="multi".' if mode == "discrete" and array.ndim > len(rows) else ""
+            hint = (
+                ' What action() encodes needs actions="multi".' if mode == "discrete" and array.ndim > len(rows) else ""
+            )
             raise ValueError(
                 f"{mode.title()} actions have shape {rows + self._choices.shape}, not {tuple(array.shape)}.{hint}"
             )

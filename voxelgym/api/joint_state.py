@@ -29,7 +29,9 @@ def joint_state(batch: Batch) -> Any:
     pose, *others = batch.sense(*_SENSORS)
     by_world = pose.reshape(batch.count, batch.players, -1)
     for axis in (_X, _Z):
-        by_world[..., axis] = (by_world[..., axis] - by_world[..., axis].mean(1)[:, None]).clip(-_FARTHEST, _FARTHEST)
+        places = by_world[..., axis]
+        middle = sum(places[:, player] for player in range(batch.players)) * (1 / batch.players)  # torch's mean differs
+        places[...] = (places - middle[:, None]).clip(-_FARTHEST, _FARTHEST)
     teams = batch.backend.zeros([batch.count, batch.players], np.float32)
     batch.backend.assign(teams, np.arange(batch.players) % batch.setup.options.teams)
     return batch.backend.flatten([batch.buffers["alive"][:, None], teams.reshape(-1, 1), pose, *others]).reshape(
