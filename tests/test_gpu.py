@@ -9,7 +9,7 @@ import pytest
 from block_scene import built, kit_actions
 from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions, task_file
 
-from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind
+from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind, RecordWorlds
 from voxelgym.sensors.catalogue import SENSORS
 from voxelgym.state.task import Verb
 
@@ -336,6 +336,14 @@ def test_render():
     cpu, gpu = pair("Gather", 2, render_mode="rgb_array", render_size=(36, 64))
     assert_same_step(cpu, gpu, np.array([4, 6]))
     assert_same(gpu.render(), cpu.render())
+
+
+def test_a_film_of_worlds_on_the_gpu_equals_the_cpus(tmp_path):
+    look = {"worlds": [1, 2], "steps": 5, "format": "gif", "size": (90, 160), "overlays": "all", "distance": 24}
+    cpu, gpu = (RecordWorlds(envs, tmp_path / envs.device[:3], **look) for envs in pair("Gather", 3))
+    for actions in random_actions(cpu.single_action_space, 8, 3):
+        assert_same_step(cpu, gpu, actions)
+    assert gpu.films[0].read_bytes() == cpu.films[0].read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_moving_and_wearing_in_the_inventory():
     seat.press("sneak")
     click(seat, 1)
     assert [seat.player.slots[slot][:2] for slot in (20, 21, 36)] == [("dirt", 8), ("dirt", 2), ("iron_helmet", 1)]
-    assert session.draw()[90, 100].max() < 100
+    assert np.ptp(session.draw()[90, 100]) < 15  # the grey of the panel
 
 
 def test_crafting_at_a_table():

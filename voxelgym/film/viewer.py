@@ -26,10 +26,8 @@ from voxelgym.tasks.setup import Setup
 RENDERERS = ("auto", "gl", "raycast")
 GL_DISTANCE, RAY_DISTANCE = 128.0, 64.0
 _SMOOTHED_PIXELS = 640 * 360  # software draws a larger frame with no antialiasing
-_BOOMS = {
-    "third": (4.0, 14.0, 0.4),
-    "overhead": (14.0, 89.0, 0.0),
-}  # the length, the pitch, and the share of the player's
+# The length, the pitch, and how much of the player's pitch is added.
+_BOOMS = {"third": (4.0, 14.0, 0.4), "overhead": (10.0, 80.0, 0.0)}
 _SETTLING_TICKS = 5.0  # in which a following camera makes up most of a turn
 _MOST_BURSTS = 24
 
@@ -40,7 +38,7 @@ def _warn_once(reason: str) -> None:
 
 
 def pick_renderer(wanted: str) -> str:
-    """ "gl" or "raycast". It raises if GL was asked for by name and cannot be had."""
+    """Either "gl" or "raycast". It raises if GL was asked for by name and cannot be had."""
     if wanted == "raycast":
         return wanted
     try:

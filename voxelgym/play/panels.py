@@ -9,8 +9,8 @@ from voxelgym.media.sheet import WHITE, Sheet
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 
 Point = tuple[float, float]  # in a sheet's units
-HOLLOW, CURSOR = (30, 30, 36, 255), (200, 170, 70, 255)
-_PANEL = 76, 76, 86, 240
+HOLLOW, CURSOR = (112, 112, 122, 255), (200, 170, 70, 255)
+_PANEL = 52, 52, 62, 244
 _WIDTH, _HEIGHT, _LINE = 192, 174, 12
 _ROWS, _COLUMNS = 12, 2
 

@@ -38,7 +38,7 @@ class Seat:
         self.pointer = np.zeros(2)  # from the corner of a screen's panel
         self._batch, self._viewer, self._repertoire = batch, viewer, repertoire
         self._queued: deque[Any] = deque()
-        self._overlays = Overlays(("return", "achievements") if batch.setup.file.achievement_names else ("return",))
+        self._overlays = Overlays(("return", "achievements") if batch.on_host(0)[0].task.term_count else ())
         self._bounds = np.zeros((2, 2))  # of the pointer
 
     def press(self, control: str) -> None:
