@@ -95,6 +95,8 @@ def test_filming_a_batch_leaves_its_trajectory_alone(tmp_path):
     [
         ({"camera": "thrid"}, "third"),
         ({"overlays": ["retrun"]}, "return"),
+        ({"overlays": None}, "overlays must be"),
+        ({"vectorization_mode": "sync"}, "native"),
         ({"speed": 0}, "speed"),
         ({"size": 2, "worlds": 9}, "too small"),
         ({"until": "dawn"}, "success"),
@@ -105,6 +107,25 @@ def test_bad_input_is_refused_before_the_episode(tmp_path, options, words):
     with pytest.raises(ValueError, match=words):
         voxelgym.record("Gather", tmp_path / "a.mp4", pytest.fail, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_fast_film_ends_on_the_end_of_the_episode(tmp_path):
+    options = {"until": "end", "max_episode_steps": 3, "speed": 100, "overlays": "action,return"}
+    assert voxelgym.record("Gather", tmp_path / "a.mp4", turning, fps=10, **options, **SMALL)["frames"] == 2
+    first, last = decode(tmp_path / "a.mp4")[0].astype(int)
+    assert np.abs(first - last).mean() > 5
+
+
+def test_a_run_that_dies_leaves_its_film(tmp_path):
+    script = f"""
+import gymnasium as gym, voxelgym
+envs = voxelgym.RecordWorlds(gym.make_vec("voxelgym/Gather-v0", 1), {str(tmp_path)!r}, fps=5, size=32, distance=8)
+envs.reset(seed=0)
+envs.step(envs.action_space.sample())
+raise SystemExit
+"""
+    run_python(script)
+    assert [len(decode(path)[0]) for path in tmp_path.iterdir()] == [2]
 
 
 def test_the_wrapper_refuses_at_once(tmp_path):

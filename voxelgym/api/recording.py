@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -54,6 +55,7 @@ def _film(
             _, ended, info = by_world(*outcome)
             done |= on_host(ended) | (on_host(info.get("success", False)) & (until == "success"))
             if until != "steps" and done.all():
+                reel.show_ending()
                 break
 
 
@@ -78,10 +80,14 @@ def record(
     if Path(out).suffix.lower() == ".mp4":
         require_encoder()
     id, style, until = resolve_id(task), _split_style(options), choice("until", until, _UNTIL)
+    if not (isinstance(policy, str) or callable(policy)):
+        raise ValueError(f'policy must be a name, such as "expert", or a function of observations, not {policy!r}.')
     make_policy = load_policy(policy) if isinstance(policy, str) else lambda envs, seed: policy
     seed, steps = checked_seed(seed) or 0, steps if steps is None else whole("steps", steps, 1, 2**62)
     with closing(gym.make_vec(id, whole("worlds", worlds, 1, 256), **options)) as envs:
-        batch, player = getattr(envs.unwrapped, "_batch"), make_policy(envs, seed)  # noqa: B009
+        if not isinstance(envs.unwrapped, VoxelVectorEnv):
+            raise ValueError("record films a native vector env: leave out vectorization_mode.")
+        batch, player = envs.unwrapped._batch, make_policy(envs, seed)
         with closing(Reel(batch, range(worlds), out, style)) as reel:
             _film(
                 envs,
@@ -142,6 +148,7 @@ class RecordWorlds(VectorWrapper):
     def step(self, actions: Any) -> Any:
         if self._count % self._every == 0 and self._reel is None and self._batch.started:
             self._reel = self._open()
+            self._close_reel = weakref.finalize(self, self._reel.close)  # also if the run dies, with no close()
             self._reel.note()
         result = self.env.step(actions)
         self._count += 1
@@ -153,7 +160,7 @@ class RecordWorlds(VectorWrapper):
 
     def _finish(self) -> None:
         if self._reel:
-            self._reel.close()
+            self._close_reel()
             self.films += [self._reel.video.path] * (self._reel.video.frames > 0)
             self._reel = None
 

@@ -4,7 +4,7 @@ import ctypes
 import itertools
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -43,7 +43,9 @@ class Style:
     distance: float | None = None
 
     def checked(self) -> "Style":
-        overlays = [self.overlays] if isinstance(self.overlays, str) else self.overlays
+        overlays = self.overlays.replace(",", " ").split() if isinstance(self.overlays, str) else self.overlays
+        if not isinstance(overlays, Collection):
+            raise ValueError(f'overlays must be "all" or a list of some of {", ".join(OVERLAYS)}, not {overlays!r}.')
         return Style(
             image_size("size", self.size),
             self.fps,
@@ -119,6 +121,11 @@ class Reel:
         self._steps += 1
         while self._steps > 0 and (share := self.video.frames / self._frames_per_step - (self._steps - 1)) <= 1:
             self.video.write(self._frame(float(share)))
+
+    def show_ending(self) -> None:
+        """Adds a frame of the last step, if that fell between two."""
+        if self.video.frames - 1 < self._steps * self._frames_per_step:
+            self.video.write(self._frame(1.0))
 
     def _frame(self, share: float) -> np.ndarray:
         views = [tile.draw(share, float(self.video.frames / self.video.fps)) for tile in self._tiles]
