@@ -19,6 +19,7 @@ from voxelgym.media.datasets import DatasetWriter
 from voxelgym.play.devices import Devices
 from voxelgym.play.screens import RESULT
 from voxelgym.play.session import Session
+from voxelgym.play.window import Window, open_display
 
 FLAT = {"terrain": "flat", "mobs": False}
 
@@ -170,6 +171,40 @@ def test_recorded_play_keeps_to_the_action_space_and_replays(tmp_path, monkeypat
     assert len(episode) == 11 and env.unwrapped.state_hash() == session._envs.state_hash()[0]
 
 
+def test_the_key_that_opens_a_sign_is_not_written_on_it(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_FRAMEBUFFER_ACCELERATION", "0")
+    session = start(people=2, num_agents=2, **FLAT)
+    seat = session.seats[1]
+    seat.world.players[0].pos, seat.player.pos, seat.player.yaw = (5.5, 64, 0.5), (0.5, 64, 0.5), 0
+    seat.world.set_block(0, 64, 1, "sign")
+    seat.look(0, 42)
+    window = Window(open_display("", (180, 400)), session)
+    for letter in "ohi":
+        window._handle(pygame.Event(pygame.KEYDOWN, key=ord(letter), scancode=pygame.KSCAN_A + ord(letter) - ord("a")))
+        window._handle(pygame.Event(pygame.TEXTINPUT, text=letter))
+    pygame.display.quit()
+    assert seat.world.sign(0, 64, 1)[0] == "hi"
+
+
+def test_shift_stays_down_as_a_screen_opens():
+    seat = start(**FLAT).seats[0]
+    seat.player.give("dirt")
+    seat.press("sneak")
+    tap(seat, "inventory")
+    click(seat, 0)
+    assert seat.player.slots[9] == ("dirt", 1, 0)
+
+
+def test_an_arrow_that_is_still_down_turns_again():
+    seats = start(**FLAT).seats
+    devices, yaw = Devices(seats), seats[0].player.yaw
+    for kind, key in [(pygame.KEYDOWN, "RIGHT"), (pygame.KEYDOWN, "LEFT"), (pygame.KEYUP, "LEFT")]:
+        devices.handle(pygame.Event(kind, scancode=getattr(pygame, f"KSCAN_{key}")))
+    devices.advance(0.2)
+    assert seats[0].player.yaw - yaw == approx(30)
+
+
 def test_an_ended_episode_waits():
     session = start("Gather", max_episode_steps=2)
     seed = session.seats[0].world.seed
@@ -192,6 +227,7 @@ def test_an_ended_episode_waits():
         ("Coop --dataset a-v0", "one agent"),
         ("--people 2 --num-agents 1", "--num-agents 2"),
         ("--distance 1000", "distance"),
+        ("--people 2 --size 320x240", "384x174"),
     ],
 )
 def test_what_cannot_be_played_is_refused_in_a_line(capsys, monkeypatch, line, words):

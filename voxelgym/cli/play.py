@@ -20,6 +20,7 @@ from voxelgym.cli.terminal import print_facts
 from voxelgym.errors import choice, number, require
 from voxelgym.film.viewer import GL_DISTANCE, RENDERERS, Viewer, pick_renderer
 from voxelgym.gl.context import is_software
+from voxelgym.play.panels import LEAST_VIEW
 from voxelgym.play.session import Session
 from voxelgym.tasks.options import image_size
 from voxelgym.tasks.setup import Setup
@@ -52,8 +53,11 @@ def _view(args: argparse.Namespace) -> tuple[str, tuple[int, int], float]:
     renderer = pick_renderer(choice("draw_with", args.draw_with, RENDERERS))
     size, distance = (_SLOW_SIZE, _SLOW_DISTANCE) if renderer != "gl" or is_software() else (_SIZE, GL_DISTANCE)
     height, width = image_size("size", args.size or size)
+    least_height, least_width = LEAST_VIEW[0], LEAST_VIEW[1] * args.people
+    if height < least_height or width < least_width:
+        raise ValueError(f"The inventory needs a --size of at least {least_width}x{least_height}.")
     distance = distance if args.distance is None else number("distance", args.distance, 4, GL_DISTANCE)
-    return renderer, (height, max(width // args.people, 1)), distance
+    return renderer, (height, width // args.people), distance
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:

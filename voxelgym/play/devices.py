@@ -48,10 +48,11 @@ class Devices:
         self._seats = seats
         self._pads: list[controller.Controller] = []  # they send events only while open
         self._pushed: dict[int, str] = {}
+        self._arrows: set[tuple[int, int]] = set()  # that are down
         self._turning = [0.0, 0.0]
 
     def let_go(self) -> None:
-        self._pushed, self._turning = {}, [0.0, 0.0]
+        self._pushed, self._arrows, self._turning = {}, set(), [0.0, 0.0]
         for seat in self._seats:
             seat.intent.clear()
 
@@ -85,9 +86,9 @@ class Devices:
         for seat, keys in zip(self._seats, _KEYS, strict=False):
             self._set(seat, keys.get(key), down)
         if key in _ARROWS:
-            axis, way = _ARROWS[key]
-            if down or self._turning[axis] == way:
-                self._turning[axis] = way * down
+            (self._arrows.add if down else self._arrows.discard)(_ARROWS[key])
+            axis = _ARROWS[key][0]
+            self._turning[axis] = sum(way for along, way in self._arrows if along == axis)
 
     def _tilt(self, axis: int, tilt: float) -> None:
         if axis in _PAD_LOOKS:

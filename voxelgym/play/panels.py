@@ -13,6 +13,7 @@ HOLLOW, CURSOR = (112, 112, 122, 255), (200, 170, 70, 255)
 _PANEL = 52, 52, 62, 244
 _WIDTH, _HEIGHT, _LINE = 192, 174, 12
 _ROWS, _COLUMNS = 12, 2
+LEAST_VIEW = _HEIGHT, _WIDTH  # in pixels: a smaller one would cut slots off
 
 
 def corner_on(sheet: Sheet) -> tuple[int, int]:
@@ -42,9 +43,7 @@ class Screen:
 
 class SignScreen(Screen):
     def __init__(self, player: PlayerView, cell: Cell, lines: Sequence[str]) -> None:
-        super().__init__(
-            "Sign",
-        )
+        super().__init__("Sign")
         self._player, self._cell, self._lines, self._row = player, cell, list(lines), 0
 
     def type(self, text: str) -> None:

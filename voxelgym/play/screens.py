@@ -129,6 +129,8 @@ class CraftingScreen(ItemScreen):
 
     def _draw_on_panel(self, sheet: Sheet, left: int, top: int, point: Point) -> None:
         sheet.text(">", left + 143, top + _TOP + SLOT + 3, align=0.5)
+        if INVENTORY_SLOTS in self.places:
+            sheet.text("Armour", left + _LEFT + SLOT, top + _TOP + 5 * SLOT // 2, align=0.5)
         super()._draw_on_panel(sheet, left, top, point)
 
 

@@ -75,7 +75,14 @@ class Seat:
 
     def show(self, screen: Screen | None) -> None:
         self.screen, self.pointer = screen, np.array([96.0, 80.0])
+        shift = self.intent.held & {"sneak"}  # which is still down, and means something on a screen too
         self.intent.clear()
+        self.intent.held |= shift
+
+    def start_afresh(self) -> None:
+        """What was asked for in one life or episode is not done in the next."""
+        self.show(None)
+        self._queued.clear()
 
     @contextmanager
     def _closing_on_refusal(self) -> Iterator[None]:
@@ -111,7 +118,7 @@ class Seat:
     def act(self, actions: np.ndarray) -> None:
         """Sets its own part of the next step's actions, which has a row for each player."""
         if self.player.health <= 0:
-            self.show(None)
+            self.start_afresh()
         choices = self.intent.take_choices() * (self.screen is None)
         if self._repertoire:
             nearest = self._repertoire.nearest

@@ -48,7 +48,7 @@ class Session:
         self._earlier = self._batch.images([0])[0]
         for seat in self.seats:
             if self.ended:
-                seat.show(None)
+                seat.start_afresh()
             else:
                 seat.act(actions.reshape(-1, *envs.unwrapped.agent_action_space.shape))
         self._observations, rewards, terminated, truncated, info = envs.step(actions)

@@ -32,6 +32,7 @@ class Window:
     def __init__(self, surface: pygame.Surface, session: Session) -> None:
         self._surface, self.session, self._devices = surface, session, Devices(session.seats)
         self.is_open, self._clock = True, pygame.time.Clock()
+        self._is_typing = False  # once a key has gone down on a sign: the key that opened it is no part of its text
         self._pause(False)
 
     def _pause(self, paused: bool) -> None:
@@ -68,6 +69,7 @@ class Window:
     def _handle(self, event: pygame.Event) -> None:
         session, key = self.session, event.key if event.type == pygame.KEYDOWN else None
         writers = [seat for seat in session.seats if isinstance(seat.screen, SignScreen)]
+        self._is_typing = bool(writers) and (self._is_typing or key is not None)
         if event.type == pygame.QUIT or (self.paused and key == pygame.K_q):
             self.is_open = False
         elif key == pygame.K_ESCAPE and (reading := [seat for seat in session.seats if seat.screen]):
@@ -78,7 +80,7 @@ class Window:
             self._pause(True)
         elif session.ended and key == pygame.K_RETURN:
             session.step()
-        elif writers and event.type in (pygame.TEXTINPUT, pygame.KEYDOWN):
+        elif self._is_typing and event.type in (pygame.TEXTINPUT, pygame.KEYDOWN):
             writers[0].type(event.text if key is None else _TYPED.get(key, ""))
         elif not self.paused or event.type == pygame.CONTROLLERDEVICEADDED:
             self._devices.handle(event)
