@@ -71,6 +71,16 @@ def test_gl_and_rays_see_the_same_things(arrange, options):
     assert np.abs(rays["rgb"].astype(int) - gl["rgb"]).mean() < 20
 
 
+def test_a_buried_agent_sees_only_the_block_around_it():
+    seen = []
+    for renderer in ("raycast", "gl"):
+        scene = Scene(obs=CAMERA, renderer=renderer, start_time=NOON)
+        scene.world.fill((-1, 64, -1), (1, 67, 1), "sand")
+        seen.append(look(scene))
+    rays, gl = seen
+    assert (gl["segmentation"] == rays["segmentation"]).all() and not gl["depth"].any() and gl["rgb"].max() < 20
+
+
 def test_the_picture_follows_edits_and_light_as_a_fresh_one_would():
     scene, fresh = (Scene(obs="rgb", renderer="gl", start_time=MIDNIGHT) for _ in range(2))
     dark = scene.obs

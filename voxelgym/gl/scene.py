@@ -7,7 +7,7 @@ from collections.abc import Callable
 import moderngl
 import numpy as np
 
-from voxelgym.content.tables import Behaviour
+from voxelgym.content.tables import OPAQUE, Behaviour, Form
 from voxelgym.gl.kit import Kit
 from voxelgym.gl.meshes import Meshes
 from voxelgym.gl.outlook import Instance, Outlook, look_out
@@ -18,6 +18,7 @@ from voxelgym.state.shard import View
 from voxelgym.state.world import World
 
 _WATER_OPACITY = 0.66
+_BURIED = 0.025, 0.025, 0.025  # the colour inside a block
 _FLOATS = ctypes.sizeof(Instance) // 4
 
 Extras = Callable[[Outlook], list[list[float]]]  # more boxes, each the floats of an Instance
@@ -44,11 +45,16 @@ class Scene:
         outlook, context = kit.outlook, kit.context
         outlook.world, outlook.player, outlook.gamma, outlook.distance = world, player, self._gamma, self._distance
         native.load(look_out)(outlook)
+        around = world.content.blocks[outlook.lens.eye_block]
+        if around.form == Form.CUBE and around.opacity == OPAQUE:  # its faces look outwards, and would hide nothing
+            red, green, blue = (outlook.lens.eye_block, 0.0, 0.0) if labels else _BURIED
+            context.fbo.clear(red, green, blue, 1.0, viewport=context.fbo.viewport)
+            return
         (right, up, forward), eye = axes_of(outlook.lens), np.array(triple(outlook.lens.eye))
         sideways, upright = right * self._zoom / aspect, up * self._zoom
         planes = forward + np.array([sideways, -sideways, upright, -upright])
         meshes = self.meshes.in_view(kit, world, eye, planes)
-        submerged = world.content.blocks[outlook.lens.eye_block].behaviour == Behaviour.WATER
+        submerged = around.behaviour == Behaviour.WATER
         kit.scene.write(self._uniforms(outlook.lens, aspect, submerged, labels))
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         corner, kit.terrain["opacity"].value = kit.terrain["corner"], 1.0
