@@ -30,8 +30,8 @@ def joint_state(batch: Batch) -> Any:
     by_world = pose.reshape(batch.count, batch.players, -1)
     for axis in (_X, _Z):
         places = by_world[..., axis]
-        middle = sum(places[:, player] for player in range(batch.players)) * (1 / batch.players)  # torch's mean differs
-        places[...] = (places - middle[:, None]).clip(-_FARTHEST, _FARTHEST)
+        total: Any = sum(places[:, player] for player in range(batch.players))  # torch's mean rounds unlike NumPy's
+        places[...] = (places - total[:, None] * (1 / batch.players)).clip(-_FARTHEST, _FARTHEST)
     teams = batch.backend.zeros([batch.count, batch.players], np.float32)
     batch.backend.assign(teams, np.arange(batch.players) % batch.setup.options.teams)
     return batch.backend.flatten([batch.buffers["alive"][:, None], teams.reshape(-1, 1), pose, *others]).reshape(

@@ -55,6 +55,16 @@ def _draw_experience(sheet: Sheet, player: PlayerView, left: int, y: int) -> Non
 
 
 def draw_hud(sheet: Sheet, player: PlayerView, crosshair: bool) -> None:
+    """On a frame that is too narrow for it, it is shrunk."""
+    factor = math.ceil(_hotbar(0).shape[1] / sheet.width)
+    if factor == 1:
+        return _draw_whole(sheet, player, crosshair)
+    large = Sheet(sheet.frame.repeat(factor, 0).repeat(factor, 1))
+    _draw_whole(large, player, crosshair)
+    sheet.frame[...] = large.frame.reshape(sheet.height, factor, sheet.width, factor, 3).mean(axis=(1, 3))
+
+
+def _draw_whole(sheet: Sheet, player: PlayerView, crosshair: bool) -> None:
     if crosshair:
         sheet.box(sheet.width // 2 - 4, sheet.height // 2, 9, 1, (255, 255, 255, 200))
         sheet.box(sheet.width // 2, sheet.height // 2 - 4, 1, 9, (255, 255, 255, 200))

@@ -19,6 +19,7 @@ from voxelgym.state.task import Head, Verb
 _CHIPS, _CHIP_TICKS, _MOST_BURSTS = 12, 14.0, 24
 _SWING_TICKS = 6.0
 _NEARNESS = 0.2  # the hand is drawn this small and near, so that it is never inside a wall
+_ICON_LAYERS = 10  # copies, one behind another, that give a flat item some depth
 _ARM = 40, 16  # its place on the player's skin
 
 
@@ -40,7 +41,7 @@ def _turning(axis: int, degrees: float) -> np.ndarray:
     return turn
 
 
-def _in_hand(outlook: Outlook, now: float) -> list[float]:
+def _in_hand(outlook: Outlook, now: float) -> list[list[float]]:
     """It is placed in the eye's own space, where x is right, y is up and z is behind."""
     world = outlook.world
     player, body = world.players[outlook.player], world.entities[outlook.player]
@@ -61,12 +62,14 @@ def _in_hand(outlook: Outlook, now: float) -> list[float]:
         edges, middle = 0.3 * _turning(1, -20) @ _turning(0, -30 * swing), np.add(middle, (0, -0.06, 0))
     else:
         covering, look = Covering.ICON, (row.texture, 0, 0)
-        edges = np.diag([0.58, 0.58, 0.004]) @ _turning(2, 20 - 50 * swing) @ _turning(1, 155 - 20 * swing)
+        edges = np.diag([0.5, 0.5, 0.004]) @ _turning(2, 20 - 50 * swing) @ _turning(1, 155 - 20 * swing)
         middle += 0, 0.1, 0
     to_world = _NEARNESS * axes_of(outlook.lens) * [[1], [1], [-1]]
-    return _box(
-        (middle - edges.sum(0) / 2) @ to_world, edges @ to_world, covering, look, (outlook.sky, outlook.glow), size
-    )
+    corner, edges = (middle - edges.sum(0) / 2) @ to_world, edges @ to_world
+    layers = range(_ICON_LAYERS if covering == Covering.ICON else 1)
+    return [
+        _box(corner + layer * edges[2], edges, covering, look, (outlook.sky, outlook.glow), size) for layer in layers
+    ]
 
 
 def _cracks(outlook: Outlook) -> Iterator[list[float]]:
@@ -87,7 +90,7 @@ class Flourishes:
         self._bursts.append((now, cell, content().shapes[content().blocks[block].shape].textures[Face.SOUTH]))
 
     def boxes(self, now: float, with_hand: bool, outlook: Outlook) -> list[list[float]]:
-        return [*self._chips(outlook, now), *([_in_hand(outlook, now)] if with_hand else []), *_cracks(outlook)]
+        return [*self._chips(outlook, now), *(_in_hand(outlook, now) if with_hand else []), *_cracks(outlook)]
 
     def _chips(self, outlook: Outlook, now: float) -> Iterator[list[float]]:
         for born, cell, texture in self._bursts:

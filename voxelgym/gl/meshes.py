@@ -52,8 +52,8 @@ class Meshes:
         self._keys = np.zeros((0, 3), np.int64)
         self.built = 0  # ever
 
-    def in_view(self, kit: Kit, world: World, eye: np.ndarray, planes: np.ndarray) -> list[tuple[Any, Mesh]]:
-        """Each mesh inside the planes, whose normals point inwards, with its corner from the eye. Nearest first."""
+    def in_view(self, kit: Kit, world: World, eye: np.ndarray, planes: np.ndarray) -> list[tuple[bytes, Mesh]]:
+        """Each mesh inside the planes, whose normals point inwards, with its corner as a vec3. Nearest first."""
         self._follow_changes(world)
         if self._centre != (centre := (eye // 16).tolist()):
             self._centre, self._keys = centre, self._list_near(world, 16 * np.array(centre) + 8)
@@ -61,7 +61,11 @@ class Meshes:
         gaps = np.linalg.norm(np.maximum(np.abs(corners + 8) - 8, 0), axis=1)
         inside = ((corners + 8) @ planes.T > -8 * np.abs(planes).sum(1)).all(1) & (gaps < self._distance)
         order = np.flatnonzero(inside)[np.argsort(gaps[inside], kind="stable")]
-        found = zip(map(tuple, corners[order].tolist()), map(tuple, self._keys[order].tolist()), strict=True)
+        found = zip(
+            corners[order].astype(np.float32).view("V12").ravel().tolist(),
+            map(tuple, self._keys[order].tolist()),
+            strict=True,
+        )
         return [(corner, self._mesh(kit, world, key)) for corner, key in found]
 
     def _mesh(self, kit: Kit, world: World, key: Key) -> Mesh:

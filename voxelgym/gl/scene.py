@@ -58,8 +58,9 @@ class Scene:
         kit.scene.write(self._uniforms(outlook.lens, aspect, submerged, labels))
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         corner, kit.terrain["opacity"].value = kit.terrain["corner"], 1.0
-        for corner.value, mesh in meshes:
+        for place, mesh in meshes:
             if mesh.solid:
+                corner.write(place)
                 mesh.array.render(vertices=mesh.solid)
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE | moderngl.BLEND * (not labels))
         self._draw_boxes(kit, extras(outlook) if extras else [])
@@ -67,8 +68,9 @@ class Scene:
         if not labels:
             kit.sky.render(vertices=3)
         kit.terrain["opacity"].value = _WATER_OPACITY
-        for corner.value, mesh in reversed([] if labels and submerged else meshes):
+        for place, mesh in reversed([] if labels and submerged else meshes):
             if mesh.water:
+                corner.write(place)
                 mesh.array.render(vertices=mesh.water, first=mesh.solid)
 
     @staticmethod

@@ -6,6 +6,8 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from voxelgym.jit import Pool, Struct, i64, native, rule, struct, u8
+
 Colour = tuple[int, int, int, int]
 WHITE: Colour = (255, 255, 255, 255)
 _USUAL_HEIGHT, _LEAST_WIDTH = 240, 200
@@ -20,28 +22,52 @@ def _lettering(text: str, colour: Colour, unit: int) -> np.ndarray:
     return np.asarray(picture)
 
 
+@struct
+class Laying(Struct):
+    frame: Pool[u8]
+    picture: Pool[u8]
+    width: i64  # of the frame
+    columns: i64  # of the picture
+    left: i64
+    top: i64
+    wide: i64
+    high: i64
+
+
+@rule
+def lay_picture(job: Laying) -> None:
+    """What falls outside the frame is cut off."""
+    height, rows = len(job.frame) // (3 * job.width), len(job.picture) // (4 * job.columns)
+    for y in range(max(job.top, 0), min(job.top + rows * job.high, height)):
+        row = (y - job.top) // job.high * job.columns
+        for x in range(max(job.left, 0), min(job.left + job.columns * job.wide, job.width)):
+            over, under = 4 * (row + (x - job.left) // job.wide), 3 * (y * job.width + x)
+            alpha = job.picture[over + 3]
+            for part in range(3 if alpha else 0):
+                mixed = job.picture[over + part] * alpha + job.frame[under + part] * (255 - alpha)
+                job.frame[under + part] = (mixed + 127) // 255
+
+
 class Sheet:
     def __init__(self, frame: np.ndarray) -> None:
-        self.frame = frame
+        """`frame` is RGB and contiguous."""
+        self.frame, self._job = frame, Laying()
+        self._job.frame.address, self._job.frame.length, self._job.width = frame.ctypes.data, frame.size, frame.shape[1]
         self.unit = max(min(round(frame.shape[0] / _USUAL_HEIGHT), frame.shape[1] // _LEAST_WIDTH), 1)
         self.height, self.width = frame.shape[0] // self.unit, frame.shape[1] // self.unit
 
-    def _lay(self, picture: np.ndarray, left: int, top: int) -> None:
-        """An RGBA picture, at a place in pixels. What falls outside the frame is cut off."""
-        picture, left, top = picture[max(-top, 0) :, max(-left, 0) :], max(left, 0), max(top, 0)
-        under = self.frame[top : top + picture.shape[0], left : left + picture.shape[1]]
-        if under.size:
-            over = Image.fromarray(np.ascontiguousarray(picture[: under.shape[0], : under.shape[1]]))
-            joined = Image.fromarray(under)
-            joined.paste(over, mask=over)
-            under[...] = joined
+    def _lay(self, picture: np.ndarray, left: int, top: int, wide: int = 1, high: int = 1) -> None:
+        """An RGBA picture at a place in pixels, with each of its own that wide and high."""
+        job, picture = self._job, np.ascontiguousarray(picture, np.uint8)
+        job.picture.address, job.picture.length = picture.ctypes.data, picture.size
+        job.columns, job.left, job.top, job.wide, job.high = picture.shape[1], left, top, wide, high
+        native.load(lay_picture)(job)
 
-    def sprite(self, picture: np.ndarray, x: int, y: int, scale: int = 1) -> None:
-        side = scale * self.unit
-        self._lay(picture.repeat(side, 0).repeat(side, 1), x * self.unit, y * self.unit)
+    def sprite(self, picture: np.ndarray, x: int, y: int) -> None:
+        self._lay(picture, x * self.unit, y * self.unit, self.unit, self.unit)
 
     def box(self, x: int, y: int, width: int, height: int, colour: Colour) -> None:
-        self.sprite(np.full((max(height, 0), max(width, 0), 4), colour, np.uint8), x, y)
+        self._lay(np.array([[colour]], np.uint8), *(self.unit * length for length in (x, y, width, height)))
 
     def text(self, text: str, x: float, y: int, align: float = 0.0, colour: Colour = WHITE) -> None:
         """`align` is 0 for text that starts at x, and 1 for text that ends there."""
