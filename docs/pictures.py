@@ -11,7 +11,25 @@ from voxelgym_agents import make_expert
 import voxelgym
 
 _IMAGES = Path(__file__).parent / "images"
-_MOMENTS: dict[str, tuple[int, int]] = {}  # a seed, and the expert's steps
+_MOMENTS = {  # a seed, and the expert's steps
+    "Sandbox": (9, 0),
+    "Gather": (4, 6),
+    "Treechop": (1, 30),
+    "Navigate": (0, 250),
+    "NavigateDense": (4, 60),
+    "WoodenPickaxe": (9, 25),
+    "StonePickaxe": (4, 8),
+    "IronPickaxe": (6, 10),
+    "ObtainDiamond": (2, 40),
+    "Survival": (3, 0),
+    "Combat": (0, 12),
+    "Farm": (0, 300),
+    "Build": (0, 60),
+    "Crowd": (0, 300),
+    "Arena": (0, 4),
+    "Commons": (0, 20),
+    "Coop": (9, 12),
+}
 _MOBS = "zombie skeleton creeper spider pig cow sheep chicken".split()
 
 
@@ -68,7 +86,7 @@ def _mobs() -> np.ndarray:
 
 def _task(id: str, seed: int, steps: int) -> np.ndarray:
     """What the first agent sees, some way into the expert's episode."""
-    envs = gym.make_vec(id, 1, render_mode="rgb_array", render_size=(135, 240), view_distance=64)
+    envs = gym.make_vec(id, 1, render_mode="rgb_array", render_size=(135, 240))
     envs.reset(seed=seed)
     expert = make_expert(envs) if steps else None
     for _ in range(steps):

@@ -26,7 +26,7 @@ from voxelgym.tasks.setup import Setup
 RENDERERS = ("auto", "gl", "raycast")
 GL_DISTANCE, RAY_DISTANCE = 128.0, 64.0
 _SMOOTHED_PIXELS = 640 * 360  # software draws a larger frame with no antialiasing
-# The length, the pitch, and how much of the player's pitch is added.
+# The length, the pitch, and how much of the player's downward pitch is added.
 _BOOMS = {"third": (4.0, 14.0, 0.4), "overhead": (10.0, 80.0, 0.0)}
 _SETTLING_TICKS = 5.0  # in which a following camera makes up most of a turn
 _MOST_BURSTS = 24
@@ -121,7 +121,7 @@ class Viewer:
         (boom, pitch, following), rig, body = _BOOMS[camera], self._rig, world.entities[player]
         share = 1 - math.exp(-passed / _SETTLING_TICKS)
         rig.yaw += share * wrap((body.yaw if following else 180.0) - rig.yaw)
-        rig.pitch += share * (pitch + following * body.pitch - rig.pitch)
+        rig.pitch += share * (pitch + following * max(body.pitch, 0.0) - rig.pitch)
         rig.boom += share * (boom - rig.boom)
         rig.world, rig.player, rig.passes_leaves = world, player, not following
         native.load(place_camera)(rig)
