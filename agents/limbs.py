@@ -4,16 +4,16 @@ A script is a generator that yields the name of an action for each step, and rai
 """
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 from voxelgym import Block, WorldView
 
+from .scripts import Script
 from .sightlines import PASSABLE, TURN, Aim, Sightlines, wrapped
 from .steering import Point
 from .survey import EYE_HEIGHT, WATER, Cell, cell_of
 
-Script = Iterator[str]
 _PICKAXES = {  # the best first: tier, speed and durability
     "diamond_pickaxe": (4, 8, 1561),
     "iron_pickaxe": (3, 6, 250),

@@ -1,14 +1,11 @@
 """The scripted player of Diamond and its kin: it works through the milestones, and stops to fight when it must."""
 
-import itertools
 from collections.abc import Callable, Generator
-from typing import Any
-
-from gymnasium.spaces import Discrete
 
 from voxelgym import WorldView
 
 from .limbs import Limbs, Rules, Script, Setback
+from .scripts import Scripted
 from .self_defence import Guard
 from .trekking import Trekker
 from .workshop import Workshop
@@ -54,29 +51,9 @@ def attempt(script: Script, guard: Guard, limbs: Limbs, is_over: Callable[[], bo
     return True
 
 
-class ScriptedPlayer:
-    """Plays one world of `env`, which is an unwrapped env or vector env. Call `act` once before each step."""
-
-    def __init__(self, env: Any) -> None:
-        if not isinstance(env.agent_action_space, Discrete):
-            raise ValueError(f'The scripted {type(self).__name__.lower()} needs actions="discrete", not "multi".')
-        self._numbers = {name: number for number, name in enumerate(env.action_names)}
-        self._seed, self._tick = -1, 0
-        self._script: Script = iter(())
-
-    def act(self, world: WorldView) -> int:
-        seed, tick = world.seed, world.tick
-        if seed != self._seed or tick <= self._tick:
-            self._script = itertools.chain(self.play(world, frozenset(self._numbers)), itertools.repeat("noop"))
-        self._seed, self._tick = seed, tick
-        return self._numbers[next(self._script)]
-
-    def play(self, world: WorldView, actions: frozenset[str]) -> Script:
-        raise NotImplementedError
-
-
-class Miner(ScriptedPlayer):
-    def play(self, world: WorldView, actions: frozenset[str]) -> Script:
+class Miner(Scripted):
+    def play(self, world: WorldView) -> Script:
+        actions = frozenset(self._actions)
         break_speed = 1 if world.task == "voxelgym/ObtainDiamond-v0" else 100
         limbs = Limbs(world, Rules(break_speed, pitch_limit=60, ticks_per_step=1, jump_steps=10), actions)
         shop, guard, player = Workshop(Trekker(limbs), fuel="planks"), Guard(limbs), limbs.player

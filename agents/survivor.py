@@ -8,7 +8,8 @@ from voxelgym import WorldView
 from .burrow import Burrow
 from .chores import ANIMALS, RAW_MEATS, Chore, Chores
 from .limbs import Limbs, Rules, Script
-from .miner import Attempt, ScriptedPlayer, attempt
+from .miner import Attempt, attempt
+from .scripts import Scripted
 from .self_defence import MONSTERS, Guard
 from .trekking import Trekker
 from .workshop import Workshop
@@ -33,8 +34,9 @@ _JUNK = {  # and how many are worth keeping
 }
 
 
-class Survivor(ScriptedPlayer):
-    def play(self, world: WorldView, actions: frozenset[str]) -> Script:
+class Survivor(Scripted):
+    def play(self, world: WorldView) -> Script:
+        actions = frozenset(self._actions)
         return _Life(Limbs(world, _RULES, actions)).run()
 
 

@@ -22,7 +22,7 @@ _MOMENTS = {  # a seed, and the expert's steps
     "IronPickaxe": (6, 10),
     "ObtainDiamond": (2, 40),
     "Survival": (3, 0),
-    "Combat": (0, 12),
+    "Combat": (0, 45),
     "Farm": (0, 300),
     "Build": (0, 60),
     "Crowd": (0, 300),

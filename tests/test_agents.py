@@ -125,7 +125,7 @@ def test_the_survivor_seals_itself_in_at_dusk():
 def test_experts_that_use_named_actions_refuse_multi(task):
     env = gym.make(f"voxelgym/{task}-v0", actions="multi")
     env.reset(seed=0)
-    with pytest.raises(ValueError, match='needs actions="discrete"'):
+    with pytest.raises(ValueError, match='use actions="discrete"'):
         make_expert(env)()
 
 
