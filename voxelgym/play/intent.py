@@ -4,20 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from voxelgym.state.task import HEADS, Head, Stance, Verb
+from voxelgym.state.task import HEADS, Head
+from voxelgym.tasks.actions import BUTTONS
 
-_CHOICES: dict[str, tuple[Head, int]] = {  # where two share a head, the later wins
-    "back": (Head.WALK, 2),
-    "forward": (Head.WALK, 1),
-    "right": (Head.STRAFE, 2),
-    "left": (Head.STRAFE, 1),
-    "jump": (Head.JUMP, 1),
-    "sprint": (Head.STANCE, Stance.SPRINT),
-    "sneak": (Head.STANCE, Stance.SNEAK),
-    "use": (Head.VERB, Verb.USE),
-    "attack": (Head.VERB, Verb.ATTACK),
-    "drop": (Head.VERB, Verb.DROP),
-}
+_PRECEDENCE = "back forward right left jump sprint sneak use attack drop".split()  # on one head, the later wins
 
 
 @dataclass
@@ -37,8 +27,9 @@ class Intent:
     def take_choices(self) -> np.ndarray:
         """For one step: a choice on each head, with none for the turns."""
         choices, wanted, self.tapped = np.zeros(HEADS, np.int64), self.held | self.tapped, set()
-        for control, (head, choice) in _CHOICES.items():
+        for control in _PRECEDENCE:
             if control in wanted:
+                head, choice = BUTTONS[control]
                 choices[head] = choice
         choices[Head.AMOUNT] = {"drop", "sprint"} <= wanted
         return choices

@@ -8,7 +8,7 @@ from voxelgym.content.names import Item, lookup
 from voxelgym.errors import boolean, choice, unknown, whole
 from voxelgym.state.task import TURNS, Head, Stance, Verb
 
-_FLAGS = {
+BUTTONS = {
     "forward": (Head.WALK, 1),
     "back": (Head.WALK, 2),
     "left": (Head.STRAFE, 1),
@@ -21,7 +21,7 @@ _FLAGS = {
 _TURNS = {"yaw": Head.YAW, "pitch": Head.PITCH}
 _ITEM_VERBS = {verb.name.lower(): verb for verb in Verb if verb >= Verb.CRAFT}
 _AMOUNTS = ("one", "stack")
-CONTROLS = (*_FLAGS, *_TURNS, *_ITEM_VERBS, "amount", "message")
+CONTROLS = (*BUTTONS, *_TURNS, *_ITEM_VERBS, "amount", "message")
 
 
 def head_sizes(item_choices: Sequence[int], messages: int) -> list[int]:
@@ -44,9 +44,9 @@ def encode(controls: Mapping[str, Any], item_choices: Sequence[int], messages: i
 def _choices(name: str, value: Any, item_choices: Sequence[int], messages: int) -> list[tuple[Head, int]]:
     if value is None:
         return []
-    if name in _FLAGS:
+    if name in BUTTONS:
         pressed = value == 1 if isinstance(value, Integral) and value in (0, 1) else boolean(name, value)
-        return [_FLAGS[name]] if pressed else []
+        return [BUTTONS[name]] if pressed else []
     if name in _TURNS:
         if isinstance(value, bool) or not isinstance(value, Real) or value not in TURNS:
             raise unknown(f"{name} turn", value, sorted(TURNS))
