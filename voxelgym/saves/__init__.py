@@ -1,0 +1,1 @@
+"""Worlds on disk, in the layout of Minecraft Infdev and Alpha."""
