@@ -11,8 +11,8 @@ from voxelgym.api.outcomes import by_world, on_host
 from voxelgym.api.seeds import TEST_SEEDS, checked_seed
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.batch.snapshot import RULES_VERSION
 from voxelgym.errors import whole
+from voxelgym.state.world import RULES_VERSION
 
 REPORT_FORMAT = 1
 MOST_EPISODES = 10**6  # also the gap between the test seeds of one evaluation seed and the next

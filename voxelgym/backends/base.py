@@ -56,6 +56,10 @@ class Backend(ABC):
         """Whether the value is in device memory, where the host cannot check it without waiting."""
         return False
 
+    def share(self, array: np.ndarray) -> Tensor:
+        """For kernels to read. The host's memory needs no copy."""
+        return array if self.on_host else self.upload(array.tobytes())
+
     def upload(self, data: bytes) -> Tensor:
         tensor = self.zeros([len(data)], np.uint8)
         self.write(self.address(tensor), data)

@@ -13,6 +13,7 @@ from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version
+from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
@@ -81,6 +82,13 @@ class Batch:
         arrange(self.on_host(0)[0])
         self.buffers["active"][0] = True
         self._refresh()
+
+    def use_map(self, saved: SavedMap) -> None:
+        """Gives a batch of one task other chunks, of the same land. It senses them on its next step or `show`."""
+        self._write_back()
+        self.setup = self.setup.with_options(terrain=saved)
+        self.setups = (self.setup,)
+        self.memory.use_map(saved)
 
     @property
     def size(self) -> int:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.entity_views import described
-from voxelgym.batch.filling import read_blocks
 from voxelgym.batch.places import Cell
 from voxelgym.content.names import Block, Item, lookup
 from voxelgym.content.packing import content
@@ -13,7 +12,8 @@ from voxelgym.errors import whole
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container, stock
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.items.storage import belongs
-from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container
+from voxelgym.sim.world.probe import read_blocks
+from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container, set_sign, sign_lines
 from voxelgym.state.world import MAX_CONTAINERS, World
 
 
@@ -45,9 +45,7 @@ def _opened(world: World, cell: Cell, behaviour: Behaviour) -> Container:
 
 def read_sign(world: World, cell: Cell) -> tuple[str, ...]:
     _behaviour(world, cell, Behaviour.SIGN)
-    codes = _found(world, cell).text
-    text = "".join(chr(codes[place]) for place in range(len(codes)))
-    return tuple(text[start : start + SIGN_WIDTH].rstrip("\0") for start in range(0, len(text), SIGN_WIDTH))
+    return sign_lines(_found(world, cell))
 
 
 def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
@@ -56,9 +54,7 @@ def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
     for line in lines:
         if not isinstance(line, str) or len(line) > SIGN_WIDTH or set(line) & set("\0\r\n"):
             raise ValueError(f"A line of a sign is text of up to {SIGN_WIDTH} characters with no break, not {line!r}.")
-    codes = _opened(world, cell, _behaviour(world, cell, Behaviour.SIGN)).text
-    for place, letter in enumerate("".join(line.ljust(SIGN_WIDTH, "\0") for line in lines).ljust(len(codes), "\0")):
-        codes[place] = ord(letter)
+    set_sign(_opened(world, cell, _behaviour(world, cell, Behaviour.SIGN)), lines)
 
 
 class ContainerView:

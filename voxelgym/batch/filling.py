@@ -1,4 +1,4 @@
-"""Reading and writing boxes of blocks from the host."""
+"""Writing boxes of blocks from the host."""
 
 import ctypes
 from collections.abc import Sequence
@@ -15,17 +15,8 @@ from voxelgym.jit import native
 from voxelgym.sim.blocks.containers import forget_container
 from voxelgym.sim.blocks.disturb import Disturbance, disturb_box
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
-from voxelgym.sim.world.probe import Probe, Region, read_box
+from voxelgym.sim.world.probe import Region, read_blocks
 from voxelgym.state.world import MAX_EDITS, World, WorldState
-
-
-def read_blocks(world: World, corner: Cell, size: Sequence[int], base: bool = False) -> np.ndarray:
-    """Ids, indexed [x, y, z]; with `base`, as they were before any edit."""
-    blocks = np.empty(size, np.uint8)
-    probe = Probe(Region(ctypes.addressof(world), *corner, *size), base)
-    probe.blocks.address, probe.blocks.length = blocks.ctypes.data, blocks.size
-    native.load(read_box)(probe)
-    return blocks
 
 
 def fill_box(
@@ -46,6 +37,14 @@ def fill_box(
         memory.make_room(index)
 
 
+def _base_data(world: World, edits: np.ndarray) -> np.ndarray | int:
+    if not len(world.map.marks):
+        return 0
+    marks = world.map.marks.numpy()
+    found = marks[np.minimum(np.searchsorted(marks, edits >> VALUE_BITS << VALUE_BITS), len(marks) - 1)]
+    return np.where(found >> VALUE_BITS == edits >> VALUE_BITS, found >> 8 & 15, 0)
+
+
 def _write_edits(
     world: World, memory: WorldMemory, index: int, corner: Cell, size: Sequence[int], block: int, data: int
 ) -> None:
@@ -54,7 +53,7 @@ def _write_edits(
     written: Any = make_edit(*places, block, data)
     old = world.edits.numpy()[: world.state.edit_count]
     kept = old[~np.isin(old >> VALUE_BITS, written >> VALUE_BITS)]
-    differs = (read_blocks(world, corner, size, base=True) != block) | (data != 0)
+    differs = (read_blocks(world, corner, size, base=True) != block) | (_base_data(world, written) != data)
     edits = np.sort(np.concatenate([kept, written[differs]]))
     if len(edits) > MAX_EDITS:
         raise ValueError(f"A world holds {MAX_EDITS:,} edits, and this would make {len(edits):,}.")

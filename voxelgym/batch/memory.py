@@ -9,14 +9,14 @@ import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.content.tables import Content
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
+from voxelgym.saves.maps import BLOCK_POOLS, SavedMap
 from voxelgym.sim.world.edits import CHUNK_SHIFT
 from voxelgym.sim.world.residency import FARTHEST_WANTED
 from voxelgym.state.events import EVENT_COLUMNS
+from voxelgym.state.map import Map
 from voxelgym.state.room import Counts, room_needed
-from voxelgym.state.task import Task
 from voxelgym.state.world import (
     GROWING_POOLS,
     LEVELS,
@@ -71,11 +71,13 @@ class WorldMemory:
         self._blocks: dict[Any, Tensor] = {
             "task": backend.upload(b"".join(bytes(setup.pack(achievements_of(setups))) for setup in setups)),
             "content": backend.upload(b"".join(setup.file.content for setup in setups)),
+            "map": backend.zeros([len(setups) * ctypes.sizeof(Map)], np.uint8),
         }
         worlds = np.zeros(count, _WORLD)
         worlds["cache"]["window_bits"], worlds["cache"]["revision"] = window_bits, 1
         for name, block in self._blocks.items():
             worlds[f"{name}_address"] = backend.address(block)
+        self._place_maps([setup.map for setup in setups])
         for name, length in self.lengths.items():
             size = length * _element_size(name)
             self._blocks[name] = backend.zeros([count, size], np.uint8)
@@ -83,6 +85,24 @@ class WorldMemory:
             worlds[name]["length"] = length
         self._blocks["worlds"] = backend.upload(worlds.tobytes())
         self.address, self.count = backend.address(self._blocks["worlds"]), count
+
+    def _place_maps(self, maps: Sequence[SavedMap | None]) -> None:
+        """One for each task. Tasks with the same map share its arrays."""
+        self._blocks = {key: block for key, block in self._blocks.items() if key[0] != "saved"}
+        headers = [saved.header() if saved else Map() for saved in maps]
+        for header, saved in zip(headers, maps, strict=True):
+            for name, array in saved.pools.items() if saved else ():
+                shared = name in BLOCK_POOLS and saved and saved.digest
+                if (key := ("saved", shared or id(saved), name)) not in self._blocks:
+                    self._blocks[key] = self._backend.share(array)
+                pool = getattr(header, name)
+                pool.address, pool.length = self._backend.address(self._blocks[key]), len(array)
+        self._backend.write(self._backend.address(self._blocks["map"]), b"".join(map(bytes, headers)))
+
+    def use_map(self, saved: SavedMap) -> None:
+        self._place_maps([saved])
+        for index in range(self.count):
+            self.drop_columns(index, None)
 
     @property
     def size(self) -> int:
@@ -95,12 +115,12 @@ class WorldMemory:
     @property
     def tables(self) -> dict[str, Tensor]:
         """What the worlds' tasks point into, by the name of the field in Shard."""
-        return {"tasks": self._blocks["task"], "contents": self._blocks["content"]}
+        return {"tasks": self._blocks["task"], "contents": self._blocks["content"], "maps": self._blocks["map"]}
 
     def assign_task(self, index: int, task: int) -> None:
         world = self._header(index)
-        world.task_address = self._backend.address(self._blocks["task"]) + task * ctypes.sizeof(Task)
-        world.content_address = self._backend.address(self._blocks["content"]) + task * ctypes.sizeof(Content)
+        for name in ("task", "content", "map"):
+            setattr(world, f"{name}_address", self._backend.address(self._blocks[name]) + task * _element_size(name))
         self._backend.write(self.address_of(index), bytes(world))
         self.drop_columns(index, None)
 

@@ -10,9 +10,7 @@ from voxelgym.jit.structs import dtype_of
 from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
-from voxelgym.state.world import Pathfinder, Update, WorldState
-
-RULES_VERSION = 1  # raised by any change that alters a trajectory
+from voxelgym.state.world import RULES_VERSION, Pathfinder, Update, WorldState
 
 
 @dataclass(frozen=True)

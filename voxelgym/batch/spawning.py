@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from voxelgym.batch.filling import read_blocks
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.places import Vector
 from voxelgym.content.loads import checked_load
@@ -14,6 +13,7 @@ from voxelgym.errors import whole
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.world.blocks import beside
+from voxelgym.sim.world.probe import read_blocks
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import MAX_ENTITIES, World
 

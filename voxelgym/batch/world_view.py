@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,18 +11,20 @@ import numpy as np
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, read_sign
 from voxelgym.batch.entity_views import EntityView
-from voxelgym.batch.filling import fill_box, read_blocks
+from voxelgym.batch.filling import fill_box
 from voxelgym.batch.places import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.content.names import Block, Kind, lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import whole
+from voxelgym.saves.writing import save_world
 from voxelgym.sim.stage.blueprint import is_in_shape
 from voxelgym.sim.stage.places import goal_point
 from voxelgym.sim.world.blocks import get_data
+from voxelgym.sim.world.probe import read_blocks
 from voxelgym.sim.world.relief import is_buildable
-from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, World
+from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, World, all_entities
 
 
 def _size(lo: Cell, hi: Cell) -> list[int]:
@@ -141,8 +144,8 @@ class WorldView:
 
     def entities(self) -> list[EntityView]:
         """Every entity but the players, oldest first, including those parked outside the simulated radius."""
-        world = self._world
-        active = (world.entities[index] for index in range(len(world.players), world.state.entity_end))
-        parked = (world.parked[index] for index in range(world.state.parked_count))
-        found = sorted((entity for entity in (*active, *parked) if entity.kind), key=lambda entity: entity.serial)
-        return [EntityView(self._batch, self._index, entity) for entity in found]
+        return [EntityView(self._batch, self._index, entity) for entity in all_entities(self._world)]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a folder that `terrain=path` opens, in the layout of Minecraft Alpha. It may replace only a world."""
+        save_world(path, self._world, self._batch.setup_of(self._index).map)

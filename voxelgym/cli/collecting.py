@@ -8,9 +8,9 @@ import numpy as np
 
 from voxelgym.api.common import make_setup
 from voxelgym.api.outcomes import on_host
-from voxelgym.batch.snapshot import RULES_VERSION
 from voxelgym.cli import flags
 from voxelgym.media.datasets import DatasetWriter, Episode
+from voxelgym.state.world import RULES_VERSION
 
 _KEPT_INFO = ("success", "achievements")
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.filling import read_blocks
 from voxelgym.batch.places import Cell
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage, changed_cells
@@ -20,6 +19,7 @@ from voxelgym.film.rigging import Rig, place_camera
 from voxelgym.gl.context import NoGLError, is_software, using_gl
 from voxelgym.jit import native
 from voxelgym.sim.angles import wrap
+from voxelgym.sim.world.probe import read_blocks
 from voxelgym.state.world import World
 from voxelgym.tasks.setup import Setup
 

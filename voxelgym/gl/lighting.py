@@ -5,7 +5,7 @@ from typing import Annotated
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import Array, Struct, i64, rule, struct, u8, u32
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, is_firm
-from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.landmarks import landmark, landmarks_in
 from voxelgym.sim.world.light import sky_light
 from voxelgym.sim.world.relief import TOP_LAVA
 from voxelgym.state.task import Terrain
@@ -60,14 +60,13 @@ def _shine(near: Surroundings, x: int, y: int, z: int, level: int) -> None:
 
 @rule
 def _find_sources(w: World, near: Surroundings) -> None:
-    """Those that shine beyond their own cell are edits, or the deep lava."""
+    """Those that shine beyond their own cell are landmarks, or the deep lava."""
     bottom, top = max(near.y - _MARGIN, 0), min(near.y + 16 + _MARGIN, HEIGHT)
     for chunk in range(9):
-        left, back = 16 * (chunk % 3 - 1), 16 * (chunk // 3 - 1)
-        first, end = edit_run(w, near.x + left, near.z + back, bottom, top)
-        for index in range(first, end):
-            x, y, z = edit_place(w.edits[index])
-            _shine(near, left + x, y - near.y, back + z, w.content.blocks[w.edits[index] & 255].emits)
+        run = landmarks_in(w, near.x + 16 * (chunk % 3 - 1), near.z + 16 * (chunk // 3 - 1), bottom, top)
+        for number in range(run[0]):
+            x, y, z, block = landmark(w, run, number)
+            _shine(near, x - near.x, y - near.y, z - near.z, w.content.blocks[block].emits)
     if w.task.terrain == Terrain.NATURAL and bottom <= TOP_LAVA:
         for z in range(-_MARGIN, 16 + _MARGIN):
             for x in range(-_MARGIN, 16 + _MARGIN):

@@ -15,7 +15,8 @@ from voxelgym.gl.context import keep_with
 from voxelgym.gl.kit import Kit
 from voxelgym.gl.mesher import MeshJob, Vertex, build_mesh
 from voxelgym.jit import native
-from voxelgym.sim.world.edits import VALUE_BITS, key_place
+from voxelgym.sim.chance import land_seed
+from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, key_place
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.sim.world.relief import TOP_LAVA
 from voxelgym.state.world import HEIGHT, World
@@ -47,7 +48,7 @@ class Meshes:
         self._meshes: dict[Key, Mesh] = {}
         self._stale: set[Key] = set()
         self._source: object = None  # the seed and the terrain
-        self._edits = np.zeros(0, np.int64)
+        self._edits = self._chunks = np.zeros(0, np.int64)
         self._centre: object = None  # the section round which `_keys` were listed
         self._keys = np.zeros((0, 3), np.int64)
         self.built = 0  # ever
@@ -83,14 +84,18 @@ class Meshes:
         return self._meshes[key]
 
     def _follow_changes(self, world: World) -> None:
-        edits, source = world.edits.numpy()[: world.state.edit_count], (world.state.seed, world.task.terrain)
+        edits, source = world.edits.numpy()[: world.state.edit_count], (land_seed(world), world.task.terrain)
+        chunks = world.map.keys.numpy()
         if source != self._source:
             self._source, self._meshes, self._stale = source, {}, set()
-        elif np.array_equal(edits, self._edits):
+        elif np.array_equal(edits, self._edits) and np.array_equal(chunks, self._chunks):
             return
         else:
             self._mark_stale(world, edits)
-        self._edits, self._centre = edits.copy(), None
+        for key in np.setxor1d(chunks, self._chunks).tolist() if self._meshes else ():  # they came over the network
+            x, _, z = key_place(key << CHUNK_SHIFT - VALUE_BITS)
+            self._stale |= self._meshes.keys() & _sections_between((x - 1, 0, z - 1), (x + 16, HEIGHT, z + 16))
+        self._edits, self._chunks, self._centre = edits.copy(), chunks.copy(), None
 
     def _mark_stale(self, world: World, edits: np.ndarray) -> None:
         """A change shades what is under it, and may alter the block light far round it."""

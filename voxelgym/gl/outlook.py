@@ -24,7 +24,7 @@ from voxelgym.sensors.camera.poses import is_shown, size_of, step_of
 from voxelgym.sensors.camera.sky import set_up_sky
 from voxelgym.sensors.camera.view import Triple, aim_view, dot, set_up_brightness
 from voxelgym.sim.world.block_light import has_block_light
-from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.landmarks import landmark, landmarks_in
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light
 from voxelgym.sim.world.relief import TOP_LAVA
 from voxelgym.state.entity import Entity
@@ -103,12 +103,10 @@ def _glow_near(w: World, x: int, y: int, z: int) -> int:
     deep = w.task.terrain == Terrain.NATURAL and y <= TOP_LAVA + FULL_LIGHT - _LAVA_GLOW
     level = _LAVA_GLOW if deep and has_block_light(w, x, y, z, _LAVA_GLOW) else 0
     for chunk in range(9):
-        left, back = (x & ~15) + 16 * (chunk % 3 - 1), (z & ~15) + 16 * (chunk // 3 - 1)
-        first, end = edit_run(w, left, back, 0, HEIGHT)
-        for index in range(first, end):
-            dx, height, dz = edit_place(w.edits[index])
-            steps = abs(left + dx - x) + abs(height - y) + abs(back + dz - z)
-            level = max(level, w.content.blocks[w.edits[index] & 255].emits - steps)
+        run = landmarks_in(w, x + 16 * (chunk % 3 - 1), z + 16 * (chunk // 3 - 1), 0, HEIGHT)
+        for number in range(run[0]):
+            at_x, at_y, at_z, block = landmark(w, run, number)
+            level = max(level, w.content.blocks[block].emits - abs(at_x - x) - abs(at_y - y) - abs(at_z - z))
     return level
 
 

@@ -14,7 +14,8 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from numba.extending import lower_builtin
 
 from voxelgym.jit import language
-from voxelgym.jit.pointers import INT32, INT64, StructType, check_cast, on_gpu, pointer_to
+from voxelgym.jit.pointers import INT32, INT64, SpanType, StructType, check_cast, on_gpu, pointer_to
+from voxelgym.jit.structs import Pool, element_of
 
 Function = Callable[..., Any]
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
@@ -57,6 +58,8 @@ class Target:
 def _numba_type(annotation: Any) -> Any:
     if get_origin(annotation) is tuple:
         return types.Tuple([_numba_type(part) for part in get_args(annotation)])
+    if get_origin(annotation) is Pool:
+        return SpanType(element_of(annotation), False)
     return _PLAIN_TYPES[annotation] if annotation in _PLAIN_TYPES else StructType(annotation)
 
 

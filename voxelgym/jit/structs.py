@@ -113,8 +113,14 @@ def dtype_of(element: Any) -> np.dtype:
 
 def array_at(address: int, dtype: np.dtype, count: int) -> np.ndarray:
     """A view of host memory that something else owns."""
+    if count == 0:
+        return np.empty(0, dtype)
     memory: Any = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
     return np.frombuffer(memory, dtype)
+
+
+def element_of(annotation: Any) -> Any:
+    return _parse(annotation)[1]
 
 
 def _parse(annotation: Any) -> tuple[Any, Any, int]:

@@ -2,7 +2,8 @@
 
 from voxelgym.jit import floor, lanes, rule, teams
 from voxelgym.sim.angles import facing_quarter
-from voxelgym.sim.world.blocks import cell_index, find_section, uncached_block
+from voxelgym.sim.world.blocks import find_section, uncached_block
+from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import AIR_SLOT, MISSING, World

@@ -56,10 +56,21 @@ def scramble(value: int) -> int:
 
 
 @rule
+def _hashed(key_a: int, key_b: int, purpose: int, x: int, y: int, z: int) -> int:
+    first = scramble(key_a + purpose * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
+    return scramble((first ^ key_b) + ((y & WORD) * 0x5851F42D & WORD) + ((z & WORD) * 0x14057B7F & WORD))
+
+
+@rule
 def cell_bits(w: World, purpose: int, x: int, y: int, z: int) -> int:
     """32 random bits that belong to a place, for the whole episode."""
-    first = scramble(w.state.key_a + purpose * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
-    return scramble((first ^ w.state.key_b) + ((y & WORD) * 0x5851F42D & WORD) + ((z & WORD) * 0x14057B7F & WORD))
+    return _hashed(w.state.key_a, w.state.key_b, purpose, x, y, z)
+
+
+@rule
+def land_bits(w: World, purpose: int, x: int, y: int, z: int) -> int:
+    """The same, for the generator. On a saved world they are alike in every episode."""
+    return _hashed(w.state.land_a, w.state.land_b, purpose, x, y, z)
 
 
 @rule
@@ -91,10 +102,21 @@ def draw_lot(lottery: Lottery, bits: int) -> int:
 
 
 @rule
+def _keys(seed: int) -> tuple[int, int]:
+    first = scramble((seed & WORD) + scramble((seed >> 32) + 1))
+    return first, scramble((seed >> 32) + scramble(first + 2))
+
+
+@rule
+def land_seed(w: World) -> int:
+    return w.map.seed if w.map.is_open else w.state.seed
+
+
+@rule
 def set_seed(w: World, seed: int) -> None:
     w.state.seed = seed
-    w.state.key_a = scramble((seed & WORD) + scramble((seed >> 32) + 1))
-    w.state.key_b = scramble((seed >> 32) + scramble(w.state.key_a + 2))
+    w.state.key_a, w.state.key_b = _keys(seed)
+    w.state.land_a, w.state.land_b = _keys(land_seed(w))
 
 
 @rule

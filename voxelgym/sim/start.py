@@ -1,7 +1,7 @@
 """Starting an episode: a new world from a seed, with the players on safe ground."""
 
 from voxelgym.content.names import Kind
-from voxelgym.jit import clear, floor, rule
+from voxelgym.jit import clear, copy, floor, rule
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.body.respawning import rise_clear, stand_up
 from voxelgym.sim.chance import Purpose, between, cell_bits, set_seed
@@ -9,8 +9,9 @@ from voxelgym.sim.classic import MIDDLE, gather_crowd
 from voxelgym.sim.dials import pick_whole
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
-from voxelgym.sim.items.inventory import give
+from voxelgym.sim.items.inventory import count_of, give
 from voxelgym.sim.items.stacks import top_up
+from voxelgym.sim.resuming import resume_blocks, resume_entities, saved_site
 from voxelgym.sim.stage.blueprint import draw_blueprint
 from voxelgym.sim.stage.places import Prop, locate, prop_key, stage_bits
 from voxelgym.sim.stage.structures import build_structures
@@ -60,6 +61,9 @@ def _footing(w: World, x: int, z: int, bits: int) -> int:
 @rule
 def _find_site(w: World) -> tuple[int, int, int, int]:
     """x, y, z and yaw. The search widens until it succeeds, which about one place in ten does on the surface."""
+    if w.map.has_spawn:
+        x, y, z = saved_site(w)
+        return x, y, z, 0
     if w.task.terrain == Terrain.FLAT:
         return 0, FLAT_GROUND + 1, 0, 0
     if w.task.terrain == Terrain.CLASSIC:
@@ -85,28 +89,47 @@ def _give_kit(w: World, player: Player, key: int) -> None:
         if supply.worn:
             top_up(w, player.slots[INVENTORY_SLOTS + w.content.items[supply.item].worn - 1], supply.item, count, 0)
         else:
+            if player.index < len(w.map.players):  # or each save would add another kit
+                count = max(count - count_of(w.map.players[player.index], supply.item), 0)
             player.owed[supply.item] += count  # so that it is no gain
             give(w, player, supply.item, count, 0)
 
 
 @rule
-def _place_player(w: World, index: int, yaw: int) -> None:
+def _stand_at_start(w: World, index: int, key: int, turn: float) -> None:
     player, body, start, scenery = w.players[index], w.entities[index], w.task.start, w.state.scenery
-    key, team = prop_key(w, Prop.START, index, 0), index % w.task.teams
-    turn = 360.0 * team / w.task.teams
     x, y, z = (
         locate(w, start.place, key, turn) if start.is_placed else (scenery.origin_x, scenery.origin_y, scenery.origin_z)
     )
-    clear(player)
     stand_up(w, player, body, x + 0.5, y, z + 0.5)
-    if start.is_placed or w.task.stage.structure_count > 0:
+    if start.is_placed or w.task.stage.structure_count > 0 or w.map.is_open:
         rise_clear(w, body)
-    player.index, player.team = index, team
     player.start.x, player.start.y, player.start.z = x, floor(body.y), z
-    body.yaw = wrap(turn + pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW))) if start.is_turned else yaw
-    body.pitch = pick_whole(start.pitch, stage_bits(w, key, _FIRST_BODY_DRAW + 1))
-    body.health = pick_whole(start.health, stage_bits(w, key, _FIRST_BODY_DRAW + 2))
-    player.food = pick_whole(start.food, stage_bits(w, key, _FIRST_BODY_DRAW + 3))
+
+
+@rule
+def _place_player(w: World, index: int, yaw: int) -> None:
+    """A saved player is as it was, but for what the task's start sets."""
+    player, body, start, is_saved = w.players[index], w.entities[index], w.task.start, index < len(w.map.players)
+    key, team = prop_key(w, Prop.START, index, 0), index % w.task.teams
+    turn = 360.0 * team / w.task.teams
+    clear(player)
+    body.yaw = yaw
+    if is_saved:
+        copy(player, w.map.players[index])
+        copy(body, w.map.bodies[index])
+        if body.vehicle == 0:  # a rider's feet may be in the ground
+            rise_clear(w, body)
+        body.vehicle = 0
+    if not is_saved or (start.is_placed and not start.is_spread):
+        _stand_at_start(w, index, key, turn)
+    player.index, player.team = index, team
+    if start.is_turned:
+        body.yaw = wrap(turn + pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW)))
+    if start.pitch.least != 0.0 or start.pitch.most != 0.0:
+        body.pitch = pick_whole(start.pitch, stage_bits(w, key, _FIRST_BODY_DRAW + 1))
+    body.health = min(body.health, float(pick_whole(start.health, stage_bits(w, key, _FIRST_BODY_DRAW + 2))))
+    player.food = min(player.food, pick_whole(start.food, stage_bits(w, key, _FIRST_BODY_DRAW + 3)))
     player.saturation = min(player.saturation, float(player.food))
     _give_kit(w, player, key)
 
@@ -130,14 +153,19 @@ def start_episode(w: World, seed: int) -> None:
     flush_cache(w)
     set_seed(w, seed)
     w.state.time = pick_whole(w.task.start.time, prop_key(w, Prop.START, -1, 0))
+    if w.map.is_open:
+        resume_blocks(w)
     x, y, z, yaw = _find_site(w)
     _set_stage(w, x, y, z)
     for index in range(len(w.players)):
         add_entity(w, Kind.PLAYER, 0.0, 0.0, 0.0)
         _place_player(w, index, yaw)
+    if w.map.is_open:
+        resume_entities(w)
     muster(w, 0)
-    if w.task.mobs and w.task.terrain == Terrain.CLASSIC:
-        gather_crowd(w)
-    elif w.task.mobs:
-        spawn_first_animals(w)
+    if w.task.mobs and not w.map.is_open:
+        if w.task.terrain == Terrain.CLASSIC:
+            gather_crowd(w)
+        else:
+            spawn_first_animals(w)
     w.state.effort = MOST_EFFORT

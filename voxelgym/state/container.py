@@ -1,5 +1,6 @@
 """What a block holds beyond its data value."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from voxelgym.jit import Array, Struct, f64, i32, i64, struct, u8, u32
@@ -25,3 +26,13 @@ class Container(Struct):
     last_tick: i64
     slots: Annotated[Array[Stack], CHEST_SLOTS]
     text: Annotated[Array[u32], SIGN_LINES * SIGN_WIDTH]  # code points; 0 pads a line
+
+
+def sign_lines(sign: Container) -> tuple[str, ...]:
+    text = "".join(chr(sign.text[place]) for place in range(len(sign.text)))
+    return tuple(text[start : start + SIGN_WIDTH].rstrip("\0") for start in range(0, len(text), SIGN_WIDTH))
+
+
+def set_sign(sign: Container, lines: Sequence[str]) -> None:
+    for place, letter in enumerate("".join(line.ljust(SIGN_WIDTH, "\0") for line in lines).ljust(len(sign.text), "\0")):
+        sign.text[place] = ord(letter)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from voxelgym.content.tables import Content, Skin, Texture
 from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
+from voxelgym.state.map import Map
 from voxelgym.state.task import Task
 from voxelgym.state.world import World
 
@@ -118,6 +119,7 @@ class Shard(Struct):
     worlds: Pool[World]
     tasks: Pool[Task]
     contents: Pool[Content]  # by task
+    maps: Pool[Map]  # by task
 
     # By world. Sensors and terrain skip a world that is not active.
     active: Pool[flag]

@@ -104,6 +104,7 @@ class Supply(Struct):
 class Start(Struct):
     place: Place
     is_placed: flag  # and does not start at the origin
+    is_spread: flag  # but only because several players would otherwise share one place
     is_turned: flag  # and does not face as the terrain chooses
     time: Span
     yaw: Span

@@ -8,8 +8,11 @@ from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32,
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.events import Ledger
+from voxelgym.state.map import Map
 from voxelgym.state.stage import Scenery
 from voxelgym.state.task import Task
+
+RULES_VERSION = 1  # raised by any change that alters a trajectory
 
 HEIGHT = 128
 LEVELS = HEIGHT // 16  # sections in a column
@@ -56,6 +59,8 @@ class WorldState(Struct):
     seed: i64  # the bits of an unsigned number
     key_a: u32  # the seed, scrambled
     key_b: u32
+    land_a: u32  # the same for the seed of the terrain, which a saved world fixes
+    land_b: u32
     tick: i64  # since the episode began
     steps: i64
     time: i32  # of day
@@ -200,6 +205,7 @@ class World(Struct):
     pathfinders: Pool[Pathfinder]  # one
     task: Ref[Task]
     content: Ref[Content]
+    map: Ref[Map]
     events: Pool[f32]  # this step's, a row for each player; empty unless they are asked for
     cache: Cache
     columns: Pool[Column]
@@ -208,6 +214,13 @@ class World(Struct):
     search: Pool[Search]  # one
     crater: Pool[Crater]  # one
     grid: Grid
+
+
+def all_entities(w: World) -> list[Entity]:
+    """For the host: every one but the players, active or parked, oldest first."""
+    active = (w.entities[index] for index in range(len(w.players), w.state.entity_end))
+    parked = (w.parked[index] for index in range(w.state.parked_count))
+    return sorted((entity for entity in (*active, *parked) if entity.kind), key=lambda entity: entity.serial)
 
 
 # The pools that belong to the state, each with the field of WorldState that counts its used part.

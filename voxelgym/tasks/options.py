@@ -1,18 +1,22 @@
 """The options of `gym.make`, checked. A pair that is not a size is a range, drawn from in each episode."""
 
 import dataclasses
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
-from voxelgym.errors import boolean, choice, number, sequence, span, whole
+from voxelgym.errors import boolean, choice, number, sequence, span, unknown, whole
+from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.catalogue import PRESETS, SENSORS, TEXT
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
 
 CAMERAS = ("first", "third", "overhead")
+TERRAINS = tuple(terrain.name.lower() for terrain in Terrain)
 _LARGEST_IMAGE = 8192
 _LARGEST_CROP = 65
 
@@ -32,9 +36,9 @@ class Options:
     render_camera: str = "first"
     render_hud: bool = False
     xray: bool = True
-    terrain: str = "natural"
+    terrain: str | Path | SavedMap = "natural"
     start: str = "land"
-    start_time: tuple[int, int] = (0, 0)
+    start_time: tuple[int, int] | None = None  # None for sunrise, or the time of a saved world
     mobs: bool = True
     difficulty: str = "normal"
     respawn: bool = False
@@ -59,6 +63,16 @@ def _obs(name: str, value: Any) -> str | tuple[str, ...]:
     if not value:
         raise ValueError(f"obs needs at least one sensor. Valid choices: {', '.join(SENSORS)}.")
     return tuple(dict.fromkeys(choice("sensor", sensor, (*SENSORS, TEXT)) for sensor in value))
+
+
+def _terrain(name: str, value: Any) -> str | Path | SavedMap:
+    if isinstance(value, SavedMap):
+        return value
+    if isinstance(value, str) and value.lower() in TERRAINS:
+        return value.lower()
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and (os.path.exists(value) or Path(value).parts[1:])):
+        return Path(value).expanduser()
+    raise unknown(name, value, (*TERRAINS, "or the folder of a saved world"))
 
 
 def _size(name: str, value: Any, sides: tuple[str, ...], largest: int) -> tuple[int, ...]:
@@ -92,9 +106,9 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "render_hud": boolean,
     "render_size": image_size,
     "xray": boolean,
-    "terrain": lambda name, value: choice(name, value, (terrain.name.lower() for terrain in Terrain)),
+    "terrain": _terrain,
     "start": lambda name, value: choice(name, value, (site.name.lower() for site in Site)),
-    "start_time": lambda name, value: span(name, value, 0, DAY_TICKS - 1, whole),
+    "start_time": lambda name, value: None if value is None else span(name, value, 0, DAY_TICKS - 1, whole),
     "mobs": boolean,
     "difficulty": lambda name, value: choice(name, value, (level.name.lower() for level in Difficulty)),
     "respawn": boolean,

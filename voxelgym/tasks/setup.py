@@ -5,8 +5,11 @@ import functools
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from voxelgym.content.names import ITEM_IDS
+from voxelgym.saves.maps import SavedMap
+from voxelgym.saves.reading import open_world
 from voxelgym.sensors.catalogue import PRESETS, TEXT, TEXT_SOURCES, Senses
 from voxelgym.sim.classic import CROWD
 from voxelgym.state.room import Counts
@@ -29,6 +32,17 @@ class Setup:
             raise ValueError(f"{self.file.id} has {self.options.teams} teams, so num_agents must be at least that.")
         if self.options.messages < self.file.options.messages:
             raise ValueError(f"{self.file.id} has {self.file.options.messages} messages, and cannot have fewer.")
+        if isinstance(self.options.terrain, Path):  # read once: the folder may be saved over while this is in use
+            object.__setattr__(self, "options", self.options.updated({"terrain": open_world(self.options.terrain)}))
+
+    @property
+    def map(self) -> SavedMap | None:
+        return self.options.terrain if isinstance(self.options.terrain, SavedMap) else None
+
+    @property
+    def terrain(self) -> str:
+        """The name of the generator, which for a saved world makes the land beyond its chunks."""
+        return self.map.terrain if self.map else str(self.options.terrain)
 
     @property
     def players(self) -> int:
@@ -49,7 +63,7 @@ class Setup:
 
     @property
     def ticks_per_second(self) -> int:
-        return 60 if self.options.terrain == "classic" else 20
+        return 60 if self.terrain == "classic" else 20
 
     @property
     def counted_items(self) -> tuple[int, ...]:
@@ -78,8 +92,9 @@ class Setup:
     @property
     def reserve(self) -> Counts:
         """The most that a new world holds, beyond a few animals."""
-        entities, parked, edits, updates, containers = self.file.reserve
-        return entities + CROWD * (self.options.terrain == "classic"), parked, edits, updates, containers
+        more = self.map.reserve if self.map else (CROWD * (self.terrain == "classic"), 0, 0, 0, 0)
+        entities, parked, edits, updates, containers = map(sum, zip(self.file.reserve, more, strict=True))
+        return entities, parked, edits, updates, containers
 
     def with_options(self, **changes: object) -> "Setup":
         return dataclasses.replace(self, options=self.options.updated(changes))
@@ -91,7 +106,7 @@ class Setup:
         rows = [task.terms[place] for place in range(task.term_count)]
         terms = [(term.event, term.role, [term.subjects[i] for i in range(term.subject_count)]) for term in rows]
         meaning = (
-            self.options.terrain,
+            self.map.digest if self.map else self.terrain,
             self.players,
             self.options.teams,
             terms,
@@ -104,11 +119,12 @@ class Setup:
     def pack(self, achievement_names: Sequence[str]) -> Task:
         """`achievement_names` are those of the whole batch."""
         options, task = self.options, Task.from_buffer_copy(self.file.task)
-        task.terrain, task.site = Terrain[options.terrain.upper()], Site[options.start.upper()]
+        task.terrain, task.site = Terrain[self.terrain.upper()], Site[options.start.upper()]
         task.discrete, task.max_steps = self.discrete, self.max_steps or 0
         for name in ("mobs", "respawn", "ticks_per_step", "teams", "friendly_fire"):
             setattr(task, name, getattr(options, name))
-        task.start.time, task.dials[Dial.BREAK_SPEED] = Span(*options.start_time), Span(*options.break_speed)
+        time = options.start_time or (self.map.contents.time if self.map else 0,) * 2
+        task.start.time, task.dials[Dial.BREAK_SPEED] = Span(*time), Span(*options.break_speed)
         task.difficulty = Difficulty[options.difficulty.upper()]
         task.time_frozen |= task.terrain == Terrain.CLASSIC
         for place, name in enumerate(self.file.achievement_names):
@@ -116,7 +132,8 @@ class Setup:
         self._pack_actions(task)
         if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
             side = Span(-options.spread, options.spread)
-            task.start.place, task.start.is_placed = Place(x=side, z=side, on_ground=True), True
+            task.start.place = Place(x=side, z=side, on_ground=True)
+            task.start.is_placed = task.start.is_spread = True
         return task
 
     def _pack_actions(self, task: Task) -> None:

@@ -7,7 +7,7 @@ from voxelgym.state.shard import Shard
 @rule
 def _switch(shard: Shard, world: int) -> None:
     w, task = shard.worlds[world], shard.next_task[world]
-    shard.task[world], w.task, w.content = task, shard.tasks[task], shard.contents[task]
+    shard.task[world], w.task, w.content, w.map = task, shard.tasks[task], shard.contents[task], shard.maps[task]
 
 
 @rule

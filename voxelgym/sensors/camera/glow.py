@@ -6,8 +6,9 @@ A row of 64 cells along x is one word with a bit for each, so a step of the floo
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import barrier, floor, lanes, rule, team, teams
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.world.blocks import cell_index, find_section
-from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.blocks import find_section
+from voxelgym.sim.world.edits import cell_index
+from voxelgym.sim.world.landmarks import has_landmarks, landmark, landmarks_in
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.sim.world.relief import TOP_LAVA
 from voxelgym.state.shard import GLOW_ROWS, GLOW_SIDE, Flood, Glow, Shard
@@ -40,10 +41,11 @@ def _find_heights(w: World, glow: Glow) -> None:
     floor_y, ceiling = min(max(glow.y, 0), HEIGHT), min(max(glow.y + GLOW_SIDE, 0), HEIGHT)
     has_lava = w.task.terrain == Terrain.NATURAL and floor_y <= TOP_LAVA
     bottom, top = (0, TOP_LAVA + FULL_LIGHT) if has_lava else (HEIGHT, 0)
-    for chunk in range(16 if w.state.edit_count else 0):
-        first, end = edit_run(w, glow.x + 16 * (chunk & 3), glow.z + 16 * (chunk >> 2), floor_y, ceiling)
-        for index in range(first, end):
-            y, emits = edit_place(w.edits[index])[1], w.content.blocks[w.edits[index] & 255].emits
+    for chunk in range(16 if has_landmarks(w) else 0):
+        run = landmarks_in(w, glow.x + 16 * (chunk & 3), glow.z + 16 * (chunk >> 2), floor_y, ceiling)
+        for number in range(run[0]):
+            _, y, _, block = landmark(w, run, number)
+            emits = w.content.blocks[block].emits
             if emits > 0:
                 bottom, top = min(bottom, y - emits + 1), max(top, y + emits)
     glow.bottom = max(bottom, floor_y)

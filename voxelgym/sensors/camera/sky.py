@@ -7,7 +7,7 @@ from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.chance import Purpose, cell_bits
 from voxelgym.sim.world.daylight import darkness, sun_angle
 from voxelgym.sim.world.light import FULL_LIGHT
-from voxelgym.sim.world.relief import ground_height
+from voxelgym.sim.world.mapped import surface_height
 from voxelgym.state.shard import View
 from voxelgym.state.world import World
 
@@ -28,7 +28,7 @@ def set_up_sky(w: World, view: View) -> None:
     view.horizon = mixed(mixed(0x0B1028, 0xC2DAFC, view.daylight), 0xF08C48, int(640.0 * dark * (1.0 - dark)))
     x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
     if brightness_at(w, view, x, y, z) < view.brightness[FULL_LIGHT - 3]:  # deep in a cave, the distance is dark
-        buried = min(max(32 * (ground_height(w, x, z) - y), 0), 256)
+        buried = min(max(32 * (surface_height(w, x, z) - y), 0), 256)
         view.zenith, view.horizon = dimmed(view.zenith, 256 - buried), dimmed(view.horizon, 256 - buried)
 
 

@@ -11,7 +11,8 @@ from voxelgym.jit import floor, rule
 from voxelgym.sensors.camera.surfaces import Cell, face_colour, hit_partial_block
 from voxelgym.sensors.camera.view import Triple, column_in_view, scaled
 from voxelgym.sim.physics.rays import NEVER
-from voxelgym.sim.world.blocks import cell_index, shape_at
+from voxelgym.sim.world.blocks import shape_at
+from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.shard import Pixel, Shard, View
 from voxelgym.state.world import AIR_SLOT, HEIGHT, World
 

@@ -2,7 +2,7 @@
 
 from voxelgym.content.names import Block
 from voxelgym.jit import clear, copy, rare_rule, rule
-from voxelgym.sim.chance import Purpose, between, cell_bits, fraction, scramble
+from voxelgym.sim.chance import Purpose, between, fraction, land_bits, scramble
 from voxelgym.sim.entities.drops import spill
 from voxelgym.sim.world.dungeons import dungeon_block, dungeon_in_chunk
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
@@ -33,7 +33,7 @@ def is_treasure_chest(w: World, x: int, y: int, z: int) -> bool:
 @rule
 def stock(w: World, chest: Container, x: int, y: int, z: int) -> None:
     """Fills the new record of a dungeon's chest."""
-    bits = cell_bits(w, Purpose.TREASURE, x, y, z)
+    bits = land_bits(w, Purpose.TREASURE, x, y, z)
     for slot in range(len(w.content.treasure) if is_treasure_chest(w, x, y, z) else 0):
         treasure, bits = w.content.treasure[slot], scramble(bits + 1)
         if treasure.item != 0 and fraction(bits) < treasure.chance:

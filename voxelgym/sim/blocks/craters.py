@@ -9,8 +9,9 @@ from voxelgym.sim.blocks.changes import drop_loot
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, schedule
 from voxelgym.sim.blocks.tnt import shatter
 from voxelgym.sim.chance import Purpose, fraction, place_bits, tick_bits
-from voxelgym.sim.world.blocks import block_row, cell_index, get_block
+from voxelgym.sim.world.blocks import block_row, get_block
 from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import Blast, World
 

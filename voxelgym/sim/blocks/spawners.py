@@ -5,7 +5,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.waking import SPAWNER_DELAY, wake
-from voxelgym.sim.chance import Purpose, between, cell_bits, draw_lot, place_bits, scramble
+from voxelgym.sim.chance import Purpose, between, draw_lot, land_bits, place_bits, scramble
 from voxelgym.sim.entities.pool import distance_to, distance_to_players
 from voxelgym.sim.entities.spawning import add_mob, has_spare_slots, standing_room
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
@@ -27,12 +27,12 @@ _DISCOVERY_RANGE = 24  # covers the spawner's range and a player's reach, with a
 
 
 @rule
-def _kind_of(w: World, x: int, y: int, z: int) -> int:
+def spawner_kind(w: World, x: int, y: int, z: int) -> int:
     """The data value is the id of a mob. With any other, the place decides."""
     data = get_data(w, x, y, z)
     if w.content.kinds[data].group >= Group.MONSTER:
         return data
-    return draw_lot(w.content.dungeon_mobs, cell_bits(w, Purpose.SPAWNER, x, y, z))
+    return draw_lot(w.content.dungeon_mobs, land_bits(w, Purpose.SPAWNER, x, y, z))
 
 
 @rule
@@ -62,7 +62,7 @@ def update_spawner(w: World, x: int, y: int, z: int) -> None:
     if not w.task.mobs and find_edit(w, x, y, z) == NO_EDIT:
         return
     if distance_to_players(w, x + 0.5, y + 0.5, z + 0.5) <= _RANGE:
-        _try_spawns(w, _kind_of(w, x, y, z), x, y, z)
+        _try_spawns(w, spawner_kind(w, x, y, z), x, y, z)
         wait = between(place_bits(w, Purpose.SPAWNER, x, y, z, 0), _SHORTEST_WAIT, _LONGEST_WAIT)
     schedule(w, x, y, z, Behaviour.SPAWNER, wait)
 

@@ -10,6 +10,7 @@ from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, grown, touches
 from voxelgym.sim.world.blocks import block_row, is_firm
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
+from voxelgym.sim.world.landmarks import has_landmarks
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above
 from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.task import Terrain
@@ -65,7 +66,7 @@ def _burn(w: World, e: Entity) -> None:
 @rule
 def _drift(w: World, e: Entity) -> None:
     e.fall_distance = 0.0
-    if w.state.edit_count > 0 and not e.flying:  # water as it was generated lies still
+    if has_landmarks(w) and not e.flying:  # water as it was generated lies still
         dx, dz = current(w, floor(e.x), floor(e.y), floor(e.z))
         e.vx, e.vz = e.vx + _CURRENT * dx, e.vz + _CURRENT * dz
 

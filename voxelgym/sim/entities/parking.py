@@ -7,6 +7,7 @@ from voxelgym.content.names import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import copy, floor, rule
 from voxelgym.sim.entities.pool import NO_SLOT, distance_to_players, free_slot, take_slot
+from voxelgym.state.entity import Entity
 from voxelgym.state.task import Difficulty, Terrain
 from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
 
@@ -14,13 +15,14 @@ _WAKE_STRIDE = 2  # blocks that a player moves between two looks through the par
 
 
 @rule
-def _park(w: World, index: int) -> None:
+def park(w: World, e: Entity) -> bool:
+    """Keeps a copy of it. False if there is no room."""
     if w.state.parked_count == len(w.parked):
         w.state.overflow = Overflow.PARKED
-        return
-    copy(w.parked[w.state.parked_count], w.entities[index])
+        return False
+    copy(w.parked[w.state.parked_count], e)
     w.state.parked_count += 1
-    free_slot(w, index)
+    return True
 
 
 @rule
@@ -33,8 +35,8 @@ def retire_entities(w: World) -> None:
         outside = bounded and e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS
         if e.removed or (group == Group.MONSTER and (outside or (peaceful and bounded))):
             free_slot(w, index)
-        elif outside and group != Group.PROJECTILE and e.kind != Kind.TNT:
-            _park(w, index)
+        elif outside and group != Group.PROJECTILE and e.kind != Kind.TNT and park(w, e):
+            free_slot(w, index)
 
 
 @rule

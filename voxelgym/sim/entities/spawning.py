@@ -9,7 +9,7 @@ from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distanc
 from voxelgym.sim.physics.collision import contents, grown
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
 from voxelgym.sim.world.blocks import block_row, get_block, is_firm
-from voxelgym.sim.world.relief import ground_height
+from voxelgym.sim.world.mapped import surface_height
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World
@@ -97,7 +97,7 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
     radius = NEAREST_SPAWN + (SIMULATED_RADIUS - NEAREST_SPAWN) * (place & 255) / 256.0
     x, z = floor(body.x + radius * sine), floor(body.z + radius * cosine)
     if group == Group.ANIMAL or bits & 8:
-        y = standing_room(w, x, ground_height(w, x, z) + 1, z, 0)
+        y = standing_room(w, x, surface_height(w, x, z) + 1, z, 0)
     else:
         y = standing_room(w, x, floor(body.y) + between(bits, -20, 12), z, _FLOOR_SEARCH)
     if y < 0 or not _in_ring(w, x, y, z):

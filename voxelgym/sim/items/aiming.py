@@ -6,7 +6,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.rays import Ray, Stops, hit_block, hit_entity
-from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.landmarks import landmark, landmarks_in
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import HEIGHT, World
 
@@ -49,18 +49,18 @@ def gap_to_block(w: World, index: int, x: int, y: int, z: int) -> float:
 
 @rare_rule
 def nearest_in_reach(w: World, index: int, first: int, last: int) -> tuple[bool, int, int, int]:
-    """Whether a block with an id from `first` to `last` is within reach, and where. Such blocks are always edits."""
+    """Whether a block with an id from `first` to `last` is within reach, and where. It must be a landmark."""
     body = w.entities[index]
     x, y, z = floor(body.x), floor(eye_y(w, body)), floor(body.z)
     least, found = BLOCK_REACH + 1e-9, (False, 0, 0, 0)
     for chunk_z in range((z - _REACH_CELLS) & ~15, z + _REACH_CELLS + 1, 16):
         for chunk_x in range((x - _REACH_CELLS) & ~15, x + _REACH_CELLS + 1, 16):
             bottom, top = min(max(y - _REACH_CELLS, 0), HEIGHT), min(max(y + _REACH_CELLS + 1, 0), HEIGHT)
-            start, end = edit_run(w, chunk_x, chunk_z, bottom, top)
-            for edit in range(start, end):
-                if first <= w.edits[edit] & 255 <= last:
-                    dx, height, dz = edit_place(w.edits[edit])
-                    gap = gap_to_block(w, index, chunk_x + dx, height, chunk_z + dz)
+            run = landmarks_in(w, chunk_x, chunk_z, bottom, top)
+            for number in range(run[0]):
+                at_x, at_y, at_z, block = landmark(w, run, number)
+                if first <= block <= last:
+                    gap = gap_to_block(w, index, at_x, at_y, at_z)
                     if gap < least:
-                        least, found = gap, (True, chunk_x + dx, height, chunk_z + dz)
+                        least, found = gap, (True, at_x, at_y, at_z)
     return found

@@ -7,7 +7,8 @@ from voxelgym.sim.angles import direction
 from voxelgym.sim.chance import Purpose, cell_bits
 from voxelgym.sim.dials import pick, pick_whole
 from voxelgym.sim.entities.spawning import standing_room
-from voxelgym.sim.world.relief import TOP_WATER, ground_height
+from voxelgym.sim.world.mapped import surface_height
+from voxelgym.sim.world.relief import TOP_WATER
 from voxelgym.state.stage import Place, Plot, Size
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
@@ -41,7 +42,7 @@ def locate(w: World, place: Place, key: int, turn: float) -> tuple[int, int, int
         distance = pick(place.distance, stage_bits(w, key, 8 * attempt + 1))
         x = scenery.origin_x + floor(distance * dx + 0.5) + pick_whole(place.x, stage_bits(w, key, 8 * attempt + 2))
         z = scenery.origin_z + floor(distance * dz + 0.5) + pick_whole(place.z, stage_bits(w, key, 8 * attempt + 3))
-        y = ground_height(w, x, z) + 1 if place.on_ground else scenery.origin_y
+        y = surface_height(w, x, z) + 1 if place.on_ground else scenery.origin_y
         if not place.on_ground or standing_room(w, x, y, z, 0) == y:
             break
         y = max(y, TOP_WATER + 1) if w.task.terrain == Terrain.NATURAL else scenery.origin_y

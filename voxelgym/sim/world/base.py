@@ -1,15 +1,18 @@
-"""The world before any edit, as a pure function of the seed and the place."""
+"""The world before any edit, as a pure function of the seed, the saved map and the place."""
 
 from voxelgym.content.names import Block
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.dungeons import dungeon_block, dungeon_in_chunk
+from voxelgym.sim.world.mapped import saved_block, saved_chunk
 from voxelgym.sim.world.ores import stone_or_ore
 from voxelgym.sim.world.plants import TALLEST_TREE, ground_cover, mushroom_spot, trees_block
 from voxelgym.sim.world.relief import TOP_BEACH, flat_block, ground_height, layer_block
+from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.task import Terrain
-from voxelgym.state.world import World
+from voxelgym.state.world import HEIGHT, World
 
+GENERATOR_VERSION = 1  # raised by any change to the blocks that a seed gives
 CANOPY = TALLEST_TREE + 5  # how far over the ground leaves may hang, from a tree that stands uphill
 
 
@@ -33,6 +36,9 @@ def _natural_block(w: World, x: int, y: int, z: int) -> int:
 @rare_rule
 def block_at(w: World, x: int, y: int, z: int) -> int:
     """One block, from scratch. generation.py gives the same blocks a section at a time, far faster."""
+    chunk = saved_chunk(w, x, z)
+    if chunk != NOT_SAVED:
+        return saved_block(w, chunk, x, y, z) if 0 <= y < HEIGHT else Block.AIR
     if w.task.terrain != Terrain.NATURAL:
         return flat_block(w, x, y, z)
     return dungeon_block(dungeon_in_chunk(w, x, z), x, y, z, _natural_block(w, x, y, z))

@@ -7,7 +7,7 @@ from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.blocks import beyond_face, block_row
 from voxelgym.sim.world.daylight import sky_darkening
-from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.landmarks import landmark, landmarks_in
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light
 from voxelgym.sim.world.relief import TOP_LAVA
 from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
@@ -17,16 +17,16 @@ from voxelgym.state.world import HEIGHT, World
 
 @rare_rule
 def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
-    """Whether any source could be this near. Those that shine beyond their own cell are edits, or the deep lava."""
+    """Whether any source could be this near. Those that shine beyond their own cell are landmarks, or the deep lava."""
     if w.task.terrain == Terrain.NATURAL and y - steps <= TOP_LAVA:
         return True
     for chunk_z in range((z - steps) & ~15, z + steps + 1, 16):
         for chunk_x in range((x - steps) & ~15, x + steps + 1, 16):
-            first, end = edit_run(w, chunk_x, chunk_z, max(y - steps, 0), min(y + steps + 1, HEIGHT))
-            for index in range(first, end):
-                dx, height, dz = edit_place(w.edits[index])
-                distance = abs(chunk_x + dx - x) + abs(height - y) + abs(chunk_z + dz - z)
-                if distance <= steps and w.content.blocks[w.edits[index] & 255].emits > distance:
+            run = landmarks_in(w, chunk_x, chunk_z, max(y - steps, 0), min(y + steps + 1, HEIGHT))
+            for number in range(run[0]):
+                at_x, at_y, at_z, block = landmark(w, run, number)
+                distance = abs(at_x - x) + abs(at_y - y) + abs(at_z - z)
+                if distance <= steps and w.content.blocks[block].emits > distance:
                     return True
     return False
 

@@ -3,20 +3,9 @@
 from voxelgym.content.tables import OPAQUE, BlockRow, Form, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import block_at
-from voxelgym.sim.world.edits import NO_EDIT, chunk_key, find_edit
+from voxelgym.sim.world.edits import NO_EDIT, cell_index, chunk_key, find_edit
+from voxelgym.sim.world.mapped import base_data
 from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
-
-
-@rule
-def cell_index(x: int, y: int, z: int) -> int:
-    """A block's place in its section."""
-    return (y & 15) << 8 | (z & 15) << 4 | x & 15
-
-
-@rule
-def map_index(x: int, z: int) -> int:
-    """A block's place in the maps of its column."""
-    return (z & 15) << 4 | x & 15
 
 
 @rule
@@ -80,8 +69,10 @@ def block_row(w: World, x: int, y: int, z: int) -> BlockRow:
 
 @rare_rule
 def get_data(w: World, x: int, y: int, z: int) -> int:
-    edit = find_edit(w, x, y, z) if 0 <= y < HEIGHT else NO_EDIT
-    return 0 if edit == NO_EDIT else edit >> 8 & 15
+    if not 0 <= y < HEIGHT:
+        return 0
+    edit = find_edit(w, x, y, z)
+    return base_data(w, x, y, z) if edit == NO_EDIT else edit >> 8 & 15
 
 
 @rule

@@ -3,9 +3,10 @@
 from voxelgym.content.names import Block
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import block_at
-from voxelgym.sim.world.blocks import cell_index, find_column, get_block
-from voxelgym.sim.world.edits import NO_EDIT, find_edit, make_edit, record_edit
+from voxelgym.sim.world.blocks import find_column, get_block
+from voxelgym.sim.world.edits import NO_EDIT, cell_index, find_edit, make_edit, record_edit
 from voxelgym.sim.world.light import update_sky_maps
+from voxelgym.sim.world.mapped import base_data
 from voxelgym.sim.world.relief import is_buildable
 from voxelgym.state.world import AIR_SLOT, MISSING, World
 
@@ -20,7 +21,8 @@ def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
     """Records the edit and keeps the cache true. False if the place is outside the world or the edits are full."""
     if not is_buildable(w, x, y, z):
         return False
-    if not record_edit(w, make_edit(x, y, z, block, data), data == 0 and block == _base_block(w, x, y, z)):
+    equals_base = data == base_data(w, x, y, z) and block == _base_block(w, x, y, z)
+    if not record_edit(w, make_edit(x, y, z, block, data), equals_base):
         return False
     w.cache.revision += 1
     place = find_column(w, x, z)

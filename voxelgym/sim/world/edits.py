@@ -4,13 +4,25 @@ From its high bits down, an edit is: chunk x (18), chunk z (18), y (7), z (4), x
 a chunk or a section are therefore one run, and equal worlds have equal arrays.
 """
 
-from voxelgym.jit import rule
+from voxelgym.jit import Pool, i64, rule
 from voxelgym.state.world import Overflow, World
 
 VALUE_BITS = 12
 CHUNK_SHIFT = 15 + VALUE_BITS
 NO_EDIT = -1
 _CHUNK_BIAS = 1 << 17
+
+
+@rule
+def cell_index(x: int, y: int, z: int) -> int:
+    """A block's place in its section."""
+    return (y & 15) << 8 | (z & 15) << 4 | x & 15
+
+
+@rule
+def map_index(x: int, z: int) -> int:
+    """A block's place in the maps of its column."""
+    return (z & 15) << 4 | x & 15
 
 
 @rule
@@ -42,16 +54,22 @@ def edit_place(edit: int) -> tuple[int, int, int]:
 
 
 @rule
-def first_edit_from(w: World, key: int) -> int:
-    """The index of the first edit whose cell key is at least `key`."""
-    low, high = 0, w.state.edit_count
+def first_at_least(values: Pool[i64], count: int, least: int) -> int:
+    """Among the first `count` values, which are sorted."""
+    low, high = 0, count
     while low < high:
         middle = (low + high) >> 1
-        if w.edits[middle] >> VALUE_BITS < key:
+        if values[middle] < least:
             low = middle + 1
         else:
             high = middle
     return low
+
+
+@rule
+def first_edit_from(w: World, key: int) -> int:
+    """The index of the first edit whose cell key is at least `key`."""
+    return first_at_least(w.edits, w.state.edit_count, key << VALUE_BITS)
 
 
 @rule

@@ -2,14 +2,15 @@
 
 from voxelgym.content.names import Block
 from voxelgym.jit import barrier, lanes, rule, teams
-from voxelgym.sim.world.blocks import cell_index, map_index
 from voxelgym.sim.world.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point
 from voxelgym.sim.world.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
-from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.edits import cell_index, edit_place, edit_run, map_index
 from voxelgym.sim.world.light import update_sky_maps
+from voxelgym.sim.world.mapped import saved_block, saved_chunk
 from voxelgym.sim.world.ores import GRID_SHIFT, vein_in_cell
 from voxelgym.sim.world.plants import CROWN_RADIUS, TREE_GRID, ground_cover, mushroom_spot, tree_block, tree_in_square
 from voxelgym.sim.world.relief import TOP_LAVA, TOP_WATER, flat_block, ground_height, layer_block
+from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, Column, Section, Tree, World
@@ -77,7 +78,11 @@ def _shade_under(w: World, column: Column, tree: Tree) -> None:
 
 @rule
 def _generate_column(w: World, column: Column) -> None:
-    if w.task.terrain != Terrain.NATURAL:
+    chunk = saved_chunk(w, column.x, column.z)
+    if chunk != NOT_SAVED:
+        for index in lanes(256):
+            column.roof[index], column.cover[index] = w.map.chunks[chunk].roof[index], w.map.chunks[chunk].cover[index]
+    elif w.task.terrain != Terrain.NATURAL:
         for index in lanes(256):
             column.roof[index] = column.cover[index] = ground_height(w, column.x, column.z) + 1
     else:
@@ -88,7 +93,7 @@ def _generate_column(w: World, column: Column) -> None:
                 _shade_under(w, column, column.trees[index])
     barrier()
     for _ in lanes(1):
-        top = 0
+        top = 0 if chunk == NOT_SAVED else w.map.chunks[chunk].top
         for index in range(256):
             top = max(top, column.cover[index])  # one over the highest block, which leaves room for a flower or snow
         column.top = top
@@ -160,7 +165,11 @@ def _plant_tree(w: World, column: Column, section: Section, bottom: int, tree: T
 
 @rule
 def _generate_section(w: World, column: Column, section: Section, bottom: int) -> None:
-    if w.task.terrain != Terrain.NATURAL:
+    chunk = saved_chunk(w, column.x, column.z)
+    if chunk != NOT_SAVED:
+        for index in lanes(4096):
+            section.cells[index] = saved_block(w, chunk, index, bottom + (index >> 8), index >> 4)
+    elif w.task.terrain != Terrain.NATURAL:
         for index in lanes(4096):
             section.cells[index] = flat_block(w, column.x, bottom + (index >> 8), column.z)
     else:

@@ -4,10 +4,12 @@ from voxelgym.content.names import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import CANOPY
-from voxelgym.sim.world.blocks import beside, block_row, find_column, map_index
-from voxelgym.sim.world.edits import edit_place, edit_run
+from voxelgym.sim.world.blocks import beside, block_row, find_column
+from voxelgym.sim.world.edits import edit_place, edit_run, map_index
+from voxelgym.sim.world.mapped import saved_chunk
 from voxelgym.sim.world.plants import trees_block
 from voxelgym.sim.world.relief import TOP_WATER, ground_height
+from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, MISSING, Column, World
 
@@ -50,12 +52,13 @@ def light_under(column: Column, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
-    ground = ground_height(w, x, z)
+    ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
     first, end = edit_run(w, x, z, 0, HEIGHT)
-    if end == first and y > max(ground, TOP_WATER) and w.task.terrain == Terrain.NATURAL:  # only a tree can be over it
+    untouched = end == first and chunk == NOT_SAVED
+    if untouched and y > max(ground, TOP_WATER) and w.task.terrain == Terrain.NATURAL:  # only a tree can be over it
         overhead = trees_block(w, x, y, HEIGHT, z)
         return FULL_LIGHT if overhead == Block.AIR else _SHADE if overhead == Block.LEAVES else 0
-    top = max(ground + CANOPY, TOP_WATER)
+    top = max(ground + CANOPY, TOP_WATER) if chunk == NOT_SAVED else w.map.chunks[chunk].top
     if end > first:
         top = max(top, edit_place(w.edits[end - 1])[1])
     light = FULL_LIGHT

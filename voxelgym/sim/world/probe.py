@@ -1,6 +1,11 @@
-"""The kernel that reads a box of blocks for the host."""
+"""Reading a box of blocks for the host."""
 
-from voxelgym.jit import Pool, Ref, Struct, flag, i64, rule, struct, u8
+import ctypes
+from collections.abc import Sequence
+
+import numpy as np
+
+from voxelgym.jit import Pool, Ref, Struct, flag, i64, native, rule, struct, u8
 from voxelgym.sim.world.base import block_at
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.world import World
@@ -34,3 +39,12 @@ def read_box(probe: Probe) -> None:
             for z in range(box.z, box.z + box.size_z):
                 probe.blocks[place] = block_at(w, x, y, z) if probe.base else get_block(w, x, y, z)
                 place += 1
+
+
+def read_blocks(world: World, corner: Sequence[int], size: Sequence[int], base: bool = False) -> np.ndarray:
+    """Ids, indexed [x, y, z]; with `base`, as they were before any edit."""
+    blocks = np.empty(size, np.uint8)
+    probe = Probe(Region(ctypes.addressof(world), *corner, *size), base)
+    probe.blocks.address, probe.blocks.length = blocks.ctypes.data, blocks.size
+    native.load(read_box)(probe)
+    return blocks

@@ -2,7 +2,7 @@
 
 from voxelgym.content.names import Block
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.chance import Purpose, cell_bits
+from voxelgym.sim.chance import Purpose, land_bits
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT, World
 
@@ -31,14 +31,14 @@ def _ease(t: float) -> float:
 @rule
 def perlin(w: World, purpose: int, x: int, z: int, scale: float) -> float:
     """Gradient noise from -1 to 1. The seed shifts its lattice, so that the origin is like any other place."""
-    u = (x + (w.state.key_a >> purpose & 1023)) * scale
-    v = (z + (w.state.key_b >> purpose & 1023)) * scale
+    u = (x + (w.state.land_a >> purpose & 1023)) * scale
+    v = (z + (w.state.land_b >> purpose & 1023)) * scale
     i, k = floor(u), floor(v)
     u, v = u - i, v - k
-    near_west = _slope(cell_bits(w, purpose, i, 0, k), u, v)
-    near_east = _slope(cell_bits(w, purpose, i + 1, 0, k), u - 1.0, v)
-    far_west = _slope(cell_bits(w, purpose, i, 0, k + 1), u, v - 1.0)
-    far_east = _slope(cell_bits(w, purpose, i + 1, 0, k + 1), u - 1.0, v - 1.0)
+    near_west = _slope(land_bits(w, purpose, i, 0, k), u, v)
+    near_east = _slope(land_bits(w, purpose, i + 1, 0, k), u - 1.0, v)
+    far_west = _slope(land_bits(w, purpose, i, 0, k + 1), u, v - 1.0)
+    far_east = _slope(land_bits(w, purpose, i + 1, 0, k + 1), u - 1.0, v - 1.0)
     near = near_west + _ease(u) * (near_east - near_west)
     return near + _ease(v) * (far_west + _ease(u) * (far_east - far_west) - near)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from voxelgym.errors import choice, unknown
 from voxelgym.tasks.files.checks import Table, keyed, reading
-from voxelgym.tasks.options import Options
+from voxelgym.tasks.options import TERRAINS, Options
 
 FORMAT = 1
 LARGEST_FILE = 1 << 20
@@ -135,9 +135,20 @@ def chain_of(path: Path) -> list[tuple[Path, Table]]:
     merged: Table = {}
     for place, (file, own) in enumerate(chain):
         with reading(file):
-            merged = _merged(merged, _with_aliases(own))
+            merged = _merged(merged, _with_map_beside(file, _with_aliases(own)))
         chain[place] = file, merged
     return chain
+
+
+def _with_map_beside(path: Path, file: Table) -> Table:
+    """The folder of a saved world is found from the file that names it."""
+    options = file.get("options")
+    terrain = options.get("terrain") if isinstance(options, dict) else None
+    if isinstance(terrain, str) and terrain.lower() not in TERRAINS:
+        folder = path.parent / Path(terrain.replace("\\", "/")).expanduser()
+        if terrain and (folder.exists() or Path(terrain).parts[1:] or Path(terrain).exists()):
+            file["options"]["terrain"] = folder.resolve()
+    return file
 
 
 def _with_aliases(file: Table) -> Table:

@@ -1,0 +1,156 @@
+"""Minecraft's NBT format, with limits on what a file may ask for, which the NBT libraries on PyPI do not set.
+
+Reading gives dicts, lists, str, int, float and, for a byte array, bytes. In writing, a number is a NumPy scalar, whose
+type picks the tag's.
+"""
+
+import gzip
+import struct
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+LARGEST_FILE = 8 << 20  # bytes, unpacked
+DEEPEST = 32
+MOST_TAGS = 500_000  # in a file
+
+Compound = dict[str, Any]
+
+_END, _BYTES, _STRING, _LIST, _COMPOUND = 0, 7, 8, 9, 10
+_NUMBERS = {1: "b", 2: "h", 3: "i", 4: "q", 5: "f", 6: "d"}
+_ARRAYS = {11: 3, 12: 4}  # the type of their elements
+_TYPES = {np.int8: 1, np.int16: 2, np.int32: 3, np.int64: 4, np.float32: 5, np.float64: 6}
+_TYPES |= {bytes: _BYTES, str: _STRING, list: _LIST, dict: _COMPOUND}  # type: ignore[dict-item]
+_GZIP = b"\x1f\x8b"
+
+
+@dataclass
+class Allowance:
+    """What the files of one world may still unpack to, in all."""
+
+    size: int = 4 << 30
+    tags: int = 8_000_000
+
+    def spend(self, size: int, tags: int) -> None:
+        self.size, self.tags = self.size - size, self.tags - tags
+        if min(self.size, self.tags) < 0:
+            raise ValueError(f"A saved world may hold {Allowance.size:,} bytes and {Allowance.tags:,} tags.")
+
+
+def _unzipped(data: bytes) -> bytes:
+    if data.startswith(_GZIP) and len(data) <= LARGEST_FILE:
+        stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
+        try:
+            data = stream.decompress(data, LARGEST_FILE + 1)
+        except zlib.error as error:
+            raise ValueError(f"Its compressed data is damaged ({error}).") from None
+        if not stream.eof and len(data) <= LARGEST_FILE:
+            raise ValueError("It is cut short.")
+    if len(data) > LARGEST_FILE:
+        raise ValueError(f"It unpacks to more than the limit of {LARGEST_FILE:,} bytes.")
+    return data
+
+
+class _Reader:
+    def __init__(self, data: bytes) -> None:
+        self._data, self._place, self.tags = data, 0, 0
+
+    def take(self, size: int) -> bytes:
+        self._place += size
+        if self._place > len(self._data):
+            raise ValueError("It is cut short.")
+        return self._data[self._place - size : self._place]
+
+    def _count(self, tags: int) -> None:
+        self.tags += tags
+        if self.tags > MOST_TAGS:
+            raise ValueError(f"It has more than the limit of {MOST_TAGS:,} tags.")
+
+    def _length(self) -> int:
+        length = int.from_bytes(self.take(4), "big", signed=True)
+        if length < 0:
+            raise ValueError(f"It is damaged: a length is {length}.")
+        return length
+
+    def _numbers(self, kind: int, count: int) -> list[Any]:
+        code = _NUMBERS[kind]
+        return list(struct.unpack(f">{count}{code}", self.take(count * struct.calcsize(f">{code}"))))
+
+    def text(self) -> str:
+        """Java writes NUL as two bytes, and each half of a surrogate pair apart. Plain UTF-8 is read too."""
+        data = self.take(int.from_bytes(self.take(2), "big"))
+        if data.isascii():
+            return data.decode()
+        try:
+            halves = data.replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
+        except UnicodeDecodeError:
+            raise ValueError(f"It is damaged: {data[:40]!r} is not text.") from None
+        return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+    def _list(self, kind: int, depth: int) -> list[Any]:
+        count = self._length()
+        if kind in _NUMBERS:
+            self._count(count)
+            return self._numbers(kind, count)
+        return [self.value(kind, depth + 1) for _ in range(count)]
+
+    def value(self, kind: int, depth: int) -> Any:
+        self._count(1)
+        if depth > DEEPEST:
+            raise ValueError(f"Its tags are nested deeper than the limit of {DEEPEST}.")
+        if kind in _NUMBERS:
+            return self._numbers(kind, 1)[0]
+        if kind == _BYTES:
+            return self.take(self._length())
+        if kind == _STRING:
+            return self.text()
+        if kind == _LIST or kind in _ARRAYS:
+            return self._list(_ARRAYS.get(kind) or self.take(1)[0], depth)
+        if kind != _COMPOUND:
+            raise ValueError(f"It is damaged: there is no type of tag {kind}.")
+        compound = {}
+        while (kind := self.take(1)[0]) != _END:
+            name = self.text()
+            compound[name] = self.value(kind, depth + 1)
+        return compound
+
+
+def loads(data: bytes, allowance: Allowance | None = None) -> tuple[str, Compound]:
+    """The root's name and tags, from a file that may be gzipped."""
+    plain = _unzipped(data)
+    if not plain:
+        raise ValueError("It is empty.")
+    if plain[0] != _COMPOUND:
+        raise ValueError(f"It is not an NBT file: it starts with {plain[:8]!r}.")
+    reader = _Reader(plain[1:])
+    name, root = reader.text(), reader.value(_COMPOUND, 1)
+    if allowance:
+        allowance.spend(len(plain), reader.tags)
+    return name, root
+
+
+def _text(text: str) -> bytes:
+    if not text.isascii():
+        text = "".join(map(chr, np.frombuffer(text.encode("utf-16-le", "surrogatepass"), "<u2").tolist()))
+    data = text.encode("utf-8", "surrogatepass").replace(b"\0", b"\xc0\x80")
+    return struct.pack(">H", len(data)) + data
+
+
+def _payload(value: Any) -> bytes:
+    kind = _TYPES[type(value)]
+    if kind in _NUMBERS:
+        return struct.pack(f">{_NUMBERS[kind]}", value)
+    if kind == _BYTES:
+        return struct.pack(">i", len(value)) + value
+    if kind == _STRING:
+        return _text(value)
+    if kind == _LIST:  # Alpha gives an empty list the type of a byte
+        return struct.pack(">bi", _TYPES[type(value[0])] if value else 1, len(value)) + b"".join(map(_payload, value))
+    return b"".join(bytes([_TYPES[type(part)]]) + _text(name) + _payload(part) for name, part in value.items()) + b"\0"
+
+
+def dumps(root: Compound) -> bytes:
+    """A gzipped file."""
+    return gzip.compress(bytes([_COMPOUND]) + _text("") + _payload(root), compresslevel=6, mtime=0)

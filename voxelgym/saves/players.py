@@ -1,0 +1,77 @@
+"""Players as tags."""
+
+import math
+
+import numpy as np
+
+from voxelgym.content.names import Kind
+from voxelgym.content.packing import content
+from voxelgym.saves.entities import body_tags, read_body
+from voxelgym.saves.nbt import Compound
+from voxelgym.saves.stacks import read_slots, slot_tags
+from voxelgym.saves.substitutes import Substitutes
+from voxelgym.saves.tags import OURS, clamped, compounds, numbers, ours, refined
+from voxelgym.sim.body.hunger import FIRST_SATURATION
+from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Cell, Entity, Player, Stack
+from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.world import BORDER
+
+_SLOTS = (*range(INVENTORY_SLOTS), 103, 102, 101, 100)  # Minecraft numbers armour from the boots up
+
+
+def _cell_tags(cell: Cell) -> list[np.int32]:
+    return [np.int32(part) for part in (cell.x, cell.y, cell.z)]
+
+
+def _read_cell(extra: Compound, name: str, default: Cell) -> Cell:
+    parts = numbers(extra, name, 3, [default.x, default.y, default.z])
+    return Cell(*(math.floor(min(max(part, -BORDER), BORDER - 1)) for part in parts))
+
+
+def player_tags(player: Player, body: Entity) -> Compound:
+    tags: Compound = body_tags(body) | {
+        "Inventory": slot_tags(player.slots, _SLOTS),
+        "Score": np.int32(player.xp),
+        "foodLevel": np.int32(player.food),
+        "foodTickTimer": np.int32(player.food_timer),
+        "foodSaturationLevel": np.float32(player.saturation),
+        "foodExhaustionLevel": np.float32(player.exhaustion),
+    }
+    tags[OURS] |= {
+        "Selected": np.int8(player.selected),
+        "Riding": np.int8(body.vehicle != 0),
+        "Saturation": np.float64(player.saturation),
+        "Exhaustion": np.float64(player.exhaustion),
+        "Start": _cell_tags(player.start),
+    }
+    tags[OURS] |= {"Bed": _cell_tags(player.bed)} if player.has_bed else {}
+    return tags
+
+
+def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes) -> None:
+    read_slots(compounds(tags, "Inventory"), player.slots, _SLOTS, substitutes)
+    for place in range(INVENTORY_SLOTS, len(_SLOTS)):
+        if player.slots[place].count and content().items[player.slots[place].item].worn != 1 + place - INVENTORY_SLOTS:
+            player.slots[place] = Stack()
+            substitutes.note("worn things that are no armour left out")
+
+
+def read_player(tags: Compound, index: int, spawn: Cell | None, substitutes: Substitutes) -> tuple[Player, Entity]:
+    """One that was dead, or in another dimension, is whole again where it would respawn."""
+    player, body, extra = Player(), read_body(tags, Kind.PLAYER), ours(tags)
+    _read_inventory(tags, player, substitutes)
+    here = Cell(*map(math.floor, (body.x, body.y, body.z)))
+    player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())
+    player.has_bed, player.selected = "Bed" in extra, clamped(extra, "Selected", 0, HOTBAR_SLOTS - 1)
+    player.xp, player.food = clamped(tags, "Score", 0, 2**30), clamped(tags, "foodLevel", 0, MAX_FOOD, MAX_FOOD)
+    player.food_timer = clamped(tags, "foodTickTimer", 0, 80)
+    saturation = clamped(tags, "foodSaturationLevel", 0.0, MAX_FOOD, FIRST_SATURATION)
+    player.saturation = max(refined(saturation, extra, "Saturation", 1e-4), 0.0)
+    player.exhaustion = max(refined(clamped(tags, "foodExhaustionLevel", 0.0, 40.0), extra, "Exhaustion", 1e-4), 0.0)
+    body.vehicle = clamped(extra, "Riding", 0, 1)
+    if body.health == 0 or clamped(tags, "Dimension", -1, 1):
+        home, health = player.bed if player.has_bed else player.start, content().kinds[Kind.PLAYER].health
+        body = Entity(kind=Kind.PLAYER, x=home.x + 0.5, y=home.y, z=home.z + 0.5, health=health, air=MAX_AIR)
+        player.food, player.saturation = MAX_FOOD, FIRST_SATURATION
+    body.serial = index
+    return player, body

@@ -1,0 +1,69 @@
+"""Chests, furnaces, signs and spawners as tags."""
+
+import numpy as np
+
+from voxelgym.content.names import Kind
+from voxelgym.content.packing import content
+from voxelgym.content.tables import Behaviour, Group
+from voxelgym.saves.nbt import Compound
+from voxelgym.saves.stacks import read_slots, slot_tags
+from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
+from voxelgym.saves.tags import OURS, clamped, compounds, ours, short, tag
+from voxelgym.sim.blocks.containers import stock
+from voxelgym.sim.blocks.furnace import COOK_TICKS
+from voxelgym.sim.blocks.spawners import spawner_kind
+from voxelgym.sim.blocks.waking import SPAWNER_DELAY
+from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container, set_sign, sign_lines
+from voxelgym.state.world import World
+
+TILE_IDS = {Behaviour.CHEST: "Chest", Behaviour.FURNACE: "Furnace", Behaviour.SIGN: "Sign"}
+TILE_IDS |= {Behaviour.SPAWNER: "MobSpawner"}
+_BEHAVIOURS = {name: behaviour for behaviour, name in TILE_IDS.items()} | {"Trap": Behaviour.CHEST}
+_SLOTS = {Behaviour.CHEST: range(CHEST_SLOTS), Behaviour.FURNACE: range(OUTPUT + 1)}
+
+
+def tile_tags(w: World, cell: tuple[int, int, int], behaviour: Behaviour, record: Container | None) -> Compound:
+    """A block that has no record yet is written as it would be found."""
+    tags: Compound = {"id": TILE_IDS[behaviour]} | dict(zip("xyz", map(np.int32, cell), strict=True))
+    if behaviour == Behaviour.SPAWNER:
+        name = ENTITY_IDS[spawner_kind(w, *cell)]
+        return tags | {"EntityId": name, "Delay": short(SPAWNER_DELAY), OURS: {"EntityId": name}}
+    if record is None:
+        stock(w, record := Container(), *cell)
+    if behaviour == Behaviour.SIGN:
+        return tags | {f"Text{1 + line}": text for line, text in enumerate(sign_lines(record))}
+    tags["Items"] = slot_tags(record.slots, _SLOTS[behaviour])
+    if behaviour == Behaviour.FURNACE:
+        tags |= {"BurnTime": short(record.burn_ticks), "CookTime": short(record.cook_ticks)}
+        tags[OURS] = {"Points": np.float64(record.xp)}
+    return tags
+
+
+def tile_behaviour(tags: Compound) -> Behaviour | None:
+    return _BEHAVIOURS.get(tag(tags, "id", str))
+
+
+def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
+    """A spawner's data value is its mob. Ours may leave that to the place, and is kept if the mob has not changed."""
+    name = tag(tags, "EntityId", str, "Pig")
+    if ours(tags).get("EntityId") == name:
+        return data
+    kind = substitutes.kind(name)
+    return kind if content().kinds[kind].group >= Group.MONSTER else Kind.PIG
+
+
+def read_container(
+    tags: Compound, cell: tuple[int, int, int], behaviour: Behaviour, substitutes: Substitutes
+) -> Container:
+    record = Container(*cell, behaviour)
+    if behaviour == Behaviour.SIGN:
+        lines = [tag(tags, f"Text{1 + line}", str, "") for line in range(SIGN_LINES)]
+        for _ in (line for line in lines if len(line) > SIGN_WIDTH):
+            substitutes.note(f"lines of signs cut to {SIGN_WIDTH} characters")
+        set_sign(record, [line[:SIGN_WIDTH].translate(dict.fromkeys(b"\0\r\n", " ")) for line in lines])
+        return record
+    read_slots(compounds(tags, "Items"), record.slots, _SLOTS[behaviour], substitutes)
+    if behaviour == Behaviour.FURNACE:
+        record.burn_ticks, record.xp = clamped(tags, "BurnTime", 0, 2**15), clamped(ours(tags), "Points", 0.0, 1e6)
+        record.cook_ticks = clamped(tags, "CookTime", 0, COOK_TICKS - 1)
+    return record

@@ -1,0 +1,139 @@
+"""From a live world to its folder."""
+
+import functools
+import itertools
+import math
+import os
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from voxelgym.content.tables import Behaviour
+from voxelgym.saves import nbt
+from voxelgym.saves.chunks import as_bytes, as_nibbles, chunk_path
+from voxelgym.saves.entities import entity_tags
+from voxelgym.saves.folders import replacing_world
+from voxelgym.saves.level import LEVEL
+from voxelgym.saves.light import light_of
+from voxelgym.saves.maps import CHUNK_SHAPE, MOST_CHUNKS, Chunk, Place, SavedMap, by_block, edits_in
+from voxelgym.saves.nbt import Allowance, Compound
+from voxelgym.saves.players import player_tags
+from voxelgym.saves.reading import check_counts
+from voxelgym.saves.tags import FORMAT, OURS
+from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
+from voxelgym.saves.updates import update_tags
+from voxelgym.sim.chance import land_seed
+from voxelgym.sim.world.base import GENERATOR_VERSION
+from voxelgym.sim.world.edits import VALUE_BITS, key_place
+from voxelgym.sim.world.probe import read_blocks
+from voxelgym.state.entity import Entity
+from voxelgym.state.task import Terrain
+from voxelgym.state.world import BORDER, HEIGHT, RULES_VERSION, World, all_entities
+
+_RADIUS = 3  # chunks round each player that are saved even if nothing has changed there
+_TILED = np.isin(by_block("behaviour"), list(TILE_IDS))
+
+
+def _place_of(x: float, z: float) -> Place:
+    return math.floor(x) >> 4, math.floor(z) >> 4
+
+
+class _Writing:
+    def __init__(self, w: World, saved: SavedMap | None) -> None:
+        self._w, self._saved, self._edits = w, saved, w.edits.numpy()[: w.state.edit_count]
+        self._records = {(c.x, c.y, c.z): c for c in map(w.containers.__getitem__, range(w.state.container_count))}
+        self._entities: dict[Place, list[Entity]] = defaultdict(list)
+        for e in all_entities(w):
+            self._entities[_place_of(e.x, e.z)].append(e)
+        self.places = self._places()
+        self._cells = functools.lru_cache(1024)(self._read_cells)
+        self.tiles = 0
+
+    def _places(self) -> set[Place]:
+        w, places = self._w, {*self._entities, *(self._saved.places if self._saved else ())}
+        keys = np.concatenate([self._edits >> VALUE_BITS, w.updates.numpy()["key"][: w.state.update_count]])
+        places |= {_place_of(*key_place(key << 15)[::2]) for key in np.unique(keys >> 15).tolist()}
+        places |= {_place_of(x, z) for x, _, z in self._records}
+        for index in range(len(w.players)):
+            x, z = _place_of(w.entities[index].x, w.entities[index].z)
+            places |= set(itertools.product(range(x - _RADIUS, x + _RADIUS + 1), range(z - _RADIUS, z + _RADIUS + 1)))
+        return {place for place in places if max(map(abs, place)) <= BORDER // 16}
+
+    def _read_cells(self, place: Place) -> Chunk:
+        if not (base := self._saved and self._saved.chunk(*place)):
+            generated = read_blocks(self._w, (16 * place[0], 0, 16 * place[1]), (16, HEIGHT, 16))
+            base = generated.transpose(1, 2, 0).copy(), np.zeros(CHUNK_SHAPE, np.uint8)
+        cells, blocks, data = edits_in(self._edits, place)
+        base[0].flat[cells], base[1].flat[cells] = blocks, data
+        return base
+
+    def _tile_entities(self, place: Place, blocks: np.ndarray) -> list[Compound]:
+        found = []
+        for y, z, x in np.argwhere(_TILED.take(blocks)).tolist():
+            cell, behaviour = (16 * place[0] + x, y, 16 * place[1] + z), by_block("behaviour")[blocks[y, z, x]]
+            found.append(tile_tags(self._w, cell, Behaviour(behaviour), self._records.get(cell)))
+        self.tiles += len(found)
+        return found
+
+    def chunk(self, place: Place) -> Compound:
+        w, (blocks, data) = self._w, self._cells(place)
+        sky, glow, heights = light_of(place, lambda near: self._cells(near)[0] if near in self.places else None)
+        level = {
+            "xPos": np.int32(place[0]),
+            "zPos": np.int32(place[1]),
+            "LastUpdate": np.int64(w.state.time),
+            "TerrainPopulated": np.int8(1),
+            "Blocks": as_bytes(blocks),
+            "Data": as_nibbles(data),
+            "SkyLight": as_nibbles(sky),
+            "BlockLight": as_nibbles(glow),
+            "HeightMap": heights.tobytes(),
+            "Entities": [entity_tags(e, len(w.players)) for e in self._entities.get(place, ())],
+            "TileEntities": self._tile_entities(place, blocks),
+        }
+        updates = update_tags(w, place, blocks)
+        return {"Level": level | ({OURS: {"Updates": updates}} if updates else {})}
+
+    def level(self, size: int) -> Compound:
+        w, spawn = self._w, self._w.players[0].start
+        players = [player_tags(w.players[index], w.entities[index]) for index in range(len(w.players))]
+        players += [player_tags(w.map.players[i], w.map.bodies[i]) for i in range(len(players), len(w.map.players))]
+        versions = {"Format": FORMAT, "Generator": GENERATOR_VERSION, "Rules": RULES_VERSION}
+        extra: Compound = {name: np.int32(version) for name, version in versions.items()}
+        data = {
+            "RandomSeed": np.int64(land_seed(w)),
+            "Time": np.int64(w.state.time),
+            "LastPlayed": np.int64(time.time() * 1000),
+            "SizeOnDisk": np.int64(size),
+            **{f"Spawn{axis.upper()}": np.int32(getattr(spawn, axis)) for axis in "xyz"},
+            "Player": players[0],
+            OURS: extra | {"Terrain": Terrain(w.task.terrain).name.lower(), "Players": players[1:]},
+        }
+        return {"Data": data}
+
+
+def _write(path: Path, root: Compound, allowance: Allowance) -> int:
+    data = nbt.dumps(root)
+    nbt.loads(data, allowance)  # what could not be opened again must not replace what can
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    return len(data)
+
+
+def save_world(path: str | os.PathLike[str], w: World, saved: SavedMap | None) -> None:
+    """`w` is on the host, and `saved` is its map."""
+    writing, allowance = _Writing(w, saved), Allowance()
+    with replacing_world(path) as folder:
+        try:
+            if len(writing.places) > MOST_CHUNKS:
+                raise ValueError(f"It has {len(writing.places):,} chunks, and the limit is {MOST_CHUNKS:,}.")
+            size = sum(_write(folder / chunk_path(at), writing.chunk(at), allowance) for at in sorted(writing.places))
+            check_counts(len(all_entities(w)), writing.tiles, w.state.update_count)
+            _write(folder / LEVEL, writing.level(size), allowance)
+        except ValueError as error:
+            raise ValueError(f"Cannot save {path}, as it could not be opened again. {error}") from None
