@@ -12,6 +12,7 @@ from voxelgym.api.common import make_setup
 from voxelgym.api.registry import load_task
 from voxelgym.content.names import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import Formula, recipes
+from voxelgym.saves.substitutes import TABLE
 from voxelgym.sensors.catalogue import FIELDS, SENSORS
 from voxelgym.tasks.files.source import built_in_paths
 
@@ -135,8 +136,17 @@ def _entities() -> str:
     return _table("Kind, Name, Width × height, Health, Goals, Drops", rows)
 
 
+def _substitutes() -> str:
+    listed = {
+        name.title(): [f"{id} {theirs} → {ours}" for id, (theirs, ours) in TABLE[name].items()]
+        for name in ("blocks", "items")
+    } | {"Entities": [f"{theirs} → {ours}" for theirs, ours in TABLE["entities"].items()]}
+    return _table("Of, Theirs → ours", [(name, ", ".join(pairs)) for name, pairs in listed.items()])
+
+
 _TABLES: dict[str, Callable[[], str]] = {
-    table.__name__[1:]: table for table in (_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities)
+    table.__name__[1:]: table
+    for table in (_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes)
 }
 
 

@@ -4,6 +4,7 @@ import itertools
 import json
 
 import numpy as np
+from save_scenes import FIXTURE
 from scenes import BUSY, make_vec, random_actions, run_python, trajectory
 
 from voxelgym import Kind
@@ -75,7 +76,8 @@ def play_among_everything(rounds=3):
 
 def play():
     wandering = trajectory(num_envs=4, slot=3, num_threads=2, obs=list(SENSORS), image_size=5)
-    return work_at_the_edges() + play_among_everything() + wandering
+    resumed = trajectory(steps=800, terrain=FIXTURE, obs=list(SENSORS), image_size=5)
+    return work_at_the_edges() + resumed + play_among_everything() + wandering
 
 
 def test_no_index_is_out_of_bounds():

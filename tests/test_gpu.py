@@ -7,6 +7,7 @@ import pickle
 import numpy as np
 import pytest
 from block_scene import built, kit_actions
+from save_scenes import FIXTURE, described
 from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions, task_file
 
 from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind, RecordWorlds
@@ -363,3 +364,15 @@ def test_a_copy_stays_on_the_gpu_and_goes_on_alike(clone):
 def test_a_device_that_does_not_exist():
     with pytest.raises(ValueError, match="cuda:99"):
         make_vec("Gather", 2, device="cuda:99")
+
+
+def test_a_saved_map_plays_and_saves_as_on_the_cpu(tmp_path):
+    cpu, gpu = pair(BUSY, 16, terrain=FIXTURE, obs=["voxels", "entities", "rgb"], max_episode_steps=300)
+    for actions in random_actions(cpu.single_action_space, 700, 16):
+        assert_same_step(cpu, gpu, actions)
+    assert (cpu.state_hash() == gpu.state_hash()).all()
+    for name, envs in (("cpu", cpu), ("gpu", gpu)):
+        envs.worlds[3].save(tmp_path / name)
+    box = (-55, 60, -40), (-25, 75, -10)
+    first, second = (pair(BUSY, 1, terrain=tmp_path / name)[1].worlds[0] for name in ("cpu", "gpu"))
+    assert described(first, *box) == described(second, *box)
