@@ -1,6 +1,7 @@
 """Saving a world, and opening it as terrain."""
 
 import copy
+import json
 import pickle
 
 import nbtlib
@@ -12,6 +13,7 @@ from test_light import assert_lights_agree
 
 import voxelgym
 from voxelgym import Block
+from voxelgym.cli import main
 from voxelgym.sim.world.dungeons import NO_DUNGEON, dungeon_in_chunk
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -232,3 +234,8 @@ def test_classic_terrain_keeps_its_crowd_and_its_clock(tmp_path):
     second = reopened(scene, tmp_path, mobs=True)
     assert [e.pos for e in second.world.entities()] == [e.pos for e in scene.world.entities()]
     assert len(second.world.entities()) == 100 and second.env.metadata["render_fps"] == 60
+
+
+def test_a_score_names_the_map_that_it_was_on(capsys):
+    assert main(["eval", "Gather", "--terrain", str(FIXTURE), "--episodes", "2", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["options"] == {"terrain": str(FIXTURE)}

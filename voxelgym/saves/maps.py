@@ -5,6 +5,7 @@ import functools
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -127,6 +128,7 @@ class SavedMap:
         """`contents` is read after the chunks are, so that whatever yields them can fill it."""
         self.terrain = choice("terrain", terrain, (name.lower() for name in Terrain.__members__))
         self.seed, self.contents = whole("seed", seed, -(2**63), 2**64 - 1) % 2**64, contents or Contents()
+        self.source: Path | None = None  # where it was read from
         packer = _Packer()
         for place, chunk in chunks.items() if isinstance(chunks, Mapping) else chunks:
             packer.add(place, *chunk)

@@ -149,5 +149,6 @@ def open_world(path: Path) -> SavedMap:
         if _identity(level) == before:
             if remarks:
                 warnings.warn(f"{path}: {' '.join(remarks)}", stacklevel=2)
+            saved.source = path
             return saved
     raise ValueError(f"Cannot read {path}: it keeps being saved over.")
