@@ -1,0 +1,66 @@
+"""What a client needs of a task, so that it needs no file: enough to draw, to predict a move and to match a recipe."""
+
+import dataclasses
+
+import numpy as np
+
+from voxelgym.api.common import make_setup
+from voxelgym.content.names import Item
+from voxelgym.content.packing import content
+from voxelgym.content.tables import Content, Ingredient, Recipe
+from voxelgym.net.messages import RECIPES, Rules
+from voxelgym.net.wire import ProtocolError
+from voxelgym.state.stage import Span
+from voxelgym.state.task import Dial, Task, Terrain
+from voxelgym.tasks.files.checks import fill
+from voxelgym.tasks.files.source import short_name
+from voxelgym.tasks.setup import Setup
+
+
+def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], list[int]]:
+    recipe = tables.items[item].recipe
+    parts = [recipe.ingredients[index] for index in range(len(recipe.ingredients))]
+    ids = [id for part in parts for id in (part.item, part.last)]
+    return item, recipe.count, recipe.needs_table, ids, [part.count for part in parts]
+
+
+def rules_of(setup: Setup, frame_seconds: float, counts_returns: bool) -> Rules:
+    task, own, options = (
+        Task.from_buffer_copy(setup.file.task),
+        Content.from_buffer_copy(setup.file.content),
+        setup.options,
+    )
+    changed = [item for item in Item if bytes(own.items[item].recipe) != bytes(content().items[item].recipe)]
+    return Rules(
+        short_name(setup.file.id),
+        setup.players,
+        Terrain[options.terrain.upper()],
+        options.ticks_per_step,
+        frame_seconds,
+        task.dials[Dial.GRAVITY].least,
+        task.dials[Dial.GRAVITY].most,
+        options.fov,
+        options.gamma,
+        counts_returns and task.term_count > 0,
+        np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
+    )
+
+
+def _content_with(recipes: np.ndarray) -> Content:
+    tables, items = Content.from_buffer_copy(content()), set(Item)
+    for item, count, needs_table, ids, needs in recipes.tolist():
+        parts = list(zip(ids[::2].tolist(), ids[1::2].tolist(), needs.tolist(), strict=True))
+        if not {item, *(first for first, _, needed in parts if needed)} <= items:
+            raise ProtocolError(f"The recipe for item {item} names an item that there is not.")
+        tables.items[item].recipe = Recipe(count, needs_table)
+        fill(tables.items[item].recipe.ingredients, (Ingredient(*part) for part in parts))
+    return tables
+
+
+def setup_from(rules: Rules) -> Setup:
+    options = {"terrain": Terrain(rules.terrain).name, "num_agents": rules.players, "fov": rules.fov}
+    setup = make_setup("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
+    task = Task.from_buffer_copy(setup.file.task)
+    task.dials[Dial.GRAVITY] = Span(rules.least_gravity, rules.most_gravity)
+    file = dataclasses.replace(setup.file, task=bytes(task), content=bytes(_content_with(rules.recipes)))
+    return dataclasses.replace(setup, file=file)
