@@ -18,6 +18,7 @@ from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import RULES_VERSION, Snapshot
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.names import Block, Item, Kind
+from voxelgym.net.broadcast import BroadcastWorld
 from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
 from voxelgym.state.world import Overflow
 
@@ -27,6 +28,7 @@ __all__ = [
     "TRAIN_SEEDS",
     "UNKNOWN_BLOCK",
     "Block",
+    "BroadcastWorld",
     "ContainerView",
     "EntityView",
     "Events",
