@@ -14,7 +14,7 @@ from contextlib import redirect_stdout
 from typing import NoReturn
 
 from voxelgym import __version__
-from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout
+from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout, serve
 
 _COMMANDS = {
     "list": listing,
@@ -23,6 +23,7 @@ _COMMANDS = {
     "record": record,
     "eval": evaluate,
     "play": play,
+    "serve": serve,
     "bench": bench,
     "doctor": doctor,
 }

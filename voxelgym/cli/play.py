@@ -2,10 +2,12 @@
 
 W A S D: walk. Space: jump. Shift: sneak. Ctrl: sprint. Left button: dig and hit. Right button: use, place and open.
 E: inventory. Q: drop. 1 to 9 or the wheel: hotbar. F5: camera. Esc: pause.
+As a spectator, 1 to 8, the wheel or a click: the player to follow.
 """
 
 import argparse
 import os
+import time
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -20,12 +22,17 @@ from voxelgym.cli.terminal import print_facts
 from voxelgym.errors import choice, number, require
 from voxelgym.film.viewer import GL_DISTANCE, RENDERERS, Viewer, pick_renderer
 from voxelgym.gl.context import is_software
+from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
+from voxelgym.net.messages import ANY_SEAT, NO_SEAT
 from voxelgym.play.panels import LEAST_VIEW
 from voxelgym.play.session import Session
-from voxelgym.tasks.options import image_size
+from voxelgym.state.task import MAX_PLAYERS
+from voxelgym.tasks.options import Options, image_size
 from voxelgym.tasks.setup import Setup
 
 _SIZE, _SLOW_SIZE, _SLOW_DISTANCE = (720, 1280), (480, 854), 48.0
+_LENS = ("fov", "gamma")  # the env options that are a client's to choose
+_LOCAL_DEFAULTS = {"task": "Sandbox", "policy": "random", "seed": 0, "people": 1, "dataset": None}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +43,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     game.add_argument("--distance", type=float, metavar="BLOCKS", help="of the view (default: 128, or 48 with no GPU)")
     game.add_argument("--draw-with", default="auto", metavar="RENDERER", help="gl, raycast or auto (default)")
     game.add_argument("--dataset", metavar="ID", help="keep to the task's actions, and write a Minari dataset")
+    remote = parser.add_argument_group("on a server", "The server chooses the task and its options.")
+    usual = f"{HOST}:{PORT}"
+    remote.add_argument("--connect", nargs="?", const=usual, metavar="HOST:PORT", help=f"join (alone: {usual})")
+    remote.add_argument("--token", help=f"the server's (default: ${TOKEN_VARIABLE}, which others cannot see)")
+    place = remote.add_mutually_exclusive_group()
+    place.add_argument("--seat", type=flags.at_least(0, MAX_PLAYERS - 1), metavar="N", help="(default: any, or watch)")
+    place.add_argument("--spectate", action="store_true", help="watch, though a seat may be free")
 
 
 def _env_options(args: argparse.Namespace, task: str) -> dict[str, Any]:
@@ -63,13 +77,49 @@ def _view(args: argparse.Namespace) -> tuple[str, tuple[int, int], float]:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     pygame = require("pygame", "Playing", "play")
+    try:
+        return _play_here(args) if args.connect is None else _join(args)
+    finally:
+        pygame.display.quit()
+
+
+def _join(args: argparse.Namespace) -> dict[str, Any]:
+    require("websockets", "Joining a server", "net")
+    from voxelgym.net.client import Client
+    from voxelgym.play.remote import RemoteSession
     from voxelgym.play.window import Window, open_display
 
+    lens = flags.env_options(args)
+    changed = [name for name, usual in _LOCAL_DEFAULTS.items() if getattr(args, name) != usual]
+    for name in (name for name in (*changed, *lens) if name not in _LENS):
+        raise ValueError(f"With --connect, leave out {'TASK' if name == 'task' else '--' + name.replace('_', '-')}.")
+    Options().updated(lens)
+    renderer, size, distance = _view(args)
+    seat = NO_SEAT if args.spectate else ANY_SEAT if args.seat is None else args.seat
+    with closing(Client.connect(args.connect, args.token, seat, distance)) as client:
+        role = "as a spectator" if client.seat == NO_SEAT else f"in seat {client.seat}"
+        print(f"Joined {role}. The window opens at the next step.", flush=True)
+        while not client.copy:
+            time.sleep(0.02)
+            client.receive()
+        surface = open_display(f"{client.copy.rules.task} at {args.connect}", size)
+        session = RemoteSession(
+            client, lambda setup: Viewer(setup.with_options(**lens), size, renderer, distance, True)
+        )
+        Window(surface, session).run()
+    copy = session.copy
+    return {"task": copy.rules.task, "steps": copy.frames, "returns": [copy.frame.total], "dataset": None}
+
+
+def _play_here(args: argparse.Namespace) -> dict[str, Any]:
+    from voxelgym.play.window import Window, open_display
+
+    if args.token or args.spectate or args.seat is not None:
+        raise ValueError("--token, --seat and --spectate go with --connect.")
     task, make_policy = resolve_id(args.task), load_policy(args.policy)
     options, (renderer, size, distance) = _env_options(args, task), _view(args)
     writer = open_dataset(args, task, "voxelgym play") if args.dataset else None
     with ExitStack() as stack:
-        stack.callback(pygame.display.quit)
         surface = open_display(task, (size[0], size[1] * args.people))
         envs: Any = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         setup: Setup = envs.unwrapped._batch.setup

@@ -1,13 +1,13 @@
 """One person's place in the world: what their controls do, and what they see."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from voxelgym.batch.batch import Batch
+from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.names import Block
@@ -15,6 +15,7 @@ from voxelgym.film.hud import draw_hud
 from voxelgym.film.overlays import Overlays
 from voxelgym.film.viewer import Viewer
 from voxelgym.media.sheet import Sheet
+from voxelgym.net.match import act_by_hand
 from voxelgym.play.intent import Intent
 from voxelgym.play.panels import ActionScreen, Screen, SignScreen, corner_on
 from voxelgym.play.repertoire import Repertoire
@@ -24,21 +25,23 @@ from voxelgym.sim.physics.rays import NEVER
 from voxelgym.state.entity import HOTBAR_SLOTS, NOBODY
 from voxelgym.tasks.options import CAMERAS
 
-_HOTBAR_STEPS = {"next": 1, "previous": -1}
+HOTBAR_STEPS = {"next": 1, "previous": -1}
 _POINTER_UNITS = 1.0  # for each degree that the same movement would have turned
 
 
 class Seat:
     """With a `repertoire`, it changes the world through the task's actions alone."""
 
-    def __init__(self, batch: Batch, index: int, viewer: Viewer, repertoire: Repertoire | None) -> None:
-        self.index, self.intent, self.world = index, Intent(), WorldView(batch, 0)
-        self.player, self.camera = self.world.players[index], CAMERAS[0]
+    def __init__(
+        self, player: PlayerView, viewer: Viewer, overlays: Sequence[str], repertoire: Repertoire | None = None
+    ) -> None:
+        self.index, self.intent, self.world = player._number, Intent(), WorldView(player._batch, 0)
+        self.player, self.camera = player, CAMERAS[0]
         self.screen: Screen | None = None
         self.pointer = np.zeros(2)  # from the corner of a screen's panel
-        self._batch, self._viewer, self._repertoire = batch, viewer, repertoire
+        self._batch, self._viewer, self._repertoire = player._batch, viewer, repertoire
         self._queued: deque[Any] = deque()
-        self._overlays = Overlays(("return", "achievements") if batch.on_host(0)[0].task.term_count else ())
+        self._overlays = Overlays(overlays)
         self._bounds = np.zeros((2, 2))  # of the pointer
 
     def press(self, control: str) -> None:
@@ -46,8 +49,8 @@ class Seat:
             self.show(None if self.screen else self._inventory())
         elif control == "camera":
             self.camera = CAMERAS[(CAMERAS.index(self.camera) + 1) % len(CAMERAS)]
-        elif control in _HOTBAR_STEPS or control.isdigit():
-            self._select(int(control) - 1 if control.isdigit() else self.player.selected + _HOTBAR_STEPS[control])
+        elif control in HOTBAR_STEPS or control.isdigit():
+            self._select(int(control) - 1 if control.isdigit() else self.player.selected + HOTBAR_STEPS[control])
         elif self.screen and control in ("attack", "use"):
             with self._closing_on_refusal():
                 self.screen.click((self.pointer[0], self.pointer[1]), control == "use", "sneak" in self.intent.held)
@@ -117,17 +120,19 @@ class Seat:
 
     def act(self, actions: np.ndarray) -> None:
         """Sets its own part of the next step's actions, which has a row for each player."""
+        if self._repertoire:
+            choices, nearest = self._take_choices(), self._repertoire.nearest
+            actions[self.index] = self._queued.popleft() if self._queued else nearest(choices, self.intent.turn)
+        else:
+            self.act_by_hand()
+
+    def act_by_hand(self) -> None:
+        act_by_hand(self._batch.on_host(0)[0].players[self.index], self._take_choices().tolist())
+
+    def _take_choices(self) -> np.ndarray:
         if self.player.health <= 0:
             self.start_afresh()
-        choices = self.intent.take_choices() * (self.screen is None)
-        if self._repertoire:
-            nearest = self._repertoire.nearest
-            actions[self.index] = self._queued.popleft() if self._queued else nearest(choices, self.intent.turn)
-            return
-        player = self._batch.on_host(0)[0].players[self.index]
-        player.manual, player.action.hold = True, 0
-        for head, choice in enumerate(choices.tolist()):
-            player.action.choices[head] = choice
+        return self.intent.take_choices() * (self.screen is None)
 
     def draw(self, image: WorldImage, now: float, total: float, second: float) -> np.ndarray:
         sheet = Sheet(self._viewer.draw(image, self.index, self.camera, now))

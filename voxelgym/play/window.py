@@ -2,14 +2,17 @@
 
 import os
 import time
+from collections.abc import Callable
+from typing import Protocol
 
+import numpy as np
 import pygame
 
 from voxelgym.files import stop_requests
 from voxelgym.media.sheet import Sheet
 from voxelgym.play.devices import Devices
 from voxelgym.play.panels import SignScreen
-from voxelgym.play.session import Session
+from voxelgym.play.seat import Seat
 
 _MOST_FRAMES = 120  # a second
 _TYPED = {pygame.K_BACKSPACE: "\b", pygame.K_RETURN: "\n"}
@@ -28,8 +31,24 @@ def open_display(title: str, size: tuple[int, int]) -> pygame.Surface:
         raise RuntimeError(f"Cannot open a window: {error}. `voxelgym record` needs none.") from None
 
 
+class Game(Protocol):
+    seats: list[Seat]
+    can_pause: bool  # or else the world goes on while the controls are let go
+    steers: bool  # or else it has no use for the mouse's movement
+
+    @property
+    def notice(self) -> str: ...
+
+    def advance(self, seconds: float) -> None: ...
+
+    def draw(self) -> np.ndarray: ...
+
+    def go_on(self) -> bool:
+        """Starts the next episode, if the game was waiting for that."""
+
+
 class Window:
-    def __init__(self, surface: pygame.Surface, session: Session) -> None:
+    def __init__(self, surface: pygame.Surface, session: Game) -> None:
         self._surface, self.session, self._devices = surface, session, Devices(session.seats)
         self.is_open, self._clock = True, pygame.time.Clock()
         self._is_typing = False  # once a key has gone down on a sign: the key that opened it is no part of its text
@@ -37,14 +56,16 @@ class Window:
 
     def _pause(self, paused: bool) -> None:
         self.paused, self._last = paused, time.perf_counter()
-        pygame.mouse.set_visible(paused)
-        pygame.event.set_grab(not paused)  # with the pointer hidden too, the mouse moves without end
+        holds_mouse = self.session.steers and not paused
+        pygame.mouse.set_visible(not holds_mouse)
+        pygame.event.set_grab(holds_mouse)  # with the pointer hidden too, the mouse moves without end
         self._devices.let_go()
 
-    def run(self) -> None:
+    def run(self, after_frame: Callable[[], None] = lambda: None) -> None:
         with stop_requests() as stops:
             while self.is_open and not stops:
                 self.frame()
+                after_frame()
 
     def frame(self) -> None:
         for event in pygame.event.get():
@@ -53,6 +74,7 @@ class Window:
         seconds, self._last = now - self._last, now
         if not self.paused:
             self._devices.advance(seconds)
+        if not (self.paused and self.session.can_pause):
             self.session.advance(seconds)
         sheet = Sheet(self.session.draw())
         sheet.text(self._notice(), sheet.width / 2, sheet.height // 2 - 24, align=0.5)
@@ -61,10 +83,9 @@ class Window:
         self._clock.tick(_MOST_FRAMES)
 
     def _notice(self) -> str:
-        if self.paused:
-            return "Paused. Click to go on, or press Q to quit."
-        outcome = "Success!" if self.session.succeeded else "The episode is over."
-        return f"{outcome} Press Enter for the next." * self.session.ended
+        if not self.paused:
+            return self.session.notice
+        return f"{'Paused' if self.session.can_pause else 'The world runs on'}. Click to go on, or press Q to quit."
 
     def _handle(self, event: pygame.Event) -> None:
         session, key = self.session, event.key if event.type == pygame.KEYDOWN else None
@@ -76,10 +97,10 @@ class Window:
             (writers or reading)[0].show(None)
         elif key == pygame.K_ESCAPE or (self.paused and event.type == pygame.MOUSEBUTTONDOWN):
             self._pause(not self.paused)
-        elif event.type == pygame.WINDOWFOCUSLOST:
+        elif event.type == pygame.WINDOWFOCUSLOST and session.steers:
             self._pause(True)
-        elif session.ended and key == pygame.K_RETURN:
-            session.step()
+        elif key == pygame.K_RETURN and session.go_on():
+            return
         elif self._is_typing and event.type in (pygame.TEXTINPUT, pygame.KEYDOWN):
             writers[0].type(event.text if key is None else _TYPED.get(key, ""))
         elif not self.paused or event.type == pygame.CONTROLLERDEVICEADDED:

@@ -1,0 +1,66 @@
+"""Run a world in real time, for people to join with `voxelgym play --connect`.
+
+--policy plays every seat that no person has. Ctrl-C stops the server.
+"""
+
+import argparse
+from contextlib import ExitStack, closing
+from typing import Any
+
+import gymnasium as gym
+
+from voxelgym.api.policies import load_policy
+from voxelgym.api.registry import resolve_id
+from voxelgym.cli import flags
+from voxelgym.cli.terminal import print_facts
+from voxelgym.errors import require, whole
+from voxelgym.files import stop_requests
+from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
+from voxelgym.net.match import Match
+from voxelgym.net.messages import MOST_GUESTS
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_task(parser)
+    group = parser.add_argument_group("the server")
+    group.add_argument("--host", default=HOST, help="any but loopback needs a token (default: %(default)s)")
+    group.add_argument("--port", type=flags.at_least(0, 65535), default=PORT, help="0 for any (default: %(default)s)")
+    group.add_argument("--token", help=f"that clients must give (default: ${TOKEN_VARIABLE}, which others cannot see)")
+    group.add_argument("--seats", type=flags.at_least(0), metavar="N", help="that people may take (default: all)")
+    group.add_argument(
+        "--max-clients", type=flags.at_least(1, 256), default=MOST_GUESTS, metavar="N", help="(default: %(default)s)"
+    )
+    group.add_argument("--wait", action=argparse.BooleanOptionalAction, help="stand still while no person plays")
+    group.add_argument("--seconds", type=flags.seconds, help="stop after this long (default: never)")
+
+
+def _tell(line: str) -> None:
+    print(line, flush=True)
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    require("websockets", "Serving", "net")
+    from voxelgym.net.listener import Listener
+    from voxelgym.net.server import Server
+
+    task, make_policy, options = resolve_id(args.task), load_policy(args.policy), flags.env_options(args)
+    with ExitStack() as stack:
+        listener = stack.enter_context(closing(Listener(args.host, args.port, args.token, args.max_clients)))
+        envs = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
+        match = Match(envs, make_policy(envs, args.seed), args.seed)
+        players = match.batch.players
+        seats = players if args.seats is None else whole("--seats", args.seats, 0, players)
+        if args.wait and not seats:
+            raise ValueError("With no seat for a person, the world would wait for ever: add --no-wait.")
+        server = Server(match, listener, bool(args.wait), _tell)
+        stops = stack.enter_context(stop_requests())
+        listener.open(seats)
+        _tell(f"Serving {task}. To join: voxelgym play --connect {listener.address}")
+        for seconds in server.run():
+            if stops or (args.seconds is not None and seconds >= args.seconds):
+                break
+    return {"task": task, "steps": match.steps, "episodes": match.episodes, "clients": server.visits}
+
+
+def show(result: dict[str, Any]) -> None:
+    print_facts((name.title(), f"{result[name]:,}") for name in ("steps", "episodes", "clients"))
