@@ -22,7 +22,7 @@ def wait_for(condition, seconds=10):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.0001)
+        time.sleep(0)
     return result
 
 

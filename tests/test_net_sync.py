@@ -16,11 +16,11 @@ from voxelgym.net.messages import EDITS, NO_SEAT
 
 DELAY = 2  # ticks each way: 100 ms
 CLOSE = 1 / 32
-MOBS = "zombie spider skeleton pig cow chicken".split()
+MOBS = [Kind.ZOMBIE, Kind.SPIDER, Kind.SKELETON, Kind.PIG, Kind.COW, Kind.CHICKEN]
 
 
 def blind(setup):
-    return SimpleNamespace(draw=lambda *_: np.zeros((180, 200, 3), np.uint8))
+    return SimpleNamespace(draw=lambda *_: np.zeros((180, 200, 3), np.uint8), use_map=lambda _: None)
 
 
 def bodies_in(image):
@@ -54,9 +54,9 @@ class Guesses:
 
 
 def keep_thirty_mobs_moving(world, bodies, random):
-    """Those that die or are left behind are replaced, and the animals are kept in a panic."""
+    """There are 40, as some stand still. The dead and the distant are replaced, and animals are kept in a panic."""
     live = bodies["kind"][1:][bodies["health"][1:] > 0]
-    for _ in range(30 - np.isin(live, [Kind[name.upper()] for name in MOBS]).sum()):
+    for _ in range(40 - np.isin(live, MOBS).sum()):
         x, _, z = np.add(world.players[0].pos, random.uniform(-12, 12, 3)).astype(int).tolist()
         ground = np.flatnonzero(world.get_blocks((x, 0, z), (x, 127, z))).max()
         world.spawn(random.choice(MOBS), (x + 0.5, ground + 1, z + 0.5))
@@ -85,9 +85,9 @@ def test_ten_thousand_ticks_with_thirty_mobs_and_a_delay(monkeypatch):
                 near = gaps < RANGES[then["kind"]] - 0.1
                 assert (seen["kind"] == then["kind"])[near].all() and (seen["serial"] == then["serial"])[near].all()
                 worst = max(worst, np.linalg.norm(places(seen) - places(then), axis=1)[seen["kind"] != 0].max())
-                moving.append(session.copy.frame.moved["id"].astype(bool).sum())
+                moving.append(np.isin(seen["kind"][session.copy.frame.moved["id"]], MOBS).sum())
     down, up, errors = sum(down) / 500_000, sum(up) / 500_000, np.array(guesses.errors)  # kB/s over 500 s
-    print(f"\nworst {worst:.4f}, {down:.2f} kB/s down, {up:.2f} up, {np.mean(moving):.1f} entities move a tick")
+    print(f"\nworst {worst:.4f}, {down:.2f} kB/s down, {up:.2f} up, {np.mean(moving):.1f} mobs move a tick")
     print(f"own guess: {np.mean(errors <= CLOSE):.1%} close, percentiles {np.percentile(errors, [50, 99, 100])}")
     assert len(moving) >= 10_000 - DELAY and np.mean(moving) >= 30
     assert worst <= CLOSE and down + up < 20

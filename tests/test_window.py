@@ -59,7 +59,7 @@ class Hands:
             self.do("click 1")
 
 
-def chop_craft_and_place(window, *_):
+def chop_craft_and_place(window):
     hands = Hands(window)
     seat, player, world = hands.seat, hands.seat.player, hands.seat.world
     hands.do(f"windowfocus {pygame.display.get_wm_info()['window']}", pygame.key.get_focused)

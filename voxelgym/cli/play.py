@@ -16,7 +16,7 @@ import gymnasium as gym
 from voxelgym.api.common import make_setup
 from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
-from voxelgym.cli import flags
+from voxelgym.cli import flags, keeping
 from voxelgym.cli.collecting import Collector, open_dataset
 from voxelgym.cli.terminal import print_facts
 from voxelgym.errors import choice, number, require
@@ -32,7 +32,7 @@ from voxelgym.tasks.setup import Setup
 
 _SIZE, _SLOW_SIZE, _SLOW_DISTANCE = (720, 1280), (480, 854), 48.0
 _LENS = ("fov", "gamma")  # the env options that are a client's to choose
-_LOCAL_DEFAULTS = {"task": "Sandbox", "policy": "random", "seed": 0, "people": 1, "dataset": None}
+_LOCAL_DEFAULTS = {"task": "Sandbox", "policy": "random", "seed": 0, "people": 1, "dataset": None, "world": None}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +42,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     game.add_argument("--size", type=flags.size, metavar="WxH", help="(default: 1280x720, or 854x480 with no GPU)")
     game.add_argument("--distance", type=float, metavar="BLOCKS", help="of the view (default: 128, or 48 with no GPU)")
     game.add_argument("--draw-with", default="auto", metavar="RENDERER", help="gl, raycast or auto (default)")
+    keeping.add_flag(game)
     game.add_argument("--dataset", metavar="ID", help="keep to the task's actions, and write a Minari dataset")
     remote = parser.add_argument_group("on a server", "The server chooses the task and its options.")
     usual = f"{HOST}:{PORT}"
@@ -53,7 +54,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _env_options(args: argparse.Namespace, task: str) -> dict[str, Any]:
-    options = flags.env_options(args)
+    if args.world and args.dataset:
+        raise ValueError("A dataset could not be replayed on a world that is saved over: use --terrain, not --world.")
+    options = keeping.world_options(args, flags.env_options(args))
     if args.people > 1 and args.dataset:
         raise ValueError("A Minari dataset is of one agent: leave out --people.")
     if args.people > (args.num_agents or make_setup(task, {}).players):
@@ -108,7 +111,7 @@ def _join(args: argparse.Namespace) -> dict[str, Any]:
         )
         Window(surface, session).run()
     copy = session.copy
-    return {"task": copy.rules.task, "steps": copy.frames, "returns": [copy.frame.total], "dataset": None}
+    return {"task": copy.rules.task, "frames": copy.frames, "returns": [copy.frame.total], "dataset": None}
 
 
 def _play_here(args: argparse.Namespace) -> dict[str, Any]:
@@ -126,13 +129,15 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
         viewers = [Viewer(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
         recorder = stack.enter_context(closing(Collector(writer))).add if writer else None
         session = Session(envs, make_policy(envs, args.seed), viewers, args.seed, recorder)
-        Window(surface, session).run()
+        with keeping.saving(args.world, session):
+            Window(surface, session).run()
         result = {"task": task, "steps": session.steps, "returns": session.returns[: args.people].tolist()}
     return result | {"dataset": writer and writer.summary()}
 
 
 def show(result: dict[str, Any]) -> None:
-    facts = [("Steps", f"{result['steps']:,}"), ("Return", ", ".join(f"{total:g}" for total in result["returns"]))]
+    facts = [(name.title(), f"{result[name]:,}") for name in ("steps", "frames") if name in result]
+    facts.append(("Return", ", ".join(f"{total:g}" for total in result["returns"])))
     if result["dataset"]:
         facts.append(("Dataset", "{id}: {episodes:,} episodes, in {path}".format(**result["dataset"])))
     print_facts(facts)

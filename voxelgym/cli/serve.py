@@ -11,7 +11,7 @@ import gymnasium as gym
 
 from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
-from voxelgym.cli import flags
+from voxelgym.cli import flags, keeping
 from voxelgym.cli.terminal import print_facts
 from voxelgym.errors import require, whole
 from voxelgym.files import stop_requests
@@ -30,7 +30,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--max-clients", type=flags.at_least(1, 256), default=MOST_GUESTS, metavar="N", help="(default: %(default)s)"
     )
-    group.add_argument("--wait", action=argparse.BooleanOptionalAction, help="stand still while no person plays")
+    keeping.add_flag(group)
+    group.add_argument(
+        "--wait", action=argparse.BooleanOptionalAction, help="stand still while nobody plays (default: with --world)"
+    )
     group.add_argument("--seconds", type=flags.seconds, help="stop after this long (default: never)")
 
 
@@ -43,17 +46,21 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     from voxelgym.net.listener import Listener
     from voxelgym.net.server import Server
 
-    task, make_policy, options = resolve_id(args.task), load_policy(args.policy), flags.env_options(args)
+    task, make_policy = resolve_id(args.task), load_policy(args.policy)
+    options = keeping.world_options(args, flags.env_options(args))
+    waits = args.world is not None if args.wait is None else args.wait  # or the policy would play the absent owner
     with ExitStack() as stack:
         listener = stack.enter_context(closing(Listener(args.host, args.port, args.token, args.max_clients)))
         envs = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         match = Match(envs, make_policy(envs, args.seed), args.seed)
         players = match.batch.players
         seats = players if args.seats is None else whole("--seats", args.seats, 0, players)
-        if args.wait and not seats:
+        if waits and not seats:
             raise ValueError("With no seat for a person, the world would wait for ever: add --no-wait.")
-        server = Server(match, listener, bool(args.wait), _tell)
+        server = Server(match, listener, waits, _tell)
         stops = stack.enter_context(stop_requests())
+        stack.enter_context(keeping.saving(args.world, match))
+        stack.callback(listener.close)  # before the save, which takes a while
         listener.open(seats)
         _tell(f"Serving {task}. To join: voxelgym play --connect {listener.address}")
         for seconds in server.run():

@@ -18,6 +18,7 @@ from voxelgym.film.blending import follows, state_of
 from voxelgym.film.rigging import Rig, place_camera
 from voxelgym.gl.context import NoGLError, is_software, using_gl
 from voxelgym.jit import native
+from voxelgym.saves.maps import SavedMap
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.world.probe import read_blocks
 from voxelgym.state.world import World
@@ -76,6 +77,11 @@ class Viewer:
             self._kit, self._canvas = kit.kit_for(context), canvas.Canvas(context, *self._size, samples=samples)
         self._scene = scene.Scene(distance, self.setup.options.fov, self.setup.options.gamma)
         self._flourishes = flourishes.Flourishes()
+
+    def use_map(self, saved: SavedMap | None) -> None:
+        """For a map whose chunks come a few at a time."""
+        if saved and saved is not self._stage.setup.map:
+            self._stage.use_map(saved)
 
     def player(self, index: int) -> PlayerView:
         """As it was in the last state that was drawn."""

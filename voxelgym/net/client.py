@@ -6,18 +6,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voxelgym.batch.snapshot import RULES_VERSION, WorldImage
+from voxelgym.batch.snapshot import WorldImage
 from voxelgym.film.blending import state_of
 from voxelgym.net.addresses import parse_address, proof_of
+from voxelgym.net.chunks import KnownChunks
 from voxelgym.net.columns import ENTITY
 from voxelgym.net.link import CLOSING_SECONDS, Link, join
 from voxelgym.net.match import Pace
-from voxelgym.net.messages import NO_SEAT, Achievements, Follow, Frame, Hello, Rules, Seen
+from voxelgym.net.messages import NO_SEAT, Achievements, Chunk, Follow, Forget, Frame, Hello, Rules, Seen, centre_of
 from voxelgym.net.playback import Playback
 from voxelgym.net.prediction import Prediction, RemotePlayer
 from voxelgym.net.replica import Replica
 from voxelgym.net.rules import setup_from
 from voxelgym.net.wire import Message, ProtocolError
+from voxelgym.state.world import RULES_VERSION
 
 
 class Copy:
@@ -31,15 +33,28 @@ class Copy:
             raise ProtocolError(f"There is no seat {seat} among {rules.players}.")
         self.rules, self.setup, self._seat = rules, setup_from(rules), seat
         self.prediction, self.pace = Prediction(self.setup, send), Pace(self.setup)
-        self._replica, self.playback = Replica(rules.players), Playback(rules.frame_seconds)
-        self.achievements: tuple[str, ...] = ()
+        self._replica, self.playback = Replica(rules.players, self.setup.map), Playback(rules.frame_seconds)
+        self._chunks = KnownChunks(self.setup.map) if self.setup.map else None
+        self._achievements: tuple[str, ...] = ()
         self.frames = self._frames_used = 0
 
     @property
     def player(self) -> RemotePlayer:
         return self.prediction.players[self.frame.followed]
 
-    def take(self, frame: Frame) -> None:
+    def take(self, message: Message) -> None:
+        if isinstance(message, Frame):
+            self._take_frame(message)
+        elif isinstance(message, Achievements):
+            self._achievements = message.names
+        elif self._chunks and isinstance(message, Chunk):
+            self._chunks.add(message)
+        elif self._chunks and isinstance(message, Forget):
+            self._chunks.forget(message)
+        else:
+            raise ProtocolError("Chunks go only with a saved map.")
+
+    def _take_frame(self, frame: Frame) -> None:
         if self._seat not in (NO_SEAT, frame.followed):
             raise ProtocolError(f"A frame for seat {self._seat} follows player {frame.followed}.")
         self.image = self._replica.apply(frame)
@@ -50,8 +65,10 @@ class Copy:
     def catch_up(self) -> None:
         """Once for all the frames that came together."""
         if self._frames_used < self.frames:
+            if self._chunks and (saved := self._chunks.take_map(centre_of(self.frame.body))):
+                self.prediction.batch.use_map(saved)
             self.prediction.correct(self.image, self.frame)
-            self.player.earned, self._frames_used = list(self.achievements), self.frames
+            self.player.earned, self._frames_used = list(self._achievements), self.frames
 
     def view(self) -> tuple[WorldImage, float]:
         """What to draw, and its time in ticks: the newest blocks, the others a little late, and oneself ahead."""
@@ -108,9 +125,7 @@ class Client:
             self._copy = Copy(message, self.seat, self.link.send)
         elif self._copy is None:
             raise ProtocolError("The rules must come first.")
-        elif isinstance(message, Achievements):
-            self._copy.achievements = message.names
-        elif isinstance(message, Frame):
+        else:
             self._copy.take(message)
 
     def advance(self, seconds: float, act: Callable[[], None]) -> None:

@@ -5,10 +5,10 @@ import numpy as np
 from voxelgym.content.names import Block
 from voxelgym.net.messages import EDITS
 from voxelgym.net.wire import ProtocolError
+from voxelgym.saves.maps import Place
 from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.state.world import MAX_EDITS
 
-Place = tuple[int, int]  # of a chunk
 _IS_BLOCK = np.isin(np.arange(256), list(Block))
 
 
@@ -22,7 +22,7 @@ def _lacking(edits: np.ndarray, others: np.ndarray, shift: int) -> np.ndarray:
 
 def _gaps(edits: np.ndarray, centre: Place) -> np.ndarray:
     """In chunks."""
-    x, _, z = key_place(edits >> VALUE_BITS)  # type: ignore[arg-type]
+    x, _, z = key_place(edits >> VALUE_BITS)
     return np.maximum(np.abs((x >> 4) - centre[0]), np.abs((z >> 4) - centre[1]))
 
 

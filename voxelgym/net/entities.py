@@ -55,7 +55,7 @@ class EntityTracker:
         length = np.abs(change[:, _PLACE]).max(1)
         leaps = (replaced & live) | (length > _LONGEST_MOVE)
         (placed,), (moved,) = leaps.nonzero(), (~leaps & (length > 0)).nonzero()
-        (turned,) = change[:, _ANGLES].any(1).nonzero()
+        (turned,) = np.nonzero(change[:, _ANGLES].any(1))
         fields = {
             "destroyed": DESTROYED.of(destroyed),
             "spawned": SPAWNED.of(spawned, new[spawned, _KIND], new[spawned, _SERIAL], ages[spawned]),

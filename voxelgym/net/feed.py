@@ -13,10 +13,11 @@ import numpy as np
 from voxelgym.batch.batch import Batch
 from voxelgym.content.tables import Behaviour
 from voxelgym.film.blending import state_of
+from voxelgym.net.chunks import ChunkTracker
 from voxelgym.net.columns import CONTAINER, ENTITY, MOST_CONTAINERS, PLAYER, PUBLIC_COLUMNS
 from voxelgym.net.edits import EditTracker
 from voxelgym.net.entities import EntityTracker, table_of
-from voxelgym.net.messages import BODY, CHANGES, MOST_ACHIEVEMENTS, Achievements, Frame, Outcome
+from voxelgym.net.messages import BODY, CHANGES, MOST_ACHIEVEMENTS, Achievements, Frame, Outcome, centre_of
 from voxelgym.net.rules import rules_of
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.tasks.setup import Setup, achievements_of
@@ -85,6 +86,7 @@ class Feed:
         self._setup, self._entities, self._edits = setup, EntityTracker(), EditTracker(self._radius)
         self._players = np.zeros((setup.players, PLAYER.width), np.int64)
         self._containers, self._container_count = np.zeros((MOST_CONTAINERS, CONTAINER.width), np.int64), 0
+        self._chunks = ChunkTracker(setup.map, self._radius) if setup.map else None
         self._achievements: tuple[str, ...] = ()
         self._seed, self._tick = 0, 0
 
@@ -98,7 +100,8 @@ class Feed:
         if (achievements := moment.achievements(self.followed)) != self._achievements:
             self._achievements = achievements
             messages.append(Achievements(achievements))
-        return [*messages, self._frame(moment, inputs, requests)]
+        frame = self._frame(moment, inputs, requests)
+        return [*messages, *(self._chunks.messages(centre_of(frame.body)) if self._chunks else ()), frame]
 
     def _frame(self, moment: Moment, inputs: int, requests: int) -> Frame:
         state, followed, body = moment.state, self.followed, moment.body(self.followed)
@@ -106,11 +109,19 @@ class Feed:
         self._seed, self._tick = state.seed, state.tick
         total = 0.0 if moment.returns is None else float(moment.returns[followed])
         return Frame(
-            *(state.seed, state.tick, state.time, moment.outcome, followed, total, inputs, requests, body),
+            state.seed,
+            state.tick,
+            state.time,
+            moment.outcome,
+            followed,
+            total,
+            inputs,
+            requests,
+            body,
             players=self._player_changes(moment),
             containers=self._container_changes(moment) if self._is_seated else CHANGES.empty,
             **self._entities.changes(moment.entities, moment.bodies["age"], followed, afresh),
-            **self._edits.changes(moment.image.edits, (int(body["x"][0] // 16), int(body["z"][0] // 16))),
+            **self._edits.changes(moment.image.edits, centre_of(body)),
         )
 
     def _player_changes(self, moment: Moment) -> np.ndarray:

@@ -11,7 +11,6 @@ from typing import Any
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
-from voxelgym.batch.snapshot import RULES_VERSION
 from voxelgym.net.addresses import TOKEN_VARIABLE, listen, proof_of, spelt
 from voxelgym.net.guest import Guest
 from voxelgym.net.link import CLOSING_SECONDS, GREETING_SECONDS, SETTINGS, Link, hang_up
@@ -26,6 +25,7 @@ from voxelgym.net.messages import (
     Welcome,
 )
 from voxelgym.net.wire import ProtocolError, decode
+from voxelgym.state.world import RULES_VERSION
 
 _MOST_STRANGERS = 32  # connections beyond the guests', which have yet to say hello
 _MESSAGES_A_SECOND, _BYTES_A_SECOND, _BURST_SECONDS = 200, 16_384, 4

@@ -1,6 +1,6 @@
 """One world that keeps to the clock, with people in some seats and a policy in the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -56,6 +56,7 @@ class Match:
         self._observations, self._info = envs.reset(seed=seed)
         self.returns, self.steps, self.episodes = np.zeros(self.batch.players), 0, 1
         self.ended, self.succeeded = False, False
+        self.after_step: Callable[[], None] = lambda: None
 
     def step_with(self, people: Sequence[Person]) -> tuple[Any, ...]:
         """Returns the step's actions, its rewards and its two flags."""
@@ -71,4 +72,5 @@ class Match:
         self.steps, self.episodes = self.steps + (not self.ended), self.episodes + self.ended
         self.ended = bool((terminated | truncated).all())
         self.succeeded = bool(np.any(self._info.get("success", False)))
+        self.after_step()
         return actions, rewards, terminated, truncated

@@ -39,6 +39,8 @@ EDITS = Rows(4096, bits=Number("q", 0, 2**63 - 1))  # as in sim/world/edits.py
 RECIPES = Rows(
     ITEM_IDS, item=_ITEM, count=Number("B", 0, 64), table=_FLAG, ids=(_ITEM, 6), needs=(Number("B", 0, 64), 3)
 )
+_CHUNK = Number("i", -BORDER // 16, BORDER // 16)
+PLACES = Rows(1024, x=_CHUNK, z=_CHUNK)
 BODY = Rows(  # the fields of an Entity that its next move depends on, unrounded
     1,
     1,
@@ -52,6 +54,11 @@ BODY = Rows(  # the fields of an Entity that its next move depends on, unrounded
     pitch=Number("d", -90, 90),
     jump_timer=Number("B", 0, JUMP_INTERVAL),
 )
+
+
+def centre_of(body: np.ndarray) -> tuple[int, int]:
+    """The chunk that a BODY is in."""
+    return int(body["x"][0] // 16), int(body["z"][0] // 16)
 
 
 class Outcome(IntEnum):
@@ -130,6 +137,8 @@ class Rules(Message, kind=17):
     task: Annotated[str, Text(60)]
     players: Annotated[int, Number("B", 1, MAX_PLAYERS)]
     terrain: Annotated[int, Number("B", 0, len(Terrain) - 1)]
+    has_map: Annotated[int, _FLAG]
+    map_seed: Annotated[int, Number("Q")]  # of the land beyond its chunks
     ticks_per_step: Annotated[int, Number("B", 1, CHECK_TICKS)]
     frame_seconds: Annotated[float, Number("d", 0.001, 100)]
     least_gravity: Annotated[float, Number("d", 0.1, 4)]
@@ -172,7 +181,21 @@ class Frame(Message, kind=19):
     unedited: Annotated[np.ndarray, EDITS]
 
 
+@dataclass
+class Chunk(Message, kind=20):
+    """Of a saved map."""
+
+    x: Annotated[int, _CHUNK]
+    z: Annotated[int, _CHUNK]
+    packed: Annotated[bytes, Blob(1 << 17)]  # zlib, of the ids and then the data values, each by y, z and x
+
+
+@dataclass
+class Forget(Message, kind=21):
+    places: Annotated[np.ndarray, PLACES]  # of chunks
+
+
 Request = Move | Craft | Write
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
-FROM_SERVER = Rules, Achievements, Frame
+FROM_SERVER = Rules, Achievements, Frame, Chunk, Forget

@@ -7,18 +7,22 @@ from voxelgym.net.columns import CONTAINER, MOST_CONTAINERS, PLAYER, check_stack
 from voxelgym.net.edits import merged
 from voxelgym.net.entities import KnownEntities
 from voxelgym.net.messages import BODY, Frame
+from voxelgym.saves.maps import SavedMap
 from voxelgym.sim.chance import set_seed
+from voxelgym.state.map import Map
 from voxelgym.state.world import World
 
 _MOST_TICKS = 1 << 20  # between frames, as far as ages go
 
 
 class Replica:
-    def __init__(self, players: int) -> None:
+    def __init__(self, players: int, saved: SavedMap | None) -> None:
+        self._map = saved.header() if saved else Map()  # the land's keys come from its seed
         self._entities, self._world = KnownEntities(players), World()
         self._player_table = np.zeros((players, PLAYER.width), np.int64)
         self._container_table = np.zeros((MOST_CONTAINERS, CONTAINER.width), np.int64)
         self._players, self._containers, self._edits = self._packed_players(), b"", b""
+        self._world.map = self._map
         set_seed(self._world, 0)
 
     def apply(self, frame: Frame) -> WorldImage:

@@ -10,6 +10,7 @@ from voxelgym.content.packing import content
 from voxelgym.content.tables import Content, Ingredient, Recipe
 from voxelgym.net.messages import RECIPES, Rules
 from voxelgym.net.wire import ProtocolError
+from voxelgym.saves.maps import SavedMap
 from voxelgym.state.stage import Span
 from voxelgym.state.task import Dial, Task, Terrain
 from voxelgym.tasks.files.checks import fill
@@ -34,7 +35,9 @@ def rules_of(setup: Setup, frame_seconds: float, counts_returns: bool) -> Rules:
     return Rules(
         short_name(setup.file.id),
         setup.players,
-        Terrain[options.terrain.upper()],
+        Terrain[setup.terrain.upper()],
+        setup.map is not None,
+        setup.map.seed if setup.map else 0,
         options.ticks_per_step,
         frame_seconds,
         task.dials[Dial.GRAVITY].least,
@@ -58,7 +61,9 @@ def _content_with(recipes: np.ndarray) -> Content:
 
 
 def setup_from(rules: Rules) -> Setup:
-    options = {"terrain": Terrain(rules.terrain).name, "num_agents": rules.players, "fov": rules.fov}
+    name = Terrain(rules.terrain).name
+    terrain = SavedMap(name, rules.map_seed, {}) if rules.has_map else name
+    options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov}
     setup = make_setup("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
     task = Task.from_buffer_copy(setup.file.task)
     task.dials[Dial.GRAVITY] = Span(rules.least_gravity, rules.most_gravity)

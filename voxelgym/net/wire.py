@@ -3,7 +3,6 @@
 A message is the protocol's version (u8), the number of its kind (u8), then its fields in order, little-endian.
 """
 
-import functools
 import inspect
 import struct
 from collections.abc import Sequence
@@ -136,18 +135,15 @@ class Message:
     """The base of dataclasses whose fields are each `Annotated` with a Codec."""
 
     KIND: ClassVar[int]
+    CODECS: ClassVar[dict[str, Codec]]
 
     def __init_subclass__(cls, kind: int) -> None:
         cls.KIND = kind
-
-
-@functools.cache
-def _codecs(kind: type) -> dict[str, Codec]:
-    return {name: annotation.__metadata__[0] for name, annotation in inspect.get_annotations(kind).items()}
+        cls.CODECS = {name: annotation.__metadata__[0] for name, annotation in inspect.get_annotations(cls).items()}
 
 
 def encode(message: Message) -> bytes:
-    fields = (codec.write(getattr(message, name)) for name, codec in _codecs(message.__class__).items())
+    fields = (codec.write(getattr(message, name)) for name, codec in message.CODECS.items())
     return bytes((VERSION, message.KIND)) + b"".join(fields)
 
 
@@ -162,7 +158,7 @@ def decode(data: bytes | str, kinds: Sequence[type[Message]]) -> Message:
     if (kind := next((kind for kind in kinds if kind.KIND == data[1]), None)) is None:
         raise ProtocolError(f"A message of kind {data[1]} has no place here.")
     cursor, values = Cursor(data[2:]), []
-    for name, codec in _codecs(kind).items():
+    for name, codec in kind.CODECS.items():
         try:
             values.append(codec.read(cursor))
         except ProtocolError as error:

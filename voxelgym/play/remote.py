@@ -56,7 +56,7 @@ class RemoteSession:
             else Onlooker(copy, viewer, overlays, self._client.follow)
         )
         seat.camera = self.seats[0].camera if self.seats else seat.camera
-        self.copy, self.seats[:] = copy, [seat]
+        self.copy, self._viewer, self.seats[:] = copy, viewer, [seat]
 
     @property
     def notice(self) -> str:
@@ -86,6 +86,7 @@ class RemoteSession:
 
     def draw(self) -> np.ndarray:
         copy = self.copy
+        self._viewer.use_map(copy.prediction.batch.setup.map)
         sheet = Sheet(self.seats[0].draw(*copy.view(), copy.frame.total, self._seconds))
         if not self.steers:
             words = f"Watching {copy.rules.task}, seat {copy.frame.followed}"

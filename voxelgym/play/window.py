@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -61,11 +60,10 @@ class Window:
         pygame.event.set_grab(holds_mouse)  # with the pointer hidden too, the mouse moves without end
         self._devices.let_go()
 
-    def run(self, after_frame: Callable[[], None] = lambda: None) -> None:
+    def run(self) -> None:
         with stop_requests() as stops:
             while self.is_open and not stops:
                 self.frame()
-                after_frame()
 
     def frame(self) -> None:
         for event in pygame.event.get():
