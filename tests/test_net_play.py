@@ -9,6 +9,7 @@ from test_play import click, tap
 from voxelgym import Block
 from voxelgym.api.policies import load_policy
 from voxelgym.film.viewer import Viewer
+from voxelgym.net.columns import ENTITY
 from voxelgym.net.messages import NO_SEAT, Craft, Input, Move, Write
 from voxelgym.play.screens import RESULT
 
@@ -217,3 +218,21 @@ def test_a_saved_map_comes_as_chunks_and_looks_as_on_the_server(tmp_path, reques
         table.world.players[0].pos = x + 300.5, 101, z + 0.5
         table.beat(2)
         assert len(batch.setup.map.places) == 1 and world.get_data(x + 300, 100, z) == 2
+
+
+def test_riding_dying_and_respawning():
+    with Table(respawn=True, **FLAT) as table:
+        table.world.fill((-9, 63, 1), (9, 63, 40), "water")
+        session, player = table.join(delay=2), table.world.players[0]
+        seat, boat = session.seats[0], table.world.spawn("boat", (0.5, 64, 2))
+        seat.look(0, 40)
+        tap(seat, "use")
+        seat.press("forward")
+        table.beat(40)
+        rider, vehicle = np.frombuffer(session.copy.view()[0].entities, ENTITY.dtype)
+        assert player.vehicle == boat and boat.pos[2] > 4 and rider["z"] == pytest.approx(vehicle["z"], abs=1 / 32)
+        player.health = 0
+        table.beat(5)
+        assert seat.player.health == 0 and session.draw().any()
+        table.beat(40)
+        assert seat.player.health == 20 and seat.player.pos == player.pos and seat.player.yaw == player.yaw

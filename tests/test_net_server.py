@@ -208,6 +208,7 @@ def test_play_resumes_and_saves_a_world(tmp_path, monkeypatch):
     def build(window):
         window.session.seats[0].world.set_block(3, 64, 3, "log")
         window.session.step()
+        wait_for(lambda: time.sleep(0.01) or (tmp_path / "home").exists(), 60)
         assert Scene(terrain=tmp_path / "home").world.get_block(3, 64, 3)
         window.session.seats[0].player.give("diamond")
         raise KeyboardInterrupt

@@ -3,14 +3,17 @@
 import argparse
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from voxelgym.backends.cpu import CpuBackend
+from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.world_view import WorldView
 from voxelgym.net.match import Match
 from voxelgym.saves.folders import check_target, is_world
+from voxelgym.saves.writing import save_world
+from voxelgym.state.world import World
 
 SAVE_SECONDS = 300.0
 
@@ -29,28 +32,31 @@ def world_options(args: argparse.Namespace, options: dict[str, Any]) -> dict[str
     return {"respawn": True} | options | ({"terrain": Path(args.world)} if is_world(args.world) else {})
 
 
-@contextmanager
-def saving(folder: str | None, match: Match) -> Iterator[None]:
-    """Saves every few minutes and on the way out, but only the first episode: the next would wipe out its work."""
-    if folder is None:
-        yield
-        return
-    world, due = WorldView(match.batch, 0), time.monotonic() + SAVE_SECONDS
+class Keeper:
+    """Saves every few minutes and when closed, but only the first episode: the next would wipe out its work."""
 
-    def save_if_due() -> None:
-        nonlocal due
-        if match.episodes == 1 and (match.ended or time.monotonic() >= due):
-            try:
-                world.save(folder)
-            except (OSError, ValueError) as error:  # the game goes on, and the next save may succeed
-                warnings.warn(f"The world was not saved. {error}", stacklevel=1)
+    def __init__(self, folder: str, match: Match) -> None:
+        self._folder, self._match, self._due = folder, match, time.monotonic() + SAVE_SECONDS
+        self._writer = ThreadPoolExecutor(1)  # a save takes seconds, which the game cannot wait
+        match.after_step = self._save_if_due
+
+    def _save_if_due(self) -> None:
+        match, batch = self._match, self._match.batch
+        if match.episodes == 1 and (match.ended or time.monotonic() >= self._due):
+            self._due = time.monotonic() + SAVE_SECONDS
+            copy = WorldMemory(CpuBackend(1), batch.setups, 1, batch.players, 0, 0)
+            copy.load(0, batch.images([0])[0])
+            self._writer.submit(self._save_copy, copy)
             if match.ended:
-                warnings.warn(f"The episode is over. Those that follow are not saved in {folder}.", stacklevel=1)
-            due = time.monotonic() + SAVE_SECONDS
+                warnings.warn(f"The episode is over. Those that follow are not saved in {self._folder}.", stacklevel=1)
 
-    match.after_step = save_if_due
-    try:
-        yield
-    finally:
-        if match.episodes == 1:
-            world.save(folder)
+    def _save_copy(self, copy: WorldMemory) -> None:
+        try:
+            save_world(self._folder, World.from_address(copy.address_of(0)), self._match.batch.setup.map)
+        except Exception as error:  # the game goes on, and the next save may succeed
+            warnings.warn(f"The world was not saved. {error}", stacklevel=1)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        if self._match.episodes == 1:
+            WorldView(self._match.batch, 0).save(self._folder)

@@ -129,8 +129,9 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
         viewers = [Viewer(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
         recorder = stack.enter_context(closing(Collector(writer))).add if writer else None
         session = Session(envs, make_policy(envs, args.seed), viewers, args.seed, recorder)
-        with keeping.saving(args.world, session):
-            Window(surface, session).run()
+        if args.world:
+            stack.callback(keeping.Keeper(args.world, session).close)
+        Window(surface, session).run()
         result = {"task": task, "steps": session.steps, "returns": session.returns[: args.people].tolist()}
     return result | {"dataset": writer and writer.summary()}
 

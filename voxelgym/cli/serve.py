@@ -59,7 +59,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             raise ValueError("With no seat for a person, the world would wait for ever: add --no-wait.")
         server = Server(match, listener, waits, _tell)
         stops = stack.enter_context(stop_requests())
-        stack.enter_context(keeping.saving(args.world, match))
+        if args.world:
+            stack.callback(keeping.Keeper(args.world, match).close)
         stack.callback(listener.close)  # before the save, which takes a while
         listener.open(seats)
         _tell(f"Serving {task}. To join: voxelgym play --connect {listener.address}")

@@ -1,1 +1,1 @@
-"""The game in a window, for one or two people. Only `devices` and `window` import pygame."""
+"""The game in a window, here or on a server. Only `devices` and `window` import pygame."""
