@@ -1,0 +1,62 @@
+"""What --world does for `play` and `serve`: it resumes a world from a folder, and saves it there."""
+
+import argparse
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from voxelgym.backends.cpu import CpuBackend
+from voxelgym.batch.memory import WorldMemory
+from voxelgym.batch.world_view import WorldView
+from voxelgym.net.match import Match
+from voxelgym.saves.folders import check_target, is_world
+from voxelgym.saves.writing import save_world
+from voxelgym.state.world import World
+
+SAVE_SECONDS = 300.0
+
+
+def add_flag(group: Any) -> None:
+    group.add_argument(
+        "--world", metavar="DIR", help="resume the world in this folder, or start one, and save it there"
+    )
+
+
+def world_options(args: argparse.Namespace, options: dict[str, Any]) -> dict[str, Any]:
+    """The env's options. Players respawn unless told not to, since a new episode would be another world."""
+    if args.world is None:
+        return options
+    check_target(args.world)
+    return {"respawn": True} | options | ({"terrain": Path(args.world)} if is_world(args.world) else {})
+
+
+class Keeper:
+    """Saves every few minutes and when closed, but only the first episode: the next would wipe out its work."""
+
+    def __init__(self, folder: str, match: Match) -> None:
+        self._folder, self._match, self._due = folder, match, time.monotonic() + SAVE_SECONDS
+        self._writer = ThreadPoolExecutor(1)  # a save takes seconds, which the game cannot wait
+        match.after_step = self._save_if_due
+
+    def _save_if_due(self) -> None:
+        match, batch = self._match, self._match.batch
+        if match.episodes == 1 and (match.ended or time.monotonic() >= self._due):
+            self._due = time.monotonic() + SAVE_SECONDS
+            copy = WorldMemory(CpuBackend(1), batch.setups, 1, batch.players, 0, 0)
+            copy.load(0, batch.images([0])[0])
+            self._writer.submit(self._save_copy, copy)
+            if match.ended:
+                warnings.warn(f"The episode is over. Those that follow are not saved in {self._folder}.", stacklevel=1)
+
+    def _save_copy(self, copy: WorldMemory) -> None:
+        try:
+            save_world(self._folder, World.from_address(copy.address_of(0)), self._match.batch.setup.map)
+        except Exception as error:  # the game goes on, and the next save may succeed
+            warnings.warn(f"The world was not saved. {error}", stacklevel=1)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        if self._match.episodes == 1:
+            WorldView(self._match.batch, 0).save(self._folder)
