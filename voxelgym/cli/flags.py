@@ -46,7 +46,7 @@ def _obs(text: str) -> str | list[str]:
 _OPTIONS: dict[str, dict[str, Any]] = {
     "obs": {"type": _obs, "help": f"{', '.join(PRESETS)}, or sensors joined by commas"},
     "actions": {"help": "discrete or multi"},
-    "terrain": {"help": "natural, flat or classic"},
+    "terrain": {"help": "natural, flat, classic or the folder of a saved world"},
     "start": {"help": "the kind of place where an episode starts, such as forest or cave"},
     "mobs": {"action": argparse.BooleanOptionalAction, "help": "natural spawns"},
     "xray": {"action": argparse.BooleanOptionalAction, "help": "whether voxels and entities see through rock"},

@@ -4,11 +4,9 @@ import zlib
 
 import numpy as np
 
-from voxelgym.jit.structs import dtype_of
 from voxelgym.net.messages import PLACES, Chunk, Forget
 from voxelgym.net.wire import Message, ProtocolError
-from voxelgym.saves.maps import BLOCK_POOLS, CHUNK_SHAPE, Place, SavedMap
-from voxelgym.state.map import MapChunk
+from voxelgym.saves.maps import CHUNK_SHAPE, Place, SavedMap
 
 _A_FRAME = 9  # so that the first brings all that a player can touch
 _SLACK = 2  # chunks beyond the radius before one is dropped
@@ -81,14 +79,4 @@ class KnownChunks:
         if not self._waiting or (was_streaming and len(self._waiting) < _MOST_WAITING and not is_urgent):
             return None
         self._waiting = []
-        return self._joined([self._bare, *(self._parts[place] for place in sorted(self._parts))])
-
-    def _joined(self, parts: list[SavedMap]) -> SavedMap:
-        """Of maps in the order of their keys. Packing every chunk again would hold up a frame."""
-        whole = SavedMap(self._bare.terrain, self._bare.seed, {})
-        for name in BLOCK_POOLS:
-            whole.pools[name] = np.concatenate([part.pools[name] for part in parts])
-        starts = np.cumsum([len(part.pools["cells"]) for part in parts[:-1]], dtype=np.int32)
-        sections = whole.pools["chunks"].view(dtype_of(MapChunk))["sections"]
-        sections += starts[:, None].astype(sections.dtype)
-        return whole
+        return self._bare.joined([self._parts[place] for place in sorted(self._parts)])

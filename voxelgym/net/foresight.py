@@ -1,8 +1,7 @@
 """The kernel that takes one player through a step on a client: the phases of sim/tick.py that move its body."""
 
-from voxelgym.content.tables import Behaviour
 from voxelgym.jit import Ref, Struct, i64, rule, struct
-from voxelgym.sim.classic import walk_classic
+from voxelgym.sim.classic import walk_classic, walks_classic
 from voxelgym.sim.controls import steer
 from voxelgym.sim.entities.crowding import crowd
 from voxelgym.sim.entities.hazards import endure
@@ -30,7 +29,7 @@ def foresee_step(job: Foresight) -> None:
         endure(w, body)
         if not classic:
             crowd(w, job.player)
-        if classic and not body.flying and body.fluid == Behaviour.NONE:
+        if walks_classic(w, body):
             walk_classic(w, body)
         else:
             walk(w, body)

@@ -172,6 +172,15 @@ class SavedMap:
         data.flat[cells] = values
         return sections.reshape(CHUNK_SHAPE), data
 
+    def joined(self, parts: Sequence["SavedMap"]) -> "SavedMap":
+        """The same land with the chunks of these maps, which have one each and are in order. It packs none again."""
+        whole = SavedMap(self.terrain, self.seed, {})
+        for name in BLOCK_POOLS:
+            whole.pools[name] = np.concatenate([part.pools[name] for part in (whole, *parts)])
+        sizes = np.array([len(part.pools["cells"]) for part in parts], np.int32)
+        whole.pools["chunks"].view(dtype_of(MapChunk))["sections"] += (sizes.cumsum(dtype=np.int32) - sizes)[:, None]
+        return whole
+
     def header(self) -> Map:
         """With its pools still to be pointed at their arrays."""
         spawn = self.contents.spawn

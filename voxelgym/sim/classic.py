@@ -3,6 +3,7 @@
 import math
 
 from voxelgym.content.names import Kind
+from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.ai.wandering import drift
 from voxelgym.sim.angles import RADIAN, sine_cosine, wrap
@@ -12,7 +13,7 @@ from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.world.relief import CLASSIC_GROUND
 from voxelgym.state.entity import Entity
-from voxelgym.state.task import Dial
+from voxelgym.state.task import Dial, Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, World
 
 CROWD = 100
@@ -45,6 +46,11 @@ def _put_back(w: World, e: Entity) -> None:
     e.x = CLASSIC_SIDE * fraction(tick_bits(w, Purpose.START, e.serial, 0))
     e.z = CLASSIC_SIDE * fraction(tick_bits(w, Purpose.START, e.serial, 1))
     e.y, e.vx, e.vy, e.vz = CLASSIC_HEIGHT + 10.0, 0.0, 0.0, 0.0
+
+
+@rule
+def walks_classic(w: World, e: Entity) -> bool:
+    return w.task.terrain == Terrain.CLASSIC and not e.flying and e.fluid == Behaviour.NONE
 
 
 @rare_rule

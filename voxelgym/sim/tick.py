@@ -14,7 +14,7 @@ from voxelgym.sim.blocks.updates import update_blocks
 from voxelgym.sim.body.metabolism import metabolise
 from voxelgym.sim.body.respawning import leave_belongings, respawn
 from voxelgym.sim.body.sleep import pass_the_night
-from voxelgym.sim.classic import roam, walk_classic
+from voxelgym.sim.classic import roam, walk_classic, walks_classic
 from voxelgym.sim.entities.crowding import crowd
 from voxelgym.sim.entities.damage import land, lie_dying
 from voxelgym.sim.entities.drops import attract, merge, offer, tumble
@@ -117,7 +117,7 @@ def _move(w: World, e: Entity) -> None:
 @rule
 def _move_creature(w: World, e: Entity) -> None:
     x, y, z = e.x, e.y, e.z
-    if e.vehicle == 0 and w.task.terrain == Terrain.CLASSIC and not e.flying and e.fluid == Behaviour.NONE:
+    if e.vehicle == 0 and walks_classic(w, e):
         walk_classic(w, e)
         return
     if e.vehicle == 0:
