@@ -234,8 +234,11 @@ def spectator(wrapper, step):
     return client
 
 
-def test_a_broadcast_copies_a_world_only_for_a_spectator_and_changes_nothing(monkeypatch):
-    plain, inner = make_vec("Gather", 3), make_vec("Gather", 3)
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_broadcast_copies_a_world_only_for_a_spectator_and_changes_nothing(monkeypatch, device):
+    if device == "cuda" and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is no GPU")
+    plain, inner = make_vec("Gather", 3), make_vec("Gather", 3, device=device)
     copies, images = [], inner._batch.images
     monkeypatch.setattr(inner._batch, "images", lambda indices: (copies.append(indices), images(indices))[1])
     with closing(voxelgym.BroadcastWorld(inner, 2, port=0)) as envs:
