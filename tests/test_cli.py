@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -90,7 +91,7 @@ def test_each_command_has_help_and_documented_flags(command, name):
     status, out, _ = command(name, "--help")
     assert status == 0 and name in command()[1]
     page = (Path(__file__).parents[1] / "docs/commands.md").read_text()
-    named = {word.rstrip(",]") for word in out.split() if word.startswith("--")}
+    named = set(re.findall(r"--[a-z][a-z-]*[a-z]\b(?!-)", out))
     assert not [flag for flag in named if f"`{flag}" not in page]
 
 

@@ -164,3 +164,18 @@ def test_a_save_that_is_killed_leaves_the_old_world_or_the_new(world, scene, exc
         found = Scene(terrain=world).world
         seen.append((found.get_block(-42, 64, -26), found.get_block(40, 64, 40), len(found.entities()), found.time))
     assert set(seen) == {(Block.CHEST, Block.AIR, 19, 9876), (Block.AIR, Block.GOLD_BLOCK, 0, 0)}
+
+
+def test_a_save_that_cannot_be_swapped_in_is_kept(world, scene, monkeypatch):
+    def busy(*_):
+        raise OSError(16, "Device or resource busy")
+
+    world.chmod(0o700)
+    monkeypatch.setattr(folders, "_swap", busy)
+    with pytest.raises(OSError, match=r"busy\. The world is saved as .*world\.new"):
+        scene.world.save(world)
+    assert Scene(terrain=world.with_suffix(".new")).world.time == 0 and Scene(terrain=world).world.time == 9876
+    assert world.with_suffix(".new").stat().st_mode == world.stat().st_mode
+    monkeypatch.setattr(os.path, "ismount", lambda path: True)
+    with pytest.raises(ValueError, match="mount point"):
+        scene.world.save(world)

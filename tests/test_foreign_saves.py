@@ -10,7 +10,7 @@ from scenes import Scene
 from voxelgym import Block
 from voxelgym.saves import nbt
 from voxelgym.saves.chunks import chunk_path, read_cells
-from voxelgym.saves.light import light_of
+from voxelgym.saves.light import Lighting
 
 pytestmark = pytest.mark.filterwarnings("error")
 REAL_CHUNKS = [(0, 0), (-11, -2), (-7, 0), (-7, 1)]
@@ -51,7 +51,7 @@ def test_our_light_is_minecrafts_where_the_neighbours_are_known():
         at: nbt.loads((real_files()[0] / "alpha_world" / chunk_path(at)).read_bytes())[1]["Level"] for at in REAL_CHUNKS
     }
     for place, level in levels.items():
-        sky, glow, heights = light_of(place, lambda at: read_cells(levels[at])[0] if at in levels else None)
+        sky, glow, heights = Lighting(lambda at: read_cells(levels[at])[0] if at in levels else None).of(place)
         assert heights.tobytes() == level["HeightMap"]
         for ours, name in ((sky, "SkyLight"), (glow, "BlockLight")):
             theirs = read_cells(level | {"Data": level[name]})[1]

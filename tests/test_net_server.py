@@ -1,6 +1,7 @@
 """The door of a server, bad clients, the commands, and BroadcastWorld. Every port is one that the test opened."""
 
 import json
+import shutil
 import signal
 import socket
 import subprocess
@@ -12,7 +13,9 @@ from contextlib import closing, suppress
 import gymnasium as gym
 import numpy as np
 import pytest
+from filelock import FileLock
 from net_scenes import FLAT, Table, tiny_viewer, wait_for
+from save_scenes import FIXTURE
 from scenes import Scene, make, make_vec, run_python
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
@@ -163,6 +166,10 @@ def test_what_cannot_be_served_or_joined_is_refused_in_a_line(table, capsys, mon
     (tmp_path / "notes.txt").touch()
     for command in (["play"], ["serve", "Sandbox", "--port", "0"]):
         assert "not a world" in refusal(capsys, *command, "--world", str(tmp_path))
+        with FileLock(tmp_path / ".held.lock"):
+            assert "Another game has" in refusal(capsys, *command, "--world", str(tmp_path / "held"))
+        home = shutil.copytree(FIXTURE, tmp_path / command[0])
+        assert "adds structures" in refusal(capsys, command[0], "Combat", "--world", str(home))
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         assert "refused" in refusal(capsys, "play", *SMALL, "--connect", str(deaf.getsockname()[1]))

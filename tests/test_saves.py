@@ -74,10 +74,11 @@ def test_nbtlib_reads_the_layout_of_alpha(tmp_path):
 def test_what_another_program_changes_wins_over_our_own_tags(tmp_path):
     homestead().world.save(tmp_path)
     with nbtlib.load(tmp_path / "level.dat") as file:
+        file["Data"]["SpawnX"] = nbtlib.Int(100)
         file["Data"]["Player"]["Health"] = nbtlib.Short(4)
         file["Data"]["Player"]["Pos"][1] = nbtlib.Double(101.62)
     player = Scene(terrain=tmp_path).player
-    assert (player.health, player.pos[1]) == (4, 100)
+    assert (player.health, player.pos[1], player.respawn_point) == (4, 100, (100, 64, 0))
 
 
 def test_beyond_the_chunks_the_same_land_goes_on_whatever_the_seed(tmp_path):
@@ -239,3 +240,29 @@ def test_classic_terrain_keeps_its_crowd_and_its_clock(tmp_path):
 def test_a_score_names_the_map_that_it_was_on(capsys):
     assert main(["eval", "Gather", "--terrain", str(FIXTURE), "--episodes", "2", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["options"] == {"terrain": str(FIXTURE)}
+
+
+def test_a_player_in_a_closed_door_stays_underground(tmp_path):
+    scene = Scene()
+    scene.world.fill((0, 20, 0), (0, 21, 0), "wooden_door")
+    scene.player.pos = 0.3, 20, 0.6
+    assert reopened(scene, tmp_path).player.pos == (0.3, 20, 0.6)
+    scene.world.fill((0, 20, 0), (0, 21, 0), "stone")
+    assert reopened(scene, tmp_path).player.pos == (0.3, 64, 0.6)
+
+
+def test_monsters_just_beyond_the_simulated_radius_wait(tmp_path):
+    scene = Scene()
+    for angle in np.linspace(0, 6, 40):
+        scene.world.spawn("zombie", (0.5 + 32.15 * np.sin(angle), 64, 0.5 + 32.15 * np.cos(angle)))
+    second = reopened(scene, tmp_path)
+    second.step(5)
+    assert len(second.of_kind("zombie")) == 40
+
+
+def test_a_skeletons_arrow_is_still_not_to_be_picked_up(tmp_path):
+    scene = Scene(start_time=18_000)
+    scene.world.spawn("skeleton", (0.5, 64, 9))
+    scene.until(lambda: scene.of_kind("arrow"))
+    scene.world.spawn("arrow", (9, 70, 9))
+    assert [arrow.item for arrow in reopened(scene, tmp_path).of_kind("arrow")] == [None, "arrow"]

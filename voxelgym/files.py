@@ -42,15 +42,21 @@ def uninterrupted() -> Iterator[None]:
 
 @contextmanager
 def stop_requests() -> Iterator[list[int]]:
-    """Collects Ctrl-C and SIGTERM, so that a loop can stop where its files are whole. A second interrupts."""
+    """Collects Ctrl-C, SIGTERM and SIGHUP, so that a loop can stop where its files are whole.
+
+    A second interrupts, unless it is SIGHUP, which a terminal may send twice as it closes.
+    """
     requests: list[int] = []
 
     def note(number: int, _: object) -> None:
         requests.append(number)
-        if len(requests) > 1:
+        if len(requests) > 1 and number in (signal.SIGINT, signal.SIGTERM):
             raise KeyboardInterrupt
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        numbers.append(signal.SIGHUP)
+    numbers *= threading.current_thread() is threading.main_thread()
     handlers = {number: signal.signal(number, note) for number in numbers}
     try:
         yield requests

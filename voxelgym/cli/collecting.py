@@ -1,6 +1,7 @@
 """Gathers the episodes of a batch that resets on the next step, for a dataset."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -11,6 +12,7 @@ from voxelgym.api.outcomes import on_host
 from voxelgym.cli import flags
 from voxelgym.media.datasets import DatasetWriter, Episode
 from voxelgym.state.world import RULES_VERSION
+from voxelgym.tasks.options import TERRAINS
 
 _KEPT_INFO = ("success", "achievements")
 
@@ -20,6 +22,8 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
     if make_setup(task, {}).options.num_agents or args.num_agents:
         cause = "leave out --num-agents" if args.num_agents else f"{task} has several"
         raise ValueError(f"A Minari dataset is of one agent: {cause}.")
+    if "terrain" in options and options["terrain"].lower() not in TERRAINS:
+        options["terrain"] = str(Path(options["terrain"]).expanduser().absolute())
     return DatasetWriter(
         args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, {"rules_version": RULES_VERSION}
     )

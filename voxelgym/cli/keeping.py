@@ -1,15 +1,22 @@
 """What --world does for `play` and `serve`: it resumes a world from a folder, and saves it there."""
 
 import argparse
+import sys
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from voxelgym.api.registry import load_task
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.world_view import WorldView
+from voxelgym.cli import flags
+from voxelgym.files import stop_requests
 from voxelgym.net.match import Match
 from voxelgym.saves.folders import check_target, is_world
 from voxelgym.saves.writing import save_world
@@ -24,12 +31,26 @@ def add_flag(group: Any) -> None:
     )
 
 
-def world_options(args: argparse.Namespace, options: dict[str, Any]) -> dict[str, Any]:
-    """The env's options. Players respawn unless told not to, since a new episode would be another world."""
+def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[str, Any]:
+    """Holds the folder against other games until the stack closes, and returns the env's options.
+
+    Players respawn unless told not to, since a new episode would be another world.
+    """
     if args.world is None:
-        return options
+        return flags.env_options(args)
     check_target(args.world)
-    return {"respawn": True} | options | ({"terrain": Path(args.world)} if is_world(args.world) else {})
+    folder = Path(args.world).expanduser().resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        stack.enter_context(FileLock(folder.with_name(f".{folder.name}.lock"), timeout=0))
+    except Timeout:
+        raise ValueError(f"Another game has {args.world} open, and would save over this one.") from None
+    if is_world(args.world) and any(load_task(task).reserve):
+        raise ValueError(
+            f"{task} adds structures or mobs at each start, which would be saved into {args.world}. "
+            "Resume it with Sandbox, or give it as --terrain, which saves nothing."
+        )
+    return {"respawn": True} | flags.env_options(args) | ({"terrain": Path(args.world)} if is_world(args.world) else {})
 
 
 class Keeper:
@@ -57,6 +78,12 @@ class Keeper:
             warnings.warn(f"The world was not saved. {error}", stacklevel=1)
 
     def close(self) -> None:
-        self._writer.shutdown()
-        if self._match.episodes == 1:
-            WorldView(self._match.batch, 0).save(self._folder)
+        with suppress(OSError):  # the terminal may be what has gone
+            print(f"Saving {self._folder} ...", file=sys.stderr, flush=True)
+        try:
+            with stop_requests():  # one Ctrl-C is let pass, and a second gives up
+                self._writer.shutdown()
+                if self._match.episodes == 1:
+                    WorldView(self._match.batch, 0).save(self._folder)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(f"{self._folder} is as it was last saved.") from None

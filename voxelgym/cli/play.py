@@ -53,10 +53,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     place.add_argument("--spectate", action="store_true", help="watch, though a seat may be free")
 
 
-def _env_options(args: argparse.Namespace, task: str) -> dict[str, Any]:
+def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[str, Any]:
     if args.world and args.dataset:
         raise ValueError("A dataset could not be replayed on a world that is saved over: use --terrain, not --world.")
-    options = keeping.world_options(args, flags.env_options(args))
+    options = keeping.claim_world(args, task, stack)
     if args.people > 1 and args.dataset:
         raise ValueError("A Minari dataset is of one agent: leave out --people.")
     if args.people > (args.num_agents or make_setup(task, {}).players):
@@ -120,9 +120,9 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
     if args.token or args.spectate or args.seat is not None:
         raise ValueError("--token, --seat and --spectate go with --connect.")
     task, make_policy = resolve_id(args.task), load_policy(args.policy)
-    options, (renderer, size, distance) = _env_options(args, task), _view(args)
-    writer = open_dataset(args, task, "voxelgym play") if args.dataset else None
     with ExitStack() as stack:
+        options, (renderer, size, distance) = _env_options(args, task, stack), _view(args)
+        writer = open_dataset(args, task, "voxelgym play") if args.dataset else None
         surface = open_display(task, (size[0], size[1] * args.people))
         envs: Any = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         setup: Setup = envs.unwrapped._batch.setup

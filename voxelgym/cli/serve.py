@@ -47,9 +47,9 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     from voxelgym.net.server import Server
 
     task, make_policy = resolve_id(args.task), load_policy(args.policy)
-    options = keeping.world_options(args, flags.env_options(args))
     waits = args.world is not None if args.wait is None else args.wait  # or the policy would play the absent owner
     with ExitStack() as stack:
+        options = keeping.claim_world(args, task, stack)
         listener = stack.enter_context(closing(Listener(args.host, args.port, args.token, args.max_clients)))
         envs = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         match = Match(envs, make_policy(envs, args.seed), args.seed)

@@ -63,7 +63,8 @@ def _own_tags(e: Entity) -> Compound:
     if e.kind == Kind.ITEM:
         return {"Item": stack_tags(e.stack), "Health": short(e.health), "Age": short(e.age)}
     if content().kinds[e.kind].group == Group.PROJECTILE:
-        cell = {f"{axis}Tile": np.int16(-1) for axis in "xyz"}
+        cell: Compound = {f"{axis}Tile": np.int16(-1) for axis in "xyz"}
+        cell |= {"player": np.int8(e.stack.count)} if e.kind == Kind.ARROW else {}  # whether it can be picked up
         return cell | {"inTile": np.int8(0), "shake": np.int8(0), "inGround": np.int8(e.on_ground)}
     if e.kind == Kind.PAINTING:
         return _painting_tags(e)
@@ -123,7 +124,7 @@ def _load_of(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
     if kind == Kind.FALLING_BLOCK:
         item = substitutes.item(tag(tags, "Tile", int, int(Block.SAND)) & 255, 0)
         return Stack(item if item and content().items[item].block == item else Block.SAND, 1)
-    return Stack(lottery.tickets[0], 1) if lottery.count else Stack()
+    return Stack(lottery.tickets[0], 1) if lottery.count and clamped(tags, "player", 0, 1, 1) else Stack()
 
 
 def read_entity(tags: Compound, substitutes: Substitutes) -> tuple[Entity, int] | None:

@@ -42,6 +42,8 @@ def check_target(path: str | os.PathLike[str]) -> None:
     if not isinstance(path, str | os.PathLike) or not os.fspath(path):
         raise ValueError(f"A world is saved to the path of a folder, not {path!r}.")
     folder = whereabouts(path)
+    if os.path.ismount(folder):
+        raise ValueError(f"Cannot save to {path}: it is a mount point, which cannot be swapped. Give a folder in it.")
     if is_world(folder):
         try:
             read_level(folder / LEVEL)
@@ -94,10 +96,14 @@ def _tidy_after_kills(folder: Path) -> None:
                 shutil.rmtree(scratch, ignore_errors=True)
 
 
+def _unused_name(folder: Path, suffix: str) -> Path:
+    names = (folder.with_name(f"{folder.name}.{suffix}{number if number > 1 else ''}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
 def _keep_original(folder: Path) -> None:
     """Our save lacks whatever we could not read."""
-    names = (folder.with_name(f"{folder.name}.original{number if number > 1 else ''}") for number in count(1))
-    original = next(name for name in names if not name.exists())
+    original = _unused_name(folder, "original")
     with _scratch_beside(folder) as scratch:
         shutil.copytree(folder, scratch, symlinks=True, dirs_exist_ok=True, copy_function=shutil.copyfile)
         scratch.rename(original)
@@ -108,7 +114,9 @@ def _carry_over(folder: Path, scratch: Path) -> None:
     """What a user or another program keeps in the folder stays there."""
     for source in folder.rglob("*"):
         name = source.relative_to(folder)
-        if (source.is_symlink() or source.is_file()) and str(name) not in _REWRITTEN and place_of(name) is None:
+        if source.is_dir() and not source.is_symlink() and not any(source.iterdir()):
+            (scratch / name).mkdir(parents=True, exist_ok=True)
+        elif (source.is_symlink() or source.is_file()) and str(name) not in _REWRITTEN and place_of(name) is None:
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(source, scratch / name, follow_symlinks=False)
 
@@ -126,6 +134,12 @@ def replacing_world(path: str | os.PathLike[str]) -> Iterator[Path]:
             if OURS not in read_level(folder / LEVEL):
                 _keep_original(folder)
             _carry_over(folder, scratch)
-        _swap(scratch, folder)
+        if folder.exists():
+            shutil.copymode(folder, scratch)
+        try:
+            _swap(scratch, folder)
+        except OSError as error:
+            kept = scratch.rename(_unused_name(folder, "new"))
+            raise OSError(f"Cannot replace {folder}: {error.strerror}. The world is saved as {kept}.") from None
         if working.is_relative_to(folder):  # or the process would be left in the folder that is about to go
             os.chdir(working if working.is_dir() else folder)

@@ -39,7 +39,6 @@ def player_tags(player: Player, body: Entity) -> Compound:
     }
     tags[OURS] |= {
         "Selected": np.int8(player.selected),
-        "Riding": np.int8(body.vehicle != 0),
         "Saturation": np.float64(player.saturation),
         "Exhaustion": np.float64(player.exhaustion),
         "Start": _cell_tags(player.start),
@@ -62,13 +61,14 @@ def read_player(tags: Compound, index: int, spawn: Cell | None, substitutes: Sub
     _read_inventory(tags, player, substitutes)
     here = Cell(*map(math.floor, (body.x, body.y, body.z)))
     player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())
+    if index == 0 and spawn:
+        player.start = spawn
     player.has_bed, player.selected = "Bed" in extra, clamped(extra, "Selected", 0, HOTBAR_SLOTS - 1)
     player.xp, player.food = clamped(tags, "Score", 0, 2**30), clamped(tags, "foodLevel", 0, MAX_FOOD, MAX_FOOD)
     player.food_timer = clamped(tags, "foodTickTimer", 0, 80)
     saturation = clamped(tags, "foodSaturationLevel", 0.0, MAX_FOOD, FIRST_SATURATION)
     player.saturation = max(refined(saturation, extra, "Saturation", 1e-4), 0.0)
     player.exhaustion = max(refined(clamped(tags, "foodExhaustionLevel", 0.0, 40.0), extra, "Exhaustion", 1e-4), 0.0)
-    body.vehicle = clamped(extra, "Riding", 0, 1)
     if body.health == 0 or clamped(tags, "Dimension", -1, 1):
         home, health = player.bed if player.has_bed else player.start, content().kinds[Kind.PLAYER].health
         body = Entity(kind=Kind.PLAYER, x=home.x + 0.5, y=home.y, z=home.z + 0.5, health=health, air=MAX_AIR)

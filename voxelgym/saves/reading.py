@@ -65,7 +65,7 @@ class _Reading:
         contents.time = tag(data, "Time", int, 0) % DAY_TICKS
         if "SpawnX" in data or "SpawnZ" in data:
             x, z = (clamped(data, name, -BORDER, BORDER - 1) for name in ("SpawnX", "SpawnZ"))
-            contents.spawn = Cell(x, clamped(data, "SpawnY", 0, HEIGHT), z)
+            contents.spawn = Cell(x, clamped(data, "SpawnY", -BORDER, BORDER), z)
         first = tag(data, "Player", dict, {})
         for index, tags in enumerate([first, *compounds(ours(data), "Players")][:MAX_PLAYERS] if first else []):
             player, body = read_player(tags, index, contents.spawn, self.substitutes)

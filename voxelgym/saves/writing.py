@@ -16,7 +16,7 @@ from voxelgym.saves.chunks import as_bytes, as_nibbles, chunk_path
 from voxelgym.saves.entities import entity_tags
 from voxelgym.saves.folders import replacing_world
 from voxelgym.saves.level import LEVEL
-from voxelgym.saves.light import light_of
+from voxelgym.saves.light import SIDE, Lighting
 from voxelgym.saves.maps import CHUNK_SHAPE, MOST_CHUNKS, Chunk, Place, SavedMap, by_block, edits_in
 from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.players import player_tags
@@ -49,6 +49,7 @@ class _Writing:
             self._entities[_place_of(e.x, e.z)].append(e)
         self.places = self._places()
         self._cells = functools.lru_cache(1024)(self._read_cells)
+        self._lighting = Lighting(lambda place: self._cells(place)[0] if place in self.places else None)
         self.tiles = 0
 
     def _places(self) -> set[Place]:
@@ -79,7 +80,7 @@ class _Writing:
 
     def chunk(self, place: Place) -> Compound:
         w, (blocks, data) = self._w, self._cells(place)
-        sky, glow, heights = light_of(place, lambda near: self._cells(near)[0] if near in self.places else None)
+        sky, glow, heights = self._lighting.of(place)
         level = {
             "xPos": np.int32(place[0]),
             "zPos": np.int32(place[1]),
@@ -132,7 +133,8 @@ def save_world(path: str | os.PathLike[str], w: World, saved: SavedMap | None) -
         try:
             if len(writing.places) > MOST_CHUNKS:
                 raise ValueError(f"It has {len(writing.places):,} chunks, and the limit is {MOST_CHUNKS:,}.")
-            size = sum(_write(folder / chunk_path(at), writing.chunk(at), allowance) for at in sorted(writing.places))
+            places = sorted(writing.places, key=lambda place: (place[0] // SIDE, place[1] // SIDE))
+            size = sum(_write(folder / chunk_path(place), writing.chunk(place), allowance) for place in places)
             check_counts(len(all_entities(w)), writing.tiles, w.state.update_count)
             _write(folder / LEVEL, writing.level(size), allowance)
         except ValueError as error:

@@ -3,8 +3,8 @@
 from voxelgym.jit import copy, floor, rare_rule, rule
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.waking import wake
-from voxelgym.sim.entities.parking import park
-from voxelgym.sim.entities.pool import NO_SLOT, distance_between, is_simulated, take_slot
+from voxelgym.sim.entities.parking import is_outside, park
+from voxelgym.sim.entities.pool import NO_SLOT, distance_between, take_slot
 from voxelgym.sim.entities.spawning import standing_room
 from voxelgym.sim.vehicles.riding import can_mount, mount
 from voxelgym.sim.world.edits import key_place
@@ -59,7 +59,7 @@ def resume_entities(w: World) -> None:
     """Monsters beyond the simulated radius are parked too, so that a map's are there when a player comes."""
     for index in range(len(w.map.entities)):
         e = w.map.entities[index]
-        if is_simulated(w, floor(e.x), floor(e.y), floor(e.z)):
+        if not is_outside(w, e):
             _bring_in(w, e)
         elif park(w, e):
             w.parked[w.state.parked_count - 1].rider = 0

@@ -7,7 +7,7 @@ from voxelgym.sim.body.respawning import rise_clear, stand_up
 from voxelgym.sim.chance import Purpose, between, cell_bits, set_seed
 from voxelgym.sim.classic import MIDDLE, gather_crowd
 from voxelgym.sim.dials import pick_whole
-from voxelgym.sim.entities.pool import add_entity
+from voxelgym.sim.entities.pool import add_entity, eye_y
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
 from voxelgym.sim.items.inventory import count_of, give
 from voxelgym.sim.items.stacks import top_up
@@ -16,6 +16,7 @@ from voxelgym.sim.stage.blueprint import draw_blueprint
 from voxelgym.sim.stage.places import Prop, locate, prop_key, stage_bits
 from voxelgym.sim.stage.structures import build_structures
 from voxelgym.sim.stage.troops import muster
+from voxelgym.sim.world.blocks import block_row, is_firm
 from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.plants import TREE_GRID, tree_density, tree_in_square
 from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
@@ -118,9 +119,9 @@ def _place_player(w: World, index: int, yaw: int) -> None:
     if is_saved:
         copy(player, w.map.players[index])
         copy(body, w.map.bodies[index])
-        if body.vehicle == 0:  # a rider's feet may be in the ground
+        head = block_row(w, floor(body.x), floor(eye_y(w, body)), floor(body.z))
+        if w.task.stage.structure_count > 0 or is_firm(head):  # it may lawfully be in a door, or ride low
             rise_clear(w, body)
-        body.vehicle = 0
     if not is_saved or (start.is_placed and not start.is_spread):
         _stand_at_start(w, index, key, turn)
     player.index, player.team = index, team

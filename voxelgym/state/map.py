@@ -46,4 +46,4 @@ class Map(Struct):
     containers: Pool[Container]
     entities: Pool[Entity]  # their serials count up from MAX_PLAYERS
     players: Pool[Player]
-    bodies: Pool[Entity]  # by player; `vehicle` is 1 for one that was riding
+    bodies: Pool[Entity]  # by player

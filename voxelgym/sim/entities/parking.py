@@ -26,13 +26,18 @@ def park(w: World, e: Entity) -> bool:
 
 
 @rule
+def is_outside(w: World, e: Entity) -> bool:
+    return w.task.terrain != Terrain.CLASSIC and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS
+
+
+@rule
 def retire_entities(w: World) -> None:
     """Frees the slots of those that were marked for removal, or are too far away."""
     bounded, peaceful = w.task.terrain != Terrain.CLASSIC, w.task.difficulty == Difficulty.PEACEFUL
     for index in range(len(w.players), w.state.entity_end):
         e = w.entities[index]
         group = w.content.kinds[e.kind].group
-        outside = bounded and e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS
+        outside = e.kind != 0 and is_outside(w, e)
         if e.removed or (group == Group.MONSTER and (outside or (peaceful and bounded))):
             free_slot(w, index)
         elif outside and group != Group.PROJECTILE and e.kind != Kind.TNT and park(w, e):
