@@ -5,24 +5,42 @@ import importlib
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from voxelgym.api.evaluation import Policy
-from voxelgym.errors import unknown
+from voxelgym.errors import require, unknown
 
-PolicyMaker = Callable[[Any, int], Policy]  # from the vector env and a seed
+
+@dataclass(frozen=True)
+class PolicyMaker:
+    make: Callable[[Any, int], Policy]  # from the vector env and a seed
+    options: Mapping[str, Any] = field(default_factory=dict)  # that it needs of the env
+
+    def __call__(self, envs: Any, seed: int) -> Policy:
+        return self.make(envs, seed)
+
+
+def _learned(path: str) -> PolicyMaker:
+    for module in ("torch", "safetensors"):
+        require(module, "A checkpoint", "train")
+    import voxelgym_agents as agents
+
+    return PolicyMaker(functools.partial(agents.load_policy, path), agents.env_options(path))
 
 
 def load_policy(name: str) -> PolicyMaker:
     """Imports a user's policy now, so that a mistake in its name shows before any work starts."""
     if name in _BUILT_IN:
-        return _BUILT_IN[name]
+        return PolicyMaker(_BUILT_IN[name])
+    if os.path.exists(name) or os.path.dirname(name) or name.endswith(".safetensors"):
+        return _learned(name)
     module, _, attribute = name.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
-        raise unknown("policy", name, (*_BUILT_IN, "module:callable"))
+        raise unknown("policy", name, (*_BUILT_IN, "a checkpoint", "a run's folder", "module:callable"))
     if os.getcwd() not in sys.path:  # as under `python -m`, which an installed command does not get
         sys.path.insert(0, os.getcwd())
     try:
@@ -33,7 +51,7 @@ def load_policy(name: str) -> PolicyMaker:
         raise ValueError(f"The policy {name} is a {type(policy).__name__}, which cannot be called.")
     guarded = functools.partial(_call, name, policy)
     vars(guarded).update({hook: getattr(policy, hook) for hook in ("reset", "retire") if hasattr(policy, hook)})
-    return lambda envs, seed: guarded
+    return PolicyMaker(lambda envs, seed: guarded)
 
 
 def _described(error: Exception) -> str:
@@ -70,4 +88,4 @@ def _expert(envs: Any, seed: int) -> Policy:
     return make_expert(envs)
 
 
-_BUILT_IN: dict[str, PolicyMaker] = {"random": random_policy, "expert": _expert}
+_BUILT_IN = {"random": random_policy, "expert": _expert}

@@ -15,7 +15,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from voxelgym.api.evaluation import Policy
 from voxelgym.api.outcomes import by_world, on_host
-from voxelgym.api.policies import load_policy
+from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.api.seeds import checked_seed
 from voxelgym.api.vector import VoxelVectorEnv
@@ -62,7 +62,7 @@ def _film(
 def record(
     task: str | os.PathLike[str],
     out: str | os.PathLike[str],
-    policy: str | Policy = "random",
+    policy: str | os.PathLike[str] | Policy = "random",
     *,
     steps: int | None = None,
     until: str = "steps",
@@ -73,18 +73,18 @@ def record(
 ) -> dict[str, Any]:
     """Films a policy to an mp4 or a GIF, as `voxelgym record` does, and returns what that prints.
 
-    `policy` is "random", "expert", or a function from a batch of observations to a batch of actions. The options are
+    `policy` is what `--policy` takes, or a function from a batch of observations to one of actions. The options are
     those of the film (size, fps, speed, camera, hud, overlays, all_agents, draw_with, distance) and of `gym.make_vec`.
     `progress` is told the share of the steps that is done.
     """
     if Path(out).suffix.lower() == ".mp4":
         require_encoder()
     id, style, until = resolve_id(task), _split_style(options), choice("until", until, _UNTIL)
-    if not (isinstance(policy, str) or callable(policy)):
+    if not (isinstance(policy, str | os.PathLike) or callable(policy)):
         raise ValueError(f'policy must be a name, such as "expert", or a function of observations, not {policy!r}.')
-    make_policy = load_policy(policy) if isinstance(policy, str) else lambda envs, seed: policy
+    make_policy = PolicyMaker(lambda envs, seed: policy) if callable(policy) else load_policy(os.fspath(policy))
     seed, steps = checked_seed(seed) or 0, steps if steps is None else whole("steps", steps, 1, 2**62)
-    with closing(gym.make_vec(id, whole("worlds", worlds, 1, 256), **options)) as envs:
+    with closing(gym.make_vec(id, whole("worlds", worlds, 1, 256), **{**make_policy.options, **options})) as envs:
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
             raise ValueError("record films a native vector env: leave out vectorization_mode.")
         batch, player = envs.unwrapped._batch, make_policy(envs, seed)

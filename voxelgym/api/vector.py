@@ -233,6 +233,12 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return tuple(self._studio.frame(index) for index in self._indices(indices))
 
     @property
+    def seeds(self) -> Any:
+        """The seed of each world's episode, as in `info`. A policy with a memory can tell a new episode by it."""
+        seeds = self._batch.backend.copy(self._batch.buffers["seed"])
+        return seeds.view(np.uint64) if self._batch.backend.on_host else seeds
+
+    @property
     def worlds(self) -> Sequence[WorldView]:
         self._require_start("using the worlds")
         return _Worlds(self._batch)

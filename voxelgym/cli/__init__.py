@@ -14,7 +14,7 @@ from contextlib import redirect_stdout
 from typing import NoReturn
 
 from voxelgym import __version__
-from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout, serve
+from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout, serve, train
 
 _COMMANDS = {
     "list": listing,
@@ -22,6 +22,7 @@ _COMMANDS = {
     "rollout": rollout,
     "record": record,
     "eval": evaluate,
+    "train": train,
     "play": play,
     "serve": serve,
     "bench": bench,
@@ -41,7 +42,7 @@ class _Parser(argparse.ArgumentParser):
         sys.exit(_MISUSED)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     # With abbreviations allowed, each new flag could break a command line that works today.
     parser = _Parser(prog="voxelgym", description="A 3D voxel world for reinforcement learning.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"voxelgym {__version__}")
@@ -49,7 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     for name, module in _COMMANDS.items():
         summary = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=summary, description=module.__doc__, allow_abbrev=False)
-        module.add_flags(command)
+        if name in words[:1]:  # the trainer's flags come from a package that the other commands need not load
+            module.add_flags(command)
         command.add_argument("--json", action="store_true", help="print the result as JSON, and nothing else on stdout")
         command.add_argument("--debug", action="store_true", help="show the traceback of an error")
     return parser
@@ -72,8 +74,9 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    args = parser.parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    parser = _parser(words)
+    args = parser.parse_args(words)
     if args.command is None:
         parser.print_help()
         return 0

@@ -9,7 +9,6 @@ from typing import Any
 import gymnasium as gym
 
 from voxelgym.api.evaluation import MOST_EPISODES, evaluate
-from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.cli.terminal import print_facts, print_table, progress
@@ -27,7 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    task, make_policy = resolve_id(args.task), load_policy(args.policy)
+    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     if args.plot:
         check_chart_path(args.plot)
     worlds = min(args.episodes, args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS))

@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.api.seeds import LARGEST_SEED
 from voxelgym.sensors.catalogue import PRESETS
 
+_POLICY = "random, expert, a checkpoint, a run's folder or module:callable (default: %(default)s)"
 _SEED = "of the worlds and of random actions"
 
 
@@ -39,8 +41,12 @@ def size(text: str) -> tuple[int, int]:
     return int(match[2] or match[1]), int(match[1])
 
 
+def names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
 def _obs(text: str) -> str | list[str]:
-    return text if text in PRESETS else [name.strip() for name in text.split(",") if name.strip()]
+    return text if text in PRESETS else names(text)
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -69,17 +75,30 @@ def add_task(parser: argparse.ArgumentParser, seed: str = _SEED, default: str | 
     """The task, the policy that plays it, and the options of its env."""
     meaning = "an id, a short name such as Treechop, or a task file" + f" (default: {default})" * bool(default)
     parser.add_argument("task", metavar="TASK", nargs="?" if default else None, default=default, help=meaning)
-    parser.add_argument("--policy", default="random", help="random, expert or module:callable (default: %(default)s)")
+    parser.add_argument("--policy", default="random", help=_POLICY)
     add_seed(parser, seed)
+    add_options(parser)
+
+
+def add_options(parser: argparse.ArgumentParser) -> Any:
+    """Returns their group."""
     group = parser.add_argument_group("env options", "Left out, each is what the task sets.")
     for name, settings in _OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", **settings)
+    return group
+
+
+def policy_maker(args: argparse.Namespace) -> PolicyMaker:
+    """From here on, `env_options` has those that the policy was trained with, unless a flag says otherwise."""
+    maker = load_policy(args.policy)
+    args.policy_options = maker.options
+    return maker
 
 
 def env_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as `gym.make_vec` takes them."""
-    names = (*_OPTIONS, "device", "num_threads")
-    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+    given = {name: getattr(args, name, None) for name in (*_OPTIONS, "device", "num_threads")}
+    return getattr(args, "policy_options", {}) | {name: value for name, value in given.items() if value is not None}
 
 
 def add_seed(parser: argparse.ArgumentParser, meaning: str = _SEED) -> None:

@@ -14,7 +14,6 @@ from typing import Any
 import gymnasium as gym
 
 from voxelgym.api.common import make_setup
-from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags, keeping
 from voxelgym.cli.collecting import Collector, open_dataset
@@ -119,7 +118,7 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
 
     if args.token or args.spectate or args.seat is not None:
         raise ValueError("--token, --seat and --spectate go with --connect.")
-    task, make_policy = resolve_id(args.task), load_policy(args.policy)
+    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     with ExitStack() as stack:
         options, (renderer, size, distance) = _env_options(args, task, stack), _view(args)
         writer = open_dataset(args, task, "voxelgym play") if args.dataset else None

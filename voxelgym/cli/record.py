@@ -25,7 +25,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     film.add_argument("--camera", help="first, third or overhead (default: first)")
     film.add_argument("--hud", action=argparse.BooleanOptionalAction, help="the hotbar and meters (default: on)")
     overlays = f"all, or some of {','.join(OVERLAYS)}"
-    film.add_argument("--overlays", type=lambda text: text.replace(",", " ").split(), metavar="LIST", help=overlays)
+    film.add_argument("--overlays", type=flags.names, metavar="LIST", help=overlays)
     film.add_argument("--worlds", type=flags.at_least(1), metavar="N", help="film a grid of this many")
     film.add_argument(
         "--all-agents", action="store_true", default=None, help="a view for each agent, and not the first alone"

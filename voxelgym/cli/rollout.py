@@ -9,7 +9,6 @@ import gymnasium as gym
 import numpy as np
 
 from voxelgym.api.evaluation import Policy
-from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.cli.collecting import Collector, open_dataset
@@ -54,7 +53,7 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    task, make_policy = resolve_id(args.task), load_policy(args.policy)
+    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     algorithm = "scripted expert" if args.policy == "expert" else args.policy
     writer = open_dataset(args, task, algorithm) if args.dataset else None
     with ExitStack() as stack:

@@ -9,7 +9,6 @@ from typing import Any
 
 import gymnasium as gym
 
-from voxelgym.api.policies import load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags, keeping
 from voxelgym.cli.terminal import print_facts
@@ -46,7 +45,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     from voxelgym.net.listener import Listener
     from voxelgym.net.server import Server
 
-    task, make_policy = resolve_id(args.task), load_policy(args.policy)
+    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     waits = args.world is not None if args.wait is None else args.wait  # or the policy would play the absent owner
     with ExitStack() as stack:
         options = keeping.claim_world(args, task, stack)

@@ -21,8 +21,8 @@ def print_facts(facts: Iterable[tuple[str, object]]) -> None:
 
 
 @contextmanager
-def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
-    """A bar on stderr, if that is a terminal. Yields a call that takes how much is done."""
+def captioned_progress(label: str, total: float) -> Iterator[Callable[[float, str], None]]:
+    """A bar on stderr, if that is a terminal. Yields a call that takes how much is done, and a new label."""
     console = Console(stderr=True)
     text = bars.TextColumn("{task.description}", markup=False)
     columns = text, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()
@@ -31,4 +31,10 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
         *columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False, disable=hidden
     ) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda done: bar.update(task, completed=done)
+        yield lambda done, caption: bar.update(task, completed=done, description=caption)
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    with captioned_progress(label, total) as show:
+        yield lambda done: show(done, label)

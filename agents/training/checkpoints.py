@@ -1,0 +1,92 @@
+"""Checkpoints: safetensors files, whose one piece of metadata is JSON. Nothing in them is code."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+import voxelgym
+
+from .config import Config, from_table
+from .network import Network
+from .optimiser import Optimiser
+
+FORMAT = 1
+POLICY, CHECKPOINT = "policy.safetensors", "checkpoint.safetensors"
+_KEY = "voxelgym"
+_WEIGHTS, _MOMENTS = "network.", "optimiser."
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    updates: int = 0
+    seconds: float = 0.0  # of playing and learning
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: Config
+    progress: Progress
+    spaces: dict[str, Any]  # see `spaces_of`
+    options: dict[str, Any]  # of the env, that decide what the policy sees and can do
+    tensors: dict[str, Tensor]
+
+    def restore(self, network: Network, optimiser: Optimiser | None = None) -> None:
+        weights = {
+            name.removeprefix(_WEIGHTS): part for name, part in self.tensors.items() if name.startswith(_WEIGHTS)
+        }
+        try:
+            network.load_state_dict(weights)
+            for name, kept in optimiser.state.items() if optimiser else ():
+                kept.copy_(self.tensors[_MOMENTS + name])
+        except (RuntimeError, KeyError) as error:
+            raise ValueError(f"The checkpoint is of another network. {' '.join(str(error).split()):.300}") from None
+
+    def to_bytes(self) -> bytes:
+        about = {"format": FORMAT, "rules_version": voxelgym.RULES_VERSION, "config": self.config.as_table()}
+        about |= {"progress": vars(self.progress), "spaces": self.spaces, "options": self.options}
+        return save({name: value.contiguous() for name, value in self.tensors.items()}, {_KEY: json.dumps(about)})
+
+
+def tensors_of(network: Network, optimiser: Optimiser | None) -> dict[str, Tensor]:
+    """With no optimiser, the weights are in half precision, which is enough to play with."""
+    kind = torch.float32 if optimiser else torch.float16
+    tensors = {_WEIGHTS + name: value.to("cpu", kind) for name, value in network.state_dict().items()}
+    return tensors | {_MOMENTS + name: value.cpu() for name, value in (optimiser.state.items() if optimiser else ())}
+
+
+def from_bytes(data: bytes, source: object) -> Checkpoint:
+    try:
+        tensors = load(data)
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        about = json.loads(header["__metadata__"][_KEY])
+        if about["format"] != FORMAT:
+            raise ValueError(f"It has format {about['format']}, and this voxelgym reads {FORMAT}. Upgrade voxelgym.")
+        if not all(value.isfinite().all() for value in tensors.values()):
+            raise ValueError("Some of its weights are not finite.")
+        spaces = {name: about["spaces"][name] for name in ("sensors", "actions", "items")}
+        return Checkpoint(
+            from_table(about["config"]), Progress(**about["progress"]), spaces, dict(about["options"]), tensors
+        )
+    except SafetensorError as error:
+        hint = "Files from torch.save are pickles, which are never opened." if data[:2] == b"PK" else f"({error})"
+        raise ValueError(f"{source} is cut short, or is not a safetensors file. {hint}") from None
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"{source} is not a checkpoint from `voxelgym train`: {error!r}.") from None
+    except ValueError as error:
+        raise ValueError(f"Cannot read {source}. {error}") from None
+
+
+def read_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
+    """From either kind of file, or from a run's folder."""
+    file = Path(path) / POLICY if Path(path).is_dir() else Path(path)
+    if not file.is_file():
+        raise ValueError(f"There is no checkpoint {file}.")
+    return from_bytes(file.read_bytes(), file)

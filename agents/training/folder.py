@@ -1,0 +1,62 @@
+"""A run's folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import tomli_w
+from filelock import FileLock, Timeout
+
+from .checkpoints import CHECKPOINT
+from .config import Config
+
+CONFIG, _LOCK = "config.toml", ".lock"
+_HEADING = b"# The settings of this run, from `voxelgym train`.\n"
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A kill leaves the old file or the new. The folder's lock keeps other writers off the scratch file."""
+    scratch = path.with_name(f".{path.name}.partial")
+    with scratch.open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    scratch.replace(path)
+
+
+def is_run(folder: str | os.PathLike[str]) -> bool:
+    """A user's own config.toml does not make one."""
+    config = Path(folder, CONFIG)
+    return config.is_file() and (Path(folder, CHECKPOINT).is_file() or config.read_bytes().startswith(_HEADING))
+
+
+def check_folder(folder: Path, resume: bool) -> None:
+    if is_run(folder) and not resume:
+        raise ValueError(f"{folder} holds a run. Go on with --resume, or give another --out.")
+    is_bare = not folder.exists() or (folder.is_dir() and set(os.listdir(folder)) <= {_LOCK, f".{CONFIG}.partial"})
+    if not is_run(folder) and not is_bare:
+        raise ValueError(f"{folder} is neither a run nor an empty folder. Give another --out.")
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise ValueError(f"Another process is training in {folder}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write_config(folder: Path, config: Config) -> None:
+    write_whole(folder / CONFIG, _HEADING + tomli_w.dumps(config.as_table()).encode())
+
+
+def last_checkpoint(folder: Path) -> bytes:
+    """Empty if the run was stopped before its first."""
+    return (folder / CHECKPOINT).read_bytes() if (folder / CHECKPOINT).exists() else b""

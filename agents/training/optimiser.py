@@ -1,0 +1,63 @@
+"""Muon for the hidden layers, and Adam for the rest. torch's own Muon takes no convolution, and no CUDA graph."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from .network import Network
+
+_MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
+_ADAM_SIZE = 0.2  # of a typical entry of Adam's step, which Muon's is scaled to, so that they share a learning rate
+_QUINTIC, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5  # of the Newton-Schulz iteration, as Muon's authors tuned it
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """With its singular values all near 1, so that a step moves as far along rare directions as along common ones."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if matrix.is_cuda else torch.float32)
+    for _ in range(_ITERATIONS):
+        square = matrix @ matrix.T
+        factor = torch.addmm(square, square, square, beta=_QUINTIC[1], alpha=_QUINTIC[2])
+        matrix = torch.addmm(matrix, factor, matrix, beta=_QUINTIC[0])
+    return matrix
+
+
+class Optimiser:
+    def __init__(self, network: Network, max_norm: float) -> None:
+        self._parameters, self._max_norm = dict(network.named_parameters()), max_norm
+        sizes = [parameter.numel() for parameter in self._parameters.values()]
+        first = next(network.parameters())
+        # Every parameter's gradient is a view of this one, which is averaged over the ranks and clipped in one go.
+        self.gradient, self.learning_rate = first.new_zeros(sum(sizes)), first.new_zeros(())
+        self.state = {
+            "mean": first.new_zeros(sum(sizes)),
+            "square": first.new_zeros(sum(sizes)),
+            "steps": first.new_zeros(()),
+        }
+        self._change = torch.zeros_like(self.gradient)
+        self._matrices: list[tuple[Tensor, Tensor, Tensor]] = []  # views of the gradient, the mean and the change
+        self._changes: list[Tensor] = []
+        parts = (joined.split(sizes) for joined in (self.gradient, self.state["mean"], self._change))
+        for (name, parameter), gradient, mean, change in zip(self._parameters.items(), *parts, strict=True):
+            parameter.grad = gradient.as_strided(parameter.shape, parameter.stride())
+            self._changes.append(change.as_strided(parameter.shape, parameter.stride()))
+            if parameter.ndim > 1 and name.endswith(".weight") and not name.startswith(("actor", "critic")):
+                self._matrices.append((gradient.view(len(parameter), -1), mean.view(len(parameter), -1), change))
+
+    @torch.no_grad()
+    def step(self) -> None:
+        gradient, mean, square, steps = self.gradient, *self.state.values()
+        gradient *= (self._max_norm / gradient.norm()).clamp(max=1)
+        steps += 1
+        mean.lerp_(gradient, 1 - _MOMENTUM)
+        square.lerp_(gradient.square(), 1 - _SQUARE_MOMENTUM)
+        spread = (square / (1 - _SQUARE_MOMENTUM**steps)).sqrt_().add_(1e-7)
+        torch.div(mean / (1 - _MOMENTUM**steps), spread, out=self._change)
+        for own_gradient, own_mean, change in self._matrices:
+            direction = orthogonalised(own_gradient.lerp(own_mean, _MOMENTUM))
+            change.view(direction.shape).copy_(direction).mul_(_ADAM_SIZE * math.sqrt(max(direction.shape)))
+        self._change *= self.learning_rate
+        for parameter, change in zip(self._parameters.values(), self._changes, strict=True):
+            parameter.sub_(change)

@@ -1,0 +1,64 @@
+"""A checkpoint as a policy."""
+
+from typing import Any
+
+import torch
+
+from .checkpoints import Checkpoint
+from .interface import Interface
+from .network import Network, sample
+
+SENSING_OPTIONS = "obs actions image_size voxel_size lidar_size view_distance fov gamma xray renderer messages".split()
+
+
+def spaces_of(envs: Any, interface: Interface) -> dict[str, Any]:
+    """What must be alike where a network was trained and where it plays."""
+    items = envs.unwrapped.item_names if "inventory" in interface.shapes or not interface.action_names else []
+    return {"sensors": interface.shapes, "actions": interface.action_names or interface.heads, "items": items}
+
+
+def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
+    for name, here in spaces.items():
+        if checkpoint.spaces[name] != here:
+            raise ValueError(
+                f"The checkpoint was trained on {checkpoint.config.task}, with other {name}: "
+                f"{checkpoint.spaces[name]!s:.250}. This env has {here!s:.250}."
+            )
+
+
+class LearnedPolicy:
+    """Draws actions for one native vector env, and forgets what it has seen of a world when that starts an episode."""
+
+    def __init__(self, checkpoint: Checkpoint, envs: Any, seed: int) -> None:
+        config = checkpoint.config
+        self._env, self._interface, self._repeat = envs.unwrapped, Interface(envs, config), config.repeat
+        interface, device = self._interface, self._interface.device
+        check_spaces(checkpoint, spaces_of(envs, interface))
+        with torch.random.fork_rng([]):
+            self._network = Network(interface.shapes, interface.heads, config.width, config.embedding).to(device)
+        checkpoint.restore(self._network)
+        self._chance = torch.Generator(device).manual_seed(seed)
+        self._state = torch.zeros(interface.agents, config.width, device=device)
+        self._actions = torch.zeros(interface.agents, len(interface.heads), dtype=torch.long, device=device)
+        self.reset()
+
+    def reset(self) -> None:
+        """Call it after resetting the env to the seeds that it already had."""
+        self._seeds: Any = None
+        self._calls = 0
+
+    @torch.no_grad()
+    def __call__(self, observations: Any) -> Any:
+        interface, deciding = self._interface, self._calls % self._repeat == 0
+        self._calls += 1
+        if not deciding:
+            return interface.for_env(interface.sequels(self._actions))
+        seeds = torch.as_tensor(self._env.seeds.view("int64") if self._env.device == "cpu" else self._env.seeds)
+        fresh = torch.ones_like(seeds, dtype=torch.bool) if self._seeds is None else seeds != self._seeds
+        self._seeds, fresh = seeds, fresh.repeat_interleave(interface.agents // len(seeds))
+        seen = {name: rows[None] for name, rows in interface.observations(observations).items()}
+        heads, _, self._state = self._network(
+            seen, interface.masks()[None], self._actions[None], self._state, fresh[None]
+        )
+        self._actions = sample(heads, self._chance)[0]
+        return interface.for_env(self._actions.clone())

@@ -1,0 +1,42 @@
+"""The processes of one run, as torchrun starts them. Each has its own worlds, and they average their gradients."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, distributed
+
+
+class Ranks:
+    """Without torchrun there is one, and nothing is sent."""
+
+    def __init__(self, device: str) -> None:
+        self.index, self.count = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+        self.leads = self.index == 0  # it alone reads and writes the run's folder
+        self.device = ("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device.lower()
+        if self.device == "cuda" and self.count > 1:
+            self.device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+        self._joins = self.count > 1 and not distributed.is_initialized()
+        if self._joins:
+            distributed.init_process_group("gloo" if self.device == "cpu" else "cpu:gloo,cuda:nccl")
+
+    def total(self, tensor: Tensor) -> Tensor:
+        """In place."""
+        if self.count > 1:
+            distributed.all_reduce(tensor)
+        return tensor
+
+    def from_leader(self, read: Callable[[], bytes]) -> bytes:
+        """What the leader reads, on every rank: the others may be on machines that do not have the folder."""
+        data = read() if self.leads else b""
+        if self.count == 1:
+            return data
+        size = int(self.total(torch.tensor(len(data))))
+        shared: Any = torch.frombuffer(bytearray(data.ljust(size + 1, b"\0")), dtype=torch.uint8)
+        distributed.broadcast(shared, 0)
+        return bytes(shared.numpy()[:size])
+
+    def close(self) -> None:
+        if self._joins:
+            distributed.destroy_process_group()

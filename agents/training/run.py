@@ -1,0 +1,174 @@
+"""The loop round PPO: its schedule, logs, checkpoints and films, and stopping and going on again."""
+
+import math
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+import voxelgym
+
+from .checkpoints import CHECKPOINT, POLICY, Checkpoint, Progress, from_bytes, tensors_of
+from .config import Config, unknown
+from .folder import check_folder, holding, last_checkpoint, write_config, write_whole
+from .logs import Logs, Row
+from .policy import SENSING_OPTIONS, check_spaces, spaces_of
+from .ppo import LOSSES, Learner
+from .ranks import Ranks
+from .worlds import Worlds, open_envs
+
+Report = Callable[[Row, float], None]  # takes the last row of the logs, and the share of the run that is done
+_FILM: dict[str, Any] = {
+    "size": (270, 480),
+    "fps": 20,
+    "distance": 48.0,
+    "overlays": ["action", "return", "achievements"],
+    "until": "end",
+}
+_FILM_STEPS = 300
+
+
+@contextmanager
+def _stop_requests() -> Iterator[list[int]]:
+    """Ctrl-C and SIGTERM wait for the update to end. Under torchrun one press comes twice, so the third interrupts."""
+    requests: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        requests.append(number)
+        if len(requests) > 2:
+            raise KeyboardInterrupt
+
+    numbers = (signal.SIGINT, signal.SIGTERM) * (threading.current_thread() is threading.main_thread())
+    before = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield requests
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Run:
+    def __init__(self, config: Config, folder: Path, ranks: Ranks, envs: Any, earlier: Checkpoint | None) -> None:
+        self._config, self._folder, self._ranks = config, folder, ranks
+        self.progress = earlier.progress if earlier else Progress()
+        seeds = [config.seed, ranks.index, self.progress.updates]
+        self._worlds = Worlds(envs, config, seeds)
+        for name in set(config.held_actions) - {*Config.held_actions, *envs.action_names}:
+            raise unknown("held action", name, envs.action_names)
+        torch.manual_seed(config.seed)  # every rank starts with the same weights
+        self.learner = Learner(config, self._worlds, ranks)
+        torch.manual_seed(int(np.random.SeedSequence(seeds).generate_state(1, np.uint64)[0]))
+        self._spaces = spaces_of(envs, self._worlds.interface)
+        if earlier:
+            check_spaces(earlier, self._spaces)
+            earlier.restore(self.learner.network, self.learner.optimiser)
+        self.names = ["steps", "seconds", "steps_per_second", *self._worlds.measures, *LOSSES, "learning_rate"]
+
+    @property
+    def share_done(self) -> float:
+        minutes = self._config.minutes or math.inf
+        return min(max(self.progress.steps / self._config.steps, self.progress.seconds / 60 / minutes), 1.0)
+
+    def update(self, stops: list[int]) -> tuple[Row, bool]:
+        """One rollout and what is learnt from it. Returns its row of the logs, and whether any rank must stop."""
+        config, ranks, progress, started = self._config, self._ranks, self.progress, time.perf_counter()
+        learning_rate = config.learning_rate * (1 - self.share_done)
+        self.learner.play()
+        losses = self.learner.learn(learning_rate)
+        figures = torch.cat([losses / ranks.count, self._worlds.take_totals()]).cpu()
+        own = torch.tensor([(time.perf_counter() - started) / ranks.count, len(stops)])
+        seconds, stopping, *rest = ranks.total(torch.cat([own, figures])).tolist()  # so that the ranks keep one clock
+        means, (episodes, *totals) = rest[: len(LOSSES)], rest[len(LOSSES) :]
+        if not all(map(math.isfinite, means)):
+            raise RuntimeError("The loss is no longer finite. Lower learning_rate or reward_scale, and --resume.")
+        steps = config.horizon * config.repeat * self._worlds.interface.agents * ranks.count
+        progress.steps, progress.updates = progress.steps + steps, progress.updates + 1
+        progress.seconds += seconds
+        averages = [total / episodes if episodes else math.nan for total in totals]
+        values = progress.steps, progress.seconds, steps / seconds, episodes, *averages, *means, learning_rate
+        return dict(zip(self.names, values, strict=True)), stopping > 0
+
+    def save(self) -> None:
+        options = {name: value for name, value in self._config.env.items() if name in SENSING_OPTIONS}
+        for name, optimiser in ((CHECKPOINT, self.learner.optimiser), (POLICY, None)):
+            tensors = tensors_of(self.learner.network, optimiser)
+            saved = Checkpoint(self._config, self.progress, self._spaces, options, tensors)
+            write_whole(self._folder / name, saved.to_bytes())
+
+    def film(self) -> None:
+        """Of the last policy that was saved. A machine that cannot draw can still train."""
+        config, path = self._config, self._folder / "videos" / f"step-{self.progress.steps:012d}.mp4"
+        options: dict[str, Any] = (
+            _FILM | dict(config.env) | {"device": self._ranks.device, "seed": voxelgym.TEST_SEEDS[0]}
+        )
+        try:
+            path.parent.mkdir(exist_ok=True)
+            speed = 4 * config.repeat
+            voxelgym.record(config.task, path, str(self._folder), steps=_FILM_STEPS * speed, speed=speed, **options)
+        except (ImportError, OSError, RuntimeError) as error:
+            warnings.warn(f"No film was made. {error}", stacklevel=1)
+
+
+def _loop(run: Run, config: Config, logs: Logs | None, report: Report) -> bool:
+    """Returns whether it was told to stop. Only the rank that has the logs writes anything."""
+    saved_at, stopping = run.progress.seconds, False
+    with _stop_requests() as stops:
+        while run.share_done < 1 and not stopping:
+            films = int(run.share_done * config.videos)
+            row, stopping = run.update(stops)
+            if not logs:
+                continue
+            logs.add(row)
+            report(row, run.share_done)
+            filming, due = int(run.share_done * config.videos) > films, saved_at + config.checkpoint_seconds
+            if filming or stopping or run.share_done == 1 or run.progress.seconds >= due:
+                saved_at = run.progress.seconds
+                run.save()
+                logs.draw()
+            if filming and not stopping:
+                run.film()
+    return stopping and run.share_done < 1
+
+
+def _summary(run: Run, rows: list[Row]) -> dict[str, Any]:
+    """The measures are of the episodes that ended in the last tenth of the run."""
+    late = [row for row in rows if row["steps"] > 0.9 * run.progress.steps and row["episodes"]]
+    episodes = sum(row["episodes"] for row in late)
+    means = {
+        key: sum(row[name] * row["episodes"] for row in late) / episodes if late and name in run.names else None
+        for key, name in (("mean_return", "return"), ("success_rate", "success"))
+    }
+    speed = run.progress.steps / run.progress.seconds
+    size = sum(parameter.numel() for parameter in run.learner.network.parameters())
+    return vars(run.progress) | {"steps_per_second": speed, "parameters": size, "episodes": int(episodes)} | means
+
+
+def train(config: Config, out: str | os.PathLike[str], resume: bool, report: Report) -> dict[str, Any]:
+    folder = Path(out)
+    with ExitStack() as stack:
+        ranks = stack.enter_context(closing(Ranks(config.device)))
+        if ranks.leads:
+            check_folder(folder, resume)
+        envs = stack.enter_context(closing(open_envs(config, ranks.device)))
+        if ranks.device != "cpu":
+            torch.cuda.set_device(envs.device)
+        data = ranks.from_leader(lambda: last_checkpoint(folder))
+        run, logs = Run(config, folder, ranks, envs, from_bytes(data, folder / CHECKPOINT) if data else None), None
+        if ranks.leads:
+            stack.enter_context(holding(folder))
+            write_config(folder, config)
+            logs = stack.enter_context(closing(Logs(folder, envs.task_ids[0], run.names, run.progress.steps)))
+        if _loop(run, config, logs, report):
+            raise KeyboardInterrupt(
+                f"Saved at step {run.progress.steps:,}: `voxelgym train {folder} --resume` goes on."
+            )
+        about = {"task": envs.task_ids[0], "out": str(folder), "device": envs.device, "rank": ranks.index}
+        return about | {"ranks": ranks.count} | _summary(run, logs.rows if logs else [])

@@ -1,0 +1,87 @@
+"""One rank's worlds: steps them a decision at a time, and keeps count of their episodes without leaving the device."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from torch import Tensor
+
+import voxelgym
+
+from .config import Config
+from .interface import Interface
+
+_MEASURES = ("episodes", "return", "length")
+
+
+def open_envs(config: Config, device: str) -> Any:
+    """The task's own step limit holds unless the env's options give another."""
+    return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, **config.env)
+
+
+class Worlds:
+    """After an agent's episode ends, its next decision does nothing: the world resets, or its team plays on."""
+
+    def __init__(self, envs: Any, config: Config, seeds: Sequence[int]) -> None:
+        """`seeds` are mixed, so that no two runs, ranks or resumptions share a world."""
+        self.envs, self.interface, self._repeat = envs, Interface(envs, config), config.repeat
+        chance, agents = np.random.default_rng(seeds), self.interface.agents
+        limit = config.env.get("max_episode_steps", gym.spec(envs.task_ids[0]).max_episode_steps)
+        elapsed = chance.integers(max(limit or 1, 1), size=envs.num_envs)  # or all would end, and age, in step
+        first = chance.integers(voxelgym.TRAIN_SEEDS.stop, size=envs.num_envs).tolist()
+        given, info = envs.reset(seed=first, options={"elapsed_steps": elapsed})
+        self.observations = {name: rows.clone() for name, rows in self.interface.observations(given).items()}
+        self.masks = self.interface.masks()
+        self._outcomes = [key for key in ("success", "achievements") if key in info]
+        self.measures = [*_MEASURES, *["success"] * ("success" in info)]
+        self.measures += [f"achievements/{name}" for name in envs.achievement_names]
+        self.over = torch.zeros(agents, dtype=torch.bool, device=self.interface.device)  # since the last decision
+        self._running = torch.zeros(agents, len(self.measures), device=self.interface.device)
+        self._totals = torch.zeros(len(self.measures), dtype=torch.float64, device=self.interface.device)
+
+    def step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the rewards, and whether each agent terminated. `observations`, `masks` and `over` change in place.
+
+        An agent whose episode ends keeps its last observation, from which a time limit is bootstrapped.
+        """
+        interface, was_over = self.interface, self.over.clone()
+        rewards, terminated = torch.zeros_like(self._running[:, 0]), torch.zeros_like(self.over)
+        self.over.zero_()
+        for step in range(self._repeat):
+            if step:
+                actions = interface.sequels(actions).masked_fill((self.over | was_over)[:, None], interface.noop)
+            given, reward, died, cut, info = self.envs.step(interface.for_env(actions))
+            playing = ~self.over
+            for name, rows in interface.observations(given).items():
+                kept = self.observations[name]
+                torch.where(playing.view(-1, *[1] * (rows.ndim - 1)), rows, kept, out=kept) if step else kept.copy_(
+                    rows
+                )
+            rewards += interface.rows(reward) * playing
+            terminated |= interface.rows(died) & playing
+            self._note(info, playing & ~was_over)
+            self.over |= interface.rows(died) | interface.rows(cut)
+        self._count_episodes(rewards, was_over)
+        self.masks.copy_(interface.masks())
+        return rewards, terminated
+
+    def _note(self, info: dict[str, Any], playing: Tensor) -> None:
+        self._running[:, _MEASURES.index("length")] += playing
+        if self._outcomes:
+            so_far = self._running[:, len(_MEASURES) :]
+            now = torch.column_stack([self.interface.rows(info[key]) for key in self._outcomes])
+            so_far.masked_fill_(now & playing[:, None], 1.0)
+
+    def _count_episodes(self, rewards: Tensor, was_over: Tensor) -> None:
+        self._running[:, _MEASURES.index("episodes")] = 1.0
+        self._running[:, _MEASURES.index("return")] += rewards * ~was_over
+        self._totals += (self._running * (self.over & ~was_over)[:, None]).sum(0)
+        self._running *= ~self.over[:, None]
+
+    def take_totals(self) -> Tensor:
+        """Each of `measures`, summed over the agents' episodes that have ended since the last call."""
+        totals = self._totals.clone()
+        self._totals.zero_()
+        return totals

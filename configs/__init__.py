@@ -1,0 +1,1 @@
+"""The training presets, one TOML file each."""

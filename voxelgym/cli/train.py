@@ -1,0 +1,130 @@
+"""Train a policy with recurrent PPO. For several GPUs, start it with torchrun."""
+
+import argparse
+import math
+import os
+import sys
+import time
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from voxelgym.cli import flags
+from voxelgym.cli.terminal import captioned_progress, print_facts
+from voxelgym.errors import require
+
+_RUNS = Path("runs")
+_NEEDS = "torch", "safetensors", "tensorboard", "matplotlib", "tomli_w"
+_LINE_SECONDS = 10.0
+
+
+def _number(text: str) -> float:
+    """It may be written 2e6 or 2_000_000."""
+    try:
+        return int(text) if text.replace("_", "").isdecimal() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number, not {text!r}") from None
+
+
+def _option(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    try:
+        return name.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name.strip(), {"true": True, "false": False}.get(value.lower(), value)
+
+
+_PARSERS: dict[type, dict[str, Any]] = {
+    bool: {"action": argparse.BooleanOptionalAction},
+    int: {"type": _number, "metavar": "N"},
+    float: {"type": _number, "metavar": "X"},
+    str: {},
+    tuple: {"type": flags.names, "metavar": "LIST"},
+}
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    from voxelgym_agents.training.config import presets, settings
+
+    parser.add_argument("config", metavar="CONFIG", help=f"a TOML file, a run's folder, or {', '.join(presets())}")
+    parser.add_argument("--out", type=Path, metavar="DIR", help=f"the run's folder (default: a new one in {_RUNS})")
+    parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint, with that run's config")
+    group = parser.add_argument_group("settings", "Left out, each is what CONFIG sets.")
+    for setting in settings():
+        flag = f"--{setting.name.replace('_', '-')}"
+        group.add_argument(flag, help=setting.metadata["meaning"], **_PARSERS[type(setting.default)])
+    meaning = "any option of gym.make_vec, with its value as in TOML"
+    flags.add_options(parser).add_argument("--env", type=_option, action="append", metavar="NAME=VALUE", help=meaning)
+
+
+def _folder(args: argparse.Namespace) -> Path:
+    """runs/gather, then runs/gather-2 and so on. Resuming means the last of them."""
+    from voxelgym_agents.training.config import is_preset
+
+    if args.out:
+        return args.out
+    if args.resume and not is_preset(args.config) and Path(args.config).is_dir():
+        return Path(args.config)
+    name, last = Path(args.config).stem.lower() or "run", None
+    for folder in (_RUNS / f"{name}{f'-{number}' * (number > 1)}" for number in count(1)):
+        if not folder.exists():
+            break
+        last = folder
+    return last if args.resume and last else folder
+
+
+def _caption(row: Mapping[str, float]) -> str:
+    parts = [f"{row['steps']:,.0f} steps", f"{row['steps_per_second']:,.0f}/s"]
+    parts += [f"return {row['return']:.2f}"] if "return" in row else []
+    return ", ".join(parts + ([f"success {row['success']:.0%}"] if "success" in row else []))
+
+
+@contextmanager
+def _display() -> Iterator[Callable[[Mapping[str, float], float], None]]:
+    """A bar on a terminal, and elsewhere a line now and then. Each figure is the latest that there is."""
+    latest: dict[str, float] = {}
+    told = -math.inf
+    with captioned_progress("Starting", 1) as show_bar:
+
+        def report(row: Mapping[str, float], share: float) -> None:
+            nonlocal told
+            latest.update({name: value for name, value in row.items() if not math.isnan(value)})
+            show_bar(share, _caption(latest))
+            if not sys.stderr.isatty() and (time.monotonic() > told + _LINE_SECONDS or share == 1):
+                told = time.monotonic()
+                print(f"{share:4.0%}  {_caption(latest)}", file=sys.stderr, flush=True)
+
+        yield report
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    for module in _NEEDS:
+        require(module, "Training", "train")
+    from voxelgym_agents import train
+    from voxelgym_agents.training.config import settings
+
+    changes = {setting.name: value for setting in settings() if (value := getattr(args, setting.name)) is not None}
+    options = {name: value for name, value in flags.env_options(args).items() if name != "device"} | dict(
+        args.env or ()
+    )
+    with _display() as report:
+        result = train(args.config, _folder(args), resume=args.resume, report=report, env=options, **changes)
+    if result["rank"] > 0:  # the first speaks for all
+        sys.stdout.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return result
+
+
+def show(result: dict[str, Any]) -> None:
+    where = result["device"] + f", on {result['ranks']} ranks" * (result["ranks"] > 1)
+    facts = [("Task", result["task"]), ("Network", f"{result['parameters']:,} parameters, on {where}")]
+    facts.append(("Steps", "{steps:,} in {seconds:,.0f} s, at {steps_per_second:,.0f} a second".format(**result)))
+    if result["mean_return"] is not None:
+        success = "" if result["success_rate"] is None else f", and {result['success_rate']:.0%} success"
+        facts.append(("Return", f"{result['mean_return']:.2f}{success}, over the last {result['episodes']:,} episodes"))
+    print_facts([*facts, ("Score it", f"voxelgym eval {result['task']} --policy {result['out']}")])
