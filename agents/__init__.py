@@ -5,6 +5,7 @@ The names listed here are public. Only `train` and `load_policy` need torch.
 
 import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from .experts import Expert, make_expert
@@ -25,11 +26,8 @@ def train(
     It is given that update's row of the logs, and the share of the run that is done.
     """
     from .training import run
-    from .training.config import read_config
-    from .training.folder import is_run
 
-    own = resume and is_run(out)
-    return run.train(read_config(out if own else config).updated(settings), out, resume, report or (lambda *_: None))
+    return run.train(config, Path(out), resume, settings, report or (lambda *_: None))
 
 
 def env_options(checkpoint: str | os.PathLike[str]) -> dict[str, Any]:

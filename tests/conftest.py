@@ -3,6 +3,7 @@ import os
 import gymnasium as gym
 import pytest
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads spin, and would starve the other workers
 pytest.register_assert_rewrite("scenes")
 
 from scenes import Scene  # noqa: E402

@@ -86,7 +86,9 @@ def test_the_module_runs_and_loads_no_extras():
     assert not {b"torch", b"av", b"voxelgym_agents"} & set(done.stderr.split())
 
 
-@pytest.mark.parametrize("name", ["list", "demo", "rollout", "eval", "record", "play", "serve", "bench", "doctor"])
+@pytest.mark.parametrize(
+    "name", ["list", "demo", "rollout", "eval", "record", "train", "play", "serve", "bench", "doctor"]
+)
 def test_each_command_has_help_and_documented_flags(command, name):
     status, out, _ = command(name, "--help")
     assert status == 0 and name in command()[1]

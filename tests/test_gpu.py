@@ -6,11 +6,12 @@ import pickle
 
 import numpy as np
 import pytest
+import voxelgym_agents
 from block_scene import built, kit_actions
 from save_scenes import FIXTURE, described
 from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions, task_file
 
-from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind, RecordWorlds
+from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind, RecordWorlds, evaluate
 from voxelgym.sensors.catalogue import SENSORS
 from voxelgym.state.task import Verb
 
@@ -376,3 +377,12 @@ def test_a_saved_map_plays_and_saves_as_on_the_cpu(tmp_path):
     box = (-55, 60, -40), (-25, 75, -10)
     first, second = (pair(BUSY, 1, terrain=tmp_path / name)[1].worlds[0] for name in ("cpu", "gpu"))
     assert described(first, *box) == described(second, *box)
+
+
+@pytest.mark.parametrize("obs", ["voxels", "pixels"])
+def test_training_with_graphs_learns_and_its_policy_plays_on_either_device(tmp_path, obs):
+    settings = {"device": DEVICE, "num_envs": 1024, "steps": 4_000_000, "videos": 0, "env": {"obs": obs}}
+    assert voxelgym_agents.train("gather", tmp_path, **settings)["mean_return"] > 2
+    for device in ("cpu", DEVICE):
+        envs = make_vec("Gather", 32, device=device, **voxelgym_agents.env_options(tmp_path))
+        assert evaluate(envs, voxelgym_agents.load_policy(tmp_path, envs), 32)["mean_return"] > 2

@@ -14,6 +14,7 @@ from typing import Any
 FORMAT = 1
 _LARGEST_FILE = 1 << 20
 _OWN_OPTIONS = ("num_envs", "device", "autoreset_mode", "copy", "tasks", "reward_fn", "vectorization_mode")
+_TERRAINS = ("natural", "flat", "classic")
 _HELD = ("attack", "use", "forward", "back", "left", "right", "jump", "sprint", "sneak")
 
 
@@ -70,12 +71,35 @@ class Config:
         for name in changes.keys() - names:
             raise unknown("setting", name, names)
         if isinstance(changes.get("env"), Mapping):
-            changes["env"] = {**self.env, **_folded(changes["env"])}
+            options = {**self.env, **_folded(changes["env"])}
+            changes["env"] = {
+                name: str(Path(v).absolute()) if isinstance(v, os.PathLike) else v for name, v in options.items()
+            }
         return dataclasses.replace(self, **changes)
 
+    def found_from(self, folder: Path) -> "Config":
+        """With the whole path of a task file or a saved world that it names from there."""
+
+        def whole(name: str) -> str:
+            path = folder / name.replace("\\", "/")
+            return str(path.resolve()) if path.exists() else name
+
+        terrain = self.env.get("terrain")
+        env = {"terrain": whole(terrain)} if isinstance(terrain, str) and terrain.lower() not in _TERRAINS else {}
+        return self.updated(
+            {"task": whole(self.task) if self.task.lower().endswith(".toml") else self.task, "env": env}
+        )
+
+    def to_toml(self) -> bytes:
+        import tomli_w  # a checkpoint is played without it
+
+        try:
+            return tomli_w.dumps(self.as_table()).encode()
+        except TypeError as error:
+            raise ValueError(f"The env's options must be numbers, text or lists. {error}") from None
+
     def as_table(self) -> dict[str, Any]:
-        env = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in self.env.items()}
-        return {"format": FORMAT} | vars(self) | {"env": env}
+        return {"format": FORMAT} | vars(self)
 
 
 def settings() -> list[dataclasses.Field[Any]]:
@@ -130,13 +154,9 @@ def from_table(table: Mapping[str, Any]) -> Config:
     return Config().updated(changes)
 
 
-def _beside(path: Path, name: Any) -> Any:
-    """A task file or a saved world is found from the file that names it."""
-    is_path = isinstance(name, str) and (
-        name.lower().endswith(".toml") or name.lower() not in ("flat", "natural", "classic")
-    )
-    found = path.parent / name.replace("\\", "/") if is_path else None
-    return str(found.resolve()) if found and found.exists() else name
+def from_toml(data: bytes) -> Config:
+    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    return from_table(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")))
 
 
 def read_config(source: str | os.PathLike[str]) -> Config:
@@ -151,10 +171,6 @@ def read_config(source: str | os.PathLike[str]) -> Config:
     try:
         if len(data) > _LARGEST_FILE:
             raise ValueError(f"A config may hold at most {_LARGEST_FILE:,} bytes.")
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        config = from_table(tomllib.loads("\n".join(text.splitlines())))
+        return from_toml(data).found_from(path.parent)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
-    terrain = {"terrain": _beside(path, config.env["terrain"])} if "terrain" in config.env else {}
-    task = _beside(path, config.task) if config.task.lower().endswith(".toml") else config.task
-    return config.updated({"task": task, "env": terrain})

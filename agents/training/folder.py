@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import tomli_w
 from filelock import FileLock, Timeout
 
 from .checkpoints import CHECKPOINT
@@ -54,7 +53,7 @@ def holding(folder: Path) -> Iterator[None]:
 
 
 def write_config(folder: Path, config: Config) -> None:
-    write_whole(folder / CONFIG, _HEADING + tomli_w.dumps(config.as_table()).encode())
+    write_whole(folder / CONFIG, _HEADING + config.to_toml())
 
 
 def last_checkpoint(folder: Path) -> bytes:

@@ -22,11 +22,12 @@ class Embedding(nn.Module):
 
     def __init__(self, ids: int, size: int, length: float = 1.0) -> None:
         super().__init__()
-        self.table = nn.Parameter(torch.randn(ids, 1, size) * length / math.sqrt(size))
+        self.table = nn.Parameter(torch.randn(size, ids) * length / math.sqrt(size))
 
     def forward(self, ids: Tensor) -> Tensor:
         """From [rows, cells] to [rows, cells * size]."""
-        table = self.table.expand(-1, ids.shape[1], -1)
+        # With each id's numbers side by side in memory, CUDA would give every cell a whole block of threads.
+        table = self.table.T[:, None].expand(-1, ids.shape[1], -1)
         return table.gather(0, ids.long()[..., None].expand(-1, -1, table.shape[2])).flatten(1)
 
 
@@ -107,7 +108,7 @@ class Readings(nn.Module):
         self.register_buffer("offsets", (table[table > 0] - 1) * _MOST_IDS, persistent=False)
         self.register_buffer("is_number", table == 0, persistent=False)
         self.register_buffer("starts", torch.tensor([0, *heads[:-1]]).cumsum(0), persistent=False)
-        self.embed = Embedding(_MOST_IDS * max([*kinds, 1]), 2 * embedding)
+        self.embed = Embedding(_MOST_IDS * max(kinds), 2 * embedding) if any(kinds) else None
         self.out = _linear(len(kinds) + int((table > 0).sum()) * 2 * embedding + self._choices, width, 2.0)
 
     def forward(self, observations: Observations, last_actions: Tensor) -> Tensor:
@@ -115,8 +116,8 @@ class Readings(nn.Module):
         last = torch.zeros(len(last_actions), self._choices, device=last_actions.device)
         last.scatter_(1, last_actions + self.starts, 1.0)
         values = torch.cat([last[:, :0], *parts], 1)
-        ids = self.embed(values[:, self.ids].long() + self.offsets)
-        return self.out(torch.cat([_squashed(values) * self.is_number, ids, last], 1))
+        ids = [self.embed(values[:, self.ids].long() + self.offsets)] if self.embed else []
+        return self.out(torch.cat([_squashed(values) * self.is_number, *ids, last], 1))
 
 
 class Memory(nn.Module):

@@ -11,15 +11,18 @@ from torch import Tensor, distributed
 class Ranks:
     """Without torchrun there is one, and nothing is sent."""
 
-    def __init__(self, device: str) -> None:
+    def __init__(self) -> None:
         self.index, self.count = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
         self.leads = self.index == 0  # it alone reads and writes the run's folder
-        self.device = ("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device.lower()
-        if self.device == "cuda" and self.count > 1:
-            self.device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
         self._joins = self.count > 1 and not distributed.is_initialized()
         if self._joins:
-            distributed.init_process_group("gloo" if self.device == "cpu" else "cpu:gloo,cuda:nccl")
+            distributed.init_process_group(
+                "cpu:gloo,cuda:nccl" if distributed.is_nccl_available() and torch.cuda.is_available() else "gloo"
+            )
+
+    def own_device(self, wanted: str) -> str:
+        device = wanted.lower() if wanted.lower() != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+        return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == "cuda" and self.count > 1 else device
 
     def total(self, tensor: Tensor) -> Tensor:
         """In place."""

@@ -2,11 +2,12 @@
 
 import math
 import os
+import shlex
 import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ import torch
 import voxelgym
 
 from .checkpoints import CHECKPOINT, POLICY, Checkpoint, Progress, from_bytes, tensors_of
-from .config import Config, unknown
-from .folder import check_folder, holding, last_checkpoint, write_config, write_whole
+from .config import Config, from_toml, read_config, unknown
+from .folder import check_folder, holding, is_run, last_checkpoint, write_config, write_whole
 from .logs import Logs, Row
 from .policy import SENSING_OPTIONS, check_spaces, spaces_of
 from .ppo import LOSSES, Learner
@@ -107,7 +108,7 @@ class Run:
         """Of the last policy that was saved. A machine that cannot draw can still train."""
         config, path = self._config, self._folder / "videos" / f"step-{self.progress.steps:012d}.mp4"
         options: dict[str, Any] = (
-            _FILM | dict(config.env) | {"device": self._ranks.device, "seed": voxelgym.TEST_SEEDS[0]}
+            _FILM | dict(config.env) | {"device": self._worlds.envs.device, "seed": voxelgym.TEST_SEEDS[0]}
         )
         try:
             path.parent.mkdir(exist_ok=True)
@@ -151,14 +152,20 @@ def _summary(run: Run, rows: list[Row]) -> dict[str, Any]:
     return vars(run.progress) | {"steps_per_second": speed, "parameters": size, "episodes": int(episodes)} | means
 
 
-def train(config: Config, out: str | os.PathLike[str], resume: bool, report: Report) -> dict[str, Any]:
-    folder = Path(out)
+def _resolved(source: str | os.PathLike[str], folder: Path, resume: bool, changes: Mapping[str, Any]) -> bytes:
+    config = read_config(folder if resume and is_run(folder) else source).updated(changes).found_from(Path.cwd())
+    check_folder(folder, resume)
+    return config.to_toml()
+
+
+def train(
+    source: str | os.PathLike[str], folder: Path, resume: bool, changes: Mapping[str, Any], report: Report
+) -> dict[str, Any]:
     with ExitStack() as stack:
-        ranks = stack.enter_context(closing(Ranks(config.device)))
-        if ranks.leads:
-            check_folder(folder, resume)
-        envs = stack.enter_context(closing(open_envs(config, ranks.device)))
-        if ranks.device != "cpu":
+        ranks = stack.enter_context(closing(Ranks()))
+        config = from_toml(ranks.from_leader(lambda: _resolved(source, folder, resume, changes)))
+        envs = stack.enter_context(closing(open_envs(config, ranks.own_device(config.device))))
+        if envs.device != "cpu":
             torch.cuda.set_device(envs.device)
         data = ranks.from_leader(lambda: last_checkpoint(folder))
         run, logs = Run(config, folder, ranks, envs, from_bytes(data, folder / CHECKPOINT) if data else None), None
@@ -168,7 +175,7 @@ def train(config: Config, out: str | os.PathLike[str], resume: bool, report: Rep
             logs = stack.enter_context(closing(Logs(folder, envs.task_ids[0], run.names, run.progress.steps)))
         if _loop(run, config, logs, report):
             raise KeyboardInterrupt(
-                f"Saved at step {run.progress.steps:,}: `voxelgym train {folder} --resume` goes on."
+                f"Saved at step {run.progress.steps:,}. To go on: voxelgym train {shlex.quote(str(folder))} --resume"
             )
-        about = {"task": envs.task_ids[0], "out": str(folder), "device": envs.device, "rank": ranks.index}
+        about = {"task": config.task, "out": str(folder), "device": envs.device, "rank": ranks.index}
         return about | {"ranks": ranks.count} | _summary(run, logs.rows if logs else [])

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 import torch
 from torch import Tensor
@@ -28,8 +27,7 @@ class Worlds:
         """`seeds` are mixed, so that no two runs, ranks or resumptions share a world."""
         self.envs, self.interface, self._repeat = envs, Interface(envs, config), config.repeat
         chance, agents = np.random.default_rng(seeds), self.interface.agents
-        limit = config.env.get("max_episode_steps", gym.spec(envs.task_ids[0]).max_episode_steps)
-        elapsed = chance.integers(max(limit or 1, 1), size=envs.num_envs)  # or all would end, and age, in step
+        elapsed = chance.integers(envs.max_episode_steps or 1, size=envs.num_envs)  # or all would end, and age, in step
         first = chance.integers(voxelgym.TRAIN_SEEDS.stop, size=envs.num_envs).tolist()
         given, info = envs.reset(seed=first, options={"elapsed_steps": elapsed})
         self.observations = {name: rows.clone() for name, rows in self.interface.observations(given).items()}

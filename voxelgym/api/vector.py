@@ -73,7 +73,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras))
         self.device, self.num_threads = backend.device, backend.threads
         self.metadata["autoreset_mode"] = self.autoreset_mode
-        self.num_agents = setups[0].options.num_agents
+        self.num_agents, self.max_episode_steps = setups[0].options.num_agents, setups[0].max_steps
         self._rows = (self.num_envs, self.num_agents) if self.num_agents else (self.num_envs,)
         self.single_observation_space, self.single_action_space = (
             batch_space(space, self.num_agents) if self.num_agents else space

@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import shlex
 import sys
 import time
 import tomllib
@@ -127,4 +128,4 @@ def show(result: dict[str, Any]) -> None:
     if result["mean_return"] is not None:
         success = "" if result["success_rate"] is None else f", and {result['success_rate']:.0%} success"
         facts.append(("Return", f"{result['mean_return']:.2f}{success}, over the last {result['episodes']:,} episodes"))
-    print_facts([*facts, ("Score it", f"voxelgym eval {result['task']} --policy {result['out']}")])
+    print_facts([*facts, ("Score it", shlex.join(["voxelgym", "eval", result["task"], "--policy", result["out"]]))])

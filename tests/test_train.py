@@ -1,0 +1,230 @@
+"""`voxelgym train`: its config, its folder, and the checkpoints in it."""
+
+import csv
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import av
+import numpy as np
+import pytest
+import torch
+import voxelgym_agents
+from filelock import FileLock
+from PIL import Image
+from safetensors.torch import load_file, save_file
+from scenes import TESTS, make_vec, task_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from voxelgym_agents.training.checkpoints import read_checkpoint
+from voxelgym_agents.training.config import presets, read_config
+
+from voxelgym.cli import main
+
+FIXTURE = TESTS / "runs" / "format_1"
+TINY = "--num-envs 8 --horizon 4 --width 8 --minibatches 2 --device cpu --videos 0 --max-episode-steps 6".split()
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        status = main([*map(str, words), "--json"])
+        out, err = capsys.readouterr()
+        return json.loads(out) if status == 0 else err.splitlines()[-1]
+
+    return run
+
+
+def logged(folder, name="steps"):
+    with open(folder / "metrics.csv") as stream:
+        return [float(row[name] or "nan") for row in csv.DictReader(stream)]
+
+
+def test_the_presets_are_those_of_the_manual():
+    assert sorted(presets()) == "coop diamond gather navigate survival treechop".split()
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_each_preset_trains_and_is_scored(command, preset):
+    config = read_config(preset)
+    steps = 3 * 4 * config.repeat * 8 * (1 + (preset == "coop"))
+    result = command("train", preset, "--num-envs", 8, "--horizon", 4, "--steps", steps, "--videos", 0)
+    assert (result["updates"], result["steps"], result["out"]) == (3, steps, os.path.join("runs", preset))
+    task = config.task.removesuffix("Dense")
+    report = command("eval", task, "--policy", result["out"], "--episodes", 2, "--max-episode-steps", 9)
+    assert report["lengths"] == [9, 9] and report["options"].get("obs") == config.env.get("obs")
+
+
+def test_the_folder_of_a_run(command, tmp_path):
+    command("train", "gather", *TINY, "--steps", "2e2", "--videos", 2, "--learning-rate", 0.01, "--env", "voxel_size=5")
+    folder = tmp_path / "runs" / "gather"
+    config = read_config(folder)
+    assert (config.learning_rate, config.discount, config.env) == (
+        0.01,
+        0.97,
+        {"max_episode_steps": 6, "voxel_size": 5},
+    )
+    assert logged(folder) == list(range(32, 225, 32)) and logged(folder, "length")[-1] == 6
+    assert logged(folder, "learning_rate")[:2] == [0.01, pytest.approx(0.01 * (1 - 32 / 200))]
+    assert [
+        event.step for event in EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("entropy")
+    ] == logged(folder)
+    assert np.asarray(Image.open(folder / "curves.png")).std() > 0
+    films = sorted((folder / "videos").iterdir())
+    assert len(films) == 2 and next(av.open(str(films[0])).decode(video=0)).width == 480
+    assert command(
+        "record", "Gather", "--policy", folder / "checkpoint.safetensors", "--steps", 2, "--size", 32, "--out", "a.gif"
+    )
+    assert command("rollout", "Gather", "--policy", folder / "policy.safetensors", "--steps", 2, "--num-envs", 2)
+    assert "other sensors" in command("eval", "Gather", "--policy", folder, "--obs", "pixels")
+    assert "trained on Gather" in command("eval", "Treechop", "--policy", folder)
+
+
+def test_a_run_repeats_with_its_seed_and_never_replaces_another(command, tmp_path):
+    for seed in (0, 0, 1):
+        command("train", "gather", *TINY, "--steps", 96, "--seed", seed)
+    first, second, third = (
+        read_checkpoint(tmp_path / "runs" / name).tensors for name in ("gather", "gather-2", "gather-3")
+    )
+    assert all(torch.equal(first[name], second[name]) for name in first)
+    assert not torch.equal(first["network.actor.weight"], third["network.actor.weight"])
+    assert command("train", "gather", "--resume", "--steps", 128)["out"].endswith("gather-3")
+    assert "--resume" in command("train", "gather", "--out", "runs/gather")
+    assert "neither a run nor an empty folder" in command("train", "gather", "--out", "runs", "--resume")
+    assert "another network" in command("train", "runs/gather", "--resume", "--width", 16)
+    assert read_config("runs/gather").width == 8
+    with FileLock("runs/gather/.lock"):
+        assert "Another process" in command("train", "runs/gather", "--resume")
+
+
+def test_a_config_finds_its_task_beside_it(command, tmp_path):
+    (tmp_path / "mine").mkdir()
+    task_file(tmp_path / "mine", 'extends = "Gather"')
+    (tmp_path / "mine" / "fast.toml").write_text('Task = "mine.toml"\r\nsteps = 3.2e1\r\n', encoding="utf-16")
+    result = command("train", "mine/fast.toml", *TINY)
+    assert (result["task"], result["steps"]) == (str(tmp_path / "mine" / "mine.toml"), 32)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("learning_rat = 0.1", "Did you mean 'learning_rate'"),
+        ("discount = 1.5", "discount must be a number from 0 to 1"),
+        ("steps = 1.5", "whole number"),
+        ("cuda_graphs = 1", "true or false"),
+        ("minibatches = 7", "minibatches must divide"),
+        ("format = 2", "Upgrade"),
+        ('held_actions = ["foward"]', "Did you mean 'forward'"),
+        ("steps = ", "bad.toml: Invalid value"),
+        ("[env]\nimage_sise = 3", "Did you mean 'image_size'"),
+        ("[env]\nnum_envs = 3", "outside [env]"),
+        ('repeat = 2\n[env]\nactions = "multi"', 'needs actions="discrete"'),
+    ],
+)
+def test_a_bad_config_is_refused_before_anything_is_written(command, tmp_path, text, said):
+    (tmp_path / "bad.toml").write_text(f'task = "Gather"\nnum_envs = 8\n{text}\n')
+    assert said in command("train", "bad.toml") and os.listdir(tmp_path) == ["bad.toml"]
+
+
+def test_a_misspelt_flag_or_preset_is_refused(command):
+    assert "Did you mean 'gather'" in command("train", "gahter")
+    with pytest.raises(SystemExit):
+        command("train", "gather", "--learning-rat", 1)
+
+
+def test_what_is_no_checkpoint_is_refused(command, tmp_path):
+    torch.save({"weights": torch.zeros(1)}, "pickled.pt")
+    save_file({"weights": torch.zeros(1)}, "foreign.safetensors")
+    save_file({}, "later.safetensors", {"voxelgym": '{"format": 2}'})
+    (tmp_path / "short.safetensors").write_bytes((FIXTURE / "policy.safetensors").read_bytes()[:-9])
+    causes = {"pickled.pt": "never opened", "foreign.safetensors": "not a checkpoint", "later.safetensors": "Upgrade"}
+    for name, said in (causes | {"short.safetensors": "cut short", "runs/gone": "no checkpoint"}).items():
+        assert name in (message := command("eval", "Gather", "--policy", name)) and said in message
+
+
+def test_the_fixture_of_format_1_plays_and_resumes(command, tmp_path):
+    (tmp_path / "old").mkdir()
+    for path in FIXTURE.iterdir():
+        (tmp_path / "old" / path.name).write_bytes(path.read_bytes())
+    assert command("eval", "Gather", "--policy", "old", "--episodes", 1)["options"] == {"obs": ["target", "aim"]}
+    assert command("train", "old", "--resume", "--steps", 96)["updates"] == 3
+    assert logged(tmp_path / "old") == [32, 64, 96] and load_file("old/checkpoint.safetensors")["optimiser.steps"] == 6
+
+
+def test_a_policy_forgets_a_world_that_has_started_again():
+    envs = make_vec("Gather", 2, **voxelgym_agents.env_options(FIXTURE))
+    policy = voxelgym_agents.load_policy(FIXTURE, envs)
+    observations, _ = envs.reset(seed=[5, 6])
+    policy(observations)
+    first = policy._state.clone()
+    for _ in range(3):
+        observations, *_ = envs.step(policy(observations))
+    policy(envs.reset(seed=[6, None], options={"reset_mask": np.array([True, False])})[0])
+    torch.testing.assert_close(policy._state[0], first[1])
+    assert not torch.allclose(policy._state[1], first[1])
+
+
+def start(tmp_path, *launcher, more=()):
+    line = [sys.executable, *launcher, "-m", "voxelgym", "train", "gather", *TINY, "--out", "run", "--json", *more]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    return subprocess.Popen(
+        line, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_run_that_is_stopped_goes_on(command, tmp_path, stop):
+    folder, deadline = tmp_path / "run", time.monotonic() + 600
+    with start(tmp_path, more=["--checkpoint-seconds", "0.2"]) as process:
+        while not (folder / "curves.png").exists() and process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.05)
+        time.sleep(0.1)
+        process.send_signal(stop)
+        err = process.communicate()[1]
+    saved = read_checkpoint(folder / "checkpoint.safetensors").progress.steps
+    if stop == signal.SIGINT:
+        assert process.returncode == 130 and f"Saved at step {saved:,}" in err and logged(folder)[-1] == saved
+    assert command("train", "gather", "--out", folder, "--resume", "--steps", saved + 64)["steps"] == saved + 64
+    assert logged(folder) == list(range(32, saved + 65, 32))
+    assert load_file(folder / "checkpoint.safetensors")["optimiser.steps"] == 2 * (saved + 64) / 32
+
+
+SPY = """
+import json, os, sys
+from voxelgym.cli import main
+from voxelgym_agents.training import run
+
+def summary(self, rows, real=run._summary):
+    weights = [float(parameter.detach().sum()) for parameter in self.learner.network.parameters()]
+    found = {"weights": weights, "seeds": self.learner.worlds.envs.seeds.tolist()}
+    json.dump(found, open(f"../rank{os.environ['RANK']}.json", "w"))
+    return real(self, rows)
+
+run._summary = summary
+os.chdir(os.environ["RANK"])
+sys.exit(main(sys.argv[3:]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
+def test_two_ranks_keep_the_same_weights_on_their_own_worlds(command, tmp_path):
+    """Each has a folder of its own, as on two machines, and only the first has the run to resume."""
+    (tmp_path / "spy.py").write_text(SPY)
+    (tmp_path / "1").mkdir()
+    command("train", "gather", *TINY, "--out", "0/run", "--steps", 32, "--epochs", 2)
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    launcher = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} spy.py"
+    with start(tmp_path, *launcher.split(), more=["--resume", "--steps", "224"]) as process:
+        out, err = process.communicate(timeout=600)
+    assert process.returncode == 0, err
+    assert (json.loads(out)["ranks"], logged(tmp_path / "0" / "run")) == (2, [32, 96, 160, 224])
+    first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in (0, 1))
+    assert first["weights"] == second["weights"] and not set(first["seeds"]) & set(second["seeds"])
+    assert not os.listdir(tmp_path / "1")
