@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from voxelgym_agents.training.config import settings
+
 import voxelgym
 from voxelgym.api.common import make_setup
 from voxelgym.api.registry import load_task
@@ -144,9 +146,19 @@ def _substitutes() -> str:
     return _table("Of, Theirs → ours", [(name, ", ".join(pairs)) for name, pairs in listed.items()])
 
 
+def _settings() -> str:
+    def shown(value: object) -> str:
+        return ", ".join(value) if isinstance(value, tuple) else f"`{json.dumps(value)}`"
+
+    rows = [(f"`{one.name}`", shown(one.default), one.metadata["meaning"]) for one in settings()]
+    return _table(
+        "Setting, Default, Meaning", [(name, default, text[0].upper() + text[1:]) for name, default, text in rows]
+    )
+
+
 _TABLES: dict[str, Callable[[], str]] = {
     table.__name__[1:]: table
-    for table in (_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes)
+    for table in (_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes, _settings)
 }
 
 

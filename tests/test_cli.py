@@ -92,7 +92,13 @@ def test_the_module_runs_and_loads_no_extras():
 def test_each_command_has_help_and_documented_flags(command, name):
     status, out, _ = command(name, "--help")
     assert status == 0 and name in command()[1]
-    page = (Path(__file__).parents[1] / "docs/commands.md").read_text()
+    docs = Path(__file__).parents[1] / "docs"
+    page = (docs / "commands.md").read_text()
+    if name == "train":  # its settings are listed once, under their names in a file
+        training = (docs / "training.md").read_text()
+        page += training + " ".join(
+            f"`--{key} `--no-{key}".replace("_", "-") for key in re.findall(r"`(\w+)`", training)
+        )
     named = set(re.findall(r"--[a-z][a-z-]*[a-z]\b(?!-)", out))
     assert not [flag for flag in named if f"`{flag}" not in page]
 

@@ -26,7 +26,7 @@ def _setting(default: Any, meaning: str, least: float = 0, most: float = 2**62) 
 class Config:
     task: str = _setting("Gather", "an id, a short name or a task file")
     seed: int = _setting(0, "of the network, the worlds and the actions")
-    device: str = _setting("auto", "cpu, cuda, cuda:N, or auto for a GPU if there is one")
+    device: str = _setting("auto", "one of cpu, cuda, cuda:N, or auto for a GPU if there is one")
     steps: int = _setting(10_000_000, "env steps to train for, over all agents and ranks", 1)
     minutes: float = _setting(0.0, "stop after this much training, if that comes first; 0 for no limit")
 
