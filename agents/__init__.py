@@ -15,7 +15,7 @@ __all__ = ["Expert", "env_options", "load_policy", "make_expert", "train"]
 
 def train(
     config: str | os.PathLike[str],
-    out: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
     *,
     resume: bool = False,
     report: Callable[[Mapping[str, float], float], None] | None = None,
@@ -27,7 +27,7 @@ def train(
     """
     from .training import run
 
-    return run.train(config, Path(out), resume, settings, report or (lambda *_: None))
+    return run.train(config, None if out is None else Path(out), resume, settings, report or (lambda *_: None))
 
 
 def env_options(checkpoint: str | os.PathLike[str]) -> dict[str, Any]:

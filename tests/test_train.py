@@ -93,7 +93,9 @@ def test_a_run_repeats_with_its_seed_and_never_replaces_another(command, tmp_pat
     )
     assert all(torch.equal(first[name], second[name]) for name in first)
     assert not torch.equal(first["network.actor.weight"], third["network.actor.weight"])
-    assert command("train", "gather", "--resume", "--steps", 128)["out"].endswith("gather-3")
+    assert "Say which run" in command("train", "gather", "--resume")
+    assert command("train", "runs/gather-3/config.toml", "--resume", "--steps", 128)["out"].endswith("gather-3")
+    assert logged(tmp_path / "runs" / "gather-3", "episodes")[-1] == 0, "short first episodes are left out"
     assert "--resume" in command("train", "gather", "--out", "runs/gather")
     assert "neither a run nor an empty folder" in command("train", "gather", "--out", "runs", "--resume")
     assert "another network" in command("train", "runs/gather", "--resume", "--width", 16)
@@ -104,10 +106,19 @@ def test_a_run_repeats_with_its_seed_and_never_replaces_another(command, tmp_pat
 
 def test_a_config_finds_its_task_beside_it(command, tmp_path):
     (tmp_path / "mine").mkdir()
-    task_file(tmp_path / "mine", 'extends = "Gather"')
+    task_file(tmp_path / "mine", 'extends = "Gather"\n[options]\nxray = false')
     (tmp_path / "mine" / "fast.toml").write_text('Task = "mine.toml"\r\nsteps = 3.2e1\r\n', encoding="utf-16")
     result = command("train", "mine/fast.toml", *TINY)
     assert (result["task"], result["steps"]) == (str(tmp_path / "mine" / "mine.toml"), 32)
+    assert command("eval", "Gather", "--policy", result["out"], "--episodes", 1)["options"] == {"xray": False}
+
+
+def test_giving_one_limit_lifts_the_other():
+    config = read_config("diamond")
+    assert config.minutes > 0 == config.with_flags({"steps": 5}).minutes
+    assert (
+        config.with_flags({"minutes": 99}).steps > 1e18 and config.with_flags({"minutes": 9, "steps": 5}).minutes == 9
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,6 +143,7 @@ def test_a_bad_config_is_refused_before_anything_is_written(command, tmp_path, t
 
 
 def test_a_misspelt_flag_or_preset_is_refused(command):
+    assert "--discount" in command("train", "gather", "--gamma", 0.99)
     assert "Did you mean 'gather'" in command("train", "gahter")
     with pytest.raises(SystemExit):
         command("train", "gather", "--learning-rat", 1)

@@ -13,7 +13,7 @@ from typing import Any
 
 FORMAT = 1
 _LARGEST_FILE = 1 << 20
-_OWN_OPTIONS = ("num_envs", "device", "autoreset_mode", "copy", "tasks", "reward_fn", "vectorization_mode")
+_OWN_OPTIONS = ("task", "num_envs", "device", "autoreset_mode", "copy", "tasks", "reward_fn", "vectorization_mode")
 _TERRAINS = ("natural", "flat", "classic")
 _HELD = ("attack", "use", "forward", "back", "left", "right", "jump", "sprint", "sneak")
 
@@ -76,6 +76,11 @@ class Config:
                 name: str(Path(v).absolute()) if isinstance(v, os.PathLike) else v for name, v in options.items()
             }
         return dataclasses.replace(self, **changes)
+
+    def with_flags(self, changes: Mapping[str, Any]) -> "Config":
+        """Whoever gives one of the two limits does not expect the other to end the run first."""
+        lifted = {"minutes": 0} if "steps" in changes else {"steps": 2**62} if changes.get("minutes") else {}
+        return self.updated({**lifted, **changes})
 
     def found_from(self, folder: Path) -> "Config":
         """With the whole path of a task file or a saved world that it names from there."""
@@ -148,7 +153,8 @@ def is_preset(source: str | os.PathLike[str]) -> bool:
 def from_table(table: Mapping[str, Any]) -> Config:
     changes = _folded(table)
     if (version := changes.pop("format", FORMAT)) != FORMAT:
-        raise ValueError(f"It has format {version!r}, and this voxelgym reads format {FORMAT}. Upgrade voxelgym.")
+        advice = " Upgrade voxelgym." * (isinstance(version, int) and version > FORMAT)
+        raise ValueError(f"It has format {version!r}, and this voxelgym reads format = {FORMAT}.{advice}")
     if "task" not in changes:
         raise ValueError('It names no task. Add a line such as task = "Gather".')
     return Config().updated(changes)
@@ -165,7 +171,10 @@ def read_config(source: str | os.PathLike[str]) -> Config:
     path = path / "config.toml" if path.is_dir() else path
     if not path.is_file():
         is_name = path == Path(source) and not path.suffix and len(path.parts) == 1
-        raise unknown("preset", str(source), presets()) if is_name else ValueError(f"There is no config file {path}.")
+        other_tasks = f"{unknown('preset', str(source), presets())} For another task, add --task to the nearest."
+        raise ValueError(other_tasks if is_name else f"There is no config file {path}.")
+    if path.suffix == ".safetensors":
+        raise ValueError(f"{path} is a checkpoint. To go on with its run, give its folder, and --resume.")
     with path.open("rb") as stream:
         data = stream.read(_LARGEST_FILE + 1)
     try:

@@ -42,7 +42,7 @@ def _read_rows(path: Path, names: Sequence[str], last_step: int) -> list[Row]:
 
 class Logs:
     def __init__(self, folder: Path, title: str, names: Sequence[str], steps: int) -> None:
-        self._folder, self._title, self._path = folder, title, folder / "metrics.csv"
+        self.folder, self._title, self._path = folder, title, folder / "metrics.csv"
         self.rows = _read_rows(self._path, names, steps)
         write_whole(self._path, _as_csv([names, *map(_cells, self.rows)]).encode())
         self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1)
@@ -84,7 +84,7 @@ class Logs:
                 text.set_parse_math(False)
         figure.suptitle(self._title, parse_math=False)
         figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
-        write_whole(self._folder / "curves.png", picture.getvalue())
+        write_whole(self.folder / "curves.png", picture.getvalue())
 
     def close(self) -> None:
         self._board.close()

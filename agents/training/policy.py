@@ -8,7 +8,13 @@ from .checkpoints import Checkpoint
 from .interface import Interface
 from .network import Network, sample
 
-SENSING_OPTIONS = "obs actions image_size voxel_size lidar_size view_distance fov gamma xray renderer messages".split()
+_SENSING = "obs actions image_size voxel_size lidar_size view_distance fov gamma xray renderer messages ticks_per_step"
+
+
+def options_of(envs: Any) -> dict[str, Any]:
+    """Those that decide what a policy sees, and what its actions do. Messages have a place for each agent."""
+    options = envs.unwrapped.options
+    return {name: options[name] for name in _SENSING.split() + ["num_agents"] * bool(options["messages"])}
 
 
 def spaces_of(envs: Any, interface: Interface) -> dict[str, Any]:

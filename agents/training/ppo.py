@@ -37,10 +37,9 @@ class Learner:
     def __init__(self, config: Config, worlds: Worlds, ranks: Ranks) -> None:
         self.config, self.worlds, self._ranks = config, worlds, ranks
         interface, device = worlds.interface, worlds.interface.device
-        if interface.agents % config.minibatches:
-            raise ValueError(
-                f"minibatches must divide the {interface.agents:,} agents, and {config.minibatches} does not."
-            )
+        self._minibatches = min(config.minibatches, interface.agents)
+        if interface.agents % self._minibatches:
+            raise ValueError(f"minibatches must divide the {interface.agents:,} agents, unlike {config.minibatches}.")
         self.network = Network(interface.shapes, interface.heads, config.width, config.embedding).to(device)
         self.optimiser = Optimiser(self.network, config.max_grad_norm)
 
@@ -62,7 +61,7 @@ class Learner:
             {name: rows.new_zeros(config.horizon, *rows.shape) for name, rows in parts.items()}
             for parts in (worlds.observations, self._given | self._chosen | outcomes)
         )
-        self._batch = torch.zeros(interface.agents // config.minibatches, dtype=torch.long, device=device)
+        self._batch = torch.zeros(interface.agents // self._minibatches, dtype=torch.long, device=device)
         self._losses = torch.zeros(len(LOSSES), device=device)
         speed_up: Callable[..., Any] = graphed if device.type == "cuda" and config.cuda_graphs else lambda work: work
         works = self._decision, self._minibatch_gradient, self.optimiser.step
@@ -131,9 +130,9 @@ class Learner:
         self.optimiser.learning_rate.fill_(learning_rate)
         self._losses.zero_()
         for _ in range(config.epochs):
-            for batch in torch.randperm(len(self._state), device=self._state.device).view(config.minibatches, -1):
+            for batch in torch.randperm(len(self._state), device=self._state.device).view(self._minibatches, -1):
                 self._batch.copy_(batch)
                 self._find_gradient()
                 self._ranks.total(self.optimiser.gradient).div_(self._ranks.count)
                 self._descend()
-        return self._losses / (config.epochs * config.minibatches)
+        return self._losses / (config.epochs * self._minibatches)

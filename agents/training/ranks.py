@@ -1,11 +1,20 @@
 """The processes of one run, as torchrun starts them. Each has its own worlds, and they average their gradients."""
 
+import importlib.util
 import os
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, distributed
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available() and not importlib.util.find_spec("numba_cuda"):
+        warnings.warn("Training on the CPU. For the GPU, install the [cuda12] or [cuda13] extra.", stacklevel=1)
+        return "cpu"
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 class Ranks:
@@ -21,7 +30,7 @@ class Ranks:
             )
 
     def own_device(self, wanted: str) -> str:
-        device = wanted.lower() if wanted.lower() != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+        device = _best_device() if wanted.lower() == "auto" else wanted.lower()
         return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == "cuda" and self.count > 1 else device
 
     def total(self, tensor: Tensor) -> Tensor:

@@ -19,13 +19,23 @@ import voxelgym
 
 from .checkpoints import CHECKPOINT, POLICY, Checkpoint, Progress, from_bytes, tensors_of
 from .config import Config, from_toml, read_config, unknown
-from .folder import check_folder, holding, is_run, last_checkpoint, write_config, write_whole
+from .folder import (
+    check_unused,
+    folder_to_resume,
+    holding,
+    is_run,
+    last_checkpoint,
+    new_folder,
+    write_config,
+    write_whole,
+)
 from .logs import Logs, Row
-from .policy import SENSING_OPTIONS, check_spaces, spaces_of
+from .policy import check_spaces, options_of, spaces_of
 from .ppo import LOSSES, Learner
 from .ranks import Ranks
 from .worlds import Worlds, open_envs
 
+Source = str | os.PathLike[str]
 Report = Callable[[Row, float], None]  # takes the last row of the logs, and the share of the run that is done
 _FILM: dict[str, Any] = {
     "size": (270, 480),
@@ -39,7 +49,7 @@ _FILM_STEPS = 300
 
 @contextmanager
 def _stop_requests() -> Iterator[list[int]]:
-    """Ctrl-C and SIGTERM wait for the update to end. Under torchrun one press comes twice, so the third interrupts."""
+    """Signals to stop wait for the update to end. Under torchrun one press comes twice, so the third interrupts."""
     requests: list[int] = []
 
     def note(number: int, _: object) -> None:
@@ -47,7 +57,9 @@ def _stop_requests() -> Iterator[list[int]]:
         if len(requests) > 2:
             raise KeyboardInterrupt
 
-    numbers = (signal.SIGINT, signal.SIGTERM) * (threading.current_thread() is threading.main_thread())
+    known = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in known if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
+    numbers *= threading.current_thread() is threading.main_thread()
     before = {number: signal.signal(number, note) for number in numbers}
     try:
         yield requests
@@ -57,11 +69,11 @@ def _stop_requests() -> Iterator[list[int]]:
 
 
 class Run:
-    def __init__(self, config: Config, folder: Path, ranks: Ranks, envs: Any, earlier: Checkpoint | None) -> None:
-        self._config, self._folder, self._ranks = config, folder, ranks
+    def __init__(self, config: Config, ranks: Ranks, envs: Any, earlier: Checkpoint | None) -> None:
+        self._config, self._ranks = config, ranks
         self.progress = earlier.progress if earlier else Progress()
         seeds = [config.seed, ranks.index, self.progress.updates]
-        self._worlds = Worlds(envs, config, seeds)
+        self._worlds = Worlds(envs, config, seeds, earlier is not None)
         for name in set(config.held_actions) - {*Config.held_actions, *envs.action_names}:
             raise unknown("held action", name, envs.action_names)
         torch.manual_seed(config.seed)  # every rank starts with the same weights
@@ -97,23 +109,23 @@ class Run:
         values = progress.steps, progress.seconds, steps / seconds, episodes, *averages, *means, learning_rate
         return dict(zip(self.names, values, strict=True)), stopping > 0
 
-    def save(self) -> None:
-        options = {name: value for name, value in self._config.env.items() if name in SENSING_OPTIONS}
+    def save(self, folder: Path) -> None:
+        options = options_of(self._worlds.envs)
         for name, optimiser in ((CHECKPOINT, self.learner.optimiser), (POLICY, None)):
             tensors = tensors_of(self.learner.network, optimiser)
             saved = Checkpoint(self._config, self.progress, self._spaces, options, tensors)
-            write_whole(self._folder / name, saved.to_bytes())
+            write_whole(folder / name, saved.to_bytes())
 
-    def film(self) -> None:
+    def film(self, folder: Path) -> None:
         """Of the last policy that was saved. A machine that cannot draw can still train."""
-        config, path = self._config, self._folder / "videos" / f"step-{self.progress.steps:012d}.mp4"
+        config, path = self._config, folder / "videos" / f"step-{self.progress.steps:012d}.mp4"
         options: dict[str, Any] = (
             _FILM | dict(config.env) | {"device": self._worlds.envs.device, "seed": voxelgym.TEST_SEEDS[0]}
         )
         try:
             path.parent.mkdir(exist_ok=True)
             speed = 4 * config.repeat
-            voxelgym.record(config.task, path, str(self._folder), steps=_FILM_STEPS * speed, speed=speed, **options)
+            voxelgym.record(config.task, path, folder.absolute(), steps=_FILM_STEPS * speed, speed=speed, **options)
         except (ImportError, OSError, RuntimeError) as error:
             warnings.warn(f"No film was made. {error}", stacklevel=1)
 
@@ -132,10 +144,13 @@ def _loop(run: Run, config: Config, logs: Logs | None, report: Report) -> bool:
             filming, due = int(run.share_done * config.videos) > films, saved_at + config.checkpoint_seconds
             if filming or stopping or run.share_done == 1 or run.progress.seconds >= due:
                 saved_at = run.progress.seconds
-                run.save()
+                run.save(logs.folder)
                 logs.draw()
             if filming and not stopping:
-                run.film()
+                try:
+                    run.film(logs.folder)
+                except KeyboardInterrupt:
+                    stops.append(signal.SIGINT)
     return stopping and run.share_done < 1
 
 
@@ -152,30 +167,45 @@ def _summary(run: Run, rows: list[Row]) -> dict[str, Any]:
     return vars(run.progress) | {"steps_per_second": speed, "parameters": size, "episodes": int(episodes)} | means
 
 
-def _resolved(source: str | os.PathLike[str], folder: Path, resume: bool, changes: Mapping[str, Any]) -> bytes:
-    config = read_config(folder if resume and is_run(folder) else source).updated(changes).found_from(Path.cwd())
-    check_folder(folder, resume)
-    return config.to_toml()
+def _earlier_run(source: Source, out: Path | None, stack: ExitStack) -> Path | None:
+    """Locked, before anything is read from it."""
+    folder = out or folder_to_resume(source)
+    if folder is None or not is_run(folder):
+        warnings.warn(f"There is no run to resume{f' in {out}' if out else ''}: starting one.", stacklevel=1)
+        return None
+    stack.enter_context(holding(folder))
+    return folder
 
 
-def train(
-    source: str | os.PathLike[str], folder: Path, resume: bool, changes: Mapping[str, Any], report: Report
-) -> dict[str, Any]:
+def _new_run(source: Source, out: Path | None, stack: ExitStack) -> Path:
+    folder = out or new_folder(source)
+    stack.enter_context(holding(folder))
+    check_unused(folder)
+    return folder
+
+
+def train(source: Source, out: Path | None, resume: bool, changes: Mapping[str, Any], report: Report) -> dict[str, Any]:
     with ExitStack() as stack:
         ranks = stack.enter_context(closing(Ranks()))
-        config = from_toml(ranks.from_leader(lambda: _resolved(source, folder, resume, changes)))
+        folder = _earlier_run(source, out, stack) if resume and ranks.leads else None
+        if ranks.leads and out and not folder:
+            check_unused(out)
+        config = from_toml(
+            ranks.from_leader(lambda: read_config(folder or source).with_flags(changes).found_from(Path()).to_toml())
+        )
         envs = stack.enter_context(closing(open_envs(config, ranks.own_device(config.device))))
         if envs.device != "cpu":
             torch.cuda.set_device(envs.device)
-        data = ranks.from_leader(lambda: last_checkpoint(folder))
-        run, logs = Run(config, folder, ranks, envs, from_bytes(data, folder / CHECKPOINT) if data else None), None
+        data = ranks.from_leader(lambda: last_checkpoint(folder) if folder else b"")
+        run, logs = Run(config, ranks, envs, from_bytes(data, Path(folder or "", CHECKPOINT)) if data else None), None
         if ranks.leads:
-            stack.enter_context(holding(folder))
+            folder = folder or _new_run(source, out, stack)
             write_config(folder, config)
             logs = stack.enter_context(closing(Logs(folder, envs.task_ids[0], run.names, run.progress.steps)))
+            if run.share_done == 1:
+                warnings.warn(f"{folder} has finished. To train on, give more --steps or --minutes.", stacklevel=1)
         if _loop(run, config, logs, report):
-            raise KeyboardInterrupt(
-                f"Saved at step {run.progress.steps:,}. To go on: voxelgym train {shlex.quote(str(folder))} --resume"
-            )
+            advice = f"Saved at step {run.progress.steps:,}. To go on, add: --resume --out {shlex.quote(str(folder))}"
+            raise KeyboardInterrupt(advice * ranks.leads)
         about = {"task": config.task, "out": str(folder), "device": envs.device, "rank": ranks.index}
         return about | {"ranks": ranks.count} | _summary(run, logs.rows if logs else [])

@@ -23,7 +23,7 @@ def open_envs(config: Config, device: str) -> Any:
 class Worlds:
     """After an agent's episode ends, its next decision does nothing: the world resets, or its team plays on."""
 
-    def __init__(self, envs: Any, config: Config, seeds: Sequence[int]) -> None:
+    def __init__(self, envs: Any, config: Config, seeds: Sequence[int], resumed: bool = False) -> None:
         """`seeds` are mixed, so that no two runs, ranks or resumptions share a world."""
         self.envs, self.interface, self._repeat = envs, Interface(envs, config), config.repeat
         chance, agents = np.random.default_rng(seeds), self.interface.agents
@@ -37,6 +37,7 @@ class Worlds:
         self.measures += [f"achievements/{name}" for name in envs.achievement_names]
         self.over = torch.zeros(agents, dtype=torch.bool, device=self.interface.device)  # since the last decision
         self._running = torch.zeros(agents, len(self.measures), device=self.interface.device)
+        self._counted = torch.full_like(self.over, not resumed)  # short first episodes would look like a collapse
         self._totals = torch.zeros(len(self.measures), dtype=torch.float64, device=self.interface.device)
 
     def step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,8 +49,9 @@ class Worlds:
         rewards, terminated = torch.zeros_like(self._running[:, 0]), torch.zeros_like(self.over)
         self.over.zero_()
         for step in range(self._repeat):
-            if step:
-                actions = interface.sequels(actions).masked_fill((self.over | was_over)[:, None], interface.noop)
+            if self._repeat > 1:  # a world may have reset within this decision, or the last
+                actions = interface.sequels(actions) if step else actions
+                actions = actions.masked_fill((self.over | was_over)[:, None], interface.noop)
             given, reward, died, cut, info = self.envs.step(interface.for_env(actions))
             playing = ~self.over
             for name, rows in interface.observations(given).items():
@@ -75,7 +77,8 @@ class Worlds:
     def _count_episodes(self, rewards: Tensor, was_over: Tensor) -> None:
         self._running[:, _MEASURES.index("episodes")] = 1.0
         self._running[:, _MEASURES.index("return")] += rewards * ~was_over
-        self._totals += (self._running * (self.over & ~was_over)[:, None]).sum(0)
+        self._totals += (self._running * (self.over & ~was_over & self._counted)[:, None]).sum(0)
+        self._counted |= self.over
         self._running *= ~self.over[:, None]
 
     def take_totals(self) -> Tensor:

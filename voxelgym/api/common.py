@@ -74,6 +74,12 @@ class TaskInterface:
         return list(self._batch.setup.action_names)
 
     @property
+    def options(self) -> dict[str, Any]:
+        """Every option as it stands, whether it was given or is the task's; for a batch of several, the first's."""
+        setup = self._batch.setup
+        return vars(setup.options) | ({"terrain": setup.map.source} if setup.map else {})
+
+    @property
     def task_ids(self) -> list[str]:
         """The id of its task or, for a batch of several, what each number in `info["task"]` stands for."""
         return [setup.file.id for setup in self._batch.setups]

@@ -119,7 +119,7 @@ def evaluate(
 
     rounds = [_play(envs, policy, seeds[at : at + envs.num_envs], on_end) for at in range(0, len(seeds), envs.num_envs)]
     rows = _Outcomes(*map(np.concatenate, zip(*(vars(one).values() for one in rounds), strict=True)))
-    options = vars(setup.options) | ({"terrain": setup.map.source} if setup.map else {})
+    options = envs.unwrapped.options
     changed = {name: value for name, value in options.items() if value != getattr(setup.file.options, name)}
     changed |= {"terrain": str(changed["terrain"])} if "terrain" in changed else {}
     changed |= {"max_episode_steps": setup.max_steps} if setup.max_steps != setup.file.max_steps else {}

@@ -9,7 +9,6 @@ import time
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from voxelgym.cli import flags
 from voxelgym.cli.terminal import captioned_progress, print_facts
 from voxelgym.errors import require
 
-_RUNS = Path("runs")
 _NEEDS = "torch", "safetensors", "tensorboard", "matplotlib", "tomli_w"
 _LINE_SECONDS = 10.0
 
@@ -53,7 +51,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     from voxelgym_agents.training.config import presets, settings
 
     parser.add_argument("config", metavar="CONFIG", help=f"a TOML file, a run's folder, or {', '.join(presets())}")
-    parser.add_argument("--out", type=Path, metavar="DIR", help=f"the run's folder (default: a new one in {_RUNS})")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="the run's folder (default: a new one in runs/)")
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint, with that run's config")
     group = parser.add_argument_group("settings", "Left out, each is what CONFIG sets.")
     for setting in settings():
@@ -61,22 +59,6 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag, help=setting.metadata["meaning"], **_PARSERS[type(setting.default)])
     meaning = "any option of gym.make_vec, with its value as in TOML"
     flags.add_options(parser).add_argument("--env", type=_option, action="append", metavar="NAME=VALUE", help=meaning)
-
-
-def _folder(args: argparse.Namespace) -> Path:
-    """runs/gather, then runs/gather-2 and so on. Resuming means the last of them."""
-    from voxelgym_agents.training.config import is_preset
-
-    if args.out:
-        return args.out
-    if args.resume and not is_preset(args.config) and Path(args.config).is_dir():
-        return Path(args.config)
-    name, last = Path(args.config).stem.lower() or "run", None
-    for folder in (_RUNS / f"{name}{f'-{number}' * (number > 1)}" for number in count(1)):
-        if not folder.exists():
-            break
-        last = folder
-    return last if args.resume and last else folder
 
 
 def _caption(row: Mapping[str, float]) -> str:
@@ -104,6 +86,8 @@ def _display() -> Iterator[Callable[[Mapping[str, float], float], None]]:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    if args.gamma is not None:
+        raise ValueError("The discount factor is --discount. The camera's gamma is --env gamma=X.")
     for module in _NEEDS:
         require(module, "Training", "train")
     from voxelgym_agents import train
@@ -114,7 +98,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         args.env or ()
     )
     with _display() as report:
-        result = train(args.config, _folder(args), resume=args.resume, report=report, env=options, **changes)
+        result = train(args.config, args.out, resume=args.resume, report=report, env=options, **changes)
     if result["rank"] > 0:  # the first speaks for all
         sys.stdout.flush()
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
