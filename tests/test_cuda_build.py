@@ -5,6 +5,7 @@ import re
 import pytest
 from scenes import make_vec
 
+from voxelgym.backends.base import kernels_of
 from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.sensors.catalogue import SENSORS
 
@@ -38,7 +39,7 @@ def test_one_process_can_compile_for_two_kinds_of_gpu(compiler):
 
 
 def test_every_kernel_of_a_step_has_a_launch_shape():
-    assert set(make_vec("Sandbox", 1, obs=list(SENSORS))._batch._kernels) < SHAPES.keys()
+    assert set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS))._batch._step_plan)) < SHAPES.keys()
 
 
 def test_asking_for_a_gpu_that_is_not_there_says_what_to_do(compiler, monkeypatch):

@@ -16,7 +16,8 @@ from voxelgym.api.joint_state import joint_state, joint_state_space
 from voxelgym.api.mixing import make_setups, task_number
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.backends import open_backend
-from voxelgym.backends.cpu import MOST_THREADS, usable_cores
+from voxelgym.backends.cpu import usable_cores
+from voxelgym.backends.crew import MOST_THREADS
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView

@@ -11,7 +11,13 @@ from numpy.typing import DTypeLike
 from voxelgym.state.shard import Shard
 
 Kernel = Callable[[Shard], None]
+Plan = Sequence[Kernel | Sequence[Sequence[Kernel]]]  # each stage is a kernel, or chains that may run side by side
 Tensor = Any  # a NumPy array on the CPU, and a torch tensor on CUDA
+
+
+def kernels_of(plan: Plan) -> list[Kernel]:
+    """In an order in which they can run."""
+    return [kernel for stage in plan for chain in ([[stage]] if callable(stage) else stage) for kernel in chain]
 
 
 class Backend(ABC):
@@ -49,8 +55,8 @@ class Backend(ABC):
     def shard_count(self, worlds: int) -> int: ...
 
     @abstractmethod
-    def launcher(self, shards: Sequence[Shard], kernels: Sequence[Kernel]) -> Callable[[], None]:
-        """A call that runs the kernels, in order, over every shard."""
+    def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
+        """A call that runs the plan over every shard."""
 
     def holds(self, value: Any) -> bool:
         """Whether the value is in device memory, where the host cannot check it without waiting."""

@@ -4,30 +4,27 @@ import ctypes
 import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voxelgym.backends.base import Backend, Kernel
+from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
+from voxelgym.backends.crew import Crew, address_of, errand
 from voxelgym.jit import native
+from voxelgym.jit.settings import INTERPRET
 from voxelgym.jit.structs import array_at
 from voxelgym.state.shard import Shard
 
-MOST_THREADS = 1024
-_SHARDS_PER_THREAD = 2  # so that a thread that meets a reset is not the one that all wait for
+_SHARDS_PER_THREAD = 4  # so that a thread that meets a reset is not the one that all wait for
+_WORLDS_PER_SHARD = 16  # which stay in the cache from the first kernel of a step to the last
+_SHARED_COPY = 1 << 17  # bytes, from which the threads copy an array together
+_MEMMOVE = address_of(ctypes.memmove)
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """Threads do not survive a fork, so each process has its own pool. It starts threads only as they are needed."""
-    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="voxelgym")
 
 
 class CpuBackend(Backend):
@@ -37,6 +34,7 @@ class CpuBackend(Backend):
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
+        self._crew: Crew | None = None
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
         return np.zeros(shape, dtype)
@@ -48,7 +46,13 @@ class CpuBackend(Backend):
         tensor[...] = values
 
     def copy(self, tensor: np.ndarray) -> np.ndarray:
-        return tensor.copy()
+        if self.threads == 1 or tensor.nbytes < _SHARED_COPY or not self._crew:
+            return tensor.copy()
+        result, size = np.empty_like(tensor), tensor.nbytes // self._crew.shares
+        target, source, done = result.ctypes.data, tensor.ctypes.data, size * self._crew.shares
+        self._crew.run(errand(_MEMMOVE, (target, source, size), (size, size, 0)), False)
+        ctypes.memmove(target + done, source + done, tensor.nbytes - done)
+        return result
 
     def to_numpy(self, tensor: np.ndarray) -> np.ndarray:
         return tensor
@@ -67,25 +71,21 @@ class CpuBackend(Backend):
         yield array_at(address, dtype, count)
 
     def shard_count(self, worlds: int) -> int:
-        return 1 if self.threads == 1 else min(worlds, self.threads * _SHARDS_PER_THREAD)
+        least = 1 if self.threads == 1 else self.threads * _SHARDS_PER_THREAD
+        return min(worlds, max(least, worlds // _WORLDS_PER_SHARD))
 
-    def launcher(self, shards: Sequence[Shard], kernels: Sequence[Kernel]) -> Callable[[], None]:
-        compiled = [native.load(kernel) for kernel in kernels]
-        helpers = min(self.threads, len(shards)) - 1
+    def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
+        kernels = kernels_of(plan)
+        if INTERPRET:
+            return functools.partial(_interpret, shards, kernels)
+        crew = self._crew = self._crew or Crew(self.threads, len(shards))
+        arguments = (Shard * len(shards))(*shards)
+        first, step = (native.DISCARD, native.DISCARD, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
+        errands = b"".join(errand(native.address(kernel), first, step) for kernel in kernels)
+        return lambda kept=arguments: crew.run(errands, True)  # type: ignore[misc]
 
-        def work(queue: Iterator[Shard]) -> None:
-            for shard in queue:
-                for kernel in compiled:
-                    kernel(shard)
 
-        def launch_on_threads() -> None:
-            queue = iter(shards)
-            futures = [_pool(os.getpid()).submit(work, queue) for _ in range(helpers)]
-            try:
-                work(queue)
-            finally:  # even after Ctrl-C, no kernel may outlive the memory that it writes
-                wait(futures)
-            for future in futures:
-                future.result()
-
-        return launch_on_threads if helpers else lambda: work(iter(shards))
+def _interpret(shards: Sequence[Shard], kernels: Sequence[Kernel]) -> None:
+    for shard in shards:
+        for kernel in kernels:
+            kernel(shard)

@@ -1,4 +1,4 @@
-"""The CUDA backend: torch's memory and stream, and kernels launched straight through the driver."""
+"""The CUDA backend: torch's memory and stream, and each plan of kernels as one graph."""
 
 import ctypes
 import functools
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from voxelgym.backends.base import Backend, Kernel, Tensor
+from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
 from voxelgym.backends.launch_shapes import SHAPES, TEAMS_PER_PROCESSOR
 from voxelgym.errors import require
 from voxelgym.jit import cache
@@ -118,19 +118,44 @@ class CudaBackend(Backend):
     def shard_count(self, worlds: int) -> int:
         return 1
 
-    def launcher(self, shards: Sequence[Shard], kernels: Sequence[Kernel]) -> Callable[[], None]:
+    def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
         (shard,) = shards
-        argument = self.upload(bytes(shard))
+        argument, graph = self.upload(bytes(shard)), torch.cuda.CUDAGraph()
         with self._stream():
-            launches = [
-                (_function(kernel, self._index), SHAPES[kernel].dimensions(shard.count, shard.players, self.teams))
-                for kernel in kernels
-            ]
+            launches = {
+                kernel: (
+                    _function(kernel, self._index),
+                    *SHAPES[kernel].dimensions(shard.count, shard.players, self.teams),
+                )
+                for kernel in kernels_of(plan)
+            }
 
-        def launch() -> None:
+        def launch(kernels: Sequence[Kernel]) -> None:
             parameters = (argument.data_ptr(),), (ctypes.c_int64,)
             with self._stream() as stream:
-                for function, dimensions in launches:
-                    _checked(driver.cuLaunchKernel(function, *dimensions, 0, stream, parameters, 0))
+                for kernel in kernels:
+                    _checked(driver.cuLaunchKernel(*launches[kernel], 0, stream, parameters, 0))
 
-        return launch
+        def replay() -> None:
+            """A graph cannot be replayed inside one that a user is capturing."""
+            launch(kernels_of(plan)) if torch.cuda.is_current_stream_capturing() else graph.replay()
+
+        with torch.cuda.device(self._index), torch.cuda.stream(torch.cuda.Stream()):
+            graph.capture_begin(capture_error_mode="thread_local")
+            try:
+                for stage in filter(None, plan):
+                    _side_by_side(launch, [[stage]] if callable(stage) else stage)
+            finally:
+                graph.capture_end()
+        return replay
+
+
+def _side_by_side(launch: Callable[[Sequence[Kernel]], None], chains: Sequence[Sequence[Kernel]]) -> None:
+    main, branches = torch.cuda.current_stream(), [torch.cuda.Stream() for _ in chains[1:]]
+    for branch, chain in zip(branches, chains[1:], strict=True):
+        branch.wait_stream(main)
+        with torch.cuda.stream(branch):
+            launch(chain)
+    launch(chains[0])
+    for branch in branches:
+        main.wait_stream(branch)

@@ -14,8 +14,20 @@ from voxelgym.sensors.readings import sense_readings
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
-from voxelgym.tasks.episode import dig_craters, restart_worlds, step_worlds
-from voxelgym.tasks.switching import switch_before_restart, switch_before_step
+from voxelgym.tasks.episode import report_worlds, restart_worlds
+from voxelgym.tasks.stepping import (
+    act_players,
+    close_ticks,
+    dig_craters,
+    expose_entities,
+    move_entities,
+    open_steps,
+    run_blocks,
+    set_off_blasts,
+    settle_encounters,
+    steer_entities,
+)
+from voxelgym.tasks.switching import switch_tasks
 
 TEAMS_PER_PROCESSOR = 32
 FEW_TEAMS = 512  # for a kernel whose teams each need much scratch memory
@@ -27,7 +39,6 @@ class LaunchShape:
     lanes: int  # in a team
     teams: int  # in a thread block; with more than one, the block must fit in a warp of 32
     registers: int
-    narrows: bool = False  # in a batch too large to run all at once, a team has half the lanes
 
     def dimensions(self, worlds: int, players: int, most_teams: int) -> tuple[int, ...]:
         """The x, y and z of the grid, then of a block."""
@@ -35,22 +46,29 @@ class LaunchShape:
         teams = {"world": worlds, "agent": agents, "queue": most_teams, "few": min(most_teams, agents, FEW_TEAMS)}[
             self.unit
         ]
-        packing = 2 if self.narrows and worlds > 2 * most_teams else 1
-        return -(-teams // (self.teams * packing)), 1, 1, self.lanes // packing, self.teams * packing, 1
+        return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
 
 
 # Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
-    step_worlds: LaunchShape("world", 8, 4, 96, narrows=True),
+    open_steps: LaunchShape("world", 1, 32, 64),
+    act_players: LaunchShape("world", 1, 16, 128),
+    run_blocks: LaunchShape("world", 1, 16, 128),
+    expose_entities: LaunchShape("queue", 32, 1, 64),
+    steer_entities: LaunchShape("queue", 32, 1, 80),
+    move_entities: LaunchShape("queue", 32, 1, 80),
+    settle_encounters: LaunchShape("world", 1, 16, 128),
+    set_off_blasts: LaunchShape("queue", 32, 1, 64),
+    close_ticks: LaunchShape("world", 1, 16, 128),
     dig_craters: LaunchShape("few", 256, 1, 64),
-    restart_worlds: LaunchShape("world", 1, 2, 128),
-    switch_before_restart: LaunchShape("world", 1, 32, 32),
-    switch_before_step: LaunchShape("world", 1, 32, 32),
+    restart_worlds: LaunchShape("world", 1, 16, 128),
+    report_worlds: LaunchShape("world", 1, 32, 32),
+    switch_tasks: LaunchShape("world", 1, 32, 32),
     list_needs: LaunchShape("world", 1, 8, 64),
     generate_columns: LaunchShape("queue", 256, 1, 128),
     assign_slots: LaunchShape("world", 1, 2, 64),
     generate_sections: LaunchShape("queue", 256, 1, 128),
-    sense_voxels: LaunchShape("agent", 9, 3, 64),
+    sense_voxels: LaunchShape("agent", 32, 1, 64),
     hide_voxels: LaunchShape("agent", 1, 32, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
     sense_readings: LaunchShape("agent", 1, 8, 128),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.backends import open_backend
-from voxelgym.backends.base import Backend, Kernel, Tensor
+from voxelgym.backends.base import Backend, Plan, Tensor
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
@@ -19,9 +19,10 @@ from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.world import World
-from voxelgym.tasks.episode import dig_craters, restart_worlds, step_worlds
+from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.setup import Setup
-from voxelgym.tasks.switching import switch_before_restart, switch_before_step
+from voxelgym.tasks.stepping import TICK_KERNELS, open_steps
+from voxelgym.tasks.switching import switch_tasks
 
 _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
 
@@ -55,18 +56,19 @@ class Batch:
         if events:
             self.memory.record_events_in(self.buffers["events"])
         self._shards, self._scratch = make_shards(backend, self.setup, self.memory, self.buffers, autoreset)
-        self._kernels = [*_TERRAIN_KERNELS, *senses.kernels()]
-        self._refresh = self._launcher([*[switch_before_restart] * mixed, restart_worlds, *self._kernels])
-        self._step_kernels = [*[switch_before_step] * mixed, step_worlds, dig_craters, *self._kernels]
-        self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
         longest_step = max(setup.options.ticks_per_step for setup in setups)
+        restarting = [*[switch_tasks] * mixed, restart_worlds]
+        sensing: Plan = [*_TERRAIN_KERNELS, senses.kernels()]
+        self._refresh = self._launcher([*restarting, report_worlds, *sensing])
+        self._step_plan: Plan = [open_steps, [TICK_KERNELS * longest_step, restarting], *sensing]
+        self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         self._unchecked_steps = 0
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors: dict[int, tuple[WorldMemory, WorldImage]] = {}
 
-    def _launcher(self, kernels: Sequence[Kernel]) -> Callable[[], None]:
-        launch, cameras, batch = self.backend.launcher(self._shards, kernels), self._cameras, weakref.proxy(self)
+    def _launcher(self, plan: Plan) -> Callable[[], None]:
+        launch, cameras, batch = self.backend.launcher(self._shards, plan), self._cameras, weakref.proxy(self)
         if cameras is None:
             return launch
 
@@ -119,7 +121,7 @@ class Batch:
 
     def step(self, actions: Any) -> None:
         if self._step is None:
-            self._step = self._launcher(self._step_kernels)
+            self._step = self._launcher(self._step_plan)
         self._write_back()
         if "events" in self.buffers:
             self.buffers["events"][...] = 0
@@ -146,7 +148,7 @@ class Batch:
         if names not in self._extra_sensors:
             senses = dataclasses.replace(self.setup.senses, names=names)
             buffers, shards = attach_sensors(self.backend, senses, self._shards, self.count * self.players)
-            self._extra_sensors[names] = buffers, self.backend.launcher(shards, senses.kernels())
+            self._extra_sensors[names] = buffers, self.backend.launcher(shards, [senses.kernels()])
         buffers, launch = self._extra_sensors[names]
         self._write_back()
         launch()

@@ -14,6 +14,7 @@ from voxelgym.jit.structs import dtype_of
 from voxelgym.sensors.catalogue import SENSORS, Senses
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.shard import Shard
+from voxelgym.state.world import MAX_ENTITIES
 from voxelgym.tasks.setup import Setup, achievements_of
 
 _BY_WORLD = (
@@ -25,6 +26,7 @@ _BY_WORLD = (
     "elapsed_steps",
     "overflow",
     "needs_room",
+    "ticks_left",
     "task",
     "next_task",
 )
@@ -63,6 +65,7 @@ def make_shards(
         shard.sensors = setup.senses.settings()
         shard.worlds.address, shard.worlds.length = memory.address, memory.count
         lengths = {
+            "movers": shard.count * MAX_ENTITIES,
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
             "views": min(backend.teams, shard.count * shard.players * setup.senses.tiles),

@@ -3,7 +3,22 @@
 Nothing here imports numba. `lowering`, `cpu` and `cuda` do, when a kernel is missing from the cache.
 """
 
-from voxelgym.jit.language import barrier, claim, clear, copy, floor, lanes, rare_rule, rule, team, teams, threads
+from voxelgym.jit.language import (
+    barrier,
+    call,
+    claim,
+    clear,
+    copy,
+    floor,
+    lanes,
+    peek,
+    rare_rule,
+    rule,
+    swap,
+    team,
+    teams,
+    threads,
+)
 from voxelgym.jit.structs import (
     Array,
     Pool,
@@ -29,6 +44,7 @@ __all__ = [
     "Ref",
     "Struct",
     "barrier",
+    "call",
     "claim",
     "clear",
     "copy",
@@ -41,9 +57,11 @@ __all__ = [
     "i32",
     "i64",
     "lanes",
+    "peek",
     "rare_rule",
     "rule",
     "struct",
+    "swap",
     "table",
     "team",
     "teams",

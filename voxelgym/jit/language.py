@@ -63,6 +63,22 @@ def claim(counter: Array[int], count: int) -> int:
     return counter[0] - count
 
 
+def peek(counter: Array[int]) -> int:
+    """Reads `counter[0]`, an i32 that other threads write, and sees all that its last writer had done. CPU only."""
+    return counter[0]
+
+
+def swap(counter: Array[int], value: int) -> int:
+    """Atomically sets `counter[0]`, an i32, and returns what it held. CPU only."""
+    old, counter[0] = counter[0], value
+    return old
+
+
+def call(address: int, first: int, second: int, third: int) -> int:
+    """Calls a C function of up to three words, and returns its result as an i32. CPU only."""
+    return int(ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 3)(address)(first, second, third))
+
+
 def floor(value: float) -> int:
     """`math.floor`, which in a CUDA kernel would give a float."""
     return math.floor(value)

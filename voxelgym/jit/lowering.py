@@ -173,9 +173,25 @@ def _emit_barrier(context: Any, builder: Any, sig: Any, args: Any) -> None:
                 _call_nvvm(builder, "bar.warp.sync", ir.VoidType(), builder.trunc(mask, INT32))
 
 
-def _emit_claim(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    counter = builder.bitcast(builder.extract_value(args[0], 0), INT32.as_pointer())
-    return builder.sext(builder.atomic_rmw("add", counter, builder.trunc(args[1], INT32), "monotonic"), INT64)
+def _counter(builder: Any, span: Any) -> Any:
+    return builder.bitcast(builder.extract_value(span, 0), INT32.as_pointer())
+
+
+def _emit_atomic(operation: str) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        value, order = builder.trunc(args[1], INT32), "monotonic" if on_gpu(context) else "acq_rel"
+        return builder.sext(builder.atomic_rmw(operation, _counter(builder, args[0]), value, order), INT64)
+
+    return emit
+
+
+def _emit_peek(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return builder.sext(builder.load_atomic(_counter(builder, args[0]), "acquire", 4, typ=INT32), INT64)
+
+
+def _emit_call(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    function = builder.inttoptr(args[0], ir.FunctionType(INT32, [INT64] * 3).as_pointer())
+    return builder.sext(builder.call(function, args[1:]), INT64)
 
 
 def _emit_floor(context: Any, builder: Any, sig: Any, args: Any) -> Any:
@@ -208,7 +224,10 @@ _declare_share(language.teams, _team_stride)
 _declare_share(language.lanes, _lane_stride)
 _declare(language.team, lambda: signature(types.int64), _emit_team)
 _declare(language.barrier, lambda: signature(types.none), _emit_barrier)
-_declare(language.claim, lambda counter, _: signature(types.int64, counter, types.int64), _emit_claim)
+_declare(language.claim, lambda counter, _: signature(types.int64, counter, types.int64), _emit_atomic("add"))
+_declare(language.swap, lambda counter, _: signature(types.int64, counter, types.int64), _emit_atomic("xchg"))
+_declare(language.peek, lambda counter: signature(types.int64, counter), _emit_peek)
+_declare(language.call, lambda *_: signature(*[types.int64] * 5), _emit_call)
 _declare(language.floor, lambda _: signature(types.int64, types.float64), _emit_floor)
 _declare(language.copy, lambda target, _: signature(types.none, target, target), _emit_copy)
 _declare(language.clear, lambda target: signature(types.none, target), _emit_clear)

@@ -16,6 +16,7 @@ ENTRY = "voxelgym_kernel"
 _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 _SUCCESS = (0, -2)
 _DISCARDED = ctypes.c_int64()
+DISCARD = ctypes.addressof(_DISCARDED)
 
 
 @functools.cache
@@ -49,16 +50,23 @@ class _NativeKernel:
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
-        self._entry = _PROTOTYPE(self._engine.get_function_address(ENTRY))
-        self._discard = ctypes.addressof(_DISCARDED)
+        self.address = self._engine.get_function_address(ENTRY)
+        self._entry = _PROTOTYPE(self.address)
 
     def __call__(self, argument: Struct) -> None:
         """Runs the kernel. ctypes lets go of the GIL meanwhile."""
-        if self._entry(self._discard, self._discard, ctypes.addressof(argument)) not in _SUCCESS:
+        if self._entry(DISCARD, DISCARD, ctypes.addressof(argument)) not in _SUCCESS:
             raise IndexError(f"The kernel {self._name} went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
 
 
-@functools.cache
+_loaded = functools.cache(_NativeKernel)
+
+
+def address(kernel: Callable[[Any], None]) -> int:
+    """For native code to call. A status above 0 means that it went out of bounds."""
+    return _loaded(kernel).address
+
+
 def load(kernel: Callable[[Any], None]) -> Callable[[Any], None]:
     """The kernel as machine code, compiled on first use."""
-    return kernel if INTERPRET else _NativeKernel(kernel)
+    return kernel if INTERPRET else _loaded(kernel)

@@ -123,18 +123,17 @@ class Senses:
         sizes = *self.image_size, *self.voxel_size, *self.lidar_size
         return SensorSettings(*sizes, self.reach, self.view_distance, half_fov_tangent, self.gamma, self.xray)
 
-    def kernels(self) -> list[Callable[[Shard], None]]:
-        wanted = {
-            sense_voxels: "voxels" in self.names,
-            hide_voxels: "voxels" in self.names and not self.xray,
-            sense_blueprint: "blueprint" in self.names,
-            sense_readings: any(name in ("inventory", "messages", *FIELDS) for name in self.names),
-            sense_lidar: "lidar" in self.names,
-            sense_masks: any(name in _MASKS for name in self.names),
-            flood_light: self.casts_rays,
-            draw_frames: self.casts_rays,
-        }
-        return [kernel for kernel, on in wanted.items() if on]
+    def kernels(self) -> list[list[Callable[[Shard], None]]]:
+        """In chains, none of which needs another."""
+        chains = [
+            [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names),
+            [sense_blueprint] * ("blueprint" in self.names),
+            [sense_readings] * any(name in ("inventory", "messages", *FIELDS) for name in self.names),
+            [sense_lidar] * ("lidar" in self.names),
+            [sense_masks] * any(name in _MASKS for name in self.names),
+            [flood_light, draw_frames] * self.casts_rays,
+        ]
+        return [list(chain) for chain in chains if chain]
 
     def space(self, name: str) -> Box:
         if name in FIELDS:

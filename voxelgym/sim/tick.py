@@ -1,8 +1,19 @@
-"""One tick of one world: the phases, in order."""
+"""One tick of one world: the phases, in order. tasks/stepping.py makes a kernel of each.
+
+1. let_players_act     Before anything moves, so that an action meets the world that was seen.
+2. let_blocks_change   After the actions, so that redstone answers a switch within the tick.
+3. hazards.endure      In this and the next two an entity changes only itself, so all of them can go at once.
+4. decide
+5. move_entity
+6. let_entities_meet   In order of id, since they compete.
+7. explosions.explode
+8. finish
+9. craters.dig_crater  After the step's rewards, if this tick is its last.
+"""
 
 from voxelgym.content.names import Kind
 from voxelgym.content.tables import Behaviour, Group
-from voxelgym.jit import barrier, lanes, rare_rule, rule
+from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.ai.deeds import do_deeds
 from voxelgym.sim.ai.goals import think
 from voxelgym.sim.ai.paths import continue_search
@@ -18,8 +29,7 @@ from voxelgym.sim.classic import roam, walk_classic, walks_classic
 from voxelgym.sim.entities.crowding import crowd
 from voxelgym.sim.entities.damage import land, lie_dying
 from voxelgym.sim.entities.drops import attract, merge, offer, tumble
-from voxelgym.sim.entities.explosions import ask_to_explode, explode
-from voxelgym.sim.entities.hazards import endure
+from voxelgym.sim.entities.explosions import ask_to_explode
 from voxelgym.sim.entities.nearby import list_by_square
 from voxelgym.sim.entities.paintings import check_wall
 from voxelgym.sim.entities.parking import have_players_moved, retire_entities, wake_entities
@@ -40,40 +50,19 @@ from voxelgym.state.world import DAY_TICKS, World
 
 
 @rule
-def tick(w: World, first_of_step: bool) -> None:
-    """Run by a team. In the middle phases an entity changes only itself, so each may have its own lane."""
-    for _ in lanes(1):
-        if have_players_moved(w):  # first, so that a player who has just arrived finds everything in place
-            _greet_players(w)
-        shuffle_turns(w)
-        for turn in range(len(w.players)):  # before anything moves, so that an action meets the world that was seen
-            act(w, whose_turn(w, turn), first_of_step)
-        run_furnaces(w)
-        update_blocks(w)  # after the actions, so that redstone answers a switch within the tick
-        list_by_square(w)
-    barrier()
-    for index in lanes(w.state.entity_end):
-        if w.entities[index].kind != 0:
-            endure(w, w.entities[index])
-    barrier()
-    for index in lanes(w.state.entity_end):
-        if w.entities[index].health > 0.0:
-            _decide(w, index)
-    barrier()
-    for index in lanes(w.state.entity_end):
-        if w.entities[index].kind != 0:
-            _move(w, w.entities[index])
-    barrier()
-    for _ in lanes(1):
-        for index in range(w.state.entity_end):  # in order of id, since these compete
-            if w.entities[index].kind != 0 and not w.entities[index].removed:
-                _affect_others(w, index)
-    barrier()
-    if w.state.exploding != 0:
-        explode(w)
-    for _ in lanes(1):
-        _finish(w)
-    barrier()
+def let_players_act(w: World, first_of_step: bool) -> None:
+    if have_players_moved(w):  # first, so that a player who has just arrived finds everything in place
+        _greet_players(w)
+    shuffle_turns(w)
+    for turn in range(len(w.players)):
+        act(w, whose_turn(w, turn), first_of_step)
+
+
+@rule
+def let_blocks_change(w: World) -> None:
+    run_furnaces(w)
+    update_blocks(w)
+    list_by_square(w)
 
 
 @rare_rule
@@ -84,9 +73,11 @@ def _greet_players(w: World) -> None:
 
 
 @rule
-def _decide(w: World, index: int) -> None:
+def decide(w: World, index: int) -> None:
     e, classic = w.entities[index], w.task.terrain == Terrain.CLASSIC
     group = w.content.kinds[e.kind].group
+    if e.health <= 0.0:
+        return
     if group >= Group.MONSTER and classic:
         roam(w, e)
     elif group >= Group.MONSTER:
@@ -100,7 +91,7 @@ def _decide(w: World, index: int) -> None:
 
 
 @rule
-def _move(w: World, e: Entity) -> None:
+def move_entity(w: World, e: Entity) -> None:
     group = w.content.kinds[e.kind].group
     if group >= Group.PLAYER:
         _move_creature(w, e)
@@ -124,6 +115,13 @@ def _move_creature(w: World, e: Entity) -> None:
         land(w, e, walk(w, e))
     if e.kind == Kind.PLAYER and e.health > 0.0:
         metabolise(w, w.players[e.serial], e, e.x - x, e.y - y, e.z - z)
+
+
+@rule
+def let_entities_meet(w: World) -> None:
+    for index in range(w.state.entity_end):
+        if w.entities[index].kind != 0 and not w.entities[index].removed:
+            _affect_others(w, index)
 
 
 @rule
@@ -155,7 +153,7 @@ def _affect_others(w: World, index: int) -> None:
 
 
 @rule
-def _finish(w: World) -> None:
+def finish(w: World) -> None:
     for index in range(len(w.players)):
         if w.entities[index].vehicle != 0:
             ride(w, w.entities[index])

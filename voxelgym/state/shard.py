@@ -26,6 +26,14 @@ class Job(Struct):
     level: u8
 
 
+@struct
+class Mover(Struct):
+    """An entity that takes part in this tick."""
+
+    world: i32
+    index: i32
+
+
 @table
 class SensorSettings(Struct):
     image_height: i32
@@ -132,6 +140,7 @@ class Shard(Struct):
     task: Pool[i64]
     next_task: Pool[i64]  # from its next restart on
     needs_room: Pool[flag]  # some pool should grow
+    ticks_left: Pool[u8]  # of this step
 
     # By agent.
     actions: Pool[i64]
@@ -169,6 +178,9 @@ class Shard(Struct):
     views: Pool[View]  # by team
     floods: Pool[Flood]  # by team
 
+    movers: Pool[Mover]
+    creature_count: Annotated[Array[i32], 1]
+    object_count: Annotated[Array[i32], 1]
     column_jobs: Pool[Job]
     section_jobs: Pool[Job]
     column_job_count: Annotated[Array[i32], 1]

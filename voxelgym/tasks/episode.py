@@ -1,18 +1,16 @@
-"""The kernels that step worlds and restart them."""
+"""How an episode meets the batch: its actions, its rewards and ends, and its restarts."""
 
-from voxelgym.jit import barrier, clear, copy, lanes, rule, teams, threads
-from voxelgym.sim.blocks.craters import dig_crater
+from voxelgym.jit import clear, copy, rule, threads
 from voxelgym.sim.chance import next_seed
 from voxelgym.sim.controls import steer
 from voxelgym.sim.events import has_reached_limit
 from voxelgym.sim.start import start_episode
-from voxelgym.sim.tick import tick
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Role
 from voxelgym.state.room import is_short_of_room
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Task
-from voxelgym.state.world import Overflow, World
+from voxelgym.state.world import Overflow
 from voxelgym.tasks.scoring import close_step, start_scoring, take_reward
 
 
@@ -38,14 +36,6 @@ def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
 
 
 @rule
-def _anyone_alive(w: World) -> bool:
-    for index in range(len(w.players)):
-        if w.entities[index].health > 0.0:
-            return True
-    return False
-
-
-@rule
 def _report(shard: Shard, world: int) -> None:
     """Writes what goes into `info`."""
     w = shard.worlds[world]
@@ -64,7 +54,7 @@ def _report(shard: Shard, world: int) -> None:
 
 
 @rule
-def _take_actions(shard: Shard, world: int) -> None:
+def take_actions(shard: Shard, world: int) -> None:
     w = shard.worlds[world]
     for index in range(shard.players):
         agent = world * shard.players + index
@@ -73,7 +63,7 @@ def _take_actions(shard: Shard, world: int) -> None:
 
 
 @rule
-def _conclude(shard: Shard, world: int) -> None:
+def conclude(shard: Shard, world: int) -> None:
     w = shard.worlds[world]
     w.state.steps += 1
     truncated = 0 < w.task.max_steps <= w.state.steps or w.state.overflow != Overflow.NONE
@@ -88,6 +78,7 @@ def _conclude(shard: Shard, world: int) -> None:
         all_terminated &= shard.terminated[agent]
     shard.ended[world] = all_terminated or truncated
     shard.needs_room[world] |= is_short_of_room(w)
+    _report(shard, world)
 
 
 @rule
@@ -104,50 +95,16 @@ def _restart(shard: Shard, world: int) -> None:
 
 
 @rule
-def _step(shard: Shard, world: int) -> None:
-    w, restarting = shard.worlds[world], shard.autoreset and shard.ended[world]
-    for _ in lanes(0 if restarting else 1):
-        _take_actions(shard, world)
-    for count in range(0 if restarting else w.task.ticks_per_step):
-        if w.state.blast.power > 0.0:
-            dig_crater(w)
-        tick(w, count == 0)
-        alive = w.task.respawn or _anyone_alive(w)
-        barrier()  # every lane has the same answer before the next tick changes it
-        if not alive:
-            break
-    barrier()
-    for _ in lanes(1):
-        if restarting:  # here and not in a pass of its own, where a whole GPU would wait for a few worlds
-            _restart(shard, world)
-        else:
-            _conclude(shard, world)
-        shard.active[world] = True
-        _report(shard, world)
-
-
-@rule
-def step_worlds(shard: Shard) -> None:
-    for offset in teams(shard.count):
-        _step(shard, shard.first + offset)
-
-
-@rule
-def dig_craters(shard: Shard) -> None:
-    """For a blast in the last tick of a step. With a kernel of its own, a GPU can give each ray a lane."""
-    for offset in teams(shard.count):
-        w = shard.worlds[shard.first + offset]
-        if w.state.blast.power > 0.0:
-            dig_crater(w)
-            shard.needs_room[shard.first + offset] |= is_short_of_room(w)
-
-
-@rule
 def restart_worlds(shard: Shard) -> None:
-    """Starts a new episode where one is due, and reports on every active world."""
+    """Starts a new episode where one is due. It touches no other world, so it can run while those tick."""
     for offset in threads(shard.count):
-        world = shard.first + offset
-        if shard.restart[world]:
-            _restart(shard, world)
-        if shard.active[world]:
-            _report(shard, world)
+        if shard.restart[shard.first + offset]:
+            _restart(shard, shard.first + offset)
+            _report(shard, shard.first + offset)
+
+
+@rule
+def report_worlds(shard: Shard) -> None:
+    for offset in threads(shard.count):
+        if shard.active[shard.first + offset]:
+            _report(shard, shard.first + offset)

@@ -1,0 +1,149 @@
+"""Threads that share out native calls among themselves, with no Python between one call and the next.
+
+Waking a thread, and handing it the GIL, takes as long as stepping a dozen worlds. So a helper that runs out of work
+stays in native code for a moment, watching for more. The caller never waits for a helper to arrive: whoever is there
+takes the shares of those who are not.
+"""
+
+import ctypes
+import functools
+import os
+import sys
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Annotated
+
+from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
+
+MOST_THREADS = 1024
+_MOST_ERRANDS = 512
+_PATIENCE = (
+    1500  # times that a helper gives up its core, with no work about, before it leaves: about half a millisecond
+)
+
+
+@struct
+class Errand(Struct):
+    """A function of three words, called once for each share. Share n has the arguments first + n * step."""
+
+    function: i64
+    first: Annotated[Array[i64], 3]
+    step: Annotated[Array[i64], 3]
+
+
+@struct
+class Counter(Struct):
+    """It has a cache line to itself."""
+
+    value: Annotated[Array[i32], 16]
+
+
+@struct
+class Board(Struct):
+    round: Counter
+    unfinished: Counter
+    shares: Pool[Counter]  # 1 while one is on offer
+    threads: i64
+    give_way: i64  # the system's function for yielding a core
+    failed: flag  # a kernel went out of bounds
+    checked: flag  # the functions are kernels, which return a status
+    errand_count: i64
+    errands: Annotated[Array[Errand], _MOST_ERRANDS]
+
+
+@struct
+class Hand(Struct):
+    board: Ref[Board]
+    index: i64  # 0 for the caller
+
+
+@rule
+def _do_share(board: Board, share: int) -> None:
+    for number in range(board.errand_count):
+        first, step = board.errands[number].first, board.errands[number].step
+        one, two, three = first[0] + share * step[0], first[1] + share * step[1], first[2] + share * step[2]
+        if call(board.errands[number].function, one, two, three) > 0 and board.checked:
+            board.failed = True
+            break
+    claim(board.unfinished.value, -1)
+
+
+@rule
+def _take_shares(board: Board, index: int) -> None:
+    """Its own, whose worlds are still in its cache, and then the others' from the far end."""
+    count = len(board.shares)
+    start, end = index * count // board.threads, (index + 1) * count // board.threads
+    for turn in range(count):
+        share = start + turn if start + turn < end else (end - 1 - turn + count) % count
+        if peek(board.shares[share].value) == 1 and swap(board.shares[share].value, 0) == 1:
+            _do_share(board, share)
+
+
+@rule
+def work_shift(hand: Hand) -> None:
+    board, seen, idle = hand.board, -1, 0
+    if hand.index == 0:
+        swap(board.unfinished.value, len(board.shares))
+        for share in range(len(board.shares)):
+            swap(board.shares[share].value, 1)
+        claim(board.round.value, 1)
+    while idle < (_PATIENCE if hand.index > 0 else 1):
+        if peek(board.round.value) != seen:
+            seen, idle = peek(board.round.value), 0
+            _take_shares(board, hand.index)
+        idle += peek(board.unfinished.value) == 0
+        if board.threads > 1:
+            call(board.give_way, 0, 0, 0)
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own pool. It starts threads only as they are needed."""
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="voxelgym")
+
+
+def address_of(function: object) -> int:
+    return ctypes.cast(function, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
+
+
+def _yielding() -> object:
+    if sys.platform == "win32":
+        return ctypes.windll.kernel32.SwitchToThread
+    return ctypes.CDLL(None).sched_yield
+
+
+def errand(function: int, first: Sequence[int], step: Sequence[int]) -> bytes:
+    return bytes(Errand(function, tuple(first), tuple(step)))
+
+
+class Crew:
+    def __init__(self, threads: int, shares: int) -> None:
+        self.shares, self._offers = shares, (Counter * shares)()
+        self._board = Board(threads=min(threads, shares), give_way=address_of(_yielding()))
+        self._board.shares.address, self._board.shares.length = ctypes.addressof(self._offers), shares
+        self._hands = [Hand(ctypes.addressof(self._board), index) for index in range(self._board.threads)]
+        self._errands = ctypes.addressof(self._board) + Board.layout["errands"].offset
+        self._shifts: dict[int, Future[None]] = {}  # by hand
+        self._work, self._process = native.load(work_shift), os.getpid()
+
+    def _help(self, index: int) -> None:
+        """As a method, it keeps the board alive for as long as a helper watches it."""
+        self._work(self._hands[index])
+
+    def run(self, errands: bytes, checked: bool) -> None:
+        """Returns when every share is done, so that even after Ctrl-C no kernel outlives the memory that it writes."""
+        board = self._board
+        ctypes.memmove(self._errands, errands, len(errands))
+        board.errand_count, board.checked, board.failed = len(errands) // ctypes.sizeof(Errand), checked, False
+        if len(self._hands) > 1:
+            self._call_helpers()
+        self._work(self._hands[0])
+        if board.failed:
+            raise IndexError("A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
+
+    def _call_helpers(self) -> None:
+        if self._process != os.getpid():
+            self._process, self._shifts = os.getpid(), {}
+        for index in range(1, len(self._hands)):
+            if index not in self._shifts or self._shifts[index].done():
+                self._shifts[index] = _pool(self._process).submit(self._help, index)
