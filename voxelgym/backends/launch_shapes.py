@@ -68,7 +68,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     generate_columns: LaunchShape("queue", 256, 1, 128),
     assign_slots: LaunchShape("world", 1, 2, 64),
     generate_sections: LaunchShape("queue", 256, 1, 128),
-    sense_voxels: LaunchShape("agent", 32, 1, 64),
+    sense_voxels: LaunchShape("agent", 9, 3, 40),
     hide_voxels: LaunchShape("agent", 1, 32, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
     sense_readings: LaunchShape("agent", 1, 8, 128),
