@@ -15,6 +15,7 @@ from numba.core.registry import cpu_target
 
 from voxelgym.jit.lowering import Function, Target
 from voxelgym.jit.native import ENTRY, target_machine
+from voxelgym.jit.packets import CPU_WIDTH
 
 
 class _Unoptimised(CodeLibrary):
@@ -52,7 +53,7 @@ def _lower(function: Function, sig: Any) -> Any:
     return compiler.compile_extra(*contexts, function, sig.args, sig.return_type, flags, {}, library=library)
 
 
-_TARGET = Target(_lower)
+_TARGET = Target(_lower, CPU_WIDTH)
 
 
 def _link(root: _Unoptimised) -> llvm.ModuleRef:

@@ -13,7 +13,7 @@ from voxelgym.jit.native import ENTRY
 
 # Only the last step depends on the GPU: the IR is the same for every capability from this one on.
 _OLDEST_CAPABILITY = (7, 5)
-_TARGET = Target(lambda function, sig: compile_cuda(function, sig.return_type, sig.args, cc=_OLDEST_CAPABILITY))
+_TARGET = Target(lambda function, sig: compile_cuda(function, sig.return_type, sig.args, cc=_OLDEST_CAPABILITY), 1)
 
 
 def _add_entry(library: Any, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+import functools
 import inspect
 from collections.abc import Callable
 from types import FunctionType, ModuleType
@@ -13,7 +14,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin
 
-from voxelgym.jit import language
+from voxelgym.jit import language, packets, vectors
 from voxelgym.jit.pointers import INT32, INT64, SpanType, StructType, check_cast, on_gpu, pointer_to
 from voxelgym.jit.structs import Pool, element_of
 
@@ -28,9 +29,9 @@ class Target:
 
     active: "Target"
 
-    def __init__(self, lower: Callable[[Function, Any], Any]) -> None:
-        self._lower = lower
-        self._results: dict[Function, Any] = {}
+    def __init__(self, lower: Callable[[Function, Any], Any], packet_width: int) -> None:
+        self._lower, self.packet_width = lower, packet_width
+        self._results: dict[tuple[Function, Any], Any] = {}
 
     def lower_kernel(self, kernel: Function) -> Any:
         """numba's compile result for a function that takes the address of the kernel's struct and calls it."""
@@ -38,7 +39,7 @@ class Target:
         for function in language.RULES:
             if function not in _declared:
                 _declare_rule(function)
-        (argument,) = _signature_of(kernel).args
+        argument, _ = _declared_types(kernel).values()
         as_struct = _struct_at(argument)
 
         def entry(address: int) -> None:
@@ -46,27 +47,34 @@ class Target:
 
         return self._lower(entry, signature(types.none, types.int64))
 
-    def lower_rule(self, function: Function) -> Any:
-        if function not in self._results:
-            result = self._lower(_with_plain_enums(function), _signature_of(function))
+    def lower_rule(self, function: Function, args: tuple[Any, ...]) -> Any:
+        if (function, args) not in self._results:
+            wanted = signature(_declared_types(function)["return"], *args)
+            result = self._results[function, args] = self._lower(_with_plain_enums(function), wanted)
+            attributes = result.library.get_function(result.fndesc.mangled_name).attributes
             if function in language.NEVER_INLINED:
-                result.library.get_function(result.fndesc.mangled_name).attributes.add("noinline")
-            self._results[function] = result
-        return self._results[function]
+                attributes.add("noinline")
+            elif None in _declared_types(function).values():  # a call would put its packets in memory
+                attributes.add("alwaysinline")
+        return self._results[function, args]
 
 
 def _numba_type(annotation: Any) -> Any:
+    """None for one that holds a packet, whose type follows from each call."""
     if get_origin(annotation) is tuple:
-        return types.Tuple([_numba_type(part) for part in get_args(annotation)])
+        parts = [_numba_type(part) for part in get_args(annotation)]
+        return None if None in parts else types.Tuple(parts)
     if get_origin(annotation) is Pool:
         return SpanType(element_of(annotation), False)
+    if annotation == packets.Ints:
+        return None
     return _PLAIN_TYPES[annotation] if annotation in _PLAIN_TYPES else StructType(annotation)
 
 
-def _signature_of(function: Function) -> Any:
-    annotations = inspect.get_annotations(function)
-    result = annotations.pop("return")
-    return signature(_numba_type(result), *map(_numba_type, annotations.values()))
+@functools.cache
+def _declared_types(function: Function) -> dict[str, Any]:
+    """Of its parameters in order, and then of its result."""
+    return {name: _numba_type(annotation) for name, annotation in inspect.get_annotations(function).items()}
 
 
 def _with_plain_enums(function: Any) -> Function:
@@ -99,15 +107,16 @@ def _declare(function: Function, typer: Callable[..., Any], emit: Callable[..., 
 
 
 def _declare_rule(function: Function) -> None:
-    declared = _signature_of(function)
+    *parameters, returned = _declared_types(function).values()
 
     def typer(*given: Any) -> Any:
-        for have, want in zip(given, declared.args, strict=True):
+        args = tuple(want or types.unliteral(have) for have, want in zip(given, parameters, strict=True))
+        for have, want in zip(given, args, strict=True):
             check_cast(have, want, function.__name__)
-        return declared
+        return signature(returned or Target.active.lower_rule(function, args).signature.return_type, *args)
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        result = Target.active.lower_rule(function)
+        result = Target.active.lower_rule(function, sig.args)
         context.add_linking_libs([result.library])
         return context.call_internal(builder, result.fndesc, sig, args)
 
@@ -231,3 +240,5 @@ _declare(language.call, lambda *_: signature(*[types.int64] * 5), _emit_call)
 _declare(language.floor, lambda _: signature(types.int64, types.float64), _emit_floor)
 _declare(language.copy, lambda target, _: signature(types.none, target, target), _emit_copy)
 _declare(language.clear, lambda target: signature(types.none, target), _emit_clear)
+for _primitive, _parts in vectors.primitives(lambda: Target.active.packet_width).items():
+    _declare(_primitive, *_parts)

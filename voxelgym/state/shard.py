@@ -51,16 +51,6 @@ class SensorSettings(Struct):
 
 
 @struct
-class Pixel(Struct):
-    depth: f32  # to the nearest thing that cannot be seen through
-    water_start: f32
-    water_end: f32
-    water_colour: u32
-    water_block: u8
-    haze: u32  # the sky behind it, which fog fades to
-
-
-@struct
 class Vector(Struct):
     x: f64
     y: f64
@@ -84,7 +74,9 @@ class View(Struct):
     top: i32
     width: i32
     height: i32
-    ceiling: i32  # nothing in view is above this height
+    corner_x: i32  # of the chunks in the directory,
+    corner_z: i32
+    chunks: i32  # and how many there are along a side
     player: i32
     agent: i32
     eye_block: u8
@@ -93,7 +85,9 @@ class View(Struct):
     horizon: u32
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
     block_brightness: Annotated[Array[i32], 16]
-    pixels: Annotated[Array[Pixel], TILE * TILE]
+    directory: Annotated[Array[i32], 18 * 18 * 10]  # see sensors/camera/view.py
+    depths: Annotated[Array[f32], TILE * TILE]  # of the nearest entity at each pixel,
+    figures: Annotated[Array[u32], TILE * TILE]  # and its label and colour as 0xLLRRGGBB
 
 
 @struct

@@ -1,24 +1,28 @@
 """Colours as 0xRRGGBB, with weights from 0 to 256."""
 
 from voxelgym.jit import rule
+from voxelgym.jit.packets import (
+    Flags,
+    Ints,
+)
 
 
 @rule
-def dimmed(colour: int, weight: int) -> int:
-    return ((colour & 0xFF00FF) * weight & 0xFF00FF00 | (colour & 0xFF00) * weight & 0xFF0000) >> 8
-
-
-@rule
-def mixed(first: int, second: int, weight: int) -> int:
+def mixed(first: Ints, second: Ints, weight: Ints) -> Ints:
     """`weight` of the second colour, and the rest of the first."""
     outer = (first & 0xFF00FF) * (256 - weight) + (second & 0xFF00FF) * weight
     middle = (first & 0xFF00) * (256 - weight) + (second & 0xFF00) * weight
-    return (outer & 0xFF00FF00 | middle & 0xFF0000) >> 8
+    return outer >> 8 & 0xFF00FF | middle >> 8 & 0xFF00
 
 
 @rule
-def is_clear(texel: int) -> bool:
-    return texel >> 24 < 96
+def dimmed(colour: Ints, weight: Ints) -> Ints:
+    return mixed(0, colour, weight)
+
+
+@rule
+def is_clear(texel: Ints) -> Flags:
+    return texel >> 24 & 255 < 96
 
 
 @rule

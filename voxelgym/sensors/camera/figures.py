@@ -1,4 +1,4 @@
-"""Draws entities over the terrain, one box of a model at a time, and only inside that box's screen rectangle."""
+"""Draws entities into scratch memory, one box of a model at a time, and only inside that box's screen rectangle."""
 
 import math
 
@@ -18,7 +18,7 @@ from voxelgym.sensors.camera.joints import (
     posed_box,
     shirt_of,
 )
-from voxelgym.sensors.camera.output import ENTITY_LABELS, write_pixel
+from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.poses import (
     is_shown,
     size_of,
@@ -26,16 +26,15 @@ from voxelgym.sensors.camera.poses import (
 )
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
 from voxelgym.sensors.camera.view import (
-    Light,
+    BRIGHTEST,
     Triple,
     dot,
     light_at,
     lit,
     pixel_ray,
-    ray_length,
-    scaled,
-    screen_point,
+    shaded,
     triple,
+    view_axes,
 )
 from voxelgym.sim.physics.collision import Bounds
 from voxelgym.sim.physics.rays import NEVER, hit_box
@@ -103,31 +102,29 @@ def _box_texel(shard: Shard, w: World, view: View, e: Entity, part: Part, box: B
 
 
 @rare_rule
-def _draw_box(
-    shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: Light
-) -> None:
+def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: int) -> None:
     left, top, width, height = _screen_rectangle(shard, view, frame, box)
     eye, unit = frame[0], UNIT / size_of(w, e)
     flush, weight = flush_of(w, e)
     for place in lanes(width * height):
         column, row = left + place % width, top + place // width
-        spot = screen_point(shard, view, column, row)
-        dx, dy, dz = scaled(pixel_ray(frame[1], frame[2], frame[3], spot), 1.0 / ray_length(spot))
+        dx, dy, dz = pixel_ray(shard, view, (frame[1], frame[2], frame[3]), column, row)
         length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
-        if 0.0 < length < view.pixels[row * TILE + column].depth * unit:
+        if 0.0 < length < view.depths[row * TILE + column] * unit:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
             texel = _box_texel(shard, w, view, e, part, box, point, face)
             if not is_clear(texel):
-                colour = mixed(lit(texel, light, face_shade(face)), flush, weight)
-                write_pixel(shard, view, column, row, length / unit, colour, ENTITY_LABELS + e.kind)
+                colour = mixed(lit(texel, shaded(light, face_shade(face))), flush, weight)
+                view.depths[row * TILE + column] = length / unit
+                view.figures[row * TILE + column] = ENTITY_LABELS + e.kind << 24 | colour
     barrier()
 
 
 @rule
 def _draw_entity(shard: Shard, w: World, view: View, e: Entity, offset: Triple) -> None:
     kind, (x, y, z), step = w.content.kinds[e.kind], lit_cell(w, e), step_of(e)
-    frame = body_frame(w, e, offset, (triple(view.forward), triple(view.right), triple(view.up)))
-    light = (256, 0) if kind.glows else light_at(shard, w, view, x, y, z)
+    frame = body_frame(w, e, offset, view_axes(view))
+    light = BRIGHTEST if kind.glows else light_at(shard, w, view, x, y, z)
     for index in range(box_count(w, e)):
         if is_shown(e, kind.parts[index]):
             joint, box = posed_box(w, e, index, frame, step)
@@ -146,6 +143,9 @@ def _may_show(shard: Shard, view: View, centre: Triple, radius: float) -> bool:
 
 @rule
 def draw_entities(shard: Shard, w: World, view: View) -> None:
+    for place in lanes(TILE * view.height):
+        view.depths[place], view.figures[place] = view.distance, 0
+    barrier()
     for index in range(w.state.entity_end):
         e = w.entities[index]
         kind = w.content.kinds[e.kind]

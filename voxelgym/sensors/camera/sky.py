@@ -1,8 +1,21 @@
 """The sky: its colours through the day, the sun, moon and stars, and clouds."""
 
-from voxelgym.jit import floor, rule
+from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.jit.packets import (
+    Flags,
+    Floats,
+    Ints,
+    any_of,
+    as_ints,
+    first_of,
+    lane_numbers,
+    lane_of,
+    maximum,
+    minimum,
+    where,
+)
 from voxelgym.sensors.camera.colours import dimmed, mixed
-from voxelgym.sensors.camera.view import Triple, assign, brightness_at
+from voxelgym.sensors.camera.view import Rays, Triple, assign, brightness_at
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.chance import Purpose, cell_bits
 from voxelgym.sim.world.daylight import darkness, sun_angle
@@ -14,6 +27,7 @@ from voxelgym.state.world import World
 CLOUD_HEIGHT = 140.0
 CLOUD_SIZE = 20.0
 _CLOUD_SPEED = 0.03  # blocks a tick
+_LIGHT_COSINE = 0.98  # of an angle from the sun or the moon that is beyond its corners
 _STAR_CHANCE = 0.004 * 2**32
 
 
@@ -33,12 +47,12 @@ def set_up_sky(w: World, view: View) -> None:
 
 
 @rule
-def haze(view: View, rise: float) -> int:
+def haze(view: View, rise: Floats) -> Ints:
     """The bare sky, for a ray whose y component is `rise`."""
-    return mixed(view.horizon, view.zenith, min(max(int(400.0 * rise), 0), 256))
+    return mixed(view.horizon, view.zenith, minimum(maximum(as_ints(400.0 * rise), 0), 256))
 
 
-@rule
+@rare_rule
 def _with_lights(w: World, view: View, ray: Triple, colour: int) -> int:
     towards = ray[0] * view.sun.x + ray[1] * view.sun.y
     across = ray[1] * view.sun.x - ray[0] * view.sun.y
@@ -56,15 +70,40 @@ def _with_lights(w: World, view: View, ray: Triple, colour: int) -> int:
 
 
 @rule
-def sky_colour(w: World, view: View, ray: Triple, colour: int) -> int:
-    """The haze in `colour`, with whatever is in the sky along a ray."""
-    if ray[1] <= 0.0 or view.horizon == 0:
-        return colour
-    colour = mixed(colour, _with_lights(w, view, ray, colour), min(int(4096.0 * ray[1]), 256))
-    if ray[1] > 0.1 and view.eye.y < CLOUD_HEIGHT:
-        distance = (CLOUD_HEIGHT - view.eye.y) / ray[1]
-        i = floor((view.eye.x + view.cloud_drift + distance * ray[0]) * (1.0 / CLOUD_SIZE))
-        k = floor((view.eye.z + distance * ray[2]) * (1.0 / CLOUD_SIZE))
+def _cloud_square(place: float, offset: Floats) -> Ints:
+    """Along one axis. The whole squares are kept out of the packet, whose floats are too short for the world's edge."""
+    whole = floor(place / CLOUD_SIZE)
+    return as_ints(offset * (1.0 / CLOUD_SIZE) + (place / CLOUD_SIZE - whole + 4096.0)) + (whole - 4096)
+
+
+@rule
+def _cloudy(w: World, view: View, ray: Rays, looking: Flags) -> Flags:
+    distance, cloudy = min(CLOUD_HEIGHT - view.eye.y, 4096.0) / maximum(ray[1], 0.1), looking & False
+    across = _cloud_square(view.eye.x + view.cloud_drift, distance * ray[0])
+    along = _cloud_square(view.eye.z, distance * ray[2])
+    while any_of(looking):
+        i, k = lane_of(across, first_of(looking)), lane_of(along, first_of(looking))
+        same = looking & (across == i) & (along == k)
         if cell_bits(w, Purpose.CLOUDS, i // 3, 1, k >> 1) & 255 < 90 and cell_bits(w, Purpose.CLOUDS, i, 0, k) & 3:
-            colour = mixed(colour, mixed(0x1C2030, 0xFFFFFF, view.daylight), min(int(900.0 * (ray[1] - 0.1)), 210))
-    return colour
+            cloudy = cloudy | same
+        looking = looking & ~same
+    return cloudy
+
+
+@rule
+def sky_colour(w: World, view: View, ray: Rays, colour: Ints, looking: Flags) -> Ints:
+    """The haze in `colour`, with whatever is in the sky along the rays that are `looking`."""
+    looking = looking & (ray[1] > 0.0) & (view.horizon != 0)
+    near_a_light = abs(ray[0] * view.sun.x + ray[1] * view.sun.y) > _LIGHT_COSINE
+    shining = looking & (near_a_light | (view.daylight < 128))
+    while any_of(shining):
+        lane = first_of(shining)
+        one, bare = (lane_of(ray[0], lane), lane_of(ray[1], lane), lane_of(ray[2], lane)), lane_of(colour, lane)
+        this, seen = (
+            lane_numbers() == lane,
+            mixed(bare, _with_lights(w, view, one, bare), min(int(4096.0 * one[1]), 256)),
+        )
+        colour, shining = where(this, seen, colour), shining & ~this
+    cloudy = _cloudy(w, view, ray, looking & (ray[1] > 0.1) & (view.eye.y < CLOUD_HEIGHT))
+    cover = where(cloudy, minimum(as_ints(900.0 * (ray[1] - 0.1)), 210), 0)
+    return mixed(colour, mixed(0x1C2030, 0xFFFFFF, view.daylight), cover)

@@ -2,10 +2,19 @@
 
 import math
 
-from voxelgym.content.tables import TEXTURE_SIZE, BlockRow, Face, Form
+from voxelgym.content.tables import NO_FACE, TEXTURE_SIZE, Behaviour, BlockRow, Face, Form, Shape
 from voxelgym.jit import rare_rule, rule
+from voxelgym.jit.packets import (
+    Floats,
+    Ints,
+    as_ints,
+    gather,
+    maximum,
+    minimum,
+    where,
+)
 from voxelgym.sensors.camera.colours import is_clear
-from voxelgym.sensors.camera.view import Triple, light_at, lit
+from voxelgym.sensors.camera.view import BRIGHTEST, Rays, Triple, light_at, lit, shaded
 from voxelgym.sim.chance import scramble
 from voxelgym.sim.physics.rays import NEVER, hit_shape
 from voxelgym.sim.world.blocks import beyond_face, shape_at
@@ -14,6 +23,11 @@ from voxelgym.state.shard import Shard, View
 from voxelgym.state.world import World
 
 Cell = tuple[int, int, int]
+Coat = tuple[int, int]  # a face's look, and its light
+# A look is the number of a texture, its quarter turns, and these bits. An odd block is met one ray at a time.
+_TURN, _CUTOUT, WATER, ODD, NOTHING = 1 << 16, 1 << 18, 1 << 19, 1 << 20, 1 << 21
+_TEXELS = 0x155  # in a texture, with its smaller copies
+_CRACK_SHADE = 100
 _CUTOUT_BLUR = 0.15  # with more, a thin shape would average away
 _SHADES = (166, 166, 140, 256, 210, 210)  # by Face
 _PACKED_SHADES = sum(shade << 9 * face for face, shade in enumerate(_SHADES))
@@ -25,21 +39,24 @@ def face_shade(face: int) -> int:
 
 
 @rule
-def face_point(face: int, x: float, y: float, z: float) -> tuple[float, float]:
+def face_point(face: Ints, x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:
     """From a point in a unit box, how far across and down its face it is, seen from outside."""
-    across = z if face < Face.BOTTOM else x
-    upright = face >> 1 != 1
-    return 1.0 - across if face == Face.EAST or face == Face.NORTH else across, 1.0 - y if upright else z
+    across = where(face < Face.BOTTOM, z, x)
+    return where((face == Face.EAST) | (face == Face.NORTH), 1.0 - across, across), where(face >> 1 != 1, 1.0 - y, z)
 
 
 @rule
-def texel_at(shard: Shard, texture: int, across: float, down: float, blur: float) -> int:
+def _texel_number(share: Floats) -> Ints:
+    return as_ints(minimum(maximum(share * float(TEXTURE_SIZE), 0.0), TEXTURE_SIZE - 1.0))
+
+
+@rule
+def texel_at(shard: Shard, texture: Ints, across: Floats, down: Floats, blur: Floats) -> Ints:
     """`blur` is the width of a pixel there, in blocks: from afar a smaller copy is read, which does not flicker."""
-    texels = blur * TEXTURE_SIZE
-    level = int(texels > 1.5) + int(texels > 3.0) + int(texels > 6.0) + int(texels > 12.0)
-    u = min(max(int(across * TEXTURE_SIZE), 0), TEXTURE_SIZE - 1) >> level
-    v = min(max(int(down * TEXTURE_SIZE), 0), TEXTURE_SIZE - 1) >> level
-    return shard.textures[texture].texels[(0x155 & -(512 >> 2 * level)) + (v << (4 - level)) + u]
+    texels = blur * float(TEXTURE_SIZE)
+    level = where(texels > 3.0, where(texels > 6.0, where(texels > 12.0, 4, 3), 2), where(texels > 1.5, 1, 0))
+    u, v = _texel_number(across) >> level, _texel_number(down) >> level
+    return gather(shard.textures, texture * _TEXELS + (_TEXELS & 0 - (512 >> 2 * level)) + (v << 4 - level) + u)
 
 
 @rule
@@ -49,35 +66,56 @@ def _point_in(view: View, ray: Triple, cell: Cell, distance: float) -> Triple:
 
 
 @rule
-def _cracked(w: World, view: View, cell: Cell, across: float, down: float) -> bool:
-    """Cracks spread from the middle of a block as the player digs it."""
+def _is_being_dug(w: World, view: View, cell: Cell) -> bool:
     player = w.players[view.player]
-    if player.dig_progress == 0.0 or cell[0] != player.dig_x or cell[1] != player.dig_y or cell[2] != player.dig_z:
-        return False
-    u, v = int(across * TEXTURE_SIZE), int(down * TEXTURE_SIZE)
-    return abs(u - 7.5) + abs(v - 7.5) < 2.0 + 13.0 * player.dig_progress and scramble(u * 16 + v + 1) & 7 < 3
+    return player.dig_progress > 0.0 and cell[0] == player.dig_x and cell[1] == player.dig_y and cell[2] == player.dig_z
 
 
 @rule
-def face_colour(
-    shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, cell: Cell, face: int, distance: float
-) -> int:
-    """The lit colour where a ray meets a face, or -1 where the texture is clear."""
-    x, y, z = _point_in(view, ray, cell, distance)
-    across, down = face_point(face, x, y, z)
-    slant = abs(ray[0] if face < Face.BOTTOM else ray[1] if face < Face.NORTH else ray[2])
-    blur = distance * view.pixel_size * (2.0 - 1.3 * slant)
-    shape = shape_at(w, row, cell[0], cell[1], cell[2])
-    for _ in range(shape.turns if face == Face.TOP else 0):
-        across, down = down, 1.0 - across
-    texel = texel_at(shard, shape.textures[face], across, down, blur if row.opacity else min(blur, _CUTOUT_BLUR))
-    if is_clear(texel):
-        return -1
+def _is_crack(progress: float, across: float, down: float) -> bool:
+    """Cracks spread from the middle of a block as the player digs it."""
+    u, v = int(across * TEXTURE_SIZE), int(down * TEXTURE_SIZE)
+    return abs(u - 7.5) + abs(v - 7.5) < 2.0 + 13.0 * progress and scramble(u * 16 + v + 1) & 7 < 3
+
+
+@rule
+def _face_coat(shard: Shard, w: World, view: View, row: BlockRow, shape: Shape, cell: Cell, face: int) -> Coat:
+    look = shape.textures[face] | (shape.turns * _TURN if face == Face.TOP else 0) | (0 if row.opacity else _CUTOUT)
     if row.emits == FULL_LIGHT:
-        return texel & 0xFFFFFF
-    lit_x, lit_y, lit_z = beyond_face(cell[0], cell[1], cell[2], face) if row.opacity else cell
-    shade = face_shade(face) * 100 >> 8 if _cracked(w, view, cell, across, down) else face_shade(face)
-    return lit(texel, light_at(shard, w, view, lit_x, lit_y, lit_z), shade)
+        return look, BRIGHTEST
+    x, y, z = beyond_face(cell[0], cell[1], cell[2], face) if row.opacity else cell
+    return look, shaded(light_at(shard, w, view, x, y, z), face_shade(face))
+
+
+@rule
+def coat_of(shard: Shard, w: World, view: View, row: BlockRow, cell: Cell, face: int) -> Coat:
+    """Of the face by which a ray enters a cell. From inside, an opaque block shows its top."""
+    shape, wet = shape_at(w, row, cell[0], cell[1], cell[2]), WATER if row.behaviour == Behaviour.WATER else 0
+    if row.form == Form.NONE or (face == NO_FACE and row.form == Form.CUBE and not row.opacity):
+        return NOTHING, 0
+    dug = row.form == Form.CUBE and _is_being_dug(w, view, cell)
+    if dug or row.form > Form.CUBE or (row.form == Form.FLUID and shape.count > 0):  # a fluid that runs thin
+        return ODD | wet, 0
+    look, light = _face_coat(shard, w, view, row, shape, cell, Face.TOP if face == NO_FACE else face)
+    return look | wet, light
+
+
+@rule
+def painted(
+    shard: Shard, view: View, ray: Rays, point: Rays, face: Ints, distance: Floats, look: Ints, light: Ints
+) -> Ints:
+    """The lit colour at a point of a face, or -1 where there is nothing to see."""
+    face = where(face == NO_FACE, Face.TOP, face)
+    across, down = face_point(face, point[0], point[1], point[2])
+    turned, reversed = (look & _TURN) != 0, (look & 2 * _TURN) != 0
+    across, down = where(turned, down, across), where(turned, 1.0 - across, down)
+    across, down = where(reversed, 1.0 - across, across), where(reversed, 1.0 - down, down)
+    slant = abs(where(face < Face.BOTTOM, ray[0], where(face < Face.NORTH, ray[1], ray[2])))
+    blur = distance * view.pixel_size * (2.0 - 1.3 * slant)
+    texel = texel_at(
+        shard, look & _TURN - 1, across, down, where((look & _CUTOUT) != 0, minimum(blur, _CUTOUT_BLUR), blur)
+    )
+    return where(is_clear(texel) | ((look & NOTHING) != 0), -1, lit(texel, light))
 
 
 @rule
@@ -97,15 +135,21 @@ def _hit_cross(shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, c
                 nearest, colour = distance, texel & 0xFFFFFF
     if colour < 0 or row.emits > 1:
         return nearest, colour
-    return nearest, lit(colour, light_at(shard, w, view, cell[0], cell[1], cell[2]), 256)
+    return nearest, lit(colour, light_at(shard, w, view, cell[0], cell[1], cell[2]))
 
 
 @rare_rule
-def hit_partial_block(shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, cell: Cell) -> tuple[float, int]:
-    """The distance and colour of a block that does not fill its cell; the colour is -1 if the ray passes."""
+def hit_odd_block(shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, cell: Cell) -> tuple[float, int]:
+    """The distance and colour of a block that is cracked, or does not fill its cell. The colour is -1 for a miss."""
     if row.form == Form.CROSS:
         return _hit_cross(shard, w, view, ray, row, cell)
     shape = shape_at(w, row, cell[0], cell[1], cell[2])
     line = view.eye.x, view.eye.y, view.eye.z, ray[0], ray[1], ray[2]
     distance, face = hit_shape(line, shape, cell[0], cell[1], cell[2])
-    return distance, -1 if distance == NEVER else face_colour(shard, w, view, ray, row, cell, face, distance)
+    if distance == NEVER:
+        return distance, -1
+    point, (look, light) = _point_in(view, ray, cell, distance), _face_coat(shard, w, view, row, shape, cell, face)
+    across, down = face_point(face, point[0], point[1], point[2])
+    if _is_being_dug(w, view, cell) and _is_crack(w.players[view.player].dig_progress, across, down):
+        light = shaded(light, _CRACK_SHADE)
+    return distance, painted(shard, view, ray, point, face, distance, look, light)

@@ -1,8 +1,15 @@
 """Where the camera is, and the ray through each pixel."""
 
-import math
-
 from voxelgym.jit import floor, lanes, rule
+from voxelgym.jit.packets import (
+    Floats,
+    Ints,
+    as_floats,
+    gather,
+    maximum,
+    minimum,
+    root,
+)
 from voxelgym.sensors.camera.colours import dimmed, mixed
 from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sim.angles import direction
@@ -11,10 +18,12 @@ from voxelgym.sim.world.blocks import find_column, first_place, get_block
 from voxelgym.sim.world.daylight import darkness
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_under, sky_light
 from voxelgym.state.shard import TILE, Shard, Vector, View
-from voxelgym.state.world import Column, World
+from voxelgym.state.world import AIR_SLOT, LEVELS, Column, World
 
 Triple = tuple[float, float, float]
-Light = tuple[int, int]  # the brightness from the sky and from blocks, each 0 to 256
+Rays = tuple[Floats, Floats, Floats]
+_LEVELS = LEVELS + 2  # in the directory, with the air below the world and above it
+BRIGHTEST = 256
 _NO_GLOW = -1  # in place of the agent, when no block light is near
 _GAMMA_LIFT = 0.6  # the share of the missing light that gamma = 1 gives back
 
@@ -46,15 +55,6 @@ def column_in_view(w: World, x: int, z: int) -> Column:
 
 
 @rule
-def _ceiling(w: World, x: int, z: int, reach: int) -> int:
-    top = 0
-    for chunk_z in range((z - reach) >> 4, ((z + reach) >> 4) + 1):
-        for chunk_x in range((x - reach) >> 4, ((x + reach) >> 4) + 1):
-            top = max(top, column_in_view(w, chunk_x << 4, chunk_z << 4).top)
-    return top + 1
-
-
-@rule
 def _lifted(share: float, gamma: float) -> int:
     return int(256.0 * (share + gamma * _GAMMA_LIFT * (1.0 - share)))
 
@@ -80,7 +80,26 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, til
     columns = tiles_across(settings.image_width)
     view.left, view.top = tile % columns * TILE, tile // columns * TILE
     view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
-    view.ceiling = _ceiling(w, floor(body.x), floor(body.z), settings.reach)
+    view.corner_x, view.corner_z = floor(body.x) - settings.reach - 1 & ~15, floor(body.z) - settings.reach - 1 & ~15
+    view.chunks = (2 * settings.reach + 1 >> 4) + 2
+
+
+@rule
+def fill_directory(w: World, view: View) -> None:
+    """A chunk or a section that is not resident is out of sight."""
+    for chunk in lanes(view.chunks * view.chunks):
+        place = find_column(w, view.corner_x + 16 * (chunk % view.chunks), view.corner_z + 16 * (chunk // view.chunks))
+        column = w.columns[max(place, 0)]
+        for level in range(_LEVELS):
+            slot = column.slots[level - 1] if place >= 0 and 0 < level <= LEVELS else AIR_SLOT
+            view.directory[chunk * _LEVELS + level] = max(slot, AIR_SLOT) << 8 | column.top
+
+
+@rule
+def directory_entry(view: View, x: Ints, y: Ints, z: Ints) -> Ints:
+    """256 times the slot of a cell's section, plus the height of its chunk's highest block."""
+    level = minimum(maximum((y >> 4) + 1, 0), _LEVELS - 1)
+    return gather(view.directory, ((z >> 4) * view.chunks + (x >> 4)) * _LEVELS + level)
 
 
 @rule
@@ -95,26 +114,21 @@ def set_up_brightness(w: World, view: View, gamma: float) -> None:
 
 
 @rule
-def screen_point(shard: Shard, view: View, column: int, row: int) -> tuple[float, float]:
-    """How far right and up a pixel of the tile is, on the plane one block ahead."""
-    right = (view.left + column + 0.5 - 0.5 * shard.sensors.image_width) * view.pixel_size
-    return right, (0.5 * shard.sensors.image_height - view.top - row - 0.5) * view.pixel_size
-
-
-@rule
-def pixel_ray(forward: Triple, right: Triple, up: Triple, point: tuple[float, float]) -> Triple:
-    """From the eye to a screen point, in whatever frame the three axes are given."""
-    x, y = point
+def pixel_ray(shard: Shard, view: View, axes: tuple[Triple, Triple, Triple], column: Ints, row: Ints) -> Rays:
+    """From the eye through a pixel of the tile, in whatever frame forward, right and up are given. Its length is 1."""
+    x = (as_floats(column) + (view.left + 0.5 - 0.5 * shard.sensors.image_width)) * view.pixel_size
+    y = (0.5 * shard.sensors.image_height - view.top - 0.5 - as_floats(row)) * view.pixel_size
+    (forward, right, up), scale = axes, 1.0 / root(1.0 + x * x + y * y)
     return (
-        forward[0] + x * right[0] + y * up[0],
-        forward[1] + x * right[1] + y * up[1],
-        forward[2] + x * right[2] + y * up[2],
+        (forward[0] + x * right[0] + y * up[0]) * scale,
+        (forward[1] + x * right[1] + y * up[1]) * scale,
+        (forward[2] + x * right[2] + y * up[2]) * scale,
     )
 
 
 @rule
-def ray_length(point: tuple[float, float]) -> float:
-    return math.sqrt(1.0 + point[0] * point[0] + point[1] * point[1])
+def view_axes(view: View) -> tuple[Triple, Triple, Triple]:
+    return triple(view.forward), triple(view.right), triple(view.up)
 
 
 @rule
@@ -129,16 +143,19 @@ def brightness_at(w: World, view: View, x: int, y: int, z: int) -> int:
 
 
 @rule
-def light_at(shard: Shard, w: World, view: View, x: int, y: int, z: int) -> Light:
+def light_at(shard: Shard, w: World, view: View, x: int, y: int, z: int) -> int:
+    """The brighter of sky light and block light, from 0 to 256, plus 512 times its warmth. Block light is warmer."""
+    sky = brightness_at(w, view, x, y, z)
     glow = 0 if view.agent == _NO_GLOW else view.block_brightness[glow_at(shard.glows[view.agent], x, y, z)]
-    return brightness_at(w, view, x, y, z), glow
+    return sky if glow <= sky else glow | int(96.0 * (glow - sky) / glow) << 9
 
 
 @rule
-def lit(colour: int, light: Light, shade: int) -> int:
-    """A colour in the brighter of the two lights. Where that is block light, it is warmer."""
-    sky, block = light
-    colour = dimmed(colour, max(sky, block) * shade >> 8)
-    return (
-        colour if block <= sky else mixed(colour, colour & 0xFF0000 | colour >> 1 & 0x7F00, 96 * (block - sky) // block)
-    )
+def shaded(light: int, shade: int) -> int:
+    return light & ~511 | (light & 511) * shade >> 8
+
+
+@rule
+def lit(colour: Ints, light: Ints) -> Ints:
+    colour = dimmed(colour, light & 511)
+    return mixed(colour, colour & 0xFF0000 | colour >> 1 & 0x7F00, light >> 9)

@@ -1,0 +1,91 @@
+"""Packets: many 32-bit values, computed side by side. The bodies here are what they mean when interpreted.
+
+On a CPU a packet is a vector register of 16 lanes. On a GPU it is one value, since each lane is a thread already.
+Operators work lane by lane, and a plain number stands for the same value in every lane. Ints wrap round, and never mix
+with Floats but through `as_floats` and `as_ints`. There are no in-place operators.
+
+A rule with one of these annotations is compiled for whatever it is given, so it can serve plain numbers too.
+"""
+
+import ctypes
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from voxelgym.jit.structs import Pool, array_at
+
+CPU_WIDTH = 16
+
+Ints = Annotated[Any, "packet"]
+Floats = Annotated[Any, "packet"]
+Flags = Annotated[Any, "packet"]
+
+
+def packet_width() -> int:
+    return CPU_WIDTH
+
+
+def lane_numbers() -> Ints:
+    return np.arange(CPU_WIDTH, dtype=np.int32)
+
+
+def _is_packet(value: Any) -> bool:
+    return isinstance(value, np.ndarray)
+
+
+def _narrowed(value: Any) -> Any:
+    if _is_packet(value) or isinstance(value, bool):
+        return value
+    return np.float32(value) if isinstance(value, float) else np.int32(value)
+
+
+def where(flags: Flags, chosen: Any, otherwise: Any) -> Any:
+    if not _is_packet(flags):
+        return chosen if flags else otherwise
+    return np.where(flags, _narrowed(chosen), _narrowed(otherwise))
+
+
+def minimum(first: Any, second: Any) -> Any:
+    return where(first < second, first, second)
+
+
+def maximum(first: Any, second: Any) -> Any:
+    return where(first > second, first, second)
+
+
+def root(values: Floats) -> Floats:
+    return np.sqrt(values) if _is_packet(values) else math.sqrt(values)
+
+
+def as_floats(values: Ints) -> Floats:
+    return values.astype(np.float32) if _is_packet(values) else float(values)
+
+
+def as_ints(values: Floats) -> Ints:
+    """Towards zero. Every lane must be in range."""
+    return values.astype(np.int32) if _is_packet(values) else int(values)
+
+
+def any_of(flags: Flags) -> bool:
+    return bool(np.any(flags))
+
+
+def first_of(flags: Flags) -> int:
+    """The lowest lane that is set. One must be."""
+    return int(np.argmax(flags))
+
+
+def lane_of(values: Any, lane: int) -> Any:
+    return values[lane].item() if _is_packet(values) else values
+
+
+def gather(span: Any, words: Ints) -> Any:
+    """The 32-bit words at these places in the memory of an Array or a Pool: Floats if it is of f32, and else Ints."""
+    memory = (
+        span.numpy() if isinstance(span, Pool) else array_at(ctypes.addressof(span), np.dtype(span._type_), len(span))
+    )
+    if np.min(words) < 0:
+        raise IndexError(f"word {np.min(words)} is before the start")
+    found = memory.view(np.float32 if memory.dtype == np.float32 else np.int32)[words]
+    return found if _is_packet(words) else found.item()

@@ -1,0 +1,213 @@
+"""Teaches numba the packets of packets.py, as LLVM vectors."""
+
+import ctypes
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
+from numba.extending import lower_builtin, lower_cast, models, register_model
+
+from voxelgym.jit import packets
+from voxelgym.jit.pointers import INT32, INT64, on_gpu
+from voxelgym.jit.settings import BOUNDS_CHECK
+
+_ELEMENTS = {"Flags": ir.IntType(1), "Ints": INT32, "Floats": ir.FloatType()}
+_PLAIN = {"Flags": types.boolean, "Ints": types.int64, "Floats": types.float64}
+Primitive = tuple[Callable[..., Any], Callable[..., Any]]  # from the arguments' types to a signature; and what emits it
+
+
+class PacketType(types.Type):
+    def __init__(self, kind: str, width: int) -> None:
+        self.kind, self.width, self.element = kind, width, _ELEMENTS[kind]
+        self.stored = self.element if width == 1 else ir.VectorType(self.element, width)
+        super().__init__(f"{kind}x{width}")
+
+    def unify(self, context: Any, other: Any) -> Any:
+        return self if _kind_of(other) == self.kind else None
+
+
+@register_model(PacketType)
+class _PacketModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, packet: PacketType) -> None:
+        super().__init__(manager, packet, packet.stored)
+
+
+def _kind_of(given: Any) -> str | None:
+    if isinstance(given, PacketType):
+        return given.kind
+    families = {types.Boolean: "Flags", types.Integer: "Ints", types.Float: "Floats"}
+    return next((kind for family, kind in families.items() if isinstance(given, family)), None)
+
+
+def _like(kind: Any, *given: Any) -> Any:
+    """A packet if any of them is one, and otherwise a plain number."""
+    widths = [one.width for one in given if isinstance(one, PacketType)]
+    return PacketType(kind, widths[0]) if widths else _PLAIN[kind]
+
+
+def _common(*given: Any) -> Any:
+    if len(kinds := {_kind_of(one) for one in given}) > 1:
+        raise TypeError(f"{' and '.join(map(str, given))} do not mix")
+    return _like(*kinds, *given)
+
+
+def _spread(builder: Any, value: Any, width: int) -> Any:
+    if width == 1:
+        return value
+    first = builder.insert_element(ir.VectorType(value.type, width)(ir.Undefined), value, INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, width)([0] * width))
+
+
+@lower_cast(types.Number, PacketType)
+@lower_cast(types.Boolean, PacketType)
+def _to_packet(context: Any, builder: Any, given: Any, packet: PacketType, value: Any) -> Any:
+    narrow = {"Flags": types.boolean, "Ints": types.int32, "Floats": types.float32}[packet.kind]
+    return _spread(builder, context.cast(builder, value, given, narrow), packet.width)
+
+
+def _intrinsic(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
+
+
+def _suffix(packet: PacketType) -> str:
+    return f"v{packet.width}" * (packet.width > 1) + ("f32" if packet.kind == "Floats" else "i32")
+
+
+def _operator(function: Any, count: int, compares: bool, for_ints: Any, for_floats: Any = None) -> None:
+    @infer_global(function)
+    class Template(AbstractTemplate):
+        def generic(self, given: Any, keywords: Any) -> Any:
+            if any(isinstance(one, PacketType) for one in given):
+                packet = _common(*given)
+                return signature(_like("Flags", packet) if compares else packet, *[packet] * count)
+
+    @lower_builtin(function, *[PacketType] * count)
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return (for_floats if sig.args[0].kind == "Floats" else for_ints)(builder, *args)
+
+
+def _magnitude(builder: Any, value: Any) -> Any:
+    return _intrinsic(
+        builder, f"fabs.{_suffix(PacketType('Floats', getattr(value.type, 'count', 1)))}", value.type, value
+    )
+
+
+_B = ir.IRBuilder
+for _function, *_emitters in (
+    (operator.add, _B.add, _B.fadd),
+    (operator.sub, _B.sub, _B.fsub),
+    (operator.mul, _B.mul, _B.fmul),
+    (operator.truediv, None, _B.fdiv),
+    (operator.and_, _B.and_),
+    (operator.or_, _B.or_),
+    (operator.xor, _B.xor),
+    (operator.lshift, _B.shl),
+    (operator.rshift, _B.ashr),
+):
+    _operator(_function, 2, False, *_emitters)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _compare = (lambda b, x, y, s=_sign: b.icmp_signed(s, x, y)), (lambda b, x, y, s=_sign: b.fcmp_ordered(s, x, y))
+    _operator(getattr(operator, _name), 2, True, *_compare)
+_operator(operator.invert, 1, False, _B.not_)
+_operator(abs, 1, False, None, _magnitude)
+
+
+def _type_where(flags: Any, chosen: Any, otherwise: Any) -> Any:
+    result = _like(_kind_of(_common(chosen, otherwise)), flags, chosen, otherwise)
+    return signature(result, _like("Flags", result), result, result)
+
+
+def _extreme(sign: str) -> Primitive:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        compare = builder.fcmp_ordered if _kind_of(sig.return_type) == "Floats" else builder.icmp_signed
+        return builder.select(compare(sign, *args), *args)
+
+    return (lambda first, second: signature(*[_common(first, second)] * 3)), emit
+
+
+def _conversion(given: str, wanted: str, convert: Any) -> Primitive:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return convert(builder, args[0], context.get_value_type(sig.return_type))
+
+    return (lambda value: signature(_like(wanted, value), _common(value, _PLAIN[given]))), emit
+
+
+def _emit_root(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    suffix = _suffix(sig.args[0]) if isinstance(sig.args[0], PacketType) else "f64"
+    name = f"nvvm.sqrt.rn.{'d' if suffix == 'f64' else 'f'}" if on_gpu(context) else f"sqrt.{suffix}"
+    return _intrinsic(builder, name, args[0].type, args[0])
+
+
+def _bits(builder: Any, flags: Any) -> Any:
+    """One for each lane."""
+    return builder.bitcast(flags, ir.IntType(flags.type.count)) if isinstance(flags.type, ir.VectorType) else flags
+
+
+def _emit_any(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    bits = _bits(builder, args[0])
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+def _emit_first(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    bits = _bits(builder, args[0])
+    return INT64(0) if bits.type.width == 1 else builder.cttz(builder.zext(bits, INT64), ir.IntType(1)(0))
+
+
+def _emit_lane(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    value = builder.extract_element(*args) if isinstance(args[0].type, ir.VectorType) else args[0]
+    widen = {"Ints": builder.sext, "Floats": builder.fpext}.get(_kind_of(sig.return_type) or "")
+    return widen(value, context.get_value_type(sig.return_type)) if widen else value
+
+
+def _type_gather(span: Any, words: Any) -> Any:
+    return signature(_like("Floats" if span.element is ctypes.c_float else "Ints", words), span, _like("Ints", words))
+
+
+def _emit_gather(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    (span, words), element = args, _ELEMENTS[_kind_of(sig.return_type) or ""]
+    width = getattr(words.type, "count", 1)
+    if BOUNDS_CHECK and not on_gpu(context):
+        size = builder.mul(builder.extract_value(span, 1), INT64(ctypes.sizeof(sig.args[0].element)))
+        count = builder.trunc(builder.lshr(size, INT64(2)), getattr(words.type, "element", words.type))
+        beyond = builder.icmp_unsigned(">=", words, _spread(builder, count, width))
+        with cgutils.if_unlikely(builder, _emit_any(context, builder, sig, [beyond])):
+            builder.ret(INT32(1))
+    start = builder.bitcast(builder.extract_value(span, 0), element.as_pointer())
+    place = builder.gep(start, [words if width == 1 else INT32(0)], inbounds=True)
+    if width == 1:
+        value = builder.load(place)
+        return value if isinstance(sig.return_type, PacketType) else _emit_lane(context, builder, sig, [value])
+    place.indices, place.type = [words], ir.VectorType(start.type, width)  # llvmlite has no vectors of pointers
+    result = sig.return_type.stored
+    every = ir.VectorType(ir.IntType(1), width)([1] * width)
+    name = f"masked.gather.{_suffix(sig.return_type)}.v{width}p0"
+    return _intrinsic(builder, name, result, place, INT32(4), every, result(None))
+
+
+def primitives(width: Callable[[], int]) -> dict[Callable[..., Any], Primitive]:
+    """`width` is that of the target for which a rule is being compiled."""
+    return {
+        packets.packet_width: (lambda: signature(types.int64), lambda *_: INT64(width())),
+        packets.lane_numbers: (
+            lambda: signature(PacketType("Ints", width())),
+            lambda c, b, sig, _: sig.return_type.stored(list(range(width())) if width() > 1 else 0),
+        ),
+        packets.where: (_type_where, lambda c, builder, _, args: builder.select(*args)),
+        packets.minimum: _extreme("<"),
+        packets.maximum: _extreme(">"),
+        packets.root: (lambda values: signature(*[_like("Floats", values)] * 2), _emit_root),
+        packets.as_floats: _conversion("Ints", "Floats", _B.sitofp),
+        packets.as_ints: _conversion("Floats", "Ints", _B.fptosi),
+        packets.any_of: (lambda flags: signature(types.boolean, _like("Flags", flags)), _emit_any),
+        packets.first_of: (lambda flags: signature(types.int64, flags), _emit_first),
+        packets.lane_of: (
+            lambda values, _: signature(_PLAIN[_kind_of(values) or ""], _common(values), types.int64),
+            _emit_lane,
+        ),
+        packets.gather: (_type_gather, _emit_gather),
+    }
