@@ -24,7 +24,7 @@ class Backend(ABC):
     device: str
     threads: int
     on_host: bool  # Python can read its memory in place
-    teams: int  # the most teams that run one kernel of one shard at once
+    teams: int  # the most teams that run one kernel at once
 
     @abstractmethod
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> Tensor: ...
@@ -57,6 +57,9 @@ class Backend(ABC):
     @abstractmethod
     def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
         """A call that runs the plan over every shard."""
+
+    def teams_of_each(self, shards: int) -> int:
+        return -(-self.teams // shards)
 
     def holds(self, value: Any) -> bool:
         """Whether the value is in device memory, where the host cannot check it without waiting."""

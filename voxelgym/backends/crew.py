@@ -11,7 +11,7 @@ import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
 
@@ -42,6 +42,7 @@ class Counter(Struct):
 class Board(Struct):
     round: Counter
     unfinished: Counter
+    patience: Counter
     shares: Pool[Counter]  # 1 while one is on offer
     threads: i64
     give_way: i64  # the system's function for yielding a core
@@ -87,7 +88,7 @@ def work_shift(hand: Hand) -> None:
         for share in range(len(board.shares)):
             swap(board.shares[share].value, 1)
         claim(board.round.value, 1)
-    while idle < (_PATIENCE if hand.index > 0 else 1):
+    while idle < (peek(board.patience.value) if hand.index > 0 else 1):
         if peek(board.round.value) != seen:
             seen, idle = peek(board.round.value), 0
             _take_shares(board, hand.index)
@@ -97,9 +98,9 @@ def work_shift(hand: Hand) -> None:
 
 
 @functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """Threads do not survive a fork, so each process has its own pool. It starts threads only as they are needed."""
-    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="voxelgym")
+def _pool(process: int, helpers: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own pools."""
+    return ThreadPoolExecutor(helpers, thread_name_prefix="voxelgym")
 
 
 def address_of(function: object) -> int:
@@ -117,6 +118,8 @@ def errand(function: int, first: Sequence[int], step: Sequence[int]) -> bytes:
 
 
 class Crew:
+    _latest: ClassVar[Board] = Board()  # only its helpers linger
+
     def __init__(self, threads: int, shares: int) -> None:
         self.shares, self._offers = shares, (Counter * shares)()
         self._board = Board(threads=min(threads, shares), give_way=address_of(_yielding()))
@@ -142,8 +145,10 @@ class Crew:
             raise IndexError("A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
 
     def _call_helpers(self) -> None:
+        Crew._latest.patience.value[0] = 0
+        Crew._latest, self._board.patience.value[0] = self._board, _PATIENCE
         if self._process != os.getpid():
             self._process, self._shifts = os.getpid(), {}
         for index in range(1, len(self._hands)):
             if index not in self._shifts or self._shifts[index].done():
-                self._shifts[index] = _pool(self._process).submit(self._help, index)
+                self._shifts[index] = _pool(self._process, len(self._hands) - 1).submit(self._help, index)

@@ -16,6 +16,7 @@ from voxelgym.jit import cache
 from voxelgym.jit.native import ENTRY
 from voxelgym.state.shard import Shard
 
+_WORLDS_PER_SHARD, _MOST_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
 _EXTRA = "cuda12] or [cuda13"
 torch = require("torch", 'device="cuda"', _EXTRA)
 driver = require("cuda.bindings.driver", 'device="cuda"', _EXTRA)
@@ -116,46 +117,46 @@ class CudaBackend(Backend):
                 _checked(driver.cuStreamSynchronize(stream))
 
     def shard_count(self, worlds: int) -> int:
-        return 1
+        return min(max(worlds // _WORLDS_PER_SHARD, 1), _MOST_SHARDS)
 
     def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
-        (shard,) = shards
-        argument, graph = self.upload(bytes(shard)), torch.cuda.CUDAGraph()
+        arguments, teams = [self.upload(bytes(shard)) for shard in shards], self.teams_of_each(len(shards))
         with self._stream():
-            launches = {
-                kernel: (
-                    _function(kernel, self._index),
-                    *SHAPES[kernel].dimensions(shard.count, shard.players, self.teams),
-                )
-                for kernel in kernels_of(plan)
-            }
+            functions = {kernel: _function(kernel, self._index) for kernel in kernels_of(plan)}
 
-        def launch(kernels: Sequence[Kernel]) -> None:
-            parameters = (argument.data_ptr(),), (ctypes.c_int64,)
+        def launch(index: int, kernels: Sequence[Kernel]) -> None:
+            shard, parameters = shards[index], ((arguments[index].data_ptr(),), (ctypes.c_int64,))
             with self._stream() as stream:
                 for kernel in kernels:
-                    _checked(driver.cuLaunchKernel(*launches[kernel], 0, stream, parameters, 0))
+                    dimensions = SHAPES[kernel].dimensions(shard.count, shard.players, teams)
+                    _checked(driver.cuLaunchKernel(functions[kernel], *dimensions, 0, stream, parameters, 0))
 
-        def replay() -> None:
-            """A graph cannot be replayed inside one that a user is capturing."""
-            launch(kernels_of(plan)) if torch.cuda.is_current_stream_capturing() else graph.replay()
+        def follow_plan(index: int) -> None:
+            for stage in filter(None, plan):
+                chains = [[stage]] if callable(stage) else stage
+                _side_by_side([functools.partial(launch, index, chain) for chain in chains])
 
+        def launch_all() -> None:
+            _side_by_side([functools.partial(follow_plan, index) for index in range(len(shards))])
+
+        graph = torch.cuda.CUDAGraph()
         with torch.cuda.device(self._index), torch.cuda.stream(torch.cuda.Stream()):
             graph.capture_begin(capture_error_mode="thread_local")
             try:
-                for stage in filter(None, plan):
-                    _side_by_side(launch, [[stage]] if callable(stage) else stage)
+                launch_all()
             finally:
                 graph.capture_end()
-        return replay
+        # A graph cannot be replayed inside one that a user is capturing.
+        return lambda: launch_all() if torch.cuda.is_current_stream_capturing() else graph.replay()
 
 
-def _side_by_side(launch: Callable[[Sequence[Kernel]], None], chains: Sequence[Sequence[Kernel]]) -> None:
-    main, branches = torch.cuda.current_stream(), [torch.cuda.Stream() for _ in chains[1:]]
-    for branch, chain in zip(branches, chains[1:], strict=True):
+def _side_by_side(jobs: Sequence[Callable[[], None]]) -> None:
+    """Each on its own stream. torch hands out 32 in turn, and two that happen to share one merely take turns."""
+    main, branches = torch.cuda.current_stream(), [torch.cuda.Stream() for _ in jobs[1:]]
+    for branch, job in zip(branches, jobs[1:], strict=True):
         branch.wait_stream(main)
         with torch.cuda.stream(branch):
-            launch(chain)
-    launch(chains[0])
+            job()
+    jobs[0]()
     for branch in branches:
         main.wait_stream(branch)

@@ -10,7 +10,7 @@ from voxelgym.sensors.camera.glow import flood_light
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.occlusion import hide_voxels
-from voxelgym.sensors.readings import sense_readings
+from voxelgym.sensors.readings import sense_entities, sense_readings, sense_target
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
@@ -30,7 +30,11 @@ from voxelgym.tasks.stepping import (
 from voxelgym.tasks.switching import switch_tasks
 
 TEAMS_PER_PROCESSOR = 32
-FEW_TEAMS = 512  # for a kernel whose teams each need much scratch memory
+
+
+def few_teams(most_teams: int, agents: int) -> int:
+    """For a kernel whose teams each need much scratch memory."""
+    return min(-(-most_teams // 8), agents)
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,7 @@ class LaunchShape:
     def dimensions(self, worlds: int, players: int, most_teams: int) -> tuple[int, ...]:
         """The x, y and z of the grid, then of a block."""
         agents = worlds * players
-        teams = {"world": worlds, "agent": agents, "queue": most_teams, "few": min(most_teams, agents, FEW_TEAMS)}[
-            self.unit
-        ]
+        teams = {"world": worlds, "agent": agents, "queue": most_teams, "few": few_teams(most_teams, agents)}[self.unit]
         return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
 
 
@@ -57,23 +59,25 @@ SHAPES: dict[Kernel, LaunchShape] = {
     expose_entities: LaunchShape("queue", 32, 1, 64),
     steer_entities: LaunchShape("queue", 32, 1, 80),
     move_entities: LaunchShape("queue", 32, 1, 80),
-    settle_encounters: LaunchShape("world", 1, 16, 128),
+    settle_encounters: LaunchShape("world", 1, 8, 128),
     set_off_blasts: LaunchShape("queue", 32, 1, 64),
-    close_ticks: LaunchShape("world", 1, 16, 128),
+    close_ticks: LaunchShape("world", 1, 8, 128),
     dig_craters: LaunchShape("few", 256, 1, 64),
-    restart_worlds: LaunchShape("world", 1, 16, 128),
+    restart_worlds: LaunchShape("world", 1, 4, 128),
     report_worlds: LaunchShape("world", 1, 32, 32),
     switch_tasks: LaunchShape("world", 1, 32, 32),
     list_needs: LaunchShape("world", 1, 8, 64),
-    generate_columns: LaunchShape("queue", 256, 1, 128),
+    generate_columns: LaunchShape("queue", 128, 1, 128),
     assign_slots: LaunchShape("world", 1, 2, 64),
-    generate_sections: LaunchShape("queue", 256, 1, 128),
+    generate_sections: LaunchShape("queue", 128, 1, 128),
     sense_voxels: LaunchShape("agent", 9, 3, 40),
     hide_voxels: LaunchShape("agent", 1, 32, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
-    sense_readings: LaunchShape("agent", 1, 8, 128),
+    sense_entities: LaunchShape("agent", 1, 16, 64),
+    sense_target: LaunchShape("agent", 1, 8, 64),
+    sense_readings: LaunchShape("agent", 1, 16, 64),
     sense_lidar: LaunchShape("agent", 32, 1, 128),
     sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
-    draw_frames: LaunchShape("queue", 128, 1, 168),
+    draw_frames: LaunchShape("queue", 128, 1, 96),
 }

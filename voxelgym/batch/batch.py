@@ -44,7 +44,7 @@ class Batch:
         """
         senses, players, mixed = setups[0].senses, setups[0].players, len(setups) > 1
         if senses.has_camera and sections is not None:  # the camera reads only the cache
-            sections = max(sections, sections_in_reach(senses.reach))
+            sections = max(sections, sections_in_reach(senses.reach, senses.core))
         self.setups, self.setup = tuple(setups), setups[0]
         self.count, self.backend, self.players = count, backend, players
         self._arguments = autoreset, sections, events, cameras

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
-from voxelgym.backends.launch_shapes import FEW_TEAMS
+from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
@@ -60,6 +60,7 @@ def make_shards(
     shards: list[Shard] = []
     scratch: list[Tensor] = []
     borders = np.linspace(0, memory.count, backend.shard_count(memory.count) + 1).astype(int)
+    teams = backend.teams_of_each(len(borders) - 1)
     for first, end in itertools.pairwise(borders.tolist()):
         shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
         shard.sensors = setup.senses.settings()
@@ -68,8 +69,8 @@ def make_shards(
             "movers": shard.count * MAX_ENTITIES,
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
-            "views": min(backend.teams, shard.count * shard.players * setup.senses.tiles),
-            "floods": min(backend.teams, shard.count * shard.players, FEW_TEAMS) if setup.senses.casts_rays else 0,
+            "views": min(teams, shard.count * shard.players * setup.senses.tiles),
+            "floods": few_teams(teams, shard.count * shard.players) if setup.senses.casts_rays else 0,
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | memory.tables | own).items():

@@ -1,6 +1,8 @@
 """The memory of a batch's worlds: allocation, growth, and copying a world's state in and out."""
 
 import ctypes
+import functools
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,13 +15,13 @@ from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.maps import BLOCK_POOLS, SavedMap
 from voxelgym.sim.world.edits import CHUNK_SHIFT
-from voxelgym.sim.world.residency import FARTHEST_WANTED
+from voxelgym.sim.world.residency import FARTHEST_WANTED, half_height
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.map import Map
 from voxelgym.state.room import Counts, room_needed
 from voxelgym.state.world import (
     GROWING_POOLS,
-    LEVELS,
+    HEIGHT,
     MAX_CONTAINERS,
     MAX_EDITS,
     MAX_ENTITIES,
@@ -32,7 +34,7 @@ from voxelgym.tasks.setup import Setup, achievements_of
 
 _FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 4992, "containers": 120}  # for each player
 _MOST = dict(zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True))
-_SECTIONS_FOR_MOBS = 40
+_SECTIONS_FOR_MOBS, _SPARE_SECTIONS = 48, 8  # in all; and beyond those of a camera, which sees most mobs anyway
 _WORLD = dtype_of(World)
 
 
@@ -44,8 +46,15 @@ def _chunks_spanned(reach: float) -> int:
     return math.ceil(2 * reach / 16) + 1
 
 
-def sections_in_reach(reach: int) -> int:
-    return _chunks_spanned(reach) ** 2 * min(_chunks_spanned(reach), LEVELS)
+@functools.cache
+def sections_in_reach(ball: int, cube: int) -> int:
+    """The most that a player's sensors want, from any place in a section."""
+    chunks, y, most = range(-(ball >> 4) - 1, (ball >> 4) + 2), np.arange(HEIGHT)[:, None], 0
+    for x, z in itertools.combinations_with_replacement(range(8), 2):  # the other places mirror these
+        halves = np.array([half_height(x, z, *chunk, ball, cube) for chunk in itertools.product(chunks, chunks)])
+        levels = (np.minimum(y + halves, HEIGHT - 1) >> 4) - (np.maximum(y - halves, 0) >> 4) + 1
+        most = max(most, int(levels[:, halves >= 0].sum(1).max()))
+    return most
 
 
 def _first_capacities(setups: Sequence[Setup], players: int) -> dict[str, int]:
@@ -62,7 +71,8 @@ class WorldMemory:
         """`sections` is the size of each player's section cache, if not the usual one."""
         self._backend, self._players = backend, players
         window_bits = (_chunks_spanned(max(reach + 2, FARTHEST_WANTED)) - 1).bit_length()
-        sections = sections_in_reach(reach) + _SECTIONS_FOR_MOBS if sections is None else sections
+        if sections is None:
+            sections = max(sections_in_reach(reach, setups[0].senses.core) + _SPARE_SECTIONS, _SECTIONS_FOR_MOBS)
         self.lengths = _first_capacities(setups, players)
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)

@@ -92,9 +92,9 @@ def _operator(function: Any, count: int, compares: bool, for_ints: Any, for_floa
 
 
 def _magnitude(builder: Any, value: Any) -> Any:
-    return _intrinsic(
-        builder, f"fabs.{_suffix(PacketType('Floats', getattr(value.type, 'count', 1)))}", value.type, value
-    )
+    """NVVM has no llvm.fabs."""
+    unsigned = _spread(builder, INT32(2**31 - 1), getattr(value.type, "count", 1))
+    return builder.bitcast(builder.and_(builder.bitcast(value, unsigned.type), unsigned), value.type)
 
 
 _B = ir.IRBuilder

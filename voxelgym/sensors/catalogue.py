@@ -10,16 +10,16 @@ from gymnasium.spaces import Box
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.sensors.blueprint import FILLED, sense_blueprint
 from voxelgym.sensors.camera.draw import draw_frames
-from voxelgym.sensors.camera.glow import flood_light
+from voxelgym.sensors.camera.glow import GLOW_REACH, flood_light
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.view import tiles_across
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.occlusion import hide_voxels
-from voxelgym.sensors.readings import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_readings
+from voxelgym.sensors.readings import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_entities, sense_readings, sense_target
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
-from voxelgym.state.shard import GLOW_SIDE, SensorSettings, Shard
+from voxelgym.state.shard import SensorSettings, Shard
 from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
 
@@ -65,6 +65,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
     },
     "compass": {**dict.fromkeys(("angle", "right", "up", "forward"), _SIGNED), "distance": _SHARE},
 }
+_SHORT_READINGS = ("inventory", "vitals", "pose", "aim", "compass", "messages")
 _MASKS = ("action_mask", "item_mask")
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
 SENSORS = (*CAMERA_SENSORS, "voxels", "blueprint", "lidar", "inventory", *FIELDS, "messages", *_MASKS)
@@ -112,23 +113,31 @@ class Senses:
         return math.prod(map(tiles_across, self.image_size)) if self.casts_rays else 0
 
     @property
-    def reach(self) -> int:
-        """How far from the eyes the sensors read blocks."""
+    def core(self) -> int:
+        """How far from the eyes, along each axis, the sensors read blocks in any direction."""
         crop = max(self.voxel_size) // 2 + 2 if "voxels" in self.names else 0
-        sight = self.view_distance if self.has_camera or "lidar" in self.names else 0
-        return math.ceil(max(BLOCK_REACH, crop, sight, GLOW_SIDE // 2 if self.has_camera else 0))
+        return math.ceil(max(BLOCK_REACH, crop, GLOW_REACH if self.has_camera else 0))
+
+    @property
+    def reach(self) -> int:
+        """How far from the eyes they read blocks in a straight line."""
+        return max(self.core, math.ceil(self.view_distance) if self.has_camera or "lidar" in self.names else 0)
 
     def settings(self) -> SensorSettings:
         half_fov_tangent = math.tan(math.radians(self.fov / 2))
         sizes = *self.image_size, *self.voxel_size, *self.lidar_size
-        return SensorSettings(*sizes, self.reach, self.view_distance, half_fov_tangent, self.gamma, self.xray)
+        return SensorSettings(
+            *sizes, self.reach, self.core, self.view_distance, half_fov_tangent, self.gamma, self.xray
+        )
 
     def kernels(self) -> list[list[Callable[[Shard], None]]]:
         """In chains, none of which needs another."""
         chains = [
             [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names),
             [sense_blueprint] * ("blueprint" in self.names),
-            [sense_readings] * any(name in ("inventory", "messages", *FIELDS) for name in self.names),
+            [sense_entities] * ("entities" in self.names),
+            [sense_target] * ("target" in self.names),
+            [sense_readings] * any(name in _SHORT_READINGS for name in self.names),
             [sense_lidar] * ("lidar" in self.names),
             [sense_masks] * any(name in _MASKS for name in self.names),
             [flood_light, draw_frames] * self.casts_rays,

@@ -178,10 +178,6 @@ def _sense_messages(shard: Shard, w: World, player: int, at: int) -> None:
 
 @rule
 def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
-    if len(shard.entities):
-        _sense_entities(shard, w, player, agent * ENTITY_ROWS * ENTITY_FIELDS)
-    if len(shard.target):
-        _sense_target(shard, w, player, agent * TARGET_FIELDS)
     if len(shard.inventory):
         size = len(shard.inventory) // len(shard.reward)
         _sense_inventory(shard, w, player, agent * size, size)
@@ -195,6 +191,23 @@ def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
         _sense_compass(shard, w, w.entities[player], agent * COMPASS_FIELDS)
     if len(shard.messages):
         _sense_messages(shard, w, player, agent * shard.players)
+
+
+@rule
+def sense_entities(shard: Shard) -> None:
+    """This and the next are the slow ones, which a GPU runs beside the rest."""
+    for offset in threads(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
+        if shard.active[world]:
+            _sense_entities(shard, shard.worlds[world], player, agent * ENTITY_ROWS * ENTITY_FIELDS)
+
+
+@rule
+def sense_target(shard: Shard) -> None:
+    for offset in threads(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
+        if shard.active[world]:
+            _sense_target(shard, shard.worlds[world], player, agent * TARGET_FIELDS)
 
 
 @rule

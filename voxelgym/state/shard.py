@@ -1,6 +1,6 @@
 """The one argument of every kernel: a run of worlds, with the batch's inputs and outputs.
 
-A CPU batch has several shards, for its threads to share out. A CUDA batch has one. Agent a of world i is row
+A batch has several shards, for a CPU's threads or a GPU's streams to share out. Agent a of world i is row
 i * players + a of each array that is kept by agent.
 """
 
@@ -43,7 +43,8 @@ class SensorSettings(Struct):
     voxel_width: i32
     lidar_rings: i32
     lidar_beams: i32
-    reach: i32  # how far round each player's eyes the terrain must be resident
+    reach: i32  # the terrain must be resident in a ball of this radius round each player's eyes,
+    core: i32  # and in a cube that reaches this far
     view_distance: f64
     half_fov_tangent: f64  # vertical
     gamma: f64

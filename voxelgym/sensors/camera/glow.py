@@ -15,6 +15,7 @@ from voxelgym.state.shard import GLOW_ROWS, GLOW_SIDE, Flood, Glow, Shard
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
+GLOW_REACH = GLOW_SIDE // 2 - 8
 _BITS = 4  # of a light level
 
 
@@ -31,7 +32,7 @@ def glow_at(glow: Glow, x: int, y: int, z: int) -> int:
 
 @rule
 def _cube_corner(eye: float) -> int:
-    """The cube is four whole sections wide, all within 32 blocks of the eyes, which the camera keeps resident."""
+    """The cube is four whole sections wide: those within GLOW_REACH of the eyes, which the camera keeps resident."""
     return (floor(eye) + 8 & ~15) - GLOW_SIDE // 2
 
 

@@ -4,6 +4,8 @@ After each step, `list_needs` notes what the sensors and the next tick will read
 shows what is empty sky; `assign_slots` finds room for the other sections, and they are generated in turn.
 """
 
+import math
+
 from voxelgym.jit import claim, floor, rare_rule, rule, threads
 from voxelgym.sim.blocks.schedule import due_tick
 from voxelgym.sim.entities.pool import distance_to_players, eye_y, is_near_players
@@ -54,9 +56,19 @@ def _admit_column(shard: Shard, world: int, x: int, z: int) -> int:
     return place
 
 
+@rule
+def half_height(x: int, z: int, chunk_x: int, chunk_z: int, ball: int, cube: int) -> int:
+    """How far up and down from a block a ball and a smaller cube round it reach in a chunk; -1 if they miss it."""
+    gap_x, gap_z = max(16 * chunk_x - x, x - 16 * chunk_x - 15, 0), max(16 * chunk_z - z, z - 16 * chunk_z - 15, 0)
+    in_cube = cube if max(gap_x, gap_z) <= cube else -1
+    clear_x, clear_z = max(gap_x - 1, 0), max(gap_z - 1, 0)  # the ball's centre is anywhere in its cell
+    left = ball * ball - clear_x * clear_x - clear_z * clear_z
+    return in_cube if ball == cube or left <= 0 else max(min(int(math.sqrt(left)) + 1, ball), in_cube)
+
+
 @rare_rule
-def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int, sections: int) -> None:
-    """Wants the columns within `reach` of a block, and the sections within `sections` of it."""
+def _want_round(shard: Shard, world: int, x: int, y: int, z: int, reach: int, ball: int, cube: int) -> None:
+    """Wants the columns within `reach` of a block, and the sections that the ball or the cube touches."""
     w = shard.worlds[world]
     for chunk_z in range((z - reach) >> 4, ((z + reach) >> 4) + 1):
         for chunk_x in range((x - reach) >> 4, ((x + reach) >> 4) + 1):
@@ -65,9 +77,14 @@ def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int, sec
                 place = _admit_column(shard, world, chunk_x << 4, chunk_z << 4)
             column = w.columns[place]
             column.stamp = w.cache.clock
-            in_x = (x - sections) >> 4 <= chunk_x <= (x + sections) >> 4
-            if in_x and (z - sections) >> 4 <= chunk_z <= (z + sections) >> 4:
-                _want_levels(w, column, max(y - sections, 0) >> 4, min(y + sections, HEIGHT - 1) >> 4)
+            half = half_height(x, z, chunk_x, chunk_z, ball, cube)
+            if half >= 0:
+                _want_levels(w, column, max(y - half, 0) >> 4, min(y + half, HEIGHT - 1) >> 4)
+
+
+@rule
+def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int) -> None:
+    _want_round(shard, world, x, y, z, reach, reach, reach)
 
 
 @rule
@@ -96,16 +113,16 @@ def _want_for_rules(shard: Shard, world: int) -> None:
             and is_near_players(w, lair.x, lair.y, lair.z)
             and may_be_lit(w, lair.x, lair.y, lair.z, steps)
         ):
-            _want_cube(shard, world, lair.x, lair.y, lair.z, steps, steps)
+            _want_cube(shard, world, lair.x, lair.y, lair.z, steps)
     if w.state.pathfinder_count > 0:
         start = w.pathfinders[0].start
         if is_near_players(w, start.x, start.y, start.z):
-            _want_cube(shard, world, start.x, start.y, start.z, _PATH_MARGIN, _PATH_MARGIN)
+            _want_cube(shard, world, start.x, start.y, start.z, _PATH_MARGIN)
     horizon = w.state.tick + w.task.ticks_per_step
     for index in range(w.state.update_count if w.state.next_due < horizon else 0):
         x, y, z = key_place(w.updates[index].key)
         if due_tick(w.updates[index]) < horizon and wanted < _MOST_UPDATES_SERVED and is_near_players(w, x, y, z):
-            _want_cube(shard, world, x, y, z, _UPDATE_MARGIN, _UPDATE_MARGIN)
+            _want_cube(shard, world, x, y, z, _UPDATE_MARGIN)
             wanted += 1
 
 
@@ -125,10 +142,10 @@ def list_needs(shard: Shard) -> None:
             e = w.entities[index]
             x, z = floor(e.x), floor(e.z)
             if index < len(w.players):  # the light at the edge of the view comes from columns just beyond it
-                _want_cube(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach)
+                _want_round(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach, shard.sensors.core)
             elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
                 margin = _BLAST_MARGIN if e.fuse_ticks > 0 else _BODY_MARGIN
-                _want_cube(shard, world, x, floor(e.y), z, margin, margin)
+                _want_cube(shard, world, x, floor(e.y), z, margin)
         _want_for_rules(shard, world)
 
 
