@@ -30,6 +30,10 @@ class Backend(ABC):
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> Tensor: ...
 
     @abstractmethod
+    def free_memory(self) -> float:
+        """In bytes."""
+
+    @abstractmethod
     def address(self, tensor: Tensor) -> int: ...
 
     @abstractmethod

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
 from voxelgym.backends.crew import Crew, address_of, errand
+from voxelgym.backends.host_memory import free_host_memory
 from voxelgym.jit import native
 from voxelgym.jit.settings import INTERPRET
 from voxelgym.jit.structs import array_at
@@ -38,6 +39,9 @@ class CpuBackend(Backend):
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
         return np.zeros(shape, dtype)
+
+    def free_memory(self) -> float:
+        return free_host_memory()
 
     def address(self, tensor: np.ndarray) -> int:
         return tensor.ctypes.data

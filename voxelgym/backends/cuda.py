@@ -81,6 +81,10 @@ class CudaBackend(Backend):
         with torch.inference_mode(False):  # or later writes, made outside that mode, would be refused
             return torch.zeros(tuple(shape), dtype=getattr(torch, np.dtype(dtype).name), device=self.device)
 
+    def free_memory(self) -> float:
+        cached = torch.cuda.memory_reserved(self._index) - torch.cuda.memory_allocated(self._index)
+        return torch.cuda.mem_get_info(self._index)[0] + cached
+
     def address(self, tensor: Tensor) -> int:
         return tensor.data_ptr()
 

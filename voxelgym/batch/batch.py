@@ -11,6 +11,7 @@ from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Plan, Tensor
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
+from voxelgym.batch.footprint import check_memory
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version
 from voxelgym.saves.maps import SavedMap
@@ -45,6 +46,7 @@ class Batch:
         senses, players, mixed = setups[0].senses, setups[0].players, len(setups) > 1
         if senses.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(senses.reach))
+        check_memory(backend, setups, count, sections, events)
         self.setups, self.setup = tuple(setups), setups[0]
         self.count, self.backend, self.players = count, backend, players
         self._arguments = autoreset, sections, events, cameras

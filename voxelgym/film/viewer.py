@@ -61,9 +61,11 @@ class Viewer:
         sensors: dict[str, Any] = (
             {"obs": ["lidar"], "lidar_size": 1} if renderer == "gl" else {"obs": "rgb", "image_size": size}
         )
-        self._stage = Batch(
-            [setup.with_options(view_distance=distance, renderer="raycast", **sensors)], 1, CpuBackend(1)
-        )
+        staged = setup.with_options(view_distance=distance, renderer="raycast", **sensors)
+        try:
+            self._stage = Batch([staged], 1, CpuBackend(1))
+        except MemoryError as error:
+            raise MemoryError(str(error).replace("image_size", "render_size or a film's size")) from None
         self._last: WorldImage | None = None
         self._rig, self._now = Rig(), 0.0
         if renderer == "gl":

@@ -1,0 +1,126 @@
+"""Refuses a batch that would not fit in memory. Its size comes from running the real allocation with no memory."""
+
+import bisect
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from voxelgym.backends.base import Backend
+from voxelgym.backends.cpu import CpuBackend
+from voxelgym.backends.host_memory import free_host_memory
+from voxelgym.batch.buffers import allocate_buffers, make_shards
+from voxelgym.batch.memory import WorldMemory
+from voxelgym.tasks.setup import Setup
+
+_COPIES = 2  # of the observations: those that a step returns, and the last, which the caller still holds
+_SPACE_FLAGS = 2  # bytes for each element of a Gymnasium Box, beside its two bounds
+_HEADROOM = 0.9  # a size that is suggested must still fit when it is tried
+_ALWAYS_FITS = 32e6  # bytes: less than Python and NumPy took to start
+
+
+class _Hollow(CpuBackend):
+    """Divides its work as another backend does, and has arrays with a size but no memory."""
+
+    def __init__(self, real: Backend) -> None:
+        self._real, self.teams, self.threads, self.on_host = real, real.teams, real.threads, real.on_host
+
+    def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
+        return np.ndarray(tuple(shape), dtype, bytes(np.dtype(dtype).itemsize), strides=(0,) * len(shape))
+
+    def address(self, tensor: np.ndarray) -> int:
+        return 0
+
+    def write(self, address: int, data: bytes) -> None:
+        pass
+
+    def share(self, array: np.ndarray) -> Any:
+        return array[:0] if self.on_host else array
+
+    def shard_count(self, worlds: int) -> int:
+        return self._real.shard_count(worlds)
+
+
+class Footprint:
+    """The bytes that batches of these tasks take, for any number of worlds."""
+
+    def __init__(self, backend: Backend, setups: Sequence[Setup], sections: int | None, events: bool) -> None:
+        self._hollow, self._setups, self._events = _Hollow(backend), setups, events
+        players, reach = setups[0].players, setups[0].senses.reach
+        self._memory, pair = (WorldMemory(self._hollow, setups, count, players, reach, sections) for count in (1, 2))
+        self._each_world = pair.size - self._memory.size
+
+    def _buffers(self, count: int, pixels: int) -> tuple[int, int, int]:
+        """The bytes of them all, and the bytes and the elements of the observations."""
+        setups = [self._setups[0].with_options(image_size=(1, pixels)), *self._setups[1:]]
+        buffers = allocate_buffers(self._hollow, setups, count, setups[0].players, self._events)
+        sensors = [buffers[name] for name in setups[0].senses.names]
+        total = sum(tensor.nbytes for tensor in buffers.values())
+        return total, sum(tensor.nbytes for tensor in sensors), sum(tensor.size for tensor in sensors)
+
+    def measure(self, count: int, image_size: tuple[int, int] | None = None) -> tuple[int, int, int]:
+        """What the batch allocates; the copies of its observations; and their space, which is on the host.
+
+        Images are scaled up from one pixel and two, since even the space of a large one takes much memory.
+        """
+        setup = self._setups[0].with_options(image_size=image_size) if image_size else self._setups[0]
+        more = math.prod(setup.options.image_size) - 1
+        sizes = zip(self._buffers(count, 1), self._buffers(count, 2), strict=True)
+        buffers, observations, elements = (one + more * (two - one) for one, two in sizes)
+        self._memory.count = count
+        _, scratch = make_shards(self._hollow, setup, self._memory, {}, False)
+        worlds = self._memory.size + (count - 1) * self._each_world
+        own = worlds + buffers + sum(tensor.nbytes for tensor in scratch)
+        return own, _COPIES * observations, 2 * observations + _SPACE_FLAGS * elements
+
+
+def _in_words(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
+
+
+def _largest(most: int, fits: Callable[[int], bool]) -> int:
+    """From 1 to `most`, or 0 if none fits."""
+    return bisect.bisect(range(1, most + 1), False, key=lambda size: not fits(size))
+
+
+def _advice(setup: Setup, count: int, fits: Callable[[int, tuple[int, int] | None], bool]) -> str:
+    remedies, size = [], setup.options.image_size
+
+    def scaled(longest: int) -> tuple[int, int]:
+        height, width = (max(side * longest // max(size), 1) for side in size)
+        return height, width
+
+    if worlds := _largest(count, lambda worlds: fits(worlds, None)):
+        remedies.append(f"num_envs={worlds}")
+    if setup.senses.has_camera and (longest := _largest(max(size), lambda longest: fits(count, scaled(longest)))):
+        remedies.append(f"image_size={scaled(longest)}")
+    if remedies:
+        return f"{' or '.join(remedies)} would fit."
+    return "Not even one world would fit: lower image_size, view_distance or num_agents, or free some memory."
+
+
+def check_memory(backend: Backend, setups: Sequence[Setup], count: int, sections: int | None, events: bool) -> None:
+    """Raises MemoryError, with the sizes that would fit. What the pools may grow by later is not counted."""
+    footprint = Footprint(backend, setups, sections, events)
+    if sum(footprint.measure(count)) < _ALWAYS_FITS:
+        return
+    free = {backend.device: backend.free_memory()} | ({} if backend.on_host else {"cpu": free_host_memory()})
+
+    def needs(worlds: int, image_size: tuple[int, int] | None) -> dict[str, int]:
+        own, copies, space = footprint.measure(worlds, image_size)
+        return (
+            {backend.device: own + copies + space} if backend.on_host else {backend.device: own + copies, "cpu": space}
+        )
+
+    def fits(worlds: int, image_size: tuple[int, int] | None) -> bool:
+        return all(needed <= _HEADROOM * free[device] for device, needed in needs(worlds, image_size).items())
+
+    for device, needed in needs(count, None).items():
+        if needed > free[device]:
+            images = " with images of {} x {}".format(*setups[0].options.image_size) * setups[0].senses.has_camera
+            raise MemoryError(
+                f"A batch of {count:,}{images} needs {_in_words(needed)} on {device}, "
+                f"and {_in_words(free[device])} is free. {_advice(setups[0], count, fits)}"
+            )
