@@ -3,6 +3,7 @@
 The names listed here, and what they return, are the public API. So is `voxelgym.sb3`; the other modules are private.
 """
 
+from voxelgym import _starting  # noqa: F401
 from voxelgym.api.env import VoxelEnv
 from voxelgym.api.evaluation import evaluate
 from voxelgym.api.events import Events

@@ -5,7 +5,7 @@ import itertools
 import os
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +45,11 @@ def _film(
     observations, _ = envs.reset(seed=seed)
     reel.note()
     done = np.zeros(envs.num_envs, bool)
-    with stop_requests() as stops:
+    stops: list[int] = []
+    with ExitStack() as stack:
         for step in range(steps):
+            if step == 1:  # the first may compile, which Ctrl-C must not wait for
+                stops = stack.enter_context(stop_requests())
             observations, *outcome = envs.step(policy(observations))
             reel.note(on_host(outcome[0]).ravel())
             progress((step + 1) / steps)

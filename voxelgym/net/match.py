@@ -53,6 +53,10 @@ class Match:
         self._envs, self.policy = envs, policy
         self.batch: Batch = envs.unwrapped._batch
         self.pace = Pace(self.batch.setup)
+        envs.reset(seed=seed)
+        envs.step(
+            np.zeros(envs.action_space.shape, np.int64)
+        )  # any compiling happens before the game holds Ctrl-C back
         self._observations, self._info = envs.reset(seed=seed)
         self.returns, self.steps, self.episodes = np.zeros(self.batch.players), 0, 1
         self.ended, self.succeeded = False, False

@@ -61,6 +61,7 @@ class Window:
         self._devices.let_go()
 
     def run(self) -> None:
+        self.frame()  # it may compile, which Ctrl-C must not wait for
         with stop_requests() as stops:
             while self.is_open and not stops:
                 self.frame()
