@@ -113,3 +113,20 @@ def test_tasks_that_cannot_share_are_refused(tasks, options, message):
 def test_a_bad_choice_of_task_is_refused(mixed, chosen, message):
     with pytest.raises(ValueError, match=message):
         mixed(2).set_tasks(chosen)
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (("actions.go = { forward = true }", "actions.dig = { attack = true }"), r"action 0 \(go and dig\)"),
+        (('items = ["log"]\nactions.noop = {}', 'items = ["dirt"]\nactions.noop = {}'), r"item 0 \(log and dirt\)"),
+    ],
+)
+def test_tasks_whose_numbers_mean_different_things_are_refused(tmp_path, texts, message):
+    tasks = [task_file(tmp_path, text, name) for text, name in zip(texts, ("One", "Two"), strict=True)]
+    with pytest.raises(ValueError, match=message):
+        make_vec("Gather", 2, tasks=tasks)
+
+
+def test_the_tasks_take_the_place_of_the_id():
+    assert make_vec("Gather", 2, tasks=["Diamond"]).task_ids == ["voxelgym/Diamond-v0"]

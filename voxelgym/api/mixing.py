@@ -8,6 +8,7 @@ from typing import Any
 
 from voxelgym.api.common import make_setup
 from voxelgym.api.registry import load_task
+from voxelgym.content.names import Item
 from voxelgym.errors import unknown, whole
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.tasks.files.source import spellings_of
@@ -15,6 +16,7 @@ from voxelgym.tasks.setup import Setup
 
 Source = str | os.PathLike[str]
 _MOST_TASKS = 1024
+_ITEM_NAMES = {int(item): item.name.lower() for item in Item}
 
 
 def _step_limit(limit: Any, task: Source, main: Source) -> int | None:
@@ -41,6 +43,22 @@ def _shared(setup: Setup) -> dict[str, Any]:
     return shared | senses
 
 
+def _check_meanings(first: Setup, other: Setup) -> None:
+    """One number must stand for the same action or item in every world, and the env has one list of their names."""
+    lists: dict[str, list[Sequence[str]]] = {}
+    if first.discrete or "action_mask" in first.sensors:
+        lists["action"] = [setup.action_names for setup in (first, other)]
+    if not first.discrete or {"inventory", "item_mask"}.intersection(first.sensors):
+        lists["item"] = [[_ITEM_NAMES.get(item, "none") for item in setup.counted_items] for setup in (first, other)]
+    for what, (ours, theirs) in lists.items():
+        for place, (one, another) in enumerate(zip(ours, theirs, strict=False)):
+            if one != another:
+                raise ValueError(
+                    f"{first.file.id} and {other.file.id} cannot share a batch: "
+                    f"they differ in {what} {place} ({one} and {another})."
+                )
+
+
 def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any) -> list[Setup]:
     if tasks is not None and (not isinstance(tasks, list | tuple) or not 1 <= len(tasks) <= _MOST_TASKS):
         raise ValueError(f"tasks must be a list of 1 to {_MOST_TASKS:,} ids, names or files, not {tasks!r:.80}.")
@@ -60,6 +78,7 @@ def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any
                     f"{first.file.id} and {setup.file.id} cannot share a batch: they differ in {name} "
                     f"({_shared(first).get(name)} and {value})."
                 )
+        _check_meanings(first, setup)
     return setups
 
 
