@@ -62,6 +62,7 @@ def test_intervals_and_the_score_against_worked_values():
     assert rate_interval(20, 20) == (approx(0.8389, abs=1e-4), 1)
     assert bootstrap_interval(np.arange(400) % 2, float) == approx((0.451, 0.549), abs=0.005)  # 1.96 * 0.5 / 20
     assert achievement_score(np.array([0.03, 0.15])) == approx(7)  # the root of 4 * 16, less 1
+    assert all(99.999 < achievement_score(np.ones(count)) <= 100 for count in range(1, 97))
 
 
 @pytest.mark.parametrize(

@@ -30,4 +30,4 @@ def bootstrap_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float
 
 def achievement_score(rates: np.ndarray) -> float:
     """Crafter's score, in percent: a geometric mean, which counts a rare achievement for more than a common one."""
-    return float(np.expm1(np.log1p(100 * rates).mean()))
+    return min(float(np.expm1(np.log1p(100 * rates).mean())), 100.0)  # rounding can pass it
