@@ -216,6 +216,7 @@ def test_the_commons_regrows_only_near_ripe_crops_and_pays_each_its_own_food():
     [
         ({"num_agents": 9}, "num_agents"),
         ({"num_agents": 1}, "2 teams"),
+        ({"teams": 1}, "teams must be at least 2"),
         ({"messages": -1}, "messages"),
         ({"device": "cpu"}, "make_vec"),
     ],

@@ -8,10 +8,12 @@ from typing import Any
 from voxelgym.content.names import ITEM_IDS, Item, lookup
 from voxelgym.content.tables import Content
 from voxelgym.errors import whole
+from voxelgym.state.events import Event
 from voxelgym.state.room import Counts
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action, Task
 from voxelgym.tasks.actions import encode
 from voxelgym.tasks.files.checks import MOST, Table, checked_name, fill, keyed, listed, named_rows, reading
+from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
 from voxelgym.tasks.files.source import FORMAT, chain_of
 from voxelgym.tasks.files.stage import read_stage
@@ -36,6 +38,8 @@ class TaskFile:
     action_names: tuple[str, ...]
     achievement_names: tuple[str, ...]
     has_success: bool
+    needs_opponents: bool
+    extents: tuple[Extent, ...]  # of its start and its goal
     extra_sensors: tuple[str, ...]  # that the presets add
     reserve: Counts  # what its stage can put in a new world's pools
     task: bytes = dataclasses.field(repr=False)  # a Task, but for what the options set
@@ -88,6 +92,7 @@ def _parse(file: Table) -> TaskFile:
     with reading("[start]"):
         read_start(file.get("start", {}), task.start, task.pitch_limit)
     reserve, blueprint = read_stage(file, task.stage), "blueprint" in file
+    check_extents(extents := extents_of(task), options.terrain)
     return TaskFile(
         name=checked_name("name", file["name"]),
         version=whole("version", file.get("version", 0), 0, 9999),
@@ -98,6 +103,8 @@ def _parse(file: Table) -> TaskFile:
         action_names=_read_actions(file, items, task, tables, options.messages),
         achievement_names=read_terms(file, task, tables),
         has_success="success" in file,
+        needs_opponents=bool(task.counted_events >> Event.WON & 1),
+        extents=extents,
         extra_sensors=("compass",) * (task.stage.has_goal or blueprint) + ("blueprint",) * blueprint,
         reserve=reserve,
         task=bytes(task),

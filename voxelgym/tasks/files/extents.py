@@ -1,0 +1,62 @@
+"""Checks that a task's start and goal lie inside the world."""
+
+import math
+from dataclasses import dataclass
+
+from voxelgym.sim.classic import MIDDLE
+from voxelgym.sim.start import _CROWD_DISTANCE
+from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND
+from voxelgym.state.stage import Place
+from voxelgym.state.task import Task
+from voxelgym.state.world import HEIGHT
+
+_ORIGINS = {
+    "flat": {"y": FLAT_GROUND + 1},
+    "classic": {"x": MIDDLE, "y": CLASSIC_GROUND + 1, "z": MIDDLE - _CROWD_DISTANCE},
+}
+_LAST = {"x": 2 * MIDDLE - 1, "y": HEIGHT - 1, "z": 2 * MIDDLE - 1}  # only classic terrain has a near edge in x and z
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The offsets from the origin that a place can be drawn at, along one axis."""
+
+    name: str
+    axis: str
+    least: int
+    most: int
+
+
+def _extents(name: str, place: Place) -> list[Extent]:
+    first, last = place.bearing.least, place.bearing.most
+    bearings = [math.radians(turn) for turn in (first, last, *range(-360, 361, 90)) if first <= turn <= last]
+    distances = place.distance.least, place.distance.most
+    further = {
+        "x": [round(-distance * math.sin(bearing)) for distance in distances for bearing in bearings],
+        "y": [0],
+        "z": [round(distance * math.cos(bearing)) for distance in distances for bearing in bearings],
+    }
+    return [
+        Extent(name, axis, int(getattr(place, axis).least) + min(more), int(getattr(place, axis).most) + max(more))
+        for axis, more in further.items()
+    ]
+
+
+def extents_of(task: Task) -> tuple[Extent, ...]:
+    structures = (task.stage.structures[number] for number in range(task.stage.structure_count))
+    places = [("start", task.start.place), *(("goal", one.place) for one in structures if one.is_goal)]
+    places += [("blueprint", task.stage.blueprint.place)] if task.stage.blueprint.block else []
+    return tuple(extent for name, place in places for extent in _extents(name, place))
+
+
+def check_extents(extents: tuple[Extent, ...], terrain: object) -> None:
+    """Where the origin's height varies, only an offset that is outside from any height is refused."""
+    origin = _ORIGINS.get(terrain, {}) if isinstance(terrain, str) else {}
+    for extent in extents:
+        if (axis := extent.axis) in origin or axis == "y":
+            low, high = -origin.get(axis, _LAST[axis]), _LAST[axis] - origin.get(axis, 0)
+            for offset in (offset for offset in (extent.least, extent.most) if not low <= offset <= high):
+                raise ValueError(
+                    f"The {extent.name} can be {offset:,} from the origin along {axis}, which is outside the world: "
+                    f"on this terrain it must be from {low} to {high}."
+                )
