@@ -65,6 +65,9 @@ DEATHS = {
     "water": lambda scene: scene.world.fill((0, 64, 0), (0, 66, 0), "water"),
     "lava": lambda scene: scene.world.set_block(0, 64, 0, "lava"),
     "zombie": lambda scene: scene.world.spawn("zombie", (0.5, 64, 3.5)),
+    "suffocation": lambda scene: scene.world.fill((-1, 64, -1), (1, 66, 1), "bedrock"),
+    "explosion": lambda scene: scene.world.spawn("tnt", (0.5, 64, 1.5)),
+    "arrows": lambda scene: scene.world.spawn("skeleton", (0.5, 64, 6.5)),
 }
 
 

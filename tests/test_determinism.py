@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from mob_scenes import MONSTERS
 from scenes import BUSY, TASKS, assert_same, make, make_vec, random_actions, run_python, trajectory
+from voxelgym_agents import train
 
+import voxelgym
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
 from voxelgym.sensors.catalogue import SENSORS
@@ -123,3 +125,19 @@ def test_every_episode_has_a_new_world_and_distant_seeds_share_none():
 
     first = worlds(0)
     assert len(first) == 3 * 64 and worlds(0) == first and not worlds(64) & first
+
+
+def test_training_runs_seeded_0_and_1_share_no_world(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    seeds = []
+
+    def reset(envs, real=voxelgym.VoxelVectorEnv.reset, **arguments):
+        for given in (arguments, {}, {}):
+            seeds.extend(real(envs, **given)[1]["seed"].tolist())
+        raise InterruptedError
+
+    monkeypatch.setattr(voxelgym.VoxelVectorEnv, "reset", reset)
+    for seed in (0, 1):
+        with pytest.raises(InterruptedError):
+            train("gather", tmp_path / str(seed), seed=seed, num_envs=64, device="cpu")
+    assert len(set(seeds)) == 2 * 3 * 64

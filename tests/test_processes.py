@@ -4,12 +4,15 @@ import gc
 import json
 import multiprocessing
 import os
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from scenes import BUSY, assert_same, make, make_vec, run_python, trajectory
+
+import voxelgym
 
 
 def test_envs_on_several_python_threads_equal_serial_runs():
@@ -101,3 +104,30 @@ def test_a_player_takes_at_most_1_5_megabytes_however_many_resets(obs):
         envs.reset()
         envs.step([6] * 16)
     assert envs._batch.size == size <= 16 * 1_500_000
+
+
+def test_5000_resets_leave_memory_flat_and_closing_twice_is_safe():
+    env = make("Sandbox", terrain="flat", obs=["vitals"])
+    for _ in range(10):
+        env.reset()
+    size = env.unwrapped._batch.size
+    gc.collect()
+    blocks = sys.getallocatedblocks()
+    for _ in range(5000):
+        env.reset()
+    gc.collect()
+    assert sys.getallocatedblocks() < blocks + 1000 and env.unwrapped._batch.size == size
+    for closable in (env, make_vec("Gather", 2), voxelgym.parallel_env("Coop")):
+        closable.reset(seed=0)
+        assert closable.close() is closable.close() is None
+
+
+def test_gl_draws_with_no_display(gl, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    code = """
+        import scenes
+
+        print(scenes.make("Gather", obs="rgb", renderer="gl", image_size=16, view_distance=8).reset(seed=0)[0].std())
+    """
+    assert float(run_python(code).stdout) > 1
