@@ -7,6 +7,7 @@ A round is one batch of one task in one kind of play. A short soak shrinks the r
 """
 
 import argparse
+import ctypes
 import functools
 import gc
 import itertools
@@ -52,6 +53,7 @@ class Report:
 
 def resident_bytes() -> int:
     gc.collect()
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # glibc keeps what has been freed, which is no leak
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
