@@ -25,7 +25,7 @@ from voxelgym.jit import native
 )
 def test_while_the_step_compiles(line, tmp_path, monkeypatch, capsys):
     def load(kernel, real=native.load):
-        if kernel.__name__ == "step_worlds":
+        if kernel.__name__ == "open_steps":
             signal.raise_signal(signal.SIGINT)
             pytest.fail("Ctrl-C had to wait for the compiler")
         return real(kernel)

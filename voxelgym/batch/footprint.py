@@ -18,6 +18,7 @@ from voxelgym.tasks.setup import Setup
 _COPIES = 2  # of the observations: those that a step returns, and the last, which the caller still holds
 _SPACE_FLAGS = 2  # bytes for each element of a Gymnasium Box, beside its two bounds
 _HEADROOM = 0.9  # a size that is suggested must still fit when it is tried
+_SAMPLE = 128  # worlds whose shards are measured on the CPU, where more worlds only make more shards
 _ALWAYS_FITS = 32e6  # bytes: less than Python and NumPy took to start
 
 
@@ -69,10 +70,10 @@ class Footprint:
         more = math.prod(setup.options.image_size) - 1
         sizes = zip(self._buffers(count, 1), self._buffers(count, 2), strict=True)
         buffers, observations, elements = (one + more * (two - one) for one, two in sizes)
-        self._memory.count = count
+        self._memory.count = sample = min(count, _SAMPLE) if self._hollow.on_host else count
         _, scratch = make_shards(self._hollow, setup, self._memory, {}, False)
         worlds = self._memory.size + (count - 1) * self._each_world
-        own = worlds + buffers + sum(tensor.nbytes for tensor in scratch)
+        own = worlds + buffers + sum(tensor.nbytes for tensor in scratch) * count // sample
         return own, _COPIES * observations, 2 * observations + _SPACE_FLAGS * elements
 
 
