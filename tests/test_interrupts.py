@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from voxelgym.batch.batch import Batch
 from voxelgym.cli import main
-from voxelgym.jit import native
 
 
 @pytest.mark.parametrize(
@@ -24,16 +24,14 @@ from voxelgym.jit import native
     ],
 )
 def test_while_the_step_compiles(line, tmp_path, monkeypatch, capsys):
-    def load(kernel, real=native.load):
-        if kernel.__name__ == "open_steps":
-            signal.raise_signal(signal.SIGINT)
-            pytest.fail("Ctrl-C had to wait for the compiler")
-        return real(kernel)
+    def first_step(*_):  # which is where a batch compiles
+        signal.raise_signal(signal.SIGINT)
+        pytest.fail("Ctrl-C had to wait for the compiler")
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setattr("voxelgym.play.window.open_display", lambda *_: None)
-    monkeypatch.setattr(native, "load", load)
+    monkeypatch.setattr(Batch, "step", first_step)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     try:
         assert main(line.split()) == 130
