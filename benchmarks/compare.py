@@ -50,7 +50,11 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     speeds = {name: peer["steps_per_second"] for name, peer in peers.items() if "error" not in peer}
     for row in bench["rows"]:
         row["ratios"] = {name: row["steps_per_second"] / speeds[name] for name in RIVALS[row["obs"]] if name in speeds}
-    return {"voxelgym": bench, "peers": peers}
+    script = str(Path(__file__).with_name("one_env.py"))
+    one_env = (
+        result_of("one env", [sys.executable, script, "--seconds", str(args.seconds)]) if "crafter" in speeds else {}
+    )
+    return {"voxelgym": bench, "one_env": one_env, "peers": peers}
 
 
 def show(result: dict[str, Any]) -> None:
@@ -64,6 +68,12 @@ def show(result: dict[str, Any]) -> None:
         ratios = [f"{row['ratios'][name]:,.2f}" if name in row.get("ratios", ()) else "" for name in peers]
         table.append([label, f"{row['num_envs']:,}", f"{row['steps_per_second']:,.0f}", *ratios])
     print_table(table, figures_from=1)
+    for name, speed in result["one_env"].items():
+        if name != "error":
+            ratio = speed / peers["crafter"][name]
+            print(
+                f"One env through gym.make: {speed:,.0f} {name.replace('_', ' ')}, which is {ratio:,.1f} x Crafter's."
+            )
     for name, peer in result["peers"].items():
         if name not in peers:
             print(f"Left out {name}: {peer['error']}")

@@ -42,7 +42,12 @@ def time_crafter(seconds: float) -> dict[str, Any]:
             steps += 1
         return steps
 
-    return {"num_envs": 1, "steps_per_second": steps_per_second(episode, seconds)}
+    def reset() -> int:
+        env.reset()
+        return 1
+
+    speeds = {"steps_per_second": episode, "resets_per_second": reset}
+    return {"num_envs": 1} | {name: steps_per_second(advance, seconds) for name, advance in speeds.items()}
 
 
 def time_craftax_batch(name: str, count: int, seconds: float) -> dict[str, Any]:

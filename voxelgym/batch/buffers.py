@@ -60,17 +60,17 @@ def make_shards(
     shards: list[Shard] = []
     scratch: list[Tensor] = []
     borders = np.linspace(0, memory.count, backend.shard_count(memory.count) + 1).astype(int)
-    teams = backend.teams_of_each(len(borders) - 1)
+    teams, senses = backend.teams_of_each(len(borders) - 1), setup.senses
     for first, end in itertools.pairwise(borders.tolist()):
         shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
-        shard.sensors = setup.senses.settings()
+        shard.sensors = senses.settings()
         shard.worlds.address, shard.worlds.length = memory.address, memory.count
         lengths = {
             "movers": shard.count * MAX_ENTITIES,
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
-            "views": min(teams, shard.count * shard.players * setup.senses.tiles),
-            "floods": few_teams(teams, shard.count * shard.players) if setup.senses.casts_rays else 0,
+            "views": min(teams, shard.count * shard.players * senses.tiles),
+            "floods": few_teams(teams, shard.count * shard.players) if senses.casts_rays else 0,
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | memory.tables | own).items():
