@@ -70,7 +70,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     generate_columns: LaunchShape("queue", 128, 1, 128),
     assign_slots: LaunchShape("world", 1, 2, 64),
     generate_sections: LaunchShape("queue", 128, 1, 128),
-    sense_voxels: LaunchShape("agent", 9, 3, 40),
+    sense_voxels: LaunchShape("agent", 27, 1, 40),
     hide_voxels: LaunchShape("agent", 1, 32, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
     sense_entities: LaunchShape("agent", 1, 16, 64),
@@ -79,5 +79,5 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_lidar: LaunchShape("agent", 32, 1, 128),
     sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
-    draw_frames: LaunchShape("queue", 128, 1, 96),
+    draw_frames: LaunchShape("queue", 128, 1, 80),
 }
