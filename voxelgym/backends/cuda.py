@@ -132,7 +132,7 @@ class CudaBackend(Backend):
             shard, parameters = shards[index], ((arguments[index].data_ptr(),), (ctypes.c_int64,))
             with self._stream() as stream:
                 for kernel in kernels:
-                    dimensions = SHAPES[kernel].dimensions(shard.count, shard.players, teams)
+                    dimensions = SHAPES[kernel].dimensions(shard, teams)
                     _checked(driver.cuLaunchKernel(functions[kernel], *dimensions, 0, stream, parameters, 0))
 
         def follow_plan(index: int) -> None:

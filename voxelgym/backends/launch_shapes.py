@@ -5,8 +5,9 @@ from typing import Literal
 
 from voxelgym.backends.base import Kernel
 from voxelgym.sensors.blueprint import sense_blueprint
-from voxelgym.sensors.camera.draw import draw_frames
+from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
 from voxelgym.sensors.camera.glow import flood_light
+from voxelgym.sensors.camera.view import bands_in
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.occlusion import hide_voxels
@@ -14,6 +15,7 @@ from voxelgym.sensors.readings import sense_entities, sense_readings, sense_targ
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
+from voxelgym.state.shard import Shard
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.stepping import (
     act_players,
@@ -39,15 +41,16 @@ def few_teams(most_teams: int, agents: int) -> int:
 
 @dataclass(frozen=True)
 class LaunchShape:
-    unit: Literal["world", "agent", "queue", "few"]  # a team for each of those; or many or a few that share out jobs
+    unit: Literal["world", "agent", "band", "queue", "few"]  # a team for each of those; or many or a few share out jobs
     lanes: int  # in a team
     teams: int  # in a thread block; with more than one, the block must fit in a warp of 32
     registers: int
 
-    def dimensions(self, worlds: int, players: int, most_teams: int) -> tuple[int, ...]:
+    def dimensions(self, shard: Shard, most_teams: int) -> tuple[int, ...]:
         """The x, y and z of the grid, then of a block."""
-        agents = worlds * players
-        teams = {"world": worlds, "agent": agents, "queue": most_teams, "few": few_teams(most_teams, agents)}[self.unit]
+        agents = shard.count * shard.players
+        counts = {"world": shard.count, "agent": agents, "band": agents * bands_in(shard.sensors.image_height)}
+        teams = (counts | {"queue": most_teams, "few": few_teams(most_teams, agents)})[self.unit]
         return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
 
 
@@ -79,5 +82,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_lidar: LaunchShape("agent", 32, 1, 128),
     sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
-    draw_frames: LaunchShape("queue", 128, 1, 80),
+    set_up_frames: LaunchShape("agent", 32, 1, 64),
+    draw_figures: LaunchShape("agent", 32, 1, 128),
+    draw_frames: LaunchShape("band", 64, 1, 64),
 }

@@ -1,6 +1,7 @@
 """N worlds on one backend, of one task or of several that share their spaces. api/ checks the arguments."""
 
 import dataclasses
+import math
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -47,6 +48,9 @@ class Batch:
         if senses.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(senses.reach, senses.core))
         check_memory(backend, setups, count, sections, events)
+        frames = -(-count // backend.shard_count(count)) * players * senses.casts_rays
+        if frames * math.prod(senses.image_size) >= 2**31:  # the camera numbers a shard's pixels in 32 bits
+            raise ValueError(f"{count:,} worlds with images of {senses.image_size} are too many pixels for one batch.")
         self.setups, self.setup = tuple(setups), setups[0]
         self.count, self.backend, self.players = count, backend, players
         self._arguments = autoreset, sections, events, cameras

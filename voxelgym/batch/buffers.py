@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -65,12 +66,14 @@ def make_shards(
         shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
         shard.sensors = senses.settings()
         shard.worlds.address, shard.worlds.length = memory.address, memory.count
+        frames = shard.count * shard.players * senses.casts_rays
         lengths = {
             "movers": shard.count * MAX_ENTITIES,
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
-            "views": min(teams, shard.count * shard.players * senses.tiles),
-            "floods": few_teams(teams, shard.count * shard.players) if senses.casts_rays else 0,
+            "views": frames,
+            **dict.fromkeys(("figures", "figure_depths"), frames * math.prod(senses.image_size)),
+            "floods": few_teams(teams, frames),
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | memory.tables | own).items():

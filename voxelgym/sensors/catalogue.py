@@ -9,10 +9,9 @@ from gymnasium.spaces import Box
 
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.sensors.blueprint import FILLED, sense_blueprint
-from voxelgym.sensors.camera.draw import draw_frames
+from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
 from voxelgym.sensors.camera.glow import GLOW_REACH, flood_light
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.view import tiles_across
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.occlusion import hide_voxels
@@ -108,11 +107,6 @@ class Senses:
         return self.has_camera and self.renderer == "raycast"
 
     @property
-    def tiles(self) -> int:
-        """How many make one frame; none without the ray caster."""
-        return math.prod(map(tiles_across, self.image_size)) if self.casts_rays else 0
-
-    @property
     def core(self) -> int:
         """How far from the eyes, along each axis, the sensors read blocks in any direction."""
         crop = max(self.voxel_size) // 2 + 2 if "voxels" in self.names else 0
@@ -140,7 +134,7 @@ class Senses:
             [sense_readings] * any(name in _SHORT_READINGS for name in self.names),
             [sense_lidar] * ("lidar" in self.names),
             [sense_masks] * any(name in _MASKS for name in self.names),
-            [flood_light, draw_frames] * self.casts_rays,
+            [flood_light, set_up_frames, draw_figures, draw_frames] * self.casts_rays,
         ]
         return [list(chain) for chain in chains if chain]
 

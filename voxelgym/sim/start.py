@@ -29,7 +29,7 @@ from voxelgym.state.world import World
 _FOREST_DENSITY = 0.5
 _WOODLAND_DENSITY = 0.15
 _CAVE_COVER = 12  # the least depth of a start in a cave
-_CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
+CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
 _NO_SITE = -1
 _FIRST_BODY_DRAW, _FIRST_KIT_DRAW = 1000, 2000  # beyond those that find a place
 
@@ -68,7 +68,7 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
     if w.task.terrain == Terrain.FLAT:
         return 0, FLAT_GROUND + 1, 0, 0
     if w.task.terrain == Terrain.CLASSIC:
-        return MIDDLE, CLASSIC_GROUND + 1, MIDDLE - _CROWD_DISTANCE, 0
+        return MIDDLE, CLASSIC_GROUND + 1, MIDDLE - CROWD_DISTANCE, 0
     attempt = 0
     while True:
         radius = 64 * min(attempt, 64)

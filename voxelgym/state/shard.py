@@ -12,7 +12,7 @@ from voxelgym.state.map import Map
 from voxelgym.state.task import Task
 from voxelgym.state.world import World
 
-TILE = 64  # frames are drawn in squares of this many pixels
+BAND = 4  # frames are drawn this many rows at a time
 GLOW_SIDE = 64
 GLOW_ROWS = GLOW_SIDE * GLOW_SIDE
 
@@ -60,7 +60,7 @@ class Vector(Struct):
 
 @struct
 class View(Struct):
-    """A team's scratch memory for the tile that it is drawing."""
+    """Scratch memory for the frame of one agent."""
 
     eye: Vector
     forward: Vector
@@ -70,11 +70,9 @@ class View(Struct):
     pixel_size: f64  # on a plane one block ahead
     distance: f64
     cloud_drift: f64
-    first_pixel: i64  # of the agent's frame, in the output
-    left: i32  # the tile, in the frame
-    top: i32
-    width: i32
-    height: i32
+    first_pixel: i64  # of the agent's frame, in the output,
+    first_figure: i64  # and in the shard's scratch memory
+    has_figures: flag  # or else its part of Shard.figures is stale
     corner_x: i32  # of the chunks in the directory,
     corner_z: i32
     chunks: i32  # and how many there are along a side
@@ -87,8 +85,6 @@ class View(Struct):
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
     block_brightness: Annotated[Array[i32], 16]
     directory: Annotated[Array[i32], 18 * 18 * 10]  # see sensors/camera/view.py
-    depths: Annotated[Array[f32], TILE * TILE]  # of the nearest entity at each pixel,
-    figures: Annotated[Array[u32], TILE * TILE]  # and its label and colour as 0xLLRRGGBB
 
 
 @struct
@@ -170,7 +166,9 @@ class Shard(Struct):
     textures: Pool[Texture]
     skins: Pool[Skin]
     glows: Pool[Glow]  # by agent
-    views: Pool[View]  # by team
+    views: Pool[View]  # by agent, from the shard's first
+    figures: Pool[u32]  # by pixel: the label and colour of the nearest entity, as 0xLLRRGGBB,
+    figure_depths: Pool[f32]  # and its distance
     floods: Pool[Flood]  # by team
 
     movers: Pool[Mover]

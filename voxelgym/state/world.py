@@ -138,7 +138,7 @@ class Cache(Struct):
     spare_slots: i32  # that nothing has asked for since the clock last rose
     hand: i32  # where the search for a slot resumes
     window_bits: u8  # World.columns wraps round every 2 ** window_bits chunks, and has a place there for each player
-    wanting: flag  # some column has wanted levels
+    wanting: u32  # bit n is set if a column whose place is n, modulo 32, has wanted levels
 
 
 @struct

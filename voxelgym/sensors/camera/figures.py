@@ -39,7 +39,7 @@ from voxelgym.sensors.camera.view import (
 from voxelgym.sim.physics.collision import Bounds
 from voxelgym.sim.physics.rays import NEVER, hit_box
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import TILE, Shard, View
+from voxelgym.state.shard import Shard, View
 from voxelgym.state.world import World
 
 _NEAR = 0.05
@@ -47,8 +47,8 @@ _NEAR = 0.05
 
 @rule
 def _screen_rectangle(shard: Shard, view: View, frame: Frame, box: Bounds) -> tuple[int, int, int, int]:
-    """The left, top, width and height of the part of the tile that a box may cover."""
-    eye = frame[0]
+    """The left, top, width and height of the part of the frame that a box may cover."""
+    eye, columns, rows = frame[0], shard.sensors.image_width, shard.sensors.image_height
     left, right, low, high, behind = NEVER, -NEVER, NEVER, -NEVER, 0
     for corner in range(8):
         x, y, z = box[3] if corner & 1 else box[0], box[4] if corner & 2 else box[1], box[5] if corner & 4 else box[2]
@@ -59,11 +59,11 @@ def _screen_rectangle(shard: Shard, view: View, frame: Frame, box: Bounds) -> tu
         across, up = dot(offset, frame[2]) * scale, dot(offset, frame[3]) * scale
         left, right, low, high = min(left, across), max(right, across), min(low, up), max(high, up)
     if behind > 0:
-        return 0, 0, view.width if behind < 8 else 0, view.height
-    middle_x, middle_y = 0.5 * shard.sensors.image_width - view.left, 0.5 * shard.sensors.image_height - view.top
+        return 0, 0, columns if behind < 8 else 0, rows
+    middle_x, middle_y = 0.5 * columns, 0.5 * rows
     column, row = max(floor(middle_x + left), 0), max(floor(middle_y - high), 0)
-    width = min(floor(middle_x + right) + 1, view.width) - column
-    return column, row, max(width, 0), max(min(floor(middle_y - low) + 1, view.height) - row, 0)
+    width = min(floor(middle_x + right) + 1, columns) - column
+    return column, row, max(width, 0), max(min(floor(middle_y - low) + 1, rows) - row, 0)
 
 
 @rule
@@ -110,13 +110,13 @@ def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part:
         column, row = left + place % width, top + place // width
         dx, dy, dz = pixel_ray(shard, view, (frame[1], frame[2], frame[3]), column, row)
         length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
-        if 0.0 < length < view.depths[row * TILE + column] * unit:
+        at = view.first_figure + row * shard.sensors.image_width + column
+        if 0.0 < length < shard.figure_depths[at] * unit:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
             texel = _box_texel(shard, w, view, e, part, box, point, face)
             if not is_clear(texel):
                 colour = mixed(lit(texel, shaded(light, face_shade(face))), flush, weight)
-                view.depths[row * TILE + column] = length / unit
-                view.figures[row * TILE + column] = ENTITY_LABELS + e.kind << 24 | colour
+                shard.figure_depths[at], shard.figures[at] = length / unit, ENTITY_LABELS + e.kind << 24 | colour
     barrier()
 
 
@@ -143,12 +143,16 @@ def _may_show(shard: Shard, view: View, centre: Triple, radius: float) -> bool:
 
 @rule
 def draw_entities(shard: Shard, w: World, view: View) -> None:
-    for place in lanes(TILE * view.height):
-        view.depths[place], view.figures[place] = view.distance, 0
-    barrier()
+    drawn = False
     for index in range(w.state.entity_end):
         e = w.entities[index]
         kind = w.content.kinds[e.kind]
         offset, radius = (e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z), kind.height + kind.half_width + 0.5
         if is_visible(e) and index != view.player and _may_show(shard, view, offset, radius):
+            for pixel in lanes(0 if drawn else shard.sensors.image_width * shard.sensors.image_height):
+                shard.figure_depths[view.first_figure + pixel] = view.distance
+                shard.figures[view.first_figure + pixel] = 0
+            barrier()
             _draw_entity(shard, w, view, e, offset)
+            drawn = True
+    view.has_figures = drawn

@@ -35,8 +35,7 @@ def through_water(view: View, sight: Sight, water: Water, haze: Ints) -> Sight:
 
 
 @rule
-def write_pixels(shard: Shard, view: View, column: Ints, row: Ints, inside: Flags, sight: Sight) -> None:
-    places = (row + view.top) * shard.sensors.image_width + column + view.left
+def write_pixels(shard: Shard, view: View, places: Ints, inside: Flags, sight: Sight) -> None:
     for lane in range(packet_width() if len(shard.rgb) else 0):
         if lane_of(inside, lane):
             at, colour = 3 * (view.first_pixel + lane_of(places, lane)), lane_of(sight[1], lane)

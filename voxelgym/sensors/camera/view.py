@@ -17,7 +17,7 @@ from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import find_column, first_place, get_block
 from voxelgym.sim.world.daylight import darkness
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_under, sky_light
-from voxelgym.state.shard import TILE, Shard, Vector, View
+from voxelgym.state.shard import BAND, Shard, Vector, View
 from voxelgym.state.world import AIR_SLOT, LEVELS, Column, World
 
 Triple = tuple[float, float, float]
@@ -44,8 +44,8 @@ def dot(a: Triple, b: Triple) -> float:
 
 
 @rule
-def tiles_across(pixels: int) -> int:
-    return (pixels + TILE - 1) // TILE
+def bands_in(rows: int) -> int:
+    return (rows + BAND - 1) // BAND
 
 
 @rule
@@ -70,16 +70,14 @@ def aim_view(w: World, view: View, player: int) -> None:
 
 
 @rule
-def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int, tile: int) -> None:
+def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int) -> None:
     body, settings = w.entities[player], shard.sensors
     aim_view(w, view, player)
     view.distance = settings.view_distance
     view.agent = agent if shard.glows[agent].top > shard.glows[agent].bottom else _NO_GLOW
     view.pixel_size = 2.0 * settings.half_fov_tangent / settings.image_height
     view.first_pixel = agent * settings.image_height * settings.image_width
-    columns = tiles_across(settings.image_width)
-    view.left, view.top = tile % columns * TILE, tile // columns * TILE
-    view.width, view.height = min(TILE, settings.image_width - view.left), min(TILE, settings.image_height - view.top)
+    view.first_figure = (agent - shard.first * shard.players) * settings.image_height * settings.image_width
     view.corner_x, view.corner_z = floor(body.x) - settings.reach - 1 & ~15, floor(body.z) - settings.reach - 1 & ~15
     view.chunks = (2 * settings.reach + 1 >> 4) + 2
 
@@ -115,9 +113,9 @@ def set_up_brightness(w: World, view: View, gamma: float) -> None:
 
 @rule
 def pixel_ray(shard: Shard, view: View, axes: tuple[Triple, Triple, Triple], column: Ints, row: Ints) -> Rays:
-    """From the eye through a pixel of the tile, in whatever frame forward, right and up are given. Its length is 1."""
-    x = (as_floats(column) + (view.left + 0.5 - 0.5 * shard.sensors.image_width)) * view.pixel_size
-    y = (0.5 * shard.sensors.image_height - view.top - 0.5 - as_floats(row)) * view.pixel_size
+    """From the eye through a pixel, in whatever frame forward, right and up are given. Its length is 1."""
+    x = (as_floats(column) + (0.5 - 0.5 * shard.sensors.image_width)) * view.pixel_size
+    y = (0.5 * shard.sensors.image_height - 0.5 - as_floats(row)) * view.pixel_size
     (forward, right, up), scale = axes, 1.0 / root(1.0 + x * x + y * y)
     return (
         (forward[0] + x * right[0] + y * up[0]) * scale,

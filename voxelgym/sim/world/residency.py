@@ -79,7 +79,7 @@ def _want_round(shard: Shard, world: int, x: int, y: int, z: int, reach: int, ba
             column.stamp = w.cache.clock
             half = half_height(x, z, chunk_x, chunk_z, ball, cube)
             if half >= 0:
-                _want_levels(w, column, max(y - half, 0) >> 4, min(y + half, HEIGHT - 1) >> 4)
+                _want_levels(w, place, max(y - half, 0) >> 4, min(y + half, HEIGHT - 1) >> 4)
 
 
 @rule
@@ -88,8 +88,9 @@ def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int) -> 
 
 
 @rule
-def _want_levels(w: World, column: Column, lowest: int, highest: int) -> None:
+def _want_levels(w: World, place: int, lowest: int, highest: int) -> None:
     """No more is wanted than there are slots. The players ask first, so what the camera needs always fits."""
+    column = w.columns[place]
     for level in range(lowest, highest + 1):
         slot = column.slots[level]
         asked = column.wanted >> level & 1 == 1 if slot == MISSING else w.tenants[slot].stamp == w.cache.clock
@@ -97,7 +98,7 @@ def _want_levels(w: World, column: Column, lowest: int, highest: int) -> None:
             w.cache.spare_slots -= 1
             if slot == MISSING:
                 column.wanted |= 1 << level
-                w.cache.wanting = True
+                w.cache.wanting |= 1 << (place & 31)
             else:
                 w.tenants[slot].stamp = w.cache.clock
 
@@ -183,8 +184,7 @@ def assign_slots(shard: Shard) -> None:
         shard.column_job_count[0] = 0
     for offset in threads(shard.count):
         w = shard.worlds[shard.first + offset]
-        if w.cache.wanting:
-            w.cache.wanting = False
-            for place in range(len(w.columns)):
-                if w.columns[place].wanted != 0:
-                    _house_sections(shard, shard.first + offset, place)
+        for place in range(len(w.columns) if w.cache.wanting else 0):
+            if w.cache.wanting >> (place & 31) & 1 and w.columns[place].wanted != 0:
+                _house_sections(shard, shard.first + offset, place)
+        w.cache.wanting = 0

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from voxelgym.sim.classic import MIDDLE
-from voxelgym.sim.start import _CROWD_DISTANCE
+from voxelgym.sim.start import CROWD_DISTANCE
 from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND
 from voxelgym.state.stage import Place
 from voxelgym.state.task import Task
@@ -12,7 +12,7 @@ from voxelgym.state.world import HEIGHT
 
 _ORIGINS = {
     "flat": {"y": FLAT_GROUND + 1},
-    "classic": {"x": MIDDLE, "y": CLASSIC_GROUND + 1, "z": MIDDLE - _CROWD_DISTANCE},
+    "classic": {"x": MIDDLE, "y": CLASSIC_GROUND + 1, "z": MIDDLE - CROWD_DISTANCE},
 }
 _LAST = {"x": 2 * MIDDLE - 1, "y": HEIGHT - 1, "z": 2 * MIDDLE - 1}  # only classic terrain has a near edge in x and z
 

@@ -1,0 +1,66 @@
+"""Packets mean the same compiled and interpreted, and threads share out every shard."""
+
+import copy
+from typing import Annotated
+
+import numpy as np
+import pytest
+from scenes import assert_same, make_vec, random_actions
+
+from voxelgym.jit import Array, Struct, f32, f64, i32, native, rule, struct
+from voxelgym.jit.packets import (
+    CPU_WIDTH,
+    Floats,
+    any_of,
+    as_floats,
+    as_ints,
+    first_of,
+    gather,
+    lane_numbers,
+    lane_of,
+    maximum,
+    minimum,
+    root,
+    where,
+)
+
+
+@struct
+class Sums(Struct):
+    words: Annotated[Array[i32], 64]
+    floats: Annotated[Array[f32], 64]
+    results: Annotated[Array[f64], 2 * CPU_WIDTH + 3]
+
+
+@rule
+def bent(value: Floats) -> Floats:
+    return where(value < 0.0, root(abs(value)), minimum(maximum(1.0 / (value + 0.1), 0.3), 2.0))
+
+
+@rule
+def do_sums(sums: Sums) -> None:
+    words, floats = gather(sums.words, lane_numbers() * 3), gather(sums.floats, 63 - lane_numbers())
+    mixed = (words * 0x2545F491 >> 7 ^ ~words << 3) + as_ints(floats * 100.0)
+    blended = bent(floats) * as_floats(words & 255) - 0.7
+    for lane in range(CPU_WIDTH):
+        sums.results[2 * lane], sums.results[2 * lane + 1] = lane_of(mixed, lane), lane_of(blended, lane)
+    sums.results[2 * CPU_WIDTH] = first_of((lane_numbers() > 4) & ~(lane_numbers() <= 8))
+    sums.results[2 * CPU_WIDTH + 1] = int(any_of(floats > 99.0)) + 2 * int(any_of(floats > 0.0))
+    sums.results[2 * CPU_WIDTH + 2] = bent(-2.0)
+
+
+def test_compiled_packets_equal_interpreted_ones():
+    chance = np.random.default_rng(0)
+    compiled = Sums(tuple(chance.integers(-(2**31), 2**31, 64).tolist()), tuple(chance.normal(size=64).tolist()))
+    interpreted = copy.copy(compiled)
+    native.load(do_sums)(compiled)
+    do_sums(interpreted)
+    assert list(compiled.results) == list(interpreted.results) and list(compiled.results)[-3:] == [9, 2, 2**0.5]
+
+
+@pytest.mark.parametrize("threads", [2, 7])
+def test_threads_copy_large_observations_whole(threads):
+    alone, shared = (make_vec("Gather", 23, obs="rgb", image_size=(45, 47), num_threads=n) for n in (1, threads))
+    assert_same(alone.reset(seed=0), shared.reset(seed=0))
+    for actions in random_actions(alone.single_action_space, 5, 23):
+        assert_same(alone.step(actions), shared.step(actions))
