@@ -59,8 +59,11 @@ class Backend(ABC):
     def shard_count(self, worlds: int) -> int: ...
 
     @abstractmethod
+    def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
+        """For each plan, a call that runs it over every shard. They share one copy of the shards' counters."""
+
     def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
-        """A call that runs the plan over every shard."""
+        return self.launchers(shards, [plan])[0]
 
     def teams_of_each(self, shards: int) -> int:
         return -(-self.teams // shards)

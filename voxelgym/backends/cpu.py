@@ -78,15 +78,18 @@ class CpuBackend(Backend):
         least = 1 if self.threads == 1 else self.threads * _SHARDS_PER_THREAD
         return min(worlds, max(least, worlds // _WORLDS_PER_SHARD))
 
-    def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
-        kernels = kernels_of(plan)
+    def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         if INTERPRET:
-            return functools.partial(_interpret, shards, kernels)
+            return [functools.partial(_interpret, shards, kernels_of(plan)) for plan in plans]
         crew = self._crew = self._crew or Crew(self.threads, len(shards))
         arguments = (Shard * len(shards))(*shards)
-        first, step = (native.DISCARD, native.DISCARD, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
-        errands = b"".join(errand(native.address(kernel), first, step) for kernel in kernels)
-        return lambda kept=arguments: crew.run(errands, True)  # type: ignore[misc]
+
+        def launcher(plan: Plan) -> Callable[[], None]:
+            first, step = (native.DISCARD, native.DISCARD, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
+            errands = b"".join(errand(native.address(kernel), first, step) for kernel in kernels_of(plan))
+            return lambda kept=arguments: crew.run(errands, True)  # type: ignore[misc]
+
+        return list(map(launcher, plans))
 
 
 def _interpret(shards: Sequence[Shard], kernels: Sequence[Kernel]) -> None:

@@ -123,8 +123,12 @@ class CudaBackend(Backend):
     def shard_count(self, worlds: int) -> int:
         return min(max(worlds // _WORLDS_PER_SHARD, 1), _MOST_SHARDS)
 
-    def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
-        arguments, teams = [self.upload(bytes(shard)) for shard in shards], self.teams_of_each(len(shards))
+    def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
+        arguments = [self.upload(bytes(shard)) for shard in shards]
+        return [self._graph(shards, arguments, plan) for plan in plans]
+
+    def _graph(self, shards: Sequence[Shard], arguments: Sequence[Tensor], plan: Plan) -> Callable[[], None]:
+        teams = self.teams_of_each(len(shards))
         with self._stream():
             functions = {kernel: _function(kernel, self._index) for kernel in kernels_of(plan)}
 

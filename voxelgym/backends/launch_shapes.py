@@ -83,6 +83,6 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
     set_up_frames: LaunchShape("agent", 32, 1, 64),
-    draw_figures: LaunchShape("agent", 32, 1, 128),
+    draw_figures: LaunchShape("agent", 128, 1, 128),
     draw_frames: LaunchShape("band", 64, 1, 64),
 }

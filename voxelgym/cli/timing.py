@@ -10,10 +10,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from voxelgym.backends.base import kernels_of
 from voxelgym.cli.devices import synchronize, to_device
 from voxelgym.content.names import KINDS
 from voxelgym.jit.structs import dtype_of
 from voxelgym.state.entity import Entity
+from voxelgym.state.room import CHECK_TICKS
 
 TASK = "voxelgym/Diamond-v0"
 EPISODE_STEPS = 1000
@@ -122,6 +124,24 @@ def _lap(envs: Any, actions: Iterator[Any], steps: int) -> tuple[float, int, int
     seconds = time.perf_counter() - started
     over = [(terminated | truncated).reshape(envs.num_envs, -1) for terminated, truncated in ends]
     return seconds, int(sum(rows.all(1).sum() for rows in over)), int(sum(rows.sum() for rows in over))
+
+
+def profile(trial: Trial) -> dict[str, float]:
+    """Seconds a step for each kernel, when they run one after another with a wait between."""
+    with trial.make(trial.obs) as envs:
+        actions, batch = _actions(trial, envs), envs.unwrapped._batch
+        _warm_up(trial, envs, actions)
+        kernels = kernels_of(batch._step_plan)
+        launchers, seconds = batch.backend.launchers(batch._shards, [[one] for one in kernels]), np.zeros(len(kernels))
+        for action in itertools.islice(actions, CHECK_TICKS - 1):  # no pool needs to grow within this
+            batch.backend.assign(batch.buffers["actions"], action)
+            for place, launch in enumerate(launchers):
+                synchronize(envs.device)
+                started = time.perf_counter()
+                launch()
+                synchronize(envs.device)
+                seconds[place] += time.perf_counter() - started
+        return {kernel.__name__: total / (CHECK_TICKS - 1) for kernel, total in zip(kernels, seconds, strict=True)}
 
 
 def measure(trial: Trial) -> dict[str, Any]:

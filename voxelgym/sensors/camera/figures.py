@@ -58,8 +58,11 @@ def _screen_rectangle(shard: Shard, view: View, frame: Frame, box: Bounds) -> tu
         scale = 1.0 / (max(ahead, _NEAR) * view.pixel_size)
         across, up = dot(offset, frame[2]) * scale, dot(offset, frame[3]) * scale
         left, right, low, high = min(left, across), max(right, across), min(low, up), max(high, up)
-    if behind > 0:
-        return 0, 0, columns if behind < 8 else 0, rows
+    if behind == 8:
+        return 0, 0, 0, 0
+    if behind > 0:  # it runs off the frame on each side of the line of sight where it has a corner
+        left, right = -columns if left < 0.0 else left, columns if right > 0.0 else right
+        low, high = -rows if low < 0.0 else low, rows if high > 0.0 else high
     middle_x, middle_y = 0.5 * columns, 0.5 * rows
     column, row = max(floor(middle_x + left), 0), max(floor(middle_y - high), 0)
     width = min(floor(middle_x + right) + 1, columns) - column

@@ -165,14 +165,17 @@ def _take_slot(w: World) -> int:
 @rule
 def _house_sections(shard: Shard, world: int, place: int) -> None:
     w = shard.worlds[world]
-    column = w.columns[place]
+    column, solid = w.columns[place], 0
+    for level in range(min((column.top >> 4) + 1, LEVELS)):
+        solid += column.wanted >> level & 1
+    next_job = claim(shard.section_job_count, solid)  # once, since a GPU waits a microsecond for each
     for level in range(LEVELS):
         if column.wanted >> level & 1:
             slot = column.slots[level] = AIR_SLOT if 16 * level > column.top else _take_slot(w)
             if slot > AIR_SLOT:
                 tenant = w.tenants[slot]
                 tenant.stamp, tenant.column, tenant.level = w.cache.clock, place, level
-                job = shard.section_jobs[claim(shard.section_job_count, 1)]
+                job, next_job = shard.section_jobs[next_job], next_job + 1
                 job.world, job.column, job.level = world, place, level
                 w.cache.generated += 1
     column.wanted = 0
