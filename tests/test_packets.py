@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 import pytest
-from scenes import assert_same, make_vec, random_actions
+from scenes import Scene, assert_same, make_vec, random_actions, run_python
 
 from voxelgym.jit import Array, Struct, f32, f64, i32, native, rule, struct
 from voxelgym.jit.packets import (
@@ -64,3 +64,25 @@ def test_threads_copy_large_observations_whole(threads):
     assert_same(alone.reset(seed=0), shared.reset(seed=0))
     for actions in random_actions(alone.single_action_space, 5, 23):
         assert_same(alone.step(actions), shared.step(actions))
+
+
+def test_a_ray_that_grazes_a_border_keeps_its_distance():
+    scene = Scene(obs=["depth"], image_size=9)
+    scene.world.fill((0, 100, 16), (15, 110, 16), "stone")
+    for x, yaw in ((8.0, 1e-7), (8.0, 5e-4), (8.0001, 1e-3)):
+        scene.player.pos, scene.player.yaw, scene.player.flying = (x, 103, 0.5), yaw, True
+        scene.step()
+        assert scene.obs["depth"][4, 4] == pytest.approx(15.5)
+
+
+def test_two_threads_that_step_one_env_take_turns_even_after_the_main_one_ends():
+    code = """
+        import threading, scenes
+
+        envs = scenes.make_vec("Gather", 4, num_threads=2)
+        envs.reset(seed=0)
+        envs.step([0] * 4)
+        for _ in range(2):
+            threading.Thread(target=lambda: print(len([envs.step([6] * 4) for _ in range(3000)]))).start()
+    """
+    assert run_python(code).stdout.count("3000") == 2

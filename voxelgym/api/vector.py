@@ -20,7 +20,7 @@ from voxelgym.backends.cpu import usable_cores
 from voxelgym.backends.crew import MOST_THREADS
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.snapshot import Snapshot
-from voxelgym.batch.world_view import WorldView
+from voxelgym.batch.world_view import WorldView, WorldViews
 from voxelgym.errors import boolean, choice, unknown, whole
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
@@ -242,7 +242,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     @property
     def worlds(self) -> Sequence[WorldView]:
         self._require_start("using the worlds")
-        return _Worlds(self._batch)
+        return WorldViews(self._batch)
 
     def snapshot(self, indices: Indices = None) -> Snapshot:
         """The whole state of every world, or of the chosen ones."""
@@ -297,15 +297,3 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-class _Worlds(Sequence[WorldView]):
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
-
-    def __len__(self) -> int:
-        return self._batch.count
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = range(len(self))[index]
-        return [self[one] for one in chosen] if isinstance(chosen, range) else WorldView(self._batch, chosen)

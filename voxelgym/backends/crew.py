@@ -9,8 +9,10 @@ import ctypes
 import functools
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Annotated, ClassVar
 
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
@@ -125,9 +127,9 @@ class Crew:
         self._board = Board(threads=min(threads, shares), give_way=address_of(_yielding()))
         self._board.shares.address, self._board.shares.length = ctypes.addressof(self._offers), shares
         self._hands = [Hand(ctypes.addressof(self._board), index) for index in range(self._board.threads)]
-        self._errands = ctypes.addressof(self._board) + Board.layout["errands"].offset
+        self._errands = memoryview(self._board.errands).cast("B")  # type: ignore[arg-type]
         self._shifts: dict[int, Future[None]] = {}  # by hand
-        self._work, self._process = native.load(work_shift), os.getpid()
+        self._work, self._process, self._lock = native.load(work_shift), os.getpid(), threading.Lock()
 
     def _help(self, index: int) -> None:
         """As a method, it keeps the board alive for as long as a helper watches it."""
@@ -135,20 +137,22 @@ class Crew:
 
     def run(self, errands: bytes, checked: bool) -> None:
         """Returns when every share is done, so that even after Ctrl-C no kernel outlives the memory that it writes."""
-        board = self._board
-        ctypes.memmove(self._errands, errands, len(errands))
-        board.errand_count, board.checked, board.failed = len(errands) // ctypes.sizeof(Errand), checked, False
-        if len(self._hands) > 1:
-            self._call_helpers()
-        self._work(self._hands[0])
+        if self._process != os.getpid():
+            self._process, self._shifts, self._lock = os.getpid(), {}, threading.Lock()
+        with self._lock:
+            board = self._board
+            board.errand_count, board.checked, board.failed = len(errands) // ctypes.sizeof(Errand), checked, False
+            self._errands[: len(errands)] = errands
+            if len(self._hands) > 1:
+                self._call_helpers()
+            self._work(self._hands[0])
         if board.failed:
             raise IndexError("A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
 
     def _call_helpers(self) -> None:
         Crew._latest.patience.value[0] = 0
         Crew._latest, self._board.patience.value[0] = self._board, _PATIENCE
-        if self._process != os.getpid():
-            self._process, self._shifts = os.getpid(), {}
         for index in range(1, len(self._hands)):
             if index not in self._shifts or self._shifts[index].done():
-                self._shifts[index] = _pool(self._process, len(self._hands) - 1).submit(self._help, index)
+                with suppress(RuntimeError):  # Python is exiting, or out of threads: the caller does the work
+                    self._shifts[index] = _pool(self._process, len(self._hands) - 1).submit(self._help, index)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,7 @@ from voxelgym.jit.native import ENTRY
 from voxelgym.state.shard import Shard
 
 _WORLDS_PER_SHARD, _MOST_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
+_CAPTURING = threading.Lock()
 _EXTRA = "cuda12] or [cuda13"
 torch = require("torch", 'device="cuda"', _EXTRA)
 driver = require("cuda.bindings.driver", 'device="cuda"', _EXTRA)
@@ -131,6 +133,8 @@ class CudaBackend(Backend):
         teams = self.teams_of_each(len(shards))
         with self._stream():
             functions = {kernel: _function(kernel, self._index) for kernel in kernels_of(plan)}
+            width = max(1 if callable(stage) else len(stage) for stage in plan) or 1
+            streams = [[_branch(self._index, (row, at)) for at in range(width)] for row in range(len(shards))]
 
         def launch(index: int, kernels: Sequence[Kernel]) -> None:
             shard, parameters = shards[index], ((arguments[index].data_ptr(),), (ctypes.c_int64,))
@@ -142,13 +146,14 @@ class CudaBackend(Backend):
         def follow_plan(index: int) -> None:
             for stage in filter(None, plan):
                 chains = [[stage]] if callable(stage) else stage
-                _side_by_side([functools.partial(launch, index, chain) for chain in chains])
+                _side_by_side([functools.partial(launch, index, chain) for chain in chains], streams[index][1:])
 
         def launch_all() -> None:
-            _side_by_side([functools.partial(follow_plan, index) for index in range(len(shards))])
+            jobs = [functools.partial(follow_plan, index) for index in range(len(shards))]
+            _side_by_side(jobs, [row[0] for row in streams[1:]])
 
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.device(self._index), torch.cuda.stream(torch.cuda.Stream()):
+        with _CAPTURING, torch.cuda.device(self._index), torch.cuda.stream(streams[0][0]):
             graph.capture_begin(capture_error_mode="thread_local")
             try:
                 launch_all()
@@ -158,13 +163,20 @@ class CudaBackend(Backend):
         return lambda: launch_all() if torch.cuda.is_current_stream_capturing() else graph.replay()
 
 
-def _side_by_side(jobs: Sequence[Callable[[], None]]) -> None:
-    """Each on its own stream. torch hands out 32 in turn, and two that happen to share one merely take turns."""
-    main, branches = torch.cuda.current_stream(), [torch.cuda.Stream() for _ in jobs[1:]]
-    for branch, job in zip(branches, jobs[1:], strict=True):
+@functools.cache
+def _branch(device: int, place: tuple[int, ...]) -> Any:
+    """A stream of our own: one from torch may be in use on another thread, whose work a capture would take."""
+    stream = _checked(driver.cuStreamCreate(driver.CUstream_flags.CU_STREAM_NON_BLOCKING.value))
+    return torch.cuda.ExternalStream(int(stream), device)
+
+
+def _side_by_side(jobs: Sequence[Callable[[], None]], branches: Sequence[Any]) -> None:
+    """The first on the current stream, and each other on a branch."""
+    main = torch.cuda.current_stream()
+    for branch, job in zip(branches, jobs[1:], strict=False):
         branch.wait_stream(main)
         with torch.cuda.stream(branch):
             job()
     jobs[0]()
-    for branch in branches:
+    for branch in branches[: len(jobs) - 1]:
         main.wait_stream(branch)

@@ -134,7 +134,7 @@ class Batch:
         self.backend.assign(self.buffers["actions"], actions)
         self._step()
         self._unchecked_steps += 1
-        if self._unchecked_steps == self._check_every:  # on a GPU, this look waits for the step to finish
+        if self._unchecked_steps >= self._check_every:  # on a GPU, this look waits for the step to finish
             self._unchecked_steps = 0
             crowded = self.backend.to_numpy(self.buffers["needs_room"]).nonzero()[0]
             if len(crowded):

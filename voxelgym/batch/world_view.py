@@ -149,3 +149,15 @@ class WorldView:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a folder that `terrain=path` opens, in the layout of Minecraft Alpha. It may replace only a world."""
         save_world(path, self._world, self._batch.setup_of(self._index).map)
+
+
+class WorldViews(Sequence[WorldView]):
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+
+    def __len__(self) -> int:
+        return self._batch.count
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        return [self[one] for one in chosen] if isinstance(chosen, range) else WorldView(self._batch, chosen)

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
-from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16, u32
+from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16
 
 DATA_VALUES = 16
 VEIN_VARIANTS = 32
@@ -291,15 +291,3 @@ class Content(Struct):
     treasure: Annotated[Array[Drop], 12]
     fuels: Annotated[Array[u16], 32]  # in order of preference; 0 ends the list
     nearby: Annotated[Array[Offset], WITHIN_FOUR_STEPS]  # cells round the origin, nearest first
-
-
-@table
-class Texture(Struct):
-    """0xAARRGGBB texels by row from the top: 16 x 16, then averaged to 8 x 8 and so on down to one."""
-
-    texels: Annotated[Array[u32], 256 + 64 + 16 + 4 + 1]
-
-
-@table
-class Skin(Struct):
-    texels: Annotated[Array[u32], SKIN_WIDTH * SKIN_HEIGHT]

@@ -5,7 +5,8 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.names import Kind
-from voxelgym.content.tables import Face, Part, Texture
+from voxelgym.content.tables import Face, Part
+from voxelgym.content.texels import Texture
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, floor, i64, rule, struct
 from voxelgym.sensors.camera.joints import (
     UNIT,
@@ -19,10 +20,11 @@ from voxelgym.sensors.camera.joints import (
     posed_box,
     shirt_of,
 )
+from voxelgym.sensors.camera.lighting import set_up_brightness
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.poses import is_shown, size_of, step_of
 from voxelgym.sensors.camera.sky import set_up_sky
-from voxelgym.sensors.camera.view import Triple, aim_view, dot, set_up_brightness
+from voxelgym.sensors.camera.view import Triple, aim_view, dot
 from voxelgym.sim.world.block_light import has_block_light
 from voxelgym.sim.world.landmarks import landmark, landmarks_in
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light

@@ -6,13 +6,17 @@ i * players + a of each array that is kept by agent.
 
 from typing import Annotated
 
-from voxelgym.content.tables import Content, Skin, Texture
+from voxelgym.content.tables import Content
+from voxelgym.content.texels import Skin, Texture
 from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
 from voxelgym.state.map import Map
 from voxelgym.state.task import Task
-from voxelgym.state.world import World
+from voxelgym.state.world import LEVELS, World
 
 BAND = 4  # frames are drawn this many rows at a time
+FARTHEST_VIEW = 128
+DIRECTORY_LEVELS = LEVELS + 2  # with the air below the world and above it
+_DIRECTORY_SIDE = (2 * FARTHEST_VIEW + 1 >> 4) + 2
 GLOW_SIDE = 64
 GLOW_ROWS = GLOW_SIDE * GLOW_SIDE
 
@@ -84,7 +88,7 @@ class View(Struct):
     horizon: u32
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
     block_brightness: Annotated[Array[i32], 16]
-    directory: Annotated[Array[i32], 18 * 18 * 10]  # see sensors/camera/view.py
+    directory: Annotated[Array[i32], _DIRECTORY_SIDE**2 * DIRECTORY_LEVELS]  # see sensors/camera/directory.py
 
 
 @struct

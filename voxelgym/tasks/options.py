@@ -12,6 +12,7 @@ from voxelgym.errors import boolean, choice, number, sequence, span, unknown, wh
 from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.catalogue import PRESETS, SENSORS, TEXT
 from voxelgym.state.room import CHECK_TICKS
+from voxelgym.state.shard import FARTHEST_VIEW
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
 
@@ -98,7 +99,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "image_size": image_size,
     "voxel_size": _voxel_size,
     "lidar_size": lambda name, value: _size(name, value, ("rings", "beams"), 1024),
-    "view_distance": lambda name, value: number(name, value, 4, 128),
+    "view_distance": lambda name, value: number(name, value, 4, FARTHEST_VIEW),
     "fov": lambda name, value: number(name, value, 10, 150),
     "gamma": lambda name, value: number(name, value, 0, 1),
     "renderer": lambda name, value: choice(name, value, ("raycast", "gl")),

@@ -8,7 +8,8 @@ from voxelgym.content.art import blocks, items, skins
 from voxelgym.content.art.brush import Picture
 from voxelgym.content.names import KIND_IDS, KINDS
 from voxelgym.content.packing import texture_numbers
-from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH, TEXTURE_SIZE, Skin, Texture
+from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH, TEXTURE_SIZE
+from voxelgym.content.texels import Skin, Texture
 from voxelgym.jit.structs import dtype_of
 
 

@@ -9,18 +9,13 @@ from voxelgym.jit.packets import (
     packet_width,
     where,
 )
+from voxelgym.sensors.camera.directory import fill_directory
 from voxelgym.sensors.camera.figures import draw_entities
+from voxelgym.sensors.camera.lighting import set_up_brightness
 from voxelgym.sensors.camera.output import fogged, through_water, write_pixels
 from voxelgym.sensors.camera.sky import haze, set_up_sky, sky_colour
 from voxelgym.sensors.camera.terrain import trace
-from voxelgym.sensors.camera.view import (
-    bands_in,
-    fill_directory,
-    pixel_ray,
-    set_up_brightness,
-    set_up_view,
-    view_axes,
-)
+from voxelgym.sensors.camera.view import bands_in, pixel_ray, set_up_view, view_axes
 from voxelgym.state.shard import BAND, Shard, View, agent_of
 from voxelgym.state.world import World
 

@@ -18,6 +18,7 @@ from voxelgym.sensors.camera.joints import (
     posed_box,
     shirt_of,
 )
+from voxelgym.sensors.camera.lighting import BRIGHTEST, light_at, lit, shaded
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.poses import (
     is_shown,
@@ -25,17 +26,7 @@ from voxelgym.sensors.camera.poses import (
     step_of,
 )
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
-from voxelgym.sensors.camera.view import (
-    BRIGHTEST,
-    Triple,
-    dot,
-    light_at,
-    lit,
-    pixel_ray,
-    shaded,
-    triple,
-    view_axes,
-)
+from voxelgym.sensors.camera.view import Triple, dot, pixel_ray, triple, view_axes
 from voxelgym.sim.physics.collision import Bounds
 from voxelgym.sim.physics.rays import NEVER, hit_box
 from voxelgym.state.entity import Entity

@@ -7,7 +7,8 @@ from voxelgym.content.names import Block
 from voxelgym.content.tables import Face
 from voxelgym.jit import rule
 from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, as_ints, gather, maximum, minimum, where
-from voxelgym.sensors.camera.view import Rays, directory_entry
+from voxelgym.sensors.camera.directory import directory_entry
+from voxelgym.sensors.camera.view import Rays
 from voxelgym.state.shard import View
 from voxelgym.state.world import HEIGHT, World
 
@@ -41,9 +42,7 @@ def _leaving(axis: Axis, cell: Ints) -> Floats:
 @rule
 def _reached(axis: Axis, cell: Ints, far: Ints, distance: Floats) -> Ints:
     """The cell at that distance. Rounding may not take it back, or beyond `far`."""
-    return minimum(
-        maximum(as_ints(axis[0] + distance * axis[1] + 4096.0) - 4096, minimum(cell, far)), maximum(cell, far)
-    )
+    return minimum(maximum(as_ints(axis[0] + distance * axis[1]), minimum(cell, far)), maximum(cell, far))
 
 
 @rule
@@ -60,15 +59,15 @@ def _far_corner(axes: Axes, cell: Cells, top: Ints, flying: Flags) -> Cells:
 
 @rule
 def march(
-    w: World, view: View, axes: Axes, cell: Cells, medium: Ints, last: Floats, going: Flags
+    w: World, view: View, axes: Axes, cell: Cells, distance: Floats, medium: Ints, last: Floats, going: Flags
 ) -> tuple[Cells, Ints, Floats, Ints, Flags]:
-    """Moves the rays that are `going` on to the next cell that is not `medium`.
+    """Moves the rays that are `going`, and have come `distance`, on to the next cell that is not `medium`.
 
     Returns the cell, its block, the distance, the face that was entered, and which found one before `last`.
     """
     x, y, z = cell
     entry, block, found = directory_entry(view, x, y, z), medium, going & False
-    distance, face = last, medium
+    face = medium
     while any_of(going):
         flying = going & (y > (entry & 255)) & (medium == Block.AIR)
         far = _far_corner(axes, (x, y, z), entry & 255, flying)
@@ -90,6 +89,9 @@ def march(
         here = gather(w.sections, entry >> 8 << 10 | (y & 15) << 6 | (z & 15) << 2 | x >> 2 & 3) >> ((x & 3) << 3) & 255
         met = going & (here != medium)
         entered = where(by_x, Face.EAST - axes[0][3], where(by_y, Face.TOP - axes[1][3], Face.SOUTH - axes[2][3]))
-        block, distance, face = where(met, here, block), where(met, out, distance), where(met, entered, face)
+        block, face = where(met, here, block), where(met, entered, face)
+        distance = where(
+            going, maximum(out, distance), distance
+        )  # rounding can put a grazing ray in a cell it has left
         found, going = found | met, going & ~met
     return (x, y, z), block, distance, face, found

@@ -15,7 +15,8 @@ from voxelgym.jit.packets import (
     where,
 )
 from voxelgym.sensors.camera.colours import dimmed, mixed
-from voxelgym.sensors.camera.view import Rays, Triple, assign, brightness_at
+from voxelgym.sensors.camera.lighting import brightness_at
+from voxelgym.sensors.camera.view import Rays, Triple, assign
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.chance import Purpose, cell_bits
 from voxelgym.sim.world.daylight import darkness, sun_angle

@@ -77,15 +77,15 @@ def trace(shard: Shard, w: World, view: View, ray: Rays, behind: Sight, going: F
     )
     last, seen_colour, seen_block = behind
     water_start, water_colour, water_block, water_end = last, zero, zero, last
-    medium, block, distance, face = zero + Block.AIR, zero + view.eye_block, as_floats(zero), zero + NO_FACE
+    medium, block, entered, face = zero + Block.AIR, zero + view.eye_block, as_floats(zero), zero + NO_FACE
     meeting = going & (block != Block.AIR)
     while any_of(going):
         if any_of(meeting):
-            water_end = where(meeting & (medium != Block.AIR), distance, water_end)
+            water_end = where(meeting & (medium != Block.AIR), entered, water_end)
             looks, lights = _coats(shard, w, view, cell, block, face, meeting)
-            point = _point_in(axes, cell, distance)
-            colour, odd = painted(shard, view, ray, point, face, distance, looks, lights), (looks & ODD) != 0
-            distance, colour = _meet_odd_blocks(shard, w, view, ray, cell, block, odd, distance, colour)
+            point = _point_in(axes, cell, entered)
+            colour, odd = painted(shard, view, ray, point, face, entered, looks, lights), (looks & ODD) != 0
+            distance, colour = _meet_odd_blocks(shard, w, view, ray, cell, block, odd, entered, colour)
             shows = meeting & (colour >= 0) & (distance < last)
             wet = shows & ((looks & WATER) != 0)
             nearest, hides = wet & (distance < water_start), shows & ~wet
@@ -97,6 +97,6 @@ def trace(shard: Shard, w: World, view: View, ray: Rays, behind: Sight, going: F
             medium = where(wet & ~odd, block, Block.AIR)
             last, seen_colour = where(hides, distance, last), where(hides, colour, seen_colour)
             seen_block, going = where(hides, block, seen_block), going & ~hides
-        cell, block, distance, face, going = march(w, view, axes, cell, medium, last, going)
+        cell, block, entered, face, going = march(w, view, axes, cell, entered, medium, last, going)
         meeting = going
     return (last, seen_colour, seen_block), ((water_start, water_colour, water_block), water_end)

@@ -48,12 +48,6 @@ def draw_blueprint(w: World) -> None:
 
 
 @rule
-def is_on_site(w: World, x: int, y: int, z: int) -> bool:
-    site = w.state.scenery.site
-    return 0 <= x - site.x < site.size_x and 0 <= y - site.y < site.size_y and 0 <= z - site.z < site.size_z
-
-
-@rule
 def is_in_shape(w: World, x: int, y: int, z: int) -> bool:
     site = w.state.scenery.site
     return 0 <= y - site.y < _column(w, x - site.x, z - site.z)
