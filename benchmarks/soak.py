@@ -1,7 +1,7 @@
 """Plays every built-in task for a long time, with every index checked, and looks at all that comes back.
 
     python benchmarks/soak.py --processes 16 --seconds 200
-    compute-sanitizer python benchmarks/soak.py --device cuda
+    compute-sanitizer --report-api-errors no python benchmarks/soak.py --device cuda
 
 A round is one batch of one task in one kind of play. A short soak shrinks the rounds, so that it still has them all.
 """

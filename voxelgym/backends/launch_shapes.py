@@ -73,7 +73,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     generate_columns: LaunchShape("queue", 128, 1, 128),
     assign_slots: LaunchShape("world", 1, 2, 64),
     generate_sections: LaunchShape("queue", 128, 1, 128),
-    sense_voxels: LaunchShape("agent", 27, 1, 40),
+    sense_voxels: LaunchShape("agent", 9, 3, 64),
     hide_voxels: LaunchShape("agent", 1, 32, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
     sense_entities: LaunchShape("agent", 1, 16, 64),

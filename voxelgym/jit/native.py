@@ -17,6 +17,7 @@ _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, 
 _SUCCESS = (0, -2)
 _DISCARDED = ctypes.c_int64()
 DISCARD = ctypes.addressof(_DISCARDED)
+_KERNELS: dict[Callable[[Any], None], "_NativeKernel"] = {}
 
 
 @functools.cache
@@ -59,7 +60,9 @@ class _NativeKernel:
             raise IndexError(f"The kernel {self._name} went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
 
 
-_loaded = functools.cache(_NativeKernel)
+def _loaded(kernel: Callable[[Any], None]) -> _NativeKernel:
+    """If two threads load it at once, both get the copy that is kept: the other's code is freed."""
+    return _KERNELS.get(kernel) or _KERNELS.setdefault(kernel, _NativeKernel(kernel))
 
 
 def address(kernel: Callable[[Any], None]) -> int:
