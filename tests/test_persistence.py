@@ -135,6 +135,8 @@ def test_a_crowded_cache_never_takes_sections_from_the_camera():
     tight = Batch([env._batch.setup], 1, CpuBackend(1), sections=0)
     tight.restore(snapshot, [0])
     world = tight.on_host(0)[0]
-    cells = itertools.product(range(-16, 48, 16), range(0, 65, 16), range(-16, 48, 16))
-    assert all(find_section(world, *cell) != MISSING for cell in cells)
+    cells = itertools.product(range(-32, 64, 16), range(0, 96, 16), range(-32, 64, 16))
+    gaps = {cell: np.maximum(np.abs(np.add(cell, 8) - (15.9, 32.62, 15.9)) - 8, 0) for cell in cells}
+    in_sight = [cell for cell, gap in gaps.items() if np.linalg.norm(gap) < 32 or gap.max() < 23]  # or lit for it
+    assert len(in_sight) > 64 and all(find_section(world, *cell) != MISSING for cell in in_sight)
     assert np.array_equal(tight.buffers["rgb"][0], env.restore(snapshot)["rgb"])

@@ -150,7 +150,8 @@ class Crew:
             raise IndexError("A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
 
     def _call_helpers(self) -> None:
-        Crew._latest.patience.value[0] = 0
+        if Crew._latest is not self._board:
+            Crew._latest.patience.value[0] = 0
         Crew._latest, self._board.patience.value[0] = self._board, _PATIENCE
         for index in range(1, len(self._hands)):
             if index not in self._shifts or self._shifts[index].done():
