@@ -16,12 +16,12 @@ from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.batch.container_view import ContainerView
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.batch.snapshot import RULES_VERSION, Snapshot
+from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.names import Block, Item, Kind
 from voxelgym.net.broadcast import BroadcastWorld
 from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
-from voxelgym.state.world import Overflow
+from voxelgym.state.world import RULES_VERSION, Overflow
 
 __all__ = [
     "RULES_VERSION",

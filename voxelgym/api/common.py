@@ -8,12 +8,13 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
+from voxelgym.api.outcomes import on_host
 from voxelgym.api.registry import load_task
 from voxelgym.api.text import text_space
 from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
 from voxelgym.content.names import Item
-from voxelgym.errors import unknown
+from voxelgym.errors import unknown, whole
 from voxelgym.film.studio import Studio
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.state.task import Head, Verb
@@ -21,6 +22,7 @@ from voxelgym.tasks.actions import encode
 from voxelgym.tasks.setup import Setup, achievements_of
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
+ITEM_NAMES = {int(item): item.name.lower() for item in Item}
 
 
 def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> Setup:
@@ -44,6 +46,11 @@ def checked_render_mode(mode: Any, metadata: Mapping[str, Any]) -> str | None:
     return mode
 
 
+def checked_step_limit(what: str, limit: Any) -> int | None:
+    """-1 is how Gymnasium asks for no limit."""
+    return None if limit in (None, -1) else whole(what, limit, 1, 2**62)
+
+
 class TaskInterface:
     """The part of an env that follows from its task: spaces, names and actions."""
 
@@ -55,10 +62,8 @@ class TaskInterface:
         setup = batch.setup
         self._batch, self._studio = batch, Studio(batch)
         self._choices = np.array(len(setup.action_names) if setup.discrete else setup.head_sizes)
-        self.agent_observation_space, self.agent_action_space = (
-            self._make_observation_space(),
-            self._make_action_space(),
-        )
+        self.agent_observation_space = self._make_observation_space()
+        self.agent_action_space = self._make_action_space()
         optional = {
             "success": any(one.file.has_success for one in batch.setups),
             "achievements": self.achievement_names,
@@ -87,8 +92,7 @@ class TaskInterface:
     @property
     def item_names(self) -> list[str | None]:
         """The item at each place of the inventory sensor; None where an id is no item."""
-        known = {int(item): item.name.lower() for item in Item}
-        return [known.get(item) for item in self._batch.setup.counted_items]
+        return [ITEM_NAMES.get(item) for item in self._batch.setup.counted_items]
 
     @property
     def achievement_names(self) -> list[str]:
@@ -111,7 +115,8 @@ class TaskInterface:
         if batch.setup.discrete:
             return batch.sense("action_mask")[0] != 0
         (possible,) = batch.sense("item_mask")
-        masks, starts = ~batch.backend.zeros([len(possible), self._choices.sum()], bool), np.cumsum([0, *self._choices])
+        masks = ~batch.backend.zeros([len(possible), self._choices.sum()], bool)
+        starts = np.cumsum([0, *self._choices])
         masks[:, starts[Head.VERB] + Verb.CRAFT : starts[Head.ITEM]] = (possible != 0).any(2)
         masks[:, starts[Head.ITEM] + 1 : starts[Head.AMOUNT]] = (possible != 0).any(1)[:, 1:]
         return masks
@@ -127,9 +132,9 @@ class TaskInterface:
         return parts[setup.sensors[0]] if setup.options.obs in ("rgb", TEXT) else parts
 
     def _make_action_space(self) -> spaces.Space[Any]:
-        return (
-            spaces.Discrete(int(self._choices)) if self._batch.setup.discrete else spaces.MultiDiscrete(self._choices)
-        )
+        if self._batch.setup.discrete:
+            return spaces.Discrete(int(self._choices))
+        return spaces.MultiDiscrete(self._choices)
 
     def _require_start(self, what: str) -> None:
         if not self._batch.started:
@@ -138,16 +143,14 @@ class TaskInterface:
     def _checked_actions(self, actions: Any, rows: tuple[int, ...]) -> Any:
         """Raises unless the actions lie in the space. The values of those on a GPU are left to the kernel."""
         on_device = self._batch.backend.holds(actions)
-        array = actions if on_device else np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions)
-        if tuple(array.shape) != rows + self._choices.shape:
-            mode = self._batch.setup.options.actions
-            hint = (
-                ' What action() encodes needs actions="multi".' if mode == "discrete" and array.ndim > len(rows) else ""
-            )
-            raise ValueError(
-                f"{mode.title()} actions have shape {rows + self._choices.shape}, not {tuple(array.shape)}.{hint}"
-            )
-        if "int" not in str(array.dtype) if on_device else array.dtype.kind not in "iu":
+        array = actions if on_device else on_host(actions)
+        shape, mode = rows + self._choices.shape, self._batch.setup.options.actions
+        if tuple(array.shape) != shape:
+            has_heads = mode == "discrete" and array.ndim > len(rows)
+            hint = ' What action() encodes needs actions="multi".' if has_heads else ""
+            raise ValueError(f"{mode.title()} actions have shape {shape}, not {tuple(array.shape)}.{hint}")
+        is_whole = "int" in str(array.dtype) if on_device else array.dtype.kind in "iu"
+        if not is_whole:
             raise ValueError(f"Actions must be integers, not {actions!r:.80} of type {array.dtype}.")
         if not on_device and (wrong := (array < 0) | (array >= self._choices)).any():
             raise ValueError(self._out_of_range(array, tuple(np.argwhere(wrong)[0]), len(rows)))

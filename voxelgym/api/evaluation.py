@@ -30,7 +30,7 @@ class _Outcomes:
     achievements: np.ndarray
 
 
-def seeds_for(episodes: int, seed: int) -> list[int]:
+def _test_seeds(episodes: int, seed: int) -> list[int]:
     first = checked_seed(seed) or 0
     return [
         TEST_SEEDS[(first * MOST_EPISODES + episode) % len(TEST_SEEDS)]
@@ -42,7 +42,8 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
     """One episode in each of the first worlds. Whatever a world does after that is ignored."""
     count, size, names = len(seeds), envs.num_envs, envs.unwrapped.achievement_names
     observations, _ = envs.reset(seed=seeds + seeds[:1] * (size - count))
-    getattr(policy, "reset", lambda: None)()
+    if hasattr(policy, "reset"):
+        policy.reset()
     retire, playing = getattr(policy, "retire", lambda _: None), np.arange(size) < count
     retire(np.flatnonzero(~playing))
     rows = _Outcomes(
@@ -94,6 +95,17 @@ def _summary(rows: _Outcomes, names: Sequence[str], has_success: bool) -> dict[s
     }
 
 
+def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
+    """Those that differ from the task file's, without which two scores cannot be compared."""
+    file = envs._batch.setup.file
+    changed = {name: value for name, value in envs.options.items() if value != getattr(file.options, name)}
+    if "terrain" in changed:
+        changed["terrain"] = str(changed["terrain"])
+    if envs.max_episode_steps != file.max_steps:
+        changed["max_episode_steps"] = envs.max_episode_steps
+    return changed
+
+
 def evaluate(
     envs: Any, policy: Policy, episodes: int = 100, seed: int = 0, progress: Callable[[int], None] | None = None
 ) -> dict[str, Any]:
@@ -103,26 +115,23 @@ def evaluate(
     a `reset()`, that is called then too, and a `retire(indices)` is told of the worlds that no longer count.
     `progress` is told how many episodes have ended.
     """
-    batch = getattr(envs.unwrapped, "_batch", None)
-    if not isinstance(envs.unwrapped, VoxelVectorEnv) or batch is None or len(batch.setups) > 1:
+    native = envs.unwrapped
+    if not isinstance(native, VoxelVectorEnv) or len(native.task_ids) > 1:
         raise ValueError("evaluate takes a native vector env of one task, from gym.make_vec.")
-    if envs.unwrapped.autoreset_mode is not AutoresetMode.NEXT_STEP:
+    if native.autoreset_mode is not AutoresetMode.NEXT_STEP:
         raise ValueError('evaluate needs autoreset_mode="NextStep", which is the default.')
-    setup, seeds, ended = batch.setup, seeds_for(episodes, seed), [0]
+    setup, seeds, ended = native._batch.setup, _test_seeds(episodes, seed), 0
     if setup.max_steps is None:
         raise ValueError(f"{setup.file.id} has no step limit, so an episode might never end: set max_episode_steps.")
 
     def on_end(count: int) -> None:
-        ended[0] += count
+        nonlocal ended
+        ended += count
         if progress:
-            progress(ended[0])
+            progress(ended)
 
     rounds = [_play(envs, policy, seeds[at : at + envs.num_envs], on_end) for at in range(0, len(seeds), envs.num_envs)]
     rows = _Outcomes(*map(np.concatenate, zip(*(vars(one).values() for one in rounds), strict=True)))
-    options = envs.unwrapped.options
-    changed = {name: value for name, value in options.items() if value != getattr(setup.file.options, name)}
-    changed |= {"terrain": str(changed["terrain"])} if "terrain" in changed else {}
-    changed |= {"max_episode_steps": setup.max_steps} if setup.max_steps != setup.file.max_steps else {}
-    about = {"format": REPORT_FORMAT, "rules_version": RULES_VERSION, "task": setup.file.id, "options": changed}
-    about |= {"episodes": len(seeds), "seed": seed, "first_world_seed": seeds[0]}
+    about = {"format": REPORT_FORMAT, "rules_version": RULES_VERSION, "task": setup.file.id}
+    about |= {"options": _changed_options(native), "episodes": len(seeds), "seed": seed, "first_world_seed": seeds[0]}
     return about | _summary(rows, setup.file.achievement_names, setup.file.has_success)

@@ -34,6 +34,5 @@ def joint_state(batch: Batch) -> Any:
         places[...] = (places - total[:, None] * (1 / batch.players)).clip(-_FARTHEST, _FARTHEST)
     teams = batch.backend.zeros([batch.count, batch.players], np.float32)
     batch.backend.assign(teams, np.arange(batch.players) % batch.setup.options.teams)
-    return batch.backend.flatten([batch.buffers["alive"][:, None], teams.reshape(-1, 1), pose, *others]).reshape(
-        batch.count, -1
-    )
+    by_agent = batch.backend.flatten([batch.buffers["alive"][:, None], teams.reshape(-1, 1), pose, *others])
+    return by_agent.reshape(batch.count, -1)

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from voxelgym.api.common import make_setup
+from voxelgym.api.common import ITEM_NAMES, checked_step_limit, make_setup
 from voxelgym.api.registry import load_task
-from voxelgym.content.names import Item
 from voxelgym.errors import unknown, whole
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.tasks.files.source import spellings_of
@@ -16,14 +15,13 @@ from voxelgym.tasks.setup import Setup
 
 Source = str | os.PathLike[str]
 _MOST_TASKS = 1024
-_ITEM_NAMES = {int(item): item.name.lower() for item in Item}
 
 
 def _step_limit(limit: Any, task: Source, main: Source) -> int | None:
     """`gym.make_vec` passes the limit of the id that it was given, which is not meant for the other tasks."""
     if limit == "task" or (limit is not None and limit == load_task(main).max_steps):
         return load_task(task).max_steps
-    return None if limit in (None, -1) else whole("max_episode_steps", limit, 1, 2**62)
+    return checked_step_limit("max_episode_steps", limit)
 
 
 def _shared(setup: Setup) -> dict[str, Any]:
@@ -49,7 +47,7 @@ def _check_meanings(first: Setup, other: Setup) -> None:
     if first.discrete or "action_mask" in first.sensors:
         lists["action"] = [setup.action_names for setup in (first, other)]
     if not first.discrete or {"inventory", "item_mask"}.intersection(first.sensors):
-        lists["item"] = [[_ITEM_NAMES.get(item, "none") for item in setup.counted_items] for setup in (first, other)]
+        lists["item"] = [[ITEM_NAMES.get(item, "none") for item in setup.counted_items] for setup in (first, other)]
     for what, (ours, theirs) in lists.items():
         for place, (one, another) in enumerate(zip(ours, theirs, strict=False)):
             if one != another:

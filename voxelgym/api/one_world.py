@@ -32,10 +32,8 @@ class OneWorld(TaskInterface):
         return make_setup(task, options)
 
     def _open(self, setup: Setup, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
-        self.render_mode, self._reward_function = (
-            checked_render_mode(render_mode, self.metadata),
-            checked_reward_function(reward_fn),
-        )
+        self.render_mode = checked_render_mode(render_mode, self.metadata)
+        self._reward_function = checked_reward_function(reward_fn)
         backend = CpuBackend(1)
         self._adopt(Batch([setup], 1, backend, events=reward_fn is not None, cameras=cameras_for(setup, backend)))
 

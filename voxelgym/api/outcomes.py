@@ -1,5 +1,6 @@
-"""A step of a vector env, with one figure for each world however many agents it has."""
+"""Reading what a vector env returns, whatever its device, its sensors and its number of agents."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,3 +22,13 @@ def by_world(reward: Any, terminated: Any, truncated: Any, info: dict[str, Any])
 
 def on_host(value: Any) -> np.ndarray:
     return np.asarray(value.cpu() if hasattr(value, "cpu") else value)
+
+
+def each_part(function: Callable[[Any], Any], value: Any) -> Any:
+    """Applies a function to an array, or to each array of a dict such as an observation."""
+    return {name: function(part) for name, part in value.items()} if isinstance(value, dict) else function(value)
+
+
+def copy_row(value: Any, index: int) -> Any:
+    """Of an array on the host, or of each in a dict."""
+    return each_part(lambda part: part[index].copy(), value)

@@ -12,13 +12,13 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from voxelgym.api.common import METADATA
+from voxelgym.api.common import METADATA, checked_step_limit
 from voxelgym.api.events import RewardFunction, step_batch
 from voxelgym.api.joint_state import joint_state, joint_state_space
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.snapshot import Snapshot
-from voxelgym.errors import choice, unknown, whole
+from voxelgym.errors import choice, unknown
 from voxelgym.media.window import Window
 
 ByAgent = dict[str, Any]
@@ -45,8 +45,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             raise ValueError(
                 'PettingZoo takes action_mask to fit the action space: with actions="multi", use item_mask.'
             )
-        limit = setup.file.max_steps if limit == "task" else limit
-        self.max_cycles = None if limit in (None, -1) else whole("max_cycles", limit, 1, 2**62)
+        self.max_cycles = checked_step_limit("max_cycles", setup.file.max_steps if limit == "task" else limit)
         self._open(setup, render_mode, reward_fn)
         self.metadata |= {"name": setup.file.id, "is_parallelizable": True}
         self._window = Window(setup.file.id, self.metadata["render_fps"])
@@ -80,14 +79,15 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         step_batch(self._batch, self._joint_action(actions), self._reward_function)
         buffers = self._batch.buffers
         truncated = bool(buffers["truncated"][0]) or self._is_out_of_time()
+        terminations = self._each(lambda index: buffers["terminated"][index].item())
         outcome = (
             self._each(self._observation),
             self._each(lambda index: buffers["reward"][index].item()),
-            self._each(lambda index: buffers["terminated"][index].item()),
+            terminations,
             dict.fromkeys(self.agents, truncated),
             self._each(self._info),
         )
-        self.agents = [agent for agent in self.agents if not (outcome[2][agent] or truncated)]
+        self.agents = [agent for agent in self.agents if not (terminations[agent] or truncated)]
         self._show()
         return outcome
 

@@ -91,16 +91,9 @@ def record(
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
             raise ValueError("record films a native vector env: leave out vectorization_mode.")
         batch, player = envs.unwrapped._batch, make_policy(envs, seed)
+        steps = steps or _step_count(batch.setup, style, until)
         with closing(Reel(batch, range(worlds), out, style)) as reel:
-            _film(
-                envs,
-                player,
-                reel,
-                steps or _step_count(batch.setup, style, until),
-                seed,
-                until,
-                progress or (lambda _: None),
-            )
+            _film(envs, player, reel, steps, seed, until, progress or (lambda _: None))
     return {"task": id, "seed": seed} | reel.summary()
 
 
@@ -108,7 +101,7 @@ class RecordWorlds(VectorWrapper):
     """Films some worlds of a native vector env, on any device: `steps` steps out of every `every`.
 
     Each film is a grid of those worlds, in `folder`, named for the step at which it began. Between films the wrapper
-    only counts. The other options are those of `record`'s film.
+    only counts. `films` lists the paths of those that are finished. The other options are those of `record`'s film.
     """
 
     def __init__(
@@ -124,21 +117,17 @@ class RecordWorlds(VectorWrapper):
         super().__init__(envs)
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
             raise ValueError("RecordWorlds takes a native vector env, from gym.make_vec.")
-        self._batch, self._worlds, self._style = (
-            envs.unwrapped._batch,
-            envs.unwrapped._indices(worlds),
-            _split_style(options),
-        )
+        self._batch, self._worlds = envs.unwrapped._batch, envs.unwrapped._indices(worlds)
+        self._style = _split_style(options)
         for name in options:
             raise unknown("option", name, _STYLE_KEYS)
         if not self._worlds:
             raise ValueError("worlds must name at least one world.")
         self._every, self._folder = whole("every", every, 1, 2**62), Path(folder)
-        self._length, self._format = (
-            min(whole("steps", steps, 1, 2**62), every),
-            choice("format", format, ("mp4", "gif")),
-        )
-        self._count, self.films = 0, list[Path]()
+        self._length = min(whole("steps", steps, 1, 2**62), self._every)
+        self._format = choice("format", format, ("mp4", "gif"))
+        self._count = 0
+        self.films: list[Path] = []
         self._folder.mkdir(parents=True, exist_ok=True)
         self._open().close()  # so that a fault shows now, and not hours into a run
         self._reel: Reel | None = None
@@ -164,7 +153,8 @@ class RecordWorlds(VectorWrapper):
     def _finish(self) -> None:
         if self._reel:
             self._close_reel()
-            self.films += [self._reel.video.path] * (self._reel.video.frames > 0)
+            if self._reel.video.frames:
+                self.films.append(self._reel.video.path)
             self._reel = None
 
     def close(self, **kwargs: Any) -> None:

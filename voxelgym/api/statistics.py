@@ -14,9 +14,9 @@ def rate_interval(hits: int, trials: int) -> Interval:
     """Wilson's, which holds for rates at or near 0 and 1."""
     middle, scale = hits + _Z**2 / 2, trials + _Z**2
     half = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
-    return max((middle - half) / scale, 0.0) if hits else 0.0, min(
-        (middle + half) / scale, 1.0
-    ) if hits < trials else 1.0
+    low = max((middle - half) / scale, 0.0) if hits else 0.0
+    high = min((middle + half) / scale, 1.0) if hits < trials else 1.0
+    return low, high
 
 
 def bootstrap_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float]) -> Interval:

@@ -14,6 +14,7 @@ from voxelgym.api.common import METADATA, TaskInterface, cameras_for, checked_re
 from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
 from voxelgym.api.joint_state import joint_state, joint_state_space
 from voxelgym.api.mixing import make_setups, task_number
+from voxelgym.api.outcomes import copy_row, each_part, on_host
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import usable_cores
@@ -22,8 +23,10 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView, WorldViews
 from voxelgym.errors import boolean, choice, unknown, whole
+from voxelgym.tasks.setup import Setup
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
+_RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks")
 _BY_AGENT = ("success", "achievements", "alive", "bad_action")
 _FIXED = ("task", "tasks", "reward_fn", "num_envs", "max_episode_steps", "device", "num_threads", "autoreset_mode")
 Indices = int | Sequence[int] | np.ndarray | None
@@ -34,6 +37,12 @@ def _autoreset_mode(value: Any) -> AutoresetMode:
         if value in (mode, mode.value, mode.name, mode.name.lower()):
             return mode
     raise unknown("autoreset_mode", value, (mode.value for mode in AutoresetMode))
+
+
+def _useful_threads(setup: Setup, worlds: int) -> int:
+    agents = worlds * setup.players
+    shares = agents if setup.senses.has_camera else agents // _AGENTS_PER_THREAD
+    return max(min(usable_cores(), worlds, shares), 1)
 
 
 class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
@@ -65,9 +74,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self._reward_function = checked_reward_function(reward_fn)
         setups = make_setups(task, tasks, options, max_episode_steps)
         if num_threads is None:
-            agents = self.num_envs * setups[0].players
-            useful = min(self.num_envs, agents if setups[0].senses.has_camera else agents // _AGENTS_PER_THREAD)
-            num_threads = max(min(usable_cores(), useful), 1)
+            num_threads = _useful_threads(setups[0], self.num_envs)
         backend = open_backend(device, whole("num_threads", num_threads, 1, MOST_THREADS))
         autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
         cameras = cameras_for(setups[0], backend)
@@ -97,10 +104,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         world, shortens this one episode by that much, which spreads out the ends of a batch's episodes; `tasks`
         is as for `set_tasks`.
         """
-        options = {
-            choice("reset option", key, ("reset_mask", "elapsed_steps", "tasks")): v
-            for key, v in (options or {}).items()
-        }
+        options = {choice("reset option", key, _RESET_OPTIONS): value for key, value in (options or {}).items()}
         mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
         elapsed = self._by_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
         for extreme in (elapsed.min(), elapsed.max()):
@@ -133,12 +137,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return rows.reshape(*self._rows, *rows.shape[1:]) if self.num_agents else rows
 
     def _observation(self, copy: bool) -> Any:
-        rows = self._batch.observation(copy)
-        return (
-            {name: self._by_agent(part) for name, part in rows.items()}
-            if isinstance(rows, dict)
-            else self._by_agent(rows)
-        )
+        return each_part(self._by_agent, self._batch.observation(copy))
 
     def action_masks(self) -> Any:
         """For each agent, the actions that could do something, as flat bools; for "multi", head by head."""
@@ -157,12 +156,12 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         """
         chosen, batch = self._indices(indices), self._batch
         given = tasks.tolist() if hasattr(tasks, "tolist") else tasks
-        if isinstance(given, list | tuple) and len(given) != len(chosen):
+        if not isinstance(given, list | tuple):
+            given = [given]
+        elif len(given) != len(chosen):
             raise ValueError(f"Give one task, or one for each of the {len(chosen)} worlds, not {len(given)}.")
         planned = np.array(batch.backend.to_numpy(batch.buffers["next_task"]))
-        planned[chosen] = [
-            task_number(batch.setups, one) for one in (given if isinstance(given, list | tuple) else [given])
-        ]
+        planned[chosen] = [task_number(batch.setups, one) for one in given]
         batch.backend.assign(batch.buffers["next_task"], planned)
 
     def _finish_episodes(self) -> dict[str, Any]:
@@ -172,10 +171,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             observations = self._observation(copy=True)
         elif ended.any():
             rows, observations = self._observation(copy=False), np.full(self.num_envs, None, object)
-            for i in np.flatnonzero(ended):
-                observations[i] = (
-                    {k: v[i].copy() for k, v in rows.items()} if isinstance(rows, dict) else rows[i].copy()
-                )
+            for index in np.flatnonzero(ended).tolist():
+                observations[index] = copy_row(rows, index)
         else:
             return {}
         final = {"final_obs": observations, "final_info": self._info(ended)}
@@ -195,7 +192,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return info
 
     def _by_world(self, name: str, value: Any, kinds: str) -> np.ndarray:
-        array = np.asarray(value.cpu() if hasattr(value, "cpu") else value)
+        array = on_host(value)
         if array.shape != (self.num_envs,) or array.dtype.kind not in kinds:
             wanted = "bools" if kinds == "b" else "integers"
             raise ValueError(f"{name} must be {self.num_envs} {wanted}, not {array.dtype} of shape {array.shape}.")

@@ -59,10 +59,8 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 def _run(args: argparse.Namespace) -> int:
     command = _COMMANDS[args.command]
-    with (
-        warnings.catch_warnings(),
-        redirect_stdout(sys.stderr if args.json else sys.stdout),
-    ):  # a user's policy may print
+    chatter = sys.stderr if args.json else sys.stdout  # a user's policy may print
+    with warnings.catch_warnings(), redirect_stdout(chatter):
         warnings.showwarning = lambda message, *_, **__: _complain(str(message))
         result = command.run(args)
     if args.json:

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from voxelgym.api.common import make_setup
-from voxelgym.api.outcomes import on_host
+from voxelgym.api.outcomes import copy_row, each_part, on_host
 from voxelgym.cli import flags
 from voxelgym.media.datasets import DatasetWriter, Episode
 from voxelgym.state.world import RULES_VERSION
@@ -29,16 +29,6 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
     )
 
 
-def _on_host(value: Any) -> Any:
-    return {name: on_host(part) for name, part in value.items()} if isinstance(value, dict) else on_host(value)
-
-
-def _row(value: Any, index: int) -> Any:
-    return (
-        {name: part[index].copy() for name, part in value.items()} if isinstance(value, dict) else value[index].copy()
-    )
-
-
 class Collector:
     def __init__(self, writer: DatasetWriter) -> None:
         self._writer = writer
@@ -46,16 +36,16 @@ class Collector:
 
     def add(self, observations: Any, info: dict[str, Any], step: tuple[Any, Any, Any, Any] | None = None) -> None:
         """`step` is the actions, rewards, terminated and truncated that led here, or None after a reset."""
-        observations, seeds = _on_host(observations), on_host(info["seed"]).view(np.uint64)
+        observations, seeds = each_part(on_host, observations), on_host(info["seed"]).view(np.uint64)
         kept = {key: on_host(info[key]) for key in _KEPT_INFO if key in info}
         actions, rewards, terminated, truncated = map(on_host, step or (0, 0, 0, 0))
         for index, seed in enumerate(seeds.tolist()):
             if index not in self._open:
-                self._open[index] = Episode(seed, [_row(observations, index)], infos=[_row(kept, index)])
+                self._open[index] = Episode(seed, [copy_row(observations, index)], infos=[copy_row(kept, index)])
                 continue
             episode = self._open[index]
-            episode.observations.append(_row(observations, index))
-            episode.infos.append(_row(kept, index))
+            episode.observations.append(copy_row(observations, index))
+            episode.infos.append(copy_row(kept, index))
             episode.rewards.append(rewards[index].item())
             episode.actions.append(actions[index].astype(np.int64))
             episode.terminated, episode.truncated = bool(terminated[index]), bool(truncated[index])

@@ -3,7 +3,7 @@
 import argparse
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from voxelgym.api.policies import PolicyMaker, load_policy
@@ -95,10 +95,14 @@ def policy_maker(args: argparse.Namespace) -> PolicyMaker:
     return maker
 
 
+def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these flags that the command has, and that were not left out."""
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
 def env_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as `gym.make_vec` takes them."""
-    given = {name: getattr(args, name, None) for name in (*_OPTIONS, "device", "num_threads")}
-    return getattr(args, "policy_options", {}) | {name: value for name, value in given.items() if value is not None}
+    return getattr(args, "policy_options", {}) | given(args, (*_OPTIONS, "device", "num_threads"))
 
 
 def add_seed(parser: argparse.ArgumentParser, meaning: str = _SEED) -> None:

@@ -39,13 +39,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    options = flags.env_options(args) | {
-        name: getattr(args, name) for name in _FILM_FLAGS if getattr(args, name) is not None
-    }
+    options = flags.env_options(args) | flags.given(args, _FILM_FLAGS)
     with progress("Filming", 1) as done:
-        return {"policy": args.policy} | record(
-            args.task, args.out, args.policy, seed=args.seed, progress=done, **options
-        )
+        film = record(args.task, args.out, args.policy, seed=args.seed, progress=done, **options)
+    return {"policy": args.policy} | film
 
 
 def described(film: dict[str, Any]) -> str:

@@ -59,10 +59,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     with ExitStack() as stack:
         envs = stack.enter_context(closing(gym.make_vec(task, args.num_envs or _WORLDS, **flags.env_options(args))))
         collector = stack.enter_context(closing(Collector(writer))) if writer else None
-        result = {"policy": args.policy} | roll_out(
-            envs, make_policy(envs, args.seed), args.steps, args.seed, collector
-        )
-    return result | {"dataset": writer and writer.summary()}
+        result = roll_out(envs, make_policy(envs, args.seed), args.steps, args.seed, collector)
+    return {"policy": args.policy} | result | {"dataset": writer and writer.summary()}
 
 
 def show(result: dict[str, Any]) -> None:

@@ -93,10 +93,9 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     from voxelgym_agents import train
     from voxelgym_agents.training.config import settings
 
-    changes = {setting.name: value for setting in settings() if (value := getattr(args, setting.name)) is not None}
-    options = {name: value for name, value in flags.env_options(args).items() if name != "device"} | dict(
-        args.env or ()
-    )
+    changes = flags.given(args, (setting.name for setting in settings()))
+    options = {name: value for name, value in flags.env_options(args).items() if name != "device"}
+    options.update(args.env or ())
     with _display() as report:
         result = train(args.config, args.out, resume=args.resume, report=report, env=options, **changes)
     if result["rank"] > 0:  # the first speaks for all

@@ -1,7 +1,7 @@
 """The native batch as an SB3 VecEnv."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -9,15 +9,11 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from voxelgym.api.outcomes import on_host
+from voxelgym.api.outcomes import each_part, on_host
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import whole
 
 _STATISTICS = ("seed", "overflow", "success", "achievements", "task")
-
-
-def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
-    return {name: function(part) for name, part in value.items()} if isinstance(value, dict) else function(value)
 
 
 class VoxelVecEnv(VecEnv):
@@ -51,7 +47,7 @@ class VoxelVecEnv(VecEnv):
         observations, _ = self.envs.reset(seed=self._seeds[0], options=options)
         self._reset_seeds()
         self._reset_options()
-        return _mapped(self._rows, observations)
+        return each_part(self._rows, observations)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -61,13 +57,11 @@ class VoxelVecEnv(VecEnv):
         if self.envs.num_agents and len(actions) == self.num_envs:
             actions = actions.reshape(self.envs.num_envs, self._agents, *actions.shape[1:])
         observations, rewards, terminated, truncated, info = self.envs.step(actions)
-        observations, terminated, truncated = (
-            _mapped(self._rows, observations),
-            self._rows(terminated),
-            self._rows(truncated),
-        )
+        observations = each_part(self._rows, observations)
+        terminated, truncated = self._rows(terminated), self._rows(truncated)
         dones = np.repeat((terminated | truncated).reshape(-1, self._agents).all(1), self._agents)
-        _mapped(lambda part: part.__setitem__(terminated & ~dones, 0), observations)
+        for part in observations.values() if isinstance(observations, dict) else [observations]:
+            part[terminated & ~dones] = 0
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for row in np.flatnonzero(dones).tolist():
             infos[row] = self._last_info(info, row) | {"TimeLimit.truncated": not terminated[row]}
@@ -77,11 +71,11 @@ class VoxelVecEnv(VecEnv):
         world, agent = divmod(row, self._agents)
         own = (agent,) if self.envs.num_agents else ()
         final, last = info["final_obs"], info["final_info"]
-        final = final[world] if isinstance(final, np.ndarray) else _mapped(lambda part: part[world], final)
+        final = final[world] if isinstance(final, np.ndarray) else each_part(lambda part: part[world], final)
         found: dict[str, Any] = {key: on_host(last[key][world]) for key in _STATISTICS if key in last}
         found = {key: value[own] if key in ("success", "achievements") else value[()] for key, value in found.items()}
         found |= {"is_success": bool(found["success"])} if "success" in found else {}
-        return found | {"terminal_observation": _mapped(lambda part: on_host(part[own]), final)}
+        return found | {"terminal_observation": each_part(lambda part: on_host(part[own]), final)}
 
     def action_masks(self) -> np.ndarray:
         """For MaskablePPO."""
