@@ -29,6 +29,13 @@ from voxelgym.tasks.switching import switch_tasks
 _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
 
 
+def _check_pixels(backend: Backend, setup: Setup, count: int) -> None:
+    """The ray caster numbers a shard's pixels in 32 bits."""
+    frames, size = math.ceil(count / backend.shard_count(count)) * setup.players, setup.senses.image_size
+    if setup.senses.casts_rays and frames * math.prod(size) >= 2**31:
+        raise ValueError(f"{count:,} worlds with images of {size} are too many pixels for one batch.")
+
+
 class Batch:
     def __init__(
         self,
@@ -42,15 +49,14 @@ class Batch:
     ) -> None:
         """With `autoreset`, a step restarts the worlds that ended on the step before. Worlds take tasks in turn.
 
-        `cameras` fills the camera sensors of the active worlds, in place of the ray caster.
+        `sections` is the size of each player's section cache, if not the usual one. `events` keeps each step's events,
+        for a reward function. `cameras` fills the camera sensors of the active worlds, in place of the ray caster.
         """
         senses, players, mixed = setups[0].senses, setups[0].players, len(setups) > 1
         if senses.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(senses.reach, senses.core))
         check_memory(backend, setups, count, sections, events)
-        frames = -(-count // backend.shard_count(count)) * players * senses.casts_rays
-        if frames * math.prod(senses.image_size) >= 2**31:  # the camera numbers a shard's pixels in 32 bits
-            raise ValueError(f"{count:,} worlds with images of {senses.image_size} are too many pixels for one batch.")
+        _check_pixels(backend, setups[0], count)
         self.setups, self.setup = tuple(setups), setups[0]
         self.count, self.backend, self.players = count, backend, players
         self._arguments = autoreset, sections, events, cameras
@@ -134,13 +140,17 @@ class Batch:
         self.backend.assign(self.buffers["actions"], actions)
         self._step()
         self._unchecked_steps += 1
-        if self._unchecked_steps >= self._check_every:  # on a GPU, this look waits for the step to finish
+        if self._unchecked_steps >= self._check_every:
             self._unchecked_steps = 0
-            crowded = self.backend.to_numpy(self.buffers["needs_room"]).nonzero()[0]
-            if len(crowded):
-                self.buffers["needs_room"][...] = False
-                for index in crowded.tolist():
-                    self.memory.make_room(index)
+            self._grow_crowded_worlds()
+
+    def _grow_crowded_worlds(self) -> None:
+        """On a GPU, this waits for the step to finish."""
+        crowded = self.backend.to_numpy(self.buffers["needs_room"]).nonzero()[0]
+        if len(crowded):
+            self.buffers["needs_room"][...] = False
+            for index in crowded.tolist():
+                self.memory.make_room(index)
 
     def observation(self, copy: bool) -> Tensor | dict[str, Tensor]:
         obs, sensors = self.setup.options.obs, [name for name in self.setup.sensors if name != TEXT]

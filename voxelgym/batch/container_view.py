@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.entity_views import described
 from voxelgym.batch.places import Cell
+from voxelgym.batch.view import View
 from voxelgym.content.names import Block, Item, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
@@ -57,18 +58,15 @@ def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
     set_sign(_opened(world, cell, _behaviour(world, cell, Behaviour.SIGN)), lines)
 
 
-class ContainerView:
+class ContainerView(View):
     """A chest or a furnace, from `world.container(x, y, z)`. It raises ValueError once the block is gone."""
 
-    __slots__ = ("_batch", "_cell", "_index")
+    __slots__ = ("_cell",)
 
     def __init__(self, batch: Batch, index: int, cell: Cell) -> None:
-        self._batch, self._index, self._cell = batch, index, cell
+        super().__init__(batch, index)
+        self._cell = cell
         self._behaviour()
-
-    @property
-    def _world(self) -> World:
-        return self._batch.on_host(self._index)[0]
 
     def _behaviour(self) -> Behaviour:
         return _behaviour(self._world, self._cell, Behaviour.CHEST, Behaviour.FURNACE)
@@ -79,9 +77,8 @@ class ContainerView:
         return _found(self._world, self._cell)
 
     def _open(self) -> None:
-        world, memory, index = self._batch.on_host(self._index)
-        _opened(world, self._cell, self._behaviour())
-        memory.make_room(index)
+        _opened(self._world, self._cell, self._behaviour())
+        self._make_room()
 
     def _accepts(self, slot: int, item: int) -> bool:
         return belongs(self._world, self._behaviour(), slot, item)

@@ -7,6 +7,7 @@ import numpy as np
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.places import Vector, checked_position, checked_vector
+from voxelgym.batch.view import View
 from voxelgym.content.names import Item, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Goal, Group
@@ -15,7 +16,6 @@ from voxelgym.sim.angles import wrap
 from voxelgym.sim.physics.collision import bounds_of, contents, shifted
 from voxelgym.sim.vehicles.riding import dismount
 from voxelgym.state.entity import FASTEST, MAX_AIR, Entity, Stack
-from voxelgym.state.world import World
 
 
 def field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
@@ -31,15 +31,12 @@ def described(stack: Stack) -> tuple[str, int, int] | None:
     return (Item(stack.item).name.lower(), stack.count, stack.wear) if stack.count else None
 
 
-class BodyView:
-    __slots__ = ("_batch", "_index", "_kind")
+class BodyView(View):
+    __slots__ = ("_kind",)
 
     def __init__(self, batch: Batch, index: int, kind: int) -> None:
-        self._batch, self._index, self._kind = batch, index, kind
-
-    @property
-    def _world(self) -> World:
-        return self._batch.on_host(self._index)[0]
+        super().__init__(batch, index)
+        self._kind = kind
 
     @property
     def _body(self) -> Entity:

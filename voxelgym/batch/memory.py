@@ -4,7 +4,7 @@ import ctypes
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from voxelgym.sim.world.edits import CHUNK_SHIFT
 from voxelgym.sim.world.residency import FARTHEST_WANTED, half_height
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.map import Map
-from voxelgym.state.room import Counts, room_needed
+from voxelgym.state.room import room_needed
 from voxelgym.state.world import (
     GROWING_POOLS,
     HEIGHT,
@@ -77,6 +77,7 @@ class WorldMemory:
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
+        self._map_arrays: dict[tuple[object, str], Tensor] = {}  # by their owner and pool
         # A pool that has grown is kept under (its name, its world).
         self._blocks: dict[Any, Tensor] = {
             "task": backend.upload(b"".join(bytes(setup.pack(achievements_of(setups))) for setup in setups)),
@@ -98,15 +99,15 @@ class WorldMemory:
 
     def _place_maps(self, maps: Sequence[SavedMap | None]) -> None:
         """One for each task. Tasks with the same map share its arrays."""
-        self._blocks = {key: block for key, block in self._blocks.items() if key[0] != "saved"}
+        self._map_arrays = {}
         headers = [saved.header() if saved else Map() for saved in maps]
         for header, saved in zip(headers, maps, strict=True):
             for name, array in saved.pools.items() if saved else ():
-                shared = name in BLOCK_POOLS and saved and saved.digest
-                if (key := ("saved", shared or id(saved), name)) not in self._blocks:
-                    self._blocks[key] = self._backend.share(array)
+                digest = name in BLOCK_POOLS and saved and saved.digest
+                if (key := (digest or id(saved), name)) not in self._map_arrays:
+                    self._map_arrays[key] = self._backend.share(array)
                 pool = getattr(header, name)
-                pool.address, pool.length = self._backend.address(self._blocks[key]), len(array)
+                pool.address, pool.length = self._backend.address(self._map_arrays[key]), len(array)
         self._backend.write(self._backend.address(self._blocks["map"]), b"".join(map(bytes, headers)))
 
     def use_map(self, saved: SavedMap) -> None:
@@ -117,7 +118,7 @@ class WorldMemory:
     @property
     def size(self) -> int:
         """In bytes."""
-        return sum(block.nbytes for block in self._blocks.values())
+        return sum(block.nbytes for block in (*self._blocks.values(), *self._map_arrays.values()))
 
     def address_of(self, index: int) -> int:
         return self.address + index * _WORLD.itemsize
@@ -137,7 +138,8 @@ class WorldMemory:
     def record_events_in(self, events: Tensor) -> None:
         with self._backend.editing(self.address, _WORLD, self.count) as worlds:
             length = self._players * EVENT_COLUMNS
-            worlds["events"]["address"] = self._backend.address(events) + 4 * length * np.arange(self.count)
+            size = length * _element_size("events")
+            worlds["events"]["address"] = self._backend.address(events) + size * np.arange(self.count)
             worlds["events"]["length"] = length
 
     def headers(self) -> np.ndarray:
@@ -147,14 +149,11 @@ class WorldMemory:
     def _header(self, index: int) -> World:
         return World.from_buffer_copy(self._backend.read(self.address_of(index), _WORLD.itemsize))
 
-    def _room_for(self, counts: Iterable[int]) -> Counts:
-        entities, parked, edits, updates, containers = map(int, counts)
-        return room_needed((entities, parked, edits, updates, containers), self._players)
-
     def make_room(self, index: int, state: WorldState | None = None) -> None:
         """Grows one world's pools to suit its state, or a state that it is about to take."""
         world = self._header(index)
-        needs = self._room_for(getattr(state or world.state, counter) for counter in GROWING_POOLS.values())
+        counts: Any = tuple(int(getattr(state or world.state, counter)) for counter in GROWING_POOLS.values())
+        needs = room_needed(counts, self._players)
         for name, needed in zip(GROWING_POOLS, needs, strict=True):
             pool: Pool = getattr(world, name)
             if needed > pool.length:

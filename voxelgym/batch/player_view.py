@@ -51,7 +51,6 @@ class PlayerView(BodyView):
         return self._world.players[self._number]
 
     food = field("_player", "food", lambda value: whole("food", value, 0, MAX_FOOD), "0 to 20.")
-
     saturation = field("_player", "saturation", lambda value: number("saturation", value, 0, MAX_FOOD), "0 to 20.")
     exhaustion = field("_player", "exhaustion", lambda value: number("exhaustion", value, 0, 40), "4 costs a point.")
     xp = field("_player", "xp", lambda value: whole("xp", value, 0, 2**30), "Points of experience in all.")
@@ -137,15 +136,16 @@ class PlayerView(BodyView):
         ids, made = _grid_ids(grid), self.match_recipe(grid)
         if made is None:
             raise ValueError(f"No recipe matches {grid!r}.")
-        row = self._world.content.items[lookup(Item, made[0])]
-        if (max(len(ids), len(ids[0])) > 2 or row.recipe.needs_table) and not has_table(self._world, self._number):
+        result = lookup(Item, made[0])
+        product = self._world.content.items[result]
+        if (max(len(ids), len(ids[0])) > 2 or product.recipe.needs_table) and not has_table(self._world, self._number):
             raise ValueError("A grid larger than 2 x 2, or this recipe, needs a crafting table within reach.")
-        needed, result = Counter(item for row in ids for item in row if item), lookup(Item, made[0])
+        needed = Counter(item for row in ids for item in row if item)
         for item, count in needed.items():
             if self.count(item) < count:
                 raise ValueError(f"The grid needs {count} {Item(item).name.lower()}, and there are {self.count(item)}.")
         for item, count in needed.items():
-            inventory.consume(self._player, item, item, count, comes_back(row, item))
+            inventory.consume(self._player, item, item, count, comes_back(product, item))
         hand_over_crafted(self._world, self._number, result, made[1])
         self._make_room()
         return made
@@ -178,6 +178,7 @@ class PlayerView(BodyView):
         return moved
 
     def _account(self, item: int, change: int) -> None:
+        """What is put into a container is owed, so that taking it out again earns nothing."""
         self._player.owed[item] -= min(change, 0)
         gain(self._world, self._player, item, max(change, 0))
 
@@ -185,10 +186,6 @@ class PlayerView(BodyView):
         """Sets the text of a sign within reach: up to 4 lines of up to 15 characters."""
         write_sign(self._world, self._within_reach(pos), lines)
         self._make_room()
-
-    def _make_room(self) -> None:
-        _, memory, index = self._batch.on_host(self._index)
-        memory.make_room(index)
 
     def _within_reach(self, pos: Sequence[int]) -> Cell:
         cell = checked_cell("The place", pos)

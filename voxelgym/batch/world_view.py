@@ -15,6 +15,7 @@ from voxelgym.batch.filling import fill_box
 from voxelgym.batch.places import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
+from voxelgym.batch.view import View
 from voxelgym.content.names import Block, Kind, lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import whole
@@ -24,7 +25,7 @@ from voxelgym.sim.stage.places import goal_point
 from voxelgym.sim.world.blocks import get_data
 from voxelgym.sim.world.probe import read_blocks
 from voxelgym.sim.world.relief import is_buildable
-from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, World, all_entities
+from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, all_entities
 
 
 def _size(lo: Cell, hi: Cell) -> list[int]:
@@ -36,17 +37,10 @@ def _size(lo: Cell, hi: Cell) -> list[int]:
     return size
 
 
-class WorldView:
+class WorldView(View):
     """One world of an env, from `env.unwrapped.world` or `envs.unwrapped.worlds[i]`. Changes show in the next step."""
 
-    __slots__ = ("_batch", "_index")
-
-    def __init__(self, batch: Batch, index: int) -> None:
-        self._batch, self._index = batch, index
-
-    @property
-    def _world(self) -> World:
-        return self._batch.on_host(self._index)[0]
+    __slots__ = ()
 
     @property
     def seed(self) -> int:
@@ -111,9 +105,9 @@ class WorldView:
 
     def fill(self, lo: Sequence[int], hi: Sequence[int], block: str | int, data: int = 0) -> None:
         """Sets every block from lo to hi inclusive."""
-        corner = checked_cell("lo", lo, 0, HEIGHT - 1)
-        size = _size(corner, checked_cell("hi", hi, 0, HEIGHT - 1))
-        for cell in (corner, checked_cell("hi", hi)):
+        corner, far_corner = checked_cell("lo", lo, 0, HEIGHT - 1), checked_cell("hi", hi, 0, HEIGHT - 1)
+        size = _size(corner, far_corner)
+        for cell in (corner, far_corner):
             if not is_buildable(self._world, *cell):
                 raise ValueError(
                     f"{cell} is outside classic terrain, which is {CLASSIC_SIDE} wide and {CLASSIC_HEIGHT} high."
@@ -138,9 +132,8 @@ class WorldView:
         dropped item, or the points in an orb.
         """
         found, place = lookup(Kind, kind), checked_position(pos)
-        return EntityView(
-            self._batch, self._index, spawn_entity(*self._batch.on_host(self._index), found, place, item, count)
-        )
+        entity = spawn_entity(*self._batch.on_host(self._index), found, place, item, count)
+        return EntityView(self._batch, self._index, entity)
 
     def entities(self) -> list[EntityView]:
         """Every entity but the players, oldest first, including those parked outside the simulated radius."""
