@@ -2,11 +2,12 @@
 
 from voxelgym import Block, WorldView
 
+from .body import feet_of
 from .crosshair import FINE, aim_to_place, look
-from .footwork import feet_of, level_distance, walk_to
+from .footwork import walk_to
+from .geometry import Cell, Point, centre_of, level_distance
 from .scripts import Script, Scripted
-from .steering import Point
-from .survey import Cell, Survey, centre_of
+from .survey import Survey
 
 _SURVEYED = 6
 _STANDING_BACK = 0.7  # from the edge of the site

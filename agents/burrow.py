@@ -4,11 +4,12 @@ import numpy as np
 
 from voxelgym import Block
 
-from .limbs import Script, Setback
+from .body import EYE_HEIGHT
+from .geometry import SIDES, Cell, Point
+from .limbs import Setback
+from .scripts import Script
 from .sightlines import Sightlines
-from .steering import Point
-from .survey import EYE_HEIGHT, Cell
-from .tunnels import LOOSE, SIDES, Ground, among, beside, under
+from .tunnels import LOOSE, TOP, Ground, among, beside, under
 from .workshop import Workshop
 
 _DEPTH, _SEARCH_RADIUS, _MOST_SITES = 3, 14, 80
@@ -32,7 +33,7 @@ class Burrow:
 
     def is_deep(self) -> bool:
         x, y, z = self._limbs.feet
-        return Ground(self._world, (x, y, z), (x, 127, z)).solid.sum() >= _DEEP
+        return Ground(self._world, (x, y, z), (x, TOP, z)).solid.sum() >= _DEEP
 
     def _site(self) -> Cell | None:
         """The nearest place to stand with solid ground round the shaft, and out of sight of archers if it can be."""

@@ -2,10 +2,12 @@
 
 from voxelgym import Block, WorldView
 
+from .body import feet_of
 from .crosshair import COARSE, aim_to_place, look
-from .footwork import Ground, dig, feet_of, follow, walk_to
+from .footwork import WalkingSurvey, dig, follow, walk_to
+from .geometry import SIDES, Cell, centre_of
 from .scripts import Script, Scripted
-from .survey import Cell, Survey, centre_of
+from .survey import Survey
 
 _DEPTH = 3  # a body and a roof
 _SURVEYED, _BUDGET = 16, 60
@@ -17,19 +19,19 @@ _CENTRED = 0.19  # a body is 0.6 wide, and the shaft 1
 def _suits(survey: Survey, cell: Cell) -> bool:
     """Whether a shaft under this cell is quick to dig, and has a floor and four walls."""
     x, y, z = cell
-    levels, sides = range(y - _DEPTH, y), ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1))
+    levels = range(y - _DEPTH, y)
     return (
         survey[cell] == Block.AIR
         and all(survey[x, level, z] in _SOFT for level in levels)
         and survey[x, y - _DEPTH - 1, z] in _FIRM
-        and all(survey[wall_x, level, wall_z] in _FIRM for wall_x, wall_z in sides for level in levels)
+        and all(survey[x + dx, level, z + dz] in _FIRM for dx, dz in SIDES for level in levels)
     )
 
 
 def _route_to_site(world: WorldView, shunned: set[Cell]) -> list[Cell]:
     """With no good site near, it makes do with where it is."""
     feet = feet_of(world.players[0])
-    survey = Ground(world, feet, _SURVEYED)
+    survey = WalkingSurvey(world, feet, _SURVEYED)
     if _suits(survey, feet):
         return [feet]
     return survey.route(feet, lambda cell: _suits(survey, cell), shunned, _BUDGET) or [feet]

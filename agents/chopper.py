@@ -11,19 +11,21 @@ from typing import Any
 
 from voxelgym import Block, WorldView
 
-from .steering import Intent, Point, Steering, bearing
-from .survey import EYE_HEIGHT, OPEN, WATER, Cell, Survey, cell_of, centre_of, swept
+from .body import eye_of, feet_of
+from .geometry import GOLDEN_ANGLE, Aim, Cell, bearing, cell_of, centre_of, direction
+from .scripts import EpisodeWatch
+from .steering import Intent, Steering
+from .survey import LOOK_AHEAD, OPEN, WATER, Survey, place_on, swept
 
 _NEAR, _FAR = 14, 32  # blocks surveyed on each side
 _DROP_DETOUR, _NEAR_BUDGET, _FAR_BUDGET = 14, 24, 400  # the dearest routes, in blocks walked
 _HIGHEST_LOG = 5  # over the feet
-_LOOK_AHEAD = 5  # cells of a route
+_PASSING, _ARRIVING = 0.65, 0.5  # blocks off a cell's middle: it may pass beside all of a route but the end
 _WALKING_PITCH = 6.0
 _TURNING_STEPS = 20  # enough to face any way
 _STRIKE_TICKS, _STUCK_TICKS, _SHUN_TICKS = 240, 30, 600
 _MOST_APPROACHES = 3
 _ROAM_DISTANCE = 20
-_GOLDEN_ANGLE = 137.5  # headings this far apart never repeat
 
 
 class Chopper:
@@ -31,13 +33,12 @@ class Chopper:
 
     def __init__(self, env: Any) -> None:
         self._steering = Steering(env)
-        self._seed, self._tick = -1, 0
+        self._episodes = EpisodeWatch()
         self._plan: Iterator[Intent] = iter(())
 
     def act(self, world: WorldView) -> Any:
-        if world.seed != self._seed or world.tick <= self._tick:
+        if self._episodes.is_new(world):
             self._plan = _Plan(world, self._steering).run()
-        self._seed, self._tick = world.seed, world.tick
         return self._steering.action(world.players[0], next(self._plan))
 
 
@@ -60,16 +61,6 @@ class _Plan:
         self._approaches: Counter[Cell] = Counter()
         self._heading: float = self._player.yaw
 
-    @property
-    def _feet(self) -> Cell:
-        x, y, z = self._player.pos
-        return cell_of((x, y + 0.01, z))
-
-    @property
-    def _eye(self) -> Point:
-        x, y, z = self._player.pos
-        return x, y + EYE_HEIGHT, z
-
     def run(self) -> Iterator[Intent]:
         while True:
             tick = self._world.tick
@@ -81,10 +72,10 @@ class _Plan:
                 yield Intent(self._heading, _WALKING_PITCH, walk=True, jump=True)
 
     def _next_job(self) -> Iterator[Intent]:
-        if self._world.get_block(*cell_of(self._eye)) in WATER:
+        if self._world.get_block(*cell_of(eye_of(self._player))) in WATER:
             yield Intent(self._player.yaw, _WALKING_PITCH, jump=True)
             return
-        near = Survey(self._world, self._feet, _NEAR)
+        near = Survey(self._world, feet_of(self._player), _NEAR)
         logs = self._logs(near)
         for wanted in ([log for log in logs if near.is_bare(log)], logs):  # crowns last: inside one, it sees nothing
             if log := self._log_in_reach(near, wanted):
@@ -98,7 +89,7 @@ class _Plan:
                 if route[-1] in self._tried:
                     self._count_approach([log for log in wanted if route[-1] in _stands_for(log)])
                 return
-        far = Survey(self._world, self._feet, _FAR)
+        far = Survey(self._world, feet_of(self._player), _FAR)
         yield from self._follow(self._route_to_log(far, self._logs(far), _FAR_BUDGET) or self._route_away(far) or [])
 
     def _count_approach(self, logs: list[Cell]) -> None:
@@ -113,8 +104,8 @@ class _Plan:
         logs = set(survey.find(Block.LOG)) - self._shunned.keys()
         return sorted(log for log in logs if (log[0], log[1] - 1, log[2]) not in logs)
 
-    def _aim(self, survey: Survey, cell: Cell) -> tuple[float, float] | None:
-        eye, (x, y, z) = self._eye, centre_of(cell)
+    def _aim(self, survey: Survey, cell: Cell) -> Aim | None:
+        eye, (x, y, z) = eye_of(self._player), centre_of(cell)
         for rise in (0.0, -0.35, 0.35):
             aim = self._steering.nearest_aim(self._player, *bearing(eye, (x, y + rise, z)))
             if survey.can_strike(eye, *aim, cell):
@@ -122,7 +113,7 @@ class _Plan:
         return None
 
     def _log_in_reach(self, survey: Survey, logs: list[Cell]) -> Cell | None:
-        feet = self._feet
+        feet = feet_of(self._player)
         logs = sorted((log for log in logs if math.dist(log, feet) < 6), key=lambda c: math.dist(c, feet))
         return next((log for log in logs if feet in _stands_for(log) and self._aim(survey, log)), None)
 
@@ -135,21 +126,21 @@ class _Plan:
             close = (max(abs(dx - x), abs(dz - z)) < 0.9 and -0.5 < y - cell[1] < 2.2 for dx, y, dz in drops)
             return cell not in self._tried and any(close)
 
-        return survey.route(self._feet, picks_up, self._shunned, _DROP_DETOUR) if drops else None
+        return survey.route(feet_of(self._player), picks_up, self._shunned, _DROP_DETOUR) if drops else None
 
     def _route_to_log(self, survey: Survey, logs: list[Cell], budget: float) -> list[Cell] | None:
         stands = {cell for log in logs for cell in _stands_for(log)} - self._tried.keys()
-        return survey.route(self._feet, stands.__contains__, self._shunned, budget) if stands else None
+        return survey.route(feet_of(self._player), stands.__contains__, self._shunned, budget) if stands else None
 
     def _route_away(self, survey: Survey) -> list[Cell] | None:
         """With no tree in sight, it holds one heading for as long as that leads anywhere."""
-        x, _, z = feet = self._feet
-        dx, dz = -math.sin(math.radians(self._heading)), math.cos(math.radians(self._heading))
+        x, _, z = feet = feet_of(self._player)
+        dx, _, dz = direction(self._heading)
         route = survey.route(
             feet, lambda cell: (cell[0] - x) * dx + (cell[2] - z) * dz > _ROAM_DISTANCE, self._shunned, _FAR_BUDGET
         )
         if not route:
-            self._heading += _GOLDEN_ANGLE
+            self._heading += GOLDEN_ANGLE
         return route
 
     def _strike(self, survey: Survey, cell: Cell) -> Generator[Intent, None, bool]:
@@ -159,7 +150,7 @@ class _Plan:
             if self._world.tick > deadline:
                 self._shunned[cell] = self._world.tick + _SHUN_TICKS
                 return False
-            if not (aim := self._aim(survey, cell)) or self._world.get_block(*cell_of(self._eye)) in WATER:
+            if not (aim := self._aim(survey, cell)) or self._world.get_block(*cell_of(eye_of(self._player))) in WATER:
                 return False
             yield Intent(*aim, attack=True)
         return True
@@ -168,8 +159,9 @@ class _Plan:
         """Returns at the end of the route, or as soon as it no longer suits."""
         reached, steps, since = 0, 0, self._world.tick
         while reached < len(route) - 1:
-            feet, survey = self._feet, Survey(self._world, self._feet, _LOOK_AHEAD + 1)
-            if (progress := self._place_on(route, reached)) > reached:
+            feet = feet_of(self._player)
+            survey = Survey(self._world, feet, LOOK_AHEAD + 1)
+            if (progress := place_on(route, reached, self._player.pos, _PASSING, _ARRIVING)) > reached:
                 reached, steps, since = progress, 0, self._world.tick
                 continue
             ahead = route[reached + 1]
@@ -184,25 +176,12 @@ class _Plan:
                 self._shunned[ahead] = self._world.tick + _SHUN_TICKS
             if stuck or feet[1] < min(route[reached][1], ahead[1]) - 1:
                 return
-            yield self._stride(survey, route[reached + 1 : reached + 1 + _LOOK_AHEAD])
+            yield self._stride(survey, survey.waypoint(self._player, route, reached))
             steps += 1
         if route:
             self._tried[route[-1]] = self._world.tick + _SHUN_TICKS
 
-    def _place_on(self, route: list[Cell], reached: int) -> int:
-        """The furthest cell of a route that the player has come to. It may pass beside all but the last."""
-        x, y, z = self._player.pos
-        for index in range(min(reached + _LOOK_AHEAD, len(route) - 1), reached, -1):
-            to_x, _, to_z = centre_of(route[index])
-            slack = 0.5 if index == len(route) - 1 else 0.65
-            if max(abs(to_x - x), abs(to_z - z)) < slack and -0.3 < y - route[index][1] < 1.3:
-                return index
-        return reached
-
-    def _stride(self, survey: Survey, cells: list[Cell]) -> Intent:
-        """Heads for the furthest of the next cells that is a straight walk away, which cuts the grid's corners."""
-        pos, feet = self._player.pos, self._feet
-        level = (cell for cell in reversed(cells) if cell[1] == cells[0][1] == feet[1])
-        goal = next((cell for cell in level if survey.is_plain_walk(pos, cell)), cells[0])
-        yaw, _ = bearing(pos, centre_of(goal))
+    def _stride(self, survey: Survey, goal: Cell) -> Intent:
+        feet = feet_of(self._player)
+        yaw, _ = bearing(self._player.pos, centre_of(goal))
         return Intent(yaw, _WALKING_PITCH, walk=True, jump=goal[1] > feet[1] or survey[feet] in WATER)

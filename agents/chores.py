@@ -7,15 +7,15 @@ from functools import partial
 
 from voxelgym import Block, EntityView
 
+from .geometry import Cell
 from .hunting import Hunter
-from .limbs import Script, Setback
+from .limbs import Setback
+from .scripts import Script
 from .self_defence import Guard
-from .survey import Cell
 from .workshop import Workshop
 
 ANIMALS = "cow", "pig", "sheep", "chicken"
-RAW_MEATS = "beef", "porkchop", "mutton", "chicken"
-ARMOUR = {"iron_chestplate": 6, "iron_leggings": 5, "iron_helmet": 2, "iron_boots": 2}  # and its points
+_ARMOUR = {"iron_chestplate": 6, "iron_leggings": 5, "iron_helmet": 2, "iron_boots": 2}  # and its points
 _SOIL = Block.GRASS, Block.DIRT
 _BED_WOOL, _BOW_STRING = 3, 3
 _RIDE_STEPS, _TRACK_LENGTH = 60, 3
@@ -71,7 +71,7 @@ class Chores:
             Chore("mine_gold_ore", partial(shop.obtain, "gold_ore")),
             Chore("mine_redstone_ore", partial(shop.obtain, "redstone")),
             *self._crafts("diamond_pickaxe"),
-            *(Chore(piece, partial(self._wear, piece), is_due=partial(self._lacks, piece)) for piece in ARMOUR),
+            *(Chore(piece, partial(self._wear, piece), is_due=partial(self._lacks, piece)) for piece in _ARMOUR),
             Chore("ride_minecart", self._ride_minecart),
             Chore("craft_bow", partial(shop.craft, "bow"), is_due=lambda: count("string") >= _BOW_STRING),
             Chore("eat_apple", partial(shop.obtain, "apple"), True, lambda: not count("apple")),
@@ -84,7 +84,7 @@ class Chores:
 
     def _slay(self, name: str, kind: str) -> Chore:
         def is_due() -> object:
-            fit = self._player.health >= _FIT_TO_FIGHT and self._player.armour == sum(ARMOUR.values())
+            fit = self._player.health >= _FIT_TO_FIGHT and self._player.armour == sum(_ARMOUR.values())
             return fit and self.hunter.quarry([kind], self._is_unguarded)
 
         return Chore(name, partial(self.hunter.hunt, [kind], self._is_unguarded), True, is_due)
@@ -109,7 +109,7 @@ class Chores:
         yield "craft_planks"
 
     def _lacks(self, piece: str) -> bool:
-        return not any(slot and slot[0] == piece for slot in self._player.slots[-len(ARMOUR) :])
+        return not any(slot and slot[0] == piece for slot in self._player.slots[-len(_ARMOUR) :])
 
     def _wear(self, piece: str) -> Script:
         yield from self._shop.obtain(piece)

@@ -6,33 +6,19 @@ from collections.abc import Callable, Mapping
 
 from voxelgym import PlayerView
 
+from .body import REACH, TURN, eye_of
+from .geometry import Aim, Cell, Point, bearing, cell_of, centre_of, direction, wrapped
 from .scripts import Script
-from .steering import Point, bearing
-from .survey import EYE_HEIGHT, OPEN, REACH, Cell, Survey, cell_of, centre_of
+from .survey import OPEN, Survey
 
-Aim = tuple[float, float]  # yaw and pitch
 Turns = Mapping[str, int]  # the degrees of the actions <name>_left, <name>_right, <name>_up and <name>_down
-COARSE: Turns = {"turn": 15}
-FINE: Turns = {"turn": 15, "nudge": 5}
+COARSE: Turns = {"turn": TURN}
+FINE: Turns = {"turn": TURN, "nudge": 5}
 _SEARCH = 45  # degrees on each side of a cell's centre
 _GRAZE = 1e-3  # a line this near an edge may meet either face
 
 
-def wrapped(degrees: float) -> float:
-    return (degrees + 180) % 360 - 180
-
-
-def direction(yaw: float, pitch: float = 0.0) -> Point:
-    yaw, pitch = math.radians(yaw), math.radians(pitch)
-    return -math.sin(yaw) * math.cos(pitch), -math.sin(pitch), math.cos(yaw) * math.cos(pitch)
-
-
-def eye_of(player: PlayerView) -> Point:
-    x, y, z = player.pos
-    return x, y + EYE_HEIGHT, z
-
-
-def trace(survey: Survey, eye: Point, aim: Aim) -> tuple[Cell, Cell] | None:
+def _trace(survey: Survey, eye: Point, aim: Aim) -> tuple[Cell, Cell] | None:
     """The first block within reach on a line of sight, and the cell before it. None if it is in doubt."""
     way, cell = direction(*aim), cell_of(eye)
     while True:
@@ -58,11 +44,11 @@ def _search(player: PlayerView, cell: Cell, turns: Turns, suits: Callable[[Point
 
 
 def aim_to_dig(survey: Survey, player: PlayerView, cell: Cell, turns: Turns) -> Aim | None:
-    return _search(player, cell, turns, lambda eye, aim: (trace(survey, eye, aim) or (None, None))[0] == cell)
+    return _search(player, cell, turns, lambda eye, aim: (_trace(survey, eye, aim) or (None, None))[0] == cell)
 
 
 def aim_to_place(survey: Survey, player: PlayerView, cell: Cell, turns: Turns) -> Aim | None:
-    return _search(player, cell, turns, lambda eye, aim: (trace(survey, eye, aim) or (None, None))[1] == cell)
+    return _search(player, cell, turns, lambda eye, aim: (_trace(survey, eye, aim) or (None, None))[1] == cell)
 
 
 def best_turn(error: float, turns: Turns, ways: tuple[str, str] = ("left", "right")) -> str | None:

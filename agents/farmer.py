@@ -4,10 +4,12 @@ import math
 
 from voxelgym import Block, WorldView
 
+from .body import feet_of
 from .crosshair import look
-from .footwork import feet_of, walk_to
+from .footwork import walk_to
+from .geometry import Cell, centre_of
 from .scripts import Script, Scripted
-from .survey import Cell, Survey, centre_of
+from .survey import Survey
 
 _SURVEYED = 12
 _WATERED_WITHIN = 4

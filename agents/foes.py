@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from .steering import Point
+from .geometry import Point
 
+MONSTERS = frozenset({"zombie", "skeleton", "creeper", "spider"})
 ARROW_SPEED = 1.6  # a skeleton's, in blocks a tick
 SHOOTING_RANGE = 15.0
 FUSE_STARTS, FUSE_STOPS = 3.0, 7.0

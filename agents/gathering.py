@@ -7,17 +7,18 @@ import numpy as np
 
 from voxelgym import Block, EntityView
 
-from .limbs import Script, Setback
-from .survey import Cell, cell_of
+from .geometry import GOLDEN_ANGLE, SIDES, Cell, cell_of
+from .limbs import Setback
+from .scripts import Script
 from .trekking import Trekker
-from .tunnels import SIDES, Ground, around, ground_between, under
+from .tunnels import Ground, around, ground_between, under
 
 _ON_THE_SURFACE = frozenset({Block.LOG, Block.LEAVES, Block.SAND, Block.DIRT, Block.GRASS})
 _DEEP: dict[int, int] = {Block.DIAMOND_ORE: 16, Block.REDSTONE_ORE: 16, Block.GOLD_ORE: 32, Block.IRON_ORE: 64}
 _LOWEST_SURFACE, _HIGHEST_SURFACE = 60, 120
 _DROP_RANGE, _PICKUP_RANGE, _PICKUP_TICKS = 7, 1.2, 12
 _CAVE_DETOUR = 12  # blocks
-_ROAM_DISTANCE, _GOLDEN_ANGLE = 40, 137.5
+_ROAM_DISTANCE = 40
 
 
 class Gatherer:
@@ -137,5 +138,5 @@ class Gatherer:
         try:
             yield from self._trekker.roam(self._heading, _ROAM_DISTANCE)
         except Setback:
-            self._heading += _GOLDEN_ANGLE
+            self._heading += GOLDEN_ANGLE
             raise

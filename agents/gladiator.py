@@ -2,13 +2,14 @@
 
 from voxelgym import Block, EntityView, WorldView
 
-from .footwork import feet_of
+from .body import feet_of
+from .foes import MONSTERS
 from .positioning import Ring
 from .scripts import Script, Scripted
 from .survey import Survey
 from .tactics import Tactics
 
-_HOSTILE = frozenset({"zombie", "skeleton", "creeper", "spider", "arrow"})
+_HOSTILE = MONSTERS | {"arrow"}
 _SURVEYED = 24
 
 

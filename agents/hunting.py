@@ -5,16 +5,17 @@ from collections.abc import Callable, Collection
 
 from voxelgym import EntityView
 
-from .limbs import Script, Setback
+from .geometry import SIDES, cell_of
+from .limbs import Setback
+from .scripts import Script
 from .self_defence import STRIKING_RANGE, Guard, chest_of
-from .survey import cell_of
-from .tunnels import SIDES
 from .workshop import Workshop
 
+RAW_MEATS = "beef", "porkchop", "mutton", "chicken"
 _CHASE_TICKS = 900
 _CHASE_RANGE = 60
 _CLOSE = 7
-_LOOT = "beef", "porkchop", "mutton", "chicken", "string", "rotten_flesh"
+_LOOT = *RAW_MEATS, "string", "rotten_flesh"
 
 
 class Hunter:

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 from voxelgym import Block, WorldView
 
+from .body import AT_REST, TURN, eye_of
+from .geometry import Aim, Cell, Point, cell_of, wrapped
 from .scripts import Script
-from .sightlines import PASSABLE, TURN, Aim, Sightlines, wrapped
-from .steering import Point
-from .survey import EYE_HEIGHT, WATER, Cell, cell_of
+from .sightlines import PASSABLE, Sightlines
+from .survey import WATER
 
 _PICKAXES = {  # the best first: tier, speed and durability
     "diamond_pickaxe": (4, 8, 1561),
@@ -67,8 +68,7 @@ class Limbs:
 
     @property
     def eye(self) -> Point:
-        x, y, z = self.player.pos
-        return x, y + EYE_HEIGHT, z
+        return eye_of(self.player)
 
     @property
     def swimming(self) -> bool:
@@ -147,7 +147,7 @@ class Limbs:
 
     def _at_rest(self) -> bool:
         vx, _, vz = self.player.vel
-        return abs(vx) + abs(vz) < 0.005 and (self.player.on_ground or self.swimming)
+        return abs(vx) + abs(vz) < AT_REST and (self.player.on_ground or self.swimming)
 
     def settle(self) -> Script:
         for _ in range(20):

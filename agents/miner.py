@@ -4,8 +4,8 @@ from collections.abc import Callable, Generator
 
 from voxelgym import WorldView
 
-from .limbs import Limbs, Rules, Script, Setback
-from .scripts import Scripted
+from .limbs import Limbs, Rules, Setback
+from .scripts import Script, Scripted
 from .self_defence import Guard
 from .trekking import Trekker
 from .workshop import Workshop

@@ -4,10 +4,11 @@ import math
 
 from voxelgym import Block, WorldView
 
-from .footwork import Ground, feet_of, follow, level_distance, stride
+from .body import feet_of
+from .footwork import WalkingSurvey, follow, stride
+from .geometry import Cell, Point, cell_of, level_distance
 from .scripts import Script, Scripted
-from .steering import Point
-from .survey import Cell, Survey, cell_of
+from .survey import Survey
 
 _LEG = 10  # blocks of approach in one route
 _SEARCHES = (16, 30), (32, 150)  # the radius surveyed, and the dearest route in blocks walked
@@ -41,7 +42,9 @@ def _leg(survey: Survey, feet: Cell, goal: Cell, shunned: set[Cell], budget: flo
 
 
 def _next_leg(world: WorldView, feet: Cell, goal: Point, shunned: set[Cell]) -> list[Cell] | None:
-    routes = (_leg(Ground(world, feet, radius), feet, cell_of(goal), shunned, most) for radius, most in _SEARCHES)
+    routes = (
+        _leg(WalkingSurvey(world, feet, radius), feet, cell_of(goal), shunned, most) for radius, most in _SEARCHES
+    )
     return next(filter(None, routes), None)
 
 

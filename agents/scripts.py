@@ -1,4 +1,4 @@
-"""Agents whose plan is a generator of named actions."""
+"""Agents whose plan is a generator, which starts afresh in each episode."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,20 @@ from gymnasium.spaces import Discrete
 
 from voxelgym import WorldView
 
-Script = Iterator[str]
+Script = Iterator[str]  # the name of an action for each step
+
+
+class EpisodeWatch:
+    """A new episode has another seed or, on the same seed, a tick that has not gone up."""
+
+    def __init__(self) -> None:
+        self._seed, self._tick = -1, 0
+
+    def is_new(self, world: WorldView) -> bool:
+        """Call it once before each step."""
+        seed, tick = self._seed, self._tick
+        self._seed, self._tick = world.seed, world.tick
+        return self._seed != seed or self._tick <= tick
 
 
 class Scripted:
@@ -17,7 +30,7 @@ class Scripted:
         if not isinstance(env.agent_action_space, Discrete):
             raise ValueError(f'The {type(self).__name__} expert plays by named actions: use actions="discrete".')
         self._actions = {name: index for index, name in enumerate(env.action_names)}
-        self._seed, self._tick = -1, 0
+        self._episodes = EpisodeWatch()
         self._script: Script = iter(())
 
     def play(self, world: WorldView) -> Script:
@@ -25,8 +38,6 @@ class Scripted:
         raise NotImplementedError
 
     def act(self, world: WorldView) -> int:
-        seed, tick = world.seed, world.tick
-        if seed != self._seed or tick <= self._tick:
+        if self._episodes.is_new(world):
             self._script = self.play(world)
-        self._seed, self._tick = seed, tick
         return self._actions[next(self._script, "noop")]

@@ -4,13 +4,12 @@ import math
 
 from voxelgym import EntityView
 
-from .limbs import Limbs, Script
-from .sightlines import direction
-from .steering import Point, bearing
-from .survey import cell_of
-from .tunnels import LAVA
+from .foes import MONSTERS
+from .geometry import Point, bearing, cell_of, direction
+from .limbs import Limbs
+from .scripts import Script
+from .survey import LAVA
 
-MONSTERS = frozenset({"zombie", "skeleton", "creeper", "spider"})
 STRIKING_RANGE = 3.2  # from the eyes to the middle of a body
 _WEAPONS = "iron_sword", "stone_sword", "iron_pickaxe", "wooden_sword", "stone_pickaxe", "wooden_pickaxe"
 _CHEST_HEIGHTS = {"spider": 0.55, "pig": 0.55, "chicken": 0.4, "cow": 0.9, "sheep": 0.9, "boat": 0.3, "minecart": 0.4}

@@ -6,25 +6,15 @@ from functools import cache
 
 from voxelgym import Block, WorldView
 
-from .steering import Point, bearing
-from .survey import OPEN, REACH, Cell, cell_of, centre_of
+from .body import REACH, TURN
+from .geometry import Aim, Cell, Point, bearing, cell_of, centre_of, direction, wrapped
+from .survey import OPEN
 
-Aim = tuple[float, float]  # yaw and pitch
-TURN = 15
 PASSABLE = OPEN | {Block.SNOW_LAYER, Block.BROWN_MUSHROOM, Block.RED_MUSHROOM, Block.WHEAT_CROP, Block.RAIL}
 _WOBBLES = (0.03, 0.02, 0.01), (-0.03, -0.02, -0.01)  # a line that only grazes a cell does not count
 
 
-def wrapped(degrees: float) -> float:
-    return (degrees + 180) % 360 - 180
-
-
-def direction(yaw: float, pitch: float = 0.0) -> Point:
-    level, yaw = math.cos(math.radians(pitch)), math.radians(yaw)
-    return -math.sin(yaw) * level, -math.sin(math.radians(pitch)), math.cos(yaw) * level
-
-
-def cells_along(eye: Point, aim: Aim, reach: float) -> Iterator[Cell]:
+def _cells_along(eye: Point, aim: Aim, reach: float) -> Iterator[Cell]:
     cell, heading = list(cell_of(eye)), direction(*aim)
     spans = [1 / abs(part) if abs(part) > 1e-9 else 1e9 for part in heading]
     exits = [spans[i] * (cell[i] + 1 - eye[i] if heading[i] > 0 else eye[i] - cell[i] + 1e-6) for i in range(3)]
@@ -65,7 +55,7 @@ class Sightlines:
 
     def _trace(self, eye: Point, aim: Aim, target: Cell | None, clear: Container[int]) -> tuple[Cell, Cell] | None:
         before = cell_of(eye)
-        for cell in cells_along(eye, aim, REACH - 0.1):
+        for cell in _cells_along(eye, aim, REACH - 0.1):
             if cell == target or self._block(cell) not in clear:
                 return cell, before
             before = cell
@@ -77,5 +67,5 @@ class Sightlines:
         return next((aim for aim in self.aims(cell) if (hit := self.hit(aim, cell, clear)) and hit[0] == cell), None)
 
     def sees(self, point: Point) -> bool:
-        cells = cells_along(self._eye, bearing(self._eye, point), math.dist(self._eye, point))
+        cells = _cells_along(self._eye, bearing(self._eye, point), math.dist(self._eye, point))
         return all(self._block(cell) in PASSABLE for cell in cells)

@@ -1,6 +1,5 @@
 """From what an agent wants to do, to an action of either kind."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +7,10 @@ from gymnasium.spaces import Discrete
 
 from voxelgym import PlayerView
 
-Point = tuple[float, float, float]
+from .body import TURN, WALKING_SLACK
+from .geometry import Aim, wrapped
+
 _TICKS_PER_SECOND = 20
-_DISCRETE_TURN = 15
-_WALKING_SLACK = 12  # degrees; over half a discrete turn, or the walker would dither
 _TURN_BEFORE_WALKING = 40
 _TURN_BEFORE_STRIKING = 6
 # For each turn in degrees, the least error that calls for it. At a frame a tick, small turns look calm on film.
@@ -28,14 +27,8 @@ class Intent:
     attack: bool = False
 
 
-def bearing(origin: Point, target: Point) -> tuple[float, float]:
-    """The yaw and pitch that look from one point at another."""
-    dx, dy, dz = (to - start for start, to in zip(origin, target, strict=True))
-    return math.degrees(math.atan2(-dx, dz)), math.degrees(math.atan2(-dy, math.hypot(dx, dz)))
-
-
 def _errors(player: PlayerView, yaw: float, pitch: float) -> tuple[float, float]:
-    return (yaw - player.yaw + 180) % 360 - 180, pitch - player.pitch
+    return wrapped(yaw - player.yaw), pitch - player.pitch
 
 
 class Steering:
@@ -44,9 +37,9 @@ class Steering:
         self._discrete = isinstance(env.agent_action_space, Discrete)
         self._turns = _SMOOTH_TURNS if env.metadata["render_fps"] == _TICKS_PER_SECOND else _QUICK_TURNS
 
-    def nearest_aim(self, player: PlayerView, yaw: float, pitch: float) -> tuple[float, float]:
+    def nearest_aim(self, player: PlayerView, yaw: float, pitch: float) -> Aim:
         """The closest that the player's turns can come to a direction."""
-        unit = _DISCRETE_TURN if self._discrete else 1
+        unit = TURN if self._discrete else 1
         right, down = (unit * round(error / unit) for error in _errors(player, yaw, pitch))
         return player.yaw + right, player.pitch + down
 
@@ -66,8 +59,8 @@ class Steering:
 
     @staticmethod
     def _named_action(intent: Intent, right: float, down: float) -> str:
-        if abs(right) > (_WALKING_SLACK if intent.walk else _DISCRETE_TURN / 2):
+        if abs(right) > (WALKING_SLACK if intent.walk else TURN / 2):
             return "turn_right" if right > 0 else "turn_left"
         if intent.attack:
-            return "attack" if abs(down) <= _DISCRETE_TURN / 2 else "turn_down" if down > 0 else "turn_up"
+            return "attack" if abs(down) <= TURN / 2 else "turn_down" if down > 0 else "turn_up"
         return "jump" if intent.jump else "forward" if intent.walk else "noop"

@@ -6,24 +6,22 @@ from collections.abc import Callable, Container, Iterator
 
 import numpy as np
 
-from voxelgym import Block, WorldView
+from voxelgym import Block, PlayerView, WorldView
 
-from .steering import Point
+from .body import REACH, feet_of
+from .geometry import SIDES, Cell, Point, cell_of, centre_of, direction
 
-Cell = tuple[int, int, int]
-EYE_HEIGHT = 1.62
-REACH = 4.5
 WATER = frozenset({Block.WATER, Block.FLOWING_WATER})
 OPEN = WATER | {Block.AIR, Block.SAPLING, Block.YELLOW_FLOWER, Block.RED_FLOWER, Block.TORCH}
-_LAVA = frozenset({Block.LAVA, Block.FLOWING_LAVA})
+LAVA = frozenset({Block.LAVA, Block.FLOWING_LAVA})
+LOOK_AHEAD = 5  # cells of a route
 # The time to get through a block, with the time to walk one block as the unit.
 _DIG_COSTS: dict[int, float] = {
     **dict.fromkeys(OPEN, 0),
     **dict.fromkeys((Block.LOG, Block.LEAVES), 6),
     **dict.fromkeys((Block.DIRT, Block.GRASS, Block.SAND, Block.GRAVEL), 8),
-    **dict.fromkeys((Block.BEDROCK, *_LAVA), math.inf),
+    **dict.fromkeys((Block.BEDROCK, *LAVA), math.inf),
 }
-_SIDES = (1, 0), (-1, 0), (0, 1), (0, -1)
 _ROCK_COST = 40
 _SWIM_COST = 3
 _SAFE_FALL = 3
@@ -31,19 +29,21 @@ _HALF_HEIGHT = 12
 _HALF_BODY = 0.35
 
 
-def cell_of(point: Point) -> Cell:
-    return math.floor(point[0]), math.floor(point[1]), math.floor(point[2])
-
-
-def centre_of(cell: Cell) -> Point:
-    return cell[0] + 0.5, cell[1] + 0.5, cell[2] + 0.5
-
-
 def swept(start: Cell, end: Cell) -> list[Cell]:
     """The cells that must be open to move between two places for the feet, in the order in which to dig them."""
     (x, y, z), (to_x, to_y, to_z) = start, end
     headroom = [(x, y + 2, z)] if to_y > y else []
     return headroom + [(to_x, level, to_z) for level in range(max(y, to_y) + 1, to_y - 1, -1)]
+
+
+def place_on(route: list[Cell], reached: int, pos: Point, slack: float, last_slack: float) -> int:
+    """The furthest cell of a route that a player has come to: within `slack` of its middle, along x and z."""
+    for index in range(min(reached + LOOK_AHEAD, len(route) - 1), reached, -1):
+        x, _, z = centre_of(route[index])
+        near = max(abs(x - pos[0]), abs(z - pos[2])) < (last_slack if index == len(route) - 1 else slack)
+        if near and -0.3 < pos[1] - route[index][1] < 1.3:
+            return index
+    return reached
 
 
 class Survey:
@@ -65,13 +65,11 @@ class Survey:
     def is_bare(self, cell: Cell) -> bool:
         """Whether a block stands free on most sides, as a trunk does under its crown."""
         x, y, z = cell
-        return sum(self[x + dx, y, z + dz] in OPEN for dx, dz in _SIDES) >= 3
+        return sum(self[x + dx, y, z + dz] in OPEN for dx, dz in SIDES) >= 3
 
     def can_strike(self, eye: Point, yaw: float, pitch: float, target: Cell) -> bool:
         """Whether this line of sight meets the target within reach, with at most parts of trees before it."""
-        level, yaw = math.cos(math.radians(pitch)), math.radians(yaw)
-        direction = -math.sin(yaw) * level, -math.sin(math.radians(pitch)), math.cos(yaw) * level
-        points = eye + np.outer(np.arange(0, REACH - 0.1, 0.04), direction)
+        points = eye + np.outer(np.arange(0, REACH - 0.1, 0.04), direction(yaw, pitch))
         for cell in dict.fromkeys(map(tuple, np.floor(points).astype(int).tolist())):
             if cell == target:
                 return True
@@ -79,7 +77,13 @@ class Survey:
                 break
         return False
 
-    def is_plain_walk(self, start: Point, end: Cell) -> bool:
+    def waypoint(self, player: PlayerView, route: list[Cell], reached: int) -> Cell:
+        """The furthest of a route's next cells that is a straight walk away, which cuts the grid's corners."""
+        pos, feet, cells = player.pos, feet_of(player), route[reached + 1 : reached + 1 + LOOK_AHEAD]
+        level = (cell for cell in reversed(cells) if cell[1] == cells[0][1] == feet[1])
+        return next((cell for cell in level if self._is_plain_walk(pos, cell)), cells[0])
+
+    def _is_plain_walk(self, start: Point, end: Cell) -> bool:
         """Whether a body can walk straight to a cell, on level ground."""
         (x, _, z), (to_x, _, to_z), y = start, centre_of(end), end[1]
         steps = math.ceil(4 * math.hypot(to_x - x, to_z - z))
@@ -95,11 +99,11 @@ class Survey:
 
     def _holds_up(self, cell: Cell) -> bool:
         below = self[cell[0], cell[1] - 1, cell[2]]
-        return self[cell] in WATER or (below not in OPEN and below not in _LAVA)
+        return self[cell] in WATER or (below not in OPEN and below not in LAVA)
 
     def _moves(self, cell: Cell) -> Iterator[tuple[Cell, float]]:
         x, y, z = cell
-        for to_x, to_z in ((x + dx, z + dz) for dx, dz in _SIDES):
+        for to_x, to_z in ((x + dx, z + dz) for dx, dz in SIDES):
             for to_y in range(y + 1, y - _SAFE_FALL - 1, -1):
                 end = to_x, to_y, to_z
                 if self._holds_up(end) and self[to_x, to_y + 1, to_z] not in WATER:

@@ -6,11 +6,13 @@ from functools import partial
 from voxelgym import WorldView
 
 from .burrow import Burrow
-from .chores import ANIMALS, RAW_MEATS, Chore, Chores
-from .limbs import Limbs, Rules, Script
+from .chores import ANIMALS, Chore, Chores
+from .foes import MONSTERS
+from .hunting import RAW_MEATS
+from .limbs import Limbs, Rules
 from .miner import Attempt, attempt
-from .scripts import Scripted
-from .self_defence import MONSTERS, Guard
+from .scripts import Script, Scripted
+from .self_defence import Guard
 from .trekking import Trekker
 from .workshop import Workshop
 

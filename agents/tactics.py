@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 
 from voxelgym import PlayerView
 
+from .body import EYE_HEIGHT
 from .crosshair import COARSE, FINE, best_turn
 from .foes import Enemy, Foe, Lookout, on_floor
 from .positioning import Course, Ring, arrow_danger, danger
-from .survey import EYE_HEIGHT
 
 Steps = Mapping[str, complex]  # each action's velocity, as a share of a walk: 1 is forward and 1j is to the right
 _WALKS: Steps = {"noop": 0, "forward": 1, "back": -1, "left": -1j, "right": 1j}

@@ -7,14 +7,14 @@ import numpy as np
 
 from voxelgym import Block
 
-from .limbs import Limbs, Script, Setback
-from .sightlines import direction
-from .steering import bearing
-from .survey import WATER, Cell, centre_of, swept
-from .tunnels import SIDES, Ground, Router, ground_between
+from .body import COASTING
+from .geometry import SIDES, Cell, bearing, centre_of, direction
+from .limbs import Limbs, Setback
+from .scripts import Script
+from .survey import WATER, swept
+from .tunnels import TOP, Ground, Router, ground_between
 
 _STRIDE = 0.216  # how far one tick of walking carries a player, by the time it has slid to a halt
-_SLIDE = 2.2  # the same, for each block a tick of its speed
 _SLACK = 0.14  # off the middle of a cell; a body fits a tunnel up to 0.2
 _WALKING_PITCH, _LONG_RUN = 15, 4
 _SHUN_TICKS = 1500
@@ -136,7 +136,7 @@ class Trekker:
     def _offsets(self, cell: Cell) -> tuple[float, float]:
         """How far the middle of a cell is ahead and to the left of where the player would come to rest."""
         (x, _, z), (vx, _, vz), (ahead_x, _, ahead_z) = self._player.pos, self._player.vel, direction(self._player.yaw)
-        dx, dz = cell[0] + 0.5 - x - _SLIDE * vx, cell[2] + 0.5 - z - _SLIDE * vz
+        dx, dz = cell[0] + 0.5 - x - COASTING * vx, cell[2] + 0.5 - z - COASTING * vz
         return dx * ahead_x + dz * ahead_z, dx * ahead_z - dz * ahead_x
 
     def _nudge(self, offset: float, onward: str, backward: str) -> str | None:
@@ -192,7 +192,7 @@ class Trekker:
         """To the surface, some way off."""
         (x, _, z), (dx, _, dz) = self.limbs.feet, direction(yaw)
         x, z = x + round(dx * distance), z + round(dz * distance)
-        ground = Ground(self._world, (x - 2, 55, z - 2), (x + 2, 127, z + 2))
+        ground = Ground(self._world, (x - 2, 55, z - 2), (x + 2, TOP, z + 2))
         footing = (ground.solid & (ground.blocks != Block.LEAVES)) | ground.water
         top = ground.open & ~ground.roofed & (np.roll(footing, 1, axis=1) | ground.water)
         top &= ~np.roll(ground.water, -1, axis=1)

@@ -8,17 +8,16 @@ import numpy as np
 
 from voxelgym import Block, WorldView
 
+from .geometry import Cell
 from .sightlines import PASSABLE
-from .survey import WATER, Cell
+from .survey import LAVA, WATER
 
 TOP = 127
-SIDES = (1, 0), (-1, 0), (0, 1), (0, -1)
-LAVA = frozenset({Block.LAVA, Block.FLOWING_LAVA})
 LOOSE = frozenset({Block.SAND, Block.GRAVEL})
 _TREE = frozenset({Block.LOG, Block.LEAVES})
 _SEA_BED = 50  # open space under this height is taken for a cave, even if its roof is out of the box
 _MARGIN = 9
-BARRED = 10_000
+_BARRED = 10_000
 _WALK, _JUMP, _CORNER, _SWIM, _CAVE, _BRINK = 5, 8, 10, 20, 25, 15  # in ticks
 _MOST_FALL = 3
 _GREED = 1.6  # the weight of the estimate: slightly longer routes, for a far shorter search
@@ -89,18 +88,18 @@ class Router:
     def __init__(
         self, ground: Ground, dig_ticks: Mapping[int, int], known: Collection[Cell], barred: np.ndarray
     ) -> None:
-        table = np.full(256, BARRED, np.int16)
+        table = np.full(256, _BARRED, np.int16)
         table[list(dig_ticks)] = list(dig_ticks.values())
         digging = np.where(ground.open, 0, table[ground.blocks])
-        digging[(ground.solid & ground.leaky) | around(ground.lava) | barred] = BARRED
+        digging[(ground.solid & ground.leaky) | around(ground.lava) | barred] = _BARRED
         for axis in range(3):
-            np.moveaxis(digging, axis, 0)[[0, -1]] = BARRED
-        np.moveaxis(digging, 1, 0)[-2] = BARRED
+            np.moveaxis(digging, axis, 0)[[0, -1]] = _BARRED
+        np.moveaxis(digging, 1, 0)[-2] = _BARRED
         air = ground.open & ~ground.water
         cave = around(air & ground.roofed & ~ground.mask(known))
         brink = beside(air & under(air, -1) & under(air, -2) & under(air, -3) & under(air, -4))
         risks = _CAVE * cave + _SWIM * ground.water + _BRINK * brink
-        topmost = np.where(ground.water | (ground.solid & ground.overhung), BARRED, digging)
+        topmost = np.where(ground.water | (ground.solid & ground.overhung), _BARRED, digging)
         self._dig, self._dig_top, self._risk, self._solid, self._water = map(
             self._flat, (digging, topmost, risks, ground.solid, ground.water)
         )
@@ -129,7 +128,7 @@ class Router:
         ticks = top[there + up]
         for fall in range(_MOST_FALL + 1):
             ticks += dig[there]
-            if ticks >= BARRED or (fall > 1 and solid[there]):
+            if ticks >= _BARRED or (fall > 1 and solid[there]):
                 return
             if solid[there - up] or water[there]:
                 yield there, ticks
@@ -153,7 +152,7 @@ class Router:
                 return [self._cell(index) for index in reversed(path)]
             for side in (1, -1, self._east, -self._east) if cost == costs[here] else ():
                 for there, ticks in self._moves(here, side) if side != -heading else ():
-                    if ticks >= BARRED or (ticks and self._water[here]):
+                    if ticks >= _BARRED or (ticks and self._water[here]):
                         continue
                     total = cost + ticks + _WALK + self._risk[there] + _CORNER * (side != heading)
                     total += _JUMP * (there != here + side)

@@ -4,11 +4,13 @@ import math
 
 from voxelgym import Block
 
+from .body import REACH
 from .gathering import Gatherer
-from .limbs import Script, Setback
-from .survey import REACH, Cell, centre_of
+from .geometry import SIDES, Cell, centre_of
+from .limbs import Setback
+from .scripts import Script
 from .trekking import Trekker
-from .tunnels import SIDES, Ground, among
+from .tunnels import Ground, among
 
 _SOURCES = {  # the block that drops an item, and the pickaxe that it takes
     "log": (Block.LOG, 0),
