@@ -252,7 +252,7 @@ def test_a_reward_function_is_paid_on_the_last_step_and_not_for_a_reset(mode):
     assert np.array(rewards).tolist() == ([[5, 5], [5, 0], [0, 5]] if mode == "NextStep" else [[5, 5]] * 3)
 
 
-@pytest.mark.parametrize("result", [None, "1", [1, 2, 3], [1, np.nan], np.zeros((2, 1))])
+@pytest.mark.parametrize("result", [None, "1", b"1", 1j, [1, 2, 3], [1, np.nan], np.zeros((2, 1))])
 def test_a_bad_reward_is_refused(result):
     envs = make_vec("Gather", 2, reward_fn=lambda events: result)
     envs.reset(seed=0)

@@ -75,14 +75,11 @@ def _apply(function: RewardFunction, batch: Batch, idle: Any) -> None:
     """Puts its result in place of the batch's rewards."""
     backend, reward = batch.backend, batch.buffers["reward"]
     result = function(Events(batch.buffers["events"], backend.copy(reward)))
-    values = result if backend.holds(result) else np.asarray(result)
-    if (
-        tuple(values.shape) not in (tuple(reward.shape), ())
-        or "object" in str(values.dtype)
-        or "U" in str(values.dtype)
-    ):
+    on_device = backend.holds(result)
+    values = result if on_device else np.asarray(result)
+    if tuple(values.shape) not in (tuple(reward.shape), ()) or not (on_device or values.dtype.kind in "biuf"):
         raise ValueError(f"reward_fn must return {len(reward)} numbers, one for each agent, not {result!r:.80}.")
-    if not backend.holds(result) and not np.isfinite(values).all():
+    if not on_device and not np.isfinite(values).all():
         raise ValueError(f"reward_fn returned a reward that is not finite: {result!r:.80}.")
     backend.assign(reward, values)
     reward[idle] = 0.0
