@@ -218,6 +218,8 @@ def test_call_get_attr_and_set_attr():
     assert envs.call("state_hash") == tuple(envs.state_hash())
     assert [len(snapshot) for snapshot in envs.call("snapshot")] == [1, 1, 1]
     assert envs.call("action_names") == (envs.action_names,) * 3
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert envs.call("render") == (None,) * 3
     envs.set_attr("note", [4, 4, 4])
     assert envs.get_attr("note") == (4, 4, 4)
     with pytest.raises(AttributeError):

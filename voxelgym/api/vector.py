@@ -271,7 +271,9 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """What calling this method on each world's single env would return."""
-        if name in ("render", "state_hash", "action_masks", "state"):
+        if name == "render":
+            return self.render() or (None,) * self.num_envs
+        if name in ("state_hash", "action_masks", "state"):
             return tuple(getattr(self, name)())
         if name == "snapshot":
             return tuple(self.snapshot(index) for index in range(self.num_envs))
