@@ -15,8 +15,9 @@ from voxelgym.gl.context import keep_with
 from voxelgym.gl.kit import Kit
 from voxelgym.gl.mesher import MeshJob, Vertex, build_mesh
 from voxelgym.jit import native
+from voxelgym.saves.maps import place_of_key
 from voxelgym.sim.chance import land_seed
-from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, key_place
+from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.sim.world.relief import TOP_LAVA
 from voxelgym.state.world import HEIGHT, World
@@ -93,7 +94,7 @@ class Meshes:
         else:
             self._mark_stale(world, edits)
         for key in np.setxor1d(chunks, self._chunks).tolist() if self._meshes else ():  # they came over the network
-            x, _, z = key_place(key << CHUNK_SHIFT - VALUE_BITS)
+            x, z = (16 * part for part in place_of_key(key))
             self._stale |= self._meshes.keys() & _sections_between((x - 1, 0, z - 1), (x + 16, HEIGHT, z + 16))
         self._edits, self._chunks, self._centre = edits.copy(), chunks.copy(), None
 

@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from voxelgym.content.names import Block
 from voxelgym.net.messages import EDITS
 from voxelgym.net.wire import ProtocolError
-from voxelgym.saves.maps import Place
+from voxelgym.saves.maps import IS_BLOCK, Place
 from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.state.world import MAX_EDITS
-
-_IS_BLOCK = np.isin(np.arange(256), list(Block))
 
 
 def _lacking(edits: np.ndarray, others: np.ndarray, shift: int) -> np.ndarray:
@@ -34,7 +31,7 @@ def _nearest(edits: np.ndarray, centre: Place) -> np.ndarray:
 
 def merged(known: np.ndarray, edited: np.ndarray, unedited: np.ndarray) -> np.ndarray:
     """Raises unless the result is fit to be a world's edits."""
-    if not _IS_BLOCK[edited & 255].all() or (np.diff(edited >> VALUE_BITS) <= 0).any():
+    if not IS_BLOCK[edited & 255].all() or (np.diff(edited >> VALUE_BITS) <= 0).any():
         raise ProtocolError("Edits must be of known blocks, and in order.")
     kept = _lacking(known, np.sort(np.concatenate([edited, unedited])), VALUE_BITS)
     if len(kept) + len(edited) > MAX_EDITS:

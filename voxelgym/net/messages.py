@@ -8,6 +8,7 @@ import numpy as np
 
 from voxelgym.content.names import ITEM_IDS, KIND_IDS
 from voxelgym.net.wire import Blob, Listed, Message, Number, Rows, Text
+from voxelgym.saves.maps import FARTHEST_CHUNK
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 from voxelgym.state.entity import FASTEST, HOTBAR_SLOTS
@@ -39,7 +40,7 @@ EDITS = Rows(4096, bits=Number("q", 0, 2**63 - 1))  # as in sim/world/edits.py
 RECIPES = Rows(
     ITEM_IDS, item=_ITEM, count=Number("B", 0, 64), table=_FLAG, ids=(_ITEM, 6), needs=(Number("B", 0, 64), 3)
 )
-_CHUNK = Number("i", -BORDER // 16, BORDER // 16)
+_CHUNK = Number("i", -FARTHEST_CHUNK, FARTHEST_CHUNK)
 PLACES = Rows(1024, x=_CHUNK, z=_CHUNK)
 BODY = Rows(  # the fields of an Entity that its next move depends on, unrounded
     1,

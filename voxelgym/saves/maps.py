@@ -26,6 +26,9 @@ from voxelgym.state.world import BORDER, HEIGHT, LEVELS
 
 MOST_CHUNKS = 32_768
 MOST_MARKS = 1 << 24
+FARTHEST_CHUNK = BORDER // 16  # from the origin, along x or z
+IS_BLOCK = np.isin(np.arange(256), list(Block))  # by any byte
+CELL_BITS = CHUNK_SHIFT - VALUE_BITS  # of a cell's key, under the key of its chunk
 BLOCK_POOLS = ("keys", "chunks", "cells", "marks")
 CHUNK_SHAPE = (HEIGHT, 16, 16)  # y, z, x: flattened, that is the order of the edits
 
@@ -46,9 +49,19 @@ def heights_over(cells: np.ndarray) -> np.ndarray:
     return (cells * np.arange(1, HEIGHT + 1, dtype=np.uint8)[:, None, None]).max(0)
 
 
+def _key_of(place: Place) -> int:
+    return chunk_key(16 * place[0], 16 * place[1])
+
+
 def corner_key(place: Place) -> int:
     """The cell key of a chunk's first block. Adding a flat index into the chunk gives that block's."""
-    return chunk_key(16 * place[0], 16 * place[1]) << CHUNK_SHIFT - VALUE_BITS
+    return _key_of(place) << CELL_BITS
+
+
+def place_of_key(key: int) -> Place:
+    """From the key of a chunk."""
+    x, _, z = key_place(key << CELL_BITS)
+    return x >> 4, z >> 4
 
 
 def edits_in(edits: np.ndarray, place: Place) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -83,21 +96,20 @@ class _Packer:
         self.rows: dict[int, tuple[MapChunk, np.ndarray]] = {}  # by key: its row and its marks
         self.sections: dict[bytes, int] = {}
         self._mark_count = 0
-        self._known = np.isin(np.arange(256), list(Block))
         self._sought = (by_block("emits") > 0) | np.isin(np.arange(256), [Block.CRAFTING_TABLE, Block.FURNACE])
         self._ground = (by_block("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
 
     def add(self, place: Place, blocks: np.ndarray, data: np.ndarray) -> None:
         for axis, part in zip("xz", place, strict=True):
-            whole(f"A chunk's {axis}", part, -BORDER // 16, BORDER // 16)
+            whole(f"A chunk's {axis}", part, -FARTHEST_CHUNK, FARTHEST_CHUNK)
         if any(array.shape != CHUNK_SHAPE or array.dtype != np.uint8 for array in (blocks, data)):
             raise ValueError(f"A chunk is two arrays of uint8, of shape {CHUNK_SHAPE}.")
         ids = blocks.astype(np.intp)
-        if not self._known.take(ids).all() or data.max() >= DATA_VALUES:
+        if not IS_BLOCK.take(ids).all() or data.max() >= DATA_VALUES:
             raise ValueError(f"The chunk {place} has a block or a data value that does not exist.")
         marked = np.flatnonzero(self._sought.take(ids) | (data != 0))
         marks = (corner_key(place) + marked) << VALUE_BITS | data.take(marked).astype(np.int64) << 8 | ids.take(marked)
-        self.rows[chunk_key(16 * place[0], 16 * place[1])] = self._row(blocks, ids), marks
+        self.rows[_key_of(place)] = self._row(blocks, ids), marks
         self._mark_count += len(marks)
         if len(self.rows) > MOST_CHUNKS or self._mark_count > MOST_MARKS:
             raise ValueError(
@@ -152,7 +164,7 @@ class SavedMap:
 
     @property
     def places(self) -> list[Place]:
-        return [(x >> 4, z >> 4) for x, _, z in (key_place(key << 15) for key in self.pools["keys"].tolist())]
+        return [place_of_key(key) for key in self.pools["keys"].tolist()]
 
     @property
     def reserve(self) -> Counts:
@@ -161,7 +173,7 @@ class SavedMap:
 
     def chunk(self, x: int, z: int) -> Chunk | None:
         """New arrays, or None where the generator has taken over."""
-        keys, key = self.pools["keys"], chunk_key(16 * x, 16 * z)
+        keys, key = self.pools["keys"], _key_of((x, z))
         index = int(np.searchsorted(keys, key))
         if index == len(keys) or keys[index] != key:
             return None
@@ -174,12 +186,12 @@ class SavedMap:
 
     def joined(self, parts: Sequence["SavedMap"]) -> "SavedMap":
         """The same land with the chunks of these maps, which have one each and are in order. It packs none again."""
-        whole = SavedMap(self.terrain, self.seed, {})
+        joined = SavedMap(self.terrain, self.seed, {})
         for name in BLOCK_POOLS:
-            whole.pools[name] = np.concatenate([part.pools[name] for part in (whole, *parts)])
+            joined.pools[name] = np.concatenate([part.pools[name] for part in (joined, *parts)])
         sizes = np.array([len(part.pools["cells"]) for part in parts], np.int32)
-        whole.pools["chunks"].view(dtype_of(MapChunk))["sections"] += (sizes.cumsum(dtype=np.int32) - sizes)[:, None]
-        return whole
+        joined.pools["chunks"].view(dtype_of(MapChunk))["sections"] += (sizes.cumsum(dtype=np.int32) - sizes)[:, None]
+        return joined
 
     def header(self) -> Map:
         """With its pools still to be pointed at their arrays."""

@@ -13,7 +13,7 @@ from voxelgym.saves.chunks import PATTERN, place_of, read_cells
 from voxelgym.saves.entities import read_entity, renumbered
 from voxelgym.saves.folders import whereabouts
 from voxelgym.saves.level import LEVEL, later_format, naming, read_level, read_root
-from voxelgym.saves.maps import MOST_CHUNKS, Chunk, Contents, Place, SavedMap, by_block, heights_over
+from voxelgym.saves.maps import FARTHEST_CHUNK, MOST_CHUNKS, Chunk, Contents, Place, SavedMap, by_block, heights_over
 from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.players import read_player
 from voxelgym.saves.substitutes import Substitutes
@@ -86,7 +86,7 @@ class _Reading:
     def _read_chunk(self, place: Place, level: Compound) -> Chunk:
         if "Sections" in level:
             raise later_format("Minecraft's Anvil format")
-        if max(map(abs, place)) > BORDER // 16:
+        if max(map(abs, place)) > FARTHEST_CHUNK:
             raise ValueError(f"It lies beyond the world's border at {BORDER:,}.")
         if (claimed := (tag(level, "xPos", int, place[0]), tag(level, "zPos", int, place[1]))) != place:
             raise ValueError(f"It holds the chunk {claimed}, and has the name of {place}.")

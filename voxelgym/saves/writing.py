@@ -17,7 +17,18 @@ from voxelgym.saves.entities import entity_tags
 from voxelgym.saves.folders import replacing_world
 from voxelgym.saves.level import LEVEL
 from voxelgym.saves.light import SIDE, Lighting
-from voxelgym.saves.maps import CHUNK_SHAPE, MOST_CHUNKS, Chunk, Place, SavedMap, by_block, edits_in
+from voxelgym.saves.maps import (
+    CELL_BITS,
+    CHUNK_SHAPE,
+    FARTHEST_CHUNK,
+    MOST_CHUNKS,
+    Chunk,
+    Place,
+    SavedMap,
+    by_block,
+    edits_in,
+    place_of_key,
+)
 from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.players import player_tags
 from voxelgym.saves.reading import check_counts
@@ -26,17 +37,17 @@ from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
 from voxelgym.saves.updates import update_tags
 from voxelgym.sim.chance import land_seed
 from voxelgym.sim.world.base import GENERATOR_VERSION
-from voxelgym.sim.world.edits import VALUE_BITS, key_place
+from voxelgym.sim.world.edits import VALUE_BITS
 from voxelgym.sim.world.probe import read_blocks
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Terrain
-from voxelgym.state.world import BORDER, HEIGHT, RULES_VERSION, World, all_entities
+from voxelgym.state.world import HEIGHT, RULES_VERSION, World, all_entities
 
 _RADIUS = 3  # chunks round each player that are saved even if nothing has changed there
 _TILED = np.isin(by_block("behaviour"), list(TILE_IDS))
 
 
-def _place_of(x: float, z: float) -> Place:
+def _chunk_at(x: float, z: float) -> Place:
     return math.floor(x) >> 4, math.floor(z) >> 4
 
 
@@ -46,7 +57,7 @@ class _Writing:
         self._records = {(c.x, c.y, c.z): c for c in map(w.containers.__getitem__, range(w.state.container_count))}
         self._entities: dict[Place, list[Entity]] = defaultdict(list)
         for e in all_entities(w):
-            self._entities[_place_of(e.x, e.z)].append(e)
+            self._entities[_chunk_at(e.x, e.z)].append(e)
         self.places = self._places()
         self._cells = functools.lru_cache(1024)(self._read_cells)
         self._lighting = Lighting(lambda place: self._cells(place)[0] if place in self.places else None)
@@ -55,12 +66,12 @@ class _Writing:
     def _places(self) -> set[Place]:
         w, places = self._w, {*self._entities, *(self._saved.places if self._saved else ())}
         keys = np.concatenate([self._edits >> VALUE_BITS, w.updates.numpy()["key"][: w.state.update_count]])
-        places |= {_place_of(*key_place(key << 15)[::2]) for key in np.unique(keys >> 15).tolist()}
-        places |= {_place_of(x, z) for x, _, z in self._records}
+        places |= {place_of_key(key) for key in np.unique(keys >> CELL_BITS).tolist()}
+        places |= {_chunk_at(x, z) for x, _, z in self._records}
         for index in range(len(w.players)):
-            x, z = _place_of(w.entities[index].x, w.entities[index].z)
+            x, z = _chunk_at(w.entities[index].x, w.entities[index].z)
             places |= set(itertools.product(range(x - _RADIUS, x + _RADIUS + 1), range(z - _RADIUS, z + _RADIUS + 1)))
-        return {place for place in places if max(map(abs, place)) <= BORDER // 16}
+        return {place for place in places if max(map(abs, place)) <= FARTHEST_CHUNK}
 
     def _read_cells(self, place: Place) -> Chunk:
         if not (base := self._saved and self._saved.chunk(*place)):
