@@ -68,13 +68,13 @@ def _own_tags(e: Entity) -> Compound:
         return cell | {"inTile": np.int8(0), "shake": np.int8(0), "inGround": np.int8(e.on_ground)}
     if e.kind == Kind.PAINTING:
         return _painting_tags(e)
-    simple = {
-        Kind.PIG: ("Saddle", e.stack.count > 0),
-        Kind.SHEEP: ("Sheared", e.stack.count == 0),
-        Kind.TNT: ("Fuse", content().kinds[Kind.TNT].fuse - e.fuse_ticks),
-        Kind.FALLING_BLOCK: ("Tile", e.stack.item),
-    }
-    return {simple[e.kind][0]: np.int8(simple[e.kind][1])} if e.kind in simple else {}
+    if e.kind == Kind.PIG:
+        return {"Saddle": np.int8(e.stack.count > 0)}
+    if e.kind == Kind.SHEEP:
+        return {"Sheared": np.int8(e.stack.count == 0)}
+    if e.kind == Kind.TNT:
+        return {"Fuse": np.int8(content().kinds[Kind.TNT].fuse - e.fuse_ticks)}
+    return {"Tile": np.int8(e.stack.item)} if e.kind == Kind.FALLING_BLOCK else {}
 
 
 def entity_tags(e: Entity, players: int) -> Compound:

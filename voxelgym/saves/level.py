@@ -9,8 +9,9 @@ from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.tags import FORMAT, OURS, ours, tag
 
 LEVEL = "level.dat"
-_MC_REGION, _ANVIL = "Minecraft's McRegion format (Beta 1.3 to 1.1)", "Minecraft's Anvil format (1.2 and later)"
-_VERSIONS = {19132: _MC_REGION, 19133: _ANVIL}
+ANVIL = "Minecraft's Anvil format (1.2 and later)"
+_MC_REGION = "Minecraft's McRegion format (Beta 1.3 to 1.1)"
+_VERSIONS = {19132: _MC_REGION, 19133: ANVIL}
 
 
 @contextmanager
@@ -38,7 +39,7 @@ def later_format(name: str) -> ValueError:
 def _check_folder(folder: Path) -> None:
     if (folder / "db").is_dir() and (folder / "levelname.txt").exists():
         raise later_format("Minecraft's Bedrock format")
-    for pattern, name in (("*.mca", _ANVIL), ("*.mcr", _MC_REGION)):
+    for pattern, name in (("*.mca", ANVIL), ("*.mcr", _MC_REGION)):
         if any((folder / "region").glob(pattern)):
             raise later_format(name)
 

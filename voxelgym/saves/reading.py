@@ -12,7 +12,7 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.saves.chunks import PATTERN, place_of, read_cells
 from voxelgym.saves.entities import read_entity, renumbered
 from voxelgym.saves.folders import whereabouts
-from voxelgym.saves.level import LEVEL, later_format, naming, read_level, read_root
+from voxelgym.saves.level import ANVIL, LEVEL, later_format, naming, read_level, read_root
 from voxelgym.saves.maps import FARTHEST_CHUNK, MOST_CHUNKS, Chunk, Contents, Place, SavedMap, by_block, heights_over
 from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.players import read_player
@@ -85,7 +85,7 @@ class _Reading:
 
     def _read_chunk(self, place: Place, level: Compound) -> Chunk:
         if "Sections" in level:
-            raise later_format("Minecraft's Anvil format")
+            raise later_format(ANVIL)
         if max(map(abs, place)) > FARTHEST_CHUNK:
             raise ValueError(f"It lies beyond the world's border at {BORDER:,}.")
         if (claimed := (tag(level, "xPos", int, place[0]), tag(level, "zPos", int, place[1]))) != place:
@@ -114,7 +114,7 @@ def _read(level: Path) -> tuple[SavedMap, list[str]]:
         reading.read_data(data)
         terrain, seed = tag(ours(data), "Terrain", str, "natural"), tag(data, "RandomSeed", int, 0)
         generator = tag(ours(data), "Generator", int, GENERATOR_VERSION)
-        SavedMap(terrain, seed, {})
+        SavedMap(terrain, seed, {})  # checks both, while a complaint would still name this file
     saved = SavedMap(terrain, seed, reading.chunks(_chunk_files(level.parent)), reading.contents)
     other_land = f"Its land is from generator {generator}, and this is {GENERATOR_VERSION}: new chunks may not join up."
     return saved, list(filter(None, [reading.substitutes.summary(), other_land * (generator != GENERATOR_VERSION)]))
@@ -130,6 +130,7 @@ def _level_file(path: Path) -> Path:
 
 
 def _identity(level: Path) -> int | None:
+    """It changes when a save swaps the folder."""
     try:
         return os.stat(level).st_ino
     except OSError:
@@ -146,6 +147,7 @@ def open_world(path: Path) -> SavedMap:
         except ValueError:
             if _identity(level) == before:
                 raise
+            continue
         if _identity(level) == before:
             if remarks:
                 warnings.warn(f"{path}: {' '.join(remarks)}", stacklevel=2)

@@ -28,6 +28,7 @@ _BLOCKS, _ITEMS = {int(block) for block in Block}, {int(item) for item in Item}
 _COLOURS = "light_grey orange magenta capri yellow chartreuse rose dark_grey light_grey cyan purple ultramarine"
 WOOLS = [Block[f"{name.upper()}_WOOL"] for name in f"{_COLOURS} orange green red dark_grey".split()]
 _WALL_SIGN, _POWERED_RAILS = 68, (27, 28)
+_SAME_DATA = 23, 26, 71, 72  # a dispenser, bed, iron door and wooden plate have the data values of their stand-ins
 _SIGN_TURNS = {2: 8, 3: 0, 4: 4, 5: 12}  # by the side of the wall that it hangs on
 _MOST_NAMED = 12
 
@@ -46,7 +47,7 @@ def _foreign_data(block: int, data: int) -> int:
         return _SIGN_TURNS.get(data, 0)
     if block in _POWERED_RAILS:
         return data & 7
-    same_form = _same(block, True) or block in (23, 26, 71, 72)
+    same_form = _same(block, True) or block in _SAME_DATA
     return data if same_form and content().blocks[_our_block(block, True)].varies else 0
 
 

@@ -58,8 +58,9 @@ def read_container(
     record = Container(*cell, behaviour)
     if behaviour == Behaviour.SIGN:
         lines = [tag(tags, f"Text{1 + line}", str, "") for line in range(SIGN_LINES)]
-        for _ in (line for line in lines if len(line) > SIGN_WIDTH):
-            substitutes.note(f"lines of signs cut to {SIGN_WIDTH} characters")
+        for line in lines:
+            if len(line) > SIGN_WIDTH:
+                substitutes.note(f"lines of signs cut to {SIGN_WIDTH} characters")
         set_sign(record, [line[:SIGN_WIDTH].translate(dict.fromkeys(b"\0\r\n", " ")) for line in lines])
         return record
     read_slots(compounds(tags, "Items"), record.slots, _SLOTS[behaviour], substitutes)
