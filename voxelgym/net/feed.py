@@ -11,8 +11,9 @@ from collections import deque
 import numpy as np
 
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.tables import Behaviour
-from voxelgym.film.blending import state_of
+from voxelgym.film.blending import follows, state_of
 from voxelgym.net.chunks import ChunkTracker
 from voxelgym.net.columns import CONTAINER, ENTITY, MOST_CONTAINERS, PLAYER, PUBLIC_COLUMNS
 from voxelgym.net.edits import EditTracker
@@ -88,7 +89,7 @@ class Feed:
         self._containers, self._container_count = np.zeros((MOST_CONTAINERS, CONTAINER.width), np.int64), 0
         self._chunks = ChunkTracker(setup.map, self._radius) if setup.map else None
         self._achievements: tuple[str, ...] = ()
-        self._seed, self._tick = 0, 0
+        self._image: WorldImage | None = None  # of the last frame
 
     def messages(self, moment: Moment, frame_seconds: float, inputs: int, requests: int) -> list[Message]:
         """What brings the client up to this moment."""
@@ -105,8 +106,8 @@ class Feed:
 
     def _frame(self, moment: Moment, inputs: int, requests: int) -> Frame:
         state, followed, body = moment.state, self.followed, moment.body(self.followed)
-        afresh = state.seed != self._seed or state.tick < self._tick
-        self._seed, self._tick = state.seed, state.tick
+        afresh = self._image is None or not follows(self._image, moment.image)
+        self._image = moment.image
         total = 0.0 if moment.returns is None else float(moment.returns[followed])
         return Frame(
             state.seed,

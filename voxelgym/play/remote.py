@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from voxelgym.film.blending import follows
 from voxelgym.film.viewer import Viewer
 from voxelgym.media.sheet import Sheet
 from voxelgym.net.client import Client, Copy
@@ -56,7 +57,8 @@ class RemoteSession:
             else Onlooker(copy, viewer, overlays, self._client.follow)
         )
         seat.camera = self.seats[0].camera if self.seats else seat.camera
-        self.copy, self._viewer, self.seats[:] = copy, viewer, [seat]
+        self.copy, self._viewer = copy, viewer
+        self.seats[:] = [seat]  # in place, as the window's devices hold the list
 
     @property
     def notice(self) -> str:
@@ -72,15 +74,15 @@ class RemoteSession:
 
     def advance(self, seconds: float) -> None:
         """Raises ConnectionError once the connection is over."""
-        before = self.copy.frame
+        before = self.copy.image
         self._client.receive()
         if self._client.copy and self._client.copy is not self.copy:
             self._take_place(self._client.copy)
         seat, frame = self.seats[0], self.copy.frame
         self._seconds += seconds
-        self._quiet_seconds = self._quiet_seconds + seconds if frame is before else 0.0
+        self._quiet_seconds = self._quiet_seconds + seconds if self.copy.image is before else 0.0
         seat.index, seat.player = frame.followed, self.copy.player
-        if frame.seed != before.seed or frame.tick < before.tick:
+        if not follows(before, self.copy.image):
             seat.start_afresh()
         self._client.advance(seconds, seat.act_by_hand)
 
