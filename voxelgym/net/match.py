@@ -54,18 +54,19 @@ class Match:
         self.batch: Batch = envs.unwrapped._batch
         self.pace = Pace(self.batch.setup)
         envs.reset(seed=seed)
-        envs.step(
-            np.zeros(envs.action_space.shape, np.int64)
-        )  # any compiling happens before the game holds Ctrl-C back
+        envs.step(self._no_actions())  # any compiling happens before the game holds Ctrl-C back
         self._observations, self._info = envs.reset(seed=seed)
         self.returns, self.steps, self.episodes = np.zeros(self.batch.players), 0, 1
         self.ended, self.succeeded = False, False
         self.after_step: Callable[[], None] = lambda: None
 
+    def _no_actions(self) -> np.ndarray:
+        return np.zeros(self._envs.action_space.shape, np.int64)
+
     def step_with(self, people: Sequence[Person]) -> tuple[Any, ...]:
         """Returns the step's actions, its rewards and its two flags."""
         envs, alone = self._envs, len(people) == self.batch.players
-        actions = np.zeros(envs.action_space.shape, np.int64) if alone else np.array(self.policy(self._observations))
+        actions = self._no_actions() if alone else np.array(self.policy(self._observations))
         for person in people:
             if self.ended:
                 person.start_afresh()

@@ -57,9 +57,10 @@ class RemotePlayer(PlayerView):
 
 
 class Prediction:
-    """Between its calls, a person may turn `player`, choose its slot and set its action."""
+    """Between its calls, a person may turn its own one of `players`, choose its slot and set its action."""
 
     def __init__(self, setup: Setup, send: Callable[[Message], object]) -> None:
+        # The smallest sensor that keeps the terrain round the players resident.
         staged = setup.with_options(obs=["lidar"], lidar_size=1, view_distance=_CACHED_DISTANCE)
         self.batch, self._send = Batch([staged], 1, CpuBackend(1)), send
         self.players = [RemotePlayer(self.batch, index, self._ask) for index in range(setup.players)]

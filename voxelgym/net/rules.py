@@ -26,26 +26,22 @@ def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], 
 
 
 def rules_of(setup: Setup, frame_seconds: float, counts_returns: bool) -> Rules:
-    task, own, options = (
-        Task.from_buffer_copy(setup.file.task),
-        Content.from_buffer_copy(setup.file.content),
-        setup.options,
-    )
+    task, own = Task.from_buffer_copy(setup.file.task), Content.from_buffer_copy(setup.file.content)
     changed = [item for item in Item if bytes(own.items[item].recipe) != bytes(content().items[item].recipe)]
     return Rules(
-        short_name(setup.file.id),
-        setup.players,
-        Terrain[setup.terrain.upper()],
-        setup.map is not None,
-        setup.map.seed if setup.map else 0,
-        options.ticks_per_step,
-        frame_seconds,
-        task.dials[Dial.GRAVITY].least,
-        task.dials[Dial.GRAVITY].most,
-        options.fov,
-        options.gamma,
-        counts_returns and task.term_count > 0,
-        np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
+        task=short_name(setup.file.id),
+        players=setup.players,
+        terrain=Terrain[setup.terrain.upper()],
+        has_map=setup.map is not None,
+        map_seed=setup.map.seed if setup.map else 0,
+        ticks_per_step=setup.options.ticks_per_step,
+        frame_seconds=frame_seconds,
+        least_gravity=task.dials[Dial.GRAVITY].least,
+        most_gravity=task.dials[Dial.GRAVITY].most,
+        fov=setup.options.fov,
+        gamma=setup.options.gamma,
+        has_return=counts_returns and task.term_count > 0,
+        recipes=np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
     )
 
 

@@ -52,12 +52,21 @@ class Server:
         elif not waiting:
             match.step_with(drivers)
         self._beats += 1
-        if self._beats % self._steps_a_frame == 0 and (ready := [guest for guest in self._guests if guest.is_ready]):
-            ending = Outcome.SUCCEEDED if match.succeeded else Outcome.ENDED
-            outcome = Outcome.WAITING if waiting else ending if match.ended else Outcome.RUNNING
-            moment = Moment(match.batch, 0, match.returns, outcome)
+        if self._beats % self._steps_a_frame == 0:
+            self._show(waiting)
+
+    def _outcome(self, waiting: bool) -> Outcome:
+        if waiting:
+            return Outcome.WAITING
+        if not self.match.ended:
+            return Outcome.RUNNING
+        return Outcome.SUCCEEDED if self.match.succeeded else Outcome.ENDED
+
+    def _show(self, waiting: bool) -> None:
+        if ready := [guest for guest in self._guests if guest.is_ready]:
+            moment = Moment(self.match.batch, 0, self.match.returns, self._outcome(waiting))
             for guest in ready:
-                guest.show(moment, self._steps_a_frame * match.pace.step_seconds)
+                guest.show(moment, self._steps_a_frame * self.match.pace.step_seconds)
 
     def _call_roll(self) -> None:
         before, self._guests = self._guests, tuple(guest for guest in self.listener.guests if not guest.link.closed)

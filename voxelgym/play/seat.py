@@ -27,6 +27,7 @@ from voxelgym.tasks.options import CAMERAS
 
 HOTBAR_STEPS = {"next": 1, "previous": -1}
 _POINTER_UNITS = 1.0  # for each degree that the same movement would have turned
+_POINTER_START = 96.0, 80.0  # about the middle of a panel
 
 
 class Seat:
@@ -77,7 +78,7 @@ class Seat:
                 self.screen.type(text)
 
     def show(self, screen: Screen | None) -> None:
-        self.screen, self.pointer = screen, np.array([96.0, 80.0])
+        self.screen, self.pointer = screen, np.array(_POINTER_START)
         shift = self.intent.held & {"sneak"}  # which is still down, and means something on a screen too
         self.intent.clear()
         self.intent.held |= shift
