@@ -4,10 +4,11 @@ import ctypes
 import itertools
 import math
 import os
+from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,38 +60,46 @@ class Style:
         )
 
 
+class _Take(NamedTuple):
+    """One agent's world after a step."""
+
+    image: WorldImage
+    setup: Setup
+    total: float  # the return of the episode so far
+    sight: np.ndarray | None
+
+
 class _Tile:
     """The view of one agent."""
 
     def __init__(self, world: int, player: int, size: tuple[int, int], style: Style, renderer: str) -> None:
         self.world, self._player, self._size, self._style, self._renderer = world, player, size, style, renderer
-        self._overlays, self.total = Overlays(style.overlays), 0.0
+        self._overlays, self.total = Overlays(style.overlays), 0.0  # over the whole film
         self._viewer: Viewer | None = None
-        self._moments: list[tuple[WorldImage, Setup, float, np.ndarray | None]] = []  # the last two
+        self._takes: deque[_Take] = deque(maxlen=2)
 
     def note(self, batch: Batch, image: WorldImage, rewards: np.ndarray | None) -> None:
         agent, sight = self.world * batch.players + self._player, None
         if "inset" in self._style.overlays:
             names = {"rgb", "voxels"}.intersection(batch.setup.sensors)
             sight = sight_of({name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names})
-        same = bool(self._moments) and follows(self._moments[-1][0], image)
+        continues = bool(self._takes) and follows(self._takes[-1].image, image)
         reward = 0.0 if rewards is None else float(rewards[agent])
         self.total += reward
-        self._moments = [
-            *self._moments[-1:],
-            (image, batch.setup_of(self.world), self._moments[-1][2] + reward if same else 0.0, sight),
-        ]
+        total = self._takes[-1].total + reward if continues else 0.0
+        self._takes.append(_Take(image, batch.setup_of(self.world), total, sight))
 
     def draw(self, share: float, second: float) -> np.ndarray:
-        style, (_, setup, total, sight) = self._style, self._moments[-1 if share >= 1 else 0]
+        style, earlier, later = self._style, self._takes[0], self._takes[-1]
+        _, setup, total, sight = later if share >= 1 else earlier
         if self._viewer is None or self._viewer.setup is not setup:
             self._viewer = Viewer(setup, self._size, self._renderer, style.distance, style.hud)
-        image, now = blend(self._moments[0][0], self._moments[-1][0], share)
+        image, now = blend(earlier.image, later.image, share)
         frame = self._viewer.draw(image, self._player, style.camera, now)
         sheet, player = Sheet(frame), self._viewer.player(self._player)
         if style.hud:
             draw_hud(sheet, player, style.camera == "first")
-        action = Player.from_buffer_copy(self._moments[-1][0].players, self._player * ctypes.sizeof(Player)).action
+        action = Player.from_buffer_copy(later.image.players, self._player * ctypes.sizeof(Player)).action
         self._overlays.draw(sheet, player, action_words(action, setup.file.item_choices), total, sight, second)
         return frame
 

@@ -26,9 +26,8 @@ class Studio:
         """The view of the world's first player who is still in the episode."""
         source, setup = self._source, self._source.setup_of(index)
         options, size = setup.options, source.setup.options.render_size
-        renderer = pick_renderer(
-            "gl" if options.renderer == "gl" else "auto" if math.prod(size) > _LARGE_FRAME else "raycast"
-        )
+        by_size = "auto" if math.prod(size) > _LARGE_FRAME else "raycast"
+        renderer = pick_renderer("gl" if options.renderer == "gl" else by_size)
         if (key := (setup.file.id, renderer)) not in self._viewers:
             distance = None if renderer == "gl" else options.view_distance
             self._viewers[key] = Viewer(setup, size, renderer, distance, options.render_hud)

@@ -98,21 +98,18 @@ class Viewer:
         self._stage.show(image, functools.partial(self._arrange, player, camera, passed))
         if self.renderer != "gl":
             return np.array(self._stage.buffers["rgb"][player])
+        return self._draw_with_gl(player, camera, dug)
+
+    def _draw_with_gl(self, player: int, camera: str, dug: list[tuple[Cell, int]]) -> np.ndarray:
         world, (height, width) = self._stage.on_host(0)[0], self._size
         for cell, block in dug:
             if content().blocks[block].hardness >= 0 and read_blocks(world, cell, (1, 1, 1)).item() == Block.AIR:
                 self._flourishes.burst(self._now, cell, block)
         hand = self._hand and camera == "first" and world.entities[player].health > 0
+        extras = functools.partial(self._flourishes.boxes, self._now, hand)
         with using_gl():
             self._canvas.begin()
-            self._scene.draw(
-                self._kit,
-                world,
-                player,
-                width / height,
-                False,
-                functools.partial(self._flourishes.boxes, self._now, hand),
-            )
+            self._scene.draw(self._kit, world, player, width / height, labels=False, extras=extras)
             return self._canvas.read()
 
     def _blocks_before(self, image: WorldImage) -> list[tuple[Cell, int]]:

@@ -31,6 +31,7 @@ def _box(
     light: Sequence[float],
     size: Sequence[float] = (1, 1, 1),
 ) -> list[float]:
+    """The floats of an Instance, with no label, dye or flush."""
     return [*corner, *np.ravel(edges), covering, 0, 0, *look, *size, *light, 0, 1, 1, 1, 0, 0, 0]
 
 
@@ -96,12 +97,8 @@ class Flourishes:
         for born, cell, texture in self._bursts:
             if 0 <= (age := now - born) < _CHIP_TICKS:
                 starts = np.random.default_rng([part % 2**32 for part in cell]).uniform(-0.35, 0.35, (_CHIPS, 3))
-                places = (
-                    starts * (1 + 0.15 * age)
-                    + np.add(cell, 0.5)
-                    - triple(outlook.lens.eye)
-                    + (0, age * (0.08 - 0.014 * age), 0)
-                )
+                middle, rise = np.add(cell, 0.5) - triple(outlook.lens.eye), age * (0.08 - 0.014 * age)
+                places = middle + starts * (1 + 0.15 * age) + (0, rise, 0)
                 edges = np.eye(3) * 0.09 * (1 - (age / _CHIP_TICKS) ** 2)
                 light = outlook.sky, outlook.glow
                 yield from (_box(place, edges, Covering.CHIP, (texture, 0, 0), light) for place in places)

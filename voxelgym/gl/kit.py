@@ -15,7 +15,7 @@ from voxelgym.content.tables import Face
 from voxelgym.gl.mesher import MOST_QUADS, MeshJob
 from voxelgym.gl.outlook import Instance, Outlook
 
-_SCENE_BYTES = 16 * (7 + 16)
+_SCENE_BYTES = 16 * (7 + 16)  # the vec4s of Scene, in shaders/common.glsl
 _CLEAR = 96  # a texel with less alpha
 _INSTANCE_LAYOUT = " ".join(["3f"] * len(Instance.layout)) + "/i"
 

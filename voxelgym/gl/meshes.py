@@ -119,12 +119,10 @@ class Meshes:
         resident = np.flatnonzero(columns["key"])
         x, z, top = (columns[name][resident, None].astype(np.int64) for name in ("x", "z", "top"))
         y, roof = np.arange(0, HEIGHT, 16), columns["roof"][resident].min(1)[:, None].astype(np.int64)
-        gap = (
-            np.sqrt((x + 8 - middle[0]) ** 2 + (y + 8 - middle[1]) ** 2 + (z + 8 - middle[2]) ** 2) - 2 * _HALF_DIAGONAL
-        )
-        wanted = (
-            (y <= top) & (gap < self._distance) & ((y + 16 > roof - _COVER) | (gap + _HALF_DIAGONAL < _CAVE_DISTANCE))
-        )
+        between_middles = np.sqrt((x + 8 - middle[0]) ** 2 + (y + 8 - middle[1]) ** 2 + (z + 8 - middle[2]) ** 2)
+        gap = between_middles - 2 * _HALF_DIAGONAL
+        exposed_or_near = (y + 16 > roof - _COVER) | (gap + _HALF_DIAGONAL < _CAVE_DISTANCE)
+        wanted = (y <= top) & (gap < self._distance) & exposed_or_near
         keys = np.stack([part[wanted] for part in np.broadcast_arrays(x, y, z)], axis=1)
         kept = set(map(tuple, keys.tolist()))
         self._meshes = {key: mesh for key, mesh in self._meshes.items() if key in kept}
