@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from scenes import MIDNIGHT, NOON, Scene, assert_same, make, make_vec, random_actions, run_python
+from scenes import MIDNIGHT, NOON, Scene, assert_same, make, make_vec, random_actions, run_python, task_file
 
-from voxelgym import Block, Kind
+from voxelgym import Block, Kind, VoxelVectorEnv
 from voxelgym.gl.context import using_gl
 from voxelgym.gl.meshes import Mesh
 
@@ -118,6 +118,19 @@ def test_a_batch_draws_what_each_world_would_alone():
     assert obs in envs.observation_space
     assert_same(obs["segmentation"][3], own["segmentation"][0])
     assert np.abs(obs["rgb"][3].astype(int) - own["rgb"][0]).mean() < 0.1
+
+
+def test_a_world_that_moves_to_another_map_of_the_same_land_shows_it(tmp_path):
+    walls, files = [Block.GOLD_BLOCK, Block.LOG], []
+    for wall in walls:
+        scene = Scene()
+        scene.world.fill((-2, 64, 3), (2, 68, 3), wall)
+        scene.world.save(tmp_path / wall.name)
+        files.append(task_file(tmp_path, f'extends = "Sandbox"\noptions.terrain = "{wall.name}"', f"Wall{wall.value}"))
+    envs = VoxelVectorEnv(num_envs=2, tasks=files, obs=["segmentation"], image_size=8, renderer="gl")
+    for tasks in ([0, 1], [1, 0]):
+        seen = envs.reset(seed=0, options={"tasks": tasks})[0]["segmentation"]
+        assert seen[:, 4, 4].tolist() == [walls[task] for task in tasks]
 
 
 def test_neither_gl_nor_its_long_view_changes_a_trajectory():

@@ -10,16 +10,22 @@ from voxelgym.gl.canvas import Canvas
 from voxelgym.gl.context import using_gl
 from voxelgym.gl.kit import Kit, kit_for
 from voxelgym.gl.scene import Scene
+from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.catalogue import CAMERA_SENSORS
 
 _LONGEST_SIDE = 4096  # a batch that needs more is drawn in several goes
+
+
+def _labels_in(tiles: np.ndarray, distance: float) -> dict[str, np.ndarray]:
+    return {"segmentation": tiles[..., 0], "depth": tiles[..., 1].clip(None, distance)}
 
 
 class GLCameras:
     """It touches GL only when it first draws, and a copy of it starts afresh."""
 
     def __init__(self) -> None:
-        self._scenes: list[Scene] = []
+        self._scenes: dict[int, Scene] = {}  # by agent
+        self._maps: dict[int, SavedMap | None] = {}  # by agent: the one that its meshes are of
         self._canvases: dict[bool, Canvas] = {}
 
     def __call__(self, batch: Batch) -> None:
@@ -27,8 +33,8 @@ class GLCameras:
         agents, (height, width) = batch.count * batch.players, senses.image_size
         columns = min(agents, max(_LONGEST_SIDE // width, 1))
         rows = min(math.ceil(agents / columns), max(_LONGEST_SIDE // height, 1))
-        self._scenes = self._scenes or [Scene(senses.view_distance, senses.fov, senses.gamma) for _ in range(agents)]
         active = np.flatnonzero(np.repeat(buffers["active"], batch.players))
+        self._ready_scenes(batch, active.tolist())
         with using_gl() as context:
             for labels in {name != "rgb" for name in senses.names if name in CAMERA_SENSORS}:
                 if labels not in self._canvases:
@@ -36,11 +42,17 @@ class GLCameras:
                 for first in range(0, len(active), rows * columns):
                     chosen = active[first : first + rows * columns]
                     tiles = self._draw(kit_for(context), batch, chosen.tolist(), columns, labels)
-                    parts = {"segmentation": tiles[..., 0], "depth": tiles[..., 1]} if labels else {"rgb": tiles}
+                    parts = _labels_in(tiles, senses.view_distance) if labels else {"rgb": tiles}
                     for name in parts.keys() & senses.names:
-                        buffers[name][chosen] = (
-                            parts[name].clip(None, senses.view_distance) if name == "depth" else parts[name]
-                        )
+                        buffers[name][chosen] = parts[name]
+
+    def _ready_scenes(self, batch: Batch, agents: list[int]) -> None:
+        """An agent's meshes are of one map: they cannot tell it from another with the same seed and chunks."""
+        senses = batch.setup.senses
+        for agent in agents:
+            saved = batch.setup_of(agent // batch.players).map
+            if agent not in self._scenes or self._maps[agent] is not saved:
+                self._scenes[agent], self._maps[agent] = Scene(senses.view_distance, senses.fov, senses.gamma), saved
 
     def _draw(self, kit: Kit, batch: Batch, agents: list[int], columns: int, labels: bool) -> np.ndarray:
         canvas, options = self._canvases[labels], batch.setup.options
