@@ -1,4 +1,4 @@
-"""The play window under Xvfb, driven by real key and mouse events from xdotool."""
+"""Windows under Xvfb. The play window is driven by real key and mouse events from xdotool."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pygame
 import pytest
-from scenes import task_file
+from scenes import run_python, task_file
 
 from voxelgym import Block
 from voxelgym.cli import main
@@ -86,3 +86,20 @@ def test_chop_a_tree_craft_a_table_and_place_it(gl, display, tmp_path, monkeypat
     monkeypatch.setattr(Window, "run", chop_craft_and_place)
     assert main(["play", str(task_file(tmp_path, GROVE)), "--size", "480x360", "--distance", "16", "--debug"]) == 0
     assert "Steps" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("maker", "action"), [("gym.make", "0"), ("voxelgym.parallel_env", "{'agent_0': 0}")])
+def test_a_human_window_does_not_freeze_on_its_first_gl_frame(gl, display, monkeypatch, maker, action):
+    monkeypatch.delenv("SDL_FRAMEBUFFER_ACCELERATION", raising=False)
+    code = f"""
+        import gymnasium as gym, pygame, voxelgym
+
+        env = {maker}("voxelgym/Sandbox-v0", terrain="flat", render_mode="human", render_size=130)
+        env.reset(seed=0)
+        for time in (6000, 18000):
+            env.unwrapped.world.time = time
+            env.step({action})
+            print(pygame.surfarray.array3d(pygame.display.get_surface()).mean())
+    """
+    noon, midnight = map(float, run_python(code).stdout.split()[-2:])
+    assert noon > midnight + 30

@@ -23,7 +23,13 @@ class _Shared:
     unwanted: ClassVar[list[Any]] = []
 
 
+def keep_windows_off_gl() -> None:
+    """For pygame windows that open from now on. Beside a context of SDL's own, our frames freeze with no error."""
+    os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
+
+
 def _create() -> Any:
+    keep_windows_off_gl()  # Gymnasium's among them, which opens after its first frame is drawn
     try:
         import moderngl
 

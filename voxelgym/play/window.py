@@ -8,6 +8,7 @@ import numpy as np
 import pygame
 
 from voxelgym.files import stop_requests
+from voxelgym.gl.context import keep_windows_off_gl
 from voxelgym.media.sheet import Sheet
 from voxelgym.play.devices import Devices
 from voxelgym.play.panels import SignScreen
@@ -18,7 +19,7 @@ _TYPED = {pygame.K_BACKSPACE: "\b", pygame.K_RETURN: "\n"}
 
 
 def open_display(title: str, size: tuple[int, int]) -> pygame.Surface:
-    os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"  # a GL context of SDL's own would spoil our frames
+    keep_windows_off_gl()
     try:
         pygame.display.init()
         if pygame.display.get_driver() in ("offscreen", "dummy") and "SDL_VIDEODRIVER" not in os.environ:
