@@ -18,6 +18,7 @@ WORLDS = {  # the last but one is the usual batch, which is the one that is prof
     "cuda": {"voxels": (64, 256, 1024, 4096, 16_384, 65_536), "pixels": (64, 256, 1024, 4096, 16_384)},
 }
 PARTS = {  # each has the kernels from this one up to the next part's first
+    "prefetch_worlds": "Actions and block updates",
     "open_steps": "Actions and block updates",
     "expose_entities": "Entities",
     "close_ticks": "Spawns, paths, rewards and craters",

@@ -8,6 +8,7 @@ from scenes import make_vec
 from voxelgym.backends.base import kernels_of
 from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.sensors.catalogue import SENSORS
+from voxelgym.tasks.prefetching import prefetch_worlds
 
 HOPPER = (9, 0)
 
@@ -39,7 +40,8 @@ def test_one_process_can_compile_for_two_kinds_of_gpu(compiler):
 
 
 def test_every_kernel_of_a_step_has_a_launch_shape():
-    assert set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS))._batch._step_plan)) < SHAPES.keys()
+    on_the_cpu = set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS))._batch._step_plan))
+    assert on_the_cpu - SHAPES.keys() == {prefetch_worlds}
 
 
 def test_asking_for_a_gpu_that_is_not_there_says_what_to_do(compiler, monkeypatch):

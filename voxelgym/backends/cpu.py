@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
 from voxelgym.backends.crew import Crew, address_of, errand
 from voxelgym.backends.host_memory import free_host_memory
 from voxelgym.jit import native
+from voxelgym.jit.language import CACHE_LINE
 from voxelgym.jit.settings import INTERPRET
 from voxelgym.jit.structs import array_at
 from voxelgym.state.shard import Shard
@@ -38,7 +40,9 @@ class CpuBackend(Backend):
         self._crew: Crew | None = None
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
-        return np.zeros(shape, dtype)
+        """They start on a line of the cache, as the rows of a section then do."""
+        memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+        return np.ndarray(tuple(shape), dtype, memory.data, -memory.ctypes.data % CACHE_LINE)
 
     def free_memory(self) -> float:
         return free_host_memory()

@@ -22,6 +22,7 @@ from voxelgym.sim.world.residency import assign_slots, list_needs
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.world import World
 from voxelgym.tasks.episode import report_worlds, restart_worlds
+from voxelgym.tasks.prefetching import prefetch_worlds
 from voxelgym.tasks.setup import Setup
 from voxelgym.tasks.stepping import TICK_KERNELS, open_steps
 from voxelgym.tasks.switching import switch_tasks
@@ -72,7 +73,8 @@ class Batch:
         restarting = [*[switch_tasks] * mixed, restart_worlds]
         sensing: Plan = [*_TERRAIN_KERNELS, senses.kernels()]
         self._refresh = self._launcher([*restarting, report_worlds, *sensing])
-        self._step_plan: Plan = [open_steps, [TICK_KERNELS * longest_step, restarting], *sensing]
+        opening = [*[prefetch_worlds] * backend.on_host, open_steps]
+        self._step_plan: Plan = [*opening, [TICK_KERNELS * longest_step, restarting], *sensing]
         self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         self._unchecked_steps = 0

@@ -14,8 +14,11 @@ from voxelgym.jit.structs import Array, Struct
 F = TypeVar("F", bound=Callable[..., Any])
 S = TypeVar("S", bound=Struct)
 
+CACHE_LINE = 64  # bytes
+PREFETCHED_BYTES = 5 * CACHE_LINE
 RULES: list[Callable[..., Any]] = []
 NEVER_INLINED: set[Callable[..., Any]] = set()
+ALWAYS_INLINED: set[Callable[..., Any]] = set()
 
 
 def rule(function: F) -> F:
@@ -30,6 +33,12 @@ def rule(function: F) -> F:
 def rare_rule(function: F) -> F:
     """A rule that is large or seldom reached, and is kept out of line so that its callers stay small."""
     NEVER_INLINED.add(function)
+    return rule(function)
+
+
+def inline_rule(function: F) -> F:
+    """A rule that is always copied into its callers, so that their loops can use a CPU's vector registers."""
+    ALWAYS_INLINED.add(function)
     return rule(function)
 
 
@@ -77,6 +86,14 @@ def swap(counter: Array[int], value: int) -> int:
 def call(address: int, first: int, second: int, third: int) -> int:
     """Calls a C function of up to three words, and returns its result as an i32. CPU only."""
     return int(ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 3)(address)(first, second, third))
+
+
+def prefetch(target: Struct) -> None:
+    """Starts to load the first PREFETCHED_BYTES of a struct into the processor's cache, and does not wait. CPU only."""
+
+
+def prefetch_at(span: Any, index: int) -> None:
+    """The same for one number of an Array or a Pool, with those that share its line of the cache."""
 
 
 def floor(value: float) -> int:

@@ -54,8 +54,8 @@ class Target:
             attributes = result.library.get_function(result.fndesc.mangled_name).attributes
             if function in language.NEVER_INLINED:
                 attributes.add("noinline")
-            elif None in _declared_types(function).values():  # a call would put its packets in memory
-                attributes.add("alwaysinline")
+            elif function in language.ALWAYS_INLINED or None in _declared_types(function).values():
+                attributes.add("alwaysinline")  # a call would put packets in memory
         return self._results[function, args]
 
 
@@ -203,6 +203,23 @@ def _emit_call(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return builder.sext(builder.call(function, args[1:]), INT64)
 
 
+def _fetch_line(builder: Any, start: Any, offset: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [start.type, INT32, INT32, INT32])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(fetch, [builder.gep(start, [offset]), INT32(0), INT32(2), INT32(1)])  # to read, into L2, as data
+
+
+def _emit_prefetch(context: Any, builder: Any, sig: Any, args: Any) -> None:
+    size = min(ctypes.sizeof(sig.args[0].cls), language.PREFETCHED_BYTES)
+    for offset in range(0, size, language.CACHE_LINE):
+        _fetch_line(builder, args[0], INT64(offset))
+
+
+def _emit_prefetch_at(context: Any, builder: Any, sig: Any, args: Any) -> None:
+    size = INT64(ctypes.sizeof(sig.args[0].element))
+    _fetch_line(builder, builder.extract_value(args[0], 0), builder.mul(args[1], size))
+
+
 def _emit_floor(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     if on_gpu(context):
         return _call_nvvm(builder, "d2ll.rm", INT64, *args)
@@ -237,6 +254,8 @@ _declare(language.claim, lambda counter, _: signature(types.int64, counter, type
 _declare(language.swap, lambda counter, _: signature(types.int64, counter, types.int64), _emit_atomic("xchg"))
 _declare(language.peek, lambda counter: signature(types.int64, counter), _emit_peek)
 _declare(language.call, lambda *_: signature(*[types.int64] * 5), _emit_call)
+_declare(language.prefetch, lambda target: signature(types.none, target), _emit_prefetch)
+_declare(language.prefetch_at, lambda span, _: signature(types.none, span, types.int64), _emit_prefetch_at)
 _declare(language.floor, lambda _: signature(types.int64, types.float64), _emit_floor)
 _declare(language.copy, lambda target, _: signature(types.none, target, target), _emit_copy)
 _declare(language.clear, lambda target: signature(types.none, target), _emit_clear)

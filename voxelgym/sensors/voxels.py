@@ -45,12 +45,12 @@ def _crop(shard: Shard, w: World, player: int, agent: int) -> None:
     stride_x, stride_z = ahead_x * width - ahead_z, ahead_z * width + ahead_x
     half_x, half_z = (length >> 1, width >> 1) if ahead_x else (width >> 1, length >> 1)
     x, y, z = floor(body.x), floor(body.y) - (height >> 1), floor(body.z)
-    for up in lanes(height):
-        origin = (agent * height + up) * length * width + (length * width >> 1) - x * stride_x - z * stride_z
-        for chunk_z in range((z - half_z) >> 4, ((z + half_z) >> 4) + 1):
-            for chunk_x in range((x - half_x) >> 4, ((x + half_x) >> 4) + 1):
-                xs, zs = _part_in_chunk(x, half_x, chunk_x), _part_in_chunk(z, half_z, chunk_z)
-                _copy_patch(shard, w, xs, y + up, zs, origin, (stride_x, stride_z))
+    origin = agent * height * length * width + (length * width >> 1) - x * stride_x - z * stride_z
+    for chunk_z in range((z - half_z) >> 4, ((z + half_z) >> 4) + 1):
+        for chunk_x in range((x - half_x) >> 4, ((x + half_x) >> 4) + 1):
+            xs, zs = _part_in_chunk(x, half_x, chunk_x), _part_in_chunk(z, half_z, chunk_z)
+            for up in lanes(height):
+                _copy_patch(shard, w, xs, y + up, zs, origin + up * length * width, (stride_x, stride_z))
 
 
 @rule

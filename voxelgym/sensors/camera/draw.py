@@ -4,8 +4,10 @@ from voxelgym.jit import barrier, lanes, rule, teams
 from voxelgym.jit.packets import (
     Ints,
     any_of,
+    as_floats,
     gather,
     lane_numbers,
+    minimum,
     packet_width,
     where,
 )
@@ -45,20 +47,19 @@ def draw_figures(shard: Shard) -> None:
 
 @rule
 def _draw_packet(shard: Shard, w: World, view: View, column: Ints, row: Ints) -> None:
-    inside = (column < shard.sensors.image_width) & (row < shard.sensors.image_height)
+    """A lane that is beyond the frame repeats the pixel at its edge."""
+    column, row = minimum(column, shard.sensors.image_width - 1), minimum(row, shard.sensors.image_height - 1)
     ray, place = pixel_ray(shard, view, view_axes(view), column, row), row * shard.sensors.image_width + column
-    figure, depth = where(inside, 0, 0), where(inside, view.distance, view.distance)
+    figure, depth = place & 0, as_floats(place & 0) + view.distance
     if view.has_figures:
-        at = where(inside, place, 0) + view.first_figure
+        at = place + view.first_figure
         figure, depth = gather(shard.figures, at), gather(shard.figure_depths, at)
-    (distance, colour, label), water = trace(
-        shard, w, view, ray, (depth, figure & 0xFFFFFF, figure >> 24 & 255), inside
-    )
-    air, is_sky = haze(view, ray[1]), inside & (label == 0)
+    (distance, colour, label), water = trace(shard, w, view, ray, (depth, figure & 0xFFFFFF, figure >> 24 & 255))
+    air, is_sky = haze(view, ray[1]), label == 0
     colour = fogged(view, colour, air, distance)
     if any_of(is_sky):
         colour = where(is_sky, sky_colour(w, view, ray, air, is_sky), colour)
-    write_pixels(shard, view, place, inside, through_water(view, (distance, colour, label), water, air))
+    write_pixels(shard, view, place, through_water(view, (distance, colour, label), water, air))
 
 
 @rule

@@ -58,6 +58,30 @@ def _far_corner(axes: Axes, cell: Cells, top: Ints, flying: Flags) -> Cells:
 
 
 @rule
+def _advance(
+    axes: Axes, cell: Cells, top: Ints, flying: Flags, last: Floats, moving: Flags
+) -> tuple[Cells, Floats, Ints, Flags]:
+    """Out of a cell or, if `flying`, of the sky over a chunk: the next cell, its distance and face, and which moved."""
+    (x, y, z), far = cell, _far_corner(axes, cell, top, flying)
+    out_x, out_y, out_z = _leaving(axes[0], far[0]), _leaving(axes[1], far[1]), _leaving(axes[2], far[2])
+    out = minimum(minimum(out_x, out_y), out_z)
+    moving = moving & (out < last)
+    by_x = moving & (out == out_x)
+    by_y = moving & ~by_x & (out == out_y)
+    by_z = moving & ~by_x & ~by_y
+    if any_of(flying):
+        flying, within = flying & moving, minimum(out, last)
+        x = where(flying, _reached(axes[0], x, far[0], within), x)
+        y = where(flying, _reached(axes[1], y, far[1], within), y)
+        z = where(flying, _reached(axes[2], z, far[2], within), z)
+    x = where(by_x, far[0] + 2 * axes[0][3] - 1, x)
+    y = where(by_y, far[1] + 2 * axes[1][3] - 1, y)
+    z = where(by_z, far[2] + 2 * axes[2][3] - 1, z)
+    face = where(by_x, Face.EAST - axes[0][3], where(by_y, Face.TOP - axes[1][3], Face.SOUTH - axes[2][3]))
+    return (x, y, z), out, face, moving
+
+
+@rule
 def march(
     w: World, view: View, axes: Axes, cell: Cells, distance: Floats, medium: Ints, last: Floats, going: Flags
 ) -> tuple[Cells, Ints, Floats, Ints, Flags]:
@@ -65,33 +89,19 @@ def march(
 
     Returns the cell, its block, the distance, the face that was entered, and which found one before `last`.
     """
-    x, y, z = cell
-    entry, block, found = directory_entry(view, x, y, z), medium, going & False
-    face = medium
+    entry, block, face, found = directory_entry(view, cell[0], cell[1], cell[2]), medium, medium, going & False
+    ahead, moving = cell, going  # a ray moves on past what it meets, so that no move waits for the last one's block
     while any_of(going):
-        flying = going & (y > (entry & 255)) & (medium == Block.AIR)
-        far = _far_corner(axes, (x, y, z), entry & 255, flying)
-        out_x, out_y, out_z = _leaving(axes[0], far[0]), _leaving(axes[1], far[1]), _leaving(axes[2], far[2])
-        out = minimum(minimum(out_x, out_y), out_z)
-        going = going & (out < last)
-        by_x = going & (out == out_x)
-        by_y = going & ~by_x & (out == out_y)
-        by_z = going & ~by_x & ~by_y
-        if any_of(flying):
-            flying, within = flying & going, minimum(out, last)
-            x = where(flying, _reached(axes[0], x, far[0], within), x)
-            y = where(flying, _reached(axes[1], y, far[1], within), y)
-            z = where(flying, _reached(axes[2], z, far[2], within), z)
-        x = where(by_x, far[0] + 2 * axes[0][3] - 1, x)
-        y = where(by_y, far[1] + 2 * axes[1][3] - 1, y)
-        z = where(by_z, far[2] + 2 * axes[2][3] - 1, z)
-        entry = directory_entry(view, x, y, z)
+        flying = moving & (ahead[1] > (entry & 255)) & (medium == Block.AIR)
+        (x, y, z), out, entered, moving = _advance(axes, ahead, entry & 255, flying, last, moving)
+        if any_of((x ^ ahead[0] | y ^ ahead[1] | z ^ ahead[2]) >> 4 != 0):
+            entry = directory_entry(view, x, y, z)
         here = gather(w.sections, entry >> 8 << 10 | (y & 15) << 6 | (z & 15) << 2 | x >> 2 & 3) >> ((x & 3) << 3) & 255
+        ahead, going = (x, y, z), going & moving
         met = going & (here != medium)
-        entered = where(by_x, Face.EAST - axes[0][3], where(by_y, Face.TOP - axes[1][3], Face.SOUTH - axes[2][3]))
+        cell = where(met, x, cell[0]), where(met, y, cell[1]), where(met, z, cell[2])
         block, face = where(met, here, block), where(met, entered, face)
-        distance = where(
-            going, maximum(out, distance), distance
-        )  # rounding can put a grazing ray in a cell it has left
+        # Rounding can put a grazing ray in a cell that it has left.
+        distance = where(going, maximum(out, distance), distance)
         found, going = found | met, going & ~met
-    return (x, y, z), block, distance, face, found
+    return cell, block, distance, face, found

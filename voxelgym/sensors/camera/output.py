@@ -2,7 +2,7 @@
 
 from voxelgym.content.names import BLOCK_IDS
 from voxelgym.jit import rule
-from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_ints, lane_of, maximum, minimum, packet_width, where
+from voxelgym.jit.packets import Floats, Ints, any_of, as_ints, lane_of, maximum, minimum, packet_width, where
 from voxelgym.sensors.camera.colours import mixed
 from voxelgym.sensors.camera.terrain import Sight, Water
 from voxelgym.state.shard import Shard, View
@@ -35,14 +35,15 @@ def through_water(view: View, sight: Sight, water: Water, haze: Ints) -> Sight:
 
 
 @rule
-def write_pixels(shard: Shard, view: View, places: Ints, inside: Flags, sight: Sight) -> None:
-    for lane in range(packet_width() if len(shard.rgb) else 0):
-        if lane_of(inside, lane):
+def write_pixels(shard: Shard, view: View, places: Ints, sight: Sight) -> None:
+    """Each loop has a fixed length and no branch, so that it unrolls and the packets stay in registers."""
+    if len(shard.rgb):
+        for lane in range(packet_width()):
             at, colour = 3 * (view.first_pixel + lane_of(places, lane)), lane_of(sight[1], lane)
             shard.rgb[at], shard.rgb[at + 1], shard.rgb[at + 2] = colour >> 16, colour >> 8 & 255, colour & 255
-    for lane in range(packet_width() if len(shard.depth) else 0):
-        if lane_of(inside, lane):
+    if len(shard.depth):
+        for lane in range(packet_width()):
             shard.depth[view.first_pixel + lane_of(places, lane)] = lane_of(sight[0], lane)
-    for lane in range(packet_width() if len(shard.segmentation) else 0):
-        if lane_of(inside, lane):
+    if len(shard.segmentation):
+        for lane in range(packet_width()):
             shard.segmentation[view.first_pixel + lane_of(places, lane)] = lane_of(sight[2], lane)

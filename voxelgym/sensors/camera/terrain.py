@@ -67,9 +67,9 @@ def _point_in(axes: Axes, cell: Cells, distance: Floats) -> Rays:
 
 
 @rule
-def trace(shard: Shard, w: World, view: View, ray: Rays, behind: Sight, going: Flags) -> tuple[Sight, Water]:
+def trace(shard: Shard, w: World, view: View, ray: Rays, behind: Sight) -> tuple[Sight, Water]:
     """`behind` is what a ray sees if it meets no terrain before that."""
-    axes, zero = axes_of(view, ray), where(going, 0, 0)
+    axes, zero = axes_of(view, ray), lane_numbers() & 0
     cell = (
         zero + (floor(view.eye.x) - view.corner_x),
         zero + floor(view.eye.y),
@@ -78,7 +78,7 @@ def trace(shard: Shard, w: World, view: View, ray: Rays, behind: Sight, going: F
     last, seen_colour, seen_block = behind
     water_start, water_colour, water_block, water_end = last, zero, zero, last
     medium, block, entered, face = zero + Block.AIR, zero + view.eye_block, as_floats(zero), zero + NO_FACE
-    meeting = going & (block != Block.AIR)
+    going, meeting = zero == 0, block != Block.AIR
     while any_of(going):
         if any_of(meeting):
             water_end = where(meeting & (medium != Block.AIR), entered, water_end)

@@ -9,7 +9,7 @@ from voxelgym.sim.world.light import update_sky_maps
 from voxelgym.sim.world.mapped import saved_block, saved_chunk
 from voxelgym.sim.world.ores import GRID_SHIFT, vein_in_cell
 from voxelgym.sim.world.plants import CROWN_RADIUS, TREE_GRID, ground_cover, mushroom_spot, tree_block, tree_in_square
-from voxelgym.sim.world.relief import TOP_LAVA, TOP_WATER, flat_block, ground_height, layer_block
+from voxelgym.sim.world.relief import TOP_LAVA, TOP_WATER, flat_block, ground_height, hill_height, layer_block
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Terrain
@@ -32,7 +32,7 @@ def _cave_plane(column: Column, x: int, plane: int, z: int) -> int:
 def _survey(w: World, column: Column) -> None:
     """Everything in a column that follows from the seed alone."""
     for index in lanes(256):
-        column.ground[index] = ground_height(w, column.x + (index & 15), column.z + (index >> 4))
+        column.ground[index] = hill_height(w, column.x + (index & 15), column.z + (index >> 4))
     for index in lanes(len(column.caves)):
         column.caves[index] = lattice_point(
             w, (column.x >> 3) + index % 3, index // 9, (column.z >> 3) + index // 3 % 3

@@ -1,7 +1,7 @@
 """The height of the ground, and the layers under it."""
 
 from voxelgym.content.names import Block
-from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.jit import floor, inline_rule, rare_rule, rule
 from voxelgym.sim.chance import Purpose, land_bits
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT, World
@@ -28,7 +28,7 @@ def _ease(t: float) -> float:
     return t * t * t * (t * (t * 6.0 - 15.0) + 10.0)
 
 
-@rule
+@inline_rule
 def perlin(w: World, purpose: int, x: int, z: int, scale: float) -> float:
     """Gradient noise from -1 to 1. The seed shifts its lattice, so that the origin is like any other place."""
     u = (x + (w.state.land_a >> purpose & 1023)) * scale
@@ -66,13 +66,18 @@ def flat_block(w: World, x: int, y: int, z: int) -> int:
     return Block.GRASS if w.task.terrain == Terrain.CLASSIC and y == CLASSIC_GROUND else Block.STONE
 
 
+@inline_rule
+def hill_height(w: World, x: int, z: int) -> int:
+    hills = 32.0 * perlin(w, Purpose.HILLS, x, z, 0.005) + 16.0 * perlin(w, Purpose.HILLS + 1, x, z, 0.01)
+    return 64 + floor(hills + 4.0 * perlin(w, Purpose.HILLS + 2, x, z, 0.05) + 0.5)
+
+
 @rare_rule
 def ground_height(w: World, x: int, z: int) -> int:
     """The y of the highest block of ground, before caves."""
     if w.task.terrain != Terrain.NATURAL:
         return _flat_ground(w, x, z)
-    hills = 32.0 * perlin(w, Purpose.HILLS, x, z, 0.005) + 16.0 * perlin(w, Purpose.HILLS + 1, x, z, 0.01)
-    return 64 + floor(hills + 4.0 * perlin(w, Purpose.HILLS + 2, x, z, 0.05) + 0.5)
+    return hill_height(w, x, z)
 
 
 @rule
