@@ -20,9 +20,9 @@ from voxelgym.api.registry import resolve_id
 from voxelgym.api.seeds import checked_seed
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import choice, unknown, whole
-from voxelgym.files import stop_requests
 from voxelgym.film.reel import Reel, Style
 from voxelgym.media.video import require_encoder
+from voxelgym.signals import stop_requests
 from voxelgym.tasks.setup import Setup
 
 SECONDS = 20  # of film, unless something else ends it

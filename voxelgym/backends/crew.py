@@ -19,9 +19,8 @@ from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, 
 
 MOST_THREADS = 1024
 _MOST_ERRANDS = 512
-_PATIENCE = (
-    1500  # times that a helper gives up its core, with no work about, before it leaves: about half a millisecond
-)
+# Times that a helper gives up its core, with no work about, before it leaves: about half a millisecond.
+_PATIENCE = 1500
 
 
 @struct

@@ -43,7 +43,7 @@ def allocate_buffers(
     shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
     shapes["actions"] = (agents,) if setup.discrete else (agents, len(setup.head_sizes))
-    shapes |= {name: (agents, *senses.space(name).shape) for name in senses.names}
+    shapes |= {name: (agents, *senses.shape(name)) for name in senses.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     if senses.casts_rays:
         buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
@@ -87,7 +87,7 @@ def attach_sensors(
     backend: Backend, senses: Senses, shards: Sequence[Shard], agents: int
 ) -> tuple[dict[str, Tensor], list[Shard]]:
     """New buffers for these sensors, and twins of the shards that fill only those, in every world."""
-    shapes = {name: (agents, *senses.space(name).shape) for name in senses.names} | {"active": (len(shards[0].worlds),)}
+    shapes = {name: (agents, *senses.shape(name)) for name in senses.names} | {"active": (len(shards[0].worlds),)}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     backend.assign(buffers["active"], True)
     twins = [Shard.from_buffer_copy(shard) for shard in shards]

@@ -1,7 +1,6 @@
 """Refuses a batch that would not fit in memory. Its size comes from running the real allocation with no memory."""
 
 import bisect
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -53,23 +52,13 @@ class Footprint:
         self._memory, pair = (WorldMemory(self._hollow, setups, count, players, reach, sections) for count in (1, 2))
         self._each_world = pair.size - self._memory.size
 
-    def _buffers(self, count: int, pixels: int) -> tuple[int, int, int]:
-        """The bytes of them all, and the bytes and the elements of the observations."""
-        setups = [self._setups[0].with_options(image_size=(1, pixels)), *self._setups[1:]]
-        buffers = allocate_buffers(self._hollow, setups, count, setups[0].players, self._events)
-        sensors = [buffers[name] for name in setups[0].senses.names]
-        total = sum(tensor.nbytes for tensor in buffers.values())
-        return total, sum(tensor.nbytes for tensor in sensors), sum(tensor.size for tensor in sensors)
-
     def measure(self, count: int, image_size: tuple[int, int] | None = None) -> tuple[int, int, int]:
-        """What the batch allocates; the copies of its observations; and their space, which is on the host.
-
-        Images are scaled up from one pixel and two, since even the space of a large one takes much memory.
-        """
+        """What the batch allocates; the copies of its observations; and their space, which is on the host."""
         setup = self._setups[0].with_options(image_size=image_size) if image_size else self._setups[0]
-        more = math.prod(setup.options.image_size) - 1
-        sizes = zip(self._buffers(count, 1), self._buffers(count, 2), strict=True)
-        buffers, observations, elements = (one + more * (two - one) for one, two in sizes)
+        arrays = allocate_buffers(self._hollow, [setup, *self._setups[1:]], count, setup.players, self._events)
+        sensors = [arrays[name] for name in setup.senses.names]
+        buffers, observations = (sum(tensor.nbytes for tensor in part) for part in (arrays.values(), sensors))
+        elements = sum(tensor.size for tensor in sensors)
         self._memory.count = sample = min(count, _SAMPLE) if self._hollow.on_host else count
         _, scratch = make_shards(self._hollow, setup, self._memory, {}, False)
         worlds = self._memory.size + (count - 1) * self._each_world

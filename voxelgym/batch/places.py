@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from voxelgym.errors import number, sequence, whole
-from voxelgym.state.world import BORDER
+from voxelgym.state.world import BORDER, HIGHEST
 
 Cell = tuple[int, int, int]
 Vector = tuple[float, float, float]
-_HIGHEST = 100_000
 
 
 def checked_cell(what: str, value: Any, lowest: int = -BORDER, highest: int = BORDER) -> Cell:
@@ -23,4 +22,4 @@ def checked_vector(what: str, value: Any, limits: Sequence[float]) -> Vector:
 
 
 def checked_position(value: Any) -> Vector:
-    return checked_vector("pos", value, (BORDER, _HIGHEST, BORDER))
+    return checked_vector("pos", value, (BORDER, HIGHEST, BORDER))

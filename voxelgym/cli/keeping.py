@@ -16,10 +16,10 @@ from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.world_view import WorldView
 from voxelgym.cli import flags
-from voxelgym.files import stop_requests
 from voxelgym.net.match import Match
 from voxelgym.saves.folders import check_target, is_world
 from voxelgym.saves.writing import save_world
+from voxelgym.signals import stop_requests
 from voxelgym.state.world import World
 
 SAVE_SECONDS = 300.0

@@ -15,6 +15,7 @@ WITHIN_TWO_STEPS, WITHIN_FOUR_STEPS = 25, 129  # cells
 NO_FACE = 6
 CANNOT_PLACE = 255
 DOOR_OPEN = 4  # its data bit
+SECOND_HALF = 8  # the data bit of a door's top and a bed's head
 
 
 class Face(IntEnum):
@@ -48,12 +49,12 @@ class Behaviour(IntEnum):
     GRASS = 6
     DIRT = 7
     LEAVES = 8
-    SAPLING = 9
+    SAPLING = 9  # from here on, a blast breaks them with all that follows from it
     CROP = 10
     FARMLAND = 11
     RAIL = 12
     SPAWNER = 13
-    CHEST = 14
+    CHEST = 14  # from here on, they may have a Container
     FURNACE = 15
     SIGN = 16
     BED = 17
@@ -62,7 +63,7 @@ class Behaviour(IntEnum):
     WIRE = 20  # from here on, they carry or give power
     REDSTONE_TORCH = 21
     LEVER = 22
-    BUTTON = 23
+    BUTTON = 23  # from here on, they switch themselves off
     PLATE = 24
 
 

@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from voxelgym.errors import require
-from voxelgym.files import uninterrupted
+from voxelgym.signals import uninterrupted
 
 FORMAT = 1
 _ID = re.compile(r"([\w-]+/)*[\w-]+-v\d+", re.ASCII)

@@ -14,12 +14,11 @@ from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 from voxelgym.state.entity import FASTEST, HOTBAR_SLOTS
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.task import MAX_PLAYERS, Stance, Terrain, Verb
-from voxelgym.state.world import BORDER, DAY_TICKS, MAX_ENTITIES
+from voxelgym.state.world import BORDER, DAY_TICKS, HIGHEST, MAX_ENTITIES
 
 LARGEST_FROM_CLIENT, LARGEST_FROM_SERVER = 512, 1 << 20  # bytes in a message
 ANY_SEAT, NO_SEAT = -2, -1
 UNITS = 32  # in a block, for the place of an entity
-HIGHEST = 100_000  # blocks from y = 0
 FARTHEST_VIEW = 128
 MOST_ACHIEVEMENTS = 255
 MOST_GUESTS = 16  # unless a server is told otherwise

@@ -15,8 +15,8 @@ from voxelgym.media.sheet import WHITE, Sheet
 from voxelgym.play.panels import CURSOR, HOLLOW, Point, Screen
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT
-from voxelgym.state.entity import ARMOUR_SLOTS, HOTBAR_SLOTS
-from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.entity import HOTBAR_SLOTS
+from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS
 
 Stack = tuple[str, int, int] | None
 RESULT = "result"

@@ -20,9 +20,8 @@ from voxelgym.play.intent import Intent
 from voxelgym.play.panels import ActionScreen, Screen, SignScreen, corner_on
 from voxelgym.play.repertoire import Repertoire
 from voxelgym.play.screens import ContainerScreen, CraftingScreen
-from voxelgym.sim.items.aiming import aim_of
-from voxelgym.sim.physics.rays import NEVER
-from voxelgym.state.entity import HOTBAR_SLOTS, NOBODY
+from voxelgym.sim.items.aiming import aim_of, is_on_block
+from voxelgym.state.entity import HOTBAR_SLOTS
 from voxelgym.tasks.options import CAMERAS
 
 HOTBAR_STEPS = {"next": 1, "previous": -1}
@@ -109,8 +108,8 @@ class Seat:
             self._queued.append(action)
 
     def _screen_of_target(self) -> Screen | None:
-        distance, creature, x, y, z, _ = aim_of(self._batch.on_host(0)[0], self.index)
-        if self._repertoire or "sneak" in self.intent.held or distance == NEVER or creature != NOBODY:
+        _, _, x, y, z, _ = aim = aim_of(self._batch.on_host(0)[0], self.index)
+        if self._repertoire or "sneak" in self.intent.held or not is_on_block(aim):
             return None
         block = self.world.get_block(x, y, z)
         if block in (Block.CHEST, Block.FURNACE, Block.LIT_FURNACE):

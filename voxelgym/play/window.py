@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 import pygame
 
-from voxelgym.files import stop_requests
 from voxelgym.gl.context import keep_windows_off_gl
 from voxelgym.media.sheet import Sheet
 from voxelgym.play.devices import Devices
 from voxelgym.play.panels import SignScreen
 from voxelgym.play.seat import Seat
+from voxelgym.signals import stop_requests
 
 _MOST_FRAMES = 120  # a second
 _TYPED = {pygame.K_BACKSPACE: "\b", pygame.K_RETURN: "\n"}

@@ -16,10 +16,9 @@ from voxelgym.sim.angles import facing_quarter, wrap
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.state.entity import DYING_TICKS, FASTEST, MAX_AIR, Entity, Stack
 from voxelgym.state.task import MAX_PLAYERS
-from voxelgym.state.world import BORDER
+from voxelgym.state.world import BORDER, HIGHEST
 
 _LONGEST = 2**15 - 1  # of a timer
-_HIGHEST = 100_000
 _WALLS = ((3, 0, 1), (1, 1, 0), (2, 0, -1), (0, -1, 0))  # by a painting's Dir: our side, and the way to its wall
 _FLAGS = {"Flying": "flying", "Invulnerable": "invulnerable", "Critical": "critical"}
 _COUNTS = {"PickupDelay": "pickup_timer", "Points": "xp", "Battering": "battering"}
@@ -90,7 +89,7 @@ def entity_tags(e: Entity, players: int) -> Compound:
 def read_body(tags: Compound, kind: int) -> Entity:
     e, extra, row = Entity(kind=kind), ours(tags), content().kinds[kind]
     e.x, y, e.z = numbers(tags, "Pos", 3)
-    if max(abs(e.x), abs(e.z)) > BORDER or abs(y) > 2 * _HIGHEST:
+    if max(abs(e.x), abs(e.z)) > BORDER or abs(y) > 2 * HIGHEST:
         raise ValueError(f"An entity is at {e.x, y, e.z}, beyond the world's border at {BORDER:,}.")
     e.y = refined(round(y - _lift(kind), 6), extra, "Y", 1e-5)  # Minecraft adds the lift in single precision
     e.vx, e.vy, e.vz = np.clip(numbers(tags, "Motion", 3, [0.0] * 3), -FASTEST, FASTEST).tolist()
@@ -100,7 +99,7 @@ def read_body(tags: Compound, kind: int) -> Entity:
     health = clamped(tags if "Health" in tags else extra, "Health", 0.0, row.health, row.health)
     e.health = min(max(refined(health, extra, "Health", 1.0), 0.0), row.health)
     e.age = clamped(tags if "Age" in tags else extra, "Age", 0, 2**30)
-    e.fall_distance, e.on_ground = clamped(tags, "FallDistance", 0.0, _HIGHEST), clamped(tags, "OnGround", 0, 1)
+    e.fall_distance, e.on_ground = clamped(tags, "FallDistance", 0.0, HIGHEST), clamped(tags, "OnGround", 0, 1)
     e.fire_timer, e.air = clamped(tags, "Fire", 0, _LONGEST), clamped(tags, "Air", -19, MAX_AIR, MAX_AIR)
     e.hurt_timer = clamped(tags, "HurtTime", 0, DYING_TICKS)
     e.death_timer = clamped(tags, "DeathTime", 0, DYING_TICKS - 1) if e.health == 0 else 0

@@ -138,14 +138,24 @@ class Senses:
         ]
         return [list(chain) for chain in chains if chain]
 
+    def shape(self, name: str) -> tuple[int, ...]:
+        """Of one agent's reading."""
+        if name in FIELDS:
+            return (*[ENTITY_ROWS] * (name == "entities"), len(FIELDS[name]))
+        return (*self.lidar_size, 2) if name == "lidar" else self._plain_box(name)[1]
+
     def space(self, name: str) -> Box:
         if name in FIELDS:
             bounds = np.array(list(FIELDS[name].values()), np.float32).T
             low, high = np.repeat(bounds[:, None], ENTITY_ROWS, 1) if name == "entities" else bounds
             return Box(low, high, dtype=np.float32)
         if name == "lidar":
-            high = np.broadcast_to(np.array([self.view_distance, _TOP_LABEL], np.float32), (*self.lidar_size, 2))
+            high = np.broadcast_to(np.array([self.view_distance, _TOP_LABEL], np.float32), self.shape(name))
             return Box(np.zeros_like(high), high, dtype=np.float32)
+        return Box(0, *self._plain_box(name))
+
+    def _plain_box(self, name: str) -> tuple[float, tuple[int, ...], type]:
+        """The top, shape and type of a sensor whose numbers all have the same bounds, from 0."""
         boxes: dict[str, tuple[float, tuple[int, ...], type]] = {
             "rgb": (255, (*self.image_size, 3), np.uint8),
             "depth": (self.view_distance, self.image_size, np.float32),
@@ -157,4 +167,4 @@ class Senses:
             "action_mask": (1, (self.action_count,), np.int8),
             "item_mask": (1, (ITEM_VERBS, self.item_choices), np.int8),
         }
-        return Box(0, *boxes[name])
+        return boxes[name]

@@ -7,10 +7,11 @@ from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap, yaw_towards
 from voxelgym.sim.body.armour import MOST_POINTS, armour_points
 from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.entities.pool import distance_to, eye_y
-from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of
+from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of, is_on_block
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
+from voxelgym.sim.limits import within
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
 from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.sim.stage.places import goal_point
@@ -28,11 +29,6 @@ POSE_HEIGHT = 4096.0
 COMPASS_RANGE = 128.0
 _TOP_LEVEL = 30
 _DISTANCE = 4  # its field in a row of `entities`
-
-
-@rule
-def _within(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
 
 
 @rule
@@ -94,8 +90,8 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
 @rule
 def _sense_target(shard: Shard, w: World, player: int, at: int) -> None:
     out = shard.target
-    distance, creature, x, y, z, face = aim_of(w, player)
-    on_block = distance != NEVER and creature == NOBODY
+    aim = aim_of(w, player)
+    (distance, creature, x, y, z, face), on_block = aim, is_on_block(aim)
     out[at] = get_block(w, x, y, z) if on_block else 0
     out[at + 1] = 0 if creature == NOBODY else w.entities[creature].kind
     out[at + 2] = min(distance, BLOCK_REACH)
@@ -136,10 +132,10 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
 @rule
 def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
     out = shard.pose
-    out[at], out[at + 1], out[at + 2] = body.x, _within(body.y, POSE_HEIGHT), body.z
+    out[at], out[at + 1], out[at + 2] = body.x, within(body.y, POSE_HEIGHT), body.z
     out[at + 3], out[at + 4] = body.yaw, body.pitch
-    out[at + 5], out[at + 6] = _within(body.vx, TOP_SPEED), _within(body.vy, TOP_SPEED)
-    out[at + 7], out[at + 8] = _within(body.vz, TOP_SPEED), body.on_ground
+    out[at + 5], out[at + 6] = within(body.vx, TOP_SPEED), within(body.vy, TOP_SPEED)
+    out[at + 7], out[at + 8] = within(body.vz, TOP_SPEED), body.on_ground
 
 
 @rule
@@ -149,11 +145,11 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
     right, ahead = _right_and_ahead(facing, body.x - floor(body.x) - 0.5, body.z - floor(body.z) - 0.5)
     out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - floor(body.y), 2.0 * ahead
     right, ahead = _right_and_ahead(body.yaw, body.vx, body.vz)
-    out[at + 5], out[at + 6], out[at + 7] = _within(right, 1.0), _within(body.vy, 1.0), _within(ahead, 1.0)
+    out[at + 5], out[at + 6], out[at + 7] = within(right, 1.0), within(body.vy, 1.0), within(ahead, 1.0)
     out[at + 8], out[at + 9], out[at + 10] = (
         body.on_ground,
         body.fluid == Behaviour.WATER,
-        _within(body.y / 64.0 - 1.0, 1.0),
+        within(body.y / 64.0 - 1.0, 1.0),
     )
 
 
@@ -163,8 +159,8 @@ def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
     right, ahead = _right_and_ahead(body.yaw, x - body.x, z - body.z)
     distance = max(distance_to(body, x, y, z), 1e-9)
     out[at] = wrap(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
-    out[at + 1], out[at + 2] = _within(right / distance, 1.0), _within((y - body.y) / distance, 1.0)
-    out[at + 3], out[at + 4] = _within(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
+    out[at + 1], out[at + 2] = within(right / distance, 1.0), within((y - body.y) / distance, 1.0)
+    out[at + 3], out[at + 4] = within(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
 
 
 @rule

@@ -10,7 +10,7 @@ from voxelgym.sim.angles import RADIAN, sine_cosine, wrap
 from voxelgym.sim.chance import Purpose, fraction, tick_bits
 from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.pool import add_entity
-from voxelgym.sim.physics.motion import move
+from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.world.relief import CLASSIC_GROUND
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial, Terrain
@@ -60,9 +60,7 @@ def walk_classic(w: World, e: Entity) -> None:
         e.vy = _JUMP_SPEED
     push = _GROUND_ACCELERATION if e.on_ground else _AIR_ACCELERATION
     push /= max(math.sqrt(e.forward * e.forward + e.leftward * e.leftward), 1.0)
-    sine, cosine = sine_cosine(e.yaw)
-    e.vx += (e.leftward * cosine - e.forward * sine) * push
-    e.vz += (e.forward * cosine + e.leftward * sine) * push
+    propel(e, e.yaw, e.forward, e.leftward, push)
     e.vy -= _GRAVITY * dial(w, Dial.GRAVITY)
     move(w, e, 0.0)
     e.stride += math.sqrt(e.vx * e.vx + e.vz * e.vz)

@@ -3,6 +3,7 @@
 from voxelgym.jit import clear, copy, rule
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.body.sleep import is_alert
+from voxelgym.sim.limits import within
 from voxelgym.state.entity import Player
 from voxelgym.state.task import TURNS, Head, Stance
 from voxelgym.state.world import World
@@ -38,7 +39,7 @@ def steer(w: World, index: int) -> None:
     choices = player.action.choices
     body.yaw = wrap(body.yaw + TURNS[choices[Head.YAW]])
     if choices[Head.PITCH] != 0:
-        body.pitch = min(max(body.pitch + TURNS[choices[Head.PITCH]], -w.task.pitch_limit), w.task.pitch_limit)
+        body.pitch = within(body.pitch + TURNS[choices[Head.PITCH]], w.task.pitch_limit)
     body.forward, body.leftward = _push(choices[Head.WALK]), _push(choices[Head.STRAFE])
     body.jumping = choices[Head.JUMP] == 1
     body.sneaking = choices[Head.STANCE] == Stance.SNEAK

@@ -9,7 +9,7 @@ from voxelgym.sim.classic import MIDDLE, gather_crowd
 from voxelgym.sim.dials import pick_whole
 from voxelgym.sim.entities.pool import add_entity, eye_y
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
-from voxelgym.sim.items.inventory import count_of, give
+from voxelgym.sim.items.inventory import count_of, give, worn_slot
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.resuming import resume_blocks, resume_entities, saved_site
 from voxelgym.sim.stage.blueprint import draw_blueprint
@@ -23,7 +23,7 @@ from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP
 from voxelgym.sim.world.residency import flush_cache
 from voxelgym.state.entity import Player
 from voxelgym.state.room import MOST_EFFORT
-from voxelgym.state.task import INVENTORY_SLOTS, Site, Terrain
+from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
 
 _FOREST_DENSITY = 0.5
@@ -88,7 +88,7 @@ def _give_kit(w: World, player: Player, key: int) -> None:
             return
         count = pick_whole(supply.count, stage_bits(w, key, _FIRST_KIT_DRAW + place))
         if supply.worn:
-            top_up(w, player.slots[INVENTORY_SLOTS + w.content.items[supply.item].worn - 1], supply.item, count, 0)
+            top_up(w, worn_slot(w, player, supply.item), supply.item, count, 0)
         else:
             if player.index < len(w.map.players):  # or each save would add another kit
                 count = max(count - count_of(w.map.players[player.index], supply.item), 0)

@@ -5,10 +5,9 @@ from typing import Annotated
 from voxelgym.content.names import BLOCK_IDS, ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.events import MAX_TERMS
-from voxelgym.state.task import INVENTORY_SLOTS, Action
+from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, Action
 
 HOTBAR_SLOTS = 9
-ARMOUR_SLOTS = 4
 MAX_AIR = 300
 MAX_FOOD = 20
 DYING_TICKS = 20

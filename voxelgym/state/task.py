@@ -12,6 +12,7 @@ MAX_NAMED_ACTIONS = 1024
 MAX_PLAYERS = 8
 MAX_MESSAGES = 32
 INVENTORY_SLOTS = 36
+ARMOUR_SLOTS = 4
 
 
 class Terrain(IntEnum):
@@ -79,7 +80,7 @@ TURNS = (0, 1, -1, 5, -5, 15, -15, 45, -45)  # degrees, by the choice on the yaw
 @struct
 class Action(Struct):
     choices: Annotated[Array[u16], HEADS]
-    hold: u16  # steps for which its walk and jump stay pressed, this one included
+    hold: u16  # steps for which its movement stays pressed, this one included
 
 
 class Dial(IntEnum):
@@ -111,7 +112,7 @@ class Start(Struct):
     pitch: Span
     health: Span
     food: Span
-    kit: Annotated[Array[Supply], INVENTORY_SLOTS + 4]
+    kit: Annotated[Array[Supply], INVENTORY_SLOTS + ARMOUR_SLOTS]
 
 
 @table

@@ -17,6 +17,7 @@ RULES_VERSION = 1  # raised by any change that alters a trajectory
 HEIGHT = 128
 LEVELS = HEIGHT // 16  # sections in a column
 BORDER = 2_000_000  # bodies stop this far out; an edit's key has room for a little more
+HIGHEST = 100_000  # blocks from y = 0, for a place that a user, a save or a message gives
 DAY_TICKS = 24_000
 MINUTE = 1200  # ticks
 SIMULATED_RADIUS = 32.0

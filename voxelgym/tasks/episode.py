@@ -10,7 +10,7 @@ from voxelgym.state.events import Role
 from voxelgym.state.room import is_short_of_room
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Task
-from voxelgym.state.world import Overflow
+from voxelgym.state.world import Overflow, World
 from voxelgym.tasks.scoring import close_step, start_scoring, take_reward
 
 
@@ -36,6 +36,12 @@ def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
 
 
 @rule
+def _has_terminated(w: World, index: int) -> bool:
+    score = w.players[index].score
+    return score.out or score.finished or (w.entities[index].health <= 0.0 and not w.task.respawn)
+
+
+@rule
 def _report(shard: Shard, world: int) -> None:
     """Writes what goes into `info`."""
     w = shard.worlds[world]
@@ -44,7 +50,7 @@ def _report(shard: Shard, world: int) -> None:
     for index in range(shard.players):
         agent, score = world * shard.players + index, w.players[index].score
         shard.success[agent] = score.succeeded
-        shard.alive[agent] = not (score.out or score.finished) and (w.entities[index].health > 0.0 or w.task.respawn)
+        shard.alive[agent] = not _has_terminated(w, index)
         for column in range(width):
             shard.achievements[agent * width + column] = False
         for place in range(w.task.term_count if width > 0 else 0):
@@ -72,7 +78,7 @@ def conclude(shard: Shard, world: int) -> None:
     for index in range(shard.players):
         agent, score = world * shard.players + index, w.players[index].score
         shard.reward[agent] = take_reward(score)
-        terminated = score.out or score.finished or (w.entities[index].health <= 0.0 and not w.task.respawn)
+        terminated = _has_terminated(w, index)
         shard.terminated[agent], score.out = terminated, terminated and shard.players > 1  # one alone may be revived
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]

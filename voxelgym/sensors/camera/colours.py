@@ -1,10 +1,7 @@
 """Colours as 0xRRGGBB, with weights from 0 to 256."""
 
 from voxelgym.jit import rule
-from voxelgym.jit.packets import (
-    Flags,
-    Ints,
-)
+from voxelgym.jit.packets import Flags, Ints
 
 
 @rule

@@ -1,12 +1,7 @@
 """The sections round the eyes, listed so that a packet of rays can look up its own with one load."""
 
 from voxelgym.jit import lanes, rule
-from voxelgym.jit.packets import (
-    Ints,
-    gather,
-    maximum,
-    minimum,
-)
+from voxelgym.jit.packets import Ints, gather, maximum, minimum
 from voxelgym.sim.world.blocks import find_column
 from voxelgym.state.shard import DIRECTORY_LEVELS, View
 from voxelgym.state.world import AIR_SLOT, LEVELS, World

@@ -1,16 +1,7 @@
 """The camera's kernels: each frame is set up, then its entities are drawn, and then its terrain and sky."""
 
 from voxelgym.jit import barrier, lanes, rule, teams
-from voxelgym.jit.packets import (
-    Ints,
-    any_of,
-    as_floats,
-    gather,
-    lane_numbers,
-    minimum,
-    packet_width,
-    where,
-)
+from voxelgym.jit.packets import Ints, any_of, as_floats, gather, lane_numbers, minimum, packet_width, where
 from voxelgym.sensors.camera.directory import fill_directory
 from voxelgym.sensors.camera.figures import draw_entities
 from voxelgym.sensors.camera.lighting import set_up_brightness

@@ -20,11 +20,7 @@ from voxelgym.sensors.camera.joints import (
 )
 from voxelgym.sensors.camera.lighting import BRIGHTEST, light_at, lit, shaded
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.poses import (
-    is_shown,
-    size_of,
-    step_of,
-)
+from voxelgym.sensors.camera.poses import is_shown, size_of, step_of
 from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
 from voxelgym.sensors.camera.view import Triple, dot, pixel_ray, triple, view_axes
 from voxelgym.sim.physics.collision import Bounds

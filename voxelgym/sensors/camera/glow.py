@@ -11,7 +11,7 @@ from voxelgym.sim.world.edits import cell_index
 from voxelgym.sim.world.landmarks import has_landmarks, landmark, landmarks_in
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.sim.world.relief import TOP_LAVA
-from voxelgym.state.shard import GLOW_ROWS, GLOW_SIDE, Flood, Glow, Shard
+from voxelgym.state.shard import GLOW_ROWS, GLOW_SIDE, Flood, Glow, Shard, agent_of
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
@@ -114,9 +114,9 @@ def _refresh(w: World, glow: Glow, flood: Flood, x: int, y: int, z: int) -> None
 @rule
 def flood_light(shard: Shard) -> None:
     for offset in teams(shard.count * shard.players):
-        agent = shard.first * shard.players + offset
-        if shard.active[agent // shard.players]:
-            w = shard.worlds[agent // shard.players]
-            body = w.entities[agent % shard.players]
+        world, player, agent = agent_of(shard, offset)
+        if shard.active[world]:
+            w = shard.worlds[world]
+            body = w.entities[player]
             x, y, z = _cube_corner(body.x), _cube_corner(eye_y(w, body)), _cube_corner(body.z)
             _refresh(w, shard.glows[agent], shard.floods[team()], x, y, z)

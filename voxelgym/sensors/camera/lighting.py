@@ -1,14 +1,12 @@
 """How bright a surface is, by sky light and block light."""
 
 from voxelgym.jit import floor, lanes, rule
-from voxelgym.jit.packets import (
-    Ints,
-)
+from voxelgym.jit.packets import Ints
 from voxelgym.sensors.camera.colours import dimmed, mixed
 from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sensors.camera.view import NO_GLOW
 from voxelgym.sim.world.blocks import find_column, first_place
-from voxelgym.sim.world.daylight import darkness
+from voxelgym.sim.world.daylight import MOST_DARKENING, darkness
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_under, sky_light
 from voxelgym.state.shard import Shard, View
 from voxelgym.state.world import Column, World
@@ -30,7 +28,7 @@ def _lifted(share: float, gamma: float) -> int:
 
 @rule
 def set_up_brightness(w: World, view: View, gamma: float) -> None:
-    lost = 11.0 * darkness(w.state.time)
+    lost = MOST_DARKENING * darkness(w.state.time)
     for level in lanes(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
         light = max(level - lost, 0.0)
         low = floor(light)

@@ -4,15 +4,7 @@ import math
 
 from voxelgym.content.tables import NO_FACE, TEXTURE_SIZE, Behaviour, BlockRow, Face, Form, Shape
 from voxelgym.jit import rare_rule, rule
-from voxelgym.jit.packets import (
-    Floats,
-    Ints,
-    as_ints,
-    gather,
-    maximum,
-    minimum,
-    where,
-)
+from voxelgym.jit.packets import Floats, Ints, as_ints, gather, maximum, minimum, where
 from voxelgym.sensors.camera.colours import is_clear
 from voxelgym.sensors.camera.lighting import BRIGHTEST, light_at, lit, shaded
 from voxelgym.sensors.camera.view import Rays, Triple

@@ -3,17 +3,7 @@
 from voxelgym.content.names import Block
 from voxelgym.content.tables import NO_FACE
 from voxelgym.jit import floor, rule
-from voxelgym.jit.packets import (
-    Flags,
-    Floats,
-    Ints,
-    any_of,
-    as_floats,
-    first_of,
-    lane_numbers,
-    lane_of,
-    where,
-)
+from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, first_of, lane_numbers, lane_of, where
 from voxelgym.sensors.camera.marching import Axes, Cells, axes_of, march
 from voxelgym.sensors.camera.surfaces import NOTHING, ODD, WATER, coat_of, hit_odd_block, painted
 from voxelgym.sensors.camera.view import Rays

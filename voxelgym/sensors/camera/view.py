@@ -1,12 +1,7 @@
 """Where the camera is, and the ray through each pixel."""
 
 from voxelgym.jit import floor, rule
-from voxelgym.jit.packets import (
-    Floats,
-    Ints,
-    as_floats,
-    root,
-)
+from voxelgym.jit.packets import Floats, Ints, as_floats, root
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import get_block

@@ -5,6 +5,7 @@ from voxelgym.jit import rule
 from voxelgym.sim.angles import pitch_towards, wrap, yaw_towards
 from voxelgym.sim.chance import Purpose, fraction, tick_bits
 from voxelgym.sim.entities.pool import eye_y
+from voxelgym.sim.limits import within
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -15,22 +16,17 @@ _SWIM_CHANCE = 0.8
 
 
 @rule
-def _limited(degrees: float, limit: float) -> float:
-    return min(max(degrees, -limit), limit)
-
-
-@rule
 def turn_along(e: Entity, dx: float, dz: float) -> bool:
     """Turns the body towards a direction. True once it faces near enough that way to walk."""
     turn = wrap(yaw_towards(dx, dz) - e.yaw)
-    e.yaw = wrap(e.yaw + _limited(turn, _TURN_RATE))
+    e.yaw = wrap(e.yaw + within(turn, _TURN_RATE))
     return abs(turn) < _TURN_RATE + 15.0
 
 
 @rule
 def turn_head(e: Entity, yaw: float, pitch: float) -> None:
-    e.head_yaw += _limited(_limited(yaw, _NECK_LIMIT) - e.head_yaw, _GAZE_RATE)
-    e.pitch += _limited(pitch - e.pitch, _GAZE_RATE)
+    e.head_yaw += within(within(yaw, _NECK_LIMIT) - e.head_yaw, _GAZE_RATE)
+    e.pitch += within(pitch - e.pitch, _GAZE_RATE)
 
 
 @rule

@@ -1,7 +1,7 @@
 """Changing a block in play, with all that follows from it."""
 
 from voxelgym.content.names import Block, Item
-from voxelgym.content.tables import NO_FACE, Behaviour, BlockRow
+from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockRow
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
 from voxelgym.sim.blocks.schedule import schedule
@@ -44,7 +44,7 @@ def change_block(w: World, x: int, y: int, z: int, block: int, data: int) -> boo
     if partner != NO_FACE:
         x, y, z = beyond_face(x, y, z, partner)
         if get_block(w, x, y, z) == old:
-            _replace(w, x, y, z, old, block if block == old else Block.AIR, data ^ 8 if block == old else 0)
+            _replace(w, x, y, z, old, block if block == old else Block.AIR, data ^ SECOND_HALF if block == old else 0)
     return True
 
 

@@ -10,7 +10,7 @@ from voxelgym.sim.dials import dial
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
 from voxelgym.sim.world.editing import set_block
-from voxelgym.sim.world.plants import CROWN_RADIUS, tree_block
+from voxelgym.sim.world.plants import CROWN_RADIUS, CROWN_WIDTH, tree_block
 from voxelgym.state.task import Dial
 from voxelgym.state.world import HEIGHT, MINUTE, World
 
@@ -19,7 +19,6 @@ WETTEST = 7
 _WATER_REACH = 4
 _SEEDING_REACH = 2
 _SECOND_STAGE = 8  # a sapling's data bit
-_CROWN_WIDTH = 2 * CROWN_RADIUS + 1
 
 
 @rule
@@ -52,9 +51,9 @@ def _grow_tree(w: World, x: int, y: int, z: int) -> None:
         above = get_block(w, x, y + rise, z)
         if y + rise >= HEIGHT or (above != Block.AIR and above != Block.LEAVES):
             return
-    for cell in range(_CROWN_WIDTH * _CROWN_WIDTH * (height + 1)):
-        dx, dz = cell % _CROWN_WIDTH - CROWN_RADIUS, cell // _CROWN_WIDTH % _CROWN_WIDTH - CROWN_RADIUS
-        dy = cell // (_CROWN_WIDTH * _CROWN_WIDTH)
+    for cell in range(CROWN_WIDTH * CROWN_WIDTH * (height + 1)):
+        dx, dz = cell % CROWN_WIDTH - CROWN_RADIUS, cell // CROWN_WIDTH % CROWN_WIDTH - CROWN_RADIUS
+        dy = cell // (CROWN_WIDTH * CROWN_WIDTH)
         block = tree_block(w, x + dx, y + dy, z + dz, dx, dy, dz, height)
         if block == Block.LOG or (block == Block.LEAVES and get_block(w, x + dx, y + dy, z + dz) == Block.AIR):
             set_block(w, x + dx, y + dy, z + dz, block, 0)

@@ -7,6 +7,7 @@ from voxelgym.jit import rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.chance import Purpose, fraction, tick_bits
 from voxelgym.sim.entities.nearby import area_round, first_in, next_in
+from voxelgym.sim.limits import within
 from voxelgym.sim.physics.collision import bounds_of, overlap
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -41,5 +42,5 @@ def crowd(w: World, index: int) -> None:
                 pushers, push_x, push_z = pushers + 1, push_x + dx, push_z + dz
         cursor = next_in(w, area, cursor)
     if pushers > 0:
-        e.vx += min(max(push_x, -_PUSH), _PUSH)
-        e.vz += min(max(push_z, -_PUSH), _PUSH)
+        e.vx += within(push_x, _PUSH)
+        e.vz += within(push_z, _PUSH)

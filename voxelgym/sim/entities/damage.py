@@ -28,7 +28,7 @@ _BATTERING = 10  # for each point of damage to a vehicle, which breaks above ten
 
 
 @rule
-def _batter(w: World, e: Entity, amount: float) -> None:
+def _batter(e: Entity, amount: float) -> None:
     e.hurt_timer, e.battering = HURT_TICKS, e.battering + floor(_BATTERING * amount)
     if e.battering > _BATTERING * e.health:
         e.health = 0.0
@@ -41,7 +41,7 @@ def hurt(w: World, e: Entity, amount: float, armoured: bool) -> bool:
     if e.health <= 0.0 or e.invulnerable or kind.indestructible:
         return False
     if kind.group == Group.VEHICLE:
-        _batter(w, e, amount)
+        _batter(e, amount)
         return False
     fresh = e.hurt_timer <= GUARDED_ABOVE
     if fresh:

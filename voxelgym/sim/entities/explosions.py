@@ -6,6 +6,7 @@ from voxelgym.content.tables import Group
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sim.entities.damage import wound
 from voxelgym.sim.entities.pool import distance_between, eye_y
+from voxelgym.sim.limits import within
 from voxelgym.sim.physics.collision import bounds_of
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
 from voxelgym.state.entity import FASTEST, NOBODY, Entity
@@ -47,12 +48,9 @@ def _buffet(w: World, source: Entity, e: Entity) -> None:
     wound(w, e, floor(8.0 * kind.blast * (impact * impact + impact) + 1.0), blamed)
     dx, dy, dz = e.x - source.x, eye_y(w, e) - source.y, e.z - source.z
     push = impact / max(math.sqrt(dx * dx + dy * dy + dz * dz), 1e-4)
-    e.vx, e.vy, e.vz = _capped(e.vx + dx * push), _capped(e.vy + dy * push), _capped(e.vz + dz * push)
-
-
-@rule
-def _capped(speed: float) -> float:
-    return min(max(speed, -FASTEST), FASTEST)
+    e.vx = within(e.vx + dx * push, FASTEST)
+    e.vy = within(e.vy + dy * push, FASTEST)
+    e.vz = within(e.vz + dz * push, FASTEST)
 
 
 @rare_rule

@@ -86,10 +86,8 @@ def _finish_monster(w: World, player: Player) -> None:
 @rare_rule
 def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
     """Picks one place. An animal tries the surface; a monster tries there or, as often, near the player's height."""
-    body = w.entities[player]
-    if _population(w, body, group) >= (
-        w.task.animal_cap if group == Group.ANIMAL else w.task.monster_cap
-    ) or not has_spare_slots(w):
+    body, cap = w.entities[player], w.task.animal_cap if group == Group.ANIMAL else w.task.monster_cap
+    if _population(w, body, group) >= cap or not has_spare_slots(w):
         return
     place = tick_bits(w, Purpose.SPAWN, player, draw)
     bits = scramble(place + 1)

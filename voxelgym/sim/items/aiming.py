@@ -5,7 +5,7 @@ import math
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import Ray, Stops, hit_block, hit_entity
+from voxelgym.sim.physics.rays import NEVER, Ray, Stops, hit_block, hit_entity
 from voxelgym.sim.world.landmarks import landmark, landmarks_in
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import HEIGHT, World
@@ -32,6 +32,11 @@ def aim_of(w: World, index: int) -> Aim:
     distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, Stops.SHAPES)
     creature_distance, creature = hit_entity(w, ray, min(distance, CREATURE_REACH), index, _AIM_MARGIN, False)
     return distance if creature == NOBODY else creature_distance, creature, x, y, z, face
+
+
+@rule
+def is_on_block(aim: Aim) -> bool:
+    return aim[0] != NEVER and aim[1] == NOBODY
 
 
 @rule

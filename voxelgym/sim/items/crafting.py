@@ -5,8 +5,8 @@ from voxelgym.content.tables import ItemRow, Recipe
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import nearest_in_reach
-from voxelgym.sim.items.handing import hand_over
 from voxelgym.sim.items.inventory import consume, count_between
+from voxelgym.sim.items.receiving import hand_over
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Event
 from voxelgym.state.world import World

@@ -9,8 +9,8 @@ from voxelgym.sim.entities.drops import spill
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, free_slot
 from voxelgym.sim.items.aiming import BLOCK_REACH, line_of_sight
-from voxelgym.sim.items.handing import exchange
 from voxelgym.sim.items.inventory import held, part_with
+from voxelgym.sim.items.receiving import exchange
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, contents, overlap
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block

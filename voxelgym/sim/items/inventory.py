@@ -96,15 +96,21 @@ def equip(player: Player, item: int) -> None:
 
 
 @rule
+def worn_slot(w: World, player: Player, item: int) -> Stack:
+    """Where a piece of armour goes."""
+    return player.slots[INVENTORY_SLOTS + w.content.items[item].worn - 1]
+
+
+@rule
 def can_wear(w: World, player: Player, item: int) -> bool:
     """A piece that is already on is swapped only for one in another state of wear."""
     worn, slot = w.content.items[item].worn, find_slot(player, item)
     if worn == 0 or slot == NOT_HELD:
         return False
-    on = player.slots[INVENTORY_SLOTS + worn - 1]
+    on = worn_slot(w, player, item)
     return on.item != item or on.wear != player.slots[slot].wear
 
 
 @rule
 def wear(w: World, player: Player, item: int) -> None:
-    swap(player.slots[find_slot(player, item)], player.slots[INVENTORY_SLOTS + w.content.items[item].worn - 1])
+    swap(player.slots[find_slot(player, item)], worn_slot(w, player, item))

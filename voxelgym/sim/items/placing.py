@@ -1,26 +1,24 @@
 """Placing blocks, and whatever else an item puts down: seeds, fluids and fire."""
 
 from voxelgym.content.names import Block
-from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, Behaviour, BlockRow, Face, Form, Group, Shape
+from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, SECOND_HALF, Behaviour, BlockRow, Face, Form, Group, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.fire import catch_chance
 from voxelgym.sim.blocks.waking import PLACED_LEAVES, is_supported
 from voxelgym.sim.events import note_placed
-from voxelgym.sim.items.aiming import Aim
-from voxelgym.sim.items.handing import exchange
+from voxelgym.sim.items.aiming import Aim, is_on_block
+from voxelgym.sim.items.receiving import exchange
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, placed
-from voxelgym.sim.physics.rays import NEVER
 from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_of
 from voxelgym.sim.world.relief import is_buildable
-from voxelgym.state.entity import NOBODY, Stack
+from voxelgym.state.entity import Stack
 from voxelgym.state.world import World
 
 Placement = tuple[int, int, int, int, int]  # the block, which is air if it cannot be done; its data; x, y and z
-_SECOND_HALF = 8  # the data bit of a door's top and a bed's head
 
 
 @rule
@@ -57,9 +55,9 @@ def _fits(w: World, block: int, data: int, x: int, y: int, z: int) -> bool:
 @rare_rule
 def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
     """What placing an item would put against the face under the crosshair."""
-    distance, creature, x, y, z, face = aim
+    _, _, x, y, z, face = aim
     block = w.content.items[item].block
-    if block == Block.AIR or distance == NEVER or creature != NOBODY:
+    if block == Block.AIR or not is_on_block(aim):
         return Block.AIR, 0, x, y, z
     if block_row(w, x, y, z).yields:
         face = Face.TOP
@@ -74,7 +72,7 @@ def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
     fits = data != CANNOT_PLACE and _fits(w, block, data, x, y, z)
     if fits and shape_of(w, row, data).partner != NO_FACE:
         other_x, other_y, other_z = beyond_face(x, y, z, shape_of(w, row, data).partner)
-        fits = _fits(w, block, data | _SECOND_HALF, other_x, other_y, other_z)
+        fits = _fits(w, block, data | SECOND_HALF, other_x, other_y, other_z)
     return block if fits else Block.AIR, data, x, y, z
 
 
@@ -90,7 +88,7 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
         return False
     if shape_of(w, row, data).partner != NO_FACE:
         x, y, z = beyond_face(x, y, z, shape_of(w, row, data).partner)
-        change_block(w, x, y, z, block, data | _SECOND_HALF)
+        change_block(w, x, y, z, block, data | SECOND_HALF)
     note_placed(w, w.players[index], stack.item)
     if item.durability > 0:
         wear_down(w, stack, 1)

@@ -8,8 +8,8 @@ from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.sim.body.experience import pay_whole_points
 from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import nearest_in_reach
-from voxelgym.sim.items.handing import exchange, hand_over
 from voxelgym.sim.items.inventory import consume, count_of, find_slot, has_room
+from voxelgym.sim.items.receiving import exchange, hand_over
 from voxelgym.sim.items.stacks import space_in
 from voxelgym.sim.items.storage import load, unload
 from voxelgym.state.container import FUEL, INPUT, OUTPUT, Container

@@ -5,13 +5,12 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
 from voxelgym.sim.body.experience import pay_whole_points
 from voxelgym.sim.events import record
-from voxelgym.sim.items.aiming import Aim
+from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.inventory import count_of, give, has_room, part_with
 from voxelgym.sim.items.stacks import shrink, space_in, top_up
-from voxelgym.sim.physics.rays import NEVER
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT, Container
-from voxelgym.state.entity import NOBODY, Player, Stack
+from voxelgym.state.entity import Player, Stack
 from voxelgym.state.events import Event
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
@@ -20,7 +19,7 @@ from voxelgym.state.world import World
 @rule
 def _aimed_store(w: World, aim: Aim) -> int:
     """CHEST, FURNACE, or NONE for anything else."""
-    behaviour = block_row(w, aim[2], aim[3], aim[4]).behaviour if aim[0] != NEVER and aim[1] == NOBODY else 0
+    behaviour = block_row(w, aim[2], aim[3], aim[4]).behaviour if is_on_block(aim) else 0
     return behaviour if behaviour == Behaviour.CHEST or behaviour == Behaviour.FURNACE else Behaviour.NONE
 
 

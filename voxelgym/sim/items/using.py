@@ -12,11 +12,11 @@ from voxelgym.sim.body.sleep import lie_down
 from voxelgym.sim.chance import Purpose, place_bits
 from voxelgym.sim.entities.drops import spill
 from voxelgym.sim.events import note_recovered, record
-from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, line_of_sight
-from voxelgym.sim.items.handing import exchange
+from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, is_on_block, line_of_sight
 from voxelgym.sim.items.handling import handle, put_down
 from voxelgym.sim.items.inventory import can_wear, held, wear
 from voxelgym.sim.items.placing import place
+from voxelgym.sim.items.receiving import exchange
 from voxelgym.sim.items.shooting import FULL_DRAW, can_draw, throw
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
@@ -105,7 +105,7 @@ def _swallow(w: World, index: int, food: ItemRow) -> None:
 def use(w: World, index: int) -> int:
     """One tick of holding use. Returns how long the player has been eating. Sneaking gets past a door or a switch."""
     player, aim = w.players[index], aim_of(w, index)
-    food, on_block = w.content.items[held(player).item], aim[0] != NEVER and aim[1] == NOBODY
+    food, on_block = w.content.items[held(player).item], is_on_block(aim)
     drawn, player.draw_ticks = player.draw_ticks, 0
     if drawn > 0 and can_draw(player):  # once it is drawing, it goes on, whatever comes into the crosshair
         player.draw_ticks = min(drawn + 1, FULL_DRAW)

@@ -1,6 +1,8 @@
 """Moves a body by its velocity, as far as the blocks allow."""
 
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.angles import sine_cosine
+from voxelgym.sim.limits import within
 from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, contents, shifted, sweep
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import BORDER, World
@@ -10,7 +12,15 @@ _LEDGE_STEP = 0.05
 
 @rule
 def within_border(place: float) -> float:
-    return min(max(place, -BORDER), BORDER)
+    return within(place, BORDER)
+
+
+@rule
+def propel(e: Entity, yaw: float, forward: float, leftward: float, acceleration: float) -> None:
+    """Speeds a body up by the movement input of someone who faces `yaw`."""
+    sine, cosine = sine_cosine(yaw)
+    e.vx += (leftward * cosine - forward * sine) * acceleration
+    e.vz += (forward * cosine + leftward * sine) * acceleration
 
 
 @rule
@@ -27,7 +37,7 @@ def _slide(w: World, box: Bounds, dx: float, dy: float, dz: float) -> tuple[floa
 
 @rule
 def _shorter(distance: float) -> float:
-    return distance - min(max(distance, -_LEDGE_STEP), _LEDGE_STEP)
+    return distance - within(distance, _LEDGE_STEP)
 
 
 @rule

@@ -6,8 +6,9 @@ from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.dials import dial
+from voxelgym.sim.limits import within
 from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, shifted, touches
-from voxelgym.sim.physics.motion import move
+from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial
@@ -58,9 +59,7 @@ def _accelerate(w: World, e: Entity) -> None:
     if e.fluid == Behaviour.NONE:
         acceleration = (kind.speed if e.on_ground else acceleration) * (1.3 if e.sprinting else 1.0)
     acceleration /= max(math.sqrt(forward * forward + leftward * leftward), 1.0)
-    sine, cosine = sine_cosine(e.yaw)
-    e.vx += (leftward * cosine - forward * sine) * acceleration
-    e.vz += (forward * cosine + leftward * sine) * acceleration
+    propel(e, e.yaw, forward, leftward, acceleration)
 
 
 @rule
@@ -82,7 +81,7 @@ def _on_ladder(w: World, e: Entity) -> bool:
 
 @rule
 def _hold_ladder(e: Entity) -> None:
-    e.vx, e.vz = min(max(e.vx, -_LADDER_SPEED), _LADDER_SPEED), min(max(e.vz, -_LADDER_SPEED), _LADDER_SPEED)
+    e.vx, e.vz = within(e.vx, _LADDER_SPEED), within(e.vz, _LADDER_SPEED)
     e.vy, e.fall_distance = max(e.vy, 0.0 if e.sneaking else -_LADDER_SPEED), 0.0
 
 

@@ -5,9 +5,10 @@ import math
 from voxelgym.content.names import Item
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.angles import sine_cosine, wrap, yaw_towards
+from voxelgym.sim.angles import wrap, yaw_towards
 from voxelgym.sim.entities.drops import spill
-from voxelgym.sim.physics.motion import move
+from voxelgym.sim.limits import within
+from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -37,10 +38,7 @@ def _row(w: World, e: Entity) -> float:
     before = math.sqrt(e.vx * e.vx + e.vz * e.vz)
     if e.rider != 0:
         rider = w.entities[e.rider - 1]
-        sine, cosine = sine_cosine(rider.yaw)
-        thrust = _THRUST * (_LEAST_THROTTLE + e.throttle)
-        e.vx += (rider.leftward * cosine - rider.forward * sine) * thrust
-        e.vz += (rider.forward * cosine + rider.leftward * sine) * thrust
+        propel(e, rider.yaw, rider.forward, rider.leftward, _THRUST * (_LEAST_THROTTLE + e.throttle))
     speed = math.sqrt(e.vx * e.vx + e.vz * e.vz)
     e.throttle += ((_TOP_SPEED - _LEAST_THROTTLE if speed > before else 0.0) - e.throttle) / _RAMP_TICKS
     if speed > _TOP_SPEED:
@@ -59,7 +57,7 @@ def sail(w: World, e: Entity) -> None:
     e.crashed |= e.blocked and speed > _CRASH_SPEED and not e.invulnerable
     e.vx, e.vy, e.vz = e.vx * 0.99, e.vy * 0.95, e.vz * 0.99
     if speed > 0.03:
-        e.yaw = wrap(e.yaw + min(max(wrap(yaw_towards(e.vx, e.vz) - e.yaw), -_TURN_RATE), _TURN_RATE))
+        e.yaw = wrap(e.yaw + within(wrap(yaw_towards(e.vx, e.vz) - e.yaw), _TURN_RATE))
 
 
 @rule

@@ -7,6 +7,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction, wrap, yaw_towards
 from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
 from voxelgym.sim.dials import dial
+from voxelgym.sim.limits import within
 from voxelgym.sim.physics.motion import move, within_border
 from voxelgym.sim.world.blocks import beside, block_row, get_block, get_data
 from voxelgym.state.entity import Entity
@@ -20,11 +21,6 @@ _RIDDEN_DRAG, _EMPTY_DRAG = 0.997, 0.96
 _RIDDEN_SHARE = 0.75  # of its velocity, that a ridden cart moves
 _SHOVE = 0.1  # what a rider who walks forward gives a cart that is slower than this
 _AT_REST = 1e-4
-
-
-@rule
-def _capped(speed: float) -> float:
-    return min(max(speed, -_TOP_SPEED), _TOP_SPEED)
 
 
 @rule
@@ -68,7 +64,7 @@ def _run_on_rail(w: World, e: Entity, y: int) -> None:
     dx, dz = _sit_on(w, e, y)
     speed = _speed_along(w, e, dx, dz) - (_SLOPE_PULL if rises else 0.0)
     share = _RIDDEN_SHARE if e.rider != 0 else 1.0
-    e.x, e.z = e.x + _capped(share * speed * dx), e.z + _capped(share * speed * dz)
+    e.x, e.z = e.x + within(share * speed * dx, _TOP_SPEED), e.z + within(share * speed * dz, _TOP_SPEED)
     out_x, out_z = beside(0, 0, second if speed > 0.0 else first)
     out_y = y + int(rises and speed > 0.0)
     past_middle = (e.x - x - 0.5) * out_x + (e.z - z - 0.5) * out_z
@@ -91,7 +87,8 @@ def roll(w: World, e: Entity) -> None:
         e.x, e.z = within_border(e.x), within_border(e.z)
         return
     drag = 0.5 if e.on_ground else 1.0
-    e.vx, e.vy, e.vz, e.pitch = _capped(e.vx) * drag, e.vy - _GRAVITY * dial(w, Dial.GRAVITY), _capped(e.vz) * drag, 0.0
+    e.vx, e.vz = within(e.vx, _TOP_SPEED) * drag, within(e.vz, _TOP_SPEED) * drag
+    e.vy, e.pitch = e.vy - _GRAVITY * dial(w, Dial.GRAVITY), 0.0
     move(w, e, 0.0)
     if not e.on_ground:
         e.vx, e.vy, e.vz = e.vx * 0.95, e.vy * 0.95, e.vz * 0.95

@@ -4,6 +4,7 @@ from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.state.world import DAY_TICKS
 
+MOST_DARKENING = 11.0  # levels of sky light, at midnight
 NIGHT_DARKENING = 4  # from here on it is night
 
 
@@ -23,4 +24,4 @@ def darkness(time: int) -> float:
 @rule
 def sky_darkening(time: int) -> int:
     """The light levels that the sky has lost."""
-    return floor(11.0 * darkness(time))
+    return floor(MOST_DARKENING * darkness(time))

@@ -8,14 +8,20 @@ from voxelgym.sim.world.edits import cell_index, edit_place, edit_run, map_index
 from voxelgym.sim.world.light import update_sky_maps
 from voxelgym.sim.world.mapped import saved_block, saved_chunk
 from voxelgym.sim.world.ores import GRID_SHIFT, vein_in_cell
-from voxelgym.sim.world.plants import CROWN_RADIUS, TREE_GRID, ground_cover, mushroom_spot, tree_block, tree_in_square
+from voxelgym.sim.world.plants import (
+    CROWN_RADIUS,
+    CROWN_WIDTH,
+    TREE_GRID,
+    ground_cover,
+    mushroom_spot,
+    tree_block,
+    tree_in_square,
+)
 from voxelgym.sim.world.relief import TOP_LAVA, TOP_WATER, flat_block, ground_height, hill_height, layer_block
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, Column, Section, Tree, World
-
-_CROWN_WIDTH = 2 * CROWN_RADIUS + 1
 
 
 @rule
@@ -58,13 +64,13 @@ def _survey(w: World, column: Column) -> None:
 @rule
 def _crown_cell(column: Column, tree: Tree, cell: int) -> tuple[int, int, bool]:
     """One of the places (x, z) under a tree's crown, and whether it lies in this chunk."""
-    x, z = tree.x + cell % _CROWN_WIDTH - CROWN_RADIUS, tree.z + cell // _CROWN_WIDTH - CROWN_RADIUS
+    x, z = tree.x + cell % CROWN_WIDTH - CROWN_RADIUS, tree.z + cell // CROWN_WIDTH - CROWN_RADIUS
     return x, z, 0 <= x - column.x < 16 and 0 <= z - column.z < 16
 
 
 @rule
 def _shade_under(w: World, column: Column, tree: Tree) -> None:
-    for cell in lanes(_CROWN_WIDTH * _CROWN_WIDTH):
+    for cell in lanes(CROWN_WIDTH * CROWN_WIDTH):
         x, z, inside = _crown_cell(column, tree, cell)
         if inside:
             index = map_index(x, z)
@@ -153,7 +159,7 @@ def _dig_dungeon(w: World, column: Column, section: Section, bottom: int) -> Non
 
 @rule
 def _plant_tree(w: World, column: Column, section: Section, bottom: int, tree: Tree) -> None:
-    for cell in lanes(_CROWN_WIDTH * _CROWN_WIDTH):
+    for cell in lanes(CROWN_WIDTH * CROWN_WIDTH):
         x, z, inside = _crown_cell(column, tree, cell)
         if inside:
             for y in range(max(tree.y, bottom), min(tree.y + tree.height + 1, bottom + 16)):

@@ -12,6 +12,7 @@ from voxelgym.state.world import World
 
 TREE_GRID = 5
 CROWN_RADIUS = 2
+CROWN_WIDTH = 2 * CROWN_RADIUS + 1
 TALLEST_TREE = 7  # in blocks over the ground, with its leaves
 _MUSHROOM_DEPTH = 12
 _FLOWER_CHANCE = 3  # in 256

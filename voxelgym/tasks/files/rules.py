@@ -7,9 +7,9 @@ from voxelgym.content.names import Item, Kind, lookup
 from voxelgym.content.packing import content, mark_reversible
 from voxelgym.content.tables import Content, Ingredient, ItemRow, Recipe
 from voxelgym.errors import boolean, number, sequence, span, unknown, whole
-from voxelgym.state.entity import ARMOUR_SLOTS, MAX_FOOD
+from voxelgym.state.entity import MAX_FOOD
 from voxelgym.state.stage import Span
-from voxelgym.state.task import INVENTORY_SLOTS, Dial, Start, Supply, Task
+from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, Dial, Start, Supply, Task
 from voxelgym.state.world import MINUTE
 from voxelgym.tasks.files.checks import MOST, Table, fill, group_of, keyed, listed, reading, whole_span
 from voxelgym.tasks.files.stage import PLACE_KEYS, read_place
@@ -26,7 +26,7 @@ _FLAGS = ("time_frozen", "instant_smelting")
 _CAPS = {"monster_cap": 8, "animal_cap": 4}
 RULE_KEYS = ["break_speed", *_DIALS, *_FLAGS, *_CAPS, "pitch_limit"]
 _MOST_CAP = 256
-_MOST_INGREDIENTS = 3
+_MOST_INGREDIENTS = Recipe.layout["ingredients"].length
 
 
 def _kit(start: Table) -> list[Supply]:
