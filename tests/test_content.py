@@ -8,6 +8,9 @@ import pytest
 from scenes import AHEAD, Scene, reference
 
 from voxelgym import Block, Item
+from voxelgym.content.packing import content
+from voxelgym.sim.blocks import craters, fire
+from voxelgym.sim.entities import crowding
 
 COLOURS = """red orange yellow chartreuse green spring_green cyan capri ultramarine violet purple magenta rose dark_grey
     light_grey white""".split()
@@ -270,3 +273,9 @@ def test_a_grid_that_cannot_be_crafted_says_why_and_costs_nothing(scene, grid, m
     with pytest.raises(ValueError, match=message):
         scene.player.craft(grid)
     assert scene.loot() == {"planks": 8}
+
+
+def test_no_row_exceeds_the_most_that_the_rules_allow_for():
+    assert max(row.catches for row in content().blocks) == fire._READIEST
+    assert max(row.half_width for row in content().kinds) == crowding._WIDEST
+    assert max(craters._reach(row.blast) for row in content().kinds) <= 7

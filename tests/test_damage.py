@@ -1,7 +1,7 @@
 """Falls, drowning, lava, the void, and death."""
 
 import pytest
-from scenes import MIDNIGHT, Scene, hits
+from scenes import MIDNIGHT, Scene, hits, task_file
 
 
 @pytest.mark.parametrize(("height", "damage"), [(3, 0), (4, 1), (5, 2), (10, 7), (20, 16), (23, 19), (24, 21)])
@@ -82,3 +82,31 @@ def test_death_ends_the_episode_on_that_step_and_keeps_what_was_achieved(cause, 
     assert (scene.terminated, scene.truncated, scene.player.health) == (True, False, 0)
     assert scene.info["success"] and scene.info["achievements"][-1]
     assert scene.obs in scene.env.observation_space
+
+
+@pytest.mark.parametrize("cause", DEATHS)
+def test_the_step_of_a_death_pays_for_it(tmp_path, cause):
+    scene = Scene(task_file(tmp_path, 'rewards.it = { event = "died", value = -7 }'))
+    scene.world.time = MIDNIGHT
+    DEATHS[cause](scene)
+    rewards = [scene.step()]
+    while not scene.terminated and len(rewards) < 1000:
+        rewards.append(scene.step())
+    assert rewards[-1] == sum(rewards) == -7
+
+
+def test_the_arrow_that_ends_an_episode_pays_for_its_kill(tmp_path):
+    text = """
+        start.inventory = { bow = 1, arrow = 1 }
+        mobs.only = { kind = "cow", wave = 1, at = [0, 0, 3] }
+        rewards.kill = { event = "killed" }
+        success = { event = "cleared", ends = true }
+        """
+    scene = Scene(task_file(tmp_path, text))
+    scene.until(lambda: scene.of_kind("cow"), use=True)
+    scene.of_kind("cow")[0].health = 1
+    scene.player.pitch = 15
+    rewards = [scene.step()]
+    while not scene.terminated and len(rewards) < 10:
+        rewards.append(scene.step())
+    assert scene.terminated and rewards[-1] == 1

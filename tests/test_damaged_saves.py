@@ -14,7 +14,7 @@ from save_scenes import FIXTURE, plain_chunk, unzipped, write_foreign
 from scenes import Scene, random_actions
 
 from voxelgym import Block
-from voxelgym.saves import folders, nbt, reading
+from voxelgym.saves import folders, maps, nbt, reading
 
 BUSY_CHUNK = "1p/1q/c.-3.-2.dat"
 FILES = st.sampled_from(["level.dat", BUSY_CHUNK, "1p/1r/c.-3.-1.dat"])
@@ -112,6 +112,19 @@ def test_too_many_chunks_are_refused_before_any_is_read(tmp_path, monkeypatch):
     (tmp_path / "0/0/c.0.0.dat").write_bytes(b"")
     with pytest.raises(ValueError, match="limit of 2 chunks"):
         Scene(terrain=tmp_path)
+
+
+def test_a_world_with_too_many_data_values_is_neither_saved_nor_opened(world, monkeypatch):
+    scene = Scene()
+    scene.world.fill((0, 64, 4), (9, 64, 13), "torch")
+    scene.world.save(world.parent / "bright")
+    monkeypatch.setattr(maps, "MOST_MARKS", 99)
+    with pytest.raises(ValueError, match="99 blocks that shine"):
+        scene.world.save(world)
+    with pytest.raises(ValueError, match=r"c\.0\.0\.dat.* 99 blocks that shine"):
+        Scene(terrain=world.parent / "bright")
+    monkeypatch.undo()
+    assert Scene(terrain=world).world.time == 9876
 
 
 def test_land_from_another_generator_is_warned_of(world):

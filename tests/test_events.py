@@ -258,3 +258,12 @@ def test_a_bad_reward_is_refused(result):
     envs.reset(seed=0)
     with pytest.raises(ValueError, match="reward_fn"):
         envs.step([0, 0])
+
+
+@pytest.mark.parametrize(("tool", "pay"), [("stick", 0), ("wooden_pickaxe", 0), ("stone_pickaxe", 1)])
+def test_a_block_is_mined_only_with_a_tool_that_gets_its_drop(tmp_path, tool, pay):
+    scene = Counted(tmp_path, "mined", "iron_ore")
+    scene.player.give(tool)
+    scene.player.equip(tool)
+    scene.dig("iron_ore")
+    assert scene.paid == pay

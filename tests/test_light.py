@@ -12,6 +12,7 @@ from voxelgym import Block
 from voxelgym.content.packing import content
 from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sim.world.block_light import has_block_light
+from voxelgym.sim.world.light import light_from_above
 from voxelgym.state.shard import Glow
 
 EMITS = {
@@ -124,3 +125,12 @@ def test_the_cameras_light_equals_a_flood_fill_near_natural_lava():
     scene.player.pos, scene.player.flying = (x + 0.5, 11, z + 0.5), True
     scene.step()
     assert_lights_agree(scene, (x - 8, 8, z - 8), (x + 8, 22, z + 8))
+
+
+def test_the_light_under_an_empty_column_does_not_depend_on_the_cache():
+    scene, lights = Scene(terrain="classic"), []
+    for x in (200.5, 0.5):
+        scene.player.pos = (x, 43, 8.5)
+        scene.step()
+        lights.append([light_from_above(scene.env._batch.on_host(0)[0], -1, y, 8) for y in (-1, 0)])
+    assert lights == [[0, 15], [0, 15]]

@@ -8,8 +8,9 @@ from pytest import approx
 from scenes import AHEAD, BUSY, NOON, Scene, assert_same, make, make_vec, random_actions
 
 from voxelgym import Block, Item, Kind
+from voxelgym.sensors import readings
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.catalogue import SENSORS
+from voxelgym.sensors.catalogue import FIELDS, SENSORS
 
 HEADINGS = [0, 90, 180, -90]
 MIDDLE = (32, 32)
@@ -194,3 +195,8 @@ def test_observations_stay_in_their_space_in_random_play():
     assert envs.reset(seed=0)[0] in envs.observation_space
     for actions in random_actions(envs.single_action_space, 600, 8):
         assert envs.step(actions)[0] in envs.observation_space
+
+
+def test_the_kernels_write_as_many_fields_as_the_catalogue_names():
+    strides = {name: getattr(readings, f"{name.upper().replace('IES', 'Y')}_FIELDS") for name in FIELDS}
+    assert strides == {name: len(fields) for name, fields in FIELDS.items()}

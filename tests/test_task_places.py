@@ -14,6 +14,7 @@ GOAL = 'structures.a = {{ block = "log", goal = true, {} }}'
         ("start.at = [0, -65, 0]", "flat", "start can be -65 .* along y.* from -64 to 63"),
         ("start.at = [0, [0, 64], 0]", "flat", "start can be 64"),
         (GOAL.format("at = [0, 100, 0]"), "flat", "goal can be 100"),
+        (GOAL.format("at = [0, 21, 0]"), "classic", "goal can be 21 .* from -43 to 20"),
         (GOAL.format("distance = 200, bearing = 90"), "classic", "goal can be -200 .* along x"),
         ('blueprint = { block = "dirt", count = 1, at = [0, 0, 500] }', "classic", "blueprint can be 500 .* along z"),
     ],

@@ -89,6 +89,18 @@ def _table(rows: Sequence[Struct], name: str) -> np.ndarray:
     return np.frombuffer(b"".join(map(bytes, rows)), f"V{ctypes.sizeof(Map.layout[name].element)}")
 
 
+def marked_cells(ids: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """The flat indices of the blocks that rules must find without reading them all."""
+    sought = by_block("emits") > 0
+    sought[[Block.CRAFTING_TABLE, Block.FURNACE]] = True
+    return np.flatnonzero(sought.take(ids) | (data != 0))
+
+
+def check_marks(count: int) -> None:
+    if count > MOST_MARKS:
+        raise ValueError(f"A map may have {MOST_MARKS:,} blocks that shine or have a data value, and this has more.")
+
+
 class _Packer:
     """Gathers chunks, and keeps one copy of equal sections."""
 
@@ -96,7 +108,6 @@ class _Packer:
         self.rows: dict[int, tuple[MapChunk, np.ndarray]] = {}  # by key: its row and its marks
         self.sections: dict[bytes, int] = {}
         self._mark_count = 0
-        self._sought = (by_block("emits") > 0) | np.isin(np.arange(256), [Block.CRAFTING_TABLE, Block.FURNACE])
         self._ground = (by_block("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
 
     def add(self, place: Place, blocks: np.ndarray, data: np.ndarray) -> None:
@@ -107,14 +118,13 @@ class _Packer:
         ids = blocks.astype(np.intp)
         if not IS_BLOCK.take(ids).all() or data.max() >= DATA_VALUES:
             raise ValueError(f"The chunk {place} has a block or a data value that does not exist.")
-        marked = np.flatnonzero(self._sought.take(ids) | (data != 0))
+        marked = marked_cells(ids, data)
         marks = (corner_key(place) + marked) << VALUE_BITS | data.take(marked).astype(np.int64) << 8 | ids.take(marked)
         self.rows[_key_of(place)] = self._row(blocks, ids), marks
         self._mark_count += len(marks)
-        if len(self.rows) > MOST_CHUNKS or self._mark_count > MOST_MARKS:
-            raise ValueError(
-                f"A map may have {MOST_CHUNKS:,} chunks, and {MOST_MARKS:,} blocks that shine or have a data value."
-            )
+        check_marks(self._mark_count)
+        if len(self.rows) > MOST_CHUNKS:
+            raise ValueError(f"A map may have {MOST_CHUNKS:,} chunks, and this has more.")
 
     def _row(self, blocks: np.ndarray, ids: np.ndarray) -> MapChunk:
         row, opacity = MapChunk(), by_block("opacity").take(ids)

@@ -13,7 +13,18 @@ from voxelgym.saves.chunks import PATTERN, place_of, read_cells
 from voxelgym.saves.entities import read_entity, renumbered
 from voxelgym.saves.folders import whereabouts
 from voxelgym.saves.level import ANVIL, LEVEL, later_format, naming, read_level, read_root
-from voxelgym.saves.maps import FARTHEST_CHUNK, MOST_CHUNKS, Chunk, Contents, Place, SavedMap, by_block, heights_over
+from voxelgym.saves.maps import (
+    FARTHEST_CHUNK,
+    MOST_CHUNKS,
+    Chunk,
+    Contents,
+    Place,
+    SavedMap,
+    by_block,
+    check_marks,
+    heights_over,
+    marked_cells,
+)
 from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.players import read_player
 from voxelgym.saves.substitutes import Substitutes
@@ -74,11 +85,12 @@ class _Reading:
             contents.spawn = contents.spawn or player.start
 
     def chunks(self, files: dict[Place, Path]) -> Iterator[tuple[Place, Chunk]]:
-        allowance, contents = Allowance(), self.contents
+        allowance, contents, marks = Allowance(), self.contents, 0
         for place, path in files.items():
             with naming(path):
                 chunk = self._read_chunk(place, tag(read_root(path, allowance), "Level", dict))
                 check_counts(len(self._entities), len(contents.containers), len(contents.pending))
+                check_marks(marks := marks + len(marked_cells(*chunk)))
             yield place, chunk
         contents.entities = renumbered(self._entities)
         contents.pending.sort(key=lambda pending: pending.key)

@@ -26,7 +26,9 @@ from voxelgym.saves.maps import (
     Place,
     SavedMap,
     by_block,
+    check_marks,
     edits_in,
+    marked_cells,
     place_of_key,
 )
 from voxelgym.saves.nbt import Allowance, Compound
@@ -61,7 +63,7 @@ class _Writing:
         self.places = self._places()
         self._cells = functools.lru_cache(1024)(self._read_cells)
         self._lighting = Lighting(lambda place: self._cells(place)[0] if place in self.places else None)
-        self.tiles = 0
+        self.tiles = self._marks = 0
 
     def _places(self) -> set[Place]:
         w, places = self._w, {*self._entities, *(self._saved.places if self._saved else ())}
@@ -91,6 +93,8 @@ class _Writing:
 
     def chunk(self, place: Place) -> Compound:
         w, (blocks, data) = self._w, self._cells(place)
+        self._marks += len(marked_cells(blocks, data))
+        check_marks(self._marks)
         sky, glow, heights = self._lighting.of(place)
         level = {
             "xPos": np.int32(place[0]),

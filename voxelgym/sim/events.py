@@ -106,11 +106,11 @@ def note_recovered(w: World, item: int, count: int) -> None:
 
 
 @rule
-def note_mined(w: World, player: Player, block: int) -> None:
+def note_mined(w: World, player: Player, block: int, harvested: bool) -> None:
     ledger, placed = w.state.ledger, _as_placed(w, block)
     if block == Block.GRASS and ledger.unmined[block] == 0:  # it may have spread to dirt that was placed
         placed = Block.DIRT
     if ledger.unmined[placed] > 0:
         ledger.unmined[placed] -= 2 if block == Block.DOUBLE_SLAB and ledger.unmined[placed] > 1 else 1
-    else:
+    elif harvested:
         record(w, player, Event.MINED, block, 1.0)

@@ -7,7 +7,7 @@
 5. move_entity
 6. let_entities_meet   In order of id, since they compete.
 7. explosions.explode
-8. finish
+8. finish              Deaths first: after every blow and blast, so that each counts in its own tick.
 9. craters.dig_crater  After the step's rewards, if this tick is its last.
 """
 
@@ -120,7 +120,8 @@ def _move_creature(w: World, e: Entity) -> None:
 @rule
 def let_entities_meet(w: World) -> None:
     for index in range(w.state.entity_end):
-        if w.entities[index].kind != 0 and not w.entities[index].removed:
+        e = w.entities[index]
+        if e.kind != 0 and not e.removed and e.health > 0.0:
             _affect_others(w, index)
 
 
@@ -128,13 +129,6 @@ def let_entities_meet(w: World) -> None:
 def _affect_others(w: World, index: int) -> None:
     e = w.entities[index]
     group = w.content.kinds[e.kind].group
-    if e.health <= 0.0:
-        lie_dying(w, e)
-        if e.kind == Kind.PLAYER and (w.task.respawn or len(w.players) > 1):
-            leave_belongings(w, w.players[index], e)
-        if e.kind == Kind.PLAYER and w.task.respawn and has_vanished(e):
-            respawn(w, w.players[index], e)
-        return
     if group >= Group.MONSTER:
         do_deeds(w, index)
     elif group == Group.PROJECTILE:
@@ -152,8 +146,22 @@ def _affect_others(w: World, index: int) -> None:
         ask_to_explode(w, index)
 
 
+@rare_rule
+def _die(w: World, index: int) -> None:
+    e = w.entities[index]
+    lie_dying(w, e)
+    if e.kind == Kind.PLAYER and (w.task.respawn or len(w.players) > 1):
+        leave_belongings(w, w.players[index], e)
+    if e.kind == Kind.PLAYER and w.task.respawn and has_vanished(e):
+        respawn(w, w.players[index], e)
+
+
 @rule
 def finish(w: World) -> None:
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if e.kind != 0 and not e.removed and e.health <= 0.0:
+            _die(w, index)
     for index in range(len(w.players)):
         if w.entities[index].vehicle != 0:
             ride(w, w.entities[index])

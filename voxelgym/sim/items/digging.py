@@ -49,10 +49,10 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     player.dig_x, player.dig_y, player.dig_z = x, y, z
     if progress < _DONE:
         return progress
-    block = get_block(w, x, y, z)
-    if break_block(w, x, y, z, _can_harvest(row, tool)):
-        note_mined(w, player, block)
-        if _can_harvest(row, tool):
+    block, harvested = get_block(w, x, y, z), _can_harvest(row, tool)
+    if break_block(w, x, y, z, harvested):
+        note_mined(w, player, block, harvested)
+        if harvested:
             points = between(tick_bits(w, Purpose.XP, body.serial, 0), row.least_xp, row.most_xp)
             spill_xp(w, points, x + 0.5, y + 0.25, z + 0.5)
         wear_down(w, held(player), tool.wear_per_block if row.hardness > 0.0 else 0)

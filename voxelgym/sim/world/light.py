@@ -52,6 +52,8 @@ def light_under(column: Column, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
+    if y < 0:  # as in `light_under`, whose heights are never negative
+        return 0
     ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
     first, end = edit_run(w, x, z, 0, HEIGHT)
     untouched = end == first and chunk == NOT_SAVED

@@ -8,13 +8,13 @@ from voxelgym.sim.start import CROWD_DISTANCE
 from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND
 from voxelgym.state.stage import Place
 from voxelgym.state.task import Task
-from voxelgym.state.world import HEIGHT
+from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT
 
 _ORIGINS = {
     "flat": {"y": FLAT_GROUND + 1},
     "classic": {"x": MIDDLE, "y": CLASSIC_GROUND + 1, "z": MIDDLE - CROWD_DISTANCE},
 }
-_LAST = {"x": 2 * MIDDLE - 1, "y": HEIGHT - 1, "z": 2 * MIDDLE - 1}  # only classic terrain has a near edge in x and z
+_CLASSIC_SIZE = {"x": CLASSIC_SIDE, "y": CLASSIC_HEIGHT, "z": CLASSIC_SIDE}  # no other has a near edge in x and z
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ def check_extents(extents: tuple[Extent, ...], terrain: object) -> None:
     origin = _ORIGINS.get(terrain, {}) if isinstance(terrain, str) else {}
     for extent in extents:
         if (axis := extent.axis) in origin or axis == "y":
-            low, high = -origin.get(axis, _LAST[axis]), _LAST[axis] - origin.get(axis, 0)
+            last = (_CLASSIC_SIZE[axis] if terrain == "classic" else HEIGHT) - 1
+            low, high = -origin.get(axis, last), last - origin.get(axis, 0)
             for offset in (offset for offset in (extent.least, extent.most) if not low <= offset <= high):
                 raise ValueError(
                     f"The {extent.name} can be {offset:,} from the origin along {axis}, which is outside the world: "
