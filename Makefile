@@ -2,15 +2,16 @@
 PYTHON ?= python3
 JOBS ?= 2
 BIN := .venv/bin
+OLDEST := filelock==3.12.0 gymnasium==1.2.2 numpy==2.0.0 pettingzoo==1.27.0 pillow==10.1.0 platformdirs==4.0.0 rich==13.0.0
 
 .PHONY: test test-oldest lint demo golden docs
 
 test: .venv/dev.stamp
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 
-# The contract tests again, on the oldest Gymnasium that is supported, which is the one that RLlib pins.
+# The contract tests again, on the oldest core dependencies that are supported. That Gymnasium is the one that RLlib pins.
 test-oldest: .venv/dev.stamp
-	$(BIN)/python -m pip install --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2
+	$(BIN)/python -m pip install --no-deps --upgrade --target .venv/oldest $(OLDEST)
 	PYTHONPATH=.venv/oldest $(BIN)/python -m pytest -n $(JOBS) tests/test_gym_env.py tests/test_gym_vector.py tests/test_pettingzoo.py
 
 lint: .venv/dev.stamp

@@ -81,7 +81,7 @@ def show(result: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has crafter and craftax")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has crafter, craftax and numba")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--rows", nargs="+", default=["random", "sprint", "underground"], help="of voxelgym bench")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")

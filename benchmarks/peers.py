@@ -1,6 +1,8 @@
 """Times one peer with random actions, resets included, and prints a line of JSON. compare.py runs it.
 
-It does not import voxelgym, so the peers can have an environment of their own: pip install crafter craftax
+It does not import voxelgym, so the peers can have an environment of their own:
+
+    pip install crafter craftax numba
 """
 
 import argparse
@@ -29,16 +31,16 @@ def steps_per_second(advance: Callable[[], int], seconds: float) -> float:
     return steps / (time.perf_counter() - started)
 
 
-def time_crafter(seconds: float) -> dict[str, Any]:
-    import crafter
+def time_one_env(env: Any, is_over: Callable[[Any], bool], seconds: float) -> dict[str, float]:
+    """`is_over` reads what `env.step` returned."""
     import numpy as np
 
-    env, random = crafter.Env(seed=0), np.random.default_rng(0)
+    random = np.random.default_rng(0)
 
     def episode() -> int:  # whole ones, so that resets have their true share
         env.reset()
         steps = 1
-        while not env.step(random.integers(env.action_space.n))[2]:
+        while not is_over(env.step(random.integers(env.action_space.n))):
             steps += 1
         return steps
 
@@ -47,7 +49,13 @@ def time_crafter(seconds: float) -> dict[str, Any]:
         return 1
 
     speeds = {"steps_per_second": episode, "resets_per_second": reset}
-    return {"num_envs": 1} | {name: steps_per_second(advance, seconds) for name, advance in speeds.items()}
+    return {name: steps_per_second(advance, seconds) for name, advance in speeds.items()}
+
+
+def time_crafter(seconds: float) -> dict[str, Any]:
+    import crafter
+
+    return {"num_envs": 1} | time_one_env(crafter.Env(seed=0), lambda outcome: outcome[2], seconds)
 
 
 def time_craftax_batch(name: str, count: int, seconds: float) -> dict[str, Any]:
@@ -117,8 +125,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=5.0)
     args = parser.parse_args()
     package = args.peer.partition("-")[0]
-    if importlib.util.find_spec(package) is None:
-        sys.exit(f"{package} is not installed: pip install {package}, or give --peer-python")
+    for needed in (package, *["numba"] * (package == "crafter")):  # without it, Crafter's noise is 15 times slower
+        if importlib.util.find_spec(needed) is None:
+            sys.exit(f"{needed} is not installed: pip install {needed}, or give --peer-python")
     with redirect_stdout(sys.stderr):
         if args.peer == "crafter":
             result = time_crafter(args.seconds)
