@@ -10,9 +10,11 @@ test: .venv/dev.stamp
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 
 # The contract tests again, on the oldest core dependencies that are supported. That Gymnasium is the one that RLlib pins.
+# The newest versions stay installed beneath them, and name pytest plugins that the oldest lack.
 test-oldest: .venv/dev.stamp
 	$(BIN)/python -m pip install --no-deps --upgrade --target .venv/oldest $(OLDEST)
-	PYTHONPATH=.venv/oldest $(BIN)/python -m pytest -n $(JOBS) tests/test_gym_env.py tests/test_gym_vector.py tests/test_pettingzoo.py
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=.venv/oldest $(BIN)/python -m pytest -p xdist -n $(JOBS) \
+		tests/test_gym_env.py tests/test_gym_vector.py tests/test_pettingzoo.py
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
