@@ -12,7 +12,7 @@ test: .venv/dev.stamp
 # The contract tests again, on the oldest core dependencies that are supported. That Gymnasium is the one that RLlib pins.
 # The newest versions stay installed beneath them, and name pytest plugins that the oldest lack.
 test-oldest: .venv/dev.stamp
-	$(BIN)/python -m pip install --no-deps --upgrade --target .venv/oldest $(OLDEST)
+	$(BIN)/python -m pip install --no-compile --no-deps --upgrade --target .venv/oldest $(OLDEST)
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=.venv/oldest $(BIN)/python -m pytest -p xdist -n $(JOBS) \
 		tests/test_gym_env.py tests/test_gym_vector.py tests/test_pettingzoo.py
 
@@ -35,7 +35,7 @@ docs: .venv/dev.stamp
 	$(BIN)/python docs/pictures.py
 
 .venv/%.stamp: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install -e ".[$*]"
+	$(BIN)/python -m pip install --no-compile -e ".[$*]"
 	touch $@
 
 $(BIN)/pip:
