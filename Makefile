@@ -3,6 +3,8 @@ PYTHON ?= python3
 JOBS ?= 2
 BIN := .venv/bin
 OLDEST := filelock==3.12.0 gymnasium==1.2.2 numpy==2.0.0 pettingzoo==1.27.0 pillow==10.1.0 platformdirs==4.0.0 rich==13.0.0
+# Bytecode is written as modules are first imported: the tests start many processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: test test-oldest lint demo golden docs
 
