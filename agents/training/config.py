@@ -36,6 +36,7 @@ class Config:
     held_actions: tuple[str, ...] = _setting(_HELD, "those that go on through a repeat; noop follows the others")
 
     width: int = _setting(256, "of the network's layers and its memory", 8, 4096)
+    blocks: int = _setting(0, "residual blocks of two layers, before the memory", 0, 64)
     embedding: int = _setting(4, "numbers for each id of a block, an item or a kind", 1, 64)
 
     learning_rate: float = _setting(3e-3, "at the start; it falls to zero", 0, 1)
@@ -48,6 +49,11 @@ class Config:
     value_weight: float = _setting(0.5, "of the critic's loss", 0, 100)
     max_grad_norm: float = _setting(0.5, "longer gradients are cut to this length", 1e-6, 1e6)
     reward_scale: float = _setting(1.0, "multiplies rewards for the learner, and not in the logs", 1e-9, 1e9)
+
+    stock_bonus: float = _setting(0.0, "for each kind of item: n of it are worth n / (n + 2) of this", 0, 1e6)
+    depth_bonus: float = _setting(0.0, "for each block of descent", 0, 1e6)
+    rarity_bonus: float = _setting(0.0, "for an achievement, times -ln of the share of episodes that earn it", 0, 1e6)
+    patience: int = _setting(0, "restart a world whose return, with bonuses, stalls for this many steps; 0 for never")
 
     mixed_precision: bool = _setting(True, "compute in bfloat16 on a GPU")
     cuda_graphs: bool = _setting(True, "replay each decision and each minibatch as one launch")

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .config import Config
+
 Observations = Mapping[str, Tensor]
 Shapes = Mapping[str, Sequence[int]]
 
@@ -88,7 +90,7 @@ class Picture(nn.Module):
 
 
 class Readings(nn.Module):
-    """The short sensors and the last action. Fields that hold ids are embedded."""
+    """The short sensors, the action mask and the last action. Fields that hold ids are embedded."""
 
     ids: Tensor  # the places of those fields,
     offsets: Tensor  # and where the table of each starts
@@ -109,15 +111,23 @@ class Readings(nn.Module):
         self.register_buffer("is_number", table == 0, persistent=False)
         self.register_buffer("starts", torch.tensor([0, *heads[:-1]]).cumsum(0), persistent=False)
         self.embed = Embedding(_MOST_IDS * max(kinds), 2 * embedding) if any(kinds) else None
-        self.out = _linear(len(kinds) + int((table > 0).sum()) * 2 * embedding + self._choices, width, 2.0)
+        self.out = _linear(len(kinds) + int((table > 0).sum()) * 2 * embedding + 2 * self._choices, width, 2.0)
 
-    def forward(self, observations: Observations, last_actions: Tensor) -> Tensor:
+    def forward(self, observations: Observations, masks: Tensor, last_actions: Tensor) -> Tensor:
         parts = [observations[name].flatten(1).float() for name in self._names]
         last = torch.zeros(len(last_actions), self._choices, device=last_actions.device)
         last.scatter_(1, last_actions + self.starts, 1.0)
         values = torch.cat([last[:, :0], *parts], 1)
         ids = [self.embed(values[:, self.ids].long() + self.offsets)] if self.embed else []
-        return self.out(torch.cat([_squashed(values) * self.is_number, *ids, last], 1))
+        return self.out(torch.cat([_squashed(values) * self.is_number, *ids, last, masks], 1))
+
+
+class Residual(nn.Sequential):
+    def __init__(self, width: int) -> None:
+        super().__init__(nn.LayerNorm(width), _linear(width, width, 1.4), nn.ReLU(), _linear(width, width, 0.5))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs + super().forward(inputs)
 
 
 class Memory(nn.Module):
@@ -140,15 +150,17 @@ class Memory(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, shapes: Shapes, heads: Sequence[int], width: int, embedding: int) -> None:
+    def __init__(self, shapes: Shapes, heads: Sequence[int], config: Config) -> None:
         """`shapes` are those of one agent's sensors, and `heads` the number of choices on each head of its action."""
         super().__init__()
+        width, embedding = config.width, config.embedding
         self.shapes, self.heads, self.width = {name: list(shape) for name, shape in shapes.items()}, list(heads), width
         grids = {name: ids for name, ids in _GRIDS.items() if name in shapes}
         self.grids = nn.ModuleDict({n: Grid(math.prod(shapes[n]), ids, embedding, width) for n, ids in grids.items()})
         self.picture = Picture(shapes, embedding, width) if shapes.keys() & _PICTURES else None
         short = {name: shape for name, shape in shapes.items() if name not in (*_GRIDS, *_PICTURES)}
         self.readings = Readings(short, heads, embedding, width)
+        self.blocks = nn.Sequential(*(Residual(width) for _ in range(config.blocks)))
         self.mix = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), _linear(width, width, 1.4), nn.ReLU())
         self.memory = Memory(width)
         self.think = nn.Sequential(_linear(2 * width, width, 1.4), nn.ReLU())
@@ -159,12 +171,12 @@ class Network(nn.Module):
     ) -> tuple[list[Tensor], Tensor, Tensor]:
         """Each head's log-probabilities, the values, and the last state. All but `state` start with [steps, agents]."""
         rows = {name: values.flatten(0, 1) for name, values in observations.items()}
-        seen = self.readings(rows, (last_actions * ~fresh[..., None]).flatten(0, 1))
+        seen = self.readings(rows, masks.flatten(0, 1), (last_actions * ~fresh[..., None]).flatten(0, 1))
         for name, grid in self.grids.items():
             seen = seen + grid(rows[name])
         if self.picture:
             seen = seen + self.picture(rows)
-        seen = self.mix(seen).unflatten(0, fresh.shape)
+        seen = self.mix(self.blocks(seen)).unflatten(0, fresh.shape)
         states = self.memory(seen, state, fresh)
         thought = self.think(torch.cat([seen, states.to(seen.dtype)], -1))
         with torch.autocast(state.device.type, enabled=False):  # bfloat16 would blur the differences between values

@@ -41,7 +41,7 @@ class LearnedPolicy:
         interface, device = self._interface, self._interface.device
         check_spaces(checkpoint, spaces_of(envs, interface))
         with torch.random.fork_rng([]):
-            self._network = Network(interface.shapes, interface.heads, config.width, config.embedding).to(device)
+            self._network = Network(interface.shapes, interface.heads, config).to(device)
         checkpoint.restore(self._network)
         self._chance = torch.Generator(device).manual_seed(seed)
         self._state = torch.zeros(interface.agents, config.width, device=device)

@@ -6,10 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .bonus import Bonus
 from .config import Config
 from .graphs import graphed
 from .network import Network, entropy, log_probability, sample
 from .optimiser import Optimiser
+from .patience import Patience
 from .ranks import Ranks
 from .worlds import Worlds
 
@@ -40,8 +42,10 @@ class Learner:
         self._minibatches = min(config.minibatches, interface.agents)
         if interface.agents % self._minibatches:
             raise ValueError(f"minibatches must divide the {interface.agents:,} agents, unlike {config.minibatches}.")
-        self.network = Network(interface.shapes, interface.heads, config.width, config.embedding).to(device)
+        self.network = Network(interface.shapes, interface.heads, config).to(device)
         self.optimiser = Optimiser(self.network, config.max_grad_norm)
+        self._bonus = Bonus(config, worlds.observations)
+        self._patience = Patience(config.patience / config.repeat, interface.agents, device)
 
         def zeros(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
             return torch.zeros(interface.agents, *shape, dtype=dtype, device=device)
@@ -85,19 +89,31 @@ class Learner:
         for name, rows in (("actions", actions), ("log_probs", log_probability(heads, actions)), ("values", values)):
             self._chosen[name].copy_(rows[0])
 
+    def _act(self) -> tuple[Tensor, Tensor]:
+        """Plays what was decided. Returns the rewards, with bonuses, and whether each agent terminated."""
+        worlds, given, bonus = self.worlds, self._given, self._bonus
+        starting, worth = given["fresh"] & ~worlds.over, bonus.worth()
+        given["fresh"].copy_(worlds.over)
+        given["last_actions"].copy_(self._chosen["actions"])
+        rewards, terminated = worlds.step(self._chosen["actions"])
+        rewards += (bonus.worth() - worth + bonus.for_rarity(starting, worlds.earned)) * ~given["fresh"]
+        if self.config.patience:
+            self._patience.note(rewards, starting, worlds.over)
+        return rewards, terminated
+
     @torch.no_grad()
     def play(self) -> None:
         """Fills the rollout."""
         config, worlds, rollout, given = self.config, self.worlds, self.rollout, self._given
+        if config.patience:  # the last rollout has bootstrapped from where they stood, as at a time limit
+            given["fresh"] |= worlds.restart(self._patience.run_out)
         self._first_state.copy_(self._state)
         for step in range(config.horizon):
             self._decide()
             for kept, parts in ((self._seen, worlds.observations), (rollout, given | self._chosen)):
                 for name, rows in parts.items():
                     kept[name][step] = rows
-            given["fresh"].copy_(worlds.over)
-            given["last_actions"].copy_(self._chosen["actions"])
-            rollout["rewards"][step], rollout["terminated"][step] = worlds.step(self._chosen["actions"])
+            rollout["rewards"][step], rollout["terminated"][step] = self._act()
             rollout["over"][step] = worlds.over
         rewards, values = config.reward_scale * rollout["rewards"], torch.cat([rollout["values"], self._think_now()[1]])
         ends = rollout["terminated"], rollout["over"]

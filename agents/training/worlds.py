@@ -37,6 +37,8 @@ class Worlds:
         self.measures += [f"achievements/{name}" for name in envs.achievement_names]
         self.over = torch.zeros(agents, dtype=torch.bool, device=self.interface.device)  # since the last decision
         self._running = torch.zeros(agents, len(self.measures), device=self.interface.device)
+        self._achieved = self._running[:, len(self.measures) - len(envs.achievement_names) :]
+        self.earned = self._achieved.bool()  # by agent and achievement, in the last decision
         self._counted = torch.full_like(self.over, not resumed)  # short first episodes would look like a collapse
         self._totals = torch.zeros(len(self.measures), dtype=torch.float64, device=self.interface.device)
 
@@ -45,7 +47,7 @@ class Worlds:
 
         An agent whose episode ends keeps its last observation, from which a time limit is bootstrapped.
         """
-        interface, was_over = self.interface, self.over.clone()
+        interface, was_over, achieved = self.interface, self.over.clone(), self._achieved.clone()
         rewards, terminated = torch.zeros_like(self._running[:, 0]), torch.zeros_like(self.over)
         self.over.zero_()
         for step in range(self._repeat):
@@ -63,9 +65,25 @@ class Worlds:
             terminated |= interface.rows(died) & playing
             self._note(info, playing & ~was_over)
             self.over |= interface.rows(died) | interface.rows(cut)
-        self._count_episodes(rewards, was_over)
+        self.earned = self._achieved > achieved
+        self._running[:, _MEASURES.index("return")] += rewards * ~was_over
+        self._count_episodes(self.over & ~was_over, self.over)
         self.masks.copy_(interface.masks())
         return rewards, terminated
+
+    def restart(self, stuck: Tensor) -> Tensor:
+        """Starts a new episode in each world where all who still play are stuck. Returns the agents of those worlds."""
+        stuck, over = stuck.view(self.envs.num_envs, -1), self.over.view(self.envs.num_envs, -1)
+        worlds = (stuck | over).all(1) & ~over.all(1)
+        agents = worlds.repeat_interleave(stuck.shape[1])
+        if worlds.any():
+            given, _ = self.envs.reset(options={"reset_mask": worlds})
+            for name, rows in self.interface.observations(given).items():
+                self.observations[name][agents] = rows[agents]
+            self.masks.copy_(self.interface.masks())
+            self._count_episodes(agents & ~self.over, agents)
+            self.over &= ~agents
+        return agents
 
     def _note(self, info: dict[str, Any], playing: Tensor) -> None:
         self._running[:, _MEASURES.index("length")] += playing
@@ -74,12 +92,11 @@ class Worlds:
             now = torch.column_stack([self.interface.rows(info[key]) for key in self._outcomes])
             so_far.masked_fill_(now & playing[:, None], 1.0)
 
-    def _count_episodes(self, rewards: Tensor, was_over: Tensor) -> None:
+    def _count_episodes(self, ending: Tensor, over: Tensor) -> None:
         self._running[:, _MEASURES.index("episodes")] = 1.0
-        self._running[:, _MEASURES.index("return")] += rewards * ~was_over
-        self._totals += (self._running * (self.over & ~was_over & self._counted)[:, None]).sum(0)
-        self._counted |= self.over
-        self._running *= ~self.over[:, None]
+        self._totals += (self._running * (ending & self._counted)[:, None]).sum(0)
+        self._counted |= over
+        self._running *= ~over[:, None]
 
     def take_totals(self) -> Tensor:
         """Each of `measures`, summed over the agents' episodes that have ended since the last call."""
