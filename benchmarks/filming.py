@@ -1,5 +1,6 @@
 """Frames a second at 1280x720 and 8 chunks, of the expert on Treechop: drawing alone, and recording to an mp4."""
 
+import argparse
 import tempfile
 import time
 from importlib.util import find_spec
@@ -35,6 +36,7 @@ def recording(seed: int) -> float:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print(renderer_name())
     with tempfile.TemporaryDirectory() as folder:  # any compiling happens here
         voxelgym.record("Treechop", Path(folder) / "a.gif", steps=1, size=64)
