@@ -25,6 +25,7 @@ PARTS = {  # each has the kernels from this one up to the next part's first
     "restart_worlds": "Resets",
     "list_needs": "Terrain",
     "sense_voxels": "Sensors",
+    "sense_entities": "Sensors",
     "sense_readings": "Sensors",
     "flood_light": "Camera",
 }

@@ -6,13 +6,13 @@ import random
 import numpy as np
 import pytest
 from mob_scenes import MONSTERS, among
-from scenes import MIDNIGHT, NOON, Scene
+from scenes import MIDNIGHT, NOON, Scene, make_vec
 
 from voxelgym import Block
 from voxelgym.content.packing import content
 from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sim.world.block_light import has_block_light
-from voxelgym.sim.world.light import light_from_above
+from voxelgym.sim.world.light import SHADE, is_open_country, light_from_above
 from voxelgym.state.shard import Glow
 
 EMITS = {
@@ -134,3 +134,19 @@ def test_the_light_under_an_empty_column_does_not_depend_on_the_cache():
         scene.step()
         lights.append([light_from_above(scene.env._batch.on_host(0)[0], -1, y, 8) for y in (-1, 0)])
     assert lights == [[0, 15], [0, 15]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_open_country_has_no_dark_place_for_a_monster_to_fall_to(seed):
+    envs = make_vec("Sandbox", 1, start="forest")
+    envs.reset(seed=seed)
+    view, world = envs.worlds[0], envs._batch.on_host(0)[0]
+    x, _, z = map(int, view.players[0].pos)
+    view.fill((x, 120, z), (x + 3, 120, z + 3), "stone")
+    places = [(x + dx, z + dz) for dx in range(-30, 31, 3) for dz in range(-30, 31, 3)]
+    open_places = [(x, z) for x, z in places if is_open_country(world, x, 127, z)]
+    assert len(places) > len(open_places) > len(places) // 2
+    for x, z in open_places:
+        blocks = view.get_blocks((x, 0, z), (x, 127, z)).ravel()
+        landing = max(y for y in range(128) if blocks[y] not in (Block.AIR, Block.LEAVES))
+        assert light_from_above(world, x, landing + 1, z) >= SHADE and not is_open_country(world, x, 20, z)

@@ -13,6 +13,7 @@ import pytest
 from scenes import BUSY, assert_same, make, make_vec, run_python, trajectory
 
 import voxelgym
+from voxelgym.backends.affinity import resting_in_place
 
 
 def test_envs_on_several_python_threads_equal_serial_runs():
@@ -29,6 +30,23 @@ def test_an_env_made_on_one_thread_renders_on_another():
     frame = env.render()
     with ThreadPoolExecutor(1) as pool:
         assert_same(pool.submit(env.render).result(), frame)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="it needs two cores on Linux")
+def test_a_helper_is_held_to_one_core_only_while_it_rests():
+    def shifts():
+        for _ in range(2):
+            with resting_in_place():
+                assert os.sched_getaffinity(0) == allowed
+            assert len(held := os.sched_getaffinity(0)) == 1
+        os.sched_setaffinity(0, allowed - held)
+        with resting_in_place():
+            assert os.sched_getaffinity(0) == allowed - held
+
+    allowed = os.sched_getaffinity(0)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(shifts).result()
+    assert os.sched_getaffinity(0) == allowed
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")

@@ -183,8 +183,10 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     def _info(self, mask: Any) -> dict[str, Any]:
         backend, info = self._batch.backend, {}
         for key in self._info_keys:
-            rows = backend.copy(self._batch.buffers[key])
-            info[key], info[f"_{key}"] = self._by_agent(rows) if key in _BY_AGENT else rows, backend.copy(mask)
+            info[key], info[f"_{key}"] = self._batch.buffers[key], mask
+        info = backend.copies(info)
+        for key in self._info_keys:
+            info[key] = self._by_agent(info[key]) if key in _BY_AGENT else info[key]
             if backend.on_host and mask is not self._all:
                 info[key][~mask] = 0
         if backend.on_host:

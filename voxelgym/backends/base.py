@@ -1,7 +1,7 @@
 """What a backend offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -64,6 +64,9 @@ class Backend(ABC):
 
     def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
         return self.launchers(shards, [plan])[0]
+
+    def copies(self, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        return {name: self.copy(tensor) for name, tensor in tensors.items()}
 
     def teams_of_each(self, shards: int) -> int:
         return -(-self.teams // shards)

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -54,12 +54,22 @@ class CpuBackend(Backend):
         tensor[...] = values
 
     def copy(self, tensor: np.ndarray) -> np.ndarray:
-        if self.threads == 1 or tensor.nbytes < _SHARED_COPY or not self._crew:
-            return tensor.copy()
-        result, size = np.empty_like(tensor), tensor.nbytes // self._crew.shares
-        target, source, done = result.ctypes.data, tensor.ctypes.data, size * self._crew.shares
-        self._crew.run(errand(_MEMMOVE, (target, source, size), (size, size, 0)), False)
-        ctypes.memmove(target + done, source + done, tensor.nbytes - done)
+        return tensor.copy()
+
+    def copies(self, tensors: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The threads make the large ones together, in one round."""
+        if self.threads == 1 or not self._crew:
+            return super().copies(tensors)
+        result, errands = {}, []
+        for name, tensor in tensors.items():
+            shared, size = tensor.nbytes >= _SHARED_COPY, tensor.nbytes // self._crew.shares
+            result[name] = np.empty_like(tensor) if shared else tensor.copy()
+            if shared:
+                target, source, done = result[name].ctypes.data, tensor.ctypes.data, size * self._crew.shares
+                errands.append(errand(_MEMMOVE, (target, source, size), (size, size, 0)))
+                ctypes.memmove(target + done, source + done, tensor.nbytes - done)
+        if errands:
+            self._crew.run(b"".join(errands), False)
         return result
 
     def to_numpy(self, tensor: np.ndarray) -> np.ndarray:

@@ -15,12 +15,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Annotated, ClassVar
 
+from voxelgym.backends.affinity import resting_in_place
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
 
 MOST_THREADS = 1024
 _MOST_ERRANDS = 512
-# Times that a helper gives up its core, with no work about, before it leaves: about half a millisecond.
-_PATIENCE = 1500
+# Times that a helper gives up its core, with no work about, before it leaves: one to two milliseconds.
+_PATIENCE = 4000
 
 
 @struct
@@ -132,7 +133,8 @@ class Crew:
 
     def _help(self, index: int) -> None:
         """As a method, it keeps the board alive for as long as a helper watches it."""
-        self._work(self._hands[index])
+        with resting_in_place():
+            self._work(self._hands[index])
 
     def run(self, errands: bytes, checked: bool) -> None:
         """Returns when every share is done, so that even after Ctrl-C no kernel outlives the memory that it writes."""

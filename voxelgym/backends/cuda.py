@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,6 +18,7 @@ from voxelgym.jit.native import ENTRY
 from voxelgym.state.shard import Shard
 
 _WORLDS_PER_SHARD, _MOST_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
+_LARGE_COPY = 1 << 21  # bytes
 _CAPTURING = threading.Lock()
 _EXTRA = "cuda12] or [cuda13"
 torch = require("torch", 'device="cuda"', _EXTRA)
@@ -96,6 +97,14 @@ class CudaBackend(Backend):
 
     def copy(self, tensor: Tensor) -> Tensor:
         return tensor.clone()
+
+    def copies(self, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """The small ones go in one launch, as bytes: a GPU takes longer to start a copy than to make it."""
+        small = {name: tensor for name, tensor in tensors.items() if 0 < tensor.nbytes < _LARGE_COPY}
+        result = {name: torch.empty_like(one) if name in small else one.clone() for name, one in tensors.items()}
+        if small:
+            torch._foreach_copy_(*([part[name].view(torch.uint8) for name in small] for part in (result, small)))
+        return result
 
     def to_numpy(self, tensor: Tensor) -> np.ndarray:
         return tensor.cpu().numpy()

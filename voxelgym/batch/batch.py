@@ -71,7 +71,7 @@ class Batch:
         self._shards, self._scratch = make_shards(backend, self.setup, self.memory, self.buffers, autoreset)
         longest_step = max(setup.options.ticks_per_step for setup in setups)
         restarting = [*[switch_tasks] * mixed, restart_worlds]
-        sensing: Plan = [*_TERRAIN_KERNELS, senses.kernels()]
+        sensing: Plan = [[_TERRAIN_KERNELS, *senses.kernels(False)], senses.kernels(True)]
         self._refresh = self._launcher([*restarting, report_worlds, *sensing])
         opening = [*[prefetch_worlds] * backend.on_host, open_steps]
         self._step_plan: Plan = [*opening, [TICK_KERNELS * longest_step, restarting], *sensing]
@@ -158,7 +158,8 @@ class Batch:
         obs, sensors = self.setup.options.obs, [name for name in self.setup.sensors if name != TEXT]
         if obs == "flat":
             return self.backend.flatten([self.buffers[name] for name in sensors])
-        arrays = {name: self.backend.copy(self.buffers[name]) if copy else self.buffers[name] for name in sensors}
+        arrays = {name: self.buffers[name] for name in sensors}
+        arrays = self.backend.copies(arrays) if copy else arrays
         return arrays["rgb"] if obs == "rgb" else arrays
 
     def sense(self, *names: str) -> list[Tensor]:
@@ -166,11 +167,12 @@ class Batch:
         if names not in self._extra_sensors:
             senses = dataclasses.replace(self.setup.senses, names=names)
             buffers, shards = attach_sensors(self.backend, senses, self._shards, self.count * self.players)
-            self._extra_sensors[names] = buffers, self.backend.launcher(shards, [senses.kernels()])
+            plan = [senses.kernels(False) + senses.kernels(True)]
+            self._extra_sensors[names] = buffers, self.backend.launcher(shards, plan)
         buffers, launch = self._extra_sensors[names]
         self._write_back()
         launch()
-        return [self.backend.copy(buffers[name]) for name in names]
+        return list(self.backend.copies({name: buffers[name] for name in names}).values())
 
     def setup_of(self, index: int) -> Setup:
         return self.setup if len(self.setups) == 1 else self.setups[int(self.buffers["task"][index])]

@@ -89,3 +89,9 @@ def gather(span: Any, words: Ints) -> Any:
         raise IndexError(f"word {np.min(words)} is before the start")
     found = memory.view(np.float32 if memory.dtype == np.float32 else np.int32)[words]
     return found if _is_packet(words) else found.item()
+
+
+def store_bytes(span: Any, start: int, values: Ints, count: int) -> None:
+    """Writes the low bytes of the first `count` lanes, which is 1 or more, side by side in an Array or a Pool of u8."""
+    for lane in range(count):
+        span[start + lane] = lane_of(values, lane) & 255

@@ -164,6 +164,11 @@ def _emit_lane(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return widen(value, context.get_value_type(sig.return_type)) if widen else value
 
 
+def _fail_if(builder: Any, out_of_bounds: Any) -> None:
+    with cgutils.if_unlikely(builder, out_of_bounds):
+        builder.ret(INT32(1))
+
+
 def _type_gather(span: Any, words: Any) -> Any:
     return signature(_like("Floats" if span.element is ctypes.c_float else "Ints", words), span, _like("Ints", words))
 
@@ -175,8 +180,7 @@ def _emit_gather(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         size = builder.mul(builder.extract_value(span, 1), INT64(ctypes.sizeof(sig.args[0].element)))
         count = builder.trunc(builder.lshr(size, INT64(2)), getattr(words.type, "element", words.type))
         beyond = builder.icmp_unsigned(">=", words, _spread(builder, count, width))
-        with cgutils.if_unlikely(builder, _emit_any(context, builder, sig, [beyond])):
-            builder.ret(INT32(1))
+        _fail_if(builder, _emit_any(context, builder, sig, [beyond]))
     start = builder.bitcast(builder.extract_value(span, 0), element.as_pointer())
     place = builder.gep(start, [words if width == 1 else INT32(0)], inbounds=True)
     if width == 1:
@@ -187,6 +191,24 @@ def _emit_gather(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     every = ir.VectorType(ir.IntType(1), width)([1] * width)
     name = f"masked.gather.{_suffix(sig.return_type)}.v{width}p0"
     return _intrinsic(builder, name, result, place, INT32(4), every, result(None))
+
+
+def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    (span, start, values, count), width, byte = args, sig.args[2].width, ir.IntType(8)
+    if BOUNDS_CHECK and not on_gpu(context):
+        ends = start, builder.add(start, builder.sub(count, INT64(1)))
+        _fail_if(
+            builder, builder.or_(*(builder.icmp_unsigned(">=", at, builder.extract_value(span, 1)) for at in ends))
+        )
+    place = builder.gep(builder.bitcast(builder.extract_value(span, 0), byte.as_pointer()), [start], inbounds=True)
+    if width == 1:
+        builder.store(builder.trunc(values, byte), place)
+    else:
+        limit, row = _spread(builder, builder.trunc(count, INT32), width), ir.VectorType(byte, width)
+        chosen = builder.icmp_signed("<", values.type(list(range(width))), limit)
+        name = f"masked.store.v{width}i8.p0"
+        _intrinsic(builder, name, ir.VoidType(), builder.trunc(values, row), place, INT32(1), chosen)
+    return context.get_dummy_value()
 
 
 def primitives(width: Callable[[], int]) -> dict[Callable[..., Any], Primitive]:
@@ -210,4 +232,8 @@ def primitives(width: Callable[[], int]) -> dict[Callable[..., Any], Primitive]:
             _emit_lane,
         ),
         packets.gather: (_type_gather, _emit_gather),
+        packets.store_bytes: (
+            lambda span, _, values, __: signature(types.none, span, types.int64, values, types.int64),
+            _emit_store,
+        ),
     }

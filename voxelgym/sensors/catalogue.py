@@ -124,19 +124,19 @@ class Senses:
             *sizes, self.reach, self.core, self.view_distance, half_fov_tangent, self.gamma, self.xray
         )
 
-    def kernels(self) -> list[list[Callable[[Shard], None]]]:
-        """In chains, none of which needs another."""
+    def kernels(self, reading_blocks: bool) -> list[list[Callable[[Shard], None]]]:
+        """Those that read blocks, and so must wait for the terrain, or the rest. No chain needs another."""
         chains = [
-            [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names),
-            [sense_blueprint] * ("blueprint" in self.names),
-            [sense_entities] * ("entities" in self.names),
-            [sense_target] * ("target" in self.names),
-            [sense_readings] * any(name in _SHORT_READINGS for name in self.names),
-            [sense_lidar] * ("lidar" in self.names),
-            [sense_masks] * any(name in _MASKS for name in self.names),
-            [flood_light, set_up_frames, draw_figures, draw_frames] * self.casts_rays,
+            (True, [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names)),
+            (False, [sense_blueprint] * ("blueprint" in self.names)),
+            (not self.xray, [sense_entities] * ("entities" in self.names)),
+            (True, [sense_target] * ("target" in self.names)),
+            (False, [sense_readings] * any(name in _SHORT_READINGS for name in self.names)),
+            (True, [sense_lidar] * ("lidar" in self.names)),
+            (True, [sense_masks] * any(name in _MASKS for name in self.names)),
+            (True, [flood_light, set_up_frames, draw_figures, draw_frames] * self.casts_rays),
         ]
-        return [list(chain) for chain in chains if chain]
+        return [list(chain) for reads, chain in chains if chain and reads == reading_blocks]
 
     def shape(self, name: str) -> tuple[int, ...]:
         """Of one agent's reading."""

@@ -1,33 +1,28 @@
-"""The voxels sensor: block ids round the feet, indexed [up, forward, right] and turned to the nearest quarter."""
+"""The voxels sensor: block ids round the feet, indexed [up, forward, right] and turned to the nearest quarter.
+
+Each lane of a packet copies one pillar of the crop, so that neighbouring lanes write neighbouring bytes.
+"""
 
 from voxelgym.jit import floor, lanes, rule, teams
+from voxelgym.jit.packets import (
+    Ints,
+    any_of,
+    as_floats,
+    as_ints,
+    first_of,
+    lane_numbers,
+    lane_of,
+    maximum,
+    minimum,
+    packet_width,
+    store_bytes,
+    where,
+)
 from voxelgym.sim.angles import facing_quarter
-from voxelgym.sim.world.blocks import find_section, uncached_block
-from voxelgym.sim.world.edits import cell_index
+from voxelgym.sim.world.blocks import find_section, gather_blocks, uncached_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import AIR_SLOT, MISSING, World
-
-Span = tuple[int, int]  # from, and up to but not including
-
-
-@rule
-def _copy_patch(shard: Shard, w: World, xs: Span, y: int, zs: Span, origin: int, strides: tuple[int, int]) -> None:
-    """Copies a level rectangle that lies in one section. Block (x, z) goes to origin + x and z times their strides."""
-    slot, out = find_section(w, xs[0], y, zs[0]), shard.voxels
-    cells, index = w.sections[max(slot, AIR_SLOT)].cells, cell_index(xs[0], y, zs[0])
-    place, width = origin + xs[0] * strides[0] + zs[0] * strides[1], xs[1] - xs[0]
-    for dz in range(zs[1] - zs[0]):
-        for dx in range(min(width, 16)):
-            out[place + dx * strides[0] + dz * strides[1]] = cells[index + 16 * dz + dx]
-    for cell in range(width * (zs[1] - zs[0]) if slot == MISSING else 0):  # apart, to keep the loop above tight
-        dx, dz = cell % width, cell // width
-        out[place + dx * strides[0] + dz * strides[1]] = uncached_block(w, xs[0] + dx, y, zs[0] + dz)
-
-
-@rule
-def _part_in_chunk(middle: int, half: int, chunk: int) -> Span:
-    return max(middle - half, 16 * chunk), min(middle + half + 1, 16 * chunk + 16)
 
 
 @rule
@@ -38,19 +33,42 @@ def crop_heading(body: Entity) -> tuple[int, int]:
 
 
 @rule
-def _crop(shard: Shard, w: World, player: int, agent: int) -> None:
-    body, settings = w.entities[player], shard.sensors
-    height, length, width = settings.voxel_height, settings.voxel_length, settings.voxel_width
-    ahead_x, ahead_z = crop_heading(body)
-    stride_x, stride_z = ahead_x * width - ahead_z, ahead_z * width + ahead_x
-    half_x, half_z = (length >> 1, width >> 1) if ahead_x else (width >> 1, length >> 1)
-    x, y, z = floor(body.x), floor(body.y) - (height >> 1), floor(body.z)
-    origin = agent * height * length * width + (length * width >> 1) - x * stride_x - z * stride_z
-    for chunk_z in range((z - half_z) >> 4, ((z + half_z) >> 4) + 1):
-        for chunk_x in range((x - half_x) >> 4, ((x + half_x) >> 4) + 1):
-            xs, zs = _part_in_chunk(x, half_x, chunk_x), _part_in_chunk(z, half_z, chunk_z)
-            for up in lanes(height):
-                _copy_patch(shard, w, xs, y + up, zs, origin + up * length * width, (stride_x, stride_z))
+def _find_sections(w: World, x: Ints, y: int, z: Ints) -> Ints:
+    """With one search for each chunk that the lanes are in."""
+    slots, left = x & 0, x == x
+    while any_of(left):
+        at_x, at_z = lane_of(x, first_of(left)), lane_of(z, first_of(left))
+        alike = ((x ^ at_x) | (z ^ at_z)) >> 4 == 0
+        slots, left = where(alike, find_section(w, at_x, y, at_z), slots), left & ~alike
+    return slots
+
+
+@rule
+def _copy_pillars(shard: Shard, w: World, x: Ints, bottom: int, z: Ints, at: int, count: int) -> None:
+    """The first `count` lanes go to the output from `at` on, and so on for each layer above."""
+    settings, out, slots = shard.sensors, shard.voxels, x & 0
+    for y in range(bottom, bottom + settings.voxel_height):
+        if y == bottom or y & 15 == 0:
+            slots = _find_sections(w, x, y, z)
+        store_bytes(out, at, gather_blocks(w, maximum(slots, AIR_SLOT), x, y, z), count)
+        for lane in range(count if any_of(slots == MISSING) else 0):
+            if lane_of(slots, lane) == MISSING:
+                out[at + lane] = uncached_block(w, lane_of(x, lane), y, lane_of(z, lane))
+        at += settings.voxel_length * settings.voxel_width
+
+
+@rule
+def _crop(shard: Shard, w: World, body: Entity, agent: int) -> None:
+    height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
+    (ahead_x, ahead_z), area = crop_heading(body), length * width
+    for packet in lanes((area + packet_width() - 1) // packet_width()):
+        first = packet * packet_width()
+        pillars = minimum(lane_numbers() + first, area - 1)
+        rows = as_ints((as_floats(pillars) + 0.5) / float(width))
+        ahead, right = rows - (length >> 1), pillars - rows * width - (width >> 1)
+        x, z = floor(body.x) + ahead * ahead_x - right * ahead_z, floor(body.z) + ahead * ahead_z + right * ahead_x
+        at, count = agent * height * area + first, min(area - first, packet_width())
+        _copy_pillars(shard, w, x, floor(body.y) - (height >> 1), z, at, count)
 
 
 @rule
@@ -58,4 +76,4 @@ def sense_voxels(shard: Shard) -> None:
     for offset in teams(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            _crop(shard, shard.worlds[world], player, agent)
+            _crop(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)

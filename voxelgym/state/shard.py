@@ -178,6 +178,7 @@ class Shard(Struct):
     movers: Pool[Mover]
     creature_count: Annotated[Array[i32], 1]
     object_count: Annotated[Array[i32], 1]
+    blast_count: Annotated[Array[i32], 1]  # of this tick
     column_jobs: Pool[Job]
     section_jobs: Pool[Job]
     column_job_count: Annotated[Array[i32], 1]

@@ -29,7 +29,7 @@ def open_steps(shard: Shard) -> None:
 @rule
 def act_players(shard: Shard) -> None:
     for _ in threads(1):
-        shard.creature_count[0] = shard.object_count[0] = 0
+        shard.creature_count[0] = shard.object_count[0] = shard.blast_count[0] = 0
     for offset in threads(shard.count):
         w, left = shard.worlds[shard.first + offset], shard.ticks_left[shard.first + offset]
         if left > 0:
@@ -104,6 +104,7 @@ def set_off_blasts(shard: Shard) -> None:
     for offset in teams(shard.count):
         if shard.ticks_left[shard.first + offset] > 0 and shard.worlds[shard.first + offset].state.exploding != 0:
             explode(shard.worlds[shard.first + offset])
+            claim(shard.blast_count, 1)
 
 
 @rule
@@ -128,7 +129,7 @@ def close_ticks(shard: Shard) -> None:
 
 @rule
 def dig_craters(shard: Shard) -> None:
-    for offset in teams(shard.count):
+    for offset in teams(shard.count if shard.blast_count[0] else 0):
         w = shard.worlds[shard.first + offset]
         if w.state.blast.power > 0.0:
             dig_crater(w)

@@ -6,9 +6,10 @@ Cells are counted from the corner of the view's directory of sections, so that 3
 from voxelgym.content.names import Block
 from voxelgym.content.tables import Face
 from voxelgym.jit import rule
-from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, as_ints, gather, maximum, minimum, where
+from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, as_ints, maximum, minimum, where
 from voxelgym.sensors.camera.directory import directory_entry
 from voxelgym.sensors.camera.view import Rays
+from voxelgym.sim.world.blocks import gather_blocks
 from voxelgym.state.shard import View
 from voxelgym.state.world import HEIGHT, World
 
@@ -96,7 +97,7 @@ def march(
         (x, y, z), out, entered, moving = _advance(axes, ahead, entry & 255, flying, last, moving)
         if any_of((x ^ ahead[0] | y ^ ahead[1] | z ^ ahead[2]) >> 4 != 0):
             entry = directory_entry(view, x, y, z)
-        here = gather(w.sections, entry >> 8 << 10 | (y & 15) << 6 | (z & 15) << 2 | x >> 2 & 3) >> ((x & 3) << 3) & 255
+        here = gather_blocks(w, entry >> 8, x, y, z)
         ahead, going = (x, y, z), going & moving
         met = going & (here != medium)
         cell = where(met, x, cell[0]), where(met, y, cell[1]), where(met, z, cell[2])

@@ -3,7 +3,6 @@
 from voxelgym.content.names import Block
 from voxelgym.content.tables import (
     OPAQUE,
-    WITHIN_FOUR_STEPS,
     WITHIN_TWO_STEPS,
     Behaviour,
     BlockRow,
@@ -149,10 +148,12 @@ def wake_leaf(w: World, x: int, y: int, z: int) -> None:
 
 @rare_rule
 def wake_leaves(w: World, x: int, y: int, z: int) -> None:
-    """Those that a log here was keeping alive."""
-    for number in range(WITHIN_FOUR_STEPS):
-        leaf_x, leaf_y, leaf_z = nearby_cell(w, x, y, z, number)
-        wake_leaf(w, leaf_x, leaf_y, leaf_z)
+    """Those that a log here was keeping alive, in the schedule's own order, so that few of its entries must shift."""
+    for dy in range(-LEAF_REACH, LEAF_REACH + 1):
+        for dz in range(abs(dy) - LEAF_REACH, LEAF_REACH - abs(dy) + 1):
+            reach = LEAF_REACH - abs(dy) - abs(dz)
+            for dx in range(-reach, reach + 1):
+                wake_leaf(w, x + dx, y + dy, z + dz)
 
 
 @rare_rule

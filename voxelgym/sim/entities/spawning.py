@@ -9,6 +9,8 @@ from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distanc
 from voxelgym.sim.physics.collision import contents, grown
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
 from voxelgym.sim.world.blocks import block_row, get_block, is_firm
+from voxelgym.sim.world.daylight import sky_darkening
+from voxelgym.sim.world.light import SHADE, is_open_country
 from voxelgym.sim.world.mapped import surface_height
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Difficulty
@@ -94,10 +96,11 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
     sine, cosine = sine_cosine(360.0 * fraction(place))
     radius = NEAREST_SPAWN + (SIMULATED_RADIUS - NEAREST_SPAWN) * (place & 255) / 256.0
     x, z = floor(body.x + radius * sine), floor(body.z + radius * cosine)
-    if group == Group.ANIMAL or bits & 8:
-        y = standing_room(w, x, surface_height(w, x, z) + 1, z, 0)
-    else:
-        y = standing_room(w, x, floor(body.y) + between(bits, -20, 12), z, _FLOOR_SEARCH)
+    on_surface = group == Group.ANIMAL or bits & 8 != 0
+    y = surface_height(w, x, z) + 1 if on_surface else floor(body.y) + between(bits, -20, 12)
+    if group == Group.MONSTER and SHADE - sky_darkening(time) > bits & 7 and is_open_country(w, x, y, z):
+        return  # as it would below, but without working out the trees of terrain that is seldom resident
+    y = standing_room(w, x, y, z, 0 if on_surface else _FLOOR_SEARCH)
     if y < 0 or not _in_ring(w, x, y, z):
         return
     if group == Group.ANIMAL:

@@ -2,6 +2,7 @@
 
 from voxelgym.content.tables import OPAQUE, BlockRow, Form, Shape
 from voxelgym.jit import rare_rule, rule
+from voxelgym.jit.packets import Ints, gather
 from voxelgym.sim.world.base import block_at
 from voxelgym.sim.world.edits import NO_EDIT, cell_index, chunk_key, find_edit
 from voxelgym.sim.world.mapped import base_data
@@ -60,6 +61,12 @@ def uncached_block(w: World, x: int, y: int, z: int) -> int:
 def get_block(w: World, x: int, y: int, z: int) -> int:
     slot = find_section(w, x, y, z)
     return uncached_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[cell_index(x, y, z)]
+
+
+@rule
+def gather_blocks(w: World, slots: Ints, x: Ints, y: Ints, z: Ints) -> Ints:
+    """For a packet of cells, whose sections are in these slots."""
+    return gather(w.sections, slots << 10 | (y & 15) << 6 | (z & 15) << 2 | x >> 2 & 3) >> ((x & 3) << 3) & 255
 
 
 @rule

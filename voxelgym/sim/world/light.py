@@ -5,6 +5,7 @@ from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.base import CANOPY
 from voxelgym.sim.world.blocks import beside, block_row, find_column
+from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.edits import edit_place, edit_run, map_index
 from voxelgym.sim.world.mapped import saved_chunk
 from voxelgym.sim.world.plants import trees_block
@@ -14,7 +15,7 @@ from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, MISSING, Column, World
 
 FULL_LIGHT = 15
-_SHADE = 13
+SHADE = 13  # under leaves or water
 _SIDEWAYS_LOSS = 2
 
 
@@ -47,7 +48,7 @@ def update_sky_maps(w: World, column: Column, x: int, y: int, z: int, block: int
 def light_under(column: Column, x: int, y: int, z: int) -> int:
     """The sky light that comes straight down to a cell of this column."""
     index = map_index(x, z)
-    return FULL_LIGHT if y >= column.cover[index] else _SHADE if y >= column.roof[index] else 0
+    return FULL_LIGHT if y >= column.cover[index] else SHADE if y >= column.roof[index] else 0
 
 
 @rare_rule
@@ -55,11 +56,13 @@ def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
     if y < 0:  # as in `light_under`, whose heights are never negative
         return 0
     ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
+    if y <= ground and block_row(w, x, ground, z).opacity == OPAQUE:  # spares the climb from a cave's floor to its roof
+        return 0
     first, end = edit_run(w, x, z, 0, HEIGHT)
     untouched = end == first and chunk == NOT_SAVED
     if untouched and y > max(ground, TOP_WATER) and w.task.terrain == Terrain.NATURAL:  # only a tree can be over it
         overhead = trees_block(w, x, y, HEIGHT, z)
-        return FULL_LIGHT if overhead == Block.AIR else _SHADE if overhead == Block.LEAVES else 0
+        return FULL_LIGHT if overhead == Block.AIR else SHADE if overhead == Block.LEAVES else 0
     top = max(ground + CANOPY, TOP_WATER) if chunk == NOT_SAVED else w.map.chunks[chunk].top
     if end > first:
         top = max(top, edit_place(w.edits[end - 1])[1])
@@ -69,8 +72,18 @@ def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
         if opacity == OPAQUE:
             return 0
         if opacity > 0:
-            light = _SHADE
+            light = SHADE
     return light
+
+
+@rare_rule
+def is_open_country(w: World, x: int, y: int, z: int) -> bool:
+    """Whether a cell is over whole, natural, untouched ground. Any empty cell over that has at least SHADE."""
+    first, end = edit_run(w, x, z, 0, HEIGHT)
+    if end > first or w.task.terrain != Terrain.NATURAL or saved_chunk(w, x, z) != NOT_SAVED:
+        return False
+    ground = ground_height(w, x, z)
+    return y > ground and not is_carved(w, x, ground, z, ground)
 
 
 @rule
@@ -84,7 +97,7 @@ def sky_light(w: World, x: int, y: int, z: int) -> int:
     """0 to 15 at noon. Light also comes in from the four cells beside, which softens the edges of a roof's shadow."""
     light = light_from_above(w, x, y, z)
     for side in range(4):
-        if light >= _SHADE:
+        if light >= SHADE:
             break
         side_x, side_z = beside(x, z, side)
         light = max(light, light_from_above(w, side_x, y, side_z) - _SIDEWAYS_LOSS)
