@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import sys
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,7 @@ import pytest
 from scenes import BUSY, assert_same, make, make_vec, run_python, trajectory
 
 import voxelgym
-from voxelgym.backends.affinity import resting_in_place
+from voxelgym.backends.crew import Crew
 
 
 def test_envs_on_several_python_threads_equal_serial_runs():
@@ -32,21 +33,26 @@ def test_an_env_made_on_one_thread_renders_on_another():
         assert_same(pool.submit(env.render).result(), frame)
 
 
-@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="it needs two cores on Linux")
-def test_a_helper_is_held_to_one_core_only_while_it_rests():
-    def shifts():
-        for _ in range(2):
-            with resting_in_place():
-                assert os.sched_getaffinity(0) == allowed
-            assert len(held := os.sched_getaffinity(0)) == 1
-        os.sched_setaffinity(0, allowed - held)
-        with resting_in_place():
-            assert os.sched_getaffinity(0) == allowed - held
+def test_a_helper_that_is_held_up_on_its_way_out_is_called_again(monkeypatch):
+    """As it is by a policy in Python, which keeps the GIL."""
+    real_help, shifts, left, let_go = Crew._help, [], threading.Event(), threading.Event()
 
-    allowed = os.sched_getaffinity(0)
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(shifts).result()
-    assert os.sched_getaffinity(0) == allowed
+    def help_and_dawdle(crew, hand):
+        shifts.append(hand)
+        real_help(crew, hand)
+        left.set()
+        let_go.wait(60)
+
+    monkeypatch.setattr(Crew, "_help", help_and_dawdle)
+    envs = make_vec("Gather", 8, num_threads=2)
+    envs.reset(seed=0)
+    assert left.wait(60)
+    envs.step([0] * 8)
+    let_go.set()
+    deadline = time.monotonic() + 60
+    while len(shifts) < 2 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert len(shifts) >= 2
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")

@@ -1,8 +1,8 @@
 """Threads that share out native calls among themselves, with no Python between one call and the next.
 
-Waking a thread, and handing it the GIL, takes as long as stepping a dozen worlds. So a helper that runs out of work
-stays in native code for a moment, watching for more. The caller never waits for a helper to arrive: whoever is there
-takes the shares of those who are not.
+Helpers that come back through Python must each wait for the GIL. So one that runs out of work stays in native code,
+watching for more: first closely, and then between naps, for about as long as a policy takes to think. The caller never
+waits for a helper to arrive: whoever is there takes the shares of those who are not.
 """
 
 import ctypes
@@ -11,17 +11,17 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Annotated, ClassVar
 
-from voxelgym.backends.affinity import resting_in_place
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
 
 MOST_THREADS = 1024
 _MOST_ERRANDS = 512
-# Times that a helper gives up its core, with no work about, before it leaves: one to two milliseconds.
-_PATIENCE = 4000
+# With no work about, a helper gives up its core this often, for about half a millisecond, and then naps until it leaves.
+_YIELDS, _NAPS = 1500, 200
+_NAP = 1 if sys.platform == "win32" else 200  # milliseconds there, and microseconds elsewhere
 
 
 @struct
@@ -47,7 +47,8 @@ class Board(Struct):
     patience: Counter
     shares: Pool[Counter]  # 1 while one is on offer
     threads: i64
-    give_way: i64  # the system's function for yielding a core
+    give_way: i64  # the system's function for yielding a core,
+    nap: i64  # and for sleeping
     failed: flag  # a kernel went out of bounds
     checked: flag  # the functions are kernels, which return a status
     errand_count: i64
@@ -58,6 +59,7 @@ class Board(Struct):
 class Hand(Struct):
     board: Ref[Board]
     index: i64  # 0 for the caller
+    on_duty: flag  # it has been called, and has not left. Its thread may wait much longer for the GIL
 
 
 @rule
@@ -96,7 +98,8 @@ def work_shift(hand: Hand) -> None:
             _take_shares(board, hand.index)
         idle += peek(board.unfinished.value) == 0
         if board.threads > 1:
-            call(board.give_way, 0, 0, 0)
+            call(board.give_way if idle < _YIELDS else board.nap, _NAP, 0, 0)
+    hand.on_duty = False
 
 
 @functools.cache
@@ -109,10 +112,10 @@ def address_of(function: object) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
 
 
-def _yielding() -> object:
+def _yielding_and_sleeping() -> tuple[object, object]:
     if sys.platform == "win32":
-        return ctypes.windll.kernel32.SwitchToThread
-    return ctypes.CDLL(None).sched_yield
+        return ctypes.windll.kernel32.SwitchToThread, ctypes.windll.kernel32.Sleep
+    return ctypes.CDLL(None).sched_yield, ctypes.CDLL(None).usleep
 
 
 def errand(function: int, first: Sequence[int], step: Sequence[int]) -> bytes:
@@ -124,22 +127,23 @@ class Crew:
 
     def __init__(self, threads: int, shares: int) -> None:
         self.shares, self._offers = shares, (Counter * shares)()
-        self._board = Board(threads=min(threads, shares), give_way=address_of(_yielding()))
+        give_way, nap = map(address_of, _yielding_and_sleeping())
+        self._board = Board(threads=min(threads, shares), give_way=give_way, nap=nap)
         self._board.shares.address, self._board.shares.length = ctypes.addressof(self._offers), shares
         self._hands = [Hand(ctypes.addressof(self._board), index) for index in range(self._board.threads)]
         self._errands = memoryview(self._board.errands).cast("B")  # type: ignore[arg-type]
-        self._shifts: dict[int, Future[None]] = {}  # by hand
         self._work, self._process, self._lock = native.load(work_shift), os.getpid(), threading.Lock()
 
-    def _help(self, index: int) -> None:
+    def _help(self, hand: Hand) -> None:
         """As a method, it keeps the board alive for as long as a helper watches it."""
-        with resting_in_place():
-            self._work(self._hands[index])
+        self._work(hand)
 
     def run(self, errands: bytes, checked: bool) -> None:
         """Returns when every share is done, so that even after Ctrl-C no kernel outlives the memory that it writes."""
         if self._process != os.getpid():
-            self._process, self._shifts, self._lock = os.getpid(), {}, threading.Lock()
+            self._process, self._lock = os.getpid(), threading.Lock()
+            for hand in self._hands:
+                hand.on_duty = False
         with self._lock:
             board = self._board
             board.errand_count, board.checked, board.failed = len(errands) // ctypes.sizeof(Errand), checked, False
@@ -153,8 +157,9 @@ class Crew:
     def _call_helpers(self) -> None:
         if Crew._latest is not self._board:
             Crew._latest.patience.value[0] = 0
-        Crew._latest, self._board.patience.value[0] = self._board, _PATIENCE
-        for index in range(1, len(self._hands)):
-            if index not in self._shifts or self._shifts[index].done():
+        Crew._latest, self._board.patience.value[0] = self._board, _YIELDS + _NAPS
+        for hand in self._hands[1:]:
+            if not hand.on_duty:
+                hand.on_duty = True
                 with suppress(RuntimeError):  # Python is exiting, or out of threads: the caller does the work
-                    self._shifts[index] = _pool(self._process, len(self._hands) - 1).submit(self._help, index)
+                    _pool(self._process, len(self._hands) - 1).submit(self._help, hand)
