@@ -142,7 +142,7 @@ def test_open_country_has_no_dark_place_for_a_monster_to_fall_to(seed):
     envs.reset(seed=seed)
     view, world = envs.worlds[0], envs._batch.on_host(0)[0]
     x, _, z = map(int, view.players[0].pos)
-    view.fill((x, 120, z), (x + 3, 120, z + 3), "stone")
+    view.fill((x, 120, z), (x + 6, 120, z + 6), "stone")
     places = [(x + dx, z + dz) for dx in range(-30, 31, 3) for dz in range(-30, 31, 3)]
     open_places = [(x, z) for x, z in places if is_open_country(world, x, 127, z)]
     assert len(places) > len(open_places) > len(places) // 2

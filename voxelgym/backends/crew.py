@@ -19,7 +19,7 @@ from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, 
 
 MOST_THREADS = 1024
 _MOST_ERRANDS = 512
-# With no work about, a helper gives up its core this often, for about half a millisecond, and then naps until it leaves.
+# With no work about, a helper gives up its core this often, for about half a millisecond, and then takes naps.
 _YIELDS, _NAPS = 1500, 200
 _NAP = 1 if sys.platform == "win32" else 200  # milliseconds there, and microseconds elsewhere
 

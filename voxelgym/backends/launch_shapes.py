@@ -1,4 +1,4 @@
-"""How each kernel is spread over a GPU. Any shape gives the same result; these were the fastest on an H100."""
+"""How each kernel is spread over a GPU. All shapes give one result; these were the fastest on H100 and H200."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -5,7 +5,7 @@ a chunk or a section are therefore one run, and equal worlds have equal arrays.
 """
 
 from voxelgym.jit import Pool, i64, rule
-from voxelgym.state.world import Overflow, World
+from voxelgym.state.world import HEIGHT, Overflow, World
 
 VALUE_BITS = 12
 CHUNK_SHIFT = 15 + VALUE_BITS
@@ -76,6 +76,17 @@ def first_edit_from(w: World, key: int) -> int:
 def edit_run(w: World, x: int, z: int, bottom: int, top: int) -> tuple[int, int]:
     """The range of indices of a chunk's edits from height `bottom` up to, but not including, `top`."""
     return first_edit_from(w, cell_key(x & ~15, bottom, z & ~15)), first_edit_from(w, cell_key(x & ~15, top, z & ~15))
+
+
+@rule
+def highest_edit(w: World, x: int, z: int) -> int:
+    """Its y, among the cells over one place; or NO_EDIT."""
+    first, end = edit_run(w, x, z, 0, HEIGHT)
+    for index in range(end - 1, first - 1, -1):
+        at_x, y, at_z = edit_place(w.edits[index])
+        if map_index(at_x, at_z) == map_index(x, z):
+            return y
+    return NO_EDIT
 
 
 @rule

@@ -3,10 +3,9 @@
 from voxelgym.content.names import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.base import CANOPY
 from voxelgym.sim.world.blocks import beside, block_row, find_column
 from voxelgym.sim.world.caves import is_carved
-from voxelgym.sim.world.edits import edit_place, edit_run, map_index
+from voxelgym.sim.world.edits import NO_EDIT, highest_edit, map_index
 from voxelgym.sim.world.mapped import saved_chunk
 from voxelgym.sim.world.plants import trees_block
 from voxelgym.sim.world.relief import TOP_WATER, ground_height
@@ -51,36 +50,31 @@ def light_under(column: Column, x: int, y: int, z: int) -> int:
     return FULL_LIGHT if y >= column.cover[index] else SHADE if y >= column.roof[index] else 0
 
 
+@rule
+def _is_generated(w: World, x: int, z: int) -> bool:
+    return w.task.terrain == Terrain.NATURAL and saved_chunk(w, x, z) == NOT_SAVED
+
+
 @rare_rule
 def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
     if y < 0:  # as in `light_under`, whose heights are never negative
         return 0
     ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
-    if y <= ground and block_row(w, x, ground, z).opacity == OPAQUE:  # spares the climb from a cave's floor to its roof
+    if y <= ground and block_row(w, x, ground, z).opacity == OPAQUE:  # which spares a climb through a cave
         return 0
-    first, end = edit_run(w, x, z, 0, HEIGHT)
-    untouched = end == first and chunk == NOT_SAVED
-    if untouched and y > max(ground, TOP_WATER) and w.task.terrain == Terrain.NATURAL:  # only a tree can be over it
-        overhead = trees_block(w, x, y, HEIGHT, z)
-        return FULL_LIGHT if overhead == Block.AIR else SHADE if overhead == Block.LEAVES else 0
-    top = max(ground + CANOPY, TOP_WATER) if chunk == NOT_SAVED else w.map.chunks[chunk].top
-    if end > first:
-        top = max(top, edit_place(w.edits[end - 1])[1])
-    light = FULL_LIGHT
+    top = max(max(ground, TOP_WATER) if chunk == NOT_SAVED else w.map.chunks[chunk].top, highest_edit(w, x, z))
+    trees = trees_block(w, x, max(y, top + 1), HEIGHT, z) if _is_generated(w, x, z) else Block.AIR
+    opacity = w.content.blocks[trees].opacity
     for above in range(y, min(top + 1, HEIGHT)):
-        opacity = block_row(w, x, above, z).opacity
-        if opacity == OPAQUE:
-            return 0
-        if opacity > 0:
-            light = SHADE
-    return light
+        if opacity != OPAQUE:
+            opacity = max(opacity, block_row(w, x, above, z).opacity)
+    return 0 if opacity == OPAQUE else SHADE if opacity > 0 else FULL_LIGHT
 
 
 @rare_rule
 def is_open_country(w: World, x: int, y: int, z: int) -> bool:
     """Whether a cell is over whole, natural, untouched ground. Any empty cell over that has at least SHADE."""
-    first, end = edit_run(w, x, z, 0, HEIGHT)
-    if end > first or w.task.terrain != Terrain.NATURAL or saved_chunk(w, x, z) != NOT_SAVED:
+    if not _is_generated(w, x, z) or highest_edit(w, x, z) != NO_EDIT:
         return False
     ground = ground_height(w, x, z)
     return y > ground and not is_carved(w, x, ground, z, ground)
