@@ -38,7 +38,7 @@ def env_options(checkpoint: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def load_policy(checkpoint: str | os.PathLike[str], envs: Any, seed: int = 0) -> Callable[[Any], Any]:
-    """A checkpoint, or a run's folder, as a function from the observations of `envs` to its actions."""
+    """A checkpoint, a run's folder or "diamond-ppo", as a function from the observations of `envs` to its actions."""
     from .training.checkpoints import read_checkpoint
     from .training.policy import LearnedPolicy
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import scoreboard
 from PIL import Image
 from voxelgym_agents import make_expert
 
@@ -99,6 +100,7 @@ def _save(picture: np.ndarray, name: str) -> None:
 
 
 if __name__ == "__main__":
+    scoreboard.draw(_IMAGES / "baselines.png")
     _save(_views(), "views")
     _save(_mobs(), "mobs")
     for id in voxelgym.task_ids():

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import scoreboard
 from voxelgym_agents.training.config import settings
 
 import voxelgym
@@ -159,6 +160,9 @@ def _settings() -> str:
 _TABLES: dict[str, Callable[[], str]] = {
     table.__name__[1:]: table
     for table in (_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes, _settings)
+} | {
+    part.__name__: lambda part=part: _table(*part())
+    for part in (scoreboard.scores, scoreboard.commands, scoreboard.milestones)
 }
 
 

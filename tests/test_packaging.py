@@ -48,6 +48,7 @@ def test_the_wheel_runs_the_readme_beside_a_users_own_modules(tmp_path):
     shutil.unpack_archive(next(source.glob("dist/*.whl")), site, "zip")
     for data in (path for suffix in ("toml", "glsl") for path in (source / "voxelgym").rglob(f"*.{suffix}")):
         assert (site / data.relative_to(source)).is_file()
+    assert 0 < (site / "voxelgym_agents/pretrained/diamond-ppo.safetensors").stat().st_size < 5e6
     home.mkdir()
     for name in ("envs", "agents", "configs"):
         (home / f"{name}.py").write_text("raise SystemExit('a module of the user was imported')")

@@ -64,9 +64,10 @@ def test_a_rare_achievement_pays_more_until_it_is_common(tmp_path):
 
 
 @pytest.mark.parametrize(("setting", "sensor"), [("stock_bonus", "inventory"), ("depth_bonus", "aim")])
-def test_a_bonus_names_the_sensor_that_it_lacks(setting, sensor):
-    with pytest.raises(ValueError, match=f"{setting} needs the sensor {sensor}"):
-        learner_for("Gather", **{setting: 1}, env={"obs": ["vitals"]})
+def test_a_bonus_without_its_sensor_says_so_and_pays_nothing(tmp_path, setting, sensor):
+    with pytest.warns(UserWarning, match=f"{setting} is off, since obs lacks the sensor {sensor}"):
+        learner = learner_for(task_file(tmp_path, UNPAID), **{setting: 1}, env={"obs": ["vitals"]})
+    assert not play_with(learner, give("log", 1)).any()
 
 
 def test_only_a_stalled_world_restarts_and_its_episode_is_counted(tmp_path):

@@ -1,5 +1,6 @@
 """Exploration bonuses. Only the learner sees them: the logs and `voxelgym eval` count the task's own rewards."""
 
+import warnings
 from collections.abc import Mapping
 
 import torch
@@ -18,8 +19,8 @@ class Bonus:
         """The observations change in place."""
         for setting, sensor in _SENSORS.items():
             if getattr(config, setting) and sensor not in observations:
-                flag = setting.replace("_", "-")
-                raise ValueError(f"{setting} needs the sensor {sensor}. Add that to obs, or give --{flag} 0.")
+                warnings.warn(f"{setting} is off, since obs lacks the sensor {sensor}.", stacklevel=1)
+                config = config.updated({setting: 0})
         self._config, self._seen = config, observations
         # Counts that fade, so that they cover about as many of the latest episodes as there are agents.
         self._episodes: Tensor | float = 0.0

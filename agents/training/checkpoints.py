@@ -13,6 +13,7 @@ from torch import Tensor
 
 import voxelgym
 
+from ..pretrained import shipped
 from .config import Config, from_table
 from .network import Network
 from .optimiser import Optimiser
@@ -85,8 +86,9 @@ def from_bytes(data: bytes, source: object) -> Checkpoint:
 
 
 def read_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
-    """From either kind of file, or from a run's folder."""
-    file = Path(path) / POLICY if Path(path).is_dir() else Path(path)
+    """From either kind of file, from a run's folder, or by the name of one that comes with the package."""
+    file = shipped().get(path) if isinstance(path, str) else None
+    file = file or (Path(path) / POLICY if Path(path).is_dir() else Path(path))
     if not file.is_file():
         raise ValueError(f"There is no checkpoint {file}.")
     return from_bytes(file.read_bytes(), file)

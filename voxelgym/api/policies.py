@@ -36,11 +36,13 @@ def load_policy(name: str) -> PolicyMaker:
     """Imports a user's policy now, so that a mistake in its name shows before any work starts."""
     if name in _BUILT_IN:
         return PolicyMaker(_BUILT_IN[name])
-    if os.path.exists(name) or os.path.dirname(name) or name.endswith(".safetensors"):
+    from voxelgym_agents.pretrained import shipped
+
+    if name in shipped() or os.path.exists(name) or os.path.dirname(name) or name.endswith(".safetensors"):
         return _learned(name)
     module, _, attribute = name.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
-        raise unknown("policy", name, (*_BUILT_IN, "a checkpoint", "a run's folder", "module:callable"))
+        raise unknown("policy", name, (*_BUILT_IN, *shipped(), "a checkpoint", "a run's folder", "module:callable"))
     if os.getcwd() not in sys.path:  # as under `python -m`, which an installed command does not get
         sys.path.insert(0, os.getcwd())
     try:
