@@ -17,7 +17,7 @@ from typing import Any
 
 CRAFTAX_IDS = {"craftax-symbolic": "Craftax-Classic-Symbolic-v1", "craftax-pixels": "Craftax-Classic-Pixels-v1"}
 PEERS = ("crafter", *CRAFTAX_IDS)
-BATCH_SIZES = {"cpu": (64, 256, 1024), "cuda": (4096, 16_384, 65_536)}
+BATCH_SIZES = {"cpu": (64, 256, 1024), "cuda": (4096, 16_384, 65_536, 262_144)}
 SCAN_STEPS = 32
 WORLDS_PER_RESET = 16
 

@@ -20,7 +20,10 @@ def _measured() -> dict[str, list[dict[str, Any]]]:
 
 
 def _random(task: str) -> dict[str, Any]:
-    return next(run["eval"] for run in _runs("random") if run["task"] == task)
+    for run in _runs("random"):
+        if run["task"] == task:
+            return run["eval"]
+    raise SystemExit(f"{task} has no random score yet: run `python docs/baselines.py random {task}`.")
 
 
 def _return(report: dict[str, Any]) -> str:

@@ -159,6 +159,22 @@ def test_what_is_no_checkpoint_is_refused(command, tmp_path):
         assert name in (message := command("eval", "Gather", "--policy", name)) and said in message
 
 
+def test_the_shipped_agent_mines_iron_and_is_filmed(command):
+    report = command("eval", "Diamond", "--policy", "diamond-ppo", "--episodes", 4, "--max-episode-steps", 1000)
+    assert report["mean_return"] > 9 and report["achievements"]["iron_pickaxe"]["rate"] >= 0.5
+    assert command("record", "Diamond", "--policy", "diamond-ppo", "--steps", 2, "--size", 32, "--out", "a.gif")[
+        "frames"
+    ]
+    refusal = command("eval", "Coop", "--policy", "diamond-ppo")
+    assert refusal.endswith("other sensors: {'inventory': [14]}. This env has {'inventory': [15]}.")
+    assert "diamond-ppo" in command("eval", "Diamond", "--policy", "diamond_ppo")
+
+
+def test_a_users_run_goes_before_a_shipped_agent_of_its_name(command):
+    command("train", "gather", *TINY, "--steps", 32, "--out", "diamond-ppo")
+    assert read_checkpoint("diamond-ppo").config.task == "Gather"
+
+
 def test_the_fixture_of_format_1_plays_and_resumes(command, tmp_path):
     (tmp_path / "old").mkdir()
     for path in FIXTURE.iterdir():

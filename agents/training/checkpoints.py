@@ -86,9 +86,9 @@ def from_bytes(data: bytes, source: object) -> Checkpoint:
 
 
 def read_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
-    """From either kind of file, from a run's folder, or by the name of one that comes with the package."""
-    file = shipped().get(path) if isinstance(path, str) else None
-    file = file or (Path(path) / POLICY if Path(path).is_dir() else Path(path))
+    """From either kind of file, from a run's folder, or else by the name of one that comes with the package."""
+    file = Path(path) / POLICY if Path(path).is_dir() else Path(path)
+    file = file if file.is_file() else shipped().get(os.fspath(path), file)
     if not file.is_file():
         raise ValueError(f"There is no checkpoint {file}.")
     return from_bytes(file.read_bytes(), file)

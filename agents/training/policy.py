@@ -23,12 +23,18 @@ def spaces_of(envs: Any, interface: Interface) -> dict[str, Any]:
     return {"sensors": interface.shapes, "actions": interface.action_names or interface.heads, "items": items}
 
 
+def _apart_from(shapes: dict[str, Any], others: dict[str, Any]) -> Any:
+    return {name: shape for name, shape in shapes.items() if others.get(name) != shape} or "no such thing"
+
+
 def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
     for name, here in spaces.items():
-        if checkpoint.spaces[name] != here:
+        if (there := checkpoint.spaces[name]) != here:
+            if isinstance(there, dict):
+                there, here = _apart_from(there, here), _apart_from(here, there)
             raise ValueError(
                 f"The checkpoint was trained on {checkpoint.config.task}, with other {name}: "
-                f"{checkpoint.spaces[name]!s:.250}. This env has {here!s:.250}."
+                f"{there!s:.250}. This env has {here!s:.250}."
             )
 
 

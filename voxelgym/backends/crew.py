@@ -12,7 +12,6 @@ import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Annotated, ClassVar
 
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
@@ -160,6 +159,11 @@ class Crew:
         Crew._latest, self._board.patience.value[0] = self._board, _YIELDS + _NAPS
         for hand in self._hands[1:]:
             if not hand.on_duty:
-                hand.on_duty = True
-                with suppress(RuntimeError):  # Python is exiting, or out of threads: the caller does the work
+                try:
+                    hand.on_duty = True
                     _pool(self._process, len(self._hands) - 1).submit(self._help, hand)
+                except RuntimeError:  # Python is exiting, or out of threads: the caller does the work
+                    pass
+                except BaseException:  # such as Ctrl-C
+                    hand.on_duty = False
+                    raise
