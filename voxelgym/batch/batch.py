@@ -71,7 +71,8 @@ class Batch:
         self._shards, self._scratch = make_shards(backend, self.setup, self.memory, self.buffers, autoreset)
         longest_step = max(setup.options.ticks_per_step for setup in setups)
         restarting = [*[switch_tasks] * mixed, restart_worlds]
-        sensing: Plan = [[_TERRAIN_KERNELS, *senses.kernels(False)], senses.kernels(True)]
+        early, late = senses.kernels()
+        sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
         self._refresh = self._launcher([*restarting, report_worlds, *sensing])
         opening = [*[prefetch_worlds] * backend.on_host, open_steps]
         self._step_plan: Plan = [*opening, [TICK_KERNELS * longest_step, restarting], *sensing]
@@ -167,8 +168,8 @@ class Batch:
         if names not in self._extra_sensors:
             senses = dataclasses.replace(self.setup.senses, names=names)
             buffers, shards = attach_sensors(self.backend, senses, self._shards, self.count * self.players)
-            plan = [senses.kernels(False) + senses.kernels(True)]
-            self._extra_sensors[names] = buffers, self.backend.launcher(shards, plan)
+            early, late = senses.kernels()
+            self._extra_sensors[names] = buffers, self.backend.launcher(shards, [early + late])
         buffers, launch = self._extra_sensors[names]
         self._write_back()
         launch()

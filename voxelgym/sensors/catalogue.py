@@ -22,6 +22,7 @@ from voxelgym.state.shard import SensorSettings, Shard
 from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
 
+_Chain = Sequence[Callable[[Shard], None]]
 _TOP_LABEL = ENTITY_LABELS + KIND_IDS - 1
 _SHARE, _SIGNED, _OFFSET = (0, 1), (-1, 1), (-SIMULATED_RADIUS, SIMULATED_RADIUS)
 _KIND, _ITEM, _SPEED = (0, KIND_IDS - 1), (0, ITEM_IDS - 1), (-TOP_SPEED, TOP_SPEED)
@@ -124,9 +125,9 @@ class Senses:
             *sizes, self.reach, self.core, self.view_distance, half_fov_tangent, self.gamma, self.xray
         )
 
-    def kernels(self, reading_blocks: bool) -> list[list[Callable[[Shard], None]]]:
-        """Those that read blocks, and so must wait for the terrain, or the rest. No chain needs another."""
-        chains = [
+    def kernels(self) -> tuple[list[_Chain], list[_Chain]]:
+        """Those that can start now, and those that read blocks and so wait for terrain. No chain needs another."""
+        chains: list[tuple[bool, _Chain]] = [
             (True, [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names)),
             (False, [sense_blueprint] * ("blueprint" in self.names)),
             (not self.xray, [sense_entities] * ("entities" in self.names)),
@@ -136,7 +137,8 @@ class Senses:
             (True, [sense_masks] * any(name in _MASKS for name in self.names)),
             (True, [flood_light, set_up_frames, draw_figures, draw_frames] * self.casts_rays),
         ]
-        return [list(chain) for reads, chain in chains if chain and reads == reading_blocks]
+        wanted = [(waits, chain) for waits, chain in chains if chain]
+        return [chain for waits, chain in wanted if not waits], [chain for waits, chain in wanted if waits]
 
     def shape(self, name: str) -> tuple[int, ...]:
         """Of one agent's reading."""
