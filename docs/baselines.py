@@ -22,7 +22,7 @@ from voxelgym.files import replacing
 
 RESULTS = Path(__file__).with_name("baselines.json")
 BASELINES = {  # the task that each is scored on, and what follows `voxelgym train`
-    "diamond": ("Diamond", "diamond"),
+    "diamond": ("Diamond", "diamond --minutes 1.6"),
     "diamond-100M": ("Diamond", "diamond --steps 1e8 --num-envs 8192 --minibatches 16"),
     "diamond-1M": ("Diamond", "diamond --steps 1e6 --num-envs 128 --minibatches 4 --device cpu"),
     "treechop": ("Treechop", "treechop"),

@@ -57,7 +57,7 @@ def commands() -> Table:
 def milestones() -> Table:
     columns = {"Random": [_random("Diamond")]}
     for name, runs in reversed(_measured().items()):
-        if runs[0]["eval"]["achievements"].keys() == columns["Random"][0]["achievements"].keys():
+        if runs[0]["task"] == "Diamond":
             columns[name] = [run["eval"] for run in runs]
     rows: list[list[object]] = [
         [step, *(f"{fmean(report['achievements'][step] for report in reports):.1%}" for reports in columns.values())]
