@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from scenes import run_python
 
 import voxelgym
 from voxelgym.cli import doctor, main
@@ -134,6 +135,18 @@ def test_a_policy_from_the_current_folder_gets_the_chosen_observations(figures):
     options = "--obs", "rgb,vitals", "--image-size", "12x8", "--num-envs", "2"
     figures("rollout", "Gather", "--policy", "mine:idle", "--steps", "3", *options)
     assert [obs["rgb"].shape for obs in sys.modules["mine"].calls] == [(2, 8, 12, 3)] * 3
+
+
+@pytest.mark.parametrize("chosen", [None, "ACTIVE"])
+def test_a_policys_threads_sleep_when_idle_unless_the_user_chose(monkeypatch, tmp_path, chosen):
+    """torch reads the variable once, as it is imported."""
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    (tmp_path / "idle.py").write_text(
+        "import os, sys\nprint('torch' in sys.modules, os.environ['OMP_WAIT_POLICY'])\nact = lambda obs: [0]"
+    )
+    code = "from voxelgym.cli import main; main('rollout Gather --policy idle:act --num-envs 1 --steps 1'.split())"
+    printed = run_python(code, tmp_path, **{"OMP_WAIT_POLICY": chosen} if chosen else {}).stdout
+    assert printed.startswith(f"False {chosen or 'PASSIVE'}")
 
 
 def test_a_task_file_and_its_text_as_written(command, folder):

@@ -59,6 +59,8 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 def _run(args: argparse.Namespace) -> int:
     command = _COMMANDS[args.command]
+    if command is not train:  # which is a tenth faster if torch's idle threads spin
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     chatter = sys.stderr if args.json else sys.stdout  # a user's policy may print
     with warnings.catch_warnings(), redirect_stdout(chatter):
         warnings.showwarning = lambda message, *_, **__: _complain(str(message))
