@@ -18,7 +18,7 @@ import numpy as np
 from filelock import FileLock
 
 from voxelgym.cli.devices import hardware
-from voxelgym.files import replacing
+from voxelgym.files import atomic_write
 
 RESULTS = Path(__file__).with_name("baselines.json")
 BASELINES = {  # the task that each is scored on, and what follows `voxelgym train`
@@ -66,7 +66,7 @@ def scored(task: str, policy: object) -> dict[str, Any]:
 
 def keep(path: Path, key: str, result: dict[str, Any]) -> None:
     """Several processes may score at once."""
-    with FileLock(path.with_suffix(".lock")), replacing(path) as scratch:
+    with FileLock(path.with_suffix(".lock")), atomic_write(path) as scratch:
         results = json.loads(path.read_text()) | {key: result}
         lines = (f"{json.dumps(key)}: {json.dumps(row)}" for key, row in sorted(results.items()))
         scratch.write_text("{\n" + ",\n".join(lines) + "\n}\n")

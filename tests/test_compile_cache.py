@@ -81,12 +81,12 @@ def test_an_edit_recompiles_only_what_it_touches(install):
 def test_processes_that_fill_an_empty_cache_together(install):
     with ThreadPoolExecutor(4) as pool:
         assert [value for value, _ in pool.map(lambda _: install.run(), range(4))] == [31] * 4
-    assert install.run() == (31, False) and len(list(install.cache.iterdir())) == 1
+    assert install.run() == (31, False) and len(list(install.cache.glob("*.bin"))) == 1
 
 
 def test_a_damaged_entry_is_compiled_again(install):
     install.run()
-    (entry,) = install.cache.iterdir()
+    (entry,) = install.cache.glob("*.bin")
     for damage in (lambda data: data[: len(data) // 2], lambda data: data[:-1] + bytes([data[-1] ^ 1])):
         entry.write_bytes(damage(entry.read_bytes()))
         assert install.run() == (31, True)

@@ -1,25 +1,81 @@
-"""Atomic file writing."""
+"""Atomic writes, clean-up of stale temporary files, and locks: the one implementation of each."""
 
+import errno
+import glob
 import os
 import secrets
+import shutil
 import tempfile
+import time
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+STALE_SECONDS = 3600.0
+_LOCKS_UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+
+
+def temporary_path(path: Path) -> Path:
+    """Return an unused hidden name beside `path`, of the form that `remove_stale_temporaries` looks for."""
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+
+
+def remove_stale_temporaries(folder: Path, pattern: str = "*", age: float = STALE_SECONDS) -> None:
+    """Delete the temporary files and folders that killed writers left in a folder.
+
+    Args:
+        folder: Where to look.
+        pattern: A glob of the final names whose temporaries are deleted.
+        age: Seconds since the last write, from which one counts as stale. Pass 0 while holding the folder's lock.
+    """
+    for stale in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}.partial"):
+        with suppress(OSError):
+            if not age or time.time() - stale.lstat().st_mtime >= age:
+                shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
+
+
+def sync(path: Path) -> None:
+    """Flush a file, or a folder's list of names, to the disk."""
+    is_folder = path.is_dir()
+    with suppress(*[OSError] * is_folder):  # Windows and some network file systems cannot flush a folder
+        descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a scratch path beside `path`, which takes its place only if the block ends without an error."""
-    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a temporary path, which replaces `path` only if the block ends without an error.
+
+    A kill or a power cut leaves the old file or the new one. Stale temporaries of the same path are deleted first.
+    """
+    remove_stale_temporaries(path.parent, glob.escape(path.name))
+    temporary = temporary_path(path)
     try:
-        yield scratch
-        os.replace(scratch, path)
+        yield temporary
+        sync(temporary)
+        os.replace(temporary, path)
+        sync(path.parent)
     finally:
-        scratch.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write a whole file atomically. An OSError, such as that of a full disk, names `path`."""
+    try:
+        with atomic_write(path) as temporary:
+            temporary.write_bytes(data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def check_writable(path: Path) -> None:
+    """Raise ValueError unless a file can be made at `path`."""
     if path.is_dir():
         raise ValueError(f"Cannot write {path}: it is a folder.")
     try:
@@ -27,3 +83,31 @@ def check_writable(path: Path) -> None:
             pass
     except OSError as error:
         raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def locked(lock_file: Path, busy_message: str | None = None) -> Iterator[bool]:
+    """Hold a lock between processes. The system releases it if the holder is killed.
+
+    Args:
+        lock_file: The file to lock. It is made if it is missing.
+        busy_message: If given, a lock that another process holds raises ValueError with this text, and a file system
+            with no locks gives a warning. Otherwise the call waits, and goes on in silence where there are no locks.
+
+    Yields:
+        Whether the lock is held, which it is not on a file system with no locks.
+    """
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(timeout=0 if busy_message else -1)
+    except Timeout:
+        raise ValueError(busy_message) from None
+    except (OSError, NotImplementedError) as error:
+        if isinstance(error, OSError) and error.errno not in _LOCKS_UNSUPPORTED:
+            raise
+        if busy_message:
+            warnings.warn(f"Cannot lock {lock_file}: its file system has no locks. Use one writer.", stacklevel=3)
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()

@@ -7,22 +7,25 @@ imports, and of the data files beside them, so an edit recompiles just the kerne
 import functools
 import getpass
 import hashlib
+import importlib.metadata
 import os
 import re
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import llvmlite
 import platformdirs
 
-from voxelgym.files import replacing
+from voxelgym.files import locked, write_bytes
 
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (voxelgym[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
+_HOST_ONLY = ("voxelgym.errors", "voxelgym.files")  # nothing in them reaches machine code
 
 
 def _candidates() -> Iterator[Path]:
@@ -62,7 +65,8 @@ def _source_file(module: str) -> Path | None:
 def _imports(path: Path) -> list[Path]:
     modules = []
     for package, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
-        modules += [package, *(f"{package}.{name}" for name in re.findall(r"\b[a-z_]+\b", names))]
+        if package not in _HOST_ONLY:
+            modules += [package, *(f"{package}.{name}" for name in re.findall(r"\b[a-z_]+\b", names))]
     return [found for found in map(_source_file, modules) if found]
 
 
@@ -85,25 +89,32 @@ def _read(path: Path) -> bytes | None:
 
 def _write(path: Path, code: bytes) -> bool:
     try:
-        with replacing(path) as scratch:
-            scratch.write_bytes(hashlib.sha256(code).digest() + code)
+        write_bytes(path, hashlib.sha256(code).digest() + code)
     except OSError:
         return False
     return True
+
+
+@functools.cache
+def _compiler_versions() -> tuple[str, str]:
+    return importlib.metadata.version("numba"), llvmlite.__version__
 
 
 def fetch(
     kernel: Callable[..., None], target: str, details: object, build: Callable[[Callable[..., None]], bytes]
 ) -> bytes:
     """The kernel's code from the cache, or else from `build`. `details` is whatever else the code depends on."""
-    key = hashlib.sha256(_source_hash(kernel) + repr((details, llvmlite.__version__)).encode()).hexdigest()[:24]
+    key = hashlib.sha256(_source_hash(kernel) + repr((details, _compiler_versions())).encode()).hexdigest()[:24]
     folder = directory()
     path = folder and folder / f"{kernel.__name__}-{target.lower()}-{key}.bin"
     if code := path and _read(path):
         return code
-    print(f"voxelgym: compiling {kernel.__name__} for {target}, once ... ", end="", file=sys.stderr, flush=True)
-    started = time.perf_counter()
-    code = build(kernel)
-    where = f"cached in {folder}" if path and _write(path, code) else "not cached: set VOXELGYM_CACHE_DIR"
-    print(f"{time.perf_counter() - started:.0f} s, {where}", file=sys.stderr, flush=True)
+    with locked(path.with_suffix(".lock")) if path else nullcontext():
+        if code := path and _read(path):  # another process has just built it
+            return code
+        print(f"voxelgym: compiling {kernel.__name__} for {target}, once ... ", end="", file=sys.stderr, flush=True)
+        started = time.perf_counter()
+        code = build(kernel)
+        where = f"cached in {folder}" if path and _write(path, code) else "not cached: set VOXELGYM_CACHE_DIR"
+        print(f"{time.perf_counter() - started:.0f} s, {where}", file=sys.stderr, flush=True)
     return code

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.errors import choice, require
-from voxelgym.files import check_writable, replacing
+from voxelgym.files import atomic_write, check_writable
 
 _FORMATS = ("png", "svg", "pdf")
 _COLOUR = "#3b7dd8"
@@ -21,7 +21,7 @@ def check_chart_path(path: Path) -> None:
 
 
 def _save(figure: Any, path: Path) -> None:
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         figure.savefig(scratch, format=path.suffix.removeprefix(".").lower(), dpi=120)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from voxelgym.errors import number, require
-from voxelgym.files import replacing
+from voxelgym.files import atomic_write
 from voxelgym.media.gifs import FASTEST_GIF, GifEncoder
 
 _CODEC = "libx264"
@@ -72,7 +72,7 @@ class VideoWriter:
         try:
             with ExitStack() as files:
                 # Absolute, since FFmpeg reads what comes before a colon as a protocol.
-                self._scratch = files.enter_context(replacing(self.path.absolute()))
+                self._scratch = files.enter_context(atomic_write(self.path.absolute()))
                 self._scratch.touch()
                 self._files = files.pop_all()
         except OSError as error:
@@ -98,7 +98,7 @@ class VideoWriter:
             return
         self._closed = True
         if not self.frames:
-            reason = EOFError("no frames")  # `replacing` discards its file when it is left with an error
+            reason = EOFError("no frames")  # `atomic_write` discards its file when it is left with an error
             self._files.__exit__(EOFError, reason, None)
             return
         with self._files:
