@@ -69,7 +69,7 @@ def test_the_autoreset_mode_is_an_enum_of_each_instance():
     [
         ({}, [200]),
         ({"max_episode_steps": 120}, [120, 241]),
-        ({"max_episode_steps": None}, []),
+        ({"max_episode_steps": None}, [200]),
         ({"max_episode_steps": -1}, []),
     ],
 )
@@ -225,7 +225,7 @@ def test_call_get_attr_and_set_attr():
     with pytest.raises(AttributeError):
         envs.get_attr("nothing")
     with pytest.raises(ValueError, match="share"):
-        envs.set_attr("note", [1, 2, 3])
+        envs.set_attr("render_mode", [None, "rgb_array", None])
 
 
 @pytest.mark.parametrize("name", ["fov", "autoreset_mode", "num_envs", "device", "num_threads", "max_episode_steps"])

@@ -2,14 +2,51 @@
 
 import difflib
 import importlib
-from collections.abc import Callable, Iterable
-from numbers import Integral, Real
+import operator
+import os
+from collections.abc import Callable, Iterable, KeysView, Mapping, Sequence, ValuesView
+from decimal import Decimal
+from enum import Enum
+from numbers import Real
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 _MOST_CHOICES_SHOWN = 40
+
+
+class UnknownOptionError(ValueError, TypeError):
+    """A keyword that is no option. It is a TypeError too, which is how libraries learn that a keyword is not taken."""
+
+
+def is_sequence(value: Any) -> bool:
+    """Tell whether a value has items in order: a list, tuple, range, array, tensor or config list, but not text."""
+    if isinstance(value, Sequence | KeysView | ValuesView):
+        return not isinstance(value, str | bytes | bytearray)
+    return getattr(value, "ndim", 0) > 0
+
+
+def scalar(value: Any) -> Any:
+    """Convert a number, bool or word of another library to Python's own type. Anything else is returned as it is."""
+    if value is None or type(value) in (int, float, str, bool):
+        return value
+    if isinstance(value, Enum):
+        return value.value if isinstance(value, int) or isinstance(value.value, str) else value.name
+    if hasattr(value, "ndim"):
+        return value.item() if value.ndim == 0 else value
+    if isinstance(value, Decimal):
+        return float(value)
+    return operator.index(value) if hasattr(value, "__index__") else value
+
+
+def plain(value: Any) -> Any:
+    """Convert a value to what JSON holds, where it can be: dicts, lists, tuples, text, numbers and bools."""
+    if isinstance(value, Mapping):
+        return {scalar(key): plain(part) for key, part in value.items()}
+    if is_sequence(value):
+        return (tuple if isinstance(value, tuple) else list)(map(plain, value))
+    if isinstance(value, os.PathLike):  # a bare name, such as Path("flat"), must stay a path
+        return os.path.join(os.curdir * (not os.path.dirname(value)), value)
+    return scalar(value)
 
 
 def unknown(what: str, value: object, choices: Iterable[object]) -> ValueError:
@@ -25,7 +62,7 @@ def unknown(what: str, value: object, choices: Iterable[object]) -> ValueError:
 
 def choice(what: str, value: Any, choices: Iterable[str]) -> str:
     """The choice that the value is, in any letter case unless the choices differ only in that."""
-    names = list(choices)
+    names, value = list(choices), scalar(value)
     folded = {name.lower(): name for name in names}
     if not isinstance(value, str) or value.lower() not in folded:
         raise unknown(what, value, names)
@@ -33,12 +70,14 @@ def choice(what: str, value: Any, choices: Iterable[str]) -> str:
 
 
 def whole(what: str, value: Any, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+    value = scalar(value)
+    if type(value) is not int or not low <= value <= high:
         raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-    return int(value)
+    return value
 
 
 def number(what: str, value: Any, low: float, high: float) -> float:
+    value = scalar(value)
     if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
         raise ValueError(f"{what} must be a number from {low:,} to {high:,}, not {value!r}.")
     return float(value)
@@ -48,25 +87,24 @@ def span(
     what: str, value: Any, low: Any, high: Any, check: Callable[[str, Any, Any, Any], Any] = number
 ) -> tuple[Any, Any]:
     """The ends of a range that is given as [least, most], or as one value."""
-    if not isinstance(value, list | tuple):
+    if not is_sequence(value):
         return (check(what, value, low, high),) * 2
     least, most = (check(what, end, low, high) for end in sequence(f"The range {what}", value, "least", "most"))
     if least > most:
-        raise ValueError(f"The range {what} = {list(value)} is empty. Did you mean {list(value)[::-1]}?")
+        raise ValueError(f"The range {what} = {list(plain(value))} is empty. Did you mean {list(plain(value))[::-1]}?")
     return least, most
 
 
 def boolean(what: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(scalar(value), bool):
         raise ValueError(f"{what} must be True or False, not {value!r}.")
     return bool(value)
 
 
 def sequence(what: str, value: Any, *names: str) -> tuple[Any, ...]:
     """The parts of a value such as (x, y, z)."""
-    listed = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
-    if not listed or len(value) != len(names):
-        raise ValueError(f"{what} must be ({', '.join(names)}), not {value!r}.")
+    if not is_sequence(value) or len(value) != len(names):
+        raise ValueError(f"{what} must be ({', '.join(names)}), not {value!r:.200}.")
     return tuple(value)
 
 

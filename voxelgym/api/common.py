@@ -1,11 +1,13 @@
 """What the single env and the vector env share."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from voxelgym.api.outcomes import on_host
@@ -13,19 +15,27 @@ from voxelgym.api.registry import load_task
 from voxelgym.api.text import text_space
 from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.locking import synchronized
 from voxelgym.content.names import Item
-from voxelgym.errors import unknown, whole
+from voxelgym.errors import UnknownOptionError, choice, plain, scalar, unknown, whole
 from voxelgym.film.studio import Studio
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.state.task import Head, Verb
 from voxelgym.tasks.actions import encode
+from voxelgym.tasks.options import Options
 from voxelgym.tasks.setup import Setup, achievements_of
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
 ITEM_NAMES = {int(item): item.name.lower() for item in Item}
+OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
 def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> Setup:
+    for name in options:
+        if name.lower() not in OPTION_NAMES:
+            raise UnknownOptionError(
+                f"{unknown('option', name, OPTION_NAMES)} The env got an unexpected keyword argument {name!r}."
+            )
     file = load_task(task)
     return Setup(file, file.options.updated(options), max_steps)
 
@@ -41,22 +51,50 @@ def cameras_for(setup: Setup, backend: Backend) -> Callable[[Batch], None] | Non
 
 
 def checked_render_mode(mode: Any, metadata: Mapping[str, Any]) -> str | None:
-    if mode is not None and mode not in metadata["render_modes"]:
+    if (mode := scalar(mode)) is not None and mode not in metadata["render_modes"]:
         raise unknown("render_mode", mode, [None, *metadata["render_modes"]])
     return mode
 
 
 def checked_step_limit(what: str, limit: Any) -> int | None:
     """-1 is how Gymnasium asks for no limit."""
-    return None if limit in (None, -1) else whole(what, limit, 1, 2**62)
+    return None if plain(limit) in (None, -1) else whole(what, limit, 1, 2**62)
 
 
+def options_of(setup: Setup) -> dict[str, Any]:
+    return vars(setup.options) | ({"terrain": setup.map.source} if setup.map else {})
+
+
+@synchronized
 class TaskInterface:
     """The part of an env that follows from its task: spaces, names and actions."""
+
+    _FIXED = frozenset({*OPTION_NAMES, "task", "reward_fn", "max_episode_steps"})  # options that cannot be set later
 
     _batch: Batch
     _studio: Studio
     metadata: dict[str, Any]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Refuse to set an option, which would have no effect. A subclass's attributes are its own affair."""
+        if name in self._FIXED and "_batch" in vars(self) and type(self).__module__.startswith("voxelgym."):
+            if not hasattr(self, name) or getattr(self, name) != value:
+                raise self._fixed_option_error(name)
+        elif name == "render_mode":
+            value = checked_render_mode(value, self.metadata)
+        elif name == "spec" and isinstance(value, EnvSpec):  # so that `spec.to_json()` works
+            value.kwargs = plain(value.kwargs)
+        super().__setattr__(name, value)
+
+    @staticmethod
+    def _fixed_option_error(name: str) -> ValueError:
+        return ValueError(
+            f"{name} is fixed when the env is made. Make a new env, or give a batch several tasks and call set_tasks()."
+        )
+
+    def _free_memory(self) -> None:
+        self._batch.close()
+        self._studio = Studio(self._batch)
 
     def _adopt(self, batch: Batch) -> None:
         setup = batch.setup
@@ -81,8 +119,7 @@ class TaskInterface:
     @property
     def options(self) -> dict[str, Any]:
         """Every option as it stands, whether it was given or is the task's; for a batch of several, the first's."""
-        setup = self._batch.setup
-        return vars(setup.options) | ({"terrain": setup.map.source} if setup.map else {})
+        return options_of(self._batch.setup)
 
     @property
     def task_ids(self) -> list[str]:
@@ -138,12 +175,17 @@ class TaskInterface:
 
     def _require_start(self, what: str) -> None:
         if not self._batch.started:
+            self._batch.check_open()
             raise ResetNeeded(f"Call reset() before {what}.")
 
     def _checked_actions(self, actions: Any, rows: tuple[int, ...]) -> Any:
         """Raises unless the actions lie in the space. The values of those on a GPU are left to the kernel."""
         on_device = self._batch.backend.holds(actions)
         array = actions if on_device else on_host(actions)
+        if not on_device and array.dtype.kind == "U" and self._batch.setup.discrete:
+            names = self.action_names
+            numbers = [names.index(choice("action", name.strip(), names)) for name in array.ravel().tolist()]
+            array = np.reshape(numbers, array.shape)
         shape, mode = rows + self._choices.shape, self._batch.setup.options.actions
         if tuple(array.shape) != shape:
             has_heads = mode == "discrete" and array.ndim > len(rows)

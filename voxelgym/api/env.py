@@ -10,10 +10,12 @@ from voxelgym.api.common import METADATA
 from voxelgym.api.events import RewardFunction, step_batch
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
+from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.errors import unknown
 
 
+@synchronized
 class VoxelEnv(OneWorld, gym.Env[Any, Any]):
     """What `gym.make("voxelgym/<Task>-v0", **options)` builds. The step limit is Gymnasium's TimeLimit wrapper."""
 
@@ -51,6 +53,12 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
             self._batch.buffers[name].item() for name in ("reward", "terminated", "truncated")
         )
         return self._observation(0), reward, terminated, truncated, self._info(0)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Set an attribute as Gymnasium does, but raise ValueError for an option, which would have no effect."""
+        if name in self._FIXED and not hasattr(self, name):
+            raise self._fixed_option_error(name)
+        return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> np.ndarray:
         """The actions that could do something, as flat bools for MaskablePPO; for "multi", head by head."""

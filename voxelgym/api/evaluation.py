@@ -11,7 +11,7 @@ from voxelgym.api.outcomes import by_world, on_host
 from voxelgym.api.seeds import TEST_SEEDS, checked_seed
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.errors import whole
+from voxelgym.errors import scalar, whole
 from voxelgym.state.world import RULES_VERSION
 
 REPORT_FORMAT = 1
@@ -133,5 +133,6 @@ def evaluate(
     rounds = [_play(envs, policy, seeds[at : at + envs.num_envs], on_end) for at in range(0, len(seeds), envs.num_envs)]
     rows = _Outcomes(*map(np.concatenate, zip(*(vars(one).values() for one in rounds), strict=True)))
     about = {"format": REPORT_FORMAT, "rules_version": RULES_VERSION, "task": setup.file.id}
-    about |= {"options": _changed_options(native), "episodes": len(seeds), "seed": seed, "first_world_seed": seeds[0]}
+    about |= {"options": _changed_options(native), "episodes": len(seeds)}
+    about |= {"seed": scalar(seed), "first_world_seed": seeds[0]}
     return about | _summary(rows, setup.file.achievement_names, setup.file.has_success)

@@ -3,12 +3,12 @@
 import dataclasses
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from voxelgym.api.common import ITEM_NAMES, checked_step_limit, make_setup
 from voxelgym.api.registry import load_task
-from voxelgym.errors import unknown, whole
+from voxelgym.errors import is_sequence, plain, scalar, unknown, whole
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.tasks.files.source import spellings_of
 from voxelgym.tasks.setup import Setup
@@ -19,7 +19,7 @@ _MOST_TASKS = 1024
 
 def _step_limit(limit: Any, task: Source, main: Source) -> int | None:
     """`gym.make_vec` passes the limit of the id that it was given, which is not meant for the other tasks."""
-    if limit == "task" or (limit is not None and limit == load_task(main).max_steps):
+    if plain(limit) in ("task", None, load_task(main).max_steps):
         return load_task(task).max_steps
     return checked_step_limit("max_episode_steps", limit)
 
@@ -58,9 +58,10 @@ def _check_meanings(first: Setup, other: Setup) -> None:
 
 
 def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any) -> list[Setup]:
-    if tasks is not None and (not isinstance(tasks, list | tuple) or not 1 <= len(tasks) <= _MOST_TASKS):
+    if tasks is not None and (not is_sequence(tasks) or not 1 <= len(tasks) <= _MOST_TASKS):
         raise ValueError(f"tasks must be a list of 1 to {_MOST_TASKS:,} ids, names or files, not {tasks!r:.80}.")
-    setups = [make_setup(task, options, _step_limit(limit, task, main)) for task in tasks or [main]]
+    sources = [main] if tasks is None else map(scalar, tasks)
+    setups = [make_setup(task, options, _step_limit(limit, task, main)) for task in sources]
     first = setups[0]
     for id, count in Counter(setup.file.id for setup in setups).items():
         if count > 1:
@@ -81,10 +82,18 @@ def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any
 
 
 def task_number(setups: Sequence[Setup], task: Any) -> int:
-    """From a number, an id or a short name."""
-    if not isinstance(task, str):
+    """Find a task in a batch by its number, id, short name or file."""
+    task = scalar(task)
+    if not isinstance(task, str | os.PathLike):
         return whole("A task's number", task, 0, len(setups) - 1)
-    for number, setup in enumerate(setups):
-        if task.lower() in (*spellings_of(setup.file.id), setup.file.name.lower()):
-            return number
-    raise unknown("task of this batch", task, (setup.file.name for setup in setups))
+    for name in _names_of(task):
+        for number, setup in enumerate(setups):
+            if name.lower().removeprefix("voxelgym:") in (*spellings_of(setup.file.id), setup.file.name.lower()):
+                return number
+    raise unknown("task of this batch", os.fspath(task), (setup.file.name for setup in setups))
+
+
+def _names_of(task: Source) -> Iterator[str]:
+    yield os.fspath(task)
+    if os.path.isfile(task):
+        yield load_task(task).id

@@ -7,23 +7,25 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import TaskInterface, cameras_for, checked_render_mode, make_setup
+from voxelgym.api.common import TaskInterface, cameras_for, make_setup
 from voxelgym.api.events import RewardFunction, checked_reward_function
-from voxelgym.api.seeds import LARGEST_SEED, fresh_seeds
+from voxelgym.api.seeds import fresh_seeds, seed_info
 from voxelgym.api.text import describe
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
-from voxelgym.errors import choice
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.tasks.setup import Setup
 
 _VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
 
 
+@synchronized
 class OneWorld(TaskInterface):
     render_mode: str | None
+    _FIXED = TaskInterface._FIXED | _VECTOR_OPTIONS
 
     @staticmethod
     def _checked_setup(task: str | os.PathLike[str], options: Mapping[str, Any]) -> Setup:
@@ -32,19 +34,19 @@ class OneWorld(TaskInterface):
         return make_setup(task, options)
 
     def _open(self, setup: Setup, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
-        self.render_mode = checked_render_mode(render_mode, self.metadata)
+        self.render_mode = render_mode
         self._reward_function = checked_reward_function(reward_fn)
         backend = CpuBackend(1)
         self._adopt(Batch([setup], 1, backend, events=reward_fn is not None, cameras=cameras_for(setup, backend)))
 
     def _restart(self, seed: int | None, generator: np.random.Generator) -> None:
-        if seed is None and not self._batch.started:
+        if seed is None and not self._batch.has_seeds:
             (seed,) = fresh_seeds(generator, 1)
         self._batch.reset(np.ones(1, bool), [seed])
 
     def _checked_action(self, action: Any) -> Any:
-        if isinstance(action, str) and self._batch.setup.discrete:
-            action = self.action_names.index(choice("action", action.strip(), self.action_names))
+        if type(action) is int and self._batch.setup.discrete and 0 <= action < len(self._batch.setup.action_names):
+            return action
         return self._checked_actions(action, ())
 
     def render(self) -> Any:
@@ -54,6 +56,10 @@ class OneWorld(TaskInterface):
             return None
         self._require_start("render()")
         return self._studio.frame(0)
+
+    def close(self) -> None:
+        """Free the world's memory. Until the next `reset` or `restore`, the env and its views raise an error."""
+        self._free_memory()
 
     @property
     def world(self) -> WorldView:
@@ -82,6 +88,9 @@ class OneWorld(TaskInterface):
 
     def _info(self, player: int) -> dict[str, Any]:
         buffers = self._batch.buffers
-        rows = {key: buffers[key][0 if key in ("seed", "overflow") else player] for key in self._info_keys}
-        info = {key: row.copy() if key == "achievements" else row.item() for key, row in rows.items()}
-        return info | {"seed": np.uint64(info["seed"] & LARGEST_SEED)}
+        info = {**seed_info(buffers["seed"].item()), "overflow": buffers["overflow"].item()}
+        if "success" in self._info_keys:
+            info["success"] = info["is_success"] = buffers["success"].item(player)
+        if "achievements" in self._info_keys:
+            info["achievements"] = buffers["achievements"][player].copy()
+        return info

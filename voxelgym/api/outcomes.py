@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.errors import plain
+
 _ANY_AGENT = ("success", "achievements", "bad_action")
 
 
@@ -21,7 +23,8 @@ def by_world(reward: Any, terminated: Any, truncated: Any, info: dict[str, Any])
 
 
 def on_host(value: Any) -> np.ndarray:
-    return np.asarray(value.cpu() if hasattr(value, "cpu") else value)
+    array = np.asarray(value.cpu() if hasattr(value, "cpu") else value)
+    return np.asarray(plain(array.tolist())) if array.dtype.kind == "O" else array
 
 
 def each_part(function: Callable[[Any], Any], value: Any) -> Any:

@@ -17,6 +17,7 @@ from voxelgym.api.events import RewardFunction, step_batch
 from voxelgym.api.joint_state import joint_state, joint_state_space
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
+from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.errors import choice, unknown
 from voxelgym.media.window import Window
@@ -24,6 +25,7 @@ from voxelgym.media.window import Window
 ByAgent = dict[str, Any]
 
 
+@synchronized
 class VoxelParallelEnv(OneWorld, ParallelEnv):
     """What `voxelgym.parallel_env(task, num_agents=N, **options)` builds. The agents are "agent_0" and so on."""
 
@@ -39,7 +41,8 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         **options: Any,
     ) -> None:
         """`max_cycles` is the step limit, and may also be given as `max_episode_steps`."""
-        limit = options.pop("max_episode_steps", max_cycles)
+        limit = options.pop("max_episode_steps", None)
+        limit = max_cycles if limit is None else limit
         setup = self._checked_setup(task, options)
         if "action_mask" in setup.sensors and not setup.discrete:
             raise ValueError(
@@ -97,6 +100,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
 
     def close(self) -> None:
         self._window.close()
+        super().close()
 
     def _show(self) -> None:
         if self.render_mode == "human":

@@ -71,5 +71,5 @@ def resolve_id(task: str | os.PathLike[str]) -> str:
 def load_task(task: str | os.PathLike[str]) -> TaskFile:
     if not isinstance(task, str | os.PathLike):
         raise ValueError(f"A task is an id, a short name or a file, not {task!r:.80}.")
-    source = str(task) if Path(task).is_file() else gym.spec(resolve_id(task)).kwargs["task"]
+    source = os.fspath(task) if Path(task).is_file() else gym.spec(resolve_id(task)).kwargs["task"]
     return _built_in(source) if source in built_in_paths() else read_task(Path(source))

@@ -1,5 +1,7 @@
 """The ranges of seeds. Those that an env picks for itself are from 2 ** 62 up, so they are never test seeds."""
 
+import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,13 @@ TEST_SEEDS = range(10**15, 2 * 10**15)
 
 def checked_seed(seed: Any) -> int | None:
     return None if seed is None else whole("seed", seed, 0, LARGEST_SEED)
+
+
+@functools.lru_cache(256)
+def seed_info(seed: int) -> Mapping[str, np.integer[Any]]:
+    """Return the keys of a single env's `info` for a seed: the whole of it, and its halves for 32-bit libraries."""
+    seed &= LARGEST_SEED
+    return {"seed": np.uint64(seed), "seed_high": np.uint32(seed >> 32), "seed_low": np.uint32(seed & 2**32 - 1)}
 
 
 def fresh_seeds(generator: np.random.Generator, count: int) -> list[int]:

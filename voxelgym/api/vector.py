@@ -1,8 +1,8 @@
 """A batch of worlds as a native Gymnasium vector env."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, Literal
 
 import gymnasium as gym
@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from voxelgym.api.common import METADATA, TaskInterface, cameras_for, checked_render_mode
+from voxelgym.api.common import METADATA, TaskInterface, cameras_for, options_of
 from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
 from voxelgym.api.joint_state import joint_state, joint_state_space
 from voxelgym.api.mixing import make_setups, task_number
@@ -20,15 +20,17 @@ from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import usable_cores
 from voxelgym.backends.crew import MOST_THREADS
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView, WorldViews
-from voxelgym.errors import boolean, choice, unknown, whole
+from voxelgym.errors import boolean, choice, is_sequence, scalar, unknown, whole
 from voxelgym.tasks.setup import Setup
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
 _RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks")
-_BY_AGENT = ("success", "achievements", "alive", "bad_action")
-_FIXED = ("task", "tasks", "reward_fn", "num_envs", "max_episode_steps", "device", "num_threads", "autoreset_mode")
+_BY_AGENT = ("success", "is_success", "achievements", "alive", "bad_action")
+_LOW_HALF = 2**32 - 1
+_VECTOR_ONLY = ("num_envs", "vectorization_mode", "tasks", "device", "num_threads", "autoreset_mode", "copy")
 Indices = int | Sequence[int] | np.ndarray | None
 
 
@@ -45,6 +47,7 @@ def _useful_threads(setup: Setup, worlds: int) -> int:
     return max(min(usable_cores(), worlds, shares), 1)
 
 
+@synchronized
 class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     """What `gym.make_vec("voxelgym/<Task>-v0", num_envs=N, **options)` builds.
 
@@ -52,6 +55,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    _FIXED = TaskInterface._FIXED | {"tasks", "num_envs", "device", "num_threads", "autoreset_mode"}
 
     def __init__(
         self,
@@ -66,11 +70,13 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         tasks: Sequence[str | os.PathLike[str]] | None = None,
         reward_fn: RewardFunction | None = None,
+        disable_env_checker: bool | None = None,
         **options: Any,
     ) -> None:
+        """`disable_env_checker` is taken as `gym.make` takes it: Gymnasium's checker never wraps a vector env."""
         self.num_envs = whole("num_envs", num_envs, 1, 2**24)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.copy, self.render_mode = boolean("copy", copy), checked_render_mode(render_mode, self.metadata)
+        self.copy, self.render_mode = boolean("copy", copy), render_mode
         self._reward_function = checked_reward_function(reward_fn)
         setups = make_setups(task, tasks, options, max_episode_steps)
         if num_threads is None:
@@ -78,10 +84,12 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         backend = open_backend(device, whole("num_threads", num_threads, 1, MOST_THREADS))
         autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
         cameras = cameras_for(setups[0], backend)
-        self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras))
         self.device, self.num_threads = backend.device, backend.threads
-        self.metadata["autoreset_mode"] = self.autoreset_mode
         self.num_agents, self.max_episode_steps = setups[0].options.num_agents, setups[0].max_steps
+        self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras))
+        self.metadata["autoreset_mode"] = self.autoreset_mode
+        self._given_seeds: list[int | None] = [None] * self.num_envs  # the last that each world was given
+        self._world_attributes: dict[str, tuple[Any, ...]] = {}  # from set_attr, where the worlds' values differ
         self._rows = (self.num_envs, self.num_agents) if self.num_agents else (self.num_envs,)
         self.single_observation_space, self.single_action_space = (
             batch_space(space, self.num_agents) if self.num_agents else space
@@ -111,12 +119,15 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             whole("Each of elapsed_steps", int(extreme), 0, 2**62)
         if "tasks" in options:
             self.set_tasks(options["tasks"])
-        if isinstance(seed, Integral):
-            super().reset(seed=int(seed))
-        if not self._batch.started:
+        if seed is not None and not is_sequence(seed):
+            super().reset(seed=seeds[0])
+        for index in np.flatnonzero(mask).tolist() if seed is not None else ():
+            self._given_seeds[index] = self._given_seeds[index] if seeds[index] is None else seeds[index]
+        if not self._batch.has_seeds:
             drawn = fresh_seeds(self.np_random, self.num_envs)
             seeds = [fallback if given is None else given for given, fallback in zip(seeds, drawn, strict=True)]
         self._batch.reset(mask, seeds, elapsed.astype(np.int64))
+        self.closed = False
         return self._observation(self.copy), self._info(self._batch.buffers["active"])
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -126,10 +137,16 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         if self.autoreset_mode is AutoresetMode.DISABLED and buffers["ended"].any():
             ended = np.flatnonzero(batch.backend.to_numpy(buffers["ended"])).tolist()
             raise gym.error.ResetNeeded(f"Worlds {ended} have ended: reset them with the option reset_mask.")
-        step_batch(batch, actions.reshape(-1, *self._choices.shape), self._reward_function)
-        reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
-        terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
-        final = self._finish_episodes() if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
+        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        try:
+            step_batch(batch, actions.reshape(-1, *self._choices.shape), self._reward_function)
+            reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
+            terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
+            final = self._finish_episodes() if same_step else {}
+        except BaseException:  # Ctrl-C, or an error in reward_fn: an episode that has ended must not go on
+            if same_step and batch.started:
+                batch.restart_ended()
+            raise
         reward, terminated, truncated = map(self._by_agent, (reward, terminated, truncated))
         return self._observation(self.copy), reward, terminated, truncated, self._info(self._all) | final
 
@@ -152,17 +169,15 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     def set_tasks(self, tasks: Any, indices: Indices = None) -> None:
         """Gives every world, or the chosen ones, a task from its next reset on: one for all, or one each.
 
-        A task is one of those that the env was made with, by its number, id or short name.
+        A task is one of those that the env was made with, by its number, id, short name or file.
         """
         chosen, batch = self._indices(indices), self._batch
+        if not is_sequence(tasks):
+            tasks = [tasks]
+        elif len(tasks) != len(chosen):
+            raise ValueError(f"Give one task, or one for each of the {len(chosen)} worlds, not {len(tasks)}.")
         given = tasks.tolist() if hasattr(tasks, "tolist") else tasks
-        if not isinstance(given, list | tuple):
-            given = [given]
-        elif len(given) != len(chosen):
-            raise ValueError(f"Give one task, or one for each of the {len(chosen)} worlds, not {len(given)}.")
-        planned = np.array(batch.backend.to_numpy(batch.buffers["next_task"]))
-        planned[chosen] = [task_number(batch.setups, one) for one in given]
-        batch.backend.assign(batch.buffers["next_task"], planned)
+        batch.plan_tasks(chosen, [task_number(batch.setups, one) for one in given])
 
     def _finish_episodes(self) -> dict[str, Any]:
         """Restarts the worlds that have just ended, and returns the info keys that describe their last step."""
@@ -181,16 +196,21 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return final
 
     def _info(self, mask: Any) -> dict[str, Any]:
-        backend, info = self._batch.backend, {}
-        for key in self._info_keys:
-            info[key], info[f"_{key}"] = self._batch.buffers[key], mask
-        info = backend.copies(info)
-        for key in self._info_keys:
-            info[key] = self._by_agent(info[key]) if key in _BY_AGENT else info[key]
-            if backend.on_host and mask is not self._all:
+        backend = self._batch.backend
+        info = {key: self._batch.buffers[key] for key in self._info_keys}
+        if "success" in info:
+            info["is_success"] = info["success"]
+        masks = {f"_{key}": mask for key in (*info, "seed_high", "seed_low")}
+        info = backend.copies(info | masks)
+        for key, value in info.items():
+            info[key] = self._by_agent(value) if key in _BY_AGENT else value
+            if backend.on_host and mask is not self._all and key not in masks:
                 info[key][~mask] = 0
         if backend.on_host:
-            info["seed"] = info["seed"].view(np.uint64)
+            info["seed"] = seeds = info["seed"].view(np.uint64)
+            info["seed_high"], info["seed_low"] = (seeds >> 32).astype(np.uint32), seeds.astype(np.uint32)
+        else:
+            info["seed_high"], info["seed_low"] = info["seed"] >> 32 & _LOW_HALF, info["seed"] & _LOW_HALF
         return info
 
     def _by_world(self, name: str, value: Any, kinds: str) -> np.ndarray:
@@ -209,7 +229,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return mask
 
     def _seeds(self, seed: Any) -> list[int | None]:
-        if isinstance(seed, list | tuple) or np.ndim(seed) == 1:
+        if is_sequence(seed):
             if len(seed) != self.num_envs:
                 raise ValueError(f"A list of seeds must have {self.num_envs}, one for each world, not {len(seed)}.")
             return [checked_seed(one) for one in (seed.tolist() if hasattr(seed, "tolist") else seed)]
@@ -219,7 +239,9 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     def _indices(self, indices: Indices) -> list[int]:
         if indices is None:
             return list(range(self.num_envs))
-        array = np.atleast_1d(indices)
+        if is_sequence(indices) and not hasattr(indices, "ndim"):
+            indices = [scalar(index) for index in indices]  # type: ignore[union-attr]
+        array = np.atleast_1d(on_host(scalar(indices)))
         if array.dtype == bool:
             return np.flatnonzero(self._by_world("A mask of worlds", array, "b")).tolist()
         return [whole("A world's index", index, 0, self.num_envs - 1) for index in array.tolist()]
@@ -228,13 +250,14 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         """A tuple with a frame of each world, or of the chosen ones, if `render_mode` is "rgb_array"."""
         if self.render_mode is None:
             gym.logger.warn('render() needs gym.make_vec(..., render_mode="rgb_array").')
-            return None
+            return (None,) * len(self._indices(indices))
         self._require_start("render()")
         return tuple(self._studio.frame(index) for index in self._indices(indices))
 
     @property
     def seeds(self) -> Any:
         """The seed of each world's episode, as in `info`. A policy with a memory can tell a new episode by it."""
+        self._batch.check_open()
         seeds = self._batch.backend.copy(self._batch.buffers["seed"])
         return seeds.view(np.uint64) if self._batch.backend.on_host else seeds
 
@@ -257,6 +280,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         if len(set(chosen)) < self.num_envs:
             self._require_start("restoring only some worlds")
         self._batch.restore(snapshot, chosen)
+        self.closed = False
         return self._observation(self.copy)
 
     def state_hash(self, indices: Indices = None) -> np.ndarray:
@@ -265,33 +289,65 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return np.array([image.hash() for image in self._batch.images(self._indices(indices))], np.uint64)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """What each world's single env would have under this name."""
-        if name == "world":
-            return tuple(self.worlds)
-        single = name in ("observation_space", "action_space")
-        return (getattr(self, f"single_{name}" if single else name),) * self.num_envs
+        """Return what each world's single env has under a name. As in Gymnasium, a method is called."""
+        return self.call(name)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """What calling this method on each world's single env would return."""
-        if name == "render":
-            return self.render() or (None,) * self.num_envs
-        if name in ("state_hash", "action_masks", "state"):
-            return tuple(getattr(self, name)())
-        if name == "snapshot":
-            return tuple(self.snapshot(index) for index in range(self.num_envs))
+        """Return what calling this method on each world's single env would, or the attribute if it is no method."""
         if name in ("reset", "step", "restore", "close"):
             raise ValueError(f"Call {name}() on the vector env itself.")
-        return tuple(value(*args, **kwargs) if callable(value) else value for value in self.get_attr(name))
+        if name in ("render", "action_masks", "state"):
+            return tuple(getattr(self, name)(*args, **kwargs))
+        if name == "state_hash":
+            return tuple(self.state_hash(*args, **kwargs).tolist())
+        if name == "snapshot":
+            return tuple(self.snapshot(index, *args, **kwargs) for index in range(self.num_envs))
+        return tuple(value(*args, **kwargs) if callable(value) else value for value in self._by_world_env(name))
+
+    def _by_world_env(self, name: str) -> Sequence[Any]:
+        """The attribute that each world's single env would have."""
+        batch = self._batch
+        if name in self._world_attributes:
+            return self._world_attributes[name]
+        if name == "world":
+            return self.worlds
+        if name == "np_random":
+            raise AttributeError("A batch's worlds have no np_random: their random draws are hashes of their seeds.")
+        if name == "np_random_seed":
+            return [self.np_random_seed if seed is None else seed for seed in self._given_seeds]
+        if name in ("options", "task_ids") and batch.started:
+            setups = map(batch.setup_of, range(self.num_envs))
+            return [options_of(setup) if name == "options" else [setup.file.id] for setup in setups]
+        value = getattr(self, f"single_{name}" if name in ("observation_space", "action_space") else name)
+        if name == "spec" and value:
+            kept = {key: one for key, one in value.kwargs.items() if key not in (*_VECTOR_ONLY, "max_episode_steps")}
+            value = dataclasses.replace(value, kwargs=kept, max_episode_steps=self.max_episode_steps)
+        elif name == "metadata":
+            value = {key: one for key, one in value.items() if key != "autoreset_mode"}
+        return (value,) * self.num_envs
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Sets an attribute of the batch. Its worlds share their attributes, so a list must repeat one value."""
-        if name in _FIXED or name in vars(self._batch.setup.options):
-            raise ValueError(f"{name} is fixed when the env is made.")
-        if isinstance(values, list | tuple):
-            if len(values) != self.num_envs or any(value != values[0] for value in values):
-                raise ValueError(f"All worlds share {name}: give one value. To change one world, use worlds[i].")
-            values = values[0]
-        setattr(self, name, values)
+        """Set an attribute of each world, from one value or a list with one for each. Options cannot be set."""
+        if name in self._FIXED:
+            raise self._fixed_option_error(name)
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        elif len(values) != self.num_envs:
+            raise ValueError(f"Give one value, or one for each of the {self.num_envs} worlds, not {len(values)}.")
+        if all(value is values[0] or (value == values[0]) is True for value in values):
+            setattr(self, name, values[0])
+            self._world_attributes.pop(name, None)
+        elif hasattr(type(self), name) or name == "copy" or name.endswith("_space"):
+            raise ValueError(f"All worlds share {name}: give one value. To change one world, use worlds[i].")
+        else:
+            self._world_attributes[name] = tuple(values)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Free the worlds' memory. Until the next `reset` or `restore`, the env and its views raise an error."""
+        self._free_memory()
+
+    def __del__(self) -> None:
+        """Do nothing. Older Gymnasiums close here, which would free worlds that views or recorders still use."""
 
     def __enter__(self) -> "VoxelVectorEnv":
         return self

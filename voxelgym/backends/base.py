@@ -62,6 +62,9 @@ class Backend(ABC):
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         """For each plan, a call that runs it over every shard. They share one copy of the shards' counters."""
 
+    def release_memory(self) -> None:  # noqa: B027
+        """Return to the system the memory that the allocator holds for tensors that are gone."""
+
     def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
         return self.launchers(shards, [plan])[0]
 

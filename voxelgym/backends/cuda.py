@@ -89,6 +89,10 @@ class CudaBackend(Backend):
         cached = torch.cuda.memory_reserved(self._index) - torch.cuda.memory_allocated(self._index)
         return torch.cuda.mem_get_info(self._index)[0] + cached
 
+    def release_memory(self) -> None:
+        with _CAPTURING:
+            torch.cuda.empty_cache()
+
     def address(self, tensor: Tensor) -> int:
         return tensor.data_ptr()
 

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.entity_views import described
+from voxelgym.batch.filling import containers_in
+from voxelgym.batch.locking import synchronized
 from voxelgym.batch.places import Cell
 from voxelgym.batch.view import View
 from voxelgym.content.names import Block, Item, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
-from voxelgym.errors import whole
-from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container, stock
+from voxelgym.errors import is_sequence, whole
+from voxelgym.signals import uninterruptible
+from voxelgym.sim.blocks.containers import add_container, stock
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.items.storage import belongs
 from voxelgym.sim.world.probe import read_blocks
@@ -26,20 +29,25 @@ def _behaviour(world: World, cell: Cell, *wanted: Behaviour) -> Behaviour:
     return Behaviour(content().blocks[block].behaviour)
 
 
+def _stored(world: World, cell: Cell) -> Container | None:
+    return next((world.containers[index] for index in containers_in(world, cell, (1, 1, 1))), None)
+
+
 def _found(world: World, cell: Cell) -> Container:
     """The block's record, or a new one that is not kept."""
-    if (index := find_container(world, *cell)) != NO_CONTAINER:
-        return world.containers[index]
-    record = Container()
-    stock(world, record, *cell)
+    if (record := _stored(world, cell)) is None:
+        record = Container()
+        stock(world, record, *cell)
     return record
 
 
 def _opened(world: World, cell: Cell, behaviour: Behaviour) -> Container:
-    if world.state.container_count == MAX_CONTAINERS and find_container(world, *cell) == NO_CONTAINER:
+    if (record := _stored(world, cell)) is not None:
+        return record
+    if world.state.container_count == MAX_CONTAINERS:
         raise ValueError(f"A world holds {MAX_CONTAINERS:,} containers, and this one is full.")
     effort = world.state.effort
-    index = open_container(world, *cell, behaviour)
+    index = add_container(world, *cell, behaviour)
     world.state.effort = effort
     return world.containers[index]
 
@@ -50,7 +58,7 @@ def read_sign(world: World, cell: Cell) -> tuple[str, ...]:
 
 
 def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
-    if not isinstance(lines, list | tuple) or len(lines) > SIGN_LINES:
+    if not is_sequence(lines) or len(lines) > SIGN_LINES:
         raise ValueError(f"A sign takes a list of up to {SIGN_LINES} lines, not {lines!r}.")
     for line in lines:
         if not isinstance(line, str) or len(line) > SIGN_WIDTH or set(line) & set("\0\r\n"):
@@ -58,6 +66,7 @@ def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
     set_sign(_opened(world, cell, _behaviour(world, cell, Behaviour.SIGN)), lines)
 
 
+@synchronized
 class ContainerView(View):
     """A chest or a furnace, from `world.container(x, y, z)`. It raises ValueError once the block is gone."""
 
@@ -108,14 +117,15 @@ class ContainerView(View):
         name = lookup(Item, item).name.lower()
         return sum(stack[1] for stack in self.slots if stack and stack[0] == name)
 
+    @uninterruptible
     def put(self, item: str | int, count: int = 1) -> int:
         """Adds items to the slots that take them, and returns how many fitted."""
         found, wanted = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
         self._open()
-        slots, left = self._record.slots, wanted
+        world, behaviour, slots, left = self._world, self._behaviour(), self._record.slots, wanted
         for slot in sorted(range(CHEST_SLOTS), key=lambda slot: slots[slot].item != found):
-            if self._accepts(slot, found):
-                left -= top_up(self._world, slots[slot], found, left, 0)
+            if belongs(world, behaviour, slot, found):
+                left -= top_up(world, slots[slot], found, left, 0)
         return wanted - left
 
     def __eq__(self, other: object) -> bool:

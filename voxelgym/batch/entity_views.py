@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.locking import holding_lock, synchronized
 from voxelgym.batch.places import Vector, checked_position, checked_vector
 from voxelgym.batch.view import View
 from voxelgym.content.names import Item, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Goal, Group
 from voxelgym.errors import boolean, number, whole
+from voxelgym.signals import uninterruptible
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.physics.collision import bounds_of, contents, shifted
 from voxelgym.sim.vehicles.riding import dismount
@@ -31,6 +33,7 @@ def described(stack: Stack) -> tuple[str, int, int] | None:
     return (Item(stack.item).name.lower(), stack.count, stack.wear) if stack.count else None
 
 
+@synchronized
 class BodyView(View):
     __slots__ = ("_kind",)
 
@@ -53,6 +56,7 @@ class BodyView(View):
         return body.x, body.y, body.z
 
     @pos.setter
+    @uninterruptible
     def pos(self, value: Sequence[float]) -> None:
         body, place = self._body, checked_position(value)
         if body.vehicle:
@@ -93,28 +97,39 @@ class BodyView(View):
     air = field("_body", "air", lambda value: whole("air", value, -19, MAX_AIR), "Ticks of breath.")
 
 
+@synchronized
 class EntityView(BodyView):
     """One mob or object. Once it is gone, `exists` is False, `health` is 0, and the rest raise LookupError."""
 
-    __slots__ = ("_identity",)
+    __slots__ = ("_branch", "_seed", "_serial", "_slot")
 
     def __init__(self, batch: Batch, index: int, entity: Entity) -> None:
         super().__init__(batch, index, entity.kind)
-        self._identity = self._world.state.seed, entity.serial
+        self._seed, self._serial, self._slot = self._world.state.seed, entity.serial, 0
+        self._branch = batch.lineages.branch_of(index, entity.serial)
 
     def _find(self) -> Entity | None:
+        if self._batch.closed or self._batch.lineages.branch_of(self._index, self._serial) != self._branch:
+            return None
         world = self._world
-        if world.state.seed == self._identity[0]:
-            for pool, count in ((world.entities, world.state.entity_end), (world.parked, world.state.parked_count)):
-                rows = pool.numpy()[:count]
-                for slot in np.flatnonzero((rows["serial"] == self._identity[1]) & (rows["kind"] == self._kind)):
-                    return pool[int(slot)]
+        if world.state.seed != self._seed:
+            return None
+        for pool, count in ((world.entities, world.state.entity_end), (world.parked, world.state.parked_count)):
+            if self._slot < count and self._is_mine(last := pool[self._slot]):
+                return last
+            for slot in np.flatnonzero(pool.numpy()["serial"][:count] == self._serial).tolist():
+                if self._is_mine(found := pool[slot]):
+                    self._slot = slot  # where to look first from now on
+                    return found
         return None
+
+    def _is_mine(self, entity: Entity) -> bool:
+        return entity.serial == self._serial and entity.kind == self._kind
 
     @property
     def _body(self) -> Entity:
         if (entity := self._find()) is None:
-            raise LookupError(f"This {self.kind} is no longer in the world.")
+            raise LookupError(f"This {self.kind} is no longer in the world. {self._batch.closed}".strip())
         return entity
 
     @property
@@ -151,8 +166,9 @@ class EntityView(BodyView):
         return hash(self._key())
 
     def _key(self) -> tuple[Any, ...]:
-        return self._batch, self._index, self._identity
+        return self._batch, self._index, self._branch, self._seed, self._serial
 
+    @holding_lock
     def __repr__(self) -> str:
         return (
             "<{} at ({:.2f}, {:.2f}, {:.2f})>".format(self.kind, *self.pos) if self.exists else f"<{self.kind}, gone>"

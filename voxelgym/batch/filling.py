@@ -12,6 +12,7 @@ from voxelgym.content.names import Block
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import native
+from voxelgym.signals import uninterruptible
 from voxelgym.sim.blocks.containers import forget_container
 from voxelgym.sim.blocks.disturb import Disturbance, disturb_box
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
@@ -19,16 +20,40 @@ from voxelgym.sim.world.probe import Region, read_blocks
 from voxelgym.state.world import MAX_EDITS, World, WorldState
 
 
+def containers_in(world: World, corner: Cell, size: Sequence[int]) -> list[int]:
+    """Return the indices, in rising order, of the container records in a box."""
+    records = world.containers.numpy()[: world.state.container_count]
+    indices = np.flatnonzero((records["x"] - corner[0]).view(np.uint32) < size[0])
+    for axis, low, length in zip("yz", corner[1:], size[1:], strict=True):
+        indices = indices[(records[axis][indices] - low).view(np.uint32) < length]
+    return indices.tolist()
+
+
 def fill_box(
     world: World, memory: WorldMemory, index: int, corner: Cell, size: Sequence[int], block: int, data: int
 ) -> None:
+    """Set every block of a box, and schedule the block updates that follow. Ctrl-C comes before or after it all."""
     replaced = np.unique(read_blocks(world, corner, size)).tolist()
+    native.load(disturb_box)  # here Ctrl-C can still stop the compiler
+    _fill_box(world, memory, index, corner, size, block, data, replaced)
+
+
+@uninterruptible
+def _fill_box(
+    world: World,
+    memory: WorldMemory,
+    index: int,
+    corner: Cell,
+    size: Sequence[int],
+    block: int,
+    data: int,
+    replaced: list[int],
+) -> None:
     _write_edits(world, memory, index, corner, size, block, data)
-    for place in reversed(range(world.state.container_count)):
-        record = world.containers[place]
-        inside = all(0 <= at - low < n for at, low, n in zip((record.x, record.y, record.z), corner, size, strict=True))
-        if inside and record.behaviour != content().blocks[block].behaviour:
-            forget_container(world, place)
+    if any(content().blocks[old].behaviour >= Behaviour.CHEST for old in replaced):
+        for place in reversed(containers_in(world, corner, size)):
+            if world.containers[place].behaviour != content().blocks[block].behaviour:
+                forget_container(world, place)
     felled = Block.LOG in replaced and block != Block.LOG
     unwired = any(content().blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
     box = Disturbance(Region(ctypes.addressof(world), *corner, *size), felled, unwired)
@@ -51,14 +76,20 @@ def _write_edits(
     x, y, z = np.indices(size, np.int64, sparse=True)
     places: tuple[Any, Any, Any] = x + corner[0], y + corner[1], z + corner[2]
     written: Any = make_edit(*places, block, data)
-    old = world.edits.numpy()[: world.state.edit_count]
-    kept = old[~np.isin(old >> VALUE_BITS, written >> VALUE_BITS)]
     differs = (read_blocks(world, corner, size, base=True) != block) | (_base_data(world, written) != data)
-    edits = np.sort(np.concatenate([kept, written[differs]]))
-    if len(edits) > MAX_EDITS:
-        raise ValueError(f"A world holds {MAX_EDITS:,} edits, and this would make {len(edits):,}.")
+    # Only the edits from the box's first cell to its last are merged. Those after them move as one block of memory.
+    keys, count = np.sort(written >> VALUE_BITS, axis=None), world.state.edit_count
+    first, end = np.searchsorted(world.edits.numpy()[:count], [keys[0] << VALUE_BITS, keys[-1] + 1 << VALUE_BITS])
+    old = world.edits.numpy()[first:end]
+    kept = old[keys[np.searchsorted(keys, old >> VALUE_BITS)] != old >> VALUE_BITS]
+    merged = np.sort(np.concatenate([kept, written[differs]]))
+    if (total := count - len(old) + len(merged)) > MAX_EDITS:
+        raise ValueError(f"A world holds {MAX_EDITS:,} edits, and this would make {total:,}.")
     state = WorldState.from_buffer_copy(world.state)
-    state.edit_count = len(edits)
+    state.edit_count = total
     memory.make_room(index, state)
-    world.edits.numpy()[: len(edits)], world.state.edit_count = edits, len(edits)
-    memory.drop_columns(index, np.unique(written >> CHUNK_SHIFT))
+    edits, tail = world.edits.numpy(), first + len(merged)
+    if total != count:
+        ctypes.memmove(edits[tail:].ctypes.data, edits[end:].ctypes.data, int(count - end) * edits.itemsize)
+    edits[first:tail], world.state.edit_count = merged, total
+    memory.drop_columns(index, np.unique(keys >> CHUNK_SHIFT - VALUE_BITS))

@@ -78,7 +78,7 @@ class WorldMemory:
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         self._map_arrays: dict[tuple[object, str], Tensor] = {}  # by their owner and pool
-        # A pool that has grown is kept under (its name, its world).
+        # A pool that has grown is kept under (its name, its world, its length).
         self._blocks: dict[Any, Tensor] = {
             "task": backend.upload(b"".join(bytes(setup.pack(achievements_of(setups))) for setup in setups)),
             "content": backend.upload(b"".join(setup.file.content for setup in setups)),
@@ -159,9 +159,12 @@ class WorldMemory:
             if needed > pool.length:
                 length = min(2 * needed, _MOST[name])
                 kept = self._backend.read(pool.address, pool.length * _element_size(name))
-                self._blocks[name, index] = self._backend.upload(kept.ljust(length * _element_size(name), b"\0"))
-                pool.address, pool.length = self._backend.address(self._blocks[name, index]), length
+                # The world never points at memory that is not held, whichever line an exception comes from.
+                grown = self._backend.upload(kept.ljust(length * _element_size(name), b"\0"))
+                self._blocks[name, index, length] = grown
+                old_length, pool.address, pool.length = pool.length, self._backend.address(grown), length
                 self._backend.write(self.address_of(index), bytes(world))
+                self._blocks.pop((name, index, old_length), None)
 
     def export(self, index: int) -> WorldImage:
         world = self._header(index)

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, write_sign
 from voxelgym.batch.entity_views import BodyView, EntityView, described, field
+from voxelgym.batch.locking import synchronized
 from voxelgym.batch.places import Cell, checked_cell
 from voxelgym.content.names import Item, Kind, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.recipes import formulas_in, match
-from voxelgym.errors import boolean, number, sequence, whole
+from voxelgym.errors import boolean, is_sequence, number, sequence, whole
+from voxelgym.signals import uninterruptible
 from voxelgym.sim.body.armour import armour_points
 from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.events import gain, has_reached_limit
@@ -27,12 +29,13 @@ Slot = int | tuple[Sequence[int], int]  # one of the player's, or a container's 
 
 
 def _grid_ids(grid: Grid) -> list[list[int]]:
-    rows = [row for row in grid if isinstance(row, list | tuple)] if isinstance(grid, list | tuple) else []
+    rows = [row for row in grid if is_sequence(row)] if is_sequence(grid) and len(grid) <= 3 else []
     if not 1 <= len(rows) <= 3 or len(rows) != len(grid) or {len(row) for row in rows} not in ({1}, {2}, {3}):
         raise ValueError(f"A grid is up to 3 equal rows of up to 3 items or None, not {grid!r}.")
     return [[0 if cell is None else int(lookup(Item, cell)) for cell in row] for row in rows]
 
 
+@synchronized
 class PlayerView(BodyView):
     """One player. It stays valid from one episode to the next."""
 
@@ -110,6 +113,7 @@ class PlayerView(BodyView):
         """The slot that is in the hand."""
         return described(inventory.held(self._player))
 
+    @uninterruptible
     def give(self, item: str | int, count: int = 1) -> int:
         """Adds items, which count towards rewards as if picked up. Returns how many fitted."""
         found, count = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
@@ -118,6 +122,7 @@ class PlayerView(BodyView):
     def count(self, item: str | int) -> int:
         return inventory.count_of(self._player, lookup(Item, item))
 
+    @uninterruptible
     def equip(self, item: str | int) -> None:
         """Takes an item of the inventory into the hand."""
         found = lookup(Item, item)
@@ -131,6 +136,7 @@ class PlayerView(BodyView):
         item = match(_grid_ids(grid), formulas)
         return None if item is None else (Item(item).name.lower(), formulas[item].count)
 
+    @uninterruptible
     def craft(self, grid: Grid) -> tuple[str, int]:
         """Crafts a grid once, from the inventory. One that is larger than 2 x 2 needs a crafting table within reach."""
         ids, made = _grid_ids(grid), self.match_recipe(grid)
@@ -150,6 +156,7 @@ class PlayerView(BodyView):
         self._make_room()
         return made
 
+    @uninterruptible
     def move(self, source: Slot, target: Slot, count: int | None = None) -> int:
         """Moves a stack, or part of one, and returns how many moved. A whole stack swaps with one of another item.
 
@@ -182,6 +189,7 @@ class PlayerView(BodyView):
         self._player.owed[item] -= min(change, 0)
         gain(self._world, self._player, item, max(change, 0))
 
+    @uninterruptible
     def write_sign(self, pos: Sequence[int], lines: Sequence[str]) -> None:
         """Sets the text of a sign within reach: up to 4 lines of up to 15 characters."""
         write_sign(self._world, self._within_reach(pos), lines)
@@ -194,7 +202,7 @@ class PlayerView(BodyView):
         return cell
 
     def _slot(self, slot: Slot) -> tuple[ContainerView | None, int]:
-        if not isinstance(slot, list | tuple):
+        if not is_sequence(slot):
             return None, whole("A player's slot", slot, 0, len(self._player.slots) - 1)
         pos, number = sequence("A container's slot", slot, "(x, y, z)", "number")
         container = ContainerView(self._batch, self._index, self._within_reach(pos))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from voxelgym.batch.lineage import Lineage
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.state.container import Container
@@ -47,6 +48,7 @@ class Snapshot:
     _tasks: tuple[tuple[str, str], ...] = field(repr=False)  # each world's id and fingerprint
     _images: tuple[WorldImage, ...] = field(repr=False)
     _ended: tuple[bool, ...] = field(repr=False)
+    _lineages: tuple[Lineage, ...] = field(default=(), repr=False, compare=False)  # empty in older pickles
 
     def __len__(self) -> int:
         return len(self._images)

@@ -10,8 +10,9 @@ from voxelgym.content.names import Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Form
 from voxelgym.errors import whole
+from voxelgym.signals import uninterruptible
 from voxelgym.sim.entities.paintings import hang
-from voxelgym.sim.entities.pool import add_entity
+from voxelgym.sim.entities.pool import init_entity
 from voxelgym.sim.world.blocks import beside
 from voxelgym.sim.world.probe import read_blocks
 from voxelgym.state.entity import Entity
@@ -28,17 +29,19 @@ def _find_wall(world: World, painting: Entity) -> None:
             hang(painting, x, y, z, side)
 
 
+@uninterruptible
 def spawn_entity(
     world: World, memory: WorldMemory, index: int, kind: Any, place: Vector, item: str | int | None, count: int
 ) -> Entity:
     held = checked_load(kind, item)
     most = _ORB_POINTS if kind == Kind.XP_ORB else content().items[held].stack if held and kind == Kind.ITEM else 1
     count = whole("count", count, 1, most)
-    if world.state.entity_end == MAX_ENTITIES and world.entities.numpy()["kind"].all():
+    memory.make_room(index)
+    kinds = world.entities.numpy()["kind"][: world.state.entity_end + 1]
+    if kinds[slot := int(kinds.argmin())]:
         raise ValueError(f"A world holds {MAX_ENTITIES:,} active entities, and this one is full.")
-    effort = world.state.effort
-    slot = add_entity(world, kind, *place)
-    world.state.effort, entity = effort, world.entities[slot]
+    world.state.entity_end, entity = max(world.state.entity_end, slot + 1), world.entities[slot]
+    init_entity(world, entity, kind, *place)
     if held:
         entity.stack.item, entity.stack.count = held, count
     elif kind == Kind.XP_ORB:

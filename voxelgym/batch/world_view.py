@@ -12,6 +12,7 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, read_sign
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.filling import fill_box
+from voxelgym.batch.locking import synchronized
 from voxelgym.batch.places import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
@@ -37,6 +38,7 @@ def _size(lo: Cell, hi: Cell) -> list[int]:
     return size
 
 
+@synchronized
 class WorldView(View):
     """One world of an env, from `env.unwrapped.world` or `envs.unwrapped.worlds[i]`. Changes show in the next step."""
 

@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from voxelgym.errors import unknown
+from voxelgym.errors import scalar, unknown
 
 Rows = dict[str, dict[str, Any]]
 
@@ -75,6 +75,7 @@ Kind = _enum("Kind", KINDS, KIND_IDS)
 
 def lookup(names: Any, value: object) -> Any:
     """The member of Block, Item or Kind with this name or id."""
+    value = scalar(value)
     try:
         if isinstance(value, str):
             return names[value.strip().upper().replace(" ", "_")]

@@ -68,7 +68,8 @@ class _Broadcasting:
     def _shown(self, result: Any) -> Any:
         if self._listener.guests and (now := time.monotonic()) >= self._due:
             self._due = now + self._frame_seconds
-            self._show()
+            with self._batch.lock:
+                self._show()
         return result
 
     def _show(self) -> None:

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from voxelgym.content.names import Item, lookup
-from voxelgym.errors import boolean, choice, unknown, whole
+from voxelgym.errors import boolean, choice, scalar, unknown, whole
 from voxelgym.state.task import TURNS, Head, Stance, Verb
 
 BUTTONS = {
@@ -34,7 +34,7 @@ def encode(controls: Mapping[str, Any], item_choices: Sequence[int], messages: i
     action = [0] * len(head_sizes(item_choices, messages))
     setters: dict[Head, str] = {}
     for name, value in controls.items():
-        for head, picked in _choices(choice("control", name, CONTROLS), value, item_choices, messages):
+        for head, picked in _choices(choice("control", name, CONTROLS), scalar(value), item_choices, messages):
             if head in setters:
                 raise ValueError(f"One action cannot have both {setters[head]} and {name}.")
             action[head], setters[head] = int(picked), name

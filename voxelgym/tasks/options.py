@@ -4,11 +4,10 @@ import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from voxelgym.errors import boolean, choice, number, sequence, span, unknown, whole
+from voxelgym.errors import boolean, choice, is_sequence, number, scalar, sequence, span, unknown, whole
 from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.catalogue import PRESETS, SENSORS, TEXT
 from voxelgym.state.room import CHECK_TICKS
@@ -57,11 +56,11 @@ class Options:
 
 
 def _obs(name: str, value: Any) -> str | tuple[str, ...]:
-    if not isinstance(value, list | tuple):
+    if not is_sequence(value):
         if isinstance(value, str) and value in SENSORS and value not in PRESETS:
             raise ValueError(f"obs={value!r} is a sensor and not a preset: write obs=[{value!r}].")
         return choice("obs preset", value, PRESETS)
-    if not value:
+    if not len(value):
         raise ValueError(f"obs needs at least one sensor. Valid choices: {', '.join(SENSORS)}.")
     return tuple(dict.fromkeys(choice("sensor", sensor, (*SENSORS, TEXT)) for sensor in value))
 
@@ -69,6 +68,7 @@ def _obs(name: str, value: Any) -> str | tuple[str, ...]:
 def _terrain(name: str, value: Any) -> str | Path | SavedMap:
     if isinstance(value, SavedMap):
         return value
+    value = scalar(value)
     if isinstance(value, str) and value.lower() in TERRAINS:
         return value.lower()
     if isinstance(value, os.PathLike) or (isinstance(value, str) and (os.path.exists(value) or Path(value).parts[1:])):
@@ -77,7 +77,7 @@ def _terrain(name: str, value: Any) -> str | Path | SavedMap:
 
 
 def _size(name: str, value: Any, sides: tuple[str, ...], largest: int) -> tuple[int, ...]:
-    parts = [value] * len(sides) if isinstance(value, Integral) else sequence(name, value, *sides)
+    parts = [value] * len(sides) if isinstance(scalar(value), int) else sequence(name, value, *sides)
     return tuple(whole(f"The {side} in {name}", part, 1, largest) for side, part in zip(sides, parts, strict=True))
 
 

@@ -41,12 +41,9 @@ def stock(w: World, chest: Container, x: int, y: int, z: int) -> None:
             stack.item, stack.count = treasure.item, between(scramble(bits), treasure.least, treasure.most)
 
 
-@rare_rule
-def open_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
-    """The index of the block's record, which is made if need be; NO_CONTAINER if there is no room."""
-    index = find_container(w, x, y, z)
-    if index != NO_CONTAINER:
-        return index
+@rule
+def add_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
+    """Make the record of a block that has none. Returns its index, or NO_CONTAINER if there is no room."""
     if w.state.container_count == len(w.containers):
         w.state.overflow = Overflow.CONTAINERS
         return NO_CONTAINER
@@ -57,6 +54,13 @@ def open_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
     w.state.container_count += 1
     w.state.effort -= CONTAINER_EFFORT
     return w.state.container_count - 1
+
+
+@rare_rule
+def open_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
+    """The index of the block's record, which is made if need be; NO_CONTAINER if there is no room."""
+    index = find_container(w, x, y, z)
+    return add_container(w, x, y, z, behaviour) if index == NO_CONTAINER else index
 
 
 @rule

@@ -23,19 +23,24 @@ def take_slot(w: World) -> int:
     return NO_SLOT
 
 
+@rule
+def init_entity(w: World, e: Entity, kind: int, x: float, y: float, z: float) -> None:
+    """Fill a free slot with a new entity."""
+    e.kind, e.x, e.y, e.z = kind, x, y, z
+    e.health, e.air = w.content.kinds[kind].health, MAX_AIR
+    e.serial = w.state.next_serial
+    if w.content.kinds[kind].carries.count > 0:
+        e.stack.item = draw_lot(w.content.kinds[kind].carries, tick_bits(w, Purpose.CARRIED, e.serial, 0))
+        e.stack.count = 1
+    w.state.next_serial += 1
+
+
 @rare_rule
 def add_entity(w: World, kind: int, x: float, y: float, z: float) -> int:
     """The new entity's index, or NO_SLOT."""
     index = take_slot(w)
     if index != NO_SLOT:
-        e = w.entities[index]
-        e.kind, e.x, e.y, e.z = kind, x, y, z
-        e.health, e.air = w.content.kinds[kind].health, MAX_AIR
-        e.serial = w.state.next_serial
-        if w.content.kinds[kind].carries.count > 0:
-            e.stack.item = draw_lot(w.content.kinds[kind].carries, tick_bits(w, Purpose.CARRIED, e.serial, 0))
-            e.stack.count = 1
-        w.state.next_serial += 1
+        init_entity(w, w.entities[index], kind, x, y, z)
         w.state.effort -= ENTITY_EFFORT
     return index
 

@@ -1,0 +1,33 @@
+"""Makes calls into one batch from several threads take turns."""
+
+import functools
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeVar
+
+C = TypeVar("C", bound=type)
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def holding_lock(method: F) -> F:
+    """Decorate a method so that it holds the lock of `self._batch`."""
+
+    @functools.wraps(method)
+    def locked(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # On one line: a debugger's trace function may raise between two, which would leave the lock held.
+        with self._batch.lock: return method(self, *args, **kwargs)  # fmt: skip  # noqa: E701
+
+    return locked  # type: ignore[return-value]
+
+
+def synchronized(cls: C) -> C:
+    """Decorate a class so that each public method and property that it defines holds the lock of `self._batch`."""
+    for name, member in list(vars(cls).items()):
+        if name.startswith("_"):
+            continue
+        if isinstance(member, FunctionType):
+            setattr(cls, name, holding_lock(member))
+        elif isinstance(member, property) and member.fget:
+            setter = member.fset and holding_lock(member.fset)
+            setattr(cls, name, property(holding_lock(member.fget), setter, doc=member.__doc__))
+    return cls
