@@ -2,15 +2,17 @@
 
 import shutil
 
+import nbtlib
 import numpy as np
 import pytest
-from save_scenes import doubles, plain_chunk, real_files, stack, tile, write_foreign
+from save_scenes import FIXTURE, doubles, plain_chunk, real_files, stack, tile, write_foreign
 from scenes import Scene
 
 from voxelgym import Block
 from voxelgym.saves import nbt
 from voxelgym.saves.chunks import chunk_path, read_cells
 from voxelgym.saves.light import Lighting
+from voxelgym.saves.reading import open_world
 
 pytestmark = pytest.mark.filterwarnings("error")
 REAL_CHUNKS = [(0, 0), (-11, -2), (-7, 0), (-7, 1)]
@@ -72,11 +74,62 @@ def test_ids_that_we_lack_are_replaced_with_one_warning(tmp_path):
         world = Scene(terrain=tmp_path).world
     (message,) = (str(warning.message) for warning in caught)
     assert "11 things" in message and "2 clay blocks as dirt" in message and "1 'Squid' entities left out" in message
-    names = "light_grey_wool red_wool bed dirt dirt stone sign chest".split()
+    names = "white_wool red_wool bed dirt dirt stone sign chest".split()
     assert [world.get_block(x, 10, 0).name.lower() for x in range(8)] == names
     assert [world.get_data(x, 10, 0) for x in range(8)] == [0, 0, 9, 0, 0, 0, 12, 4]
     assert world.container(7, 10, 0).slots[:4] == (("red_wool", 5, 0), ("chicken", 2, 0), None, None)
     assert world.sign(6, 10, 0)[0] == "a line that is " and [e.kind for e in world.entities()] == ["zombie"]
+
+
+def opened_row(folder, ids, values=0, y=10, cover=Block.AIR, tags=(), **data):
+    """Return the names that a row of a foreign map's blocks is read as, and the map."""
+    blocks, nibbles = plain_chunk()
+    blocks[y, 0, : len(ids)], nibbles[y, 0, : len(ids)], blocks[y + 1, 0] = ids, values, cover
+    saved = open_world(write_foreign(folder, {(0, 0): plain_chunk(), (0, 1): (blocks, nibbles, tags)}, **data))
+    return [Block(block).name.lower() for block in saved.chunk(0, 1)[0][y, 0, : len(ids)]], saved
+
+
+def test_infdevs_sixteen_wools_keep_their_colours_as_blocks_and_as_items(tmp_path):
+    player = {"Pos": doubles(4, 12, 4), "Inventory": [stack(21 + slot, slot) for slot in range(16)]}
+    names, saved = opened_row(tmp_path, range(21, 37), Player=player)
+    assert names == [Block(block).name.lower() for block in range(21, 37)]
+    assert [saved.contents.players[0].slots[slot].item for slot in range(16)] == list(range(21, 37))
+
+
+def test_betas_wool_takes_its_colour_from_the_data_value(tmp_path):
+    sheep = [{"id": "Sheep", "Pos": doubles(4, 10, 20), "Color": np.int8(colour)} for colour in (0, 8)]
+    player = {"Pos": doubles(4, 12, 4), "Inventory": [stack(35, 0), stack(35, 1, 1, 11)]}
+    with pytest.warns(UserWarning, match="1 brown wool as orange_wool, 1 black wool as dark_grey_wool"):
+        names, saved = opened_row(tmp_path, [35] * 16, range(16), tags={"Entities": sheep}, Player=player)
+    colours = "white orange magenta capri yellow chartreuse rose dark_grey light_grey cyan purple ultramarine"
+    assert names == [f"{colour}_wool" for colour in f"{colours} orange green red dark_grey".split()]
+    assert [e.stack.item for e in saved.contents.entities] == [Block.WHITE_WOOL, Block.LIGHT_GREY_WOOL]
+    slots = saved.contents.players[0].slots
+    assert [slots[slot].item for slot in (0, 1)] == [Block.WHITE_WOOL, Block.ULTRAMARINE_WOOL]
+
+
+@pytest.mark.parametrize(
+    ("ids", "options", "expected", "warning"),
+    [
+        ([21, 35], {"y": 5, "cover": Block.STONE}, "stone white_wool", "lapis ore"),
+        ([24], {"cover": Block.SAND}, "yellow_wool", "sandstone"),
+        ([22, 82], {}, "ultramarine_wool dirt", "lapis block"),
+        ([22], {"SnowCovered": np.int8(0)}, "ultramarine_wool", "lapis block"),
+        ([25], {"tags": {"TileEntities": [tile("Music", 0, 10, 16)]}}, "planks", "note block"),
+        ([21, 22, 35], {}, "red_wool orange_wool light_grey_wool", "21 to 25 are read as Infdev's wool"),
+    ],
+)
+def test_the_contents_decide_between_infdevs_ids_and_betas(tmp_path, ids, options, expected, warning):
+    with pytest.warns(UserWarning, match=warning):
+        assert opened_row(tmp_path, ids, **options)[0] == expected.split()
+
+
+def test_our_wool_and_bed_survive_a_program_that_drops_our_tag(tmp_path):
+    folder = shutil.copytree(FIXTURE, tmp_path / "world")
+    with nbtlib.load(folder / "level.dat") as file:
+        del file["Data"]["voxelgym"], file["Data"]["Player"]["voxelgym"]
+    before, after = open_world(FIXTURE), open_world(folder)
+    assert all((before.chunk(*place)[0] == after.chunk(*place)[0]).all() for place in before.places)
 
 
 def test_a_missing_seed_spawn_or_player_has_a_default(tmp_path):
@@ -89,8 +142,9 @@ def test_a_missing_seed_spawn_or_player_has_a_default(tmp_path):
     )
     spawn = {"SpawnX": np.int32(3), "SpawnY": np.int32(64), "SpawnZ": np.int32(4)}
     assert Scene(terrain=write_foreign(tmp_path / "b", {(0, 0): island}, **spawn)).player.pos == (3.5, 21, 4.5)
-    empty, natural = Scene(terrain=write_foreign(tmp_path / "c", {})), Scene(terrain="natural", seed=0)
-    assert empty.player.pos == natural.player.pos and empty.world.time == 0
+    bare, natural = Scene(terrain=write_foreign(tmp_path / "c", {(0, 0): island})), Scene(terrain="natural", seed=0)
+    box = (100, 0, 100), (110, 127, 110)
+    assert (bare.world.get_blocks(*box) == natural.world.get_blocks(*box)).all() and bare.world.time == 0
 
 
 def test_a_foreign_player_has_its_feet_under_its_eyes(tmp_path):

@@ -235,6 +235,23 @@ def test_play_resumes_and_saves_a_world(tmp_path, monkeypatch):
     assert Scene(terrain=tmp_path / "home").player.count("diamond") == 2
 
 
+def test_an_episodes_end_that_could_not_be_saved_is_saved_on_leaving(tmp_path, monkeypatch):
+    def full_disk_once(*_):
+        monkeypatch.setattr(keeping, "save_world", save_world)
+        raise OSError(28, "No space left on device")
+
+    def outlast_the_episode(window):
+        window.session.seats[0].player.give("diamond")
+        for _ in range(2):
+            window.session.step()
+
+    save_world, home = keeping.save_world, tmp_path / "home"
+    monkeypatch.setattr(keeping, "save_world", full_disk_once)
+    monkeypatch.setattr(Window, "run", outlast_the_episode)
+    assert main(["play", *SMALL, "--terrain", "flat", "--world", str(home), "--max-episode-steps", "1"]) == 0
+    assert Scene(terrain=home).player.count("diamond") == 1
+
+
 def spectator(wrapper, step):
     client = Client.connect(wrapper.address, None, ANY_SEAT, 16)
     wait_for(lambda: (step(), client.receive(), client.copy)[-1])

@@ -9,15 +9,15 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from voxelgym.api.registry import load_task
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.world_view import WorldView
 from voxelgym.cli import flags
+from voxelgym.files import locked
 from voxelgym.net.match import Match
-from voxelgym.saves.folders import check_target, is_world
+from voxelgym.saves.folders import check_target
+from voxelgym.saves.level import is_world
 from voxelgym.saves.writing import save_world
 from voxelgym.signals import stop_requests
 from voxelgym.state.world import World
@@ -41,10 +41,8 @@ def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[s
     check_target(args.world)
     folder = Path(args.world).expanduser().resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        stack.enter_context(FileLock(folder.with_name(f".{folder.name}.lock"), timeout=0))
-    except Timeout:
-        raise ValueError(f"Another game has {args.world} open, and would save over this one.") from None
+    busy = f"Another game has {args.world} open, and would save over this one."
+    stack.enter_context(locked(folder.with_name(f".{folder.name}.lock"), busy))
     if is_world(args.world) and any(load_task(task).reserve):
         raise ValueError(
             f"{task} adds structures or mobs at each start, which would be saved into {args.world}. "
@@ -59,6 +57,7 @@ class Keeper:
     def __init__(self, folder: str, match: Match) -> None:
         self._folder, self._match, self._due = folder, match, time.monotonic() + SAVE_SECONDS
         self._writer = ThreadPoolExecutor(1)  # a save takes seconds, which the game cannot wait
+        self._unsaved: WorldMemory | None = None  # the latest copy, if saving it failed
         match.after_step = self._save_if_due
 
     def _save_if_due(self) -> None:
@@ -71,10 +70,15 @@ class Keeper:
             if match.ended:
                 warnings.warn(f"The episode is over. Those that follow are not saved in {self._folder}.", stacklevel=1)
 
+    def _save(self, copy: WorldMemory) -> None:
+        save_world(self._folder, World.from_address(copy.address_of(0)), self._match.batch.setup.map)
+
     def _save_copy(self, copy: WorldMemory) -> None:
         try:
-            save_world(self._folder, World.from_address(copy.address_of(0)), self._match.batch.setup.map)
+            self._save(copy)
+            self._unsaved = None
         except Exception as error:  # the game goes on, and the next save may succeed
+            self._unsaved = copy
             warnings.warn(f"The world was not saved. {error}", stacklevel=1)
 
     def close(self) -> None:
@@ -85,5 +89,7 @@ class Keeper:
                 self._writer.shutdown()
                 if self._match.episodes == 1:
                     WorldView(self._match.batch, 0).save(self._folder)
+                elif self._unsaved is not None:  # the end of the first episode
+                    self._save(self._unsaved)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"{self._folder} is as it was last saved.") from None

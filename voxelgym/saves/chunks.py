@@ -1,6 +1,8 @@
 """Chunk files: their names, and the layout of their arrays."""
 
+import os
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +11,8 @@ from voxelgym.saves.maps import CHUNK_SHAPE, Place
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.tags import tag
 
-PATTERN = "*/*/c.*.*.dat"
-_NAME = re.compile(r"c\.(-?[0-9a-z]{1,8})\.(-?[0-9a-z]{1,8})\.dat")
+_NAME = re.compile(r"c\.(-?[0-9a-z]{1,8})\.(-?[0-9a-z]{1,8})\.dat", re.IGNORECASE)
+_FOLDERS = {np.base_repr(number, 36).lower() for number in range(64)}
 _CELLS = int(np.prod(CHUNK_SHAPE))
 
 
@@ -19,12 +21,37 @@ def chunk_path(place: Place) -> Path:
     return Path(folder_x, folder_z, f"c.{x}.{z}.dat")
 
 
-def place_of(path: Path) -> Place | None:
-    """From a path within a world's folder. None for what Minecraft would never look for."""
-    if not (match := _NAME.fullmatch(path.name)):
-        return None
-    place = int(match[1], 36), int(match[2], 36)
-    return place if chunk_path(place) == path else None
+@dataclass
+class ChunkFiles:
+    """The chunk files of a world. Paths are relative to its folder."""
+
+    files: dict[Place, Path] = field(default_factory=dict)
+    misplaced: dict[Place, Path] = field(default_factory=dict)  # chunks that are only in a wrong subfolder
+    unlisted: dict[Path, str] = field(default_factory=dict)  # subfolders that could not be listed, and why
+
+
+def find_chunks(folder: Path, most: int | None = None) -> ChunkFiles:
+    """List a world's chunk files, in any letter case. The search stops once it has found more than `most`."""
+    found, waiting = ChunkFiles(), [Path()]
+    while waiting and (most is None or len(found.files) <= most):
+        parent = waiting.pop()
+        try:
+            names = sorted(os.listdir(folder / parent))
+        except OSError as error:
+            if all(part.lower() in _FOLDERS for part in parent.parts):
+                found.unlisted[parent] = f"{error.strerror}."
+            continue
+        for path in (parent / name for name in names):
+            if match := _NAME.fullmatch(path.name):
+                place = int(match[1], 36), int(match[2], 36)
+                if path.as_posix().lower() != chunk_path(place).as_posix():
+                    found.misplaced[place] = path
+                elif place not in found.files or path == chunk_path(place):
+                    found.files[place] = path
+            elif len(path.parts) <= 2 and path.name.lower() in _FOLDERS and not os.path.isfile(folder / path):
+                waiting.append(path)
+    found.misplaced = {place: path for place, path in found.misplaced.items() if place not in found.files}
+    return found
 
 
 def as_bytes(cells: np.ndarray) -> bytes:

@@ -10,7 +10,7 @@ from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_stack, stack_tags
-from voxelgym.saves.substitutes import ENTITY_IDS, WOOLS, Substitutes
+from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
 from voxelgym.saves.tags import OURS, clamped, compounds, numbers, ours, refined, short, tag
 from voxelgym.sim.angles import facing_quarter, wrap
 from voxelgym.sim.entities.paintings import hang
@@ -90,7 +90,7 @@ def read_body(tags: Compound, kind: int) -> Entity:
     e, extra, row = Entity(kind=kind), ours(tags), content().kinds[kind]
     e.x, y, e.z = numbers(tags, "Pos", 3)
     if max(abs(e.x), abs(e.z)) > BORDER or abs(y) > 2 * HIGHEST:
-        raise ValueError(f"An entity is at {e.x, y, e.z}, beyond the world's border at {BORDER:,}.")
+        raise ValueError(f"It is at {e.x, y, e.z}, beyond the world's border at {BORDER:,}.")
     e.y = refined(round(y - _lift(kind), 6), extra, "Y", 1e-5)  # Minecraft adds the lift in single precision
     e.vx, e.vy, e.vz = np.clip(numbers(tags, "Motion", 3, [0.0] * 3), -FASTEST, FASTEST).tolist()
     yaw, pitch = numbers(tags, "Rotation", 2, [0.0] * 2)
@@ -118,7 +118,8 @@ def _load_of(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
     if kind == Kind.PIG:
         return Stack(Item.SADDLE, 1) if clamped(tags, "Saddle", 0, 1) else Stack()
     if kind == Kind.SHEEP:
-        wool = clamped(ours(tags), "Wool", int(Block.RED_WOOL), Block.WHITE_WOOL, WOOLS[clamped(tags, "Color", 0, 15)])
+        colour = substitutes.wool(clamped(tags, "Color", 0, 15))
+        wool = clamped(ours(tags), "Wool", int(Block.RED_WOOL), Block.WHITE_WOOL, colour)
         return Stack(wool, 1 - clamped(tags, "Sheared", 0, 1))
     if kind == Kind.FALLING_BLOCK:
         item = substitutes.item(tag(tags, "Tile", int, int(Block.SAND)) & 255, 0)

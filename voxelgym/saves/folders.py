@@ -1,46 +1,37 @@
-"""Replacing a world's folder in one step."""
+"""Replaces a world's folder in one step, keeping what the new save would lose."""
 
 import ctypes
 import glob
 import os
-import secrets
 import shutil
 import sys
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from voxelgym.files import check_writable
-from voxelgym.saves.chunks import place_of
-from voxelgym.saves.level import LEVEL, read_level
+from voxelgym.files import STALE_SECONDS, check_writable, locked, remove_stale_temporaries, sync, temporary_path
+from voxelgym.saves.chunks import find_chunks
+from voxelgym.saves.formats import BACKUP, LEVEL
+from voxelgym.saves.level import AnyPath, as_path, is_world, read_level, set_aside, whereabouts
+from voxelgym.saves.reading import partly_read_files
 from voxelgym.saves.tags import OURS
+from voxelgym.signals import uninterrupted
 
 _AT_WORKING_FOLDER, _EXCHANGE = -100, 2
-_ABANDONED = 3600  # seconds after which a scratch folder belongs to a save that was killed
-_REWRITTEN = (LEVEL, f"{LEVEL}_old", "session.lock")
+_REWRITTEN = {Path(LEVEL), Path(BACKUP), Path("session.lock")}
+_RENAME_WAITS = (0.05, 0.2, 0.5, 1.0, 2.0)  # seconds
 
 
-def _set_aside(folder: Path) -> Path:
-    return folder.with_name(f".{folder.name}.previous")
+class NotSwappedError(OSError):
+    """The world was saved under another name, which the message gives."""
 
 
-def whereabouts(path: str | os.PathLike[str]) -> Path:
-    """The folder, or where the old world waits if a save was killed between the two renames of `_swap`."""
-    folder = Path(path).expanduser().resolve()
-    return _set_aside(folder) if not folder.exists() and _set_aside(folder).is_dir() else folder
-
-
-def is_world(path: str | os.PathLike[str]) -> bool:
-    return (whereabouts(path) / LEVEL).is_file()
-
-
-def check_target(path: str | os.PathLike[str]) -> None:
-    """Raises unless a world can be saved there: it is absent, an empty folder, or a world that could be opened."""
-    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
-        raise ValueError(f"A world is saved to the path of a folder, not {path!r}.")
+def check_target(path: AnyPath) -> None:
+    """Raise ValueError unless the path is absent, an empty folder, or a world whose level.dat can be read."""
+    path = as_path(path)
     folder = whereabouts(path)
     if os.path.ismount(folder):
         raise ValueError(f"Cannot save to {path}: it is a mount point, which cannot be swapped. Give a folder in it.")
@@ -50,12 +41,13 @@ def check_target(path: str | os.PathLike[str]) -> None:
         except ValueError as error:
             raise ValueError(f"Will not save over {path}. {error}") from None
     elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ValueError(f"Will not save over {path}: it is not a world, as it has no {LEVEL}, and it is not empty.")
+        what = f"it has no {LEVEL}, and it is not empty" if folder.is_dir() else "it is a file"
+        raise ValueError(f"Will not save over {path}: it is not a world, as {what}. Give a new folder or a world's.")
     check_writable(next(parent for parent in folder.parents if parent.exists()) / f"{folder.name}.new")
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    """False where the system cannot swap two folders in one step."""
+    """Swap two folders in one step. Return False where the system cannot."""
     library, names = ctypes.CDLL(None) if os.name == "posix" else None, (os.fsencode(first), os.fsencode(second))
     if sys.platform == "linux" and (swap := getattr(library, "renameat2", None)):
         return bool(swap(_AT_WORKING_FOLDER, names[0], _AT_WORKING_FOLDER, names[1], _EXCHANGE) == 0)
@@ -63,83 +55,197 @@ def _exchange(first: Path, second: Path) -> bool:
     return swap is not None and swap(*names, _EXCHANGE) == 0
 
 
+def _rename(folder: Path, target: Path) -> None:
+    """Rename a folder, trying again for a while: Windows refuses while a reader has a file in it open."""
+    for seconds in _RENAME_WAITS:
+        with suppress(PermissionError):
+            folder.rename(target)
+            return
+        time.sleep(seconds)
+    folder.rename(target)
+
+
 def _swap(scratch: Path, folder: Path) -> None:
     if not folder.exists():
-        scratch.rename(folder)
+        _rename(scratch, folder)
     elif not _exchange(scratch, folder):
-        folder.rename(_set_aside(folder))
+        _rename(folder, set_aside(folder))
         try:
-            scratch.rename(folder)
+            _rename(scratch, folder)
         except OSError:
-            _set_aside(folder).rename(folder)
+            _rename(set_aside(folder), folder)
             raise
-        _set_aside(folder).rename(scratch)
+        with suppress(OSError):  # the next save deletes it
+            set_aside(folder).rename(scratch)
 
 
 @contextmanager
 def _scratch_beside(folder: Path) -> Iterator[Path]:
-    scratch = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.partial")
+    scratch = temporary_path(folder)
     try:
-        scratch.mkdir(parents=True)
+        scratch.mkdir()
         yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _tidy_after_kills(folder: Path) -> None:
+@contextmanager
+def _only_writer(folder: Path) -> Iterator[bool]:
+    """Wait for any other save to this folder, and yield whether a lock is held. No lock file is left behind."""
+    lock_file = folder.with_name(f".{folder.name}.saving")
+    while True:
+        with lock_file.open("ab") as opened, locked(lock_file) as is_held:
+            if is_held and not _still_names(lock_file, opened.fileno()):
+                continue  # the last holder deleted it, so a third save may have locked a new file
+            try:
+                yield is_held
+            finally:
+                opened.close()
+                with suppress(OSError):
+                    lock_file.unlink()
+            return
+
+
+def _still_names(path: Path, descriptor: int) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except OSError:
+        return False
+
+
+def _tidy_after_kills(folder: Path, is_locked: bool) -> None:
     if whereabouts(folder) != folder:
-        _set_aside(folder).rename(folder)
-    shutil.rmtree(_set_aside(folder), ignore_errors=True)
-    for scratch in folder.parent.glob(f".{glob.escape(folder.name)}.????????.partial"):
         with suppress(FileNotFoundError):
-            if scratch.stat().st_mtime < time.time() - _ABANDONED:
-                shutil.rmtree(scratch, ignore_errors=True)
+            folder.rmdir()
+        _rename(set_aside(folder), folder)
+    elif set_aside(folder).exists():  # renamed first, so that half of it is never taken for a world
+        shutil.rmtree(set_aside(folder).rename(temporary_path(folder)), ignore_errors=True)
+    remove_stale_temporaries(folder.parent, glob.escape(folder.name), 0 if is_locked else STALE_SECONDS)
 
 
 def _unused_name(folder: Path, suffix: str) -> Path:
     names = (folder.with_name(f"{folder.name}.{suffix}{number if number > 1 else ''}") for number in count(1))
-    return next(name for name in names if not name.exists())
+    return next(name for name in names if not os.path.lexists(name))
 
 
-def _keep_original(folder: Path) -> None:
-    """Our save lacks whatever we could not read."""
-    original = _unused_name(folder, "original")
+def _copy(source: Path, target: Path, but: Iterable[Path] = ()) -> None:
+    """Copy a file, link or folder, except for the paths in `but`. Hard links are used where they can be."""
+    skipped, waiting = set(but), [(source, target)]
+    entered = {parent for path in skipped for parent in path.parents}  # even if they are links
+    while waiting:
+        source, target = waiting.pop()
+        if source in skipped:
+            continue
+        if source.is_dir() and (not source.is_symlink() or source in entered):
+            names = os.listdir(source)
+            waiting += [(source / name, target / name) for name in names]
+            if not names:
+                target.mkdir(parents=True, exist_ok=True)
+        elif source.is_symlink() or source.is_file():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):  # another program's temporary file may have gone
+                _copy_file(source, target / source.name if target.is_dir() else target)
+
+
+def _copy_file(source: Path, target: Path) -> None:
+    if source.is_symlink():
+        target.symlink_to(source.readlink())
+        return
+    try:
+        os.link(source, target)
+    except FileExistsError:
+        raise
+    except OSError:
+        shutil.copyfile(source, target)
+        sync(target)
+        with suppress(OSError):  # some file systems have no permissions
+            shutil.copystat(source, target)
+
+
+def _sync_folders(root: Path) -> None:
+    for folder, _, _ in os.walk(root):
+        sync(Path(folder))
+
+
+def _keep(folder: Path, names: Iterable[Path], suffix: str) -> Path:
+    """Copy these files of a world into a new folder beside it, and return that folder."""
     with _scratch_beside(folder) as scratch:
-        shutil.copytree(folder, scratch, symlinks=True, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        scratch.rename(original)
-    warnings.warn(f"{folder} was written by another program. It is kept as {original}.", stacklevel=6)
+        for name in names:
+            _copy(folder / name, scratch / name)
+        _sync_folders(scratch)
+        kept = scratch.rename(_unused_name(folder, suffix))
+    sync(folder.parent)
+    return kept
+
+
+def _keep_unread(folder: Path) -> str | None:
+    """Copy aside what a world holds that voxelgym cannot read. Return a warning that says where, if there is any."""
+    if OURS not in read_level(folder / LEVEL):
+        return f"{folder} was written by another program. It is kept as {_keep(folder, [Path()], 'original')}."
+    try:
+        names = sorted(name for name in partly_read_files(folder) if os.path.lexists(folder / name))
+    except ValueError as error:
+        return f"{error} The old world is kept as {_keep(folder, [Path()], 'damaged')}."
+    if not names:
+        return None
+    listed = ", ".join(name.as_posix() for name in names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+    kept = _keep(folder, names, "damaged")
+    return f"{folder} had damaged or partly unreadable files ({listed}). They are kept in {kept}."
 
 
 def _carry_over(folder: Path, scratch: Path) -> None:
-    """What a user or another program keeps in the folder stays there."""
-    for source in folder.rglob("*"):
-        name = source.relative_to(folder)
-        if source.is_dir() and not source.is_symlink() and not any(source.iterdir()):
-            (scratch / name).mkdir(parents=True, exist_ok=True)
-        elif (source.is_symlink() or source.is_file()) and str(name) not in _REWRITTEN and place_of(name) is None:
-            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(source, scratch / name, follow_symlinks=False)
+    """Copy what a user or another program keeps in the world's folder into the new one."""
+    _copy(folder, scratch, but=(folder / name for name in (*_REWRITTEN, *find_chunks(folder).files.values())))
+
+
+def _working_folder() -> Path | None:
+    try:
+        return Path.cwd()
+    except OSError:  # another process's save has replaced it
+        return None
+
+
+def _put_in_place(scratch: Path, folder: Path) -> None:
+    working = _working_folder()
+    try:
+        _swap(scratch, folder)
+    except OSError as error:
+        kept = scratch.rename(_unused_name(folder, "new"))
+        raise NotSwappedError(f"Cannot replace {folder}: {error.strerror}. The world is saved as {kept}.") from None
+    finally:
+        sync(folder.parent)
+    if working and working.is_relative_to(folder):  # or the process would be left in the folder that is about to go
+        os.chdir(working if working.is_dir() else folder)
 
 
 @contextmanager
-def replacing_world(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yields an empty folder, which takes the place of `path` only if the block ends without an error."""
+def replacing_world(path: AnyPath) -> Iterator[Path]:
+    """Yield an empty folder, which takes the place of `path` only if the block ends without an error.
+
+    The caller syncs the files that it writes. An OSError, such as that of a full disk, names `path`.
+    """
     check_target(path)
-    folder = Path(path).expanduser().resolve()
-    _tidy_after_kills(folder)
-    working = Path.cwd()
-    with _scratch_beside(folder) as scratch:
-        yield scratch
-        if is_world(folder):
-            if OURS not in read_level(folder / LEVEL):
-                _keep_original(folder)
-            _carry_over(folder, scratch)
-        if folder.exists():
-            shutil.copymode(folder, scratch)
-        try:
-            _swap(scratch, folder)
-        except OSError as error:
-            kept = scratch.rename(_unused_name(folder, "new"))
-            raise OSError(f"Cannot replace {folder}: {error.strerror}. The world is saved as {kept}.") from None
-        if working.is_relative_to(folder):  # or the process would be left in the folder that is about to go
-            os.chdir(working if working.is_dir() else folder)
+    folder, warning = as_path(path).expanduser().resolve(), None
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            _tidy_after_kills(folder, stack.enter_context(_only_writer(folder)))
+            scratch = stack.enter_context(_scratch_beside(folder))
+            yield scratch
+            if is_world(folder):
+                _carry_over(folder, scratch)
+                warning = _keep_unread(folder)
+            if folder.exists():
+                with suppress(OSError):  # some file systems have no permissions
+                    shutil.copymode(folder, scratch)
+            _sync_folders(scratch)
+            with uninterrupted():
+                _put_in_place(scratch, folder)
+    except NotSwappedError:
+        raise
+    except OSError as error:
+        about = f" ({error.filename})" * Path(str(error.filename)).is_relative_to(folder)
+        cause = f"{error.strerror or error}{about}"
+        raise OSError(error.errno, f"Cannot save {folder}, which is unchanged: {cause}.") from None
+    if warning:
+        warnings.warn(warning, stacklevel=5)

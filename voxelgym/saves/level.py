@@ -1,22 +1,45 @@
-"""Opening a world's files, and telling what level.dat is of."""
+"""Finds and reads a world's level.dat."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from voxelgym.saves import nbt
+from voxelgym.saves import formats, nbt
+from voxelgym.saves.formats import LEVEL
 from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.tags import FORMAT, OURS, ours, tag
 
-LEVEL = "level.dat"
-ANVIL = "Minecraft's Anvil format (1.2 and later)"
-_MC_REGION = "Minecraft's McRegion format (Beta 1.3 to 1.1)"
-_VERSIONS = {19132: _MC_REGION, 19133: ANVIL}
+AnyPath = str | os.PathLike[str]
+
+
+def as_path(path: AnyPath) -> Path:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise ValueError(f"A saved world is named by the path of a folder, not {path!r}.")
+    return Path(os.fsdecode(path))
+
+
+def set_aside(folder: Path) -> Path:
+    """Return where the old world is kept during a save, on a system that cannot swap two folders in one step."""
+    return folder.with_name(f".{folder.name}.previous")
+
+
+def whereabouts(path: AnyPath) -> Path:
+    """Return the world's folder, or the place of the old world if a save was killed between its two renames."""
+    folder = as_path(path).expanduser().resolve()
+    if folder.name and set_aside(folder).is_dir():
+        if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+            return set_aside(folder)
+    return folder
+
+
+def is_world(path: AnyPath) -> bool:
+    return (whereabouts(path) / LEVEL).is_file()
 
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Any complaint is about this file."""
+    """Turn a ValueError or OSError into a ValueError that names this file."""
     try:
         yield
     except ValueError as error:
@@ -29,32 +52,35 @@ def read_root(path: Path, allowance: Allowance | None = None) -> Compound:
     if not path.is_file():  # a pipe would block
         raise ValueError("It is not a file.")
     with path.open("rb") as stream:
-        return nbt.loads(stream.read(min(path.stat().st_size, nbt.LARGEST_FILE) + 1), allowance)[1]
+        data = stream.read(min(path.stat().st_size, nbt.LARGEST_FILE) + 1)
+    return nbt.loads(data, allowance, keep_bad_text=True)[1]
 
 
-def later_format(name: str) -> ValueError:
-    return ValueError(f"It is in {name}, which is later than the Infdev and Alpha format that voxelgym opens.")
-
-
-def _check_folder(folder: Path) -> None:
-    if (folder / "db").is_dir() and (folder / "levelname.txt").exists():
-        raise later_format("Minecraft's Bedrock format")
-    for pattern, name in (("*.mca", ANVIL), ("*.mcr", _MC_REGION)):
-        if any((folder / "region").glob(pattern)):
-            raise later_format(name)
+def _checked_data(root: Compound) -> Compound:
+    """Return the Data tag, after checking the tags that decide the land, for which no default would be right."""
+    if "Data" not in root:
+        raise ValueError(f"It is NBT, but not the {LEVEL} of a world: it has no tag Data.")
+    data = tag(root, "Data", dict)
+    tag(data, "version", int, 0)
+    tag(data, "RandomSeed", int, 0)
+    if OURS in data and tag(ours(data), "Format", int) == FORMAT:
+        tag(ours(data), "Terrain", str)
+    return data
 
 
 def read_level(path: Path) -> Compound:
-    """The Data of a level.dat, if it is of a world that this version can open."""
+    """Return the Data tag of a level.dat. If this version cannot open its world, raise ValueError with advice."""
     with naming(path):
-        _check_folder(path.parent)
-        root = read_root(path)
-        if "Data" not in root:
-            indev = " It is an Indev level, which is earlier than Infdev." * ("Map" in root and "Environment" in root)
-            raise ValueError(f"It is NBT, but not the {LEVEL} of a world: it has no tag Data.{indev}")
-        data = tag(root, "Data", dict)
-        if version := tag(data, "version", int, 0):
-            raise later_format(_VERSIONS.get(version, f"Minecraft's format {version}"))
-        if OURS in data and (version := tag(ours(data), "Format", int)) != FORMAT:
+        if layout := formats.explain_layout(path.parent):
+            raise ValueError(layout)
+        root: Compound = {}
+        try:
+            data = _checked_data(root := read_root(path))
+        except ValueError as error:
+            other_format = formats.explain_root(root) or formats.explain_file(path)
+            raise ValueError(other_format or f"{error} {formats.level_advice(path)}") from None
+        if data.get("version"):
+            raise ValueError(formats.explain_version(data["version"]))
+        if OURS in data and (version := ours(data)["Format"]) != FORMAT:
             raise ValueError(f"It has format {version}, and this voxelgym reads format {FORMAT}. Upgrade voxelgym.")
     return data

@@ -16,6 +16,7 @@ from voxelgym.content.tables import DATA_VALUES, OPAQUE
 from voxelgym.errors import choice, whole
 from voxelgym.jit import Struct
 from voxelgym.jit.structs import dtype_of
+from voxelgym.saves.nbt import LimitError
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, chunk_key, key_place
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
@@ -98,7 +99,7 @@ def marked_cells(ids: np.ndarray, data: np.ndarray) -> np.ndarray:
 
 def check_marks(count: int) -> None:
     if count > MOST_MARKS:
-        raise ValueError(f"A map may have {MOST_MARKS:,} blocks that shine or have a data value, and this has more.")
+        raise LimitError(f"A map may have {MOST_MARKS:,} blocks that shine or have a data value, and this has more.")
 
 
 class _Packer:

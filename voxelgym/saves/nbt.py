@@ -24,6 +24,11 @@ _ARRAYS = {11: 3, 12: 4}  # the type of their elements
 _TYPES = {np.int8: 1, np.int16: 2, np.int32: 3, np.int64: 4, np.float32: 5, np.float64: 6}
 _TYPES |= {bytes: _BYTES, str: _STRING, list: _LIST, dict: _COMPOUND}  # type: ignore[dict-item]
 _GZIP = b"\x1f\x8b"
+_PIECE = 1 << 17  # bytes that are unpacked at a time
+
+
+class LimitError(ValueError):
+    """A file or a save is larger than a documented limit."""
 
 
 @dataclass
@@ -36,26 +41,34 @@ class Allowance:
     def spend(self, size: int, tags: int) -> None:
         self.size, self.tags = self.size - size, self.tags - tags
         if min(self.size, self.tags) < 0:
-            raise ValueError(f"A saved world may hold {Allowance.size:,} bytes and {Allowance.tags:,} tags.")
+            raise LimitError(f"A saved world may hold {Allowance.size:,} bytes and {Allowance.tags:,} tags.")
 
 
-def _unzipped(data: bytes) -> bytes:
+def _unzipped(data: bytes, allowance: Allowance) -> bytes:
+    """Unpack a file that may be gzipped. The allowance pays for a damaged file too, which bounds the time spent."""
     if data.startswith(_GZIP) and len(data) <= LARGEST_FILE:
-        stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
-        try:
-            data = stream.decompress(data, LARGEST_FILE + 1)
-        except zlib.error as error:
-            raise ValueError(f"Its compressed data is damaged ({error}).") from None
-        if not stream.eof and len(data) <= LARGEST_FILE:
-            raise ValueError("It is cut short.")
+        stream, plain = zlib.decompressobj(zlib.MAX_WBITS | 16), bytearray()
+        while not stream.eof and len(plain) <= LARGEST_FILE:
+            try:
+                piece = stream.decompress(data, _PIECE)
+            except zlib.error as error:
+                raise ValueError(f"Its compressed data is damaged ({error}).") from None
+            if not piece and not stream.eof:
+                raise ValueError("It is cut short.")
+            allowance.spend(len(piece), 0)
+            plain += piece
+            data = stream.unconsumed_tail
+        data = bytes(plain)
+    else:
+        allowance.spend(len(data), 0)
     if len(data) > LARGEST_FILE:
-        raise ValueError(f"It unpacks to more than the limit of {LARGEST_FILE:,} bytes.")
+        raise LimitError(f"It unpacks to more than the limit of {LARGEST_FILE:,} bytes.")
     return data
 
 
 class _Reader:
-    def __init__(self, data: bytes) -> None:
-        self._data, self._place, self.tags = data, 0, 0
+    def __init__(self, data: bytes, keep_bad_text: bool) -> None:
+        self._data, self._keep_bad_text, self._place, self.tags = data, keep_bad_text, 0, 0
 
     def take(self, size: int) -> bytes:
         self._place += size
@@ -66,7 +79,7 @@ class _Reader:
     def _count(self, tags: int) -> None:
         self.tags += tags
         if self.tags > MOST_TAGS:
-            raise ValueError(f"It has more than the limit of {MOST_TAGS:,} tags.")
+            raise LimitError(f"It has more than the limit of {MOST_TAGS:,} tags.")
 
     def _length(self) -> int:
         length = int.from_bytes(self.take(4), "big", signed=True)
@@ -78,7 +91,7 @@ class _Reader:
         code = _NUMBERS[kind]
         return list(struct.unpack(f">{count}{code}", self.take(count * struct.calcsize(f">{code}"))))
 
-    def text(self) -> str:
+    def text(self, keep_bad: bool = False) -> Any:
         """Java writes NUL as two bytes, and each half of a surrogate pair apart. Plain UTF-8 is read too."""
         data = self.take(int.from_bytes(self.take(2), "big"))
         if data.isascii():
@@ -86,12 +99,16 @@ class _Reader:
         try:
             halves = data.replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
         except UnicodeDecodeError:
+            if keep_bad:
+                return data
             raise ValueError(f"It is damaged: {data[:40]!r} is not text.") from None
         return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
     def _list(self, kind: int, depth: int) -> list[Any]:
         count = self._length()
         if kind in _NUMBERS:
+            if count > max(MOST_TAGS, len(self._data)):
+                raise ValueError(f"It is damaged: a list is longer than the file and the limit of {MOST_TAGS:,} tags.")
             self._count(count)
             return self._numbers(kind, count)
         return [self.value(kind, depth + 1) for _ in range(count)]
@@ -99,13 +116,13 @@ class _Reader:
     def value(self, kind: int, depth: int) -> Any:
         self._count(1)
         if depth > DEEPEST:
-            raise ValueError(f"Its tags are nested deeper than the limit of {DEEPEST}.")
+            raise LimitError(f"Its tags are nested deeper than the limit of {DEEPEST}.")
         if kind in _NUMBERS:
             return self._numbers(kind, 1)[0]
         if kind == _BYTES:
             return self.take(self._length())
         if kind == _STRING:
-            return self.text()
+            return self.text(self._keep_bad_text)
         if kind == _LIST or kind in _ARRAYS:
             return self._list(_ARRAYS.get(kind) or self.take(1)[0], depth)
         if kind != _COMPOUND:
@@ -117,18 +134,22 @@ class _Reader:
         return compound
 
 
-def loads(data: bytes, allowance: Allowance | None = None) -> tuple[str, Compound]:
-    """The root's name and tags, from a file that may be gzipped."""
-    plain = _unzipped(data)
+def loads(data: bytes, allowance: Allowance | None = None, keep_bad_text: bool = False) -> tuple[str, Compound]:
+    """Return the root's name and tags, from a file that may be gzipped.
+
+    With `keep_bad_text`, a string that cannot be decoded is returned as bytes, and does not fail the whole file.
+    """
+    allowance = allowance or Allowance()
+    plain = _unzipped(data, allowance)
     if not plain:
         raise ValueError("It is empty.")
     if plain[0] != _COMPOUND:
         raise ValueError(f"It is not an NBT file: it starts with {plain[:8]!r}.")
-    reader = _Reader(plain[1:])
-    name, root = reader.text(), reader.value(_COMPOUND, 1)
-    if allowance:
-        allowance.spend(len(plain), reader.tags)
-    return name, root
+    reader = _Reader(plain[1:], keep_bad_text)
+    try:
+        return reader.text(), reader.value(_COMPOUND, 1)
+    finally:
+        allowance.spend(0, reader.tags)
 
 
 def _text(text: str) -> bytes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from voxelgym.content.names import Kind
 from voxelgym.content.packing import content
+from voxelgym.saves.damage import Damage
 from voxelgym.saves.entities import body_tags, read_body
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
@@ -47,19 +48,26 @@ def player_tags(player: Player, body: Entity) -> Compound:
     return tags
 
 
-def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes) -> None:
-    read_slots(compounds(tags, "Inventory"), player.slots, _SLOTS, substitutes)
+def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes, damage: Damage) -> None:
+    read_slots(compounds(tags, "Inventory"), player.slots, _SLOTS, substitutes, damage)
     for place in range(INVENTORY_SLOTS, len(_SLOTS)):
         if player.slots[place].count and content().items[player.slots[place].item].worn != 1 + place - INVENTORY_SLOTS:
             player.slots[place] = Stack()
             substitutes.note("worn things that are no armour left out")
 
 
-def read_player(tags: Compound, index: int, spawn: Cell | None, substitutes: Substitutes) -> tuple[Player, Entity]:
-    """One that was dead, or in another dimension, is whole again where it would respawn."""
-    player, body, extra = Player(), read_body(tags, Kind.PLAYER), ours(tags)
-    _read_inventory(tags, player, substitutes)
-    here = Cell(*map(math.floor, (body.x, body.y, body.z)))
+def read_player(
+    tags: Compound, index: int, spawn: Cell | None, dry_spot: Cell, substitutes: Substitutes, damage: Damage
+) -> tuple[Player, Entity]:
+    """Return a player and its body.
+
+    One that was dead or in another dimension, or whose position is damaged, is at its respawn point with full health.
+    `dry_spot` is that point if the save gives no other.
+    """
+    player, extra = Player(), ours(tags)
+    body = damage.attempt("the body", read_body, tags, Kind.PLAYER)
+    _read_inventory(tags, player, substitutes, damage)
+    here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None else dry_spot
     player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())
     if index == 0 and spawn:
         player.start = spawn
@@ -69,7 +77,7 @@ def read_player(tags: Compound, index: int, spawn: Cell | None, substitutes: Sub
     saturation = clamped(tags, "foodSaturationLevel", 0.0, MAX_FOOD, FIRST_SATURATION)
     player.saturation = max(refined(saturation, extra, "Saturation", 1e-4), 0.0)
     player.exhaustion = max(refined(clamped(tags, "foodExhaustionLevel", 0.0, 40.0), extra, "Exhaustion", 1e-4), 0.0)
-    if body.health == 0 or clamped(tags, "Dimension", -1, 1):
+    if body is None or body.health == 0 or clamped(tags, "Dimension", -1, 1):
         home, health = player.bed if player.has_bed else player.start, content().kinds[Kind.PLAYER].health
         body = Entity(kind=Kind.PLAYER, x=home.x + 0.5, y=home.y, z=home.z + 0.5, health=health, air=MAX_AIR)
         player.food, player.saturation = MAX_FOOD, FIRST_SATURATION

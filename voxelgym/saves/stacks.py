@@ -6,6 +6,7 @@ import numpy as np
 
 from voxelgym.content.packing import content
 from voxelgym.jit import Array
+from voxelgym.saves.damage import Damage
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.substitutes import Substitutes
 from voxelgym.saves.tags import clamped, short, tag
@@ -33,11 +34,17 @@ def read_stack(tags: Compound, substitutes: Substitutes) -> Stack:
     return Stack(item, min(count, row.stack), min(damage, max(row.durability - 1, 0)))
 
 
-def read_slots(listed: list[Compound], slots: Array[Stack], numbers: Iterable[int], substitutes: Substitutes) -> None:
+def read_slots(
+    listed: list[Compound], slots: Array[Stack], numbers: Iterable[int], substitutes: Substitutes, damage: Damage
+) -> None:
     places = {number: place for place, number in enumerate(numbers)}
-    for tags in listed:
-        stack, place = read_stack(tags, substitutes), places.get(tag(tags, "Slot", int))
+
+    def read_slot(tags: Compound) -> None:
+        place, stack = places.get(tag(tags, "Slot", int)), read_stack(tags, substitutes)
         if stack.count and (place is None or slots[place].count):
             substitutes.note("stacks with no slot left out")
         elif stack.count and place is not None:
             slots[place] = stack
+
+    for tags in listed:
+        damage.attempt(f"the item stack in slot {tags.get('Slot', '?')!s:.8}", read_slot, tags)

@@ -5,6 +5,7 @@ import numpy as np
 from voxelgym.content.names import Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour, Group
+from voxelgym.saves.damage import Damage
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
@@ -53,7 +54,7 @@ def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
 
 
 def read_container(
-    tags: Compound, cell: tuple[int, int, int], behaviour: Behaviour, substitutes: Substitutes
+    tags: Compound, cell: tuple[int, int, int], behaviour: Behaviour, substitutes: Substitutes, damage: Damage
 ) -> Container:
     record = Container(*cell, behaviour)
     if behaviour == Behaviour.SIGN:
@@ -63,7 +64,7 @@ def read_container(
                 substitutes.note(f"lines of signs cut to {SIGN_WIDTH} characters")
         set_sign(record, [line[:SIGN_WIDTH].translate(dict.fromkeys(b"\0\r\n", " ")) for line in lines])
         return record
-    read_slots(compounds(tags, "Items"), record.slots, _SLOTS[behaviour], substitutes)
+    read_slots(compounds(tags, "Items"), record.slots, _SLOTS[behaviour], substitutes, damage)
     if behaviour == Behaviour.FURNACE:
         record.burn_ticks, record.xp = clamped(tags, "BurnTime", 0, 2**15), clamped(ours(tags), "Points", 0.0, 1e6)
         record.cook_ticks = clamped(tags, "CookTime", 0, COOK_TICKS - 1)

@@ -1,11 +1,14 @@
 """The block updates that are under way in a chunk, as tags."""
 
+from typing import Any
+
 import numpy as np
 
 from voxelgym.content.tables import Behaviour
+from voxelgym.saves.damage import Damage
 from voxelgym.saves.maps import Place, by_block, corner_key
 from voxelgym.saves.nbt import Compound
-from voxelgym.saves.tags import tag
+from voxelgym.saves.tags import ours, tag
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP
 from voxelgym.state.map import WAKE, Pending
 from voxelgym.state.world import World
@@ -25,14 +28,22 @@ def update_tags(w: World, place: Place, blocks: np.ndarray) -> list[np.int64]:
     return [np.int64(number) for number in found]
 
 
-def read_updates(extra: Compound, place: Place, blocks: np.ndarray) -> list[Pending]:
-    """Those that were saved, and a waking for each other block that changes of its own accord."""
-    numbers, behaviours = tag(extra, "Updates", list, []), by_block("behaviour").take(blocks).ravel()
-    if len(numbers) % 3 or not all(isinstance(number, int) and 0 <= number <= _LONGEST_DELAY for number in numbers):
-        raise ValueError("The tag Updates should hold triples of whole numbers, none of them negative.")
+def _checked_update(triple: list[Any], cells: int) -> list[int]:
+    if len(triple) != 3 or not all(isinstance(number, int) and 0 <= number <= _LONGEST_DELAY for number in triple):
+        raise ValueError(f"It should be three whole numbers, none of them negative, and is {triple!r:.60}.")
+    if triple[0] >= cells:
+        raise ValueError(f"It names the cell {triple[0]:,}, which is outside the chunk.")
+    return triple
+
+
+def read_updates(level: Compound, place: Place, blocks: np.ndarray, damage: Damage) -> list[Pending]:
+    """Return the updates that were saved, and one for each other block that changes of its own accord."""
+    numbers = damage.attempt("the list of scheduled updates", lambda: tag(ours(level), "Updates", list, [])) or []
+    behaviours = by_block("behaviour").take(blocks).ravel()
     found = dict.fromkeys(np.flatnonzero(_RESTLESS.take(behaviours)).tolist(), (WAKE, 0))
-    for cell, delay, cause in zip(numbers[::3], numbers[1::3], numbers[2::3], strict=True):
-        if cell >= blocks.size:
-            raise ValueError(f"The tag Updates names the cell {cell:,}, which is outside the chunk.")
-        found[cell] = delay, _BLASTED.get(cause, behaviours[cell])
+    for start in range(0, len(numbers), 3):
+        part = f"scheduled update {start // 3}"
+        if update := damage.attempt(part, _checked_update, numbers[start : start + 3], blocks.size):
+            cell, delay, cause = update
+            found[cell] = delay, _BLASTED.get(cause, behaviours[cell])
     return [Pending(corner_key(place) + cell, *found[cell]) for cell in sorted(found)]

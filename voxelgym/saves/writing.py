@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-import os
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -11,11 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from voxelgym.content.tables import Behaviour
+from voxelgym.files import sync
 from voxelgym.saves import nbt
 from voxelgym.saves.chunks import as_bytes, as_nibbles, chunk_path
 from voxelgym.saves.entities import entity_tags
 from voxelgym.saves.folders import replacing_world
-from voxelgym.saves.level import LEVEL
+from voxelgym.saves.formats import LEVEL
+from voxelgym.saves.level import AnyPath, as_path
 from voxelgym.saves.light import SIDE, Lighting
 from voxelgym.saves.maps import (
     CELL_BITS,
@@ -130,27 +131,27 @@ class _Writing:
         return {"Data": data}
 
 
-def _write(path: Path, root: Compound, allowance: Allowance) -> int:
+def _write(folder: Path, name: Path, root: Compound, allowance: Allowance) -> int:
     data = nbt.dumps(root)
     nbt.loads(data, allowance)  # what could not be opened again must not replace what can
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
+    for parent in reversed(name.parents[:-1]):  # never `folder` itself: if it was deleted, the save must fail
+        (folder / parent).mkdir(exist_ok=True)
+    (folder / name).write_bytes(data)
+    sync(folder / name)
     return len(data)
 
 
-def save_world(path: str | os.PathLike[str], w: World, saved: SavedMap | None) -> None:
-    """`w` is on the host, and `saved` is its map."""
+def save_world(path: AnyPath, w: World, saved: SavedMap | None) -> None:
+    """Write a world to a folder. `w` is on the host, and `saved` is the map that it was opened from."""
+    path = as_path(path)
     writing, allowance = _Writing(w, saved), Allowance()
     with replacing_world(path) as folder:
         try:
             if len(writing.places) > MOST_CHUNKS:
                 raise ValueError(f"It has {len(writing.places):,} chunks, and the limit is {MOST_CHUNKS:,}.")
             places = sorted(writing.places, key=lambda place: (place[0] // SIDE, place[1] // SIDE))
-            size = sum(_write(folder / chunk_path(place), writing.chunk(place), allowance) for place in places)
+            size = sum(_write(folder, chunk_path(place), writing.chunk(place), allowance) for place in places)
             check_counts(len(all_entities(w)), writing.tiles, w.state.update_count)
-            _write(folder / LEVEL, writing.level(size), allowance)
+            _write(folder, Path(LEVEL), writing.level(size), allowance)
         except ValueError as error:
             raise ValueError(f"Cannot save {path}, as it could not be opened again. {error}") from None
