@@ -9,7 +9,7 @@ import argparse
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
-from voxelgym.backends.cpu import usable_cores
+from voxelgym.backends.host_cores import usable_cores
 from voxelgym.cli.devices import hardware
 from voxelgym.cli.terminal import print_table
 from voxelgym.cli.timing import Trial, measure

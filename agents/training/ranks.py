@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
+from voxelgym.backends.host_cores import usable_cores
+
 
 def _best_device() -> str:
     if torch.cuda.is_available() and not importlib.util.find_spec("numba_cuda"):
@@ -22,6 +24,8 @@ class Ranks:
 
     def __init__(self) -> None:
         self.index, self.count = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+        if "OMP_NUM_THREADS" not in os.environ and torch.get_num_threads() > usable_cores():
+            torch.set_num_threads(usable_cores())  # torch's own default ignores a container's CPU quota
         self.leads = self.index == 0  # it alone reads and writes the run's folder
         self._joins = self.count > 1 and not distributed.is_initialized()
         if self._joins:

@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import math
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
 from voxelgym.backends.crew import Crew, address_of, errand
+from voxelgym.backends.host_cores import usable_cores
 from voxelgym.backends.host_memory import free_host_memory
 from voxelgym.jit import native
 from voxelgym.jit.language import CACHE_LINE
@@ -20,14 +20,12 @@ from voxelgym.jit.settings import INTERPRET
 from voxelgym.jit.structs import array_at
 from voxelgym.state.shard import Shard
 
+__all__ = ["CpuBackend", "usable_cores"]
+
 _SHARDS_PER_THREAD = 4  # so that a thread that meets a reset is not the one that all wait for
 _WORLDS_PER_SHARD = 16  # which stay in the cache from the first kernel of a step to the last
 _SHARED_COPY = 1 << 17  # bytes, from which the threads copy an array together
 _MEMMOVE = address_of(ctypes.memmove)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class CpuBackend(Backend):

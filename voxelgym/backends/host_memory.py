@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-# By a cgroup's controllers: where it is mounted, its files of limit and use, and the part of that which is file cache.
-_CGROUPS = {
-    "": ("sys/fs/cgroup", "memory.max", "memory.current", ("active_file", "inactive_file")),
-    "memory": (
-        "sys/fs/cgroup/memory",
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        ("total_active_file", "total_inactive_file"),
-    ),
+from voxelgym.backends.cgroups import cgroup_folders
+
+# By cgroup version: the files of the limit and of the use, and the entries of memory.stat that count file cache.
+_FILES = {
+    1: ("memory.limit_in_bytes", "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")),
+    2: ("memory.max", "memory.current", ("active_file", "inactive_file")),
 }
 _NO_LIMIT = 2**60  # version 1 writes a number above this, and version 2 "max"
 
@@ -33,19 +30,13 @@ def _physical(root: Path) -> float:
 
 
 def _cgroup_room(root: Path) -> Iterator[int]:
-    """Under each limit, of this process's cgroup or of one above it."""
-    with suppress(OSError, ValueError):
-        for _, controllers, path in (
-            line.split(":", 2) for line in (root / "proc/self/cgroup").read_text().splitlines()
-        ):
-            if controllers in _CGROUPS:
-                mount, limit_file, use_file, caches = _CGROUPS[controllers]
-                own = Path(path.lstrip("/"))
-                for folder in (root / mount / part for part in (own, *own.parents)):
-                    with suppress(OSError, KeyError, ValueError):
-                        if (limit := int((folder / limit_file).read_text())) < _NO_LIMIT:
-                            stats = _figures(folder / "memory.stat")
-                            yield limit - int((folder / use_file).read_text()) + sum(stats[name] for name in caches)
+    """Yields the bytes left under each memory limit that applies to this process. File cache counts as free."""
+    for version, folder in cgroup_folders("memory", root):
+        limit_file, use_file, caches = _FILES[version]
+        with suppress(OSError, KeyError, ValueError):
+            if (limit := int((folder / limit_file).read_text())) < _NO_LIMIT:
+                stats = _figures(folder / "memory.stat")
+                yield limit - int((folder / use_file).read_text()) + sum(stats[name] for name in caches)
 
 
 def free_host_memory(root: Path = Path("/")) -> float:

@@ -14,6 +14,7 @@ from contextlib import redirect_stdout
 from typing import NoReturn
 
 from voxelgym import __version__
+from voxelgym.backends.host_cores import limit_library_threads
 from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout, serve, train
 
 _COMMANDS = {
@@ -61,6 +62,7 @@ def _run(args: argparse.Namespace) -> int:
     command = _COMMANDS[args.command]
     if command is not train:  # which is a tenth faster if torch's idle threads spin
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    limit_library_threads()
     chatter = sys.stderr if args.json else sys.stdout  # a user's policy may print
     with warnings.catch_warnings(), redirect_stdout(chatter):
         warnings.showwarning = lambda message, *_, **__: _complain(str(message))
