@@ -109,8 +109,15 @@ def sequence(what: str, value: Any, *names: str) -> tuple[Any, ...]:
 
 
 def require(module: str, purpose: str, extra: str) -> ModuleType:
-    """Imports an optional dependency, or says in one line what to install."""
+    """Imports an optional dependency. If that fails, a one-line ImportError says why and what to install."""
     try:
         return importlib.import_module(module)
-    except ImportError as error:
-        raise ImportError(f"{purpose} needs {module}: install voxelgym with its [{extra}] extra.") from error
+    except Exception as error:  # a broken install also raises OSError, AttributeError and others
+        advice = f"voxelgym with its [{extra}] extra."
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise ImportError(f"{purpose} needs {module}: install {advice}") from error
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise ImportError(
+            f"{purpose} needs {module}, which failed to import ({cause}). For versions that work together, "
+            f"install {advice}"
+        ) from error

@@ -17,7 +17,7 @@ from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.content.names import Item
-from voxelgym.errors import UnknownOptionError, choice, plain, scalar, unknown, whole
+from voxelgym.errors import UnknownOptionError, choice, plain, require, scalar, unknown, whole
 from voxelgym.film.studio import Studio
 from voxelgym.sensors.catalogue import TEXT
 from voxelgym.state.task import Head, Verb
@@ -45,6 +45,7 @@ def cameras_for(setup: Setup, backend: Backend) -> Callable[[Batch], None] | Non
         return None
     if not backend.on_host:
         raise ValueError('renderer="gl" draws from worlds on the CPU. On CUDA use "raycast", which is far faster.')
+    require("moderngl", 'renderer="gl"', "gl")
     from voxelgym.gl.cameras import GLCameras
 
     return GLCameras()

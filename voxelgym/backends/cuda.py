@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
+from voxelgym.backends.cuda_toolkit import check_driver, check_gpu, compiler_versions, require_for_cuda
 from voxelgym.backends.launch_shapes import SHAPES, TEAMS_PER_PROCESSOR
-from voxelgym.errors import require
 from voxelgym.jit import cache
 from voxelgym.jit.native import ENTRY
 from voxelgym.state.shard import Shard
@@ -20,9 +20,8 @@ from voxelgym.state.shard import Shard
 _WORLDS_PER_SHARD, _MOST_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
 _LARGE_COPY = 1 << 21  # bytes
 _CAPTURING = threading.Lock()
-_EXTRA = "cuda12] or [cuda13"
-torch = require("torch", 'device="cuda"', _EXTRA)
-driver = require("cuda.bindings.driver", 'device="cuda"', _EXTRA)
+torch = require_for_cuda("torch")
+driver = require_for_cuda("cuda.bindings.driver")
 
 
 def _checked(result: tuple[Any, ...]) -> Any:
@@ -39,10 +38,12 @@ def machine_code(kernel: Kernel, capability: tuple[int, int]) -> bytes:
     registers = SHAPES[kernel].registers
 
     def build(kernel: Callable[..., None]) -> bytes:
-        compiler = require("voxelgym.jit.cuda", 'device="cuda"', _EXTRA)
+        for module in ("numba_cuda", "cuda.core"):  # so that an error names the package at fault
+            require_for_cuda(module)
+        compiler = require_for_cuda("voxelgym.jit.cuda")
         return compiler.link(compiler.compile_ptx(kernel, capability), capability, registers)
 
-    return cache.fetch(kernel, "CUDA", (capability, registers, driver.CUDA_VERSION // 1000), build)
+    return cache.fetch(kernel, "CUDA", (capability, registers, compiler_versions(capability)), build)
 
 
 @functools.cache
@@ -57,6 +58,7 @@ class CudaBackend(Backend):
 
     def __init__(self, index: Any) -> None:
         if not torch.cuda.is_available():
+            check_driver(torch.version.cuda)
             reason = (
                 "no GPU or driver was found"
                 if torch.version.cuda
@@ -68,6 +70,8 @@ class CudaBackend(Backend):
             raise ValueError(
                 f"There is no device cuda:{index}: this machine has {torch.cuda.device_count()}, from cuda:0."
             )
+        check_gpu(self._index, torch.cuda.get_device_capability(self._index))
+        check_driver(torch.version.cuda)
         self.device = f"cuda:{self._index}"
         self.teams = TEAMS_PER_PROCESSOR * torch.cuda.get_device_properties(self._index).multi_processor_count
         self._context = _checked(driver.cuDevicePrimaryCtxRetain(_checked(driver.cuDeviceGet(self._index))))

@@ -13,14 +13,17 @@ import gymnasium as gym
 import numpy as np
 
 from voxelgym import RULES_VERSION, __version__
-from voxelgym.backends.cpu import usable_cores
+from voxelgym.backends.host_cores import usable_cores
 from voxelgym.cli.devices import hardware, processor
 from voxelgym.cli.terminal import print_facts
 from voxelgym.gl.context import is_software, renderer_name
 from voxelgym.jit import cache
 from voxelgym.media.video import VideoWriter
 
-_PACKAGES = "numpy", "numba", "gymnasium", "pettingzoo", "moderngl", "av", "torch", "numba-cuda", "stable-baselines3"
+_PACKAGES = (
+    *("numpy", "numba", "llvmlite", "gymnasium", "pettingzoo", "moderngl", "av", "torch"),
+    *("numba-cuda", "cuda-core", "cuda-bindings", "stable-baselines3"),
+)
 _WORLDS, _STEPS = 2, 8
 _ADVICE = {
     "cpu": "Reinstall voxelgym in a fresh virtual environment. `voxelgym rollout Gather --debug` shows where it fails.",

@@ -38,6 +38,7 @@ def _create() -> Any:
     except Exception as error:  # glcontext raises bare exceptions
         device = os.environ.get("GLCONTEXT_DEVICE_INDEX")
         advice = f"GLCONTEXT_DEVICE_INDEX is {device}." if device else _ADVICE
+        advice = "Install voxelgym with its [gl] extra." if getattr(error, "name", None) == "moderngl" else advice
         raise NoGLError(f"OpenGL could not start ({error}). {advice}") from None
     context.__exit__(None, None, None)  # or it would stay current here, and other threads would draw black
     return context
