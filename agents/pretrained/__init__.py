@@ -1,4 +1,7 @@
-"""The checkpoints that come with the package. docs/baselines.md says how each was trained."""
+"""The checkpoints that come with the package. docs/baselines.md says how each was trained.
+
+diamond-ppo sees x-ray voxels, which show ore through rock. It is the best run of a preset that learns in 2 of 3 seeds.
+"""
 
 from pathlib import Path
 

@@ -10,7 +10,7 @@ from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.api.seeds import LARGEST_SEED
 from voxelgym.sensors.catalogue import PRESETS
 
-_POLICY = "random, expert, diamond-ppo, a checkpoint, a run's folder or module:callable (default: %(default)s)"
+_POLICY = "random, expert, diamond-ppo (x-ray), a checkpoint, a run's folder or module:callable (default: %(default)s)"
 _SEED = "of the worlds and of random actions"
 
 
