@@ -19,7 +19,7 @@ _GRIDS = ("voxels", "blueprint", "messages")
 
 
 class _Ids(nn.Module):
-    """Each id as a learnt vector."""
+    """Embeds each id as a learnt vector."""
 
     def __init__(self, count: float, width: int) -> None:
         super().__init__()
@@ -30,31 +30,32 @@ class _Ids(nn.Module):
 
 
 class _Readings(nn.Module):
-    """A sensor whose last axis has named fields: ids are embedded, and the rest scaled to within 1."""
+    """Encodes a sensor whose last axis holds its fields, once for each frame. It embeds ids and scales the rest."""
 
     scale: torch.Tensor
 
-    def __init__(self, space: spaces.Box, is_id: Sequence[bool], width: int) -> None:
+    def __init__(self, bounds: np.ndarray, is_id: Sequence[bool], width: int) -> None:
         super().__init__()
-        bounds = np.maximum(np.abs(space.low), space.high).reshape(-1, len(is_id))[0].astype(np.float32)
         self.places, self.others = np.flatnonzero(is_id).tolist(), np.flatnonzero(np.logical_not(is_id)).tolist()
         self.ids = nn.ModuleList(_Ids(bounds[place], width) for place in self.places)
         self.register_buffer("scale", torch.from_numpy(1 / bounds[self.others]))
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
+        values = values.flatten(1).unflatten(1, (-1, len(self.places) + len(self.others)))
         embedded = [ids(values[..., place]) for ids, place in zip(self.ids, self.places, strict=True)]
         return torch.cat([values[..., self.others] * self.scale, *embedded], dim=-1).flatten(1)
 
 
 class _Picture(nn.Module):
-    """A small CNN over colours, depths or embedded labels."""
+    """Encodes colours, depths or embedded labels with a small CNN."""
 
     def __init__(self, name: str, space: spaces.Box, width: int) -> None:
         super().__init__()
         self.name, self.farthest = name, float(space.high.max())
         self.labels = _Ids(self.farthest, width) if name == "segmentation" else None
+        channels = space.shape[_colour_axis(space)] if name == "rgb" else width if self.labels else 1
         layers: list[nn.Module] = []
-        for into, out in itertools.pairwise([{"rgb": 3, "depth": 1, "segmentation": width}[name], 16, 32, 32, 32]):
+        for into, out in itertools.pairwise([channels, 16, 32, 32, 32]):
             layers += [nn.Conv2d(into, out, 3, stride=2, padding=1), nn.ReLU()]
         self.layers = nn.Sequential(*layers, nn.Flatten())
 
@@ -63,7 +64,7 @@ class _Picture(nn.Module):
             image = self.labels(image).permute(0, 3, 1, 2)
         elif self.name == "depth":
             image = image[:, None] / self.farthest
-        elif image.shape[1] != 3:  # SB3 has not put the colours first
+        elif image.shape[1] != self.layers[0].in_channels:  # SB3 has not put the colours first
             image = image.permute(0, 3, 1, 2)
         return self.layers(image)
 
@@ -73,19 +74,61 @@ class _Counts(nn.Module):
         return counts.flatten(1).log1p()
 
 
+def _colour_axis(space: spaces.Box) -> int:
+    """Returns the axis of `rgb` that has three colours for each frame. If both ends could, it is the shorter one."""
+    return min((axis for axis in (0, 2) if space.shape[axis] % 3 == 0), key=space.shape.__getitem__)
+
+
+def _id_fields(name: str) -> list[bool]:
+    """Tells for each field of a sensor whether it is an id. The list is empty for a sensor with no fields."""
+    return [False, True] if name == "lidar" else [field in _ID_FIELDS for field in FIELDS.get(name, ())]
+
+
+def _checked_space(name: str, space: gym.Space[Any]) -> spaces.Box:
+    if not isinstance(space, spaces.Box):
+        raise ValueError(f"VoxelExtractor needs {name} to be a Box, not {space}.")
+    shape, fields = space.shape, len(_id_fields(name))
+    if name == "rgb":
+        fits, wanted = len(shape) == 3 and 0 in (shape[0] % 3, shape[2] % 3), "3 axes, with the colours first or last"
+    elif name in CAMERA_SENSORS:
+        fits, wanted = len(shape) == 2, "2 axes"
+    else:
+        fits, wanted = not fields or shape[-1] % fields == 0, f"{fields} fields for each frame on its last axis"
+    if not fits:
+        raise ValueError(
+            f"VoxelExtractor cannot read {name} of shape {shape}: it needs {wanted}. Stack frames with VecFrameStack."
+        )
+    return space
+
+
 def _encoder(name: str, space: spaces.Box, width: int) -> nn.Module:
     if name in CAMERA_SENSORS:
         return _Picture(name, space, width)
     if name in _GRIDS:
         return nn.Sequential(_Ids(space.high.max(), width), nn.Flatten())
-    if name in FIELDS:
-        return _Readings(space, [field in _ID_FIELDS for field in FIELDS[name]], width)
-    return _Readings(space, [False, True], width) if name == "lidar" else _Counts()
+    if not (is_id := _id_fields(name)):
+        return _Counts()
+    # VecFrameStack lays the frames end to end, but repeats each field's bounds in place.
+    bounds = np.maximum(np.abs(space.low), space.high).reshape(-1, space.shape[-1])[0]
+    return _Readings(bounds[:: len(bounds) // len(is_id)].astype(np.float32), is_id, width)
+
+
+def _is_rescaled(name: str, space: spaces.Box, values: torch.Tensor) -> bool:
+    """Tells whether a sensor with ids or counts holds values that it cannot give. VecNormalize keeps the space."""
+    if any(is_id := _id_fields(name)):
+        unsigned = [low >= 0 for low, _ in FIELDS[name].values()] if name in FIELDS else [True, True]
+        return bool((values.reshape(-1, len(is_id))[:, unsigned] < 0).any())
+    if is_id or name in ("rgb", "depth"):
+        return False
+    if space.dtype.kind == "f":
+        return bool((values < 0).any())
+    return bool((values != values.abs().floor()).any())
 
 
 class VoxelExtractor(BaseFeaturesExtractor):
-    """For "MultiInputPolicy", as `policy_kwargs={"features_extractor_class": VoxelExtractor}`.
+    """Extracts features for "MultiInputPolicy": give `policy_kwargs={"features_extractor_class": VoxelExtractor}`.
 
+    It reads every frame of a `VecFrameStack`, and refuses ids and counts that `VecNormalize` has rescaled.
     A sensor that encodes to more than `sensor_dim` numbers is narrowed to that many, and all are then joined.
     """
 
@@ -93,9 +136,9 @@ class VoxelExtractor(BaseFeaturesExtractor):
         if not isinstance(observation_space, spaces.Dict):
             raise ValueError('VoxelExtractor needs a Dict of sensors: use obs="voxels", "pixels" or a list.')
         encoders, total = {}, 0
-        for name, space in observation_space.items():
-            assert isinstance(space, spaces.Box)
-            encoder = _encoder(choice("sensor", name, SENSORS), space, embedding_dim)
+        boxes = {name: _checked_space(choice("sensor", name, SENSORS), box) for name, box in observation_space.items()}
+        for name, space in boxes.items():
+            encoder = _encoder(name, space, embedding_dim)
             size = encoder(torch.zeros(1, *space.shape)).shape[1]
             narrowed = nn.Sequential(encoder, nn.Linear(size, sensor_dim), nn.ReLU()) if size > sensor_dim else encoder
             encoders[name], total = narrowed, total + min(size, sensor_dim)
@@ -103,4 +146,15 @@ class VoxelExtractor(BaseFeaturesExtractor):
         self.encoders = nn.ModuleDict(encoders)
 
     def forward(self, observations: dict[str, torch.Tensor]) -> torch.Tensor:
+        if not (torch.jit.is_tracing() or torch.compiler.is_compiling()):  # an exported graph cannot branch on data
+            self._check_values(observations)
         return torch.cat([encoder(observations[name]) for name, encoder in self.encoders.items()], dim=1)
+
+    def _check_values(self, observations: dict[str, torch.Tensor]) -> None:
+        boxes: Any = self._observation_space
+        for name, space in boxes.items():
+            if _is_rescaled(name, space, observations[name]):
+                raise ValueError(
+                    f"The ids or counts in {name} have been normalized, so VoxelExtractor cannot read them. "
+                    "It scales its inputs itself: give VecNormalize norm_obs=False."
+                )

@@ -1,7 +1,11 @@
 """The native batch as an SB3 VecEnv."""
 
+import functools
+import inspect
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import gymnasium as gym
@@ -11,16 +15,20 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from voxelgym.api.outcomes import each_part, on_host
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.errors import whole
+from voxelgym.errors import choice, whole
+from voxelgym.sb3.methods import Methods
+from voxelgym.sb3.rows import batch_options, chosen_rows, row_infos
 
-_STATISTICS = ("seed", "overflow", "success", "achievements", "task")
+_ARGUMENTS = inspect.signature(VoxelVectorEnv).parameters
+_METHODS = {name for name in vars(Methods) if not name.startswith("_")}
 
 
 class VoxelVecEnv(VecEnv):
-    """`num_worlds` worlds, with an env for each of their agents, who share one policy. Wrap it in `VecMonitor`.
+    """Runs `num_worlds` worlds as a VecEnv, with an env for each of their agents. Wrap it in `VecMonitor`.
 
-    SB3 has no notion of an agent that is waiting, so one that terminates before its world ends has observations of
-    zero and no reward until then, when all are done together.
+    It behaves as a `DummyVecEnv` of single envs does, and raises where one batch cannot. SB3 has no notion of an agent
+    that is waiting, so one that terminates before its world ends has observations of zero and no reward until then,
+    when all are done together.
     """
 
     def __init__(self, task: str | os.PathLike[str], num_worlds: int = 1, **options: Any) -> None:
@@ -31,84 +39,159 @@ class VoxelVecEnv(VecEnv):
             raise ValueError("Give num_worlds, not num_envs: SB3's num_envs is the worlds times their agents.")
         num_worlds = whole("num_worlds", num_worlds, 1, 2**24)
         self.envs = VoxelVectorEnv(task, num_worlds, autoreset_mode="SameStep", **options)
-        self._agents = self.envs.num_agents or 1
-        super().__init__(num_worlds * self._agents, self.envs.agent_observation_space, self.envs.agent_action_space)
-        self.metadata = self.envs.metadata
+        self._agents, self._worlds = self.envs.num_agents or 1, list(range(num_worlds))
+        self._attributes: dict[str, dict[int, Any]] = {}  # the user's own, with the values of those rows that differ
+        self._generators: list[gym.Env[Any, Any]] = [gym.Env() for _ in self._worlds]  # each holds a world's np_random
         self._actions: Any = None
+        super().__init__(num_worlds * self._agents, self.envs.agent_observation_space, self.envs.agent_action_space)
+        self.metadata = {key: value for key, value in self.envs.metadata.items() if key != "autoreset_mode"}
 
     def _rows(self, value: Any) -> np.ndarray:
-        """On the host, with a row for each agent."""
+        """Brings an array of the batch to the host, with a row for each agent."""
         array = on_host(value)
         return array.reshape(self.num_envs, *array.shape[2:]) if self.envs.num_agents else array
 
+    def _infos(self, info: Mapping[str, Any], worlds: list[int]) -> dict[int, dict[str, Any]]:
+        """Returns the info of each agent of these worlds, by row."""
+        rows = (world * self._agents + agent for world in worlds for agent in range(self._agents))
+        infos = row_infos(info, worlds, self._agents)
+        for one in infos if "success" in info else ():
+            one["is_success"] = one["success"]
+        return dict(zip(rows, infos, strict=True))
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Gives world i the seed `seed + i` at the next reset, and returns the seed of each env's world."""
+        seeds = super().seed(seed)
+        self._seeds = [seeds[row // self._agents] for row in range(self.num_envs)]
+        return self._seeds
+
+    def set_options(self, options: Sequence[Mapping[str, Any]] | Mapping[str, Any] | None = None) -> None:
+        """Sets the options of the next reset: one dict for all envs, or one for each."""
+        each = [options] * self.num_envs if options is None or isinstance(options, Mapping) else options
+        if len(each) != self.num_envs:
+            raise ValueError(f"Give one dict of options, or one for each of the {self.num_envs} envs, not {len(each)}.")
+        copies = [deepcopy(dict(one or {})) for one in each]
+        batch_options(copies, self._agents)
+        self._options = copies
+
     def reset(self) -> Any:
-        """After `seed(s)`, world i has the seed `s + i`."""
-        options = next((options for options in self._options if options), None)
-        observations, _ = self.envs.reset(seed=self._seeds[0], options=options)
+        options, tasks = batch_options(self._options, self._agents)
+        if tasks:
+            self.envs.set_tasks(list(tasks.values()), list(tasks))
+        observations, info = self.envs.reset(seed=self._seeds[0], options=options)
+        for row, one in self._infos(info, np.flatnonzero(on_host(info["_seed"])).tolist()).items():
+            self.reset_infos[row] = one
+            self._generators[row // self._agents].reset(seed=self._python_seed(row))
         self._reset_seeds()
         self._reset_options()
         return each_part(self._rows, observations)
+
+    def _python_seed(self, row: int) -> int | None:
+        seed = self._seeds[row]
+        return None if seed is None else int(seed)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> Any:
-        actions = np.asarray(self._actions)
-        if self.envs.num_agents and len(actions) == self.num_envs:
-            actions = actions.reshape(self.envs.num_envs, self._agents, *actions.shape[1:])
-        observations, rewards, terminated, truncated, info = self.envs.step(actions)
+        observations, rewards, terminated, truncated, info = self.envs.step(self._batch_actions())
         observations = each_part(self._rows, observations)
         terminated, truncated = self._rows(terminated), self._rows(truncated)
-        dones = np.repeat((terminated | truncated).reshape(-1, self._agents).all(1), self._agents)
+        ended = (terminated | truncated).reshape(-1, self._agents).all(1)
+        dones = np.repeat(ended, self._agents)
         for part in observations.values() if isinstance(observations, dict) else [observations]:
             part[terminated & ~dones] = 0
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for row in np.flatnonzero(dones).tolist():
-            infos[row] = self._last_info(info, row) | {"TimeLimit.truncated": not terminated[row]}
+        infos = list(self._infos(info, self._worlds).values())
+        if ended.any():
+            for row, last in self._infos(info["final_info"], np.flatnonzero(ended).tolist()).items():
+                last["terminal_observation"] = self._last_observation(info["final_obs"], row)
+                self.reset_infos[row], infos[row] = infos[row], last
+        for one, timed_out in zip(infos, (dones & ~terminated).tolist(), strict=True):
+            one["TimeLimit.truncated"] = timed_out
         return observations, self._rows(rewards).astype(np.float32), dones, infos
 
-    def _last_info(self, info: dict[str, Any], row: int) -> dict[str, Any]:
+    def _batch_actions(self) -> np.ndarray:
+        actions = on_host(self._actions)
+        if actions.dtype.kind == "U" and actions.ndim == 1:
+            names = self.envs.action_names
+            actions = np.array([names.index(choice("action", name.strip(), names)) for name in actions.tolist()])
+        if self.envs.num_agents and actions.shape[:1] == (self.num_envs,):
+            return actions.reshape(self.envs.num_envs, self._agents, *actions.shape[1:])
+        return actions
+
+    def _last_observation(self, final: Any, row: int) -> Any:
         world, agent = divmod(row, self._agents)
-        own = (agent,) if self.envs.num_agents else ()
-        final, last = info["final_obs"], info["final_info"]
         final = final[world] if isinstance(final, np.ndarray) else each_part(lambda part: part[world], final)
-        found: dict[str, Any] = {key: on_host(last[key][world]) for key in _STATISTICS if key in last}
-        found = {key: value[own] if key in ("success", "achievements") else value[()] for key, value in found.items()}
-        found |= {"is_success": bool(found["success"])} if "success" in found else {}
-        return found | {"terminal_observation": each_part(lambda part: on_host(part[own]), final)}
+        return each_part(lambda part: on_host(part[agent] if self.envs.num_agents else part), final)
 
     def action_masks(self) -> np.ndarray:
-        """For MaskablePPO."""
+        """Returns a row of flat bools for each env, for MaskablePPO."""
         return self._rows(self.envs.action_masks())
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The spaces are one agent's, and `world` is the one that it is in."""
-        rows = list(self._get_indices(indices))
-        if attr_name == "world":
-            return [self.envs.worlds[row // self._agents] for row in rows]
-        own = attr_name in ("observation_space", "action_space")
-        return [getattr(self if own else self.envs, attr_name)] * len(rows)
+        """Returns each chosen env's attribute. `world` is the world that it is in, and a method acts on it alone."""
+        return [self._attribute(attr_name, row) for row in chosen_rows(indices, self.num_envs)]
+
+    def _attribute(self, name: str, row: int) -> Any:
+        if row in self._attributes.get(name, ()):
+            return self._attributes[name][row]
+        if name == "world":
+            return self.envs.worlds[row // self._agents]
+        if name in ("observation_space", "action_space", "metadata"):
+            return getattr(self, name)
+        if name in ("np_random", "np_random_seed"):
+            return getattr(self._generators[row // self._agents], name)
+        if self._is_method(name):
+            return functools.partial(self._call_one, name, row)
+        return getattr(self.envs, name)
+
+    def _is_method(self, name: str) -> bool:
+        return name in _METHODS or inspect.ismethod(getattr(self.envs, name, None))
+
+    def _call_one(self, name: str, row: int, /, *args: Any, **kwargs: Any) -> Any:
+        return self.env_method(name, *args, indices=row, **kwargs)[0]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """The envs share their attributes."""
-        self.envs.set_attr(attr_name, [value] * self.envs.num_envs)
+        """Sets an attribute of the chosen envs. One that the batch itself has can be set only for all of them."""
+        rows, batch = chosen_rows(indices, self.num_envs), self.envs
+        for_all = len(set(rows)) == self.num_envs
+        known = attr_name in ("world", *_ARGUMENTS, *batch.options) or hasattr(batch, attr_name)
+        if attr_name in self._attributes or not known:
+            self._attributes.setdefault(attr_name, {}).update(dict.fromkeys(rows, value))
+            if for_all:
+                setattr(batch, attr_name, value)
+                self._attributes[attr_name].clear()
+        elif for_all:
+            batch.set_attr(attr_name, [value] * batch.num_envs)
+        elif rows:
+            raise ValueError(f"All envs of a batch share {attr_name}, so it cannot be set for indices {rows}.")
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        """An agent's result is that of its world, but for `action_masks`."""
-        if method_name == "action_masks":
-            masks = self.action_masks()
-            return [masks[row] for row in self._get_indices(indices)]
-        results = self.envs.call(method_name, *args, **kwargs)
-        return [results[row // self._agents] for row in self._get_indices(indices)]
+        """Calls a method for the chosen envs, and returns each one's result. No other env changes."""
+        rows = chosen_rows(indices, self.num_envs)
+        if not rows:
+            return []
+        if method_name in self._attributes or not self._is_method(method_name):
+            values = self.get_attr(method_name, rows)
+            return [value(*args, **kwargs) if callable(value) else value for value in values]
+        if method_name in _METHODS:
+            return list(getattr(Methods(self, rows), method_name)(*args, **kwargs))
+        if len(set(rows)) < self.num_envs:
+            raise ValueError(f"{method_name}() acts on the whole batch, so it cannot be called for indices {rows}.")
+        return [getattr(self.envs, method_name)(*args, **kwargs)] * len(rows)
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
-        return [False] * len(list(self._get_indices(indices)))
+        """Returns False for each chosen env: the worlds of a batch have no Gymnasium wrappers."""
+        return [False] * len(chosen_rows(indices, self.num_envs))
 
     def get_images(self) -> Sequence[np.ndarray | None]:
-        """A frame of each world."""
-        return list(self.envs.render() or ())
+        """Returns a frame of each world."""
+        if self.envs.render_mode != "rgb_array":
+            warnings.warn(f'The render mode is {self.envs.render_mode}, and images need "rgb_array".', stacklevel=2)
+            return [None] * self.envs.num_envs
+        return list(self.envs.render())
 
     def close(self) -> None:
         self.envs.close()

@@ -1,0 +1,75 @@
+"""Translates SB3's per-env arguments and results to and from those of the batch. A row is one of SB3's envs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from voxelgym.api.outcomes import on_host
+from voxelgym.errors import whole
+
+_BY_AGENT = ("success", "is_success", "achievements")
+_BATCH_ONLY = ("final_obs", "final_info", "alive", "bad_action")
+
+
+def chosen_rows(indices: Any, count: int) -> list[int]:
+    """Returns the rows that SB3's `indices` stand for. A negative index counts from the end."""
+    if indices is None:
+        return list(range(count))
+    indices = indices.tolist() if hasattr(indices, "tolist") else indices
+    rows = list(indices) if isinstance(indices, Iterable) else [indices]
+    for row in rows:
+        if isinstance(row, bool) or not isinstance(row, Integral):
+            raise TypeError(f"indices must be None, an integer or integers, not {indices!r:.80}.")
+        if not -count <= int(row) < count:
+            raise IndexError(f"There is no env {row}: there are {count}.")
+    return [int(row) % count for row in rows]
+
+
+def whole_worlds(what: str, rows: Sequence[int], agents: int) -> list[int]:
+    """Returns the worlds of these rows, for a change to whole worlds. Raises if one of their agents is left out."""
+    worlds, given = list(dict.fromkeys(row // agents for row in rows)), set(rows)
+    for world in worlds:
+        if not given.issuperset(own := range(world * agents, (world + 1) * agents)):
+            raise ValueError(f"{what} changes a whole world, and envs {list(own)} share one: choose all of them.")
+    return worlds
+
+
+def row_infos(info: Mapping[str, Any], worlds: Sequence[int], agents: int) -> list[dict[str, Any]]:
+    """Splits the batch's info into what a single env would give, for each agent of these worlds."""
+    columns: dict[str, Sequence[Any]] = {}
+    for key, value in info.items():
+        if not key.startswith("_") and key not in _BATCH_ONLY:
+            column = on_host(value)[worlds]
+            if key in _BY_AGENT:
+                column = column.reshape(len(worlds) * agents, *column.shape[-1:] * (key == "achievements"))
+            else:
+                column = column.repeat(agents, axis=0)
+            column = column.view(np.uint64) if key == "seed" else column
+            columns[key] = list(column) if key == "seed" or column.ndim > 1 else column.tolist()
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _are_equal(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    return first.keys() == second.keys() and all(np.array_equal(first[key], second[key]) for key in first)
+
+
+def batch_options(options: Sequence[Mapping[str, Any]], agents: int) -> tuple[dict[str, Any], dict[int, Any]]:
+    """Turns each row's reset options into the batch's, and the tasks of those worlds that are given one of their own.
+
+    Options that are the same for every row are the batch's own, and so may hold a value for each world.
+    """
+    by_world = options[::agents]
+    for row, given in enumerate(options):
+        if not _are_equal(given, by_world[row // agents]):
+            raise ValueError(f"Envs {row - row % agents} and {row} share a world, so they need the same options.")
+    if all(_are_equal(given, options[0]) for given in by_world):
+        shared = dict(options[0])
+        if isinstance(shared.get("elapsed_steps"), Integral):
+            shared["elapsed_steps"] = [shared["elapsed_steps"]] * len(by_world)
+        return shared, {}
+    for name in {name for given in by_world for name in given} - {"tasks", "elapsed_steps"}:
+        raise ValueError(f"The reset option {name!r} cannot differ between envs: only tasks and elapsed_steps can.")
+    elapsed = [whole("An env's elapsed_steps", given.get("elapsed_steps", 0), 0, 2**62) for given in by_world]
+    return {"elapsed_steps": elapsed}, {world: one["tasks"] for world, one in enumerate(by_world) if "tasks" in one}
