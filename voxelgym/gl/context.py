@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar
 
+from voxelgym.gl.current import users_context_set_aside
+
 _ADVICE = "On Debian or Ubuntu, install libegl1, libgl1, libegl-mesa0 and libgl1-mesa-dri."
 
 
@@ -34,7 +36,11 @@ def _create() -> Any:
         import moderngl
 
         options: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
+        store = getattr(moderngl, "_store", None)  # it holds the newest context, for the user's moderngl.get_context()
+        default = getattr(store, "default_context", None)
         context = moderngl.create_context(require=330, standalone=True, **options)
+        if store is not None:
+            store.default_context = default
     except Exception as error:  # glcontext raises bare exceptions
         device = os.environ.get("GLCONTEXT_DEVICE_INDEX")
         advice = f"GLCONTEXT_DEVICE_INDEX is {device}." if device else _ADVICE
@@ -46,9 +52,10 @@ def _create() -> Any:
 
 @contextmanager
 def using_gl() -> Iterator[Any]:
+    """Makes our context current for the block. Whatever context the thread had before is current again afterwards."""
     if _Shared.context is not None and _Shared.process != os.getpid():
         raise NoGLError('OpenGL was used before this process was forked, and would hang: start it with "spawn".')
-    with _Shared.lock:
+    with _Shared.lock, users_context_set_aside() if _Shared.depth == 0 else nullcontext():
         if _Shared.context is None:
             _Shared.context, _Shared.process = _create(), os.getpid()
         with _Shared.context if _Shared.depth == 0 else nullcontext():

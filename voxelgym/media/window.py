@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.errors import require
+from voxelgym.gl.context import keep_windows_off_gl
 
 
 class Window:
@@ -18,6 +19,7 @@ class Window:
     def show(self, frame: np.ndarray) -> None:
         pygame = require("pygame", 'render_mode="human"', "play")
         if self._screen is None:
+            keep_windows_off_gl()  # or SDL would make a context current in place of the user's
             pygame.display.init()
             pygame.display.set_caption(self._title)
             self._screen, self._clock = pygame.display.set_mode(frame.shape[1::-1]), pygame.time.Clock()
