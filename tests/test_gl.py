@@ -81,6 +81,62 @@ def test_a_buried_agent_sees_only_the_block_around_it():
     assert (gl["segmentation"] == rays["segmentation"]).all() and not gl["depth"].any() and gl["rgb"].max() < 20
 
 
+def with_both_renderers(arrange, **options):
+    seen = []
+    for renderer in ("raycast", "gl"):
+        scene = Scene(obs=CAMERA, image_size=96, renderer=renderer, start_time=NOON, **options)
+        seen.append(arrange(scene))
+    return seen
+
+
+@pytest.mark.parametrize(("block", "steps", "x"), [("log", 45, 0), ("slab", 120, 0), ("log", 45, -1_000_000)])
+def test_cracks_are_where_the_ray_caster_has_them(block, steps, x):
+    def dig(scene):
+        scene.player.pos, scene.player.pitch = (x + 0.5, 64, 0.5), 10
+        scene.world.fill((x - 1, 64, 2), (x + 1, 65, 2), block)
+        before = look(scene)
+        scene.step(steps, attack=True)
+        assert_same(before["segmentation"], scene.obs["segmentation"])
+        return scene.obs["rgb"].sum(2) < 0.5 * before["rgb"].sum(2)
+
+    rays, gl = with_both_renderers(dig)
+    assert rays.sum() > 50 and (rays != gl).sum() < 0.1 * rays.sum()
+
+
+def test_an_agent_sees_only_its_own_cracks_with_gl_too():
+    envs = make_vec("Sandbox", 1, terrain="flat", actions="multi", num_agents=2, obs="rgb", renderer="gl", mobs=False)
+    envs.reset(seed=0)
+    world, unwrapped = envs.unwrapped.worlds[0], envs.unwrapped
+    world.fill((-3, 64, 2), (3, 68, 2), "log")
+    for player, x in zip(world.players, (0.1, 0.9), strict=True):
+        player.pos, player.yaw = (x, 64, 0.5), 0
+    before = unwrapped.restore(unwrapped.snapshot())
+    for _ in range(30):
+        after = envs.step([[unwrapped.action(attack=True), unwrapped.action()]])[0]
+    assert (after.sum(4) < 0.5 * before.sum(4))[0, :, 24:40, 16:48].any((1, 2)).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("block", ["lava", "leaves"])
+def test_an_eye_in_lava_or_leaves_sees_nothing_else(block):
+    def bury(scene):
+        scene.world.fill((-1, 64, -1), (1, 65, 1), block)
+        return look(scene)
+
+    rays, gl = with_both_renderers(bury)
+    assert_same((rays["segmentation"], rays["depth"]), (gl["segmentation"], gl["depth"]))
+    assert np.abs(rays["rgb"].astype(int) - gl["rgb"]).max() < 20
+
+
+@pytest.mark.parametrize("time", [2000, 15000])
+def test_clouds_and_stars_are_where_the_ray_caster_has_them(time):
+    def look_up(scene):
+        scene.world.time, scene.player.pitch, scene.player.yaw = time, -45, -90
+        return look(scene)["rgb"].astype(int)
+
+    rays, gl = with_both_renderers(look_up)
+    assert np.mean(np.abs(rays - gl).max(2) > 12) < 0.002
+
+
 def test_the_picture_follows_edits_and_light_as_a_fresh_one_would():
     scene, fresh = (Scene(obs="rgb", renderer="gl", start_time=MIDNIGHT) for _ in range(2))
     dark = scene.obs

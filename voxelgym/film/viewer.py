@@ -109,7 +109,7 @@ class Viewer:
         extras = functools.partial(self._flourishes.boxes, self._now, hand)
         with using_gl():
             self._canvas.begin()
-            self._scene.draw(self._kit, world, player, width / height, labels=False, extras=extras)
+            self._scene.draw(self._kit, world, player, width / height, labels=False, extras=extras, filmed=True)
             return self._canvas.read()
 
     def _blocks_before(self, image: WorldImage) -> list[tuple[Cell, int]]:

@@ -1,4 +1,4 @@
-"""What only people see: the item in the hand, the cracks in a block that is being dug, and chips as it breaks."""
+"""What only people see: the item in the hand, and the chips of a block as it breaks."""
 
 import math
 from collections import deque
@@ -73,14 +73,6 @@ def _in_hand(outlook: Outlook, now: float) -> list[list[float]]:
     ]
 
 
-def _cracks(outlook: Outlook) -> Iterator[list[float]]:
-    world, margin = outlook.world, 0.004
-    for player in (world.players[index] for index in range(len(world.players))):
-        if player.dig_progress > 0:
-            corner = np.subtract((player.dig_x, player.dig_y, player.dig_z), triple(outlook.lens.eye)) - margin
-            yield _box(corner, np.eye(3) * (1 + 2 * margin), Covering.CRACKS, (player.dig_progress, 0, 0), (0, 0))
-
-
 class Flourishes:
     """`now` is in ticks, and may lie between two."""
 
@@ -91,7 +83,7 @@ class Flourishes:
         self._bursts.append((now, cell, content().shapes[content().blocks[block].shape].textures[Face.SOUTH]))
 
     def boxes(self, now: float, with_hand: bool, outlook: Outlook) -> list[list[float]]:
-        return [*self._chips(outlook, now), *(_in_hand(outlook, now) if with_hand else []), *_cracks(outlook)]
+        return [*self._chips(outlook, now), *(_in_hand(outlook, now) if with_hand else [])]
 
     def _chips(self, outlook: Outlook, now: float) -> Iterator[list[float]]:
         for born, cell, texture in self._bursts:

@@ -45,7 +45,8 @@ class Kit:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self.terrain, self.boxes = _program(context, "terrain"), _program(context, "boxes")
-        self.sky = context.vertex_array(_program(context, "sky"), [])
+        self.sky_program = _program(context, "sky")
+        self.sky = context.vertex_array(self.sky_program, [])
         self.scene = context.buffer(reserve=_SCENE_BYTES, dynamic=True)
         self.scene.bind_to_uniform_block(0)
         self._textures = _layers(context, texture_pictures()), _layers(context, skin_pictures())

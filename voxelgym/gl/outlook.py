@@ -44,8 +44,7 @@ class Covering(IntEnum):
     SKIN = 0  # the kind, and the part's place on its skin
     BLOCK = 1  # the textures of the sides, top and bottom
     ICON = 2  # a texture, on the front and back
-    CRACKS = 3  # how far they have spread
-    CHIP = 4  # a texture, of which it takes the mean colour
+    CHIP = 3  # a texture, of which it takes the mean colour
 
 
 @struct

@@ -2,19 +2,25 @@
 
 import ctypes
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 import moderngl
 import numpy as np
 
-from voxelgym.content.tables import OPAQUE, Behaviour, Form
+from voxelgym.content.art.atlas import texture_pictures
+from voxelgym.content.tables import OPAQUE, Behaviour, Face, Form
 from voxelgym.gl.kit import Kit
 from voxelgym.gl.meshes import Meshes
 from voxelgym.gl.outlook import Instance, Outlook, look_out
 from voxelgym.jit import native
 from voxelgym.sensors.camera.sky import CLOUD_HEIGHT, CLOUD_SIZE
 from voxelgym.sensors.camera.view import triple
+from voxelgym.sim.chance import WORD, Purpose
+from voxelgym.sim.world.blocks import shape_at
+from voxelgym.sim.world.light import sky_light
+from voxelgym.sim.world.probe import read_blocks
 from voxelgym.state.shard import View
+from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.state.world import World
 
 _WATER_OPACITY = 0.66
@@ -33,21 +39,66 @@ def axes_of(view: View) -> np.ndarray:
     return np.array([triple(view.right), triple(view.up), triple(view.forward)])
 
 
+def _filling(outlook: Outlook, filmed: bool) -> Sequence[float] | None:
+    """Returns the one colour that an eye inside a block sees, or None if it sees out. Meshes have no inner faces."""
+    world, view = outlook.world, outlook.lens
+    row, (x, y, z) = world.content.blocks[view.eye_block], triple(view.eye)
+    if row.form == Form.CUBE and row.opacity == OPAQUE:
+        return _BURIED
+    if row.behaviour != Behaviour.LAVA and (filmed or row.form != Form.CUBE or not row.opacity):
+        return None
+    shape = shape_at(world, row, math.floor(x), math.floor(y), math.floor(z))
+    if shape.count and y % 1 > shape.boxes[0].y1:  # above lava that runs thin
+        return None
+    *colour, alpha = texture_pictures()[
+        shape.textures[Face.TOP], math.floor(z * 16) % 16, math.floor(x * 16) % 16
+    ].tolist()
+    above = sky_light(world, math.floor(x), math.floor(y) + 1, math.floor(z))
+    light = 256 if row.emits else max(view.brightness[above], view.block_brightness[outlook.glow])
+    return [part / 255 * light / 256 for part in colour] if alpha else None
+
+
+def _set_cracks(kit: Kit, world: World, players: Iterable[int], eye: np.ndarray) -> None:
+    """Tells the terrain's shader which blocks these players are digging."""
+    digging = [world.players[index] for index in players if world.players[index].dig_progress > 0]
+    kit.terrain["dig_count"].value = len(digging)
+    if digging:
+        digs, labels = np.zeros((MAX_PLAYERS, 4), np.float32), np.zeros(MAX_PLAYERS, np.float32)
+        for place, player in enumerate(digging):
+            cell = player.dig_x, player.dig_y, player.dig_z
+            digs[place], labels[place] = (
+                (*(cell - eye), player.dig_progress),
+                read_blocks(world, cell, (1, 1, 1)).item(),
+            )
+        kit.terrain["digs"].write(digs)
+        kit.terrain["dug_labels"].write(labels)
+
+
 class Scene:
     def __init__(self, distance: float, fov: float, gamma: float) -> None:
         self._distance, self._zoom, self._gamma = distance, 1 / math.tan(math.radians(fov / 2)), gamma
         self.meshes = Meshes(distance)
 
     def draw(
-        self, kit: Kit, world: World, player: int, aspect: float, labels: bool, extras: Extras | None = None
+        self,
+        kit: Kit,
+        world: World,
+        player: int,
+        aspect: float,
+        labels: bool,
+        extras: Extras | None = None,
+        filmed: bool = False,
     ) -> None:
-        """With `labels`, it writes each pixel's label and distance, and leaves the sky as it was."""
+        """Draws the player's view. With `labels`, it writes each pixel's label and distance, and leaves the sky alone.
+
+        It shows what the ray caster does. A `filmed` view also has other players' cracks, and sees out of leaves.
+        """
         outlook, context = kit.outlook, kit.context
         outlook.world, outlook.player, outlook.gamma, outlook.distance = world, player, self._gamma, self._distance
         native.load(look_out)(outlook)
         around = world.content.blocks[outlook.lens.eye_block]
-        if around.form == Form.CUBE and around.opacity == OPAQUE:  # its faces look outwards, and would hide nothing
-            red, green, blue = (outlook.lens.eye_block, 0.0, 0.0) if labels else _BURIED
+        if (filling := _filling(outlook, filmed)) is not None:
+            red, green, blue = (outlook.lens.eye_block, 0.0, 0.0) if labels else filling
             context.fbo.clear(red, green, blue, 1.0, viewport=context.fbo.viewport)
             return
         (right, up, forward), eye = axes_of(outlook.lens), np.array(triple(outlook.lens.eye))
@@ -56,6 +107,7 @@ class Scene:
         meshes = self.meshes.in_view(kit, world, eye, planes)
         submerged = around.behaviour == Behaviour.WATER
         kit.scene.write(self._uniforms(outlook.lens, aspect, submerged, labels))
+        _set_cracks(kit, world, range(len(world.players)) if filmed else [player], eye)
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         corner, kit.terrain["opacity"].value = kit.terrain["corner"], 1.0
         for place, mesh in meshes:
@@ -66,6 +118,12 @@ class Scene:
         self._draw_boxes(kit, extras(outlook) if extras else [])
         context.disable(moderngl.CULL_FACE)
         if not labels:
+            kit.sky_program["keys"].value = (
+                world.state.key_a & WORD,
+                world.state.key_b & WORD,
+                Purpose.CLOUDS,
+                Purpose.STARS,
+            )
             kit.sky.render(vertices=3)
         kit.terrain["opacity"].value = _WATER_OPACITY
         for place, mesh in reversed([] if labels and submerged else meshes):

@@ -1,5 +1,5 @@
 // One instance is one box: see outlook.py.
-const int SKIN = 0, BLOCK = 1, ICON = 2, CRACKS = 3, CHIP = 4;
+const int SKIN = 0, BLOCK = 1, ICON = 2, CHIP = 3;
 const int WEST = 0, EAST = 1, BOTTOM = 2, TOP = 3, NORTH = 4, SOUTH = 5;
 
 #ifdef VERTEX
@@ -45,18 +45,13 @@ flat in vec4 region;
 flat in vec3 source;
 out vec4 colour;
 
-bool is_cracked() {
-    vec2 texel = floor(16.0 * spot);
-    return abs(texel.x - 7.5) + abs(texel.y - 7.5) < 2.0 + 13.0 * source.y && chance(vec3(texel, 1.0)) < 0.375;
-}
-
 void main() {
     int covering = int(source.x);
     vec2 on_skin = region.xy + clamp(spot * region.zw, vec2(0.5), region.zw - 0.5);
     vec4 texel = covering == SKIN ? texelFetch(skins, ivec3(on_skin, source.y), 0)
         : textureLod(textures, vec3(spot, source.y), covering == CHIP ? 4.0 : 0.0);
-    if (covering == CRACKS ? !is_cracked() : texel.a < 0.375 && covering != CHIP) discard;
+    if (texel.a < 0.375 && covering != CHIP) discard;
     vec3 seen = mix(mix(texel.rgb * tint, blush.rgb, blush.a), fog.rgb, fog.a);
-    colour = sun.w > 0.0 ? vec4(source.z, length(place), 0.0, 1.0) : covering == CRACKS ? vec4(0.0, 0.0, 0.0, 0.6) : vec4(seen, 1.0);
+    colour = sun.w > 0.0 ? vec4(source.z, length(place), 0.0, 1.0) : vec4(seen, 1.0);
 }
 #endif

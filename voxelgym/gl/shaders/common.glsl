@@ -40,10 +40,9 @@ vec3 lighting(vec2 levels) {
     return max(sky, glow) * vec3(1.0, 1.0 - 0.5 * warmth, 1.0 - warmth);
 }
 
-float chance(vec3 cell) {
-    uvec3 bits = uvec3(ivec3(floor(cell))) * uvec3(0x2545F491u, 0x5851F42Du, 0x14057B7Fu);
-    uint mixed = bits.x + bits.y + bits.z;
-    mixed = (mixed ^ (mixed >> 16u)) * 0x21F0AAADu;
-    mixed = (mixed ^ (mixed >> 15u)) * 0x735A2D97u;
-    return float(mixed >> 8u) / 16777216.0;
+// As in sim/chance.py, so that cracks, clouds and stars are where the ray caster has them.
+uint scramble(uint bits) {
+    bits = (bits ^ (bits >> 16u)) * 0x21F0AAADu;
+    bits = (bits ^ (bits >> 15u)) * 0x735A2D97u;
+    return bits ^ (bits >> 15u);
 }

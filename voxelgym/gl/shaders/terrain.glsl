@@ -19,17 +19,37 @@ void main() {
 #else
 uniform sampler2DArray textures;
 uniform float opacity;
+uniform int dig_count;
+uniform vec4 digs[8];  // for each block that is being dug: its corner, and the progress
+uniform float dug_labels[8];
 in vec3 place, tint;
 in vec2 spot;
 in vec4 fog;
 flat in vec2 texture_and_label;
 out vec4 colour;
 
+const float CRACK_SHADE = 100.0 / 256.0;
+
+// The same pattern as in sensors/camera/surfaces.py.
+bool is_crack(float progress) {
+    ivec2 texel = min(ivec2(16.0 * spot), 15);
+    vec2 from_middle = abs(vec2(texel) - 7.5);
+    return from_middle.x + from_middle.y < 2.0 + 13.0 * progress && (scramble(uint(texel.x * 16 + texel.y + 1)) & 7u) < 3u;
+}
+
+float crack_shade() {
+    for (int dig = 0; dig < dig_count; dig++) {
+        bool inside = all(lessThan(abs(place - digs[dig].xyz - 0.5), vec3(0.501)));
+        if (inside && dug_labels[dig] == texture_and_label.y && is_crack(digs[dig].w)) return CRACK_SHADE;
+    }
+    return 1.0;
+}
+
 void main() {
     vec4 texel = texture(textures, vec3(spot, texture_and_label.x));
     float far = length(place);
     if (texel.a < 0.375 || far > forward.w) discard;
-    vec3 seen = mix(texel.rgb * tint, fog.rgb, fog.a);
+    vec3 seen = mix(texel.rgb * tint * crack_shade(), fog.rgb, fog.a);
     colour = sun.w > 0.0 ? vec4(texture_and_label.y, far, 0.0, 1.0) : vec4(seen, min(opacity + far / 160.0, 1.0));
 }
 #endif
