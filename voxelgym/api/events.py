@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.api.failures import step_and_note_failures
 from voxelgym.batch.batch import Batch
 from voxelgym.state.events import EVENT_STARTS, EVENT_WIDTHS, Event
 
@@ -66,7 +67,7 @@ def _idle_agents(batch: Batch) -> Any:
 
 def step_batch(batch: Batch, actions: Any, function: RewardFunction | None) -> None:
     idle = function and _idle_agents(batch)
-    batch.step(actions)
+    step_and_note_failures(batch, actions)
     if function:
         _apply(function, batch, idle)
 

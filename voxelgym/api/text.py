@@ -3,13 +3,15 @@
 import itertools
 import math
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from voxelgym.api.failures import last_failure
+from voxelgym.api.shared_text import SharedText
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.world_view import WorldView
@@ -17,17 +19,21 @@ from voxelgym.content.names import Block, Item, Kind
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.catalogue import FIELDS, TEXT_SOURCES
 from voxelgym.sim.angles import facing_quarter
+from voxelgym.sim.entities.pool import eye_y
 from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.world import World
 from voxelgym.tasks.setup import Setup
 
 _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
 _LONGEST_SCENE = 16_384  # characters, but for the list of actions
-_MOST_SIGHTS = 16
+_MOST_SIGHTS, _MOST_STACKS = 16, 40
+# How far each is drawn from its position: to the side, and up. An item spins and bobs.
+_DRAWN_SIZES = {Kind.ITEM: (0.27, 0.66), Kind.FALLING_BLOCK: (0.52, 1.0)}
 _FACINGS = ("+z", "-x", "-z", "+x")
 
 
 def text_space(setup: Setup) -> spaces.Text:
-    return spaces.Text(_LONGEST_SCENE + sum(len(name) + 2 for name in setup.action_names), charset=_CHARACTERS)
+    return SharedText(_LONGEST_SCENE + sum(len(name) + 2 for name in setup.action_names), charset=_CHARACTERS)
 
 
 def _name(names: Any, id: float) -> str:
@@ -38,25 +44,68 @@ def _turn(degrees: float, more: str, less: str) -> list[str]:
     return [f"{abs(degrees):.0f} degrees {more if degrees > 0 else less}"] if abs(degrees) >= 3 else []
 
 
-def _sights(setup: Setup, labels: np.ndarray, depth: np.ndarray, pitch: float) -> Iterator[tuple[bool, float, str]]:
-    """The nearest point of each thing in the picture, with the turns that would bring it to the crosshair."""
-    height, width = labels.shape
-    pixel = 2 * math.tan(math.radians(setup.options.fov / 2)) / height
-    sine, cosine = math.sin(math.radians(pitch)), math.cos(math.radians(pitch))
-    for label in np.unique(labels[labels > 0]).tolist():
-        nearest = depth[labels == label].min()
-        rows, columns = np.nonzero((labels == label) & (depth <= nearest + 0.5))
+class _Camera:
+    """Turns pixels of a player's picture into places and words."""
+
+    def __init__(self, setup: Setup, depth: np.ndarray, pitch: float) -> None:
+        self._depth, self._pitch = depth, pitch
+        self._pixel = 2 * math.tan(math.radians(setup.options.fov / 2)) / len(depth)
+
+    def _rays(self, rows: Any, columns: Any) -> tuple[Any, Any, Any]:
+        """Returns how far each pixel's ray goes to the right, down and ahead, with ahead on the level."""
+        (height, width), pitch = self._depth.shape, math.radians(self._pitch)
+        right, down = (columns + 0.5 - width / 2) * self._pixel, (rows + 0.5 - height / 2) * self._pixel
+        return right, math.sin(pitch) + down * math.cos(pitch), math.cos(pitch) - down * math.sin(pitch)
+
+    def offsets(self, rows: np.ndarray, columns: np.ndarray, yaw: float) -> np.ndarray:
+        """Returns the x, y and z from the eyes to what each pixel shows."""
+        right, below, ahead = self._rays(rows, columns)
+        sine, cosine = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
+        rays = np.stack([-right * cosine - ahead * sine, -below, ahead * cosine - right * sine], axis=1)
+        return np.asarray(rays * (self._depth[rows, columns] / np.linalg.norm(rays, axis=1))[:, None])
+
+    def sight(self, name: str, rows: np.ndarray, columns: np.ndarray) -> tuple[float, str]:
+        """Returns the distance to a thing's nearest pixel, and a line with that and the turns that aim at it."""
+        depths = self._depth[rows, columns]
+        nearest = depths.min()
+        rows, columns = rows[depths <= nearest + 0.5], columns[depths <= nearest + 0.5]
         middle = np.argmin(np.hypot(rows - rows.mean(), columns - columns.mean()))
-        right, down = (columns[middle] + 0.5 - width / 2) * pixel, (rows[middle] + 0.5 - height / 2) * pixel
-        ahead, below = cosine - down * sine, sine + down * cosine
+        right, below, ahead = self._rays(rows[middle], columns[middle])
         turns = _turn(math.degrees(math.atan2(right, ahead)), "right", "left")
-        turns += _turn(math.degrees(math.atan2(below, math.hypot(ahead, right))) - pitch, "down", "up")
-        name = _name(Block, label) if label < ENTITY_LABELS else _name(Kind, label - ENTITY_LABELS)
-        yield (
-            label < ENTITY_LABELS,
-            nearest,
-            f"- {name}: {nearest:.1f} blocks, {' and '.join(turns) or 'straight ahead'}",
-        )
+        turns += _turn(math.degrees(math.atan2(below, math.hypot(ahead, right))) - self._pitch, "down", "up")
+        return nearest, f"- {name}: {nearest:.1f} blocks, {' and '.join(turns) or 'straight ahead'}"
+
+
+def _stacks(world: World, index: int, camera: _Camera, labels: np.ndarray, kind: Kind) -> Iterator[tuple[float, str]]:
+    """Gives the nearest dropped stack or falling block of each item in view. Their pixels have one label for all."""
+    rows, columns = np.nonzero(labels == ENTITY_LABELS + kind)
+    if not len(rows):
+        return
+    body, entities = world.entities[index], world.entities.numpy()[: world.state.entity_end]
+    eye, (radius, height) = (body.x, eye_y(world, body), body.z), _DRAWN_SIZES[kind]
+    points = camera.offsets(rows, columns, body.yaw) + eye
+    found = defaultdict[int, list[tuple[float, int, np.ndarray]]](list)
+    for entity in entities[entities["kind"] == kind]:
+        middle = entity["x"], entity["y"] + height / 2, entity["z"]
+        if (own := (np.abs(points - middle) <= (radius, height / 2 + 0.02, radius)).all(1)).any():
+            found[int(entity["stack"]["item"])].append((math.dist(middle, eye), int(entity["stack"]["count"]), own))
+    for item, stacks in found.items():
+        _, count, own = min(stacks, key=lambda stack: stack[0])
+        others = sum(stack[1] for stack in stacks) - count
+        what = f"{count} " * (kind == Kind.ITEM) + _name(Item, item) + f", and {others} more in view" * (others > 0)
+        yield camera.sight(f"{kind.name.lower()} ({what})", rows[own], columns[own])
+
+
+def _sights(batch: Batch, index: int, labels: np.ndarray, depth: np.ndarray) -> list[str]:
+    """Returns a line for the nearest of each thing in the picture: entities first, and then blocks."""
+    world = batch.on_host(0)[0]
+    camera, things = _Camera(batch.setup, depth, world.entities[index].pitch), []
+    for label in np.unique(labels[labels > 0]).tolist():
+        if label - ENTITY_LABELS not in _DRAWN_SIZES:
+            name = _name(Block, label) if label < ENTITY_LABELS else _name(Kind, label - ENTITY_LABELS)
+            things.append((label < ENTITY_LABELS, *camera.sight(name, *np.nonzero(labels == label))))
+    stacks = [(False, *sight) for kind in _DRAWN_SIZES for sight in _stacks(world, index, camera, labels, kind)]
+    return [line for _, _, line in sorted(sorted(things)[:_MOST_SIGHTS] + sorted(stacks)[:_MOST_STACKS])]
 
 
 def _body(player: PlayerView, vitals: Mapping[str, float]) -> Iterator[str]:
@@ -104,18 +153,20 @@ def _goal(world: WorldView, player: PlayerView, compass: Mapping[str, float]) ->
 
 
 def describe(batch: Batch, index: int) -> str:
-    """A player in a batch of one world."""
+    """Returns the text of one player in a batch of one world."""
     setup, world = batch.setup, WorldView(batch, 0)
     seen = {name: batch.buffers[name][index] for name in TEXT_SOURCES}
     vitals, target, compass = (
         dict(zip(FIELDS[name], seen[name].tolist(), strict=True)) for name in ("vitals", "target", "compass")
     )
     player = world.players[index]
-    sights = [line for _, _, line in sorted(_sights(setup, seen["segmentation"], seen["depth"], player.pitch))]
+    sights = _sights(batch, index, seen["segmentation"], seen["depth"])
     craftable = [_name(Item, setup.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
     lines = [*_body(player, vitals), *_goal(world, player, compass), _crosshair(target)]
     lines.append("In view, with the turn that aims at each:" if sights else "In view: only sky.")
-    lines += [*sights[:_MOST_SIGHTS], *_holdings(player)]
+    lines += [*sights, *_holdings(player)]
+    if failure := last_failure(batch, index):
+        lines.append(f"Last action failed: {failure}.")
     lines.append(f"Craftable: {', '.join(craftable) or 'nothing'}.")
     if setup.options.messages:
         heard = enumerate(batch.sense("messages")[0][index].tolist())

@@ -270,8 +270,8 @@ class Batch:
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
         tasks = tuple((setup.file.id, setup.fingerprint) for setup in map(self.setup_of, indices))
-        lineages = tuple(self.lineages[index] for index in indices)
-        return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended), lineages)
+        lineages, failures = tuple(self.lineages[index] for index in indices), getattr(self, "failures", ())
+        return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended), lineages, failures)
 
     @uninterruptible
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
@@ -289,6 +289,7 @@ class Batch:
             ended[index], active[index] = snapshot._ended[row], True
         self.backend.assign(self.buffers["ended"], ended)
         self.backend.assign(self.buffers["active"], active)
+        self.failures = snapshot._failures
         self._refresh()
         self.started = True
 

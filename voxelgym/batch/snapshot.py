@@ -49,6 +49,7 @@ class Snapshot:
     _images: tuple[WorldImage, ...] = field(repr=False)
     _ended: tuple[bool, ...] = field(repr=False)
     _lineages: tuple[Lineage, ...] = field(default=(), repr=False, compare=False)  # empty in older pickles
+    _failures: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see api/failures.py
 
     def __len__(self) -> int:
         return len(self._images)

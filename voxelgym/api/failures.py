@@ -1,0 +1,169 @@
+"""Finds out whose action did nothing in a step, and why, for the text sensor.
+
+A world's state does not record this. So the game's own rules are asked before the step, on a copy of the player that
+has made the action's turn. The answers are kept in `batch.failures`, which a snapshot carries.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from voxelgym.batch.batch import Batch
+from voxelgym.content.names import Block, Item
+from voxelgym.content.tables import Behaviour
+from voxelgym.sensors.catalogue import TEXT
+from voxelgym.sim.body.sleep import is_alert
+from voxelgym.sim.controls import steer
+from voxelgym.sim.items.aiming import Aim, aim_of, is_on_block, nearest_in_reach
+from voxelgym.sim.items.inventory import count_between, count_of, has_room, held
+from voxelgym.sim.items.verbs import would_act
+from voxelgym.sim.physics.rays import NEVER
+from voxelgym.sim.world.blocks import block_row
+from voxelgym.state.entity import Player
+from voxelgym.state.task import Action, Head, Verb
+from voxelgym.state.world import World
+
+_SWITCHES = (Behaviour.DOOR, Behaviour.LEVER, Behaviour.BUTTON)
+_OUT_OF_REACH = "nothing is within reach"
+
+
+def step_and_note_failures(batch: Batch, actions: Any) -> None:
+    """Steps the batch. If it has the text sensor, and so one world, it also notes each player's failure."""
+    batch.failures = ()
+    if TEXT not in batch.setup.sensors:
+        batch.step(actions)
+        return
+    rows = np.reshape(actions, (batch.players, -1)).tolist()
+    attempts = [_Attempt(batch.on_host(0)[0], index, row) for index, row in enumerate(rows)]
+    batch.step(actions)
+    contested = sum(attempt.verb != Verb.NONE for attempt in attempts) > 1
+    batch.failures = tuple(attempt.failure(batch.on_host(0)[0], contested) for attempt in attempts)
+
+
+def last_failure(batch: Batch, index: int) -> str:
+    """Returns what failed for a player in this episode's last step, and why. It is empty if nothing did."""
+    failures = getattr(batch, "failures", ())
+    return failures[index] if failures and batch.on_host(0)[0].state.steps else ""
+
+
+def _name(item: int) -> str:
+    return next((known.name.lower() for known in Item if known == item), f"item {item}")
+
+
+def _belongings(world: World, index: int) -> tuple[Any, ...]:
+    player: Any = world.players[index]
+    return bytes(player.slots), player.selected, world.entities[index].vehicle
+
+
+def _action_of(world: World, player: Player, row: list[int]) -> Action:
+    if player.manual:
+        return player.action
+    if world.task.discrete:
+        return world.task.actions[row[0]]
+    action = Action()
+    for head, picked in enumerate(row):
+        action.choices[head] = picked
+    return action
+
+
+class _Attempt:
+    """Holds what the rules say of one player's action before a step, to be judged after it."""
+
+    def __init__(self, world: World, index: int, row: list[int]) -> None:
+        action = _action_of(world, world.players[index], row)
+        self.verb, self._item = Verb(action.choices[Head.VERB]), world.task.items[action.choices[Head.ITEM]]
+        self._index, self._before = index, _belongings(world, index)
+        self._obstacle = self._find_obstacle(world, action) if self.verb != Verb.NONE else ""
+        self._was_alert = is_alert(world, index)
+
+    def _find_obstacle(self, world: World, action: Action) -> str:
+        index = self._index
+        if not is_alert(world, index):
+            return "you are asleep" if world.players[index].sleep_ticks else "you are out of play"
+        turned, players, entities = World.from_buffer_copy(world), world.players.numpy(), world.entities.numpy()
+        copies = [ctypes.create_string_buffer(pool.tobytes()) for pool in (players, entities)]
+        turned.players.address, turned.entities.address = map(ctypes.addressof, copies)
+        turned.players[index].action = action
+        steer(turned, index)
+        aim = aim_of(turned, index)
+        if self.verb == Verb.ATTACK:
+            unbreakable = is_on_block(aim) and block_row(turned, *aim[2:5]).hardness < 0
+            return _OUT_OF_REACH if aim[0] == NEVER else "that block cannot be broken" * unbreakable
+        if self.verb == Verb.USE:
+            return _use_obstacle(turned, index, aim)
+        if self.verb == Verb.DROP:
+            return "" if held(turned.players[index]).count else "your hand is empty"
+        if would_act(turned, index, self.verb, self._item, aim):
+            return ""
+        return _item_obstacle(turned, index, self.verb, self._item, aim)
+
+    def failure(self, world: World, contested: bool) -> str:
+        """Returns the action and why it failed, or "". With `contested`, another player may have acted first."""
+        if self.verb == Verb.NONE:
+            return ""
+        reason, player = self._obstacle, world.players[self._index]
+        unchanged = _belongings(world, self._index) == self._before
+        if self.verb == Verb.USE and self._was_alert:
+            busy = player.use_pause or player.eating_ticks or player.draw_ticks or player.sleep_ticks
+            reason = reason if unchanged and not busy else ""
+        elif self.verb == Verb.ATTACK and reason and self._was_alert and world.task.ticks_per_step > 1:
+            # It was held while things moved.
+            hit = player.dig_progress or player.dig_pause or aim_of(world, self._index)[1] >= 0
+            reason = "" if hit else reason
+        elif self.verb >= Verb.PLACE and contested and unchanged:
+            reason = reason or "another player acted first"
+        item = f" {_name(self._item)}" if self.verb >= Verb.CRAFT and self._item else ""
+        return reason and f"{self.verb.name.lower()}{item}, as {reason}"
+
+
+def _use_obstacle(world: World, index: int, aim: Aim) -> str:
+    """Returns the reason to give if the step then shows no sign of a use. It is empty for one that is sure to work."""
+    player, by_hand = world.players[index], is_on_block(aim) and not world.entities[index].sneaking
+    behaviour, item = block_row(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held(player).item
+    if behaviour == Behaviour.BED:
+        return "sleep needs night, and no monster near"
+    if player.use_pause or behaviour in _SWITCHES or would_act(world, index, Verb.PLACE, item, aim):
+        return ""
+    return f"{_name(item) if item else 'an empty hand'} does nothing here and now"
+
+
+def _item_obstacle(world: World, index: int, verb: Verb, item: int, aim: Aim) -> str:
+    """Returns the reason why the rules refuse a verb that takes an item."""
+    player, row = world.players[index], world.content.items[item]
+    if row.stack == 0:
+        return "no item was chosen"
+    if verb == Verb.CRAFT:
+        return _craft_obstacle(world, player, item)
+    if verb in (Verb.STORE, Verb.TAKE):
+        behaviour = block_row(world, *aim[2:5]).behaviour if is_on_block(aim) else Behaviour.NONE
+        if behaviour not in (Behaviour.CHEST, Behaviour.FURNACE):
+            return "no chest or furnace is in the crosshair"
+    if verb == Verb.TAKE:
+        return "it holds none" if has_room(world, player, item) else "your inventory is full"
+    if not count_of(player, item):
+        return "you have none"
+    if verb == Verb.EQUIP:
+        return "it is in your hand already"
+    if verb == Verb.WEAR:
+        return "you wear one already" if row.worn else "it is not armour"
+    if verb == Verb.PLACE:
+        where = "it cannot go there" if is_on_block(aim) else "no block is in the crosshair"
+        return where if row.block != Block.AIR else "it is not a thing to place"
+    if verb == Verb.STORE:
+        return "there is no room for it there"
+    if not row.smelts_to:
+        return "it does not smelt"
+    if not nearest_in_reach(world, index, Block.FURNACE, Block.LIT_FURNACE)[0]:
+        return "no furnace is within reach"
+    return "you have too little fuel" if world.task.instant_smelting else "the furnace has no room for it"
+
+
+def _craft_obstacle(world: World, player: Player, item: int) -> str:
+    recipe = world.content.items[item].recipe
+    if recipe.count == 0:
+        return "it has no recipe"
+    parts = (recipe.ingredients[place] for place in range(len(recipe.ingredients)))
+    short = [(part.item, part.count - count_between(player, part.item, part.last)) for part in parts if part.item]
+    lacking = " and ".join(f"{count} more {_name(part)}" for part, count in short if count > 0)
+    return f"it needs {lacking}" if lacking else "no crafting_table is within reach"
