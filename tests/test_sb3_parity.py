@@ -30,7 +30,6 @@ def pair(task="Diamond", wrap=lambda envs: envs, **options):
 def plain(value):
     """Drops what cannot be compared: the type of a mapping, and VecMonitor's clock."""
     if isinstance(value, dict):
-        value = {"is_success": value["success"]} | value if "success" in value else value
         return {key: plain(part) for key, part in value.items() if key != "t"}
     return [plain(part) for part in value] if isinstance(value, list | tuple) else value
 
@@ -79,7 +78,7 @@ def test_calls_reach_only_the_chosen_envs(indices):
     agree(both, lambda envs: envs.env_method("restore", envs.env_method("snapshot", indices=1)[0], indices=indices))
     agree(both, lambda envs: envs.env_method("state_hash"))
     agree(both, lambda envs: (envs.env_method("reset", seed=5, indices=indices), envs.env_method("state_hash")))
-    agree(both, lambda envs: (envs.get_attr("np_random_seed"), [one.random() for one in envs.get_attr("np_random")]))
+    agree(both, lambda envs: envs.get_attr("np_random_seed"))
     agree(both, lambda envs: (envs.get_images(), envs.render(), envs.step([1, 2, 3]), envs.close()))
 
 

@@ -50,8 +50,6 @@ class Methods:
             raise ValueError('env_method("reset") takes no options: give them to set_options(), and call reset().')
         mask = np.isin(np.arange(count), worlds)
         observations, info = self._batch.reset(seed=[seed] * count, options={"reset_mask": mask})
-        for world in worlds:
-            self._envs._generators[world].reset(seed=None if seed is None else int(seed))
         infos = self._envs._infos(info, worlds)
         return list(zip(self._observations(observations), map(infos.get, self._rows), strict=True))
 

@@ -10,6 +10,7 @@ from voxelgym.api.outcomes import on_host
 from voxelgym.errors import whole
 
 _BY_AGENT = ("success", "is_success", "achievements")
+_SEED_TYPES = {"seed": np.uint64, "seed_high": np.uint32, "seed_low": np.uint32}  # on CUDA they come as int64
 _BATCH_ONLY = ("final_obs", "final_info", "alive", "bad_action")
 
 
@@ -46,8 +47,8 @@ def row_infos(info: Mapping[str, Any], worlds: Sequence[int], agents: int) -> li
                 column = column.reshape(len(worlds) * agents, *column.shape[-1:] * (key == "achievements"))
             else:
                 column = column.repeat(agents, axis=0)
-            column = column.view(np.uint64) if key == "seed" else column
-            columns[key] = list(column) if key == "seed" or column.ndim > 1 else column.tolist()
+            column = column.astype(_SEED_TYPES[key]) if key in _SEED_TYPES else column
+            columns[key] = list(column) if key in _SEED_TYPES or column.ndim > 1 else column.tolist()
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

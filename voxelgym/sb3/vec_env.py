@@ -19,7 +19,6 @@ from voxelgym.errors import choice, whole
 from voxelgym.sb3.methods import Methods
 from voxelgym.sb3.rows import batch_options, chosen_rows, row_infos
 
-_ARGUMENTS = inspect.signature(VoxelVectorEnv).parameters
 _METHODS = {name for name in vars(Methods) if not name.startswith("_")}
 
 
@@ -41,10 +40,9 @@ class VoxelVecEnv(VecEnv):
         self.envs = VoxelVectorEnv(task, num_worlds, autoreset_mode="SameStep", **options)
         self._agents, self._worlds = self.envs.num_agents or 1, list(range(num_worlds))
         self._attributes: dict[str, dict[int, Any]] = {}  # the user's own, with the values of those rows that differ
-        self._generators: list[gym.Env[Any, Any]] = [gym.Env() for _ in self._worlds]  # each holds a world's np_random
         self._actions: Any = None
         super().__init__(num_worlds * self._agents, self.envs.agent_observation_space, self.envs.agent_action_space)
-        self.metadata = {key: value for key, value in self.envs.metadata.items() if key != "autoreset_mode"}
+        self.metadata = self.get_attr("metadata", 0)[0]
 
     def _rows(self, value: Any) -> np.ndarray:
         """Brings an array of the batch to the host, with a row for each agent."""
@@ -54,10 +52,7 @@ class VoxelVecEnv(VecEnv):
     def _infos(self, info: Mapping[str, Any], worlds: list[int]) -> dict[int, dict[str, Any]]:
         """Returns the info of each agent of these worlds, by row."""
         rows = (world * self._agents + agent for world in worlds for agent in range(self._agents))
-        infos = row_infos(info, worlds, self._agents)
-        for one in infos if "success" in info else ():
-            one["is_success"] = one["success"]
-        return dict(zip(rows, infos, strict=True))
+        return dict(zip(rows, row_infos(info, worlds, self._agents), strict=True))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Gives world i the seed `seed + i` at the next reset, and returns the seed of each env's world."""
@@ -81,14 +76,9 @@ class VoxelVecEnv(VecEnv):
         observations, info = self.envs.reset(seed=self._seeds[0], options=options)
         for row, one in self._infos(info, np.flatnonzero(on_host(info["_seed"])).tolist()).items():
             self.reset_infos[row] = one
-            self._generators[row // self._agents].reset(seed=self._python_seed(row))
         self._reset_seeds()
         self._reset_options()
         return each_part(self._rows, observations)
-
-    def _python_seed(self, row: int) -> int | None:
-        seed = self._seeds[row]
-        return None if seed is None else int(seed)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -130,20 +120,15 @@ class VoxelVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """Returns each chosen env's attribute. `world` is the world that it is in, and a method acts on it alone."""
-        return [self._attribute(attr_name, row) for row in chosen_rows(indices, self.num_envs)]
-
-    def _attribute(self, name: str, row: int) -> Any:
-        if row in self._attributes.get(name, ()):
-            return self._attributes[name][row]
-        if name == "world":
-            return self.envs.worlds[row // self._agents]
-        if name in ("observation_space", "action_space", "metadata"):
-            return getattr(self, name)
-        if name in ("np_random", "np_random_seed"):
-            return getattr(self._generators[row // self._agents], name)
-        if self._is_method(name):
-            return functools.partial(self._call_one, name, row)
-        return getattr(self.envs, name)
+        rows, own = chosen_rows(indices, self.num_envs), self._attributes.get(attr_name, {})
+        if all(row in own for row in rows):
+            return [own[row] for row in rows]
+        if attr_name in ("observation_space", "action_space"):
+            return [getattr(self, attr_name)] * len(rows)
+        if attr_name not in self._attributes and self._is_method(attr_name):
+            return [functools.partial(self._call_one, attr_name, row) for row in rows]
+        by_world = self.envs._by_world_env(attr_name)
+        return [own[row] if row in own else by_world[row // self._agents] for row in rows]
 
     def _is_method(self, name: str) -> bool:
         return name in _METHODS or inspect.ismethod(getattr(self.envs, name, None))
@@ -155,7 +140,7 @@ class VoxelVecEnv(VecEnv):
         """Sets an attribute of the chosen envs. One that the batch itself has can be set only for all of them."""
         rows, batch = chosen_rows(indices, self.num_envs), self.envs
         for_all = len(set(rows)) == self.num_envs
-        known = attr_name in ("world", *_ARGUMENTS, *batch.options) or hasattr(batch, attr_name)
+        known = attr_name == "world" or attr_name in batch._FIXED or hasattr(batch, attr_name)
         if attr_name in self._attributes or not known:
             self._attributes.setdefault(attr_name, {}).update(dict.fromkeys(rows, value))
             if for_all:
