@@ -12,6 +12,7 @@ from typing import Any
 
 from voxelgym.cli.devices import hardware
 from voxelgym.cli.timing import Trial, measure, profile
+from voxelgym.media.charts import save_figure
 
 WORLDS = {  # the last but one is the usual batch, which is the one that is profiled
     "cpu": {"voxels": (1, 4, 16, 64, 256, 1024), "pixels": (1, 16, 64, 256, 512)},
@@ -64,7 +65,7 @@ def draw(results: list[dict[str, Any]], out: Path) -> None:
     axes.set(xlabel="Worlds", ylabel="Steps a second")
     axes.grid(alpha=0.3)
     axes.legend(fontsize=8)
-    figure.savefig(out, dpi=100)
+    save_figure(figure, out, dpi=100)
 
 
 def main() -> None:

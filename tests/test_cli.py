@@ -180,7 +180,7 @@ def test_record_goes_on_into_the_next_episode_at_the_speed_of_the_game(figures):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU"])
 def test_an_interrupted_recording_plays(command, monkeypatch, name):
     monkeypatch.setenv("SIGNAL", name)
     status, _, err = command("record", "Gather", "--policy", "mine:interrupted", "--out", "a.mp4", *SMALL)

@@ -1,8 +1,11 @@
 """Films of policies and of training, the cameras and the HUD. They pass with GL or without."""
 
+import os
+
 import gymnasium as gym
 import numpy as np
 import pytest
+from disks import full_at
 from PIL import Image, ImageSequence
 from scenes import NOON, Scene, assert_same, make_vec, random_actions, run_python
 from test_video import decode
@@ -151,3 +154,21 @@ def test_without_gl_it_says_so_once_and_casts_rays(tmp_path):
     """
     assert run_python(code).stderr.count("libegl1") == 1
     assert [path.name for path in tmp_path.iterdir()] == ["a.mp4"]
+
+
+def test_the_wrapper_goes_on_after_a_film_fails(tmp_path):
+    stale = tmp_path / ".step-000000777.gif.0123abcd.partial"
+    stale.touch()
+    os.utime(stale, (0, 0))
+    envs = voxelgym.RecordWorlds(make_vec("Gather", 1), tmp_path, every=4, steps=3, format="gif", fps=5, **SMALL)
+    envs.reset(seed=0)
+    envs.step([0])
+    with pytest.raises(OSError, match="first 2 frames"), full_at(100):
+        envs.step([0])
+    for _ in range(6):
+        envs.step([0])
+    assert sorted(tmp_path.iterdir()) == envs.films and [len(decode(path)[0]) for path in envs.films] == [2, 4]
+    tmp_path.rename(moved := tmp_path.with_name(f"{tmp_path.name}-moved"))
+    envs.step([0])
+    envs.close()
+    assert [path.name for path in tmp_path.iterdir()] == ["step-000000008.gif"] and len(os.listdir(moved)) == 2

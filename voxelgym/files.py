@@ -5,6 +5,7 @@ import glob
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 import time
 import warnings
@@ -15,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 STALE_SECONDS = 3600.0
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LOCKS_UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
@@ -49,13 +51,14 @@ def sync(path: Path) -> None:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path, temporary_folder: Path | None = None) -> Iterator[Path]:
     """Yield a temporary path, which replaces `path` only if the block ends without an error.
 
     A kill or a power cut leaves the old file or the new one. Stale temporaries of the same path are deleted first.
+    The temporary is beside `path`, or in `temporary_folder`, which must be on the same file system.
     """
-    remove_stale_temporaries(path.parent, glob.escape(path.name))
-    temporary = temporary_path(path)
+    temporary = temporary_path((temporary_folder or path.parent) / path.name)
+    remove_stale_temporaries(temporary.parent, glob.escape(path.name))
     try:
         yield temporary
         sync(temporary)
@@ -65,13 +68,40 @@ def atomic_write(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    """Write a whole file atomically. An OSError, such as that of a full disk, names `path`."""
+@contextmanager
+def errors_named(path: Path) -> Iterator[None]:
+    """Make an OSError from the block name `path`, in place of a temporary file or of nothing."""
     try:
-        with atomic_write(path) as temporary:
-            temporary.write_bytes(data)
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write a whole file atomically. An OSError, such as that of a full disk, names `path`."""
+    with errors_named(path), atomic_write(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def append_bytes(path: Path, data: bytes | bytearray) -> None:
+    """Add to the end of an existing file. If not all of the data fits, the file is left as it was."""
+    with errors_named(path), path.open("r+b", buffering=0) as file:
+        size, rest = file.seek(0, os.SEEK_END), memoryview(data)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except BaseException:
+            file.truncate(size)
+            raise
+
+
+def unused_path(path: Path) -> Path:
+    """Return `path` if nothing is there, or else the first free one of name-2.ext, name-3.ext and so on."""
+    found, number = path, 1
+    while found.exists():
+        number += 1
+        found = path.with_stem(f"{path.stem}-{number}")
+    return found
 
 
 def check_writable(path: Path) -> None:
@@ -83,6 +113,19 @@ def check_writable(path: Path) -> None:
             pass
     except OSError as error:
         raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def is_locked(path: Path) -> bool:
+    """Return whether someone holds a lock on a file, as HDF5's readers do. It is False where there are no locks."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            with path.open("r+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False
 
 
 @contextmanager

@@ -1,51 +1,141 @@
-"""Holding Ctrl-C and its like back until files are whole."""
+"""Handlers for the signals that ask a process to stop, so that it can finish its files first."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` wraps it in enums, at ten times the cost of a call
 import functools
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from types import FrameType
 from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
-_DEFERRED_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGALRM", "SIGUSR1", "SIGUSR2")
-_DEFERRED = [int(getattr(signal, name)) for name in _DEFERRED_NAMES if hasattr(signal, name)]
+
+# A user may repeat the first two to insist. The others repeat by themselves: a closing terminal may send SIGHUP twice,
+# and SIGXCPU comes every second.
+_PRESSES = (signal.SIGINT, signal.SIGTERM)
+_OTHERS = ("SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU")
+STOP_SIGNALS = (*_PRESSES, *(getattr(signal, name) for name in _OTHERS if hasattr(signal, name)))
+_DEFERRED = [int(number) for number in (*STOP_SIGNALS, getattr(signal, "SIGALRM", None)) if number]
+_CLEANUPS: dict[Callable[[], None], int] = {}  # with the id of the process that registered each
+
+
+@dataclass(frozen=True)
+class _Handler:
+    """A signal handler of this module, as opposed to one of the user's program."""
+
+    handle: Callable[[int], None]
+
+    def __call__(self, number: int, _: object) -> None:
+        self.handle(number)
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _means_stop(number: int) -> bool:
+    """Return False for a signal that is ignored, as under nohup, or that the program uses for its own purpose."""
+    handler = signal.getsignal(number)
+    if handler is None or handler == signal.SIG_IGN:  # None was set outside Python, and could not be put back
+        return number == signal.SIGINT and handler is not None
+    return number in (*_PRESSES, getattr(signal, "SIGHUP", 0)) or handler == signal.SIG_DFL or type(handler) is _Handler
+
+
+@contextmanager
+def _handled(handle: Callable[[int], None], wanted: Callable[[int], bool]) -> Iterator[None]:
+    """Handle the wanted stop signals during the block. Off the main thread, which alone has handlers, do nothing."""
+    before = {number: signal.getsignal(number) for number in STOP_SIGNALS if _on_main_thread() and wanted(number)}
+    try:
+        for number in before:
+            signal.signal(number, _Handler(handle))
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def stop_requests(interrupt_at: int = 2) -> Iterator[list[int]]:
+    """Collect the stop signals in a list, so that a loop can stop at a point where its files are whole.
+
+    Args:
+        interrupt_at: The count of SIGINT and SIGTERM that raises KeyboardInterrupt without waiting for the loop.
+    """
+    requests: list[int] = []
+
+    def note(number: int) -> None:
+        requests.append(number)
+        if number in _PRESSES and sum(request in _PRESSES for request in requests) >= interrupt_at:
+            raise KeyboardInterrupt
+
+    with _handled(note, _means_stop):
+        yield requests
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Holds Ctrl-C back until the block ends, for a write that cannot be made atomic."""
-    with stop_requests() as requests:
-        yield
-    for number in requests:
-        signal.raise_signal(number)
+    """Delay the stop signals until the block ends. It is for short work that must not be cut off halfway.
+
+    Unlike `uninterruptible`, it also delays those that have no Python handler, and would kill the process.
+    """
+    delayed: list[int] = []
+    try:
+        with _handled(delayed.append, lambda number: signal.getsignal(number) not in (None, signal.SIG_IGN)):
+            yield
+    finally:
+        for number in delayed:
+            signal.raise_signal(number)
 
 
 @contextmanager
-def stop_requests() -> Iterator[list[int]]:
-    """Collects Ctrl-C, SIGTERM and SIGHUP, so that a loop can stop where its files are whole.
+def stops_as_interrupts() -> Iterator[None]:
+    """Make the stop signals that would kill the process raise KeyboardInterrupt, so that clean-up code runs."""
+    seen: list[int] = []
 
-    A second interrupts, unless it is SIGHUP, which a terminal may send twice as it closes.
-    """
-    requests: list[int] = []
-
-    def note(number: int, _: object) -> None:
-        requests.append(number)
-        if len(requests) > 1 and number in (signal.SIGINT, signal.SIGTERM):
+    def interrupt(number: int) -> None:
+        seen.append(number)
+        if number in _PRESSES or len(seen) == 1:
             raise KeyboardInterrupt
 
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        numbers.append(signal.SIGHUP)
-    numbers *= threading.current_thread() is threading.main_thread()
-    handlers = {number: signal.signal(number, note) for number in numbers}
+    with _handled(interrupt, lambda number: signal.getsignal(number) == signal.SIG_DFL):
+        yield
+
+
+def _clean_up_and_die(number: int) -> None:
+    for cleanup, process in list(_CLEANUPS.items()):
+        if process == os.getpid():  # a forked child leaves its parent's files alone
+            with suppress(Exception):
+                cleanup()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
+_FATAL = _Handler(_clean_up_and_die)
+
+
+@contextmanager
+def before_fatal_signal(cleanup: Callable[[], None]) -> Iterator[None]:
+    """Call `cleanup` if a stop signal is about to kill the process during the block. The process still dies of it.
+
+    Signals that the program handles or ignores are left alone. Several blocks may end in any order.
+    """
+
+    def replace(old: signal.Handlers | _Handler, new: signal.Handlers | _Handler) -> None:
+        for number in STOP_SIGNALS:
+            if _on_main_thread() and signal.getsignal(number) == old:
+                signal.signal(number, new)
+
+    _CLEANUPS[cleanup] = os.getpid()
     try:
-        yield requests
+        replace(signal.SIG_DFL, _FATAL)
+        yield
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+        del _CLEANUPS[cleanup]
+        if not _CLEANUPS:
+            replace(_FATAL, signal.SIG_DFL)
 
 
 def uninterruptible(function: F) -> F:

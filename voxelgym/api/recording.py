@@ -1,7 +1,6 @@
 """Films: of a policy in one call, and of a vector env while it trains."""
 
 import dataclasses
-import itertools
 import os
 import weakref
 from collections.abc import Callable, Sequence
@@ -20,8 +19,9 @@ from voxelgym.api.registry import resolve_id
 from voxelgym.api.seeds import checked_seed
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import choice, unknown, whole
+from voxelgym.files import remove_stale_temporaries, unused_path
 from voxelgym.film.reel import Reel, Style
-from voxelgym.media.video import require_encoder
+from voxelgym.media.mp4 import require_encoder
 from voxelgym.signals import stop_requests
 from voxelgym.tasks.setup import Setup
 
@@ -102,6 +102,7 @@ class RecordWorlds(VectorWrapper):
 
     Each film is a grid of those worlds, in `folder`, named for the step at which it began. Between films the wrapper
     only counts. `films` lists the paths of those that are finished. The other options are those of `record`'s film.
+    An error in filming ends that film and is raised once. Later steps and films go on.
     """
 
     def __init__(
@@ -126,37 +127,50 @@ class RecordWorlds(VectorWrapper):
         self._every, self._folder = whole("every", every, 1, 2**62), Path(folder)
         self._length = min(whole("steps", steps, 1, 2**62), self._every)
         self._format = choice("format", format, ("mp4", "gif"))
-        self._count = 0
+        self._count, self._last_start = 0, -1
         self.films: list[Path] = []
-        self._folder.mkdir(parents=True, exist_ok=True)
         self._open().close()  # so that a fault shows now, and not hours into a run
         self._reel: Reel | None = None
 
     def _open(self) -> Reel:
-        names = (f"step-{self._count:09d}{f'-{copy}' * (copy > 1)}.{self._format}" for copy in itertools.count(1))
-        path = next(path for name in names if not (path := self._folder / name).exists())
+        self._folder.mkdir(parents=True, exist_ok=True)
+        remove_stale_temporaries(self._folder, "step-*")
+        path = unused_path(self._folder / f"step-{self._count:09d}.{self._format}")
         return Reel(self._batch, self._worlds, path, self._style)
 
     def step(self, actions: Any) -> Any:
-        if self._count % self._every == 0 and self._reel is None and self._batch.started:
+        if self._count % self._every == 0 and self._last_start != self._count and self._batch.started:
+            self._last_start = self._count
+            self._finish()  # one whose last step was interrupted
             self._reel = self._open()
             self._close_reel = weakref.finalize(self, self._reel.close)  # also if the run dies, with no close()
-            self._reel.note()
+            self._note(self._reel, None)
         result = self.env.step(actions)
         self._count += 1
         if self._reel:
-            self._reel.note(self._batch.backend.to_numpy(self._batch.buffers["reward"]))
-            if (self._count - 1) % self._every + 1 == self._length:
+            self._note(self._reel, self._batch.backend.to_numpy(self._batch.buffers["reward"]))
+            if self._count - self._last_start >= self._length:
                 self._finish()
         return result
 
+    def _note(self, reel: Reel, rewards: np.ndarray | None) -> None:
+        try:
+            reel.note(rewards)
+        except BaseException:
+            self._finish()
+            raise
+
     def _finish(self) -> None:
-        if self._reel:
-            self._close_reel()
-            if self._reel.video.frames:
-                self.films.append(self._reel.video.path)
-            self._reel = None
+        reel, self._reel = self._reel, None
+        if reel:
+            try:
+                self._close_reel()
+            finally:
+                if reel.video.saved:
+                    self.films.append(reel.video.path)
 
     def close(self, **kwargs: Any) -> None:
-        self._finish()
-        super().close(**kwargs)
+        try:
+            self._finish()
+        finally:
+            super().close(**kwargs)

@@ -11,11 +11,13 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from voxelgym import __version__
 from voxelgym.backends.host_cores import limit_library_threads
 from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout, serve, train
+from voxelgym.cli.terminal import complain, drop_unwritable_output
+from voxelgym.signals import stops_as_interrupts
 
 _COMMANDS = {
     "list": listing,
@@ -33,14 +35,14 @@ _EXPECTED = (ValueError, ImportError, OSError, RuntimeError, MemoryError)
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 
 
-def _complain(message: str) -> None:
-    print("voxelgym:", " ".join(message.splitlines()), file=sys.stderr)
-
-
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        _complain(f"{message}. See `{self.prog} --help`.")
+        complain(f"{message}. See `{self.prog} --help`.")
         sys.exit(_MISUSED)
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        """Print the help or the version. Unlike argparse's own method, this one does not hide a full disk."""
+        print(message, end="", file=file, flush=True)
 
 
 def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
@@ -65,7 +67,7 @@ def _run(args: argparse.Namespace) -> int:
     limit_library_threads()
     chatter = sys.stderr if args.json else sys.stdout  # a user's policy may print
     with warnings.catch_warnings(), redirect_stdout(chatter):
-        warnings.showwarning = lambda message, *_, **__: _complain(str(message))
+        warnings.showwarning = lambda message, *_, **__: complain(str(message))
         result = command.run(args)
     if args.json:
         print(json.dumps(result, indent=2))
@@ -77,21 +79,23 @@ def _run(args: argparse.Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
-    parser = _parser(words)
-    args = parser.parse_args(words)
-    if args.command is None:
-        parser.print_help()
-        return 0
+    parser, args = _parser(words), argparse.Namespace()
     try:
-        return _run(args)
+        args = parser.parse_args(words)
+        if args.command is None:
+            parser.print_help()
+            return 0
+        with stops_as_interrupts():
+            return _run(args)
     except KeyboardInterrupt as interrupt:
-        _complain(f"Interrupted. {interrupt}".strip())
+        complain(f"Interrupted. {interrupt}".strip())
         return _INTERRUPTED
-    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as under `| head`
         return _FAILED
     except _EXPECTED as error:
-        if args.debug:
+        if getattr(args, "debug", False):
             raise
-        _complain(str(error) or type(error).__name__)
+        complain(str(error) or type(error).__name__)
         return _FAILED
+    finally:
+        drop_unwritable_output()

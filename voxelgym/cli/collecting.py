@@ -11,6 +11,7 @@ from voxelgym.api.common import make_setup
 from voxelgym.api.outcomes import copy_row, each_part, on_host
 from voxelgym.cli import flags
 from voxelgym.media.datasets import DatasetWriter, Episode
+from voxelgym.signals import stop_requests
 from voxelgym.state.world import RULES_VERSION
 from voxelgym.tasks.options import TERRAINS
 
@@ -39,6 +40,7 @@ class Collector:
         observations, seeds = each_part(on_host, observations), on_host(info["seed"]).view(np.uint64)
         kept = {key: on_host(info[key]) for key in _KEPT_INFO if key in info}
         actions, rewards, terminated, truncated = map(on_host, step or (0, 0, 0, 0))
+        ended = []
         for index, seed in enumerate(seeds.tolist()):
             if index not in self._open:
                 self._open[index] = Episode(seed, [copy_row(observations, index)], infos=[copy_row(kept, index)])
@@ -50,12 +52,14 @@ class Collector:
             episode.actions.append(actions[index].astype(np.int64))
             episode.terminated, episode.truncated = bool(terminated[index]), bool(truncated[index])
             if episode.terminated or episode.truncated:
-                self._writer.write(self._open.pop(index))
+                ended.append(self._open.pop(index))
+        self._writer.write(ended)
 
     def close(self) -> None:
-        """Writes the unfinished episodes, each up to its last whole step."""
-        while self._open:
-            episode = self._open.pop(min(self._open))
-            steps = len(episode.actions)
-            del episode.observations[steps + 1 :], episode.infos[steps + 1 :], episode.rewards[steps:]
-            self._writer.write(episode)
+        """Write the unfinished episodes, each up to its last whole step. It takes two more Ctrl-C to give that up."""
+        with stop_requests():
+            episodes = [self._open.pop(index) for index in sorted(self._open)]
+            for episode in episodes:
+                steps = len(episode.actions)
+                del episode.observations[steps + 1 :], episode.infos[steps + 1 :], episode.rewards[steps:]
+            self._writer.write(episodes, last=True)

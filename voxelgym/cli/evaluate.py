@@ -11,7 +11,7 @@ import gymnasium as gym
 from voxelgym.api.evaluation import MOST_EPISODES, evaluate
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
-from voxelgym.cli.terminal import print_facts, print_table, progress
+from voxelgym.cli.terminal import complain, print_facts, print_table, progress
 from voxelgym.media.charts import check_chart_path, draw_evaluation
 
 _CPU_WORLDS, _CUDA_WORLDS = 256, 4096
@@ -36,7 +36,13 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     ):
         report = {"policy": args.policy} | evaluate(envs, make_policy(envs, args.seed), args.episodes, args.seed, done)
     if args.plot:
-        draw_evaluation(report, args.plot)
+        try:
+            draw_evaluation(report, args.plot)
+        except OSError as error:  # the scores are still printed
+            if args.debug:
+                raise
+            complain(str(error))
+            report["ok"] = False
     return report
 
 

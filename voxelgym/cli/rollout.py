@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from typing import Any
 
 import gymnasium as gym
@@ -15,6 +15,7 @@ from voxelgym.cli.collecting import Collector, open_dataset
 from voxelgym.cli.devices import synchronize
 from voxelgym.cli.tally import Tally
 from voxelgym.cli.terminal import print_facts, progress
+from voxelgym.signals import stop_requests
 
 _WORLDS = 16
 
@@ -34,7 +35,7 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
     if collector:
         collector.add(observations, info)
     tally = Tally(envs.num_envs, envs.device)
-    with progress("Stepping", steps) as done:
+    with stop_requests() if collector else nullcontext(()) as stops, progress("Stepping", steps) as done:
         synchronize(envs.device)
         started = time.perf_counter()
         for step in range(steps):
@@ -44,6 +45,8 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
             if collector:
                 collector.add(observations, info, (actions, reward, terminated, truncated))
             done(step + 1)
+            if stops:
+                raise KeyboardInterrupt
         synchronize(envs.device)
         seconds = time.perf_counter() - started
     summary = tally.summary()

@@ -1,10 +1,32 @@
 """Printing for people. Nothing is read as markup, since names and paths come from users."""
 
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich import progress as bars
 from rich.console import Console
+
+
+def tell(line: str) -> None:
+    """Print a line on stderr. The work goes on if that is a closed terminal or a full disk."""
+    with suppress(OSError):
+        print(line, file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    """Print an error or a warning as one line on stderr."""
+    tell(f"voxelgym: {' '.join(message.splitlines())}")
+
+
+def drop_unwritable_output() -> None:
+    """Discard output that cannot be written, which Python would report again at exit, with status 120."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_table(rows: Sequence[Sequence[str]], figures_from: int | None = None) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from voxelgym.cli import flags
-from voxelgym.cli.terminal import captioned_progress, print_facts
+from voxelgym.cli.terminal import captioned_progress, print_facts, tell
 from voxelgym.errors import require
 
 _NEEDS = "torch", "safetensors", "tensorboard", "matplotlib", "tomli_w"
@@ -80,7 +80,7 @@ def _display() -> Iterator[Callable[[Mapping[str, float], float], None]]:
             show_bar(share, _caption(latest))
             if not sys.stderr.isatty() and (time.monotonic() > told + _LINE_SECONDS or share == 1):
                 told = time.monotonic()
-                print(f"{share:4.0%}  {_caption(latest)}", file=sys.stderr, flush=True)
+                tell(f"{share:4.0%}  {_caption(latest)}")
 
         yield report
 

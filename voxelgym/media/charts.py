@@ -1,5 +1,6 @@
 """Plots, drawn with matplotlib."""
 
+import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.errors import choice, require
-from voxelgym.files import atomic_write, check_writable
+from voxelgym.files import check_writable, write_bytes
 
 _FORMATS = ("png", "svg", "pdf")
 _COLOUR = "#3b7dd8"
@@ -20,9 +21,10 @@ def check_chart_path(path: Path) -> None:
     check_writable(path)
 
 
-def _save(figure: Any, path: Path) -> None:
-    with atomic_write(path) as scratch:
-        figure.savefig(scratch, format=path.suffix.removeprefix(".").lower(), dpi=120)
+def save_figure(figure: Any, path: Path, dpi: int = 120) -> None:
+    """Write a matplotlib figure atomically, in the format that the file's name gives."""
+    figure.savefig(picture := io.BytesIO(), format=path.suffix.removeprefix(".").lower() or "png", dpi=dpi)
+    write_bytes(path, picture.getvalue())
 
 
 def _draw_rates(axes: Any, rates: Mapping[str, Mapping[str, Any]]) -> None:
@@ -53,4 +55,4 @@ def draw_evaluation(report: Mapping[str, Any], path: Path) -> None:
         _draw_rates(axes, rates)
     score = "" if report["score"] is None else f", score {report['score']:.1f}%"
     figure.suptitle(f"{report['policy']} on {report['task']}: {report['episodes']:,} episodes{score}", parse_math=False)
-    _save(figure, path)
+    save_figure(figure, path)

@@ -1,25 +1,24 @@
-"""Streams frames to a GIF, each with a palette of its own."""
-
-from pathlib import Path
+"""Encodes frames as a GIF, each with a palette of its own."""
 
 import numpy as np
 from PIL import GifImagePlugin, Image
 
 FASTEST_GIF = 50  # frames a second: viewers slow down one that is faster
+GIF_TRAILER = b";"
 
 
 class GifEncoder:
-    def __init__(self, path: Path, fps: float) -> None:
-        self._file, self._fps, self._frames = path.open("wb"), fps, 0
+    """Turns frames into the bytes of a GIF, without its trailer."""
 
-    def write(self, frame: np.ndarray) -> None:
+    def __init__(self, fps: float) -> None:
+        self._fps, self._frames = fps, 0
+
+    def encode(self, frame: np.ndarray | None) -> list[bytes]:
+        """Return the bytes of the frame, as a list of one. The first has the header too. None ends the film."""
+        if frame is None:
+            return []
         picture = Image.fromarray(frame).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
-        if self._frames == 0:
-            self._file.writelines(GifImagePlugin.getheader(picture.copy(), info={"loop": 0})[0])
+        header = [] if self._frames else GifImagePlugin.getheader(picture.copy(), info={"loop": 0})[0]
         start, end = (10 * round(100 * frames / self._fps) for frames in (self._frames, self._frames + 1))
-        self._file.writelines(GifImagePlugin.getdata(picture, duration=end - start, include_color_table=True))
         self._frames += 1
-
-    def close(self) -> None:
-        with self._file:
-            self._file.write(b";")
+        return [b"".join([*header, *GifImagePlugin.getdata(picture, duration=end - start, include_color_table=True)])]

@@ -1,64 +1,33 @@
-"""H.264 video, encoded a frame at a time."""
+"""Writes a film to a file, a frame at a time."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from voxelgym.errors import number, require
-from voxelgym.files import atomic_write
-from voxelgym.media.gifs import FASTEST_GIF, GifEncoder
-
-_CODEC = "libx264"
-_BT601 = 6  # FFmpeg's number for the matrix that it converts RGB with; untagged, players guess from the size
-
-
-def require_encoder() -> Any:
-    """The av module, or an error that says what to install."""
-    av: Any = require("av", "Video", "video")
-    if _CODEC not in av.codecs_available:
-        raise ImportError(f"This build of av has no {_CODEC}: install av's wheel from PyPI, as the [video] extra does.")
-    return av
-
-
-class _H264Encoder:
-    """An odd width or height is padded by one pixel, as yuv420p needs."""
-
-    def __init__(self, path: Path, fps: Fraction) -> None:
-        self._av, self._fps = require_encoder(), fps
-        self._container = self._av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
-        self._stream: Any = None
-
-    def write(self, frame: np.ndarray) -> None:
-        height, width, _ = frame.shape
-        if height % 2 or width % 2:
-            frame = np.pad(frame, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
-        if self._stream is None:
-            self._stream = self._container.add_stream(
-                _CODEC, rate=self._fps, options={"crf": "20", "preset": "veryfast"}
-            )
-            self._stream.height, self._stream.width, self._stream.pix_fmt = *frame.shape[:2], "yuv420p"
-            self._stream.codec_context.colorspace = _BT601
-        picture = self._av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format="rgb24")
-        self._container.mux(self._stream.encode(picture))
-
-    def close(self) -> None:
-        with self._container:
-            self._container.mux(self._stream.encode(None))
+from voxelgym.errors import number
+from voxelgym.files import append_bytes, atomic_write, errors_named, temporary_path
+from voxelgym.media.gifs import FASTEST_GIF, GIF_TRAILER, GifEncoder
+from voxelgym.media.mp4 import Mp4Encoder, defragment, require_encoder
+from voxelgym.signals import before_fatal_signal, uninterrupted
 
 
 class VideoWriter:
     """Writes RGB frames to an mp4 or a GIF, by the file's name. With no `fps`, that is 60, or 20 for a GIF.
 
-    The file appears at `path` on closing, whole, also when an error ended the `with` block. Without a frame, it does
-    not appear, and a file that was there stays.
+    The file appears at `path` on closing, also after an error, a full disk or a signal that ends the process. Without
+    a frame, it does not appear, and a file that was there stays.
+
+    Attributes:
+        frames: How many frames it has been given.
+        saved: Whether the film is at `path`.
     """
 
     def __init__(self, path: str | os.PathLike[str], fps: float | None = None) -> None:
-        self.path, self.frames = Path(path), 0
+        self.path, self.frames, self.saved = Path(path), 0, False
         if self.path.suffix.lower() not in (".mp4", ".gif") or self.path.is_dir():
             raise ValueError(f"Cannot write {self.path}: give the name of a file that ends in .mp4 or .gif.")
         self.is_gif = self.path.suffix.lower() == ".gif"
@@ -67,18 +36,19 @@ class VideoWriter:
         usual, fastest = (20, FASTEST_GIF) if self.is_gif else (60, 1000)
         self.fps = Fraction(number("fps", usual if fps is None else fps, 0.01, fastest)).limit_denominator(1001)
         self._shape: tuple[int, ...] = ()
-        self._encoder: Any = None
-        self._closed = False
+        self._encoder: GifEncoder | Mp4Encoder | None = None
+        self._frames_on_disk, self._failed, self._closed = 0, False, False
         try:
-            with ExitStack() as files:
-                # Absolute, since FFmpeg reads what comes before a colon as a protocol.
+            with ExitStack() as guard, ExitStack() as files:
+                guard.enter_context(before_fatal_signal(self.close))
                 self._scratch = files.enter_context(atomic_write(self.path.absolute()))
                 self._scratch.touch()
-                self._files = files.pop_all()
+                self._guard, self._files = guard.pop_all(), files.pop_all()
         except OSError as error:
             raise type(error)(f"Cannot write {self.path}: {error.strerror}.") from error
 
     def write(self, frame: np.ndarray) -> None:
+        """Add a frame. If the disk refuses it, close the film with the frames so far, and raise OSError."""
         if self._closed:
             raise ValueError(f"{self.path} has been closed.")
         if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
@@ -86,23 +56,55 @@ class VideoWriter:
         if self._shape not in ((), frame.shape):
             raise ValueError(f"The frames of this video have shape {self._shape}, not {frame.shape}.")
         self._shape = frame.shape
-        if self._encoder is None:
-            self._encoder = (
-                GifEncoder(self._scratch, float(self.fps)) if self.is_gif else _H264Encoder(self._scratch, self.fps)
-            )
-        self._encoder.write(frame)
-        self.frames += 1
+        with uninterrupted():
+            self._encoder = self._encoder or (GifEncoder(float(self.fps)) if self.is_gif else Mp4Encoder(self.fps))
+            error = self._store(self._encoder.encode(frame))
+            self.frames += 1
+        if error:
+            self._close(error)
 
-    def close(self) -> None:
+    def _store(self, frames: list[bytes]) -> OSError | None:
+        """Append encoded frames to the temporary file, up to the first that fails. Return that one's error."""
+        try:
+            for data in frames * (not self._failed):
+                append_bytes(self._scratch, data)
+                self._frames_on_disk += 1
+        except OSError as error:
+            self._failed = True
+            return error
+        return None
+
+    def _finish_file(self) -> None:
+        """Give the temporary file its final form. If there is no room for that, it plays as it is."""
+        if self.is_gif:
+            with suppress(OSError):
+                append_bytes(self._scratch, GIF_TRAILER)
+            return
+        ordinary = temporary_path(self._scratch.with_name(self.path.name))
+        try:
+            if defragment(self._scratch, ordinary):
+                ordinary.replace(self._scratch)
+        finally:
+            ordinary.unlink(missing_ok=True)
+
+    def _close(self, error: OSError | None) -> None:
         if self._closed:
             return
-        self._closed = True
-        if not self.frames:
-            reason = EOFError("no frames")  # `atomic_write` discards its file when it is left with an error
-            self._files.__exit__(EOFError, reason, None)
-            return
-        with self._files:
-            self._encoder.close()
+        # `atomic_write` discards its file when it is left with an error, which EOFError is here for.
+        with self._guard, uninterrupted(), errors_named(self.path), suppress(EOFError), self._files:
+            self._closed = True
+            error = self._store(self._encoder.encode(None) if self._encoder else []) or error
+            if not self._frames_on_disk:
+                raise error or EOFError
+            self._finish_file()
+            self._files.close()
+            self.saved = True
+        if error:
+            kept = f"{self.path} has the first {self._frames_on_disk:,} frames."
+            raise OSError(error.errno, f"{error.strerror}. {kept}")
+
+    def close(self) -> None:
+        self._close(None)
 
     def __enter__(self) -> Self:
         return self
