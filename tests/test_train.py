@@ -1,8 +1,10 @@
 """`voxelgym train`: its config, its folder, and the checkpoints in it."""
 
 import csv
+import errno
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,6 +16,7 @@ import numpy as np
 import pytest
 import torch
 import voxelgym_agents
+from disks import full_at
 from filelock import FileLock
 from PIL import Image
 from safetensors.torch import load_file, save_file
@@ -21,6 +24,7 @@ from scenes import TESTS, make_vec, task_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from voxelgym_agents.training.checkpoints import read_checkpoint
 from voxelgym_agents.training.config import presets, read_config
+from voxelgym_agents.training.precision import has_bfloat16
 
 from voxelgym.cli import main
 
@@ -256,3 +260,114 @@ def test_two_ranks_keep_the_same_weights_on_their_own_worlds(command, tmp_path):
     first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in (0, 1))
     assert first["weights"] == second["weights"] and not set(first["seeds"]) & set(second["seeds"])
     assert not os.listdir(tmp_path / "1")
+
+
+@pytest.fixture
+def old_run(tmp_path):
+    """A finished run of 64 steps, with two rows in its log."""
+    return shutil.copytree(FIXTURE, tmp_path / "old")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name != ".lock"}
+
+
+def by_line(change):
+    return lambda data: b"".join(change(line) + b"\n" for line in data.splitlines())
+
+
+READABLE_LOGS = {
+    "BOM and CRLF": lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+    "CR": lambda data: data.replace(b"\n", b"\r"),
+    "no last newline": bytes.rstrip,
+    "cut by a kill": lambda data: data + b"9",
+    "blank rows": lambda data: data + b",,,\n\n",
+    "quoted and reordered": by_line(lambda line: b",".join(b'"%s"' % cell for cell in line.split(b",")[::-1])),
+}
+
+
+@pytest.mark.parametrize("save", READABLE_LOGS.values(), ids=READABLE_LOGS)
+def test_resuming_reads_a_log_that_another_program_saved(command, old_run, save):
+    clean = (old_run / "metrics.csv").read_text()
+    (old_run / "metrics.csv").write_bytes(save(clean.encode()))
+    before = contents(old_run)
+    command("train", old_run, "--resume", "--steps", 96)
+    assert (old_run / "metrics.csv").read_text().startswith(clean) and logged(old_run) == [32, 64, 96]
+    assert contents(old_run / "before-resume") | {"checkpoint.safetensors": before["checkpoint.safetensors"]} == before
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "said"),
+    [
+        ("metrics.csv", lambda data: data.replace(b",", b";"), "commas"),
+        ("metrics.csv", lambda data: data.decode().encode("utf-16"), "UTF-8"),
+        ("metrics.csv", by_line(lambda line: line + b",note"), "'note'"),
+        ("metrics.csv", lambda data: data.replace(b"\n32,", b"\n"), "row 1"),
+        ("checkpoint.safetensors", lambda data: b"", "is empty"),
+        ("checkpoint.safetensors", lambda data: data[:-9], "cut short"),
+        ("checkpoint.safetensors", None, "is missing"),
+    ],
+)
+def test_a_refused_resume_changes_nothing(command, old_run, name, change, said):
+    path = old_run / name
+    path.write_bytes(change(path.read_bytes())) if change else path.unlink()
+    before = contents(old_run)
+    message = command("train", old_run, "--resume", "--steps", 96)
+    assert name in message and said in message and contents(old_run) == before
+
+
+def test_resuming_an_older_checkpoint_keeps_the_later_files(command, old_run):
+    command("train", old_run, "--resume", "--steps", 128)
+    shutil.copy(FIXTURE / "checkpoint.safetensors", old_run)
+    (old_run / "videos").mkdir()
+    (film := old_run / "videos/step-000000000096.mp4").write_bytes(b"older")
+    later = contents(old_run)
+    command("train", old_run, "--resume", "--steps", 96, "--videos", 1)
+    names = "config.toml", "metrics.csv", "policy.safetensors"
+    assert contents(old_run / "before-resume-2") == {name: later[name] for name in names}
+    assert film.read_bytes() == b"older" and len(os.listdir(film.parent)) == 2
+
+
+@pytest.mark.parametrize("lost", [["policy"], ["policy", "checkpoint"]])
+def test_a_run_that_was_killed_while_saving_resumes(command, old_run, lost):
+    for name in lost:
+        (old_run / f"{name}.safetensors").rename(old_run / f".{name}.safetensors.0123abcd.partial")
+    command("train", old_run, "--resume")
+    assert read_checkpoint(old_run).progress.steps == 64 and not list(old_run.glob(".*.partial"))
+    assert logged(old_run) == logged(old_run / "before-resume") == [32, 64]
+
+
+@pytest.mark.parametrize("size", [300, 4000, 30_000])
+def test_a_full_disk_stops_a_run_that_then_resumes(command, old_run, size):
+    with full_at(size):
+        assert "File too large" in command("train", old_run, "--resume", "--steps", 640)
+    assert logged(old_run)[:2] == [32, 64] and not list(old_run.rglob("*.partial"))
+    command("train", old_run, "--resume", "--steps", 672)
+    assert logged(old_run) == list(range(32, 673, 32))
+
+
+def test_training_needs_no_locks(old_run, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with pytest.warns(UserWarning, match="no locks"):
+        assert voxelgym_agents.train(old_run, resume=True, steps=96)["steps"] == 96
+
+
+def test_a_policy_reads_its_own_sensors_in_its_own_order(command, old_run):
+    def actions(obs):
+        envs = make_vec("Gather", 8, **voxelgym_agents.env_options(FIXTURE) | {"obs": obs})
+        policy = voxelgym_agents.load_policy(FIXTURE, envs)
+        return policy(envs.reset(seed=0)[0]).tolist(), policy._state.tolist()
+
+    assert actions(["target", "aim"]) == actions(["inventory", "aim", "rgb", "target"])
+    assert command("rollout", "Gather", "--policy", FIXTURE, "--obs", "rgb,aim,target", "--steps", 1)["steps"] == 1
+    assert command("eval", "Gather", "--policy", FIXTURE, "--obs", "aim,rgb").endswith("This env lacks target.")
+    assert "in that order" in command("train", old_run, "--resume", "--obs", "aim,target")
+
+
+@pytest.mark.parametrize(("capability", "has"), [((7, 5), False), ((8, 0), True), ((12, 0), True)])
+def test_bfloat16_is_for_cards_that_have_it(monkeypatch, capability, has):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+    assert has_bfloat16(torch.device("cuda")) == has and not has_bfloat16(torch.device("cpu"))

@@ -55,7 +55,7 @@ class Config:
     rarity_bonus: float = _setting(0.0, "for an achievement, times -ln of the share of episodes that earn it", 0, 1e6)
     patience: int = _setting(0, "restart a world whose return, with bonuses, stalls for this many steps; 0 for never")
 
-    mixed_precision: bool = _setting(True, "compute in bfloat16 on a GPU")
+    mixed_precision: bool = _setting(True, "compute in bfloat16 on a GPU of compute capability 8.0 or later")
     cuda_graphs: bool = _setting(True, "replay each decision and each minibatch as one launch")
     checkpoint_seconds: float = _setting(60.0, "between checkpoints")
     videos: int = _setting(1, "films of the policy on a test seed, spread over the run", 0, 1000)

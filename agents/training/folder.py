@@ -3,28 +3,19 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from voxelgym.files import locked, remove_stale_temporaries, unused_path, write_bytes
 
-from .checkpoints import CHECKPOINT
+from .checkpoints import CHECKPOINT, POLICY, Checkpoint, from_bytes
 from .config import Config, is_preset
 
 RUNS = Path("runs")
-CONFIG, _LOCK = "config.toml", ".lock"
+CONFIG, METRICS, CURVES, VIDEOS, _LOCK = "config.toml", "metrics.csv", "curves.png", "videos", ".lock"
 _HEADING = b"# The settings of this run, from `voxelgym train`.\n"
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A kill leaves the old file or the new. The folder's lock keeps other writers off the scratch file."""
-    scratch = path.with_name(f".{path.name}.partial")
-    with scratch.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
-    scratch.replace(path)
 
 
 def is_run(folder: str | os.PathLike[str]) -> bool:
@@ -36,8 +27,8 @@ def is_run(folder: str | os.PathLike[str]) -> bool:
 def check_unused(folder: Path) -> None:
     if is_run(folder):
         raise ValueError(f"{folder} holds a run. Go on with --resume, or give another --out.")
-    is_bare = not folder.exists() or (folder.is_dir() and set(os.listdir(folder)) <= {_LOCK, f".{CONFIG}.partial"})
-    if not is_bare:
+    ours = {folder / _LOCK, *folder.glob(f".{CONFIG}*.partial")}
+    if folder.exists() and not (folder.is_dir() and set(folder.iterdir()) <= ours):
         raise ValueError(f"{folder} is neither a run nor an empty folder. Give another --out.")
 
 
@@ -69,22 +60,46 @@ def folder_to_resume(source: str | os.PathLike[str]) -> Path | None:
 
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
+    """Lock a run's folder, and delete the temporary files that killed runs left in it."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise ValueError(f"Another process is training in {folder}.") from None
-    try:
+    with locked(folder / _LOCK, f"Another process is training in {folder}."):
+        for name in (CONFIG, METRICS, CURVES, CHECKPOINT, POLICY):
+            (folder / f".{name}.partial").unlink(missing_ok=True)  # the name that older versions used
+        for place in (folder, *folder.glob("before-resume*/")):
+            for name in (CONFIG, METRICS, CURVES, CHECKPOINT, POLICY):
+                remove_stale_temporaries(place, name, age=0)
+        remove_stale_temporaries(folder / VIDEOS, "step-*", age=0)
         yield
-    finally:
-        lock.release()
 
 
-def write_config(folder: Path, config: Config) -> None:
-    write_whole(folder / CONFIG, _HEADING + config.to_toml())
+def config_bytes(config: Config) -> bytes:
+    return _HEADING + config.to_toml()
+
+
+def keep_copies(folder: Path, names: Sequence[str]) -> None:
+    """Copy those of a run's files that exist to a new folder inside it, before a resumed run changes them."""
+    copies = unused_path(folder / "before-resume")
+    for name in names:
+        if (folder / name).exists():
+            copies.mkdir(exist_ok=True)
+            write_bytes(copies / name, (folder / name).read_bytes())
 
 
 def last_checkpoint(folder: Path) -> bytes:
-    """Empty if the run was stopped before its first."""
-    return (folder / CHECKPOINT).read_bytes() if (folder / CHECKPOINT).exists() else b""
+    """Return the bytes of a run's checkpoint, or none if the run was stopped before its first."""
+    path = folder / CHECKPOINT
+    if path.exists() and (data := path.read_bytes()):
+        return data
+    if path.exists() or (folder / POLICY).exists():
+        cause = "is empty" if path.exists() else "is missing"
+        raise ValueError(f"Cannot resume: {path} {cause}. Put a copy of it back, or start again with another --out.")
+    warnings.warn(f"{folder} has no checkpoint yet: starting from step 0.", stacklevel=1)
+    return b""
+
+
+def lacks_last_policy(folder: Path, checkpoint: Checkpoint) -> bool:
+    """Return whether a run was stopped between writing its checkpoint and writing the policy that goes with it."""
+    try:
+        return from_bytes((folder / POLICY).read_bytes(), POLICY).progress.steps < checkpoint.progress.steps
+    except (FileNotFoundError, ValueError):
+        return True

@@ -1,5 +1,6 @@
 """A vector env as the network meets it: tensors with a row for each agent, and actions that may last several steps."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -10,13 +11,15 @@ from .config import Config
 
 
 class Interface:
-    def __init__(self, envs: Any, config: Config) -> None:
+    def __init__(self, envs: Any, config: Config, wanted: Iterable[str] | None = None) -> None:
+        """`wanted` names the sensors to read, in order, where the env has them. By default all are read."""
         self._env = env = envs.unwrapped
         self.device, self.agents = torch.device(env.device), env.num_envs * (env.num_agents or 1)
         sensors, choices = env.agent_observation_space, env.agent_action_space
         if not isinstance(sensors, spaces.Dict):
             sensors = {"rgb" if len(sensors.shape) == 3 else "flat": sensors}
-        self.shapes = {name: list(space.shape) for name, space in sensors.items()}
+        names = [name for name in (sensors.keys() if wanted is None else wanted) if name in sensors.keys()]
+        self.shapes = {name: list(sensors[name].shape) for name in names}
         self.heads = choices.nvec.tolist() if choices.shape else [int(choices.n)]
         self.action_names = [] if choices.shape else env.action_names
         if config.repeat > 1 and "noop" not in self.action_names:

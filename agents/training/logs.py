@@ -4,13 +4,16 @@ import csv
 import io
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from torch.utils.tensorboard import SummaryWriter
 
-from .folder import write_whole
+from voxelgym.files import append_bytes, write_bytes
+
+from .board import Board
+from .folder import CURVES, METRICS
 
 Row = Mapping[str, float]
 _ACHIEVEMENT = "achievements/"
@@ -29,31 +32,58 @@ def _cells(row: Row) -> list[str]:
     return ["" if math.isnan(value) else f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}" for value in row.values()]
 
 
-def _read_rows(path: Path, names: Sequence[str], last_step: int) -> list[Row]:
-    """Those from after the checkpoint are left out, as is a line that a kill cut short."""
-    text = path.read_text(encoding="utf-8") if path.exists() else ""
-    found = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
+def _parse(text: str, names: Sequence[str]) -> list[Row]:
+    header, *lines = [cells for cells in csv.reader(io.StringIO(text, newline="")) if any(cells)] or [list(names)]
+    if "steps" not in header:
+        raise ValueError("its first line must name the columns, with commas between them")
+    if odd := sorted(name for name in {*header, *names} if header.count(name) != names.count(name)):
+        raise ValueError(f"its columns differ from this run's in {', '.join(map(repr, odd)):.200}")
+    if lines and len(lines[-1]) < len(header) and not text.endswith(("\n", "\r")):
+        lines.pop()  # a kill cut it short
+    rows: list[Row] = []
+    for number, cells in enumerate(lines, 1):
+        row = dict(zip(header, cells, strict=False))
+        if len(cells) != len(header) or not (row["steps"] and row["episodes"]):
+            raise ValueError(f"row {number} does not have a cell for each column")
+        rows.append({name: float(row[name] or "nan") for name in names})
+    return sorted(rows, key=lambda row: row["steps"])
+
+
+def read_rows(folder: Path, names: Sequence[str], last_step: int) -> list[Row]:
+    """Return the rows of a run's log up to `last_step`. Raise ValueError if the log cannot be read in full."""
+    path = folder / METRICS
     try:
-        rows = [{name: float(row.get(name) or "nan") for name in names} for row in found]
-    except ValueError as error:
-        raise ValueError(f"Cannot go on with {path}: {error}. Move it away to start a new log.") from None
+        rows = _parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "", names)
+    except (ValueError, csv.Error) as error:
+        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
+        raise ValueError(f"Cannot go on with {path}: {cause}. Mend it, or move it away to start a new log.") from None
     return [row for row in rows if row["steps"] <= last_step]
 
 
 class Logs:
-    def __init__(self, folder: Path, title: str, names: Sequence[str], steps: int) -> None:
-        self.folder, self._title, self._path = folder, title, folder / "metrics.csv"
-        self.rows = _read_rows(self._path, names, steps)
-        write_whole(self._path, _as_csv([names, *map(_cells, self.rows)]).encode())
-        self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1)
+    """Writes a run's logs, which start with `rows`, up to step `steps`.
+
+    On Windows, a program that has a file open can keep others from writing it. The run goes on, and writes it later.
+    """
+
+    def __init__(self, folder: Path, title: str, names: Sequence[str], rows: list[Row], steps: int) -> None:
+        self.folder, self.rows, self._title, self._path = folder, rows, title, folder / METRICS
+        write_bytes(self._path, _as_csv([names, *map(_cells, rows)]).encode())
+        self._written, self._board = len(rows), Board(folder / "tensorboard", steps + 1)
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
-        with self._path.open("a", encoding="utf-8") as stream:
-            stream.write(_as_csv([_cells(row)]))
-        for name, value in row.items():
-            if name != "steps" and not math.isnan(value):
-                self._board.add_scalar(name, value, row["steps"])
+        with suppress(PermissionError):
+            self.flush()
+        scalars = {name: value for name, value in row.items() if name != "steps" and not math.isnan(value)}
+        self._board.add(int(row["steps"]), scalars)
+
+    def flush(self) -> None:
+        """Add the rows that the CSV file does not have yet."""
+        if unwritten := self.rows[self._written :]:
+            self._path.touch()
+            append_bytes(self._path, _as_csv([*map(_cells, unwritten)]).encode())
+            self._written = len(self.rows)
 
     def _curve(self, name: str) -> tuple[list[float], list[float]]:
         """Neighbouring rows are pooled, each by the episodes that it had, where the figure is of episodes."""
@@ -67,7 +97,6 @@ class Logs:
         return steps, means
 
     def draw(self) -> None:
-        self._board.flush()
         if not self.rows:
             return
         panels = {name.title(): [name] for name in ("return", "success", "length", "entropy") if name in self.rows[0]}
@@ -84,7 +113,5 @@ class Logs:
                 text.set_parse_math(False)
         figure.suptitle(self._title, parse_math=False)
         figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
-        write_whole(self.folder / "curves.png", picture.getvalue())
-
-    def close(self) -> None:
-        self._board.close()
+        with suppress(PermissionError):
+            write_bytes(self.folder / CURVES, picture.getvalue())

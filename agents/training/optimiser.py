@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from .network import Network
+from .precision import has_bfloat16
 
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
 _ADAM_SIZE = 0.2  # of a typical entry of Adam's step, which Muon's is scaled to, so that they share a learning rate
@@ -16,7 +17,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     """With its singular values all near 1, so that a step moves as far along rare directions as along common ones."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if matrix.is_cuda else torch.float32)
+    matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if has_bfloat16(matrix.device) else torch.float32)
     for _ in range(_ITERATIONS):
         square = matrix @ matrix.T
         factor = torch.addmm(square, square, square, beta=_QUINTIC[1], alpha=_QUINTIC[2])

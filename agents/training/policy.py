@@ -23,19 +23,23 @@ def spaces_of(envs: Any, interface: Interface) -> dict[str, Any]:
     return {"sensors": interface.shapes, "actions": interface.action_names or interface.heads, "items": items}
 
 
-def _apart_from(shapes: dict[str, Any], others: dict[str, Any]) -> Any:
-    return {name: shape for name, shape in shapes.items() if others.get(name) != shape} or "no such thing"
+def _sensor_difference(there: dict[str, Any], here: dict[str, Any]) -> str:
+    if changed := [name for name in there if name in here and there[name] != here[name]]:
+        old, new = ({name: shapes[name] for name in changed} for shapes in (there, here))
+        return f"{old}. This env has {new}."
+    if missing := [name for name in there if name not in here]:
+        return f"{', '.join(there)}. This env lacks {', '.join(missing)}."
+    return f"{', '.join(there)}. To train on, obs must be those, in that order, and not {', '.join(here)}."
 
 
 def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
-    for name, here in spaces.items():
-        if (there := checkpoint.spaces[name]) != here:
-            if isinstance(there, dict):
-                there, here = _apart_from(there, here), _apart_from(here, there)
-            raise ValueError(
-                f"The checkpoint was trained on {checkpoint.config.task}, with other {name}: "
-                f"{there!s:.250}. This env has {here!s:.250}."
-            )
+    """Raise ValueError unless the network would read and do the same as where it was trained."""
+    opening = f"The checkpoint was trained on {checkpoint.config.task}, with other"
+    if list(checkpoint.spaces["sensors"].items()) != list(spaces["sensors"].items()):
+        raise ValueError(f"{opening} sensors: {_sensor_difference(checkpoint.spaces['sensors'], spaces['sensors'])}")
+    for name in ("actions", "items"):
+        if (there := checkpoint.spaces[name]) != spaces[name]:
+            raise ValueError(f"{opening} {name}: {there!s:.250}. This env has {spaces[name]!s:.250}.")
 
 
 class LearnedPolicy:
@@ -43,7 +47,8 @@ class LearnedPolicy:
 
     def __init__(self, checkpoint: Checkpoint, envs: Any, seed: int) -> None:
         config = checkpoint.config
-        self._env, self._interface, self._repeat = envs.unwrapped, Interface(envs, config), config.repeat
+        self._env, self._repeat = envs.unwrapped, config.repeat
+        self._interface = Interface(envs, config, checkpoint.spaces["sensors"])  # any others are ignored
         interface, device = self._interface, self._interface.device
         check_spaces(checkpoint, spaces_of(envs, interface))
         with torch.random.fork_rng([]):

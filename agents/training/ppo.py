@@ -1,6 +1,7 @@
 """Recurrent PPO: play for a while, judge each decision, and then learn from whole sequences of them."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from .graphs import graphed
 from .network import Network, entropy, log_probability, sample
 from .optimiser import Optimiser
 from .patience import Patience
+from .precision import has_bfloat16
 from .ranks import Ranks
 from .worlds import Worlds
 
@@ -72,8 +74,8 @@ class Learner:
         self._decide, self._find_gradient, self._descend = map(speed_up, works)
 
     def _think(self, seen: dict[str, Tensor], given: dict[str, Tensor], state: Tensor) -> Any:
-        half = self.config.mixed_precision and state.is_cuda
-        with torch.autocast("cuda", torch.bfloat16, enabled=half, cache_enabled=False):
+        half = self.config.mixed_precision and has_bfloat16(state.device)
+        with torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if half else nullcontext():
             return self.network(seen, given["masks"], given["last_actions"], state, given["fresh"])
 
     def _think_now(self) -> Any:

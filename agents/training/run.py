@@ -4,11 +4,10 @@ import math
 import os
 import shlex
 import signal
-import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +15,26 @@ import numpy as np
 import torch
 
 import voxelgym
+from voxelgym.files import DISK_FULL, unused_path, write_bytes
+from voxelgym.signals import stop_requests
 
 from .checkpoints import CHECKPOINT, POLICY, Checkpoint, Progress, from_bytes, tensors_of
 from .config import Config, from_toml, read_config, unknown
 from .folder import (
+    CONFIG,
+    METRICS,
+    VIDEOS,
     check_unused,
+    config_bytes,
     folder_to_resume,
     holding,
     is_run,
+    keep_copies,
+    lacks_last_policy,
     last_checkpoint,
     new_folder,
-    write_config,
-    write_whole,
 )
-from .logs import Logs, Row
+from .logs import Logs, Row, read_rows
 from .policy import check_spaces, options_of, spaces_of
 from .ppo import LOSSES, Learner
 from .ranks import Ranks
@@ -45,27 +50,6 @@ _FILM: dict[str, Any] = {
     "until": "end",
 }
 _FILM_STEPS = 300
-
-
-@contextmanager
-def _stop_requests() -> Iterator[list[int]]:
-    """Signals to stop wait for the update to end. Under torchrun one press comes twice, so the third interrupts."""
-    requests: list[int] = []
-
-    def note(number: int, _: object) -> None:
-        requests.append(number)
-        if len(requests) > 2:
-            raise KeyboardInterrupt
-
-    known = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    numbers = [number for number in known if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
-    numbers *= threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, note) for number in numbers}
-    try:
-        yield requests
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 class Run:
@@ -114,11 +98,11 @@ class Run:
         for name, optimiser in ((CHECKPOINT, self.learner.optimiser), (POLICY, None)):
             tensors = tensors_of(self.learner.network, optimiser)
             saved = Checkpoint(self._config, self.progress, self._spaces, options, tensors)
-            write_whole(folder / name, saved.to_bytes())
+            write_bytes(folder / name, saved.to_bytes())
 
     def film(self, folder: Path) -> None:
         """Of the last policy that was saved. A machine that cannot draw can still train."""
-        config, path = self._config, folder / "videos" / f"step-{self.progress.steps:012d}.mp4"
+        config, path = self._config, unused_path(folder / VIDEOS / f"step-{self.progress.steps:012d}.mp4")
         options: dict[str, Any] = (
             _FILM | dict(config.env) | {"device": self._worlds.envs.device, "seed": voxelgym.TEST_SEEDS[0]}
         )
@@ -127,13 +111,15 @@ class Run:
             speed = 4 * config.repeat
             voxelgym.record(config.task, path, folder.absolute(), steps=_FILM_STEPS * speed, speed=speed, **options)
         except (ImportError, OSError, RuntimeError) as error:
+            if getattr(error, "errno", None) in DISK_FULL:
+                raise
             warnings.warn(f"No film was made. {error}", stacklevel=1)
 
 
 def _loop(run: Run, config: Config, logs: Logs | None, report: Report) -> bool:
     """Returns whether it was told to stop. Only the rank that has the logs writes anything."""
     saved_at, stopping = run.progress.seconds, False
-    with _stop_requests() as stops:
+    with stop_requests(interrupt_at=3) as stops:  # under torchrun, one press of Ctrl-C comes twice
         while run.share_done < 1 and not stopping:
             films = int(run.share_done * config.videos)
             row, stopping = run.update(stops)
@@ -151,6 +137,8 @@ def _loop(run: Run, config: Config, logs: Logs | None, report: Report) -> bool:
                     run.film(logs.folder)
                 except KeyboardInterrupt:
                     stops.append(signal.SIGINT)
+    if logs:
+        logs.flush()
     return stopping and run.share_done < 1
 
 
@@ -184,6 +172,19 @@ def _new_run(source: Source, out: Path | None, stack: ExitStack) -> Path:
     return folder
 
 
+def _open_logs(run: Run, config: Config, folder: Path, title: str, earlier: Checkpoint | None) -> Logs:
+    """Write a run's config and start its logs. Files from before that will change are checked and copied first."""
+    rows, finished = read_rows(folder, run.names, run.progress.steps), run.share_done == 1
+    save_again = earlier is not None and finished and lacks_last_policy(folder, earlier)
+    keep_copies(folder, [CONFIG, METRICS, *[POLICY] * (save_again or not finished)])
+    write_bytes(folder / CONFIG, config_bytes(config))
+    logs = Logs(folder, title, run.names, rows, run.progress.steps)
+    if save_again:
+        run.save(folder)
+        logs.draw()
+    return logs
+
+
 def train(source: Source, out: Path | None, resume: bool, changes: Mapping[str, Any], report: Report) -> dict[str, Any]:
     with ExitStack() as stack:
         ranks = stack.enter_context(closing(Ranks()))
@@ -197,11 +198,11 @@ def train(source: Source, out: Path | None, resume: bool, changes: Mapping[str, 
         if envs.device != "cpu":
             torch.cuda.set_device(envs.device)
         data = ranks.from_leader(lambda: last_checkpoint(folder) if folder else b"")
-        run, logs = Run(config, ranks, envs, from_bytes(data, Path(folder or "", CHECKPOINT)) if data else None), None
+        earlier = from_bytes(data, Path(folder or "", CHECKPOINT)) if data else None
+        run, logs = Run(config, ranks, envs, earlier), None
         if ranks.leads:
             folder = folder or _new_run(source, out, stack)
-            write_config(folder, config)
-            logs = stack.enter_context(closing(Logs(folder, envs.task_ids[0], run.names, run.progress.steps)))
+            logs = _open_logs(run, config, folder, envs.task_ids[0], earlier)
             if run.share_done == 1:
                 warnings.warn(f"{folder} has finished. To train on, give more --steps or --minutes.", stacklevel=1)
         if _loop(run, config, logs, report):
