@@ -74,7 +74,7 @@ class OneWorld(TaskInterface):
     def state_hash(self) -> int:
         """64 bits that are equal for equal states, on any device."""
         self._require_start("state_hash()")
-        return self._batch.images([0])[0].hash()
+        return self._batch.hashes([0])[0]
 
     def _observation(self, player: int) -> Any:
         setup, batched = self._batch.setup, self._batch.observation(copy=False)

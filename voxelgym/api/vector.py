@@ -286,7 +286,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     def state_hash(self, indices: Indices = None) -> np.ndarray:
         """A uint64 for every world, or for the chosen ones, that is equal for equal states on any device."""
         self._require_start("state_hash()")
-        return np.array([image.hash() for image in self._batch.images(self._indices(indices))], np.uint64)
+        return np.array(self._batch.hashes(self._indices(indices)), np.uint64)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """Return what each world's single env has under a name. As in Gymnasium, a method is called."""

@@ -25,6 +25,7 @@ from voxelgym.sensors.catalogue import TEXT
 from voxelgym.signals import uninterruptible
 from voxelgym.sim.world.generation import generate_columns, generate_sections
 from voxelgym.sim.world.residency import assign_slots, list_needs
+from voxelgym.state.events import Event
 from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import World, WorldState
@@ -266,6 +267,13 @@ class Batch:
         with self.lock:
             self._write_back()
             return [self.memory.export(index) for index in indices]
+
+    def hashes(self, indices: Sequence[int]) -> list[int]:
+        """Returns each world's hash. The record of blocks touched is left out where only a reward function uses it."""
+        return [
+            (image if self.setup_of(index).file.counts(Event.REACHED) else image.without_reached()).hash()
+            for index, image in zip(indices, self.images(indices), strict=True)
+        ]
 
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()

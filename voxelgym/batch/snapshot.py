@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -29,6 +29,12 @@ class WorldImage:
         """64 bits. `state` holds the lengths of the rest, so joining the parts is not ambiguous."""
         joined = b"".join(vars(self).values())
         return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), "little")
+
+    def without_reached(self) -> "WorldImage":
+        """Returns a copy in which no player has a record of the blocks that it has touched."""
+        players = bytearray(self.players)
+        np.frombuffer(players, dtype_of(Player))["score"]["reached"] = 0
+        return replace(self, players=bytes(players))
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """A whole task file, checked and packed."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,14 @@ class TaskFile:
     @property
     def item_choices(self) -> tuple[int, ...]:
         return _item_choices(self.items)
+
+    def counts(self, event: Event) -> bool:
+        """Returns whether any reward, achievement, success or end counts this event."""
+        return bool(self._counted_events >> event & 1)
+
+    @functools.cached_property
+    def _counted_events(self) -> int:
+        return Task.from_buffer_copy(self.task).counted_events
 
 
 def _item_choices(items: tuple[int, ...] | None) -> tuple[int, ...]:
