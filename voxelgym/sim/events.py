@@ -45,13 +45,22 @@ def _advance(score: Score, term: Term, place: int, amount: float) -> None:
             score.finished |= term.role >= Role.FINAL_SUCCESS
 
 
+@rule
+def _is_counted_by_ally(w: World, player: Player, term: Term) -> bool:
+    """Returns whether a teammate has counted this already: every living player clears a wave, but a team only once."""
+    for index in range(player.index if term.shared and term.event == Event.CLEARED else 0):
+        if are_allies(w, index, player.index) and w.entities[index].health > 0.0:
+            return True
+    return False
+
+
 @rare_rule
 def _record(w: World, player: Player, event: int, subject: int, amount: float) -> None:
     if len(w.events):
         w.events[player.index * EVENT_COLUMNS + EVENT_STARTS[event] + subject] += amount
     for place in range(w.task.term_count):
         term = w.task.terms[place]
-        if term.event == event and _is_about(term, subject):
+        if term.event == event and _is_about(term, subject) and not _is_counted_by_ally(w, player, term):
             for index in range(len(w.players)):
                 if index == player.index or (term.shared and are_allies(w, index, player.index)):
                     _advance(w.players[index].score, term, place, amount)

@@ -39,7 +39,7 @@ from voxelgym.sim.items.verbs import act
 from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.physics.walking import walk
 from voxelgym.sim.players import has_vanished, shuffle_turns, whose_turn
-from voxelgym.sim.stage.troops import run_waves
+from voxelgym.sim.stage.troops import repeat_unfought_wave, run_waves
 from voxelgym.sim.vehicles.boats import sail, wreck
 from voxelgym.sim.vehicles.minecarts import roll
 from voxelgym.sim.vehicles.riding import ride
@@ -167,6 +167,8 @@ def finish(w: World) -> None:
             ride(w, w.entities[index])
     if w.state.pathfinder_count != 0:
         continue_search(w)
+    if w.task.stage.waves > 0:
+        repeat_unfought_wave(w)
     retire_entities(w)  # late, so that an id means one entity for the whole tick
     if w.task.mobs and w.task.terrain != Terrain.CLASSIC:
         spawn_mobs(w)

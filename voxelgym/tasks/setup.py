@@ -16,6 +16,7 @@ from voxelgym.state.room import Counts
 from voxelgym.state.stage import Place, Span
 from voxelgym.state.task import Dial, Difficulty, Head, Site, Task, Terrain
 from voxelgym.tasks.actions import head_sizes
+from voxelgym.tasks.conflicts import check_conflicts
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.extents import check_extents
 from voxelgym.tasks.files.task import TaskFile
@@ -33,6 +34,7 @@ class Setup:
             raise ValueError(f"{self.file.id} has {self.options.teams} teams, so num_agents must be at least that.")
         if self.file.needs_opponents and self.options.teams < 2:
             raise ValueError(f"{self.file.id} is won against another team, so teams must be at least 2.")
+        check_conflicts(self.file, self.options)
         check_extents(self.file.extents, self.options.terrain)
         if self.options.messages < self.file.options.messages:
             raise ValueError(f"{self.file.id} has {self.file.options.messages} messages, and cannot have fewer.")

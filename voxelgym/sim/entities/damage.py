@@ -35,7 +35,7 @@ def _batter(e: Entity, amount: float) -> None:
 
 
 @rare_rule
-def hurt(w: World, e: Entity, amount: float, armoured: bool) -> bool:
+def _damage(w: World, e: Entity, amount: float, armoured: bool) -> bool:
     """Deals damage, of which armour stops some if `armoured`. True if it landed in full, when a blow knocks back."""
     kind = w.content.kinds[e.kind]
     if e.health <= 0.0 or e.invulnerable or kind.indestructible:
@@ -62,6 +62,14 @@ def hurt(w: World, e: Entity, amount: float, armoured: bool) -> bool:
 
 
 @rule
+def hurt(w: World, e: Entity, amount: float, armoured: bool) -> None:
+    """Deals the damage of a hazard, such as fire or a fall. It kills a wave's mob only if a player gets the credit."""
+    if e.in_wave and e.attacked_timer == 0 and w.content.kinds[e.kind].group >= Group.MONSTER:
+        amount = min(amount, max(e.health - 1.0, 0.0))
+    _damage(w, e, amount, armoured)
+
+
+@rule
 def _by_difficulty(difficulty: int, amount: float) -> float:
     if difficulty == Difficulty.EASY:
         return min(amount / 2.0 + 1.0, amount)
@@ -75,7 +83,7 @@ def _wound_by_player(w: World, victim: Entity, amount: float, attacker: int) -> 
         w.players[victim.serial].score.out or (are_allies(w, attacker, victim.serial) and not w.task.friendly_fire)
     ):
         return False
-    fresh = hurt(w, victim, amount, True)
+    fresh = _damage(w, victim, amount, True)
     victim.attacker, victim.attacked_timer = attacker, _CREDIT_TICKS
     if w.content.kinds[victim.kind].group >= Group.PLAYER:
         record(w, w.players[attacker], Event.DEALT, victim.kind, before - victim.health)
@@ -85,29 +93,35 @@ def _wound_by_player(w: World, victim: Entity, amount: float, attacker: int) -> 
 
 
 @rule
+def _is_opponent_in_play(w: World, index: int, other: int) -> bool:
+    return not (are_allies(w, index, other) or w.players[other].score.out)
+
+
+@rule
 def _wound_oneself(w: World, victim: Entity, amount: float) -> bool:
-    """Its opponents share the credit, so that a player cannot deny it to them."""
+    """Deals the damage, and shares the credit among the opponents that can still be paid."""
     before, opponents = victim.health, 0
-    fresh = hurt(w, victim, amount, True)
+    fresh = _damage(w, victim, amount, True)
     for index in range(len(w.players)):
-        opponents += not are_allies(w, index, victim.serial)
+        opponents += _is_opponent_in_play(w, victim.serial, index)
     for index in range(len(w.players)):
-        if not are_allies(w, index, victim.serial):
+        if _is_opponent_in_play(w, victim.serial, index):
             record(w, w.players[index], Event.DEALT, victim.kind, (before - victim.health) / opponents)
-    record(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
+    if opponents > 0 or w.task.teams == 1:
+        record(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
     return fresh
 
 
 @rare_rule
 def wound(w: World, victim: Entity, amount: float, blamed: int) -> bool:
-    """`hurt`, by the player or monster with the serial `blamed`, or by NOBODY."""
+    """Deals the damage of an attack by the player or monster with the serial `blamed`, or by NOBODY."""
     if blamed >= len(w.players):
         amount = _by_difficulty(w.task.difficulty, amount) if victim.kind == Kind.PLAYER else amount
-    elif blamed == victim.serial:
-        return _wound_oneself(w, victim, amount)
     elif blamed != NOBODY and not w.players[blamed].score.out:
+        if blamed == victim.serial:
+            return _wound_oneself(w, victim, amount)
         return _wound_by_player(w, victim, amount, blamed)
-    return hurt(w, victim, amount, True)
+    return _damage(w, victim, amount, True)
 
 
 @rare_rule

@@ -1,5 +1,6 @@
 """The edge of the simulated radius. Monsters that cross it despawn; the rest are parked until a player comes back.
 
+A wave's monsters are parked too, so that running away does not clear it.
 Projectiles and lit TNT are never parked: they run their short course wherever they are.
 """
 
@@ -38,7 +39,7 @@ def retire_entities(w: World) -> None:
         e = w.entities[index]
         group = w.content.kinds[e.kind].group
         outside = e.kind != 0 and is_outside(w, e)
-        if e.removed or (group == Group.MONSTER and (outside or (peaceful and bounded))):
+        if e.removed or (group == Group.MONSTER and ((outside and not e.in_wave) or (peaceful and bounded))):
             free_slot(w, index)
         elif outside and group != Group.PROJECTILE and e.kind != Kind.TNT and park(w, e):
             free_slot(w, index)

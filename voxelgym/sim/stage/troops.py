@@ -1,6 +1,7 @@
-"""The mobs and other entities that a task brings: at the start, or in waves, each once the last is gone."""
+"""The mobs and other entities that a task brings: at the start, or in waves, each once the last is dead."""
 
 from voxelgym.content.names import Kind
+from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.chance import draw_lot, fraction
@@ -8,6 +9,7 @@ from voxelgym.sim.dials import pick_whole
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity
 from voxelgym.sim.events import record
 from voxelgym.sim.stage.places import Prop, locate, prop_key, stage_bits
+from voxelgym.state.entity import Entity
 from voxelgym.state.events import Event
 from voxelgym.state.room import can_afford
 from voxelgym.state.world import World
@@ -31,11 +33,50 @@ def muster(w: World, wave: int) -> None:
 
 
 @rule
+def _lives_in_wave(e: Entity) -> bool:
+    return e.in_wave and e.health > 0.0 and not e.removed
+
+
+@rule
 def _wave_remains(w: World) -> bool:
     for index in range(w.state.entity_end):
-        if w.entities[index].in_wave and w.entities[index].health > 0.0:
+        if _lives_in_wave(w.entities[index]):
+            return True
+    for place in range(w.state.parked_count):
+        if _lives_in_wave(w.parked[place]):
             return True
     return False
+
+
+@rule
+def _has_counted_kill(w: World) -> bool:
+    for place in range(w.task.term_count):
+        for index in range(len(w.players)):
+            if w.task.terms[place].event == Event.KILLED and w.players[index].score.progress[place] > 0.0:
+                return True
+    return False
+
+
+@rare_rule
+def _wave_destroyed_itself(w: World) -> bool:
+    """Returns whether the wave's last mobs blew up or died of damage, and no player has the credit for any of them."""
+    destroyed = False
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if e.in_wave and w.content.kinds[e.kind].group >= Group.MONSTER:
+            if e.health <= 0.0 and e.attacked_timer > 0:
+                return False
+            destroyed |= e.hurt_timer > 0 if e.health <= 0.0 else e.fuse_ticks > 0
+    return destroyed
+
+
+@rule
+def repeat_unfought_wave(w: World) -> None:
+    """Makes the last wave come again if it has just ended with no kill. It reads mobs that are about to be removed."""
+    scenery = w.state.scenery
+    if scenery.waves_cleared < scenery.wave == w.task.stage.waves and not _wave_remains(w):
+        if _wave_destroyed_itself(w) and not _has_counted_kill(w):
+            scenery.wave, scenery.wave_timer = scenery.waves_cleared, 0
 
 
 @rule
