@@ -37,25 +37,30 @@ def _route_to_site(world: WorldView, shunned: set[Cell]) -> list[Cell]:
     return survey.route(feet, lambda cell: _suits(survey, cell), shunned, _BUDGET) or [feet]
 
 
+def dig_in(world: WorldView) -> Script:
+    """Digs a shaft nearby, and ends once the player is at the bottom with a roof on."""
+    player = world.players[0]
+    shunned: set[Cell] = set()
+    while True:
+        route = _route_to_site(world, shunned)
+        if missed := (yield from follow(world, route)):
+            shunned.add(missed)
+            yield "noop"
+            continue
+        x, y, z = route[-1]
+        for level in range(y, y - _DEPTH, -1):
+            yield from walk_to(world, centre_of((x, level, z)), _CENTRED)
+            yield from dig(world, (x, level - 1, z))
+        yield from walk_to(world, centre_of((x, y - _DEPTH, z)), _CENTRED + 0.1)
+        roof, feet = (x, y - 1, z), feet_of(player)
+        if feet == (x, y - _DEPTH, z) and (aim := aim_to_place(Survey(world, feet, 2), player, roof, COARSE)):
+            yield from look(player, aim)
+            yield "place_cobblestone"
+            if world.get_block(*roof) == Block.COBBLESTONE:
+                return
+        yield "noop"
+
+
 class Burrower(Scripted):
     def play(self, world: WorldView) -> Script:
-        player = world.players[0]
-        shunned: set[Cell] = set()
-        while True:
-            route = _route_to_site(world, shunned)
-            if missed := (yield from follow(world, route)):
-                shunned.add(missed)
-                yield "noop"
-                continue
-            x, y, z = route[-1]
-            for level in range(y, y - _DEPTH, -1):
-                yield from walk_to(world, centre_of((x, level, z)), _CENTRED)
-                yield from dig(world, (x, level - 1, z))
-            yield from walk_to(world, centre_of((x, y - _DEPTH, z)), _CENTRED + 0.1)
-            roof, feet = (x, y - 1, z), feet_of(player)
-            if feet == (x, y - _DEPTH, z) and (aim := aim_to_place(Survey(world, feet, 2), player, roof, COARSE)):
-                yield from look(player, aim)
-                yield "place_cobblestone"
-                if world.get_block(*roof) == Block.COBBLESTONE:
-                    return
-            yield "noop"
+        return dig_in(world)

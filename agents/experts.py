@@ -13,6 +13,7 @@ from .chopper import Chopper
 from .farmer import Farmer
 from .forager import Forager
 from .gladiator import Gladiator
+from .harvester import Harvester
 from .miner import Miner
 from .navigator import Navigator, Runner
 from .survivor import Survivor
@@ -31,6 +32,7 @@ _AGENTS: dict[str, Callable[[Any], Agent]] = {
     "voxelgym/Farm-v0": Farmer,
     "voxelgym/Build-v0": Builder,
     "voxelgym/Night-v0": Burrower,
+    "voxelgym/Night-v1": Harvester,
     "voxelgym/Combat-v0": Gladiator,
     "voxelgym/WoodenPickaxe-v0": Miner,
     "voxelgym/StonePickaxe-v0": Miner,

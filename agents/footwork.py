@@ -14,11 +14,11 @@ from .survey import LOOK_AHEAD, OPEN, WATER, Survey, place_on, swept
 _STEPS_FOR_A_BLOCK, _STEPS_TO_TURN = 15, 40
 _DIGGING_STEPS = 800  # enough for stone by hand, afloat
 _PASSING = 0.55  # blocks from the middle of a cell, at which it counts as reached
-_UNDERFOOT = frozenset({Block.SNOW_LAYER, Block.BROWN_MUSHROOM, Block.RED_MUSHROOM})
+_UNDERFOOT = frozenset({Block.SNOW_LAYER, Block.BROWN_MUSHROOM, Block.RED_MUSHROOM, Block.WHEAT_CROP})
 
 
 class WalkingSurvey(Survey):
-    """A survey for walking, in which snow cover and mushrooms read as air."""
+    """A survey for walking, in which snow cover, mushrooms and crops read as air."""
 
     def __getitem__(self, cell: Cell) -> int:
         block = super().__getitem__(cell)

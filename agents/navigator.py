@@ -48,22 +48,27 @@ def _next_leg(world: WorldView, feet: Cell, goal: Point, shunned: set[Cell]) -> 
     return next(filter(None, routes), None)
 
 
+def approach(world: WorldView, goal: Point, within: float) -> Script:
+    """Travels until the player is nearer to the goal than `within`, along x and z."""
+    player = world.players[0]
+    shunned: set[Cell] = set()
+    while level_distance(player.pos, goal) >= within:
+        tick, route = world.tick, _next_leg(world, feet_of(player), goal, shunned)
+        if route is None:
+            shunned.clear()
+            yield from (stride(player, goal, jump=True) for _ in range(_LOST_STEPS))
+        elif missed := (yield from follow(world, route)):
+            shunned.add(missed)
+        if within <= level_distance(player.pos, goal) < 2 or world.tick == tick:
+            for step in range(_PUSHING_STEPS):
+                yield stride(player, goal, jump=step > _JUMP_AFTER or not player.on_ground)
+
+
 class Navigator(Scripted):
     """Crosses natural terrain in short legs, each the quickest route that brings it nearer."""
 
     def play(self, world: WorldView) -> Script:
-        player, goal = world.players[0], _goal_of(world)
-        shunned: set[Cell] = set()
-        while True:
-            tick, route = world.tick, _next_leg(world, feet_of(player), goal, shunned)
-            if route is None:
-                shunned.clear()
-                yield from (stride(player, goal, jump=True) for _ in range(_LOST_STEPS))
-            elif missed := (yield from follow(world, route)):
-                shunned.add(missed)
-            if level_distance(player.pos, goal) < 2 or world.tick == tick:
-                for step in range(_PUSHING_STEPS):
-                    yield stride(player, goal, jump=step > _JUMP_AFTER or not player.on_ground)
+        return approach(world, _goal_of(world), 0)
 
 
 class Runner(Scripted):

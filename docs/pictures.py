@@ -10,6 +10,7 @@ from PIL import Image
 from voxelgym_agents import make_expert
 
 import voxelgym
+from voxelgym.tasks.files.source import short_name
 
 _IMAGES = Path(__file__).parent / "images"
 _MOMENTS = {  # a seed, and the expert's steps
@@ -23,6 +24,7 @@ _MOMENTS = {  # a seed, and the expert's steps
     "IronPickaxe": (6, 10),
     "ObtainDiamond": (2, 40),
     "Survival": (3, 0),
+    "Night-v1": (0, 125),
     "Combat": (0, 45),
     "Farm": (0, 300),
     "Build": (0, 60),
@@ -104,5 +106,5 @@ if __name__ == "__main__":
     _save(_views(), "views")
     _save(_mobs(), "mobs")
     for id in voxelgym.task_ids():
-        name = id.removeprefix("voxelgym/").removesuffix("-v0")
+        name = short_name(id)
         _save(_task(id, *_MOMENTS.get(name, (0, 0))), f"tasks/{name}")

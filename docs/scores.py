@@ -1,22 +1,61 @@
-"""Measures the random and expert scores of the task page: `python docs/scores.py [TASK ...]`, and then `make docs`."""
+"""Measures the scores of the task page: `python docs/scores.py [TASK ...] [--policy NAME]`, and then `make docs`."""
 
-import sys
+import argparse
+import json
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
+import gymnasium as gym
 from baselines import command, keep
+from voxelgym_agents.blind import BlindPolicy, blind_scripts
 
 import voxelgym
+from voxelgym.api.registry import load_task, resolve_id
+from voxelgym.tasks.files.source import short_name
 
 SCORES = Path(__file__).with_name("scores.json")
 KEPT = "rules_version episodes mean_return return_interval success_rate score".split()
+POLICIES = "random", "blind", "expert"
+_TRIAL_EPISODES, _TRIAL_SEED, _EPISODES = 16, 1, 100
+
+
+def _play_blind(task: str, script: str, episodes: int, seed: int) -> dict[str, Any]:
+    with closing(gym.make_vec(resolve_id(task), episodes, obs=["vitals"])) as envs:
+        policy = BlindPolicy(envs, blind_scripts(envs.unwrapped.action_names)[script])
+        return voxelgym.evaluate(envs, policy, episodes, seed)
+
+
+def _best_script(task: str) -> str:
+    """Picks by success rate and then by return, on other seeds than those of the score."""
+
+    def merit(script: str) -> tuple[float, float]:
+        report = _play_blind(task, script, _TRIAL_EPISODES, _TRIAL_SEED)
+        print(f"{task}, {script}: return {report['mean_return']:.2f}, success {report['success_rate']}", flush=True)
+        return report["success_rate"] or 0, report["mean_return"]
+
+    return max(blind_scripts(load_task(task).action_names), key=merit)
 
 
 def measure(task: str, policy: str) -> dict[str, object]:
-    report = command("eval", task, "--policy", policy)
+    if policy == "blind":
+        script = _best_script(task)
+        report = _play_blind(task, script, _EPISODES, 0)
+        return {key: report[key] for key in KEPT} | {"script": script}
+    report = command("eval", task, "--policy", policy, "--episodes", _EPISODES)
     return {key: report[key] for key in KEPT}
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=[id for id in voxelgym.task_ids() if load_task(id).max_steps])
+    parser.add_argument("--policy", choices=POLICIES, action="append", help="(default: all of them)")
+    args = parser.parse_args()
+    for name in (short_name(resolve_id(task)) for task in args.tasks):
+        measured = {policy: measure(name, policy) for policy in args.policy or POLICIES}
+        scores = json.loads(SCORES.read_text()).get(name, {}) | measured
+        keep(SCORES, name, {policy: scores[policy] for policy in POLICIES if policy in scores})
+
+
 if __name__ == "__main__":
-    names = [id.removeprefix("voxelgym/").removesuffix("-v0") for id in voxelgym.task_ids()]
-    for name in sys.argv[1:] or [name for name in names if name != "Sandbox"]:
-        keep(SCORES, name, {policy: measure(name, policy) for policy in ("random", "expert")})
+    main()

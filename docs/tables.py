@@ -17,7 +17,7 @@ from voxelgym.content.names import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import Formula, recipes
 from voxelgym.saves.substitutes import TABLE
 from voxelgym.sensors.catalogue import FIELDS, SENSORS
-from voxelgym.tasks.files.source import built_in_paths
+from voxelgym.tasks.files.source import built_in_paths, short_name
 
 _SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _BUILT_IN = voxelgym.task_ids()
@@ -48,22 +48,23 @@ def _score(figures: dict, with_score: bool) -> str:
     return ", ".join(parts + ([f"score {figures['score']:.1f}%"] if with_score else []))
 
 
+def _player(policy: str, figures: dict) -> str:
+    return f"Best blind script ({figures['script']})" if policy == "blind" else policy.title()
+
+
 def _task(id: str, scores: dict) -> list[str]:
     setup = make_setup(id, {})
-    file, options = setup.file, setup.options
+    file, options, name = setup.file, setup.options, short_name(id)
     steps = f"{file.max_steps:,}" if file.max_steps else "no limit"
     facts = [
-        f"**[{file.name}](../envs/{built_in_paths()[id].name})**: {file.description}",
+        f"**[{name}](../envs/{built_in_paths()[id].name})**: {file.description}",
         f"Steps: {steps}" + f", of {options.ticks_per_step} ticks" * (options.ticks_per_step > 1),
         f"Actions: Discrete({len(file.action_names)}), or {len(file.item_choices)} choices on the item head",
-        f"Observation: inventory ({len(setup.counted_items)},)" + "".join(f", {name}" for name in file.extra_sensors),
+        f"Observation: inventory ({len(setup.counted_items)},)" + "".join(f", {one}" for one in file.extra_sensors),
         *([f"Agents: {options.num_agents} by default"] if options.num_agents else []),
-        *(
-            f"{policy.title()}: {_score(row, file.name == 'Survival')}"
-            for policy, row in scores.get(file.name, {}).items()
-        ),
+        *(f"{_player(policy, row)}: {_score(row, name == 'Survival')}" for policy, row in scores.get(name, {}).items()),
     ]
-    return [f"![{file.name}](images/tasks/{file.name}.png)", "<br>".join(facts)]
+    return [f"![{name}](images/tasks/{name}.png)", "<br>".join(facts)]
 
 
 def _tasks() -> str:

@@ -116,14 +116,18 @@ def dress(scene, suit):
         scene.step(wear=f"{suit}_{piece}")
 
 
+def id_of(task):
+    return f"voxelgym/{task}" if "-v" in task else f"voxelgym/{task}-v0"
+
+
 def make(task, **options):
-    return gym.make(f"voxelgym/{task}-v0", **options)
+    return gym.make(id_of(task), **options)
 
 
 def make_vec(task, num_envs, **options):
     if isinstance(task, Path):
         return voxelgym.VoxelVectorEnv(task, num_envs, **options)
-    return gym.make_vec(f"voxelgym/{task}-v0", num_envs=num_envs, **options)
+    return gym.make_vec(id_of(task), num_envs=num_envs, **options)
 
 
 def random_actions(space, *shape, seed=0):

@@ -2,11 +2,12 @@ from collections import Counter
 
 import gymnasium as gym
 import pytest
+from scenes import id_of
 from voxelgym_agents import make_expert
 
 import voxelgym
 
-TASKS = ["Navigate", "NavigateDense", "Crowd", "Farm", "Build", "Combat", "Night"]
+TASKS = ["Navigate", "NavigateDense", "Crowd", "Farm", "Build", "Combat", "Night", "Night-v1"]
 
 
 def play(env, expert):
@@ -18,13 +19,13 @@ def play(env, expert):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_expert_succeeds_on_the_first_test_seeds(task):
-    with gym.make_vec(f"voxelgym/{task}-v0", 3, num_threads=1) as envs:
+    with gym.make_vec(id_of(task), 3, num_threads=1) as envs:
         assert voxelgym.evaluate(envs, make_expert(envs), episodes=3)["successes"] == [True] * 3
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_expert_changes_a_world_only_through_its_actions(task):
-    played, replayed = (gym.make(f"voxelgym/{task}-v0").unwrapped for _ in range(2))
+    played, replayed = (gym.make(id_of(task)).unwrapped for _ in range(2))
     played.reset(seed=1)
     replayed.reset(seed=1)
     expert = make_expert(played)
@@ -46,7 +47,7 @@ def test_the_expert_notices_a_new_episode_even_on_the_same_seed():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_an_expert_of_named_actions_refuses_multi(task):
-    env = gym.make(f"voxelgym/{task}-v0", actions="multi")
+    env = gym.make(id_of(task), actions="multi")
     env.reset(seed=0)
     with pytest.raises(ValueError, match='actions="discrete"'):
         make_expert(env)()

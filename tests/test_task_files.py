@@ -4,7 +4,7 @@ import time
 
 import gymnasium as gym
 import pytest
-from scenes import ALL_TASKS, ROOT, Scene, task_file
+from scenes import ALL_TASKS, ROOT, Scene, id_of, task_file
 
 import voxelgym
 
@@ -74,7 +74,7 @@ def test_files_from_other_editors(path, encoding, newline):
 
 def test_the_built_in_tasks_are_the_files_in_envs():
     names = [voxelgym.register_task(path) for path in (ROOT / "envs").glob("*.toml")]
-    assert sorted(names) == [f"voxelgym/{task}-v0" for task in ALL_TASKS]
+    assert sorted(names) == [id_of(task) for task in ALL_TASKS]
 
 
 @pytest.mark.parametrize(

@@ -236,6 +236,12 @@ def has_a_shape(world, crop):
     assert 4 <= len(shape) <= 8 and all(y == 64 or (x, y - 1, z) in shape for x, y, z in shape)
 
 
+def has_a_plot_of_wheat(world, crop):
+    x, y, z = map(math.floor, world.goal)
+    assert 18 < math.dist(world.goal[::2], world.players[0].pos[::2]) < 35
+    assert (world.get_blocks((x - 1, y + 2, z - 1), (x + 1, y + 2, z + 1)) == Block.WHEAT_CROP).all()
+
+
 NEEDS = {
     **dict.fromkeys(["Sandbox", "Night"], has_logs(0)),
     **dict.fromkeys(["Gather", "Treechop"], has_logs(5)),
@@ -244,6 +250,7 @@ NEEDS = {
     **dict.fromkeys(["Navigate", "NavigateDense"], has_goal(Block.DIAMOND_BLOCK, 64)),
     "Crowd": has_goal(Block.GOLD_BLOCK, 48),
     "Farm": has_a_farm,
+    "Night-v1": has_a_plot_of_wheat,
     "Combat": has_an_arena,
     "Build": has_a_shape,
 }
@@ -264,7 +271,7 @@ def test_a_thousand_starts_are_safe_and_have_what_the_task_needs(task):
             NEEDS[task](world, crop)
         for _ in range(20):
             obs, reward, terminated, truncated, info = envs.step(np.zeros(100, int))
-            assert not np.any([reward - 0.001 * (task == "Night"), terminated, truncated])
+            assert not np.any([reward - 0.001 * task.startswith("Night"), terminated, truncated])
             assert not np.any(info.get("success")) and not np.any(info.get("achievements"))
         assert (obs["pose"][:, :5] == start["pose"][:, :5]).all() and (obs["vitals"][:, 0] == 1).all()
 

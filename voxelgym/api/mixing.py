@@ -10,7 +10,7 @@ from voxelgym.api.common import ITEM_NAMES, checked_step_limit, make_setup
 from voxelgym.api.registry import load_task
 from voxelgym.errors import is_sequence, plain, scalar, unknown, whole
 from voxelgym.sensors.catalogue import TEXT
-from voxelgym.tasks.files.source import spellings_of
+from voxelgym.tasks.files.source import short_name, spellings_of
 from voxelgym.tasks.setup import Setup
 
 Source = str | os.PathLike[str]
@@ -88,9 +88,10 @@ def task_number(setups: Sequence[Setup], task: Any) -> int:
         return whole("A task's number", task, 0, len(setups) - 1)
     for name in _names_of(task):
         for number, setup in enumerate(setups):
-            if name.lower().removeprefix("voxelgym:") in (*spellings_of(setup.file.id), setup.file.name.lower()):
+            id = setup.file.id
+            if name.lower().removeprefix("voxelgym:") in (*spellings_of(id), short_name(id).lower()):
                 return number
-    raise unknown("task of this batch", os.fspath(task), (setup.file.name for setup in setups))
+    raise unknown("task of this batch", os.fspath(task), (short_name(setup.file.id) for setup in setups))
 
 
 def _names_of(task: Source) -> Iterator[str]:

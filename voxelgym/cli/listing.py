@@ -5,6 +5,7 @@ from typing import Any
 
 from voxelgym.api.registry import load_task, task_ids
 from voxelgym.cli.terminal import print_table
+from voxelgym.tasks.files.source import short_name
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,12 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 def show(result: dict[str, Any]) -> None:
     rows = [
-        (task["name"], task["id"], f"{task['max_steps']:,}" if task["max_steps"] else "no limit", task["description"])
+        (
+            short_name(task["id"]),
+            task["id"],
+            f"{task['max_steps']:,}" if task["max_steps"] else "no limit",
+            task["description"],
+        )
         for task in result["tasks"]
     ]
     print_table([("task", "id", "steps", "description"), *rows])

@@ -88,7 +88,9 @@ def _parent_of(path: Path, name: Any) -> Path:
 
 
 def short_name(id: str) -> str:
-    return id.removeprefix("voxelgym/").rpartition("-v")[0]
+    """Returns a task's name without its version, except for a later version of a built-in task: `Night-v1`."""
+    name = id.removeprefix("voxelgym/")
+    return name.removesuffix("-v0") if id in built_in_paths() else name.rpartition("-v")[0]
 
 
 def spellings_of(id: str) -> tuple[str, ...]:

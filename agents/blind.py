@@ -1,0 +1,70 @@
+"""Blind scripts: fixed sequences of actions that read no observation, as baselines for any task."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_LOOK_DOWN = ["turn_down"] * 6
+_WITH_ITEMS = ("craft_", "place_", "equip_", "smelt_")
+
+
+@dataclass(frozen=True)
+class BlindScript:
+    """The names of some actions to take once, and of some to repeat from then on."""
+
+    opening: tuple[str, ...]
+    loop: tuple[str, ...]
+
+
+def blind_scripts(action_names: Sequence[str]) -> dict[str, BlindScript]:
+    """Returns the scripts for a task with these actions, by name. Each leaves out the actions that the task lacks."""
+    with_items = [name for name in action_names if name.startswith(_WITH_ITEMS)]
+    place = [name for name in with_items if name.startswith("place_")][:1]
+    quarter_turn = ["turn_left"] * 6
+
+    def roam(blows: int) -> list[str]:
+        dig, down, up = ["attack"] * blows, ["turn_down"] * 3, ["turn_up"] * 3
+        return [*["jump"] * 6, *dig, *down, *dig, *with_items, *up, *["forward"] * 6, "turn_left", *["jump"] * 6]
+
+    wall = [*["turn_down"] * 4, *[*place, *quarter_turn] * 4, "turn_up", *[*place, *place, *quarter_turn] * 4]
+    sow = [*["turn_down"] * 3, *["use", *place, *quarter_turn] * 4, *["noop"] * 5000]
+    reap = ["attack", *["forward"] * 5, *["noop"] * 12, *["back"] * 5, *["noop"] * 5, *quarter_turn, *with_items]
+    graze = [*["jump", "attack"] * 8, "equip_wheat", *["use"] * 33, "turn_left", "turn_left"]
+    plans: dict[str, tuple[list[str], list[str]]] = {
+        "idle": ([], []),
+        "run": ([], ["jump"]),
+        "spin and attack": (["turn_down"], ["attack", "turn_left"]),
+        "roam, dig and craft": ([], roam(3)),
+        "roam, dig longer and craft": ([], roam(12)),
+        "roam, dig by hand and craft": ([], roam(64)),
+        "dig down": (_LOOK_DOWN, ["attack"]),
+        "dig in and cover": ([*_LOOK_DOWN, *["attack"] * 75, *["noop"] * 10, *["turn_up"] * 10, *place], []),
+        "pillar": ([*_LOOK_DOWN, *["hop", *["noop"] * 4, *place, *["noop"] * 8] * 16], []),
+        "wall in": (wall, []),
+    }
+    if "use" in action_names:
+        plans |= {"sow, wait and reap": (sow, reap), "graze": (["turn_down"] * 4, graze)}
+    scripts: dict[BlindScript, str] = {}
+    for name, parts in plans.items():
+        opening, loop = (tuple(action for action in part if action in action_names) for part in parts)
+        scripts.setdefault(BlindScript(opening, loop or ("noop",)), name)
+    return {name: script for script, name in scripts.items()}
+
+
+class BlindPolicy:
+    """Plays one script for every agent of a vector env, from the start after each `reset`."""
+
+    def __init__(self, envs: Any, script: BlindScript) -> None:
+        numbers = {name: number for number, name in enumerate(envs.unwrapped.action_names)}
+        self._opening, self._loop = ([numbers[name] for name in part] for part in (script.opening, script.loop))
+        self._shape = envs.action_space.shape
+        self.reset()
+
+    def reset(self) -> None:
+        self._actions: Iterator[int] = itertools.chain(self._opening, itertools.cycle(self._loop))
+
+    def __call__(self, observations: Any = None) -> np.ndarray:
+        return np.full(self._shape, next(self._actions))
