@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import h5py  # type: ignore[import-untyped]
+import h5py
 
 from voxelgym.files import append_bytes, is_locked, sync
 from voxelgym.signals import uninterrupted
