@@ -6,7 +6,7 @@ OLDEST := filelock==3.12.0 gymnasium==1.2.2 numpy==2.0.0 pettingzoo==1.27.0 pill
 # Bytecode is written as modules are first imported: the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-oldest lint demo golden docs
+.PHONY: wheel test test-oldest lint demo golden docs
 
 test: .venv/dev.stamp
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
@@ -23,6 +23,15 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Writes to dist/ a wheel that holds the compiled kernels. It has an environment of its own, with CUDA 12's compiler.
+wheel: build/wheel-env/stamp
+	build/wheel-env/bin/python .ci/build_wheel.py
+
+build/wheel-env/stamp: pyproject.toml
+	$(PYTHON) -m venv build/wheel-env
+	build/wheel-env/bin/python -m pip install --no-compile -e ".[wheel]"
+	touch $@
 
 demo: .venv/video.stamp
 	$(BIN)/voxelgym demo

@@ -15,7 +15,7 @@ from typing import Any
 
 from peers import PEERS
 
-from voxelgym.cli.terminal import print_table
+from voxelgym.terminal import print_table
 
 RIVALS = {"voxels": ("crafter", "craftax-symbolic"), "pixels": ("crafter", "craftax-pixels")}
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 
 from voxelgym.cli.devices import processor
-from voxelgym.cli.terminal import print_table
+from voxelgym.terminal import print_table
 
 CACHED_RUNS = 3
 PROGRAM = """

@@ -9,10 +9,10 @@ import argparse
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
-from voxelgym.backends.host_cores import usable_cores
 from voxelgym.cli.devices import hardware
-from voxelgym.cli.terminal import print_table
 from voxelgym.cli.timing import Trial, measure
+from voxelgym.host.cores import usable_cores
+from voxelgym.terminal import print_table
 
 WORLDS = {"voxels": 256, "pixels": 32}  # for each thread
 

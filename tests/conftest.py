@@ -11,11 +11,6 @@ from scenes import Scene  # noqa: E402
 from voxelgym.gl.context import NoGLError, renderer_name  # noqa: E402
 
 
-def pytest_collection_modifyitems(items):
-    """One worker builds the CUDA kernels while another builds the CPU's, which both would otherwise do at once."""
-    items.sort(key=lambda item: item.path.name != "test_cuda_build.py")
-
-
 @pytest.fixture
 def scene():
     return Scene()

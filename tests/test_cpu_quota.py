@@ -5,10 +5,10 @@ import os
 import pytest
 from scenes import make_vec
 
-from voxelgym.backends import host_cores
-from voxelgym.backends.host_cores import limit_library_threads, usable_cores
-from voxelgym.backends.host_memory import free_host_memory
 from voxelgym.cli.devices import processor
+from voxelgym.host import cores as host_cores
+from voxelgym.host.cores import limit_library_threads, usable_cores
+from voxelgym.host.memory import free_host_memory
 
 V2 = "30 20 0:26 / /sys/fs/cgroup ro shared:4 - cgroup2 cgroup2 rw"
 

@@ -7,36 +7,43 @@ from scenes import make_vec
 
 from voxelgym.backends.base import kernels_of
 from voxelgym.backends.launch_shapes import SHAPES
+from voxelgym.jit.build import machine_code
+from voxelgym.jit.jobs import KernelJob
+from voxelgym.jit.targets import Gpu
 from voxelgym.sensors.catalogue import SENSORS
 from voxelgym.tasks.prefetching import prefetch_worlds
 
 HOPPER = (9, 0)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def compiler():
-    pytest.importorskip("numba_cuda", reason="numba-cuda is not installed")
-    from voxelgym.jit import cuda
-
-    return cuda
+    pytest.importorskip("cuda.bindings", reason="no CUDA extra is installed")
 
 
+def build(kernels, capability):
+    """The PTX and the cubin of each kernel."""
+    targets = {kernel: Gpu(capability, SHAPES[kernel].registers) for kernel in kernels}
+    pairs = [(KernelJob(kernel, gpu.as_ptx()), KernelJob(kernel, gpu)) for kernel, gpu in targets.items()]
+    code = machine_code([job for pair in pairs for job in pair], exact=True)
+    return [(code[ptx].decode(), code[cubin]) for ptx, cubin in pairs]
+
+
+@pytest.mark.cuda_build
 def test_every_kernel_compiles_and_links_with_each_operation_rounded(compiler):
-    """One test for all of them, since they share the functions that take the time to compile."""
     rounded = 0
-    for kernel, shape in SHAPES.items():
-        ptx = compiler.compile_ptx(kernel, HOPPER)
+    for kernel, (ptx, cubin) in zip(SHAPES, build(SHAPES, HOPPER), strict=True):
         assert re.findall(r"\b(?:fma|mad)\.[\w.]*f(?:32|64)\b", ptx) == [], kernel.__name__
-        assert re.findall(r"\b(?:mul|add|sub)\.f64\b", ptx) == [], kernel.__name__
-        assert compiler.link(ptx, HOPPER, shape.registers).startswith(b"\x7fELF"), kernel.__name__
+        assert re.findall(r"\b(?:mul|add|sub)\.f(?:32|64)\b|\.approx|\.ftz", ptx) == [], kernel.__name__
+        assert f".maxnreg {SHAPES[kernel].registers}" in ptx and cubin.startswith(b"\x7fELF"), kernel.__name__
         rounded += ptx.count("mul.rn.f64")
     assert rounded > 0
 
 
 def test_one_process_can_compile_for_two_kinds_of_gpu(compiler):
     kernel = next(kernel for kernel in SHAPES if kernel.__name__ == "assign_slots")
-    for capability in (HOPPER, (8, 0)):
-        assert ".target sm_{}{}".format(*capability) in compiler.compile_ptx(kernel, capability)
+    (ptx, hopper), (same_ptx, ampere) = (build([kernel], capability)[0] for capability in (HOPPER, (8, 0)))
+    assert ptx == same_ptx and b"sm_90" in hopper and b"sm_80" in ampere
 
 
 def test_every_kernel_of_a_step_has_a_launch_shape():

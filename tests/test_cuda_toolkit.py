@@ -1,16 +1,19 @@
 """A GPU, driver or toolkit that cannot work is named. The GPU and the driver are mocks; the compiler is real."""
 
 import re
-import sys
 
 import pytest
 from scenes import make_vec, run_python
 
-pytest.importorskip("numba_cuda", reason="numba-cuda is not installed")
+pytest.importorskip("cuda.bindings", reason="no CUDA extra is installed")
 torch = pytest.importorskip("torch")
 
 from voxelgym.backends import cuda, cuda_toolkit  # noqa: E402
 from voxelgym.cli import doctor  # noqa: E402
+from voxelgym.jit import cuda as compiler  # noqa: E402
+from voxelgym.jit import shipped  # noqa: E402
+from voxelgym.jit.jobs import KernelJob  # noqa: E402
+from voxelgym.jit.targets import Gpu  # noqa: E402
 from voxelgym.tasks.stepping import open_steps  # noqa: E402
 
 
@@ -25,9 +28,9 @@ def machine(monkeypatch):
         monkeypatch.setattr(cuda.driver, "cuDriverGetVersion", lambda: (0, driver))
         monkeypatch.setattr(cuda.driver, "CUDA_VERSION", toolkit)
 
-    cuda_toolkit.compiler_versions.cache_clear()
+    compiler.tool_versions.cache_clear()
     yield pretend
-    cuda_toolkit.compiler_versions.cache_clear()
+    compiler.tool_versions.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -36,8 +39,6 @@ def machine(monkeypatch):
         ({"capability": (6, 1)}, r"GPU is too old: cuda:0 has compute capability 6\.1.*7\.5 or later"),
         ({"capability": (6, 0), "toolkit": 12090}, r"GPU is too old.*6\.0"),
         ({"capability": (7, 0)}, r"GPU is too old.*\[cuda12\]"),
-        ({"capability": (99, 0)}, r"GPU is newer than.*CUDA 13.*99\.0.*Upgrade"),
-        ({"capability": (99, 0), "toolkit": 12090}, r"GPU is newer than.*CUDA 12.*\[cuda13\]"),
         ({"driver": 12040}, r"driver is too old: it supports CUDA 12\.4.*CUDA 13.*\[cuda12\]"),
         ({"driver": 11080, "toolkit": 12090}, r"CUDA 11\.8.*Update the driver\."),
         ({"driver": 12040, "toolkit": 12090, "torch_cuda": "13.0", "available": False}, "driver is too old"),
@@ -55,33 +56,51 @@ def test_the_env_and_the_doctor_say_what_is_wrong(machine, facts, said):
 @pytest.mark.parametrize(
     ("capability", "toolkit", "driver"), [((7, 5), 13050, 13000), ((12, 0), 12090, 13000), ((7, 0), 12090, 12020)]
 )
-def test_what_can_work_is_accepted(machine, monkeypatch, capability, toolkit, driver):
+def test_what_can_work_is_accepted(machine, capability, toolkit, driver):
     machine(driver=driver, toolkit=toolkit)
-    if capability == (7, 0):  # which only CUDA 12's compiler knows
-        monkeypatch.setattr(cuda_toolkit, "_empty_ptx", lambda _: "PTX")
-    cuda_toolkit.check_gpu(0, capability)
-    cuda_toolkit.check_driver("12.8")
+    assert cuda_toolkit.check_gpu("cuda:0", capability) is cuda_toolkit.check_driver("12.8") is None
+
+
+def test_a_gpu_that_is_newer_than_the_toolkit_gets_ptx():
+    assert cuda_toolkit.job_for(open_steps, (9, 0), (13, 0)).target.label == "sm_90"
+    assert cuda_toolkit.job_for(open_steps, (99, 0), (20, 0)).target.label == "compute_75"
+
+
+@pytest.mark.parametrize(
+    ("capability", "driver", "labels"),
+    [
+        ((9, 0), (13, 0), ["sm_90", "compute_75"]),
+        ((8, 9), (12, 4), ["sm_80"]),
+        ((12, 1), (12, 9), ["sm_120", "compute_75"]),
+        ((11, 0), (13, 0), ["compute_75"]),
+        ((11, 0), (12, 8), []),
+        ((7, 0), (12, 9), []),
+        ((9, 0), (11, 8), []),
+    ],
+)
+def test_which_of_a_wheels_code_a_gpu_and_its_driver_can_load(monkeypatch, capability, driver, labels):
+    monkeypatch.setattr(shipped, "manifest", lambda: {"cuda": [12, 9]})
+    paths = shipped.candidates(KernelJob(open_steps, Gpu(capability, 64)), driver)
+    assert [path.name.split("-")[1] for path in paths] == labels
 
 
 def test_the_cache_key_changes_with_the_compiler_and_the_linker(machine, monkeypatch):
-    monkeypatch.setattr(cuda.cache, "fetch", lambda kernel, target, details, build: repr(details))
-
-    def key():
-        cuda_toolkit.compiler_versions.cache_clear()
-        return cuda.machine_code(open_steps, (9, 0))
-
-    first = key()
-    assert key() == first and re.search(r"release \d+\.\d+, V\d+\.\d+\.\d+", first)
+    job = KernelJob(open_steps, Gpu((9, 0), 64))
+    first = job.entry
+    assert re.search(rb"release \d+\.\d+, V\d+\.\d+\.\d+", compiler.tool_versions()[0])
+    compiler.tool_versions.cache_clear()
+    assert job.entry == first
     monkeypatch.setattr("cuda.bindings.nvjitlink.version", lambda: (99, 0))
-    assert key() != first
+    compiler.tool_versions.cache_clear()
+    assert job.entry != first
 
 
 def test_the_cache_key_is_made_without_numba():
     code = """
         import sys
-        from voxelgym.backends.cuda_toolkit import compiler_versions
+        from voxelgym.jit.cuda import tool_versions
 
-        compiler_versions((9, 0))
+        tool_versions()
         print("numba" in sys.modules)
     """
     assert run_python(code).stdout.strip() == "False"
@@ -91,14 +110,6 @@ def test_a_missing_compiler_library_names_the_extra(machine, monkeypatch):
     def fail():
         raise RuntimeError("Failure finding libnvvm.so\nNo such file")
 
-    machine(capability=(98, 0), toolkit=12090)
     monkeypatch.setattr("cuda.bindings.nvvm.version", fail)
     with pytest.raises(ImportError, match=r"\(Failure finding libnvvm\.so\).*\[cuda12\]"):
-        make_vec("Gather", 2, device="cuda")
-
-
-def test_a_compiler_package_that_does_not_import_is_named(monkeypatch):
-    monkeypatch.setattr(cuda.cache, "fetch", lambda kernel, target, details, build: build(kernel))
-    monkeypatch.setitem(sys.modules, "cuda.core", None)
-    with pytest.raises(ImportError, match=r"needs cuda\.core"):
-        cuda.machine_code(open_steps, (9, 0))
+        KernelJob(open_steps, Gpu((8, 7), 64)).entry  # noqa: B018

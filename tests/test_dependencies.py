@@ -24,9 +24,11 @@ def test_the_compiler_is_held_at_the_minor_version_under_test(name):
     assert [f"{major}.{minor + step}.1" in allowed for step in (-1, 0, 1)] == [False, True, False]
 
 
-@pytest.mark.parametrize("extra", ["cuda12", "cuda13", "dev"])
-def test_cuda_core_is_one_that_imports_beside_torchs_bindings(extra):
-    assert list(declared(extra)["cuda-core"].specifier.filter(["1.2.2", "1.3.0"])) == ["1.2.2"]
+@pytest.mark.parametrize(("extra", "major"), [("cuda12", 12), ("cuda13", 13), ("wheel", 12), ("dev", 13)])
+def test_the_cuda_packages_are_of_one_major_version(extra, major):
+    for name in ("cuda-bindings", "cuda-toolkit"):
+        (allowed,) = declared(extra)[name].specifier.filter(["11.8", "12.9.4", "13.0.3", "14.0"])
+        assert allowed.startswith(f"{major}.")
 
 
 @pytest.mark.parametrize(

@@ -62,4 +62,4 @@ def test_the_startup_benchmark_reaches_a_first_step(monkeypatch):
 
     from voxelgym.jit import cache
 
-    assert startup.first_step_seconds("voxels", "cpu", str(cache.directory())) > 0
+    assert startup.first_step_seconds("voxels", "cpu", str(cache.directories()[1])) > 0

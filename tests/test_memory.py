@@ -9,8 +9,8 @@ from scenes import make, make_vec
 
 from voxelgym.api.common import make_setup
 from voxelgym.backends.cpu import CpuBackend
-from voxelgym.backends.host_memory import free_host_memory
 from voxelgym.batch import footprint
+from voxelgym.host.memory import free_host_memory
 
 
 @pytest.fixture

@@ -1,10 +1,16 @@
 """What is installed, and what importing it costs."""
 
+import importlib.util
 import re
 import shutil
+import subprocess
+import sys
 import tomllib
 
-from scenes import ROOT, run_python
+import pytest
+from scenes import ROOT, TESTS, run_python
+
+from voxelgym.jit.targets import general_cpus, host_cpu
 
 
 def test_importing_loads_neither_numba_nor_torch_and_compiles_nothing(tmp_path):
@@ -38,16 +44,44 @@ def test_a_missing_extra_is_named(tmp_path):
     assert "torch" in line and "[cuda12]" in line
 
 
-def test_the_wheel_runs_the_readme_beside_a_users_own_modules(tmp_path):
-    source, site, home = (tmp_path / name for name in ("source", "site", "home"))
-    for folder in ("voxelgym", "envs", "agents", "configs"):
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, source)
-    run_python("from setuptools import build_meta; build_meta.build_wheel('dist')", source)
-    shutil.unpack_archive(next(source.glob("dist/*.whl")), site, "zip")
-    for data in (path for suffix in ("toml", "glsl") for path in (source / "voxelgym").rglob(f"*.{suffix}")):
-        assert (site / data.relative_to(source)).is_file()
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The wheel, unpacked, with code for the CPU and for one kind of GPU."""
+    folder, gpus = tmp_path_factory.mktemp("wheel"), ["90"] * bool(importlib.util.find_spec("cuda"))
+    subprocess.run([sys.executable, ROOT / ".ci/build_wheel.py", "--out", folder, "--arch", *gpus], check=True)
+    shutil.unpack_archive(next(folder.glob("*.whl")), folder / "site", "zip")
+    return folder / "site"
+
+
+@pytest.mark.slow
+def test_the_wheels_kernels_give_the_golden_hashes_without_a_compiler(site, tmp_path):
+    if not general_cpus(host_cpu()):
+        pytest.skip("a wheel holds no code for this processor")
+    code = f"""
+        import json, sys
+        sys.path += [{str(TESTS / "support")!r}, {str(TESTS / "engine")!r}]
+        sys.modules["numba"] = None
+        import test_golden
+        from voxelgym.cli import doctor
+        from voxelgym.jit import shipped
+
+        levels = shipped.general_cpus
+        shipped.general_cpus = lambda host: levels(host)[LEVEL:]
+        golden = json.loads(test_golden.GOLDEN.read_text())
+        assert all(test_golden.digest(test_golden.CASES[name]) == golden[name] for name in ("Busy", "Diamond", "Arena"))
+        assert test_golden.sensor_digests().items() <= golden["sensors"].items()
+        print(*doctor._kernel_origins(False)["cpu"])
+    """
+    for place, level in enumerate(general_cpus(host_cpu())):
+        done = run_python(code.replace("LEVEL", str(place)), tmp_path, PYTHONPATH=site, VOXELGYM_CACHE_DIR=tmp_path)
+        assert (done.stdout, done.stderr) == (f"prebuilt in the wheel ({level.name})\n", "")
+
+
+@pytest.mark.slow
+def test_the_wheel_runs_the_readme_beside_a_users_own_modules(site, tmp_path):
+    home = tmp_path / "home"
+    for data in (path for suffix in ("toml", "glsl") for path in (ROOT / "voxelgym").rglob(f"*.{suffix}")):
+        assert (site / data.relative_to(ROOT)).is_file()
     assert 0 < (site / "voxelgym_agents/pretrained/diamond-ppo.safetensors").stat().st_size < 5e6
     home.mkdir()
     for name in ("envs", "agents", "configs"):

@@ -51,19 +51,22 @@ def sync(path: Path) -> None:
 
 
 @contextmanager
-def atomic_write(path: Path, temporary_folder: Path | None = None) -> Iterator[Path]:
+def atomic_write(path: Path, temporary_folder: Path | None = None, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path, which replaces `path` only if the block ends without an error.
 
     A kill or a power cut leaves the old file or the new one. Stale temporaries of the same path are deleted first.
     The temporary is beside `path`, or in `temporary_folder`, which must be on the same file system.
+    Without `durable` nothing is flushed or cleared away, which suits many small files that can be made again.
     """
     temporary = temporary_path((temporary_folder or path.parent) / path.name)
-    remove_stale_temporaries(temporary.parent, glob.escape(path.name))
+    flush = sync if durable else lambda _: None
+    if durable:
+        remove_stale_temporaries(temporary.parent, glob.escape(path.name))
     try:
         yield temporary
-        sync(temporary)
+        flush(temporary)
         os.replace(temporary, path)
-        sync(path.parent)
+        flush(path.parent)
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -77,9 +80,9 @@ def errors_named(path: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def write_bytes(path: Path, data: bytes) -> None:
+def write_bytes(path: Path, data: bytes, durable: bool = True) -> None:
     """Write a whole file atomically. An OSError, such as that of a full disk, names `path`."""
-    with errors_named(path), atomic_write(path) as temporary:
+    with errors_named(path), atomic_write(path, durable=durable) as temporary:
         temporary.write_bytes(data)
 
 
@@ -129,22 +132,23 @@ def is_locked(path: Path) -> bool:
 
 
 @contextmanager
-def locked(lock_file: Path, busy_message: str | None = None) -> Iterator[bool]:
+def locked(lock_file: Path, busy_message: str | None = None, wait: bool = True) -> Iterator[bool]:
     """Hold a lock between processes. The system releases it if the holder is killed.
 
     Args:
         lock_file: The file to lock. It is made if it is missing.
         busy_message: If given, a lock that another process holds raises ValueError with this text, and a file system
             with no locks gives a warning. Otherwise the call waits, and goes on in silence where there are no locks.
+        wait: If False, a lock that another process holds raises BlockingIOError.
 
     Yields:
         Whether the lock is held, which it is not on a file system with no locks.
     """
     lock = FileLock(lock_file)
     try:
-        lock.acquire(timeout=0 if busy_message else -1)
+        lock.acquire(timeout=-1 if wait and not busy_message else 0)
     except Timeout:
-        raise ValueError(busy_message) from None
+        raise ValueError(busy_message) if busy_message else BlockingIOError(errno.EAGAIN, "Locked") from None
     except (OSError, NotImplementedError) as error:
         if isinstance(error, OSError) and error.errno not in _LOCKS_UNSUPPORTED:
             raise

@@ -1,6 +1,5 @@
 """The processes of one run, as torchrun starts them. Each has its own worlds, and they average their gradients."""
 
-import importlib.util
 import os
 import warnings
 from collections.abc import Callable
@@ -9,14 +8,19 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from voxelgym.backends.host_cores import usable_cores
+from voxelgym import VoxelVectorEnv
+from voxelgym.host.cores import usable_cores
 
 
 def _best_device() -> str:
-    if torch.cuda.is_available() and not importlib.util.find_spec("numba_cuda"):
-        warnings.warn("Training on the CPU. For the GPU, install the [cuda12] or [cuda13] extra.", stacklevel=1)
+    if not torch.cuda.is_available():
         return "cpu"
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        VoxelVectorEnv("Gather", device="cuda").close()
+    except ImportError as error:
+        warnings.warn(f"Training on the CPU. {error}", stacklevel=1)
+        return "cpu"
+    return "cuda"
 
 
 class Ranks:

@@ -43,7 +43,7 @@ def step_and_note_failures(batch: Batch, actions: Any) -> None:
 
 def last_failure(batch: Batch, index: int) -> str:
     """Returns what failed for a player in this episode's last step, and why. It is empty if nothing did."""
-    failures = getattr(batch, "failures", ())
+    failures = batch.failures
     return failures[index] if failures and batch.on_host(0)[0].state.steps else ""
 
 

@@ -65,6 +65,10 @@ class Backend(ABC):
     def release_memory(self) -> None:  # noqa: B027
         """Return to the system the memory that the allocator holds for tensors that are gone."""
 
+    @abstractmethod
+    def prepare(self, kernels: Sequence[Kernel]) -> None:
+        """Load kernels ahead of their use, so that those which must be compiled are compiled together."""
+
     def launcher(self, shards: Sequence[Shard], plan: Plan) -> Callable[[], None]:
         return self.launchers(shards, [plan])[0]
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
-from voxelgym.backends.crew import Crew, address_of, errand
-from voxelgym.backends.host_cores import usable_cores
-from voxelgym.backends.host_memory import free_host_memory
+from voxelgym.backends.crew import Crew, address_of, errand, work_shift
+from voxelgym.host.cores import usable_cores
+from voxelgym.host.memory import free_host_memory
 from voxelgym.jit import native
 from voxelgym.jit.language import CACHE_LINE
 from voxelgym.jit.settings import INTERPRET
@@ -90,6 +90,9 @@ class CpuBackend(Backend):
         least = 1 if self.threads == 1 else self.threads * _SHARDS_PER_THREAD
         return min(worlds, max(least, worlds // _WORLDS_PER_SHARD))
 
+    def prepare(self, kernels: Sequence[Kernel]) -> None:
+        native.prepare([*kernels, work_shift])
+
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         if INTERPRET:
             return [functools.partial(_interpret, shards, kernels_of(plan)) for plan in plans]
@@ -97,7 +100,7 @@ class CpuBackend(Backend):
         arguments = (Shard * len(shards))(*shards)
 
         def launcher(plan: Plan) -> Callable[[], None]:
-            first, step = (native.DISCARD, native.DISCARD, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
+            first, step = (0, 0, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
             errands = b"".join(errand(native.address(kernel), first, step) for kernel in kernels_of(plan))
             return lambda kept=arguments: crew.run(errands, True)  # type: ignore[misc]
 

@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
-from voxelgym.backends.cuda_toolkit import check_driver, check_gpu, compiler_versions, require_for_cuda
+from voxelgym.backends.cuda_toolkit import check_driver, check_gpu, driver_version, job_for, require_for_cuda
 from voxelgym.backends.launch_shapes import SHAPES, TEAMS_PER_PROCESSOR
-from voxelgym.jit import cache
-from voxelgym.jit.native import ENTRY
+from voxelgym.jit.build import machine_code
+from voxelgym.jit.targets import ENTRY
 from voxelgym.state.shard import Shard
 
 _WORLDS_PER_SHARD, _MOST_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
 _LARGE_COPY = 1 << 21  # bytes
+_FUNCTIONS: dict[tuple[Kernel, int], Any] = {}  # the loaded kernels, by the index of their device too
 _CAPTURING = threading.Lock()
 torch = require_for_cuda("torch")
 driver = require_for_cuda("cuda.bindings.driver")
@@ -31,25 +32,6 @@ def _checked(result: tuple[Any, ...]) -> Any:
             f'CUDA failed with {result[0].name}. `voxelgym doctor` checks the set-up; device="cpu" needs none.'
         )
     return result[-1]
-
-
-def machine_code(kernel: Kernel, capability: tuple[int, int]) -> bytes:
-    """A kernel's cubin. Making it needs no GPU."""
-    registers = SHAPES[kernel].registers
-
-    def build(kernel: Callable[..., None]) -> bytes:
-        for module in ("numba_cuda", "cuda.core"):  # so that an error names the package at fault
-            require_for_cuda(module)
-        compiler = require_for_cuda("voxelgym.jit.cuda")
-        return compiler.link(compiler.compile_ptx(kernel, capability), capability, registers)
-
-    return cache.fetch(kernel, "CUDA", (capability, registers, compiler_versions(capability)), build)
-
-
-@functools.cache
-def _function(kernel: Kernel, index: int) -> Any:
-    module = _checked(driver.cuModuleLoadData(machine_code(kernel, torch.cuda.get_device_capability(index))))
-    return _checked(driver.cuModuleGetFunction(module, ENTRY.encode()))
 
 
 class CudaBackend(Backend):
@@ -70,7 +52,7 @@ class CudaBackend(Backend):
             raise ValueError(
                 f"There is no device cuda:{index}: this machine has {torch.cuda.device_count()}, from cuda:0."
             )
-        check_gpu(self._index, torch.cuda.get_device_capability(self._index))
+        check_gpu(f"cuda:{self._index}", torch.cuda.get_device_capability(self._index))
         check_driver(torch.version.cuda)
         self.device = f"cuda:{self._index}"
         self.teams = TEAMS_PER_PROCESSOR * torch.cuda.get_device_properties(self._index).multi_processor_count
@@ -142,14 +124,23 @@ class CudaBackend(Backend):
     def shard_count(self, worlds: int) -> int:
         return min(max(worlds // _WORLDS_PER_SHARD, 1), _MOST_SHARDS)
 
+    def prepare(self, kernels: Sequence[Kernel]) -> None:
+        capability, version = torch.cuda.get_device_capability(self._index), driver_version()
+        jobs = [job_for(kernel, capability, version) for kernel in kernels if (kernel, self._index) not in _FUNCTIONS]
+        for job, code in machine_code(jobs, version).items():
+            with self._stream():
+                module = _checked(driver.cuModuleLoadData(code))
+                _FUNCTIONS[job.rule, self._index] = _checked(driver.cuModuleGetFunction(module, ENTRY.encode()))
+
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         arguments = [self.upload(bytes(shard)) for shard in shards]
         return [self._graph(shards, arguments, plan) for plan in plans]
 
     def _graph(self, shards: Sequence[Shard], arguments: Sequence[Tensor], plan: Plan) -> Callable[[], None]:
         teams = self.teams_of_each(len(shards))
+        self.prepare(kernels_of(plan))
+        functions = {kernel: _FUNCTIONS[kernel, self._index] for kernel in kernels_of(plan)}
         with self._stream():
-            functions = {kernel: _function(kernel, self._index) for kernel in kernels_of(plan)}
             width = max(1 if callable(stage) else len(stage) for stage in plan) or 1
             streams = [[_branch(self._index, (row, at)) for at in range(width)] for row in range(len(shards))]
 

@@ -1,118 +1,86 @@
-"""Identifies the installed CUDA toolkit, and checks that the GPU and the driver can be used with it.
+"""Checks that a GPU, its driver and the installed CUDA toolkit can work together, and picks the code for that GPU.
 
-Nothing here imports numba, so that a start from cached kernels stays quick.
+Nothing here needs torch, and only `gpu_capabilities` needs a GPU.
 """
 
-import functools
-from contextlib import suppress
-from importlib import metadata
 from typing import Any
 
+from voxelgym.backends.base import Kernel
+from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.errors import require
+from voxelgym.jit import cuda, shipped
+from voxelgym.jit.jobs import KernelJob
+from voxelgym.jit.targets import PTX_CAPABILITY, Gpu
 
-# The oldest compute capability for each major version of CUDA. Teams of lanes that share a warp need the independent
-# thread scheduling that came with 7.0, and CUDA 13 no longer compiles for 7.0.
-_OLDEST_WITH_CUDA_12, _OLDEST = (7, 0), (7, 5)
-_PACKAGES = "numba-cuda", "cuda-core", "nvidia-nvjitlink", "nvidia-nvjitlink-cu12"
-_EMPTY_PROGRAM = b"""
-target triple = "nvptx64-nvidia-cuda"
-target datalayout = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64"
-!nvvmir.version = !{!0}
-!0 = !{i32 %d, i32 %d}
-"""
+# Teams of lanes that share a warp need the independent thread scheduling that came with compute capability 7.0.
+_OLDEST_WITH_CUDA_12 = (7, 0)
 _USE_THE_CPU = 'device="cpu" needs no GPU.'
 
 
 def require_for_cuda(module: str) -> Any:
-    """Imports a module that one of the CUDA extras installs."""
+    """Import a module that one of the CUDA extras installs."""
     return require(module, 'device="cuda"', "cuda12] or [cuda13")
 
 
-def _toolkit_major() -> int:
-    return require_for_cuda("cuda.bindings.driver").CUDA_VERSION // 1000
+def _split(version: int) -> tuple[int, int]:
+    return version // 1000, version % 1000 // 10
 
 
-def _driver_version() -> tuple[int, int] | None:
-    """Returns the newest CUDA version that the driver supports, as `nvidia-smi` prints it, or None with no driver."""
+def toolkit_version() -> tuple[int, int]:
+    """Return the CUDA version that the installed bindings are for."""
+    return _split(require_for_cuda("cuda.bindings.driver").CUDA_VERSION)
+
+
+def driver_version() -> tuple[int, int] | None:
+    """Return the newest CUDA version that the driver supports, as `nvidia-smi` prints it, or None with no driver."""
     driver = require_for_cuda("cuda.bindings.driver")
     try:
         _, version = driver.cuDriverGetVersion()
     except RuntimeError:  # its library was not found
         return None
-    return (version // 1000, version % 1000 // 10) if version else None
+    return _split(version) if version else None
 
 
-def _library(name: str) -> Any:
-    """Returns the bindings of one of the toolkit's libraries, once the library itself has loaded."""
-    bindings = require_for_cuda(f"cuda.bindings.{name}")
-    try:
-        bindings.version()
-    except RuntimeError as error:  # torch installs the bindings without the compiler
-        raise ImportError(
-            f'device="cuda" needs the CUDA toolkit\'s {name} library, which failed to load '
-            f"({str(error).strip().splitlines()[0]}). Install voxelgym with its [cuda{_toolkit_major()}] extra."
-        ) from error
-    return bindings
+def gpu_capabilities() -> list[tuple[int, int]]:
+    """Return the compute capability of each of the machine's GPUs."""
+    driver = require_for_cuda("cuda.bindings.driver")
+    if not driver_version() or driver.cuInit(0)[0] != driver.CUresult.CUDA_SUCCESS:
+        return []
+    major = driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+    minor = driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+    devices = [driver.cuDeviceGet(index)[1] for index in range(driver.cuDeviceGetCount()[1])]
+    return [(driver.cuDeviceGetAttribute(major, one)[1], driver.cuDeviceGetAttribute(minor, one)[1]) for one in devices]
 
 
-@functools.cache
-def _empty_ptx(capability: tuple[int, int]) -> str | None:
-    """Compiles an empty program with NVVM. Returns None if NVVM does not know the compute capability.
-
-    The PTX's header names NVVM's exact build, whereas nvvmVersion() is the same for CUDA 12 and 13.
-    """
-    nvvm = _library("nvvm")
-    source, program = _EMPTY_PROGRAM % nvvm.ir_version()[:2], nvvm.create_program()
-    try:
-        nvvm.add_module_to_program(program, source, len(source), "empty")
-        nvvm.compile_program(program, 1, ["-arch=compute_{}{}".format(*capability)])
-        ptx = bytearray(nvvm.get_compiled_result_size(program))
-        nvvm.get_compiled_result(program, ptx)
-    except nvvm.nvvmError as error:
-        if error.status == nvvm.Result.ERROR_INVALID_OPTION:
-            return None
-        raise
-    finally:
-        nvvm.destroy_program(program)
-    return ptx.decode()
-
-
-@functools.cache
-def compiler_versions(capability: tuple[int, int]) -> tuple[object, ...]:
-    """Returns what identifies NVVM, the linker and the packages that call them, for the key of the kernel cache."""
-    packages = {}
-    for name in _PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            packages[name] = metadata.version(name)
-    return _empty_ptx(capability), _library("nvjitlink").version(), packages
-
-
-def check_gpu(index: int, capability: tuple[int, int]) -> None:
-    """Raises RuntimeError if the kernels cannot be compiled for a GPU of this compute capability."""
-    toolkit = _toolkit_major()
-    found = "cuda:{} has compute capability {}.{}".format(index, *capability)
-    if capability < (_OLDEST_WITH_CUDA_12 if toolkit == 12 else _OLDEST):
+def check_gpu(name: str, capability: tuple[int, int]) -> None:
+    """Raise RuntimeError if a GPU of this compute capability is too old."""
+    if capability < (_OLDEST_WITH_CUDA_12 if toolkit_version()[0] == 12 else PTX_CAPABILITY):
         raise RuntimeError(
-            f"The GPU is too old: {found}. voxelgym needs 7.5 or later (a T4 or an RTX 20 series), "
-            f"or 7.0 (a V100) with the [cuda12] extra. {_USE_THE_CPU}"
-        )
-    if _empty_ptx(capability) is None:
-        advice = "Install voxelgym with its [cuda13] extra" if toolkit == 12 else "Upgrade the cuda-toolkit package"
-        raise RuntimeError(
-            f"The GPU is newer than the installed CUDA {toolkit} toolkit: {found}, which that cannot compile for. "
-            f"{advice}. {_USE_THE_CPU}"
+            "The GPU is too old: {} has compute capability {}.{}. ".format(name, *capability)
+            + f"voxelgym needs 7.5 or later (a T4 or an RTX 20 series), or 7.0 (a V100) with the [cuda12] extra. "
+            f"{_USE_THE_CPU}"
         )
 
 
 def check_driver(torch_cuda: str | None) -> None:
-    """Raises RuntimeError if there is a driver, and it is too old for the toolkit or for torch's version of CUDA.
+    """Raise RuntimeError if there is a driver, and it is too old for the toolkit or for torch's version of CUDA.
 
     Only the major version counts: machine code loads on any driver of its toolkit's major version.
     """
-    version, needed = _driver_version(), max(_toolkit_major(), int((torch_cuda or "0").partition(".")[0]))
+    version, needed = driver_version(), max(toolkit_version()[0], int((torch_cuda or "0").partition(".")[0]))
     if version and version[0] < needed:
         other = ", or install the [cuda12] extra and a CUDA 12 build of torch" * (version[0] == 12)
         raise RuntimeError(
             f"The NVIDIA driver is too old: it supports CUDA {version[0]}.{version[1]}, and the installed packages "
             f"are for CUDA {needed}. Update the driver{other}. {_USE_THE_CPU}"
         )
+
+
+def job_for(kernel: Kernel, capability: tuple[int, int], driver: tuple[int, int] | None) -> KernelJob:
+    """Return the job that gives a kernel's code for a GPU.
+
+    For a GPU that is newer than the toolkit, that is PTX, which the driver then compiles.
+    """
+    target = Gpu(capability, SHAPES[kernel].registers)
+    in_wheel = any(path.is_file() for path in shipped.candidates(KernelJob(kernel, target), driver))
+    return KernelJob(kernel, target if in_wheel or cuda.can_assemble(capability) else target.as_ptx())

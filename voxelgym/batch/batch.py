@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.error import ClosedEnvironmentError
 
 from voxelgym.backends import open_backend
-from voxelgym.backends.base import Backend, Plan, Tensor
+from voxelgym.backends.base import Backend, Plan, Tensor, kernels_of
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
 from voxelgym.batch.footprint import check_memory
@@ -74,11 +74,13 @@ class Batch:
         sections: int | None = None,
         events: bool = False,
         cameras: Callable[["Batch"], None] | None = None,
+        steps: bool = True,
     ) -> None:
         """With `autoreset`, a step restarts the worlds that ended on the step before. Worlds take tasks in turn.
 
         `sections` is the size of each player's section cache, if not the usual one. `events` keeps each step's events,
         for a reward function. `cameras` fills the camera sensors of the active worlds, in place of the ray caster.
+        Without `steps`, the batch is only for showing states, and a step's kernels are not compiled ahead.
         """
         senses = setups[0].senses
         if senses.has_camera and sections is not None:  # the camera reads only the cache
@@ -91,6 +93,7 @@ class Batch:
         self.started = False
         self.closed = ""  # why the worlds cannot be used, if they cannot
         self.lineages = Lineages(count)
+        self.failures: tuple[str, ...] = ()  # for the text sensor: why each player's last action did nothing
         self._last_seeds: list[int] = []  # of a closed batch
         self.next_tasks = np.arange(count) % len(setups)
         longest_step = max(setup.options.ticks_per_step for setup in setups)
@@ -99,14 +102,15 @@ class Batch:
         sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
         self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
         opening = [*[prefetch_worlds] * backend.on_host, open_steps]
-        self._step_plan: Plan = [*opening, [TICK_KERNELS * longest_step, restarting], *sensing]
+        self._step_plan: list[Any] = [*opening, [TICK_KERNELS * longest_step, restarting], *sensing]
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
+        check_memory(backend, setups, count, sections, events)  # before a wait for the compiler
+        backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
         self._allocate()
         _BATCHES.add(self)
 
     def _allocate(self) -> None:
         backend, setups, count = self.backend, self.setups, self.count
-        check_memory(backend, setups, count, self._sections, self._events)
         self.memory = WorldMemory(backend, setups, count, self.players, self.setup.senses.reach, self._sections)
         self.buffers = allocate_buffers(backend, setups, count, self.players, self._events)
         backend.assign(self.buffers["next_task"], self.next_tasks)
@@ -114,7 +118,7 @@ class Batch:
             self.memory.record_events_in(self.buffers["events"])
         self._shards, self._scratch = make_shards(backend, self.setup, self.memory, self.buffers, self._autoreset)
         self._refresh = self._launcher(self._refresh_plan)
-        self._step: Any = None  # compiled on the first step, which a batch that only draws never takes
+        self._step: Any = None  # made on the first step, which a batch that only draws never takes
         self._unchecked_steps = 0
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors: dict[int, tuple[WorldMemory, WorldImage]] = {}
@@ -154,6 +158,7 @@ class Batch:
     def _reopen(self) -> None:
         """Allocate again if the batch is closed, so that an unseeded reset goes on from the last seeds."""
         if self.closed:
+            check_memory(self.backend, self.setups, self.count, self._sections, self._events)
             self._allocate()
             self.closed = ""
             if self._last_seeds:
@@ -278,7 +283,7 @@ class Batch:
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
         tasks = tuple((setup.file.id, setup.fingerprint) for setup in map(self.setup_of, indices))
-        lineages, failures = tuple(self.lineages[index] for index in indices), getattr(self, "failures", ())
+        lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
         return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended), lineages, failures)
 
     @uninterruptible

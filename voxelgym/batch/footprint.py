@@ -9,9 +9,9 @@ from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend
 from voxelgym.backends.cpu import CpuBackend
-from voxelgym.backends.host_memory import free_host_memory
 from voxelgym.batch.buffers import allocate_buffers, make_shards
 from voxelgym.batch.memory import WorldMemory
+from voxelgym.host.memory import free_host_memory
 from voxelgym.tasks.setup import Setup
 
 _COPIES = 2  # of the observations: those that a step returns, and the last, which the caller still holds

@@ -14,10 +14,10 @@ from contextlib import redirect_stdout
 from typing import Any, NoReturn
 
 from voxelgym import __version__
-from voxelgym.backends.host_cores import limit_library_threads
-from voxelgym.cli import bench, demo, doctor, evaluate, listing, play, record, rollout, serve, train
-from voxelgym.cli.terminal import complain, drop_unwritable_output
+from voxelgym.cli import bench, compile, demo, doctor, evaluate, listing, play, record, rollout, serve, train
+from voxelgym.host.cores import limit_library_threads
 from voxelgym.signals import stops_as_interrupts
+from voxelgym.terminal import complain, drop_unwritable_output
 
 _COMMANDS = {
     "list": listing,
@@ -29,6 +29,7 @@ _COMMANDS = {
     "play": play,
     "serve": serve,
     "bench": bench,
+    "compile": compile,
     "doctor": doctor,
 }
 _EXPECTED = (ValueError, ImportError, OSError, RuntimeError, MemoryError)

@@ -5,8 +5,8 @@ from typing import Any
 
 from voxelgym.cli import flags
 from voxelgym.cli.devices import hardware
-from voxelgym.cli.terminal import print_facts, print_table, progress
 from voxelgym.cli.timing import EPISODE_STEPS, ROWS, TASK, Trial, measure
+from voxelgym.terminal import print_facts, print_table, progress
 
 _CPU_WORLDS = 256
 _CUDA_WORLDS = {"voxels": 16_384, "pixels": 4_096}

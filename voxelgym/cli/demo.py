@@ -12,9 +12,9 @@ from voxelgym.api.recording import record
 from voxelgym.cli import flags
 from voxelgym.cli.record import described
 from voxelgym.cli.rollout import roll_out
-from voxelgym.cli.terminal import progress
 from voxelgym.film.reel import SIZE
 from voxelgym.media.video import VideoWriter
+from voxelgym.terminal import progress
 
 _BATCH_TASK, _FILM_TASK = "voxelgym/Diamond-v0", "voxelgym/Treechop-v0"
 _WORLDS = 256

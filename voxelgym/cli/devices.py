@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.backends.host_cores import usable_cores
+from voxelgym.host.cores import usable_cores
 
 
 def to_device(array: np.ndarray, device: str) -> Any:

@@ -1,8 +1,9 @@
-"""Check the installation: versions, the cache, stepping on the CPU and on CUDA, video and GL."""
+"""Check the installation: versions, where the kernels come from, stepping on the CPU and on CUDA, video and GL."""
 
 import argparse
 import platform
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib import metadata
@@ -13,16 +14,21 @@ import gymnasium as gym
 import numpy as np
 
 from voxelgym import RULES_VERSION, __version__
-from voxelgym.backends.host_cores import usable_cores
+from voxelgym.backends import cuda_toolkit
 from voxelgym.cli.devices import hardware, processor
-from voxelgym.cli.terminal import print_facts
 from voxelgym.gl.context import is_software, renderer_name
-from voxelgym.jit import cache
+from voxelgym.host.cores import usable_cores
+from voxelgym.jit import cache, shipped
+from voxelgym.jit.build import locate
+from voxelgym.jit.jobs import KernelJob
+from voxelgym.jit.targets import host_cpu
+from voxelgym.kernels import CPU_KERNELS, CUDA_KERNELS
 from voxelgym.media.video import VideoWriter
+from voxelgym.terminal import print_facts
 
 _PACKAGES = (
     *("numpy", "numba", "llvmlite", "gymnasium", "pettingzoo", "moderngl", "av", "torch"),
-    *("numba-cuda", "cuda-core", "cuda-bindings", "stable-baselines3"),
+    *("cuda-bindings", "cuda-toolkit", "stable-baselines3"),
 )
 _WORLDS, _STEPS = 2, 8
 _ADVICE = {
@@ -79,6 +85,24 @@ def _outcome(check: Callable[[], str], advice: str) -> dict[str, Any]:
         return {"ok": False, "detail": detail or type(error).__name__, "advice": advice}
 
 
+def _origin(job: KernelJob, driver: tuple[int, int] | None) -> str:
+    if (path := locate(job, driver)) is None:
+        return "not compiled yet"
+    label = path.stem.split("-", 1)[1].rpartition("-")[0]
+    return f"{'prebuilt in the wheel' if path.parent == shipped.FOLDER else 'from the cache'} ({label})"
+
+
+def _kernel_origins(has_cuda: bool) -> dict[str, dict[str, int]]:
+    """Count the kernels of each device by where they would be loaded from."""
+    origins = {"cpu": Counter(_origin(KernelJob(kernel, host_cpu()), None) for kernel in CPU_KERNELS)}
+    if has_cuda:
+        capability, driver = cuda_toolkit.gpu_capabilities()[0], cuda_toolkit.driver_version()
+        origins["cuda"] = Counter(
+            _origin(cuda_toolkit.job_for(one, capability, driver), driver) for one in CUDA_KERNELS
+        )
+    return {device: dict(counts) for device, counts in origins.items()}
+
+
 def run(args: argparse.Namespace) -> dict[str, Any]:
     versions: dict[str, str | None] = {"voxelgym": __version__, "python": platform.python_version()}
     for package in _PACKAGES:
@@ -87,7 +111,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             versions[package] = metadata.version(package)
     checks = {"cpu": _check_cpu, "video": _check_video, "gl": _check_gl, "cuda": _check_cuda}
     outcomes = {name: _outcome(check, _ADVICE[name]) for name, check in checks.items()}
-    folder = cache.directory()
+    folder = cache.directories()[1]
     return {
         "ok": outcomes["cpu"]["ok"],
         "versions": versions,
@@ -96,6 +120,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         "processor": processor(),
         "cores": usable_cores(),
         "cache": folder and str(folder),
+        "kernels": _kernel_origins(outcomes["cuda"]["ok"]),
         "checks": outcomes,
     }
 
@@ -104,6 +129,8 @@ def show(result: dict[str, Any]) -> None:
     facts = [(package, version or "not installed") for package, version in result["versions"].items()]
     facts += [("rules version", result["rules_version"]), *((key, result[key]) for key in ("platform", "processor"))]
     facts += [("cache", result["cache"] or "none, so every run compiles: set VOXELGYM_CACHE_DIR to a writable folder")]
+    for device, counts in result["kernels"].items():
+        facts += [(f"{device} kernels", ", ".join(f"{count} {origin}" for origin, count in counts.items()))]
     for name, outcome in result["checks"].items():
         facts += [(name, f"{'ok' if outcome['ok'] else 'unavailable'}: {outcome['detail']}")]
         facts += [] if outcome["ok"] else [("", outcome["advice"])]

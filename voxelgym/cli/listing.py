@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 from voxelgym.api.registry import load_task, task_ids
-from voxelgym.cli.terminal import print_table
 from voxelgym.tasks.files.source import short_name
+from voxelgym.terminal import print_table
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

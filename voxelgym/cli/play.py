@@ -17,7 +17,6 @@ from voxelgym.api.common import make_setup
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags, keeping
 from voxelgym.cli.collecting import Collector, open_dataset
-from voxelgym.cli.terminal import print_facts
 from voxelgym.errors import choice, number, require
 from voxelgym.film.viewer import GL_DISTANCE, RENDERERS, Viewer, pick_renderer
 from voxelgym.gl.context import is_software
@@ -28,6 +27,7 @@ from voxelgym.play.session import Session
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.tasks.options import Options, image_size
 from voxelgym.tasks.setup import Setup
+from voxelgym.terminal import print_facts
 
 _SIZE, _SLOW_SIZE, _SLOW_DISTANCE = (720, 1280), (480, 854), 48.0
 _LENS = ("fov", "gamma")  # the env options that are a client's to choose

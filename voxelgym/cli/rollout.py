@@ -14,8 +14,8 @@ from voxelgym.cli import flags
 from voxelgym.cli.collecting import Collector, open_dataset
 from voxelgym.cli.devices import synchronize
 from voxelgym.cli.tally import Tally
-from voxelgym.cli.terminal import print_facts, progress
 from voxelgym.signals import stop_requests
+from voxelgym.terminal import print_facts, progress
 
 _WORLDS = 16
 

@@ -11,12 +11,12 @@ import gymnasium as gym
 
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags, keeping
-from voxelgym.cli.terminal import print_facts
 from voxelgym.errors import require, whole
 from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
 from voxelgym.net.match import Match
 from voxelgym.net.messages import MOST_GUESTS
 from voxelgym.signals import stop_requests
+from voxelgym.terminal import print_facts
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from voxelgym.cli import flags
-from voxelgym.cli.terminal import captioned_progress, print_facts, tell
 from voxelgym.errors import require
+from voxelgym.terminal import captioned_progress, print_facts, tell
 
 _NEEDS = "torch", "safetensors", "tensorboard", "matplotlib", "tomli_w"
 _LINE_SECONDS = 10.0

@@ -63,7 +63,7 @@ class Viewer:
         )
         staged = setup.with_options(view_distance=distance, renderer="raycast", **sensors)
         try:
-            self._stage = Batch([staged], 1, CpuBackend(1))
+            self._stage = Batch([staged], 1, CpuBackend(1), steps=False)
         except MemoryError as error:
             raise MemoryError(str(error).replace("image_size", "render_size or a film's size")) from None
         self._last: WorldImage | None = None

@@ -1,6 +1,6 @@
 """What rules are written with: the `@rule` decorator, structs, and a few primitives.
 
-Nothing here imports numba. `lowering`, `cpu` and `cuda` do, when a kernel is missing from the cache.
+Nothing here imports numba. `frontend` does, when `build` finds a kernel neither in the wheel nor in the cache.
 """
 
 from voxelgym.jit.language import (

@@ -6,7 +6,9 @@ CPU it is one team with one lane. A kernel shares out its work by looping over `
 
 import ctypes
 import math
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from voxelgym.jit.structs import Array, Struct
@@ -16,7 +18,8 @@ S = TypeVar("S", bound=Struct)
 
 CACHE_LINE = 64  # bytes
 PREFETCHED_BYTES = 5 * CACHE_LINE
-RULES: list[Callable[..., Any]] = []
+RULES: set[Callable[..., Any]] = set()
+SOURCE_TIMES: dict[str, int] = {}  # when each file of rules had last been changed, as it was imported
 NEVER_INLINED: set[Callable[..., Any]] = set()
 ALWAYS_INLINED: set[Callable[..., Any]] = set()
 
@@ -26,7 +29,10 @@ def rule(function: F) -> F:
 
     The function itself is returned, so calling it from Python interprets it.
     """
-    RULES.append(function)
+    RULES.add(function)
+    if (source := function.__code__.co_filename) not in SOURCE_TIMES:
+        with suppress(OSError):  # a notebook's cell has no file
+            SOURCE_TIMES[source] = os.stat(source).st_mtime_ns
     return function
 
 

@@ -62,7 +62,7 @@ class Prediction:
     def __init__(self, setup: Setup, send: Callable[[Message], object]) -> None:
         # The smallest sensor that keeps the terrain round the players resident.
         staged = setup.with_options(obs=["lidar"], lidar_size=1, view_distance=_CACHED_DISTANCE)
-        self.batch, self._send = Batch([staged], 1, CpuBackend(1)), send
+        self.batch, self._send = Batch([staged], 1, CpuBackend(1), steps=False), send
         self.players = [RemotePlayer(self.batch, index, self._ask) for index in range(setup.players)]
         self.world, self._job = self.batch.on_host(0)[0], Foresight()
         self._job.world = self.world

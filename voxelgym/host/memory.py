@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from voxelgym.backends.cgroups import cgroup_folders
+from voxelgym.host.cgroups import cgroup_folders
 
 # By cgroup version: the files of the limit and of the use, and the entries of memory.stat that count file cache.
 _FILES = {

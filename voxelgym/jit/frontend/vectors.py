@@ -2,22 +2,21 @@
 
 import ctypes
 import operator
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
 from voxelgym.jit import packets
-from voxelgym.jit.pointers import INT32, INT64, on_gpu
-from voxelgym.jit.settings import BOUNDS_CHECK
+from voxelgym.jit.frontend.context import Emitter, Typer
+from voxelgym.jit.frontend.pointers import INT32, INT64, intrinsic
 
 _ELEMENTS = {"Flags": ir.IntType(1), "Ints": INT32, "Floats": ir.FloatType()}
 _PLAIN = {"Flags": types.boolean, "Ints": types.int64, "Floats": types.float64}
-Primitive = tuple[Callable[..., Any], Callable[..., Any]]  # from the arguments' types to a signature; and what emits it
+Primitive = tuple[Typer, Emitter]
 
 
 class PacketType(types.Type):
@@ -51,7 +50,7 @@ def _like(kind: Any, *given: Any) -> Any:
 
 def _common(*given: Any) -> Any:
     if len(kinds := {_kind_of(one) for one in given}) > 1:
-        raise TypeError(f"{' and '.join(map(str, given))} do not mix")
+        raise TypingError(f"{' and '.join(map(str, given))} do not mix")
     return _like(*kinds, *given)
 
 
@@ -67,11 +66,6 @@ def _spread(builder: Any, value: Any, width: int) -> Any:
 def _to_packet(context: Any, builder: Any, given: Any, packet: PacketType, value: Any) -> Any:
     narrow = {"Flags": types.boolean, "Ints": types.int32, "Floats": types.float32}[packet.kind]
     return _spread(builder, context.cast(builder, value, given, narrow), packet.width)
-
-
-def _intrinsic(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    kind = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
 
 
 def _suffix(packet: PacketType) -> str:
@@ -91,8 +85,8 @@ def _operator(function: Any, count: int, compares: bool, for_ints: Any, for_floa
         return (for_floats if sig.args[0].kind == "Floats" else for_ints)(builder, *args)
 
 
-def _magnitude(builder: Any, value: Any) -> Any:
-    """NVVM has no llvm.fabs."""
+def magnitude(builder: Any, value: Any) -> Any:
+    """Emit the absolute value of a packet of floats, by clearing the sign bits: NVVM has no llvm.fabs."""
     unsigned = _spread(builder, INT32(2**31 - 1), getattr(value.type, "count", 1))
     return builder.bitcast(builder.and_(builder.bitcast(value, unsigned.type), unsigned), value.type)
 
@@ -114,10 +108,9 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
     _compare = (lambda b, x, y, s=_sign: b.icmp_signed(s, x, y)), (lambda b, x, y, s=_sign: b.fcmp_ordered(s, x, y))
     _operator(getattr(operator, _name), 2, True, *_compare)
 _operator(operator.invert, 1, False, _B.not_)
-_operator(abs, 1, False, None, _magnitude)
 
 
-def _type_where(flags: Any, chosen: Any, otherwise: Any) -> Any:
+def _type_where(_: Any, flags: Any, chosen: Any, otherwise: Any) -> Any:
     result = _like(_kind_of(_common(chosen, otherwise)), flags, chosen, otherwise)
     return signature(result, _like("Flags", result), result, result)
 
@@ -127,20 +120,20 @@ def _extreme(sign: str) -> Primitive:
         compare = builder.fcmp_ordered if _kind_of(sig.return_type) == "Floats" else builder.icmp_signed
         return builder.select(compare(sign, *args), *args)
 
-    return (lambda first, second: signature(*[_common(first, second)] * 3)), emit
+    return (lambda _, first, second: signature(*[_common(first, second)] * 3)), emit
 
 
 def _conversion(given: str, wanted: str, convert: Any) -> Primitive:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return convert(builder, args[0], context.get_value_type(sig.return_type))
 
-    return (lambda value: signature(_like(wanted, value), _common(value, _PLAIN[given]))), emit
+    return (lambda _, value: signature(_like(wanted, value), _common(value, _PLAIN[given]))), emit
 
 
-def _emit_root(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+def emit_root(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     suffix = _suffix(sig.args[0]) if isinstance(sig.args[0], PacketType) else "f64"
-    name = f"nvvm.sqrt.rn.{'d' if suffix == 'f64' else 'f'}" if on_gpu(context) else f"sqrt.{suffix}"
-    return _intrinsic(builder, name, args[0].type, args[0])
+    name = f"nvvm.sqrt.rn.{'d' if suffix == 'f64' else 'f'}" if context.dialect.gpu else f"sqrt.{suffix}"
+    return intrinsic(builder, name, args[0].type, args[0])
 
 
 def _bits(builder: Any, flags: Any) -> Any:
@@ -164,23 +157,18 @@ def _emit_lane(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return widen(value, context.get_value_type(sig.return_type)) if widen else value
 
 
-def _fail_if(builder: Any, out_of_bounds: Any) -> None:
-    with cgutils.if_unlikely(builder, out_of_bounds):
-        builder.ret(INT32(1))
-
-
-def _type_gather(span: Any, words: Any) -> Any:
+def _type_gather(_: Any, span: Any, words: Any) -> Any:
     return signature(_like("Floats" if span.element is ctypes.c_float else "Ints", words), span, _like("Ints", words))
 
 
 def _emit_gather(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     (span, words), element = args, _ELEMENTS[_kind_of(sig.return_type) or ""]
     width = getattr(words.type, "count", 1)
-    if BOUNDS_CHECK and not on_gpu(context):
+    if context.dialect.checked:
         size = builder.mul(builder.extract_value(span, 1), INT64(ctypes.sizeof(sig.args[0].element)))
         count = builder.trunc(builder.lshr(size, INT64(2)), getattr(words.type, "element", words.type))
         beyond = builder.icmp_unsigned(">=", words, _spread(builder, count, width))
-        _fail_if(builder, _emit_any(context, builder, sig, [beyond]))
+        context.fail_if(builder, _emit_any(context, builder, sig, [beyond]))
     start = builder.bitcast(builder.extract_value(span, 0), element.as_pointer())
     place = builder.gep(start, [words if width == 1 else INT32(0)], inbounds=True)
     if width == 1:
@@ -190,14 +178,14 @@ def _emit_gather(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     result = sig.return_type.stored
     every = ir.VectorType(ir.IntType(1), width)([1] * width)
     name = f"masked.gather.{_suffix(sig.return_type)}.v{width}p0"
-    return _intrinsic(builder, name, result, place, INT32(4), every, result(None))
+    return intrinsic(builder, name, result, place, INT32(4), every, result(None))
 
 
 def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     (span, start, values, count), width, byte = args, sig.args[2].width, ir.IntType(8)
-    if BOUNDS_CHECK and not on_gpu(context):
+    if context.dialect.checked:
         ends = start, builder.add(start, builder.sub(count, INT64(1)))
-        _fail_if(
+        context.fail_if(
             builder, builder.or_(*(builder.icmp_unsigned(">=", at, builder.extract_value(span, 1)) for at in ends))
         )
     place = builder.gep(builder.bitcast(builder.extract_value(span, 0), byte.as_pointer()), [start], inbounds=True)
@@ -207,33 +195,32 @@ def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         limit, row = _spread(builder, builder.trunc(count, INT32), width), ir.VectorType(byte, width)
         chosen = builder.icmp_signed("<", values.type(list(range(width))), limit)
         name = f"masked.store.v{width}i8.p0"
-        _intrinsic(builder, name, ir.VoidType(), builder.trunc(values, row), place, INT32(1), chosen)
+        intrinsic(builder, name, ir.VoidType(), builder.trunc(values, row), place, INT32(1), chosen)
     return context.get_dummy_value()
 
 
-def primitives(width: Callable[[], int]) -> dict[Callable[..., Any], Primitive]:
-    """`width` is that of the target for which a rule is being compiled."""
-    return {
-        packets.packet_width: (lambda: signature(types.int64), lambda *_: INT64(width())),
-        packets.lane_numbers: (
-            lambda: signature(PacketType("Ints", width())),
-            lambda c, b, sig, _: sig.return_type.stored(list(range(width())) if width() > 1 else 0),
-        ),
-        packets.where: (_type_where, lambda c, builder, _, args: builder.select(*args)),
-        packets.minimum: _extreme("<"),
-        packets.maximum: _extreme(">"),
-        packets.root: (lambda values: signature(*[_like("Floats", values)] * 2), _emit_root),
-        packets.as_floats: _conversion("Ints", "Floats", _B.sitofp),
-        packets.as_ints: _conversion("Floats", "Ints", _B.fptosi),
-        packets.any_of: (lambda flags: signature(types.boolean, _like("Flags", flags)), _emit_any),
-        packets.first_of: (lambda flags: signature(types.int64, flags), _emit_first),
-        packets.lane_of: (
-            lambda values, _: signature(_PLAIN[_kind_of(values) or ""], _common(values), types.int64),
-            _emit_lane,
-        ),
-        packets.gather: (_type_gather, _emit_gather),
-        packets.store_bytes: (
-            lambda span, _, values, __: signature(types.none, span, types.int64, values, types.int64),
-            _emit_store,
-        ),
-    }
+def _emit_lane_numbers(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return sig.return_type.stored(list(range(sig.return_type.width)) if sig.return_type.width > 1 else 0)
+
+
+PACKET_PRIMITIVES: dict[Any, Primitive] = {
+    packets.packet_width: (lambda _: signature(types.int64), lambda context, *_: INT64(context.dialect.packet_width)),
+    packets.lane_numbers: (lambda c: signature(PacketType("Ints", c.dialect.packet_width)), _emit_lane_numbers),
+    packets.where: (_type_where, lambda c, builder, _, args: builder.select(*args)),
+    packets.minimum: _extreme("<"),
+    packets.maximum: _extreme(">"),
+    packets.root: (lambda _, values: signature(*[_like("Floats", values)] * 2), emit_root),
+    packets.as_floats: _conversion("Ints", "Floats", _B.sitofp),
+    packets.as_ints: _conversion("Floats", "Ints", _B.fptosi),
+    packets.any_of: (lambda _, flags: signature(types.boolean, _like("Flags", flags)), _emit_any),
+    packets.first_of: (lambda _, flags: signature(types.int64, flags), _emit_first),
+    packets.lane_of: (
+        lambda _, values, lane: signature(_PLAIN[_kind_of(values) or ""], _common(values), types.int64),
+        _emit_lane,
+    ),
+    packets.gather: (_type_gather, _emit_gather),
+    packets.store_bytes: (
+        lambda _, span, start, values, count: signature(types.none, span, types.int64, values, types.int64),
+        _emit_store,
+    ),
+}

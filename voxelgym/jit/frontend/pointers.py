@@ -7,6 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.core.typing.templates import AttributeTemplate, infer_getattr, signature
 from numba.extending import (
     lower_builtin,
@@ -17,7 +18,6 @@ from numba.extending import (
     type_callable,
 )
 
-from voxelgym.jit.settings import BOUNDS_CHECK
 from voxelgym.jit.structs import Field, Struct
 
 BYTE, INT32, INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
@@ -42,6 +42,10 @@ class SpanType(types.Type):
         self.element, self.read_only = element, read_only
         super().__init__(f"{'Table' if read_only else 'Span'}[{element.__name__}]")
 
+    @property
+    def key(self) -> Any:
+        return self.element, self.read_only
+
 
 register_model(StructType)(models.OpaqueModel)
 
@@ -52,8 +56,10 @@ class _SpanModel(models.StructModel):
         super().__init__(manager, span, [("start", types.voidptr), ("length", types.int64)])
 
 
-def on_gpu(context: Any) -> bool:
-    return "CUDA" in type(context).__name__
+def intrinsic(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """Emit a call of the LLVM intrinsic `llvm.<name>`, which returns the type `result`."""
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
 
 
 def pointer_to(builder: Any, address: Any) -> Any:
@@ -79,7 +85,7 @@ def _stored_type(element: Any) -> Any:
 
 def _separate(context: Any, access: Any, name: str) -> None:
     """Tells LLVM that accesses under different names never overlap."""
-    if not on_gpu(context):
+    if not context.dialect.gpu:
         add = access.module.add_metadata
         node = add([name, add(["voxelgym"]), INT64(0)])
         access.set_metadata("tbaa", add([node, node, INT64(0)]))
@@ -110,7 +116,7 @@ def _store(context: Any, builder: Any, pointer: Any, element: Any, name: str, va
 def check_cast(given: Any, wanted: Any, where: str) -> None:
     """Refuses what numba would round silently and Python would not."""
     if isinstance(given, types.Float) and not isinstance(wanted, types.Float):
-        raise TypeError(f"{where} takes {wanted}, not a float")
+        raise TypingError(f"{where} takes {wanted}, not a float")
 
 
 @infer_getattr
@@ -146,15 +152,14 @@ def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> No
     if field.kind == "ref":
         _store(context, builder, pointer, ctypes.c_int64, "link", builder.ptrtoint(args[1], INT64), types.int64)
     elif owner.cls.read_only or field.kind != "value" or issubclass(field.element, Struct):
-        raise TypeError(f"a rule cannot assign {owner}.{name}")
+        raise TypingError(f"a rule cannot assign {owner}.{name}")
     else:
         _store(context, builder, pointer, field.element, f"{owner}.{name}", args[1], given)
 
 
 def _element_pointer(context: Any, builder: Any, span_type: SpanType, span: Any, index: Any) -> Any:
-    if BOUNDS_CHECK and not on_gpu(context):
-        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, builder.extract_value(span, 1))):
-            builder.ret(INT32(1))
+    if context.dialect.checked:
+        context.fail_if(builder, builder.icmp_unsigned(">=", index, builder.extract_value(span, 1)))
     offset = builder.mul(index, INT64(ctypes.sizeof(span_type.element)))
     return builder.gep(builder.extract_value(span, 0), [offset], inbounds=True)
 

@@ -5,9 +5,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from rich import progress as bars
-from rich.console import Console
-
 
 def tell(line: str) -> None:
     """Print a line on stderr. The work goes on if that is a closed terminal or a full disk."""
@@ -29,6 +26,11 @@ def drop_unwritable_output() -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def is_terminal() -> bool:
+    """Tell whether stderr is a terminal, and so can show a progress bar."""
+    return bool(sys.stderr and sys.stderr.isatty()) and os.environ.get("TERM") != "dumb"
+
+
 def print_table(rows: Sequence[Sequence[str]], figures_from: int | None = None) -> None:
     """Columns from `figures_from` on are set flush right. No cell is cut or wrapped, however narrow the terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -45,10 +47,13 @@ def print_facts(facts: Iterable[tuple[str, object]]) -> None:
 @contextmanager
 def captioned_progress(label: str, total: float) -> Iterator[Callable[[float, str], None]]:
     """A bar on stderr, if that is a terminal. Yields a call that takes how much is done, and a new label."""
+    from rich import progress as bars  # it takes a twentieth of a second to import
+    from rich.console import Console
+
     console = Console(stderr=True)
     text = bars.TextColumn("{task.description}", markup=False)
     columns = text, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()
-    hidden = not console.is_terminal
+    hidden = not is_terminal()
     with bars.Progress(
         *columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False, disable=hidden
     ) as bar:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from voxelgym.backends.cgroups import cgroup_folders
+from voxelgym.host.cgroups import cgroup_folders
 
 # By cgroup version: the files that hold the quota and then its period, in microseconds.
 _QUOTA_FILES = {1: ("cpu.cfs_quota_us", "cpu.cfs_period_us"), 2: ("cpu.max",)}
