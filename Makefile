@@ -16,7 +16,7 @@ test: .venv/dev.stamp
 test-oldest: .venv/dev.stamp
 	$(BIN)/python -m pip install --no-compile --no-deps --upgrade --target .venv/oldest $(OLDEST)
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=.venv/oldest $(BIN)/python -m pytest -p xdist -n $(JOBS) \
-		tests/test_gym_env.py tests/test_gym_vector.py tests/test_pettingzoo.py
+		tests/api/test_gym_env.py tests/api/test_gym_vector.py tests/api/test_pettingzoo.py
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
@@ -36,9 +36,9 @@ build/wheel-env/stamp: pyproject.toml
 demo: .venv/video.stamp
 	$(BIN)/voxelgym demo
 
-# Rewrites tests/golden.json after a deliberate change of the rules.
+# Rewrites tests/data/golden.json after a deliberate change of the rules.
 golden: .venv/dev.stamp
-	$(BIN)/python tests/test_golden.py
+	PYTHONPATH=tests/support $(BIN)/python tests/engine/test_golden.py
 
 # Rewrites the generated tables and the pictures. `python docs/scores.py` measures the scores in them.
 docs: .venv/dev.stamp

@@ -10,7 +10,7 @@ import gymnasium as gym
 from voxelgym_agents import make_expert
 
 import voxelgym
-from voxelgym.gl.context import renderer_name
+from voxelgym.render.gl.context import renderer_name
 
 SIZE, STEPS, SEEDS = (720, 1280), 200, range(3)
 

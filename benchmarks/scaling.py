@@ -10,9 +10,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from voxelgym.cli.charts import save_figure
 from voxelgym.cli.devices import hardware
 from voxelgym.cli.timing import Trial, measure, profile
-from voxelgym.media.charts import save_figure
 
 WORLDS = {  # the last but one is the usual batch, which is the one that is profiled
     "cpu": {"voxels": (1, 4, 16, 64, 256, 1024), "pixels": (1, 16, 64, 256, 512)},

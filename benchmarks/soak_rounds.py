@@ -11,8 +11,8 @@ import numpy as np
 from voxelgym_agents import make_expert
 
 import voxelgym
-from voxelgym.api.outcomes import on_host
-from voxelgym.sensors.catalogue import SENSORS
+from voxelgym.api.step_results import on_host
+from voxelgym.sensors.registry import SENSORS
 from voxelgym.state.world import BORDER, HEIGHT
 
 SIZES = {  # worlds, and steps of each

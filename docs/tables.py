@@ -13,10 +13,10 @@ from voxelgym_agents.training.config import settings
 import voxelgym
 from voxelgym.api.common import make_setup
 from voxelgym.api.registry import load_task
-from voxelgym.content.names import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
+from voxelgym.content.ids import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import Formula, recipes
 from voxelgym.saves.substitutes import TABLE
-from voxelgym.sensors.catalogue import FIELDS, SENSORS
+from voxelgym.sensors.registry import FIELDS, SENSORS
 from voxelgym.tasks.files.source import built_in_paths, short_name
 
 _SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

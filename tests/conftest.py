@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 
 import gymnasium as gym
 import pytest
@@ -8,7 +10,7 @@ pytest.register_assert_rewrite("scenes")
 
 from scenes import Scene  # noqa: E402
 
-from voxelgym.gl.context import NoGLError, renderer_name  # noqa: E402
+from voxelgym.render.gl.context import NoGLError, renderer_name  # noqa: E402
 
 
 @pytest.fixture
@@ -23,6 +25,18 @@ def gl():
         renderer_name()
     except NoGLError as error:
         (pytest.fail if os.environ.get("VOXELGYM_TEST_GRAPHICS") else pytest.skip)(str(error))
+
+
+@pytest.fixture
+def display(monkeypatch):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        (pytest.fail if os.environ.get("VOXELGYM_TEST_GRAPHICS") else pytest.skip)("it needs Xvfb and xdotool")
+    command = "Xvfb -displayfd 1 -nolisten tcp -screen 0 640x480x24".split()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
+        yield
+        server.terminate()
 
 
 @pytest.fixture(autouse=True)

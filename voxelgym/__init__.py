@@ -18,7 +18,7 @@ from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
-from voxelgym.content.names import Block, Item, Kind
+from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.net.broadcast import BroadcastWorld
 from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
 from voxelgym.state.world import RULES_VERSION, Overflow

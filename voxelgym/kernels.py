@@ -1,15 +1,15 @@
 """Lists every kernel, for `voxelgym compile`, `voxelgym doctor` and the wheel."""
 
-from voxelgym.backends.crew import work_shift
 from voxelgym.backends.launch_shapes import SHAPES
-from voxelgym.film.rigging import place_camera
-from voxelgym.gl.mesher import build_mesh
-from voxelgym.gl.outlook import look_out
+from voxelgym.backends.thread_pool import work_shift
 from voxelgym.jit.dependencies import Function
-from voxelgym.media.sheet import lay_picture
-from voxelgym.net.foresight import foresee_step
-from voxelgym.sim.blocks.disturb import disturb_box
-from voxelgym.sim.world.probe import read_box
+from voxelgym.net.predict_move import foresee_step
+from voxelgym.render.camera_placement import place_camera
+from voxelgym.render.draw2d import lay_picture
+from voxelgym.render.gl.frame_setup import look_out
+from voxelgym.render.gl.mesher import build_mesh
+from voxelgym.sim.blocks.update_region import disturb_box
+from voxelgym.sim.world.read_region import read_box
 from voxelgym.tasks.prefetching import prefetch_worlds
 
 CUDA_KERNELS = tuple(SHAPES)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from voxelgym.files import append_bytes, write_bytes
 
 from .board import Board
-from .folder import CURVES, METRICS
+from .run_dir import CURVES, METRICS
 
 Row = Mapping[str, float]
 _ACHIEVEMENT = "achievements/"

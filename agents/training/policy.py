@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from .checkpoints import Checkpoint
-from .interface import Interface
+from .env_adapter import Interface
 from .network import Network, sample
 
 _SENSING = "obs actions image_size voxel_size lidar_size view_distance fov gamma xray renderer messages ticks_per_step"

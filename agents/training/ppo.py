@@ -9,13 +9,13 @@ from torch import Tensor
 
 from .bonus import Bonus
 from .config import Config
-from .graphs import graphed
+from .cuda_graphs import graphed
+from .distributed import Ranks
 from .network import Network, entropy, log_probability, sample
 from .optimiser import Optimiser
 from .patience import Patience
 from .precision import has_bfloat16
-from .ranks import Ranks
-from .worlds import Worlds
+from .rollout import Worlds
 
 LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
 

@@ -20,7 +20,12 @@ from voxelgym.signals import stop_requests
 
 from .checkpoints import CHECKPOINT, POLICY, Checkpoint, Progress, from_bytes, tensors_of
 from .config import Config, from_toml, read_config, unknown
-from .folder import (
+from .distributed import Ranks
+from .logs import Logs, Row, read_rows
+from .policy import check_spaces, options_of, spaces_of
+from .ppo import LOSSES, Learner
+from .rollout import Worlds, open_envs
+from .run_dir import (
     CONFIG,
     METRICS,
     VIDEOS,
@@ -34,11 +39,6 @@ from .folder import (
     last_checkpoint,
     new_folder,
 )
-from .logs import Logs, Row, read_rows
-from .policy import check_spaces, options_of, spaces_of
-from .ppo import LOSSES, Learner
-from .ranks import Ranks
-from .worlds import Worlds, open_envs
 
 Source = str | os.PathLike[str]
 Report = Callable[[Row, float], None]  # takes the last row of the logs, and the share of the run that is done

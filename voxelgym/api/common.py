@@ -10,20 +10,20 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
-from voxelgym.api.outcomes import on_host
 from voxelgym.api.registry import load_task
+from voxelgym.api.step_results import on_host
 from voxelgym.api.text import text_space
 from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
-from voxelgym.content.names import Item
+from voxelgym.content.ids import Item
 from voxelgym.errors import UnknownOptionError, choice, plain, require, scalar, unknown, whole
-from voxelgym.film.studio import Studio
-from voxelgym.sensors.catalogue import TEXT
+from voxelgym.render.env_render import Studio
+from voxelgym.sensors.registry import TEXT
 from voxelgym.state.task import Head, Verb
 from voxelgym.tasks.actions import encode
+from voxelgym.tasks.env_config import Setup, achievements_of
 from voxelgym.tasks.options import Options
-from voxelgym.tasks.setup import Setup, achievements_of
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
 ITEM_NAMES = {int(item): item.name.lower() for item in Item}
@@ -46,7 +46,7 @@ def cameras_for(setup: Setup, backend: Backend) -> Callable[[Batch], None] | Non
     if not backend.on_host:
         raise ValueError('renderer="gl" draws from worlds on the CPU. On CUDA use "raycast", which is far faster.')
     require("moderngl", 'renderer="gl"', "gl")
-    from voxelgym.gl.cameras import GLCameras
+    from voxelgym.render.gl.cameras import GLCameras
 
     return GLCameras()
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from voxelgym.api.outcomes import by_world, on_host
 from voxelgym.api.seeds import TEST_SEEDS, checked_seed
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
+from voxelgym.api.step_results import by_world, on_host
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import scalar, whole
 from voxelgym.state.world import RULES_VERSION

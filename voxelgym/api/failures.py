@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
-from voxelgym.content.names import Block, Item
+from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import Behaviour
-from voxelgym.sensors.catalogue import TEXT
+from voxelgym.sensors.registry import TEXT
 from voxelgym.sim.body.sleep import is_alert
 from voxelgym.sim.controls import steer
 from voxelgym.sim.items.aiming import Aim, aim_of, is_on_block, nearest_in_reach

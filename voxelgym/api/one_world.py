@@ -16,8 +16,8 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
-from voxelgym.sensors.catalogue import TEXT
-from voxelgym.tasks.setup import Setup
+from voxelgym.sensors.registry import TEXT
+from voxelgym.tasks.env_config import Setup
 
 _VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
 

@@ -14,13 +14,13 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from voxelgym.api.common import METADATA, checked_step_limit
 from voxelgym.api.events import RewardFunction, step_batch
-from voxelgym.api.joint_state import joint_state, joint_state_space
+from voxelgym.api.global_state import joint_state, joint_state_space
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.errors import choice, unknown
-from voxelgym.media.window import Window
+from voxelgym.render.window import Window
 
 ByAgent = dict[str, Any]
 

@@ -13,17 +13,17 @@ import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
 from voxelgym.api.evaluation import Policy
-from voxelgym.api.outcomes import by_world, on_host
 from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.api.seeds import checked_seed
+from voxelgym.api.step_results import by_world, on_host
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import choice, unknown, whole
 from voxelgym.files import remove_stale_temporaries, unused_path
-from voxelgym.film.reel import Reel, Style
-from voxelgym.media.mp4 import require_encoder
+from voxelgym.render.mp4 import require_encoder
+from voxelgym.render.recorder import Reel, Style
 from voxelgym.signals import stop_requests
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.env_config import Setup
 
 SECONDS = 20  # of film, unless something else ends it
 _UNTIL = ("steps", "end", "success")

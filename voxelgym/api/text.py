@@ -15,14 +15,14 @@ from voxelgym.api.shared_text import SharedText
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.world_view import WorldView
-from voxelgym.content.names import Block, Item, Kind
+from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.catalogue import FIELDS, TEXT_SOURCES
+from voxelgym.sensors.registry import FIELDS, TEXT_SOURCES
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.env_config import Setup
 
 _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
 _LONGEST_SCENE = 16_384  # characters, but for the list of actions

@@ -12,19 +12,19 @@ from gymnasium.vector.utils import batch_space
 
 from voxelgym.api.common import METADATA, TaskInterface, cameras_for, options_of
 from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
-from voxelgym.api.joint_state import joint_state, joint_state_space
-from voxelgym.api.mixing import make_setups, task_number
-from voxelgym.api.outcomes import copy_row, each_part, on_host
+from voxelgym.api.global_state import joint_state, joint_state_space
+from voxelgym.api.multitask import make_setups, task_number
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
+from voxelgym.api.step_results import copy_row, each_part, on_host
 from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import usable_cores
-from voxelgym.backends.crew import MOST_THREADS
+from voxelgym.backends.thread_pool import MOST_THREADS
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView, WorldViews
 from voxelgym.errors import boolean, choice, is_sequence, scalar, unknown, whole
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.env_config import Setup
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
 _RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
-from voxelgym.backends.crew import Crew, address_of, errand, work_shift
+from voxelgym.backends.thread_pool import Crew, address_of, errand, work_shift
 from voxelgym.host.cores import usable_cores
 from voxelgym.host.memory import free_host_memory
 from voxelgym.jit import native

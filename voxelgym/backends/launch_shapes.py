@@ -5,16 +5,16 @@ from typing import Literal
 
 from voxelgym.backends.base import Kernel
 from voxelgym.sensors.blueprint import sense_blueprint
+from voxelgym.sensors.camera.block_light import flood_light
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
-from voxelgym.sensors.camera.glow import flood_light
 from voxelgym.sensors.camera.view import bands_in
+from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.occlusion import hide_voxels
-from voxelgym.sensors.readings import sense_entities, sense_readings, sense_target
 from voxelgym.sensors.voxels import sense_voxels
-from voxelgym.sim.world.generation import generate_columns, generate_sections
-from voxelgym.sim.world.residency import assign_slots, list_needs
+from voxelgym.sim.world.chunk_cache import assign_slots, list_needs
+from voxelgym.sim.worldgen.generation import generate_columns, generate_sections
 from voxelgym.state.shard import Shard
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.stepping import (

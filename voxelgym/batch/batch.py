@@ -21,17 +21,17 @@ from voxelgym.batch.lineage import Lineages
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version
 from voxelgym.saves.maps import SavedMap
-from voxelgym.sensors.catalogue import TEXT
+from voxelgym.sensors.registry import TEXT
 from voxelgym.signals import uninterruptible
-from voxelgym.sim.world.generation import generate_columns, generate_sections
-from voxelgym.sim.world.residency import assign_slots, list_needs
+from voxelgym.sim.world.chunk_cache import assign_slots, list_needs
+from voxelgym.sim.worldgen.generation import generate_columns, generate_sections
+from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.events import Event
-from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import World, WorldState
+from voxelgym.tasks.env_config import Setup
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.prefetching import prefetch_worlds
-from voxelgym.tasks.setup import Setup
 from voxelgym.tasks.stepping import TICK_KERNELS, open_steps
 from voxelgym.tasks.switching import switch_tasks
 

@@ -12,11 +12,11 @@ from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
-from voxelgym.sensors.catalogue import SENSORS, Senses
+from voxelgym.sensors.registry import SENSORS, Senses
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import MAX_ENTITIES
-from voxelgym.tasks.setup import Setup, achievements_of
+from voxelgym.tasks.env_config import Setup, achievements_of
 
 _BY_WORLD = (
     "active",

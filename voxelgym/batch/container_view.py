@@ -8,7 +8,7 @@ from voxelgym.batch.filling import containers_in
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.places import Cell
 from voxelgym.batch.view import View
-from voxelgym.content.names import Block, Item, lookup
+from voxelgym.content.ids import Block, Item, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
 from voxelgym.errors import is_sequence, whole
@@ -16,7 +16,7 @@ from voxelgym.signals import uninterruptible
 from voxelgym.sim.blocks.containers import add_container, stock
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.items.storage import belongs
-from voxelgym.sim.world.probe import read_blocks
+from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container, set_sign, sign_lines
 from voxelgym.state.world import MAX_CONTAINERS, World
 

@@ -9,7 +9,7 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import holding_lock, synchronized
 from voxelgym.batch.places import Vector, checked_position, checked_vector
 from voxelgym.batch.view import View
-from voxelgym.content.names import Item, Kind
+from voxelgym.content.ids import Item, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Goal, Group
 from voxelgym.errors import boolean, number, whole

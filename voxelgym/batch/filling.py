@@ -8,15 +8,15 @@ import numpy as np
 
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.places import Cell
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import native
 from voxelgym.signals import uninterruptible
 from voxelgym.sim.blocks.containers import forget_container
-from voxelgym.sim.blocks.disturb import Disturbance, disturb_box
+from voxelgym.sim.blocks.update_region import Disturbance, disturb_box
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
-from voxelgym.sim.world.probe import Region, read_blocks
+from voxelgym.sim.world.read_region import Region, read_blocks
 from voxelgym.state.world import MAX_EDITS, World, WorldState
 
 

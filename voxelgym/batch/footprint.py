@@ -12,7 +12,7 @@ from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, make_shards
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.host.memory import free_host_memory
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.env_config import Setup
 
 _COPIES = 2  # of the observations: those that a step returns, and the last, which the caller still holds
 _SPACE_FLAGS = 2  # bytes for each element of a Gymnasium Box, beside its two bounds

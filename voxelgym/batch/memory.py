@@ -14,11 +14,11 @@ from voxelgym.batch.snapshot import WorldImage
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.maps import BLOCK_POOLS, SavedMap
+from voxelgym.sim.world.chunk_cache import FARTHEST_WANTED, half_height
 from voxelgym.sim.world.edits import CHUNK_SHIFT
-from voxelgym.sim.world.residency import FARTHEST_WANTED, half_height
+from voxelgym.state.capacity import room_needed
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.map import Map
-from voxelgym.state.room import room_needed
 from voxelgym.state.world import (
     GROWING_POOLS,
     HEIGHT,
@@ -30,7 +30,7 @@ from voxelgym.state.world import (
     World,
     WorldState,
 )
-from voxelgym.tasks.setup import Setup, achievements_of
+from voxelgym.tasks.env_config import Setup, achievements_of
 
 _FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 4992, "containers": 120}  # for each player
 _MOST = dict(zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True))

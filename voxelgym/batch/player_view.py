@@ -8,7 +8,7 @@ from voxelgym.batch.container_view import ContainerView, write_sign
 from voxelgym.batch.entity_views import BodyView, EntityView, described, field
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.places import Cell, checked_cell
-from voxelgym.content.names import Item, Kind, lookup
+from voxelgym.content.ids import Item, Kind, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.recipes import formulas_in, match
 from voxelgym.errors import boolean, is_sequence, number, sequence, whole

@@ -5,16 +5,16 @@ from typing import Any
 
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.batch.places import Vector
-from voxelgym.content.loads import checked_load
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
+from voxelgym.content.spawn_checks import checked_load
 from voxelgym.content.tables import Form
 from voxelgym.errors import whole
 from voxelgym.signals import uninterruptible
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.sim.entities.pool import init_entity
 from voxelgym.sim.world.blocks import beside
-from voxelgym.sim.world.probe import read_blocks
+from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import MAX_ENTITIES, World
 

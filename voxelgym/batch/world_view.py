@@ -17,15 +17,15 @@ from voxelgym.batch.places import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.batch.view import View
-from voxelgym.content.names import Block, Kind, lookup
+from voxelgym.content.ids import Block, Kind, lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import whole
 from voxelgym.saves.writing import save_world
-from voxelgym.sim.stage.blueprint import is_in_shape
-from voxelgym.sim.stage.places import goal_point
+from voxelgym.sim.scenario.blueprint import is_in_shape
+from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_data
-from voxelgym.sim.world.probe import read_blocks
-from voxelgym.sim.world.relief import is_buildable
+from voxelgym.sim.world.read_region import read_blocks
+from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, all_entities
 
 

@@ -8,9 +8,9 @@ import gymnasium as gym
 import numpy as np
 
 from voxelgym.api.common import make_setup
-from voxelgym.api.outcomes import copy_row, each_part, on_host
+from voxelgym.api.step_results import copy_row, each_part, on_host
 from voxelgym.cli import flags
-from voxelgym.media.datasets import DatasetWriter, Episode
+from voxelgym.datasets.minari import DatasetWriter, Episode
 from voxelgym.signals import stop_requests
 from voxelgym.state.world import RULES_VERSION
 from voxelgym.tasks.options import TERRAINS

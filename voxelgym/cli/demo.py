@@ -12,8 +12,8 @@ from voxelgym.api.recording import record
 from voxelgym.cli import flags
 from voxelgym.cli.record import described
 from voxelgym.cli.rollout import roll_out
-from voxelgym.film.reel import SIZE
-from voxelgym.media.video import VideoWriter
+from voxelgym.render.recorder import SIZE
+from voxelgym.render.video_writer import VideoWriter
 from voxelgym.terminal import progress
 
 _BATCH_TASK, _FILM_TASK = "voxelgym/Diamond-v0", "voxelgym/Treechop-v0"

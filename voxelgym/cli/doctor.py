@@ -16,14 +16,14 @@ import numpy as np
 from voxelgym import RULES_VERSION, __version__
 from voxelgym.backends import cuda_toolkit
 from voxelgym.cli.devices import hardware, processor
-from voxelgym.gl.context import is_software, renderer_name
 from voxelgym.host.cores import usable_cores
 from voxelgym.jit import cache, shipped
 from voxelgym.jit.build import locate
 from voxelgym.jit.jobs import KernelJob
 from voxelgym.jit.targets import host_cpu
 from voxelgym.kernels import CPU_KERNELS, CUDA_KERNELS
-from voxelgym.media.video import VideoWriter
+from voxelgym.render.gl.context import is_software, renderer_name
+from voxelgym.render.video_writer import VideoWriter
 from voxelgym.terminal import print_facts
 
 _PACKAGES = (

@@ -11,7 +11,7 @@ import gymnasium as gym
 from voxelgym.api.evaluation import MOST_EPISODES, evaluate
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
-from voxelgym.media.charts import check_chart_path, draw_evaluation
+from voxelgym.cli.charts import check_chart_path, draw_evaluation
 from voxelgym.terminal import complain, print_facts, print_table, progress
 
 _CPU_WORLDS, _CUDA_WORLDS = 256, 4096

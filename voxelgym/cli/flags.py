@@ -8,7 +8,7 @@ from typing import Any
 
 from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.api.seeds import LARGEST_SEED
-from voxelgym.sensors.catalogue import PRESETS
+from voxelgym.sensors.registry import PRESETS
 
 _POLICY = "random, expert, diamond-ppo (x-ray), a checkpoint, a run's folder or module:callable (default: %(default)s)"
 _SEED = "of the worlds and of random actions"

@@ -15,18 +15,18 @@ import gymnasium as gym
 
 from voxelgym.api.common import make_setup
 from voxelgym.api.registry import resolve_id
-from voxelgym.cli import flags, keeping
+from voxelgym.cli import autosave, flags
 from voxelgym.cli.collecting import Collector, open_dataset
 from voxelgym.errors import choice, number, require
-from voxelgym.film.viewer import GL_DISTANCE, RENDERERS, Viewer, pick_renderer
-from voxelgym.gl.context import is_software
 from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
 from voxelgym.net.messages import ANY_SEAT, NO_SEAT
 from voxelgym.play.panels import LEAST_VIEW
 from voxelgym.play.session import Session
+from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, Viewer, pick_renderer
+from voxelgym.render.gl.context import is_software
 from voxelgym.state.task import MAX_PLAYERS
+from voxelgym.tasks.env_config import Setup
 from voxelgym.tasks.options import Options, image_size
-from voxelgym.tasks.setup import Setup
 from voxelgym.terminal import print_facts
 
 _SIZE, _SLOW_SIZE, _SLOW_DISTANCE = (720, 1280), (480, 854), 48.0
@@ -41,7 +41,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     game.add_argument("--size", type=flags.size, metavar="WxH", help="(default: 1280x720, or 854x480 with no GPU)")
     game.add_argument("--distance", type=float, metavar="BLOCKS", help="of the view (default: 128, or 48 with no GPU)")
     game.add_argument("--draw-with", default="auto", metavar="RENDERER", help="gl, raycast or auto (default)")
-    keeping.add_flag(game)
+    autosave.add_flag(game)
     game.add_argument("--dataset", metavar="ID", help="keep to the task's actions, and write a Minari dataset")
     remote = parser.add_argument_group("on a server", "The server chooses the task and its options.")
     usual = f"{HOST}:{PORT}"
@@ -55,7 +55,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[str, Any]:
     if args.world and args.dataset:
         raise ValueError("A dataset could not be replayed on a world that is saved over: use --terrain, not --world.")
-    options = keeping.claim_world(args, task, stack)
+    options = autosave.claim_world(args, task, stack)
     if args.people > 1 and args.dataset:
         raise ValueError("A Minari dataset is of one agent: leave out --people.")
     if args.people > (args.num_agents or make_setup(task, {}).players):
@@ -129,7 +129,7 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
         recorder = stack.enter_context(closing(Collector(writer))).add if writer else None
         session = Session(envs, make_policy(envs, args.seed), viewers, args.seed, recorder)
         if args.world:
-            stack.callback(keeping.Keeper(args.world, session).close)
+            stack.callback(autosave.Keeper(args.world, session).close)
         Window(surface, session).run()
         result = {"task": task, "steps": session.steps, "returns": session.returns[: args.people].tolist()}
     return result | {"dataset": writer and writer.summary()}

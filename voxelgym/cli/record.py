@@ -6,7 +6,7 @@ from typing import Any
 
 from voxelgym.api.recording import SECONDS, record
 from voxelgym.cli import flags
-from voxelgym.film.overlays import OVERLAYS
+from voxelgym.render.overlays import OVERLAYS
 from voxelgym.terminal import progress
 
 _FILM_FLAGS = "steps until worlds size fps speed camera hud overlays all_agents draw_with distance".split()

@@ -13,7 +13,7 @@ from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.cli.collecting import Collector, open_dataset
 from voxelgym.cli.devices import synchronize
-from voxelgym.cli.tally import Tally
+from voxelgym.cli.episode_stats import Tally
 from voxelgym.signals import stop_requests
 from voxelgym.terminal import print_facts, progress
 

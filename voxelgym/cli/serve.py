@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium as gym
 
 from voxelgym.api.registry import resolve_id
-from voxelgym.cli import flags, keeping
+from voxelgym.cli import autosave, flags
 from voxelgym.errors import require, whole
 from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
 from voxelgym.net.match import Match
@@ -29,7 +29,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--max-clients", type=flags.at_least(1, 256), default=MOST_GUESTS, metavar="N", help="(default: %(default)s)"
     )
-    keeping.add_flag(group)
+    autosave.add_flag(group)
     group.add_argument(
         "--wait", action=argparse.BooleanOptionalAction, help="stand still while nobody plays (default: with --world)"
     )
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     waits = args.world is not None if args.wait is None else args.wait  # or the policy would play the absent owner
     with ExitStack() as stack:
-        options = keeping.claim_world(args, task, stack)
+        options = autosave.claim_world(args, task, stack)
         listener = stack.enter_context(closing(Listener(args.host, args.port, args.token, args.max_clients)))
         envs = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         match = Match(envs, make_policy(envs, args.seed), args.seed)
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         server = Server(match, listener, waits, _tell)
         stops = stack.enter_context(stop_requests())
         if args.world:
-            stack.callback(keeping.Keeper(args.world, match).close)
+            stack.callback(autosave.Keeper(args.world, match).close)
         stack.callback(listener.close)  # before the save, which takes a while
         listener.open(seats)
         _tell(f"Serving {task}. To join: voxelgym play --connect {listener.address}")

@@ -12,10 +12,10 @@ import numpy as np
 
 from voxelgym.backends.base import kernels_of
 from voxelgym.cli.devices import synchronize, to_device
-from voxelgym.content.names import KINDS
+from voxelgym.content.ids import KINDS
 from voxelgym.jit.structs import dtype_of
+from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.entity import Entity
-from voxelgym.state.room import CHECK_TICKS
 
 TASK = "voxelgym/Diamond-v0"
 EPISODE_STEPS = 1000

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from voxelgym.content.names import BLOCKS, ITEMS, KINDS, PLAIN_ITEMS, TIERS, Block, Item, Kind, Rows, lookup, read
+from voxelgym.content.ids import BLOCKS, ITEMS, KINDS, PLAIN_ITEMS, TIERS, Block, Item, Kind, Rows, lookup, read
 from voxelgym.content.recipes import recipes
 from voxelgym.content.shapes import SHAPES, State, placed_data
 from voxelgym.content.tables import (

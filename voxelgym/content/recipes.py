@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from voxelgym.content.names import ITEM_FILE, TIERS, Item, lookup, read
+from voxelgym.content.ids import ITEM_FILE, TIERS, Item, lookup, read
 from voxelgym.content.tables import Content
 from voxelgym.errors import choice
 

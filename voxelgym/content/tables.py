@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Annotated
 
-from voxelgym.content.names import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16
 
 DATA_VALUES = 16

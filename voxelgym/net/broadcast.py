@@ -73,7 +73,7 @@ class _Broadcasting:
         return result
 
     def _show(self) -> None:
-        from voxelgym.net.feed import Moment
+        from voxelgym.net.replication import Moment
 
         for guest in self._listener.guests:
             guest.read(self._batch)

@@ -7,18 +7,18 @@ from collections.abc import Callable
 import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.film.blending import state_of
 from voxelgym.net.addresses import parse_address, proof_of
 from voxelgym.net.chunks import KnownChunks
-from voxelgym.net.columns import ENTITY
-from voxelgym.net.link import CLOSING_SECONDS, Link, join
+from voxelgym.net.delta_fields import ENTITY
+from voxelgym.net.jitter_buffer import Playback
 from voxelgym.net.match import Pace
 from voxelgym.net.messages import NO_SEAT, Achievements, Chunk, Follow, Forget, Frame, Hello, Rules, Seen, centre_of
-from voxelgym.net.playback import Playback
 from voxelgym.net.prediction import Prediction, RemotePlayer
 from voxelgym.net.replica import Replica
 from voxelgym.net.rules import setup_from
+from voxelgym.net.transport import CLOSING_SECONDS, Link, join
 from voxelgym.net.wire import Message, ProtocolError
+from voxelgym.render.interpolation import state_of
 from voxelgym.state.world import RULES_VERSION
 
 

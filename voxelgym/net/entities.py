@@ -6,10 +6,10 @@ rounded places in it, so rounding never adds up.
 
 import numpy as np
 
-from voxelgym.content.names import KIND_IDS, Kind
+from voxelgym.content.ids import KIND_IDS, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
-from voxelgym.net.columns import ENTITY
+from voxelgym.net.delta_fields import ENTITY
 from voxelgym.net.messages import DESTROYED, HIGHEST, MOVED, PLACED, SPAWNED, TURNED, UNITS, Frame
 from voxelgym.net.wire import ProtocolError
 from voxelgym.state.world import BORDER, MAX_ENTITIES

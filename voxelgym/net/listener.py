@@ -12,8 +12,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
 from voxelgym.net.addresses import TOKEN_VARIABLE, listen, proof_of, spelt
-from voxelgym.net.guest import Guest
-from voxelgym.net.link import CLOSING_SECONDS, GREETING_SECONDS, SETTINGS, Link, hang_up
+from voxelgym.net.connection import Guest
 from voxelgym.net.messages import (
     ANY_SEAT,
     FROM_PLAYER,
@@ -24,6 +23,7 @@ from voxelgym.net.messages import (
     Hello,
     Welcome,
 )
+from voxelgym.net.transport import CLOSING_SECONDS, GREETING_SECONDS, SETTINGS, Link, hang_up
 from voxelgym.net.wire import ProtocolError, decode
 from voxelgym.state.world import RULES_VERSION
 

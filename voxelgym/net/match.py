@@ -8,7 +8,7 @@ import numpy as np
 from voxelgym.api.evaluation import Policy
 from voxelgym.batch.batch import Batch
 from voxelgym.state.entity import Player
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.env_config import Setup
 
 MOST_CATCHING_UP = 0.25  # seconds: after a longer stall, the game falls behind the clock
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import numpy as np
 
-from voxelgym.content.names import ITEM_IDS, KIND_IDS
+from voxelgym.content.ids import ITEM_IDS, KIND_IDS
 from voxelgym.net.wire import Blob, Listed, Message, Number, Rows, Text
 from voxelgym.saves.maps import FARTHEST_CHUNK
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
+from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 from voxelgym.state.entity import FASTEST, HOTBAR_SLOTS
-from voxelgym.state.room import CHECK_TICKS
 from voxelgym.state.task import MAX_PLAYERS, Stance, Terrain, Verb
 from voxelgym.state.world import BORDER, DAY_TICKS, HIGHEST, MAX_ENTITIES
 
@@ -34,7 +34,7 @@ SPAWNED = Rows(MAX_ENTITIES, id=_ID, kind=Number("B", 1, KIND_IDS - 1), serial=_
 PLACED = Rows(MAX_ENTITIES, id=_ID, place=(Number("i"), 3))
 MOVED = Rows(MAX_ENTITIES, id=_ID, by=(Number("b"), 3))
 TURNED = Rows(MAX_ENTITIES, id=_ID, angles=(Number("b"), 3))  # yaw, pitch and the head's yaw, in 256ths of a turn
-CHANGES = Rows(0xFFFF, key=Number("H"), value=Number("i"))  # see columns.py
+CHANGES = Rows(0xFFFF, key=Number("H"), value=Number("i"))  # see delta_fields.py
 EDITS = Rows(4096, bits=Number("q", 0, 2**63 - 1))  # as in sim/world/edits.py
 RECIPES = Rows(
     ITEM_IDS, item=_ITEM, count=Number("B", 0, 64), table=_FLAG, ids=(_ITEM, 6), needs=(Number("B", 0, 64), 3)
@@ -78,7 +78,7 @@ class Hello(Message, kind=0):
 
 @dataclass
 class Seen(Message, kind=1):
-    """Makes room for more: see feed.py."""
+    """Makes room for more: see replication.py."""
 
     count: Annotated[int, _COUNT]  # of the messages dealt with since the last Seen
 

@@ -11,15 +11,15 @@ from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.player_view import Grid, PlayerView, Slot
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.content.names import Item, lookup
-from voxelgym.film.blending import state_of
+from voxelgym.content.ids import Item, lookup
 from voxelgym.jit import native
-from voxelgym.net.driver import INPUT_HEADS, MOST_WAITING, take_input, turn_and_select
-from voxelgym.net.foresight import Foresight, foresee_step
 from voxelgym.net.messages import Craft, Frame, Input, Move, Outcome, Request, Write
+from voxelgym.net.predict_move import Foresight, foresee_step
+from voxelgym.net.remote_input import INPUT_HEADS, MOST_WAITING, take_input, turn_and_select
 from voxelgym.net.wire import Message, ProtocolError
+from voxelgym.render.interpolation import state_of
 from voxelgym.sim.angles import wrap
-from voxelgym.tasks.setup import Setup
+from voxelgym.tasks.env_config import Setup
 
 _CACHED_DISTANCE = 8.0  # blocks of terrain round a player
 _LONGEST_GUESS = 2.0  # seconds ahead of the server

@@ -3,12 +3,12 @@
 import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.net.columns import CONTAINER, MOST_CONTAINERS, PLAYER, check_stacks
+from voxelgym.net.delta_fields import CONTAINER, MOST_CONTAINERS, PLAYER, check_stacks
 from voxelgym.net.edits import merged
 from voxelgym.net.entities import KnownEntities
 from voxelgym.net.messages import BODY, Frame
 from voxelgym.saves.maps import SavedMap
-from voxelgym.sim.chance import set_seed
+from voxelgym.sim.rng import set_seed
 from voxelgym.state.map import Map
 from voxelgym.state.world import World
 

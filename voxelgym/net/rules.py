@@ -5,17 +5,17 @@ import dataclasses
 import numpy as np
 
 from voxelgym.api.common import make_setup
-from voxelgym.content.names import Item
+from voxelgym.content.ids import Item
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Content, Ingredient, Recipe
 from voxelgym.net.messages import RECIPES, Rules
 from voxelgym.net.wire import ProtocolError
 from voxelgym.saves.maps import SavedMap
-from voxelgym.state.stage import Span
+from voxelgym.state.scenario import Span
 from voxelgym.state.task import Dial, Task, Terrain
+from voxelgym.tasks.env_config import Setup
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.source import short_name
-from voxelgym.tasks.setup import Setup
 
 
 def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], list[int]]:

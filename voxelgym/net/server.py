@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 
-from voxelgym.net.feed import Moment
-from voxelgym.net.guest import Guest
+from voxelgym.net.connection import Guest
 from voxelgym.net.listener import Listener
 from voxelgym.net.match import Match
 from voxelgym.net.messages import NO_SEAT, Outcome
+from voxelgym.net.replication import Moment
 
 _FRAME_SECONDS = 0.05  # at the least
 _INTERVAL_SECONDS = 3.0  # for which the end of an episode is shown

@@ -5,7 +5,7 @@ from typing import Any
 
 from voxelgym.batch.places import Cell
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.media.sheet import WHITE, Sheet
+from voxelgym.render.draw2d import WHITE, Sheet
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 
 Point = tuple[float, float]  # in a sheet's units

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from voxelgym.film.blending import follows
-from voxelgym.film.viewer import Viewer
-from voxelgym.media.sheet import Sheet
 from voxelgym.net.client import Client, Copy
 from voxelgym.net.messages import NO_SEAT, Outcome
 from voxelgym.play.seat import HOTBAR_STEPS, Seat
 from voxelgym.play.session import ending_words
-from voxelgym.tasks.setup import Setup
+from voxelgym.render.draw2d import Sheet
+from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.interpolation import follows
+from voxelgym.tasks.env_config import Setup
 
 _FOLLOWING_STEPS = HOTBAR_STEPS | {"attack": 1, "use": -1}
 _QUIET_SECONDS = 2.0  # beyond the time of a frame, after which a silence is shown

@@ -10,9 +10,9 @@ from typing import Any
 from voxelgym.batch.container_view import ContainerView
 from voxelgym.batch.places import Cell
 from voxelgym.batch.player_view import PlayerView, Slot
-from voxelgym.film.hud import SLOT, draw_stack
-from voxelgym.media.sheet import WHITE, Sheet
 from voxelgym.play.panels import CURSOR, HOLLOW, Point, Screen
+from voxelgym.render.draw2d import WHITE, Sheet
+from voxelgym.render.hud import SLOT, draw_stack
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT
 from voxelgym.state.entity import HOTBAR_SLOTS

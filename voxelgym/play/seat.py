@@ -10,16 +10,16 @@ import numpy as np
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.batch.world_view import WorldView
-from voxelgym.content.names import Block
-from voxelgym.film.hud import draw_hud
-from voxelgym.film.overlays import Overlays
-from voxelgym.film.viewer import Viewer
-from voxelgym.media.sheet import Sheet
+from voxelgym.content.ids import Block
 from voxelgym.net.match import act_by_hand
+from voxelgym.play.action_mapping import Repertoire
 from voxelgym.play.intent import Intent
 from voxelgym.play.panels import ActionScreen, Screen, SignScreen, corner_on
-from voxelgym.play.repertoire import Repertoire
 from voxelgym.play.screens import ContainerScreen, CraftingScreen
+from voxelgym.render.draw2d import Sheet
+from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.hud import draw_hud
+from voxelgym.render.overlays import Overlays
 from voxelgym.sim.items.aiming import aim_of, is_on_block
 from voxelgym.state.entity import HOTBAR_SLOTS
 from voxelgym.tasks.options import CAMERAS

@@ -7,11 +7,11 @@ import numpy as np
 
 from voxelgym.api.evaluation import Policy
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.film.blending import blend
-from voxelgym.film.viewer import Viewer
 from voxelgym.net.match import Match
-from voxelgym.play.repertoire import Repertoire
+from voxelgym.play.action_mapping import Repertoire
 from voxelgym.play.seat import Seat
+from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.interpolation import blend
 
 Recorder = Callable[..., None]  # takes observations, info and, after a step, its actions, rewards and two flags
 

@@ -7,11 +7,11 @@ from typing import Protocol
 import numpy as np
 import pygame
 
-from voxelgym.gl.context import keep_windows_off_gl
-from voxelgym.media.sheet import Sheet
 from voxelgym.play.devices import Devices
 from voxelgym.play.panels import SignScreen
 from voxelgym.play.seat import Seat
+from voxelgym.render.draw2d import Sheet
+from voxelgym.render.gl.context import keep_windows_off_gl
 from voxelgym.signals import stop_requests
 
 _MOST_FRAMES = 120  # a second

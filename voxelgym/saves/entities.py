@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxelgym.content.names import Block, Item, Kind
+from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
 from voxelgym.saves.nbt import Compound

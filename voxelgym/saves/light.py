@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.saves.maps import Place, by_block, heights_over
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.state.world import HEIGHT

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.packing import content
 from voxelgym.content.tables import DATA_VALUES, OPAQUE
 from voxelgym.errors import choice, whole
@@ -18,10 +18,10 @@ from voxelgym.jit import Struct
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.nbt import LimitError
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, chunk_key, key_place
+from voxelgym.state.capacity import Counts
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.map import Map, MapChunk, Pending
-from voxelgym.state.room import Counts
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import BORDER, HEIGHT, LEVELS
 

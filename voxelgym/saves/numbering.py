@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.saves.chunks import read_cells
 from voxelgym.saves.maps import IS_BLOCK
 from voxelgym.saves.nbt import Compound

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
 from voxelgym.saves.damage import Damage
 from voxelgym.saves.entities import body_tags, read_body

@@ -34,7 +34,7 @@ from voxelgym.saves.substitutes import Substitutes
 from voxelgym.saves.tags import OURS, clamped, compounds, ours, tag
 from voxelgym.saves.tile_entities import read_container, spawner_data, tile_behaviour
 from voxelgym.saves.updates import read_updates
-from voxelgym.sim.world.base import GENERATOR_VERSION
+from voxelgym.sim.worldgen.base import GENERATOR_VERSION
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity
 from voxelgym.state.task import MAX_PLAYERS

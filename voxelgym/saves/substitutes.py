@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxelgym.content.names import Block, Item, Kind, lookup
+from voxelgym.content.ids import Block, Item, Kind, lookup
 from voxelgym.content.packing import content
 from voxelgym.saves.numbering import WOOL_IDS, Numbering
 

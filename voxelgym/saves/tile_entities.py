@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.saves.damage import Damage
@@ -12,8 +12,8 @@ from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
 from voxelgym.saves.tags import OURS, clamped, compounds, ours, short, tag
 from voxelgym.sim.blocks.containers import stock
 from voxelgym.sim.blocks.furnace import COOK_TICKS
+from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY
 from voxelgym.sim.blocks.spawners import spawner_kind
-from voxelgym.sim.blocks.waking import SPAWNER_DELAY
 from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container, set_sign, sign_lines
 from voxelgym.state.world import World
 

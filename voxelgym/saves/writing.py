@@ -38,10 +38,10 @@ from voxelgym.saves.reading import check_counts
 from voxelgym.saves.tags import FORMAT, OURS
 from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
 from voxelgym.saves.updates import update_tags
-from voxelgym.sim.chance import land_seed
-from voxelgym.sim.world.base import GENERATOR_VERSION
+from voxelgym.sim.rng import land_seed
 from voxelgym.sim.world.edits import VALUE_BITS
-from voxelgym.sim.world.probe import read_blocks
+from voxelgym.sim.world.read_region import read_blocks
+from voxelgym.sim.worldgen.base import GENERATOR_VERSION
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, RULES_VERSION, World, all_entities

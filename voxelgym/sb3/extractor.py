@@ -12,7 +12,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from voxelgym.errors import choice
-from voxelgym.sensors.catalogue import CAMERA_SENSORS, FIELDS, SENSORS
+from voxelgym.sensors.registry import CAMERA_SENSORS, FIELDS, SENSORS
 
 _ID_FIELDS = ("kind", "item", "block", "held_item", "face")
 _GRIDS = ("voxels", "blueprint", "messages")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voxelgym.api.outcomes import copy_row, each_part
+from voxelgym.api.step_results import copy_row, each_part
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.sb3.rows import whole_worlds
 

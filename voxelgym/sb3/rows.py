@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.api.outcomes import on_host
+from voxelgym.api.step_results import on_host
 from voxelgym.errors import whole
 
 _BY_AGENT = ("success", "is_success", "achievements")

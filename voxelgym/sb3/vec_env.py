@@ -13,7 +13,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from voxelgym.api.outcomes import each_part, on_host
+from voxelgym.api.step_results import each_part, on_host
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import choice, whole
 from voxelgym.sb3.methods import Methods

@@ -2,7 +2,7 @@
 
 from voxelgym.jit import barrier, floor, lanes, rule, teams
 from voxelgym.sensors.voxels import crop_heading
-from voxelgym.sim.stage.blueprint import is_in_shape
+from voxelgym.sim.scenario.blueprint import is_in_shape
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import World

@@ -4,7 +4,7 @@ Sight spreads out from the cell of the eyes. It passes through a cell that is no
 the cell before it on the straight line and one that shares a face with it on the near side.
 """
 
-from voxelgym.content.names import BLOCK_IDS
+from voxelgym.content.ids import BLOCK_IDS
 from voxelgym.content.tables import Behaviour, Form
 from voxelgym.jit import floor, rule, threads
 from voxelgym.sim.entities.pool import eye_y

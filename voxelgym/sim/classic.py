@@ -2,16 +2,16 @@
 
 import math
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.ai.wandering import drift
 from voxelgym.sim.angles import RADIAN, sine_cosine, wrap
-from voxelgym.sim.chance import Purpose, fraction, tick_bits
-from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.physics.motion import move, propel
-from voxelgym.sim.world.relief import CLASSIC_GROUND
+from voxelgym.sim.rng import Purpose, fraction, tick_bits
+from voxelgym.sim.rule_params import dial
+from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial, Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, World

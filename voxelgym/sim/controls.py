@@ -3,7 +3,7 @@
 from voxelgym.jit import clear, copy, rule
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.body.sleep import is_alert
-from voxelgym.sim.limits import within
+from voxelgym.sim.clamp import within
 from voxelgym.state.entity import Player
 from voxelgym.state.task import TURNS, Head, Stance
 from voxelgym.state.world import World

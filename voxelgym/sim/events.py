@@ -1,6 +1,6 @@
 """Counts what happens to a player against the task's terms. Only one lane of a world may call these at a time."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.players import are_allies
 from voxelgym.state.entity import Player, Score

@@ -1,7 +1,7 @@
 """Several players in one world: whose turn it is, and who is on whose side."""
 
 from voxelgym.jit import rule
-from voxelgym.sim.chance import Purpose, between, tick_bits
+from voxelgym.sim.rng import Purpose, between, tick_bits
 from voxelgym.state.entity import DYING_TICKS, Entity
 from voxelgym.state.world import World
 

@@ -1,28 +1,28 @@
 """Starting an episode: a new world from a seed, with the players on safe ground."""
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.jit import clear, copy, floor, rule
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.body.respawning import rise_clear, stand_up
-from voxelgym.sim.chance import Purpose, between, cell_bits, set_seed
 from voxelgym.sim.classic import MIDDLE, gather_crowd
-from voxelgym.sim.dials import pick_whole
 from voxelgym.sim.entities.pool import add_entity, eye_y
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
+from voxelgym.sim.from_save import resume_blocks, resume_entities, saved_site
 from voxelgym.sim.items.inventory import count_of, give, worn_slot
 from voxelgym.sim.items.stacks import top_up
-from voxelgym.sim.resuming import resume_blocks, resume_entities, saved_site
-from voxelgym.sim.stage.blueprint import draw_blueprint
-from voxelgym.sim.stage.places import Prop, locate, prop_key, stage_bits
-from voxelgym.sim.stage.structures import build_structures
-from voxelgym.sim.stage.troops import muster
+from voxelgym.sim.rng import Purpose, between, cell_bits, set_seed
+from voxelgym.sim.rule_params import pick_whole
+from voxelgym.sim.scenario.blueprint import draw_blueprint
+from voxelgym.sim.scenario.mob_groups import muster
+from voxelgym.sim.scenario.places import Prop, locate, prop_key, stage_bits
+from voxelgym.sim.scenario.structures import build_structures
 from voxelgym.sim.world.blocks import block_row, is_firm
-from voxelgym.sim.world.caves import is_carved
-from voxelgym.sim.world.plants import TREE_GRID, tree_density, tree_in_square
-from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
-from voxelgym.sim.world.residency import flush_cache
+from voxelgym.sim.world.chunk_cache import flush_cache
+from voxelgym.sim.worldgen.caves import is_carved
+from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
+from voxelgym.sim.worldgen.plants import TREE_GRID, tree_density, tree_in_square
+from voxelgym.state.capacity import MOST_EFFORT
 from voxelgym.state.entity import Player
-from voxelgym.state.room import MOST_EFFORT
 from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
 

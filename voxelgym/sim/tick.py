@@ -11,11 +11,11 @@
 9. craters.dig_crater  After the step's rewards, if this tick is its last.
 """
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.ai.deeds import do_deeds
 from voxelgym.sim.ai.goals import think
+from voxelgym.sim.ai.mob_actions import do_deeds
 from voxelgym.sim.ai.paths import continue_search
 from voxelgym.sim.blocks.falling import settle
 from voxelgym.sim.blocks.furnace import run_furnaces
@@ -26,25 +26,25 @@ from voxelgym.sim.body.metabolism import metabolise
 from voxelgym.sim.body.respawning import leave_belongings, respawn
 from voxelgym.sim.body.sleep import pass_the_night
 from voxelgym.sim.classic import roam, walk_classic, walks_classic
-from voxelgym.sim.entities.crowding import crowd
 from voxelgym.sim.entities.damage import land, lie_dying
 from voxelgym.sim.entities.drops import attract, merge, offer, tumble
 from voxelgym.sim.entities.explosions import ask_to_explode
-from voxelgym.sim.entities.nearby import list_by_square
 from voxelgym.sim.entities.paintings import check_wall
 from voxelgym.sim.entities.parking import have_players_moved, retire_entities, wake_entities
 from voxelgym.sim.entities.projectiles import advance
+from voxelgym.sim.entities.pushing import crowd
+from voxelgym.sim.entities.spatial_hash import list_by_square
 from voxelgym.sim.entities.spawning import spawn_mobs
 from voxelgym.sim.items.verbs import act
 from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.physics.walking import walk
 from voxelgym.sim.players import has_vanished, shuffle_turns, whose_turn
-from voxelgym.sim.stage.troops import repeat_unfought_wave, run_waves
+from voxelgym.sim.scenario.mob_groups import repeat_unfought_wave, run_waves
 from voxelgym.sim.vehicles.boats import sail, wreck
 from voxelgym.sim.vehicles.minecarts import roll
 from voxelgym.sim.vehicles.riding import ride
+from voxelgym.state.capacity import can_afford
 from voxelgym.state.entity import Entity
-from voxelgym.state.room import can_afford
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import DAY_TICKS, World
 

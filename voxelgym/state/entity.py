@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from voxelgym.content.names import BLOCK_IDS, ITEM_IDS
+from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.events import MAX_TERMS
 from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, Action
@@ -98,7 +98,7 @@ class Entity(Struct):
     xp: i16  # what an orb is worth
     vehicle: i16  # each of these three is 1 + the index of an entity, or 0
     rider: i16
-    next_near: i16  # see sim/entities/nearby.py
+    next_near: i16  # see sim/entities/spatial_hash.py
     shooter: u32  # 1 + the serial of whoever launched it, or 0
     stack: Stack  # what an object is, or a mob carries; a shorn sheep keeps its wool's id, with a count of 0
     mind: Mind

@@ -88,12 +88,12 @@ class View(Struct):
     horizon: u32
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
     block_brightness: Annotated[Array[i32], 16]
-    directory: Annotated[Array[i32], _DIRECTORY_SIDE**2 * DIRECTORY_LEVELS]  # see sensors/camera/directory.py
+    directory: Annotated[Array[i32], _DIRECTORY_SIDE**2 * DIRECTORY_LEVELS]  # see sensors/camera/section_table.py
 
 
 @struct
 class Glow(Struct):
-    """The block light round one agent: see sensors/camera/glow.py."""
+    """The block light round one agent: see sensors/camera/block_light.py."""
 
     x: i32  # the corner of the cube
     y: i32

@@ -3,10 +3,10 @@
 from enum import IntEnum
 from typing import Annotated
 
-from voxelgym.content.names import ITEM_IDS
+from voxelgym.content.ids import ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, u16
 from voxelgym.state.events import MAX_TERMS, Term
-from voxelgym.state.stage import Place, Span, Stage
+from voxelgym.state.scenario import Place, Span, Stage
 
 MAX_NAMED_ACTIONS = 1024
 MAX_PLAYERS = 8

@@ -9,7 +9,7 @@ from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.events import Ledger
 from voxelgym.state.map import Map
-from voxelgym.state.stage import Scenery
+from voxelgym.state.scenario import Scenery
 from voxelgym.state.task import Task
 
 RULES_VERSION = 1  # raised by any change that alters a trajectory
@@ -74,7 +74,7 @@ class WorldState(Struct):
     turns: u32  # this tick's order of the players, 4 bits for each
     pathfinder_count: i32
     exploding: i32  # 1 + the index of the entity that explodes in this tick, or 0
-    effort: i32  # what block updates may still spend: see room.py
+    effort: i32  # what block updates may still spend: see capacity.py
     overflow: u8
     next_due: i64  # no update within the simulated radius is due before this tick
     resume_key: i64  # the cell at which updates last ran out of effort
@@ -189,7 +189,7 @@ class Crater(Struct):
 
 @struct
 class Grid(Struct):
-    """Scratch memory: see sim/entities/nearby.py."""
+    """Scratch memory: see sim/entities/spatial_hash.py."""
 
     first: Annotated[Array[i16], 64]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
-from voxelgym.content.names import Item, lookup
+from voxelgym.content.ids import Item, lookup
 from voxelgym.errors import boolean, choice, scalar, unknown, whole
 from voxelgym.state.task import TURNS, Head, Stance, Verb
 

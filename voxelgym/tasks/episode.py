@@ -1,13 +1,13 @@
 """How an episode meets the batch: its actions, its rewards and ends, and its restarts."""
 
 from voxelgym.jit import clear, copy, rule, threads
-from voxelgym.sim.chance import next_seed
 from voxelgym.sim.controls import steer
 from voxelgym.sim.events import has_reached_limit
+from voxelgym.sim.rng import next_seed
 from voxelgym.sim.start import start_episode
+from voxelgym.state.capacity import is_short_of_room
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Role
-from voxelgym.state.room import is_short_of_room
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Task
 from voxelgym.state.world import Overflow, World

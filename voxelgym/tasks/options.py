@@ -9,8 +9,8 @@ from typing import Any
 
 from voxelgym.errors import boolean, choice, is_sequence, number, scalar, sequence, span, unknown, whole
 from voxelgym.saves.maps import SavedMap
-from voxelgym.sensors.catalogue import PRESETS, SENSORS, TEXT
-from voxelgym.state.room import CHECK_TICKS
+from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT
+from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.shard import FARTHEST_VIEW
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS

@@ -1,13 +1,13 @@
 """The events that are measured at the end of a step, and the step's reward."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.events import is_counted, record
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
 from voxelgym.sim.players import are_allies
-from voxelgym.sim.stage.blueprint import count_matches
-from voxelgym.sim.stage.places import goal_point
+from voxelgym.sim.scenario.blueprint import count_matches
+from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity, Player, Score
 from voxelgym.state.events import THE_GOAL, Event

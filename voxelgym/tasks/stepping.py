@@ -9,7 +9,7 @@ from voxelgym.sim import tick
 from voxelgym.sim.blocks.craters import dig_crater
 from voxelgym.sim.entities.explosions import explode
 from voxelgym.sim.entities.hazards import endure
-from voxelgym.state.room import is_short_of_room
+from voxelgym.state.capacity import is_short_of_room
 from voxelgym.state.shard import Mover, Shard
 from voxelgym.state.world import World
 from voxelgym.tasks.episode import conclude, take_actions

@@ -6,7 +6,7 @@ import numpy as np
 
 from voxelgym.content.art import blocks, items, skins
 from voxelgym.content.art.brush import Picture
-from voxelgym.content.names import KIND_IDS, KINDS
+from voxelgym.content.ids import KIND_IDS, KINDS
 from voxelgym.content.packing import texture_numbers
 from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH, TEXTURE_SIZE
 from voxelgym.content.texels import Skin, Texture

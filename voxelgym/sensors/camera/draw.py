@@ -2,10 +2,10 @@
 
 from voxelgym.jit import barrier, lanes, rule, teams
 from voxelgym.jit.packets import Ints, any_of, as_floats, gather, lane_numbers, minimum, packet_width, where
-from voxelgym.sensors.camera.directory import fill_directory
-from voxelgym.sensors.camera.figures import draw_entities
+from voxelgym.sensors.camera.entities import draw_entities
 from voxelgym.sensors.camera.lighting import set_up_brightness
 from voxelgym.sensors.camera.output import fogged, through_water, write_pixels
+from voxelgym.sensors.camera.section_table import fill_directory
 from voxelgym.sensors.camera.sky import haze, set_up_sky, sky_colour
 from voxelgym.sensors.camera.terrain import trace
 from voxelgym.sensors.camera.view import bands_in, pixel_ray, set_up_view, view_axes

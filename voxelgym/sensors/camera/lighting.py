@@ -2,8 +2,8 @@
 
 from voxelgym.jit import floor, lanes, rule
 from voxelgym.jit.packets import Ints
+from voxelgym.sensors.camera.block_light import glow_at
 from voxelgym.sensors.camera.colours import dimmed, mixed
-from voxelgym.sensors.camera.glow import glow_at
 from voxelgym.sensors.camera.view import NO_GLOW
 from voxelgym.sim.world.blocks import find_column, first_place
 from voxelgym.sim.world.daylight import MOST_DARKENING, darkness

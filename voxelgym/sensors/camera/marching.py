@@ -3,11 +3,11 @@
 Cells are counted from the corner of the view's directory of sections, so that 32 bits are enough anywhere in the world.
 """
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Face
 from voxelgym.jit import rule
 from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, as_ints, maximum, minimum, where
-from voxelgym.sensors.camera.directory import directory_entry
+from voxelgym.sensors.camera.section_table import directory_entry
 from voxelgym.sensors.camera.view import Rays
 from voxelgym.sim.world.blocks import gather_blocks
 from voxelgym.state.shard import View

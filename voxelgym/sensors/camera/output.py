@@ -1,6 +1,6 @@
 """Writes pixels, seen through water and fog, to each camera sensor."""
 
-from voxelgym.content.names import BLOCK_IDS
+from voxelgym.content.ids import BLOCK_IDS
 from voxelgym.jit import rule
 from voxelgym.jit.packets import Floats, Ints, any_of, as_ints, lane_of, maximum, minimum, packet_width, where
 from voxelgym.sensors.camera.colours import mixed

@@ -18,10 +18,10 @@ from voxelgym.sensors.camera.colours import dimmed, mixed
 from voxelgym.sensors.camera.lighting import brightness_at
 from voxelgym.sensors.camera.view import Rays, Triple, assign
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.chance import Purpose, cell_bits
+from voxelgym.sim.rng import Purpose, cell_bits
 from voxelgym.sim.world.daylight import darkness, sun_angle
 from voxelgym.sim.world.light import FULL_LIGHT
-from voxelgym.sim.world.mapped import surface_height
+from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.state.shard import View
 from voxelgym.state.world import World
 

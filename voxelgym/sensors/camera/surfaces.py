@@ -8,8 +8,8 @@ from voxelgym.jit.packets import Floats, Ints, as_ints, gather, maximum, minimum
 from voxelgym.sensors.camera.colours import is_clear
 from voxelgym.sensors.camera.lighting import BRIGHTEST, light_at, lit, shaded
 from voxelgym.sensors.camera.view import Rays, Triple
-from voxelgym.sim.chance import scramble
 from voxelgym.sim.physics.rays import NEVER, hit_shape
+from voxelgym.sim.rng import scramble
 from voxelgym.sim.world.blocks import beyond_face, shape_at
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.state.shard import Shard, View

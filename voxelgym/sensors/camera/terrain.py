@@ -1,6 +1,6 @@
 """What a packet of rays sees of the terrain: the first surface that hides what is behind it, and any water before."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import NO_FACE
 from voxelgym.jit import floor, rule
 from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, first_of, lane_numbers, lane_of, where

@@ -1,6 +1,6 @@
 """Each tick a mob follows the first goal in its kind's list that applies. Here it changes only itself."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Goal, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.ai.navigation import approach, forget_path
@@ -9,9 +9,9 @@ from voxelgym.sim.ai.steering import choose_jump, look_at, turn_along, turn_head
 from voxelgym.sim.ai.targets import choose_prey
 from voxelgym.sim.ai.wandering import flee, wander
 from voxelgym.sim.angles import direction, yaw_towards
-from voxelgym.sim.chance import Purpose, between, tick_bits
 from voxelgym.sim.entities.pool import distance_between
 from voxelgym.sim.physics.rays import Stops
+from voxelgym.sim.rng import Purpose, between, tick_bits
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity, Mind
 from voxelgym.state.world import World

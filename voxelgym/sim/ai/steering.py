@@ -3,9 +3,9 @@
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
 from voxelgym.sim.angles import pitch_towards, wrap, yaw_towards
-from voxelgym.sim.chance import Purpose, fraction, tick_bits
+from voxelgym.sim.clamp import within
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.limits import within
+from voxelgym.sim.rng import Purpose, fraction, tick_bits
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 

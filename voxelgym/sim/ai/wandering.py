@@ -5,8 +5,8 @@ from voxelgym.jit import rule
 from voxelgym.sim.ai.sensing import Footing, footing_ahead, is_glancing
 from voxelgym.sim.ai.steering import look_at, turn_along, turn_head
 from voxelgym.sim.angles import RADIAN, wrap
-from voxelgym.sim.chance import Purpose, between, tick_bits
 from voxelgym.sim.entities.pool import distance_between, nearest_player
+from voxelgym.sim.rng import Purpose, between, tick_bits
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import SIMULATED_RADIUS, World
 

@@ -1,13 +1,13 @@
 """Changing a block in play, with all that follows from it."""
 
-from voxelgym.content.names import Block, Item
+from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockRow
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
+from voxelgym.sim.blocks.neighbour_updates import RIPE, signal, wake, wake_leaves, wake_neighbours
 from voxelgym.sim.blocks.schedule import schedule
-from voxelgym.sim.blocks.waking import RIPE, signal, wake, wake_leaves, wake_neighbours
-from voxelgym.sim.chance import Purpose, between, fraction, place_bits
 from voxelgym.sim.entities.drops import pile_up, spill
+from voxelgym.sim.rng import Purpose, between, fraction, place_bits
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_at
 from voxelgym.sim.world.editing import set_block
 from voxelgym.state.world import World

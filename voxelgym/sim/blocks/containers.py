@@ -1,13 +1,13 @@
 """The records of blocks that hold more than a data value. A block gets its record when it first needs one."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.jit import clear, copy, rare_rule, rule
-from voxelgym.sim.chance import Purpose, between, fraction, land_bits, scramble
 from voxelgym.sim.entities.drops import spill
-from voxelgym.sim.world.dungeons import dungeon_block, dungeon_in_chunk
+from voxelgym.sim.rng import Purpose, between, fraction, land_bits, scramble
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
+from voxelgym.sim.worldgen.dungeons import dungeon_block, dungeon_in_chunk
+from voxelgym.state.capacity import CONTAINER_EFFORT
 from voxelgym.state.container import Container
-from voxelgym.state.room import CONTAINER_EFFORT
 from voxelgym.state.world import Overflow, World
 
 NO_CONTAINER = -1

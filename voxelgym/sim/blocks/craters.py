@@ -2,13 +2,13 @@
 
 import math
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour, Form
 from voxelgym.jit import barrier, clear, floor, lanes, rare_rule, rule
 from voxelgym.sim.blocks.changes import drop_loot
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, schedule
 from voxelgym.sim.blocks.tnt import shatter
-from voxelgym.sim.chance import Purpose, fraction, place_bits, tick_bits
+from voxelgym.sim.rng import Purpose, fraction, place_bits, tick_bits
 from voxelgym.sim.world.blocks import block_row, get_block
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.edits import cell_index

@@ -1,6 +1,6 @@
 """Sand and gravel fall as entities, and are blocks again where they land."""
 
-from voxelgym.content.names import Block, Kind
+from voxelgym.content.ids import Block, Kind
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.entities.drops import spill

@@ -1,13 +1,13 @@
 """Fire ages from 0 to 15, eats what burns beside it, and jumps to the air round things that catch."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour, Face
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
+from voxelgym.sim.blocks.neighbour_updates import FIRE_DELAY
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
-from voxelgym.sim.blocks.waking import FIRE_DELAY
-from voxelgym.sim.chance import Purpose, between, place_bits
+from voxelgym.sim.rng import Purpose, between, place_bits
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond
 from voxelgym.sim.world.editing import set_block
 from voxelgym.state.world import World

@@ -1,11 +1,11 @@
 """Flowing water and lava. A fluid's data value is 0 for a source, 1 to 7 as it thins, and 8 or more when falling."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour, BlockRow, Form
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.levels import DRY, FALLING, fluid_level
-from voxelgym.sim.blocks.waking import is_floodable, is_quenched
+from voxelgym.sim.blocks.neighbour_updates import is_floodable, is_quenched
 from voxelgym.sim.world.blocks import beside, block_row
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued

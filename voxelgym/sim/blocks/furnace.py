@@ -1,6 +1,6 @@
 """A furnace at work."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block

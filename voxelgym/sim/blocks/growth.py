@@ -1,16 +1,24 @@
 """The random ticks of living blocks: grass, leaves, saplings, farmland and wheat."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import WITHIN_FOUR_STEPS, Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
-from voxelgym.sim.blocks.waking import PLACED_LEAVES, REGROWTH_DELAY, RIPE, can_green, is_smothered, nearby_cell, wake
-from voxelgym.sim.chance import Purpose, between, fraction, place_bits
-from voxelgym.sim.dials import dial
+from voxelgym.sim.blocks.neighbour_updates import (
+    PLACED_LEAVES,
+    REGROWTH_DELAY,
+    RIPE,
+    can_green,
+    is_smothered,
+    nearby_cell,
+    wake,
+)
+from voxelgym.sim.rng import Purpose, between, fraction, place_bits
+from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
 from voxelgym.sim.world.editing import set_block
-from voxelgym.sim.world.plants import CROWN_RADIUS, CROWN_WIDTH, tree_block
+from voxelgym.sim.worldgen.plants import CROWN_RADIUS, CROWN_WIDTH, tree_block
 from voxelgym.state.task import Dial
 from voxelgym.state.world import HEIGHT, MINUTE, World
 

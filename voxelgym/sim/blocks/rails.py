@@ -1,6 +1,6 @@
 """Rails join up with their neighbours. A rail changes its shape only if that joins more of its ends."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.schedule import schedule

@@ -1,14 +1,14 @@
 """What redstone parts do: wire, torches, switches, doors and TNT."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockRow, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.containers import NO_CONTAINER, open_container
+from voxelgym.sim.blocks.neighbour_updates import PRESS_TICKS, signal
 from voxelgym.sim.blocks.power import NO_WIRE, SWITCHED_ON, is_fed, is_powered_block, linked_wire, wire_power
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
-from voxelgym.sim.blocks.waking import PRESS_TICKS, signal
 from voxelgym.sim.physics.collision import bounds_of, overlap
 from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import beyond_face, get_block, get_data, shape_at

@@ -2,8 +2,8 @@
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import copy, rare_rule, rule
-from voxelgym.sim.chance import Purpose, place_bits
-from voxelgym.sim.dials import dial
+from voxelgym.sim.rng import Purpose, place_bits
+from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.edits import cell_key
 from voxelgym.state.task import Dial
 from voxelgym.state.world import Overflow, Update, World

@@ -3,16 +3,16 @@
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container
+from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY, wake
 from voxelgym.sim.blocks.schedule import schedule
-from voxelgym.sim.blocks.waking import SPAWNER_DELAY, wake
-from voxelgym.sim.chance import Purpose, between, draw_lot, land_bits, place_bits, scramble
 from voxelgym.sim.entities.pool import distance_to, distance_to_players
 from voxelgym.sim.entities.spawning import add_mob, has_spare_slots, standing_room
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
+from voxelgym.sim.rng import Purpose, between, draw_lot, land_bits, place_bits, scramble
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import get_data
-from voxelgym.sim.world.dungeons import CHEST_OFFSET, NO_DUNGEON, dungeon_in_chunk
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
+from voxelgym.sim.worldgen.dungeons import CHEST_OFFSET, NO_DUNGEON, dungeon_in_chunk
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import World

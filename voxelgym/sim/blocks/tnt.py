@@ -1,11 +1,11 @@
 """Lighting TNT, and what a blast does to one block."""
 
-from voxelgym.content.names import Block, Kind
+from voxelgym.content.ids import Block, Kind
 from voxelgym.jit import rare_rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.blocks.changes import break_block, change_block
-from voxelgym.sim.chance import Purpose, between, place_bits
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity
+from voxelgym.sim.rng import Purpose, between, place_bits
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.world import World
 

@@ -7,16 +7,16 @@ from voxelgym.sim.blocks.falling import start_falling
 from voxelgym.sim.blocks.fire import update_fire
 from voxelgym.sim.blocks.fluids import update_fluid
 from voxelgym.sim.blocks.growth import random_tick
+from voxelgym.sim.blocks.neighbour_updates import is_supported, signal, wake_neighbours
 from voxelgym.sim.blocks.rails import update_rail
 from voxelgym.sim.blocks.redstone import update_redstone
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, asked_by, due_tick, first_update_from, unschedule
 from voxelgym.sim.blocks.spawners import update_spawner
 from voxelgym.sim.blocks.tnt import shatter
-from voxelgym.sim.blocks.waking import is_supported, signal, wake_neighbours
 from voxelgym.sim.entities.pool import is_simulated
 from voxelgym.sim.world.blocks import block_row, shape_at
 from voxelgym.sim.world.edits import key_place
-from voxelgym.state.room import EFFORT_PER_TICK, MOST_DEBT, MOST_EFFORT
+from voxelgym.state.capacity import EFFORT_PER_TICK, MOST_DEBT, MOST_EFFORT
 from voxelgym.state.world import World
 
 _NEVER = 1 << 62

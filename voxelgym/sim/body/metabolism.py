@@ -5,9 +5,9 @@ import math
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
 from voxelgym.sim.body.hunger import HEAL_COST, digest, tire
-from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.damage import hurt
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
+from voxelgym.sim.rule_params import dial
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Dial, Difficulty
 from voxelgym.state.world import MINUTE, World

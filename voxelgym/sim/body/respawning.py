@@ -1,6 +1,6 @@
 """What a player's death leaves, in a world that goes on, and coming back from it."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.jit import clear, rare_rule, rule
 from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.body.hunger import FIRST_SATURATION

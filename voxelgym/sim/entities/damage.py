@@ -2,19 +2,19 @@
 
 import math
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.body.armour import absorb
 from voxelgym.sim.body.hunger import HIT_COST, tire
-from voxelgym.sim.chance import Purpose, between, tick_bits
-from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.drops import spill, spill_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.players import are_allies
+from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.rule_params import dial
+from voxelgym.state.capacity import can_afford
 from voxelgym.state.entity import DYING_TICKS, NOBODY, Entity
 from voxelgym.state.events import Event
-from voxelgym.state.room import can_afford
 from voxelgym.state.task import Dial, Difficulty
 from voxelgym.state.world import World
 

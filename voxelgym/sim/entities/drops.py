@@ -2,18 +2,18 @@
 
 import math
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.chance import Purpose, tick_bits
-from voxelgym.sim.dials import dial
-from voxelgym.sim.entities.nearby import area_round, first_in, next_in
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y, nearest_player
+from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
 from voxelgym.sim.events import note_recovered
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import space_in, top_up
 from voxelgym.sim.physics.collision import bounds_of, grown, overlap
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.players import whose_turn
+from voxelgym.sim.rng import Purpose, tick_bits
+from voxelgym.sim.rule_params import dial
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial
 from voxelgym.state.world import World

@@ -4,13 +4,13 @@ import math
 
 from voxelgym.content.tables import Group
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
+from voxelgym.sim.clamp import within
 from voxelgym.sim.entities.damage import wound
 from voxelgym.sim.entities.pool import distance_between, eye_y
-from voxelgym.sim.limits import within
 from voxelgym.sim.physics.collision import bounds_of
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.state.capacity import can_afford
 from voxelgym.state.entity import FASTEST, NOBODY, Entity
-from voxelgym.state.room import can_afford
 from voxelgym.state.world import World
 
 _LIFT = 1.0 / 16.0  # of the centre, so that it is not in the floor

@@ -1,16 +1,16 @@
 """What a body's surroundings do to it: water, lava, fire, suffocation, sunlight and the void."""
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, BlockRow, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.blocks.levels import current
-from voxelgym.sim.chance import Purpose, fraction, tick_bits
 from voxelgym.sim.entities.damage import hurt
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, grown, touches
+from voxelgym.sim.rng import Purpose, fraction, tick_bits
+from voxelgym.sim.world.block_index import has_landmarks
 from voxelgym.sim.world.blocks import block_row, is_firm
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
-from voxelgym.sim.world.landmarks import has_landmarks
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above
 from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.task import Terrain

@@ -4,7 +4,7 @@ A wave's monsters are parked too, so that running away does not clear it.
 Projectiles and lit TNT are never parked: they run their short course wherever they are.
 """
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import copy, floor, rule
 from voxelgym.sim.entities.pool import NO_SLOT, distance_to_players, free_slot, take_slot

@@ -3,9 +3,9 @@
 import math
 
 from voxelgym.jit import clear, rare_rule, rule
-from voxelgym.sim.chance import Purpose, draw_lot, tick_bits
+from voxelgym.sim.rng import Purpose, draw_lot, tick_bits
+from voxelgym.state.capacity import ENTITY_EFFORT
 from voxelgym.state.entity import MAX_AIR, Entity
-from voxelgym.state.room import ENTITY_EFFORT
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
 

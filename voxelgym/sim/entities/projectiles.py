@@ -2,21 +2,21 @@
 
 import math
 
-from voxelgym.content.names import Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import pitch_towards, yaw_towards
-from voxelgym.sim.chance import Purpose, between, tick_bits
-from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.damage import strike
 from voxelgym.sim.entities.drops import offer
-from voxelgym.sim.entities.nearby import area_round, first_in, next_in
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
+from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, contents, grown
 from voxelgym.sim.physics.motion import within_border
 from voxelgym.sim.physics.rays import NEVER, Ray, Stops, hit_block, hit_box
+from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.rule_params import dial
+from voxelgym.state.capacity import can_afford
 from voxelgym.state.entity import NOBODY, Entity
-from voxelgym.state.room import can_afford
 from voxelgym.state.task import Dial
 from voxelgym.state.world import World
 

@@ -1,17 +1,17 @@
 """Natural spawning, in a ring round each player: animals on lit grass, and monsters in the dark."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Form, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap
-from voxelgym.sim.chance import Purpose, between, draw_lot, fraction, place_bits, scramble, tick_bits
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
 from voxelgym.sim.physics.collision import contents, grown
+from voxelgym.sim.rng import Purpose, between, draw_lot, fraction, place_bits, scramble, tick_bits
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
 from voxelgym.sim.world.blocks import block_row, get_block, is_firm
 from voxelgym.sim.world.daylight import sky_darkening
 from voxelgym.sim.world.light import SHADE, is_open_country
-from voxelgym.sim.world.mapped import surface_height
+from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World

@@ -6,7 +6,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.rays import NEVER, Ray, Stops, hit_block, hit_entity
-from voxelgym.sim.world.landmarks import landmark, landmarks_in
+from voxelgym.sim.world.block_index import landmark, landmarks_in
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import HEIGHT, World
 

@@ -1,6 +1,6 @@
 """One-step crafting, straight from the inventory."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import ItemRow, Recipe
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.events import record

@@ -4,13 +4,13 @@ from voxelgym.content.tables import BlockRow, ItemRow, Tool
 from voxelgym.jit import rule
 from voxelgym.sim.blocks.changes import break_block
 from voxelgym.sim.body.hunger import BREAK_COST, tire
-from voxelgym.sim.chance import Purpose, between, tick_bits
-from voxelgym.sim.dials import dial
 from voxelgym.sim.entities.drops import spill_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
 from voxelgym.sim.events import note_mined
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.stacks import wear_down
+from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.blocks import block_row, get_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial

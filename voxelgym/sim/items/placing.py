@@ -1,12 +1,12 @@
 """Placing blocks, and whatever else an item puts down: seeds, fluids and fire."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, SECOND_HALF, Behaviour, BlockRow, Face, Form, Group, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.fire import catch_chance
-from voxelgym.sim.blocks.waking import PLACED_LEAVES, is_supported
+from voxelgym.sim.blocks.neighbour_updates import PLACED_LEAVES, is_supported
 from voxelgym.sim.events import note_placed
 from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.receiving import exchange
@@ -14,7 +14,7 @@ from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, placed
 from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_of
-from voxelgym.sim.world.relief import is_buildable
+from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.entity import Stack
 from voxelgym.state.world import World
 

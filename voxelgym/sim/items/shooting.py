@@ -1,6 +1,6 @@
 """The bow, and things that are thrown."""
 
-from voxelgym.content.names import Item, Kind
+from voxelgym.content.ids import Item, Kind
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.body.sleep import is_alert

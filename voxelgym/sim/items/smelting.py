@@ -1,6 +1,6 @@
 """The smelt verb: it tends the nearest furnace within reach or, in some tasks, smelts at once from the inventory."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container

@@ -1,6 +1,6 @@
 """The use verb: work the block or the entity in the crosshair, or else use what is in the hand."""
 
-from voxelgym.content.names import Block, Item
+from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, ItemRow, Tool
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
@@ -9,17 +9,17 @@ from voxelgym.sim.blocks.power import SWITCHED_ON
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.body.hunger import can_eat, feed
 from voxelgym.sim.body.sleep import lie_down
-from voxelgym.sim.chance import Purpose, place_bits
 from voxelgym.sim.entities.drops import spill
 from voxelgym.sim.events import note_recovered, record
 from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, is_on_block, line_of_sight
-from voxelgym.sim.items.handling import handle, put_down
 from voxelgym.sim.items.inventory import can_wear, held, wear
 from voxelgym.sim.items.placing import place
 from voxelgym.sim.items.receiving import exchange
 from voxelgym.sim.items.shooting import FULL_DRAW, can_draw, throw
 from voxelgym.sim.items.stacks import wear_down
+from voxelgym.sim.items.use_entity import handle, put_down
 from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.sim.rng import Purpose, place_bits
 from voxelgym.sim.world.blocks import block_row, get_block, get_data
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.events import Event

@@ -2,7 +2,7 @@
 
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.limits import within
+from voxelgym.sim.clamp import within
 from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, contents, shifted, sweep
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import BORDER, World

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import BlockRow, Form, Group, Shape
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, bounds_of, grown, placed

@@ -5,10 +5,10 @@ import math
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.dials import dial
-from voxelgym.sim.limits import within
+from voxelgym.sim.clamp import within
 from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, shifted, touches
 from voxelgym.sim.physics.motion import move, propel
+from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial

@@ -2,12 +2,12 @@
 
 import math
 
-from voxelgym.content.names import Item
+from voxelgym.content.ids import Item
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import wrap, yaw_towards
+from voxelgym.sim.clamp import within
 from voxelgym.sim.entities.drops import spill
-from voxelgym.sim.limits import within
 from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.world.blocks import block_row
 from voxelgym.state.entity import Entity

@@ -2,13 +2,13 @@
 
 import math
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction, wrap, yaw_towards
 from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
-from voxelgym.sim.dials import dial
-from voxelgym.sim.limits import within
+from voxelgym.sim.clamp import within
 from voxelgym.sim.physics.motion import move, within_border
+from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.blocks import beside, block_row, get_block, get_data
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Dial

@@ -1,6 +1,6 @@
 """A rider does not move itself: it is put in its seat once its vehicle has moved."""
 
-from voxelgym.content.names import Item
+from voxelgym.content.ids import Item
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to

@@ -5,12 +5,12 @@ The rules ask about one cell at a time, and search outwards from it. The camera 
 
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.block_index import landmark, landmarks_in
 from voxelgym.sim.world.blocks import beyond_face, block_row
 from voxelgym.sim.world.daylight import sky_darkening
-from voxelgym.sim.world.landmarks import landmark, landmarks_in
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light
-from voxelgym.sim.world.relief import TOP_LAVA
 from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
+from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 

@@ -3,9 +3,9 @@
 from voxelgym.content.tables import OPAQUE, BlockRow, Form, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.jit.packets import Ints, gather
-from voxelgym.sim.world.base import block_at
 from voxelgym.sim.world.edits import NO_EDIT, cell_index, chunk_key, find_edit
-from voxelgym.sim.world.mapped import base_data
+from voxelgym.sim.world.saved_map import base_data
+from voxelgym.sim.worldgen.base import block_at
 from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
 
 

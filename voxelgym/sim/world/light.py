@@ -1,14 +1,14 @@
 """Sky light, from two height maps: the roof, which stops it, and the cover (leaves, water), which dims it."""
 
-from voxelgym.content.names import Block
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.blocks import beside, block_row, find_column
-from voxelgym.sim.world.caves import is_carved
 from voxelgym.sim.world.edits import NO_EDIT, highest_edit, map_index
-from voxelgym.sim.world.mapped import saved_chunk
-from voxelgym.sim.world.plants import trees_block
-from voxelgym.sim.world.relief import TOP_WATER, ground_height
+from voxelgym.sim.world.saved_map import saved_chunk
+from voxelgym.sim.worldgen.caves import is_carved
+from voxelgym.sim.worldgen.heightmap import TOP_WATER, ground_height
+from voxelgym.sim.worldgen.plants import trees_block
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, MISSING, Column, World

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from voxelgym.content.names import KINDS, Kind, lookup
+from voxelgym.content.ids import KINDS, Kind, lookup
 from voxelgym.errors import choice, span, unknown, whole
 from voxelgym.jit import Array
 from voxelgym.state.events import MAX_SUBJECTS
-from voxelgym.state.stage import Span
+from voxelgym.state.scenario import Span
 
 T = TypeVar("T")
 Table = dict[str, Any]

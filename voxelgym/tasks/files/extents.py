@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from voxelgym.sim.classic import MIDDLE
 from voxelgym.sim.start import CROWD_DISTANCE
-from voxelgym.sim.world.relief import CLASSIC_GROUND, FLAT_GROUND
-from voxelgym.state.stage import Place
+from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND
+from voxelgym.state.scenario import Place
 from voxelgym.state.task import Task
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT
 

@@ -3,16 +3,16 @@
 import math
 from typing import Any
 
-from voxelgym.content.names import Item, Kind, lookup
+from voxelgym.content.ids import Item, Kind, lookup
 from voxelgym.content.packing import content, mark_reversible
 from voxelgym.content.tables import Content, Ingredient, ItemRow, Recipe
 from voxelgym.errors import boolean, number, sequence, span, unknown, whole
 from voxelgym.state.entity import MAX_FOOD
-from voxelgym.state.stage import Span
+from voxelgym.state.scenario import Span
 from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, Dial, Start, Supply, Task
 from voxelgym.state.world import MINUTE
 from voxelgym.tasks.files.checks import MOST, Table, fill, group_of, keyed, listed, reading, whole_span
-from voxelgym.tasks.files.stage import PLACE_KEYS, read_place
+from voxelgym.tasks.files.scenario import PLACE_KEYS, read_place
 
 START_KEYS = ["time", "inventory", "wear", "health", "food", "yaw", "pitch", *PLACE_KEYS]
 _DIALS = {  # each with its default and its ends

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voxelgym.content.names import ITEM_IDS, Item, lookup
+from voxelgym.content.ids import ITEM_IDS, Item, lookup
 from voxelgym.content.tables import Content
 from voxelgym.errors import whole
+from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
-from voxelgym.state.room import Counts
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action, Task
 from voxelgym.tasks.actions import encode
 from voxelgym.tasks.files.checks import MOST, Table, checked_name, fill, keyed, listed, named_rows, reading
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
+from voxelgym.tasks.files.scenario import read_stage
 from voxelgym.tasks.files.source import FORMAT, chain_of
-from voxelgym.tasks.files.stage import read_stage
 from voxelgym.tasks.files.terms import read_terms
 from voxelgym.tasks.options import Options
 

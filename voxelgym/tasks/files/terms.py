@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from voxelgym.content.names import Block, Item, Kind
+from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.content.tables import Content
 from voxelgym.errors import boolean, choice, number, unknown
 from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, Role, Term

@@ -1,0 +1,1 @@
+"""The toolkit that the scripted experts share: aiming, walking, finding paths, digging, crafting and fighting."""

@@ -1,0 +1,166 @@
+"""The learner's arithmetic, against cases worked by hand."""
+
+import numpy as np
+import pytest
+import torch
+from scenes import task_file
+from voxelgym_agents.training.config import Config
+from voxelgym_agents.training.distributed import Ranks
+from voxelgym_agents.training.network import Embedding, log_probability, sample
+from voxelgym_agents.training.optimiser import orthogonalised
+from voxelgym_agents.training.ppo import Learner, advantages
+from voxelgym_agents.training.rollout import Worlds, open_envs
+
+from voxelgym.sensors.registry import SENSORS
+
+TINY = {"num_envs": 2, "width": 16, "embedding": 2, "minibatches": 1, "horizon": 6, "device": "cpu"}
+SALARY = """
+max_steps = 1000
+[options]
+terrain = "flat"
+mobs = false
+[actions]
+noop = {}
+turn = { yaw = 15 }
+forward = { forward = true }
+[rewards]
+salary = { event = "survived" }
+"""
+
+
+def learner_for(task, **settings):
+    config = Config(task=str(task)).updated(TINY | settings)
+    return Learner(config, Worlds(open_envs(config, "cpu"), config, [0]), Ranks())
+
+
+def with_age(worlds, *steps):
+    worlds.envs.reset(seed=0, options={"elapsed_steps": list(steps)})
+    return worlds
+
+
+@pytest.mark.parametrize(
+    ("died", "expected"),
+    [
+        # Errors: 1 + 0.5 * 20 - 10 = 1, then 2 - 20 = -18 at the death. The first takes a quarter of the second.
+        (True, [1 - 4.5, -18]),
+        # At a time limit the last observation's value counts: 2 + 0.5 * 30 - 20 = -3.
+        (False, [1 - 0.75, -3]),
+    ],
+)
+def test_advantages_at_a_death_and_at_a_time_limit(died, expected):
+    rewards, values = torch.tensor([1.0, 2, 0, 4]), torch.tensor([10.0, 20, 30, 40, 50])
+    over = torch.tensor([False, True, False, False])
+    found = advantages(rewards, values, over & died, over, 0.5, 0.5)
+    assert found[:2].tolist() == expected and found[3] == 4 + 0.5 * 50 - 40
+
+
+def test_value_targets_from_real_worlds_in_which_one_dies_and_one_runs_out_of_time(tmp_path):
+    learner = learner_for(task_file(tmp_path, SALARY), discount=0.5, gae_lambda=1.0)
+    with torch.no_grad():
+        learner.network.critic.weight.zero_(), learner.network.critic.bias.fill_(8.0)
+    worlds = with_age(learner.worlds, 0, 998)
+    real_step, calls = worlds.step, []
+
+    def step(actions):
+        if calls.append(0) or len(calls) == 2:
+            worlds.envs.worlds[0].players[0].health = 0
+        return real_step(actions)
+
+    worlds.step = step
+    learner.play()
+    rollout = learner.rollout
+    assert rollout["rewards"][:3].T.tolist() == [[1, 0, 0], [1, 1, 0]]
+    assert rollout["idle"].T.tolist() == [[False, False, True, False, False, False]] * 2
+    assert rollout["fresh"].T.tolist() == [[True, False, False, True, False, False]] * 2
+    targets = (rollout["values"] + rollout["advantages"]).T
+    assert targets[0, :2].tolist() == [1 + 0.5 * 0, 0]
+    assert targets[1, :2].tolist() == [1 + 0.5 * 5, 1 + 0.5 * 8]
+    assert targets[0, 3:].tolist() == targets[1, 3:].tolist() == [1 + 0.5 * 3.5, 1 + 0.5 * 5, 1 + 0.5 * 8]
+    assert worlds.take_totals().tolist() == [2, 1 + 2, 2 + 2]
+
+
+def test_a_decision_that_only_resets_teaches_nothing(tmp_path):
+    learner = learner_for(task_file(tmp_path, SALARY))
+    with_age(learner.worlds, 997, 998)
+    learner.play()
+    gradients = []
+    for nonsense in (0, 1e3):
+        learner.rollout["advantages"][learner.rollout["idle"]] = nonsense
+        learner._batch.copy_(torch.arange(2))
+        learner._minibatch_gradient()
+        gradients.append(learner.optimiser.gradient.clone())
+    assert learner.rollout["idle"].sum() == 2 and gradients[0].any() and torch.equal(*gradients)
+
+
+def test_a_repeat_holds_movement_turns_once_and_stops_at_the_end(tmp_path):
+    worlds = with_age(learner_for(task_file(tmp_path, SALARY), repeat=4, env={"obs": ["pose"]}).worlds, 0, 994)
+    rewards, _ = worlds.step(torch.tensor([[1], [2]]))
+    walked = worlds.observations["pose"][1, 2].item()
+    assert rewards.tolist() == [4, 4] and worlds.observations["pose"][0, 3] == 15 and walked > 1
+    rewards, terminated = worlds.step(torch.tensor([[0], [2]]))
+    assert rewards.tolist() == [4, 2] and worlds.over.tolist() == [False, True] and not terminated.any()
+    assert worlds.observations["pose"][1, 2] > walked, "it keeps the last observation, though the world has reset"
+    worlds.step(torch.tensor([[0], [2]]))
+    assert not worlds.over.any() and worlds.observations["pose"][1, 2] < walked
+    assert worlds.take_totals().tolist() == [1, 6, 6]
+
+
+def test_an_agent_that_dies_waits_for_its_team(tmp_path):
+    learner = learner_for(task_file(tmp_path, SALARY), num_envs=1, env={"num_agents": 2})
+    with_age(learner.worlds, 997).envs.worlds[0].players[1].health = 0
+    learner.play()
+    assert learner.rollout["idle"].T.int().tolist() == [[0, 0, 0, 1, 0, 0], [0, 1, 1, 1, 0, 0]]
+    assert learner.worlds.take_totals().tolist() == [2, 3, 3 + 1]
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        {},
+        {"obs": "flat"},
+        {"obs": "rgb", "image_size": [9, 14]},
+        {"obs": list(SENSORS), "image_size": 8, "actions": "multi"},
+    ],
+)
+def test_learning_sees_the_sequences_just_as_playing_did(env):
+    learner = learner_for("WoodenPickaxe", env=env | {"max_episode_steps": 4})
+    for _ in range(2):
+        learner.play()
+        rollout = learner.rollout
+        heads, values, _ = learner._think(learner._seen, rollout, learner._first_state)
+        torch.testing.assert_close(log_probability(heads, rollout["actions"]), rollout["log_probs"])
+        torch.testing.assert_close(values, rollout["values"])
+        chosen = rollout["actions"] + torch.tensor([0, *learner.network.heads[:-1]]).cumsum(0)
+        assert rollout["masks"].gather(2, chosen).all() and not rollout["masks"].all()
+        assert learner.learn(0.01).isfinite().all()
+    assert all(parameter.grad.any() for parameter in learner.network.parameters())
+
+
+def test_it_learns_which_action_pays(tmp_path):
+    learner = learner_for(task_file(tmp_path, SALARY.replace("survived", "moved")), num_envs=16, discount=0.8)
+    for _ in range(40):
+        learner.play()
+        learner.learn(0.01)
+    assert (learner.rollout["actions"] == 2).float().mean() > 0.9
+
+
+def test_the_embedding_is_torchs():
+    ours, ids = Embedding(7, 3), torch.randint(7, (5, 11), dtype=torch.uint8)
+    table = ours.table.detach().T.clone().requires_grad_()
+    for result in (ours(ids), expected := table[ids.long()].flatten(1)):
+        torch.testing.assert_close(result, expected)
+        result.sin().sum().backward()
+    torch.testing.assert_close(ours.table.grad.T, table.grad)
+
+
+def test_sampling_follows_the_probabilities():
+    chances = torch.tensor([0.7, 0.0, 0.2, 0.1])
+    drawn = sample([chances.log().expand(20_000, 4)], torch.Generator().manual_seed(0))
+    np.testing.assert_allclose(drawn.ravel().bincount() / 20_000, chances, atol=0.01)
+
+
+@pytest.mark.parametrize("shape", [(8, 40), (40, 8)])
+def test_a_step_is_orthogonalised(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, 1.5, shape[1])
+    sizes = torch.linalg.svdvals(orthogonalised(matrix))
+    assert 0.6 < sizes.min() and sizes.max() < 1.25

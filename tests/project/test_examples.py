@@ -1,0 +1,65 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(script, *arguments):
+    done = subprocess.run([sys.executable, ROOT / script, *arguments], capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_sb3_gather_trains_and_evaluates():
+    output = run("examples/sb3_gather.py", "--steps", "4096", "--episodes", "2", "--seed", "1")
+    assert re.search(r"2 held-out worlds: random \d+\.\d+, trained \d+\.\d+", output)
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        ("sb3_maskable.py --steps 2048", r"Trained for 2,048 steps"),
+        ("sb3_maskable.py --task Coop --steps 4096", r"Trained for 4,096 steps"),
+        ("torchrl_ppo.py --updates 8", r"Update 8: \d+\.\d+ logs"),
+        ("pettingzoo_loop.py --steps 200", r"agent_3: return"),
+        ("tree_search.py --steps 48", r"collected [1-9]\d* logs"),
+    ],
+)
+def test_the_other_examples_run(command, ending):
+    script, *arguments = command.split()
+    assert re.search(ending, run(f"examples/{script}", *arguments))
+
+
+def test_the_comparison_gives_ratios_and_leaves_out_a_missing_peer(monkeypatch, capsys):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    import compare
+
+    assert "No such file" in compare.result_of("crafter", [str(ROOT / "no-such-python")])["error"]
+    row = {"obs": "voxels", "row": "random", "num_envs": 4, "steps_per_second": 600.0}
+    results = {
+        "voxelgym": {"device": "cpu", "hardware": "A processor", "rows": [row]},
+        "crafter": {"version": "1", "num_envs": 1, "steps_per_second": 3.0},
+    }
+    monkeypatch.setattr(compare, "result_of", lambda name, _: results.get(name, {"error": "not installed"}))
+    monkeypatch.setattr(compare, "pin_to_one_core", lambda: None)
+    monkeypatch.setattr(sys, "argv", ["compare.py"])
+    compare.main()
+    output = capsys.readouterr().out
+    assert "200.00" in output and "Left out craftax-pixels: not installed" in output
+    monkeypatch.setattr(sys, "argv", ["compare.py", "--json"])
+    compare.main()
+    assert json.loads(capsys.readouterr().out)["voxelgym"]["rows"][0]["ratios"] == {"crafter": 200.0}
+
+
+def test_the_startup_benchmark_reaches_a_first_step(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    import startup
+
+    from voxelgym.jit import cache
+
+    assert startup.first_step_seconds("voxels", "cpu", str(cache.directories()[1])) > 0

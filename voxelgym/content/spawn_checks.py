@@ -1,0 +1,25 @@
+"""What an entity that a user asks for may be, or carry."""
+
+from typing import Any
+
+from voxelgym.content.ids import Item, Kind, lookup
+from voxelgym.content.packing import content
+
+
+def checked_load(kind: Any, item: str | int | None) -> int | None:
+    if kind == Kind.PLAYER:
+        raise ValueError("Players cannot be spawned: a world starts with its players.")
+    if item is None:
+        if kind == Kind.ITEM:
+            raise ValueError('A dropped item needs item=, as in spawn("item", pos, item="log").')
+        return None
+    found, lottery = lookup(Item, item), content().kinds[kind].carries
+    if kind == Kind.FALLING_BLOCK and content().items[found].block != found:
+        raise ValueError(f"A falling block must be a block, and {item!r} is not.")
+    own = [lottery.tickets[place] for place in range(lottery.count)] + [Item.SADDLE] * (kind == Kind.PIG)
+    if kind not in (Kind.ITEM, Kind.FALLING_BLOCK) and found not in own:
+        raise ValueError(
+            f"item={item!r} does not go with a {kind.name.lower()}. It is for an item, a falling_block, a sheep's wool "
+            "or a pig's saddle."
+        )
+    return found

@@ -1,0 +1,1 @@
+"""Writes episodes as datasets for offline learning."""

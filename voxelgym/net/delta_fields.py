@@ -1,0 +1,129 @@
+"""The fields that go only when they change.
+
+Both ends keep a table of whole numbers, with a row for each struct. A change is a value and a 16-bit key, which holds
+the row over the column: for an entity, its 11-bit id over 5 bits.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from voxelgym.content.ids import ITEM_IDS, Item, Kind
+from voxelgym.content.packing import content
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit.structs import dtype_of
+from voxelgym.net.messages import CHANGES
+from voxelgym.net.wire import ProtocolError
+from voxelgym.sim.blocks.furnace import COOK_TICKS
+from voxelgym.sim.entities.damage import GUARDED_ABOVE
+from voxelgym.state.container import Container
+from voxelgym.state.entity import DYING_TICKS, HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Entity, Player
+from voxelgym.state.task import MAX_PLAYERS, Head, Verb
+from voxelgym.state.world import BORDER, HEIGHT
+
+Span = tuple[int, int]
+_FLAG, _ACROSS, _UP, _SHORT = (0, 1), (-BORDER, BORDER), (0, HEIGHT - 1), (0, 2**15 - 1)
+_STACKS = {"slots.item": (0, ITEM_IDS - 1), "slots.count": (0, 64), "slots.wear": _SHORT}
+_PARTS = {"dig_progress": 64}  # of one, for a fraction
+
+
+def _field(records: np.ndarray, path: list[str]) -> np.ndarray:
+    for name in path:
+        records = records[:, int(name)] if name.isdigit() else records[name]
+    return records if records.ndim == 2 else records[:, None]
+
+
+class Columns:
+    def __init__(self, struct: Any, spans: Mapping[str, Span]) -> None:
+        """A value is rounded up and clipped to its span, so a timer that is clipped to 1 only says that it runs."""
+        self.dtype, self._name = dtype_of(struct), struct.__name__.lower()
+        self._fields: list[tuple[list[str], slice, int]] = []
+        bounds: list[Span] = []
+        for path, span in spans.items():
+            width = _field(np.zeros(1, self.dtype), path.split(".")).shape[1]
+            self._fields.append((path.split("."), slice(len(bounds), len(bounds) + width), _PARTS.get(path, 1)))
+            bounds += [span] * width
+        self._lows, self._highs = np.array(bounds).T
+        self.width, self._shift = len(bounds), (len(bounds) - 1).bit_length()
+
+    def table(self, records: np.ndarray) -> np.ndarray:
+        table = np.empty((len(records), self.width))
+        for path, columns, parts in self._fields if len(records) else ():
+            table[:, columns] = _field(records, path) if parts == 1 else parts * _field(records, path)
+        return np.minimum(np.maximum(np.ceil(table), self._lows), self._highs).astype(np.int64)
+
+    def records(self, table: np.ndarray) -> np.ndarray:
+        records = np.zeros(len(table), self.dtype)
+        for path, columns, parts in self._fields if len(table) else ():
+            _field(records, path)[...] = table[:, columns] if parts == 1 else table[:, columns] / parts
+        return records
+
+    def changes(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        rows, columns = (old != new).nonzero()
+        return CHANGES.of(rows << self._shift | columns, new[rows, columns]) if len(rows) else CHANGES.empty
+
+    def apply(self, table: np.ndarray, changes: np.ndarray) -> None:
+        if not len(changes):
+            return
+        (rows, columns), values = np.divmod(changes["key"], 1 << self._shift), changes["value"]
+        if rows.max() >= len(table) or columns.max() >= self.width:
+            raise ProtocolError(f"A change names a {self._name} or a field that there is not.")
+        if ((values < self._lows[columns]) | (values > self._highs[columns])).any():
+            raise ProtocolError(f"A change puts a field of a {self._name} out of its bounds.")
+        table[rows, columns] = values
+
+
+def check_stacks(stacks: np.ndarray) -> None:
+    for item, count, wear in set(stacks[["item", "count", "wear"]].ravel().tolist()) - {(0, 0, 0)}:
+        if item not in Item._value2member_map_ or not count or (wear and not content().items[item].durability):
+            raise ProtocolError(f"There is no stack of {count} of item {item} with a wear of {wear}.")
+
+
+ENTITY = Columns(
+    Entity,
+    {
+        **dict.fromkeys(("fire_timer", "sneaking", "sprinting", "on_ground", "flying", "vehicle"), _FLAG),
+        "air": (0, MAX_AIR),
+        "health": (0, math.ceil(max(content().kinds[kind].health for kind in Kind))),
+        "hurt_timer": (GUARDED_ABOVE, GUARDED_ABOVE + 1),
+        "death_timer": (0, DYING_TICKS),
+        "fuse_ticks": (0, max(content().kinds[kind].fuse for kind in Kind)),
+        "battering": (0, 255),
+        "rider": (0, MAX_PLAYERS),
+        "stack.item": (0, ITEM_IDS - 1),
+        "stack.count": (0, 64),
+    },
+)
+_SEEN_BY_ALL = {"team": (0, MAX_PLAYERS - 1), "dig_x": _ACROSS, "dig_y": _UP, "dig_z": _ACROSS, "dig_progress": (0, 64)}
+PUBLIC_COLUMNS = len(_SEEN_BY_ALL)  # the rest of a player goes only to those who follow it
+PLAYER = Columns(
+    Player,
+    {
+        **_SEEN_BY_ALL,
+        "selected": (0, HOTBAR_SLOTS - 1),
+        "food": (0, MAX_FOOD),
+        "xp": (0, 2**30),
+        "eating_ticks": (0, 8),
+        "draw_ticks": (0, 8),
+        "sleep_ticks": _FLAG,
+        "score.out": _FLAG,
+        f"action.choices.{Head.VERB}": (0, len(Verb) - 1),
+        **_STACKS,
+    },
+)
+MOST_CONTAINERS = 128
+CONTAINER = Columns(
+    Container,
+    {
+        "x": _ACROSS,
+        "y": _UP,
+        "z": _ACROSS,
+        "behaviour": (0, Behaviour.SIGN),
+        "burn_ticks": _FLAG,
+        "cook_ticks": (0, COOK_TICKS),
+        **_STACKS,
+        "text": (0, 0x10FFFF),
+    },
+)

@@ -1,0 +1,1 @@
+"""Pictures and videos for people. They are drawn from copies of worlds, so they can never change a trajectory."""

@@ -1,0 +1,129 @@
+"""The meshes round one camera: built as they come into view, again when they change, and dropped when left behind."""
+
+import ctypes
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from voxelgym.batch.snapshot import changed_cells
+from voxelgym.content.ids import Block
+from voxelgym.content.packing import content
+from voxelgym.jit import native
+from voxelgym.render.gl.context import keep_with
+from voxelgym.render.gl.mesher import MeshJob, Vertex, build_mesh
+from voxelgym.render.gl.resources import Kit
+from voxelgym.saves.maps import place_of_key
+from voxelgym.sim.rng import land_seed
+from voxelgym.sim.world.edits import VALUE_BITS, key_place
+from voxelgym.sim.world.light import FULL_LIGHT
+from voxelgym.sim.worldgen.heightmap import TOP_LAVA
+from voxelgym.state.world import HEIGHT, World
+
+_CAVE_DISTANCE = 48.0  # beyond this, a section that lies wholly under the ground is left out
+_COVER = 4  # blocks of ground that put it there
+_HALF_DIAGONAL = 8 * math.sqrt(3)
+_VERTEX_LAYOUT = "4i2 4f1 2f1 2x1", "place_and_texture", "spot_and_light", "shade_and_label"
+
+Key = tuple[int, int, int]  # a section's corner
+
+
+class Mesh:
+    def __init__(self, kit: Kit, vertices: bytes, solid_quads: int, quads: int) -> None:
+        self.solid, self.water, self.digest = 6 * solid_quads, 6 * (quads - solid_quads), hash(vertices)
+        if quads:
+            buffer = kit.context.buffer(vertices)
+            self.array = kit.context.vertex_array(kit.terrain, [(buffer, *_VERTEX_LAYOUT)], kit.quads)
+            keep_with(self, buffer, self.array)
+
+
+def _sections_between(low: Sequence[int], high: Sequence[int]) -> Iterable[Any]:
+    return itertools.product(*(range(first & ~15, last + 1, 16) for first, last in zip(low, high, strict=True)))
+
+
+class Meshes:
+    def __init__(self, distance: float) -> None:
+        self._distance = distance
+        self._meshes: dict[Key, Mesh] = {}
+        self._stale: set[Key] = set()
+        self._source: object = None  # the seed and the terrain
+        self._edits = self._chunks = np.zeros(0, np.int64)
+        self._centre: object = None  # the section round which `_keys` were listed
+        self._keys = np.zeros((0, 3), np.int64)
+        self.built = 0  # ever
+
+    def in_view(self, kit: Kit, world: World, eye: np.ndarray, planes: np.ndarray) -> list[tuple[bytes, Mesh]]:
+        """Each mesh inside the planes, whose normals point inwards, with its corner as a vec3. Nearest first."""
+        self._follow_changes(world)
+        if self._centre != (centre := (eye // 16).tolist()):
+            self._centre, self._keys = centre, self._list_near(world, 16 * np.array(centre) + 8)
+        corners = self._keys - eye
+        gaps = np.linalg.norm(np.maximum(np.abs(corners + 8) - 8, 0), axis=1)
+        inside = ((corners + 8) @ planes.T > -8 * np.abs(planes).sum(1)).all(1) & (gaps < self._distance)
+        order = np.flatnonzero(inside)[np.argsort(gaps[inside], kind="stable")]
+        found = zip(
+            corners[order].astype(np.float32).view("V12").ravel().tolist(),
+            map(tuple, self._keys[order].tolist()),
+            strict=True,
+        )
+        return [(corner, self._mesh(kit, world, key)) for corner, key in found]
+
+    def _mesh(self, kit: Kit, world: World, key: Key) -> Mesh:
+        if key in self._meshes and key not in self._stale:
+            return self._meshes[key]
+        job = kit.job
+        job.world, (job.near.x, job.near.y, job.near.z) = world, key
+        native.load(build_mesh)(job)
+        vertices = ctypes.string_at(
+            ctypes.addressof(job) + MeshJob.layout["vertices"].offset, 4 * job.quads * ctypes.sizeof(Vertex)
+        )
+        self._stale.discard(key)
+        if key not in self._meshes or self._meshes[key].digest != hash(vertices):
+            self._meshes[key], self.built = Mesh(kit, vertices, job.solid_quads, job.quads), self.built + 1
+        return self._meshes[key]
+
+    def _follow_changes(self, world: World) -> None:
+        edits, source = world.edits.numpy()[: world.state.edit_count], (land_seed(world), world.task.terrain)
+        chunks = world.map.keys.numpy()
+        if source != self._source:
+            self._source, self._meshes, self._stale = source, {}, set()
+        elif np.array_equal(edits, self._edits) and np.array_equal(chunks, self._chunks):
+            return
+        else:
+            self._mark_stale(world, edits)
+        for key in np.setxor1d(chunks, self._chunks).tolist() if self._meshes else ():  # they came over the network
+            x, z = (16 * part for part in place_of_key(key))
+            self._stale |= self._meshes.keys() & _sections_between((x - 1, 0, z - 1), (x + 16, HEIGHT, z + 16))
+        self._edits, self._chunks, self._centre = edits.copy(), chunks.copy(), None
+
+    def _mark_stale(self, world: World, edits: np.ndarray) -> None:
+        """A change shades what is under it, and may alter the block light far round it."""
+        changed = changed_cells(self._edits, edits)
+        if len(changed) > len(self._meshes):
+            self._stale = set(self._meshes)
+            return
+        both = np.concatenate([self._edits, edits])
+        shining = np.isin(both & 255, [block for block in Block if content().blocks[block].emits])
+        sources = np.stack(key_place(both[shining] >> VALUE_BITS), axis=1)
+        for x, y, z in changed:
+            lit = y <= TOP_LAVA + FULL_LIGHT or (np.abs(sources - (x, y, z)).sum(1) <= FULL_LIGHT).any()
+            reach = FULL_LIGHT if lit else 2
+            self._stale.update(_sections_between((x - reach, 0, z - reach), (x + reach, y + reach, z + reach)))
+        self._stale &= self._meshes.keys()
+
+    def _list_near(self, world: World, middle: np.ndarray) -> np.ndarray:
+        """The sections that could be seen from anywhere in the one with this middle. The others are dropped."""
+        columns = world.columns.numpy()
+        resident = np.flatnonzero(columns["key"])
+        x, z, top = (columns[name][resident, None].astype(np.int64) for name in ("x", "z", "top"))
+        y, roof = np.arange(0, HEIGHT, 16), columns["roof"][resident].min(1)[:, None].astype(np.int64)
+        between_middles = np.sqrt((x + 8 - middle[0]) ** 2 + (y + 8 - middle[1]) ** 2 + (z + 8 - middle[2]) ** 2)
+        gap = between_middles - 2 * _HALF_DIAGONAL
+        exposed_or_near = (y + 16 > roof - _COVER) | (gap + _HALF_DIAGONAL < _CAVE_DISTANCE)
+        wanted = (y <= top) & (gap < self._distance) & exposed_or_near
+        keys = np.stack([part[wanted] for part in np.broadcast_arrays(x, y, z)], axis=1)
+        kept = set(map(tuple, keys.tolist()))
+        self._meshes = {key: mesh for key, mesh in self._meshes.items() if key in kept}
+        return keys

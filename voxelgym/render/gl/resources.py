@@ -1,0 +1,69 @@
+"""The programs, textures and scratch memory that all scenes share. Use it only inside `using_gl`."""
+
+import ctypes
+import functools
+from pathlib import Path
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from voxelgym.content.art.atlas import skin_pictures, texture_pictures, texture_table
+from voxelgym.content.ids import BLOCK_IDS
+from voxelgym.content.packing import content
+from voxelgym.content.tables import Face
+from voxelgym.render.gl.frame_setup import Instance, Outlook
+from voxelgym.render.gl.mesher import MOST_QUADS, MeshJob
+
+_SCENE_BYTES = 16 * (7 + 16)  # the vec4s of Scene, in shaders/common.glsl
+_CLEAR = 96  # a texel with less alpha
+_INSTANCE_LAYOUT = " ".join(["3f"] * len(Instance.layout)) + "/i"
+
+
+def _program(context: moderngl.Context, name: str) -> Any:
+    text = "".join((Path(__file__).parent / "shaders" / f"{part}.glsl").read_text() for part in ("common", name))
+    program: Any = context.program(f"#version 330\n#define VERTEX\n{text}", f"#version 330\n{text}")
+    program["Scene"].binding = 0
+    return program
+
+
+def _layers(context: moderngl.Context, pictures: np.ndarray) -> moderngl.TextureArray:
+    layers = context.texture_array(pictures.shape[2::-1], 4, pictures.tobytes())
+    layers.build_mipmaps(0, 4)
+    layers.filter = moderngl.NEAREST_MIPMAP_LINEAR, moderngl.NEAREST
+    layers.repeat_x = layers.repeat_y = False
+    return layers
+
+
+def _see_through() -> np.ndarray:
+    clear, tables = np.any(texture_pictures()[..., 3] < _CLEAR, axis=(1, 2)), content()
+    faces = (tables.shapes[tables.blocks[block].shape].textures for block in range(BLOCK_IDS))
+    return np.array([any(clear[textures[face]] for face in Face) for textures in faces])
+
+
+class Kit:
+    def __init__(self, context: moderngl.Context) -> None:
+        self.context = context
+        self.terrain, self.boxes = _program(context, "terrain"), _program(context, "boxes")
+        self.sky_program = _program(context, "sky")
+        self.sky = context.vertex_array(self.sky_program, [])
+        self.scene = context.buffer(reserve=_SCENE_BYTES, dynamic=True)
+        self.scene.bind_to_uniform_block(0)
+        self._textures = _layers(context, texture_pictures()), _layers(context, skin_pictures())
+        for unit, layers in enumerate(self._textures):
+            layers.use(unit)
+        self.boxes["skins"].value = 1
+        self.quads = context.buffer(
+            (4 * np.arange(MOST_QUADS)[:, None] + [0, 1, 2, 0, 2, 3]).astype(np.uint32).tobytes()
+        )
+        self.instances = context.buffer(reserve=ctypes.sizeof(Instance), dynamic=True)
+        self.box = context.vertex_array(self.boxes, [(self.instances, _INSTANCE_LAYOUT, *Instance.layout)])
+        self.job, self.outlook, self._see_through = MeshJob(), Outlook(), _see_through()
+        self.job.see_through.address, self.job.see_through.length = self._see_through.ctypes.data, BLOCK_IDS
+        self.outlook.textures.address, self.outlook.textures.length = texture_table().ctypes.data, len(texture_table())
+        context.front_face, context.depth_func = "cw", "<="  # the picture is upside down
+
+
+@functools.cache
+def kit_for(context: moderngl.Context) -> Kit:
+    return Kit(context)

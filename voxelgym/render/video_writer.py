@@ -1,0 +1,113 @@
+"""Writes a film to a file, a frame at a time."""
+
+import os
+from contextlib import ExitStack, suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from voxelgym.errors import number
+from voxelgym.files import append_bytes, atomic_write, errors_named, temporary_path
+from voxelgym.render.gif import FASTEST_GIF, GIF_TRAILER, GifEncoder
+from voxelgym.render.mp4 import Mp4Encoder, defragment, require_encoder
+from voxelgym.signals import before_fatal_signal, uninterrupted
+
+
+class VideoWriter:
+    """Writes RGB frames to an mp4 or a GIF, by the file's name. With no `fps`, that is 60, or 20 for a GIF.
+
+    The file appears at `path` on closing, also after an error, a full disk or a signal that ends the process. Without
+    a frame, it does not appear, and a file that was there stays.
+
+    Attributes:
+        frames: How many frames it has been given.
+        saved: Whether the film is at `path`.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], fps: float | None = None) -> None:
+        self.path, self.frames, self.saved = Path(path), 0, False
+        if self.path.suffix.lower() not in (".mp4", ".gif") or self.path.is_dir():
+            raise ValueError(f"Cannot write {self.path}: give the name of a file that ends in .mp4 or .gif.")
+        self.is_gif = self.path.suffix.lower() == ".gif"
+        if not self.is_gif:
+            require_encoder()
+        usual, fastest = (20, FASTEST_GIF) if self.is_gif else (60, 1000)
+        self.fps = Fraction(number("fps", usual if fps is None else fps, 0.01, fastest)).limit_denominator(1001)
+        self._shape: tuple[int, ...] = ()
+        self._encoder: GifEncoder | Mp4Encoder | None = None
+        self._frames_on_disk, self._failed, self._closed = 0, False, False
+        try:
+            with ExitStack() as guard, ExitStack() as files:
+                guard.enter_context(before_fatal_signal(self.close))
+                self._scratch = files.enter_context(atomic_write(self.path.absolute()))
+                self._scratch.touch()
+                self._guard, self._files = guard.pop_all(), files.pop_all()
+        except OSError as error:
+            raise type(error)(f"Cannot write {self.path}: {error.strerror}.") from error
+
+    def write(self, frame: np.ndarray) -> None:
+        """Add a frame. If the disk refuses it, close the film with the frames so far, and raise OSError."""
+        if self._closed:
+            raise ValueError(f"{self.path} has been closed.")
+        if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
+            raise ValueError(f"A frame is uint8 of shape (height, width, 3), not {frame.dtype} of shape {frame.shape}.")
+        if self._shape not in ((), frame.shape):
+            raise ValueError(f"The frames of this video have shape {self._shape}, not {frame.shape}.")
+        self._shape = frame.shape
+        with uninterrupted():
+            self._encoder = self._encoder or (GifEncoder(float(self.fps)) if self.is_gif else Mp4Encoder(self.fps))
+            error = self._store(self._encoder.encode(frame))
+            self.frames += 1
+        if error:
+            self._close(error)
+
+    def _store(self, frames: list[bytes]) -> OSError | None:
+        """Append encoded frames to the temporary file, up to the first that fails. Return that one's error."""
+        try:
+            for data in frames * (not self._failed):
+                append_bytes(self._scratch, data)
+                self._frames_on_disk += 1
+        except OSError as error:
+            self._failed = True
+            return error
+        return None
+
+    def _finish_file(self) -> None:
+        """Give the temporary file its final form. If there is no room for that, it plays as it is."""
+        if self.is_gif:
+            with suppress(OSError):
+                append_bytes(self._scratch, GIF_TRAILER)
+            return
+        ordinary = temporary_path(self._scratch.with_name(self.path.name))
+        try:
+            if defragment(self._scratch, ordinary):
+                ordinary.replace(self._scratch)
+        finally:
+            ordinary.unlink(missing_ok=True)
+
+    def _close(self, error: OSError | None) -> None:
+        if self._closed:
+            return
+        # `atomic_write` discards its file when it is left with an error, which EOFError is here for.
+        with self._guard, uninterrupted(), errors_named(self.path), suppress(EOFError), self._files:
+            self._closed = True
+            error = self._store(self._encoder.encode(None) if self._encoder else []) or error
+            if not self._frames_on_disk:
+                raise error or EOFError
+            self._finish_file()
+            self._files.close()
+            self.saved = True
+        if error:
+            kept = f"{self.path} has the first {self._frames_on_disk:,} frames."
+            raise OSError(error.errno, f"{error.strerror}. {kept}")
+
+    def close(self) -> None:
+        self._close(None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

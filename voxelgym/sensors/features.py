@@ -1,0 +1,214 @@
+"""The sensors that are short lists of numbers. registry.py names and bounds their fields, in this order."""
+
+from voxelgym.content.ids import Kind
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import floor, rare_rule, rule, threads
+from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap, yaw_towards
+from voxelgym.sim.body.armour import MOST_POINTS, armour_points
+from voxelgym.sim.body.experience import level_of
+from voxelgym.sim.clamp import within
+from voxelgym.sim.entities.pool import distance_to, eye_y
+from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of, is_on_block
+from voxelgym.sim.items.inventory import held
+from voxelgym.sim.items.shooting import FULL_DRAW
+from voxelgym.sim.items.using import EATING_TICKS
+from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.sim.players import are_allies, has_vanished
+from voxelgym.sim.scenario.places import goal_point
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.daylight import darkness
+from voxelgym.state.entity import MAX_AIR, MAX_FOOD, NOBODY, Entity
+from voxelgym.state.shard import Shard, agent_of
+from voxelgym.state.task import INVENTORY_SLOTS, Head
+from voxelgym.state.world import SIMULATED_RADIUS, World
+
+ENTITY_ROWS = 8
+ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS, COMPASS_FIELDS = 8, 5, 15, 9, 11, 5
+TOP_SPEED = 4.0  # blocks a tick; a little over a free fall's
+POSE_HEIGHT = 4096.0
+COMPASS_RANGE = 128.0
+_TOP_LEVEL = 30
+_DISTANCE = 4  # its field in a row of `entities`
+
+
+@rule
+def _right_and_ahead(yaw: float, dx: float, dz: float) -> tuple[float, float]:
+    sine, cosine = sine_cosine(yaw)
+    return -dx * cosine - dz * sine, dz * cosine - dx * sine
+
+
+@rule
+def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, distance: float) -> None:
+    out = shard.entities
+    out[at], out[at + 2], out[at + _DISTANCE] = e.kind, e.y - body.y, distance
+    out[at + 1], out[at + 3] = _right_and_ahead(body.yaw, e.x - body.x, e.z - body.z)
+    out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item if e.stack.count else 0
+    out[at + 7] = 0.0
+    if e.kind == Kind.PLAYER:
+        out[at + 6], out[at + 7] = held(w.players[e.serial]).item, 1.0 if are_allies(w, body.serial, e.serial) else -1.0
+
+
+@rare_rule
+def _is_in_sight(w: World, body: Entity, e: Entity) -> bool:
+    """Whether a line from the eyes reaches its head or its feet."""
+    eye, height = eye_y(w, body), w.content.kinds[e.kind].height
+    for share in (0.9, 0.1):
+        ray = body.x, eye, body.z, e.x - body.x, e.y + share * height - eye, e.z - body.z
+        if hit_block(w, ray, 1.0, Stops.OPAQUE)[0] == NEVER:
+            return True
+    return False
+
+
+@rule
+def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
+    """An insertion sort, nearest first, straight into the output."""
+    out, body, rows = shard.entities, w.entities[player], 0
+    for field in range(ENTITY_ROWS * ENTITY_FIELDS):
+        out[start + field] = 0.0
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        distance = distance_to(body, e.x, e.y, e.z)
+        spent = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
+        if (
+            index == player
+            or e.kind == 0
+            or spent
+            or has_vanished(e)
+            or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS)
+        ):
+            continue
+        row = rows
+        while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
+            row -= 1
+        if row < ENTITY_ROWS and (shard.sensors.xray or _is_in_sight(w, body, e)):
+            rows, at = min(rows + 1, ENTITY_ROWS), start + row * ENTITY_FIELDS
+            for field in range(start + rows * ENTITY_FIELDS - 1, at + ENTITY_FIELDS - 1, -1):
+                out[field] = out[field - ENTITY_FIELDS]
+            _write_entity(shard, w, body, e, at, distance)
+
+
+@rule
+def _sense_target(shard: Shard, w: World, player: int, at: int) -> None:
+    out = shard.target
+    aim = aim_of(w, player)
+    (distance, creature, x, y, z, face), on_block = aim, is_on_block(aim)
+    out[at] = get_block(w, x, y, z) if on_block else 0
+    out[at + 1] = 0 if creature == NOBODY else w.entities[creature].kind
+    out[at + 2] = min(distance, BLOCK_REACH)
+    out[at + 3] = face + 1 if on_block else 0
+    out[at + 4] = w.players[player].dig_progress
+
+
+@rule
+def _sense_inventory(shard: Shard, w: World, player: int, at: int, size: int) -> None:
+    for place in range(size):
+        shard.inventory[at + place] = 0
+    for slot in range(INVENTORY_SLOTS):
+        stack = w.players[player].slots[slot]
+        if stack.count > 0 and w.task.item_places[stack.item] >= 0:
+            shard.inventory[at + w.task.item_places[stack.item]] += stack.count
+
+
+@rule
+def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
+    out, body, hand = shard.vitals, w.entities[player], held(w.players[player])
+    durability = w.content.items[hand.item].durability
+    out[at] = body.health / w.content.kinds[body.kind].health
+    out[at + 1] = w.players[player].food / MAX_FOOD
+    out[at + 2] = max(body.air, 0) / MAX_AIR
+    out[at + 3] = body.fire_timer > 0
+    out[at + 4] = 1.0 - darkness(w.state.time)
+    out[at + 5] = hand.item
+    out[at + 6] = hand.count / max(w.content.items[hand.item].stack, 1)
+    out[at + 7] = 1.0 - hand.wear / durability if durability else 0.0
+    out[at + 8] = w.players[player].saturation / MAX_FOOD
+    out[at + 9] = armour_points(w, w.players[player]) / MOST_POINTS
+    out[at + 10] = min(level_of(w.players[player].xp) / _TOP_LEVEL, 1.0)
+    out[at + 11] = w.players[player].eating_ticks / EATING_TICKS
+    out[at + 12] = w.players[player].sleep_ticks > 0
+    out[at + 13], out[at + 14] = w.players[player].draw_ticks / FULL_DRAW, body.vehicle != 0
+
+
+@rule
+def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
+    out = shard.pose
+    out[at], out[at + 1], out[at + 2] = body.x, within(body.y, POSE_HEIGHT), body.z
+    out[at + 3], out[at + 4] = body.yaw, body.pitch
+    out[at + 5], out[at + 6] = within(body.vx, TOP_SPEED), within(body.vy, TOP_SPEED)
+    out[at + 7], out[at + 8] = within(body.vz, TOP_SPEED), body.on_ground
+
+
+@rule
+def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
+    out, facing = shard.aim, 90.0 * facing_quarter(body.yaw)
+    out[at], out[at + 1] = (body.yaw - facing) / 45.0, body.pitch / 90.0
+    right, ahead = _right_and_ahead(facing, body.x - floor(body.x) - 0.5, body.z - floor(body.z) - 0.5)
+    out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - floor(body.y), 2.0 * ahead
+    right, ahead = _right_and_ahead(body.yaw, body.vx, body.vz)
+    out[at + 5], out[at + 6], out[at + 7] = within(right, 1.0), within(body.vy, 1.0), within(ahead, 1.0)
+    out[at + 8], out[at + 9], out[at + 10] = (
+        body.on_ground,
+        body.fluid == Behaviour.WATER,
+        within(body.y / 64.0 - 1.0, 1.0),
+    )
+
+
+@rule
+def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
+    out, (x, y, z) = shard.compass, goal_point(w)
+    right, ahead = _right_and_ahead(body.yaw, x - body.x, z - body.z)
+    distance = max(distance_to(body, x, y, z), 1e-9)
+    out[at] = wrap(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
+    out[at + 1], out[at + 2] = within(right / distance, 1.0), within((y - body.y) / distance, 1.0)
+    out[at + 3], out[at + 4] = within(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
+
+
+@rule
+def _sense_messages(shard: Shard, w: World, player: int, at: int) -> None:
+    """Its own comes first, and the rest go round from there, so that agents can share one policy."""
+    for place in range(shard.players):
+        speaker = (player + place) % shard.players
+        heard = are_allies(w, player, speaker)
+        shard.messages[at + place] = w.players[speaker].action.choices[Head.MESSAGE] if heard else 0
+
+
+@rule
+def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
+    if len(shard.inventory):
+        size = len(shard.inventory) // len(shard.reward)
+        _sense_inventory(shard, w, player, agent * size, size)
+    if len(shard.vitals):
+        _sense_vitals(shard, w, player, agent * VITALS_FIELDS)
+    if len(shard.pose):
+        _sense_pose(shard, w.entities[player], agent * POSE_FIELDS)
+    if len(shard.aim):
+        _sense_aim(shard, w.entities[player], agent * AIM_FIELDS)
+    if len(shard.compass):
+        _sense_compass(shard, w, w.entities[player], agent * COMPASS_FIELDS)
+    if len(shard.messages):
+        _sense_messages(shard, w, player, agent * shard.players)
+
+
+@rule
+def sense_entities(shard: Shard) -> None:
+    """This and the next are the slow ones, which a GPU runs beside the rest."""
+    for offset in threads(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
+        if shard.active[world]:
+            _sense_entities(shard, shard.worlds[world], player, agent * ENTITY_ROWS * ENTITY_FIELDS)
+
+
+@rule
+def sense_target(shard: Shard) -> None:
+    for offset in threads(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
+        if shard.active[world]:
+            _sense_target(shard, shard.worlds[world], player, agent * TARGET_FIELDS)
+
+
+@rule
+def sense_readings(shard: Shard) -> None:
+    for offset in threads(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
+        if shard.active[world]:
+            _sense(shard, shard.worlds[world], player, agent)

@@ -1,0 +1,46 @@
+"""Creatures and vehicles that overlap push each other apart."""
+
+import math
+
+from voxelgym.content.tables import Group
+from voxelgym.jit import rule
+from voxelgym.sim.angles import direction
+from voxelgym.sim.clamp import within
+from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
+from voxelgym.sim.physics.collision import bounds_of, overlap
+from voxelgym.sim.rng import Purpose, fraction, tick_bits
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+_PUSH = 0.05
+_WIDEST = 0.75  # half the width of a boat
+_MOST_PUSHERS = 6  # so that a heap of n bodies costs n, and not n squared
+
+
+@rule
+def _push_from(w: World, e: Entity, other: Entity) -> tuple[float, float]:
+    dx, dz = e.x - other.x, e.z - other.z
+    apart = max(abs(dx), abs(dz))
+    if apart < 0.01:
+        dx, _, dz = direction(360.0 * fraction(tick_bits(w, Purpose.JOSTLE, e.serial, 0)), 0.0)
+        apart = 1.0
+    scale = _PUSH / max(math.sqrt(apart), apart)
+    return dx * scale, dz * scale
+
+
+@rule
+def crowd(w: World, index: int) -> None:
+    """Changes only this entity's velocity."""
+    e, pushers, push_x, push_z = w.entities[index], 0, 0.0, 0.0
+    area = area_round(e, w.content.kinds[e.kind].half_width + _WIDEST)
+    cursor = first_in(w, area)
+    while cursor[0] != 0 and pushers < _MOST_PUSHERS:
+        other = w.entities[cursor[0] - 1]
+        if cursor[0] != index + 1 and w.content.kinds[other.kind].group >= Group.VEHICLE and other.vehicle == 0:
+            if other.health > 0.0 and overlap(bounds_of(w, e), bounds_of(w, other)):
+                dx, dz = _push_from(w, e, other)
+                pushers, push_x, push_z = pushers + 1, push_x + dx, push_z + dz
+        cursor = next_in(w, area, cursor)
+    if pushers > 0:
+        e.vx += within(push_x, _PUSH)
+        e.vz += within(push_z, _PUSH)

@@ -1,0 +1,77 @@
+"""Using a creature or a vehicle, and putting down a boat, a minecart or a painting."""
+
+from voxelgym.content.ids import Block, Item, Kind
+from voxelgym.content.tables import Form
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.angles import facing_quarter, wrap
+from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.paintings import hang
+from voxelgym.sim.entities.pool import NO_SLOT, add_entity, free_slot
+from voxelgym.sim.items.aiming import BLOCK_REACH, line_of_sight
+from voxelgym.sim.items.inventory import held, part_with
+from voxelgym.sim.items.receiving import exchange
+from voxelgym.sim.items.stacks import wear_down
+from voxelgym.sim.physics.collision import bounds_of, contents, overlap
+from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.vehicles.riding import can_mount, mount
+from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, row_beyond
+from voxelgym.state.entity import Entity
+from voxelgym.state.world import World
+
+
+@rare_rule
+def handle(w: World, index: int, other: int) -> bool:
+    """Milks, shears, saddles or mounts the entity in the crosshair. False if none of those can be done."""
+    player, e = w.players[index], w.entities[other]
+    stack = held(player)
+    if e.kind == Kind.COW and stack.item == Item.BUCKET:
+        exchange(w, index, stack, Item.MILK, True)
+    elif e.kind == Kind.SHEEP and stack.item == Item.SHEARS and e.stack.count > 0:
+        e.stack.count = 0
+        spill(w, e.stack.item, between(tick_bits(w, Purpose.LOOT, e.serial, 0), 1, 3), 0, e.x, e.y + 1.0, e.z)
+        wear_down(w, stack, 1)
+    elif e.kind == Kind.PIG and stack.item == Item.SADDLE and e.stack.count == 0:
+        e.stack.item, e.stack.count = Item.SADDLE, 1
+        part_with(player, stack, 1)
+    elif can_mount(w, w.entities[index], e):
+        mount(w, index, other)
+    else:
+        return False
+    return True
+
+
+@rule
+def _is_taken(w: World, new: Entity) -> bool:
+    """Whether a vehicle is in a block, or a thing is where another of its group already is."""
+    group, box = w.content.kinds[new.kind].group, bounds_of(w, new)
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if e.serial != new.serial and w.content.kinds[e.kind].group == group and overlap(box, bounds_of(w, e)):
+            return True
+    return new.kind == Kind.BOAT and contents(w, box)[0]
+
+
+@rare_rule
+def put_down(w: World, index: int, kind: int) -> bool:
+    """A boat goes on top of water or ground, a minecart on a rail, and a painting on the side of a block."""
+    stops = Stops.FLUIDS if kind == Kind.BOAT else Stops.SHAPES
+    distance, x, y, z, face = hit_block(w, line_of_sight(w, index), BLOCK_REACH, stops)
+    if kind == Kind.PAINTING:
+        fits = face >> 1 != 1 and block_row(w, x, y, z).form == Form.CUBE and not row_beyond(w, x, y, z, face).solid
+    else:
+        fits = kind == Kind.BOAT or get_block(w, x, y, z) == Block.RAIL
+    y += int(kind == Kind.BOAT and not block_row(w, x, y, z).fragile)
+    slot = add_entity(w, kind, x + 0.5, y, z + 0.5) if fits and distance != NEVER else NO_SLOT
+    if slot == NO_SLOT:
+        return False
+    e = w.entities[slot]
+    e.yaw = wrap(90.0 * facing_quarter(w.entities[index].yaw))
+    if kind == Kind.PAINTING:
+        x, y, z = beyond_face(x, y, z, face)
+        hang(e, x, y, z, (face >> 1 | face & 1) ^ 1)
+    if _is_taken(w, e):
+        free_slot(w, slot)
+        return False
+    part_with(w.players[index], held(w.players[index]), 1)
+    return True

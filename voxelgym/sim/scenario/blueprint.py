@@ -1,0 +1,64 @@
+"""A random shape to build: columns of one block, joined side to side, on the floor of a small site."""
+
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.rng import between, scramble
+from voxelgym.sim.rule_params import pick_whole
+from voxelgym.sim.scenario.places import Prop, locate, mark_out, prop_key, stage_bits
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.state.scenario import BLUEPRINT_SIDE
+from voxelgym.state.world import World
+
+_TRIES = 2000
+
+
+@rule
+def _column(w: World, dx: int, dz: int) -> int:
+    site = w.state.scenery.site
+    return w.state.scenery.heights[dz * BLUEPRINT_SIDE + dx] if 0 <= dx < site.size_x and 0 <= dz < site.size_z else 0
+
+
+@rule
+def _touches_shape(w: World, dx: int, dz: int) -> bool:
+    return (
+        _column(w, dx, dz)
+        + _column(w, dx - 1, dz)
+        + _column(w, dx + 1, dz)
+        + _column(w, dx, dz - 1)
+        + _column(w, dx, dz + 1)
+        > 0
+    )
+
+
+@rare_rule
+def draw_blueprint(w: World) -> None:
+    blueprint, scenery, key = w.task.stage.blueprint, w.state.scenery, prop_key(w, Prop.BLUEPRINT, 0, 0)
+    corner = locate(w, blueprint.place, key, 0.0)
+    mark_out(scenery.site, corner, blueprint.size)
+    if not w.task.stage.has_goal:
+        mark_out(scenery.goal, corner, blueprint.size)
+    wanted, laid = pick_whole(blueprint.count, stage_bits(w, key, 5)), 0
+    for attempt in range(_TRIES):
+        bits = prop_key(w, Prop.BLUEPRINT, 1, attempt)
+        dx, dz = between(bits, 0, blueprint.size.x - 1), between(scramble(bits), 0, blueprint.size.z - 1)
+        if _column(w, dx, dz) < blueprint.size.y and (laid == 0 or _touches_shape(w, dx, dz)):
+            scenery.heights[dz * BLUEPRINT_SIDE + dx] += 1
+            laid += 1
+            if laid == wanted:
+                break
+
+
+@rule
+def is_in_shape(w: World, x: int, y: int, z: int) -> bool:
+    site = w.state.scenery.site
+    return 0 <= y - site.y < _column(w, x - site.x, z - site.z)
+
+
+@rare_rule
+def count_matches(w: World) -> int:
+    """The cells of the site that hold the block where the shape does, and do not where it does not."""
+    site, matches = w.state.scenery.site, 0
+    for y in range(site.y, site.y + site.size_y):
+        for z in range(site.z, site.z + site.size_z):
+            for x in range(site.x, site.x + site.size_x):
+                matches += (get_block(w, x, y, z) == w.task.stage.blueprint.block) == is_in_shape(w, x, y, z)
+    return matches

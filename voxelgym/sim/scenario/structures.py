@@ -1,0 +1,49 @@
+"""Builds a task's structures, as edits."""
+
+from voxelgym.content.tables import Behaviour
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.neighbour_updates import signal, wake
+from voxelgym.sim.rule_params import pick_whole
+from voxelgym.sim.scenario.places import Prop, locate, mark_out, prop_key
+from voxelgym.sim.world.editing import set_block
+from voxelgym.state.scenario import UNTOUCHED, Structure
+from voxelgym.state.world import HEIGHT, World
+
+
+@rule
+def _build_chunk(
+    w: World, structure: Structure, corner: tuple[int, int, int], chunk_x: int, chunk_z: int, waking: bool
+) -> None:
+    """In the order of the edits, so that few of them have to move."""
+    size, (left, bottom, back) = structure.size, corner
+    for y in range(bottom, bottom + size.y):
+        for z in range(max(back, chunk_z), min(back + size.z, chunk_z + 16)):
+            for x in range(max(left, chunk_x), min(left + size.x, chunk_x + 16)):
+                cell = w.task.stage.cells[structure.first_cell + ((y - bottom) * size.z + z - back) * size.x + x - left]
+                if cell != UNTOUCHED and not waking:
+                    set_block(w, x, y, z, cell & 255, cell >> 8)
+                elif cell != UNTOUCHED and w.content.blocks[cell & 255].behaviour != Behaviour.NONE:
+                    behaviour = wake(w, x, y, z, False)
+                    if behaviour >= Behaviour.WIRE:
+                        signal(w, x, y, z, True)
+
+
+@rare_rule
+def _build(w: World, structure: Structure, corner: tuple[int, int, int]) -> None:
+    """What it holds is then woken, so that water flows and crops grow."""
+    for waking in (False, True):
+        for chunk_x in range(corner[0] & ~15, corner[0] + structure.size.x, 16):
+            for chunk_z in range(corner[2] & ~15, corner[2] + structure.size.z, 16):
+                _build_chunk(w, structure, corner, chunk_x, chunk_z, waking)
+
+
+@rule
+def build_structures(w: World) -> None:
+    for number in range(w.task.stage.structure_count):
+        structure = w.task.stage.structures[number]
+        for copy in range(pick_whole(structure.count, prop_key(w, Prop.STRUCTURE, number, -1))):
+            corner = locate(w, structure.place, prop_key(w, Prop.STRUCTURE, number, copy), 0.0)
+            corner = corner[0], min(max(corner[1], 0), HEIGHT - structure.size.y), corner[2]
+            _build(w, structure, corner)
+            if structure.is_goal:
+                mark_out(w.state.scenery.goal, corner, structure.size)

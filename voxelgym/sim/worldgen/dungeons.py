@@ -1,0 +1,50 @@
+"""Dungeons: rooms of mossy cobblestone, each inside one section, with a spawner and a chest. Caves breach the walls."""
+
+from voxelgym.content.ids import Block
+from voxelgym.jit import rule
+from voxelgym.sim.rng import Purpose, between, land_bits
+from voxelgym.sim.world.saved_map import saved_chunk
+from voxelgym.sim.worldgen.heightmap import ground_height
+from voxelgym.state.map import NOT_SAVED
+from voxelgym.state.task import Terrain
+from voxelgym.state.world import World
+
+NO_DUNGEON = -1
+HALF_SIDE, ROOF = 4, 4  # from the spawner to the walls and to the ceiling; the floor is just under it
+CHEST_OFFSET = 3  # along z
+_ODDS = 40  # one chunk in this many
+_COVER = 14  # the least depth of the ceiling
+
+Spot = tuple[int, int, int]  # of the spawner
+
+
+@rule
+def dungeon_in_chunk(w: World, x: int, z: int) -> Spot:
+    """The dungeon of the chunk that holds (x, z). Its y is NO_DUNGEON if there is none."""
+    bits = land_bits(w, Purpose.DUNGEONS, x >> 4, 0, z >> 4)
+    if w.task.terrain != Terrain.NATURAL or between(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
+        return 0, NO_DUNGEON, 0
+    x, z = (x & ~15) + HALF_SIDE + (bits & 7), (z & ~15) + HALF_SIDE + (bits >> 3 & 7)
+    y = 16 + 16 * (bits >> 6 & 1) + 1 + (bits >> 7 & 255) % (15 - ROOF)
+    return x, y if y + ROOF + _COVER <= ground_height(w, x, z) else NO_DUNGEON, z
+
+
+@rule
+def is_over_dungeon(site: Spot, x: int, z: int) -> bool:
+    return site[1] != NO_DUNGEON and max(abs(x - site[0]), abs(z - site[2])) <= HALF_SIDE
+
+
+@rule
+def dungeon_block(site: Spot, x: int, y: int, z: int, natural: int) -> int:
+    """What is at a place where the terrain alone would have the block `natural`."""
+    dx, dy, dz = x - site[0], y - site[1], z - site[2]
+    if not is_over_dungeon(site, x, z) or not -1 <= dy <= ROOF:
+        return natural
+    if dy == -1 or dy == ROOF:
+        return Block.MOSSY_COBBLESTONE
+    if max(abs(dx), abs(dz)) == HALF_SIDE:
+        hollow = natural == Block.AIR or natural == Block.BROWN_MUSHROOM or natural == Block.RED_MUSHROOM
+        return Block.AIR if hollow else Block.MOSSY_COBBLESTONE
+    if dx != 0 or dy != 0:
+        return Block.AIR
+    return Block.MOB_SPAWNER if dz == 0 else Block.CHEST if dz == CHEST_OFFSET else Block.AIR

@@ -1,0 +1,213 @@
+"""Fills cached columns and sections, a team for each. The result equals `block_at` overlaid with the edits."""
+
+from voxelgym.content.ids import Block
+from voxelgym.jit import barrier, lanes, rule, teams
+from voxelgym.sim.world.edits import cell_index, edit_place, edit_run, map_index
+from voxelgym.sim.world.light import update_sky_maps
+from voxelgym.sim.world.saved_map import saved_block, saved_chunk
+from voxelgym.sim.worldgen.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point
+from voxelgym.sim.worldgen.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
+from voxelgym.sim.worldgen.heightmap import TOP_LAVA, TOP_WATER, flat_block, ground_height, hill_height, layer_block
+from voxelgym.sim.worldgen.ores import GRID_SHIFT, vein_in_cell
+from voxelgym.sim.worldgen.plants import (
+    CROWN_RADIUS,
+    CROWN_WIDTH,
+    TREE_GRID,
+    ground_cover,
+    mushroom_spot,
+    tree_block,
+    tree_in_square,
+)
+from voxelgym.state.map import NOT_SAVED
+from voxelgym.state.shard import Shard
+from voxelgym.state.task import Terrain
+from voxelgym.state.world import HEIGHT, Column, Section, Tree, World
+
+
+@rule
+def _cave_plane(column: Column, x: int, plane: int, z: int) -> int:
+    """The cave fields over (x, z) of the chunk, on the lattice plane at height 8 * plane."""
+    blend = 0
+    for corner in range(4):
+        point = column.caves[9 * plane + 3 * ((z >> 3) + (corner >> 1)) + (x >> 3) + (corner & 1)]
+        blend += corner_share(point, corner, x, z)
+    return blend
+
+
+@rule
+def _survey(w: World, column: Column) -> None:
+    """Everything in a column that follows from the seed alone."""
+    for index in lanes(256):
+        column.ground[index] = hill_height(w, column.x + (index & 15), column.z + (index >> 4))
+    for index in lanes(len(column.caves)):
+        column.caves[index] = lattice_point(
+            w, (column.x >> 3) + index % 3, index // 9, (column.z >> 3) + index // 3 % 3
+        )
+    for index in lanes(len(column.trees)):
+        tree = column.trees[index]
+        i, k = (column.x - CROWN_RADIUS) // TREE_GRID + index % 5, (column.z - CROWN_RADIUS) // TREE_GRID + index // 5
+        tree.x, tree.y, tree.z, tree.height = tree_in_square(w, i, k)
+    barrier()
+    dungeon = dungeon_in_chunk(w, column.x, column.z)
+    for index in lanes(256):
+        x, z, y = index & 15, index >> 4, column.ground[index]
+        if y <= cave_ceiling(y):
+            lowest = dungeon[1] + ROOF if is_over_dungeon(dungeon, column.x + x, column.z + z) else TOP_LAVA
+            while y > lowest and is_tunnel(
+                _cave_plane(column, x, y >> 3, z), _cave_plane(column, x, (y >> 3) + 1, z), y
+            ):
+                y -= 1
+        column.roof[index] = y + 1
+        column.cover[index] = (TOP_WATER if column.ground[index] < TOP_WATER else y) + 1
+
+
+@rule
+def _crown_cell(column: Column, tree: Tree, cell: int) -> tuple[int, int, bool]:
+    """One of the places (x, z) under a tree's crown, and whether it lies in this chunk."""
+    x, z = tree.x + cell % CROWN_WIDTH - CROWN_RADIUS, tree.z + cell // CROWN_WIDTH - CROWN_RADIUS
+    return x, z, 0 <= x - column.x < 16 and 0 <= z - column.z < 16
+
+
+@rule
+def _shade_under(w: World, column: Column, tree: Tree) -> None:
+    for cell in lanes(CROWN_WIDTH * CROWN_WIDTH):
+        x, z, inside = _crown_cell(column, tree, cell)
+        if inside:
+            index = map_index(x, z)
+            for y in range(tree.y + tree.height - 3, tree.y + tree.height + 1):
+                block = tree_block(w, x, y, z, x - tree.x, y - tree.y, z - tree.z, tree.height)
+                if block != Block.AIR:
+                    column.cover[index] = max(column.cover[index], y + 1)
+                if block == Block.LOG:
+                    column.roof[index] = y + 1
+
+
+@rule
+def _generate_column(w: World, column: Column) -> None:
+    chunk = saved_chunk(w, column.x, column.z)
+    if chunk != NOT_SAVED:
+        for index in lanes(256):
+            column.roof[index], column.cover[index] = w.map.chunks[chunk].roof[index], w.map.chunks[chunk].cover[index]
+    elif w.task.terrain != Terrain.NATURAL:
+        for index in lanes(256):
+            column.roof[index] = column.cover[index] = ground_height(w, column.x, column.z) + 1
+    else:
+        _survey(w, column)
+        for index in range(len(column.trees)):
+            if column.trees[index].height > 0:
+                barrier()
+                _shade_under(w, column, column.trees[index])
+    barrier()
+    for _ in lanes(1):
+        top = 0 if chunk == NOT_SAVED else w.map.chunks[chunk].top
+        for index in range(256):
+            top = max(top, column.cover[index])  # one over the highest block, which leaves room for a flower or snow
+        column.top = top
+        first, end = edit_run(w, column.x, column.z, 0, HEIGHT)
+        for index in range(first, end):
+            x, y, z = edit_place(w.edits[index])
+            update_sky_maps(w, column, column.x + x, y, column.z + z, w.edits[index] & 255)
+
+
+@rule
+def _lay_ground(w: World, column: Column, section: Section, bottom: int) -> None:
+    for index in lanes(256):
+        x, z, ground = index & 15, index >> 4, column.ground[index]
+        ceiling = cave_ceiling(ground)
+        above = _cave_plane(column, x, bottom >> 3, z)
+        for plane in range(bottom >> 3, (bottom >> 3) + 2):
+            below, above = above, _cave_plane(column, x, plane + 1, z)
+            for rise in range(8):
+                y = 8 * plane + rise
+                section.cells[cell_index(x, y, z)] = layer_block(y, ground, (y <= ceiling) & is_tunnel(below, above, y))
+        if bottom <= ground + 1 < bottom + 16 and ground > TOP_WATER:
+            section.cells[cell_index(x, ground + 1, z)] = ground_cover(w, column.x + x, column.z + z, ground)
+
+
+@rule
+def _plant_mushrooms(w: World, column: Column, section: Section, bottom: int) -> None:
+    for index in lanes(256):
+        x, z, ground = column.x + (index & 15), column.z + (index >> 4), column.ground[index]
+        y, mushroom = mushroom_spot(w, x, bottom >> 4, z, ground)
+        if mushroom != Block.AIR and section.cells[cell_index(x, y, z)] == Block.AIR:
+            if not is_carved(w, x, y - 1, z, ground):
+                section.cells[cell_index(x, y, z)] = mushroom
+
+
+@rule
+def _lay_ores(w: World, column: Column, section: Section, bottom: int) -> None:
+    for cell in lanes(5 * 5 * 4):
+        i, k, j = cell % 5, cell // 5 % 5, cell // 25
+        ore, vein = vein_in_cell(w, (column.x >> 2) + i, (bottom >> 2) + j, (column.z >> 2) + k)
+        for bit in range(64 if vein != 0 else 0):
+            x, z = 4 * i + (bit & 3) - GRID_SHIFT, 4 * k + (bit >> 2 & 3) - GRID_SHIFT
+            if vein >> bit & 1 and 0 <= x < 16 and 0 <= z < 16:
+                index = cell_index(x, 4 * j + (bit >> 4), z)
+                if section.cells[index] == Block.STONE:
+                    section.cells[index] = ore
+
+
+@rule
+def _dig_dungeon(w: World, column: Column, section: Section, bottom: int) -> None:
+    dungeon = dungeon_in_chunk(w, column.x, column.z)
+    if dungeon[1] >> 4 == bottom >> 4:
+        barrier()
+        for index in lanes(4096):
+            x, y, z = column.x + (index & 15), bottom + (index >> 8), column.z + (index >> 4 & 15)
+            section.cells[index] = dungeon_block(dungeon, x, y, z, section.cells[index])
+
+
+@rule
+def _plant_tree(w: World, column: Column, section: Section, bottom: int, tree: Tree) -> None:
+    for cell in lanes(CROWN_WIDTH * CROWN_WIDTH):
+        x, z, inside = _crown_cell(column, tree, cell)
+        if inside:
+            for y in range(max(tree.y, bottom), min(tree.y + tree.height + 1, bottom + 16)):
+                block = tree_block(w, x, y, z, x - tree.x, y - tree.y, z - tree.z, tree.height)
+                index = cell_index(x, y, z)
+                if block == Block.LOG or (block == Block.LEAVES and not w.content.blocks[section.cells[index]].opacity):
+                    section.cells[index] = block
+
+
+@rule
+def _generate_section(w: World, column: Column, section: Section, bottom: int) -> None:
+    chunk = saved_chunk(w, column.x, column.z)
+    if chunk != NOT_SAVED:
+        for index in lanes(4096):
+            section.cells[index] = saved_block(w, chunk, index, bottom + (index >> 8), index >> 4)
+    elif w.task.terrain != Terrain.NATURAL:
+        for index in lanes(4096):
+            section.cells[index] = flat_block(w, column.x, bottom + (index >> 8), column.z)
+    else:
+        _lay_ground(w, column, section, bottom)
+        _plant_mushrooms(w, column, section, bottom)
+        barrier()
+        _lay_ores(w, column, section, bottom)
+        _dig_dungeon(w, column, section, bottom)
+        for index in range(len(column.trees)):
+            tree = column.trees[index]
+            if tree.height > 0 and bottom - tree.height <= tree.y < bottom + 16:
+                barrier()
+                _plant_tree(w, column, section, bottom, tree)
+    barrier()
+    first, end = edit_run(w, column.x, column.z, bottom, bottom + 16)
+    for offset in lanes(end - first):
+        x, y, z = edit_place(w.edits[first + offset])
+        section.cells[cell_index(x, y, z)] = w.edits[first + offset] & 255
+
+
+@rule
+def generate_columns(shard: Shard) -> None:
+    for index in teams(shard.column_job_count[0]):
+        job = shard.column_jobs[index]
+        w = shard.worlds[job.world]
+        _generate_column(w, w.columns[job.column])
+
+
+@rule
+def generate_sections(shard: Shard) -> None:
+    for index in teams(shard.section_job_count[0]):
+        job = shard.section_jobs[index]
+        w = shard.worlds[job.world]
+        column = w.columns[job.column]
+        _generate_section(w, column, w.sections[column.slots[job.level]], 16 * job.level)

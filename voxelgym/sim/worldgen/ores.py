@@ -1,0 +1,30 @@
+"""Ores: at most one vein in each 4 x 4 x 4 cell of a grid that straddles the chunk borders."""
+
+from voxelgym.content.ids import Block
+from voxelgym.content.tables import VEIN_VARIANTS
+from voxelgym.jit import rule
+from voxelgym.sim.rng import Purpose, land_bits
+from voxelgym.state.world import World
+
+GRID_SHIFT = 2  # cell (i, j, k) starts at block (4 i - 2, 4 j, 4 k - 2)
+
+
+@rule
+def vein_in_cell(w: World, i: int, j: int, k: int) -> tuple[int, int]:
+    """The ore, and a bit for each block 16 y + 4 z + x of the cell that it fills."""
+    bits = land_bits(w, Purpose.ORES, i, j, k)
+    roll = bits & 0xFFFF
+    for index in range(len(w.content.ores)):
+        ore = w.content.ores[index]
+        if 4 * j < ore.below:
+            if roll < ore.chance:
+                return ore.block, ore.veins[(bits >> 16) % VEIN_VARIANTS]
+            roll -= ore.chance
+    return Block.STONE, 0
+
+
+@rule
+def stone_or_ore(w: World, x: int, y: int, z: int) -> int:
+    x, z = x + GRID_SHIFT, z + GRID_SHIFT
+    ore, vein = vein_in_cell(w, x >> 2, y >> 2, z >> 2)
+    return ore if vein >> ((y & 3) * 16 + (z & 3) * 4 + (x & 3)) & 1 else Block.STONE

@@ -1,0 +1,91 @@
+"""Trees, flowers, snow and mushrooms.
+
+Each square of a grid may hold one tree, so a block can find the few that might reach it.
+"""
+
+from voxelgym.content.ids import Block
+from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.rng import Purpose, land_bits
+from voxelgym.sim.worldgen.caves import is_carved
+from voxelgym.sim.worldgen.heightmap import SNOW_LINE, TOP_BEACH, TOP_LAVA, ground_height, perlin
+from voxelgym.state.world import World
+
+TREE_GRID = 5
+CROWN_RADIUS = 2
+CROWN_WIDTH = 2 * CROWN_RADIUS + 1
+TALLEST_TREE = 7  # in blocks over the ground, with its leaves
+_MUSHROOM_DEPTH = 12
+_FLOWER_CHANCE = 3  # in 256
+
+
+@rule
+def tree_density(w: World, x: int, z: int) -> float:
+    """The share of grid squares that hold a tree: from open plain to forest."""
+    return min(max(0.16 + 1.1 * perlin(w, Purpose.FOREST, x, z, 0.008), 0.02), 0.6)
+
+
+@rule
+def _spot_in_square(w: World, i: int, k: int) -> tuple[int, int, int]:
+    bits = land_bits(w, Purpose.TREES, i, 0, k)
+    return i * TREE_GRID + (bits & 3), k * TREE_GRID + (bits >> 2 & 3), bits
+
+
+@rare_rule
+def tree_in_square(w: World, i: int, k: int) -> tuple[int, int, int, int]:
+    """The x, y and z of the lowest log, and the number of logs: 0 if there is no tree."""
+    x, z, bits = _spot_in_square(w, i, k)
+    if (bits >> 16) >= 65536.0 * tree_density(w, x, z):
+        return x, 0, z, 0
+    ground = ground_height(w, x, z)
+    if ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
+        return x, 0, z, 0
+    return x, ground + 1, z, 4 + (bits >> 4 & 255) % 3
+
+
+@rule
+def tree_block(w: World, x: int, y: int, z: int, dx: int, dy: int, dz: int, height: int) -> int:
+    """The log, leaves or air that a tree puts at (x, y, z), which is (dx, dy, dz) from its lowest log."""
+    if dx == 0 and dz == 0 and 0 <= dy < height:
+        return Block.LOG
+    radius = CROWN_RADIUS if dy < height - 1 else 1
+    if height == 0 or not height - 3 <= dy <= height or max(abs(dx), abs(dz)) > radius:
+        return Block.AIR
+    if abs(dx) == radius and abs(dz) == radius and (dy == height or land_bits(w, Purpose.LEAVES, x, y, z) & 1):
+        return Block.AIR
+    return Block.LEAVES
+
+
+@rare_rule
+def trees_block(w: World, x: int, bottom: int, top: int, z: int) -> int:
+    """What all trees together put in the cells from `bottom` to `top` inclusive: a log wins over leaves."""
+    found = Block.AIR
+    for i in range((x - CROWN_RADIUS) // TREE_GRID, (x + CROWN_RADIUS) // TREE_GRID + 1):
+        for k in range((z - CROWN_RADIUS) // TREE_GRID, (z + CROWN_RADIUS) // TREE_GRID + 1):
+            root_x, root_z, _ = _spot_in_square(w, i, k)
+            if max(abs(x - root_x), abs(z - root_z)) <= CROWN_RADIUS:
+                _, root_y, _, height = tree_in_square(w, i, k)
+                for y in range(max(bottom, root_y), min(top, root_y + height) + 1):
+                    block = tree_block(w, x, y, z, x - root_x, y - root_y, z - root_z, height)
+                    if block != Block.AIR and found != Block.LOG:
+                        found = block
+    return found
+
+
+@rule
+def ground_cover(w: World, x: int, z: int, ground: int) -> int:
+    """The flower or snow that lies on the ground at (x, z) unless a tree is there, or air."""
+    bits = land_bits(w, Purpose.PLANTS, x, 0, z)
+    bare = ground < SNOW_LINE and (bits & 255) >= _FLOWER_CHANCE
+    if bare or ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
+        return Block.AIR
+    return Block.SNOW_LAYER if ground >= SNOW_LINE else Block.YELLOW_FLOWER if bits & 256 else Block.RED_FLOWER
+
+
+@rule
+def mushroom_spot(w: World, x: int, level: int, z: int, ground: int) -> tuple[int, int]:
+    """A height in one section, and the mushroom that is there if that is on the floor of a cave; or air."""
+    bits = land_bits(w, Purpose.MUSHROOMS, x, level, z)
+    y = 16 * level + (bits & 15)
+    if bits >> 4 & 7 != 0 or not TOP_LAVA + 1 < y < ground - _MUSHROOM_DEPTH:
+        return y, Block.AIR
+    return y, Block.BROWN_MUSHROOM if bits & 128 else Block.RED_MUSHROOM

@@ -1,0 +1,153 @@
+"""A task file with one env's options: everything that fixes its spaces and its rules."""
+
+import dataclasses
+import functools
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from voxelgym.content.ids import ITEM_IDS
+from voxelgym.saves.maps import SavedMap
+from voxelgym.saves.reading import open_world
+from voxelgym.sensors.registry import PRESETS, TEXT, TEXT_SOURCES, Senses
+from voxelgym.sim.classic import CROWD
+from voxelgym.state.capacity import Counts
+from voxelgym.state.scenario import Place, Span
+from voxelgym.state.task import Dial, Difficulty, Head, Site, Task, Terrain
+from voxelgym.tasks.actions import head_sizes
+from voxelgym.tasks.conflicts import check_conflicts
+from voxelgym.tasks.files.checks import fill
+from voxelgym.tasks.files.extents import check_extents
+from voxelgym.tasks.files.task import TaskFile
+from voxelgym.tasks.options import Options
+
+
+@dataclass(frozen=True)
+class Setup:
+    file: TaskFile
+    options: Options
+    max_steps: int | None = None  # where the kernel truncates
+
+    def __post_init__(self) -> None:
+        if self.options.teams > self.players:
+            raise ValueError(f"{self.file.id} has {self.options.teams} teams, so num_agents must be at least that.")
+        if self.file.needs_opponents and self.options.teams < 2:
+            raise ValueError(f"{self.file.id} is won against another team, so teams must be at least 2.")
+        check_conflicts(self.file, self.options)
+        check_extents(self.file.extents, self.options.terrain)
+        if self.options.messages < self.file.options.messages:
+            raise ValueError(f"{self.file.id} has {self.file.options.messages} messages, and cannot have fewer.")
+        if isinstance(self.options.terrain, Path):  # read once: the folder may be saved over while this is in use
+            object.__setattr__(self, "options", self.options.updated({"terrain": open_world(self.options.terrain)}))
+
+    @property
+    def map(self) -> SavedMap | None:
+        return self.options.terrain if isinstance(self.options.terrain, SavedMap) else None
+
+    @property
+    def terrain(self) -> str:
+        """The name of the generator, which for a saved world makes the land beyond its chunks."""
+        return self.map.terrain if self.map else str(self.options.terrain)
+
+    @property
+    def players(self) -> int:
+        return self.options.num_agents or 1
+
+    @functools.cached_property
+    def action_names(self) -> tuple[str, ...]:
+        """The file's, and then one that says each message."""
+        return self.file.action_names + tuple(f"say_{1 + message}" for message in range(self.options.messages))
+
+    @property
+    def head_sizes(self) -> list[int]:
+        return head_sizes(self.file.item_choices, self.options.messages)
+
+    @property
+    def discrete(self) -> bool:
+        return self.options.actions == "discrete"
+
+    @property
+    def ticks_per_second(self) -> int:
+        return 60 if self.terrain == "classic" else 20
+
+    @property
+    def counted_items(self) -> tuple[int, ...]:
+        """The item id at each place of the inventory sensor."""
+        return self.file.items or tuple(range(ITEM_IDS))
+
+    @functools.cached_property
+    def sensors(self) -> tuple[str, ...]:
+        """Those in the observation."""
+        obs = self.options.obs
+        if not isinstance(obs, str):
+            return obs
+        return PRESETS[obs] + (
+            () if obs in ("rgb", TEXT) else self.file.extra_sensors + ("messages",) * (self.options.messages > 0)
+        )
+
+    @property
+    def senses(self) -> Senses:
+        o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
+        names = tuple(name for name in dict.fromkeys(wanted) if name != TEXT)
+        sizes = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
+        return Senses(
+            names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
+        )
+
+    @property
+    def reserve(self) -> Counts:
+        """The most that a new world holds, beyond a few animals."""
+        more = self.map.reserve if self.map else (CROWD * (self.terrain == "classic"), 0, 0, 0, 0)
+        entities, parked, edits, updates, containers = map(sum, zip(self.file.reserve, more, strict=True))
+        return entities, parked, edits, updates, containers
+
+    def with_options(self, **changes: object) -> "Setup":
+        return dataclasses.replace(self, options=self.options.updated(changes))
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Equal for setups between which a snapshot can move: the state means the same in both."""
+        task = Task.from_buffer_copy(self.file.task)
+        rows = [task.terms[place] for place in range(task.term_count)]
+        terms = [(term.event, term.role, [term.subjects[i] for i in range(term.subject_count)]) for term in rows]
+        meaning = (
+            self.map.digest if self.map else self.terrain,
+            self.players,
+            self.options.teams,
+            terms,
+            task.stage.has_goal,
+            task.stage.waves,
+            task.stage.blueprint.block,
+        )
+        return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
+
+    def pack(self, achievement_names: Sequence[str]) -> Task:
+        """`achievement_names` are those of the whole batch."""
+        options, task = self.options, Task.from_buffer_copy(self.file.task)
+        task.terrain, task.site = Terrain[self.terrain.upper()], Site[options.start.upper()]
+        task.discrete, task.max_steps = self.discrete, self.max_steps or 0
+        for name in ("mobs", "respawn", "ticks_per_step", "teams", "friendly_fire"):
+            setattr(task, name, getattr(options, name))
+        time = options.start_time or (self.map.contents.time if self.map else 0,) * 2
+        task.start.time, task.dials[Dial.BREAK_SPEED] = Span(*time), Span(*options.break_speed)
+        task.difficulty = Difficulty[options.difficulty.upper()]
+        task.time_frozen |= task.terrain == Terrain.CLASSIC
+        for place, name in enumerate(self.file.achievement_names):
+            task.terms[place].column = achievement_names.index(name)
+        self._pack_actions(task)
+        if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
+            side = Span(-options.spread, options.spread)
+            task.start.place = Place(x=side, z=side, on_ground=True)
+            task.start.is_placed = task.start.is_spread = True
+        return task
+
+    def _pack_actions(self, task: Task) -> None:
+        task.head_count, task.action_count = len(self.head_sizes), len(self.action_names)
+        fill(task.head_sizes, self.head_sizes)
+        for message in range(self.options.messages):
+            task.actions[len(self.file.action_names) + message].choices[Head.MESSAGE] = 1 + message
+
+
+def achievements_of(setups: Sequence[Setup]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for setup in setups for name in setup.file.achievement_names))

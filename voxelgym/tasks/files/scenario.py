@@ -1,0 +1,186 @@
+"""The sections that set the stage: structures, mobs and the blueprint."""
+
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from voxelgym.content.ids import Block, Kind, lookup
+from voxelgym.content.packing import content
+from voxelgym.content.spawn_checks import checked_load
+from voxelgym.content.tables import DATA_VALUES, Behaviour
+from voxelgym.errors import boolean, choice, sequence, span, unknown, whole
+from voxelgym.state.capacity import Counts
+from voxelgym.state.scenario import (
+    BLUEPRINT_SIDE,
+    MAX_CELLS,
+    MAX_STRUCTURES,
+    MAX_TROOPS,
+    UNTOUCHED,
+    Blueprint,
+    Place,
+    Size,
+    Span,
+    Stage,
+    Structure,
+    Troop,
+)
+from voxelgym.state.world import HEIGHT
+from voxelgym.tasks.files.checks import Table, fill, group_of, keyed, listed, named_rows, reading, whole_span
+
+PLACE_KEYS = ["at", "distance", "bearing", "ground"]
+MOST_MOBS = 512  # at the start
+MOST_IN_A_WAVE = 30  # room.py allows for this many at once
+_FARTHEST = 10_000
+_LONGEST_SIDE = 256
+_MOST_WAVES = 64
+_LEGEND = {".": int(Block.AIR), "?": UNTOUCHED}
+
+
+def read_place(row: Table) -> Place:
+    offsets = sequence("at", row.get("at", (0, 0, 0)), "x", "y", "z")
+    x, y, z = (
+        Span(*span(f"The {axis} of at", part, -_FARTHEST, _FARTHEST, whole))
+        for axis, part in zip("xyz", offsets, strict=True)
+    )
+    if "bearing" in row and "distance" not in row:
+        raise ValueError("A bearing needs a distance.")
+    distance = Span(*span("distance", row.get("distance", 0), 0, _FARTHEST))
+    bearing = Span(*span("bearing", row.get("bearing", (-180, 180)), -360, 360))
+    return Place(x, y, z, distance, bearing, boolean("ground", row.get("ground", "distance" in row)))
+
+
+def _size(value: Any, longest: int) -> tuple[int, ...]:
+    sides = zip("xyz", sequence("size", value, "x", "y", "z"), strict=True)
+    return tuple(
+        whole(f"The {axis} of size", side, 1, min(longest, HEIGHT) if axis == "y" else longest) for axis, side in sides
+    )
+
+
+def _cell(value: Any) -> int:
+    """A block's name, or a table of `block` and `data`."""
+    row = {key.lower(): part for key, part in value.items()} if isinstance(value, dict) else {"block": value}
+    keyed(row, ["block", "data"], required=["block"])
+    return lookup(Block, row["block"]) | whole("data", row.get("data", 0), 0, DATA_VALUES - 1) << 8
+
+
+def _check_cells(count: float) -> None:
+    if count > MAX_CELLS:
+        raise ValueError(f"A task's structures may hold {MAX_CELLS:,} cells with their copies, not {count:,.0f}.")
+
+
+def _box(row: Table) -> np.ndarray:
+    width, height, length = _size(row.get("size", (1, 1, 1)), _LONGEST_SIDE)
+    _check_cells(width * height * length)
+    cells = np.full(
+        (height, length, width), _cell({key: row[key] for key in ("block", "data") if key in row}), np.uint16
+    )
+    shape = choice("shape", row.get("shape", "solid"), ("solid", "walls", "room"))
+    if shape != "solid":
+        cells[slice(1, -1) if shape == "room" else slice(None), 1:-1, 1:-1] = Block.AIR
+    return cells
+
+
+def _rows_of(layer: Any) -> list[str]:
+    """Spaces part the rows of a layer that is on one line. In one of several lines, they were meant as air."""
+    lines = layer.strip().splitlines() if isinstance(layer, str) else []
+    if len(lines) > 1 and any(len(line.split()) > 1 for line in lines):
+        raise ValueError('A row cannot hold a space: write "." for air.')
+    return " ".join(lines).split()
+
+
+def _layers(row: Table) -> np.ndarray:
+    with reading("legend"):
+        legend = _LEGEND | {symbol: _cell(value) for symbol, value in keyed(row.get("legend", {})).items()}
+        for symbol in (symbol for symbol in legend if len(symbol) != 1 or symbol.isspace()):
+            raise ValueError(f"A symbol is one character, and no space, not {symbol!r}.")
+    with reading("layers"):
+        layers = [_rows_of(layer) for layer in listed(row["layers"], HEIGHT)]
+        if not layers or not all(layers):
+            raise ValueError("Give each layer as text, with a line for each row.")
+        length, width = len(layers[0]), len(layers[0][0])
+        _size((width, len(layers), length), _LONGEST_SIDE)
+        _check_cells(width * len(layers) * length)
+        for number, lines in enumerate(layers, 1):
+            if len(lines) != length or any(len(line) != width for line in lines):
+                raise ValueError(
+                    f"Layer {number} is not {length} rows of {width} symbols, as the first row and layer are."
+                )
+            for symbol in sorted(set("".join(lines)) - legend.keys()):
+                raise unknown(f"symbol in layer {number}", symbol, legend)
+        return np.array([[[legend[symbol] for symbol in line] for line in lines] for lines in layers], np.uint16)
+
+
+def _structure(row: Table) -> tuple[Structure, np.ndarray]:
+    """With its cells, indexed [y, z, x]."""
+    drawn = ["layers", "legend"] if "layers" in row else ["block", "data", "size", "shape", "layers"]
+    keyed(row, [*drawn, *PLACE_KEYS, "count", "goal"], required=drawn[:1])
+    cells = _layers(row) if "layers" in row else _box(row)
+    count, is_goal = whole_span(row, "count", 1, 0, MAX_CELLS), boolean("goal", row.get("goal", False))
+    if is_goal and (count.least, count.most) != (1, 1):
+        raise ValueError("A goal has a count of 1.")
+    _check_cells(cells.size * count.most)
+    height, length, width = cells.shape
+    return Structure(read_place(row), count, Size(width, height, length), 0, is_goal), cells
+
+
+def _troop(row: Table) -> Troop:
+    keyed(row, ["kind", "item", "count", "wave", *PLACE_KEYS], required=["kind"])
+    kinds, troop = group_of(Kind, row["kind"]), Troop(read_place(row), whole_span(row, "count", 1, 0, MOST_MOBS))
+    for kind in map(Kind, kinds):
+        troop.item = checked_load(kind, row.get("item")) or 0
+    troop.kinds.count, troop.wave = len(kinds), whole("wave", row.get("wave", 0), 0, _MOST_WAVES)
+    fill(troop.kinds.tickets, kinds)
+    return troop
+
+
+def _blueprint(row: Table) -> Blueprint:
+    keyed(row, ["block", "size", "count", *PLACE_KEYS], required=["block", "count"])
+    size, block = _size(row.get("size", (3, 2, 3)), BLUEPRINT_SIDE), lookup(Block, row["block"])
+    if content().items[block].block != block or not block:
+        raise ValueError(f"The block must be one that a player can place, and {row['block']!r} is not.")
+    return Blueprint(read_place(row), whole_span(row, "count", 1, 1, math.prod(size)), Size(*size), block)
+
+
+def _read_structures(file: Table, stage: Stage) -> tuple[int, int]:
+    """Returns the most edits and updates that they can make."""
+    rows = named_rows(file, "structures", MAX_STRUCTURES, _structure).values()
+    with reading("[structures]"):
+        _check_cells(sum(cells.size * max(structure.count.most, 1) for structure, cells in rows))
+        if sum(structure.is_goal for structure, _ in rows) > 1:
+            raise ValueError("Only one structure can be the goal.")
+    used, everything, behaviours = 0, np.frombuffer(stage.cells, np.uint16), Counter[int]()  # type: ignore[call-overload]
+    for structure, cells in rows:
+        everything[used : used + cells.size], structure.first_cell = cells.ravel(), used
+        used, stage.has_goal = used + cells.size, stage.has_goal or structure.is_goal
+        for block, count in Counter((cells[cells != UNTOUCHED] & 255).tolist()).items():
+            behaviours[content().blocks[block].behaviour] += count * int(structure.count.most)
+    stage.structure_count = len(rows)
+    fill(stage.structures, (structure for structure, _ in rows))
+    return behaviours.total(), behaviours.total() - behaviours[Behaviour.NONE]
+
+
+def _read_troops(file: Table, stage: Stage) -> int:
+    """Returns the most entities that a world starts with."""
+    troops, sizes = named_rows(file, "mobs", MAX_TROOPS, _troop).values(), Counter[int]()
+    for troop in troops:
+        sizes[troop.wave] += int(troop.count.most)
+    stage.troop_count, stage.waves = len(troops), max(sizes, default=0)
+    fill(stage.troops, troops)
+    for wave in range(stage.waves + 1):
+        if sizes[wave] > (MOST_IN_A_WAVE if wave else MOST_MOBS):
+            limits = f"There may be {MOST_MOBS} at the start and {MOST_IN_A_WAVE} in a wave"
+            raise ValueError(f"[mobs]: {limits}, and {f'wave {wave}' if wave else 'the start'} has {sizes[wave]}.")
+        if wave and not sizes[wave]:
+            raise ValueError(f"[mobs]: Wave {wave} has no mobs. Waves count up from 1.")
+    return sizes[0]
+
+
+def read_stage(file: Table, stage: Stage) -> Counts:
+    """Fills in the stage, and returns the most that it can put in a new world's pools."""
+    edits, updates = _read_structures(file, stage)
+    if "blueprint" in file:
+        with reading("[blueprint]"):
+            stage.blueprint = _blueprint(keyed(file["blueprint"]))
+    return _read_troops(file, stage), 0, edits, updates, 0
