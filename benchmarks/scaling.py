@@ -12,7 +12,7 @@ from typing import Any
 
 from voxelgym.cli.charts import save_figure
 from voxelgym.cli.devices import hardware
-from voxelgym.cli.timing import Trial, measure, profile
+from voxelgym.cli.timing import BenchCase, measure, profile
 
 WORLDS = {  # the last but one is the usual batch, which is the one that is profiled
     "cpu": {"voxels": (1, 4, 16, 64, 256, 1024), "pixels": (1, 16, 64, 256, 512)},
@@ -45,7 +45,7 @@ def run(device: str, seconds: float) -> dict[str, Any]:
     result: dict[str, Any] = {"device": device, "hardware": hardware(device), "rows": [], "shares": {}}
     for obs, sizes in WORLDS[device].items():
         trials = [
-            Trial(obs, "random", device, size, 1, seconds=seconds, steps=250 * (device != "cpu")) for size in sizes
+            BenchCase(obs, "random", device, size, 1, seconds=seconds, steps=250 * (device != "cpu")) for size in sizes
         ]
         result["rows"] += map(measure, trials)
         result["shares"][obs] = shares(profile(trials[-2]))

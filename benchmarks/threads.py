@@ -10,7 +10,7 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
 from voxelgym.cli.devices import hardware
-from voxelgym.cli.timing import Trial, measure
+from voxelgym.cli.timing import BenchCase, measure
 from voxelgym.host.cores import usable_cores
 from voxelgym.terminal import print_table
 
@@ -18,7 +18,7 @@ WORLDS = {"voxels": 256, "pixels": 32}  # for each thread
 
 
 def speed(obs: str, threads: int, seconds: float) -> float:
-    return measure(Trial(obs, "random", "cpu", WORLDS[obs] * threads, threads, seconds=seconds))["steps_per_second"]
+    return measure(BenchCase(obs, "random", "cpu", WORLDS[obs] * threads, threads, seconds=seconds))["steps_per_second"]
 
 
 def speed_of_processes(obs: str, count: int, seconds: float) -> float:

@@ -14,7 +14,7 @@ import voxelgym
 from voxelgym.api.common import make_setup
 from voxelgym.api.registry import load_task
 from voxelgym.content.ids import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
-from voxelgym.content.recipes import Formula, recipes
+from voxelgym.content.recipes import GridRecipe, recipes
 from voxelgym.saves.substitutes import TABLE
 from voxelgym.sensors.registry import FIELDS, SENSORS
 from voxelgym.tasks.files.source import built_in_paths, short_name
@@ -112,7 +112,7 @@ def _items() -> str:
 
 
 def _recipes() -> str:
-    def row(item: int, formula: Formula) -> list[object]:
+    def row(item: int, formula: GridRecipe) -> list[object]:
         needs = ", ".join(
             f"{count} {_name(first) if first == last else 'wool'}"
             for (first, last), count in formula.ingredients.items()

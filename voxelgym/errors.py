@@ -49,7 +49,7 @@ def plain(value: Any) -> Any:
     return scalar(value)
 
 
-def unknown(what: str, value: object, choices: Iterable[object]) -> ValueError:
+def choice_error(what: str, value: object, choices: Iterable[object]) -> ValueError:
     """The error for a value that is none of the choices."""
     names = [str(choice) for choice in choices]
     folded = {name.lower(): name for name in names}
@@ -60,48 +60,48 @@ def unknown(what: str, value: object, choices: Iterable[object]) -> ValueError:
     return ValueError(f"Unknown {what} {value!r:.200}.{hint} Valid choices: {shown}{more}.")
 
 
-def choice(what: str, value: Any, choices: Iterable[str]) -> str:
+def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
     """The choice that the value is, in any letter case unless the choices differ only in that."""
     names, value = list(choices), scalar(value)
     folded = {name.lower(): name for name in names}
     if not isinstance(value, str) or value.lower() not in folded:
-        raise unknown(what, value, names)
+        raise choice_error(what, value, names)
     return value if value in names else folded[value.lower()]
 
 
-def whole(what: str, value: Any, low: int, high: int) -> int:
+def check_int(what: str, value: Any, low: int, high: int) -> int:
     value = scalar(value)
     if type(value) is not int or not low <= value <= high:
         raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return value
 
 
-def number(what: str, value: Any, low: float, high: float) -> float:
+def check_float(what: str, value: Any, low: float, high: float) -> float:
     value = scalar(value)
     if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
         raise ValueError(f"{what} must be a number from {low:,} to {high:,}, not {value!r}.")
     return float(value)
 
 
-def span(
-    what: str, value: Any, low: Any, high: Any, check: Callable[[str, Any, Any, Any], Any] = number
+def check_range(
+    what: str, value: Any, low: Any, high: Any, check: Callable[[str, Any, Any, Any], Any] = check_float
 ) -> tuple[Any, Any]:
     """The ends of a range that is given as [least, most], or as one value."""
     if not is_sequence(value):
         return (check(what, value, low, high),) * 2
-    least, most = (check(what, end, low, high) for end in sequence(f"The range {what}", value, "least", "most"))
+    least, most = (check(what, end, low, high) for end in check_sequence(f"The range {what}", value, "least", "most"))
     if least > most:
         raise ValueError(f"The range {what} = {list(plain(value))} is empty. Did you mean {list(plain(value))[::-1]}?")
     return least, most
 
 
-def boolean(what: str, value: Any) -> bool:
+def check_bool(what: str, value: Any) -> bool:
     if not isinstance(scalar(value), bool):
         raise ValueError(f"{what} must be True or False, not {value!r}.")
     return bool(value)
 
 
-def sequence(what: str, value: Any, *names: str) -> tuple[Any, ...]:
+def check_sequence(what: str, value: Any, *names: str) -> tuple[Any, ...]:
     """The parts of a value such as (x, y, z)."""
     if not is_sequence(value) or len(value) != len(names):
         raise ValueError(f"{what} must be ({', '.join(names)}), not {value!r:.200}.")

@@ -1,9 +1,9 @@
 """Lists every kernel, for `voxelgym compile`, `voxelgym doctor` and the wheel."""
 
 from voxelgym.backends.launch_shapes import SHAPES
-from voxelgym.backends.thread_pool import work_shift
+from voxelgym.backends.thread_pool import run_worker
 from voxelgym.jit.dependencies import Function
-from voxelgym.net.predict_move import foresee_step
+from voxelgym.net.predict_move import predict_step
 from voxelgym.render.camera_placement import place_camera
 from voxelgym.render.draw2d import lay_picture
 from voxelgym.render.gl.frame_setup import look_out
@@ -15,8 +15,8 @@ from voxelgym.tasks.prefetching import prefetch_worlds
 CUDA_KERNELS = tuple(SHAPES)
 CPU_KERNELS: tuple[Function, ...] = (
     *CUDA_KERNELS,
-    *(work_shift, prefetch_worlds),  # a step on the CPU
+    *(run_worker, prefetch_worlds),  # a step on the CPU
     *(read_box, disturb_box),  # the world view
     *(build_mesh, look_out, place_camera, lay_picture),  # rendering for people
-    foresee_step,  # a network client's prediction
+    predict_step,  # a network client's prediction
 )

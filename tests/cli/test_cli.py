@@ -13,7 +13,7 @@ from scenes import run_python
 
 import voxelgym
 from voxelgym.cli import doctor, main
-from voxelgym.cli.episode_stats import Tally
+from voxelgym.cli.episode_stats import EpisodeStats
 
 POLICIES = """
 import os, signal
@@ -158,7 +158,7 @@ def test_a_task_file_and_its_text_as_written(command, folder):
 @pytest.mark.parametrize("wrap", [np.array, torch.tensor])
 def test_the_tally_on_arrays_and_tensors(monkeypatch, wrap):
     monkeypatch.setattr("voxelgym.cli.episode_stats.to_device", lambda array, device: wrap(array))
-    tally = Tally(2, "anywhere")
+    tally = EpisodeStats(2, "anywhere")
     for reward, ended in [([1.0, 0.5], [False, False]), ([2.0, 0.5], [True, False]), ([0.0, 0.5], [False, False])]:
         info = {"success": wrap([True, True]), "overflow": wrap([0, 0]), "bad_action": wrap([False, False])}
         tally.add(wrap(reward), wrap(ended), wrap([False, False]), info)

@@ -14,7 +14,7 @@ import pytest
 from scenes import BUSY, assert_same, make, make_vec, run_python, trajectory
 
 import voxelgym
-from voxelgym.backends.thread_pool import Crew
+from voxelgym.backends.thread_pool import ThreadPool
 
 
 def test_envs_on_several_python_threads_equal_serial_runs():
@@ -35,7 +35,7 @@ def test_an_env_made_on_one_thread_renders_on_another():
 
 def test_a_helper_that_is_held_up_on_its_way_out_is_called_again(monkeypatch):
     """As it is by a policy in Python, which keeps the GIL."""
-    real_help, shifts, left, let_go = Crew._help, [], threading.Event(), threading.Event()
+    real_help, shifts, left, let_go = ThreadPool._help, [], threading.Event(), threading.Event()
 
     def help_and_dawdle(crew, hand):
         shifts.append(hand)
@@ -43,7 +43,7 @@ def test_a_helper_that_is_held_up_on_its_way_out_is_called_again(monkeypatch):
         left.set()
         let_go.wait(60)
 
-    monkeypatch.setattr(Crew, "_help", help_and_dawdle)
+    monkeypatch.setattr(ThreadPool, "_help", help_and_dawdle)
     envs = make_vec("Gather", 8, num_threads=2)
     envs.reset(seed=0)
     assert left.wait(60)

@@ -15,10 +15,10 @@ from scenes import make_vec
 from voxelgym import Block, Item, Kind
 from voxelgym.net import messages as m
 from voxelgym.net.client import Client
-from voxelgym.net.connection import Guest
+from voxelgym.net.connection import Connection
 from voxelgym.net.delta_fields import ENTITY, PLAYER
 from voxelgym.net.match import Match
-from voxelgym.net.replication import Feed, Moment
+from voxelgym.net.replication import Feed, WorldFrame
 from voxelgym.net.wire import ProtocolError, decode, encode
 from voxelgym.play.remote import RemoteSession
 from voxelgym.saves.maps import CHUNK_SHAPE, SavedMap
@@ -102,7 +102,7 @@ def busy_match():
 def from_server():
     (match, world), feed, stream = busy_match(), Feed(0, True, 16), []
     for step in range(3):
-        stream += feed.messages(Moment(match.batch, 0, match.returns), 0.05, 0, 0)
+        stream += feed.messages(WorldFrame(match.batch, 0, match.returns), 0.05, 0, 0)
         world.entities()[-1].pos = 200, 64, 0
         world.set_block(3, 63, 3, "air" if step == 0 else "stone")
         match.step_with([])
@@ -213,7 +213,7 @@ def serving():
 def test_a_server_survives_damaged_messages(serving, random):
     match, wire = serving.match, Wire()
     match._envs.restore(serving.start)
-    guest = Guest(wire, "someone", 0, 16)
+    guest = Connection(wire, "someone", 0, 16)
     for message in random.choices(FROM_CLIENT, k=24):
         try:
             wire.arrived.append(decode(damaged(encode(message), random), m.FROM_PLAYER))
@@ -224,5 +224,5 @@ def test_a_server_survives_damaged_messages(serving, random):
         assert_clear(wire.closed)
     for _ in range(3):
         match.step_with([guest.driver] if guest.driver else [])
-        guest.show(moment := Moment(match.batch, 0), 0.05)
+        guest.show(moment := WorldFrame(match.batch, 0), 0.05)
     assert all(np.isfinite(moment.bodies[name]).all() for name in m.BODY.bounded)

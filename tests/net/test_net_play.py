@@ -11,7 +11,7 @@ from voxelgym.api.policies import load_policy
 from voxelgym.net.delta_fields import ENTITY
 from voxelgym.net.messages import NO_SEAT, Craft, Input, Move, Write
 from voxelgym.play.screens import RESULT
-from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.follow_camera import FollowCamera
 
 
 @pytest.fixture
@@ -203,7 +203,7 @@ def test_a_saved_map_comes_as_chunks_and_looks_as_on_the_server(tmp_path, reques
     scene.world.save(tmp_path / "map")
 
     def viewer(setup):
-        return Viewer(setup, (180, 200), renderer, 24, False)
+        return FollowCamera(setup, (180, 200), renderer, 24, False)
 
     with Table(terrain=tmp_path / "map", mobs=False, seed=9) as table:
         session = table.join(viewer=viewer, distance=24)

@@ -20,14 +20,14 @@ from voxelgym.play.devices import Devices
 from voxelgym.play.screens import RESULT
 from voxelgym.play.session import Session
 from voxelgym.play.window import Window, open_display
-from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.follow_camera import FollowCamera
 
 FLAT = {"terrain": "flat", "mobs": False}
 
 
 def start(task="Sandbox", people=1, policy=None, recorder=None, **options):
     envs = make_vec(task, 1, **options)
-    viewers = [Viewer(envs._batch.setup, (180, 200), "raycast", 4, True) for _ in range(people)]
+    viewers = [FollowCamera(envs._batch.setup, (180, 200), "raycast", 4, True) for _ in range(people)]
     session = Session(envs, policy, viewers, 0, recorder)
     session.draw()
     return session

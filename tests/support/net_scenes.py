@@ -13,7 +13,7 @@ from voxelgym.net.match import Match
 from voxelgym.net.messages import ANY_SEAT
 from voxelgym.net.server import Server
 from voxelgym.play.remote import RemoteSession
-from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.follow_camera import FollowCamera
 
 FLAT = {"terrain": "flat", "mobs": False}
 
@@ -27,7 +27,7 @@ def wait_for(condition, seconds=10):
 
 
 def tiny_viewer(setup):
-    return Viewer(setup, (180, 200), "raycast", 4, True)
+    return FollowCamera(setup, (180, 200), "raycast", 4, True)
 
 
 class Line:

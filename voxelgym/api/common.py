@@ -17,12 +17,12 @@ from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.content.ids import Item
-from voxelgym.errors import UnknownOptionError, choice, plain, require, scalar, unknown, whole
-from voxelgym.render.env_render import Studio
+from voxelgym.errors import UnknownOptionError, check_choice, check_int, choice_error, plain, require, scalar
+from voxelgym.render.env_render import EnvRenderer
 from voxelgym.sensors.registry import TEXT
 from voxelgym.state.task import Head, Verb
 from voxelgym.tasks.actions import encode
-from voxelgym.tasks.env_config import Setup, achievements_of
+from voxelgym.tasks.env_config import EnvConfig, achievements_of
 from voxelgym.tasks.options import Options
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
@@ -30,17 +30,17 @@ ITEM_NAMES = {int(item): item.name.lower() for item in Item}
 OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
-def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> Setup:
+def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> EnvConfig:
     for name in options:
         if name.lower() not in OPTION_NAMES:
             raise UnknownOptionError(
-                f"{unknown('option', name, OPTION_NAMES)} The env got an unexpected keyword argument {name!r}."
+                f"{choice_error('option', name, OPTION_NAMES)} The env got an unexpected keyword argument {name!r}."
             )
     file = load_task(task)
-    return Setup(file, file.options.updated(options), max_steps)
+    return EnvConfig(file, file.options.updated(options), max_steps)
 
 
-def cameras_for(setup: Setup, backend: Backend) -> Callable[[Batch], None] | None:
+def cameras_for(setup: EnvConfig, backend: Backend) -> Callable[[Batch], None] | None:
     if not setup.senses.has_camera or setup.senses.casts_rays:
         return None
     if not backend.on_host:
@@ -53,16 +53,16 @@ def cameras_for(setup: Setup, backend: Backend) -> Callable[[Batch], None] | Non
 
 def checked_render_mode(mode: Any, metadata: Mapping[str, Any]) -> str | None:
     if (mode := scalar(mode)) is not None and mode not in metadata["render_modes"]:
-        raise unknown("render_mode", mode, [None, *metadata["render_modes"]])
+        raise choice_error("render_mode", mode, [None, *metadata["render_modes"]])
     return mode
 
 
 def checked_step_limit(what: str, limit: Any) -> int | None:
     """-1 is how Gymnasium asks for no limit."""
-    return None if plain(limit) in (None, -1) else whole(what, limit, 1, 2**62)
+    return None if plain(limit) in (None, -1) else check_int(what, limit, 1, 2**62)
 
 
-def options_of(setup: Setup) -> dict[str, Any]:
+def options_of(setup: EnvConfig) -> dict[str, Any]:
     return vars(setup.options) | ({"terrain": setup.map.source} if setup.map else {})
 
 
@@ -73,7 +73,7 @@ class TaskInterface:
     _FIXED = frozenset({*OPTION_NAMES, "task", "reward_fn", "max_episode_steps"})  # options that cannot be set later
 
     _batch: Batch
-    _studio: Studio
+    _studio: EnvRenderer
     metadata: dict[str, Any]
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -95,11 +95,11 @@ class TaskInterface:
 
     def _free_memory(self) -> None:
         self._batch.close()
-        self._studio = Studio(self._batch)
+        self._studio = EnvRenderer(self._batch)
 
     def _adopt(self, batch: Batch) -> None:
         setup = batch.setup
-        self._batch, self._studio = batch, Studio(batch)
+        self._batch, self._studio = batch, EnvRenderer(batch)
         self._choices = np.array(len(setup.action_names) if setup.discrete else setup.head_sizes)
         self.agent_observation_space = self._make_observation_space()
         self.agent_action_space = self._make_action_space()
@@ -185,7 +185,7 @@ class TaskInterface:
         array = actions if on_device else on_host(actions)
         if not on_device and array.dtype.kind == "U" and self._batch.setup.discrete:
             names = self.action_names
-            numbers = [names.index(choice("action", name.strip(), names)) for name in array.ravel().tolist()]
+            numbers = [names.index(check_choice("action", name.strip(), names)) for name in array.ravel().tolist()]
             array = np.reshape(numbers, array.shape)
         shape, mode = rows + self._choices.shape, self._batch.setup.options.actions
         if tuple(array.shape) != shape:

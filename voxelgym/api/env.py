@@ -12,7 +12,7 @@ from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
-from voxelgym.errors import unknown
+from voxelgym.errors import choice_error
 
 
 @synchronized
@@ -39,7 +39,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         for name in options or ():
-            raise unknown("reset option", name, ())
+            raise choice_error("reset option", name, ())
         seed = checked_seed(seed)
         super().reset(seed=seed)
         self._restart(seed, self.np_random)

@@ -11,7 +11,7 @@ from voxelgym.api.seeds import TEST_SEEDS, checked_seed
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
 from voxelgym.api.step_results import by_world, on_host
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.errors import scalar, whole
+from voxelgym.errors import check_int, scalar
 from voxelgym.state.world import RULES_VERSION
 
 REPORT_FORMAT = 1
@@ -34,7 +34,7 @@ def _test_seeds(episodes: int, seed: int) -> list[int]:
     first = checked_seed(seed) or 0
     return [
         TEST_SEEDS[(first * MOST_EPISODES + episode) % len(TEST_SEEDS)]
-        for episode in range(whole("episodes", episodes, 1, MOST_EPISODES))
+        for episode in range(check_int("episodes", episodes, 1, MOST_EPISODES))
     ]
 
 

@@ -14,12 +14,12 @@ from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import Behaviour
 from voxelgym.sensors.registry import TEXT
 from voxelgym.sim.body.sleep import is_alert
-from voxelgym.sim.controls import steer
+from voxelgym.sim.controls import apply_action
 from voxelgym.sim.items.aiming import Aim, aim_of, is_on_block, nearest_in_reach
 from voxelgym.sim.items.inventory import count_between, count_of, has_room, held
 from voxelgym.sim.items.verbs import would_act
 from voxelgym.sim.physics.rays import NEVER
-from voxelgym.sim.world.blocks import block_row
+from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Player
 from voxelgym.state.task import Action, Head, Verb
 from voxelgym.state.world import World
@@ -85,10 +85,10 @@ class _Attempt:
         copies = [ctypes.create_string_buffer(pool.tobytes()) for pool in (players, entities)]
         turned.players.address, turned.entities.address = map(ctypes.addressof, copies)
         turned.players[index].action = action
-        steer(turned, index)
+        apply_action(turned, index)
         aim = aim_of(turned, index)
         if self.verb == Verb.ATTACK:
-            unbreakable = is_on_block(aim) and block_row(turned, *aim[2:5]).hardness < 0
+            unbreakable = is_on_block(aim) and block_def_at(turned, *aim[2:5]).hardness < 0
             return _OUT_OF_REACH if aim[0] == NEVER else "that block cannot be broken" * unbreakable
         if self.verb == Verb.USE:
             return _use_obstacle(turned, index, aim)
@@ -120,7 +120,7 @@ class _Attempt:
 def _use_obstacle(world: World, index: int, aim: Aim) -> str:
     """Returns the reason to give if the step then shows no sign of a use. It is empty for one that is sure to work."""
     player, by_hand = world.players[index], is_on_block(aim) and not world.entities[index].sneaking
-    behaviour, item = block_row(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held(player).item
+    behaviour, item = block_def_at(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held(player).item
     if behaviour == Behaviour.BED:
         return "sleep needs night, and no monster near"
     if player.use_pause or behaviour in _SWITCHES or would_act(world, index, Verb.PLACE, item, aim):
@@ -136,7 +136,7 @@ def _item_obstacle(world: World, index: int, verb: Verb, item: int, aim: Aim) ->
     if verb == Verb.CRAFT:
         return _craft_obstacle(world, player, item)
     if verb in (Verb.STORE, Verb.TAKE):
-        behaviour = block_row(world, *aim[2:5]).behaviour if is_on_block(aim) else Behaviour.NONE
+        behaviour = block_def_at(world, *aim[2:5]).behaviour if is_on_block(aim) else Behaviour.NONE
         if behaviour not in (Behaviour.CHEST, Behaviour.FURNACE):
             return "no chest or furnace is in the crosshair"
     if verb == Verb.TAKE:

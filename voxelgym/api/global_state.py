@@ -7,14 +7,14 @@ from gymnasium import spaces
 
 from voxelgym.batch.batch import Batch
 from voxelgym.state.task import MAX_PLAYERS
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 _SENSORS = ("pose", "vitals", "entities", "inventory")
 _FARTHEST = 1024.0  # from the players' midpoint
 _X, _Z = 0, 2  # their places in `pose`
 
 
-def joint_state_space(setup: Setup) -> spaces.Box:
+def joint_state_space(setup: EnvConfig) -> spaces.Box:
     boxes = [setup.senses.space(name) for name in _SENSORS]
     low, high = (
         np.concatenate([[flag, team], *(getattr(box, end).ravel() for box in boxes)])

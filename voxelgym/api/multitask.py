@@ -8,9 +8,9 @@ from typing import Any
 
 from voxelgym.api.common import ITEM_NAMES, checked_step_limit, make_setup
 from voxelgym.api.registry import load_task
-from voxelgym.errors import is_sequence, plain, scalar, unknown, whole
+from voxelgym.errors import check_int, choice_error, is_sequence, plain, scalar
 from voxelgym.sensors.registry import TEXT
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.source import short_name, spellings_of
 
 Source = str | os.PathLike[str]
@@ -24,7 +24,7 @@ def _step_limit(limit: Any, task: Source, main: Source) -> int | None:
     return checked_step_limit("max_episode_steps", limit)
 
 
-def _shared(setup: Setup) -> dict[str, Any]:
+def _shared(setup: EnvConfig) -> dict[str, Any]:
     """What the worlds of one batch cannot differ in."""
     senses = dataclasses.asdict(setup.senses)
     if not setup.senses.has_camera:
@@ -41,7 +41,7 @@ def _shared(setup: Setup) -> dict[str, Any]:
     return shared | senses
 
 
-def _check_meanings(first: Setup, other: Setup) -> None:
+def _check_meanings(first: EnvConfig, other: EnvConfig) -> None:
     """One number must stand for the same action or item in every world, and the env has one list of their names."""
     lists: dict[str, list[Sequence[str]]] = {}
     if first.discrete or "action_mask" in first.sensors:
@@ -57,7 +57,7 @@ def _check_meanings(first: Setup, other: Setup) -> None:
                 )
 
 
-def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any) -> list[Setup]:
+def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any) -> list[EnvConfig]:
     if tasks is not None and (not is_sequence(tasks) or not 1 <= len(tasks) <= _MOST_TASKS):
         raise ValueError(f"tasks must be a list of 1 to {_MOST_TASKS:,} ids, names or files, not {tasks!r:.80}.")
     sources = [main] if tasks is None else map(scalar, tasks)
@@ -81,17 +81,17 @@ def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any
     return setups
 
 
-def task_number(setups: Sequence[Setup], task: Any) -> int:
+def task_number(setups: Sequence[EnvConfig], task: Any) -> int:
     """Find a task in a batch by its number, id, short name or file."""
     task = scalar(task)
     if not isinstance(task, str | os.PathLike):
-        return whole("A task's number", task, 0, len(setups) - 1)
+        return check_int("A task's number", task, 0, len(setups) - 1)
     for name in _names_of(task):
         for number, setup in enumerate(setups):
             id = setup.file.id
             if name.lower().removeprefix("voxelgym:") in (*spellings_of(id), short_name(id).lower()):
                 return number
-    raise unknown("task of this batch", os.fspath(task), (short_name(setup.file.id) for setup in setups))
+    raise choice_error("task of this batch", os.fspath(task), (short_name(setup.file.id) for setup in setups))
 
 
 def _names_of(task: Source) -> Iterator[str]:

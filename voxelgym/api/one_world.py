@@ -17,7 +17,7 @@ from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
 from voxelgym.sensors.registry import TEXT
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 _VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
 
@@ -28,12 +28,12 @@ class OneWorld(TaskInterface):
     _FIXED = TaskInterface._FIXED | _VECTOR_OPTIONS
 
     @staticmethod
-    def _checked_setup(task: str | os.PathLike[str], options: Mapping[str, Any]) -> Setup:
+    def _checked_setup(task: str | os.PathLike[str], options: Mapping[str, Any]) -> EnvConfig:
         for name in _VECTOR_OPTIONS & options.keys():
             raise ValueError(f"{name} is an option of the native vector env: use gym.make_vec.")
         return make_setup(task, options)
 
-    def _open(self, setup: Setup, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
+    def _open(self, setup: EnvConfig, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
         self.render_mode = render_mode
         self._reward_function = checked_reward_function(reward_fn)
         backend = CpuBackend(1)

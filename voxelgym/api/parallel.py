@@ -19,7 +19,7 @@ from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
-from voxelgym.errors import choice, unknown
+from voxelgym.errors import check_choice, choice_error
 from voxelgym.render.window import Window
 
 ByAgent = dict[str, Any]
@@ -59,10 +59,10 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         self.state_space = joint_state_space(setup)
 
     def observation_space(self, agent: str) -> gym.Space[Any]:
-        return self.observation_spaces[choice("agent", agent, self.possible_agents)]
+        return self.observation_spaces[check_choice("agent", agent, self.possible_agents)]
 
     def action_space(self, agent: str) -> gym.Space[Any]:
-        return self.action_spaces[choice("agent", agent, self.possible_agents)]
+        return self.action_spaces[check_choice("agent", agent, self.possible_agents)]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         if options:  # PettingZoo's own test passes one
@@ -133,7 +133,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         if not isinstance(actions, Mapping):
             raise ValueError(f"step takes a dict of actions by agent, not {actions!r:.80}.")
         for agent in actions.keys() - self.possible_agents:
-            raise unknown("agent", agent, self.possible_agents)
+            raise choice_error("agent", agent, self.possible_agents)
         joint = np.zeros((len(self.possible_agents), *self._choices.shape), np.int64)
         for agent in self.agents:
             if agent not in actions:

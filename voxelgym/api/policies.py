@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.api.evaluation import Policy
-from voxelgym.errors import require, unknown
+from voxelgym.errors import choice_error, require
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ def load_policy(name: str) -> PolicyMaker:
         return _learned(name)
     module, _, attribute = name.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
-        raise unknown("policy", name, (*_BUILT_IN, *shipped(), "a checkpoint", "a run's folder", "module:callable"))
+        raise choice_error(
+            "policy", name, (*_BUILT_IN, *shipped(), "a checkpoint", "a run's folder", "module:callable")
+        )
     if os.getcwd() not in sys.path:  # as under `python -m`, which an installed command does not get
         sys.path.insert(0, os.getcwd())
     try:

@@ -18,29 +18,29 @@ from voxelgym.api.registry import resolve_id
 from voxelgym.api.seeds import checked_seed
 from voxelgym.api.step_results import by_world, on_host
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.errors import choice, unknown, whole
+from voxelgym.errors import check_choice, check_int, choice_error
 from voxelgym.files import remove_stale_temporaries, unused_path
 from voxelgym.render.mp4 import require_encoder
-from voxelgym.render.recorder import Reel, Style
+from voxelgym.render.recorder import VideoOptions, VideoRecorder
 from voxelgym.signals import stop_requests
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 SECONDS = 20  # of film, unless something else ends it
 _UNTIL = ("steps", "end", "success")
-_STYLE_KEYS = [field.name for field in dataclasses.fields(Style)]
+_STYLE_KEYS = [field.name for field in dataclasses.fields(VideoOptions)]
 
 
-def _split_style(options: dict[str, Any]) -> Style:
-    return Style(**{name: options.pop(name) for name in _STYLE_KEYS if name in options}).checked()
+def _split_style(options: dict[str, Any]) -> VideoOptions:
+    return VideoOptions(**{name: options.pop(name) for name in _STYLE_KEYS if name in options}).checked()
 
 
-def _step_count(setup: Setup, style: Style, until: str) -> int:
+def _step_count(setup: EnvConfig, style: VideoOptions, until: str) -> int:
     usual = round(SECONDS * style.speed * setup.ticks_per_second / setup.options.ticks_per_step)
     return max(usual if until == "steps" else setup.max_steps or usual, 1)
 
 
 def _film(
-    envs: Any, policy: Policy, reel: Reel, steps: int, seed: int, until: str, progress: Callable[[float], None]
+    envs: Any, policy: Policy, reel: VideoRecorder, steps: int, seed: int, until: str, progress: Callable[[float], None]
 ) -> None:
     observations, _ = envs.reset(seed=seed)
     reel.note()
@@ -82,17 +82,17 @@ def record(
     """
     if Path(out).suffix.lower() == ".mp4":
         require_encoder()
-    id, style, until = resolve_id(task), _split_style(options), choice("until", until, _UNTIL)
+    id, style, until = resolve_id(task), _split_style(options), check_choice("until", until, _UNTIL)
     if not (isinstance(policy, str | os.PathLike) or callable(policy)):
         raise ValueError(f'policy must be a name, such as "expert", or a function of observations, not {policy!r}.')
     make_policy = PolicyMaker(lambda envs, seed: policy) if callable(policy) else load_policy(os.fspath(policy))
-    seed, steps = checked_seed(seed) or 0, steps if steps is None else whole("steps", steps, 1, 2**62)
-    with closing(gym.make_vec(id, whole("worlds", worlds, 1, 256), **{**make_policy.options, **options})) as envs:
+    seed, steps = checked_seed(seed) or 0, steps if steps is None else check_int("steps", steps, 1, 2**62)
+    with closing(gym.make_vec(id, check_int("worlds", worlds, 1, 256), **{**make_policy.options, **options})) as envs:
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
             raise ValueError("record films a native vector env: leave out vectorization_mode.")
         batch, player = envs.unwrapped._batch, make_policy(envs, seed)
         steps = steps or _step_count(batch.setup, style, until)
-        with closing(Reel(batch, range(worlds), out, style)) as reel:
+        with closing(VideoRecorder(batch, range(worlds), out, style)) as reel:
             _film(envs, player, reel, steps, seed, until, progress or (lambda _: None))
     return {"task": id, "seed": seed} | reel.summary()
 
@@ -121,22 +121,22 @@ class RecordWorlds(VectorWrapper):
         self._batch, self._worlds = envs.unwrapped._batch, envs.unwrapped._indices(worlds)
         self._style = _split_style(options)
         for name in options:
-            raise unknown("option", name, _STYLE_KEYS)
+            raise choice_error("option", name, _STYLE_KEYS)
         if not self._worlds:
             raise ValueError("worlds must name at least one world.")
-        self._every, self._folder = whole("every", every, 1, 2**62), Path(folder)
-        self._length = min(whole("steps", steps, 1, 2**62), self._every)
-        self._format = choice("format", format, ("mp4", "gif"))
+        self._every, self._folder = check_int("every", every, 1, 2**62), Path(folder)
+        self._length = min(check_int("steps", steps, 1, 2**62), self._every)
+        self._format = check_choice("format", format, ("mp4", "gif"))
         self._count, self._last_start = 0, -1
         self.films: list[Path] = []
         self._open().close()  # so that a fault shows now, and not hours into a run
-        self._reel: Reel | None = None
+        self._reel: VideoRecorder | None = None
 
-    def _open(self) -> Reel:
+    def _open(self) -> VideoRecorder:
         self._folder.mkdir(parents=True, exist_ok=True)
         remove_stale_temporaries(self._folder, "step-*")
         path = unused_path(self._folder / f"step-{self._count:09d}.{self._format}")
-        return Reel(self._batch, self._worlds, path, self._style)
+        return VideoRecorder(self._batch, self._worlds, path, self._style)
 
     def step(self, actions: Any) -> Any:
         if self._count % self._every == 0 and self._last_start != self._count and self._batch.started:
@@ -153,7 +153,7 @@ class RecordWorlds(VectorWrapper):
                 self._finish()
         return result
 
-    def _note(self, reel: Reel, rewards: np.ndarray | None) -> None:
+    def _note(self, reel: VideoRecorder, rewards: np.ndarray | None) -> None:
         try:
             reel.note(rewards)
         except BaseException:

@@ -7,7 +7,7 @@ from pathlib import Path
 import gymnasium as gym
 import pettingzoo
 
-from voxelgym.errors import unknown
+from voxelgym.errors import choice_error
 from voxelgym.tasks.files.source import built_in_paths, chain_of, short_name
 from voxelgym.tasks.files.task import TaskFile, read_task
 
@@ -65,7 +65,7 @@ def resolve_id(task: str | os.PathLike[str]) -> str:
             return name
     if text.lower().endswith(".toml") or Path(text).is_file():
         return register_task(text)
-    raise unknown("task", text, names)
+    raise choice_error("task", text, names)
 
 
 def load_task(task: str | os.PathLike[str]) -> TaskFile:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.errors import whole
+from voxelgym.errors import check_int
 
 LARGEST_SEED = 2**64 - 1
 TRAIN_SEEDS = range(10**15)
@@ -14,7 +14,7 @@ TEST_SEEDS = range(10**15, 2 * 10**15)
 
 
 def checked_seed(seed: Any) -> int | None:
-    return None if seed is None else whole("seed", seed, 0, LARGEST_SEED)
+    return None if seed is None else check_int("seed", seed, 0, LARGEST_SEED)
 
 
 @functools.lru_cache(256)

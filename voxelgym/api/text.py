@@ -22,7 +22,7 @@ from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
 _LONGEST_SCENE = 16_384  # characters, but for the list of actions
@@ -32,7 +32,7 @@ _DRAWN_SIZES = {Kind.ITEM: (0.27, 0.66), Kind.FALLING_BLOCK: (0.52, 1.0)}
 _FACINGS = ("+z", "-x", "-z", "+x")
 
 
-def text_space(setup: Setup) -> spaces.Text:
+def text_space(setup: EnvConfig) -> spaces.Text:
     return SharedText(_LONGEST_SCENE + sum(len(name) + 2 for name in setup.action_names), charset=_CHARACTERS)
 
 
@@ -47,7 +47,7 @@ def _turn(degrees: float, more: str, less: str) -> list[str]:
 class _Camera:
     """Turns pixels of a player's picture into places and words."""
 
-    def __init__(self, setup: Setup, depth: np.ndarray, pitch: float) -> None:
+    def __init__(self, setup: EnvConfig, depth: np.ndarray, pitch: float) -> None:
         self._depth, self._pitch = depth, pitch
         self._pixel = 2 * math.tan(math.radians(setup.options.fov / 2)) / len(depth)
 

@@ -23,8 +23,8 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView, WorldViews
-from voxelgym.errors import boolean, choice, is_sequence, scalar, unknown, whole
-from voxelgym.tasks.env_config import Setup
+from voxelgym.errors import check_bool, check_choice, check_int, choice_error, is_sequence, scalar
+from voxelgym.tasks.env_config import EnvConfig
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
 _RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks")
@@ -38,10 +38,10 @@ def _autoreset_mode(value: Any) -> AutoresetMode:
     for mode in AutoresetMode:
         if value in (mode, mode.value, mode.name, mode.name.lower()):
             return mode
-    raise unknown("autoreset_mode", value, (mode.value for mode in AutoresetMode))
+    raise choice_error("autoreset_mode", value, (mode.value for mode in AutoresetMode))
 
 
-def _useful_threads(setup: Setup, worlds: int) -> int:
+def _useful_threads(setup: EnvConfig, worlds: int) -> int:
     agents = worlds * setup.players
     shares = agents if setup.senses.has_camera else agents // _AGENTS_PER_THREAD
     return max(min(usable_cores(), worlds, shares), 1)
@@ -74,14 +74,14 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         **options: Any,
     ) -> None:
         """`disable_env_checker` is taken as `gym.make` takes it: Gymnasium's checker never wraps a vector env."""
-        self.num_envs = whole("num_envs", num_envs, 1, 2**24)
+        self.num_envs = check_int("num_envs", num_envs, 1, 2**24)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.copy, self.render_mode = boolean("copy", copy), render_mode
+        self.copy, self.render_mode = check_bool("copy", copy), render_mode
         self._reward_function = checked_reward_function(reward_fn)
         setups = make_setups(task, tasks, options, max_episode_steps)
         if num_threads is None:
             num_threads = _useful_threads(setups[0], self.num_envs)
-        backend = open_backend(device, whole("num_threads", num_threads, 1, MOST_THREADS))
+        backend = open_backend(device, check_int("num_threads", num_threads, 1, MOST_THREADS))
         autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
         cameras = cameras_for(setups[0], backend)
         self.device, self.num_threads = backend.device, backend.threads
@@ -112,11 +112,11 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         world, shortens this one episode by that much, which spreads out the ends of a batch's episodes; `tasks`
         is as for `set_tasks`.
         """
-        options = {choice("reset option", key, _RESET_OPTIONS): value for key, value in (options or {}).items()}
+        options = {check_choice("reset option", key, _RESET_OPTIONS): value for key, value in (options or {}).items()}
         mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
         elapsed = self._by_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
         for extreme in (elapsed.min(), elapsed.max()):
-            whole("Each of elapsed_steps", int(extreme), 0, 2**62)
+            check_int("Each of elapsed_steps", int(extreme), 0, 2**62)
         if "tasks" in options:
             self.set_tasks(options["tasks"])
         if seed is not None and not is_sequence(seed):
@@ -244,7 +244,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         array = np.atleast_1d(on_host(scalar(indices)))
         if array.dtype == bool:
             return np.flatnonzero(self._by_world("A mask of worlds", array, "b")).tolist()
-        return [whole("A world's index", index, 0, self.num_envs - 1) for index in array.tolist()]
+        return [check_int("A world's index", index, 0, self.num_envs - 1) for index in array.tolist()]
 
     def render(self, indices: Indices = None) -> Any:
         """A tuple with a frame of each world, or of the chosen ones, if `render_mode` is "rgb_array"."""

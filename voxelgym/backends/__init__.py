@@ -4,7 +4,7 @@ import re
 
 from voxelgym.backends.base import Backend
 from voxelgym.backends.cpu import CpuBackend
-from voxelgym.errors import unknown
+from voxelgym.errors import choice_error
 
 
 def open_backend(device: object, threads: int) -> Backend:
@@ -12,7 +12,7 @@ def open_backend(device: object, threads: int) -> Backend:
     if name == "cpu":
         return CpuBackend(threads)
     if not (match := re.fullmatch(r"cuda(?::(\d+))?", name)):
-        raise unknown("device", device, ("cpu", "cuda", "cuda:N"))
+        raise choice_error("device", device, ("cpu", "cuda", "cuda:N"))
     from voxelgym.backends.cuda import CudaBackend
 
     return CudaBackend(match[1] and int(match[1]))

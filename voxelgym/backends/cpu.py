@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
-from voxelgym.backends.thread_pool import Crew, address_of, errand, work_shift
+from voxelgym.backends.thread_pool import ThreadPool, address_of, native_call, run_worker
 from voxelgym.host.cores import usable_cores
 from voxelgym.host.memory import free_host_memory
 from voxelgym.jit import native
@@ -35,7 +35,7 @@ class CpuBackend(Backend):
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._crew: Crew | None = None
+        self._crew: ThreadPool | None = None
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
         """They start on a line of the cache, as the rows of a section then do."""
@@ -64,7 +64,7 @@ class CpuBackend(Backend):
             result[name] = np.empty_like(tensor) if shared else tensor.copy()
             if shared:
                 target, source, done = result[name].ctypes.data, tensor.ctypes.data, size * self._crew.shares
-                errands.append(errand(_MEMMOVE, (target, source, size), (size, size, 0)))
+                errands.append(native_call(_MEMMOVE, (target, source, size), (size, size, 0)))
                 ctypes.memmove(target + done, source + done, tensor.nbytes - done)
         if errands:
             self._crew.run(b"".join(errands), False)
@@ -91,17 +91,17 @@ class CpuBackend(Backend):
         return min(worlds, max(least, worlds // _WORLDS_PER_SHARD))
 
     def prepare(self, kernels: Sequence[Kernel]) -> None:
-        native.prepare([*kernels, work_shift])
+        native.prepare([*kernels, run_worker])
 
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         if INTERPRET:
             return [functools.partial(_interpret, shards, kernels_of(plan)) for plan in plans]
-        crew = self._crew = self._crew or Crew(self.threads, len(shards))
+        crew = self._crew = self._crew or ThreadPool(self.threads, len(shards))
         arguments = (Shard * len(shards))(*shards)
 
         def launcher(plan: Plan) -> Callable[[], None]:
             first, step = (0, 0, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
-            errands = b"".join(errand(native.address(kernel), first, step) for kernel in kernels_of(plan))
+            errands = b"".join(native_call(native.address(kernel), first, step) for kernel in kernels_of(plan))
             return lambda kept=arguments: crew.run(errands, True)  # type: ignore[misc]
 
         return list(map(launcher, plans))

@@ -24,7 +24,7 @@ _NAP = 1 if sys.platform == "win32" else 200  # milliseconds there, and microsec
 
 
 @struct
-class Errand(Struct):
+class NativeCall(Struct):
     """A function of three words, called once for each share. Share n has the arguments first + n * step."""
 
     function: i64
@@ -40,7 +40,7 @@ class Counter(Struct):
 
 
 @struct
-class Board(Struct):
+class WorkQueue(Struct):
     round: Counter
     unfinished: Counter
     patience: Counter
@@ -51,18 +51,18 @@ class Board(Struct):
     failed: flag  # a kernel went out of bounds
     checked: flag  # the functions are kernels, which return a status
     errand_count: i64
-    errands: Annotated[Array[Errand], _MOST_ERRANDS]
+    errands: Annotated[Array[NativeCall], _MOST_ERRANDS]
 
 
 @struct
-class Hand(Struct):
-    board: Ref[Board]
+class Worker(Struct):
+    board: Ref[WorkQueue]
     index: i64  # 0 for the caller
     on_duty: flag  # it has been called, and has not left. Its thread may wait much longer for the GIL
 
 
 @rule
-def _do_share(board: Board, share: int) -> None:
+def _do_share(board: WorkQueue, share: int) -> None:
     for number in range(board.errand_count):
         first, step = board.errands[number].first, board.errands[number].step
         one, two, three = first[0] + share * step[0], first[1] + share * step[1], first[2] + share * step[2]
@@ -73,7 +73,7 @@ def _do_share(board: Board, share: int) -> None:
 
 
 @rule
-def _take_shares(board: Board, index: int) -> None:
+def _take_shares(board: WorkQueue, index: int) -> None:
     """Its own, whose worlds are still in its cache, and then the others' from the far end."""
     count = len(board.shares)
     start, end = index * count // board.threads, (index + 1) * count // board.threads
@@ -84,7 +84,7 @@ def _take_shares(board: Board, index: int) -> None:
 
 
 @rule
-def work_shift(hand: Hand) -> None:
+def run_worker(hand: Worker) -> None:
     board, seen, idle = hand.board, -1, 0
     if hand.index == 0:
         swap(board.unfinished.value, len(board.shares))
@@ -117,23 +117,23 @@ def _yielding_and_sleeping() -> tuple[object, object]:
     return ctypes.CDLL(None).sched_yield, ctypes.CDLL(None).usleep
 
 
-def errand(function: int, first: Sequence[int], step: Sequence[int]) -> bytes:
-    return bytes(Errand(function, tuple(first), tuple(step)))
+def native_call(function: int, first: Sequence[int], step: Sequence[int]) -> bytes:
+    return bytes(NativeCall(function, tuple(first), tuple(step)))
 
 
-class Crew:
-    _latest: ClassVar[Board] = Board()  # only its helpers linger
+class ThreadPool:
+    _latest: ClassVar[WorkQueue] = WorkQueue()  # only its helpers linger
 
     def __init__(self, threads: int, shares: int) -> None:
         self.shares, self._offers = shares, (Counter * shares)()
         give_way, nap = map(address_of, _yielding_and_sleeping())
-        self._board = Board(threads=min(threads, shares), give_way=give_way, nap=nap)
+        self._board = WorkQueue(threads=min(threads, shares), give_way=give_way, nap=nap)
         self._board.shares.address, self._board.shares.length = ctypes.addressof(self._offers), shares
-        self._hands = [Hand(ctypes.addressof(self._board), index) for index in range(self._board.threads)]
+        self._hands = [Worker(ctypes.addressof(self._board), index) for index in range(self._board.threads)]
         self._errands = memoryview(self._board.errands).cast("B")  # type: ignore[arg-type]
-        self._work, self._process, self._lock = native.load(work_shift), os.getpid(), threading.Lock()
+        self._work, self._process, self._lock = native.load(run_worker), os.getpid(), threading.Lock()
 
-    def _help(self, hand: Hand) -> None:
+    def _help(self, hand: Worker) -> None:
         """As a method, it keeps the board alive for as long as a helper watches it."""
         self._work(hand)
 
@@ -145,7 +145,7 @@ class Crew:
                 hand.on_duty = False
         with self._lock:
             board = self._board
-            board.errand_count, board.checked, board.failed = len(errands) // ctypes.sizeof(Errand), checked, False
+            board.errand_count, board.checked, board.failed = len(errands) // ctypes.sizeof(NativeCall), checked, False
             self._errands[: len(errands)] = errands
             if len(self._hands) > 1:
                 self._call_helpers()
@@ -154,9 +154,9 @@ class Crew:
             raise IndexError("A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
 
     def _call_helpers(self) -> None:
-        if Crew._latest is not self._board:
-            Crew._latest.patience.value[0] = 0
-        Crew._latest, self._board.patience.value[0] = self._board, _YIELDS + _NAPS
+        if ThreadPool._latest is not self._board:
+            ThreadPool._latest.patience.value[0] = 0
+        ThreadPool._latest, self._board.patience.value[0] = self._board, _YIELDS + _NAPS
         for hand in self._hands[1:]:
             if not hand.on_duty:
                 try:

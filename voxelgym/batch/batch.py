@@ -29,7 +29,7 @@ from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.events import Event
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import World, WorldState
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.prefetching import prefetch_worlds
 from voxelgym.tasks.stepping import TICK_KERNELS, open_steps
@@ -57,7 +57,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
-def _check_pixels(backend: Backend, setup: Setup, count: int) -> None:
+def _check_pixels(backend: Backend, setup: EnvConfig, count: int) -> None:
     """The ray caster numbers a shard's pixels in 32 bits."""
     frames, size = math.ceil(count / backend.shard_count(count)) * setup.players, setup.senses.image_size
     if setup.senses.casts_rays and frames * math.prod(size) >= 2**31:
@@ -67,7 +67,7 @@ def _check_pixels(backend: Backend, setup: Setup, count: int) -> None:
 class Batch:
     def __init__(
         self,
-        setups: Sequence[Setup],
+        setups: Sequence[EnvConfig],
         count: int,
         backend: Backend,
         autoreset: bool = False,
@@ -264,7 +264,7 @@ class Batch:
         launch()
         return list(self.backend.copies({name: buffers[name] for name in names}).values())
 
-    def setup_of(self, index: int) -> Setup:
+    def setup_of(self, index: int) -> EnvConfig:
         self.check_open()
         return self.setup if len(self.setups) == 1 else self.setups[int(self.buffers["task"][index])]
 
@@ -365,7 +365,7 @@ class Batch:
 
 
 def _rebuild(
-    setups: Sequence[Setup],
+    setups: Sequence[EnvConfig],
     count: int,
     device: str,
     threads: int,

@@ -12,11 +12,11 @@ from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
-from voxelgym.sensors.registry import SENSORS, Senses
+from voxelgym.sensors.registry import SENSORS, SensorSet
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import MAX_ENTITIES
-from voxelgym.tasks.env_config import Setup, achievements_of
+from voxelgym.tasks.env_config import EnvConfig, achievements_of
 
 _BY_WORLD = (
     "active",
@@ -35,7 +35,7 @@ _BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "alive", "succes
 
 
 def allocate_buffers(
-    backend: Backend, setups: Sequence[Setup], worlds: int, players: int, events: bool
+    backend: Backend, setups: Sequence[EnvConfig], worlds: int, players: int, events: bool
 ) -> dict[str, Tensor]:
     """The arrays that all shards share, by the name of their field in Shard."""
     agents, setup, senses = worlds * players, setups[0], setups[0].senses
@@ -55,7 +55,7 @@ def allocate_buffers(
 
 
 def make_shards(
-    backend: Backend, setup: Setup, memory: WorldMemory, buffers: dict[str, Tensor], autoreset: bool
+    backend: Backend, setup: EnvConfig, memory: WorldMemory, buffers: dict[str, Tensor], autoreset: bool
 ) -> tuple[list[Shard], list[Tensor]]:
     """The shards, and their scratch memory, which must be kept as long as they are."""
     shards: list[Shard] = []
@@ -84,7 +84,7 @@ def make_shards(
 
 
 def attach_sensors(
-    backend: Backend, senses: Senses, shards: Sequence[Shard], agents: int
+    backend: Backend, senses: SensorSet, shards: Sequence[Shard], agents: int
 ) -> tuple[dict[str, Tensor], list[Shard]]:
     """New buffers for these sensors, and twins of the shards that fill only those, in every world."""
     shapes = {name: (agents, *senses.shape(name)) for name in senses.names} | {"active": (len(shards[0].worlds),)}

@@ -11,7 +11,7 @@ from voxelgym.batch.view import View
 from voxelgym.content.ids import Block, Item, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
-from voxelgym.errors import is_sequence, whole
+from voxelgym.errors import check_int, is_sequence
 from voxelgym.signals import uninterruptible
 from voxelgym.sim.blocks.containers import add_container, stock
 from voxelgym.sim.items.stacks import top_up
@@ -120,7 +120,7 @@ class ContainerView(View):
     @uninterruptible
     def put(self, item: str | int, count: int = 1) -> int:
         """Adds items to the slots that take them, and returns how many fitted."""
-        found, wanted = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
+        found, wanted = lookup(Item, item), check_int("count", count, 0, 2**31 - 1)
         self._open()
         world, behaviour, slots, left = self._world, self._behaviour(), self._record.slots, wanted
         for slot in sorted(range(CHEST_SLOTS), key=lambda slot: slots[slot].item != found):

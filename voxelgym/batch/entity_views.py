@@ -12,10 +12,10 @@ from voxelgym.batch.view import View
 from voxelgym.content.ids import Item, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Goal, Group
-from voxelgym.errors import boolean, number, whole
+from voxelgym.errors import check_bool, check_float, check_int
 from voxelgym.signals import uninterruptible
 from voxelgym.sim.angles import wrap
-from voxelgym.sim.physics.collision import bounds_of, contents, shifted
+from voxelgym.sim.physics.collision import bounds_of, query_box, shifted
 from voxelgym.sim.vehicles.riding import dismount
 from voxelgym.state.entity import FASTEST, MAX_AIR, Entity, Stack
 
@@ -63,7 +63,9 @@ class BodyView(View):
             dismount(self._world, body)
         body.x, body.y, body.z = place
         body.fall_distance = 0.0
-        body.on_ground = body.on_ground and contents(self._world, shifted(bounds_of(self._world, body), 0, -0.01, 0))[0]
+        body.on_ground = (
+            body.on_ground and query_box(self._world, shifted(bounds_of(self._world, body), 0, -0.01, 0))[0]
+        )
 
     @property
     def vel(self) -> Vector:
@@ -87,14 +89,18 @@ class BodyView(View):
     @health.setter
     def health(self, value: float) -> None:
         body = self._body
-        body.health, body.death_timer = number("health", value, 0, content().kinds[self._kind].health), 0
+        body.health, body.death_timer = check_float("health", value, 0, content().kinds[self._kind].health), 0
 
-    yaw = field("_body", "yaw", lambda value: wrap(number("yaw", value, -1e9, 1e9)), "0 faces +z, and 90 faces -x.")
-    pitch = field("_body", "pitch", lambda value: number("pitch", value, -90, 90), "Positive looks down.")
-    on_ground = field("_body", "on_ground", lambda value: boolean("on_ground", value), "Whether it stands on a block.")
+    yaw = field(
+        "_body", "yaw", lambda value: wrap(check_float("yaw", value, -1e9, 1e9)), "0 faces +z, and 90 faces -x."
+    )
+    pitch = field("_body", "pitch", lambda value: check_float("pitch", value, -90, 90), "Positive looks down.")
+    on_ground = field(
+        "_body", "on_ground", lambda value: check_bool("on_ground", value), "Whether it stands on a block."
+    )
     on_fire = property(lambda view: view._body.fire_timer > 0, doc="Whether it is alight.")
-    invulnerable = field("_body", "invulnerable", lambda value: boolean("invulnerable", value), "Nothing hurts it.")
-    air = field("_body", "air", lambda value: whole("air", value, -19, MAX_AIR), "Ticks of breath.")
+    invulnerable = field("_body", "invulnerable", lambda value: check_bool("invulnerable", value), "Nothing hurts it.")
+    air = field("_body", "air", lambda value: check_int("air", value, -19, MAX_AIR), "Ticks of breath.")
 
 
 @synchronized

@@ -12,7 +12,7 @@ from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, make_shards
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.host.memory import free_host_memory
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 _COPIES = 2  # of the observations: those that a step returns, and the last, which the caller still holds
 _SPACE_FLAGS = 2  # bytes for each element of a Gymnasium Box, beside its two bounds
@@ -46,7 +46,7 @@ class _Hollow(CpuBackend):
 class Footprint:
     """The bytes that batches of these tasks take, for any number of worlds."""
 
-    def __init__(self, backend: Backend, setups: Sequence[Setup], sections: int | None, events: bool) -> None:
+    def __init__(self, backend: Backend, setups: Sequence[EnvConfig], sections: int | None, events: bool) -> None:
         self._hollow, self._setups, self._events = _Hollow(backend), setups, events
         players, reach = setups[0].players, setups[0].senses.reach
         self._memory, pair = (WorldMemory(self._hollow, setups, count, players, reach, sections) for count in (1, 2))
@@ -75,7 +75,7 @@ def _largest(most: int, fits: Callable[[int], bool]) -> int:
     return bisect.bisect(range(1, most + 1), False, key=lambda size: not fits(size))
 
 
-def _advice(setup: Setup, count: int, fits: Callable[[int, tuple[int, int] | None], bool]) -> str:
+def _advice(setup: EnvConfig, count: int, fits: Callable[[int, tuple[int, int] | None], bool]) -> str:
     remedies, size = [], setup.options.image_size
 
     def scaled(longest: int) -> tuple[int, int]:
@@ -91,7 +91,7 @@ def _advice(setup: Setup, count: int, fits: Callable[[int, tuple[int, int] | Non
     return "Not even one world would fit: lower image_size, view_distance or num_agents, or free some memory."
 
 
-def check_memory(backend: Backend, setups: Sequence[Setup], count: int, sections: int | None, events: bool) -> None:
+def check_memory(backend: Backend, setups: Sequence[EnvConfig], count: int, sections: int | None, events: bool) -> None:
     """Raises MemoryError, with the sizes that would fit. What the pools may grow by later is not counted."""
     footprint = Footprint(backend, setups, sections, events)
     if sum(footprint.measure(count)) < _ALWAYS_FITS:

@@ -30,7 +30,7 @@ from voxelgym.state.world import (
     World,
     WorldState,
 )
-from voxelgym.tasks.env_config import Setup, achievements_of
+from voxelgym.tasks.env_config import EnvConfig, achievements_of
 
 _FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 4992, "containers": 120}  # for each player
 _MOST = dict(zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True))
@@ -57,7 +57,7 @@ def sections_in_reach(ball: int, cube: int) -> int:
     return most
 
 
-def _first_capacities(setups: Sequence[Setup], players: int) -> dict[str, int]:
+def _first_capacities(setups: Sequence[EnvConfig], players: int) -> dict[str, int]:
     """Enough for any of the tasks to start and run for a while: a restart cannot wait for the host."""
     entities, _, edits, updates, containers = map(max, zip(*(setup.reserve for setup in setups), strict=True))
     reserves = zip(_FIRST_CAPACITY.items(), (2 * entities, 2 * entities, edits, updates, containers), strict=True)
@@ -66,7 +66,7 @@ def _first_capacities(setups: Sequence[Setup], players: int) -> dict[str, int]:
 
 class WorldMemory:
     def __init__(
-        self, backend: Backend, setups: Sequence[Setup], count: int, players: int, reach: int, sections: int | None
+        self, backend: Backend, setups: Sequence[EnvConfig], count: int, players: int, reach: int, sections: int | None
     ) -> None:
         """`sections` is the size of each player's section cache, if not the usual one."""
         self._backend, self._players = backend, players

@@ -11,7 +11,7 @@ from voxelgym.batch.places import Cell, checked_cell
 from voxelgym.content.ids import Item, Kind, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.recipes import formulas_in, match
-from voxelgym.errors import boolean, is_sequence, number, sequence, whole
+from voxelgym.errors import check_bool, check_float, check_int, check_sequence, is_sequence
 from voxelgym.signals import uninterruptible
 from voxelgym.sim.body.armour import armour_points
 from voxelgym.sim.body.experience import level_of
@@ -53,14 +53,18 @@ class PlayerView(BodyView):
     def _player(self) -> Player:
         return self._world.players[self._number]
 
-    food = field("_player", "food", lambda value: whole("food", value, 0, MAX_FOOD), "0 to 20.")
-    saturation = field("_player", "saturation", lambda value: number("saturation", value, 0, MAX_FOOD), "0 to 20.")
-    exhaustion = field("_player", "exhaustion", lambda value: number("exhaustion", value, 0, 40), "4 costs a point.")
-    xp = field("_player", "xp", lambda value: whole("xp", value, 0, 2**30), "Points of experience in all.")
-    selected = field(
-        "_player", "selected", lambda value: whole("selected", value, 0, HOTBAR_SLOTS - 1), "The hand's slot."
+    food = field("_player", "food", lambda value: check_int("food", value, 0, MAX_FOOD), "0 to 20.")
+    saturation = field("_player", "saturation", lambda value: check_float("saturation", value, 0, MAX_FOOD), "0 to 20.")
+    exhaustion = field(
+        "_player", "exhaustion", lambda value: check_float("exhaustion", value, 0, 40), "4 costs a point."
     )
-    flying = field("_body", "flying", lambda value: boolean("flying", value), "No gravity: jump rises and sneak sinks.")
+    xp = field("_player", "xp", lambda value: check_int("xp", value, 0, 2**30), "Points of experience in all.")
+    selected = field(
+        "_player", "selected", lambda value: check_int("selected", value, 0, HOTBAR_SLOTS - 1), "The hand's slot."
+    )
+    flying = field(
+        "_body", "flying", lambda value: check_bool("flying", value), "No gravity: jump rises and sneak sinks."
+    )
 
     @property
     def level(self) -> int:
@@ -116,7 +120,7 @@ class PlayerView(BodyView):
     @uninterruptible
     def give(self, item: str | int, count: int = 1) -> int:
         """Adds items, which count towards rewards as if picked up. Returns how many fitted."""
-        found, count = lookup(Item, item), whole("count", count, 0, 2**31 - 1)
+        found, count = lookup(Item, item), check_int("count", count, 0, 2**31 - 1)
         return inventory.give(self._world, self._player, found, min(count, 64 * INVENTORY_SLOTS), 0)
 
     def count(self, item: str | int) -> int:
@@ -163,7 +167,7 @@ class PlayerView(BodyView):
         A slot is a number as in `slots`, or `((x, y, z), number)` for one of a chest or furnace within reach.
         """
         (owner, first), (other, second) = self._slot(source), self._slot(target)
-        most = 64 if count is None else whole("count", count, 1, 64)
+        most = 64 if count is None else check_int("count", count, 1, 64)
         for container in filter(None, (owner, other)):  # only now, so that bad input changes nothing
             container._open()
         start, end = self._stack(owner, first), self._stack(other, second)
@@ -203,10 +207,10 @@ class PlayerView(BodyView):
 
     def _slot(self, slot: Slot) -> tuple[ContainerView | None, int]:
         if not is_sequence(slot):
-            return None, whole("A player's slot", slot, 0, len(self._player.slots) - 1)
-        pos, number = sequence("A container's slot", slot, "(x, y, z)", "number")
+            return None, check_int("A player's slot", slot, 0, len(self._player.slots) - 1)
+        pos, number = check_sequence("A container's slot", slot, "(x, y, z)", "number")
         container = ContainerView(self._batch, self._index, self._within_reach(pos))
-        number = whole(f"A slot of a {container.kind}", number, 0, len(container.slots) - 1)
+        number = check_int(f"A slot of a {container.kind}", number, 0, len(container.slots) - 1)
         return container, number
 
     def _stack(self, container: ContainerView | None, slot: int) -> Stack:

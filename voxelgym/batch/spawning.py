@@ -9,7 +9,7 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
 from voxelgym.content.spawn_checks import checked_load
 from voxelgym.content.tables import Form
-from voxelgym.errors import whole
+from voxelgym.errors import check_int
 from voxelgym.signals import uninterruptible
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.sim.entities.pool import init_entity
@@ -35,7 +35,7 @@ def spawn_entity(
 ) -> Entity:
     held = checked_load(kind, item)
     most = _ORB_POINTS if kind == Kind.XP_ORB else content().items[held].stack if held and kind == Kind.ITEM else 1
-    count = whole("count", count, 1, most)
+    count = check_int("count", count, 1, most)
     memory.make_room(index)
     kinds = world.entities.numpy()["kind"][: world.state.entity_end + 1]
     if kinds[slot := int(kinds.argmin())]:

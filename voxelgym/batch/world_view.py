@@ -19,7 +19,7 @@ from voxelgym.batch.spawning import spawn_entity
 from voxelgym.batch.view import View
 from voxelgym.content.ids import Block, Kind, lookup
 from voxelgym.content.tables import DATA_VALUES
-from voxelgym.errors import whole
+from voxelgym.errors import check_int
 from voxelgym.saves.writing import save_world
 from voxelgym.sim.scenario.blueprint import is_in_shape
 from voxelgym.sim.scenario.places import goal_point
@@ -83,7 +83,7 @@ class WorldView(View):
 
     @time.setter
     def time(self, value: int) -> None:
-        self._world.state.time = whole("time", value, 0, 2**62) % DAY_TICKS
+        self._world.state.time = check_int("time", value, 0, 2**62) % DAY_TICKS
 
     @property
     def players(self) -> tuple[PlayerView, ...]:
@@ -114,7 +114,7 @@ class WorldView(View):
                 raise ValueError(
                     f"{cell} is outside classic terrain, which is {CLASSIC_SIDE} wide and {CLASSIC_HEIGHT} high."
                 )
-        block, data = int(lookup(Block, block)), whole("data", data, 0, DATA_VALUES - 1)
+        block, data = int(lookup(Block, block)), check_int("data", data, 0, DATA_VALUES - 1)
         fill_box(*self._batch.on_host(self._index), corner, size, block, data)
 
     def container(self, x: int, y: int, z: int) -> ContainerView:

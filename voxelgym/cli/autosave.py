@@ -51,7 +51,7 @@ def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[s
     return {"respawn": True} | flags.env_options(args) | ({"terrain": Path(args.world)} if is_world(args.world) else {})
 
 
-class Keeper:
+class Autosave:
     """Saves every few minutes and when closed, but only the first episode: the next would wipe out its work."""
 
     def __init__(self, folder: str, match: Match) -> None:

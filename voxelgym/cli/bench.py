@@ -5,7 +5,7 @@ from typing import Any
 
 from voxelgym.cli import flags
 from voxelgym.cli.devices import hardware
-from voxelgym.cli.timing import EPISODE_STEPS, ROWS, TASK, Trial, measure
+from voxelgym.cli.timing import EPISODE_STEPS, ROWS, TASK, BenchCase, measure
 from voxelgym.terminal import print_facts, print_table, progress
 
 _CPU_WORLDS = 256
@@ -42,11 +42,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--warmup-steps", type=flags.at_least(0), default=EPISODE_STEPS, metavar="N", help=warmup)
 
 
-def _trial(args: argparse.Namespace, obs: str, row: str) -> Trial:
+def _trial(args: argparse.Namespace, obs: str, row: str) -> BenchCase:
     players = args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS[obs])
     worlds = max(players // ROWS[row].get("num_agents", 1), 1)
     length = args.seconds, args.steps, args.warmup_steps
-    return Trial(obs, row, args.device, worlds, args.num_threads or 1, args.seed, *length)
+    return BenchCase(obs, row, args.device, worlds, args.num_threads or 1, args.seed, *length)
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.errors import choice, require
+from voxelgym.errors import check_choice, require
 from voxelgym.files import check_writable, write_bytes
 
 _FORMATS = ("png", "svg", "pdf")
@@ -17,7 +17,7 @@ _COLOUR = "#3b7dd8"
 def check_chart_path(path: Path) -> None:
     """Finds what would stop a chart being written, before the work that it shows is done."""
     require("matplotlib", "A plot", "plot")
-    choice("kind of picture", path.suffix.removeprefix("."), _FORMATS)
+    check_choice("kind of picture", path.suffix.removeprefix("."), _FORMATS)
     check_writable(path)
 
 

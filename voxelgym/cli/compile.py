@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 from voxelgym.backends import cuda_toolkit
-from voxelgym.errors import choice
+from voxelgym.errors import check_choice
 from voxelgym.jit import cache, shipped
 from voxelgym.jit.build import locate, machine_code
 from voxelgym.jit.jobs import KernelJob
@@ -33,7 +33,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _cpu_jobs(names: list[str]) -> list[KernelJob]:
-    names = [choice("CPU architecture", name, ("native", *X86_LEVELS)) for name in names]
+    names = [check_choice("CPU architecture", name, ("native", *X86_LEVELS)) for name in names]
     targets = [host_cpu() if name == "native" else Cpu(X86_LINUX, name) for name in names]
     if not targets:
         targets = [Cpu(X86_LINUX, level) for level in X86_LEVELS] if general_cpus(host_cpu()) else [host_cpu()]
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     """Compile the kernels that are neither in the wheel nor in the cache, and return their counts."""
     started, folder = time.perf_counter(), cache.directories()[1]
     names = [name for given in args.arch or () for name in re.split(r"[,; ]+", given.strip())]
-    if choice("device", args.device.partition(":")[0], ("cpu", "cuda")) == "cpu":
+    if check_choice("device", args.device.partition(":")[0], ("cpu", "cuda")) == "cpu":
         driver, jobs = None, _cpu_jobs(names)
     else:
         driver = cuda_toolkit.driver_version() or cuda_toolkit.toolkit_version()

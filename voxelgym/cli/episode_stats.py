@@ -10,7 +10,7 @@ from voxelgym.cli.devices import to_device
 _SUMS = "episodes", "return", "length", "success", "overflow", "bad_action"
 
 
-class Tally:
+class EpisodeStats:
     """Its sums stay on the batch's device until `summary`, so that a step never waits for a GPU."""
 
     def __init__(self, count: int, device: str) -> None:

@@ -17,15 +17,15 @@ from voxelgym.api.common import make_setup
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import autosave, flags
 from voxelgym.cli.collecting import Collector, open_dataset
-from voxelgym.errors import choice, number, require
+from voxelgym.errors import check_choice, check_float, require
 from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
 from voxelgym.net.messages import ANY_SEAT, NO_SEAT
 from voxelgym.play.panels import LEAST_VIEW
 from voxelgym.play.session import Session
-from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, Viewer, pick_renderer
+from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, FollowCamera, pick_renderer
 from voxelgym.render.gl.context import is_software
 from voxelgym.state.task import MAX_PLAYERS
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.options import Options, image_size
 from voxelgym.terminal import print_facts
 
@@ -66,13 +66,13 @@ def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[
 
 
 def _view(args: argparse.Namespace) -> tuple[str, tuple[int, int], float]:
-    renderer = pick_renderer(choice("draw_with", args.draw_with, RENDERERS))
+    renderer = pick_renderer(check_choice("draw_with", args.draw_with, RENDERERS))
     size, distance = (_SLOW_SIZE, _SLOW_DISTANCE) if renderer != "gl" or is_software() else (_SIZE, GL_DISTANCE)
     height, width = image_size("size", args.size or size)
     least_height, least_width = LEAST_VIEW[0], LEAST_VIEW[1] * args.people
     if height < least_height or width < least_width:
         raise ValueError(f"The inventory needs a --size of at least {least_width}x{least_height}.")
-    distance = distance if args.distance is None else number("distance", args.distance, 4, GL_DISTANCE)
+    distance = distance if args.distance is None else check_float("distance", args.distance, 4, GL_DISTANCE)
     return renderer, (height, width // args.people), distance
 
 
@@ -106,7 +106,7 @@ def _join(args: argparse.Namespace) -> dict[str, Any]:
             client.receive()
         surface = open_display(f"{client.copy.rules.task} at {args.connect}", size)
         session = RemoteSession(
-            client, lambda setup: Viewer(setup.with_options(**lens), size, renderer, distance, True)
+            client, lambda setup: FollowCamera(setup.with_options(**lens), size, renderer, distance, True)
         )
         Window(surface, session).run()
     copy = session.copy
@@ -124,12 +124,12 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
         writer = open_dataset(args, task, "voxelgym play") if args.dataset else None
         surface = open_display(task, (size[0], size[1] * args.people))
         envs: Any = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
-        setup: Setup = envs.unwrapped._batch.setup
-        viewers = [Viewer(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
+        setup: EnvConfig = envs.unwrapped._batch.setup
+        viewers = [FollowCamera(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
         recorder = stack.enter_context(closing(Collector(writer))).add if writer else None
         session = Session(envs, make_policy(envs, args.seed), viewers, args.seed, recorder)
         if args.world:
-            stack.callback(autosave.Keeper(args.world, session).close)
+            stack.callback(autosave.Autosave(args.world, session).close)
         Window(surface, session).run()
         result = {"task": task, "steps": session.steps, "returns": session.returns[: args.people].tolist()}
     return result | {"dataset": writer and writer.summary()}

@@ -13,7 +13,7 @@ from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.cli.collecting import Collector, open_dataset
 from voxelgym.cli.devices import synchronize
-from voxelgym.cli.episode_stats import Tally
+from voxelgym.cli.episode_stats import EpisodeStats
 from voxelgym.signals import stop_requests
 from voxelgym.terminal import print_facts, progress
 
@@ -34,7 +34,7 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
     observations, info = envs.reset(seed=seed)
     if collector:
         collector.add(observations, info)
-    tally = Tally(envs.num_envs, envs.device)
+    tally = EpisodeStats(envs.num_envs, envs.device)
     with stop_requests() if collector else nullcontext(()) as stops, progress("Stepping", steps) as done:
         synchronize(envs.device)
         started = time.perf_counter()

@@ -11,7 +11,7 @@ import gymnasium as gym
 
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import autosave, flags
-from voxelgym.errors import require, whole
+from voxelgym.errors import check_int, require
 from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
 from voxelgym.net.match import Match
 from voxelgym.net.messages import MOST_GUESTS
@@ -53,13 +53,13 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         envs = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         match = Match(envs, make_policy(envs, args.seed), args.seed)
         players = match.batch.players
-        seats = players if args.seats is None else whole("--seats", args.seats, 0, players)
+        seats = players if args.seats is None else check_int("--seats", args.seats, 0, players)
         if waits and not seats:
             raise ValueError("With no seat for a person, the world would wait for ever: add --no-wait.")
         server = Server(match, listener, waits, _tell)
         stops = stack.enter_context(stop_requests())
         if args.world:
-            stack.callback(autosave.Keeper(args.world, match).close)
+            stack.callback(autosave.Autosave(args.world, match).close)
         stack.callback(listener.close)  # before the save, which takes a while
         listener.open(seats)
         _tell(f"Serving {task}. To join: voxelgym play --connect {listener.address}")

@@ -34,7 +34,7 @@ _LAP_STEPS, _SLOW_LAP_STEPS = 250, 8  # between two looks at the clock and the e
 
 
 @dataclass(frozen=True)
-class Trial:
+class BenchCase:
     obs: str
     row: str
     device: str
@@ -59,7 +59,7 @@ class Trial:
         return gym.make_vec(TASK, self.num_envs, max_episode_steps=EPISODE_STEPS, **options)
 
 
-def _actions(trial: Trial, envs: Any) -> Iterator[Any]:
+def _actions(trial: BenchCase, envs: Any) -> Iterator[Any]:
     if trial.row == "sprint":  # jumping and digging get it past steps, trunks and cliffs
         action = envs.action(forward=True, sprint=True, jump=True, attack=True)
         return itertools.repeat(to_device(np.tile(action, (trial.num_envs, 1)), envs.device))
@@ -70,7 +70,7 @@ def _actions(trial: Trial, envs: Any) -> Iterator[Any]:
     return itertools.cycle(list(to_device(drawn, envs.device)))
 
 
-def _warm_up(trial: Trial, envs: Any, actions: Iterator[Any]) -> None:
+def _warm_up(trial: BenchCase, envs: Any, actions: Iterator[Any]) -> None:
     """Sensors do not change a trajectory, so a slow trial's worlds grow old in a batch that has no camera."""
     nursery = trial.make(["vitals"]) if trial.slow else envs
     elapsed = np.arange(trial.num_envs) * EPISODE_STEPS // trial.num_envs
@@ -126,7 +126,7 @@ def _lap(envs: Any, actions: Iterator[Any], steps: int) -> tuple[float, int, int
     return seconds, int(sum(rows.all(1).sum() for rows in over)), int(sum(rows.sum() for rows in over))
 
 
-def profile(trial: Trial) -> dict[str, float]:
+def profile(trial: BenchCase) -> dict[str, float]:
     """Seconds a step for each kernel, when they run one after another with a wait between."""
     with trial.make(trial.obs) as envs:
         actions, batch = _actions(trial, envs), envs.unwrapped._batch
@@ -144,7 +144,7 @@ def profile(trial: Trial) -> dict[str, float]:
         return {kernel.__name__: total / (CHECK_TICKS - 1) for kernel, total in zip(kernels, seconds, strict=True)}
 
 
-def measure(trial: Trial) -> dict[str, Any]:
+def measure(trial: BenchCase) -> dict[str, Any]:
     least_steps = trial.steps or (_SLOW_LAP_STEPS if trial.slow else EPISODE_STEPS)
     lap_steps = min(_SLOW_LAP_STEPS if trial.slow else _LAP_STEPS, least_steps)
     with trial.make(trial.obs) as envs:

@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from voxelgym.errors import scalar, unknown
+from voxelgym.errors import choice_error, scalar
 
 Rows = dict[str, dict[str, Any]]
 
@@ -83,4 +83,4 @@ def lookup(names: Any, value: object) -> Any:
             return names(int(value))
     except (KeyError, ValueError):
         pass
-    raise unknown(names.__name__.lower(), value, (member.name.lower() for member in names))
+    raise choice_error(names.__name__.lower(), value, (member.name.lower() for member in names))

@@ -23,14 +23,14 @@ from voxelgym.content.tables import (
     Goal,
     Group,
     Ingredient,
-    Lottery,
     Needs,
     Offset,
     Part,
     Shape,
     Tool,
+    WeightedTable,
 )
-from voxelgym.errors import choice, unknown
+from voxelgym.errors import check_choice, choice_error
 from voxelgym.jit import Array
 
 Row = dict[str, Any]
@@ -92,7 +92,7 @@ def _pack_rows(
     for name, row in rows.items():
         try:
             for key in row.keys() - set(keys):
-                raise unknown("key", key, keys)
+                raise choice_error("key", key, keys)
             pack(tables, name, row)
         except (KeyError, ValueError, IndexError) as error:
             raise ValueError(f"The {what} {name} is wrongly declared: {error}") from error
@@ -106,7 +106,7 @@ def _pack_drops(table: Array[Drop], drops: list[Row]) -> None:
 
 def _pack_block(tables: Content, name: str, row: Row) -> None:
     block = tables.blocks[row["id"]]
-    block.form = SHAPES[choice("form", row.get("form", "cube"), SHAPES)][0]
+    block.form = SHAPES[check_choice("form", row.get("form", "cube"), SHAPES)][0]
     block.solid = row.get("solid", block.form == Form.CUBE)
     block.opacity = row.get("opacity", OPAQUE if block.form == Form.CUBE else 0)
     for figure in _BLOCK_FIGURES:
@@ -141,7 +141,7 @@ def _pack_item(tables: Content, name: str, row: Row) -> None:
         setattr(item, figure, row[figure])
 
 
-def _pack_lottery(lottery: Lottery, names: Any, weights: dict[str, int]) -> None:
+def _pack_lottery(lottery: WeightedTable, names: Any, weights: dict[str, int]) -> None:
     for name, weight in weights.items():
         for _ in range(weight):
             lottery.tickets[lottery.count] = lookup(names, name)
@@ -172,7 +172,7 @@ def _pack_part(part: Part, row: Row) -> None:
     part.pivot_x, part.pivot_y, part.pivot_z = row["pivot"]
     part.skin_u, part.skin_v = row["skin"]
     for figure in row.keys() - {"corner", "size", "pivot", "skin"}:
-        setattr(part, choice("key", figure, _PART_FIGURES), row[figure])
+        setattr(part, check_choice("key", figure, _PART_FIGURES), row[figure])
 
 
 def _pack_spawns(tables: Content) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from voxelgym.content.ids import ITEM_FILE, TIERS, Item, lookup, read
 from voxelgym.content.tables import Content
-from voxelgym.errors import choice
+from voxelgym.errors import check_choice
 
 Grid = Sequence[Sequence[int]]  # item ids by row from the top; 0 is an empty cell
 _Ids = tuple[int, int]  # the first and last id that an ingredient accepts
@@ -15,7 +15,7 @@ _EMPTY = (0, 0)
 
 
 @dataclass(frozen=True)
-class Formula:
+class GridRecipe:
     cells: tuple[tuple[_Ids, ...], ...]
     shapeless: bool
     count: int
@@ -42,7 +42,7 @@ def _row_fits(cells: Sequence[_Ids], items: Sequence[int]) -> bool:
 
 
 @functools.cache
-def recipes() -> dict[int, Formula]:
+def recipes() -> dict[int, GridRecipe]:
     """By the id of the item that each makes."""
     file = read("recipes")
     rows = dict(file["recipes"])
@@ -54,19 +54,19 @@ def recipes() -> dict[int, Formula]:
     def accepted(symbol: str, row: dict[str, str]) -> _Ids:
         if symbol == ".":
             return _EMPTY
-        name = row["M"] if symbol == "M" else file["symbols"][choice("recipe symbol", symbol, file["symbols"])]
+        name = row["M"] if symbol == "M" else file["symbols"][check_choice("recipe symbol", symbol, file["symbols"])]
         first, last = file["ranges"].get(name, (name, name))
         return int(lookup(Item, first)), int(lookup(Item, last))
 
-    def formula(row: dict) -> Formula:
+    def formula(row: dict) -> GridRecipe:
         lines = (row.get("shape") or row["shapeless"]).split("/")
         cells = tuple(tuple(accepted(symbol, row) for symbol in line) for line in lines)
-        return Formula(cells, "shapeless" in row, row.get("count", 1))
+        return GridRecipe(cells, "shapeless" in row, row.get("count", 1))
 
     return {int(lookup(Item, name)): formula(row) for name, row in rows.items()}
 
 
-def formulas_in(tables: Content) -> dict[int, Formula]:
+def formulas_in(tables: Content) -> dict[int, GridRecipe]:
     """The recipes of a task. One that it has changed has no shape."""
     formulas = {}
     for item in Item:
@@ -77,14 +77,14 @@ def formulas_in(tables: Content) -> dict[int, Formula]:
             usual = recipes().get(item)
             same = usual is not None and usual.ingredients == Counter(cells)
             formulas[int(item)] = (
-                Formula(usual.cells, usual.shapeless, recipe.count)
+                GridRecipe(usual.cells, usual.shapeless, recipe.count)
                 if usual and same
-                else Formula((cells,), True, recipe.count)
+                else GridRecipe((cells,), True, recipe.count)
             )
     return formulas
 
 
-def match(grid: Grid, formulas: Mapping[int, Formula]) -> int | None:
+def match(grid: Grid, formulas: Mapping[int, GridRecipe]) -> int | None:
     """The id of what a grid makes."""
     filled = [(y, x) for y, row in enumerate(grid) for x, item in enumerate(row) if item]
     if not filled:

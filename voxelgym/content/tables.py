@@ -139,7 +139,7 @@ class Drop(Struct):
 
 
 @table
-class BlockRow(Struct):
+class BlockDef(Struct):
     form: u8
     solid: flag
     behaviour: u8
@@ -178,7 +178,7 @@ class Recipe(Struct):
 
 
 @table
-class ItemRow(Struct):
+class ItemDef(Struct):
     stack: u8  # 0 for an id that is no item
     block: u8  # what it places, or 0
     spawns: u8  # the kind that it puts in the world, or 0
@@ -225,7 +225,7 @@ class Part(Struct):
 
 
 @table
-class Lottery(Struct):
+class WeightedTable(Struct):
     """Ids, each as many times as its weight."""
 
     count: u8
@@ -233,7 +233,7 @@ class Lottery(Struct):
 
 
 @table
-class KindRow(Struct):
+class KindDef(Struct):
     """entities.toml says what each figure is."""
 
     group: u8
@@ -259,7 +259,7 @@ class KindRow(Struct):
     gravity: f64
     drag: f64
     water_drag: f64
-    carries: Lottery
+    carries: WeightedTable
     drops: Annotated[Array[Drop], 2]
     parts: Annotated[Array[Part], 12]
 
@@ -281,14 +281,14 @@ class Offset(Struct):
 
 @table
 class Content(Struct):
-    blocks: Annotated[Array[BlockRow], BLOCK_IDS]
-    items: Annotated[Array[ItemRow], ITEM_IDS]
-    kinds: Annotated[Array[KindRow], KIND_IDS]
+    blocks: Annotated[Array[BlockDef], BLOCK_IDS]
+    items: Annotated[Array[ItemDef], ITEM_IDS]
+    kinds: Annotated[Array[KindDef], KIND_IDS]
     shapes: Annotated[Array[Shape], BLOCK_IDS + 32 * DATA_VALUES]
     ores: Annotated[Array[Ore], 8]
-    monsters: Lottery
-    animals: Lottery
-    dungeon_mobs: Lottery
+    monsters: WeightedTable
+    animals: WeightedTable
+    dungeon_mobs: WeightedTable
     treasure: Annotated[Array[Drop], 12]
     fuels: Annotated[Array[u16], 32]  # in order of preference; 0 ends the list
     nearby: Annotated[Array[Offset], WITHIN_FOUR_STEPS]  # cells round the origin, nearest first

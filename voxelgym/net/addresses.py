@@ -6,7 +6,7 @@ import os
 import socket
 from urllib.parse import urlsplit
 
-from voxelgym.errors import whole
+from voxelgym.errors import check_int
 
 HOST, PORT = "127.0.0.1", 25580
 TOKEN_VARIABLE = "VOXELGYM_TOKEN"
@@ -45,7 +45,7 @@ def _reason(error: Exception) -> str:
 def listen(host: str, port: int, has_token: bool) -> socket.socket:
     if not isinstance(host, str):
         raise ValueError(f"host must be a name or an address, not {host!r}.")
-    port = whole("port", port, 0, 65535)
+    port = check_int("port", port, 0, 65535)
     try:
         found = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
         family, *_, address = min(found, key=lambda entry: entry[0])  # IPv4 first

@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
 from voxelgym.api.common import TaskInterface
-from voxelgym.errors import number, require, whole
+from voxelgym.errors import check_float, check_int, require
 from voxelgym.net.addresses import HOST, PORT
 
 
@@ -36,7 +36,7 @@ class _Broadcasting:
             raise ValueError("BroadcastWorld takes a native vector env, a single env or a parallel env of voxelgym.")
         super().__init__(env)  # type: ignore[call-arg]
         self._batch = env.unwrapped._batch
-        self.watched, self._frame_seconds, self._due = world, 1 / number("fps", fps, 0.1, 60), 0.0
+        self.watched, self._frame_seconds, self._due = world, 1 / check_float("fps", fps, 0.1, 60), 0.0
         self._listener = Listener(host, port, token)
         self._stop = weakref.finalize(self, self._listener.close)
         self._listener.open(seats=0)
@@ -53,7 +53,7 @@ class _Broadcasting:
 
     @watched.setter
     def watched(self, world: int) -> None:
-        self._watched = whole("world", world, 0, self._batch.count - 1)
+        self._watched = check_int("world", world, 0, self._batch.count - 1)
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         return self._shown(self.env.reset(*args, **kwargs))
@@ -73,12 +73,12 @@ class _Broadcasting:
         return result
 
     def _show(self) -> None:
-        from voxelgym.net.replication import Moment
+        from voxelgym.net.replication import WorldFrame
 
         for guest in self._listener.guests:
             guest.read(self._batch)
         if ready := [guest for guest in self._listener.guests if guest.is_ready]:
-            moment = Moment(self._batch, self._watched)
+            moment = WorldFrame(self._batch, self._watched)
             for guest in ready:
                 guest.show(moment, self._frame_seconds)
 

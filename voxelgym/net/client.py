@@ -10,19 +10,19 @@ from voxelgym.batch.snapshot import WorldImage
 from voxelgym.net.addresses import parse_address, proof_of
 from voxelgym.net.chunks import KnownChunks
 from voxelgym.net.delta_fields import ENTITY
-from voxelgym.net.jitter_buffer import Playback
+from voxelgym.net.jitter_buffer import JitterBuffer
 from voxelgym.net.match import Pace
 from voxelgym.net.messages import NO_SEAT, Achievements, Chunk, Follow, Forget, Frame, Hello, Rules, Seen, centre_of
 from voxelgym.net.prediction import Prediction, RemotePlayer
 from voxelgym.net.replica import Replica
 from voxelgym.net.rules import setup_from
-from voxelgym.net.transport import CLOSING_SECONDS, Link, join
+from voxelgym.net.transport import CLOSING_SECONDS, Transport, join
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import state_of
 from voxelgym.state.world import RULES_VERSION
 
 
-class Copy:
+class ClientState:
     """All that a client holds under one set of Rules. Most of it is there from the first frame on."""
 
     frame: Frame
@@ -33,7 +33,7 @@ class Copy:
             raise ProtocolError(f"There is no seat {seat} among {rules.players}.")
         self.rules, self.setup, self._seat = rules, setup_from(rules), seat
         self.prediction, self.pace = Prediction(self.setup, send), Pace(self.setup)
-        self._replica, self.playback = Replica(rules.players, self.setup.map), Playback(rules.frame_seconds)
+        self._replica, self.playback = Replica(rules.players, self.setup.map), JitterBuffer(rules.frame_seconds)
         self._chunks = KnownChunks(self.setup.map) if self.setup.map else None
         self._achievements: tuple[str, ...] = ()
         self.frames = self._frames_used = 0
@@ -88,9 +88,9 @@ class Copy:
 
 
 class Client:
-    def __init__(self, link: Link, seat: int) -> None:
+    def __init__(self, link: Transport, seat: int) -> None:
         self.link, self.seat = link, seat
-        self._copy: Copy | None = None
+        self._copy: ClientState | None = None
 
     @classmethod
     def connect(cls, address: str, token: str | None, seat: int, distance: float) -> "Client":
@@ -99,7 +99,7 @@ class Client:
         return cls(link, welcome.seat)
 
     @property
-    def copy(self) -> Copy | None:
+    def copy(self) -> ClientState | None:
         """None until a frame has come."""
         return self._copy if self._copy and self._copy.frames else None
 
@@ -122,7 +122,7 @@ class Client:
 
     def _take(self, message: Message) -> None:
         if isinstance(message, Rules):
-            self._copy = Copy(message, self.seat, self.link.send)
+            self._copy = ClientState(message, self.seat, self.link.send)
         elif self._copy is None:
             raise ProtocolError("The rules must come first.")
         else:

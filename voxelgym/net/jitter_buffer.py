@@ -10,7 +10,7 @@ _DELAY, _MOST_DELAY = 1.5, 8  # in frames
 _SETTLING_SECONDS = 1.0  # in which the delay comes most of the way back to what it should be
 
 
-class Playback:
+class JitterBuffer:
     def __init__(self, frame_seconds: float) -> None:
         self._frame_seconds = frame_seconds
         self._images: deque[WorldImage] = deque(maxlen=_MOST_DELAY + 1)

@@ -12,7 +12,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
 from voxelgym.net.addresses import TOKEN_VARIABLE, listen, proof_of, spelt
-from voxelgym.net.connection import Guest
+from voxelgym.net.connection import Connection
 from voxelgym.net.messages import (
     ANY_SEAT,
     FROM_PLAYER,
@@ -23,7 +23,7 @@ from voxelgym.net.messages import (
     Hello,
     Welcome,
 )
-from voxelgym.net.transport import CLOSING_SECONDS, GREETING_SECONDS, SETTINGS, Link, hang_up
+from voxelgym.net.transport import CLOSING_SECONDS, GREETING_SECONDS, SETTINGS, Transport, hang_up
 from voxelgym.net.wire import ProtocolError, decode
 from voxelgym.state.world import RULES_VERSION
 
@@ -82,7 +82,7 @@ class Listener:
         self._proof, self._most, self._clock, self._seats = proof_of(token), most, clock, 0
         self._socket = listen(host, port, bool(self._proof))
         self.address = spelt(*self._socket.getsockname()[:2])
-        self.guests: tuple[Guest, ...] = ()  # replaced whole, so that another thread can read it
+        self.guests: tuple[Connection, ...] = ()  # replaced whole, so that another thread can read it
         self._thread: threading.Thread | None = None
 
     def open(self, seats: int) -> None:
@@ -132,8 +132,8 @@ class Listener:
             if not allowance.spend(1):
                 raise ProtocolError(f"A client may send {_MESSAGES_A_SECOND} messages a second.")
 
-        link = Link(socket, FROM_SPECTATOR if seat == NO_SEAT else FROM_PLAYER, admit)
-        guest = Guest(link, spelt(*socket.remote_address[:2]), seat, hello.distance)
+        link = Transport(socket, FROM_SPECTATOR if seat == NO_SEAT else FROM_PLAYER, admit)
+        guest = Connection(link, spelt(*socket.remote_address[:2]), seat, hello.distance)
         link.send(Welcome(seat))
         self.guests += (guest,)
         try:

@@ -8,7 +8,7 @@ import numpy as np
 from voxelgym.api.evaluation import Policy
 from voxelgym.batch.batch import Batch
 from voxelgym.state.entity import Player
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 MOST_CATCHING_UP = 0.25  # seconds: after a longer stall, the game falls behind the clock
 
@@ -16,7 +16,7 @@ MOST_CATCHING_UP = 0.25  # seconds: after a longer stall, the game falls behind 
 class Pace:
     """Turns time into steps."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: EnvConfig) -> None:
         self.step_seconds, self._owed = setup.options.ticks_per_step / setup.ticks_per_second, 0.0
 
     @property

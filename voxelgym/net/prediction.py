@@ -14,12 +14,12 @@ from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.ids import Item, lookup
 from voxelgym.jit import native
 from voxelgym.net.messages import Craft, Frame, Input, Move, Outcome, Request, Write
-from voxelgym.net.predict_move import Foresight, foresee_step
+from voxelgym.net.predict_move import MovePrediction, predict_step
 from voxelgym.net.remote_input import INPUT_HEADS, MOST_WAITING, take_input, turn_and_select
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import state_of
 from voxelgym.sim.angles import wrap
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 _CACHED_DISTANCE = 8.0  # blocks of terrain round a player
 _LONGEST_GUESS = 2.0  # seconds ahead of the server
@@ -59,12 +59,12 @@ class RemotePlayer(PlayerView):
 class Prediction:
     """Between its calls, a person may turn its own one of `players`, choose its slot and set its action."""
 
-    def __init__(self, setup: Setup, send: Callable[[Message], object]) -> None:
+    def __init__(self, setup: EnvConfig, send: Callable[[Message], object]) -> None:
         # The smallest sensor that keeps the terrain round the players resident.
         staged = setup.with_options(obs=["lidar"], lidar_size=1, view_distance=_CACHED_DISTANCE)
         self.batch, self._send = Batch([staged], 1, CpuBackend(1), steps=False), send
         self.players = [RemotePlayer(self.batch, index, self._ask) for index in range(setup.players)]
-        self.world, self._job = self.batch.on_host(0)[0], Foresight()
+        self.world, self._job = self.batch.on_host(0)[0], MovePrediction()
         self._job.world = self.world
         self._most_inputs = math.ceil(_LONGEST_GUESS * setup.ticks_per_second / setup.options.ticks_per_step)
         self._inputs: deque[Input] = deque()  # that the server has yet to answer
@@ -135,7 +135,7 @@ class Prediction:
     def _foresee(self, given: Input) -> None:
         take_input(self.world, self._job.player, given)
         if self._is_running:
-            native.load(foresee_step)(self._job)
+            native.load(predict_step)(self._job)
 
     def _pose(self) -> np.ndarray:
         body = self.world.entities[self._job.player]

@@ -48,7 +48,7 @@ def _carry_out(player: PlayerView, request: Request) -> None:
         player.write_sign(request.cell, request.lines)
 
 
-class Driver:
+class RemoteInput:
     def __init__(self, batch: Batch, index: int) -> None:
         self._player, self._world, self._index = PlayerView(batch, 0, index), batch.on_host(0)[0], index
         self._patience = math.ceil(MOST_CATCHING_UP / Pace(batch.setup).step_seconds)  # steps

@@ -21,14 +21,14 @@ from voxelgym.net.messages import BODY, CHANGES, MOST_ACHIEVEMENTS, Achievements
 from voxelgym.net.rules import rules_of
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import follows, state_of
-from voxelgym.tasks.env_config import Setup, achievements_of
+from voxelgym.tasks.env_config import EnvConfig, achievements_of
 
 _MOST_UNSEEN, _MOST_UNSEEN_BYTES = 64, 1 << 19
 _CONTAINER_RANGE = 8.0  # blocks: more than a player's reach, so that one is known before it can be opened
 _MARGIN = 2  # chunks beyond the view, for light and for a camera on a boom
 
 
-class Moment:
+class WorldFrame:
     """One world of a batch as it is now, on the host. `returns` has one for each player, where they are counted."""
 
     def __init__(
@@ -67,7 +67,7 @@ class Moment:
 class Feed:
     def __init__(self, followed: int, is_seated: bool, distance: int) -> None:
         self.followed, self._is_seated, self._radius = followed, is_seated, math.ceil(distance / 16) + _MARGIN
-        self._setup: Setup | None = None
+        self._setup: EnvConfig | None = None
         self._unseen: deque[int] = deque()  # the size of each message
 
     @property
@@ -83,7 +83,7 @@ class Feed:
         for _ in range(count):
             self._unseen.popleft()
 
-    def _start(self, setup: Setup) -> None:
+    def _start(self, setup: EnvConfig) -> None:
         self._setup, self._entities, self._edits = setup, EntityTracker(), EditTracker(self._radius)
         self._players = np.zeros((setup.players, PLAYER.width), np.int64)
         self._containers, self._container_count = np.zeros((MOST_CONTAINERS, CONTAINER.width), np.int64), 0
@@ -91,7 +91,7 @@ class Feed:
         self._achievements: tuple[str, ...] = ()
         self._image: WorldImage | None = None  # of the last frame
 
-    def messages(self, moment: Moment, frame_seconds: float, inputs: int, requests: int) -> list[Message]:
+    def messages(self, moment: WorldFrame, frame_seconds: float, inputs: int, requests: int) -> list[Message]:
         """What brings the client up to this moment."""
         messages: list[Message] = []
         if moment.setup is not self._setup:
@@ -104,7 +104,7 @@ class Feed:
         frame = self._frame(moment, inputs, requests)
         return [*messages, *(self._chunks.messages(centre_of(frame.body)) if self._chunks else ()), frame]
 
-    def _frame(self, moment: Moment, inputs: int, requests: int) -> Frame:
+    def _frame(self, moment: WorldFrame, inputs: int, requests: int) -> Frame:
         state, followed, body = moment.state, self.followed, moment.body(self.followed)
         afresh = self._image is None or not follows(self._image, moment.image)
         self._image = moment.image
@@ -125,12 +125,12 @@ class Feed:
             **self._edits.changes(moment.image.edits, centre_of(body)),
         )
 
-    def _player_changes(self, moment: Moment) -> np.ndarray:
+    def _player_changes(self, moment: WorldFrame) -> np.ndarray:
         old, self._players = self._players, moment.players.copy()
         self._players[np.arange(len(old)) != self.followed, PUBLIC_COLUMNS:] = 0
         return PLAYER.changes(old, self._players)
 
-    def _container_changes(self, moment: Moment) -> np.ndarray:
+    def _container_changes(self, moment: WorldFrame) -> np.ndarray:
         near = moment.containers_near(self.followed)
         known = self._containers[: max(len(near), self._container_count)]
         old, self._container_count = known.copy(), len(near)

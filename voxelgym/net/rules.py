@@ -11,9 +11,9 @@ from voxelgym.content.tables import Content, Ingredient, Recipe
 from voxelgym.net.messages import RECIPES, Rules
 from voxelgym.net.wire import ProtocolError
 from voxelgym.saves.maps import SavedMap
-from voxelgym.state.scenario import Span
-from voxelgym.state.task import Dial, Task, Terrain
-from voxelgym.tasks.env_config import Setup
+from voxelgym.state.scenario import Range
+from voxelgym.state.task import RuleParam, Task, Terrain
+from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.source import short_name
 
@@ -25,7 +25,7 @@ def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], 
     return item, recipe.count, recipe.needs_table, ids, [part.count for part in parts]
 
 
-def rules_of(setup: Setup, frame_seconds: float, counts_returns: bool) -> Rules:
+def rules_of(setup: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
     task, own = Task.from_buffer_copy(setup.file.task), Content.from_buffer_copy(setup.file.content)
     changed = [item for item in Item if bytes(own.items[item].recipe) != bytes(content().items[item].recipe)]
     return Rules(
@@ -36,8 +36,8 @@ def rules_of(setup: Setup, frame_seconds: float, counts_returns: bool) -> Rules:
         map_seed=setup.map.seed if setup.map else 0,
         ticks_per_step=setup.options.ticks_per_step,
         frame_seconds=frame_seconds,
-        least_gravity=task.dials[Dial.GRAVITY].least,
-        most_gravity=task.dials[Dial.GRAVITY].most,
+        least_gravity=task.dials[RuleParam.GRAVITY].least,
+        most_gravity=task.dials[RuleParam.GRAVITY].most,
         fov=setup.options.fov,
         gamma=setup.options.gamma,
         has_return=counts_returns and task.term_count > 0,
@@ -56,12 +56,12 @@ def _content_with(recipes: np.ndarray) -> Content:
     return tables
 
 
-def setup_from(rules: Rules) -> Setup:
+def setup_from(rules: Rules) -> EnvConfig:
     name = Terrain(rules.terrain).name
     terrain = SavedMap(name, rules.map_seed, {}) if rules.has_map else name
     options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov}
     setup = make_setup("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
     task = Task.from_buffer_copy(setup.file.task)
-    task.dials[Dial.GRAVITY] = Span(rules.least_gravity, rules.most_gravity)
+    task.dials[RuleParam.GRAVITY] = Range(rules.least_gravity, rules.most_gravity)
     file = dataclasses.replace(setup.file, task=bytes(task), content=bytes(_content_with(rules.recipes)))
     return dataclasses.replace(setup, file=file)

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 
-from voxelgym.net.connection import Guest
+from voxelgym.net.connection import Connection
 from voxelgym.net.listener import Listener
 from voxelgym.net.match import Match
 from voxelgym.net.messages import NO_SEAT, Outcome
-from voxelgym.net.replication import Moment
+from voxelgym.net.replication import WorldFrame
 
 _FRAME_SECONDS = 0.05  # at the least
 _INTERVAL_SECONDS = 3.0  # for which the end of an episode is shown
@@ -22,7 +22,7 @@ class Server:
     ) -> None:
         self.match, self.listener, self._waits, self._tell = match, listener, waits, tell
         self._steps_a_frame = max(round(_FRAME_SECONDS / match.pace.step_seconds), 1)
-        self._guests: tuple[Guest, ...] = ()
+        self._guests: tuple[Connection, ...] = ()
         self._beats, self._seconds_ended, self.visits = 0, 0.0, 0
 
     def run(self) -> Iterator[float]:
@@ -64,7 +64,7 @@ class Server:
 
     def _show(self, waiting: bool) -> None:
         if ready := [guest for guest in self._guests if guest.is_ready]:
-            moment = Moment(self.match.batch, 0, self.match.returns, self._outcome(waiting))
+            moment = WorldFrame(self.match.batch, 0, self.match.returns, self._outcome(waiting))
             for guest in ready:
                 guest.show(moment, self._steps_a_frame * self.match.pace.step_seconds)
 

@@ -46,7 +46,7 @@ async def hang_up(socket: Connection, reason: str, code: int = CloseCode.POLICY_
     socket.transport.abort()
 
 
-class Link:
+class Transport:
     """Made and run on the network's thread. `admit` is called for each message, and may raise ProtocolError."""
 
     def __init__(
@@ -120,7 +120,7 @@ class Link:
         return data
 
 
-def join(host: str, port: int, hello: Hello) -> tuple[Link, Welcome]:
+def join(host: str, port: int, hello: Hello) -> tuple[Transport, Welcome]:
     """Raises ConnectionError, with the server's reason if it gave one."""
     joined: Future[Any] = Future()
     stream, address = dial(host, port), spelt(host, port)  # with a socket of our own, no proxy or redirect is followed
@@ -133,7 +133,7 @@ def join(host: str, port: int, hello: Hello) -> tuple[Link, Welcome]:
         except Exception as error:
             joined.set_exception(error)
             return
-        link = Link(socket, FROM_SERVER)
+        link = Transport(socket, FROM_SERVER)
         joined.set_result((link, welcome))
         await link.run()
 

@@ -14,7 +14,7 @@ _DEGREES = np.array(TURNS)
 _LONGEST_TURN = 90  # that is kept waiting
 
 
-class Repertoire:
+class ActionMapping:
     def __init__(self, batch: Batch) -> None:
         self._batch, self._setup = batch, batch.setup
         actions = batch.on_host(0)[0].task.actions

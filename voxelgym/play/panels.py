@@ -5,7 +5,7 @@ from typing import Any
 
 from voxelgym.batch.places import Cell
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.render.draw2d import WHITE, Sheet
+from voxelgym.render.draw2d import WHITE, Draw2D
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 
 Point = tuple[float, float]  # in a sheet's units
@@ -16,7 +16,7 @@ _ROWS, _COLUMNS = 12, 2
 LEAST_VIEW = _HEIGHT, _WIDTH  # in pixels: a smaller one would cut slots off
 
 
-def corner_on(sheet: Sheet) -> tuple[int, int]:
+def corner_on(sheet: Draw2D) -> tuple[int, int]:
     return (sheet.width - _WIDTH) // 2, max((sheet.height - _HEIGHT) // 2, 0)
 
 
@@ -29,10 +29,10 @@ class Screen:
     def click(self, point: Point, second: bool, shifted: bool) -> None:
         """`second` is the right button."""
 
-    def _draw_on_panel(self, sheet: Sheet, left: int, top: int, point: Point) -> None:
+    def _draw_on_panel(self, sheet: Draw2D, left: int, top: int, point: Point) -> None:
         raise NotImplementedError
 
-    def draw(self, sheet: Sheet, point: Point) -> None:
+    def draw(self, sheet: Draw2D, point: Point) -> None:
         left, top = corner_on(sheet)
         sheet.box(left, top, _WIDTH, _HEIGHT, _PANEL)
         sheet.text(self.title, left + 6, top + 2)
@@ -56,7 +56,7 @@ class SignScreen(Screen):
                 self._lines[self._row] = line[:-1] if letter == "\b" else (line + letter)[:SIGN_WIDTH]
         self._player.write_sign(self._cell, self._lines)
 
-    def _draw_on_panel(self, sheet: Sheet, left: int, top: int, point: Point) -> None:
+    def _draw_on_panel(self, sheet: Draw2D, left: int, top: int, point: Point) -> None:
         sheet.box(left + 26, top + 44, _WIDTH - 52, 16 + _LINE * SIGN_LINES, (150, 116, 66, 255))
         for row, line in enumerate(self._lines):
             sheet.text(line + "_" * (row == self._row), left + _WIDTH / 2, top + 51 + _LINE * row, align=0.5)
@@ -82,7 +82,7 @@ class ActionScreen(Screen):
         elif place is not None and self._first + place < len(actions):
             self._choose(actions[self._first + place])
 
-    def _draw_on_panel(self, sheet: Sheet, left: int, top: int, point: Point) -> None:
+    def _draw_on_panel(self, sheet: Draw2D, left: int, top: int, point: Point) -> None:
         names = list(self._possible())
         self._first *= self._first < len(names)
         for place, name in enumerate(names[self._first :][: _ROWS * _COLUMNS]):

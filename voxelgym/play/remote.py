@@ -4,23 +4,25 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from voxelgym.net.client import Client, Copy
+from voxelgym.net.client import Client, ClientState
 from voxelgym.net.messages import NO_SEAT, Outcome
 from voxelgym.play.seat import HOTBAR_STEPS, Seat
 from voxelgym.play.session import ending_words
-from voxelgym.render.draw2d import Sheet
-from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.draw2d import Draw2D
+from voxelgym.render.follow_camera import FollowCamera
 from voxelgym.render.interpolation import follows
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 _FOLLOWING_STEPS = HOTBAR_STEPS | {"attack": 1, "use": -1}
 _QUIET_SECONDS = 2.0  # beyond the time of a frame, after which a silence is shown
 
 
-class Onlooker(Seat):
+class Spectator(Seat):
     """Its controls choose the player and the camera, and do nothing else."""
 
-    def __init__(self, copy: Copy, viewer: Viewer, overlays: Sequence[str], follow: Callable[[int], None]) -> None:
+    def __init__(
+        self, copy: ClientState, viewer: FollowCamera, overlays: Sequence[str], follow: Callable[[int], None]
+    ) -> None:
         super().__init__(copy.player, viewer, overlays)
         self._players, self._follow, self._wanted = copy.rules.players, follow, self.index
 
@@ -41,7 +43,7 @@ class RemoteSession:
 
     can_pause = False
 
-    def __init__(self, client: Client, make_viewer: Callable[[Setup], Viewer]) -> None:
+    def __init__(self, client: Client, make_viewer: Callable[[EnvConfig], FollowCamera]) -> None:
         assert client.copy
         self._client, self._make_viewer, self.steers = client, make_viewer, client.seat != NO_SEAT
         self.seats: list[Seat] = []
@@ -49,12 +51,12 @@ class RemoteSession:
         self._take_place(client.copy)
         self.draw()  # the first is slow, and the policy has the seat until an input is sent
 
-    def _take_place(self, copy: Copy) -> None:
+    def _take_place(self, copy: ClientState) -> None:
         viewer, overlays = self._make_viewer(copy.setup), ["achievements", *["return"] * copy.rules.has_return]
         seat = (
             Seat(copy.player, viewer, overlays)
             if self.steers
-            else Onlooker(copy, viewer, overlays, self._client.follow)
+            else Spectator(copy, viewer, overlays, self._client.follow)
         )
         seat.camera = self.seats[0].camera if self.seats else seat.camera
         self.copy, self._viewer = copy, viewer
@@ -89,7 +91,7 @@ class RemoteSession:
     def draw(self) -> np.ndarray:
         copy = self.copy
         self._viewer.use_map(copy.prediction.batch.setup.map)
-        sheet = Sheet(self.seats[0].draw(*copy.view(), copy.frame.total, self._seconds))
+        sheet = Draw2D(self.seats[0].draw(*copy.view(), copy.frame.total, self._seconds))
         if not self.steers:
             words = f"Watching {copy.rules.task}, seat {copy.frame.followed}"
             sheet.text(words, sheet.width - 3, 2, align=1)

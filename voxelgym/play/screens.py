@@ -11,7 +11,7 @@ from voxelgym.batch.container_view import ContainerView
 from voxelgym.batch.places import Cell
 from voxelgym.batch.player_view import PlayerView, Slot
 from voxelgym.play.panels import CURSOR, HOLLOW, Point, Screen
-from voxelgym.render.draw2d import WHITE, Sheet
+from voxelgym.render.draw2d import WHITE, Draw2D
 from voxelgym.render.hud import SLOT, draw_stack
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT
@@ -74,7 +74,7 @@ class ItemScreen(Screen):
             if stack and (there is None or there[0] == stack[0]):
                 self._player.move(slot, target)
 
-    def _draw_on_panel(self, sheet: Sheet, left: int, top: int, point: Point) -> None:
+    def _draw_on_panel(self, sheet: Draw2D, left: int, top: int, point: Point) -> None:
         for slot, (x, y) in self.places.items():
             sheet.box(left + x + 1, top + y + 1, SLOT - 2, SLOT - 2, CURSOR if slot == self._chosen else HOLLOW)
             draw_stack(sheet, self._stack(slot), left + x, top + y)
@@ -127,7 +127,7 @@ class CraftingScreen(ItemScreen):
         if not self._is_covered():
             self._grid = [[None] * len(row) for row in self._grid]
 
-    def _draw_on_panel(self, sheet: Sheet, left: int, top: int, point: Point) -> None:
+    def _draw_on_panel(self, sheet: Draw2D, left: int, top: int, point: Point) -> None:
         sheet.text(">", left + 143, top + _TOP + SLOT + 3, align=0.5)
         if INVENTORY_SLOTS in self.places:
             sheet.text("Armour", left + _LEFT + SLOT, top + _TOP + 5 * SLOT // 2, align=0.5)
@@ -149,7 +149,7 @@ class ContainerScreen(ItemScreen):
     def _far_side(self, slot: Any) -> Sequence[Any]:
         return range(INVENTORY_SLOTS) if isinstance(slot, tuple) else self._own
 
-    def _draw_on_panel(self, sheet: Sheet, left: int, top: int, point: Point) -> None:
+    def _draw_on_panel(self, sheet: Draw2D, left: int, top: int, point: Point) -> None:
         if self._is_furnace:
             middle = top + _TOP + SLOT
             sheet.box(left + 64, middle + 4, 12, 12, _FIRE if self._container.burn_ticks else HOLLOW)

@@ -12,12 +12,12 @@ from voxelgym.batch.snapshot import WorldImage
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.ids import Block
 from voxelgym.net.match import act_by_hand
-from voxelgym.play.action_mapping import Repertoire
+from voxelgym.play.action_mapping import ActionMapping
 from voxelgym.play.intent import Intent
 from voxelgym.play.panels import ActionScreen, Screen, SignScreen, corner_on
 from voxelgym.play.screens import ContainerScreen, CraftingScreen
-from voxelgym.render.draw2d import Sheet
-from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.draw2d import Draw2D
+from voxelgym.render.follow_camera import FollowCamera
 from voxelgym.render.hud import draw_hud
 from voxelgym.render.overlays import Overlays
 from voxelgym.sim.items.aiming import aim_of, is_on_block
@@ -33,7 +33,7 @@ class Seat:
     """With a `repertoire`, it changes the world through the task's actions alone."""
 
     def __init__(
-        self, player: PlayerView, viewer: Viewer, overlays: Sequence[str], repertoire: Repertoire | None = None
+        self, player: PlayerView, viewer: FollowCamera, overlays: Sequence[str], repertoire: ActionMapping | None = None
     ) -> None:
         self.index, self.intent, self.world = player._number, Intent(), WorldView(player._batch, 0)
         self.player, self.camera = player, CAMERAS[0]
@@ -135,7 +135,7 @@ class Seat:
         return self.intent.take_choices() * (self.screen is None)
 
     def draw(self, image: WorldImage, now: float, total: float, second: float) -> np.ndarray:
-        sheet = Sheet(self._viewer.draw(image, self.index, self.camera, now))
+        sheet = Draw2D(self._viewer.draw(image, self.index, self.camera, now))
         corner = np.array(corner_on(sheet))
         self._bounds = np.array([(0, 0), (sheet.width, sheet.height)]) - corner
         if self.screen:

@@ -8,9 +8,9 @@ import numpy as np
 from voxelgym.api.evaluation import Policy
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.net.match import Match
-from voxelgym.play.action_mapping import Repertoire
+from voxelgym.play.action_mapping import ActionMapping
 from voxelgym.play.seat import Seat
-from voxelgym.render.follow_camera import Viewer
+from voxelgym.render.follow_camera import FollowCamera
 from voxelgym.render.interpolation import blend
 
 Recorder = Callable[..., None]  # takes observations, info and, after a step, its actions, rewards and two flags
@@ -26,13 +26,13 @@ class Session(Match):
     can_pause = steers = True
 
     def __init__(
-        self, envs: Any, policy: Policy, viewers: list[Viewer], seed: int, recorder: Recorder | None = None
+        self, envs: Any, policy: Policy, viewers: list[FollowCamera], seed: int, recorder: Recorder | None = None
     ) -> None:
         super().__init__(envs, policy, seed)
         self._recorder, batch = recorder, self.batch
         if recorder:
             recorder(self._observations, self._info)
-        repertoire = Repertoire(batch) if recorder else None
+        repertoire = ActionMapping(batch) if recorder else None
         overlays = ("return", "achievements") if batch.on_host(0)[0].task.term_count else ()
         self.seats = [
             Seat(PlayerView(batch, 0, index), viewer, overlays, repertoire) for index, viewer in enumerate(viewers)

@@ -10,7 +10,7 @@ import pygame
 from voxelgym.play.devices import Devices
 from voxelgym.play.panels import SignScreen
 from voxelgym.play.seat import Seat
-from voxelgym.render.draw2d import Sheet
+from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.gl.context import keep_windows_off_gl
 from voxelgym.signals import stop_requests
 
@@ -76,7 +76,7 @@ class Window:
             self._devices.advance(seconds)
         if not (self.paused and self.session.can_pause):
             self.session.advance(seconds)
-        sheet = Sheet(self.session.draw())
+        sheet = Draw2D(self.session.draw())
         sheet.text(self._notice(), sheet.width / 2, sheet.height // 2 - 24, align=0.5)
         self._surface.blit(pygame.image.frombuffer(sheet.frame.data, sheet.frame.shape[1::-1], "RGB"), (0, 0))
         pygame.display.flip()

@@ -4,7 +4,7 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import Ref, Struct, copy, f64, flag, i64, rule, struct
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y, take_slot
-from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -28,7 +28,7 @@ def _room_behind(rig: Rig, body: Entity) -> float:
     w, (dx, dy, dz), start = rig.world, direction(rig.yaw, rig.pitch), 0.0
     while True:
         ray = body.x - start * dx, eye_y(w, body) - start * dy, body.z - start * dz, -dx, -dy, -dz
-        distance, x, y, z, _ = hit_block(w, ray, rig.boom + _CLEARANCE - start, Stops.SOLIDS)
+        distance, x, y, z, _ = hit_block(w, ray, rig.boom + _CLEARANCE - start, RayFilter.SOLIDS)
         if distance == NEVER or not (rig.passes_leaves and get_block(w, x, y, z) in (Block.LEAVES, Block.LOG)):
             return min(max(start + distance - _CLEARANCE, 0.0), rig.boom)
         start += distance + 0.25

@@ -48,7 +48,7 @@ def lay_picture(job: Laying) -> None:
                 job.frame[under + part] = (mixed + 127) // 255
 
 
-class Sheet:
+class Draw2D:
     def __init__(self, frame: np.ndarray) -> None:
         """`frame` is RGB and contiguous."""
         self.frame, self._job = frame, Laying()

@@ -22,7 +22,7 @@ from voxelgym.saves.maps import SavedMap
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.world import World
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 
 RENDERERS = ("auto", "gl", "raycast")
 GL_DISTANCE, RAY_DISTANCE = 128.0, 64.0
@@ -52,8 +52,10 @@ def pick_renderer(wanted: str) -> str:
         return "raycast"
 
 
-class Viewer:
-    def __init__(self, setup: Setup, size: tuple[int, int], renderer: str, distance: float | None, hand: bool) -> None:
+class FollowCamera:
+    def __init__(
+        self, setup: EnvConfig, size: tuple[int, int], renderer: str, distance: float | None, hand: bool
+    ) -> None:
         """`renderer` is from `pick_renderer`. With `hand`, the first-person camera shows what is held."""
         self.setup, self.renderer, self._size, self._hand = setup, renderer, size, hand
         distance = distance or (GL_DISTANCE if renderer == "gl" else RAY_DISTANCE)
@@ -78,7 +80,7 @@ class Viewer:
             samples = 0 if is_software() and math.prod(self._size) > _SMOOTHED_PIXELS else 4
             self._kit, self._canvas = (
                 resources.kit_for(context),
-                framebuffer.Canvas(context, *self._size, samples=samples),
+                framebuffer.Framebuffer(context, *self._size, samples=samples),
             )
         self._scene = scene.Scene(distance, self.setup.options.fov, self.setup.options.gamma)
         self._flourishes = effects.Flourishes()

@@ -10,7 +10,7 @@ from voxelgym.content.art.atlas import texture_pictures
 from voxelgym.content.art.hud_icons import badge
 from voxelgym.content.ids import Item, lookup
 from voxelgym.content.packing import content
-from voxelgym.render.draw2d import WHITE, Sheet
+from voxelgym.render.draw2d import WHITE, Draw2D
 from voxelgym.sim.body.experience import points_in_level
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR
 
@@ -18,7 +18,7 @@ SLOT = 20  # the side of a slot, in units
 _GREEN, _SHADOW = (128, 240, 64, 255), (16, 16, 20, 150)
 
 
-def draw_stack(sheet: Sheet, stack: tuple[str, int, int] | None, x: int, y: int) -> None:
+def draw_stack(sheet: Draw2D, stack: tuple[str, int, int] | None, x: int, y: int) -> None:
     """In the slot whose corner is at (x, y)."""
     if stack:
         name, count, wear = stack
@@ -46,7 +46,7 @@ def _meter(name: str, halves: int, from_right: bool) -> np.ndarray:
     return meter[:, ::-1] if from_right else meter
 
 
-def _draw_experience(sheet: Sheet, player: PlayerView, left: int, y: int) -> None:
+def _draw_experience(sheet: Draw2D, player: PlayerView, left: int, y: int) -> None:
     level, width = player.level, HOTBAR_SLOTS * SLOT + 2
     share = (player.xp - sum(map(points_in_level, range(level)))) / points_in_level(level)
     sheet.box(left, y, width, 3, _SHADOW)
@@ -54,17 +54,17 @@ def _draw_experience(sheet: Sheet, player: PlayerView, left: int, y: int) -> Non
     sheet.text(str(level) if level else "", left + width / 2, y - 11, align=0.5, colour=_GREEN)
 
 
-def draw_hud(sheet: Sheet, player: PlayerView, crosshair: bool) -> None:
+def draw_hud(sheet: Draw2D, player: PlayerView, crosshair: bool) -> None:
     """On a frame that is too narrow for it, it is shrunk."""
     factor = math.ceil(_hotbar(0).shape[1] / sheet.width)
     if factor == 1:
         return _draw_whole(sheet, player, crosshair)
-    large = Sheet(sheet.frame.repeat(factor, 0).repeat(factor, 1))
+    large = Draw2D(sheet.frame.repeat(factor, 0).repeat(factor, 1))
     _draw_whole(large, player, crosshair)
     sheet.frame[...] = large.frame.reshape(sheet.height, factor, sheet.width, factor, 3).mean(axis=(1, 3))
 
 
-def _draw_whole(sheet: Sheet, player: PlayerView, crosshair: bool) -> None:
+def _draw_whole(sheet: Draw2D, player: PlayerView, crosshair: bool) -> None:
     if crosshair:
         sheet.box(sheet.width // 2 - 4, sheet.height // 2, 9, 1, (255, 255, 255, 200))
         sheet.box(sheet.width // 2, sheet.height // 2 - 4, 1, 9, (255, 255, 255, 200))

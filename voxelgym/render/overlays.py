@@ -10,7 +10,7 @@ from voxelgym.content.art.atlas import texture_pictures
 from voxelgym.content.ids import BLOCK_IDS, Block, Item
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Face
-from voxelgym.render.draw2d import Sheet
+from voxelgym.render.draw2d import Draw2D
 from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
 from voxelgym.state.task import TURNS, Action, Head, Verb
 
@@ -57,7 +57,7 @@ def sight_of(seen: Mapping[str, np.ndarray]) -> np.ndarray | None:
     return picture
 
 
-def _draw_inset(sheet: Sheet, picture: np.ndarray) -> None:
+def _draw_inset(sheet: Draw2D, picture: np.ndarray) -> None:
     height = max(min(sheet.frame.shape[0] // 4, sheet.frame.shape[1] * picture.shape[0] // (4 * picture.shape[1])), 1)
     rows = np.arange(height) * picture.shape[0] // height
     columns = np.arange(max(height * picture.shape[1] // picture.shape[0], 1)) * picture.shape[0] // height
@@ -74,7 +74,7 @@ class Overlays:
         self._earned: dict[str, float] = {}  # each achievement, with when it came
 
     def draw(
-        self, sheet: Sheet, player: PlayerView, action: str, total: float, sight: np.ndarray | None, second: float
+        self, sheet: Draw2D, player: PlayerView, action: str, total: float, sight: np.ndarray | None, second: float
     ) -> None:
         lines = [f"Return {total:,.4g}"] * ("return" in self._wanted) + [action] * ("action" in self._wanted)
         for number, line in enumerate(lines):

@@ -14,15 +14,15 @@ import numpy as np
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.errors import boolean, choice, number
-from voxelgym.render.draw2d import Sheet
-from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, Viewer, pick_renderer
+from voxelgym.errors import check_bool, check_choice, check_float
+from voxelgym.render.draw2d import Draw2D
+from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, FollowCamera, pick_renderer
 from voxelgym.render.hud import draw_hud
 from voxelgym.render.interpolation import blend, follows
 from voxelgym.render.overlays import OVERLAYS, Overlays, action_words, sight_of
 from voxelgym.render.video_writer import VideoWriter
 from voxelgym.state.entity import Player
-from voxelgym.tasks.env_config import Setup
+from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.options import CAMERAS, image_size
 
 SIZE = 360, 640  # height, width
@@ -30,7 +30,7 @@ _GAP = 2  # pixels between the views of a grid
 
 
 @dataclass(frozen=True)
-class Style:
+class VideoOptions:
     """How a film looks. docs/video.md describes each."""
 
     size: tuple[int, int] = SIZE
@@ -43,20 +43,20 @@ class Style:
     draw_with: str = "auto"
     distance: float | None = None
 
-    def checked(self) -> "Style":
+    def checked(self) -> "VideoOptions":
         overlays = self.overlays.replace(",", " ").split() if isinstance(self.overlays, str) else self.overlays
         if not isinstance(overlays, Collection):
             raise ValueError(f'overlays must be "all" or a list of some of {", ".join(OVERLAYS)}, not {overlays!r}.')
-        return Style(
+        return VideoOptions(
             image_size("size", self.size),
             self.fps,
-            number("speed", self.speed, 0.01, 10_000),
-            choice("camera", self.camera, CAMERAS),
-            boolean("hud", self.hud),
-            OVERLAYS if list(overlays) == ["all"] else [choice("overlay", name, OVERLAYS) for name in overlays],
-            boolean("all_agents", self.all_agents),
-            choice("draw_with", self.draw_with, RENDERERS),
-            None if self.distance is None else number("distance", self.distance, 4, GL_DISTANCE),
+            check_float("speed", self.speed, 0.01, 10_000),
+            check_choice("camera", self.camera, CAMERAS),
+            check_bool("hud", self.hud),
+            OVERLAYS if list(overlays) == ["all"] else [check_choice("overlay", name, OVERLAYS) for name in overlays],
+            check_bool("all_agents", self.all_agents),
+            check_choice("draw_with", self.draw_with, RENDERERS),
+            None if self.distance is None else check_float("distance", self.distance, 4, GL_DISTANCE),
         )
 
 
@@ -64,7 +64,7 @@ class _Take(NamedTuple):
     """One agent's world after a step."""
 
     image: WorldImage
-    setup: Setup
+    setup: EnvConfig
     total: float  # the return of the episode so far
     sight: np.ndarray | None
 
@@ -72,10 +72,10 @@ class _Take(NamedTuple):
 class _Tile:
     """The view of one agent."""
 
-    def __init__(self, world: int, player: int, size: tuple[int, int], style: Style, renderer: str) -> None:
+    def __init__(self, world: int, player: int, size: tuple[int, int], style: VideoOptions, renderer: str) -> None:
         self.world, self._player, self._size, self._style, self._renderer = world, player, size, style, renderer
         self._overlays, self.total = Overlays(style.overlays), 0.0  # over the whole film
-        self._viewer: Viewer | None = None
+        self._viewer: FollowCamera | None = None
         self._takes: deque[_Take] = deque(maxlen=2)
 
     def note(self, batch: Batch, image: WorldImage, rewards: np.ndarray | None) -> None:
@@ -93,10 +93,10 @@ class _Tile:
         style, earlier, later = self._style, self._takes[0], self._takes[-1]
         _, setup, total, sight = later if share >= 1 else earlier
         if self._viewer is None or self._viewer.setup is not setup:
-            self._viewer = Viewer(setup, self._size, self._renderer, style.distance, style.hud)
+            self._viewer = FollowCamera(setup, self._size, self._renderer, style.distance, style.hud)
         image, now = blend(earlier.image, later.image, share)
         frame = self._viewer.draw(image, self._player, style.camera, now)
-        sheet, player = Sheet(frame), self._viewer.player(self._player)
+        sheet, player = Draw2D(frame), self._viewer.player(self._player)
         if style.hud:
             draw_hud(sheet, player, style.camera == "first")
         action = Player.from_buffer_copy(later.image.players, self._player * ctypes.sizeof(Player)).action
@@ -104,10 +104,10 @@ class _Tile:
         return frame
 
 
-class Reel:
+class VideoRecorder:
     """Everything that could go wrong is found on making it. Call `note` after the reset, and after each step."""
 
-    def __init__(self, batch: Batch, worlds: Sequence[int], path: str | os.PathLike[str], style: Style) -> None:
+    def __init__(self, batch: Batch, worlds: Sequence[int], path: str | os.PathLike[str], style: VideoOptions) -> None:
         self._batch, self._style = batch, style
         seats = list(itertools.product(worlds, range(batch.players if style.all_agents else 1)))
         self._columns = math.ceil(math.sqrt(len(seats)))

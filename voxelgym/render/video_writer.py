@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from voxelgym.errors import number
+from voxelgym.errors import check_float
 from voxelgym.files import append_bytes, atomic_write, errors_named, temporary_path
 from voxelgym.render.gif import FASTEST_GIF, GIF_TRAILER, GifEncoder
 from voxelgym.render.mp4 import Mp4Encoder, defragment, require_encoder
@@ -34,7 +34,7 @@ class VideoWriter:
         if not self.is_gif:
             require_encoder()
         usual, fastest = (20, FASTEST_GIF) if self.is_gif else (60, 1000)
-        self.fps = Fraction(number("fps", usual if fps is None else fps, 0.01, fastest)).limit_denominator(1001)
+        self.fps = Fraction(check_float("fps", usual if fps is None else fps, 0.01, fastest)).limit_denominator(1001)
         self._shape: tuple[int, ...] = ()
         self._encoder: GifEncoder | Mp4Encoder | None = None
         self._frames_on_disk, self._failed, self._closed = 0, False, False

@@ -13,7 +13,7 @@ import numpy as np
 from voxelgym.content.ids import Block
 from voxelgym.content.packing import content
 from voxelgym.content.tables import DATA_VALUES, OPAQUE
-from voxelgym.errors import choice, whole
+from voxelgym.errors import check_choice, check_int
 from voxelgym.jit import Struct
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.nbt import LimitError
@@ -113,7 +113,7 @@ class _Packer:
 
     def add(self, place: Place, blocks: np.ndarray, data: np.ndarray) -> None:
         for axis, part in zip("xz", place, strict=True):
-            whole(f"A chunk's {axis}", part, -FARTHEST_CHUNK, FARTHEST_CHUNK)
+            check_int(f"A chunk's {axis}", part, -FARTHEST_CHUNK, FARTHEST_CHUNK)
         if any(array.shape != CHUNK_SHAPE or array.dtype != np.uint8 for array in (blocks, data)):
             raise ValueError(f"A chunk is two arrays of uint8, of shape {CHUNK_SHAPE}.")
         ids = blocks.astype(np.intp)
@@ -149,8 +149,8 @@ class SavedMap:
         contents: Contents | None = None,
     ) -> None:
         """`contents` is read after the chunks are, so that whatever yields them can fill it."""
-        self.terrain = choice("terrain", terrain, (name.lower() for name in Terrain.__members__))
-        self.seed, self.contents = whole("seed", seed, -(2**63), 2**64 - 1) % 2**64, contents or Contents()
+        self.terrain = check_choice("terrain", terrain, (name.lower() for name in Terrain.__members__))
+        self.seed, self.contents = check_int("seed", seed, -(2**63), 2**64 - 1) % 2**64, contents or Contents()
         self.source: Path | None = None  # where it was read from
         packer = _Packer()
         for place, chunk in chunks.items() if isinstance(chunks, Mapping) else chunks:

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
-from voxelgym.errors import choice
+from voxelgym.errors import check_choice
 from voxelgym.sensors.registry import CAMERA_SENSORS, FIELDS, SENSORS
 
 _ID_FIELDS = ("kind", "item", "block", "held_item", "face")
@@ -136,7 +136,9 @@ class VoxelExtractor(BaseFeaturesExtractor):
         if not isinstance(observation_space, spaces.Dict):
             raise ValueError('VoxelExtractor needs a Dict of sensors: use obs="voxels", "pixels" or a list.')
         encoders, total = {}, 0
-        boxes = {name: _checked_space(choice("sensor", name, SENSORS), box) for name, box in observation_space.items()}
+        boxes = {
+            name: _checked_space(check_choice("sensor", name, SENSORS), box) for name, box in observation_space.items()
+        }
         for name, space in boxes.items():
             encoder = _encoder(name, space, embedding_dim)
             size = encoder(torch.zeros(1, *space.shape)).shape[1]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.api.step_results import on_host
-from voxelgym.errors import whole
+from voxelgym.errors import check_int
 
 _BY_AGENT = ("success", "is_success", "achievements")
 _SEED_TYPES = {"seed": np.uint64, "seed_high": np.uint32, "seed_low": np.uint32}  # on CUDA they come as int64
@@ -72,5 +72,5 @@ def batch_options(options: Sequence[Mapping[str, Any]], agents: int) -> tuple[di
         return shared, {}
     for name in {name for given in by_world for name in given} - {"tasks", "elapsed_steps"}:
         raise ValueError(f"The reset option {name!r} cannot differ between envs: only tasks and elapsed_steps can.")
-    elapsed = [whole("An env's elapsed_steps", given.get("elapsed_steps", 0), 0, 2**62) for given in by_world]
+    elapsed = [check_int("An env's elapsed_steps", given.get("elapsed_steps", 0), 0, 2**62) for given in by_world]
     return {"elapsed_steps": elapsed}, {world: one["tasks"] for world, one in enumerate(by_world) if "tasks" in one}

@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from voxelgym.api.step_results import each_part, on_host
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.errors import choice, whole
+from voxelgym.errors import check_choice, check_int
 from voxelgym.sb3.methods import Methods
 from voxelgym.sb3.rows import batch_options, chosen_rows, row_infos
 
@@ -36,7 +36,7 @@ class VoxelVecEnv(VecEnv):
             raise ValueError(f"{name} is not an option here: SB3 needs the values that VoxelVecEnv sets.")
         if "num_envs" in options:
             raise ValueError("Give num_worlds, not num_envs: SB3's num_envs is the worlds times their agents.")
-        num_worlds = whole("num_worlds", num_worlds, 1, 2**24)
+        num_worlds = check_int("num_worlds", num_worlds, 1, 2**24)
         self.envs = VoxelVectorEnv(task, num_worlds, autoreset_mode="SameStep", **options)
         self._agents, self._worlds = self.envs.num_agents or 1, list(range(num_worlds))
         self._attributes: dict[str, dict[int, Any]] = {}  # the user's own, with the values of those rows that differ
@@ -104,7 +104,7 @@ class VoxelVecEnv(VecEnv):
         actions = on_host(self._actions)
         if actions.dtype.kind == "U" and actions.ndim == 1:
             names = self.envs.action_names
-            actions = np.array([names.index(choice("action", name.strip(), names)) for name in actions.tolist()])
+            actions = np.array([names.index(check_choice("action", name.strip(), names)) for name in actions.tolist()])
         if self.envs.num_agents and actions.shape[:1] == (self.num_envs,):
             return actions.reshape(self.envs.num_envs, self._agents, *actions.shape[1:])
         return actions

@@ -12,7 +12,7 @@ from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of, is_on_block
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
-from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
+from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
 from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_block
@@ -54,7 +54,7 @@ def _is_in_sight(w: World, body: Entity, e: Entity) -> bool:
     eye, height = eye_y(w, body), w.content.kinds[e.kind].height
     for share in (0.9, 0.1):
         ray = body.x, eye, body.z, e.x - body.x, e.y + share * height - eye, e.z - body.z
-        if hit_block(w, ray, 1.0, Stops.OPAQUE)[0] == NEVER:
+        if hit_block(w, ray, 1.0, RayFilter.OPAQUE)[0] == NEVER:
             return True
     return False
 

@@ -5,7 +5,7 @@ from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.hazards import eyes_in_water
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import NEVER, Stops, hit_block, hit_entity
+from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block, hit_entity
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.shard import Shard, agent_of
@@ -18,7 +18,7 @@ _SPREAD = 150.0  # degrees of pitch that the rings share out
 def _scan(shard: Shard, w: World, player: int, agent: int) -> None:
     body, reach = w.entities[player], shard.sensors.view_distance
     rings, beams = shard.sensors.lidar_rings, shard.sensors.lidar_beams
-    stops = Stops.SHAPES if eyes_in_water(w, body) else Stops.FLUIDS
+    stops = RayFilter.SHAPES if eyes_in_water(w, body) else RayFilter.FLUIDS
     for place in lanes(rings * beams):
         pitch = _SPREAD * ((place // beams + 0.5) / rings - 0.5)
         dx, dy, dz = direction(body.yaw + 360.0 * (place % beams) / beams, pitch)

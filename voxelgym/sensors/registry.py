@@ -82,7 +82,7 @@ PRESETS[TEXT] = (TEXT,)
 
 
 @dataclass(frozen=True)
-class Senses:
+class SensorSet:
     """The sensors that are on, and their settings."""
 
     names: Sequence[str]

@@ -9,11 +9,11 @@ from voxelgym.sim.ai.wandering import drift
 from voxelgym.sim.angles import RADIAN, sine_cosine, wrap
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.physics.motion import move, propel
-from voxelgym.sim.rng import Purpose, fraction, tick_bits
+from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.rule_params import dial
 from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND
 from voxelgym.state.entity import Entity
-from voxelgym.state.task import Dial, Terrain
+from voxelgym.state.task import RuleParam, Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, World
 
 CROWD = 100
@@ -29,22 +29,22 @@ _NOD = 0.8 * RADIAN
 def gather_crowd(w: World) -> None:
     for _ in range(CROWD):
         e = w.entities[add_entity(w, Kind.ZOMBIE, MIDDLE, CLASSIC_GROUND + 1, MIDDLE)]
-        e.yaw, e.on_ground = wrap(360.0 * fraction(tick_bits(w, Purpose.SPAWN, e.serial, 0))), True
+        e.yaw, e.on_ground = wrap(360.0 * uniform(rng_tick(w, RngStream.SPAWN, e.serial, 0))), True
 
 
 @rule
 def roam(w: World, e: Entity) -> None:
     """All that a mob does here."""
     drift(w, e, 0.99, 0.01)
-    e.forward, e.jumping = 1.0, fraction(tick_bits(w, Purpose.WHIM, e.serial, 0)) < _JUMP_CHANCE
+    e.forward, e.jumping = 1.0, uniform(rng_tick(w, RngStream.WHIM, e.serial, 0)) < _JUMP_CHANCE
     phase = 9.5 * e.age + 47.0 * e.serial
     e.head_yaw, e.pitch = _NOD * sine_cosine(0.83 * phase)[0], _NOD * sine_cosine(phase)[0]
 
 
 @rule
 def _put_back(w: World, e: Entity) -> None:
-    e.x = CLASSIC_SIDE * fraction(tick_bits(w, Purpose.START, e.serial, 0))
-    e.z = CLASSIC_SIDE * fraction(tick_bits(w, Purpose.START, e.serial, 1))
+    e.x = CLASSIC_SIDE * uniform(rng_tick(w, RngStream.START, e.serial, 0))
+    e.z = CLASSIC_SIDE * uniform(rng_tick(w, RngStream.START, e.serial, 1))
     e.y, e.vx, e.vy, e.vz = CLASSIC_HEIGHT + 10.0, 0.0, 0.0, 0.0
 
 
@@ -61,7 +61,7 @@ def walk_classic(w: World, e: Entity) -> None:
     push = _GROUND_ACCELERATION if e.on_ground else _AIR_ACCELERATION
     push /= max(math.sqrt(e.forward * e.forward + e.leftward * e.leftward), 1.0)
     propel(e, e.yaw, e.forward, e.leftward, push)
-    e.vy -= _GRAVITY * dial(w, Dial.GRAVITY)
+    e.vy -= _GRAVITY * dial(w, RuleParam.GRAVITY)
     move(w, e, 0.0)
     e.stride += math.sqrt(e.vx * e.vx + e.vz * e.vz)
     drag = 0.91 * 0.8 if e.on_ground else 0.91

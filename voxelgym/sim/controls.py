@@ -30,7 +30,7 @@ def _keep_holding(player: Player) -> None:
 
 
 @rule
-def steer(w: World, index: int) -> None:
+def apply_action(w: World, index: int) -> None:
     """Once a step: turns the head, and sets the movement keys."""
     player, body = w.players[index], w.entities[index]
     _keep_holding(player)

@@ -4,14 +4,14 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.players import are_allies
 from voxelgym.state.entity import Player, Score
-from voxelgym.state.events import EVENT_COLUMNS, EVENT_STARTS, Event, Role, Term
+from voxelgym.state.events import EVENT_COLUMNS, EVENT_STARTS, Event, RewardTerm, Role
 from voxelgym.state.world import World
 
 _SLACK = 1e-9  # n amounts of 1 / n may sum to just under 1
 
 
 @rule
-def _units(term: Term, progress: float) -> float:
+def _units(term: RewardTerm, progress: float) -> float:
     if term.every > 0.0:  # towards zero, so that the least step back is not a whole unit lost
         units = floor(abs(progress) / term.every + _SLACK)
         progress = float(units if progress > 0.0 else -units)
@@ -19,12 +19,12 @@ def _units(term: Term, progress: float) -> float:
 
 
 @rule
-def has_reached_limit(term: Term, progress: float) -> bool:
+def has_reached_limit(term: RewardTerm, progress: float) -> bool:
     return _units(term, progress) == term.limit
 
 
 @rule
-def _is_about(term: Term, subject: int) -> bool:
+def _is_about(term: RewardTerm, subject: int) -> bool:
     for place in range(term.subject_count):
         if term.subjects[place] == subject:
             return True
@@ -32,7 +32,7 @@ def _is_about(term: Term, subject: int) -> bool:
 
 
 @rule
-def _advance(score: Score, term: Term, place: int, amount: float) -> None:
+def _advance(score: Score, term: RewardTerm, place: int, amount: float) -> None:
     """A term that has reached its limit stays there."""
     before = _units(term, score.progress[place])
     if before < term.limit:
@@ -46,7 +46,7 @@ def _advance(score: Score, term: Term, place: int, amount: float) -> None:
 
 
 @rule
-def _is_counted_by_ally(w: World, player: Player, term: Term) -> bool:
+def _is_counted_by_ally(w: World, player: Player, term: RewardTerm) -> bool:
     """Returns whether a teammate has counted this already: every living player clears a wave, but a team only once."""
     for index in range(player.index if term.shared and term.event == Event.CLEARED else 0):
         if are_allies(w, index, player.index) and w.entities[index].health > 0.0:

@@ -1,7 +1,7 @@
 """Several players in one world: whose turn it is, and who is on whose side."""
 
 from voxelgym.jit import rule
-from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.state.entity import DYING_TICKS, Entity
 from voxelgym.state.world import World
 
@@ -13,7 +13,7 @@ def shuffle_turns(w: World) -> None:
     """Where players compete, they go in an order that is drawn anew each tick, so that no index is favoured."""
     turns = _IN_ORDER
     for last in range(1, len(w.players)):
-        other = between(tick_bits(w, Purpose.TURNS, last, 0), 0, last)
+        other = randint(rng_tick(w, RngStream.TURNS, last, 0), 0, last)
         difference = (turns >> 4 * last ^ turns >> 4 * other) & 15
         turns ^= difference << 4 * last ^ difference << 4 * other
     w.state.turns = turns

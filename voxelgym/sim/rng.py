@@ -2,14 +2,14 @@
 
 from enum import IntEnum
 
-from voxelgym.content.tables import Lottery
+from voxelgym.content.tables import WeightedTable
 from voxelgym.jit import rule
 from voxelgym.state.world import World
 
 WORD = 0xFFFFFFFF  # every product below is of a 32-bit and a 31-bit number, so nothing overflows
 
 
-class Purpose(IntEnum):
+class RngStream(IntEnum):
     HILLS = 0  # and 1 and 2, for the finer octaves
     FOREST = 3
     CAVES = 4
@@ -47,7 +47,7 @@ class Purpose(IntEnum):
 
 
 @rule
-def scramble(value: int) -> int:
+def hash32(value: int) -> int:
     """A one-to-one mix of the low 32 bits."""
     value &= WORD
     value = ((value ^ (value >> 16)) * 0x21F0AAAD) & WORD
@@ -57,54 +57,54 @@ def scramble(value: int) -> int:
 
 @rule
 def _hashed(key_a: int, key_b: int, purpose: int, x: int, y: int, z: int) -> int:
-    first = scramble(key_a + purpose * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
-    return scramble((first ^ key_b) + ((y & WORD) * 0x5851F42D & WORD) + ((z & WORD) * 0x14057B7F & WORD))
+    first = hash32(key_a + purpose * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
+    return hash32((first ^ key_b) + ((y & WORD) * 0x5851F42D & WORD) + ((z & WORD) * 0x14057B7F & WORD))
 
 
 @rule
-def cell_bits(w: World, purpose: int, x: int, y: int, z: int) -> int:
+def rng_cell(w: World, purpose: int, x: int, y: int, z: int) -> int:
     """32 random bits that belong to a place, for the whole episode."""
     return _hashed(w.state.key_a, w.state.key_b, purpose, x, y, z)
 
 
 @rule
-def land_bits(w: World, purpose: int, x: int, y: int, z: int) -> int:
+def rng_terrain(w: World, purpose: int, x: int, y: int, z: int) -> int:
     """The same, for the generator. On a saved world they are alike in every episode."""
     return _hashed(w.state.land_a, w.state.land_b, purpose, x, y, z)
 
 
 @rule
-def tick_bits(w: World, purpose: int, who: int, draw: int) -> int:
+def rng_tick(w: World, purpose: int, who: int, draw: int) -> int:
     """32 random bits that belong to this tick. `draw` numbers the draws that share the other arguments."""
-    return cell_bits(w, purpose, w.state.tick, draw, who)
+    return rng_cell(w, purpose, w.state.tick, draw, who)
 
 
 @rule
-def place_bits(w: World, purpose: int, x: int, y: int, z: int, draw: int) -> int:
+def rng_place(w: World, purpose: int, x: int, y: int, z: int, draw: int) -> int:
     """32 random bits that belong to a place on this tick."""
-    return scramble(cell_bits(w, purpose, x, y, z) + scramble(w.state.tick * 64 + draw))
+    return hash32(rng_cell(w, purpose, x, y, z) + hash32(w.state.tick * 64 + draw))
 
 
 @rule
-def fraction(bits: int) -> float:
+def uniform(bits: int) -> float:
     """From 0 up to, but not including, 1."""
     return bits / 4294967296.0
 
 
 @rule
-def between(bits: int, least: int, most: int) -> int:
+def randint(bits: int, least: int, most: int) -> int:
     return least + ((bits * (most - least + 1)) >> 32)
 
 
 @rule
-def draw_lot(lottery: Lottery, bits: int) -> int:
-    return lottery.tickets[between(bits, 0, lottery.count - 1)]
+def weighted_choice(lottery: WeightedTable, bits: int) -> int:
+    return lottery.tickets[randint(bits, 0, lottery.count - 1)]
 
 
 @rule
 def _keys(seed: int) -> tuple[int, int]:
-    first = scramble((seed & WORD) + scramble((seed >> 32) + 1))
-    return first, scramble((seed >> 32) + scramble(first + 2))
+    first = hash32((seed & WORD) + hash32((seed >> 32) + 1))
+    return first, hash32((seed >> 32) + hash32(first + 2))
 
 
 @rule
@@ -122,5 +122,5 @@ def set_seed(w: World, seed: int) -> None:
 @rule
 def next_seed(w: World) -> int:
     """The seed of the next episode. It is at least 2 ** 62, so it never meets one that a user counts up to."""
-    high = scramble(w.state.key_a ^ 0x6A09E667) >> 2 | 0x40000000
-    return high << 32 | scramble(w.state.key_b ^ 0x3B67AE85)
+    high = hash32(w.state.key_a ^ 0x6A09E667) >> 2 | 0x40000000
+    return high << 32 | hash32(w.state.key_b ^ 0x3B67AE85)

@@ -10,13 +10,13 @@ from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
 from voxelgym.sim.from_save import resume_blocks, resume_entities, saved_site
 from voxelgym.sim.items.inventory import count_of, give, worn_slot
 from voxelgym.sim.items.stacks import top_up
-from voxelgym.sim.rng import Purpose, between, cell_bits, set_seed
+from voxelgym.sim.rng import RngStream, randint, rng_cell, set_seed
 from voxelgym.sim.rule_params import pick_whole
 from voxelgym.sim.scenario.blueprint import draw_blueprint
-from voxelgym.sim.scenario.mob_groups import muster
+from voxelgym.sim.scenario.mob_groups import spawn_wave
 from voxelgym.sim.scenario.places import Prop, locate, prop_key, stage_bits
 from voxelgym.sim.scenario.structures import build_structures
-from voxelgym.sim.world.blocks import block_row, is_firm
+from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
 from voxelgym.sim.worldgen.caves import is_carved
 from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
@@ -49,7 +49,7 @@ def _footing(w: World, x: int, z: int, bits: int) -> int:
     if ground <= TOP_WATER:
         return _NO_SITE
     if site == Site.CAVE:
-        y = between(bits, TOP_LAVA + 4, ground - _CAVE_COVER)
+        y = randint(bits, TOP_LAVA + 4, ground - _CAVE_COVER)
         roofed = is_carved(w, x, y, z, ground) and not is_carved(w, x, ground, z, ground)
         return standing_room(w, x, y, z, 8) if roofed else _NO_SITE
     if site != Site.LAND:
@@ -72,11 +72,11 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
     attempt = 0
     while True:
         radius = 64 * min(attempt, 64)
-        x = between(cell_bits(w, Purpose.START, attempt, 0, 0), -radius, radius)
-        z = between(cell_bits(w, Purpose.START, attempt, 1, 0), -radius, radius)
-        y = _footing(w, x, z, cell_bits(w, Purpose.START, attempt, 2, 0))
+        x = randint(rng_cell(w, RngStream.START, attempt, 0, 0), -radius, radius)
+        z = randint(rng_cell(w, RngStream.START, attempt, 1, 0), -radius, radius)
+        y = _footing(w, x, z, rng_cell(w, RngStream.START, attempt, 2, 0))
         if y != _NO_SITE:
-            return x, y, z, 15 * between(cell_bits(w, Purpose.START, attempt, 3, 0), -12, 11)
+            return x, y, z, 15 * randint(rng_cell(w, RngStream.START, attempt, 3, 0), -12, 11)
         attempt += 1
 
 
@@ -119,8 +119,8 @@ def _place_player(w: World, index: int, yaw: int) -> None:
     if is_saved:
         copy(player, w.map.players[index])
         copy(body, w.map.bodies[index])
-        head = block_row(w, floor(body.x), floor(eye_y(w, body)), floor(body.z))
-        if w.task.stage.structure_count > 0 or is_firm(head):  # it may lawfully be in a door, or ride low
+        head = block_def_at(w, floor(body.x), floor(eye_y(w, body)), floor(body.z))
+        if w.task.stage.structure_count > 0 or is_opaque_cube(head):  # it may lawfully be in a door, or ride low
             rise_clear(w, body)
     if not is_saved or (start.is_placed and not start.is_spread):
         _stand_at_start(w, index, key, turn)
@@ -163,7 +163,7 @@ def start_episode(w: World, seed: int) -> None:
         _place_player(w, index, yaw)
     if w.map.is_open:
         resume_entities(w)
-    muster(w, 0)
+    spawn_wave(w, 0)
     if w.task.mobs and not w.map.is_open:
         if w.task.terrain == Terrain.CLASSIC:
             gather_crowd(w)

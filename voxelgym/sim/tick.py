@@ -15,7 +15,7 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.ai.goals import think
-from voxelgym.sim.ai.mob_actions import do_deeds
+from voxelgym.sim.ai.mob_actions import apply_mob_actions
 from voxelgym.sim.ai.paths import continue_search
 from voxelgym.sim.blocks.falling import settle
 from voxelgym.sim.blocks.furnace import run_furnaces
@@ -26,8 +26,8 @@ from voxelgym.sim.body.metabolism import metabolise
 from voxelgym.sim.body.respawning import leave_belongings, respawn
 from voxelgym.sim.body.sleep import pass_the_night
 from voxelgym.sim.classic import roam, walk_classic, walks_classic
-from voxelgym.sim.entities.damage import land, lie_dying
-from voxelgym.sim.entities.drops import attract, merge, offer, tumble
+from voxelgym.sim.entities.damage import apply_fall_damage, lie_dying
+from voxelgym.sim.entities.drops import attract, merge, move_object, try_pickup
 from voxelgym.sim.entities.explosions import ask_to_explode
 from voxelgym.sim.entities.paintings import check_wall
 from voxelgym.sim.entities.parking import have_players_moved, retire_entities, wake_entities
@@ -43,14 +43,14 @@ from voxelgym.sim.scenario.mob_groups import repeat_unfought_wave, run_waves
 from voxelgym.sim.vehicles.boats import sail, wreck
 from voxelgym.sim.vehicles.minecarts import roll
 from voxelgym.sim.vehicles.riding import ride
-from voxelgym.state.capacity import can_afford
+from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import DAY_TICKS, World
 
 
 @rule
-def let_players_act(w: World, first_of_step: bool) -> None:
+def run_player_actions(w: World, first_of_step: bool) -> None:
     if have_players_moved(w):  # first, so that a player who has just arrived finds everything in place
         _greet_players(w)
     shuffle_turns(w)
@@ -59,7 +59,7 @@ def let_players_act(w: World, first_of_step: bool) -> None:
 
 
 @rule
-def let_blocks_change(w: World) -> None:
+def tick_blocks(w: World) -> None:
     run_furnaces(w)
     update_blocks(w)
     list_by_square(w)
@@ -73,7 +73,7 @@ def _greet_players(w: World) -> None:
 
 
 @rule
-def decide(w: World, index: int) -> None:
+def update_ai(w: World, index: int) -> None:
     e, classic = w.entities[index], w.task.terrain == Terrain.CLASSIC
     group = w.content.kinds[e.kind].group
     if e.health <= 0.0:
@@ -96,7 +96,7 @@ def move_entity(w: World, e: Entity) -> None:
     if group >= Group.PLAYER:
         _move_creature(w, e)
     elif group == Group.OBJECT:
-        tumble(w, e)
+        move_object(w, e)
     elif group == Group.FIXTURE:
         check_wall(w, e)
     elif e.kind == Kind.BOAT:
@@ -112,13 +112,13 @@ def _move_creature(w: World, e: Entity) -> None:
         walk_classic(w, e)
         return
     if e.vehicle == 0:
-        land(w, e, walk(w, e))
+        apply_fall_damage(w, e, walk(w, e))
     if e.kind == Kind.PLAYER and e.health > 0.0:
         metabolise(w, w.players[e.serial], e, e.x - x, e.y - y, e.z - z)
 
 
 @rule
-def let_entities_meet(w: World) -> None:
+def resolve_interactions(w: World) -> None:
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if e.kind != 0 and not e.removed and e.health > 0.0:
@@ -130,15 +130,15 @@ def _affect_others(w: World, index: int) -> None:
     e = w.entities[index]
     group = w.content.kinds[e.kind].group
     if group >= Group.MONSTER:
-        do_deeds(w, index)
+        apply_mob_actions(w, index)
     elif group == Group.PROJECTILE:
         advance(w, e)
     elif e.kind == Kind.ITEM or e.kind == Kind.XP_ORB:
-        offer(w, e)
+        try_pickup(w, e)
         merge(w, e)
     elif e.kind == Kind.FALLING_BLOCK:
         settle(w, e)
-    elif e.crashed and can_afford(w):
+    elif e.crashed and has_work_budget(w):
         wreck(w, e)
     if group >= Group.PLAYER and touches(e, Behaviour.PLATE):
         press_plates(w, e)
@@ -157,7 +157,7 @@ def _die(w: World, index: int) -> None:
 
 
 @rule
-def finish(w: World) -> None:
+def end_tick(w: World) -> None:
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if e.kind != 0 and not e.removed and e.health <= 0.0:

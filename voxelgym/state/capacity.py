@@ -28,7 +28,7 @@ Counts = tuple[int, int, int, int, int]  # in the order of GROWING_POOLS
 
 
 @rule
-def can_afford(w: World) -> bool:
+def has_work_budget(w: World) -> bool:
     """Whether a mob, a death or a blast may add to the world in this tick."""
     return w.state.effort > -_CREDIT
 

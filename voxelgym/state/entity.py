@@ -23,7 +23,7 @@ class Stack(Struct):
 
 
 @struct
-class Mind(Struct):
+class MobState(Struct):
     """What a mob has beyond a body."""
 
     goal: u8
@@ -101,7 +101,7 @@ class Entity(Struct):
     next_near: i16  # see sim/entities/spatial_hash.py
     shooter: u32  # 1 + the serial of whoever launched it, or 0
     stack: Stack  # what an object is, or a mob carries; a shorn sheep keeps its wool's id, with a count of 0
-    mind: Mind
+    mind: MobState
 
 
 @struct

@@ -58,7 +58,7 @@ class Role(IntEnum):
 
 
 @table
-class Term(Struct):
+class RewardTerm(Struct):
     event: u8
     role: u8
     shared: flag  # it counts what the whole team does
@@ -71,7 +71,7 @@ class Term(Struct):
 
 
 @struct
-class Ledger(Struct):
+class PlacedCounts(Struct):
     """What players have placed, by block, so that placing and breaking never counts twice."""
 
     unmined: Annotated[Array[i32], BLOCK_IDS]  # placed, and not mined since

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from voxelgym.content.tables import Lottery
+from voxelgym.content.tables import WeightedTable
 from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
 
 MAX_STRUCTURES = 64
@@ -13,7 +13,7 @@ UNTOUCHED = 0xFFFF  # a cell of a structure that keeps what was there
 
 
 @table
-class Span(Struct):
+class Range(Struct):
     """A range that is drawn from in each episode."""
 
     least: f64
@@ -24,11 +24,11 @@ class Span(Struct):
 class Place(Struct):
     """From the origin, which is where the terrain would start a player: an offset, plus a distance along a bearing."""
 
-    x: Span
-    y: Span
-    z: Span
-    distance: Span
-    bearing: Span  # as a yaw
+    x: Range
+    y: Range
+    z: Range
+    distance: Range
+    bearing: Range  # as a yaw
     on_ground: flag  # y is from the surface there
 
 
@@ -42,19 +42,19 @@ class Size(Struct):
 @table
 class Structure(Struct):
     place: Place  # of its lowest corner
-    count: Span
+    count: Range
     size: Size
     first_cell: i32  # its cells go by y, then z, then x
     is_goal: flag
 
 
 @table
-class Troop(Struct):
+class MobGroup(Struct):
     """Some entities that come together."""
 
     place: Place
-    count: Span
-    kinds: Lottery
+    count: Range
+    kinds: WeightedTable
     item: u16
     wave: u8  # 0 if they are there from the start
 
@@ -62,7 +62,7 @@ class Troop(Struct):
 @table
 class Blueprint(Struct):
     place: Place
-    count: Span  # of blocks in the shape
+    count: Range  # of blocks in the shape
     size: Size
     block: u8  # 0 in a task with no blueprint
 
@@ -75,7 +75,7 @@ class Stage(Struct):
     has_goal: flag
     blueprint: Blueprint
     structures: Annotated[Array[Structure], MAX_STRUCTURES]
-    troops: Annotated[Array[Troop], MAX_TROOPS]
+    troops: Annotated[Array[MobGroup], MAX_TROOPS]
     cells: Annotated[Array[u16], MAX_CELLS]  # a block, plus 256 times its data value
 
 
@@ -92,7 +92,7 @@ class Plot(Struct):
 
 
 @struct
-class Scenery(Struct):
+class ScenarioState(Struct):
     """How the stage has turned out in this episode."""
 
     origin_x: i32

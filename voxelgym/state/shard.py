@@ -63,7 +63,7 @@ class Vector(Struct):
 
 
 @struct
-class View(Struct):
+class CameraFrame(Struct):
     """Scratch memory for the frame of one agent."""
 
     eye: Vector
@@ -170,7 +170,7 @@ class Shard(Struct):
     textures: Pool[Texture]
     skins: Pool[Skin]
     glows: Pool[Glow]  # by agent
-    views: Pool[View]  # by agent, from the shard's first
+    views: Pool[CameraFrame]  # by agent, from the shard's first
     figures: Pool[u32]  # by pixel: the label and colour of the nearest entity, as 0xLLRRGGBB,
     figure_depths: Pool[f32]  # and its distance
     floods: Pool[Flood]  # by team

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from voxelgym.content.ids import ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, u16
-from voxelgym.state.events import MAX_TERMS, Term
-from voxelgym.state.scenario import Place, Span, Stage
+from voxelgym.state.events import MAX_TERMS, RewardTerm
+from voxelgym.state.scenario import Place, Range, Stage
 
 MAX_NAMED_ACTIONS = 1024
 MAX_PLAYERS = 8
@@ -83,7 +83,7 @@ class Action(Struct):
     hold: u16  # steps for which its movement stays pressed, this one included
 
 
-class Dial(IntEnum):
+class RuleParam(IntEnum):
     """The rules that a task can turn up or down."""
 
     BREAK_SPEED = 0
@@ -98,7 +98,7 @@ class Dial(IntEnum):
 class Supply(Struct):
     item: u16  # 0 in an unused row
     worn: flag
-    count: Span
+    count: Range
 
 
 @table
@@ -107,11 +107,11 @@ class Start(Struct):
     is_placed: flag  # and does not start at the origin
     is_spread: flag  # but only because several players would otherwise share one place
     is_turned: flag  # and does not face as the terrain chooses
-    time: Span
-    yaw: Span
-    pitch: Span
-    health: Span
-    food: Span
+    time: Range
+    yaw: Range
+    pitch: Range
+    health: Range
+    food: Range
     kit: Annotated[Array[Supply], INVENTORY_SLOTS + ARMOUR_SLOTS]
 
 
@@ -136,9 +136,9 @@ class Task(Struct):
     counted_events: i64  # a bit for each that some term counts
     term_count: i32
     action_count: i32
-    dials: Annotated[Array[Span], len(Dial)]
+    dials: Annotated[Array[Range], len(RuleParam)]
     head_sizes: Annotated[Array[u16], HEADS]
-    terms: Annotated[Array[Term], MAX_TERMS]
+    terms: Annotated[Array[RewardTerm], MAX_TERMS]
     items: Annotated[Array[u16], ITEM_IDS]  # by the choice on the item head
     item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its place in the inventory sensor, or -1
     actions: Annotated[Array[Action], MAX_NAMED_ACTIONS + MAX_MESSAGES]

@@ -7,9 +7,9 @@ from voxelgym.content.tables import Content
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
-from voxelgym.state.events import Ledger
+from voxelgym.state.events import PlacedCounts
 from voxelgym.state.map import Map
-from voxelgym.state.scenario import Scenery
+from voxelgym.state.scenario import ScenarioState
 from voxelgym.state.task import Task
 
 RULES_VERSION = 1  # raised by any change that alters a trajectory
@@ -79,8 +79,8 @@ class WorldState(Struct):
     next_due: i64  # no update within the simulated radius is due before this tick
     resume_key: i64  # the cell at which updates last ran out of effort
     blast: Blast
-    scenery: Scenery
-    ledger: Ledger
+    scenery: ScenarioState
+    ledger: PlacedCounts
 
 
 @struct
@@ -123,7 +123,7 @@ class Section(Struct):
 
 
 @struct
-class Tenant(Struct):
+class SlotOwner(Struct):
     """Who has a slot of World.sections."""
 
     stamp: i64  # Cache.clock when it was last wanted; 0 if the slot is free
@@ -211,7 +211,7 @@ class World(Struct):
     cache: Cache
     columns: Pool[Column]
     sections: Pool[Section]
-    tenants: Pool[Tenant]
+    tenants: Pool[SlotOwner]
     search: Pool[Search]  # one
     crater: Pool[Crater]  # one
     grid: Grid

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from voxelgym.content.ids import Item, lookup
-from voxelgym.errors import boolean, choice, scalar, unknown, whole
+from voxelgym.errors import check_bool, check_choice, check_int, choice_error, scalar
 from voxelgym.state.task import TURNS, Head, Stance, Verb
 
 BUTTONS = {
@@ -34,7 +34,7 @@ def encode(controls: Mapping[str, Any], item_choices: Sequence[int], messages: i
     action = [0] * len(head_sizes(item_choices, messages))
     setters: dict[Head, str] = {}
     for name, value in controls.items():
-        for head, picked in _choices(choice("control", name, CONTROLS), scalar(value), item_choices, messages):
+        for head, picked in _choices(check_choice("control", name, CONTROLS), scalar(value), item_choices, messages):
             if head in setters:
                 raise ValueError(f"One action cannot have both {setters[head]} and {name}.")
             action[head], setters[head] = int(picked), name
@@ -45,20 +45,20 @@ def _choices(name: str, value: Any, item_choices: Sequence[int], messages: int) 
     if value is None:
         return []
     if name in BUTTONS:
-        pressed = value == 1 if isinstance(value, Integral) and value in (0, 1) else boolean(name, value)
+        pressed = value == 1 if isinstance(value, Integral) and value in (0, 1) else check_bool(name, value)
         return [BUTTONS[name]] if pressed else []
     if name in _TURNS:
         if isinstance(value, bool) or not isinstance(value, Real) or value not in TURNS:
-            raise unknown(f"{name} turn", value, sorted(TURNS))
+            raise choice_error(f"{name} turn", value, sorted(TURNS))
         return [(_TURNS[name], TURNS.index(value))]
     if name == "message":
         if not messages:
             raise ValueError("There is no channel for a message: set the option messages.")
-        return [(Head.MESSAGE, whole("message", value, 0, messages))]
+        return [(Head.MESSAGE, check_int("message", value, 0, messages))]
     if name == "amount":
-        return [(Head.AMOUNT, _AMOUNTS.index(choice("amount", value, _AMOUNTS)))]
+        return [(Head.AMOUNT, _AMOUNTS.index(check_choice("amount", value, _AMOUNTS)))]
     item = lookup(Item, value)
     if item not in item_choices:
         listed = (known.name.lower() for known in Item if known in item_choices)
-        raise unknown("item for this task", value, listed)
+        raise choice_error("item for this task", value, listed)
     return [(Head.VERB, _ITEM_VERBS[name]), (Head.ITEM, item_choices.index(item))]

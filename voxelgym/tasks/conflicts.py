@@ -5,7 +5,7 @@ import warnings
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
 from voxelgym.state.events import Event, Role
-from voxelgym.state.task import Dial, Task
+from voxelgym.state.task import RuleParam, Task
 from voxelgym.state.world import DAY_TICKS
 from voxelgym.tasks.files.task import TaskFile
 from voxelgym.tasks.options import Options
@@ -46,7 +46,7 @@ def _lost_danger(file: TaskFile, options: Options) -> str | None:
 
 
 def _can_starve(task: Task, options: Options) -> bool:
-    return options.difficulty == "hard" and task.dials[Dial.HUNGER_DRAIN].least > 0
+    return options.difficulty == "hard" and task.dials[RuleParam.HUNGER_DRAIN].least > 0
 
 
 def _why_no_monsters(task: Task, options: Options, ticks: float) -> str | None:

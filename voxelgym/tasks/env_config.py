@@ -10,11 +10,11 @@ from pathlib import Path
 from voxelgym.content.ids import ITEM_IDS
 from voxelgym.saves.maps import SavedMap
 from voxelgym.saves.reading import open_world
-from voxelgym.sensors.registry import PRESETS, TEXT, TEXT_SOURCES, Senses
+from voxelgym.sensors.registry import PRESETS, TEXT, TEXT_SOURCES, SensorSet
 from voxelgym.sim.classic import CROWD
 from voxelgym.state.capacity import Counts
-from voxelgym.state.scenario import Place, Span
-from voxelgym.state.task import Dial, Difficulty, Head, Site, Task, Terrain
+from voxelgym.state.scenario import Place, Range
+from voxelgym.state.task import Difficulty, Head, RuleParam, Site, Task, Terrain
 from voxelgym.tasks.actions import head_sizes
 from voxelgym.tasks.conflicts import check_conflicts
 from voxelgym.tasks.files.checks import fill
@@ -24,7 +24,7 @@ from voxelgym.tasks.options import Options
 
 
 @dataclass(frozen=True)
-class Setup:
+class EnvConfig:
     file: TaskFile
     options: Options
     max_steps: int | None = None  # where the kernel truncates
@@ -87,11 +87,11 @@ class Setup:
         )
 
     @property
-    def senses(self) -> Senses:
+    def senses(self) -> SensorSet:
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
         names = tuple(name for name in dict.fromkeys(wanted) if name != TEXT)
         sizes = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
-        return Senses(
+        return SensorSet(
             names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
         )
 
@@ -102,7 +102,7 @@ class Setup:
         entities, parked, edits, updates, containers = map(sum, zip(self.file.reserve, more, strict=True))
         return entities, parked, edits, updates, containers
 
-    def with_options(self, **changes: object) -> "Setup":
+    def with_options(self, **changes: object) -> "EnvConfig":
         return dataclasses.replace(self, options=self.options.updated(changes))
 
     @functools.cached_property
@@ -130,14 +130,14 @@ class Setup:
         for name in ("mobs", "respawn", "ticks_per_step", "teams", "friendly_fire"):
             setattr(task, name, getattr(options, name))
         time = options.start_time or (self.map.contents.time if self.map else 0,) * 2
-        task.start.time, task.dials[Dial.BREAK_SPEED] = Span(*time), Span(*options.break_speed)
+        task.start.time, task.dials[RuleParam.BREAK_SPEED] = Range(*time), Range(*options.break_speed)
         task.difficulty = Difficulty[options.difficulty.upper()]
         task.time_frozen |= task.terrain == Terrain.CLASSIC
         for place, name in enumerate(self.file.achievement_names):
             task.terms[place].column = achievement_names.index(name)
         self._pack_actions(task)
         if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
-            side = Span(-options.spread, options.spread)
+            side = Range(-options.spread, options.spread)
             task.start.place = Place(x=side, z=side, on_ground=True)
             task.start.is_placed = task.start.is_spread = True
         return task
@@ -149,5 +149,5 @@ class Setup:
             task.actions[len(self.file.action_names) + message].choices[Head.MESSAGE] = 1 + message
 
 
-def achievements_of(setups: Sequence[Setup]) -> tuple[str, ...]:
+def achievements_of(setups: Sequence[EnvConfig]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for setup in setups for name in setup.file.achievement_names))

@@ -1,7 +1,7 @@
 """How an episode meets the batch: its actions, its rewards and ends, and its restarts."""
 
 from voxelgym.jit import clear, copy, rule, threads
-from voxelgym.sim.controls import steer
+from voxelgym.sim.controls import apply_action
 from voxelgym.sim.events import has_reached_limit
 from voxelgym.sim.rng import next_seed
 from voxelgym.sim.start import start_episode
@@ -65,11 +65,11 @@ def take_actions(shard: Shard, world: int) -> None:
     for index in range(shard.players):
         agent = world * shard.players + index
         shard.bad_action[agent] = not _read_action(shard, w.task, agent, w.players[index])
-        steer(w, index)
+        apply_action(w, index)
 
 
 @rule
-def conclude(shard: Shard, world: int) -> None:
+def finish_step(shard: Shard, world: int) -> None:
     w = shard.worlds[world]
     w.state.steps += 1
     truncated = 0 < w.task.max_steps <= w.state.steps or w.state.overflow != Overflow.NONE

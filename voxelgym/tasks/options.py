@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voxelgym.errors import boolean, choice, is_sequence, number, scalar, sequence, span, unknown, whole
+from voxelgym.errors import (
+    check_bool,
+    check_choice,
+    check_float,
+    check_int,
+    check_range,
+    check_sequence,
+    choice_error,
+    is_sequence,
+    scalar,
+)
 from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT
 from voxelgym.state.capacity import CHECK_TICKS
@@ -51,7 +61,7 @@ class Options:
     break_speed: tuple[float, float] = (1.0, 1.0)
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
-        named = {choice("option", name, _CHECKS): value for name, value in changes.items()}
+        named = {check_choice("option", name, _CHECKS): value for name, value in changes.items()}
         return dataclasses.replace(self, **{name: _CHECKS[name](name, value) for name, value in named.items()})
 
 
@@ -59,10 +69,10 @@ def _obs(name: str, value: Any) -> str | tuple[str, ...]:
     if not is_sequence(value):
         if isinstance(value, str) and value in SENSORS and value not in PRESETS:
             raise ValueError(f"obs={value!r} is a sensor and not a preset: write obs=[{value!r}].")
-        return choice("obs preset", value, PRESETS)
+        return check_choice("obs preset", value, PRESETS)
     if not len(value):
         raise ValueError(f"obs needs at least one sensor. Valid choices: {', '.join(SENSORS)}.")
-    return tuple(dict.fromkeys(choice("sensor", sensor, (*SENSORS, TEXT)) for sensor in value))
+    return tuple(dict.fromkeys(check_choice("sensor", sensor, (*SENSORS, TEXT)) for sensor in value))
 
 
 def _terrain(name: str, value: Any) -> str | Path | SavedMap:
@@ -73,12 +83,12 @@ def _terrain(name: str, value: Any) -> str | Path | SavedMap:
         return value.lower()
     if isinstance(value, os.PathLike) or (isinstance(value, str) and (os.path.exists(value) or Path(value).parts[1:])):
         return Path(value).expanduser()
-    raise unknown(name, value, (*TERRAINS, "or the folder of a saved world"))
+    raise choice_error(name, value, (*TERRAINS, "or the folder of a saved world"))
 
 
 def _size(name: str, value: Any, sides: tuple[str, ...], largest: int) -> tuple[int, ...]:
-    parts = [value] * len(sides) if isinstance(scalar(value), int) else sequence(name, value, *sides)
-    return tuple(whole(f"The {side} in {name}", part, 1, largest) for side, part in zip(sides, parts, strict=True))
+    parts = [value] * len(sides) if isinstance(scalar(value), int) else check_sequence(name, value, *sides)
+    return tuple(check_int(f"The {side} in {name}", part, 1, largest) for side, part in zip(sides, parts, strict=True))
 
 
 def image_size(name: str, value: Any) -> tuple[int, int]:
@@ -95,29 +105,29 @@ def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "obs": _obs,
-    "actions": lambda name, value: choice(name, value, ("discrete", "multi")),
+    "actions": lambda name, value: check_choice(name, value, ("discrete", "multi")),
     "image_size": image_size,
     "voxel_size": _voxel_size,
     "lidar_size": lambda name, value: _size(name, value, ("rings", "beams"), 1024),
-    "view_distance": lambda name, value: number(name, value, 4, FARTHEST_VIEW),
-    "fov": lambda name, value: number(name, value, 10, 150),
-    "gamma": lambda name, value: number(name, value, 0, 1),
-    "renderer": lambda name, value: choice(name, value, ("raycast", "gl")),
-    "render_camera": lambda name, value: choice(name, value, CAMERAS),
-    "render_hud": boolean,
+    "view_distance": lambda name, value: check_float(name, value, 4, FARTHEST_VIEW),
+    "fov": lambda name, value: check_float(name, value, 10, 150),
+    "gamma": lambda name, value: check_float(name, value, 0, 1),
+    "renderer": lambda name, value: check_choice(name, value, ("raycast", "gl")),
+    "render_camera": lambda name, value: check_choice(name, value, CAMERAS),
+    "render_hud": check_bool,
     "render_size": image_size,
-    "xray": boolean,
+    "xray": check_bool,
     "terrain": _terrain,
-    "start": lambda name, value: choice(name, value, (site.name.lower() for site in Site)),
-    "start_time": lambda name, value: None if value is None else span(name, value, 0, DAY_TICKS - 1, whole),
-    "mobs": boolean,
-    "difficulty": lambda name, value: choice(name, value, (level.name.lower() for level in Difficulty)),
-    "respawn": boolean,
-    "num_agents": lambda name, value: None if value is None else whole(name, value, 1, MAX_PLAYERS),
-    "teams": lambda name, value: whole(name, value, 1, MAX_PLAYERS),
-    "friendly_fire": boolean,
-    "messages": lambda name, value: whole(name, value, 0, MAX_MESSAGES),
-    "spread": lambda name, value: whole(name, value, 0, 1_000_000),
-    "ticks_per_step": lambda name, value: whole(name, value, 1, CHECK_TICKS),
-    "break_speed": lambda name, value: span(name, value, 0.001, 1_000_000),
+    "start": lambda name, value: check_choice(name, value, (site.name.lower() for site in Site)),
+    "start_time": lambda name, value: None if value is None else check_range(name, value, 0, DAY_TICKS - 1, check_int),
+    "mobs": check_bool,
+    "difficulty": lambda name, value: check_choice(name, value, (level.name.lower() for level in Difficulty)),
+    "respawn": check_bool,
+    "num_agents": lambda name, value: None if value is None else check_int(name, value, 1, MAX_PLAYERS),
+    "teams": lambda name, value: check_int(name, value, 1, MAX_PLAYERS),
+    "friendly_fire": check_bool,
+    "messages": lambda name, value: check_int(name, value, 0, MAX_MESSAGES),
+    "spread": lambda name, value: check_int(name, value, 0, 1_000_000),
+    "ticks_per_step": lambda name, value: check_int(name, value, 1, CHECK_TICKS),
+    "break_speed": lambda name, value: check_range(name, value, 0.001, 1_000_000),
 }

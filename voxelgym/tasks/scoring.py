@@ -4,7 +4,7 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.events import is_counted, record
-from voxelgym.sim.physics.collision import bounds_of, grown, overlap
+from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.players import are_allies
 from voxelgym.sim.scenario.blueprint import count_matches
 from voxelgym.sim.scenario.places import goal_point
@@ -40,7 +40,7 @@ def _reach(w: World, player: Player, subject: int) -> None:
 @rare_rule
 def _feel(w: World, player: Player, body: Entity) -> None:
     """Each kind of block is reached once, and so is the goal."""
-    box, goal = grown(bounds_of(w, body), _TOUCH, _TOUCH), w.state.scenery.goal
+    box, goal = inflate(bounds_of(w, body), _TOUCH, _TOUCH), w.state.scenery.goal
     far_x, far_y, far_z = goal.x + goal.size_x, goal.y + goal.size_y, goal.z + goal.size_z
     plot = float(goal.x), float(goal.y), float(goal.z), float(far_x), float(far_y), float(far_z)
     if w.task.stage.has_goal and overlap(box, plot):

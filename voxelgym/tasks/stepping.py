@@ -8,11 +8,11 @@ from voxelgym.jit import claim, rule, teams, threads
 from voxelgym.sim import tick
 from voxelgym.sim.blocks.craters import dig_crater
 from voxelgym.sim.entities.explosions import explode
-from voxelgym.sim.entities.hazards import endure
+from voxelgym.sim.entities.hazards import apply_hazards
 from voxelgym.state.capacity import is_short_of_room
 from voxelgym.state.shard import Mover, Shard
 from voxelgym.state.world import World
-from voxelgym.tasks.episode import conclude, take_actions
+from voxelgym.tasks.episode import finish_step, take_actions
 
 
 @rule
@@ -33,7 +33,7 @@ def act_players(shard: Shard) -> None:
     for offset in threads(shard.count):
         w, left = shard.worlds[shard.first + offset], shard.ticks_left[shard.first + offset]
         if left > 0:
-            tick.let_players_act(w, left == w.task.ticks_per_step)
+            tick.run_player_actions(w, left == w.task.ticks_per_step)
 
 
 @rule
@@ -57,7 +57,7 @@ def _list_movers(shard: Shard, world: int) -> None:
 def run_blocks(shard: Shard) -> None:
     for offset in threads(shard.count):
         if shard.ticks_left[shard.first + offset] > 0:
-            tick.let_blocks_change(shard.worlds[shard.first + offset])
+            tick.tick_blocks(shard.worlds[shard.first + offset])
             _list_movers(shard, shard.first + offset)
 
 
@@ -76,13 +76,13 @@ def _mover(shard: Shard, number: int) -> Mover:
 def expose_entities(shard: Shard) -> None:
     for number in threads(_mover_count(shard)):
         w = shard.worlds[_mover(shard, number).world]
-        endure(w, w.entities[_mover(shard, number).index])
+        apply_hazards(w, w.entities[_mover(shard, number).index])
 
 
 @rule
 def steer_entities(shard: Shard) -> None:
     for number in threads(_mover_count(shard)):
-        tick.decide(shard.worlds[_mover(shard, number).world], _mover(shard, number).index)
+        tick.update_ai(shard.worlds[_mover(shard, number).world], _mover(shard, number).index)
 
 
 @rule
@@ -96,7 +96,7 @@ def move_entities(shard: Shard) -> None:
 def settle_encounters(shard: Shard) -> None:
     for offset in threads(shard.count):
         if shard.ticks_left[shard.first + offset] > 0:
-            tick.let_entities_meet(shard.worlds[shard.first + offset])
+            tick.resolve_interactions(shard.worlds[shard.first + offset])
 
 
 @rule
@@ -121,10 +121,10 @@ def close_ticks(shard: Shard) -> None:
     for offset in threads(shard.count):
         world = shard.first + offset
         if shard.ticks_left[world] > 0:
-            tick.finish(shard.worlds[world])
+            tick.end_tick(shard.worlds[world])
             shard.ticks_left[world] = shard.ticks_left[world] - 1 if _goes_on(shard.worlds[world]) else 0
             if shard.ticks_left[world] == 0:
-                conclude(shard, world)
+                finish_step(shard, world)
 
 
 @rule

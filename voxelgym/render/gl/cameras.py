@@ -7,8 +7,8 @@ import numpy as np
 
 from voxelgym.batch.batch import Batch
 from voxelgym.render.gl.context import using_gl
-from voxelgym.render.gl.framebuffer import Canvas
-from voxelgym.render.gl.resources import Kit, kit_for
+from voxelgym.render.gl.framebuffer import Framebuffer
+from voxelgym.render.gl.resources import Resources, kit_for
 from voxelgym.render.gl.scene import Scene
 from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.registry import CAMERA_SENSORS
@@ -26,7 +26,7 @@ class GLCameras:
     def __init__(self) -> None:
         self._scenes: dict[int, Scene] = {}  # by agent
         self._maps: dict[int, SavedMap | None] = {}  # by agent: the one that its meshes are of
-        self._canvases: dict[bool, Canvas] = {}
+        self._canvases: dict[bool, Framebuffer] = {}
 
     def __call__(self, batch: Batch) -> None:
         senses, buffers = batch.setup.senses, batch.buffers
@@ -38,7 +38,7 @@ class GLCameras:
         with using_gl() as context:
             for labels in {name != "rgb" for name in senses.names if name in CAMERA_SENSORS}:
                 if labels not in self._canvases:
-                    self._canvases[labels] = Canvas(context, rows * height, columns * width, labels)
+                    self._canvases[labels] = Framebuffer(context, rows * height, columns * width, labels)
                 for first in range(0, len(active), rows * columns):
                     chosen = active[first : first + rows * columns]
                     tiles = self._draw(kit_for(context), batch, chosen.tolist(), columns, labels)
@@ -54,7 +54,7 @@ class GLCameras:
             if agent not in self._scenes or self._maps[agent] is not saved:
                 self._scenes[agent], self._maps[agent] = Scene(senses.view_distance, senses.fov, senses.gamma), saved
 
-    def _draw(self, kit: Kit, batch: Batch, agents: list[int], columns: int, labels: bool) -> np.ndarray:
+    def _draw(self, kit: Resources, batch: Batch, agents: list[int], columns: int, labels: bool) -> np.ndarray:
         canvas, options = self._canvases[labels], batch.setup.options
         height, width = options.image_size
         canvas.begin(options.view_distance)

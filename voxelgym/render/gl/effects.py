@@ -10,7 +10,7 @@ import numpy as np
 from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Face, Form
-from voxelgym.render.gl.frame_setup import Covering, Outlook
+from voxelgym.render.gl.frame_setup import Covering, FrameSetup
 from voxelgym.render.gl.scene import axes_of
 from voxelgym.sensors.camera.view import triple
 from voxelgym.sim.items.inventory import held
@@ -42,7 +42,7 @@ def _turning(axis: int, degrees: float) -> np.ndarray:
     return turn
 
 
-def _in_hand(outlook: Outlook, now: float) -> list[list[float]]:
+def _in_hand(outlook: FrameSetup, now: float) -> list[list[float]]:
     """It is placed in the eye's own space, where x is right, y is up and z is behind."""
     world = outlook.world
     player, body = world.players[outlook.player], world.entities[outlook.player]
@@ -82,10 +82,10 @@ class Flourishes:
     def burst(self, now: float, cell: tuple[int, int, int], block: int) -> None:
         self._bursts.append((now, cell, content().shapes[content().blocks[block].shape].textures[Face.SOUTH]))
 
-    def boxes(self, now: float, with_hand: bool, outlook: Outlook) -> list[list[float]]:
+    def boxes(self, now: float, with_hand: bool, outlook: FrameSetup) -> list[list[float]]:
         return [*self._chips(outlook, now), *(_in_hand(outlook, now) if with_hand else [])]
 
-    def _chips(self, outlook: Outlook, now: float) -> Iterator[list[float]]:
+    def _chips(self, outlook: FrameSetup, now: float) -> Iterator[list[float]]:
         for born, cell, texture in self._bursts:
             if 0 <= (age := now - born) < _CHIP_TICKS:
                 starts = np.random.default_rng([part % 2**32 for part in cell]).uniform(-0.35, 0.35, (_CHIPS, 3))

@@ -30,7 +30,7 @@ from voxelgym.sim.world.block_light import has_block_light
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import View
+from voxelgym.state.shard import CameraFrame
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
@@ -69,7 +69,7 @@ class Instance(Struct):
 
 
 @struct
-class Outlook(Struct):
+class FrameSetup(Struct):
     world: Ref[World]
     textures: Pool[Texture]
     player: i64
@@ -78,7 +78,7 @@ class Outlook(Struct):
     count: i64
     sky: i64  # the light at the eyes
     glow: i64
-    lens: View
+    lens: CameraFrame
     instances: Annotated[Array[Instance], _MOST_BOXES]
 
 
@@ -112,7 +112,7 @@ def _glow_near(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
-def _cover(outlook: Outlook, box: Instance, e: Entity, part: Part) -> None:
+def _cover(outlook: FrameSetup, box: Instance, e: Entity, part: Part) -> None:
     w = outlook.world
     item, (flush, weight), dye = w.content.items[e.stack.item], flush_of(w, e), 0xFFFFFF
     covering = (
@@ -132,7 +132,7 @@ def _cover(outlook: Outlook, box: Instance, e: Entity, part: Part) -> None:
 
 
 @rule
-def _add_entity(outlook: Outlook, e: Entity, offset: Triple) -> None:
+def _add_entity(outlook: FrameSetup, e: Entity, offset: Triple) -> None:
     w = outlook.world
     kind, (x, y, z), scale = w.content.kinds[e.kind], lit_cell(w, e), size_of(w, e) / UNIT
     frame = body_frame(w, e, offset, ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)))
@@ -154,7 +154,7 @@ def _add_entity(outlook: Outlook, e: Entity, offset: Triple) -> None:
 
 
 @rule
-def look_out(outlook: Outlook) -> None:
+def look_out(outlook: FrameSetup) -> None:
     w, view = outlook.world, outlook.lens
     aim_view(w, view, outlook.player)
     set_up_brightness(w, view, outlook.gamma)

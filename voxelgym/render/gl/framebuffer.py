@@ -6,7 +6,7 @@ import numpy as np
 from voxelgym.render.gl.context import keep_with
 
 
-class Canvas:
+class Framebuffer:
     """It holds colours or, with `labels`, a label and a distance for each pixel."""
 
     def __init__(

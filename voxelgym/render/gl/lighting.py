@@ -5,7 +5,7 @@ from typing import Annotated
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import Array, Struct, i64, rule, struct, u8, u32
 from voxelgym.sim.world.block_index import landmark, landmarks_in
-from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, is_firm
+from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, is_opaque_cube
 from voxelgym.sim.world.light import sky_light
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.state.task import Terrain
@@ -70,7 +70,7 @@ def _find_sources(w: World, near: Surroundings) -> None:
     if w.task.terrain == Terrain.NATURAL and bottom <= TOP_LAVA:
         for z in range(-_MARGIN, 16 + _MARGIN):
             for x in range(-_MARGIN, 16 + _MARGIN):
-                _shine(near, x, TOP_LAVA - near.y, z, block_row(w, near.x + x, TOP_LAVA, near.z + z).emits)
+                _shine(near, x, TOP_LAVA - near.y, z, block_def_at(w, near.x + x, TOP_LAVA, near.z + z).emits)
 
 
 @rule
@@ -78,7 +78,7 @@ def gather_light(w: World, near: Surroundings) -> None:
     for y in range(-1, 17):
         for z in range(-1, 17):
             for x in range(-1, 17):
-                dark = is_firm(w.content.blocks[near.blocks[padded_index(x, y, z)]])
+                dark = is_opaque_cube(w.content.blocks[near.blocks[padded_index(x, y, z)]])
                 near.sky[padded_index(x, y, z)] = 0 if dark else sky_light(w, near.x + x, near.y + y, near.z + z)
     for index in range(len(near.glow) if near.pending else 0):
         near.glow[index] = 0
@@ -88,5 +88,5 @@ def gather_light(w: World, near: Surroundings) -> None:
         index, done = near.queue[done % _QUEUE], done + 1
         for face in range(6):
             x, y, z = beyond_face(index % _SIDE, index // (_SIDE * _SIDE), index // _SIDE % _SIDE, face)
-            if block_row(w, near.x + x - _MARGIN, near.y + y - _MARGIN, near.z + z - _MARGIN).opacity != OPAQUE:
+            if block_def_at(w, near.x + x - _MARGIN, near.y + y - _MARGIN, near.z + z - _MARGIN).opacity != OPAQUE:
                 _shine(near, x - _MARGIN, y - _MARGIN, z - _MARGIN, near.glow[index] - 1)

@@ -3,14 +3,14 @@
 import math
 from typing import Annotated
 
-from voxelgym.content.tables import Behaviour, BlockRow, Face, Form, Shape
+from voxelgym.content.tables import Behaviour, BlockDef, Face, Form, Shape
 from voxelgym.jit import Array, Pool, Ref, Struct, flag, floor, i16, i64, rule, struct, u8, u16
 from voxelgym.render.gl.lighting import Surroundings, gather_blocks, gather_light, glow_index, padded_index
 from voxelgym.sensors.camera.surfaces import face_point, face_shade
 from voxelgym.sensors.camera.view import Triple
 from voxelgym.sim.blocks.rails import rail_ends
 from voxelgym.sim.physics.collision import Bounds, placed
-from voxelgym.sim.world.blocks import beside, beyond_face, block_row, get_data, shape_at, shape_of
+from voxelgym.sim.world.blocks import beside, beyond_face, block_def_at, get_data, shape_at, shape_of
 from voxelgym.state.world import World
 
 MOST_QUADS = 12 * 4096
@@ -150,18 +150,18 @@ def _is_open(job: MeshJob, cell: Cell, face: int) -> bool:
 
 
 @rule
-def _fluid_height(job: MeshJob, cell: Cell, row: BlockRow) -> float:
+def _fluid_height(job: MeshJob, cell: Cell, row: BlockDef) -> float:
     """0 where the cell holds something else."""
     w, near = job.world, job.near
     if w.content.blocks[_block(job, cell)].behaviour != row.behaviour:
         return 0.0
     shape = shape_at(w, row, near.x + cell[0], near.y + cell[1], near.z + cell[2])
-    covered = block_row(w, near.x + cell[0], near.y + cell[1] + 1, near.z + cell[2]).behaviour == row.behaviour
+    covered = block_def_at(w, near.x + cell[0], near.y + cell[1] + 1, near.z + cell[2]).behaviour == row.behaviour
     return 1.0 if covered else shape.boxes[0].y1 if shape.count > 0 else 1.0 - _WATER_DIP
 
 
 @rule
-def _add_fluid(job: MeshJob, cell: Cell, row: BlockRow, shape: Shape) -> None:
+def _add_fluid(job: MeshJob, cell: Cell, row: BlockDef, shape: Shape) -> None:
     height = _fluid_height(job, cell, row)
     for face in range(6):
         beyond = beyond_face(cell[0], cell[1], cell[2], face)
@@ -173,7 +173,7 @@ def _add_fluid(job: MeshJob, cell: Cell, row: BlockRow, shape: Shape) -> None:
 
 
 @rule
-def _add_block(job: MeshJob, cell: Cell, row: BlockRow) -> None:
+def _add_block(job: MeshJob, cell: Cell, row: BlockDef) -> None:
     w, near = job.world, job.near
     data = get_data(w, near.x + cell[0], near.y + cell[1], near.z + cell[2]) if row.varies else 0
     shape = shape_of(w, row, data)

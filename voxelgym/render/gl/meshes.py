@@ -14,7 +14,7 @@ from voxelgym.content.packing import content
 from voxelgym.jit import native
 from voxelgym.render.gl.context import keep_with
 from voxelgym.render.gl.mesher import MeshJob, Vertex, build_mesh
-from voxelgym.render.gl.resources import Kit
+from voxelgym.render.gl.resources import Resources
 from voxelgym.saves.maps import place_of_key
 from voxelgym.sim.rng import land_seed
 from voxelgym.sim.world.edits import VALUE_BITS, key_place
@@ -31,7 +31,7 @@ Key = tuple[int, int, int]  # a section's corner
 
 
 class Mesh:
-    def __init__(self, kit: Kit, vertices: bytes, solid_quads: int, quads: int) -> None:
+    def __init__(self, kit: Resources, vertices: bytes, solid_quads: int, quads: int) -> None:
         self.solid, self.water, self.digest = 6 * solid_quads, 6 * (quads - solid_quads), hash(vertices)
         if quads:
             buffer = kit.context.buffer(vertices)
@@ -54,7 +54,7 @@ class Meshes:
         self._keys = np.zeros((0, 3), np.int64)
         self.built = 0  # ever
 
-    def in_view(self, kit: Kit, world: World, eye: np.ndarray, planes: np.ndarray) -> list[tuple[bytes, Mesh]]:
+    def in_view(self, kit: Resources, world: World, eye: np.ndarray, planes: np.ndarray) -> list[tuple[bytes, Mesh]]:
         """Each mesh inside the planes, whose normals point inwards, with its corner as a vec3. Nearest first."""
         self._follow_changes(world)
         if self._centre != (centre := (eye // 16).tolist()):
@@ -70,7 +70,7 @@ class Meshes:
         )
         return [(corner, self._mesh(kit, world, key)) for corner, key in found]
 
-    def _mesh(self, kit: Kit, world: World, key: Key) -> Mesh:
+    def _mesh(self, kit: Resources, world: World, key: Key) -> Mesh:
         if key in self._meshes and key not in self._stale:
             return self._meshes[key]
         job = kit.job

@@ -12,7 +12,7 @@ from voxelgym.content.art.atlas import skin_pictures, texture_pictures, texture_
 from voxelgym.content.ids import BLOCK_IDS
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Face
-from voxelgym.render.gl.frame_setup import Instance, Outlook
+from voxelgym.render.gl.frame_setup import FrameSetup, Instance
 from voxelgym.render.gl.mesher import MOST_QUADS, MeshJob
 
 _SCENE_BYTES = 16 * (7 + 16)  # the vec4s of Scene, in shaders/common.glsl
@@ -41,7 +41,7 @@ def _see_through() -> np.ndarray:
     return np.array([any(clear[textures[face]] for face in Face) for textures in faces])
 
 
-class Kit:
+class Resources:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self.terrain, self.boxes = _program(context, "terrain"), _program(context, "boxes")
@@ -58,12 +58,12 @@ class Kit:
         )
         self.instances = context.buffer(reserve=ctypes.sizeof(Instance), dynamic=True)
         self.box = context.vertex_array(self.boxes, [(self.instances, _INSTANCE_LAYOUT, *Instance.layout)])
-        self.job, self.outlook, self._see_through = MeshJob(), Outlook(), _see_through()
+        self.job, self.outlook, self._see_through = MeshJob(), FrameSetup(), _see_through()
         self.job.see_through.address, self.job.see_through.length = self._see_through.ctypes.data, BLOCK_IDS
         self.outlook.textures.address, self.outlook.textures.length = texture_table().ctypes.data, len(texture_table())
         context.front_face, context.depth_func = "cw", "<="  # the picture is upside down
 
 
 @functools.cache
-def kit_for(context: moderngl.Context) -> Kit:
-    return Kit(context)
+def kit_for(context: moderngl.Context) -> Resources:
+    return Resources(context)

@@ -10,16 +10,16 @@ import numpy as np
 from voxelgym.content.art.atlas import texture_pictures
 from voxelgym.content.tables import OPAQUE, Behaviour, Face, Form
 from voxelgym.jit import native
-from voxelgym.render.gl.frame_setup import Instance, Outlook, look_out
+from voxelgym.render.gl.frame_setup import FrameSetup, Instance, look_out
 from voxelgym.render.gl.meshes import Meshes
-from voxelgym.render.gl.resources import Kit
+from voxelgym.render.gl.resources import Resources
 from voxelgym.sensors.camera.sky import CLOUD_HEIGHT, CLOUD_SIZE
 from voxelgym.sensors.camera.view import triple
-from voxelgym.sim.rng import WORD, Purpose
+from voxelgym.sim.rng import WORD, RngStream
 from voxelgym.sim.world.blocks import shape_at
 from voxelgym.sim.world.light import sky_light
 from voxelgym.sim.world.read_region import read_blocks
-from voxelgym.state.shard import View
+from voxelgym.state.shard import CameraFrame
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.state.world import World
 
@@ -27,19 +27,19 @@ _WATER_OPACITY = 0.66
 _BURIED = 0.025, 0.025, 0.025  # the colour inside a block
 _FLOATS = ctypes.sizeof(Instance) // 4
 
-Extras = Callable[[Outlook], list[list[float]]]  # more boxes, each the floats of an Instance
+Extras = Callable[[FrameSetup], list[list[float]]]  # more boxes, each the floats of an Instance
 
 
 def _colour(value: int) -> list[float]:
     return [(value >> shift & 255) / 255 for shift in (16, 8, 0)]
 
 
-def axes_of(view: View) -> np.ndarray:
+def axes_of(view: CameraFrame) -> np.ndarray:
     """Right, up and forward."""
     return np.array([triple(view.right), triple(view.up), triple(view.forward)])
 
 
-def _filling(outlook: Outlook, filmed: bool) -> Sequence[float] | None:
+def _filling(outlook: FrameSetup, filmed: bool) -> Sequence[float] | None:
     """Returns the one colour that an eye inside a block sees, or None if it sees out. Meshes have no inner faces."""
     world, view = outlook.world, outlook.lens
     row, (x, y, z) = world.content.blocks[view.eye_block], triple(view.eye)
@@ -58,7 +58,7 @@ def _filling(outlook: Outlook, filmed: bool) -> Sequence[float] | None:
     return [part / 255 * light / 256 for part in colour] if alpha else None
 
 
-def _set_cracks(kit: Kit, world: World, players: Iterable[int], eye: np.ndarray) -> None:
+def _set_cracks(kit: Resources, world: World, players: Iterable[int], eye: np.ndarray) -> None:
     """Tells the terrain's shader which blocks these players are digging."""
     digging = [world.players[index] for index in players if world.players[index].dig_progress > 0]
     kit.terrain["dig_count"].value = len(digging)
@@ -81,7 +81,7 @@ class Scene:
 
     def draw(
         self,
-        kit: Kit,
+        kit: Resources,
         world: World,
         player: int,
         aspect: float,
@@ -121,8 +121,8 @@ class Scene:
             kit.sky_program["keys"].value = (
                 world.state.key_a & WORD,
                 world.state.key_b & WORD,
-                Purpose.CLOUDS,
-                Purpose.STARS,
+                RngStream.CLOUDS,
+                RngStream.STARS,
             )
             kit.sky.render(vertices=3)
         kit.terrain["opacity"].value = _WATER_OPACITY
@@ -132,15 +132,15 @@ class Scene:
                 mesh.array.render(vertices=mesh.water, first=mesh.solid)
 
     @staticmethod
-    def _draw_boxes(kit: Kit, extras: list[list[float]]) -> None:
-        address = ctypes.addressof(kit.outlook) + Outlook.layout["instances"].offset
+    def _draw_boxes(kit: Resources, extras: list[list[float]]) -> None:
+        address = ctypes.addressof(kit.outlook) + FrameSetup.layout["instances"].offset
         boxes = ctypes.string_at(address, kit.outlook.count * 4 * _FLOATS) + np.array(extras, np.float32).tobytes()
         if boxes:
             kit.instances.orphan(len(boxes))
             kit.instances.write(boxes)
             kit.box.render(vertices=36, instances=len(boxes) // (4 * _FLOATS))
 
-    def _uniforms(self, view: View, aspect: float, submerged: bool, labels: bool) -> bytes:
+    def _uniforms(self, view: CameraFrame, aspect: float, submerged: bool, labels: bool) -> bytes:
         eye = view.eye
         clouds = (eye.x + view.cloud_drift) / CLOUD_SIZE, (CLOUD_HEIGHT - eye.y) / CLOUD_SIZE, eye.z / CLOUD_SIZE
         rows = [

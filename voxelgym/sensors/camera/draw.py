@@ -9,7 +9,7 @@ from voxelgym.sensors.camera.section_table import fill_directory
 from voxelgym.sensors.camera.sky import haze, set_up_sky, sky_colour
 from voxelgym.sensors.camera.terrain import trace
 from voxelgym.sensors.camera.view import bands_in, pixel_ray, set_up_view, view_axes
-from voxelgym.state.shard import BAND, Shard, View, agent_of
+from voxelgym.state.shard import BAND, CameraFrame, Shard, agent_of
 from voxelgym.state.world import World
 
 
@@ -37,7 +37,7 @@ def draw_figures(shard: Shard) -> None:
 
 
 @rule
-def _draw_packet(shard: Shard, w: World, view: View, column: Ints, row: Ints) -> None:
+def _draw_packet(shard: Shard, w: World, view: CameraFrame, column: Ints, row: Ints) -> None:
     """A lane that is beyond the frame repeats the pixel at its edge."""
     column, row = minimum(column, shard.sensors.image_width - 1), minimum(row, shard.sensors.image_height - 1)
     ray, place = pixel_ray(shard, view, view_axes(view), column, row), row * shard.sensors.image_width + column

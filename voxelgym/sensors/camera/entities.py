@@ -26,14 +26,14 @@ from voxelgym.sensors.camera.view import Triple, dot, pixel_ray, triple, view_ax
 from voxelgym.sim.physics.collision import Bounds
 from voxelgym.sim.physics.rays import NEVER, hit_box
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import Shard, View
+from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World
 
 _NEAR = 0.05
 
 
 @rule
-def _screen_rectangle(shard: Shard, view: View, frame: Frame, box: Bounds) -> tuple[int, int, int, int]:
+def _screen_rectangle(shard: Shard, view: CameraFrame, frame: Frame, box: Bounds) -> tuple[int, int, int, int]:
     """The left, top, width and height of the part of the frame that a box may cover."""
     eye, columns, rows = frame[0], shard.sensors.image_width, shard.sensors.image_height
     left, right, low, high, behind = NEVER, -NEVER, NEVER, -NEVER, 0
@@ -71,7 +71,7 @@ def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, d
 
 
 @rule
-def _dye(shard: Shard, w: World, view: View, e: Entity) -> int:
+def _dye(shard: Shard, w: World, view: CameraFrame, e: Entity) -> int:
     """A sheep's wool, or a shirt that tells an ally from an opponent."""
     if e.kind == Kind.PLAYER:
         return shirt_of(w, e, view.player)
@@ -79,7 +79,9 @@ def _dye(shard: Shard, w: World, view: View, e: Entity) -> int:
 
 
 @rule
-def _box_texel(shard: Shard, w: World, view: View, e: Entity, part: Part, box: Bounds, point: Triple, face: int) -> int:
+def _box_texel(
+    shard: Shard, w: World, view: CameraFrame, e: Entity, part: Part, box: Bounds, point: Triple, face: int
+) -> int:
     x, y = (point[0] - box[0]) / (box[3] - box[0]), (point[1] - box[1]) / (box[4] - box[1])
     across, down = face_point(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
     item = w.content.items[e.stack.item]
@@ -92,7 +94,9 @@ def _box_texel(shard: Shard, w: World, view: View, e: Entity, part: Part, box: B
 
 
 @rare_rule
-def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part: Part, box: Bounds, light: int) -> None:
+def _draw_box(
+    shard: Shard, w: World, view: CameraFrame, e: Entity, frame: Frame, part: Part, box: Bounds, light: int
+) -> None:
     left, top, width, height = _screen_rectangle(shard, view, frame, box)
     eye, unit = frame[0], UNIT / size_of(w, e)
     flush, weight = flush_of(w, e)
@@ -111,7 +115,7 @@ def _draw_box(shard: Shard, w: World, view: View, e: Entity, frame: Frame, part:
 
 
 @rule
-def _draw_entity(shard: Shard, w: World, view: View, e: Entity, offset: Triple) -> None:
+def _draw_entity(shard: Shard, w: World, view: CameraFrame, e: Entity, offset: Triple) -> None:
     kind, (x, y, z), step = w.content.kinds[e.kind], lit_cell(w, e), step_of(e)
     frame = body_frame(w, e, offset, view_axes(view))
     light = BRIGHTEST if kind.glows else light_at(shard, w, view, x, y, z)
@@ -122,7 +126,7 @@ def _draw_entity(shard: Shard, w: World, view: View, e: Entity, offset: Triple) 
 
 
 @rule
-def _may_show(shard: Shard, view: View, centre: Triple, radius: float) -> bool:
+def _may_show(shard: Shard, view: CameraFrame, centre: Triple, radius: float) -> bool:
     """Whether a ball, placed from the eye, may touch the view."""
     ahead = dot(centre, triple(view.forward)) + radius
     sideways, upright = abs(dot(centre, triple(view.right))) - radius, abs(dot(centre, triple(view.up))) - radius
@@ -132,7 +136,7 @@ def _may_show(shard: Shard, view: View, centre: Triple, radius: float) -> bool:
 
 
 @rule
-def draw_entities(shard: Shard, w: World, view: View) -> None:
+def draw_entities(shard: Shard, w: World, view: CameraFrame) -> None:
     drawn = False
     for index in range(w.state.entity_end):
         e = w.entities[index]

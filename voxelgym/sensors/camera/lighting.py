@@ -8,7 +8,7 @@ from voxelgym.sensors.camera.view import NO_GLOW
 from voxelgym.sim.world.blocks import find_column, first_place
 from voxelgym.sim.world.daylight import MOST_DARKENING, darkness
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_under, sky_light
-from voxelgym.state.shard import Shard, View
+from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import Column, World
 
 BRIGHTEST = 256
@@ -27,7 +27,7 @@ def _lifted(share: float, gamma: float) -> int:
 
 
 @rule
-def set_up_brightness(w: World, view: View, gamma: float) -> None:
+def set_up_brightness(w: World, view: CameraFrame, gamma: float) -> None:
     lost = MOST_DARKENING * darkness(w.state.time)
     for level in lanes(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
         light = max(level - lost, 0.0)
@@ -38,13 +38,13 @@ def set_up_brightness(w: World, view: View, gamma: float) -> None:
 
 
 @rule
-def brightness_at(w: World, view: View, x: int, y: int, z: int) -> int:
+def brightness_at(w: World, view: CameraFrame, x: int, y: int, z: int) -> int:
     light = light_under(column_in_view(w, x, z), x, y, z)
     return view.brightness[light if light > 0 else sky_light(w, x, y, z)]
 
 
 @rule
-def light_at(shard: Shard, w: World, view: View, x: int, y: int, z: int) -> int:
+def light_at(shard: Shard, w: World, view: CameraFrame, x: int, y: int, z: int) -> int:
     """The brighter of sky light and block light, from 0 to 256, plus 512 times its warmth. Block light is warmer."""
     sky = brightness_at(w, view, x, y, z)
     glow = 0 if view.agent == NO_GLOW else view.block_brightness[glow_at(shard.glows[view.agent], x, y, z)]

@@ -10,7 +10,7 @@ from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, as_ints
 from voxelgym.sensors.camera.section_table import directory_entry
 from voxelgym.sensors.camera.view import Rays
 from voxelgym.sim.world.blocks import gather_blocks
-from voxelgym.state.shard import View
+from voxelgym.state.shard import CameraFrame
 from voxelgym.state.world import HEIGHT, World
 
 Cells = tuple[Ints, Ints, Ints]
@@ -26,7 +26,7 @@ def _axis(eye: float, along: Floats) -> Axis:
 
 
 @rule
-def axes_of(view: View, ray: Rays) -> Axes:
+def axes_of(view: CameraFrame, ray: Rays) -> Axes:
     return (
         _axis(view.eye.x - view.corner_x, ray[0]),
         _axis(view.eye.y, ray[1]),
@@ -84,7 +84,7 @@ def _advance(
 
 @rule
 def march(
-    w: World, view: View, axes: Axes, cell: Cells, distance: Floats, medium: Ints, last: Floats, going: Flags
+    w: World, view: CameraFrame, axes: Axes, cell: Cells, distance: Floats, medium: Ints, last: Floats, going: Flags
 ) -> tuple[Cells, Ints, Floats, Ints, Flags]:
     """Moves the rays that are `going`, and have come `distance`, on to the next cell that is not `medium`.
 

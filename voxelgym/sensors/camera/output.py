@@ -5,7 +5,7 @@ from voxelgym.jit import rule
 from voxelgym.jit.packets import Floats, Ints, any_of, as_ints, lane_of, maximum, minimum, packet_width, where
 from voxelgym.sensors.camera.colours import mixed
 from voxelgym.sensors.camera.terrain import Sight, Water
-from voxelgym.state.shard import Shard, View
+from voxelgym.state.shard import CameraFrame, Shard
 
 ENTITY_LABELS = BLOCK_IDS  # segmentation shows an entity as this plus its kind
 _FOG_START = 0.6  # of the view distance
@@ -15,13 +15,13 @@ _SUBMERGED_TINT, _HAZE_DENSITY = 70.0, 8.0
 
 
 @rule
-def fogged(view: View, colour: Ints, haze: Ints, distance: Floats) -> Ints:
+def fogged(view: CameraFrame, colour: Ints, haze: Ints, distance: Floats) -> Ints:
     depth = (distance - _FOG_START * view.distance) * (256.0 / (1.0 - _FOG_START) / view.distance)
     return mixed(colour, haze, as_ints(minimum(maximum(depth, 0.0), 256.0)))
 
 
 @rule
-def through_water(view: View, sight: Sight, water: Water, haze: Ints) -> Sight:
+def through_water(view: CameraFrame, sight: Sight, water: Water, haze: Ints) -> Sight:
     (distance, colour, label), ((start, tint, block), end) = sight, water
     wet, submerged = start < distance, start == 0.0
     if any_of(wet):
@@ -35,7 +35,7 @@ def through_water(view: View, sight: Sight, water: Water, haze: Ints) -> Sight:
 
 
 @rule
-def write_pixels(shard: Shard, view: View, places: Ints, sight: Sight) -> None:
+def write_pixels(shard: Shard, view: CameraFrame, places: Ints, sight: Sight) -> None:
     """Each loop has a fixed length and no branch, so that it unrolls and the packets stay in registers."""
     if len(shard.rgb):
         for lane in range(packet_width()):

@@ -3,12 +3,12 @@
 from voxelgym.jit import lanes, rule
 from voxelgym.jit.packets import Ints, gather, maximum, minimum
 from voxelgym.sim.world.blocks import find_column
-from voxelgym.state.shard import DIRECTORY_LEVELS, View
+from voxelgym.state.shard import DIRECTORY_LEVELS, CameraFrame
 from voxelgym.state.world import AIR_SLOT, LEVELS, World
 
 
 @rule
-def fill_directory(w: World, view: View) -> None:
+def fill_directory(w: World, view: CameraFrame) -> None:
     """A chunk or a section that is not resident is out of sight."""
     for chunk in lanes(view.chunks * view.chunks):
         place = find_column(w, view.corner_x + 16 * (chunk % view.chunks), view.corner_z + 16 * (chunk // view.chunks))
@@ -19,7 +19,7 @@ def fill_directory(w: World, view: View) -> None:
 
 
 @rule
-def directory_entry(view: View, x: Ints, y: Ints, z: Ints) -> Ints:
+def directory_entry(view: CameraFrame, x: Ints, y: Ints, z: Ints) -> Ints:
     """256 times the slot of a cell's section, plus the height of its chunk's highest block."""
     level = minimum(maximum((y >> 4) + 1, 0), DIRECTORY_LEVELS - 1)
     return gather(view.directory, ((z >> 4) * view.chunks + (x >> 4)) * DIRECTORY_LEVELS + level)

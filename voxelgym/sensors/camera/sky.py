@@ -18,11 +18,11 @@ from voxelgym.sensors.camera.colours import dimmed, mixed
 from voxelgym.sensors.camera.lighting import brightness_at
 from voxelgym.sensors.camera.view import Rays, Triple, assign
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.rng import Purpose, cell_bits
+from voxelgym.sim.rng import RngStream, rng_cell
 from voxelgym.sim.world.daylight import darkness, sun_angle
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.sim.world.saved_map import surface_height
-from voxelgym.state.shard import View
+from voxelgym.state.shard import CameraFrame
 from voxelgym.state.world import World
 
 CLOUD_HEIGHT = 140.0
@@ -33,7 +33,7 @@ _STAR_CHANCE = 0.004 * 2**32
 
 
 @rule
-def set_up_sky(w: World, view: View) -> None:
+def set_up_sky(w: World, view: CameraFrame) -> None:
     dark = darkness(w.state.time)
     sine, cosine = sine_cosine(sun_angle(w.state.time))
     assign(view.sun, (-sine, cosine, 0.0))
@@ -48,24 +48,24 @@ def set_up_sky(w: World, view: View) -> None:
 
 
 @rule
-def haze(view: View, rise: Floats) -> Ints:
+def haze(view: CameraFrame, rise: Floats) -> Ints:
     """The bare sky, for a ray whose y component is `rise`."""
     return mixed(view.horizon, view.zenith, minimum(maximum(as_ints(400.0 * rise), 0), 256))
 
 
 @rare_rule
-def _with_lights(w: World, view: View, ray: Triple, colour: int) -> int:
+def _with_lights(w: World, view: CameraFrame, ray: Triple, colour: int) -> int:
     towards = ray[0] * view.sun.x + ray[1] * view.sun.y
     across = ray[1] * view.sun.x - ray[0] * view.sun.y
     off_centre = max(abs(across), abs(ray[2]))
     if towards > 0.0 and off_centre < 0.14:
         return 0xFFFBD8 if off_centre < 0.08 else mixed(colour, 0xFFF2B0, int(2200.0 * (0.14 - off_centre)))
     if towards < 0.0 and off_centre < 0.06:
-        crater = cell_bits(w, Purpose.STARS, floor(across * 50.0), 99, floor(ray[2] * 50.0)) & 3 == 0
+        crater = rng_cell(w, RngStream.STARS, floor(across * 50.0), 99, floor(ray[2] * 50.0)) & 3 == 0
         return 0xA8B0C4 if crater else 0xE2E8F4
     if view.daylight < 128:
         i, j, k = floor(towards * 150.0), floor(across * 150.0), floor(ray[2] * 150.0)
-        if cell_bits(w, Purpose.STARS, i, j, k) < _STAR_CHANCE:
+        if rng_cell(w, RngStream.STARS, i, j, k) < _STAR_CHANCE:
             return mixed(colour, 0xFFFFFF, 200 - view.daylight)
     return colour
 
@@ -78,21 +78,21 @@ def _cloud_square(place: float, offset: Floats) -> Ints:
 
 
 @rule
-def _cloudy(w: World, view: View, ray: Rays, looking: Flags) -> Flags:
+def _cloudy(w: World, view: CameraFrame, ray: Rays, looking: Flags) -> Flags:
     distance, cloudy = min(CLOUD_HEIGHT - view.eye.y, 4096.0) / maximum(ray[1], 0.1), looking & False
     across = _cloud_square(view.eye.x + view.cloud_drift, distance * ray[0])
     along = _cloud_square(view.eye.z, distance * ray[2])
     while any_of(looking):
         i, k = lane_of(across, first_of(looking)), lane_of(along, first_of(looking))
         same = looking & (across == i) & (along == k)
-        if cell_bits(w, Purpose.CLOUDS, i // 3, 1, k >> 1) & 255 < 90 and cell_bits(w, Purpose.CLOUDS, i, 0, k) & 3:
+        if rng_cell(w, RngStream.CLOUDS, i // 3, 1, k >> 1) & 255 < 90 and rng_cell(w, RngStream.CLOUDS, i, 0, k) & 3:
             cloudy = cloudy | same
         looking = looking & ~same
     return cloudy
 
 
 @rule
-def sky_colour(w: World, view: View, ray: Rays, colour: Ints, looking: Flags) -> Ints:
+def sky_colour(w: World, view: CameraFrame, ray: Rays, colour: Ints, looking: Flags) -> Ints:
     """The haze in `colour`, with whatever is in the sky along the rays that are `looking`."""
     looking = looking & (ray[1] > 0.0) & (view.horizon != 0)
     near_a_light = abs(ray[0] * view.sun.x + ray[1] * view.sun.y) > _LIGHT_COSINE

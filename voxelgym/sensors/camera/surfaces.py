@@ -2,17 +2,17 @@
 
 import math
 
-from voxelgym.content.tables import NO_FACE, TEXTURE_SIZE, Behaviour, BlockRow, Face, Form, Shape
+from voxelgym.content.tables import NO_FACE, TEXTURE_SIZE, Behaviour, BlockDef, Face, Form, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.jit.packets import Floats, Ints, as_ints, gather, maximum, minimum, where
 from voxelgym.sensors.camera.colours import is_clear
 from voxelgym.sensors.camera.lighting import BRIGHTEST, light_at, lit, shaded
 from voxelgym.sensors.camera.view import Rays, Triple
 from voxelgym.sim.physics.rays import NEVER, hit_shape
-from voxelgym.sim.rng import scramble
+from voxelgym.sim.rng import hash32
 from voxelgym.sim.world.blocks import beyond_face, shape_at
 from voxelgym.sim.world.light import FULL_LIGHT
-from voxelgym.state.shard import Shard, View
+from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World
 
 Cell = tuple[int, int, int]
@@ -53,13 +53,13 @@ def texel_at(shard: Shard, texture: Ints, across: Floats, down: Floats, blur: Fl
 
 
 @rule
-def _point_in(view: View, ray: Triple, cell: Cell, distance: float) -> Triple:
+def _point_in(view: CameraFrame, ray: Triple, cell: Cell, distance: float) -> Triple:
     x = view.eye.x - cell[0] + distance * ray[0]
     return x, view.eye.y - cell[1] + distance * ray[1], view.eye.z - cell[2] + distance * ray[2]
 
 
 @rule
-def _is_being_dug(w: World, view: View, cell: Cell) -> bool:
+def _is_being_dug(w: World, view: CameraFrame, cell: Cell) -> bool:
     player = w.players[view.player]
     return player.dig_progress > 0.0 and cell[0] == player.dig_x and cell[1] == player.dig_y and cell[2] == player.dig_z
 
@@ -68,11 +68,11 @@ def _is_being_dug(w: World, view: View, cell: Cell) -> bool:
 def _is_crack(progress: float, across: float, down: float) -> bool:
     """Cracks spread from the middle of a block as the player digs it."""
     u, v = int(across * TEXTURE_SIZE), int(down * TEXTURE_SIZE)
-    return abs(u - 7.5) + abs(v - 7.5) < 2.0 + 13.0 * progress and scramble(u * 16 + v + 1) & 7 < 3
+    return abs(u - 7.5) + abs(v - 7.5) < 2.0 + 13.0 * progress and hash32(u * 16 + v + 1) & 7 < 3
 
 
 @rule
-def _face_coat(shard: Shard, w: World, view: View, row: BlockRow, shape: Shape, cell: Cell, face: int) -> Coat:
+def _face_coat(shard: Shard, w: World, view: CameraFrame, row: BlockDef, shape: Shape, cell: Cell, face: int) -> Coat:
     look = shape.textures[face] | (shape.turns * _TURN if face == Face.TOP else 0) | (0 if row.opacity else _CUTOUT)
     if row.emits == FULL_LIGHT:
         return look, BRIGHTEST
@@ -81,7 +81,7 @@ def _face_coat(shard: Shard, w: World, view: View, row: BlockRow, shape: Shape, 
 
 
 @rule
-def coat_of(shard: Shard, w: World, view: View, row: BlockRow, cell: Cell, face: int) -> Coat:
+def coat_of(shard: Shard, w: World, view: CameraFrame, row: BlockDef, cell: Cell, face: int) -> Coat:
     """Of the face by which a ray enters a cell. From inside, an opaque block shows its top."""
     shape, wet = shape_at(w, row, cell[0], cell[1], cell[2]), WATER if row.behaviour == Behaviour.WATER else 0
     if row.form == Form.NONE or (face == NO_FACE and row.form == Form.CUBE and not row.opacity):
@@ -95,7 +95,7 @@ def coat_of(shard: Shard, w: World, view: View, row: BlockRow, cell: Cell, face:
 
 @rule
 def painted(
-    shard: Shard, view: View, ray: Rays, point: Rays, face: Ints, distance: Floats, look: Ints, light: Ints
+    shard: Shard, view: CameraFrame, ray: Rays, point: Rays, face: Ints, distance: Floats, look: Ints, light: Ints
 ) -> Ints:
     """The lit colour at a point of a face, or -1 where there is nothing to see."""
     face = where(face == NO_FACE, Face.TOP, face)
@@ -112,7 +112,7 @@ def painted(
 
 
 @rule
-def _hit_cross(shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, cell: Cell) -> tuple[float, int]:
+def _hit_cross(shard: Shard, w: World, view: CameraFrame, ray: Triple, row: BlockDef, cell: Cell) -> tuple[float, int]:
     nearest, colour, shape = NEVER, -1, shape_at(w, row, cell[0], cell[1], cell[2])
     box = shape.boxes[0]
     middle_x, middle_z = 0.5 * (box.x0 + box.x1), 0.5 * (box.z0 + box.z1)
@@ -132,7 +132,9 @@ def _hit_cross(shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, c
 
 
 @rare_rule
-def hit_odd_block(shard: Shard, w: World, view: View, ray: Triple, row: BlockRow, cell: Cell) -> tuple[float, int]:
+def hit_odd_block(
+    shard: Shard, w: World, view: CameraFrame, ray: Triple, row: BlockDef, cell: Cell
+) -> tuple[float, int]:
     """The distance and colour of a block that is cracked, or does not fill its cell. The colour is -1 for a miss."""
     if row.form == Form.CROSS:
         return _hit_cross(shard, w, view, ray, row, cell)

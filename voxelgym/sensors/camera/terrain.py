@@ -7,7 +7,7 @@ from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, first_o
 from voxelgym.sensors.camera.marching import Axes, Cells, axes_of, march
 from voxelgym.sensors.camera.surfaces import NOTHING, ODD, WATER, coat_of, hit_odd_block, painted
 from voxelgym.sensors.camera.view import Rays
-from voxelgym.state.shard import Shard, View
+from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World
 
 Sight = tuple[Floats, Ints, Ints]  # a distance, a colour, and the label of what is there: 0 for the sky
@@ -16,7 +16,7 @@ Water = tuple[Sight, Floats]  # its nearest surface, and the distance at which i
 
 @rule
 def _coats(
-    shard: Shard, w: World, view: View, cell: Cells, block: Ints, face: Ints, meeting: Flags
+    shard: Shard, w: World, view: CameraFrame, cell: Cells, block: Ints, face: Ints, meeting: Flags
 ) -> tuple[Ints, Ints]:
     """Neighbouring rays mostly meet the same face, which is looked up once."""
     x, y, z = cell
@@ -33,7 +33,15 @@ def _coats(
 
 @rule
 def _meet_odd_blocks(
-    shard: Shard, w: World, view: View, ray: Rays, cell: Cells, block: Ints, odd: Flags, distance: Floats, colour: Ints
+    shard: Shard,
+    w: World,
+    view: CameraFrame,
+    ray: Rays,
+    cell: Cells,
+    block: Ints,
+    odd: Flags,
+    distance: Floats,
+    colour: Ints,
 ) -> tuple[Floats, Ints]:
     """One ray at a time."""
     while any_of(odd):
@@ -57,7 +65,7 @@ def _point_in(axes: Axes, cell: Cells, distance: Floats) -> Rays:
 
 
 @rule
-def trace(shard: Shard, w: World, view: View, ray: Rays, behind: Sight) -> tuple[Sight, Water]:
+def trace(shard: Shard, w: World, view: CameraFrame, ray: Rays, behind: Sight) -> tuple[Sight, Water]:
     """`behind` is what a ray sees if it meets no terrain before that."""
     axes, zero = axes_of(view, ray), lane_numbers() & 0
     cell = (

@@ -5,7 +5,7 @@ from voxelgym.jit.packets import Floats, Ints, as_floats, root
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import get_block
-from voxelgym.state.shard import BAND, Shard, Vector, View
+from voxelgym.state.shard import BAND, CameraFrame, Shard, Vector
 from voxelgym.state.world import World
 
 Triple = tuple[float, float, float]
@@ -34,7 +34,7 @@ def bands_in(rows: int) -> int:
 
 
 @rule
-def aim_view(w: World, view: View, player: int) -> None:
+def aim_view(w: World, view: CameraFrame, player: int) -> None:
     body = w.entities[player]
     assign(view.eye, (body.x, eye_y(w, body), body.z))
     assign(view.forward, direction(body.yaw, body.pitch))
@@ -44,7 +44,7 @@ def aim_view(w: World, view: View, player: int) -> None:
 
 
 @rule
-def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int) -> None:
+def set_up_view(shard: Shard, w: World, view: CameraFrame, player: int, agent: int) -> None:
     body, settings = w.entities[player], shard.sensors
     aim_view(w, view, player)
     view.distance = settings.view_distance
@@ -57,7 +57,7 @@ def set_up_view(shard: Shard, w: World, view: View, player: int, agent: int) -> 
 
 
 @rule
-def pixel_ray(shard: Shard, view: View, axes: tuple[Triple, Triple, Triple], column: Ints, row: Ints) -> Rays:
+def pixel_ray(shard: Shard, view: CameraFrame, axes: tuple[Triple, Triple, Triple], column: Ints, row: Ints) -> Rays:
     """From the eye through a pixel, in whatever frame forward, right and up are given. Its length is 1."""
     x = (as_floats(column) + (0.5 - 0.5 * shard.sensors.image_width)) * view.pixel_size
     y = (0.5 * shard.sensors.image_height - 0.5 - as_floats(row)) * view.pixel_size
@@ -70,7 +70,7 @@ def pixel_ray(shard: Shard, view: View, axes: tuple[Triple, Triple, Triple], col
 
 
 @rule
-def view_axes(view: View) -> tuple[Triple, Triple, Triple]:
+def view_axes(view: CameraFrame) -> tuple[Triple, Triple, Triple]:
     return triple(view.forward), triple(view.right), triple(view.up)
 
 

@@ -6,14 +6,14 @@ from voxelgym.jit import floor, rule
 from voxelgym.sim.ai.navigation import approach, forget_path
 from voxelgym.sim.ai.sensing import Footing, footing_ahead, has_line_to, is_glancing
 from voxelgym.sim.ai.steering import choose_jump, look_at, turn_along, turn_head
-from voxelgym.sim.ai.targets import choose_prey
+from voxelgym.sim.ai.targets import choose_target
 from voxelgym.sim.ai.wandering import flee, wander
 from voxelgym.sim.angles import direction, yaw_towards
 from voxelgym.sim.entities.pool import distance_between
-from voxelgym.sim.physics.rays import Stops
-from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.physics.rays import RayFilter
+from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.world.blocks import get_block
-from voxelgym.state.entity import Entity, Mind
+from voxelgym.state.entity import Entity, MobState
 from voxelgym.state.world import World
 
 STRIKE_RANGE = 2.0
@@ -28,7 +28,7 @@ _EGG_TICKS = 6000  # and up to as many again
 
 @rule
 def _on_a_whim(w: World, e: Entity, odds: int) -> bool:
-    return between(tick_bits(w, Purpose.WHIM, e.serial, 0), 1, odds) == 1
+    return randint(rng_tick(w, RngStream.WHIM, e.serial, 0), 1, odds) == 1
 
 
 @rule
@@ -47,7 +47,7 @@ def _applies_to_prey(w: World, e: Entity, goal: int, prey: Entity) -> bool:
         within = _FUSE_STOPS if mind.goal == Goal.SWELL else _FUSE_STARTS
     else:
         within = STRIKE_RANGE if mind.strike_timer == 0 else -1.0
-    return distance <= within and has_line_to(w, e, prey, Stops.SOLIDS)
+    return distance <= within and has_line_to(w, e, prey, RayFilter.SOLIDS)
 
 
 @rule
@@ -115,13 +115,13 @@ def _follow(w: World, e: Entity, goal: int) -> None:
         turn_head(e, 0.0, 0.0)
     elif goal == Goal.LAY:
         mind.acting = mind.egg_timer == 1  # a new chicken's timer has not been set
-        mind.egg_timer = between(tick_bits(w, Purpose.WHIM, e.serial, 0), _EGG_TICKS, 2 * _EGG_TICKS - 1) + 1
+        mind.egg_timer = randint(rng_tick(w, RngStream.WHIM, e.serial, 0), _EGG_TICKS, 2 * _EGG_TICKS - 1) + 1
     else:
         e.stack.count = 1  # its wool grows back
 
 
 @rule
-def _count_down(mind: Mind) -> None:
+def _count_down(mind: MobState) -> None:
     mind.strike_timer, mind.search_timer = max(mind.strike_timer - 1, 0), max(mind.search_timer - 1, 0)
     mind.panic_timer, mind.egg_timer = max(mind.panic_timer - 1, 0), max(mind.egg_timer - 1, min(mind.egg_timer, 1))
 
@@ -132,7 +132,7 @@ def think(w: World, e: Entity) -> None:
     mind = e.mind
     _count_down(mind)
     if w.content.kinds[e.kind].group == Group.MONSTER:
-        choose_prey(w, e)
+        choose_target(w, e)
     goal = _choose_goal(w, e)
     if goal != mind.goal and not Goal.CHASE <= goal <= Goal.LEAP:
         forget_path(mind)

@@ -9,10 +9,10 @@ from voxelgym.sim.ai.goals import SHOOTING_RANGE
 from voxelgym.sim.ai.paths import ask_for_path
 from voxelgym.sim.ai.sensing import gauge_light
 from voxelgym.sim.entities.damage import strike
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.pool import NO_SLOT, distance_between, eye_y
 from voxelgym.sim.entities.projectiles import launch
-from voxelgym.state.capacity import can_afford
+from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -39,16 +39,16 @@ def _act(w: World, e: Entity) -> None:
     if mind.goal == Goal.STRIKE:
         prey, mind.strike_timer = w.entities[mind.prey - 1], _STRIKE_INTERVAL
         strike(w, prey, w.content.kinds[e.kind].damage, e.serial, prey.x - e.x, prey.z - e.z)
-    elif not can_afford(w):
+    elif not has_work_budget(w):
         mind.egg_timer = int(mind.goal == Goal.LAY)  # it tries again
     elif mind.goal == Goal.SHOOT:
         _shoot(w, e, w.entities[mind.prey - 1])
     else:
-        spill(w, Item.EGG, 1, 0, e.x, e.y, e.z)
+        drop_item(w, Item.EGG, 1, 0, e.x, e.y, e.z)
 
 
 @rule
-def do_deeds(w: World, index: int) -> None:
+def apply_mob_actions(w: World, index: int) -> None:
     e = w.entities[index]
     if e.mind.acting:
         e.mind.acting = False

@@ -6,7 +6,7 @@ from voxelgym.sim.ai.sensing import Footing, footing_ahead
 from voxelgym.sim.ai.steering import turn_along
 from voxelgym.sim.entities.damage import HURT_TICKS
 from voxelgym.sim.world.blocks import beside
-from voxelgym.state.entity import Entity, Mind
+from voxelgym.state.entity import Entity, MobState
 from voxelgym.state.world import World
 
 _WALL_PATIENCE, _PATIENCE = 4, 20  # ticks of being blocked, at a wall and at anything else
@@ -43,7 +43,7 @@ def _follow_path(w: World, e: Entity) -> None:
 
 
 @rule
-def forget_path(mind: Mind) -> None:
+def forget_path(mind: MobState) -> None:
     mind.path_steps, mind.lost, mind.stuck_ticks = 0, False, 0
 
 

@@ -9,7 +9,7 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import clear, floor, rare_rule, rule
 from voxelgym.sim.ai.sensing import Footing, footing_in, standing_level, step_into
 from voxelgym.sim.world.blocks import beside
-from voxelgym.state.entity import Entity, Mind
+from voxelgym.state.entity import Entity, MobState
 from voxelgym.state.world import HEIGHT, MOST_NODES, Node, Pathfinder, World
 
 _RADIUS = 15
@@ -109,7 +109,7 @@ def _expand(w: World, e: Entity, search: Pathfinder, index: int) -> None:
 
 
 @rule
-def _hand_over(mind: Mind, search: Pathfinder, arrived: bool) -> None:
+def _hand_over(mind: MobState, search: Pathfinder, arrived: bool) -> None:
     """The first waypoint is the cell that the mob is in."""
     path, steps, index = 0, 0, search.best
     while index != 0:

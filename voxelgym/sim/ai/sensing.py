@@ -2,13 +2,13 @@
 
 from enum import IntEnum
 
-from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockRow
+from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockDef
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.rays import NEVER, hit_block
 from voxelgym.sim.world.block_light import has_light
-from voxelgym.sim.world.blocks import block_row, get_data
+from voxelgym.sim.world.blocks import block_def_at, get_data
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -52,14 +52,14 @@ def standing_level(e: Entity) -> int:
 
 
 @rule
-def _is_harmful(row: BlockRow) -> bool:
+def _is_harmful(row: BlockDef) -> bool:
     return row.behaviour == Behaviour.LAVA or row.behaviour == Behaviour.FIRE
 
 
 @rare_rule
 def footing_in(w: World, x: int, y: int, z: int) -> int:
     """One cell: GROUND if a body can be in it."""
-    row = block_row(w, x, y, z)
+    row = block_def_at(w, x, y, z)
     if row.solid and row.behaviour != Behaviour.LADDER:
         return Footing.GROUND if row.behaviour == Behaviour.DOOR and get_data(w, x, y, z) & DOOR_OPEN else Footing.WALL
     return Footing.DANGER if _is_harmful(row) else Footing.WATER if row.behaviour == Behaviour.WATER else Footing.GROUND

@@ -5,7 +5,7 @@ from voxelgym.jit import rule
 from voxelgym.sim.angles import pitch_towards, wrap, yaw_towards
 from voxelgym.sim.clamp import within
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.rng import Purpose, fraction, tick_bits
+from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -40,4 +40,4 @@ def choose_jump(w: World, e: Entity) -> None:
     if e.fluid == Behaviour.NONE:
         e.jumping = e.blocked and e.forward != 0.0 and not e.mind.balked
     else:
-        e.jumping = fraction(tick_bits(w, Purpose.SWIM, e.serial, 0)) < _SWIM_CHANCE
+        e.jumping = uniform(rng_tick(w, RngStream.SWIM, e.serial, 0)) < _SWIM_CHANCE

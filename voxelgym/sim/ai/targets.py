@@ -3,7 +3,7 @@
 from voxelgym.jit import rule
 from voxelgym.sim.ai.sensing import has_line_to, is_glancing
 from voxelgym.sim.entities.pool import distance_between
-from voxelgym.sim.physics.rays import Stops
+from voxelgym.sim.physics.rays import RayFilter
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.world import World
 
@@ -21,7 +21,7 @@ def _nearest_living(w: World, e: Entity) -> int:
 
 
 @rule
-def choose_prey(w: World, e: Entity) -> None:
+def choose_target(w: World, e: Entity) -> None:
     """Whoever has just hurt it, or else the nearest that it notices. It stays on a trail that goes out of sight."""
     mind, hunter = e.mind, w.content.kinds[e.kind].night_hunter
     if e.attacked_timer > 0:
@@ -30,7 +30,7 @@ def choose_prey(w: World, e: Entity) -> None:
         mind.prey = 0
     elif mind.prey == 0 and is_glancing(e):
         index = _nearest_living(w, e)
-        if index != NOBODY and (hunter or has_line_to(w, e, w.entities[index], Stops.OPAQUE)):
+        if index != NOBODY and (hunter or has_line_to(w, e, w.entities[index], RayFilter.OPAQUE)):
             mind.prey = index + 1
     if mind.prey != 0:
         prey = w.entities[mind.prey - 1]

@@ -6,7 +6,7 @@ from voxelgym.sim.ai.sensing import Footing, footing_ahead, is_glancing
 from voxelgym.sim.ai.steering import look_at, turn_along, turn_head
 from voxelgym.sim.angles import RADIAN, wrap
 from voxelgym.sim.entities.pool import distance_between, nearest_player
-from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import SIMULATED_RADIUS, World
 
@@ -16,7 +16,7 @@ _DETOUR_TICKS = 15  # for which a fleeing animal keeps a new heading after it me
 
 @rule
 def drift(w: World, e: Entity, damping: float, noise: float) -> None:
-    bits = tick_bits(w, Purpose.DRIFT, e.serial, 0)
+    bits = rng_tick(w, RngStream.DRIFT, e.serial, 0)
     kick = ((bits & 255) - (bits >> 8 & 255)) * (bits >> 16 & 255) * (bits >> 24) / 256.0**3
     e.yaw = wrap(e.yaw + e.mind.turn * RADIAN)
     e.mind.turn = e.mind.turn * damping + kick * noise
@@ -45,7 +45,7 @@ def wander(w: World, e: Entity) -> None:
     mind, player = e.mind, w.entities[nearest_player(w, e.x, e.y, e.z)]
     mind.idle_timer -= 1
     if mind.idle_timer <= 0:
-        mind.idle_timer = between(tick_bits(w, Purpose.PAUSE, e.serial, 0), 30, 120)
+        mind.idle_timer = randint(rng_tick(w, RngStream.PAUSE, e.serial, 0), 30, 120)
         mind.strolling = mind.balked = not mind.strolling
     distance = distance_between(e, player)
     if mind.strolling:

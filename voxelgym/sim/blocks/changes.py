@@ -1,14 +1,14 @@
 """Changing a block in play, with all that follows from it."""
 
 from voxelgym.content.ids import Block, Item
-from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockRow
+from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockDef
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
 from voxelgym.sim.blocks.neighbour_updates import RIPE, signal, wake, wake_leaves, wake_neighbours
 from voxelgym.sim.blocks.schedule import schedule
-from voxelgym.sim.entities.drops import pile_up, spill
-from voxelgym.sim.rng import Purpose, between, fraction, place_bits
-from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_at
+from voxelgym.sim.entities.drops import drop_item, pile_up
+from voxelgym.sim.rng import RngStream, randint, rng_place, uniform
+from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, shape_at
 from voxelgym.sim.world.editing import set_block
 from voxelgym.state.world import World
 
@@ -52,26 +52,26 @@ def change_block(w: World, x: int, y: int, z: int, block: int, data: int) -> boo
 def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
     seeds = 0
     for draw in range(3):
-        seeds += between(place_bits(w, Purpose.LOOT, x, y, z, draw), 0, 14) <= stage
-    spill(w, Item.WHEAT, int(stage >= RIPE), 0, x + 0.5, y + 0.25, z + 0.5)
-    spill(w, Item.SEEDS, seeds, 0, x + 0.5, y + 0.25, z + 0.5)
+        seeds += randint(rng_place(w, RngStream.LOOT, x, y, z, draw), 0, 14) <= stage
+    drop_item(w, Item.WHEAT, int(stage >= RIPE), 0, x + 0.5, y + 0.25, z + 0.5)
+    drop_item(w, Item.SEEDS, seeds, 0, x + 0.5, y + 0.25, z + 0.5)
 
 
 @rare_rule
-def drop_loot(w: World, row: BlockRow, x: int, y: int, z: int, first_pile: int) -> None:
+def drop_loot(w: World, row: BlockDef, x: int, y: int, z: int, first_pile: int) -> None:
     """It joins a stack whose serial is `first_pile` or later, if one has room."""
-    roll = fraction(place_bits(w, Purpose.LOOT, x, y, z, 0))
+    roll = uniform(rng_place(w, RngStream.LOOT, x, y, z, 0))
     for index in range(len(row.drops)):
         drop = row.drops[index]
         if 0.0 <= roll < drop.chance:
-            count = between(place_bits(w, Purpose.LOOT, x, y, z, 1), drop.least, drop.most)
-            spill(w, drop.item, count - pile_up(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5)
+            count = randint(rng_place(w, RngStream.LOOT, x, y, z, 1), drop.least, drop.most)
+            drop_item(w, drop.item, count - pile_up(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5)
         roll -= drop.chance
 
 
 @rare_rule
 def break_block(w: World, x: int, y: int, z: int, drops: bool) -> bool:
-    row, data = block_row(w, x, y, z), get_data(w, x, y, z)
+    row, data = block_def_at(w, x, y, z), get_data(w, x, y, z)
     if not change_block(w, x, y, z, Block.AIR, 0):
         return False
     if drops and row.behaviour == Behaviour.CROP:

@@ -2,8 +2,8 @@
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import clear, copy, rare_rule, rule
-from voxelgym.sim.entities.drops import spill
-from voxelgym.sim.rng import Purpose, between, fraction, land_bits, scramble
+from voxelgym.sim.entities.drops import drop_item
+from voxelgym.sim.rng import RngStream, hash32, randint, rng_terrain, uniform
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
 from voxelgym.sim.worldgen.dungeons import dungeon_block, dungeon_in_chunk
 from voxelgym.state.capacity import CONTAINER_EFFORT
@@ -33,12 +33,12 @@ def is_treasure_chest(w: World, x: int, y: int, z: int) -> bool:
 @rule
 def stock(w: World, chest: Container, x: int, y: int, z: int) -> None:
     """Fills the new record of a dungeon's chest."""
-    bits = land_bits(w, Purpose.TREASURE, x, y, z)
+    bits = rng_terrain(w, RngStream.TREASURE, x, y, z)
     for slot in range(len(w.content.treasure) if is_treasure_chest(w, x, y, z) else 0):
-        treasure, bits = w.content.treasure[slot], scramble(bits + 1)
-        if treasure.item != 0 and fraction(bits) < treasure.chance:
+        treasure, bits = w.content.treasure[slot], hash32(bits + 1)
+        if treasure.item != 0 and uniform(bits) < treasure.chance:
             stack = chest.slots[slot]
-            stack.item, stack.count = treasure.item, between(scramble(bits), treasure.least, treasure.most)
+            stack.item, stack.count = treasure.item, randint(hash32(bits), treasure.least, treasure.most)
 
 
 @rule
@@ -75,5 +75,5 @@ def spill_container(w: World, x: int, y: int, z: int) -> None:
     if index != NO_CONTAINER:
         slots = w.containers[index].slots
         for slot in range(len(slots)):
-            spill(w, slots[slot].item, slots[slot].count, slots[slot].wear, x + 0.5, y + 0.25, z + 0.5)
+            drop_item(w, slots[slot].item, slots[slot].count, slots[slot].wear, x + 0.5, y + 0.25, z + 0.5)
         forget_container(w, index)

@@ -8,8 +8,8 @@ from voxelgym.jit import barrier, clear, floor, lanes, rare_rule, rule
 from voxelgym.sim.blocks.changes import drop_loot
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, schedule
 from voxelgym.sim.blocks.tnt import shatter
-from voxelgym.sim.rng import Purpose, fraction, place_bits, tick_bits
-from voxelgym.sim.world.blocks import block_row, get_block
+from voxelgym.sim.rng import RngStream, rng_place, rng_tick, uniform
+from voxelgym.sim.world.blocks import block_def_at, get_block
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import NOBODY
@@ -43,7 +43,7 @@ def _cast(w: World, blast: Blast, ray: int) -> None:
     """Marks the cells that one ray breaks."""
     i, j, k = _grid_point(ray)
     scale = _STEP / math.sqrt((i - 7.5) * (i - 7.5) + (j - 7.5) * (j - 7.5) + (k - 7.5) * (k - 7.5))
-    strength = blast.power * (0.7 + 0.6 * fraction(tick_bits(w, Purpose.BLAST, NOBODY, ray)))
+    strength = blast.power * (0.7 + 0.6 * uniform(rng_tick(w, RngStream.BLAST, NOBODY, ray)))
     x, y, z, last, resistance = blast.x, blast.y, blast.z, -1, 0.0
     while strength > 0.0:
         cell = cell_index(floor(x), floor(y), floor(z))
@@ -59,7 +59,10 @@ def _cast(w: World, blast: Blast, ray: int) -> None:
 @rule
 def _break(w: World, x: int, y: int, z: int, broken: int, first_pile: int) -> None:
     """Plain ground goes at once, and wakes its neighbours over the next ticks. What cannot be afforded has to wait."""
-    row, drops = block_row(w, x, y, z), fraction(place_bits(w, Purpose.BLAST, x, y, z, 0)) * w.state.blast.power < 1.0
+    row, drops = (
+        block_def_at(w, x, y, z),
+        uniform(rng_place(w, RngStream.BLAST, x, y, z, 0)) * w.state.blast.power < 1.0,
+    )
     if w.state.effort <= 0:
         schedule(w, x, y, z, SHATTER_AND_DROP if drops else SHATTER, 1)
     elif row.form != Form.CUBE or row.behaviour > Behaviour.LEAVES or get_block(w, x, y, z) == Block.LOG:

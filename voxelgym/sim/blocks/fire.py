@@ -7,8 +7,8 @@ from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.neighbour_updates import FIRE_DELAY
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
-from voxelgym.sim.rng import Purpose, between, place_bits
-from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond
+from voxelgym.sim.rng import RngStream, randint, rng_place
+from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, row_beyond
 from voxelgym.sim.world.editing import set_block
 from voxelgym.state.world import World
 
@@ -28,17 +28,17 @@ def catch_chance(w: World, x: int, y: int, z: int) -> int:
 
 @rule
 def _goes_out(w: World, x: int, y: int, z: int, age: int) -> bool:
-    under = block_row(w, x, y - 1, z)
+    under = block_def_at(w, x, y - 1, z)
     if catch_chance(w, x, y, z) == 0:
         return not under.solid or age > _UNFED_AGE
-    return age == _OLDEST and under.catches == 0 and place_bits(w, Purpose.FIRE, x, y, z, 0) & 3 == 0
+    return age == _OLDEST and under.catches == 0 and rng_place(w, RngStream.FIRE, x, y, z, 0) & 3 == 0
 
 
 @rule
 def _consume_neighbours(w: World, x: int, y: int, z: int) -> None:
     for face in range(6):
-        bits, odds = place_bits(w, Purpose.FIRE, x, y, z, 1 + face), 250 if face >> 1 == Face.TOP >> 1 else 300
-        if between(bits, 0, odds - 1) < row_beyond(w, x, y, z, face).burns:
+        bits, odds = rng_place(w, RngStream.FIRE, x, y, z, 1 + face), 250 if face >> 1 == Face.TOP >> 1 else 300
+        if randint(bits, 0, odds - 1) < row_beyond(w, x, y, z, face).burns:
             next_x, next_y, next_z = beyond_face(x, y, z, face)
             if get_block(w, next_x, next_y, next_z) == Block.TNT:
                 light_tnt(w, next_x, next_y, next_z, False)
@@ -51,7 +51,7 @@ def _throw_sparks(w: World, x: int, y: int, z: int) -> None:
     """To the cells from one below to four above, less readily the higher they are."""
     for cell in range(3 * 3 * 6):
         next_x, rise, next_z = x + cell % 3 - 1, cell // 9 - 1, z + cell // 3 % 3 - 1
-        roll = between(place_bits(w, Purpose.FIRE, x, y, z, 7 + cell), 0, 100 * max(rise, 1) - 1)
+        roll = randint(rng_place(w, RngStream.FIRE, x, y, z, 7 + cell), 0, 100 * max(rise, 1) - 1)
         if roll < _READIEST and get_block(w, next_x, y + rise, next_z) == Block.AIR:
             if roll < catch_chance(w, next_x, y + rise, next_z):
                 change_block(w, next_x, y + rise, next_z, Block.FIRE, 0)

@@ -1,12 +1,12 @@
 """Flowing water and lava. A fluid's data value is 0 for a source, 1 to 7 as it thins, and 8 or more when falling."""
 
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import Behaviour, BlockRow, Form
+from voxelgym.content.tables import Behaviour, BlockDef, Form
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.levels import DRY, FALLING, fluid_level
 from voxelgym.sim.blocks.neighbour_updates import is_floodable, is_quenched
-from voxelgym.sim.world.blocks import beside, block_row
+from voxelgym.sim.world.blocks import beside, block_def_at
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
 from voxelgym.state.world import World
@@ -35,7 +35,7 @@ def _fed_level(w: World, fluid: int, x: int, y: int, z: int) -> int:
         if level != DRY:
             lowest, sources = min(lowest, 0 if level >= FALLING else level), sources + int(level == 0)
     if fluid == Behaviour.WATER and sources >= 2:
-        if block_row(w, x, y - 1, z).solid or fluid_level(w, fluid, x, y - 1, z) == 0:
+        if block_def_at(w, x, y - 1, z).solid or fluid_level(w, fluid, x, y - 1, z) == 0:
             return 0
     if fluid_level(w, fluid, x, y + 1, z) != DRY:
         return FALLING
@@ -43,7 +43,7 @@ def _fed_level(w: World, fluid: int, x: int, y: int, z: int) -> int:
 
 
 @rule
-def _lets_through(row: BlockRow) -> bool:
+def _lets_through(row: BlockDef) -> bool:
     return is_floodable(row) or row.form == Form.FLUID
 
 
@@ -59,8 +59,8 @@ def _steps_to_drop(w: World, fluid: int, x: int, y: int, z: int, side: int) -> i
         for way in range(4 if steps <= _DROP_SEARCH else 0):
             dx, dz = beside(from_x, from_z, way)
             if (index > 0 or way == side) and not is_seen(search, dx, 0, dz):
-                if _lets_through(block_row(w, x + dx, y, z + dz)) and fluid_level(w, fluid, x + dx, y, z + dz) != 0:
-                    if _lets_through(block_row(w, x + dx, y - 1, z + dz)):
+                if _lets_through(block_def_at(w, x + dx, y, z + dz)) and fluid_level(w, fluid, x + dx, y, z + dz) != 0:
+                    if _lets_through(block_def_at(w, x + dx, y - 1, z + dz)):
                         return steps
                     enqueue(search, dx, 0, dz, steps + 1)
         index += 1
@@ -69,7 +69,7 @@ def _steps_to_drop(w: World, fluid: int, x: int, y: int, z: int, side: int) -> i
 
 @rare_rule
 def _flood(w: World, fluid: int, x: int, y: int, z: int, level: int) -> None:
-    row = block_row(w, x, y, z)
+    row = block_def_at(w, x, y, z)
     if is_floodable(row):
         if row.fragile:
             break_block(w, x, y, z, fluid == Behaviour.WATER)
@@ -82,7 +82,7 @@ def _spread_sideways(w: World, fluid: int, x: int, y: int, z: int, level: int) -
     any_open = False
     for side in range(4):
         side_x, side_z = beside(x, z, side)
-        any_open |= is_floodable(block_row(w, side_x, y, side_z))
+        any_open |= is_floodable(block_def_at(w, side_x, y, side_z))
     nearest, sides = _DROP_SEARCH + 1, 0
     for side in range(4 if any_open else 0):
         steps = _steps_to_drop(w, fluid, x, y, z, side)
@@ -109,7 +109,7 @@ def update_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
         set_block(w, x, y, z, _flowing_id(fluid) + 1, level)
     else:
         change_block(w, x, y, z, _flowing_id(fluid), level)
-    below, onward = block_row(w, x, y - 1, z), (0 if level >= FALLING else level) + _thinning(fluid)
+    below, onward = block_def_at(w, x, y - 1, z), (0 if level >= FALLING else level) + _thinning(fluid)
     if fluid == Behaviour.LAVA and below.behaviour == Behaviour.WATER:
         change_block(w, x, y - 1, z, Block.STONE, 0)
     elif y > 0 and is_floodable(below):

@@ -13,13 +13,13 @@ from voxelgym.sim.blocks.neighbour_updates import (
     nearby_cell,
     wake,
 )
-from voxelgym.sim.rng import Purpose, between, fraction, place_bits
+from voxelgym.sim.rng import RngStream, randint, rng_place, uniform
 from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.block_light import has_light
-from voxelgym.sim.world.blocks import block_row, get_block, get_data
+from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.worldgen.plants import CROWN_RADIUS, CROWN_WIDTH, tree_block
-from voxelgym.state.task import Dial
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import HEIGHT, MINUTE, World
 
 GROWING_LIGHT = 9
@@ -32,7 +32,7 @@ _SECOND_STAGE = 8  # a sapling's data bit
 @rule
 def _grows(w: World, x: int, y: int, z: int, odds: int) -> bool:
     """One time in `odds`, if there is light above."""
-    lucky = between(place_bits(w, Purpose.GROWTH, x, y, z, 0), 1, odds) == 1
+    lucky = randint(rng_place(w, RngStream.GROWTH, x, y, z, 0), 1, odds) == 1
     return lucky and has_light(w, x, y + 1, z, GROWING_LIGHT, w.state.time)
 
 
@@ -54,7 +54,7 @@ def _tick_leaves(w: World, x: int, y: int, z: int) -> None:
 
 @rule
 def _grow_tree(w: World, x: int, y: int, z: int) -> None:
-    height = between(place_bits(w, Purpose.GROWTH, x, y, z, 1), 4, 6)
+    height = randint(rng_place(w, RngStream.GROWTH, x, y, z, 1), 4, 6)
     for rise in range(1, height + 1):
         above = get_block(w, x, y + rise, z)
         if y + rise >= HEIGHT or (above != Block.AIR and above != Block.LEAVES):
@@ -93,14 +93,14 @@ def is_watered(w: World, x: int, y: int, z: int) -> bool:
     side = 2 * _WATER_REACH + 1
     for cell in range(2 * side * side):
         dx, dz = cell % side - _WATER_REACH, cell // side % side - _WATER_REACH
-        if block_row(w, x + dx, y + cell // (side * side), z + dz).behaviour == Behaviour.WATER:
+        if block_def_at(w, x + dx, y + cell // (side * side), z + dz).behaviour == Behaviour.WATER:
             return True
     return False
 
 
 @rule
 def _tick_farmland(w: World, x: int, y: int, z: int) -> None:
-    wetness, above = WETTEST if is_watered(w, x, y, z) else get_data(w, x, y, z) - 1, block_row(w, x, y + 1, z)
+    wetness, above = WETTEST if is_watered(w, x, y, z) else get_data(w, x, y, z) - 1, block_def_at(w, x, y + 1, z)
     if above.solid or (wetness < 0 and above.behaviour != Behaviour.CROP):
         change_block(w, x, y, z, Block.DIRT, 0)
     else:
@@ -114,8 +114,8 @@ def _regrow(w: World, x: int, y: int, z: int) -> None:
     for cell in range(side * side):
         crop_x, crop_z = x + cell % side - _SEEDING_REACH, z + cell // side - _SEEDING_REACH
         ripe += get_block(w, crop_x, y + 1, crop_z) == Block.WHEAT_CROP and get_data(w, crop_x, y + 1, crop_z) >= RIPE
-    chance = ripe * dial(w, Dial.REGROWTH) * REGROWTH_DELAY / MINUTE
-    if fraction(place_bits(w, Purpose.GROWTH, x, y, z, 0)) < chance and get_block(w, x, y + 1, z) == Block.AIR:
+    chance = ripe * dial(w, RuleParam.REGROWTH) * REGROWTH_DELAY / MINUTE
+    if uniform(rng_place(w, RngStream.GROWTH, x, y, z, 0)) < chance and get_block(w, x, y + 1, z) == Block.AIR:
         set_block(w, x, y + 1, z, Block.WHEAT_CROP, RIPE)
 
 
@@ -131,7 +131,7 @@ def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         _tick_sapling(w, x, y, z)
     elif behaviour == Behaviour.CROP:
         _tick_crop(w, x, y, z)
-    elif behaviour == Behaviour.FARMLAND and dial(w, Dial.REGROWTH) > 0.0:
+    elif behaviour == Behaviour.FARMLAND and dial(w, RuleParam.REGROWTH) > 0.0:
         _regrow(w, x, y, z)
     elif behaviour == Behaviour.FARMLAND:
         _tick_farmland(w, x, y, z)

@@ -4,7 +4,7 @@ import math
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.blocks import beside, block_row, get_data
+from voxelgym.sim.world.blocks import beside, block_def_at, get_data
 from voxelgym.state.world import World
 
 DRY = -1
@@ -13,7 +13,7 @@ FALLING = 8
 
 @rule
 def fluid_level(w: World, fluid: int, x: int, y: int, z: int) -> int:
-    return get_data(w, x, y, z) if block_row(w, x, y, z).behaviour == fluid else DRY
+    return get_data(w, x, y, z) if block_def_at(w, x, y, z).behaviour == fluid else DRY
 
 
 @rare_rule
@@ -29,7 +29,7 @@ def current(w: World, x: int, y: int, z: int) -> tuple[float, float]:
     for side in range(0 if here == DRY else 4):
         dx, dz = beside(0, 0, side)
         there = _depth_lost(w, x + dx, y, z + dz)
-        if there == DRY and not block_row(w, x + dx, y, z + dz).solid:
+        if there == DRY and not block_def_at(w, x + dx, y, z + dz).solid:
             below = _depth_lost(w, x + dx, y - 1, z + dz)
             there = DRY if below == DRY else below + FALLING
         if there != DRY:

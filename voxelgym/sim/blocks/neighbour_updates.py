@@ -5,7 +5,7 @@ from voxelgym.content.tables import (
     OPAQUE,
     WITHIN_TWO_STEPS,
     Behaviour,
-    BlockRow,
+    BlockDef,
     Face,
     Form,
     Needs,
@@ -15,8 +15,8 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.power import is_on
 from voxelgym.sim.blocks.schedule import keep_scheduled, schedule, schedule_random_tick
 from voxelgym.sim.rule_params import dial
-from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, row_beyond, shape_at
-from voxelgym.state.task import Dial
+from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, row_beyond, shape_at
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 30, 2, 20, 2, 20
@@ -29,7 +29,7 @@ _THINNEST_TO_SET = 4  # thinner lava does not turn to cobblestone
 
 
 @rare_rule
-def is_supported(w: World, row: BlockRow, shape: Shape, x: int, y: int, z: int) -> bool:
+def is_supported(w: World, row: BlockDef, shape: Shape, x: int, y: int, z: int) -> bool:
     if row.needs == Needs.NOTHING or shape.partner == Face.BOTTOM:
         return True
     x, y, z = beyond_face(x, y, z, shape.support)
@@ -40,7 +40,7 @@ def is_supported(w: World, row: BlockRow, shape: Shape, x: int, y: int, z: int) 
 
 
 @rule
-def is_floodable(row: BlockRow) -> bool:
+def is_floodable(row: BlockDef) -> bool:
     return row.form == Form.NONE or row.fragile
 
 
@@ -70,7 +70,7 @@ def _wake_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
 @rule
 def is_smothered(w: World, x: int, y: int, z: int) -> bool:
     """Whether what lies on a block keeps grass off it."""
-    above = block_row(w, x, y + 1, z)
+    above = block_def_at(w, x, y + 1, z)
     return above.opacity == OPAQUE or above.form == Form.FLUID
 
 
@@ -97,14 +97,14 @@ def _may_grow(w: World, behaviour: int, x: int, y: int, z: int) -> bool:
 @rare_rule
 def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     """Schedules a block if it has cause to change. Returns its Behaviour."""
-    row = block_row(w, x, y, z)
+    row = block_def_at(w, x, y, z)
     behaviour = row.behaviour
     if check_support and row.needs and not is_supported(w, row, shape_at(w, row, x, y, z), x, y, z):
         schedule(w, x, y, z, behaviour, 1)
     elif row.form == Form.FLUID:
         _wake_fluid(w, behaviour, x, y, z)
     elif behaviour == Behaviour.FALLS:
-        if y > 0 and block_row(w, x, y - 1, z).yields:
+        if y > 0 and block_def_at(w, x, y - 1, z).yields:
             schedule(w, x, y, z, behaviour, FALL_DELAY)
     elif behaviour == Behaviour.FIRE:
         schedule(w, x, y, z, behaviour, FIRE_DELAY)
@@ -115,7 +115,7 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     elif behaviour >= Behaviour.BUTTON:
         if is_on(w, row, x, y, z):
             schedule(w, x, y, z, behaviour, PRESS_TICKS)
-    elif behaviour == Behaviour.FARMLAND and dial(w, Dial.REGROWTH) > 0.0:
+    elif behaviour == Behaviour.FARMLAND and dial(w, RuleParam.REGROWTH) > 0.0:
         if get_block(w, x, y + 1, z) == Block.AIR:
             keep_scheduled(w, x, y, z, behaviour, REGROWTH_DELAY)
     elif _may_grow(w, behaviour, x, y, z):
@@ -161,7 +161,7 @@ def signal(w: World, x: int, y: int, z: int, wires: bool) -> None:
     """Tells what takes power within two steps, which is through one block, that the power may have changed."""
     for number in range(WITHIN_TWO_STEPS):
         near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
-        behaviour = block_row(w, near_x, near_y, near_z).behaviour
+        behaviour = block_def_at(w, near_x, near_y, near_z).behaviour
         if behaviour == Behaviour.REDSTONE_TORCH:
             schedule(w, near_x, near_y, near_z, behaviour, TORCH_DELAY)
         elif behaviour == Behaviour.DOOR or behaviour == Behaviour.TNT or (wires and behaviour == Behaviour.WIRE):

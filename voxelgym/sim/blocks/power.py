@@ -4,9 +4,9 @@ A source powers what is beside it, and one block strongly: the one that a switch
 powers weakly the block under it and those that it points at. Only strong power feeds other wire.
 """
 
-from voxelgym.content.tables import Behaviour, BlockRow, Face
+from voxelgym.content.tables import Behaviour, BlockDef, Face
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.blocks import beside, beyond_face, block_row, get_data, is_firm, shape_at
+from voxelgym.sim.world.blocks import beside, beyond_face, block_def_at, get_data, is_opaque_cube, shape_at
 from voxelgym.state.world import World
 
 SWITCHED_ON = 8  # the data bit of a lever or a button
@@ -14,7 +14,7 @@ NO_WIRE = -1
 
 
 @rare_rule
-def is_on(w: World, row: BlockRow, x: int, y: int, z: int) -> bool:
+def is_on(w: World, row: BlockDef, x: int, y: int, z: int) -> bool:
     """Whether a block is a source that is giving power."""
     if row.behaviour <= Behaviour.REDSTONE_TORCH:
         return row.behaviour == Behaviour.REDSTONE_TORCH and row.emits > 0
@@ -23,7 +23,7 @@ def is_on(w: World, row: BlockRow, x: int, y: int, z: int) -> bool:
 
 @rare_rule
 def wire_power(w: World, x: int, y: int, z: int) -> int:
-    return get_data(w, x, y, z) if block_row(w, x, y, z).behaviour == Behaviour.WIRE else NO_WIRE
+    return get_data(w, x, y, z) if block_def_at(w, x, y, z).behaviour == Behaviour.WIRE else NO_WIRE
 
 
 @rare_rule
@@ -32,9 +32,9 @@ def linked_wire(w: World, x: int, y: int, z: int, side: int) -> tuple[int, int, 
     next_x, next_z = beside(x, z, side)
     next_y = y
     if wire_power(w, next_x, y, next_z) == NO_WIRE:
-        if wire_power(w, next_x, y + 1, next_z) != NO_WIRE and not is_firm(block_row(w, x, y + 1, z)):
+        if wire_power(w, next_x, y + 1, next_z) != NO_WIRE and not is_opaque_cube(block_def_at(w, x, y + 1, z)):
             next_y += 1
-        elif not is_firm(block_row(w, next_x, y, next_z)):
+        elif not is_opaque_cube(block_def_at(w, next_x, y, next_z)):
             next_y -= 1
     return next_x, next_y, next_z, wire_power(w, next_x, next_y, next_z)
 
@@ -44,16 +44,19 @@ def _points_along(w: World, x: int, y: int, z: int, side: int) -> bool:
     """A wire points along an axis unless something joins it from across."""
     for across in (side ^ 2, side ^ 3):
         next_x, next_z = beside(x, z, across)
-        if linked_wire(w, x, y, z, across)[3] != NO_WIRE or block_row(w, next_x, y, next_z).behaviour > Behaviour.WIRE:
+        if (
+            linked_wire(w, x, y, z, across)[3] != NO_WIRE
+            or block_def_at(w, next_x, y, next_z).behaviour > Behaviour.WIRE
+        ):
             return False
     return True
 
 
 @rare_rule
 def _is_strongly_powered(w: World, x: int, y: int, z: int) -> bool:
-    for face in range(6 if is_firm(block_row(w, x, y, z)) else 0):
+    for face in range(6 if is_opaque_cube(block_def_at(w, x, y, z)) else 0):
         next_x, next_y, next_z = beyond_face(x, y, z, face)
-        row = block_row(w, next_x, next_y, next_z)
+        row = block_def_at(w, next_x, next_y, next_z)
         if is_on(w, row, next_x, next_y, next_z):
             if row.behaviour == Behaviour.REDSTONE_TORCH:
                 if face == Face.BOTTOM:
@@ -65,7 +68,7 @@ def _is_strongly_powered(w: World, x: int, y: int, z: int) -> bool:
 
 @rare_rule
 def is_powered_block(w: World, x: int, y: int, z: int) -> bool:
-    if not is_firm(block_row(w, x, y, z)):
+    if not is_opaque_cube(block_def_at(w, x, y, z)):
         return False
     for side in range(4):
         wire_x, wire_z = beside(x, z, side)
@@ -79,7 +82,7 @@ def is_fed(w: World, x: int, y: int, z: int, weakly: bool) -> bool:
     """Whether a source or a strongly powered block is beside a cell; with `weakly`, also wire and what it powers."""
     for face in range(6):
         next_x, next_y, next_z = beyond_face(x, y, z, face)
-        if is_on(w, block_row(w, next_x, next_y, next_z), next_x, next_y, next_z):
+        if is_on(w, block_def_at(w, next_x, next_y, next_z), next_x, next_y, next_z):
             return True
         if weakly and (wire_power(w, next_x, next_y, next_z) > 0 or is_powered_block(w, next_x, next_y, next_z)):
             return True

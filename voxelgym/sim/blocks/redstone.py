@@ -1,7 +1,7 @@
 """What redstone parts do: wire, torches, switches, doors and TNT."""
 
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockRow, Group
+from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockDef, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.containers import NO_CONTAINER, open_container
@@ -81,7 +81,7 @@ def _recent_switch_offs(w: World, index: int, one_more: bool) -> int:
 
 
 @rule
-def _update_torch(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+def _update_torch(w: World, row: BlockDef, x: int, y: int, z: int) -> None:
     base_x, base_y, base_z = beyond_face(x, y, z, shape_at(w, row, x, y, z).support)
     lit = row.emits > 0
     if lit != is_powered_block(w, base_x, base_y, base_z):
@@ -124,7 +124,7 @@ def _update_plate(w: World, x: int, y: int, z: int) -> None:
 
 
 @rule
-def _update_door(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+def _update_door(w: World, row: BlockDef, x: int, y: int, z: int) -> None:
     other_y = beyond_face(x, y, z, shape_at(w, row, x, y, z).partner)[1]
     data = get_data(w, x, y, z)
     if (is_fed(w, x, y, z, True) or is_fed(w, x, other_y, z, True)) != (data & DOOR_OPEN != 0):
@@ -132,7 +132,7 @@ def _update_door(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
 
 
 @rare_rule
-def update_redstone(w: World, row: BlockRow, x: int, y: int, z: int) -> None:
+def update_redstone(w: World, row: BlockDef, x: int, y: int, z: int) -> None:
     if row.behaviour == Behaviour.WIRE:
         _update_wire(w, x, y, z)
     elif row.behaviour == Behaviour.REDSTONE_TORCH:

@@ -2,10 +2,10 @@
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import copy, rare_rule, rule
-from voxelgym.sim.rng import Purpose, place_bits
+from voxelgym.sim.rng import RngStream, rng_place
 from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.edits import cell_key
-from voxelgym.state.task import Dial
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import Overflow, Update, World
 
 RANDOM_TICK_INTERVAL = 1365  # on average
@@ -70,12 +70,12 @@ def keep_scheduled(w: World, x: int, y: int, z: int, behaviour: int, delay: int)
 @rare_rule
 def schedule_random_tick(w: World, x: int, y: int, z: int, behaviour: int) -> None:
     """An update after a memoryless wait, as if every block had the same small chance on each tick."""
-    left, halvings = (place_bits(w, Purpose.RANDOM_TICK, x, y, z, 0) + 1) / 2.0**32, 0
+    left, halvings = (rng_place(w, RngStream.RANDOM_TICK, x, y, z, 0) + 1) / 2.0**32, 0
     while left <= 0.5:
         left, halvings = 2.0 * left, halvings + 1
     ratio = (1.0 - left) / (1.0 + left)
     wait = 0.693147 * halvings + 2.0 * ratio * (1.0 + ratio * ratio / 3.0)  # minus the logarithm of the draw
-    haste = dial(w, Dial.GROWTH) if behaviour == Behaviour.CROP or behaviour == Behaviour.SAPLING else 1.0
+    haste = dial(w, RuleParam.GROWTH) if behaviour == Behaviour.CROP or behaviour == Behaviour.SAPLING else 1.0
     if haste > 0.0:
         keep_scheduled(w, x, y, z, behaviour, 1 + int(min(RANDOM_TICK_INTERVAL * wait / haste, _LONGEST_WAIT)))
 

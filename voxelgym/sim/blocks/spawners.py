@@ -7,8 +7,8 @@ from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY, wake
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.entities.pool import distance_to, distance_to_players
 from voxelgym.sim.entities.spawning import add_mob, has_spare_slots, standing_room
-from voxelgym.sim.physics.collision import bounds_of, grown, overlap
-from voxelgym.sim.rng import Purpose, between, draw_lot, land_bits, place_bits, scramble
+from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
+from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_terrain, weighted_choice
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import get_data
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
@@ -32,12 +32,12 @@ def spawner_kind(w: World, x: int, y: int, z: int) -> int:
     data = get_data(w, x, y, z)
     if w.content.kinds[data].group >= Group.MONSTER:
         return data
-    return draw_lot(w.content.dungeon_mobs, land_bits(w, Purpose.SPAWNER, x, y, z))
+    return weighted_choice(w.content.dungeon_mobs, rng_terrain(w, RngStream.SPAWNER, x, y, z))
 
 
 @rule
 def _count_nearby(w: World, kind: int, x: int, y: int, z: int) -> int:
-    count, box = 0, grown((float(x), float(y), float(z), x + 1.0, y + 1.0, z + 1.0), _SPREAD, _SPREAD)
+    count, box = 0, inflate((float(x), float(y), float(z), x + 1.0, y + 1.0, z + 1.0), _SPREAD, _SPREAD)
     for index in range(w.state.entity_end):
         count += w.entities[index].kind == kind and overlap(box, bounds_of(w, w.entities[index]))
     return count
@@ -47,8 +47,8 @@ def _count_nearby(w: World, kind: int, x: int, y: int, z: int) -> int:
 def _try_spawns(w: World, kind: int, x: int, y: int, z: int) -> None:
     monster = w.content.kinds[kind].group == Group.MONSTER
     for attempt in range(0 if monster and w.task.difficulty == Difficulty.PEACEFUL else _TRIES):
-        bits = place_bits(w, Purpose.SPAWNER, x, y, z, 1 + attempt)
-        at_x, at_z = x + between(bits, -_SPREAD, _SPREAD), z + between(scramble(bits), -_SPREAD, _SPREAD)
+        bits = rng_place(w, RngStream.SPAWNER, x, y, z, 1 + attempt)
+        at_x, at_z = x + randint(bits, -_SPREAD, _SPREAD), z + randint(hash32(bits), -_SPREAD, _SPREAD)
         at_y = standing_room(w, at_x, y + 1, at_z, 2)
         if at_y >= 0 and has_spare_slots(w) and _count_nearby(w, kind, x, y, z) < _MOST_NEARBY:
             if not (monster and has_light(w, at_x, at_y, at_z, _TOO_BRIGHT, w.state.time)):
@@ -63,7 +63,7 @@ def update_spawner(w: World, x: int, y: int, z: int) -> None:
         return
     if distance_to_players(w, x + 0.5, y + 0.5, z + 0.5) <= _RANGE:
         _try_spawns(w, spawner_kind(w, x, y, z), x, y, z)
-        wait = between(place_bits(w, Purpose.SPAWNER, x, y, z, 0), _SHORTEST_WAIT, _LONGEST_WAIT)
+        wait = randint(rng_place(w, RngStream.SPAWNER, x, y, z, 0), _SHORTEST_WAIT, _LONGEST_WAIT)
     schedule(w, x, y, z, Behaviour.SPAWNER, wait)
 
 

@@ -14,7 +14,7 @@ from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, asked_by, du
 from voxelgym.sim.blocks.spawners import update_spawner
 from voxelgym.sim.blocks.tnt import shatter
 from voxelgym.sim.entities.pool import is_simulated
-from voxelgym.sim.world.blocks import block_row, shape_at
+from voxelgym.sim.world.blocks import block_def_at, shape_at
 from voxelgym.sim.world.edits import key_place
 from voxelgym.state.capacity import EFFORT_PER_TICK, MOST_DEBT, MOST_EFFORT
 from voxelgym.state.world import World
@@ -24,7 +24,7 @@ _NEVER = 1 << 62
 
 @rule
 def _update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
-    row = block_row(w, x, y, z)
+    row = block_def_at(w, x, y, z)
     if behaviour >= SHATTER:
         shatter(w, x, y, z, behaviour == SHATTER_AND_DROP)
     if row.behaviour != behaviour:  # it has been replaced since

@@ -1,6 +1,6 @@
 """Food, saturation and exhaustion."""
 
-from voxelgym.content.tables import ItemRow
+from voxelgym.content.tables import ItemDef
 from voxelgym.jit import rule
 from voxelgym.state.entity import MAX_FOOD, Player
 
@@ -11,12 +11,12 @@ _EXHAUSTION_PER_POINT = 4.0
 
 
 @rule
-def tire(player: Player, amount: float) -> None:
+def add_exhaustion(player: Player, amount: float) -> None:
     player.exhaustion = min(player.exhaustion + amount, _MOST_EXHAUSTION)
 
 
 @rule
-def digest(player: Player, hungers: bool) -> None:
+def update_hunger(player: Player, hungers: bool) -> None:
     if player.exhaustion > _EXHAUSTION_PER_POINT:
         player.exhaustion -= _EXHAUSTION_PER_POINT
         if player.saturation > 0.0:
@@ -26,11 +26,11 @@ def digest(player: Player, hungers: bool) -> None:
 
 
 @rule
-def can_eat(player: Player, item: ItemRow) -> bool:
+def can_eat(player: Player, item: ItemDef) -> bool:
     return item.always_edible or (item.hunger > 0 and player.food < MAX_FOOD)
 
 
 @rule
-def feed(player: Player, item: ItemRow) -> None:
+def feed(player: Player, item: ItemDef) -> None:
     player.food = min(player.food + item.hunger, MAX_FOOD)
     player.saturation = min(player.saturation + item.saturation, float(player.food))

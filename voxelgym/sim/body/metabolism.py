@@ -4,12 +4,12 @@ import math
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
-from voxelgym.sim.body.hunger import HEAL_COST, digest, tire
-from voxelgym.sim.entities.damage import hurt
+from voxelgym.sim.body.hunger import HEAL_COST, add_exhaustion, update_hunger
+from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
 from voxelgym.sim.rule_params import dial
 from voxelgym.state.entity import Entity, Player
-from voxelgym.state.task import Dial, Difficulty
+from voxelgym.state.task import Difficulty, RuleParam
 from voxelgym.state.world import MINUTE, World
 
 _HEALING_FOOD = 18
@@ -29,9 +29,9 @@ def _effort_of_moving(body: Entity, dx: float, dy: float, dz: float) -> float:
 def metabolise(w: World, player: Player, body: Entity, dx: float, dy: float, dz: float) -> None:
     """One tick of a living player that has just moved this far."""
     if not body.flying and not body.invulnerable:
-        tire(player, _effort_of_moving(body, dx, dy, dz))
-    digest(player, w.task.difficulty != Difficulty.PEACEFUL)
-    player.drain += dial(w, Dial.HUNGER_DRAIN)
+        add_exhaustion(player, _effort_of_moving(body, dx, dy, dz))
+    update_hunger(player, w.task.difficulty != Difficulty.PEACEFUL)
+    player.drain += dial(w, RuleParam.HUNGER_DRAIN)
     if player.drain >= MINUTE:
         player.drain, player.food = player.drain - MINUTE, max(player.food - 1, 0)
     most = w.content.kinds[body.kind].health
@@ -41,6 +41,6 @@ def metabolise(w: World, player: Player, body: Entity, dx: float, dy: float, dz:
         player.food_timer = 0
         if healing:
             body.health = min(body.health + 1.0, most)
-            tire(player, HEAL_COST)
+            add_exhaustion(player, HEAL_COST)
         elif body.health > _STARVED_HEALTH[w.task.difficulty]:
-            hurt(w, body, min(1.0, body.health - _STARVED_HEALTH[w.task.difficulty]), False)
+            apply_damage(w, body, min(1.0, body.health - _STARVED_HEALTH[w.task.difficulty]), False)

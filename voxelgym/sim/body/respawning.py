@@ -5,10 +5,10 @@ from voxelgym.jit import clear, rare_rule, rule
 from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.body.hunger import FIRST_SATURATION
 from voxelgym.sim.body.sleep import BED_HEIGHT
-from voxelgym.sim.entities.drops import spill, spill_xp
+from voxelgym.sim.entities.drops import drop_item, spill_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.items.inventory import part_with
-from voxelgym.sim.physics.collision import bounds_of, contents
+from voxelgym.sim.physics.collision import bounds_of, query_box
 from voxelgym.sim.physics.walking import RESTING_VY
 from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import get_block
@@ -31,7 +31,7 @@ def stand_up(w: World, player: Player, body: Entity, x: float, y: float, z: floa
 
 @rule
 def rise_clear(w: World, body: Entity) -> None:
-    while contents(w, bounds_of(w, body))[0]:
+    while query_box(w, bounds_of(w, body))[0]:
         body.y += 1.0
 
 
@@ -46,7 +46,7 @@ def _start_scoring(w: World, player: Player, body: Entity) -> None:
 def leave_belongings(w: World, player: Player, body: Entity) -> None:
     for slot in range(0 if has_vanished(body) else len(player.slots)):
         stack = player.slots[slot]
-        spill(w, stack.item, stack.count, stack.wear, body.x, body.y + 0.3, body.z)
+        drop_item(w, stack.item, stack.count, stack.wear, body.x, body.y + 0.3, body.z)
         part_with(player, stack, stack.count)
     spill_xp(w, min(_XP_PER_LEVEL * level_of(player.xp), _MOST_XP), body.x, body.y + 0.3, body.z)
     player.xp = 0

@@ -6,16 +6,16 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.body.armour import absorb
-from voxelgym.sim.body.hunger import HIT_COST, tire
-from voxelgym.sim.entities.drops import spill, spill_xp
+from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
+from voxelgym.sim.entities.drops import drop_item, spill_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.players import are_allies
-from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import dial
-from voxelgym.state.capacity import can_afford
+from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import DYING_TICKS, NOBODY, Entity
 from voxelgym.state.events import Event
-from voxelgym.state.task import Dial, Difficulty
+from voxelgym.state.task import Difficulty, RuleParam
 from voxelgym.state.world import World
 
 HURT_TICKS = 20
@@ -54,15 +54,15 @@ def _damage(w: World, e: Entity, amount: float, armoured: bool) -> bool:
             player.sleep_ticks = 0
             if armoured:
                 damage = absorb(w, player, damage)
-                tire(player, HIT_COST)
-            damage *= dial(w, Dial.DAMAGE)
+                add_exhaustion(player, HIT_COST)
+            damage *= dial(w, RuleParam.DAMAGE)
             player.score.hurt += min(damage, e.health)
         e.health = max(e.health - damage, 0.0)
     return fresh
 
 
 @rule
-def hurt(w: World, e: Entity, amount: float, armoured: bool) -> None:
+def apply_damage(w: World, e: Entity, amount: float, armoured: bool) -> None:
     """Deals the damage of a hazard, such as fire or a fall. It kills a wave's mob only if a player gets the credit."""
     if e.in_wave and e.attacked_timer == 0 and w.content.kinds[e.kind].group >= Group.MONSTER:
         amount = min(amount, max(e.health - 1.0, 0.0))
@@ -113,7 +113,7 @@ def _wound_oneself(w: World, victim: Entity, amount: float) -> bool:
 
 
 @rare_rule
-def wound(w: World, victim: Entity, amount: float, blamed: int) -> bool:
+def damage_by(w: World, victim: Entity, amount: float, blamed: int) -> bool:
     """Deals the damage of an attack by the player or monster with the serial `blamed`, or by NOBODY."""
     if blamed >= len(w.players):
         amount = _by_difficulty(w.task.difficulty, amount) if victim.kind == Kind.PLAYER else amount
@@ -126,8 +126,8 @@ def wound(w: World, victim: Entity, amount: float, blamed: int) -> bool:
 
 @rare_rule
 def strike(w: World, victim: Entity, amount: float, blamed: int, dx: float, dz: float) -> bool:
-    """`wound`, with a knock along (dx, dz)."""
-    if not wound(w, victim, amount, blamed):
+    """`damage_by`, with a knock along (dx, dz)."""
+    if not damage_by(w, victim, amount, blamed):
         return False
     push = _KNOCKBACK / max(math.sqrt(dx * dx + dz * dz), 1e-4)
     victim.vx, victim.vz = victim.vx / 2.0 + dx * push, victim.vz / 2.0 + dz * push
@@ -136,9 +136,9 @@ def strike(w: World, victim: Entity, amount: float, blamed: int, dx: float, dz: 
 
 
 @rule
-def land(w: World, e: Entity, fallen: float) -> None:
+def apply_fall_damage(w: World, e: Entity, fallen: float) -> None:
     if fallen > SAFE_FALL and not w.content.kinds[e.kind].flutters:
-        hurt(w, e, math.ceil(fallen - SAFE_FALL), False)
+        apply_damage(w, e, math.ceil(fallen - SAFE_FALL), False)
 
 
 @rule
@@ -146,11 +146,11 @@ def _drop_loot(w: World, e: Entity) -> None:
     kind = w.content.kinds[e.kind]
     for index in range(len(kind.drops)):
         drop = kind.drops[index]
-        count = between(tick_bits(w, Purpose.LOOT, e.serial, index), drop.least, drop.most)
-        spill(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
-    spill(w, e.stack.item, e.stack.count, 0, e.x, e.y + 0.3, e.z)
+        count = randint(rng_tick(w, RngStream.LOOT, e.serial, index), drop.least, drop.most)
+        drop_item(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
+    drop_item(w, e.stack.item, e.stack.count, 0, e.x, e.y + 0.3, e.z)
     if e.attacked_timer > 0:
-        spill_xp(w, between(tick_bits(w, Purpose.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)
+        spill_xp(w, randint(rng_tick(w, RngStream.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)
 
 
 @rule
@@ -168,7 +168,7 @@ def lie_dying(w: World, e: Entity) -> None:
     e.forward = e.leftward = 0.0
     e.jumping = e.mind.lost = False
     if e.death_timer == 0 and group >= Group.FIXTURE and group != Group.PLAYER:
-        if not can_afford(w):
+        if not has_work_budget(w):
             return
         _drop_loot(w, e)
     if e.death_timer == 0 and group >= Group.PLAYER:

@@ -9,13 +9,13 @@ from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
 from voxelgym.sim.events import note_recovered
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import space_in, top_up
-from voxelgym.sim.physics.collision import bounds_of, grown, overlap
+from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.players import whose_turn
-from voxelgym.sim.rng import Purpose, tick_bits
+from voxelgym.sim.rng import RngStream, rng_tick
 from voxelgym.sim.rule_params import dial
 from voxelgym.state.entity import Entity
-from voxelgym.state.task import Dial
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 PICKUP_DELAY = 10
@@ -31,12 +31,12 @@ _AT_REST = 1e-4  # blocks a tick
 
 @rule
 def _toss(w: World, e: Entity) -> None:
-    bits = tick_bits(w, Purpose.TOSS, e.serial, 0)
+    bits = rng_tick(w, RngStream.TOSS, e.serial, 0)
     e.vx, e.vy, e.vz = (bits & 255) / 1275.0 - 0.1, 0.2, (bits >> 8 & 255) / 1275.0 - 0.1
 
 
 @rare_rule
-def spill(w: World, item: int, count: int, wear: int, x: float, y: float, z: float) -> int:
+def drop_item(w: World, item: int, count: int, wear: int, x: float, y: float, z: float) -> int:
     """Drops a stack with a small hop. Returns its index, or NO_SLOT."""
     index = add_entity(w, Kind.ITEM, x, y, z) if count > 0 else NO_SLOT
     if index != NO_SLOT:
@@ -76,9 +76,9 @@ def attract(w: World, orb: Entity) -> None:
 
 
 @rule
-def tumble(w: World, e: Entity) -> None:
+def move_object(w: World, e: Entity) -> None:
     """One tick of an object's movement."""
-    e.vy -= _GRAVITY * dial(w, Dial.GRAVITY)
+    e.vy -= _GRAVITY * dial(w, RuleParam.GRAVITY)
     move(w, e, 0.0)
     drag = _DRAG * _GROUND_DRAG if e.on_ground else _DRAG
     e.vx, e.vy, e.vz = e.vx * drag, e.vy * _DRAG, e.vz * drag
@@ -88,7 +88,7 @@ def tumble(w: World, e: Entity) -> None:
 
 
 @rule
-def offer(w: World, e: Entity) -> None:
+def try_pickup(w: World, e: Entity) -> None:
     """Lets the players in reach take what they have room for."""
     for turn in range(len(w.players) if e.pickup_timer == 0 else 0):
         index = whose_turn(w, turn)
@@ -96,7 +96,7 @@ def offer(w: World, e: Entity) -> None:
         if (
             body.health > 0.0
             and not (e.removed or player.score.out)
-            and overlap(grown(bounds_of(w, body), 1.0, 0.5), bounds_of(w, e))
+            and overlap(inflate(bounds_of(w, body), 1.0, 0.5), bounds_of(w, e))
         ):
             player.xp += e.xp
             taken = give(w, player, e.stack.item, e.stack.count, e.stack.wear)
@@ -107,7 +107,7 @@ def offer(w: World, e: Entity) -> None:
 
 @rare_rule
 def _absorb_neighbours(w: World, e: Entity) -> None:
-    area, box = area_round(e, 2.0), grown(bounds_of(w, e), _MERGE_REACH, 0.0)
+    area, box = area_round(e, 2.0), inflate(bounds_of(w, e), _MERGE_REACH, 0.0)
     cursor = first_in(w, area)
     while cursor[0] != 0:
         other = w.entities[cursor[0] - 1]

@@ -5,11 +5,11 @@ import math
 from voxelgym.content.tables import Group
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sim.clamp import within
-from voxelgym.sim.entities.damage import wound
+from voxelgym.sim.entities.damage import damage_by
 from voxelgym.sim.entities.pool import distance_between, eye_y
 from voxelgym.sim.physics.collision import bounds_of
-from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
-from voxelgym.state.capacity import can_afford
+from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import FASTEST, NOBODY, Entity
 from voxelgym.state.world import World
 
@@ -20,7 +20,12 @@ _SAMPLES = 3  # along each side of a box, to find how much of it is exposed
 @rule
 def ask_to_explode(w: World, index: int) -> None:
     e = w.entities[index]
-    if 0 < w.content.kinds[e.kind].fuse <= e.fuse_ticks and w.state.exploding == 0 and not e.removed and can_afford(w):
+    if (
+        0 < w.content.kinds[e.kind].fuse <= e.fuse_ticks
+        and w.state.exploding == 0
+        and not e.removed
+        and has_work_budget(w)
+    ):
         w.state.exploding = index + 1
 
 
@@ -33,7 +38,7 @@ def _exposure(w: World, source: Entity, e: Entity) -> float:
         dx = box[0] + (point % side + 0.5) * (box[3] - box[0]) / side - source.x
         dy = box[1] + (point // side % side + 0.5) * (box[4] - box[1]) / side - y
         dz = box[2] + (point // (side * side) + 0.5) * (box[5] - box[2]) / side - source.z
-        seen += hit_block(w, (source.x, y, source.z, dx, dy, dz), 1.0, Stops.SOLIDS)[0] == NEVER
+        seen += hit_block(w, (source.x, y, source.z, dx, dy, dz), 1.0, RayFilter.SOLIDS)[0] == NEVER
     return seen / (side * side * side)
 
 
@@ -45,7 +50,7 @@ def _buffet(w: World, source: Entity, e: Entity) -> None:
         return
     impact = nearness * _exposure(w, source, e)
     blamed = source.serial if kind.group == Group.MONSTER else NOBODY
-    wound(w, e, floor(8.0 * kind.blast * (impact * impact + impact) + 1.0), blamed)
+    damage_by(w, e, floor(8.0 * kind.blast * (impact * impact + impact) + 1.0), blamed)
     dx, dy, dz = e.x - source.x, eye_y(w, e) - source.y, e.z - source.z
     push = impact / max(math.sqrt(dx * dx + dy * dy + dz * dz), 1e-4)
     e.vx = within(e.vx + dx * push, FASTEST)

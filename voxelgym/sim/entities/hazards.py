@@ -1,15 +1,15 @@
 """What a body's surroundings do to it: water, lava, fire, suffocation, sunlight and the void."""
 
 from voxelgym.content.ids import Kind
-from voxelgym.content.tables import Behaviour, BlockRow, Group
+from voxelgym.content.tables import Behaviour, BlockDef, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.blocks.levels import current
-from voxelgym.sim.entities.damage import hurt
+from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, grown, touches
-from voxelgym.sim.rng import Purpose, fraction, tick_bits
+from voxelgym.sim.physics.collision import bounds_of, fluid_among, inflate, query_box, touches
+from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.world.block_index import has_landmarks
-from voxelgym.sim.world.blocks import block_row, is_firm
+from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
 from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above
 from voxelgym.state.entity import MAX_AIR, Entity
@@ -25,8 +25,8 @@ _CURRENT = 0.014
 
 
 @rule
-def _at_eyes(w: World, e: Entity) -> BlockRow:
-    return block_row(w, floor(e.x), floor(eye_y(w, e)), floor(e.z))
+def _at_eyes(w: World, e: Entity) -> BlockDef:
+    return block_def_at(w, floor(e.x), floor(eye_y(w, e)), floor(e.z))
 
 
 @rule
@@ -40,24 +40,24 @@ def _breathe(w: World, e: Entity) -> None:
     e.air = e.air - 1 if row.behaviour == Behaviour.WATER and not e.invulnerable else MAX_AIR
     if e.air <= _LAST_GASP:
         e.air = 0
-        hurt(w, e, 2.0, False)
-    if is_firm(row):
-        hurt(w, e, 1.0, False)
+        apply_damage(w, e, 2.0, False)
+    if is_opaque_cube(row):
+        apply_damage(w, e, 1.0, False)
 
 
 @rule
 def _burn(w: World, e: Entity) -> None:
     if e.fire_timer > 0 and e.fluid != Behaviour.WATER:
         if e.fire_timer % 20 == 0:
-            hurt(w, e, 1.0, False)
+            apply_damage(w, e, 1.0, False)
         e.fire_timer -= 1
     e.scorch_ticks = min(e.scorch_ticks + 1, _PLAYER_CATCH_TICKS) if touches(e, Behaviour.FIRE) else 0
     if e.scorch_ticks > 0:
-        hurt(w, e, 1.0, True)
+        apply_damage(w, e, 1.0, True)
         if e.kind != Kind.PLAYER or e.scorch_ticks == _PLAYER_CATCH_TICKS:
             e.fire_timer = max(e.fire_timer, _SCORCHED_TICKS)
     if e.fluid == Behaviour.LAVA:
-        hurt(w, e, 4.0, True)
+        apply_damage(w, e, 4.0, True)
         e.fire_timer = _ALIGHT_TICKS
     if e.fluid == Behaviour.WATER or e.invulnerable or w.content.kinds[e.kind].indestructible:
         e.fire_timer = 0
@@ -73,7 +73,7 @@ def _drift(w: World, e: Entity) -> None:
 
 @rule
 def _catch_sun(w: World, e: Entity) -> None:
-    roll = 0.4 + 15.0 * fraction(tick_bits(w, Purpose.SUNBURN, e.serial, 0))
+    roll = 0.4 + 15.0 * uniform(rng_tick(w, RngStream.SUNBURN, e.serial, 0))
     if roll < 1.0:  # most ticks end here, without looking at the sky
         darkening = sky_darkening(w.state.time)
         if darkening < NIGHT_DARKENING and roll < brightness(FULL_LIGHT - darkening):
@@ -82,7 +82,7 @@ def _catch_sun(w: World, e: Entity) -> None:
 
 
 @rule
-def endure(w: World, e: Entity) -> None:
+def apply_hazards(w: World, e: Entity) -> None:
     kind = w.content.kinds[e.kind]
     e.age += 1
     e.hurt_timer = max(e.hurt_timer - 1, 0)
@@ -91,7 +91,7 @@ def endure(w: World, e: Entity) -> None:
     e.removed |= 0 < kind.lifetime <= e.age
     if kind.group == Group.PROJECTILE and e.on_ground:
         return
-    e.touching = contents(w, grown(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)))[1]
+    e.touching = query_box(w, inflate(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)))[1]
     e.fluid = fluid_among(e.touching)
     if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK and kind.group != Group.FIXTURE:
         _drift(w, e)
@@ -103,5 +103,5 @@ def endure(w: World, e: Entity) -> None:
     if kind.burns_by_day and e.fire_timer == 0:
         _catch_sun(w, e)
     if e.y < VOID_Y:
-        hurt(w, e, 4.0, False)
+        apply_damage(w, e, 4.0, False)
         e.removed |= kind.indestructible

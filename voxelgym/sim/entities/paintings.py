@@ -3,7 +3,7 @@
 from voxelgym.content.tables import Form
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import direction, wrap, yaw_towards
-from voxelgym.sim.world.blocks import beside, block_row
+from voxelgym.sim.world.blocks import beside, block_def_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -24,6 +24,6 @@ def check_wall(w: World, e: Entity) -> None:
     e.vx = e.vy = e.vz = 0.0
     if e.age % _CHECK_INTERVAL == 0:
         dx, _, dz = direction(e.yaw, 0.0)
-        wall = block_row(w, floor(e.x - 0.5 * dx), floor(e.y + 0.5), floor(e.z - 0.5 * dz))
-        if wall.form != Form.CUBE or block_row(w, floor(e.x), floor(e.y + 0.5), floor(e.z)).solid:
+        wall = block_def_at(w, floor(e.x - 0.5 * dx), floor(e.y + 0.5), floor(e.z - 0.5 * dz))
+        if wall.form != Form.CUBE or block_def_at(w, floor(e.x), floor(e.y + 0.5), floor(e.z)).solid:
             e.health = 0.0

@@ -3,7 +3,7 @@
 import math
 
 from voxelgym.jit import clear, rare_rule, rule
-from voxelgym.sim.rng import Purpose, draw_lot, tick_bits
+from voxelgym.sim.rng import RngStream, rng_tick, weighted_choice
 from voxelgym.state.capacity import ENTITY_EFFORT
 from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.task import Terrain
@@ -30,7 +30,7 @@ def init_entity(w: World, e: Entity, kind: int, x: float, y: float, z: float) ->
     e.health, e.air = w.content.kinds[kind].health, MAX_AIR
     e.serial = w.state.next_serial
     if w.content.kinds[kind].carries.count > 0:
-        e.stack.item = draw_lot(w.content.kinds[kind].carries, tick_bits(w, Purpose.CARRIED, e.serial, 0))
+        e.stack.item = weighted_choice(w.content.kinds[kind].carries, rng_tick(w, RngStream.CARRIED, e.serial, 0))
         e.stack.count = 1
     w.state.next_serial += 1
 

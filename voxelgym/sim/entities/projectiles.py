@@ -7,17 +7,17 @@ from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import pitch_towards, yaw_towards
 from voxelgym.sim.entities.damage import strike
-from voxelgym.sim.entities.drops import offer
+from voxelgym.sim.entities.drops import try_pickup
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
 from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
-from voxelgym.sim.physics.collision import bounds_of, contents, grown
+from voxelgym.sim.physics.collision import bounds_of, inflate, query_box
 from voxelgym.sim.physics.motion import within_border
-from voxelgym.sim.physics.rays import NEVER, Ray, Stops, hit_block, hit_box
-from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.physics.rays import NEVER, Ray, RayFilter, hit_block, hit_box
+from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import dial
-from voxelgym.state.capacity import can_afford
+from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import NOBODY, Entity
-from voxelgym.state.task import Dial
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 _NOISE = 0.0075  # on each axis of the direction, for each unit of spread
@@ -33,7 +33,7 @@ _ALIGHT_TICKS = 100
 @rule
 def _noise(w: World, e: Entity, axis: int, spread: float) -> float:
     """Near enough to a Gaussian."""
-    bits = tick_bits(w, Purpose.AIM, e.serial, axis)
+    bits = rng_tick(w, RngStream.AIM, e.serial, axis)
     total = (bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24)
     return (total - 510) * (_NOISE / _BYTES_DEVIATION) * spread
 
@@ -71,7 +71,7 @@ def _first_victim(w: World, e: Entity, ray: Ray, share: float) -> tuple[float, i
     while cursor[0] != 0:
         other = w.entities[cursor[0] - 1]
         if w.content.kinds[other.kind].group >= Group.FIXTURE and other.health > 0.0 and not _is_spared(w, e, other):
-            reached = hit_box(ray, grown(bounds_of(w, other), _MARGIN, _MARGIN))[0]
+            reached = hit_box(ray, inflate(bounds_of(w, other), _MARGIN, _MARGIN))[0]
             if reached < share:
                 share, victim = reached, cursor[0] - 1
         cursor = next_in(w, area, cursor)
@@ -84,7 +84,7 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
     if e.kind == Kind.ARROW:
         whole = -floor(-damage * speed)
         damage = float(
-            whole + (between(tick_bits(w, Purpose.AIM, e.serial, 3), 0, whole // 2 + 1) if e.critical else 0)
+            whole + (randint(rng_tick(w, RngStream.AIM, e.serial, 3), 0, whole // 2 + 1) if e.critical else 0)
         )
     if damage > 0.0 or victim.kind != Kind.PLAYER:
         if strike(w, victim, damage, e.shooter - 1, e.vx, e.vz) and e.kind == Kind.FIREBALL:
@@ -93,8 +93,8 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
 
 @rule
 def _hatch(w: World, e: Entity) -> None:
-    if between(tick_bits(w, Purpose.WHIM, e.serial, 0), 1, _HATCH_ODDS) == 1 and can_afford(w):
-        for _ in range(4 if between(tick_bits(w, Purpose.WHIM, e.serial, 1), 1, _BROOD_ODDS) == 1 else 1):
+    if randint(rng_tick(w, RngStream.WHIM, e.serial, 0), 1, _HATCH_ODDS) == 1 and has_work_budget(w):
+        for _ in range(4 if randint(rng_tick(w, RngStream.WHIM, e.serial, 1), 1, _BROOD_ODDS) == 1 else 1):
             add_entity(w, Kind.CHICKEN, floor(e.x) + 0.5, e.y, floor(e.z) + 0.5)
 
 
@@ -112,7 +112,7 @@ def _stop(w: World, e: Entity, in_a_block: bool) -> None:
 def _fly(w: World, e: Entity) -> None:
     kind, ray = w.content.kinds[e.kind], (e.x, e.y, e.z, e.vx, e.vy, e.vz)
     speed = math.sqrt(e.vx * e.vx + e.vy * e.vy + e.vz * e.vz)
-    to_block = hit_block(w, ray, 1.0, Stops.SOLIDS)[0]
+    to_block = hit_block(w, ray, 1.0, RayFilter.SOLIDS)[0]
     share, victim = _first_victim(w, e, ray, min(to_block, 1.0))
     if victim == NOBODY and to_block != NEVER:
         share = max(share - _BITE / max(speed, _BITE), 0.0)
@@ -125,7 +125,7 @@ def _fly(w: World, e: Entity) -> None:
         _stop(w, e, victim == NOBODY)
     else:
         drag = kind.water_drag if e.fluid == Behaviour.WATER else kind.drag
-        e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity * dial(w, Dial.GRAVITY), e.vz * drag
+        e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity * dial(w, RuleParam.GRAVITY), e.vz * drag
 
 
 @rule
@@ -135,6 +135,6 @@ def advance(w: World, e: Entity) -> None:
         _fly(w, e)
     elif e.kind == Kind.ARROW:
         if e.age & 3 == 0:
-            e.on_ground = contents(w, grown((e.x, e.y, e.z, e.x, e.y, e.z), 2.0 * _BITE, 2.0 * _BITE))[0]
+            e.on_ground = query_box(w, inflate((e.x, e.y, e.z, e.x, e.y, e.z), 2.0 * _BITE, 2.0 * _BITE))[0]
         if e.stack.count > 0:
-            offer(w, e)
+            try_pickup(w, e)

@@ -8,7 +8,7 @@ from voxelgym.sim.angles import direction
 from voxelgym.sim.clamp import within
 from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, overlap
-from voxelgym.sim.rng import Purpose, fraction, tick_bits
+from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -22,7 +22,7 @@ def _push_from(w: World, e: Entity, other: Entity) -> tuple[float, float]:
     dx, dz = e.x - other.x, e.z - other.z
     apart = max(abs(dx), abs(dz))
     if apart < 0.01:
-        dx, _, dz = direction(360.0 * fraction(tick_bits(w, Purpose.JOSTLE, e.serial, 0)), 0.0)
+        dx, _, dz = direction(360.0 * uniform(rng_tick(w, RngStream.JOSTLE, e.serial, 0)), 0.0)
         apart = 1.0
     scale = _PUSH / max(math.sqrt(apart), apart)
     return dx * scale, dz * scale

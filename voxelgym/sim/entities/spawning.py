@@ -5,10 +5,10 @@ from voxelgym.content.tables import Form, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
-from voxelgym.sim.physics.collision import contents, grown
-from voxelgym.sim.rng import Purpose, between, draw_lot, fraction, place_bits, scramble, tick_bits
+from voxelgym.sim.physics.collision import inflate, query_box
+from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_tick, uniform, weighted_choice
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
-from voxelgym.sim.world.blocks import block_row, get_block, is_firm
+from voxelgym.sim.world.blocks import block_def_at, get_block, is_opaque_cube
 from voxelgym.sim.world.daylight import sky_darkening
 from voxelgym.sim.world.light import SHADE, is_open_country
 from voxelgym.sim.world.saved_map import surface_height
@@ -38,7 +38,7 @@ def _population(w: World, body: Entity, group: int) -> int:
 
 @rule
 def _is_clear(w: World, x: int, y: int, z: int) -> bool:
-    row = block_row(w, x, y, z)
+    row = block_def_at(w, x, y, z)
     return not row.solid and row.form != Form.FLUID
 
 
@@ -48,9 +48,9 @@ def standing_room(w: World, x: int, y: int, z: int, search: int) -> int:
     if not _is_clear(w, x, y, z):
         return -1
     for feet in range(y, y - search - 1, -1):
-        under = block_row(w, x, feet - 1, z)
+        under = block_def_at(w, x, feet - 1, z)
         if under.solid or under.form == Form.FLUID:
-            return feet if is_firm(under) and (feet < y or _is_clear(w, x, y + 1, z)) else -1
+            return feet if is_opaque_cube(under) and (feet < y or _is_clear(w, x, y + 1, z)) else -1
     return -1
 
 
@@ -68,11 +68,14 @@ def has_spare_slots(w: World) -> bool:
 def add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
     """Where there is standing room. One that is wider than a cell needs the cells round it too."""
     row = w.content.kinds[kind]
-    if row.half_width > 0.5 and contents(w, grown((x + 0.5, y + 0.1, z + 0.5, x + 0.5, y + 0.9, z + 0.5), 1.0, 0.0))[0]:
+    if (
+        row.half_width > 0.5
+        and query_box(w, inflate((x + 0.5, y + 0.1, z + 0.5, x + 0.5, y + 0.9, z + 0.5), 1.0, 0.0))[0]
+    ):
         return
     index = add_entity(w, kind, x + 0.5, y, z + 0.5)
     if index != NO_SLOT:
-        w.entities[index].yaw = wrap(place_bits(w, Purpose.SPAWN, x, y, z, 0) & 511)
+        w.entities[index].yaw = wrap(rng_place(w, RngStream.SPAWN, x, y, z, 0) & 511)
 
 
 @rule
@@ -81,7 +84,7 @@ def _finish_monster(w: World, player: Player) -> None:
     lair, too_bright = player.lair, player.lair_light
     player.lair_light = 0
     if _in_ring(w, lair.x, lair.y, lair.z) and not has_block_light(w, lair.x, lair.y, lair.z, too_bright):
-        kind = draw_lot(w.content.monsters, place_bits(w, Purpose.SPAWN, lair.x, lair.y, lair.z, 1))
+        kind = weighted_choice(w.content.monsters, rng_place(w, RngStream.SPAWN, lair.x, lair.y, lair.z, 1))
         add_mob(w, kind, lair.x, lair.y, lair.z)
 
 
@@ -91,13 +94,13 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
     body, cap = w.entities[player], w.task.animal_cap if group == Group.ANIMAL else w.task.monster_cap
     if _population(w, body, group) >= cap or not has_spare_slots(w):
         return
-    place = tick_bits(w, Purpose.SPAWN, player, draw)
-    bits = scramble(place + 1)
-    sine, cosine = sine_cosine(360.0 * fraction(place))
+    place = rng_tick(w, RngStream.SPAWN, player, draw)
+    bits = hash32(place + 1)
+    sine, cosine = sine_cosine(360.0 * uniform(place))
     radius = NEAREST_SPAWN + (SIMULATED_RADIUS - NEAREST_SPAWN) * (place & 255) / 256.0
     x, z = floor(body.x + radius * sine), floor(body.z + radius * cosine)
     on_surface = group == Group.ANIMAL or bits & 8 != 0
-    y = surface_height(w, x, z) + 1 if on_surface else floor(body.y) + between(bits, -20, 12)
+    y = surface_height(w, x, z) + 1 if on_surface else floor(body.y) + randint(bits, -20, 12)
     if group == Group.MONSTER and SHADE - sky_darkening(time) > bits & 7 and is_open_country(w, x, y, z):
         return  # as it would below, but without working out the trees of terrain that is seldom resident
     y = standing_room(w, x, y, z, 0 if on_surface else _FLOOR_SEARCH)
@@ -105,7 +108,7 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
         return
     if group == Group.ANIMAL:
         if get_block(w, x, y - 1, z) == Block.GRASS and has_light(w, x, y, z, _ANIMAL_LIGHT, time):
-            add_mob(w, draw_lot(w.content.animals, bits), x, y, z)
+            add_mob(w, weighted_choice(w.content.animals, bits), x, y, z)
     elif daylight_at(w, x, y, z, time) <= bits & 7:
         lair = w.players[player].lair
         lair.x, lair.y, lair.z, w.players[player].lair_light = x, y, z, (bits & 7) + 1

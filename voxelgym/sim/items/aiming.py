@@ -5,7 +5,7 @@ import math
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import NEVER, Ray, Stops, hit_block, hit_entity
+from voxelgym.sim.physics.rays import NEVER, Ray, RayFilter, hit_block, hit_entity
 from voxelgym.sim.world.block_index import landmark, landmarks_in
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import HEIGHT, World
@@ -29,7 +29,7 @@ def line_of_sight(w: World, index: int) -> Ray:
 @rare_rule
 def aim_of(w: World, index: int) -> Aim:
     ray = line_of_sight(w, index)
-    distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, Stops.SHAPES)
+    distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, RayFilter.SHAPES)
     creature_distance, creature = hit_entity(w, ray, min(distance, CREATURE_REACH), index, _AIM_MARGIN, False)
     return distance if creature == NOBODY else creature_distance, creature, x, y, z, face
 

@@ -1,7 +1,7 @@
 """One-step crafting, straight from the inventory."""
 
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import ItemRow, Recipe
+from voxelgym.content.tables import ItemDef, Recipe
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import nearest_in_reach
@@ -22,7 +22,7 @@ def _affordable(player: Player, recipe: Recipe, most: int) -> int:
 
 
 @rule
-def comes_back(result: ItemRow, ingredient: int) -> bool:
+def comes_back(result: ItemDef, ingredient: int) -> bool:
     """Whether an ingredient can be had again from the result, like the ingots of a block or the bowl of a stew."""
     return result.recipe.reversible or ingredient == result.leaves
 

@@ -1,19 +1,19 @@
 """Breaking blocks."""
 
-from voxelgym.content.tables import BlockRow, ItemRow, Tool
+from voxelgym.content.tables import BlockDef, ItemDef, Tool
 from voxelgym.jit import rule
 from voxelgym.sim.blocks.changes import break_block
-from voxelgym.sim.body.hunger import BREAK_COST, tire
+from voxelgym.sim.body.hunger import BREAK_COST, add_exhaustion
 from voxelgym.sim.entities.drops import spill_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
 from voxelgym.sim.events import note_mined
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.stacks import wear_down
-from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import dial
-from voxelgym.sim.world.blocks import block_row, get_block
+from voxelgym.sim.world.blocks import block_def_at, get_block
 from voxelgym.state.entity import Entity
-from voxelgym.state.task import Dial
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 PAUSE_TICKS = 5  # after each block
@@ -21,15 +21,15 @@ _DONE = 1.0 - 1e-9  # n steps of 1 / n may round to just under 1
 
 
 @rule
-def _can_harvest(row: BlockRow, tool: ItemRow) -> bool:
+def _can_harvest(row: BlockDef, tool: ItemDef) -> bool:
     return row.tier < 0 or (tool.tool == Tool.PICKAXE and tool.level >= row.tier)
 
 
 @rule
-def _progress_per_tick(w: World, body: Entity, row: BlockRow, tool: ItemRow) -> float:
+def _progress_per_tick(w: World, body: Entity, row: BlockDef, tool: ItemDef) -> float:
     if row.hardness == 0.0:
         return 1.0
-    speed = dial(w, Dial.BREAK_SPEED) * (tool.speed if row.tool != Tool.NONE and tool.tool == row.tool else 1.0)
+    speed = dial(w, RuleParam.BREAK_SPEED) * (tool.speed if row.tool != Tool.NONE and tool.tool == row.tool else 1.0)
     if eyes_in_water(w, body):
         speed /= 5.0
     if not body.on_ground and not body.flying:
@@ -40,7 +40,7 @@ def _progress_per_tick(w: World, body: Entity, row: BlockRow, tool: ItemRow) -> 
 @rule
 def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     """One tick of digging. Returns the progress on the block, which is 0 again once it breaks."""
-    player, body, row = w.players[index], w.entities[index], block_row(w, x, y, z)
+    player, body, row = w.players[index], w.entities[index], block_def_at(w, x, y, z)
     if player.dig_pause > 0 or row.hardness < 0.0:
         return 0.0
     tool = w.content.items[held(player).item]
@@ -53,9 +53,9 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     if break_block(w, x, y, z, harvested):
         note_mined(w, player, block, harvested)
         if harvested:
-            points = between(tick_bits(w, Purpose.XP, body.serial, 0), row.least_xp, row.most_xp)
+            points = randint(rng_tick(w, RngStream.XP, body.serial, 0), row.least_xp, row.most_xp)
             spill_xp(w, points, x + 0.5, y + 0.25, z + 0.5)
         wear_down(w, held(player), tool.wear_per_block if row.hardness > 0.0 else 0)
-        tire(player, BREAK_COST)
+        add_exhaustion(player, BREAK_COST)
         player.dig_pause = PAUSE_TICKS + 1  # it counts down at the end of this tick too
     return 0.0

@@ -1,7 +1,7 @@
 """Placing blocks, and whatever else an item puts down: seeds, fluids and fire."""
 
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, SECOND_HALF, Behaviour, BlockRow, Face, Form, Group, Shape
+from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, SECOND_HALF, Behaviour, BlockDef, Face, Form, Group, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
@@ -13,7 +13,7 @@ from voxelgym.sim.items.receiving import exchange
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, placed
 from voxelgym.sim.players import has_vanished
-from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, get_data, shape_of
+from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, shape_of
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.entity import Stack
 from voxelgym.state.world import World
@@ -33,13 +33,13 @@ def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool
 
 
 @rule
-def _has_space(w: World, row: BlockRow, x: int, y: int, z: int) -> bool:
-    there = block_row(w, x, y, z)
+def _has_space(w: World, row: BlockDef, x: int, y: int, z: int) -> bool:
+    there = block_def_at(w, x, y, z)
     if row.form == Form.FLUID:
         full = there.behaviour == row.behaviour and get_data(w, x, y, z) == 0
         return (there.yields or there.fragile) and not full
     if row.behaviour == Behaviour.FIRE:
-        return there.form == Form.NONE and (block_row(w, x, y - 1, z).solid or catch_chance(w, x, y, z) > 0)
+        return there.form == Form.NONE and (block_def_at(w, x, y - 1, z).solid or catch_chance(w, x, y, z) > 0)
     return there.yields and not (row.fragile and there.form == Form.FLUID)
 
 
@@ -59,7 +59,7 @@ def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
     block = w.content.items[item].block
     if block == Block.AIR or not is_on_block(aim):
         return Block.AIR, 0, x, y, z
-    if block_row(w, x, y, z).yields:
+    if block_def_at(w, x, y, z).yields:
         face = Face.TOP
     elif not (block == Block.SLAB and face == Face.TOP and get_block(w, x, y, z) == Block.SLAB):
         x, y, z = beyond_face(x, y, z, face)
@@ -82,7 +82,7 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if block == Block.AIR:
         return False
     row, item = w.content.blocks[block], w.content.items[stack.item]
-    if row.form == Form.FLUID and block_row(w, x, y, z).fragile:
+    if row.form == Form.FLUID and block_def_at(w, x, y, z).fragile:
         break_block(w, x, y, z, True)
     if not change_block(w, x, y, z, block, data):
         return False

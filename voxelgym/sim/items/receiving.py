@@ -1,7 +1,7 @@
 """Items that a player comes by with no pickup."""
 
 from voxelgym.jit import rare_rule
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.events import gain
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import shrink
@@ -13,7 +13,7 @@ from voxelgym.state.world import World
 def hand_over(w: World, index: int, item: int, count: int) -> None:
     """What does not fit in the inventory falls at the player's feet."""
     body = w.entities[index]
-    spill(w, item, count - give(w, w.players[index], item, count, 0), 0, body.x, body.y + 0.5, body.z)
+    drop_item(w, item, count - give(w, w.players[index], item, count, 0), 0, body.x, body.y + 0.5, body.z)
 
 
 @rare_rule

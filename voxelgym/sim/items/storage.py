@@ -8,7 +8,7 @@ from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.inventory import count_of, give, has_room, part_with
 from voxelgym.sim.items.stacks import shrink, space_in, top_up
-from voxelgym.sim.world.blocks import block_row
+from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT, Container
 from voxelgym.state.entity import Player, Stack
 from voxelgym.state.events import Event
@@ -19,7 +19,7 @@ from voxelgym.state.world import World
 @rule
 def _aimed_store(w: World, aim: Aim) -> int:
     """CHEST, FURNACE, or NONE for anything else."""
-    behaviour = block_row(w, aim[2], aim[3], aim[4]).behaviour if is_on_block(aim) else 0
+    behaviour = block_def_at(w, aim[2], aim[3], aim[4]).behaviour if is_on_block(aim) else 0
     return behaviour if behaviour == Behaviour.CHEST or behaviour == Behaviour.FURNACE else Behaviour.NONE
 
 

@@ -4,18 +4,18 @@ from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.content.tables import Form
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import facing_quarter, wrap
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, free_slot
 from voxelgym.sim.items.aiming import BLOCK_REACH, line_of_sight
 from voxelgym.sim.items.inventory import held, part_with
 from voxelgym.sim.items.receiving import exchange
 from voxelgym.sim.items.stacks import wear_down
-from voxelgym.sim.physics.collision import bounds_of, contents, overlap
-from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
-from voxelgym.sim.rng import Purpose, between, tick_bits
+from voxelgym.sim.physics.collision import bounds_of, overlap, query_box
+from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.vehicles.riding import can_mount, mount
-from voxelgym.sim.world.blocks import beyond_face, block_row, get_block, row_beyond
+from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, row_beyond
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -29,7 +29,7 @@ def handle(w: World, index: int, other: int) -> bool:
         exchange(w, index, stack, Item.MILK, True)
     elif e.kind == Kind.SHEEP and stack.item == Item.SHEARS and e.stack.count > 0:
         e.stack.count = 0
-        spill(w, e.stack.item, between(tick_bits(w, Purpose.LOOT, e.serial, 0), 1, 3), 0, e.x, e.y + 1.0, e.z)
+        drop_item(w, e.stack.item, randint(rng_tick(w, RngStream.LOOT, e.serial, 0), 1, 3), 0, e.x, e.y + 1.0, e.z)
         wear_down(w, stack, 1)
     elif e.kind == Kind.PIG and stack.item == Item.SADDLE and e.stack.count == 0:
         e.stack.item, e.stack.count = Item.SADDLE, 1
@@ -49,19 +49,19 @@ def _is_taken(w: World, new: Entity) -> bool:
         e = w.entities[index]
         if e.serial != new.serial and w.content.kinds[e.kind].group == group and overlap(box, bounds_of(w, e)):
             return True
-    return new.kind == Kind.BOAT and contents(w, box)[0]
+    return new.kind == Kind.BOAT and query_box(w, box)[0]
 
 
 @rare_rule
 def put_down(w: World, index: int, kind: int) -> bool:
     """A boat goes on top of water or ground, a minecart on a rail, and a painting on the side of a block."""
-    stops = Stops.FLUIDS if kind == Kind.BOAT else Stops.SHAPES
+    stops = RayFilter.FLUIDS if kind == Kind.BOAT else RayFilter.SHAPES
     distance, x, y, z, face = hit_block(w, line_of_sight(w, index), BLOCK_REACH, stops)
     if kind == Kind.PAINTING:
-        fits = face >> 1 != 1 and block_row(w, x, y, z).form == Form.CUBE and not row_beyond(w, x, y, z, face).solid
+        fits = face >> 1 != 1 and block_def_at(w, x, y, z).form == Form.CUBE and not row_beyond(w, x, y, z, face).solid
     else:
         fits = kind == Kind.BOAT or get_block(w, x, y, z) == Block.RAIL
-    y += int(kind == Kind.BOAT and not block_row(w, x, y, z).fragile)
+    y += int(kind == Kind.BOAT and not block_def_at(w, x, y, z).fragile)
     slot = add_entity(w, kind, x + 0.5, y, z + 0.5) if fits and distance != NEVER else NO_SLOT
     if slot == NO_SLOT:
         return False

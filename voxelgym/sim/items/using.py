@@ -1,7 +1,7 @@
 """The use verb: work the block or the entity in the crosshair, or else use what is in the hand."""
 
 from voxelgym.content.ids import Block, Item
-from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, ItemRow, Tool
+from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, ItemDef, Tool
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.growth import WETTEST, is_watered
@@ -9,7 +9,7 @@ from voxelgym.sim.blocks.power import SWITCHED_ON
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.body.hunger import can_eat, feed
 from voxelgym.sim.body.sleep import lie_down
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.events import note_recovered, record
 from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, is_on_block, line_of_sight
 from voxelgym.sim.items.inventory import can_wear, held, wear
@@ -18,9 +18,9 @@ from voxelgym.sim.items.receiving import exchange
 from voxelgym.sim.items.shooting import FULL_DRAW, can_draw, throw
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.use_entity import handle, put_down
-from voxelgym.sim.physics.rays import NEVER, Stops, hit_block
-from voxelgym.sim.rng import Purpose, place_bits
-from voxelgym.sim.world.blocks import block_row, get_block, get_data
+from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.sim.rng import RngStream, rng_place
+from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
@@ -47,8 +47,8 @@ def _work(w: World, index: int, x: int, y: int, z: int) -> None:
 
 @rule
 def _fill_bucket(w: World, index: int) -> bool:
-    distance, x, y, z, _ = hit_block(w, line_of_sight(w, index), BLOCK_REACH, Stops.SOURCES)
-    row = block_row(w, x, y, z)
+    distance, x, y, z, _ = hit_block(w, line_of_sight(w, index), BLOCK_REACH, RayFilter.SOURCES)
+    row = block_def_at(w, x, y, z)
     if distance == NEVER or row.form != Form.FLUID or not change_block(w, x, y, z, Block.AIR, 0):
         return False
     full = Item.WATER_BUCKET if row.behaviour == Behaviour.WATER else Item.LAVA_BUCKET
@@ -66,8 +66,8 @@ def _till(w: World, index: int, aim: Aim) -> bool:
     change_block(w, x, y, z, Block.FARMLAND, WETTEST if is_watered(w, x, y, z) else 0)
     wear_down(w, held(w.players[index]), 1)
     record(w, w.players[index], Event.TILLED, 0, 1.0)
-    if soil == Block.GRASS and place_bits(w, Purpose.LOOT, x, y, z, 0) & 7 == 0:
-        spill(w, Item.SEEDS, 1, 0, x + 0.5, y + 1.1, z + 0.5)
+    if soil == Block.GRASS and rng_place(w, RngStream.LOOT, x, y, z, 0) & 7 == 0:
+        drop_item(w, Item.SEEDS, 1, 0, x + 0.5, y + 1.1, z + 0.5)
     return True
 
 
@@ -93,7 +93,7 @@ def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
 
 
 @rule
-def _swallow(w: World, index: int, food: ItemRow) -> None:
+def _swallow(w: World, index: int, food: ItemDef) -> None:
     player, before = w.players[index], w.players[index].food
     feed(player, food)
     record(w, player, Event.EATEN, held(player).item, 1.0)
@@ -114,7 +114,7 @@ def use(w: World, index: int) -> int:
     elif (
         on_block
         and not w.entities[index].sneaking
-        and _is_worked_by_hand(block_row(w, aim[2], aim[3], aim[4]).behaviour)
+        and _is_worked_by_hand(block_def_at(w, aim[2], aim[3], aim[4]).behaviour)
     ):
         if player.use_pause == 0:
             player.use_pause = _USE_INTERVAL

@@ -4,10 +4,10 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
-from voxelgym.sim.body.hunger import HIT_COST, tire
+from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
 from voxelgym.sim.body.sleep import is_alert
 from voxelgym.sim.entities.damage import strike
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y
 from voxelgym.sim.items.aiming import Aim, aim_of
 from voxelgym.sim.items.crafting import can_craft, craft
@@ -36,7 +36,7 @@ def _hit(w: World, index: int, victim: Entity) -> None:
     damage = max(weapon.damage, 1) * (1.5 if falling else 1.0)
     if strike(w, victim, damage, index, victim.x - body.x, victim.z - body.z):
         wear_down(w, stack, weapon.wear_per_hit)
-        tire(w.players[index], HIT_COST)
+        add_exhaustion(w.players[index], HIT_COST)
         if body.sprinting:
             dx, _, dz = direction(body.yaw, 0.0)
             victim.vx, victim.vy, victim.vz = victim.vx + 0.5 * dx, victim.vy + 0.1, victim.vz + 0.5 * dz
@@ -56,7 +56,7 @@ def _throw(w: World, index: int, whole_stack: bool) -> None:
     player, body = w.players[index], w.entities[index]
     stack = held(player)
     count = stack.count if whole_stack else min(stack.count, 1)
-    slot = spill(w, stack.item, count, stack.wear, body.x, eye_y(w, body) - 0.3, body.z)
+    slot = drop_item(w, stack.item, count, stack.wear, body.x, eye_y(w, body) - 0.3, body.z)
     if slot != NO_SLOT:
         e = w.entities[slot]
         dx, dy, dz = direction(body.yaw, body.pitch)

@@ -2,7 +2,7 @@
 
 from voxelgym.content.tables import Behaviour, Box
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.world.blocks import block_row, shape_at
+from voxelgym.sim.world.blocks import block_def_at, shape_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -30,7 +30,7 @@ def shifted(box: Bounds, dx: float, dy: float, dz: float) -> Bounds:
 
 
 @rule
-def grown(box: Bounds, sideways: float, upright: float) -> Bounds:
+def inflate(box: Bounds, sideways: float, upright: float) -> Bounds:
     return (
         box[0] - sideways,
         box[1] - upright,
@@ -92,7 +92,7 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
-                row = block_row(w, x, y, z)
+                row = block_def_at(w, x, y, z)
                 if row.solid:
                     shape = shape_at(w, row, x, y, z)
                     for index in range(shape.count):
@@ -103,14 +103,14 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
 
 
 @rare_rule
-def contents(w: World, box: Bounds) -> tuple[bool, int]:
+def query_box(w: World, box: Bounds) -> tuple[bool, int]:
     """Whether the box overlaps anything solid, and a bit for the Behaviour of each block whose cell it enters."""
     solid, behaviours = False, 0
     (x0, x1), (y0, y1), (z0, z1) = _cells(box[0], box[3]), _cells(box[1], box[4]), _cells(box[2], box[5])
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
-                row = block_row(w, x, y, z)
+                row = block_def_at(w, x, y, z)
                 behaviours |= 1 << row.behaviour
                 if row.solid:
                     shape = shape_at(w, row, x, y, z)

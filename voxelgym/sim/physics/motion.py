@@ -3,7 +3,7 @@
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.clamp import within
-from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, contents, shifted, sweep
+from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, query_box, shifted, sweep
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import BORDER, World
 
@@ -42,7 +42,7 @@ def _shorter(distance: float) -> float:
 
 @rule
 def _over_a_drop(w: World, box: Bounds, dx: float, dz: float) -> bool:
-    return not contents(w, shifted(box, dx, -1.0, dz))[0]
+    return not query_box(w, shifted(box, dx, -1.0, dz))[0]
 
 
 @rare_rule

@@ -3,9 +3,9 @@
 from enum import IntEnum
 
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import BlockRow, Form, Group, Shape
+from voxelgym.content.tables import BlockDef, Form, Group, Shape
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.physics.collision import Bounds, bounds_of, grown, placed
+from voxelgym.sim.physics.collision import Bounds, bounds_of, inflate, placed
 from voxelgym.sim.world.blocks import get_block, get_data, shape_at
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import World
@@ -14,7 +14,7 @@ Ray = tuple[float, float, float, float, float, float]
 NEVER = 1e30  # the distance of a miss
 
 
-class Stops(IntEnum):
+class RayFilter(IntEnum):
     """What ends a ray. Each stops it wherever the one before does."""
 
     OPAQUE = 0  # solids, but for glass and its like
@@ -65,11 +65,13 @@ def _crossings(start: float, step: float) -> tuple[float, float]:
 
 
 @rule
-def _hit_cell(w: World, ray: Ray, row: BlockRow, x: int, y: int, z: int, stops: int) -> tuple[float, int]:
+def _hit_cell(w: World, ray: Ray, row: BlockDef, x: int, y: int, z: int, stops: int) -> tuple[float, int]:
     if row.form == Form.FLUID:
-        if stops == Stops.FLUIDS or (stops == Stops.SOURCES and get_data(w, x, y, z) == 0):
+        if stops == RayFilter.FLUIDS or (stops == RayFilter.SOURCES and get_data(w, x, y, z) == 0):
             return hit_box(ray, (float(x), float(y), float(z), x + 1.0, y + 1.0, z + 1.0))
-    elif stops > Stops.SOLIDS or (row.solid and (stops == Stops.SOLIDS or row.opacity > 0 or row.form != Form.CUBE)):
+    elif stops > RayFilter.SOLIDS or (
+        row.solid and (stops == RayFilter.SOLIDS or row.opacity > 0 or row.form != Form.CUBE)
+    ):
         return hit_shape(ray, shape_at(w, row, x, y, z), x, y, z)
     return NEVER, 0
 
@@ -109,7 +111,7 @@ def hit_entity(w: World, ray: Ray, reach: float, ignored: int, margin: float, ob
         if index == ignored or e.health <= 0.0 or max(abs(e.x - ray[0]), abs(e.z - ray[2])) > reach + 1.0:
             continue
         if (objects or w.content.kinds[e.kind].group >= Group.FIXTURE) and e.rider != ignored + 1:
-            distance = hit_box(ray, grown(bounds_of(w, e), margin, margin))[0]
+            distance = hit_box(ray, inflate(bounds_of(w, e), margin, margin))[0]
             if distance < nearest:
                 nearest, found = distance, index
     return nearest, found

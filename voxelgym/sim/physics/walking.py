@@ -6,12 +6,12 @@ from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.clamp import within
-from voxelgym.sim.physics.collision import bounds_of, contents, fluid_among, shifted, touches
+from voxelgym.sim.physics.collision import bounds_of, fluid_among, query_box, shifted, touches
 from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.rule_params import dial
-from voxelgym.sim.world.blocks import block_row
+from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Entity
-from voxelgym.state.task import Dial
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 GRAVITY = 0.08
@@ -67,7 +67,7 @@ def _swim(w: World, e: Entity, start_y: float) -> None:
     drag = 0.8 if e.fluid == Behaviour.WATER else 0.5
     e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - 0.02, e.vz * drag
     if e.blocked:  # climb out, if there is free space a step higher
-        solid, behaviours = contents(w, shifted(bounds_of(w, e), e.vx, e.vy + _STEP_HEIGHT - e.y + start_y, e.vz))
+        solid, behaviours = query_box(w, shifted(bounds_of(w, e), e.vx, e.vy + _STEP_HEIGHT - e.y + start_y, e.vz))
         if not solid and fluid_among(behaviours) == Behaviour.NONE:
             e.vy = 0.3
 
@@ -75,7 +75,8 @@ def _swim(w: World, e: Entity, start_y: float) -> None:
 @rule
 def _on_ladder(w: World, e: Entity) -> bool:
     return (
-        touches(e, Behaviour.LADDER) and block_row(w, floor(e.x), floor(e.y), floor(e.z)).behaviour == Behaviour.LADDER
+        touches(e, Behaviour.LADDER)
+        and block_def_at(w, floor(e.x), floor(e.y), floor(e.z)).behaviour == Behaviour.LADDER
     )
 
 
@@ -107,7 +108,7 @@ def walk(w: World, e: Entity) -> float:
         e.vx, e.vy, e.vz = e.vx * drag, e.vy * 0.6, e.vz * drag
     elif e.fluid == Behaviour.NONE:
         rise = _CLIMB_SPEED if e.blocked and _on_ladder(w, e) else e.vy
-        e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY * dial(w, Dial.GRAVITY)) * VERTICAL_DRAG, e.vz * drag
+        e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY * dial(w, RuleParam.GRAVITY)) * VERTICAL_DRAG, e.vz * drag
     else:
         _swim(w, e, start_y)
     return fallen

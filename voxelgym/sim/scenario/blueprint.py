@@ -1,7 +1,7 @@
 """A random shape to build: columns of one block, joined side to side, on the floor of a small site."""
 
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.rng import between, scramble
+from voxelgym.sim.rng import hash32, randint
 from voxelgym.sim.rule_params import pick_whole
 from voxelgym.sim.scenario.places import Prop, locate, mark_out, prop_key, stage_bits
 from voxelgym.sim.world.blocks import get_block
@@ -39,7 +39,7 @@ def draw_blueprint(w: World) -> None:
     wanted, laid = pick_whole(blueprint.count, stage_bits(w, key, 5)), 0
     for attempt in range(_TRIES):
         bits = prop_key(w, Prop.BLUEPRINT, 1, attempt)
-        dx, dz = between(bits, 0, blueprint.size.x - 1), between(scramble(bits), 0, blueprint.size.z - 1)
+        dx, dz = randint(bits, 0, blueprint.size.x - 1), randint(hash32(bits), 0, blueprint.size.z - 1)
         if _column(w, dx, dz) < blueprint.size.y and (laid == 0 or _touches_shape(w, dx, dz)):
             scenery.heights[dz * BLUEPRINT_SIDE + dx] += 1
             laid += 1

@@ -6,10 +6,10 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import wrap
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity
 from voxelgym.sim.events import record
-from voxelgym.sim.rng import draw_lot, fraction
+from voxelgym.sim.rng import uniform, weighted_choice
 from voxelgym.sim.rule_params import pick_whole
 from voxelgym.sim.scenario.places import Prop, locate, prop_key, stage_bits
-from voxelgym.state.capacity import can_afford
+from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
@@ -18,16 +18,16 @@ WAVE_PAUSE = 40  # ticks
 
 
 @rare_rule
-def muster(w: World, wave: int) -> None:
+def spawn_wave(w: World, wave: int) -> None:
     for number in range(w.task.stage.troop_count):
         troop = w.task.stage.troops[number]
         for copy in range(pick_whole(troop.count, prop_key(w, Prop.TROOP, number, -1)) if troop.wave == wave else 0):
             key = prop_key(w, Prop.TROOP, number, copy)
             x, y, z = locate(w, troop.place, key, 0.0)
-            index = add_entity(w, draw_lot(troop.kinds, stage_bits(w, key, 5)), x + 0.5, y, z + 0.5)
+            index = add_entity(w, weighted_choice(troop.kinds, stage_bits(w, key, 5)), x + 0.5, y, z + 0.5)
             if index != NO_SLOT:
                 e = w.entities[index]
-                e.yaw, e.in_wave, e.xp = wrap(360.0 * fraction(stage_bits(w, key, 6))), wave > 0, e.kind == Kind.XP_ORB
+                e.yaw, e.in_wave, e.xp = wrap(360.0 * uniform(stage_bits(w, key, 6))), wave > 0, e.kind == Kind.XP_ORB
                 if troop.item != 0:
                     e.stack.item, e.stack.count = troop.item, 1
 
@@ -89,6 +89,6 @@ def run_waves(w: World) -> None:
                 record(w, w.players[index], Event.CLEARED, 0, int(w.entities[index].health > 0.0))
     elif scenery.wave < w.task.stage.waves:
         scenery.wave_timer = min(scenery.wave_timer + 1, WAVE_PAUSE)
-        if scenery.wave_timer == WAVE_PAUSE and can_afford(w):
+        if scenery.wave_timer == WAVE_PAUSE and has_work_budget(w):
             scenery.wave += 1
-            muster(w, scenery.wave)
+            spawn_wave(w, scenery.wave)

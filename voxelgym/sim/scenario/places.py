@@ -5,7 +5,7 @@ from enum import IntEnum
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.spawning import standing_room
-from voxelgym.sim.rng import Purpose, cell_bits
+from voxelgym.sim.rng import RngStream, rng_cell
 from voxelgym.sim.rule_params import pick, pick_whole
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.sim.worldgen.heightmap import TOP_WATER
@@ -25,12 +25,12 @@ class Prop(IntEnum):
 
 @rule
 def prop_key(w: World, prop: int, number: int, copy: int) -> int:
-    return cell_bits(w, Purpose.STAGE, prop, number, copy)
+    return rng_cell(w, RngStream.STAGE, prop, number, copy)
 
 
 @rule
 def stage_bits(w: World, key: int, draw: int) -> int:
-    return cell_bits(w, Purpose.STAGE, key, -1, draw)
+    return rng_cell(w, RngStream.STAGE, key, -1, draw)
 
 
 @rare_rule

@@ -7,9 +7,9 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import wrap, yaw_towards
 from voxelgym.sim.clamp import within
-from voxelgym.sim.entities.drops import spill
+from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.physics.motion import move, propel
-from voxelgym.sim.world.blocks import block_row
+from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -28,7 +28,7 @@ def _submerged(w: World, e: Entity) -> float:
     height, wet = w.content.kinds[e.kind].height, 0
     for piece in range(_SLICES):
         y = floor(e.y - 0.125 + height * (piece + 0.5) / _SLICES)
-        wet += block_row(w, floor(e.x), y, floor(e.z)).behaviour == Behaviour.WATER
+        wet += block_def_at(w, floor(e.x), y, floor(e.z)).behaviour == Behaviour.WATER
     return wet / _SLICES
 
 
@@ -62,6 +62,6 @@ def sail(w: World, e: Entity) -> None:
 
 @rule
 def wreck(w: World, e: Entity) -> None:
-    spill(w, Item.PLANKS, 3, 0, e.x, e.y + 0.3, e.z)
-    spill(w, Item.STICK, 2, 0, e.x, e.y + 0.3, e.z)
+    drop_item(w, Item.PLANKS, 3, 0, e.x, e.y + 0.3, e.z)
+    drop_item(w, Item.STICK, 2, 0, e.x, e.y + 0.3, e.z)
     e.removed = True

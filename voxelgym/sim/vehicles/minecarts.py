@@ -9,9 +9,9 @@ from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
 from voxelgym.sim.clamp import within
 from voxelgym.sim.physics.motion import move, within_border
 from voxelgym.sim.rule_params import dial
-from voxelgym.sim.world.blocks import beside, block_row, get_block, get_data
+from voxelgym.sim.world.blocks import beside, block_def_at, get_block, get_data
 from voxelgym.state.entity import Entity
-from voxelgym.state.task import Dial
+from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 _GRAVITY = 0.04
@@ -68,7 +68,7 @@ def _run_on_rail(w: World, e: Entity, y: int) -> None:
     out_x, out_z = beside(0, 0, second if speed > 0.0 else first)
     out_y = y + int(rises and speed > 0.0)
     past_middle = (e.x - x - 0.5) * out_x + (e.z - z - 0.5) * out_z
-    if past_middle > 0.0 and block_row(w, x + out_x, out_y, z + out_z).solid:  # the end of the line
+    if past_middle > 0.0 and block_def_at(w, x + out_x, out_y, z + out_z).solid:  # the end of the line
         e.x, e.z, speed = e.x - past_middle * out_x, e.z - past_middle * out_z, 0.0
     speed *= _RIDDEN_DRAG if e.rider != 0 else _EMPTY_DRAG
     e.vx, e.vy, e.vz, e.on_ground, e.fall_distance = speed * dx, 0.0, speed * dz, True, 0.0
@@ -88,7 +88,7 @@ def roll(w: World, e: Entity) -> None:
         return
     drag = 0.5 if e.on_ground else 1.0
     e.vx, e.vz = within(e.vx, _TOP_SPEED) * drag, within(e.vz, _TOP_SPEED) * drag
-    e.vy, e.pitch = e.vy - _GRAVITY * dial(w, Dial.GRAVITY), 0.0
+    e.vy, e.pitch = e.vy - _GRAVITY * dial(w, RuleParam.GRAVITY), 0.0
     move(w, e, 0.0)
     if not e.on_ground:
         e.vx, e.vy, e.vz = e.vx * 0.95, e.vy * 0.95, e.vz * 0.95

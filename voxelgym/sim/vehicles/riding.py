@@ -5,7 +5,7 @@ from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.events import record
-from voxelgym.sim.physics.collision import bounds_of, contents
+from voxelgym.sim.physics.collision import bounds_of, query_box
 from voxelgym.state.entity import Entity
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
@@ -30,7 +30,7 @@ def dismount(w: World, body: Entity) -> None:
     body.vehicle = vehicle.rider = 0
     body.y, body.on_ground = vehicle.y + w.content.kinds[vehicle.kind].height, False
     body.vx = body.vy = body.vz = 0.0
-    if contents(w, bounds_of(w, body))[0]:
+    if query_box(w, bounds_of(w, body))[0]:
         body.y = vehicle.y
 
 

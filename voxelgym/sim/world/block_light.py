@@ -6,7 +6,7 @@ The rules ask about one cell at a time, and search outwards from it. The camera 
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.block_index import landmark, landmarks_in
-from voxelgym.sim.world.blocks import beyond_face, block_row
+from voxelgym.sim.world.blocks import beyond_face, block_def_at
 from voxelgym.sim.world.daylight import sky_darkening
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light
 from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
@@ -34,7 +34,7 @@ def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
 @rare_rule
 def has_block_light(w: World, x: int, y: int, z: int, level: int) -> bool:
     """Whether the block light in a cell is at least `level`, which is 1 or more."""
-    here, search, most_steps = block_row(w, x, y, z), w.search[0], FULL_LIGHT - level
+    here, search, most_steps = block_def_at(w, x, y, z), w.search[0], FULL_LIGHT - level
     if here.emits >= level or here.opacity == OPAQUE or not may_be_lit(w, x, y, z, most_steps):
         return here.emits >= level
     begin_search(search)
@@ -46,7 +46,7 @@ def has_block_light(w: World, x: int, y: int, z: int, level: int) -> bool:
         for face in range(6 if steps < most_steps else 0):
             dx, dy, dz = beyond_face(from_x, from_y, from_z, face)
             if not is_seen(search, dx, dy, dz) and 0 <= y + dy < HEIGHT:
-                row = block_row(w, x + dx, y + dy, z + dz)
+                row = block_def_at(w, x + dx, y + dy, z + dz)
                 if row.emits - steps - 1 >= level:
                     return True
                 if row.opacity != OPAQUE:

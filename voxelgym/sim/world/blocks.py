@@ -1,6 +1,6 @@
 """Reading blocks: from the cache where it has them, and otherwise from the edits and the base."""
 
-from voxelgym.content.tables import OPAQUE, BlockRow, Form, Shape
+from voxelgym.content.tables import OPAQUE, BlockDef, Form, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.jit.packets import Ints, gather
 from voxelgym.sim.world.edits import NO_EDIT, cell_index, chunk_key, find_edit
@@ -70,7 +70,7 @@ def gather_blocks(w: World, slots: Ints, x: Ints, y: Ints, z: Ints) -> Ints:
 
 
 @rule
-def block_row(w: World, x: int, y: int, z: int) -> BlockRow:
+def block_def_at(w: World, x: int, y: int, z: int) -> BlockDef:
     return w.content.blocks[get_block(w, x, y, z)]
 
 
@@ -83,23 +83,23 @@ def get_data(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
-def shape_of(w: World, row: BlockRow, data: int) -> Shape:
+def shape_of(w: World, row: BlockDef, data: int) -> Shape:
     return w.content.shapes[row.shape + (data if row.varies else 0)]
 
 
 @rule
-def shape_at(w: World, row: BlockRow, x: int, y: int, z: int) -> Shape:
+def shape_at(w: World, row: BlockDef, x: int, y: int, z: int) -> Shape:
     """The shape of the block at a place, whose row is already known."""
     return w.content.shapes[row.shape + (get_data(w, x, y, z) if row.varies else 0)]
 
 
 @rare_rule
-def row_beyond(w: World, x: int, y: int, z: int, face: int) -> BlockRow:
+def row_beyond(w: World, x: int, y: int, z: int, face: int) -> BlockDef:
     x, y, z = beyond_face(x, y, z, face)
-    return block_row(w, x, y, z)
+    return block_def_at(w, x, y, z)
 
 
 @rule
-def is_firm(row: BlockRow) -> bool:
+def is_opaque_cube(row: BlockDef) -> bool:
     """Whether it is a whole cube that cannot be seen through."""
     return row.form == Form.CUBE and row.opacity == OPAQUE

@@ -3,7 +3,7 @@
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.blocks import beside, block_row, find_column
+from voxelgym.sim.world.blocks import beside, block_def_at, find_column
 from voxelgym.sim.world.edits import NO_EDIT, highest_edit, map_index
 from voxelgym.sim.world.saved_map import saved_chunk
 from voxelgym.sim.worldgen.caves import is_carved
@@ -21,7 +21,7 @@ _SIDEWAYS_LOSS = 2
 @rare_rule
 def _height_over(w: World, x: int, z: int, start: int, opacity: int) -> int:
     """The height just over the highest block under `start` that has at least this opacity."""
-    while start > 0 and block_row(w, x, start - 1, z).opacity < opacity:
+    while start > 0 and block_def_at(w, x, start - 1, z).opacity < opacity:
         start -= 1
     return start
 
@@ -60,14 +60,14 @@ def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
     if y < 0:  # as in `light_under`, whose heights are never negative
         return 0
     ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
-    if y <= ground and block_row(w, x, ground, z).opacity == OPAQUE:  # which spares a climb through a cave
+    if y <= ground and block_def_at(w, x, ground, z).opacity == OPAQUE:  # which spares a climb through a cave
         return 0
     top = max(max(ground, TOP_WATER) if chunk == NOT_SAVED else w.map.chunks[chunk].top, highest_edit(w, x, z))
     trees = trees_block(w, x, max(y, top + 1), HEIGHT, z) if _is_generated(w, x, z) else Block.AIR
     opacity = w.content.blocks[trees].opacity
     for above in range(y, min(top + 1, HEIGHT)):
         if opacity != OPAQUE:
-            opacity = max(opacity, block_row(w, x, above, z).opacity)
+            opacity = max(opacity, block_def_at(w, x, above, z).opacity)
     return 0 if opacity == OPAQUE else SHADE if opacity > 0 else FULL_LIGHT
 
 

@@ -5,7 +5,7 @@ one integer, so that one multiplication blends both.
 """
 
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.rng import WORD, Purpose, land_bits
+from voxelgym.sim.rng import WORD, RngStream, rng_terrain
 from voxelgym.sim.worldgen.heightmap import SOIL_DEPTH, TOP_WATER
 from voxelgym.state.world import World
 
@@ -31,11 +31,13 @@ def _spread(both: int) -> int:
 @rule
 def lattice_point(w: World, i: int, j: int, k: int) -> int:
     """Both fields at block (8 i, 8 j, 8 k), in 16 bits each."""
-    total = _DETAIL * (land_bits(w, Purpose.CAVE_DETAIL, i, j, k) & _TWO_BYTES)
+    total = _DETAIL * (rng_terrain(w, RngStream.CAVE_DETAIL, i, j, k) & _TWO_BYTES)
     for corner in range(8):
         east, up, south = corner & 1, corner >> 1 & 1, corner >> 2
         weight = _weight(i, 4, east) * _weight(j, 2, up) * _weight(k, 4, south)
-        total += weight * (land_bits(w, Purpose.CAVES, (i >> 2) + east, (j >> 1) + up, (k >> 2) + south) & _TWO_BYTES)
+        total += weight * (
+            rng_terrain(w, RngStream.CAVES, (i >> 2) + east, (j >> 1) + up, (k >> 2) + south) & _TWO_BYTES
+        )
     return total
 
 
@@ -70,8 +72,8 @@ def is_carved(w: World, x: int, y: int, z: int, ground: int) -> bool:
     both = 0
     for corner in range(8):  # a blend of blends is one blend, so this equals the lattice's value to the bit
         east, up, south = corner & 1, corner >> 1 & 1, corner >> 2
-        coarse = land_bits(w, Purpose.CAVES, (x >> 5) + east, (y >> 4) + up, (z >> 5) + south)
-        fine = land_bits(w, Purpose.CAVE_DETAIL, (x >> 3) + east, (y >> 3) + up, (z >> 3) + south)
+        coarse = rng_terrain(w, RngStream.CAVES, (x >> 5) + east, (y >> 4) + up, (z >> 5) + south)
+        fine = rng_terrain(w, RngStream.CAVE_DETAIL, (x >> 3) + east, (y >> 3) + up, (z >> 3) + south)
         both += _weight(x, 32, east) * _weight(y, 16, up) * _weight(z, 32, south) * _spread(coarse & _TWO_BYTES)
         both += _DETAIL * _weight(x, 8, east) * _weight(y, 8, up) * _weight(z, 8, south) * _spread(fine & _TWO_BYTES)
     return _is_hollow(both, y)

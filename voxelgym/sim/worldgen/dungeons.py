@@ -2,7 +2,7 @@
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import rule
-from voxelgym.sim.rng import Purpose, between, land_bits
+from voxelgym.sim.rng import RngStream, randint, rng_terrain
 from voxelgym.sim.world.saved_map import saved_chunk
 from voxelgym.sim.worldgen.heightmap import ground_height
 from voxelgym.state.map import NOT_SAVED
@@ -21,8 +21,8 @@ Spot = tuple[int, int, int]  # of the spawner
 @rule
 def dungeon_in_chunk(w: World, x: int, z: int) -> Spot:
     """The dungeon of the chunk that holds (x, z). Its y is NO_DUNGEON if there is none."""
-    bits = land_bits(w, Purpose.DUNGEONS, x >> 4, 0, z >> 4)
-    if w.task.terrain != Terrain.NATURAL or between(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
+    bits = rng_terrain(w, RngStream.DUNGEONS, x >> 4, 0, z >> 4)
+    if w.task.terrain != Terrain.NATURAL or randint(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
         return 0, NO_DUNGEON, 0
     x, z = (x & ~15) + HALF_SIDE + (bits & 7), (z & ~15) + HALF_SIDE + (bits >> 3 & 7)
     y = 16 + 16 * (bits >> 6 & 1) + 1 + (bits >> 7 & 255) % (15 - ROOF)

@@ -2,7 +2,7 @@
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import floor, inline_rule, rare_rule, rule
-from voxelgym.sim.rng import Purpose, land_bits
+from voxelgym.sim.rng import RngStream, rng_terrain
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT, World
 
@@ -35,10 +35,10 @@ def perlin(w: World, purpose: int, x: int, z: int, scale: float) -> float:
     v = (z + (w.state.land_b >> purpose & 1023)) * scale
     i, k = floor(u), floor(v)
     u, v = u - i, v - k
-    near_west = _slope(land_bits(w, purpose, i, 0, k), u, v)
-    near_east = _slope(land_bits(w, purpose, i + 1, 0, k), u - 1.0, v)
-    far_west = _slope(land_bits(w, purpose, i, 0, k + 1), u, v - 1.0)
-    far_east = _slope(land_bits(w, purpose, i + 1, 0, k + 1), u - 1.0, v - 1.0)
+    near_west = _slope(rng_terrain(w, purpose, i, 0, k), u, v)
+    near_east = _slope(rng_terrain(w, purpose, i + 1, 0, k), u - 1.0, v)
+    far_west = _slope(rng_terrain(w, purpose, i, 0, k + 1), u, v - 1.0)
+    far_east = _slope(rng_terrain(w, purpose, i + 1, 0, k + 1), u - 1.0, v - 1.0)
     near = near_west + _ease(u) * (near_east - near_west)
     return near + _ease(v) * (far_west + _ease(u) * (far_east - far_west) - near)
 
@@ -68,8 +68,8 @@ def flat_block(w: World, x: int, y: int, z: int) -> int:
 
 @inline_rule
 def hill_height(w: World, x: int, z: int) -> int:
-    hills = 32.0 * perlin(w, Purpose.HILLS, x, z, 0.005) + 16.0 * perlin(w, Purpose.HILLS + 1, x, z, 0.01)
-    return 64 + floor(hills + 4.0 * perlin(w, Purpose.HILLS + 2, x, z, 0.05) + 0.5)
+    hills = 32.0 * perlin(w, RngStream.HILLS, x, z, 0.005) + 16.0 * perlin(w, RngStream.HILLS + 1, x, z, 0.01)
+    return 64 + floor(hills + 4.0 * perlin(w, RngStream.HILLS + 2, x, z, 0.05) + 0.5)
 
 
 @rare_rule

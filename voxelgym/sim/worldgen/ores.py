@@ -3,7 +3,7 @@
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import VEIN_VARIANTS
 from voxelgym.jit import rule
-from voxelgym.sim.rng import Purpose, land_bits
+from voxelgym.sim.rng import RngStream, rng_terrain
 from voxelgym.state.world import World
 
 GRID_SHIFT = 2  # cell (i, j, k) starts at block (4 i - 2, 4 j, 4 k - 2)
@@ -12,7 +12,7 @@ GRID_SHIFT = 2  # cell (i, j, k) starts at block (4 i - 2, 4 j, 4 k - 2)
 @rule
 def vein_in_cell(w: World, i: int, j: int, k: int) -> tuple[int, int]:
     """The ore, and a bit for each block 16 y + 4 z + x of the cell that it fills."""
-    bits = land_bits(w, Purpose.ORES, i, j, k)
+    bits = rng_terrain(w, RngStream.ORES, i, j, k)
     roll = bits & 0xFFFF
     for index in range(len(w.content.ores)):
         ore = w.content.ores[index]

@@ -5,7 +5,7 @@ Each square of a grid may hold one tree, so a block can find the few that might 
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.rng import Purpose, land_bits
+from voxelgym.sim.rng import RngStream, rng_terrain
 from voxelgym.sim.worldgen.caves import is_carved
 from voxelgym.sim.worldgen.heightmap import SNOW_LINE, TOP_BEACH, TOP_LAVA, ground_height, perlin
 from voxelgym.state.world import World
@@ -21,12 +21,12 @@ _FLOWER_CHANCE = 3  # in 256
 @rule
 def tree_density(w: World, x: int, z: int) -> float:
     """The share of grid squares that hold a tree: from open plain to forest."""
-    return min(max(0.16 + 1.1 * perlin(w, Purpose.FOREST, x, z, 0.008), 0.02), 0.6)
+    return min(max(0.16 + 1.1 * perlin(w, RngStream.FOREST, x, z, 0.008), 0.02), 0.6)
 
 
 @rule
 def _spot_in_square(w: World, i: int, k: int) -> tuple[int, int, int]:
-    bits = land_bits(w, Purpose.TREES, i, 0, k)
+    bits = rng_terrain(w, RngStream.TREES, i, 0, k)
     return i * TREE_GRID + (bits & 3), k * TREE_GRID + (bits >> 2 & 3), bits
 
 
@@ -50,7 +50,7 @@ def tree_block(w: World, x: int, y: int, z: int, dx: int, dy: int, dz: int, heig
     radius = CROWN_RADIUS if dy < height - 1 else 1
     if height == 0 or not height - 3 <= dy <= height or max(abs(dx), abs(dz)) > radius:
         return Block.AIR
-    if abs(dx) == radius and abs(dz) == radius and (dy == height or land_bits(w, Purpose.LEAVES, x, y, z) & 1):
+    if abs(dx) == radius and abs(dz) == radius and (dy == height or rng_terrain(w, RngStream.LEAVES, x, y, z) & 1):
         return Block.AIR
     return Block.LEAVES
 
@@ -74,7 +74,7 @@ def trees_block(w: World, x: int, bottom: int, top: int, z: int) -> int:
 @rule
 def ground_cover(w: World, x: int, z: int, ground: int) -> int:
     """The flower or snow that lies on the ground at (x, z) unless a tree is there, or air."""
-    bits = land_bits(w, Purpose.PLANTS, x, 0, z)
+    bits = rng_terrain(w, RngStream.PLANTS, x, 0, z)
     bare = ground < SNOW_LINE and (bits & 255) >= _FLOWER_CHANCE
     if bare or ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
         return Block.AIR
@@ -84,7 +84,7 @@ def ground_cover(w: World, x: int, z: int, ground: int) -> int:
 @rule
 def mushroom_spot(w: World, x: int, level: int, z: int, ground: int) -> tuple[int, int]:
     """A height in one section, and the mushroom that is there if that is on the floor of a cave; or air."""
-    bits = land_bits(w, Purpose.MUSHROOMS, x, level, z)
+    bits = rng_terrain(w, RngStream.MUSHROOMS, x, level, z)
     y = 16 * level + (bits & 15)
     if bits >> 4 & 7 != 0 or not TOP_LAVA + 1 < y < ground - _MUSHROOM_DEPTH:
         return y, Block.AIR

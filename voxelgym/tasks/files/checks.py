@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from voxelgym.content.ids import KINDS, Kind, lookup
-from voxelgym.errors import choice, span, unknown, whole
+from voxelgym.errors import check_choice, check_int, check_range, choice_error
 from voxelgym.jit import Array
 from voxelgym.state.events import MAX_SUBJECTS
-from voxelgym.state.scenario import Span
+from voxelgym.state.scenario import Range
 
 T = TypeVar("T")
 Table = dict[str, Any]
@@ -29,7 +29,7 @@ def keyed(value: Any, keys: Sequence[str] | None = None, required: Sequence[str]
     if not isinstance(value, dict):
         raise ValueError(f"Expected a table of keys and values, not {value!r:.80}.")
     for key in value if keys else ():
-        choice("key", key, keys or ())
+        check_choice("key", key, keys or ())
     for key in required:
         if key not in value:
             raise ValueError(f"The key {key!r} is missing.")
@@ -64,8 +64,8 @@ def named_rows(file: Table, section: str, most: int, read: Callable[[Table], T])
         return found
 
 
-def whole_span(row: Table, key: str, default: Any, low: int, high: int) -> Span:
-    return Span(*span(key, row.get(key, default), low, high, whole))
+def whole_span(row: Table, key: str, default: Any, low: int, high: int) -> Range:
+    return Range(*check_range(key, row.get(key, default), low, high, check_int))
 
 
 def group_of(names: Any, value: Any) -> list[int]:
@@ -78,7 +78,7 @@ def group_of(names: Any, value: Any) -> list[int]:
         elif word in ("monster", "animal") and names is Kind:
             found += [row["id"] for row in KINDS.values() if row["group"] == word]
         elif word in ("monsters", "animals") and names is Kind:
-            raise unknown("kind", name, ("monster", "animal"))
+            raise choice_error("kind", name, ("monster", "animal"))
         else:
             found.append(int(lookup(names, name)))
     if not 1 <= len(found) <= MAX_SUBJECTS:

@@ -5,11 +5,11 @@ from typing import Any
 
 from voxelgym.content.ids import Item, Kind, lookup
 from voxelgym.content.packing import content, mark_reversible
-from voxelgym.content.tables import Content, Ingredient, ItemRow, Recipe
-from voxelgym.errors import boolean, number, sequence, span, unknown, whole
+from voxelgym.content.tables import Content, Ingredient, ItemDef, Recipe
+from voxelgym.errors import check_bool, check_float, check_int, check_range, check_sequence, choice_error
 from voxelgym.state.entity import MAX_FOOD
-from voxelgym.state.scenario import Span
-from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, Dial, Start, Supply, Task
+from voxelgym.state.scenario import Range
+from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, RuleParam, Start, Supply, Task
 from voxelgym.state.world import MINUTE
 from voxelgym.tasks.files.checks import MOST, Table, fill, group_of, keyed, listed, reading, whole_span
 from voxelgym.tasks.files.scenario import PLACE_KEYS, read_place
@@ -40,10 +40,10 @@ def _kit(start: Table) -> list[Supply]:
     with reading("wear"):
         worn = [lookup(Item, name) for name in listed(start.get("wear", []), ARMOUR_SLOTS)]
         for piece in (piece for piece in worn if not items[piece].worn):
-            raise unknown("armour", piece.name.lower(), (item.name.lower() for item in Item if items[item].worn))
+            raise choice_error("armour", piece.name.lower(), (item.name.lower() for item in Item if items[item].worn))
         if len({items[piece].worn for piece in worn}) < len(worn):
             raise ValueError("Two pieces are for the same part of the body.")
-    return kit + [Supply(piece, True, Span(1, 1)) for piece in worn]
+    return kit + [Supply(piece, True, Range(1, 1)) for piece in worn]
 
 
 def read_start(value: Any, start: Start, pitch_limit: float) -> None:
@@ -61,15 +61,15 @@ def read_start(value: Any, start: Start, pitch_limit: float) -> None:
 def read_rules(value: Any, task: Task) -> None:
     row = keyed(value, RULE_KEYS)
     for name, (default, low, high) in _DIALS.items():
-        task.dials[Dial[name.upper()]] = Span(*span(name, row.get(name, default), low, high))
+        task.dials[RuleParam[name.upper()]] = Range(*check_range(name, row.get(name, default), low, high))
     for name in _FLAGS:
-        setattr(task, name, boolean(name, row.get(name, False)))
+        setattr(task, name, check_bool(name, row.get(name, False)))
     for name, default in _CAPS.items():
-        setattr(task, name, whole(name, row.get(name, default), 0, _MOST_CAP))
-    task.pitch_limit = number("pitch_limit", row.get("pitch_limit", 90), 0, 90)
+        setattr(task, name, check_int(name, row.get(name, default), 0, _MOST_CAP))
+    task.pitch_limit = check_float("pitch_limit", row.get("pitch_limit", 90), 0, 90)
 
 
-def _recipe(value: Any, item: ItemRow) -> Recipe:
+def _recipe(value: Any, item: ItemDef) -> Recipe:
     if value is False:
         return Recipe()
     row = keyed(value, ["ingredients", "count", "table"], required=["ingredients"])
@@ -77,8 +77,10 @@ def _recipe(value: Any, item: ItemRow) -> Recipe:
         needs = keyed(row["ingredients"])
         if not 1 <= len(needs) <= _MOST_INGREDIENTS or len({lookup(Item, name) for name in needs}) < len(needs):
             raise ValueError(f"A recipe has 1 to {_MOST_INGREDIENTS} different ingredients.")
-        ids = [(group_of(Item, name), whole(name, count, 1, 64)) for name, count in needs.items()]
-    recipe = Recipe(whole("count", row.get("count", 1), 1, item.stack), boolean("table", row.get("table", False)))
+        ids = [(group_of(Item, name), check_int(name, count, 1, 64)) for name, count in needs.items()]
+    recipe = Recipe(
+        check_int("count", row.get("count", 1), 1, item.stack), check_bool("table", row.get("table", False))
+    )
     fill(recipe.ingredients, (Ingredient(group[0], group[-1], count) for group, count in ids))
     return recipe
 
@@ -96,7 +98,10 @@ def read_content(file: Table) -> Content:
     mark_reversible(tables)
     with reading("[food]"):
         for name, value in keyed(file.get("food", {})).items():
-            item, (points, saturation) = tables.items[lookup(Item, name)], sequence(name, value, "food", "saturation")
-            item.hunger = whole(f"The food of {name}", points, 0, MAX_FOOD)
-            item.saturation = number(f"The saturation of {name}", saturation, 0, MAX_FOOD)
+            item, (points, saturation) = (
+                tables.items[lookup(Item, name)],
+                check_sequence(name, value, "food", "saturation"),
+            )
+            item.hunger = check_int(f"The food of {name}", points, 0, MAX_FOOD)
+            item.saturation = check_float(f"The saturation of {name}", saturation, 0, MAX_FOOD)
     return tables

@@ -10,7 +10,7 @@ from voxelgym.content.ids import Block, Kind, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.spawn_checks import checked_load
 from voxelgym.content.tables import DATA_VALUES, Behaviour
-from voxelgym.errors import boolean, choice, sequence, span, unknown, whole
+from voxelgym.errors import check_bool, check_choice, check_int, check_range, check_sequence, choice_error
 from voxelgym.state.capacity import Counts
 from voxelgym.state.scenario import (
     BLUEPRINT_SIDE,
@@ -19,12 +19,12 @@ from voxelgym.state.scenario import (
     MAX_TROOPS,
     UNTOUCHED,
     Blueprint,
+    MobGroup,
     Place,
+    Range,
     Size,
-    Span,
     Stage,
     Structure,
-    Troop,
 )
 from voxelgym.state.world import HEIGHT
 from voxelgym.tasks.files.checks import Table, fill, group_of, keyed, listed, named_rows, reading, whole_span
@@ -39,22 +39,23 @@ _LEGEND = {".": int(Block.AIR), "?": UNTOUCHED}
 
 
 def read_place(row: Table) -> Place:
-    offsets = sequence("at", row.get("at", (0, 0, 0)), "x", "y", "z")
+    offsets = check_sequence("at", row.get("at", (0, 0, 0)), "x", "y", "z")
     x, y, z = (
-        Span(*span(f"The {axis} of at", part, -_FARTHEST, _FARTHEST, whole))
+        Range(*check_range(f"The {axis} of at", part, -_FARTHEST, _FARTHEST, check_int))
         for axis, part in zip("xyz", offsets, strict=True)
     )
     if "bearing" in row and "distance" not in row:
         raise ValueError("A bearing needs a distance.")
-    distance = Span(*span("distance", row.get("distance", 0), 0, _FARTHEST))
-    bearing = Span(*span("bearing", row.get("bearing", (-180, 180)), -360, 360))
-    return Place(x, y, z, distance, bearing, boolean("ground", row.get("ground", "distance" in row)))
+    distance = Range(*check_range("distance", row.get("distance", 0), 0, _FARTHEST))
+    bearing = Range(*check_range("bearing", row.get("bearing", (-180, 180)), -360, 360))
+    return Place(x, y, z, distance, bearing, check_bool("ground", row.get("ground", "distance" in row)))
 
 
 def _size(value: Any, longest: int) -> tuple[int, ...]:
-    sides = zip("xyz", sequence("size", value, "x", "y", "z"), strict=True)
+    sides = zip("xyz", check_sequence("size", value, "x", "y", "z"), strict=True)
     return tuple(
-        whole(f"The {axis} of size", side, 1, min(longest, HEIGHT) if axis == "y" else longest) for axis, side in sides
+        check_int(f"The {axis} of size", side, 1, min(longest, HEIGHT) if axis == "y" else longest)
+        for axis, side in sides
     )
 
 
@@ -62,7 +63,7 @@ def _cell(value: Any) -> int:
     """A block's name, or a table of `block` and `data`."""
     row = {key.lower(): part for key, part in value.items()} if isinstance(value, dict) else {"block": value}
     keyed(row, ["block", "data"], required=["block"])
-    return lookup(Block, row["block"]) | whole("data", row.get("data", 0), 0, DATA_VALUES - 1) << 8
+    return lookup(Block, row["block"]) | check_int("data", row.get("data", 0), 0, DATA_VALUES - 1) << 8
 
 
 def _check_cells(count: float) -> None:
@@ -76,7 +77,7 @@ def _box(row: Table) -> np.ndarray:
     cells = np.full(
         (height, length, width), _cell({key: row[key] for key in ("block", "data") if key in row}), np.uint16
     )
-    shape = choice("shape", row.get("shape", "solid"), ("solid", "walls", "room"))
+    shape = check_choice("shape", row.get("shape", "solid"), ("solid", "walls", "room"))
     if shape != "solid":
         cells[slice(1, -1) if shape == "room" else slice(None), 1:-1, 1:-1] = Block.AIR
     return cells
@@ -108,7 +109,7 @@ def _layers(row: Table) -> np.ndarray:
                     f"Layer {number} is not {length} rows of {width} symbols, as the first row and layer are."
                 )
             for symbol in sorted(set("".join(lines)) - legend.keys()):
-                raise unknown(f"symbol in layer {number}", symbol, legend)
+                raise choice_error(f"symbol in layer {number}", symbol, legend)
         return np.array([[[legend[symbol] for symbol in line] for line in lines] for lines in layers], np.uint16)
 
 
@@ -117,7 +118,7 @@ def _structure(row: Table) -> tuple[Structure, np.ndarray]:
     drawn = ["layers", "legend"] if "layers" in row else ["block", "data", "size", "shape", "layers"]
     keyed(row, [*drawn, *PLACE_KEYS, "count", "goal"], required=drawn[:1])
     cells = _layers(row) if "layers" in row else _box(row)
-    count, is_goal = whole_span(row, "count", 1, 0, MAX_CELLS), boolean("goal", row.get("goal", False))
+    count, is_goal = whole_span(row, "count", 1, 0, MAX_CELLS), check_bool("goal", row.get("goal", False))
     if is_goal and (count.least, count.most) != (1, 1):
         raise ValueError("A goal has a count of 1.")
     _check_cells(cells.size * count.most)
@@ -125,12 +126,12 @@ def _structure(row: Table) -> tuple[Structure, np.ndarray]:
     return Structure(read_place(row), count, Size(width, height, length), 0, is_goal), cells
 
 
-def _troop(row: Table) -> Troop:
+def _troop(row: Table) -> MobGroup:
     keyed(row, ["kind", "item", "count", "wave", *PLACE_KEYS], required=["kind"])
-    kinds, troop = group_of(Kind, row["kind"]), Troop(read_place(row), whole_span(row, "count", 1, 0, MOST_MOBS))
+    kinds, troop = group_of(Kind, row["kind"]), MobGroup(read_place(row), whole_span(row, "count", 1, 0, MOST_MOBS))
     for kind in map(Kind, kinds):
         troop.item = checked_load(kind, row.get("item")) or 0
-    troop.kinds.count, troop.wave = len(kinds), whole("wave", row.get("wave", 0), 0, _MOST_WAVES)
+    troop.kinds.count, troop.wave = len(kinds), check_int("wave", row.get("wave", 0), 0, _MOST_WAVES)
     fill(troop.kinds.tickets, kinds)
     return troop
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from voxelgym.errors import choice, unknown
+from voxelgym.errors import check_choice, choice_error
 from voxelgym.tasks.files.checks import Table, keyed, reading
 from voxelgym.tasks.options import TERRAINS, Options
 
@@ -84,7 +84,7 @@ def _parent_of(path: Path, name: Any) -> Path:
         return file
     if name.lower().endswith(".toml"):
         raise ValueError(f"There is no file {file}.")
-    raise unknown("task", name, map(short_name, built_in_paths()))
+    raise choice_error("task", name, map(short_name, built_in_paths()))
 
 
 def short_name(id: str) -> str:
@@ -103,7 +103,7 @@ def _taken_away(section: str, inherited: Table, own: Table) -> list[str]:
         return []
     keys = [key for key, value in own.items() if value is False]
     if section in _NAMED_ROWS:
-        return [choice("row to take away", key, inherited) for key in keys]
+        return [check_choice("row to take away", key, inherited) for key in keys]
     return [key for key in keys if key in inherited and key != "ground"]
 
 

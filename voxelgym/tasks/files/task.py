@@ -8,7 +8,7 @@ from typing import Any
 
 from voxelgym.content.ids import ITEM_IDS, Item, lookup
 from voxelgym.content.tables import Content
-from voxelgym.errors import whole
+from voxelgym.errors import check_int
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action, Task
@@ -90,7 +90,7 @@ def _check_homes(file: Table) -> None:
 def _parse(file: Table) -> TaskFile:
     _check_homes(file)
     keyed(file, _KEYS, required=("format", "name"))
-    whole("format", file["format"], 1, FORMAT)
+    check_int("format", file["format"], 1, FORMAT)
     task, tables = Task(), read_content(file)
     with reading("items"):
         items = _items(file.get("items", "all"))
@@ -104,9 +104,9 @@ def _parse(file: Table) -> TaskFile:
     check_extents(extents := extents_of(task), options.terrain)
     return TaskFile(
         name=checked_name("name", file["name"]),
-        version=whole("version", file.get("version", 0), 0, 9999),
+        version=check_int("version", file.get("version", 0), 0, 9999),
         description=str(file.get("description", "")),
-        max_steps=whole("max_steps", file["max_steps"], 1, MOST) if "max_steps" in file else None,
+        max_steps=check_int("max_steps", file["max_steps"], 1, MOST) if "max_steps" in file else None,
         items=items,
         options=options,
         action_names=_read_actions(file, items, task, tables, options.messages),
@@ -154,7 +154,7 @@ def _read_actions(
     choices = _item_choices(items)
 
     def read(row: Table) -> Action:
-        action = Action(hold=whole("hold", row.get("hold", 0), 0, 1000))
+        action = Action(hold=check_int("hold", row.get("hold", 0), 0, 1000))
         fill(action.choices, encode({key: value for key, value in row.items() if key != "hold"}, choices, messages))
         return action
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.content.tables import Content
-from voxelgym.errors import boolean, choice, number, unknown
-from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, Role, Term
+from voxelgym.errors import check_bool, check_choice, check_float, choice_error
+from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, RewardTerm, Role
 from voxelgym.state.task import Task
 from voxelgym.tasks.files.checks import Table, fill, group_of, keyed, named_rows, reading
 
@@ -28,42 +28,44 @@ def _subjects(event: Event, row: Table) -> list[int]:
     return found
 
 
-def _counting(row: Table, role: Role, value: float) -> Term:
-    event = Event[choice("event", row["event"], _EVENTS).upper()]
+def _counting(row: Table, role: Role, value: float) -> RewardTerm:
+    event = Event[check_choice("event", row["event"], _EVENTS).upper()]
     subjects = _subjects(event, row)
-    term = Term(event, role, subject_count=len(subjects), value=number("value", row.get("value", value), -1e6, 1e6))
-    term.shared = boolean("shared", row.get("shared", False))
+    term = RewardTerm(
+        event, role, subject_count=len(subjects), value=check_float("value", row.get("value", value), -1e6, 1e6)
+    )
+    term.shared = check_bool("shared", row.get("shared", False))
     fill(term.subjects, subjects)
     return term
 
 
-def _reward(row: Table) -> Term:
+def _reward(row: Table) -> RewardTerm:
     keyed(row, ["event", "of", "value", "once", "limit", "every", "shared"], required=["event"])
-    term, once = _counting(row, Role.REWARD, 1), boolean("once", row.get("once", False))
+    term, once = _counting(row, Role.REWARD, 1), check_bool("once", row.get("once", False))
     if once and "limit" in row:
         raise ValueError("once = true is a limit of 1: give only one of them.")
-    term.limit = 1 if once else number("limit", row["limit"], 1e-9, _LARGEST) if "limit" in row else math.inf
-    term.every = number("every", row["every"], 1e-9, _LARGEST) if "every" in row else int(once)
+    term.limit = 1 if once else check_float("limit", row["limit"], 1e-9, _LARGEST) if "limit" in row else math.inf
+    term.every = check_float("every", row["every"], 1e-9, _LARGEST) if "every" in row else int(once)
     return term
 
 
-def _condition(role: Role, row: Table, *more_keys: str) -> Term:
+def _condition(role: Role, row: Table, *more_keys: str) -> RewardTerm:
     keyed(row, ["event", "of", "count", "value", "shared", *more_keys], required=["event"])
     term = _counting(row, role, 0)
-    term.every, term.limit = number("count", row.get("count", 1), 1e-9, _LARGEST), 1
+    term.every, term.limit = check_float("count", row.get("count", 1), 1e-9, _LARGEST), 1
     return term
 
 
-def _success(file: Table) -> dict[str, Term]:
+def _success(file: Table) -> dict[str, RewardTerm]:
     if "success" not in file:
         return {}
     with reading("[success]"):
         row = keyed(file["success"])
-        role = Role.FINAL_SUCCESS if boolean("ends", row.get("ends", False)) else Role.SUCCESS
+        role = Role.FINAL_SUCCESS if check_bool("ends", row.get("ends", False)) else Role.SUCCESS
         return {"[success]": _condition(role, row, "ends")}
 
 
-def _check_possible(term: Term, task: Task, tables: Content, achievements: int) -> None:
+def _check_possible(term: RewardTerm, task: Task, tables: Content, achievements: int) -> None:
     """A term that could never count is a mistake."""
     event, subjects = Event(term.event), [term.subjects[place] for place in range(term.subject_count)]
     stage, items = task.stage, tables.items
@@ -85,7 +87,7 @@ def _check_possible(term: Term, task: Task, tables: Content, achievements: int) 
     }
     if event in possible and subjects and not any(map(possible[event], subjects)):
         valid = (item.name.lower() for item in Item if possible[event](item))
-        raise unknown(f"item that can be {event.name.lower()}", Item(subjects[0]).name.lower(), valid)
+        raise choice_error(f"item that can be {event.name.lower()}", Item(subjects[0]).name.lower(), valid)
 
 
 def read_terms(file: Table, task: Task, tables: Content) -> tuple[str, ...]:
