@@ -6,14 +6,34 @@ OLDEST := filelock==3.12.0 gymnasium==1.2.2 numpy==2.0.0 pettingzoo==1.27.0 pill
 # Bytecode is written as modules are first imported: the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: wheel test test-oldest lint demo golden docs
+PYTEST := $(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 
-test: .venv/dev.stamp
-	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
+.PHONY: kernels test test-all test-slow test-bounds test-cuda test-oldest lint wheel demo golden docs
+
+# The quick tests.
+test: kernels
+	$(PYTEST) -m "not (slow or bounds or cuda_build or gpu)"
+
+# Every test. Those that need a GPU skip without one.
+test-all: kernels test-oldest
+	$(PYTEST)
+
+test-slow: kernels
+	$(PYTEST) -m "slow and not (bounds or cuda_build)"
+
+test-bounds: kernels
+	$(PYTEST) -m bounds
+
+test-cuda: kernels
+	$(PYTEST) -m "cuda_build or gpu"
+
+# All at once, which is quicker than one batch at a time as the tests come to need them.
+kernels: .venv/dev.stamp
+	$(BIN)/voxelgym compile --arch native
 
 # The contract tests again, on the oldest core dependencies that are supported. That Gymnasium is the one that RLlib pins.
 # The newest versions stay installed beneath them, and name pytest plugins that the oldest lack.
-test-oldest: .venv/dev.stamp
+test-oldest: kernels
 	$(BIN)/python -m pip install --no-compile --no-deps --upgrade --target .venv/oldest $(OLDEST)
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=.venv/oldest $(BIN)/python -m pytest -p xdist -n $(JOBS) \
 		tests/api/test_gym_env.py tests/api/test_gym_vector.py tests/api/test_pettingzoo.py

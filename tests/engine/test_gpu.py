@@ -1,6 +1,9 @@
 """The CUDA backend against the CPU's, on a real GPU."""
 
 import copy
+import dataclasses
+import gc
+import json
 import math
 import pickle
 
@@ -10,6 +13,7 @@ import voxelgym_agents
 from block_scene import built, kit_actions
 from save_scenes import FIXTURE, described
 from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions, task_file
+from test_golden import GOLDEN, sensor_digests
 
 from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind, RecordWorlds, evaluate
 from voxelgym.sensors.registry import SENSORS
@@ -51,7 +55,8 @@ def assert_same_info(expected, actual):
     for key in (key for key in expected if not key.startswith(("_", "final"))):
         mask = expected[f"_{key}"]
         assert_same(actual[f"_{key}"], mask, key)
-        assert_same(actual[key].view(expected[key].dtype)[mask], expected[key][mask], key)
+        found = actual[key].astype(expected[key].dtype) if key.startswith("seed") else actual[key]
+        assert_same(found[mask], expected[key][mask], key)
 
 
 def assert_same_step(cpu, gpu, actions):
@@ -386,3 +391,37 @@ def test_training_with_graphs_learns_and_its_policy_plays_on_either_device(tmp_p
     for device in ("cpu", DEVICE):
         envs = make_vec("Gather", 32, device=device, **voxelgym_agents.env_options(tmp_path))
         assert evaluate(envs, voxelgym_agents.load_policy(tmp_path, envs), 32)["mean_return"] > 2
+
+
+def test_the_sensors_give_the_golden_hashes():
+    golden = json.loads(GOLDEN.read_text())["sensors"]
+    assert sensor_digests(DEVICE).items() <= golden.items()
+
+
+def test_close_gives_the_gpus_memory_back_and_reset_opens_again():
+    gc.collect()
+    before = torch.cuda.memory_allocated()
+    cpu, gpu = pair("Diamond", 512)
+    held = torch.cuda.memory_allocated() - before
+    gpu.worlds[3].set_block(0, 100, 0, "stone")
+    gpu.close()
+    assert torch.cuda.memory_allocated() - before < held / 100
+    wanted, found = cpu.reset()[1], gpu.reset()[1]
+    assert all(found[key].tolist() == wanted[key].tolist() for key in ("seed", "seed_high", "seed_low", "is_success"))
+    assert_same(gpu.state_hash(), cpu.state_hash())
+
+
+def test_ptx_that_the_driver_compiles_gives_the_same_hashes(monkeypatch):
+    """It is what a GPU runs that is newer than the toolkit, or than the wheel."""
+    from voxelgym.backends import cuda
+
+    monkeypatch.setattr(cuda, "_FUNCTIONS", {})
+    monkeypatch.setattr(cuda, "job_for", lambda kernel, *_, real=cuda.job_for: as_ptx(real(kernel, (9, 0), None)))
+    cpu, gpu = pair(BUSY, 8)
+    for actions in random_actions(cpu.single_action_space, 300, 8):
+        cpu.step(actions), gpu.step(actions)
+    assert_same(gpu.state_hash(), cpu.state_hash())
+
+
+def as_ptx(job):
+    return dataclasses.replace(job, target=job.target.as_ptx())
