@@ -26,9 +26,10 @@ from voxelgym.sim.body.metabolism import metabolise
 from voxelgym.sim.body.respawning import leave_belongings, respawn
 from voxelgym.sim.body.sleep import pass_the_night
 from voxelgym.sim.classic import roam, walk_classic, walks_classic
-from voxelgym.sim.entities.damage import apply_fall_damage, lie_dying
+from voxelgym.sim.entities.death import lie_dying
 from voxelgym.sim.entities.drops import attract, merge, move_object, try_pickup
 from voxelgym.sim.entities.explosions import ask_to_explode
+from voxelgym.sim.entities.fall_damage import apply_fall_damage
 from voxelgym.sim.entities.paintings import check_wall
 from voxelgym.sim.entities.parking import have_players_moved, retire_entities, wake_entities
 from voxelgym.sim.entities.projectiles import advance

@@ -7,20 +7,16 @@ from voxelgym.content.tables import Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.body.armour import absorb
 from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
-from voxelgym.sim.entities.drops import drop_item, spill_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.players import are_allies
-from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import dial
-from voxelgym.state.capacity import has_work_budget
-from voxelgym.state.entity import DYING_TICKS, NOBODY, Entity
+from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.events import Event
 from voxelgym.state.task import Difficulty, RuleParam
 from voxelgym.state.world import World
 
 HURT_TICKS = 20
 GUARDED_ABOVE = 10  # while the hurt timer is over this, a hit deals only its excess over the last
-SAFE_FALL = 3.0
 _KNOCKBACK = 0.4
 _CREDIT_TICKS = 100  # for which a death counts as the attacker's kill
 _PANIC_TICKS = 100
@@ -133,45 +129,3 @@ def strike(w: World, victim: Entity, amount: float, blamed: int, dx: float, dz: 
     victim.vx, victim.vz = victim.vx / 2.0 + dx * push, victim.vz / 2.0 + dz * push
     victim.vy = min(victim.vy / 2.0 + _KNOCKBACK, _KNOCKBACK)
     return True
-
-
-@rule
-def apply_fall_damage(w: World, e: Entity, fallen: float) -> None:
-    if fallen > SAFE_FALL and not w.content.kinds[e.kind].flutters:
-        apply_damage(w, e, math.ceil(fallen - SAFE_FALL), False)
-
-
-@rule
-def _drop_loot(w: World, e: Entity) -> None:
-    kind = w.content.kinds[e.kind]
-    for index in range(len(kind.drops)):
-        drop = kind.drops[index]
-        count = randint(rng_tick(w, RngStream.LOOT, e.serial, index), drop.least, drop.most)
-        drop_item(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
-    drop_item(w, e.stack.item, e.stack.count, 0, e.x, e.y + 0.3, e.z)
-    if e.attacked_timer > 0:
-        spill_xp(w, randint(rng_tick(w, RngStream.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)
-
-
-@rule
-def _record_death(w: World, e: Entity) -> None:
-    if e.attacked_timer > 0:
-        record(w, w.players[e.attacker], Event.KILLED, e.kind, 1.0)
-    if e.kind == Kind.PLAYER:
-        record(w, w.players[e.serial], Event.DIED, 0, 1.0)
-
-
-@rare_rule
-def lie_dying(w: World, e: Entity) -> None:
-    """What dies drops its loot at once. A mob is removed once it has fallen over, and a thing without delay."""
-    group = w.content.kinds[e.kind].group
-    e.forward = e.leftward = 0.0
-    e.jumping = e.mind.lost = False
-    if e.death_timer == 0 and group >= Group.FIXTURE and group != Group.PLAYER:
-        if not has_work_budget(w):
-            return
-        _drop_loot(w, e)
-    if e.death_timer == 0 and group >= Group.PLAYER:
-        _record_death(w, e)
-    e.death_timer = min(e.death_timer + 1, DYING_TICKS)
-    e.removed |= group < Group.PLAYER or (group > Group.PLAYER and e.death_timer == DYING_TICKS)
