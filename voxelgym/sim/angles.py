@@ -1,15 +1,18 @@
-"""Trigonometry in degrees, from adding and multiplying alone: library functions differ between processors."""
+"""Deterministic trigonometry in degrees, from basic arithmetic: library functions differ between processors.
+
+A yaw of 0 faces +z and 90 faces -x. A positive pitch looks down.
+"""
 
 import math
 
 from voxelgym.jit import floor, rule
 
-RADIAN = 180.0 / math.pi
+RADIAN = 180.0 / math.pi  # degrees in one radian
 
 
 @rule
 def sine_cosine(degrees: float) -> tuple[float, float]:
-    """Good to 1e-11, and exact at right angles."""
+    """Return the sine and cosine of an angle, accurate to 1e-11 and exact at right angles."""
     quarter = floor(degrees / 90.0 + 0.5)
     x = (degrees - 90.0 * quarter) / RADIAN
     s = x * x
@@ -23,19 +26,19 @@ def sine_cosine(degrees: float) -> tuple[float, float]:
 
 @rule
 def wrap(degrees: float) -> float:
-    """The same angle, from -180 up to 180."""
+    """Return the same angle in the range [-180, 180)."""
     return degrees - 360.0 * floor(degrees / 360.0 + 0.5)
 
 
 @rule
 def facing_quarter(yaw: float) -> int:
-    """The yaw, in whole right angles."""
+    """Return the yaw as the nearest whole number of right angles. It may be negative."""
     return floor(yaw / 90.0 + 0.5)
 
 
 @rule
 def yaw_towards(dx: float, dz: float) -> float:
-    """Good to a quarter of a degree."""
+    """Return the yaw that faces along (dx, dz), accurate to a quarter of a degree; 0 for a zero vector."""
     larger = max(abs(dx), abs(dz))
     if larger == 0.0:
         return 0.0
@@ -50,11 +53,13 @@ def yaw_towards(dx: float, dz: float) -> float:
 
 @rule
 def pitch_towards(dx: float, dy: float, dz: float) -> float:
+    """Return the pitch that looks along (dx, dy, dz)."""
     return yaw_towards(dy, math.sqrt(dx * dx + dz * dz))
 
 
 @rule
 def direction(yaw: float, pitch: float) -> tuple[float, float, float]:
+    """Return the unit vector (dx, dy, dz) of a view direction."""
     yaw_sine, yaw_cosine = sine_cosine(yaw)
     pitch_sine, pitch_cosine = sine_cosine(pitch)
     return -yaw_sine * pitch_cosine, -pitch_sine, yaw_cosine * pitch_cosine

@@ -1,9 +1,9 @@
-"""Keeping a number in bounds."""
+"""Clamping a number to a range that is symmetric about zero."""
 
 from voxelgym.jit import rule
 
 
 @rule
 def within(value: float, limit: float) -> float:
-    """From -limit to limit."""
+    """Return `value` clamped to [-limit, limit]."""
     return min(max(value, -limit), limit)

@@ -1,4 +1,4 @@
-"""Turns a player's action into the inputs of its body."""
+"""Turning a player's action into the view direction and movement input of its body."""
 
 from voxelgym.jit import clear, copy, rule
 from voxelgym.sim.angles import wrap
@@ -8,17 +8,18 @@ from voxelgym.state.entity import Player
 from voxelgym.state.task import TURNS, Head, Stance
 from voxelgym.state.world import World
 
-_SPRINT_FOOD = 6  # sprinting needs more than this
+_SPRINT_FOOD = 6  # sprinting needs more food points than this
 
 
 @rule
-def _push(choice: int) -> float:
-    """The input for the choices none, forward or left, and back or right."""
+def _axis_input(choice: int) -> float:
+    """Return the movement input for a choice: 0 for none, 1 for forward or left, and -1 for back or right."""
     return 0.0 if choice == 0 else 1.0 if choice == 1 else -1.0
 
 
 @rule
-def _keep_holding(player: Player) -> None:
+def _apply_held_action(player: Player) -> None:
+    """Keep the walk, strafe, jump and stance choices of a held action pressed until its `hold` steps run out."""
     if player.action.hold > 0:
         copy(player.held_action, player.action)
     held = player.held_action
@@ -31,16 +32,19 @@ def _keep_holding(player: Player) -> None:
 
 @rule
 def apply_action(w: World, index: int) -> None:
-    """Once a step: turns the head, and sets the movement keys."""
+    """Turn player `index` and set its movement input from its action. Call once for each step.
+
+    The action of a player who is dead, asleep or out of the episode is cleared.
+    """
     player, body = w.players[index], w.entities[index]
-    _keep_holding(player)
+    _apply_held_action(player)
     if not is_alert(w, index):
         clear(player.action)
     choices = player.action.choices
     body.yaw = wrap(body.yaw + TURNS[choices[Head.YAW]])
     if choices[Head.PITCH] != 0:
         body.pitch = within(body.pitch + TURNS[choices[Head.PITCH]], w.task.pitch_limit)
-    body.forward, body.leftward = _push(choices[Head.WALK]), _push(choices[Head.STRAFE])
+    body.forward, body.leftward = _axis_input(choices[Head.WALK]), _axis_input(choices[Head.STRAFE])
     body.jumping = choices[Head.JUMP] == 1
     body.sneaking = choices[Head.STANCE] == Stance.SNEAK
     body.sprinting = choices[Head.STANCE] == Stance.SPRINT and body.forward > 0.0 and player.food > _SPRINT_FOOD

@@ -1,4 +1,4 @@
-"""What an episode takes from a saved world, beyond its blocks."""
+"""Starting an episode from a saved world: its start position, containers, pending block updates and entities."""
 
 from voxelgym.jit import copy, floor, rare_rule, rule
 from voxelgym.sim.blocks.neighbour_updates import wake
@@ -14,12 +14,15 @@ from voxelgym.state.map import WAKE
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.state.world import World
 
-_SEAT_REACH = 2.0
+_REMOUNT_RANGE = 2.0  # a player who starts nearer than this to its saved vehicle mounts it again
 
 
 @rule
 def saved_site(w: World) -> tuple[int, int, int]:
-    """Where the first player was, or else the spawn point. A foreign save's spawn height is often a mere guess."""
+    """Return the cell to start in: where the save's first player was, or else its spawn point.
+
+    Other programs often save only a guess at the spawn height, so the surface is used if nobody can stand there.
+    """
     if len(w.map.bodies) > 0:
         body = w.map.bodies[0]
         return floor(body.x), floor(body.y), floor(body.z)
@@ -29,6 +32,7 @@ def saved_site(w: World) -> tuple[int, int, int]:
 
 @rare_rule
 def resume_blocks(w: World) -> None:
+    """Copy the save's containers into the world, and schedule its pending block updates."""
     saved = w.map
     for index in range(len(saved.containers)):
         copy(w.containers[index], saved.containers[index])
@@ -43,24 +47,27 @@ def resume_blocks(w: World) -> None:
 
 
 @rule
-def _bring_in(w: World, e: Entity) -> None:
-    """Its rider takes its seat again, unless the task has started that player elsewhere."""
+def _add_saved_entity(w: World, e: Entity) -> None:
+    """Add a saved entity to the world. Its rider mounts it again, unless the task starts that player elsewhere."""
     slot, rider = take_slot(w), e.rider - 1
     if slot != NO_SLOT:
         copy(w.entities[slot], e)
         w.entities[slot].rider = 0
-        if 0 <= rider < len(w.players) and distance_between(e, w.entities[rider]) < _SEAT_REACH:
+        if 0 <= rider < len(w.players) and distance_between(e, w.entities[rider]) < _REMOUNT_RANGE:
             if can_mount(w, w.entities[rider], w.entities[slot]):
                 mount(w, rider, slot)
 
 
 @rare_rule
 def resume_entities(w: World) -> None:
-    """Monsters beyond the simulated radius are parked too, so that a map's are there when a player comes."""
+    """Add the save's entities to the world, and park those outside the simulated radius.
+
+    Distant monsters are parked rather than despawned, so that they are there when a player arrives.
+    """
     for index in range(len(w.map.entities)):
         e = w.map.entities[index]
         if not is_outside(w, e):
-            _bring_in(w, e)
+            _add_saved_entity(w, e)
         elif park(w, e):
             w.parked[w.state.parked_count - 1].rider = 0
     w.state.next_serial = MAX_PLAYERS + len(w.map.entities)

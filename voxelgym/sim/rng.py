@@ -1,4 +1,9 @@
-"""Random numbers as hashes of (seed, purpose, where, when). There is no stream, so work can be reordered or skipped."""
+"""Random numbers: a counter-based generator (RNG), in which a draw is a hash of the seed, a stream, a place and a time.
+
+No state advances between draws, so work can be reordered or skipped, and equal arguments give equal results. Get 32
+random bits from `rng_tick`, `rng_cell`, `rng_place` or `rng_terrain`, then pass them to `uniform`, `randint` or
+`weighted_choice`.
+"""
 
 from enum import IntEnum
 
@@ -10,6 +15,8 @@ WORD = 0xFFFFFFFF  # every product below is of a 32-bit and a 31-bit number, so 
 
 
 class RngStream(IntEnum):
+    """What a draw is for. Streams are independent of each other, and changing a value changes trajectories."""
+
     HILLS = 0  # and 1 and 2, for the finer octaves
     FOREST = 3
     CAVES = 4
@@ -18,14 +25,14 @@ class RngStream(IntEnum):
     TREES = 7
     LEAVES = 8
     PLANTS = 9
-    START = 10
+    START = 10  # where players start
     SPAWN = 11
-    DRIFT = 12
-    PAUSE = 13
+    DRIFT = 12  # a wandering mob's turns
+    PAUSE = 13  # how long it walks or stands
     SWIM = 14
     SUNBURN = 15
     LOOT = 16
-    TOSS = 17
+    TOSS = 17  # the velocity of a dropped item
     CLOUDS = 18
     STARS = 19
     RANDOM_TICK = 20
@@ -34,21 +41,21 @@ class RngStream(IntEnum):
     XP = 23
     MUSHROOMS = 24
     DUNGEONS = 25
-    TREASURE = 26
-    CARRIED = 27
-    WHIM = 28
-    AIM = 29
+    TREASURE = 26  # the contents of dungeon chests
+    CARRIED = 27  # what a new entity carries, such as a sheep's wool
+    WHIM = 28  # mobs' chance actions (leaping, grazing, laying, jumping), and the hatching of eggs
+    AIM = 29  # the spread and critical damage of projectiles
     BLAST = 30
-    JOSTLE = 31
+    JOSTLE = 31  # the direction in which entities at the same position push apart
     SPAWNER = 32
-    DIALS = 33
-    STAGE = 34
-    TURNS = 35
+    DIALS = 33  # rule parameters: see rule_params.py
+    STAGE = 34  # what a task file sets up: see scenario/
+    TURNS = 35  # the order of the players
 
 
 @rule
 def hash32(value: int) -> int:
-    """A one-to-one mix of the low 32 bits."""
+    """Return a 32-bit hash of the low 32 bits of `value`. It is a bijection."""
     value &= WORD
     value = ((value ^ (value >> 16)) * 0x21F0AAAD) & WORD
     value = ((value ^ (value >> 15)) * 0x735A2D97) & WORD
@@ -56,64 +63,73 @@ def hash32(value: int) -> int:
 
 
 @rule
-def _hashed(key_a: int, key_b: int, purpose: int, x: int, y: int, z: int) -> int:
-    first = hash32(key_a + purpose * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
+def _hashed(key_a: int, key_b: int, stream: int, x: int, y: int, z: int) -> int:
+    """Return 32 bits hashed from a seed's two keys, a stream and three coordinates."""
+    first = hash32(key_a + stream * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
     return hash32((first ^ key_b) + ((y & WORD) * 0x5851F42D & WORD) + ((z & WORD) * 0x14057B7F & WORD))
 
 
 @rule
-def rng_cell(w: World, purpose: int, x: int, y: int, z: int) -> int:
-    """32 random bits that belong to a place, for the whole episode."""
-    return _hashed(w.state.key_a, w.state.key_b, purpose, x, y, z)
+def rng_cell(w: World, stream: int, x: int, y: int, z: int) -> int:
+    """Return 32 random bits for a cell, or for any three integers, which stay the same for the whole episode."""
+    return _hashed(w.state.key_a, w.state.key_b, stream, x, y, z)
 
 
 @rule
-def rng_terrain(w: World, purpose: int, x: int, y: int, z: int) -> int:
-    """The same, for the generator. On a saved world they are alike in every episode."""
-    return _hashed(w.state.land_a, w.state.land_b, purpose, x, y, z)
+def rng_terrain(w: World, stream: int, x: int, y: int, z: int) -> int:
+    """Return `rng_cell` bits from the terrain's seed. On a saved world they are the same in every episode."""
+    return _hashed(w.state.land_a, w.state.land_b, stream, x, y, z)
 
 
 @rule
-def rng_tick(w: World, purpose: int, who: int, draw: int) -> int:
-    """32 random bits that belong to this tick. `draw` numbers the draws that share the other arguments."""
-    return rng_cell(w, purpose, w.state.tick, draw, who)
+def rng_tick(w: World, stream: int, who: int, draw: int) -> int:
+    """Return 32 random bits for this tick.
+
+    `who` is usually an entity's serial. `draw` numbers the draws that share the other arguments.
+    """
+    return rng_cell(w, stream, w.state.tick, draw, who)
 
 
 @rule
-def rng_place(w: World, purpose: int, x: int, y: int, z: int, draw: int) -> int:
-    """32 random bits that belong to a place on this tick."""
-    return hash32(rng_cell(w, purpose, x, y, z) + hash32(w.state.tick * 64 + draw))
+def rng_place(w: World, stream: int, x: int, y: int, z: int, draw: int) -> int:
+    """Return 32 random bits for a cell on this tick. `draw`, from 0 to 63, numbers the draws there."""
+    return hash32(rng_cell(w, stream, x, y, z) + hash32(w.state.tick * 64 + draw))
 
 
 @rule
 def uniform(bits: int) -> float:
-    """From 0 up to, but not including, 1."""
+    """Turn 32 random bits into a float in [0, 1)."""
     return bits / 4294967296.0
 
 
 @rule
 def randint(bits: int, least: int, most: int) -> int:
+    """Turn 32 random bits into an integer from `least` to `most`, both included. The high bits decide."""
     return least + ((bits * (most - least + 1)) >> 32)
 
 
 @rule
-def weighted_choice(lottery: WeightedTable, bits: int) -> int:
-    return lottery.tickets[randint(bits, 0, lottery.count - 1)]
+def weighted_choice(table: WeightedTable, bits: int) -> int:
+    """Turn 32 random bits into an entry of a weighted table, which must not be empty."""
+    return table.tickets[randint(bits, 0, table.count - 1)]
 
 
 @rule
 def _keys(seed: int) -> tuple[int, int]:
+    """Return the two 32-bit keys that are derived from a 64-bit seed."""
     first = hash32((seed & WORD) + hash32((seed >> 32) + 1))
     return first, hash32((seed >> 32) + hash32(first + 2))
 
 
 @rule
 def land_seed(w: World) -> int:
+    """Return the seed of the terrain: the saved world's if there is one, or else the episode's."""
     return w.map.seed if w.map.is_open else w.state.seed
 
 
 @rule
 def set_seed(w: World, seed: int) -> None:
+    """Store an episode's 64-bit seed, and derive the keys of all its draws."""
     w.state.seed = seed
     w.state.key_a, w.state.key_b = _keys(seed)
     w.state.land_a, w.state.land_b = _keys(land_seed(w))
@@ -121,6 +137,6 @@ def set_seed(w: World, seed: int) -> None:
 
 @rule
 def next_seed(w: World) -> int:
-    """The seed of the next episode. It is at least 2 ** 62, so it never meets one that a user counts up to."""
+    """Return the next episode's seed. It is at least 2 ** 62, so it never equals a seed that a user counts up to."""
     high = hash32(w.state.key_a ^ 0x6A09E667) >> 2 | 0x40000000
     return high << 32 | hash32(w.state.key_b ^ 0x3B67AE85)

@@ -1,4 +1,4 @@
-"""A task's ranges, drawn for this episode."""
+"""Domain randomisation: sampling a task's ranges, and rule parameters such as gravity, for each episode."""
 
 from voxelgym.jit import floor, rule
 from voxelgym.sim.rng import RngStream, randint, rng_cell, uniform
@@ -7,16 +7,19 @@ from voxelgym.state.world import World
 
 
 @rule
-def pick(span: Range, bits: int) -> float:
-    return span.least + (span.most - span.least) * uniform(bits)
+def pick(bounds: Range, bits: int) -> float:
+    """Turn 32 random bits into a float that is uniform over a range."""
+    return bounds.least + (bounds.most - bounds.least) * uniform(bits)
 
 
 @rule
-def pick_whole(span: Range, bits: int) -> int:
-    return randint(bits, floor(span.least), floor(span.most))
+def pick_whole(bounds: Range, bits: int) -> int:
+    """Turn 32 random bits into an integer that is uniform over a range, both ends included."""
+    return randint(bits, floor(bounds.least), floor(bounds.most))
 
 
 @rule
-def dial(w: World, which: int) -> float:
-    span = w.task.dials[which]
-    return span.least if span.least == span.most else pick(span, rng_cell(w, RngStream.DIALS, which, 0, 0))
+def dial(w: World, param: int) -> float:
+    """Return this episode's value of a RuleParam. It depends only on the task's range and the seed."""
+    bounds = w.task.dials[param]
+    return bounds.least if bounds.least == bounds.most else pick(bounds, rng_cell(w, RngStream.DIALS, param, 0, 0))

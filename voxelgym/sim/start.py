@@ -1,4 +1,4 @@
-"""Starting an episode: a new world from a seed, with the players on safe ground."""
+"""Resetting a world: start an episode from a seed, with the task's scenario built and the players on safe ground."""
 
 from voxelgym.content.ids import Kind
 from voxelgym.jit import clear, copy, floor, rule
@@ -26,16 +26,17 @@ from voxelgym.state.entity import Player
 from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
 
-_FOREST_DENSITY = 0.5
-_WOODLAND_DENSITY = 0.15
-_CAVE_COVER = 12  # the least depth of a start in a cave
+_FOREST_DENSITY = 0.5  # the least tree density for Site.FOREST
+_WOODLAND_DENSITY = 0.15  # the same for Site.TREES
+_MIN_CAVE_DEPTH = 12  # the least depth of a start in a cave
 CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
 _NO_SITE = -1
-_FIRST_BODY_DRAW, _FIRST_KIT_DRAW = 1000, 2000  # beyond those that find a place
+_FIRST_BODY_DRAW, _FIRST_ITEM_DRAW = 1000, 2000  # draw numbers, above those that find a position
 
 
 @rule
-def _tree_beside(w: World, x: int, z: int) -> bool:
+def _has_tree_nearby(w: World, x: int, z: int) -> bool:
+    """Return whether the tree grid has a tree in the square of (x, z) or in the eight around it."""
     for square in range(9):
         if tree_in_square(w, x // TREE_GRID + square % 3 - 1, z // TREE_GRID + square // 3 - 1)[3] > 0:
             return True
@@ -43,25 +44,29 @@ def _tree_beside(w: World, x: int, z: int) -> bool:
 
 
 @rule
-def _footing(w: World, x: int, z: int, bits: int) -> int:
-    """The height at which a player may start at (x, z), or _NO_SITE. The cheap tests come first."""
+def _start_height(w: World, x: int, z: int, bits: int) -> int:
+    """Return the height at which a player may start at (x, z), or _NO_SITE. The cheap tests come first."""
     site, ground = w.task.site, ground_height(w, x, z)
     if ground <= TOP_WATER:
         return _NO_SITE
     if site == Site.CAVE:
-        y = randint(bits, TOP_LAVA + 4, ground - _CAVE_COVER)
+        y = randint(bits, TOP_LAVA + 4, ground - _MIN_CAVE_DEPTH)
         roofed = is_carved(w, x, y, z, ground) and not is_carved(w, x, ground, z, ground)
         return standing_room(w, x, y, z, 8) if roofed else _NO_SITE
     if site != Site.LAND:
         density = _FOREST_DENSITY if site == Site.FOREST else _WOODLAND_DENSITY
-        if tree_density(w, x, z) < density or not _tree_beside(w, x, z):
+        if tree_density(w, x, z) < density or not _has_tree_nearby(w, x, z):
             return _NO_SITE
     return standing_room(w, x, ground + 1, z, 0)
 
 
 @rule
 def _find_site(w: World) -> tuple[int, int, int, int]:
-    """x, y, z and yaw. The search widens until it succeeds, which about one place in ten does on the surface."""
+    """Return the x, y, z and yaw of a start that suits the task's terrain and Site.
+
+    On natural terrain random positions are tried, ever further out, until one fits. On the surface about one in ten
+    does.
+    """
     if w.map.has_spawn:
         x, y, z = saved_site(w)
         return x, y, z, 0
@@ -74,33 +79,40 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
         radius = 64 * min(attempt, 64)
         x = randint(rng_cell(w, RngStream.START, attempt, 0, 0), -radius, radius)
         z = randint(rng_cell(w, RngStream.START, attempt, 1, 0), -radius, radius)
-        y = _footing(w, x, z, rng_cell(w, RngStream.START, attempt, 2, 0))
+        y = _start_height(w, x, z, rng_cell(w, RngStream.START, attempt, 2, 0))
         if y != _NO_SITE:
             return x, y, z, 15 * randint(rng_cell(w, RngStream.START, attempt, 3, 0), -12, 11)
         attempt += 1
 
 
 @rule
-def _give_kit(w: World, player: Player, key: int) -> None:
-    for place in range(len(w.task.start.kit)):
-        supply = w.task.start.kit[place]
+def _give_starting_items(w: World, player: Player, key: int) -> None:
+    """Give a player the task's starting items and armour. They do not count as collected."""
+    for index in range(len(w.task.start.kit)):
+        supply = w.task.start.kit[index]
         if supply.item == 0:
             return
-        count = pick_whole(supply.count, stage_bits(w, key, _FIRST_KIT_DRAW + place))
+        count = pick_whole(supply.count, stage_bits(w, key, _FIRST_ITEM_DRAW + index))
         if supply.worn:
             top_up(w, worn_slot(w, player, supply.item), supply.item, count, 0)
         else:
-            if player.index < len(w.map.players):  # or each save would add another kit
+            if player.index < len(w.map.players):  # or each save and load would add the items again
                 count = max(count - count_of(w.map.players[player.index], supply.item), 0)
-            player.owed[supply.item] += count  # so that it is no gain
+            player.owed[supply.item] += count  # so that they earn no reward
             give(w, player, supply.item, count, 0)
 
 
 @rule
-def _stand_at_start(w: World, index: int, key: int, turn: float) -> None:
-    player, body, start, scenery = w.players[index], w.entities[index], w.task.start, w.state.scenery
+def _stand_at_start(w: World, index: int, key: int, team_angle: float) -> None:
+    """Put a player at its start, clear of any blocks, and make that its respawn point.
+
+    `team_angle` rotates the task's start position about the origin, so that teams start apart.
+    """
+    player, body, start, scenario = w.players[index], w.entities[index], w.task.start, w.state.scenery
     x, y, z = (
-        locate(w, start.place, key, turn) if start.is_placed else (scenery.origin_x, scenery.origin_y, scenery.origin_z)
+        locate(w, start.place, key, team_angle)
+        if start.is_placed
+        else (scenario.origin_x, scenario.origin_y, scenario.origin_z)
     )
     stand_up(w, player, body, x + 0.5, y, z + 0.5)
     if start.is_placed or w.task.stage.structure_count > 0 or w.map.is_open:
@@ -110,36 +122,36 @@ def _stand_at_start(w: World, index: int, key: int, turn: float) -> None:
 
 @rule
 def _place_player(w: World, index: int, yaw: int) -> None:
-    """A saved player is as it was, but for what the task's start sets."""
+    """Set up player `index` for a new episode. A saved player is restored, apart from what the task's start sets."""
     player, body, start, is_saved = w.players[index], w.entities[index], w.task.start, index < len(w.map.players)
     key, team = prop_key(w, Prop.START, index, 0), index % w.task.teams
-    turn = 360.0 * team / w.task.teams
+    team_angle = 360.0 * team / w.task.teams
     clear(player)
     body.yaw = yaw
     if is_saved:
         copy(player, w.map.players[index])
         copy(body, w.map.bodies[index])
         head = block_def_at(w, floor(body.x), floor(eye_y(w, body)), floor(body.z))
-        if w.task.stage.structure_count > 0 or is_opaque_cube(head):  # it may lawfully be in a door, or ride low
+        if w.task.stage.structure_count > 0 or is_opaque_cube(head):  # not for a door, or a low seat
             rise_clear(w, body)
     if not is_saved or (start.is_placed and not start.is_spread):
-        _stand_at_start(w, index, key, turn)
+        _stand_at_start(w, index, key, team_angle)
     player.index, player.team = index, team
     if start.is_turned:
-        body.yaw = wrap(turn + pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW)))
+        body.yaw = wrap(team_angle + pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW)))
     if start.pitch.least != 0.0 or start.pitch.most != 0.0:
         body.pitch = pick_whole(start.pitch, stage_bits(w, key, _FIRST_BODY_DRAW + 1))
     body.health = min(body.health, float(pick_whole(start.health, stage_bits(w, key, _FIRST_BODY_DRAW + 2))))
     player.food = min(player.food, pick_whole(start.food, stage_bits(w, key, _FIRST_BODY_DRAW + 3)))
     player.saturation = min(player.saturation, float(player.food))
-    _give_kit(w, player, key)
+    _give_starting_items(w, player, key)
 
 
 @rule
-def _set_stage(w: World, x: int, y: int, z: int) -> None:
-    """With no goal, the compass points to the origin."""
-    scenery, goal = w.state.scenery, w.state.scenery.goal
-    scenery.origin_x, scenery.origin_y, scenery.origin_z = goal.x, goal.y, goal.z = x, y, z
+def _build_scenario(w: World, x: int, y: int, z: int) -> None:
+    """Set the scenario's origin, and build its structures and blueprint. With no goal, the compass points there."""
+    scenario, goal = w.state.scenery, w.state.scenery.goal
+    scenario.origin_x, scenario.origin_y, scenario.origin_z = goal.x, goal.y, goal.z = x, y, z
     goal.size_x = goal.size_y = goal.size_z = 1
     build_structures(w)
     if w.task.stage.blueprint.block != 0:
@@ -148,6 +160,7 @@ def _set_stage(w: World, x: int, y: int, z: int) -> None:
 
 @rule
 def start_episode(w: World, seed: int) -> None:
+    """Reset a world to the start of the episode with this seed: scenario, players and first mobs."""
     for index in range(w.state.entity_end):
         clear(w.entities[index])
     clear(w.state)
@@ -157,7 +170,7 @@ def start_episode(w: World, seed: int) -> None:
     if w.map.is_open:
         resume_blocks(w)
     x, y, z, yaw = _find_site(w)
-    _set_stage(w, x, y, z)
+    _build_scenario(w, x, y, z)
     for index in range(len(w.players)):
         add_entity(w, Kind.PLAYER, 0.0, 0.0, 0.0)
         _place_player(w, index, yaw)

@@ -1,14 +1,14 @@
-"""One tick of one world: the phases, in order. tasks/stepping.py makes a kernel of each.
+"""One game tick of one world: its phases in order, and why that order. tasks/stepping.py makes a kernel of each.
 
-1. let_players_act     Before anything moves, so that an action meets the world that was seen.
-2. let_blocks_change   After the actions, so that redstone answers a switch within the tick.
-3. hazards.endure      In this and the next two an entity changes only itself, so all of them can go at once.
-4. decide
-5. move_entity
-6. let_entities_meet   In order of id, since they compete.
+1. run_player_actions     Before anything moves, so that an action applies to the world that the agent observed.
+2. tick_blocks            After the actions, so that redstone responds to a switch within the tick.
+3. hazards.apply_hazards  In phases 3 to 5 an entity changes only itself, so entities can run in parallel.
+4. update_ai
+5. move_entity            Physics, fall damage and hunger.
+6. resolve_interactions   What entities do to each other. In order of index, since they compete.
 7. explosions.explode
-8. finish              Deaths first: after every blow and blast, so that each counts in its own tick.
-9. craters.dig_crater  After the step's rewards, if this tick is its last.
+8. end_tick               Deaths first: after all attacks and explosions, so that each counts in its own tick.
+9. craters.dig_crater     After the step's rewards, if this tick is its last.
 """
 
 from voxelgym.content.ids import Kind
@@ -52,8 +52,9 @@ from voxelgym.state.world import DAY_TICKS, World
 
 @rule
 def run_player_actions(w: World, first_of_step: bool) -> None:
+    """Carry out each player's verb (attack, use, craft ...), in a random order of the players."""
     if have_players_moved(w):  # first, so that a player who has just arrived finds everything in place
-        _greet_players(w)
+        _activate_surroundings(w)
     shuffle_turns(w)
     for turn in range(len(w.players)):
         act(w, whose_turn(w, turn), first_of_step)
@@ -61,13 +62,15 @@ def run_player_actions(w: World, first_of_step: bool) -> None:
 
 @rule
 def tick_blocks(w: World) -> None:
+    """Run furnaces and block updates, then rebuild the spatial hash for the entity phases that follow."""
     run_furnaces(w)
     update_blocks(w)
     list_by_square(w)
 
 
 @rare_rule
-def _greet_players(w: World) -> None:
+def _activate_surroundings(w: World) -> None:
+    """Unpark the entities, and discover the dungeons, that players have come near."""
     wake_entities(w)
     for index in range(len(w.players)):
         discover_dungeons(w, w.entities[index])
@@ -75,6 +78,7 @@ def _greet_players(w: World) -> None:
 
 @rule
 def update_ai(w: World, index: int) -> None:
+    """Run the AI of entity `index`: a mob's decisions, an orb's attraction or TNT's fuse, and then pushing."""
     e, classic = w.entities[index], w.task.terrain == Terrain.CLASSIC
     group = w.content.kinds[e.kind].group
     if e.health <= 0.0:
@@ -93,6 +97,7 @@ def update_ai(w: World, index: int) -> None:
 
 @rule
 def move_entity(w: World, e: Entity) -> None:
+    """Run one tick of an entity's physics. Projectiles move later, in `resolve_interactions`."""
     group = w.content.kinds[e.kind].group
     if group >= Group.PLAYER:
         _move_creature(w, e)
@@ -108,6 +113,7 @@ def move_entity(w: World, e: Entity) -> None:
 
 @rule
 def _move_creature(w: World, e: Entity) -> None:
+    """Move a player or a mob, and apply fall damage and a player's hunger. A rider moves in `end_tick`."""
     x, y, z = e.x, e.y, e.z
     if e.vehicle == 0 and walks_classic(w, e):
         walk_classic(w, e)
@@ -120,6 +126,7 @@ def _move_creature(w: World, e: Entity) -> None:
 
 @rule
 def resolve_interactions(w: World) -> None:
+    """Let each entity affect the others and the blocks: attacks, projectiles, pickups, pressure plates and fuses."""
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if e.kind != 0 and not e.removed and e.health > 0.0:
@@ -149,6 +156,7 @@ def _affect_others(w: World, index: int) -> None:
 
 @rare_rule
 def _die(w: World, index: int) -> None:
+    """Run one tick of an entity's death. If the world goes on, a player drops its items and may respawn."""
     e = w.entities[index]
     lie_dying(w, e)
     if e.kind == Kind.PLAYER and (w.task.respawn or len(w.players) > 1):
@@ -159,6 +167,7 @@ def _die(w: World, index: int) -> None:
 
 @rule
 def end_tick(w: World) -> None:
+    """Finish a tick: deaths, riders, pathfinding, despawning, spawning, waves, the clock and sleep."""
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if e.kind != 0 and not e.removed and e.health <= 0.0:

@@ -1,4 +1,8 @@
-"""Each tick a mob follows the first goal in its kind's list that applies. Here it changes only itself."""
+"""Mob behaviour: each tick a mob follows the first Goal that applies, from its kind's list in entities.toml.
+
+A mob changes only itself here, so mobs can run in parallel. To affect anything else it sets `mind.acting`, which
+mob_actions.py carries out. `mind.prey` is 1 + the index of its target, or 0.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Goal, Group
@@ -16,45 +20,48 @@ from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity, MobState
 from voxelgym.state.world import World
 
-STRIKE_RANGE = 2.0
+STRIKE_RANGE = 2.0  # of a melee attack
 SHOOTING_RANGE = 15.0
-_TOO_CLOSE = 6.0  # an archer backs away to this
-_FUSE_STARTS, _FUSE_STOPS = 3.0, 7.0
+_TOO_CLOSE = 6.0  # an archer backs away to this distance
+_FUSE_STARTS, _FUSE_STOPS = 3.0, 7.0  # a creeper's fuse starts within the first distance, and stops beyond the second
 _NEAREST_LEAP, _FARTHEST_LEAP = 2.0, 6.0
 _LEAP_ODDS, _GRAZING_ODDS = 10, 1000  # one tick in this many
 _LEAP_SPEED = 0.4
-_EGG_TICKS = 6000  # and up to as many again
+_EGG_TICKS = 6000  # between a chicken's eggs: from this to twice this
 
 
 @rule
-def _on_a_whim(w: World, e: Entity, odds: int) -> bool:
+def _one_in(w: World, e: Entity, odds: int) -> bool:
+    """Return True with a probability of 1 / `odds`. All of a mob's calls in one tick share one draw."""
     return randint(rng_tick(w, RngStream.WHIM, e.serial, 0), 1, odds) == 1
 
 
 @rule
-def _applies_to_prey(w: World, e: Entity, goal: int, prey: Entity) -> bool:
-    mind, distance = e.mind, distance_between(e, prey)
+def _applies_to_target(w: World, e: Entity, goal: int, target: Entity) -> bool:
+    """Return whether a goal that needs a target (chase, strike, leap, shoot or swell) can be followed now."""
+    mind, distance = e.mind, distance_between(e, target)
     if goal == Goal.CHASE:
         return True
     if goal == Goal.LEAP:
-        free = e.on_ground and mind.path_steps == 0 and not (mind.lost or mind.balked)
-        return free and _NEAREST_LEAP < distance < _FARTHEST_LEAP and _on_a_whim(w, e, _LEAP_ODDS)
+        can_leap = e.on_ground and mind.path_steps == 0 and not (mind.lost or mind.balked)
+        return can_leap and _NEAREST_LEAP < distance < _FARTHEST_LEAP and _one_in(w, e, _LEAP_ODDS)
     if goal == Goal.SHOOT:
         if not is_glancing(e):
             return mind.goal == Goal.SHOOT
-        within = SHOOTING_RANGE
+        max_distance = SHOOTING_RANGE
     elif goal == Goal.SWELL:
-        within = _FUSE_STOPS if mind.goal == Goal.SWELL else _FUSE_STARTS
+        max_distance = _FUSE_STOPS if mind.goal == Goal.SWELL else _FUSE_STARTS
     else:
-        within = STRIKE_RANGE if mind.strike_timer == 0 else -1.0
-    return distance <= within and has_line_to(w, e, prey, RayFilter.SOLIDS)
+        max_distance = STRIKE_RANGE if mind.strike_timer == 0 else -1.0
+    return distance <= max_distance and has_line_to(w, e, target, RayFilter.SOLIDS)
 
 
 @rule
 def _applies(w: World, e: Entity, goal: int) -> bool:
+    """Return whether a mob can follow a goal in this tick."""
     mind = e.mind
     if goal >= Goal.CHASE:
-        return mind.prey != 0 and _applies_to_prey(w, e, goal, w.entities[mind.prey - 1])
+        return mind.prey != 0 and _applies_to_target(w, e, goal, w.entities[mind.prey - 1])
     if goal == Goal.CARRY:
         return e.rider != 0
     if goal == Goal.FLEE:
@@ -62,51 +69,55 @@ def _applies(w: World, e: Entity, goal: int) -> bool:
     if goal == Goal.LAY:
         return mind.egg_timer <= 1
     if goal == Goal.GRAZE:
-        hungry = e.stack.count == 0 and _on_a_whim(w, e, _GRAZING_ODDS)
+        hungry = e.stack.count == 0 and _one_in(w, e, _GRAZING_ODDS)
         return hungry and get_block(w, floor(e.x), floor(e.y - 0.5), floor(e.z)) == Block.GRASS
     return True
 
 
 @rule
 def _choose_goal(w: World, e: Entity) -> int:
+    """Return the first goal of the mob's kind that applies, or WANDER."""
     goals = w.content.kinds[e.kind].goals
-    for place in range(len(goals)):
-        if _applies(w, e, goals[place]):
-            return goals[place]
+    for index in range(len(goals)):
+        if _applies(w, e, goals[index]):
+            return goals[index]
     return Goal.WANDER
 
 
 @rule
-def _keep_distance(w: World, e: Entity, prey: Entity) -> None:
-    facing = turn_along(e, prey.x - e.x, prey.z - e.z)
-    if facing and distance_between(e, prey) < _TOO_CLOSE and footing_ahead(w, e, -1.0) == Footing.GROUND:
+def _keep_distance(w: World, e: Entity, target: Entity) -> None:
+    """Run an archer: face the target, back away if it is too close, and shoot once the cooldown is over."""
+    facing = turn_along(e, target.x - e.x, target.z - e.z)
+    if facing and distance_between(e, target) < _TOO_CLOSE and footing_ahead(w, e, -1.0) == Footing.GROUND:
         e.forward, e.mind.balked = -1.0, False
     e.mind.acting = facing and e.mind.strike_timer == 0
 
 
 @rule
-def _hunt(w: World, e: Entity, goal: int, prey: Entity) -> None:
+def _pursue(w: World, e: Entity, goal: int, target: Entity) -> None:
+    """Follow a goal that has a target. SWELL is a creeper standing still while its fuse burns."""
     if goal == Goal.SHOOT:
-        _keep_distance(w, e, prey)
+        _keep_distance(w, e, target)
     elif goal == Goal.SWELL:
-        turn_along(e, prey.x - e.x, prey.z - e.z)
+        turn_along(e, target.x - e.x, target.z - e.z)
     else:
-        approach(w, e, prey)
+        approach(w, e, target)
     if goal == Goal.STRIKE:
         e.mind.acting = True
     elif goal == Goal.LEAP:
-        dx, _, dz = direction(yaw_towards(prey.x - e.x, prey.z - e.z), 0.0)
+        dx, _, dz = direction(yaw_towards(target.x - e.x, target.z - e.z), 0.0)
         e.vx, e.vy, e.vz = 0.2 * e.vx + _LEAP_SPEED * dx, _LEAP_SPEED, 0.2 * e.vz + _LEAP_SPEED * dz
-    look_at(w, e, prey)
+    look_at(w, e, target)
 
 
 @rule
-def _follow(w: World, e: Entity, goal: int) -> None:
+def _follow_goal(w: World, e: Entity, goal: int) -> None:
+    """Set a mob's movement input, view and `mind.acting` for one tick of a goal."""
     mind = e.mind
     if goal == Goal.WANDER:
         wander(w, e)
     elif goal >= Goal.CHASE:
-        _hunt(w, e, goal, w.entities[mind.prey - 1])
+        _pursue(w, e, goal, w.entities[mind.prey - 1])
     elif goal == Goal.FLEE:
         flee(w, e)
     elif goal == Goal.CARRY:
@@ -117,20 +128,21 @@ def _follow(w: World, e: Entity, goal: int) -> None:
         mind.acting = mind.egg_timer == 1  # a new chicken's timer has not been set
         mind.egg_timer = randint(rng_tick(w, RngStream.WHIM, e.serial, 0), _EGG_TICKS, 2 * _EGG_TICKS - 1) + 1
     else:
-        e.stack.count = 1  # its wool grows back
+        e.stack.count = 1  # GRAZE: a sheep's wool grows back
 
 
 @rule
-def _count_down(mind: MobState) -> None:
+def _tick_timers(mind: MobState) -> None:
+    """Count a mob's timers down. The egg timer stops at 1, since 0 means that it has not been set."""
     mind.strike_timer, mind.search_timer = max(mind.strike_timer - 1, 0), max(mind.search_timer - 1, 0)
     mind.panic_timer, mind.egg_timer = max(mind.panic_timer - 1, 0), max(mind.egg_timer - 1, min(mind.egg_timer, 1))
 
 
 @rule
 def think(w: World, e: Entity) -> None:
-    """Sensing and the choice of prey, the choice of a goal, and then the controls that the goal sets."""
+    """Run one tick of a mob's AI: choose a target, choose a goal, and set the controls that follow it."""
     mind = e.mind
-    _count_down(mind)
+    _tick_timers(mind)
     if w.content.kinds[e.kind].group == Group.MONSTER:
         choose_target(w, e)
     goal = _choose_goal(w, e)
@@ -141,5 +153,5 @@ def think(w: World, e: Entity) -> None:
     e.fuse_ticks = (
         min(e.fuse_ticks + 1, w.content.kinds[e.kind].fuse) if goal == Goal.SWELL else max(e.fuse_ticks - 1, 0)
     )
-    _follow(w, e, goal)
+    _follow_goal(w, e, goal)
     choose_jump(w, e)

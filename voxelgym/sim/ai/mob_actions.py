@@ -1,4 +1,7 @@
-"""What a mob's goal does to the rest of the world. Mobs take turns at this, after all have moved."""
+"""What mobs do to the rest of the world: melee attacks, shooting arrows and laying eggs.
+
+Mobs run this one at a time, after all have moved.
+"""
 
 import math
 
@@ -16,29 +19,31 @@ from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
-_STRIKE_INTERVAL = 20
+_STRIKE_INTERVAL = 20  # ticks between melee attacks
 _QUICKEST_SHOT, _SLOWEST_SHOT = 20, 60  # ticks between arrows, point blank and at full range
 _ARROW_SPEED, _ARROW_SPREAD = 1.6, 6.0
-_ARC = 0.2  # an archer aims this much higher for each block
+_ARC = 0.2  # an archer aims this much higher for each block of distance
 
 
 @rule
-def _shoot(w: World, e: Entity, prey: Entity) -> None:
-    dx, dz = prey.x - e.x, prey.z - e.z
-    dy = prey.y + 0.7 - eye_y(w, e) + _ARC * math.sqrt(dx * dx + dz * dz)
+def _shoot(w: World, e: Entity, target: Entity) -> None:
+    """Shoot an arrow at the target, and start a cooldown that is longer at longer range."""
+    dx, dz = target.x - e.x, target.z - e.z
+    dy = target.y + 0.7 - eye_y(w, e) + _ARC * math.sqrt(dx * dx + dz * dz)
     index = launch(w, e, Kind.ARROW, (dx, dy, dz), _ARROW_SPEED, _ARROW_SPREAD)
     if index != NO_SLOT:
         clear(w.entities[index].stack)  # it cannot be picked up
-    wait = (_SLOWEST_SHOT - _QUICKEST_SHOT) * min(distance_between(e, prey) / SHOOTING_RANGE, 1.0)
+    wait = (_SLOWEST_SHOT - _QUICKEST_SHOT) * min(distance_between(e, target) / SHOOTING_RANGE, 1.0)
     e.mind.strike_timer = _QUICKEST_SHOT + floor(wait)
 
 
 @rare_rule
 def _act(w: World, e: Entity) -> None:
+    """Carry out the mob's goal. An arrow or an egg waits while the world's work budget is spent."""
     mind = e.mind
     if mind.goal == Goal.STRIKE:
-        prey, mind.strike_timer = w.entities[mind.prey - 1], _STRIKE_INTERVAL
-        strike(w, prey, w.content.kinds[e.kind].damage, e.serial, prey.x - e.x, prey.z - e.z)
+        target, mind.strike_timer = w.entities[mind.prey - 1], _STRIKE_INTERVAL
+        strike(w, target, w.content.kinds[e.kind].damage, e.serial, target.x - e.x, target.z - e.z)
     elif not has_work_budget(w):
         mind.egg_timer = int(mind.goal == Goal.LAY)  # it tries again
     elif mind.goal == Goal.SHOOT:
@@ -49,6 +54,7 @@ def _act(w: World, e: Entity) -> None:
 
 @rule
 def apply_mob_actions(w: World, index: int) -> None:
+    """Do the part of mob `index`'s AI that cannot run in parallel: act, request a path, and measure the light."""
     e = w.entities[index]
     if e.mind.acting:
         e.mind.acting = False

@@ -1,4 +1,7 @@
-"""Getting to the prey: straight at it while that works, and along a path from paths.py when it does not."""
+"""Moving a mob towards its target: straight while that works, and otherwise along a path from pathfinding.py.
+
+`mind.lost` means that the mob is waiting for a path, and `mind.balked` that the way ahead was blocked or dangerous.
+"""
 
 from voxelgym.jit import floor, rule
 from voxelgym.sim.ai.paths import span_of
@@ -9,30 +12,32 @@ from voxelgym.sim.world.blocks import beside
 from voxelgym.state.entity import Entity, MobState
 from voxelgym.state.world import World
 
-_WALL_PATIENCE, _PATIENCE = 4, 20  # ticks of being blocked, at a wall and at anything else
-_WAYPOINT_PATIENCE = 60
+_WALL_TIMEOUT, _STUCK_TIMEOUT = 4, 20  # ticks blocked before a path is requested: by a wall, and by anything else
+_WAYPOINT_TIMEOUT = 60  # ticks allowed for reaching a waypoint
 _WAYPOINT_RADIUS = 0.2
-_STALE_PATH = 3  # blocks that the prey may move before a path to it is given up
+_STALE_PATH = 3  # blocks that the target may move before the path to it is dropped
 
 
 @rule
-def _go_straight(w: World, e: Entity, prey: Entity) -> None:
+def _go_straight(w: World, e: Entity, target: Entity) -> None:
+    """Walk straight at the target. Request a path if stuck, facing danger, or right above or below the target."""
     mind, near = e.mind, w.content.kinds[e.kind].half_width + 0.7
-    dx, dz = prey.x - e.x, prey.z - e.z
+    dx, dz = target.x - e.x, target.z - e.z
     facing = turn_along(e, dx, dz)
-    mind.stuck_ticks = min(mind.stuck_ticks + 1, _PATIENCE) if e.blocked else 0
+    mind.stuck_ticks = min(mind.stuck_ticks + 1, _STUCK_TIMEOUT) if e.blocked else 0
     if dx * dx + dz * dz <= near * near:
-        mind.lost |= abs(prey.y - e.y) > 1.5 and mind.search_timer == 0
+        mind.lost |= abs(target.y - e.y) > 1.5 and mind.search_timer == 0
     elif facing and not mind.lost:
         ahead = footing_ahead(w, e, 1.0)
         mind.balked = ahead >= Footing.WALL and (e.on_ground or ahead == Footing.DANGER)
-        stuck = mind.stuck_ticks >= (_WALL_PATIENCE if mind.balked else _PATIENCE)
+        stuck = mind.stuck_ticks >= (_WALL_TIMEOUT if mind.balked else _STUCK_TIMEOUT)
         mind.lost = (stuck or ahead == Footing.DANGER) and mind.search_timer == 0
         e.forward = 0.0 if ahead == Footing.DANGER else 1.0
 
 
 @rule
 def _follow_path(w: World, e: Entity) -> None:
+    """Walk towards the current waypoint, and take the next one from `mind.path` on reaching it."""
     mind, middle = e.mind, 0.5 * span_of(w, e)
     if max(abs(mind.way_x + middle - e.x), abs(mind.way_z + middle - e.z)) < _WAYPOINT_RADIUS:
         mind.way_x, mind.way_z = beside(mind.way_x, mind.way_z, mind.path & 3)
@@ -44,17 +49,19 @@ def _follow_path(w: World, e: Entity) -> None:
 
 @rule
 def forget_path(mind: MobState) -> None:
+    """Drop a mob's path, and any request for one."""
     mind.path_steps, mind.lost, mind.stuck_ticks = 0, False, 0
 
 
 @rule
-def approach(w: World, e: Entity, prey: Entity) -> None:
+def approach(w: World, e: Entity, target: Entity) -> None:
+    """Steer a mob towards its target for one tick. Its path is dropped if stale, or if it is stuck or just hurt."""
     mind = e.mind
     if mind.path_steps > 0:
-        moved = max(abs(floor(prey.x) - mind.end_x), abs(floor(prey.z) - mind.end_z))
-        if moved > _STALE_PATH or mind.stuck_ticks > _WAYPOINT_PATIENCE or e.hurt_timer >= HURT_TICKS - 1:
+        moved = max(abs(floor(target.x) - mind.end_x), abs(floor(target.z) - mind.end_z))
+        if moved > _STALE_PATH or mind.stuck_ticks > _WAYPOINT_TIMEOUT or e.hurt_timer >= HURT_TICKS - 1:
             forget_path(mind)
     if mind.path_steps > 0:
         _follow_path(w, e)
     else:
-        _go_straight(w, e, prey)
+        _go_straight(w, e, target)

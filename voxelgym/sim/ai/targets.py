@@ -1,4 +1,4 @@
-"""Which player a monster is after."""
+"""Target selection (aggro): which player a zombie, skeleton, creeper or spider chases and attacks."""
 
 from voxelgym.jit import rule
 from voxelgym.sim.ai.sensing import has_line_to, is_glancing
@@ -7,32 +7,38 @@ from voxelgym.sim.physics.rays import RayFilter
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.world import World
 
-CHASE_RANGE = 16.0
+CHASE_RANGE = 16.0  # a monster notices and follows players within this many blocks
 
 
 @rule
-def _nearest_living(w: World, e: Entity) -> int:
-    nearest, least = NOBODY, CHASE_RANGE
+def _nearest_living_player(w: World, e: Entity) -> int:
+    """Return the index of the nearest living player within CHASE_RANGE, or NOBODY."""
+    nearest, least_distance = NOBODY, CHASE_RANGE
     for index in range(len(w.players)):
         distance = distance_between(e, w.entities[index])
-        if distance <= least and w.entities[index].health > 0.0:
-            nearest, least = index, distance
+        if distance <= least_distance and w.entities[index].health > 0.0:
+            nearest, least_distance = index, distance
     return nearest
 
 
 @rule
 def choose_target(w: World, e: Entity) -> None:
-    """Whoever has just hurt it, or else the nearest that it notices. It stays on a trail that goes out of sight."""
-    mind, hunter = e.mind, w.content.kinds[e.kind].night_hunter
+    """Update a monster's target, `mind.prey`, which is 1 + the index of a player, or 0 for none.
+
+    A player who has recently hurt the monster comes first. Otherwise a monster with no target takes the nearest living
+    player, if it can see that player. A night hunter (a spider) needs no line of sight, but loses its target in bright
+    light. A target is kept when it goes out of sight, and dropped when it dies or leaves CHASE_RANGE.
+    """
+    mind, night_hunter = e.mind, w.content.kinds[e.kind].night_hunter
     if e.attacked_timer > 0:
         mind.prey = e.attacker + 1
-    elif hunter and not mind.in_dark:
+    elif night_hunter and not mind.in_dark:
         mind.prey = 0
     elif mind.prey == 0 and is_glancing(e):
-        index = _nearest_living(w, e)
-        if index != NOBODY and (hunter or has_line_to(w, e, w.entities[index], RayFilter.OPAQUE)):
+        index = _nearest_living_player(w, e)
+        if index != NOBODY and (night_hunter or has_line_to(w, e, w.entities[index], RayFilter.OPAQUE)):
             mind.prey = index + 1
     if mind.prey != 0:
-        prey = w.entities[mind.prey - 1]
-        if prey.health <= 0.0 or distance_between(e, prey) > CHASE_RANGE:
+        target = w.entities[mind.prey - 1]
+        if target.health <= 0.0 or distance_between(e, target) > CHASE_RANGE:
             mind.prey = 0

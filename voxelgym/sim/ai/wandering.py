@@ -1,4 +1,4 @@
-"""The idle walk, a smooth drift, and the flight that is made of it."""
+"""Mobs' idle wandering, which is a smooth random walk, and fleeing, which is built on it."""
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
@@ -10,12 +10,13 @@ from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import SIMULATED_RADIUS, World
 
-_WATCH_RANGE = 8.0
-_DETOUR_TICKS = 15  # for which a fleeing animal keeps a new heading after it meets something
+_WATCH_RANGE = 8.0  # a standing mob looks at a player who is nearer than this
+_DETOUR_TICKS = 15  # for which a fleeing animal keeps a new heading after it meets an obstacle
 
 
 @rule
 def drift(w: World, e: Entity, damping: float, noise: float) -> None:
+    """Turn a mob by its turn rate, `mind.turn`, then multiply that rate by `damping` and add up to ±`noise` radians."""
     bits = rng_tick(w, RngStream.DRIFT, e.serial, 0)
     kick = ((bits & 255) - (bits >> 8 & 255)) * (bits >> 16 & 255) * (bits >> 24) / 256.0**3
     e.yaw = wrap(e.yaw + e.mind.turn * RADIAN)
@@ -23,11 +24,11 @@ def drift(w: World, e: Entity, damping: float, noise: float) -> None:
 
 
 @rule
-def _walk_on(w: World, e: Entity, wary: bool) -> None:
-    """It turns back from walls, cliffs, lava and water."""
+def _walk_forward(w: World, e: Entity, look_ahead: bool) -> None:
+    """Walk forward along a random curve. If `look_ahead`, turn back from walls, cliffs, lava and water."""
     mind = e.mind
     drift(w, e, 0.9703, 0.052)
-    if wary or mind.balked:
+    if look_ahead or mind.balked:
         ahead = footing_ahead(w, e, 1.0)
         if e.on_ground and e.fluid == Behaviour.NONE:
             mind.balked = ahead != Footing.GROUND
@@ -41,7 +42,7 @@ def _walk_on(w: World, e: Entity, wary: bool) -> None:
 
 @rule
 def wander(w: World, e: Entity) -> None:
-    """Walks and pauses. In a pause it watches a player who is near."""
+    """Walk and pause in turn, for 30 to 120 ticks each. In a pause, look at a player who is near."""
     mind, player = e.mind, w.entities[nearest_player(w, e.x, e.y, e.z)]
     mind.idle_timer -= 1
     if mind.idle_timer <= 0:
@@ -52,16 +53,16 @@ def wander(w: World, e: Entity) -> None:
         leaving = distance > SIMULATED_RADIUS - 2.0  # it turns back, or a player who stays put would be left alone
         if leaving and not mind.balked:
             turn_along(e, player.x - e.x, player.z - e.z)
-        _walk_on(w, e, leaving or is_glancing(e))
+        _walk_forward(w, e, leaving or is_glancing(e))
     elif distance < _WATCH_RANGE:
         look_at(w, e, player)
 
 
 @rule
 def flee(w: World, e: Entity) -> None:
-    """Runs, away from the player who hurt it if one did."""
+    """Run, and away from the player who hurt the mob if one did."""
     mind = e.mind
     mind.idle_timer = _DETOUR_TICKS if mind.balked else min(max(mind.idle_timer - 1, 0), _DETOUR_TICKS)
     if e.attacked_timer > 0 and mind.idle_timer == 0:
         turn_along(e, e.x - w.entities[e.attacker].x, e.z - w.entities[e.attacker].z)
-    _walk_on(w, e, True)
+    _walk_forward(w, e, True)

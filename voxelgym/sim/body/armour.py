@@ -1,4 +1,4 @@
-"""Armour."""
+"""Armour: how much damage it stops, and how it wears out."""
 
 from voxelgym.jit import rule
 from voxelgym.sim.items.stacks import wear_down
@@ -6,11 +6,12 @@ from voxelgym.state.entity import Player
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
 
-MOST_POINTS = 20
+MOST_POINTS = 20  # of the best full set
 
 
 @rule
 def armour_points(w: World, player: Player) -> int:
+    """Return the total protection of the armour that a player wears."""
     points = 0
     for slot in range(INVENTORY_SLOTS, len(player.slots)):
         points += w.content.items[player.slots[slot].item].protection
@@ -19,7 +20,7 @@ def armour_points(w: World, player: Player) -> int:
 
 @rule
 def absorb(w: World, player: Player, damage: float) -> float:
-    """What gets through: each point stops 4%. Every piece wears."""
+    """Return the damage that gets through a player's armour, of which each point stops 4%. Every piece wears down."""
     through = damage * (25 - armour_points(w, player)) / 25.0
     for slot in range(INVENTORY_SLOTS, len(player.slots)):
         if player.slots[slot].count > 0:

@@ -1,4 +1,4 @@
-"""What a player's death leaves, in a world that goes on, and coming back from it."""
+"""Respawning, and what a player drops on dying in a world that goes on."""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import clear, rare_rule, rule
@@ -16,12 +16,12 @@ from voxelgym.state.entity import MAX_AIR, MAX_FOOD, Entity, Player
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
-_XP_PER_LEVEL, _MOST_XP = 7, 100  # left where a player dies
+_XP_PER_LEVEL, _MOST_XP = 7, 100  # dropped where a player dies
 
 
 @rule
 def stand_up(w: World, player: Player, body: Entity, x: float, y: float, z: float) -> None:
-    """A whole, fed body at rest."""
+    """Reset a player to full health, air and food, at rest at (x, y, z). Its yaw and inventory are kept."""
     kind, serial, yaw = body.kind, body.serial, body.yaw
     clear(body)
     body.kind, body.serial, body.yaw, body.x, body.y, body.z = kind, serial, yaw, x, y, z
@@ -31,19 +31,21 @@ def stand_up(w: World, player: Player, body: Entity, x: float, y: float, z: floa
 
 @rule
 def rise_clear(w: World, body: Entity) -> None:
+    """Move a body up, a block at a time, until it overlaps nothing solid."""
     while query_box(w, bounds_of(w, body))[0]:
         body.y += 1.0
 
 
 @rule
-def _start_scoring(w: World, player: Player, body: Entity) -> None:
-    """Coming back neither refunds the death nor counts as a journey."""
+def _reset_score_baselines(w: World, player: Player, body: Entity) -> None:
+    """Reset the score's baselines, so that respawning neither refunds the lost health nor counts as distance moved."""
     record(w, player, Event.HEALTH, 0, -player.score.health)
     player.score.health, player.score.stride = body.health, 0.0
 
 
 @rare_rule
 def leave_belongings(w: World, player: Player, body: Entity) -> None:
+    """Drop a dead player's items and armour, and some of its XP. The rest of the XP is lost."""
     for slot in range(0 if has_vanished(body) else len(player.slots)):
         stack = player.slots[slot]
         drop_item(w, stack.item, stack.count, stack.wear, body.x, body.y + 0.3, body.z)
@@ -54,9 +56,9 @@ def leave_belongings(w: World, player: Player, body: Entity) -> None:
 
 @rare_rule
 def respawn(w: World, player: Player, body: Entity) -> None:
-    """On its bed if that still stands, or else where it started."""
+    """Bring a player back to life on its bed if that still stands, or else where it started."""
     player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
     home = player.bed if player.has_bed else player.start
     stand_up(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
-    _start_scoring(w, player, body)
+    _reset_score_baselines(w, player, body)
     rise_clear(w, body)

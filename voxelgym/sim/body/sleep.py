@@ -1,4 +1,4 @@
-"""Beds."""
+"""Sleeping in beds, which skips the night and sets the respawn point."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Group
@@ -9,13 +9,13 @@ from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
-SLEEP_TICKS = 100
+SLEEP_TICKS = 100  # that everyone must sleep before the night is skipped
 BED_HEIGHT = 9 / 16
 
 
 @rule
 def is_alert(w: World, index: int) -> bool:
-    """Alive, awake and still in the episode, so able to act."""
+    """Return whether player `index` can act: it is alive, awake and still in the episode."""
     return w.entities[index].health > 0.0 and w.players[index].sleep_ticks == 0 and not w.players[index].score.out
 
 
@@ -31,7 +31,7 @@ def _monster_near(w: World, x: float, y: float, z: float) -> bool:
 
 @rare_rule
 def lie_down(w: World, index: int, x: int, y: int, z: int) -> None:
-    """By night and with no monster near, the player sleeps, and will respawn here."""
+    """Put player `index` to sleep in the bed at (x, y, z), if it is night and no monster is near. It respawns there."""
     if sky_darkening(w.state.time) >= NIGHT_DARKENING and not _monster_near(w, x + 0.5, y, z + 0.5):
         player, body = w.players[index], w.entities[index]
         player.sleep_ticks, player.has_bed, player.bed.x, player.bed.y, player.bed.z = 1, True, x, y, z
@@ -41,7 +41,10 @@ def lie_down(w: World, index: int, x: int, y: int, z: int) -> None:
 
 @rule
 def pass_the_night(w: World) -> None:
-    """Morning comes once every living player has slept long enough. Daylight, a blow or a broken bed wakes one."""
+    """Run one tick of sleep, and skip to morning once every living player has slept long enough.
+
+    Daylight or a broken bed wakes a player here. Damage does so in entities/damage.py.
+    """
     sleepers, all_rested = 0, True
     for index in range(len(w.players)):
         player = w.players[index]

@@ -1,1 +1,9 @@
-"""The life of entities: spawning, AI, damage and removal."""
+"""What happens to entities (players, mobs, items, projectiles) from spawning to removal. Their AI is in `sim/ai/`.
+
+- `pool`, `spatial_hash`: adding and removing entities, and distances; finding neighbours.
+- `spawning`, `parking`: natural spawning; despawning or freezing what is far from every player.
+- `damage`, `fall_damage`, `death`: attacks and knockback; falls; loot and removal.
+- `hazards`: fire, lava, drowning, suffocation, sunlight and the void.
+- `drops`, `projectiles`, `explosions`, `paintings`: the entities that are not alive.
+- `pushing`: separating bodies that overlap.
+"""

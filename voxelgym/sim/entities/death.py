@@ -3,7 +3,6 @@
 What a dead player drops, and how it respawns, is in sim/body/respawning.py.
 """
 
-
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
@@ -18,6 +17,7 @@ from voxelgym.state.world import World
 
 @rule
 def _drop_loot(w: World, e: Entity) -> None:
+    """Drop the loot of an entity's kind, whatever it carries, and XP if a player killed it."""
     kind = w.content.kinds[e.kind]
     for index in range(len(kind.drops)):
         drop = kind.drops[index]
@@ -30,6 +30,7 @@ def _drop_loot(w: World, e: Entity) -> None:
 
 @rule
 def _record_death(w: World, e: Entity) -> None:
+    """Record KILLED for the player who gets the credit, and DIED if the entity is a player."""
     if e.attacked_timer > 0:
         record(w, w.players[e.attacker], Event.KILLED, e.kind, 1.0)
     if e.kind == Kind.PLAYER:
@@ -38,7 +39,11 @@ def _record_death(w: World, e: Entity) -> None:
 
 @rare_rule
 def lie_dying(w: World, e: Entity) -> None:
-    """What dies drops its loot at once. A mob is removed once it has fallen over, and a thing without delay."""
+    """Run one tick of an entity that has no health left.
+
+    On the first tick it drops its loot, or waits if the world's work budget is spent. A mob is removed after
+    DYING_TICKS, and an entity that was never alive at once. A player is never removed.
+    """
     group = w.content.kinds[e.kind].group
     e.forward = e.leftward = 0.0
     e.jumping = e.mind.lost = False

@@ -1,4 +1,4 @@
-"""Dropped items and orbs of experience: thrown, tumbling, merging and picked up."""
+"""Dropped items and experience (XP) orbs: spawning, movement, merging and pickup."""
 
 import math
 
@@ -18,11 +18,11 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
-PICKUP_DELAY = 10
+PICKUP_DELAY = 10  # ticks
 _GRAVITY = 0.04
 _DRAG = 0.98
 _GROUND_DRAG = 0.7
-_ORB_RANGE = 8.0
+_ORB_RANGE = 8.0  # within which a player attracts an orb
 _ORB_PULL = 0.1
 _MERGE_INTERVAL = 25  # ticks
 _MERGE_REACH = 0.5
@@ -31,13 +31,14 @@ _AT_REST = 1e-4  # blocks a tick
 
 @rule
 def _toss(w: World, e: Entity) -> None:
+    """Give a new drop a small hop in a random direction."""
     bits = rng_tick(w, RngStream.TOSS, e.serial, 0)
     e.vx, e.vy, e.vz = (bits & 255) / 1275.0 - 0.1, 0.2, (bits >> 8 & 255) / 1275.0 - 0.1
 
 
 @rare_rule
 def drop_item(w: World, item: int, count: int, wear: int, x: float, y: float, z: float) -> int:
-    """Drops a stack with a small hop. Returns its index, or NO_SLOT."""
+    """Spawn a dropped stack with a small hop. Return its index, or NO_SLOT if `count` is 0 or the pool is full."""
     index = add_entity(w, Kind.ITEM, x, y, z) if count > 0 else NO_SLOT
     if index != NO_SLOT:
         e = w.entities[index]
@@ -48,7 +49,7 @@ def drop_item(w: World, item: int, count: int, wear: int, x: float, y: float, z:
 
 @rule
 def pile_up(w: World, item: int, count: int, first_serial: int) -> int:
-    """Adds to a stack of the item that has been dropped since that serial. Returns how many fitted."""
+    """Add items to a dropped stack whose serial is `first_serial` or later. Return how many fitted."""
     for index in range(w.state.entity_end if first_serial < w.state.next_serial else 0):
         e = w.entities[index]
         if e.kind == Kind.ITEM and e.serial >= first_serial and space_in(w, e.stack, item) > 0:
@@ -58,6 +59,7 @@ def pile_up(w: World, item: int, count: int, first_serial: int) -> int:
 
 @rare_rule
 def spill_xp(w: World, points: int, x: float, y: float, z: float) -> None:
+    """Spawn one orb that is worth `points`, if that is more than 0."""
     index = add_entity(w, Kind.XP_ORB, x, y, z) if points > 0 else NO_SLOT
     if index != NO_SLOT:
         w.entities[index].xp = points
@@ -66,6 +68,7 @@ def spill_xp(w: World, points: int, x: float, y: float, z: float) -> None:
 
 @rule
 def attract(w: World, orb: Entity) -> None:
+    """Accelerate an XP orb towards the nearest player, if that player is alive and in range."""
     body = w.entities[nearest_player(w, orb.x, orb.y, orb.z)]
     dx, dy, dz = body.x - orb.x, eye_y(w, body) - orb.y, body.z - orb.z
     distance = math.sqrt(dx * dx + dy * dy + dz * dz)
@@ -77,7 +80,7 @@ def attract(w: World, orb: Entity) -> None:
 
 @rule
 def move_object(w: World, e: Entity) -> None:
-    """One tick of an object's movement."""
+    """Run one tick of gravity, collision and drag for an entity of Group.OBJECT, such as a dropped item."""
     e.vy -= _GRAVITY * dial(w, RuleParam.GRAVITY)
     move(w, e, 0.0)
     drag = _DRAG * _GROUND_DRAG if e.on_ground else _DRAG
@@ -89,7 +92,7 @@ def move_object(w: World, e: Entity) -> None:
 
 @rule
 def try_pickup(w: World, e: Entity) -> None:
-    """Lets the players in reach take what they have room for."""
+    """Let the players within reach pick up an item, orb or arrow, in turn order, as far as they have room."""
     for turn in range(len(w.players) if e.pickup_timer == 0 else 0):
         index = whose_turn(w, turn)
         player, body = w.players[index], w.entities[index]
@@ -106,7 +109,8 @@ def try_pickup(w: World, e: Entity) -> None:
 
 
 @rare_rule
-def _absorb_neighbours(w: World, e: Entity) -> None:
+def _merge_neighbours(w: World, e: Entity) -> None:
+    """Merge into a dropped item the newer stacks beside it that fit whole."""
     area, box = area_round(e, 2.0), inflate(bounds_of(w, e), _MERGE_REACH, 0.0)
     cursor = first_in(w, area)
     while cursor[0] != 0:
@@ -121,6 +125,6 @@ def _absorb_neighbours(w: World, e: Entity) -> None:
 
 @rule
 def merge(w: World, e: Entity) -> None:
-    """Now and then a dropped item takes in the newer stacks beside it that fit. It lasts as long as the newest."""
+    """Merge nearby stacks into a dropped item, on one tick in 25. The result lasts as long as the newest would have."""
     if (w.state.tick + e.serial) % _MERGE_INTERVAL == 0 and space_in(w, e.stack, e.stack.item) > 0 and not e.removed:
-        _absorb_neighbours(w, e)
+        _merge_neighbours(w, e)

@@ -1,4 +1,7 @@
-"""Explosions. A world has at most one in a tick, and any others wait their turn."""
+"""Explosions of creepers, TNT and fireballs: their damage and knockback. sim/blocks/craters.py breaks the blocks.
+
+A world has at most one explosion in a tick, and any others wait.
+"""
 
 import math
 
@@ -13,12 +16,13 @@ from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import FASTEST, NOBODY, Entity
 from voxelgym.state.world import World
 
-_LIFT = 1.0 / 16.0  # of the centre, so that it is not in the floor
+_LIFT = 1.0 / 16.0  # the centre is raised by this, so that it is not in the floor
 _SAMPLES = 3  # along each side of a box, to find how much of it is exposed
 
 
 @rule
 def ask_to_explode(w: World, index: int) -> None:
+    """Make entity `index` this tick's explosion, if its fuse has burnt down and no other has claimed the tick."""
     e = w.entities[index]
     if (
         0 < w.content.kinds[e.kind].fuse <= e.fuse_ticks
@@ -31,7 +35,7 @@ def ask_to_explode(w: World, index: int) -> None:
 
 @rule
 def _exposure(w: World, source: Entity, e: Entity) -> float:
-    """The share of a grid of points in its box that the blast can see. A small thing has only one."""
+    """Return the fraction of sample points in an entity's box that the explosion can see. A small entity has one."""
     box, y, seen = bounds_of(w, e), source.y + _LIFT, 0
     side = _SAMPLES if w.content.kinds[e.kind].height > 0.5 else 1
     for point in range(side * side * side):
@@ -43,14 +47,15 @@ def _exposure(w: World, source: Entity, e: Entity) -> float:
 
 
 @rule
-def _buffet(w: World, source: Entity, e: Entity) -> None:
+def _apply_blast(w: World, source: Entity, e: Entity) -> None:
+    """Damage an entity and push it away, by its distance from the explosion and its exposure to it."""
     kind = w.content.kinds[source.kind]
     nearness = 1.0 - distance_between(source, e) / (2.0 * kind.blast)
     if nearness < 0.0 or (w.content.kinds[e.kind].group == Group.PROJECTILE and e.on_ground):
         return
     impact = nearness * _exposure(w, source, e)
-    blamed = source.serial if kind.group == Group.MONSTER else NOBODY
-    damage_by(w, e, floor(8.0 * kind.blast * (impact * impact + impact) + 1.0), blamed)
+    attacker = source.serial if kind.group == Group.MONSTER else NOBODY
+    damage_by(w, e, floor(8.0 * kind.blast * (impact * impact + impact) + 1.0), attacker)
     dx, dy, dz = e.x - source.x, eye_y(w, e) - source.y, e.z - source.z
     push = impact / max(math.sqrt(dx * dx + dy * dy + dz * dz), 1e-4)
     e.vx = within(e.vx + dx * push, FASTEST)
@@ -60,11 +65,14 @@ def _buffet(w: World, source: Entity, e: Entity) -> None:
 
 @rare_rule
 def explode(w: World) -> None:
-    """Run by a team. It throws and hurts bodies, and leaves the blocks to sim/blocks/craters.py."""
+    """Set off this tick's explosion: damage and push entities, and leave `w.state.blast` for the crater.
+
+    All the threads of a team (see jit/language.py) must call this together. They share out the entities.
+    """
     source, blast = w.entities[w.state.exploding - 1], w.state.blast
     for index in lanes(w.state.entity_end):
         if w.entities[index].kind != 0 and index != w.state.exploding - 1:
-            _buffet(w, source, w.entities[index])
+            _apply_blast(w, source, w.entities[index])
     barrier()
     for _ in lanes(1):
         blast.x, blast.y, blast.z = source.x, source.y + _LIFT, source.z

@@ -1,4 +1,7 @@
-"""What a body's surroundings do to it: water, lava, fire, suffocation, sunlight and the void."""
+"""Environmental damage and effects: currents, lava, fire, drowning, suffocation, sunlight and the void.
+
+Fall damage is in fall_damage.py.
+"""
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, BlockDef, Group
@@ -16,55 +19,59 @@ from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
-VOID_Y = -64.0
-_LAST_GASP = -20
-_ALIGHT_TICKS = 300
-_SCORCHED_TICKS = 160
-_PLAYER_CATCH_TICKS = 20  # in a fire block
-_CURRENT = 0.014
+VOID_Y = -64.0  # below this height an entity takes damage
+_DROWNING_AIR = -20  # each time that air falls to this, the entity takes drowning damage
+_BURN_TICKS = 300  # for which an entity burns after lava or sunlight
+_FIRE_BLOCK_BURN_TICKS = 160  # the same after a fire block
+_PLAYER_IGNITE_TICKS = 20  # in a fire block before a player catches fire; anything else does at once
+_CURRENT = 0.014  # the acceleration of flowing water
 
 
 @rule
-def _at_eyes(w: World, e: Entity) -> BlockDef:
+def _block_at_eyes(w: World, e: Entity) -> BlockDef:
     return block_def_at(w, floor(e.x), floor(eye_y(w, e)), floor(e.z))
 
 
 @rule
 def eyes_in_water(w: World, e: Entity) -> bool:
-    return _at_eyes(w, e).behaviour == Behaviour.WATER
+    """Return whether an entity's eyes are in a cell of water."""
+    return _block_at_eyes(w, e).behaviour == Behaviour.WATER
 
 
 @rule
 def _breathe(w: World, e: Entity) -> None:
-    row = _at_eyes(w, e)
-    e.air = e.air - 1 if row.behaviour == Behaviour.WATER and not e.invulnerable else MAX_AIR
-    if e.air <= _LAST_GASP:
+    """Update air, and deal the damage of drowning and of suffocating in a block."""
+    block_def = _block_at_eyes(w, e)
+    e.air = e.air - 1 if block_def.behaviour == Behaviour.WATER and not e.invulnerable else MAX_AIR
+    if e.air <= _DROWNING_AIR:
         e.air = 0
         apply_damage(w, e, 2.0, False)
-    if is_opaque_cube(row):
+    if is_opaque_cube(block_def):
         apply_damage(w, e, 1.0, False)
 
 
 @rule
 def _burn(w: World, e: Entity) -> None:
+    """Deal the damage of burning, fire blocks and lava, and update the fire timer. Water puts the fire out."""
     if e.fire_timer > 0 and e.fluid != Behaviour.WATER:
         if e.fire_timer % 20 == 0:
             apply_damage(w, e, 1.0, False)
         e.fire_timer -= 1
-    e.scorch_ticks = min(e.scorch_ticks + 1, _PLAYER_CATCH_TICKS) if touches(e, Behaviour.FIRE) else 0
+    e.scorch_ticks = min(e.scorch_ticks + 1, _PLAYER_IGNITE_TICKS) if touches(e, Behaviour.FIRE) else 0
     if e.scorch_ticks > 0:
         apply_damage(w, e, 1.0, True)
-        if e.kind != Kind.PLAYER or e.scorch_ticks == _PLAYER_CATCH_TICKS:
-            e.fire_timer = max(e.fire_timer, _SCORCHED_TICKS)
+        if e.kind != Kind.PLAYER or e.scorch_ticks == _PLAYER_IGNITE_TICKS:
+            e.fire_timer = max(e.fire_timer, _FIRE_BLOCK_BURN_TICKS)
     if e.fluid == Behaviour.LAVA:
         apply_damage(w, e, 4.0, True)
-        e.fire_timer = _ALIGHT_TICKS
+        e.fire_timer = _BURN_TICKS
     if e.fluid == Behaviour.WATER or e.invulnerable or w.content.kinds[e.kind].indestructible:
         e.fire_timer = 0
 
 
 @rule
-def _drift(w: World, e: Entity) -> None:
+def _apply_current(w: World, e: Entity) -> None:
+    """Push an entity in water along the current, and cancel its fall."""
     e.fall_distance = 0.0
     if has_landmarks(w) and not e.flying:  # water as it was generated lies still
         dx, dz = current(w, floor(e.x), floor(e.y), floor(e.z))
@@ -72,17 +79,22 @@ def _drift(w: World, e: Entity) -> None:
 
 
 @rule
-def _catch_sun(w: World, e: Entity) -> None:
+def _burn_in_sunlight(w: World, e: Entity) -> None:
+    """Set a mob on fire, by chance, if it is under the open sky by day."""
     roll = 0.4 + 15.0 * uniform(rng_tick(w, RngStream.SUNBURN, e.serial, 0))
     if roll < 1.0:  # most ticks end here, without looking at the sky
         darkening = sky_darkening(w.state.time)
         if darkening < NIGHT_DARKENING and roll < brightness(FULL_LIGHT - darkening):
             if light_from_above(w, floor(e.x), floor(eye_y(w, e)), floor(e.z)) == FULL_LIGHT:
-                e.fire_timer = _ALIGHT_TICKS
+                e.fire_timer = _BURN_TICKS
 
 
 @rule
 def apply_hazards(w: World, e: Entity) -> None:
+    """Run one tick of an entity's timers, then of currents, fire, drowning, suffocation, sunlight and the void.
+
+    Sets `e.touching` and `e.fluid`. Entities can run in parallel.
+    """
     kind = w.content.kinds[e.kind]
     e.age += 1
     e.hurt_timer = max(e.hurt_timer - 1, 0)
@@ -94,14 +106,14 @@ def apply_hazards(w: World, e: Entity) -> None:
     e.touching = query_box(w, inflate(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)))[1]
     e.fluid = fluid_among(e.touching)
     if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK and kind.group != Group.FIXTURE:
-        _drift(w, e)
+        _apply_current(w, e)
     _burn(w, e)
     if kind.group >= Group.PLAYER:
         _breathe(w, e)
     if w.task.terrain == Terrain.CLASSIC and kind.group >= Group.PLAYER:
         return
     if kind.burns_by_day and e.fire_timer == 0:
-        _catch_sun(w, e)
+        _burn_in_sunlight(w, e)
     if e.y < VOID_Y:
         apply_damage(w, e, 4.0, False)
         e.removed |= kind.indestructible

@@ -1,4 +1,4 @@
-"""Paintings hang on the wall behind them, and fall when it goes."""
+"""Paintings: hanging one on a wall, and breaking it when the wall goes."""
 
 from voxelgym.content.tables import Form
 from voxelgym.jit import floor, rule
@@ -13,7 +13,7 @@ _FROM_WALL = 0.05
 
 @rule
 def hang(e: Entity, x: int, y: int, z: int, side: int) -> None:
-    """Puts a painting in a cell, against the wall on one side of it."""
+    """Put a painting in a cell, against the wall on one side of it: 0 to 3 for west, east, north and south."""
     dx, dz = beside(0, 0, side)
     e.x, e.y, e.z = x + 0.5 + dx * (0.5 - _FROM_WALL), y, z + 0.5 + dz * (0.5 - _FROM_WALL)
     e.yaw = wrap(yaw_towards(-dx, -dz))
@@ -21,6 +21,7 @@ def hang(e: Entity, x: int, y: int, z: int, side: int) -> None:
 
 @rule
 def check_wall(w: World, e: Entity) -> None:
+    """Keep a painting still. Once in 20 ticks, break it if its wall has gone or its cell is solid."""
     e.vx = e.vy = e.vz = 0.0
     if e.age % _CHECK_INTERVAL == 0:
         dx, _, dz = direction(e.yaw, 0.0)

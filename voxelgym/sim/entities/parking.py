@@ -1,7 +1,8 @@
-"""The edge of the simulated radius. Monsters that cross it despawn; the rest are parked until a player comes back.
+"""Despawning and parking: what happens to entities outside the simulated radius of every player.
 
-A wave's monsters are parked too, so that running away does not clear it.
-Projectiles and lit TNT are never parked: they run their short course wherever they are.
+Monsters despawn. Other entities are *parked*: frozen in `w.parked` until a player comes back. The monsters of a wave
+are parked too, so that running away does not clear it. Projectiles and lit TNT are never parked: they are short-lived,
+and keep running wherever they are.
 """
 
 from voxelgym.content.ids import Kind
@@ -12,12 +13,12 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.task import Difficulty, Terrain
 from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
 
-_WAKE_STRIDE = 2  # blocks that a player moves between two looks through the parked entities
+_RESCAN_DISTANCE = 2  # blocks that a player moves between two scans of the parked entities
 
 
 @rule
 def park(w: World, e: Entity) -> bool:
-    """Keeps a copy of it. False if there is no room."""
+    """Copy an entity to `w.parked`, leaving its slot in use. With no room, flag an overflow and return False."""
     if w.state.parked_count == len(w.parked):
         w.state.overflow = Overflow.PARKED
         return False
@@ -28,18 +29,22 @@ def park(w: World, e: Entity) -> bool:
 
 @rule
 def is_outside(w: World, e: Entity) -> bool:
+    """Return whether an entity is outside the simulated radius of every player. None is on classic terrain."""
     return w.task.terrain != Terrain.CLASSIC and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS
 
 
 @rule
 def retire_entities(w: World) -> None:
-    """Frees the slots of those that were marked for removal, or are too far away."""
-    bounded, peaceful = w.task.terrain != Terrain.CLASSIC, w.task.difficulty == Difficulty.PEACEFUL
+    """Free the slots of entities that are marked as removed, and despawn or park those too far away.
+
+    On peaceful difficulty all monsters despawn, except on classic terrain.
+    """
+    not_classic, peaceful = w.task.terrain != Terrain.CLASSIC, w.task.difficulty == Difficulty.PEACEFUL
     for index in range(len(w.players), w.state.entity_end):
         e = w.entities[index]
         group = w.content.kinds[e.kind].group
         outside = e.kind != 0 and is_outside(w, e)
-        if e.removed or (group == Group.MONSTER and ((outside and not e.in_wave) or (peaceful and bounded))):
+        if e.removed or (group == Group.MONSTER and ((outside and not e.in_wave) or (peaceful and not_classic))):
             free_slot(w, index)
         elif outside and group != Group.PROJECTILE and e.kind != Kind.TNT and park(w, e):
             free_slot(w, index)
@@ -47,12 +52,12 @@ def retire_entities(w: World) -> None:
 
 @rule
 def have_players_moved(w: World) -> bool:
-    """Whether any has gone a stride since this last said so."""
+    """Return whether any player has moved 2 blocks along an axis since it last made this return True."""
     moved = False
     for index in range(len(w.players)):
         player, body = w.players[index], w.entities[index]
         x, y, z = floor(body.x), floor(body.y), floor(body.z)
-        if max(abs(x - player.wake_x), abs(y - player.wake_y), abs(z - player.wake_z)) >= _WAKE_STRIDE:
+        if max(abs(x - player.wake_x), abs(y - player.wake_y), abs(z - player.wake_z)) >= _RESCAN_DISTANCE:
             player.wake_x, player.wake_y, player.wake_z = x, y, z
             moved = True
     return moved
@@ -60,9 +65,10 @@ def have_players_moved(w: World) -> bool:
 
 @rule
 def wake_entities(w: World) -> None:
+    """Move the parked entities that are within the simulated radius back to `w.entities`."""
     w.state.next_due = 0  # block updates that were frozen may be in range too
-    for place in range(w.state.parked_count - 1, -1, -1):
-        e = w.parked[place]
+    for parked_index in range(w.state.parked_count - 1, -1, -1):
+        e = w.parked[parked_index]
         if distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
             index = take_slot(w)
             if index != NO_SLOT:

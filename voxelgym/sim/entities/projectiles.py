@@ -1,4 +1,7 @@
-"""Arrows, snowballs, eggs and fireballs. They fly after everything else has moved."""
+"""Projectiles: launching, flight and impact of arrows, snowballs, eggs and fireballs.
+
+They fly after everything else has moved.
+"""
 
 import math
 
@@ -20,19 +23,19 @@ from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
-_NOISE = 0.0075  # on each axis of the direction, for each unit of spread
-_BYTES_DEVIATION = 147.8  # of the sum of four random bytes
-_MARGIN = 0.3  # round the box of whatever may be hit
-_SEARCH_MARGIN = 2.0  # for that, half a body's width, and its move since it was listed
-_CLEAR_OF_SHOOTER = 5  # ticks
-_BITE = 0.05  # an arrow stops this far short of a block's face, and is held by what is within twice that
-_HATCH_ODDS, _BROOD_ODDS = 8, 32
-_ALIGHT_TICKS = 100
+_NOISE = 0.0075  # the standard deviation on each axis of the direction, for each unit of spread
+_BYTES_DEVIATION = 147.8  # the standard deviation of the sum of four random bytes
+_MARGIN = 0.3  # added round the box of whatever may be hit
+_SEARCH_MARGIN = 2.0  # covers _MARGIN, half a body's width, and its move since the spatial hash was built
+_CLEAR_OF_SHOOTER = 5  # ticks for which a projectile cannot hit its shooter
+_STICK_GAP = 0.05  # an arrow stops this far short of a block's face, and is held by any block within twice that
+_HATCH_ODDS, _BROOD_ODDS = 8, 32  # one egg in 8 hatches, and one in 32 of those gives four chickens
+_BURN_TICKS = 100  # for which a fireball's victim burns
 
 
 @rule
 def _noise(w: World, e: Entity, axis: int, spread: float) -> float:
-    """Near enough to a Gaussian."""
+    """Return a random aiming error for one axis, which is roughly Gaussian."""
     bits = rng_tick(w, RngStream.AIM, e.serial, axis)
     total = (bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24)
     return (total - 510) * (_NOISE / _BYTES_DEVIATION) * spread
@@ -45,7 +48,10 @@ def _point_along_flight(e: Entity) -> None:
 
 @rare_rule
 def launch(w: World, shooter: Entity, kind: int, aim: tuple[float, float, float], speed: float, spread: float) -> int:
-    """From just under the shooter's eyes. Returns the index, or NO_SLOT."""
+    """Spawn a projectile just under the shooter's eyes, and return its index or NO_SLOT.
+
+    `aim` is a direction of any length, `speed` is in blocks a tick, and `spread` scales the random error.
+    """
     index = add_entity(w, kind, shooter.x, eye_y(w, shooter) - 0.1, shooter.z)
     if index != NO_SLOT:
         e, length = w.entities[index], max(math.sqrt(aim[0] * aim[0] + aim[1] * aim[1] + aim[2] * aim[2]), 1e-4)
@@ -58,28 +64,34 @@ def launch(w: World, shooter: Entity, kind: int, aim: tuple[float, float, float]
 
 
 @rule
-def _is_spared(w: World, e: Entity, other: Entity) -> bool:
-    """The shooter, and what it rides, while the shot is leaving."""
+def _is_own_shooter(w: World, e: Entity, other: Entity) -> bool:
+    """Return whether `other` is the shooter, or what it rides, and the projectile has only just left."""
     owner = other if other.rider == 0 else w.entities[other.rider - 1]
     return e.age < _CLEAR_OF_SHOOTER and owner.serial + 1 == e.shooter
 
 
 @rule
-def _first_victim(w: World, e: Entity, ray: Ray, share: float) -> tuple[float, int]:
+def _first_victim(w: World, e: Entity, ray: Ray, fraction: float) -> tuple[float, int]:
+    """Return (fraction, index) of the first entity hit within `fraction` of this tick's flight; NOBODY if none."""
     area, victim = area_round(e, max(abs(e.vx), abs(e.vz)) + _SEARCH_MARGIN), NOBODY
     cursor = first_in(w, area)
     while cursor[0] != 0:
         other = w.entities[cursor[0] - 1]
-        if w.content.kinds[other.kind].group >= Group.FIXTURE and other.health > 0.0 and not _is_spared(w, e, other):
+        if (
+            w.content.kinds[other.kind].group >= Group.FIXTURE
+            and other.health > 0.0
+            and not _is_own_shooter(w, e, other)
+        ):
             reached = hit_box(ray, inflate(bounds_of(w, other), _MARGIN, _MARGIN))[0]
-            if reached < share:
-                share, victim = reached, cursor[0] - 1
+            if reached < fraction:
+                fraction, victim = reached, cursor[0] - 1
         cursor = next_in(w, area, cursor)
-    return share, victim
+    return fraction, victim
 
 
 @rule
 def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
+    """Damage the entity that a projectile has hit. An arrow's damage grows with its speed."""
     damage = w.content.kinds[e.kind].damage
     if e.kind == Kind.ARROW:
         whole = -floor(-damage * speed)
@@ -88,7 +100,7 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
         )
     if damage > 0.0 or victim.kind != Kind.PLAYER:
         if strike(w, victim, damage, e.shooter - 1, e.vx, e.vz) and e.kind == Kind.FIREBALL:
-            victim.fire_timer = max(victim.fire_timer, _ALIGHT_TICKS)
+            victim.fire_timer = max(victim.fire_timer, _BURN_TICKS)
 
 
 @rule
@@ -100,6 +112,7 @@ def _hatch(w: World, e: Entity) -> None:
 
 @rule
 def _stop(w: World, e: Entity, in_a_block: bool) -> None:
+    """End a flight: an arrow sticks in a block, a projectile with a fuse stays to explode, and the rest are removed."""
     e.vx = e.vy = e.vz = 0.0
     e.critical, e.fuse_ticks = False, w.content.kinds[e.kind].fuse
     e.on_ground = e.fuse_ticks > 0 or (in_a_block and e.kind == Kind.ARROW)
@@ -110,13 +123,14 @@ def _stop(w: World, e: Entity, in_a_block: bool) -> None:
 
 @rare_rule
 def _fly(w: World, e: Entity) -> None:
+    """Move a projectile for one tick, as far as the first block or entity on its way."""
     kind, ray = w.content.kinds[e.kind], (e.x, e.y, e.z, e.vx, e.vy, e.vz)
     speed = math.sqrt(e.vx * e.vx + e.vy * e.vy + e.vz * e.vz)
     to_block = hit_block(w, ray, 1.0, RayFilter.SOLIDS)[0]
-    share, victim = _first_victim(w, e, ray, min(to_block, 1.0))
+    fraction, victim = _first_victim(w, e, ray, min(to_block, 1.0))
     if victim == NOBODY and to_block != NEVER:
-        share = max(share - _BITE / max(speed, _BITE), 0.0)
-    e.x, e.y, e.z = within_border(e.x + share * e.vx), e.y + share * e.vy, within_border(e.z + share * e.vz)
+        fraction = max(fraction - _STICK_GAP / max(speed, _STICK_GAP), 0.0)
+    e.x, e.y, e.z = within_border(e.x + fraction * e.vx), e.y + fraction * e.vy, within_border(e.z + fraction * e.vz)
     if speed > 0.0:
         _point_along_flight(e)
     if victim != NOBODY:
@@ -130,11 +144,11 @@ def _fly(w: World, e: Entity) -> None:
 
 @rule
 def advance(w: World, e: Entity) -> None:
-    """One tick of flight. An arrow that is stuck can be picked up, and falls once its block is gone."""
+    """Run one tick of a projectile. An arrow that is stuck can be picked up, and falls once its block is gone."""
     if not e.on_ground:
         _fly(w, e)
     elif e.kind == Kind.ARROW:
         if e.age & 3 == 0:
-            e.on_ground = query_box(w, inflate((e.x, e.y, e.z, e.x, e.y, e.z), 2.0 * _BITE, 2.0 * _BITE))[0]
+            e.on_ground = query_box(w, inflate((e.x, e.y, e.z, e.x, e.y, e.z), 2.0 * _STICK_GAP, 2.0 * _STICK_GAP))[0]
         if e.stack.count > 0:
             try_pickup(w, e)

@@ -1,4 +1,4 @@
-"""Creatures and vehicles that overlap push each other apart."""
+"""Collision between entities: players, mobs and vehicles that overlap push each other apart."""
 
 import math
 
@@ -12,13 +12,14 @@ from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
-_PUSH = 0.05
+_PUSH = 0.05  # the most velocity that pushing adds in a tick, along each axis
 _WIDEST = 0.75  # half the width of a boat
 _MOST_PUSHERS = 6  # so that a heap of n bodies costs n, and not n squared
 
 
 @rule
 def _push_from(w: World, e: Entity, other: Entity) -> tuple[float, float]:
+    """Return the push (dx, dz) on `e` from `other`. If they are at the same position, its direction is random."""
     dx, dz = e.x - other.x, e.z - other.z
     apart = max(abs(dx), abs(dz))
     if apart < 0.01:
@@ -30,7 +31,7 @@ def _push_from(w: World, e: Entity, other: Entity) -> tuple[float, float]:
 
 @rule
 def crowd(w: World, index: int) -> None:
-    """Changes only this entity's velocity."""
+    """Push entity `index` away from those that it overlaps. Only its own velocity changes."""
     e, pushers, push_x, push_z = w.entities[index], 0, 0.0, 0.0
     area = area_round(e, w.content.kinds[e.kind].half_width + _WIDEST)
     cursor = first_in(w, area)

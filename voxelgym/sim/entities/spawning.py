@@ -1,4 +1,4 @@
-"""Natural spawning, in a ring round each player: animals on lit grass, and monsters in the dark."""
+"""Natural mob spawning, in a ring round each player: animals on lit grass, and monsters in the dark."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Form, Group
@@ -16,18 +16,19 @@ from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World
 
-NEAREST_SPAWN = 20.0
+NEAREST_SPAWN = 20.0  # the ring's inner radius; the outer is SIMULATED_RADIUS
 _MONSTER_INTERVAL, _NIGHT_INTERVAL = 10, 2  # ticks between tries
-_ANIMAL_INTERVAL = 100
-_FIRST_TRIES = 24
-_FLOOR_SEARCH = 6
-_ANIMAL_LIGHT = 9
+_ANIMAL_INTERVAL = 100  # ticks between tries
+_FIRST_TRIES = 24  # to spawn an animal, for each player, when an episode starts
+_FLOOR_SEARCH = 6  # blocks to look down for a floor
+_ANIMAL_LIGHT = 9  # the least light level
 _NOON = 6000
 _DUSK, _DAWN = 13188, 22812  # between these the open ground is dark enough
 
 
 @rule
 def _population(w: World, body: Entity, group: int) -> int:
+    """Return how many entities of a Group are within the simulated radius of a player's body."""
     count = 0
     for index in range(w.state.entity_end):
         e = w.entities[index]
@@ -38,13 +39,13 @@ def _population(w: World, body: Entity, group: int) -> int:
 
 @rule
 def _is_clear(w: World, x: int, y: int, z: int) -> bool:
-    row = block_def_at(w, x, y, z)
-    return not row.solid and row.form != Form.FLUID
+    block_def = block_def_at(w, x, y, z)
+    return not block_def.solid and block_def.form != Form.FLUID
 
 
 @rule
 def standing_room(w: World, x: int, y: int, z: int, search: int) -> int:
-    """The height, at most `search` under y, of two clear cells on an opaque floor; -1 if there is none."""
+    """Return the height, at most `search` under y, of two clear cells on an opaque floor; -1 if there is none."""
     if not _is_clear(w, x, y, z):
         return -1
     for feet in range(y, y - search - 1, -1):
@@ -61,15 +62,19 @@ def _in_ring(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def has_spare_slots(w: World) -> bool:
+    """Return whether the entity and parked pools are at most half way to their limits, so that mobs may spawn."""
     return 2 * w.state.entity_end <= MAX_ENTITIES and 2 * w.state.parked_count <= MAX_PARKED
 
 
 @rare_rule
 def add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
-    """Where there is standing room. One that is wider than a cell needs the cells round it too."""
-    row = w.content.kinds[kind]
+    """Spawn a mob with a random yaw in a cell that has standing room.
+
+    A mob that is wider than a cell is not spawned unless the cells round it are free too.
+    """
+    kind_def = w.content.kinds[kind]
     if (
-        row.half_width > 0.5
+        kind_def.half_width > 0.5
         and query_box(w, inflate((x + 0.5, y + 0.1, z + 0.5, x + 0.5, y + 0.9, z + 0.5), 1.0, 0.0))[0]
     ):
         return
@@ -79,30 +84,37 @@ def add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
 
 
 @rule
-def _finish_monster(w: World, player: Player) -> None:
-    """The search for block light waits a tick, so that the terrain it reads can be made ready."""
-    lair, too_bright = player.lair, player.lair_light
+def _spawn_pending_monster(w: World, player: Player) -> None:
+    """Spawn the monster that `_try_spawn` left in `player.lair` on the last tick, unless block light forbids it.
+
+    The search for block light waits a tick so that the terrain that it reads can be generated first.
+    """
+    cell, too_bright = player.lair, player.lair_light
     player.lair_light = 0
-    if _in_ring(w, lair.x, lair.y, lair.z) and not has_block_light(w, lair.x, lair.y, lair.z, too_bright):
-        kind = weighted_choice(w.content.monsters, rng_place(w, RngStream.SPAWN, lair.x, lair.y, lair.z, 1))
-        add_mob(w, kind, lair.x, lair.y, lair.z)
+    if _in_ring(w, cell.x, cell.y, cell.z) and not has_block_light(w, cell.x, cell.y, cell.z, too_bright):
+        kind = weighted_choice(w.content.monsters, rng_place(w, RngStream.SPAWN, cell.x, cell.y, cell.z, 1))
+        add_mob(w, kind, cell.x, cell.y, cell.z)
 
 
 @rare_rule
 def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
-    """Picks one place. An animal tries the surface; a monster tries there or, as often, near the player's height."""
+    """Try one random position for a mob of a Group, if the player's cap on those allows.
+
+    An animal tries the surface. A monster tries there or, as often, near the player's height, and is then left to
+    `_spawn_pending_monster`.
+    """
     body, cap = w.entities[player], w.task.animal_cap if group == Group.ANIMAL else w.task.monster_cap
     if _population(w, body, group) >= cap or not has_spare_slots(w):
         return
-    place = rng_tick(w, RngStream.SPAWN, player, draw)
-    bits = hash32(place + 1)
-    sine, cosine = sine_cosine(360.0 * uniform(place))
-    radius = NEAREST_SPAWN + (SIMULATED_RADIUS - NEAREST_SPAWN) * (place & 255) / 256.0
+    position_bits = rng_tick(w, RngStream.SPAWN, player, draw)
+    bits = hash32(position_bits + 1)
+    sine, cosine = sine_cosine(360.0 * uniform(position_bits))
+    radius = NEAREST_SPAWN + (SIMULATED_RADIUS - NEAREST_SPAWN) * (position_bits & 255) / 256.0
     x, z = floor(body.x + radius * sine), floor(body.z + radius * cosine)
     on_surface = group == Group.ANIMAL or bits & 8 != 0
     y = surface_height(w, x, z) + 1 if on_surface else floor(body.y) + randint(bits, -20, 12)
     if group == Group.MONSTER and SHADE - sky_darkening(time) > bits & 7 and is_open_country(w, x, y, z):
-        return  # as it would below, but without working out the trees of terrain that is seldom resident
+        return  # too bright: a shortcut that avoids generating the trees of terrain that is seldom cached
     y = standing_room(w, x, y, z, 0 if on_surface else _FLOOR_SEARCH)
     if y < 0 or not _in_ring(w, x, y, z):
         return
@@ -110,12 +122,13 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
         if get_block(w, x, y - 1, z) == Block.GRASS and has_light(w, x, y, z, _ANIMAL_LIGHT, time):
             add_mob(w, weighted_choice(w.content.animals, bits), x, y, z)
     elif daylight_at(w, x, y, z, time) <= bits & 7:
-        lair = w.players[player].lair
-        lair.x, lair.y, lair.z, w.players[player].lair_light = x, y, z, (bits & 7) + 1
+        cell = w.players[player].lair
+        cell.x, cell.y, cell.z, w.players[player].lair_light = x, y, z, (bits & 7) + 1
 
 
 @rule
 def spawn_first_animals(w: World) -> None:
+    """Spawn the animals that an episode starts with."""
     for player in range(len(w.players)):
         for draw in range(_FIRST_TRIES):
             _try_spawn(w, player, Group.ANIMAL, 2 + draw, _NOON)  # as if by day, or a start at night would have none
@@ -123,11 +136,12 @@ def spawn_first_animals(w: World) -> None:
 
 @rule
 def spawn_mobs(w: World) -> None:
+    """Run one tick of natural spawning round each player who is still in the episode."""
     phase = w.state.tick + w.state.key_a  # so that the worlds of a batch do not all try on the same tick
     interval = _NIGHT_INTERVAL if _DUSK <= w.state.time <= _DAWN else _MONSTER_INTERVAL
     for player in range(len(w.players)):
         if w.players[player].lair_light > 0:
-            _finish_monster(w, w.players[player])
+            _spawn_pending_monster(w, w.players[player])
         if w.players[player].score.out:
             continue
         if phase % interval == 0 and w.task.difficulty != Difficulty.PEACEFUL:

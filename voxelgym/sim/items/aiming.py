@@ -1,4 +1,4 @@
-"""What is under a player's crosshair, and within its reach."""
+"""Aiming: the block or entity under a player's crosshair, and the blocks within its reach."""
 
 import math
 
@@ -21,6 +21,7 @@ Aim = tuple[float, int, int, int, int, int]
 
 @rule
 def line_of_sight(w: World, index: int) -> Ray:
+    """Return the ray from player `index`'s eyes along its view, with a direction of unit length."""
     body = w.entities[index]
     dx, dy, dz = direction(body.yaw, body.pitch)
     return body.x, eye_y(w, body), body.z, dx, dy, dz
@@ -28,6 +29,7 @@ def line_of_sight(w: World, index: int) -> Ray:
 
 @rare_rule
 def aim_of(w: World, index: int) -> Aim:
+    """Return the nearest block or entity that is under player `index`'s crosshair and within reach."""
     ray = line_of_sight(w, index)
     distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, RayFilter.SHAPES)
     creature_distance, creature = hit_entity(w, ray, min(distance, CREATURE_REACH), index, _AIM_MARGIN, False)
@@ -36,12 +38,13 @@ def aim_of(w: World, index: int) -> Aim:
 
 @rule
 def is_on_block(aim: Aim) -> bool:
+    """Return whether an Aim is at a block, as opposed to an entity or nothing."""
     return aim[0] != NEVER and aim[1] == NOBODY
 
 
 @rule
 def gap_to_block(w: World, index: int, x: int, y: int, z: int) -> float:
-    """From a player's eyes to the nearest point of a cell."""
+    """Return the distance from player `index`'s eyes to the nearest point of a cell."""
     body = w.entities[index]
     eye = eye_y(w, body)
     dx, dy, dz = (
@@ -54,7 +57,10 @@ def gap_to_block(w: World, index: int, x: int, y: int, z: int) -> float:
 
 @rare_rule
 def nearest_in_reach(w: World, index: int, first: int, last: int) -> tuple[bool, int, int, int]:
-    """Whether a block with an id from `first` to `last` is within reach, and where. It must be a landmark."""
+    """Return (found, x, y, z) for the nearest block within a player's reach that has an id from `first` to `last`.
+
+    Walls do not matter. It finds only the kinds of block that sim/world/block_index.py lists, such as furnaces.
+    """
     body = w.entities[index]
     x, y, z = floor(body.x), floor(eye_y(w, body)), floor(body.z)
     least, found = BLOCK_REACH + 1e-9, (False, 0, 0, 0)
@@ -65,7 +71,7 @@ def nearest_in_reach(w: World, index: int, first: int, last: int) -> tuple[bool,
             for number in range(run[0]):
                 at_x, at_y, at_z, block = landmark(w, run, number)
                 if first <= block <= last:
-                    gap = gap_to_block(w, index, at_x, at_y, at_z)
-                    if gap < least:
-                        least, found = gap, (True, at_x, at_y, at_z)
+                    distance = gap_to_block(w, index, at_x, at_y, at_z)
+                    if distance < least:
+                        least, found = distance, (True, at_x, at_y, at_z)
     return found

@@ -1,4 +1,4 @@
-"""One-step crafting, straight from the inventory."""
+"""Crafting in one step, straight from the inventory, with no crafting grid."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import ItemDef, Recipe
@@ -14,6 +14,7 @@ from voxelgym.state.world import World
 
 @rule
 def _affordable(player: Player, recipe: Recipe, most: int) -> int:
+    """Return how many times, up to `most`, the inventory can pay for a recipe."""
     for index in range(len(recipe.ingredients)):
         ingredient = recipe.ingredients[index]
         if ingredient.item != 0 and most > 0:
@@ -23,17 +24,19 @@ def _affordable(player: Player, recipe: Recipe, most: int) -> int:
 
 @rule
 def comes_back(result: ItemDef, ingredient: int) -> bool:
-    """Whether an ingredient can be had again from the result, like the ingots of a block or the bowl of a stew."""
+    """Return whether an ingredient can be had again from the result, like the ingots of a block or a stew's bowl."""
     return result.recipe.reversible or ingredient == result.leaves
 
 
 @rule
 def has_table(w: World, index: int) -> bool:
+    """Return whether a crafting table is within player `index`'s reach."""
     return nearest_in_reach(w, index, Block.CRAFTING_TABLE, Block.CRAFTING_TABLE)[0]
 
 
 @rule
 def can_craft(w: World, index: int, item: int) -> bool:
+    """Return whether player `index` has the ingredients for an item, and a crafting table if it needs one."""
     recipe = w.content.items[item].recipe
     if recipe.count == 0 or _affordable(w.players[index], recipe, 1) == 0:
         return False
@@ -42,7 +45,7 @@ def can_craft(w: World, index: int, item: int) -> bool:
 
 @rule
 def hand_over_crafted(w: World, index: int, item: int, count: int) -> None:
-    """Undoing a recipe and making it again counts once."""
+    """Give a player items that it has crafted, and record CRAFTED. Undoing a recipe and redoing it counts once."""
     player = w.players[index]
     again = min(player.owed[item], count) if w.content.items[item].recipe.reversible else 0
     record(w, player, Event.CRAFTED, item, count - again)
@@ -51,11 +54,12 @@ def hand_over_crafted(w: World, index: int, item: int, count: int) -> None:
 
 @rare_rule
 def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
-    player, row = w.players[index], w.content.items[item]
-    recipe = row.recipe
-    times = _affordable(player, recipe, max(row.stack // recipe.count, 1) if whole_stack else 1)
-    for place in range(len(recipe.ingredients)):
-        ingredient = recipe.ingredients[place]
-        recoverable = comes_back(row, ingredient.item)
+    """Craft an item once or, if `whole_stack`, up to a stack of it. Check `can_craft` first."""
+    player, item_def = w.players[index], w.content.items[item]
+    recipe = item_def.recipe
+    times = _affordable(player, recipe, max(item_def.stack // recipe.count, 1) if whole_stack else 1)
+    for number in range(len(recipe.ingredients)):
+        ingredient = recipe.ingredients[number]
+        recoverable = comes_back(item_def, ingredient.item)
         consume(player, ingredient.item, ingredient.last, times * ingredient.count, recoverable)
     hand_over_crafted(w, index, item, times * recipe.count)

@@ -1,4 +1,4 @@
-"""Breaking blocks."""
+"""Digging (mining): how fast a tool breaks a block, and what happens when it does."""
 
 from voxelgym.content.tables import BlockDef, ItemDef, Tool
 from voxelgym.jit import rule
@@ -16,46 +16,50 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
-PAUSE_TICKS = 5  # after each block
+PAUSE_TICKS = 5  # after each block, before the next can be started
 _DONE = 1.0 - 1e-9  # n steps of 1 / n may round to just under 1
 
 
 @rule
-def _can_harvest(row: BlockDef, tool: ItemDef) -> bool:
-    return row.tier < 0 or (tool.tool == Tool.PICKAXE and tool.level >= row.tier)
+def _can_harvest(block_def: BlockDef, tool: ItemDef) -> bool:
+    """Return whether a block drops anything when it is broken with this tool."""
+    return block_def.tier < 0 or (tool.tool == Tool.PICKAXE and tool.level >= block_def.tier)
 
 
 @rule
-def _progress_per_tick(w: World, body: Entity, row: BlockDef, tool: ItemDef) -> float:
-    if row.hardness == 0.0:
+def _progress_per_tick(w: World, body: Entity, block_def: BlockDef, tool: ItemDef) -> float:
+    """Return the fraction of a block that one tick digs. It is 5 times slower under water, and again in mid-air."""
+    if block_def.hardness == 0.0:
         return 1.0
-    speed = dial(w, RuleParam.BREAK_SPEED) * (tool.speed if row.tool != Tool.NONE and tool.tool == row.tool else 1.0)
+    speed = dial(w, RuleParam.BREAK_SPEED) * (
+        tool.speed if block_def.tool != Tool.NONE and tool.tool == block_def.tool else 1.0
+    )
     if eyes_in_water(w, body):
         speed /= 5.0
     if not body.on_ground and not body.flying:
         speed /= 5.0
-    return speed / (row.hardness * (30.0 if _can_harvest(row, tool) else 100.0))
+    return speed / (block_def.hardness * (30.0 if _can_harvest(block_def, tool) else 100.0))
 
 
 @rule
 def dig(w: World, index: int, x: int, y: int, z: int) -> float:
-    """One tick of digging. Returns the progress on the block, which is 0 again once it breaks."""
-    player, body, row = w.players[index], w.entities[index], block_def_at(w, x, y, z)
-    if player.dig_pause > 0 or row.hardness < 0.0:
+    """Dig the block at (x, y, z) for one tick. Return the progress, from 0 to 1, which is 0 again once it breaks."""
+    player, body, block_def = w.players[index], w.entities[index], block_def_at(w, x, y, z)
+    if player.dig_pause > 0 or block_def.hardness < 0.0:
         return 0.0
     tool = w.content.items[held(player).item]
     same = x == player.dig_x and y == player.dig_y and z == player.dig_z
-    progress = (player.dig_progress if same else 0.0) + _progress_per_tick(w, body, row, tool)
+    progress = (player.dig_progress if same else 0.0) + _progress_per_tick(w, body, block_def, tool)
     player.dig_x, player.dig_y, player.dig_z = x, y, z
     if progress < _DONE:
         return progress
-    block, harvested = get_block(w, x, y, z), _can_harvest(row, tool)
+    block, harvested = get_block(w, x, y, z), _can_harvest(block_def, tool)
     if break_block(w, x, y, z, harvested):
         note_mined(w, player, block, harvested)
         if harvested:
-            points = randint(rng_tick(w, RngStream.XP, body.serial, 0), row.least_xp, row.most_xp)
+            points = randint(rng_tick(w, RngStream.XP, body.serial, 0), block_def.least_xp, block_def.most_xp)
             spill_xp(w, points, x + 0.5, y + 0.25, z + 0.5)
-        wear_down(w, held(player), tool.wear_per_block if row.hardness > 0.0 else 0)
+        wear_down(w, held(player), tool.wear_per_block if block_def.hardness > 0.0 else 0)
         add_exhaustion(player, BREAK_COST)
         player.dig_pause = PAUSE_TICKS + 1  # it counts down at the end of this tick too
     return 0.0

@@ -1,4 +1,7 @@
-"""A player's slots."""
+"""A player's inventory: counting, finding, adding and removing items, equipping them, and wearing armour.
+
+`player.slots` holds the hotbar, then the rest of the inventory, then the armour. Counts and searches skip the armour.
+"""
 
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.events import gain
@@ -7,17 +10,18 @@ from voxelgym.state.entity import HOTBAR_SLOTS, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
 
-NOT_HELD = -1
+NOT_HELD = -1  # in place of a slot: the item is not in the inventory
 
 
 @rule
 def held(player: Player) -> Stack:
+    """Return the stack in a player's hand."""
     return player.slots[player.selected]
 
 
 @rare_rule
 def count_between(player: Player, first: int, last: int) -> int:
-    """How many the player has of the items with ids from `first` to `last`."""
+    """Return how many items a player has with ids from `first` to `last`, both included."""
     total = 0
     for slot in range(INVENTORY_SLOTS):
         if first <= player.slots[slot].item <= last:
@@ -27,12 +31,13 @@ def count_between(player: Player, first: int, last: int) -> int:
 
 @rule
 def count_of(player: Player, item: int) -> int:
+    """Return how many of an item a player has."""
     return count_between(player, item, item)
 
 
 @rare_rule
 def find_slot(player: Player, item: int) -> int:
-    """A slot that holds the item, the hand if possible, or NOT_HELD."""
+    """Return a slot that holds the item, the hand if possible, or NOT_HELD."""
     if held(player).item == item:
         return player.selected
     for slot in range(INVENTORY_SLOTS):
@@ -43,6 +48,7 @@ def find_slot(player: Player, item: int) -> int:
 
 @rare_rule
 def has_room(w: World, player: Player, item: int) -> bool:
+    """Return whether at least one more of an item fits in the inventory."""
     for slot in range(INVENTORY_SLOTS):
         if space_in(w, player.slots[slot], item) > 0:
             return True
@@ -51,7 +57,7 @@ def has_room(w: World, player: Player, item: int) -> bool:
 
 @rare_rule
 def give(w: World, player: Player, item: int, count: int, wear: int) -> int:
-    """Tops up stacks of the item, then fills empty slots. Returns how many fitted, which count as gained."""
+    """Add items to matching stacks, then to empty slots. Return how many fitted, and record them as collected."""
     left = count
     for wanted in (item, 0):
         for slot in range(INVENTORY_SLOTS):
@@ -63,14 +69,14 @@ def give(w: World, player: Player, item: int, count: int, wear: int) -> int:
 
 @rule
 def part_with(player: Player, stack: Stack, count: int) -> None:
-    """Takes out items that could be got back, so that getting them back is no gain."""
+    """Remove items that the player could get back, and note them in `owed`, so that getting them back earns nothing."""
     player.owed[stack.item] += count
     shrink(stack, count)
 
 
 @rare_rule
 def consume(player: Player, first: int, last: int, count: int, recoverable: bool) -> None:
-    """Takes `count` of the items with ids from `first` to `last`."""
+    """Remove `count` items with ids from `first` to `last`. If `recoverable`, getting them back earns nothing."""
     for slot in range(INVENTORY_SLOTS):
         stack = player.slots[slot]
         if first <= stack.item <= last:
@@ -82,12 +88,13 @@ def consume(player: Player, first: int, last: int, count: int, recoverable: bool
 
 @rule
 def can_equip(player: Player, item: int) -> bool:
+    """Return whether an item is in the inventory, and not already in the hand."""
     return held(player).item != item and find_slot(player, item) != NOT_HELD
 
 
 @rule
 def equip(player: Player, item: int) -> None:
-    """Selects the item's hotbar slot, or swaps the item into the selected one."""
+    """Select the item's hotbar slot, or swap the item into the selected one."""
     slot = find_slot(player, item)
     if slot >= HOTBAR_SLOTS:
         swap(player.slots[slot], held(player))
@@ -97,13 +104,13 @@ def equip(player: Player, item: int) -> None:
 
 @rule
 def worn_slot(w: World, player: Player, item: int) -> Stack:
-    """Where a piece of armour goes."""
+    """Return the slot in which a piece of armour is worn."""
     return player.slots[INVENTORY_SLOTS + w.content.items[item].worn - 1]
 
 
 @rule
 def can_wear(w: World, player: Player, item: int) -> bool:
-    """A piece that is already on is swapped only for one in another state of wear."""
+    """Return whether an item is armour that the player has, and differs in type or wear from the piece that is on."""
     worn, slot = w.content.items[item].worn, find_slot(player, item)
     if worn == 0 or slot == NOT_HELD:
         return False
@@ -113,4 +120,5 @@ def can_wear(w: World, player: Player, item: int) -> bool:
 
 @rule
 def wear(w: World, player: Player, item: int) -> None:
+    """Swap a piece of armour from the inventory with the one that is on. Check `can_wear` first."""
     swap(player.slots[find_slot(player, item)], worn_slot(w, player, item))

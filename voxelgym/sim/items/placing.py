@@ -1,4 +1,4 @@
-"""Placing blocks, and whatever else an item puts down: seeds, fluids and fire."""
+"""Placing blocks, and whatever else an item puts in a cell: seeds, fluids and fire."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, SECOND_HALF, Behaviour, BlockDef, Face, Form, Group, Shape
@@ -18,7 +18,7 @@ from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.entity import Stack
 from voxelgym.state.world import World
 
-Placement = tuple[int, int, int, int, int]  # the block, which is air if it cannot be done; its data; x, y and z
+Placement = tuple[int, int, int, int, int]  # the block (AIR if it cannot be placed), its data value, x, y and z
 
 
 @rule
@@ -33,28 +33,32 @@ def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool
 
 
 @rule
-def _has_space(w: World, row: BlockDef, x: int, y: int, z: int) -> bool:
-    there = block_def_at(w, x, y, z)
-    if row.form == Form.FLUID:
-        full = there.behaviour == row.behaviour and get_data(w, x, y, z) == 0
-        return (there.yields or there.fragile) and not full
-    if row.behaviour == Behaviour.FIRE:
-        return there.form == Form.NONE and (block_def_at(w, x, y - 1, z).solid or catch_chance(w, x, y, z) > 0)
-    return there.yields and not (row.fragile and there.form == Form.FLUID)
+def _has_space(w: World, block_def: BlockDef, x: int, y: int, z: int) -> bool:
+    """Return whether what is in a cell may be replaced by this block."""
+    existing = block_def_at(w, x, y, z)
+    if block_def.form == Form.FLUID:
+        full = existing.behaviour == block_def.behaviour and get_data(w, x, y, z) == 0
+        return (existing.yields or existing.fragile) and not full
+    if block_def.behaviour == Behaviour.FIRE:
+        return existing.form == Form.NONE and (block_def_at(w, x, y - 1, z).solid or catch_chance(w, x, y, z) > 0)
+    return existing.yields and not (block_def.fragile and existing.form == Form.FLUID)
 
 
 @rare_rule
 def _fits(w: World, block: int, data: int, x: int, y: int, z: int) -> bool:
-    row = w.content.blocks[block]
-    shape = shape_of(w, row, data)
-    if not is_buildable(w, x, y, z) or not (block == Block.DOUBLE_SLAB or _has_space(w, row, x, y, z)):
+    """Return whether a block can go in a cell: it is buildable, free and supported, with no creature in the way."""
+    block_def = w.content.blocks[block]
+    shape = shape_of(w, block_def, data)
+    if not is_buildable(w, x, y, z) or not (block == Block.DOUBLE_SLAB or _has_space(w, block_def, x, y, z)):
         return False
-    return is_supported(w, row, shape, x, y, z) and not (row.solid and _creature_in_the_way(w, shape, x, y, z))
+    return is_supported(w, block_def, shape, x, y, z) and not (
+        block_def.solid and _creature_in_the_way(w, shape, x, y, z)
+    )
 
 
 @rare_rule
 def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
-    """What placing an item would put against the face under the crosshair."""
+    """Return what placing an item would put against the face under the crosshair, and where. Nothing changes."""
     _, _, x, y, z, face = aim
     block = w.content.items[item].block
     if block == Block.AIR or not is_on_block(aim):
@@ -65,29 +69,32 @@ def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
         x, y, z = beyond_face(x, y, z, face)
     if block == Block.SLAB and get_block(w, x, y, z) == Block.SLAB:
         block = Block.DOUBLE_SLAB
-    row = w.content.blocks[block]
+    block_def = w.content.blocks[block]
     data = (
-        PLACED_LEAVES if block == Block.LEAVES else row.placed[4 * face + (facing_quarter(w.entities[index].yaw) & 3)]
+        PLACED_LEAVES
+        if block == Block.LEAVES
+        else block_def.placed[4 * face + (facing_quarter(w.entities[index].yaw) & 3)]
     )
     fits = data != CANNOT_PLACE and _fits(w, block, data, x, y, z)
-    if fits and shape_of(w, row, data).partner != NO_FACE:
-        other_x, other_y, other_z = beyond_face(x, y, z, shape_of(w, row, data).partner)
+    if fits and shape_of(w, block_def, data).partner != NO_FACE:
+        other_x, other_y, other_z = beyond_face(x, y, z, shape_of(w, block_def, data).partner)
         fits = _fits(w, block, data | SECOND_HALF, other_x, other_y, other_z)
     return block if fits else Block.AIR, data, x, y, z
 
 
 @rare_rule
 def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
+    """Place one item of a stack where player `index` aims, with both halves of a door or bed. Return whether it did."""
     block, data, x, y, z = placement(w, index, stack.item, aim)
     if block == Block.AIR:
         return False
-    row, item = w.content.blocks[block], w.content.items[stack.item]
-    if row.form == Form.FLUID and block_def_at(w, x, y, z).fragile:
+    block_def, item = w.content.blocks[block], w.content.items[stack.item]
+    if block_def.form == Form.FLUID and block_def_at(w, x, y, z).fragile:
         break_block(w, x, y, z, True)
     if not change_block(w, x, y, z, block, data):
         return False
-    if shape_of(w, row, data).partner != NO_FACE:
-        x, y, z = beyond_face(x, y, z, shape_of(w, row, data).partner)
+    if shape_of(w, block_def, data).partner != NO_FACE:
+        x, y, z = beyond_face(x, y, z, shape_of(w, block_def, data).partner)
         change_block(w, x, y, z, block, data | SECOND_HALF)
     note_placed(w, w.players[index], stack.item)
     if item.durability > 0:

@@ -1,4 +1,4 @@
-"""Items that a player comes by with no pickup."""
+"""Giving a player items without a pickup: what it crafts or smelts, and full or emptied buckets and bowls."""
 
 from voxelgym.jit import rare_rule
 from voxelgym.sim.entities.drops import drop_item
@@ -11,14 +11,17 @@ from voxelgym.state.world import World
 
 @rare_rule
 def hand_over(w: World, index: int, item: int, count: int) -> None:
-    """What does not fit in the inventory falls at the player's feet."""
+    """Give items to player `index`. What does not fit in the inventory is dropped at its feet."""
     body = w.entities[index]
     drop_item(w, item, count - give(w, w.players[index], item, count, 0), 0, body.x, body.y + 0.5, body.z)
 
 
 @rare_rule
 def exchange(w: World, index: int, stack: Stack, item: int, recoverable: bool) -> None:
-    """Turns one of a stack into another item, such as a bucket into a full one, in the same slot if that is free."""
+    """Turn one item of a stack into `item`, such as a bucket into a full one, in the same slot if that is then free.
+
+    With `item` 0 it is only used up. If `recoverable`, getting the old item back earns nothing.
+    """
     player = w.players[index]
     player.owed[stack.item] += int(recoverable)
     shrink(stack, 1)

@@ -1,4 +1,4 @@
-"""The bow, and things that are thrown."""
+"""A player's ranged attacks: shooting the bow, and throwing projectiles such as snowballs and eggs."""
 
 from voxelgym.content.ids import Item, Kind
 from voxelgym.jit import rare_rule, rule
@@ -11,18 +11,20 @@ from voxelgym.sim.items.stacks import shrink, wear_down
 from voxelgym.state.entity import Player
 from voxelgym.state.world import World
 
-FULL_DRAW = 20  # ticks
-_WEAKEST_DRAW = 0.1
+FULL_DRAW = 20  # ticks to draw the bow fully
+_WEAKEST_DRAW = 0.1  # the least charge, from 0 to 1, that shoots
 _SPREAD = 1.0
 
 
 @rule
 def can_draw(player: Player) -> bool:
+    """Return whether a player holds a bow and has an arrow."""
     return held(player).item == Item.BOW and count_of(player, Item.ARROW) > 0
 
 
 @rare_rule
 def loose_arrow(w: World, index: int) -> None:
+    """Release player `index`'s bow. The arrow's speed grows with the time drawn, and a full draw is critical."""
     player, body = w.players[index], w.entities[index]
     seconds, player.draw_ticks = player.draw_ticks / FULL_DRAW, 0
     charge = min((seconds * seconds + 2.0 * seconds) / 3.0, 1.0)
@@ -37,6 +39,7 @@ def loose_arrow(w: World, index: int) -> None:
 
 @rule
 def throw(w: World, index: int, kind: int) -> bool:
+    """Throw one of the held item as a projectile of a Kind. Return False if the entity pool is full."""
     body = w.entities[index]
     if launch(w, body, kind, direction(body.yaw, body.pitch), w.content.kinds[kind].speed, _SPREAD) == NO_SLOT:
         return False

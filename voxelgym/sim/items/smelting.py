@@ -1,4 +1,7 @@
-"""The smelt verb: it tends the nearest furnace within reach or, in some tasks, smelts at once from the inventory."""
+"""The smelt verb: load and empty the nearest furnace in reach or, with `instant_smelting`, smelt at once.
+
+Instant smelting works from the inventory, but still needs a furnace in reach. Furnaces run in sim/blocks/furnace.py.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
@@ -19,11 +22,11 @@ from voxelgym.state.world import World
 
 
 @rule
-def _fuel_in_hand(w: World, player: Player, raw: int) -> int:
-    """The ticks of fire in the inventory, leaving one of `raw` to smelt."""
+def _fuel_ticks(w: World, player: Player, raw: int) -> int:
+    """Return the burn time, in ticks, of all a player's fuel, leaving one of `raw` to smelt."""
     ticks = player.burn_ticks
-    for place in range(len(w.content.fuels)):
-        fuel = w.content.fuels[place]
+    for fuel_index in range(len(w.content.fuels)):
+        fuel = w.content.fuels[fuel_index]
         if fuel != 0:
             ticks += max(count_of(player, fuel) - int(fuel == raw), 0) * w.content.items[fuel].burn_ticks
     return ticks
@@ -31,12 +34,12 @@ def _fuel_in_hand(w: World, player: Player, raw: int) -> int:
 
 @rule
 def _smelt_instantly(w: World, index: int, raw: int, most: int) -> None:
-    """What is left of the last fuel is kept for the next time."""
+    """Smelt up to `most` of `raw` from the inventory. What is left of the last fuel is kept for the next time."""
     player, made = w.players[index], 0
-    while made < most and count_of(player, raw) > 0 and _fuel_in_hand(w, player, raw) >= COOK_TICKS:
+    while made < most and count_of(player, raw) > 0 and _fuel_ticks(w, player, raw) >= COOK_TICKS:
         consume(player, raw, raw, 1, True)
-        for place in range(len(w.content.fuels)):
-            fuel = w.content.fuels[place]
+        for fuel_index in range(len(w.content.fuels)):
+            fuel = w.content.fuels[fuel_index]
             while fuel != 0 and player.burn_ticks < COOK_TICKS and count_of(player, fuel) > 0:
                 player.burn_ticks += w.content.items[fuel].burn_ticks
                 exchange(w, index, player.slots[find_slot(player, fuel)], w.content.items[fuel].leaves, False)
@@ -49,12 +52,12 @@ def _smelt_instantly(w: World, index: int, raw: int, most: int) -> None:
 
 @rare_rule
 def _next_fuel(w: World, player: Player, furnace: Container) -> int:
-    """The fuel to add so that the whole input gets done, or 0 if none is needed or none will fit."""
+    """Return the fuel to add so that the whole input gets smelted, or 0 if none is needed or none will fit."""
     stored = furnace.slots[FUEL]
     ticks = max(furnace.burn_ticks - 1, 0) + stored.count * w.content.items[stored.item].burn_ticks
     if ticks < furnace.slots[INPUT].count * COOK_TICKS - furnace.cook_ticks:
-        for place in range(len(w.content.fuels)):
-            fuel = w.content.fuels[place]
+        for fuel_index in range(len(w.content.fuels)):
+            fuel = w.content.fuels[fuel_index]
             if fuel != 0 and space_in(w, stored, fuel) > 0 and count_of(player, fuel) > 0:
                 return fuel
     return 0
@@ -62,7 +65,7 @@ def _next_fuel(w: World, player: Player, furnace: Container) -> int:
 
 @rule
 def _can_collect(w: World, player: Player, furnace: Container, slot: int) -> bool:
-    """The output, and the bucket that lava leaves in the fuel slot."""
+    """Return whether a player can take a slot's contents: the output, or the bucket that lava leaves as fuel."""
     stack = furnace.slots[slot]
     spent = slot == OUTPUT or w.content.items[stack.item].burn_ticks == 0
     return stack.count > 0 and spent and has_room(w, player, stack.item)
@@ -70,17 +73,18 @@ def _can_collect(w: World, player: Player, furnace: Container, slot: int) -> boo
 
 @rule
 def can_smelt(w: World, index: int, raw: int) -> bool:
+    """Return whether the smelt verb would do anything for player `index` with the item `raw`."""
     player = w.players[index]
     has_raw = count_of(player, raw) > 0
     if w.content.items[raw].smelts_to == 0 or not (has_raw or w.state.container_count > 0):
         return False
     found, x, y, z = nearest_in_reach(w, index, Block.FURNACE, Block.LIT_FURNACE)
     if w.task.instant_smelting or not found:
-        return found and has_raw and _fuel_in_hand(w, player, raw) >= COOK_TICKS
-    place = find_container(w, x, y, z)
-    if place == NO_CONTAINER:
+        return found and has_raw and _fuel_ticks(w, player, raw) >= COOK_TICKS
+    container_index = find_container(w, x, y, z)
+    if container_index == NO_CONTAINER:
         return has_raw
-    furnace = w.containers[place]
+    furnace = w.containers[container_index]
     if _can_collect(w, player, furnace, OUTPUT) or _can_collect(w, player, furnace, FUEL):
         return True
     return (has_raw and space_in(w, furnace.slots[INPUT], raw) > 0) or _next_fuel(w, player, furnace) != 0
@@ -88,14 +92,15 @@ def can_smelt(w: World, index: int, raw: int) -> bool:
 
 @rare_rule
 def smelt(w: World, index: int, raw: int, most: int) -> None:
+    """Collect the furnace's output, load up to `most` of `raw`, and add the fuel needed. Check `can_smelt` first."""
     if w.task.instant_smelting:
         _smelt_instantly(w, index, raw, most)
         return
     _, x, y, z = nearest_in_reach(w, index, Block.FURNACE, Block.LIT_FURNACE)
-    player, place = w.players[index], open_container(w, x, y, z, Behaviour.FURNACE)
-    if place == NO_CONTAINER:
+    player, container_index = w.players[index], open_container(w, x, y, z, Behaviour.FURNACE)
+    if container_index == NO_CONTAINER:
         return
-    furnace = w.containers[place]
+    furnace = w.containers[container_index]
     for slot in (OUTPUT, FUEL):
         if _can_collect(w, player, furnace, slot):
             unload(w, player, furnace, slot, furnace.slots[slot].count)

@@ -1,4 +1,4 @@
-"""The store and take verbs, on the chest or furnace in the crosshair."""
+"""The store and take verbs: moving items between the inventory and the chest or furnace under the crosshair."""
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
@@ -17,24 +17,27 @@ from voxelgym.state.world import World
 
 
 @rule
-def _aimed_store(w: World, aim: Aim) -> int:
-    """CHEST, FURNACE, or NONE for anything else."""
+def _aimed_container(w: World, aim: Aim) -> int:
+    """Return the Behaviour of the aimed block if it is CHEST or FURNACE, or else NONE."""
     behaviour = block_def_at(w, aim[2], aim[3], aim[4]).behaviour if is_on_block(aim) else 0
     return behaviour if behaviour == Behaviour.CHEST or behaviour == Behaviour.FURNACE else Behaviour.NONE
 
 
 @rule
 def belongs(w: World, behaviour: int, slot: int, item: int) -> bool:
-    """Whether a slot of a chest or a furnace takes this item."""
-    row = w.content.items[item]
+    """Return whether a slot of a chest or a furnace accepts an item."""
+    item_def = w.content.items[item]
     return (
-        behaviour == Behaviour.CHEST or (slot == INPUT and row.smelts_to != 0) or (slot == FUEL and row.burn_ticks > 0)
+        behaviour == Behaviour.CHEST
+        or (slot == INPUT and item_def.smelts_to != 0)
+        or (slot == FUEL and item_def.burn_ticks > 0)
     )
 
 
 @rule
 def can_store(w: World, player: Player, item: int, aim: Aim) -> bool:
-    behaviour = _aimed_store(w, aim)
+    """Return whether a player has an item, and the aimed container has room for it."""
+    behaviour = _aimed_container(w, aim)
     if behaviour == Behaviour.NONE or count_of(player, item) == 0:
         return False
     index = find_container(w, aim[2], aim[3], aim[4])
@@ -47,7 +50,7 @@ def can_store(w: World, player: Player, item: int, aim: Aim) -> bool:
 
 @rare_rule
 def load(w: World, player: Player, target: Stack, item: int, most: int) -> int:
-    """Moves up to `most` of an item from the inventory to one slot, and returns how many went."""
+    """Move up to `most` of an item from the inventory to one slot, and return how many moved."""
     left = most
     for slot in range(INVENTORY_SLOTS):
         stack = player.slots[slot]
@@ -60,7 +63,8 @@ def load(w: World, player: Player, target: Stack, item: int, most: int) -> int:
 
 @rare_rule
 def store(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
-    behaviour = _aimed_store(w, aim)
+    """Move up to `most` of an item to the aimed container, matching stacks first. Check `can_store` first."""
+    behaviour = _aimed_container(w, aim)
     index = open_container(w, aim[2], aim[3], aim[4], behaviour)
     for wanted in (item, 0):
         for slot in range(0 if index == NO_CONTAINER else CHEST_SLOTS):
@@ -71,7 +75,8 @@ def store(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
 
 @rule
 def can_take(w: World, player: Player, item: int, aim: Aim) -> bool:
-    index = NO_CONTAINER if _aimed_store(w, aim) == Behaviour.NONE else find_container(w, aim[2], aim[3], aim[4])
+    """Return whether the aimed container holds an item, and the player has room for it."""
+    index = NO_CONTAINER if _aimed_container(w, aim) == Behaviour.NONE else find_container(w, aim[2], aim[3], aim[4])
     for slot in range(0 if index == NO_CONTAINER else CHEST_SLOTS):
         if w.containers[index].slots[slot].item == item:
             return has_room(w, player, item)
@@ -80,6 +85,7 @@ def can_take(w: World, player: Player, item: int, aim: Aim) -> bool:
 
 @rule
 def note_taken(w: World, player: Player, container: Container, slot: int, item: int, count: int) -> None:
+    """Pay a furnace's XP and record SMELTED, if the items that a player took were its output."""
     if count > 0 and slot == OUTPUT and container.behaviour == Behaviour.FURNACE:
         container.xp = pay_whole_points(player, container.xp)
         record(w, player, Event.SMELTED, item, count)
@@ -87,6 +93,7 @@ def note_taken(w: World, player: Player, container: Container, slot: int, item: 
 
 @rare_rule
 def unload(w: World, player: Player, container: Container, slot: int, most: int) -> int:
+    """Move up to `most` items from a container's slot to the inventory, and return how many moved."""
     stack = container.slots[slot]
     moved = give(w, player, stack.item, min(most, stack.count), stack.wear)
     note_taken(w, player, container, slot, stack.item, moved)
@@ -96,6 +103,7 @@ def unload(w: World, player: Player, container: Container, slot: int, most: int)
 
 @rule
 def take(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
+    """Move up to `most` of an item from the aimed container to the inventory. Check `can_take` first."""
     container = w.containers[find_container(w, aim[2], aim[3], aim[4])]
     for slot in range(CHEST_SLOTS - 1, -1, -1):  # a furnace's output comes before its fuel
         if container.slots[slot].item == item:

@@ -1,4 +1,4 @@
-"""Using a creature or a vehicle, and putting down a boat, a minecart or a painting."""
+"""The use verb on entities (milking, shearing, saddling, mounting), and placing a boat, minecart or painting."""
 
 from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.content.tables import Form
@@ -22,7 +22,7 @@ from voxelgym.state.world import World
 
 @rare_rule
 def handle(w: World, index: int, other: int) -> bool:
-    """Milks, shears, saddles or mounts the entity in the crosshair. False if none of those can be done."""
+    """Let player `index` milk, shear, saddle or mount entity `other`. Return False if none of those can be done."""
     player, e = w.players[index], w.entities[other]
     stack = held(player)
     if e.kind == Kind.COW and stack.item == Item.BUCKET:
@@ -42,8 +42,8 @@ def handle(w: World, index: int, other: int) -> bool:
 
 
 @rule
-def _is_taken(w: World, new: Entity) -> bool:
-    """Whether a vehicle is in a block, or a thing is where another of its group already is."""
+def _is_obstructed(w: World, new: Entity) -> bool:
+    """Return whether a new entity overlaps another of its Group, or is a boat inside a block."""
     group, box = w.content.kinds[new.kind].group, bounds_of(w, new)
     for index in range(w.state.entity_end):
         e = w.entities[index]
@@ -54,9 +54,12 @@ def _is_taken(w: World, new: Entity) -> bool:
 
 @rare_rule
 def put_down(w: World, index: int, kind: int) -> bool:
-    """A boat goes on top of water or ground, a minecart on a rail, and a painting on the side of a block."""
-    stops = RayFilter.FLUIDS if kind == Kind.BOAT else RayFilter.SHAPES
-    distance, x, y, z, face = hit_block(w, line_of_sight(w, index), BLOCK_REACH, stops)
+    """Place the held item as an entity of a Kind, where player `index` aims. Return whether it did.
+
+    A boat goes on top of water or ground, a minecart on a rail, and a painting on the side of a block.
+    """
+    ray_filter = RayFilter.FLUIDS if kind == Kind.BOAT else RayFilter.SHAPES
+    distance, x, y, z, face = hit_block(w, line_of_sight(w, index), BLOCK_REACH, ray_filter)
     if kind == Kind.PAINTING:
         fits = face >> 1 != 1 and block_def_at(w, x, y, z).form == Form.CUBE and not row_beyond(w, x, y, z, face).solid
     else:
@@ -70,7 +73,7 @@ def put_down(w: World, index: int, kind: int) -> bool:
     if kind == Kind.PAINTING:
         x, y, z = beyond_face(x, y, z, face)
         hang(e, x, y, z, (face >> 1 | face & 1) ^ 1)
-    if _is_taken(w, e):
+    if _is_obstructed(w, e):
         free_slot(w, slot)
         return False
     part_with(w.players[index], held(w.players[index]), 1)

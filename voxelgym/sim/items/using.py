@@ -1,4 +1,7 @@
-"""The use verb: work the block or the entity in the crosshair, or else use what is in the hand."""
+"""The use verb (right click): operate the block or entity under the crosshair, or else use the held item.
+
+That covers doors, switches, beds, eating, drawing the bow, buckets, hoes, armour, throwing and placing.
+"""
 
 from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, ItemDef, Tool
@@ -30,12 +33,13 @@ _USE_INTERVAL = 4  # ticks between uses while it is held
 
 
 @rule
-def _is_worked_by_hand(behaviour: int) -> bool:
+def _is_interactive(behaviour: int) -> bool:
     return behaviour in (Behaviour.DOOR, Behaviour.LEVER, Behaviour.BUTTON, Behaviour.BED)
 
 
 @rule
-def _work(w: World, index: int, x: int, y: int, z: int) -> None:
+def _use_block(w: World, index: int, x: int, y: int, z: int) -> None:
+    """Lie down in a bed, press a button, or toggle a lever or a door."""
     block, data = get_block(w, x, y, z), get_data(w, x, y, z)
     if block == Block.BED:
         lie_down(w, index, x, y, z)
@@ -47,11 +51,12 @@ def _work(w: World, index: int, x: int, y: int, z: int) -> None:
 
 @rule
 def _fill_bucket(w: World, index: int) -> bool:
+    """Scoop up the source of water or lava under the crosshair. Return whether there was one."""
     distance, x, y, z, _ = hit_block(w, line_of_sight(w, index), BLOCK_REACH, RayFilter.SOURCES)
-    row = block_def_at(w, x, y, z)
-    if distance == NEVER or row.form != Form.FLUID or not change_block(w, x, y, z, Block.AIR, 0):
+    block_def = block_def_at(w, x, y, z)
+    if distance == NEVER or block_def.form != Form.FLUID or not change_block(w, x, y, z, Block.AIR, 0):
         return False
-    full = Item.WATER_BUCKET if row.behaviour == Behaviour.WATER else Item.LAVA_BUCKET
+    full = Item.WATER_BUCKET if block_def.behaviour == Behaviour.WATER else Item.LAVA_BUCKET
     exchange(w, index, held(w.players[index]), full, True)
     note_recovered(w, full, 1)
     return True
@@ -59,6 +64,7 @@ def _fill_bucket(w: World, index: int) -> bool:
 
 @rule
 def _till(w: World, index: int, aim: Aim) -> bool:
+    """Turn the aimed grass or dirt into farmland, and return whether it did. Grass drops seeds one time in 8."""
     _, _, x, y, z, face = aim
     soil = get_block(w, x, y, z)
     if (soil != Block.GRASS and soil != Block.DIRT) or face == Face.BOTTOM or get_block(w, x, y + 1, z) != Block.AIR:
@@ -73,6 +79,7 @@ def _till(w: World, index: int, aim: Aim) -> bool:
 
 @rule
 def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
+    """Use a held item that acts at once, and return whether anything happened."""
     player = w.players[index]
     item = held(player).item
     if can_wear(w, player, item):
@@ -93,7 +100,8 @@ def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
 
 
 @rule
-def _swallow(w: World, index: int, food: ItemDef) -> None:
+def _finish_eating(w: World, index: int, food: ItemDef) -> None:
+    """Eat one of the held item, and record EATEN and FED."""
     player, before = w.players[index], w.players[index].food
     feed(player, food)
     record(w, player, Event.EATEN, held(player).item, 1.0)
@@ -103,7 +111,10 @@ def _swallow(w: World, index: int, food: ItemDef) -> None:
 
 @rare_rule
 def use(w: World, index: int) -> int:
-    """One tick of holding use. Returns how long the player has been eating. Sneaking gets past a door or a switch."""
+    """Run one tick of holding use. Return the ticks for which the player has now been eating, or 0.
+
+    A sneaking player uses its item on a door, switch or bed instead of operating it.
+    """
     player, aim = w.players[index], aim_of(w, index)
     food, on_block = w.content.items[held(player).item], is_on_block(aim)
     drawn, player.draw_ticks = player.draw_ticks, 0
@@ -114,17 +125,17 @@ def use(w: World, index: int) -> int:
     elif (
         on_block
         and not w.entities[index].sneaking
-        and _is_worked_by_hand(block_def_at(w, aim[2], aim[3], aim[4]).behaviour)
+        and _is_interactive(block_def_at(w, aim[2], aim[3], aim[4]).behaviour)
     ):
         if player.use_pause == 0:
             player.use_pause = _USE_INTERVAL
-            _work(w, index, aim[2], aim[3], aim[4])
+            _use_block(w, index, aim[2], aim[3], aim[4])
     elif can_draw(player):
         player.draw_ticks = 1
     elif can_eat(player, food):
         if player.eating_ticks + 1 < EATING_TICKS:
             return player.eating_ticks + 1
-        _swallow(w, index, food)
+        _finish_eating(w, index, food)
     elif player.use_pause == 0 and _use_item(w, index, aim, on_block):
         player.use_pause = _USE_INTERVAL
     return 0

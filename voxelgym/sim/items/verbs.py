@@ -1,4 +1,7 @@
-"""What the verb of a player's action does."""
+"""Carrying out the verb of a player's action: attack, use, drop, craft, equip, wear, place, smelt, store or take.
+
+Melee attacks and dropping are here. The other verbs have modules of their own.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
@@ -24,12 +27,13 @@ from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import Head, Verb
 from voxelgym.state.world import World
 
-_THROW_SPEED = 0.3
-_THROWN_PICKUP_DELAY = 40
+_THROW_SPEED = 0.3  # of an item that a player drops, in blocks a tick
+_THROWN_PICKUP_DELAY = 40  # ticks
 
 
 @rule
-def _hit(w: World, index: int, victim: Entity) -> None:
+def _melee_attack(w: World, index: int, victim: Entity) -> None:
+    """Make a melee attack with the held item. Falling adds half to the damage, and sprinting adds knockback."""
     body, stack = w.entities[index], held(w.players[index])
     weapon = w.content.items[stack.item]
     falling = body.fall_distance > 0.0 and not body.on_ground and body.fluid == Behaviour.NONE
@@ -44,15 +48,17 @@ def _hit(w: World, index: int, victim: Entity) -> None:
 
 @rule
 def _attack(w: World, index: int) -> float:
+    """Hit the entity, or dig the block, under the crosshair. Return the progress of the digging."""
     distance, creature, x, y, z, _ = aim_of(w, index)
     if creature != NOBODY:
-        _hit(w, index, w.entities[creature])
+        _melee_attack(w, index, w.entities[creature])
         return 0.0
     return 0.0 if distance == NEVER else dig(w, index, x, y, z)
 
 
 @rule
-def _throw(w: World, index: int, whole_stack: bool) -> None:
+def _drop_held(w: World, index: int, whole_stack: bool) -> None:
+    """Drop one of the held item, or its whole stack, along the player's view."""
     player, body = w.players[index], w.entities[index]
     stack = held(player)
     count = stack.count if whole_stack else min(stack.count, 1)
@@ -67,7 +73,7 @@ def _throw(w: World, index: int, whole_stack: bool) -> None:
 
 @rare_rule
 def would_act(w: World, index: int, verb: int, item: int, aim: Aim) -> bool:
-    """Whether a verb that takes an item would do something now."""
+    """Return whether a verb that takes an item (CRAFT and later) would do anything now. Action masks use this."""
     player = w.players[index]
     if w.content.items[item].stack == 0 or not is_alert(w, index):
         return False
@@ -86,6 +92,7 @@ def would_act(w: World, index: int, verb: int, item: int, aim: Aim) -> bool:
 
 @rule
 def _act_with_item(w: World, index: int, verb: int, item: int, whole_stack: bool) -> None:
+    """Carry out a verb that takes an item, if it can be done."""
     player, most = w.players[index], w.content.items[item].stack if whole_stack else 1
     aimed = verb >= Verb.STORE or (verb == Verb.PLACE and find_slot(player, item) != NOT_HELD)
     aim = aim_of(w, index) if aimed else (NEVER, NOBODY, 0, 0, 0, 0)
@@ -109,7 +116,7 @@ def _act_with_item(w: World, index: int, verb: int, item: int, whole_stack: bool
 
 @rule
 def act(w: World, index: int, first_tick: bool) -> None:
-    """Attack and use are held through a step's ticks; the other verbs happen on its first."""
+    """Run one tick of player `index`'s verb. Attack and use last for a whole step; the rest run on its first tick."""
     player = w.players[index]
     choices = player.action.choices
     verb = choices[Head.VERB] if is_alert(w, index) else Verb.NONE
@@ -118,7 +125,7 @@ def act(w: World, index: int, first_tick: bool) -> None:
     player.dig_progress = _attack(w, index) if verb == Verb.ATTACK else 0.0
     player.eating_ticks = use(w, index) if verb == Verb.USE else 0
     if first_tick and verb == Verb.DROP:
-        _throw(w, index, choices[Head.AMOUNT] == 1)
+        _drop_held(w, index, choices[Head.AMOUNT] == 1)
     elif first_tick and verb >= Verb.CRAFT:
         _act_with_item(w, index, verb, w.task.items[choices[Head.ITEM]], choices[Head.AMOUNT] == 1)
     player.dig_pause = max(player.dig_pause - 1, 0)

@@ -1,4 +1,4 @@
-"""Boxes against blocks. A box is the tuple (x0, y0, z0, x1, y1, z1)."""
+"""Collision of axis-aligned bounding boxes (AABBs) with blocks. A box is the tuple (x0, y0, z0, x1, y1, z1)."""
 
 from voxelgym.content.tables import Behaviour, Box
 from voxelgym.jit import floor, rare_rule, rule
@@ -8,11 +8,12 @@ from voxelgym.state.world import World
 
 Bounds = tuple[float, float, float, float, float, float]
 X, Y, Z = 0, 1, 2
-_SKIN = 1e-7  # an overlap thinner than this is rounding, and counts as touching
+_SKIN = 1e-7  # an overlap thinner than this is rounding error, and counts as only touching
 
 
 @rule
 def bounds_of(w: World, e: Entity) -> Bounds:
+    """Return an entity's bounding box."""
     kind = w.content.kinds[e.kind]
     return (
         e.x - kind.half_width,
@@ -26,44 +27,50 @@ def bounds_of(w: World, e: Entity) -> Bounds:
 
 @rule
 def shifted(box: Bounds, dx: float, dy: float, dz: float) -> Bounds:
+    """Return a box moved by (dx, dy, dz)."""
     return box[0] + dx, box[1] + dy, box[2] + dz, box[3] + dx, box[4] + dy, box[5] + dz
 
 
 @rule
-def inflate(box: Bounds, sideways: float, upright: float) -> Bounds:
+def inflate(box: Bounds, horizontal: float, vertical: float) -> Bounds:
+    """Return a box with each side moved out by `horizontal`, and its top and bottom by `vertical`."""
     return (
-        box[0] - sideways,
-        box[1] - upright,
-        box[2] - sideways,
-        box[3] + sideways,
-        box[4] + upright,
-        box[5] + sideways,
+        box[0] - horizontal,
+        box[1] - vertical,
+        box[2] - horizontal,
+        box[3] + horizontal,
+        box[4] + vertical,
+        box[5] + horizontal,
     )
 
 
 @rule
 def placed(box: Box, x: int, y: int, z: int) -> Bounds:
+    """Return one box of a block's shape in world coordinates, for the block at (x, y, z)."""
     return x + box.x0, y + box.y0, z + box.z0, x + box.x1, y + box.y1, z + box.z1
 
 
 @rule
 def overlap(a: Bounds, b: Bounds) -> bool:
+    """Return whether two boxes overlap. Boxes that only touch do not."""
     return min(a[3] - b[0], b[3] - a[0], a[4] - b[1], b[4] - a[1], a[5] - b[2], b[5] - a[2]) > _SKIN
 
 
 @rule
 def _cells(low: float, high: float) -> tuple[int, int]:
+    """Return the half-open range of cells that an interval enters."""
     return floor(low + _SKIN), floor(high - _SKIN) + 1
 
 
 @rule
 def _faces(box: Bounds, axis: int) -> tuple[float, float]:
+    """Return a box's low and high coordinates along an axis."""
     return (box[0], box[3]) if axis == X else (box[1], box[4]) if axis == Y else (box[2], box[5])
 
 
 @rule
-def _stretched(box: Bounds, axis: int, distance: float) -> Bounds:
-    """The space that the box's leading face passes through, with a hair to spare at each end."""
+def _swept_volume(box: Bounds, axis: int, distance: float) -> Bounds:
+    """Return the space that a box's leading face passes through, with a tiny margin at each end."""
     low, high = _faces(box, axis)
     low, high = (high, high + distance) if distance > 0.0 else (low + distance, low)
     low, high = low - 2 * _SKIN, high + 2 * _SKIN
@@ -74,7 +81,7 @@ def _stretched(box: Bounds, axis: int, distance: float) -> Bounds:
 
 @rule
 def _clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
-    """Shortens a move to stop at an obstacle in its path. One that the box is already inside lets it out."""
+    """Shorten a move so that it stops at an obstacle. An obstacle that the box is already inside does not stop it."""
     low, high = _faces(box, axis)
     near, far = _faces(obstacle, axis)
     if distance > 0.0 and near >= high - _SKIN:
@@ -86,15 +93,15 @@ def _clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
 
 @rare_rule
 def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
-    """How much of a move along one axis is free."""
-    path = _stretched(box, axis, distance)
+    """Return how much of a signed move along one axis (X, Y or Z) a box can make before it hits a solid block."""
+    path = _swept_volume(box, axis, distance)
     (x0, x1), (y0, y1), (z0, z1) = _cells(path[0], path[3]), _cells(path[1], path[4]), _cells(path[2], path[5])
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
-                row = block_def_at(w, x, y, z)
-                if row.solid:
-                    shape = shape_at(w, row, x, y, z)
+                block_def = block_def_at(w, x, y, z)
+                if block_def.solid:
+                    shape = shape_at(w, block_def, x, y, z)
                     for index in range(shape.count):
                         obstacle = placed(shape.boxes[index], x, y, z)
                         if overlap(path, obstacle):
@@ -104,16 +111,16 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
 
 @rare_rule
 def query_box(w: World, box: Bounds) -> tuple[bool, int]:
-    """Whether the box overlaps anything solid, and a bit for the Behaviour of each block whose cell it enters."""
+    """Return whether a box overlaps anything solid, and a bit mask of the Behaviours of the cells that it enters."""
     solid, behaviours = False, 0
     (x0, x1), (y0, y1), (z0, z1) = _cells(box[0], box[3]), _cells(box[1], box[4]), _cells(box[2], box[5])
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
-                row = block_def_at(w, x, y, z)
-                behaviours |= 1 << row.behaviour
-                if row.solid:
-                    shape = shape_at(w, row, x, y, z)
+                block_def = block_def_at(w, x, y, z)
+                behaviours |= 1 << block_def.behaviour
+                if block_def.solid:
+                    shape = shape_at(w, block_def, x, y, z)
                     for index in range(shape.count):
                         solid |= overlap(box, placed(shape.boxes[index], x, y, z))
     return solid, behaviours
@@ -121,12 +128,13 @@ def query_box(w: World, box: Bounds) -> tuple[bool, int]:
 
 @rule
 def touches(e: Entity, behaviour: int) -> bool:
+    """Return whether an entity was in a block with this Behaviour when `apply_hazards` last ran."""
     return e.touching >> behaviour & 1 == 1
 
 
 @rule
 def fluid_among(behaviours: int) -> int:
-    """Water wins over lava."""
+    """Return the fluid in a bit mask of Behaviours: WATER, or else LAVA, or else NONE."""
     if behaviours >> Behaviour.WATER & 1:
         return Behaviour.WATER
     return Behaviour.LAVA if behaviours >> Behaviour.LAVA & 1 else Behaviour.NONE

@@ -1,4 +1,4 @@
-"""Moves a body by its velocity, as far as the blocks allow."""
+"""Moving a body by its velocity: sliding along blocks, stepping up, stopping at ledges, and tracking falls."""
 
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
@@ -7,17 +7,18 @@ from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, query_box
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import BORDER, World
 
-_LEDGE_STEP = 0.05
+_LEDGE_STEP = 0.05  # a sneaking body's move is shortened by this much at a time
 
 
 @rule
-def within_border(place: float) -> float:
-    return within(place, BORDER)
+def within_border(coordinate: float) -> float:
+    """Return an x or z coordinate clamped to the world border."""
+    return within(coordinate, BORDER)
 
 
 @rule
 def propel(e: Entity, yaw: float, forward: float, leftward: float, acceleration: float) -> None:
-    """Speeds a body up by the movement input of someone who faces `yaw`."""
+    """Accelerate a body horizontally by a movement input, which is relative to `yaw`."""
     sine, cosine = sine_cosine(yaw)
     e.vx += (leftward * cosine - forward * sine) * acceleration
     e.vz += (forward * cosine + leftward * sine) * acceleration
@@ -25,7 +26,7 @@ def propel(e: Entity, yaw: float, forward: float, leftward: float, acceleration:
 
 @rule
 def _slide(w: World, box: Bounds, dx: float, dy: float, dz: float) -> tuple[float, float, float]:
-    """The part of a move that is free, taken along y, then x, then z."""
+    """Return the part of a move that is free, taken along y, then x, then z."""
     if dy != 0.0:
         dy = sweep(w, box, Y, dy)
     if dx != 0.0:
@@ -47,6 +48,7 @@ def _over_a_drop(w: World, box: Bounds, dx: float, dz: float) -> bool:
 
 @rare_rule
 def _stop_at_ledge(w: World, box: Bounds, dx: float, dz: float) -> tuple[float, float]:
+    """Shorten a sneaking body's move until it would not walk off an edge."""
     while dx != 0.0 and _over_a_drop(w, box, dx, 0.0):
         dx = _shorter(dx)
     while dz != 0.0 and _over_a_drop(w, box, 0.0, dz):
@@ -58,7 +60,11 @@ def _stop_at_ledge(w: World, box: Bounds, dx: float, dz: float) -> tuple[float, 
 
 @rare_rule
 def move(w: World, e: Entity, step_height: float) -> float:
-    """Moves the body and sets its contact flags. Returns how far it had fallen, if this move landed it."""
+    """Move a body by its velocity as far as blocks allow, stepping up by at most `step_height`.
+
+    Sets `e.on_ground`, `e.blocked` and `e.fall_distance`, and zeroes the velocity along each axis that was blocked.
+    Returns how far the body had fallen if this move landed it, or else 0: see sim/entities/fall_damage.py.
+    """
     box = bounds_of(w, e)
     want_x, want_z = e.vx, e.vz
     if e.sneaking and e.on_ground:

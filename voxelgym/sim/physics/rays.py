@@ -1,4 +1,8 @@
-"""Rays against boxes, blocks and entities. A ray is the tuple (x, y, z, dx, dy, dz)."""
+"""Ray casting against boxes, blocks and entities, for the rules. The camera has a ray caster of its own.
+
+A ray is the tuple (x, y, z, dx, dy, dz). Distances are in multiples of (dx, dy, dz), and so in blocks only if that has
+unit length.
+"""
 
 from enum import IntEnum
 
@@ -15,18 +19,18 @@ NEVER = 1e30  # the distance of a miss
 
 
 class RayFilter(IntEnum):
-    """What ends a ray. Each stops it wherever the one before does."""
+    """Which blocks stop a ray. Each value includes those before it."""
 
-    OPAQUE = 0  # solids, but for glass and its like
+    OPAQUE = 0  # solid blocks, except for transparent cubes such as glass
     SOLIDS = 1
-    SHAPES = 2
-    SOURCES = 3  # of fluid
-    FLUIDS = 4
+    SHAPES = 2  # any block with a shape, even one that bodies pass through
+    SOURCES = 3  # also the source blocks of fluids
+    FLUIDS = 4  # also flowing fluids
 
 
 @rule
 def _slab(start: float, step: float, low: float, high: float) -> tuple[float, float]:
-    """The distances at which a ray enters and leaves the space between two parallel planes."""
+    """Return the distances at which a ray enters and leaves the space between two parallel planes."""
     if step == 0.0:
         return (-NEVER, NEVER) if low <= start < high else (NEVER, -NEVER)
     inverse = 1.0 / step
@@ -35,7 +39,7 @@ def _slab(start: float, step: float, low: float, high: float) -> tuple[float, fl
 
 @rule
 def hit_box(ray: Ray, box: Bounds) -> tuple[float, int]:
-    """The distance to a box, which is 0 from inside it, and the Face that the ray enters by."""
+    """Return the distance to a box (0 from inside it, NEVER for a miss), and the Face that the ray enters."""
     in_x, out_x = _slab(ray[0], ray[3], box[0], box[3])
     in_y, out_y = _slab(ray[1], ray[4], box[1], box[4])
     in_z, out_z = _slab(ray[2], ray[5], box[2], box[5])
@@ -48,6 +52,7 @@ def hit_box(ray: Ray, box: Bounds) -> tuple[float, int]:
 
 @rule
 def hit_shape(ray: Ray, shape: Shape, x: int, y: int, z: int) -> tuple[float, int]:
+    """Return the distance, or NEVER, and the Face at which a ray first hits the shape of the block at (x, y, z)."""
     nearest, nearest_face = NEVER, 0
     for index in range(shape.count):
         distance, face = hit_box(ray, placed(shape.boxes[index], x, y, z))
@@ -58,34 +63,38 @@ def hit_shape(ray: Ray, shape: Shape, x: int, y: int, z: int) -> tuple[float, in
 
 @rule
 def _crossings(start: float, step: float) -> tuple[float, float]:
-    """The distance to the first cell border along one axis, and the distance between borders."""
+    """Return the distance to the first cell border along one axis, and the distance between borders."""
     if step == 0.0:
         return NEVER, NEVER
     return (floor(start) + int(step > 0.0) - start) / step, abs(1.0 / step)
 
 
 @rule
-def _hit_cell(w: World, ray: Ray, row: BlockDef, x: int, y: int, z: int, stops: int) -> tuple[float, int]:
-    if row.form == Form.FLUID:
-        if stops == RayFilter.FLUIDS or (stops == RayFilter.SOURCES and get_data(w, x, y, z) == 0):
+def _hit_cell(w: World, ray: Ray, block_def: BlockDef, x: int, y: int, z: int, ray_filter: int) -> tuple[float, int]:
+    """Return the distance and Face at which a ray hits one block, or NEVER if it misses or the filter lets it pass."""
+    if block_def.form == Form.FLUID:
+        if ray_filter == RayFilter.FLUIDS or (ray_filter == RayFilter.SOURCES and get_data(w, x, y, z) == 0):
             return hit_box(ray, (float(x), float(y), float(z), x + 1.0, y + 1.0, z + 1.0))
-    elif stops > RayFilter.SOLIDS or (
-        row.solid and (stops == RayFilter.SOLIDS or row.opacity > 0 or row.form != Form.CUBE)
+    elif ray_filter > RayFilter.SOLIDS or (
+        block_def.solid and (ray_filter == RayFilter.SOLIDS or block_def.opacity > 0 or block_def.form != Form.CUBE)
     ):
-        return hit_shape(ray, shape_at(w, row, x, y, z), x, y, z)
+        return hit_shape(ray, shape_at(w, block_def, x, y, z), x, y, z)
     return NEVER, 0
 
 
 @rare_rule
-def hit_block(w: World, ray: Ray, reach: float, stops: int) -> tuple[float, int, int, int, int]:
-    """The first block that stops a ray: its distance, x, y, z and Face."""
+def hit_block(w: World, ray: Ray, reach: float, ray_filter: int) -> tuple[float, int, int, int, int]:
+    """Return (distance, x, y, z, Face) of the first block within `reach` that stops a ray; NEVER is a miss.
+
+    It visits the cells along the ray in order (a DDA). `ray_filter` is a RayFilter.
+    """
     x, y, z = floor(ray[0]), floor(ray[1]), floor(ray[2])
     (next_x, gap_x), (next_y, gap_y) = _crossings(ray[0], ray[3]), _crossings(ray[1], ray[4])
     next_z, gap_z = _crossings(ray[2], ray[5])
     while True:
         block = get_block(w, x, y, z)
         if block != Block.AIR:
-            distance, face = _hit_cell(w, ray, w.content.blocks[block], x, y, z, stops)
+            distance, face = _hit_cell(w, ray, w.content.blocks[block], x, y, z, ray_filter)
             if distance <= reach:
                 return distance, x, y, z, face
         border = min(next_x, next_y, next_z)
@@ -101,9 +110,10 @@ def hit_block(w: World, ray: Ray, reach: float, stops: int) -> tuple[float, int,
 
 @rule
 def hit_entity(w: World, ray: Ray, reach: float, ignored: int, margin: float, objects: bool) -> tuple[float, int]:
-    """The nearest thing on a ray that can be hit, or any if `objects`: its distance and index, or `reach` and NOBODY.
+    """Return the distance and index of the nearest entity on a ray, or `reach` and NOBODY.
 
-    It passes through the entity `ignored`, and what that rides.
+    Boxes are inflated by `margin`. Objects and projectiles count only if `objects` is set. The ray passes through the
+    entity with the index `ignored`, and whatever that rides.
     """
     nearest, found = reach, NOBODY
     for index in range(w.state.entity_end):

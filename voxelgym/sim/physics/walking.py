@@ -1,4 +1,7 @@
-"""One tick of a living body's movement, on land, in the air or in a fluid."""
+"""Movement of players and mobs: walking, sprinting, jumping, swimming, climbing ladders and flying.
+
+Speeds are in blocks a tick, and a drag is the fraction of the speed that is kept in each tick.
+"""
 
 import math
 
@@ -16,27 +19,28 @@ from voxelgym.state.world import World
 
 GRAVITY = 0.08
 VERTICAL_DRAG = 0.98
-RESTING_VY = -GRAVITY * VERTICAL_DRAG
+RESTING_VY = -GRAVITY * VERTICAL_DRAG  # the vertical velocity of a body that stands on the ground, between ticks
 _STEP_HEIGHT = 0.6
 _JUMP_SPEED = 0.42
-JUMP_INTERVAL = 10
+JUMP_INTERVAL = 10  # the least ticks between jumps while jump is held
 _NEGLIGIBLE_SPEED = 0.005
 _AIR_DRAG = 0.91
 _GROUND_DRAG = 0.6 * _AIR_DRAG
 _OFF_GROUND_ACCELERATION = 0.02
 _FLYING_ACCELERATION = 0.05
-_STROKE = 3.0  # in a fluid, a mob's usual input would give a speed that is rounded to nothing
+_SWIM_INPUT_SCALE = 3.0  # scales a mob's input in a fluid, where its usual speed would be rounded to zero
 _LADDER_SPEED = 0.15
 _CLIMB_SPEED = 0.2
 
 
 @rule
-def _settled(speed: float) -> float:
+def _zero_if_negligible(speed: float) -> float:
     return 0.0 if abs(speed) < _NEGLIGIBLE_SPEED else speed
 
 
 @rule
 def _jump(e: Entity) -> None:
+    """Jump from the ground or swim upwards, if jump is pressed. A sprinting jump adds forward speed."""
     e.jump_timer = max(e.jump_timer - 1, 0) if e.jumping else 0
     if e.jumping and e.fluid != Behaviour.NONE:
         e.vy += 0.04
@@ -50,9 +54,16 @@ def _jump(e: Entity) -> None:
 
 @rule
 def _accelerate(w: World, e: Entity) -> None:
+    """Add a body's movement input to its velocity."""
     kind = w.content.kinds[e.kind]
     # A mob's speed counts twice: as its input and as its acceleration.
-    pace = 1.0 if kind.group == Group.PLAYER else kind.speed if e.fluid == Behaviour.NONE else _STROKE * kind.speed
+    pace = (
+        1.0
+        if kind.group == Group.PLAYER
+        else kind.speed
+        if e.fluid == Behaviour.NONE
+        else _SWIM_INPUT_SCALE * kind.speed
+    )
     scale = 0.98 * (0.3 if e.sneaking else 1.0) * pace
     forward, leftward = e.forward * scale, e.leftward * scale
     acceleration = _FLYING_ACCELERATION if e.flying else _OFF_GROUND_ACCELERATION
@@ -64,6 +75,7 @@ def _accelerate(w: World, e: Entity) -> None:
 
 @rule
 def _swim(w: World, e: Entity, start_y: float) -> None:
+    """Apply a fluid's drag and gravity after a move, and help the body out onto a bank."""
     drag = 0.8 if e.fluid == Behaviour.WATER else 0.5
     e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - 0.02, e.vz * drag
     if e.blocked:  # climb out, if there is free space a step higher
@@ -82,14 +94,15 @@ def _on_ladder(w: World, e: Entity) -> bool:
 
 @rule
 def _hold_ladder(e: Entity) -> None:
+    """Limit a body's speed on a ladder, and cancel its fall. Sneaking stops it from sliding down."""
     e.vx, e.vz = within(e.vx, _LADDER_SPEED), within(e.vz, _LADDER_SPEED)
     e.vy, e.fall_distance = max(e.vy, 0.0 if e.sneaking else -_LADDER_SPEED), 0.0
 
 
 @rule
 def walk(w: World, e: Entity) -> float:
-    """Returns how far the body had fallen, if it landed."""
-    e.vx, e.vy, e.vz = _settled(e.vx), _settled(e.vy), _settled(e.vz)
+    """Run one tick of a player's or mob's movement. Return how far it had fallen if it landed, or else 0."""
+    e.vx, e.vy, e.vz = _zero_if_negligible(e.vx), _zero_if_negligible(e.vy), _zero_if_negligible(e.vz)
     if e.flying:  # jump rises and sneak sinks
         e.vy, e.fall_distance, e.jump_timer = e.vy + 0.15 * (int(e.jumping) - int(e.sneaking)), 0.0, 0
     else:

@@ -1,1 +1,1 @@
-"""Boats, minecarts, and riding them or a pig."""
+"""Vehicles: the physics of `boats` and `minecarts`, and `riding` those or a saddled pig."""

@@ -1,4 +1,4 @@
-"""Boats float, and go where their rider looks."""
+"""Boat physics: buoyancy, steering by the rider's view and movement input, and crashes."""
 
 import math
 
@@ -14,17 +14,17 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
 _SLICES = 5  # of the box, to find how much is under water
-_BUOYANCY, _RISE = 0.04, 0.007
+_BUOYANCY, _RISE = 0.04, 0.007  # vertical acceleration when partly, and when wholly, under water
 _THRUST = 0.05
 _LEAST_THROTTLE, _TOP_SPEED = 0.07, 0.35
-_RAMP_TICKS = 35.0
-_CRASH_SPEED = 0.2975
-_TURN_RATE = 20.0
+_RAMP_TICKS = 35.0  # the throttle's time constant
+_CRASH_SPEED = 0.2975  # blocks a tick; a boat that hits a block any faster breaks
+_TURN_RATE = 20.0  # degrees a tick
 
 
 @rule
-def _submerged(w: World, e: Entity) -> float:
-    """It rides an eighth of a block high, which keeps its floor dry."""
+def _submerged_fraction(w: World, e: Entity) -> float:
+    """Return the fraction of a boat that is under water, sampled an eighth of a block low to keep its floor dry."""
     height, wet = w.content.kinds[e.kind].height, 0
     for piece in range(_SLICES):
         y = floor(e.y - 0.125 + height * (piece + 0.5) / _SLICES)
@@ -33,8 +33,8 @@ def _submerged(w: World, e: Entity) -> float:
 
 
 @rule
-def _row(w: World, e: Entity) -> float:
-    """Returns the speed. The throttle opens while the boat gains speed, and closes while it does not."""
+def _apply_thrust(w: World, e: Entity) -> float:
+    """Apply the rider's input, and return the speed. The throttle rises while the boat gains speed, and else falls."""
     before = math.sqrt(e.vx * e.vx + e.vz * e.vz)
     if e.rider != 0:
         rider = w.entities[e.rider - 1]
@@ -48,9 +48,10 @@ def _row(w: World, e: Entity) -> float:
 
 @rare_rule
 def sail(w: World, e: Entity) -> None:
-    share = _submerged(w, e)
-    e.vy = e.vy + _BUOYANCY * (2.0 * share - 1.0) if share < 1.0 else max(e.vy, e.vy / 2.0) + _RISE
-    speed = _row(w, e)
+    """Run one tick of a boat's movement. Sets `e.crashed` if it hits a block too fast."""
+    submerged = _submerged_fraction(w, e)
+    e.vy = e.vy + _BUOYANCY * (2.0 * submerged - 1.0) if submerged < 1.0 else max(e.vy, e.vy / 2.0) + _RISE
+    speed = _apply_thrust(w, e)
     if e.on_ground:
         e.vx, e.vy, e.vz, speed = e.vx * 0.5, e.vy * 0.5, e.vz * 0.5, speed * 0.5
     move(w, e, 0.0)
@@ -62,6 +63,7 @@ def sail(w: World, e: Entity) -> None:
 
 @rule
 def wreck(w: World, e: Entity) -> None:
+    """Remove a boat that has crashed, and drop its planks and sticks."""
     drop_item(w, Item.PLANKS, 3, 0, e.x, e.y + 0.3, e.z)
     drop_item(w, Item.STICK, 2, 0, e.x, e.y + 0.3, e.z)
     e.removed = True

@@ -1,4 +1,4 @@
-"""A minecart on a rail keeps to the line between the rail's two ends. Off the rails it is a box that slides."""
+"""Minecart physics. On a rail a cart keeps to the line between the rail's two ends; off it, it is a sliding box."""
 
 import math
 
@@ -18,14 +18,14 @@ _GRAVITY = 0.04
 _SLOPE_PULL = 1.0 / 128.0
 _TOP_SPEED = 0.4  # along each axis
 _RIDDEN_DRAG, _EMPTY_DRAG = 0.997, 0.96
-_RIDDEN_SHARE = 0.75  # of its velocity, that a ridden cart moves
-_SHOVE = 0.1  # what a rider who walks forward gives a cart that is slower than this
+_RIDDEN_FRACTION = 0.75  # a ridden cart moves by this fraction of its velocity
+_RIDER_PUSH = 0.1  # the speed that a rider who presses forward adds to a cart that is slower than this
 _AT_REST = 1e-4
 
 
 @rule
 def _rail_under(w: World, e: Entity) -> int:
-    """The height of the rail that the cart is on, or NO_RAIL."""
+    """Return the y of the rail that a cart is on, or NO_RAIL."""
     x, y, z = floor(e.x), floor(e.y), floor(e.z)
     if get_block(w, x, y, z) == Block.RAIL:
         return y
@@ -33,8 +33,8 @@ def _rail_under(w: World, e: Entity) -> int:
 
 
 @rule
-def _sit_on(w: World, e: Entity, y: int) -> tuple[float, float]:
-    """Puts the cart on its rail's line, and returns the unit direction from the first end to the second."""
+def _snap_to_rail(w: World, e: Entity, y: int) -> tuple[float, float]:
+    """Put a cart on its rail's line, and return the unit direction from the rail's first end to its second."""
     x, z = floor(e.x), floor(e.z)
     first, second, rises = rail_ends(get_data(w, x, y, z))
     (from_x, from_z), (to_x, to_z) = beside(0, 0, first), beside(0, 0, second)
@@ -49,22 +49,23 @@ def _sit_on(w: World, e: Entity, y: int) -> tuple[float, float]:
 
 @rule
 def _speed_along(w: World, e: Entity, dx: float, dz: float) -> float:
-    """Signed. A cart loses none in a curve."""
-    if e.rider != 0 and w.entities[e.rider - 1].forward > 0.0 and e.vx * e.vx + e.vz * e.vz < _SHOVE * _SHOVE:
+    """Apply the rider's push, and return the cart's signed speed along (dx, dz). It loses none in a curve."""
+    if e.rider != 0 and w.entities[e.rider - 1].forward > 0.0 and e.vx * e.vx + e.vz * e.vz < _RIDER_PUSH * _RIDER_PUSH:
         ahead_x, _, ahead_z = direction(w.entities[e.rider - 1].yaw, 0.0)
-        e.vx, e.vz = e.vx + _SHOVE * ahead_x, e.vz + _SHOVE * ahead_z
+        e.vx, e.vz = e.vx + _RIDER_PUSH * ahead_x, e.vz + _RIDER_PUSH * ahead_z
     along, speed = e.vx * dx + e.vz * dz, math.sqrt(e.vx * e.vx + e.vz * e.vz)
     return 0.0 if abs(along) < _AT_REST else speed if along > 0.0 else -speed
 
 
 @rule
 def _run_on_rail(w: World, e: Entity, y: int) -> None:
+    """Move a cart along the rail at height y for one tick."""
     x, z = floor(e.x), floor(e.z)
     first, second, rises = rail_ends(get_data(w, x, y, z))
-    dx, dz = _sit_on(w, e, y)
+    dx, dz = _snap_to_rail(w, e, y)
     speed = _speed_along(w, e, dx, dz) - (_SLOPE_PULL if rises else 0.0)
-    share = _RIDDEN_SHARE if e.rider != 0 else 1.0
-    e.x, e.z = e.x + within(share * speed * dx, _TOP_SPEED), e.z + within(share * speed * dz, _TOP_SPEED)
+    fraction = _RIDDEN_FRACTION if e.rider != 0 else 1.0
+    e.x, e.z = e.x + within(fraction * speed * dx, _TOP_SPEED), e.z + within(fraction * speed * dz, _TOP_SPEED)
     out_x, out_z = beside(0, 0, second if speed > 0.0 else first)
     out_y = y + int(rises and speed > 0.0)
     past_middle = (e.x - x - 0.5) * out_x + (e.z - z - 0.5) * out_z
@@ -76,11 +77,12 @@ def _run_on_rail(w: World, e: Entity, y: int) -> None:
         e.y, e.vx, e.vz = out_y, abs(speed) * out_x, abs(speed) * out_z
     y = _rail_under(w, e)
     if y != NO_RAIL:
-        _sit_on(w, e, y)
+        _snap_to_rail(w, e, y)
 
 
 @rare_rule
 def roll(w: World, e: Entity) -> None:
+    """Run one tick of a minecart's movement, on or off the rails."""
     y = _rail_under(w, e)
     if y != NO_RAIL:
         _run_on_rail(w, e, y)

@@ -1,4 +1,4 @@
-"""A rider does not move itself: it is put in its seat once its vehicle has moved."""
+"""Riding: mounting and dismounting. A rider does not move itself, but is put in its seat after its vehicle moves."""
 
 from voxelgym.content.ids import Item
 from voxelgym.content.tables import Group
@@ -13,19 +13,21 @@ from voxelgym.state.world import World
 
 @rule
 def can_mount(w: World, body: Entity, e: Entity) -> bool:
+    """Return whether a player's body can mount `e`: a vehicle or saddled mob with no rider. Sneaking prevents it."""
     has_seat = w.content.kinds[e.kind].group == Group.VEHICLE or e.stack.item == Item.SADDLE
     return has_seat and e.rider == 0 and body.vehicle == 0 and not body.sneaking
 
 
 @rule
 def mount(w: World, index: int, vehicle: int) -> None:
+    """Seat player `index` on the entity with the index `vehicle`."""
     body, e = w.entities[index], w.entities[vehicle]
     body.vehicle, e.rider, body.x, body.z = vehicle + 1, index + 1, e.x, e.z
 
 
 @rare_rule
 def dismount(w: World, body: Entity) -> None:
-    """Onto the top of the vehicle if there is room, and otherwise to where it stands."""
+    """Put a rider on top of its vehicle if there is room, or else at the vehicle's own height."""
     vehicle = w.entities[body.vehicle - 1]
     body.vehicle = vehicle.rider = 0
     body.y, body.on_ground = vehicle.y + w.content.kinds[vehicle.kind].height, False
@@ -36,6 +38,7 @@ def dismount(w: World, body: Entity) -> None:
 
 @rule
 def ride(w: World, body: Entity) -> None:
+    """Move a rider to its seat and record RODE. It dismounts if it sneaks or dies, or the vehicle is destroyed."""
     vehicle = w.entities[body.vehicle - 1]
     distance = distance_to(body, vehicle.x, body.y, vehicle.z)
     record(w, w.players[body.serial], Event.RODE, vehicle.kind, distance)
