@@ -5,7 +5,7 @@ import math
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.ai.wandering import drift
+from voxelgym.sim.ai.wandering import turn_randomly
 from voxelgym.sim.angles import RADIAN, sine_cosine, wrap
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.physics.motion import move, propel
@@ -26,7 +26,7 @@ _HEAD_SWAY = 0.8 * RADIAN  # the amplitude of a zombie's head movement, in degre
 
 
 @rule
-def gather_crowd(w: World) -> None:
+def spawn_classic_zombies(w: World) -> None:
     """Spawn all the zombies at the centre of the map, facing in random directions."""
     for _ in range(CROWD):
         e = w.entities[add_entity(w, Kind.ZOMBIE, MIDDLE, CLASSIC_GROUND + 1, MIDDLE)]
@@ -34,9 +34,9 @@ def gather_crowd(w: World) -> None:
 
 
 @rule
-def roam(w: World, e: Entity) -> None:
+def wander_classic(w: World, e: Entity) -> None:
     """Run a mob's whole AI on classic terrain: walk a random curve, jump now and then, and sway the head."""
-    drift(w, e, 0.99, 0.01)
+    turn_randomly(w, e, 0.99, 0.01)
     e.forward, e.jumping = 1.0, uniform(rng_tick(w, RngStream.WHIM, e.serial, 0)) < _JUMP_CHANCE
     phase = 9.5 * e.age + 47.0 * e.serial
     e.head_yaw, e.pitch = _HEAD_SWAY * sine_cosine(0.83 * phase)[0], _HEAD_SWAY * sine_cosine(phase)[0]

@@ -113,7 +113,7 @@ def _as_placed(w: World, block: int) -> int:
 
 
 @rule
-def note_placed(w: World, player: Player, item: int) -> None:
+def record_placed(w: World, player: Player, item: int) -> None:
     """Record PLACED for an item, unless it is one that was placed before and picked up again."""
     counts, block = w.state.ledger, w.content.items[item].block
     counts.unmined[block] += 1
@@ -125,7 +125,7 @@ def note_placed(w: World, player: Player, item: int) -> None:
 
 
 @rule
-def note_recovered(w: World, item: int, count: int) -> None:
+def record_recovered(w: World, item: int, count: int) -> None:
     """Note that items were picked up or scooped, so that placing again those that were placed earns nothing."""
     counts, block = w.state.ledger, w.content.items[item].block
     count = min(count, counts.unrecovered[block])
@@ -134,7 +134,7 @@ def note_recovered(w: World, item: int, count: int) -> None:
 
 
 @rule
-def note_mined(w: World, player: Player, block: int, harvested: bool) -> None:
+def record_mined(w: World, player: Player, block: int, harvested: bool) -> None:
     """Record MINED for a block that was harvested, unless players have placed blocks of its type and not mined them."""
     counts, placed = w.state.ledger, _as_placed(w, block)
     if block == Block.GRASS and counts.unmined[block] == 0:  # it may have spread to dirt that was placed

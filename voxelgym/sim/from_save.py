@@ -18,7 +18,7 @@ _REMOUNT_RANGE = 2.0  # a player who starts nearer than this to its saved vehicl
 
 
 @rule
-def saved_site(w: World) -> tuple[int, int, int]:
+def saved_start_position(w: World) -> tuple[int, int, int]:
     """Return the cell to start in: where the save's first player was, or else its spawn point.
 
     Other programs often save only a guess at the spawn height, so the surface is used if nobody can stand there.
@@ -31,7 +31,7 @@ def saved_site(w: World) -> tuple[int, int, int]:
 
 
 @rare_rule
-def resume_blocks(w: World) -> None:
+def load_saved_blocks(w: World) -> None:
     """Copy the save's containers into the world, and schedule its pending block updates."""
     saved = w.map
     for index in range(len(saved.containers)):
@@ -59,7 +59,7 @@ def _add_saved_entity(w: World, e: Entity) -> None:
 
 
 @rare_rule
-def resume_entities(w: World) -> None:
+def load_saved_entities(w: World) -> None:
     """Add the save's entities to the world, and park those outside the simulated radius.
 
     Distant monsters are parked rather than despawned, so that they are there when a player arrives.

@@ -92,7 +92,7 @@ def rng_tick(w: World, stream: int, who: int, draw: int) -> int:
 
 @rule
 def rng_place(w: World, stream: int, x: int, y: int, z: int, draw: int) -> int:
-    """Return 32 random bits for a cell on this tick. `draw`, from 0 to 63, numbers the draws there."""
+    """Return 32 random bits for a cell on this tick. `draw`, under 64, numbers the draws there."""
     return hash32(rng_cell(w, stream, x, y, z) + hash32(w.state.tick * 64 + draw))
 
 

@@ -3,11 +3,11 @@
 from voxelgym.content.ids import Kind
 from voxelgym.jit import clear, copy, floor, rule
 from voxelgym.sim.angles import wrap
-from voxelgym.sim.body.respawning import rise_clear, stand_up
-from voxelgym.sim.classic import MIDDLE, gather_crowd
+from voxelgym.sim.body.respawning import lift_out_of_blocks, reset_body
+from voxelgym.sim.classic import MIDDLE, spawn_classic_zombies
 from voxelgym.sim.entities.pool import add_entity, eye_y
 from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
-from voxelgym.sim.from_save import resume_blocks, resume_entities, saved_site
+from voxelgym.sim.from_save import load_saved_blocks, load_saved_entities, saved_start_position
 from voxelgym.sim.items.inventory import count_of, give, worn_slot
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.rng import RngStream, randint, rng_cell, set_seed
@@ -68,7 +68,7 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
     does.
     """
     if w.map.has_spawn:
-        x, y, z = saved_site(w)
+        x, y, z = saved_start_position(w)
         return x, y, z, 0
     if w.task.terrain == Terrain.FLAT:
         return 0, FLAT_GROUND + 1, 0, 0
@@ -114,9 +114,9 @@ def _stand_at_start(w: World, index: int, key: int, team_angle: float) -> None:
         if start.is_placed
         else (scenario.origin_x, scenario.origin_y, scenario.origin_z)
     )
-    stand_up(w, player, body, x + 0.5, y, z + 0.5)
+    reset_body(w, player, body, x + 0.5, y, z + 0.5)
     if start.is_placed or w.task.stage.structure_count > 0 or w.map.is_open:
-        rise_clear(w, body)
+        lift_out_of_blocks(w, body)
     player.start.x, player.start.y, player.start.z = x, floor(body.y), z
 
 
@@ -133,7 +133,7 @@ def _place_player(w: World, index: int, yaw: int) -> None:
         copy(body, w.map.bodies[index])
         head = block_def_at(w, floor(body.x), floor(eye_y(w, body)), floor(body.z))
         if w.task.stage.structure_count > 0 or is_opaque_cube(head):  # not for a door, or a low seat
-            rise_clear(w, body)
+            lift_out_of_blocks(w, body)
     if not is_saved or (start.is_placed and not start.is_spread):
         _stand_at_start(w, index, key, team_angle)
     player.index, player.team = index, team
@@ -168,18 +168,18 @@ def start_episode(w: World, seed: int) -> None:
     set_seed(w, seed)
     w.state.time = pick_whole(w.task.start.time, prop_key(w, Prop.START, -1, 0))
     if w.map.is_open:
-        resume_blocks(w)
+        load_saved_blocks(w)
     x, y, z, yaw = _find_site(w)
     _build_scenario(w, x, y, z)
     for index in range(len(w.players)):
         add_entity(w, Kind.PLAYER, 0.0, 0.0, 0.0)
         _place_player(w, index, yaw)
     if w.map.is_open:
-        resume_entities(w)
+        load_saved_entities(w)
     spawn_wave(w, 0)
     if w.task.mobs and not w.map.is_open:
         if w.task.terrain == Terrain.CLASSIC:
-            gather_crowd(w)
+            spawn_classic_zombies(w)
         else:
             spawn_first_animals(w)
     w.state.effort = MOST_EFFORT

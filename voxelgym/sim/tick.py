@@ -22,16 +22,16 @@ from voxelgym.sim.blocks.furnace import run_furnaces
 from voxelgym.sim.blocks.redstone import press_plates
 from voxelgym.sim.blocks.spawners import discover_dungeons
 from voxelgym.sim.blocks.updates import update_blocks
-from voxelgym.sim.body.metabolism import metabolise
-from voxelgym.sim.body.respawning import leave_belongings, respawn
-from voxelgym.sim.body.sleep import pass_the_night
-from voxelgym.sim.classic import roam, walk_classic, walks_classic
-from voxelgym.sim.entities.death import lie_dying
-from voxelgym.sim.entities.drops import attract, merge, move_object, try_pickup
-from voxelgym.sim.entities.explosions import ask_to_explode
+from voxelgym.sim.body.metabolism import update_metabolism
+from voxelgym.sim.body.respawning import drop_inventory, respawn
+from voxelgym.sim.body.sleep import update_sleep
+from voxelgym.sim.classic import walk_classic, walks_classic, wander_classic
+from voxelgym.sim.entities.death import update_death
+from voxelgym.sim.entities.drops import attract_orb, merge_drops, move_object, try_pickup
+from voxelgym.sim.entities.explosions import request_explosion
 from voxelgym.sim.entities.fall_damage import apply_fall_damage
-from voxelgym.sim.entities.paintings import check_wall
-from voxelgym.sim.entities.parking import have_players_moved, retire_entities, wake_entities
+from voxelgym.sim.entities.paintings import update_painting
+from voxelgym.sim.entities.parking import have_players_moved, remove_or_park_entities, unpark_entities
 from voxelgym.sim.entities.projectiles import advance
 from voxelgym.sim.entities.pushing import crowd
 from voxelgym.sim.entities.spatial_hash import list_by_square
@@ -41,9 +41,9 @@ from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.physics.walking import walk
 from voxelgym.sim.players import has_vanished, shuffle_turns, whose_turn
 from voxelgym.sim.scenario.mob_groups import repeat_unfought_wave, run_waves
-from voxelgym.sim.vehicles.boats import sail, wreck
-from voxelgym.sim.vehicles.minecarts import roll
-from voxelgym.sim.vehicles.riding import ride
+from voxelgym.sim.vehicles.boats import break_boat, move_boat
+from voxelgym.sim.vehicles.minecarts import move_minecart
+from voxelgym.sim.vehicles.riding import update_rider
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Terrain
@@ -71,7 +71,7 @@ def tick_blocks(w: World) -> None:
 @rare_rule
 def _activate_surroundings(w: World) -> None:
     """Unpark the entities, and discover the dungeons, that players have come near."""
-    wake_entities(w)
+    unpark_entities(w)
     for index in range(len(w.players)):
         discover_dungeons(w, w.entities[index])
 
@@ -84,11 +84,11 @@ def update_ai(w: World, index: int) -> None:
     if e.health <= 0.0:
         return
     if group >= Group.MONSTER and classic:
-        roam(w, e)
+        wander_classic(w, e)
     elif group >= Group.MONSTER:
         think(w, e)
     elif e.kind == Kind.XP_ORB:
-        attract(w, e)
+        attract_orb(w, e)
     elif e.kind == Kind.TNT:
         e.fuse_ticks = min(e.fuse_ticks + 1, w.content.kinds[e.kind].fuse)
     if group >= Group.VEHICLE and e.vehicle == 0 and not classic:
@@ -104,11 +104,11 @@ def move_entity(w: World, e: Entity) -> None:
     elif group == Group.OBJECT:
         move_object(w, e)
     elif group == Group.FIXTURE:
-        check_wall(w, e)
+        update_painting(w, e)
     elif e.kind == Kind.BOAT:
-        sail(w, e)
+        move_boat(w, e)
     elif e.kind == Kind.MINECART:
-        roll(w, e)
+        move_minecart(w, e)
 
 
 @rule
@@ -121,7 +121,7 @@ def _move_creature(w: World, e: Entity) -> None:
     if e.vehicle == 0:
         apply_fall_damage(w, e, walk(w, e))
     if e.kind == Kind.PLAYER and e.health > 0.0:
-        metabolise(w, w.players[e.serial], e, e.x - x, e.y - y, e.z - z)
+        update_metabolism(w, w.players[e.serial], e, e.x - x, e.y - y, e.z - z)
 
 
 @rule
@@ -143,24 +143,24 @@ def _affect_others(w: World, index: int) -> None:
         advance(w, e)
     elif e.kind == Kind.ITEM or e.kind == Kind.XP_ORB:
         try_pickup(w, e)
-        merge(w, e)
+        merge_drops(w, e)
     elif e.kind == Kind.FALLING_BLOCK:
         settle(w, e)
     elif e.crashed and has_work_budget(w):
-        wreck(w, e)
+        break_boat(w, e)
     if group >= Group.PLAYER and touches(e, Behaviour.PLATE):
         press_plates(w, e)
     if e.fuse_ticks > 0:
-        ask_to_explode(w, index)
+        request_explosion(w, index)
 
 
 @rare_rule
 def _die(w: World, index: int) -> None:
     """Run one tick of an entity's death. If the world goes on, a player drops its items and may respawn."""
     e = w.entities[index]
-    lie_dying(w, e)
+    update_death(w, e)
     if e.kind == Kind.PLAYER and (w.task.respawn or len(w.players) > 1):
-        leave_belongings(w, w.players[index], e)
+        drop_inventory(w, w.players[index], e)
     if e.kind == Kind.PLAYER and w.task.respawn and has_vanished(e):
         respawn(w, w.players[index], e)
 
@@ -174,12 +174,12 @@ def end_tick(w: World) -> None:
             _die(w, index)
     for index in range(len(w.players)):
         if w.entities[index].vehicle != 0:
-            ride(w, w.entities[index])
+            update_rider(w, w.entities[index])
     if w.state.pathfinder_count != 0:
         continue_search(w)
     if w.task.stage.waves > 0:
         repeat_unfought_wave(w)
-    retire_entities(w)  # late, so that an id means one entity for the whole tick
+    remove_or_park_entities(w)  # late, so that an id means one entity for the whole tick
     if w.task.mobs and w.task.terrain != Terrain.CLASSIC:
         spawn_mobs(w)
     if w.task.stage.waves > 0:
@@ -187,4 +187,4 @@ def end_tick(w: World) -> None:
     w.state.tick += 1
     if not w.task.time_frozen:
         w.state.time = (w.state.time + 1) % DAY_TICKS
-    pass_the_night(w)
+    update_sleep(w)

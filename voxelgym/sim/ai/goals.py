@@ -8,8 +8,8 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import Goal, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.ai.navigation import approach, forget_path
-from voxelgym.sim.ai.sensing import Footing, footing_ahead, has_line_to, is_glancing
-from voxelgym.sim.ai.steering import choose_jump, look_at, turn_along, turn_head
+from voxelgym.sim.ai.sensing import Footing, footing_ahead, has_line_of_sight, is_sensing_tick
+from voxelgym.sim.ai.steering import choose_jump, look_at, turn_head, turn_towards
 from voxelgym.sim.ai.targets import choose_target
 from voxelgym.sim.ai.wandering import flee, wander
 from voxelgym.sim.angles import direction, yaw_towards
@@ -46,14 +46,14 @@ def _applies_to_target(w: World, e: Entity, goal: int, target: Entity) -> bool:
         can_leap = e.on_ground and mind.path_steps == 0 and not (mind.lost or mind.balked)
         return can_leap and _NEAREST_LEAP < distance < _FARTHEST_LEAP and _one_in(w, e, _LEAP_ODDS)
     if goal == Goal.SHOOT:
-        if not is_glancing(e):
+        if not is_sensing_tick(e):
             return mind.goal == Goal.SHOOT
         max_distance = SHOOTING_RANGE
     elif goal == Goal.SWELL:
         max_distance = _FUSE_STOPS if mind.goal == Goal.SWELL else _FUSE_STARTS
     else:
         max_distance = STRIKE_RANGE if mind.strike_timer == 0 else -1.0
-    return distance <= max_distance and has_line_to(w, e, target, RayFilter.SOLIDS)
+    return distance <= max_distance and has_line_of_sight(w, e, target, RayFilter.SOLIDS)
 
 
 @rule
@@ -87,7 +87,7 @@ def _choose_goal(w: World, e: Entity) -> int:
 @rule
 def _keep_distance(w: World, e: Entity, target: Entity) -> None:
     """Run an archer: face the target, back away if it is too close, and shoot once the cooldown is over."""
-    facing = turn_along(e, target.x - e.x, target.z - e.z)
+    facing = turn_towards(e, target.x - e.x, target.z - e.z)
     if facing and distance_between(e, target) < _TOO_CLOSE and footing_ahead(w, e, -1.0) == Footing.GROUND:
         e.forward, e.mind.balked = -1.0, False
     e.mind.acting = facing and e.mind.strike_timer == 0
@@ -99,7 +99,7 @@ def _pursue(w: World, e: Entity, goal: int, target: Entity) -> None:
     if goal == Goal.SHOOT:
         _keep_distance(w, e, target)
     elif goal == Goal.SWELL:
-        turn_along(e, target.x - e.x, target.z - e.z)
+        turn_towards(e, target.x - e.x, target.z - e.z)
     else:
         approach(w, e, target)
     if goal == Goal.STRIKE:

@@ -9,12 +9,12 @@ from voxelgym.content.ids import Item, Kind
 from voxelgym.content.tables import Goal
 from voxelgym.jit import clear, floor, rare_rule, rule
 from voxelgym.sim.ai.goals import SHOOTING_RANGE
-from voxelgym.sim.ai.paths import ask_for_path
-from voxelgym.sim.ai.sensing import gauge_light
-from voxelgym.sim.entities.damage import strike
+from voxelgym.sim.ai.paths import request_path
+from voxelgym.sim.ai.sensing import update_in_dark
+from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.pool import NO_SLOT, distance_between, eye_y
-from voxelgym.sim.entities.projectiles import launch
+from voxelgym.sim.entities.projectiles import launch_projectile
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -30,7 +30,7 @@ def _shoot(w: World, e: Entity, target: Entity) -> None:
     """Shoot an arrow at the target, and start a cooldown that is longer at longer range."""
     dx, dz = target.x - e.x, target.z - e.z
     dy = target.y + 0.7 - eye_y(w, e) + _ARC * math.sqrt(dx * dx + dz * dz)
-    index = launch(w, e, Kind.ARROW, (dx, dy, dz), _ARROW_SPEED, _ARROW_SPREAD)
+    index = launch_projectile(w, e, Kind.ARROW, (dx, dy, dz), _ARROW_SPEED, _ARROW_SPREAD)
     if index != NO_SLOT:
         clear(w.entities[index].stack)  # it cannot be picked up
     wait = (_SLOWEST_SHOT - _QUICKEST_SHOT) * min(distance_between(e, target) / SHOOTING_RANGE, 1.0)
@@ -43,7 +43,7 @@ def _act(w: World, e: Entity) -> None:
     mind = e.mind
     if mind.goal == Goal.STRIKE:
         target, mind.strike_timer = w.entities[mind.prey - 1], _STRIKE_INTERVAL
-        strike(w, target, w.content.kinds[e.kind].damage, e.serial, target.x - e.x, target.z - e.z)
+        damage_with_knockback(w, target, w.content.kinds[e.kind].damage, e.serial, target.x - e.x, target.z - e.z)
     elif not has_work_budget(w):
         mind.egg_timer = int(mind.goal == Goal.LAY)  # it tries again
     elif mind.goal == Goal.SHOOT:
@@ -60,6 +60,6 @@ def apply_mob_actions(w: World, index: int) -> None:
         e.mind.acting = False
         _act(w, e)
     if e.mind.lost:
-        ask_for_path(w, index)
+        request_path(w, index)
     if w.content.kinds[e.kind].night_hunter:
-        gauge_light(w, e)
+        update_in_dark(w, e)

@@ -4,9 +4,9 @@
 """
 
 from voxelgym.jit import floor, rule
-from voxelgym.sim.ai.paths import span_of
+from voxelgym.sim.ai.paths import footprint_size
 from voxelgym.sim.ai.sensing import Footing, footing_ahead
-from voxelgym.sim.ai.steering import turn_along
+from voxelgym.sim.ai.steering import turn_towards
 from voxelgym.sim.entities.damage import HURT_TICKS
 from voxelgym.sim.world.blocks import beside
 from voxelgym.state.entity import Entity, MobState
@@ -23,7 +23,7 @@ def _go_straight(w: World, e: Entity, target: Entity) -> None:
     """Walk straight at the target. Request a path if stuck, facing danger, or right above or below the target."""
     mind, near = e.mind, w.content.kinds[e.kind].half_width + 0.7
     dx, dz = target.x - e.x, target.z - e.z
-    facing = turn_along(e, dx, dz)
+    facing = turn_towards(e, dx, dz)
     mind.stuck_ticks = min(mind.stuck_ticks + 1, _STUCK_TIMEOUT) if e.blocked else 0
     if dx * dx + dz * dz <= near * near:
         mind.lost |= abs(target.y - e.y) > 1.5 and mind.search_timer == 0
@@ -38,12 +38,12 @@ def _go_straight(w: World, e: Entity, target: Entity) -> None:
 @rule
 def _follow_path(w: World, e: Entity) -> None:
     """Walk towards the current waypoint, and take the next one from `mind.path` on reaching it."""
-    mind, middle = e.mind, 0.5 * span_of(w, e)
+    mind, middle = e.mind, 0.5 * footprint_size(w, e)
     if max(abs(mind.way_x + middle - e.x), abs(mind.way_z + middle - e.z)) < _WAYPOINT_RADIUS:
         mind.way_x, mind.way_z = beside(mind.way_x, mind.way_z, mind.path & 3)
         mind.path, mind.path_steps, mind.stuck_ticks = mind.path >> 2, mind.path_steps - 1, 0
     mind.stuck_ticks, mind.balked = mind.stuck_ticks + 1, False
-    if mind.path_steps > 0 and turn_along(e, mind.way_x + middle - e.x, mind.way_z + middle - e.z):
+    if mind.path_steps > 0 and turn_towards(e, mind.way_x + middle - e.x, mind.way_z + middle - e.z):
         e.forward = 1.0
 
 

@@ -21,7 +21,7 @@ _COOLDOWN, _COOLDOWN_AFTER_FAILURE = 5, 60  # ticks until the mob may ask again
 
 
 @rule
-def span_of(w: World, e: Entity) -> int:
+def footprint_size(w: World, e: Entity) -> int:
     """Return the side, in cells, of the square that a mob needs: 1 or 2."""
     return 1 if w.content.kinds[e.kind].half_width <= 0.5 else 2
 
@@ -56,7 +56,7 @@ def _add_node(search: Pathfinder, x: int, y: int, z: int, side: int, parent: int
 def _begin_search(w: World, index: int) -> None:
     """Start a search from mob `index` to its target."""
     search, e = w.pathfinders[0], w.entities[index]
-    target, shift = w.entities[e.mind.prey - 1], 0.5 * (span_of(w, e) - 1)
+    target, shift = w.entities[e.mind.prey - 1], 0.5 * (footprint_size(w, e) - 1)
     clear(search)
     start, end, w.state.pathfinder_count = search.start, search.end, 1
     search.serial, search.seeker = e.serial, index
@@ -67,7 +67,7 @@ def _begin_search(w: World, index: int) -> None:
 
 
 @rule
-def ask_for_path(w: World, index: int) -> None:
+def request_path(w: World, index: int) -> None:
     """Start a search for mob `index`, if none is running and it is this mob's turn.
 
     A mob in mid-air waits, or its path would start from a height at which it cannot stand.
@@ -81,7 +81,7 @@ def ask_for_path(w: World, index: int) -> None:
 @rule
 def _has_headroom(w: World, e: Entity, x: int, y: int, z: int) -> bool:
     """Return whether a mob at this position has room to jump, over the whole of its square."""
-    span, over_head = span_of(w, e), y + floor(w.content.kinds[e.kind].height) + 1
+    span, over_head = footprint_size(w, e), y + floor(w.content.kinds[e.kind].height) + 1
     for cell in range(span * span):
         if footing_in(w, x + (cell & 1), over_head, z + (cell >> 1)) >= Footing.WALL:
             return False
@@ -91,7 +91,7 @@ def _has_headroom(w: World, e: Entity, x: int, y: int, z: int) -> bool:
 @rule
 def _step(w: World, e: Entity, x: int, y: int, z: int, side: int) -> tuple[bool, int]:
     """Return whether a mob can move one cell towards `side`, and the height at which it would then stand."""
-    span, feet = span_of(w, e), y - HEIGHT
+    span, feet = footprint_size(w, e), y - HEIGHT
     to_x, to_z = beside(x, z, side)
     for cell in range(span * span):
         footing, height = step_into(w, e, to_x + (cell & 1), y, to_z + (cell >> 1))
@@ -137,7 +137,7 @@ def continue_search(w: World) -> None:
     if e.serial != search.serial or not e.mind.lost:
         w.state.pathfinder_count = 0
         return
-    for _ in range(_CELLS_PER_TICK if span_of(w, e) == 1 else _CELLS_PER_TICK // 4):
+    for _ in range(_CELLS_PER_TICK if footprint_size(w, e) == 1 else _CELLS_PER_TICK // 4):
         arrived = _heuristic(search, search.nodes[search.best]) <= 1
         if arrived or search.front == search.back or search.node_count == MOST_NODES:
             _deliver_path(e.mind, search, arrived)

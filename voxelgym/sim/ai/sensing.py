@@ -29,13 +29,13 @@ class Footing(IntEnum):
 
 
 @rule
-def is_glancing(e: Entity) -> bool:
+def is_sensing_tick(e: Entity) -> bool:
     """Return whether a mob makes its costly checks, which read many blocks, in this tick: one tick in four."""
     return (e.age + e.serial) % _SENSING_INTERVAL == 0
 
 
 @rule
-def has_line_to(w: World, e: Entity, other: Entity, ray_filter: int) -> bool:
+def has_line_of_sight(w: World, e: Entity, other: Entity, ray_filter: int) -> bool:
     """Return whether a mob has a line of sight to another entity; `ray_filter` says which blocks are in the way.
 
     The ray aims at the other's eyes or, for a mob as low as a spider, at its body.
@@ -45,7 +45,7 @@ def has_line_to(w: World, e: Entity, other: Entity, ray_filter: int) -> bool:
 
 
 @rule
-def gauge_light(w: World, e: Entity) -> None:
+def update_in_dark(w: World, e: Entity) -> None:
     """Update `mind.in_dark`, on a mob's first tick and then once in 20.
 
     Call it for one mob at a time: a world has only one scratch buffer for the search for block light.

@@ -16,7 +16,7 @@ _SWIM_CHANCE = 0.8  # of swimming upwards, in each tick
 
 
 @rule
-def turn_along(e: Entity, dx: float, dz: float) -> bool:
+def turn_towards(e: Entity, dx: float, dz: float) -> bool:
     """Turn the body one tick's worth towards (dx, dz). Return whether it now faces near enough that way to walk."""
     turn = wrap(yaw_towards(dx, dz) - e.yaw)
     e.yaw = wrap(e.yaw + within(turn, _TURN_RATE))

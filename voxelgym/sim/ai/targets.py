@@ -1,7 +1,7 @@
 """Target selection (aggro): which player a zombie, skeleton, creeper or spider chases and attacks."""
 
 from voxelgym.jit import rule
-from voxelgym.sim.ai.sensing import has_line_to, is_glancing
+from voxelgym.sim.ai.sensing import has_line_of_sight, is_sensing_tick
 from voxelgym.sim.entities.pool import distance_between
 from voxelgym.sim.physics.rays import RayFilter
 from voxelgym.state.entity import NOBODY, Entity
@@ -34,9 +34,9 @@ def choose_target(w: World, e: Entity) -> None:
         mind.prey = e.attacker + 1
     elif night_hunter and not mind.in_dark:
         mind.prey = 0
-    elif mind.prey == 0 and is_glancing(e):
+    elif mind.prey == 0 and is_sensing_tick(e):
         index = _nearest_living_player(w, e)
-        if index != NOBODY and (night_hunter or has_line_to(w, e, w.entities[index], RayFilter.OPAQUE)):
+        if index != NOBODY and (night_hunter or has_line_of_sight(w, e, w.entities[index], RayFilter.OPAQUE)):
             mind.prey = index + 1
     if mind.prey != 0:
         target = w.entities[mind.prey - 1]

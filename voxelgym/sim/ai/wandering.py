@@ -2,8 +2,8 @@
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
-from voxelgym.sim.ai.sensing import Footing, footing_ahead, is_glancing
-from voxelgym.sim.ai.steering import look_at, turn_along, turn_head
+from voxelgym.sim.ai.sensing import Footing, footing_ahead, is_sensing_tick
+from voxelgym.sim.ai.steering import look_at, turn_head, turn_towards
 from voxelgym.sim.angles import RADIAN, wrap
 from voxelgym.sim.entities.pool import distance_between, nearest_player
 from voxelgym.sim.rng import RngStream, randint, rng_tick
@@ -15,7 +15,7 @@ _DETOUR_TICKS = 15  # for which a fleeing animal keeps a new heading after it me
 
 
 @rule
-def drift(w: World, e: Entity, damping: float, noise: float) -> None:
+def turn_randomly(w: World, e: Entity, damping: float, noise: float) -> None:
     """Turn a mob by its turn rate, `mind.turn`, then multiply that rate by `damping` and add up to ±`noise` radians."""
     bits = rng_tick(w, RngStream.DRIFT, e.serial, 0)
     kick = ((bits & 255) - (bits >> 8 & 255)) * (bits >> 16 & 255) * (bits >> 24) / 256.0**3
@@ -27,7 +27,7 @@ def drift(w: World, e: Entity, damping: float, noise: float) -> None:
 def _walk_forward(w: World, e: Entity, look_ahead: bool) -> None:
     """Walk forward along a random curve. If `look_ahead`, turn back from walls, cliffs, lava and water."""
     mind = e.mind
-    drift(w, e, 0.9703, 0.052)
+    turn_randomly(w, e, 0.9703, 0.052)
     if look_ahead or mind.balked:
         ahead = footing_ahead(w, e, 1.0)
         if e.on_ground and e.fluid == Behaviour.NONE:
@@ -52,8 +52,8 @@ def wander(w: World, e: Entity) -> None:
     if mind.strolling:
         leaving = distance > SIMULATED_RADIUS - 2.0  # it turns back, or a player who stays put would be left alone
         if leaving and not mind.balked:
-            turn_along(e, player.x - e.x, player.z - e.z)
-        _walk_forward(w, e, leaving or is_glancing(e))
+            turn_towards(e, player.x - e.x, player.z - e.z)
+        _walk_forward(w, e, leaving or is_sensing_tick(e))
     elif distance < _WATCH_RANGE:
         look_at(w, e, player)
 
@@ -64,5 +64,5 @@ def flee(w: World, e: Entity) -> None:
     mind = e.mind
     mind.idle_timer = _DETOUR_TICKS if mind.balked else min(max(mind.idle_timer - 1, 0), _DETOUR_TICKS)
     if e.attacked_timer > 0 and mind.idle_timer == 0:
-        turn_along(e, e.x - w.entities[e.attacker].x, e.z - w.entities[e.attacker].z)
+        turn_towards(e, e.x - w.entities[e.attacker].x, e.z - w.entities[e.attacker].z)
     _walk_forward(w, e, True)

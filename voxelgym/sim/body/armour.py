@@ -19,7 +19,7 @@ def armour_points(w: World, player: Player) -> int:
 
 
 @rule
-def absorb(w: World, player: Player, damage: float) -> float:
+def damage_after_armour(w: World, player: Player, damage: float) -> float:
     """Return the damage that gets through a player's armour, of which each point stops 4%. Every piece wears down."""
     through = damage * (25 - armour_points(w, player)) / 25.0
     for slot in range(INVENTORY_SLOTS, len(player.slots)):

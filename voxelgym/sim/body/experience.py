@@ -22,7 +22,7 @@ def level_of(xp: int) -> int:
 
 
 @rule
-def pay_whole_points(player: Player, earned: float) -> float:
+def award_whole_xp(player: Player, earned: float) -> float:
     """Add the whole points of `earned` to a player's XP, and return the fraction that is left."""
     points = floor(earned + 1e-9)
     player.xp += points

@@ -27,7 +27,7 @@ def _movement_exhaustion(body: Entity, dx: float, dy: float, dz: float) -> float
 
 
 @rule
-def metabolise(w: World, player: Player, body: Entity, dx: float, dy: float, dz: float) -> None:
+def update_metabolism(w: World, player: Player, body: Entity, dx: float, dy: float, dz: float) -> None:
     """Run one tick of hunger, healing and starvation for a living player who has just moved by (dx, dy, dz)."""
     if not body.flying and not body.invulnerable:
         add_exhaustion(player, _movement_exhaustion(body, dx, dy, dz))

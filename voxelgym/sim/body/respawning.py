@@ -5,9 +5,9 @@ from voxelgym.jit import clear, rare_rule, rule
 from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.body.hunger import FIRST_SATURATION
 from voxelgym.sim.body.sleep import BED_HEIGHT
-from voxelgym.sim.entities.drops import drop_item, spill_xp
+from voxelgym.sim.entities.drops import drop_item, drop_xp
 from voxelgym.sim.events import record
-from voxelgym.sim.items.inventory import part_with
+from voxelgym.sim.items.inventory import remove_recoverable
 from voxelgym.sim.physics.collision import bounds_of, query_box
 from voxelgym.sim.physics.walking import RESTING_VY
 from voxelgym.sim.players import has_vanished
@@ -20,7 +20,7 @@ _XP_PER_LEVEL, _MOST_XP = 7, 100  # dropped where a player dies
 
 
 @rule
-def stand_up(w: World, player: Player, body: Entity, x: float, y: float, z: float) -> None:
+def reset_body(w: World, player: Player, body: Entity, x: float, y: float, z: float) -> None:
     """Reset a player to full health, air and food, at rest at (x, y, z). Its yaw and inventory are kept."""
     kind, serial, yaw = body.kind, body.serial, body.yaw
     clear(body)
@@ -30,7 +30,7 @@ def stand_up(w: World, player: Player, body: Entity, x: float, y: float, z: floa
 
 
 @rule
-def rise_clear(w: World, body: Entity) -> None:
+def lift_out_of_blocks(w: World, body: Entity) -> None:
     """Move a body up, a block at a time, until it overlaps nothing solid."""
     while query_box(w, bounds_of(w, body))[0]:
         body.y += 1.0
@@ -44,13 +44,13 @@ def _reset_score_baselines(w: World, player: Player, body: Entity) -> None:
 
 
 @rare_rule
-def leave_belongings(w: World, player: Player, body: Entity) -> None:
+def drop_inventory(w: World, player: Player, body: Entity) -> None:
     """Drop a dead player's items and armour, and some of its XP. The rest of the XP is lost."""
     for slot in range(0 if has_vanished(body) else len(player.slots)):
         stack = player.slots[slot]
         drop_item(w, stack.item, stack.count, stack.wear, body.x, body.y + 0.3, body.z)
-        part_with(player, stack, stack.count)
-    spill_xp(w, min(_XP_PER_LEVEL * level_of(player.xp), _MOST_XP), body.x, body.y + 0.3, body.z)
+        remove_recoverable(player, stack, stack.count)
+    drop_xp(w, min(_XP_PER_LEVEL * level_of(player.xp), _MOST_XP), body.x, body.y + 0.3, body.z)
     player.xp = 0
 
 
@@ -59,6 +59,6 @@ def respawn(w: World, player: Player, body: Entity) -> None:
     """Bring a player back to life on its bed if that still stands, or else where it started."""
     player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
     home = player.bed if player.has_bed else player.start
-    stand_up(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
+    reset_body(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
     _reset_score_baselines(w, player, body)
-    rise_clear(w, body)
+    lift_out_of_blocks(w, body)

@@ -30,7 +30,7 @@ def _monster_near(w: World, x: float, y: float, z: float) -> bool:
 
 
 @rare_rule
-def lie_down(w: World, index: int, x: int, y: int, z: int) -> None:
+def try_sleep(w: World, index: int, x: int, y: int, z: int) -> None:
     """Put player `index` to sleep in the bed at (x, y, z), if it is night and no monster is near. It respawns there."""
     if sky_darkening(w.state.time) >= NIGHT_DARKENING and not _monster_near(w, x + 0.5, y, z + 0.5):
         player, body = w.players[index], w.entities[index]
@@ -40,7 +40,7 @@ def lie_down(w: World, index: int, x: int, y: int, z: int) -> None:
 
 
 @rule
-def pass_the_night(w: World) -> None:
+def update_sleep(w: World) -> None:
     """Run one tick of sleep, and skip to morning once every living player has slept long enough.
 
     Daylight or a broken bed wakes a player here. Damage does so in entities/damage.py.

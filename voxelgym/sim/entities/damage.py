@@ -8,7 +8,7 @@ import math
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.body.armour import absorb
+from voxelgym.sim.body.armour import damage_after_armour
 from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
 from voxelgym.sim.events import record
 from voxelgym.sim.players import are_allies
@@ -59,7 +59,7 @@ def _damage(w: World, e: Entity, amount: float, armoured: bool) -> bool:
             player = w.players[e.serial]
             player.sleep_ticks = 0
             if armoured:
-                damage = absorb(w, player, damage)
+                damage = damage_after_armour(w, player, damage)
                 add_exhaustion(player, HIT_COST)
             damage *= dial(w, RuleParam.DAMAGE)
             player.score.hurt += min(damage, e.health)
@@ -142,7 +142,7 @@ def damage_by(w: World, victim: Entity, amount: float, attacker: int) -> bool:
 
 
 @rare_rule
-def strike(w: World, victim: Entity, amount: float, attacker: int, dx: float, dz: float) -> bool:
+def damage_with_knockback(w: World, victim: Entity, amount: float, attacker: int, dx: float, dz: float) -> bool:
     """Call `damage_by` and, for a new hit, knock the victim back along (dx, dz). Return whether it was one."""
     if not damage_by(w, victim, amount, attacker):
         return False

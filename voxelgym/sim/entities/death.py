@@ -6,7 +6,7 @@ What a dead player drops, and how it respawns, is in sim/body/respawning.py.
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.entities.drops import drop_item, spill_xp
+from voxelgym.sim.entities.drops import drop_item, drop_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.state.capacity import has_work_budget
@@ -25,7 +25,7 @@ def _drop_loot(w: World, e: Entity) -> None:
         drop_item(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
     drop_item(w, e.stack.item, e.stack.count, 0, e.x, e.y + 0.3, e.z)
     if e.attacked_timer > 0:
-        spill_xp(w, randint(rng_tick(w, RngStream.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)
+        drop_xp(w, randint(rng_tick(w, RngStream.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)
 
 
 @rule
@@ -38,11 +38,11 @@ def _record_death(w: World, e: Entity) -> None:
 
 
 @rare_rule
-def lie_dying(w: World, e: Entity) -> None:
+def update_death(w: World, e: Entity) -> None:
     """Run one tick of an entity that has no health left.
 
-    On the first tick it drops its loot, or waits if the world's work budget is spent. A mob is removed after
-    DYING_TICKS, and an entity that was never alive at once. A player is never removed.
+    Mobs, vehicles and paintings drop their loot on the first tick, or wait if the world's work budget is spent. A mob
+    is removed after DYING_TICKS, and an entity that was never alive at once. A player is never removed.
     """
     group = w.content.kinds[e.kind].group
     e.forward = e.leftward = 0.0

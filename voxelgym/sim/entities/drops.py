@@ -5,8 +5,8 @@ import math
 from voxelgym.content.ids import Kind
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y, nearest_player
-from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
-from voxelgym.sim.events import note_recovered
+from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
+from voxelgym.sim.events import record_recovered
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import space_in, top_up
 from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
@@ -58,7 +58,7 @@ def pile_up(w: World, item: int, count: int, first_serial: int) -> int:
 
 
 @rare_rule
-def spill_xp(w: World, points: int, x: float, y: float, z: float) -> None:
+def drop_xp(w: World, points: int, x: float, y: float, z: float) -> None:
     """Spawn one orb that is worth `points`, if that is more than 0."""
     index = add_entity(w, Kind.XP_ORB, x, y, z) if points > 0 else NO_SLOT
     if index != NO_SLOT:
@@ -67,7 +67,7 @@ def spill_xp(w: World, points: int, x: float, y: float, z: float) -> None:
 
 
 @rule
-def attract(w: World, orb: Entity) -> None:
+def attract_orb(w: World, orb: Entity) -> None:
     """Accelerate an XP orb towards the nearest player, if that player is alive and in range."""
     body = w.entities[nearest_player(w, orb.x, orb.y, orb.z)]
     dx, dy, dz = body.x - orb.x, eye_y(w, body) - orb.y, body.z - orb.z
@@ -103,7 +103,7 @@ def try_pickup(w: World, e: Entity) -> None:
         ):
             player.xp += e.xp
             taken = give(w, player, e.stack.item, e.stack.count, e.stack.wear)
-            note_recovered(w, e.stack.item, taken)
+            record_recovered(w, e.stack.item, taken)
             e.stack.count -= taken
             e.removed = e.stack.count == 0
 
@@ -111,7 +111,7 @@ def try_pickup(w: World, e: Entity) -> None:
 @rare_rule
 def _merge_neighbours(w: World, e: Entity) -> None:
     """Merge into a dropped item the newer stacks beside it that fit whole."""
-    area, box = area_round(e, 2.0), inflate(bounds_of(w, e), _MERGE_REACH, 0.0)
+    area, box = area_around(e, 2.0), inflate(bounds_of(w, e), _MERGE_REACH, 0.0)
     cursor = first_in(w, area)
     while cursor[0] != 0:
         other = w.entities[cursor[0] - 1]
@@ -124,7 +124,7 @@ def _merge_neighbours(w: World, e: Entity) -> None:
 
 
 @rule
-def merge(w: World, e: Entity) -> None:
+def merge_drops(w: World, e: Entity) -> None:
     """Merge nearby stacks into a dropped item, on one tick in 25. The result lasts as long as the newest would have."""
     if (w.state.tick + e.serial) % _MERGE_INTERVAL == 0 and space_in(w, e.stack, e.stack.item) > 0 and not e.removed:
         _merge_neighbours(w, e)

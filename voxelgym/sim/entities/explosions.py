@@ -21,7 +21,7 @@ _SAMPLES = 3  # along each side of a box, to find how much of it is exposed
 
 
 @rule
-def ask_to_explode(w: World, index: int) -> None:
+def request_explosion(w: World, index: int) -> None:
     """Make entity `index` this tick's explosion, if its fuse has burnt down and no other has claimed the tick."""
     e = w.entities[index]
     if (

@@ -20,7 +20,7 @@ def hang(e: Entity, x: int, y: int, z: int, side: int) -> None:
 
 
 @rule
-def check_wall(w: World, e: Entity) -> None:
+def update_painting(w: World, e: Entity) -> None:
     """Keep a painting still. Once in 20 ticks, break it if its wall has gone or its cell is solid."""
     e.vx = e.vy = e.vz = 0.0
     if e.age % _CHECK_INTERVAL == 0:

@@ -34,7 +34,7 @@ def is_outside(w: World, e: Entity) -> bool:
 
 
 @rule
-def retire_entities(w: World) -> None:
+def remove_or_park_entities(w: World) -> None:
     """Free the slots of entities that are marked as removed, and despawn or park those too far away.
 
     On peaceful difficulty all monsters despawn, except on classic terrain.
@@ -64,7 +64,7 @@ def have_players_moved(w: World) -> bool:
 
 
 @rule
-def wake_entities(w: World) -> None:
+def unpark_entities(w: World) -> None:
     """Move the parked entities that are within the simulated radius back to `w.entities`."""
     w.state.next_due = 0  # block updates that were frozen may be in range too
     for parked_index in range(w.state.parked_count - 1, -1, -1):

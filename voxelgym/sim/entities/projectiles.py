@@ -9,12 +9,12 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import pitch_towards, yaw_towards
-from voxelgym.sim.entities.damage import strike
+from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import try_pickup
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
-from voxelgym.sim.entities.spatial_hash import area_round, first_in, next_in
+from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, inflate, query_box
-from voxelgym.sim.physics.motion import within_border
+from voxelgym.sim.physics.motion import clamp_to_border
 from voxelgym.sim.physics.rays import NEVER, Ray, RayFilter, hit_block, hit_box
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import dial
@@ -47,7 +47,9 @@ def _point_along_flight(e: Entity) -> None:
 
 
 @rare_rule
-def launch(w: World, shooter: Entity, kind: int, aim: tuple[float, float, float], speed: float, spread: float) -> int:
+def launch_projectile(
+    w: World, shooter: Entity, kind: int, aim: tuple[float, float, float], speed: float, spread: float
+) -> int:
     """Spawn a projectile just under the shooter's eyes, and return its index or NO_SLOT.
 
     `aim` is a direction of any length, `speed` is in blocks a tick, and `spread` scales the random error.
@@ -73,7 +75,7 @@ def _is_own_shooter(w: World, e: Entity, other: Entity) -> bool:
 @rule
 def _first_victim(w: World, e: Entity, ray: Ray, fraction: float) -> tuple[float, int]:
     """Return (fraction, index) of the first entity hit within `fraction` of this tick's flight; NOBODY if none."""
-    area, victim = area_round(e, max(abs(e.vx), abs(e.vz)) + _SEARCH_MARGIN), NOBODY
+    area, victim = area_around(e, max(abs(e.vx), abs(e.vz)) + _SEARCH_MARGIN), NOBODY
     cursor = first_in(w, area)
     while cursor[0] != 0:
         other = w.entities[cursor[0] - 1]
@@ -99,7 +101,7 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
             whole + (randint(rng_tick(w, RngStream.AIM, e.serial, 3), 0, whole // 2 + 1) if e.critical else 0)
         )
     if damage > 0.0 or victim.kind != Kind.PLAYER:
-        if strike(w, victim, damage, e.shooter - 1, e.vx, e.vz) and e.kind == Kind.FIREBALL:
+        if damage_with_knockback(w, victim, damage, e.shooter - 1, e.vx, e.vz) and e.kind == Kind.FIREBALL:
             victim.fire_timer = max(victim.fire_timer, _BURN_TICKS)
 
 
@@ -130,7 +132,11 @@ def _fly(w: World, e: Entity) -> None:
     fraction, victim = _first_victim(w, e, ray, min(to_block, 1.0))
     if victim == NOBODY and to_block != NEVER:
         fraction = max(fraction - _STICK_GAP / max(speed, _STICK_GAP), 0.0)
-    e.x, e.y, e.z = within_border(e.x + fraction * e.vx), e.y + fraction * e.vy, within_border(e.z + fraction * e.vz)
+    e.x, e.y, e.z = (
+        clamp_to_border(e.x + fraction * e.vx),
+        e.y + fraction * e.vy,
+        clamp_to_border(e.z + fraction * e.vz),
+    )
     if speed > 0.0:
         _point_along_flight(e)
     if victim != NOBODY:

@@ -34,7 +34,7 @@ def list_by_square(w: World) -> None:
 
 
 @rule
-def area_round(e: Entity, reach: float) -> Area:
+def area_around(e: Entity, reach: float) -> Area:
     """Return the squares within `reach` blocks of an entity, but none twice."""
     x, z = floor(e.x - reach) >> _SHIFT, floor(e.z - reach) >> _SHIFT
     return x, z, min(floor(e.x + reach) >> _SHIFT, x + _SIDE - 1), min(floor(e.z + reach) >> _SHIFT, z + _SIDE - 1)

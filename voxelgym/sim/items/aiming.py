@@ -20,7 +20,7 @@ Aim = tuple[float, int, int, int, int, int]
 
 
 @rule
-def line_of_sight(w: World, index: int) -> Ray:
+def view_ray(w: World, index: int) -> Ray:
     """Return the ray from player `index`'s eyes along its view, with a direction of unit length."""
     body = w.entities[index]
     dx, dy, dz = direction(body.yaw, body.pitch)
@@ -30,7 +30,7 @@ def line_of_sight(w: World, index: int) -> Ray:
 @rare_rule
 def aim_of(w: World, index: int) -> Aim:
     """Return the nearest block or entity that is under player `index`'s crosshair and within reach."""
-    ray = line_of_sight(w, index)
+    ray = view_ray(w, index)
     distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, RayFilter.SHAPES)
     creature_distance, creature = hit_entity(w, ray, min(distance, CREATURE_REACH), index, _AIM_MARGIN, False)
     return distance if creature == NOBODY else creature_distance, creature, x, y, z, face

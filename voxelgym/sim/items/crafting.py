@@ -6,7 +6,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.inventory import consume, count_between
-from voxelgym.sim.items.receiving import hand_over
+from voxelgym.sim.items.receiving import give_or_drop
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
@@ -49,7 +49,7 @@ def hand_over_crafted(w: World, index: int, item: int, count: int) -> None:
     player = w.players[index]
     again = min(player.owed[item], count) if w.content.items[item].recipe.reversible else 0
     record(w, player, Event.CRAFTED, item, count - again)
-    hand_over(w, index, item, count)
+    give_or_drop(w, index, item, count)
 
 
 @rare_rule

@@ -4,9 +4,9 @@ from voxelgym.content.tables import BlockDef, ItemDef, Tool
 from voxelgym.jit import rule
 from voxelgym.sim.blocks.changes import break_block
 from voxelgym.sim.body.hunger import BREAK_COST, add_exhaustion
-from voxelgym.sim.entities.drops import spill_xp
+from voxelgym.sim.entities.drops import drop_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
-from voxelgym.sim.events import note_mined
+from voxelgym.sim.events import record_mined
 from voxelgym.sim.items.inventory import held
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.rng import RngStream, randint, rng_tick
@@ -55,10 +55,10 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
         return progress
     block, harvested = get_block(w, x, y, z), _can_harvest(block_def, tool)
     if break_block(w, x, y, z, harvested):
-        note_mined(w, player, block, harvested)
+        record_mined(w, player, block, harvested)
         if harvested:
             points = randint(rng_tick(w, RngStream.XP, body.serial, 0), block_def.least_xp, block_def.most_xp)
-            spill_xp(w, points, x + 0.5, y + 0.25, z + 0.5)
+            drop_xp(w, points, x + 0.5, y + 0.25, z + 0.5)
         wear_down(w, held(player), tool.wear_per_block if block_def.hardness > 0.0 else 0)
         add_exhaustion(player, BREAK_COST)
         player.dig_pause = PAUSE_TICKS + 1  # it counts down at the end of this tick too

@@ -68,7 +68,7 @@ def give(w: World, player: Player, item: int, count: int, wear: int) -> int:
 
 
 @rule
-def part_with(player: Player, stack: Stack, count: int) -> None:
+def remove_recoverable(player: Player, stack: Stack, count: int) -> None:
     """Remove items that the player could get back, and note them in `owed`, so that getting them back earns nothing."""
     player.owed[stack.item] += count
     shrink(stack, count)

@@ -7,9 +7,9 @@ from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.fire import catch_chance
 from voxelgym.sim.blocks.neighbour_updates import PLACED_LEAVES, is_supported
-from voxelgym.sim.events import note_placed
+from voxelgym.sim.events import record_placed
 from voxelgym.sim.items.aiming import Aim, is_on_block
-from voxelgym.sim.items.receiving import exchange
+from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, placed
 from voxelgym.sim.players import has_vanished
@@ -96,9 +96,9 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if shape_of(w, block_def, data).partner != NO_FACE:
         x, y, z = beyond_face(x, y, z, shape_of(w, block_def, data).partner)
         change_block(w, x, y, z, block, data | SECOND_HALF)
-    note_placed(w, w.players[index], stack.item)
+    record_placed(w, w.players[index], stack.item)
     if item.durability > 0:
         wear_down(w, stack, 1)
     else:
-        exchange(w, index, stack, item.leaves, True)
+        exchange_item(w, index, stack, item.leaves, True)
     return True

@@ -10,14 +10,14 @@ from voxelgym.state.world import World
 
 
 @rare_rule
-def hand_over(w: World, index: int, item: int, count: int) -> None:
+def give_or_drop(w: World, index: int, item: int, count: int) -> None:
     """Give items to player `index`. What does not fit in the inventory is dropped at its feet."""
     body = w.entities[index]
     drop_item(w, item, count - give(w, w.players[index], item, count, 0), 0, body.x, body.y + 0.5, body.z)
 
 
 @rare_rule
-def exchange(w: World, index: int, stack: Stack, item: int, recoverable: bool) -> None:
+def exchange_item(w: World, index: int, stack: Stack, item: int, recoverable: bool) -> None:
     """Turn one item of a stack into `item`, such as a bucket into a full one, in the same slot if that is then free.
 
     With `item` 0 it is only used up. If `recoverable`, getting the old item back earns nothing.
@@ -29,4 +29,4 @@ def exchange(w: World, index: int, stack: Stack, item: int, recoverable: bool) -
         stack.item, stack.count = item, 1
         gain(w, player, item, 1)
     elif item != 0:
-        hand_over(w, index, item, 1)
+        give_or_drop(w, index, item, 1)

@@ -5,7 +5,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.body.sleep import is_alert
 from voxelgym.sim.entities.pool import NO_SLOT
-from voxelgym.sim.entities.projectiles import launch
+from voxelgym.sim.entities.projectiles import launch_projectile
 from voxelgym.sim.items.inventory import consume, count_of, held
 from voxelgym.sim.items.stacks import shrink, wear_down
 from voxelgym.state.entity import Player
@@ -23,14 +23,14 @@ def can_draw(player: Player) -> bool:
 
 
 @rare_rule
-def loose_arrow(w: World, index: int) -> None:
+def release_bow(w: World, index: int) -> None:
     """Release player `index`'s bow. The arrow's speed grows with the time drawn, and a full draw is critical."""
     player, body = w.players[index], w.entities[index]
     seconds, player.draw_ticks = player.draw_ticks / FULL_DRAW, 0
     charge = min((seconds * seconds + 2.0 * seconds) / 3.0, 1.0)
     if charge >= _WEAKEST_DRAW and can_draw(player) and is_alert(w, index):
         speed = charge * w.content.kinds[Kind.ARROW].speed
-        slot = launch(w, body, Kind.ARROW, direction(body.yaw, body.pitch), speed, _SPREAD)
+        slot = launch_projectile(w, body, Kind.ARROW, direction(body.yaw, body.pitch), speed, _SPREAD)
         if slot != NO_SLOT:
             w.entities[slot].critical = charge == 1.0
             consume(player, Item.ARROW, Item.ARROW, 1, True)
@@ -41,7 +41,10 @@ def loose_arrow(w: World, index: int) -> None:
 def throw(w: World, index: int, kind: int) -> bool:
     """Throw one of the held item as a projectile of a Kind. Return False if the entity pool is full."""
     body = w.entities[index]
-    if launch(w, body, kind, direction(body.yaw, body.pitch), w.content.kinds[kind].speed, _SPREAD) == NO_SLOT:
+    if (
+        launch_projectile(w, body, kind, direction(body.yaw, body.pitch), w.content.kinds[kind].speed, _SPREAD)
+        == NO_SLOT
+    ):
         return False
     shrink(held(w.players[index]), 1)
     return True

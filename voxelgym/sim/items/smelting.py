@@ -8,13 +8,13 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
 from voxelgym.sim.blocks.furnace import COOK_TICKS
-from voxelgym.sim.body.experience import pay_whole_points
+from voxelgym.sim.body.experience import award_whole_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.inventory import consume, count_of, find_slot, has_room
-from voxelgym.sim.items.receiving import exchange, hand_over
+from voxelgym.sim.items.receiving import exchange_item, give_or_drop
 from voxelgym.sim.items.stacks import space_in
-from voxelgym.sim.items.storage import load, unload
+from voxelgym.sim.items.storage import load_slot, unload_slot
 from voxelgym.state.container import FUEL, INPUT, OUTPUT, Container
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Event
@@ -42,12 +42,12 @@ def _smelt_instantly(w: World, index: int, raw: int, most: int) -> None:
             fuel = w.content.fuels[fuel_index]
             while fuel != 0 and player.burn_ticks < COOK_TICKS and count_of(player, fuel) > 0:
                 player.burn_ticks += w.content.items[fuel].burn_ticks
-                exchange(w, index, player.slots[find_slot(player, fuel)], w.content.items[fuel].leaves, False)
+                exchange_item(w, index, player.slots[find_slot(player, fuel)], w.content.items[fuel].leaves, False)
         player.burn_ticks -= COOK_TICKS
         made += 1
     record(w, player, Event.SMELTED, w.content.items[raw].smelts_to, made)
-    hand_over(w, index, w.content.items[raw].smelts_to, made)
-    player.smelting_xp = pay_whole_points(player, player.smelting_xp + made * w.content.items[raw].smelting_xp)
+    give_or_drop(w, index, w.content.items[raw].smelts_to, made)
+    player.smelting_xp = award_whole_xp(player, player.smelting_xp + made * w.content.items[raw].smelting_xp)
 
 
 @rare_rule
@@ -103,9 +103,9 @@ def smelt(w: World, index: int, raw: int, most: int) -> None:
     furnace = w.containers[container_index]
     for slot in (OUTPUT, FUEL):
         if _can_collect(w, player, furnace, slot):
-            unload(w, player, furnace, slot, furnace.slots[slot].count)
-    load(w, player, furnace.slots[INPUT], raw, most)
+            unload_slot(w, player, furnace, slot, furnace.slots[slot].count)
+    load_slot(w, player, furnace.slots[INPUT], raw, most)
     fuel = _next_fuel(w, player, furnace)
     while fuel != 0:
-        load(w, player, furnace.slots[FUEL], fuel, 1)
+        load_slot(w, player, furnace.slots[FUEL], fuel, 1)
         fuel = _next_fuel(w, player, furnace)

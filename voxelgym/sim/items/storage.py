@@ -3,10 +3,10 @@
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
-from voxelgym.sim.body.experience import pay_whole_points
+from voxelgym.sim.body.experience import award_whole_xp
 from voxelgym.sim.events import record
 from voxelgym.sim.items.aiming import Aim, is_on_block
-from voxelgym.sim.items.inventory import count_of, give, has_room, part_with
+from voxelgym.sim.items.inventory import count_of, give, has_room, remove_recoverable
 from voxelgym.sim.items.stacks import shrink, space_in, top_up
 from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT, Container
@@ -49,14 +49,14 @@ def can_store(w: World, player: Player, item: int, aim: Aim) -> bool:
 
 
 @rare_rule
-def load(w: World, player: Player, target: Stack, item: int, most: int) -> int:
+def load_slot(w: World, player: Player, target: Stack, item: int, most: int) -> int:
     """Move up to `most` of an item from the inventory to one slot, and return how many moved."""
     left = most
     for slot in range(INVENTORY_SLOTS):
         stack = player.slots[slot]
         if stack.item == item:
             moved = top_up(w, target, item, min(left, stack.count), stack.wear)
-            part_with(player, stack, moved)
+            remove_recoverable(player, stack, moved)
             left -= moved
     return most - left
 
@@ -70,7 +70,7 @@ def store(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
         for slot in range(0 if index == NO_CONTAINER else CHEST_SLOTS):
             target = w.containers[index].slots[slot]
             if most > 0 and target.item == wanted and belongs(w, behaviour, slot, item):
-                most -= load(w, player, target, item, most)
+                most -= load_slot(w, player, target, item, most)
 
 
 @rule
@@ -87,12 +87,12 @@ def can_take(w: World, player: Player, item: int, aim: Aim) -> bool:
 def note_taken(w: World, player: Player, container: Container, slot: int, item: int, count: int) -> None:
     """Pay a furnace's XP and record SMELTED, if the items that a player took were its output."""
     if count > 0 and slot == OUTPUT and container.behaviour == Behaviour.FURNACE:
-        container.xp = pay_whole_points(player, container.xp)
+        container.xp = award_whole_xp(player, container.xp)
         record(w, player, Event.SMELTED, item, count)
 
 
 @rare_rule
-def unload(w: World, player: Player, container: Container, slot: int, most: int) -> int:
+def unload_slot(w: World, player: Player, container: Container, slot: int, most: int) -> int:
     """Move up to `most` items from a container's slot to the inventory, and return how many moved."""
     stack = container.slots[slot]
     moved = give(w, player, stack.item, min(most, stack.count), stack.wear)
@@ -107,4 +107,4 @@ def take(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
     container = w.containers[find_container(w, aim[2], aim[3], aim[4])]
     for slot in range(CHEST_SLOTS - 1, -1, -1):  # a furnace's output comes before its fuel
         if container.slots[slot].item == item:
-            most -= unload(w, player, container, slot, most)
+            most -= unload_slot(w, player, container, slot, most)

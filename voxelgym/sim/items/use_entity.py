@@ -7,9 +7,9 @@ from voxelgym.sim.angles import facing_quarter, wrap
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, free_slot
-from voxelgym.sim.items.aiming import BLOCK_REACH, line_of_sight
-from voxelgym.sim.items.inventory import held, part_with
-from voxelgym.sim.items.receiving import exchange
+from voxelgym.sim.items.aiming import BLOCK_REACH, view_ray
+from voxelgym.sim.items.inventory import held, remove_recoverable
+from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, query_box
 from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
@@ -21,19 +21,19 @@ from voxelgym.state.world import World
 
 
 @rare_rule
-def handle(w: World, index: int, other: int) -> bool:
+def use_entity(w: World, index: int, other: int) -> bool:
     """Let player `index` milk, shear, saddle or mount entity `other`. Return False if none of those can be done."""
     player, e = w.players[index], w.entities[other]
     stack = held(player)
     if e.kind == Kind.COW and stack.item == Item.BUCKET:
-        exchange(w, index, stack, Item.MILK, True)
+        exchange_item(w, index, stack, Item.MILK, True)
     elif e.kind == Kind.SHEEP and stack.item == Item.SHEARS and e.stack.count > 0:
         e.stack.count = 0
         drop_item(w, e.stack.item, randint(rng_tick(w, RngStream.LOOT, e.serial, 0), 1, 3), 0, e.x, e.y + 1.0, e.z)
         wear_down(w, stack, 1)
     elif e.kind == Kind.PIG and stack.item == Item.SADDLE and e.stack.count == 0:
         e.stack.item, e.stack.count = Item.SADDLE, 1
-        part_with(player, stack, 1)
+        remove_recoverable(player, stack, 1)
     elif can_mount(w, w.entities[index], e):
         mount(w, index, other)
     else:
@@ -53,13 +53,13 @@ def _is_obstructed(w: World, new: Entity) -> bool:
 
 
 @rare_rule
-def put_down(w: World, index: int, kind: int) -> bool:
+def place_entity(w: World, index: int, kind: int) -> bool:
     """Place the held item as an entity of a Kind, where player `index` aims. Return whether it did.
 
     A boat goes on top of water or ground, a minecart on a rail, and a painting on the side of a block.
     """
     ray_filter = RayFilter.FLUIDS if kind == Kind.BOAT else RayFilter.SHAPES
-    distance, x, y, z, face = hit_block(w, line_of_sight(w, index), BLOCK_REACH, ray_filter)
+    distance, x, y, z, face = hit_block(w, view_ray(w, index), BLOCK_REACH, ray_filter)
     if kind == Kind.PAINTING:
         fits = face >> 1 != 1 and block_def_at(w, x, y, z).form == Form.CUBE and not row_beyond(w, x, y, z, face).solid
     else:
@@ -76,5 +76,5 @@ def put_down(w: World, index: int, kind: int) -> bool:
     if _is_obstructed(w, e):
         free_slot(w, slot)
         return False
-    part_with(w.players[index], held(w.players[index]), 1)
+    remove_recoverable(w.players[index], held(w.players[index]), 1)
     return True

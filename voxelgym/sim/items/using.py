@@ -11,16 +11,16 @@ from voxelgym.sim.blocks.growth import WETTEST, is_watered
 from voxelgym.sim.blocks.power import SWITCHED_ON
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.body.hunger import can_eat, feed
-from voxelgym.sim.body.sleep import lie_down
+from voxelgym.sim.body.sleep import try_sleep
 from voxelgym.sim.entities.drops import drop_item
-from voxelgym.sim.events import note_recovered, record
-from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, is_on_block, line_of_sight
+from voxelgym.sim.events import record, record_recovered
+from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, is_on_block, view_ray
 from voxelgym.sim.items.inventory import can_wear, held, wear
 from voxelgym.sim.items.placing import place
-from voxelgym.sim.items.receiving import exchange
+from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.shooting import FULL_DRAW, can_draw, throw
 from voxelgym.sim.items.stacks import wear_down
-from voxelgym.sim.items.use_entity import handle, put_down
+from voxelgym.sim.items.use_entity import place_entity, use_entity
 from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
 from voxelgym.sim.rng import RngStream, rng_place
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
@@ -42,7 +42,7 @@ def _use_block(w: World, index: int, x: int, y: int, z: int) -> None:
     """Lie down in a bed, press a button, or toggle a lever or a door."""
     block, data = get_block(w, x, y, z), get_data(w, x, y, z)
     if block == Block.BED:
-        lie_down(w, index, x, y, z)
+        try_sleep(w, index, x, y, z)
     elif block == Block.BUTTON:
         change_block(w, x, y, z, block, data | SWITCHED_ON)
     else:
@@ -52,13 +52,13 @@ def _use_block(w: World, index: int, x: int, y: int, z: int) -> None:
 @rule
 def _fill_bucket(w: World, index: int) -> bool:
     """Scoop up the source of water or lava under the crosshair. Return whether there was one."""
-    distance, x, y, z, _ = hit_block(w, line_of_sight(w, index), BLOCK_REACH, RayFilter.SOURCES)
+    distance, x, y, z, _ = hit_block(w, view_ray(w, index), BLOCK_REACH, RayFilter.SOURCES)
     block_def = block_def_at(w, x, y, z)
     if distance == NEVER or block_def.form != Form.FLUID or not change_block(w, x, y, z, Block.AIR, 0):
         return False
     full = Item.WATER_BUCKET if block_def.behaviour == Behaviour.WATER else Item.LAVA_BUCKET
-    exchange(w, index, held(w.players[index]), full, True)
-    note_recovered(w, full, 1)
+    exchange_item(w, index, held(w.players[index]), full, True)
+    record_recovered(w, full, 1)
     return True
 
 
@@ -95,7 +95,9 @@ def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
         return True
     kind = w.content.items[item].spawns
     if kind != 0:
-        return throw(w, index, kind) if w.content.kinds[kind].group == Group.PROJECTILE else put_down(w, index, kind)
+        return (
+            throw(w, index, kind) if w.content.kinds[kind].group == Group.PROJECTILE else place_entity(w, index, kind)
+        )
     return place(w, index, held(player), aim)
 
 
@@ -106,7 +108,7 @@ def _finish_eating(w: World, index: int, food: ItemDef) -> None:
     feed(player, food)
     record(w, player, Event.EATEN, held(player).item, 1.0)
     record(w, player, Event.FED, 0, player.food - before)
-    exchange(w, index, held(player), food.leaves, False)
+    exchange_item(w, index, held(player), food.leaves, False)
 
 
 @rare_rule
@@ -120,7 +122,7 @@ def use(w: World, index: int) -> int:
     drawn, player.draw_ticks = player.draw_ticks, 0
     if drawn > 0 and can_draw(player):  # once it is drawing, it goes on, whatever comes into the crosshair
         player.draw_ticks = min(drawn + 1, FULL_DRAW)
-    elif aim[1] != NOBODY and player.use_pause == 0 and handle(w, index, aim[1]):
+    elif aim[1] != NOBODY and player.use_pause == 0 and use_entity(w, index, aim[1]):
         player.use_pause = _USE_INTERVAL
     elif (
         on_block

@@ -9,15 +9,15 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
 from voxelgym.sim.body.sleep import is_alert
-from voxelgym.sim.entities.damage import strike
+from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y
 from voxelgym.sim.items.aiming import Aim, aim_of
 from voxelgym.sim.items.crafting import can_craft, craft
 from voxelgym.sim.items.digging import dig
-from voxelgym.sim.items.inventory import NOT_HELD, can_equip, can_wear, equip, find_slot, held, part_with, wear
+from voxelgym.sim.items.inventory import NOT_HELD, can_equip, can_wear, equip, find_slot, held, remove_recoverable, wear
 from voxelgym.sim.items.placing import place, placement
-from voxelgym.sim.items.shooting import loose_arrow
+from voxelgym.sim.items.shooting import release_bow
 from voxelgym.sim.items.smelting import can_smelt, smelt
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.storage import can_store, can_take, store, take
@@ -38,7 +38,7 @@ def _melee_attack(w: World, index: int, victim: Entity) -> None:
     weapon = w.content.items[stack.item]
     falling = body.fall_distance > 0.0 and not body.on_ground and body.fluid == Behaviour.NONE
     damage = max(weapon.damage, 1) * (1.5 if falling else 1.0)
-    if strike(w, victim, damage, index, victim.x - body.x, victim.z - body.z):
+    if damage_with_knockback(w, victim, damage, index, victim.x - body.x, victim.z - body.z):
         wear_down(w, stack, weapon.wear_per_hit)
         add_exhaustion(w.players[index], HIT_COST)
         if body.sprinting:
@@ -68,7 +68,7 @@ def _drop_held(w: World, index: int, whole_stack: bool) -> None:
         dx, dy, dz = direction(body.yaw, body.pitch)
         e.vx, e.vy, e.vz = _THROW_SPEED * dx, _THROW_SPEED * dy + 0.1, _THROW_SPEED * dz
         e.pickup_timer = _THROWN_PICKUP_DELAY
-        part_with(player, stack, count)
+        remove_recoverable(player, stack, count)
 
 
 @rare_rule
@@ -121,7 +121,7 @@ def act(w: World, index: int, first_tick: bool) -> None:
     choices = player.action.choices
     verb = choices[Head.VERB] if is_alert(w, index) else Verb.NONE
     if player.draw_ticks > 0 and verb != Verb.USE:
-        loose_arrow(w, index)
+        release_bow(w, index)
     player.dig_progress = _attack(w, index) if verb == Verb.ATTACK else 0.0
     player.eating_ticks = use(w, index) if verb == Verb.USE else 0
     if first_tick and verb == Verb.DROP:

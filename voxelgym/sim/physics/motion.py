@@ -11,7 +11,7 @@ _LEDGE_STEP = 0.05  # a sneaking body's move is shortened by this much at a time
 
 
 @rule
-def within_border(coordinate: float) -> float:
+def clamp_to_border(coordinate: float) -> float:
     """Return an x or z coordinate clamped to the world border."""
     return within(coordinate, BORDER)
 
@@ -76,7 +76,7 @@ def move(w: World, e: Entity, step_height: float) -> float:
         if over_x * over_x + over_z * over_z > dx * dx + dz * dz:
             dx, dy, dz = over_x, rise + sweep(w, shifted(box, over_x, rise, over_z), Y, -rise), over_z
             stopped = True
-    e.x, e.y, e.z = within_border(e.x + dx), e.y + dy, within_border(e.z + dz)
+    e.x, e.y, e.z = clamp_to_border(e.x + dx), e.y + dy, clamp_to_border(e.z + dz)
     e.blocked = dx != want_x or dz != want_z
     e.on_ground = stopped and e.vy < 0.0
     e.vx, e.vy, e.vz = e.vx if dx == want_x else 0.0, 0.0 if stopped else e.vy, e.vz if dz == want_z else 0.0

@@ -47,7 +47,7 @@ def _apply_thrust(w: World, e: Entity) -> float:
 
 
 @rare_rule
-def sail(w: World, e: Entity) -> None:
+def move_boat(w: World, e: Entity) -> None:
     """Run one tick of a boat's movement. Sets `e.crashed` if it hits a block too fast."""
     submerged = _submerged_fraction(w, e)
     e.vy = e.vy + _BUOYANCY * (2.0 * submerged - 1.0) if submerged < 1.0 else max(e.vy, e.vy / 2.0) + _RISE
@@ -62,7 +62,7 @@ def sail(w: World, e: Entity) -> None:
 
 
 @rule
-def wreck(w: World, e: Entity) -> None:
+def break_boat(w: World, e: Entity) -> None:
     """Remove a boat that has crashed, and drop its planks and sticks."""
     drop_item(w, Item.PLANKS, 3, 0, e.x, e.y + 0.3, e.z)
     drop_item(w, Item.STICK, 2, 0, e.x, e.y + 0.3, e.z)

@@ -7,7 +7,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction, wrap, yaw_towards
 from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
 from voxelgym.sim.clamp import within
-from voxelgym.sim.physics.motion import move, within_border
+from voxelgym.sim.physics.motion import clamp_to_border, move
 from voxelgym.sim.rule_params import dial
 from voxelgym.sim.world.blocks import beside, block_def_at, get_block, get_data
 from voxelgym.state.entity import Entity
@@ -81,12 +81,12 @@ def _run_on_rail(w: World, e: Entity, y: int) -> None:
 
 
 @rare_rule
-def roll(w: World, e: Entity) -> None:
+def move_minecart(w: World, e: Entity) -> None:
     """Run one tick of a minecart's movement, on or off the rails."""
     y = _rail_under(w, e)
     if y != NO_RAIL:
         _run_on_rail(w, e, y)
-        e.x, e.z = within_border(e.x), within_border(e.z)
+        e.x, e.z = clamp_to_border(e.x), clamp_to_border(e.z)
         return
     drag = 0.5 if e.on_ground else 1.0
     e.vx, e.vz = within(e.vx, _TOP_SPEED) * drag, within(e.vz, _TOP_SPEED) * drag

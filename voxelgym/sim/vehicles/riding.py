@@ -37,7 +37,7 @@ def dismount(w: World, body: Entity) -> None:
 
 
 @rule
-def ride(w: World, body: Entity) -> None:
+def update_rider(w: World, body: Entity) -> None:
     """Move a rider to its seat and record RODE. It dismounts if it sneaks or dies, or the vehicle is destroyed."""
     vehicle = w.entities[body.vehicle - 1]
     distance = distance_to(body, vehicle.x, body.y, vehicle.z)
