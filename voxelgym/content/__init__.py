@@ -1,1 +1,12 @@
-"""Blocks, items, recipes, entity kinds and art: the TOML files here, checked and packed into tables."""
+"""The game's content: blocks, items, recipes, entity kinds and art.
+
+It is declared in the TOML files here, each of which explains its keys at the top, and packed into tables for rules.
+
+- `ids`: read the files, and make the `Block`, `Item` and `Kind` enums.
+- `tables` and `texels`: the structs of the content tables, and of textures.
+- `packing`: check the files and fill the tables. `content()` returns them.
+- `shapes`: the boxes of each block form.
+- `recipes`: crafting recipes, and matching them to a crafting grid.
+- `spawn_checks`: check an entity that a user asks to spawn.
+- `art`: textures and skins, painted by code.
+"""

@@ -1,4 +1,4 @@
-"""The rows of the content files, and the enums that name them."""
+"""Block, item and entity ids: read the content files, and make the `Block`, `Item` and `Kind` enums from them."""
 
 import tomllib
 from enum import IntEnum
@@ -8,18 +8,20 @@ from typing import Any
 
 from voxelgym.errors import choice_error, scalar
 
-Rows = dict[str, dict[str, Any]]
+Rows = dict[str, dict[str, Any]]  # the entries of a content file, by name
 
 BLOCK_IDS = 128  # every block id is below this
-ITEM_IDS = 512
-KIND_IDS = 32
+ITEM_IDS = 512  # every item id is below this
+KIND_IDS = 32  # every entity kind's id is below this
 
 
 def read(name: str) -> dict[str, Any]:
+    """Parse the content file `name`.toml."""
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def _tool_rows() -> Rows:
+    """Return an item entry for each combination of tier and tool, such as stone_pickaxe."""
     rows = {}
     for tier_name, tier in TIERS.items():
         for tool_name, tool in ITEM_FILE["tools"].items():
@@ -37,21 +39,23 @@ def _tool_rows() -> Rows:
 
 
 def _armour_rows() -> Rows:
+    """Return an item entry for each piece of each armour set, such as iron_helmet."""
     rows = {}
-    for name, suit in ITEM_FILE["armour"].items():
+    for name, armour_set in ITEM_FILE["armour"].items():
         for place, piece in enumerate(("helmet", "chestplate", "leggings", "boots")):
             rows[f"{name}_{piece}"] = {
-                "id": suit["first"] + place,
-                "aliases": [f"{suit['alias']}_{piece}"] if "alias" in suit else [],
+                "id": armour_set["first"] + place,
+                "aliases": [f"{armour_set['alias']}_{piece}"] if "alias" in armour_set else [],
                 "stack": 1,
                 "worn": 1 + place,
-                "protection": suit["points"][place],
-                "durability": suit["durability"][place],
+                "protection": armour_set["points"][place],
+                "durability": armour_set["durability"][place],
             }
     return rows
 
 
 def _enum(name: str, rows: Rows, limit: int) -> Any:
+    """Make an IntEnum of the entries' names and aliases. Raises ValueError for a repeated or out-of-range id."""
     ids = [row["id"] for row in rows.values()]
     for key, row in rows.items():
         if ids.count(row["id"]) > 1 or not 0 <= row["id"] < limit:
@@ -64,7 +68,7 @@ def _enum(name: str, rows: Rows, limit: int) -> Any:
 BLOCKS: Rows = read("blocks")
 ITEM_FILE = read("items")
 TIERS: Rows = ITEM_FILE["tiers"]
-PLAIN_ITEMS: Rows = ITEM_FILE["items"] | _tool_rows() | _armour_rows()
+PLAIN_ITEMS: Rows = ITEM_FILE["items"] | _tool_rows() | _armour_rows()  # the items that are not blocks
 ITEMS: Rows = {name: row for name, row in BLOCKS.items() if row.get("item", True)} | PLAIN_ITEMS
 KINDS: Rows = read("entities")
 
@@ -72,15 +76,34 @@ Block = _enum("Block", BLOCKS, BLOCK_IDS)
 Item = _enum("Item", ITEMS, ITEM_IDS)
 Kind = _enum("Kind", KINDS, KIND_IDS)
 
+Block.__doc__ = """The types of block, as an `IntEnum`: `Block.STONE`, `Block.LOG` and so on.
 
-def lookup(names: Any, value: object) -> Any:
-    """The member of Block, Item or Kind with this name or id."""
+The values are the block ids that the voxels and segmentation observations hold. All are below 128, and `Block.AIR` is
+0. Methods that take a block also accept its name, such as `"stone"`.
+"""
+Item.__doc__ = """The types of item, as an `IntEnum`: `Item.COAL`, `Item.WOODEN_PICKAXE` and so on.
+
+A block that can be carried is also an item, with the same id. Other items have ids from 256 to 511. No item has the id
+0, which stands for an empty slot. Methods that take an item also accept its name, such as `"coal"`.
+"""
+Kind.__doc__ = """The kinds of entity, as an `IntEnum`: `Kind.PLAYER`, `Kind.ZOMBIE`, `Kind.ITEM` and so on.
+
+The values are the ids that the entities and target observations hold. All are below 32, and 0 stands for no entity.
+Methods that take a kind also accept its name, such as `"zombie"`.
+"""
+
+
+def lookup(enum: Any, value: object) -> Any:
+    """Return the member of `enum` (Block, Item or Kind) that has this name or id, or raise ValueError.
+
+    A name may be in any case, with spaces in place of underscores.
+    """
     value = scalar(value)
     try:
         if isinstance(value, str):
-            return names[value.strip().upper().replace(" ", "_")]
+            return enum[value.strip().upper().replace(" ", "_")]
         if isinstance(value, Integral) and not isinstance(value, bool):
-            return names(int(value))
+            return enum(int(value))
     except (KeyError, ValueError):
         pass
-    raise choice_error(names.__name__.lower(), value, (member.name.lower() for member in names))
+    raise choice_error(enum.__name__.lower(), value, (member.name.lower() for member in enum))

@@ -1,4 +1,4 @@
-"""Checks the content files and packs them into the tables."""
+"""Check the content files, and pack them into the `Content` tables that rules read."""
 
 import functools
 import itertools
@@ -8,7 +8,7 @@ from typing import Any
 
 from voxelgym.content.ids import BLOCKS, ITEMS, KINDS, PLAIN_ITEMS, TIERS, Block, Item, Kind, Rows, lookup, read
 from voxelgym.content.recipes import recipes
-from voxelgym.content.shapes import SHAPES, State, placed_data
+from voxelgym.content.shapes import SHAPES, BlockGeometry, placed_data
 from voxelgym.content.tables import (
     DATA_VALUES,
     NO_FACE,
@@ -35,18 +35,19 @@ from voxelgym.jit import Array
 
 Row = dict[str, Any]
 
-_BLOCK_FIGURES = "emits fragile yields".split()
+# The keys that a TOML entry may have. Those in *_FIELDS and *_FLAGS are copied to the struct field of the same name.
+_BLOCK_FIELDS = "emits fragile yields".split()
 _BLOCK_KEYS = "id aliases item form solid opacity hardness blast tool tier drops xp burns behaviour needs look".split()
-_ITEM_FIGURES = "level damage wear_per_block wear_per_hit durability speed worn protection always_edible".split()
+_ITEM_FIELDS = "level damage wear_per_block wear_per_hit durability speed worn protection always_edible".split()
 _ITEM_KEYS = "stack places spawns food leaves".split()
-_KIND_FIGURES = "speed damage blast fuse seat gravity drag water_drag lifetime".split()
+_KIND_FIELDS = "speed damage blast fuse seat gravity drag water_drag lifetime".split()
 _KIND_FLAGS = "burns_by_day night_hunter flutters glows".split()
 _KIND_KEYS = "id aliases group size eye health goals spawns carries drops xp".split()
-_PART_FIGURES = "tilt swing seated splay sway roll flap looks worn dyed".split()
+_PART_FIELDS = "tilt swing seated splay sway roll flap looks worn dyed".split()
 
 
-def _looks(name: str, row: Row) -> dict[str, list[str]]:
-    """A block's textures for its side, top, bottom and front, each as a list of variants."""
+def _face_textures(name: str, row: Row) -> dict[str, list[str]]:
+    """Return a block's texture names for its side, top, bottom and front, each as a list of variants."""
     look = row.get("look", name)
     look = dict(look) if isinstance(look, dict) else {"side": look}
     for part, fallback in (("top", "side"), ("bottom", "top"), ("front", "side")):
@@ -56,15 +57,17 @@ def _looks(name: str, row: Row) -> dict[str, list[str]]:
 
 @functools.cache
 def texture_numbers() -> dict[str, int]:
-    """Every texture in use, in the order of the atlas. An item's icon is "item/" and its name."""
-    looks = [variants for name, row in BLOCKS.items() if name != "air" for variants in _looks(name, row).values()]
-    names = [name for variants in looks for name in variants] + [f"item/{name}" for name in PLAIN_ITEMS]
+    """Return the index in the texture atlas of every texture in use, by name. An item's icon is "item/<name>"."""
+    textures = [
+        variants for name, row in BLOCKS.items() if name != "air" for variants in _face_textures(name, row).values()
+    ]
+    names = [name for variants in textures for name in variants] + [f"item/{name}" for name in PLAIN_ITEMS]
     return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
 @functools.cache
 def model(kind: str) -> Rows:
-    """The parts of a kind's model; none for a kind that is drawn another way."""
+    """Return the parts of an entity kind's box model, by name, with `like` resolved. Empty if the kind has no model."""
     own = dict(read("models").get(kind, {}))
     base = model(own.pop("like")) if "like" in own else {}
     return {name: base.get(name, {}) | own.get(name, {}) for name in base | own}
@@ -72,11 +75,12 @@ def model(kind: str) -> Rows:
 
 @functools.cache
 def content() -> Content:
+    """Return the default content tables. They are cached and shared, so copy them before making changes."""
     tables = Content()
-    _pack_rows(tables, "block", BLOCKS, _BLOCK_KEYS + _BLOCK_FIGURES, _pack_block)
+    _pack_rows(tables, "block", BLOCKS, _BLOCK_KEYS + _BLOCK_FIELDS, _pack_block)
     _pack_shapes(tables)
-    _pack_rows(tables, "item", ITEMS, _BLOCK_KEYS + _BLOCK_FIGURES + _ITEM_KEYS + _ITEM_FIGURES, _pack_item)
-    _pack_rows(tables, "entity", KINDS, _KIND_KEYS + _KIND_FIGURES + _KIND_FLAGS, _pack_kind)
+    _pack_rows(tables, "item", ITEMS, _BLOCK_KEYS + _BLOCK_FIELDS + _ITEM_KEYS + _ITEM_FIELDS, _pack_item)
+    _pack_rows(tables, "entity", KINDS, _KIND_KEYS + _KIND_FIELDS + _KIND_FLAGS, _pack_kind)
     _pack_spawns(tables)
     _pack_recipes(tables)
     _pack_ores(tables)
@@ -89,6 +93,7 @@ def content() -> Content:
 def _pack_rows(
     tables: Content, what: str, rows: Rows, keys: Iterable[str], pack: Callable[[Content, str, Row], None]
 ) -> None:
+    """Pack each entry with `pack`. Raises ValueError, naming the entry, for an unknown key or a bad value."""
     for name, row in rows.items():
         try:
             for key in row.keys() - set(keys):
@@ -109,8 +114,8 @@ def _pack_block(tables: Content, name: str, row: Row) -> None:
     block.form = SHAPES[check_choice("form", row.get("form", "cube"), SHAPES)][0]
     block.solid = row.get("solid", block.form == Form.CUBE)
     block.opacity = row.get("opacity", OPAQUE if block.form == Form.CUBE else 0)
-    for figure in _BLOCK_FIGURES:
-        setattr(block, figure, row.get(figure, 0))
+    for field in _BLOCK_FIELDS:
+        setattr(block, field, row.get(field, 0))
     block.behaviour = Behaviour[row.get("behaviour", "none").upper()]
     block.needs = Needs[row.get("needs", "nothing").upper()]
     block.catches, block.burns = row.get("burns", (0, 0))
@@ -137,15 +142,15 @@ def _pack_item(tables: Content, name: str, row: Row) -> None:
     item.spawns = lookup(Kind, row["spawns"]) if "spawns" in row else 0
     item.leaves = lookup(Item, row["leaves"]) if "leaves" in row else 0
     item.hunger, item.saturation = row.get("food", (0, 0))
-    for figure in row.keys() & _ITEM_FIGURES:
-        setattr(item, figure, row[figure])
+    for field in row.keys() & _ITEM_FIELDS:
+        setattr(item, field, row[field])
 
 
-def _pack_lottery(lottery: WeightedTable, names: Any, weights: dict[str, int]) -> None:
+def _pack_weights(weighted: WeightedTable, enum: Any, weights: dict[str, int]) -> None:
     for name, weight in weights.items():
         for _ in range(weight):
-            lottery.tickets[lottery.count] = lookup(names, name)
-            lottery.count += 1
+            weighted.tickets[weighted.count] = lookup(enum, name)
+            weighted.count += 1
 
 
 def _pack_kind(tables: Content, name: str, row: Row) -> None:
@@ -154,13 +159,13 @@ def _pack_kind(tables: Content, name: str, row: Row) -> None:
     kind.half_width, kind.height = row["size"][0] / 2, row["size"][1]
     kind.eye, kind.health = row.get("eye", kind.height / 2), row.get("health", 1)
     kind.indestructible = "health" not in row
-    for figure in _KIND_FIGURES + _KIND_FLAGS:
-        setattr(kind, figure, row.get(figure, 0))
+    for field in _KIND_FIELDS + _KIND_FLAGS:
+        setattr(kind, field, row.get(field, 0))
     for index, goal in enumerate(row.get("goals", ())):
         kind.goals[index] = Goal[goal.upper()]
     kind.least_xp, kind.most_xp = row.get("xp", (0, 0))
     carries = row.get("carries", {})
-    _pack_lottery(kind.carries, Item, {carries: 1} if isinstance(carries, str) else carries)
+    _pack_weights(kind.carries, Item, {carries: 1} if isinstance(carries, str) else carries)
     _pack_drops(kind.drops, row.get("drops", []))
     kind.part_count = len(model(name))
     for index, part in enumerate(model(name).values()):
@@ -171,40 +176,44 @@ def _pack_part(part: Part, row: Row) -> None:
     part.box = Box(*row["corner"], *(low + size for low, size in zip(row["corner"], row["size"], strict=True)))
     part.pivot_x, part.pivot_y, part.pivot_z = row["pivot"]
     part.skin_u, part.skin_v = row["skin"]
-    for figure in row.keys() - {"corner", "size", "pivot", "skin"}:
-        setattr(part, check_choice("key", figure, _PART_FIGURES), row[figure])
+    for field in row.keys() - {"corner", "size", "pivot", "skin"}:
+        setattr(part, check_choice("key", field, _PART_FIELDS), row[field])
 
 
 def _pack_spawns(tables: Content) -> None:
-    for lottery, group in ((tables.monsters, "monster"), (tables.animals, "animal")):
+    """Pack the weights of natural and dungeon spawns, and the dungeon loot."""
+    for weighted, group in ((tables.monsters, "monster"), (tables.animals, "animal")):
         weights = {name: row.get("spawns", 0) for name, row in KINDS.items() if row["group"] == group}
-        _pack_lottery(lottery, Kind, weights)
-    _pack_lottery(tables.dungeon_mobs, Kind, read("dungeon")["mobs"])
+        _pack_weights(weighted, Kind, weights)
+    _pack_weights(tables.dungeon_mobs, Kind, read("dungeon")["mobs"])
     _pack_drops(tables.treasure, read("dungeon")["treasure"])
 
 
 def _pack_shapes(tables: Content) -> None:
+    """Pack each block's shapes: one for each data value if they differ, and otherwise only one."""
     used = 0
     for name, row in BLOCKS.items():
         states = [SHAPES[row.get("form", "cube")][1](data) for data in range(DATA_VALUES)]
         block = tables.blocks[row["id"]]
         block.shape, block.varies = used, len(set(states)) > 1
         for state in states if block.varies else states[:1]:
-            _pack_shape(tables.shapes[used], state, _looks(name, row))
+            _pack_shape(tables.shapes[used], state, _face_textures(name, row))
             used += 1
 
 
-def _pack_shape(shape: Shape, state: State, looks: dict[str, list[str]]) -> None:
+def _pack_shape(shape: Shape, state: BlockGeometry, textures: dict[str, list[str]]) -> None:
     shape.count, shape.turns, shape.support = len(state.boxes), state.turns, state.support
     shape.partner = NO_FACE if state.partner is None else state.partner
     for index, box in enumerate(state.boxes):
         shape.boxes[index] = Box(*(side / 16 for side in box))
     for face in Face:
-        variants = looks[{Face.TOP: "top", Face.BOTTOM: "bottom", state.front: "front"}.get(face, "side")]
+        variants = textures[{Face.TOP: "top", Face.BOTTOM: "bottom", state.front: "front"}.get(face, "side")]
         shape.textures[face] = texture_numbers().get(variants[min(state.variant, len(variants) - 1)], 0)
 
 
 def mark_reversible(tables: Content) -> None:
+    """Set `Recipe.reversible` for each item that is an ingredient of one of its own ingredients."""
+
     def ingredients(item: int) -> list[int]:
         rows = tables.items[item].recipe.ingredients
         return [rows[index].item for index in range(len(rows)) if rows[index].item]
@@ -214,10 +223,11 @@ def mark_reversible(tables: Content) -> None:
 
 
 def _pack_recipes(tables: Content) -> None:
-    for item, formula in recipes().items():
+    """Pack the crafting recipes, the smelting results and the fuels."""
+    for item, grid_recipe in recipes().items():
         recipe = tables.items[item].recipe
-        recipe.count, recipe.needs_table = formula.count, formula.needs_table
-        for index, ((first, last), needed) in enumerate(formula.ingredients.items()):
+        recipe.count, recipe.needs_table = grid_recipe.count, grid_recipe.needs_table
+        for index, ((first, last), needed) in enumerate(grid_recipe.ingredients.items()):
             recipe.ingredients[index] = Ingredient(first, last, needed)
     mark_reversible(tables)
     file = read("recipes")
@@ -240,7 +250,10 @@ def _pack_ores(tables: Content) -> None:
 
 
 def _grow_vein(size: int, generator: random.Random) -> int:
-    """A connected blob in a 4 x 4 x 4 cell. It draws only with `random()`, whose stream Python keeps stable."""
+    """Return a random connected set of `size` blocks in a 4 x 4 x 4 cell, as a 64-bit mask.
+
+    It draws only with `random()`, whose sequence Python keeps stable between versions.
+    """
     cells = [int(generator.random() * 64)]
     while len(cells) < size:
         cell, shift = cells[int(generator.random() * len(cells))], 2 * int(generator.random() * 3)

@@ -1,4 +1,4 @@
-"""The recipe table, and the matcher for a crafting grid."""
+"""Crafting recipes: read them from recipes.toml, and match them to the items in a crafting grid."""
 
 import functools
 from collections import Counter
@@ -16,20 +16,24 @@ _EMPTY = (0, 0)
 
 @dataclass(frozen=True)
 class GridRecipe:
-    cells: tuple[tuple[_Ids, ...], ...]
-    shapeless: bool
-    count: int
+    """A crafting recipe, as a pattern of ingredients."""
+
+    cells: tuple[tuple[_Ids, ...], ...]  # by row from the top; a shapeless recipe has one row
+    shapeless: bool  # the ingredients may be anywhere in the grid
+    count: int  # of items that it makes
 
     @property
     def ingredients(self) -> Counter[_Ids]:
+        """How many of each ingredient it takes, by the range of ids that the ingredient accepts."""
         return Counter(cell for row in self.cells for cell in row if cell != _EMPTY)
 
     @property
     def needs_table(self) -> bool:
+        """Whether it is too large for the 2 x 2 grid, and so needs a crafting table."""
         return len(self.cells[0]) > 4 if self.shapeless else max(len(self.cells), len(self.cells[0])) > 2
 
     def matches(self, grid: Grid) -> bool:
-        """For a grid with no empty row or column at its edges."""
+        """Return whether a grid, trimmed of its empty edges, holds this recipe or its mirror image."""
         if self.shapeless:
             return _row_fits(sorted(self.cells[0]), sorted(item for row in grid for item in row if item))
         if len(grid) != len(self.cells):
@@ -43,7 +47,7 @@ def _row_fits(cells: Sequence[_Ids], items: Sequence[int]) -> bool:
 
 @functools.cache
 def recipes() -> dict[int, GridRecipe]:
-    """By the id of the item that each makes."""
+    """Return the default recipes, by the id of the item that each makes."""
     file = read("recipes")
     rows = dict(file["recipes"])
     for table, materials in ((file["tools"], TIERS), (file["armour"], ITEM_FILE["armour"])):
@@ -58,17 +62,17 @@ def recipes() -> dict[int, GridRecipe]:
         first, last = file["ranges"].get(name, (name, name))
         return int(lookup(Item, first)), int(lookup(Item, last))
 
-    def formula(row: dict) -> GridRecipe:
+    def parse(row: dict) -> GridRecipe:
         lines = (row.get("shape") or row["shapeless"]).split("/")
         cells = tuple(tuple(accepted(symbol, row) for symbol in line) for line in lines)
         return GridRecipe(cells, "shapeless" in row, row.get("count", 1))
 
-    return {int(lookup(Item, name)): formula(row) for name, row in rows.items()}
+    return {int(lookup(Item, name)): parse(row) for name, row in rows.items()}
 
 
 def formulas_in(tables: Content) -> dict[int, GridRecipe]:
-    """The recipes of a task. One that it has changed has no shape."""
-    formulas = {}
+    """Return the recipes in a task's content tables, by item id. One whose ingredients it has changed is shapeless."""
+    grid_recipes = {}
     for item in Item:
         recipe = tables.items[item].recipe
         parts = [recipe.ingredients[index] for index in range(len(recipe.ingredients))]
@@ -76,19 +80,19 @@ def formulas_in(tables: Content) -> dict[int, GridRecipe]:
         if recipe.count:
             usual = recipes().get(item)
             same = usual is not None and usual.ingredients == Counter(cells)
-            formulas[int(item)] = (
+            grid_recipes[int(item)] = (
                 GridRecipe(usual.cells, usual.shapeless, recipe.count)
                 if usual and same
                 else GridRecipe((cells,), True, recipe.count)
             )
-    return formulas
+    return grid_recipes
 
 
-def match(grid: Grid, formulas: Mapping[int, GridRecipe]) -> int | None:
-    """The id of what a grid makes."""
+def match(grid: Grid, grid_recipes: Mapping[int, GridRecipe]) -> int | None:
+    """Return the id of the item that a crafting grid makes, or None."""
     filled = [(y, x) for y, row in enumerate(grid) for x, item in enumerate(row) if item]
     if not filled:
         return None
     ys, xs = zip(*filled, strict=True)
     trimmed = [row[min(xs) : max(xs) + 1] for row in grid[min(ys) : max(ys) + 1]]
-    return next((item for item, formula in formulas.items() if formula.matches(trimmed)), None)
+    return next((item for item, grid_recipe in grid_recipes.items() if grid_recipe.matches(trimmed)), None)

@@ -1,4 +1,4 @@
-"""What an entity that a user asks for may be, or carry."""
+"""Check the kind and the item of an entity that a user or a task file asks to spawn."""
 
 from typing import Any
 
@@ -7,17 +7,21 @@ from voxelgym.content.packing import content
 
 
 def checked_load(kind: Any, item: str | int | None) -> int | None:
+    """Return the id of the item that a new entity of this Kind is to be or carry, or None if none was given.
+
+    Raises ValueError if the kind is a player, if a dropped item has no `item`, or if the kind cannot have that item.
+    """
     if kind == Kind.PLAYER:
         raise ValueError("Players cannot be spawned: a world starts with its players.")
     if item is None:
         if kind == Kind.ITEM:
             raise ValueError('A dropped item needs item=, as in spawn("item", pos, item="log").')
         return None
-    found, lottery = lookup(Item, item), content().kinds[kind].carries
+    found, carries = lookup(Item, item), content().kinds[kind].carries
     if kind == Kind.FALLING_BLOCK and content().items[found].block != found:
         raise ValueError(f"A falling block must be a block, and {item!r} is not.")
-    own = [lottery.tickets[place] for place in range(lottery.count)] + [Item.SADDLE] * (kind == Kind.PIG)
-    if kind not in (Kind.ITEM, Kind.FALLING_BLOCK) and found not in own:
+    allowed = [carries.tickets[index] for index in range(carries.count)] + [Item.SADDLE] * (kind == Kind.PIG)
+    if kind not in (Kind.ITEM, Kind.FALLING_BLOCK) and found not in allowed:
         raise ValueError(
             f"item={item!r} does not go with a {kind.name.lower()}. It is for an item, a falling_block, a sheep's wool "
             "or a pig's saddle."

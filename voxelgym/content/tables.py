@@ -1,4 +1,7 @@
-"""The layout of the content tables that rules read."""
+"""The structs and enums of the content tables: the definitions of blocks, items, recipes, entity kinds and ores.
+
+`packing.py` fills them from the TOML files, and rules read them as `w.content`.
+"""
 
 from enum import IntEnum
 from typing import Annotated
@@ -6,20 +9,20 @@ from typing import Annotated
 from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16
 
-DATA_VALUES = 16
-VEIN_VARIANTS = 32
-TEXTURE_SIZE = 16
+DATA_VALUES = 16  # a block's data value is 0 to 15
+VEIN_VARIANTS = 32  # precomputed vein shapes for each ore
+TEXTURE_SIZE = 16  # in texels
 SKIN_WIDTH, SKIN_HEIGHT = 64, 32
-OPAQUE = 15
-WITHIN_TWO_STEPS, WITHIN_FOUR_STEPS = 25, 129  # cells
-NO_FACE = 6
-CANNOT_PLACE = 255
-DOOR_OPEN = 4  # its data bit
+OPAQUE = 15  # the opacity that stops light
+WITHIN_TWO_STEPS, WITHIN_FOUR_STEPS = 25, 129  # the number of cells within that Manhattan distance
+NO_FACE = 6  # in place of a Face
+CANNOT_PLACE = 255  # in BlockDef.placed, in place of a data value
+DOOR_OPEN = 4  # the data bit of an open door
 SECOND_HALF = 8  # the data bit of a door's top and a bed's head
 
 
 class Face(IntEnum):
-    """Twice the axis, plus one for the positive side."""
+    """A face of a block. Its value is twice the axis (x, y, z), plus one for the positive side."""
 
     WEST = 0
     EAST = 1
@@ -30,26 +33,28 @@ class Face(IntEnum):
 
 
 class Form(IntEnum):
-    NONE = 0
+    """The kind of geometry that a block has."""
+
+    NONE = 0  # air
     FLUID = 1
-    CUBE = 2
-    CROSS = 3
-    BOXES = 4
+    CUBE = 2  # a full block
+    CROSS = 3  # two crossed quads, as for plants and torches
+    BOXES = 4  # one or two boxes, as for slabs and stairs
 
 
 class Behaviour(IntEnum):
-    """The rule that runs a block. A body's `touching` has a bit for each."""
+    """Which rule runs a block. The order matters, since rules test for ranges. Entity.touching has a bit for each."""
 
     NONE = 0
     WATER = 1
     LAVA = 2
     FIRE = 3
     LADDER = 4
-    FALLS = 5
+    FALLS = 5  # sand and gravel
     GRASS = 6
     DIRT = 7
     LEAVES = 8
-    SAPLING = 9  # from here on, a blast breaks them with all that follows from it
+    SAPLING = 9  # from here on, an explosion breaks them with `break_block`, and not by its fast path
     CROP = 10
     FARMLAND = 11
     RAIL = 12
@@ -68,13 +73,17 @@ class Behaviour(IntEnum):
 
 
 class Needs(IntEnum):
+    """What a block must rest on or hang from. Without it, the block breaks."""
+
     NOTHING = 0
-    SOLID = 1
-    SOIL = 2
+    SOLID = 1  # any full cube
+    SOIL = 2  # grass, dirt or farmland
     FARMLAND = 3
 
 
 class Tool(IntEnum):
+    """The type of tool that an item is, or that mines a block faster."""
+
     NONE = 0
     SWORD = 1
     SHOVEL = 2
@@ -84,32 +93,36 @@ class Tool(IntEnum):
 
 
 class Group(IntEnum):
-    OBJECT = 0
+    """The category of an entity kind. The order matters, since rules test for ranges."""
+
+    OBJECT = 0  # dropped items, experience orbs, lit TNT and falling blocks
     PROJECTILE = 1
-    FIXTURE = 2  # from here on, they can be aimed at and hit
-    VEHICLE = 3  # from here on, they crowd each other
+    FIXTURE = 2  # paintings; from here on, they can be aimed at and hit
+    VEHICLE = 3  # from here on, they push each other
     PLAYER = 4  # from here on, they are alive
     MONSTER = 5  # from here on, they are mobs
     ANIMAL = 6
 
 
 class Goal(IntEnum):
-    """What a mob can be doing: see sim/ai/goals.py."""
+    """A behaviour of a mob's AI: see sim/ai/goals.py."""
 
     WANDER = 0
-    CARRY = 1
+    CARRY = 1  # go where its rider steers
     FLEE = 2
-    LAY = 3
-    GRAZE = 4
-    CHASE = 5  # from here on, they need prey
-    STRIKE = 6
+    LAY = 3  # lay an egg
+    GRAZE = 4  # regrow its wool on grass
+    CHASE = 5  # from here on, they need a target
+    STRIKE = 6  # a melee attack
     LEAP = 7
     SHOOT = 8
-    SWELL = 9
+    SWELL = 9  # burn a creeper's fuse
 
 
 @table
 class Box(Struct):
+    """An axis-aligned box, from its lowest corner to its highest."""
+
     x0: f64
     y0: f64
     z0: f64
@@ -120,19 +133,21 @@ class Box(Struct):
 
 @table
 class Shape(Struct):
-    """A block with one data value."""
+    """The geometry and textures of a block with one data value."""
 
-    count: u8
+    count: u8  # entries of `boxes` in use
     turns: u8  # quarter turns of the top texture
-    support: u8  # the Face towards the block that it needs
+    support: u8  # the Face towards the block that it rests on or hangs from
     partner: u8  # the Face towards its other half, or NO_FACE
-    textures: Annotated[Array[u16], 6]  # by Face
-    boxes: Annotated[Array[Box], 2]
+    textures: Annotated[Array[u16], 6]  # by Face: an index into the texture atlas
+    boxes: Annotated[Array[Box], 2]  # for collision and aiming, in blocks from the cell's lowest corner
 
 
 @table
 class Drop(Struct):
-    item: u16  # 0 in an unused row
+    """One entry of a loot table: `least` to `most` of an item, inclusive, with a probability of `chance`."""
+
+    item: u16  # an Item id; 0 in an unused entry
     least: u8
     most: u8
     chance: f64
@@ -140,140 +155,154 @@ class Drop(Struct):
 
 @table
 class BlockDef(Struct):
-    form: u8
-    solid: flag
-    behaviour: u8
-    opacity: u8
-    emits: u8
+    """The definition of one type of block, from blocks.toml."""
+
+    form: u8  # a Form
+    solid: flag  # entities collide with it
+    behaviour: u8  # a Behaviour
+    opacity: u8  # 0 lets light through, OPAQUE stops it, and anything between dims sky light
+    emits: u8  # the level of block light that it gives, 0 to 15
     varies: flag  # its shape depends on its data value
-    fragile: flag
-    yields: flag
-    needs: u8
-    catches: u8
-    burns: u8
-    least_xp: u8
+    fragile: flag  # fluid washes it away
+    yields: flag  # it is replaceable: a placed or falling block takes its cell
+    needs: u8  # a Needs
+    catches: u8  # flammability: how readily the air next to it ignites
+    burns: u8  # how readily fire next to it burns it away
+    least_xp: u8  # the range of experience for mining it
     most_xp: u8
-    tool: u8
+    tool: u8  # the Tool that mines it faster
     tier: i16  # the lowest harvest level that gets a drop; -1 if a hand will do
-    shape: u16  # Content.shapes[shape + data]
-    placed: Annotated[Array[u8], 24]  # its data value, by 4 * the Face that it is put against + the quarter of the yaw
-    hardness: f64  # negative if it cannot be broken
+    shape: u16  # its first entry in Content.shapes; add the data value if it `varies`
+    # its data value when placed, by 4 * the Face that it is put against + the player's yaw in quarter turns
+    placed: Annotated[Array[u8], 24]
+    hardness: f64  # sets the time to mine it; negative if it cannot be mined
     blast: f64  # its resistance to explosions
-    drops: Annotated[Array[Drop], 2]
+    drops: Annotated[Array[Drop], 2]  # at most one of these drops
 
 
 @table
 class Ingredient(Struct):
-    item: u16  # 0 in an unused row
+    """One ingredient of a crafting recipe."""
+
+    item: u16  # an Item id; 0 in an unused entry
     last: u16  # any id from `item` to this one will do
     count: u8
 
 
 @table
 class Recipe(Struct):
+    """The crafting recipe of one item, as ingredient counts without a pattern."""
+
     count: u8  # how many it makes; 0 if the item has no recipe
-    needs_table: flag
+    needs_table: flag  # it needs a crafting table
     reversible: flag  # another recipe gives the ingredients back
     ingredients: Annotated[Array[Ingredient], 3]
 
 
 @table
 class ItemDef(Struct):
-    stack: u8  # 0 for an id that is no item
-    block: u8  # what it places, or 0
-    spawns: u8  # the kind that it puts in the world, or 0
-    tool: u8
-    level: u8
-    damage: u8
-    wear_per_block: u8
-    wear_per_hit: u8
-    worn: u8  # 1 + its armour slot, or 0
-    protection: u8
-    hunger: u8
-    always_edible: flag
-    leaves: u16
-    durability: u16
-    smelts_to: u16
-    burn_ticks: u16
-    texture: u16
-    speed: f64
-    saturation: f64
-    smelting_xp: f64
+    """The definition of one type of item, from items.toml and recipes.toml."""
+
+    stack: u8  # the largest stack; 0 for an id that is not an item
+    block: u8  # the Block that it places, or 0
+    spawns: u8  # the Kind of entity that using it throws or places, or 0
+    tool: u8  # a Tool
+    level: u8  # a tool's harvest level: see BlockDef.tier
+    damage: u8  # of a melee hit, in half hearts
+    wear_per_block: u8  # durability lost by mining a block
+    wear_per_hit: u8  # durability lost by hitting an entity
+    worn: u8  # 1 + its armour slot, or 0 if it is not armour
+    protection: u8  # armour points
+    hunger: u8  # food points that eating it restores
+    always_edible: flag  # it can be eaten with a full food bar
+    leaves: u16  # the Item that remains after it is eaten, poured or burnt, or 0
+    durability: u16  # the wear at which it breaks; 0 if it does not wear
+    smelts_to: u16  # the Item that a furnace makes of it, or 0
+    burn_ticks: u16  # how long it burns as fuel; 0 if it is not fuel
+    texture: u16  # its icon, as an index into the texture atlas
+    speed: f64  # a tool's multiplier of mining speed, on the blocks that it suits
+    saturation: f64  # that eating it restores
+    smelting_xp: f64  # experience for smelting one
     recipe: Recipe
 
 
 @table
 class Part(Struct):
-    """One box of a model. Lengths are in sixteenths of a block, and angles in degrees."""
+    """One box of an entity's model, from models.toml. Lengths are in sixteenths of a block, and angles in degrees."""
 
-    box: Box  # from the pivot
+    box: Box  # relative to the pivot
     pivot_x: f64
     pivot_y: f64
     pivot_z: f64
-    tilt: f64
-    swing: f64
-    seated: f64
-    splay: f64
-    sway: f64
-    roll: f64
-    flap: f64
-    looks: flag
-    worn: flag
-    dyed: flag
-    skin_u: u8
+    tilt: f64  # a fixed rotation about x
+    swing: f64  # the amplitude of the walk animation about x
+    seated: f64  # extra tilt while the entity rides
+    splay: f64  # a fixed rotation about y
+    sway: f64  # the amplitude of the walk animation about y
+    roll: f64  # a fixed rotation about z
+    flap: f64  # the amplitude of flapping about z, while off the ground
+    looks: flag  # it turns with the entity's gaze
+    worn: flag  # it shows only while the entity carries its item
+    dyed: flag  # it is tinted with the colour of that item, or of a player's team
+    skin_u: u8  # where its unfolded box starts on the skin, in texels
     skin_v: u8
 
 
 @table
 class WeightedTable(Struct):
-    """Ids, each as many times as its weight."""
+    """A table for a weighted random choice among ids: see `weighted_choice`."""
 
-    count: u8
-    tickets: Annotated[Array[u16], 64]
+    count: u8  # entries of `tickets` in use: the sum of the weights
+    tickets: Annotated[Array[u16], 64]  # each id, repeated as many times as its weight
 
 
 @table
 class KindDef(Struct):
-    """entities.toml says what each figure is."""
+    """The definition of one kind of entity, from entities.toml. Lengths are in blocks."""
 
-    group: u8
-    burns_by_day: flag
-    night_hunter: flag
-    flutters: flag
+    group: u8  # a Group
+    burns_by_day: flag  # sunlight sets it on fire
+    night_hunter: flag  # it senses players through walls, and is neutral in the light
+    flutters: flag  # it falls slowly, and takes no fall damage
     indestructible: flag
-    glows: flag
-    part_count: u8
-    least_xp: u8
+    glows: flag  # it is drawn at full brightness
+    part_count: u8  # entries of `parts` in use
+    least_xp: u8  # the range of experience for killing it
     most_xp: u8
-    fuse: i16
-    lifetime: i16
-    goals: Annotated[Array[u8], 6]
-    half_width: f64
+    fuse: i16  # ticks from the start of its fuse to its explosion
+    lifetime: i16  # ticks after which it despawns; 0 for no limit
+    goals: Annotated[Array[u8], 6]  # Goals, in order of priority, padded with Goal.WANDER
+    half_width: f64  # of its bounding box
     height: f64
-    eye: f64
-    health: f64
-    speed: f64
-    damage: f64
-    blast: f64
-    seat: f64
-    gravity: f64
-    drag: f64
-    water_drag: f64
-    carries: WeightedTable
-    drops: Annotated[Array[Drop], 2]
-    parts: Annotated[Array[Part], 12]
+    eye: f64  # the height of its eyes
+    health: f64  # at full, in half hearts
+    speed: f64  # a mob's movement attribute, or a projectile's launch speed in blocks per tick
+    damage: f64  # of one hit, in half hearts; an arrow's is multiplied by its speed
+    blast: f64  # the power of its explosion
+    seat: f64  # the height of a rider's feet
+    gravity: f64  # a projectile's, in blocks per tick squared
+    drag: f64  # the fraction of a projectile's velocity that is kept each tick
+    water_drag: f64  # the same in water
+    carries: WeightedTable  # the Item that it starts with
+    drops: Annotated[Array[Drop], 2]  # all of these drop on its death
+    parts: Annotated[Array[Part], 12]  # its box model
 
 
 @table
 class Ore(Struct):
-    block: u8  # 0 in an unused row
-    below: u8
+    """How one ore is generated, from ores.toml: see sim/worldgen/ores.py."""
+
+    block: u8  # a Block id; 0 in an unused entry
+    below: u8  # veins lie below this height
     chance: u16  # of a vein in one 4 x 4 x 4 cell, out of 65,536
-    veins: Annotated[Array[i64], VEIN_VARIANTS]  # a bit for each block of the cell
+    # shapes: bit 16 y + 4 z + x is set for each block of the cell that is ore
+    veins: Annotated[Array[i64], VEIN_VARIANTS]
 
 
 @table
 class Offset(Struct):
+    """An offset from one block to another."""
+
     x: i8
     y: i8
     z: i8
@@ -281,14 +310,16 @@ class Offset(Struct):
 
 @table
 class Content(Struct):
-    blocks: Annotated[Array[BlockDef], BLOCK_IDS]
-    items: Annotated[Array[ItemDef], ITEM_IDS]
-    kinds: Annotated[Array[KindDef], KIND_IDS]
-    shapes: Annotated[Array[Shape], BLOCK_IDS + 32 * DATA_VALUES]
+    """All the content tables. Each task has its own copy, since it may change recipes."""
+
+    blocks: Annotated[Array[BlockDef], BLOCK_IDS]  # by Block id
+    items: Annotated[Array[ItemDef], ITEM_IDS]  # by Item id
+    kinds: Annotated[Array[KindDef], KIND_IDS]  # by Kind id
+    shapes: Annotated[Array[Shape], BLOCK_IDS + 32 * DATA_VALUES]  # see BlockDef.shape
     ores: Annotated[Array[Ore], 8]
-    monsters: WeightedTable
-    animals: WeightedTable
-    dungeon_mobs: WeightedTable
-    treasure: Annotated[Array[Drop], 12]
-    fuels: Annotated[Array[u16], 32]  # in order of preference; 0 ends the list
-    nearby: Annotated[Array[Offset], WITHIN_FOUR_STEPS]  # cells round the origin, nearest first
+    monsters: WeightedTable  # the Kinds of natural monster spawns
+    animals: WeightedTable  # the Kinds of natural animal spawns
+    dungeon_mobs: WeightedTable  # the Kinds of dungeon spawners
+    treasure: Annotated[Array[Drop], 12]  # the loot of a dungeon's chest, by slot
+    fuels: Annotated[Array[u16], 32]  # the Items that the smelt verb burns, in order of preference; 0 ends the list
+    nearby: Annotated[Array[Offset], WITHIN_FOUR_STEPS]  # offsets from a block, by rising Manhattan distance

@@ -1,1 +1,13 @@
-"""Everything that a kernel reads or writes, declared once. Allocation, snapshots and hashes derive from this."""
+"""The simulation state: every struct that a kernel reads or writes.
+
+Allocation, snapshots and state hashes all derive from these declarations. A `@struct` can be written by kernels, and a
+`@table` only by the host. A `Pool` is an array whose length is set at run time.
+
+- `shard`: the argument of every kernel, with the batch's actions, rewards and observation buffers.
+- `world`: one world, with its counters, pools, chunk cache structs and scratch memory.
+- `entity`: entities, mob AI state, players, inventories and scores.
+- `container`: the block entities of chests, furnaces, signs and redstone torches.
+- `task`, `scenario` and `events`: a task's settings and actions, what it places in a world, and its reward terms.
+- `map`: a world loaded from a save.
+- `capacity`: when pools must grow, and the work budget that bounds how fast they fill.
+"""

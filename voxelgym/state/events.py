@@ -1,4 +1,4 @@
-"""What can happen to a player, and the terms of a task that count it."""
+"""Game events, and the reward terms that count them. `sim/events.py` records them."""
 
 from enum import IntEnum
 from typing import Annotated
@@ -6,23 +6,28 @@ from typing import Annotated
 from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
 
-MAX_TERMS = 96
-MAX_SUBJECTS = 32  # of one term
-THE_GOAL = 0  # the subject of REACHED for the task's goal, in place of a block
+MAX_TERMS = 96  # reward terms in one task
+MAX_SUBJECTS = 32  # item, block or kind ids in one term
+THE_GOAL = 0  # the subject of REACHED that stands for the task's goal, in place of a block id
 
 
 class Event(IntEnum):
-    COLLECTED = 0  # these have an item as their subject,
+    """Something that happens to a player, and that a reward term can count. docs/task-files.md defines each.
+
+    An event has an amount and may have a subject: the id of the item, block or entity kind that it is about.
+    """
+
+    COLLECTED = 0  # from here on, the subject is an Item
     CRAFTED = 1
     SMELTED = 2
     PLACED = 3
     EATEN = 4
-    MINED = 5  # these a block,
+    MINED = 5  # from here on, the subject is a Block
     REACHED = 6
-    KILLED = 7  # these a kind,
+    KILLED = 7  # from here on, the subject is a Kind
     DEALT = 8
     RODE = 9
-    HURT = 10  # and the rest none
+    HURT = 10  # from here on, there is no subject
     HEALTH = 11
     FED = 12
     MOVED = 13
@@ -48,31 +53,33 @@ EVENT_COLUMNS = sum(EVENT_WIDTHS)
 
 
 class Role(IntEnum):
-    """What a term does, beyond paying, when it reaches its limit."""
+    """What a reward term does when it reaches its limit, besides giving reward."""
 
-    REWARD = 0
-    ACHIEVEMENT = 1
-    SUCCESS = 2
-    FINAL_SUCCESS = 3  # it also ends the episode
-    END = 4
+    REWARD = 0  # nothing more
+    ACHIEVEMENT = 1  # unlocks an achievement
+    SUCCESS = 2  # marks the episode a success
+    FINAL_SUCCESS = 3  # marks it a success, and ends it
+    END = 4  # ends it
 
 
 @table
 class RewardTerm(Struct):
-    event: u8
-    role: u8
+    """One reward, achievement, success condition or end condition of a task. It counts one Event."""
+
+    event: u8  # an Event
+    role: u8  # a Role
     shared: flag  # it counts what the whole team does
-    subject_count: u8  # 0 for any subject
-    column: u16  # of an achievement, in `info`
-    every: f64  # the amount that makes one unit; 0 if any amount counts as it is
-    limit: f64  # the most units that it pays for
-    value: f64  # for each unit
-    subjects: Annotated[Array[u16], MAX_SUBJECTS]
+    subject_count: u8  # entries of `subjects` in use; 0 to count any subject
+    column: u16  # an achievement's column in Shard.achievements
+    every: f64  # the amount that makes one whole unit; 0 to count the amount as it is
+    limit: f64  # the most units that are rewarded
+    value: f64  # the reward for each unit
+    subjects: Annotated[Array[u16], MAX_SUBJECTS]  # the item, block or kind ids that count
 
 
 @struct
 class PlacedCounts(Struct):
-    """What players have placed, by block, so that placing and breaking never counts twice."""
+    """Counts of the blocks that players have placed, by block id, so that placing and breaking never pays twice."""
 
     unmined: Annotated[Array[i32], BLOCK_IDS]  # placed, and not mined since
     unrecovered: Annotated[Array[i32], BLOCK_IDS]  # placed, and not picked up since

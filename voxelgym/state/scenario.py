@@ -1,4 +1,8 @@
-"""What a task sets up in each new world: structures, mobs and a shape to build."""
+"""Scenarios: the structures, mob groups, waves and blueprint that a task places in each new world.
+
+`Scenario` is the task's description, and `ScenarioState` is what was drawn for one episode. The rules are in
+`sim/scenario`.
+"""
 
 from typing import Annotated
 
@@ -6,15 +10,15 @@ from voxelgym.content.tables import WeightedTable
 from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
 
 MAX_STRUCTURES = 64
-MAX_CELLS = 65_536  # in all of a task's structures, with their copies
+MAX_CELLS = 65_536  # blocks in all of a task's structures, counting their copies
 MAX_TROOPS = 64
-BLUEPRINT_SIDE = 5
-UNTOUCHED = 0xFFFF  # a cell of a structure that keeps what was there
+BLUEPRINT_SIDE = 5  # the greatest width and length of a blueprint, in blocks
+UNTOUCHED = 0xFFFF  # a cell of a structure that leaves the existing block in place
 
 
 @table
 class Range(Struct):
-    """A range that is drawn from in each episode."""
+    """An interval from which a value is drawn in each episode."""
 
     least: f64
     most: f64
@@ -22,18 +26,23 @@ class Range(Struct):
 
 @table
 class Place(Struct):
-    """From the origin, which is where the terrain would start a player: an offset, plus a distance along a bearing."""
+    """A random position: an offset plus a distance along a bearing, in blocks, from the scenario's origin.
+
+    The origin is where the terrain would start a player.
+    """
 
     x: Range
     y: Range
     z: Range
     distance: Range
-    bearing: Range  # as a yaw
-    on_ground: flag  # y is from the surface there
+    bearing: Range  # in degrees, as a yaw
+    on_ground: flag  # y is measured from the surface there, and not from the origin
 
 
 @table
 class Size(Struct):
+    """The size of a box, in blocks."""
+
     x: i32
     y: i32
     z: i32
@@ -41,47 +50,53 @@ class Size(Struct):
 
 @table
 class Structure(Struct):
+    """A box of blocks that is built at the start of an episode."""
+
     place: Place  # of its lowest corner
-    count: Range
+    count: Range  # of copies
     size: Size
-    first_cell: i32  # its cells go by y, then z, then x
-    is_goal: flag
+    first_cell: i32  # where its blocks start in Scenario.cells; they are ordered by y, then z, then x
+    is_goal: flag  # its box is the task's goal
 
 
 @table
 class MobGroup(Struct):
-    """Some entities that come together."""
+    """A group of entities that spawn together, at the start of an episode or in a wave."""
 
-    place: Place
-    count: Range
-    kinds: WeightedTable
-    item: u16
-    wave: u8  # 0 if they are there from the start
+    place: Place  # drawn anew for each entity
+    count: Range  # of entities
+    kinds: WeightedTable  # Kind ids, drawn for each entity
+    item: u16  # the Item that each one is or carries, or 0 for its kind's default
+    wave: u8  # the number of its wave, from 1; 0 if it is there from the start
 
 
 @table
 class Blueprint(Struct):
-    place: Place
+    """The settings of the random shape that a building task asks for."""
+
+    place: Place  # of the lowest corner of the building site
     count: Range  # of blocks in the shape
-    size: Size
-    block: u8  # 0 in a task with no blueprint
+    size: Size  # of the site
+    block: u8  # the Block to build with; 0 in a task with no blueprint
 
 
 @table
 class Stage(Struct):
-    structure_count: i32
-    troop_count: i32
-    waves: i32
-    has_goal: flag
+    """Everything that a task places in a world. Task files are packed into it by tasks/files/scenario.py."""
+
+    structure_count: i32  # entries of `structures` in use
+    troop_count: i32  # entries of `troops` in use
+    waves: i32  # the number of waves
+    has_goal: flag  # some structure is the goal
     blueprint: Blueprint
     structures: Annotated[Array[Structure], MAX_STRUCTURES]
-    troops: Annotated[Array[MobGroup], MAX_TROOPS]
-    cells: Annotated[Array[u16], MAX_CELLS]  # a block, plus 256 times its data value
+    troops: Annotated[Array[MobGroup], MAX_TROOPS]  # the mob groups
+    cells: Annotated[Array[u16], MAX_CELLS]  # the structures' blocks: id + 256 * data value, or UNTOUCHED
 
 
 @struct
 class Plot(Struct):
-    """A box of cells."""
+    """A box of blocks: its lowest corner and its size."""
 
     x: i32
     y: i32
@@ -93,14 +108,14 @@ class Plot(Struct):
 
 @struct
 class ScenarioState(Struct):
-    """How the stage has turned out in this episode."""
+    """The positions drawn for this episode's scenario, and the progress of its waves."""
 
-    origin_x: i32
+    origin_x: i32  # the block from which every Place is measured
     origin_y: i32
     origin_z: i32
-    goal: Plot  # what the compass points at
-    site: Plot  # of the blueprint
-    wave: i32  # the last that came
+    goal: Plot  # the goal's box, which the compass points at
+    site: Plot  # the blueprint's building site
+    wave: i32  # the number of the last wave that was spawned, or 0
     waves_cleared: i32
-    wave_timer: i32  # until the next
-    heights: Annotated[Array[u8], BLUEPRINT_SIDE * BLUEPRINT_SIDE]  # of the blueprint's columns, by z and x
+    wave_timer: i32  # counts up the ticks of the pause before the next wave
+    heights: Annotated[Array[u8], BLUEPRINT_SIDE * BLUEPRINT_SIDE]  # the blueprint's height at each [z, x] of the site

@@ -1,7 +1,8 @@
-"""The one argument of every kernel: a run of worlds, with the batch's inputs and outputs.
+"""`Shard`, the one argument of every kernel: a range of worlds, with the batch's input and output buffers.
 
-A batch has several shards, for a CPU's threads or a GPU's streams to share out. Agent a of world i is row
-i * players + a of each array that is kept by agent.
+A batch is split into shards, which a CPU's threads or a GPU's streams share out. Pools are flat arrays, and the
+comments give their logical shapes. There, `worlds` is the number of worlds in the whole batch, and `agents` is worlds *
+players: player p of world i is row i * players + p. `batch/buffers.py` allocates them.
 """
 
 from typing import Annotated
@@ -13,50 +14,54 @@ from voxelgym.state.map import Map
 from voxelgym.state.task import Task
 from voxelgym.state.world import LEVELS, World
 
-BAND = 4  # frames are drawn this many rows at a time
-FARTHEST_VIEW = 128
-DIRECTORY_LEVELS = LEVELS + 2  # with the air below the world and above it
-_DIRECTORY_SIDE = (2 * FARTHEST_VIEW + 1 >> 4) + 2
-GLOW_SIDE = 64
-GLOW_ROWS = GLOW_SIDE * GLOW_SIDE
+BAND = 4  # frames are drawn this many pixel rows at a time
+FARTHEST_VIEW = 128  # the greatest view distance, in blocks
+DIRECTORY_LEVELS = LEVELS + 2  # levels in the camera's section table, with one of air below the world and one above
+_SECTION_TABLE_SIDE = (2 * FARTHEST_VIEW + 1 >> 4) + 2  # chunks along a side of that table, at most
+GLOW_SIDE = 64  # of a LightVolume's cube, in blocks
+GLOW_ROWS = GLOW_SIDE * GLOW_SIDE  # rows of blocks along x in that cube
 
 
 @struct
 class Job(Struct):
-    """A column or a section to generate."""
+    """A request to generate one column or one section of a world's chunk cache."""
 
-    world: i32
-    column: u16
-    level: u8
+    world: i32  # an index into Shard.worlds
+    column: u16  # an index into World.columns
+    level: u8  # y // 16, for a section
 
 
 @struct
 class Mover(Struct):
-    """An entity that takes part in this tick."""
+    """A reference to an entity that is simulated in this tick."""
 
-    world: i32
-    index: i32
+    world: i32  # an index into Shard.worlds
+    index: i32  # an index into World.entities
 
 
 @table
 class SensorSettings(Struct):
-    image_height: i32
+    """The sizes and options of the sensors, which are the same for a whole batch."""
+
+    image_height: i32  # in pixels
     image_width: i32
-    voxel_height: i32
+    voxel_height: i32  # the voxel grid's size, in blocks
     voxel_length: i32
     voxel_width: i32
     lidar_rings: i32
-    lidar_beams: i32
-    reach: i32  # the terrain must be resident in a ball of this radius round each player's eyes,
-    core: i32  # and in a cube that reaches this far
-    view_distance: f64
-    half_fov_tangent: f64  # vertical
-    gamma: f64
-    xray: flag
+    lidar_beams: i32  # in each ring
+    reach: i32  # the radius, in blocks, of the ball round each player's eyes that must be in the chunk cache
+    core: i32  # half the side, in blocks, of the cube round the eyes that must be cached too
+    view_distance: f64  # in blocks
+    half_fov_tangent: f64  # the tangent of half the vertical field of view
+    gamma: f64  # the camera's brightness setting
+    xray: flag  # the voxels and entities sensors also report what is out of sight
 
 
 @struct
 class Vector(Struct):
+    """A position or a direction in world coordinates."""
+
     x: f64
     y: f64
     z: f64
@@ -64,129 +69,136 @@ class Vector(Struct):
 
 @struct
 class CameraFrame(Struct):
-    """Scratch memory for the frame of one agent."""
+    """Scratch memory for one agent's frame: the camera's pose, the sky and lighting, and the section table."""
 
-    eye: Vector
-    forward: Vector
+    eye: Vector  # the camera's position
+    forward: Vector  # this and the next two are the camera's axes
     right: Vector
     up: Vector
-    sun: Vector
-    pixel_size: f64  # on a plane one block ahead
-    distance: f64
-    cloud_drift: f64
-    first_pixel: i64  # of the agent's frame, in the output,
-    first_figure: i64  # and in the shard's scratch memory
-    has_figures: flag  # or else its part of Shard.figures is stale
-    corner_x: i32  # of the chunks in the directory,
+    sun: Vector  # the direction of the sun
+    pixel_size: f64  # in blocks, on a plane one block ahead
+    distance: f64  # the view distance, in blocks
+    cloud_drift: f64  # how far the clouds have moved along x, in blocks
+    first_pixel: i64  # the index of the frame's first pixel in the outputs: rgb, depth and segmentation
+    first_figure: i64  # the same in Shard.figures and Shard.figure_depths
+    has_figures: flag  # entities have been drawn for this frame; if not, its part of Shard.figures is stale
+    corner_x: i32  # the lowest corner, in blocks, of the square of chunks that `directory` covers
     corner_z: i32
-    chunks: i32  # and how many there are along a side
-    player: i32
-    agent: i32
-    eye_block: u8
+    chunks: i32  # the number of chunks along a side of that square
+    player: i32  # an index into World.players
+    agent: i32  # its row in the pools that are kept by agent
+    eye_block: u8  # the Block that the eye is in
     daylight: i32  # 0 to 256
-    zenith: u32
-    horizon: u32
+    zenith: u32  # the sky's colour overhead, as 0xRRGGBB
+    horizon: u32  # and at the horizon
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
-    block_brightness: Annotated[Array[i32], 16]
-    directory: Annotated[Array[i32], _DIRECTORY_SIDE**2 * DIRECTORY_LEVELS]  # see sensors/camera/section_table.py
+    block_brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of block light
+    # the section table, which finds the cached sections in view: see sensors/camera/section_table.py
+    directory: Annotated[Array[i32], _SECTION_TABLE_SIDE**2 * DIRECTORY_LEVELS]
 
 
 @struct
 class Glow(Struct):
-    """The block light round one agent: see sensors/camera/block_light.py."""
+    """The block light in a cube round one agent, cached for its camera: see sensors/camera/block_light.py."""
 
-    x: i32  # the corner of the cube
+    x: i32  # the lowest corner of the cube
     y: i32
     z: i32
-    bottom: i32  # all is dark but from this height
-    top: i32  # up to this one
-    revision: i64  # of the world's cache
-    levels: Annotated[Array[i64], 4 * GLOW_ROWS]  # a word for each bit of the levels of a row
+    bottom: i32  # only cells with bottom <= y < top can be lit
+    top: i32
+    revision: i64  # the world's Cache.revision when the light was computed
+    # bit planes, as [y - bottom, z, bit of the light level]: each word has one bit for each x
+    levels: Annotated[Array[i64], 4 * GLOW_ROWS]
 
 
 @struct
 class Flood(Struct):
-    """A team's scratch memory for flooding a Glow: a word for each row."""
+    """One thread team's scratch memory for flood-filling a LightVolume. Each word is a row, with a bit for each x."""
 
-    passable: Annotated[Array[i64], GLOW_ROWS]
-    sources: Annotated[Array[i64], GLOW_ROWS]
-    reached: Annotated[Array[i64], 2 * GLOW_ROWS]
+    passable: Annotated[Array[i64], GLOW_ROWS]  # cells that let light through
+    sources: Annotated[Array[i64], GLOW_ROWS]  # cells that emit light
+    reached: Annotated[Array[i64], 2 * GLOW_ROWS]  # cells lit so far; double-buffered
 
 
 @struct
 class Shard(Struct):
-    first: i64
-    count: i64
-    players: i64
+    """The worlds `first` to `first + count` of a batch, with pointers to the batch's buffers and its own scratch."""
+
+    first: i64  # the index of its first world
+    count: i64  # of its worlds
+    players: i64  # in each world
     autoreset: flag  # a step starts a new episode in a world that has ended
-    worlds: Pool[World]
-    tasks: Pool[Task]
-    contents: Pool[Content]  # by task
-    maps: Pool[Map]  # by task
+    worlds: Pool[World]  # (worlds,): all of the batch's, and not only this shard's
+    tasks: Pool[Task]  # (tasks,)
+    contents: Pool[Content]  # (tasks,): each task's block, item and recipe tables
+    maps: Pool[Map]  # (tasks,): each task's saved map
 
-    # By world. Sensors and terrain skip a world that is not active.
-    active: Pool[flag]
-    ended: Pool[flag]
-    restart: Pool[flag]
-    reseed: Pool[flag]  # the restart takes `seed`; otherwise the next seed follows from the last
-    seed: Pool[i64]
-    elapsed_steps: Pool[i64]  # what the restart sets the step counter to
-    overflow: Pool[i64]
-    task: Pool[i64]
-    next_task: Pool[i64]  # from its next restart on
-    needs_room: Pool[flag]  # some pool should grow
-    ticks_left: Pool[u8]  # of this step
+    # By world: each has the shape (worlds,).
+    active: Pool[flag]  # sensors and terrain generation skip a world that is not active
+    ended: Pool[flag]  # its episode is over: truncated, or terminated for every player
+    restart: Pool[flag]  # `restart_worlds` is to start a new episode in it
+    reseed: Pool[flag]  # that restart uses `seed`; otherwise the next seed is derived from the last
+    seed: Pool[i64]  # in: the seed for a reseeded restart; out: the seed of the current episode
+    elapsed_steps: Pool[i64]  # the value that the next restart gives the step counter
+    overflow: Pool[i64]  # out: the Overflow that truncated the episode, or 0
+    task: Pool[i64]  # its current task, as an index into `tasks`
+    next_task: Pool[i64]  # its task from the next restart on
+    needs_room: Pool[flag]  # out: the host should grow one of its pools; see capacity.py
+    ticks_left: Pool[u8]  # game ticks still to run in this step
 
-    # By agent.
-    actions: Pool[i64]
-    bad_action: Pool[flag]
-    reward: Pool[f64]
-    terminated: Pool[flag]
-    truncated: Pool[flag]
-    alive: Pool[flag]  # it has not terminated
-    success: Pool[flag]
-    achievements: Pool[flag]
-    events: Pool[f32]
+    # By agent: the step's inputs and results.
+    actions: Pool[i64]  # (agents,) for discrete actions, or (agents, Task.head_count) for "multi"
+    bad_action: Pool[flag]  # (agents,): its action was outside the action space, and was replaced by the no-op
+    reward: Pool[f64]  # (agents,)
+    terminated: Pool[flag]  # (agents,)
+    truncated: Pool[flag]  # (agents,)
+    alive: Pool[flag]  # (agents,): it has not terminated
+    success: Pool[flag]  # (agents,): it has met the task's success condition
+    achievements: Pool[flag]  # (agents, achievements): those unlocked in this episode
+    events: Pool[f32]  # (agents, EVENT_COLUMNS): this step's event amounts; empty unless they are asked for
 
-    # By agent; the pool of a sensor that is off is empty.
+    # By agent: the observations. A sensor that is off has an empty pool. sensors/registry.py names the columns.
     sensors: SensorSettings
-    voxels: Pool[u8]
-    entities: Pool[f32]
-    target: Pool[f32]
-    inventory: Pool[i16]
-    vitals: Pool[f32]
-    pose: Pool[f32]
-    aim: Pool[f32]
-    compass: Pool[f32]
-    blueprint: Pool[u8]
-    messages: Pool[i16]
-    lidar: Pool[f32]
-    action_mask: Pool[i8]
-    item_mask: Pool[i8]
-    rgb: Pool[u8]
-    depth: Pool[f32]
-    segmentation: Pool[u8]
+    voxels: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): block ids
+    entities: Pool[f32]  # (agents, ENTITY_ROWS, 8): the nearest entities
+    target: Pool[f32]  # (agents, 5): the block or entity under the crosshair
+    inventory: Pool[i16]  # (agents, items that the task lists): item counts
+    vitals: Pool[f32]  # (agents, 15): health, food, air, the held item and the like
+    pose: Pool[f32]  # (agents, 9): position, orientation and velocity, in world coordinates
+    aim: Pool[f32]  # (agents, 11): the pose, scaled to -1 to 1 and relative to the agent's cell and yaw
+    compass: Pool[f32]  # (agents, 5): the direction and distance of the goal
+    blueprint: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): the shape to build
+    messages: Pool[i16]  # (agents, players): each player's message
+    lidar: Pool[f32]  # (agents, lidar_rings, lidar_beams, 2): the distance and label of each beam's hit
+    action_mask: Pool[i8]  # (agents, actions): 0 or 1
+    item_mask: Pool[i8]  # (agents, ITEM_VERBS, choices of the item head): 0 or 1
+    rgb: Pool[u8]  # (agents, image_height, image_width, 3)
+    depth: Pool[f32]  # (agents, image_height, image_width), in blocks
+    segmentation: Pool[u8]  # (agents, image_height, image_width): a block id, or ENTITY_LABELS + a kind
 
-    textures: Pool[Texture]
-    skins: Pool[Skin]
-    glows: Pool[Glow]  # by agent
-    views: Pool[CameraFrame]  # by agent, from the shard's first
-    figures: Pool[u32]  # by pixel: the label and colour of the nearest entity, as 0xLLRRGGBB,
-    figure_depths: Pool[f32]  # and its distance
-    floods: Pool[Flood]  # by team
+    # The ray-cast camera's tables and scratch memory; empty if it is off.
+    textures: Pool[Texture]  # (textures,), in the order of `texture_numbers`
+    skins: Pool[Skin]  # (KIND_IDS,)
+    glows: Pool[Glow]  # (agents,): block light round each agent
+    views: Pool[CameraFrame]  # (count * players,): for this shard's agents only
+    # (count * players, image_height, image_width): the label and colour of the nearest entity, as 0xLLRRGGBB
+    figures: Pool[u32]
+    figure_depths: Pool[f32]  # the same shape: that entity's distance, in blocks
+    floods: Pool[Flood]  # (thread teams,)
 
-    movers: Pool[Mover]
-    creature_count: Annotated[Array[i32], 1]
-    object_count: Annotated[Array[i32], 1]
-    blast_count: Annotated[Array[i32], 1]  # of this tick
-    column_jobs: Pool[Job]
-    section_jobs: Pool[Job]
-    column_job_count: Annotated[Array[i32], 1]
-    section_job_count: Annotated[Array[i32], 1]
+    # This shard's own work queues. A counter is an array of one, so that `claim` can add to it atomically.
+    movers: Pool[Mover]  # (count * MAX_ENTITIES,): creatures fill it from the front, and objects from the back
+    creature_count: Annotated[Array[i32], 1]  # entries at the front of `movers`
+    object_count: Annotated[Array[i32], 1]  # entries at the back
+    blast_count: Annotated[Array[i32], 1]  # explosions in this tick
+    column_jobs: Pool[Job]  # (count * len(World.columns),): columns to generate
+    section_jobs: Pool[Job]  # (count * len(World.sections),): sections to generate
+    column_job_count: Annotated[Array[i32], 1]  # entries of `column_jobs` in use
+    section_job_count: Annotated[Array[i32], 1]  # entries of `section_jobs` in use
 
 
 @rule
 def agent_of(shard: Shard, offset: int) -> tuple[int, int, int]:
-    """The world, the player there and the row, for one of the shard's agents."""
+    """Return (world, player, agent row) for the shard's agent number `offset`. World and row are batch-wide indices."""
     world, player = (offset, 0) if shard.players == 1 else (offset // shard.players, offset % shard.players)
     return shard.first + world, player, shard.first * shard.players + offset

@@ -1,4 +1,4 @@
-"""A task as the kernels see it."""
+"""A task as the kernels read it: its settings, action space, starting conditions and reward terms."""
 
 from enum import IntEnum
 from typing import Annotated
@@ -8,20 +8,24 @@ from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, 
 from voxelgym.state.events import MAX_TERMS, RewardTerm
 from voxelgym.state.scenario import Place, Range, Stage
 
-MAX_NAMED_ACTIONS = 1024
-MAX_PLAYERS = 8
-MAX_MESSAGES = 32
-INVENTORY_SLOTS = 36
+MAX_NAMED_ACTIONS = 1024  # in a discrete action space, not counting messages
+MAX_PLAYERS = 8  # in one world
+MAX_MESSAGES = 32  # distinct messages that agents can send each other
+INVENTORY_SLOTS = 36  # including the hotbar
 ARMOUR_SLOTS = 4
 
 
 class Terrain(IntEnum):
-    NATURAL = 0
-    FLAT = 1
-    CLASSIC = 2
+    """Which terrain generator a task uses."""
+
+    NATURAL = 0  # hills, sea, caves, ores and trees
+    FLAT = 1  # an endless plain of stone
+    CLASSIC = 2  # a bounded, flat world of stone under grass
 
 
 class Difficulty(IntEnum):
+    """The game's difficulty setting. On PEACEFUL, monsters do not spawn."""
+
     PEACEFUL = 0
     EASY = 1
     NORMAL = 2
@@ -29,7 +33,7 @@ class Difficulty(IntEnum):
 
 
 class Site(IntEnum):
-    """Where an episode starts."""
+    """The kind of place where an episode starts."""
 
     LAND = 0
     TREES = 1  # with a tree close by
@@ -38,6 +42,8 @@ class Site(IntEnum):
 
 
 class Verb(IntEnum):
+    """The choices of an action's verb head: what the player does with its hands or inventory."""
+
     NONE = 0
     ATTACK = 1
     USE = 2
@@ -52,13 +58,15 @@ class Verb(IntEnum):
 
 
 class Stance(IntEnum):
+    """The choices of an action's stance head."""
+
     NONE = 0
     SNEAK = 1
     SPRINT = 2
 
 
 class Head(IntEnum):
-    """The parts of a "multi" action, in order."""
+    """The components of a "multi" (MultiDiscrete) action, in order."""
 
     WALK = 0
     STRAFE = 1
@@ -69,7 +77,7 @@ class Head(IntEnum):
     VERB = 6
     ITEM = 7
     AMOUNT = 8
-    MESSAGE = 9  # only in a task that has a channel
+    MESSAGE = 9  # only in a task whose agents can send messages
 
 
 HEADS = len(Head)
@@ -79,68 +87,76 @@ TURNS = (0, 1, -1, 5, -5, 15, -15, 45, -45)  # degrees, by the choice on the yaw
 
 @struct
 class Action(Struct):
-    choices: Annotated[Array[u16], HEADS]
+    """One player's action for one step. A discrete action is looked up in Task.actions to give one of these."""
+
+    choices: Annotated[Array[u16], HEADS]  # by Head; all zeros is the no-op
     hold: u16  # steps for which its movement stays pressed, this one included
 
 
 class RuleParam(IntEnum):
-    """The rules that a task can turn up or down."""
+    """The parameters of the game rules that a task can set, or randomise for each episode."""
 
-    BREAK_SPEED = 0
-    HUNGER_DRAIN = 1  # food points a minute
-    GROWTH = 2
-    REGROWTH = 3  # ripe crops a minute on bare farmland, for each ripe crop near it
-    DAMAGE = 4  # to players
-    GRAVITY = 5
+    BREAK_SPEED = 0  # a multiplier of mining speed
+    HUNGER_DRAIN = 1  # extra food points lost per minute
+    GROWTH = 2  # a multiplier of the growth rate of crops and saplings
+    REGROWTH = 3  # ripe crops per minute that appear on bare farmland, for each ripe crop near it
+    DAMAGE = 4  # a multiplier of damage to players
+    GRAVITY = 5  # a multiplier of gravity
 
 
 @table
 class Supply(Struct):
-    item: u16  # 0 in an unused row
-    worn: flag
+    """One entry of a player's starting inventory."""
+
+    item: u16  # an Item id; 0 in an unused entry
+    worn: flag  # it is armour, and starts in its armour slot
     count: Range
 
 
 @table
 class Start(Struct):
+    """The initial conditions of an episode: the players' position, orientation, vitals and inventory, and the time."""
+
     place: Place
-    is_placed: flag  # and does not start at the origin
-    is_spread: flag  # but only because several players would otherwise share one place
-    is_turned: flag  # and does not face as the terrain chooses
-    time: Range
-    yaw: Range
-    pitch: Range
-    health: Range
-    food: Range
-    kit: Annotated[Array[Supply], INVENTORY_SLOTS + ARMOUR_SLOTS]
+    is_placed: flag  # players start at `place`, and not at the scenario's origin
+    is_spread: flag  # `place` was not set by the task, and only keeps several players from starting in one spot
+    is_turned: flag  # players face `yaw`, and not the direction that the terrain suggests
+    time: Range  # of day, in ticks
+    yaw: Range  # in degrees
+    pitch: Range  # in degrees
+    health: Range  # in half hearts
+    food: Range  # in food points
+    kit: Annotated[Array[Supply], INVENTORY_SLOTS + ARMOUR_SLOTS]  # the starting inventory
 
 
 @table
 class Task(Struct):
-    terrain: u8
-    site: u8
-    difficulty: u8
-    mobs: flag
-    respawn: flag
-    time_frozen: flag
-    instant_smelting: flag
-    discrete: flag
-    friendly_fire: flag
-    teams: i32
-    head_count: i32
-    monster_cap: i32  # for each player
-    animal_cap: i32
+    """A task with its env options, packed for the kernels by tasks/env_config.py. A world points to one."""
+
+    terrain: u8  # a Terrain
+    site: u8  # a Site
+    difficulty: u8  # a Difficulty
+    mobs: flag  # mobs spawn naturally
+    respawn: flag  # a dead player respawns, and its episode goes on
+    time_frozen: flag  # the time of day does not advance
+    instant_smelting: flag  # the smelt verb gives its result at once
+    discrete: flag  # the action space is Discrete, and not "multi"
+    friendly_fire: flag  # teammates can hurt each other
+    teams: i32  # the number of teams
+    head_count: i32  # the number of heads in a "multi" action
+    monster_cap: i32  # natural spawning stops at this many monsters for each player
+    animal_cap: i32  # the same for animals
     ticks_per_step: i32
     max_steps: i64  # 0 for no limit
-    pitch_limit: f64  # degrees
-    counted_events: i64  # a bit for each that some term counts
-    term_count: i32
-    action_count: i32
-    dials: Annotated[Array[Range], len(RuleParam)]
-    head_sizes: Annotated[Array[u16], HEADS]
+    pitch_limit: f64  # how far up or down a player can look, in degrees
+    counted_events: i64  # bit e is set if some reward term counts Event e
+    term_count: i32  # entries of `terms` in use
+    action_count: i32  # entries of `actions` in use
+    dials: Annotated[Array[Range], len(RuleParam)]  # by RuleParam: the range that its value is drawn from
+    head_sizes: Annotated[Array[u16], HEADS]  # by Head: the number of choices
     terms: Annotated[Array[RewardTerm], MAX_TERMS]
-    items: Annotated[Array[u16], ITEM_IDS]  # by the choice on the item head
-    item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its place in the inventory sensor, or -1
-    actions: Annotated[Array[Action], MAX_NAMED_ACTIONS + MAX_MESSAGES]
+    items: Annotated[Array[u16], ITEM_IDS]  # by the choice on the item head: an Item id
+    item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its column in the inventory sensor, or -1
+    actions: Annotated[Array[Action], MAX_NAMED_ACTIONS + MAX_MESSAGES]  # by the number of a discrete action
     start: Start
-    stage: Stage
+    stage: Stage  # the scenario: structures, mob groups and the blueprint

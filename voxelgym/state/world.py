@@ -1,4 +1,8 @@
-"""One world: its state, and the terrain cache that is not part of it."""
+"""The structs of one world: its state, and the chunk cache and scratch memory that are not part of the state.
+
+A *chunk* is 16 x 16 blocks and the full height of the world. A *section* is a 16 x 16 x 16 part of it, and its *level*
+is y // 16. A *column* is the cache's record of one chunk. `sim/world/chunk_cache.py` manages the cache.
+"""
 
 from enum import IntEnum
 from typing import Annotated
@@ -14,28 +18,40 @@ from voxelgym.state.task import Task
 
 RULES_VERSION = 1  # raised by any change that alters a trajectory
 
-HEIGHT = 128
+HEIGHT = 128  # of the world, in blocks
 LEVELS = HEIGHT // 16  # sections in a column
-BORDER = 2_000_000  # bodies stop this far out; an edit's key has room for a little more
-HIGHEST = 100_000  # blocks from y = 0, for a place that a user, a save or a message gives
+BORDER = 2_000_000  # entities stop at this distance from 0 along x and z; `cell_key` has room for a little more
+HIGHEST = 100_000  # the greatest distance from y = 0 of a position that a user, a save or a message gives
 DAY_TICKS = 24_000
 MINUTE = 1200  # ticks
-SIMULATED_RADIUS = 32.0
-CLASSIC_SIDE, CLASSIC_HEIGHT = 256, 64
-MOST_NODES = 512  # of one path search
+SIMULATED_RADIUS = 32.0  # in blocks: entities and blocks farther than this from every player are not simulated
+CLASSIC_SIDE, CLASSIC_HEIGHT = 256, 64  # the size of Terrain.CLASSIC, in blocks
+MOST_NODES = 512  # in one path search
 
+# The sizes beyond which a world's pools do not grow: see Overflow.
 MAX_ENTITIES = 2048
 MAX_PARKED = 1 << 16
 MAX_EDITS = 1 << 24
 MAX_UPDATES = 1 << 20
 MAX_CONTAINERS = 1 << 16
 
-MISSING = -1  # in place of a slot: the section is not resident
-AIR_SLOT = 0  # the slot that every empty section shares
+MISSING = -1  # in place of the index of a section's slot or of a column: it is not in the cache
+AIR_SLOT = 0  # the slot of World.sections that every all-air section shares
 
 
 class Overflow(IntEnum):
-    """Which capacity ended an episode."""
+    """Which capacity of a world was exceeded, as reported in `info["overflow"]`.
+
+    A world that exceeds one has its episode truncated.
+
+    Attributes:
+        NONE: Nothing has overflowed.
+        EDITS: More than 16,777,216 blocks differ from the generated or saved terrain.
+        ENTITIES: More than 2,048 entities are active.
+        PARKED: More than 65,536 entities are parked, that is, frozen because no player is near.
+        UPDATES: More than 1,048,576 block updates are scheduled.
+        CONTAINERS: More than 65,536 chests, furnaces, signs and redstone torches hold state.
+    """
 
     NONE = 0
     EDITS = 1
@@ -47,178 +63,197 @@ class Overflow(IntEnum):
 
 @struct
 class Blast(Struct):
-    """An explosion whose crater is dug before the next tick."""
+    """An explosion whose blocks have yet to be broken. `dig_crater` does that before the next tick."""
 
-    x: f64
+    x: f64  # its centre
     y: f64
     z: f64
-    power: f64  # 0 if there is none
+    power: f64  # 0 if no explosion is pending
 
 
 @struct
 class WorldState(Struct):
-    seed: i64  # the bits of an unsigned number
-    key_a: u32  # the seed, scrambled
+    """The fixed-size part of a world's state: its seeds, clocks, and the used lengths of its pools."""
+
+    seed: i64  # the episode's seed: the bits of an unsigned 64-bit number
+    key_a: u32  # two hashes of the seed, which key every random draw: see sim/rng.py
     key_b: u32
-    land_a: u32  # the same for the seed of the terrain, which a saved world fixes
+    land_a: u32  # the same for the terrain's seed, which a saved map fixes
     land_b: u32
-    tick: i64  # since the episode began
-    steps: i64
-    time: i32  # of day
-    next_serial: u32
-    entity_end: i32  # no slot from here on is in use
-    parked_count: i32
+    tick: i64  # game ticks since the episode began
+    steps: i64  # env steps since the episode began
+    time: i32  # of day, in ticks below DAY_TICKS; 6,000 is noon
+    next_serial: u32  # the Entity.serial of the next new entity
+    entity_end: i32  # no slot of World.entities from this index on is in use
+    parked_count: i32  # this and the next three are the used lengths of the pools of World
     edit_count: i32
     update_count: i32
     container_count: i32
-    turns: u32  # this tick's order of the players, 4 bits for each
-    pathfinder_count: i32
+    turns: u32  # the order in which players act in this tick: 4 bits for each player's index
+    pathfinder_count: i32  # 1 while a path search is running, or else 0
     exploding: i32  # 1 + the index of the entity that explodes in this tick, or 0
-    effort: i32  # what block updates may still spend: see capacity.py
-    overflow: u8
-    next_due: i64  # no update within the simulated radius is due before this tick
-    resume_key: i64  # the cell at which updates last ran out of effort
+    effort: i32  # what is left of the work budget, which may be negative: see capacity.py
+    overflow: u8  # an Overflow
+    next_due: i64  # no block update within the simulated radius is due before this tick
+    resume_key: i64  # the `cell_key` at which block updates last ran out of budget, or 0
     blast: Blast
-    scenery: ScenarioState
-    ledger: PlacedCounts
+    scenery: ScenarioState  # this episode's scenario
+    ledger: PlacedCounts  # the blocks that players have placed
 
 
 @struct
 class Update(Struct):
-    key: i64  # of its cell
-    entry: i64  # 256 times the tick on which it is due, plus the Behaviour of the block that asked for it
+    """A scheduled block update: see sim/blocks/schedule.py."""
+
+    key: i64  # the `cell_key` of the block
+    entry: i64  # 256 * the tick on which it is due + the Behaviour that it was scheduled for
 
 
 @struct
 class Tree(Struct):
-    x: i32
-    y: i32  # the lowest log
+    """A generated tree, cached in each column that it may reach into."""
+
+    x: i32  # the position of its lowest log
+    y: i32
     z: i32
-    height: i32  # logs; 0 if there is no tree
+    height: i32  # the number of logs; 0 if there is no tree
 
 
 @struct
 class Column(Struct):
-    """What is cached for one 16 x 16 chunk. Its maps are indexed by 16 z + x."""
+    """The chunk cache's record of one 16 x 16 chunk. Its height maps are indexed by 16 z + x."""
 
-    key: i64  # 0 if unused
-    stamp: i64  # Cache.clock when it was last wanted
-    slots: Annotated[Array[i16], LEVELS]  # where each section is in World.sections
-    wanted: u8  # a bit for each level that is needed and missing
+    key: i64  # its `chunk_key`; 0 if the entry is unused
+    stamp: i64  # Cache.clock when it was last requested
+    slots: Annotated[Array[i16], LEVELS]  # by level: the section's index in World.sections, or MISSING
+    wanted: u8  # bit n is set if the section at level n has been requested and is not cached
     top: u8  # everything above this height is air
-    x: i32  # the corner block
+    x: i32  # the chunk's lowest corner, in blocks
     z: i32
-    roof: Annotated[Array[u8], 256]  # sky light: the height just over the highest block that stops it,
-    cover: Annotated[Array[u8], 256]  # and over the highest that dims it
-    ground: Annotated[Array[u8], 256]  # the generator's height
-    caves: Annotated[Array[u32], 3 * 3 * (2 * LEVELS + 1)]  # the generator's lattice
-    trees: Annotated[Array[Tree], 25]  # those that may reach into the chunk
+    roof: Annotated[Array[u8], 256]  # for sky light: 1 + the y of the highest opaque block
+    cover: Annotated[Array[u8], 256]  # 1 + the y of the highest block that dims or stops sky light
+    ground: Annotated[Array[u8], 256]  # the y of the generator's ground, before caves
+    caves: Annotated[Array[u32], 3 * 3 * (2 * LEVELS + 1)]  # cave noise at every 8th block, as [y, z, x]
+    trees: Annotated[Array[Tree], 25]  # those that may reach into the chunk, from 5 x 5 grid squares
 
 
 @struct
 class Section(Struct):
-    """Block ids, indexed by 256 y + 16 z + x. Data values are kept with the edits."""
+    """The block ids of 16 x 16 x 16 blocks, indexed by 256 y + 16 z + x. Data values are kept with the edits."""
 
     cells: Annotated[Array[u8], 4096]
 
 
 @struct
 class SlotOwner(Struct):
-    """Who has a slot of World.sections."""
+    """Which section occupies one slot of World.sections."""
 
-    stamp: i64  # Cache.clock when it was last wanted; 0 if the slot is free
-    column: u16
-    level: u8
+    stamp: i64  # Cache.clock when it was last requested; 0 if the slot is free
+    column: u16  # an index into World.columns
+    level: u8  # y // 16
 
 
 @struct
 class Cache(Struct):
-    clock: i64
-    generated: i64  # sections, ever
+    """The bookkeeping of a world's chunk cache."""
+
+    clock: i64  # rises by 1 on each run of `list_needs`
+    generated: i64  # the total number of sections generated
     revision: i64  # rises whenever a block changes
-    spare_slots: i32  # that nothing has asked for since the clock last rose
-    hand: i32  # where the search for a slot resumes
-    window_bits: u8  # World.columns wraps round every 2 ** window_bits chunks, and has a place there for each player
-    wanting: u32  # bit n is set if a column whose place is n, modulo 32, has wanted levels
+    spare_slots: i32  # slots that have not been requested since `clock` last rose
+    hand: i32  # the hand of the clock eviction algorithm: the slot after which the next search starts
+    # World.columns is a grid that wraps every 2 ** window_bits chunks, with one entry in each square for each player
+    window_bits: u8
+    wanting: u32  # bit n is set if a column whose index is n, modulo 32, has `wanted` bits
 
 
 @struct
 class Search(Struct):
-    """Scratch memory: see sim/world/search.py."""
+    """Scratch memory for a breadth-first search over blocks: see sim/world/search.py."""
 
-    count: i32
-    seen: Annotated[Array[u32], 32 * 32]
-    queue: Annotated[Array[u32], 4991]  # the cells within 15 steps
+    count: i32  # entries of `queue` in use
+    seen: Annotated[Array[u32], 32 * 32]  # the visited set, by dy and dz modulo 32, with a bit for dx modulo 32
+    queue: Annotated[Array[u32], 4991]  # with room for every cell within 15 steps
 
 
 @struct
 class Node(Struct):
-    """A place to stand, from where the search began."""
+    """A node of a path search: a cell to stand in, relative to Pathfinder.start."""
 
     x: i8
     y: i8
     z: i8
-    side: u8  # by which it was reached from its parent
-    parent: u16
+    side: u8  # the direction of the step from its parent, as `side_neighbour` numbers them
+    parent: u16  # an index into Pathfinder.nodes
 
 
 @struct
 class Pathfinder(Struct):
-    """A path search that is under way: see sim/ai/paths.py."""
+    """A path search that is in progress, spread over several ticks: see sim/ai/paths.py."""
 
-    serial: i64  # of the mob that asked,
-    seeker: i32  # and its index
+    serial: i64  # of the mob that requested the path
+    seeker: i32  # that mob's index in World.entities
     start: Cell
-    end: Cell  # from the start
-    node_count: i32
-    front: i32  # the ends of the queue, which wraps round
+    end: Cell  # the destination, relative to `start`
+    node_count: i32  # entries of `nodes` in use
+    front: i32  # the two ends of `queue`
     back: i32
-    best: i32  # the node nearest the end
-    seen: Annotated[Array[u8], 32 * 32]  # by z and x, with a bit for y modulo 8
+    best: i32  # the index of the node nearest to `end` so far
+    seen: Annotated[Array[u8], 32 * 32]  # the visited set, by z and x, with a bit for y modulo 8
     nodes: Annotated[Array[Node], MOST_NODES]
-    queue: Annotated[Array[u16], MOST_NODES]
+    queue: Annotated[Array[u16], MOST_NODES]  # a ring-buffer deque of indices into `nodes`
 
 
 @struct
 class Crater(Struct):
-    """Scratch memory, all False between blasts: the cells to break, indexed as in a section, and the rows with any."""
+    """Scratch memory that marks the blocks which an explosion breaks. It is all False between explosions."""
 
-    cells: Annotated[Array[flag], 4096]
-    rows: Annotated[Array[flag], 256]
+    cells: Annotated[Array[flag], 4096]  # by `cell_index`, so that positions wrap every 16 blocks
+    rows: Annotated[Array[flag], 256]  # by `cell_index` >> 4: some cell in that row along x is marked
 
 
 @struct
 class Grid(Struct):
-    """Scratch memory: see sim/entities/spatial_hash.py."""
+    """Scratch memory for the spatial hash of entities: see sim/entities/spatial_hash.py."""
 
-    first: Annotated[Array[i16], 64]
+    first: Annotated[Array[i16], 64]  # by bucket: 1 + the index of its first entity, or 0
 
 
 @struct
 class World(Struct):
+    """One world: the `w` that every rule takes."""
+
+    # The state, which snapshots and hashes cover.
     state: WorldState
-    players: Pool[Player]
-    entities: Pool[Entity]
-    parked: Pool[Entity]  # those outside the simulated radius
-    edits: Pool[i64]  # sorted; sim/world/edits.py gives the layout
-    updates: Pool[Update]  # sorted by cell
-    containers: Pool[Container]
-    pathfinders: Pool[Pathfinder]  # one
+    players: Pool[Player]  # (players,)
+    entities: Pool[Entity]  # the active entities, players first; used up to `state.entity_end`, with gaps
+    parked: Pool[Entity]  # the entities outside the simulated radius, which are frozen
+    edits: Pool[i64]  # the blocks that differ from the base terrain, packed and sorted: see sim/world/edits.py
+    updates: Pool[Update]  # scheduled block updates, sorted by key
+    containers: Pool[Container]  # block entities, in no order
+    pathfinders: Pool[Pathfinder]  # (1,)
+
+    # Read-only tables, shared between worlds.
     task: Ref[Task]
     content: Ref[Content]
     map: Ref[Map]
-    events: Pool[f32]  # this step's, a row for each player; empty unless they are asked for
+
+    events: Pool[f32]  # (players, EVENT_COLUMNS): this world's part of Shard.events; empty unless asked for
+
+    # The chunk cache.
     cache: Cache
-    columns: Pool[Column]
-    sections: Pool[Section]
-    tenants: Pool[SlotOwner]
-    search: Pool[Search]  # one
-    crater: Pool[Crater]  # one
+    columns: Pool[Column]  # (players * 4 ** cache.window_bits,)
+    sections: Pool[Section]  # (slots,); slot 0 is AIR_SLOT
+    tenants: Pool[SlotOwner]  # (slots,): which section is in each
+
+    # Scratch memory.
+    search: Pool[Search]  # (1,)
+    crater: Pool[Crater]  # (1,)
     grid: Grid
 
 
 def all_entities(w: World) -> list[Entity]:
-    """For the host: every one but the players, active or parked, oldest first."""
+    """Return every entity but the players, active or parked, oldest first. For host code only."""
     active = (w.entities[index] for index in range(len(w.players), w.state.entity_end))
     parked = (w.parked[index] for index in range(w.state.parked_count))
     return sorted((entity for entity in (*active, *parked) if entity.kind), key=lambda entity: entity.serial)

@@ -1,1 +1,7 @@
-"""Every texture and skin, painted by code."""
+"""Procedural art: every texture, icon and entity skin is painted by code.
+
+- `blocks`, `cutouts` and `furnishings`: block textures.
+- `items`, `skins` and `hud_icons`: item icons, entity skins, and the icons of the heads-up display.
+- `brush`: the drawing helpers that they share.
+- `atlas`: pack the textures and skins into arrays for the renderers.
+"""

@@ -1,4 +1,4 @@
-"""Packs the pictures into the tables that the camera reads."""
+"""The texture atlas: pack the painted textures and skins into the arrays that the renderers read."""
 
 import functools
 
@@ -14,32 +14,39 @@ from voxelgym.jit.structs import dtype_of
 
 
 def _texels(picture: Picture) -> np.ndarray:
+    """Return a picture's texels as a flat array of 0xAARRGGBB."""
     red, green, blue, alpha = np.round(picture).clip(0, 255).astype(np.uint32).reshape(-1, 4).T
     return alpha << 24 | red << 16 | green << 8 | blue
 
 
-def _with_smaller_copies(picture: Picture) -> np.ndarray:
+def _with_mipmaps(picture: Picture) -> np.ndarray:
+    """Return a picture's texels followed by those of its mipmaps, in the layout of `Texture`."""
     levels = []
     weighted = np.concatenate([picture[..., :3].clip(0, 255) * picture[..., 3:], picture[..., 3:]], axis=-1)
     for side in (16, 8, 4, 2, 1):
         mean = weighted.reshape(side, 16 // side, side, 16 // side, 4).mean(axis=(1, 3))
-        mean[..., :3] /= np.maximum(mean[..., 3:], 1e-9)  # clear texels lend no colour
+        mean[..., :3] /= np.maximum(mean[..., 3:], 1e-9)  # weighted by alpha, so transparent texels add no colour
         levels.append(_texels(mean))
     return np.concatenate(levels)
 
 
 @functools.cache
 def texture_table() -> np.ndarray:
+    """Return every block texture and item icon as an array of `Texture`, in the order of `texture_numbers`.
+
+    Raises ValueError if the content files name a texture that nothing paints.
+    """
     pictures = blocks.paint() | {f"item/{name}": icon for name, icon in items.paint().items()}
     if missing := [name for name in texture_numbers() if name not in pictures]:
         raise ValueError(f"No texture is painted for {', '.join(missing)}: add it in voxelgym/content/art.")
     table = np.zeros(len(texture_numbers()), dtype_of(Texture))
-    table["texels"] = [_with_smaller_copies(pictures[name]) for name in texture_numbers()]
+    table["texels"] = [_with_mipmaps(pictures[name]) for name in texture_numbers()]
     return table
 
 
 @functools.cache
 def skin_table() -> np.ndarray:
+    """Return every entity skin as an array of `Skin`, indexed by Kind id."""
     table = np.zeros(KIND_IDS, dtype_of(Skin))
     for name, row in KINDS.items():
         table["texels"][row["id"]] = _texels(skins.paint(name))
@@ -47,16 +54,21 @@ def skin_table() -> np.ndarray:
 
 
 def _pictures(texels: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Unpack rows of 0xAARRGGBB texels to uint8 RGBA images, of shape (count, height, width, 4)."""
     channels = [texels[:, : height * width] >> shift & 255 for shift in (16, 8, 0, 24)]
     return np.stack(channels, axis=-1).astype(np.uint8).reshape(-1, height, width, 4)
 
 
 @functools.cache
 def texture_pictures() -> np.ndarray:
-    """RGBA, indexed [texture, row, column]. A clear texel has the mean colour, so that blending leaves no dark edge."""
+    """Return the textures as uint8 RGBA, of shape (textures, 16, 16, 4).
+
+    A transparent texel has its texture's mean colour, so that filtering leaves no dark edge.
+    """
     texels = texture_table()["texels"]
     return _pictures(np.where(texels >> 24, texels, texels[:, -1:] & 0xFFFFFF), TEXTURE_SIZE, TEXTURE_SIZE)
 
 
 def skin_pictures() -> np.ndarray:
+    """Return the skins as uint8 RGBA, of shape (KIND_IDS, 32, 64, 4)."""
     return _pictures(skin_table()["texels"], SKIN_HEIGHT, SKIN_WIDTH)

@@ -1,4 +1,4 @@
-"""Block textures."""
+"""Block textures: natural and crafted cubes here, with the rest from `cutouts` and `furnishings`."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _IRON = 0xC9CCD1
 
 
 def _stones(colour: int, count: int, seed: str) -> Picture:
-    """Rounded stones in dark mortar, tiling at the edges."""
+    """Paint `count` rounded stones in dark mortar, so that the texture tiles."""
     spots = (noise(seed, count, 3) + 1) / 2
     side = int(count**0.5)
     centres = (np.mgrid[:side, :side].reshape(2, -1).T + 0.8 * spots[:, :2]) * SIZE / side
@@ -128,4 +128,5 @@ def _crafted() -> dict[str, Picture]:
 
 
 def paint() -> dict[str, Picture]:
+    """Return every block texture, by the name that `look` in blocks.toml uses."""
     return _natural() | _crafted() | cutouts.paint()

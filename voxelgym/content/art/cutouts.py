@@ -1,4 +1,4 @@
-"""Block textures that are mostly clear: plants, flames, tracks and fittings."""
+"""Block textures that are mostly transparent: plants, fire, rails, torches, wire and the like."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _WIRES = {"off": 0x4A0C0C, "weak": 0xA81410, "strong": 0xFF3420}
 
 
 def _layers(*layers: tuple[np.ndarray, Picture]) -> Picture:
-    """Each picture where its mask is true, later ones on top."""
+    """Composite (mask, picture) pairs: each picture shows where its mask is true, with later ones on top."""
     result = blank()
     for mask, picture in layers:
         result = np.where(mask[..., None], picture, result)
@@ -24,7 +24,7 @@ def _flower(petal: int, heart: int) -> Picture:
 
 
 def _wheat(age: int) -> Picture:
-    """Four stalks. Only ripe ones have full ears, so that ripeness shows in the outline too."""
+    """Paint four stalks of wheat. Only ripe ones have full ears, so that ripeness also shows in the outline."""
     depth = _Y - (13 - 12 * age // 7 + np.array([0, 1, -1, 1])[_X // 4])  # rows below the stalk's tip
     column, colour = _X % 4, grainy(_WHEAT[age], 0.08)
     stalks = (depth >= 0) & (column == 1)
@@ -60,7 +60,7 @@ def _ladder() -> Picture:
 
 
 def _track(across: np.ndarray, along: np.ndarray) -> Picture:
-    """Rails on sleepers, given how far each texel lies across the track and along it, from 0 to 16."""
+    """Paint rails on sleepers, given how far each texel lies across the track and along it, from 0 to 16."""
     offset = abs(across - 8)
     sleepers, rails = (offset < 7) & (abs(along % 4 - 2) < 1), abs(offset - 5) < 1
     steel = shaded(grainy(0xD0D4DA, 0.03), np.where(offset < 5, 1.0, 0.7))
@@ -90,6 +90,7 @@ def _plants() -> dict[str, Picture]:
 
 
 def paint() -> dict[str, Picture]:
+    """Return this module's block textures, by name."""
     west, north = SIZE - 0.5 - _X, SIZE - 0.5 - _Y  # from the south-east corner, which the curve goes round
     wires = {f"wire_{power}": _wire(colour) for power, colour in _WIRES.items()}
     fittings = {

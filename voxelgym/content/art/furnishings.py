@@ -55,7 +55,7 @@ def _sign(planks: Picture) -> Picture:
 
 
 def _door() -> dict[str, Picture]:
-    """Painted as one picture two cells tall, so that the halves meet without a seam."""
+    """Paint both halves of a door as one picture, two blocks tall, so that they meet without a seam."""
     door = framed(grainy(0x9C6C34, 0.06, (6, 1), (2 * SIZE, SIZE)), 0.62, 0.55)
     for left in (3, 9):
         door = draw(door, "PPPP " + "Pppp " * 9, 19, left, p=0x7C5226)
@@ -77,6 +77,7 @@ def _bed(planks: Picture) -> dict[str, Picture]:
 
 
 def paint(planks: Picture) -> dict[str, Picture]:
+    """Return this module's block textures, by name. Some are drawn over the `planks` texture."""
     wools = {f"{name}_wool": _wool(colour) for name, colour in _WOOLS.items()}
     others = {
         "tnt_side": _tnt_side(),

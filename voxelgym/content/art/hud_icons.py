@@ -1,4 +1,4 @@
-"""The small pictures of the heads-up display."""
+"""The icons of the heads-up display (HUD): hearts, food, armour and air bubbles."""
 
 import functools
 
@@ -16,7 +16,10 @@ _SHAPES = {
 
 @functools.cache
 def badge(name: str, halves: int) -> np.ndarray:
-    """RGBA, 8 high and 9 wide: empty, half full or full."""
+    """Return the icon "heart", "food", "armour" or "air" as uint8 RGBA, of shape (8, 9, 4).
+
+    `halves` is 0 for empty, 1 for half full and 2 for full.
+    """
     rows, colour = _SHAPES[name]
     full = draw(np.zeros((8, 9, 4)), rows, k=0x181418, f=colour, h=0xFFF0F0, w=0xF0E8D8)
     empty = draw(np.zeros((8, 9, 4)), rows, k=0x181418, f=0x484448, h=0x484448, w=0x484448)

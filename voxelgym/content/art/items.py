@@ -1,4 +1,4 @@
-"""Item icons, drawn on an 8 x 8 grid."""
+"""Item icons: pixel art on an 8 x 8 grid, in the pattern format of `brush.draw`."""
 
 from voxelgym.content.art.brush import Picture, blank, draw
 
@@ -11,7 +11,7 @@ _TOOLS = {
     "axe": "...mm... ..mmmm.. ..MmmhM. ...MhM.. ...h.... ..h..... .h...... H.......",
     "hoe": "..mmm... ...Mmmm. .....hM. ....h... ...h.... ..h..... .h...... H.......",
 }
-_SUITS = {  # chain has a second ink, for its links
+_ARMOUR_COLOURS = {  # chain has a second ink, for its links
     "leather": (0xA85C30, 0xA85C30),
     "chain": (0xA4A8B0, 0x50545C),
 } | {tier: (_TIERS[tier], _TIERS[tier]) for tier in ("iron", "diamond", "golden")}
@@ -81,6 +81,9 @@ _ICONS: dict[str, tuple[str, int, int]] = {  # the pattern, its main ink m and i
 
 
 def paint() -> dict[str, Picture]:
+    """Return the 16 x 16 icon of every item that is not a block, by item name."""
     tools = {f"{tier}_{tool}": (rows, ink, _HANDLE) for tier, ink in _TIERS.items() for tool, rows in _TOOLS.items()}
-    armour = {f"{suit}_{piece}": (rows, m, h) for suit, (m, h) in _SUITS.items() for piece, rows in _ARMOUR.items()}
+    armour = {
+        f"{suit}_{piece}": (rows, m, h) for suit, (m, h) in _ARMOUR_COLOURS.items() for piece, rows in _ARMOUR.items()
+    }
     return {name: draw(blank(), rows, scale=2, m=m, h=h) for name, (rows, m, h) in (_ICONS | tools | armour).items()}

@@ -1,4 +1,7 @@
-"""Entity skins. A box unfolds into its top and bottom, over a band of right side, front, left side and back."""
+"""Entity skins: the textures of the box models in models.toml.
+
+Each box is unfolded into its top and bottom, above a band of its right side, front, left side and back.
+"""
 
 import numpy as np
 
@@ -8,7 +11,7 @@ from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH
 
 # For each part, by the last word of its name: colour bands as (first row of the sides, colour), the first of which also
 # covers the top, and a pattern for the front.
-_Coat = tuple[list[tuple[int, int]], str]
+_PartStyle = tuple[list[tuple[int, int]], str]
 _TAN, _HAIR, _ROT, _PINK = 0xD2A07A, 0x4A3018, 0x5C8F4A, 0xF0A4A6
 _BONE, _LIME, _CHITIN, _HIDE, _WOOL, _DOWN = 0xD8D6C8, 0x7CD23C, 0x342C38, 0x5A3A22, 0xF2F2F2, 0xF6F2E6
 _INKS = {"w": 0xF4F4F4, "k": 0x1C1C20, "b": 0x2E6AB0, "r": 0x9A3A34, "g": 0x35562C}
@@ -18,7 +21,7 @@ _LANDSCAPE = (
     "hsssssWssssssssh hssssWWWsssssssh hsssWWwWWsssgssh hssWWWWWWWsgggsh hsWWWWWWWWWgggsh httttttttttthtth "
     "htttbbbbtttthtth httbbbbbbbttttth httttbbbbbbbttth hhhhhhhhhhhhhhhh"
 )
-# Blotches over a part's coat: their colour, their side in texels, and the share that they cover.
+# Blotches over a part's colour bands: their colour, their side in texels, and the share that they cover.
 _BLOTCHES = {
     "creeper": dict.fromkeys(("head", "body", "leg"), (0x2C7A2A, 2, 0.35)),
     "spider": {"abdomen": (0xA0281E, 2, 0.16)},
@@ -26,7 +29,7 @@ _BLOTCHES = {
     "fireball": {"ball": (0xD8380C, 2, 0.5)},
     "xp_orb": {"ball": (0xF8F850, 1, 0.4)},
 }
-_SKINS: dict[str, dict[str, _Coat]] = {
+_SKINS: dict[str, dict[str, _PartStyle]] = {
     "player": {
         "head": ([(0, _HAIR), (2, _TAN)], "........ ........ ........ .wb..bw. ........ ........ ...rr..."),
         "body": ([(0, _WOOL), (10, 0x3C4048)], ""),
@@ -103,6 +106,7 @@ _SKINS: dict[str, dict[str, _Coat]] = {
 
 
 def paint(kind: str) -> Picture:
+    """Return the 64 x 32 skin of the entity kind with this name. It is transparent if the kind has no model."""
     skin = np.zeros((SKIN_HEIGHT, SKIN_WIDTH, 4))
     for name, part in model(kind).items():
         word = name.split("_")[-1]

@@ -1,4 +1,4 @@
-"""Changing a block in play, with all that follows from it."""
+"""Change or break a block during play, with the consequences: neighbour updates, emptied containers and item drops."""
 
 from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockDef
@@ -15,6 +15,7 @@ from voxelgym.state.world import World
 
 @rare_rule
 def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) -> bool:
+    """Replace the block `old` in one cell, and wake the blocks, leaves and redstone that this may affect."""
     if not set_block(w, x, y, z, block, data):
         return False
     was, now = w.content.blocks[old].behaviour, w.content.blocks[block].behaviour
@@ -23,9 +24,9 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
     if old == Block.LOG:
         wake_leaves(w, x, y, z)
     wake(w, x, y, z, True)
-    beside = wake_neighbours(w, x, y, z)
-    reshaped = w.content.blocks[old].opacity != w.content.blocks[block].opacity
-    if max(was, now) >= Behaviour.WIRE or (beside >= Behaviour.WIRE and reshaped):
+    highest_neighbour = wake_neighbours(w, x, y, z)
+    opacity_changed = w.content.blocks[old].opacity != w.content.blocks[block].opacity
+    if max(was, now) >= Behaviour.WIRE or (highest_neighbour >= Behaviour.WIRE and opacity_changed):
         signal(w, x, y, z, True)
     elif now >= Behaviour.DOOR and was != now:
         schedule(w, x, y, z, now, 0)
@@ -34,7 +35,10 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
 
 @rare_rule
 def change_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
-    """Sets a block and wakes its neighbours. A container spills, and half of a door or a bed takes the other along."""
+    """Set a block and wake its neighbours. Returns False if `set_block` refuses.
+
+    A container that is replaced drops its contents. The other half of a door or a bed is changed or removed to match.
+    """
     old = get_block(w, x, y, z)
     partner = shape_at(w, w.content.blocks[old], x, y, z).partner
     if old == Block.CHEST and is_treasure_chest(w, x, y, z):
@@ -50,6 +54,7 @@ def change_block(w: World, x: int, y: int, z: int, block: int, data: int) -> boo
 
 @rule
 def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
+    """Drop a crop's yield: one wheat if it is ripe, and 0 to 3 seeds, more at later growth stages."""
     seeds = 0
     for draw in range(3):
         seeds += randint(rng_place(w, RngStream.LOOT, x, y, z, draw), 0, 14) <= stage
@@ -58,11 +63,14 @@ def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
 
 
 @rare_rule
-def drop_loot(w: World, row: BlockDef, x: int, y: int, z: int, first_pile: int) -> None:
-    """It joins a stack whose serial is `first_pile` or later, if one has room."""
+def drop_loot(w: World, block_def: BlockDef, x: int, y: int, z: int, first_pile: int) -> None:
+    """Drop the items of a broken block: at most one entry of its `drops`, chosen by their chances.
+
+    They merge into dropped stacks whose serial is `first_pile` or later, if those have room.
+    """
     roll = uniform(rng_place(w, RngStream.LOOT, x, y, z, 0))
-    for index in range(len(row.drops)):
-        drop = row.drops[index]
+    for index in range(len(block_def.drops)):
+        drop = block_def.drops[index]
         if 0.0 <= roll < drop.chance:
             count = randint(rng_place(w, RngStream.LOOT, x, y, z, 1), drop.least, drop.most)
             drop_item(w, drop.item, count - pile_up(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5)
@@ -71,11 +79,12 @@ def drop_loot(w: World, row: BlockDef, x: int, y: int, z: int, first_pile: int) 
 
 @rare_rule
 def break_block(w: World, x: int, y: int, z: int, drops: bool) -> bool:
-    row, data = block_def_at(w, x, y, z), get_data(w, x, y, z)
+    """Replace a block with air and, if `drops`, drop its items. Returns False if `set_block` refuses."""
+    block_def, data = block_def_at(w, x, y, z), get_data(w, x, y, z)
     if not change_block(w, x, y, z, Block.AIR, 0):
         return False
-    if drops and row.behaviour == Behaviour.CROP:
+    if drops and block_def.behaviour == Behaviour.CROP:
         _drop_harvest(w, data, x, y, z)
     elif drops:
-        drop_loot(w, row, x, y, z, w.state.next_serial)
+        drop_loot(w, block_def, x, y, z, w.state.next_serial)
     return True

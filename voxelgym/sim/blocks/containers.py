@@ -1,4 +1,7 @@
-"""The records of blocks that hold more than a data value. A block gets its record when it first needs one."""
+"""Containers (block entities): find, create and remove the records of chests, furnaces, signs and redstone torches.
+
+A block gets its record when it first needs one. A dungeon's chest is filled with loot at that moment.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import clear, copy, rare_rule, rule
@@ -15,6 +18,7 @@ NO_CONTAINER = -1
 
 @rule
 def find_container(w: World, x: int, y: int, z: int) -> int:
+    """Return the index in World.containers of a block's record, or NO_CONTAINER."""
     for index in range(w.state.container_count):
         container = w.containers[index]
         if container.x == x and container.y == y and container.z == z:
@@ -24,7 +28,7 @@ def find_container(w: World, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def is_treasure_chest(w: World, x: int, y: int, z: int) -> bool:
-    """Whether a dungeon's chest still stands here."""
+    """Return whether a dungeon's generated chest is at this position, and has never been edited."""
     return (
         dungeon_block(dungeon_in_chunk(w, x, z), x, y, z, Block.AIR) == Block.CHEST and find_edit(w, x, y, z) == NO_EDIT
     )
@@ -32,7 +36,7 @@ def is_treasure_chest(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def stock(w: World, chest: Container, x: int, y: int, z: int) -> None:
-    """Fills the new record of a dungeon's chest."""
+    """Fill a new record with dungeon loot if it belongs to a dungeon's chest. The loot depends on seed and position."""
     bits = rng_terrain(w, RngStream.TREASURE, x, y, z)
     for slot in range(len(w.content.treasure) if is_treasure_chest(w, x, y, z) else 0):
         treasure, bits = w.content.treasure[slot], hash32(bits + 1)
@@ -43,7 +47,10 @@ def stock(w: World, chest: Container, x: int, y: int, z: int) -> None:
 
 @rule
 def add_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
-    """Make the record of a block that has none. Returns its index, or NO_CONTAINER if there is no room."""
+    """Create the record of a block that has none, and return its index.
+
+    Returns NO_CONTAINER, and sets Overflow.CONTAINERS, if the pool is full.
+    """
     if w.state.container_count == len(w.containers):
         w.state.overflow = Overflow.CONTAINERS
         return NO_CONTAINER
@@ -58,19 +65,21 @@ def add_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
 
 @rare_rule
 def open_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
-    """The index of the block's record, which is made if need be; NO_CONTAINER if there is no room."""
+    """Return the index of a block's record, creating it if need be; NO_CONTAINER if the pool is full."""
     index = find_container(w, x, y, z)
     return add_container(w, x, y, z, behaviour) if index == NO_CONTAINER else index
 
 
 @rule
 def forget_container(w: World, index: int) -> None:
+    """Remove a record without dropping its contents. The last record moves into its place."""
     w.state.container_count -= 1
     copy(w.containers[index], w.containers[w.state.container_count])
 
 
 @rare_rule
 def spill_container(w: World, x: int, y: int, z: int) -> None:
+    """Drop the contents of a block's record, if it has one, and remove the record."""
     index = find_container(w, x, y, z)
     if index != NO_CONTAINER:
         slots = w.containers[index].slots

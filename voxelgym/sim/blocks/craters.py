@@ -1,4 +1,7 @@
-"""The blocks that an explosion breaks. This is the dearest thing that a tick can do, so it is kept apart from it."""
+"""Explosion craters: cast rays from the centre of an explosion, and break the blocks that they get through.
+
+This is the most expensive thing that a tick can cause, so it has a kernel of its own, `dig_craters`.
+"""
 
 import math
 
@@ -15,15 +18,15 @@ from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import Blast, World
 
-_RAYS = 16**3 - 14**3  # through the outer points of a grid
-_STEP = 0.3
+_RAYS = 16**3 - 14**3  # one through each point on the surface of a 16 x 16 x 16 grid
+_STEP = 0.3  # along a ray, in blocks
 _LOSS = 0.225  # of a ray's strength, for each step
-_STIRRED_PER_TICK = 2
+_WAKES_PER_TICK = 2  # broken blocks whose neighbours are woken in each later tick
 
 
 @rule
 def _grid_point(ray: int) -> tuple[int, int, int]:
-    """The bottom and the top of the grid come first, and then the 60 points round each layer between."""
+    """Return the grid point that a ray goes through: the bottom and top faces first, then 60 round each other layer."""
     if ray < 512:
         return ray & 15, 15 * (ray >> 8), ray >> 4 & 15
     layer, side, along = 1 + (ray - 512) // 60, (ray - 512) % 60 // 15, (ray - 512) % 15
@@ -34,13 +37,13 @@ def _grid_point(ray: int) -> tuple[int, int, int]:
 
 @rule
 def _reach(power: float) -> int:
-    """In cells: 7 for TNT, so that each cell of a crater has its own mark in a section's worth."""
+    """Return the most cells that a ray can travel. It is 7 for TNT, so a crater fits the 16-wide marks of `Crater`."""
     return floor(1.3 * power / _LOSS * _STEP) + 1
 
 
 @rule
-def _cast(w: World, blast: Blast, ray: int) -> None:
-    """Marks the cells that one ray breaks."""
+def _cast_ray(w: World, blast: Blast, ray: int) -> None:
+    """Mark the blocks that one ray breaks."""
     i, j, k = _grid_point(ray)
     scale = _STEP / math.sqrt((i - 7.5) * (i - 7.5) + (j - 7.5) * (j - 7.5) + (k - 7.5) * (k - 7.5))
     strength = blast.power * (0.7 + 0.6 * uniform(rng_tick(w, RngStream.BLAST, NOBODY, ray)))
@@ -58,23 +61,28 @@ def _cast(w: World, blast: Blast, ray: int) -> None:
 
 @rule
 def _break(w: World, x: int, y: int, z: int, broken: int, first_pile: int) -> None:
-    """Plain ground goes at once, and wakes its neighbours over the next ticks. What cannot be afforded has to wait."""
-    row, drops = (
+    """Break one marked block, which drops its items with a chance of 1 / power. `broken` counts those before it.
+
+    Plain cubes are removed at once, and wake their neighbours over the next ticks. If the work budget has run out, the
+    break is scheduled instead.
+    """
+    block_def, drops = (
         block_def_at(w, x, y, z),
         uniform(rng_place(w, RngStream.BLAST, x, y, z, 0)) * w.state.blast.power < 1.0,
     )
     if w.state.effort <= 0:
         schedule(w, x, y, z, SHATTER_AND_DROP if drops else SHATTER, 1)
-    elif row.form != Form.CUBE or row.behaviour > Behaviour.LEAVES or get_block(w, x, y, z) == Block.LOG:
+    elif block_def.form != Form.CUBE or block_def.behaviour > Behaviour.LEAVES or get_block(w, x, y, z) == Block.LOG:
         shatter(w, x, y, z, drops)
     elif set_block(w, x, y, z, Block.AIR, 0):
-        schedule(w, x, y, z, Behaviour.NONE, broken // _STIRRED_PER_TICK)
+        schedule(w, x, y, z, Behaviour.NONE, broken // _WAKES_PER_TICK)
         if drops:
-            drop_loot(w, row, x, y, z, first_pile)
+            drop_loot(w, block_def, x, y, z, first_pile)
 
 
 @rule
 def _break_marked(w: World, blast: Blast) -> None:
+    """Break every marked block, and clear the marks."""
     marks, reach, broken, first_pile = w.crater[0], _reach(blast.power), 0, w.state.next_serial
     centre_x, centre_y, centre_z = floor(blast.x), floor(blast.y), floor(blast.z)
     for y in range(centre_y - reach, centre_y + reach + 1):
@@ -90,9 +98,12 @@ def _break_marked(w: World, blast: Blast) -> None:
 
 @rare_rule
 def dig_crater(w: World) -> None:
-    """Run by a team. Every ray meets the blocks as they were before the blast."""
+    """Break the blocks of the world's pending explosion, and clear it. A whole thread team must call this.
+
+    All rays are cast before any block breaks, so each meets the blocks as they were before the explosion.
+    """
     for ray in lanes(_RAYS):
-        _cast(w, w.state.blast, ray)
+        _cast_ray(w, w.state.blast, ray)
     barrier()
     for _ in lanes(1):
         _break_marked(w, w.state.blast)

@@ -1,4 +1,4 @@
-"""Sand and gravel fall as entities, and are blocks again where they land."""
+"""Falling blocks: sand and gravel fall as entities, and turn back into blocks where they land."""
 
 from voxelgym.content.ids import Block, Kind
 from voxelgym.jit import floor, rare_rule, rule
@@ -12,6 +12,7 @@ from voxelgym.state.world import World
 
 @rule
 def start_falling(w: World, x: int, y: int, z: int) -> None:
+    """Turn a block into a falling-block entity, if the block below it is replaceable, such as air or a fluid."""
     block = get_block(w, x, y, z)
     if block_def_at(w, x, y - 1, z).yields and change_block(w, x, y, z, Block.AIR, 0):
         index = add_entity(w, Kind.FALLING_BLOCK, x + 0.5, y, z + 0.5)
@@ -21,7 +22,10 @@ def start_falling(w: World, x: int, y: int, z: int) -> None:
 
 @rare_rule
 def settle(w: World, e: Entity) -> None:
-    """A block that lands on a slab or a torch, or anything else that is in its cell, drops as an item."""
+    """Turn a falling block that has landed back into a block, and remove one that has fallen out of the world.
+
+    If its cell is taken, by a slab or a torch for example, it drops as an item.
+    """
     x, y, z = floor(e.x), floor(e.y + 0.01), floor(e.z)
     if e.on_ground and block_def_at(w, x, y, z).solid and e.y < y + 0.01:  # another landed here in this tick
         y += 1

@@ -1,4 +1,7 @@
-"""Fire ages from 0 to 15, eats what burns beside it, and jumps to the air round things that catch."""
+"""Fire spread: fire burns away flammable neighbours, and ignites the air next to flammable blocks near it.
+
+A fire block's data value is its age, 0 to 15.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour, Face
@@ -12,14 +15,14 @@ from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_
 from voxelgym.sim.world.editing import set_block
 from voxelgym.state.world import World
 
-_OLDEST = 15
-_UNFED_AGE = 3  # how old it gets with nothing to burn
-_READIEST = 30  # the most readily that any block catches
+_MAX_AGE = 15
+_MAX_AGE_WITHOUT_FUEL = 3  # with nothing flammable next to it, fire goes out once it is older than this
+_MAX_FLAMMABILITY = 30  # the highest BlockDef.catches of any block
 
 
 @rare_rule
 def catch_chance(w: World, x: int, y: int, z: int) -> int:
-    """How readily the most flammable block beside a cell catches."""
+    """Return the highest flammability (BlockDef.catches) among a cell's six neighbours; 0 if none can burn."""
     most = 0
     for face in range(6):
         most = max(most, row_beyond(w, x, y, z, face).catches)
@@ -30,12 +33,13 @@ def catch_chance(w: World, x: int, y: int, z: int) -> int:
 def _goes_out(w: World, x: int, y: int, z: int, age: int) -> bool:
     under = block_def_at(w, x, y - 1, z)
     if catch_chance(w, x, y, z) == 0:
-        return not under.solid or age > _UNFED_AGE
-    return age == _OLDEST and under.catches == 0 and rng_place(w, RngStream.FIRE, x, y, z, 0) & 3 == 0
+        return not under.solid or age > _MAX_AGE_WITHOUT_FUEL
+    return age == _MAX_AGE and under.catches == 0 and rng_place(w, RngStream.FIRE, x, y, z, 0) & 3 == 0
 
 
 @rule
-def _consume_neighbours(w: World, x: int, y: int, z: int) -> None:
+def _burn_neighbours(w: World, x: int, y: int, z: int) -> None:
+    """Give each flammable neighbour its chance to burn away, leaving fire or air. TNT is lit instead."""
     for face in range(6):
         bits, odds = rng_place(w, RngStream.FIRE, x, y, z, 1 + face), 250 if face >> 1 == Face.TOP >> 1 else 300
         if randint(bits, 0, odds - 1) < row_beyond(w, x, y, z, face).burns:
@@ -47,25 +51,26 @@ def _consume_neighbours(w: World, x: int, y: int, z: int) -> None:
 
 
 @rule
-def _throw_sparks(w: World, x: int, y: int, z: int) -> None:
-    """To the cells from one below to four above, less readily the higher they are."""
+def _spread_to_air(w: World, x: int, y: int, z: int) -> None:
+    """Try to ignite the air in the 3 x 3 cells from one below to four above; the higher, the less likely."""
     for cell in range(3 * 3 * 6):
         next_x, rise, next_z = x + cell % 3 - 1, cell // 9 - 1, z + cell // 3 % 3 - 1
         roll = randint(rng_place(w, RngStream.FIRE, x, y, z, 7 + cell), 0, 100 * max(rise, 1) - 1)
-        if roll < _READIEST and get_block(w, next_x, y + rise, next_z) == Block.AIR:
+        if roll < _MAX_FLAMMABILITY and get_block(w, next_x, y + rise, next_z) == Block.AIR:
             if roll < catch_chance(w, next_x, y + rise, next_z):
                 change_block(w, next_x, y + rise, next_z, Block.FIRE, 0)
 
 
 @rare_rule
 def update_fire(w: World, x: int, y: int, z: int) -> None:
+    """Run a fire block's update: it goes out, or ages, schedules its next update and may spread."""
     age = get_data(w, x, y, z)
     if _goes_out(w, x, y, z, age):
         change_block(w, x, y, z, Block.AIR, 0)
         return
-    set_block(w, x, y, z, Block.FIRE, min(age + 1, _OLDEST))
+    set_block(w, x, y, z, Block.FIRE, min(age + 1, _MAX_AGE))
     schedule(w, x, y, z, Behaviour.FIRE, FIRE_DELAY)
-    if age > 2 and (age % 2 == 0 or age == _OLDEST):
+    if age > 2 and (age % 2 == 0 or age == _MAX_AGE):
         w.state.effort -= 4
-        _consume_neighbours(w, x, y, z)
-        _throw_sparks(w, x, y, z)
+        _burn_neighbours(w, x, y, z)
+        _spread_to_air(w, x, y, z)

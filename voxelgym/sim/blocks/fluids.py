@@ -1,33 +1,41 @@
-"""Flowing water and lava. A fluid's data value is 0 for a source, 1 to 7 as it thins, and 8 or more when falling."""
+"""Fluid flow: how water and lava spread, drain, and turn to stone where they meet.
+
+A fluid's data value is its level: 0 for a source, 1 to 7 as it gets shallower, and 8 or more when it is falling.
+`fluid` is Behaviour.WATER or Behaviour.LAVA.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour, BlockDef, Form
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.levels import DRY, FALLING, fluid_level
-from voxelgym.sim.blocks.neighbour_updates import is_floodable, is_quenched
+from voxelgym.sim.blocks.neighbour_updates import is_floodable, should_solidify
 from voxelgym.sim.world.blocks import beside, block_def_at
 from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
 from voxelgym.state.world import World
 
-_DROP_SEARCH = 4  # cells beyond the first
+_DROP_SEARCH = 4  # how many cells beyond the first a flow looks for a way down
 
 
 @rule
 def _flowing_id(fluid: int) -> int:
-    """The settled id is the next one."""
+    """Return the block id of a fluid's flowing form. The id of its still form is one more."""
     return Block.FLOWING_WATER if fluid == Behaviour.WATER else Block.FLOWING_LAVA
 
 
 @rule
-def _thinning(fluid: int) -> int:
+def _level_step(fluid: int) -> int:
+    """Return how much a fluid's level rises with each block that it flows sideways."""
     return 1 if fluid == Behaviour.WATER else 2
 
 
 @rule
-def _fed_level(w: World, fluid: int, x: int, y: int, z: int) -> int:
-    """What the neighbours make of a cell that is no source."""
+def _level_from_neighbours(w: World, fluid: int, x: int, y: int, z: int) -> int:
+    """Return the level that its neighbours give a cell that is not a source, or DRY.
+
+    Water between two sources, over a solid block or another source, becomes a source.
+    """
     lowest, sources = FALLING, 0
     for side in range(4):
         side_x, side_z = beside(x, z, side)
@@ -39,17 +47,17 @@ def _fed_level(w: World, fluid: int, x: int, y: int, z: int) -> int:
             return 0
     if fluid_level(w, fluid, x, y + 1, z) != DRY:
         return FALLING
-    return lowest + _thinning(fluid) if lowest + _thinning(fluid) < FALLING else DRY
+    return lowest + _level_step(fluid) if lowest + _level_step(fluid) < FALLING else DRY
 
 
 @rule
-def _lets_through(row: BlockDef) -> bool:
-    return is_floodable(row) or row.form == Form.FLUID
+def _lets_through(block_def: BlockDef) -> bool:
+    return is_floodable(block_def) or block_def.form == Form.FLUID
 
 
 @rare_rule
 def _steps_to_drop(w: World, fluid: int, x: int, y: int, z: int, side: int) -> int:
-    """How far a flow that leaves by one side has to go before it can fall; more than the search if that fails."""
+    """Return how many steps a flow that leaves by `side` takes before it can fall; _DROP_SEARCH + 1 if it cannot."""
     search = w.search[0]
     begin_search(search)
     enqueue(search, 0, 0, 0, 0)
@@ -69,16 +77,17 @@ def _steps_to_drop(w: World, fluid: int, x: int, y: int, z: int, side: int) -> i
 
 @rare_rule
 def _flood(w: World, fluid: int, x: int, y: int, z: int, level: int) -> None:
-    row = block_def_at(w, x, y, z)
-    if is_floodable(row):
-        if row.fragile:
+    """Put fluid in a cell if it is floodable. A fragile block there breaks, and drops its items only in water."""
+    block_def = block_def_at(w, x, y, z)
+    if is_floodable(block_def):
+        if block_def.fragile:
             break_block(w, x, y, z, fluid == Behaviour.WATER)
         change_block(w, x, y, z, _flowing_id(fluid), level)
 
 
 @rule
 def _spread_sideways(w: World, fluid: int, x: int, y: int, z: int, level: int) -> None:
-    """Towards the nearest drop, or all four ways if there is none."""
+    """Flow towards the nearest way down, or all four ways if there is none."""
     any_open = False
     for side in range(4):
         side_x, side_z = beside(x, z, side)
@@ -97,11 +106,16 @@ def _spread_sideways(w: World, fluid: int, x: int, y: int, z: int, level: int) -
 
 @rare_rule
 def update_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
+    """Run a fluid block's update: recompute its level, and then flow down or sideways.
+
+    Lava that water touches turns to obsidian if it is a source, and otherwise to cobblestone. Water under lava turns to
+    stone.
+    """
     was = fluid_level(w, fluid, x, y, z)
-    if fluid == Behaviour.LAVA and is_quenched(w, x, y, z):
+    if fluid == Behaviour.LAVA and should_solidify(w, x, y, z):
         change_block(w, x, y, z, Block.OBSIDIAN if was == 0 else Block.COBBLESTONE, 0)
         return
-    level = 0 if was == 0 else _fed_level(w, fluid, x, y, z)
+    level = 0 if was == 0 else _level_from_neighbours(w, fluid, x, y, z)
     if level == DRY:
         change_block(w, x, y, z, Block.AIR, 0)
         return
@@ -109,7 +123,7 @@ def update_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
         set_block(w, x, y, z, _flowing_id(fluid) + 1, level)
     else:
         change_block(w, x, y, z, _flowing_id(fluid), level)
-    below, onward = block_def_at(w, x, y - 1, z), (0 if level >= FALLING else level) + _thinning(fluid)
+    below, onward = block_def_at(w, x, y - 1, z), (0 if level >= FALLING else level) + _level_step(fluid)
     if fluid == Behaviour.LAVA and below.behaviour == Behaviour.WATER:
         change_block(w, x, y - 1, z, Block.STONE, 0)
     elif y > 0 and is_floodable(below):

@@ -1,4 +1,4 @@
-"""A furnace at work."""
+"""Furnaces: burning fuel and smelting items, tick by tick."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
@@ -10,11 +10,12 @@ from voxelgym.sim.world.blocks import get_data
 from voxelgym.state.container import FUEL, INPUT, OUTPUT, Container
 from voxelgym.state.world import World
 
-COOK_TICKS = 200
+COOK_TICKS = 200  # to smelt one item
 
 
 @rare_rule
-def _run(w: World, furnace: Container) -> None:
+def _tick_furnace(w: World, furnace: Container) -> None:
+    """Advance one furnace by a tick, and switch its block between lit and unlit."""
     raw, fuel, done = furnace.slots[INPUT], furnace.slots[FUEL], furnace.slots[OUTPUT]
     result = w.content.items[raw.item].smelts_to
     can_smelt, was_lit = result != 0 and space_in(w, done, result) > 0, furnace.burn_ticks > 0
@@ -37,8 +38,9 @@ def _run(w: World, furnace: Container) -> None:
 
 @rule
 def run_furnaces(w: World) -> None:
+    """Advance by one tick every furnace within the simulated radius that is burning or has an input."""
     for index in range(w.state.container_count):
         furnace = w.containers[index]
         if furnace.behaviour == Behaviour.FURNACE and (furnace.burn_ticks > 0 or furnace.slots[INPUT].count > 0):
             if is_simulated(w, furnace.x, furnace.y, furnace.z):
-                _run(w, furnace)
+                _tick_furnace(w, furnace)

@@ -1,4 +1,4 @@
-"""The random ticks of living blocks: grass, leaves, saplings, farmland and wheat."""
+"""Plant growth, by random ticks: grass spreads, leaves decay, saplings and wheat grow, and farmland dries."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import WITHIN_FOUR_STEPS, Behaviour
@@ -8,8 +8,8 @@ from voxelgym.sim.blocks.neighbour_updates import (
     PLACED_LEAVES,
     REGROWTH_DELAY,
     RIPE,
-    can_green,
-    is_smothered,
+    can_grass_spread,
+    is_covered,
     nearby_cell,
     wake,
 )
@@ -22,29 +22,31 @@ from voxelgym.sim.worldgen.plants import CROWN_RADIUS, CROWN_WIDTH, tree_block
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import HEIGHT, MINUTE, World
 
-GROWING_LIGHT = 9
-WETTEST = 7
-_WATER_REACH = 4
-_SEEDING_REACH = 2
-_SECOND_STAGE = 8  # a sapling's data bit
+GROWING_LIGHT = 9  # the lowest light level at which plants grow
+WETTEST = 7  # the data value of hydrated farmland
+_WATER_REACH = 4  # how far water hydrates farmland, in blocks along x and z
+_SEEDING_REACH = 2  # how far a ripe crop counts towards regrowth
+_SECOND_STAGE = 8  # the data bit of a sapling that is ready to become a tree
 
 
 @rule
 def _grows(w: World, x: int, y: int, z: int, odds: int) -> bool:
-    """One time in `odds`, if there is light above."""
+    """Return True one time in `odds`, if the cell above has enough light."""
     lucky = randint(rng_place(w, RngStream.GROWTH, x, y, z, 0), 1, odds) == 1
     return lucky and has_light(w, x, y + 1, z, GROWING_LIGHT, w.state.time)
 
 
 @rule
 def _tick_dirt(w: World, x: int, y: int, z: int) -> None:
-    if can_green(w, x, y, z) and _grows(w, x, y, z, 3) and change_block(w, x, y, z, Block.GRASS, 0):
+    """Let grass spread to a dirt block, and then wake the blocks round it."""
+    if can_grass_spread(w, x, y, z) and _grows(w, x, y, z, 3) and change_block(w, x, y, z, Block.GRASS, 0):
         for cell in range(27):
             wake(w, x + cell % 3 - 1, y + cell // 9 - 1, z + cell // 3 % 3 - 1, False)
 
 
 @rule
 def _tick_leaves(w: World, x: int, y: int, z: int) -> None:
+    """Break leaves that have no log within four steps."""
     for number in range(WITHIN_FOUR_STEPS):
         near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
         if get_block(w, near_x, near_y, near_z) == Block.LOG:
@@ -54,6 +56,7 @@ def _tick_leaves(w: World, x: int, y: int, z: int) -> None:
 
 @rule
 def _grow_tree(w: World, x: int, y: int, z: int) -> None:
+    """Replace a sapling with a tree of 4 to 6 logs, if there is room for the trunk."""
     height = randint(rng_place(w, RngStream.GROWTH, x, y, z, 1), 4, 6)
     for rise in range(1, height + 1):
         above = get_block(w, x, y + rise, z)
@@ -79,7 +82,8 @@ def _tick_sapling(w: World, x: int, y: int, z: int) -> None:
 
 @rule
 def _tick_crop(w: World, x: int, y: int, z: int) -> None:
-    quarters = 4  # of fertility: 1, plus 1 for dry farmland or 3 for wet, and a quarter of that for each cell round it
+    """Give wheat a chance to grow by one stage, which is higher with more and wetter farmland round it."""
+    quarters = 4  # fertility * 4: 1, plus 1 on dry farmland or 3 on wet, plus a quarter of that for each neighbour
     for cell in range(9):
         soil_x, soil_z = x + cell % 3 - 1, z + cell // 3 - 1
         if get_block(w, soil_x, y - 1, soil_z) == Block.FARMLAND:
@@ -90,6 +94,7 @@ def _tick_crop(w: World, x: int, y: int, z: int) -> None:
 
 @rare_rule
 def is_watered(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether there is water within 4 blocks along x and z, at this height or one above."""
     side = 2 * _WATER_REACH + 1
     for cell in range(2 * side * side):
         dx, dz = cell % side - _WATER_REACH, cell // side % side - _WATER_REACH
@@ -100,6 +105,7 @@ def is_watered(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def _tick_farmland(w: World, x: int, y: int, z: int) -> None:
+    """Hydrate or dry farmland. It turns to dirt under a solid block, or once it is dry and has no crop."""
     wetness, above = WETTEST if is_watered(w, x, y, z) else get_data(w, x, y, z) - 1, block_def_at(w, x, y + 1, z)
     if above.solid or (wetness < 0 and above.behaviour != Behaviour.CROP):
         change_block(w, x, y, z, Block.DIRT, 0)
@@ -109,7 +115,10 @@ def _tick_farmland(w: World, x: int, y: int, z: int) -> None:
 
 @rule
 def _regrow(w: World, x: int, y: int, z: int) -> None:
-    """In a task with regrowth, farmland never dries, and a bare cell bears a ripe crop by how many stand near it."""
+    """Give bare farmland a chance of a ripe crop, in proportion to the ripe crops near it.
+
+    This replaces `_tick_farmland` in a task with RuleParam.REGROWTH, so there farmland never dries.
+    """
     side, ripe = 2 * _SEEDING_REACH + 1, 0
     for cell in range(side * side):
         crop_x, crop_z = x + cell % side - _SEEDING_REACH, z + cell // side - _SEEDING_REACH
@@ -121,7 +130,8 @@ def _regrow(w: World, x: int, y: int, z: int) -> None:
 
 @rare_rule
 def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
-    if behaviour == Behaviour.GRASS and is_smothered(w, x, y, z):
+    """Run a block's random tick, by its Behaviour, and schedule the next if it could still change."""
+    if behaviour == Behaviour.GRASS and is_covered(w, x, y, z):
         change_block(w, x, y, z, Block.DIRT, 0)
     elif behaviour == Behaviour.DIRT:
         _tick_dirt(w, x, y, z)

@@ -1,4 +1,8 @@
-"""When a disturbed block needs an update. One that could not change is left out of the schedule."""
+"""Neighbour updates: decide which blocks need a scheduled update after a change near them.
+
+To *wake* a block is to check whether it could change and, only if so, to schedule its update. Stable blocks therefore
+cost nothing.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import (
@@ -19,35 +23,38 @@ from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
+# Ticks from waking a block to its update. PRESS_TICKS is how long a button or a pressure plate stays on.
 WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 30, 2, 20, 2, 20
-SPAWNER_DELAY = 20  # to its first look for a player, and between looks
-REGROWTH_DELAY = 20
-LEAF_REACH = 4  # steps from a log
-RIPE = 7
+SPAWNER_DELAY = 20  # before a spawner first checks for a nearby player, and between checks
+REGROWTH_DELAY = 20  # between the chances of bare farmland to regrow a crop
+LEAF_REACH = 4  # leaves decay if no log is within this many steps
+RIPE = 7  # the data value of fully grown wheat
 PLACED_LEAVES = 4  # the data bit of leaves that never decay
-_THINNEST_TO_SET = 4  # thinner lava does not turn to cobblestone
+_MAX_LEVEL_TO_SOLIDIFY = 4  # lava with a higher (shallower) level does not turn to cobblestone
 
 
 @rare_rule
-def is_supported(w: World, row: BlockDef, shape: Shape, x: int, y: int, z: int) -> bool:
-    if row.needs == Needs.NOTHING or shape.partner == Face.BOTTOM:
+def is_supported(w: World, block_def: BlockDef, shape: Shape, x: int, y: int, z: int) -> bool:
+    """Return whether a block has what it `needs` to rest on or hang from. A door's upper half always does."""
+    if block_def.needs == Needs.NOTHING or shape.partner == Face.BOTTOM:
         return True
     x, y, z = beyond_face(x, y, z, shape.support)
     base = get_block(w, x, y, z)
-    if row.needs == Needs.SOLID:
+    if block_def.needs == Needs.SOLID:
         return w.content.blocks[base].form == Form.CUBE
-    return base == Block.FARMLAND or (row.needs == Needs.SOIL and (base == Block.GRASS or base == Block.DIRT))
+    return base == Block.FARMLAND or (block_def.needs == Needs.SOIL and (base == Block.GRASS or base == Block.DIRT))
 
 
 @rule
-def is_floodable(row: BlockDef) -> bool:
-    return row.form == Form.NONE or row.fragile
+def is_floodable(block_def: BlockDef) -> bool:
+    """Return whether fluid can flow into this type of block: air, or something that it washes away."""
+    return block_def.form == Form.NONE or block_def.fragile
 
 
 @rule
-def is_quenched(w: World, x: int, y: int, z: int) -> bool:
-    """Whether lava is thick enough to set, and has water above it or at a side."""
-    for face in range(6 if get_data(w, x, y, z) <= _THINNEST_TO_SET else 0):
+def should_solidify(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether the lava in a cell is deep enough to solidify, and has water above it or at a side."""
+    for face in range(6 if get_data(w, x, y, z) <= _MAX_LEVEL_TO_SOLIDIFY else 0):
         if face != Face.BOTTOM and row_beyond(w, x, y, z, face).behaviour == Behaviour.WATER:
             return True
     return False
@@ -55,29 +62,30 @@ def is_quenched(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def _wake_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
-    if fluid == Behaviour.LAVA and is_quenched(w, x, y, z):
+    """Schedule a fluid's update, unless it is a still source with nowhere to flow."""
+    if fluid == Behaviour.LAVA and should_solidify(w, x, y, z):
         schedule(w, x, y, z, fluid, 1)
         return
-    restless = get_data(w, x, y, z) != 0 or get_block(w, x, y, z) & 1 == 0  # the even ids are the flowing ones
+    may_flow = get_data(w, x, y, z) != 0 or get_block(w, x, y, z) & 1 == 0  # the even ids are the flowing ones
     for face in range(6):
-        if not restless and face != Face.TOP and (y > 0 or face != Face.BOTTOM):
-            row = row_beyond(w, x, y, z, face)
-            restless = is_floodable(row) or (fluid == Behaviour.LAVA and row.behaviour == Behaviour.WATER)
-    if restless:
+        if not may_flow and face != Face.TOP and (y > 0 or face != Face.BOTTOM):
+            block_def = row_beyond(w, x, y, z, face)
+            may_flow = is_floodable(block_def) or (fluid == Behaviour.LAVA and block_def.behaviour == Behaviour.WATER)
+    if may_flow:
         schedule(w, x, y, z, fluid, WATER_DELAY if fluid == Behaviour.WATER else LAVA_DELAY)
 
 
 @rule
-def is_smothered(w: World, x: int, y: int, z: int) -> bool:
-    """Whether what lies on a block keeps grass off it."""
+def is_covered(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether the block above is opaque or a fluid, so that grass cannot live here."""
     above = block_def_at(w, x, y + 1, z)
     return above.opacity == OPAQUE or above.form == Form.FLUID
 
 
 @rare_rule
-def can_green(w: World, x: int, y: int, z: int) -> bool:
-    """Whether dirt is open, with grass near enough to spread to it."""
-    for cell in range(0 if is_smothered(w, x, y, z) else 27):
+def can_grass_spread(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether grass can spread to a dirt block: it is uncovered, with grass in the 3 x 3 x 3 cells round it."""
+    for cell in range(0 if is_covered(w, x, y, z) else 27):
         if get_block(w, x + cell % 3 - 1, y + cell // 9 - 1, z + cell // 3 % 3 - 1) == Block.GRASS:
             return True
     return False
@@ -85,10 +93,11 @@ def can_green(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def _may_grow(w: World, behaviour: int, x: int, y: int, z: int) -> bool:
+    """Return whether a random tick could change this block."""
     if behaviour == Behaviour.GRASS:
-        return is_smothered(w, x, y, z)
+        return is_covered(w, x, y, z)
     if behaviour == Behaviour.DIRT:
-        return can_green(w, x, y, z)
+        return can_grass_spread(w, x, y, z)
     if behaviour == Behaviour.CROP:
         return get_data(w, x, y, z) < RIPE
     return behaviour == Behaviour.SAPLING or behaviour == Behaviour.FARMLAND
@@ -96,12 +105,15 @@ def _may_grow(w: World, behaviour: int, x: int, y: int, z: int) -> bool:
 
 @rare_rule
 def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
-    """Schedules a block if it has cause to change. Returns its Behaviour."""
-    row = block_def_at(w, x, y, z)
-    behaviour = row.behaviour
-    if check_support and row.needs and not is_supported(w, row, shape_at(w, row, x, y, z), x, y, z):
+    """Schedule a block's update if it could change, and return its Behaviour.
+
+    With `check_support`, a block that has lost its support is scheduled too, and will break.
+    """
+    block_def = block_def_at(w, x, y, z)
+    behaviour = block_def.behaviour
+    if check_support and block_def.needs and not is_supported(w, block_def, shape_at(w, block_def, x, y, z), x, y, z):
         schedule(w, x, y, z, behaviour, 1)
-    elif row.form == Form.FLUID:
+    elif block_def.form == Form.FLUID:
         _wake_fluid(w, behaviour, x, y, z)
     elif behaviour == Behaviour.FALLS:
         if y > 0 and block_def_at(w, x, y - 1, z).yields:
@@ -113,7 +125,7 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     elif behaviour == Behaviour.SPAWNER:
         keep_scheduled(w, x, y, z, behaviour, SPAWNER_DELAY)
     elif behaviour >= Behaviour.BUTTON:
-        if is_on(w, row, x, y, z):
+        if is_on(w, block_def, x, y, z):
             schedule(w, x, y, z, behaviour, PRESS_TICKS)
     elif behaviour == Behaviour.FARMLAND and dial(w, RuleParam.REGROWTH) > 0.0:
         if get_block(w, x, y + 1, z) == Block.AIR:
@@ -125,7 +137,7 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
 
 @rare_rule
 def wake_neighbours(w: World, x: int, y: int, z: int) -> int:
-    """Returns the highest Behaviour among them."""
+    """Wake a block's six neighbours. Returns their highest Behaviour, which shows whether any is redstone."""
     highest = 0
     for face in range(6):
         next_x, next_y, next_z = beyond_face(x, y, z, face)
@@ -135,20 +147,24 @@ def wake_neighbours(w: World, x: int, y: int, z: int) -> int:
 
 @rule
 def nearby_cell(w: World, x: int, y: int, z: int, number: int) -> tuple[int, int, int]:
-    """The cells round a place, nearest first."""
+    """Return the position of cell `number` round a block, nearest first. Cell 0 is the block itself."""
     offset = w.content.nearby[number]
     return x + offset.x, y + offset.y, z + offset.z
 
 
 @rule
 def wake_leaf(w: World, x: int, y: int, z: int) -> None:
+    """Schedule a decay check if the block is leaves that no player placed."""
     if get_block(w, x, y, z) == Block.LEAVES and not get_data(w, x, y, z) & PLACED_LEAVES:
         schedule_random_tick(w, x, y, z, Behaviour.LEAVES)
 
 
 @rare_rule
 def wake_leaves(w: World, x: int, y: int, z: int) -> None:
-    """Those that a log here was keeping alive, in the schedule's own order, so that few of its entries must shift."""
+    """Schedule a decay check for all leaves within LEAF_REACH steps of a log that has been removed.
+
+    It goes in the schedule's sort order, so that few of its entries have to shift.
+    """
     for dy in range(-LEAF_REACH, LEAF_REACH + 1):
         for dz in range(abs(dy) - LEAF_REACH, LEAF_REACH - abs(dy) + 1):
             reach = LEAF_REACH - abs(dy) - abs(dz)
@@ -158,7 +174,10 @@ def wake_leaves(w: World, x: int, y: int, z: int) -> None:
 
 @rare_rule
 def signal(w: World, x: int, y: int, z: int, wires: bool) -> None:
-    """Tells what takes power within two steps, which is through one block, that the power may have changed."""
+    """Schedule the redstone torches, doors, TNT and, if `wires`, wire whose power may have changed.
+
+    It covers every cell within two steps, since power passes through one block.
+    """
     for number in range(WITHIN_TWO_STEPS):
         near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
         behaviour = block_def_at(w, near_x, near_y, near_z).behaviour

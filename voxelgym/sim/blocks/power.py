@@ -1,7 +1,8 @@
-"""Where there is redstone power.
+"""Redstone power: queries for which blocks and wires are powered. `redstone.py` acts on the answers.
 
-A source powers what is beside it, and one block strongly: the one that a switch is on, or the one over a torch. A wire
-powers weakly the block under it and those that it points at. Only strong power feeds other wire.
+A source (a torch, lever, button or plate) powers its neighbours, and one block *strongly*: the one that a switch is
+mounted on, or the one above a torch. A wire powers *weakly* the block under it and those that it points at. A block
+passes power on to wire only if it is strongly powered.
 """
 
 from voxelgym.content.tables import Behaviour, BlockDef, Face
@@ -10,25 +11,29 @@ from voxelgym.sim.world.blocks import beside, beyond_face, block_def_at, get_dat
 from voxelgym.state.world import World
 
 SWITCHED_ON = 8  # the data bit of a lever or a button
-NO_WIRE = -1
+NO_WIRE = -1  # in place of a power level: the block is not wire
 
 
 @rare_rule
-def is_on(w: World, row: BlockDef, x: int, y: int, z: int) -> bool:
-    """Whether a block is a source that is giving power."""
-    if row.behaviour <= Behaviour.REDSTONE_TORCH:
-        return row.behaviour == Behaviour.REDSTONE_TORCH and row.emits > 0
-    return get_data(w, x, y, z) >= (1 if row.behaviour == Behaviour.PLATE else SWITCHED_ON)
+def is_on(w: World, block_def: BlockDef, x: int, y: int, z: int) -> bool:
+    """Return whether a block is a power source that is switched on."""
+    if block_def.behaviour <= Behaviour.REDSTONE_TORCH:
+        return block_def.behaviour == Behaviour.REDSTONE_TORCH and block_def.emits > 0
+    return get_data(w, x, y, z) >= (1 if block_def.behaviour == Behaviour.PLATE else SWITCHED_ON)
 
 
 @rare_rule
 def wire_power(w: World, x: int, y: int, z: int) -> int:
+    """Return a wire's power level, 0 to 15, or NO_WIRE."""
     return get_data(w, x, y, z) if block_def_at(w, x, y, z).behaviour == Behaviour.WIRE else NO_WIRE
 
 
 @rare_rule
 def linked_wire(w: World, x: int, y: int, z: int, side: int) -> tuple[int, int, int, int]:
-    """The x, y, z and power of the wire that joins this one on a side: level with it, a step up, or a step down."""
+    """Return (x, y, z, power) of the wire that connects to this one on a side: level, a step up or a step down.
+
+    The power is NO_WIRE if there is none.
+    """
     next_x, next_z = beside(x, z, side)
     next_y = y
     if wire_power(w, next_x, y, next_z) == NO_WIRE:
@@ -41,7 +46,7 @@ def linked_wire(w: World, x: int, y: int, z: int, side: int) -> tuple[int, int, 
 
 @rule
 def _points_along(w: World, x: int, y: int, z: int, side: int) -> bool:
-    """A wire points along an axis unless something joins it from across."""
+    """Return whether a wire points along the axis of `side`, which it does unless something connects from across it."""
     for across in (side ^ 2, side ^ 3):
         next_x, next_z = beside(x, z, across)
         if (
@@ -54,20 +59,22 @@ def _points_along(w: World, x: int, y: int, z: int, side: int) -> bool:
 
 @rare_rule
 def _is_strongly_powered(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether a block is an opaque cube with an active switch on it, or a lit redstone torch under it."""
     for face in range(6 if is_opaque_cube(block_def_at(w, x, y, z)) else 0):
         next_x, next_y, next_z = beyond_face(x, y, z, face)
-        row = block_def_at(w, next_x, next_y, next_z)
-        if is_on(w, row, next_x, next_y, next_z):
-            if row.behaviour == Behaviour.REDSTONE_TORCH:
+        block_def = block_def_at(w, next_x, next_y, next_z)
+        if is_on(w, block_def, next_x, next_y, next_z):
+            if block_def.behaviour == Behaviour.REDSTONE_TORCH:
                 if face == Face.BOTTOM:
                     return True
-            elif shape_at(w, row, next_x, next_y, next_z).support == face ^ 1:
+            elif shape_at(w, block_def, next_x, next_y, next_z).support == face ^ 1:
                 return True
     return False
 
 
 @rare_rule
 def is_powered_block(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether a block is an opaque cube that is powered, weakly or strongly."""
     if not is_opaque_cube(block_def_at(w, x, y, z)):
         return False
     for side in range(4):
@@ -78,8 +85,11 @@ def is_powered_block(w: World, x: int, y: int, z: int) -> bool:
 
 
 @rare_rule
-def is_fed(w: World, x: int, y: int, z: int, weakly: bool) -> bool:
-    """Whether a source or a strongly powered block is beside a cell; with `weakly`, also wire and what it powers."""
+def receives_power(w: World, x: int, y: int, z: int, weakly: bool) -> bool:
+    """Return whether a cell is next to an active source or a strongly powered block.
+
+    With `weakly`, powered wire and weakly powered blocks count too.
+    """
     for face in range(6):
         next_x, next_y, next_z = beyond_face(x, y, z, face)
         if is_on(w, block_def_at(w, next_x, next_y, next_z), next_x, next_y, next_z):

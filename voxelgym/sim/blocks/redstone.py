@@ -1,4 +1,4 @@
-"""What redstone parts do: wire, torches, switches, doors and TNT."""
+"""Redstone components: the updates of wire, torches, buttons, pressure plates, doors and TNT."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockDef, Group
@@ -6,7 +6,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.containers import NO_CONTAINER, open_container
 from voxelgym.sim.blocks.neighbour_updates import PRESS_TICKS, signal
-from voxelgym.sim.blocks.power import NO_WIRE, SWITCHED_ON, is_fed, is_powered_block, linked_wire, wire_power
+from voxelgym.sim.blocks.power import NO_WIRE, SWITCHED_ON, is_powered_block, linked_wire, receives_power, wire_power
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.physics.collision import bounds_of, overlap
@@ -18,28 +18,29 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
 FULL_POWER = 15
+# a torch that switches off 8 times within 60 ticks burns out, and tries to relight 160 ticks later
 _BURNOUT_SWITCHES, _BURNOUT_WINDOW, _BURNOUT_TICKS = 8, 60, 160
 
 
 @rule
 def _gather_wires(w: World, x: int, y: int, z: int) -> None:
-    """Queues every wire that a change here can reach. The note on each is 16 times its distance, plus its power."""
+    """Enqueue every wire that a change here can reach. Each payload is 16 * its distance + its power."""
     search = w.search[0]
     begin_search(search)
     enqueue(search, 0, 0, 0, wire_power(w, x, y, z))
     index = 0
     while index < search.count:
-        dx, dy, dz, note = queued(search, index)
+        dx, dy, dz, payload = queued(search, index)
         index += 1
-        for side in range(4 if note >> 4 < SEARCH_RADIUS else 0):
+        for side in range(4 if payload >> 4 < SEARCH_RADIUS else 0):
             next_x, next_y, next_z, power = linked_wire(w, x + dx, y + dy, z + dz, side)
             if power != NO_WIRE and not is_seen(search, next_x - x, next_y - y, next_z - z):
-                enqueue(search, next_x - x, next_y - y, next_z - z, (note | 15) + 1 + power)
+                enqueue(search, next_x - x, next_y - y, next_z - z, (payload | 15) + 1 + power)
 
 
 @rule
-def _draw_power(w: World, x: int, y: int, z: int) -> bool:
-    """Raises a wire to one under the strongest that it joins. True if that changed it."""
+def _propagate_power(w: World, x: int, y: int, z: int) -> bool:
+    """Raise a wire's power to one less than that of the strongest connected wire. Returns whether it changed."""
     strongest = 0
     for side in range(4):
         strongest = max(strongest, linked_wire(w, x, y, z, side)[3])
@@ -48,29 +49,29 @@ def _draw_power(w: World, x: int, y: int, z: int) -> bool:
 
 @rare_rule
 def _update_wire(w: World, x: int, y: int, z: int) -> None:
-    """Drains the whole run of wire and fills it again from its sources, so it settles at once."""
+    """Reset all connected wire and propagate power again from its sources, so that it settles in one update."""
     search, settled = w.search[0], False
     _gather_wires(w, x, y, z)
     for index in range(search.count):
         dx, dy, dz, _ = queued(search, index)
-        power = FULL_POWER if is_fed(w, x + dx, y + dy, z + dz, False) else 0
+        power = FULL_POWER if receives_power(w, x + dx, y + dy, z + dz, False) else 0
         set_block(w, x + dx, y + dy, z + dz, Block.REDSTONE_WIRE, power)
     while not settled:
         settled = True
         for index in range(search.count):
             dx, dy, dz, _ = queued(search, index)
-            settled &= not _draw_power(w, x + dx, y + dy, z + dz)
+            settled &= not _propagate_power(w, x + dx, y + dy, z + dz)
     for index in range(search.count):
-        dx, dy, dz, note = queued(search, index)
+        dx, dy, dz, payload = queued(search, index)
         live = wire_power(w, x + dx, y + dy, z + dz) > 0
-        if live != (note & 15 > 0) or (live and index == 0):  # the first may point another way now
+        if live != (payload & 15 > 0) or (live and index == 0):  # the first wire may point in a new direction
             signal(w, x + dx, y + dy, z + dz, False)
     w.state.effort -= search.count >> 2
 
 
 @rule
 def _recent_switch_offs(w: World, index: int, one_more: bool) -> int:
-    """A torch's record has a bit for each of the last ticks on which it went off."""
+    """Return how often a torch switched off in the last _BURNOUT_WINDOW ticks, recording one now if `one_more`."""
     record, count = w.containers[index], 0
     elapsed = min(w.state.tick - record.last_tick, _BURNOUT_WINDOW)
     record.history = (record.history & ((1 << (_BURNOUT_WINDOW - elapsed)) - 1)) << elapsed | int(one_more)
@@ -81,9 +82,10 @@ def _recent_switch_offs(w: World, index: int, one_more: bool) -> int:
 
 
 @rule
-def _update_torch(w: World, row: BlockDef, x: int, y: int, z: int) -> None:
-    base_x, base_y, base_z = beyond_face(x, y, z, shape_at(w, row, x, y, z).support)
-    lit = row.emits > 0
+def _update_torch(w: World, block_def: BlockDef, x: int, y: int, z: int) -> None:
+    """Switch a torch off if the block that it is mounted on is powered, and otherwise on, unless it has burnt out."""
+    base_x, base_y, base_z = beyond_face(x, y, z, shape_at(w, block_def, x, y, z).support)
+    lit = block_def.emits > 0
     if lit != is_powered_block(w, base_x, base_y, base_z):
         return
     index = open_container(w, x, y, z, Behaviour.REDSTONE_TORCH)
@@ -97,12 +99,14 @@ def _update_torch(w: World, row: BlockDef, x: int, y: int, z: int) -> None:
 
 @rule
 def _stands_on(w: World, e: Entity, x: int, y: int, z: int) -> bool:
+    """Return whether an entity is a player or a mob that overlaps the pressure plate at a position."""
     pad = x + 0.125, float(y), z + 0.125, x + 0.875, y + 0.25, z + 0.875
     return w.content.kinds[e.kind].group >= Group.PLAYER and not has_vanished(e) and overlap(bounds_of(w, e), pad)
 
 
 @rare_rule
 def press_plates(w: World, e: Entity) -> None:
+    """Switch on the pressure plates that a player or a mob is standing on."""
     box, y = bounds_of(w, e), floor(e.y)
     for z in range(floor(box[2]), floor(box[5]) + 1):
         for x in range(floor(box[0]), floor(box[3]) + 1):
@@ -116,6 +120,7 @@ def press_plates(w: World, e: Entity) -> None:
 
 @rule
 def _update_plate(w: World, x: int, y: int, z: int) -> None:
+    """Release a pressure plate, or check again later if something still stands on it."""
     for index in range(w.state.entity_end):
         if _stands_on(w, w.entities[index], x, y, z):
             schedule(w, x, y, z, Behaviour.PLATE, PRESS_TICKS)
@@ -124,24 +129,26 @@ def _update_plate(w: World, x: int, y: int, z: int) -> None:
 
 
 @rule
-def _update_door(w: World, row: BlockDef, x: int, y: int, z: int) -> None:
-    other_y = beyond_face(x, y, z, shape_at(w, row, x, y, z).partner)[1]
+def _update_door(w: World, block_def: BlockDef, x: int, y: int, z: int) -> None:
+    """Open a door if either half is powered, and close it otherwise."""
+    other_y = beyond_face(x, y, z, shape_at(w, block_def, x, y, z).partner)[1]
     data = get_data(w, x, y, z)
-    if (is_fed(w, x, y, z, True) or is_fed(w, x, other_y, z, True)) != (data & DOOR_OPEN != 0):
+    if (receives_power(w, x, y, z, True) or receives_power(w, x, other_y, z, True)) != (data & DOOR_OPEN != 0):
         change_block(w, x, y, z, Block.WOODEN_DOOR, data ^ DOOR_OPEN)
 
 
 @rare_rule
-def update_redstone(w: World, row: BlockDef, x: int, y: int, z: int) -> None:
-    if row.behaviour == Behaviour.WIRE:
+def update_redstone(w: World, block_def: BlockDef, x: int, y: int, z: int) -> None:
+    """Run the update of a redstone component, by its Behaviour. A button is released, and powered TNT is lit."""
+    if block_def.behaviour == Behaviour.WIRE:
         _update_wire(w, x, y, z)
-    elif row.behaviour == Behaviour.REDSTONE_TORCH:
-        _update_torch(w, row, x, y, z)
-    elif row.behaviour == Behaviour.BUTTON:
+    elif block_def.behaviour == Behaviour.REDSTONE_TORCH:
+        _update_torch(w, block_def, x, y, z)
+    elif block_def.behaviour == Behaviour.BUTTON:
         change_block(w, x, y, z, Block.BUTTON, get_data(w, x, y, z) & ~SWITCHED_ON)
-    elif row.behaviour == Behaviour.PLATE:
+    elif block_def.behaviour == Behaviour.PLATE:
         _update_plate(w, x, y, z)
-    elif row.behaviour == Behaviour.DOOR:
-        _update_door(w, row, x, y, z)
-    elif row.behaviour == Behaviour.TNT and is_fed(w, x, y, z, True):
+    elif block_def.behaviour == Behaviour.DOOR:
+        _update_door(w, block_def, x, y, z)
+    elif block_def.behaviour == Behaviour.TNT and receives_power(w, x, y, z, True):
         light_tnt(w, x, y, z, False)

@@ -1,4 +1,4 @@
-"""The blocks that are due an update: at most one entry for a cell, sorted by cell like the edits."""
+"""The schedule of block updates (scheduled ticks and random ticks): at most one for each block, sorted by cell key."""
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import copy, rare_rule, rule
@@ -8,23 +8,26 @@ from voxelgym.sim.world.edits import cell_key
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import Overflow, Update, World
 
-RANDOM_TICK_INTERVAL = 1365  # on average
-_LONGEST_WAIT = 2.0**40
-SHATTER, SHATTER_AND_DROP = 254, 255  # in place of a Behaviour: a blast has broken the block, whatever it is
+RANDOM_TICK_INTERVAL = 1365  # the mean ticks between a block's random ticks
+_LONGEST_WAIT = 2.0**40  # in ticks
+SHATTER, SHATTER_AND_DROP = 254, 255  # in place of a Behaviour: an explosion is to break the block, whatever it is
 
 
 @rule
 def due_tick(update: Update) -> int:
+    """Return the tick on which an update is due."""
     return update.entry >> 8
 
 
 @rule
-def asked_by(update: Update) -> int:
+def scheduled_behaviour(update: Update) -> int:
+    """Return the Behaviour that an update was scheduled for, or SHATTER or SHATTER_AND_DROP."""
     return update.entry & 255
 
 
 @rule
 def first_update_from(w: World, key: int) -> int:
+    """Return the index of the first update whose cell key is at least `key`."""
     low, high = 0, w.state.update_count
     while low < high:
         middle = (low + high) >> 1
@@ -36,7 +39,12 @@ def first_update_from(w: World, key: int) -> int:
 
 
 @rare_rule
-def _enter(w: World, key: int, behaviour: int, delay: int, hurry: bool) -> None:
+def _insert(w: World, key: int, behaviour: int, delay: int, bring_forward: bool) -> None:
+    """Insert or replace a block's update. A new entry costs 1 effort, and sets Overflow.UPDATES if the pool is full.
+
+    A pending SHATTER is never replaced. An update for the same Behaviour is replaced only by an earlier one, and only
+    if `bring_forward`.
+    """
     count, index, due = w.state.update_count, first_update_from(w, key), w.state.tick + delay
     if index == count or w.updates[index].key != key:
         if count == len(w.updates):
@@ -46,9 +54,11 @@ def _enter(w: World, key: int, behaviour: int, delay: int, hurry: bool) -> None:
             copy(w.updates[later], w.updates[later - 1])
         w.state.update_count += 1
         w.state.effort -= 1
-    elif asked_by(w.updates[index]) >= SHATTER:
+    elif scheduled_behaviour(w.updates[index]) >= SHATTER:
         return
-    elif asked_by(w.updates[index]) == behaviour and (due_tick(w.updates[index]) <= due or not hurry):
+    elif scheduled_behaviour(w.updates[index]) == behaviour and (
+        due_tick(w.updates[index]) <= due or not bring_forward
+    ):
         return
     update = w.updates[index]
     update.key, update.entry = key, due << 8 | behaviour
@@ -57,31 +67,35 @@ def _enter(w: World, key: int, behaviour: int, delay: int, hurry: bool) -> None:
 
 @rule
 def schedule(w: World, x: int, y: int, z: int, behaviour: int, delay: int) -> None:
-    """An update in `delay` ticks, unless the block has an earlier one. A delay of 0 is later in this tick."""
-    _enter(w, cell_key(x, y, z), behaviour, delay, True)
+    """Schedule a block's update in `delay` ticks, unless it has an earlier one. A delay of 0 is later in this tick."""
+    _insert(w, cell_key(x, y, z), behaviour, delay, True)
 
 
 @rule
 def keep_scheduled(w: World, x: int, y: int, z: int, behaviour: int, delay: int) -> None:
-    """An update in `delay` ticks, unless the block has one already."""
-    _enter(w, cell_key(x, y, z), behaviour, delay, False)
+    """Schedule a block's update in `delay` ticks, unless it already has one."""
+    _insert(w, cell_key(x, y, z), behaviour, delay, False)
 
 
 @rare_rule
 def schedule_random_tick(w: World, x: int, y: int, z: int, behaviour: int) -> None:
-    """An update after a memoryless wait, as if every block had the same small chance on each tick."""
+    """Schedule an update after an exponentially distributed wait, as if each tick gave the block the same chance.
+
+    RuleParam.GROWTH divides the wait of crops and saplings; if it is 0, they are not scheduled.
+    """
     left, halvings = (rng_place(w, RngStream.RANDOM_TICK, x, y, z, 0) + 1) / 2.0**32, 0
     while left <= 0.5:
         left, halvings = 2.0 * left, halvings + 1
     ratio = (1.0 - left) / (1.0 + left)
-    wait = 0.693147 * halvings + 2.0 * ratio * (1.0 + ratio * ratio / 3.0)  # minus the logarithm of the draw
-    haste = dial(w, RuleParam.GROWTH) if behaviour == Behaviour.CROP or behaviour == Behaviour.SAPLING else 1.0
-    if haste > 0.0:
-        keep_scheduled(w, x, y, z, behaviour, 1 + int(min(RANDOM_TICK_INTERVAL * wait / haste, _LONGEST_WAIT)))
+    wait = 0.693147 * halvings + 2.0 * ratio * (1.0 + ratio * ratio / 3.0)  # -ln(draw), by a series
+    rate = dial(w, RuleParam.GROWTH) if behaviour == Behaviour.CROP or behaviour == Behaviour.SAPLING else 1.0
+    if rate > 0.0:
+        keep_scheduled(w, x, y, z, behaviour, 1 + int(min(RANDOM_TICK_INTERVAL * wait / rate, _LONGEST_WAIT)))
 
 
 @rule
 def unschedule(w: World, index: int) -> None:
+    """Remove the update at `index` from the schedule."""
     w.state.update_count -= 1
     for later in range(index, w.state.update_count):
         copy(w.updates[later], w.updates[later + 1])

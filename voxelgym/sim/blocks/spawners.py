@@ -1,4 +1,4 @@
-"""Spawner blocks, and the dungeons that hold them."""
+"""Mob spawner blocks, and the activation of a dungeon when a player comes near."""
 
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rare_rule, rule
@@ -17,18 +17,18 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import World
 
-_RANGE = 16.0  # a player must be this near
-_SHORTEST_WAIT, _LONGEST_WAIT = 200, 799
-_TRIES = 4
-_SPREAD = 4
-_MOST_NEARBY = 6
-_TOO_BRIGHT = 8  # for a monster
-_DISCOVERY_RANGE = 24  # covers the spawner's range and a player's reach, with a stride to spare
+_RANGE = 16.0  # a spawner works only with a player within this many blocks
+_SHORTEST_WAIT, _LONGEST_WAIT = 200, 799  # ticks between rounds of spawning
+_TRIES = 4  # spawn attempts in each round
+_SPREAD = 4  # blocks from the spawner within which mobs appear, and are counted
+_MAX_NEARBY = 6  # it stops spawning with this many of its kind nearby
+_TOO_BRIGHT = 8  # monsters do not spawn at this light level or above
+_DISCOVERY_RANGE = 24  # covers the spawner's range and a player's reach, plus its movement between checks
 
 
 @rule
 def spawner_kind(w: World, x: int, y: int, z: int) -> int:
-    """The data value is the id of a mob. With any other, the place decides."""
+    """Return the Kind that a spawner makes: its data value if that is a mob's id, or else one drawn by position."""
     data = get_data(w, x, y, z)
     if w.content.kinds[data].group >= Group.MONSTER:
         return data
@@ -50,14 +50,17 @@ def _try_spawns(w: World, kind: int, x: int, y: int, z: int) -> None:
         bits = rng_place(w, RngStream.SPAWNER, x, y, z, 1 + attempt)
         at_x, at_z = x + randint(bits, -_SPREAD, _SPREAD), z + randint(hash32(bits), -_SPREAD, _SPREAD)
         at_y = standing_room(w, at_x, y + 1, at_z, 2)
-        if at_y >= 0 and has_spare_slots(w) and _count_nearby(w, kind, x, y, z) < _MOST_NEARBY:
+        if at_y >= 0 and has_spare_slots(w) and _count_nearby(w, kind, x, y, z) < _MAX_NEARBY:
             if not (monster and has_light(w, at_x, at_y, at_z, _TOO_BRIGHT, w.state.time)):
                 add_mob(w, kind, at_x, at_y, at_z)
 
 
 @rare_rule
 def update_spawner(w: World, x: int, y: int, z: int) -> None:
-    """One that was generated counts as a natural spawn, which a task can turn off."""
+    """Run a spawner's update: spawn mobs if a player is near, and schedule the next.
+
+    A spawner that is part of the base terrain counts as natural spawning, and stops if the task has turned that off.
+    """
     wait = SPAWNER_DELAY
     if not w.task.mobs and find_edit(w, x, y, z) == NO_EDIT:
         return
@@ -69,7 +72,10 @@ def update_spawner(w: World, x: int, y: int, z: int) -> None:
 
 @rare_rule
 def discover_dungeons(w: World, body: Entity) -> None:
-    """Terrain is generated at rest, so a player who comes near starts a dungeon's spawner and stocks its chest."""
+    """Start the spawner and fill the chest of each dungeon near a player's entity.
+
+    Generated terrain comes with no scheduled updates and no containers, so nothing else would.
+    """
     at_x, at_z = floor(body.x), floor(body.z)
     for chunk_z in range((at_z - _DISCOVERY_RANGE) & ~15, at_z + _DISCOVERY_RANGE + 1, 16):
         for chunk_x in range((at_x - _DISCOVERY_RANGE) & ~15, at_x + _DISCOVERY_RANGE + 1, 16):

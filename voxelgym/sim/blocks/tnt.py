@@ -1,4 +1,4 @@
-"""Lighting TNT, and what a blast does to one block."""
+"""Lighting TNT, and what an explosion does to one block."""
 
 from voxelgym.content.ids import Block, Kind
 from voxelgym.jit import rare_rule
@@ -9,11 +9,12 @@ from voxelgym.sim.rng import RngStream, randint, rng_place
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.world import World
 
-_SHORTEST_FUSE, _LONGEST_FUSE = 10, 29  # of TNT that another blast lights
+_SHORTEST_FUSE, _LONGEST_FUSE = 10, 29  # in ticks, for TNT that another explosion lights
 
 
 @rare_rule
 def light_tnt(w: World, x: int, y: int, z: int, by_a_blast: bool) -> None:
+    """Replace a TNT block with a lit TNT entity, which hops in a random direction. `by_a_blast` shortens its fuse."""
     index = add_entity(w, Kind.TNT, x + 0.5, y, z + 0.5) if change_block(w, x, y, z, Block.AIR, 0) else NO_SLOT
     if index != NO_SLOT:
         e, bits = w.entities[index], rng_place(w, RngStream.BLAST, x, y, z, 1)
@@ -25,6 +26,7 @@ def light_tnt(w: World, x: int, y: int, z: int, by_a_blast: bool) -> None:
 
 @rare_rule
 def shatter(w: World, x: int, y: int, z: int, drops: bool) -> None:
+    """Break a block that an explosion has hit, with its item drops if `drops`. TNT is lit instead."""
     block = get_block(w, x, y, z)
     if block == Block.TNT:
         light_tnt(w, x, y, z, True)

@@ -1,4 +1,4 @@
-"""The kernel that wakes the blocks in and round a box that the host has filled."""
+"""Wake the blocks in and round a box that the host has filled, so that fluids flow, sand falls and redstone reacts."""
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import Struct, flag, i64, rule, struct
@@ -9,22 +9,29 @@ from voxelgym.state.capacity import is_short_of_room
 
 @struct
 class Disturbance(Struct):
+    """The argument of the `wake_region` kernel: a box whose blocks have been replaced."""
+
     box: Region
-    felled: flag  # a log is gone
-    unwired: flag  # a redstone part is gone
-    next_cell: i64  # where to go on from; -1 once it is done
+    removed_log: flag  # a log was removed, so leaves nearby may decay
+    removed_redstone: flag  # a redstone component was removed
+    next_cell: i64  # the cell to resume from; -1 once the kernel has finished
 
 
 @rule
-def _outside(place: int, size: int) -> int:
-    return max(-place, place - size + 1, 0)
+def _outside(offset: int, size: int) -> int:
+    """Return how far an offset lies outside 0 to size - 1."""
+    return max(-offset, offset - size + 1, 0)
 
 
 @rule
 def disturb_box(change: Disturbance) -> None:
-    """Stops early when the world's pools have to grow. What is in the box needs no support until it is disturbed."""
+    """Kernel, for the CPU: wake the blocks in a box and next to it, at no cost to the work budget.
+
+    It stops early if the world's pools must grow: the host then grows them and calls it again. Blocks inside the box
+    are not checked for support until a later change wakes them.
+    """
     box = change.box
-    w, margin = box.world, LEAF_REACH if change.felled else 1
+    w, margin = box.world, LEAF_REACH if change.removed_log else 1
     width, length, effort = box.size_x + 2 * margin, box.size_z + 2 * margin, box.world.state.effort
     first, change.next_cell = change.next_cell, -1
     for cell in range(first, width * length * (box.size_y + 2 * margin)):
@@ -32,9 +39,9 @@ def disturb_box(change: Disturbance) -> None:
         steps = _outside(dx, box.size_x) + _outside(dy, box.size_y) + _outside(dz, box.size_z)
         if steps <= 1 and wake(w, box.x + dx, box.y + dy, box.z + dz, steps == 1) >= Behaviour.WIRE:
             signal(w, box.x + dx, box.y + dy, box.z + dz, True)
-        elif change.unwired and steps == 0:
+        elif change.removed_redstone and steps == 0:
             signal(w, box.x + dx, box.y + dy, box.z + dz, True)
-        if change.felled and 0 < steps <= LEAF_REACH:
+        if change.removed_log and 0 < steps <= LEAF_REACH:
             wake_leaf(w, box.x + dx, box.y + dy, box.z + dz)
         if is_short_of_room(w):
             change.next_cell = cell + 1

@@ -1,4 +1,4 @@
-"""Runs the block updates that are due, as far as this tick's effort goes. The rest wait their turn."""
+"""Run the block updates that are due in this tick, as far as the work budget allows. The rest wait for a later tick."""
 
 from voxelgym.content.tables import Behaviour, Form
 from voxelgym.jit import rare_rule, rule
@@ -10,7 +10,14 @@ from voxelgym.sim.blocks.growth import random_tick
 from voxelgym.sim.blocks.neighbour_updates import is_supported, signal, wake_neighbours
 from voxelgym.sim.blocks.rails import update_rail
 from voxelgym.sim.blocks.redstone import update_redstone
-from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, asked_by, due_tick, first_update_from, unschedule
+from voxelgym.sim.blocks.schedule import (
+    SHATTER,
+    SHATTER_AND_DROP,
+    due_tick,
+    first_update_from,
+    scheduled_behaviour,
+    unschedule,
+)
 from voxelgym.sim.blocks.spawners import update_spawner
 from voxelgym.sim.blocks.tnt import shatter
 from voxelgym.sim.entities.pool import is_simulated
@@ -23,18 +30,19 @@ _NEVER = 1 << 62
 
 
 @rule
-def _update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
-    row = block_def_at(w, x, y, z)
+def _run_update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
+    """Run one block's update, by the Behaviour that it was scheduled for."""
+    block_def = block_def_at(w, x, y, z)
     if behaviour >= SHATTER:
         shatter(w, x, y, z, behaviour == SHATTER_AND_DROP)
-    if row.behaviour != behaviour:  # it has been replaced since
+    if block_def.behaviour != behaviour:  # the block has been replaced since the update was scheduled
         return
-    if behaviour == Behaviour.NONE and row.form == Form.NONE:  # a crater
+    if behaviour == Behaviour.NONE and block_def.form == Form.NONE:  # air left by an explosion
         if wake_neighbours(w, x, y, z) >= Behaviour.WIRE:
             signal(w, x, y, z, True)
-    elif not is_supported(w, row, shape_at(w, row, x, y, z), x, y, z):
+    elif not is_supported(w, block_def, shape_at(w, block_def, x, y, z), x, y, z):
         break_block(w, x, y, z, True)
-    elif row.form == Form.FLUID:
+    elif block_def.form == Form.FLUID:
         update_fluid(w, behaviour, x, y, z)
     elif behaviour == Behaviour.FALLS:
         start_falling(w, x, y, z)
@@ -45,19 +53,22 @@ def _update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
     elif behaviour == Behaviour.SPAWNER:
         update_spawner(w, x, y, z)
     elif behaviour >= Behaviour.DOOR:
-        update_redstone(w, row, x, y, z)
+        update_redstone(w, block_def, x, y, z)
     else:
         random_tick(w, behaviour, x, y, z)
 
 
 @rare_rule
-def _go_round(w: World) -> None:
-    """One pass in order of place, from where the last one ran out of effort, so that no place is starved."""
+def _run_due_updates(w: World) -> None:
+    """Make one pass over the schedule in key order, and work out `next_due`.
+
+    It starts where the last pass ran out of budget, so that no part of the world is starved.
+    """
     state = w.state
     index = first_update_from(w, state.resume_key)
     state.next_due, state.resume_key = state.tick if index > 0 else _NEVER, 0
     while index < state.update_count:
-        key, due, behaviour = w.updates[index].key, due_tick(w.updates[index]), asked_by(w.updates[index])
+        key, due, behaviour = w.updates[index].key, due_tick(w.updates[index]), scheduled_behaviour(w.updates[index])
         x, y, z = key_place(key)
         index += 1
         if (due > state.tick and due >= state.next_due) or not (behaviour >= SHATTER or is_simulated(w, x, y, z)):
@@ -70,13 +81,14 @@ def _go_round(w: World) -> None:
         else:
             state.effort -= 1
             unschedule(w, index - 1)
-            _update(w, behaviour, x, y, z)
+            _run_update(w, behaviour, x, y, z)
             index = first_update_from(w, key + 1)
 
 
 @rule
 def update_blocks(w: World) -> None:
+    """Refill the work budget, and run block updates until none is due or the budget is spent."""
     state = w.state
     state.effort = min(max(state.effort, -MOST_DEBT) + EFFORT_PER_TICK, MOST_EFFORT)
     while state.next_due <= state.tick and state.effort > 0:
-        _go_round(w)
+        _run_due_updates(w)

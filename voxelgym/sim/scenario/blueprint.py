@@ -1,9 +1,9 @@
-"""A random shape to build: columns of one block, joined side to side, on the floor of a small site."""
+"""The blueprint of a building task: a random, connected shape made of stacks of one block on a small site."""
 
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.rng import hash32, randint
 from voxelgym.sim.rule_params import pick_whole
-from voxelgym.sim.scenario.places import Prop, locate, mark_out, prop_key, stage_bits
+from voxelgym.sim.scenario.places import Prop, locate, prop_key, set_box, stage_bits
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.scenario import BLUEPRINT_SIDE
 from voxelgym.state.world import World
@@ -12,36 +12,39 @@ _TRIES = 2000
 
 
 @rule
-def _column(w: World, dx: int, dz: int) -> int:
+def _height_at(w: World, dx: int, dz: int) -> int:
+    """Return the shape's height at an offset from the site's corner; 0 outside the site."""
     site = w.state.scenery.site
     return w.state.scenery.heights[dz * BLUEPRINT_SIDE + dx] if 0 <= dx < site.size_x and 0 <= dz < site.size_z else 0
 
 
 @rule
 def _touches_shape(w: World, dx: int, dz: int) -> bool:
+    """Return whether the shape has a block at this offset or at one of its four neighbours."""
     return (
-        _column(w, dx, dz)
-        + _column(w, dx - 1, dz)
-        + _column(w, dx + 1, dz)
-        + _column(w, dx, dz - 1)
-        + _column(w, dx, dz + 1)
+        _height_at(w, dx, dz)
+        + _height_at(w, dx - 1, dz)
+        + _height_at(w, dx + 1, dz)
+        + _height_at(w, dx, dz - 1)
+        + _height_at(w, dx, dz + 1)
         > 0
     )
 
 
 @rare_rule
 def draw_blueprint(w: World) -> None:
-    blueprint, scenery, key = w.task.stage.blueprint, w.state.scenery, prop_key(w, Prop.BLUEPRINT, 0, 0)
+    """Choose this episode's building site and random shape. The site is also the goal, unless the task has another."""
+    blueprint, scenario, key = w.task.stage.blueprint, w.state.scenery, prop_key(w, Prop.BLUEPRINT, 0, 0)
     corner = locate(w, blueprint.place, key, 0.0)
-    mark_out(scenery.site, corner, blueprint.size)
+    set_box(scenario.site, corner, blueprint.size)
     if not w.task.stage.has_goal:
-        mark_out(scenery.goal, corner, blueprint.size)
+        set_box(scenario.goal, corner, blueprint.size)
     wanted, laid = pick_whole(blueprint.count, stage_bits(w, key, 5)), 0
     for attempt in range(_TRIES):
         bits = prop_key(w, Prop.BLUEPRINT, 1, attempt)
         dx, dz = randint(bits, 0, blueprint.size.x - 1), randint(hash32(bits), 0, blueprint.size.z - 1)
-        if _column(w, dx, dz) < blueprint.size.y and (laid == 0 or _touches_shape(w, dx, dz)):
-            scenery.heights[dz * BLUEPRINT_SIDE + dx] += 1
+        if _height_at(w, dx, dz) < blueprint.size.y and (laid == 0 or _touches_shape(w, dx, dz)):
+            scenario.heights[dz * BLUEPRINT_SIDE + dx] += 1
             laid += 1
             if laid == wanted:
                 break
@@ -49,13 +52,14 @@ def draw_blueprint(w: World) -> None:
 
 @rule
 def is_in_shape(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether the blueprint asks for a block at a world position."""
     site = w.state.scenery.site
-    return 0 <= y - site.y < _column(w, x - site.x, z - site.z)
+    return 0 <= y - site.y < _height_at(w, x - site.x, z - site.z)
 
 
 @rare_rule
 def count_matches(w: World) -> int:
-    """The cells of the site that hold the block where the shape does, and do not where it does not."""
+    """Return how many cells of the site are right: they hold the blueprint's block if and only if it asks for one."""
     site, matches = w.state.scenery.site, 0
     for y in range(site.y, site.y + site.size_y):
         for z in range(site.z, site.z + site.size_z):

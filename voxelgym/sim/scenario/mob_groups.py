@@ -1,4 +1,4 @@
-"""The mobs and other entities that a task brings: at the start, or in waves, each once the last is dead."""
+"""Spawn a task's groups of mobs and other entities: at the start, or in waves, each after the last is dead."""
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
@@ -14,22 +14,23 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
-WAVE_PAUSE = 40  # ticks
+WAVE_PAUSE = 40  # ticks before each wave
 
 
 @rare_rule
 def spawn_wave(w: World, wave: int) -> None:
+    """Spawn every mob group of wave number `wave`. Wave 0 is the groups that are there from the start."""
     for number in range(w.task.stage.troop_count):
-        troop = w.task.stage.troops[number]
-        for copy in range(pick_whole(troop.count, prop_key(w, Prop.TROOP, number, -1)) if troop.wave == wave else 0):
+        group = w.task.stage.troops[number]
+        for copy in range(pick_whole(group.count, prop_key(w, Prop.TROOP, number, -1)) if group.wave == wave else 0):
             key = prop_key(w, Prop.TROOP, number, copy)
-            x, y, z = locate(w, troop.place, key, 0.0)
-            index = add_entity(w, weighted_choice(troop.kinds, stage_bits(w, key, 5)), x + 0.5, y, z + 0.5)
+            x, y, z = locate(w, group.place, key, 0.0)
+            index = add_entity(w, weighted_choice(group.kinds, stage_bits(w, key, 5)), x + 0.5, y, z + 0.5)
             if index != NO_SLOT:
                 e = w.entities[index]
                 e.yaw, e.in_wave, e.xp = wrap(360.0 * uniform(stage_bits(w, key, 6))), wave > 0, e.kind == Kind.XP_ORB
-                if troop.item != 0:
-                    e.stack.item, e.stack.count = troop.item, 1
+                if group.item != 0:
+                    e.stack.item, e.stack.count = group.item, 1
 
 
 @rule
@@ -39,27 +40,29 @@ def _lives_in_wave(e: Entity) -> bool:
 
 @rule
 def _wave_remains(w: World) -> bool:
+    """Return whether any member of a wave is still alive, active or parked."""
     for index in range(w.state.entity_end):
         if _lives_in_wave(w.entities[index]):
             return True
-    for place in range(w.state.parked_count):
-        if _lives_in_wave(w.parked[place]):
+    for slot in range(w.state.parked_count):
+        if _lives_in_wave(w.parked[slot]):
             return True
     return False
 
 
 @rule
 def _has_counted_kill(w: World) -> bool:
-    for place in range(w.task.term_count):
+    """Return whether any reward term has counted a kill in this episode."""
+    for slot in range(w.task.term_count):
         for index in range(len(w.players)):
-            if w.task.terms[place].event == Event.KILLED and w.players[index].score.progress[place] > 0.0:
+            if w.task.terms[slot].event == Event.KILLED and w.players[index].score.progress[slot] > 0.0:
                 return True
     return False
 
 
 @rare_rule
 def _wave_destroyed_itself(w: World) -> bool:
-    """Returns whether the wave's last mobs blew up or died of damage, and no player has the credit for any of them."""
+    """Return whether the wave's last mobs exploded or died of damage, with no player credited for any of them."""
     destroyed = False
     for index in range(w.state.entity_end):
         e = w.entities[index]
@@ -72,23 +75,27 @@ def _wave_destroyed_itself(w: World) -> bool:
 
 @rule
 def repeat_unfought_wave(w: World) -> None:
-    """Makes the last wave come again if it has just ended with no kill. It reads mobs that are about to be removed."""
-    scenery = w.state.scenery
-    if scenery.waves_cleared < scenery.wave == w.task.stage.waves and not _wave_remains(w):
+    """Make the final wave spawn again if it has just destroyed itself and no kill has been counted.
+
+    It reads the mobs that are about to be removed, so it must run before their slots are freed.
+    """
+    scenario = w.state.scenery
+    if scenario.waves_cleared < scenario.wave == w.task.stage.waves and not _wave_remains(w):
         if _wave_destroyed_itself(w) and not _has_counted_kill(w):
-            scenery.wave, scenery.wave_timer = scenery.waves_cleared, 0
+            scenario.wave, scenario.wave_timer = scenario.waves_cleared, 0
 
 
 @rule
 def run_waves(w: World) -> None:
-    scenery = w.state.scenery
-    if scenery.waves_cleared < scenery.wave:
+    """Advance the waves by one tick: record CLEARED when one is dead, and spawn the next after WAVE_PAUSE ticks."""
+    scenario = w.state.scenery
+    if scenario.waves_cleared < scenario.wave:
         if not _wave_remains(w):
-            scenery.waves_cleared, scenery.wave_timer = scenery.wave, 0
+            scenario.waves_cleared, scenario.wave_timer = scenario.wave, 0
             for index in range(len(w.players)):
                 record(w, w.players[index], Event.CLEARED, 0, int(w.entities[index].health > 0.0))
-    elif scenery.wave < w.task.stage.waves:
-        scenery.wave_timer = min(scenery.wave_timer + 1, WAVE_PAUSE)
-        if scenery.wave_timer == WAVE_PAUSE and has_work_budget(w):
-            scenery.wave += 1
-            spawn_wave(w, scenery.wave)
+    elif scenario.wave < w.task.stage.waves:
+        scenario.wave_timer = min(scenario.wave_timer + 1, WAVE_PAUSE)
+        if scenario.wave_timer == WAVE_PAUSE and has_work_budget(w):
+            scenario.wave += 1
+            spawn_wave(w, scenario.wave)

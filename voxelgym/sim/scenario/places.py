@@ -1,4 +1,7 @@
-"""Draws a task's places for this episode. Each thing that is drawn has a key of its own."""
+"""Draw the random positions of a scenario for this episode.
+
+Each thing that is placed has its own random key, so its draws do not depend on the others.
+"""
 
 from enum import IntEnum
 
@@ -13,50 +16,59 @@ from voxelgym.state.scenario import Place, Plot, Size
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
-_TRIES = 32  # for dry, open ground
+_TRIES = 32  # attempts to find dry, open ground
 
 
 class Prop(IntEnum):
+    """The kinds of thing that a scenario places. Each has its own random keys."""
+
     START = 0
     STRUCTURE = 1
-    TROOP = 2
+    TROOP = 2  # a MobGroup
     BLUEPRINT = 3
 
 
 @rule
-def prop_key(w: World, prop: int, number: int, copy: int) -> int:
-    return rng_cell(w, RngStream.STAGE, prop, number, copy)
+def prop_key(w: World, part: int, number: int, copy: int) -> int:
+    """Return the random key of one copy of a scenario's part: `part` is a ScenarioPart, and `number` says which one."""
+    return rng_cell(w, RngStream.STAGE, part, number, copy)
 
 
 @rule
 def stage_bits(w: World, key: int, draw: int) -> int:
+    """Return the 32 random bits of draw number `draw` for a key from `scenario_key`."""
     return rng_cell(w, RngStream.STAGE, key, -1, draw)
 
 
 @rare_rule
 def locate(w: World, place: Place, key: int, turn: float) -> tuple[int, int, int]:
-    """`turn` adds to the bearing. With no dry, open ground to be had, it is on the sea, or in what stands there."""
-    scenery, x, y, z = w.state.scenery, 0, 0, 0
+    """Draw a block position from a Place. `turn` is added to its bearing, in degrees.
+
+    A place that is `on_ground` is drawn again until it is on dry, open ground. If every attempt fails, the last is
+    used, on the sea's surface or inside whatever stands there.
+    """
+    scenario, x, y, z = w.state.scenery, 0, 0, 0
     for attempt in range(_TRIES):
         dx, _, dz = direction(turn + pick(place.bearing, stage_bits(w, key, 8 * attempt)), 0.0)
         distance = pick(place.distance, stage_bits(w, key, 8 * attempt + 1))
-        x = scenery.origin_x + floor(distance * dx + 0.5) + pick_whole(place.x, stage_bits(w, key, 8 * attempt + 2))
-        z = scenery.origin_z + floor(distance * dz + 0.5) + pick_whole(place.z, stage_bits(w, key, 8 * attempt + 3))
-        y = surface_height(w, x, z) + 1 if place.on_ground else scenery.origin_y
+        x = scenario.origin_x + floor(distance * dx + 0.5) + pick_whole(place.x, stage_bits(w, key, 8 * attempt + 2))
+        z = scenario.origin_z + floor(distance * dz + 0.5) + pick_whole(place.z, stage_bits(w, key, 8 * attempt + 3))
+        y = surface_height(w, x, z) + 1 if place.on_ground else scenario.origin_y
         if not place.on_ground or standing_room(w, x, y, z, 0) == y:
             break
-        y = max(y, TOP_WATER + 1) if w.task.terrain == Terrain.NATURAL else scenery.origin_y
+        y = max(y, TOP_WATER + 1) if w.task.terrain == Terrain.NATURAL else scenario.origin_y
     return x, y + pick_whole(place.y, stage_bits(w, key, 4)), z
 
 
 @rule
-def mark_out(plot: Plot, corner: tuple[int, int, int], size: Size) -> None:
-    plot.x, plot.y, plot.z = corner
-    plot.size_x, plot.size_y, plot.size_z = size.x, size.y, size.z
+def set_box(box: Plot, corner: tuple[int, int, int], size: Size) -> None:
+    """Set a box's lowest corner and size."""
+    box.x, box.y, box.z = corner
+    box.size_x, box.size_y, box.size_z = size.x, size.y, size.z
 
 
 @rule
 def goal_point(w: World) -> tuple[float, float, float]:
-    """The middle of the goal's floor."""
+    """Return the centre of the floor of the goal's box."""
     goal = w.state.scenery.goal
     return goal.x + 0.5 * goal.size_x, float(goal.y), goal.z + 0.5 * goal.size_z

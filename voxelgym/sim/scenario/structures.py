@@ -1,10 +1,10 @@
-"""Builds a task's structures, as edits."""
+"""Build a task's structures at the start of an episode, as edits."""
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.neighbour_updates import signal, wake
 from voxelgym.sim.rule_params import pick_whole
-from voxelgym.sim.scenario.places import Prop, locate, mark_out, prop_key
+from voxelgym.sim.scenario.places import Prop, locate, prop_key, set_box
 from voxelgym.sim.world.editing import set_block
 from voxelgym.state.scenario import UNTOUCHED, Structure
 from voxelgym.state.world import HEIGHT, World
@@ -14,7 +14,10 @@ from voxelgym.state.world import HEIGHT, World
 def _build_chunk(
     w: World, structure: Structure, corner: tuple[int, int, int], chunk_x: int, chunk_z: int, waking: bool
 ) -> None:
-    """In the order of the edits, so that few of them have to move."""
+    """Set the blocks of a structure that lie in one chunk; or, if `waking`, schedule their updates.
+
+    It goes in the sort order of the edits, so that few of them have to shift.
+    """
     size, (left, bottom, back) = structure.size, corner
     for y in range(bottom, bottom + size.y):
         for z in range(max(back, chunk_z), min(back + size.z, chunk_z + 16)):
@@ -30,7 +33,7 @@ def _build_chunk(
 
 @rare_rule
 def _build(w: World, structure: Structure, corner: tuple[int, int, int]) -> None:
-    """What it holds is then woken, so that water flows and crops grow."""
+    """Set all of a structure's blocks, and then wake them, so that water flows and crops grow."""
     for waking in (False, True):
         for chunk_x in range(corner[0] & ~15, corner[0] + structure.size.x, 16):
             for chunk_z in range(corner[2] & ~15, corner[2] + structure.size.z, 16):
@@ -39,6 +42,7 @@ def _build(w: World, structure: Structure, corner: tuple[int, int, int]) -> None
 
 @rule
 def build_structures(w: World) -> None:
+    """Build every copy of every structure at a random position, and record the goal's box."""
     for number in range(w.task.stage.structure_count):
         structure = w.task.stage.structures[number]
         for copy in range(pick_whole(structure.count, prop_key(w, Prop.STRUCTURE, number, -1))):
@@ -46,4 +50,4 @@ def build_structures(w: World) -> None:
             corner = corner[0], min(max(corner[1], 0), HEIGHT - structure.size.y), corner[2]
             _build(w, structure, corner)
             if structure.is_goal:
-                mark_out(w.state.scenery.goal, corner, structure.size)
+                set_box(w.state.scenery.goal, corner, structure.size)

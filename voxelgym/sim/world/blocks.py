@@ -1,4 +1,7 @@
-"""Reading blocks: from the cache where it has them, and otherwise from the edits and the base."""
+"""Read blocks, their data values, definitions and shapes, and step to neighbouring cells.
+
+A block is read from the chunk cache if its section is there, and otherwise from the edits and the base terrain.
+"""
 
 from voxelgym.content.tables import OPAQUE, BlockDef, Form, Shape
 from voxelgym.jit import rare_rule, rule
@@ -11,21 +14,24 @@ from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
 
 @rule
 def beyond_face(x: int, y: int, z: int, face: int) -> tuple[int, int, int]:
-    """The cell on the other side of one Face of a block."""
+    """Return the position of the neighbouring cell across one Face of a block."""
     step, axis = 2 * (face & 1) - 1, face >> 1
     return x + step * int(axis == 0), y + step * int(axis == 1), z + step * int(axis == 2)
 
 
 @rule
 def beside(x: int, z: int, side: int) -> tuple[int, int]:
-    """The cell on one of four sides: west, east, north or south."""
+    """Return the (x, z) of a horizontal neighbour. `side` is 0 west (-x), 1 east (+x), 2 north (-z) or 3 south (+z)."""
     step = 2 * (side & 1) - 1
     return (x, z + step) if side & 2 else (x + step, z)
 
 
 @rule
 def first_place(w: World, x: int, z: int) -> int:
-    """The first of the places in World.columns where a block's column may be. There is one for each player."""
+    """Return the first index in World.columns at which the chunk that holds (x, z) may be cached.
+
+    The cache is set-associative: the chunk may be in any of the `len(w.players)` entries from there on.
+    """
     bits = w.cache.window_bits
     mask = (1 << bits) - 1
     return ((z >> 4 & mask) << bits | x >> 4 & mask) * len(w.players)
@@ -33,49 +39,57 @@ def first_place(w: World, x: int, z: int) -> int:
 
 @rule
 def find_column(w: World, x: int, z: int) -> int:
-    place, key = first_place(w, x, z), chunk_key(x, z)
-    end = place + len(w.players)
-    while w.columns[place].key != key:
-        place += 1
-        if place == end:
+    """Return the index in World.columns of the chunk that holds (x, z), or MISSING if it is not cached."""
+    index, key = first_place(w, x, z), chunk_key(x, z)
+    end = index + len(w.players)
+    while w.columns[index].key != key:
+        index += 1
+        if index == end:
             return MISSING
-    return place
+    return index
 
 
 @rule
 def find_section(w: World, x: int, y: int, z: int) -> int:
-    """The slot of the section that holds a block."""
+    """Return the index in World.sections of the section that holds a block, or MISSING if it is not cached.
+
+    Above and below the world it is AIR_SLOT.
+    """
     if not 0 <= y < HEIGHT:
         return AIR_SLOT
-    place = find_column(w, x, z)
-    return MISSING if place == MISSING else w.columns[place].slots[y >> 4]
+    index = find_column(w, x, z)
+    return MISSING if index == MISSING else w.columns[index].slots[y >> 4]
 
 
 @rare_rule
 def uncached_block(w: World, x: int, y: int, z: int) -> int:
+    """Return a block's id from the edits or the base terrain, without the chunk cache. This is slow."""
     edit = find_edit(w, x, y, z)
     return block_at(w, x, y, z) if edit == NO_EDIT else edit & 255
 
 
 @rule
 def get_block(w: World, x: int, y: int, z: int) -> int:
+    """Return the id of the block at a position, whether or not it is cached."""
     slot = find_section(w, x, y, z)
     return uncached_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[cell_index(x, y, z)]
 
 
 @rule
 def gather_blocks(w: World, slots: Ints, x: Ints, y: Ints, z: Ints) -> Ints:
-    """For a packet of cells, whose sections are in these slots."""
+    """Return the block ids of a packet (SIMD vector) of positions, whose sections are cached in `slots`."""
     return gather(w.sections, slots << 10 | (y & 15) << 6 | (z & 15) << 2 | x >> 2 & 3) >> ((x & 3) << 3) & 255
 
 
 @rule
 def block_def_at(w: World, x: int, y: int, z: int) -> BlockDef:
+    """Return the definition of the block at a position."""
     return w.content.blocks[get_block(w, x, y, z)]
 
 
 @rare_rule
 def get_data(w: World, x: int, y: int, z: int) -> int:
+    """Return a block's data value, 0 to 15: its orientation, fluid level, growth stage or the like."""
     if not 0 <= y < HEIGHT:
         return 0
     edit = find_edit(w, x, y, z)
@@ -83,23 +97,25 @@ def get_data(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
-def shape_of(w: World, row: BlockDef, data: int) -> Shape:
-    return w.content.shapes[row.shape + (data if row.varies else 0)]
+def shape_of(w: World, block_def: BlockDef, data: int) -> Shape:
+    """Return the shape that a type of block has with this data value."""
+    return w.content.shapes[block_def.shape + (data if block_def.varies else 0)]
 
 
 @rule
-def shape_at(w: World, row: BlockDef, x: int, y: int, z: int) -> Shape:
-    """The shape of the block at a place, whose row is already known."""
-    return w.content.shapes[row.shape + (get_data(w, x, y, z) if row.varies else 0)]
+def shape_at(w: World, block_def: BlockDef, x: int, y: int, z: int) -> Shape:
+    """Return the shape of the block at a position, given its definition."""
+    return w.content.shapes[block_def.shape + (get_data(w, x, y, z) if block_def.varies else 0)]
 
 
 @rare_rule
 def row_beyond(w: World, x: int, y: int, z: int, face: int) -> BlockDef:
+    """Return the definition of the neighbouring block across one Face."""
     x, y, z = beyond_face(x, y, z, face)
     return block_def_at(w, x, y, z)
 
 
 @rule
-def is_opaque_cube(row: BlockDef) -> bool:
-    """Whether it is a whole cube that cannot be seen through."""
-    return row.form == Form.CUBE and row.opacity == OPAQUE
+def is_opaque_cube(block_def: BlockDef) -> bool:
+    """Return whether a type of block is a full cube that stops light."""
+    return block_def.form == Form.CUBE and block_def.opacity == OPAQUE

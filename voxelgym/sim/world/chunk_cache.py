@@ -1,7 +1,14 @@
-"""Which terrain is cached. Nothing here can change a trajectory.
+"""The chunk cache: which chunks and sections of terrain are kept in memory, and their eviction.
 
-After each step, `list_needs` notes what the sensors and the next tick will read. The columns are then generated, which
-shows what is empty sky; `assign_slots` finds room for the other sections, and they are generated in turn.
+The cache only saves time. A rule that misses it computes the block instead, so nothing here can change a trajectory.
+After each step, four kernels refill it:
+
+1. `list_needs` requests the columns (chunks) and sections that the sensors and the next tick will read.
+2. `generate_columns` fills the new columns' height maps, which show which sections are all air.
+3. `assign_slots` gives each other requested section a slot, evicting one that was not requested.
+4. `generate_sections` fills those slots with blocks.
+
+The generators are in sim/worldgen/generation.py, the look-ups in blocks.py, and the structs in state/world.py.
 """
 
 import math
@@ -17,15 +24,16 @@ from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, SIMULATED_RADIUS, Column, World
 
 _BODY_MARGIN = 2  # blocks round a mob that its next tick is likely to read
-_BLAST_MARGIN = 7
-_PATH_MARGIN = 8
-_UPDATE_MARGIN = 4
-_MOST_UPDATES_SERVED = 128
-FARTHEST_WANTED = SIMULATED_RADIUS + FULL_LIGHT + 1  # from a player, but for its sensors
+_BLAST_MARGIN = 7  # the same for an entity whose fuse is lit
+_PATH_MARGIN = 8  # round the start of a path search
+_UPDATE_MARGIN = 4  # round a block update that is about to run
+_MAX_UPDATES_SERVED = 128  # block updates for which terrain is requested in one step
+FARTHEST_WANTED = SIMULATED_RADIUS + FULL_LIGHT + 1  # in blocks from a player, not counting its sensors
 
 
 @rule
 def evict_column(w: World, column: Column) -> None:
+    """Remove a chunk from the cache, and free the slots of its sections."""
     for level in range(LEVELS):
         if column.key != 0 and column.slots[level] > AIR_SLOT:
             w.tenants[column.slots[level]].stamp = 0
@@ -35,30 +43,39 @@ def evict_column(w: World, column: Column) -> None:
 
 @rule
 def flush_cache(w: World) -> None:
+    """Evict every chunk of a world."""
     w.cache.revision += 1
-    for place in range(len(w.columns)):
-        if w.columns[place].key != 0:
-            evict_column(w, w.columns[place])
+    for column_index in range(len(w.columns)):
+        if w.columns[column_index].key != 0:
+            evict_column(w, w.columns[column_index])
 
 
 @rare_rule
-def _admit_column(shard: Shard, world: int, x: int, z: int) -> int:
+def _insert_column(shard: Shard, world: int, x: int, z: int) -> int:
+    """Cache the chunk whose corner is (x, z), in place of the least recently requested of its set.
+
+    Queues it for `generate_columns`, and returns its index in World.columns.
+    """
     w = shard.worlds[world]
-    place = first = first_place(w, x, z)
+    column_index = first = first_place(w, x, z)
     for other in range(first + 1, first + len(w.players)):
-        if w.columns[other].stamp < w.columns[place].stamp:
-            place = other
-    column = w.columns[place]
+        if w.columns[other].stamp < w.columns[column_index].stamp:
+            column_index = other
+    column = w.columns[column_index]
     evict_column(w, column)
     column.key, column.x, column.z = chunk_key(x, z), x, z
     job = shard.column_jobs[claim(shard.column_job_count, 1)]
-    job.world, job.column = world, place
-    return place
+    job.world, job.column = world, column_index
+    return column_index
 
 
 @rule
 def half_height(x: int, z: int, chunk_x: int, chunk_z: int, ball: int, cube: int) -> int:
-    """How far up and down from a block a ball and a smaller cube round it reach in a chunk; -1 if they miss it."""
+    """Return how many blocks up and down a ball and a cube round the block (x, z) reach within one chunk.
+
+    `ball` is the radius and `cube` is half the side; if they are equal, only the cube counts. `chunk_x` and `chunk_z`
+    are in chunks. Returns -1 if neither touches the chunk.
+    """
     gap_x, gap_z = max(16 * chunk_x - x, x - 16 * chunk_x - 15, 0), max(16 * chunk_z - z, z - 16 * chunk_z - 15, 0)
     in_cube = cube if max(gap_x, gap_z) <= cube else -1
     clear_x, clear_z = max(gap_x - 1, 0), max(gap_z - 1, 0)  # the ball's centre is anywhere in its cell
@@ -67,30 +84,33 @@ def half_height(x: int, z: int, chunk_x: int, chunk_z: int, ball: int, cube: int
 
 
 @rare_rule
-def _want_round(shard: Shard, world: int, x: int, y: int, z: int, reach: int, ball: int, cube: int) -> None:
-    """Wants the columns within `reach` of a block, and the sections that the ball or the cube touches."""
+def _request_around(shard: Shard, world: int, x: int, y: int, z: int, reach: int, ball: int, cube: int) -> None:
+    """Request the columns within `reach` of a block, and the sections that the ball or the cube round it touches."""
     w = shard.worlds[world]
     for chunk_z in range((z - reach) >> 4, ((z + reach) >> 4) + 1):
         for chunk_x in range((x - reach) >> 4, ((x + reach) >> 4) + 1):
-            place = find_column(w, chunk_x << 4, chunk_z << 4)
-            if place == MISSING:
-                place = _admit_column(shard, world, chunk_x << 4, chunk_z << 4)
-            column = w.columns[place]
+            column_index = find_column(w, chunk_x << 4, chunk_z << 4)
+            if column_index == MISSING:
+                column_index = _insert_column(shard, world, chunk_x << 4, chunk_z << 4)
+            column = w.columns[column_index]
             column.stamp = w.cache.clock
             half = half_height(x, z, chunk_x, chunk_z, ball, cube)
             if half >= 0:
-                _want_levels(w, place, max(y - half, 0) >> 4, min(y + half, HEIGHT - 1) >> 4)
+                _request_levels(w, column_index, max(y - half, 0) >> 4, min(y + half, HEIGHT - 1) >> 4)
 
 
 @rule
-def _want_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int) -> None:
-    _want_round(shard, world, x, y, z, reach, reach, reach)
+def _request_cube(shard: Shard, world: int, x: int, y: int, z: int, reach: int) -> None:
+    _request_around(shard, world, x, y, z, reach, reach, reach)
 
 
 @rule
-def _want_levels(w: World, place: int, lowest: int, highest: int) -> None:
-    """No more is wanted than there are slots. The players ask first, so what the camera needs always fits."""
-    column = w.columns[place]
+def _request_levels(w: World, column_index: int, lowest: int, highest: int) -> None:
+    """Request a column's sections from level `lowest` to `highest`, inclusive.
+
+    Requests beyond the number of slots are ignored. Players are served first, so what the camera needs always fits.
+    """
+    column = w.columns[column_index]
     for level in range(lowest, highest + 1):
         slot = column.slots[level]
         asked = column.wanted >> level & 1 == 1 if slot == MISSING else w.tenants[slot].stamp == w.cache.clock
@@ -98,37 +118,41 @@ def _want_levels(w: World, place: int, lowest: int, highest: int) -> None:
             w.cache.spare_slots -= 1
             if slot == MISSING:
                 column.wanted |= 1 << level
-                w.cache.wanting |= 1 << (place & 31)
+                w.cache.wanting |= 1 << (column_index & 31)
             else:
                 w.tenants[slot].stamp = w.cache.clock
 
 
 @rule
-def _want_for_rules(shard: Shard, world: int) -> None:
-    """What the next tick's block updates, path search, and search for light where a monster is to spawn, will read."""
-    w, wanted = shard.worlds[world], 0
+def _request_for_rules(shard: Shard, world: int) -> None:
+    """Request the terrain that the next step's monster spawn light checks, path search and block updates will read."""
+    w, served = shard.worlds[world], 0
     for index in range(len(w.players)):
-        lair, steps = w.players[index].lair, FULL_LIGHT - w.players[index].lair_light
+        spawn, steps = w.players[index].lair, FULL_LIGHT - w.players[index].lair_light
         if (
             steps < FULL_LIGHT
-            and is_near_players(w, lair.x, lair.y, lair.z)
-            and may_be_lit(w, lair.x, lair.y, lair.z, steps)
+            and is_near_players(w, spawn.x, spawn.y, spawn.z)
+            and may_be_lit(w, spawn.x, spawn.y, spawn.z, steps)
         ):
-            _want_cube(shard, world, lair.x, lair.y, lair.z, steps)
+            _request_cube(shard, world, spawn.x, spawn.y, spawn.z, steps)
     if w.state.pathfinder_count > 0:
         start = w.pathfinders[0].start
         if is_near_players(w, start.x, start.y, start.z):
-            _want_cube(shard, world, start.x, start.y, start.z, _PATH_MARGIN)
+            _request_cube(shard, world, start.x, start.y, start.z, _PATH_MARGIN)
     horizon = w.state.tick + w.task.ticks_per_step
     for index in range(w.state.update_count if w.state.next_due < horizon else 0):
         x, y, z = key_place(w.updates[index].key)
-        if due_tick(w.updates[index]) < horizon and wanted < _MOST_UPDATES_SERVED and is_near_players(w, x, y, z):
-            _want_cube(shard, world, x, y, z, _UPDATE_MARGIN)
-            wanted += 1
+        if due_tick(w.updates[index]) < horizon and served < _MAX_UPDATES_SERVED and is_near_players(w, x, y, z):
+            _request_cube(shard, world, x, y, z, _UPDATE_MARGIN)
+            served += 1
 
 
 @rule
 def list_needs(shard: Shard) -> None:
+    """Kernel: request the terrain round the players, nearby entities and pending work of each active world.
+
+    Chunks that are not cached are queued for `generate_columns`, and missing sections are noted in `Column.wanted`.
+    """
     for _ in threads(1):
         shard.section_job_count[0] = 0
     for offset in threads(shard.count):
@@ -142,52 +166,54 @@ def list_needs(shard: Shard) -> None:
         for index in range(w.state.entity_end):
             e = w.entities[index]
             x, z = floor(e.x), floor(e.z)
-            if index < len(w.players):  # the light at the edge of the view comes from columns just beyond it
-                _want_round(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach, shard.sensors.core)
+            if index < len(w.players):  # + 2: the light at the edge of the view depends on columns just beyond it
+                _request_around(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach, shard.sensors.core)
             elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
                 margin = _BLAST_MARGIN if e.fuse_ticks > 0 else _BODY_MARGIN
-                _want_cube(shard, world, x, floor(e.y), z, margin)
-        _want_for_rules(shard, world)
+                _request_cube(shard, world, x, floor(e.y), z, margin)
+        _request_for_rules(shard, world)
 
 
 @rule
 def _take_slot(w: World) -> int:
-    """The next slot round the ring that nothing wants now."""
+    """Return the next slot, in circular order, that was not requested in this step. Evicts the section in it."""
     while True:
         slot = w.cache.hand = w.cache.hand + 1 if w.cache.hand + 1 < len(w.sections) else 1
-        tenant = w.tenants[slot]
-        if tenant.stamp != w.cache.clock:
-            if tenant.stamp != 0:
-                w.columns[tenant.column].slots[tenant.level] = MISSING
+        owner = w.tenants[slot]
+        if owner.stamp != w.cache.clock:
+            if owner.stamp != 0:
+                w.columns[owner.column].slots[owner.level] = MISSING
             return slot
 
 
 @rule
-def _house_sections(shard: Shard, world: int, place: int) -> None:
+def _assign_column_slots(shard: Shard, world: int, column_index: int) -> None:
+    """Give a slot to each wanted section of a column, and queue it for generation. All-air ones share AIR_SLOT."""
     w = shard.worlds[world]
-    column, solid = w.columns[place], 0
+    column, solid = w.columns[column_index], 0
     for level in range(min((column.top >> 4) + 1, LEVELS)):
         solid += column.wanted >> level & 1
-    next_job = claim(shard.section_job_count, solid)  # once, since a GPU waits a microsecond for each
+    next_job = claim(shard.section_job_count, solid)  # one atomic add for all: each costs a GPU a microsecond
     for level in range(LEVELS):
         if column.wanted >> level & 1:
             slot = column.slots[level] = AIR_SLOT if 16 * level > column.top else _take_slot(w)
             if slot > AIR_SLOT:
-                tenant = w.tenants[slot]
-                tenant.stamp, tenant.column, tenant.level = w.cache.clock, place, level
+                owner = w.tenants[slot]
+                owner.stamp, owner.column, owner.level = w.cache.clock, column_index, level
                 job, next_job = shard.section_jobs[next_job], next_job + 1
-                job.world, job.column, job.level = world, place, level
+                job.world, job.column, job.level = world, column_index, level
                 w.cache.generated += 1
     column.wanted = 0
 
 
 @rule
 def assign_slots(shard: Shard) -> None:
+    """Kernel: give a slot to every section that `list_needs` found missing, and queue it for `generate_sections`."""
     for _ in threads(1):
         shard.column_job_count[0] = 0
     for offset in threads(shard.count):
         w = shard.worlds[shard.first + offset]
-        for place in range(len(w.columns) if w.cache.wanting else 0):
-            if w.cache.wanting >> (place & 31) & 1 and w.columns[place].wanted != 0:
-                _house_sections(shard, shard.first + offset, place)
+        for column_index in range(len(w.columns) if w.cache.wanting else 0):
+            if w.cache.wanting >> (column_index & 31) & 1 and w.columns[column_index].wanted != 0:
+                _assign_column_slots(shard, shard.first + offset, column_index)
         w.cache.wanting = 0

@@ -1,27 +1,27 @@
-"""The day: where the sun is, and how much light the sky gives."""
+"""The day-night cycle: the sun's angle, and how much the sky is darkened. `time` is the time of day, in ticks."""
 
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.state.world import DAY_TICKS
 
-MOST_DARKENING = 11.0  # levels of sky light, at midnight
-NIGHT_DARKENING = 4  # from here on it is night
+MOST_DARKENING = 11.0  # levels of sky light lost at midnight
+NIGHT_DARKENING = 4  # it is night once this many levels are lost
 
 
 @rule
 def sun_angle(time: int) -> float:
-    """Degrees past noon. The sun lingers a little by day."""
+    """Return the sun's angle in degrees past noon, 0 to 360. It moves a little more slowly by day than by night."""
     part = (time + DAY_TICKS * 3 // 4) % DAY_TICKS / DAY_TICKS
     return 360.0 * (part + ((1.0 - sine_cosine(180.0 * part)[1]) / 2.0 - part) / 3.0)
 
 
 @rule
 def darkness(time: int) -> float:
-    """0 by day and 1 in the night."""
+    """Return how dark the sky is: 0 by day, 1 at night, and in between at dusk and dawn."""
     return min(max(0.5 - 2.0 * sine_cosine(sun_angle(time))[1], 0.0), 1.0)
 
 
 @rule
 def sky_darkening(time: int) -> int:
-    """The light levels that the sky has lost."""
+    """Return the levels to subtract from sky light at this time of day, 0 to 11."""
     return floor(MOST_DARKENING * darkness(time))

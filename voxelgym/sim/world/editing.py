@@ -1,4 +1,4 @@
-"""Writing a block, and nothing more. In play, blocks/changes.py also wakes what is round it."""
+"""Write one block, with no side effects on the game. `change_block` in sim/blocks also updates the neighbours."""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import rare_rule, rule
@@ -13,21 +13,25 @@ from voxelgym.state.world import AIR_SLOT, MISSING, World
 
 @rule
 def _base_block(w: World, x: int, y: int, z: int) -> int:
+    """Return the id that a block has in the base terrain, from the cache if it has not been edited."""
     return get_block(w, x, y, z) if find_edit(w, x, y, z) == NO_EDIT else block_at(w, x, y, z)
 
 
 @rare_rule
 def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
-    """Records the edit and keeps the cache true. False if the place is outside the world or the edits are full."""
+    """Set a block and its data value: record the edit, and update the chunk cache and its sky light maps.
+
+    Returns False, and changes no block, if the position is outside the world or the pool of edits is full.
+    """
     if not is_buildable(w, x, y, z):
         return False
     equals_base = data == base_data(w, x, y, z) and block == _base_block(w, x, y, z)
     if not record_edit(w, make_edit(x, y, z, block, data), equals_base):
         return False
     w.cache.revision += 1
-    place = find_column(w, x, z)
-    if place != MISSING:
-        column = w.columns[place]
+    column_index = find_column(w, x, z)
+    if column_index != MISSING:
+        column = w.columns[column_index]
         slot = column.slots[y >> 4]
         if slot > AIR_SLOT:
             w.sections[slot].cells[cell_index(x, y, z)] = block

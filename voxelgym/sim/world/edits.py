@@ -1,61 +1,65 @@
-"""The blocks that differ from the base, as one sorted array.
+"""Edits: the blocks that differ from the base terrain, kept as one sorted array of 64-bit integers.
 
 From its high bits down, an edit is: chunk x (18), chunk z (18), y (7), z (4), x (4), data (4), block (8). The edits of
-a chunk or a section are therefore one run, and equal worlds have equal arrays.
+a chunk or a section are therefore contiguous, and equal worlds have equal arrays. The position alone, without data and
+block, is a *cell key*.
 """
 
 from voxelgym.jit import Pool, i64, rule
 from voxelgym.state.world import HEIGHT, Overflow, World
 
-VALUE_BITS = 12
-CHUNK_SHIFT = 15 + VALUE_BITS
+VALUE_BITS = 12  # the data value and block id, below the cell key
+CHUNK_SHIFT = 15 + VALUE_BITS  # an edit shifted right by this is its chunk key
 NO_EDIT = -1
-_CHUNK_BIAS = 1 << 17
+_CHUNK_BIAS = 1 << 17  # added to chunk coordinates, so that they are not negative
 
 
 @rule
 def cell_index(x: int, y: int, z: int) -> int:
-    """A block's place in its section."""
+    """Return a block's index in Section.cells, from its world position."""
     return (y & 15) << 8 | (z & 15) << 4 | x & 15
 
 
 @rule
 def map_index(x: int, z: int) -> int:
-    """A block's place in the maps of its column."""
+    """Return a block's index in the height maps of its Column, from its world position."""
     return (z & 15) << 4 | x & 15
 
 
 @rule
 def chunk_key(x: int, z: int) -> int:
-    """Names the chunk that holds a block; never 0."""
+    """Return the key of the chunk that holds (x, z). It is never 0 inside the world's border."""
     return ((x >> 4) + _CHUNK_BIAS) << 18 | ((z >> 4) + _CHUNK_BIAS)
 
 
 @rule
 def cell_key(x: int, y: int, z: int) -> int:
+    """Pack a block's position into one integer. Keys sort by chunk, then y, z and x."""
     return (chunk_key(x, z) << 15) + (y << 8 | (z & 15) << 4 | x & 15)
 
 
 @rule
 def key_place(key: int) -> tuple[int, int, int]:
+    """Return the world position (x, y, z) in a cell key."""
     chunk_x, chunk_z = (key >> 33) - _CHUNK_BIAS, (key >> 15 & 2 * _CHUNK_BIAS - 1) - _CHUNK_BIAS
     return 16 * chunk_x + (key & 15), key >> 8 & 127, 16 * chunk_z + (key >> 4 & 15)
 
 
 @rule
 def make_edit(x: int, y: int, z: int, block: int, data: int) -> int:
+    """Pack a position, a block id and a data value into an edit."""
     return cell_key(x, y, z) << VALUE_BITS | data << 8 | block
 
 
 @rule
 def edit_place(edit: int) -> tuple[int, int, int]:
-    """Its x, y and z within the chunk."""
+    """Return an edit's (x, y, z) within its chunk."""
     return edit >> VALUE_BITS & 15, edit >> (VALUE_BITS + 8) & 127, edit >> (VALUE_BITS + 4) & 15
 
 
 @rule
 def first_at_least(values: Pool[i64], count: int, least: int) -> int:
-    """Among the first `count` values, which are sorted."""
+    """Return the index of the first value >= `least` among the first `count`, which are sorted; `count` if none is."""
     low, high = 0, count
     while low < high:
         middle = (low + high) >> 1
@@ -68,19 +72,19 @@ def first_at_least(values: Pool[i64], count: int, least: int) -> int:
 
 @rule
 def first_edit_from(w: World, key: int) -> int:
-    """The index of the first edit whose cell key is at least `key`."""
+    """Return the index of the first edit whose cell key is at least `key`."""
     return first_at_least(w.edits, w.state.edit_count, key << VALUE_BITS)
 
 
 @rule
 def edit_run(w: World, x: int, z: int, bottom: int, top: int) -> tuple[int, int]:
-    """The range of indices of a chunk's edits from height `bottom` up to, but not including, `top`."""
+    """Return the indices (first, end) of the edits with bottom <= y < top in the chunk that holds (x, z)."""
     return first_edit_from(w, cell_key(x & ~15, bottom, z & ~15)), first_edit_from(w, cell_key(x & ~15, top, z & ~15))
 
 
 @rule
 def highest_edit(w: World, x: int, z: int) -> int:
-    """Its y, among the cells over one place; or NO_EDIT."""
+    """Return the y of the highest edited block at (x, z), or NO_EDIT."""
     first, end = edit_run(w, x, z, 0, HEIGHT)
     for index in range(end - 1, first - 1, -1):
         at_x, y, at_z = edit_place(w.edits[index])
@@ -91,6 +95,7 @@ def highest_edit(w: World, x: int, z: int) -> int:
 
 @rule
 def find_edit(w: World, x: int, y: int, z: int) -> int:
+    """Return the edit at a position, or NO_EDIT."""
     key = cell_key(x, y, z)
     index = first_edit_from(w, key)
     return w.edits[index] if index < w.state.edit_count and w.edits[index] >> VALUE_BITS == key else NO_EDIT
@@ -98,7 +103,10 @@ def find_edit(w: World, x: int, y: int, z: int) -> int:
 
 @rule
 def record_edit(w: World, edit: int, equals_base: bool) -> bool:
-    """Stores an edit, or drops the cell's old one. False if there was no room."""
+    """Insert or replace an edit; or, if it `equals_base`, remove any edit at its position.
+
+    A new edit costs 1 effort. Returns False, and sets Overflow.EDITS, if the pool is full.
+    """
     count = w.state.edit_count
     index = first_edit_from(w, edit >> VALUE_BITS)
     present = index < count and w.edits[index] >> VALUE_BITS == edit >> VALUE_BITS

@@ -1,4 +1,8 @@
-"""Sky light, from two height maps: the roof, which stops it, and the cover (leaves, water), which dims it."""
+"""Sky light, computed from two height maps of each chunk.
+
+The *roof* is the height above the highest opaque block, which stops sky light. The *cover* is the height above the
+highest block that at least dims it, such as leaves or water. Levels are 0 to 15, as at noon.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import OPAQUE
@@ -14,20 +18,21 @@ from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, MISSING, Column, World
 
 FULL_LIGHT = 15
-SHADE = 13  # under leaves or water
-_SIDEWAYS_LOSS = 2
+SHADE = 13  # the level under leaves or water
+_SIDEWAYS_LOSS = 2  # levels lost by light that comes from a neighbouring cell
 
 
 @rare_rule
 def _height_over(w: World, x: int, z: int, start: int, opacity: int) -> int:
-    """The height just over the highest block under `start` that has at least this opacity."""
+    """Return 1 + the y of the highest block below `start` that has at least this opacity, or 0."""
     while start > 0 and block_def_at(w, x, start - 1, z).opacity < opacity:
         start -= 1
     return start
 
 
 @rule
-def _after_edit(w: World, height: int, x: int, y: int, z: int, block: int, opacity: int) -> int:
+def _height_after_edit(w: World, height: int, x: int, y: int, z: int, block: int, opacity: int) -> int:
+    """Return the new value of a height map's entry, `height`, after `block` has been set at (x, y, z)."""
     if w.content.blocks[block].opacity >= opacity:
         return max(height, y + 1)
     return _height_over(w, x, z, y, opacity) if height == y + 1 else height
@@ -35,17 +40,17 @@ def _after_edit(w: World, height: int, x: int, y: int, z: int, block: int, opaci
 
 @rule
 def update_sky_maps(w: World, column: Column, x: int, y: int, z: int, block: int) -> None:
-    """Brings a column up to date with an edit that is already recorded."""
+    """Update a column's `roof`, `cover` and `top` for an edit that is already recorded."""
     index = map_index(x, z)
-    column.roof[index] = _after_edit(w, column.roof[index], x, y, z, block, OPAQUE)
-    column.cover[index] = _after_edit(w, column.cover[index], x, y, z, block, 1)
+    column.roof[index] = _height_after_edit(w, column.roof[index], x, y, z, block, OPAQUE)
+    column.cover[index] = _height_after_edit(w, column.cover[index], x, y, z, block, 1)
     if block != Block.AIR:
         column.top = max(column.top, y)
 
 
 @rule
 def light_under(column: Column, x: int, y: int, z: int) -> int:
-    """The sky light that comes straight down to a cell of this column."""
+    """Return the sky light that comes straight down to a cell of a cached column: FULL_LIGHT, SHADE or 0."""
     index = map_index(x, z)
     return FULL_LIGHT if y >= column.cover[index] else SHADE if y >= column.roof[index] else 0
 
@@ -57,10 +62,11 @@ def _is_generated(w: World, x: int, z: int) -> bool:
 
 @rare_rule
 def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
+    """Return what `light_under` would, for a chunk that is not cached."""
     if y < 0:  # as in `light_under`, whose heights are never negative
         return 0
     ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
-    if y <= ground and block_def_at(w, x, ground, z).opacity == OPAQUE:  # which spares a climb through a cave
+    if y <= ground and block_def_at(w, x, ground, z).opacity == OPAQUE:  # saves scanning up through a cave
         return 0
     top = max(max(ground, TOP_WATER) if chunk == NOT_SAVED else w.map.chunks[chunk].top, highest_edit(w, x, z))
     trees = trees_block(w, x, max(y, top + 1), HEIGHT, z) if _is_generated(w, x, z) else Block.AIR
@@ -73,7 +79,10 @@ def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def is_open_country(w: World, x: int, y: int, z: int) -> bool:
-    """Whether a cell is over whole, natural, untouched ground. Any empty cell over that has at least SHADE."""
+    """Return whether a cell is above generated natural ground that has no cave mouth and no edit at its (x, z).
+
+    An empty cell there has sky light of at least SHADE.
+    """
     if not _is_generated(w, x, z) or highest_edit(w, x, z) != NO_EDIT:
         return False
     ground = ground_height(w, x, z)
@@ -82,13 +91,21 @@ def is_open_country(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def light_from_above(w: World, x: int, y: int, z: int) -> int:
-    place = find_column(w, x, z)
-    return _uncached_light_from_above(w, x, y, z) if place == MISSING else light_under(w.columns[place], x, y, z)
+    """Return the sky light that comes straight down to a cell: FULL_LIGHT, SHADE or 0."""
+    column_index = find_column(w, x, z)
+    return (
+        _uncached_light_from_above(w, x, y, z)
+        if column_index == MISSING
+        else light_under(w.columns[column_index], x, y, z)
+    )
 
 
 @rare_rule
 def sky_light(w: World, x: int, y: int, z: int) -> int:
-    """0 to 15 at noon. Light also comes in from the four cells beside, which softens the edges of a roof's shadow."""
+    """Return a cell's sky light at noon, 0 to 15.
+
+    Light also comes in from the four horizontal neighbours, which softens the edges of a roof's shadow.
+    """
     light = light_from_above(w, x, y, z)
     for side in range(4):
         if light >= SHADE:
@@ -100,4 +117,5 @@ def sky_light(w: World, x: int, y: int, z: int) -> int:
 
 @rule
 def brightness(light: int) -> float:
+    """Convert a light level, 0 to 15, to a brightness from 0.05 to 1."""
     return 0.05 + 0.95 * light / (60.0 - 3.0 * light)

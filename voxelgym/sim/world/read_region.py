@@ -1,4 +1,4 @@
-"""Reading a box of blocks for the host."""
+"""Copy a box of a world's blocks into a NumPy array, for host code."""
 
 import ctypes
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from voxelgym.state.world import World
 
 @struct
 class Region(Struct):
-    """A box of blocks in one world."""
+    """A box of blocks in one world: its lowest corner and its size."""
 
     world: Ref[World]
     x: i64
@@ -25,26 +25,29 @@ class Region(Struct):
 
 
 @struct
-class Probe(Struct):
+class ReadRequest(Struct):
+    """The argument of the `read_box` kernel."""
+
     box: Region
-    base: flag  # leave the edits out
-    blocks: Pool[u8]  # indexed [x, y, z]
+    base: flag  # read the base terrain, and ignore the edits
+    blocks: Pool[u8]  # the output: block ids, as (size_x, size_y, size_z)
 
 
 @rule
-def read_box(probe: Probe) -> None:
-    box, w, place = probe.box, probe.box.world, 0
+def read_box(request: ReadRequest) -> None:
+    """Kernel, for the CPU: write the id of every block in `request.box` to `request.blocks`."""
+    box, w, index = request.box, request.box.world, 0
     for x in range(box.x, box.x + box.size_x):
         for y in range(box.y, box.y + box.size_y):
             for z in range(box.z, box.z + box.size_z):
-                probe.blocks[place] = block_at(w, x, y, z) if probe.base else get_block(w, x, y, z)
-                place += 1
+                request.blocks[index] = block_at(w, x, y, z) if request.base else get_block(w, x, y, z)
+                index += 1
 
 
 def read_blocks(world: World, corner: Sequence[int], size: Sequence[int], base: bool = False) -> np.ndarray:
-    """Ids, indexed [x, y, z]; with `base`, as they were before any edit."""
+    """Return the uint8 block ids of a box, indexed [x, y, z]. With `base`, return them as they were before any edit."""
     blocks = np.empty(size, np.uint8)
-    probe = Probe(Region(ctypes.addressof(world), *corner, *size), base)
-    probe.blocks.address, probe.blocks.length = blocks.ctypes.data, blocks.size
-    native.load(read_box)(probe)
+    request = ReadRequest(Region(ctypes.addressof(world), *corner, *size), base)
+    request.blocks.address, request.blocks.length = blocks.ctypes.data, blocks.size
+    native.load(read_box)(request)
     return blocks

@@ -1,4 +1,4 @@
-"""Reading the saved map. Where it has a chunk, that is the base in place of the generator's."""
+"""Read a world loaded from a save. Where it has a chunk, that is the base terrain in place of the generator's."""
 
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.edits import VALUE_BITS, cell_index, cell_key, chunk_key, first_at_least, map_index
@@ -16,23 +16,25 @@ def _search_chunks(w: World, key: int) -> int:
 
 @rule
 def saved_chunk(w: World, x: int, z: int) -> int:
-    """The index of the map's chunk that holds a block."""
+    """Return the index in Map.chunks of the chunk that holds (x, z), or NOT_SAVED."""
     return _search_chunks(w, chunk_key(x, z)) if len(w.map.keys) > 0 else NOT_SAVED
 
 
 @rule
 def saved_block(w: World, chunk: int, x: int, y: int, z: int) -> int:
+    """Return the id of a block of saved chunk number `chunk`. y must be inside the world."""
     return w.map.cells[w.map.chunks[chunk].sections[y >> 4] + cell_index(x, y, z)]
 
 
 @rule
 def first_mark_from(w: World, key: int) -> int:
+    """Return the index of the first entry of Map.marks whose cell key is at least `key`."""
     return first_at_least(w.map.marks, len(w.map.marks), key << VALUE_BITS)
 
 
 @rule
 def base_data(w: World, x: int, y: int, z: int) -> int:
-    """The data value of a block before any edit. The generator's are all 0."""
+    """Return a block's data value before any edit. It is 0 for every generated block."""
     key, marks = cell_key(x, y, z), w.map.marks
     index = first_mark_from(w, key)
     return marks[index] >> 8 & 15 if index < len(marks) and marks[index] >> VALUE_BITS == key else 0
@@ -40,6 +42,6 @@ def base_data(w: World, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def surface_height(w: World, x: int, z: int) -> int:
-    """The y of the highest block of ground, before any edit."""
+    """Return the y of the highest block of ground at (x, z), saved or generated, before any edit."""
     chunk = saved_chunk(w, x, z)
     return ground_height(w, x, z) if chunk == NOT_SAVED else w.map.chunks[chunk].ground[map_index(x, z)]

@@ -1,15 +1,19 @@
-"""A breadth-first search's scratch memory: the cells within 15 of a start, and a queue of them."""
+"""The queue and visited set of a breadth-first search (BFS) over blocks, for block light, fluids and redstone wire.
+
+Cells are given as offsets (dx, dy, dz) from the start, up to SEARCH_RADIUS. A world has one `Search`, so searches
+cannot be nested or run in parallel.
+"""
 
 from voxelgym.jit import rule
 from voxelgym.state.world import Search
 
 SEARCH_RADIUS = 15
-NOTE_SHIFT = 15  # an entry is dy, dz and dx in 5 bits each, under a note that is the caller's
+PAYLOAD_SHIFT = 15  # a queue entry is the caller's payload, then dy, dz and dx in 5 bits each
 
 
 @rule
 def begin_search(search: Search) -> None:
-    """Unmarks only what the last search marked."""
+    """Empty the queue and the visited set, clearing only the rows that the last search used."""
     for index in range(search.count):
         search.seen[search.queue[index] >> 5 & 1023] = 0
     search.count = 0
@@ -17,19 +21,26 @@ def begin_search(search: Search) -> None:
 
 @rule
 def is_seen(search: Search, dx: int, dy: int, dz: int) -> bool:
+    """Return whether a cell has been enqueued in this search."""
     return search.seen[(dy & 31) << 5 | dz & 31] >> (dx & 31) & 1 == 1
 
 
 @rule
-def enqueue(search: Search, dx: int, dy: int, dz: int, note: int) -> None:
+def enqueue(search: Search, dx: int, dy: int, dz: int, payload: int) -> None:
+    """Mark a cell as visited and append it to the queue, with a `payload` of the caller's, such as a distance."""
     row = (dy & 31) << 5 | dz & 31
     search.seen[row] |= 1 << (dx & 31)
-    search.queue[search.count] = note << NOTE_SHIFT | row << 5 | dx & 31
+    search.queue[search.count] = payload << PAYLOAD_SHIFT | row << 5 | dx & 31
     search.count += 1
 
 
 @rule
 def queued(search: Search, index: int) -> tuple[int, int, int, int]:
-    """The dx, dy, dz and note of an entry."""
+    """Return (dx, dy, dz, payload) of the queue's entry at `index`."""
     entry = search.queue[index]
-    return ((entry & 31) ^ 16) - 16, ((entry >> 10 & 31) ^ 16) - 16, ((entry >> 5 & 31) ^ 16) - 16, entry >> NOTE_SHIFT
+    return (
+        ((entry & 31) ^ 16) - 16,
+        ((entry >> 10 & 31) ^ 16) - 16,
+        ((entry >> 5 & 31) ^ 16) - 16,
+        entry >> PAYLOAD_SHIFT,
+    )

@@ -1,4 +1,4 @@
-"""The world before any edit, as a pure function of the seed, the saved map and the place."""
+"""The base terrain, one block at a time: a pure function of the seed, the saved map and the position."""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import rare_rule, rule
@@ -13,11 +13,12 @@ from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
 GENERATOR_VERSION = 1  # raised by any change to the blocks that a seed gives
-CANOPY = TALLEST_TREE + 5  # how far over the ground leaves may hang, from a tree that stands uphill
+CANOPY = TALLEST_TREE + 5  # how far above the ground leaves may hang, from a tree that stands uphill
 
 
 @rule
 def _natural_block(w: World, x: int, y: int, z: int) -> int:
+    """Return a block of natural terrain, with caves, ores and plants, but without dungeons."""
     ground = ground_height(w, x, z)
     block = layer_block(y, ground, is_carved(w, x, y, z, ground))
     if block == Block.STONE:
@@ -35,7 +36,7 @@ def _natural_block(w: World, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def block_at(w: World, x: int, y: int, z: int) -> int:
-    """One block, from scratch. generation.py gives the same blocks a section at a time, far faster."""
+    """Return the id of a block before any edit. generation.py gives the same blocks a section at a time, far faster."""
     chunk = saved_chunk(w, x, z)
     if chunk != NOT_SAVED:
         return saved_block(w, chunk, x, y, z) if 0 <= y < HEIGHT else Block.AIR

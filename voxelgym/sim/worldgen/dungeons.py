@@ -1,4 +1,7 @@
-"""Dungeons: rooms of mossy cobblestone, each inside one section, with a spawner and a chest. Caves breach the walls."""
+"""Dungeon generation: rooms of mossy cobblestone with a mob spawner and a chest.
+
+Each lies inside one section. Caves cut through the walls.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import rule
@@ -9,36 +12,37 @@ from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
-NO_DUNGEON = -1
-HALF_SIDE, ROOF = 4, 4  # from the spawner to the walls and to the ceiling; the floor is just under it
-CHEST_OFFSET = 3  # along z
-_ODDS = 40  # one chunk in this many
-_COVER = 14  # the least depth of the ceiling
+NO_DUNGEON = -1  # in place of the spawner's y
+HALF_SIDE, ROOF = 4, 4  # blocks from the spawner to the walls and to the ceiling; the floor is just under it
+CHEST_OFFSET = 3  # blocks from the spawner, along +z
+_ODDS = 40  # one chunk in this many has a dungeon, if its ground is high enough
+_MIN_DEPTH = 14  # the least depth of the ceiling below the ground
 
-Spot = tuple[int, int, int]  # of the spawner
+Dungeon = tuple[int, int, int]  # a dungeon, as the position of its spawner
 
 
 @rule
-def dungeon_in_chunk(w: World, x: int, z: int) -> Spot:
-    """The dungeon of the chunk that holds (x, z). Its y is NO_DUNGEON if there is none."""
+def dungeon_in_chunk(w: World, x: int, z: int) -> Dungeon:
+    """Return the position of the spawner in the chunk that holds (x, z). Its y is NO_DUNGEON if there is none."""
     bits = rng_terrain(w, RngStream.DUNGEONS, x >> 4, 0, z >> 4)
     if w.task.terrain != Terrain.NATURAL or randint(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
         return 0, NO_DUNGEON, 0
     x, z = (x & ~15) + HALF_SIDE + (bits & 7), (z & ~15) + HALF_SIDE + (bits >> 3 & 7)
     y = 16 + 16 * (bits >> 6 & 1) + 1 + (bits >> 7 & 255) % (15 - ROOF)
-    return x, y if y + ROOF + _COVER <= ground_height(w, x, z) else NO_DUNGEON, z
+    return x, y if y + ROOF + _MIN_DEPTH <= ground_height(w, x, z) else NO_DUNGEON, z
 
 
 @rule
-def is_over_dungeon(site: Spot, x: int, z: int) -> bool:
-    return site[1] != NO_DUNGEON and max(abs(x - site[0]), abs(z - site[2])) <= HALF_SIDE
+def is_over_dungeon(dungeon: Dungeon, x: int, z: int) -> bool:
+    """Return whether (x, z) is within a dungeon's footprint, walls included."""
+    return dungeon[1] != NO_DUNGEON and max(abs(x - dungeon[0]), abs(z - dungeon[2])) <= HALF_SIDE
 
 
 @rule
-def dungeon_block(site: Spot, x: int, y: int, z: int, natural: int) -> int:
-    """What is at a place where the terrain alone would have the block `natural`."""
-    dx, dy, dz = x - site[0], y - site[1], z - site[2]
-    if not is_over_dungeon(site, x, z) or not -1 <= dy <= ROOF:
+def dungeon_block(dungeon: Dungeon, x: int, y: int, z: int, natural: int) -> int:
+    """Return the block at a position once the dungeon is built, where the terrain alone would have `natural`."""
+    dx, dy, dz = x - dungeon[0], y - dungeon[1], z - dungeon[2]
+    if not is_over_dungeon(dungeon, x, z) or not -1 <= dy <= ROOF:
         return natural
     if dy == -1 or dy == ROOF:
         return Block.MOSSY_COBBLESTONE

@@ -1,4 +1,7 @@
-"""Fills cached columns and sections, a team for each. The result equals `block_at` overlaid with the edits."""
+"""The kernels that generate whole columns and sections for the chunk cache, with one thread team for each.
+
+The result equals `block_at` overlaid with the edits. In this module `bottom` is the y of a section's lowest blocks.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import barrier, lanes, rule, teams
@@ -26,7 +29,7 @@ from voxelgym.state.world import HEIGHT, Column, Section, Tree, World
 
 @rule
 def _cave_plane(column: Column, x: int, plane: int, z: int) -> int:
-    """The cave fields over (x, z) of the chunk, on the lattice plane at height 8 * plane."""
+    """Return the cave fields at (x, z) within the chunk, interpolated on the lattice plane at y = 8 * plane."""
     blend = 0
     for corner in range(4):
         point = column.caves[9 * plane + 3 * ((z >> 3) + (corner >> 1)) + (x >> 3) + (corner & 1)]
@@ -35,8 +38,8 @@ def _cave_plane(column: Column, x: int, plane: int, z: int) -> int:
 
 
 @rule
-def _survey(w: World, column: Column) -> None:
-    """Everything in a column that follows from the seed alone."""
+def _generate_natural_column(w: World, column: Column) -> None:
+    """Fill a natural column's ground heights, cave lattice and trees, and its sky light maps without the trees."""
     for index in lanes(256):
         column.ground[index] = hill_height(w, column.x + (index & 15), column.z + (index >> 4))
     for index in lanes(len(column.caves)):
@@ -63,13 +66,14 @@ def _survey(w: World, column: Column) -> None:
 
 @rule
 def _crown_cell(column: Column, tree: Tree, cell: int) -> tuple[int, int, bool]:
-    """One of the places (x, z) under a tree's crown, and whether it lies in this chunk."""
+    """Return the (x, z) of cell number `cell` under a tree's crown, and whether it lies in this chunk."""
     x, z = tree.x + cell % CROWN_WIDTH - CROWN_RADIUS, tree.z + cell // CROWN_WIDTH - CROWN_RADIUS
     return x, z, 0 <= x - column.x < 16 and 0 <= z - column.z < 16
 
 
 @rule
-def _shade_under(w: World, column: Column, tree: Tree) -> None:
+def _add_tree_shade(w: World, column: Column, tree: Tree) -> None:
+    """Raise a column's sky light maps over one tree's logs and leaves."""
     for cell in lanes(CROWN_WIDTH * CROWN_WIDTH):
         x, z, inside = _crown_cell(column, tree, cell)
         if inside:
@@ -84,6 +88,7 @@ def _shade_under(w: World, column: Column, tree: Tree) -> None:
 
 @rule
 def _generate_column(w: World, column: Column) -> None:
+    """Fill a column's height maps and `top` from the saved map or the generator, and then apply the edits to them."""
     chunk = saved_chunk(w, column.x, column.z)
     if chunk != NOT_SAVED:
         for index in lanes(256):
@@ -92,11 +97,11 @@ def _generate_column(w: World, column: Column) -> None:
         for index in lanes(256):
             column.roof[index] = column.cover[index] = ground_height(w, column.x, column.z) + 1
     else:
-        _survey(w, column)
+        _generate_natural_column(w, column)
         for index in range(len(column.trees)):
             if column.trees[index].height > 0:
                 barrier()
-                _shade_under(w, column, column.trees[index])
+                _add_tree_shade(w, column, column.trees[index])
     barrier()
     for _ in lanes(1):
         top = 0 if chunk == NOT_SAVED else w.map.chunks[chunk].top
@@ -110,7 +115,8 @@ def _generate_column(w: World, column: Column) -> None:
 
 
 @rule
-def _lay_ground(w: World, column: Column, section: Section, bottom: int) -> None:
+def _fill_ground(w: World, column: Column, section: Section, bottom: int) -> None:
+    """Fill a section with stone, soil, water and caves, and the flowers and snow on the ground."""
     for index in lanes(256):
         x, z, ground = index & 15, index >> 4, column.ground[index]
         ceiling = cave_ceiling(ground)
@@ -135,7 +141,7 @@ def _plant_mushrooms(w: World, column: Column, section: Section, bottom: int) ->
 
 
 @rule
-def _lay_ores(w: World, column: Column, section: Section, bottom: int) -> None:
+def _place_ores(w: World, column: Column, section: Section, bottom: int) -> None:
     for cell in lanes(5 * 5 * 4):
         i, k, j = cell % 5, cell // 5 % 5, cell // 25
         ore, vein = vein_in_cell(w, (column.x >> 2) + i, (bottom >> 2) + j, (column.z >> 2) + k)
@@ -148,7 +154,7 @@ def _lay_ores(w: World, column: Column, section: Section, bottom: int) -> None:
 
 
 @rule
-def _dig_dungeon(w: World, column: Column, section: Section, bottom: int) -> None:
+def _place_dungeon(w: World, column: Column, section: Section, bottom: int) -> None:
     dungeon = dungeon_in_chunk(w, column.x, column.z)
     if dungeon[1] >> 4 == bottom >> 4:
         barrier()
@@ -171,6 +177,7 @@ def _plant_tree(w: World, column: Column, section: Section, bottom: int, tree: T
 
 @rule
 def _generate_section(w: World, column: Column, section: Section, bottom: int) -> None:
+    """Fill a section's blocks from the saved map or the generator, and then apply the edits."""
     chunk = saved_chunk(w, column.x, column.z)
     if chunk != NOT_SAVED:
         for index in lanes(4096):
@@ -179,11 +186,11 @@ def _generate_section(w: World, column: Column, section: Section, bottom: int) -
         for index in lanes(4096):
             section.cells[index] = flat_block(w, column.x, bottom + (index >> 8), column.z)
     else:
-        _lay_ground(w, column, section, bottom)
+        _fill_ground(w, column, section, bottom)
         _plant_mushrooms(w, column, section, bottom)
         barrier()
-        _lay_ores(w, column, section, bottom)
-        _dig_dungeon(w, column, section, bottom)
+        _place_ores(w, column, section, bottom)
+        _place_dungeon(w, column, section, bottom)
         for index in range(len(column.trees)):
             tree = column.trees[index]
             if tree.height > 0 and bottom - tree.height <= tree.y < bottom + 16:
@@ -198,6 +205,7 @@ def _generate_section(w: World, column: Column, section: Section, bottom: int) -
 
 @rule
 def generate_columns(shard: Shard) -> None:
+    """Kernel: generate each column that `list_needs` has queued."""
     for index in teams(shard.column_job_count[0]):
         job = shard.column_jobs[index]
         w = shard.worlds[job.world]
@@ -206,6 +214,7 @@ def generate_columns(shard: Shard) -> None:
 
 @rule
 def generate_sections(shard: Shard) -> None:
+    """Kernel: generate each section that `assign_slots` has queued."""
     for index in teams(shard.section_job_count[0]):
         job = shard.section_jobs[index]
         w = shard.worlds[job.world]

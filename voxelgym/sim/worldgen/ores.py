@@ -1,4 +1,4 @@
-"""Ores: at most one vein in each 4 x 4 x 4 cell of a grid that straddles the chunk borders."""
+"""Ore generation: at most one vein in each 4 x 4 x 4 cell of a grid that straddles the chunk borders."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import VEIN_VARIANTS
@@ -11,7 +11,10 @@ GRID_SHIFT = 2  # cell (i, j, k) starts at block (4 i - 2, 4 j, 4 k - 2)
 
 @rule
 def vein_in_cell(w: World, i: int, j: int, k: int) -> tuple[int, int]:
-    """The ore, and a bit for each block 16 y + 4 z + x of the cell that it fills."""
+    """Return (ore, mask) for a grid cell. Bit 16 y + 4 z + x of the mask is set for each block of the vein.
+
+    A cell with no vein gives (Block.STONE, 0).
+    """
     bits = rng_terrain(w, RngStream.ORES, i, j, k)
     roll = bits & 0xFFFF
     for index in range(len(w.content.ores)):
@@ -25,6 +28,7 @@ def vein_in_cell(w: World, i: int, j: int, k: int) -> tuple[int, int]:
 
 @rule
 def stone_or_ore(w: World, x: int, y: int, z: int) -> int:
+    """Return the block at a position where the terrain's layers give stone: an ore if a vein covers it."""
     x, z = x + GRID_SHIFT, z + GRID_SHIFT
     ore, vein = vein_in_cell(w, x >> 2, y >> 2, z >> 2)
     return ore if vein >> ((y & 3) * 16 + (z & 3) * 4 + (x & 3)) & 1 else Block.STONE

@@ -1,6 +1,6 @@
-"""Trees, flowers, snow and mushrooms.
+"""Generation of trees, flowers, snow layers and mushrooms.
 
-Each square of a grid may hold one tree, so a block can find the few that might reach it.
+Each square of a grid holds at most one tree, so the few trees that might reach a block can be found directly.
 """
 
 from voxelgym.content.ids import Block
@@ -10,29 +10,30 @@ from voxelgym.sim.worldgen.caves import is_carved
 from voxelgym.sim.worldgen.heightmap import SNOW_LINE, TOP_BEACH, TOP_LAVA, ground_height, perlin
 from voxelgym.state.world import World
 
-TREE_GRID = 5
-CROWN_RADIUS = 2
+TREE_GRID = 5  # the side of a grid square, in blocks
+CROWN_RADIUS = 2  # how far leaves reach from the trunk
 CROWN_WIDTH = 2 * CROWN_RADIUS + 1
 TALLEST_TREE = 7  # in blocks over the ground, with its leaves
-_MUSHROOM_DEPTH = 12
+_MUSHROOM_DEPTH = 12  # mushrooms grow more than this far below the ground
 _FLOWER_CHANCE = 3  # in 256
 
 
 @rule
 def tree_density(w: World, x: int, z: int) -> float:
-    """The share of grid squares that hold a tree: from open plain to forest."""
+    """Return the fraction of grid squares near (x, z) that hold a tree: from 0.02 on plains to 0.6 in forests."""
     return min(max(0.16 + 1.1 * perlin(w, RngStream.FOREST, x, z, 0.008), 0.02), 0.6)
 
 
 @rule
 def _spot_in_square(w: World, i: int, k: int) -> tuple[int, int, int]:
+    """Return the x and z at which grid square (i, k) would have its trunk, and the square's random bits."""
     bits = rng_terrain(w, RngStream.TREES, i, 0, k)
     return i * TREE_GRID + (bits & 3), k * TREE_GRID + (bits >> 2 & 3), bits
 
 
 @rare_rule
 def tree_in_square(w: World, i: int, k: int) -> tuple[int, int, int, int]:
-    """The x, y and z of the lowest log, and the number of logs: 0 if there is no tree."""
+    """Return (x, y, z, logs) for the tree of grid square (i, k): its lowest log, and 4 to 6 logs, or 0 for no tree."""
     x, z, bits = _spot_in_square(w, i, k)
     if (bits >> 16) >= 65536.0 * tree_density(w, x, z):
         return x, 0, z, 0
@@ -44,7 +45,7 @@ def tree_in_square(w: World, i: int, k: int) -> tuple[int, int, int, int]:
 
 @rule
 def tree_block(w: World, x: int, y: int, z: int, dx: int, dy: int, dz: int, height: int) -> int:
-    """The log, leaves or air that a tree puts at (x, y, z), which is (dx, dy, dz) from its lowest log."""
+    """Return the log, leaves or air that a tree of `height` logs has at (x, y, z), (dx, dy, dz) from its base."""
     if dx == 0 and dz == 0 and 0 <= dy < height:
         return Block.LOG
     radius = CROWN_RADIUS if dy < height - 1 else 1
@@ -57,7 +58,7 @@ def tree_block(w: World, x: int, y: int, z: int, dx: int, dy: int, dz: int, heig
 
 @rare_rule
 def trees_block(w: World, x: int, bottom: int, top: int, z: int) -> int:
-    """What all trees together put in the cells from `bottom` to `top` inclusive: a log wins over leaves."""
+    """Return LOG if any generated tree has a log at (x, z) with bottom <= y <= top; or else LEAVES, or else AIR."""
     found = Block.AIR
     for i in range((x - CROWN_RADIUS) // TREE_GRID, (x + CROWN_RADIUS) // TREE_GRID + 1):
         for k in range((z - CROWN_RADIUS) // TREE_GRID, (z + CROWN_RADIUS) // TREE_GRID + 1):
@@ -73,7 +74,7 @@ def trees_block(w: World, x: int, bottom: int, top: int, z: int) -> int:
 
 @rule
 def ground_cover(w: World, x: int, z: int, ground: int) -> int:
-    """The flower or snow that lies on the ground at (x, z) unless a tree is there, or air."""
+    """Return the flower, snow layer or air that lies on the ground at (x, z), unless a tree is there."""
     bits = rng_terrain(w, RngStream.PLANTS, x, 0, z)
     bare = ground < SNOW_LINE and (bits & 255) >= _FLOWER_CHANCE
     if bare or ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
@@ -83,7 +84,10 @@ def ground_cover(w: World, x: int, z: int, ground: int) -> int:
 
 @rule
 def mushroom_spot(w: World, x: int, level: int, z: int, ground: int) -> tuple[int, int]:
-    """A height in one section, and the mushroom that is there if that is on the floor of a cave; or air."""
+    """Return (y, block): the one height at (x, z) in the section at `level` that may have a mushroom, and which.
+
+    The block is air if there is none. The caller checks that the spot is on the floor of a cave.
+    """
     bits = rng_terrain(w, RngStream.MUSHROOMS, x, level, z)
     y = 16 * level + (bits & 15)
     if bits >> 4 & 7 != 0 or not TOP_LAVA + 1 < y < ground - _MUSHROOM_DEPTH:
