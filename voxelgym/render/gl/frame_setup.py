@@ -26,12 +26,10 @@ from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.sky import set_up_sky
 from voxelgym.sensors.camera.view import Triple, aim_view, dot
 from voxelgym.sim.world.block_index import landmark, landmarks_in
-from voxelgym.sim.world.block_light import has_block_light
+from voxelgym.sim.world.block_light import deep_lava_level, has_block_light
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light
-from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CameraFrame
-from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
 _MOST_BOXES = 8192
@@ -101,7 +99,7 @@ def _set_turned(floats: Floats, frame: Frame, v: Triple, scale: float) -> None:
 @rule
 def _glow_near(w: World, x: int, y: int, z: int) -> int:
     """Block light for a moving thing, which takes no account of walls."""
-    deep = w.task.terrain == Terrain.NATURAL and y <= TOP_LAVA + FULL_LIGHT - _LAVA_GLOW
+    deep = y <= deep_lava_level(w.task.terrain) + FULL_LIGHT - _LAVA_GLOW
     level = _LAVA_GLOW if deep and has_block_light(w, x, y, z, _LAVA_GLOW) else 0
     for chunk in range(9):
         run = landmarks_in(w, x + 16 * (chunk % 3 - 1), z + 16 * (chunk // 3 - 1), 0, HEIGHT)

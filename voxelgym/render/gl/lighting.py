@@ -5,10 +5,9 @@ from typing import Annotated
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import Array, Struct, i64, rule, struct, u8, u32
 from voxelgym.sim.world.block_index import landmark, landmarks_in
+from voxelgym.sim.world.block_light import deep_lava_level
 from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, is_opaque_cube
 from voxelgym.sim.world.light import sky_light
-from voxelgym.sim.worldgen.heightmap import TOP_LAVA
-from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
 PADDED = 18  # a section and a cell on each side
@@ -67,10 +66,11 @@ def _find_sources(w: World, near: Surroundings) -> None:
         for number in range(run[0]):
             x, y, z, block = landmark(w, run, number)
             _shine(near, x - near.x, y - near.y, z - near.z, w.content.blocks[block].emits)
-    if w.task.terrain == Terrain.NATURAL and bottom <= TOP_LAVA:
+    lava_y = deep_lava_level(w.task.terrain)
+    if bottom <= lava_y:
         for z in range(-_MARGIN, 16 + _MARGIN):
             for x in range(-_MARGIN, 16 + _MARGIN):
-                _shine(near, x, TOP_LAVA - near.y, z, block_def_at(w, near.x + x, TOP_LAVA, near.z + z).emits)
+                _shine(near, x, lava_y - near.y, z, block_def_at(w, near.x + x, lava_y, near.z + z).emits)
 
 
 @rule

@@ -17,9 +17,10 @@ from voxelgym.render.gl.mesher import MeshJob, Vertex, build_mesh
 from voxelgym.render.gl.resources import Resources
 from voxelgym.saves.maps import place_of_key
 from voxelgym.sim.rng import land_seed
+from voxelgym.sim.world.block_light import deep_lava_level
 from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.sim.world.light import FULL_LIGHT
-from voxelgym.sim.worldgen.heightmap import TOP_LAVA
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
 _CAVE_DISTANCE = 48.0  # beyond this, a section that lies wholly under the ground is left out
@@ -107,8 +108,10 @@ class Meshes:
         both = np.concatenate([self._edits, edits])
         shining = np.isin(both & 255, [block for block in Block if content().blocks[block].emits])
         sources = np.stack(key_place(both[shining] >> VALUE_BITS), axis=1)
+        # `sources` lacks a saved map's own lights, so with a map the depths count as lit whatever the terrain.
+        lava_y = deep_lava_level(Terrain.NATURAL if len(world.map.marks) else world.task.terrain)
         for x, y, z in changed:
-            lit = y <= TOP_LAVA + FULL_LIGHT or (np.abs(sources - (x, y, z)).sum(1) <= FULL_LIGHT).any()
+            lit = y <= lava_y + FULL_LIGHT or (np.abs(sources - (x, y, z)).sum(1) <= FULL_LIGHT).any()
             reach = FULL_LIGHT if lit else 2
             self._stale.update(_sections_between((x - reach, 0, z - reach), (x + reach, y + reach, z + reach)))
         self._stale &= self._meshes.keys()

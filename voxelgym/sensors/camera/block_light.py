@@ -7,12 +7,11 @@ from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import barrier, floor, lanes, rule, team, teams
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.block_index import has_landmarks, landmark, landmarks_in
+from voxelgym.sim.world.block_light import deep_lava_level
 from voxelgym.sim.world.blocks import find_section
 from voxelgym.sim.world.edits import cell_index
 from voxelgym.sim.world.light import FULL_LIGHT
-from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.state.shard import GLOW_ROWS, GLOW_SIDE, Flood, Glow, Shard, agent_of
-from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
 GLOW_REACH = GLOW_SIDE // 2 - 8
@@ -40,8 +39,8 @@ def _cube_corner(eye: float) -> int:
 def _find_heights(w: World, glow: Glow) -> None:
     """Narrows the flood to the heights that a source in the cube can light; to none, most of the time."""
     floor_y, ceiling = min(max(glow.y, 0), HEIGHT), min(max(glow.y + GLOW_SIDE, 0), HEIGHT)
-    has_lava = w.task.terrain == Terrain.NATURAL and floor_y <= TOP_LAVA
-    bottom, top = (0, TOP_LAVA + FULL_LIGHT) if has_lava else (HEIGHT, 0)
+    lava_y = deep_lava_level(w.task.terrain)
+    bottom, top = (0, lava_y + FULL_LIGHT) if floor_y <= lava_y else (HEIGHT, 0)
     for chunk in range(16 if has_landmarks(w) else 0):
         run = landmarks_in(w, glow.x + 16 * (chunk & 3), glow.z + 16 * (chunk >> 2), floor_y, ceiling)
         for number in range(run[0]):

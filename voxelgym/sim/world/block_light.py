@@ -14,11 +14,23 @@ from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
+_NO_LAVA = -(1 << 40)  # a height so far down that nothing is ever within reach of it
+
+
+@rule
+def deep_lava_level(terrain: int) -> int:
+    """Return the y of the highest lava that a `Terrain` generates, or a height far below the world if it has none.
+
+    This lava is the one light source that the block index does not list. So the rules and both renderers assume that
+    any cell at or below this height may shine with FULL_LIGHT.
+    """
+    return TOP_LAVA if terrain == Terrain.NATURAL else _NO_LAVA
+
 
 @rare_rule
 def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
     """Whether any source could be this near. Those that shine beyond their own cell are landmarks, or the deep lava."""
-    if w.task.terrain == Terrain.NATURAL and y - steps <= TOP_LAVA:
+    if y - steps <= deep_lava_level(w.task.terrain):
         return True
     for chunk_z in range((z - steps) & ~15, z + steps + 1, 16):
         for chunk_x in range((x - steps) & ~15, x + steps + 1, 16):
