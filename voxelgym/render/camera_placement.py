@@ -1,4 +1,8 @@
-"""The kernel that moves a player's eyes to where a camera should be, and leaves a double in the player's place."""
+"""Places a third-person or overhead camera on a boom behind a player, pulled in so that no wall blocks the view.
+
+Both renderers draw from a player's eyes. So the player itself is moved to the camera's place, in a copy of the world,
+and a clone is left to be drawn where it stood.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import Ref, Struct, copy, f64, flag, i64, rule, struct
@@ -9,22 +13,25 @@ from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
-_CLEARANCE = 0.3  # from a wall
-_TOO_NEAR = 0.9  # from here the double would fill the picture
+_CLEARANCE = 0.3  # blocks between the camera and a wall
+_MIN_CLONE_DISTANCE = 0.9  # with a boom this short the clone would fill the picture, so it is left out
 
 
 @struct
-class Rig(Struct):
+class CameraRig(Struct):
+    """The argument of `place_camera`: which player to follow, and the camera's angles and distance."""
+
     world: Ref[World]
     player: i64
-    yaw: f64
+    yaw: f64  # degrees, as is the pitch
     pitch: f64
-    boom: f64  # how far behind the eyes it would like to be; the kernel leaves how far it is
-    passes_leaves: flag
+    boom: f64  # blocks behind the eyes: the wanted distance, which the kernel replaces with the actual one
+    passes_leaves: flag  # the boom goes through leaves and logs
 
 
 @rule
-def _room_behind(rig: Rig, body: Entity) -> float:
+def _free_boom_length(rig: CameraRig, body: Entity) -> float:
+    """Return how long the boom can be, up to `rig.boom`, before the camera would hit a solid block."""
     w, (dx, dy, dz), start = rig.world, direction(rig.yaw, rig.pitch), 0.0
     while True:
         ray = body.x - start * dx, eye_y(w, body) - start * dy, body.z - start * dz, -dx, -dy, -dz
@@ -35,11 +42,12 @@ def _room_behind(rig: Rig, body: Entity) -> float:
 
 
 @rule
-def place_camera(rig: Rig) -> None:
+def place_camera(rig: CameraRig) -> None:
+    """Kernel (CPU only): move the player back along the boom, and leave a clone in its place. This edits the world."""
     w = rig.world
     body = w.entities[rig.player]
-    rig.boom = _room_behind(rig, body)
-    slot = take_slot(w) if rig.boom > _TOO_NEAR else NO_SLOT
+    rig.boom = _free_boom_length(rig, body)
+    slot = take_slot(w) if rig.boom > _MIN_CLONE_DISTANCE else NO_SLOT
     if slot != NO_SLOT:
         copy(w.entities[slot], body)
     dx, dy, dz = direction(rig.yaw, rig.pitch)

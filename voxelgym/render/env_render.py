@@ -1,4 +1,4 @@
-"""The frames of an env's `render()`."""
+"""Draws the frames that an env's `render()` returns."""
 
 import math
 from typing import Any
@@ -16,27 +16,30 @@ _LARGE_FRAME = 128 * 128  # pixels, above which GL is tried
 
 
 class EnvRenderer:
-    """It holds nothing until it first draws, and a copy of it starts afresh."""
+    """Draws worlds of a batch with the env's `render_size`, `render_camera` and `render_hud` options.
 
-    def __init__(self, source: Batch) -> None:
-        self._source = source
-        self._viewers: dict[tuple[str, str], FollowCamera] = {}  # by task and renderer
+    It allocates nothing until it first draws, and a pickled or deep copy starts without its cameras.
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._cameras: dict[tuple[str, str], FollowCamera] = {}  # by task and renderer
 
     def frame(self, index: int) -> np.ndarray:
-        """The view of the world's first player who is still in the episode."""
-        source, setup = self._source, self._source.setup_of(index)
-        options, size = setup.options, source.setup.options.render_size
+        """Return an RGB frame of world `index`, following its first player who is still in the episode."""
+        batch, setup = self._batch, self._batch.setup_of(index)
+        options, size = setup.options, batch.setup.options.render_size
         by_size = "auto" if math.prod(size) > _LARGE_FRAME else "raycast"
         renderer = pick_renderer("gl" if options.renderer == "gl" else by_size)
-        if (key := (setup.file.id, renderer)) not in self._viewers:
+        if (key := (setup.file.id, renderer)) not in self._cameras:
             distance = None if renderer == "gl" else options.view_distance
-            self._viewers[key] = FollowCamera(setup, size, renderer, distance, options.render_hud)
-        (image,), viewer = source.images([index]), self._viewers[key]
+            self._cameras[key] = FollowCamera(setup, size, renderer, distance, options.render_hud)
+        (image,), camera = batch.images([index]), self._cameras[key]
         player = int(np.argmin(np.frombuffer(image.players, dtype_of(Player))["score"]["out"]))
-        frame = viewer.draw(image, player, options.render_camera)
+        frame = camera.draw(image, player, options.render_camera)
         if options.render_hud:
-            draw_hud(Draw2D(frame), viewer.player(player), options.render_camera == "first")
+            draw_hud(Draw2D(frame), camera.player(player), options.render_camera == "first")
         return frame
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return EnvRenderer, (self._source,)
+        return EnvRenderer, (self._batch,)

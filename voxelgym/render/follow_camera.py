@@ -1,4 +1,8 @@
-"""One camera that follows one player through a run of states, with GL where that can be had and rays where not."""
+"""A camera that follows one player through successive world states, in first person, third person or from overhead.
+
+It draws with OpenGL where that is available, and otherwise with the ray caster. Videos, `render()` and the game window
+all use it.
+"""
 
 import functools
 import math
@@ -15,7 +19,7 @@ from voxelgym.batch.snapshot import WorldImage, changed_cells
 from voxelgym.content.ids import Block
 from voxelgym.content.packing import content
 from voxelgym.jit import native
-from voxelgym.render.camera_placement import Rig, place_camera
+from voxelgym.render.camera_placement import CameraRig, place_camera
 from voxelgym.render.gl.context import NoGLError, is_software, using_gl
 from voxelgym.render.interpolation import follows, state_of
 from voxelgym.saves.maps import SavedMap
@@ -25,12 +29,13 @@ from voxelgym.state.world import World
 from voxelgym.tasks.env_config import EnvConfig
 
 RENDERERS = ("auto", "gl", "raycast")
-GL_DISTANCE, RAY_DISTANCE = 128.0, 64.0
-_SMOOTHED_PIXELS = 640 * 360  # software draws a larger frame with no antialiasing
-# The length, the pitch, and how much of the player's downward pitch is added.
+GL_DISTANCE, RAY_DISTANCE = 128.0, 64.0  # the default view distances, in blocks
+_MAX_ANTIALIASED_PIXELS = 640 * 360  # software GL draws a larger frame with no antialiasing
+# By camera: the boom's length in blocks, its pitch in degrees, and the fraction of the player's downward pitch that is
+# added. With a fraction of 0 the camera also keeps a fixed yaw, and its boom passes through trees.
 _BOOMS = {"third": (4.0, 14.0, 0.4), "overhead": (10.0, 80.0, 0.0)}
-_SETTLING_TICKS = 5.0  # in which a following camera makes up most of a turn
-_MOST_BURSTS = 24
+_SMOOTHING_TICKS = 5.0  # the time constant with which a following camera catches up with a turn
+_MAX_BURSTS = 24  # of particles, started in one frame
 
 
 @functools.cache
@@ -39,7 +44,11 @@ def _warn_once(reason: str) -> None:
 
 
 def pick_renderer(wanted: str) -> str:
-    """Either "gl" or "raycast". It raises if GL was asked for by name and cannot be had."""
+    """Resolve one of RENDERERS to "gl" or "raycast". Without OpenGL, "auto" warns once and gives "raycast".
+
+    Raises:
+        NoGLError: If `wanted` is "gl" and OpenGL cannot be used.
+    """
     if wanted == "raycast":
         return wanted
     try:
@@ -53,23 +62,32 @@ def pick_renderer(wanted: str) -> str:
 
 
 class FollowCamera:
+    """Draws saved world states (`WorldImage`), by loading each into a private batch of one world on the CPU.
+
+    Args:
+        setup: The task and options of the worlds that it will draw.
+        size: The frame's height and width, in pixels.
+        renderer: "gl" or "raycast", from `pick_renderer`.
+        distance: The view distance in blocks, or None for the renderer's default.
+        hand: Whether the first-person view shows the hand and the held item, which only GL draws.
+    """
+
     def __init__(
         self, setup: EnvConfig, size: tuple[int, int], renderer: str, distance: float | None, hand: bool
     ) -> None:
-        """`renderer` is from `pick_renderer`. With `hand`, the first-person camera shows what is held."""
         self.setup, self.renderer, self._size, self._hand = setup, renderer, size, hand
         distance = distance or (GL_DISTANCE if renderer == "gl" else RAY_DISTANCE)
-        # The lidar keeps the terrain resident, which is all that the meshes need.
+        # GL needs only the terrain in the chunk cache, and a lidar of one ray is the cheapest sensor that loads it.
         sensors: dict[str, Any] = (
             {"obs": ["lidar"], "lidar_size": 1} if renderer == "gl" else {"obs": "rgb", "image_size": size}
         )
-        staged = setup.with_options(view_distance=distance, renderer="raycast", **sensors)
+        camera_config = setup.with_options(view_distance=distance, renderer="raycast", **sensors)
         try:
-            self._stage = Batch([staged], 1, CpuBackend(1), steps=False)
+            self._batch = Batch([camera_config], 1, CpuBackend(1), steps=False)
         except MemoryError as error:
-            raise MemoryError(str(error).replace("image_size", "render_size or a film's size")) from None
-        self._last: WorldImage | None = None
-        self._rig, self._now = Rig(), 0.0
+            raise MemoryError(str(error).replace("image_size", "render_size or a video's size")) from None
+        self._last_image: WorldImage | None = None
+        self._rig, self._now = CameraRig(), 0.0
         if renderer == "gl":
             self._open_gl(distance)
 
@@ -77,61 +95,73 @@ class FollowCamera:
         from voxelgym.render.gl import effects, framebuffer, resources, scene
 
         with using_gl() as context:
-            samples = 0 if is_software() and math.prod(self._size) > _SMOOTHED_PIXELS else 4
-            self._kit, self._canvas = (
-                resources.kit_for(context),
+            samples = 0 if is_software() and math.prod(self._size) > _MAX_ANTIALIASED_PIXELS else 4
+            self._resources, self._framebuffer = (
+                resources.resources_for(context),
                 framebuffer.Framebuffer(context, *self._size, samples=samples),
             )
         self._scene = scene.Scene(distance, self.setup.options.fov, self.setup.options.gamma)
-        self._flourishes = effects.Flourishes()
+        self._effects = effects.Effects()
 
     def use_map(self, saved: SavedMap | None) -> None:
-        """For a map whose chunks come a few at a time."""
-        if saved and saved is not self._stage.setup.map:
-            self._stage.use_map(saved)
+        """Draw from this saved map from now on. A network client calls it as the map's chunks arrive."""
+        if saved and saved is not self._batch.setup.map:
+            self._batch.use_map(saved)
 
     def player(self, index: int) -> PlayerView:
-        """As it was in the last state that was drawn."""
-        return PlayerView(self._stage, 0, index)
+        """Return a view of a player in the state that was drawn last."""
+        return PlayerView(self._batch, 0, index)
 
     def draw(self, image: WorldImage, player: int, camera: str = "first", now: float | None = None) -> np.ndarray:
-        """`now` is the time in ticks, in a film: chips then fly, and a following camera turns smoothly."""
-        continues = now is not None and self._last is not None and follows(self._last, image)
-        dug = self._blocks_before(image) if continues and self.renderer == "gl" else []
-        passed = now - self._now if now is not None and continues else math.inf
-        self._last, self._now = image, state_of(image).tick if now is None else now
-        self._stage.show(image, functools.partial(self._arrange, player, camera, passed))
-        if self.renderer != "gl":
-            return np.array(self._stage.buffers["rgb"][player])
-        return self._draw_with_gl(player, camera, dug)
+        """Return an RGB frame of a world state, as uint8 of shape (height, width, 3).
 
-    def _draw_with_gl(self, player: int, camera: str, dug: list[tuple[Cell, int]]) -> np.ndarray:
-        world, (height, width) = self._stage.on_host(0)[0], self._size
-        for cell, block in dug:
+        Args:
+            image: The state to draw.
+            player: The index of the player to follow.
+            camera: "first", "third" or "overhead".
+            now: The time in ticks, which may lie between two, for a frame of a moving picture. Broken blocks then throw
+                particles, and a following camera turns smoothly. None draws a still.
+        """
+        continues = now is not None and self._last_image is not None and follows(self._last_image, image)
+        changed = self._blocks_before(image) if continues and self.renderer == "gl" else []
+        elapsed = now - self._now if now is not None and continues else math.inf
+        self._last_image, self._now = image, state_of(image).tick if now is None else now
+        self._batch.show(image, functools.partial(self._place_camera, player, camera, elapsed))
+        if self.renderer != "gl":
+            return np.array(self._batch.buffers["rgb"][player])
+        return self._draw_with_gl(player, camera, changed)
+
+    def _draw_with_gl(self, player: int, camera: str, changed: list[tuple[Cell, int]]) -> np.ndarray:
+        """Draw the loaded state. Each cell of `changed` that is now air throws particles of its old block."""
+        world, (height, width) = self._batch.on_host(0)[0], self._size
+        for cell, block in changed:
             if content().blocks[block].hardness >= 0 and read_blocks(world, cell, (1, 1, 1)).item() == Block.AIR:
-                self._flourishes.burst(self._now, cell, block)
+                self._effects.add_particles(self._now, cell, block)
         hand = self._hand and camera == "first" and world.entities[player].health > 0
-        extras = functools.partial(self._flourishes.boxes, self._now, hand)
+        extras = functools.partial(self._effects.boxes, self._now, hand)
         with using_gl():
-            self._canvas.begin()
-            self._scene.draw(self._kit, world, player, width / height, labels=False, extras=extras, filmed=True)
-            return self._canvas.read()
+            self._framebuffer.begin()
+            self._scene.draw(
+                self._resources, world, player, width / height, labels=False, extras=extras, for_people=True
+            )
+            return self._framebuffer.read()
 
     def _blocks_before(self, image: WorldImage) -> list[tuple[Cell, int]]:
-        """Some of the cells that are about to change, with what they hold now."""
-        if self._last is None or self._last.edits == image.edits:
+        """Return a sample of the cells that `image` changes, each with the block that it holds until then."""
+        if self._last_image is None or self._last_image.edits == image.edits:
             return []
-        cells = changed_cells(*(np.frombuffer(one.edits, np.int64) for one in (self._last, image)))
-        world = self._stage.on_host(0)[0]
-        return [(cell, read_blocks(world, cell, (1, 1, 1)).item()) for cell in cells[:: 1 + len(cells) // _MOST_BURSTS]]
+        cells = changed_cells(*(np.frombuffer(one.edits, np.int64) for one in (self._last_image, image)))
+        world = self._batch.on_host(0)[0]
+        return [(cell, read_blocks(world, cell, (1, 1, 1)).item()) for cell in cells[:: 1 + len(cells) // _MAX_BURSTS]]
 
-    def _arrange(self, player: int, camera: str, passed: float, world: World) -> None:
+    def _place_camera(self, player: int, camera: str, elapsed: float, world: World) -> None:
+        """Ease a following camera towards its target over `elapsed` ticks, and place it in the world."""
         if camera == "first":
             return
         (boom, pitch, following), rig, body = _BOOMS[camera], self._rig, world.entities[player]
-        share = 1 - math.exp(-passed / _SETTLING_TICKS)
-        rig.yaw += share * wrap((body.yaw if following else 180.0) - rig.yaw)
-        rig.pitch += share * (pitch + following * max(body.pitch, 0.0) - rig.pitch)
-        rig.boom += share * (boom - rig.boom)
+        fraction = 1 - math.exp(-elapsed / _SMOOTHING_TICKS)
+        rig.yaw += fraction * wrap((body.yaw if following else 180.0) - rig.yaw)
+        rig.pitch += fraction * (pitch + following * max(body.pitch, 0.0) - rig.pitch)
+        rig.boom += fraction * (boom - rig.boom)
         rig.world, rig.player, rig.passes_leaves = world, player, not following
         native.load(place_camera)(rig)

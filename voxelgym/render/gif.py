@@ -1,4 +1,4 @@
-"""Encodes frames as a GIF, each with a palette of its own."""
+"""The GIF encoder of video_writer.py. Each frame has a palette of its own."""
 
 import numpy as np
 from PIL import GifImagePlugin, Image
@@ -8,13 +8,13 @@ GIF_TRAILER = b";"
 
 
 class GifEncoder:
-    """Turns frames into the bytes of a GIF, without its trailer."""
+    """Turns frames into the bytes of a looping GIF. The caller appends GIF_TRAILER."""
 
     def __init__(self, fps: float) -> None:
         self._fps, self._frames = fps, 0
 
     def encode(self, frame: np.ndarray | None) -> list[bytes]:
-        """Return the bytes of the frame, as a list of one. The first has the header too. None ends the film."""
+        """Return an RGB frame's bytes, as a list of one. The first has the header too. None ends the video."""
         if frame is None:
             return []
         picture = Image.fromarray(frame).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)

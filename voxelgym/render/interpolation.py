@@ -1,4 +1,4 @@
-"""A state between two steps."""
+"""Interpolation between the world states of two steps, for smooth motion in videos and in the game window."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -10,38 +10,42 @@ from voxelgym.jit.structs import dtype_of
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import WorldState
 
-_LEAP = 16.0  # a body that moves farther in a step has been put there
+_TELEPORT_DISTANCE = 16.0  # blocks; an entity that moves this far in a step was teleported, and is not interpolated
 _LINEAR, _ANGLES = ("x", "y", "z", "pitch", "head_yaw", "stride", "vx", "vz"), ("yaw",)
 
 
 def state_of(image: WorldImage) -> WorldState:
+    """Return a copy of the `WorldState` struct (the tick, the seed and so on) in a world image."""
     return WorldState.from_buffer_copy(image.state)
 
 
 def follows(earlier: WorldImage, later: WorldImage) -> bool:
-    """Whether both are of one episode."""
+    """Return whether `later` continues the episode of `earlier`: it has the same seed, and no earlier a tick."""
     before, after = state_of(earlier), state_of(later)
     return before.seed == after.seed and before.tick <= after.tick
 
 
-def blend(earlier: WorldImage, later: WorldImage, share: float, steady: Sequence[int] = ()) -> tuple[WorldImage, float]:
-    """The earlier state with its bodies that share of the way to the later one, and its time in ticks.
+def blend(
+    earlier: WorldImage, later: WorldImage, fraction: float, instant_look: Sequence[int] = ()
+) -> tuple[WorldImage, float]:
+    """Return the earlier state with its entities moved `fraction` of the way to the later one, and its time in ticks.
 
-    The players in `steady` already look where they do in the later one.
+    A `fraction` of 1 or more gives the later state. Below that, states of different episodes give the earlier one. The
+    players in `instant_look` take their later yaw and pitch at once, so that mouse look does not lag.
     """
     before, after = state_of(earlier).tick, state_of(later).tick
-    if share >= 1:
+    if fraction >= 1:
         return later, after
     if not follows(earlier, later):
         return earlier, before
     old, new = (np.frombuffer(image.entities, dtype_of(Entity)) for image in (earlier, later))
-    bodies, both = np.frombuffer(bytearray(earlier.entities), old.dtype), min(len(old), len(new))
+    entities, both = np.frombuffer(bytearray(earlier.entities), old.dtype), min(len(old), len(new))
     old, new = old[:both], new[:both]
-    near = sum(np.abs(new[axis] - old[axis]) for axis in "xyz") < _LEAP
-    shares = share * (near & (old["serial"] == new["serial"]) & (old["kind"] == new["kind"]))
+    near = sum(np.abs(new[axis] - old[axis]) for axis in "xyz") < _TELEPORT_DISTANCE
+    fractions = fraction * (near & (old["serial"] == new["serial"]) & (old["kind"] == new["kind"]))
     for name in _LINEAR + _ANGLES:
         change = new[name] - old[name]
-        bodies[name][:both] += shares * ((change + 180) % 360 - 180 if name in _ANGLES else change)
+        entities[name][:both] += fractions * ((change + 180) % 360 - 180 if name in _ANGLES else change)
     for name in ("yaw", "pitch"):
-        bodies[name][list(steady)] = new[name][list(steady)]
-    return dataclasses.replace(earlier, entities=bodies.tobytes()), before + share * (after - before)
+        entities[name][list(instant_look)] = new[name][list(instant_look)]
+    return dataclasses.replace(earlier, entities=entities.tobytes()), before + fraction * (after - before)

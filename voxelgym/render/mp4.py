@@ -1,4 +1,4 @@
-"""Encodes frames as H.264 in a fragmented mp4, which plays up to any frame at which it is cut off."""
+"""The mp4 encoder of video_writer.py: H.264 in a fragmented mp4, which still plays if it is cut off at any frame."""
 
 from contextlib import suppress
 from fractions import Fraction
@@ -33,7 +33,10 @@ class Mp4Encoder:
         self._stream: Any = None
 
     def encode(self, frame: np.ndarray | None) -> list[bytes]:
-        """Return the bytes of each frame that is ready. The encoder holds some back until None ends the film."""
+        """Take an RGB frame, and return the bytes of each frame that is ready.
+
+        The encoder holds some frames back until None ends the video.
+        """
         if frame is None:
             with self._container:
                 self._container.mux(self._stream.encode(None))

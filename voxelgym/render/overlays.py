@@ -1,4 +1,4 @@
-"""What a film can show about an agent: its action, its return, its achievements and what it sees."""
+"""Overlays on a video or the game window: an agent's action, its return, new achievements and its observation."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -15,17 +15,19 @@ from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
 from voxelgym.state.task import TURNS, Action, Head, Verb
 
 OVERLAYS = ("action", "return", "achievements", "inset")
-_NEWS_SECONDS = 2.5  # of the film
-_MOST_NEWS, _LINE = 5, 12
+_TOAST_SECONDS = 2.5  # of video time, for which a new achievement is shown
+_MAX_TOASTS = 5  # achievements shown at once
+_LINE_HEIGHT = 12  # UI units
 _GOLD = (255, 214, 80, 255)
 
 
 def action_words(action: Action, item_choices: Sequence[int]) -> str:
+    """Return an action in words, such as "forward, jump, attack". `item_choices` has the item head's item ids."""
     choices = action.choices
     words = [("", "forward", "back")[choices[Head.WALK]], ("", "left", "right")[choices[Head.STRAFE]]]
     words += ["jump" * choices[Head.JUMP], ("", "sneak", "sprint")[choices[Head.STANCE]]]
-    for head, ways in ((Head.YAW, ("left", "right")), (Head.PITCH, ("up", "down"))):
-        words.append(f"turn {ways[TURNS[choices[head]] > 0]}" if choices[head] else "")
+    for head, directions in ((Head.YAW, ("left", "right")), (Head.PITCH, ("up", "down"))):
+        words.append(f"turn {directions[TURNS[choices[head]] > 0]}" if choices[head] else "")
     verb, item = Verb(choices[Head.VERB]), item_choices[choices[Head.ITEM]]
     named = f" {Item(item).name}" if verb >= Verb.CRAFT and item in set(Item) - {0} else ""
     words += [
@@ -37,6 +39,7 @@ def action_words(action: Action, item_choices: Sequence[int]) -> str:
 
 @functools.cache
 def _block_colours() -> np.ndarray:
+    """Return an RGB colour for each block id: the mean of its top texture."""
     tables = content()
     textures = [tables.shapes[tables.blocks[block].shape].textures[Face.TOP] for block in range(BLOCK_IDS)]
     colours = texture_pictures()[textures][..., :3].mean(axis=(1, 2)).astype(np.uint8)
@@ -44,45 +47,65 @@ def _block_colours() -> np.ndarray:
     return colours
 
 
-def sight_of(seen: Mapping[str, np.ndarray]) -> np.ndarray | None:
-    """An agent's picture or, from its voxels, the slices through it from the side and from above."""
-    if "rgb" in seen or "voxels" not in seen:
-        return seen.get("rgb")
-    voxels = seen["voxels"]
+def observation_picture(observation: Mapping[str, np.ndarray]) -> np.ndarray | None:
+    """Return an RGB picture of an agent's observation, or None if that has neither rgb nor voxels.
+
+    It is the rgb image if there is one, and otherwise two slices through the voxels: from the side and from above.
+    """
+    if "rgb" in observation or "voxels" not in observation:
+        return observation.get("rgb")
+    voxels = observation["voxels"]
     height, length, width = voxels.shape
-    side, plan = _block_colours()[voxels[::-1, :, width // 2]], _block_colours()[voxels[height // 2, ::-1]]
-    side[max(height // 2 - 1, 0) : height // 2 + 1, length // 2] = plan[length // 2, width // 2] = _GOLD[:3]
+    side, top_down = _block_colours()[voxels[::-1, :, width // 2]], _block_colours()[voxels[height // 2, ::-1]]
+    side[max(height // 2 - 1, 0) : height // 2 + 1, length // 2] = top_down[length // 2, width // 2] = _GOLD[:3]
     picture = np.zeros((max(height, length), length + 1 + width, 3), np.uint8)
-    picture[:height, :length], picture[:length, length + 1 :] = side, plan
+    picture[:height, :length], picture[:length, length + 1 :] = side, top_down
     return picture
 
 
-def _draw_inset(sheet: Draw2D, picture: np.ndarray) -> None:
-    height = max(min(sheet.frame.shape[0] // 4, sheet.frame.shape[1] * picture.shape[0] // (4 * picture.shape[1])), 1)
+def _draw_inset(canvas: Draw2D, picture: np.ndarray) -> None:
+    """Draw a picture with a white border at the top right, at up to a quarter of the frame's height and width."""
+    height = max(min(canvas.frame.shape[0] // 4, canvas.frame.shape[1] * picture.shape[0] // (4 * picture.shape[1])), 1)
     rows = np.arange(height) * picture.shape[0] // height
     columns = np.arange(max(height * picture.shape[1] // picture.shape[0], 1)) * picture.shape[0] // height
     framed = np.pad(picture[rows][:, columns], ((1, 1), (1, 1), (0, 0)), constant_values=255)
-    corner = sheet.frame[3 * sheet.unit :, : -3 * sheet.unit][: framed.shape[0], -framed.shape[1] :]
+    corner = canvas.frame[3 * canvas.unit :, : -3 * canvas.unit][: framed.shape[0], -framed.shape[1] :]
     corner[...] = framed[: corner.shape[0], : corner.shape[1]]
 
 
 class Overlays:
-    """For one agent. `second` is the time in the film."""
+    """Draws the chosen OVERLAYS for one agent, and remembers when it earned each achievement."""
 
     def __init__(self, wanted: Sequence[str]) -> None:
         self._wanted = wanted
-        self._earned: dict[str, float] = {}  # each achievement, with when it came
+        self._earned: dict[str, float] = {}  # each achievement, with the time at which it was first seen
 
     def draw(
-        self, sheet: Draw2D, player: PlayerView, action: str, total: float, sight: np.ndarray | None, second: float
+        self,
+        canvas: Draw2D,
+        player: PlayerView,
+        action: str,
+        episode_return: float,
+        inset: np.ndarray | None,
+        seconds: float,
     ) -> None:
-        lines = [f"Return {total:,.4g}"] * ("return" in self._wanted) + [action] * ("action" in self._wanted)
+        """Draw the overlays on a frame.
+
+        Args:
+            canvas: The frame to draw on.
+            player: The agent, for its achievements.
+            action: Its action, from `action_words`.
+            episode_return: Its return so far.
+            inset: The picture from `observation_picture`, if any.
+            seconds: The frame's time in the video.
+        """
+        lines = [f"Return {episode_return:,.4g}"] * ("return" in self._wanted) + [action] * ("action" in self._wanted)
         for number, line in enumerate(lines):
-            sheet.text(line, 3, 2 + _LINE * number)
+            canvas.text(line, 3, 2 + _LINE_HEIGHT * number)
         if "achievements" in self._wanted:
-            self._earned = {name: self._earned.get(name, second) for name in player.achievements}
-            news = sorted((when, name) for name, when in self._earned.items() if second - when < _NEWS_SECONDS)
-            for number, (_, name) in enumerate(news[-_MOST_NEWS:], len(lines)):
-                sheet.text(f"+ {name.replace('_', ' ')}", 3, 2 + _LINE * number, colour=_GOLD)
-        if "inset" in self._wanted and sight is not None:
-            _draw_inset(sheet, sight)
+            self._earned = {name: self._earned.get(name, seconds) for name in player.achievements}
+            recent = sorted((when, name) for name, when in self._earned.items() if seconds - when < _TOAST_SECONDS)
+            for number, (_, name) in enumerate(recent[-_MAX_TOASTS:], len(lines)):
+                canvas.text(f"+ {name.replace('_', ' ')}", 3, 2 + _LINE_HEIGHT * number, colour=_GOLD)
+        if "inset" in self._wanted and inset is not None:
+            _draw_inset(canvas, inset)

@@ -1,4 +1,7 @@
-"""Films some worlds of a batch, a step at a time, with frames between the steps."""
+"""Records a video of some worlds of a batch as it steps: a grid of views, with frames interpolated between steps.
+
+This module draws the frames, and video_writer.py writes the file. `voxelgym.record` and `RecordWorlds` are built on it.
+"""
 
 import ctypes
 import itertools
@@ -19,19 +22,31 @@ from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, FollowCamera, pick_renderer
 from voxelgym.render.hud import draw_hud
 from voxelgym.render.interpolation import blend, follows
-from voxelgym.render.overlays import OVERLAYS, Overlays, action_words, sight_of
+from voxelgym.render.overlays import OVERLAYS, Overlays, action_words, observation_picture
 from voxelgym.render.video_writer import VideoWriter
 from voxelgym.state.entity import Player
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.options import CAMERAS, image_size
 
-SIZE = 360, 640  # height, width
+SIZE = 360, 640  # a video's default height and width
 _GAP = 2  # pixels between the views of a grid
 
 
 @dataclass(frozen=True)
 class VideoOptions:
-    """How a film looks. docs/video.md describes each."""
+    """How a video looks. See also docs/video.md.
+
+    Attributes:
+        size: The whole frame's height and width, in pixels.
+        fps: Frames a second. None is 60, or 20 for a GIF.
+        speed: Seconds of game time in each second of video.
+        camera: "first", "third" or "overhead".
+        hud: Whether to draw the HUD and the hand.
+        overlays: Some of OVERLAYS, or "all".
+        all_agents: Whether each agent of a world gets a view, and not only the first.
+        draw_with: The renderer: "auto", "gl" or "raycast".
+        distance: The view distance in blocks, or None for the renderer's default.
+    """
 
     size: tuple[int, int] = SIZE
     fps: float | None = None
@@ -44,6 +59,7 @@ class VideoOptions:
     distance: float | None = None
 
     def checked(self) -> "VideoOptions":
+        """Return a validated, normalised copy, or raise an error for a bad option. `VideoWriter` checks `fps`."""
         overlays = self.overlays.replace(",", " ").split() if isinstance(self.overlays, str) else self.overlays
         if not isinstance(overlays, Collection):
             raise ValueError(f'overlays must be "all" or a list of some of {", ".join(OVERLAYS)}, not {overlays!r}.')
@@ -60,98 +76,122 @@ class VideoOptions:
         )
 
 
-class _Take(NamedTuple):
-    """One agent's world after a step."""
+class _Keyframe(NamedTuple):
+    """What is kept of one agent's world after a step, to draw from later."""
 
     image: WorldImage
     setup: EnvConfig
-    total: float  # the return of the episode so far
-    sight: np.ndarray | None
+    episode_return: float  # the return of the episode so far
+    inset: np.ndarray | None  # the picture for the "inset" overlay
 
 
 class _Tile:
-    """The view of one agent."""
+    """One agent's view in the video's grid. It keeps the last two steps, and draws frames between them."""
 
-    def __init__(self, world: int, player: int, size: tuple[int, int], style: VideoOptions, renderer: str) -> None:
-        self.world, self._player, self._size, self._style, self._renderer = world, player, size, style, renderer
-        self._overlays, self.total = Overlays(style.overlays), 0.0  # over the whole film
-        self._viewer: FollowCamera | None = None
-        self._takes: deque[_Take] = deque(maxlen=2)
+    def __init__(self, world: int, player: int, size: tuple[int, int], options: VideoOptions, renderer: str) -> None:
+        self.world, self._player, self._size, self._options, self._renderer = world, player, size, options, renderer
+        self._overlays = Overlays(options.overlays)
+        self.total_reward = 0.0  # over the whole video
+        self._camera: FollowCamera | None = None
+        self._keyframes: deque[_Keyframe] = deque(maxlen=2)
 
     def note(self, batch: Batch, image: WorldImage, rewards: np.ndarray | None) -> None:
-        agent, sight = self.world * batch.players + self._player, None
-        if "inset" in self._style.overlays:
+        """Keep the world's state after a step or a reset, and add the agent's reward to its totals."""
+        agent, inset = self.world * batch.players + self._player, None
+        if "inset" in self._options.overlays:
             names = {"rgb", "voxels"}.intersection(batch.setup.sensors)
-            sight = sight_of({name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names})
-        continues = bool(self._takes) and follows(self._takes[-1].image, image)
+            inset = observation_picture(
+                {name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names}
+            )
+        continues = bool(self._keyframes) and follows(self._keyframes[-1].image, image)
         reward = 0.0 if rewards is None else float(rewards[agent])
-        self.total += reward
-        total = self._takes[-1].total + reward if continues else 0.0
-        self._takes.append(_Take(image, batch.setup_of(self.world), total, sight))
+        self.total_reward += reward
+        episode_return = self._keyframes[-1].episode_return + reward if continues else 0.0
+        self._keyframes.append(_Keyframe(image, batch.setup_of(self.world), episode_return, inset))
 
-    def draw(self, share: float, second: float) -> np.ndarray:
-        style, earlier, later = self._style, self._takes[0], self._takes[-1]
-        _, setup, total, sight = later if share >= 1 else earlier
-        if self._viewer is None or self._viewer.setup is not setup:
-            self._viewer = FollowCamera(setup, self._size, self._renderer, style.distance, style.hud)
-        image, now = blend(earlier.image, later.image, share)
-        frame = self._viewer.draw(image, self._player, style.camera, now)
-        sheet, player = Draw2D(frame), self._viewer.player(self._player)
-        if style.hud:
-            draw_hud(sheet, player, style.camera == "first")
+    def draw(self, fraction: float, seconds: float) -> np.ndarray:
+        """Return the view at `fraction` of the way through the last step. `seconds` is the time in the video."""
+        options, earlier, later = self._options, self._keyframes[0], self._keyframes[-1]
+        _, setup, episode_return, inset = later if fraction >= 1 else earlier
+        if self._camera is None or self._camera.setup is not setup:
+            self._camera = FollowCamera(setup, self._size, self._renderer, options.distance, options.hud)
+        image, now = blend(earlier.image, later.image, fraction)
+        frame = self._camera.draw(image, self._player, options.camera, now)
+        canvas, player = Draw2D(frame), self._camera.player(self._player)
+        if options.hud:
+            draw_hud(canvas, player, options.camera == "first")
         action = Player.from_buffer_copy(later.image.players, self._player * ctypes.sizeof(Player)).action
-        self._overlays.draw(sheet, player, action_words(action, setup.file.item_choices), total, sight, second)
+        self._overlays.draw(
+            canvas, player, action_words(action, setup.file.item_choices), episode_return, inset, seconds
+        )
         return frame
 
 
 class VideoRecorder:
-    """Everything that could go wrong is found on making it. Call `note` after the reset, and after each step."""
+    """Writes chosen worlds of a batch to one tiled video, with frames interpolated between steps.
 
-    def __init__(self, batch: Batch, worlds: Sequence[int], path: str | os.PathLike[str], style: VideoOptions) -> None:
-        self._batch, self._style = batch, style
-        seats = list(itertools.product(worlds, range(batch.players if style.all_agents else 1)))
-        self._columns = math.ceil(math.sqrt(len(seats)))
-        counts = math.ceil(len(seats) / self._columns), self._columns
-        height, width = ((side + _GAP) // count - _GAP for side, count in zip(style.size, counts, strict=True))
+    It checks its arguments, the renderer and the path when it is made. Call `capture` after the reset and after each
+    step, and `close` at the end.
+
+    Attributes:
+        video: The `VideoWriter` of the file.
+        renderer: "gl" or "raycast".
+    """
+
+    def __init__(
+        self, batch: Batch, worlds: Sequence[int], path: str | os.PathLike[str], options: VideoOptions
+    ) -> None:
+        self._batch, self._options = batch, options
+        agents = list(itertools.product(worlds, range(batch.players if options.all_agents else 1)))
+        self._columns = math.ceil(math.sqrt(len(agents)))
+        counts = math.ceil(len(agents) / self._columns), self._columns
+        height, width = ((side + _GAP) // count - _GAP for side, count in zip(options.size, counts, strict=True))
         if min(height, width) < 1:
-            raise ValueError(f"A frame of {style.size[1]}x{style.size[0]} is too small for {len(seats)} views.")
-        self.renderer = pick_renderer(style.draw_with)
-        self._tiles = [_Tile(world, player, (height, width), style, self.renderer) for world, player in seats]
-        self.video, self._steps = VideoWriter(path, style.fps), -1
+            raise ValueError(f"A frame of {options.size[1]}x{options.size[0]} is too small for {len(agents)} views.")
+        self.renderer = pick_renderer(options.draw_with)
+        self._tiles = [_Tile(world, player, (height, width), options, self.renderer) for world, player in agents]
+        self.video, self._steps = VideoWriter(path, options.fps), -1
         step_seconds = Fraction(batch.setup.options.ticks_per_step, batch.setup.ticks_per_second)
-        self._frames_per_step = step_seconds * self.video.fps / Fraction(style.speed).limit_denominator(1000)
+        self._frames_per_step = step_seconds * self.video.fps / Fraction(options.speed).limit_denominator(1000)
 
     def note(self, rewards: np.ndarray | None = None) -> None:
-        """`rewards` has one for each agent of the batch. The first frame waits for the first step."""
+        """Capture the worlds' present state, and write every frame that is due up to it.
+
+        `rewards` has one for each agent of the batch, or is None after a reset. No frame is written before the first
+        step.
+        """
         worlds = list(dict.fromkeys(tile.world for tile in self._tiles))
         images = dict(zip(worlds, self._batch.images(worlds), strict=True))
         for tile in self._tiles:
             tile.note(self._batch, images[tile.world], rewards)
         self._steps += 1
-        while self._steps > 0 and (share := self.video.frames / self._frames_per_step - (self._steps - 1)) <= 1:
-            self.video.write(self._frame(float(share)))
+        while self._steps > 0 and (fraction := self.video.frames / self._frames_per_step - (self._steps - 1)) <= 1:
+            self.video.write(self._frame(float(fraction)))
 
     def show_ending(self) -> None:
-        """Adds a frame of the last step, if that fell between two."""
+        """Write a frame of the last captured state, unless the last frame already fell exactly on it."""
         if self.video.frames - 1 < self._steps * self._frames_per_step:
             self.video.write(self._frame(1.0))
 
-    def _frame(self, share: float) -> np.ndarray:
-        views = [tile.draw(share, float(self.video.frames / self.video.fps)) for tile in self._tiles]
+    def _frame(self, fraction: float) -> np.ndarray:
+        """Return the grid of all views at `fraction` of the way through the last step."""
+        views = [tile.draw(fraction, float(self.video.frames / self.video.fps)) for tile in self._tiles]
         if len(views) == 1:
             return views[0]
-        frame, (height, width, _) = np.zeros((*self._style.size, 3), np.uint8), views[0].shape
-        for place, view in enumerate(views):
-            top, left = place // self._columns * (height + _GAP), place % self._columns * (width + _GAP)
+        frame, (height, width, _) = np.zeros((*self._options.size, 3), np.uint8), views[0].shape
+        for index, view in enumerate(views):
+            top, left = index // self._columns * (height + _GAP), index % self._columns * (width + _GAP)
             frame[top : top + height, left : left + width] = view
         return frame
 
     def close(self) -> None:
+        """Finish the video file."""
         self.video.close()
 
     def summary(self) -> dict[str, Any]:
+        """Return the video's path, size, renderer and length, and the total reward of the agent in the first view."""
         video = self.video
-        height, width = (side + (0 if video.is_gif else side % 2) for side in self._style.size)
+        height, width = (side + (0 if video.is_gif else side % 2) for side in self._options.size)
         length = {"frames": video.frames, "fps": float(video.fps), "seconds": float(video.frames / video.fps)}
         about = {"out": str(video.path), "width": width, "height": height, "renderer": self.renderer}
-        return about | length | {"steps": max(self._steps, 0), "total_reward": self._tiles[0].total}
+        return about | length | {"steps": max(self._steps, 0), "total_reward": self._tiles[0].total_reward}

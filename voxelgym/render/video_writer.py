@@ -1,4 +1,4 @@
-"""Writes a film to a file, a frame at a time."""
+"""The video writer: saves frames to an mp4 or GIF file, one at a time, and keeps them after an error or a signal."""
 
 import os
 from contextlib import ExitStack, suppress
@@ -16,14 +16,23 @@ from voxelgym.signals import before_fatal_signal, uninterrupted
 
 
 class VideoWriter:
-    """Writes RGB frames to an mp4 or a GIF, by the file's name. With no `fps`, that is 60, or 20 for a GIF.
+    """Writes RGB frames to an mp4 or a GIF, chosen by the file's suffix. Use it as a context manager, or call `close`.
 
-    The file appears at `path` on closing, also after an error, a full disk or a signal that ends the process. Without
-    a frame, it does not appear, and a file that was there stays.
+    Frames go to a temporary file, which is renamed to `path` on closing: also after an error, a full disk or a signal
+    that ends the process. If no frame was written, no file appears, and an existing one is left as it was.
+
+    Args:
+        path: The file to write, ending in .mp4 or .gif.
+        fps: Frames a second. None is 60, or 20 for a GIF.
 
     Attributes:
         frames: How many frames it has been given.
-        saved: Whether the film is at `path`.
+        saved: Whether the finished video is at `path`.
+
+    Raises:
+        ValueError: For a bad suffix or frame rate.
+        ImportError: For an mp4, without the [video] extra.
+        OSError: If the file cannot be made.
     """
 
     def __init__(self, path: str | os.PathLike[str], fps: float | None = None) -> None:
@@ -33,22 +42,29 @@ class VideoWriter:
         self.is_gif = self.path.suffix.lower() == ".gif"
         if not self.is_gif:
             require_encoder()
-        usual, fastest = (20, FASTEST_GIF) if self.is_gif else (60, 1000)
-        self.fps = Fraction(check_float("fps", usual if fps is None else fps, 0.01, fastest)).limit_denominator(1001)
+        default_fps, max_fps = (20, FASTEST_GIF) if self.is_gif else (60, 1000)
+        self.fps = Fraction(check_float("fps", default_fps if fps is None else fps, 0.01, max_fps)).limit_denominator(
+            1001
+        )
         self._shape: tuple[int, ...] = ()
         self._encoder: GifEncoder | Mp4Encoder | None = None
         self._frames_on_disk, self._failed, self._closed = 0, False, False
         try:
             with ExitStack() as guard, ExitStack() as files:
                 guard.enter_context(before_fatal_signal(self.close))
-                self._scratch = files.enter_context(atomic_write(self.path.absolute()))
-                self._scratch.touch()
+                self._temporary = files.enter_context(atomic_write(self.path.absolute()))
+                self._temporary.touch()
                 self._guard, self._files = guard.pop_all(), files.pop_all()
         except OSError as error:
             raise type(error)(f"Cannot write {self.path}: {error.strerror}.") from error
 
     def write(self, frame: np.ndarray) -> None:
-        """Add a frame. If the disk refuses it, close the film with the frames so far, and raise OSError."""
+        """Add a frame: uint8 of shape (height, width, 3), the same for every frame.
+
+        Raises:
+            ValueError: For a frame of another shape or dtype, or after `close`.
+            OSError: If the write fails, as on a full disk. The video is then closed, with the frames so far.
+        """
         if self._closed:
             raise ValueError(f"{self.path} has been closed.")
         if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
@@ -67,7 +83,7 @@ class VideoWriter:
         """Append encoded frames to the temporary file, up to the first that fails. Return that one's error."""
         try:
             for data in frames * (not self._failed):
-                append_bytes(self._scratch, data)
+                append_bytes(self._temporary, data)
                 self._frames_on_disk += 1
         except OSError as error:
             self._failed = True
@@ -78,19 +94,20 @@ class VideoWriter:
         """Give the temporary file its final form. If there is no room for that, it plays as it is."""
         if self.is_gif:
             with suppress(OSError):
-                append_bytes(self._scratch, GIF_TRAILER)
+                append_bytes(self._temporary, GIF_TRAILER)
             return
-        ordinary = temporary_path(self._scratch.with_name(self.path.name))
+        ordinary = temporary_path(self._temporary.with_name(self.path.name))
         try:
-            if defragment(self._scratch, ordinary):
-                ordinary.replace(self._scratch)
+            if defragment(self._temporary, ordinary):
+                ordinary.replace(self._temporary)
         finally:
             ordinary.unlink(missing_ok=True)
 
     def _close(self, error: OSError | None) -> None:
+        """Flush the encoder, and move the file into place if it has any frames. Then raise any error of writing."""
         if self._closed:
             return
-        # `atomic_write` discards its file when it is left with an error, which EOFError is here for.
+        # `atomic_write` discards its file on an exception, so EOFError is raised to discard a video with no frames.
         with self._guard, uninterrupted(), errors_named(self.path), suppress(EOFError), self._files:
             self._closed = True
             error = self._store(self._encoder.encode(None) if self._encoder else []) or error
@@ -104,6 +121,7 @@ class VideoWriter:
             raise OSError(error.errno, f"{error.strerror}. {kept}")
 
     def close(self) -> None:
+        """Finish the video and move it to `path`. Later calls do nothing."""
         self._close(None)
 
     def __enter__(self) -> Self:

@@ -1,4 +1,4 @@
-"""Shows frames in a window, at their own pace."""
+"""The pygame window of `render_mode="human"`, which only shows frames. The playable game's is in `voxelgym.play`."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from voxelgym.render.gl.context import keep_windows_off_gl
 
 
 class Window:
-    """It opens with the first frame. A copy of it starts closed."""
+    """Shows frames at up to `fps` a second. It opens with the first frame, and a pickled or deep copy starts closed."""
 
     def __init__(self, title: str, fps: float) -> None:
         self._title, self._fps = title, fps
@@ -17,6 +17,7 @@ class Window:
         self._clock: Any = None
 
     def show(self, frame: np.ndarray) -> None:
+        """Show an RGB frame, first sleeping if it is not yet due."""
         pygame = require("pygame", 'render_mode="human"', "play")
         if self._screen is None:
             keep_windows_off_gl()  # or SDL would make a context current in place of the user's
@@ -29,6 +30,7 @@ class Window:
         pygame.display.flip()
 
     def close(self) -> None:
+        """Close the window, if it is open. A later `show` opens it again."""
         if self._screen is not None:
             self._screen = None
             require("pygame", "A window", "play").display.quit()

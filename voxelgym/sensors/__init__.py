@@ -1,1 +1,12 @@
-"""What agents observe. A sensor only reads the world."""
+"""The sensors: the kernels that fill agents' observations. A sensor only reads the world.
+
+- registry.py: every sensor's name and Gymnasium space, the presets of the `obs` option, and which kernels run.
+- voxels.py: the block ids round the agent. occlusion.py hides those that it could not see, for `xray=False`.
+- features.py: the low-dimensional sensors (entities, target, inventory, vitals, pose, aim, compass, messages).
+- blueprint.py: the shape that a building task asks for.
+- lidar.py: distances and labels along rings of rays.
+- action_masks.py: which actions would do something.
+- camera/: the ray caster, for rgb, depth and segmentation.
+
+Video and other pictures for people are in `voxelgym.render`.
+"""

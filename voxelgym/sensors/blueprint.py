@@ -1,4 +1,4 @@
-"""The blueprint sensor: the shape to build, over the same cells as the voxels sensor."""
+"""The blueprint sensor: the shape that a building task asks for, over the same cells as the voxels sensor."""
 
 from voxelgym.jit import barrier, floor, lanes, rule, teams
 from voxelgym.sensors.voxels import crop_heading
@@ -7,11 +7,12 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import World
 
-OFF_SITE, EMPTY, FILLED = 0, 1, 2
+OFF_SITE, EMPTY, FILLED = 0, 1, 2  # a cell is outside the building site, should stay empty, or should hold a block
 
 
 @rule
-def _sketch(shard: Shard, w: World, body: Entity, agent: int) -> None:
+def _write_blueprint(shard: Shard, w: World, body: Entity, agent: int) -> None:
+    """Write one agent's blueprint, indexed [up, forward, right] like its voxels."""
     height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
     ahead_x, ahead_z = crop_heading(body)
     site, first = w.state.scenery.site, agent * height * length * width
@@ -31,7 +32,8 @@ def _sketch(shard: Shard, w: World, body: Entity, agent: int) -> None:
 
 @rule
 def sense_blueprint(shard: Shard) -> None:
+    """Kernel: fill `shard.blueprint` for each agent of the active worlds."""
     for offset in teams(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            _sketch(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)
+            _write_blueprint(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)

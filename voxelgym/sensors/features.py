@@ -1,4 +1,8 @@
-"""The sensors that are short lists of numbers. registry.py names and bounds their fields, in this order."""
+"""The low-dimensional sensors: entities, target, inventory, vitals, pose, aim, compass and messages.
+
+`FIELDS` in registry.py names and bounds their fields, in the order in which they are written here. A parameter `at` is
+the index of the first number to write in the sensor's flat output buffer.
+"""
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
@@ -24,21 +28,23 @@ from voxelgym.state.world import SIMULATED_RADIUS, World
 
 ENTITY_ROWS = 8
 ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS, COMPASS_FIELDS = 8, 5, 15, 9, 11, 5
-TOP_SPEED = 4.0  # blocks a tick; a little over a free fall's
-POSE_HEIGHT = 4096.0
-COMPASS_RANGE = 128.0
-_TOP_LEVEL = 30
-_DISTANCE = 4  # its field in a row of `entities`
+TOP_SPEED = 4.0  # blocks a tick; the bound on observed speeds, a little over terminal velocity
+POSE_HEIGHT = 4096.0  # the observed y is clamped to plus or minus this
+COMPASS_RANGE = 128.0  # the distance in blocks that reads as 1
+_TOP_LEVEL = 30  # the experience level that reads as 1
+_DISTANCE = 4  # the index of "distance" in a row of `entities`
 
 
 @rule
 def _right_and_ahead(yaw: float, dx: float, dz: float) -> tuple[float, float]:
+    """Return a horizontal vector's components to the right of, and along, a heading of `yaw` degrees."""
     sine, cosine = sine_cosine(yaw)
     return -dx * cosine - dz * sine, dz * cosine - dx * sine
 
 
 @rule
 def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, distance: float) -> None:
+    """Write the row of the entities sensor that describes `e` to the agent whose entity is `body`."""
     out = shard.entities
     out[at], out[at + 2], out[at + _DISTANCE] = e.kind, e.y - body.y, distance
     out[at + 1], out[at + 3] = _right_and_ahead(body.yaw, e.x - body.x, e.z - body.z)
@@ -50,10 +56,10 @@ def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, dist
 
 @rare_rule
 def _is_in_sight(w: World, body: Entity, e: Entity) -> bool:
-    """Whether a line from the eyes reaches its head or its feet."""
+    """Return whether a line from the eyes of `body` reaches the head or the feet of `e`."""
     eye, height = eye_y(w, body), w.content.kinds[e.kind].height
-    for share in (0.9, 0.1):
-        ray = body.x, eye, body.z, e.x - body.x, e.y + share * height - eye, e.z - body.z
+    for fraction in (0.9, 0.1):
+        ray = body.x, eye, body.z, e.x - body.x, e.y + fraction * height - eye, e.z - body.z
         if hit_block(w, ray, 1.0, RayFilter.OPAQUE)[0] == NEVER:
             return True
     return False
@@ -61,18 +67,18 @@ def _is_in_sight(w: World, body: Entity, e: Entity) -> bool:
 
 @rule
 def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
-    """An insertion sort, nearest first, straight into the output."""
+    """Write the ENTITY_ROWS nearest entities, nearest first, by an insertion sort straight into the output."""
     out, body, rows = shard.entities, w.entities[player], 0
     for field in range(ENTITY_ROWS * ENTITY_FIELDS):
         out[start + field] = 0.0
     for index in range(w.state.entity_end):
         e = w.entities[index]
         distance = distance_to(body, e.x, e.y, e.z)
-        spent = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
+        is_spent_arrow = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
         if (
             index == player
             or e.kind == 0
-            or spent
+            or is_spent_arrow
             or has_vanished(e)
             or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS)
         ):
@@ -89,6 +95,7 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
 
 @rule
 def _sense_target(shard: Shard, w: World, player: int, at: int) -> None:
+    """Write what the crosshair is on, and how far the player has got with digging."""
     out = shard.target
     aim = aim_of(w, player)
     (distance, creature, x, y, z, face), on_block = aim, is_on_block(aim)
@@ -101,6 +108,7 @@ def _sense_target(shard: Shard, w: World, player: int, at: int) -> None:
 
 @rule
 def _sense_inventory(shard: Shard, w: World, player: int, at: int, size: int) -> None:
+    """Write the player's count of each of the `size` items that the task lists."""
     for place in range(size):
         shard.inventory[at + place] = 0
     for slot in range(INVENTORY_SLOTS):
@@ -111,16 +119,17 @@ def _sense_inventory(shard: Shard, w: World, player: int, at: int, size: int) ->
 
 @rule
 def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
-    out, body, hand = shard.vitals, w.entities[player], held(w.players[player])
-    durability = w.content.items[hand.item].durability
+    """Write the player's health, food, held item and so on. All but the item's id are from 0 to 1."""
+    out, body, held_stack = shard.vitals, w.entities[player], held(w.players[player])
+    durability = w.content.items[held_stack.item].durability
     out[at] = body.health / w.content.kinds[body.kind].health
     out[at + 1] = w.players[player].food / MAX_FOOD
     out[at + 2] = max(body.air, 0) / MAX_AIR
     out[at + 3] = body.fire_timer > 0
     out[at + 4] = 1.0 - darkness(w.state.time)
-    out[at + 5] = hand.item
-    out[at + 6] = hand.count / max(w.content.items[hand.item].stack, 1)
-    out[at + 7] = 1.0 - hand.wear / durability if durability else 0.0
+    out[at + 5] = held_stack.item
+    out[at + 6] = held_stack.count / max(w.content.items[held_stack.item].stack, 1)
+    out[at + 7] = 1.0 - held_stack.wear / durability if durability else 0.0
     out[at + 8] = w.players[player].saturation / MAX_FOOD
     out[at + 9] = armour_points(w, w.players[player]) / MOST_POINTS
     out[at + 10] = min(level_of(w.players[player].xp) / _TOP_LEVEL, 1.0)
@@ -131,6 +140,7 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
 
 @rule
 def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
+    """Write the position, yaw, pitch and velocity in world coordinates, and whether it is on the ground."""
     out = shard.pose
     out[at], out[at + 1], out[at + 2] = body.x, within(body.y, POSE_HEIGHT), body.z
     out[at + 3], out[at + 4] = body.yaw, body.pitch
@@ -140,6 +150,7 @@ def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
 
 @rule
 def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
+    """Write the pose relative to the agent's own cell and heading, with each field from -1 to 1."""
     out, facing = shard.aim, 90.0 * facing_quarter(body.yaw)
     out[at], out[at + 1] = (body.yaw - facing) / 45.0, body.pitch / 90.0
     right, ahead = _right_and_ahead(facing, body.x - floor(body.x) - 0.5, body.z - floor(body.z) - 0.5)
@@ -155,6 +166,7 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
 
 @rule
 def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
+    """Write the direction and distance of the task's goal, relative to the agent's yaw."""
     out, (x, y, z) = shard.compass, goal_point(w)
     right, ahead = _right_and_ahead(body.yaw, x - body.x, z - body.z)
     distance = max(distance_to(body, x, y, z), 1e-9)
@@ -165,7 +177,10 @@ def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
 
 @rule
 def _sense_messages(shard: Shard, w: World, player: int, at: int) -> None:
-    """Its own comes first, and the rest go round from there, so that agents can share one policy."""
+    """Write the word that each teammate said in this step, and 0 for each opponent.
+
+    The agent's own word comes first, and the others follow in cyclic order, so that agents can share one policy.
+    """
     for place in range(shard.players):
         speaker = (player + place) % shard.players
         heard = are_allies(w, player, speaker)
@@ -173,7 +188,8 @@ def _sense_messages(shard: Shard, w: World, player: int, at: int) -> None:
 
 
 @rule
-def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
+def _sense_cheap_features(shard: Shard, w: World, player: int, agent: int) -> None:
+    """Write each of one agent's cheap sensors that is on. The buffer of a sensor that is off is empty."""
     if len(shard.inventory):
         size = len(shard.inventory) // len(shard.reward)
         _sense_inventory(shard, w, player, agent * size, size)
@@ -191,7 +207,11 @@ def _sense(shard: Shard, w: World, player: int, agent: int) -> None:
 
 @rule
 def sense_entities(shard: Shard) -> None:
-    """This and the next are the slow ones, which a GPU runs beside the rest."""
+    """Kernel: fill `shard.entities` for each agent of the active worlds.
+
+    This and `sense_target` are the slow sensors here. Each is a kernel of its own, so that a GPU runs them in parallel
+    with the rest.
+    """
     for offset in threads(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
@@ -200,6 +220,7 @@ def sense_entities(shard: Shard) -> None:
 
 @rule
 def sense_target(shard: Shard) -> None:
+    """Kernel: fill `shard.target` for each agent of the active worlds."""
     for offset in threads(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
@@ -208,7 +229,8 @@ def sense_target(shard: Shard) -> None:
 
 @rule
 def sense_readings(shard: Shard) -> None:
+    """Kernel: fill whichever of inventory, vitals, pose, aim, compass and messages are on, in the active worlds."""
     for offset in threads(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            _sense(shard, shard.worlds[world], player, agent)
+            _sense_cheap_features(shard, shard.worlds[world], player, agent)

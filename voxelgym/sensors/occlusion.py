@@ -1,7 +1,10 @@
-"""For xray=False: marks the cells of the voxels sensor that no line from the eyes reaches, in any direction.
+"""Occlusion for `xray=False`: replaces the voxels that cannot be seen from the eyes with UNKNOWN_BLOCK.
 
-Sight spreads out from the cell of the eyes. It passes through a cell that is not opaque, if it has passed through both
-the cell before it on the straight line and one that shares a face with it on the near side.
+Visibility spreads from the cell of the eyes in every direction, whichever way the agent looks. A cell is seen if sight
+passes through a neighbour that shares a face with it on the side of the eyes. Sight passes through a seen cell if it is
+not opaque, and sight has also passed through the cell before it on the straight line from the eyes.
+
+Below, `eye` is the index of the eyes' cell in `shard.voxels`, and `up`, `ahead` and `right` are offsets from it.
 """
 
 from voxelgym.content.ids import BLOCK_IDS
@@ -12,31 +15,36 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import World
 
-UNKNOWN_BLOCK = BLOCK_IDS - 1
-_PASSED = 128  # the spare bit of a cell, while the work goes on
+UNKNOWN_BLOCK = BLOCK_IDS - 1  # the id that the voxels sensor gives to a cell that cannot be seen
+_PASSED = 128  # the spare top bit of a block id: marks that sight passes through, and is cleared at the end
 
 
 @rule
 def _outward(step: int, middle: int, size: int) -> int:
-    """Every offset from `middle` along an axis, with each after all that lie between."""
+    """Return the offset from `middle` to visit at this step along an axis: 0, 1, 2 and on, then -1, -2 and on."""
     return step if step < size - middle else size - middle - 1 - step
 
 
 @rule
 def _nearer(offset: int, steps: int) -> int:
-    """An offset one step back along a line of this many."""
+    """Return one component of an offset after a step towards the eyes, on a line that is `steps` cells long.
+
+    With `steps` 0, any offset but 0 moves by one.
+    """
     shrink = int(2 * abs(offset) > steps)
     return offset - shrink if offset > 0 else offset + shrink
 
 
 @rule
 def _has_passed(shard: Shard, eye: int, up: int, ahead: int, right: int) -> bool:
+    """Return whether sight passes through the cell at this offset."""
     settings = shard.sensors
     return shard.voxels[eye + (up * settings.voxel_length + ahead) * settings.voxel_width + right] >= _PASSED
 
 
 @rule
 def _is_exposed(shard: Shard, eye: int, up: int, ahead: int, right: int) -> bool:
+    """Return whether sight passes through a neighbour that shares a face with this cell, on the side of the eyes."""
     if up != 0 and _has_passed(shard, eye, _nearer(up, 0), ahead, right):
         return True
     if ahead != 0 and _has_passed(shard, eye, up, _nearer(ahead, 0), right):
@@ -46,29 +54,31 @@ def _is_exposed(shard: Shard, eye: int, up: int, ahead: int, right: int) -> bool
 
 @rule
 def _visit(shard: Shard, w: World, eye: int, up: int, ahead: int, right: int) -> None:
+    """Hide one cell, or mark that sight passes through it. The cells nearer the eyes must have been visited."""
     at = eye + (up * shard.sensors.voxel_length + ahead) * shard.sensors.voxel_width + right
-    steps, row = max(abs(up), abs(ahead), abs(right)), w.content.blocks[shard.voxels[at]]
+    steps, block_def = max(abs(up), abs(ahead), abs(right)), w.content.blocks[shard.voxels[at]]
     if steps == 0:
         shard.voxels[at] |= _PASSED
     elif not _is_exposed(shard, eye, up, ahead, right):
         shard.voxels[at] = UNKNOWN_BLOCK
-    elif not ((row.form == Form.CUBE and row.opacity > 0) or row.behaviour == Behaviour.LAVA):
+    elif not ((block_def.form == Form.CUBE and block_def.opacity > 0) or block_def.behaviour == Behaviour.LAVA):
         if _has_passed(shard, eye, _nearer(up, steps), _nearer(ahead, steps), _nearer(right, steps)):
             shard.voxels[at] |= _PASSED
 
 
 @rule
-def _hide(shard: Shard, w: World, body: Entity, agent: int) -> None:
+def _hide_unseen(shard: Shard, w: World, body: Entity, agent: int) -> None:
+    """Hide the unseen cells of one agent's voxels, in place."""
     height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
-    level, first = (
+    eye_level, first = (
         min((height >> 1) + floor(eye_y(w, body)) - floor(body.y), height - 1),
         agent * height * length * width,
     )
-    eye = first + (level * length + (length >> 1)) * width + (width >> 1)
+    eye = first + (eye_level * length + (length >> 1)) * width + (width >> 1)
     for i in range(height):
         for j in range(length):
             for k in range(width):
-                up, ahead = _outward(i, level, height), _outward(j, length >> 1, length)
+                up, ahead = _outward(i, eye_level, height), _outward(j, length >> 1, length)
                 _visit(shard, w, eye, up, ahead, _outward(k, width >> 1, width))
     for at in range(first, first + height * length * width):
         shard.voxels[at] &= _PASSED - 1
@@ -76,7 +86,8 @@ def _hide(shard: Shard, w: World, body: Entity, agent: int) -> None:
 
 @rule
 def hide_voxels(shard: Shard) -> None:
+    """Kernel: hide the unseen cells of `shard.voxels` in the active worlds. It runs after `sense_voxels`."""
     for offset in threads(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            _hide(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)
+            _hide_unseen(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)

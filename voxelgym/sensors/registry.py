@@ -1,4 +1,4 @@
-"""The sensors by name: their spaces, and the kernels that fill them."""
+"""The list of sensors: their names, observation spaces and presets, and the kernels that fill them."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from gymnasium.spaces import Box
 
 from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.sensors.blueprint import FILLED, sense_blueprint
-from voxelgym.sensors.camera.block_light import GLOW_REACH, flood_light
+from voxelgym.sensors.camera.block_light import BLOCK_LIGHT_REACH, flood_light
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.features import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_entities, sense_readings, sense_target
@@ -22,17 +22,18 @@ from voxelgym.state.shard import SensorSettings, Shard
 from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
 
-_Chain = Sequence[Callable[[Shard], None]]
-_TOP_LABEL = ENTITY_LABELS + KIND_IDS - 1
-_SHARE, _SIGNED, _OFFSET = (0, 1), (-1, 1), (-SIMULATED_RADIUS, SIMULATED_RADIUS)
+_KernelChain = Sequence[Callable[[Shard], None]]
+_MAX_LABEL = ENTITY_LABELS + KIND_IDS - 1
+_FRACTION, _SIGNED, _OFFSET = (0, 1), (-1, 1), (-SIMULATED_RADIUS, SIMULATED_RADIUS)
 _KIND, _ITEM, _SPEED = (0, KIND_IDS - 1), (0, ITEM_IDS - 1), (-TOP_SPEED, TOP_SPEED)
 
+# The sensors that are rows of named floats: each field's lower and upper bound, in the order that features.py writes.
 FIELDS: dict[str, dict[str, tuple[float, float]]] = {
     "entities": {
         "kind": _KIND,
         **dict.fromkeys(("right", "up", "forward"), _OFFSET),
         "distance": (0, SIMULATED_RADIUS),
-        "health": _SHARE,
+        "health": _FRACTION,
         "item": _ITEM,
         "side": _SIGNED,
     },
@@ -41,13 +42,15 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         "kind": _KIND,
         "distance": (0, BLOCK_REACH),
         "face": (0, 6),
-        "progress": _SHARE,
+        "progress": _FRACTION,
     },
     "vitals": {
-        **dict.fromkeys(("health", "food", "air", "on_fire", "daylight"), _SHARE),
+        **dict.fromkeys(("health", "food", "air", "on_fire", "daylight"), _FRACTION),
         "held_item": _ITEM,
-        **dict.fromkeys(("held_amount", "held_condition", "saturation", "armour", "level", "eating", "asleep"), _SHARE),
-        **dict.fromkeys(("bow_draw", "riding"), _SHARE),
+        **dict.fromkeys(
+            ("held_amount", "held_condition", "saturation", "armour", "level", "eating", "asleep"), _FRACTION
+        ),
+        **dict.fromkeys(("bow_draw", "riding"), _FRACTION),
     },
     "pose": {
         "x": (-BORDER, BORDER),
@@ -56,34 +59,51 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         "yaw": (-180, 180),
         "pitch": (-90, 90),
         **dict.fromkeys(("vx", "vy", "vz"), _SPEED),
-        "on_ground": _SHARE,
+        "on_ground": _FRACTION,
     },
     "aim": {
         **dict.fromkeys(("yaw", "pitch", "right", "up", "forward", "v_right", "v_up", "v_forward"), _SIGNED),
-        **dict.fromkeys(("on_ground", "in_water"), _SHARE),
+        **dict.fromkeys(("on_ground", "in_water"), _FRACTION),
         "height": _SIGNED,
     },
-    "compass": {**dict.fromkeys(("angle", "right", "up", "forward"), _SIGNED), "distance": _SHARE},
+    "compass": {**dict.fromkeys(("angle", "right", "up", "forward"), _SIGNED), "distance": _FRACTION},
 }
-_SHORT_READINGS = ("inventory", "vitals", "pose", "aim", "compass", "messages")
+_CHEAP_FEATURES = ("inventory", "vitals", "pose", "aim", "compass", "messages")  # filled by `sense_readings`
 _MASKS = ("action_mask", "item_mask")
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
 SENSORS = (*CAMERA_SENSORS, "voxels", "blueprint", "lidar", "inventory", *FIELDS, "messages", *_MASKS)
 _VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
+# The sensors that each preset of the `obs` option turns on.
 PRESETS: dict[str, tuple[str, ...]] = {
     "voxels": _VOXEL_PRESET,
     "pixels": ("rgb", "inventory", "vitals"),
     "rgb": ("rgb",),
     "flat": _VOXEL_PRESET,
 }
-TEXT = "text"  # a sensor, and a preset, that the host writes from these
+TEXT = "text"  # a sensor and a preset with no kernel: api/text.py writes it from the sensors in TEXT_SOURCES
 TEXT_SOURCES = ("segmentation", "depth", "target", "vitals", "compass", *_MASKS)
 PRESETS[TEXT] = (TEXT,)
 
 
 @dataclass(frozen=True)
 class SensorSet:
-    """The sensors that are on, and their settings."""
+    """The sensors that an env has on, with their settings.
+
+    Attributes:
+        names: The sensors that are on.
+        image_size: The camera's height and width, in pixels.
+        voxel_size: The height, length and width of the voxels and blueprint sensors, in blocks.
+        lidar_size: The number of rings, and of beams in each.
+        view_distance: How far the camera and the lidar see, in blocks.
+        fov: The camera's vertical field of view, in degrees.
+        gamma: How much the camera brightens dark places; 0 for not at all.
+        xray: Whether the voxels and entities sensors see through blocks.
+        renderer: What draws the camera sensors: "raycast" or "gl".
+        inventory_size: The number of items that the inventory sensor counts.
+        action_count: The number of discrete actions.
+        item_choices: The size of the item head of "multi" actions.
+        players: The number of agents in a world.
+    """
 
     names: Sequence[str]
     image_size: tuple[int, int]
@@ -101,67 +121,76 @@ class SensorSet:
 
     @property
     def has_camera(self) -> bool:
+        """Whether rgb, depth or segmentation is on."""
         return any(name in CAMERA_SENSORS for name in self.names)
 
     @property
     def casts_rays(self) -> bool:
+        """Whether a camera sensor is on and is drawn by the ray caster, and not by GL."""
         return self.has_camera and self.renderer == "raycast"
 
     @property
     def core(self) -> int:
-        """How far from the eyes, along each axis, the sensors read blocks in any direction."""
+        """Half the side, in blocks, of the cube round the eyes whose terrain the sensors need in the cache."""
         crop = max(self.voxel_size) // 2 + 2 if "voxels" in self.names else 0
-        return math.ceil(max(BLOCK_REACH, crop, GLOW_REACH if self.has_camera else 0))
+        return math.ceil(max(BLOCK_REACH, crop, BLOCK_LIGHT_REACH if self.has_camera else 0))
 
     @property
     def reach(self) -> int:
-        """How far from the eyes they read blocks in a straight line."""
+        """The radius, in blocks, of the ball round the eyes whose terrain the sensors need in the cache."""
         return max(self.core, math.ceil(self.view_distance) if self.has_camera or "lidar" in self.names else 0)
 
     def settings(self) -> SensorSettings:
+        """Return the settings as the struct that kernels read."""
         half_fov_tangent = math.tan(math.radians(self.fov / 2))
         sizes = *self.image_size, *self.voxel_size, *self.lidar_size
         return SensorSettings(
             *sizes, self.reach, self.core, self.view_distance, half_fov_tangent, self.gamma, self.xray
         )
 
-    def kernels(self) -> tuple[list[_Chain], list[_Chain]]:
-        """Those that can start now, and those that read blocks and so wait for terrain. No chain needs another."""
-        chains: list[tuple[bool, _Chain]] = [
+    def kernels(self) -> tuple[list[_KernelChain], list[_KernelChain]]:
+        """Return the chains of kernels to launch: those that read no blocks, and those that must wait for terrain.
+
+        The kernels of a chain run in order. No chain depends on another, so chains can run in parallel.
+        """
+        chains: list[tuple[bool, _KernelChain]] = [
             (True, [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names)),
             (False, [sense_blueprint] * ("blueprint" in self.names)),
             (not self.xray, [sense_entities] * ("entities" in self.names)),
             (True, [sense_target] * ("target" in self.names)),
-            (False, [sense_readings] * any(name in _SHORT_READINGS for name in self.names)),
+            (False, [sense_readings] * any(name in _CHEAP_FEATURES for name in self.names)),
             (True, [sense_lidar] * ("lidar" in self.names)),
             (True, [sense_masks] * any(name in _MASKS for name in self.names)),
             (True, [flood_light, set_up_frames, draw_figures, draw_frames] * self.casts_rays),
         ]
-        wanted = [(waits, chain) for waits, chain in chains if chain]
-        return [chain for waits, chain in wanted if not waits], [chain for waits, chain in wanted if waits]
+        wanted = [(needs_terrain, chain) for needs_terrain, chain in chains if chain]
+        return [chain for needs_terrain, chain in wanted if not needs_terrain], [
+            chain for needs_terrain, chain in wanted if needs_terrain
+        ]
 
     def shape(self, name: str) -> tuple[int, ...]:
-        """Of one agent's reading."""
+        """Return the shape of one agent's observation from the named sensor."""
         if name in FIELDS:
             return (*[ENTITY_ROWS] * (name == "entities"), len(FIELDS[name]))
         return (*self.lidar_size, 2) if name == "lidar" else self._plain_box(name)[1]
 
     def space(self, name: str) -> Box:
+        """Return the Gymnasium space of one agent's observation from the named sensor."""
         if name in FIELDS:
             bounds = np.array(list(FIELDS[name].values()), np.float32).T
             low, high = np.repeat(bounds[:, None], ENTITY_ROWS, 1) if name == "entities" else bounds
             return Box(low, high, dtype=np.float32)
         if name == "lidar":
-            high = np.broadcast_to(np.array([self.view_distance, _TOP_LABEL], np.float32), self.shape(name))
+            high = np.broadcast_to(np.array([self.view_distance, _MAX_LABEL], np.float32), self.shape(name))
             return Box(np.zeros_like(high), high, dtype=np.float32)
         return Box(0, *self._plain_box(name))
 
     def _plain_box(self, name: str) -> tuple[float, tuple[int, ...], type]:
-        """The top, shape and type of a sensor whose numbers all have the same bounds, from 0."""
+        """Return the upper bound, shape and dtype of a sensor whose values all range from 0 to the same bound."""
         boxes: dict[str, tuple[float, tuple[int, ...], type]] = {
             "rgb": (255, (*self.image_size, 3), np.uint8),
             "depth": (self.view_distance, self.image_size, np.float32),
-            "segmentation": (_TOP_LABEL, self.image_size, np.uint8),
+            "segmentation": (_MAX_LABEL, self.image_size, np.uint8),
             "voxels": (BLOCK_IDS - 1, self.voxel_size, np.uint8),
             "blueprint": (FILLED, self.voxel_size, np.uint8),
             "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),

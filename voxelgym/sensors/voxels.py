@@ -1,6 +1,7 @@
-"""The voxels sensor: block ids round the feet, indexed [up, forward, right] and turned to the nearest quarter.
+"""The voxels sensor: the block ids in a box round the agent's feet, indexed [up, forward, right].
 
-Each lane of a packet copies one pillar of the crop, so that neighbouring lanes write neighbouring bytes.
+The box (the crop) is turned to the multiple of 90 degrees nearest to the agent's yaw. Each lane of a SIMD packet copies
+one vertical pillar of it, so that neighbouring lanes write neighbouring bytes.
 """
 
 from voxelgym.jit import floor, lanes, rule, teams
@@ -27,25 +28,25 @@ from voxelgym.state.world import AIR_SLOT, MISSING, World
 
 @rule
 def crop_heading(body: Entity) -> tuple[int, int]:
-    """The x and z of one step forward in the crop."""
+    """Return the world (dx, dz) of one step forward in the crop: the axis direction nearest to the yaw."""
     quarter = facing_quarter(body.yaw)
     return (quarter & 1) * ((quarter & 2) - 1), (~quarter & 1) * (1 - (quarter & 2))
 
 
 @rule
 def _find_sections(w: World, x: Ints, y: int, z: Ints) -> Ints:
-    """With one search for each chunk that the lanes are in."""
-    slots, left = x & 0, x == x
-    while any_of(left):
-        at_x, at_z = lane_of(x, first_of(left)), lane_of(z, first_of(left))
-        alike = ((x ^ at_x) | (z ^ at_z)) >> 4 == 0
-        slots, left = where(alike, find_section(w, at_x, y, at_z), slots), left & ~alike
+    """Return the cache slot of each lane's section, or MISSING, with one look-up for each distinct chunk."""
+    slots, pending = x & 0, x == x
+    while any_of(pending):
+        at_x, at_z = lane_of(x, first_of(pending)), lane_of(z, first_of(pending))
+        same_chunk = ((x ^ at_x) | (z ^ at_z)) >> 4 == 0
+        slots, pending = where(same_chunk, find_section(w, at_x, y, at_z), slots), pending & ~same_chunk
     return slots
 
 
 @rule
 def _copy_pillars(shard: Shard, w: World, x: Ints, bottom: int, z: Ints, at: int, count: int) -> None:
-    """The first `count` lanes go to the output from `at` on, and so on for each layer above."""
+    """Copy the pillars of the first `count` lanes, from height `bottom` up. The lowest layer goes to index `at`."""
     settings, out, slots = shard.sensors, shard.voxels, x & 0
     for y in range(bottom, bottom + settings.voxel_height):
         if y == bottom or y & 15 == 0:
@@ -58,7 +59,8 @@ def _copy_pillars(shard: Shard, w: World, x: Ints, bottom: int, z: Ints, at: int
 
 
 @rule
-def _crop(shard: Shard, w: World, body: Entity, agent: int) -> None:
+def _write_crop(shard: Shard, w: World, body: Entity, agent: int) -> None:
+    """Write one agent's voxels."""
     height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
     (ahead_x, ahead_z), area = crop_heading(body), length * width
     for packet in lanes((area + packet_width() - 1) // packet_width()):
@@ -73,7 +75,8 @@ def _crop(shard: Shard, w: World, body: Entity, agent: int) -> None:
 
 @rule
 def sense_voxels(shard: Shard) -> None:
+    """Kernel: fill `shard.voxels` for each agent of the active worlds."""
     for offset in teams(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            _crop(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)
+            _write_crop(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)

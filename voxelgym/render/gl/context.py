@@ -1,4 +1,4 @@
-"""The process's one GL context. It is made on first use, and is current only inside `using_gl`."""
+"""The process's one headless OpenGL context. It is made on first use, and is current only inside `using_gl`."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar
 
-from voxelgym.render.gl.current_context import users_context_set_aside
+from voxelgym.render.gl.current_context import preserve_current_context
 
 _ADVICE = "On Debian or Ubuntu, install libegl1, libgl1, libegl-mesa0 and libgl1-mesa-dri."
 
@@ -18,20 +18,26 @@ class NoGLError(RuntimeError):
 
 
 class _Shared:
+    """The context and its bookkeeping, which all threads share."""
+
     lock = threading.RLock()
     context: Any = None
-    process = 0
+    process = 0  # the id of the one that made the context
     depth = 0  # of nested uses
-    unwanted: ClassVar[list[Any]] = []
+    to_release: ClassVar[list[Any]] = []  # GL objects whose owners have gone
 
 
 def keep_windows_off_gl() -> None:
-    """For pygame windows that open from now on. Beside a context of SDL's own, our frames freeze with no error."""
+    """Stop pygame windows that open from now on from using OpenGL, by setting an environment variable.
+
+    If SDL has a GL context of its own, our frames freeze with no error.
+    """
     os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
 
 
 def _create() -> Any:
-    keep_windows_off_gl()  # Gymnasium's among them, which opens after its first frame is drawn
+    """Create the context, and leave it not current. Raise NoGLError, with advice, if that fails."""
+    keep_windows_off_gl()  # this covers Gymnasium's window too, which opens after its first frame is drawn
     try:
         import moderngl
 
@@ -52,31 +58,42 @@ def _create() -> Any:
 
 @contextmanager
 def using_gl() -> Iterator[Any]:
-    """Makes our context current for the block. Whatever context the thread had before is current again afterwards."""
+    """Make our context current for a `with` block, and yield it. The thread's previous context is restored afterwards.
+
+    Uses may nest, and one thread at a time is let in.
+
+    Raises:
+        NoGLError: If GL cannot start, or was started before this process was forked.
+    """
     if _Shared.context is not None and _Shared.process != os.getpid():
         raise NoGLError('OpenGL was used before this process was forked, and would hang: start it with "spawn".')
-    with _Shared.lock, users_context_set_aside() if _Shared.depth == 0 else nullcontext():
+    with _Shared.lock, preserve_current_context() if _Shared.depth == 0 else nullcontext():
         if _Shared.context is None:
             _Shared.context, _Shared.process = _create(), os.getpid()
         with _Shared.context if _Shared.depth == 0 else nullcontext():
             _Shared.depth += 1
             try:
-                while _Shared.unwanted:
-                    _Shared.unwanted.pop().release()
+                while _Shared.to_release:
+                    _Shared.to_release.pop().release()
                 yield _Shared.context
             finally:
                 _Shared.depth -= 1
 
 
-def keep_with(owner: object, *objects: Any) -> None:
-    """The GL objects are released at the first use of GL after their owner has gone, on whichever thread that was."""
-    weakref.finalize(owner, _Shared.unwanted.extend, objects).atexit = False
+def release_with(owner: object, *objects: Any) -> None:
+    """Release GL objects once `owner` has been garbage collected.
+
+    That can happen on any thread, with no context current, so they are queued and released in the next `using_gl`.
+    """
+    weakref.finalize(owner, _Shared.to_release.extend, objects).atexit = False
 
 
 def renderer_name() -> str:
+    """Return the driver's GL_RENDERER string. Raise NoGLError if GL cannot start."""
     with using_gl() as context:
         return str(context.info["GL_RENDERER"])
 
 
 def is_software() -> bool:
+    """Return whether GL is emulated on the CPU, as by llvmpipe."""
     return any(word in renderer_name().lower() for word in ("llvmpipe", "softpipe", "software"))

@@ -1,4 +1,7 @@
-"""Saves and restores the GL context that the calling thread has current, which belongs to the user's program."""
+"""Saves and restores the GL context that the user's program has current: EGL, GLX, OSMesa, CGL or WGL.
+
+Each `_save_*` function adds callbacks to an ExitStack that make its API's current context current again.
+"""
 
 import ctypes
 import functools
@@ -15,7 +18,7 @@ _OSMESA, _OSMESA_TYPE = "libOSMesa.so.8", 0x23
 
 @functools.cache
 def _function(library: str, name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
-    """Returns a function of a shared library. Where the system has no such library, it does nothing and gives None."""
+    """Return a function of a shared library, or a stub that returns None if the system has no such function."""
     try:
         function = ctypes.CDLL(library)[name]
     except (OSError, AttributeError):
@@ -24,7 +27,7 @@ def _function(library: str, name: str, result: Any, *arguments: Any) -> Callable
     return function
 
 
-def _set_egl_aside(restore: ExitStack) -> None:
+def _save_egl(restore: ExitStack) -> None:
     egl = functools.partial(_function, "libEGL.so.1")
     if context := egl("eglGetCurrentContext", c_void_p)():
         display = egl("eglGetCurrentDisplay", c_void_p)()
@@ -35,7 +38,7 @@ def _set_egl_aside(restore: ExitStack) -> None:
     restore.callback(egl("eglBindAPI", c_uint, c_uint), egl("eglQueryAPI", c_uint)())  # OpenGL or OpenGL ES
 
 
-def _set_glx_aside(restore: ExitStack) -> None:
+def _save_glx(restore: ExitStack) -> None:
     glx = functools.partial(_function, "libGL.so.1")
     if context := glx("glXGetCurrentContext", c_void_p)():
         display, draw, read = (
@@ -46,7 +49,7 @@ def _set_glx_aside(restore: ExitStack) -> None:
         make_current(display, None, None, None)  # EGL refuses a thread on which a GLX context is current
 
 
-def _set_osmesa_aside(restore: ExitStack) -> None:
+def _save_osmesa(restore: ExitStack) -> None:
     try:
         ctypes.CDLL(_OSMESA, os.RTLD_NOLOAD)  # it is large, so it is asked only if the program has loaded it
     except OSError:
@@ -61,25 +64,25 @@ def _set_osmesa_aside(restore: ExitStack) -> None:
         make_current(None, None, 0, 0, 0)
 
 
-def _set_cgl_aside(restore: ExitStack) -> None:
+def _save_cgl(restore: ExitStack) -> None:
     cgl = functools.partial(_function, "/System/Library/Frameworks/OpenGL.framework/OpenGL")
     if context := cgl("CGLGetCurrentContext", c_void_p)():
         restore.callback(cgl("CGLSetCurrentContext", c_int, c_void_p), context)
 
 
-def _set_wgl_aside(restore: ExitStack) -> None:
+def _save_wgl(restore: ExitStack) -> None:
     wgl = functools.partial(_function, "opengl32")
     if context := wgl("wglGetCurrentContext", c_void_p)():
         restore.callback(wgl("wglMakeCurrent", c_int, c_void_p, c_void_p), wgl("wglGetCurrentDC", c_void_p)(), context)
 
 
-_BY_PLATFORM = {"darwin": [_set_cgl_aside], "win32": [_set_wgl_aside]}
+_BY_PLATFORM = {"darwin": [_save_cgl], "win32": [_save_wgl]}
 
 
 @contextmanager
-def users_context_set_aside() -> Iterator[None]:
-    """Lets the block make another context current, and then makes the thread's own current again, with its surfaces."""
+def preserve_current_context() -> Iterator[None]:
+    """Let a `with` block make another context current, and then restore the thread's own, with its surfaces."""
     with ExitStack() as restore:
-        for set_aside in _BY_PLATFORM.get(sys.platform, [_set_osmesa_aside, _set_glx_aside, _set_egl_aside]):
-            set_aside(restore)
+        for save in _BY_PLATFORM.get(sys.platform, [_save_osmesa, _save_glx, _save_egl]):
+            save(restore)
         yield

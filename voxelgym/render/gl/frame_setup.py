@@ -1,4 +1,4 @@
-"""The kernel that sets up one player's view: the sky, the light, and a box for each part of each entity."""
+"""Sets up one frame for OpenGL: the camera, the sky and light, and a box instance for each part of each entity."""
 
 import math
 from enum import IntEnum
@@ -8,23 +8,23 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Face, Part
 from voxelgym.content.texels import Texture
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, floor, i64, rule, struct
-from voxelgym.sensors.camera.animation import is_shown, size_of, step_of
+from voxelgym.sensors.camera.animation import is_part_shown, model_scale, walk_cycle
 from voxelgym.sensors.camera.lighting import set_up_brightness
 from voxelgym.sensors.camera.model_boxes import (
-    UNIT,
-    Frame,
+    UNITS_PER_BLOCK,
+    LocalFrame,
     body_frame,
     box_count,
-    flush_of,
     is_cube,
     is_visible,
-    lit_cell,
+    light_sample_cell,
+    overlay_colour,
     posed_box,
-    shirt_of,
+    shirt_colour,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.sky import set_up_sky
-from voxelgym.sensors.camera.view import Triple, aim_view, dot
+from voxelgym.sensors.camera.sky_light import set_up_sky
+from voxelgym.sensors.camera.view import Vec3, dot, set_camera_pose
 from voxelgym.sim.world.block_index import landmark, landmarks_in
 from voxelgym.sim.world.block_light import deep_lava_level, has_block_light
 from voxelgym.sim.world.light import FULL_LIGHT, sky_light
@@ -32,75 +32,84 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CameraFrame
 from voxelgym.state.world import HEIGHT, World
 
-_MOST_BOXES = 8192
-_LAVA_GLOW = 10
+_MAX_BOXES = 8192
+_LAVA_LIGHT = 10
 
 
-class Covering(IntEnum):
-    """What is on a box. shaders/boxes.glsl reads `Instance.look` by this."""
+class Texturing(IntEnum):
+    """How a box is textured, and so what `BoxInstance.texture_ids` holds. shaders/boxes.glsl has the same numbers."""
 
-    SKIN = 0  # the kind, and the part's place on its skin
+    SKIN = 0  # the entity's kind, and the part's (u, v) on its skin
     BLOCK = 1  # the textures of the sides, top and bottom
     ICON = 2  # a texture, on the front and back
-    CHIP = 3  # a texture, of which it takes the mean colour
+    PARTICLE = 3  # a texture, of which it takes the mean colour
 
 
 @struct
-class Floats(Struct):
+class Float3(Struct):
+    """A GLSL vec3."""
+
     a: f32
     b: f32
     c: f32
 
 
 @struct
-class Instance(Struct):
-    corner: Floats  # from the eye
-    edge_x: Floats
-    edge_y: Floats
-    edge_z: Floats
-    style: Floats  # its Covering, its label and the weight of its flush
-    look: Floats
-    size: Floats  # in texels
-    light: Floats  # levels of sky and block light, and nothing
-    dye: Floats
-    flush: Floats
+class BoxInstance(Struct):
+    """One box to draw. The fields are the per-instance attributes of shaders/boxes.glsl, with the same names."""
+
+    corner: Float3  # relative to the eye, in blocks
+    edge_x: Float3
+    edge_y: Float3
+    edge_z: Float3
+    style: Float3  # its Texturing, its segmentation label, and the weight of `overlay` from 0 to 1
+    texture_ids: Float3  # see Texturing
+    size: Float3  # in texels
+    light: Float3  # levels of sky and block light, and an unused float
+    dye: Float3  # RGB from 0 to 1, which multiplies the texture
+    overlay: Float3  # RGB from 0 to 1, which is blended over it
 
 
 @struct
 class FrameSetup(Struct):
+    """The argument of `set_up_gl_frame`. The fields up to `distance` are its inputs, and the rest its outputs."""
+
     world: Ref[World]
     textures: Pool[Texture]
     player: i64
     gamma: f64
     distance: f64
-    count: i64
-    sky: i64  # the light at the eyes
-    glow: i64
-    lens: CameraFrame
-    instances: Annotated[Array[Instance], _MOST_BOXES]
+    count: i64  # of `instances` in use
+    sky_light: i64  # the levels at the eyes, from 0 to 15
+    block_light: i64
+    camera: CameraFrame
+    instances: Annotated[Array[BoxInstance], _MAX_BOXES]
 
 
 @rule
-def _set(floats: Floats, a: float, b: float, c: float) -> None:
-    floats.a, floats.b, floats.c = a, b, c
+def _set(target: Float3, a: float, b: float, c: float) -> None:
+    target.a, target.b, target.c = a, b, c
 
 
 @rule
-def _set_colour(floats: Floats, colour: int) -> None:
-    _set(floats, (colour >> 16 & 255) / 255.0, (colour >> 8 & 255) / 255.0, (colour & 255) / 255.0)
+def _set_colour(target: Float3, colour: int) -> None:
+    _set(target, (colour >> 16 & 255) / 255.0, (colour >> 8 & 255) / 255.0, (colour & 255) / 255.0)
 
 
 @rule
-def _set_turned(floats: Floats, frame: Frame, v: Triple, scale: float) -> None:
-    """From a model's space to the world's."""
-    _set(floats, scale * dot(v, frame[1]), scale * dot(v, frame[2]), scale * dot(v, frame[3]))
+def _set_world_vector(target: Float3, frame: LocalFrame, v: Vec3, scale: float) -> None:
+    """Store a vector of a model's space, turned to the world's axes and scaled."""
+    _set(target, scale * dot(v, frame[1]), scale * dot(v, frame[2]), scale * dot(v, frame[3]))
 
 
 @rule
-def _glow_near(w: World, x: int, y: int, z: int) -> int:
-    """Block light for a moving thing, which takes no account of walls."""
-    deep = y <= deep_lava_level(w.task.terrain) + FULL_LIGHT - _LAVA_GLOW
-    level = _LAVA_GLOW if deep and has_block_light(w, x, y, z, _LAVA_GLOW) else 0
+def _approximate_block_light(w: World, x: int, y: int, z: int) -> int:
+    """Return a cheap estimate of the block light at an entity, from 0 to 15.
+
+    Placed lights shine through walls. Deep lava gives _LAVA_LIGHT where its light is at least that, and otherwise none.
+    """
+    deep = y <= deep_lava_level(w.task.terrain) + FULL_LIGHT - _LAVA_LIGHT
+    level = _LAVA_LIGHT if deep and has_block_light(w, x, y, z, _LAVA_LIGHT) else 0
     for chunk in range(9):
         run = landmarks_in(w, x + 16 * (chunk % 3 - 1), z + 16 * (chunk // 3 - 1), 0, HEIGHT)
         for number in range(run[0]):
@@ -110,57 +119,64 @@ def _glow_near(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
-def _cover(outlook: FrameSetup, box: Instance, e: Entity, part: Part) -> None:
-    w = outlook.world
-    item, (flush, weight), dye = w.content.items[e.stack.item], flush_of(w, e), 0xFFFFFF
-    covering = (
-        Covering.SKIN if w.content.kinds[e.kind].part_count > 0 else Covering.BLOCK if is_cube(w, e) else Covering.ICON
+def _set_material(job: FrameSetup, box: BoxInstance, e: Entity, part: Part) -> None:
+    """Set a box's textures, label, dye and overlay colour."""
+    w = job.world
+    item, (overlay, weight), dye = w.content.items[e.stack.item], overlay_colour(w, e), 0xFFFFFF
+    texturing = (
+        Texturing.SKIN
+        if w.content.kinds[e.kind].part_count > 0
+        else Texturing.BLOCK
+        if is_cube(w, e)
+        else Texturing.ICON
     )
     faces = w.content.shapes[w.content.blocks[item.block].shape].textures
-    if covering == Covering.SKIN:
-        _set(box.look, e.kind, part.skin_u, part.skin_v)
+    if texturing == Texturing.SKIN:
+        _set(box.texture_ids, e.kind, part.skin_u, part.skin_v)
     else:
-        _set(box.look, item.texture, faces[Face.TOP], faces[Face.BOTTOM])
+        _set(box.texture_ids, item.texture, faces[Face.TOP], faces[Face.BOTTOM])
     if part.dyed:
-        texels = outlook.textures[item.texture].texels
-        dye = shirt_of(w, e, outlook.player) if e.kind == Kind.PLAYER else texels[len(texels) - 1]
-    _set(box.style, covering, ENTITY_LABELS + e.kind, weight / 256.0)
+        texels = job.textures[item.texture].texels
+        dye = shirt_colour(w, e, job.player) if e.kind == Kind.PLAYER else texels[len(texels) - 1]
+    _set(box.style, texturing, ENTITY_LABELS + e.kind, weight / 256.0)
     _set_colour(box.dye, dye)
-    _set_colour(box.flush, flush)
+    _set_colour(box.overlay, overlay)
 
 
 @rule
-def _add_entity(outlook: FrameSetup, e: Entity, offset: Triple) -> None:
-    w = outlook.world
-    kind, (x, y, z), scale = w.content.kinds[e.kind], lit_cell(w, e), size_of(w, e) / UNIT
+def _add_entity(job: FrameSetup, e: Entity, offset: Vec3) -> None:
+    """Append the boxes of an entity that is at `offset` from the eye. Any beyond _MAX_BOXES are dropped."""
+    w = job.world
+    kind, (x, y, z), scale = w.content.kinds[e.kind], light_sample_cell(w, e), model_scale(w, e) / UNITS_PER_BLOCK
     frame = body_frame(w, e, offset, ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)))
-    sky, glow = sky_light(w, x, y, z), FULL_LIGHT if kind.glows else _glow_near(w, x, y, z)
+    sky, block_light = sky_light(w, x, y, z), FULL_LIGHT if kind.glows else _approximate_block_light(w, x, y, z)
     for index in range(box_count(w, e)):
-        if is_shown(e, kind.parts[index]) and outlook.count < _MOST_BOXES:
-            (joint, bounds), box = posed_box(w, e, index, frame, step_of(e)), outlook.instances[outlook.count]
+        if is_part_shown(e, kind.parts[index]) and job.count < _MAX_BOXES:
+            (joint, bounds), box = posed_box(w, e, index, frame, walk_cycle(e)), job.instances[job.count]
             width, height, depth = bounds[3] - bounds[0], bounds[4] - bounds[1], bounds[5] - bounds[2]
-            _set_turned(
+            _set_world_vector(
                 box.corner, joint, (bounds[0] - joint[0][0], bounds[1] - joint[0][1], bounds[2] - joint[0][2]), scale
             )
-            _set_turned(box.edge_x, joint, (width, 0.0, 0.0), scale)
-            _set_turned(box.edge_y, joint, (0.0, height, 0.0), scale)
-            _set_turned(box.edge_z, joint, (0.0, 0.0, depth), scale)
+            _set_world_vector(box.edge_x, joint, (width, 0.0, 0.0), scale)
+            _set_world_vector(box.edge_y, joint, (0.0, height, 0.0), scale)
+            _set_world_vector(box.edge_z, joint, (0.0, 0.0, depth), scale)
             _set(box.size, width, height, depth)
-            _set(box.light, sky, glow, 0.0)
-            _cover(outlook, box, e, kind.parts[index])
-            outlook.count += 1
+            _set(box.light, sky, block_light, 0.0)
+            _set_material(job, box, e, kind.parts[index])
+            job.count += 1
 
 
 @rule
-def look_out(outlook: FrameSetup) -> None:
-    w, view = outlook.world, outlook.lens
-    aim_view(w, view, outlook.player)
-    set_up_brightness(w, view, outlook.gamma)
+def look_out(job: FrameSetup) -> None:
+    """Kernel (CPU only): set a player's camera, sky and light, and list the boxes of the entities within `distance`."""
+    w, view = job.world, job.camera
+    set_camera_pose(w, view, job.player)
+    set_up_brightness(w, view, job.gamma)
     set_up_sky(w, view)
     x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
-    outlook.count, outlook.sky, outlook.glow = 0, sky_light(w, x, y, z), _glow_near(w, x, y, z)
+    job.count, job.sky_light, job.block_light = 0, sky_light(w, x, y, z), _approximate_block_light(w, x, y, z)
     for index in range(w.state.entity_end):
         e = w.entities[index]
         offset = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
-        if is_visible(e) and index != outlook.player and math.sqrt(dot(offset, offset)) < outlook.distance:
-            _add_entity(outlook, e, offset)
+        if is_visible(e) and index != job.player and math.sqrt(dot(offset, offset)) < job.distance:
+            _add_entity(job, e, offset)

@@ -1,4 +1,7 @@
-"""The blocks and the light in and round one section, gathered for its mesh."""
+"""Gathers the blocks, sky light and block light in and round one section (16 cells a side), for the mesher.
+
+Cells are counted from the section's lowest corner.
+"""
 
 from typing import Annotated
 
@@ -13,34 +16,38 @@ from voxelgym.state.world import HEIGHT, World
 PADDED = 18  # a section and a cell on each side
 _MARGIN = 16  # round the section, from which block light can reach it
 _SIDE = 16 + 2 * _MARGIN
-_QUEUE = 1 << 17
+_QUEUE_SIZE = 1 << 17
 
 
 @struct
 class Surroundings(Struct):
+    """Scratch memory: the blocks and light levels of one section and the cells round it."""
+
     x: i64  # the section's corner
     y: i64
     z: i64
-    pending: i64  # cells ever queued
+    queued: i64  # cells put in `queue` by the latest flood; if 0, `block_light` is all zero
     blocks: Annotated[Array[u8], PADDED**3]
     sky: Annotated[Array[u8], PADDED**3]
-    glow: Annotated[Array[u8], _SIDE**3]
-    queue: Annotated[Array[u32], _QUEUE]
+    block_light: Annotated[Array[u8], _SIDE**3]
+    queue: Annotated[Array[u32], _QUEUE_SIZE]  # a ring buffer of indices into `block_light`
 
 
 @rule
 def padded_index(x: int, y: int, z: int) -> int:
-    """From the section's corner."""
+    """Return a cell's index in `blocks` and `sky`. Each coordinate is from -1 to 16."""
     return ((y + 1) * PADDED + z + 1) * PADDED + x + 1
 
 
 @rule
-def glow_index(x: int, y: int, z: int) -> int:
+def block_light_index(x: int, y: int, z: int) -> int:
+    """Return a cell's index in `block_light`. Each coordinate is from -16 to 31."""
     return ((y + _MARGIN) * _SIDE + z + _MARGIN) * _SIDE + x + _MARGIN
 
 
 @rule
 def gather_blocks(w: World, near: Surroundings) -> None:
+    """Fill `near.blocks` with the section and a border of one cell."""
     for y in range(-1, 17):
         for z in range(-1, 17):
             for x in range(-1, 17):
@@ -48,45 +55,46 @@ def gather_blocks(w: World, near: Surroundings) -> None:
 
 
 @rule
-def _shine(near: Surroundings, x: int, y: int, z: int, level: int) -> None:
-    """Light that cannot reach the section is not followed."""
+def _raise_light(near: Surroundings, x: int, y: int, z: int, level: int) -> None:
+    """Raise a cell's block light to `level` and queue it, unless it is as bright or cannot reach the section."""
     gap = max(-1 - x, x - 16, 0) + max(-1 - y, y - 16, 0) + max(-1 - z, z - 16, 0)
-    if level > gap and level > near.glow[glow_index(x, y, z)]:
-        near.glow[glow_index(x, y, z)] = level
-        near.queue[near.pending % _QUEUE] = glow_index(x, y, z)
-        near.pending += 1
+    if level > gap and level > near.block_light[block_light_index(x, y, z)]:
+        near.block_light[block_light_index(x, y, z)] = level
+        near.queue[near.queued % _QUEUE_SIZE] = block_light_index(x, y, z)
+        near.queued += 1
 
 
 @rule
 def _find_sources(w: World, near: Surroundings) -> None:
-    """Those that shine beyond their own cell are landmarks, or the deep lava."""
+    """Queue the light sources near the section: those in the block index, and the surface of the deep lava."""
     bottom, top = max(near.y - _MARGIN, 0), min(near.y + 16 + _MARGIN, HEIGHT)
     for chunk in range(9):
         run = landmarks_in(w, near.x + 16 * (chunk % 3 - 1), near.z + 16 * (chunk // 3 - 1), bottom, top)
         for number in range(run[0]):
             x, y, z, block = landmark(w, run, number)
-            _shine(near, x - near.x, y - near.y, z - near.z, w.content.blocks[block].emits)
+            _raise_light(near, x - near.x, y - near.y, z - near.z, w.content.blocks[block].emits)
     lava_y = deep_lava_level(w.task.terrain)
     if bottom <= lava_y:
         for z in range(-_MARGIN, 16 + _MARGIN):
             for x in range(-_MARGIN, 16 + _MARGIN):
-                _shine(near, x, lava_y - near.y, z, block_def_at(w, near.x + x, lava_y, near.z + z).emits)
+                _raise_light(near, x, lava_y - near.y, z, block_def_at(w, near.x + x, lava_y, near.z + z).emits)
 
 
 @rule
 def gather_light(w: World, near: Surroundings) -> None:
+    """Fill `near.sky`, and flood fill `near.block_light` from the sources. Call `gather_blocks` first."""
     for y in range(-1, 17):
         for z in range(-1, 17):
             for x in range(-1, 17):
                 dark = is_opaque_cube(w.content.blocks[near.blocks[padded_index(x, y, z)]])
                 near.sky[padded_index(x, y, z)] = 0 if dark else sky_light(w, near.x + x, near.y + y, near.z + z)
-    for index in range(len(near.glow) if near.pending else 0):
-        near.glow[index] = 0
-    near.pending = done = 0
+    for index in range(len(near.block_light) if near.queued else 0):
+        near.block_light[index] = 0
+    near.queued = done = 0
     _find_sources(w, near)
-    while done < near.pending:
-        index, done = near.queue[done % _QUEUE], done + 1
+    while done < near.queued:
+        index, done = near.queue[done % _QUEUE_SIZE], done + 1
         for face in range(6):
             x, y, z = beyond_face(index % _SIDE, index // (_SIDE * _SIDE), index // _SIDE % _SIDE, face)
             if block_def_at(w, near.x + x - _MARGIN, near.y + y - _MARGIN, near.z + z - _MARGIN).opacity != OPAQUE:
-                _shine(near, x - _MARGIN, y - _MARGIN, z - _MARGIN, near.glow[index] - 1)
+                _raise_light(near, x - _MARGIN, y - _MARGIN, z - _MARGIN, near.block_light[index] - 1)

@@ -1,4 +1,8 @@
-"""The meshes round one camera: built as they come into view, again when they change, and dropped when left behind."""
+"""The cache of section meshes round one camera, with frustum culling.
+
+A mesh is built when it comes into view, built again when its blocks or light may have changed, and dropped when the
+camera leaves it behind.
+"""
 
 import ctypes
 import itertools
@@ -12,7 +16,7 @@ from voxelgym.batch.snapshot import changed_cells
 from voxelgym.content.ids import Block
 from voxelgym.content.packing import content
 from voxelgym.jit import native
-from voxelgym.render.gl.context import keep_with
+from voxelgym.render.gl.context import release_with
 from voxelgym.render.gl.mesher import MeshJob, Vertex, build_mesh
 from voxelgym.render.gl.resources import Resources
 from voxelgym.saves.maps import place_of_key
@@ -24,27 +28,41 @@ from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
 _CAVE_DISTANCE = 48.0  # beyond this, a section that lies wholly under the ground is left out
-_COVER = 4  # blocks of ground that put it there
+_MIN_COVER = 4  # a section counts as underground with this many blocks over it
 _HALF_DIAGONAL = 8 * math.sqrt(3)
-_VERTEX_LAYOUT = "4i2 4f1 2f1 2x1", "place_and_texture", "spot_and_light", "shade_and_label"
+_VERTEX_LAYOUT = "4i2 4f1 2f1 2x1", "position_and_texture", "uv_and_light", "shade_and_label"
 
 Key = tuple[int, int, int]  # a section's corner
 
 
 class Mesh:
-    def __init__(self, kit: Resources, vertices: bytes, solid_quads: int, quads: int) -> None:
+    """One section's vertices on the GPU.
+
+    Attributes:
+        solid: The number of indices of the solid quads, which come first.
+        water: The number of indices of the water's quads.
+        digest: A hash of the vertices, to tell whether a rebuilt mesh differs.
+        array: The vertex array. A mesh with no quads has none.
+    """
+
+    def __init__(self, resources: Resources, vertices: bytes, solid_quads: int, quads: int) -> None:
         self.solid, self.water, self.digest = 6 * solid_quads, 6 * (quads - solid_quads), hash(vertices)
         if quads:
-            buffer = kit.context.buffer(vertices)
-            self.array = kit.context.vertex_array(kit.terrain, [(buffer, *_VERTEX_LAYOUT)], kit.quads)
-            keep_with(self, buffer, self.array)
+            buffer = resources.context.buffer(vertices)
+            self.array = resources.context.vertex_array(
+                resources.terrain, [(buffer, *_VERTEX_LAYOUT)], resources.quad_indices
+            )
+            release_with(self, buffer, self.array)
 
 
 def _sections_between(low: Sequence[int], high: Sequence[int]) -> Iterable[Any]:
+    """Return the corners of the sections that overlap the box of cells from `low` to `high`, inclusive."""
     return itertools.product(*(range(first & ~15, last + 1, 16) for first, last in zip(low, high, strict=True)))
 
 
-class Meshes:
+class MeshCache:
+    """The meshes of the sections within `distance` blocks of one camera."""
+
     def __init__(self, distance: float) -> None:
         self._distance = distance
         self._meshes: dict[Key, Mesh] = {}
@@ -53,11 +71,17 @@ class Meshes:
         self._edits = self._chunks = np.zeros(0, np.int64)
         self._centre: object = None  # the section round which `_keys` were listed
         self._keys = np.zeros((0, 3), np.int64)
-        self.built = 0  # ever
+        self.built = 0  # meshes made so far
 
-    def in_view(self, kit: Resources, world: World, eye: np.ndarray, planes: np.ndarray) -> list[tuple[bytes, Mesh]]:
-        """Each mesh inside the planes, whose normals point inwards, with its corner as a vec3. Nearest first."""
-        self._follow_changes(world)
+    def in_view(
+        self, resources: Resources, world: World, eye: np.ndarray, planes: np.ndarray
+    ) -> list[tuple[bytes, Mesh]]:
+        """Return the meshes in the view frustum, nearest first, building any that are missing or stale.
+
+        `planes` has the inward normals of the frustum's four sides, which pass through `eye`. Each mesh comes with its
+        corner relative to the eye, as the bytes of a vec3.
+        """
+        self._invalidate_changes(world)
         if self._centre != (centre := (eye // 16).tolist()):
             self._centre, self._keys = centre, self._list_near(world, 16 * np.array(centre) + 8)
         corners = self._keys - eye
@@ -69,12 +93,13 @@ class Meshes:
             map(tuple, self._keys[order].tolist()),
             strict=True,
         )
-        return [(corner, self._mesh(kit, world, key)) for corner, key in found]
+        return [(corner, self._mesh(resources, world, key)) for corner, key in found]
 
-    def _mesh(self, kit: Resources, world: World, key: Key) -> Mesh:
+    def _mesh(self, resources: Resources, world: World, key: Key) -> Mesh:
+        """Return a section's mesh, built if it is missing or stale, and uploaded only if its vertices changed."""
         if key in self._meshes and key not in self._stale:
             return self._meshes[key]
-        job = kit.job
+        job = resources.mesh_job
         job.world, (job.near.x, job.near.y, job.near.z) = world, key
         native.load(build_mesh)(job)
         vertices = ctypes.string_at(
@@ -82,10 +107,11 @@ class Meshes:
         )
         self._stale.discard(key)
         if key not in self._meshes or self._meshes[key].digest != hash(vertices):
-            self._meshes[key], self.built = Mesh(kit, vertices, job.solid_quads, job.quads), self.built + 1
+            self._meshes[key], self.built = Mesh(resources, vertices, job.solid_quads, job.quads), self.built + 1
         return self._meshes[key]
 
-    def _follow_changes(self, world: World) -> None:
+    def _invalidate_changes(self, world: World) -> None:
+        """Invalidate meshes for what changed since the last frame: the seed or terrain, edits, or the map's chunks."""
         edits, source = world.edits.numpy()[: world.state.edit_count], (land_seed(world), world.task.terrain)
         chunks = world.map.keys.numpy()
         if source != self._source:
@@ -94,20 +120,24 @@ class Meshes:
             return
         else:
             self._mark_stale(world, edits)
-        for key in np.setxor1d(chunks, self._chunks).tolist() if self._meshes else ():  # they came over the network
+        for key in np.setxor1d(chunks, self._chunks).tolist() if self._meshes else ():  # chunks from a server
             x, z = (16 * part for part in place_of_key(key))
             self._stale |= self._meshes.keys() & _sections_between((x - 1, 0, z - 1), (x + 16, HEIGHT, z + 16))
         self._edits, self._chunks, self._centre = edits.copy(), chunks.copy(), None
 
     def _mark_stale(self, world: World, edits: np.ndarray) -> None:
-        """A change shades what is under it, and may alter the block light far round it."""
+        """Mark the meshes that changed edits can affect.
+
+        A changed block shades everything under it. Near a light source it may also alter block light up to 15 cells
+        away.
+        """
         changed = changed_cells(self._edits, edits)
         if len(changed) > len(self._meshes):
             self._stale = set(self._meshes)
             return
         both = np.concatenate([self._edits, edits])
-        shining = np.isin(both & 255, [block for block in Block if content().blocks[block].emits])
-        sources = np.stack(key_place(both[shining] >> VALUE_BITS), axis=1)
+        emitting = np.isin(both & 255, [block for block in Block if content().blocks[block].emits])
+        sources = np.stack(key_place(both[emitting] >> VALUE_BITS), axis=1)
         # `sources` lacks a saved map's own lights, so with a map the depths count as lit whatever the terrain.
         lava_y = deep_lava_level(Terrain.NATURAL if len(world.map.marks) else world.task.terrain)
         for x, y, z in changed:
@@ -117,14 +147,17 @@ class Meshes:
         self._stale &= self._meshes.keys()
 
     def _list_near(self, world: World, middle: np.ndarray) -> np.ndarray:
-        """The sections that could be seen from anywhere in the one with this middle. The others are dropped."""
+        """Return the corners of the sections that could be seen from anywhere in the section centred on `middle`.
+
+        The meshes of all other sections are dropped.
+        """
         columns = world.columns.numpy()
         resident = np.flatnonzero(columns["key"])
         x, z, top = (columns[name][resident, None].astype(np.int64) for name in ("x", "z", "top"))
         y, roof = np.arange(0, HEIGHT, 16), columns["roof"][resident].min(1)[:, None].astype(np.int64)
         between_middles = np.sqrt((x + 8 - middle[0]) ** 2 + (y + 8 - middle[1]) ** 2 + (z + 8 - middle[2]) ** 2)
         gap = between_middles - 2 * _HALF_DIAGONAL
-        exposed_or_near = (y + 16 > roof - _COVER) | (gap + _HALF_DIAGONAL < _CAVE_DISTANCE)
+        exposed_or_near = (y + 16 > roof - _MIN_COVER) | (gap + _HALF_DIAGONAL < _CAVE_DISTANCE)
         wanted = (y <= top) & (gap < self._distance) & exposed_or_near
         keys = np.stack([part[wanted] for part in np.broadcast_arrays(x, y, z)], axis=1)
         kept = set(map(tuple, keys.tolist()))

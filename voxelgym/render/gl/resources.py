@@ -1,4 +1,4 @@
-"""The programs, textures and scratch memory that all scenes share. Use it only inside `using_gl`."""
+"""The shader programs, textures, buffers and scratch memory that all scenes share. Use them only inside `using_gl`."""
 
 import ctypes
 import functools
@@ -12,22 +12,24 @@ from voxelgym.content.art.atlas import skin_pictures, texture_pictures, texture_
 from voxelgym.content.ids import BLOCK_IDS
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Face
-from voxelgym.render.gl.frame_setup import FrameSetup, Instance
-from voxelgym.render.gl.mesher import MOST_QUADS, MeshJob
+from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup
+from voxelgym.render.gl.mesher import MAX_QUADS, MeshJob
 
 _SCENE_BYTES = 16 * (7 + 16)  # the vec4s of Scene, in shaders/common.glsl
-_CLEAR = 96  # a texel with less alpha
-_INSTANCE_LAYOUT = " ".join(["3f"] * len(Instance.layout)) + "/i"
+_ALPHA_CUTOFF = 96  # a texel with less alpha than this is transparent
+_INSTANCE_LAYOUT = " ".join(["3f"] * len(BoxInstance.layout)) + "/i"
 
 
 def _program(context: moderngl.Context, name: str) -> Any:
+    """Compile shaders/common.glsl followed by the named shader, as a vertex and a fragment stage."""
     text = "".join((Path(__file__).parent / "shaders" / f"{part}.glsl").read_text() for part in ("common", name))
     program: Any = context.program(f"#version 330\n#define VERTEX\n{text}", f"#version 330\n{text}")
     program["Scene"].binding = 0
     return program
 
 
-def _layers(context: moderngl.Context, pictures: np.ndarray) -> moderngl.TextureArray:
+def _texture_array(context: moderngl.Context, pictures: np.ndarray) -> moderngl.TextureArray:
+    """Upload RGBA pictures of shape (count, height, width, 4) as a texture array with mipmaps."""
     layers = context.texture_array(pictures.shape[2::-1], 4, pictures.tobytes())
     layers.build_mipmaps(0, 4)
     layers.filter = moderngl.NEAREST_MIPMAP_LINEAR, moderngl.NEAREST
@@ -36,12 +38,24 @@ def _layers(context: moderngl.Context, pictures: np.ndarray) -> moderngl.Texture
 
 
 def _see_through() -> np.ndarray:
-    clear, tables = np.any(texture_pictures()[..., 3] < _CLEAR, axis=(1, 2)), content()
+    """Return, for each block id, whether any of its textures has a transparent texel."""
+    clear, tables = np.any(texture_pictures()[..., 3] < _ALPHA_CUTOFF, axis=(1, 2)), content()
     faces = (tables.shapes[tables.blocks[block].shape].textures for block in range(BLOCK_IDS))
     return np.array([any(clear[textures[face]] for face in Face) for textures in faces])
 
 
 class Resources:
+    """What is made once for the GL context.
+
+    Attributes:
+        terrain, boxes, sky_program: The shader programs.
+        sky, box: The vertex arrays of the sky and of the instanced boxes.
+        scene: The uniform buffer of shaders/common.glsl.
+        quad_indices: The index buffer that all meshes share, with two triangles for each quad.
+        instances: The buffer of `BoxInstance`s.
+        mesh_job, frame_setup: The arguments of the two kernels, which every call reuses.
+    """
+
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self.terrain, self.boxes = _program(context, "terrain"), _program(context, "boxes")
@@ -49,21 +63,25 @@ class Resources:
         self.sky = context.vertex_array(self.sky_program, [])
         self.scene = context.buffer(reserve=_SCENE_BYTES, dynamic=True)
         self.scene.bind_to_uniform_block(0)
-        self._textures = _layers(context, texture_pictures()), _layers(context, skin_pictures())
+        self._textures = _texture_array(context, texture_pictures()), _texture_array(context, skin_pictures())
         for unit, layers in enumerate(self._textures):
             layers.use(unit)
         self.boxes["skins"].value = 1
-        self.quads = context.buffer(
-            (4 * np.arange(MOST_QUADS)[:, None] + [0, 1, 2, 0, 2, 3]).astype(np.uint32).tobytes()
+        self.quad_indices = context.buffer(
+            (4 * np.arange(MAX_QUADS)[:, None] + [0, 1, 2, 0, 2, 3]).astype(np.uint32).tobytes()
         )
-        self.instances = context.buffer(reserve=ctypes.sizeof(Instance), dynamic=True)
-        self.box = context.vertex_array(self.boxes, [(self.instances, _INSTANCE_LAYOUT, *Instance.layout)])
-        self.job, self.outlook, self._see_through = MeshJob(), FrameSetup(), _see_through()
-        self.job.see_through.address, self.job.see_through.length = self._see_through.ctypes.data, BLOCK_IDS
-        self.outlook.textures.address, self.outlook.textures.length = texture_table().ctypes.data, len(texture_table())
+        self.instances = context.buffer(reserve=ctypes.sizeof(BoxInstance), dynamic=True)
+        self.box = context.vertex_array(self.boxes, [(self.instances, _INSTANCE_LAYOUT, *BoxInstance.layout)])
+        self.mesh_job, self.frame_setup, self._see_through = MeshJob(), FrameSetup(), _see_through()
+        self.mesh_job.see_through.address, self.mesh_job.see_through.length = self._see_through.ctypes.data, BLOCK_IDS
+        self.frame_setup.textures.address, self.frame_setup.textures.length = (
+            texture_table().ctypes.data,
+            len(texture_table()),
+        )
         context.front_face, context.depth_func = "cw", "<="  # the picture is upside down
 
 
 @functools.cache
-def kit_for(context: moderngl.Context) -> Resources:
+def resources_for(context: moderngl.Context) -> Resources:
+    """Return the context's shared resources, which are made on the first call."""
     return Resources(context)

@@ -1,1 +1,11 @@
-"""The ray-cast first-person camera: rgb, depth and segmentation."""
+"""The first-person camera: a ray caster for the rgb, depth and segmentation sensors, on the CPU and on CUDA.
+
+Rays are traced in SIMD packets (see jit/packets.py). Start at draw.py, which has the kernels.
+
+- Setting up a frame: view.py (the pose and the ray through each pixel), section_table.py and block_light.py.
+- Terrain: terrain.py finds what a ray sees, with marching.py (voxel traversal) and surfaces.py (textures).
+- Entities: entities.py draws the boxes that model_boxes.py poses, at the angles from animation.py.
+- Colour: lighting.py, sky.py, colours.py, and output.py (fog, water and writing the pixels).
+
+The OpenGL renderer in render/gl/ uses the same poses, brightness and sky colours.
+"""

@@ -1,6 +1,8 @@
-"""Block light for the camera, in a cube of 64 round the eyes. It is flooded again after a move or an edit.
+"""Block light for the camera: a flood fill of a cube of 64 cells a side round the eyes.
 
-A row of 64 cells along x is one word with a bit for each, so a step of the flood is a few shifts for a whole row.
+The result is kept for each agent, and is flooded again only when the cube moves or the cached terrain changes. A row of
+64 cells along x is one 64-bit word, so a step of the flood is a few shifts for a whole row. A row's light levels are
+four such words: one bit plane for each bit of the level.
 """
 
 from voxelgym.content.tables import OPAQUE
@@ -14,66 +16,74 @@ from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.state.shard import GLOW_ROWS, GLOW_SIDE, Flood, Glow, Shard, agent_of
 from voxelgym.state.world import HEIGHT, World
 
-GLOW_REACH = GLOW_SIDE // 2 - 8
+BLOCK_LIGHT_REACH = GLOW_SIDE // 2 - 8  # the cube extends at least this many blocks from the eyes along each axis
 _BITS = 4  # of a light level
 
 
 @rule
-def glow_at(glow: Glow, x: int, y: int, z: int) -> int:
-    x, z = x - glow.x, z - glow.z
-    if not glow.bottom <= y < glow.top or (x | z) & -GLOW_SIDE:
+def glow_at(cube: Glow, x: int, y: int, z: int) -> int:
+    """Return the block light, from 0 to 15, at a cell in world coordinates. Outside the cube it is 0."""
+    x, z = x - cube.x, z - cube.z
+    if not cube.bottom <= y < cube.top or (x | z) & -GLOW_SIDE:
         return 0
-    at, level = _BITS * ((y - glow.bottom) * GLOW_SIDE + z), 0
+    at, level = _BITS * ((y - cube.bottom) * GLOW_SIDE + z), 0
     for bit in range(_BITS):
-        level |= (glow.levels[at + bit] >> x & 1) << bit
+        level |= (cube.levels[at + bit] >> x & 1) << bit
     return level
 
 
 @rule
 def _cube_corner(eye: float) -> int:
-    """The cube is four whole sections wide: those within GLOW_REACH of the eyes, which the camera keeps resident."""
+    """Return the cube's lowest coordinate along one axis.
+
+    The cube is four whole sections wide: those within BLOCK_LIGHT_REACH of the eyes, which the camera keeps in the
+    cache.
+    """
     return (floor(eye) + 8 & ~15) - GLOW_SIDE // 2
 
 
 @rule
-def _find_heights(w: World, glow: Glow) -> None:
-    """Narrows the flood to the heights that a source in the cube can light; to none, most of the time."""
-    floor_y, ceiling = min(max(glow.y, 0), HEIGHT), min(max(glow.y + GLOW_SIDE, 0), HEIGHT)
+def _find_heights(w: World, cube: Glow) -> None:
+    """Set the cube's `bottom` and `top` to the heights that a source in it can light. Usually that is none."""
+    floor_y, ceiling = min(max(cube.y, 0), HEIGHT), min(max(cube.y + GLOW_SIDE, 0), HEIGHT)
     lava_y = deep_lava_level(w.task.terrain)
     bottom, top = (0, lava_y + FULL_LIGHT) if floor_y <= lava_y else (HEIGHT, 0)
     for chunk in range(16 if has_landmarks(w) else 0):
-        run = landmarks_in(w, glow.x + 16 * (chunk & 3), glow.z + 16 * (chunk >> 2), floor_y, ceiling)
+        run = landmarks_in(w, cube.x + 16 * (chunk & 3), cube.z + 16 * (chunk >> 2), floor_y, ceiling)
         for number in range(run[0]):
             _, y, _, block = landmark(w, run, number)
             emits = w.content.blocks[block].emits
             if emits > 0:
                 bottom, top = min(bottom, y - emits + 1), max(top, y + emits)
-    glow.bottom = max(bottom, floor_y)
-    glow.top = max(min(top, ceiling), glow.bottom)
+    cube.bottom = max(bottom, floor_y)
+    cube.top = max(min(top, ceiling), cube.bottom)
 
 
 @rule
-def _read_row(w: World, glow: Glow, flood: Flood, row: int) -> None:
-    """Notes which cells let light through, and starts each source at its own level."""
-    y, z, passable, sources = glow.bottom + row // GLOW_SIDE, glow.z + row % GLOW_SIDE, 0, 0
+def _read_row(w: World, cube: Glow, flood: Flood, row: int) -> None:
+    """Record which cells of a row let light through and which are sources, and give each source its own level."""
+    y, z, passable, sources = cube.bottom + row // GLOW_SIDE, cube.z + row % GLOW_SIDE, 0, 0
     for bit in range(_BITS):
-        glow.levels[_BITS * row + bit] = 0
+        cube.levels[_BITS * row + bit] = 0
     for start in range(0, GLOW_SIDE, 16):
-        cells, first = w.sections[find_section(w, glow.x + start, y, z)].cells, cell_index(0, y, z)
+        cells, first = w.sections[find_section(w, cube.x + start, y, z)].cells, cell_index(0, y, z)
         for x in range(16):
             block = w.content.blocks[cells[first + x]]
             passable |= int(block.opacity != OPAQUE) << (start + x)
             if block.emits > 0:
                 sources |= 1 << (start + x)
                 for bit in range(_BITS):
-                    glow.levels[_BITS * row + bit] |= (block.emits >> bit & 1) << (start + x)
+                    cube.levels[_BITS * row + bit] |= (block.emits >> bit & 1) << (start + x)
     flood.passable[row], flood.sources[row] = passable, sources
     flood.reached[row] = flood.reached[GLOW_ROWS + row] = 0
 
 
 @rule
-def _spread_row(glow: Glow, flood: Flood, row: int, rows: int, level: int) -> None:
-    """Gives `level` to the cells beside those that are brighter. The halves of `reached` take turns to be written."""
+def _spread_row(cube: Glow, flood: Flood, row: int, rows: int, level: int) -> None:
+    """Give `level` to a row's unlit cells that are next to brighter ones, and start the sources of that level.
+
+    `flood.reached` is double-buffered: its two halves take turns to be read and written.
+    """
     at = (level & 1) * GLOW_ROWS + row
     old = flood.reached[at]
     near = old << 1 | old >> 1
@@ -84,34 +94,36 @@ def _spread_row(glow: Glow, flood: Flood, row: int, rows: int, level: int) -> No
     lit, starting = near & flood.passable[row] & ~old, flood.sources[row] & ~old
     if lit | starting:
         for bit in range(_BITS):
-            plane, wanted = glow.levels[_BITS * row + bit], -(level >> bit & 1)
+            plane, wanted = cube.levels[_BITS * row + bit], -(level >> bit & 1)
             starting &= ~(plane ^ wanted)
-            glow.levels[_BITS * row + bit] = plane & ~lit | wanted & lit
+            cube.levels[_BITS * row + bit] = plane & ~lit | wanted & lit
     flood.reached[at ^ GLOW_ROWS] = old | lit | starting
 
 
 @rule
-def _refresh(w: World, glow: Glow, flood: Flood, x: int, y: int, z: int) -> None:
-    stale = glow.revision != w.cache.revision or glow.x != x or glow.y != y or glow.z != z
+def _refresh(w: World, cube: Glow, flood: Flood, x: int, y: int, z: int) -> None:
+    """Flood the cube whose lowest corner is (x, y, z), unless it is up to date. The whole team must call this."""
+    stale = cube.revision != w.cache.revision or cube.x != x or cube.y != y or cube.z != z
     barrier()
     if not stale:
         return
     for _ in lanes(1):
-        glow.x, glow.y, glow.z, glow.revision = x, y, z, w.cache.revision
-        _find_heights(w, glow)
+        cube.x, cube.y, cube.z, cube.revision = x, y, z, w.cache.revision
+        _find_heights(w, cube)
     barrier()
-    rows = (glow.top - glow.bottom) * GLOW_SIDE
+    rows = (cube.top - cube.bottom) * GLOW_SIDE
     for row in lanes(rows):
-        _read_row(w, glow, flood, row)
+        _read_row(w, cube, flood, row)
     for level in range(FULL_LIGHT if rows else 0, 0, -1):
         barrier()
         for row in lanes(rows):
-            _spread_row(glow, flood, row, rows, level)
+            _spread_row(cube, flood, row, rows, level)
     barrier()
 
 
 @rule
 def flood_light(shard: Shard) -> None:
+    """Kernel: bring each agent's cube of block light up to date, in the active worlds."""
     for offset in teams(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:

@@ -1,28 +1,30 @@
-"""Colours as 0xRRGGBB, with weights from 0 to 256."""
+"""Arithmetic on colours packed as 0xRRGGBB, and texels as 0xAARRGGBB. A weight is from 0 to 256, which stands for 1."""
 
 from voxelgym.jit import rule
 from voxelgym.jit.packets import Flags, Ints
 
 
 @rule
-def mixed(first: Ints, second: Ints, weight: Ints) -> Ints:
-    """`weight` of the second colour, and the rest of the first."""
-    outer = (first & 0xFF00FF) * (256 - weight) + (second & 0xFF00FF) * weight
-    middle = (first & 0xFF00) * (256 - weight) + (second & 0xFF00) * weight
-    return outer >> 8 & 0xFF00FF | middle >> 8 & 0xFF00
+def mix(first: Ints, second: Ints, weight: Ints) -> Ints:
+    """Return the linear blend of two colours: `first` at weight 0, and `second` at weight 256."""
+    red_blue = (first & 0xFF00FF) * (256 - weight) + (second & 0xFF00FF) * weight
+    green = (first & 0xFF00) * (256 - weight) + (second & 0xFF00) * weight
+    return red_blue >> 8 & 0xFF00FF | green >> 8 & 0xFF00
 
 
 @rule
-def dimmed(colour: Ints, weight: Ints) -> Ints:
-    return mixed(0, colour, weight)
+def dim(colour: Ints, weight: Ints) -> Ints:
+    """Return a colour scaled by `weight` / 256."""
+    return mix(0, colour, weight)
 
 
 @rule
-def is_clear(texel: Ints) -> Flags:
+def is_transparent(texel: Ints) -> Flags:
+    """Return whether a texel's alpha is so low that rays pass through it."""
     return texel >> 24 & 255 < 96
 
 
 @rule
-def tinted(texel: int, dye: int) -> int:
-    """A grey texel in the colour of a dye."""
-    return texel & 0xFF000000 | dimmed(dye, texel & 255)
+def apply_dye(texel: int, dye: int) -> int:
+    """Return a grey texel multiplied by the colour `dye`, with its alpha kept."""
+    return texel & 0xFF000000 | dim(dye, texel & 255)

@@ -1,40 +1,43 @@
-"""Draws entities into scratch memory, one box of a model at a time, and only inside that box's screen rectangle."""
+"""Draws entities for the ray caster, one box of a model at a time, casting rays only in that box's screen rectangle.
+
+The result goes to a colour buffer and a depth buffer, `shard.figures` and `shard.figure_depths`.
+"""
 
 import math
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import SKIN_WIDTH, Face, Part
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
-from voxelgym.sensors.camera.animation import is_shown, size_of, step_of
-from voxelgym.sensors.camera.colours import is_clear, mixed, tinted
-from voxelgym.sensors.camera.lighting import BRIGHTEST, light_at, lit, shaded
+from voxelgym.sensors.camera.animation import is_part_shown, model_scale, walk_cycle
+from voxelgym.sensors.camera.colours import apply_dye, is_transparent, mix
+from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, light_at
 from voxelgym.sensors.camera.model_boxes import (
-    UNIT,
-    Frame,
+    UNITS_PER_BLOCK,
+    LocalFrame,
     body_frame,
     box_count,
-    flush_of,
     is_cube,
     is_visible,
-    lit_cell,
+    light_sample_cell,
+    overlay_colour,
     posed_box,
-    shirt_of,
+    shirt_colour,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.surfaces import face_point, face_shade, texel_at
-from voxelgym.sensors.camera.view import Triple, dot, pixel_ray, triple, view_axes
+from voxelgym.sensors.camera.surfaces import face_shade, face_uv, texel_at
+from voxelgym.sensors.camera.view import Vec3, as_vec3, dot, pixel_ray, view_axes
 from voxelgym.sim.physics.collision import Bounds
 from voxelgym.sim.physics.rays import NEVER, hit_box
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World
 
-_NEAR = 0.05
+_NEAR = 0.05  # the near plane, in model units
 
 
 @rule
-def _screen_rectangle(shard: Shard, view: CameraFrame, frame: Frame, box: Bounds) -> tuple[int, int, int, int]:
-    """The left, top, width and height of the part of the frame that a box may cover."""
+def _screen_rectangle(shard: Shard, view: CameraFrame, frame: LocalFrame, box: Bounds) -> tuple[int, int, int, int]:
+    """Return the left, top, width and height, in pixels, of the part of the image that a box may cover."""
     eye, columns, rows = frame[0], shard.sensors.image_width, shard.sensors.image_height
     left, right, low, high, behind = NEVER, -NEVER, NEVER, -NEVER, 0
     for corner in range(8):
@@ -47,7 +50,7 @@ def _screen_rectangle(shard: Shard, view: CameraFrame, frame: Frame, box: Bounds
         left, right, low, high = min(left, across), max(right, across), min(low, up), max(high, up)
     if behind == 8:
         return 0, 0, 0, 0
-    if behind > 0:  # it runs off the frame on each side of the line of sight where it has a corner
+    if behind > 0:  # it crosses the near plane, so extend it to the image's edge on each side where it has a corner
         left, right = -columns if left < 0.0 else left, columns if right > 0.0 else right
         low, high = -rows if low < 0.0 else low, rows if high > 0.0 else high
     middle_x, middle_y = 0.5 * columns, 0.5 * rows
@@ -58,6 +61,7 @@ def _screen_rectangle(shard: Shard, view: CameraFrame, frame: Frame, box: Bounds
 
 @rule
 def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, down: float) -> int:
+    """Return the texel at a point on a face of a model's part. Each box lies unfolded on the kind's skin texture."""
     box = part.box
     width, height, depth = int(box.x1 - box.x0), int(box.y1 - box.y0), int(box.z1 - box.z0)
     if face >> 1 == 1:
@@ -72,22 +76,23 @@ def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, d
 
 @rule
 def _dye(shard: Shard, w: World, view: CameraFrame, e: Entity) -> int:
-    """A sheep's wool, or a shirt that tells an ally from an opponent."""
+    """Return the colour of a dyed part: a sheep's wool, or a shirt that tells an ally from an opponent."""
     if e.kind == Kind.PLAYER:
-        return shirt_of(w, e, view.player)
+        return shirt_colour(w, e, view.player)
     return texel_at(shard, w.content.items[e.stack.item].texture, 0.5, 0.5, 1.0)
 
 
 @rule
 def _box_texel(
-    shard: Shard, w: World, view: CameraFrame, e: Entity, part: Part, box: Bounds, point: Triple, face: int
+    shard: Shard, w: World, view: CameraFrame, e: Entity, part: Part, box: Bounds, point: Vec3, face: int
 ) -> int:
+    """Return the texel at a point on a box: from the entity's skin, a block's texture or an item's icon."""
     x, y = (point[0] - box[0]) / (box[3] - box[0]), (point[1] - box[1]) / (box[4] - box[1])
-    across, down = face_point(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
+    across, down = face_uv(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
     item = w.content.items[e.stack.item]
     if w.content.kinds[e.kind].part_count > 0:
         texel = _skin_texel(shard, e.kind, part, face, across, down)
-        return tinted(texel, _dye(shard, w, view, e)) if part.dyed else texel
+        return apply_dye(texel, _dye(shard, w, view, e)) if part.dyed else texel
     if is_cube(w, e):
         return texel_at(shard, w.content.shapes[w.content.blocks[item.block].shape].textures[face], across, down, 0.0)
     return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
@@ -95,41 +100,43 @@ def _box_texel(
 
 @rare_rule
 def _draw_box(
-    shard: Shard, w: World, view: CameraFrame, e: Entity, frame: Frame, part: Part, box: Bounds, light: int
+    shard: Shard, w: World, view: CameraFrame, e: Entity, frame: LocalFrame, part: Part, box: Bounds, light: int
 ) -> None:
+    """Draw one box, with a depth test. `frame` is the camera in the box's own space."""
     left, top, width, height = _screen_rectangle(shard, view, frame, box)
-    eye, unit = frame[0], UNIT / size_of(w, e)
-    flush, weight = flush_of(w, e)
-    for place in lanes(width * height):
-        column, row = left + place % width, top + place // width
+    eye, unit = frame[0], UNITS_PER_BLOCK / model_scale(w, e)
+    overlay, weight = overlay_colour(w, e)
+    for index in lanes(width * height):
+        column, row = left + index % width, top + index // width
         dx, dy, dz = pixel_ray(shard, view, (frame[1], frame[2], frame[3]), column, row)
         length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
         at = view.first_figure + row * shard.sensors.image_width + column
         if 0.0 < length < shard.figure_depths[at] * unit:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
             texel = _box_texel(shard, w, view, e, part, box, point, face)
-            if not is_clear(texel):
-                colour = mixed(lit(texel, shaded(light, face_shade(face))), flush, weight)
+            if not is_transparent(texel):
+                colour = mix(apply_light(texel, apply_shade(light, face_shade(face))), overlay, weight)
                 shard.figure_depths[at], shard.figures[at] = length / unit, ENTITY_LABELS + e.kind << 24 | colour
     barrier()
 
 
 @rule
-def _draw_entity(shard: Shard, w: World, view: CameraFrame, e: Entity, offset: Triple) -> None:
-    kind, (x, y, z), step = w.content.kinds[e.kind], lit_cell(w, e), step_of(e)
+def _draw_entity(shard: Shard, w: World, view: CameraFrame, e: Entity, offset: Vec3) -> None:
+    """Draw every box of an entity whose feet are at `offset` from the eye."""
+    kind, (x, y, z), stride_swing = w.content.kinds[e.kind], light_sample_cell(w, e), walk_cycle(e)
     frame = body_frame(w, e, offset, view_axes(view))
     light = BRIGHTEST if kind.glows else light_at(shard, w, view, x, y, z)
     for index in range(box_count(w, e)):
-        if is_shown(e, kind.parts[index]):
-            joint, box = posed_box(w, e, index, frame, step)
+        if is_part_shown(e, kind.parts[index]):
+            joint, box = posed_box(w, e, index, frame, stride_swing)
             _draw_box(shard, w, view, e, joint, kind.parts[index], box, light)
 
 
 @rule
-def _may_show(shard: Shard, view: CameraFrame, centre: Triple, radius: float) -> bool:
-    """Whether a ball, placed from the eye, may touch the view."""
-    ahead = dot(centre, triple(view.forward)) + radius
-    sideways, upright = abs(dot(centre, triple(view.right))) - radius, abs(dot(centre, triple(view.up))) - radius
+def _may_be_in_view(shard: Shard, view: CameraFrame, centre: Vec3, radius: float) -> bool:
+    """Return whether a bounding sphere, whose centre is relative to the eye, may be in view (frustum culling)."""
+    ahead = dot(centre, as_vec3(view.forward)) + radius
+    sideways, upright = abs(dot(centre, as_vec3(view.right))) - radius, abs(dot(centre, as_vec3(view.up))) - radius
     half_pixel = 0.5 * view.pixel_size * ahead
     in_frame = sideways < half_pixel * shard.sensors.image_width and upright < half_pixel * shard.sensors.image_height
     return ahead > 0.0 and in_frame and math.sqrt(dot(centre, centre)) < view.distance
@@ -137,12 +144,16 @@ def _may_show(shard: Shard, view: CameraFrame, centre: Triple, radius: float) ->
 
 @rule
 def draw_entities(shard: Shard, w: World, view: CameraFrame) -> None:
+    """Draw the entities in one view but for the viewer, and set `view.has_figures`.
+
+    The scratch buffers are cleared only if there is an entity to draw. The whole team must call this.
+    """
     drawn = False
     for index in range(w.state.entity_end):
         e = w.entities[index]
         kind = w.content.kinds[e.kind]
         offset, radius = (e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z), kind.height + kind.half_width + 0.5
-        if is_visible(e) and index != view.player and _may_show(shard, view, offset, radius):
+        if is_visible(e) and index != view.player and _may_be_in_view(shard, view, offset, radius):
             for pixel in lanes(0 if drawn else shard.sensors.image_width * shard.sensors.image_height):
                 shard.figure_depths[view.first_figure + pixel] = view.distance
                 shard.figures[view.first_figure + pixel] = 0

@@ -1,9 +1,19 @@
-"""The boxes that an entity is drawn as, each in a frame of its own, and their tints. Both renderers use these."""
+"""The boxes that an entity is drawn as, with the transform and the tint of each. Both renderers use these.
+
+A box stays axis-aligned in its own space, and the camera is transformed into that space instead: see `LocalFrame`.
+"""
 
 from voxelgym.content.tables import Form, Group
 from voxelgym.jit import floor, rule
-from voxelgym.sensors.camera.animation import is_flashing, joint_angles, lean_of, lift_of, phase_of, size_of
-from voxelgym.sensors.camera.view import Triple, scaled
+from voxelgym.sensors.camera.animation import (
+    animation_phase,
+    body_roll,
+    death_lift,
+    is_flashing,
+    joint_angles,
+    model_scale,
+)
+from voxelgym.sensors.camera.view import Vec3, scaled
 from voxelgym.sim.angles import sine_cosine, yaw_towards
 from voxelgym.sim.entities.damage import GUARDED_ABOVE
 from voxelgym.sim.physics.collision import Bounds, placed
@@ -11,13 +21,15 @@ from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
-Frame = tuple[Triple, Triple, Triple, Triple]  # the eye and three directions, in a model's own space
-UNIT = 16.0  # model units in a block
-_ALLY, _OPPONENT = 0xFFC828, 0xE82828
+# The camera in a model's own space: the eye's position in model units, and three directions, such as its axes.
+LocalFrame = tuple[Vec3, Vec3, Vec3, Vec3]
+UNITS_PER_BLOCK = 16.0  # model units in a block
+_ALLY_SHIRT, _OPPONENT_SHIRT = 0xFFC828, 0xE82828
 
 
 @rule
-def _turned(v: Triple, axis: int, sine: float, cosine: float) -> Triple:
+def _rotate(v: Vec3, axis: int, sine: float, cosine: float) -> Vec3:
+    """Return a vector rotated about the x, y or z axis (0, 1 or 2)."""
     if axis == 0:
         return v[0], v[1] * cosine - v[2] * sine, v[1] * sine + v[2] * cosine
     if axis == 1:
@@ -26,72 +38,86 @@ def _turned(v: Triple, axis: int, sine: float, cosine: float) -> Triple:
 
 
 @rule
-def _entered(frame: Frame, pivot: Triple, axis: int, degrees: float) -> Frame:
-    """The frame as seen by something that is turned about a pivot."""
+def _child_frame(frame: LocalFrame, pivot: Vec3, axis: int, degrees: float) -> LocalFrame:
+    """Return the camera's frame in the space of a child that is rotated about an axis through `pivot`."""
     s, c = (0.0, 1.0) if degrees == 0.0 else sine_cosine(degrees)
-    eye = _turned((frame[0][0] - pivot[0], frame[0][1] - pivot[1], frame[0][2] - pivot[2]), axis, s, c)
-    return eye, _turned(frame[1], axis, s, c), _turned(frame[2], axis, s, c), _turned(frame[3], axis, s, c)
+    eye = _rotate((frame[0][0] - pivot[0], frame[0][1] - pivot[1], frame[0][2] - pivot[2]), axis, s, c)
+    return eye, _rotate(frame[1], axis, s, c), _rotate(frame[2], axis, s, c), _rotate(frame[3], axis, s, c)
 
 
 @rule
 def is_cube(w: World, e: Entity) -> bool:
-    """Whether a dropped item or a falling block is drawn as a cube, and not as its icon."""
+    """Return whether a dropped item or a falling block is drawn as a cube, and not as its flat icon."""
     return w.content.items[e.stack.item].block == e.stack.item and w.content.blocks[e.stack.item].form == Form.CUBE
 
 
 @rule
 def is_visible(e: Entity) -> bool:
+    """Return whether an entity's slot is in use and the entity has not vanished from the world."""
     return e.kind != 0 and not has_vanished(e)
 
 
 @rule
 def box_count(w: World, e: Entity) -> int:
+    """Return the number of boxes to draw: the parts of the entity's model, or 1 if it has no model."""
     return max(w.content.kinds[e.kind].part_count, 1)
 
 
 @rule
-def body_frame(w: World, e: Entity, offset: Triple, axes: tuple[Triple, Triple, Triple]) -> Frame:
-    """For an entity at this offset from the eye. An item spins and bobs, and what is thrown faces the eye."""
+def body_frame(w: World, e: Entity, offset: Vec3, axes: tuple[Vec3, Vec3, Vec3]) -> LocalFrame:
+    """Return the camera's frame in the space of an entity that is at `offset` blocks from the eye.
+
+    A model turns with its yaw. A dropped item spins and bobs, and a projectile with no model faces the eye.
+    """
     kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
-    frame = scaled(offset, -UNIT / size_of(w, e)), axes[0], axes[1], axes[2]
+    frame = scaled(offset, -UNITS_PER_BLOCK / model_scale(w, e)), axes[0], axes[1], axes[2]
     if kind.part_count > 0:
-        return _entered(_entered(frame, origin, 1, e.yaw), (0.0, lift_of(w, e), 0.0), 2, lean_of(e))
+        return _child_frame(_child_frame(frame, origin, 1, e.yaw), (0.0, death_lift(w, e), 0.0), 2, body_roll(e))
     if kind.height > 0.5:
         return frame
     if kind.group == Group.PROJECTILE:
-        return _entered(frame, (0.0, -2.0, 0.0), 1, yaw_towards(frame[0][0], frame[0][2]))
-    phase = 3.0 * e.age + phase_of(e)
-    return _entered(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
+        return _child_frame(frame, (0.0, -2.0, 0.0), 1, yaw_towards(frame[0][0], frame[0][2]))
+    phase = 3.0 * e.age + animation_phase(e)
+    return _child_frame(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
 
 
 @rule
-def posed_box(w: World, e: Entity, index: int, frame: Frame, step: float) -> tuple[Frame, Bounds]:
-    """A part of its model or, with no model, its item: a whole block, a small cube or an icon."""
+def posed_box(w: World, e: Entity, index: int, frame: LocalFrame, stride_swing: float) -> tuple[LocalFrame, Bounds]:
+    """Return the camera's frame in the space of an entity's box number `index`, and that box's bounds.
+
+    The box is a part of its model or, with no model, its item: a whole block, a small cube or a flat icon. `frame` is
+    from `body_frame`, and `stride_swing` from `walk_cycle`.
+    """
     kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
     if kind.part_count == 0 and kind.height > 0.5:
         return frame, (-8.0, 0.0, -8.0, 8.0, 16.0, 8.0)
     if kind.part_count == 0:
         return frame, (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
     part = kind.parts[index]
-    splay, roll, tilt = joint_angles(e, part, step)
-    joint = _entered(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
-    return _entered(_entered(joint, origin, 2, roll), origin, 0, tilt), placed(part.box, 0, 0, 0)
+    splay, roll, tilt = joint_angles(e, part, stride_swing)
+    joint = _child_frame(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
+    return _child_frame(_child_frame(joint, origin, 2, roll), origin, 0, tilt), placed(part.box, 0, 0, 0)
 
 
 @rule
-def lit_cell(w: World, e: Entity) -> tuple[int, int, int]:
+def light_sample_cell(w: World, e: Entity) -> tuple[int, int, int]:
+    """Return the cell whose light the whole entity is drawn in: that of its eyes, or of a projectile's position."""
     kind = w.content.kinds[e.kind]
     return floor(e.x), floor(e.y + (0.0 if kind.group == Group.PROJECTILE else kind.eye)), floor(e.z)
 
 
 @rule
-def shirt_of(w: World, e: Entity, viewer: int) -> int:
-    return _ALLY if are_allies(w, viewer, e.serial) else _OPPONENT
+def shirt_colour(w: World, e: Entity, viewer: int) -> int:
+    """Return the colour of a player's shirt as `viewer` sees it: yellow for an ally, and red for an opponent."""
+    return _ALLY_SHIRT if are_allies(w, viewer, e.serial) else _OPPONENT_SHIRT
 
 
 @rule
-def flush_of(w: World, e: Entity) -> tuple[int, int]:
-    """A colour and its weight: red when it is hurt, white as its fuse burns, and orange while it is alight."""
+def overlay_colour(w: World, e: Entity) -> tuple[int, int]:
+    """Return a colour to blend over the entity, and its weight out of 256, which is 0 for none.
+
+    It is red when the entity is hurt or dying, flashes white as its fuse burns, and is orange while it is on fire.
+    """
     if (e.hurt_timer > GUARDED_ABOVE or e.death_timer > 0) and w.content.kinds[e.kind].group >= Group.PLAYER:
         return 0xFF2010, 100
     if is_flashing(e):

@@ -1,4 +1,7 @@
-"""The sections round the eyes, listed so that a packet of rays can look up its own with one load."""
+"""A dense table of the cached sections round the eyes, so that a packet of rays finds its sections with one gather.
+
+The table is `CameraFrame.directory`.
+"""
 
 from voxelgym.jit import lanes, rule
 from voxelgym.jit.packets import Ints, gather, maximum, minimum
@@ -8,8 +11,8 @@ from voxelgym.state.world import AIR_SLOT, LEVELS, World
 
 
 @rule
-def fill_directory(w: World, view: CameraFrame) -> None:
-    """A chunk or a section that is not resident is out of sight."""
+def fill_section_table(w: World, view: CameraFrame) -> None:
+    """Fill the view's section table. A chunk or section that is not in the cache is out of sight, and reads as air."""
     for chunk in lanes(view.chunks * view.chunks):
         place = find_column(w, view.corner_x + 16 * (chunk % view.chunks), view.corner_z + 16 * (chunk // view.chunks))
         column = w.columns[max(place, 0)]
@@ -19,7 +22,10 @@ def fill_directory(w: World, view: CameraFrame) -> None:
 
 
 @rule
-def directory_entry(view: CameraFrame, x: Ints, y: Ints, z: Ints) -> Ints:
-    """256 times the slot of a cell's section, plus the height of its chunk's highest block."""
+def section_entry(view: CameraFrame, x: Ints, y: Ints, z: Ints) -> Ints:
+    """Return 256 times the cache slot of a cell's section, plus the height of its chunk's highest block.
+
+    `x` and `z` are counted from the table's corner.
+    """
     level = minimum(maximum((y >> 4) + 1, 0), DIRECTORY_LEVELS - 1)
     return gather(view.directory, ((z >> 4) * view.chunks + (x >> 4)) * DIRECTORY_LEVELS + level)

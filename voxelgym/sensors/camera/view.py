@@ -1,4 +1,4 @@
-"""Where the camera is, and the ray through each pixel."""
+"""The camera's pose and the ray through each pixel, with small helpers for 3D vectors."""
 
 from voxelgym.jit import floor, rule
 from voxelgym.jit.packets import Floats, Ints, as_floats, root
@@ -8,47 +8,53 @@ from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.shard import BAND, CameraFrame, Shard, Vector
 from voxelgym.state.world import World
 
-Triple = tuple[float, float, float]
+Vec3 = tuple[float, float, float]
 Rays = tuple[Floats, Floats, Floats]
-NO_GLOW = -1  # in place of the agent, when no block light is near
+NO_BLOCK_LIGHT = -1  # the value of `CameraFrame.agent` when no block light is near
 
 
 @rule
-def assign(vector: Vector, value: Triple) -> None:
+def set_vector(vector: Vector, value: Vec3) -> None:
+    """Store a tuple in a `Vector` struct."""
     vector.x, vector.y, vector.z = value
 
 
 @rule
-def triple(vector: Vector) -> Triple:
+def as_vec3(vector: Vector) -> Vec3:
+    """Return a `Vector` struct as a tuple."""
     return vector.x, vector.y, vector.z
 
 
 @rule
-def dot(a: Triple, b: Triple) -> float:
+def dot(a: Vec3, b: Vec3) -> float:
+    """Return the dot product."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @rule
 def bands_in(rows: int) -> int:
+    """Return how many bands of BAND pixels it takes to cover this many rows, or columns."""
     return (rows + BAND - 1) // BAND
 
 
 @rule
-def aim_view(w: World, view: CameraFrame, player: int) -> None:
+def set_camera_pose(w: World, view: CameraFrame, player: int) -> None:
+    """Put the camera at a player's eyes, facing where the player looks, and record the block that the eye is in."""
     body = w.entities[player]
-    assign(view.eye, (body.x, eye_y(w, body), body.z))
-    assign(view.forward, direction(body.yaw, body.pitch))
-    assign(view.right, direction(body.yaw + 90.0, 0.0))
-    assign(view.up, direction(body.yaw, body.pitch - 90.0))
+    set_vector(view.eye, (body.x, eye_y(w, body), body.z))
+    set_vector(view.forward, direction(body.yaw, body.pitch))
+    set_vector(view.right, direction(body.yaw + 90.0, 0.0))
+    set_vector(view.up, direction(body.yaw, body.pitch - 90.0))
     view.player, view.eye_block = player, get_block(w, floor(body.x), floor(view.eye.y), floor(body.z))
 
 
 @rule
 def set_up_view(shard: Shard, w: World, view: CameraFrame, player: int, agent: int) -> None:
+    """Set a frame's pose, its projection, its offsets in the pixel buffers and the extent of its section table."""
     body, settings = w.entities[player], shard.sensors
-    aim_view(w, view, player)
+    set_camera_pose(w, view, player)
     view.distance = settings.view_distance
-    view.agent = agent if shard.glows[agent].top > shard.glows[agent].bottom else NO_GLOW
+    view.agent = agent if shard.glows[agent].top > shard.glows[agent].bottom else NO_BLOCK_LIGHT
     view.pixel_size = 2.0 * settings.half_fov_tangent / settings.image_height
     view.first_pixel = agent * settings.image_height * settings.image_width
     view.first_figure = (agent - shard.first * shard.players) * settings.image_height * settings.image_width
@@ -57,8 +63,8 @@ def set_up_view(shard: Shard, w: World, view: CameraFrame, player: int, agent: i
 
 
 @rule
-def pixel_ray(shard: Shard, view: CameraFrame, axes: tuple[Triple, Triple, Triple], column: Ints, row: Ints) -> Rays:
-    """From the eye through a pixel, in whatever frame forward, right and up are given. Its length is 1."""
+def pixel_ray(shard: Shard, view: CameraFrame, axes: tuple[Vec3, Vec3, Vec3], column: Ints, row: Ints) -> Rays:
+    """Return the unit directions from the eye through pixels, in the space of `axes` (forward, right and up)."""
     x = (as_floats(column) + (0.5 - 0.5 * shard.sensors.image_width)) * view.pixel_size
     y = (0.5 * shard.sensors.image_height - 0.5 - as_floats(row)) * view.pixel_size
     (forward, right, up), scale = axes, 1.0 / root(1.0 + x * x + y * y)
@@ -70,10 +76,12 @@ def pixel_ray(shard: Shard, view: CameraFrame, axes: tuple[Triple, Triple, Tripl
 
 
 @rule
-def view_axes(view: CameraFrame) -> tuple[Triple, Triple, Triple]:
-    return triple(view.forward), triple(view.right), triple(view.up)
+def view_axes(view: CameraFrame) -> tuple[Vec3, Vec3, Vec3]:
+    """Return the camera's forward, right and up directions."""
+    return as_vec3(view.forward), as_vec3(view.right), as_vec3(view.up)
 
 
 @rule
-def scaled(v: Triple, factor: float) -> Triple:
+def scaled(v: Vec3, factor: float) -> Vec3:
+    """Return a vector multiplied by a number."""
     return v[0] * factor, v[1] * factor, v[2] * factor

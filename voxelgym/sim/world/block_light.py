@@ -1,6 +1,8 @@
-"""Block light: a source's level, less one for each step through cells that are not opaque.
+"""Block light (from torches, lava and the like) as the rules see it, for mob spawning, AI and plant growth.
 
-The rules ask about one cell at a time, and search outwards from it. The camera floods the same light from the sources.
+A cell's level, from 0 to 15, is a source's level less one for each step through cells that are not opaque. Light is not
+stored: the rules ask about one cell at a time, and search outwards from it. The renderers flood the same light from the
+sources, in sensors/camera/block_light.py and render/gl/lighting.py. Sky light is in light.py.
 """
 
 from voxelgym.content.tables import OPAQUE
@@ -29,7 +31,11 @@ def deep_lava_level(terrain: int) -> int:
 
 @rare_rule
 def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
-    """Whether any source could be this near. Those that shine beyond their own cell are landmarks, or the deep lava."""
+    """Return whether a light source may reach a cell from within `steps` cells, ignoring walls.
+
+    This is the cheap test that spares most searches. A source that shines beyond its own cell is either in the block
+    index or is deep lava.
+    """
     if y - steps <= deep_lava_level(w.task.terrain):
         return True
     for chunk_z in range((z - steps) & ~15, z + steps + 1, 16):
@@ -45,7 +51,11 @@ def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
 
 @rare_rule
 def has_block_light(w: World, x: int, y: int, z: int, level: int) -> bool:
-    """Whether the block light in a cell is at least `level`, which is 1 or more."""
+    """Return whether the block light in a cell is at least `level`, which must be 1 or more.
+
+    It searches breadth first from the cell, in the world's scratch memory `w.search`, so two calls for one world must
+    not run in parallel.
+    """
     here, search, most_steps = block_def_at(w, x, y, z), w.search[0], FULL_LIGHT - level
     if here.emits >= level or here.opacity == OPAQUE or not may_be_lit(w, x, y, z, most_steps):
         return here.emits >= level
@@ -58,19 +68,21 @@ def has_block_light(w: World, x: int, y: int, z: int, level: int) -> bool:
         for face in range(6 if steps < most_steps else 0):
             dx, dy, dz = beyond_face(from_x, from_y, from_z, face)
             if not is_seen(search, dx, dy, dz) and 0 <= y + dy < HEIGHT:
-                row = block_def_at(w, x + dx, y + dy, z + dz)
-                if row.emits - steps - 1 >= level:
+                block_def = block_def_at(w, x + dx, y + dy, z + dz)
+                if block_def.emits - steps - 1 >= level:
                     return True
-                if row.opacity != OPAQUE:
+                if block_def.opacity != OPAQUE:
                     enqueue(search, dx, dy, dz, steps + 1)
     return False
 
 
 @rule
 def daylight_at(w: World, x: int, y: int, z: int, time: int) -> int:
+    """Return a cell's sky light, from 0 to 15, dimmed for the time of day `time` (in ticks)."""
     return max(sky_light(w, x, y, z) - sky_darkening(time), 0)
 
 
 @rare_rule
 def has_light(w: World, x: int, y: int, z: int, level: int, time: int) -> bool:
+    """Return whether a cell's daylight at `time`, or its block light, is at least `level`."""
     return daylight_at(w, x, y, z, time) >= level or has_block_light(w, x, y, z, level)

@@ -1,29 +1,30 @@
+// Draws the quads of one section's mesh. The attributes are the fields of `Vertex`, in mesher.py.
 #ifdef VERTEX
-uniform vec3 corner;
-in ivec4 place_and_texture;
-in vec4 spot_and_light;
+uniform vec3 corner;  // of the section, from the eye
+in ivec4 position_and_texture;
+in vec4 uv_and_light;
 in vec2 shade_and_label;
-out vec3 place, tint;
-out vec2 spot;
+out vec3 position, tint;
+out vec2 uv;
 out vec4 fog;
 flat out vec2 texture_and_label;
 
 void main() {
-    place = corner + vec3(place_and_texture.xyz) / 256.0;
-    spot = spot_and_light.xy;
-    tint = lighting(15.0 * spot_and_light.zw) * shade_and_label.x;
-    fog = veil(place);
-    texture_and_label = vec2(place_and_texture.w, floor(255.0 * shade_and_label.y + 0.5));
-    gl_Position = project(place);
+    position = corner + vec3(position_and_texture.xyz) / 256.0;
+    uv = uv_and_light.xy;
+    tint = lighting(15.0 * uv_and_light.zw) * shade_and_label.x;
+    fog = fog_at(position);
+    texture_and_label = vec2(position_and_texture.w, floor(255.0 * shade_and_label.y + 0.5));
+    gl_Position = project(position);
 }
 #else
 uniform sampler2DArray textures;
 uniform float opacity;
 uniform int dig_count;
 uniform vec4 digs[8];  // for each block that is being dug: its corner, and the progress
-uniform float dug_labels[8];
-in vec3 place, tint;
-in vec2 spot;
+uniform float dug_labels[8];  // and its block id
+in vec3 position, tint;
+in vec2 uv;
 in vec4 fog;
 flat in vec2 texture_and_label;
 out vec4 colour;
@@ -32,24 +33,25 @@ const float CRACK_SHADE = 100.0 / 256.0;
 
 // The same pattern as in sensors/camera/surfaces.py.
 bool is_crack(float progress) {
-    ivec2 texel = min(ivec2(16.0 * spot), 15);
+    ivec2 texel = min(ivec2(16.0 * uv), 15);
     vec2 from_middle = abs(vec2(texel) - 7.5);
-    return from_middle.x + from_middle.y < 2.0 + 13.0 * progress && (scramble(uint(texel.x * 16 + texel.y + 1)) & 7u) < 3u;
+    return from_middle.x + from_middle.y < 2.0 + 13.0 * progress && (hash32(uint(texel.x * 16 + texel.y + 1)) & 7u) < 3u;
 }
 
+// Returns the factor that darkens this fragment if it lies on a crack, and otherwise 1.
 float crack_shade() {
     for (int dig = 0; dig < dig_count; dig++) {
-        bool inside = all(lessThan(abs(place - digs[dig].xyz - 0.5), vec3(0.501)));
+        bool inside = all(lessThan(abs(position - digs[dig].xyz - 0.5), vec3(0.501)));
         if (inside && dug_labels[dig] == texture_and_label.y && is_crack(digs[dig].w)) return CRACK_SHADE;
     }
     return 1.0;
 }
 
 void main() {
-    vec4 texel = texture(textures, vec3(spot, texture_and_label.x));
-    float far = length(place);
+    vec4 texel = texture(textures, vec3(uv, texture_and_label.x));
+    float far = length(position);
     if (texel.a < 0.375 || far > forward.w) discard;
-    vec3 seen = mix(texel.rgb * tint * crack_shade(), fog.rgb, fog.a);
-    colour = sun.w > 0.0 ? vec4(texture_and_label.y, far, 0.0, 1.0) : vec4(seen, min(opacity + far / 160.0, 1.0));
+    vec3 shaded = mix(texel.rgb * tint * crack_shade(), fog.rgb, fog.a);
+    colour = sun.w > 0.0 ? vec4(texture_and_label.y, far, 0.0, 1.0) : vec4(shaded, min(opacity + far / 160.0, 1.0));
 }
 #endif
