@@ -96,10 +96,8 @@ class FollowCamera:
 
         with using_gl() as context:
             samples = 0 if is_software() and math.prod(self._size) > _MAX_ANTIALIASED_PIXELS else 4
-            self._resources, self._framebuffer = (
-                resources.resources_for(context),
-                framebuffer.Framebuffer(context, *self._size, samples=samples),
-            )
+            self._resources = resources.resources_for(context)
+            self._framebuffer = framebuffer.Framebuffer(context, *self._size, samples=samples)
         self._scene = scene.Scene(distance, self.setup.options.fov, self.setup.options.gamma)
         self._effects = effects.Effects()
 

@@ -157,11 +157,9 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
     out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - floor(body.y), 2.0 * ahead
     right, ahead = _right_and_ahead(body.yaw, body.vx, body.vz)
     out[at + 5], out[at + 6], out[at + 7] = within(right, 1.0), within(body.vy, 1.0), within(ahead, 1.0)
-    out[at + 8], out[at + 9], out[at + 10] = (
-        body.on_ground,
-        body.fluid == Behaviour.WATER,
-        within(body.y / 64.0 - 1.0, 1.0),
-    )
+    out[at + 8] = body.on_ground
+    out[at + 9] = body.fluid == Behaviour.WATER
+    out[at + 10] = within(body.y / 64.0 - 1.0, 1.0)
 
 
 @rule

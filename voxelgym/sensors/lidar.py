@@ -28,10 +28,8 @@ def _scan(shard: Shard, w: World, player: int, agent: int) -> None:
         nearest, entity = hit_entity(w, ray, min(distance, reach), player, 0.0, True)
         label = 0 if distance == NEVER else get_block(w, x, y, z)
         at = 2 * (agent * rings * beams + index)
-        shard.lidar[at], shard.lidar[at + 1] = (
-            nearest,
-            label if entity == NOBODY else ENTITY_LABELS + w.entities[entity].kind,
-        )
+        shard.lidar[at] = nearest
+        shard.lidar[at + 1] = label if entity == NOBODY else ENTITY_LABELS + w.entities[entity].kind
 
 
 @rule

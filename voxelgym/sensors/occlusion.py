@@ -70,10 +70,8 @@ def _visit(shard: Shard, w: World, eye: int, up: int, ahead: int, right: int) ->
 def _hide_unseen(shard: Shard, w: World, body: Entity, agent: int) -> None:
     """Hide the unseen cells of one agent's voxels, in place."""
     height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
-    eye_level, first = (
-        min((height >> 1) + floor(eye_y(w, body)) - floor(body.y), height - 1),
-        agent * height * length * width,
-    )
+    eye_level = min((height >> 1) + floor(eye_y(w, body)) - floor(body.y), height - 1)
+    first = agent * height * length * width
     eye = first + (eye_level * length + (length >> 1)) * width + (width >> 1)
     for i in range(height):
         for j in range(length):

@@ -60,10 +60,8 @@ class GLCameras:
         for agent in agents:
             saved = batch.setup_of(agent // batch.players).map
             if agent not in self._scenes or self._maps[agent] is not saved:
-                self._scenes[agent], self._maps[agent] = (
-                    Scene(sensor_set.view_distance, sensor_set.fov, sensor_set.gamma),
-                    saved,
-                )
+                self._scenes[agent] = Scene(sensor_set.view_distance, sensor_set.fov, sensor_set.gamma)
+                self._maps[agent] = saved
 
     def _draw(self, resources: Resources, batch: Batch, agents: list[int], columns: int, labels: bool) -> np.ndarray:
         """Draw these agents' views in one pass, and return them with shape (agents, height, width, channels)."""

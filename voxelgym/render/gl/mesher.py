@@ -79,10 +79,8 @@ def _smooth_light(job: MeshJob, outside: Cell, first: int, second: int) -> tuple
     They come from the four cells that touch the corner in front of the face: `outside`, and its neighbours in the
     directions `first` and `second`, which are Faces.
     """
-    one, other = (
-        beyond_face(outside[0], outside[1], outside[2], first),
-        beyond_face(outside[0], outside[1], outside[2], second),
-    )
+    one = beyond_face(outside[0], outside[1], outside[2], first)
+    other = beyond_face(outside[0], outside[1], outside[2], second)
     across, (sky, block_light), count = beyond_face(one[0], one[1], one[2], second), _light(job, outside), 1
     for cell in (one, other, across):
         if not _hides(job, cell) and not (_hides(job, one) and _hides(job, other)):

@@ -74,10 +74,8 @@ class Resources:
         self.box = context.vertex_array(self.boxes, [(self.instances, _INSTANCE_LAYOUT, *BoxInstance.layout)])
         self.mesh_job, self.frame_setup, self._see_through = MeshJob(), FrameSetup(), _see_through()
         self.mesh_job.see_through.address, self.mesh_job.see_through.length = self._see_through.ctypes.data, BLOCK_IDS
-        self.frame_setup.textures.address, self.frame_setup.textures.length = (
-            texture_table().ctypes.data,
-            len(texture_table()),
-        )
+        self.frame_setup.textures.address = texture_table().ctypes.data
+        self.frame_setup.textures.length = len(texture_table())
         context.front_face, context.depth_func = "cw", "<="  # the picture is upside down
 
 

@@ -70,10 +70,8 @@ def _set_cracks(resources: Resources, world: World, players: Iterable[int], eye:
         digs, labels = np.zeros((MAX_PLAYERS, 4), np.float32), np.zeros(MAX_PLAYERS, np.float32)
         for place, player in enumerate(digging):
             cell = player.dig_x, player.dig_y, player.dig_z
-            digs[place], labels[place] = (
-                (*(cell - eye), player.dig_progress),
-                read_blocks(world, cell, (1, 1, 1)).item(),
-            )
+            digs[place] = (*(cell - eye), player.dig_progress)
+            labels[place] = read_blocks(world, cell, (1, 1, 1)).item()
         resources.terrain["digs"].write(digs)
         resources.terrain["dug_labels"].write(labels)
 

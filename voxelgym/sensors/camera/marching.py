@@ -76,11 +76,9 @@ def _advance(
     `max_distance` does not move.
     """
     (x, y, z), far = cell, _far_corner(axes, cell, top, in_open_sky)
-    out_x, out_y, out_z = (
-        _exit_distance(axes[0], far[0]),
-        _exit_distance(axes[1], far[1]),
-        _exit_distance(axes[2], far[2]),
-    )
+    out_x = _exit_distance(axes[0], far[0])
+    out_y = _exit_distance(axes[1], far[1])
+    out_z = _exit_distance(axes[2], far[2])
     out = minimum(minimum(out_x, out_y), out_z)
     moving = moving & (out < max_distance)
     by_x = moving & (out == out_x)

@@ -108,14 +108,10 @@ def sky_colour(w: World, view: CameraFrame, ray: Rays, colour: Ints, active: Fla
     pending = active & (near_sun_or_moon | (view.daylight < 128))
     while any_of(pending):
         lane = first_of(pending)
-        lane_ray, plain_sky = (
-            (lane_of(ray[0], lane), lane_of(ray[1], lane), lane_of(ray[2], lane)),
-            lane_of(colour, lane),
-        )
-        is_lane, seen = (
-            lane_numbers() == lane,
-            mix(plain_sky, _draw_sun_moon_stars(w, view, lane_ray, plain_sky), min(int(4096.0 * lane_ray[1]), 256)),
-        )
+        lane_ray = (lane_of(ray[0], lane), lane_of(ray[1], lane), lane_of(ray[2], lane))
+        plain_sky = lane_of(colour, lane)
+        is_lane = lane_numbers() == lane
+        seen = mix(plain_sky, _draw_sun_moon_stars(w, view, lane_ray, plain_sky), min(int(4096.0 * lane_ray[1]), 256))
         colour, pending = where(is_lane, seen, colour), pending & ~is_lane
     cloudy = _hits_cloud(w, view, ray, active & (ray[1] > 0.1) & (view.eye.y < CLOUD_HEIGHT))
     cover = where(cloudy, minimum(as_ints(900.0 * (ray[1] - 0.1)), 210), 0)

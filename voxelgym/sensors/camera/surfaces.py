@@ -101,10 +101,8 @@ def material_of(shard: Shard, w: World, view: CameraFrame, block_def: BlockDef, 
 
     `face` is NO_FACE for the cell that the eye is in. From inside, an opaque block shows its top.
     """
-    shape, water_flag = (
-        shape_at(w, block_def, cell[0], cell[1], cell[2]),
-        WATER if block_def.behaviour == Behaviour.WATER else 0,
-    )
+    shape = shape_at(w, block_def, cell[0], cell[1], cell[2])
+    water_flag = WATER if block_def.behaviour == Behaviour.WATER else 0
     if block_def.form == Form.NONE or (face == NO_FACE and block_def.form == Form.CUBE and not block_def.opacity):
         return INVISIBLE, 0
     dug = block_def.form == Form.CUBE and _is_being_dug(w, view, cell)
@@ -173,10 +171,8 @@ def hit_irregular_block(
     distance, face = hit_shape(line, shape, cell[0], cell[1], cell[2])
     if distance == NEVER:
         return distance, -1
-    point, (material, light) = (
-        _point_in(view, ray, cell, distance),
-        _face_material(shard, w, view, block_def, shape, cell, face),
-    )
+    point = _point_in(view, ray, cell, distance)
+    (material, light) = _face_material(shard, w, view, block_def, shape, cell, face)
     across, down = face_uv(face, point[0], point[1], point[2])
     if _is_being_dug(w, view, cell) and _is_crack(w.players[view.player].dig_progress, across, down):
         light = apply_shade(light, _CRACK_SHADE)

@@ -64,11 +64,9 @@ def _hit_irregular_blocks(
             shard, w, view, lane_ray, w.content.blocks[lane_of(block, lane)], at
         )
         is_lane = lane_numbers() == lane
-        distance, colour, irregular = (
-            where(is_lane, min(hit_distance, view.distance), distance),
-            where(is_lane, hit_colour, colour),
-            irregular & ~is_lane,
-        )
+        distance = where(is_lane, min(hit_distance, view.distance), distance)
+        colour = where(is_lane, hit_colour, colour)
+        irregular = irregular & ~is_lane
     return distance, colour
 
 
@@ -105,10 +103,8 @@ def trace(shard: Shard, w: World, view: CameraFrame, ray: Rays, background: Hit)
             water_end = where(hitting & (medium != Block.AIR), entry_distance, water_end)
             materials, lights = _face_materials(shard, w, view, cell, block, face, hitting)
             point = _point_in(axes, cell, entry_distance)
-            colour, irregular = (
-                shade_surface(shard, view, ray, point, face, entry_distance, materials, lights),
-                (materials & IRREGULAR) != 0,
-            )
+            colour = shade_surface(shard, view, ray, point, face, entry_distance, materials, lights)
+            irregular = (materials & IRREGULAR) != 0
             distance, colour = _hit_irregular_blocks(
                 shard, w, view, ray, cell, block, irregular, entry_distance, colour
             )
@@ -116,10 +112,8 @@ def trace(shard: Shard, w: World, view: CameraFrame, ray: Rays, background: Hit)
             is_water = visible & ((materials & WATER) != 0)
             nearest, blocked = is_water & (distance < water_start), visible & ~is_water
             water_start, water_colour = where(nearest, distance, water_start), where(nearest, colour, water_colour)
-            water_block, water_end = (
-                where(nearest, block, water_block),
-                where(is_water, where(irregular, distance, max_distance), water_end),
-            )
+            water_block = where(nearest, block, water_block)
+            water_end = where(is_water, where(irregular, distance, max_distance), water_end)
             medium = where(is_water & ~irregular, block, Block.AIR)
             max_distance, hit_colour = where(blocked, distance, max_distance), where(blocked, colour, hit_colour)
             hit_label, active = where(blocked, block, hit_label), active & ~blocked

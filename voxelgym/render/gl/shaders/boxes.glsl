@@ -31,7 +31,8 @@ void main() {
     bool mirrored = (face == EAST || face == NORTH) && texturing != ICON;
     uv = vec2(mirrored ? 1.0 - across : across, axis == 1 ? point.z : 1.0 - point.y);
     region = unfolded(face) + vec4(texture_ids.yz, 0.0, 0.0);
-    source = vec3(style.x, texturing != BLOCK || axis != 1 ? texture_ids.x : face == TOP ? texture_ids.y : texture_ids.z, style.y);
+    float layer = texturing != BLOCK || axis != 1 ? texture_ids.x : face == TOP ? texture_ids.y : texture_ids.z;
+    source = vec3(style.x, layer, style.y);
     position = corner + point.x * edge_x + point.y * edge_y + point.z * edge_z;
     tint = lighting(light.xy) * dye * SHADES[face];
     fog = fog_at(position);
