@@ -23,7 +23,7 @@ from voxelgym.sensors.camera.model_boxes import (
     shirt_colour,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.sky_light import set_up_sky
+from voxelgym.sensors.camera.sky import set_up_sky
 from voxelgym.sensors.camera.view import Vec3, dot, set_camera_pose
 from voxelgym.sim.world.block_index import landmark, landmarks_in
 from voxelgym.sim.world.block_light import deep_lava_level, has_block_light

@@ -172,7 +172,7 @@ def hit_irregular_block(
     if distance == NEVER:
         return distance, -1
     point = _point_in(view, ray, cell, distance)
-    (material, light) = _face_material(shard, w, view, block_def, shape, cell, face)
+    material, light = _face_material(shard, w, view, block_def, shape, cell, face)
     across, down = face_uv(face, point[0], point[1], point[2])
     if _is_being_dug(w, view, cell) and _is_crack(w.players[view.player].dig_progress, across, down):
         light = apply_shade(light, _CRACK_SHADE)
