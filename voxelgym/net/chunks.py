@@ -1,4 +1,4 @@
-"""The chunks of a saved map round a client: sent nearest first, a few with each frame, and dropped once left behind."""
+"""Streams a saved map's chunks to a client: nearest first, a few with each frame, and unloaded when out of range."""
 
 import zlib
 
@@ -8,75 +8,91 @@ from voxelgym.net.messages import PLACES, Chunk, Forget
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.saves.maps import CHUNK_SHAPE, Place, SavedMap
 
-_A_FRAME = 9  # so that the first brings all that a player can touch
-_SLACK = 2  # chunks beyond the radius before one is dropped
-_MOST_HELD = 1024
-_MOST_WAITING = 64
-_SIZE = 2 * int(np.prod(CHUNK_SHAPE))  # ids, then data values
+_CHUNKS_PER_FRAME = 9  # so that the first frame brings the 3 x 3 chunks that a player can touch
+_UNLOAD_MARGIN = 2  # chunks beyond the radius before one is dropped
+_MAX_HELD = 1024  # chunks that a client keeps
+_MAX_PENDING = 64  # new chunks after which a client rebuilds its map, even if more are coming
+_CHUNK_BYTES = 2 * int(np.prod(CHUNK_SHAPE))  # bytes in a chunk: block ids, then data values
 
 
-def _gap(first: Place, second: Place) -> int:
+def _distance(first: Place, second: Place) -> int:
+    """Return the Chebyshev distance, in chunks."""
     return max(abs(first[0] - second[0]), abs(first[1] - second[1]))
 
 
 class ChunkTracker:
+    """The server's record of which chunks one client has. It sends those within `radius` chunks."""
+
     def __init__(self, saved: SavedMap, radius: int) -> None:
-        self._saved, self._places, self._radius = saved, set(saved.places), radius
+        self._saved, self._available, self._radius = saved, set(saved.places), radius
         self._sent: set[Place] = set()
         self._wanted: list[Place] = []
         self._centre: Place | None = None
 
     def messages(self, centre: Place) -> list[Message]:
+        """Return this frame's Forget and Chunk messages, for a client whose player is in the chunk `centre`."""
         messages: list[Message] = []
         if centre != self._centre:
-            self._centre, (xs, zs) = centre, (range(at - self._radius, at + self._radius + 1) for at in centre)
-            near = {(x, z) for x in xs for z in zs} & self._places
-            self._wanted = sorted(near - self._sent, key=lambda place: (_gap(place, centre), place))
-            if left := {place for place in self._sent if _gap(place, centre) > self._radius + _SLACK}:
-                self._sent -= left
-                messages.append(Forget(np.array(sorted(left), PLACES.dtype)))
-        going, self._wanted = self._wanted[:_A_FRAME], self._wanted[_A_FRAME:]
-        self._sent.update(going)
-        return messages + [Chunk(*at, zlib.compress(np.array(self._saved.chunk(*at)).tobytes(), 1)) for at in going]
+            self._centre, (xs, zs) = centre, (range(pos - self._radius, pos + self._radius + 1) for pos in centre)
+            near = {(x, z) for x in xs for z in zs} & self._available
+            self._wanted = sorted(near - self._sent, key=lambda pos: (_distance(pos, centre), pos))
+            if out_of_range := {pos for pos in self._sent if _distance(pos, centre) > self._radius + _UNLOAD_MARGIN}:
+                self._sent -= out_of_range
+                messages.append(Forget(np.array(sorted(out_of_range), PLACES.dtype)))
+        sending, self._wanted = self._wanted[:_CHUNKS_PER_FRAME], self._wanted[_CHUNKS_PER_FRAME:]
+        self._sent.update(sending)
+        return messages + [
+            Chunk(*pos, zlib.compress(np.array(self._saved.chunk(*pos)).tobytes(), 1)) for pos in sending
+        ]
 
 
-def _unpacked(packed: bytes) -> tuple[np.ndarray, np.ndarray]:
+def _decompress(packed: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """Return the block ids and data values of a compressed chunk, inflating no more than a chunk's size."""
     inflater = zlib.decompressobj()
-    cells = inflater.decompress(packed, _SIZE + 1)
-    if len(cells) != _SIZE or not inflater.eof or inflater.unused_data:
-        raise ValueError(f"It does not hold {_SIZE:,} bytes.")
+    cells = inflater.decompress(packed, _CHUNK_BYTES + 1)
+    if len(cells) != _CHUNK_BYTES or not inflater.eof or inflater.unused_data:
+        raise ValueError(f"It does not hold {_CHUNK_BYTES:,} bytes.")
     blocks, data = np.frombuffer(cells, np.uint8).reshape(2, *CHUNK_SHAPE)
     return blocks, data
 
 
-class KnownChunks:
-    """A client's side of the tracker. Each chunk is checked and packed once, as a map of its own."""
+class ChunkReceiver:
+    """The chunks that a client has received. Each is checked and packed once, as a one-chunk SavedMap.
 
-    def __init__(self, bare: SavedMap) -> None:
-        self._bare, self._parts = bare, dict[Place, SavedMap]()
-        self._waiting: list[Place] = []  # that no map has yet held
+    `empty_map` has the map's terrain and seed, and no chunks.
+    """
+
+    def __init__(self, empty_map: SavedMap) -> None:
+        self._empty_map, self._parts = empty_map, dict[Place, SavedMap]()
+        self._pending: list[Place] = []  # received since the map was last rebuilt
         self._is_streaming = False
 
     def add(self, chunk: Chunk) -> None:
-        place = chunk.x, chunk.z
-        if place in self._parts or len(self._parts) == _MOST_HELD:
-            raise ProtocolError(f"The chunk {place} has come twice, or is one too many.")
+        """Store a chunk. Raises ProtocolError if it is damaged, a duplicate, or over the limit."""
+        pos = chunk.x, chunk.z
+        if pos in self._parts or len(self._parts) == _MAX_HELD:
+            raise ProtocolError(f"The chunk {pos} has come twice, or is one too many.")
         try:
-            self._parts[place] = SavedMap(self._bare.terrain, self._bare.seed, {place: _unpacked(chunk.packed)})
+            self._parts[pos] = SavedMap(self._empty_map.terrain, self._empty_map.seed, {pos: _decompress(chunk.packed)})
         except (ValueError, zlib.error) as error:
-            raise ProtocolError(f"The chunk {place} is damaged. {error}") from None
-        self._waiting.append(place)
+            raise ProtocolError(f"The chunk {pos} is damaged. {error}") from None
+        self._pending.append(pos)
         self._is_streaming = True
 
-    def forget(self, message: Forget) -> None:
-        for place in message.places.tolist():
-            self._parts.pop(place, None)
+    def forget(self, positions: list[Place]) -> None:
+        """Drop these chunks."""
+        for pos in positions:
+            self._parts.pop(pos, None)
 
     def take_map(self, centre: Place) -> SavedMap | None:
-        """A new map, when one is due. Each empties the terrain caches, so distant chunks wait for more to come."""
+        """Return a new map of all the chunks held, or None if it is not yet worth rebuilding.
+
+        A new map empties the terrain caches. So while chunks keep arriving they are batched, unless one is in or next
+        to the chunk `centre`.
+        """
         was_streaming, self._is_streaming = self._is_streaming, False
-        is_urgent = any(_gap(place, centre) <= 1 for place in self._waiting)
-        if not self._waiting or (was_streaming and len(self._waiting) < _MOST_WAITING and not is_urgent):
+        is_urgent = any(_distance(pos, centre) <= 1 for pos in self._pending)
+        if not self._pending or (was_streaming and len(self._pending) < _MAX_PENDING and not is_urgent):
             return None
-        self._waiting = []
-        return self._bare.joined([self._parts[place] for place in sorted(self._parts)])
+        self._pending = []
+        return self._empty_map.joined([self._parts[pos] for pos in sorted(self._parts)])

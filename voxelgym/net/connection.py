@@ -1,4 +1,4 @@
-"""One connected client, as the game's thread deals with it."""
+"""The server's side of one connected client: reads its inputs and sends it frames, on the game's thread."""
 
 from voxelgym.batch.batch import Batch
 from voxelgym.net.messages import NO_SEAT, Follow, Input, Request, Seen
@@ -7,17 +7,19 @@ from voxelgym.net.replication import Feed, WorldFrame
 from voxelgym.net.transport import Transport
 from voxelgym.net.wire import ProtocolError
 
-_MOST_BACKLOG = 1 << 16  # bytes, for a client that says it has seen what it has not read
+_MAX_BACKLOG = 1 << 16  # unsent bytes: stops a client that acknowledges messages without reading them
 
 
 class Connection:
-    def __init__(self, link: Transport, name: str, seat: int, distance: int) -> None:
-        self.link, self.name, self.seat = link, name, seat
-        self.driver: RemoteInput | None = None  # from its first input on; until then the policy keeps the seat warm
+    """One client. `name` is its address, `seat` its player or NO_SEAT, and `distance` its view distance in blocks."""
+
+    def __init__(self, transport: Transport, name: str, seat: int, distance: int) -> None:
+        self.link, self.name, self.seat = transport, name, seat
+        self.driver: RemoteInput | None = None  # None until its first input: the policy plays the seat until then
         self._feed = Feed(max(seat, 0), seat != NO_SEAT, distance)
 
     def read(self, batch: Batch) -> None:
-        """Takes in what it has sent, or hangs up on it."""
+        """Handle the messages that the client has sent, and disconnect it if one breaks the protocol."""
         try:
             for message in self.link.receive():
                 if isinstance(message, Seen):
@@ -26,16 +28,17 @@ class Connection:
                     self._feed.followed = message.player
                 elif isinstance(message, Input | Request):
                     self.driver = self.driver or RemoteInput(batch, self.seat)
-                    self.driver.take(message)
+                    self.driver.enqueue(message)
         except ProtocolError as error:
             self.link.close(str(error))
 
     @property
     def is_ready(self) -> bool:
-        """For another frame."""
-        return not self.link.closed and self._feed.has_room and self.link.backlog < _MOST_BACKLOG
+        """Whether the client is connected, and is keeping up well enough to be sent another frame."""
+        return not self.link.closed and self._feed.has_room and self.link.backlog < _MAX_BACKLOG
 
-    def show(self, moment: WorldFrame, frame_seconds: float) -> None:
-        receipt = self.driver.take_receipt() if self.driver else (0, 0)
-        for message in self._feed.messages(moment, frame_seconds, *receipt):
+    def show(self, world_frame: WorldFrame, frame_seconds: float) -> None:
+        """Send the messages that bring the client up to `world_frame`. `frame_seconds` is the time between frames."""
+        acks = self.driver.take_acks() if self.driver else (0, 0)
+        for message in self._feed.messages(world_frame, frame_seconds, *acks):
             self._feed.note_sent(self.link.send(message))

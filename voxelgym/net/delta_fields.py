@@ -1,7 +1,7 @@
-"""The fields that go only when they change.
+"""Delta compression: the fields of entities, players and containers that are sent only when they change.
 
-Both ends keep a table of whole numbers, with a row for each struct. A change is a value and a 16-bit key, which holds
-the row over the column: for an entity, its 11-bit id over 5 bits.
+Both ends keep a table of integers, with a row for each struct and a column for each field. A change is a value and a
+16-bit key, with the row in its high bits and the column in its low bits: for an entity, 11 and 5 bits.
 """
 
 import math
@@ -23,48 +23,57 @@ from voxelgym.state.entity import DYING_TICKS, HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, 
 from voxelgym.state.task import MAX_PLAYERS, Head, Verb
 from voxelgym.state.world import BORDER, HEIGHT
 
-Span = tuple[int, int]
-_FLAG, _ACROSS, _UP, _SHORT = (0, 1), (-BORDER, BORDER), (0, HEIGHT - 1), (0, 2**15 - 1)
+Bounds = tuple[int, int]  # lowest and highest, inclusive
+_FLAG, _XZ, _Y, _SHORT = (0, 1), (-BORDER, BORDER), (0, HEIGHT - 1), (0, 2**15 - 1)
 _STACKS = {"slots.item": (0, ITEM_IDS - 1), "slots.count": (0, 64), "slots.wear": _SHORT}
-_PARTS = {"dig_progress": 64}  # of one, for a fraction
+_SCALES = {"dig_progress": 64}  # fixed-point scale of the fields that are fractions
 
 
 def _field(records: np.ndarray, path: list[str]) -> np.ndarray:
+    """Return a view, of shape (records, columns), of the field at a path of names and array indices."""
     for name in path:
         records = records[:, int(name)] if name.isdigit() else records[name]
     return records if records.ndim == 2 else records[:, None]
 
 
-class Columns:
-    def __init__(self, struct: Any, spans: Mapping[str, Span]) -> None:
-        """A value is rounded up and clipped to its span, so a timer that is clipped to 1 only says that it runs."""
+class DeltaFields:
+    """The replicated fields of one struct type. `bounds_by_path` gives each field's dotted path and its bounds.
+
+    A value is rounded up and clipped to its bounds, so a timer that is clipped to 1 only says that it is running.
+    """
+
+    def __init__(self, struct: Any, bounds_by_path: Mapping[str, Bounds]) -> None:
         self.dtype, self._name = dtype_of(struct), struct.__name__.lower()
         self._fields: list[tuple[list[str], slice, int]] = []
-        bounds: list[Span] = []
-        for path, span in spans.items():
+        bounds: list[Bounds] = []
+        for path, field_bounds in bounds_by_path.items():
             width = _field(np.zeros(1, self.dtype), path.split(".")).shape[1]
-            self._fields.append((path.split("."), slice(len(bounds), len(bounds) + width), _PARTS.get(path, 1)))
-            bounds += [span] * width
+            self._fields.append((path.split("."), slice(len(bounds), len(bounds) + width), _SCALES.get(path, 1)))
+            bounds += [field_bounds] * width
         self._lows, self._highs = np.array(bounds).T
         self.width, self._shift = len(bounds), (len(bounds) - 1).bit_length()
 
     def table(self, records: np.ndarray) -> np.ndarray:
+        """Quantise struct records into an int64 table of shape (records, width)."""
         table = np.empty((len(records), self.width))
-        for path, columns, parts in self._fields if len(records) else ():
-            table[:, columns] = _field(records, path) if parts == 1 else parts * _field(records, path)
+        for path, columns, scale in self._fields if len(records) else ():
+            table[:, columns] = _field(records, path) if scale == 1 else scale * _field(records, path)
         return np.minimum(np.maximum(np.ceil(table), self._lows), self._highs).astype(np.int64)
 
     def records(self, table: np.ndarray) -> np.ndarray:
+        """Return struct records from a table. Fields that are not replicated are zero."""
         records = np.zeros(len(table), self.dtype)
-        for path, columns, parts in self._fields if len(table) else ():
-            _field(records, path)[...] = table[:, columns] if parts == 1 else table[:, columns] / parts
+        for path, columns, scale in self._fields if len(table) else ():
+            _field(records, path)[...] = table[:, columns] if scale == 1 else table[:, columns] / scale
         return records
 
     def changes(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """Return the CHANGES rows that turn the table `old` into `new`."""
         rows, columns = (old != new).nonzero()
         return CHANGES.of(rows << self._shift | columns, new[rows, columns]) if len(rows) else CHANGES.empty
 
     def apply(self, table: np.ndarray, changes: np.ndarray) -> None:
+        """Apply CHANGES rows to a table in place. Raises ProtocolError for a key or value that is out of bounds."""
         if not len(changes):
             return
         (rows, columns), values = np.divmod(changes["key"], 1 << self._shift), changes["value"]
@@ -76,12 +85,13 @@ class Columns:
 
 
 def check_stacks(stacks: np.ndarray) -> None:
+    """Raise ProtocolError if a stack has an unknown item, no count, or wear on an item that does not wear."""
     for item, count, wear in set(stacks[["item", "count", "wear"]].ravel().tolist()) - {(0, 0, 0)}:
         if item not in Item._value2member_map_ or not count or (wear and not content().items[item].durability):
             raise ProtocolError(f"There is no stack of {count} of item {item} with a wear of {wear}.")
 
 
-ENTITY = Columns(
+ENTITY = DeltaFields(
     Entity,
     {
         **dict.fromkeys(("fire_timer", "sneaking", "sprinting", "on_ground", "flying", "vehicle"), _FLAG),
@@ -96,12 +106,12 @@ ENTITY = Columns(
         "stack.count": (0, 64),
     },
 )
-_SEEN_BY_ALL = {"team": (0, MAX_PLAYERS - 1), "dig_x": _ACROSS, "dig_y": _UP, "dig_z": _ACROSS, "dig_progress": (0, 64)}
-PUBLIC_COLUMNS = len(_SEEN_BY_ALL)  # the rest of a player goes only to those who follow it
-PLAYER = Columns(
+_PUBLIC_FIELDS = {"team": (0, MAX_PLAYERS - 1), "dig_x": _XZ, "dig_y": _Y, "dig_z": _XZ, "dig_progress": (0, 64)}
+PUBLIC_COLUMNS = len(_PUBLIC_FIELDS)  # the other columns go only to clients that follow that player
+PLAYER = DeltaFields(
     Player,
     {
-        **_SEEN_BY_ALL,
+        **_PUBLIC_FIELDS,
         "selected": (0, HOTBAR_SLOTS - 1),
         "food": (0, MAX_FOOD),
         "xp": (0, 2**30),
@@ -113,13 +123,13 @@ PLAYER = Columns(
         **_STACKS,
     },
 )
-MOST_CONTAINERS = 128
-CONTAINER = Columns(
+MAX_SENT_CONTAINERS = 128
+CONTAINER = DeltaFields(
     Container,
     {
-        "x": _ACROSS,
-        "y": _UP,
-        "z": _ACROSS,
+        "x": _XZ,
+        "y": _Y,
+        "z": _XZ,
         "behaviour": (0, Behaviour.SIGN),
         "burn_ticks": _FLAG,
         "cook_ticks": (0, COOK_TICKS),

@@ -1,4 +1,7 @@
-"""The edits round a client: sent as they change or come into view, nearest first, and taken back once left behind."""
+"""Replicates the block edits near a client: sent as they change or come into range, and removed when out of range.
+
+The nearest go first. Edits are sorted int64s, each a cell's key above its block and data value: see sim/world/edits.py.
+"""
 
 import numpy as np
 
@@ -9,50 +12,55 @@ from voxelgym.sim.world.edits import VALUE_BITS, key_place
 from voxelgym.state.world import MAX_EDITS
 
 
-def _lacking(edits: np.ndarray, others: np.ndarray, shift: int) -> np.ndarray:
-    """The edits that the sorted `others` lack, but for their lowest `shift` bits."""
+def _difference(edits: np.ndarray, others: np.ndarray, shift: int) -> np.ndarray:
+    """Return the edits that are not in the sorted `others`, ignoring the lowest `shift` bits."""
     if not len(others):
         return edits
     found = others[np.minimum(np.searchsorted(others, edits >> shift << shift), len(others) - 1)]
     return edits[found >> shift != edits >> shift]
 
 
-def _gaps(edits: np.ndarray, centre: Place) -> np.ndarray:
-    """In chunks."""
+def _distances(edits: np.ndarray, centre: Place) -> np.ndarray:
+    """Return each edit's Chebyshev distance from `centre`, in chunks."""
     x, _, z = key_place(edits >> VALUE_BITS)
     return np.maximum(np.abs((x >> 4) - centre[0]), np.abs((z >> 4) - centre[1]))
 
 
 def _nearest(edits: np.ndarray, centre: Place) -> np.ndarray:
+    """Return as many of the nearest edits as fit in one frame, sorted."""
     if len(edits) <= EDITS.most:
         return edits
-    return np.sort(edits[np.argpartition(_gaps(edits, centre), EDITS.most)[: EDITS.most]])
+    return np.sort(edits[np.argpartition(_distances(edits, centre), EDITS.most)[: EDITS.most]])
 
 
-def merged(known: np.ndarray, edited: np.ndarray, unedited: np.ndarray) -> np.ndarray:
-    """Raises unless the result is fit to be a world's edits."""
+def merge_edits(known: np.ndarray, edited: np.ndarray, unedited: np.ndarray) -> np.ndarray:
+    """Return `known` with `edited` added or replaced and `unedited` removed.
+
+    Raises ProtocolError for an unknown block, edits out of order, or more than a world can hold.
+    """
     if not IS_BLOCK[edited & 255].all() or (np.diff(edited >> VALUE_BITS) <= 0).any():
         raise ProtocolError("Edits must be of known blocks, and in order.")
-    kept = _lacking(known, np.sort(np.concatenate([edited, unedited])), VALUE_BITS)
+    kept = _difference(known, np.sort(np.concatenate([edited, unedited])), VALUE_BITS)
     if len(kept) + len(edited) > MAX_EDITS:
         raise ProtocolError(f"A world holds no more than {MAX_EDITS:,} edits.")
     return np.insert(kept, np.searchsorted(kept, edited), edited)
 
 
 class EditTracker:
+    """The server's record of which edits one client has. It sends those within `radius` chunks."""
+
     def __init__(self, radius: int) -> None:
-        """`radius` is in chunks."""
         self._radius, self._known = radius, np.zeros(0, np.int64)
-        self._settled: tuple[bytes, Place] | None = None  # for which the client lacks nothing
+        self._synced: tuple[bytes, Place] | None = None  # the edits and centre that the client is up to date for
 
     def changes(self, edits: bytes, centre: Place) -> dict[str, np.ndarray]:
-        """The fields of a Frame. What does not fit waits for the next."""
-        if (edits, centre) == self._settled:
+        """Return a Frame's `edited` and `unedited` fields, and count them as sent. What does not fit waits a frame."""
+        if (edits, centre) == self._synced:
             return {"edited": EDITS.empty, "unedited": EDITS.empty}
-        every = np.frombuffer(edits, np.int64)
-        wanted = every[_gaps(every, centre) <= self._radius]
-        fresh, stale = _lacking(wanted, self._known, 0), _lacking(self._known, wanted, VALUE_BITS)
-        self._settled = (edits, centre) if max(len(fresh), len(stale)) <= EDITS.most else None
-        fresh, stale = _nearest(fresh, centre), _nearest(stale, centre)
-        self._known = merged(self._known, fresh, stale)
-        return {"edited": EDITS.of(fresh), "unedited": EDITS.of(stale)}
+        all_edits = np.frombuffer(edits, np.int64)
+        wanted = all_edits[_distances(all_edits, centre) <= self._radius]
+        added, removed = _difference(wanted, self._known, 0), _difference(self._known, wanted, VALUE_BITS)
+        self._synced = (edits, centre) if max(len(added), len(removed)) <= EDITS.most else None
+        added, removed = _nearest(added, centre), _nearest(removed, centre)
+        self._known = merge_edits(self._known, added, removed)
+        return {"edited": EDITS.of(added), "unedited": EDITS.of(removed)}

@@ -1,7 +1,7 @@
-"""The entity tracker, and the table that it keeps a client's copy of.
+"""Replicates the entities near a client: spawns, despawns, quantised moves and turns, and changed fields.
 
-The table has a row for each id, which is all zeros where the client knows of no entity. Moves are taken between the
-rounded places in it, so rounding never adds up.
+Both ends keep a table with a row for each entity id, which is all zeros where the client knows of no entity. Moves are
+differences between the rounded positions in it, so rounding errors never add up.
 """
 
 import numpy as np
@@ -10,57 +10,74 @@ from voxelgym.content.ids import KIND_IDS, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
 from voxelgym.net.delta_fields import ENTITY
-from voxelgym.net.messages import DESTROYED, HIGHEST, MOVED, PLACED, SPAWNED, TURNED, UNITS, Frame
+from voxelgym.net.messages import DESTROYED, HIGHEST, MOVED, PLACED, SPAWNED, TURNED, UNITS_PER_BLOCK, Frame
 from voxelgym.net.wire import ProtocolError
 from voxelgym.state.world import BORDER, MAX_ENTITIES
 
-_KIND, _SERIAL, _PLACE, _ANGLES, _FIELDS = 0, 1, slice(2, 5), slice(5, 8), slice(8, None)
+# The table's columns. Positions are in 1/32 block, and angles in 256ths of a turn.
+_KIND, _SERIAL, _POSITION, _ANGLES, _FIELDS = 0, 1, slice(2, 5), slice(5, 8), slice(8, None)
 _WIDTH = _FIELDS.start + ENTITY.width
 _ANGLE_NAMES, _ANGLE_STEP = ("yaw", "pitch", "head_yaw"), 360 / 256
-_LIMITS = UNITS * np.array([BORDER, HIGHEST, BORDER])
-_LONGEST_MOVE = 127  # units along an axis
-_RANGES = {Group.PLAYER: 128, Group.MONSTER: 80, Group.ANIMAL: 80, Group.VEHICLE: 80}  # in blocks; for the rest, 64
-_SMALL = {Kind.ITEM: 32, Kind.XP_ORB: 32}
-_SLACK = 2  # blocks beyond its range before an entity is dropped, so that one on the edge does not flicker
+_LIMITS = UNITS_PER_BLOCK * np.array([BORDER, HIGHEST, BORDER])
+_MAX_MOVE = 127  # along an axis, in 1/32 block: a longer move is sent as a whole position
+_GROUP_RANGES = {
+    Group.PLAYER: 128,
+    Group.MONSTER: 80,
+    Group.ANIMAL: 80,
+    Group.VEHICLE: 80,
+}  # in blocks; for the rest, 64
+_KIND_RANGES = {Kind.ITEM: 32, Kind.XP_ORB: 32}
+_DESPAWN_MARGIN = 2  # blocks beyond its range before an entity is dropped, so that one on the edge does not flicker
 
-RANGES = np.zeros(KIND_IDS, np.int64)
-RANGES[list(Kind)] = [_SMALL.get(kind) or _RANGES.get(Group(content().kinds[kind].group), 64) for kind in Kind]
+RANGES = np.zeros(KIND_IDS, np.int64)  # by kind: the horizontal distance in blocks within which it is sent
+RANGES[list(Kind)] = [
+    _KIND_RANGES.get(kind) or _GROUP_RANGES.get(Group(content().kinds[kind].group), 64) for kind in Kind
+]
 
 
-def table_of(bodies: np.ndarray) -> np.ndarray:
+def entity_table(bodies: np.ndarray) -> np.ndarray:
+    """Quantise Entity records into rows of the replicated table."""
     table = np.empty((len(bodies), _WIDTH), np.int64)
     table[:, _KIND], table[:, _SERIAL], table[:, _FIELDS] = bodies["kind"], bodies["serial"], ENTITY.table(bodies)
-    places, angles = (np.array([bodies[name] for name in names]).T for names in ("xyz", _ANGLE_NAMES))
-    table[:, _PLACE] = np.minimum(np.maximum(np.rint(UNITS * places), -_LIMITS), _LIMITS)
+    positions, angles = (np.array([bodies[name] for name in names]).T for names in ("xyz", _ANGLE_NAMES))
+    table[:, _POSITION] = np.minimum(np.maximum(np.rint(UNITS_PER_BLOCK * positions), -_LIMITS), _LIMITS)
     table[:, _ANGLES] = (np.rint(angles / _ANGLE_STEP) + 128) % 256 - 128
     return table
 
 
 class EntityTracker:
+    """The server's copy of one client's entity table."""
+
     def __init__(self) -> None:
         self._known, self._end = np.zeros((MAX_ENTITIES, _WIDTH), np.int64), 0
 
-    def changes(self, table: np.ndarray, ages: np.ndarray, followed: int, afresh: bool) -> dict[str, np.ndarray]:
-        """The fields of a Frame that bring the client up to `table`. With `afresh`, no entity is one that it knows."""
+    def changes(self, table: np.ndarray, ages: np.ndarray, followed: int, respawn_all: bool) -> dict[str, np.ndarray]:
+        """Return the entity fields of a Frame that bring the client up to `table`, and count them as sent.
+
+        Only entities within range of the player `followed` are sent. With `respawn_all`, as in a new episode, every
+        entity that the client knows is destroyed, and those in range are spawned again.
+        """
         known = self._known[: max(len(table), self._end)]
-        gaps = np.hypot(*(table[:, _PLACE] - table[followed, _PLACE]).T[::2]) / UNITS
-        near = (gaps < RANGES[table[:, _KIND]] + _SLACK * (known[: len(table), _KIND] != 0)) & (table[:, _KIND] != 0)
+        distances = np.hypot(*(table[:, _POSITION] - table[followed, _POSITION]).T[::2]) / UNITS_PER_BLOCK
+        near = (distances < RANGES[table[:, _KIND]] + _DESPAWN_MARGIN * (known[: len(table), _KIND] != 0)) & (
+            table[:, _KIND] != 0
+        )
         new = np.zeros_like(known)
         new[: len(table)] = table * near[:, None]
         live = new[:, _KIND] != 0
-        replaced = (known[:, _KIND] != new[:, _KIND]) | (known[:, _SERIAL] != new[:, _SERIAL]) | afresh
+        replaced = (known[:, _KIND] != new[:, _KIND]) | (known[:, _SERIAL] != new[:, _SERIAL]) | respawn_all
         (destroyed,), (spawned,) = (replaced & (known[:, _KIND] != 0)).nonzero(), (replaced & live).nonzero()
         known[replaced] = 0
         change = new - known
-        length = np.abs(change[:, _PLACE]).max(1)
-        leaps = (replaced & live) | (length > _LONGEST_MOVE)
-        (placed,), (moved,) = leaps.nonzero(), (~leaps & (length > 0)).nonzero()
+        length = np.abs(change[:, _POSITION]).max(1)
+        teleported = (replaced & live) | (length > _MAX_MOVE)
+        (placed,), (moved,) = teleported.nonzero(), (~teleported & (length > 0)).nonzero()
         (turned,) = np.nonzero(change[:, _ANGLES].any(1))
         fields = {
             "destroyed": DESTROYED.of(destroyed),
             "spawned": SPAWNED.of(spawned, new[spawned, _KIND], new[spawned, _SERIAL], ages[spawned]),
-            "placed": PLACED.of(placed, new[placed, _PLACE]),
-            "moved": MOVED.of(moved, change[moved, _PLACE]),
+            "placed": PLACED.of(placed, new[placed, _POSITION]),
+            "moved": MOVED.of(moved, change[moved, _POSITION]),
             "turned": TURNED.of(turned, new[turned, _ANGLES]),
             "changed": ENTITY.changes(known[:, _FIELDS], new[:, _FIELDS]),
         }
@@ -68,8 +85,8 @@ class EntityTracker:
         return fields
 
 
-class KnownEntities:
-    """A client's side of the tracker."""
+class EntityReceiver:
+    """A client's entity table, which frames update."""
 
     def __init__(self, players: int) -> None:
         self._players, self._end = players, players
@@ -77,27 +94,28 @@ class KnownEntities:
         self._ages, self._strides = np.zeros(MAX_ENTITIES, np.int64), np.zeros(MAX_ENTITIES)
 
     def apply(self, frame: Frame, ticks: int) -> np.ndarray:
-        """Returns Entity records. `ticks` have passed since the last frame."""
+        """Apply a frame that came `ticks` after the last, and return Entity records by id. May raise ProtocolError."""
         table = self._table
         if len(frame.destroyed):
             table[self._known(frame.destroyed)] = 0
         if len(frame.spawned):
             self._spawn(frame.spawned, ticks)
         if len(frame.placed):
-            table[self._known(frame.placed), _PLACE] = frame.placed["place"]
+            table[self._known(frame.placed), _POSITION] = frame.placed["place"]
         moves = np.zeros((self._end, 3), np.int64)
         moves[self._known(frame.moved)] = frame.moved["by"]
         table[self._known(frame.turned), _ANGLES] = frame.turned["angles"]
         table = table[: self._end]
-        table[:, _PLACE] += moves
+        table[:, _POSITION] += moves
         ENTITY.apply(table[:, _FIELDS], frame.changed)
-        if (np.abs(table[:, _PLACE]) > _LIMITS).any():
+        if (np.abs(table[:, _POSITION]) > _LIMITS).any():
             raise ProtocolError("An entity is outside the world.")
         if frame.followed >= self._players or not table[frame.followed, _KIND]:
             raise ProtocolError(f"There is no player {frame.followed} to follow.")
-        return self._records(table * (table[:, :1] != 0), moves / UNITS, ticks)
+        return self._records(table * (table[:, :1] != 0), moves / UNITS_PER_BLOCK, ticks)
 
     def _known(self, rows: np.ndarray) -> np.ndarray:
+        """Return the ids of these rows, after checking that each has been spawned."""
         if not self._table[rows["id"], _KIND].all():
             raise ProtocolError("A frame names an entity that was never spawned.")
         return rows["id"]
@@ -114,13 +132,13 @@ class KnownEntities:
             self._ages[id], self._strides[id] = age - ticks, 0.0
 
     def _records(self, table: np.ndarray, moves: np.ndarray, ticks: int) -> np.ndarray:
-        """Speeds and strides only swing limbs, so they are made up from the moves."""
+        """Return Entity records. Velocity and stride only animate limbs, so they are estimated from the moves."""
         bodies, end = ENTITY.records(table[:, _FIELDS]), self._end
         self._ages[:end] += ticks
         self._strides[:end] += np.hypot(moves[:, 0], moves[:, 2])
         bodies["kind"], bodies["serial"] = table[:, _KIND], table[:, _SERIAL]
         bodies["age"], bodies["stride"] = self._ages[:end] % 2**30, self._strides[:end]
-        bodies["x"], bodies["y"], bodies["z"] = table[:, _PLACE].T / UNITS
+        bodies["x"], bodies["y"], bodies["z"] = table[:, _POSITION].T / UNITS_PER_BLOCK
         bodies["yaw"], bodies["pitch"], bodies["head_yaw"] = table[:, _ANGLES].T * _ANGLE_STEP
         bodies["vx"], bodies["vz"] = moves.T[::2] / max(ticks, 1)
         return bodies

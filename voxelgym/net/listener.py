@@ -1,4 +1,4 @@
-"""The door of a server: who gets in, to which seat, and how much they may send. It runs on a thread of its own."""
+"""Accepts a server's clients, on a thread of its own: the handshake, the token check, seats and rate limits."""
 
 import asyncio
 import hmac
@@ -11,48 +11,53 @@ from typing import Any
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
-from voxelgym.net.addresses import TOKEN_VARIABLE, listen, proof_of, spelt
+from voxelgym.net.addresses import TOKEN_VARIABLE, format_address, listen, token_digest
 from voxelgym.net.connection import Connection
 from voxelgym.net.messages import (
     ANY_SEAT,
     FROM_PLAYER,
     FROM_SPECTATOR,
-    LARGEST_FROM_CLIENT,
+    MAX_CLIENT_BYTES,
     MOST_GUESTS,
     NO_SEAT,
     Hello,
     Welcome,
 )
-from voxelgym.net.transport import CLOSING_SECONDS, GREETING_SECONDS, SETTINGS, Transport, hang_up
+from voxelgym.net.transport import CLOSING_SECONDS, HANDSHAKE_SECONDS, SETTINGS, Transport, close_socket
 from voxelgym.net.wire import ProtocolError, decode
 from voxelgym.state.world import RULES_VERSION
 
-_MOST_STRANGERS = 32  # connections beyond the guests', which have yet to say hello
-_MESSAGES_A_SECOND, _BYTES_A_SECOND, _BURST_SECONDS = 200, 16_384, 4
+_MAX_HANDSHAKES = 32  # sockets allowed beyond the limit on clients, for those yet to send Hello
+_MESSAGES_PER_SECOND, _BYTES_PER_SECOND, _BURST_SECONDS = 200, 16_384, 4
 
 
 class _Allowance:
+    """A rate limiter that refills at `rate` a second, and holds up to _BURST_SECONDS' worth."""
+
     def __init__(self, rate: float, clock: Callable[[], float]) -> None:
-        self._rate, self._clock, self._left, self._last = rate, clock, rate * _BURST_SECONDS, clock()
+        self._rate, self._clock, self._tokens, self._last = rate, clock, rate * _BURST_SECONDS, clock()
 
     def spend(self, amount: int) -> bool:
-        """False if that is too much."""
+        """Take `amount` from the bucket. Return False if that is over the limit."""
         now = self._clock()
-        self._left = min(self._left + self._rate * (now - self._last), self._rate * _BURST_SECONDS) - amount
+        self._tokens = min(self._tokens + self._rate * (now - self._last), self._rate * _BURST_SECONDS) - amount
         self._last = now
-        return self._left >= 0
+        return self._tokens >= 0
 
 
-def _metered(clock: Callable[[], float], most: int) -> type[ServerConnection]:
-    """Bytes are counted as they leave the socket, since pings and handshakes cost time too."""
+def _rate_limited(clock: Callable[[], float], max_sockets: int) -> type[ServerConnection]:
+    """Return a connection class that aborts sockets beyond `max_sockets`, and those that send too many bytes.
+
+    Bytes are counted as they are read from the socket, since pings and handshakes cost time too.
+    """
     connections: set[ServerConnection] = set()
 
-    class Metered(ServerConnection):
+    class RateLimitedConnection(ServerConnection):
         def connection_made(self, transport: Any) -> None:
             super().connection_made(transport)
-            self._allowance = _Allowance(_BYTES_A_SECOND, clock)
+            self._bucket = _Allowance(_BYTES_PER_SECOND, clock)
             connections.add(self)
-            if len(connections) > most:
+            if len(connections) > max_sockets:
                 transport.abort()
 
         def connection_lost(self, exc: Exception | None) -> None:
@@ -60,33 +65,37 @@ def _metered(clock: Callable[[], float], most: int) -> type[ServerConnection]:
             super().connection_lost(exc)
 
         def data_received(self, data: bytes) -> None:
-            if self._allowance.spend(len(data)):
+            if self._bucket.spend(len(data)):
                 super().data_received(data)
             else:
                 self.transport.abort()
 
-    return Metered
+    return RateLimitedConnection
 
 
 class Listener:
-    """It takes its port at once, and lets clients in from `open` on. `clock` times the limits on their rates."""
+    """A server's listening socket and its connected clients.
+
+    It binds its port when made, and accepts clients once `open` is called. `clock` gives the seconds that the rate
+    limits go by.
+    """
 
     def __init__(
         self,
         host: str,
         port: int,
         token: str | None,
-        most: int = MOST_GUESTS,
+        max_clients: int = MOST_GUESTS,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._proof, self._most, self._clock, self._seats = proof_of(token), most, clock, 0
-        self._socket = listen(host, port, bool(self._proof))
-        self.address = spelt(*self._socket.getsockname()[:2])
+        self._token_digest, self._max_clients, self._clock, self._seats = token_digest(token), max_clients, clock, 0
+        self._socket = listen(host, port, bool(self._token_digest))
+        self.address = format_address(*self._socket.getsockname()[:2])
         self.guests: tuple[Connection, ...] = ()  # replaced whole, so that another thread can read it
         self._thread: threading.Thread | None = None
 
     def open(self, seats: int) -> None:
-        """People may take the first `seats` seats."""
+        """Start the network thread and accept clients. They may take the first `seats` seats; the rest spectate."""
         started, self._seats = threading.Event(), seats
         self._thread = threading.Thread(
             target=asyncio.run, args=[self._serve(started)], name="voxelgym-server", daemon=True
@@ -95,6 +104,7 @@ class Listener:
         started.wait()
 
     def close(self) -> None:
+        """Disconnect every client, stop the thread and free the port. It may be called more than once."""
         if self._thread and self._thread.is_alive():
             self._loop.call_soon_threadsafe(self._stopping.set)
             self._thread.join(3 * CLOSING_SECONDS)
@@ -104,51 +114,53 @@ class Listener:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
         started.set()
         server = await serve(
-            self._receive,
+            self._handle_client,
             sock=self._socket,
-            origins=[None],  # a browser always names one, and any page could otherwise reach a port on loopback
-            max_size=LARGEST_FROM_CLIENT,
+            origins=[None],  # refuses browsers, which always send an Origin: any web page could reach loopback
+            max_size=MAX_CLIENT_BYTES,
             server_header=None,
-            create_connection=_metered(self._clock, self._most + _MOST_STRANGERS),
+            create_connection=_rate_limited(self._clock, self._max_clients + _MAX_HANDSHAKES),
             **SETTINGS,
         )
         await self._stopping.wait()
         server.close(close_connections=False)
-        for guest in self.guests:
-            guest.link.close("The server has stopped.")
+        for connection in self.guests:
+            connection.link.close("The server has stopped.")
         with suppress(TimeoutError):
             await asyncio.wait_for(server.wait_closed(), CLOSING_SECONDS)
 
-    async def _receive(self, socket: ServerConnection) -> None:
+    async def _handle_client(self, socket: ServerConnection) -> None:
+        """Serve one client, from its Hello until it disconnects."""
         try:
-            hello: Any = decode(await asyncio.wait_for(socket.recv(), GREETING_SECONDS), [Hello])
+            hello: Any = decode(await asyncio.wait_for(socket.recv(), HANDSHAKE_SECONDS), [Hello])
             seat = self._seat_for(hello)
         except (ProtocolError, TimeoutError, ConnectionClosed) as error:
-            await hang_up(socket, str(error) or "No hello came.")
+            await close_socket(socket, str(error) or "No Hello message arrived in time.")
             return
-        allowance = _Allowance(_MESSAGES_A_SECOND, self._clock)
+        bucket = _Allowance(_MESSAGES_PER_SECOND, self._clock)
 
-        def admit() -> None:
-            if not allowance.spend(1):
-                raise ProtocolError(f"A client may send {_MESSAGES_A_SECOND} messages a second.")
+        def check_rate() -> None:
+            if not bucket.spend(1):
+                raise ProtocolError(f"A client may send {_MESSAGES_PER_SECOND} messages a second.")
 
-        link = Transport(socket, FROM_SPECTATOR if seat == NO_SEAT else FROM_PLAYER, admit)
-        guest = Connection(link, spelt(*socket.remote_address[:2]), seat, hello.distance)
-        link.send(Welcome(seat))
-        self.guests += (guest,)
+        transport = Transport(socket, FROM_SPECTATOR if seat == NO_SEAT else FROM_PLAYER, check_rate)
+        connection = Connection(transport, format_address(*socket.remote_address[:2]), seat, hello.distance)
+        transport.send(Welcome(seat))
+        self.guests += (connection,)
         try:
-            await link.run()
+            await transport.run()
         finally:
-            self.guests = tuple(other for other in self.guests if other is not guest)
+            self.guests = tuple(other for other in self.guests if other is not connection)
 
     def _seat_for(self, hello: Hello) -> int:
-        if self._proof and not hmac.compare_digest(hello.proof, self._proof):
+        """Return the client's seat or NO_SEAT, or raise ProtocolError with the reason for refusing it."""
+        if self._token_digest and not hmac.compare_digest(hello.proof, self._token_digest):
             raise ProtocolError("The token is wrong." if hello.proof else f"It needs a token: set {TOKEN_VARIABLE}.")
         if hello.rules != RULES_VERSION:
             raise ProtocolError(f"The server has rules version {RULES_VERSION}, and the client {hello.rules}.")
-        present = [guest.seat for guest in self.guests if not guest.link.closed]
-        if len(present) >= self._most:
-            raise ProtocolError(f"The server is full: it takes {self._most} at a time.")
+        present = [connection.seat for connection in self.guests if not connection.link.closed]
+        if len(present) >= self._max_clients:
+            raise ProtocolError(f"The server is full: it takes {self._max_clients} at a time.")
         free = [seat for seat in range(self._seats) if seat not in present]
         if hello.seat == ANY_SEAT:
             return free[0] if free else NO_SEAT

@@ -1,4 +1,4 @@
-"""One world that keeps to the clock, with people in some seats and a policy in the rest."""
+"""One world stepped in real time, with people in some seats and a policy in the rest. Used by `serve` and `play`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
@@ -10,51 +10,58 @@ from voxelgym.batch.batch import Batch
 from voxelgym.state.entity import Player
 from voxelgym.tasks.env_config import EnvConfig
 
-MOST_CATCHING_UP = 0.25  # seconds: after a longer stall, the game falls behind the clock
+MAX_CATCH_UP_SECONDS = 0.25  # seconds: after a longer stall, the game falls behind the clock
 
 
-class Pace:
-    """Turns time into steps."""
+class StepClock:
+    """A fixed-timestep accumulator, which turns elapsed seconds into env steps of `step_seconds` each."""
 
     def __init__(self, setup: EnvConfig) -> None:
-        self.step_seconds, self._owed = setup.options.ticks_per_step / setup.ticks_per_second, 0.0
+        self.step_seconds, self._accumulated = setup.options.ticks_per_step / setup.ticks_per_second, 0.0
 
     @property
-    def share(self) -> float:
-        """Of the way to the next step."""
-        return self._owed / self.step_seconds
+    def fraction(self) -> float:
+        """The fraction of a step that has passed since the last one, from 0 to 1."""
+        return self._accumulated / self.step_seconds
 
     def due(self, seconds: float) -> Iterator[None]:
-        self._owed += min(seconds, MOST_CATCHING_UP)
-        while self._owed >= self.step_seconds:
-            self._owed -= self.step_seconds
+        """Add `seconds`, up to MAX_CATCH_UP_SECONDS, and yield once for each step that is now due."""
+        self._accumulated += min(seconds, MAX_CATCH_UP_SECONDS)
+        while self._accumulated >= self.step_seconds:
+            self._accumulated -= self.step_seconds
             yield
 
 
-class Person(Protocol):
+class Controller(Protocol):
+    """A person's control of one player: a local `Seat`, or a client's `RemoteInput`."""
+
     def act(self, actions: np.ndarray) -> None:
-        """Sets its own part of the next step's actions, which has a row for each player."""
+        """Set this player's action for the next step. `actions` has a row for each player."""
 
-    def start_afresh(self) -> None:
-        """The next step starts an episode."""
+    def reset_input(self) -> None:
+        """Discard pending input, as the next step starts an episode."""
 
 
-def act_by_hand(player: Player, choices: Sequence[int]) -> None:
-    """Gives a player any choice on each head for the next step, in place of an action from the task's space."""
+def set_manual_action(player: Player, choices: Sequence[int]) -> None:
+    """Set a player's choice on each action head for the next step, bypassing the task's action space."""
     player.manual, player.action.hold, player.held_action.hold = True, 0, 0
     for head, choice in enumerate(choices):
         player.action.choices[head] = choice
 
 
 class Match:
-    """`envs` has one world, and resets it on the step after it ends."""
+    """A game in one world, with its returns, step count and episode count.
+
+    `envs` is a vector env of one world with NextStep autoreset. `policy` plays every player that no person controls.
+    `after_step` is called after each step.
+    """
 
     def __init__(self, envs: Any, policy: Policy, seed: int) -> None:
         self._envs, self.policy = envs, policy
         self.batch: Batch = envs.unwrapped._batch
-        self.pace = Pace(self.batch.setup)
+        self.pace = StepClock(self.batch.setup)
         envs.reset(seed=seed)
-        envs.step(self._no_actions())  # any compiling happens before the game holds Ctrl-C back
+        envs.step(self._no_actions())  # compiles the kernels now, while Ctrl-C still interrupts at once
         self._observations, self._info = envs.reset(seed=seed)
         self.returns, self.steps, self.episodes = np.zeros(self.batch.players), 0, 1
         self.ended, self.succeeded = False, False
@@ -63,15 +70,18 @@ class Match:
     def _no_actions(self) -> np.ndarray:
         return np.zeros(self._envs.action_space.shape, np.int64)
 
-    def step_with(self, people: Sequence[Person]) -> tuple[Any, ...]:
-        """Returns the step's actions, its rewards and its two flags."""
-        envs, alone = self._envs, len(people) == self.batch.players
-        actions = self._no_actions() if alone else np.array(self.policy(self._observations))
-        for person in people:
+    def step_with(self, controllers: Sequence[Controller]) -> tuple[Any, ...]:
+        """Take one step, and return its actions, rewards, terminated and truncated.
+
+        `controllers` override the policy's actions for their players. The step after an episode ends is its reset.
+        """
+        envs, all_human = self._envs, len(controllers) == self.batch.players
+        actions = self._no_actions() if all_human else np.array(self.policy(self._observations))
+        for controller in controllers:
             if self.ended:
-                person.start_afresh()
+                controller.reset_input()
             else:
-                person.act(actions.reshape(-1, *envs.unwrapped.agent_action_space.shape))
+                controller.act(actions.reshape(-1, *envs.unwrapped.agent_action_space.shape))
         self._observations, rewards, terminated, truncated, self._info = envs.step(actions)
         self.returns = (0 if self.ended else self.returns) + rewards.ravel()
         self.steps, self.episodes = self.steps + (not self.ended), self.episodes + self.ended

@@ -1,4 +1,7 @@
-"""Everything that a server and a client say to each other. A change here raises `wire.VERSION`."""
+"""The network protocol: each message between server and client, with the type and bounds of its fields.
+
+Raise `wire.VERSION` after any change to their layout. In a `Number`, the letter is a format of the `struct` module.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -7,8 +10,8 @@ from typing import Annotated
 import numpy as np
 
 from voxelgym.content.ids import ITEM_IDS, KIND_IDS
-from voxelgym.net.wire import Blob, Listed, Message, Number, Rows, Text
-from voxelgym.saves.maps import FARTHEST_CHUNK
+from voxelgym.net.wire import Blob, ListOf, Message, Number, Rows, Text
+from voxelgym.saves.maps import MAX_CHUNK_COORD
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
@@ -16,19 +19,20 @@ from voxelgym.state.entity import FASTEST, HOTBAR_SLOTS
 from voxelgym.state.task import MAX_PLAYERS, Stance, Terrain, Verb
 from voxelgym.state.world import BORDER, DAY_TICKS, HIGHEST, MAX_ENTITIES
 
-LARGEST_FROM_CLIENT, LARGEST_FROM_SERVER = 512, 1 << 20  # bytes in a message
-ANY_SEAT, NO_SEAT = -2, -1
-UNITS = 32  # in a block, for the place of an entity
-FARTHEST_VIEW = 128
-MOST_ACHIEVEMENTS = 255
+MAX_CLIENT_BYTES, MAX_SERVER_BYTES = 512, 1 << 20  # bytes in a message
+ANY_SEAT, NO_SEAT = -2, -1  # in place of a seat: ask for any free one; spectate
+UNITS_PER_BLOCK = 32  # entity positions are sent in 1/32 block
+MAX_VIEW_DISTANCE = 128  # blocks
+MAX_SENT_ACHIEVEMENTS = 255
 MOST_GUESTS = 16  # unless a server is told otherwise
 
 _FLAG, _COUNT = Number("B", 0, 1), Number("I")
 _PLAYER, _ITEM = Number("B", 0, MAX_PLAYERS - 1), Number("H", 0, ITEM_IDS - 1)
 _ID = Number("H", 0, MAX_ENTITIES - 1)  # 11 bits
-_CELL = Listed(Number("i", -BORDER, BORDER), 3)
-_ACROSS, _SPEED = Number("d", -BORDER, BORDER), Number("d", -FASTEST, FASTEST)
+_CELL = ListOf(Number("i", -BORDER, BORDER), 3)
+_XZ, _SPEED = Number("d", -BORDER, BORDER), Number("d", -FASTEST, FASTEST)
 
+# The tables in a Frame. PLACED holds whole positions and MOVED differences, both in 1/32 block.
 DESTROYED = Rows(MAX_ENTITIES, id=_ID)
 SPAWNED = Rows(MAX_ENTITIES, id=_ID, kind=Number("B", 1, KIND_IDS - 1), serial=_COUNT, age=Number("H"))
 PLACED = Rows(MAX_ENTITIES, id=_ID, place=(Number("i"), 3))
@@ -36,17 +40,17 @@ MOVED = Rows(MAX_ENTITIES, id=_ID, by=(Number("b"), 3))
 TURNED = Rows(MAX_ENTITIES, id=_ID, angles=(Number("b"), 3))  # yaw, pitch and the head's yaw, in 256ths of a turn
 CHANGES = Rows(0xFFFF, key=Number("H"), value=Number("i"))  # see delta_fields.py
 EDITS = Rows(4096, bits=Number("q", 0, 2**63 - 1))  # as in sim/world/edits.py
-RECIPES = Rows(
+RECIPES = Rows(  # for each of 3 ingredients, `ids` has its first and last item id, and `needs` its count
     ITEM_IDS, item=_ITEM, count=Number("B", 0, 64), table=_FLAG, ids=(_ITEM, 6), needs=(Number("B", 0, 64), 3)
 )
-_CHUNK = Number("i", -FARTHEST_CHUNK, FARTHEST_CHUNK)
-PLACES = Rows(1024, x=_CHUNK, z=_CHUNK)
+_CHUNK = Number("i", -MAX_CHUNK_COORD, MAX_CHUNK_COORD)
+PLACES = Rows(1024, x=_CHUNK, z=_CHUNK)  # chunk positions
 BODY = Rows(  # the fields of an Entity that its next move depends on, unrounded
     1,
     1,
-    x=_ACROSS,
+    x=_XZ,
     y=Number("d", -HIGHEST, HIGHEST),
-    z=_ACROSS,
+    z=_XZ,
     vx=_SPEED,
     vy=_SPEED,
     vz=_SPEED,
@@ -56,12 +60,14 @@ BODY = Rows(  # the fields of an Entity that its next move depends on, unrounded
 )
 
 
-def centre_of(body: np.ndarray) -> tuple[int, int]:
-    """The chunk that a BODY is in."""
+def chunk_of(body: np.ndarray) -> tuple[int, int]:
+    """Return the x and z of the chunk that a BODY is in."""
     return int(body["x"][0] // 16), int(body["z"][0] // 16)
 
 
 class Outcome(IntEnum):
+    """The state of the episode."""
+
     RUNNING = 0
     ENDED = 1
     SUCCEEDED = 2
@@ -70,32 +76,36 @@ class Outcome(IntEnum):
 
 @dataclass
 class Hello(Message, kind=0):
+    """A client's first message, which asks for a seat."""
+
     rules: Annotated[int, Number("H")]  # RULES_VERSION
     seat: Annotated[int, Number("b", ANY_SEAT, MAX_PLAYERS - 1)]
-    distance: Annotated[int, Number("B", 0, FARTHEST_VIEW)]  # to which it wants terrain
-    proof: Annotated[bytes, Blob(32)]  # the token's digest
+    distance: Annotated[int, Number("B", 0, MAX_VIEW_DISTANCE)]  # view distance, in blocks
+    proof: Annotated[bytes, Blob(32)]  # the token's SHA-256 digest, or empty
 
 
 @dataclass
 class Seen(Message, kind=1):
-    """Makes room for more: see replication.py."""
+    """A client's acknowledgement of messages, which lets the server send more: see replication.py."""
 
-    count: Annotated[int, _COUNT]  # of the messages dealt with since the last Seen
+    count: Annotated[int, _COUNT]  # messages handled since the last Seen
 
 
 @dataclass
 class Follow(Message, kind=2):
+    """A spectator's choice of the player to watch."""
+
     player: Annotated[int, _PLAYER]
 
 
 @dataclass
 class Input(Message, kind=3):
-    """A person's controls for one step. It holds no position: only the server moves a body."""
+    """A person's controls for one step. It holds no position: the server alone decides where a player is."""
 
-    right: Annotated[float, Number("d", -180, 180)] = 0.0  # degrees to turn
+    right: Annotated[float, Number("d", -180, 180)] = 0.0  # degrees to turn right, and then down
     down: Annotated[float, Number("d", -180, 180)] = 0.0
-    slot: Annotated[int, Number("b", -1, HOTBAR_SLOTS - 1)] = -1  # to take in hand, if any
-    walk: Annotated[int, Number("B", 0, 2)] = 0  # from here on, the choice on the Head of that name
+    slot: Annotated[int, Number("b", -1, HOTBAR_SLOTS - 1)] = -1  # to select, or -1 to keep it
+    walk: Annotated[int, Number("B", 0, 2)] = 0  # this and those below: the choice on the Head of that name
     strafe: Annotated[int, Number("B", 0, 2)] = 0
     jump: Annotated[int, _FLAG] = 0
     stance: Annotated[int, Number("B", 0, len(Stance) - 1)] = 0
@@ -105,7 +115,7 @@ class Input(Message, kind=3):
 
 @dataclass
 class Move(Message, kind=4):
-    """A cell is that of a container, or empty for the player's own slots."""
+    """A request to move items between slots. A cell is a container's position, or empty for the player's slots."""
 
     source_cell: Annotated[tuple[int, ...], _CELL]
     source: Annotated[int, Number("B")]
@@ -116,29 +126,35 @@ class Move(Message, kind=4):
 
 @dataclass
 class Craft(Message, kind=5):
-    grid: Annotated[tuple[tuple[int, ...], ...], Listed(Listed(_ITEM, 3), 3)]
+    """A request to craft once, from rows of item ids with 0 for an empty cell."""
+
+    grid: Annotated[tuple[tuple[int, ...], ...], ListOf(ListOf(_ITEM, 3), 3)]
 
 
 @dataclass
 class Write(Message, kind=6):
+    """A request to set the text of a sign."""
+
     cell: Annotated[tuple[int, ...], _CELL]
-    lines: Annotated[tuple[str, ...], Listed(Text(SIGN_WIDTH), SIGN_LINES)]
+    lines: Annotated[tuple[str, ...], ListOf(Text(SIGN_WIDTH), SIGN_LINES)]
 
 
 @dataclass
 class Welcome(Message, kind=16):
+    """The server's reply to Hello, with the seat that the client got."""
+
     seat: Annotated[int, Number("b", NO_SEAT, MAX_PLAYERS - 1)]
 
 
 @dataclass
 class Rules(Message, kind=17):
-    """What a client needs of the task. It starts everything afresh."""
+    """What a client needs to know of the task. On receiving it, the client discards all its state."""
 
     task: Annotated[str, Text(60)]
     players: Annotated[int, Number("B", 1, MAX_PLAYERS)]
     terrain: Annotated[int, Number("B", 0, len(Terrain) - 1)]
     has_map: Annotated[int, _FLAG]
-    map_seed: Annotated[int, Number("Q")]  # of the land beyond its chunks
+    map_seed: Annotated[int, Number("Q")]  # of the terrain generated beyond the saved map's chunks
     ticks_per_step: Annotated[int, Number("B", 1, CHECK_TICKS)]
     frame_seconds: Annotated[float, Number("d", 0.001, 100)]
     least_gravity: Annotated[float, Number("d", 0.1, 4)]
@@ -151,9 +167,9 @@ class Rules(Message, kind=17):
 
 @dataclass
 class Achievements(Message, kind=18):
-    """Those of the followed player."""
+    """The followed player's achievements, sent when they change."""
 
-    names: Annotated[tuple[str, ...], Listed(Text(60), MOST_ACHIEVEMENTS)]
+    names: Annotated[tuple[str, ...], ListOf(Text(60), MAX_SENT_ACHIEVEMENTS)]
 
 
 @dataclass
@@ -165,8 +181,8 @@ class Frame(Message, kind=19):
     time: Annotated[int, Number("H", 0, DAY_TICKS - 1)]
     outcome: Annotated[int, Number("B", 0, len(Outcome) - 1)]
     followed: Annotated[int, _PLAYER]
-    total: Annotated[float, Number("d", -1e300, 1e300)]  # its return
-    inputs: Annotated[int, Number("H")]  # of this client's, how many have been dealt with since the last Frame
+    total: Annotated[float, Number("d", -1e300, 1e300)]  # the followed player's return so far
+    inputs: Annotated[int, Number("H")]  # acknowledges this many Inputs, consumed since the last Frame
     requests: Annotated[int, Number("H")]  # the same, for Move, Craft and Write
     body: Annotated[np.ndarray, BODY]  # of the followed player
     destroyed: Annotated[np.ndarray, DESTROYED]
@@ -174,16 +190,16 @@ class Frame(Message, kind=19):
     placed: Annotated[np.ndarray, PLACED]
     moved: Annotated[np.ndarray, MOVED]
     turned: Annotated[np.ndarray, TURNED]
-    changed: Annotated[np.ndarray, CHANGES]
+    changed: Annotated[np.ndarray, CHANGES]  # the other fields of entities
     players: Annotated[np.ndarray, CHANGES]
     containers: Annotated[np.ndarray, CHANGES]
     edited: Annotated[np.ndarray, EDITS]
-    unedited: Annotated[np.ndarray, EDITS]
+    unedited: Annotated[np.ndarray, EDITS]  # edits to remove: undone, or out of range
 
 
 @dataclass
 class Chunk(Message, kind=20):
-    """Of a saved map."""
+    """One chunk of a saved map."""
 
     x: Annotated[int, _CHUNK]
     z: Annotated[int, _CHUNK]
@@ -192,10 +208,12 @@ class Chunk(Message, kind=20):
 
 @dataclass
 class Forget(Message, kind=21):
-    places: Annotated[np.ndarray, PLACES]  # of chunks
+    """Tells a client to unload chunks that are out of range."""
+
+    places: Annotated[np.ndarray, PLACES]  # chunk positions
 
 
-Request = Move | Craft | Write
+Request = Move | Craft | Write  # what a player does on a screen
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
 FROM_SERVER = Rules, Achievements, Frame, Chunk, Forget

@@ -1,4 +1,7 @@
-"""The kernel that takes one player through a step on a client: the phases of sim/tick.py that move its body."""
+"""The compiled kernel of client-side prediction: the phases of sim/tick.py that move one player.
+
+It is apart from client_prediction.py, which calls it, so that the kernel's cache key does not cover the network code.
+"""
 
 from voxelgym.jit import Ref, Struct, i64, rule, struct
 from voxelgym.sim.classic import walk_classic, walks_classic
@@ -13,13 +16,18 @@ from voxelgym.state.world import World
 
 @struct
 class MovePrediction(Struct):
+    """The arguments of `predict_step`: a world, and the index of the player to move."""
+
     world: Ref[World]
     player: i64
 
 
 @rule
 def predict_step(job: MovePrediction) -> None:
-    """Harm and breath are the server's to tell, so they stay as they were."""
+    """Predict one player's movement for one step on a client.
+
+    Health, air and fire are left unchanged: the server sends them. A rider or a dead player does not move.
+    """
     w = job.world
     body, classic = w.entities[job.player], w.task.terrain == Terrain.CLASSIC
     air, fire_timer, body.invulnerable = body.air, body.fire_timer, True

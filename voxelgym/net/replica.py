@@ -1,37 +1,40 @@
-"""A client's copy of the server's world, built from frames. Whatever it returns is fit for a kernel."""
+"""A client's replica of the server's world, rebuilt from frames and validated so that kernels can safely read it."""
 
 import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.net.delta_fields import CONTAINER, MOST_CONTAINERS, PLAYER, check_stacks
-from voxelgym.net.edits import merged
-from voxelgym.net.entities import KnownEntities
+from voxelgym.net.delta_fields import CONTAINER, MAX_SENT_CONTAINERS, PLAYER, check_stacks
+from voxelgym.net.edits import merge_edits
+from voxelgym.net.entities import EntityReceiver
 from voxelgym.net.messages import BODY, Frame
 from voxelgym.saves.maps import SavedMap
 from voxelgym.sim.rng import set_seed
 from voxelgym.state.map import Map
 from voxelgym.state.world import World
 
-_MOST_TICKS = 1 << 20  # between frames, as far as ages go
+_MAX_TICK_GAP = 1 << 20  # the most that one frame adds to an entity's age
 
 
 class Replica:
+    """The state that frames have built up so far: entities, players, containers and block edits."""
+
     def __init__(self, players: int, saved: SavedMap | None) -> None:
-        self._map = saved.header() if saved else Map()  # the land's keys come from its seed
-        self._entities, self._world = KnownEntities(players), World()
+        self._map = saved.header() if saved else Map()  # terrain generation takes its random keys from the map's seed
+        self._entities, self._world = EntityReceiver(players), World()
         self._player_table = np.zeros((players, PLAYER.width), np.int64)
-        self._container_table = np.zeros((MOST_CONTAINERS, CONTAINER.width), np.int64)
+        self._container_table = np.zeros((MAX_SENT_CONTAINERS, CONTAINER.width), np.int64)
         self._players, self._containers, self._edits = self._packed_players(), b"", b""
         self._world.map = self._map
         set_seed(self._world, 0)
 
     def apply(self, frame: Frame) -> WorldImage:
-        """After a ProtocolError, the replica is of no more use."""
+        """Apply a frame and return the resulting world. After a ProtocolError, the replica must be discarded."""
         state = self._world.state
-        bodies = self._entities.apply(frame, min(max(frame.tick - state.tick, 0), _MOST_TICKS))
+        bodies = self._entities.apply(frame, min(max(frame.tick - state.tick, 0), _MAX_TICK_GAP))
         for name in BODY.bounded:
             bodies[name][frame.followed] = frame.body[name][0]
-        for axis in "xyz":  # terrain is kept round each player, so those out of range cost least here
+        # Terrain is cached round every player, so those out of range are put where the followed one is.
+        for axis in "xyz":
             players = bodies[: len(self._player_table)]
             players[axis][players["kind"] == 0] = frame.body[axis][0]
         if len(frame.players):
@@ -43,7 +46,7 @@ class Replica:
             check_stacks(records["slots"])
             self._containers, state.container_count = records.tobytes(), len(records)
         if len(frame.edited) or len(frame.unedited):
-            edits = merged(np.frombuffer(self._edits, np.int64), frame.edited["bits"], frame.unedited["bits"])
+            edits = merge_edits(np.frombuffer(self._edits, np.int64), frame.edited["bits"], frame.unedited["bits"])
             self._edits, state.edit_count = edits.tobytes(), len(edits)
         if frame.seed != state.seed:
             set_seed(self._world, frame.seed)

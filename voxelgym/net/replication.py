@@ -1,4 +1,4 @@
-"""What one client is sent of a world.
+"""State replication on the server: builds the delta-compressed frames that one client is sent, with flow control.
 
 A frame holds the differences from the last one that was sent. So a client that falls behind is simply sent nothing
 until it catches up: nothing queues for it, and nobody waits for it.
@@ -14,22 +14,25 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.tables import Behaviour
 from voxelgym.net.chunks import ChunkTracker
-from voxelgym.net.delta_fields import CONTAINER, ENTITY, MOST_CONTAINERS, PLAYER, PUBLIC_COLUMNS
+from voxelgym.net.delta_fields import CONTAINER, ENTITY, MAX_SENT_CONTAINERS, PLAYER, PUBLIC_COLUMNS
 from voxelgym.net.edits import EditTracker
-from voxelgym.net.entities import EntityTracker, table_of
-from voxelgym.net.messages import BODY, CHANGES, MOST_ACHIEVEMENTS, Achievements, Frame, Outcome, centre_of
-from voxelgym.net.rules import rules_of
+from voxelgym.net.entities import EntityTracker, entity_table
+from voxelgym.net.messages import BODY, CHANGES, MAX_SENT_ACHIEVEMENTS, Achievements, Frame, Outcome, chunk_of
+from voxelgym.net.rules import rules_message
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import follows, state_of
 from voxelgym.tasks.env_config import EnvConfig, achievements_of
 
-_MOST_UNSEEN, _MOST_UNSEEN_BYTES = 64, 1 << 19
+_MAX_UNACKED, _MAX_UNACKED_BYTES = 64, 1 << 19
 _CONTAINER_RANGE = 8.0  # blocks: more than a player's reach, so that one is known before it can be opened
-_MARGIN = 2  # chunks beyond the view, for light and for a camera on a boom
+_MARGIN = 2  # chunks beyond the view, for light and for a third-person camera
 
 
 class WorldFrame:
-    """One world of a batch as it is now, on the host. `returns` has one for each player, where they are counted."""
+    """A host copy of one world of a batch, quantised once and shared by all the clients that are sent it.
+
+    `returns` has each player's return so far, or is None if returns are not counted.
+    """
 
     def __init__(
         self, batch: Batch, index: int, returns: np.ndarray | None = None, outcome: Outcome = Outcome.RUNNING
@@ -37,17 +40,19 @@ class WorldFrame:
         self.setup, (self.image,) = batch.setup_of(index), batch.images([index])
         self.returns, self.outcome, self.state = returns, outcome, state_of(self.image)
         self.bodies = np.frombuffer(self.image.entities, ENTITY.dtype)
-        self.entities = table_of(self.bodies)
+        self.entities = entity_table(self.bodies)
         self.players = PLAYER.table(np.frombuffer(self.image.players, PLAYER.dtype))
         self._names = achievements_of(batch.setups)
         rows = batch.buffers["achievements"][index * batch.players : (index + 1) * batch.players]
         self._earned = batch.backend.to_numpy(rows).tolist()
 
     def achievements(self, player: int) -> tuple[str, ...]:
+        """Return the names of a player's achievements, as many as fit in a message."""
         earned = (name for name, has in zip(self._names, self._earned[player], strict=True) if has)
-        return tuple(earned)[:MOST_ACHIEVEMENTS]
+        return tuple(earned)[:MAX_SENT_ACHIEVEMENTS]
 
     def body(self, player: int) -> np.ndarray:
+        """Return a player's unrounded position, velocity and angles as a BODY row, clipped to its bounds."""
         body = self.bodies[player]
         return np.array([tuple(min(max(body[name], n.low), n.high) for name, n in BODY.bounded.items())], BODY.dtype)
 
@@ -57,81 +62,97 @@ class WorldFrame:
         return records[records["behaviour"] <= Behaviour.SIGN]
 
     def containers_near(self, player: int) -> np.ndarray:
+        """Return the rows of the CONTAINER table for the chests, furnaces and signs near a player."""
         if not self.image.containers:
             return np.zeros((0, CONTAINER.width), np.int64)
-        squares = sum((self._containers[axis] + 0.5 - self.bodies[player][axis]) ** 2 for axis in "xyz")
-        nearest = np.argsort(squares)[: min(np.count_nonzero(squares < _CONTAINER_RANGE**2), MOST_CONTAINERS)]
+        distances_squared = sum((self._containers[axis] + 0.5 - self.bodies[player][axis]) ** 2 for axis in "xyz")
+        nearest = np.argsort(distances_squared)[
+            : min(np.count_nonzero(distances_squared < _CONTAINER_RANGE**2), MAX_SENT_CONTAINERS)
+        ]
         return CONTAINER.table(self._containers[np.sort(nearest)])
 
 
 class Feed:
+    """Tracks what one client has been sent, and builds the messages that bring it up to date.
+
+    `followed` is the player that it sees from, and `distance` its view distance in blocks. Only a seated client is sent
+    containers.
+    """
+
     def __init__(self, followed: int, is_seated: bool, distance: int) -> None:
         self.followed, self._is_seated, self._radius = followed, is_seated, math.ceil(distance / 16) + _MARGIN
         self._setup: EnvConfig | None = None
-        self._unseen: deque[int] = deque()  # the size of each message
+        self._unseen: deque[int] = deque()  # the size in bytes of each unacknowledged message
 
     @property
     def has_room(self) -> bool:
-        return len(self._unseen) < _MOST_UNSEEN and sum(self._unseen) < _MOST_UNSEEN_BYTES
+        """Whether few enough messages and bytes are unacknowledged to send another frame."""
+        return len(self._unseen) < _MAX_UNACKED and sum(self._unseen) < _MAX_UNACKED_BYTES
 
     def note_sent(self, size: int) -> None:
+        """Count a message of `size` bytes as unacknowledged."""
         self._unseen.append(size)
 
     def note_seen(self, count: int) -> None:
+        """Acknowledge the oldest `count` messages. Raises ProtocolError if fewer were sent."""
         if count > len(self._unseen):
             raise ProtocolError("The client has seen more than it was sent.")
         for _ in range(count):
             self._unseen.popleft()
 
     def _start(self, setup: EnvConfig) -> None:
+        """Forget all that the client was sent, as a Rules message makes it do too."""
         self._setup, self._entities, self._edits = setup, EntityTracker(), EditTracker(self._radius)
         self._players = np.zeros((setup.players, PLAYER.width), np.int64)
-        self._containers, self._container_count = np.zeros((MOST_CONTAINERS, CONTAINER.width), np.int64), 0
+        self._containers, self._container_count = np.zeros((MAX_SENT_CONTAINERS, CONTAINER.width), np.int64), 0
         self._chunks = ChunkTracker(setup.map, self._radius) if setup.map else None
         self._achievements: tuple[str, ...] = ()
         self._image: WorldImage | None = None  # of the last frame
 
-    def messages(self, moment: WorldFrame, frame_seconds: float, inputs: int, requests: int) -> list[Message]:
-        """What brings the client up to this moment."""
+    def messages(self, world_frame: WorldFrame, frame_seconds: float, inputs: int, requests: int) -> list[Message]:
+        """Return the messages that bring the client up to `world_frame`, ending with a Frame.
+
+        `inputs` and `requests` are how many of the client's to acknowledge.
+        """
         messages: list[Message] = []
-        if moment.setup is not self._setup:
-            self._start(moment.setup)
-            messages.append(rules_of(moment.setup, frame_seconds, moment.returns is not None))
-        self.followed %= moment.setup.players
-        if (achievements := moment.achievements(self.followed)) != self._achievements:
+        if world_frame.setup is not self._setup:
+            self._start(world_frame.setup)
+            messages.append(rules_message(world_frame.setup, frame_seconds, world_frame.returns is not None))
+        self.followed %= world_frame.setup.players
+        if (achievements := world_frame.achievements(self.followed)) != self._achievements:
             self._achievements = achievements
             messages.append(Achievements(achievements))
-        frame = self._frame(moment, inputs, requests)
-        return [*messages, *(self._chunks.messages(centre_of(frame.body)) if self._chunks else ()), frame]
+        frame = self._frame(world_frame, inputs, requests)
+        return [*messages, *(self._chunks.messages(chunk_of(frame.body)) if self._chunks else ()), frame]
 
-    def _frame(self, moment: WorldFrame, inputs: int, requests: int) -> Frame:
-        state, followed, body = moment.state, self.followed, moment.body(self.followed)
-        afresh = self._image is None or not follows(self._image, moment.image)
-        self._image = moment.image
-        total = 0.0 if moment.returns is None else float(moment.returns[followed])
+    def _frame(self, world_frame: WorldFrame, inputs: int, requests: int) -> Frame:
+        state, followed, body = world_frame.state, self.followed, world_frame.body(self.followed)
+        respawn_all = self._image is None or not follows(self._image, world_frame.image)
+        self._image = world_frame.image
+        total = 0.0 if world_frame.returns is None else float(world_frame.returns[followed])
         return Frame(
             state.seed,
             state.tick,
             state.time,
-            moment.outcome,
+            world_frame.outcome,
             followed,
             total,
             inputs,
             requests,
             body,
-            players=self._player_changes(moment),
-            containers=self._container_changes(moment) if self._is_seated else CHANGES.empty,
-            **self._entities.changes(moment.entities, moment.bodies["age"], followed, afresh),
-            **self._edits.changes(moment.image.edits, centre_of(body)),
+            players=self._player_changes(world_frame),
+            containers=self._container_changes(world_frame) if self._is_seated else CHANGES.empty,
+            **self._entities.changes(world_frame.entities, world_frame.bodies["age"], followed, respawn_all),
+            **self._edits.changes(world_frame.image.edits, chunk_of(body)),
         )
 
-    def _player_changes(self, moment: WorldFrame) -> np.ndarray:
-        old, self._players = self._players, moment.players.copy()
+    def _player_changes(self, world_frame: WorldFrame) -> np.ndarray:
+        old, self._players = self._players, world_frame.players.copy()
         self._players[np.arange(len(old)) != self.followed, PUBLIC_COLUMNS:] = 0
         return PLAYER.changes(old, self._players)
 
-    def _container_changes(self, moment: WorldFrame) -> np.ndarray:
-        near = moment.containers_near(self.followed)
+    def _container_changes(self, world_frame: WorldFrame) -> np.ndarray:
+        near = world_frame.containers_near(self.followed)
         known = self._containers[: max(len(near), self._container_count)]
         old, self._container_count = known.copy(), len(near)
         known[: len(near)], known[len(near) :] = near, 0

@@ -1,4 +1,7 @@
-"""What a client needs of a task, so that it needs no file: enough to draw, to predict a move and to match a recipe."""
+"""Converts a task to and from the Rules message, so that a client needs no task file.
+
+The message holds enough to draw the world, to predict a move and to match a recipe.
+"""
 
 import dataclasses
 
@@ -25,7 +28,8 @@ def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], 
     return item, recipe.count, recipe.needs_table, ids, [part.count for part in parts]
 
 
-def rules_of(setup: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
+def rules_message(setup: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
+    """Return the Rules message for a task. `counts_returns` says whether frames will carry a return."""
     task, own = Task.from_buffer_copy(setup.file.task), Content.from_buffer_copy(setup.file.content)
     changed = [item for item in Item if bytes(own.items[item].recipe) != bytes(content().items[item].recipe)]
     return Rules(
@@ -46,6 +50,7 @@ def rules_of(setup: EnvConfig, frame_seconds: float, counts_returns: bool) -> Ru
 
 
 def _content_with(recipes: np.ndarray) -> Content:
+    """Return a copy of the game's tables with these RECIPES rows in place. Raises ProtocolError for an unknown item."""
     tables, items = Content.from_buffer_copy(content()), set(Item)
     for item, count, needs_table, ids, needs in recipes.tolist():
         parts = list(zip(ids[::2].tolist(), ids[1::2].tolist(), needs.tolist(), strict=True))
@@ -56,7 +61,8 @@ def _content_with(recipes: np.ndarray) -> Content:
     return tables
 
 
-def setup_from(rules: Rules) -> EnvConfig:
+def config_from_rules(rules: Rules) -> EnvConfig:
+    """Return a client's env config: the Sandbox task with the server's terrain, options, gravity and recipes."""
     name = Terrain(rules.terrain).name
     terrain = SavedMap(name, rules.map_seed, {}) if rules.has_map else name
     options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov}

@@ -1,4 +1,4 @@
-"""The one true copy of a world, stepped in real time whatever its clients do."""
+"""The authoritative game server: steps one world in real time, and never waits for a slow client."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,51 +9,64 @@ from voxelgym.net.match import Match
 from voxelgym.net.messages import NO_SEAT, Outcome
 from voxelgym.net.replication import WorldFrame
 
-_FRAME_SECONDS = 0.05  # at the least
-_INTERVAL_SECONDS = 3.0  # for which the end of an episode is shown
-_LONGEST_SLEEP = 0.05
+_FRAME_SECONDS = 0.05  # the time between frames, rounded to a whole number of steps
+_EPISODE_END_SECONDS = 3.0  # for which the end of an episode is shown
+_MAX_SLEEP = 0.05  # seconds
 
 
 class Server:
-    """With `waits`, the world stands still while nobody plays. `tell` is given a line when someone comes or goes."""
+    """Runs a match for a listener's clients.
+
+    With `pause_when_empty`, the world stands still while no person plays. `log` is given a line when a client joins or
+    leaves. `clients_joined` counts all that have joined.
+    """
 
     def __init__(
-        self, match: Match, listener: Listener, waits: bool = False, tell: Callable[[str], None] = lambda _: None
+        self,
+        match: Match,
+        listener: Listener,
+        pause_when_empty: bool = False,
+        log: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.match, self.listener, self._waits, self._tell = match, listener, waits, tell
-        self._steps_a_frame = max(round(_FRAME_SECONDS / match.pace.step_seconds), 1)
-        self._guests: tuple[Connection, ...] = ()
-        self._beats, self._seconds_ended, self.visits = 0, 0.0, 0
+        self.match, self.listener, self._pause_when_empty, self._log = match, listener, pause_when_empty, log
+        self._steps_per_frame = max(round(_FRAME_SECONDS / match.pace.step_seconds), 1)
+        self._connections: tuple[Connection, ...] = ()
+        self._steps, self._seconds_ended, self.visits = 0, 0.0, 0
 
     def run(self) -> Iterator[float]:
-        """Keeps to the clock for as long as it is iterated. It yields the seconds so far, often."""
-        pace = self.match.pace
+        """Step in real time for as long as this is iterated. Yields the seconds elapsed, after each short sleep."""
+        clock = self.match.pace
         start = last = time.perf_counter()
         while True:
-            time.sleep(min((1 - pace.share) * pace.step_seconds, _LONGEST_SLEEP))
+            time.sleep(min((1 - clock.fraction) * clock.step_seconds, _MAX_SLEEP))
             now = time.perf_counter()
-            for _ in pace.due(now - last):
+            for _ in clock.due(now - last):
                 self.beat()
             last = now
             yield now - start
 
     def beat(self) -> None:
-        """One step's time."""
+        """Read the clients' messages, step the world unless it is paused, and send frames if they are due.
+
+        While clients are connected, the end of an episode is held for a few seconds before the reset.
+        """
         match = self.match
-        self._call_roll()
-        for guest in self._guests:
-            guest.read(match.batch)
-        drivers = [guest.driver for guest in self._guests if guest.driver and not guest.link.closed]
-        waiting = self._waits and not drivers
+        self._update_connections()
+        for connection in self._connections:
+            connection.read(match.batch)
+        controllers = [
+            connection.driver for connection in self._connections if connection.driver and not connection.link.closed
+        ]
+        waiting = self._pause_when_empty and not controllers
         self._seconds_ended = self._seconds_ended + match.pace.step_seconds if match.ended else 0.0
-        if match.ended and self._guests and self._seconds_ended < _INTERVAL_SECONDS:
-            for driver in drivers:
-                driver.start_afresh()
+        if match.ended and self._connections and self._seconds_ended < _EPISODE_END_SECONDS:
+            for controller in controllers:
+                controller.reset_input()
         elif not waiting:
-            match.step_with(drivers)
-        self._beats += 1
-        if self._beats % self._steps_a_frame == 0:
-            self._show(waiting)
+            match.step_with(controllers)
+        self._steps += 1
+        if self._steps % self._steps_per_frame == 0:
+            self._send_frames(waiting)
 
     def _outcome(self, waiting: bool) -> Outcome:
         if waiting:
@@ -62,18 +75,24 @@ class Server:
             return Outcome.RUNNING
         return Outcome.SUCCEEDED if self.match.succeeded else Outcome.ENDED
 
-    def _show(self, waiting: bool) -> None:
-        if ready := [guest for guest in self._guests if guest.is_ready]:
-            moment = WorldFrame(self.match.batch, 0, self.match.returns, self._outcome(waiting))
-            for guest in ready:
-                guest.show(moment, self._steps_a_frame * self.match.pace.step_seconds)
+    def _send_frames(self, waiting: bool) -> None:
+        if ready := [connection for connection in self._connections if connection.is_ready]:
+            world_frame = WorldFrame(self.match.batch, 0, self.match.returns, self._outcome(waiting))
+            for connection in ready:
+                connection.show(world_frame, self._steps_per_frame * self.match.pace.step_seconds)
 
-    def _call_roll(self) -> None:
-        before, self._guests = self._guests, tuple(guest for guest in self.listener.guests if not guest.link.closed)
-        for guest in (guest for guest in before if guest not in self._guests):
-            self._tell(f"{guest.name} is gone. {guest.link.closed}")
-            if guest.driver and hasattr(self.match.policy, "reset"):  # its plans were for a body that it did not move
+    def _update_connections(self) -> None:
+        """Update the list of connections, and log those that joined or left."""
+        before, self._connections = (
+            self._connections,
+            tuple(connection for connection in self.listener.guests if not connection.link.closed),
+        )
+        for connection in (connection for connection in before if connection not in self._connections):
+            self._log(f"{connection.name} is gone. {connection.link.closed}")
+            if connection.driver and hasattr(self.match.policy, "reset"):  # it takes over, with stale plans
                 self.match.policy.reset()
-        for guest in (guest for guest in self._guests if guest not in before):
+        for connection in (connection for connection in self._connections if connection not in before):
             self.visits += 1
-            self._tell(f"{guest.name} " + ("watches." if guest.seat == NO_SEAT else f"takes seat {guest.seat}."))
+            self._log(
+                f"{connection.name} " + ("watches." if connection.seat == NO_SEAT else f"takes seat {connection.seat}.")
+            )

@@ -1,4 +1,4 @@
-"""One websocket, run by a thread of its own. The game's thread only touches queues, so it never waits."""
+"""The websocket transport, run on a network thread. The game's thread only touches queues, so it never blocks."""
 
 import asyncio
 import logging
@@ -14,70 +14,77 @@ from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.frames import CloseCode
 
-from voxelgym.net.addresses import dial, spelt
-from voxelgym.net.messages import FROM_SERVER, LARGEST_FROM_SERVER, Hello, Welcome
+from voxelgym.net.addresses import format_address, open_socket
+from voxelgym.net.messages import FROM_SERVER, MAX_SERVER_BYTES, Hello, Welcome
 from voxelgym.net.wire import Message, ProtocolError, decode, encode, printable
 
-GREETING_SECONDS, CLOSING_SECONDS = 5.0, 1.0
-_SILENT_SECONDS = 15.0  # after which the other end is taken for dead
-_MOST_UNREAD, _MOST_UNREAD_BYTES = 2048, 1 << 23
-_LONGEST_REASON = 123  # bytes that fit in a close frame
+HANDSHAKE_SECONDS, CLOSING_SECONDS = 5.0, 1.0
+_TIMEOUT_SECONDS = 15.0  # without a reply, after which the other end counts as disconnected
+_MAX_UNREAD, _MAX_UNREAD_BYTES = 2048, 1 << 23
+_MAX_REASON_BYTES = 123  # bytes that fit in a close frame
 SETTINGS: dict[str, Any] = {
     "compression": None,
-    "open_timeout": GREETING_SECONDS,
+    "open_timeout": HANDSHAKE_SECONDS,
     "close_timeout": CLOSING_SECONDS,
     "ping_interval": 5.0,
-    "ping_timeout": _SILENT_SECONDS,
-    "logger": logging.Logger(__name__, logging.CRITICAL + 1),  # a stranger's bad handshake is worth no traceback
+    "ping_timeout": _TIMEOUT_SECONDS,
+    "logger": logging.Logger(__name__, logging.CRITICAL + 1),  # silent: a bad handshake should print no traceback
 }
 
 
-def _why(closed: ConnectionClosed) -> str:
+def _close_reason(closed: ConnectionClosed) -> str:
+    """Return a printable reason for a closed connection, from whichever end closed it first."""
     frame = closed.sent if closed.rcvd is None or closed.rcvd_then_sent is False else closed.rcvd
     if frame is None or frame.code == CloseCode.INTERNAL_ERROR:
         return "The connection was lost."
     return printable(frame.reason) or "The other end left."
 
 
-async def hang_up(socket: Connection, reason: str, code: int = CloseCode.POLICY_VIOLATION) -> None:
+async def close_socket(socket: Connection, reason: str, code: int = CloseCode.POLICY_VIOLATION) -> None:
+    """Close a websocket with a reason, and abort it if the other end does not answer in time."""
     with suppress(TimeoutError):
         async with asyncio.timeout(CLOSING_SECONDS):
-            await socket.close(code, reason.encode()[:_LONGEST_REASON].decode(errors="ignore"))
+            await socket.close(code, reason.encode()[:_MAX_REASON_BYTES].decode(errors="ignore"))
     socket.transport.abort()
 
 
 class Transport:
-    """Made and run on the network's thread. `admit` is called for each message, and may raise ProtocolError."""
+    """A websocket with a queue of messages each way. Make it and `run` it on the network thread.
+
+    `kinds` are the message types that it accepts. `check_rate` is called for each incoming message, and may raise
+    ProtocolError. `send`, `receive` and `close` are for the game's thread.
+    """
 
     def __init__(
-        self, socket: Connection, kinds: Sequence[type[Message]], admit: Callable[[], None] = lambda: None
+        self, socket: Connection, kinds: Sequence[type[Message]], check_rate: Callable[[], None] = lambda: None
     ) -> None:
-        self._socket, self._kinds, self._admit, self._loop = socket, kinds, admit, asyncio.get_running_loop()
+        self._socket, self._kinds, self._check_rate, self._loop = socket, kinds, check_rate, asyncio.get_running_loop()
         self._inbox: deque[tuple[Message, int]] = deque()
         self._outbox: asyncio.Queue[bytes | int] = asyncio.Queue()  # a number is the code to close with
-        self._queued = self._written = self._received = self._taken = 0  # bytes; each has one thread that adds to it
-        self.closed: str | None = None  # why
+        self._queued = self._written = self._received = self._taken = 0  # bytes; only one thread writes each
+        self.closed: str | None = None  # the reason, once it is closed
         self.finished = threading.Event()
 
     @property
     def backlog(self) -> int:
-        """The bytes that the socket has not yet taken."""
+        """The bytes that are queued and not yet written to the socket."""
         return self._queued - self._written
 
     def send(self, message: Message) -> int:
-        """Returns its size."""
+        """Queue a message, and return its size in bytes."""
         data = encode(message)
         self._queued += len(data)
         self._post(data)
         return len(data)
 
     def receive(self) -> list[Message]:
-        """Those that have come."""
+        """Return the messages that have arrived since the last call, without blocking."""
         arrived = [self._inbox.popleft() for _ in range(len(self._inbox))]
         self._taken += sum(size for _, size in arrived)
         return [message for message, _ in arrived]
 
     def close(self, reason: str, code: int = CloseCode.GOING_AWAY) -> None:
+        """Close the connection once the queued messages are sent. The first reason given is kept."""
         self.closed = self.closed or reason
         self._post(code)
 
@@ -86,6 +93,7 @@ class Transport:
             self._loop.call_soon_threadsafe(self._outbox.put_nowait, item)
 
     async def run(self) -> None:
+        """Read and write until the connection ends, then close the socket and set `finished`."""
         tasks = [asyncio.create_task(self._read()), asyncio.create_task(self._write())]
         code: int = CloseCode.POLICY_VIOLATION
         try:
@@ -93,55 +101,61 @@ class Transport:
         except ProtocolError as error:
             self.closed = self.closed or str(error)
         except ConnectionClosed as closed:
-            self.closed = self.closed or _why(closed)
+            self.closed = self.closed or _close_reason(closed)
         except TimeoutError:
             self.closed = self.closed or "The other end stopped reading."
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await hang_up(self._socket, self.closed or "", code)
+            await close_socket(self._socket, self.closed or "", code)
             self.finished.set()
 
     async def _read(self) -> int:
         while True:
             data = await self._socket.recv()
-            self._admit()
+            self._check_rate()
             self._inbox.append((decode(data, self._kinds), len(data)))
             self._received += len(data)
-            if len(self._inbox) > _MOST_UNREAD or self._received - self._taken > _MOST_UNREAD_BYTES:
+            if len(self._inbox) > _MAX_UNREAD or self._received - self._taken > _MAX_UNREAD_BYTES:
                 raise ProtocolError("Too many messages came at once.")
 
     async def _write(self) -> int:
         while isinstance(data := await self._outbox.get(), bytes):
-            async with asyncio.timeout(_SILENT_SECONDS):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 await self._socket.send(data)
             self._written += len(data)
         return data
 
 
 def join(host: str, port: int, hello: Hello) -> tuple[Transport, Welcome]:
-    """Raises ConnectionError, with the server's reason if it gave one."""
+    """Connect to a server, send `hello` and start the client's network thread. Return the transport and the reply.
+
+    Raises ConnectionError, with the server's reason if it gave one.
+    """
     joined: Future[Any] = Future()
-    stream, address = dial(host, port), spelt(host, port)  # with a socket of our own, no proxy or redirect is followed
+    stream, address = (
+        open_socket(host, port),
+        format_address(host, port),
+    )  # with a socket of our own, no proxy or redirect is followed
 
     async def run() -> None:
         try:
-            socket = await connect(f"ws://{address}", sock=stream, max_size=LARGEST_FROM_SERVER, **SETTINGS)
+            socket = await connect(f"ws://{address}", sock=stream, max_size=MAX_SERVER_BYTES, **SETTINGS)
             await socket.send(encode(hello))
-            welcome = decode(await asyncio.wait_for(socket.recv(), GREETING_SECONDS), [Welcome])
+            welcome = decode(await asyncio.wait_for(socket.recv(), HANDSHAKE_SECONDS), [Welcome])
         except Exception as error:
             joined.set_exception(error)
             return
-        link = Transport(socket, FROM_SERVER)
-        joined.set_result((link, welcome))
-        await link.run()
+        transport = Transport(socket, FROM_SERVER)
+        joined.set_result((transport, welcome))
+        await transport.run()
 
     threading.Thread(target=asyncio.run, args=[run()], name="voxelgym-client", daemon=True).start()
     try:
         return joined.result()
     except ConnectionClosed as closed:
-        reason = _why(closed)
+        reason = _close_reason(closed)
     except ProtocolError as error:
         reason = str(error)
     except (WebSocketException, OSError, EOFError, ValueError):

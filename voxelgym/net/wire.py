@@ -1,4 +1,4 @@
-"""Messages as bytes. Each field declares its type and its bounds, and reading checks both.
+"""The wire format: serialises messages to bytes. Each field declares its type and bounds, and decoding checks both.
 
 A message is the protocol's version (u8), the number of its kind (u8), then its fields in order, little-endian.
 """
@@ -14,18 +14,22 @@ VERSION = 1
 
 
 class ProtocolError(ValueError):
-    """The other end sent what no sound peer would."""
+    """The other end sent something that the protocol does not allow, or was refused at the handshake."""
 
 
 def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    """Return the text with each unprintable character replaced by "?"."""
+    return "".join(char if char.isprintable() else "?" for char in text)
 
 
 class Cursor:
+    """A read position in a message. `left` is the count of unread bytes."""
+
     def __init__(self, data: bytes) -> None:
         self._data, self.left = data, len(data)
 
     def take(self, size: int) -> bytes:
+        """Return the next `size` bytes, or raise ProtocolError if there are fewer."""
         if size > self.left:
             raise ProtocolError("is cut short")
         start, self.left = len(self._data) - self.left, self.left - size
@@ -33,12 +37,17 @@ class Cursor:
 
 
 class Codec(Protocol):
-    def write(self, value: Any) -> bytes: ...
-    def read(self, cursor: Cursor) -> Any: ...
+    """Encodes and decodes one field."""
+
+    def write(self, value: Any) -> bytes:
+        """Return the bytes of a value."""
+
+    def read(self, cursor: Cursor) -> Any:
+        """Read a value. A ProtocolError's text is a predicate, to which `decode` adds the field's name."""
 
 
 class Number:
-    """`code` is a letter of the struct module. An integer with no bounds may be anything that fits."""
+    """A number from `low` to `high` inclusive. `code` is a `struct` format letter. An integer may omit its bounds."""
 
     def __init__(self, code: str, low: float | None = None, high: float | None = None) -> None:
         self.dtype, self._struct, self.is_bounded = np.dtype(f"<{code}"), struct.Struct(f"<{code}"), low is not None
@@ -46,82 +55,99 @@ class Number:
         self.high = np.iinfo(self.dtype).max if high is None else high
 
     def check(self, value: float) -> None:
+        """Raise ProtocolError if the value is out of bounds."""
         if not self.low <= value <= self.high:  # NaN too
             raise ProtocolError(f"has {value}, which is not from {self.low} to {self.high}")
 
     def write(self, value: float) -> bytes:
+        """Return the number's bytes. Its bounds are not checked."""
         return self._struct.pack(value)
 
     def read(self, cursor: Cursor) -> Any:
+        """Read a number, and check its bounds."""
         (value,) = self._struct.unpack(cursor.take(self._struct.size))
         self.check(value)
         return value
 
 
-def _counter(most: int, least: int = 0) -> Number:
-    return Number("B" if most < 1 << 8 else "H" if most < 1 << 16 else "I", least, most)
+def _length_prefix(max_length: int, min_length: int = 0) -> Number:
+    """Return the smallest unsigned Number that can hold a length prefix."""
+    return Number("B" if max_length < 1 << 8 else "H" if max_length < 1 << 16 else "I", min_length, max_length)
 
 
 class Blob:
-    def __init__(self, most: int) -> None:
-        self._count = _counter(most)
+    """A byte string of up to `max_length` bytes."""
+
+    def __init__(self, max_length: int) -> None:
+        self._count = _length_prefix(max_length)
 
     def write(self, value: bytes) -> bytes:
+        """Return the length, then the bytes."""
         return self._count.write(len(value)) + value
 
     def read(self, cursor: Cursor) -> bytes:
+        """Read a byte string, and check its length."""
         return cursor.take(self._count.read(cursor))
 
 
 class Text:
-    """Up to `most` printable characters, so that it is safe on a terminal. Writing makes a text fit."""
+    """A string of up to `max_length` printable characters, so that it is safe to show on a terminal."""
 
-    def __init__(self, most: int) -> None:
-        self._most, self._blob = most, Blob(4 * most)
+    def __init__(self, max_length: int) -> None:
+        self._max_length, self._blob = max_length, Blob(4 * max_length)
 
     def write(self, value: str) -> bytes:
-        return self._blob.write(printable(value[: self._most]).encode())
+        """Return the text as UTF-8, cut to length and with unprintable characters replaced."""
+        return self._blob.write(printable(value[: self._max_length]).encode())
 
     def read(self, cursor: Cursor) -> str:
+        """Read a string, and check that it is printable and short enough."""
         try:
             text = self._blob.read(cursor).decode()
         except UnicodeDecodeError:
             raise ProtocolError("is not UTF-8") from None
-        if len(text) > self._most or not text.isprintable():
-            raise ProtocolError(f"is not up to {self._most} printable characters")
+        if len(text) > self._max_length or not text.isprintable():
+            raise ProtocolError(f"is not up to {self._max_length} printable characters")
         return text
 
 
-class Listed:
-    def __init__(self, element: Codec, most: int) -> None:
-        self._element, self._count = element, _counter(most)
+class ListOf:
+    """A sequence of up to `max_length` values of one codec."""
+
+    def __init__(self, element: Codec, max_length: int) -> None:
+        self._element, self._count = element, _length_prefix(max_length)
 
     def write(self, value: Sequence[Any]) -> bytes:
+        """Return the length, then each element."""
         return self._count.write(len(value)) + b"".join(map(self._element.write, value))
 
     def read(self, cursor: Cursor) -> tuple[Any, ...]:
+        """Read the elements as a tuple."""
         return tuple(self._element.read(cursor) for _ in range(self._count.read(cursor)))
 
 
 class Rows:
-    """A structured array. A column is a Number, or a Number and how many of it."""
+    """A NumPy structured array of `min_length` to `max_length` rows. A column is a Number, or (Number, count)."""
 
-    def __init__(self, most: int, least: int = 0, /, **columns: Number | tuple[Number, int]) -> None:
-        shaped = {name: one if isinstance(one, tuple) else (one, ()) for name, one in columns.items()}
+    def __init__(self, max_length: int, min_length: int = 0, /, **columns: Number | tuple[Number, int]) -> None:
+        shaped = {name: column if isinstance(column, tuple) else (column, ()) for name, column in columns.items()}
         self.dtype = np.dtype([(name, number.dtype, shape) for name, (number, shape) in shaped.items()])
         self.bounded = {name: number for name, (number, _) in shaped.items() if number.is_bounded}
-        self.most, self.empty, self._count = most, np.zeros(0, self.dtype), _counter(most, least)
+        self.most, self.empty, self._count = max_length, np.zeros(0, self.dtype), _length_prefix(max_length, min_length)
 
     def of(self, *columns: Any) -> np.ndarray:
+        """Return an array of this type from one sequence for each column, in order."""
         rows = np.empty(len(columns[0]), self.dtype)
         for name, column in zip(self.dtype.names or (), columns, strict=True):
             rows[name] = column
         return rows
 
     def write(self, value: np.ndarray) -> bytes:
+        """Return the count of rows, then their bytes."""
         return self._count.write(len(value)) + value.tobytes()
 
     def read(self, cursor: Cursor) -> np.ndarray:
+        """Read an array, which must not be written to, and check the bounds of its columns."""
         if not (count := self._count.read(cursor)):
             return self.empty
         rows = np.frombuffer(cursor.take(count * self.dtype.itemsize), self.dtype)
@@ -132,7 +158,7 @@ class Rows:
 
 
 class Message:
-    """The base of dataclasses whose fields are each `Annotated` with a Codec."""
+    """The base of the message dataclasses. Each has a `kind` number, and fields that are `Annotated` with a Codec."""
 
     KIND: ClassVar[int]
     CODECS: ClassVar[dict[str, Codec]]
@@ -143,12 +169,13 @@ class Message:
 
 
 def encode(message: Message) -> bytes:
+    """Return the bytes of a message."""
     fields = (codec.write(getattr(message, name)) for name, codec in message.CODECS.items())
     return bytes((VERSION, message.KIND)) + b"".join(fields)
 
 
 def decode(data: bytes | str, kinds: Sequence[type[Message]]) -> Message:
-    """Raises ProtocolError unless it is a sound message of one of these kinds."""
+    """Return the message in `data`. Raises ProtocolError unless it is a valid message of one of these kinds."""
     if not isinstance(data, bytes) or len(data) < 2:
         raise ProtocolError("A message must be binary, and at least 2 bytes long.")
     if data[0] != VERSION:

@@ -1,4 +1,4 @@
-"""A task's action space, as a person reaches it while a dataset is being made."""
+"""Maps a person's controls to the nearest action in a task's action space, for recording a dataset."""
 
 from typing import Any
 
@@ -8,13 +8,16 @@ from voxelgym.batch.batch import Batch
 from voxelgym.content.ids import Item
 from voxelgym.state.task import HEADS, TURNS, Head, Verb
 
+# How much a match on each head counts towards a discrete action's score.
 _WEIGHTS = {Head.VERB: 32, Head.YAW: 8, Head.PITCH: 8, Head.JUMP: 4, Head.WALK: 2, Head.STRAFE: 2, Head.STANCE: 1}
 _TURNING = [Head.YAW, Head.PITCH]
 _DEGREES = np.array(TURNS)
-_LONGEST_TURN = 90  # that is kept waiting
+_MAX_PENDING_TURN = 90  # degrees of pending turn that are kept
 
 
 class ActionMapping:
+    """Chooses actions from the space of a batch's task, for the first player of world 0."""
+
     def __init__(self, batch: Batch) -> None:
         self._batch, self._setup = batch, batch.setup
         actions = batch.on_host(0)[0].task.actions
@@ -22,8 +25,12 @@ class ActionMapping:
         self._rows = np.array([[actions[row].choices[head] for head in range(HEADS)] for row in range(count)], int)
 
     def nearest(self, choices: np.ndarray, turn: np.ndarray) -> Any:
-        """The action that does most of what is wanted. What it turns is taken off `turn`."""
-        np.clip(turn, -_LONGEST_TURN, _LONGEST_TURN, out=turn)
+        """Return the action that best matches `choices`, which has a choice for each head.
+
+        `turn` is the pending turn in degrees right and down. The turn that the action makes is subtracted from it in
+        place. The result is an int for a discrete space, and otherwise an array.
+        """
+        np.clip(turn, -_MAX_PENDING_TURN, _MAX_PENDING_TURN, out=turn)
         if not self._setup.discrete:
             choices[_TURNING] = np.abs(turn[:, None] - _DEGREES).argmin(1)
             turn -= _DEGREES[choices[_TURNING]]
@@ -39,14 +46,14 @@ class ActionMapping:
         return best
 
     def item_actions(self) -> dict[str, Any]:
-        """By name, those that take an item and could do something now."""
+        """Return, by name, the actions that take an item (craft, equip and so on) and that the masks now allow."""
         setup = self._setup
         if setup.discrete:
             possible = (self._batch.sense("action_mask")[0][0] != 0) & (self._rows[:, Head.VERB] >= Verb.CRAFT)
             return {setup.action_names[number]: number for number in np.flatnonzero(possible).tolist()}
         actions = {}
-        for verb, place in np.argwhere(self._batch.sense("item_mask")[0][0]).tolist():
+        for verb, item_index in np.argwhere(self._batch.sense("item_mask")[0][0]).tolist():
             action = np.zeros(len(setup.head_sizes), np.int64)
-            action[[Head.VERB, Head.ITEM]] = Verb.CRAFT + verb, place
-            actions[f"{Verb(Verb.CRAFT + verb).name}_{Item(setup.file.item_choices[place]).name}".lower()] = action
+            action[[Head.VERB, Head.ITEM]] = Verb.CRAFT + verb, item_index
+            actions[f"{Verb(Verb.CRAFT + verb).name}_{Item(setup.file.item_choices[item_index]).name}".lower()] = action
         return actions

@@ -1,4 +1,4 @@
-"""A game on a server, from a seat or as a spectator."""
+"""A game on a server for the window to show, as a player or a spectator: `voxelgym play --connect`."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,26 +7,27 @@ import numpy as np
 from voxelgym.net.client import Client, ClientState
 from voxelgym.net.messages import NO_SEAT, Outcome
 from voxelgym.play.seat import HOTBAR_STEPS, Seat
-from voxelgym.play.session import ending_words
+from voxelgym.play.session import episode_end_text
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.follow_camera import FollowCamera
 from voxelgym.render.interpolation import follows
 from voxelgym.tasks.env_config import EnvConfig
 
 _FOLLOWING_STEPS = HOTBAR_STEPS | {"attack": 1, "use": -1}
-_QUIET_SECONDS = 2.0  # beyond the time of a frame, after which a silence is shown
+_STALL_SECONDS = 2.0  # how overdue a frame must be before a notice is shown
 
 
 class Spectator(Seat):
-    """Its controls choose the player and the camera, and do nothing else."""
+    """A seat whose controls only choose the player to watch and the camera."""
 
     def __init__(
-        self, copy: ClientState, viewer: FollowCamera, overlays: Sequence[str], follow: Callable[[int], None]
+        self, state: ClientState, viewer: FollowCamera, overlays: Sequence[str], follow: Callable[[int], None]
     ) -> None:
-        super().__init__(copy.player, viewer, overlays)
-        self._players, self._follow, self._wanted = copy.rules.players, follow, self.index
+        super().__init__(state.player, viewer, overlays)
+        self._players, self._follow, self._wanted = state.rules.players, follow, self.index
 
     def press(self, control: str) -> None:
+        """Change the camera, or the followed player: by number, or by stepping with the wheel or the mouse buttons."""
         if control == "camera":
             super().press(control)
         elif control in _FOLLOWING_STEPS or (control.isdigit() and int(control) <= self._players):
@@ -35,64 +36,71 @@ class Spectator(Seat):
             self._follow(self._wanted)
 
     def look(self, right: float, down: float) -> None:
-        pass
+        """Do nothing: a spectator cannot turn the player."""
 
 
 class RemoteSession:
-    """`client` has had its first frame."""
+    """The `Game` of a network client, which must already have received its first frame.
+
+    `make_viewer` makes the camera for a task, and is called again if the server changes task.
+    """
 
     can_pause = False
 
     def __init__(self, client: Client, make_viewer: Callable[[EnvConfig], FollowCamera]) -> None:
         assert client.copy
-        self._client, self._make_viewer, self.steers = client, make_viewer, client.seat != NO_SEAT
+        self._client, self._make_viewer, self.captures_mouse = client, make_viewer, client.seat != NO_SEAT
         self.seats: list[Seat] = []
-        self._seconds = self._quiet_seconds = 0.0
-        self._take_place(client.copy)
-        self.draw()  # the first is slow, and the policy has the seat until an input is sent
+        self._seconds = self._since_frame = 0.0
+        self._use_state(client.copy)
+        self.draw()  # the first draw is slow: do it while the policy still plays the seat
 
-    def _take_place(self, copy: ClientState) -> None:
-        viewer, overlays = self._make_viewer(copy.setup), ["achievements", *["return"] * copy.rules.has_return]
+    def _use_state(self, state: ClientState) -> None:
+        """Make the camera and the seat for a new client state, keeping the choice of camera."""
+        viewer, overlays = self._make_viewer(state.setup), ["achievements", *["return"] * state.rules.has_return]
         seat = (
-            Seat(copy.player, viewer, overlays)
-            if self.steers
-            else Spectator(copy, viewer, overlays, self._client.follow)
+            Seat(state.player, viewer, overlays)
+            if self.captures_mouse
+            else Spectator(state, viewer, overlays, self._client.follow)
         )
         seat.camera = self.seats[0].camera if self.seats else seat.camera
-        self.copy, self._viewer = copy, viewer
+        self.copy, self._viewer = state, viewer
         self.seats[:] = [seat]  # in place, as the window's devices hold the list
 
     @property
     def notice(self) -> str:
+        """The text to show over the game, or "" while it runs normally."""
         outcome = self.copy.frame.outcome
-        if self._quiet_seconds > self.copy.rules.frame_seconds + _QUIET_SECONDS:
+        if self._since_frame > self.copy.rules.frame_seconds + _STALL_SECONDS:
             return "Waiting for the next step."
         if outcome == Outcome.WAITING:
             return "The world waits for someone to play."
-        return "" if outcome == Outcome.RUNNING else ending_words(outcome == Outcome.SUCCEEDED)
+        return "" if outcome == Outcome.RUNNING else episode_end_text(outcome == Outcome.SUCCEEDED)
 
-    def go_on(self) -> bool:
+    def start_next_episode(self) -> bool:
+        """Return False: only the server starts an episode."""
         return False
 
     def advance(self, seconds: float) -> None:
-        """Raises ConnectionError once the connection is over."""
+        """Receive frames, and predict for `seconds`. Raises ConnectionError once the connection has closed."""
         before = self.copy.image
         self._client.receive()
         if self._client.copy and self._client.copy is not self.copy:
-            self._take_place(self._client.copy)
+            self._use_state(self._client.copy)
         seat, frame = self.seats[0], self.copy.frame
         self._seconds += seconds
-        self._quiet_seconds = self._quiet_seconds + seconds if self.copy.image is before else 0.0
+        self._since_frame = self._since_frame + seconds if self.copy.image is before else 0.0
         seat.index, seat.player = frame.followed, self.copy.player
         if not follows(before, self.copy.image):
-            seat.start_afresh()
-        self._client.advance(seconds, seat.act_by_hand)
+            seat.reset_input()
+        self._client.advance(seconds, seat.set_manual_action)
 
     def draw(self) -> np.ndarray:
-        copy = self.copy
-        self._viewer.use_map(copy.prediction.batch.setup.map)
-        sheet = Draw2D(self.seats[0].draw(*copy.view(), copy.frame.total, self._seconds))
-        if not self.steers:
-            words = f"Watching {copy.rules.task}, seat {copy.frame.followed}"
-            sheet.text(words, sheet.width - 3, 2, align=1)
-        return sheet.frame
+        """Return the view as RGB, of shape (height, width, 3)."""
+        state = self.copy
+        self._viewer.use_map(state.prediction.batch.setup.map)
+        canvas = Draw2D(self.seats[0].draw(*state.view(), state.frame.total, self._seconds))
+        if not self.captures_mouse:
+            caption = f"Watching {state.rules.task}, seat {state.frame.followed}"
+            canvas.text(caption, canvas.width - 3, 2, align=1)
+        return canvas.frame

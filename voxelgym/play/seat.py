@@ -1,4 +1,4 @@
-"""One person's place in the world: what their controls do, and what they see."""
+"""One person's seat in the game: turns their controls into actions, opens GUI screens, and draws their view."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,10 @@ from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.ids import Block
-from voxelgym.net.match import act_by_hand
+from voxelgym.net.match import set_manual_action
 from voxelgym.play.action_mapping import ActionMapping
-from voxelgym.play.intent import Intent
-from voxelgym.play.panels import ActionScreen, Screen, SignScreen, corner_on
+from voxelgym.play.intent import InputState
+from voxelgym.play.panels import ActionScreen, Screen, SignScreen, panel_origin
 from voxelgym.play.screens import ContainerScreen, CraftingScreen
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.follow_camera import FollowCamera
@@ -25,26 +25,35 @@ from voxelgym.state.entity import HOTBAR_SLOTS
 from voxelgym.tasks.options import CAMERAS
 
 HOTBAR_STEPS = {"next": 1, "previous": -1}
-_POINTER_UNITS = 1.0  # for each degree that the same movement would have turned
+_POINTER_SPEED = 1.0  # pointer movement on a screen, for each degree of looking
 _POINTER_START = 96.0, 80.0  # about the middle of a panel
 
 
 class Seat:
-    """With a `repertoire`, it changes the world through the task's actions alone."""
+    """One person's controls, camera and open screen, for one player of world 0.
+
+    With an `action_mapping`, as when recording a dataset, it changes the world only through the task's action space.
+    Without one, it turns the player and moves items directly.
+    """
 
     def __init__(
-        self, player: PlayerView, viewer: FollowCamera, overlays: Sequence[str], repertoire: ActionMapping | None = None
+        self,
+        player: PlayerView,
+        viewer: FollowCamera,
+        overlays: Sequence[str],
+        action_mapping: ActionMapping | None = None,
     ) -> None:
-        self.index, self.intent, self.world = player._number, Intent(), WorldView(player._batch, 0)
+        self.index, self.intent, self.world = player._number, InputState(), WorldView(player._batch, 0)
         self.player, self.camera = player, CAMERAS[0]
         self.screen: Screen | None = None
         self.pointer = np.zeros(2)  # from the corner of a screen's panel
-        self._batch, self._viewer, self._repertoire = player._batch, viewer, repertoire
+        self._batch, self._viewer, self._action_mapping = player._batch, viewer, action_mapping
         self._queued: deque[Any] = deque()
         self._overlays = Overlays(overlays)
         self._bounds = np.zeros((2, 2))  # of the pointer
 
     def press(self, control: str) -> None:
+        """Handle the press of a named control, such as "forward", "attack", "inventory" or a hotbar digit."""
         if control == "inventory":
             self.show(None if self.screen else self._inventory())
         elif control == "camera":
@@ -52,7 +61,7 @@ class Seat:
         elif control in HOTBAR_STEPS or control.isdigit():
             self._select(int(control) - 1 if control.isdigit() else self.player.selected + HOTBAR_STEPS[control])
         elif self.screen and control in ("attack", "use"):
-            with self._closing_on_refusal():
+            with self._closing_on_error():
                 self.screen.click((self.pointer[0], self.pointer[1]), control == "use", "sneak" in self.intent.held)
         elif control == "use" and (screen := self._screen_of_target()):
             self.show(screen)
@@ -60,56 +69,60 @@ class Seat:
             self.intent.press(control)
 
     def release(self, control: str) -> None:
+        """Handle the release of a named control."""
         self.intent.held.discard(control)
 
     def look(self, right: float, down: float) -> None:
-        """In degrees. On a screen it moves the pointer."""
+        """Turn by these degrees, or move the pointer if a screen is open."""
         if self.screen:
-            self.pointer = np.clip(self.pointer + _POINTER_UNITS * np.array([right, down]), *self._bounds)
-        elif self._repertoire:
+            self.pointer = np.clip(self.pointer + _POINTER_SPEED * np.array([right, down]), *self._bounds)
+        elif self._action_mapping:
             self.intent.turn += right, down
         elif self.player.health > 0:
             self.player.yaw, self.player.pitch = self.player.yaw + right, min(max(self.player.pitch + down, -90), 90)
 
     def type(self, text: str) -> None:
+        """Type text into the open sign, if there is one."""
         if isinstance(self.screen, SignScreen):
-            with self._closing_on_refusal():
+            with self._closing_on_error():
                 self.screen.type(text)
 
     def show(self, screen: Screen | None) -> None:
+        """Open a screen, or close it with None. Either releases every control but sneak."""
         self.screen, self.pointer = screen, np.array(_POINTER_START)
-        shift = self.intent.held & {"sneak"}  # which is still down, and means something on a screen too
+        shift = self.intent.held & {"sneak"}  # stays held, for shift-clicks
         self.intent.clear()
         self.intent.held |= shift
 
-    def start_afresh(self) -> None:
-        """What was asked for in one life or episode is not done in the next."""
+    def reset_input(self) -> None:
+        """Close any screen and discard pending input, so that none carries into the next life or episode."""
         self.show(None)
         self._queued.clear()
 
     @contextmanager
-    def _closing_on_refusal(self) -> Iterator[None]:
-        """The world goes on behind a screen, whose block may be gone or out of reach."""
+    def _closing_on_error(self) -> Iterator[None]:
+        """Close the screen on a ValueError: the world runs on, so its block may be gone or out of reach."""
         try:
             yield
         except ValueError:
             self.show(None)
 
     def _inventory(self) -> Screen:
-        if self._repertoire:
-            return ActionScreen(self._repertoire.item_actions, self._queued.append)
+        if self._action_mapping:
+            return ActionScreen(self._action_mapping.item_actions, self._queued.append)
         return CraftingScreen(self.player, 2)
 
     def _select(self, slot: int) -> None:
         stack = self.player.slots[slot % HOTBAR_SLOTS]
-        if not self._repertoire:
+        if not self._action_mapping:
             self.player.selected = slot % HOTBAR_SLOTS
-        elif stack and (action := self._repertoire.item_actions().get(f"equip_{stack[0]}")) is not None:
+        elif stack and (action := self._action_mapping.item_actions().get(f"equip_{stack[0]}")) is not None:
             self._queued.append(action)
 
     def _screen_of_target(self) -> Screen | None:
+        """Return the screen that using the block under the crosshair opens, or None."""
         _, _, x, y, z, _ = aim = aim_of(self._batch.on_host(0)[0], self.index)
-        if self._repertoire or "sneak" in self.intent.held or not is_on_block(aim):
+        if self._action_mapping or "sneak" in self.intent.held or not is_on_block(aim):
             return None
         block = self.world.get_block(x, y, z)
         if block in (Block.CHEST, Block.FURNACE, Block.LIT_FURNACE):
@@ -119,31 +132,36 @@ class Seat:
         return CraftingScreen(self.player, 3) if block == Block.CRAFTING_TABLE else None
 
     def act(self, actions: np.ndarray) -> None:
-        """Sets its own part of the next step's actions, which has a row for each player."""
-        if self._repertoire:
-            choices, nearest = self._take_choices(), self._repertoire.nearest
+        """Set this player's action for the next step. `actions` has a row for each player."""
+        if self._action_mapping:
+            choices, nearest = self._take_choices(), self._action_mapping.nearest
             actions[self.index] = self._queued.popleft() if self._queued else nearest(choices, self.intent.turn)
         else:
-            self.act_by_hand()
+            self.set_manual_action()
 
-    def act_by_hand(self) -> None:
-        act_by_hand(self._batch.on_host(0)[0].players[self.index], self._take_choices().tolist())
+    def set_manual_action(self) -> None:
+        """Set the player's action from the held controls, bypassing the task's action space."""
+        set_manual_action(self._batch.on_host(0)[0].players[self.index], self._take_choices().tolist())
 
     def _take_choices(self) -> np.ndarray:
         if self.player.health <= 0:
-            self.start_afresh()
+            self.reset_input()
         return self.intent.take_choices() * (self.screen is None)
 
-    def draw(self, image: WorldImage, now: float, total: float, second: float) -> np.ndarray:
-        sheet = Draw2D(self._viewer.draw(image, self.index, self.camera, now))
-        corner = np.array(corner_on(sheet))
-        self._bounds = np.array([(0, 0), (sheet.width, sheet.height)]) - corner
+    def draw(self, image: WorldImage, now: float, episode_return: float, seconds: float) -> np.ndarray:
+        """Return this seat's view as RGB, with the HUD or the open screen, and the overlays.
+
+        `now` is the image's time in ticks, and `seconds` the time since play began.
+        """
+        canvas = Draw2D(self._viewer.draw(image, self.index, self.camera, now))
+        corner = np.array(panel_origin(canvas))
+        self._bounds = np.array([(0, 0), (canvas.width, canvas.height)]) - corner
         if self.screen:
-            with self._closing_on_refusal():
-                self.screen.draw(sheet, (self.pointer[0], self.pointer[1]))
+            with self._closing_on_error():
+                self.screen.draw(canvas, (self.pointer[0], self.pointer[1]))
         else:
-            draw_hud(sheet, self.player, self.camera == "first")
-        self._overlays.draw(sheet, self.player, "", total, None, second)
+            draw_hud(canvas, self.player, self.camera == "first")
+        self._overlays.draw(canvas, self.player, "", episode_return, None, seconds)
         if self.player.health <= 0:
-            sheet.text("You died", sheet.width / 2, sheet.height // 3, align=0.5)
-        return sheet.frame
+            canvas.text("You died", canvas.width / 2, canvas.height // 3, align=0.5)
+        return canvas.frame

@@ -1,4 +1,4 @@
-"""The window, and the loop that runs in it."""
+"""The pygame window and its main loop: events, pausing, mouse capture and drawing."""
 
 import os
 import time
@@ -14,11 +14,12 @@ from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.gl.context import keep_windows_off_gl
 from voxelgym.signals import stop_requests
 
-_MOST_FRAMES = 120  # a second
+_MAX_FPS = 120  # frames a second
 _TYPED = {pygame.K_BACKSPACE: "\b", pygame.K_RETURN: "\n"}
 
 
 def open_display(title: str, size: tuple[int, int]) -> pygame.Surface:
+    """Open a window of `size`, which is (height, width). Raises RuntimeError if there is no display."""
     keep_windows_off_gl()
     try:
         pygame.display.init()
@@ -32,42 +33,51 @@ def open_display(title: str, size: tuple[int, int]) -> pygame.Surface:
 
 
 class Game(Protocol):
+    """What a window runs: a local `Session` or a `RemoteSession`."""
+
     seats: list[Seat]
-    can_pause: bool  # or else the world goes on while the controls are let go
-    steers: bool  # or else it has no use for the mouse's movement
+    can_pause: bool  # if False, the world runs on while the window is paused
+    captures_mouse: bool  # False for a spectator, who cannot look around
 
     @property
-    def notice(self) -> str: ...
+    def notice(self) -> str:
+        """The text to show over the game, or ""."""
 
-    def advance(self, seconds: float) -> None: ...
+    def advance(self, seconds: float) -> None:
+        """Run the game for `seconds` of real time."""
 
-    def draw(self) -> np.ndarray: ...
+    def draw(self) -> np.ndarray:
+        """Return the picture as RGB, of shape (height, width, 3)."""
 
-    def go_on(self) -> bool:
-        """Starts the next episode, if the game was waiting for that."""
+    def start_next_episode(self) -> bool:
+        """Start the next episode if the game was waiting for that, and return whether it was."""
 
 
 class Window:
+    """Runs a game on a pygame surface, and passes it the input events."""
+
     def __init__(self, surface: pygame.Surface, session: Game) -> None:
         self._surface, self.session, self._devices = surface, session, Devices(session.seats)
         self.is_open, self._clock = True, pygame.time.Clock()
-        self._is_typing = False  # once a key has gone down on a sign: the key that opened it is no part of its text
+        self._is_typing = False  # set by the first key press on a sign, so the key that opened it is not typed
         self._pause(False)
 
     def _pause(self, paused: bool) -> None:
         self.paused, self._last = paused, time.perf_counter()
-        holds_mouse = self.session.steers and not paused
+        holds_mouse = self.session.captures_mouse and not paused
         pygame.mouse.set_visible(not holds_mouse)
-        pygame.event.set_grab(holds_mouse)  # with the pointer hidden too, the mouse moves without end
-        self._devices.let_go()
+        pygame.event.set_grab(holds_mouse)  # grabbed and hidden, the mouse is in relative mode
+        self._devices.release_all()
 
     def run(self) -> None:
+        """Run frames until the window is closed or a stop signal arrives."""
         self.frame()  # it may compile, which Ctrl-C must not wait for
         with stop_requests() as stops:
             while self.is_open and not stops:
                 self.frame()
 
     def frame(self) -> None:
+        """Handle the waiting events, advance the game, draw it, and wait to keep to the frame rate limit."""
         for event in pygame.event.get():
             self._handle(event)
         now = time.perf_counter()
@@ -76,11 +86,11 @@ class Window:
             self._devices.advance(seconds)
         if not (self.paused and self.session.can_pause):
             self.session.advance(seconds)
-        sheet = Draw2D(self.session.draw())
-        sheet.text(self._notice(), sheet.width / 2, sheet.height // 2 - 24, align=0.5)
-        self._surface.blit(pygame.image.frombuffer(sheet.frame.data, sheet.frame.shape[1::-1], "RGB"), (0, 0))
+        canvas = Draw2D(self.session.draw())
+        canvas.text(self._notice(), canvas.width / 2, canvas.height // 2 - 24, align=0.5)
+        self._surface.blit(pygame.image.frombuffer(canvas.frame.data, canvas.frame.shape[1::-1], "RGB"), (0, 0))
         pygame.display.flip()
-        self._clock.tick(_MOST_FRAMES)
+        self._clock.tick(_MAX_FPS)
 
     def _notice(self) -> str:
         if not self.paused:
@@ -89,19 +99,19 @@ class Window:
 
     def _handle(self, event: pygame.Event) -> None:
         session, key = self.session, event.key if event.type == pygame.KEYDOWN else None
-        writers = [seat for seat in session.seats if isinstance(seat.screen, SignScreen)]
-        self._is_typing = bool(writers) and (self._is_typing or key is not None)
+        on_signs = [seat for seat in session.seats if isinstance(seat.screen, SignScreen)]
+        self._is_typing = bool(on_signs) and (self._is_typing or key is not None)
         if event.type == pygame.QUIT or (self.paused and key == pygame.K_q):
             self.is_open = False
-        elif key == pygame.K_ESCAPE and (reading := [seat for seat in session.seats if seat.screen]):
-            (writers or reading)[0].show(None)
+        elif key == pygame.K_ESCAPE and (on_screens := [seat for seat in session.seats if seat.screen]):
+            (on_signs or on_screens)[0].show(None)
         elif key == pygame.K_ESCAPE or (self.paused and event.type == pygame.MOUSEBUTTONDOWN):
             self._pause(not self.paused)
-        elif event.type == pygame.WINDOWFOCUSLOST and session.steers:
+        elif event.type == pygame.WINDOWFOCUSLOST and session.captures_mouse:
             self._pause(True)
-        elif key == pygame.K_RETURN and session.go_on():
+        elif key == pygame.K_RETURN and session.start_next_episode():
             return
         elif self._is_typing and event.type in (pygame.TEXTINPUT, pygame.KEYDOWN):
-            writers[0].type(event.text if key is None else _TYPED.get(key, ""))
+            on_signs[0].type(event.text if key is None else _TYPED.get(key, ""))
         elif not self.paused or event.type == pygame.CONTROLLERDEVICEADDED:
             self._devices.handle(event)

@@ -16,8 +16,9 @@ _FOLDERS = {np.base_repr(number, 36).lower() for number in range(64)}
 _CELLS = int(np.prod(CHUNK_SHAPE))
 
 
-def chunk_path(place: Place) -> Path:
-    folder_x, folder_z, x, z = (np.base_repr(part, 36).lower() for part in (place[0] & 63, place[1] & 63, *place))
+def chunk_path(pos: Place) -> Path:
+    """Return a chunk's file, relative to the world's folder: x % 64, z % 64 and c.X.Z.dat, all in base 36."""
+    folder_x, folder_z, x, z = (np.base_repr(part, 36).lower() for part in (pos[0] & 63, pos[1] & 63, *pos))
     return Path(folder_x, folder_z, f"c.{x}.{z}.dat")
 
 
@@ -30,10 +31,10 @@ class ChunkFiles:
     unlisted: dict[Path, str] = field(default_factory=dict)  # subfolders that could not be listed, and why
 
 
-def find_chunks(folder: Path, most: int | None = None) -> ChunkFiles:
-    """List a world's chunk files, in any letter case. The search stops once it has found more than `most`."""
+def find_chunks(folder: Path, limit: int | None = None) -> ChunkFiles:
+    """List a world's chunk files, in any letter case. The search stops once it has found more than `limit`."""
     found, waiting = ChunkFiles(), [Path()]
-    while waiting and (most is None or len(found.files) <= most):
+    while waiting and (limit is None or len(found.files) <= limit):
         parent = waiting.pop()
         try:
             names = sorted(os.listdir(folder / parent))
@@ -43,23 +44,24 @@ def find_chunks(folder: Path, most: int | None = None) -> ChunkFiles:
             continue
         for path in (parent / name for name in names):
             if match := _NAME.fullmatch(path.name):
-                place = int(match[1], 36), int(match[2], 36)
-                if path.as_posix().lower() != chunk_path(place).as_posix():
-                    found.misplaced[place] = path
-                elif place not in found.files or path == chunk_path(place):
-                    found.files[place] = path
+                pos = int(match[1], 36), int(match[2], 36)
+                if path.as_posix().lower() != chunk_path(pos).as_posix():
+                    found.misplaced[pos] = path
+                elif pos not in found.files or path == chunk_path(pos):
+                    found.files[pos] = path
             elif len(path.parts) <= 2 and path.name.lower() in _FOLDERS and not os.path.isfile(folder / path):
                 waiting.append(path)
-    found.misplaced = {place: path for place, path in found.misplaced.items() if place not in found.files}
+    found.misplaced = {pos: path for pos, path in found.misplaced.items() if pos not in found.files}
     return found
 
 
 def as_bytes(cells: np.ndarray) -> bytes:
-    """A file goes by x, then z, then y."""
+    """Return a chunk array that is indexed by y, z and x as a file's bytes, which go by x, then z, then y."""
     return cells.astype(np.uint8).T.tobytes()
 
 
 def as_nibbles(cells: np.ndarray) -> bytes:
+    """Return a chunk array as `as_bytes` does, but with two cells to a byte, the first in the low 4 bits."""
     flat = np.frombuffer(as_bytes(cells), np.uint8)
     return (flat[::2] | flat[1::2] << 4).tobytes()
 
@@ -72,6 +74,7 @@ def _array(level: Compound, name: str, size: int, default: bytes | None) -> np.n
 
 
 def read_cells(level: Compound) -> tuple[np.ndarray, np.ndarray]:
+    """Return the block ids and data values in a chunk's Level tag, as uint8 of CHUNK_SHAPE."""
     blocks, packed = _array(level, "Blocks", _CELLS, None), _array(level, "Data", _CELLS // 2, bytes(_CELLS // 2))
     data = np.stack([packed & 15, packed >> 4], axis=1)
     return blocks.reshape(CHUNK_SHAPE[::-1]).T.copy(), data.reshape(CHUNK_SHAPE[::-1]).T.copy()

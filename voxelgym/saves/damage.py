@@ -1,4 +1,4 @@
-"""Limits the cost of damage in a save to the damaged part, and records what was lost."""
+"""Error recovery for corrupt saves: skips only the damaged part, and records what was lost for a warning."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +9,7 @@ from voxelgym.saves.tags import TagError
 
 T = TypeVar("T")
 
-_MOST_NAMED = 10
+_MAX_MESSAGES = 10
 
 
 class Damage:
@@ -18,14 +18,14 @@ class Damage:
     Attributes:
         file: The file that is being read, relative to the save's folder. The reader sets it.
         files: The files in which damage was found.
-        named: A sentence on each of the first few damaged parts.
+        messages: A sentence on each of the first few damaged parts.
     """
 
     def __init__(self) -> None:
         self.file = Path()
         self.files: set[Path] = set()
-        self.named: list[str] = []
-        self._unnamed = 0
+        self.messages: list[str] = []
+        self._unlisted_count = 0
         self._parts: list[str] = []  # the parts that are being read, outermost first
 
     def attempt(self, part: str, read: Callable[..., T], *arguments: object) -> T | None:
@@ -61,16 +61,18 @@ class Damage:
         """Record damage to the part that is being read, or else to the whole file."""
         self.files.add(self.file)
         sentence = f"{self.file.as_posix()}: {' of '.join(reversed(self._parts)) or 'it'} {outcome}. {cause}"
-        if sentence in self.named:  # a part inside one that was read again
+        if sentence in self.messages:  # a part inside one that was read again
             return
-        if len(self.named) < _MOST_NAMED:
-            self.named.append(sentence)
+        if len(self.messages) < _MAX_MESSAGES:
+            self.messages.append(sentence)
         else:
-            self._unnamed += 1
+            self._unlisted_count += 1
 
     def summary(self) -> str:
         """Return the text of a warning, which is empty if there was no damage."""
-        if not self.named:
+        if not self.messages:
             return ""
-        more = [f"{self._unnamed:,} more parts are damaged. Damaged files in all: {len(self.files):,}."]
-        return "\n  ".join(["The save is damaged, and the rest of it is read.", *self.named, *more[: self._unnamed]])
+        more = [f"{self._unlisted_count:,} more parts are damaged. Damaged files in all: {len(self.files):,}."]
+        return "\n  ".join(
+            ["The save is damaged, and the rest of it is read.", *self.messages, *more[: self._unlisted_count]]
+        )

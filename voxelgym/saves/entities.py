@@ -1,4 +1,4 @@
-"""Entities as tags. A mob's plans are not kept: it thinks afresh."""
+"""Converts entities to and from NBT tags. A mob's target and path are not saved: it chooses them again."""
 
 import math
 from collections.abc import Sequence
@@ -11,29 +11,35 @@ from voxelgym.content.tables import Group
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_stack, stack_tags
 from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
-from voxelgym.saves.tags import OURS, clamped, compounds, numbers, ours, refined, short, tag
+from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, numbers, ours, short, tag
 from voxelgym.sim.angles import facing_quarter, wrap
 from voxelgym.sim.entities.paintings import hang
 from voxelgym.state.entity import DYING_TICKS, FASTEST, MAX_AIR, Entity, Stack
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.state.world import BORDER, HIGHEST
 
-_LONGEST = 2**15 - 1  # of a timer
-_WALLS = ((3, 0, 1), (1, 1, 0), (2, 0, -1), (0, -1, 0))  # by a painting's Dir: our side, and the way to its wall
+_MAX_SHORT = 2**15 - 1  # the most that an NBT short holds
+_WALLS = ((3, 0, 1), (1, 1, 0), (2, 0, -1), (0, -1, 0))  # by a painting's Dir: our side, and dx and dz to its wall
 _FLAGS = {"Flying": "flying", "Invulnerable": "invulnerable", "Critical": "critical"}
 _COUNTS = {"PickupDelay": "pickup_timer", "Points": "xp", "Battering": "battering"}
 
 
-def _lift(kind: int) -> float:
-    """From the feet to the point that Pos holds."""
-    row = content().kinds[kind]
-    return row.eye if kind == Kind.PLAYER else row.height / 2 if row.group in (Group.OBJECT, Group.VEHICLE) else 0.0
+def _pos_offset(kind: int) -> float:
+    """Return the height above an entity's feet of the point that Minecraft's Pos tag holds."""
+    kind_def = content().kinds[kind]
+    return (
+        kind_def.eye
+        if kind == Kind.PLAYER
+        else kind_def.height / 2
+        if kind_def.group in (Group.OBJECT, Group.VEHICLE)
+        else 0.0
+    )
 
 
 def body_tags(e: Entity) -> Compound:
-    """Those that players have too."""
+    """Return the tags that all entities share, players included: position, motion, health and timers."""
     tags: Compound = {
-        "Pos": [np.float64(part) for part in (e.x, e.y + _lift(e.kind), e.z)],
+        "Pos": [np.float64(part) for part in (e.x, e.y + _pos_offset(e.kind), e.z)],
         "Motion": [np.float64(part) for part in (e.vx, e.vy, e.vz)],
         "Rotation": [np.float32(e.yaw), np.float32(e.pitch)],
         "FallDistance": np.float32(e.fall_distance),
@@ -48,17 +54,18 @@ def body_tags(e: Entity) -> Compound:
     if content().kinds[e.kind].group >= Group.PLAYER:
         tags |= {"HurtTime": short(e.hurt_timer), "DeathTime": short(e.death_timer)}
         tags |= {"Health": short(max(e.health, 0)), "AttackTime": short(e.mind.strike_timer)}
-    return tags | {OURS: extra}
+    return tags | {EXTRA_TAG: extra}
 
 
 def _painting_tags(e: Entity) -> Compound:
     side = (facing_quarter(-e.yaw) + 2) & 3
     wall = math.floor(e.x) + _WALLS[side][1], math.floor(e.y + 0.5), math.floor(e.z) + _WALLS[side][2]
-    places = {f"Tile{axis}": np.int32(part) for axis, part in zip("XYZ", wall, strict=True)}
-    return places | {"Dir": np.int8(side), "Motive": "Kebab"}  # the name of a picture that is one block wide
+    tile = {f"Tile{axis}": np.int32(part) for axis, part in zip("XYZ", wall, strict=True)}
+    return tile | {"Dir": np.int8(side), "Motive": "Kebab"}  # the name of a picture that is one block wide
 
 
-def _own_tags(e: Entity) -> Compound:
+def _kind_tags(e: Entity) -> Compound:
+    """Return the tags that only this kind of entity has."""
     if e.kind == Kind.ITEM:
         return {"Item": stack_tags(e.stack), "Health": short(e.health), "Age": short(e.age)}
     if content().kinds[e.kind].group == Group.PROJECTILE:
@@ -77,42 +84,46 @@ def _own_tags(e: Entity) -> Compound:
 
 
 def entity_tags(e: Entity, players: int) -> Compound:
-    tags: Compound = {"id": ENTITY_IDS[e.kind]} | body_tags(e) | _own_tags(e)
+    """Return the compound that saves an entity, in a world of `players` players."""
+    tags: Compound = {"id": ENTITY_IDS[e.kind]} | body_tags(e) | _kind_tags(e)
     # A shooter is 1 + a serial, or minus (1 + an index) for a player.
     links = {"Serial": e.serial, "Shooter": -e.shooter if e.shooter <= players else e.shooter, "Rider": e.rider}
     counts = {"Fuse": e.fuse_ticks, "EggTime": e.mind.egg_timer, "Wool": e.stack.item * (e.kind == Kind.SHEEP)}
-    tags[OURS] |= {name: np.int64(value) for name, value in links.items() if value}
-    tags[OURS] |= {name: short(value) for name, value in counts.items() if value}
+    tags[EXTRA_TAG] |= {name: np.int64(value) for name, value in links.items() if value}
+    tags[EXTRA_TAG] |= {name: short(value) for name, value in counts.items() if value}
     return tags
 
 
 def read_body(tags: Compound, kind: int) -> Entity:
-    e, extra, row = Entity(kind=kind), ours(tags), content().kinds[kind]
+    """Return an entity from the tags that `body_tags` writes. Raises ValueError for a bad tag or position."""
+    e, extra, kind_def = Entity(kind=kind), ours(tags), content().kinds[kind]
     e.x, y, e.z = numbers(tags, "Pos", 3)
     if max(abs(e.x), abs(e.z)) > BORDER or abs(y) > 2 * HIGHEST:
         raise ValueError(f"It is at {e.x, y, e.z}, beyond the world's border at {BORDER:,}.")
-    e.y = refined(round(y - _lift(kind), 6), extra, "Y", 1e-5)  # Minecraft adds the lift in single precision
+    e.y = exact_value(
+        round(y - _pos_offset(kind), 6), extra, "Y", 1e-5
+    )  # Minecraft adds the offset in single precision
     e.vx, e.vy, e.vz = np.clip(numbers(tags, "Motion", 3, [0.0] * 3), -FASTEST, FASTEST).tolist()
     yaw, pitch = numbers(tags, "Rotation", 2, [0.0] * 2)
-    e.yaw = wrap(math.fmod(refined(yaw, extra, "Yaw", 1e-3), 360))
-    e.pitch = min(max(refined(pitch, extra, "Pitch", 1e-3), -90), 90)
-    health = clamped(tags if "Health" in tags else extra, "Health", 0.0, row.health, row.health)
-    e.health = min(max(refined(health, extra, "Health", 1.0), 0.0), row.health)
+    e.yaw = wrap(math.fmod(exact_value(yaw, extra, "Yaw", 1e-3), 360))
+    e.pitch = min(max(exact_value(pitch, extra, "Pitch", 1e-3), -90), 90)
+    health = clamped(tags if "Health" in tags else extra, "Health", 0.0, kind_def.health, kind_def.health)
+    e.health = min(max(exact_value(health, extra, "Health", 1.0), 0.0), kind_def.health)
     e.age = clamped(tags if "Age" in tags else extra, "Age", 0, 2**30)
     e.fall_distance, e.on_ground = clamped(tags, "FallDistance", 0.0, HIGHEST), clamped(tags, "OnGround", 0, 1)
-    e.fire_timer, e.air = clamped(tags, "Fire", 0, _LONGEST), clamped(tags, "Air", -19, MAX_AIR, MAX_AIR)
+    e.fire_timer, e.air = clamped(tags, "Fire", 0, _MAX_SHORT), clamped(tags, "Air", -19, MAX_AIR, MAX_AIR)
     e.hurt_timer = clamped(tags, "HurtTime", 0, DYING_TICKS)
     e.death_timer = clamped(tags, "DeathTime", 0, DYING_TICKS - 1) if e.health == 0 else 0
     for name, field in _FLAGS.items():
         setattr(e, field, clamped(extra, name, 0, 1))
     for name, field in _COUNTS.items():
-        setattr(e, field, clamped(extra, name, 0, _LONGEST))
+        setattr(e, field, clamped(extra, name, 0, _MAX_SHORT))
     return e
 
 
-def _load_of(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
-    """What it is, or carries."""
-    lottery = content().kinds[kind].carries
+def _read_carried(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
+    """Return the stack that an entity is or carries: a dropped item, a saddle, wool, a falling block and so on."""
+    carried = content().kinds[kind].carries
     if kind == Kind.ITEM:
         return read_stack(tag(tags, "Item", dict), substitutes)
     if kind == Kind.PIG:
@@ -124,21 +135,21 @@ def _load_of(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
     if kind == Kind.FALLING_BLOCK:
         item = substitutes.item(tag(tags, "Tile", int, int(Block.SAND)) & 255, 0)
         return Stack(item if item and content().items[item].block == item else Block.SAND, 1)
-    return Stack(lottery.tickets[0], 1) if lottery.count and clamped(tags, "player", 0, 1, 1) else Stack()
+    return Stack(carried.tickets[0], 1) if carried.count and clamped(tags, "player", 0, 1, 1) else Stack()
 
 
 def read_entity(tags: Compound, substitutes: Substitutes) -> tuple[Entity, int] | None:
-    """The entity, with its serial as it was saved, and its Shooter tag. None if it is left out."""
+    """Return an entity, with its serial as it was saved, and its Shooter tag. Return None if it is left out."""
     if not (kind := substitutes.kind(tag(tags, "id", str))):
         return None
     e, extra, fuse = read_body(tags, kind), ours(tags), content().kinds[kind].fuse
-    e.stack, e.serial = _load_of(tags, kind, substitutes), clamped(extra, "Serial", 0, 2**32 - 1)
+    e.stack, e.serial = _read_carried(tags, kind, substitutes), clamped(extra, "Serial", 0, 2**32 - 1)
     e.fuse_ticks = fuse - clamped(tags, "Fuse", 0, fuse, fuse) if kind == Kind.TNT else clamped(extra, "Fuse", 0, fuse)
-    e.mind.egg_timer, e.rider = clamped(extra, "EggTime", 0, _LONGEST), clamped(extra, "Rider", 0, MAX_PLAYERS)
+    e.mind.egg_timer, e.rider = clamped(extra, "EggTime", 0, _MAX_SHORT), clamped(extra, "Rider", 0, MAX_PLAYERS)
     e.mind.strike_timer = clamped(tags, "AttackTime", 0, 100)
     e.on_ground |= bool(clamped(tags, "inGround", 0, 1))
     if kind == Kind.XP_ORB:
-        e.xp = max(e.xp or clamped(tags, "Value", 0, _LONGEST), 1)
+        e.xp = max(e.xp or clamped(tags, "Value", 0, _MAX_SHORT), 1)
     if kind == Kind.PAINTING and not extra and "TileX" in tags:
         side, dx, dz = _WALLS[clamped(tags, "Dir", 0, 3)]
         x, y, z = (clamped(tags, f"Tile{axis}", 1 - BORDER, BORDER - 2) for axis in "XYZ")
@@ -148,10 +159,13 @@ def read_entity(tags: Compound, substitutes: Substitutes) -> tuple[Entity, int] 
     return None if kind == Kind.ITEM and not e.stack.count else (e, clamped(extra, "Shooter", -MAX_PLAYERS, 2**32))
 
 
-def renumbered(found: Sequence[tuple[Entity, int]]) -> list[Entity]:
-    """Oldest first, with serials that follow those of any number of players."""
+def renumber_entities(found: Sequence[tuple[Entity, int]]) -> list[Entity]:
+    """Give the results of `read_entity` serials from MAX_PLAYERS up, oldest first, and return the entities.
+
+    Their `shooter` fields are changed to match. Starting at MAX_PLAYERS leaves room for any number of players.
+    """
     ordered = sorted(found, key=lambda pair: pair[0].serial)
-    serials = {e.serial: MAX_PLAYERS + place for place, (e, _) in enumerate(ordered)}
-    for place, (e, shooter) in enumerate(ordered):
-        e.serial, e.shooter = MAX_PLAYERS + place, -shooter if shooter <= 0 else 1 + serials.get(shooter - 1, -1)
+    serials = {e.serial: MAX_PLAYERS + index for index, (e, _) in enumerate(ordered)}
+    for index, (e, shooter) in enumerate(ordered):
+        e.serial, e.shooter = MAX_PLAYERS + index, -shooter if shooter <= 0 else 1 + serials.get(shooter - 1, -1)
     return [e for e, _ in ordered]

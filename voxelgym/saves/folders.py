@@ -1,4 +1,7 @@
-"""Replaces a world's folder in one step, keeping what the new save would lose."""
+"""Replaces a world's folder atomically, and keeps copies of whatever the new save would lose.
+
+A save is written to a temporary folder beside the world, under a lock, and then the two are swapped.
+"""
 
 import ctypes
 import glob
@@ -15,12 +18,12 @@ from pathlib import Path
 from voxelgym.files import STALE_SECONDS, check_writable, locked, remove_stale_temporaries, sync, temporary_path
 from voxelgym.saves.chunks import find_chunks
 from voxelgym.saves.formats import BACKUP, LEVEL
-from voxelgym.saves.level import AnyPath, as_path, is_world, read_level, set_aside, whereabouts
+from voxelgym.saves.level import AnyPath, as_path, is_world, locate_world, previous_folder, read_level
 from voxelgym.saves.reading import partly_read_files
-from voxelgym.saves.tags import OURS
+from voxelgym.saves.tags import EXTRA_TAG
 from voxelgym.signals import uninterrupted
 
-_AT_WORKING_FOLDER, _EXCHANGE = -100, 2
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # arguments of renameat2
 _REWRITTEN = {Path(LEVEL), Path(BACKUP), Path("session.lock")}
 _RENAME_WAITS = (0.05, 0.2, 0.5, 1.0, 2.0)  # seconds
 
@@ -32,7 +35,7 @@ class NotSwappedError(OSError):
 def check_target(path: AnyPath) -> None:
     """Raise ValueError unless the path is absent, an empty folder, or a world whose level.dat can be read."""
     path = as_path(path)
-    folder = whereabouts(path)
+    folder = locate_world(path)
     if os.path.ismount(folder):
         raise ValueError(f"Cannot save to {path}: it is a mount point, which cannot be swapped. Give a folder in it.")
     if is_world(folder):
@@ -50,9 +53,9 @@ def _exchange(first: Path, second: Path) -> bool:
     """Swap two folders in one step. Return False where the system cannot."""
     library, names = ctypes.CDLL(None) if os.name == "posix" else None, (os.fsencode(first), os.fsencode(second))
     if sys.platform == "linux" and (swap := getattr(library, "renameat2", None)):
-        return bool(swap(_AT_WORKING_FOLDER, names[0], _AT_WORKING_FOLDER, names[1], _EXCHANGE) == 0)
+        return bool(swap(_AT_FDCWD, names[0], _AT_FDCWD, names[1], _RENAME_EXCHANGE) == 0)
     swap = getattr(library, "renamex_np", None)  # macOS
-    return swap is not None and swap(*names, _EXCHANGE) == 0
+    return swap is not None and swap(*names, _RENAME_EXCHANGE) == 0
 
 
 def _rename(folder: Path, target: Path) -> None:
@@ -66,21 +69,23 @@ def _rename(folder: Path, target: Path) -> None:
 
 
 def _swap(scratch: Path, folder: Path) -> None:
+    """Put the new folder in place: atomically if the system can, or else by two renames."""
     if not folder.exists():
         _rename(scratch, folder)
     elif not _exchange(scratch, folder):
-        _rename(folder, set_aside(folder))
+        _rename(folder, previous_folder(folder))
         try:
             _rename(scratch, folder)
         except OSError:
-            _rename(set_aside(folder), folder)
+            _rename(previous_folder(folder), folder)
             raise
         with suppress(OSError):  # the next save deletes it
-            set_aside(folder).rename(scratch)
+            previous_folder(folder).rename(scratch)
 
 
 @contextmanager
 def _scratch_beside(folder: Path) -> Iterator[Path]:
+    """Yield a new temporary folder beside `folder`, and delete it afterwards."""
     scratch = temporary_path(folder)
     try:
         scratch.mkdir()
@@ -90,12 +95,12 @@ def _scratch_beside(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _only_writer(folder: Path) -> Iterator[bool]:
+def _save_lock(folder: Path) -> Iterator[bool]:
     """Wait for any other save to this folder, and yield whether a lock is held. No lock file is left behind."""
     lock_file = folder.with_name(f".{folder.name}.saving")
     while True:
         with lock_file.open("ab") as opened, locked(lock_file) as is_held:
-            if is_held and not _still_names(lock_file, opened.fileno()):
+            if is_held and not _is_same_file(lock_file, opened.fileno()):
                 continue  # the last holder deleted it, so a third save may have locked a new file
             try:
                 yield is_held
@@ -106,20 +111,22 @@ def _only_writer(folder: Path) -> Iterator[bool]:
             return
 
 
-def _still_names(path: Path, descriptor: int) -> bool:
+def _is_same_file(path: Path, descriptor: int) -> bool:
+    """Return whether `path` is still the file that `descriptor` has open."""
     try:
         return os.path.samestat(path.stat(), os.fstat(descriptor))
     except OSError:
         return False
 
 
-def _tidy_after_kills(folder: Path, is_locked: bool) -> None:
-    if whereabouts(folder) != folder:
+def _recover_interrupted_save(folder: Path, is_locked: bool) -> None:
+    """Recover from a save that was killed: restore the old world if it was moved, and delete temporary folders."""
+    if locate_world(folder) != folder:
         with suppress(FileNotFoundError):
             folder.rmdir()
-        _rename(set_aside(folder), folder)
-    elif set_aside(folder).exists():  # renamed first, so that half of it is never taken for a world
-        shutil.rmtree(set_aside(folder).rename(temporary_path(folder)), ignore_errors=True)
+        _rename(previous_folder(folder), folder)
+    elif previous_folder(folder).exists():  # renamed first, so that half of it is never taken for a world
+        shutil.rmtree(previous_folder(folder).rename(temporary_path(folder)), ignore_errors=True)
     remove_stale_temporaries(folder.parent, glob.escape(folder.name), 0 if is_locked else STALE_SECONDS)
 
 
@@ -128,9 +135,9 @@ def _unused_name(folder: Path, suffix: str) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def _copy(source: Path, target: Path, but: Iterable[Path] = ()) -> None:
-    """Copy a file, link or folder, except for the paths in `but`. Hard links are used where they can be."""
-    skipped, waiting = set(but), [(source, target)]
+def _copy(source: Path, target: Path, exclude: Iterable[Path] = ()) -> None:
+    """Copy a file, link or folder, except for the paths in `exclude`. Hard links are used where they can be."""
+    skipped, waiting = set(exclude), [(source, target)]
     entered = {parent for path in skipped for parent in path.parents}  # even if they are links
     while waiting:
         source, target = waiting.pop()
@@ -167,7 +174,7 @@ def _sync_folders(root: Path) -> None:
         sync(Path(folder))
 
 
-def _keep(folder: Path, names: Iterable[Path], suffix: str) -> Path:
+def _back_up(folder: Path, names: Iterable[Path], suffix: str) -> Path:
     """Copy these files of a world into a new folder beside it, and return that folder."""
     with _scratch_beside(folder) as scratch:
         for name in names:
@@ -178,24 +185,24 @@ def _keep(folder: Path, names: Iterable[Path], suffix: str) -> Path:
     return kept
 
 
-def _keep_unread(folder: Path) -> str | None:
+def _back_up_unreadable(folder: Path) -> str | None:
     """Copy aside what a world holds that voxelgym cannot read. Return a warning that says where, if there is any."""
-    if OURS not in read_level(folder / LEVEL):
-        return f"{folder} was written by another program. It is kept as {_keep(folder, [Path()], 'original')}."
+    if EXTRA_TAG not in read_level(folder / LEVEL):
+        return f"{folder} was written by another program. It is kept as {_back_up(folder, [Path()], 'original')}."
     try:
         names = sorted(name for name in partly_read_files(folder) if os.path.lexists(folder / name))
     except ValueError as error:
-        return f"{error} The old world is kept as {_keep(folder, [Path()], 'damaged')}."
+        return f"{error} The old world is kept as {_back_up(folder, [Path()], 'damaged')}."
     if not names:
         return None
     listed = ", ".join(name.as_posix() for name in names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
-    kept = _keep(folder, names, "damaged")
+    kept = _back_up(folder, names, "damaged")
     return f"{folder} had damaged or partly unreadable files ({listed}). They are kept in {kept}."
 
 
-def _carry_over(folder: Path, scratch: Path) -> None:
+def _copy_extra_files(folder: Path, scratch: Path) -> None:
     """Copy what a user or another program keeps in the world's folder into the new one."""
-    _copy(folder, scratch, but=(folder / name for name in (*_REWRITTEN, *find_chunks(folder).files.values())))
+    _copy(folder, scratch, exclude=(folder / name for name in (*_REWRITTEN, *find_chunks(folder).files.values())))
 
 
 def _working_folder() -> Path | None:
@@ -206,6 +213,7 @@ def _working_folder() -> Path | None:
 
 
 def _put_in_place(scratch: Path, folder: Path) -> None:
+    """Swap the new folder in. If that fails, keep it under another name and raise NotSwappedError."""
     working = _working_folder()
     try:
         _swap(scratch, folder)
@@ -229,12 +237,12 @@ def replacing_world(path: AnyPath) -> Iterator[Path]:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
-            _tidy_after_kills(folder, stack.enter_context(_only_writer(folder)))
+            _recover_interrupted_save(folder, stack.enter_context(_save_lock(folder)))
             scratch = stack.enter_context(_scratch_beside(folder))
             yield scratch
             if is_world(folder):
-                _carry_over(folder, scratch)
-                warning = _keep_unread(folder)
+                _copy_extra_files(folder, scratch)
+                warning = _back_up_unreadable(folder)
             if folder.exists():
                 with suppress(OSError):  # some file systems have no permissions
                     shutil.copymode(folder, scratch)

@@ -32,10 +32,11 @@ _CONVERT = (
     "Convert it with a map editor to a folder of level.dat and c.X.Z.dat files, as Minecraft Infdev to Beta 1.2 wrote, "
     "or give another terrain."
 )
-_MOST_LISTED = 1000  # entries of a folder that are looked at
+_MAX_LISTED = 1000  # entries of a folder that are looked at
 
 
 def later_format(name: str) -> str:
+    """Return the message for a world in the later Minecraft format `name`."""
     return f"It is in {name}, which is later than the Infdev and Alpha format that voxelgym opens. {_CONVERT}"
 
 
@@ -46,19 +47,19 @@ def explain_version(version: int) -> str:
 
 def _entries(folder: Path) -> list[Path]:
     with suppress(OSError):
-        return sorted(itertools.islice(folder.iterdir(), _MOST_LISTED))
+        return sorted(itertools.islice(folder.iterdir(), _MAX_LISTED))
     return []
 
 
-def _named(folder: Path, name: str) -> Path | None:
+def _find_entry(folder: Path, name: str) -> Path | None:
     """Return the entry of a folder that has this name in any letter case."""
     return next((entry for entry in _entries(folder) if entry.name.lower() == name), None)
 
 
 def explain_layout(folder: Path) -> str | None:
     """Explain a folder that holds its chunks in another format. Return None for any other folder."""
-    database, regions = _named(folder, "db"), _named(folder, "region")
-    if database and database.is_dir() and (_named(folder, "levelname.txt") or _named(database, "current")):
+    database, regions = _find_entry(folder, "db"), _find_entry(folder, "region")
+    if database and database.is_dir() and (_find_entry(folder, "levelname.txt") or _find_entry(database, "current")):
         return later_format(_BEDROCK)
     suffixes = {entry.suffix.lower() for entry in _entries(regions)} if regions else set()
     return next((later_format(name) for suffix, name in _REGIONS.items() if suffix in suffixes), None)
@@ -104,18 +105,18 @@ def level_advice(path: Path) -> str:
     """Say how to go on when the file given as a level.dat is missing or damaged."""
     if path.name != LEVEL:
         return f"Give the folder of a saved world, which holds {LEVEL}."
-    if backup := _named(path.parent, BACKUP):
+    if backup := _find_entry(path.parent, BACKUP):
         return f"{backup.name} beside it is an earlier copy: copy that to {LEVEL} to open the world."
     return f"Restore {LEVEL} from a backup, or copy in that of another world, whose seed, time and players then apply."
 
 
 def explain_no_level(folder: Path, has_chunks: bool) -> str:
     """Say what a folder with no level.dat holds, and how to go on."""
-    if other_case := _named(folder, LEVEL):
+    if other_case := _find_entry(folder, LEVEL):
         return f"Rename {other_case.name} to {LEVEL}, in lower case."
     if layout := explain_layout(folder):
         return layout
-    if has_chunks or _named(folder, BACKUP):
+    if has_chunks or _find_entry(folder, BACKUP):
         return "It has chunk files. " * has_chunks + level_advice(folder / LEVEL)
     found = itertools.chain(folder.glob(f"[!.]*/{LEVEL}"), folder.glob(f"saves/[!.]*/{LEVEL}"))
     if worlds := sorted(str(level.parent) for level in itertools.islice(found, 5)):

@@ -8,37 +8,39 @@ from pathlib import Path
 from voxelgym.saves import formats, nbt
 from voxelgym.saves.formats import LEVEL
 from voxelgym.saves.nbt import Allowance, Compound
-from voxelgym.saves.tags import FORMAT, OURS, ours, tag
+from voxelgym.saves.tags import EXTRA_TAG, FORMAT, ours, tag
 
 AnyPath = str | os.PathLike[str]
 
 
 def as_path(path: AnyPath) -> Path:
+    """Return a Path, or raise ValueError if the argument is empty or is not a path."""
     if not isinstance(path, str | os.PathLike) or not os.fspath(path):
         raise ValueError(f"A saved world is named by the path of a folder, not {path!r}.")
     return Path(os.fsdecode(path))
 
 
-def set_aside(folder: Path) -> Path:
+def previous_folder(folder: Path) -> Path:
     """Return where the old world is kept during a save, on a system that cannot swap two folders in one step."""
     return folder.with_name(f".{folder.name}.previous")
 
 
-def whereabouts(path: AnyPath) -> Path:
-    """Return the world's folder, or the place of the old world if a save was killed between its two renames."""
+def locate_world(path: AnyPath) -> Path:
+    """Return the world's resolved folder, or the old world's if a save was killed between its two renames."""
     folder = as_path(path).expanduser().resolve()
-    if folder.name and set_aside(folder).is_dir():
+    if folder.name and previous_folder(folder).is_dir():
         if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-            return set_aside(folder)
+            return previous_folder(folder)
     return folder
 
 
 def is_world(path: AnyPath) -> bool:
-    return (whereabouts(path) / LEVEL).is_file()
+    """Return whether the folder holds a level.dat."""
+    return (locate_world(path) / LEVEL).is_file()
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def errors_naming(path: Path) -> Iterator[None]:
     """Turn a ValueError or OSError into a ValueError that names this file."""
     try:
         yield
@@ -48,29 +50,30 @@ def naming(path: Path) -> Iterator[None]:
         raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_root(path: Path, allowance: Allowance | None = None) -> Compound:
+def read_root(path: Path, budget: Allowance | None = None) -> Compound:
+    """Return an NBT file's root compound, charging `budget`. Strings that cannot be decoded are left as bytes."""
     if not path.is_file():  # a pipe would block
         raise ValueError("It is not a file.")
     with path.open("rb") as stream:
         data = stream.read(min(path.stat().st_size, nbt.LARGEST_FILE) + 1)
-    return nbt.loads(data, allowance, keep_bad_text=True)[1]
+    return nbt.loads(data, budget, keep_bad_text=True)[1]
 
 
 def _checked_data(root: Compound) -> Compound:
-    """Return the Data tag, after checking the tags that decide the land, for which no default would be right."""
+    """Return the Data tag, after checking the tags that decide the terrain, for which no default would be right."""
     if "Data" not in root:
         raise ValueError(f"It is NBT, but not the {LEVEL} of a world: it has no tag Data.")
     data = tag(root, "Data", dict)
     tag(data, "version", int, 0)
     tag(data, "RandomSeed", int, 0)
-    if OURS in data and tag(ours(data), "Format", int) == FORMAT:
+    if EXTRA_TAG in data and tag(ours(data), "Format", int) == FORMAT:
         tag(ours(data), "Terrain", str)
     return data
 
 
 def read_level(path: Path) -> Compound:
     """Return the Data tag of a level.dat. If this version cannot open its world, raise ValueError with advice."""
-    with naming(path):
+    with errors_naming(path):
         if layout := formats.explain_layout(path.parent):
             raise ValueError(layout)
         root: Compound = {}
@@ -81,6 +84,6 @@ def read_level(path: Path) -> Compound:
             raise ValueError(other_format or f"{error} {formats.level_advice(path)}") from None
         if data.get("version"):
             raise ValueError(formats.explain_version(data["version"]))
-        if OURS in data and (version := ours(data)["Format"]) != FORMAT:
+        if EXTRA_TAG in data and (version := ours(data)["Format"]) != FORMAT:
             raise ValueError(f"It has format {version}, and this voxelgym reads format {FORMAT}. Upgrade voxelgym.")
     return data

@@ -1,4 +1,7 @@
-"""Light as Minecraft stores it. Only other programs read this: our rules work theirs out from the blocks."""
+"""Computes the sky light, block light and height map of saved chunks.
+
+Only other programs read these: the simulator works its own light out from the blocks.
+"""
 
 import functools
 import itertools
@@ -7,14 +10,15 @@ from collections.abc import Callable
 import numpy as np
 
 from voxelgym.content.ids import Block
-from voxelgym.saves.maps import Place, by_block, heights_over
+from voxelgym.saves.maps import Place, block_property, height_map
 from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.state.world import HEIGHT
 
-SIDE = 4  # chunks are lit in squares of this many, which share their margins
+LIGHT_SQUARE = 4  # chunks are lit in squares with this side, so that they share a margin of one chunk
 
 
-def _flooded(sources: np.ndarray, loss: np.ndarray) -> np.ndarray:
+def _flood_fill(sources: np.ndarray, loss: np.ndarray) -> np.ndarray:
+    """Spread light from `sources`, losing `loss` levels on entering each cell."""
     light = sources
     for _ in range(FULL_LIGHT - 1 if sources.any() else 0):
         near = light.copy()
@@ -29,24 +33,29 @@ def _flooded(sources: np.ndarray, loss: np.ndarray) -> np.ndarray:
 
 
 class Lighting:
-    """No light comes from where `blocks_at` has no chunk. Ask for the chunks of one square together."""
+    """Lights chunks from `blocks_at`, which returns a chunk's block ids, or None for one that gives no light.
+
+    Only the last square of chunks is cached, so ask for the chunks of one square together.
+    """
 
     def __init__(self, blocks_at: Callable[[Place], np.ndarray | None]) -> None:
         self._blocks_at, self._square = blocks_at, functools.lru_cache(1)(self._light_square)
 
     def _light_square(self, x: int, z: int) -> tuple[np.ndarray, ...]:
-        blocks = np.full((HEIGHT, 16 * (SIDE + 2), 16 * (SIDE + 2)), Block.AIR, np.uint8)
+        blocks = np.full((HEIGHT, 16 * (LIGHT_SQUARE + 2), 16 * (LIGHT_SQUARE + 2)), Block.AIR, np.uint8)
         known = np.zeros(blocks.shape[1:], bool)
-        for dx, dz in itertools.product(range(SIDE + 2), repeat=2):
-            if (chunk := self._blocks_at((x * SIDE + dx - 1, z * SIDE + dz - 1))) is not None:
+        for dx, dz in itertools.product(range(LIGHT_SQUARE + 2), repeat=2):
+            if (chunk := self._blocks_at((x * LIGHT_SQUARE + dx - 1, z * LIGHT_SQUARE + dz - 1))) is not None:
                 patch = np.s_[..., 16 * dz : 16 * dz + 16, 16 * dx : 16 * dx + 16]
                 blocks[patch], known[patch] = chunk, True
-        opacity, emits = (by_block(name).take(blocks).view(np.int8) for name in ("opacity", "emits"))
-        heights, loss = heights_over(opacity > 0), np.where(known, np.maximum(opacity, 1), np.int8(FULL_LIGHT))
+        opacity, emits = (block_property(name).take(blocks).view(np.int8) for name in ("opacity", "emits"))
+        heights, loss = height_map(opacity > 0), np.where(known, np.maximum(opacity, 1), np.int8(FULL_LIGHT))
         open_sky = ((np.arange(HEIGHT)[:, None, None] >= heights) & known) * np.int8(FULL_LIGHT)
-        return _flooded(open_sky, loss), _flooded(emits, loss), heights
+        return _flood_fill(open_sky, loss), _flood_fill(emits, loss), heights
 
-    def of(self, place: Place) -> tuple[np.ndarray, ...]:
-        """A chunk's sky light, block light and height map."""
-        x, z = (16 * (part % SIDE + 1) for part in place)
-        return tuple(array[..., z : z + 16, x : x + 16] for array in self._square(place[0] // SIDE, place[1] // SIDE))
+    def of(self, pos: Place) -> tuple[np.ndarray, ...]:
+        """Return a chunk's sky light and block light, each of CHUNK_SHAPE, and its (16, 16) height map."""
+        x, z = (16 * (part % LIGHT_SQUARE + 1) for part in pos)
+        return tuple(
+            array[..., z : z + 16, x : x + 16] for array in self._square(pos[0] // LIGHT_SQUARE, pos[1] // LIGHT_SQUARE)
+        )

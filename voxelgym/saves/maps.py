@@ -1,4 +1,8 @@
-"""A saved world in memory: the arrays that state/map.py points into."""
+"""`SavedMap`: a loaded world in memory, packed into the read-only arrays that kernels see through state/map.py.
+
+A section is 16 x 16 x 16 block ids. A mark is an entry, laid out as an edit, for a block that has a data value or that
+rules must find without a scan: lights, crafting tables and furnaces.
+"""
 
 import ctypes
 import functools
@@ -27,54 +31,54 @@ from voxelgym.state.world import BORDER, HEIGHT, LEVELS
 
 MOST_CHUNKS = 32_768
 MOST_MARKS = 1 << 24
-FARTHEST_CHUNK = BORDER // 16  # from the origin, along x or z
-IS_BLOCK = np.isin(np.arange(256), list(Block))  # by any byte
-CELL_BITS = CHUNK_SHIFT - VALUE_BITS  # of a cell's key, under the key of its chunk
+MAX_CHUNK_COORD = BORDER // 16  # from the origin, along x or z
+IS_BLOCK = np.isin(np.arange(256), list(Block))  # by byte: whether it is a block's id
+CELL_BITS = CHUNK_SHIFT - VALUE_BITS  # the low bits of a cell's key, below its chunk's key
 BLOCK_POOLS = ("keys", "chunks", "cells", "marks")
 CHUNK_SHAPE = (HEIGHT, 16, 16)  # y, z, x: flattened, that is the order of the edits
 
-Place = tuple[int, int]  # of a chunk: x and z, in chunks
+Place = tuple[int, int]  # x and z, in chunks
 Chunk = tuple[np.ndarray, np.ndarray]  # ids and data values, as uint8 of CHUNK_SHAPE
 
 
 @functools.cache
-def by_block(name: str) -> np.ndarray:
-    """One figure of the blocks' rows, indexed by any byte."""
-    figures = np.zeros(256, np.uint8)
-    figures[list(Block)] = [getattr(content().blocks[block], name) for block in Block]
-    return figures
+def block_property(name: str) -> np.ndarray:
+    """Return a uint8 lookup table of one field of the block definitions, by id from 0 to 255. Do not write to it."""
+    values = np.zeros(256, np.uint8)
+    values[list(Block)] = [getattr(content().blocks[block], name) for block in Block]
+    return values
 
 
-def heights_over(cells: np.ndarray) -> np.ndarray:
-    """For each z and x of a chunk, the height just over its highest True cell, or 0."""
+def height_map(cells: np.ndarray) -> np.ndarray:
+    """Return, for each z and x of a bool array indexed by y, z and x, 1 + the y of its highest True cell, or 0."""
     return (cells * np.arange(1, HEIGHT + 1, dtype=np.uint8)[:, None, None]).max(0)
 
 
-def _key_of(place: Place) -> int:
-    return chunk_key(16 * place[0], 16 * place[1])
+def _key_of(pos: Place) -> int:
+    return chunk_key(16 * pos[0], 16 * pos[1])
 
 
-def corner_key(place: Place) -> int:
-    """The cell key of a chunk's first block. Adding a flat index into the chunk gives that block's."""
-    return _key_of(place) << CELL_BITS
+def corner_key(pos: Place) -> int:
+    """Return the cell key of a chunk's first block. Add a flat index into the chunk to get that block's key."""
+    return _key_of(pos) << CELL_BITS
 
 
 def place_of_key(key: int) -> Place:
-    """From the key of a chunk."""
+    """Return a chunk's x and z from its key."""
     x, _, z = key_place(key << CELL_BITS)
     return x >> 4, z >> 4
 
 
-def edits_in(edits: np.ndarray, place: Place) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The flat indices, ids and data values of a chunk's share of some sorted edits."""
-    first = corner_key(place) << VALUE_BITS
+def edits_in(edits: np.ndarray, pos: Place) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the flat indices, block ids and data values of those sorted edits that lie in one chunk."""
+    first = corner_key(pos) << VALUE_BITS
     run = edits[slice(*np.searchsorted(edits, [first, first + (1 << CHUNK_SHIFT)]))]
     return (run - first) >> VALUE_BITS, run & 255, run >> 8 & 15
 
 
 @dataclass
 class Contents:
-    """What a saved world holds beyond its blocks."""
+    """What a saved world holds besides its blocks. `pending` is block updates, and `bodies` the players' entities."""
 
     time: int = 0
     spawn: Cell | None = None
@@ -85,19 +89,20 @@ class Contents:
     bodies: list[Entity] = field(default_factory=list)
 
 
-def _table(rows: Sequence[Struct], name: str) -> np.ndarray:
-    """With the padding too, which a copy of a structured array would leave to chance."""
+def _pack_structs(rows: Sequence[Struct], name: str) -> np.ndarray:
+    """Pack structs into the array for a pool of Map, byte for byte: a structured copy leaves padding undefined."""
     return np.frombuffer(b"".join(map(bytes, rows)), f"V{ctypes.sizeof(Map.layout[name].element)}")
 
 
 def marked_cells(ids: np.ndarray, data: np.ndarray) -> np.ndarray:
-    """The flat indices of the blocks that rules must find without reading them all."""
-    sought = by_block("emits") > 0
-    sought[[Block.CRAFTING_TABLE, Block.FURNACE]] = True
-    return np.flatnonzero(sought.take(ids) | (data != 0))
+    """Return the flat indices of a chunk's blocks that need a mark."""
+    needs_mark = block_property("emits") > 0
+    needs_mark[[Block.CRAFTING_TABLE, Block.FURNACE]] = True
+    return np.flatnonzero(needs_mark.take(ids) | (data != 0))
 
 
 def check_marks(count: int) -> None:
+    """Raise LimitError if a map has too many marks."""
     if count > MOST_MARKS:
         raise LimitError(f"A map may have {MOST_MARKS:,} blocks that shine or have a data value, and this has more.")
 
@@ -109,37 +114,42 @@ class _Packer:
         self.rows: dict[int, tuple[MapChunk, np.ndarray]] = {}  # by key: its row and its marks
         self.sections: dict[bytes, int] = {}
         self._mark_count = 0
-        self._ground = (by_block("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
+        self._ground = (block_property("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
 
-    def add(self, place: Place, blocks: np.ndarray, data: np.ndarray) -> None:
-        for axis, part in zip("xz", place, strict=True):
-            check_int(f"A chunk's {axis}", part, -FARTHEST_CHUNK, FARTHEST_CHUNK)
+    def add(self, pos: Place, blocks: np.ndarray, data: np.ndarray) -> None:
+        """Check a chunk and pack it. Raises ValueError if it is invalid or over a limit."""
+        for axis, part in zip("xz", pos, strict=True):
+            check_int(f"A chunk's {axis}", part, -MAX_CHUNK_COORD, MAX_CHUNK_COORD)
         if any(array.shape != CHUNK_SHAPE or array.dtype != np.uint8 for array in (blocks, data)):
             raise ValueError(f"A chunk is two arrays of uint8, of shape {CHUNK_SHAPE}.")
         ids = blocks.astype(np.intp)
         if not IS_BLOCK.take(ids).all() or data.max() >= DATA_VALUES:
-            raise ValueError(f"The chunk {place} has a block or a data value that does not exist.")
+            raise ValueError(f"The chunk {pos} has a block or a data value that does not exist.")
         marked = marked_cells(ids, data)
-        marks = (corner_key(place) + marked) << VALUE_BITS | data.take(marked).astype(np.int64) << 8 | ids.take(marked)
-        self.rows[_key_of(place)] = self._row(blocks, ids), marks
+        marks = (corner_key(pos) + marked) << VALUE_BITS | data.take(marked).astype(np.int64) << 8 | ids.take(marked)
+        self.rows[_key_of(pos)] = self._row(blocks, ids), marks
         self._mark_count += len(marks)
         check_marks(self._mark_count)
         if len(self.rows) > MOST_CHUNKS:
             raise ValueError(f"A map may have {MOST_CHUNKS:,} chunks, and this has more.")
 
     def _row(self, blocks: np.ndarray, ids: np.ndarray) -> MapChunk:
-        row, opacity = MapChunk(), by_block("opacity").take(ids)
+        """Return a chunk's MapChunk, with its height maps, and store its sections."""
+        row, opacity = MapChunk(), block_property("opacity").take(ids)
         fields = np.frombuffer(row, dtype_of(MapChunk))[0]  # type: ignore[call-overload]
         for level, section in enumerate(blocks.reshape(LEVELS, -1)):
             row.sections[level] = self.sections.setdefault(section.tobytes(), len(self.sections) * section.size)
-        fields["roof"], fields["cover"] = heights_over(opacity == OPAQUE).ravel(), heights_over(opacity > 0).ravel()
-        fields["ground"] = np.maximum(heights_over(self._ground.take(ids)).ravel(), 1) - 1
-        row.top = heights_over(blocks != Block.AIR).max()
+        fields["roof"], fields["cover"] = height_map(opacity == OPAQUE).ravel(), height_map(opacity > 0).ravel()
+        fields["ground"] = np.maximum(height_map(self._ground.take(ids)).ravel(), 1) - 1
+        row.top = height_map(blocks != Block.AIR).max()
         return row
 
 
 class SavedMap:
-    """It never changes. Beyond its chunks lies the land that the generator named `terrain` makes from `seed`."""
+    """An immutable loaded world. Beyond its chunks, the generator named `terrain` makes terrain from `seed`.
+
+    `pools` holds an array for each pool of the Map struct, by name.
+    """
 
     def __init__(
         self,
@@ -148,26 +158,26 @@ class SavedMap:
         chunks: Mapping[Place, Chunk] | Iterable[tuple[Place, Chunk]],
         contents: Contents | None = None,
     ) -> None:
-        """`contents` is read after the chunks are, so that whatever yields them can fill it."""
+        """Pack the chunks. `contents` is read after them, so that a generator of chunks can fill it as it runs."""
         self.terrain = check_choice("terrain", terrain, (name.lower() for name in Terrain.__members__))
         self.seed, self.contents = check_int("seed", seed, -(2**63), 2**64 - 1) % 2**64, contents or Contents()
         self.source: Path | None = None  # where it was read from
         packer = _Packer()
-        for place, chunk in chunks.items() if isinstance(chunks, Mapping) else chunks:
-            packer.add(place, *chunk)
+        for pos, chunk in chunks.items() if isinstance(chunks, Mapping) else chunks:
+            packer.add(pos, *chunk)
         keys = sorted(packer.rows)
         self.pools: dict[str, np.ndarray] = {
             "keys": np.array(keys, np.int64),
-            "chunks": _table([packer.rows[key][0] for key in keys], "chunks"),
+            "chunks": _pack_structs([packer.rows[key][0] for key in keys], "chunks"),
             "cells": np.frombuffer(b"".join(packer.sections), np.uint8),
             "marks": np.concatenate([np.zeros(0, np.int64), *(packer.rows[key][1] for key in keys)]),
         }
         for name in ("pending", "containers", "entities", "players", "bodies"):
-            self.pools[name] = _table(getattr(self.contents, name), name)
+            self.pools[name] = _pack_structs(getattr(self.contents, name), name)
 
     @functools.cached_property
     def digest(self) -> str:
-        """Of the blocks alone: equal for maps over which the same edits mean the same."""
+        """A hash of the terrain, seed and blocks. Edits made on one map are valid on any other with the same digest."""
         hasher = hashlib.blake2b(f"{self.terrain} {self.seed}".encode(), digest_size=16)
         for name in BLOCK_POOLS:
             hasher.update(self.pools[name].view(np.uint8).data)
@@ -175,15 +185,17 @@ class SavedMap:
 
     @property
     def places(self) -> list[Place]:
+        """The x and z of each chunk, in the order of their keys."""
         return [place_of_key(key) for key in self.pools["keys"].tolist()]
 
     @property
     def reserve(self) -> Counts:
+        """The room that a world needs for the contents: entities, parked entities, edits, updates and containers."""
         contents = self.contents
         return len(contents.entities), 0, 0, len(contents.pending), len(contents.containers)
 
     def chunk(self, x: int, z: int) -> Chunk | None:
-        """New arrays, or None where the generator has taken over."""
+        """Return new arrays of a chunk's block ids and data values, or None if the map does not have that chunk."""
         keys, key = self.pools["keys"], _key_of((x, z))
         index = int(np.searchsorted(keys, key))
         if index == len(keys) or keys[index] != key:
@@ -196,7 +208,10 @@ class SavedMap:
         return sections.reshape(CHUNK_SHAPE), data
 
     def joined(self, parts: Sequence["SavedMap"]) -> "SavedMap":
-        """The same land with the chunks of these maps, which have one each and are in order. It packs none again."""
+        """Return a map with this terrain and seed and the chunks of `parts`, without packing them again.
+
+        Each part must hold one chunk, and they must be in the order of their keys.
+        """
         joined = SavedMap(self.terrain, self.seed, {})
         for name in BLOCK_POOLS:
             joined.pools[name] = np.concatenate([part.pools[name] for part in (joined, *parts)])
@@ -205,7 +220,7 @@ class SavedMap:
         return joined
 
     def header(self) -> Map:
-        """With its pools still to be pointed at their arrays."""
+        """Return the Map struct for kernels. The caller must point its pools at the arrays in `pools`."""
         spawn = self.contents.spawn
         return Map(is_open=True, has_spawn=spawn is not None, seed=self.seed, spawn=spawn or Cell())
 

@@ -1,4 +1,4 @@
-"""Minecraft's NBT format, with limits on what a file may ask for, which the NBT libraries on PyPI do not set.
+"""Reads and writes Minecraft's NBT format, with limits on size and depth that the NBT libraries on PyPI do not set.
 
 Reading gives dicts, lists, str, int, float and, for a byte array, bytes. In writing, a number is a NumPy scalar, whose
 type picks the tag's.
@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 LARGEST_FILE = 8 << 20  # bytes, unpacked
-DEEPEST = 32
-MOST_TAGS = 500_000  # in a file
+MAX_DEPTH = 32  # levels of nested tags
+MAX_TAGS = 500_000  # in a file
 
 Compound = dict[str, Any]
 
@@ -33,19 +33,20 @@ class LimitError(ValueError):
 
 @dataclass
 class Allowance:
-    """What the files of one world may still unpack to, in all."""
+    """The unpacked bytes and the tags that the files of one world may still use, in all."""
 
     size: int = 4 << 30
     tags: int = 8_000_000
 
     def spend(self, size: int, tags: int) -> None:
+        """Subtract from the budget, and raise LimitError if it runs out."""
         self.size, self.tags = self.size - size, self.tags - tags
         if min(self.size, self.tags) < 0:
             raise LimitError(f"A saved world may hold {Allowance.size:,} bytes and {Allowance.tags:,} tags.")
 
 
-def _unzipped(data: bytes, allowance: Allowance) -> bytes:
-    """Unpack a file that may be gzipped. The allowance pays for a damaged file too, which bounds the time spent."""
+def _decompress(data: bytes, budget: Allowance) -> bytes:
+    """Unpack a file that may be gzipped. A damaged file is charged to the budget too, which bounds the time spent."""
     if data.startswith(_GZIP) and len(data) <= LARGEST_FILE:
         stream, plain = zlib.decompressobj(zlib.MAX_WBITS | 16), bytearray()
         while not stream.eof and len(plain) <= LARGEST_FILE:
@@ -55,31 +56,34 @@ def _unzipped(data: bytes, allowance: Allowance) -> bytes:
                 raise ValueError(f"Its compressed data is damaged ({error}).") from None
             if not piece and not stream.eof:
                 raise ValueError("It is cut short.")
-            allowance.spend(len(piece), 0)
+            budget.spend(len(piece), 0)
             plain += piece
             data = stream.unconsumed_tail
         data = bytes(plain)
     else:
-        allowance.spend(len(data), 0)
+        budget.spend(len(data), 0)
     if len(data) > LARGEST_FILE:
         raise LimitError(f"It unpacks to more than the limit of {LARGEST_FILE:,} bytes.")
     return data
 
 
 class _Reader:
+    """A parser of unpacked NBT, which counts the tags that it reads."""
+
     def __init__(self, data: bytes, keep_bad_text: bool) -> None:
-        self._data, self._keep_bad_text, self._place, self.tags = data, keep_bad_text, 0, 0
+        self._data, self._keep_bad_text, self._offset, self.tags = data, keep_bad_text, 0, 0
 
     def take(self, size: int) -> bytes:
-        self._place += size
-        if self._place > len(self._data):
+        """Return the next `size` bytes."""
+        self._offset += size
+        if self._offset > len(self._data):
             raise ValueError("It is cut short.")
-        return self._data[self._place - size : self._place]
+        return self._data[self._offset - size : self._offset]
 
     def _count(self, tags: int) -> None:
         self.tags += tags
-        if self.tags > MOST_TAGS:
-            raise LimitError(f"It has more than the limit of {MOST_TAGS:,} tags.")
+        if self.tags > MAX_TAGS:
+            raise LimitError(f"It has more than the limit of {MAX_TAGS:,} tags.")
 
     def _length(self) -> int:
         length = int.from_bytes(self.take(4), "big", signed=True)
@@ -92,7 +96,10 @@ class _Reader:
         return list(struct.unpack(f">{count}{code}", self.take(count * struct.calcsize(f">{code}"))))
 
     def text(self, keep_bad: bool = False) -> Any:
-        """Java writes NUL as two bytes, and each half of a surrogate pair apart. Plain UTF-8 is read too."""
+        """Read a string in Java's modified UTF-8 or in plain UTF-8. With `keep_bad`, return a bad one as bytes.
+
+        Java writes NUL as two bytes, and each half of a surrogate pair separately.
+        """
         data = self.take(int.from_bytes(self.take(2), "big"))
         if data.isascii():
             return data.decode()
@@ -107,16 +114,17 @@ class _Reader:
     def _list(self, kind: int, depth: int) -> list[Any]:
         count = self._length()
         if kind in _NUMBERS:
-            if count > max(MOST_TAGS, len(self._data)):
-                raise ValueError(f"It is damaged: a list is longer than the file and the limit of {MOST_TAGS:,} tags.")
+            if count > max(MAX_TAGS, len(self._data)):
+                raise ValueError(f"It is damaged: a list is longer than the file and the limit of {MAX_TAGS:,} tags.")
             self._count(count)
             return self._numbers(kind, count)
         return [self.value(kind, depth + 1) for _ in range(count)]
 
     def value(self, kind: int, depth: int) -> Any:
+        """Read the payload of a tag of type `kind`, nested `depth` deep."""
         self._count(1)
-        if depth > DEEPEST:
-            raise LimitError(f"Its tags are nested deeper than the limit of {DEEPEST}.")
+        if depth > MAX_DEPTH:
+            raise LimitError(f"Its tags are nested deeper than the limit of {MAX_DEPTH}.")
         if kind in _NUMBERS:
             return self._numbers(kind, 1)[0]
         if kind == _BYTES:
@@ -134,13 +142,13 @@ class _Reader:
         return compound
 
 
-def loads(data: bytes, allowance: Allowance | None = None, keep_bad_text: bool = False) -> tuple[str, Compound]:
+def loads(data: bytes, budget: Allowance | None = None, keep_bad_text: bool = False) -> tuple[str, Compound]:
     """Return the root's name and tags, from a file that may be gzipped.
 
     With `keep_bad_text`, a string that cannot be decoded is returned as bytes, and does not fail the whole file.
     """
-    allowance = allowance or Allowance()
-    plain = _unzipped(data, allowance)
+    budget = budget or Allowance()
+    plain = _decompress(data, budget)
     if not plain:
         raise ValueError("It is empty.")
     if plain[0] != _COMPOUND:
@@ -149,7 +157,7 @@ def loads(data: bytes, allowance: Allowance | None = None, keep_bad_text: bool =
     try:
         return reader.text(), reader.value(_COMPOUND, 1)
     finally:
-        allowance.spend(0, reader.tags)
+        budget.spend(0, reader.tags)
 
 
 def _text(text: str) -> bytes:
@@ -173,5 +181,5 @@ def _payload(value: Any) -> bytes:
 
 
 def dumps(root: Compound) -> bytes:
-    """A gzipped file."""
+    """Return a gzipped NBT file with this root compound. The same tags always give the same bytes."""
     return gzip.compress(bytes([_COMPOUND]) + _text("") + _payload(root), compresslevel=6, mtime=0)

@@ -15,10 +15,12 @@ from voxelgym.content.ids import Block
 from voxelgym.saves.chunks import read_cells
 from voxelgym.saves.maps import IS_BLOCK
 from voxelgym.saves.nbt import Compound
-from voxelgym.saves.tags import OURS
+from voxelgym.saves.tags import EXTRA_TAG
 
 
 class Numbering(Enum):
+    """A scheme of block and item ids."""
+
     OURS = "voxelgym"
     INFDEV = "Infdev"
     BETA = "Alpha and Beta"
@@ -36,6 +38,7 @@ class Evidence(IntEnum):
 
     @property
     def numbering(self) -> Numbering:
+        """The numbering to read a save with, if this is its strongest evidence."""
         return Numbering.BETA if self in (Evidence.AFTER_INFDEV, Evidence.BETA_DATA) else Numbering.INFDEV
 
 
@@ -51,11 +54,12 @@ _BY_ID[68:97] = Evidence.AFTER_INFDEV * ~IS_BLOCK[68:97]
 
 
 def _in_tags(value: Any) -> int:
+    """Return the strongest Evidence in a tag and all that it contains."""
     if isinstance(value, list):
         return max(map(_in_tags, value), default=0)
     if not isinstance(value, dict):
         return Evidence.NONE
-    if OURS in value:
+    if EXTRA_TAG in value:
         return Evidence.OUR_TAGS
     name = value.get("id")
     is_item = isinstance(name, int) and 0 <= name < len(_BY_ID)
@@ -70,6 +74,7 @@ def _in_tags(value: Any) -> int:
 
 
 def _in_blocks(level: Compound) -> int:
+    """Return the strongest Evidence in a chunk's blocks."""
     try:
         ids, data = read_cells(level)
     except ValueError:  # the reader reports it

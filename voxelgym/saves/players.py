@@ -1,4 +1,4 @@
-"""Players as tags."""
+"""Converts players, with their inventory, hunger and respawn point, to and from NBT tags."""
 
 import math
 
@@ -11,7 +11,7 @@ from voxelgym.saves.entities import body_tags, read_body
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import Substitutes
-from voxelgym.saves.tags import OURS, clamped, compounds, numbers, ours, refined
+from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, numbers, ours
 from voxelgym.sim.body.hunger import FIRST_SATURATION
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Cell, Entity, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
@@ -30,6 +30,7 @@ def _read_cell(extra: Compound, name: str, default: Cell) -> Cell:
 
 
 def player_tags(player: Player, body: Entity) -> Compound:
+    """Return the compound that saves a player and its entity."""
     tags: Compound = body_tags(body) | {
         "Inventory": slot_tags(player.slots, _SLOTS),
         "Score": np.int32(player.xp),
@@ -38,26 +39,27 @@ def player_tags(player: Player, body: Entity) -> Compound:
         "foodSaturationLevel": np.float32(player.saturation),
         "foodExhaustionLevel": np.float32(player.exhaustion),
     }
-    tags[OURS] |= {
+    tags[EXTRA_TAG] |= {
         "Selected": np.int8(player.selected),
         "Saturation": np.float64(player.saturation),
         "Exhaustion": np.float64(player.exhaustion),
         "Start": _cell_tags(player.start),
     }
-    tags[OURS] |= {"Bed": _cell_tags(player.bed)} if player.has_bed else {}
+    tags[EXTRA_TAG] |= {"Bed": _cell_tags(player.bed)} if player.has_bed else {}
     return tags
 
 
-def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes, damage: Damage) -> None:
-    read_slots(compounds(tags, "Inventory"), player.slots, _SLOTS, substitutes, damage)
-    for place in range(INVENTORY_SLOTS, len(_SLOTS)):
-        if player.slots[place].count and content().items[player.slots[place].item].worn != 1 + place - INVENTORY_SLOTS:
-            player.slots[place] = Stack()
+def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes, corruption: Damage) -> None:
+    """Fill a player's slots, leaving out anything in an armour slot that cannot be worn there."""
+    read_slots(compounds(tags, "Inventory"), player.slots, _SLOTS, substitutes, corruption)
+    for slot in range(INVENTORY_SLOTS, len(_SLOTS)):
+        if player.slots[slot].count and content().items[player.slots[slot].item].worn != 1 + slot - INVENTORY_SLOTS:
+            player.slots[slot] = Stack()
             substitutes.note("worn things that are no armour left out")
 
 
 def read_player(
-    tags: Compound, index: int, spawn: Cell | None, dry_spot: Cell, substitutes: Substitutes, damage: Damage
+    tags: Compound, index: int, spawn: Cell | None, dry_spot: Cell, substitutes: Substitutes, corruption: Damage
 ) -> tuple[Player, Entity]:
     """Return a player and its body.
 
@@ -65,8 +67,8 @@ def read_player(
     `dry_spot` is that point if the save gives no other.
     """
     player, extra = Player(), ours(tags)
-    body = damage.attempt("the body", read_body, tags, Kind.PLAYER)
-    _read_inventory(tags, player, substitutes, damage)
+    body = corruption.attempt("the body", read_body, tags, Kind.PLAYER)
+    _read_inventory(tags, player, substitutes, corruption)
     here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None else dry_spot
     player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())
     if index == 0 and spawn:
@@ -75,8 +77,10 @@ def read_player(
     player.xp, player.food = clamped(tags, "Score", 0, 2**30), clamped(tags, "foodLevel", 0, MAX_FOOD, MAX_FOOD)
     player.food_timer = clamped(tags, "foodTickTimer", 0, 80)
     saturation = clamped(tags, "foodSaturationLevel", 0.0, MAX_FOOD, FIRST_SATURATION)
-    player.saturation = max(refined(saturation, extra, "Saturation", 1e-4), 0.0)
-    player.exhaustion = max(refined(clamped(tags, "foodExhaustionLevel", 0.0, 40.0), extra, "Exhaustion", 1e-4), 0.0)
+    player.saturation = max(exact_value(saturation, extra, "Saturation", 1e-4), 0.0)
+    player.exhaustion = max(
+        exact_value(clamped(tags, "foodExhaustionLevel", 0.0, 40.0), extra, "Exhaustion", 1e-4), 0.0
+    )
     if body is None or body.health == 0 or clamped(tags, "Dimension", -1, 1):
         home, health = player.bed if player.has_bed else player.start, content().kinds[Kind.PLAYER].health
         body = Entity(kind=Kind.PLAYER, x=home.x + 0.5, y=home.y, z=home.z + 0.5, health=health, air=MAX_AIR)

@@ -1,4 +1,4 @@
-"""Turns the ids of a save into ours, and counts those that had to change."""
+"""Converts a save's block, item and entity ids to ours, with substitutes from substitutes.toml for those we lack."""
 
 import functools
 import tomllib
@@ -33,10 +33,11 @@ _MISSING_COLOURS = {12: "brown", 15: "black"}
 _WALL_SIGN, _POWERED_RAILS = 68, (27, 28)
 _SAME_DATA = 23, 26, 71, 72  # a dispenser, bed, iron door and wooden plate have the data values of their stand-ins
 _SIGN_TURNS = {2: 8, 3: 0, 4: 4, 5: 12}  # by the side of the wall that it hangs on
-_MOST_NAMED = 12
+_MAX_LISTED = 12
 
 
 def _same(block: int, numbering: Numbering) -> bool:
+    """Return whether a save's block id means the same block here."""
     return block in _BLOCKS and not (numbering == Numbering.BETA and str(block) in TABLE["blocks"])
 
 
@@ -73,6 +74,7 @@ class Substitutes:
         self._counts: Counter[str] = Counter()
 
     def blocks(self, ids: np.ndarray, data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return a chunk's block ids and data values converted to ours, and count the substitutions."""
         counts = np.bincount(ids.ravel(), minlength=256)
         for block in np.flatnonzero(counts).tolist():
             if not _same(block, self._numbering):
@@ -82,9 +84,9 @@ class Substitutes:
         if self._numbering == Numbering.BETA and counts[Block.WOOL]:
             for colour, count in enumerate(np.bincount(data[ids == Block.WOOL]).tolist()):
                 self.wool(colour, count)
-        places = ids.astype(np.intp) << 4 | data
+        indices = ids.astype(np.intp) << 4 | data
         our_ids, our_data = _block_tables(self._numbering)
-        return our_ids.take(places), our_data.take(places)
+        return our_ids.take(indices), our_data.take(indices)
 
     def wool(self, colour: int, count: int = 1) -> int:
         """Return our id for the save's id 35 in this colour, and count it if we lack the colour."""
@@ -107,7 +109,7 @@ class Substitutes:
         return int(found)
 
     def kind(self, name: str) -> int:
-        """0 if it is left out."""
+        """Return our Kind for a save's entity name, or 0 if it is left out."""
         if name in _KINDS:
             return _KINDS[name]
         ours = TABLE["entities"].get(name)
@@ -115,12 +117,13 @@ class Substitutes:
         return lookup(Kind, ours) if ours else 0
 
     def note(self, change: str, count: int = 1) -> None:
+        """Count things that were replaced or left out. `change` describes them in the warning, after their count."""
         self._counts[change] += count
         self.changes += count
 
     def summary(self) -> str:
         """Return the text of a warning, which is empty if nothing changed."""
         counts = self._counts
-        named = ", ".join(f"{count:,} {change}" for change, count in counts.most_common(_MOST_NAMED))
-        more = f", and {len(counts) - _MOST_NAMED} other kinds" * (len(counts) > _MOST_NAMED)
+        named = ", ".join(f"{count:,} {change}" for change, count in counts.most_common(_MAX_LISTED))
+        more = f", and {len(counts) - _MAX_LISTED} other kinds" * (len(counts) > _MAX_LISTED)
         return f"{counts.total():,} things have no exact match in voxelgym: {named}{more}." if counts else ""

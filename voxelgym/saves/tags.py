@@ -1,4 +1,4 @@
-"""Checked reading of a compound's tags."""
+"""Reads single tags from an NBT compound, checking their types and ranges."""
 
 import math
 from typing import Any
@@ -7,8 +7,8 @@ import numpy as np
 
 from voxelgym.saves.nbt import Compound
 
-OURS = "voxelgym"  # the one tag under which a compound keeps what Minecraft's have no place for
-FORMAT = 1
+EXTRA_TAG = "voxelgym"  # the name of the child compound that holds whatever Minecraft has no tag for
+FORMAT = 1  # the version of those extra tags
 
 _NAMES = {dict: "a compound", list: "a list", str: "text", bytes: "a byte array", int: "a whole number"}
 
@@ -42,11 +42,12 @@ def _finite(compound: Compound, name: str, value: Any) -> Any:
 
 
 def clamped(compound: Compound, name: str, low: Any, high: Any, default: Any = 0) -> Any:
-    """A number of the type of `low`, brought within the range that the rules can take."""
+    """Return a numeric tag clamped from `low` to `high`, as the type of `low`. Raises TagError unless it is finite."""
     return type(low)(min(max(_finite(compound, name, compound.get(name, default)), low), high))
 
 
 def numbers(compound: Compound, name: str, count: int, default: list[float] | None = None) -> list[float]:
+    """Return a list tag of exactly `count` finite numbers, as floats. With no default, it must be there."""
     values = tag(compound, name, list, default)
     if len(values) != count:
         raise TagError(compound, name, f"should hold {count} numbers, not {len(values)}")
@@ -54,6 +55,7 @@ def numbers(compound: Compound, name: str, count: int, default: list[float] | No
 
 
 def compounds(compound: Compound, name: str) -> list[Compound]:
+    """Return a list tag of compounds, which is empty if the tag is missing."""
     values = tag(compound, name, list, [])
     if values and not isinstance(values[0], dict):
         raise TagError(compound, name, f"should list compounds, not {values[0]!r:.40}")
@@ -61,14 +63,19 @@ def compounds(compound: Compound, name: str) -> list[Compound]:
 
 
 def ours(compound: Compound) -> Compound:
-    return tag(compound, OURS, dict, {})
+    """Return the child compound of voxelgym's extra tags, which is empty if there is none."""
+    return tag(compound, EXTRA_TAG, dict, {})
 
 
-def refined(rough: float, extra: Compound, name: str, tolerance: float) -> float:
-    """Our exact figure for one that Minecraft's tag rounds, unless another program has since changed that tag."""
-    exact = float(_finite(extra, name, extra.get(name, rough)))
-    return exact if abs(exact - rough) < tolerance else rough
+def exact_value(rounded: float, extra: Compound, name: str, tolerance: float) -> float:
+    """Return the exact value in our tag `name`, for one that Minecraft's tag holds as `rounded`.
+
+    If they differ by `tolerance` or more, another program has changed Minecraft's tag, so `rounded` is returned.
+    """
+    exact = float(_finite(extra, name, extra.get(name, rounded)))
+    return exact if abs(exact - rounded) < tolerance else rounded
 
 
 def short(value: float) -> np.int16:
+    """Return a number rounded up and clamped to an NBT short."""
     return np.int16(min(max(math.ceil(value), -(2**15)), 2**15 - 1))

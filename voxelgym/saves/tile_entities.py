@@ -1,4 +1,4 @@
-"""Chests, furnaces, signs and spawners as tags."""
+"""Converts tile entities (chests, furnaces, signs and spawners) to and from NBT tags."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from voxelgym.saves.damage import Damage
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
-from voxelgym.saves.tags import OURS, clamped, compounds, ours, short, tag
+from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, ours, short, tag
 from voxelgym.sim.blocks.containers import stock
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY
@@ -24,11 +24,14 @@ _SLOTS = {Behaviour.CHEST: range(CHEST_SLOTS), Behaviour.FURNACE: range(OUTPUT +
 
 
 def tile_tags(w: World, cell: tuple[int, int, int], behaviour: Behaviour, record: Container | None) -> Compound:
-    """A block that has no record yet is written as it would be found."""
+    """Return the compound that saves the tile entity at `cell`.
+
+    A container with no `record` yet is written with the contents that it would have when first opened.
+    """
     tags: Compound = {"id": TILE_IDS[behaviour]} | dict(zip("xyz", map(np.int32, cell), strict=True))
     if behaviour == Behaviour.SPAWNER:
         name = ENTITY_IDS[spawner_kind(w, *cell)]
-        return tags | {"EntityId": name, "Delay": short(SPAWNER_DELAY), OURS: {"EntityId": name}}
+        return tags | {"EntityId": name, "Delay": short(SPAWNER_DELAY), EXTRA_TAG: {"EntityId": name}}
     if record is None:
         stock(w, record := Container(), *cell)
     if behaviour == Behaviour.SIGN:
@@ -36,16 +39,21 @@ def tile_tags(w: World, cell: tuple[int, int, int], behaviour: Behaviour, record
     tags["Items"] = slot_tags(record.slots, _SLOTS[behaviour])
     if behaviour == Behaviour.FURNACE:
         tags |= {"BurnTime": short(record.burn_ticks), "CookTime": short(record.cook_ticks)}
-        tags[OURS] = {"Points": np.float64(record.xp)}
+        tags[EXTRA_TAG] = {"Points": np.float64(record.xp)}
     return tags
 
 
 def tile_behaviour(tags: Compound) -> Behaviour | None:
+    """Return the behaviour of the block that a tile entity belongs to, or None if the game has no such block."""
     return _BEHAVIOURS.get(tag(tags, "id", str))
 
 
 def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
-    """A spawner's data value is its mob. Ours may leave that to the place, and is kept if the mob has not changed."""
+    """Return a spawner's data value, which is the Kind of its mob. A kind that is not a mob becomes a pig.
+
+    In our own saves the value may leave the mob to be chosen by position, so `data` is kept unless another program has
+    changed the mob.
+    """
     name = tag(tags, "EntityId", str, "Pig")
     if ours(tags).get("EntityId") == name:
         return data
@@ -54,8 +62,9 @@ def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
 
 
 def read_container(
-    tags: Compound, cell: tuple[int, int, int], behaviour: Behaviour, substitutes: Substitutes, damage: Damage
+    tags: Compound, cell: tuple[int, int, int], behaviour: Behaviour, substitutes: Substitutes, corruption: Damage
 ) -> Container:
+    """Return the Container record of a chest, furnace or sign."""
     record = Container(*cell, behaviour)
     if behaviour == Behaviour.SIGN:
         lines = [tag(tags, f"Text{1 + line}", str, "") for line in range(SIGN_LINES)]
@@ -64,7 +73,7 @@ def read_container(
                 substitutes.note(f"lines of signs cut to {SIGN_WIDTH} characters")
         set_sign(record, [line[:SIGN_WIDTH].translate(dict.fromkeys(b"\0\r\n", " ")) for line in lines])
         return record
-    read_slots(compounds(tags, "Items"), record.slots, _SLOTS[behaviour], substitutes, damage)
+    read_slots(compounds(tags, "Items"), record.slots, _SLOTS[behaviour], substitutes, corruption)
     if behaviour == Behaviour.FURNACE:
         record.burn_ticks, record.xp = clamped(tags, "BurnTime", 0, 2**15), clamped(ours(tags), "Points", 0.0, 1e6)
         record.cook_ticks = clamped(tags, "CookTime", 0, COOK_TICKS - 1)

@@ -1,4 +1,4 @@
-"""The block updates that are under way in a chunk, as tags."""
+"""Converts a chunk's scheduled block updates to and from NBT tags."""
 
 from typing import Any
 
@@ -6,44 +6,45 @@ import numpy as np
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.saves.damage import Damage
-from voxelgym.saves.maps import Place, by_block, corner_key
+from voxelgym.saves.maps import Place, block_property, corner_key
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.tags import ours, tag
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP
 from voxelgym.state.map import WAKE, Pending
 from voxelgym.state.world import World
 
-_BLASTED = {1: SHATTER, 2: SHATTER_AND_DROP}  # by the cause in a file; 0 is the block's own rule
-_RESTLESS = np.isin(np.arange(256), [Behaviour.SPAWNER, Behaviour.FIRE, Behaviour.SAPLING, Behaviour.CROP])
-_LONGEST_DELAY = 2**41
+_BLAST_CAUSES = {1: SHATTER, 2: SHATTER_AND_DROP}  # by the cause in a file; 0 is the block's own rule
+# By behaviour: whether a block changes without being disturbed, and so needs an update when a save is opened.
+_SELF_UPDATING = np.isin(np.arange(256), [Behaviour.SPAWNER, Behaviour.FIRE, Behaviour.SAPLING, Behaviour.CROP])
+_MAX_DELAY = 2**41  # ticks
 
 
-def update_tags(w: World, place: Place, blocks: np.ndarray) -> list[np.int64]:
-    """Three numbers for each: its cell as 256 y + 16 z + x, its delay and its cause."""
-    updates, first = w.updates.numpy()[: w.state.update_count], corner_key(place)
-    causes, found = {behaviour: cause for cause, behaviour in _BLASTED.items()}, []
+def update_tags(w: World, pos: Place, blocks: np.ndarray) -> list[np.int64]:
+    """Return three numbers for each update in a chunk: its cell (256 y + 16 z + x), delay in ticks and cause."""
+    updates, first = w.updates.numpy()[: w.state.update_count], corner_key(pos)
+    causes, found = {behaviour: cause for cause, behaviour in _BLAST_CAUSES.items()}, []
     for key, entry in updates[slice(*np.searchsorted(updates["key"], [first, first + blocks.size]))].tolist():
-        if entry & 255 in (*causes, by_block("behaviour")[blocks.flat[key - first]]):
+        if entry & 255 in (*causes, block_property("behaviour")[blocks.flat[key - first]]):
             found += [key - first, max((entry >> 8) - w.state.tick, 0), causes.get(entry & 255, 0)]
     return [np.int64(number) for number in found]
 
 
 def _checked_update(triple: list[Any], cells: int) -> list[int]:
-    if len(triple) != 3 or not all(isinstance(number, int) and 0 <= number <= _LONGEST_DELAY for number in triple):
+    if len(triple) != 3 or not all(isinstance(number, int) and 0 <= number <= _MAX_DELAY for number in triple):
         raise ValueError(f"It should be three whole numbers, none of them negative, and is {triple!r:.60}.")
     if triple[0] >= cells:
         raise ValueError(f"It names the cell {triple[0]:,}, which is outside the chunk.")
     return triple
 
 
-def read_updates(level: Compound, place: Place, blocks: np.ndarray, damage: Damage) -> list[Pending]:
+def read_updates(level: Compound, pos: Place, blocks: np.ndarray, corruption: Damage) -> list[Pending]:
     """Return the updates that were saved, and one for each other block that changes of its own accord."""
-    numbers = damage.attempt("the list of scheduled updates", lambda: tag(ours(level), "Updates", list, [])) or []
-    behaviours = by_block("behaviour").take(blocks).ravel()
-    found = dict.fromkeys(np.flatnonzero(_RESTLESS.take(behaviours)).tolist(), (WAKE, 0))
+    numbers = corruption.attempt("the list of scheduled updates", lambda: tag(ours(level), "Updates", list, [])) or []
+    behaviours = block_property("behaviour").take(blocks).ravel()
+    found = dict.fromkeys(np.flatnonzero(_SELF_UPDATING.take(behaviours)).tolist(), (WAKE, 0))
     for start in range(0, len(numbers), 3):
         part = f"scheduled update {start // 3}"
-        if update := damage.attempt(part, _checked_update, numbers[start : start + 3], blocks.size):
+        if update := corruption.attempt(part, _checked_update, numbers[start : start + 3], blocks.size):
             cell, delay, cause = update
-            found[cell] = delay, _BLASTED.get(cause, behaviours[cell])
-    return [Pending(corner_key(place) + cell, *found[cell]) for cell in sorted(found)]
+            found[cell] = delay, _BLAST_CAUSES.get(cause, behaviours[cell])
+    return [Pending(corner_key(pos) + cell, *found[cell]) for cell in sorted(found)]

@@ -1,4 +1,4 @@
-"""From a live world to its folder."""
+"""Saves a live world: `save_world` writes its chunks and level.dat to a folder."""
 
 import functools
 import itertools
@@ -17,16 +17,16 @@ from voxelgym.saves.entities import entity_tags
 from voxelgym.saves.folders import replacing_world
 from voxelgym.saves.formats import LEVEL
 from voxelgym.saves.level import AnyPath, as_path
-from voxelgym.saves.light import SIDE, Lighting
+from voxelgym.saves.light import LIGHT_SQUARE, Lighting
 from voxelgym.saves.maps import (
     CELL_BITS,
     CHUNK_SHAPE,
-    FARTHEST_CHUNK,
+    MAX_CHUNK_COORD,
     MOST_CHUNKS,
     Chunk,
     Place,
     SavedMap,
-    by_block,
+    block_property,
     check_marks,
     edits_in,
     marked_cells,
@@ -35,7 +35,7 @@ from voxelgym.saves.maps import (
 from voxelgym.saves.nbt import Allowance, Compound
 from voxelgym.saves.players import player_tags
 from voxelgym.saves.reading import check_counts
-from voxelgym.saves.tags import FORMAT, OURS
+from voxelgym.saves.tags import EXTRA_TAG, FORMAT
 from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
 from voxelgym.saves.updates import update_tags
 from voxelgym.sim.rng import land_seed
@@ -47,73 +47,81 @@ from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, RULES_VERSION, World, all_entities
 
 _RADIUS = 3  # chunks round each player that are saved even if nothing has changed there
-_TILED = np.isin(by_block("behaviour"), list(TILE_IDS))
+_HAS_TILE_ENTITY = np.isin(block_property("behaviour"), list(TILE_IDS))
 
 
 def _chunk_at(x: float, z: float) -> Place:
     return math.floor(x) >> 4, math.floor(z) >> 4
 
 
-class _Writing:
+class _WorldWriter:
+    """Builds the NBT of one world's files. `chunk_positions` are the chunks to save."""
+
     def __init__(self, w: World, saved: SavedMap | None) -> None:
         self._w, self._saved, self._edits = w, saved, w.edits.numpy()[: w.state.edit_count]
         self._records = {(c.x, c.y, c.z): c for c in map(w.containers.__getitem__, range(w.state.container_count))}
         self._entities: dict[Place, list[Entity]] = defaultdict(list)
         for e in all_entities(w):
             self._entities[_chunk_at(e.x, e.z)].append(e)
-        self.places = self._places()
+        self.places = self._chunks_to_save()
         self._cells = functools.lru_cache(1024)(self._read_cells)
-        self._lighting = Lighting(lambda place: self._cells(place)[0] if place in self.places else None)
+        self._lighting = Lighting(lambda pos: self._cells(pos)[0] if pos in self.places else None)
         self.tiles = self._marks = 0
 
-    def _places(self) -> set[Place]:
-        w, places = self._w, {*self._entities, *(self._saved.places if self._saved else ())}
+    def _chunks_to_save(self) -> set[Place]:
+        """Return the source map's chunks, those near a player, and any with an edit, update, entity or container."""
+        w, positions = self._w, {*self._entities, *(self._saved.places if self._saved else ())}
         keys = np.concatenate([self._edits >> VALUE_BITS, w.updates.numpy()["key"][: w.state.update_count]])
-        places |= {place_of_key(key) for key in np.unique(keys >> CELL_BITS).tolist()}
-        places |= {_chunk_at(x, z) for x, _, z in self._records}
+        positions |= {place_of_key(key) for key in np.unique(keys >> CELL_BITS).tolist()}
+        positions |= {_chunk_at(x, z) for x, _, z in self._records}
         for index in range(len(w.players)):
             x, z = _chunk_at(w.entities[index].x, w.entities[index].z)
-            places |= set(itertools.product(range(x - _RADIUS, x + _RADIUS + 1), range(z - _RADIUS, z + _RADIUS + 1)))
-        return {place for place in places if max(map(abs, place)) <= FARTHEST_CHUNK}
+            positions |= set(
+                itertools.product(range(x - _RADIUS, x + _RADIUS + 1), range(z - _RADIUS, z + _RADIUS + 1))
+            )
+        return {pos for pos in positions if max(map(abs, pos)) <= MAX_CHUNK_COORD}
 
-    def _read_cells(self, place: Place) -> Chunk:
-        if not (base := self._saved and self._saved.chunk(*place)):
-            generated = read_blocks(self._w, (16 * place[0], 0, 16 * place[1]), (16, HEIGHT, 16))
+    def _read_cells(self, pos: Place) -> Chunk:
+        """Return a chunk's block ids and data values: the saved or generated terrain, with the edits applied."""
+        if not (base := self._saved and self._saved.chunk(*pos)):
+            generated = read_blocks(self._w, (16 * pos[0], 0, 16 * pos[1]), (16, HEIGHT, 16))
             base = generated.transpose(1, 2, 0).copy(), np.zeros(CHUNK_SHAPE, np.uint8)
-        cells, blocks, data = edits_in(self._edits, place)
+        cells, blocks, data = edits_in(self._edits, pos)
         base[0].flat[cells], base[1].flat[cells] = blocks, data
         return base
 
-    def _tile_entities(self, place: Place, blocks: np.ndarray) -> list[Compound]:
+    def _tile_entities(self, pos: Place, blocks: np.ndarray) -> list[Compound]:
         found = []
-        for y, z, x in np.argwhere(_TILED.take(blocks)).tolist():
-            cell, behaviour = (16 * place[0] + x, y, 16 * place[1] + z), by_block("behaviour")[blocks[y, z, x]]
+        for y, z, x in np.argwhere(_HAS_TILE_ENTITY.take(blocks)).tolist():
+            cell, behaviour = (16 * pos[0] + x, y, 16 * pos[1] + z), block_property("behaviour")[blocks[y, z, x]]
             found.append(tile_tags(self._w, cell, Behaviour(behaviour), self._records.get(cell)))
         self.tiles += len(found)
         return found
 
-    def chunk(self, place: Place) -> Compound:
-        w, (blocks, data) = self._w, self._cells(place)
+    def chunk(self, pos: Place) -> Compound:
+        """Return the root compound of a chunk's file."""
+        w, (blocks, data) = self._w, self._cells(pos)
         self._marks += len(marked_cells(blocks, data))
         check_marks(self._marks)
-        sky, glow, heights = self._lighting.of(place)
+        sky, block_light, heights = self._lighting.of(pos)
         level = {
-            "xPos": np.int32(place[0]),
-            "zPos": np.int32(place[1]),
+            "xPos": np.int32(pos[0]),
+            "zPos": np.int32(pos[1]),
             "LastUpdate": np.int64(w.state.time),
             "TerrainPopulated": np.int8(1),
             "Blocks": as_bytes(blocks),
             "Data": as_nibbles(data),
             "SkyLight": as_nibbles(sky),
-            "BlockLight": as_nibbles(glow),
+            "BlockLight": as_nibbles(block_light),
             "HeightMap": heights.tobytes(),
-            "Entities": [entity_tags(e, len(w.players)) for e in self._entities.get(place, ())],
-            "TileEntities": self._tile_entities(place, blocks),
+            "Entities": [entity_tags(e, len(w.players)) for e in self._entities.get(pos, ())],
+            "TileEntities": self._tile_entities(pos, blocks),
         }
-        updates = update_tags(w, place, blocks)
-        return {"Level": level | ({OURS: {"Updates": updates}} if updates else {})}
+        updates = update_tags(w, pos, blocks)
+        return {"Level": level | ({EXTRA_TAG: {"Updates": updates}} if updates else {})}
 
     def level(self, size: int) -> Compound:
+        """Return the root compound of level.dat. `size` is the bytes of all the chunk files."""
         w, spawn = self._w, self._w.players[0].start
         players = [player_tags(w.players[index], w.entities[index]) for index in range(len(w.players))]
         players += [player_tags(w.map.players[i], w.map.bodies[i]) for i in range(len(players), len(w.map.players))]
@@ -126,14 +134,15 @@ class _Writing:
             "SizeOnDisk": np.int64(size),
             **{f"Spawn{axis.upper()}": np.int32(getattr(spawn, axis)) for axis in "xyz"},
             "Player": players[0],
-            OURS: extra | {"Terrain": Terrain(w.task.terrain).name.lower(), "Players": players[1:]},
+            EXTRA_TAG: extra | {"Terrain": Terrain(w.task.terrain).name.lower(), "Players": players[1:]},
         }
         return {"Data": data}
 
 
-def _write(folder: Path, name: Path, root: Compound, allowance: Allowance) -> int:
+def _write(folder: Path, name: Path, root: Compound, budget: Allowance) -> int:
+    """Write and sync one NBT file, and return its size in bytes."""
     data = nbt.dumps(root)
-    nbt.loads(data, allowance)  # what could not be opened again must not replace what can
+    nbt.loads(data, budget)  # checks the reader's limits, so that an unloadable save never replaces a good one
     for parent in reversed(name.parents[:-1]):  # never `folder` itself: if it was deleted, the save must fail
         (folder / parent).mkdir(exist_ok=True)
     (folder / name).write_bytes(data)
@@ -144,14 +153,14 @@ def _write(folder: Path, name: Path, root: Compound, allowance: Allowance) -> in
 def save_world(path: AnyPath, w: World, saved: SavedMap | None) -> None:
     """Write a world to a folder. `w` is on the host, and `saved` is the map that it was opened from."""
     path = as_path(path)
-    writing, allowance = _Writing(w, saved), Allowance()
+    writer, budget = _WorldWriter(w, saved), Allowance()
     with replacing_world(path) as folder:
         try:
-            if len(writing.places) > MOST_CHUNKS:
-                raise ValueError(f"It has {len(writing.places):,} chunks, and the limit is {MOST_CHUNKS:,}.")
-            places = sorted(writing.places, key=lambda place: (place[0] // SIDE, place[1] // SIDE))
-            size = sum(_write(folder, chunk_path(place), writing.chunk(place), allowance) for place in places)
-            check_counts(len(all_entities(w)), writing.tiles, w.state.update_count)
-            _write(folder, Path(LEVEL), writing.level(size), allowance)
+            if len(writer.places) > MOST_CHUNKS:
+                raise ValueError(f"It has {len(writer.places):,} chunks, and the limit is {MOST_CHUNKS:,}.")
+            positions = sorted(writer.places, key=lambda pos: (pos[0] // LIGHT_SQUARE, pos[1] // LIGHT_SQUARE))
+            size = sum(_write(folder, chunk_path(pos), writer.chunk(pos), budget) for pos in positions)
+            check_counts(len(all_entities(w)), writer.tiles, w.state.update_count)
+            _write(folder, Path(LEVEL), writer.level(size), budget)
         except ValueError as error:
             raise ValueError(f"Cannot save {path}, as it could not be opened again. {error}") from None
