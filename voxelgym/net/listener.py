@@ -135,7 +135,7 @@ class Listener:
             hello: Any = decode(await asyncio.wait_for(socket.recv(), HANDSHAKE_SECONDS), [Hello])
             seat = self._seat_for(hello)
         except (ProtocolError, TimeoutError, ConnectionClosed) as error:
-            await close_socket(socket, str(error) or "No Hello message arrived in time.")
+            await close_socket(socket, str(error) or "No hello came.")
             return
         bucket = _Allowance(_MESSAGES_PER_SECOND, self._clock)
 

@@ -102,7 +102,7 @@ class ClientPrediction:
     def acknowledge(self, frame: Frame) -> None:
         """Drop the inputs and requests that a frame acknowledges. Raises ProtocolError if it claims too many."""
         if frame.inputs > len(self._inputs) or frame.requests > self._requests:
-            raise ProtocolError("The server acknowledges more than it was sent.")
+            raise ProtocolError("The server answers more than it was sent.")
         self._requests -= frame.requests
         for _ in range(frame.inputs):
             self._inputs.popleft()
