@@ -1,5 +1,6 @@
 """Rewrites the generated tables of these pages from the content and task files: `make docs`."""
 
+import argparse
 import json
 import re
 import sys
@@ -13,11 +14,13 @@ from voxelgym_agents.training.config import settings
 import voxelgym
 from voxelgym.api.common import make_setup
 from voxelgym.api.registry import load_task
+from voxelgym.cli.flags import ENV_FLAGS
 from voxelgym.content.ids import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import GridRecipe, recipes
 from voxelgym.saves.substitutes import TABLE
 from voxelgym.sensors.registry import FIELDS, SENSORS
 from voxelgym.tasks.files.source import built_in_paths, short_name
+from voxelgym.tasks.options import OPTION_SPECS
 
 _SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _BUILT_IN = voxelgym.task_ids()
@@ -158,9 +161,32 @@ def _settings() -> str:
     )
 
 
-_TABLES: dict[str, Callable[[], str]] = {
+def _options() -> str:
+    def shown(value: object) -> str:
+        return json.dumps(value) if isinstance(value, str) else repr(value)
+
+    rows = [(f"`{name}`", f"`{shown(spec.default)}`", spec.help) for name, spec in OPTION_SPECS.items()]
+    return _table("Option, Default, Meaning", rows)
+
+
+def _flags() -> str:
+    def row(name: str, keywords: dict) -> tuple[str, str]:
+        word, meaning = name.replace("_", "-"), keywords["help"]
+        usage = f"`--{word} {keywords['metavar']}`" if "metavar" in keywords else f"`--{word}`"
+        usage += f", `--no-{word}`" * (keywords.get("action") is argparse.BooleanOptionalAction)
+        meaning += ". Width comes first: `128x72`, or `64` for a square" * (keywords.get("metavar") == "WxH")
+        return usage, meaning[0].upper() + meaning[1:]
+
+    device = "`--device`", "`cpu` (the default), `cuda` or `cuda:N`. Not for `play` or `serve`"
+    return _table("Flag, Meaning", [*(row(*pair) for pair in ENV_FLAGS.items()), device])
+
+
+_TABLES: dict[str, Callable[[], str]] = {  # by the name in a page's marker
     table.__name__[1:]: table
-    for table in (_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes, _settings)
+    for table in (
+        *(_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
+        *(_settings, _options, _flags),
+    )
 } | {
     part.__name__: lambda part=part: _table(*part())
     for part in (scoreboard.scores, scoreboard.commands, scoreboard.milestones)

@@ -9,6 +9,7 @@ from typing import Any
 from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.api.seeds import LARGEST_SEED
 from voxelgym.sensors.registry import PRESETS
+from voxelgym.tasks.options import OPTION_SPECS
 
 _POLICY = "random, expert, diamond-ppo (x-ray), a checkpoint, a run's folder or module:callable (default: %(default)s)"
 _SEED = "of the worlds and of random actions"
@@ -49,26 +50,35 @@ def _obs(text: str) -> str | list[str]:
     return text if text in PRESETS else names(text)
 
 
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "obs": {"type": _obs, "help": f"{', '.join(PRESETS)}, or sensors joined by commas"},
-    "actions": {"help": "discrete or multi"},
-    "terrain": {"help": "natural, flat, classic or the folder of a saved world"},
-    "start": {"help": "the kind of place where an episode starts, such as forest or cave"},
-    "mobs": {"action": argparse.BooleanOptionalAction, "help": "natural spawns"},
-    "xray": {"action": argparse.BooleanOptionalAction, "help": "whether voxels and entities see through rock"},
-    "respawn": {"action": argparse.BooleanOptionalAction, "help": "whether a player who dies comes back"},
-    "difficulty": {"help": "peaceful, easy, normal or hard"},
-    "start_time": {"type": int, "metavar": "TICKS", "help": "the time of day at the start: 6000 is noon"},
-    "num_agents": {"type": int, "metavar": "N", "help": "players in each world, up to 8"},
-    "renderer": {"help": "of the camera sensors: raycast or gl"},
-    "image_size": {"type": size, "metavar": "WxH", "help": "of the camera sensors"},
-    "view_distance": {"type": float, "metavar": "BLOCKS", "help": "how far the camera sees"},
-    "fov": {"type": float, "metavar": "DEGREES", "help": "the camera's field of view"},
-    "gamma": {"type": float, "help": "0 to 1: lifts dark places in the camera"},
-    "ticks_per_step": {"type": int, "metavar": "N", "help": "game ticks in a step"},
-    "break_speed": {"type": float, "metavar": "FACTOR", "help": "multiplies the speed of digging"},
-    "max_episode_steps": {"type": at_least(1), "metavar": "N", "help": "the step limit of an episode"},
+_ARGPARSE_SETTINGS: dict[type, dict[str, Any]] = {  # by the `type` of an option's Flag
+    str: {},
+    int: {"type": int},
+    float: {"type": float},
+    bool: {"action": argparse.BooleanOptionalAction},
+    tuple: {"type": size},
+    list: {"type": _obs},
 }
+
+
+def _flag_help(markdown: str) -> str:
+    """Return the first sentence of an option's help as plain text, in argparse's lower case."""
+    sentence = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", markdown).partition(". ")[0]
+    return sentence[0].lower() + re.sub('[`"]', "", sentence[1:])
+
+
+def _env_flags() -> dict[str, dict[str, Any]]:
+    """Return the keywords of `add_argument` for each env option that has a flag, by the option's name."""
+    found = {}
+    for name, spec in OPTION_SPECS.items():
+        if spec.flag:
+            metavar = {"metavar": spec.flag.metavar} if spec.flag.metavar else {}
+            note = ", joined by commas" * (spec.flag.type is list)
+            found[name] = _ARGPARSE_SETTINGS[spec.flag.type] | metavar | {"help": _flag_help(spec.help) + note}
+    # The step limit is Gymnasium's own argument, and so not a field of Options.
+    return found | {"max_episode_steps": {"type": at_least(1), "metavar": "N", "help": "the step limit of an episode"}}
+
+
+ENV_FLAGS = _env_flags()
 
 
 def add_task(parser: argparse.ArgumentParser, seed: str = _SEED, default: str | None = None) -> None:
@@ -83,7 +93,7 @@ def add_task(parser: argparse.ArgumentParser, seed: str = _SEED, default: str | 
 def add_options(parser: argparse.ArgumentParser) -> Any:
     """Returns their group."""
     group = parser.add_argument_group("env options", "Left out, each is what the task sets.")
-    for name, settings in _OPTIONS.items():
+    for name, settings in ENV_FLAGS.items():
         group.add_argument(f"--{name.replace('_', '-')}", **settings)
     return group
 
@@ -102,7 +112,7 @@ def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
 
 def env_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as `gym.make_vec` takes them."""
-    return getattr(args, "policy_options", {}) | given(args, (*_OPTIONS, "device", "num_threads"))
+    return getattr(args, "policy_options", {}) | given(args, (*ENV_FLAGS, "device", "num_threads"))
 
 
 def add_seed(parser: argparse.ArgumentParser, meaning: str = _SEED) -> None:

@@ -1,9 +1,14 @@
-"""The options of `gym.make`, checked. A pair that is not a size is a range, drawn from in each episode."""
+"""The options of `gym.make` and `gym.make_vec`, each declared once as a field of `Options`.
+
+A field holds the option's default, its check, its help text and its command-line flag. The flags (cli/flags.py) and the
+manual's tables (docs/tables.py) are derived from the fields, so a new option is one new field and a `make docs`.
+"""
 
 import dataclasses
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -25,47 +30,92 @@ from voxelgym.state.shard import FARTHEST_VIEW
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
 
+# Takes an option's name and a user's value. Returns the value in its standard form, or raises ValueError.
+Check = Callable[[str, Any], Any]
+
+
+def _names_of(members: Iterable[Enum]) -> tuple[str, ...]:
+    return tuple(member.name.lower() for member in members)
+
+
 CAMERAS = ("first", "third", "overhead")
-TERRAINS = tuple(terrain.name.lower() for terrain in Terrain)
-_LARGEST_IMAGE = 8192
-_LARGEST_CROP = 65
+TERRAINS = _names_of(Terrain)
+_MAX_IMAGE_SIDE = 8192  # pixels
+_MAX_VOXEL_SIDE = 65  # blocks
 
 
 @dataclass(frozen=True)
-class Options:
-    obs: str | tuple[str, ...] = "voxels"
-    actions: str = "discrete"
-    image_size: tuple[int, int] = (64, 64)
-    voxel_size: tuple[int, int, int] = (9, 9, 9)
-    lidar_size: tuple[int, int] = (5, 16)
-    view_distance: float = 32.0
-    fov: float = 70.0
-    gamma: float = 0.0
-    renderer: str = "raycast"
-    render_size: tuple[int, int] = (360, 640)
-    render_camera: str = "first"
-    render_hud: bool = False
-    xray: bool = True
-    terrain: str | Path | SavedMap = "natural"
-    start: str = "land"
-    start_time: tuple[int, int] | None = None  # None for sunrise, or the time of a saved world
-    mobs: bool = True
-    difficulty: str = "normal"
-    respawn: bool = False
-    num_agents: int | None = None  # None for the single-agent interface
-    teams: int = 1
-    friendly_fire: bool = True
-    messages: int = 0
-    spread: int = 2
-    ticks_per_step: int = 1
-    break_speed: tuple[float, float] = (1.0, 1.0)
+class Flag:
+    """How an option is given on the command line."""
 
-    def updated(self, changes: Mapping[str, Any]) -> "Options":
-        named = {check_choice("option", name, _CHECKS): value for name, value in changes.items()}
-        return dataclasses.replace(self, **{name: _CHECKS[name](name, value) for name, value in named.items()})
+    type: type  # str, int or float; bool for --name and --no-name; tuple for WIDTHxHEIGHT; list for sensor names
+    metavar: str | None = None
+
+
+@dataclass(frozen=True)
+class OptionSpec:
+    """The declaration of one option."""
+
+    default: Any
+    check: Check
+    help: str  # Markdown, with links relative to docs/. Its first sentence is also the flag's help
+    flag: Flag | None  # None if the commands have no flag for it
+
+
+def _option(default: Any, check: Check, help: str, flag: Flag | None = None) -> Any:
+    return dataclasses.field(default=default, metadata={"spec": OptionSpec(default, check, help, flag)})
+
+
+def _one_of(*choices: str) -> Check:
+    return lambda name, value: check_choice(name, value, choices)
+
+
+def _int(low: int, high: int) -> Check:
+    return lambda name, value: check_int(name, value, low, high)
+
+
+def _float(low: float, high: float) -> Check:
+    return lambda name, value: check_float(name, value, low, high)
+
+
+def _range(low: float, high: float, check_end: Callable[[str, Any, Any, Any], Any] = check_float) -> Check:
+    """Return a check for (least, most), which each episode draws from. One number stands for both ends."""
+    return lambda name, value: check_range(name, value, low, high, check_end)
+
+
+def _optional(check: Check) -> Check:
+    return lambda name, value: None if value is None else check(name, value)
+
+
+def _size(*sides: str, largest: int) -> Check:
+    """Return a check for a size with these sides. One int stands for all of them."""
+
+    def check(name: str, value: Any) -> tuple[int, ...]:
+        parts = [value] * len(sides) if isinstance(scalar(value), int) else check_sequence(name, value, *sides)
+        named = zip(sides, parts, strict=True)
+        return tuple(check_int(f"The {side} in {name}", part, 1, largest) for side, part in named)
+
+    return check
+
+
+_pixel_size = _size("height", "width", largest=_MAX_IMAGE_SIDE)
+
+
+def image_size(name: str, value: Any) -> tuple[int, int]:
+    """Check the size of an image, given as (height, width) or as one int, and return (height, width) in pixels."""
+    height, width = _pixel_size(name, value)
+    return height, width
+
+
+def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
+    size = _size("height", "length", "width", largest=_MAX_VOXEL_SIDE)(name, value)
+    if not all(side % 2 for side in size):
+        raise ValueError(f"{name} must be odd, so that the agent is in the middle, not {value!r}.")
+    return size
 
 
 def _obs(name: str, value: Any) -> str | tuple[str, ...]:
+    """Return the name of a preset, or the names of sensors without repeats."""
     if not is_sequence(value):
         if isinstance(value, str) and value in SENSORS and value not in PRESETS:
             raise ValueError(f"obs={value!r} is a sensor and not a preset: write obs=[{value!r}].")
@@ -76,6 +126,7 @@ def _obs(name: str, value: Any) -> str | tuple[str, ...]:
 
 
 def _terrain(name: str, value: Any) -> str | Path | SavedMap:
+    """Return a generator's name, the path of a saved world, or a saved world that is already loaded."""
     if isinstance(value, SavedMap):
         return value
     value = scalar(value)
@@ -86,48 +137,176 @@ def _terrain(name: str, value: Any) -> str | Path | SavedMap:
     raise choice_error(name, value, (*TERRAINS, "or the folder of a saved world"))
 
 
-def _size(name: str, value: Any, sides: tuple[str, ...], largest: int) -> tuple[int, ...]:
-    parts = [value] * len(sides) if isinstance(scalar(value), int) else check_sequence(name, value, *sides)
-    return tuple(check_int(f"The {side} in {name}", part, 1, largest) for side, part in zip(sides, parts, strict=True))
+def _listed(choices: Iterable[str]) -> str:
+    """Return the choices as Markdown: `"a"`, `"b"` or `"c"`."""
+    *first, last = (f'`"{choice}"`' for choice in choices)
+    return f"{', '.join(first)} or {last}"
 
 
-def image_size(name: str, value: Any) -> tuple[int, int]:
-    height, width = _size(name, value, ("height", "width"), _LARGEST_IMAGE)
-    return height, width
+@dataclass(frozen=True)
+class Options:
+    """The checked options of one env. The constructor checks nothing: set values with `updated`."""
+
+    obs: str | tuple[str, ...] = _option(
+        "voxels",
+        _obs,
+        f"The observation: a preset ({_listed(PRESETS)}), or a list of [sensors](spaces.md)",
+        Flag(list),
+    )
+    actions: str = _option(
+        "discrete",
+        _one_of("discrete", "multi"),
+        'The action space: `"discrete"` or `"multi"`',
+        Flag(str),
+    )
+    image_size: tuple[int, int] = _option(
+        (64, 64),
+        _pixel_size,
+        "The size of the camera sensors' images, in pixels. It is (height, width)",
+        Flag(tuple, "WxH"),
+    )
+    voxel_size: tuple[int, int, int] = _option(
+        (9, 9, 9),
+        _voxel_size,
+        f"The height, length and width of the `voxels` sensor, in blocks: odd, and up to {_MAX_VOXEL_SIDE}",
+    )
+    lidar_size: tuple[int, int] = _option(
+        (5, 16),
+        _size("rings", "beams", largest=1024),
+        "The rings of the `lidar` sensor, and the beams in each ring",
+    )
+    view_distance: float = _option(
+        32.0,
+        _float(4, FARTHEST_VIEW),
+        f"How far the camera sees: 4 to {FARTHEST_VIEW} blocks",
+        Flag(float, "BLOCKS"),
+    )
+    fov: float = _option(
+        70.0,
+        _float(10, 150),
+        "The camera's vertical field of view: 10 to 150 degrees",
+        Flag(float, "DEGREES"),
+    )
+    gamma: float = _option(
+        0.0,
+        _float(0, 1),
+        "How much the camera brightens dark places: 0 to 1. The game's light levels do not change",
+        Flag(float),
+    )
+    renderer: str = _option(
+        "raycast",
+        _one_of("raycast", "gl"),
+        'What draws the camera sensors: `"raycast"`, or [`"gl"`](video.md#render-and-observations) for OpenGL meshes',
+        Flag(str),
+    )
+    render_size: tuple[int, int] = _option(
+        (360, 640),
+        _pixel_size,
+        "The height and width of [`render()`](video.md#render-and-observations), which never changes the episode",
+    )
+    render_camera: str = _option(
+        "first",
+        _one_of(*CAMERAS),
+        f"The point of view of `render()`: {_listed(CAMERAS)}",
+    )
+    render_hud: bool = _option(
+        False,
+        check_bool,
+        "Whether `render()` shows the hand, the hotbar and the status bars",
+    )
+    xray: bool = _option(
+        True,
+        check_bool,
+        "Whether the `voxels` and `entities` sensors see through blocks. If not, they [leave out](spaces.md) what "
+        "cannot be seen",
+        Flag(bool),
+    )
+    terrain: str | Path | SavedMap = _option(
+        "natural",
+        _terrain,
+        'The world: `"natural"`, `"flat"`, [`"classic"`](entities.md#classic-terrain) or the folder of a '
+        "[saved world](saves.md). Flat terrain is stone up to and including y = 63",
+        Flag(str),
+    )
+    start: str = _option(
+        "land",
+        _one_of(*_names_of(Site)),
+        f'Where an episode starts: {_listed(_names_of(Site))}. `"trees"` has a tree close by',
+        Flag(str),
+    )
+    start_time: tuple[int, int] | None = _option(
+        None,
+        _optional(_range(0, DAY_TICKS - 1, check_int)),
+        f"The time of day at the start, from 0 to {DAY_TICKS - 1:,} ticks, where 6,000 is noon. A range "
+        "`(least, most)` is drawn from in each episode. `None` is sunrise, or the time of a saved world",
+        Flag(int, "TICKS"),
+    )
+    mobs: bool = _option(
+        True,
+        check_bool,
+        "Whether mobs spawn naturally, in dungeons too",
+        Flag(bool),
+    )
+    difficulty: str = _option(
+        "normal",
+        _one_of(*_names_of(Difficulty)),
+        f"The [difficulty](entities.md#spawning): {_listed(_names_of(Difficulty))}",
+        Flag(str),
+    )
+    respawn: bool = _option(
+        False,
+        check_bool,
+        "Whether a player who dies comes back, so that death does not end the episode",
+        Flag(bool),
+    )
+    num_agents: int | None = _option(
+        None,
+        _optional(_int(1, MAX_PLAYERS)),
+        f"The [agents](multi-agent.md) in each world: 1 to {MAX_PLAYERS}. `None` is the single-agent interface",
+        Flag(int, "N"),
+    )
+    teams: int = _option(
+        1,
+        _int(1, MAX_PLAYERS),
+        "The number of [teams](multi-agent.md). Agent i is on team i mod `teams`",
+    )
+    friendly_fire: bool = _option(
+        True,
+        check_bool,
+        "Whether teammates' hits and arrows do damage",
+    )
+    messages: int = _option(
+        0,
+        _int(0, MAX_MESSAGES),
+        f"How many different [messages](multi-agent.md) an agent can send: 0 to {MAX_MESSAGES}",
+    )
+    spread: int = _option(
+        2,
+        _int(0, 1_000_000),
+        "How far from the origin several agents start, in blocks along x and z, unless the task places them",
+    )
+    ticks_per_step: int = _option(
+        1,
+        _int(1, CHECK_TICKS),
+        f"The game ticks in a step: 1 to {CHECK_TICKS}. There are 20 ticks in a second",
+        Flag(int, "N"),
+    )
+    break_speed: tuple[float, float] = _option(
+        (1.0, 1.0),
+        _range(0.001, 1_000_000),
+        "A factor on the speed of digging. It is one number, or a range `(least, most)` to draw from in each episode",
+        Flag(float, "FACTOR"),
+    )
+
+    def updated(self, changes: Mapping[str, Any]) -> "Options":
+        """Return a copy with these options checked and changed. Their names may be in any letter case.
+
+        Raises:
+            ValueError: If a name is not an option, or a value fails its check.
+        """
+        named = {check_choice("option", name, OPTION_SPECS): value for name, value in changes.items()}
+        checked = {name: OPTION_SPECS[name].check(name, value) for name, value in named.items()}
+        return dataclasses.replace(self, **checked)
 
 
-def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
-    size = _size(name, value, ("height", "length", "width"), _LARGEST_CROP)
-    if not all(side % 2 for side in size):
-        raise ValueError(f"{name} must be odd, so that the agent is in the middle, not {value!r}.")
-    return size
-
-
-_CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    "obs": _obs,
-    "actions": lambda name, value: check_choice(name, value, ("discrete", "multi")),
-    "image_size": image_size,
-    "voxel_size": _voxel_size,
-    "lidar_size": lambda name, value: _size(name, value, ("rings", "beams"), 1024),
-    "view_distance": lambda name, value: check_float(name, value, 4, FARTHEST_VIEW),
-    "fov": lambda name, value: check_float(name, value, 10, 150),
-    "gamma": lambda name, value: check_float(name, value, 0, 1),
-    "renderer": lambda name, value: check_choice(name, value, ("raycast", "gl")),
-    "render_camera": lambda name, value: check_choice(name, value, CAMERAS),
-    "render_hud": check_bool,
-    "render_size": image_size,
-    "xray": check_bool,
-    "terrain": _terrain,
-    "start": lambda name, value: check_choice(name, value, (site.name.lower() for site in Site)),
-    "start_time": lambda name, value: None if value is None else check_range(name, value, 0, DAY_TICKS - 1, check_int),
-    "mobs": check_bool,
-    "difficulty": lambda name, value: check_choice(name, value, (level.name.lower() for level in Difficulty)),
-    "respawn": check_bool,
-    "num_agents": lambda name, value: None if value is None else check_int(name, value, 1, MAX_PLAYERS),
-    "teams": lambda name, value: check_int(name, value, 1, MAX_PLAYERS),
-    "friendly_fire": check_bool,
-    "messages": lambda name, value: check_int(name, value, 0, MAX_MESSAGES),
-    "spread": lambda name, value: check_int(name, value, 0, 1_000_000),
-    "ticks_per_step": lambda name, value: check_int(name, value, 1, CHECK_TICKS),
-    "break_speed": lambda name, value: check_range(name, value, 0.001, 1_000_000),
-}
+OPTION_SPECS: dict[str, OptionSpec] = {field.name: field.metadata["spec"] for field in dataclasses.fields(Options)}

@@ -19,13 +19,13 @@ from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read
 from voxelgym.tasks.files.scenario import read_stage
 from voxelgym.tasks.files.source import FORMAT, chain_of
 from voxelgym.tasks.files.terms import read_terms
-from voxelgym.tasks.options import Options
+from voxelgym.tasks.options import OPTION_SPECS, Options
 
 _SECTIONS = (
     "options start rules recipes food structures mobs blueprint actions rewards achievements success ends".split()
 )
 _KEYS = ["format", "name", "version", "description", "extends", "max_steps", "items", *_SECTIONS]
-_HOMES = {"start": START_KEYS, "rules": RULE_KEYS, "options": [field.name for field in dataclasses.fields(Options)]}
+_HOMES = {"start": START_KEYS, "rules": RULE_KEYS, "options": list(OPTION_SPECS)}
 
 
 @dataclass(frozen=True)
