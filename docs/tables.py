@@ -1,4 +1,8 @@
-"""Rewrites the generated tables of these pages from the content and task files: `make docs`."""
+"""Regenerate the manual's tables from the content files, the task files and the declared options: `make docs`.
+
+A table goes between `<!-- generated: NAME -->` and `<!-- end -->` in a page, and is made by the function `_NAME` here
+or `NAME` in scoreboard.py. With --check, nothing is written and the exit status says whether a page is out of date.
+"""
 
 import argparse
 import json
@@ -27,6 +31,7 @@ _BUILT_IN = voxelgym.task_ids()
 
 
 def _table(heading: str, rows: Iterable[Iterable[object]]) -> str:
+    """Return a Markdown table. `heading` is the column titles, joined by ", "."""
     lines = [heading.split(", "), *([str(cell) for cell in row] for row in rows)]
     text = [f"| {' | '.join(cells)} |" for cells in lines]
     return "\n".join([text[0], "|---" * len(lines[0]) + "|", *text[1:]]) + "\n"
@@ -51,11 +56,12 @@ def _score(figures: dict, with_score: bool) -> str:
     return ", ".join(parts + ([f"score {figures['score']:.1f}%"] if with_score else []))
 
 
-def _player(policy: str, figures: dict) -> str:
+def _policy_label(policy: str, figures: dict) -> str:
     return f"Best blind script ({figures['script']})" if policy == "blind" else policy.title()
 
 
 def _task(id: str, scores: dict) -> list[str]:
+    """Return a task's two cells: its picture, and its facts and baseline scores."""
     setup = make_setup(id, {})
     file, options, name = setup.file, setup.options, short_name(id)
     steps = f"{file.max_steps:,}" if file.max_steps else "no limit"
@@ -65,7 +71,10 @@ def _task(id: str, scores: dict) -> list[str]:
         f"Actions: Discrete({len(file.action_names)}), or {len(file.item_choices)} choices on the item head",
         f"Observation: inventory ({len(setup.counted_items)},)" + "".join(f", {one}" for one in file.extra_sensors),
         *([f"Agents: {options.num_agents} by default"] if options.num_agents else []),
-        *(f"{_player(policy, row)}: {_score(row, name == 'Survival')}" for policy, row in scores.get(name, {}).items()),
+        *(
+            f"{_policy_label(policy, row)}: {_score(row, name == 'Survival')}"
+            for policy, row in scores.get(name, {}).items()
+        ),
     ]
     return [f"![{name}](images/tasks/{name}.png)", "<br>".join(facts)]
 
@@ -115,12 +124,12 @@ def _items() -> str:
 
 
 def _recipes() -> str:
-    def row(item: int, formula: GridRecipe) -> list[object]:
+    def row(item: int, recipe: GridRecipe) -> list[object]:
         needs = ", ".join(
             f"{count} {_name(first) if first == last else 'wool'}"
-            for (first, last), count in formula.ingredients.items()
+            for (first, last), count in recipe.ingredients.items()
         )
-        return [_name(item), formula.count, needs, "yes" if formula.needs_table else ""]
+        return [_name(item), recipe.count, needs, "yes" if recipe.needs_table else ""]
 
     file = read("recipes")
     return "\n".join(
@@ -144,6 +153,7 @@ def _entities() -> str:
 
 
 def _substitutes() -> str:
+    """Return the table of what replaces the blocks, items and entities of a saved world that this game lacks."""
     listed = {
         name.title(): [f"{id} {theirs} → {ours}" for id, (theirs, ours) in TABLE[name].items()]
         for name in ("blocks", "items")
@@ -152,6 +162,8 @@ def _substitutes() -> str:
 
 
 def _settings() -> str:
+    """Return the table of the trainer's settings."""
+
     def shown(value: object) -> str:
         return ", ".join(value) if isinstance(value, tuple) else f"`{json.dumps(value)}`"
 
@@ -162,6 +174,8 @@ def _settings() -> str:
 
 
 def _options() -> str:
+    """Return the table of env options, from the fields of `Options`."""
+
     def shown(value: object) -> str:
         return json.dumps(value) if isinstance(value, str) else repr(value)
 
@@ -170,6 +184,8 @@ def _options() -> str:
 
 
 def _flags() -> str:
+    """Return the table of the flags that set env options."""
+
     def row(name: str, keywords: dict) -> tuple[str, str]:
         word, meaning = name.replace("_", "-"), keywords["help"]
         usage = f"`--{word} {keywords['metavar']}`" if "metavar" in keywords else f"`--{word}`"
@@ -181,19 +197,23 @@ def _flags() -> str:
     return _table("Flag, Meaning", [*(row(*pair) for pair in ENV_FLAGS.items()), device])
 
 
-_TABLES: dict[str, Callable[[], str]] = {  # by the name in a page's marker
-    table.__name__[1:]: table
-    for table in (
-        *(_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
-        *(_settings, _options, _flags),
-    )
-} | {
-    part.__name__: lambda part=part: _table(*part())
-    for part in (scoreboard.scores, scoreboard.commands, scoreboard.milestones)
-}
+_TABLES: dict[str, Callable[[], str]] = (
+    {  # by the name in a page's marker
+        table.__name__[1:]: table
+        for table in (
+            *(_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
+            *(_settings, _options, _flags),
+        )
+    }
+    | {
+        part.__name__: lambda part=part: _table(*part())
+        for part in (scoreboard.scores, scoreboard.commands, scoreboard.milestones)
+    }
+)
 
 
 def refreshed(page: str) -> str:
+    """Return a page's text with each of its generated tables made anew."""
     return _SECTION.sub(lambda match: match[1] + _TABLES[match[2]]() + match[3], page)
 
 

@@ -1,7 +1,17 @@
-"""The `voxelgym` command.
+"""The `voxelgym` command line.
 
 A command is a module with `add_flags(parser)`; `run(args)`, which does the work and returns what `--json` prints; and
-`show(result)`, which prints that for people. A result whose "ok" is false makes the exit status 1.
+`show(result)`, which prints that for people. A result whose "ok" is false makes the exit status 1. The module's
+docstring is the command's help. Each module is named after its command, except `listing` (list) and `evaluate` (eval).
+
+The other modules are shared by commands:
+    flags              Common flags, including those derived from the env options.
+    autosave           Resuming and saving a world for `play --world` and `serve --world`.
+    dataset_collector  Gathering episodes for a Minari dataset.
+    episode_stats      Mean return, length and success rate of a rollout.
+    timing             Measuring one case of the benchmark.
+    charts             The plot of `eval --plot`.
+    devices            Copies to a GPU, synchronisation, and the names of the hardware.
 """
 
 import argparse
@@ -32,14 +42,16 @@ _COMMANDS = {
     "compile": compile,
     "doctor": doctor,
 }
-_EXPECTED = (ValueError, ImportError, OSError, RuntimeError, MemoryError)
-_FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
+_EXPECTED_ERRORS = (ValueError, ImportError, OSError, RuntimeError, MemoryError)  # shown with no traceback
+_FAILED, _BAD_USAGE, _INTERRUPTED = 1, 2, 130  # exit statuses
 
 
 class _Parser(argparse.ArgumentParser):
+    """An argument parser whose usage errors are one line."""
+
     def error(self, message: str) -> NoReturn:
         complain(f"{message}. See `{self.prog} --help`.")
-        sys.exit(_MISUSED)
+        sys.exit(_BAD_USAGE)
 
     def _print_message(self, message: str, file: Any = None) -> None:
         """Print the help or the version. Unlike argparse's own method, this one does not hide a full disk."""
@@ -48,6 +60,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     # With abbreviations allowed, each new flag could break a command line that works today.
+    """Build the parser. Only the command that `words` starts with gets its own flags."""
     parser = _Parser(prog="voxelgym", description="A 3D voxel world for reinforcement learning.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"voxelgym {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -62,12 +75,13 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def _run(args: argparse.Namespace) -> int:
+    """Run the chosen command, print its result, and return the exit status."""
     command = _COMMANDS[args.command]
-    if command is not train:  # which is a tenth faster if torch's idle threads spin
+    if command is not train:  # training is a tenth faster if torch's idle threads spin
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     limit_library_threads()
-    chatter = sys.stderr if args.json else sys.stdout  # a user's policy may print
-    with warnings.catch_warnings(), redirect_stdout(chatter):
+    other_output = sys.stderr if args.json else sys.stdout  # a user's policy may print, and must not spoil the JSON
+    with warnings.catch_warnings(), redirect_stdout(other_output):
         warnings.showwarning = lambda message, *_, **__: complain(str(message))
         result = command.run(args)
     if args.json:
@@ -79,6 +93,17 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the `voxelgym` command.
+
+    Args:
+        argv: The arguments after the program's name. The default is `sys.argv[1:]`.
+
+    Returns:
+        The exit status: 0 on success, 1 after an error, and 130 after Ctrl-C or another stop signal.
+
+    Raises:
+        SystemExit: With status 2 for a malformed command line, or 0 after `--help` or `--version`.
+    """
     words = sys.argv[1:] if argv is None else argv
     parser, args = _parser(words), argparse.Namespace()
     try:
@@ -93,7 +118,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     except BrokenPipeError:  # as under `| head`
         return _FAILED
-    except _EXPECTED as error:
+    except _EXPECTED_ERRORS as error:
         if getattr(args, "debug", False):
             raise
         complain(str(error) or type(error).__name__)

@@ -1,4 +1,4 @@
-"""What --world does for `play` and `serve`: it resumes a world from a folder, and saves it there."""
+"""The --world flag of `play` and `serve`: resuming a world from a folder, and saving it there as the game runs."""
 
 import argparse
 import sys
@@ -26,15 +26,20 @@ SAVE_SECONDS = 300.0
 
 
 def add_flag(group: Any) -> None:
+    """Add --world to an argument group."""
     group.add_argument(
         "--world", metavar="DIR", help="resume the world in this folder, or start one, and save it there"
     )
 
 
 def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[str, Any]:
-    """Holds the folder against other games until the stack closes, and returns the env's options.
+    """Lock the --world folder, if any, until `stack` closes, and return the keywords for `gym.make_vec`.
 
-    Players respawn unless told not to, since a new episode would be another world.
+    A world that is already in the folder becomes the terrain. With --world, players respawn unless --no-respawn is
+    given, since a death would end the episode and the next one would be another world.
+
+    Raises:
+        ValueError: If the task would add its structures or mobs to a resumed world.
     """
     if args.world is None:
         return flags.env_options(args)
@@ -52,15 +57,19 @@ def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[s
 
 
 class Autosave:
-    """Saves every few minutes and when closed, but only the first episode: the next would wipe out its work."""
+    """Saves a match's world every `SAVE_SECONDS` in a background thread, and again when closed.
+
+    Only the first episode is saved: later ones start afresh, and would overwrite the players' work.
+    """
 
     def __init__(self, folder: str, match: Match) -> None:
         self._folder, self._match, self._due = folder, match, time.monotonic() + SAVE_SECONDS
-        self._writer = ThreadPoolExecutor(1)  # a save takes seconds, which the game cannot wait
+        self._writer = ThreadPoolExecutor(1)  # a save takes seconds, and must not pause the game
         self._unsaved: WorldMemory | None = None  # the latest copy, if saving it failed
         match.after_step = self._save_if_due
 
     def _save_if_due(self) -> None:
+        """Copy the world and queue the copy for saving, if a save is due or the first episode has just ended."""
         match, batch = self._match, self._match.batch
         if match.episodes == 1 and (match.ended or time.monotonic() >= self._due):
             self._due = time.monotonic() + SAVE_SECONDS
@@ -82,10 +91,11 @@ class Autosave:
             warnings.warn(f"The world was not saved. {error}", stacklevel=1)
 
     def close(self) -> None:
-        with suppress(OSError):  # the terminal may be what has gone
+        """Wait for any background save, then save once more if needed. It takes a second Ctrl-C to abandon that."""
+        with suppress(OSError):  # the terminal may have been closed
             print(f"Saving {self._folder} ...", file=sys.stderr, flush=True)
         try:
-            with stop_requests():  # one Ctrl-C is let pass, and a second gives up
+            with stop_requests():  # ignores the first Ctrl-C, and raises at the second
                 self._writer.shutdown()
                 if self._match.episodes == 1:
                     WorldView(self._match.batch, 0).save(self._folder)

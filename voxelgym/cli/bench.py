@@ -10,7 +10,7 @@ from voxelgym.terminal import print_facts, print_table, progress
 
 _CPU_WORLDS = 256
 _CUDA_WORLDS = {"voxels": 16_384, "pixels": 4_096}
-_COLUMNS = {
+_COLUMNS = {  # (title, format), by the key in a row
     "obs": ("obs", ""),
     "row": ("row", ""),
     "num_envs": ("worlds", ","),
@@ -25,36 +25,39 @@ _COLUMNS = {
 }
 _LEGEND = """\
 sprint holds forward, sprint, jump and attack; underground starts in a cave; night starts after dusk.
-team and apart have 4 agents in a quarter as many worlds, together or thousands of blocks apart, and count their steps.
-pixels is 64x64. entities: live in each world, players aside; the cap on monsters is 8 for each.
+team and apart have 4 agents in a quarter as many worlds, together or thousands of blocks apart, and count agent steps.
+pixels is 64x64. entities: live in each world, players aside; monsters are capped at 8 a player.
 sections/step: generated for each step of one agent. blocks/s: ground covered in a second of game time."""
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--obs", nargs="+", choices=_CUDA_WORLDS, default=list(_CUDA_WORLDS), help="(default: both)")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="(default: all)")
+    """Add the command's flags to its parser."""
+    obs = "the observation presets to measure (default: both)"
+    parser.add_argument("--obs", nargs="+", choices=_CUDA_WORLDS, default=list(_CUDA_WORLDS), help=obs)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="the cases to run (default: all)")
     flags.add_batch(parser, worlds="256 on the CPU; on CUDA 16,384 for voxels and 4,096 for pixels", threads="1")
     flags.add_seed(parser)
-    parser.add_argument("--seconds", type=flags.seconds, default=3.0, help="least time for a row (default: 3)")
-    steps = "least steps for a row (default: 1,000, but 8 for pixels on the CPU)"
+    parser.add_argument("--seconds", type=flags.seconds, default=3.0, help="minimum time for a row (default: 3)")
+    steps = "minimum steps for a row (default: 1,000, but 8 for pixels on the CPU)"
     parser.add_argument("--steps", type=flags.at_least(1), metavar="N", help=steps)
     warmup = "steps before the timing starts (default: 1,000)"
     parser.add_argument("--warmup-steps", type=flags.at_least(0), default=EPISODE_STEPS, metavar="N", help=warmup)
 
 
-def _trial(args: argparse.Namespace, obs: str, row: str) -> BenchCase:
-    players = args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS[obs])
-    worlds = max(players // ROWS[row].get("num_agents", 1), 1)
-    length = args.seconds, args.steps, args.warmup_steps
-    return BenchCase(obs, row, args.device, worlds, args.num_threads or 1, args.seed, *length)
+def _case(args: argparse.Namespace, obs: str, row: str) -> BenchCase:
+    agents = args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS[obs])
+    worlds = max(agents // ROWS[row].get("num_agents", 1), 1)
+    duration = args.seconds, args.steps, args.warmup_steps
+    return BenchCase(obs, row, args.device, worlds, args.num_threads or 1, args.seed, *duration)
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    trials = [_trial(args, obs, row) for obs in dict.fromkeys(args.obs) for row in dict.fromkeys(args.rows)]
+    """Measure each combination of --obs and --rows, and return the conditions with a row of figures for each."""
+    cases = [_case(args, obs, row) for obs in dict.fromkeys(args.obs) for row in dict.fromkeys(args.rows)]
     rows = []
-    with progress("Measuring", len(trials)) as done:
-        for trial in trials:
-            rows.append(measure(trial))
+    with progress("Measuring", len(cases)) as done:
+        for case in cases:
+            rows.append(measure(case))
             done(len(rows))
     return {
         "task": TASK,
@@ -68,6 +71,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
+    """Print the conditions, the table of figures and its legend."""
     threads = result["rows"][0]["num_threads"]
     how = f"{threads} thread{'s' * (threads != 1)}" if result["device"] == "cpu" else "synchronised"
     print_facts(

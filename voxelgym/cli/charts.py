@@ -1,4 +1,4 @@
-"""Plots, drawn with matplotlib."""
+"""The plot of `voxelgym eval --plot`, and saving matplotlib figures."""
 
 import io
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ _COLOUR = "#3b7dd8"
 
 
 def check_chart_path(path: Path) -> None:
-    """Finds what would stop a chart being written, before the work that it shows is done."""
+    """Raise if a plot could not be written to `path`, so that a command can fail before it does its work."""
     require("matplotlib", "A plot", "plot")
     check_choice("kind of picture", path.suffix.removeprefix("."), _FORMATS)
     check_writable(path)
@@ -28,6 +28,7 @@ def save_figure(figure: Any, path: Path, dpi: int = 120) -> None:
 
 
 def _draw_rates(axes: Any, rates: Mapping[str, Mapping[str, Any]]) -> None:
+    """Draw a horizontal bar with a confidence interval for each rate."""
     values = 100 * np.array([[row["rate"], *row["interval"]] for row in rates.values()]).T
     axes.barh(
         range(len(rates)), values[0], xerr=np.abs(values[1:] - values[0]), color=_COLOUR, ecolor="#333", capsize=2
@@ -37,7 +38,7 @@ def _draw_rates(axes: Any, rates: Mapping[str, Mapping[str, Any]]) -> None:
 
 
 def draw_evaluation(report: Mapping[str, Any], path: Path) -> None:
-    """The spread of the returns, beside the rates of success and of each achievement."""
+    """Plot a report from `voxelgym.evaluate` to `path`: a histogram of returns, and success and achievement rates."""
     rates = dict(report["achievements"])
     if report["success_rate"] is not None:
         rates = {"Success": {"rate": report["success_rate"], "interval": report["success_interval"]}} | rates

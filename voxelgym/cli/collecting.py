@@ -1,4 +1,4 @@
-"""Gathers the episodes of a batch that resets on the next step, for a dataset."""
+"""Collecting a vector env's steps into episodes for a Minari dataset, for `rollout --dataset` and `play --dataset`."""
 
 import argparse
 from pathlib import Path
@@ -19,6 +19,13 @@ _KEPT_INFO = ("success", "achievements")
 
 
 def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> DatasetWriter:
+    """Open the Minari dataset that --dataset names, for a single env of `task` with the command's options.
+
+    `algorithm` is stored in the dataset as the source of its actions.
+
+    Raises:
+        ValueError: If the env has several agents.
+    """
     options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
     if make_setup(task, {}).options.num_agents or args.num_agents:
         cause = "leave out --num-agents" if args.num_agents else f"{task} has several"
@@ -31,34 +38,42 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
 
 
 class Collector:
+    """Splits the steps of a vector env with NextStep autoreset into episodes, and writes each when it ends."""
+
     def __init__(self, writer: DatasetWriter) -> None:
         self._writer = writer
-        self._open: dict[int, Episode] = {}  # by world
+        self._unfinished: dict[int, Episode] = {}  # by world index
 
     def add(self, observations: Any, info: dict[str, Any], step: tuple[Any, Any, Any, Any] | None = None) -> None:
-        """`step` is the actions, rewards, terminated and truncated that led here, or None after a reset."""
+        """Add the result of one `reset` or `step` of the whole batch.
+
+        Args:
+            observations: As the env returned them.
+            info: As the env returned it.
+            step: The (actions, rewards, terminated, truncated) that led to these observations, or None after a reset.
+        """
         observations, seeds = each_part(on_host, observations), on_host(info["seed"]).view(np.uint64)
         kept = {key: on_host(info[key]) for key in _KEPT_INFO if key in info}
         actions, rewards, terminated, truncated = map(on_host, step or (0, 0, 0, 0))
         ended = []
         for index, seed in enumerate(seeds.tolist()):
-            if index not in self._open:
-                self._open[index] = Episode(seed, [copy_row(observations, index)], infos=[copy_row(kept, index)])
+            if index not in self._unfinished:
+                self._unfinished[index] = Episode(seed, [copy_row(observations, index)], infos=[copy_row(kept, index)])
                 continue
-            episode = self._open[index]
+            episode = self._unfinished[index]
             episode.observations.append(copy_row(observations, index))
             episode.infos.append(copy_row(kept, index))
             episode.rewards.append(rewards[index].item())
             episode.actions.append(actions[index].astype(np.int64))
             episode.terminated, episode.truncated = bool(terminated[index]), bool(truncated[index])
             if episode.terminated or episode.truncated:
-                ended.append(self._open.pop(index))
+                ended.append(self._unfinished.pop(index))
         self._writer.write(ended)
 
     def close(self) -> None:
         """Write the unfinished episodes, each up to its last whole step. It takes two more Ctrl-C to give that up."""
         with stop_requests():
-            episodes = [self._open.pop(index) for index in sorted(self._open)]
+            episodes = [self._unfinished.pop(index) for index in sorted(self._unfinished)]
             for episode in episodes:
                 steps = len(episode.actions)
                 del episode.observations[steps + 1 :], episode.infos[steps + 1 :], episode.rewards[steps:]

@@ -1,4 +1,4 @@
-"""What differs between the CPU and a GPU for a command. torch is loaded only for a GPU."""
+"""Helpers for commands that run on the CPU or on CUDA. They import torch only for a CUDA device."""
 
 import platform
 import re
@@ -11,6 +11,7 @@ from voxelgym.host.cores import usable_cores
 
 
 def to_device(array: np.ndarray, device: str) -> Any:
+    """Return the array itself for "cpu", or else a torch tensor copied to the device."""
     if device == "cpu":
         return array
     import torch
@@ -19,7 +20,7 @@ def to_device(array: np.ndarray, device: str) -> Any:
 
 
 def synchronize(device: str) -> None:
-    """Waits for the work that has been queued."""
+    """Wait until the work queued on a CUDA device is done. On the CPU, do nothing."""
     if device != "cpu":
         import torch
 
@@ -27,6 +28,7 @@ def synchronize(device: str) -> None:
 
 
 def processor() -> str:
+    """Describe the CPU: its model, and how many cores this process may use."""
     try:
         match = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     except OSError:
@@ -36,6 +38,7 @@ def processor() -> str:
 
 
 def hardware(device: str) -> str:
+    """Describe the hardware behind a device: the CPU, or the GPU and its host's CPU."""
     if device == "cpu":
         return processor()
     import torch

@@ -31,7 +31,7 @@ _PACKAGES = (
     *("cuda-bindings", "cuda-toolkit", "stable-baselines3"),
 )
 _WORLDS, _STEPS = 2, 8
-_ADVICE = {
+_ADVICE = {  # shown when the check of that name fails
     "cpu": "Reinstall voxelgym in a fresh virtual environment. `voxelgym rollout Gather --debug` shows where it fails.",
     "video": "Only record and demo need it.",
     "gl": "Without it, large frames are drawn by the ray caster, which is slower.",
@@ -43,7 +43,7 @@ _ADVICE = {
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    """It has none of its own."""
+    """Add nothing: the command has no flags of its own."""
 
 
 def _hashes_after_steps(device: str) -> list[int]:
@@ -77,6 +77,7 @@ def _check_gl() -> str:
 
 
 def _outcome(check: Callable[[], str], advice: str) -> dict[str, Any]:
+    """Run one check, and return whether it passed, its message or error on one line, and `advice` if it failed."""
     try:
         return {"ok": True, "detail": check(), "advice": None}
     except Exception as error:  # drivers and compilers raise classes of their own
@@ -86,6 +87,7 @@ def _outcome(check: Callable[[], str], advice: str) -> dict[str, Any]:
 
 
 def _origin(job: KernelJob, driver: tuple[int, int] | None) -> str:
+    """Describe where a kernel would be loaded from, and the target that it was built for."""
     if (path := locate(job, driver)) is None:
         return "not compiled yet"
     label = path.stem.split("-", 1)[1].rpartition("-")[0]
@@ -104,6 +106,7 @@ def _kernel_origins(has_cuda: bool) -> dict[str, dict[str, int]]:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    """Run every check, and return the outcomes with versions and hardware. "ok" depends only on the CPU check."""
     versions: dict[str, str | None] = {"voxelgym": __version__, "python": platform.python_version()}
     for package in _PACKAGES:
         versions[package] = None
@@ -126,6 +129,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
+    """Print the versions and each check's outcome, with advice for those that failed."""
     facts = [(package, version or "not installed") for package, version in result["versions"].items()]
     facts += [("rules version", result["rules_version"]), *((key, result[key]) for key in ("platform", "processor"))]
     facts += [("cache", result["cache"] or "none, so every run compiles: set VOXELGYM_CACHE_DIR to a writable folder")]

@@ -1,4 +1,4 @@
-"""Episode statistics of a batch that resets on the next step."""
+"""Episode statistics for `voxelgym rollout`: mean return, mean length and success rate."""
 
 from typing import Any
 
@@ -11,7 +11,10 @@ _SUMS = "episodes", "return", "length", "success", "overflow", "bad_action"
 
 
 class EpisodeStats:
-    """Its sums stay on the batch's device until `summary`, so that a step never waits for a GPU."""
+    """Running sums over the episodes of `count` worlds with NextStep autoreset.
+
+    The sums stay on the batch's device until `summary`, so that adding a step never waits for a GPU.
+    """
 
     def __init__(self, count: int, device: str) -> None:
         self._sums = {name: to_device(np.zeros(count), device) for name in _SUMS}
@@ -20,6 +23,7 @@ class EpisodeStats:
         self._has_goal = False
 
     def add(self, reward: Any, terminated: Any, truncated: Any, info: dict[str, Any]) -> None:
+        """Add the results of one step of the batch."""
         (reward, ended, info), sums = by_world(reward, terminated, truncated, info), self._sums
         self._return += reward
         self._length += self._playing  # the step after an end only resets
@@ -37,7 +41,13 @@ class EpisodeStats:
         self._length *= self._playing
 
     def summary(self) -> dict[str, Any]:
-        """The means are over the episodes that ended, and None if there are none."""
+        """Return the totals and means so far. A mean over no episodes is None.
+
+        Means are over the episodes that have ended, except for `unfinished_mean_return`.
+
+        Raises:
+            ValueError: If the policy gave actions outside the action space, which a CUDA env only flags in `info`.
+        """
         totals = {name: float(values.sum()) for name, values in self._sums.items()}
         if totals["bad_action"]:
             raise ValueError(f"The policy gave {totals['bad_action']:,.0f} actions that are outside the action space.")

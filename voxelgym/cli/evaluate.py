@@ -18,14 +18,16 @@ _CPU_WORLDS, _CUDA_WORLDS = 256, 4096
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags to its parser."""
     flags.add_task(parser, seed="picks the test seeds, and seeds random actions")
     flags.add_batch(parser, worlds="one for each episode, up to 256, or 4,096 on CUDA")
     episodes = flags.at_least(1, MOST_EPISODES)
-    parser.add_argument("--episodes", type=episodes, default=100, metavar="N", help="(default: %(default)s)")
+    parser.add_argument("--episodes", type=episodes, default=100, metavar="N", help="to play (default: %(default)s)")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the result to a png, svg or pdf file")
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    """Evaluate the policy, draw any --plot, and return the report of `voxelgym.evaluate` with the policy's name."""
     task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     if args.plot:
         check_chart_path(args.plot)
@@ -51,6 +53,7 @@ def _row(name: str, value: float, interval: Sequence[float] | None, style: str) 
 
 
 def show(result: dict[str, Any]) -> None:
+    """Print the conditions, and a table of the means with their 95% intervals."""
     facts = {"Task": result["task"], "Policy": result["policy"], "Rules": f"version {result['rules_version']}"}
     facts["Episodes"] = f"{result['episodes']:,}, on the test seeds from {result['first_world_seed']} on"
     if result["options"]:

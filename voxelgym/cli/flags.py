@@ -1,4 +1,4 @@
-"""The flags that several commands share."""
+"""Command-line flags that several commands share, and parsers of their values. Env flags derive from `Options`."""
 
 import argparse
 import math
@@ -11,11 +11,16 @@ from voxelgym.api.seeds import LARGEST_SEED
 from voxelgym.sensors.registry import PRESETS
 from voxelgym.tasks.options import OPTION_SPECS
 
-_POLICY = "random, expert, diamond-ppo (x-ray), a checkpoint, a run's folder or module:callable (default: %(default)s)"
-_SEED = "of the worlds and of random actions"
+_POLICY_HELP = (
+    "random, expert, diamond-ppo (which sees x-ray voxels), a checkpoint, a training run's folder or module:callable "
+    "(default: %(default)s)"
+)
+_SEED_HELP = "seeds the worlds and random actions"
 
 
 def at_least(low: int, high: int = 2**62) -> Callable[[str], int]:
+    """Return an argparse type for a whole number from `low` to `high`. It may have underscores, as in 1_000."""
+
     def parse(text: str) -> int:
         if not re.fullmatch(r"\d+(_\d+)*", text) or not low <= int(text) <= high:
             bounds = f"up to {high:,}" if text.isdecimal() and int(text) > high else f"of at least {low}"
@@ -26,6 +31,7 @@ def at_least(low: int, high: int = 2**62) -> Callable[[str], int]:
 
 
 def seconds(text: str) -> float:
+    """Parse a duration in seconds, from 0 to 1e9."""
     try:
         value = float(text)
     except ValueError:
@@ -36,13 +42,14 @@ def seconds(text: str) -> float:
 
 
 def size(text: str) -> tuple[int, int]:
-    """Screens are quoted as width by height; the options of an env take height first."""
+    """Parse WIDTHxHEIGHT, or one number for a square, and return (height, width), as env options take it."""
     if not (match := re.fullmatch(r"([1-9]\d*)(?:[xX×]([1-9]\d*))?", text)):
         raise argparse.ArgumentTypeError(f"expected WIDTHxHEIGHT, such as 640x360, not {text!r}")
     return int(match[2] or match[1]), int(match[1])
 
 
 def names(text: str) -> list[str]:
+    """Parse a list of names separated by commas or spaces."""
     return text.replace(",", " ").split()
 
 
@@ -81,46 +88,56 @@ def _env_flags() -> dict[str, dict[str, Any]]:
 ENV_FLAGS = _env_flags()
 
 
-def add_task(parser: argparse.ArgumentParser, seed: str = _SEED, default: str | None = None) -> None:
-    """The task, the policy that plays it, and the options of its env."""
+def add_task(parser: argparse.ArgumentParser, seed: str = _SEED_HELP, default: str | None = None) -> None:
+    """Add TASK, --policy, --seed and the env options.
+
+    Args:
+        parser: The command's parser.
+        seed: The help of --seed.
+        default: The task to use if none is given. With None, TASK is required.
+    """
     meaning = "an id, a short name such as Treechop, or a task file" + f" (default: {default})" * bool(default)
     parser.add_argument("task", metavar="TASK", nargs="?" if default else None, default=default, help=meaning)
-    parser.add_argument("--policy", default="random", help=_POLICY)
+    parser.add_argument("--policy", default="random", help=_POLICY_HELP)
     add_seed(parser, seed)
     add_options(parser)
 
 
 def add_options(parser: argparse.ArgumentParser) -> Any:
-    """Returns their group."""
-    group = parser.add_argument_group("env options", "Left out, each is what the task sets.")
+    """Add a flag for each env option that has one, and return their argument group."""
+    group = parser.add_argument_group("env options", "Each defaults to the task's own value.")
     for name, settings in ENV_FLAGS.items():
         group.add_argument(f"--{name.replace('_', '-')}", **settings)
     return group
 
 
 def policy_maker(args: argparse.Namespace) -> PolicyMaker:
-    """From here on, `env_options` has those that the policy was trained with, unless a flag says otherwise."""
+    """Load --policy, and return the function that makes it for an env.
+
+    It also stores the env options that the policy was trained with in `args`, where `env_options` finds them.
+    """
     maker = load_policy(args.policy)
     args.policy_options = maker.options
     return maker
 
 
 def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
-    """Those of these flags that the command has, and that were not left out."""
+    """Return the values of those of these flags that the command has and that are not None, by name."""
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
 def env_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The options that were given, as `gym.make_vec` takes them."""
+    """Return the keywords for `gym.make_vec`: the policy's own env options, overridden by the flags given."""
     return getattr(args, "policy_options", {}) | given(args, (*ENV_FLAGS, "device", "num_threads"))
 
 
-def add_seed(parser: argparse.ArgumentParser, meaning: str = _SEED) -> None:
+def add_seed(parser: argparse.ArgumentParser, meaning: str = _SEED_HELP) -> None:
+    """Add --seed, with `meaning` as its help."""
     parser.add_argument("--seed", type=at_least(0, LARGEST_SEED), default=0, help=f"{meaning} (default: 0)")
 
 
-def add_batch(parser: argparse.ArgumentParser, worlds: str, threads: str = "as many as help") -> None:
-    """`worlds` and `threads` say what the command does when those flags are left out."""
+def add_batch(parser: argparse.ArgumentParser, worlds: str, threads: str = "as many as the batch can use") -> None:
+    """Add --device, --num-envs and --num-threads. `worlds` and `threads` describe the defaults in the help."""
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
     parser.add_argument("--num-envs", type=at_least(1), metavar="N", help=f"worlds in the batch (default: {worlds})")
     parser.add_argument("--num-threads", type=at_least(1), metavar="N", help=f"CPU threads (default: {threads})")

@@ -29,30 +29,46 @@ from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.options import Options, image_size
 from voxelgym.terminal import print_facts
 
-_SIZE, _SLOW_SIZE, _SLOW_DISTANCE = (720, 1280), (480, 854), 48.0
-_LENS = ("fov", "gamma")  # the env options that are a client's to choose
+_SIZE = (720, 1280)  # height and width
+_SLOW_SIZE, _SLOW_DISTANCE = (480, 854), 48.0  # without a GPU
+_CLIENT_OPTIONS = ("fov", "gamma")  # the env options that a client may set; the server sets the rest
 _LOCAL_DEFAULTS = {"task": "Sandbox", "policy": "random", "seed": 0, "people": 1, "dataset": None, "world": None}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags to its parser."""
     flags.add_task(parser, default="Sandbox")
-    game = parser.add_argument_group("the game", "--policy drives the agents that no person does.")
-    game.add_argument("--people", type=flags.at_least(1, 2), default=1, metavar="N", help="2 share a split screen")
-    game.add_argument("--size", type=flags.size, metavar="WxH", help="(default: 1280x720, or 854x480 with no GPU)")
-    game.add_argument("--distance", type=float, metavar="BLOCKS", help="of the view (default: 128, or 48 with no GPU)")
+    game = parser.add_argument_group("the game", "--policy controls the agents that no person does.")
+    game.add_argument("--people", type=flags.at_least(1, 2), default=1, metavar="N", help="1, or 2 on a split screen")
+    game.add_argument(
+        "--size", type=flags.size, metavar="WxH", help="of the window (default: 1280x720, or 854x480 with no GPU)"
+    )
+    game.add_argument(
+        "--distance", type=float, metavar="BLOCKS", help="view distance (default: 128, or 48 with no GPU)"
+    )
     game.add_argument("--draw-with", default="auto", metavar="RENDERER", help="gl, raycast or auto (default)")
     autosave.add_flag(game)
-    game.add_argument("--dataset", metavar="ID", help="keep to the task's actions, and write a Minari dataset")
+    game.add_argument("--dataset", metavar="ID", help="allow only the task's actions, and write a Minari dataset")
     remote = parser.add_argument_group("on a server", "The server chooses the task and its options.")
-    usual = f"{HOST}:{PORT}"
-    remote.add_argument("--connect", nargs="?", const=usual, metavar="HOST:PORT", help=f"join (alone: {usual})")
-    remote.add_argument("--token", help=f"the server's (default: ${TOKEN_VARIABLE}, which others cannot see)")
-    place = remote.add_mutually_exclusive_group()
-    place.add_argument("--seat", type=flags.at_least(0, MAX_PLAYERS - 1), metavar="N", help="(default: any, or watch)")
-    place.add_argument("--spectate", action="store_true", help="watch, though a seat may be free")
+    default = f"{HOST}:{PORT}"
+    remote.add_argument(
+        "--connect", nargs="?", const=default, metavar="HOST:PORT", help=f"join a server (with no address: {default})"
+    )
+    remote.add_argument(
+        "--token", help=f"the server's secret (default: ${TOKEN_VARIABLE}, which stays out of the process list)"
+    )
+    seating = remote.add_mutually_exclusive_group()
+    seating.add_argument(
+        "--seat",
+        type=flags.at_least(0, MAX_PLAYERS - 1),
+        metavar="N",
+        help="the player to control (default: any that is free, or else spectate)",
+    )
+    seating.add_argument("--spectate", action="store_true", help="only watch, even if a seat is free")
 
 
 def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[str, Any]:
+    """Return the keywords for `gym.make_vec` in a local game, with enough agents for --people."""
     if args.world and args.dataset:
         raise ValueError("A dataset could not be replayed on a world that is saved over: use --terrain, not --world.")
     options = autosave.claim_world(args, task, stack)
@@ -66,6 +82,7 @@ def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[
 
 
 def _view(args: argparse.Namespace) -> tuple[str, tuple[int, int], float]:
+    """Return the renderer, the (height, width) of each person's view in pixels, and the view distance in blocks."""
     renderer = pick_renderer(check_choice("draw_with", args.draw_with, RENDERERS))
     size, distance = (_SLOW_SIZE, _SLOW_DISTANCE) if renderer != "gl" or is_software() else (_SIZE, GL_DISTANCE)
     height, width = image_size("size", args.size or size)
@@ -77,25 +94,27 @@ def _view(args: argparse.Namespace) -> tuple[str, tuple[int, int], float]:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    """Play until the window closes, locally or on the --connect server, and return the game's totals."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     pygame = require("pygame", "Playing", "play")
     try:
-        return _play_here(args) if args.connect is None else _join(args)
+        return _play_locally(args) if args.connect is None else _join(args)
     finally:
         pygame.display.quit()
 
 
 def _join(args: argparse.Namespace) -> dict[str, Any]:
+    """Connect to a server, and play or spectate there."""
     require("websockets", "Joining a server", "net")
     from voxelgym.net.client import Client
     from voxelgym.play.remote import RemoteSession
     from voxelgym.play.window import Window, open_display
 
-    lens = flags.env_options(args)
-    changed = [name for name, usual in _LOCAL_DEFAULTS.items() if getattr(args, name) != usual]
-    for name in (name for name in (*changed, *lens) if name not in _LENS):
+    camera_options = flags.env_options(args)
+    changed = [name for name, default in _LOCAL_DEFAULTS.items() if getattr(args, name) != default]
+    for name in (name for name in (*changed, *camera_options) if name not in _CLIENT_OPTIONS):
         raise ValueError(f"With --connect, leave out {'TASK' if name == 'task' else '--' + name.replace('_', '-')}.")
-    Options().updated(lens)
+    Options().updated(camera_options)
     renderer, size, distance = _view(args)
     seat = NO_SEAT if args.spectate else ANY_SEAT if args.seat is None else args.seat
     with closing(Client.connect(args.connect, args.token, seat, distance)) as client:
@@ -106,14 +125,20 @@ def _join(args: argparse.Namespace) -> dict[str, Any]:
             client.receive()
         surface = open_display(f"{client.copy.rules.task} at {args.connect}", size)
         session = RemoteSession(
-            client, lambda setup: FollowCamera(setup.with_options(**lens), size, renderer, distance, True)
+            client, lambda setup: FollowCamera(setup.with_options(**camera_options), size, renderer, distance, True)
         )
         Window(surface, session).run()
-    copy = session.copy
-    return {"task": copy.rules.task, "frames": copy.frames, "returns": [copy.frame.total], "dataset": None}
+    client_state = session.copy
+    return {
+        "task": client_state.rules.task,
+        "frames": client_state.frames,
+        "returns": [client_state.frame.total],
+        "dataset": None,
+    }
 
 
-def _play_here(args: argparse.Namespace) -> dict[str, Any]:
+def _play_locally(args: argparse.Namespace) -> dict[str, Any]:
+    """Run a local game, in which --policy controls the agents that no person does."""
     from voxelgym.play.window import Window, open_display
 
     if args.token or args.spectate or args.seat is not None:
@@ -125,9 +150,9 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
         surface = open_display(task, (size[0], size[1] * args.people))
         envs: Any = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
         setup: EnvConfig = envs.unwrapped._batch.setup
-        viewers = [FollowCamera(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
+        cameras = [FollowCamera(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
         recorder = stack.enter_context(closing(Collector(writer))).add if writer else None
-        session = Session(envs, make_policy(envs, args.seed), viewers, args.seed, recorder)
+        session = Session(envs, make_policy(envs, args.seed), cameras, args.seed, recorder)
         if args.world:
             stack.callback(autosave.Autosave(args.world, session).close)
         Window(surface, session).run()
@@ -136,6 +161,7 @@ def _play_here(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
+    """Print the length of the game, each person's return, and any dataset that was written."""
     facts = [(name.title(), f"{result[name]:,}") for name in ("steps", "frames") if name in result]
     facts.append(("Return", ", ".join(f"{total:g}" for total in result["returns"])))
     if result["dataset"]:

@@ -21,6 +21,7 @@ _WORLDS = 16
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags to its parser."""
     flags.add_task(parser)
     flags.add_batch(parser, worlds=str(_WORLDS))
     steps = "steps of each world (default: %(default)s)"
@@ -29,19 +30,24 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collector | None = None) -> dict[str, Any]:
+    """Reset a vector env, run a policy for `steps` steps, and return the speed and the episode statistics.
+
+    The time includes the policy's and leaves out compiling. With a `collector`, every step is also added to its
+    dataset, and a stop signal raises KeyboardInterrupt only between steps.
+    """
     envs.reset(seed=seed)
-    envs.step(np.zeros(envs.action_space.shape, np.int64))  # any compiling happens here, off the clock
+    envs.step(np.zeros(envs.action_space.shape, np.int64))  # any compiling happens here, before the timing starts
     observations, info = envs.reset(seed=seed)
     if collector:
         collector.add(observations, info)
-    tally = EpisodeStats(envs.num_envs, envs.device)
+    stats = EpisodeStats(envs.num_envs, envs.device)
     with stop_requests() if collector else nullcontext(()) as stops, progress("Stepping", steps) as done:
         synchronize(envs.device)
         started = time.perf_counter()
         for step in range(steps):
             actions = policy(observations)
             observations, reward, terminated, truncated, info = envs.step(actions)
-            tally.add(reward, terminated, truncated, info)
+            stats.add(reward, terminated, truncated, info)
             if collector:
                 collector.add(observations, info, (actions, reward, terminated, truncated))
             done(step + 1)
@@ -49,13 +55,14 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
                 raise KeyboardInterrupt
         synchronize(envs.device)
         seconds = time.perf_counter() - started
-    summary = tally.summary()
+    summary = stats.summary()
     batch = {"task": envs.spec.id, "device": envs.device, "num_envs": envs.num_envs, "num_threads": envs.num_threads}
     timing = {"steps": steps, "seconds": seconds, "steps_per_second": summary["total_steps"] / seconds}
     return batch | {"seed": seed} | timing | summary
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    """Roll out the policy, write any --dataset, and return the speed and the episode statistics."""
     task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     algorithm = "scripted expert" if args.policy == "expert" else args.policy
     writer = open_dataset(args, task, algorithm) if args.dataset else None
@@ -67,6 +74,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
+    """Print the speed and the episode statistics."""
     lines = {
         "Task": "{task}",
         "Policy": "{policy}",

@@ -20,33 +20,49 @@ from voxelgym.terminal import print_facts
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags to its parser."""
     flags.add_task(parser)
     group = parser.add_argument_group("the server")
-    group.add_argument("--host", default=HOST, help="any but loopback needs a token (default: %(default)s)")
-    group.add_argument("--port", type=flags.at_least(0, 65535), default=PORT, help="0 for any (default: %(default)s)")
-    group.add_argument("--token", help=f"that clients must give (default: ${TOKEN_VARIABLE}, which others cannot see)")
-    group.add_argument("--seats", type=flags.at_least(0), metavar="N", help="that people may take (default: all)")
     group.add_argument(
-        "--max-clients", type=flags.at_least(1, 256), default=MOST_GUESTS, metavar="N", help="(default: %(default)s)"
+        "--host", default=HOST, help="the address to listen on; any but loopback needs a token (default: %(default)s)"
+    )
+    group.add_argument(
+        "--port", type=flags.at_least(0, 65535), default=PORT, help="0 picks a free one (default: %(default)s)"
+    )
+    group.add_argument(
+        "--token",
+        help=f"the secret that clients must give (default: ${TOKEN_VARIABLE}, which stays out of the process list)",
+    )
+    group.add_argument(
+        "--seats", type=flags.at_least(0), metavar="N", help="players that people may control (default: all)"
+    )
+    group.add_argument(
+        "--max-clients",
+        type=flags.at_least(1, 256),
+        default=MOST_GUESTS,
+        metavar="N",
+        help="players and spectators together (default: %(default)s)",
     )
     autosave.add_flag(group)
     group.add_argument(
-        "--wait", action=argparse.BooleanOptionalAction, help="stand still while nobody plays (default: with --world)"
+        "--wait", action=argparse.BooleanOptionalAction, help="pause while nobody plays (default: with --world)"
     )
     group.add_argument("--seconds", type=flags.seconds, help="stop after this long (default: never)")
 
 
-def _tell(line: str) -> None:
+def _log(line: str) -> None:
     print(line, flush=True)
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    """Serve one world until a stop signal or --seconds, and return the counts of steps, episodes and clients."""
     require("websockets", "Serving", "net")
     from voxelgym.net.listener import Listener
     from voxelgym.net.server import Server
 
     task, make_policy = resolve_id(args.task), flags.policy_maker(args)
-    waits = args.world is not None if args.wait is None else args.wait  # or the policy would play the absent owner
+    # A saved world pauses by default, or the policy would control its owner's player while they are away.
+    waits = args.world is not None if args.wait is None else args.wait
     with ExitStack() as stack:
         options = autosave.claim_world(args, task, stack)
         listener = stack.enter_context(closing(Listener(args.host, args.port, args.token, args.max_clients)))
@@ -56,13 +72,13 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         seats = players if args.seats is None else check_int("--seats", args.seats, 0, players)
         if waits and not seats:
             raise ValueError("With no seat for a person, the world would wait for ever: add --no-wait.")
-        server = Server(match, listener, waits, _tell)
+        server = Server(match, listener, waits, _log)
         stops = stack.enter_context(stop_requests())
         if args.world:
             stack.callback(autosave.Autosave(args.world, match).close)
         stack.callback(listener.close)  # before the save, which takes a while
         listener.open(seats)
-        _tell(f"Serving {task}. To join: voxelgym play --connect {listener.address}")
+        _log(f"Serving {task}. To join: voxelgym play --connect {listener.address}")
         for seconds in server.run():
             if stops or (args.seconds is not None and seconds >= args.seconds):
                 break
@@ -70,4 +86,5 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
+    """Print the counts of steps, episodes and clients."""
     print_facts((name.title(), f"{result[name]:,}") for name in ("steps", "episodes", "clients"))

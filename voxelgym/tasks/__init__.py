@@ -1,1 +1,16 @@
-"""Tasks: their files, their actions, and the kernels that run and score an episode."""
+"""Tasks: task files, env options, action spaces, and the kernels that step, score and reset episodes.
+
+On the host:
+    files/            Reads and checks a TOML task file, giving a `TaskFile`.
+    options           The options of `gym.make`: defaults, checks and help.
+    option_conflicts  Refuses or warns of options that make a task trivial or impossible.
+    env_config        `EnvConfig`, a task file with one env's options, and its packing into a `Task` struct.
+    actions           The heads of the "multi" action space, and actions built from named controls.
+
+Compiled:
+    stepping          The kernels of a step, in order.
+    episode           Reading actions; writing rewards, termination, truncation and info; resets.
+    scoring           The events that are measured once a step, such as distance moved or a goal reached.
+    switching         Moving a world to another task, in a multi-task batch.
+    prefetching       CPU cache prefetching before a step.
+"""

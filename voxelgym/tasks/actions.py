@@ -1,4 +1,4 @@
-"""Action spaces, and actions by name."""
+"""The "multi" (MultiDiscrete) action space: its heads, and the encoding of named controls such as `forward=True`."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
@@ -8,7 +8,7 @@ from voxelgym.content.ids import Item, lookup
 from voxelgym.errors import check_bool, check_choice, check_int, choice_error, scalar
 from voxelgym.state.task import TURNS, Head, Stance, Verb
 
-BUTTONS = {
+BUTTONS = {  # the on/off controls, each with its (head, choice)
     "forward": (Head.WALK, 1),
     "back": (Head.WALK, 2),
     "left": (Head.STRAFE, 1),
@@ -25,23 +25,38 @@ CONTROLS = (*BUTTONS, *_TURNS, *_ITEM_VERBS, "amount", "message")
 
 
 def head_sizes(item_choices: Sequence[int], messages: int) -> list[int]:
+    """Return the number of choices on each head of a "multi" action, in the order of `Head`.
+
+    The message head is there only if `messages` > 0, and has one more choice, for silence.
+    """
     sizes = [3, 3, 2, len(Stance), len(TURNS), len(TURNS), len(Verb), len(item_choices), len(_AMOUNTS)]
     return sizes + [1 + messages] * (messages > 0)
 
 
 def encode(controls: Mapping[str, Any], item_choices: Sequence[int], messages: int = 0) -> list[int]:
-    """The choice on each head of a "multi" action. `item_choices` are the item ids on the item head."""
+    """Convert named controls to a "multi" action, and return the choice on each head.
+
+    Args:
+        controls: Values by name from `CONTROLS`, such as {"forward": True, "yaw": 15, "craft": "stick"}.
+            A value of None is skipped.
+        item_choices: The item id for each choice on the item head.
+        messages: How many different messages the task has.
+
+    Raises:
+        ValueError: If a name or value is not valid, or two controls need the same head.
+    """
     action = [0] * len(head_sizes(item_choices, messages))
-    setters: dict[Head, str] = {}
+    set_by: dict[Head, str] = {}
     for name, value in controls.items():
         for head, picked in _choices(check_choice("control", name, CONTROLS), scalar(value), item_choices, messages):
-            if head in setters:
-                raise ValueError(f"One action cannot have both {setters[head]} and {name}.")
-            action[head], setters[head] = int(picked), name
+            if head in set_by:
+                raise ValueError(f"One action cannot have both {set_by[head]} and {name}.")
+            action[head], set_by[head] = int(picked), name
     return action
 
 
 def _choices(name: str, value: Any, item_choices: Sequence[int], messages: int) -> list[tuple[Head, int]]:
+    """Return the (head, choice) pairs that one control sets."""
     if value is None:
         return []
     if name in BUTTONS:

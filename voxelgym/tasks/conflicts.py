@@ -1,4 +1,4 @@
-"""Refuses or warns of options under which a task can be won without playing it."""
+"""Checks for env options that conflict with a task: those that remove its monsters, or the danger it is about."""
 
 import warnings
 
@@ -10,31 +10,37 @@ from voxelgym.state.world import DAY_TICKS
 from voxelgym.tasks.files.task import TaskFile
 from voxelgym.tasks.options import Options
 
-_DUSK, _DAWN = 13_000, 23_000  # about when monsters start and stop spawning on open ground
+_DUSK, _DAWN = 13_000, 23_000  # ticks: about when monsters start and stop spawning on open ground
 
 
 def check_conflicts(file: TaskFile, options: Options) -> None:
-    """Raises ValueError if the options remove the task's waves, and warns if they remove what it must survive."""
+    """Check that the options leave the task worth playing.
+
+    It warns if they remove the danger that a survival task is about.
+
+    Raises:
+        ValueError: If the task counts cleared waves of monsters, and the difficulty removes monsters.
+    """
     if file.counts(Event.CLEARED) and options.difficulty == "peaceful" and options.terrain != "classic":
         if _has_waves_of_monsters(Task.from_buffer_copy(file.task)):
             raise ValueError(
                 f'{file.id} counts waves of monsters, and difficulty="peaceful" removes every monster. '
                 'Use "easy", "normal" or "hard".'
             )
-    if file.counts(Event.SURVIVED) and (reason := _lost_danger(file, options)):
+    if file.counts(Event.SURVIVED) and (reason := _removed_danger(file, options)):
         warnings.warn(f"{file.id} is won by staying alive, and {reason}.", stacklevel=2)
 
 
 def _has_waves_of_monsters(task: Task) -> bool:
-    troops = (task.stage.troops[number] for number in range(task.stage.troop_count))
-    kinds = (troop.kinds.tickets[place] for troop in troops if troop.wave for place in range(troop.kinds.count))
+    mob_groups = (task.stage.troops[number] for number in range(task.stage.troop_count))
+    kinds = (group.kinds.tickets[i] for group in mob_groups if group.wave for i in range(group.kinds.count))
     return any(content().kinds[kind].group == Group.MONSTER for kind in kinds)
 
 
-def _lost_danger(file: TaskFile, options: Options) -> str | None:
-    """Describes the danger that the file's own options have and these lack, if success is by surviving it."""
+def _removed_danger(file: TaskFile, options: Options) -> str | None:
+    """Describe the danger of a survival task that `options` remove from its file's own, or return None."""
     task = Task.from_buffer_copy(file.task)
-    terms = (task.terms[place] for place in range(task.term_count))
+    terms = (task.terms[index] for index in range(task.term_count))
     ticks = [t.every for t in terms if t.event == Event.SURVIVED and t.role in (Role.SUCCESS, Role.FINAL_SUCCESS)]
     if not ticks or _can_starve(task, options):
         return None
@@ -50,7 +56,7 @@ def _can_starve(task: Task, options: Options) -> bool:
 
 
 def _why_no_monsters(task: Task, options: Options, ticks: float) -> str | None:
-    """Names the option, if any, that keeps natural monsters away for so many ticks."""
+    """Name the option, if any, that keeps monsters from spawning naturally in the first `ticks` ticks."""
     if not options.mobs:
         return "mobs=False"
     if options.difficulty == "peaceful":

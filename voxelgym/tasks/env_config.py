@@ -1,4 +1,4 @@
-"""A task file with one env's options: everything that fixes its spaces and its rules."""
+"""`EnvConfig`: a task file combined with one env's options, which together fix its spaces and its rules."""
 
 import dataclasses
 import functools
@@ -25,9 +25,14 @@ from voxelgym.tasks.options import Options
 
 @dataclass(frozen=True)
 class EnvConfig:
+    """A task file with one env's options and step limit.
+
+    Making one checks that they fit together, raising ValueError if not, and loads the saved world that `terrain` names.
+    """
+
     file: TaskFile
     options: Options
-    max_steps: int | None = None  # where the kernel truncates
+    max_steps: int | None = None  # the kernels truncate an episode after this many steps; None for no limit
 
     def __post_init__(self) -> None:
         if self.options.teams > self.players:
@@ -43,42 +48,47 @@ class EnvConfig:
 
     @property
     def map(self) -> SavedMap | None:
+        """The saved world that is used as terrain, or None for generated terrain."""
         return self.options.terrain if isinstance(self.options.terrain, SavedMap) else None
 
     @property
     def terrain(self) -> str:
-        """The name of the generator, which for a saved world makes the land beyond its chunks."""
+        """The name of the terrain generator. For a saved world, it generates the land beyond the saved chunks."""
         return self.map.terrain if self.map else str(self.options.terrain)
 
     @property
     def players(self) -> int:
+        """The number of players in each world."""
         return self.options.num_agents or 1
 
     @functools.cached_property
     def action_names(self) -> tuple[str, ...]:
-        """The file's, and then one that says each message."""
+        """The names of the discrete actions: the task file's, then `say_1`, `say_2`... for each message."""
         return self.file.action_names + tuple(f"say_{1 + message}" for message in range(self.options.messages))
 
     @property
     def head_sizes(self) -> list[int]:
+        """The number of choices on each head of a "multi" action."""
         return head_sizes(self.file.item_choices, self.options.messages)
 
     @property
     def discrete(self) -> bool:
+        """Whether the action space is "discrete", and not "multi"."""
         return self.options.actions == "discrete"
 
     @property
     def ticks_per_second(self) -> int:
+        """The ticks in a second of game time: 20, or 60 on classic terrain."""
         return 60 if self.terrain == "classic" else 20
 
     @property
     def counted_items(self) -> tuple[int, ...]:
-        """The item id at each place of the inventory sensor."""
+        """The item id at each index of the inventory sensor."""
         return self.file.items or tuple(range(ITEM_IDS))
 
     @functools.cached_property
     def sensors(self) -> tuple[str, ...]:
-        """Those in the observation."""
+        """The names of the sensors in the observation, with a preset expanded."""
         obs = self.options.obs
         if not isinstance(obs, str):
             return obs
@@ -88,6 +98,7 @@ class EnvConfig:
 
     @property
     def senses(self) -> SensorSet:
+        """The sensors that the kernels compute, with their settings. "text" is replaced by those it is written from."""
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
         names = tuple(name for name in dict.fromkeys(wanted) if name != TEXT)
         sizes = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
@@ -97,19 +108,23 @@ class EnvConfig:
 
     @property
     def reserve(self) -> Counts:
-        """The most that a new world holds, beyond a few animals."""
-        more = self.map.reserve if self.map else (CROWD * (self.terrain == "classic"), 0, 0, 0, 0)
-        entities, parked, edits, updates, containers = map(sum, zip(self.file.reserve, more, strict=True))
+        """The most that a new world can hold in each growing pool, not counting a few animals."""
+        from_terrain = self.map.reserve if self.map else (CROWD * (self.terrain == "classic"), 0, 0, 0, 0)
+        entities, parked, edits, updates, containers = map(sum, zip(self.file.reserve, from_terrain, strict=True))
         return entities, parked, edits, updates, containers
 
     def with_options(self, **changes: object) -> "EnvConfig":
+        """Return a copy with these options checked and changed."""
         return dataclasses.replace(self, options=self.options.updated(changes))
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """Equal for setups between which a snapshot can move: the state means the same in both."""
+        """A hash of what gives a world's state its meaning: terrain, players, teams, reward terms and scenario.
+
+        A snapshot can be restored into any env whose config has the same fingerprint.
+        """
         task = Task.from_buffer_copy(self.file.task)
-        rows = [task.terms[place] for place in range(task.term_count)]
+        rows = [task.terms[index] for index in range(task.term_count)]
         terms = [(term.event, term.role, [term.subjects[i] for i in range(term.subject_count)]) for term in rows]
         meaning = (
             self.map.digest if self.map else self.terrain,
@@ -123,7 +138,11 @@ class EnvConfig:
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
 
     def pack(self, achievement_names: Sequence[str]) -> Task:
-        """`achievement_names` are those of the whole batch."""
+        """Build the `Task` struct that kernels read: the task file's, with the options applied.
+
+        Args:
+            achievement_names: Those of the whole batch. Their order gives each achievement its column in `info`.
+        """
         options, task = self.options, Task.from_buffer_copy(self.file.task)
         task.terrain, task.site = Terrain[self.terrain.upper()], Site[options.start.upper()]
         task.discrete, task.max_steps = self.discrete, self.max_steps or 0
@@ -133,8 +152,8 @@ class EnvConfig:
         task.start.time, task.dials[RuleParam.BREAK_SPEED] = Range(*time), Range(*options.break_speed)
         task.difficulty = Difficulty[options.difficulty.upper()]
         task.time_frozen |= task.terrain == Terrain.CLASSIC
-        for place, name in enumerate(self.file.achievement_names):
-            task.terms[place].column = achievement_names.index(name)
+        for index, name in enumerate(self.file.achievement_names):
+            task.terms[index].column = achievement_names.index(name)
         self._pack_actions(task)
         if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
             side = Range(-options.spread, options.spread)
@@ -150,4 +169,5 @@ class EnvConfig:
 
 
 def achievements_of(setups: Sequence[EnvConfig]) -> tuple[str, ...]:
+    """Return the achievement names of all these tasks, in order and without repeats."""
     return tuple(dict.fromkeys(name for setup in setups for name in setup.file.achievement_names))

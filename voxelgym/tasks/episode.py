@@ -1,4 +1,8 @@
-"""How an episode meets the batch: its actions, its rewards and ends, and its restarts."""
+"""Episodes in a batch: reading actions, writing rewards, termination, truncation and info, and resetting worlds.
+
+In these rules `world` indexes the batch's worlds, `index` a world's players, and `agent` the batch's rows, of which
+there is one for each player of each world.
+"""
 
 from voxelgym.jit import clear, copy, rule, threads
 from voxelgym.sim.controls import apply_action
@@ -11,21 +15,24 @@ from voxelgym.state.events import Role
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Task
 from voxelgym.state.world import Overflow, World
-from voxelgym.tasks.scoring import close_step, start_scoring, take_reward
+from voxelgym.tasks.scoring import score_step, start_scoring, take_reward
 
 
 @rule
 def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
-    """False, with the no-op in its place, if the action is outside its space."""
+    """Copy an agent's action from the batch to its player. If it is invalid, use the no-op and return False.
+
+    If the host has set the player's action directly (`manual`), as for a person playing, that action is kept.
+    """
     if player.manual:
         player.manual = False
         return True
     clear(player.action)
     if task.discrete:
-        number = shard.actions[agent]
-        if not 0 <= number < task.action_count:
+        action_index = shard.actions[agent]
+        if not 0 <= action_index < task.action_count:
             return False
-        copy(player.action, task.actions[number])
+        copy(player.action, task.actions[action_index])
         return True
     for head in range(task.head_count):
         if not 0 <= shard.actions[agent * task.head_count + head] < task.head_sizes[head]:
@@ -42,8 +49,8 @@ def _has_terminated(w: World, index: int) -> bool:
 
 
 @rule
-def _report(shard: Shard, world: int) -> None:
-    """Writes what goes into `info`."""
+def _write_info(shard: Shard, world: int) -> None:
+    """Write the buffers behind one world's `info`: seed, overflow, success, alive and achievements."""
     w = shard.worlds[world]
     shard.seed[world], shard.overflow[world] = w.state.seed, w.state.overflow
     width = len(shard.achievements) // len(shard.reward)
@@ -53,14 +60,15 @@ def _report(shard: Shard, world: int) -> None:
         shard.alive[agent] = not _has_terminated(w, index)
         for column in range(width):
             shard.achievements[agent * width + column] = False
-        for place in range(w.task.term_count if width > 0 else 0):
-            term = w.task.terms[place]
-            if term.role == Role.ACHIEVEMENT and score.progress[place] > 0.0:
-                shard.achievements[agent * width + term.column] = has_reached_limit(term, score.progress[place])
+        for term_index in range(w.task.term_count if width > 0 else 0):
+            term = w.task.terms[term_index]
+            if term.role == Role.ACHIEVEMENT and score.progress[term_index] > 0.0:
+                shard.achievements[agent * width + term.column] = has_reached_limit(term, score.progress[term_index])
 
 
 @rule
-def take_actions(shard: Shard, world: int) -> None:
+def apply_actions(shard: Shard, world: int) -> None:
+    """Read and apply the action of each player in one world, and flag those that are outside the action space."""
     w = shard.worlds[world]
     for index in range(shard.players):
         agent = world * shard.players + index
@@ -70,25 +78,28 @@ def take_actions(shard: Shard, world: int) -> None:
 
 @rule
 def finish_step(shard: Shard, world: int) -> None:
+    """End one world's step: score it, and write its rewards, terminated and truncated flags, and info."""
     w = shard.worlds[world]
     w.state.steps += 1
     truncated = 0 < w.task.max_steps <= w.state.steps or w.state.overflow != Overflow.NONE
     all_terminated = True
-    close_step(w)
+    score_step(w)
     for index in range(shard.players):
         agent, score = world * shard.players + index, w.players[index].score
         shard.reward[agent] = take_reward(score)
         terminated = _has_terminated(w, index)
-        shard.terminated[agent], score.out = terminated, terminated and shard.players > 1  # one alone may be revived
+        # A lone player is never marked as out, since the user may revive it and go on stepping.
+        shard.terminated[agent], score.out = terminated, terminated and shard.players > 1
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]
     shard.ended[world] = all_terminated or truncated
     shard.needs_room[world] |= is_short_of_room(w)
-    _report(shard, world)
+    _write_info(shard, world)
 
 
 @rule
 def _restart(shard: Shard, world: int) -> None:
+    """Reset one world, with the seed that the host gave if `reseed` is set, or else the next in its sequence."""
     w = shard.worlds[world]
     start_episode(w, shard.seed[world] if shard.reseed[world] else next_seed(w))
     start_scoring(w)
@@ -102,15 +113,16 @@ def _restart(shard: Shard, world: int) -> None:
 
 @rule
 def restart_worlds(shard: Shard) -> None:
-    """Starts a new episode where one is due. It touches no other world, so it can run while those tick."""
+    """Reset each world whose `restart` flag is set. It touches no other world, so it can run while those tick."""
     for offset in threads(shard.count):
         if shard.restart[shard.first + offset]:
             _restart(shard, shard.first + offset)
-            _report(shard, shard.first + offset)
+            _write_info(shard, shard.first + offset)
 
 
 @rule
 def report_worlds(shard: Shard) -> None:
+    """Write the `info` buffers of each active world, without stepping it."""
     for offset in threads(shard.count):
         if shard.active[shard.first + offset]:
-            _report(shard, shard.first + offset)
+            _write_info(shard, shard.first + offset)

@@ -221,7 +221,7 @@ class Options:
         "cannot be seen",
         Flag(bool),
     )
-    terrain: str | Path | SavedMap = _option(
+    terrain: str | Path | SavedMap = _option(  # noqa: RUF009 (it returns a dataclass field)
         "natural",
         _terrain,
         'The world: `"natural"`, `"flat"`, [`"classic"`](entities.md#classic-terrain) or the folder of a '
@@ -237,7 +237,7 @@ class Options:
     start_time: tuple[int, int] | None = _option(
         None,
         _optional(_range(0, DAY_TICKS - 1, check_int)),
-        f"The time of day at the start, from 0 to {DAY_TICKS - 1:,} ticks, where 6,000 is noon. A range "
+        f"The time of day at the start, from 0 to {DAY_TICKS - 1:,} ticks, where 6000 is noon. A range "
         "`(least, most)` is drawn from in each episode. `None` is sunrise, or the time of a saved world",
         Flag(int, "TICKS"),
     )

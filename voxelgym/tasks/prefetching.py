@@ -1,7 +1,7 @@
-"""Asks a CPU for the memory that a step will read. Nothing here can change a trajectory.
+"""CPU cache prefetching of the memory that a step will read. Nothing here can change a trajectory.
 
-Hundreds of worlds do not fit in a core's cache, and a rule waits for each miss in turn. Asked for together, the misses
-overlap. Each pass over the shard needs only what the pass before it asked for.
+Hundreds of worlds do not fit in a core's cache, and a rule waits for each cache miss in turn. Prefetched together, the
+misses overlap. Each pass over the shard reads only memory that the pass before it prefetched.
 """
 
 from voxelgym.jit import floor, prefetch, prefetch_at, rule
@@ -11,11 +11,12 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
 
-_ROWS_IN_LINE = 4  # of a section, in a line of the processor's cache
+_ROWS_IN_LINE = 4  # rows of a section (16 blocks along x) in one CPU cache line
 
 
 @rule
-def _fetch_bodies(w: World) -> None:
+def _fetch_entities(w: World) -> None:
+    """Prefetch the entities, the players and the spatial hash."""
     prefetch(w.grid)
     for index in range(len(w.players)):
         prefetch(w.players[index])
@@ -26,6 +27,7 @@ def _fetch_bodies(w: World) -> None:
 
 @rule
 def _fetch_columns(w: World) -> None:
+    """Prefetch the list of section slots of the chunk column that each entity is in."""
     for index in range(w.state.entity_end):
         e = w.entities[index]
         prefetch_at(w.columns[first_place(w, floor(e.x), floor(e.z))].slots, 0)
@@ -33,32 +35,38 @@ def _fetch_columns(w: World) -> None:
 
 @rule
 def _fetch_pillar(w: World, x: int, bottom: int, top: int, z: int) -> None:
-    place = find_column(w, x, z)
-    for y in range(max(bottom, 0), min(top + 1, HEIGHT) if place != MISSING else 0):
-        prefetch_at(w.sections[max(w.columns[place].slots[y >> 4], AIR_SLOT)].cells, cell_index(x, y, z))
+    """Prefetch the cached blocks at (x, z), from y = `bottom` to `top` inclusive."""
+    column = find_column(w, x, z)
+    for y in range(max(bottom, 0), min(top + 1, HEIGHT) if column != MISSING else 0):
+        prefetch_at(w.sections[max(w.columns[column].slots[y >> 4], AIR_SLOT)].cells, cell_index(x, y, z))
 
 
 @rule
 def _fetch_surroundings(w: World, e: Entity) -> None:
-    """From under its feet to its head."""
+    """Prefetch the blocks from under an entity's feet to its head, and the owner record of its section's slot."""
     x, y, z = floor(e.x), floor(e.y), floor(e.z)
     _fetch_pillar(w, x, y - 1, y + 1, z)
     prefetch(w.tenants[max(find_section(w, x, y, z), AIR_SLOT)])
 
 
 @rule
-def _fetch_crop(shard: Shard, w: World, body: Entity) -> None:
+def _fetch_voxel_sensor(shard: Shard, w: World, body: Entity) -> None:
+    """Prefetch the blocks that a player's `voxels` sensor will read."""
     x, y, z = floor(body.x), floor(body.y), floor(body.z)
-    rise, half = shard.sensors.voxel_height >> 1, max(shard.sensors.voxel_length, shard.sensors.voxel_width) >> 1
-    for chunk_x in range((x - half) & ~15, x + half + 1, 16):
-        for rows in range((z - half) & -_ROWS_IN_LINE, z + half + 1, _ROWS_IN_LINE):
-            _fetch_pillar(w, chunk_x, y - rise, y + rise, rows)
+    half_height, half_side = (
+        shard.sensors.voxel_height >> 1,
+        max(shard.sensors.voxel_length, shard.sensors.voxel_width) >> 1,
+    )
+    for chunk_x in range((x - half_side) & ~15, x + half_side + 1, 16):
+        for row_z in range((z - half_side) & -_ROWS_IN_LINE, z + half_side + 1, _ROWS_IN_LINE):
+            _fetch_pillar(w, chunk_x, y - half_height, y + half_height, row_z)
 
 
 @rule
 def prefetch_worlds(shard: Shard) -> None:
+    """Prefetch what a step of the shard's worlds will read, in three passes: entities, chunk columns, then blocks."""
     for world in range(shard.first, shard.first + shard.count):
-        _fetch_bodies(shard.worlds[world])
+        _fetch_entities(shard.worlds[world])
     for world in range(shard.first, shard.first + shard.count):
         _fetch_columns(shard.worlds[world])
     for world in range(shard.first, shard.first + shard.count):
@@ -67,4 +75,4 @@ def prefetch_worlds(shard: Shard) -> None:
             if w.entities[index].kind != 0:
                 _fetch_surroundings(w, w.entities[index])
         for index in range(shard.players if len(shard.voxels) else 0):
-            _fetch_crop(shard, w, w.entities[index])
+            _fetch_voxel_sensor(shard, w, w.entities[index])

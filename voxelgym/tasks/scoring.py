@@ -1,4 +1,8 @@
-"""The events that are measured at the end of a step, and the step's reward."""
+"""Scoring at the end of a step: the events that are measured from the state, and the step's reward.
+
+Most events are recorded by the rules as they happen (sim/events.py). These, such as distance moved, time survived and
+reaching the goal, are found by comparing the state with that of the step before.
+"""
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
@@ -13,7 +17,7 @@ from voxelgym.state.entity import Entity, Player, Score
 from voxelgym.state.events import THE_GOAL, Event
 from voxelgym.state.world import World
 
-_TOUCH = 0.05  # a block this near the body is touched
+_TOUCH_MARGIN = 0.05  # blocks: anything this near a player's box counts as touched
 
 
 @rule
@@ -24,6 +28,7 @@ def _goal_distance(w: World, body: Entity) -> float:
 
 @rule
 def start_scoring(w: World) -> None:
+    """Store each player's starting health, distance to the goal and blueprint matches, to measure changes from."""
     for index in range(len(w.players)):
         score, body = w.players[index].score, w.entities[index]
         score.health, score.distance = body.health, _goal_distance(w, body)
@@ -31,29 +36,31 @@ def start_scoring(w: World) -> None:
 
 
 @rule
-def _reach(w: World, player: Player, subject: int) -> None:
+def _record_reached(w: World, player: Player, subject: int) -> None:
+    """Record REACHED for a block id or THE_GOAL, unless the player has reached it before in this episode."""
     if not player.score.reached[subject]:
         player.score.reached[subject] = True
         record(w, player, Event.REACHED, subject, 1.0)
 
 
 @rare_rule
-def _feel(w: World, player: Player, body: Entity) -> None:
-    """Each kind of block is reached once, and so is the goal."""
-    box, goal = inflate(bounds_of(w, body), _TOUCH, _TOUCH), w.state.scenery.goal
+def _record_touches(w: World, player: Player, body: Entity) -> None:
+    """Record REACHED for the goal and for each type of block that the player touches."""
+    box, goal = inflate(bounds_of(w, body), _TOUCH_MARGIN, _TOUCH_MARGIN), w.state.scenery.goal
     far_x, far_y, far_z = goal.x + goal.size_x, goal.y + goal.size_y, goal.z + goal.size_z
-    plot = float(goal.x), float(goal.y), float(goal.z), float(far_x), float(far_y), float(far_z)
-    if w.task.stage.has_goal and overlap(box, plot):
-        _reach(w, player, THE_GOAL)
+    goal_box = float(goal.x), float(goal.y), float(goal.z), float(far_x), float(far_y), float(far_z)
+    if w.task.stage.has_goal and overlap(box, goal_box):
+        _record_reached(w, player, THE_GOAL)
     for y in range(floor(box[1]), floor(box[4]) + 1):
         for z in range(floor(box[2]), floor(box[5]) + 1):
             for x in range(floor(box[0]), floor(box[3]) + 1):
                 if get_block(w, x, y, z) != Block.AIR:
-                    _reach(w, player, get_block(w, x, y, z))
+                    _record_reached(w, player, get_block(w, x, y, z))
 
 
 @rule
-def _inspect_site(w: World, player: Player) -> None:
+def _score_blueprint(w: World, player: Player) -> None:
+    """Record the change in cells that match the blueprint, and BUILT the first time that all of them do."""
     score, site, matches = player.score, w.state.scenery.site, count_matches(w)
     record(w, player, Event.MATCHED, 0, matches - score.matches)
     score.matches = matches
@@ -64,6 +71,7 @@ def _inspect_site(w: World, player: Player) -> None:
 
 @rule
 def _measure(w: World, player: Player, body: Entity) -> None:
+    """Record one player's measured events for this step."""
     score = player.score
     record(w, player, Event.HURT, 0, score.hurt)
     record(w, player, Event.HEALTH, 0, body.health - score.health)
@@ -75,13 +83,14 @@ def _measure(w: World, player: Player, body: Entity) -> None:
         record(w, player, Event.APPROACHED, 0, score.distance - distance)
         score.distance = distance
     if w.task.stage.blueprint.block != 0:
-        _inspect_site(w, player)
+        _score_blueprint(w, player)
     if body.health > 0.0 and is_counted(w, Event.REACHED):
-        _feel(w, player, body)
+        _record_touches(w, player, body)
 
 
 @rule
 def _has_won(w: World, index: int) -> bool:
+    """Return whether this player is alive and every opponent is dead."""
     for other in range(len(w.players)):
         if w.entities[other].health > 0.0 and not are_allies(w, index, other):
             return False
@@ -89,8 +98,11 @@ def _has_won(w: World, index: int) -> bool:
 
 
 @rule
-def close_step(w: World) -> None:
-    """All are measured before any is paid, since a term may count what a teammate did."""
+def score_step(w: World) -> None:
+    """Record the measured events of every player, then ACHIEVED for the achievements earned in this step.
+
+    Call it before any `take_reward`, since a shared term pays a player for what a teammate did.
+    """
     for index in range(len(w.players)):
         player = w.players[index]
         if not player.score.out:
@@ -100,13 +112,13 @@ def close_step(w: World) -> None:
             record(w, player, Event.WON, 0, 1.0)
     for index in range(len(w.players)):
         player = w.players[index]
-        while player.score.achieved > 0:  # one achievement may be to have some others
+        while player.score.achieved > 0:  # an achievement can count other achievements, so repeat
             achieved, player.score.achieved = player.score.achieved, 0
             record(w, player, Event.ACHIEVED, 0, achieved)
 
 
 @rule
 def take_reward(score: Score) -> float:
-    """The reward since the last call."""
+    """Return the reward gathered since the last call, and reset it. A player who is out of the episode gets 0."""
     reward, score.reward = 0.0 if score.out else score.reward, 0.0
     return reward + 0.0  # never -0.0

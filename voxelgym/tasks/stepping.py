@@ -1,6 +1,7 @@
-"""The kernels of a step, in order: one for each phase of sim/tick.py.
+"""The kernels of a step, in order: `open_steps`, then for each tick one kernel for each phase of sim/tick.py.
 
-Apart, each has the unit of work that suits it, and is small enough for a GPU's instruction cache.
+The phases are separate kernels so that each has the unit of parallel work that suits it (a world or an entity), and is
+small enough for a GPU's instruction cache. A world takes part in a tick while its `ticks_left` is above 0.
 """
 
 from voxelgym.content.tables import Group
@@ -12,22 +13,23 @@ from voxelgym.sim.entities.hazards import apply_hazards
 from voxelgym.state.capacity import is_short_of_room
 from voxelgym.state.shard import Mover, Shard
 from voxelgym.state.world import World
-from voxelgym.tasks.episode import finish_step, take_actions
+from voxelgym.tasks.episode import apply_actions, finish_step
 
 
 @rule
 def open_steps(shard: Shard) -> None:
-    """A world either restarts or takes its actions."""
+    """Begin a step: mark each world that is due for an autoreset, and apply the actions in the others."""
     for offset in threads(shard.count):
         world = shard.first + offset
         shard.active[world], shard.restart[world] = True, shard.autoreset and shard.ended[world]
         shard.ticks_left[world] = 0 if shard.restart[world] else shard.worlds[world].task.ticks_per_step
         if not shard.restart[world]:
-            take_actions(shard, world)
+            apply_actions(shard, world)
 
 
 @rule
 def act_players(shard: Shard) -> None:
+    """Run the players' actions for one tick, such as digging, placing and crafting. Also zero the tick's counters."""
     for _ in threads(1):
         shard.creature_count[0] = shard.object_count[0] = shard.blast_count[0] = 0
     for offset in threads(shard.count):
@@ -38,23 +40,28 @@ def act_players(shard: Shard) -> None:
 
 @rule
 def _list_movers(shard: Shard, world: int) -> None:
-    """Creatures go at the front of the list and objects at the back, so that a GPU's neighbouring lanes do alike."""
+    """Add one world's entities to `shard.movers`, the work list of the kernels that run a thread for each entity.
+
+    Creatures (players and mobs) go at the front and objects at the back, so that neighbouring GPU threads take the same
+    branches.
+    """
     w, creatures, objects = shard.worlds[world], 0, 0
     for index in range(w.state.entity_end):
         if w.entities[index].kind != 0:
-            alive = w.content.kinds[w.entities[index].kind].group >= Group.PLAYER
-            creatures, objects = creatures + int(alive), objects + int(not alive)
+            is_creature = w.content.kinds[w.entities[index].kind].group >= Group.PLAYER
+            creatures, objects = creatures + int(is_creature), objects + int(not is_creature)
     front, back = claim(shard.creature_count, creatures), len(shard.movers) - 1 - claim(shard.object_count, objects)
     for index in range(w.state.entity_end):
         if w.entities[index].kind != 0:
-            alive = w.content.kinds[w.entities[index].kind].group >= Group.PLAYER
-            mover = shard.movers[front if alive else back]
+            is_creature = w.content.kinds[w.entities[index].kind].group >= Group.PLAYER
+            mover = shard.movers[front if is_creature else back]
             mover.world, mover.index = world, index
-            front, back = front + int(alive), back - int(not alive)
+            front, back = front + int(is_creature), back - int(not is_creature)
 
 
 @rule
 def run_blocks(shard: Shard) -> None:
+    """Run one tick of furnaces and block updates, and list the entities for the next three kernels."""
     for offset in threads(shard.count):
         if shard.ticks_left[shard.first + offset] > 0:
             tick.tick_blocks(shard.worlds[shard.first + offset])
@@ -68,12 +75,14 @@ def _mover_count(shard: Shard) -> int:
 
 @rule
 def _mover(shard: Shard, number: int) -> Mover:
+    """Return entry `number` of the work list, counting the creatures first and then the objects."""
     beyond = number - shard.creature_count[0]
     return shard.movers[number if beyond < 0 else len(shard.movers) - 1 - beyond]
 
 
 @rule
 def expose_entities(shard: Shard) -> None:
+    """Apply one tick of hazards, such as fire and drowning, to every entity in parallel."""
     for number in threads(_mover_count(shard)):
         w = shard.worlds[_mover(shard, number).world]
         apply_hazards(w, w.entities[_mover(shard, number).index])
@@ -81,12 +90,14 @@ def expose_entities(shard: Shard) -> None:
 
 @rule
 def steer_entities(shard: Shard) -> None:
+    """Run one tick of AI for every entity in parallel."""
     for number in threads(_mover_count(shard)):
         tick.update_ai(shard.worlds[_mover(shard, number).world], _mover(shard, number).index)
 
 
 @rule
 def move_entities(shard: Shard) -> None:
+    """Run one tick of physics for every entity in parallel."""
     for number in threads(_mover_count(shard)):
         w = shard.worlds[_mover(shard, number).world]
         tick.move_entity(w, w.entities[_mover(shard, number).index])
@@ -94,6 +105,7 @@ def move_entities(shard: Shard) -> None:
 
 @rule
 def settle_encounters(shard: Shard) -> None:
+    """Resolve what entities do to each other in each world, such as attacks, projectile hits and pickups."""
     for offset in threads(shard.count):
         if shard.ticks_left[shard.first + offset] > 0:
             tick.resolve_interactions(shard.worlds[shard.first + offset])
@@ -101,6 +113,7 @@ def settle_encounters(shard: Shard) -> None:
 
 @rule
 def set_off_blasts(shard: Shard) -> None:
+    """Run the explosion in each world that has one due, with a team of threads for each world."""
     for offset in teams(shard.count):
         if shard.ticks_left[shard.first + offset] > 0 and shard.worlds[shard.first + offset].state.exploding != 0:
             explode(shard.worlds[shard.first + offset])
@@ -108,7 +121,8 @@ def set_off_blasts(shard: Shard) -> None:
 
 
 @rule
-def _goes_on(w: World) -> bool:
+def _has_players_left(w: World) -> bool:
+    """Return whether any player is alive, or can respawn."""
     for index in range(len(w.players)):
         if w.entities[index].health > 0.0:
             return True
@@ -117,18 +131,19 @@ def _goes_on(w: World) -> bool:
 
 @rule
 def close_ticks(shard: Shard) -> None:
-    """The step ends early in a world where nobody is left."""
+    """End the tick in each world, and score the step after its last tick. It ends early if no player is left alive."""
     for offset in threads(shard.count):
         world = shard.first + offset
         if shard.ticks_left[world] > 0:
             tick.end_tick(shard.worlds[world])
-            shard.ticks_left[world] = shard.ticks_left[world] - 1 if _goes_on(shard.worlds[world]) else 0
+            shard.ticks_left[world] = shard.ticks_left[world] - 1 if _has_players_left(shard.worlds[world]) else 0
             if shard.ticks_left[world] == 0:
                 finish_step(shard, world)
 
 
 @rule
 def dig_craters(shard: Shard) -> None:
+    """Remove the blocks that this tick's explosions destroy, with a team of threads for each world."""
     for offset in teams(shard.count if shard.blast_count[0] else 0):
         w = shard.worlds[shard.first + offset]
         if w.state.blast.power > 0.0:
@@ -136,7 +151,7 @@ def dig_craters(shard: Shard) -> None:
             shard.needs_room[shard.first + offset] |= is_short_of_room(w)
 
 
-TICK_KERNELS = (
+TICK_KERNELS = (  # launched in this order for each tick of a step
     act_players,
     run_blocks,
     expose_entities,

@@ -1,4 +1,4 @@
-"""The kernel that gives worlds their next task, just before they restart. Only a batch of several tasks runs it."""
+"""The kernel that moves worlds to their next task at a reset. Only a multi-task batch runs it."""
 
 from voxelgym.jit import rule, threads
 from voxelgym.state.shard import Shard
@@ -6,6 +6,7 @@ from voxelgym.state.shard import Shard
 
 @rule
 def switch_tasks(shard: Shard) -> None:
+    """Point each world that is about to reset at the task, content tables and saved map of its `next_task`."""
     for offset in threads(shard.count):
         world = shard.first + offset
         if shard.restart[world]:

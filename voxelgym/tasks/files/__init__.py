@@ -1,1 +1,10 @@
-"""Reads and checks task files. docs/task-files.md describes the format."""
+"""Reading and checking TOML task files. docs/task-files.md describes the format.
+
+task      `read_task` and `TaskFile`: the top-level keys, [options] and [actions]. Start here.
+loading   Finding and parsing files, and merging in those that they extend.
+rules     [start], [rules], [recipes] and [food].
+scenario  [structures], [mobs] and [blueprint].
+rewards   [rewards], [achievements], [success] and [ends].
+extents   The check that the start and the goal lie inside the world.
+checks    Checks of tables and values that all the sections share.
+"""

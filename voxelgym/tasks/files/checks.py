@@ -1,4 +1,4 @@
-"""Checks of a file's tables and values, whose errors say where they were found."""
+"""Checks of the tables and values in a task file. Each raises ValueError, prefixed with where the fault is."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,20 +12,22 @@ from voxelgym.state.events import MAX_SUBJECTS
 from voxelgym.state.scenario import Range
 
 T = TypeVar("T")
-Table = dict[str, Any]
-MOST = 2**31 - 1
+Table = dict[str, Any]  # a parsed TOML table
+INT32_MAX = 2**31 - 1
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 
 
 @contextmanager
-def reading(place: object) -> Iterator[None]:
+def error_context(where: object) -> Iterator[None]:
+    """Prefix any ValueError raised in the block with `where`: a file, a section or a key."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{place}: {error}") from None
+        raise ValueError(f"{where}: {error}") from None
 
 
-def keyed(value: Any, keys: Sequence[str] | None = None, required: Sequence[str] = ()) -> Table:
+def check_table(value: Any, keys: Sequence[str] | None = None, required: Sequence[str] = ()) -> Table:
+    """Check that a value is a table with the `required` keys and none outside `keys` (if given), and return it."""
     if not isinstance(value, dict):
         raise ValueError(f"Expected a table of keys and values, not {value!r:.80}.")
     for key in value if keys else ():
@@ -36,56 +38,66 @@ def keyed(value: Any, keys: Sequence[str] | None = None, required: Sequence[str]
     return value
 
 
-def listed(value: Any, most: int) -> list[Any]:
+def check_list(value: Any, most: int) -> list[Any]:
+    """Check that a value is a list of at most `most` entries, and return it."""
     if not isinstance(value, list) or len(value) > most:
         raise ValueError(f"Expected a list of at most {most:,} entries, not {value!r:.80}.")
     return value
 
 
-def checked_name(what: str, value: Any) -> str:
+def check_name(what: str, value: Any) -> str:
+    """Check that a value is an identifier of up to 64 ASCII characters that starts with a letter, and return it."""
     if not isinstance(value, str) or not _NAME.fullmatch(value):
         raise ValueError(
-            f"{what} must be up to 64 letters, digits and underscores, from a letter on, not {value!r:.80}."
+            f"{what} must be up to 64 letters, digits and underscores, starting with a letter, not {value!r:.80}."
         )
     return value
 
 
-def named_rows(file: Table, section: str, most: int, read: Callable[[Table], T]) -> dict[str, T]:
-    """A section in which each row has a name of the user's choosing."""
-    with reading(f"[{section}]"):
+def read_named_rows(file: Table, section: str, most: int, read: Callable[[Table], T]) -> dict[str, T]:
+    """Read a section whose rows have names of the user's choosing, and return `read(row)` by name.
+
+    A missing section has no rows. More than `most` rows is an error.
+    """
+    with error_context(f"[{section}]"):
         if isinstance(file.get(section), list):
             raise ValueError(f"Give each row a name, as in [{section}.first], and not [[{section}]].")
-        rows, found = keyed(file.get(section, {})), {}
+        rows, found = check_table(file.get(section, {})), {}
         if len(rows) > most:
             raise ValueError(f"There may be {most:,} rows, not {len(rows):,}.")
         for name, row in rows.items():
-            with reading(name):
-                found[checked_name("A row's name", name)] = read(keyed(row))
+            with error_context(name):
+                found[check_name("A row's name", name)] = read(check_table(row))
         return found
 
 
-def whole_span(row: Table, key: str, default: Any, low: int, high: int) -> Range:
+def read_int_range(row: Table, key: str, default: Any, low: int, high: int) -> Range:
+    """Read `row[key]`, an int or [least, most] within `low` to `high`, as a `Range`."""
     return Range(*check_range(key, row.get(key, default), low, high, check_int))
 
 
-def group_of(names: Any, value: Any) -> list[int]:
-    """The ids for a name, for a group's name such as "wool" or "monster", or for a list of those."""
+def lookup_ids(id_enum: Any, value: Any) -> list[int]:
+    """Return the ids for a name, for a group ("wool", "monster" or "animal"), or for a list of those.
+
+    `id_enum` is the enum to look them up in: Block, Item or Kind.
+    """
     found: list[int] = []
     for name in value if isinstance(value, list) else [value]:
         word = name.lower() if isinstance(name, str) else None
-        if word == "wool" and names is not Kind:
-            found += [int(member) for member in names if member.name.endswith("_WOOL")]
-        elif word in ("monster", "animal") and names is Kind:
+        if word == "wool" and id_enum is not Kind:
+            found += [int(member) for member in id_enum if member.name.endswith("_WOOL")]
+        elif word in ("monster", "animal") and id_enum is Kind:
             found += [row["id"] for row in KINDS.values() if row["group"] == word]
-        elif word in ("monsters", "animals") and names is Kind:
+        elif word in ("monsters", "animals") and id_enum is Kind:
             raise choice_error("kind", name, ("monster", "animal"))
         else:
-            found.append(int(lookup(names, name)))
+            found.append(int(lookup(id_enum, name)))
     if not 1 <= len(found) <= MAX_SUBJECTS:
-        raise ValueError(f"Name from 1 to {MAX_SUBJECTS}, not {len(found)}.")
+        raise ValueError(f"Expected 1 to {MAX_SUBJECTS} names, not {len(found)}.")
     return found
 
 
 def fill(array: Array[T], values: Iterable[T]) -> None:
-    for place, value in enumerate(values):
-        array[place] = value
+    """Copy values into a struct's array, from index 0. Later entries are left as they are."""
+    for index, value in enumerate(values):
+        array[index] = value

@@ -1,4 +1,4 @@
-"""Checks that a task's start and goal lie inside the world."""
+"""The check that a task's start, goal and blueprint lie inside the world, wherever their random ranges put them."""
 
 import math
 from dataclasses import dataclass
@@ -10,39 +10,43 @@ from voxelgym.state.scenario import Place
 from voxelgym.state.task import Task
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT
 
-_ORIGINS = {
+_ORIGINS = {  # the coordinates of the origin that are the same for every seed
     "flat": {"y": FLAT_GROUND + 1},
     "classic": {"x": MIDDLE, "y": CLASSIC_GROUND + 1, "z": MIDDLE - CROWD_DISTANCE},
 }
-_CLASSIC_SIZE = {"x": CLASSIC_SIDE, "y": CLASSIC_HEIGHT, "z": CLASSIC_SIDE}  # no other has a near edge in x and z
+_CLASSIC_SIZE = {"x": CLASSIC_SIDE, "y": CLASSIC_HEIGHT, "z": CLASSIC_SIDE}  # the only terrain that is small in x and z
 
 
 @dataclass(frozen=True)
 class Extent:
-    """The offsets from the origin that a place can be drawn at, along one axis."""
+    """The least and greatest offset from the origin, in blocks along one axis, at which a place can be drawn."""
 
-    name: str
+    name: str  # "start", "goal" or "blueprint"
     axis: str
     least: int
     most: int
 
 
 def _extents(name: str, place: Place) -> list[Extent]:
+    """Return the x, y and z extents of a place, allowing for every distance and bearing that it can have."""
     first, last = place.bearing.least, place.bearing.most
-    bearings = [math.radians(turn) for turn in (first, last, *range(-360, 361, 90)) if first <= turn <= last]
+    bearings = [math.radians(degrees) for degrees in (first, last, *range(-360, 361, 90)) if first <= degrees <= last]
     distances = place.distance.least, place.distance.most
-    further = {
+    radial = {
         "x": [round(-distance * math.sin(bearing)) for distance in distances for bearing in bearings],
         "y": [0],
         "z": [round(distance * math.cos(bearing)) for distance in distances for bearing in bearings],
     }
     return [
-        Extent(name, axis, int(getattr(place, axis).least) + min(more), int(getattr(place, axis).most) + max(more))
-        for axis, more in further.items()
+        Extent(
+            name, axis, int(getattr(place, axis).least) + min(offsets), int(getattr(place, axis).most) + max(offsets)
+        )
+        for axis, offsets in radial.items()
     ]
 
 
 def extents_of(task: Task) -> tuple[Extent, ...]:
+    """Return the extents of a task's start, goal and blueprint."""
     structures = (task.stage.structures[number] for number in range(task.stage.structure_count))
     places = [("start", task.start.place), *(("goal", one.place) for one in structures if one.is_goal)]
     places += [("blueprint", task.stage.blueprint.place)] if task.stage.blueprint.block else []
@@ -50,7 +54,10 @@ def extents_of(task: Task) -> tuple[Extent, ...]:
 
 
 def check_extents(extents: tuple[Extent, ...], terrain: object) -> None:
-    """Where the origin's height varies, only an offset that is outside from any height is refused."""
+    """Raise ValueError if an extent reaches outside the world on this terrain.
+
+    Where the origin's height varies, only an offset that is outside the world from every height is refused.
+    """
     origin = _ORIGINS.get(terrain, {}) if isinstance(terrain, str) else {}
     for extent in extents:
         if (axis := extent.axis) in origin or axis == "y":

@@ -1,4 +1,4 @@
-"""The sections that change the game: start, rules, recipes and food."""
+"""The sections of a task file that change the game's rules: [start], [rules], [recipes] and [food]."""
 
 import math
 from typing import Any
@@ -11,11 +11,20 @@ from voxelgym.state.entity import MAX_FOOD
 from voxelgym.state.scenario import Range
 from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, RuleParam, Start, Supply, Task
 from voxelgym.state.world import MINUTE
-from voxelgym.tasks.files.checks import MOST, Table, fill, group_of, keyed, listed, reading, whole_span
+from voxelgym.tasks.files.checks import (
+    INT32_MAX,
+    Table,
+    check_list,
+    check_table,
+    error_context,
+    fill,
+    lookup_ids,
+    read_int_range,
+)
 from voxelgym.tasks.files.scenario import PLACE_KEYS, read_place
 
 START_KEYS = ["time", "inventory", "wear", "health", "food", "yaw", "pitch", *PLACE_KEYS]
-_DIALS = {  # each with its default and its ends
+_RULE_PARAMS = {  # (default, least, most)
     "hunger_drain": (0, 0, MINUTE),
     "growth": (1, 0, 10_000),
     "regrowth": (0, 0, 60),
@@ -23,61 +32,68 @@ _DIALS = {  # each with its default and its ends
     "gravity": (1, 0.1, 4),
 }
 _FLAGS = ("time_frozen", "instant_smelting")
-_CAPS = {"monster_cap": 8, "animal_cap": 4}
-RULE_KEYS = ["break_speed", *_DIALS, *_FLAGS, *_CAPS, "pitch_limit"]
-_MOST_CAP = 256
-_MOST_INGREDIENTS = Recipe.layout["ingredients"].length
+_MOB_CAPS = {"monster_cap": 8, "animal_cap": 4}  # the defaults, for each player
+RULE_KEYS = ["break_speed", *_RULE_PARAMS, *_FLAGS, *_MOB_CAPS, "pitch_limit"]
+_MAX_MOB_CAP = 256
+_MAX_INGREDIENTS = Recipe.layout["ingredients"].length
 
 
-def _kit(start: Table) -> list[Supply]:
+def _starting_items(start: Table) -> list[Supply]:
+    """Return the starting inventory and worn armour."""
     items = content().items
-    with reading("inventory"):
-        counts = keyed(start.get("inventory", {}))
-        kit = [Supply(lookup(Item, name), False, whole_span(counts, name, 1, 0, MOST)) for name in counts]
-        slots = sum(max(math.ceil(supply.count.most / items[supply.item].stack), 1) for supply in kit)
+    with error_context("inventory"):
+        counts = check_table(start.get("inventory", {}))
+        carried = [Supply(lookup(Item, name), False, read_int_range(counts, name, 1, 0, INT32_MAX)) for name in counts]
+        slots = sum(max(math.ceil(supply.count.most / items[supply.item].stack), 1) for supply in carried)
         if slots > INVENTORY_SLOTS:
             raise ValueError(f"It needs {slots:,} slots, and a player has {INVENTORY_SLOTS}.")
-    with reading("wear"):
-        worn = [lookup(Item, name) for name in listed(start.get("wear", []), ARMOUR_SLOTS)]
+    with error_context("wear"):
+        worn = [lookup(Item, name) for name in check_list(start.get("wear", []), ARMOUR_SLOTS)]
         for piece in (piece for piece in worn if not items[piece].worn):
             raise choice_error("armour", piece.name.lower(), (item.name.lower() for item in Item if items[item].worn))
         if len({items[piece].worn for piece in worn}) < len(worn):
             raise ValueError("Two pieces are for the same part of the body.")
-    return kit + [Supply(piece, True, Range(1, 1)) for piece in worn]
+    return carried + [Supply(piece, True, Range(1, 1)) for piece in worn]
 
 
 def read_start(value: Any, start: Start, pitch_limit: float) -> None:
-    row = keyed(value, START_KEYS)
+    """Check the [start] section and write it into `start`. `pitch_limit` is in degrees."""
+    row = check_table(value, START_KEYS)
     start.place, start.is_placed, start.is_turned = read_place(row), bool(row.keys() & PLACE_KEYS), "yaw" in row
     start.yaw, start.pitch = (
-        whole_span(row, "yaw", 0, -360, 360),
-        whole_span(row, "pitch", 0, -int(pitch_limit), int(pitch_limit)),
+        read_int_range(row, "yaw", 0, -360, 360),
+        read_int_range(row, "pitch", 0, -int(pitch_limit), int(pitch_limit)),
     )
-    most = int(content().kinds[Kind.PLAYER].health)
-    start.health, start.food = whole_span(row, "health", most, 1, most), whole_span(row, "food", MAX_FOOD, 0, MAX_FOOD)
-    fill(start.kit, _kit(row))
+    max_health = int(content().kinds[Kind.PLAYER].health)
+    start.health, start.food = (
+        read_int_range(row, "health", max_health, 1, max_health),
+        read_int_range(row, "food", MAX_FOOD, 0, MAX_FOOD),
+    )
+    fill(start.kit, _starting_items(row))
 
 
 def read_rules(value: Any, task: Task) -> None:
-    row = keyed(value, RULE_KEYS)
-    for name, (default, low, high) in _DIALS.items():
+    """Check the [rules] section and write it into `task`, with defaults for the keys left out."""
+    row = check_table(value, RULE_KEYS)
+    for name, (default, low, high) in _RULE_PARAMS.items():
         task.dials[RuleParam[name.upper()]] = Range(*check_range(name, row.get(name, default), low, high))
     for name in _FLAGS:
         setattr(task, name, check_bool(name, row.get(name, False)))
-    for name, default in _CAPS.items():
-        setattr(task, name, check_int(name, row.get(name, default), 0, _MOST_CAP))
+    for name, default in _MOB_CAPS.items():
+        setattr(task, name, check_int(name, row.get(name, default), 0, _MAX_MOB_CAP))
     task.pitch_limit = check_float("pitch_limit", row.get("pitch_limit", 90), 0, 90)
 
 
 def _recipe(value: Any, item: ItemDef) -> Recipe:
+    """Read one row of [recipes]. `false` gives an empty recipe, so that the item cannot be crafted."""
     if value is False:
         return Recipe()
-    row = keyed(value, ["ingredients", "count", "table"], required=["ingredients"])
-    with reading("ingredients"):
-        needs = keyed(row["ingredients"])
-        if not 1 <= len(needs) <= _MOST_INGREDIENTS or len({lookup(Item, name) for name in needs}) < len(needs):
-            raise ValueError(f"A recipe has 1 to {_MOST_INGREDIENTS} different ingredients.")
-        ids = [(group_of(Item, name), check_int(name, count, 1, 64)) for name, count in needs.items()]
+    row = check_table(value, ["ingredients", "count", "table"], required=["ingredients"])
+    with error_context("ingredients"):
+        needs = check_table(row["ingredients"])
+        if not 1 <= len(needs) <= _MAX_INGREDIENTS or len({lookup(Item, name) for name in needs}) < len(needs):
+            raise ValueError(f"A recipe has 1 to {_MAX_INGREDIENTS} different ingredients.")
+        ids = [(lookup_ids(Item, name), check_int(name, count, 1, 64)) for name, count in needs.items()]
     recipe = Recipe(
         check_int("count", row.get("count", 1), 1, item.stack), check_bool("table", row.get("table", False))
     )
@@ -86,18 +102,21 @@ def _recipe(value: Any, item: ItemDef) -> Recipe:
 
 
 def read_content(file: Table) -> Content:
-    """The game's tables, with this task's recipes and foods."""
+    """Return the game's content tables with the file's [recipes] and [food] applied.
+
+    If it has neither section, these are the shared tables and not a copy.
+    """
     if "recipes" not in file and "food" not in file:
         return content()
     tables = Content.from_buffer_copy(content())
-    with reading("[recipes]"):
-        for name, value in keyed(file.get("recipes", {})).items():
-            with reading(name):
+    with error_context("[recipes]"):
+        for name, value in check_table(file.get("recipes", {})).items():
+            with error_context(name):
                 item = tables.items[lookup(Item, name)]
                 item.recipe = _recipe(value, item)
     mark_reversible(tables)
-    with reading("[food]"):
-        for name, value in keyed(file.get("food", {})).items():
+    with error_context("[food]"):
+        for name, value in check_table(file.get("food", {})).items():
             item, (points, saturation) = (
                 tables.items[lookup(Item, name)],
                 check_sequence(name, value, "food", "saturation"),

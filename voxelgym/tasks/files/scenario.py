@@ -1,4 +1,4 @@
-"""The sections that set the stage: structures, mobs and the blueprint."""
+"""The sections of a task file that put things in each new world: [structures], [mobs] and [blueprint]."""
 
 import math
 from collections import Counter
@@ -27,26 +27,36 @@ from voxelgym.state.scenario import (
     Structure,
 )
 from voxelgym.state.world import HEIGHT
-from voxelgym.tasks.files.checks import Table, fill, group_of, keyed, listed, named_rows, reading, whole_span
+from voxelgym.tasks.files.checks import (
+    Table,
+    check_list,
+    check_table,
+    error_context,
+    fill,
+    lookup_ids,
+    read_int_range,
+    read_named_rows,
+)
 
 PLACE_KEYS = ["at", "distance", "bearing", "ground"]
-MOST_MOBS = 512  # at the start
-MOST_IN_A_WAVE = 30  # room.py allows for this many at once
-_FARTHEST = 10_000
-_LONGEST_SIDE = 256
-_MOST_WAVES = 64
+_MAX_START_MOBS = 512
+_MAX_WAVE_MOBS = 30  # state/capacity.py leaves room for this many to spawn in one tick
+_MAX_OFFSET = 10_000  # blocks from the origin
+_MAX_SIDE = 256  # of a structure, in blocks
+_MAX_WAVES = 64
 _LEGEND = {".": int(Block.AIR), "?": UNTOUCHED}
 
 
 def read_place(row: Table) -> Place:
+    """Read a position relative to the origin from a row's keys `at`, `distance`, `bearing` and `ground`."""
     offsets = check_sequence("at", row.get("at", (0, 0, 0)), "x", "y", "z")
     x, y, z = (
-        Range(*check_range(f"The {axis} of at", part, -_FARTHEST, _FARTHEST, check_int))
+        Range(*check_range(f"The {axis} of at", part, -_MAX_OFFSET, _MAX_OFFSET, check_int))
         for axis, part in zip("xyz", offsets, strict=True)
     )
     if "bearing" in row and "distance" not in row:
         raise ValueError("A bearing needs a distance.")
-    distance = Range(*check_range("distance", row.get("distance", 0), 0, _FARTHEST))
+    distance = Range(*check_range("distance", row.get("distance", 0), 0, _MAX_OFFSET))
     bearing = Range(*check_range("bearing", row.get("bearing", (-180, 180)), -360, 360))
     return Place(x, y, z, distance, bearing, check_bool("ground", row.get("ground", "distance" in row)))
 
@@ -60,9 +70,9 @@ def _size(value: Any, longest: int) -> tuple[int, ...]:
 
 
 def _cell(value: Any) -> int:
-    """A block's name, or a table of `block` and `data`."""
+    """Read a block's name, or a table of `block` and `data`, and return the block id plus 256 times its data value."""
     row = {key.lower(): part for key, part in value.items()} if isinstance(value, dict) else {"block": value}
-    keyed(row, ["block", "data"], required=["block"])
+    check_table(row, ["block", "data"], required=["block"])
     return lookup(Block, row["block"]) | check_int("data", row.get("data", 0), 0, DATA_VALUES - 1) << 8
 
 
@@ -72,7 +82,8 @@ def _check_cells(count: float) -> None:
 
 
 def _box(row: Table) -> np.ndarray:
-    width, height, length = _size(row.get("size", (1, 1, 1)), _LONGEST_SIDE)
+    """Return the cells [y, z, x] of a structure given by `block`, `size` and `shape`."""
+    width, height, length = _size(row.get("size", (1, 1, 1)), _MAX_SIDE)
     _check_cells(width * height * length)
     cells = np.full(
         (height, length, width), _cell({key: row[key] for key in ("block", "data") if key in row}), np.uint16
@@ -84,7 +95,10 @@ def _box(row: Table) -> np.ndarray:
 
 
 def _rows_of(layer: Any) -> list[str]:
-    """Spaces part the rows of a layer that is on one line. In one of several lines, they were meant as air."""
+    """Split the text of a layer into rows, at line breaks or, if it is all on one line, at spaces.
+
+    A space within a layer of several lines is refused: the writer probably meant air.
+    """
     lines = layer.strip().splitlines() if isinstance(layer, str) else []
     if len(lines) > 1 and any(len(line.split()) > 1 for line in lines):
         raise ValueError('A row cannot hold a space: write "." for air.')
@@ -92,16 +106,17 @@ def _rows_of(layer: Any) -> list[str]:
 
 
 def _layers(row: Table) -> np.ndarray:
-    with reading("legend"):
-        legend = _LEGEND | {symbol: _cell(value) for symbol, value in keyed(row.get("legend", {})).items()}
+    """Return the cells [y, z, x] of a structure drawn as text with `layers` and `legend`."""
+    with error_context("legend"):
+        legend = _LEGEND | {symbol: _cell(value) for symbol, value in check_table(row.get("legend", {})).items()}
         for symbol in (symbol for symbol in legend if len(symbol) != 1 or symbol.isspace()):
             raise ValueError(f"A symbol is one character, and no space, not {symbol!r}.")
-    with reading("layers"):
-        layers = [_rows_of(layer) for layer in listed(row["layers"], HEIGHT)]
+    with error_context("layers"):
+        layers = [_rows_of(layer) for layer in check_list(row["layers"], HEIGHT)]
         if not layers or not all(layers):
             raise ValueError("Give each layer as text, with a line for each row.")
         length, width = len(layers[0]), len(layers[0][0])
-        _size((width, len(layers), length), _LONGEST_SIDE)
+        _size((width, len(layers), length), _MAX_SIDE)
         _check_cells(width * len(layers) * length)
         for number, lines in enumerate(layers, 1):
             if len(lines) != length or any(len(line) != width for line in lines):
@@ -114,11 +129,11 @@ def _layers(row: Table) -> np.ndarray:
 
 
 def _structure(row: Table) -> tuple[Structure, np.ndarray]:
-    """With its cells, indexed [y, z, x]."""
-    drawn = ["layers", "legend"] if "layers" in row else ["block", "data", "size", "shape", "layers"]
-    keyed(row, [*drawn, *PLACE_KEYS, "count", "goal"], required=drawn[:1])
+    """Read one row of [structures], and return it with its cells, indexed [y, z, x]."""
+    shape_keys = ["layers", "legend"] if "layers" in row else ["block", "data", "size", "shape", "layers"]
+    check_table(row, [*shape_keys, *PLACE_KEYS, "count", "goal"], required=shape_keys[:1])
     cells = _layers(row) if "layers" in row else _box(row)
-    count, is_goal = whole_span(row, "count", 1, 0, MAX_CELLS), check_bool("goal", row.get("goal", False))
+    count, is_goal = read_int_range(row, "count", 1, 0, MAX_CELLS), check_bool("goal", row.get("goal", False))
     if is_goal and (count.least, count.most) != (1, 1):
         raise ValueError("A goal has a count of 1.")
     _check_cells(cells.size * count.most)
@@ -126,34 +141,37 @@ def _structure(row: Table) -> tuple[Structure, np.ndarray]:
     return Structure(read_place(row), count, Size(width, height, length), 0, is_goal), cells
 
 
-def _troop(row: Table) -> MobGroup:
-    keyed(row, ["kind", "item", "count", "wave", *PLACE_KEYS], required=["kind"])
-    kinds, troop = group_of(Kind, row["kind"]), MobGroup(read_place(row), whole_span(row, "count", 1, 0, MOST_MOBS))
+def _mob_group(row: Table) -> MobGroup:
+    check_table(row, ["kind", "item", "count", "wave", *PLACE_KEYS], required=["kind"])
+    kinds, group = (
+        lookup_ids(Kind, row["kind"]),
+        MobGroup(read_place(row), read_int_range(row, "count", 1, 0, _MAX_START_MOBS)),
+    )
     for kind in map(Kind, kinds):
-        troop.item = checked_load(kind, row.get("item")) or 0
-    troop.kinds.count, troop.wave = len(kinds), check_int("wave", row.get("wave", 0), 0, _MOST_WAVES)
-    fill(troop.kinds.tickets, kinds)
-    return troop
+        group.item = checked_load(kind, row.get("item")) or 0
+    group.kinds.count, group.wave = len(kinds), check_int("wave", row.get("wave", 0), 0, _MAX_WAVES)
+    fill(group.kinds.tickets, kinds)
+    return group
 
 
 def _blueprint(row: Table) -> Blueprint:
-    keyed(row, ["block", "size", "count", *PLACE_KEYS], required=["block", "count"])
+    check_table(row, ["block", "size", "count", *PLACE_KEYS], required=["block", "count"])
     size, block = _size(row.get("size", (3, 2, 3)), BLUEPRINT_SIDE), lookup(Block, row["block"])
     if content().items[block].block != block or not block:
         raise ValueError(f"The block must be one that a player can place, and {row['block']!r} is not.")
-    return Blueprint(read_place(row), whole_span(row, "count", 1, 1, math.prod(size)), Size(*size), block)
+    return Blueprint(read_place(row), read_int_range(row, "count", 1, 1, math.prod(size)), Size(*size), block)
 
 
 def _read_structures(file: Table, stage: Stage) -> tuple[int, int]:
-    """Returns the most edits and updates that they can make."""
-    rows = named_rows(file, "structures", MAX_STRUCTURES, _structure).values()
-    with reading("[structures]"):
+    """Write [structures] into `stage`, and return the most block edits and block updates that they can cause."""
+    rows = read_named_rows(file, "structures", MAX_STRUCTURES, _structure).values()
+    with error_context("[structures]"):
         _check_cells(sum(cells.size * max(structure.count.most, 1) for structure, cells in rows))
         if sum(structure.is_goal for structure, _ in rows) > 1:
             raise ValueError("Only one structure can be the goal.")
-    used, everything, behaviours = 0, np.frombuffer(stage.cells, np.uint16), Counter[int]()  # type: ignore[call-overload]
+    used, all_cells, behaviours = 0, np.frombuffer(stage.cells, np.uint16), Counter[int]()  # type: ignore[call-overload]
     for structure, cells in rows:
-        everything[used : used + cells.size], structure.first_cell = cells.ravel(), used
+        all_cells[used : used + cells.size], structure.first_cell = cells.ravel(), used
         used, stage.has_goal = used + cells.size, stage.has_goal or structure.is_goal
         for block, count in Counter((cells[cells != UNTOUCHED] & 255).tolist()).items():
             behaviours[content().blocks[block].behaviour] += count * int(structure.count.most)
@@ -162,26 +180,26 @@ def _read_structures(file: Table, stage: Stage) -> tuple[int, int]:
     return behaviours.total(), behaviours.total() - behaviours[Behaviour.NONE]
 
 
-def _read_troops(file: Table, stage: Stage) -> int:
-    """Returns the most entities that a world starts with."""
-    troops, sizes = named_rows(file, "mobs", MAX_TROOPS, _troop).values(), Counter[int]()
-    for troop in troops:
-        sizes[troop.wave] += int(troop.count.most)
-    stage.troop_count, stage.waves = len(troops), max(sizes, default=0)
-    fill(stage.troops, troops)
+def _read_mob_groups(file: Table, stage: Stage) -> int:
+    """Write [mobs] into `stage`, and return the most entities that it starts a world with."""
+    groups, sizes = read_named_rows(file, "mobs", MAX_TROOPS, _mob_group).values(), Counter[int]()
+    for group in groups:
+        sizes[group.wave] += int(group.count.most)
+    stage.troop_count, stage.waves = len(groups), max(sizes, default=0)
+    fill(stage.troops, groups)
     for wave in range(stage.waves + 1):
-        if sizes[wave] > (MOST_IN_A_WAVE if wave else MOST_MOBS):
-            limits = f"There may be {MOST_MOBS} at the start and {MOST_IN_A_WAVE} in a wave"
+        if sizes[wave] > (_MAX_WAVE_MOBS if wave else _MAX_START_MOBS):
+            limits = f"There may be {_MAX_START_MOBS} at the start and {_MAX_WAVE_MOBS} in a wave"
             raise ValueError(f"[mobs]: {limits}, and {f'wave {wave}' if wave else 'the start'} has {sizes[wave]}.")
         if wave and not sizes[wave]:
             raise ValueError(f"[mobs]: Wave {wave} has no mobs. Waves count up from 1.")
     return sizes[0]
 
 
-def read_stage(file: Table, stage: Stage) -> Counts:
-    """Fills in the stage, and returns the most that it can put in a new world's pools."""
+def read_scenario(file: Table, stage: Stage) -> Counts:
+    """Write the three sections into `stage`, and return the most that they can put in each pool of a new world."""
     edits, updates = _read_structures(file, stage)
     if "blueprint" in file:
-        with reading("[blueprint]"):
-            stage.blueprint = _blueprint(keyed(file["blueprint"]))
-    return _read_troops(file, stage), 0, edits, updates, 0
+        with error_context("[blueprint]"):
+            stage.blueprint = _blueprint(check_table(file["blueprint"]))
+    return _read_mob_groups(file, stage), 0, edits, updates, 0

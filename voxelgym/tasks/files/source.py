@@ -1,4 +1,4 @@
-"""From a file's bytes to its tables, with those of the files that it extends under them."""
+"""Loading task files: finding the built-in ones, parsing TOML, and merging in the files that `extends` names."""
 
 import functools
 import re
@@ -9,36 +9,37 @@ from pathlib import Path
 from typing import Any
 
 from voxelgym.errors import check_choice, choice_error
-from voxelgym.tasks.files.checks import Table, keyed, reading
+from voxelgym.tasks.files.checks import Table, check_table, error_context
 from voxelgym.tasks.options import TERRAINS, Options
 
-FORMAT = 1
-LARGEST_FILE = 1 << 20
+FORMAT = 1  # the latest version of the file format
+LARGEST_FILE = 1 << 20  # bytes
 LONGEST_CHAIN = 8  # files, this one included
-_OWN = ("format", "name", "version", "description", "extends")  # not inherited
-_KEEP_FALSE = ("options", "recipes")  # sections in which false is a value, and does not take a key away
+_NOT_INHERITED = ("format", "name", "version", "description", "extends")
+_KEEP_FALSE = ("options", "recipes")  # sections in which false is a value, and does not remove a key
 _NAMED_ROWS = ("structures", "mobs", "actions", "rewards", "achievements", "ends")
 
 
 @functools.cache
 def built_in_paths() -> dict[str, Path]:
-    """By id."""
+    """Return the path of each built-in task file, by its id, such as "voxelgym/Diamond-v0"."""
     paths = sorted(Path(str(entry)) for entry in files("voxelgym_envs").iterdir() if entry.name.endswith(".toml"))
     return {"voxelgym/{name}-v{version}".format(**{"version": 0} | _tables_in(path)): path for path in paths}
 
 
-def _folded(value: Any) -> Any:
-    """With keys in lower case, but for the symbols of a legend."""
+def _lower_keys(value: Any) -> Any:
+    """Return a table with its keys in lower case at every depth, except for the symbols of a legend."""
     if not isinstance(value, dict):
         return value
-    folded = {key.lower(): part if key.lower() == "legend" else _folded(part) for key, part in value.items()}
+    lowered = {key.lower(): part if key.lower() == "legend" else _lower_keys(part) for key, part in value.items()}
     for key, count in Counter(key.lower() for key in value).items():
         if count > 1:
             raise ValueError(f"The key {key!r} is there twice, in different letter case.")
-    return folded
+    return lowered
 
 
 def _text_of(data: bytes) -> str:
+    """Decode UTF-8, or UTF-16 with a byte order mark, and make every line end a line feed."""
     if len(data) > LARGEST_FILE:
         raise ValueError(f"A task file may hold at most {LARGEST_FILE:,} bytes.")
     try:
@@ -49,22 +50,23 @@ def _text_of(data: bytes) -> str:
 
 
 def _parsed(text: str) -> Table:
-    """An error shows its line, in which a no-break space or a curly quote is otherwise hard to see."""
+    """Parse TOML. An error quotes its line in ASCII escapes, so that a no-break space or a curly quote shows."""
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        position = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(position[1]) - 1 if position else -1]
         hint = " Write true and false in lower case." * bool(re.search(r"= *(True|False|TRUE|FALSE)\b", line))
         raise ValueError(f"It is not valid TOML. {error}: {line!a:.120}.{hint}") from None
 
 
 def _tables_in(path: Path) -> Table:
+    """Read one file's own tables, with keys in lower case."""
     with path.open("rb") as stream:
         data = stream.read(LARGEST_FILE + 1)
-    with reading(path):
+    with error_context(path):
         try:
-            file = _folded(_parsed(_text_of(data)))
+            file = _lower_keys(_parsed(_text_of(data)))
         except RecursionError:
             raise ValueError("Its tables or lists are nested too deeply.") from None
         if type(file.get("format")) is int and file["format"] > FORMAT:
@@ -75,6 +77,7 @@ def _tables_in(path: Path) -> Table:
 
 
 def _parent_of(path: Path, name: Any) -> Path:
+    """Return the path of the built-in task, or of the file relative to `path`, that `extends = name` means."""
     if not isinstance(name, str):
         raise ValueError(f"Expected a built-in task or a file, not {name!r:.80}.")
     known = {key: found for id, found in built_in_paths().items() for key in spellings_of(id)}
@@ -88,17 +91,21 @@ def _parent_of(path: Path, name: Any) -> Path:
 
 
 def short_name(id: str) -> str:
-    """Returns a task's name without its version, except for a later version of a built-in task: `Night-v1`."""
+    """Return a task's name without its version, except for a later version of a built-in task: `Night-v1`."""
     name = id.removeprefix("voxelgym/")
     return name.removesuffix("-v0") if id in built_in_paths() else name.rpartition("-v")[0]
 
 
 def spellings_of(id: str) -> tuple[str, ...]:
-    """In lower case. A short name in a file means version 0, so that a later version never changes what it extends."""
+    """Return the lower-case names by which `extends` may refer to a task.
+
+    A name with no version means version 0, so that adding a later version never changes what a file extends.
+    """
     return id.lower(), id.removeprefix("voxelgym/").lower(), *[short_name(id).lower()] * id.endswith("-v0")
 
 
-def _taken_away(section: str, inherited: Table, own: Table) -> list[str]:
+def _removed_keys(section: str, inherited: Table, own: Table) -> list[str]:
+    """Return the inherited keys that a section removes by setting them to false."""
     if section in _KEEP_FALSE:
         return []
     keys = [key for key, value in own.items() if value is False]
@@ -108,26 +115,26 @@ def _taken_away(section: str, inherited: Table, own: Table) -> list[str]:
 
 
 def _merged(parent: Table, child: Table) -> Table:
-    """Sections merge key by key, and each key is replaced whole. A key that is false is taken away."""
-    merged = {key: value for key, value in parent.items() if key not in _OWN}
+    """Merge a file over its parent. Sections merge key by key, a key is replaced whole, and `false` removes one."""
+    merged = {key: value for key, value in parent.items() if key not in _NOT_INHERITED}
     for section, value in child.items():
         inherited = merged.get(section)
         if value is False and inherited is not None:
             del merged[section]
         elif isinstance(value, dict) and isinstance(inherited, dict):
-            with reading(f"[{section}]"):
-                gone = _taken_away(section, inherited, value)
-            merged[section] = {key: part for key, part in (inherited | value).items() if key not in gone}
+            with error_context(f"[{section}]"):
+                removed = _removed_keys(section, inherited, value)
+            merged[section] = {key: part for key, part in (inherited | value).items() if key not in removed}
         else:
             merged[section] = value
     return merged
 
 
 def chain_of(path: Path) -> list[tuple[Path, Table]]:
-    """Each file with its merged tables, from the first ancestor down to this one."""
+    """Return (path, merged tables) for each file in the `extends` chain, from the first ancestor down to `path`."""
     chain = [(path, _tables_in(path))]
     while "extends" in chain[0][1]:
-        with reading(f"{chain[0][0]}: extends"):
+        with error_context(f"{chain[0][0]}: extends"):
             parent = _parent_of(chain[0][0], chain[0][1]["extends"])
             if any(parent.resolve() == file.resolve() for file, _ in chain):
                 raise ValueError(f"The files extend each other in a circle, through {parent}.")
@@ -135,15 +142,15 @@ def chain_of(path: Path) -> list[tuple[Path, Table]]:
                 raise ValueError(f"A chain of files that extend each other may be {LONGEST_CHAIN} long.")
         chain.insert(0, (parent, _tables_in(parent)))
     merged: Table = {}
-    for place, (file, own) in enumerate(chain):
-        with reading(file):
-            merged = _merged(merged, _with_map_beside(file, _with_aliases(own)))
-        chain[place] = file, merged
+    for index, (file, own) in enumerate(chain):
+        with error_context(file):
+            merged = _merged(merged, _with_terrain_resolved(file, _with_aliases(own)))
+        chain[index] = file, merged
     return chain
 
 
-def _with_map_beside(path: Path, file: Table) -> Table:
-    """The folder of a saved world is found from the file that names it."""
+def _with_terrain_resolved(path: Path, file: Table) -> Table:
+    """Resolve a saved world's folder in the `terrain` option relative to the file that names it, in place."""
     options = file.get("options")
     terrain = options.get("terrain") if isinstance(options, dict) else None
     if isinstance(terrain, str) and terrain.lower() not in TERRAINS:
@@ -154,11 +161,11 @@ def _with_map_beside(path: Path, file: Table) -> Table:
 
 
 def _with_aliases(file: Table) -> Table:
-    """Two options can also be written where a reader would look for them."""
+    """Move `time` from [start] and `break_speed` from [rules] into [options], in place. They are aliases of options."""
     for section, key, option in (("start", "time", "start_time"), ("rules", "break_speed", "break_speed")):
         if isinstance(file.get(section), dict) and key in file[section]:
-            with reading(f"[{section}]: {key}"):
-                if option in keyed(file.setdefault("options", {})):
+            with error_context(f"[{section}]: {key}"):
+                if option in check_table(file.setdefault("options", {})):
                     raise ValueError(f"It is the same as {option} in [options]: give only one.")
                 Options().updated({option: file[section][key]})
                 file["options"][option] = file[section].pop(key)

@@ -1,4 +1,4 @@
-"""A whole task file, checked and packed."""
+"""Reading a whole task file into a `TaskFile`: its top-level keys, [options] and [actions], then the other sections."""
 
 import dataclasses
 import functools
@@ -13,10 +13,19 @@ from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action, Task
 from voxelgym.tasks.actions import encode
-from voxelgym.tasks.files.checks import MOST, Table, checked_name, fill, keyed, listed, named_rows, reading
+from voxelgym.tasks.files.checks import (
+    INT32_MAX,
+    Table,
+    check_list,
+    check_name,
+    check_table,
+    error_context,
+    fill,
+    read_named_rows,
+)
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
-from voxelgym.tasks.files.scenario import read_stage
+from voxelgym.tasks.files.scenario import read_scenario
 from voxelgym.tasks.files.source import FORMAT, chain_of
 from voxelgym.tasks.files.terms import read_terms
 from voxelgym.tasks.options import OPTION_SPECS, Options
@@ -25,37 +34,41 @@ _SECTIONS = (
     "options start rules recipes food structures mobs blueprint actions rewards achievements success ends".split()
 )
 _KEYS = ["format", "name", "version", "description", "extends", "max_steps", "items", *_SECTIONS]
-_HOMES = {"start": START_KEYS, "rules": RULE_KEYS, "options": list(OPTION_SPECS)}
+_SECTION_KEYS = {"start": START_KEYS, "rules": RULE_KEYS, "options": list(OPTION_SPECS)}
 
 
 @dataclass(frozen=True)
 class TaskFile:
+    """A checked task file, merged with those that it extends, and packed into the structs that kernels read."""
+
     name: str
     version: int
     description: str
     max_steps: int | None
-    items: tuple[int, ...] | None  # None for every id
-    options: Options
+    items: tuple[int, ...] | None  # the ids in the inventory sensor and on the item head; None for every id
+    options: Options  # the task's defaults
     action_names: tuple[str, ...]
     achievement_names: tuple[str, ...]
     has_success: bool
-    needs_opponents: bool
-    extents: tuple[Extent, ...]  # of its start and its goal
-    extra_sensors: tuple[str, ...]  # that the presets add
-    reserve: Counts  # what its stage can put in a new world's pools
-    task: bytes = dataclasses.field(repr=False)  # a Task, but for what the options set
-    content: bytes = dataclasses.field(repr=False)
+    needs_opponents: bool  # it counts the event `won`, and so needs two teams
+    extents: tuple[Extent, ...]  # of its start, goal and blueprint
+    extra_sensors: tuple[str, ...]  # that the obs presets add for this task, such as "compass"
+    reserve: Counts  # the most that its structures and mobs can put in each pool of a new world
+    task: bytes = dataclasses.field(repr=False)  # a Task struct; EnvConfig.pack adds the options
+    content: bytes = dataclasses.field(repr=False)  # a Content struct, with its recipes and foods
 
     @property
     def id(self) -> str:
+        """The Gymnasium id, such as "voxelgym/Diamond-v0"."""
         return f"voxelgym/{self.name}-v{self.version}"
 
     @property
     def item_choices(self) -> tuple[int, ...]:
+        """The item id for each choice on the item head of a "multi" action. Choice 0 is no item."""
         return _item_choices(self.items)
 
     def counts(self, event: Event) -> bool:
-        """Returns whether any reward, achievement, success or end counts this event."""
+        """Return whether any reward, achievement, success or end condition counts this event."""
         return bool(self._counted_events >> event & 1)
 
     @functools.cached_property
@@ -64,49 +77,56 @@ class TaskFile:
 
 
 def _item_choices(items: tuple[int, ...] | None) -> tuple[int, ...]:
-    """The item id for each choice on the item head."""
+    """Return the item id for each choice on the item head."""
     return tuple(range(ITEM_IDS)) if items is None else (0, *items)
 
 
 def read_task(path: Path) -> TaskFile:
-    """Each file that it extends is checked first, so that an error names the file that has it."""
+    """Read and check a task file.
+
+    The files that it extends are checked first, so that an error names the file that has the fault.
+
+    Raises:
+        ValueError: If a file is not a valid task.
+        OSError: If a file cannot be read.
+    """
     for source, tables in chain_of(path):
-        with reading(source):
+        with error_context(source):
             task = _parse(tables)
     return task
 
 
-def _check_homes(file: Table) -> None:
-    """A key that is right, but in the wrong section, is told where to go."""
-    for section, keys in {"": _KEYS, **_HOMES}.items():
+def _check_key_sections(file: Table) -> None:
+    """Raise ValueError, naming the right section, for a valid key that is in the wrong one."""
+    for section, keys in {"": _KEYS, **_SECTION_KEYS}.items():
         table = file.get(section) if section else file
         for key in table.keys() - keys if isinstance(table, dict) else ():
-            for home in (home for home, known in _HOMES.items() if key in known):
-                raise ValueError(f"The key {key!r} belongs in [{home}].")
+            for right_section in (right_section for right_section, known in _SECTION_KEYS.items() if key in known):
+                raise ValueError(f"The key {key!r} belongs in [{right_section}].")
             if key in _KEYS:
                 raise ValueError(f"[{section}]: The key {key!r} belongs at the top of the file, or as [{key}].")
 
 
 def _parse(file: Table) -> TaskFile:
-    _check_homes(file)
-    keyed(file, _KEYS, required=("format", "name"))
+    _check_key_sections(file)
+    check_table(file, _KEYS, required=("format", "name"))
     check_int("format", file["format"], 1, FORMAT)
     task, tables = Task(), read_content(file)
-    with reading("items"):
+    with error_context("items"):
         items = _items(file.get("items", "all"))
-    with reading("[options]"):
-        options = Options().updated(keyed(file.get("options", {})))
-    with reading("[rules]"):
+    with error_context("[options]"):
+        options = Options().updated(check_table(file.get("options", {})))
+    with error_context("[rules]"):
         read_rules(file.get("rules", {}), task)
-    with reading("[start]"):
+    with error_context("[start]"):
         read_start(file.get("start", {}), task.start, task.pitch_limit)
-    reserve, blueprint = read_stage(file, task.stage), "blueprint" in file
+    reserve, blueprint = read_scenario(file, task.stage), "blueprint" in file
     check_extents(extents := extents_of(task), options.terrain)
     return TaskFile(
-        name=checked_name("name", file["name"]),
+        name=check_name("name", file["name"]),
         version=check_int("version", file.get("version", 0), 0, 9999),
         description=str(file.get("description", "")),
-        max_steps=check_int("max_steps", file["max_steps"], 1, MOST) if "max_steps" in file else None,
+        max_steps=check_int("max_steps", file["max_steps"], 1, INT32_MAX) if "max_steps" in file else None,
         items=items,
         options=options,
         action_names=_read_actions(file, items, task, tables, options.messages),
@@ -122,16 +142,17 @@ def _parse(file: Table) -> TaskFile:
 
 
 def _items(value: Any) -> tuple[int, ...] | None:
+    """Read the top-level `items`: their ids, or None for "all"."""
     if isinstance(value, str) and value.lower() == "all":
         return None
-    items = tuple(int(lookup(Item, name)) for name in listed(value, ITEM_IDS - 1))
+    items = tuple(int(lookup(Item, name)) for name in check_list(value, ITEM_IDS - 1))
     if not items or len(set(items)) < len(items):
         raise ValueError('List at least one item, and each only once, or write "all".')
     return items
 
 
-def _every_action(items: tuple[int, ...] | None, tables: Content) -> dict[str, dict[str, Any]]:
-    """Every key and turn, then whatever can be done with each item."""
+def _default_actions(items: tuple[int, ...] | None, tables: Content) -> dict[str, dict[str, Any]]:
+    """Return the default [actions]: every button and turn, then whatever can be done with each item."""
     rows: dict[str, dict[str, Any]] = {"noop": {}, "attack": {"attack": True}}
     rows |= {
         "turn_up": {"pitch": -15},
@@ -151,6 +172,7 @@ def _every_action(items: tuple[int, ...] | None, tables: Content) -> dict[str, d
 def _read_actions(
     file: Table, items: tuple[int, ...] | None, task: Task, tables: Content, messages: int
 ) -> tuple[str, ...]:
+    """Write the discrete actions and the item tables into `task`, and return the actions' names."""
     choices = _item_choices(items)
 
     def read(row: Table) -> Action:
@@ -158,12 +180,12 @@ def _read_actions(
         fill(action.choices, encode({key: value for key, value in row.items() if key != "hold"}, choices, messages))
         return action
 
-    rows = file if "actions" in file else {"actions": _every_action(items, tables)}
-    if not (actions := named_rows(rows, "actions", MAX_NAMED_ACTIONS, read)):
+    rows = file if "actions" in file else {"actions": _default_actions(items, tables)}
+    if not (actions := read_named_rows(rows, "actions", MAX_NAMED_ACTIONS, read)):
         raise ValueError("[actions]: A task needs at least one action.")
-    places = dict.fromkeys(range(ITEM_IDS), -1) | {item: place for place, item in enumerate(items or choices)}
+    indices = dict.fromkeys(range(ITEM_IDS), -1) | {item: index for index, item in enumerate(items or choices)}
     task.action_count = len(actions)
     fill(task.actions, actions.values())
     fill(task.items, choices)
-    fill(task.item_places, places.values())
+    fill(task.item_places, indices.values())
     return tuple(actions)

@@ -1,4 +1,7 @@
-"""The sections that count events: rewards, achievements, success and ends."""
+"""The sections of a task file that define rewards and endings: [rewards], [achievements], [success] and [ends].
+
+Each row becomes a `RewardTerm`, which counts one event. sim/events.py updates the terms as the game runs.
+"""
 
 import functools
 import math
@@ -10,25 +13,27 @@ from voxelgym.content.tables import Content
 from voxelgym.errors import check_bool, check_choice, check_float, choice_error
 from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, RewardTerm, Role
 from voxelgym.state.task import Task
-from voxelgym.tasks.files.checks import Table, fill, group_of, keyed, named_rows, reading
+from voxelgym.tasks.files.checks import Table, check_table, error_context, fill, lookup_ids, read_named_rows
 
 _EVENTS = [event.name.lower() for event in Event]
 _LARGEST = 1e12
 
 
 def _subjects(event: Event, row: Table) -> list[int]:
+    """Return the ids of the items, blocks or kinds that a row's `of` limits its event to. Empty means any."""
     if "of" not in row:
         return [THE_GOAL] if event == Event.REACHED else []
     if event >= Event.HURT:
         raise ValueError(f"The event {event.name.lower()} takes no `of`.")
-    with reading("of"):
-        found = group_of(Item if event < Event.MINED else Block if event < Event.KILLED else Kind, row["of"])
+    with error_context("of"):
+        found = lookup_ids(Item if event < Event.MINED else Block if event < Event.KILLED else Kind, row["of"])
     if event in (Event.MINED, Event.REACHED) and Block.AIR in found:
         raise ValueError(f"Air cannot be {event.name.lower()}.")
     return found
 
 
-def _counting(row: Table, role: Role, value: float) -> RewardTerm:
+def _base_term(row: Table, role: Role, value: float) -> RewardTerm:
+    """Read the keys that every term has. `value` is the reward for a row that gives none."""
     event = Event[check_choice("event", row["event"], _EVENTS).upper()]
     subjects = _subjects(event, row)
     term = RewardTerm(
@@ -40,8 +45,9 @@ def _counting(row: Table, role: Role, value: float) -> RewardTerm:
 
 
 def _reward(row: Table) -> RewardTerm:
-    keyed(row, ["event", "of", "value", "once", "limit", "every", "shared"], required=["event"])
-    term, once = _counting(row, Role.REWARD, 1), check_bool("once", row.get("once", False))
+    """Read one row of [rewards]."""
+    check_table(row, ["event", "of", "value", "once", "limit", "every", "shared"], required=["event"])
+    term, once = _base_term(row, Role.REWARD, 1), check_bool("once", row.get("once", False))
     if once and "limit" in row:
         raise ValueError("once = true is a limit of 1: give only one of them.")
     term.limit = 1 if once else check_float("limit", row["limit"], 1e-9, _LARGEST) if "limit" in row else math.inf
@@ -50,8 +56,9 @@ def _reward(row: Table) -> RewardTerm:
 
 
 def _condition(role: Role, row: Table, *more_keys: str) -> RewardTerm:
-    keyed(row, ["event", "of", "count", "value", "shared", *more_keys], required=["event"])
-    term = _counting(row, role, 0)
+    """Read a term that fires once, when its event reaches `count`: an achievement, the success or an end."""
+    check_table(row, ["event", "of", "count", "value", "shared", *more_keys], required=["event"])
+    term = _base_term(row, role, 0)
     term.every, term.limit = check_float("count", row.get("count", 1), 1e-9, _LARGEST), 1
     return term
 
@@ -59,15 +66,15 @@ def _condition(role: Role, row: Table, *more_keys: str) -> RewardTerm:
 def _success(file: Table) -> dict[str, RewardTerm]:
     if "success" not in file:
         return {}
-    with reading("[success]"):
-        row = keyed(file["success"])
+    with error_context("[success]"):
+        row = check_table(file["success"])
         role = Role.FINAL_SUCCESS if check_bool("ends", row.get("ends", False)) else Role.SUCCESS
         return {"[success]": _condition(role, row, "ends")}
 
 
 def _check_possible(term: RewardTerm, task: Task, tables: Content, achievements: int) -> None:
-    """A term that could never count is a mistake."""
-    event, subjects = Event(term.event), [term.subjects[place] for place in range(term.subject_count)]
+    """Raise ValueError for a term whose event can never happen in this task."""
+    event, subjects = Event(term.event), [term.subjects[index] for index in range(term.subject_count)]
     stage, items = task.stage, tables.items
     needs = {
         Event.REACHED: (stage.has_goal or subjects != [THE_GOAL], "a structure with goal = true, or `of`"),
@@ -91,18 +98,20 @@ def _check_possible(term: RewardTerm, task: Task, tables: Content, achievements:
 
 
 def read_terms(file: Table, task: Task, tables: Content) -> tuple[str, ...]:
-    """Fills in the task's terms, and returns the names of its achievements, which are the first of them."""
+    """Write the reward terms into `task`, achievements first, and return the names of the achievements."""
     sections = {
-        "achievements": named_rows(file, "achievements", MAX_TERMS, functools.partial(_condition, Role.ACHIEVEMENT)),
-        "rewards": named_rows(file, "rewards", MAX_TERMS, _reward),
-        "ends": named_rows(file, "ends", MAX_TERMS, functools.partial(_condition, Role.END)),
+        "achievements": read_named_rows(
+            file, "achievements", MAX_TERMS, functools.partial(_condition, Role.ACHIEVEMENT)
+        ),
+        "rewards": read_named_rows(file, "rewards", MAX_TERMS, _reward),
+        "ends": read_named_rows(file, "ends", MAX_TERMS, functools.partial(_condition, Role.END)),
     }
     terms = {f"[{section}]: {name}": term for section, rows in sections.items() for name, term in rows.items()}
     terms |= _success(file)
     if len(terms) > MAX_TERMS:
         raise ValueError(f"A task may have {MAX_TERMS} rewards, achievements and ends in all, not {len(terms)}.")
-    for place, term in terms.items():
-        with reading(place):
+    for where, term in terms.items():
+        with error_context(where):
             _check_possible(term, task, tables, len(sections["achievements"]))
         task.counted_events |= 1 << term.event
     task.term_count = len(terms)
