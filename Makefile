@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 PYTEST := $(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 
-.PHONY: kernels test test-all test-slow test-bounds test-cuda test-oldest lint wheel demo golden docs
+.PHONY: kernels test test-all test-slow test-bounds test-cuda test-oldest lint wheel demo golden docs site
 
 # The quick tests.
 test: kernels
@@ -64,6 +64,10 @@ golden: .venv/dev.stamp
 docs: .venv/dev.stamp
 	$(BIN)/python docs/tables.py
 	$(BIN)/python docs/pictures.py
+
+# Builds the manual into site/. A broken link or anchor, or a malformed docstring, fails it.
+site: .venv/docs.stamp
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet --conf-dir docs --doctree-dir build/doctrees . site
 
 .venv/%.stamp: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --no-compile -e ".[$*]"

@@ -1,0 +1,66 @@
+"""Sphinx settings of the manual's site, which `make site` builds into site/.
+
+The source folder is the repository's root, so the pages' relative links are the same here as on a repository host.
+The README is the front page.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+import voxelgym
+
+sys.path.append(str(Path(__file__).parent))  # for the source_pages extension
+
+# The sidebar. A page that is left out of it fails the build.
+NAVIGATION = {
+    "Environments": "docs/tasks docs/envs docs/spaces docs/multi-agent docs/task-files docs/scenes",
+    "Learning": "docs/training docs/libraries docs/baselines",
+    "Tools": "docs/commands docs/video docs/saves docs/network",
+    "Reference": "docs/api docs/game docs/entities docs/performance docs/limits CHANGELOG",
+    "Development": "docs/architecture CONTRIBUTING",
+}
+
+project = "voxelgym"
+release = voxelgym.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "source_pages"]
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md"]
+myst_enable_extensions = ["attrs_inline"]  # source_pages marks its links with {.external}
+myst_heading_anchors = 4  # GitHub's anchors, for headings down to this level
+smartquotes = False  # or "--flag" would become a dash
+
+default_role = "literal"  # docstrings mark code with single backticks, as Markdown does
+autodoc_mock_imports = ["stable_baselines3", "torch"]  # so that the `docs` extra needs neither
+autodoc_inherit_docstrings = False  # Gymnasium's are about its own classes
+autodoc_member_order = "groupwise"
+autoclass_content = "both"
+napoleon_use_ivar = True
+python_maximum_signature_line_length = 90
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"  # it uses the system's fonts, and loads nothing from other hosts
+html_title = f"voxelgym {release}"
+html_show_copyright = False
+html_copy_source = False
+
+
+def _add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
+    """Append the sidebar's tables of contents to the README, which holds no Sphinx markup itself."""
+    if page == root_doc:
+        for caption, pages in NAVIGATION.items():
+            source[0] += "\n".join(["\n```{toctree}", ":hidden:", f":caption: {caption}", "", *pages.split(), "```\n"])
+
+
+def _add_index(app: Sphinx, error: Exception | None) -> None:
+    """Copy the front page to index.html, where a web server looks for it."""
+    if error is None:
+        shutil.copyfile(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
+
+
+def setup(app: Sphinx) -> None:
+    """Register this file's hooks. Sphinx calls it."""
+    app.connect("source-read", _add_navigation)
+    app.connect("build-finished", _add_index)
