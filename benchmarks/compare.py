@@ -1,6 +1,6 @@
 """Runs `voxelgym bench` beside Crafter and Craftax-Classic, and prints the ratios.
 
-On the CPU, everything is pinned to one core. A peer that is not installed is left out.
+On the CPU, everything is pinned to one core. A peer (another simulator) that is not installed is left out.
 
     python benchmarks/compare.py --peer-python peers/bin/python
 """
@@ -17,18 +17,18 @@ from peers import PEERS
 
 from voxelgym.terminal import print_table
 
-RIVALS = {"voxels": ("crafter", "craftax-symbolic"), "pixels": ("crafter", "craftax-pixels")}
+PEERS_BY_OBS = {"voxels": ("crafter", "craftax-symbolic"), "pixels": ("crafter", "craftax-pixels")}
 
 
 def pin_to_one_core() -> None:
-    """Child processes inherit it. JAX has no setting that holds it to one thread."""
+    """Pin this process and its future children to one core. JAX has no setting that limits it to one thread."""
     if not hasattr(os, "sched_setaffinity"):
         sys.exit("A fair comparison needs to pin processes to one core, which this system cannot do.")
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
 def result_of(name: str, command: list[str]) -> dict[str, Any]:
-    """The JSON that a command prints, or its last words under "error"."""
+    """Run a command and return the JSON that it prints, or {"error": its last line of stderr} if it fails."""
     print(f"Measuring {name} ...", file=sys.stderr)
     try:
         done = subprocess.run(command, capture_output=True, text=True)
@@ -40,6 +40,7 @@ def result_of(name: str, command: list[str]) -> dict[str, Any]:
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
+    """Benchmark voxelgym and each peer in a process of its own, and return the results with their ratios."""
     shared = ["--device", args.device, "--seconds", str(args.seconds)]
     bench = result_of("voxelgym", [sys.executable, "-m", "voxelgym", "bench", "--json", *shared, "--rows", *args.rows])
     if "error" in bench:
@@ -49,7 +50,9 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     peers = {name: result_of(name, [args.peer_python, script, name, *shared]) for name in args.peers}
     speeds = {name: peer["steps_per_second"] for name, peer in peers.items() if "error" not in peer}
     for row in bench["rows"]:
-        row["ratios"] = {name: row["steps_per_second"] / speeds[name] for name in RIVALS[row["obs"]] if name in speeds}
+        row["ratios"] = {
+            name: row["steps_per_second"] / speeds[name] for name in PEERS_BY_OBS[row["obs"]] if name in speeds
+        }
     script = str(Path(__file__).with_name("one_env.py"))
     one_env = (
         result_of("one env", [sys.executable, script, "--seconds", str(args.seconds)]) if "crafter" in speeds else {}
@@ -58,6 +61,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
+    """Print the result of `measure` as a table."""
     bench = result["voxelgym"]
     peers = {name: peer for name, peer in result["peers"].items() if "error" not in peer}
     where = "one core" if bench["device"] == "cpu" else "the GPU, but Crafter on one core"
@@ -80,6 +84,7 @@ def show(result: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    """Run the comparison that the command line asks for."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has crafter, craftax and numba")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)

@@ -10,6 +10,7 @@ from voxelgym.cli.timing import EPISODE_STEPS, TASK
 
 
 def main() -> None:
+    """Print the env's steps and resets a second, as JSON."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=5.0)
     seconds = parser.parse_args().seconds

@@ -23,7 +23,10 @@ WORLDS_PER_RESET = 16
 
 
 def steps_per_second(advance: Callable[[], int], seconds: float) -> float:
-    """`advance` returns how many steps it took. Its first call, which may compile, is not timed."""
+    """Call `advance` for at least `seconds`, and return its rate.
+
+    `advance` returns how many steps it took. Its first call, which may compile, is not timed.
+    """
     advance()
     steps, started = 0, time.perf_counter()
     while not steps or time.perf_counter() - started < seconds:
@@ -32,7 +35,7 @@ def steps_per_second(advance: Callable[[], int], seconds: float) -> float:
 
 
 def time_one_env(env: Any, is_over: Callable[[Any], bool], seconds: float) -> dict[str, float]:
-    """`is_over` reads what `env.step` returned."""
+    """Return a single env's steps and resets a second. `is_over` maps what `env.step` returns to a done flag."""
     import numpy as np
 
     random = np.random.default_rng(0)
@@ -53,14 +56,18 @@ def time_one_env(env: Any, is_over: Callable[[Any], bool], seconds: float) -> di
 
 
 def time_crafter(seconds: float) -> dict[str, Any]:
+    """Return Crafter's steps and resets a second."""
     import crafter
 
     return {"num_envs": 1} | time_one_env(crafter.Env(seed=0), lambda outcome: outcome[2], seconds)
 
 
 def time_craftax_batch(name: str, count: int, seconds: float) -> dict[str, Any]:
-    """Craftax's own autoreset makes a world for every env on every step. This makes one for every 16, and hands them
-    to the envs that ended ("optimistic resets"), which favours Craftax."""
+    """Return the steps a second of `count` Craftax envs in a jitted scan.
+
+    Craftax's own autoreset generates a world for every env on every step. This generates one for every 16 envs, and
+    gives them to the envs that ended ("optimistic resets"), which favours Craftax.
+    """
     import jax
     import jax.numpy as jnp
     from craftax.craftax_env import make_craftax_env_from_name
@@ -104,6 +111,7 @@ def time_craftax_batch(name: str, count: int, seconds: float) -> dict[str, Any]:
 
 
 def time_craftax(name: str, device: str, batch_sizes: list[int], seconds: float) -> dict[str, Any]:
+    """Time Craftax at each batch size that fits in memory, and return the fastest, with all under "tried"."""
     import jax
 
     jax.config.update("jax_platforms", device)  # fail, and never fall back on another device
@@ -118,6 +126,7 @@ def time_craftax(name: str, device: str, batch_sizes: list[int], seconds: float)
 
 
 def main() -> None:
+    """Time the peer that the command line names, and print the result as JSON."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("peer", choices=PEERS)
     parser.add_argument("--device", choices=BATCH_SIZES, default="cpu")

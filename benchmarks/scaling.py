@@ -18,7 +18,7 @@ WORLDS = {  # the last but one is the usual batch, which is the one that is prof
     "cpu": {"voxels": (1, 4, 16, 64, 256, 1024), "pixels": (1, 16, 64, 256, 512)},
     "cuda": {"voxels": (64, 256, 1024, 4096, 16_384, 65_536), "pixels": (64, 256, 1024, 4096, 16_384)},
 }
-PARTS = {  # each has the kernels from this one up to the next part's first
+PARTS = {  # the first kernel of each part of a step; the kernels after it belong to the same part
     "prefetch_worlds": "Actions and block updates",
     "open_steps": "Actions and block updates",
     "expose_entities": "Entities",
@@ -33,6 +33,7 @@ PARTS = {  # each has the kernels from this one up to the next part's first
 
 
 def shares(seconds: dict[str, float]) -> dict[str, float]:
+    """Turn each kernel's seconds, in launch order, into each part's fraction of the step."""
     totals: dict[str, float] = Counter()
     part = ""
     for kernel, taken in seconds.items():
@@ -42,17 +43,19 @@ def shares(seconds: dict[str, float]) -> dict[str, float]:
 
 
 def run(device: str, seconds: float) -> dict[str, Any]:
+    """Measure the speed at each batch size, and profile the usual one, for voxels and for pixels."""
     result: dict[str, Any] = {"device": device, "hardware": hardware(device), "rows": [], "shares": {}}
     for obs, sizes in WORLDS[device].items():
-        trials = [
+        cases = [
             BenchCase(obs, "random", device, size, 1, seconds=seconds, steps=250 * (device != "cpu")) for size in sizes
         ]
-        result["rows"] += map(measure, trials)
-        result["shares"][obs] = shares(profile(trials[-2]))
+        result["rows"] += map(measure, cases)
+        result["shares"][obs] = shares(profile(cases[-2]))
     return result
 
 
 def draw(results: list[dict[str, Any]], out: Path) -> None:
+    """Plot steps a second against the number of worlds, from results of `run`, to the file `out`."""
     from matplotlib.figure import Figure
 
     figure = Figure((7, 4), layout="constrained")
@@ -69,6 +72,7 @@ def draw(results: list[dict[str, Any]], out: Path) -> None:
 
 
 def main() -> None:
+    """Measure and print JSON, or with --draw plot saved results."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--device", choices=WORLDS, default="cpu")
     parser.add_argument("--seconds", type=float, default=1.0, help="least time for each figure")

@@ -1,4 +1,9 @@
-"""The rounds of soak.py: what each plays, and what it checks."""
+"""The rounds of the soak test (soak.py): what each plays, and what it checks.
+
+The kinds of play are "random" (random actions), "rich" (with a full inventory), "night" (on hard difficulty), "far"
+(far from the origin), "sensors" (with every sensor on) and "expert" (the scripted expert). All but the last act
+randomly.
+"""
 
 import math
 import time
@@ -15,7 +20,7 @@ from voxelgym.api.step_results import on_host
 from voxelgym.sensors.registry import SENSORS
 from voxelgym.state.world import BORDER, HEIGHT
 
-SIZES = {  # worlds, and steps of each
+SIZES = {  # for each kind of play: worlds, and steps of each world
     "random": (96, 4000),
     "rich": (48, 1000),
     "night": (48, 1000),
@@ -33,11 +38,13 @@ _STACKS = 30
 
 
 class Fault(Exception):
-    """Something that must never happen, with the seed and the step."""
+    """A failed check. Its message gives the seed and the step."""
 
 
 @dataclass(frozen=True)
 class Round:
+    """One batch to play: the task id, the kind of play, the `actions` option, and its numbers of worlds and steps."""
+
     task: str
     kind: str
     actions: str
@@ -46,113 +53,122 @@ class Round:
 
 
 def every_round(steps: int, device: str) -> list[Round]:
-    """Each task in each kind of play, shuffled, and small enough that all of them take about this many steps."""
+    """Return a round for each task and kind of play, shuffled, and shrunk to about `steps` steps in all."""
     kinds = [kind for kind in SIZES if kind != "expert"]
     plays = [(task, kind, mode) for task in voxelgym.task_ids() for kind in kinds for mode in ("discrete", "multi")]
     if device == "cpu":
         plays += [(task, "expert", "discrete") for task in voxelgym.task_ids() if task != "voxelgym/Sandbox-v0"]
         plays += [(task, "expert", "multi") for task in _MULTI_EXPERTS]
     scale = min(math.sqrt(steps / sum(math.prod(SIZES[kind]) for _, kind, _ in plays)), 1)
-    rounds = [Round(*one, *(max(int(side * scale), 2) for side in SIZES[one[1]])) for one in plays]
+    rounds = [Round(*spec, *(max(int(side * scale), 2) for side in SIZES[spec[1]])) for spec in plays]
     return [rounds[place] for place in np.random.default_rng(0).permutation(len(rounds))]
 
 
-def open_envs(one: Round, device: str) -> Any:
-    options = _OPTIONS.get(one.kind, {})
-    return gym.make_vec(one.task, one.worlds, actions=one.actions, device=device, num_threads=1, **options)
+def open_envs(spec: Round, device: str) -> Any:
+    """Return a round's vector env, on one thread."""
+    options = _OPTIONS.get(spec.kind, {})
+    return gym.make_vec(spec.task, spec.worlds, actions=spec.actions, device=device, num_threads=1, **options)
 
 
-def _enrich(envs: Any, world: voxelgym.WorldView, chance: np.random.Generator) -> None:
-    """Half of the stacks are of the task's own items, which its actions can name."""
+def _fill_inventories(envs: Any, world: voxelgym.WorldView, rng: np.random.Generator) -> None:
+    """Give each player random items. Half of the stacks are the task's own items, which its actions can name."""
     own, every = [name for name in envs.item_names if name], [item.name for item in voxelgym.Item]
     for player in world.players:
         for stack in range(_STACKS):
             names = own if stack % 2 else every
-            item = names[chance.integers(len(names))]
-            player.give(item, 1 if player.count(item) else int(chance.choice([1, 2, 64])))
+            item = names[rng.integers(len(names))]
+            player.give(item, 1 if player.count(item) else int(rng.choice([1, 2, 64])))
 
 
-def _send_far(envs: Any, world: voxelgym.WorldView, chance: np.random.Generator) -> None:
+def _teleport_far(envs: Any, world: voxelgym.WorldView, rng: np.random.Generator) -> None:
+    """Move each player to the surface at least 100,000 blocks from the origin, up to the world's border."""
     for player in world.players:
-        x, z = (chance.choice(_FAR, 2) * chance.choice([-1, 1], 2)).tolist()
+        x, z = (rng.choice(_FAR, 2) * rng.choice([-1, 1], 2)).tolist()
         ground = np.flatnonzero(world.get_blocks((x, 0, z), (x, HEIGHT - 1, z))).max(initial=0)
         player.pos = x + 0.5, int(ground) + 1, z + 0.5
 
 
-_STAGING = {"rich": [_enrich], "far": [_send_far], "sensors": [_enrich]}
+_WORLD_EDITS = {"rich": [_fill_inventories], "far": [_teleport_far], "sensors": [_fill_inventories]}
 
 
-def _random_policy(envs: Any, chance: np.random.Generator) -> Callable[[], np.ndarray]:
-    """Some worlds hold their actions for a while, or none would finish digging a block or get anywhere."""
+def _random_policy(envs: Any, rng: np.random.Generator) -> Callable[[], np.ndarray]:
+    """Return a random policy. Some worlds repeat their actions, or none would finish digging a block or go far."""
     space, shape = envs.agent_action_space, envs.action_space.shape
     choices, actions = space.nvec if space.shape else space.n, np.zeros(shape, np.int64)
-    restlessness = chance.choice([1, 0.3, 0.05], envs.num_envs)
+    change_probability = rng.choice([1, 0.3, 0.05], envs.num_envs)
 
     def act() -> np.ndarray:
-        changing = np.flatnonzero(chance.random(envs.num_envs) < restlessness)
-        actions[changing] = chance.integers(choices, size=(len(changing), *shape[1:]))
+        changing = np.flatnonzero(rng.random(envs.num_envs) < change_probability)
+        actions[changing] = rng.integers(choices, size=(len(changing), *shape[1:]))
         return actions
 
     return act
 
 
-class _Watch:
-    """Follows the episodes of a batch, and raises a Fault that names the world in which something is wrong."""
+class _Checker:
+    """Tracks the episodes of a batch, and raises a Fault that names the world in which a check fails."""
 
     def __init__(self, envs: Any, ages: np.ndarray, may_overflow: bool) -> None:
         self._envs, self._may_overflow, self._ages = envs, may_overflow, ages
         self.ended = np.zeros(envs.num_envs, bool)
         self.step = self.counted = self.overflows = 0
 
-    def _forbid(self, wrong: np.ndarray, what: str) -> None:
+    def _fail_if(self, wrong: np.ndarray, what: str) -> None:
         if wrong.any():
             world, *place = np.argwhere(wrong)[0].tolist()
             seed = on_host(self._envs.seeds).view(np.uint64)[world]
             raise Fault(f"seed {seed} (world {world}), step {self.step}: {what}{f', at {place}' * bool(place)}.")
 
-    def observe(self, observations: dict[str, Any]) -> None:
+    def check_observations(self, observations: dict[str, Any]) -> None:
+        """Check that each sensor has its space's dtype, shape and bounds, and no NaN."""
         for name, space in self._envs.single_observation_space.items():
             rows = on_host(observations[name])
             if rows.dtype != space.dtype or rows.shape[1:] != space.shape:
-                self._forbid(np.ones(len(rows), bool), f"{name} is {rows.dtype} of shape {rows.shape}")
+                self._fail_if(np.ones(len(rows), bool), f"{name} is {rows.dtype} of shape {rows.shape}")
             inside = (rows >= space.low) & (rows <= space.high)
             if not inside.all():
-                self._forbid(np.isnan(rows), f"{name} has a NaN")
-                self._forbid(~inside, f"{name} has {rows[~inside][0]}, which is outside its space")
+                self._fail_if(np.isnan(rows), f"{name} has a NaN")
+                self._fail_if(~inside, f"{name} has {rows[~inside][0]}, which is outside its space")
 
-    def note(self, observations: Any, rewards: Any, terminated: Any, truncated: Any, info: dict[str, Any]) -> None:
-        self.observe(observations)
-        self._forbid(~np.isfinite(on_host(rewards)), "the reward is not finite")
+    def check_step(
+        self, observations: Any, rewards: Any, terminated: Any, truncated: Any, info: dict[str, Any]
+    ) -> None:
+        """Check what `step` returned, including that episodes are truncated exactly at the limit or an overflow."""
+        self.check_observations(observations)
+        self._fail_if(~np.isfinite(on_host(rewards)), "the reward is not finite")
         terminated, truncated = (on_host(flags).reshape(len(self.ended), -1) for flags in (terminated, truncated))
         self._ages = np.where(self.ended, 0, self._ages + 1)
         self.counted += int((~self.ended).sum())
         self.ended, overflowed = (terminated | truncated).all(1), on_host(info["overflow"]) != 0
         at_limit = self._ages == self._envs.max_episode_steps
-        self._forbid(truncated.any(1) & ~at_limit & ~overflowed, "truncated, with no step limit or overflow")
-        self._forbid((at_limit | overflowed) & ~self.ended, "the episode went on past its limit or an overflow")
-        self._forbid(overflowed & (not self._may_overflow), "an overflow under the expert")
+        self._fail_if(truncated.any(1) & ~at_limit & ~overflowed, "truncated, with no step limit or overflow")
+        self._fail_if((at_limit | overflowed) & ~self.ended, "the episode went on past its limit or an overflow")
+        self._fail_if(overflowed & (not self._may_overflow), "an overflow under the expert")
         self.overflows += int(overflowed.sum())
 
 
-def play(envs: Any, one: Round, seed: int, deadline: float) -> tuple[int, int]:
-    """Returns the steps that were taken, without those that reset, and the overflows that were reported."""
-    chance, is_expert = np.random.default_rng(seed), one.kind == "expert"
-    policy = make_expert(envs) if is_expert else _random_policy(envs, chance)
-    ages = np.zeros(one.worlds, np.int64)
+def play(envs: Any, spec: Round, seed: int, deadline: float) -> tuple[int, int]:
+    """Play a round until its last step or the `deadline` (as `time.time()`), and raise Fault if a check fails.
+
+    Returns the number of steps taken, without those that only reset, and the number of overflows reported.
+    """
+    rng, is_expert = np.random.default_rng(seed), spec.kind == "expert"
+    policy = make_expert(envs) if is_expert else _random_policy(envs, rng)
+    ages = np.zeros(spec.worlds, np.int64)
     if envs.max_episode_steps and not is_expert:  # every fourth world meets its limit within the round
-        ages[::4] = np.maximum(envs.max_episode_steps - chance.integers(1, one.steps + 1, len(ages[::4])), 0)
-    watch, new = _Watch(envs, ages, not is_expert), np.ones(one.worlds, bool)
+        ages[::4] = np.maximum(envs.max_episode_steps - rng.integers(1, spec.steps + 1, len(ages[::4])), 0)
+    checker, new = _Checker(envs, ages, not is_expert), np.ones(spec.worlds, bool)
     try:
-        watch.observe(envs.reset(seed=seed, options={"elapsed_steps": ages})[0])
-        while watch.step < one.steps and time.time() < deadline:
-            for stage in _STAGING.get(one.kind, ()):
+        checker.check_observations(envs.reset(seed=seed, options={"elapsed_steps": ages})[0])
+        while checker.step < spec.steps and time.time() < deadline:
+            for edit in _WORLD_EDITS.get(spec.kind, ()):
                 for index in np.flatnonzero(new).tolist():
-                    stage(envs, envs.worlds[index], chance)
-            new, watch.step = watch.ended, watch.step + 1
-            watch.note(*envs.step(policy()))
+                    edit(envs, envs.worlds[index], rng)
+            new, checker.step = checker.ended, checker.step + 1
+            checker.check_step(*envs.step(policy()))
     except Fault:
         raise
     except Exception as error:  # above all a kernel's IndexError, which does not tell the world
-        seeds = f"seeds {seed} to {seed + one.worlds - 1}"
-        raise Fault(f"{seeds}, step {watch.step}: {type(error).__name__}: {error}") from error
-    return watch.counted, watch.overflows
+        seeds = f"seeds {seed} to {seed + spec.worlds - 1}"
+        raise Fault(f"{seeds}, step {checker.step}: {type(error).__name__}: {error}") from error
+    return checker.counted, checker.overflows

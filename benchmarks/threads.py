@@ -18,15 +18,18 @@ WORLDS = {"voxels": 256, "pixels": 32}  # for each thread
 
 
 def speed(obs: str, threads: int, seconds: float) -> float:
+    """Return the steps a second of one batch on this many threads."""
     return measure(BenchCase(obs, "random", "cpu", WORLDS[obs] * threads, threads, seconds=seconds))["steps_per_second"]
 
 
 def speed_of_processes(obs: str, count: int, seconds: float) -> float:
+    """Return the total steps a second of `count` single-threaded processes that run at once."""
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn")) as pool:
         return sum(pool.map(speed, [obs] * count, [1] * count, [seconds] * count))
 
 
 def main() -> None:
+    """Print a table of the speed-up from threads and from processes."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--threads", type=int, nargs="+", default=[usable_cores()])
     parser.add_argument("--obs", nargs="+", choices=WORLDS, default=list(WORLDS))

@@ -21,7 +21,7 @@ from voxelgym.cli.devices import hardware
 from voxelgym.files import atomic_write
 
 RESULTS = Path(__file__).with_name("baselines.json")
-BASELINES = {  # the task that each is scored on, and what follows `voxelgym train`
+BASELINES = {  # the task that each is scored on, and the arguments of `voxelgym train`
     "diamond": ("Diamond", "diamond --minutes 1.6"),
     "diamond-100M": ("Diamond", "diamond --steps 1e8 --num-envs 8192 --minibatches 16"),
     "diamond-1M": ("Diamond", "diamond --steps 1e6 --num-envs 128 --minibatches 4 --device cpu"),
@@ -31,26 +31,28 @@ BASELINES = {  # the task that each is scored on, and what follows `voxelgym tra
     "coop": ("Coop", "coop"),
 }
 EPISODES = 200
-_KEPT = "task rules_version episodes mean_return return_interval success_rate success_interval score".split()
+_REPORT_KEYS = "task rules_version episodes mean_return return_interval success_rate success_interval score".split()
 _CURVE_POINTS = 50
-_ABOUT = "baseline.json"
+_METADATA_FILE = "baseline.json"
 
 
-def command(*words: object) -> dict[str, Any]:
-    line = [sys.executable, "-m", "voxelgym", *map(str, words), "--json"]
+def command(*arguments: object) -> dict[str, Any]:
+    """Run `voxelgym ARGUMENTS --json` in a new process, and return what it prints."""
+    line = [sys.executable, "-m", "voxelgym", *map(str, arguments), "--json"]
     return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def train(name: str, seed: int) -> None:
-    (task, words), folder = BASELINES[name], Path("runs", "baselines", f"{name}-{seed}")
-    result = command("train", *shlex.split(words), "--seed", seed, "--videos", 0, "--out", folder)
-    about = {"name": name, "task": task, "command": f"voxelgym train {words}", "seed": seed}
-    about |= {"hardware": hardware(result["device"]), "steps": result["steps"], "seconds": result["seconds"]}
-    (folder / _ABOUT).write_text(json.dumps(about))
+    """Train a baseline into runs/baselines/NAME-SEED, and record its command, hardware and time there."""
+    (task, arguments), folder = BASELINES[name], Path("runs", "baselines", f"{name}-{seed}")
+    result = command("train", *shlex.split(arguments), "--seed", seed, "--videos", 0, "--out", folder)
+    metadata = {"name": name, "task": task, "command": f"voxelgym train {arguments}", "seed": seed}
+    metadata |= {"hardware": hardware(result["device"]), "steps": result["steps"], "seconds": result["seconds"]}
+    (folder / _METADATA_FILE).write_text(json.dumps(metadata))
 
 
 def curve(folder: Path) -> list[list[float]]:
-    """Steps, and the mean return and success of the training episodes that ended since the last point."""
+    """Return a run's learning curve: up to 50 points of [steps, mean return, success rate] of training episodes."""
     with (folder / "metrics.csv").open() as stream:
         rows = [row for row in csv.DictReader(stream) if float(row["episodes"])]
     table = np.array([[float(row[name]) for name in ("steps", "episodes", "return", "success")] for row in rows])
@@ -58,14 +60,15 @@ def curve(folder: Path) -> list[list[float]]:
     return [[part[-1, 0], *np.average(part[:, 2:], 0, part[:, 1]).round(4).tolist()] for part in parts]
 
 
-def scored(task: str, policy: object) -> dict[str, Any]:
+def evaluate(task: str, policy: object) -> dict[str, Any]:
+    """Score a policy with `voxelgym eval`, and return the part of the report that the manual shows."""
     report = command("eval", task, "--policy", policy, "--episodes", EPISODES)
     rates = {name: row["rate"] for name, row in report["achievements"].items()}
-    return {key: report[key] for key in _KEPT} | {"achievements": rates}
+    return {key: report[key] for key in _REPORT_KEYS} | {"achievements": rates}
 
 
 def keep(path: Path, key: str, result: dict[str, Any]) -> None:
-    """Several processes may score at once."""
+    """Set one key of a JSON results file, under a lock, since several processes may score at once."""
     with FileLock(path.with_suffix(".lock")), atomic_write(path) as scratch:
         results = json.loads(path.read_text()) | {key: result}
         lines = (f"{json.dumps(key)}: {json.dumps(row)}" for key, row in sorted(results.items()))
@@ -73,6 +76,7 @@ def keep(path: Path, key: str, result: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    """Run the subcommand that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     training = commands.add_parser("train")
@@ -84,14 +88,14 @@ def main() -> None:
     if args.command == "train":
         train(args.name, args.seed)
     for folder in getattr(args, "folders", ()):
-        about = json.loads((folder / _ABOUT).read_text())
+        metadata = json.loads((folder / _METADATA_FILE).read_text())
         keep(
             RESULTS,
-            f"{about['name']}-{about['seed']}",
-            about | {"eval": scored(about["task"], folder), "curve": curve(folder)},
+            f"{metadata['name']}-{metadata['seed']}",
+            metadata | {"eval": evaluate(metadata["task"], folder), "curve": curve(folder)},
         )
     for task in getattr(args, "tasks", ()):
-        keep(RESULTS, f"random-{task}", {"name": "random", "task": task, "eval": scored(task, "random")})
+        keep(RESULTS, f"random-{task}", {"name": "random", "task": task, "eval": evaluate(task, "random")})
 
 
 if __name__ == "__main__":

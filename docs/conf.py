@@ -6,7 +6,9 @@ The README is the front page.
 
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 
@@ -28,6 +30,7 @@ release = voxelgym.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "source_pages"]
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md"]
+exclude_patterns = [".*", "build", "runs", "site"]  # large folders that need not be searched
 myst_enable_extensions = ["attrs_inline"]  # source_pages marks its links with {.external}
 myst_heading_anchors = 4  # GitHub's anchors, for headings down to this level
 smartquotes = False  # or "--flag" would become a dash
@@ -60,7 +63,23 @@ def _add_index(app: Sphinx, error: Exception | None) -> None:
         shutil.copyfile(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
 
 
+def _keep_public_classes(app: Sphinx, parent_type: str, name: str, member: object, *_: object) -> bool | None:
+    """List each class in `__all__` even if it has no docstring. autodoc reads False as "do not skip"."""
+    return False if parent_type == "module" and isinstance(member, type) else None
+
+
+def _replace_in_attributes(old: str, new: str, app: Sphinx, what: str, *rest: Any) -> None:
+    """Replace text in the first line of a property's or an attribute's docstring."""
+    lines = rest[-1]
+    if what in ("property", "attribute", "data") and lines:
+        lines[0] = lines[0].replace(old, new)
+
+
 def setup(app: Sphinx) -> None:
     """Register this file's hooks. Sphinx calls it."""
     app.connect("source-read", _add_navigation)
     app.connect("build-finished", _add_index)
+    app.connect("autodoc-skip-member", _keep_public_classes)
+    # Napoleon, at priority 500, would take the words before a colon for the attribute's type. Hide colons from it.
+    app.connect("autodoc-process-docstring", partial(_replace_in_attributes, ":", "<colon>"), priority=400)
+    app.connect("autodoc-process-docstring", partial(_replace_in_attributes, "<colon>", ":"), priority=600)

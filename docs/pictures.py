@@ -1,4 +1,4 @@
-"""Draws the pictures of these pages: `make docs`."""
+"""Draws the images in docs/images: `make docs`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +13,7 @@ import voxelgym
 from voxelgym.tasks.files.source import short_name
 
 _IMAGES = Path(__file__).parent / "images"
-_MOMENTS = {  # a seed, and the expert's steps
+_THUMBNAILS = {  # for each task's thumbnail: the seed, and how many steps the expert plays first
     "Sandbox": (9, 0),
     "Gather": (4, 6),
     "Treechop": (1, 30),
@@ -37,6 +37,7 @@ _MOBS = "zombie skeleton creeper spider pig cow sheep chicken".split()
 
 
 def _frame(seed: int, arrange: Callable[[voxelgym.WorldView], None], **options: object) -> np.ndarray:
+    """Return the agent's camera image in a Sandbox world, after `arrange` has edited that world."""
     env = gym.make("voxelgym/Sandbox-v0", obs="rgb", image_size=(252, 448), view_distance=96, **options)
     env.reset(seed=seed)
     env.unwrapped.world.time = 3000
@@ -67,12 +68,14 @@ def _by_torchlight(world: voxelgym.WorldView) -> None:
 
 
 def _views() -> np.ndarray:
+    """Return four camera images in a 2×2 grid: a forest, a hillside, mobs and a cave."""
     top = [_frame(2, _from_above, start="forest"), _frame(6, _from_above)]
     bottom = [_frame(1, _with_mobs, start="trees"), _frame(226, _by_torchlight, start="cave", gamma=0.4)]
     return np.vstack([np.hstack(top), np.hstack(bottom)])
 
 
 def _mob(kind: str, size: int, distance: float, pitch: float) -> np.ndarray:
+    """Return an image of a mob, rendered at `size` pixels a side and enlarged to 128."""
     options = {"terrain": "flat", "mobs": False, "start_time": 6000, "render_size": size}
     env = gym.make("voxelgym/Sandbox-v0", render_mode="rgb_array", **options)
     env.reset(seed=0)
@@ -84,11 +87,12 @@ def _mob(kind: str, size: int, distance: float, pitch: float) -> np.ndarray:
 
 
 def _mobs() -> np.ndarray:
+    """Return a row of the mobs close up, above a row of them at 64×64."""
     return np.vstack([np.hstack([_mob(kind, *view) for kind in _MOBS]) for view in ((128, 2.2, 20), (64, 5, 8))])
 
 
 def _task(id: str, seed: int, steps: int) -> np.ndarray:
-    """What the first agent sees, some way into the expert's episode."""
+    """Return a task's thumbnail: the first agent's view after the expert has played this many steps."""
     envs = gym.make_vec(id, 1, render_mode="rgb_array", render_size=(135, 240))
     envs.reset(seed=seed)
     expert = make_expert(envs) if steps else None
@@ -107,4 +111,4 @@ if __name__ == "__main__":
     _save(_mobs(), "mobs")
     for id in voxelgym.task_ids():
         name = short_name(id)
-        _save(_task(id, *_MOMENTS.get(name, (0, 0))), f"tasks/{name}")
+        _save(_task(id, *_THUMBNAILS.get(name, (0, 0))), f"tasks/{name}")

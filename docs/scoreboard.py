@@ -8,7 +8,7 @@ from typing import Any
 from baselines import BASELINES, RESULTS
 
 Table = tuple[str, list[list[object]]]  # the heading, and the rows
-_COLUMNS = 4  # of the picture
+_COLUMNS = 4  # of panels in the plot
 
 
 def _runs(name: str) -> list[dict[str, Any]]:
@@ -16,10 +16,12 @@ def _runs(name: str) -> list[dict[str, Any]]:
 
 
 def _measured() -> dict[str, list[dict[str, Any]]]:
+    """Return the runs of each baseline that has any."""
     return {name: runs for name in BASELINES if (runs := _runs(name))}
 
 
 def _random(task: str) -> dict[str, Any]:
+    """Return the random policy's evaluation report for a task."""
     for run in _runs("random"):
         if run["task"] == task:
             return run["eval"]
@@ -35,6 +37,8 @@ def _millions(steps: float) -> str:
 
 
 def scores() -> Table:
+    """Return the scoreboard: a row for each training run, beside the random policy's return."""
+
     def row(run: dict[str, Any]) -> list[object]:
         report, cost = run["eval"], (_millions(run["steps"]), f"{run['seconds']:.0f} s")
         success = "{:.1%} ({:.1%} to {:.1%})".format(report["success_rate"], *report["success_interval"])
@@ -45,16 +49,20 @@ def scores() -> Table:
 
 
 def commands() -> Table:
-    def cards(runs: list[dict[str, Any]]) -> str:
+    """Return the table of each baseline's training command and hardware."""
+
+    def devices(runs: list[dict[str, Any]]) -> str:
         return "; ".join(dict.fromkeys(run["hardware"].partition(";")[0] for run in runs))
 
     rows: list[list[object]] = [
-        [name, runs[0]["task"], f"`{runs[0]['command']}`", cards(runs), len(runs)] for name, runs in _measured().items()
+        [name, runs[0]["task"], f"`{runs[0]['command']}`", devices(runs), len(runs)]
+        for name, runs in _measured().items()
     ]
     return "Baseline, Scored on, Command, Trained on, Seeds", rows
 
 
 def milestones() -> Table:
+    """Return the table of each Diamond milestone's rate, averaged over each baseline's seeds."""
     columns = {"Random": [_random("Diamond")]}
     for name, runs in reversed(_measured().items()):
         if runs[0]["task"] == "Diamond":
@@ -67,14 +75,15 @@ def milestones() -> Table:
 
 
 def draw(path: Path) -> None:
+    """Plot every baseline's learning curves to an image file."""
     from matplotlib.figure import Figure
 
     panels = [(f"{name}: return", runs, 1) for name, runs in _measured().items()]
     panels.insert(1, ("diamond: share that find one", _runs("diamond"), 2))
     rows = -(-len(panels) // _COLUMNS)
     figure = Figure((3 * min(len(panels), _COLUMNS), 2.5 * rows), layout="constrained")
-    for place, (title, runs, column) in enumerate(panels):
-        axes = figure.add_subplot(rows, min(len(panels), _COLUMNS), place + 1)
+    for index, (title, runs, column) in enumerate(panels):
+        axes = figure.add_subplot(rows, min(len(panels), _COLUMNS), index + 1)
         for run in runs:
             axes.plot([point[0] / 1e6 for point in run["curve"]], [point[column] for point in run["curve"]])
         axes.set_title(title, fontsize=10)

@@ -10,6 +10,7 @@ import voxelgym
 
 
 def main() -> None:
+    """Play the episode, and print each agent's return."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--task", default="Arena")
     parser.add_argument("--agents", type=int, default=4)
@@ -19,7 +20,7 @@ def main() -> None:
     env = voxelgym.parallel_env(args.task, num_agents=args.agents, max_cycles=args.steps)
     env.reset(seed=0)
     returns = Counter()
-    while env.agents:  # one that dies leaves the list, and the others play on
+    while env.agents:  # an agent that dies leaves the list, and the others continue
         actions = {agent: env.action_space(agent).sample() for agent in env.agents}
         _observations, rewards, _terminations, _truncations, _infos = env.step(actions)
         returns.update(rewards)

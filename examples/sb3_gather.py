@@ -21,11 +21,12 @@ HELD_OUT_SEED = 1_000_000_000
 
 
 def make_env() -> gym.Env:
+    """Return a Gather env with a small voxel observation."""
     return gym.make("voxelgym/Gather-v0", obs=["voxels", "target", "aim"], voxel_size=(5, 9, 9))
 
 
 class BlockFeatures(BaseFeaturesExtractor):
-    """Block ids are names and not amounts, so each becomes a one-hot over the few blocks that matter here."""
+    """A feature extractor that one-hot encodes block ids, which are categorical, over the four blocks that matter."""
 
     def __init__(self, space: gym.spaces.Dict, width: int = 64) -> None:
         blocks = torch.tensor([Block.LOG, Block.LEAVES, Block.GRASS, Block.DIRT])
@@ -35,15 +36,18 @@ class BlockFeatures(BaseFeaturesExtractor):
         self.surroundings = torch.nn.Sequential(torch.nn.Linear(cells * len(blocks), width), torch.nn.ReLU())
 
     def one_hot(self, ids: torch.Tensor) -> torch.Tensor:
+        """Encode ids of shape (batch, ...) as (batch, blocks × ids); any other block is all zeros."""
         return (ids.flatten(1)[:, None] == self.blocks[:, None]).flatten(1).float()
 
     def forward(self, obs: dict[str, torch.Tensor]) -> torch.Tensor:
+        """Return the features of a batch of observations, of shape (batch, features_dim)."""
         block, _kind, distance, _face, progress = obs["target"].split(1, dim=1)
         around = self.surroundings(self.one_hot(obs["voxels"]))
         return torch.cat([around, self.one_hot(block), distance / 4, progress, obs["aim"]], dim=1)
 
 
 def mean_return(policy: Callable[[Any], Any], episodes: int) -> float:
+    """Return a policy's mean return over episodes on held-out seeds."""
     total = 0.0
     with make_env() as env:
         for episode in range(episodes):
@@ -56,10 +60,11 @@ def mean_return(policy: Callable[[Any], Any], episodes: int) -> float:
 
 
 def main() -> None:
+    """Train PPO, and print its mean return beside the random policy's."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=500_000, help="of training (default: %(default)s)")
+    parser.add_argument("--steps", type=int, default=500_000, help="training steps (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--episodes", type=int, default=100, help="of evaluation, for each policy")
+    parser.add_argument("--episodes", type=int, default=100, help="evaluation episodes for each policy")
     args = parser.parse_args()
 
     torch.set_num_threads(1)  # the network is too small to gain from more

@@ -14,6 +14,7 @@ from voxelgym.sb3 import VoxelExtractor, VoxelVecEnv
 
 
 def main() -> None:
+    """Train MaskablePPO on the task that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--task", default="WoodenPickaxe")
     parser.add_argument("--steps", type=int, default=200_000)

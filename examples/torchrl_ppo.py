@@ -20,18 +20,20 @@ WORLDS, HORIZON = 64, 32
 
 
 class Network(nn.Module):
-    """Sees where the logs are, and what is solid."""
+    """An MLP, for the actor or the critic, over the agent's aim and which voxels are logs or are not air."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(nn.Linear(2 * 5 * 9 * 9 + 11, 128), nn.Tanh(), nn.Linear(128, outputs))
 
     def forward(self, voxels: torch.Tensor, aim: torch.Tensor) -> torch.Tensor:
+        """Map voxels of shape (..., 5, 9, 9) and aim of shape (..., 11) to (..., outputs)."""
         cells = voxels.flatten(-3)
         return self.layers(torch.cat([cells == Block.LOG, 0.1 * (cells != Block.AIR), aim], dim=-1))
 
 
 def main() -> None:
+    """Alternate rollouts and PPO updates, and print the reward rate after each."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--updates", type=int, default=200)
     args = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Plays Gather with no learning, by a beam search over snapshots, with a batch to try the branches.
+"""Plays Gather with no learning, by a beam search over snapshots, with one world of a batch for each branch.
 
 python examples/tree_search.py --seed 0
 """
@@ -10,33 +10,34 @@ import numpy as np
 
 import voxelgym
 
-BRANCHES, BEAM, DEPTH, STRETCH = 256, 16, 3, 8  # a branch is a stretch of random actions
+BRANCHES, BEAM, DEPTH, SEGMENT_STEPS = 256, 16, 3, 8  # a branch is SEGMENT_STEPS random actions
 
 
-def promise(observations: dict[str, np.ndarray]) -> np.ndarray:
-    """Breaks ties between branches with equal rewards: it is good to be near a log, on the ground or in a tree."""
+def heuristic(observations: dict[str, np.ndarray]) -> np.ndarray:
+    """Return a tie-breaking score for each world: higher near a log block, or near a dropped log."""
     up, forward, right = np.indices((9, 9, 9)) - 4
-    nearness = 1 / (1 + np.sqrt(forward**2 + right**2 + (up - 1) ** 2))
-    trunk = ((observations["voxels"] == voxelgym.Block.LOG) * nearness).max(axis=(1, 2, 3))
+    closeness = 1 / (1 + np.sqrt(forward**2 + right**2 + (up - 1) ** 2))
+    trunk = ((observations["voxels"] == voxelgym.Block.LOG) * closeness).max(axis=(1, 2, 3))
     return 0.1 * trunk + 0.5 * (observations["entities"][..., 6] == voxelgym.Item.LOG).any(axis=1)
 
 
 def search(envs: gym.vector.VectorEnv, root: voxelgym.Snapshot, random: np.random.Generator) -> np.ndarray:
-    """The best actions that it finds from a state."""
+    """Return the best sequence of DEPTH × SEGMENT_STEPS actions that a beam search finds from `root`."""
     envs.restore(root)
     plans, returns = np.zeros((BRANCHES, 0), int), np.zeros(BRANCHES)
     for _ in range(DEPTH):
-        stretch = random.integers(envs.single_action_space.n, size=(BRANCHES, STRETCH // 2)).repeat(2, axis=1)
-        for actions in stretch.T:
+        segment = random.integers(envs.single_action_space.n, size=(BRANCHES, SEGMENT_STEPS // 2)).repeat(2, axis=1)
+        for actions in segment.T:
             observations, rewards, *_ = envs.step(actions)
             returns += rewards
-        kept = np.resize(np.argsort(-returns - promise(observations))[:BEAM], BRANCHES)
-        plans, returns = np.hstack([plans, stretch])[kept], returns[kept]
+        kept = np.resize(np.argsort(-returns - heuristic(observations))[:BEAM], BRANCHES)
+        plans, returns = np.hstack([plans, segment])[kept], returns[kept]
         envs.restore(envs.snapshot(kept))
     return plans[0]
 
 
 def main() -> None:
+    """Play one episode, searching again after each sequence of actions, and print its return."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=200)

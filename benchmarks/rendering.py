@@ -1,4 +1,4 @@
-"""Frames a second at 1280x720 and 8 chunks, of the expert on Treechop: drawing alone, and recording to an mp4."""
+"""Measures frames a second at 1280x720 and a view of 8 chunks, as the expert plays Treechop: drawn, and recorded."""
 
 import argparse
 import tempfile
@@ -16,7 +16,11 @@ SIZE, STEPS, SEEDS = (720, 1280), 200, range(3)
 
 
 def drawing(seed: int) -> float:
-    """A frame for each step, with the HUD, read back to the host. The first one, which meshes the view, counts."""
+    """Return the frames a second of `render()` alone.
+
+    It draws one frame for each step, with the HUD, and reads it back to the host. The time includes the first frame,
+    which builds the meshes.
+    """
     envs = gym.make_vec("voxelgym/Treechop-v0", 1, render_mode="rgb_array", render_size=SIZE, render_hud=True)
     envs.reset(seed=seed)
     expert, seconds = make_expert(envs), 0.0
@@ -29,10 +33,11 @@ def drawing(seed: int) -> float:
 
 
 def recording(seed: int) -> float:
+    """Return the frames a second of `voxelgym.record`, including simulation and H.264 encoding."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        film = voxelgym.record("Treechop", Path(folder) / "a.mp4", "expert", steps=STEPS, seed=seed, size=SIZE)
-        return film["frames"] / (time.perf_counter() - started)
+        video = voxelgym.record("Treechop", Path(folder) / "a.mp4", "expert", steps=STEPS, seed=seed, size=SIZE)
+        return video["frames"] / (time.perf_counter() - started)
 
 
 if __name__ == "__main__":
