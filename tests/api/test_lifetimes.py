@@ -9,7 +9,8 @@ import signal
 import sys
 import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -17,6 +18,8 @@ import pytest
 from scenes import Scene, assert_same, make_vec
 
 import voxelgym
+from voxelgym import signals
+from voxelgym.render.gif import GifEncoder
 
 SPOT = (3.5, 64, 0.5)
 
@@ -239,3 +242,38 @@ def test_fills_merge_with_earlier_edits_as_an_array_would():
         world.fill(np.add(low, (-20, 60, -20)), np.add(high, (-20, 60, -20)), block)
         wanted[tuple(map(slice, low, high + 1))] = block
     assert_same(world.get_blocks((-20, 60, -20), (19, 69, 19)), wanted)
+
+
+@pytest.mark.parametrize("call", ["step", "reset", "close", "finalizer", "fatal signal"])
+def test_record_worlds_lets_one_thread_at_a_time_into_the_encoder(call, tmp_path, monkeypatch):
+    envs = voxelgym.RecordWorlds(
+        make_vec("Gather", 1), tmp_path, format="gif", size=16, distance=8, draw_with="raycast"
+    )
+    envs.reset(seed=0)
+    envs.step([0])
+    inside, go_on, encode = threading.Event(), threading.Event(), GifEncoder.encode
+
+    def paused_once(encoder, frame):
+        if not inside.is_set():
+            inside.set()
+            go_on.wait()
+        return encode(encoder, frame)
+
+    def die():
+        signals._clean_up_and_die(signal.SIGTERM)
+        envs.unwrapped._batch.lock.release()
+
+    monkeypatch.setattr(GifEncoder, "encode", paused_once)
+    monkeypatch.setattr(signals, "signal", mock.Mock(wraps=signal, signal=mock.Mock(), raise_signal=mock.Mock()))
+    calls = {"step": lambda: envs.step([0]), "reset": envs.reset, "close": envs.close}
+    calls |= {"finalizer": envs._close_reel, "fatal signal": die}
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(envs.step, [0])
+        inside.wait()
+        second = pool.submit(calls[call])
+        finished_early = wait([second], timeout=0.3).done
+        go_on.set()
+        first.result(), second.result()
+    monkeypatch.undo()
+    envs.close()
+    assert not finished_early and [path.name for path in tmp_path.iterdir()] == ["step-000000000.gif"]

@@ -1,6 +1,7 @@
 """Films: of a policy in one call, and of a vector env while it trains."""
 
 import dataclasses
+import functools
 import os
 import weakref
 from collections.abc import Callable, Sequence
@@ -18,14 +19,17 @@ from voxelgym.api.registry import resolve_id
 from voxelgym.api.seeds import checked_seed
 from voxelgym.api.step_results import by_world, on_host
 from voxelgym.api.vector import VoxelVectorEnv
+from voxelgym.batch.batch import Batch
+from voxelgym.batch.locking import synchronized
 from voxelgym.errors import check_choice, check_int, choice_error
 from voxelgym.files import remove_stale_temporaries, unused_path
 from voxelgym.render.mp4 import require_encoder
 from voxelgym.render.recorder import VideoOptions, VideoRecorder
-from voxelgym.signals import stop_requests
+from voxelgym.signals import before_fatal_signal, stop_requests
 from voxelgym.tasks.env_config import EnvConfig
 
 SECONDS = 20  # of film, unless something else ends it
+_FATAL_WAIT_SECONDS = 30  # how long a process that is being killed waits for another thread's step
 _UNTIL = ("steps", "end", "success")
 _STYLE_KEYS = [field.name for field in dataclasses.fields(VideoOptions)]
 
@@ -97,6 +101,18 @@ def record(
     return {"task": id, "seed": seed} | reel.summary()
 
 
+def _close_holding_lock(batch: Batch, resources: ExitStack) -> None:
+    """Close a video once no other thread is in a step: the encoder is not thread-safe."""
+    with batch.lock:
+        resources.close()
+
+
+def _lock_until_exit(batch: Batch) -> None:
+    """Take the batch's lock and keep it, so that no step runs while a dying process closes its videos."""
+    batch.lock.acquire(timeout=_FATAL_WAIT_SECONDS)
+
+
+@synchronized
 class RecordWorlds(VectorWrapper):
     """Films some worlds of a native vector env, on any device: `steps` steps out of every `every`.
 
@@ -138,12 +154,23 @@ class RecordWorlds(VectorWrapper):
         path = unused_path(self._folder / f"step-{self._count:09d}.{self._format}")
         return VideoRecorder(self._batch, self._worlds, path, self._style)
 
+    def _start(self) -> VideoRecorder:
+        """Open a video that is also closed by garbage collection, by the program's exit and by a fatal signal."""
+        with ExitStack() as resources:
+            # Clean-ups run in the order of registration, so this one comes before the video writer's own.
+            resources.enter_context(before_fatal_signal(functools.partial(_lock_until_exit, self._batch)))
+            reel = resources.enter_context(closing(self._open()))
+            self._close_reel = weakref.finalize(self, _close_holding_lock, self._batch, resources.pop_all())
+        return reel
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        return self.env.reset(seed=seed, options=options)
+
     def step(self, actions: Any) -> Any:
         if self._count % self._every == 0 and self._last_start != self._count and self._batch.started:
             self._last_start = self._count
             self._finish()  # one whose last step was interrupted
-            self._reel = self._open()
-            self._close_reel = weakref.finalize(self, self._reel.close)  # also if the run dies, with no close()
+            self._reel = self._start()
             self._note(self._reel, None)
         result = self.env.step(actions)
         self._count += 1
