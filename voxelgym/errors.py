@@ -35,6 +35,8 @@ def scalar(value: Any) -> Any:
         return value.item() if value.ndim == 0 else value
     if isinstance(value, Decimal):
         return float(value)
+    if (type(value).__module__, type(value).__name__) == ("torch", "device"):
+        return str(value)
     return operator.index(value) if hasattr(value, "__index__") else value
 
 

@@ -11,7 +11,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from voxelgym.errors import plain
+
 FORMAT = 1
+_TOML_NONE: dict[str, Any] = {}  # TOML has no null, so an env option of None is written as an empty table
 _LARGEST_FILE = 1 << 20
 _OWN_OPTIONS = ("task", "num_envs", "device", "autoreset_mode", "copy", "tasks", "reward_fn", "vectorization_mode")
 _TERRAINS = ("natural", "flat", "classic")
@@ -67,6 +70,8 @@ class Config:
             object.__setattr__(self, setting.name, _checked(setting, getattr(self, setting.name)))
         if not isinstance(self.env, Mapping):
             raise ValueError(f"env must be a table of the env's options, not {self.env!r:.80}.")
+        env = {name: str(Path(v).absolute()) if isinstance(v, os.PathLike) else v for name, v in self.env.items()}
+        object.__setattr__(self, "env", plain(env))
         for name in self.env.keys() & _OWN_OPTIONS:
             hint = "Set it outside [env]" if hasattr(self, name) else "The trainer sets it"
             raise ValueError(f"{name} cannot be among the env's options. {hint}.")
@@ -77,10 +82,7 @@ class Config:
         for name in changes.keys() - names:
             raise unknown("setting", name, names)
         if isinstance(changes.get("env"), Mapping):
-            options = {**self.env, **_folded(changes["env"])}
-            changes["env"] = {
-                name: str(Path(v).absolute()) if isinstance(v, os.PathLike) else v for name, v in options.items()
-            }
+            changes["env"] = {**self.env, **_folded(changes["env"])}
         return dataclasses.replace(self, **changes)
 
     def with_flags(self, changes: Mapping[str, Any]) -> "Config":
@@ -104,8 +106,9 @@ class Config:
     def to_toml(self) -> bytes:
         import tomli_w  # a checkpoint is played without it
 
+        env = {name: _TOML_NONE if value is None else value for name, value in self.env.items()}
         try:
-            return tomli_w.dumps(self.as_table()).encode()
+            return tomli_w.dumps(self.as_table() | {"env": env}).encode()
         except TypeError as error:
             raise ValueError(f"The env's options must be numbers, text or lists. {error}") from None
 
@@ -133,10 +136,11 @@ def _folded(table: Mapping[str, Any]) -> dict[str, Any]:
 
 def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
     kind, (least, most) = type(setting.default), setting.metadata["range"]
+    value = os.fspath(value) if isinstance(value, os.PathLike) else plain(value)
     if kind is tuple and isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
         return tuple(part.lower() for part in value)
-    if kind is str and isinstance(value, str | os.PathLike):
-        return os.fspath(value)
+    if kind is str and isinstance(value, str):
+        return value
     if kind is bool and isinstance(value, bool):
         return value
     is_number = isinstance(value, int | float) and not isinstance(value, bool) and least <= value <= most
@@ -168,7 +172,8 @@ def from_table(table: Mapping[str, Any]) -> Config:
 
 def from_toml(data: bytes) -> Config:
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    return from_table(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")))
+    config = from_table(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")))
+    return config.updated({"env": {name: None for name, value in config.env.items() if value == _TOML_NONE}})
 
 
 def read_config(source: str | os.PathLike[str]) -> Config:

@@ -4,6 +4,8 @@ from typing import Any
 
 import torch
 
+from voxelgym.errors import check_int
+
 from .checkpoints import Checkpoint
 from .env_adapter import Interface
 from .network import Network, sample
@@ -54,7 +56,7 @@ class LearnedPolicy:
         with torch.random.fork_rng([]):
             self._network = Network(interface.shapes, interface.heads, config).to(device)
         checkpoint.restore(self._network)
-        self._chance = torch.Generator(device).manual_seed(seed)
+        self._chance = torch.Generator(device).manual_seed(check_int("seed", seed, -(2**63), 2**64 - 1))
         self._state = torch.zeros(interface.agents, config.width, device=device)
         self._actions = torch.zeros(interface.agents, len(interface.heads), dtype=torch.long, device=device)
         self.reset()

@@ -18,6 +18,7 @@ import torch
 import voxelgym_agents
 from disks import full_at
 from filelock import FileLock
+from omegaconf import OmegaConf
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from scenes import TESTS, make_vec, task_file
@@ -371,3 +372,18 @@ def test_a_policy_reads_its_own_sensors_in_its_own_order(command, old_run):
 def test_bfloat16_is_for_cards_that_have_it(monkeypatch, capability, has):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
     assert has_bfloat16(torch.device("cuda")) == has and not has_bfloat16(torch.device("cpu"))
+
+
+def test_settings_come_as_other_libraries_give_them(tmp_path):
+    env = {"voxel_size": [3, 5, 5], "start_time": None}
+    settings = {"seed": np.int64(1), "steps": torch.tensor(16), "discount": np.float32(0.5), "width": np.uint8(8)}
+    settings |= {"mixed_precision": np.False_, "device": torch.device("cpu"), "env": OmegaConf.create(env)}
+    settings |= {"held_actions": OmegaConf.create(["attack"]), "num_envs": 4, "horizon": 4, "videos": 0}
+    voxelgym_agents.train("gather", tmp_path, **settings)
+    for config in (read_config(tmp_path), read_checkpoint(tmp_path).config):
+        assert (config.seed, config.steps, config.discount, config.device, config.env) == (1, 16, 0.5, "cpu", env)
+        assert config.held_actions == ("attack",) and config.mixed_precision is False
+    envs = make_vec("Gather", 8, **voxelgym_agents.env_options(tmp_path))
+    observations, _ = envs.reset(seed=0)
+    actions = [voxelgym_agents.load_policy(tmp_path, envs, seed)(observations) for seed in (1, np.int64(1))]
+    assert np.array_equal(*actions)

@@ -116,3 +116,18 @@ def test_what_can_be_set_takes_effect():
     for name, value in (("render_mode", "ansi"), ("num_envs", 3), ("autoreset_mode", "SameStep")):
         with pytest.raises(ValueError, match=name):
             setattr(envs, name, value)
+
+
+def test_a_torch_device_leaves_the_spec_as_json():
+    assert '"device": "cpu"' in make_vec("Gather", 1, device=torch.device("cpu")).spec.to_json()
+
+
+def test_sb3_takes_torch_scalars():
+    from voxelgym.sb3 import VoxelVecEnv
+
+    envs = VoxelVecEnv("Gather", 2, max_episode_steps=2)
+    envs.seed(torch.tensor(4))
+    envs.set_options({"elapsed_steps": torch.tensor(1)})
+    envs.reset()
+    assert [world.seed for world in envs.get_attr("world", [torch.tensor(1)])] == [5]
+    assert envs.step(np.zeros(2, int))[2].all()

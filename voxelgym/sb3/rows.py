@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.api.step_results import on_host
-from voxelgym.errors import check_int
+from voxelgym.errors import check_int, scalar
 
 _BY_AGENT = ("success", "is_success", "achievements")
 _SEED_TYPES = {"seed": np.uint64, "seed_high": np.uint32, "seed_low": np.uint32}  # on CUDA they come as int64
@@ -19,7 +19,7 @@ def chosen_rows(indices: Any, count: int) -> list[int]:
     if indices is None:
         return list(range(count))
     indices = indices.tolist() if hasattr(indices, "tolist") else indices
-    rows = list(indices) if isinstance(indices, Iterable) else [indices]
+    rows = [scalar(row) for row in (indices if isinstance(indices, Iterable) else [indices])]
     for row in rows:
         if isinstance(row, bool) or not isinstance(row, Integral):
             raise TypeError(f"indices must be None, an integer or integers, not {indices!r:.80}.")

@@ -5,7 +5,6 @@ import inspect
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
 from typing import Any
 
 import gymnasium as gym
@@ -15,7 +14,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from voxelgym.api.step_results import each_part, on_host
 from voxelgym.api.vector import VoxelVectorEnv
-from voxelgym.errors import check_choice, check_int
+from voxelgym.errors import check_choice, check_int, plain, scalar
 from voxelgym.sb3.methods import Methods
 from voxelgym.sb3.rows import batch_options, chosen_rows, row_infos
 
@@ -56,7 +55,7 @@ class VoxelVecEnv(VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Gives world i the seed `seed + i` at the next reset, and returns the seed of each env's world."""
-        seeds = super().seed(seed)
+        seeds = super().seed(scalar(seed))
         self._seeds = [seeds[row // self._agents] for row in range(self.num_envs)]
         return self._seeds
 
@@ -65,7 +64,7 @@ class VoxelVecEnv(VecEnv):
         each = [options] * self.num_envs if options is None or isinstance(options, Mapping) else options
         if len(each) != self.num_envs:
             raise ValueError(f"Give one dict of options, or one for each of the {self.num_envs} envs, not {len(each)}.")
-        copies = [deepcopy(dict(one or {})) for one in each]
+        copies = [plain(dict(one or {})) for one in each]
         batch_options(copies, self._agents)
         self._options = copies
 
