@@ -1,6 +1,7 @@
 """Handlers for the signals that ask a process to stop, so that it can finish its files first."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` wraps it in enums, at ten times the cost of a call
+import ctypes
 import functools
 import os
 import signal
@@ -20,6 +21,9 @@ _OTHERS = ("SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 STOP_SIGNALS = (*_PRESSES, *(getattr(signal, name) for name in _OTHERS if hasattr(signal, name)))
 _DEFERRED = [int(number) for number in (*STOP_SIGNALS, getattr(signal, "SIGALRM", None)) if number]
 _CLEANUPS: dict[Callable[[], None], int] = {}  # with the id of the process that registered each
+# Returns the address of a signal's handler as the system has it: 0 for SIG_DFL, and 1 for SIG_IGN.
+_system_handler = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+_python_dispatcher = 0  # the address of the C function that runs Python's handlers, once one has been set here
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,26 @@ def _on_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
 
 
+def _set_handler(number: int, handler: signal.Handlers | _Handler) -> None:
+    global _python_dispatcher
+    signal.signal(number, handler)
+    if callable(handler):
+        _python_dispatcher = _system_handler(number)
+
+
+def _current_handler(number: int) -> Any:
+    """Return a signal's handler, or None if C code has set one, as `faulthandler.register` does.
+
+    Python could not put such a handler back, and `signal.getsignal` does not notice it.
+    """
+    handler, actual = signal.getsignal(number), _system_handler(number)
+    expected = (_python_dispatcher or actual) if callable(handler) else handler
+    return handler if actual == expected else None
+
+
 def _means_stop(number: int) -> bool:
     """Return False for a signal that is ignored, as under nohup, or that the program uses for its own purpose."""
-    handler = signal.getsignal(number)
+    handler = _current_handler(number)
     if handler is None or handler == signal.SIG_IGN:  # None was set outside Python, and could not be put back
         return number == signal.SIGINT and handler is not None
     return number in (*_PRESSES, getattr(signal, "SIGHUP", 0)) or handler == signal.SIG_DFL or type(handler) is _Handler
@@ -47,10 +68,10 @@ def _means_stop(number: int) -> bool:
 @contextmanager
 def _handled(handle: Callable[[int], None], wanted: Callable[[int], bool]) -> Iterator[None]:
     """Handle the wanted stop signals during the block. Off the main thread, which alone has handlers, do nothing."""
-    before = {number: signal.getsignal(number) for number in STOP_SIGNALS if _on_main_thread() and wanted(number)}
+    before = {number: _current_handler(number) for number in STOP_SIGNALS if _on_main_thread() and wanted(number)}
     try:
         for number in before:
-            signal.signal(number, _Handler(handle))
+            _set_handler(number, _Handler(handle))
         yield
     finally:
         for number, handler in before.items():
@@ -83,7 +104,7 @@ def uninterrupted() -> Iterator[None]:
     """
     delayed: list[int] = []
     try:
-        with _handled(delayed.append, lambda number: signal.getsignal(number) not in (None, signal.SIG_IGN)):
+        with _handled(delayed.append, lambda number: _current_handler(number) not in (None, signal.SIG_IGN)):
             yield
     finally:
         for number in delayed:
@@ -100,7 +121,7 @@ def stops_as_interrupts() -> Iterator[None]:
         if number in _PRESSES or len(seen) == 1:
             raise KeyboardInterrupt
 
-    with _handled(interrupt, lambda number: signal.getsignal(number) == signal.SIG_DFL):
+    with _handled(interrupt, lambda number: _current_handler(number) == signal.SIG_DFL):
         yield
 
 
@@ -125,8 +146,8 @@ def before_fatal_signal(cleanup: Callable[[], None]) -> Iterator[None]:
 
     def replace(old: signal.Handlers | _Handler, new: signal.Handlers | _Handler) -> None:
         for number in STOP_SIGNALS:
-            if _on_main_thread() and signal.getsignal(number) == old:
-                signal.signal(number, new)
+            if _on_main_thread() and _current_handler(number) == old:
+                _set_handler(number, new)
 
     _CLEANUPS[cleanup] = os.getpid()
     try:

@@ -1,12 +1,20 @@
 """The handlers of stop signals."""
 
+import faulthandler
 import signal
 import sys
 
 import pytest
 
 from voxelgym.render.video_writer import VideoWriter
-from voxelgym.signals import STOP_SIGNALS, stop_requests, stops_as_interrupts, uninterrupted
+from voxelgym.signals import (
+    STOP_SIGNALS,
+    _system_handler,
+    before_fatal_signal,
+    stop_requests,
+    stops_as_interrupts,
+    uninterrupted,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 
@@ -55,3 +63,23 @@ def test_films_leave_no_handler_behind(tmp_path):
     assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
     second.close()
     assert {signal.getsignal(number) for number in STOP_SIGNALS} == {signal.SIG_DFL}
+
+
+@pytest.mark.parametrize(
+    "block", [stop_requests, stops_as_interrupts, uninterrupted, lambda: before_fatal_signal(print), None]
+)
+def test_a_handler_that_was_set_in_c_survives(block, tmp_path):
+    with open(tmp_path / "dump", "w") as dump:
+        try:
+            if block:
+                faulthandler.register(signal.SIGUSR1, dump)
+                with block():
+                    pass
+            else:  # it is set while a video is open
+                with before_fatal_signal(print):
+                    faulthandler.register(signal.SIGUSR1, dump)
+            assert _system_handler(signal.SIGUSR1), "the signal would kill the process"
+            signal.raise_signal(signal.SIGUSR1)
+        finally:
+            faulthandler.unregister(signal.SIGUSR1)
+    assert "most recent call first" in (tmp_path / "dump").read_text()
