@@ -131,3 +131,23 @@ def test_sb3_takes_torch_scalars():
     envs.reset()
     assert [world.seed for world in envs.get_attr("world", [torch.tensor(1)])] == [5]
     assert envs.step(np.zeros(2, int))[2].all()
+
+
+def test_a_batch_refuses_the_step_limit_of_gymnasiums_wrapper():
+    from voxelgym.sb3 import VoxelVecEnv
+
+    for envs in (make_vec("Gather", 2), VoxelVecEnv("Gather", 2)):
+        with pytest.raises(ValueError, match="max_episode_steps is fixed"):
+            envs.set_attr("_max_episode_steps", 2)
+
+
+def test_an_option_set_on_the_aec_env_takes_effect_or_raises():
+    env = voxelgym.env("Coop", render_size=(4, 6))
+    for name, value in (("mobs", False), ("max_cycles", 0), ("render_mode", "ansi")):
+        with pytest.raises(ValueError, match=name):
+            setattr(env, name, value)
+    env.max_cycles, env.render_mode = 2, "rgb_array"
+    env.reset(seed=0)
+    for _ in range(2 * env.num_agents):
+        env.step(0)
+    assert all(env.truncations.values()) and env.max_cycles == 2 and env.render().shape == (4, 6, 3)

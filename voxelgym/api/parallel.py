@@ -48,7 +48,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             raise ValueError(
                 'PettingZoo takes action_mask to fit the action space: with actions="multi", use item_mask.'
             )
-        self.max_cycles = checked_step_limit("max_cycles", setup.file.max_steps if limit == "task" else limit)
+        self.max_cycles: Any = setup.file.max_steps if limit == "task" else limit
         self._open(setup, render_mode, reward_fn)
         self.metadata |= {"name": setup.file.id, "is_parallelizable": True}
         self._window = Window(setup.file.id, self.metadata["render_fps"])
@@ -57,6 +57,9 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         self.observation_spaces = {agent: self._make_observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: self._make_action_space() for agent in self.possible_agents}
         self.state_space = joint_state_space(setup)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, checked_step_limit(name, value) if name == "max_cycles" else value)
 
     def observation_space(self, agent: str) -> gym.Space[Any]:
         return self.observation_spaces[check_choice("agent", agent, self.possible_agents)]
@@ -148,8 +151,30 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             raise ValueError(f"{agent}: {error}") from None
 
 
-class _InTurns(parallel_to_aec_wrapper):
+class _ForwardsOptions:
+    """A mixin for the AEC wrappers: setting an option reaches the parallel env, which applies it or raises."""
+
+    env: Any
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in VoxelParallelEnv._FIXED or name in ("max_cycles", "render_mode"):
+            setattr(self.env, name, value)
+        else:
+            super().__setattr__(name, value)
+
+
+class _OrderEnforcing(_ForwardsOptions, OrderEnforcingWrapper):
+    """The outermost wrapper of the AEC env."""
+
+    def __str__(self) -> str:
+        return str(self.env)
+
+
+class _InTurns(_ForwardsOptions, parallel_to_aec_wrapper):
     """PettingZoo keeps each action until the last agent has chosen, when a bad one could no longer be replaced."""
+
+    max_cycles = property(lambda self: self.env.max_cycles, doc="The parallel env's step limit.")
+    render_mode = property(lambda self: self.env.render_mode, doc="The parallel env's render mode.")
 
     def step(self, action: Any) -> None:
         agent = self.agent_selection
@@ -165,7 +190,7 @@ def parallel_env(task: str | os.PathLike[str] = "Coop", **options: Any) -> Voxel
 
 def env(task: str | os.PathLike[str] = "Coop", **options: Any) -> AECEnv:
     """The same as a PettingZoo AEC env. The world steps once every agent has chosen."""
-    return OrderEnforcingWrapper(_InTurns(VoxelParallelEnv(task, **options)))
+    return _OrderEnforcing(_InTurns(VoxelParallelEnv(task, **options)))
 
 
 def from_registry(aec: bool, max_cycles: int | None = None, **options: Any) -> Any:

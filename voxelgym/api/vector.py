@@ -56,6 +56,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     _FIXED = TaskInterface._FIXED | {"tasks", "num_envs", "device", "num_threads", "autoreset_mode"}
+    _FIXED |= {"_max_episode_steps"}  # the attribute of Gymnasium's TimeLimit, which a batch does not have
 
     def __init__(
         self,
