@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from scenes import MODES, assert_same, make_vec, random_actions, task_file
@@ -130,3 +131,19 @@ def test_tasks_whose_numbers_mean_different_things_are_refused(tmp_path, texts, 
 
 def test_the_tasks_take_the_place_of_the_id():
     assert make_vec("Gather", 2, tasks=["Diamond"]).task_ids == ["voxelgym/Diamond-v0"]
+
+
+@pytest.mark.parametrize("through_sb3", [False, True])
+def test_each_world_has_its_own_spec_and_step_limit(tasks, mixed, through_sb3):
+    from voxelgym.sb3 import VoxelVecEnv
+
+    envs = VoxelVecEnv(tasks[0], 3, tasks=tasks, fov=50) if through_sb3 else mixed(3, fov=50)
+    ids = ["voxelgym/WoodenPickaxe-v0", "voxelgym/ObtainDiamond-v0", "voxelgym/Moon-v0"]
+    limits = [*(gym.spec(id).max_episode_steps for id in ids[:2]), 25]
+    assert list(envs.get_attr("max_episode_steps")) == limits
+    (envs.envs if through_sb3 else envs).set_tasks([2, 1, 0])
+    envs.reset()
+    assert list(envs.get_attr("max_episode_steps")) == limits[::-1]
+    for spec, id, limit in zip(envs.get_attr("spec")[::-1], ids, limits, strict=True):
+        env = gym.make(spec).unwrapped
+        assert (spec.id, spec.max_episode_steps, env.task_ids, env.options["fov"]) == (id, limit, [id], 50)

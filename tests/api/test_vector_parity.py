@@ -148,3 +148,20 @@ def test_torchrl_opens_a_task_by_id():
 
     rollout = GymEnv("voxelgym/Gather-v0", categorical_action_encoding=True, frame_skip=2).rollout(3)
     assert rollout["next", "voxels"].shape == (3, 9, 9, 9)
+
+
+def test_call_reaches_the_wrapper_attr_methods():
+    def answers(envs):
+        envs.reset(seed=3)
+        found = [envs.call("has_wrapper_attr", name) for name in ("world", "action_masks", "stage")]
+        found += [envs.call("set_wrapper_attr", "stage", 1, force=False), envs.call("has_wrapper_attr", "stage")]
+        found += [envs.call("set_wrapper_attr", "stage", [1, 2, 3])]
+        found += [envs.call("get_wrapper_attr", name) for name in ("stage", "render_mode", "_max_episode_steps")]
+        with pytest.raises(AttributeError):
+            envs.call("get_wrapper_attr", "nothing")
+        with pytest.raises(ValueError, match="fov is fixed"):
+            envs.call("set_wrapper_attr", "fov", 50)
+        return [*found, [state_hash() for state_hash in envs.call("get_wrapper_attr", "state_hash")]]
+
+    ours, theirs = map(answers, pair())
+    assert ours == theirs

@@ -11,7 +11,7 @@ from voxelgym.errors import choice_error
 from voxelgym.tasks.files.source import built_in_paths, chain_of, short_name
 from voxelgym.tasks.files.task import TaskFile, read_task
 
-_ENTRY_POINT = "voxelgym:VoxelEnv"
+ENTRY_POINT, VECTOR_ENTRY_POINT = "voxelgym:VoxelEnv", "voxelgym:VoxelVectorEnv"
 
 
 @functools.cache
@@ -23,8 +23,8 @@ def _register(id: str, max_steps: int | None, source: str) -> None:
     gym.registry.pop(id, None)
     gym.register(
         id,
-        entry_point=_ENTRY_POINT,
-        vector_entry_point="voxelgym:VoxelVectorEnv",
+        entry_point=ENTRY_POINT,
+        vector_entry_point=VECTOR_ENTRY_POINT,
         max_episode_steps=max_steps,
         kwargs={"task": source},
     )
@@ -52,7 +52,7 @@ def register_task(path: str | os.PathLike[str]) -> str:
 
 def task_ids() -> list[str]:
     """The ids of the built-in tasks, and of those that have been registered."""
-    return [name for name, spec in gym.registry.items() if spec.entry_point == _ENTRY_POINT]
+    return [name for name, spec in gym.registry.items() if spec.entry_point == ENTRY_POINT]
 
 
 def resolve_id(task: str | os.PathLike[str]) -> str:

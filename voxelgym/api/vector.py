@@ -1,6 +1,5 @@
 """A batch of worlds as a native Gymnasium vector env."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -10,10 +9,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from voxelgym.api.common import METADATA, TaskInterface, cameras_for, options_of
+from voxelgym.api.common import METADATA, TaskInterface, cameras_for
 from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
 from voxelgym.api.global_state import joint_state, joint_state_space
 from voxelgym.api.multitask import make_setups, task_number
+from voxelgym.api.per_world import PerWorldAttributes
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.api.step_results import copy_row, each_part, on_host
 from voxelgym.backends import open_backend
@@ -30,7 +30,6 @@ _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth wakin
 _RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks")
 _BY_AGENT = ("success", "is_success", "achievements", "alive", "bad_action")
 _LOW_HALF = 2**32 - 1
-_VECTOR_ONLY = ("num_envs", "vectorization_mode", "tasks", "device", "num_threads", "autoreset_mode", "copy")
 Indices = int | Sequence[int] | np.ndarray | None
 
 
@@ -89,8 +88,9 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self.num_agents, self.max_episode_steps = setups[0].options.num_agents, setups[0].max_steps
         self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras))
         self.metadata["autoreset_mode"] = self.autoreset_mode
-        self._given_seeds: list[int | None] = [None] * self.num_envs  # the last that each world was given
-        self._world_attributes: dict[str, tuple[Any, ...]] = {}  # from set_attr, where the worlds' values differ
+        given = {"render_mode": render_mode, "reward_fn": reward_fn}
+        given = options | {name: value for name, value in given.items() if value is not None}
+        self._per_world = PerWorldAttributes(self.num_envs, [task] if tasks is None else tasks, given)
         self._rows = (self.num_envs, self.num_agents) if self.num_agents else (self.num_envs,)
         self.single_observation_space, self.single_action_space = (
             batch_space(space, self.num_agents) if self.num_agents else space
@@ -123,7 +123,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         if seed is not None and not is_sequence(seed):
             super().reset(seed=seeds[0])
         for index in np.flatnonzero(mask).tolist() if seed is not None else ():
-            self._given_seeds[index] = self._given_seeds[index] if seeds[index] is None else seeds[index]
+            if seeds[index] is not None:
+                self._per_world.seeds[index] = seeds[index]
         if not self._batch.has_seeds:
             drawn = fresh_seeds(self.np_random, self.num_envs)
             seeds = [fallback if given is None else given for given, fallback in zip(seeds, drawn, strict=True)]
@@ -295,53 +296,11 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Return what calling this method on each world's single env would, or the attribute if it is no method."""
-        if name in ("reset", "step", "restore", "close"):
-            raise ValueError(f"Call {name}() on the vector env itself.")
-        if name in ("render", "action_masks", "state"):
-            return tuple(getattr(self, name)(*args, **kwargs))
-        if name == "state_hash":
-            return tuple(self.state_hash(*args, **kwargs).tolist())
-        if name == "snapshot":
-            return tuple(self.snapshot(index, *args, **kwargs) for index in range(self.num_envs))
-        return tuple(value(*args, **kwargs) if callable(value) else value for value in self._by_world_env(name))
-
-    def _by_world_env(self, name: str) -> Sequence[Any]:
-        """The attribute that each world's single env would have."""
-        batch = self._batch
-        if name in self._world_attributes:
-            return self._world_attributes[name]
-        if name == "world":
-            return self.worlds
-        if name == "np_random":
-            raise AttributeError("A batch's worlds have no np_random: their random draws are hashes of their seeds.")
-        if name == "np_random_seed":
-            return [self.np_random_seed if seed is None else seed for seed in self._given_seeds]
-        if name in ("options", "task_ids") and batch.started:
-            setups = map(batch.setup_of, range(self.num_envs))
-            return [options_of(setup) if name == "options" else [setup.file.id] for setup in setups]
-        value = getattr(self, f"single_{name}" if name in ("observation_space", "action_space") else name)
-        if name == "spec" and value:
-            kept = {key: one for key, one in value.kwargs.items() if key not in (*_VECTOR_ONLY, "max_episode_steps")}
-            value = dataclasses.replace(value, kwargs=kept, max_episode_steps=self.max_episode_steps)
-        elif name == "metadata":
-            value = {key: one for key, one in value.items() if key != "autoreset_mode"}
-        return (value,) * self.num_envs
+        return self._per_world.call(self, name, *args, **kwargs)
 
     def set_attr(self, name: str, values: Any) -> None:
         """Set an attribute of each world, from one value or a list with one for each. Options cannot be set."""
-        if name in self._FIXED:
-            raise self._fixed_option_error(name)
-        if not isinstance(values, list | tuple):
-            values = [values] * self.num_envs
-        elif len(values) != self.num_envs:
-            raise ValueError(f"Give one value, or one for each of the {self.num_envs} worlds, not {len(values)}.")
-        if all(value is values[0] or (value == values[0]) is True for value in values):
-            setattr(self, name, values[0])
-            self._world_attributes.pop(name, None)
-        elif hasattr(type(self), name) or name == "copy" or name.endswith("_space"):
-            raise ValueError(f"All worlds share {name}: give one value. To change one world, use worlds[i].")
-        else:
-            self._world_attributes[name] = tuple(values)
+        self._per_world.set(self, name, values)
 
     def close_extras(self, **kwargs: Any) -> None:
         """Free the worlds' memory. Until the next `reset` or `restore`, the env and its views raise an error."""

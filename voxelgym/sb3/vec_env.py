@@ -126,7 +126,7 @@ class VoxelVecEnv(VecEnv):
             return [getattr(self, attr_name)] * len(rows)
         if attr_name not in self._attributes and self._is_method(attr_name):
             return [functools.partial(self._call_one, attr_name, row) for row in rows]
-        by_world = self.envs._by_world_env(attr_name)
+        by_world = self.envs._per_world.get(self.envs, attr_name)
         return [own[row] if row in own else by_world[row // self._agents] for row in rows]
 
     def _is_method(self, name: str) -> bool:

@@ -1,0 +1,128 @@
+"""The vector env's `call`, `get_attr` and `set_attr`: what each world would answer if it were a single env.
+
+Gymnasium's SyncVectorEnv passes these calls to its sub-envs. A native batch has none, so the answers are built here.
+"""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gymnasium.envs.registration import EnvSpec
+
+from voxelgym.api.common import options_of
+from voxelgym.api.registry import ENTRY_POINT, VECTOR_ENTRY_POINT
+from voxelgym.batch.batch import Batch
+from voxelgym.errors import plain
+from voxelgym.tasks.files.source import built_in_paths
+
+_VECTOR_ONLY = ("num_envs", "vectorization_mode", "tasks", "device", "num_threads", "autoreset_mode", "copy")
+
+
+def _task_numbers(batch: Batch) -> list[int]:
+    """Return the index of each world's current task or, before a reset, of the task that it will start with."""
+    is_mixed = batch.started and len(batch.setups) > 1
+    return list((batch.backend.to_numpy(batch.buffers["task"]) if is_mixed else batch.next_tasks).tolist())
+
+
+class PerWorldAttributes:
+    """The attributes of each world of a `VoxelVectorEnv`.
+
+    Each method takes that env as `envs`. It is not stored, since a reference cycle would delay freeing its memory.
+
+    Attributes:
+        seeds: The last seed that `reset` gave each world, or None.
+    """
+
+    def __init__(self, num_envs: int, tasks: Sequence[Any], options: Mapping[str, Any]) -> None:
+        """Keep the tasks and the single env's options as they were given, for each world's `spec`."""
+        self.seeds: list[int | None] = [None] * num_envs
+        self._tasks, self._options = plain(tasks), plain(options)
+        self._differing: dict[str, tuple[Any, ...]] = {}  # from `set`, where the worlds' values differ
+
+    def call(self, envs: Any, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Return each world's result of a method, or its value of an attribute that is not callable."""
+        if name in ("reset", "step", "restore", "close"):
+            raise ValueError(f"Call {name}() on the vector env itself.")
+        if name in ("render", "action_masks", "state"):
+            return tuple(getattr(envs, name)(*args, **kwargs))
+        if name == "state_hash":
+            return tuple(envs.state_hash(*args, **kwargs).tolist())
+        if name == "snapshot":
+            return tuple(envs.snapshot(index, *args, **kwargs) for index in range(envs.num_envs))
+        if name in ("get_wrapper_attr", "has_wrapper_attr", "set_wrapper_attr"):
+            return tuple(getattr(self, f"_{name}")(envs, *args, **kwargs))
+        return tuple(value(*args, **kwargs) if callable(value) else value for value in self.get(envs, name))
+
+    def get(self, envs: Any, name: str) -> Sequence[Any]:
+        """Return each world's value of an attribute, without calling it."""
+        batch = envs._batch
+        if name in self._differing:
+            return self._differing[name]
+        if name == "world":
+            return envs.worlds
+        if name == "np_random":
+            raise AttributeError("A batch's worlds have no np_random: their random draws are hashes of their seeds.")
+        if name == "np_random_seed":
+            return [envs.np_random_seed if seed is None else seed for seed in self.seeds]
+        if name == "spec":
+            specs = [self._spec(envs, number) for number in range(len(batch.setups))]
+            return [specs[number] for number in _task_numbers(batch)]
+        if name in ("max_episode_steps", "_max_episode_steps"):
+            return [batch.setups[number].max_steps for number in _task_numbers(batch)]
+        if name in ("options", "task_ids"):
+            setups = (batch.setups[number] for number in _task_numbers(batch))
+            return [options_of(setup) if name == "options" else [setup.file.id] for setup in setups]
+        value = getattr(envs, f"single_{name}" if name in ("observation_space", "action_space") else name)
+        if name == "metadata":
+            value = {key: one for key, one in value.items() if key != "autoreset_mode"}
+        return (value,) * envs.num_envs
+
+    def set(self, envs: Any, name: str, values: Any) -> None:
+        """Set an attribute from one value, or from a list or tuple with one for each world."""
+        if name in envs._FIXED:
+            raise envs._fixed_option_error(name)
+        if not isinstance(values, list | tuple):
+            values = [values] * envs.num_envs
+        elif len(values) != envs.num_envs:
+            raise ValueError(f"Give one value, or one for each of the {envs.num_envs} worlds, not {len(values)}.")
+        if all(value is values[0] or (value == values[0]) is True for value in values):
+            setattr(envs, name, values[0])
+            self._differing.pop(name, None)
+        elif hasattr(type(envs), name) or name == "copy" or name.endswith("_space"):
+            raise ValueError(f"All worlds share {name}: give one value. To change one world, use worlds[i].")
+        else:
+            self._differing[name] = tuple(values)
+
+    def _spec(self, envs: Any, number: int) -> EnvSpec:
+        """Return the spec from which `gym.make` builds a single env of one of the batch's tasks."""
+        setup = envs._batch.setups[number]
+        id = setup.file.id
+        spec = envs.spec or EnvSpec(id, ENTRY_POINT, vector_entry_point=VECTOR_ENTRY_POINT, kwargs=self._options)
+        kwargs = {key: one for key, one in spec.kwargs.items() if key not in (*_VECTOR_ONLY, "max_episode_steps")}
+        kwargs["task"] = id if id in built_in_paths() else self._tasks[number]
+        id = id if spec.kwargs.get("tasks") else spec.id  # a user may have registered the task under another id
+        return dataclasses.replace(spec, id=id, kwargs=kwargs, max_episode_steps=setup.max_steps)
+
+    def _get_wrapper_attr(self, envs: Any, name: str) -> Sequence[Any]:
+        values = self.get(envs, name)
+        if inspect.ismethod(values[0]) and values[0].__self__ is envs:  # each world's must give only its own result
+            return [functools.partial(_call_for_world, envs, name, index) for index in range(envs.num_envs)]
+        return values
+
+    def _has_wrapper_attr(self, envs: Any, name: str) -> list[bool]:
+        try:
+            self.get(envs, name)
+        except AttributeError:
+            return [False] * envs.num_envs
+        return [True] * envs.num_envs
+
+    def _set_wrapper_attr(self, envs: Any, name: str, value: Any, *, force: bool = True) -> list[bool]:
+        if allowed := force or name in envs._FIXED or self._has_wrapper_attr(envs, name)[0]:
+            self.set(envs, name, [value] * envs.num_envs)
+        return [allowed] * envs.num_envs
+
+
+def _call_for_world(envs: Any, name: str, index: int, /, *args: Any, **kwargs: Any) -> Any:
+    return envs.call(name, *args, **kwargs)[index]
