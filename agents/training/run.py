@@ -31,6 +31,7 @@ from .run_dir import (
     VIDEOS,
     check_unused,
     config_bytes,
+    config_of_run,
     folder_to_resume,
     holding,
     is_run,
@@ -172,6 +173,11 @@ def _new_run(source: Source, out: Path | None, stack: ExitStack) -> Path:
     return folder
 
 
+def _final_config(source: Source, resumed: Path | None, changes: Mapping[str, Any]) -> Config:
+    """Return the config of the resumed run, or else that of `source`, with the user's changes."""
+    return (config_of_run(resumed) if resumed else read_config(source)).with_flags(changes).found_from(Path())
+
+
 def _open_logs(run: Run, config: Config, folder: Path, title: str, earlier: Checkpoint | None) -> Logs:
     """Write a run's config and start its logs. Files from before that will change are checked and copied first."""
     rows, finished = read_rows(folder, run.names, run.progress.steps), run.share_done == 1
@@ -191,9 +197,7 @@ def train(source: Source, out: Path | None, resume: bool, changes: Mapping[str, 
         folder = _earlier_run(source, out, stack) if resume and ranks.leads else None
         if ranks.leads and out and not folder:
             check_unused(out)
-        config = from_toml(
-            ranks.from_leader(lambda: read_config(folder or source).with_flags(changes).found_from(Path()).to_toml())
-        )
+        config = from_toml(ranks.from_leader(lambda: _final_config(source, folder, changes).to_toml()))
         envs = stack.enter_context(closing(open_envs(config, ranks.own_device(config.device))))
         if envs.device != "cpu":
             torch.cuda.set_device(envs.device)

@@ -11,7 +11,7 @@ from pathlib import Path
 from voxelgym.files import locked, remove_stale_temporaries, unused_path, write_bytes
 
 from .checkpoints import CHECKPOINT, POLICY, Checkpoint, from_bytes
-from .config import Config, is_preset
+from .config import Config, is_preset, read_config
 
 RUNS = Path("runs")
 CONFIG, METRICS, CURVES, VIDEOS, _LOCK = "config.toml", "metrics.csv", "curves.png", "videos", ".lock"
@@ -21,7 +21,7 @@ _HEADING = b"# The settings of this run, from `voxelgym train`.\n"
 def is_run(folder: str | os.PathLike[str]) -> bool:
     """A user's own config.toml does not make one."""
     config = Path(folder, CONFIG)
-    return config.is_file() and (Path(folder, CHECKPOINT).is_file() or config.read_bytes().startswith(_HEADING))
+    return Path(folder, CHECKPOINT).is_file() or (config.is_file() and config.read_bytes().startswith(_HEADING))
 
 
 def check_unused(folder: Path) -> None:
@@ -95,6 +95,15 @@ def last_checkpoint(folder: Path) -> bytes:
         raise ValueError(f"Cannot resume: {path} {cause}. Put a copy of it back, or start again with another --out.")
     warnings.warn(f"{folder} has no checkpoint yet: starting from step 0.", stacklevel=1)
     return b""
+
+
+def config_of_run(folder: Path) -> Config:
+    """Return a run's config: from its config.toml or, with a warning if that is missing, from its checkpoint."""
+    if (folder / CONFIG).exists():
+        return read_config(folder)
+    config = from_bytes(last_checkpoint(folder), folder / CHECKPOINT).config
+    warnings.warn(f"{folder / CONFIG} is missing: using the config in {CHECKPOINT}.", stacklevel=1)
+    return config
 
 
 def lacks_last_policy(folder: Path, checkpoint: Checkpoint) -> bool:

@@ -387,3 +387,12 @@ def test_settings_come_as_other_libraries_give_them(tmp_path):
     observations, _ = envs.reset(seed=0)
     actions = [voxelgym_agents.load_policy(tmp_path, envs, seed)(observations) for seed in (1, np.int64(1))]
     assert np.array_equal(*actions)
+
+
+def test_a_run_that_has_lost_its_config_resumes_with_its_checkpoints(command, old_run):
+    wanted = read_config(old_run).updated({"steps": 96})
+    (old_run / "config.toml").unlink()
+    assert "holds a run" in command("train", "gather", "--out", old_run)
+    with pytest.warns(UserWarning, match="config.toml is missing"):
+        voxelgym_agents.train(old_run, resume=True, steps=96)
+    assert logged(old_run) == [32, 64, 96] and read_config(old_run) == wanted
