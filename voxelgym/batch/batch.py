@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import math
-import os
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -14,12 +13,13 @@ from gymnasium.error import ClosedEnvironmentError
 
 from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Plan, Tensor, kernels_of
-from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
 from voxelgym.batch.footprint import check_memory
+from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.lineage import Lineages
+from voxelgym.batch.locking import guard_against_fork
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
-from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version
+from voxelgym.batch.snapshot import Snapshot, WorldImage, check_fits, state_version
 from voxelgym.saves.maps import SavedMap
 from voxelgym.sensors.registry import TEXT
 from voxelgym.signals import uninterruptible
@@ -36,25 +36,10 @@ from voxelgym.tasks.stepping import TICK_KERNELS, open_steps
 from voxelgym.tasks.switching import switch_tasks
 
 _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
-_BATCHES: "weakref.WeakSet[Batch]" = weakref.WeakSet()
 
 
 class ClosedError(ClosedEnvironmentError, RuntimeError):
     """A use of the worlds of an env that has been closed."""
-
-
-def _after_fork() -> None:
-    """Give up the batches that another thread was changing: the child process has half of that change."""
-    for batch in list(_BATCHES):
-        if batch.lock.acquire(blocking=False):
-            batch.lock.release()
-        else:
-            batch.lock, batch.started = threading.RLock(), False
-            batch.closed = "This process was forked while another thread used the env. Call reset() or restore()."
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _check_pixels(backend: Backend, setup: EnvConfig, count: int) -> None:
@@ -107,7 +92,7 @@ class Batch:
         check_memory(backend, setups, count, sections, events)  # before a wait for the compiler
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
         self._allocate()
-        _BATCHES.add(self)
+        guard_against_fork(self)
 
     def _allocate(self) -> None:
         backend, setups, count = self.backend, self.setups, self.count
@@ -121,7 +106,7 @@ class Batch:
         self._step: Any = None  # made on the first step, which a batch that only draws never takes
         self._unchecked_steps = 0
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
-        self._mirrors: dict[int, tuple[WorldMemory, WorldImage]] = {}
+        self._mirrors = HostMirrors()
 
     def _launcher(self, plan: Plan, shards: Sequence[Shard] | None = None) -> Callable[[], None]:
         launch, cameras = self.backend.launcher(shards or self._shards, plan), self._cameras
@@ -148,7 +133,7 @@ class Batch:
         self.closed, self.started = "The env is closed, and its worlds are gone. Call reset() to use it again.", False
         del self.memory, self._refresh
         self.buffers, self._shards, self._scratch, self._step = {}, [], [], None
-        self._extra_sensors, self._mirrors, self._cameras = {}, {}, copy.copy(self._cameras)
+        self._extra_sensors, self._mirrors, self._cameras = {}, HostMirrors(), copy.copy(self._cameras)
         self.backend.release_memory()
 
     def check_open(self) -> None:
@@ -289,7 +274,7 @@ class Batch:
     @uninterruptible
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
         """Restores one image into each world, or a single image into all of them, and senses those worlds."""
-        self._check_fits(snapshot, len(indices))
+        check_fits(snapshot, {setup.fingerprint for setup in self.setups}, len(indices))
         self._reopen()
         self._write_back()
         ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
@@ -315,16 +300,6 @@ class Batch:
                 self.buffers["task"][index] = number
                 self.memory.assign_task(index, number)
 
-    def _check_fits(self, snapshot: Snapshot, worlds: int) -> None:
-        if not isinstance(snapshot, Snapshot):
-            raise TypeError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}.")
-        if snapshot._version != state_version():
-            raise ValueError(f"The snapshot is of rules version {snapshot._version}, and this is {state_version()}.")
-        if {fingerprint for _, fingerprint in snapshot._tasks} - {setup.fingerprint for setup in self.setups}:
-            raise ValueError("The snapshot is of another task or terrain.")
-        if len(snapshot) not in (1, worlds):
-            raise ValueError(f"The snapshot holds {len(snapshot)} worlds, and cannot be restored into {worlds}.")
-
     def on_host(self, index: int) -> tuple[World, WorldMemory, int]:
         """A world that Python can read and change, with its memory and its index there.
 
@@ -333,12 +308,7 @@ class Batch:
         self.check_open()
         memory = self.memory
         if not self.backend.on_host:
-            if index not in self._mirrors:
-                image = self.memory.export(index)
-                mirror = WorldMemory(CpuBackend(1), [self.setup_of(index)], 1, self.players, 0, 0)
-                mirror.load(0, image)
-                self._mirrors[index] = mirror, image
-            memory, index = self._mirrors[index][0], 0
+            memory, index = self._mirrors.mirror_of(memory, index, self.setup_of), 0
         world = World.from_address(memory.address_of(index))
         world.owner = memory  # keeps it allocated for as long as the struct is held
         return world, memory, index
@@ -348,14 +318,7 @@ class Batch:
         if self.closed:
             raise ClosedError(self.closed)
         if self._mirrors:
-            self._upload_mirrors()
-
-    @uninterruptible
-    def _upload_mirrors(self) -> None:
-        for index, (mirror, original) in self._mirrors.items():
-            if (image := mirror.export(0)) != original:
-                self.memory.load(index, image)
-        self._mirrors.clear()
+            self._mirrors.upload(self.memory)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:

@@ -55,10 +55,22 @@ class Snapshot:
     _images: tuple[WorldImage, ...] = field(repr=False)
     _ended: tuple[bool, ...] = field(repr=False)
     _lineages: tuple[Lineage, ...] = field(default=(), repr=False, compare=False)  # empty in older pickles
-    _failures: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see api/failures.py
+    _failures: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see api/action_failures.py
 
     def __len__(self) -> int:
         return len(self._images)
+
+
+def check_fits(snapshot: Snapshot, fingerprints: set[str], worlds: int) -> None:
+    """Raise unless a snapshot can be restored into this many worlds, of a batch whose tasks have these fingerprints."""
+    if not isinstance(snapshot, Snapshot):
+        raise TypeError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}.")
+    if snapshot._version != state_version():
+        raise ValueError(f"The snapshot is of rules version {snapshot._version}, and this is {state_version()}.")
+    if {fingerprint for _, fingerprint in snapshot._tasks} - fingerprints:
+        raise ValueError("The snapshot is of another task or terrain.")
+    if len(snapshot) not in (1, worlds):
+        raise ValueError(f"The snapshot holds {len(snapshot)} worlds, and cannot be restored into {worlds}.")
 
 
 def changed_cells(old: np.ndarray, new: np.ndarray) -> list[tuple[int, int, int]]:
