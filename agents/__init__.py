@@ -1,6 +1,7 @@
-"""Scripted experts and a learner. They use only voxelgym's public API, and change a world only through actions.
+"""Baseline agents: scripted experts and a PPO trainer. They change a world only through actions.
 
-The names listed here are public. Only `train` and `load_policy` need torch.
+The names in `__all__` are public. `train`, `load_policy` and `env_options` need torch. `experts` has a scripted policy
+for each task, built from `skills`. `training` is the trainer, and `pretrained` holds its shipped checkpoints.
 """
 
 import os
@@ -21,9 +22,23 @@ def train(
     report: Callable[[Mapping[str, float], float], None] | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
-    """What `voxelgym train CONFIG --out OUT` does. `settings` change the config's, and `report` is told of each update.
+    """Train a policy with recurrent PPO, as `voxelgym train CONFIG --out OUT` does.
 
-    It is given that update's row of the logs, and the share of the run that is done.
+    Args:
+        config: A preset's name (such as "gather"), a TOML file, or a run's folder.
+        out: The run's folder. The default is a new one under `runs/`.
+        resume: Whether to continue the run in `out`, or the one that `config` is or has started, from its checkpoint.
+        report: Called after each update with its row of the logs, and the fraction of the run that is done.
+        **settings: Overrides of the config, such as `steps`, `seed` and `device`. `env` is a dict of env options.
+
+    Returns:
+        A dict of `task`, `out`, `device`, `rank`, `ranks`, `steps`, `updates`, `seconds`, `steps_per_second` and
+        `parameters`, with the `episodes`, `mean_return` and `success_rate` of the last tenth of the run.
+
+    Raises:
+        ValueError: The config or a setting is invalid, `out` is in use, or the run cannot be resumed.
+        RuntimeError: The loss is no longer finite.
+        KeyboardInterrupt: A stop signal came. A checkpoint has been saved, unless the signal was repeated.
     """
     from .training import run
 
@@ -31,14 +46,37 @@ def train(
 
 
 def env_options(checkpoint: str | os.PathLike[str]) -> dict[str, Any]:
-    """The options of `gym.make_vec` that give a checkpoint the observations and actions that it was trained with."""
+    """Return the env options that give a checkpoint the observations and actions that it was trained with.
+
+    Args:
+        checkpoint: A .safetensors file, a run's folder, or the name of a shipped agent, such as "diamond-ppo".
+
+    Returns:
+        Keyword arguments for `gym.make_vec`.
+
+    Raises:
+        ValueError: The checkpoint is missing or cannot be read.
+    """
     from .training.checkpoints import read_checkpoint
 
     return read_checkpoint(checkpoint).options
 
 
 def load_policy(checkpoint: str | os.PathLike[str], envs: Any, seed: int = 0) -> Callable[[Any], Any]:
-    """A checkpoint, a run's folder or "diamond-ppo", as a function from the observations of `envs` to its actions."""
+    """Load a trained policy for a vector env.
+
+    Args:
+        checkpoint: A .safetensors file, a run's folder, or the name of a shipped agent, such as "diamond-ppo".
+        envs: A native vector env, made with the checkpoint's `env_options`. Extra sensors are ignored.
+        seed: Seeds the sampling of actions.
+
+    Returns:
+        A function from a batch of observations to a batch of actions. It clears a world's recurrent state when that
+        world's seed changes. Call its `reset()` after resetting the env to the seeds that it already had.
+
+    Raises:
+        ValueError: The checkpoint cannot be read, or was trained with other sensors, actions or items.
+    """
     from .training.checkpoints import read_checkpoint
     from .training.policy import LearnedPolicy
 

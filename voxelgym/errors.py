@@ -1,4 +1,7 @@
-"""Checks of user input, with errors that name the value and the valid choices."""
+"""Validation of user input, with errors that name the value and the valid choices, and imports of optional packages.
+
+Each `check_*` function returns the value as a plain Python type, or raises ValueError. `what` names it in the error.
+"""
 
 import difflib
 import importlib
@@ -11,22 +14,22 @@ from numbers import Real
 from types import ModuleType
 from typing import Any
 
-_MOST_CHOICES_SHOWN = 40
+_MAX_CHOICES_SHOWN = 40
 
 
 class UnknownOptionError(ValueError, TypeError):
-    """A keyword that is no option. It is a TypeError too, which is how libraries learn that a keyword is not taken."""
+    """An unknown keyword argument. It is also a TypeError, which libraries catch to detect unsupported ones."""
 
 
 def is_sequence(value: Any) -> bool:
-    """Tell whether a value has items in order: a list, tuple, range, array, tensor or config list, but not text."""
+    """Return whether a value has items in order: a list, tuple, range, array, tensor or config list, but no string."""
     if isinstance(value, Sequence | KeysView | ValuesView):
         return not isinstance(value, str | bytes | bytearray)
     return getattr(value, "ndim", 0) > 0
 
 
 def scalar(value: Any) -> Any:
-    """Convert a number, bool or word of another library to Python's own type. Anything else is returned as it is."""
+    """Convert a number, bool, string, enum or device of another library to a Python type. Leave others as is."""
     if value is None or type(value) in (int, float, str, bool):
         return value
     if isinstance(value, Enum):
@@ -41,7 +44,7 @@ def scalar(value: Any) -> Any:
 
 
 def plain(value: Any) -> Any:
-    """Convert a value to what JSON holds, where it can be: dicts, lists, tuples, text, numbers and bools."""
+    """Convert a value recursively to JSON's types where possible: dicts, lists, tuples, strings and numbers."""
     if isinstance(value, Mapping):
         return {scalar(key): plain(part) for key, part in value.items()}
     if is_sequence(value):
@@ -52,18 +55,18 @@ def plain(value: Any) -> Any:
 
 
 def choice_error(what: str, value: object, choices: Iterable[object]) -> ValueError:
-    """The error for a value that is none of the choices."""
+    """Return the error for a value that is none of the choices. It lists them, and suggests the nearest."""
     names = [str(choice) for choice in choices]
     folded = {name.lower(): name for name in names}
     nearest = difflib.get_close_matches(value.lower()[:200], folded, n=1) if isinstance(value, str) else []
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
-    shown = ", ".join(names[:_MOST_CHOICES_SHOWN]) or "none"
-    more = f" and {len(names) - _MOST_CHOICES_SHOWN} more" if len(names) > _MOST_CHOICES_SHOWN else ""
+    shown = ", ".join(names[:_MAX_CHOICES_SHOWN]) or "none"
+    more = f" and {len(names) - _MAX_CHOICES_SHOWN} more" if len(names) > _MAX_CHOICES_SHOWN else ""
     return ValueError(f"Unknown {what} {value!r:.200}.{hint} Valid choices: {shown}{more}.")
 
 
 def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
-    """The choice that the value is, in any letter case unless the choices differ only in that."""
+    """Return the choice that matches the value. Letter case is ignored, unless choices differ only in case."""
     names, value = list(choices), scalar(value)
     folded = {name.lower(): name for name in names}
     if not isinstance(value, str) or value.lower() not in folded:
@@ -72,6 +75,7 @@ def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
 
 
 def check_int(what: str, value: Any, low: int, high: int) -> int:
+    """Return an integer from `low` to `high` inclusive. Floats and bools are refused."""
     value = scalar(value)
     if type(value) is not int or not low <= value <= high:
         raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")
@@ -79,6 +83,7 @@ def check_int(what: str, value: Any, low: int, high: int) -> int:
 
 
 def check_float(what: str, value: Any, low: float, high: float) -> float:
+    """Return a number from `low` to `high` inclusive, as a float. NaN and bools are refused."""
     value = scalar(value)
     if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
         raise ValueError(f"{what} must be a number from {low:,} to {high:,}, not {value!r}.")
@@ -88,7 +93,7 @@ def check_float(what: str, value: Any, low: float, high: float) -> float:
 def check_range(
     what: str, value: Any, low: Any, high: Any, check: Callable[[str, Any, Any, Any], Any] = check_float
 ) -> tuple[Any, Any]:
-    """The ends of a range that is given as [least, most], or as one value."""
+    """Return the two ends of a range that is given as [least, most] or as one value. `check` validates each end."""
     if not is_sequence(value):
         return (check(what, value, low, high),) * 2
     least, most = (check(what, end, low, high) for end in check_sequence(f"The range {what}", value, "least", "most"))
@@ -98,20 +103,21 @@ def check_range(
 
 
 def check_bool(what: str, value: Any) -> bool:
+    """Return a bool. Other truthy and falsy values, such as 0 and 1, are refused."""
     if not isinstance(scalar(value), bool):
         raise ValueError(f"{what} must be True or False, not {value!r}.")
     return bool(value)
 
 
 def check_sequence(what: str, value: Any, *names: str) -> tuple[Any, ...]:
-    """The parts of a value such as (x, y, z)."""
+    """Return the items of a sequence that must have one for each of `names`, such as "x", "y", "z"."""
     if not is_sequence(value) or len(value) != len(names):
         raise ValueError(f"{what} must be ({', '.join(names)}), not {value!r:.200}.")
     return tuple(value)
 
 
 def require(module: str, purpose: str, extra: str) -> ModuleType:
-    """Imports an optional dependency. If that fails, a one-line ImportError says why and what to install."""
+    """Import an optional dependency, or raise a one-line ImportError that names the cause and the extra to install."""
     try:
         return importlib.import_module(module)
     except Exception as error:  # a broken install also raises OSError, AttributeError and others

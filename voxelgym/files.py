@@ -1,4 +1,4 @@
-"""Atomic writes, clean-up of stale temporary files, and locks: the one implementation of each."""
+"""File helpers: atomic writes, clean-up of stale temporary files, and locks between processes."""
 
 import errno
 import glob

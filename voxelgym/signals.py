@@ -1,4 +1,12 @@
-"""Handlers for the signals that ask a process to stop, so that it can finish its files first."""
+"""Signal handling (Ctrl-C, SIGTERM and the other stop signals), so that a process can finish its files before it ends.
+
+- `stop_requests` records the signals, for a loop to poll.
+- `stops_as_interrupts` turns them into KeyboardInterrupt.
+- `before_fatal_signal` runs a clean-up, and then lets the signal kill the process.
+- `defer_termination` and `defer_interrupts` postpone them during a critical section.
+
+All of these leave alone a signal that Python knows no handler for, but that C code handles.
+"""
 
 import _signal  # type: ignore[import-not-found]  # `signal` wraps it in enums, at ten times the cost of a call
 import ctypes
@@ -14,11 +22,11 @@ from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# A user may repeat the first two to insist. The others repeat by themselves: a closing terminal may send SIGHUP twice,
+# A user repeats these two to force a stop. The others repeat by themselves: a closing terminal may send SIGHUP twice,
 # and SIGXCPU comes every second.
-_PRESSES = (signal.SIGINT, signal.SIGTERM)
-_OTHERS = ("SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU")
-STOP_SIGNALS = (*_PRESSES, *(getattr(signal, name) for name in _OTHERS if hasattr(signal, name)))
+_USER_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_OTHER_NAMES = ("SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU")
+STOP_SIGNALS = (*_USER_SIGNALS, *(getattr(signal, name) for name in _OTHER_NAMES if hasattr(signal, name)))
 _DEFERRED = [int(number) for number in (*STOP_SIGNALS, getattr(signal, "SIGALRM", None)) if number]
 _CLEANUPS: dict[Callable[[], None], int] = {}  # with the id of the process that registered each
 # Returns the address of a signal's handler as the system has it: 0 for SIG_DFL, and 1 for SIG_IGN.
@@ -62,7 +70,11 @@ def _means_stop(number: int) -> bool:
     handler = _current_handler(number)
     if handler is None or handler == signal.SIG_IGN:  # None was set outside Python, and could not be put back
         return number == signal.SIGINT and handler is not None
-    return number in (*_PRESSES, getattr(signal, "SIGHUP", 0)) or handler == signal.SIG_DFL or type(handler) is _Handler
+    return (
+        number in (*_USER_SIGNALS, getattr(signal, "SIGHUP", 0))
+        or handler == signal.SIG_DFL
+        or type(handler) is _Handler
+    )
 
 
 @contextmanager
@@ -87,20 +99,21 @@ def stop_requests(interrupt_at: int = 2) -> Iterator[list[int]]:
     """
     requests: list[int] = []
 
-    def note(number: int) -> None:
+    def record(number: int) -> None:
         requests.append(number)
-        if number in _PRESSES and sum(request in _PRESSES for request in requests) >= interrupt_at:
+        if number in _USER_SIGNALS and sum(request in _USER_SIGNALS for request in requests) >= interrupt_at:
             raise KeyboardInterrupt
 
-    with _handled(note, _means_stop):
+    with _handled(record, _means_stop):
         yield requests
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Delay the stop signals until the block ends. It is for short work that must not be cut off halfway.
+    """Postpone all stop signals until the block ends, including those that would kill the process.
 
-    Unlike `uninterruptible`, it also delays those that have no Python handler, and would kill the process.
+    Use it for short writes to files, which outlive the process. `defer_interrupts` is cheaper, and postpones only
+    the signals that have a Python handler.
     """
     delayed: list[int] = []
     try:
@@ -118,7 +131,7 @@ def stops_as_interrupts() -> Iterator[None]:
 
     def interrupt(number: int) -> None:
         seen.append(number)
-        if number in _PRESSES or len(seen) == 1:
+        if number in _USER_SIGNALS or len(seen) == 1:
             raise KeyboardInterrupt
 
     with _handled(interrupt, lambda number: _current_handler(number) == signal.SIG_DFL):
@@ -126,6 +139,7 @@ def stops_as_interrupts() -> Iterator[None]:
 
 
 def _clean_up_and_die(number: int) -> None:
+    """Run the registered clean-ups in order, and then let the signal kill the process."""
     for cleanup, process in list(_CLEANUPS.items()):
         if process == os.getpid():  # a forked child leaves its parent's files alone
             with suppress(Exception):
@@ -160,9 +174,10 @@ def before_fatal_signal(cleanup: Callable[[], None]) -> Iterator[None]:
 
 
 def uninterruptible(function: F) -> F:
-    """Decorate a function so that the Python handlers of signals, such as Ctrl-C's, run only once it has returned.
+    """Decorate a function so that Python's signal handlers, such as Ctrl-C's, run only after it has returned.
 
-    It is for changes to memory or files that take several statements. It costs about two microseconds a call.
+    Use it for changes to memory that take several statements. It costs about two microseconds a call. A signal with
+    no handler still kills the process at once: `defer_termination` postpones those too.
     """
 
     @functools.wraps(function)

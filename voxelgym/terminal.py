@@ -1,4 +1,4 @@
-"""Printing for people. Nothing is read as markup, since names and paths come from users."""
+"""Terminal output: messages, tables and progress bars. No text is parsed as markup, since names come from users."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 
 def tell(line: str) -> None:
-    """Print a line on stderr. The work goes on if that is a closed terminal or a full disk."""
+    """Print a line on stderr. Errors from a closed terminal or a full disk are ignored."""
     with suppress(OSError):
         print(line, file=sys.stderr, flush=True)
 
@@ -27,12 +27,12 @@ def drop_unwritable_output() -> None:
 
 
 def is_terminal() -> bool:
-    """Tell whether stderr is a terminal, and so can show a progress bar."""
+    """Return whether stderr is a terminal, and so can show a progress bar."""
     return bool(sys.stderr and sys.stderr.isatty()) and os.environ.get("TERM") != "dumb"
 
 
 def print_table(rows: Sequence[Sequence[str]], figures_from: int | None = None) -> None:
-    """Columns from `figures_from` on are set flush right. No cell is cut or wrapped, however narrow the terminal."""
+    """Print aligned columns, right-aligned from the index `figures_from` on. No cell is cut or wrapped."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     flush_left = len(widths) if figures_from is None else figures_from
     for row in rows:
@@ -41,12 +41,13 @@ def print_table(rows: Sequence[Sequence[str]], figures_from: int | None = None) 
 
 
 def print_facts(facts: Iterable[tuple[str, object]]) -> None:
+    """Print (name, value) pairs as a table of two columns."""
     print_table([(name, str(value)) for name, value in facts])
 
 
 @contextmanager
 def captioned_progress(label: str, total: float) -> Iterator[Callable[[float, str], None]]:
-    """A bar on stderr, if that is a terminal. Yields a call that takes how much is done, and a new label."""
+    """Show a progress bar on stderr, if that is a terminal. Yield a function that takes the amount done and a label."""
     from rich import progress as bars  # it takes a twentieth of a second to import
     from rich.console import Console
 
@@ -63,5 +64,6 @@ def captioned_progress(label: str, total: float) -> Iterator[Callable[[float, st
 
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Show a progress bar with a fixed label. Yield a function that takes the amount done, out of `total`."""
     with captioned_progress(label, total) as show:
         yield lambda done: show(done, label)

@@ -7,5 +7,5 @@ from pathlib import Path
 
 
 def shipped() -> dict[str, Path]:
-    """By the name that `--policy` takes."""
+    """Return the path of each shipped checkpoint, by the name that `--policy` takes."""
     return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.safetensors"))}

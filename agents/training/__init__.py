@@ -1,1 +1,9 @@
-"""Recurrent PPO. ppo.py is the algorithm, and run.py is the loop round it."""
+"""The trainer: recurrent PPO.
+
+- `ppo` is the algorithm, with `network`, `optimiser`, `bonus` (exploration) and `patience` (early restarts).
+- `rollout` and `env_adapter` step the env. `policy` plays a checkpoint.
+- `run` is the training loop, with `config`, `run_dir`, `checkpoints`, `logs` and `tensorboard_writer`.
+- `distributed`, `cuda_graphs` and `precision` are for several GPUs and for speed.
+
+A *decision* is one action of the policy, which lasts for `repeat` env steps.
+"""

@@ -16,8 +16,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from voxelgym.files import append_bytes
 
 
-class Board:
-    """A new event file in `folder`. TensorBoard hides what older files hold from `first_step` on."""
+class TensorBoardWriter:
+    """Writes a new event file in `folder`. TensorBoard hides what older files hold from `first_step` on."""
 
     def __init__(self, folder: Path, first_step: int) -> None:
         self._path = folder / f"events.out.tfevents.{time.time():017.6f}.{os.getpid()}"
@@ -25,6 +25,7 @@ class Board:
         self._append(Event(step=first_step, session_log=SessionLog(status=SessionLog.START)))
 
     def add(self, step: int, scalars: Mapping[str, float]) -> None:
+        """Write some scalars, by tag, at one step."""
         values = [Summary.Value(tag=name, simple_value=value) for name, value in scalars.items()]
         self._append(Event(step=step, summary=Summary(value=values)))
 

@@ -1,4 +1,4 @@
-"""Exploration bonuses. Only the learner sees them: the logs and `voxelgym eval` count the task's own rewards."""
+"""Exploration bonuses (reward shaping). Only the learner sees them: logs and `voxelgym eval` use the task's rewards."""
 
 import warnings
 from collections.abc import Mapping
@@ -8,36 +8,45 @@ from torch import Tensor
 
 from .config import Config
 
-_HALF_STOCK = 2  # this many of an item are worth half of the most that any number can be
-_HEIGHT, _SEA = 10, 64  # that field of `aim` is y / 64 - 1
+_HALF_VALUE_COUNT = 2  # n of an item are worth n / (n + this) of `stock_bonus`
+_HEIGHT, _SEA = 10, 64  # field 10 of the `aim` sensor is y / 64 - 1
 _DEEPEST = 12  # the y below which descent earns nothing; lava fills the caves just under it
 _SENSORS = {"stock_bonus": "inventory", "depth_bonus": "aim"}
 
 
 class Bonus:
+    """Computes the bonuses that the config turns on. It keeps `observations`, which the caller updates in place."""
+
     def __init__(self, config: Config, observations: Mapping[str, Tensor]) -> None:
-        """The observations change in place."""
         for setting, sensor in _SENSORS.items():
             if getattr(config, setting) and sensor not in observations:
                 warnings.warn(f"{setting} is off, since obs lacks the sensor {sensor}.", stacklevel=1)
                 config = config.updated({setting: 0})
-        self._config, self._seen = config, observations
-        # Counts that fade, so that they cover about as many of the latest episodes as there are agents.
+        self._config, self._observations = config, observations
+        # Exponentially decayed counts, which cover about as many of the latest episodes as there are agents.
         self._episodes: Tensor | float = 0.0
         self._earned: Tensor | float = 0.0
 
-    def worth(self) -> Tensor | float:
-        """Of each agent's stock and depth. A rise is paid and a fall is charged, so no loop earns anything."""
-        config, seen = self._config, self._seen
-        worth: Tensor | float = 0.0
-        if config.stock_bonus:
-            worth += config.stock_bonus * (seen["inventory"] / (seen["inventory"] + _HALF_STOCK)).sum(1)
-        if config.depth_bonus:
-            worth -= config.depth_bonus * (_SEA * seen["aim"][:, _HEIGHT]).clamp(min=_DEEPEST - _SEA)
-        return worth
+    def potential(self) -> Tensor | float:
+        """Return each agent's shaping potential, from its inventory and depth.
 
-    def for_rarity(self, starting: Tensor, earned: Tensor) -> Tensor | float:
-        """Takes the agents whose episodes began with this decision, and the achievements that each earned in it."""
+        The bonus is the change in this, so a cycle of states earns nothing.
+        """
+        config, seen = self._config, self._observations
+        potential: Tensor | float = 0.0
+        if config.stock_bonus:
+            potential += config.stock_bonus * (seen["inventory"] / (seen["inventory"] + _HALF_VALUE_COUNT)).sum(1)
+        if config.depth_bonus:
+            potential -= config.depth_bonus * (_SEA * seen["aim"][:, _HEIGHT]).clamp(min=_DEEPEST - _SEA)
+        return potential
+
+    def rarity_reward(self, starting: Tensor, earned: Tensor) -> Tensor | float:
+        """Update the achievement counts, and return each agent's bonus for the rare ones that it has just earned.
+
+        Args:
+            starting: Bools of shape (agents,): whose episodes began with this decision.
+            earned: Bools of shape (agents, achievements): those earned in this decision.
+        """
         if not self._config.rarity_bonus:
             return 0.0
         kept = torch.exp(-starting.float().mean())

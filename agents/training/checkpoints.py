@@ -1,4 +1,4 @@
-"""Checkpoints: safetensors files, whose one piece of metadata is JSON. Nothing in them is code."""
+"""Reads and writes checkpoints: safetensors files with one metadata entry of JSON. They hold no pickle."""
 
 import json
 import os
@@ -26,20 +26,25 @@ _WEIGHTS, _MOMENTS = "network.", "optimiser."
 
 @dataclass
 class Progress:
+    """How far a run has got, in env steps, PPO updates and training time."""
+
     steps: int = 0
     updates: int = 0
-    seconds: float = 0.0  # of playing and learning
+    seconds: float = 0.0  # spent on rollouts and optimisation
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """The contents of a checkpoint or policy file."""
+
     config: Config
     progress: Progress
     spaces: dict[str, Any]  # see `spaces_of`
-    options: dict[str, Any]  # of the env, that decide what the policy sees and can do
+    options: dict[str, Any]  # the env options that determine observations and actions
     tensors: dict[str, Tensor]
 
     def restore(self, network: Network, optimiser: Optimiser | None = None) -> None:
+        """Load the weights, and the optimiser's state if one is given. Raise ValueError if they do not fit."""
         weights = {
             name.removeprefix(_WEIGHTS): part for name, part in self.tensors.items() if name.startswith(_WEIGHTS)
         }
@@ -51,19 +56,21 @@ class Checkpoint:
             raise ValueError(f"The checkpoint is of another network. {' '.join(str(error).split()):.300}") from None
 
     def to_bytes(self) -> bytes:
+        """Serialise as a safetensors file."""
         about = {"format": FORMAT, "rules_version": voxelgym.RULES_VERSION, "config": self.config.as_table()}
         about |= {"progress": vars(self.progress), "spaces": self.spaces, "options": self.options}
         return save({name: value.contiguous() for name, value in self.tensors.items()}, {_KEY: json.dumps(about)})
 
 
 def tensors_of(network: Network, optimiser: Optimiser | None) -> dict[str, Tensor]:
-    """With no optimiser, the weights are in half precision, which is enough to play with."""
+    """Return the tensors to save, on the CPU. With no optimiser the weights are float16, enough for inference."""
     kind = torch.float32 if optimiser else torch.float16
     tensors = {_WEIGHTS + name: value.to("cpu", kind) for name, value in network.state_dict().items()}
     return tensors | {_MOMENTS + name: value.cpu() for name, value in (optimiser.state.items() if optimiser else ())}
 
 
 def from_bytes(data: bytes, source: object) -> Checkpoint:
+    """Parse and validate a checkpoint. Any fault raises a ValueError that names `source`."""
     try:
         tensors = load(data)
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
@@ -86,7 +93,7 @@ def from_bytes(data: bytes, source: object) -> Checkpoint:
 
 
 def read_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
-    """From either kind of file, from a run's folder, or else by the name of one that comes with the package."""
+    """Read a checkpoint or policy file, the policy in a run's folder, or else a shipped checkpoint by its name."""
     file = Path(path) / POLICY if Path(path).is_dir() else Path(path)
     file = file if file.is_file() else shipped().get(os.fspath(path), file)
     if not file.is_file():

@@ -1,4 +1,4 @@
-"""What a training run can be told, from a file, a preset or the command line."""
+"""The training config: hyperparameters, their validation, and reading them from TOML files and presets."""
 
 import dataclasses
 import difflib
@@ -15,53 +15,58 @@ from voxelgym.errors import plain
 
 FORMAT = 1
 _TOML_NONE: dict[str, Any] = {}  # TOML has no null, so an env option of None is written as an empty table
-_LARGEST_FILE = 1 << 20
+_MAX_FILE_BYTES = 1 << 20
 _OWN_OPTIONS = ("task", "num_envs", "device", "autoreset_mode", "copy", "tasks", "reward_fn", "vectorization_mode")
 _TERRAINS = ("natural", "flat", "classic")
 _HELD = ("attack", "use", "forward", "back", "left", "right", "jump", "sprint", "sneak")
 
 
 def _setting(default: Any, meaning: str, least: float = 0, most: float = 2**62) -> Any:
+    """Declare a field of `Config`, with the help text for its flag and its inclusive range."""
     return field(default=default, metadata={"meaning": meaning, "range": (least, most)})
 
 
 @dataclass(frozen=True)
 class Config:
+    """The settings of a training run. They are validated, and converted to plain Python types, when it is made."""
+
     task: str = _setting("Gather", "an id, a short name or a task file")
-    seed: int = _setting(0, "of the network, the worlds and the actions")
+    seed: int = _setting(0, "seeds the network, the worlds and the sampling of actions")
     device: str = _setting("auto", "one of cpu, cuda, cuda:N, or auto for a GPU if there is one")
     steps: int = _setting(10_000_000, "env steps to train for, over all agents and ranks", 1)
     minutes: float = _setting(0.0, "stop after this much training, if that comes first; 0 for no limit")
 
     num_envs: int = _setting(256, "worlds on each rank", 1, 2**24)
     horizon: int = _setting(32, "decisions that each agent makes between two updates", 1, 4096)
-    repeat: int = _setting(1, "env steps for each decision", 1, 32)
-    held_actions: tuple[str, ...] = _setting(_HELD, "those that go on through a repeat; noop follows the others")
+    repeat: int = _setting(1, "action repeat: env steps for each decision of the policy", 1, 32)
+    held_actions: tuple[str, ...] = _setting(_HELD, "actions held through a repeat; the others are followed by noop")
 
-    width: int = _setting(256, "of the network's layers and its memory", 8, 4096)
-    blocks: int = _setting(0, "residual blocks of two layers, before the memory", 0, 64)
-    embedding: int = _setting(4, "numbers for each id of a block, an item or a kind", 1, 64)
+    width: int = _setting(256, "size of the hidden layers and the recurrent state", 8, 4096)
+    blocks: int = _setting(0, "residual blocks of two layers, before the recurrent layer", 0, 64)
+    embedding: int = _setting(4, "size of the embedding of a block, item or entity id", 1, 64)
 
-    learning_rate: float = _setting(3e-3, "at the start; it falls to zero", 0, 1)
+    learning_rate: float = _setting(3e-3, "initial learning rate, which decays linearly to zero", 0, 1)
     epochs: int = _setting(1, "passes over each rollout", 1, 100)
-    minibatches: int = _setting(8, "in a pass", 1, 2**20)
-    discount: float = _setting(0.99, "for each decision", 0, 1)
-    gae_lambda: float = _setting(0.9, "how far an advantage trusts later rewards over the critic", 0, 1)
-    clip: float = _setting(0.2, "how far an update may move an action's probability, as a share", 0, 10)
-    entropy_weight: float = _setting(0.01, "of the bonus for a varied policy", 0, 10)
-    value_weight: float = _setting(0.5, "of the critic's loss", 0, 100)
-    max_grad_norm: float = _setting(0.5, "longer gradients are cut to this length", 1e-6, 1e6)
+    minibatches: int = _setting(8, "minibatches in each epoch", 1, 2**20)
+    discount: float = _setting(0.99, "discount factor (gamma) for each decision", 0, 1)
+    gae_lambda: float = _setting(0.9, "lambda of generalised advantage estimation", 0, 1)
+    clip: float = _setting(0.2, "PPO's clip range for the probability ratio", 0, 10)
+    entropy_weight: float = _setting(0.01, "coefficient of the entropy bonus", 0, 10)
+    value_weight: float = _setting(0.5, "coefficient of the value loss", 0, 100)
+    max_grad_norm: float = _setting(0.5, "gradients are clipped to this norm", 1e-6, 1e6)
     reward_scale: float = _setting(1.0, "multiplies rewards for the learner, and not in the logs", 1e-9, 1e9)
 
-    stock_bonus: float = _setting(0.0, "for each kind of item: n of it are worth n / (n + 2) of this", 0, 1e6)
-    depth_bonus: float = _setting(0.0, "for each block of descent", 0, 1e6)
-    rarity_bonus: float = _setting(0.0, "for an achievement, times -ln of the share of episodes that earn it", 0, 1e6)
+    stock_bonus: float = _setting(0.0, "bonus for each kind of item held: n of it earn n / (n + 2) of this", 0, 1e6)
+    depth_bonus: float = _setting(0.0, "bonus for each block of descent", 0, 1e6)
+    rarity_bonus: float = _setting(
+        0.0, "bonus for an achievement, times -ln of the fraction of episodes that earn it", 0, 1e6
+    )
     patience: int = _setting(0, "restart a world whose return, with bonuses, stalls for this many steps; 0 for never")
 
     mixed_precision: bool = _setting(True, "compute in bfloat16 on a GPU of compute capability 8.0 or later")
-    cuda_graphs: bool = _setting(True, "replay each decision and each minibatch as one launch")
-    checkpoint_seconds: float = _setting(60.0, "between checkpoints")
-    videos: int = _setting(1, "films of the policy on a test seed, spread over the run", 0, 1000)
+    cuda_graphs: bool = _setting(True, "run each decision and each minibatch as a CUDA graph")
+    checkpoint_seconds: float = _setting(60.0, "seconds of training between checkpoints")
+    videos: int = _setting(1, "videos of the policy on a test seed, spread over the run", 0, 1000)
 
     env: Mapping[str, Any] = field(default_factory=dict)  # options of gym.make_vec
 
@@ -77,33 +82,34 @@ class Config:
             raise ValueError(f"{name} cannot be among the env's options. {hint}.")
 
     def updated(self, changes: Mapping[str, Any]) -> "Config":
-        """The env's options are changed one by one."""
-        names, changes = [setting.name for setting in dataclasses.fields(self)], _folded(changes)
+        """Return a copy with these changes. Changes to `env` are merged into its existing options."""
+        names, changes = [setting.name for setting in dataclasses.fields(self)], _normalise_keys(changes)
         for name in changes.keys() - names:
-            raise unknown("setting", name, names)
+            raise choice_error("setting", name, names)
         if isinstance(changes.get("env"), Mapping):
-            changes["env"] = {**self.env, **_folded(changes["env"])}
+            changes["env"] = {**self.env, **_normalise_keys(changes["env"])}
         return dataclasses.replace(self, **changes)
 
     def with_flags(self, changes: Mapping[str, Any]) -> "Config":
-        """Whoever gives one of the two limits does not expect the other to end the run first."""
+        """Return a copy with the user's changes. Setting only one of `steps` and `minutes` removes the other limit."""
         lifted = {"minutes": 0} if "steps" in changes else {"steps": 2**62} if changes.get("minutes") else {}
         return self.updated({**lifted, **changes})
 
-    def found_from(self, folder: Path) -> "Config":
-        """With the whole path of a task file or a saved world that it names from there."""
+    def with_absolute_paths(self, folder: Path) -> "Config":
+        """Return a copy in which the paths of a task file and a saved world are resolved relative to `folder`."""
 
-        def whole(name: str) -> str:
+        def resolved(name: str) -> str:
             path = folder / name.replace("\\", "/")
             return str(path.resolve()) if path.exists() else name
 
         terrain = self.env.get("terrain")
-        env = {"terrain": whole(terrain)} if isinstance(terrain, str) and terrain.lower() not in _TERRAINS else {}
+        env = {"terrain": resolved(terrain)} if isinstance(terrain, str) and terrain.lower() not in _TERRAINS else {}
         return self.updated(
-            {"task": whole(self.task) if self.task.lower().endswith(".toml") else self.task, "env": env}
+            {"task": resolved(self.task) if self.task.lower().endswith(".toml") else self.task, "env": env}
         )
 
     def to_toml(self) -> bytes:
+        """Serialise as a TOML file."""
         import tomli_w  # a checkpoint is played without it
 
         env = {name: _TOML_NONE if value is None else value for name, value in self.env.items()}
@@ -113,21 +119,24 @@ class Config:
             raise ValueError(f"The env's options must be numbers, text or lists. {error}") from None
 
     def as_table(self) -> dict[str, Any]:
+        """Return the settings as a dict, with the format's version."""
         return {"format": FORMAT} | vars(self)
 
 
 def settings() -> list[dataclasses.Field[Any]]:
-    """Every field but `env`."""
+    """Return every field of `Config` but `env`."""
     return [setting for setting in dataclasses.fields(Config) if setting.metadata]
 
 
-def unknown(what: str, name: str, choices: Iterable[str]) -> ValueError:
+def choice_error(what: str, name: str, choices: Iterable[str]) -> ValueError:
+    """Return the error for an unknown name. It lists the choices, and suggests the nearest."""
     names = list(choices)
     hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name.lower()[:200], names, n=1))
     return ValueError(f"Unknown {what} {name!r:.200}.{hint} Valid choices: {', '.join(names)}.")
 
 
-def _folded(table: Mapping[str, Any]) -> dict[str, Any]:
+def _normalise_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a dict with its keys in lower case and with underscores. Raise ValueError if two then collide."""
     folded = {name.lower().replace("-", "_"): value for name, value in table.items()}
     if len(folded) < len(table):
         raise ValueError(f"A setting is given twice, in different spellings, among: {', '.join(table)}.")
@@ -135,6 +144,7 @@ def _folded(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
+    """Return a value as the type of the setting's default, or raise ValueError if it is of another or out of range."""
     kind, (least, most) = type(setting.default), setting.metadata["range"]
     value = os.fspath(value) if isinstance(value, os.PathLike) else plain(value)
     if kind is tuple and isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
@@ -152,16 +162,19 @@ def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
 
 
 def presets() -> dict[str, Path]:
+    """Return the file of each shipped config, by its name."""
     paths = sorted(Path(str(entry)) for entry in files("voxelgym_configs").iterdir())
     return {path.stem: path for path in paths if path.suffix == ".toml"}
 
 
 def is_preset(source: str | os.PathLike[str]) -> bool:
+    """Return whether `source` is the name of a shipped config."""
     return str(source).lower() in presets()
 
 
 def from_table(table: Mapping[str, Any]) -> Config:
-    changes = _folded(table)
+    """Make a config from a parsed file, which must name a task and have a known format."""
+    changes = _normalise_keys(table)
     if (version := changes.pop("format", FORMAT)) != FORMAT:
         advice = " Upgrade voxelgym." * (isinstance(version, int) and version > FORMAT)
         raise ValueError(f"It has format {version!r}, and this voxelgym reads format = {FORMAT}.{advice}")
@@ -171,26 +184,27 @@ def from_table(table: Mapping[str, Any]) -> Config:
 
 
 def from_toml(data: bytes) -> Config:
+    """Parse a config file in UTF-8 or UTF-16, with any line endings."""
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     config = from_table(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")))
     return config.updated({"env": {name: None for name, value in config.env.items() if value == _TOML_NONE}})
 
 
 def read_config(source: str | os.PathLike[str]) -> Config:
-    """From a preset's name, a TOML file, or a run's folder."""
+    """Read a config from a preset's name, a TOML file, or a run's folder."""
     path = presets().get(str(source).lower(), Path(source))
     path = path / "config.toml" if path.is_dir() else path
     if not path.is_file():
         is_name = path == Path(source) and not path.suffix and len(path.parts) == 1
-        other_tasks = f"{unknown('preset', str(source), presets())} For another task, add --task to the nearest."
+        other_tasks = f"{choice_error('preset', str(source), presets())} For another task, add --task to the nearest."
         raise ValueError(other_tasks if is_name else f"There is no config file {path}.")
     if path.suffix == ".safetensors":
         raise ValueError(f"{path} is a checkpoint. To go on with its run, give its folder, and --resume.")
     with path.open("rb") as stream:
-        data = stream.read(_LARGEST_FILE + 1)
+        data = stream.read(_MAX_FILE_BYTES + 1)
     try:
-        if len(data) > _LARGEST_FILE:
-            raise ValueError(f"A config may hold at most {_LARGEST_FILE:,} bytes.")
-        return from_toml(data).found_from(path.parent)
+        if len(data) > _MAX_FILE_BYTES:
+            raise ValueError(f"A config may hold at most {_MAX_FILE_BYTES:,} bytes.")
+        return from_toml(data).with_absolute_paths(path.parent)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None

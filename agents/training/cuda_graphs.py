@@ -1,4 +1,4 @@
-"""CUDA graphs. A small network spends longer being launched than running, and a graph is one launch."""
+"""Captures a function as a CUDA graph, which is one launch: small kernels take longer to launch than to run."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,10 @@ _WARM_UP = 2  # calls, in which the libraries pick their kernels and make their 
 
 
 def graphed(work: Callable[[], None]) -> Callable[[], None]:
-    """`work` reads and writes the same tensors on every call, and never makes the host wait for the GPU."""
+    """Return a function that runs `work` to warm up, then captures it as a graph, and from then on replays that.
+
+    `work` must read and write the same tensors on every call, and never make the host wait for the GPU.
+    """
     graph, stream, calls = torch.cuda.CUDAGraph(), torch.cuda.Stream(), 0
 
     def call() -> None:

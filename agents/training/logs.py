@@ -1,4 +1,4 @@
-"""A run's figures: as CSV, for TensorBoard, and as a picture."""
+"""A run's metrics: metrics.csv, TensorBoard events, and a plot of the learning curves."""
 
 import csv
 import io
@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 
 from voxelgym.files import append_bytes, write_bytes
 
-from .board import Board
+from .board import TensorBoardWriter
 from .run_dir import CURVES, METRICS
 
 Row = Mapping[str, float]
 _ACHIEVEMENT = "achievements/"
-_MOST_POINTS = 100
-_MOST_NAMED = 14
+_MAX_POINTS = 100
+_MAX_ACHIEVEMENT_CURVES = 14
 
 
 def _as_csv(rows: Sequence[Sequence[object]]) -> str:
@@ -28,11 +28,12 @@ def _as_csv(rows: Sequence[Sequence[object]]) -> str:
 
 
 def _cells(row: Row) -> list[str]:
-    """A measure of episodes is blank where none ended."""
+    """Format a row for the CSV file. NaN, as in an episode metric when no episode ended, becomes an empty cell."""
     return ["" if math.isnan(value) else f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}" for value in row.values()]
 
 
 def _parse(text: str, names: Sequence[str]) -> list[Row]:
+    """Parse metrics.csv into rows sorted by step. Raise ValueError unless its columns are `names`, in any order."""
     header, *lines = [cells for cells in csv.reader(io.StringIO(text, newline="")) if any(cells)] or [list(names)]
     if "steps" not in header:
         raise ValueError("its first line must name the columns, with commas between them")
@@ -69,14 +70,15 @@ class Logs:
     def __init__(self, folder: Path, title: str, names: Sequence[str], rows: list[Row], steps: int) -> None:
         self.folder, self.rows, self._title, self._path = folder, rows, title, folder / METRICS
         write_bytes(self._path, _as_csv([names, *map(_cells, rows)]).encode())
-        self._written, self._board = len(rows), Board(folder / "tensorboard", steps + 1)
+        self._written, self._tensorboard = len(rows), TensorBoardWriter(folder / "tensorboard", steps + 1)
 
     def add(self, row: Row) -> None:
+        """Log one update's metrics."""
         self.rows.append(row)
         with suppress(PermissionError):
             self.flush()
         scalars = {name: value for name, value in row.items() if name != "steps" and not math.isnan(value)}
-        self._board.add(int(row["steps"]), scalars)
+        self._tensorboard.add(int(row["steps"]), scalars)
 
     def flush(self) -> None:
         """Add the rows that the CSV file does not have yet."""
@@ -86,9 +88,9 @@ class Logs:
             self._written = len(self.rows)
 
     def _curve(self, name: str) -> tuple[list[float], list[float]]:
-        """Neighbouring rows are pooled, each by the episodes that it had, where the figure is of episodes."""
+        """Return (millions of steps, means) of a metric, in bins of rows. Episode metrics are weighted by count."""
         steps, means = [], []
-        for part in np.array_split(np.arange(len(self.rows)), min(len(self.rows), _MOST_POINTS)):
+        for part in np.array_split(np.arange(len(self.rows)), min(len(self.rows), _MAX_POINTS)):
             rows = [self.rows[index] for index in part if not math.isnan(self.rows[index][name])]
             if rows:
                 weights = [1 if name == "entropy" else row["episodes"] for row in rows]
@@ -97,11 +99,14 @@ class Logs:
         return steps, means
 
     def draw(self) -> None:
+        """Plot the learning curves to curves.png."""
         if not self.rows:
             return
         panels = {name.title(): [name] for name in ("return", "success", "length", "entropy") if name in self.rows[0]}
         if achievements := [name for name in self.rows[0] if name.startswith(_ACHIEVEMENT)]:
-            panels["Achievements"] = sorted(achievements, key=lambda name: -sum(self._curve(name)[1]))[:_MOST_NAMED]
+            panels["Achievements"] = sorted(achievements, key=lambda name: -sum(self._curve(name)[1]))[
+                :_MAX_ACHIEVEMENT_CURVES
+            ]
         figure = Figure((3.3 * len(panels) + 1.2 * bool(achievements), 3.2), layout="constrained")
         for axes, (title, names) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
             for place, name in enumerate(names):

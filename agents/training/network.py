@@ -1,4 +1,4 @@
-"""The network: an encoder for each sensor, a gated memory, and heads for the actions and the value."""
+"""The actor-critic network: an encoder for each sensor, a recurrent layer, and heads for the actions and the value."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,51 +12,58 @@ from .config import Config
 Observations = Mapping[str, Tensor]
 Shapes = Mapping[str, Sequence[int]]
 
-_GRIDS = {"voxels": 128, "blueprint": 4}  # how many ids there are
+_GRIDS = {"voxels": 128, "blueprint": 4}  # the number of ids in each grid sensor
+# For each sensor with fields, the indices of those that hold ids.
 _ID_FIELDS = {"entities": (0, 6), "target": (0, 1, 3), "vitals": (5,), "lidar": (1,)}
-_PICTURES = ("rgb", "depth", "segmentation")
-_MOST_IDS = 512
-_PATCH = 4  # pixels
+_IMAGE_SENSORS = ("rgb", "depth", "segmentation")
+_MAX_IDS = 512
+_PATCH = 4  # the side of a patch, in pixels
 
 
 class Embedding(nn.Module):
-    """nn.Embedding sorts the ids to find its gradient, which is slow for a few kinds in millions of cells."""
+    """An embedding table that uses `gather`.
+
+    nn.Embedding sorts the ids in its backward pass, which is slow for a few distinct ids in millions of cells.
+    """
 
     def __init__(self, ids: int, size: int, length: float = 1.0) -> None:
         super().__init__()
         self.table = nn.Parameter(torch.randn(size, ids) * length / math.sqrt(size))
 
     def forward(self, ids: Tensor) -> Tensor:
-        """From [rows, cells] to [rows, cells * size]."""
+        """Map ids of shape (rows, cells) to embeddings of shape (rows, cells * size)."""
         # With each id's numbers side by side in memory, CUDA would give every cell a whole block of threads.
         table = self.table.T[:, None].expand(-1, ids.shape[1], -1)
         return table.gather(0, ids.long()[..., None].expand(-1, -1, table.shape[2])).flatten(1)
 
 
 def _linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
+    """Return a linear layer with normal weights of deviation gain / sqrt(inputs), and no initial bias."""
     layer = nn.Linear(inputs, outputs)
     nn.init.normal_(layer.weight, std=gain / math.sqrt(inputs))
     nn.init.zeros_(layer.bias)
     return layer
 
 
-def _squashed(values: Tensor) -> Tensor:
+def _symlog(values: Tensor) -> Tensor:
     return values.sign() * values.abs().log1p()
 
 
-class Grid(nn.Sequential):
-    """Its embedding starts small, or the noise of hundreds of cells would drown the short sensors."""
+class GridEncoder(nn.Sequential):
+    """Encodes a 3D grid of ids. Its embeddings start small, or hundreds of cells would swamp the other sensors."""
 
     def __init__(self, cells: int, ids: int, embedding: int, width: int) -> None:
         super().__init__(nn.Flatten(), Embedding(ids, embedding, 0.1), _linear(cells * embedding, width))
 
 
-class Picture(nn.Module):
-    """The camera's sensors, stacked as channels."""
+class ImageEncoder(nn.Module):
+    """A CNN over the camera sensors, which are stacked as channels."""
 
     def __init__(self, shapes: Shapes, embedding: int, width: int) -> None:
         super().__init__()
-        self._channels = {name: size for name, size in zip(_PICTURES, (3, 1, embedding), strict=True) if name in shapes}
+        self._channels = {
+            name: size for name, size in zip(_IMAGE_SENSORS, (3, 1, embedding), strict=True) if name in shapes
+        }
         self.labels = Embedding(256, embedding) if "segmentation" in shapes else None
         rows, columns = (-(-side // (4 * _PATCH)) for side in shapes[next(iter(self._channels))][:2])
         self.layers = nn.Sequential(
@@ -72,15 +79,17 @@ class Picture(nn.Module):
             nn.init.zeros_(layer.bias)
         self.out = _linear(64 * rows * columns, width)
 
-    def _layer(self, name: str, values: Tensor) -> Tensor:
+    def _channels_of(self, name: str, values: Tensor) -> Tensor:
+        """Return one camera sensor as normalised channels, with shape (rows, height, width, channels)."""
         if self.labels and name == "segmentation":
             return self.labels(values.reshape(-1, 1)).view(*values.shape, -1)
         if name == "depth":
-            return _squashed(values)[..., None] - 2
+            return _symlog(values)[..., None] - 2
         return values.to(torch.bfloat16 if torch.is_autocast_enabled() else torch.float32) / 64 - 2
 
     def forward(self, observations: Observations) -> Tensor:
-        layers = [self._layer(name, observations[name]) for name in self._channels]
+        """Return features of shape (rows, width)."""
+        layers = [self._channels_of(name, observations[name]) for name in self._channels]
         picture = layers[0] if len(layers) == 1 else torch.cat(layers, 3)
         if picture.shape[1] % _PATCH or picture.shape[2] % _PATCH:
             picture = functional.pad(picture, (0, 0, 0, -picture.shape[2] % _PATCH, 0, -picture.shape[1] % _PATCH))
@@ -89,111 +98,132 @@ class Picture(nn.Module):
         return self.out(self.layers(patches.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1))
 
 
-class Readings(nn.Module):
-    """The short sensors, the action mask and the last action. Fields that hold ids are embedded."""
+class FeatureEncoder(nn.Module):
+    """Encodes the low-dimensional sensors, the action mask and the last action. Fields that hold ids are embedded."""
 
-    ids: Tensor  # the places of those fields,
-    offsets: Tensor  # and where the table of each starts
+    ids: Tensor  # the indices of the id fields among the concatenated sensors
+    offsets: Tensor  # where each id field's rows start in the embedding table
     is_number: Tensor
-    starts: Tensor  # of each head among the choices
+    starts: Tensor  # the offset of each head's choices in the one-hot last action
 
     def __init__(self, shapes: Shapes, heads: Sequence[int], embedding: int, width: int) -> None:
         super().__init__()
         self._names, self._choices = list(shapes), sum(heads)
-        kinds: list[int] = []  # of each number: 0, or else 1 + which table embeds it
+        kinds: list[int] = []  # for each input: 0 for a number, or else 1 + the index of its embedding table
         for name, shape in shapes.items():
             fields = _ID_FIELDS.get(name, ())
             tables = [max(kinds, default=0) + 1 + fields.index(at) if at in fields else 0 for at in range(shape[-1])]
             kinds += tables * math.prod(shape[:-1])
         table = torch.tensor(kinds, dtype=torch.long)
         self.register_buffer("ids", table.nonzero()[:, 0], persistent=False)
-        self.register_buffer("offsets", (table[table > 0] - 1) * _MOST_IDS, persistent=False)
+        self.register_buffer("offsets", (table[table > 0] - 1) * _MAX_IDS, persistent=False)
         self.register_buffer("is_number", table == 0, persistent=False)
         self.register_buffer("starts", torch.tensor([0, *heads[:-1]]).cumsum(0), persistent=False)
-        self.embed = Embedding(_MOST_IDS * max(kinds), 2 * embedding) if any(kinds) else None
+        self.embed = Embedding(_MAX_IDS * max(kinds), 2 * embedding) if any(kinds) else None
         self.out = _linear(len(kinds) + int((table > 0).sum()) * 2 * embedding + 2 * self._choices, width, 2.0)
 
     def forward(self, observations: Observations, masks: Tensor, last_actions: Tensor) -> Tensor:
+        """Return features of shape (rows, width)."""
         parts = [observations[name].flatten(1).float() for name in self._names]
         last = torch.zeros(len(last_actions), self._choices, device=last_actions.device)
         last.scatter_(1, last_actions + self.starts, 1.0)
         values = torch.cat([last[:, :0], *parts], 1)
         ids = [self.embed(values[:, self.ids].long() + self.offsets)] if self.embed else []
-        return self.out(torch.cat([_squashed(values) * self.is_number, *ids, last, masks], 1))
+        return self.out(torch.cat([_symlog(values) * self.is_number, *ids, last, masks], 1))
 
 
 class Residual(nn.Sequential):
+    """A pre-norm residual block of two linear layers."""
+
     def __init__(self, width: int) -> None:
         super().__init__(nn.LayerNorm(width), _linear(width, width, 1.4), nn.ReLU(), _linear(width, width, 0.5))
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """Add the block's output to its input."""
         return inputs + super().forward(inputs)
 
 
-class Memory(nn.Module):
-    """A GRU whose gate looks only at its input, so that all that is left to do step by step is one multiply and add."""
+class MinGRU(nn.Module):
+    """A GRU whose gate depends only on its input, so that the sequential work is one multiply-add for each step."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.gates = _linear(width, 2 * width)
-        with torch.no_grad():  # so that it starts with spans from one step to a few dozen
+        with torch.no_grad():  # the initial time constants range from one step to a few dozen
             self.gates.bias[:width] = torch.linspace(-3.5, 1.0, width)
 
-    def forward(self, inputs: Tensor, state: Tensor, fresh: Tensor) -> Tensor:
-        """From [steps, agents, width], the state after each step. It is forgotten before a step that is `fresh`."""
-        gate, news = self.gates(inputs).float().chunk(2, -1)
+    def forward(self, inputs: Tensor, state: Tensor, episode_start: Tensor) -> Tensor:
+        """Return the state after each step, for inputs of shape (steps, agents, width).
+
+        The state is zeroed before each step where `episode_start`, of shape (steps, agents), is True.
+        """
+        gate, candidate = self.gates(inputs).float().chunk(2, -1)
         gate, states = gate.sigmoid(), []
-        for kept, added in zip((1 - gate) * ~fresh[..., None], gate * news, strict=True):
+        for kept, added in zip((1 - gate) * ~episode_start[..., None], gate * candidate, strict=True):
             state = torch.addcmul(added, kept, state)
             states.append(state)
         return torch.stack(states)
 
 
 class Network(nn.Module):
+    """The recurrent actor-critic.
+
+    Args:
+        shapes: The shape of each of one agent's sensors.
+        heads: The number of choices on each action head.
+        config: Supplies `width`, `blocks` and `embedding`.
+    """
+
     def __init__(self, shapes: Shapes, heads: Sequence[int], config: Config) -> None:
-        """`shapes` are those of one agent's sensors, and `heads` the number of choices on each head of its action."""
         super().__init__()
         width, embedding = config.width, config.embedding
         self.shapes, self.heads, self.width = {name: list(shape) for name, shape in shapes.items()}, list(heads), width
         grids = {name: ids for name, ids in _GRIDS.items() if name in shapes}
-        self.grids = nn.ModuleDict({n: Grid(math.prod(shapes[n]), ids, embedding, width) for n, ids in grids.items()})
-        self.picture = Picture(shapes, embedding, width) if shapes.keys() & _PICTURES else None
-        short = {name: shape for name, shape in shapes.items() if name not in (*_GRIDS, *_PICTURES)}
-        self.readings = Readings(short, heads, embedding, width)
+        self.grids = nn.ModuleDict(
+            {n: GridEncoder(math.prod(shapes[n]), ids, embedding, width) for n, ids in grids.items()}
+        )
+        self.picture = ImageEncoder(shapes, embedding, width) if shapes.keys() & _IMAGE_SENSORS else None
+        low_dimensional = {name: shape for name, shape in shapes.items() if name not in (*_GRIDS, *_IMAGE_SENSORS)}
+        self.readings = FeatureEncoder(low_dimensional, heads, embedding, width)
         self.blocks = nn.Sequential(*(Residual(width) for _ in range(config.blocks)))
         self.mix = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), _linear(width, width, 1.4), nn.ReLU())
-        self.memory = Memory(width)
+        self.memory = MinGRU(width)
         self.think = nn.Sequential(_linear(2 * width, width, 1.4), nn.ReLU())
         self.actor, self.critic = _linear(width, sum(heads), 0.01), _linear(width, 1, 0.1)
 
     def forward(
-        self, observations: Observations, masks: Tensor, last_actions: Tensor, state: Tensor, fresh: Tensor
+        self, observations: Observations, masks: Tensor, last_actions: Tensor, state: Tensor, episode_start: Tensor
     ) -> tuple[list[Tensor], Tensor, Tensor]:
-        """Each head's log-probabilities, the values, and the last state. All but `state` start with [steps, agents]."""
+        """Return each head's log-probabilities, the values, and the final recurrent state.
+
+        The states have shape (agents, width). All other arguments and results start with the axes (steps, agents).
+        """
         rows = {name: values.flatten(0, 1) for name, values in observations.items()}
-        seen = self.readings(rows, masks.flatten(0, 1), (last_actions * ~fresh[..., None]).flatten(0, 1))
+        features = self.readings(rows, masks.flatten(0, 1), (last_actions * ~episode_start[..., None]).flatten(0, 1))
         for name, grid in self.grids.items():
-            seen = seen + grid(rows[name])
+            features = features + grid(rows[name])
         if self.picture:
-            seen = seen + self.picture(rows)
-        seen = self.mix(self.blocks(seen)).unflatten(0, fresh.shape)
-        states = self.memory(seen, state, fresh)
-        thought = self.think(torch.cat([seen, states.to(seen.dtype)], -1))
+            features = features + self.picture(rows)
+        features = self.mix(self.blocks(features)).unflatten(0, episode_start.shape)
+        states = self.memory(features, state, episode_start)
+        hidden = self.think(torch.cat([features, states.to(features.dtype)], -1))
         with torch.autocast(state.device.type, enabled=False):  # bfloat16 would blur the differences between values
-            logits, values = self.actor(thought.float()).masked_fill(~masks, -1e9), self.critic(thought.float())
+            logits, values = self.actor(hidden.float()).masked_fill(~masks, -1e9), self.critic(hidden.float())
         return [head.log_softmax(-1) for head in logits.split(self.heads, -1)], values[..., 0], states[-1]
 
 
 def sample(heads: Sequence[Tensor], generator: torch.Generator | None = None) -> Tensor:
-    """A choice on each head, by a race of exponential clocks: torch.multinomial would make the host wait."""
-    clocks = [torch.empty_like(head).exponential_(generator=generator).clamp_(min=1e-30) for head in heads]
-    return torch.stack([(head - clock.log()).argmax(-1) for head, clock in zip(heads, clocks, strict=True)], -1)
+    """Sample a choice on each head, by the Gumbel-max trick. torch.multinomial would make the host wait for the GPU."""
+    noises = [torch.empty_like(head).exponential_(generator=generator).clamp_(min=1e-30) for head in heads]
+    return torch.stack([(head - noise.log()).argmax(-1) for head, noise in zip(heads, noises, strict=True)], -1)
 
 
 def log_probability(heads: Sequence[Tensor], actions: Tensor) -> Tensor:
+    """Return the log-probability of actions, summed over the heads."""
     return torch.cat([head.gather(-1, actions[..., at, None]) for at, head in enumerate(heads)], -1).sum(-1)
 
 
 def entropy(heads: Sequence[Tensor]) -> Tensor:
+    """Return the policy's entropy in nats, summed over the heads."""
     every = torch.cat(list(heads), -1)
     return -(every.exp() * every).sum(-1)

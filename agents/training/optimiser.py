@@ -1,4 +1,7 @@
-"""Muon for the hidden layers, and Adam for the rest. torch's own Muon takes no convolution, and no CUDA graph."""
+"""The optimiser: Muon for the hidden layers' weights, and Adam for the rest.
+
+torch's own Muon supports neither convolutions nor CUDA graphs.
+"""
 
 import math
 
@@ -9,12 +12,12 @@ from .network import Network
 from .precision import has_bfloat16
 
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
-_ADAM_SIZE = 0.2  # of a typical entry of Adam's step, which Muon's is scaled to, so that they share a learning rate
+_ADAM_SIZE = 0.2  # the typical RMS of Adam's update. Muon's is scaled to it, so that they share a learning rate
 _QUINTIC, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5  # of the Newton-Schulz iteration, as Muon's authors tuned it
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """With its singular values all near 1, so that a step moves as far along rare directions as along common ones."""
+    """Return a matrix with all singular values moved near 1, so that an update is as large in every direction."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if has_bfloat16(matrix.device) else torch.float32)
@@ -26,6 +29,14 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Optimiser:
+    """Updates a network's parameters from one flat gradient, which is clipped to the norm `max_norm`.
+
+    Attributes:
+        gradient: All gradients, flattened. Each parameter's `grad` is a view of it.
+        learning_rate: A scalar tensor. Fill it in place, so that a CUDA graph sees the change.
+        state: The moments and the step count, which checkpoints save.
+    """
+
     def __init__(self, network: Network, max_norm: float) -> None:
         self._parameters, self._max_norm = dict(network.named_parameters()), max_norm
         sizes = [parameter.numel() for parameter in self._parameters.values()]
@@ -49,6 +60,7 @@ class Optimiser:
 
     @torch.no_grad()
     def step(self) -> None:
+        """Clip the gradient, and update the parameters in place."""
         gradient, mean, square, steps = self.gradient, *self.state.values()
         gradient *= (self._max_norm / gradient.norm()).clamp(max=1)
         steps += 1

@@ -1,22 +1,25 @@
-"""Notices the agents that have stopped getting anywhere, whose worlds are better spent on a new episode."""
+"""The `patience` setting: detects agents whose return has stalled, so that their worlds can be restarted early."""
 
 import torch
 from torch import Tensor
 
-_PROGRESS = 0.1  # of reward: less is a trickle, such as the bonus for yet another cobblestone
+_PROGRESS = 0.1  # the least reward that counts as progress; the bonus for one more cobblestone is less
 
 
 class Patience:
+    """Counts each agent's decisions since its reward last made progress. `decisions` is the most that are allowed."""
+
     def __init__(self, decisions: float, agents: int, device: torch.device) -> None:
         self._decisions = decisions
         self._gained, self._waited = torch.zeros(2, agents, device=device)  # since each agent's last progress
 
-    def note(self, rewards: Tensor, starting: Tensor, over: Tensor) -> None:
-        """Takes a decision's rewards, and the agents whose episodes began with it, or have ended."""
+    def update(self, rewards: Tensor, starting: Tensor, done: Tensor) -> None:
+        """Count one decision, given its rewards and masks of the agents whose episodes began with it or have ended."""
         self._gained = self._gained * ~starting + rewards
-        waiting = (self._gained < _PROGRESS) & ~over
+        waiting = (self._gained < _PROGRESS) & ~done
         self._gained, self._waited = self._gained * waiting, (self._waited * ~starting + 1) * waiting
 
     @property
-    def run_out(self) -> Tensor:
+    def stalled(self) -> Tensor:
+        """Bools of shape (agents,): who has gone without progress for too long."""
         return self._waited >= self._decisions

@@ -1,4 +1,4 @@
-"""A checkpoint as a policy."""
+"""Runs a trained checkpoint as a policy, and checks that an env's spaces match those that it was trained with."""
 
 from typing import Any
 
@@ -7,77 +7,83 @@ import torch
 from voxelgym.errors import check_int
 
 from .checkpoints import Checkpoint
-from .env_adapter import Interface
+from .env_adapter import EnvAdapter
 from .network import Network, sample
 
-_SENSING = "obs actions image_size voxel_size lidar_size view_distance fov gamma xray renderer messages ticks_per_step"
+_POLICY_OPTIONS = (
+    "obs actions image_size voxel_size lidar_size view_distance fov gamma xray renderer messages ticks_per_step"
+)
 
 
 def options_of(envs: Any) -> dict[str, Any]:
-    """Those that decide what a policy sees, and what its actions do. Messages have a place for each agent."""
+    """Return the env options that determine a policy's observations and the effect of its actions.
+
+    With messages these include `num_agents`, since that sensor has an element for each agent.
+    """
     options = envs.unwrapped.options
-    return {name: options[name] for name in _SENSING.split() + ["num_agents"] * bool(options["messages"])}
+    return {name: options[name] for name in _POLICY_OPTIONS.split() + ["num_agents"] * bool(options["messages"])}
 
 
-def spaces_of(envs: Any, interface: Interface) -> dict[str, Any]:
-    """What must be alike where a network was trained and where it plays."""
-    items = envs.unwrapped.item_names if "inventory" in interface.shapes or not interface.action_names else []
-    return {"sensors": interface.shapes, "actions": interface.action_names or interface.heads, "items": items}
+def spaces_of(envs: Any, adapter: EnvAdapter) -> dict[str, Any]:
+    """Return the sensors, actions and items, which must be the same where a network is trained and where it plays."""
+    items = envs.unwrapped.item_names if "inventory" in adapter.shapes or not adapter.action_names else []
+    return {"sensors": adapter.shapes, "actions": adapter.action_names or adapter.heads, "items": items}
 
 
-def _sensor_difference(there: dict[str, Any], here: dict[str, Any]) -> str:
-    if changed := [name for name in there if name in here and there[name] != here[name]]:
-        old, new = ({name: shapes[name] for name in changed} for shapes in (there, here))
+def _sensor_difference(trained: dict[str, Any], current: dict[str, Any]) -> str:
+    """Describe how the sensors of a checkpoint differ from those of an env, for an error message."""
+    if changed := [name for name in trained if name in current and trained[name] != current[name]]:
+        old, new = ({name: shapes[name] for name in changed} for shapes in (trained, current))
         return f"{old}. This env has {new}."
-    if missing := [name for name in there if name not in here]:
-        return f"{', '.join(there)}. This env lacks {', '.join(missing)}."
-    return f"{', '.join(there)}. To train on, obs must be those, in that order, and not {', '.join(here)}."
+    if missing := [name for name in trained if name not in current]:
+        return f"{', '.join(trained)}. This env lacks {', '.join(missing)}."
+    return f"{', '.join(trained)}. To train on, obs must be those, in that order, and not {', '.join(current)}."
 
 
 def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
-    """Raise ValueError unless the network would read and do the same as where it was trained."""
+    """Raise ValueError unless `spaces`, from `spaces_of`, are those that the checkpoint was trained with."""
     opening = f"The checkpoint was trained on {checkpoint.config.task}, with other"
     if list(checkpoint.spaces["sensors"].items()) != list(spaces["sensors"].items()):
         raise ValueError(f"{opening} sensors: {_sensor_difference(checkpoint.spaces['sensors'], spaces['sensors'])}")
     for name in ("actions", "items"):
-        if (there := checkpoint.spaces[name]) != spaces[name]:
-            raise ValueError(f"{opening} {name}: {there!s:.250}. This env has {spaces[name]!s:.250}.")
+        if (trained := checkpoint.spaces[name]) != spaces[name]:
+            raise ValueError(f"{opening} {name}: {trained!s:.250}. This env has {spaces[name]!s:.250}.")
 
 
 class LearnedPolicy:
-    """Draws actions for one native vector env, and forgets what it has seen of a world when that starts an episode."""
+    """Samples actions for one native vector env. It clears a world's recurrent state when the world's seed changes."""
 
     def __init__(self, checkpoint: Checkpoint, envs: Any, seed: int) -> None:
         config = checkpoint.config
         self._env, self._repeat = envs.unwrapped, config.repeat
-        self._interface = Interface(envs, config, checkpoint.spaces["sensors"])  # any others are ignored
-        interface, device = self._interface, self._interface.device
-        check_spaces(checkpoint, spaces_of(envs, interface))
+        self._adapter = EnvAdapter(envs, config, checkpoint.spaces["sensors"])  # any others are ignored
+        adapter, device = self._adapter, self._adapter.device
+        check_spaces(checkpoint, spaces_of(envs, adapter))
         with torch.random.fork_rng([]):
-            self._network = Network(interface.shapes, interface.heads, config).to(device)
+            self._network = Network(adapter.shapes, adapter.heads, config).to(device)
         checkpoint.restore(self._network)
-        self._chance = torch.Generator(device).manual_seed(check_int("seed", seed, -(2**63), 2**64 - 1))
-        self._state = torch.zeros(interface.agents, config.width, device=device)
-        self._actions = torch.zeros(interface.agents, len(interface.heads), dtype=torch.long, device=device)
+        self._generator = torch.Generator(device).manual_seed(check_int("seed", seed, -(2**63), 2**64 - 1))
+        self._state = torch.zeros(adapter.agents, config.width, device=device)
+        self._actions = torch.zeros(adapter.agents, len(adapter.heads), dtype=torch.long, device=device)
         self.reset()
 
     def reset(self) -> None:
-        """Call it after resetting the env to the seeds that it already had."""
+        """Clear the recurrent state of all worlds. Call it after resetting the env to the seeds that it already had."""
         self._seeds: Any = None
         self._calls = 0
 
     @torch.no_grad()
     def __call__(self, observations: Any) -> Any:
-        interface, deciding = self._interface, self._calls % self._repeat == 0
+        adapter, deciding = self._adapter, self._calls % self._repeat == 0
         self._calls += 1
         if not deciding:
-            return interface.for_env(interface.sequels(self._actions))
+            return adapter.for_env(adapter.repeat_actions(self._actions))
         seeds = torch.as_tensor(self._env.seeds.view("int64") if self._env.device == "cpu" else self._env.seeds)
-        fresh = torch.ones_like(seeds, dtype=torch.bool) if self._seeds is None else seeds != self._seeds
-        self._seeds, fresh = seeds, fresh.repeat_interleave(interface.agents // len(seeds))
-        seen = {name: rows[None] for name, rows in interface.observations(observations).items()}
+        episode_start = torch.ones_like(seeds, dtype=torch.bool) if self._seeds is None else seeds != self._seeds
+        self._seeds, episode_start = seeds, episode_start.repeat_interleave(adapter.agents // len(seeds))
+        inputs = {name: rows[None] for name, rows in adapter.observations(observations).items()}
         heads, _, self._state = self._network(
-            seen, interface.masks()[None], self._actions[None], self._state, fresh[None]
+            inputs, adapter.masks()[None], self._actions[None], self._state, episode_start[None]
         )
-        self._actions = sample(heads, self._chance)[0]
-        return interface.for_env(self._actions.clone())
+        self._actions = sample(heads, self._generator)[0]
+        return adapter.for_env(self._actions.clone())

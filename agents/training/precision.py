@@ -1,4 +1,4 @@
-"""Which devices compute in bfloat16."""
+"""Mixed precision: which devices compute in bfloat16."""
 
 import torch
 

@@ -1,4 +1,4 @@
-"""One rank's worlds: steps them a decision at a time, and keeps count of their episodes without leaving the device."""
+"""Steps one rank's vector env a decision at a time, and keeps episode statistics on the env's device."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,96 +10,111 @@ from torch import Tensor
 import voxelgym
 
 from .config import Config
-from .env_adapter import Interface
+from .env_adapter import EnvAdapter
 
-_MEASURES = ("episodes", "return", "length")
+_METRICS = ("episodes", "return", "length")
 
 
 def open_envs(config: Config, device: str) -> Any:
-    """The task's own step limit holds unless the env's options give another."""
+    """Make the vector env for training. It has the task's own step limit, unless the env options give another."""
     return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, **config.env)
 
 
-class Worlds:
-    """After an agent's episode ends, its next decision does nothing: the world resets, or its team plays on."""
+class RolloutEnv:
+    """A vector env with action repeat and episode statistics.
+
+    After an agent's episode ends, its next decision has no effect: the world resets, or the other agents play on.
+
+    Args:
+        envs: The vector env, which is reset here.
+        config: The run's settings.
+        seeds: Integers that are hashed into the worlds' seeds, so that runs, ranks and resumes get different worlds.
+        resumed: Whether to leave each agent's first, shortened episode out of the statistics.
+
+    Attributes:
+        done: Bools of shape (agents,): whose episode was over at the end of the last decision.
+        metrics: The names of the statistics that `take_totals` returns.
+    """
 
     def __init__(self, envs: Any, config: Config, seeds: Sequence[int], resumed: bool = False) -> None:
-        """`seeds` are mixed, so that no two runs, ranks or resumptions share a world."""
-        self.envs, self.interface, self._repeat = envs, Interface(envs, config), config.repeat
-        chance, agents = np.random.default_rng(seeds), self.interface.agents
-        elapsed = chance.integers(envs.max_episode_steps or 1, size=envs.num_envs)  # or all would end, and age, in step
-        first = chance.integers(voxelgym.TRAIN_SEEDS.stop, size=envs.num_envs).tolist()
+        self.envs, self.adapter, self._repeat = envs, EnvAdapter(envs, config), config.repeat
+        rng, agents = np.random.default_rng(seeds), self.adapter.agents
+        elapsed = rng.integers(envs.max_episode_steps or 1, size=envs.num_envs)  # staggers the episode ends
+        first = rng.integers(voxelgym.TRAIN_SEEDS.stop, size=envs.num_envs).tolist()
         given, info = envs.reset(seed=first, options={"elapsed_steps": elapsed})
-        self.observations = {name: rows.clone() for name, rows in self.interface.observations(given).items()}
-        self.masks = self.interface.masks()
+        self.observations = {name: rows.clone() for name, rows in self.adapter.observations(given).items()}
+        self.masks = self.adapter.masks()
         self._outcomes = [key for key in ("success", "achievements") if key in info]
-        self.measures = [*_MEASURES, *["success"] * ("success" in info)]
-        self.measures += [f"achievements/{name}" for name in envs.achievement_names]
-        self.over = torch.zeros(agents, dtype=torch.bool, device=self.interface.device)  # since the last decision
-        self._running = torch.zeros(agents, len(self.measures), device=self.interface.device)
-        self._achieved = self._running[:, len(self.measures) - len(envs.achievement_names) :]
+        self.metrics = [*_METRICS, *["success"] * ("success" in info)]
+        self.metrics += [f"achievements/{name}" for name in envs.achievement_names]
+        self.done = torch.zeros(agents, dtype=torch.bool, device=self.adapter.device)
+        self._running = torch.zeros(agents, len(self.metrics), device=self.adapter.device)
+        self._achieved = self._running[:, len(self.metrics) - len(envs.achievement_names) :]
         self.earned = self._achieved.bool()  # by agent and achievement, in the last decision
-        self._counted = torch.full_like(self.over, not resumed)  # short first episodes would look like a collapse
-        self._totals = torch.zeros(len(self.measures), dtype=torch.float64, device=self.interface.device)
+        self._counted = torch.full_like(self.done, not resumed)  # short first episodes would skew the logs
+        self._totals = torch.zeros(len(self.metrics), dtype=torch.float64, device=self.adapter.device)
 
     def step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """Returns the rewards, and whether each agent terminated. `observations`, `masks` and `over` change in place.
+        """Play one decision. Return each agent's summed reward, and whether it terminated.
 
-        An agent whose episode ends keeps its last observation, from which a time limit is bootstrapped.
+        `observations`, `masks` and `done` are updated in place. An agent whose episode ends keeps its last observation,
+        from which a truncation is bootstrapped.
         """
-        interface, was_over, achieved = self.interface, self.over.clone(), self._achieved.clone()
-        rewards, terminated = torch.zeros_like(self._running[:, 0]), torch.zeros_like(self.over)
-        self.over.zero_()
+        adapter, was_done, achieved = self.adapter, self.done.clone(), self._achieved.clone()
+        rewards, terminated = torch.zeros_like(self._running[:, 0]), torch.zeros_like(self.done)
+        self.done.zero_()
         for step in range(self._repeat):
             if self._repeat > 1:  # a world may have reset within this decision, or the last
-                actions = interface.sequels(actions) if step else actions
-                actions = actions.masked_fill((self.over | was_over)[:, None], interface.noop)
-            given, reward, died, cut, info = self.envs.step(interface.for_env(actions))
-            playing = ~self.over
-            for name, rows in interface.observations(given).items():
+                actions = adapter.repeat_actions(actions) if step else actions
+                actions = actions.masked_fill((self.done | was_done)[:, None], adapter.noop)
+            given, reward, terminal, truncated, info = self.envs.step(adapter.for_env(actions))
+            playing = ~self.done
+            for name, rows in adapter.observations(given).items():
                 kept = self.observations[name]
                 torch.where(playing.view(-1, *[1] * (rows.ndim - 1)), rows, kept, out=kept) if step else kept.copy_(
                     rows
                 )
-            rewards += interface.rows(reward) * playing
-            terminated |= interface.rows(died) & playing
-            self._note(info, playing & ~was_over)
-            self.over |= interface.rows(died) | interface.rows(cut)
+            rewards += adapter.rows(reward) * playing
+            terminated |= adapter.rows(terminal) & playing
+            self._record_step(info, playing & ~was_done)
+            self.done |= adapter.rows(terminal) | adapter.rows(truncated)
         self.earned = self._achieved > achieved
-        self._running[:, _MEASURES.index("return")] += rewards * ~was_over
-        self._count_episodes(self.over & ~was_over, self.over)
-        self.masks.copy_(interface.masks())
+        self._running[:, _METRICS.index("return")] += rewards * ~was_done
+        self._count_episodes(self.done & ~was_done, self.done)
+        self.masks.copy_(adapter.masks())
         return rewards, terminated
 
     def restart(self, stuck: Tensor) -> Tensor:
-        """Starts a new episode in each world where all who still play are stuck. Returns the agents of those worlds."""
-        stuck, over = stuck.view(self.envs.num_envs, -1), self.over.view(self.envs.num_envs, -1)
-        worlds = (stuck | over).all(1) & ~over.all(1)
+        """Reset each world in which all agents still in play are `stuck`. Return a mask of those worlds' agents."""
+        stuck, done = stuck.view(self.envs.num_envs, -1), self.done.view(self.envs.num_envs, -1)
+        worlds = (stuck | done).all(1) & ~done.all(1)
         agents = worlds.repeat_interleave(stuck.shape[1])
         if worlds.any():
             given, _ = self.envs.reset(options={"reset_mask": worlds})
-            for name, rows in self.interface.observations(given).items():
+            for name, rows in self.adapter.observations(given).items():
                 self.observations[name][agents] = rows[agents]
-            self.masks.copy_(self.interface.masks())
-            self._count_episodes(agents & ~self.over, agents)
-            self.over &= ~agents
+            self.masks.copy_(self.adapter.masks())
+            self._count_episodes(agents & ~self.done, agents)
+            self.done &= ~agents
         return agents
 
-    def _note(self, info: dict[str, Any], playing: Tensor) -> None:
-        self._running[:, _MEASURES.index("length")] += playing
+    def _record_step(self, info: dict[str, Any], playing: Tensor) -> None:
+        """Add one env step to the length, success and achievements of the current episodes."""
+        self._running[:, _METRICS.index("length")] += playing
         if self._outcomes:
-            so_far = self._running[:, len(_MEASURES) :]
-            now = torch.column_stack([self.interface.rows(info[key]) for key in self._outcomes])
+            so_far = self._running[:, len(_METRICS) :]
+            now = torch.column_stack([self.adapter.rows(info[key]) for key in self._outcomes])
             so_far.masked_fill_(now & playing[:, None], 1.0)
 
-    def _count_episodes(self, ending: Tensor, over: Tensor) -> None:
-        self._running[:, _MEASURES.index("episodes")] = 1.0
+    def _count_episodes(self, ending: Tensor, done: Tensor) -> None:
+        """Add the episodes of the `ending` agents to the totals, and clear the statistics of those that are `done`."""
+        self._running[:, _METRICS.index("episodes")] = 1.0
         self._totals += (self._running * (ending & self._counted)[:, None]).sum(0)
-        self._counted |= over
-        self._running *= ~over[:, None]
+        self._counted |= done
+        self._running *= ~done[:, None]
 
     def take_totals(self) -> Tensor:
-        """Each of `measures`, summed over the agents' episodes that have ended since the last call."""
+        """Return each of `metrics`, summed over the agents' episodes that have ended since the last call."""
         totals = self._totals.clone()
         self._totals.zero_()
         return totals

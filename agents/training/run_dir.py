@@ -1,4 +1,4 @@
-"""A run's folder."""
+"""A run's folder: its file names, finding and locking it, and the checks and backups before a resume."""
 
 import itertools
 import os
@@ -19,12 +19,13 @@ _HEADING = b"# The settings of this run, from `voxelgym train`.\n"
 
 
 def is_run(folder: str | os.PathLike[str]) -> bool:
-    """A user's own config.toml does not make one."""
+    """Return whether a folder has a checkpoint, or a config.toml that the trainer wrote and not the user."""
     config = Path(folder, CONFIG)
     return Path(folder, CHECKPOINT).is_file() or (config.is_file() and config.read_bytes().startswith(_HEADING))
 
 
 def check_unused(folder: Path) -> None:
+    """Raise ValueError unless a new run can go in `folder`, which must be missing or empty."""
     if is_run(folder):
         raise ValueError(f"{folder} holds a run. Go on with --resume, or give another --out.")
     ours = {folder / _LOCK, *folder.glob(f".{CONFIG}*.partial")}
@@ -37,7 +38,7 @@ def _name_of(source: str | os.PathLike[str]) -> str:
 
 
 def new_folder(source: str | os.PathLike[str]) -> Path:
-    """runs/gather, then runs/gather-2 and so on. Making it is what claims it."""
+    """Make and return the first unused one of runs/gather, runs/gather-2 and so on. Making it reserves it."""
     RUNS.mkdir(exist_ok=True)
     for number in itertools.count(1):
         with suppress(FileExistsError):
@@ -47,7 +48,7 @@ def new_folder(source: str | os.PathLike[str]) -> Path:
 
 
 def folder_to_resume(source: str | os.PathLike[str]) -> Path | None:
-    """The run that CONFIG is, or is the config of, or else the only one that it has started."""
+    """Return the run that `source` is or is the config of, or else the only one in runs/ with its name, or None."""
     folder = Path(source).parent if Path(source).name == CONFIG else Path(source)
     if is_run(folder) and not is_preset(source):
         return folder
@@ -59,7 +60,7 @@ def folder_to_resume(source: str | os.PathLike[str]) -> Path | None:
 
 
 @contextmanager
-def holding(folder: Path) -> Iterator[None]:
+def locked_folder(folder: Path) -> Iterator[None]:
     """Lock a run's folder, and delete the temporary files that killed runs left in it."""
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder / _LOCK, f"Another process is training in {folder}."):
@@ -73,6 +74,7 @@ def holding(folder: Path) -> Iterator[None]:
 
 
 def config_bytes(config: Config) -> bytes:
+    """Return the contents of a run's config.toml, with the heading that `is_run` looks for."""
     return _HEADING + config.to_toml()
 
 
@@ -86,7 +88,7 @@ def keep_copies(folder: Path, names: Sequence[str]) -> None:
 
 
 def last_checkpoint(folder: Path) -> bytes:
-    """Return the bytes of a run's checkpoint, or none if the run was stopped before its first."""
+    """Return the bytes of a run's checkpoint, or b"" if the run was stopped before its first."""
     path = folder / CHECKPOINT
     if path.exists() and (data := path.read_bytes()):
         return data

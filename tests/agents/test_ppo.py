@@ -9,7 +9,7 @@ from voxelgym_agents.training.distributed import Ranks
 from voxelgym_agents.training.network import Embedding, log_probability, sample
 from voxelgym_agents.training.optimiser import orthogonalised
 from voxelgym_agents.training.ppo import Learner, advantages
-from voxelgym_agents.training.rollout import Worlds, open_envs
+from voxelgym_agents.training.rollout import RolloutEnv, open_envs
 
 from voxelgym.sensors.registry import SENSORS
 
@@ -30,7 +30,7 @@ salary = { event = "survived" }
 
 def learner_for(task, **settings):
     config = Config(task=str(task)).updated(TINY | settings)
-    return Learner(config, Worlds(open_envs(config, "cpu"), config, [0]), Ranks())
+    return Learner(config, RolloutEnv(open_envs(config, "cpu"), config, [0]), Ranks())
 
 
 def with_age(worlds, *steps):
@@ -49,8 +49,8 @@ def with_age(worlds, *steps):
 )
 def test_advantages_at_a_death_and_at_a_time_limit(died, expected):
     rewards, values = torch.tensor([1.0, 2, 0, 4]), torch.tensor([10.0, 20, 30, 40, 50])
-    over = torch.tensor([False, True, False, False])
-    found = advantages(rewards, values, over & died, over, 0.5, 0.5)
+    done = torch.tensor([False, True, False, False])
+    found = advantages(rewards, values, done & died, done, 0.5, 0.5)
     assert found[:2].tolist() == expected and found[3] == 4 + 0.5 * 50 - 40
 
 
@@ -67,11 +67,11 @@ def test_value_targets_from_real_worlds_in_which_one_dies_and_one_runs_out_of_ti
         return real_step(actions)
 
     worlds.step = step
-    learner.play()
+    learner.collect_rollout()
     rollout = learner.rollout
     assert rollout["rewards"][:3].T.tolist() == [[1, 0, 0], [1, 1, 0]]
     assert rollout["idle"].T.tolist() == [[False, False, True, False, False, False]] * 2
-    assert rollout["fresh"].T.tolist() == [[True, False, False, True, False, False]] * 2
+    assert rollout["episode_start"].T.tolist() == [[True, False, False, True, False, False]] * 2
     targets = (rollout["values"] + rollout["advantages"]).T
     assert targets[0, :2].tolist() == [1 + 0.5 * 0, 0]
     assert targets[1, :2].tolist() == [1 + 0.5 * 5, 1 + 0.5 * 8]
@@ -82,7 +82,7 @@ def test_value_targets_from_real_worlds_in_which_one_dies_and_one_runs_out_of_ti
 def test_a_decision_that_only_resets_teaches_nothing(tmp_path):
     learner = learner_for(task_file(tmp_path, SALARY))
     with_age(learner.worlds, 997, 998)
-    learner.play()
+    learner.collect_rollout()
     gradients = []
     for nonsense in (0, 1e3):
         learner.rollout["advantages"][learner.rollout["idle"]] = nonsense
@@ -98,17 +98,17 @@ def test_a_repeat_holds_movement_turns_once_and_stops_at_the_end(tmp_path):
     walked = worlds.observations["pose"][1, 2].item()
     assert rewards.tolist() == [4, 4] and worlds.observations["pose"][0, 3] == 15 and walked > 1
     rewards, terminated = worlds.step(torch.tensor([[0], [2]]))
-    assert rewards.tolist() == [4, 2] and worlds.over.tolist() == [False, True] and not terminated.any()
+    assert rewards.tolist() == [4, 2] and worlds.done.tolist() == [False, True] and not terminated.any()
     assert worlds.observations["pose"][1, 2] > walked, "it keeps the last observation, though the world has reset"
     worlds.step(torch.tensor([[0], [2]]))
-    assert not worlds.over.any() and worlds.observations["pose"][1, 2] < walked
+    assert not worlds.done.any() and worlds.observations["pose"][1, 2] < walked
     assert worlds.take_totals().tolist() == [1, 6, 6]
 
 
 def test_an_agent_that_dies_waits_for_its_team(tmp_path):
     learner = learner_for(task_file(tmp_path, SALARY), num_envs=1, env={"num_agents": 2})
     with_age(learner.worlds, 997).envs.worlds[0].players[1].health = 0
-    learner.play()
+    learner.collect_rollout()
     assert learner.rollout["idle"].T.int().tolist() == [[0, 0, 0, 1, 0, 0], [0, 1, 1, 1, 0, 0]]
     assert learner.worlds.take_totals().tolist() == [2, 3, 3 + 1]
 
@@ -125,9 +125,9 @@ def test_an_agent_that_dies_waits_for_its_team(tmp_path):
 def test_learning_sees_the_sequences_just_as_playing_did(env):
     learner = learner_for("WoodenPickaxe", env=env | {"max_episode_steps": 4})
     for _ in range(2):
-        learner.play()
+        learner.collect_rollout()
         rollout = learner.rollout
-        heads, values, _ = learner._think(learner._seen, rollout, learner._first_state)
+        heads, values, _ = learner._forward(learner._observations, rollout, learner._first_state)
         torch.testing.assert_close(log_probability(heads, rollout["actions"]), rollout["log_probs"])
         torch.testing.assert_close(values, rollout["values"])
         chosen = rollout["actions"] + torch.tensor([0, *learner.network.heads[:-1]]).cumsum(0)
@@ -139,7 +139,7 @@ def test_learning_sees_the_sequences_just_as_playing_did(env):
 def test_it_learns_which_action_pays(tmp_path):
     learner = learner_for(task_file(tmp_path, SALARY.replace("survived", "moved")), num_envs=16, discount=0.8)
     for _ in range(40):
-        learner.play()
+        learner.collect_rollout()
         learner.learn(0.01)
     assert (learner.rollout["actions"] == 2).float().mean() > 0.9
 

@@ -23,7 +23,7 @@ def play_with(learner, *changes):
         return real_step(worlds, actions * 0)
 
     worlds.step = step
-    learner.play()
+    learner.collect_rollout()
     return learner.rollout["rewards"].T
 
 
@@ -41,11 +41,11 @@ def test_stock_pays_less_for_each_further_item_and_not_in_the_logs(tmp_path):
 
 def test_depth_pays_down_to_the_lava_and_charges_for_the_way_back():
     aim = torch.zeros(1, 11)
-    bonus, worths = Bonus(Config(depth_bonus=0.5), {"aim": aim}), []
+    bonus, potentials = Bonus(Config(depth_bonus=0.5), {"aim": aim}), []
     for y in (70, 60, 12, 3, 70):
         aim[0, 10] = y / 64 - 1
-        worths.append(bonus.worth().item())
-    assert torch.tensor(worths).diff().tolist() == [5, 24, 0, -29]
+        potentials.append(bonus.potential().item())
+    assert torch.tensor(potentials).diff().tolist() == [5, 24, 0, -29]
 
 
 def test_depth_reads_the_height_of_a_real_world(tmp_path):
@@ -76,9 +76,9 @@ def test_only_a_stalled_world_restarts_and_its_episode_is_counted(tmp_path):
     play_with(learner, give("log", 1), *[give("dirt", 1)] * 3, give("log", 1, world=1))
     seeds = worlds.envs.seeds
     play_with(learner)
-    assert (worlds.envs.seeds != seeds).tolist() == learner.rollout["fresh"][0].tolist() == [True, False]
+    assert (worlds.envs.seeds != seeds).tolist() == learner.rollout["episode_start"][0].tolist() == [True, False]
     assert not learner.rollout["idle"].any() and not learner._first_state[1].eq(0).all()
-    assert learner._seen["inventory"][0].tolist() == [[0, 0], [1, 0]]
+    assert learner._observations["inventory"][0].tolist() == [[0, 0], [1, 0]]
     assert worlds.take_totals().tolist() == [1, 1, 12, 1]
 
 
@@ -88,5 +88,7 @@ def test_a_team_restarts_when_all_who_live_have_stalled(tmp_path):
     worlds.envs.worlds[0].players[1].health = 0
     play_with(learner, *[give("dirt", 1)] * 4, give("log", 1, world=1))
     play_with(learner)
-    assert learner.rollout["fresh"][0].tolist() == [True, True, False, False] and not learner.rollout["idle"].any()
+    assert (
+        learner.rollout["episode_start"][0].tolist() == [True, True, False, False] and not learner.rollout["idle"].any()
+    )
     assert worlds.take_totals().tolist()[:3] == [2, 0, 6 + 1]

@@ -266,7 +266,7 @@ def test_record_worlds_lets_one_thread_at_a_time_into_the_encoder(call, tmp_path
     monkeypatch.setattr(GifEncoder, "encode", paused_once)
     monkeypatch.setattr(signals, "signal", mock.Mock(wraps=signal, signal=mock.Mock(), raise_signal=mock.Mock()))
     calls = {"step": lambda: envs.step([0]), "reset": envs.reset, "close": envs.close}
-    calls |= {"finalizer": envs._close_reel, "fatal signal": die}
+    calls |= {"finalizer": envs._close_recorder, "fatal signal": die}
     with ThreadPoolExecutor(2) as pool:
         first = pool.submit(envs.step, [0])
         inside.wait()

@@ -37,9 +37,9 @@ def test_a_helper_that_is_held_up_on_its_way_out_is_called_again(monkeypatch):
     """As it is by a policy in Python, which keeps the GIL."""
     real_help, shifts, left, let_go = ThreadPool._help, [], threading.Event(), threading.Event()
 
-    def help_and_dawdle(crew, hand):
-        shifts.append(hand)
-        real_help(crew, hand)
+    def help_and_dawdle(pool, worker):
+        shifts.append(worker)
+        real_help(pool, worker)
         left.set()
         let_go.wait(60)
 

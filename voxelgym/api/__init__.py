@@ -1,1 +1,8 @@
-"""The Gymnasium classes, and the registry of tasks."""
+"""The envs that users hold, which validate all input, and the tools built on them.
+
+- Envs: `env` (Gymnasium), `vector` (Gymnasium vector) and `parallel` (PettingZoo), on `base_env` and `one_world`.
+- Parts of the vector env: `multitask` (several tasks in a batch) and `per_world` (`call`, `get_attr`, `set_attr`).
+- `registry` (task ids), `seeds`, `events` (for `reward_fn`) and `global_state` (for a centralised critic).
+- The text sensor: `text_observation`, `action_failures` and `shared_text`.
+- Tools: `evaluation` with `statistics`, `recording` (videos), `policies` (`--policy`) and `step_results`.
+"""

@@ -1,4 +1,4 @@
-"""What the single env and the vector env share."""
+"""The base class of the single, vector and PettingZoo envs: options, spaces, action validation and action masks."""
 
 import dataclasses
 import os
@@ -31,6 +31,7 @@ OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
 def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> EnvConfig:
+    """Load a task and apply the user's options to it. Raise UnknownOptionError for a name that is not an option."""
     for name in options:
         if name.lower() not in OPTION_NAMES:
             raise UnknownOptionError(
@@ -41,6 +42,7 @@ def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_ste
 
 
 def cameras_for(setup: EnvConfig, backend: Backend) -> Callable[[Batch], None] | None:
+    """Return the function that fills the camera sensors with OpenGL for renderer="gl", and otherwise None."""
     if not setup.senses.has_camera or setup.senses.casts_rays:
         return None
     if not backend.on_host:
@@ -52,32 +54,34 @@ def cameras_for(setup: EnvConfig, backend: Backend) -> Callable[[Batch], None] |
 
 
 def checked_render_mode(mode: Any, metadata: Mapping[str, Any]) -> str | None:
+    """Return a render mode that is None or is listed in the env's metadata, or raise ValueError."""
     if (mode := scalar(mode)) is not None and mode not in metadata["render_modes"]:
         raise choice_error("render_mode", mode, [None, *metadata["render_modes"]])
     return mode
 
 
 def checked_step_limit(what: str, limit: Any) -> int | None:
-    """-1 is how Gymnasium asks for no limit."""
+    """Return a positive step limit, or None for no limit, which Gymnasium also writes as -1."""
     return None if plain(limit) in (None, -1) else check_int(what, limit, 1, 2**62)
 
 
 def options_of(setup: EnvConfig) -> dict[str, Any]:
+    """Return a task's options as a dict, with a saved map given by its path."""
     return vars(setup.options) | ({"terrain": setup.map.source} if setup.map else {})
 
 
 @synchronized
 class TaskInterface:
-    """The part of an env that follows from its task: spaces, names and actions."""
+    """The part of an env that its task determines: spaces, the names of actions and items, and action encoding."""
 
     _FIXED = frozenset({*OPTION_NAMES, "task", "reward_fn", "max_episode_steps"})  # options that cannot be set later
 
     _batch: Batch
-    _studio: EnvRenderer
+    _renderer: EnvRenderer
     metadata: dict[str, Any]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """Refuse to set an option, which would have no effect. A subclass's attributes are its own affair."""
+        """Set an attribute, but refuse an option, which would have no effect. Users' subclasses are exempt."""
         if name in self._FIXED and "_batch" in vars(self) and type(self).__module__.startswith("voxelgym."):
             if not hasattr(self, name) or getattr(self, name) != value:
                 raise self._fixed_option_error(name)
@@ -95,12 +99,13 @@ class TaskInterface:
 
     def _free_memory(self) -> None:
         self._batch.close()
-        self._studio = EnvRenderer(self._batch)
+        self._renderer = EnvRenderer(self._batch)
 
-    def _adopt(self, batch: Batch) -> None:
+    def _attach_batch(self, batch: Batch) -> None:
+        """Store the batch, and derive the spaces, the info keys and the frame rate from it."""
         setup = batch.setup
-        self._batch, self._studio = batch, EnvRenderer(batch)
-        self._choices = np.array(len(setup.action_names) if setup.discrete else setup.head_sizes)
+        self._batch, self._renderer = batch, EnvRenderer(batch)
+        self._action_sizes = np.array(len(setup.action_names) if setup.discrete else setup.head_sizes)
         self.agent_observation_space = self._make_observation_space()
         self.agent_action_space = self._make_action_space()
         optional = {
@@ -114,47 +119,55 @@ class TaskInterface:
 
     @property
     def action_names(self) -> list[str]:
-        """The names of the "discrete" actions, in order."""
+        """The name of each "discrete" action, indexed by its number."""
         return list(self._batch.setup.action_names)
 
     @property
     def options(self) -> dict[str, Any]:
-        """Every option as it stands, whether it was given or is the task's; for a batch of several, the first's."""
+        """A copy of the options in force, whether given or the task's defaults. With several tasks, the first's."""
         return options_of(self._batch.setup)
 
     @property
     def task_ids(self) -> list[str]:
-        """The id of its task or, for a batch of several, what each number in `info["task"]` stands for."""
+        """The ids of the env's tasks. In a batch of several, `info["task"]` is an index into this list."""
         return [setup.file.id for setup in self._batch.setups]
 
     @property
     def item_names(self) -> list[str | None]:
-        """The item at each place of the inventory sensor; None where an id is no item."""
+        """The item that each element of the `inventory` sensor counts, or None where an id is unused."""
         return [ITEM_NAMES.get(item) for item in self._batch.setup.counted_items]
 
     @property
     def achievement_names(self) -> list[str]:
-        """What each place of `info["achievements"]` stands for."""
+        """The name of each element of `info["achievements"]`."""
         return list(achievements_of(self._batch.setups))
 
     def action(self, **controls: Any) -> np.ndarray:
-        """Encodes one "multi" action, such as `action(forward=True, yaw=15)`. With no arguments it is the no-op.
+        """Encode one agent's action for `actions="multi"`, as in `action(forward=True, yaw=15)`.
 
-        Flags: forward, back, left, right, jump, sneak, sprint, attack, use, drop. Turns, in degrees: yaw, pitch.
-        Verbs that take an item: craft, equip, wear, place, smelt, store, take. amount is "one" or "stack".
-        message is a number, in a task that has a channel.
+        Args:
+            **controls: What to do. With none, the result is the no-op. `forward`, `back`, `left`, `right`, `jump`,
+                `sneak`, `sprint`, `attack`, `use` and `drop` are bools. `yaw` and `pitch` are turns in degrees.
+                `craft`, `equip`, `wear`, `place`, `smelt`, `store` and `take` each take an item. `amount` is "one" or
+                "stack". `message` is a number, in a task that has messages.
+
+        Returns:
+            An int64 array of shape (heads,), with the choice on each head of the action space.
+
+        Raises:
+            ValueError: A control is unknown, has a value that cannot be encoded, or conflicts with another.
         """
         setup = self._batch.setup
         return np.array(encode(controls, setup.file.item_choices, setup.options.messages), np.int64)
 
     def _action_masks(self) -> Any:
-        """A row for each agent, as MaskablePPO wants it: by action, or by the choices of each head, end to end."""
+        """Return bools of shape (agents, choices), for MaskablePPO. For "multi", the heads are concatenated."""
         batch = self._batch
         if batch.setup.discrete:
             return batch.sense("action_mask")[0] != 0
         (possible,) = batch.sense("item_mask")
-        masks = ~batch.backend.zeros([len(possible), self._choices.sum()], bool)
-        starts = np.cumsum([0, *self._choices])
+        masks = ~batch.backend.zeros([len(possible), self._action_sizes.sum()], bool)
+        starts = np.cumsum([0, *self._action_sizes])
         masks[:, starts[Head.VERB] + Verb.CRAFT : starts[Head.ITEM]] = (possible != 0).any(2)
         masks[:, starts[Head.ITEM] + 1 : starts[Head.AMOUNT]] = (possible != 0).any(1)[:, 1:]
         return masks
@@ -171,23 +184,27 @@ class TaskInterface:
 
     def _make_action_space(self) -> spaces.Space[Any]:
         if self._batch.setup.discrete:
-            return spaces.Discrete(int(self._choices))
-        return spaces.MultiDiscrete(self._choices)
+            return spaces.Discrete(int(self._action_sizes))
+        return spaces.MultiDiscrete(self._action_sizes)
 
     def _require_start(self, what: str) -> None:
+        """Raise ResetNeeded before the first reset, or ClosedError after `close`. `what` names the refused call."""
         if not self._batch.started:
             self._batch.check_open()
             raise ResetNeeded(f"Call reset() before {what}.")
 
     def _checked_actions(self, actions: Any, rows: tuple[int, ...]) -> Any:
-        """Raises unless the actions lie in the space. The values of those on a GPU are left to the kernel."""
+        """Return actions as an integer array whose shape starts with `rows`, or raise ValueError.
+
+        The values of a tensor on a GPU are not read here, which would make the host wait: the kernel checks them.
+        """
         on_device = self._batch.backend.holds(actions)
         array = actions if on_device else on_host(actions)
         if not on_device and array.dtype.kind == "U" and self._batch.setup.discrete:
             names = self.action_names
             numbers = [names.index(check_choice("action", name.strip(), names)) for name in array.ravel().tolist()]
             array = np.reshape(numbers, array.shape)
-        shape, mode = rows + self._choices.shape, self._batch.setup.options.actions
+        shape, mode = rows + self._action_sizes.shape, self._batch.setup.options.actions
         if tuple(array.shape) != shape:
             has_heads = mode == "discrete" and array.ndim > len(rows)
             hint = ' What action() encodes needs actions="multi".' if has_heads else ""
@@ -195,17 +212,20 @@ class TaskInterface:
         is_whole = "int" in str(array.dtype) if on_device else array.dtype.kind in "iu"
         if not is_whole:
             raise ValueError(f"Actions must be integers, not {actions!r:.80} of type {array.dtype}.")
-        if not on_device and (wrong := (array < 0) | (array >= self._choices)).any():
+        if not on_device and (wrong := (array < 0) | (array >= self._action_sizes)).any():
             raise ValueError(self._out_of_range(array, tuple(np.argwhere(wrong)[0]), len(rows)))
         return array
 
     def _out_of_range(self, actions: np.ndarray, place: tuple[int, ...], axes: int) -> str:
+        """Return the message for the bad action at `place`, whose first `axes` entries are its world and agent."""
         where = "".join(
             f" {words} {index}" for words, index in zip(("for world", "and agent")[:axes], place, strict=False)
         )
         if self._batch.setup.discrete:
             names = ", ".join(f"{number} {name}" for number, name in enumerate(self.action_names[:30]))
             more = ", and more in action_names" if len(self.action_names) > 30 else ""
-            return f"The action {actions[place]}{where} is not from 0 to {self._choices - 1}: {names}{more}."
+            return f"The action {actions[place]}{where} is not from 0 to {self._action_sizes - 1}: {names}{more}."
         head = Head(place[-1])
-        return f"The {head.name.lower()} choice {actions[place]}{where} is not from 0 to {self._choices[head] - 1}."
+        return (
+            f"The {head.name.lower()} choice {actions[place]}{where} is not from 0 to {self._action_sizes[head] - 1}."
+        )

@@ -1,4 +1,4 @@
-"""One world as a Gymnasium env."""
+"""The Gymnasium env: one world with one agent."""
 
 import os
 from typing import Any
@@ -17,7 +17,19 @@ from voxelgym.errors import choice_error
 
 @synchronized
 class VoxelEnv(OneWorld, gym.Env[Any, Any]):
-    """What `gym.make("voxelgym/<Task>-v0", **options)` builds. The step limit is Gymnasium's TimeLimit wrapper."""
+    """One world with one agent, as a Gymnasium env. `gym.make("voxelgym/<Task>-v0", **options)` builds it.
+
+    It has no step limit of its own: `gym.make` adds Gymnasium's `TimeLimit` wrapper.
+
+    Args:
+        task: A task's id, its short name (such as "Treechop"), or the path of a task file.
+        render_mode: None, or "rgb_array" to make `render` return frames.
+        reward_fn: Replaces the task's reward. It takes a step's `Events`, and returns one number.
+        **options: Env options, such as `obs`, `actions` and `terrain`. They override the task's defaults.
+
+    Raises:
+        ValueError: The task or an option is invalid, or the task has several agents.
+    """
 
     metadata = METADATA
 
@@ -38,6 +50,19 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         self.observation_space, self.action_space = self.agent_observation_space, self.agent_action_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Start a new episode.
+
+        Args:
+            seed: The world's seed, from 0 to 2**64 - 1. With None, it is derived from the last episode's seed, or
+                drawn at random for the first episode.
+            options: None or empty: this env has no reset options.
+
+        Returns:
+            The first observation, and an info dict that includes the episode's `seed`.
+
+        Raises:
+            ValueError: The seed is invalid, or an option is given.
+        """
         for name in options or ():
             raise choice_error("reset option", name, ())
         seed = checked_seed(seed)
@@ -46,7 +71,19 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         return self._observation(0), self._info(0)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """A "discrete" action may also be given by its name."""
+        """Advance the world by one step, which is `ticks_per_step` ticks.
+
+        Args:
+            action: For "discrete" actions, a number or a name from `action_names`. For "multi", integers of shape
+                (heads,), as `action()` returns them.
+
+        Returns:
+            `(observation, reward, terminated, truncated, info)`, as in Gymnasium. The observation is a new copy.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+            ValueError: The action is outside the action space. The world is unchanged.
+        """
         self._require_start("step()")
         step_batch(self._batch, self._checked_action(action), self._reward_function)
         reward, terminated, truncated = (
@@ -55,17 +92,47 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         return self._observation(0), reward, terminated, truncated, self._info(0)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
-        """Set an attribute as Gymnasium does, but raise ValueError for an option, which would have no effect."""
+        """Set an attribute, as Gymnasium's method of this name does.
+
+        Args:
+            name: The attribute's name.
+            value: Its new value.
+            force: Whether to create the attribute if it does not exist.
+
+        Returns:
+            Whether it was set.
+
+        Raises:
+            ValueError: `name` is an option, and those are fixed when the env is made.
+        """
         if name in self._FIXED and not hasattr(self, name):
             raise self._fixed_option_error(name)
         return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> np.ndarray:
-        """The actions that could do something, as flat bools for MaskablePPO; for "multi", head by head."""
+        """Return which actions could have an effect now, in the form that MaskablePPO takes.
+
+        Returns:
+            Bools of shape (actions,). For "multi" actions, the choices of all heads are concatenated.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         self._require_start("action_masks()")
         return np.asarray(self._action_masks()[0])
 
     def restore(self, snapshot: Snapshot) -> Any:
-        """Returns to a snapshot, and gives the observation there. Wrappers keep their own state."""
+        """Put the world back in a saved state. Wrappers, such as `TimeLimit`, keep their own state.
+
+        Args:
+            snapshot: A snapshot of one world, from `snapshot()`.
+
+        Returns:
+            The observation in that state.
+
+        Raises:
+            TypeError: `snapshot` is not a `Snapshot`.
+            ValueError: It has several worlds, or is of another task, terrain or rules version.
+        """
         self._batch.restore(snapshot, [0])
         return self._observation(0)

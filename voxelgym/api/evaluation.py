@@ -1,4 +1,4 @@
-"""Scores a policy on fixed test seeds. Every episode that starts is played to its end, so short ones count no more."""
+"""Policy evaluation on fixed test seeds. Every episode is played to its end, so there is no bias towards short ones."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Policy = Callable[[Any], Any]
 
 @dataclass(frozen=True)
 class _Outcomes:
-    """A row for each episode."""
+    """The results of some episodes, as arrays with a row for each."""
 
     returns: np.ndarray
     lengths: np.ndarray
@@ -31,6 +31,7 @@ class _Outcomes:
 
 
 def _test_seeds(episodes: int, seed: int) -> list[int]:
+    """Return the world seed of each episode. Each evaluation seed has its own block of the test seeds."""
     first = checked_seed(seed) or 0
     return [
         TEST_SEEDS[(first * MOST_EPISODES + episode) % len(TEST_SEEDS)]
@@ -39,7 +40,7 @@ def _test_seeds(episodes: int, seed: int) -> list[int]:
 
 
 def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], None]) -> _Outcomes:
-    """One episode in each of the first worlds. Whatever a world does after that is ignored."""
+    """Play one episode for each seed, in the first worlds of the batch. What a world does afterwards is ignored."""
     count, size, names = len(seeds), envs.num_envs, envs.unwrapped.achievement_names
     observations, _ = envs.reset(seed=seeds + seeds[:1] * (size - count))
     if hasattr(policy, "reset"):
@@ -78,6 +79,7 @@ def _rate(hits: np.ndarray) -> dict[str, Any]:
 
 
 def _summary(rows: _Outcomes, names: Sequence[str], has_success: bool) -> dict[str, Any]:
+    """Return the report's statistics, with 95% intervals, and the results of each episode."""
     success, enough = _rate(rows.successes), len(rows.returns) > 1
     return {
         "mean_return": float(rows.returns.mean()),
@@ -96,7 +98,7 @@ def _summary(rows: _Outcomes, names: Sequence[str], has_success: bool) -> dict[s
 
 
 def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
-    """Those that differ from the task file's, without which two scores cannot be compared."""
+    """Return the options that differ from the task file's. Two scores are comparable only if these are equal."""
     file = envs._batch.setup.file
     changed = {name: value for name, value in envs.options.items() if value != getattr(file.options, name)}
     if "terrain" in changed:
@@ -109,11 +111,26 @@ def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
 def evaluate(
     envs: Any, policy: Policy, episodes: int = 100, seed: int = 0, progress: Callable[[int], None] | None = None
 ) -> dict[str, Any]:
-    """What `voxelgym eval --json` prints, for a policy that maps a batch of observations to a batch of actions.
+    """Score a policy on fixed test seeds, as `voxelgym eval --json` does.
 
-    `envs` is from `gym.make_vec`, with or without wrappers, and is reset for each round of episodes. If the policy has
-    a `reset()`, that is called then too, and a `retire(indices)` is told of the worlds that no longer count.
-    `progress` is told how many episodes have ended.
+    Args:
+        envs: A native vector env from `gym.make_vec`, with or without wrappers. It must have one task, a step limit
+            and "NextStep" autoreset. It is reset for each round of `num_envs` episodes.
+        policy: Maps a batch of observations to a batch of actions. If it has a `reset()` method, that is called after
+            each reset. If it has `retire(indices)`, that is given the worlds whose actions no longer matter.
+        episodes: How many episodes to play, from 1 to 1,000,000.
+        seed: Selects a block of `TEST_SEEDS`. Equal values give the same worlds.
+        progress: Called with the number of episodes that have ended so far.
+
+    Returns:
+        A JSON-compatible dict. `mean_return`, `success_rate` (None if the task has no goal) and `score` (Crafter's
+        achievement score in percent, or None) have 95% intervals in `return_interval`, `success_interval` and
+        `score_interval`. `returns`, `lengths` (in steps) and `successes` list each episode's. `achievements` has the
+        rate of each, and `options` has those that differ from the task's. With several agents, a return is their mean.
+
+    Raises:
+        ValueError: `envs` does not meet the conditions above, an argument is out of range, or the policy gives an
+            action outside the action space.
     """
     native = envs.unwrapped
     if not isinstance(native, VoxelVectorEnv) or len(native.task_ids) > 1:

@@ -1,7 +1,7 @@
-"""Finds out whose action did nothing in a step, and why, for the text sensor.
+"""Works out why a player's action had no effect in a step, for the text sensor's "Last action failed" line.
 
-A world's state does not record this. So the game's own rules are asked before the step, on a copy of the player that
-has made the action's turn. The answers are kept in `batch.failures`, which a snapshot carries.
+A world's state does not record this. So the game's rules are queried before the step, on a copy of the player to which
+the action's rotation has been applied. The messages are kept in `batch.failures`, and saved in snapshots.
 """
 
 import ctypes
@@ -29,7 +29,7 @@ _OUT_OF_REACH = "nothing is within reach"
 
 
 def step_and_note_failures(batch: Batch, actions: Any) -> None:
-    """Steps the batch. If it has the text sensor, and so one world, it also notes each player's failure."""
+    """Step the batch. If it has the text sensor, and so one world, also record each player's failed action."""
     batch.failures = ()
     if TEXT not in batch.setup.sensors:
         batch.step(actions)
@@ -42,7 +42,7 @@ def step_and_note_failures(batch: Batch, actions: Any) -> None:
 
 
 def last_failure(batch: Batch, index: int) -> str:
-    """Returns what failed for a player in this episode's last step, and why. It is empty if nothing did."""
+    """Return what failed for a player in this episode's last step, and why, or "" if nothing did."""
     failures = batch.failures
     return failures[index] if failures and batch.on_host(0)[0].state.steps else ""
 
@@ -51,12 +51,14 @@ def _name(item: int) -> str:
     return next((known.name.lower() for known in Item if known == item), f"item {item}")
 
 
-def _belongings(world: World, index: int) -> tuple[Any, ...]:
+def _inventory_state(world: World, index: int) -> tuple[Any, ...]:
+    """Return what a successful use or item verb usually changes: the slots, the selected slot and the vehicle."""
     player: Any = world.players[index]
     return bytes(player.slots), player.selected, world.entities[index].vehicle
 
 
 def _action_of(world: World, player: Player, row: list[int]) -> Action:
+    """Decode a player's row of the actions. A player under manual control has its action in its state."""
     if player.manual:
         return player.action
     if world.task.discrete:
@@ -68,16 +70,17 @@ def _action_of(world: World, player: Player, row: list[int]) -> Action:
 
 
 class _Attempt:
-    """Holds what the rules say of one player's action before a step, to be judged after it."""
+    """One player's action, with the reason why the rules would refuse it, found before the step."""
 
     def __init__(self, world: World, index: int, row: list[int]) -> None:
         action = _action_of(world, world.players[index], row)
         self.verb, self._item = Verb(action.choices[Head.VERB]), world.task.items[action.choices[Head.ITEM]]
-        self._index, self._before = index, _belongings(world, index)
+        self._index, self._before = index, _inventory_state(world, index)
         self._obstacle = self._find_obstacle(world, action) if self.verb != Verb.NONE else ""
-        self._was_alert = is_alert(world, index)
+        self._could_act = is_alert(world, index)
 
     def _find_obstacle(self, world: World, action: Action) -> str:
+        """Return why the action will have no effect, or "" if it should work."""
         index = self._index
         if not is_alert(world, index):
             return "you are asleep" if world.players[index].sleep_ticks else "you are out of play"
@@ -99,16 +102,16 @@ class _Attempt:
         return _item_obstacle(turned, index, self.verb, self._item, aim)
 
     def failure(self, world: World, contested: bool) -> str:
-        """Returns the action and why it failed, or "". With `contested`, another player may have acted first."""
+        """Return the action and why it failed, or "", after the step. If `contested`, another may have acted first."""
         if self.verb == Verb.NONE:
             return ""
         reason, player = self._obstacle, world.players[self._index]
-        unchanged = _belongings(world, self._index) == self._before
-        if self.verb == Verb.USE and self._was_alert:
+        unchanged = _inventory_state(world, self._index) == self._before
+        if self.verb == Verb.USE and self._could_act:
             busy = player.use_pause or player.eating_ticks or player.draw_ticks or player.sleep_ticks
             reason = reason if unchanged and not busy else ""
-        elif self.verb == Verb.ATTACK and reason and self._was_alert and world.task.ticks_per_step > 1:
-            # It was held while things moved.
+        elif self.verb == Verb.ATTACK and reason and self._could_act and world.task.ticks_per_step > 1:
+            # The attack lasted several ticks, in which a target may have come within reach.
             hit = player.dig_progress or player.dig_pause or aim_of(world, self._index)[1] >= 0
             reason = "" if hit else reason
         elif self.verb >= Verb.PLACE and contested and unchanged:
@@ -118,7 +121,7 @@ class _Attempt:
 
 
 def _use_obstacle(world: World, index: int, aim: Aim) -> str:
-    """Returns the reason to give if the step then shows no sign of a use. It is empty for one that is sure to work."""
+    """Return the reason to report if the step shows no effect of a use, or "" if it is sure to work."""
     player, by_hand = world.players[index], is_on_block(aim) and not world.entities[index].sneaking
     behaviour, item = block_def_at(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held(player).item
     if behaviour == Behaviour.BED:
@@ -129,7 +132,7 @@ def _use_obstacle(world: World, index: int, aim: Aim) -> str:
 
 
 def _item_obstacle(world: World, index: int, verb: Verb, item: int, aim: Aim) -> str:
-    """Returns the reason why the rules refuse a verb that takes an item."""
+    """Return why the rules refuse a verb that takes an item."""
     player, row = world.players[index], world.content.items[item]
     if row.stack == 0:
         return "no item was chosen"
@@ -160,6 +163,7 @@ def _item_obstacle(world: World, index: int, verb: Verb, item: int, aim: Aim) ->
 
 
 def _craft_obstacle(world: World, player: Player, item: int) -> str:
+    """Return why an item cannot be crafted."""
     recipe = world.content.items[item].recipe
     if recipe.count == 0:
         return "it has no recipe"

@@ -1,4 +1,4 @@
-"""The state of a whole world, for a centralised critic."""
+"""The global state that `state()` returns, for a centralised critic in multi-agent training."""
 
 from typing import Any
 
@@ -10,28 +10,34 @@ from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.tasks.env_config import EnvConfig
 
 _SENSORS = ("pose", "vitals", "entities", "inventory")
-_FARTHEST = 1024.0  # from the players' midpoint
-_X, _Z = 0, 2  # their places in `pose`
+_MAX_OFFSET = 1024.0  # blocks from the players' midpoint
+_X, _Z = 0, 2  # their indices in `pose`
 
 
 def joint_state_space(setup: EnvConfig) -> spaces.Box:
+    """Return the float32 Box of one world's global state."""
     boxes = [setup.senses.space(name) for name in _SENSORS]
     low, high = (
         np.concatenate([[flag, team], *(getattr(box, end).ravel() for box in boxes)])
         for end, flag, team in (("low", 0, 0), ("high", 1, MAX_PLAYERS - 1))
     )
-    low[[2 + _X, 2 + _Z]], high[[2 + _X, 2 + _Z]] = -_FARTHEST, _FARTHEST
+    low[[2 + _X, 2 + _Z]], high[[2 + _X, 2 + _Z]] = -_MAX_OFFSET, _MAX_OFFSET
     return spaces.Box(np.tile(low, setup.players).astype(np.float32), np.tile(high, setup.players).astype(np.float32))
 
 
 def joint_state(batch: Batch) -> Any:
-    """A row for each world: each agent's alive flag, team, pose, vitals, entities and inventory."""
+    """Return a float32 row for each world: each agent's alive flag, team, pose, vitals, entities and inventory.
+
+    The x and z of each pose are relative to the players' midpoint.
+    """
     pose, *others = batch.sense(*_SENSORS)
     by_world = pose.reshape(batch.count, batch.players, -1)
     for axis in (_X, _Z):
-        places = by_world[..., axis]
-        total: Any = sum(places[:, player] for player in range(batch.players))  # torch's mean rounds unlike NumPy's
-        places[...] = (places - total[:, None] * (1 / batch.players)).clip(-_FARTHEST, _FARTHEST)
+        coordinates = by_world[..., axis]
+        total: Any = sum(
+            coordinates[:, player] for player in range(batch.players)
+        )  # torch's mean rounds unlike NumPy's
+        coordinates[...] = (coordinates - total[:, None] * (1 / batch.players)).clip(-_MAX_OFFSET, _MAX_OFFSET)
     teams = batch.backend.zeros([batch.count, batch.players], np.float32)
     batch.backend.assign(teams, np.arange(batch.players) % batch.setup.options.teams)
     by_agent = batch.backend.flatten([batch.buffers["alive"][:, None], teams.reshape(-1, 1), pose, *others])

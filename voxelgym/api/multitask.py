@@ -1,4 +1,4 @@
-"""The tasks of one vector env."""
+"""Several tasks in one vector env: loading them, checking that they can share a batch, and finding one by name."""
 
 import dataclasses
 import os
@@ -14,35 +14,35 @@ from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.source import short_name, spellings_of
 
 Source = str | os.PathLike[str]
-_MOST_TASKS = 1024
+_MAX_TASKS = 1024
 
 
 def _step_limit(limit: Any, task: Source, main: Source) -> int | None:
-    """`gym.make_vec` passes the limit of the id that it was given, which is not meant for the other tasks."""
+    """Return one task's step limit. `gym.make_vec` passes the limit of `main`, which is not meant for the others."""
     if plain(limit) in ("task", None, load_task(main).max_steps):
         return load_task(task).max_steps
     return checked_step_limit("max_episode_steps", limit)
 
 
 def _shared(setup: EnvConfig) -> dict[str, Any]:
-    """What the worlds of one batch cannot differ in."""
-    senses = dataclasses.asdict(setup.senses)
+    """Return the settings that all tasks of a batch must have in common, by the name that an error gives them."""
+    sensor_set = dataclasses.asdict(setup.senses)
     if not setup.senses.has_camera:
-        del senses["gamma"], senses["fov"], senses["image_size"], senses["renderer"]
-    actions, items = senses.pop("action_count"), senses.pop("item_choices")
-    shared = {"obs": setup.options.obs, "sensors": senses.pop("names"), "actions": setup.options.actions}
+        del sensor_set["gamma"], sensor_set["fov"], sensor_set["image_size"], sensor_set["renderer"]
+    actions, items = sensor_set.pop("action_count"), sensor_set.pop("item_choices")
+    shared = {"obs": setup.options.obs, "sensors": sensor_set.pop("names"), "actions": setup.options.actions}
     shared |= {name: getattr(setup.options, name) for name in ("num_agents", "teams", "messages")}
     if "inventory" not in setup.sensors:
-        del senses["inventory_size"]
+        del sensor_set["inventory_size"]
     if setup.discrete or "action_mask" in setup.sensors:
         shared["the number of actions"] = actions
     if not setup.discrete or "item_mask" in setup.sensors:
         shared["the number of items"] = items
-    return shared | senses
+    return shared | sensor_set
 
 
-def _check_meanings(first: EnvConfig, other: EnvConfig) -> None:
-    """One number must stand for the same action or item in every world, and the env has one list of their names."""
+def _check_same_numbering(first: EnvConfig, other: EnvConfig) -> None:
+    """Raise ValueError unless each action and item number means the same in both tasks."""
     lists: dict[str, list[Sequence[str]]] = {}
     if first.discrete or "action_mask" in first.sensors:
         lists["action"] = [setup.action_names for setup in (first, other)]
@@ -58,8 +58,9 @@ def _check_meanings(first: EnvConfig, other: EnvConfig) -> None:
 
 
 def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any) -> list[EnvConfig]:
-    if tasks is not None and (not is_sequence(tasks) or not 1 <= len(tasks) <= _MOST_TASKS):
-        raise ValueError(f"tasks must be a list of 1 to {_MOST_TASKS:,} ids, names or files, not {tasks!r:.80}.")
+    """Return the config of each of `tasks`, or of `main` if that is None. Raise ValueError if they cannot mix."""
+    if tasks is not None and (not is_sequence(tasks) or not 1 <= len(tasks) <= _MAX_TASKS):
+        raise ValueError(f"tasks must be a list of 1 to {_MAX_TASKS:,} ids, names or files, not {tasks!r:.80}.")
     sources = [main] if tasks is None else map(scalar, tasks)
     setups = [make_setup(task, options, _step_limit(limit, task, main)) for task in sources]
     first = setups[0]
@@ -77,12 +78,12 @@ def make_setups(main: Source, tasks: Any, options: Mapping[str, Any], limit: Any
                     f"{first.file.id} and {setup.file.id} cannot share a batch: they differ in {name} "
                     f"({_shared(first).get(name)} and {value})."
                 )
-        _check_meanings(first, setup)
+        _check_same_numbering(first, setup)
     return setups
 
 
 def task_number(setups: Sequence[EnvConfig], task: Any) -> int:
-    """Find a task in a batch by its number, id, short name or file."""
+    """Return the index of a task in a batch, given its number, id, short name or file."""
     task = scalar(task)
     if not isinstance(task, str | os.PathLike):
         return check_int("A task's number", task, 0, len(setups) - 1)
@@ -95,6 +96,7 @@ def task_number(setups: Sequence[EnvConfig], task: Any) -> int:
 
 
 def _names_of(task: Source) -> Iterator[str]:
+    """Yield the name as given and then, if it is a file, the id of the task in it."""
     yield os.fspath(task)
     if os.path.isfile(task):
         yield load_task(task).id

@@ -1,4 +1,4 @@
-"""What the Gymnasium env and the PettingZoo env share: each is a batch of one world."""
+"""The base class of the Gymnasium env and the PettingZoo env. Each is a batch of one world on the CPU."""
 
 import os
 from collections.abc import Mapping
@@ -24,6 +24,8 @@ _VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
 
 @synchronized
 class OneWorld(TaskInterface):
+    """An env of one world: rendering, snapshots, the world view, and each player's observation and info."""
+
     render_mode: str | None
     _FIXED = TaskInterface._FIXED | _VECTOR_OPTIONS
 
@@ -37,42 +39,69 @@ class OneWorld(TaskInterface):
         self.render_mode = render_mode
         self._reward_function = checked_reward_function(reward_fn)
         backend = CpuBackend(1)
-        self._adopt(Batch([setup], 1, backend, events=reward_fn is not None, cameras=cameras_for(setup, backend)))
+        self._attach_batch(
+            Batch([setup], 1, backend, events=reward_fn is not None, cameras=cameras_for(setup, backend))
+        )
 
     def _restart(self, seed: int | None, generator: np.random.Generator) -> None:
+        """Start an episode. With no seed and no earlier episode, the seed is drawn from `generator`."""
         if seed is None and not self._batch.has_seeds:
             (seed,) = fresh_seeds(generator, 1)
         self._batch.reset(np.ones(1, bool), [seed])
 
     def _checked_action(self, action: Any) -> Any:
+        """Validate one agent's action. A plain int in range takes a fast path."""
         if type(action) is int and self._batch.setup.discrete and 0 <= action < len(self._batch.setup.action_names):
             return action
         return self._checked_actions(action, ())
 
     def render(self) -> Any:
-        """The view at `render_size` of the first player who is left, if `render_mode` is "rgb_array"."""
+        """Draw the view of the first player who is still in play. It never changes the episode.
+
+        Returns:
+            A uint8 array of shape (height, width, 3), as set by `render_size`. If `render_mode` is None, it warns and
+            returns None.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         if self.render_mode is None:
             gym.logger.warn('render() needs the option render_mode="rgb_array".')
             return None
         self._require_start("render()")
-        return self._studio.frame(0)
+        return self._renderer.frame(0)
 
     def close(self) -> None:
-        """Free the world's memory. Until the next `reset` or `restore`, the env and its views raise an error."""
+        """Free the world's memory. The env and its views then raise ClosedEnvironmentError until a reset or restore."""
         self._free_memory()
 
     @property
     def world(self) -> WorldView:
+        """A live view for reading and editing the world. It raises ResetNeeded before the first `reset`."""
         self._require_start("using the world")
         return WorldView(self._batch, 0)
 
     def snapshot(self) -> Snapshot:
-        """The whole state, random state included."""
+        """Save the world's whole state, including its random state.
+
+        Returns:
+            A `Snapshot` for `restore`.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         self._require_start("snapshot()")
         return self._batch.snapshot([0])
 
     def state_hash(self) -> int:
-        """64 bits that are equal for equal states, on any device."""
+        """Hash the world's state.
+
+        Returns:
+            An unsigned 64-bit integer, which is equal for equal states on any device.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         self._require_start("state_hash()")
         return self._batch.hashes([0])[0]
 

@@ -1,4 +1,4 @@
-"""One world of several agents as a PettingZoo env."""
+"""The PettingZoo envs, Parallel and AEC: one world with several agents."""
 
 import itertools
 import os
@@ -27,7 +27,21 @@ ByAgent = dict[str, Any]
 
 @synchronized
 class VoxelParallelEnv(OneWorld, ParallelEnv):
-    """What `voxelgym.parallel_env(task, num_agents=N, **options)` builds. The agents are "agent_0" and so on."""
+    """One world with 1 to 8 agents, as a PettingZoo Parallel env. `voxelgym.parallel_env` builds it.
+
+    The agents are named "agent_0", "agent_1" and so on.
+
+    Args:
+        task: A task's id, its short name, or the path of a task file.
+        max_cycles: The step limit: a number, "task" for the task's own, or None or -1 for no limit. It may also be
+            given as `max_episode_steps`.
+        render_mode: None, "rgb_array" to make `render` return frames, or "human" to show them in a window.
+        reward_fn: Replaces the task's reward. It takes a step's `Events`, and returns a number for each agent.
+        **options: Env options, such as `num_agents`, `teams` and `obs`. They override the task's defaults.
+
+    Raises:
+        ValueError: The task or an option is invalid.
+    """
 
     metadata = METADATA | {"render_modes": ["human", "rgb_array"]}
 
@@ -40,7 +54,6 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         reward_fn: RewardFunction | None = None,
         **options: Any,
     ) -> None:
-        """`max_cycles` is the step limit, and may also be given as `max_episode_steps`."""
         limit = options.pop("max_episode_steps", None)
         limit = max_cycles if limit is None else limit
         setup = self._checked_setup(task, options)
@@ -62,21 +75,67 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         super().__setattr__(name, checked_step_limit(name, value) if name == "max_cycles" else value)
 
     def observation_space(self, agent: str) -> gym.Space[Any]:
+        """Return an agent's observation space.
+
+        Args:
+            agent: A name from `possible_agents`.
+
+        Returns:
+            The space, which is the same object on every call.
+
+        Raises:
+            ValueError: There is no such agent.
+        """
         return self.observation_spaces[check_choice("agent", agent, self.possible_agents)]
 
     def action_space(self, agent: str) -> gym.Space[Any]:
+        """Return an agent's action space.
+
+        Args:
+            agent: A name from `possible_agents`.
+
+        Returns:
+            A Discrete space, or a MultiDiscrete one for "multi" actions. It is the same object on every call.
+
+        Raises:
+            ValueError: There is no such agent.
+        """
         return self.action_spaces[check_choice("agent", agent, self.possible_agents)]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+        """Start a new episode with all agents.
+
+        Args:
+            seed: The world's seed, from 0 to 2**64 - 1. With None, it is derived from the last episode's seed, or
+                drawn at random for the first episode.
+            options: Ignored, with a warning.
+
+        Returns:
+            `(observations, infos)`, each a dict by agent.
+
+        Raises:
+            ValueError: The seed is invalid.
+        """
         if options:  # PettingZoo's own test passes one
             warnings.warn(f"reset takes no options, and ignores {', '.join(map(str, options))}.", stacklevel=2)
         self._restart(checked_seed(seed), np.random.default_rng())
         self.agents = list(self.possible_agents)
         self._show()
-        return self._each(self._observation), self._each(self._info)
+        return self._for_each_agent(self._observation), self._for_each_agent(self._info)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        """Every agent in `agents` needs an action. That of one which has left is ignored."""
+        """Advance the world by one step. Agents that terminate or are truncated are then removed from `agents`.
+
+        Args:
+            actions: An action for each agent in `agents`, by name. That of an agent which has left is ignored.
+
+        Returns:
+            `(observations, rewards, terminations, truncations, infos)`, each a dict by agent.
+
+        Raises:
+            ResetNeeded: `reset` has not been called, or actions are given after the episode has ended.
+            ValueError: An action is missing or invalid, or an agent is unknown. The world is unchanged.
+        """
         self._require_start("step()")
         if not self.agents:
             if actions:
@@ -85,59 +144,96 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         step_batch(self._batch, self._joint_action(actions), self._reward_function)
         buffers = self._batch.buffers
         truncated = bool(buffers["truncated"][0]) or self._is_out_of_time()
-        terminations = self._each(lambda index: buffers["terminated"][index].item())
+        terminations = self._for_each_agent(lambda index: buffers["terminated"][index].item())
         outcome = (
-            self._each(self._observation),
-            self._each(lambda index: buffers["reward"][index].item()),
+            self._for_each_agent(self._observation),
+            self._for_each_agent(lambda index: buffers["reward"][index].item()),
             terminations,
             dict.fromkeys(self.agents, truncated),
-            self._each(self._info),
+            self._for_each_agent(self._info),
         )
         self.agents = [agent for agent in self.agents if not (terminations[agent] or truncated)]
         self._show()
         return outcome
 
     def render(self) -> Any:
-        """With "human", each reset and step shows its frame in a window, and this has nothing to add."""
+        """Draw the view of the first player who is still in play.
+
+        Returns:
+            A uint8 array of shape (height, width, 3) if `render_mode` is "rgb_array", and otherwise None. With
+            "human", each reset and step has already shown its frame in the window.
+
+        Raises:
+            ResetNeeded: `render_mode` is "rgb_array", and `reset` has not been called.
+        """
         return None if self.render_mode == "human" else super().render()
 
     def close(self) -> None:
+        """Close the window, if there is one, and free the world's memory until the next `reset` or `restore`."""
         self._window.close()
         super().close()
 
     def _show(self) -> None:
         if self.render_mode == "human":
-            self._window.show(self._studio.frame(0))
+            self._window.show(self._renderer.frame(0))
 
     def state(self) -> np.ndarray:
-        """For each agent in turn: whether it is alive, its team, and its pose, vitals, entities and inventory."""
+        """Return the global state, for a centralised critic.
+
+        Returns:
+            A float32 vector in `state_space`. For each agent in turn it has the alive flag, the team, and the `pose`,
+            `vitals`, `entities` and `inventory` sensors. Each x and z is relative to the players' midpoint.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         self._require_start("state()")
         return np.asarray(joint_state(self._batch)[0])
 
     def action_masks(self) -> ByAgent:
-        """For each agent, the actions that could do something, as flat bools."""
+        """Return which actions could have an effect now.
+
+        Returns:
+            For each agent in `agents`, bools of shape (actions,). For "multi" actions, the heads are concatenated.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         self._require_start("action_masks()")
-        return self._each(self._action_masks().__getitem__)
+        return self._for_each_agent(self._action_masks().__getitem__)
 
     def restore(self, snapshot: Snapshot) -> ByAgent:
-        """Returns to a snapshot, with the agents that were left then, and gives their observations."""
+        """Put the world back in a saved state, and set `agents` to those that were in play then.
+
+        Args:
+            snapshot: A snapshot of one world, from `snapshot()`.
+
+        Returns:
+            The observation of each of those agents, by name.
+
+        Raises:
+            TypeError: `snapshot` is not a `Snapshot`.
+            ValueError: It has several worlds, or is of another task, terrain or rules version.
+        """
         self._batch.restore(snapshot, [0])
         playing = self._batch.buffers["alive"] & (not self._batch.buffers["ended"][0]) & (not self._is_out_of_time())
         self.agents = list(itertools.compress(self.possible_agents, playing))
-        return self._each(self._observation)
+        return self._for_each_agent(self._observation)
 
     def _is_out_of_time(self) -> bool:
         return self.max_cycles is not None and self._batch.on_host(0)[0].state.steps >= self.max_cycles
 
-    def _each(self, value: Callable[[int], Any]) -> ByAgent:
+    def _for_each_agent(self, value: Callable[[int], Any]) -> ByAgent:
+        """Return a dict with `value(player index)` for each agent in play."""
         return {agent: value(self.possible_agents.index(agent)) for agent in self.agents}
 
     def _joint_action(self, actions: Mapping[str, Any]) -> np.ndarray:
+        """Validate the agents' actions, and return them as one array. Agents that have left get zeros."""
         if not isinstance(actions, Mapping):
             raise ValueError(f"step takes a dict of actions by agent, not {actions!r:.80}.")
         for agent in actions.keys() - self.possible_agents:
             raise choice_error("agent", agent, self.possible_agents)
-        joint = np.zeros((len(self.possible_agents), *self._choices.shape), np.int64)
+        joint = np.zeros((len(self.possible_agents), *self._action_sizes.shape), np.int64)
         for agent in self.agents:
             if agent not in actions:
                 raise ValueError(f"There is no action for {agent}.")
@@ -170,13 +266,17 @@ class _OrderEnforcing(_ForwardsOptions, OrderEnforcingWrapper):
         return str(self.env)
 
 
-class _InTurns(_ForwardsOptions, parallel_to_aec_wrapper):
-    """PettingZoo keeps each action until the last agent has chosen, when a bad one could no longer be replaced."""
+class _ParallelToAec(_ForwardsOptions, parallel_to_aec_wrapper):
+    """The AEC adapter, which validates each action as it is given.
+
+    PettingZoo stores the actions until the last agent has chosen, when a bad one could no longer be replaced.
+    """
 
     max_cycles = property(lambda self: self.env.max_cycles, doc="The parallel env's step limit.")
     render_mode = property(lambda self: self.env.render_mode, doc="The parallel env's render mode.")
 
     def step(self, action: Any) -> None:
+        """Store the selected agent's action, and step the world if it is the last to choose."""
         agent = self.agent_selection
         if not (self.terminations[agent] or self.truncations[agent]):
             self.env._action_of(agent, action)
@@ -184,15 +284,37 @@ class _InTurns(_ForwardsOptions, parallel_to_aec_wrapper):
 
 
 def parallel_env(task: str | os.PathLike[str] = "Coop", **options: Any) -> VoxelParallelEnv:
-    """A PettingZoo Parallel env of a task's id, short name or file. `num_agents` is from 1 to 8."""
+    """Make a PettingZoo Parallel env.
+
+    Args:
+        task: A task's id, its short name, or the path of a task file.
+        **options: The arguments of `VoxelParallelEnv`, such as `num_agents` (1 to 8) and `max_cycles`.
+
+    Returns:
+        The env. Call `reset` before stepping it.
+
+    Raises:
+        ValueError: The task or an option is invalid.
+    """
     return VoxelParallelEnv(task, **options)
 
 
 def env(task: str | os.PathLike[str] = "Coop", **options: Any) -> AECEnv:
-    """The same as a PettingZoo AEC env. The world steps once every agent has chosen."""
-    return _OrderEnforcing(_InTurns(VoxelParallelEnv(task, **options)))
+    """Make a PettingZoo AEC env. Agents choose in turn, and the world steps once all of them have chosen.
+
+    Args:
+        task: A task's id, its short name, or the path of a task file.
+        **options: The arguments of `VoxelParallelEnv`, such as `num_agents` (1 to 8) and `max_cycles`.
+
+    Returns:
+        The env, whose `unwrapped` is a `VoxelParallelEnv`.
+
+    Raises:
+        ValueError: The task or an option is invalid.
+    """
+    return _OrderEnforcing(_ParallelToAec(VoxelParallelEnv(task, **options)))
 
 
 def from_registry(aec: bool, max_cycles: int | None = None, **options: Any) -> Any:
-    """PettingZoo's registry leaves out `max_cycles` to ask for no limit."""
+    """Make an env for PettingZoo's registry, which leaves out `max_cycles` to ask for no step limit."""
     return (env if aec else parallel_env)(max_cycles=max_cycles, **options)

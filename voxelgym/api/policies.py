@@ -1,4 +1,7 @@
-"""What `--policy` names. A policy maps a batch of observations to a batch of actions."""
+"""Loads the policy that `--policy` names: "random", "expert", a checkpoint, or a user's `module:callable`.
+
+A policy is a function from a batch of observations to a batch of actions.
+"""
 
 import functools
 import importlib
@@ -17,14 +20,16 @@ from voxelgym.errors import choice_error, require
 
 @dataclass(frozen=True)
 class PolicyMaker:
+    """A factory for a policy, which is called with the vector env and a seed once the env has been made."""
+
     make: Callable[[Any, int], Policy]  # from the vector env and a seed
-    options: Mapping[str, Any] = field(default_factory=dict)  # that it needs of the env
+    options: Mapping[str, Any] = field(default_factory=dict)  # the env options that the policy needs
 
     def __call__(self, envs: Any, seed: int) -> Policy:
         return self.make(envs, seed)
 
 
-def _learned(path: str) -> PolicyMaker:
+def _checkpoint_policy(path: str) -> PolicyMaker:
     for module in ("torch", "safetensors"):
         require(module, "A checkpoint", "train")
     import voxelgym_agents as agents
@@ -33,13 +38,13 @@ def _learned(path: str) -> PolicyMaker:
 
 
 def load_policy(name: str) -> PolicyMaker:
-    """Imports a user's policy now, so that a mistake in its name shows before any work starts."""
+    """Return the factory for a policy's name. A user's module is imported now, so that a mistake shows early."""
     if name in _BUILT_IN:
         return PolicyMaker(_BUILT_IN[name])
     from voxelgym_agents.pretrained import shipped
 
     if name in shipped() or os.path.exists(name) or os.path.dirname(name) or name.endswith(".safetensors"):
-        return _learned(name)
+        return _checkpoint_policy(name)
     module, _, attribute = name.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
         raise choice_error(
@@ -50,7 +55,7 @@ def load_policy(name: str) -> PolicyMaker:
     try:
         policy: Any = functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
     except Exception as error:
-        raise ValueError(f"Cannot load the policy {name}: {_described(error)}") from error
+        raise ValueError(f"Cannot load the policy {name}: {_describe_error(error)}") from error
     if not callable(policy):
         raise ValueError(f"The policy {name} is a {type(policy).__name__}, which cannot be called.")
     guarded = functools.partial(_call, name, policy)
@@ -58,8 +63,8 @@ def load_policy(name: str) -> PolicyMaker:
     return PolicyMaker(lambda envs, seed: guarded)
 
 
-def _described(error: Exception) -> str:
-    """An error in a user's code, with its place."""
+def _describe_error(error: Exception) -> str:
+    """Return an error from a user's code as one line, with its file and line number."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     theirs = [frame for frame in frames if "importlib" not in frame.filename]
     place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
@@ -70,10 +75,11 @@ def _call(name: str, policy: Policy, observations: Any) -> Any:
     try:
         return policy(observations)
     except Exception as error:
-        raise RuntimeError(f"The policy {name} raised {_described(error)}") from error
+        raise RuntimeError(f"The policy {name} raised {_describe_error(error)}") from error
 
 
 def random_policy(envs: Any, seed: int) -> Policy:
+    """Return a policy that draws actions uniformly, on the env's device."""
     space, shape = envs.agent_action_space, envs.action_space.shape
     choices = space.nvec if space.shape else space.n
     if envs.device == "cpu":

@@ -1,4 +1,4 @@
-"""Films: of a policy in one call, and of a vector env while it trains."""
+"""Video recording: `record` for a policy in one call, and the `RecordWorlds` wrapper for a vector env in training."""
 
 import dataclasses
 import functools
@@ -28,26 +28,35 @@ from voxelgym.render.recorder import VideoOptions, VideoRecorder
 from voxelgym.signals import before_fatal_signal, stop_requests
 from voxelgym.tasks.env_config import EnvConfig
 
-SECONDS = 20  # of film, unless something else ends it
+SECONDS = 20  # the default length of a video
 _FATAL_WAIT_SECONDS = 30  # how long a process that is being killed waits for another thread's step
 _UNTIL = ("steps", "end", "success")
-_STYLE_KEYS = [field.name for field in dataclasses.fields(VideoOptions)]
+_VIDEO_OPTION_NAMES = [field.name for field in dataclasses.fields(VideoOptions)]
 
 
-def _split_style(options: dict[str, Any]) -> VideoOptions:
-    return VideoOptions(**{name: options.pop(name) for name in _STYLE_KEYS if name in options}).checked()
+def _pop_video_options(options: dict[str, Any]) -> VideoOptions:
+    """Remove the video options from `options`, and return them validated."""
+    return VideoOptions(**{name: options.pop(name) for name in _VIDEO_OPTION_NAMES if name in options}).checked()
 
 
-def _step_count(setup: EnvConfig, style: VideoOptions, until: str) -> int:
-    usual = round(SECONDS * style.speed * setup.ticks_per_second / setup.options.ticks_per_step)
+def _step_count(setup: EnvConfig, video_options: VideoOptions, until: str) -> int:
+    """Return the default number of steps: DEFAULT_SECONDS of video, or the step limit with another `until`."""
+    usual = round(SECONDS * video_options.speed * setup.ticks_per_second / setup.options.ticks_per_step)
     return max(usual if until == "steps" else setup.max_steps or usual, 1)
 
 
-def _film(
-    envs: Any, policy: Policy, reel: VideoRecorder, steps: int, seed: int, until: str, progress: Callable[[float], None]
+def _record_steps(
+    envs: Any,
+    policy: Policy,
+    recorder: VideoRecorder,
+    steps: int,
+    seed: int,
+    until: str,
+    progress: Callable[[float], None],
 ) -> None:
+    """Reset the env and record up to `steps` steps. A stop signal raises KeyboardInterrupt after the current step."""
     observations, _ = envs.reset(seed=seed)
-    reel.note()
+    recorder.note()
     done = np.zeros(envs.num_envs, bool)
     stops: list[int] = []
     with ExitStack() as stack:
@@ -55,14 +64,14 @@ def _film(
             if step == 1:  # the first may compile, which Ctrl-C must not wait for
                 stops = stack.enter_context(stop_requests())
             observations, *outcome = envs.step(policy(observations))
-            reel.note(on_host(outcome[0]).ravel())
+            recorder.note(on_host(outcome[0]).ravel())
             progress((step + 1) / steps)
             if stops:
-                raise KeyboardInterrupt(f"{reel.video.path} has the first {reel.video.frames:,} frames.")
+                raise KeyboardInterrupt(f"{recorder.video.path} has the first {recorder.video.frames:,} frames.")
             _, ended, info = by_world(*outcome)
             done |= on_host(ended) | (on_host(info.get("success", False)) & (until == "success"))
             if until != "steps" and done.all():
-                reel.show_ending()
+                recorder.show_ending()
                 break
 
 
@@ -78,27 +87,47 @@ def record(
     progress: Callable[[float], None] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Films a policy to an mp4 or a GIF, as `voxelgym record` does, and returns what that prints.
+    """Record a policy as an mp4 or a GIF, as `voxelgym record` does.
 
-    `policy` is what `--policy` takes, or a function from a batch of observations to one of actions. The options are
-    those of the film (size, fps, speed, camera, hud, overlays, all_agents, draw_with, distance) and of `gym.make_vec`.
-    `progress` is told the share of the steps that is done.
+    Args:
+        task: A task's id, its short name, or the path of a task file.
+        out: The file to write. Its suffix, .mp4 or .gif, sets the format.
+        policy: "random", "expert", a checkpoint, a run's folder, "module:callable", or a function from a batch of
+            observations to a batch of actions.
+        steps: The most env steps to record. The default gives 20 seconds of video or, if `until` is not "steps", is
+            the task's step limit.
+        until: "steps" records all of them. "end" stops once every world has finished an episode, and "success" also
+            counts a world as finished when it succeeds.
+        seed: World i gets the seed `seed + i`. It also seeds the policy.
+        worlds: How many worlds to show in a grid, from 1 to 256.
+        progress: Called after each step with the fraction of `steps` that is done.
+        **options: Video options (`size`, `fps`, `speed`, `camera`, `hud`, `overlays`, `all_agents`, `draw_with`,
+            `distance`), and options of `gym.make_vec`.
+
+    Returns:
+        A dict of `task`, `seed`, `out`, `width`, `height`, `renderer`, `frames`, `fps`, `seconds`, `steps` and the
+        first agent's `total_reward`.
+
+    Raises:
+        ValueError: An argument is invalid.
+        ImportError: A package that the format, the renderer or the policy needs is not installed.
+        OSError: The file cannot be written. If the disk fills up, the frames so far are kept.
     """
     if Path(out).suffix.lower() == ".mp4":
         require_encoder()
-    id, style, until = resolve_id(task), _split_style(options), check_choice("until", until, _UNTIL)
+    id, video_options, until = resolve_id(task), _pop_video_options(options), check_choice("until", until, _UNTIL)
     if not (isinstance(policy, str | os.PathLike) or callable(policy)):
         raise ValueError(f'policy must be a name, such as "expert", or a function of observations, not {policy!r}.')
     make_policy = PolicyMaker(lambda envs, seed: policy) if callable(policy) else load_policy(os.fspath(policy))
     seed, steps = checked_seed(seed) or 0, steps if steps is None else check_int("steps", steps, 1, 2**62)
     with closing(gym.make_vec(id, check_int("worlds", worlds, 1, 256), **{**make_policy.options, **options})) as envs:
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
-            raise ValueError("record films a native vector env: leave out vectorization_mode.")
+            raise ValueError("record needs a native vector env: leave out vectorization_mode.")
         batch, player = envs.unwrapped._batch, make_policy(envs, seed)
-        steps = steps or _step_count(batch.setup, style, until)
-        with closing(VideoRecorder(batch, range(worlds), out, style)) as reel:
-            _film(envs, player, reel, steps, seed, until, progress or (lambda _: None))
-    return {"task": id, "seed": seed} | reel.summary()
+        steps = steps or _step_count(batch.setup, video_options, until)
+        with closing(VideoRecorder(batch, range(worlds), out, video_options)) as recorder:
+            _record_steps(envs, player, recorder, steps, seed, until, progress or (lambda _: None))
+    return {"task": id, "seed": seed} | recorder.summary()
 
 
 def _close_holding_lock(batch: Batch, resources: ExitStack) -> None:
@@ -114,11 +143,27 @@ def _lock_until_exit(batch: Batch) -> None:
 
 @synchronized
 class RecordWorlds(VectorWrapper):
-    """Films some worlds of a native vector env, on any device: `steps` steps out of every `every`.
+    """A wrapper that records videos of some worlds of a vector env at intervals, on any device.
 
-    Each film is a grid of those worlds, in `folder`, named for the step at which it began. Between films the wrapper
-    only counts. `films` lists the paths of those that are finished. The other options are those of `record`'s film.
-    An error in filming ends that film and is raised once. Later steps and films go on.
+    Each video is a grid of those worlds, and is named for the step at which it began. Between videos the wrapper only
+    counts steps. An error in recording ends that video and is raised once; later steps and videos go on.
+
+    Args:
+        envs: A native vector env from `gym.make_vec`, with or without wrappers.
+        folder: Where the videos go. It is made if it is missing.
+        worlds: The indices of the worlds to show.
+        every: The number of steps from the start of one video to the start of the next.
+        steps: The number of steps in each video. It is capped at `every`.
+        format: "mp4" or "gif".
+        **options: The video options of `record`.
+
+    Attributes:
+        films: The paths of the finished videos.
+
+    Raises:
+        ValueError: `envs` is not a native vector env, or an argument is invalid.
+        ImportError: A package that the format or the renderer needs is not installed.
+        OSError: The folder cannot be written.
     """
 
     def __init__(
@@ -135,9 +180,9 @@ class RecordWorlds(VectorWrapper):
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
             raise ValueError("RecordWorlds takes a native vector env, from gym.make_vec.")
         self._batch, self._worlds = envs.unwrapped._batch, envs.unwrapped._indices(worlds)
-        self._style = _split_style(options)
+        self._video_options = _pop_video_options(options)
         for name in options:
-            raise choice_error("option", name, _STYLE_KEYS)
+            raise choice_error("option", name, _VIDEO_OPTION_NAMES)
         if not self._worlds:
             raise ValueError("worlds must name at least one world.")
         self._every, self._folder = check_int("every", every, 1, 2**62), Path(folder)
@@ -145,58 +190,84 @@ class RecordWorlds(VectorWrapper):
         self._format = check_choice("format", format, ("mp4", "gif"))
         self._count, self._last_start = 0, -1
         self.films: list[Path] = []
-        self._open().close()  # so that a fault shows now, and not hours into a run
-        self._reel: VideoRecorder | None = None
+        self._open().close()  # so that an error shows now, and not hours into a run
+        self._recorder: VideoRecorder | None = None
 
     def _open(self) -> VideoRecorder:
         self._folder.mkdir(parents=True, exist_ok=True)
         remove_stale_temporaries(self._folder, "step-*")
         path = unused_path(self._folder / f"step-{self._count:09d}.{self._format}")
-        return VideoRecorder(self._batch, self._worlds, path, self._style)
+        return VideoRecorder(self._batch, self._worlds, path, self._video_options)
 
     def _start(self) -> VideoRecorder:
         """Open a video that is also closed by garbage collection, by the program's exit and by a fatal signal."""
         with ExitStack() as resources:
             # Clean-ups run in the order of registration, so this one comes before the video writer's own.
             resources.enter_context(before_fatal_signal(functools.partial(_lock_until_exit, self._batch)))
-            reel = resources.enter_context(closing(self._open()))
-            self._close_reel = weakref.finalize(self, _close_holding_lock, self._batch, resources.pop_all())
-        return reel
+            recorder = resources.enter_context(closing(self._open()))
+            self._close_recorder = weakref.finalize(self, _close_holding_lock, self._batch, resources.pop_all())
+        return recorder
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        """Reset the wrapped env. A video that is being recorded goes on.
+
+        Args:
+            seed: As for `VoxelVectorEnv.reset`.
+            options: As for `VoxelVectorEnv.reset`.
+
+        Returns:
+            `(observations, info)`, from the wrapped env.
+        """
         return self.env.reset(seed=seed, options=options)
 
     def step(self, actions: Any) -> Any:
+        """Step the wrapped env, and start, extend or finish a video if one is due.
+
+        Args:
+            actions: As for `VoxelVectorEnv.step`.
+
+        Returns:
+            `(observations, rewards, terminated, truncated, info)`, from the wrapped env.
+
+        Raises:
+            OSError: The video cannot be written. The frames so far are kept.
+        """
         if self._count % self._every == 0 and self._last_start != self._count and self._batch.started:
             self._last_start = self._count
             self._finish()  # one whose last step was interrupted
-            self._reel = self._start()
-            self._note(self._reel, None)
+            self._recorder = self._start()
+            self._capture(self._recorder, None)
         result = self.env.step(actions)
         self._count += 1
-        if self._reel:
-            self._note(self._reel, self._batch.backend.to_numpy(self._batch.buffers["reward"]))
+        if self._recorder:
+            self._capture(self._recorder, self._batch.backend.to_numpy(self._batch.buffers["reward"]))
             if self._count - self._last_start >= self._length:
                 self._finish()
         return result
 
-    def _note(self, reel: VideoRecorder, rewards: np.ndarray | None) -> None:
+    def _capture(self, recorder: VideoRecorder, rewards: np.ndarray | None) -> None:
         try:
-            reel.note(rewards)
+            recorder.note(rewards)
         except BaseException:
             self._finish()
             raise
 
     def _finish(self) -> None:
-        reel, self._reel = self._reel, None
-        if reel:
+        """Close the open video, if there is one, and add it to `films` if it was saved."""
+        recorder, self._recorder = self._recorder, None
+        if recorder:
             try:
-                self._close_reel()
+                self._close_recorder()
             finally:
-                if reel.video.saved:
-                    self.films.append(reel.video.path)
+                if recorder.video.saved:
+                    self.films.append(recorder.video.path)
 
     def close(self, **kwargs: Any) -> None:
+        """Finish the video that is being recorded, and close the wrapped env.
+
+        Args:
+            **kwargs: Passed to the wrapped env's `close`.
+        """
         try:
             self._finish()
         finally:

@@ -1,4 +1,4 @@
-"""Task files as Gymnasium and PettingZoo ids."""
+"""The task registry: registers task files as Gymnasium and PettingZoo ids, and finds a task by id, name or path."""
 
 import functools
 import os
@@ -35,13 +35,23 @@ def _register(id: str, max_steps: int | None, source: str) -> None:
 
 
 def register_built_in() -> None:
-    """Each is checked and packed only when it is first used."""
+    """Register the built-in tasks. Each file is fully validated only when its task is first used."""
     for id, path in built_in_paths().items():
         _register(id, chain_of(path)[-1][1].get("max_steps"), id)
 
 
 def register_task(path: str | os.PathLike[str]) -> str:
-    """Checks a task file, registers it with Gymnasium and PettingZoo in place of any of its id, and returns that."""
+    """Validate a task file, and register it with Gymnasium and PettingZoo. It replaces any earlier task of its id.
+
+    Args:
+        path: The task's TOML file.
+
+    Returns:
+        The task's id, such as "voxelgym/MyTask-v0", for `gym.make`.
+
+    Raises:
+        ValueError: The file is invalid, or has the id of a built-in task and differs from it.
+    """
     task = read_task(Path(path))
     built_in = task.id in built_in_paths()
     if built_in and task != _built_in(task.id):
@@ -51,12 +61,16 @@ def register_task(path: str | os.PathLike[str]) -> str:
 
 
 def task_ids() -> list[str]:
-    """The ids of the built-in tasks, and of those that have been registered."""
+    """List the tasks that `gym.make` can build.
+
+    Returns:
+        The ids of the built-in tasks, and of those added with `register_task`.
+    """
     return [name for name, spec in gym.registry.items() if spec.entry_point == ENTRY_POINT]
 
 
 def resolve_id(task: str | os.PathLike[str]) -> str:
-    """The id for an id, a short name such as "Treechop", or a file, which is registered on the way."""
+    """Return the id for an id, a short name such as "Treechop", or a file. A file is registered as a side effect."""
     text = os.fspath(task)
     names = {short_name(name): name for name in task_ids()}
     spellings = names | {spelling: name for name in task_ids() for spelling in (name, name.removeprefix("voxelgym/"))}
@@ -69,6 +83,7 @@ def resolve_id(task: str | os.PathLike[str]) -> str:
 
 
 def load_task(task: str | os.PathLike[str]) -> TaskFile:
+    """Return the parsed task file for an id, a short name or a path."""
     if not isinstance(task, str | os.PathLike):
         raise ValueError(f"A task is an id, a short name or a file, not {task!r:.80}.")
     source = os.fspath(task) if Path(task).is_file() else gym.spec(resolve_id(task)).kwargs["task"]

@@ -1,4 +1,7 @@
-"""The ranges of seeds. Those that an env picks for itself are from 2 ** 62 up, so they are never test seeds."""
+"""World seeds: the training and test ranges, validation, and the seed's keys in `info`.
+
+The seeds that an env picks for itself are 2 ** 62 or more, so they are never test seeds.
+"""
 
 import functools
 from collections.abc import Mapping
@@ -14,15 +17,17 @@ TEST_SEEDS = range(10**15, 2 * 10**15)
 
 
 def checked_seed(seed: Any) -> int | None:
+    """Return None or a seed from 0 to 2**64 - 1, or raise ValueError."""
     return None if seed is None else check_int("seed", seed, 0, LARGEST_SEED)
 
 
 @functools.lru_cache(256)
 def seed_info(seed: int) -> Mapping[str, np.integer[Any]]:
-    """Return the keys of a single env's `info` for a seed: the whole of it, and its halves for 32-bit libraries."""
+    """Return a single env's `info` entries for a seed: all 64 bits, and the two halves for 32-bit libraries."""
     seed &= LARGEST_SEED
     return {"seed": np.uint64(seed), "seed_high": np.uint32(seed >> 32), "seed_low": np.uint32(seed & 2**32 - 1)}
 
 
 def fresh_seeds(generator: np.random.Generator, count: int) -> list[int]:
+    """Draw seeds for a first reset that was given none."""
     return generator.integers(2**62, 2**63, size=count).tolist()

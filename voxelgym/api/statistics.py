@@ -1,4 +1,4 @@
-"""Estimates with 95% confidence intervals."""
+"""Statistics for evaluation: 95% confidence intervals, and the achievement score."""
 
 import math
 from collections.abc import Callable
@@ -11,7 +11,7 @@ _RESAMPLES = 2000
 
 
 def rate_interval(hits: int, trials: int) -> Interval:
-    """Wilson's, which holds for rates at or near 0 and 1."""
+    """Return the Wilson score interval of a rate, which stays valid at or near 0 and 1."""
     middle, scale = hits + _Z**2 / 2, trials + _Z**2
     half = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
     low = max((middle - half) / scale, 0.0) if hits else 0.0
@@ -20,7 +20,7 @@ def rate_interval(hits: int, trials: int) -> Interval:
 
 
 def bootstrap_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float]) -> Interval:
-    """Of a statistic of the column means, by resampling the rows. The same rows always give the same interval."""
+    """Return the bootstrap interval of a statistic of the column means. The same rows always give the same interval."""
     generator, count = np.random.default_rng(0), len(rows)
     values = rows.astype(float)
     weights = (np.bincount(generator.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
@@ -29,5 +29,5 @@ def bootstrap_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float
 
 
 def achievement_score(rates: np.ndarray) -> float:
-    """Crafter's score, in percent: a geometric mean, which counts a rare achievement for more than a common one."""
-    return min(float(np.expm1(np.log1p(100 * rates).mean())), 100.0)  # rounding can pass it
+    """Return Crafter's score in percent, from rates of 0 to 1: a geometric mean, which favours rare achievements."""
+    return min(float(np.expm1(np.log1p(100 * rates).mean())), 100.0)  # rounding can exceed 100

@@ -1,4 +1,4 @@
-"""Reading what a vector env returns, whatever its device, its sensors and its number of agents."""
+"""Helpers for reading what a vector env returns, whatever its device, its sensors and its number of agents."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,12 @@ _ANY_AGENT = ("success", "achievements", "bad_action")
 
 
 def by_world(reward: Any, terminated: Any, truncated: Any, info: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
-    """The agents' mean reward, whether the episode has ended, and info in which what any agent has done counts."""
+    """Reduce a step's results over each world's agents.
+
+    Returns:
+        The mean reward, whether the episode has ended for all agents, and the info, in which `success`, `achievements`
+        and `bad_action` are true if they are for any agent.
+    """
     ended = terminated | truncated
     if ended.ndim == 1:
         return reward, ended, info
@@ -23,15 +28,16 @@ def by_world(reward: Any, terminated: Any, truncated: Any, info: dict[str, Any])
 
 
 def on_host(value: Any) -> np.ndarray:
+    """Convert a tensor on any device, or any array-like value, to a NumPy array."""
     array = np.asarray(value.cpu() if hasattr(value, "cpu") else value)
     return np.asarray(plain(array.tolist())) if array.dtype.kind == "O" else array
 
 
 def each_part(function: Callable[[Any], Any], value: Any) -> Any:
-    """Applies a function to an array, or to each array of a dict such as an observation."""
+    """Apply a function to an array, or to each array of a dict such as an observation."""
     return {name: function(part) for name, part in value.items()} if isinstance(value, dict) else function(value)
 
 
 def copy_row(value: Any, index: int) -> Any:
-    """Of an array on the host, or of each in a dict."""
+    """Return a copy of one row of a NumPy array, or of each array in a dict."""
     return each_part(lambda part: part[index].copy(), value)

@@ -1,4 +1,4 @@
-"""The text sensor: what a player could see and do, in words, for language models."""
+"""The text sensor (obs="text"): describes in words what a player sees and can do, for language models."""
 
 import itertools
 import math
@@ -25,15 +25,16 @@ from voxelgym.state.world import World
 from voxelgym.tasks.env_config import EnvConfig
 
 _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
-_LONGEST_SCENE = 16_384  # characters, but for the list of actions
-_MOST_SIGHTS, _MOST_STACKS = 16, 40
-# How far each is drawn from its position: to the side, and up. An item spins and bobs.
+_MAX_DESCRIPTION = 16_384  # characters, not counting the list of actions
+_MAX_VISIBLE, _MAX_STACKS = 16, 40
+# The (radius, height) in blocks within which each kind is drawn. They allow for an item spinning and bobbing.
 _DRAWN_SIZES = {Kind.ITEM: (0.27, 0.66), Kind.FALLING_BLOCK: (0.52, 1.0)}
 _FACINGS = ("+z", "-x", "-z", "+x")
 
 
 def text_space(setup: EnvConfig) -> spaces.Text:
-    return SharedText(_LONGEST_SCENE + sum(len(name) + 2 for name in setup.action_names), charset=_CHARACTERS)
+    """Return a Text space that is long enough for any description in this task."""
+    return SharedText(_MAX_DESCRIPTION + sum(len(name) + 2 for name in setup.action_names), charset=_CHARACTERS)
 
 
 def _name(names: Any, id: float) -> str:
@@ -41,31 +42,32 @@ def _name(names: Any, id: float) -> str:
 
 
 def _turn(degrees: float, more: str, less: str) -> list[str]:
+    """Return a list with the words for a turn, or an empty list if it is under 3 degrees."""
     return [f"{abs(degrees):.0f} degrees {more if degrees > 0 else less}"] if abs(degrees) >= 3 else []
 
 
 class _Camera:
-    """Turns pixels of a player's picture into places and words."""
+    """Converts pixels of a player's depth image to positions, and to the turns that aim at them."""
 
     def __init__(self, setup: EnvConfig, depth: np.ndarray, pitch: float) -> None:
         self._depth, self._pitch = depth, pitch
         self._pixel = 2 * math.tan(math.radians(setup.options.fov / 2)) / len(depth)
 
     def _rays(self, rows: Any, columns: Any) -> tuple[Any, Any, Any]:
-        """Returns how far each pixel's ray goes to the right, down and ahead, with ahead on the level."""
+        """Return the right, down and forward components of each pixel's ray, with forward being horizontal."""
         (height, width), pitch = self._depth.shape, math.radians(self._pitch)
         right, down = (columns + 0.5 - width / 2) * self._pixel, (rows + 0.5 - height / 2) * self._pixel
         return right, math.sin(pitch) + down * math.cos(pitch), math.cos(pitch) - down * math.sin(pitch)
 
     def offsets(self, rows: np.ndarray, columns: np.ndarray, yaw: float) -> np.ndarray:
-        """Returns the x, y and z from the eyes to what each pixel shows."""
+        """Return the world (x, y, z) offset from the eyes to what each pixel shows, with shape (pixels, 3)."""
         right, below, ahead = self._rays(rows, columns)
         sine, cosine = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
         rays = np.stack([-right * cosine - ahead * sine, -below, ahead * cosine - right * sine], axis=1)
         return np.asarray(rays * (self._depth[rows, columns] / np.linalg.norm(rays, axis=1))[:, None])
 
-    def sight(self, name: str, rows: np.ndarray, columns: np.ndarray) -> tuple[float, str]:
-        """Returns the distance to a thing's nearest pixel, and a line with that and the turns that aim at it."""
+    def describe(self, name: str, rows: np.ndarray, columns: np.ndarray) -> tuple[float, str]:
+        """Return the distance to an object's nearest pixel, and a line with that and the turns that aim at it."""
         depths = self._depth[rows, columns]
         nearest = depths.min()
         rows, columns = rows[depths <= nearest + 0.5], columns[depths <= nearest + 0.5]
@@ -76,8 +78,13 @@ class _Camera:
         return nearest, f"- {name}: {nearest:.1f} blocks, {' and '.join(turns) or 'straight ahead'}"
 
 
-def _stacks(world: World, index: int, camera: _Camera, labels: np.ndarray, kind: Kind) -> Iterator[tuple[float, str]]:
-    """Gives the nearest dropped stack or falling block of each item in view. Their pixels have one label for all."""
+def _visible_stacks(
+    world: World, index: int, camera: _Camera, labels: np.ndarray, kind: Kind
+) -> Iterator[tuple[float, str]]:
+    """Yield the distance and line of the nearest dropped stack or falling block of each item in view.
+
+    All entities of a kind share one segmentation label, so pixels are matched to entities by position.
+    """
     rows, columns = np.nonzero(labels == ENTITY_LABELS + kind)
     if not len(rows):
         return
@@ -93,22 +100,22 @@ def _stacks(world: World, index: int, camera: _Camera, labels: np.ndarray, kind:
         _, count, own = min(stacks, key=lambda stack: stack[0])
         others = sum(stack[1] for stack in stacks) - count
         what = f"{count} " * (kind == Kind.ITEM) + _name(Item, item) + f", and {others} more in view" * (others > 0)
-        yield camera.sight(f"{kind.name.lower()} ({what})", rows[own], columns[own])
+        yield camera.describe(f"{kind.name.lower()} ({what})", rows[own], columns[own])
 
 
-def _sights(batch: Batch, index: int, labels: np.ndarray, depth: np.ndarray) -> list[str]:
-    """Returns a line for the nearest of each thing in the picture: entities first, and then blocks."""
+def _visible_lines(batch: Batch, index: int, labels: np.ndarray, depth: np.ndarray) -> list[str]:
+    """Return a line for the nearest instance of each thing in view: entities first, and then blocks."""
     world = batch.on_host(0)[0]
     camera, things = _Camera(batch.setup, depth, world.entities[index].pitch), []
     for label in np.unique(labels[labels > 0]).tolist():
         if label - ENTITY_LABELS not in _DRAWN_SIZES:
             name = _name(Block, label) if label < ENTITY_LABELS else _name(Kind, label - ENTITY_LABELS)
-            things.append((label < ENTITY_LABELS, *camera.sight(name, *np.nonzero(labels == label))))
-    stacks = [(False, *sight) for kind in _DRAWN_SIZES for sight in _stacks(world, index, camera, labels, kind)]
-    return [line for _, _, line in sorted(sorted(things)[:_MOST_SIGHTS] + sorted(stacks)[:_MOST_STACKS])]
+            things.append((label < ENTITY_LABELS, *camera.describe(name, *np.nonzero(labels == label))))
+    stacks = [(False, *entry) for kind in _DRAWN_SIZES for entry in _visible_stacks(world, index, camera, labels, kind)]
+    return [line for _, _, line in sorted(sorted(things)[:_MAX_VISIBLE] + sorted(stacks)[:_MAX_STACKS])]
 
 
-def _body(player: PlayerView, vitals: Mapping[str, float]) -> Iterator[str]:
+def _status_lines(player: PlayerView, vitals: Mapping[str, float]) -> Iterator[str]:
     states = [name.replace("_", " ") for name in ("on_fire", "eating", "asleep", "riding") if vitals[name]]
     states += ["drawing a bow"] * (vitals["bow_draw"] > 0) + [f"air {vitals['air']:.0%}"] * (vitals["air"] < 1)
     yield (
@@ -122,7 +129,7 @@ def _body(player: PlayerView, vitals: Mapping[str, float]) -> Iterator[str]:
     yield f"At x {x:.1f}, y {y:.1f}, z {z:.1f}, facing {facing} (yaw {player.yaw:.0f}){look}. It is {light}."
 
 
-def _holdings(player: PlayerView) -> Iterator[str]:
+def _inventory_lines(player: PlayerView) -> Iterator[str]:
     counts = Counter[str]()
     for item, count, _ in filter(None, player.slots[:INVENTORY_SLOTS]):
         counts[item] += count
@@ -130,7 +137,7 @@ def _holdings(player: PlayerView) -> Iterator[str]:
     yield f"Inventory: {', '.join(f'{count} {item}' for item, count in counts.items()) or 'empty'}."
 
 
-def _crosshair(target: Mapping[str, float]) -> str:
+def _crosshair_line(target: Mapping[str, float]) -> str:
     if not target["block"] and not target["kind"]:
         return "Crosshair: nothing within reach."
     name = _name(Kind, target["kind"]) if target["kind"] else _name(Block, target["block"])
@@ -141,7 +148,7 @@ def _crosshair(target: Mapping[str, float]) -> str:
     )
 
 
-def _goal(world: WorldView, player: PlayerView, compass: Mapping[str, float]) -> Iterator[str]:
+def _goal_lines(world: WorldView, player: PlayerView, compass: Mapping[str, float]) -> Iterator[str]:
     if world.goal:
         turn = "".join(_turn(180 * compass["angle"], "right", "left")) or "straight ahead"
         rise = world.goal[1] - player.pos[1]
@@ -153,18 +160,18 @@ def _goal(world: WorldView, player: PlayerView, compass: Mapping[str, float]) ->
 
 
 def describe(batch: Batch, index: int) -> str:
-    """Returns the text of one player in a batch of one world."""
+    """Return the text observation of one player, in a batch of one world."""
     setup, world = batch.setup, WorldView(batch, 0)
     seen = {name: batch.buffers[name][index] for name in TEXT_SOURCES}
     vitals, target, compass = (
         dict(zip(FIELDS[name], seen[name].tolist(), strict=True)) for name in ("vitals", "target", "compass")
     )
     player = world.players[index]
-    sights = _sights(batch, index, seen["segmentation"], seen["depth"])
+    visible = _visible_lines(batch, index, seen["segmentation"], seen["depth"])
     craftable = [_name(Item, setup.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
-    lines = [*_body(player, vitals), *_goal(world, player, compass), _crosshair(target)]
-    lines.append("In view, with the turn that aims at each:" if sights else "In view: only sky.")
-    lines += [*sights, *_holdings(player)]
+    lines = [*_status_lines(player, vitals), *_goal_lines(world, player, compass), _crosshair_line(target)]
+    lines.append("In view, with the turn that aims at each:" if visible else "In view: only sky.")
+    lines += [*visible, *_inventory_lines(player)]
     if failure := last_failure(batch, index):
         lines.append(f"Last action failed: {failure}.")
     lines.append(f"Craftable: {', '.join(craftable) or 'nothing'}.")

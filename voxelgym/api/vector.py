@@ -1,4 +1,4 @@
-"""A batch of worlds as a native Gymnasium vector env."""
+"""The native Gymnasium vector env: a batch of worlds on the CPU or a GPU."""
 
 import os
 from collections.abc import Sequence
@@ -41,16 +41,39 @@ def _autoreset_mode(value: Any) -> AutoresetMode:
 
 
 def _useful_threads(setup: EnvConfig, worlds: int) -> int:
+    """Return the default number of threads: as many as the batch can keep busy, within the usable cores."""
     agents = worlds * setup.players
-    shares = agents if setup.senses.has_camera else agents // _AGENTS_PER_THREAD
-    return max(min(usable_cores(), worlds, shares), 1)
+    useful = agents if setup.senses.has_camera else agents // _AGENTS_PER_THREAD
+    return max(min(usable_cores(), worlds, useful), 1)
 
 
 @synchronized
 class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
-    """What `gym.make_vec("voxelgym/<Task>-v0", num_envs=N, **options)` builds.
+    """A batch of worlds as a Gymnasium vector env. `gym.make_vec("voxelgym/<Task>-v0", num_envs=N)` builds it.
 
-    With `num_agents`, what belongs to an agent has a second axis for it, after that of the worlds.
+    Results are NumPy arrays on the CPU, and torch tensors on CUDA. Their first axis is the world. With the option
+    `num_agents`, observations, actions, rewards and flags have a second axis for the agent.
+
+    Args:
+        task: A task's id, its short name, or the path of a task file.
+        num_envs: The number of worlds.
+        max_episode_steps: The step limit: a number, "task" or None for each task's own, or -1 for no limit.
+        device: "cpu", "cuda", "cuda:N", or a `torch.device`.
+        num_threads: The number of CPU threads. The default is as many as the batch can use.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", or Gymnasium's `AutoresetMode`.
+        copy: If False, observations are the simulator's own buffers, which the next call overwrites.
+        render_mode: None, or "rgb_array" to make `render` return frames.
+        tasks: Tasks to play in place of `task`. They must have the same actions, items and sensor settings. Worlds
+            are assigned to them round-robin, until `set_tasks` is called.
+        reward_fn: Replaces the task's reward. It takes a step's `Events`, and returns a number for each agent.
+        disable_env_checker: Accepted as in `gym.make`, and ignored: Gymnasium's checker never wraps a vector env.
+        **options: Env options, such as `obs`, `actions` and `terrain`. They override the task's defaults.
+
+    Raises:
+        ValueError: A task or an option is invalid, or the tasks cannot share a batch.
+        MemoryError: The batch would not fit in memory. The message suggests sizes that would.
+        ImportError: `device` is CUDA, and no CUDA extra is installed.
+        RuntimeError: `device` is CUDA, and there is no usable GPU or driver.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -73,7 +96,6 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         disable_env_checker: bool | None = None,
         **options: Any,
     ) -> None:
-        """`disable_env_checker` is taken as `gym.make` takes it: Gymnasium's checker never wraps a vector env."""
         self.num_envs = check_int("num_envs", num_envs, 1, 2**24)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.copy, self.render_mode = check_bool("copy", copy), render_mode
@@ -86,7 +108,9 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         cameras = cameras_for(setups[0], backend)
         self.device, self.num_threads = backend.device, backend.threads
         self.num_agents, self.max_episode_steps = setups[0].options.num_agents, setups[0].max_steps
-        self._adopt(Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras))
+        self._attach_batch(
+            Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras)
+        )
         self.metadata["autoreset_mode"] = self.autoreset_mode
         given = {"render_mode": render_mode, "reward_fn": reward_fn}
         given = options | {name: value for name, value in given.items() if value is not None}
@@ -101,21 +125,31 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._info_keys += [] if backend.on_host else ["bad_action"]
         self._info_keys += ["alive"] if self.num_agents else []
-        self._all = backend.zeros([self.num_envs], bool)
-        backend.assign(self._all, True)
+        self._all_worlds = backend.zeros([self.num_envs], bool)
+        backend.assign(self._all_worlds, True)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """An int seed gives world i the seed `seed + i`.
+        """Start a new episode in every world, or in some of them.
 
-        Options: `reset_mask`, a bool for each world, leaves the others as they are; `elapsed_steps`, a count for each
-        world, shortens this one episode by that much, which spreads out the ends of a batch's episodes; `tasks`
-        is as for `set_tasks`.
+        Args:
+            seed: An int gives world i the seed `seed + i`. A sequence has a seed or None for each world. With None, a
+                world's seed is derived from its last one, or drawn at random for its first episode.
+            options: A dict with any of three keys. `reset_mask`, a bool for each world, resets only those that are
+                True. `elapsed_steps`, a count for each world, shortens this one episode by that many steps, which
+                staggers the ends of episodes. `tasks` is passed to `set_tasks` before the reset.
+
+        Returns:
+            `(observations, info)`. The observations cover every world, and info's masks mark those that were reset.
+
+        Raises:
+            ValueError: A seed or an option is invalid.
+            ResetNeeded: `reset_mask` leaves out some worlds before the first full reset.
         """
         options = {check_choice("reset option", key, _RESET_OPTIONS): value for key, value in (options or {}).items()}
         mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
-        elapsed = self._by_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
+        elapsed = self._checked_per_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
         for extreme in (elapsed.min(), elapsed.max()):
             check_int("Each of elapsed_steps", int(extreme), 0, 2**62)
         if "tasks" in options:
@@ -133,6 +167,21 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return self._observation(self.copy), self._info(self._batch.buffers["active"])
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Advance every world by one step, which is `ticks_per_step` ticks.
+
+        Args:
+            actions: Integers of shape (num_envs,), or (num_envs, heads) for "multi" actions. With `num_agents`, an
+                agent axis comes second. "discrete" actions may also be names. An out-of-range action in a CUDA tensor
+                does not raise: it acts as the no-op, and sets `info["bad_action"]`.
+
+        Returns:
+            `(observations, rewards, terminated, truncated, info)`. Rewards are float64 on the CPU and float32 on CUDA.
+            Rewards and flags have shape (num_envs,), or (num_envs, num_agents).
+
+        Raises:
+            ResetNeeded: `reset` has not been called, or autoreset is "Disabled" and a world has ended.
+            ValueError: The actions are outside the action space. The worlds are unchanged.
+        """
         self._require_start("step()")
         batch, buffers = self._batch, self._batch.buffers
         actions = self._checked_actions(actions, self._rows)
@@ -141,7 +190,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             raise gym.error.ResetNeeded(f"Worlds {ended} have ended: reset them with the option reset_mask.")
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         try:
-            step_batch(batch, actions.reshape(-1, *self._choices.shape), self._reward_function)
+            step_batch(batch, actions.reshape(-1, *self._action_sizes.shape), self._reward_function)
             reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
             terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
             final = self._finish_episodes() if same_step else {}
@@ -150,28 +199,51 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
                 batch.restart_ended()
             raise
         reward, terminated, truncated = map(self._by_agent, (reward, terminated, truncated))
-        return self._observation(self.copy), reward, terminated, truncated, self._info(self._all) | final
+        return self._observation(self.copy), reward, terminated, truncated, self._info(self._all_worlds) | final
 
     def _by_agent(self, rows: Any) -> Any:
+        """Split a first axis of all agents into (num_envs, num_agents), if the env has an agent axis."""
         return rows.reshape(*self._rows, *rows.shape[1:]) if self.num_agents else rows
 
     def _observation(self, copy: bool) -> Any:
         return each_part(self._by_agent, self._batch.observation(copy))
 
     def action_masks(self) -> Any:
-        """For each agent, the actions that could do something, as flat bools; for "multi", head by head."""
+        """Return which actions could have an effect now.
+
+        Returns:
+            Bools of shape (num_envs, actions), or (num_envs, num_agents, actions). For "multi" actions, the choices of
+            all heads are concatenated on the last axis.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         self._require_start("action_masks()")
         return self._by_agent(self._action_masks())
 
     def state(self) -> Any:
-        """A row for each world, in `single_state_space`, for a centralised critic."""
+        """Return each world's global state, for a centralised critic.
+
+        Returns:
+            A float32 row for each world, in `single_state_space`. For each agent in turn it has the alive flag, the
+            team, and the `pose`, `vitals`, `entities` and `inventory` sensors.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         self._require_start("state()")
         return joint_state(self._batch)
 
     def set_tasks(self, tasks: Any, indices: Indices = None) -> None:
-        """Gives every world, or the chosen ones, a task from its next reset on: one for all, or one each.
+        """Choose the task that worlds play from their next reset on, whether that is manual or automatic.
 
-        A task is one of those that the env was made with, by its number, id, short name or file.
+        Args:
+            tasks: One task for all the chosen worlds, or a sequence with one for each. A task is one of those that
+                the env was made with, given by its number, id, short name or file.
+            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
+
+        Raises:
+            ValueError: A task is not in this batch, an index is out of range, or the lengths differ.
         """
         chosen, batch = self._indices(indices), self._batch
         if not is_sequence(tasks):
@@ -182,7 +254,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         batch.plan_tasks(chosen, [task_number(batch.setups, one) for one in given])
 
     def _finish_episodes(self) -> dict[str, Any]:
-        """Restarts the worlds that have just ended, and returns the info keys that describe their last step."""
+        """Restart the worlds that have just ended, and return the `final_obs` and `final_info` entries of info."""
         batch, ended = self._batch, self._batch.buffers["ended"]
         if not batch.backend.on_host:  # picking out rows would make the host wait for the GPU
             observations = self._observation(copy=True)
@@ -198,6 +270,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return final
 
     def _info(self, mask: Any) -> dict[str, Any]:
+        """Return the info dict in Gymnasium's vector form, where "_key" marks the worlds for which "key" is valid."""
         backend = self._batch.backend
         info = {key: self._batch.buffers[key] for key in self._info_keys}
         if "success" in info:
@@ -206,7 +279,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         info = backend.copies(info | masks)
         for key, value in info.items():
             info[key] = self._by_agent(value) if key in _BY_AGENT else value
-            if backend.on_host and mask is not self._all and key not in masks:
+            if backend.on_host and mask is not self._all_worlds and key not in masks:
                 info[key][~mask] = 0
         if backend.on_host:
             info["seed"] = seeds = info["seed"].view(np.uint64)
@@ -215,7 +288,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             info["seed_high"], info["seed_low"] = info["seed"] >> 32 & _LOW_HALF, info["seed"] & _LOW_HALF
         return info
 
-    def _by_world(self, name: str, value: Any, kinds: str) -> np.ndarray:
+    def _checked_per_world(self, name: str, value: Any, kinds: str) -> np.ndarray:
+        """Return an array of shape (num_envs,) whose dtype kind is in `kinds`, or raise ValueError."""
         array = on_host(value)
         if array.shape != (self.num_envs,) or array.dtype.kind not in kinds:
             wanted = "bools" if kinds == "b" else "integers"
@@ -223,7 +297,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return array
 
     def _mask(self, value: Any) -> np.ndarray:
-        mask = np.ones(self.num_envs, bool) if value is None else self._by_world("reset_mask", value, "b")
+        mask = np.ones(self.num_envs, bool) if value is None else self._checked_per_world("reset_mask", value, "b")
         if not mask.any():
             raise ValueError("reset_mask must have at least one True.")
         if not mask.all():
@@ -239,44 +313,82 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return [None if first is None else (first + index) & LARGEST_SEED for index in range(self.num_envs)]
 
     def _indices(self, indices: Indices) -> list[int]:
+        """Convert an index, a sequence of them, a bool mask or None to a list of valid world indices."""
         if indices is None:
             return list(range(self.num_envs))
         if is_sequence(indices) and not hasattr(indices, "ndim"):
             indices = [scalar(index) for index in indices]  # type: ignore[union-attr]
         array = np.atleast_1d(on_host(scalar(indices)))
         if array.dtype == bool:
-            return np.flatnonzero(self._by_world("A mask of worlds", array, "b")).tolist()
+            return np.flatnonzero(self._checked_per_world("A mask of worlds", array, "b")).tolist()
         return [check_int("A world's index", index, 0, self.num_envs - 1) for index in array.tolist()]
 
     def render(self, indices: Indices = None) -> Any:
-        """A tuple with a frame of each world, or of the chosen ones, if `render_mode` is "rgb_array"."""
+        """Draw some or all of the worlds. It never changes their episodes.
+
+        Args:
+            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
+
+        Returns:
+            A tuple with a uint8 array of shape (height, width, 3) for each, as set by `render_size`. If `render_mode`
+            is None, it warns, and each entry is None.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+            ValueError: An index is out of range.
+        """
         if self.render_mode is None:
             gym.logger.warn('render() needs gym.make_vec(..., render_mode="rgb_array").')
             return (None,) * len(self._indices(indices))
         self._require_start("render()")
-        return tuple(self._studio.frame(index) for index in self._indices(indices))
+        return tuple(self._renderer.frame(index) for index in self._indices(indices))
 
     @property
     def seeds(self) -> Any:
-        """The seed of each world's episode, as in `info`. A policy with a memory can tell a new episode by it."""
+        """The seed of each world's current episode, with shape (num_envs,): uint64 on the CPU, and int64 on CUDA.
+
+        A recurrent policy can detect a new episode by a change of seed.
+        """
         self._batch.check_open()
         seeds = self._batch.backend.copy(self._batch.buffers["seed"])
         return seeds.view(np.uint64) if self._batch.backend.on_host else seeds
 
     @property
     def worlds(self) -> Sequence[WorldView]:
+        """A live view of each world, for reading and editing it. It raises ResetNeeded before the first `reset`."""
         self._require_start("using the worlds")
         return WorldViews(self._batch)
 
     def snapshot(self, indices: Indices = None) -> Snapshot:
-        """The whole state of every world, or of the chosen ones."""
+        """Save the whole state of some or all of the worlds, including their random state.
+
+        Args:
+            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
+
+        Returns:
+            A `Snapshot` of those worlds, in that order.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+            ValueError: An index is out of range.
+        """
         self._require_start("snapshot()")
         return self._batch.snapshot(self._indices(indices))
 
     def restore(self, snapshot: Snapshot, indices: Indices = None) -> Any:
-        """Restores every world, or the chosen ones, and gives the batch's observation.
+        """Put some or all of the worlds back in a saved state. Wrappers keep their own state.
 
-        A snapshot of one world goes into each of them.
+        Args:
+            snapshot: Holds a state for each chosen world, or one state that is copied into all of them.
+            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
+
+        Returns:
+            The observations of the whole batch.
+
+        Raises:
+            TypeError: `snapshot` is not a `Snapshot`.
+            ValueError: It has the wrong number of worlds, or is of another task, terrain or rules version.
+            ResetNeeded: Only some worlds are chosen, and `reset` has not been called.
         """
         chosen = self._indices(indices)
         if len(set(chosen)) < self.num_envs:
@@ -286,24 +398,73 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return self._observation(self.copy)
 
     def state_hash(self, indices: Indices = None) -> np.ndarray:
-        """A uint64 for every world, or for the chosen ones, that is equal for equal states on any device."""
+        """Hash the state of some or all of the worlds.
+
+        Args:
+            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
+
+        Returns:
+            A uint64 NumPy array with a hash for each. Equal states have equal hashes, on any device.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+            ValueError: An index is out of range.
+        """
         self._require_start("state_hash()")
         return np.array(self._batch.hashes(self._indices(indices)), np.uint64)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """Return what each world's single env has under a name. As in Gymnasium, a method is called."""
+        """Get an attribute of each world, as if each were a single env. As in Gymnasium, a method is called.
+
+        Args:
+            name: The attribute, such as "world", "spec" or "options".
+
+        Returns:
+            A tuple with a value for each world.
+
+        Raises:
+            AttributeError: There is no such attribute, or it is `np_random`, which worlds do not have.
+        """
         return self.call(name)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """Return what calling this method on each world's single env would, or the attribute if it is no method."""
+        """Call a method for each world, as if each were a single env.
+
+        Args:
+            name: The method. If it names an attribute that is not callable, its value is returned.
+            *args: Passed to the method.
+            **kwargs: Passed to the method.
+
+        Returns:
+            A tuple with a result for each world.
+
+        Raises:
+            ValueError: `name` is "reset", "step", "restore" or "close". Call those on the vector env itself.
+            AttributeError: There is no such method or attribute.
+        """
         return self._per_world.call(self, name, *args, **kwargs)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Set an attribute of each world, from one value or a list with one for each. Options cannot be set."""
+        """Set an attribute of each world, as if each were a single env.
+
+        Args:
+            name: The attribute.
+            values: One value for all worlds, or a list or tuple with one for each.
+
+        Raises:
+            ValueError: `name` is an option, the length is wrong, or the values differ for an attribute that the
+                worlds share.
+        """
         self._per_world.set(self, name, values)
 
     def close_extras(self, **kwargs: Any) -> None:
-        """Free the worlds' memory. Until the next `reset` or `restore`, the env and its views raise an error."""
+        """Free the worlds' memory. `close` calls this.
+
+        The env and its views then raise ClosedEnvironmentError, until the next `reset` or `restore`.
+
+        Args:
+            **kwargs: Ignored.
+        """
         self._free_memory()
 
     def __del__(self) -> None:

@@ -1,4 +1,8 @@
-"""Where a batch lives and runs. A backend has memory and launches kernels, and knows no rules."""
+"""Backends: where a batch is stored and run. A backend allocates memory and launches kernels, and has no game rules.
+
+`base` is the interface. `cpu` implements it with `thread_pool`. `cuda` implements it with `launch_shapes` (grid and
+block sizes) and `cuda_toolkit` (checks of the GPU and its driver).
+"""
 
 import re
 
@@ -8,6 +12,7 @@ from voxelgym.errors import choice_error
 
 
 def open_backend(device: object, threads: int) -> Backend:
+    """Return the backend for "cpu", "cuda" or "cuda:N". Only the CPU uses `threads`."""
     name = str(device)  # a torch.device will do
     if name == "cpu":
         return CpuBackend(threads)

@@ -22,23 +22,25 @@ from voxelgym.state.shard import Shard
 
 __all__ = ["CpuBackend", "usable_cores"]
 
-_SHARDS_PER_THREAD = 4  # so that a thread that meets a reset is not the one that all wait for
-_WORLDS_PER_SHARD = 16  # which stay in the cache from the first kernel of a step to the last
-_SHARED_COPY = 1 << 17  # bytes, from which the threads copy an array together
+_SHARDS_PER_THREAD = 4  # balances the load when one shard is slow, as on a reset
+_WORLDS_PER_SHARD = 16  # few enough to stay in the CPU cache from the first kernel of a step to the last
+_PARALLEL_COPY_BYTES = 1 << 17  # arrays of this size or more are copied by all threads
 _MEMMOVE = address_of(ctypes.memmove)
 
 
 class CpuBackend(Backend):
+    """Stores worlds in NumPy arrays, and runs their shards on up to `threads` threads."""
+
     device = "cpu"
     on_host = True
     teams = 1
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._crew: ThreadPool | None = None
+        self._pool: ThreadPool | None = None
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
-        """They start on a line of the cache, as the rows of a section then do."""
+        """Allocate zeros that are aligned to a cache line, so that the rows of a section are too."""
         memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
         return np.ndarray(tuple(shape), dtype, memory.data, -memory.ctypes.data % CACHE_LINE)
 
@@ -55,19 +57,19 @@ class CpuBackend(Backend):
         return tensor.copy()
 
     def copies(self, tensors: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """The threads make the large ones together, in one round."""
-        if self.threads == 1 or not self._crew:
+        """Return a copy of each array. The large ones are copied in parallel, in one run of the thread pool."""
+        if self.threads == 1 or not self._pool:
             return super().copies(tensors)
-        result, errands = {}, []
+        result, calls = {}, []
         for name, tensor in tensors.items():
-            shared, size = tensor.nbytes >= _SHARED_COPY, tensor.nbytes // self._crew.shares
-            result[name] = np.empty_like(tensor) if shared else tensor.copy()
-            if shared:
-                target, source, done = result[name].ctypes.data, tensor.ctypes.data, size * self._crew.shares
-                errands.append(native_call(_MEMMOVE, (target, source, size), (size, size, 0)))
+            parallel, size = tensor.nbytes >= _PARALLEL_COPY_BYTES, tensor.nbytes // self._pool.jobs
+            result[name] = np.empty_like(tensor) if parallel else tensor.copy()
+            if parallel:
+                target, source, done = result[name].ctypes.data, tensor.ctypes.data, size * self._pool.jobs
+                calls.append(native_call(_MEMMOVE, (target, source, size), (size, size, 0)))
                 ctypes.memmove(target + done, source + done, tensor.nbytes - done)
-        if errands:
-            self._crew.run(b"".join(errands), False)
+        if calls:
+            self._pool.run(b"".join(calls), False)
         return result
 
     def to_numpy(self, tensor: np.ndarray) -> np.ndarray:
@@ -96,18 +98,19 @@ class CpuBackend(Backend):
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         if INTERPRET:
             return [functools.partial(_interpret, shards, kernels_of(plan)) for plan in plans]
-        crew = self._crew = self._crew or ThreadPool(self.threads, len(shards))
+        pool = self._pool = self._pool or ThreadPool(self.threads, len(shards))
         arguments = (Shard * len(shards))(*shards)
 
         def launcher(plan: Plan) -> Callable[[], None]:
             first, step = (0, 0, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
-            errands = b"".join(native_call(native.address(kernel), first, step) for kernel in kernels_of(plan))
-            return lambda kept=arguments: crew.run(errands, True)  # type: ignore[misc]
+            calls = b"".join(native_call(native.address(kernel), first, step) for kernel in kernels_of(plan))
+            return lambda kept=arguments: pool.run(calls, True)  # type: ignore[misc]
 
         return list(map(launcher, plans))
 
 
 def _interpret(shards: Sequence[Shard], kernels: Sequence[Kernel]) -> None:
+    """Run the kernels as plain Python, for NUMBA_DISABLE_JIT=1."""
     for shard in shards:
         for kernel in kernels:
             kernel(shard)

@@ -1,4 +1,4 @@
-"""The CUDA backend: torch's memory and stream, and each plan of kernels as one graph."""
+"""The CUDA backend: stores worlds in torch tensors, and runs each plan of kernels as a CUDA graph on torch's stream."""
 
 import ctypes
 import functools
@@ -17,7 +17,7 @@ from voxelgym.jit.build import machine_code
 from voxelgym.jit.targets import ENTRY
 from voxelgym.state.shard import Shard
 
-_WORLDS_PER_SHARD, _MOST_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
+_WORLDS_PER_SHARD, _MAX_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
 _LARGE_COPY = 1 << 21  # bytes
 _FUNCTIONS: dict[tuple[Kernel, int], Any] = {}  # the loaded kernels, by the index of their device too
 _CAPTURING = threading.Lock()
@@ -26,7 +26,7 @@ driver = require_for_cuda("cuda.bindings.driver")
 
 
 def _checked(result: tuple[Any, ...]) -> Any:
-    """The driver returns a status, and then any value."""
+    """Return the value from a driver call's (status, value) result, or raise RuntimeError if the status is an error."""
     if result[0] != driver.CUresult.CUDA_SUCCESS:
         raise RuntimeError(
             f'CUDA failed with {result[0].name}. `voxelgym doctor` checks the set-up; device="cpu" needs none.'
@@ -35,6 +35,8 @@ def _checked(result: tuple[Any, ...]) -> Any:
 
 
 class CudaBackend(Backend):
+    """Runs worlds on the GPU with this index, or on torch's current one if `index` is None."""
+
     on_host = False
     threads = 1
 
@@ -60,7 +62,7 @@ class CudaBackend(Backend):
 
     @contextmanager
     def _stream(self) -> Iterator[int]:
-        """torch's current stream, with its context made current on this thread."""
+        """Make the device's context current on this thread, and yield the handle of torch's current stream."""
         _checked(driver.cuCtxPushCurrent(self._context))
         try:
             yield torch.cuda.current_stream(self._index).cuda_stream
@@ -89,7 +91,7 @@ class CudaBackend(Backend):
         return tensor.clone()
 
     def copies(self, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        """The small ones go in one launch, as bytes: a GPU takes longer to start a copy than to make it."""
+        """Return a copy of each tensor. The small ones share one launch, which costs more than the copying."""
         small = {name: tensor for name, tensor in tensors.items() if 0 < tensor.nbytes < _LARGE_COPY}
         result = {name: torch.empty_like(one) if name in small else one.clone() for name, one in tensors.items()}
         if small:
@@ -122,7 +124,7 @@ class CudaBackend(Backend):
                 _checked(driver.cuStreamSynchronize(stream))
 
     def shard_count(self, worlds: int) -> int:
-        return min(max(worlds // _WORLDS_PER_SHARD, 1), _MOST_SHARDS)
+        return min(max(worlds // _WORLDS_PER_SHARD, 1), _MAX_SHARDS)
 
     def prepare(self, kernels: Sequence[Kernel]) -> None:
         capability, version = torch.cuda.get_device_capability(self._index), driver_version()
@@ -137,12 +139,13 @@ class CudaBackend(Backend):
         return [self._graph(shards, arguments, plan) for plan in plans]
 
     def _graph(self, shards: Sequence[Shard], arguments: Sequence[Tensor], plan: Plan) -> Callable[[], None]:
+        """Capture a plan over all shards as a CUDA graph, and return a function that replays it."""
         teams = self.teams_of_each(len(shards))
         self.prepare(kernels_of(plan))
         functions = {kernel: _FUNCTIONS[kernel, self._index] for kernel in kernels_of(plan)}
         with self._stream():
             width = max(1 if callable(stage) else len(stage) for stage in plan) or 1
-            streams = [[_branch(self._index, (row, at)) for at in range(width)] for row in range(len(shards))]
+            streams = [[_side_stream(self._index, (row, at)) for at in range(width)] for row in range(len(shards))]
 
         def launch(index: int, kernels: Sequence[Kernel]) -> None:
             shard, parameters = shards[index], ((arguments[index].data_ptr(),), (ctypes.c_int64,))
@@ -154,11 +157,11 @@ class CudaBackend(Backend):
         def follow_plan(index: int) -> None:
             for stage in filter(None, plan):
                 chains = [[stage]] if callable(stage) else stage
-                _side_by_side([functools.partial(launch, index, chain) for chain in chains], streams[index][1:])
+                _run_concurrently([functools.partial(launch, index, chain) for chain in chains], streams[index][1:])
 
         def launch_all() -> None:
             jobs = [functools.partial(follow_plan, index) for index in range(len(shards))]
-            _side_by_side(jobs, [row[0] for row in streams[1:]])
+            _run_concurrently(jobs, [row[0] for row in streams[1:]])
 
         graph = torch.cuda.CUDAGraph()
         with _CAPTURING, torch.cuda.device(self._index), torch.cuda.stream(streams[0][0]):
@@ -172,19 +175,19 @@ class CudaBackend(Backend):
 
 
 @functools.cache
-def _branch(device: int, place: tuple[int, ...]) -> Any:
-    """A stream of our own: one from torch may be in use on another thread, whose work a capture would take."""
+def _side_stream(device: int, place: tuple[int, ...]) -> Any:
+    """Return a private stream. One from torch's pool may be in use by another thread, whose work would be captured."""
     stream = _checked(driver.cuStreamCreate(driver.CUstream_flags.CU_STREAM_NON_BLOCKING.value))
     return torch.cuda.ExternalStream(int(stream), device)
 
 
-def _side_by_side(jobs: Sequence[Callable[[], None]], branches: Sequence[Any]) -> None:
-    """The first on the current stream, and each other on a branch."""
+def _run_concurrently(jobs: Sequence[Callable[[], None]], side_streams: Sequence[Any]) -> None:
+    """Run the first job on the current stream and each other on a side stream, and then join the streams."""
     main = torch.cuda.current_stream()
-    for branch, job in zip(branches, jobs[1:], strict=False):
-        branch.wait_stream(main)
-        with torch.cuda.stream(branch):
+    for side_stream, job in zip(side_streams, jobs[1:], strict=False):
+        side_stream.wait_stream(main)
+        with torch.cuda.stream(side_stream):
             job()
     jobs[0]()
-    for branch in branches[: len(jobs) - 1]:
-        main.wait_stream(branch)
+    for side_stream in side_streams[: len(jobs) - 1]:
+        main.wait_stream(side_stream)

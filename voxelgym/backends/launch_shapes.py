@@ -1,4 +1,7 @@
-"""How each kernel is spread over a GPU. All shapes give one result; these were the fastest on H100 and H200."""
+"""The CUDA grid size, block size and register limit of each kernel.
+
+Results do not depend on these. They were tuned for speed on the H100 and H200.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -34,23 +37,33 @@ from voxelgym.tasks.switching import switch_tasks
 TEAMS_PER_PROCESSOR = 32
 
 
-def few_teams(most_teams: int, agents: int) -> int:
-    """For a kernel whose teams each need much scratch memory."""
-    return min(-(-most_teams // 8), agents)
+def few_teams(max_teams: int, agents: int) -> int:
+    """Return the reduced number of teams for a kernel in which each team needs much scratch memory."""
+    return min(-(-max_teams // 8), agents)
 
 
 @dataclass(frozen=True)
 class LaunchShape:
-    unit: Literal["world", "agent", "band", "queue", "few"]  # a team for each of those; or many or a few share out jobs
-    lanes: int  # in a team
-    teams: int  # in a thread block; with more than one, the block must fit in a warp of 32
+    """How one kernel is laid out on a GPU. A team is a group of threads (lanes) that work on one unit together.
+
+    Attributes:
+        unit: "world", "agent" and "band" (of an image's rows) launch a team for each of those. "queue" launches enough
+            teams to fill the GPU, and "few" an eighth as many at most; these take jobs from a shared queue.
+        lanes: Threads in a team.
+        teams: Teams in a thread block. With more than one, the block must fit in a warp of 32 threads.
+        registers: The most registers that a thread may use.
+    """
+
+    unit: Literal["world", "agent", "band", "queue", "few"]
+    lanes: int
+    teams: int
     registers: int
 
-    def dimensions(self, shard: Shard, most_teams: int) -> tuple[int, ...]:
-        """The x, y and z of the grid, then of a block."""
+    def dimensions(self, shard: Shard, max_teams: int) -> tuple[int, ...]:
+        """Return the x, y and z of the grid, and then of a thread block."""
         agents = shard.count * shard.players
         counts = {"world": shard.count, "agent": agents, "band": agents * bands_in(shard.sensors.image_height)}
-        teams = (counts | {"queue": most_teams, "few": few_teams(most_teams, agents)})[self.unit]
+        teams = (counts | {"queue": max_teams, "few": few_teams(max_teams, agents)})[self.unit]
         return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
 
 

@@ -1,8 +1,8 @@
-"""Threads that share out native calls among themselves, with no Python between one call and the next.
+"""A work-stealing thread pool that runs native functions without the GIL, for the CPU backend.
 
-Helpers that come back through Python must each wait for the GIL. So one that runs out of work stays in native code,
-watching for more: first closely, and then between naps, for about as long as a policy takes to think. The caller never
-waits for a helper to arrive: whoever is there takes the shares of those who are not.
+A worker that returned to Python would have to wait for the GIL. So one that runs out of jobs stays in native code and
+polls for more: first by yielding its core, and then with short sleeps, about as long as a policy takes to act.
+The calling thread works too, and never waits for a worker to start: running threads steal the jobs of absent ones.
 """
 
 import ctypes
@@ -17,15 +17,15 @@ from typing import Annotated, ClassVar
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
 
 MOST_THREADS = 1024
-_MOST_ERRANDS = 512
-# With no work about, a helper gives up its core this often, for about half a millisecond, and then takes naps.
-_YIELDS, _NAPS = 1500, 200
-_NAP = 1 if sys.platform == "win32" else 200  # milliseconds there, and microseconds elsewhere
+_MAX_CALLS = 512
+# An idle worker yields its core this many times (about half a millisecond in all), sleeps this many times, and exits.
+_YIELDS, _SLEEPS = 1500, 200
+_SLEEP_TIME = 1 if sys.platform == "win32" else 200  # milliseconds there, and microseconds elsewhere
 
 
 @struct
 class NativeCall(Struct):
-    """A function of three words, called once for each share. Share n has the arguments first + n * step."""
+    """A native function of three 64-bit arguments, called once for each job. Job n's arguments are first + n * step."""
 
     function: i64
     first: Annotated[Array[i64], 3]
@@ -34,136 +34,151 @@ class NativeCall(Struct):
 
 @struct
 class Counter(Struct):
-    """It has a cache line to itself."""
+    """An atomic counter in `value[0]`, padded to fill a cache line."""
 
     value: Annotated[Array[i32], 16]
 
 
 @struct
 class WorkQueue(Struct):
-    round: Counter
-    unfinished: Counter
-    patience: Counter
-    shares: Pool[Counter]  # 1 while one is on offer
+    """The state that a pool's threads share. Each job makes all of `calls`, in order."""
+
+    round: Counter  # rises each time that jobs are published
+    unfinished: Counter  # jobs left in this round
+    max_idle_polls: Counter  # an idle worker exits after this many polls
+    jobs: Pool[Counter]  # 1 for each job that no thread has claimed
     threads: i64
-    give_way: i64  # the system's function for yielding a core,
-    nap: i64  # and for sleeping
+    yield_core: i64  # the address of the system's function for yielding a core
+    sleep: i64  # the address of its function for sleeping
     failed: flag  # a kernel went out of bounds
     checked: flag  # the functions are kernels, which return a status
-    errand_count: i64
-    errands: Annotated[Array[NativeCall], _MOST_ERRANDS]
+    call_count: i64
+    calls: Annotated[Array[NativeCall], _MAX_CALLS]
 
 
 @struct
 class Worker(Struct):
-    board: Ref[WorkQueue]
+    """One thread's argument to `run_worker`."""
+
+    queue: Ref[WorkQueue]
     index: i64  # 0 for the caller
-    on_duty: flag  # it has been called, and has not left. Its thread may wait much longer for the GIL
+    running: flag  # submitted, and not yet out of native code. Its thread may then wait long for the GIL
 
 
 @rule
-def _do_share(board: WorkQueue, share: int) -> None:
-    for number in range(board.errand_count):
-        first, step = board.errands[number].first, board.errands[number].step
-        one, two, three = first[0] + share * step[0], first[1] + share * step[1], first[2] + share * step[2]
-        if call(board.errands[number].function, one, two, three) > 0 and board.checked:
-            board.failed = True
+def _run_job(queue: WorkQueue, job: int) -> None:
+    """Make each of the queue's calls for one job, stopping at a failed kernel, and count the job as finished."""
+    for number in range(queue.call_count):
+        first, step = queue.calls[number].first, queue.calls[number].step
+        one, two, three = first[0] + job * step[0], first[1] + job * step[1], first[2] + job * step[2]
+        if call(queue.calls[number].function, one, two, three) > 0 and queue.checked:
+            queue.failed = True
             break
-    claim(board.unfinished.value, -1)
+    claim(queue.unfinished.value, -1)
 
 
 @rule
-def _take_shares(board: WorkQueue, index: int) -> None:
-    """Its own, whose worlds are still in its cache, and then the others' from the far end."""
-    count = len(board.shares)
-    start, end = index * count // board.threads, (index + 1) * count // board.threads
+def _take_jobs(queue: WorkQueue, index: int) -> None:
+    """Run the thread's own jobs, whose worlds are still in its CPU cache, and then steal others from the far end."""
+    count = len(queue.jobs)
+    start, end = index * count // queue.threads, (index + 1) * count // queue.threads
     for turn in range(count):
-        share = start + turn if start + turn < end else (end - 1 - turn + count) % count
-        if peek(board.shares[share].value) == 1 and swap(board.shares[share].value, 0) == 1:
-            _do_share(board, share)
+        job = start + turn if start + turn < end else (end - 1 - turn + count) % count
+        if peek(queue.jobs[job].value) == 1 and swap(queue.jobs[job].value, 0) == 1:
+            _run_job(queue, job)
 
 
 @rule
-def run_worker(hand: Worker) -> None:
-    board, seen, idle = hand.board, -1, 0
-    if hand.index == 0:
-        swap(board.unfinished.value, len(board.shares))
-        for share in range(len(board.shares)):
-            swap(board.shares[share].value, 1)
-        claim(board.round.value, 1)
-    while idle < (peek(board.patience.value) if hand.index > 0 else 1):
-        if peek(board.round.value) != seen:
-            seen, idle = peek(board.round.value), 0
-            _take_shares(board, hand.index)
-        idle += peek(board.unfinished.value) == 0
-        if board.threads > 1:
-            call(board.give_way if idle < _YIELDS else board.nap, _NAP, 0, 0)
-    hand.on_duty = False
+def run_worker(worker: Worker) -> None:
+    """Run jobs. Worker 0 publishes them, and returns once all are finished. The others go on polling for a while."""
+    queue, seen, idle = worker.queue, -1, 0
+    if worker.index == 0:
+        swap(queue.unfinished.value, len(queue.jobs))
+        for job in range(len(queue.jobs)):
+            swap(queue.jobs[job].value, 1)
+        claim(queue.round.value, 1)
+    while idle < (peek(queue.max_idle_polls.value) if worker.index > 0 else 1):
+        if peek(queue.round.value) != seen:
+            seen, idle = peek(queue.round.value), 0
+            _take_jobs(queue, worker.index)
+        idle += peek(queue.unfinished.value) == 0
+        if queue.threads > 1:
+            call(queue.yield_core if idle < _YIELDS else queue.sleep, _SLEEP_TIME, 0, 0)
+    worker.running = False
 
 
 @functools.cache
-def _pool(process: int, helpers: int) -> ThreadPoolExecutor:
-    """Threads do not survive a fork, so each process has its own pools."""
-    return ThreadPoolExecutor(helpers, thread_name_prefix="voxelgym")
+def _executor(process: int, workers: int) -> ThreadPoolExecutor:
+    """Return the Python threads that the workers run on. Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="voxelgym")
 
 
 def address_of(function: object) -> int:
+    """Return the address of a ctypes function."""
     return ctypes.cast(function, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
 
 
-def _yielding_and_sleeping() -> tuple[object, object]:
+def _yield_and_sleep_functions() -> tuple[object, object]:
+    """Return the system's C functions for yielding the core and for sleeping."""
     if sys.platform == "win32":
         return ctypes.windll.kernel32.SwitchToThread, ctypes.windll.kernel32.Sleep
     return ctypes.CDLL(None).sched_yield, ctypes.CDLL(None).usleep
 
 
 def native_call(function: int, first: Sequence[int], step: Sequence[int]) -> bytes:
+    """Return the bytes of a `NativeCall`. Join several to pass them to `ThreadPool.run`."""
     return bytes(NativeCall(function, tuple(first), tuple(step)))
 
 
 class ThreadPool:
-    _latest: ClassVar[WorkQueue] = WorkQueue()  # only its helpers linger
+    """Runs a fixed number of `jobs` on up to `threads` threads, the caller's included."""
 
-    def __init__(self, threads: int, shares: int) -> None:
-        self.shares, self._offers = shares, (Counter * shares)()
-        give_way, nap = map(address_of, _yielding_and_sleeping())
-        self._board = WorkQueue(threads=min(threads, shares), give_way=give_way, nap=nap)
-        self._board.shares.address, self._board.shares.length = ctypes.addressof(self._offers), shares
-        self._hands = [Worker(ctypes.addressof(self._board), index) for index in range(self._board.threads)]
-        self._errands = memoryview(self._board.errands).cast("B")  # type: ignore[arg-type]
+    _latest: ClassVar[WorkQueue] = WorkQueue()  # of the last pool that ran: only its workers keep polling
+
+    def __init__(self, threads: int, jobs: int) -> None:
+        self.jobs, self._job_flags = jobs, (Counter * jobs)()
+        yield_core, sleep = map(address_of, _yield_and_sleep_functions())
+        self._queue = WorkQueue(threads=min(threads, jobs), yield_core=yield_core, sleep=sleep)
+        self._queue.jobs.address, self._queue.jobs.length = ctypes.addressof(self._job_flags), jobs
+        self._workers = [Worker(ctypes.addressof(self._queue), index) for index in range(self._queue.threads)]
+        self._call_bytes = memoryview(self._queue.calls).cast("B")  # type: ignore[arg-type]
         self._work, self._process, self._lock = native.load(run_worker), os.getpid(), threading.Lock()
 
-    def _help(self, hand: Worker) -> None:
-        """As a method, it keeps the board alive for as long as a helper watches it."""
-        self._work(hand)
+    def _help(self, worker: Worker) -> None:
+        """Run a worker. As a bound method, it keeps the queue alive for as long as the worker polls it."""
+        self._work(worker)
 
-    def run(self, errands: bytes, checked: bool) -> None:
-        """Returns when every share is done, so that even after Ctrl-C no kernel outlives the memory that it writes."""
+    def run(self, calls: bytes, checked: bool) -> None:
+        """Make the packed `calls` for every job. If `checked`, they are kernels, and one that fails raises IndexError.
+
+        It returns only when all jobs are done, even after Ctrl-C, so no kernel outlives the memory that it writes.
+        """
         if self._process != os.getpid():
             self._process, self._lock = os.getpid(), threading.Lock()
-            for hand in self._hands:
-                hand.on_duty = False
+            for worker in self._workers:
+                worker.running = False
         with self._lock:
-            board = self._board
-            board.errand_count, board.checked, board.failed = len(errands) // ctypes.sizeof(NativeCall), checked, False
-            self._errands[: len(errands)] = errands
-            if len(self._hands) > 1:
-                self._call_helpers()
-            self._work(self._hands[0])
-        if board.failed:
+            queue = self._queue
+            queue.call_count, queue.checked, queue.failed = len(calls) // ctypes.sizeof(NativeCall), checked, False
+            self._call_bytes[: len(calls)] = calls
+            if len(self._workers) > 1:
+                self._wake_workers()
+            self._work(self._workers[0])
+        if queue.failed:
             raise IndexError("A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
 
-    def _call_helpers(self) -> None:
-        if ThreadPool._latest is not self._board:
-            ThreadPool._latest.patience.value[0] = 0
-        ThreadPool._latest, self._board.patience.value[0] = self._board, _YIELDS + _NAPS
-        for hand in self._hands[1:]:
-            if not hand.on_duty:
+    def _wake_workers(self) -> None:
+        """Start the workers that are not already polling, and tell those of the last pool that ran to stop polling."""
+        if ThreadPool._latest is not self._queue:
+            ThreadPool._latest.max_idle_polls.value[0] = 0
+        ThreadPool._latest, self._queue.max_idle_polls.value[0] = self._queue, _YIELDS + _SLEEPS
+        for worker in self._workers[1:]:
+            if not worker.running:
                 try:
-                    hand.on_duty = True
-                    _pool(self._process, len(self._hands) - 1).submit(self._help, hand)
+                    worker.running = True
+                    _executor(self._process, len(self._workers) - 1).submit(self._help, worker)
                 except RuntimeError:  # Python is exiting, or out of threads: the caller does the work
                     pass
                 except BaseException:  # such as Ctrl-C
-                    hand.on_duty = False
+                    worker.running = False
                     raise

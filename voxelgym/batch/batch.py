@@ -1,4 +1,4 @@
-"""N worlds on one backend, of one task or of several that share their spaces. api/ checks the arguments."""
+"""The `Batch`: allocates, resets, steps and restores N worlds on one backend. api/ validates its arguments."""
 
 import copy
 import dataclasses
@@ -39,17 +39,35 @@ _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_section
 
 
 class ClosedError(ClosedEnvironmentError, RuntimeError):
-    """A use of the worlds of an env that has been closed."""
+    """Raised when the worlds of a closed env are used."""
 
 
 def _check_pixels(backend: Backend, setup: EnvConfig, count: int) -> None:
-    """The ray caster numbers a shard's pixels in 32 bits."""
+    """Raise ValueError if a shard has too many pixels for the ray caster, which indexes them in 32 bits."""
     frames, size = math.ceil(count / backend.shard_count(count)) * setup.players, setup.senses.image_size
     if setup.senses.casts_rays and frames * math.prod(size) >= 2**31:
         raise ValueError(f"{count:,} worlds with images of {size} are too many pixels for one batch.")
 
 
 class Batch:
+    """N worlds of one task, or of several that share their spaces.
+
+    Args:
+        setups: The tasks. Worlds are assigned to them round-robin.
+        count: The number of worlds.
+        backend: Where the worlds are stored and stepped.
+        autoreset: Whether a step restarts the worlds that ended on the step before.
+        sections: The size of each player's section cache, or None for the default.
+        events: Whether to keep each step's event counts, for a reward function.
+        cameras: Fills the camera sensors of the active worlds, in place of the ray caster.
+        steps: If False, the batch only displays states, and the step's kernels are not compiled in advance.
+
+    Attributes:
+        buffers: The input and output arrays, by the name of their field in `Shard`.
+        started: Whether the worlds hold a state, which they do after a reset or a restore.
+        next_tasks: For each world, the index in `setups` of the task that its next reset starts.
+    """
+
     def __init__(
         self,
         setups: Sequence[EnvConfig],
@@ -61,29 +79,23 @@ class Batch:
         cameras: Callable[["Batch"], None] | None = None,
         steps: bool = True,
     ) -> None:
-        """With `autoreset`, a step restarts the worlds that ended on the step before. Worlds take tasks in turn.
-
-        `sections` is the size of each player's section cache, if not the usual one. `events` keeps each step's events,
-        for a reward function. `cameras` fills the camera sensors of the active worlds, in place of the ray caster.
-        Without `steps`, the batch is only for showing states, and a step's kernels are not compiled ahead.
-        """
-        senses = setups[0].senses
-        if senses.has_camera and sections is not None:  # the camera reads only the cache
-            sections = max(sections, sections_in_reach(senses.reach, senses.core))
+        sensor_set = setups[0].senses
+        if sensor_set.has_camera and sections is not None:  # the camera reads only the cache
+            sections = max(sections, sections_in_reach(sensor_set.reach, sensor_set.core))
         _check_pixels(backend, setups[0], count)
         self.setups, self.setup = tuple(setups), setups[0]
         self.count, self.backend, self.players = count, backend, setups[0].players
         self._autoreset, self._sections, self._events, self._cameras = autoreset, sections, events, cameras
         self.lock = threading.RLock()  # held by each public call of the envs and the views
         self.started = False
-        self.closed = ""  # why the worlds cannot be used, if they cannot
+        self.closed = ""  # the error message while the batch is closed, and otherwise empty
         self.lineages = Lineages(count)
         self.failures: tuple[str, ...] = ()  # for the text sensor: why each player's last action did nothing
-        self._last_seeds: list[int] = []  # of a closed batch
+        self._last_seeds: list[int] = []  # the seeds that the worlds had when the batch was closed
         self.next_tasks = np.arange(count) % len(setups)
         longest_step = max(setup.options.ticks_per_step for setup in setups)
         restarting = [*[switch_tasks] * (len(setups) > 1), restart_worlds]
-        early, late = senses.kernels()
+        early, late = sensor_set.kernels()
         sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
         self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
         opening = [*[prefetch_worlds] * backend.on_host, open_steps]
@@ -109,6 +121,7 @@ class Batch:
         self._mirrors = HostMirrors()
 
     def _launcher(self, plan: Plan, shards: Sequence[Shard] | None = None) -> Callable[[], None]:
+        """Return a function that runs a plan of kernels over the batch's shards, or over `shards`."""
         launch, cameras = self.backend.launcher(shards or self._shards, plan), self._cameras
         # A signal handler may close the batch just before the launch, so the call owns the memory that it writes.
         launch.memory = self.memory, self.buffers, self._scratch  # type: ignore[attr-defined]
@@ -137,6 +150,7 @@ class Batch:
         self.backend.release_memory()
 
     def check_open(self) -> None:
+        """Raise ClosedError if the batch is closed."""
         if self.closed:
             raise ClosedError(self.closed)
 
@@ -151,19 +165,19 @@ class Batch:
 
     @property
     def has_seeds(self) -> bool:
-        """Whether an unseeded reset has earlier seeds to follow from."""
+        """Whether there are earlier seeds from which an unseeded reset can derive new ones."""
         return self.started or bool(self._last_seeds)
 
     @uninterruptible
     def plan_tasks(self, indices: Sequence[int], numbers: Sequence[int]) -> None:
-        """Give worlds these tasks, or all of them one, from their next reset on."""
+        """Set the task of these worlds from their next reset on. `numbers` has one index for each, or one for all."""
         self.next_tasks[indices] = numbers
         if not self.closed:
             self.backend.assign(self.buffers["next_task"], self.next_tasks)
 
     @uninterruptible
     def show(self, image: WorldImage, arrange: Callable[[World], None]) -> None:
-        """Gives a batch of one world on the host this state, lets `arrange` change it, and senses it."""
+        """Load a state into a CPU batch of one world, let `arrange` modify it, and run the sensors."""
         self.memory.load(0, image)
         arrange(self.on_host(0)[0])
         self.buffers["active"][0] = True
@@ -171,7 +185,10 @@ class Batch:
 
     @uninterruptible
     def use_map(self, saved: SavedMap) -> None:
-        """Gives a batch of one task other chunks, of the same land. It senses them on its next step or `show`."""
+        """Replace the saved map of a single-task batch with another set of chunks of the same terrain.
+
+        The sensors show the change after the next step or `show`.
+        """
         self._write_back()
         self.setup = self.setup.with_options(terrain=saved)
         self.setups = (self.setup,)
@@ -179,12 +196,12 @@ class Batch:
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """The memory that the batch has allocated, in bytes."""
         return self.memory.size + sum(tensor.nbytes for tensor in (*self.buffers.values(), *self._scratch))
 
     @uninterruptible
     def reset(self, mask: np.ndarray, seeds: Sequence[int | None], elapsed_steps: np.ndarray | int = 0) -> None:
-        """Restarts the worlds of the mask. One whose seed is None takes the seed that follows from its last."""
+        """Restart the worlds where `mask` is True. A world whose seed is None derives one from its last seed."""
         self._reopen()
         self._write_back()
         self.lineages.reset(mask)
@@ -204,6 +221,7 @@ class Batch:
 
     @uninterruptible
     def restart_ended(self) -> None:
+        """Restart the worlds whose episodes have ended, for "SameStep" autoreset."""
         for name in ("restart", "active"):
             self.backend.assign(self.buffers[name], self.buffers["ended"])
         self._refresh()
@@ -215,7 +233,7 @@ class Batch:
             self._step = self._launcher(self._step_plan)
         if self._unchecked_steps >= self._check_every:
             if np.count_nonzero(self.backend.to_numpy(self.buffers["needs_room"])):  # this waits for a GPU
-                self._grow_crowded_worlds()
+                self._grow_full_pools()
             self._unchecked_steps = 0
         if "events" in self.buffers:
             self.buffers["events"][...] = 0
@@ -224,12 +242,14 @@ class Batch:
         self._step()
 
     @uninterruptible
-    def _grow_crowded_worlds(self) -> None:
+    def _grow_full_pools(self) -> None:
+        """Enlarge the pools of the worlds that have reported that they are running out of capacity."""
         for index in self.backend.to_numpy(self.buffers["needs_room"]).nonzero()[0].tolist():
             self.memory.make_room(index)
         self.buffers["needs_room"][...] = False
 
     def observation(self, copy: bool) -> Tensor | dict[str, Tensor]:
+        """Return the sensors' arrays, with a row for each agent: a dict, or one array for obs="flat" and obs="rgb"."""
         obs, sensors = self.setup.options.obs, [name for name in self.setup.sensors if name != TEXT]
         if obs == "flat":
             return self.backend.flatten([self.buffers[name] for name in sensors])
@@ -238,34 +258,37 @@ class Batch:
         return arrays["rgb"] if obs == "rgb" else arrays
 
     def sense(self, *names: str) -> list[Tensor]:
-        """Reads some sensors now, whether or not the observation has them. Not for the camera's."""
+        """Run some sensors now and return copies, even if they are not in the observation. Not for camera sensors."""
         self._write_back()
         if names not in self._extra_sensors:
-            senses = dataclasses.replace(self.setup.senses, names=names)
-            buffers, shards = attach_sensors(self.backend, senses, self._shards, self.count * self.players)
-            early, late = senses.kernels()
+            sensor_set = dataclasses.replace(self.setup.senses, names=names)
+            buffers, shards = attach_sensors(self.backend, sensor_set, self._shards, self.count * self.players)
+            early, late = sensor_set.kernels()
             self._extra_sensors[names] = buffers, self._launcher([early + late], shards)
         buffers, launch = self._extra_sensors[names]
         launch()
         return list(self.backend.copies({name: buffers[name] for name in names}).values())
 
     def setup_of(self, index: int) -> EnvConfig:
+        """Return the config of the task that a world is playing."""
         self.check_open()
         return self.setup if len(self.setups) == 1 else self.setups[int(self.buffers["task"][index])]
 
     def images(self, indices: Sequence[int]) -> list[WorldImage]:
+        """Return the state of each of these worlds, as bytes."""
         with self.lock:
             self._write_back()
             return [self.memory.export(index) for index in indices]
 
     def hashes(self, indices: Sequence[int]) -> list[int]:
-        """Returns each world's hash. The record of blocks touched is left out where only a reward function uses it."""
+        """Return each world's state hash. The record of blocks touched is left out unless the task itself uses it."""
         return [
             (image if self.setup_of(index).file.counts(Event.REACHED) else image.without_reached()).hash()
             for index, image in zip(indices, self.images(indices), strict=True)
         ]
 
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
+        """Return a snapshot of these worlds."""
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
         tasks = tuple((setup.file.id, setup.fingerprint) for setup in map(self.setup_of, indices))
         lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
@@ -273,14 +296,14 @@ class Batch:
 
     @uninterruptible
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
-        """Restores one image into each world, or a single image into all of them, and senses those worlds."""
+        """Load one state into each of these worlds, or a single state into all of them, and run their sensors."""
         check_fits(snapshot, {setup.fingerprint for setup in self.setups}, len(indices))
         self._reopen()
         self._write_back()
         ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
         for place, index in enumerate(indices):
             row = place % len(snapshot)
-            self._take_task(index, *snapshot._tasks[row])
+            self._switch_to_task(index, *snapshot._tasks[row])
             self.memory.load(index, snapshot._images[row])
             next_serial = WorldState.from_buffer_copy(snapshot._images[row].state).next_serial
             self.lineages.restore(index, snapshot._lineages[row] if snapshot._lineages else (), next_serial)
@@ -291,8 +314,8 @@ class Batch:
         self._refresh()
         self.started = True
 
-    def _take_task(self, index: int, id: str, fingerprint: str) -> None:
-        """The snapshot's own task if the batch has it, and otherwise the first in which its state means the same."""
+    def _switch_to_task(self, index: int, id: str, fingerprint: str) -> None:
+        """Switch a world to a snapshot's task or, if the batch lacks it, to the first with the same fingerprint."""
         if len(self.setups) > 1:
             fitting = [number for number, setup in enumerate(self.setups) if setup.fingerprint == fingerprint]
             number = next((number for number in fitting if self.setups[number].file.id == id), fitting[0])
@@ -301,9 +324,9 @@ class Batch:
                 self.memory.assign_task(index, number)
 
     def on_host(self, index: int) -> tuple[World, WorldMemory, int]:
-        """A world that Python can read and change, with its memory and its index there.
+        """Return a world that Python can read and change, the memory that holds it, and its index in that memory.
 
-        For a GPU this is a copy, which goes back before the batch next does anything.
+        For a GPU this is a host copy, whose changes are uploaded before the batch's next operation.
         """
         self.check_open()
         memory = self.memory
@@ -314,7 +337,7 @@ class Batch:
         return world, memory, index
 
     def _write_back(self) -> None:
-        """Make the backend's memory current, by copying back the worlds that were changed on the host."""
+        """Upload any changes made to host copies of worlds. Raise ClosedError if the batch is closed."""
         if self.closed:
             raise ClosedError(self.closed)
         if self._mirrors:
@@ -336,6 +359,7 @@ def _rebuild(
     snapshot: Snapshot | None,
     next_tasks: np.ndarray,
 ) -> Batch:
+    """Make a batch from its pickled parts."""
     batch = Batch(setups, count, open_backend(device, threads), *arguments)
     batch.plan_tasks(range(count), next_tasks.tolist())
     if snapshot:

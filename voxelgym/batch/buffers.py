@@ -1,4 +1,4 @@
-"""A batch's inputs and outputs, and the shards that point at them."""
+"""Allocates a batch's input and output arrays, and builds the shards (the kernels' arguments) that point to them."""
 
 import ctypes
 import itertools
@@ -37,15 +37,15 @@ _BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "alive", "succes
 def allocate_buffers(
     backend: Backend, setups: Sequence[EnvConfig], worlds: int, players: int, events: bool
 ) -> dict[str, Tensor]:
-    """The arrays that all shards share, by the name of their field in Shard."""
-    agents, setup, senses = worlds * players, setups[0], setups[0].senses
+    """Return the arrays that all shards share, by the name of their field in `Shard`."""
+    agents, setup, sensor_set = worlds * players, setups[0], setups[0].senses
     shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, len(achievements_of(setups)))}
     shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
     shapes["actions"] = (agents,) if setup.discrete else (agents, len(setup.head_sizes))
-    shapes |= {name: (agents, *senses.shape(name)) for name in senses.names}
+    shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
-    if senses.casts_rays:
+    if sensor_set.casts_rays:
         buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
         buffers |= {
             "textures": backend.upload(texture_table().tobytes()),
@@ -57,22 +57,22 @@ def allocate_buffers(
 def make_shards(
     backend: Backend, setup: EnvConfig, memory: WorldMemory, buffers: dict[str, Tensor], autoreset: bool
 ) -> tuple[list[Shard], list[Tensor]]:
-    """The shards, and their scratch memory, which must be kept as long as they are."""
+    """Split the worlds into shards. Return those, and their scratch memory, which must outlive them."""
     shards: list[Shard] = []
     scratch: list[Tensor] = []
-    borders = np.linspace(0, memory.count, backend.shard_count(memory.count) + 1).astype(int)
-    teams, senses = backend.teams_of_each(len(borders) - 1), setup.senses
-    for first, end in itertools.pairwise(borders.tolist()):
+    boundaries = np.linspace(0, memory.count, backend.shard_count(memory.count) + 1).astype(int)
+    teams, sensor_set = backend.teams_of_each(len(boundaries) - 1), setup.senses
+    for first, end in itertools.pairwise(boundaries.tolist()):
         shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
-        shard.sensors = senses.settings()
+        shard.sensors = sensor_set.settings()
         shard.worlds.address, shard.worlds.length = memory.address, memory.count
-        frames = shard.count * shard.players * senses.casts_rays
+        frames = shard.count * shard.players * sensor_set.casts_rays
         lengths = {
             "movers": shard.count * MAX_ENTITIES,
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
             "views": frames,
-            **dict.fromkeys(("figures", "figure_depths"), frames * math.prod(senses.image_size)),
+            **dict.fromkeys(("figures", "figure_depths"), frames * math.prod(sensor_set.image_size)),
             "floods": few_teams(teams, frames),
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
@@ -84,22 +84,25 @@ def make_shards(
 
 
 def attach_sensors(
-    backend: Backend, senses: SensorSet, shards: Sequence[Shard], agents: int
+    backend: Backend, sensor_set: SensorSet, shards: Sequence[Shard], agents: int
 ) -> tuple[dict[str, Tensor], list[Shard]]:
-    """New buffers for these sensors, and twins of the shards that fill only those, in every world."""
-    shapes = {name: (agents, *senses.shape(name)) for name in senses.names} | {"active": (len(shards[0].worlds),)}
+    """Return new buffers for these sensors, and copies of the shards that fill only those buffers, for every world."""
+    shapes = {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names} | {
+        "active": (len(shards[0].worlds),)
+    }
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     backend.assign(buffers["active"], True)
-    twins = [Shard.from_buffer_copy(shard) for shard in shards]
-    for twin in twins:
+    copies = [Shard.from_buffer_copy(shard) for shard in shards]
+    for copy in copies:
         for name in SENSORS:
-            getattr(twin, name).length = 0
+            getattr(copy, name).length = 0
         for name, tensor in buffers.items():
-            _attach(backend, twin, name, tensor)
-    return buffers, twins
+            _attach(backend, copy, name, tensor)
+    return buffers, copies
 
 
 def _attach(backend: Backend, shard: Shard, name: str, tensor: Tensor) -> None:
+    """Point one of a shard's pools at a tensor."""
     pool = getattr(shard, name)
     pool.address, pool.length = backend.address(tensor), tensor.nbytes // _element_size(name)
 

@@ -1,4 +1,4 @@
-"""Live views of what blocks hold: chests, furnaces and signs."""
+"""Reading and editing the contents of blocks: `ContainerView` for chests and furnaces, and the text of signs."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ from voxelgym.state.world import MAX_CONTAINERS, World
 
 
 def _behaviour(world: World, cell: Cell, *wanted: Behaviour) -> Behaviour:
+    """Return the behaviour of the block at a cell, or raise ValueError if it is none of `wanted`."""
     block = read_blocks(world, cell, (1, 1, 1)).item()
     if content().blocks[block].behaviour not in wanted:
         names = " or ".join(behaviour.name.lower() for behaviour in wanted)
@@ -29,20 +30,22 @@ def _behaviour(world: World, cell: Cell, *wanted: Behaviour) -> Behaviour:
     return Behaviour(content().blocks[block].behaviour)
 
 
-def _stored(world: World, cell: Cell) -> Container | None:
+def _stored_record(world: World, cell: Cell) -> Container | None:
+    """Return the world's container record for a cell, or None if it has none yet."""
     return next((world.containers[index] for index in containers_in(world, cell, (1, 1, 1))), None)
 
 
-def _found(world: World, cell: Cell) -> Container:
-    """The block's record, or a new one that is not kept."""
-    if (record := _stored(world, cell)) is None:
+def _record_for_reading(world: World, cell: Cell) -> Container:
+    """Return the cell's record or, if it has none, a temporary one with the block's initial contents."""
+    if (record := _stored_record(world, cell)) is None:
         record = Container()
         stock(world, record, *cell)
     return record
 
 
-def _opened(world: World, cell: Cell, behaviour: Behaviour) -> Container:
-    if (record := _stored(world, cell)) is not None:
+def _record_for_writing(world: World, cell: Cell, behaviour: Behaviour) -> Container:
+    """Return the cell's record, adding one to the world if needed. It uses none of the world's work budget."""
+    if (record := _stored_record(world, cell)) is not None:
         return record
     if world.state.container_count == MAX_CONTAINERS:
         raise ValueError(f"A world holds {MAX_CONTAINERS:,} containers, and this one is full.")
@@ -53,22 +56,27 @@ def _opened(world: World, cell: Cell, behaviour: Behaviour) -> Container:
 
 
 def read_sign(world: World, cell: Cell) -> tuple[str, ...]:
+    """Return the lines of the sign at a cell."""
     _behaviour(world, cell, Behaviour.SIGN)
-    return sign_lines(_found(world, cell))
+    return sign_lines(_record_for_reading(world, cell))
 
 
 def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
+    """Validate the lines, and set them as the text of the sign at a cell."""
     if not is_sequence(lines) or len(lines) > SIGN_LINES:
         raise ValueError(f"A sign takes a list of up to {SIGN_LINES} lines, not {lines!r}.")
     for line in lines:
         if not isinstance(line, str) or len(line) > SIGN_WIDTH or set(line) & set("\0\r\n"):
             raise ValueError(f"A line of a sign is text of up to {SIGN_WIDTH} characters with no break, not {line!r}.")
-    set_sign(_opened(world, cell, _behaviour(world, cell, Behaviour.SIGN)), lines)
+    set_sign(_record_for_writing(world, cell, _behaviour(world, cell, Behaviour.SIGN)), lines)
 
 
 @synchronized
 class ContainerView(View):
-    """A chest or a furnace, from `world.container(x, y, z)`. It raises ValueError once the block is gone."""
+    """A live view of a chest or a furnace, from `world.container(x, y, z)`.
+
+    It refers to a position. Using it raises ValueError while the block there is neither a chest nor a furnace.
+    """
 
     __slots__ = ("_cell",)
 
@@ -83,10 +91,11 @@ class ContainerView(View):
     @property
     def _record(self) -> Container:
         self._behaviour()
-        return _found(self._world, self._cell)
+        return _record_for_reading(self._world, self._cell)
 
     def _open(self) -> None:
-        _opened(self._world, self._cell, self._behaviour())
+        """Make sure that the container has a record in the world, before it is changed."""
+        _record_for_writing(self._world, self._cell, self._behaviour())
         self._make_room()
 
     def _accepts(self, slot: int, item: int) -> bool:
@@ -99,27 +108,49 @@ class ContainerView(View):
 
     @property
     def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
-        """(item, count, wear) or None for a chest's 27 slots, or for a furnace's input, fuel and output."""
+        """`(item, count, wear)` or None for each slot: a chest's 27, or a furnace's input, fuel and output."""
         slots = self._record.slots
         return tuple(described(slots[slot]) for slot in range(CHEST_SLOTS if self.kind == "chest" else OUTPUT + 1))
 
     @property
     def burn_ticks(self) -> int:
-        """What is left of a furnace's fire."""
+        """The ticks for which a furnace's current fuel will go on burning."""
         return self._record.burn_ticks
 
     @property
     def cook_ticks(self) -> int:
-        """How far a furnace is with one item, out of 200."""
+        """The ticks that a furnace has spent on its current item, which takes 200."""
         return self._record.cook_ticks
 
     def count(self, item: str | int) -> int:
+        """Count an item in the container.
+
+        Args:
+            item: An item's name or id.
+
+        Returns:
+            The total over all slots.
+
+        Raises:
+            ValueError: The item is unknown, or the container is gone.
+        """
         name = lookup(Item, item).name.lower()
         return sum(stack[1] for stack in self.slots if stack and stack[0] == name)
 
     @uninterruptible
     def put(self, item: str | int, count: int = 1) -> int:
-        """Adds items to the slots that take them, and returns how many fitted."""
+        """Add items to the slots that accept them, filling stacks of the same item first.
+
+        Args:
+            item: An item's name or id.
+            count: How many to add.
+
+        Returns:
+            How many fitted.
+
+        Raises:
+            ValueError: An argument is invalid, the container is gone, or the world can store no more containers.
+        """
         found, wanted = lookup(Item, item), check_int("count", count, 0, 2**31 - 1)
         self._open()
         world, behaviour, slots, left = self._world, self._behaviour(), self._record.slots, wanted

@@ -1,4 +1,4 @@
-"""Live views of bodies and entities."""
+"""Live views of entities: `EntityView` for mobs and objects, and the base class that it shares with `PlayerView`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ from voxelgym.state.entity import FASTEST, MAX_AIR, Entity, Stack
 
 
 def field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
-    """A property over one field of the view's `_body` or `_player`."""
+    """Return a property for the field `name` of a view's `_body` or `_player`. `check` validates a new value."""
     return property(
         lambda view: getattr(getattr(view, owner), name),
         lambda view, value: setattr(getattr(view, owner), name, check(value)),
@@ -30,11 +30,17 @@ def field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
 
 
 def described(stack: Stack) -> tuple[str, int, int] | None:
+    """Return a stack as (item name, count, wear), or None if it is empty."""
     return (Item(stack.item).name.lower(), stack.count, stack.wear) if stack.count else None
 
 
 @synchronized
 class BodyView(View):
+    """What players and other entities have in common: position, motion and health.
+
+    Setting a property to a value outside its range raises ValueError.
+    """
+
     __slots__ = ("_kind",)
 
     def __init__(self, batch: Batch, index: int, kind: int) -> None:
@@ -47,11 +53,15 @@ class BodyView(View):
 
     @property
     def kind(self) -> str:
+        """The name of its `Kind`, in lower case, such as "pig" or "player"."""
         return Kind(self._kind).name.lower()
 
     @property
     def pos(self) -> Vector:
-        """The centre of the feet. Setting it ends any fall or ride, and clears `on_ground` if nothing is under it."""
+        """The (x, y, z) of the centre of its feet, in blocks.
+
+        Setting it ends any fall or ride, and clears `on_ground` if there is no block under the new position.
+        """
         body = self._body
         return body.x, body.y, body.z
 
@@ -69,7 +79,7 @@ class BodyView(View):
 
     @property
     def vel(self) -> Vector:
-        """In blocks a tick."""
+        """Its (x, y, z) velocity, in blocks per tick. Settable."""
         body = self._body
         return body.vx, body.vy, body.vz
 
@@ -80,7 +90,7 @@ class BodyView(View):
 
     @property
     def health(self) -> float:
-        """In half hearts; 0 for an entity that is gone."""
+        """Its health in half hearts, or 0 for an entity that is gone. Settable, up to its kind's maximum."""
         try:
             return self._body.health
         except LookupError:
@@ -92,20 +102,41 @@ class BodyView(View):
         body.health, body.death_timer = check_float("health", value, 0, content().kinds[self._kind].health), 0
 
     yaw = field(
-        "_body", "yaw", lambda value: wrap(check_float("yaw", value, -1e9, 1e9)), "0 faces +z, and 90 faces -x."
+        "_body",
+        "yaw",
+        lambda value: wrap(check_float("yaw", value, -1e9, 1e9)),
+        "Its heading in degrees: 0 faces +z, and 90 faces -x. Settable.",
     )
-    pitch = field("_body", "pitch", lambda value: check_float("pitch", value, -90, 90), "Positive looks down.")
+    pitch = field(
+        "_body",
+        "pitch",
+        lambda value: check_float("pitch", value, -90, 90),
+        "Degrees from -90 (looking up) to 90 (looking down). Settable.",
+    )
     on_ground = field(
-        "_body", "on_ground", lambda value: check_bool("on_ground", value), "Whether it stands on a block."
+        "_body", "on_ground", lambda value: check_bool("on_ground", value), "Whether it stands on a block. Settable."
     )
-    on_fire = property(lambda view: view._body.fire_timer > 0, doc="Whether it is alight.")
-    invulnerable = field("_body", "invulnerable", lambda value: check_bool("invulnerable", value), "Nothing hurts it.")
-    air = field("_body", "air", lambda value: check_int("air", value, -19, MAX_AIR), "Ticks of breath.")
+    on_fire = property(lambda view: view._body.fire_timer > 0, doc="Whether it is burning.")
+    invulnerable = field(
+        "_body",
+        "invulnerable",
+        lambda value: check_bool("invulnerable", value),
+        "Whether it is immune to all damage. Settable.",
+    )
+    air = field(
+        "_body",
+        "air",
+        lambda value: check_int("air", value, -19, MAX_AIR),
+        "The ticks of breath that it has left under water. Settable.",
+    )
 
 
 @synchronized
 class EntityView(BodyView):
-    """One mob or object. Once it is gone, `exists` is False, `health` is 0, and the rest raise LookupError."""
+    """A live view of one mob or object, from `world.spawn` or `world.entities`.
+
+    Once the entity is gone, `exists` is False, `health` is 0, and all other properties but `kind` raise LookupError.
+    """
 
     __slots__ = ("_branch", "_seed", "_serial", "_slot")
 
@@ -115,6 +146,7 @@ class EntityView(BodyView):
         self._branch = batch.lineages.branch_of(index, entity.serial)
 
     def _find(self) -> Entity | None:
+        """Return the entity's struct, whether it is active or parked, or None if it is gone."""
         if self._batch.closed or self._batch.lineages.branch_of(self._index, self._serial) != self._branch:
             return None
         world = self._world
@@ -140,29 +172,30 @@ class EntityView(BodyView):
 
     @property
     def exists(self) -> bool:
+        """Whether it is still in the world. It is False once it is removed, by the game, a reset or a restore."""
         return self._find() is not None
 
     @property
     def item(self) -> str | None:
-        """What a dropped item or a falling block is, or what a mob carries: a sheep's wool or a pig's saddle."""
+        """The item of a dropped stack or a falling block, or a sheep's wool or a pig's saddle. Otherwise None."""
         stack = described(self._body.stack)
         return stack[0] if stack else None
 
     @property
     def count(self) -> int:
-        """How many a dropped item holds, or the points in an orb."""
+        """The number of items in a dropped stack, or the experience points in an orb."""
         return self._body.xp if self._kind == Kind.XP_ORB else self._body.stack.count
 
     @property
     def fuse(self) -> int | None:
-        """The ticks until it explodes; None unless its fuse is burning."""
+        """The ticks until it explodes, or None if its fuse is not burning."""
         body = self._body
         burning = body.fuse_ticks > 0 or self._kind == Kind.TNT
         return content().kinds[self._kind].fuse - body.fuse_ticks if burning else None
 
     @property
     def goal(self) -> str | None:
-        """What a mob is doing, such as "wander" or "chase"."""
+        """A mob's current AI goal, such as "wander" or "chase". It is None for an entity that is not a mob."""
         return Goal(self._body.mind.goal).name.lower() if content().kinds[self._kind].group >= Group.MONSTER else None
 
     def __eq__(self, other: object) -> bool:

@@ -1,4 +1,4 @@
-"""Writing boxes of blocks from the host."""
+"""Sets boxes of blocks from Python, for `WorldView.fill` and `set_block`."""
 
 import ctypes
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def containers_in(world: World, corner: Cell, size: Sequence[int]) -> list[int]:
 def fill_box(
     world: World, memory: WorldMemory, index: int, corner: Cell, size: Sequence[int], block: int, data: int
 ) -> None:
-    """Set every block of a box, and schedule the block updates that follow. Ctrl-C comes before or after it all."""
+    """Set every block of a box, and schedule the block updates that follow. Ctrl-C cannot leave it half done."""
     replaced = np.unique(read_blocks(world, corner, size)).tolist()
     native.load(disturb_box)  # here Ctrl-C can still stop the compiler
     _fill_box(world, memory, index, corner, size, block, data, replaced)
@@ -54,15 +54,16 @@ def _fill_box(
         for place in reversed(containers_in(world, corner, size)):
             if world.containers[place].behaviour != content().blocks[block].behaviour:
                 forget_container(world, place)
-    felled = Block.LOG in replaced and block != Block.LOG
-    unwired = any(content().blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
-    box = Disturbance(Region(ctypes.addressof(world), *corner, *size), felled, unwired)
+    removed_log = Block.LOG in replaced and block != Block.LOG
+    removed_redstone = any(content().blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
+    box = Disturbance(Region(ctypes.addressof(world), *corner, *size), removed_log, removed_redstone)
     while box.next_cell >= 0:
         native.load(disturb_box)(box)
         memory.make_room(index)
 
 
 def _base_data(world: World, edits: np.ndarray) -> np.ndarray | int:
+    """Return the data value that the unedited terrain has at each edit's cell. Only a saved map has any but 0."""
     if not len(world.map.marks):
         return 0
     marks = world.map.marks.numpy()
@@ -73,6 +74,7 @@ def _base_data(world: World, edits: np.ndarray) -> np.ndarray | int:
 def _write_edits(
     world: World, memory: WorldMemory, index: int, corner: Cell, size: Sequence[int], block: int, data: int
 ) -> None:
+    """Merge a box into the world's sorted edits, leaving out the cells that would equal the unedited terrain."""
     x, y, z = np.indices(size, np.int64, sparse=True)
     places: tuple[Any, Any, Any] = x + corner[0], y + corner[1], z + corner[2]
     written: Any = make_edit(*places, block, data)

@@ -1,4 +1,4 @@
-"""Refuses a batch that would not fit in memory. Its size comes from running the real allocation with no memory."""
+"""Estimates a batch's memory, and refuses one that would not fit. It runs the real allocation code as a dry run."""
 
 import bisect
 from collections.abc import Callable, Sequence
@@ -14,68 +14,74 @@ from voxelgym.batch.memory import WorldMemory
 from voxelgym.host.memory import free_host_memory
 from voxelgym.tasks.env_config import EnvConfig
 
-_COPIES = 2  # of the observations: those that a step returns, and the last, which the caller still holds
+_COPIES = 2  # of the observations: this step's, and the previous step's, which the caller still holds
 _SPACE_FLAGS = 2  # bytes for each element of a Gymnasium Box, beside its two bounds
 _HEADROOM = 0.9  # a size that is suggested must still fit when it is tried
 _SAMPLE = 128  # worlds whose shards are measured on the CPU, where more worlds only make more shards
 _ALWAYS_FITS = 32e6  # bytes: less than Python and NumPy took to start
 
 
-class _Hollow(CpuBackend):
-    """Divides its work as another backend does, and has arrays with a size but no memory."""
+class _DryRunBackend(CpuBackend):
+    """A backend that shards its work as another does, and whose arrays have a size but take no memory."""
 
     def __init__(self, real: Backend) -> None:
         self._real, self.teams, self.threads, self.on_host = real, real.teams, real.threads, real.on_host
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
+        """Return an array of this shape whose elements all share one address."""
         return np.ndarray(tuple(shape), dtype, bytes(np.dtype(dtype).itemsize), strides=(0,) * len(shape))
 
     def address(self, tensor: np.ndarray) -> int:
+        """Return 0, since nothing is ever read or written."""
         return 0
 
     def write(self, address: int, data: bytes) -> None:
+        """Do nothing."""
         pass
 
     def share(self, array: np.ndarray) -> Any:
+        """Return an array of the size that sharing would allocate: nothing on the host, and a full copy on a GPU."""
         return array[:0] if self.on_host else array
 
     def shard_count(self, worlds: int) -> int:
+        """Return the number of shards that the real backend would use."""
         return self._real.shard_count(worlds)
 
 
 class Footprint:
-    """The bytes that batches of these tasks take, for any number of worlds."""
+    """Estimates the memory that a batch of these tasks takes, for any number of worlds."""
 
     def __init__(self, backend: Backend, setups: Sequence[EnvConfig], sections: int | None, events: bool) -> None:
-        self._hollow, self._setups, self._events = _Hollow(backend), setups, events
+        self._dry_run, self._setups, self._events = _DryRunBackend(backend), setups, events
         players, reach = setups[0].players, setups[0].senses.reach
-        self._memory, pair = (WorldMemory(self._hollow, setups, count, players, reach, sections) for count in (1, 2))
+        self._memory, pair = (WorldMemory(self._dry_run, setups, count, players, reach, sections) for count in (1, 2))
         self._each_world = pair.size - self._memory.size
 
     def measure(self, count: int, image_size: tuple[int, int] | None = None) -> tuple[int, int, int]:
-        """What the batch allocates; the copies of its observations; and their space, which is on the host."""
+        """Return the bytes of the batch itself, of the copies of its observations, and of their space on the host."""
         setup = self._setups[0].with_options(image_size=image_size) if image_size else self._setups[0]
-        arrays = allocate_buffers(self._hollow, [setup, *self._setups[1:]], count, setup.players, self._events)
+        arrays = allocate_buffers(self._dry_run, [setup, *self._setups[1:]], count, setup.players, self._events)
         sensors = [arrays[name] for name in setup.senses.names]
         buffers, observations = (sum(tensor.nbytes for tensor in part) for part in (arrays.values(), sensors))
         elements = sum(tensor.size for tensor in sensors)
-        self._memory.count = sample = min(count, _SAMPLE) if self._hollow.on_host else count
-        _, scratch = make_shards(self._hollow, setup, self._memory, {}, False)
+        self._memory.count = sample = min(count, _SAMPLE) if self._dry_run.on_host else count
+        _, scratch = make_shards(self._dry_run, setup, self._memory, {}, False)
         worlds = self._memory.size + (count - 1) * self._each_world
         own = worlds + buffers + sum(tensor.nbytes for tensor in scratch) * count // sample
         return own, _COPIES * observations, 2 * observations + _SPACE_FLAGS * elements
 
 
-def _in_words(size: float) -> str:
+def _format_bytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
 
 
-def _largest(most: int, fits: Callable[[int], bool]) -> int:
-    """From 1 to `most`, or 0 if none fits."""
-    return bisect.bisect(range(1, most + 1), False, key=lambda size: not fits(size))
+def _largest(limit: int, fits: Callable[[int], bool]) -> int:
+    """Return the largest size from 1 to `limit` that fits, or 0 if none does."""
+    return bisect.bisect(range(1, limit + 1), False, key=lambda size: not fits(size))
 
 
 def _advice(setup: EnvConfig, count: int, fits: Callable[[int, tuple[int, int] | None], bool]) -> str:
+    """Return a sentence that suggests a `num_envs` or an `image_size` that would fit."""
     remedies, size = [], setup.options.image_size
 
     def scaled(longest: int) -> tuple[int, int]:
@@ -92,7 +98,7 @@ def _advice(setup: EnvConfig, count: int, fits: Callable[[int, tuple[int, int] |
 
 
 def check_memory(backend: Backend, setups: Sequence[EnvConfig], count: int, sections: int | None, events: bool) -> None:
-    """Raises MemoryError, with the sizes that would fit. What the pools may grow by later is not counted."""
+    """Raise MemoryError if the batch would not fit, with sizes that would. Later growth of the pools is not counted."""
     footprint = Footprint(backend, setups, sections, events)
     if sum(footprint.measure(count)) < _ALWAYS_FITS:
         return
@@ -111,6 +117,6 @@ def check_memory(backend: Backend, setups: Sequence[EnvConfig], count: int, sect
         if needed > free[device]:
             images = " with images of {} x {}".format(*setups[0].options.image_size) * setups[0].senses.has_camera
             raise MemoryError(
-                f"A batch of {count:,}{images} needs {_in_words(needed)} on {device}, "
-                f"and {_in_words(free[device])} is free. {_advice(setups[0], count, fits)}"
+                f"A batch of {count:,}{images} needs {_format_bytes(needed)} on {device}, "
+                f"and {_format_bytes(free[device])} is free. {_advice(setups[0], count, fits)}"
             )

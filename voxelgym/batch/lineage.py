@@ -1,7 +1,7 @@
-"""Tells apart entities that have the same seed and serial number.
+"""Entity identity for the views: tells apart entities that have the same world seed and serial number.
 
-A reset or a restore hands serial numbers out again. So each one starts a new *branch* of the world's history, and an
-entity is known by the branch in which it was spawned. This is bookkeeping for the views, and no part of the state.
+A reset or a restore reuses serial numbers. So each one starts a new *branch* of the world's history, and an entity is
+identified by the branch in which it was spawned. This is bookkeeping for the views, and not part of the state.
 """
 
 import secrets

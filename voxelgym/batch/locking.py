@@ -1,4 +1,4 @@
-"""Makes calls into one batch from several threads take turns."""
+"""Thread safety: a lock for each batch, held by the envs' and views' public methods, and its repair after fork."""
 
 import functools
 import os

@@ -1,4 +1,4 @@
-"""The memory of a batch's worlds: allocation, growth, and copying a world's state in and out."""
+"""The memory of a batch's worlds: allocation, growth of the pools, and copying a world's state in and out."""
 
 import ctypes
 import functools
@@ -32,9 +32,18 @@ from voxelgym.state.world import (
 )
 from voxelgym.tasks.env_config import EnvConfig, achievements_of
 
-_FIRST_CAPACITY = {"entities": 384, "parked": 384, "edits": 6144, "updates": 4992, "containers": 120}  # for each player
-_MOST = dict(zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True))
-_SECTIONS_FOR_MOBS, _SPARE_SECTIONS = 48, 8  # in all; and beyond those of a camera, which sees most mobs anyway
+_INITIAL_CAPACITY = {
+    "entities": 384,
+    "parked": 384,
+    "edits": 6144,
+    "updates": 4992,
+    "containers": 120,
+}  # for each player
+_MAX_CAPACITY = dict(
+    zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True)
+)
+_SECTIONS_FOR_MOBS = 48  # the smallest section cache for a player
+_SPARE_SECTIONS = 8  # added to what the sensors need, which already covers most mobs
 _WORLD = dtype_of(World)
 
 
@@ -48,57 +57,70 @@ def _chunks_spanned(reach: float) -> int:
 
 @functools.cache
 def sections_in_reach(ball: int, cube: int) -> int:
-    """The most that a player's sensors want, from any place in a section."""
+    """Return the most sections that one player's sensors can need, from any position.
+
+    They read a sphere of radius `ball` and a cube of half-width `cube` around the player, both in blocks.
+    """
     chunks, y, most = range(-(ball >> 4) - 1, (ball >> 4) + 2), np.arange(HEIGHT)[:, None], 0
-    for x, z in itertools.combinations_with_replacement(range(8), 2):  # the other places mirror these
+    for x, z in itertools.combinations_with_replacement(range(8), 2):  # the other positions are symmetric
         halves = np.array([half_height(x, z, *chunk, ball, cube) for chunk in itertools.product(chunks, chunks)])
         levels = (np.minimum(y + halves, HEIGHT - 1) >> 4) - (np.maximum(y - halves, 0) >> 4) + 1
         most = max(most, int(levels[:, halves >= 0].sum(1).max()))
     return most
 
 
-def _first_capacities(setups: Sequence[EnvConfig], players: int) -> dict[str, int]:
-    """Enough for any of the tasks to start and run for a while: a restart cannot wait for the host."""
+def _initial_capacities(setups: Sequence[EnvConfig], players: int) -> dict[str, int]:
+    """Return pool sizes with which any of the tasks can start and run for a while: a restart cannot wait for growth."""
     entities, _, edits, updates, containers = map(max, zip(*(setup.reserve for setup in setups), strict=True))
-    reserves = zip(_FIRST_CAPACITY.items(), (2 * entities, 2 * entities, edits, updates, containers), strict=True)
-    return {name: min(capacity * players + reserve, _MOST[name]) for (name, capacity), reserve in reserves}
+    reserves = zip(_INITIAL_CAPACITY.items(), (2 * entities, 2 * entities, edits, updates, containers), strict=True)
+    return {name: min(capacity * players + reserve, _MAX_CAPACITY[name]) for (name, capacity), reserve in reserves}
 
 
 class WorldMemory:
+    """Owns the `World` structs of a batch, and the pools and tables that they point to.
+
+    Args:
+        backend: Where to allocate.
+        setups: The batch's tasks.
+        count: The number of worlds.
+        players: The number of players in each.
+        reach: How far the sensors read from a player, in blocks.
+        sections: The size of each player's section cache, or None for the default.
+    """
+
     def __init__(
         self, backend: Backend, setups: Sequence[EnvConfig], count: int, players: int, reach: int, sections: int | None
     ) -> None:
-        """`sections` is the size of each player's section cache, if not the usual one."""
         self._backend, self._players = backend, players
         window_bits = (_chunks_spanned(max(reach + 2, FARTHEST_WANTED)) - 1).bit_length()
         if sections is None:
             sections = max(sections_in_reach(reach, setups[0].senses.core) + _SPARE_SECTIONS, _SECTIONS_FOR_MOBS)
-        self.lengths = _first_capacities(setups, players)
+        self.lengths = _initial_capacities(setups, players)
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         self._map_arrays: dict[tuple[object, str], Tensor] = {}  # by their owner and pool
         # A pool that has grown is kept under (its name, its world, its length).
-        self._blocks: dict[Any, Tensor] = {
+        self._allocations: dict[Any, Tensor] = {
             "task": backend.upload(b"".join(bytes(setup.pack(achievements_of(setups))) for setup in setups)),
             "content": backend.upload(b"".join(setup.file.content for setup in setups)),
             "map": backend.zeros([len(setups) * ctypes.sizeof(Map)], np.uint8),
         }
         worlds = np.zeros(count, _WORLD)
         worlds["cache"]["window_bits"], worlds["cache"]["revision"] = window_bits, 1
-        for name, block in self._blocks.items():
-            worlds[f"{name}_address"] = backend.address(block)
+        for name, allocation in self._allocations.items():
+            worlds[f"{name}_address"] = backend.address(allocation)
         self._place_maps([setup.map for setup in setups])
         for name, length in self.lengths.items():
             size = length * _element_size(name)
-            self._blocks[name] = backend.zeros([count, size], np.uint8)
-            worlds[name]["address"] = backend.address(self._blocks[name]) + size * np.arange(count)
+            self._allocations[name] = backend.zeros([count, size], np.uint8)
+            worlds[name]["address"] = backend.address(self._allocations[name]) + size * np.arange(count)
             worlds[name]["length"] = length
-        self._blocks["worlds"] = backend.upload(worlds.tobytes())
-        self.address, self.count = backend.address(self._blocks["worlds"]), count
+        self._allocations["worlds"] = backend.upload(worlds.tobytes())
+        self.address, self.count = backend.address(self._allocations["worlds"]), count
 
     def _place_maps(self, maps: Sequence[SavedMap | None]) -> None:
-        """One for each task. Tasks with the same map share its arrays."""
+        """Put each task's saved map in the backend's memory. Tasks with the same map share its arrays."""
         self._map_arrays = {}
         headers = [saved.header() if saved else Map() for saved in maps]
         for header, saved in zip(headers, maps, strict=True):
@@ -108,34 +130,44 @@ class WorldMemory:
                     self._map_arrays[key] = self._backend.share(array)
                 pool = getattr(header, name)
                 pool.address, pool.length = self._backend.address(self._map_arrays[key]), len(array)
-        self._backend.write(self._backend.address(self._blocks["map"]), b"".join(map(bytes, headers)))
+        self._backend.write(self._backend.address(self._allocations["map"]), b"".join(map(bytes, headers)))
 
     def use_map(self, saved: SavedMap) -> None:
+        """Replace the saved map of a single-task batch, and empty every world's chunk cache."""
         self._place_maps([saved])
         for index in range(self.count):
             self.drop_columns(index, None)
 
     @property
     def size(self) -> int:
-        """In bytes."""
-        return sum(block.nbytes for block in (*self._blocks.values(), *self._map_arrays.values()))
+        """The memory allocated, in bytes."""
+        return sum(allocation.nbytes for allocation in (*self._allocations.values(), *self._map_arrays.values()))
 
     def address_of(self, index: int) -> int:
+        """Return the address of a world's struct in the backend's memory."""
         return self.address + index * _WORLD.itemsize
 
     @property
     def tables(self) -> dict[str, Tensor]:
-        """What the worlds' tasks point into, by the name of the field in Shard."""
-        return {"tasks": self._blocks["task"], "contents": self._blocks["content"], "maps": self._blocks["map"]}
+        """The task, content and map tables, with an entry for each task, by the name of their field in `Shard`."""
+        return {
+            "tasks": self._allocations["task"],
+            "contents": self._allocations["content"],
+            "maps": self._allocations["map"],
+        }
 
     def assign_task(self, index: int, task: int) -> None:
+        """Point a world at another task's tables, and empty its chunk cache."""
         world = self._header(index)
         for name in ("task", "content", "map"):
-            setattr(world, f"{name}_address", self._backend.address(self._blocks[name]) + task * _element_size(name))
+            setattr(
+                world, f"{name}_address", self._backend.address(self._allocations[name]) + task * _element_size(name)
+            )
         self._backend.write(self.address_of(index), bytes(world))
         self.drop_columns(index, None)
 
     def record_events_in(self, events: Tensor) -> None:
+        """Point each world at its rows of `events`, which has shape (agents, EVENT_COLUMNS)."""
         with self._backend.editing(self.address, _WORLD, self.count) as worlds:
             length = self._players * EVENT_COLUMNS
             size = length * _element_size("events")
@@ -143,30 +175,31 @@ class WorldMemory:
             worlds["events"]["length"] = length
 
     def headers(self) -> np.ndarray:
-        """A copy of every World struct."""
+        """Return a copy of every `World` struct, as a structured array."""
         return np.frombuffer(self._backend.read(self.address, self.count * _WORLD.itemsize), _WORLD)
 
     def _header(self, index: int) -> World:
         return World.from_buffer_copy(self._backend.read(self.address_of(index), _WORLD.itemsize))
 
     def make_room(self, index: int, state: WorldState | None = None) -> None:
-        """Grows one world's pools to suit its state, or a state that it is about to take."""
+        """Grow one world's pools to leave spare capacity for its current state, or for a `state` about to be loaded."""
         world = self._header(index)
         counts: Any = tuple(int(getattr(state or world.state, counter)) for counter in GROWING_POOLS.values())
         needs = room_needed(counts, self._players)
         for name, needed in zip(GROWING_POOLS, needs, strict=True):
             pool: Pool = getattr(world, name)
             if needed > pool.length:
-                length = min(2 * needed, _MOST[name])
+                length = min(2 * needed, _MAX_CAPACITY[name])
                 kept = self._backend.read(pool.address, pool.length * _element_size(name))
                 # The world never points at memory that is not held, whichever line an exception comes from.
                 grown = self._backend.upload(kept.ljust(length * _element_size(name), b"\0"))
-                self._blocks[name, index, length] = grown
+                self._allocations[name, index, length] = grown
                 old_length, pool.address, pool.length = pool.length, self._backend.address(grown), length
                 self._backend.write(self.address_of(index), bytes(world))
-                self._blocks.pop((name, index, old_length), None)
+                self._allocations.pop((name, index, old_length), None)
 
     def export(self, index: int) -> WorldImage:
+        """Return a copy of a world's state, without its cache."""
         world = self._header(index)
         counts = {"players": self._players, "pathfinders": world.state.pathfinder_count}
         counts |= {name: getattr(world.state, counter) for name, counter in GROWING_POOLS.items()}
@@ -177,7 +210,7 @@ class WorldMemory:
         return WorldImage(bytes(world.state), **pools)
 
     def load(self, index: int, image: WorldImage) -> None:
-        """Gives a world this state, keeping what still holds of its cache."""
+        """Replace a world's state, keeping the cached chunks that are still valid."""
         state = WorldState.from_buffer_copy(image.state)
         self.make_room(index, state)
         world = self._header(index)
@@ -194,7 +227,7 @@ class WorldMemory:
         self._backend.write(self.address_of(index) + World.layout["state"].offset, image.state)
 
     def drop_columns(self, index: int, chunk_keys: np.ndarray | None) -> None:
-        """Takes these chunks, or all of them, out of a world's cache."""
+        """Evict these chunks from a world's cache, or all chunks if `chunk_keys` is None."""
         world = self._header(index)
         world.cache.revision += 1
         self._backend.write(self.address_of(index), bytes(world))

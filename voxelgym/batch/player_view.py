@@ -1,4 +1,4 @@
-"""The live view of a player."""
+"""`PlayerView`: reading and editing a player's state and inventory, and the actions of the inventory screens."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,10 +25,11 @@ from voxelgym.state.entity import HOTBAR_SLOTS, MAX_FOOD, Entity, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
 
 Grid = Sequence[Sequence[str | int | None]]
-Slot = int | tuple[Sequence[int], int]  # one of the player's, or a container's place and one of its slots
+Slot = int | tuple[Sequence[int], int]  # one of the player's, or a container's cell and one of its slots
 
 
 def _grid_ids(grid: Grid) -> list[list[int]]:
+    """Validate a crafting grid, and return its item ids, with 0 for an empty cell."""
     rows = [row for row in grid if is_sequence(row)] if is_sequence(grid) and len(grid) <= 3 else []
     if not 1 <= len(rows) <= 3 or len(rows) != len(grid) or {len(row) for row in rows} not in ({1}, {2}, {3}):
         raise ValueError(f"A grid is up to 3 equal rows of up to 3 items or None, not {grid!r}.")
@@ -37,7 +38,10 @@ def _grid_ids(grid: Grid) -> list[list[int]]:
 
 @synchronized
 class PlayerView(BodyView):
-    """One player. It stays valid from one episode to the next."""
+    """A live view of one player, from `world.players[i]`. It stays valid from one episode to the next.
+
+    Setting a property to a value outside its range raises ValueError.
+    """
 
     __slots__ = ("_number",)
 
@@ -53,96 +57,170 @@ class PlayerView(BodyView):
     def _player(self) -> Player:
         return self._world.players[self._number]
 
-    food = field("_player", "food", lambda value: check_int("food", value, 0, MAX_FOOD), "0 to 20.")
-    saturation = field("_player", "saturation", lambda value: check_float("saturation", value, 0, MAX_FOOD), "0 to 20.")
-    exhaustion = field(
-        "_player", "exhaustion", lambda value: check_float("exhaustion", value, 0, 40), "4 costs a point."
+    food = field(
+        "_player",
+        "food",
+        lambda value: check_int("food", value, 0, MAX_FOOD),
+        "The food level, from 0 (starving) to 20. Settable.",
     )
-    xp = field("_player", "xp", lambda value: check_int("xp", value, 0, 2**30), "Points of experience in all.")
+    saturation = field(
+        "_player",
+        "saturation",
+        lambda value: check_float("saturation", value, 0, MAX_FOOD),
+        "The reserve that is used up before `food`, from 0 to 20. Settable.",
+    )
+    exhaustion = field(
+        "_player",
+        "exhaustion",
+        lambda value: check_float("exhaustion", value, 0, 40),
+        "Effort spent, from 0 to 40. Each 4 use up a point of saturation, or else of food. Settable.",
+    )
+    xp = field(
+        "_player", "xp", lambda value: check_int("xp", value, 0, 2**30), "The total experience points. Settable."
+    )
     selected = field(
-        "_player", "selected", lambda value: check_int("selected", value, 0, HOTBAR_SLOTS - 1), "The hand's slot."
+        "_player",
+        "selected",
+        lambda value: check_int("selected", value, 0, HOTBAR_SLOTS - 1),
+        "The hotbar slot that is in the hand, from 0 to 8. Settable.",
     )
     flying = field(
-        "_body", "flying", lambda value: check_bool("flying", value), "No gravity: jump rises and sneak sinks."
+        "_body",
+        "flying",
+        lambda value: check_bool("flying", value),
+        "Whether gravity is off, so that jump rises and sneak sinks. Settable.",
     )
 
     @property
     def level(self) -> int:
+        """The experience level that `xp` amounts to."""
         return level_of(self._player.xp)
 
     @property
     def armour(self) -> int:
-        """Points, from 0 to 20."""
+        """The armour points of what the player wears, from 0 to 20."""
         return armour_points(self._world, self._player)
 
     @property
     def asleep(self) -> bool:
+        """Whether the player is sleeping in a bed."""
         return self._player.sleep_ticks > 0
 
     @property
     def vehicle(self) -> EntityView | None:
-        """What the player rides."""
+        """The entity that the player is riding, or None."""
         link = self._body.vehicle
         return EntityView(self._batch, self._index, self._world.entities[link - 1]) if link else None
 
     @property
     def team(self) -> int:
+        """The number of the player's team, from 0."""
         return self._player.team
 
     @property
     def achievements(self) -> list[str]:
-        """The names of those that it has in this episode."""
+        """The names of the achievements that the player has earned in this episode."""
         terms, progress = self._world.task.terms, self._player.score.progress
         names = self._batch.setup_of(self._index).file.achievement_names
         return [name for place, name in enumerate(names) if has_reached_limit(terms[place], progress[place])]
 
     @property
     def succeeded(self) -> bool:
+        """Whether the player has met the task's success condition in this episode."""
         return self._player.score.succeeded
 
     @property
     def respawn_point(self) -> Cell:
-        """The bed that the player last slept in, or where it started."""
+        """The (x, y, z) cell of the bed that the player last slept in, or else of where it started."""
         home = self._player.bed if self._player.has_bed else self._player.start
         return home.x, home.y, home.z
 
     @property
     def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
-        """(item, count, wear) or None for each slot: 9 of hotbar, 27 more, and 4 of armour."""
+        """`(item, count, wear)` or None for each of the 40 slots: 9 of hotbar, 27 of storage, and then 4 of armour."""
         slots = self._player.slots
         return tuple(described(slots[slot]) for slot in range(len(slots)))
 
     @property
     def held(self) -> tuple[str, int, int] | None:
-        """The slot that is in the hand."""
+        """`(item, count, wear)` of the selected hotbar slot, or None if the hand is empty."""
         return described(inventory.held(self._player))
 
     @uninterruptible
     def give(self, item: str | int, count: int = 1) -> int:
-        """Adds items, which count towards rewards as if picked up. Returns how many fitted."""
+        """Add items to the inventory. They count towards rewards, as if they had been picked up.
+
+        Args:
+            item: An item's name or id.
+            count: How many to add.
+
+        Returns:
+            How many fitted.
+
+        Raises:
+            ValueError: The item is unknown, or `count` is not an integer of at least 0.
+        """
         found, count = lookup(Item, item), check_int("count", count, 0, 2**31 - 1)
         return inventory.give(self._world, self._player, found, min(count, 64 * INVENTORY_SLOTS), 0)
 
     def count(self, item: str | int) -> int:
+        """Count an item in the inventory.
+
+        Args:
+            item: An item's name or id.
+
+        Returns:
+            How many the player carries.
+
+        Raises:
+            ValueError: The item is unknown.
+        """
         return inventory.count_of(self._player, lookup(Item, item))
 
     @uninterruptible
     def equip(self, item: str | int) -> None:
-        """Takes an item of the inventory into the hand."""
+        """Put an item from the inventory in the player's hand.
+
+        Args:
+            item: An item's name or id.
+
+        Raises:
+            ValueError: The item is unknown, or the player has none.
+        """
         found = lookup(Item, item)
         if not self.count(found):
             raise ValueError(f"The player has no {found.name.lower()} to equip: give one first.")
         inventory.equip(self._player, found)
 
     def match_recipe(self, grid: Grid) -> tuple[str, int] | None:
-        """What a crafting grid makes, and how many. It is rows from the top, with None for an empty cell."""
+        """Look up what a crafting grid would make. Nothing changes.
+
+        Args:
+            grid: Up to 3 rows from the top, of equal length up to 3. A cell is an item's name or id, or None.
+
+        Returns:
+            `(item, count)`, or None if no recipe matches.
+
+        Raises:
+            ValueError: The grid has a bad shape or an unknown item.
+        """
         formulas = formulas_in(self._world.content)
         item = match(_grid_ids(grid), formulas)
         return None if item is None else (Item(item).name.lower(), formulas[item].count)
 
     @uninterruptible
     def craft(self, grid: Grid) -> tuple[str, int]:
-        """Crafts a grid once, from the inventory. One that is larger than 2 x 2 needs a crafting table within reach."""
+        """Craft a grid's recipe once, with ingredients from the inventory.
+
+        Args:
+            grid: As for `match_recipe`. One larger than 2 x 2 needs a crafting table within reach.
+
+        Returns:
+            `(item, count)` of what was made.
+
+        Raises:
+            ValueError: No recipe matches, an ingredient is lacking, or a crafting table is needed and out of reach.
+        """
         ids, made = _grid_ids(grid), self.match_recipe(grid)
         if made is None:
             raise ValueError(f"No recipe matches {grid!r}.")
@@ -162,9 +240,19 @@ class PlayerView(BodyView):
 
     @uninterruptible
     def move(self, source: Slot, target: Slot, count: int | None = None) -> int:
-        """Moves a stack, or part of one, and returns how many moved. A whole stack swaps with one of another item.
+        """Move a stack, or part of one, between slots. A whole stack swaps with a stack of another item.
 
-        A slot is a number as in `slots`, or `((x, y, z), number)` for one of a chest or furnace within reach.
+        Args:
+            source: The slot to take from: an index into `slots`, or `((x, y, z), index)` for a slot of a chest or
+                furnace within reach.
+            target: The slot to put in, in the same form.
+            count: The most items to move, from 1 to 64, or None for the whole stack.
+
+        Returns:
+            How many moved. It is 0 if the source is empty, or the target does not accept the item.
+
+        Raises:
+            ValueError: A slot or `count` is invalid, or a container is missing or out of reach.
         """
         (owner, first), (other, second) = self._slot(source), self._slot(target)
         most = 64 if count is None else check_int("count", count, 1, 64)
@@ -180,22 +268,30 @@ class PlayerView(BodyView):
         elif most >= start.count and self._accepts(owner, first, swapped):
             swap(start, end)
             moved = before[0]
-            self._account(swapped, before[1] * ((owner is None) - (other is None)))
+            self._record_transfer(swapped, before[1] * ((owner is None) - (other is None)))
         else:
             return 0
-        self._account(item, moved * ((other is None) - (owner is None)))
+        self._record_transfer(item, moved * ((other is None) - (owner is None)))
         if owner is not None:
             note_taken(self._world, self._player, owner._record, first, item, moved)
         return moved
 
-    def _account(self, item: int, change: int) -> None:
-        """What is put into a container is owed, so that taking it out again earns nothing."""
+    def _record_transfer(self, item: int, change: int) -> None:
+        """Record items gained from a container or, if negative, stored in one. Taking them back earns no reward."""
         self._player.owed[item] -= min(change, 0)
         gain(self._world, self._player, item, max(change, 0))
 
     @uninterruptible
     def write_sign(self, pos: Sequence[int], lines: Sequence[str]) -> None:
-        """Sets the text of a sign within reach: up to 4 lines of up to 15 characters."""
+        """Set the text of a sign within the player's reach.
+
+        Args:
+            pos: The sign's (x, y, z) cell.
+            lines: Up to 4 strings, each of up to 15 characters with no line break.
+
+        Raises:
+            ValueError: There is no sign there, it is out of reach, or the text does not fit.
+        """
         write_sign(self._world, self._within_reach(pos), lines)
         self._make_room()
 
@@ -206,6 +302,7 @@ class PlayerView(BodyView):
         return cell
 
     def _slot(self, slot: Slot) -> tuple[ContainerView | None, int]:
+        """Validate a slot, and return its container (None for the player's own) and its index."""
         if not is_sequence(slot):
             return None, check_int("A player's slot", slot, 0, len(self._player.slots) - 1)
         pos, number = check_sequence("A container's slot", slot, "(x, y, z)", "number")

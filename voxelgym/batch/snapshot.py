@@ -1,4 +1,4 @@
-"""A world's whole state as bytes, with no cache in it."""
+"""Snapshots and state hashes: a world's whole state as bytes, without its chunk cache."""
 
 import functools
 import hashlib
@@ -16,6 +16,8 @@ from voxelgym.state.world import RULES_VERSION, Pathfinder, Update, WorldState
 
 @dataclass(frozen=True)
 class WorldImage:
+    """One world's state: the bytes of its `WorldState`, and of the used part of each of its pools."""
+
     state: bytes
     players: bytes
     entities: bytes
@@ -26,12 +28,12 @@ class WorldImage:
     pathfinders: bytes
 
     def hash(self) -> int:
-        """64 bits. `state` holds the lengths of the rest, so joining the parts is not ambiguous."""
+        """Return a 64-bit hash. `state` holds the lengths of the other parts, so joining them is not ambiguous."""
         joined = b"".join(vars(self).values())
         return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), "little")
 
     def without_reached(self) -> "WorldImage":
-        """Returns a copy in which no player has a record of the blocks that it has touched."""
+        """Return a copy in which no player has a record of the blocks that it has touched."""
         players = bytearray(self.players)
         np.frombuffer(players, dtype_of(Player))["score"]["reached"] = 0
         return replace(self, players=bytes(players))
@@ -39,15 +41,17 @@ class WorldImage:
 
 @functools.cache
 def state_version() -> str:
+    """Return the rules version and a hash of the state's layout. A snapshot fits only where this is equal."""
     layout = repr([dtype_of(struct) for struct in (WorldState, Player, Entity, Update, Container, Pathfinder)])
     return f"{RULES_VERSION}-{hashlib.sha256(layout.encode()).hexdigest()[:8]}"
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The state of one or more worlds, from `snapshot()`. It never changes, and can be restored any number of times.
+    """The saved state of one or more worlds, from an env's `snapshot()`. `len()` gives the number of worlds.
 
-    It fits any env with the same terrain and the same events in its terms, on any device, under the same rules version.
+    It is immutable, and can be pickled and restored any number of times. It fits any env, on any device, that has the
+    same terrain, players, counted events and rules version. It is for use within a run, and is not a storage format.
     """
 
     _version: str
@@ -74,5 +78,5 @@ def check_fits(snapshot: Snapshot, fingerprints: set[str], worlds: int) -> None:
 
 
 def changed_cells(old: np.ndarray, new: np.ndarray) -> list[tuple[int, int, int]]:
-    """Where two worlds' edits differ."""
+    """Return the (x, y, z) of each cell at which two arrays of edits differ."""
     return [key_place(key) for key in np.unique(np.setxor1d(old, new, assume_unique=True) >> VALUE_BITS).tolist()]

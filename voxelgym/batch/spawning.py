@@ -1,4 +1,4 @@
-"""Adding an entity from the host."""
+"""Adds an entity to a world from Python, for `WorldView.spawn`."""
 
 import math
 from typing import Any
@@ -18,10 +18,11 @@ from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import MAX_ENTITIES, World
 
-_ORB_POINTS = 30_000
+_MAX_ORB_POINTS = 30_000
 
 
 def _find_wall(world: World, painting: Entity) -> None:
+    """Hang a painting on a full block beside it, if there is one."""
     x, y, z = (math.floor(part) for part in (painting.x, painting.y, painting.z))
     for side in range(4):
         wall_x, wall_z = beside(x, z, side)
@@ -33,8 +34,9 @@ def _find_wall(world: World, painting: Entity) -> None:
 def spawn_entity(
     world: World, memory: WorldMemory, index: int, kind: Any, place: Vector, item: str | int | None, count: int
 ) -> Entity:
+    """Validate `item` and `count`, and add an entity in the first free slot. Raise ValueError if there is none."""
     held = checked_load(kind, item)
-    most = _ORB_POINTS if kind == Kind.XP_ORB else content().items[held].stack if held and kind == Kind.ITEM else 1
+    most = _MAX_ORB_POINTS if kind == Kind.XP_ORB else content().items[held].stack if held and kind == Kind.ITEM else 1
     count = check_int("count", count, 1, most)
     memory.make_room(index)
     kinds = world.entities.numpy()["kind"][: world.state.entity_end + 1]

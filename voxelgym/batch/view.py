@@ -1,11 +1,11 @@
-"""What the live views share."""
+"""The base class of the live views of worlds, players, entities and containers."""
 
 from voxelgym.batch.batch import Batch
 from voxelgym.state.world import World
 
 
 class View:
-    """It holds no address, but finds its world at each use: pools move as they grow, and a GPU's world is a copy."""
+    """Refers to one world of a batch, and looks it up on each use: pools move as they grow, and a GPU's is a copy."""
 
     __slots__ = ("_batch", "_index")
 
@@ -17,6 +17,6 @@ class View:
         return self._batch.on_host(self._index)[0]
 
     def _make_room(self) -> None:
-        """Call it after adding to a pool, since a step counts on finding room to spare."""
+        """Grow the world's pools if needed. Call it after adding to one, since a step assumes spare capacity."""
         _, memory, index = self._batch.on_host(self._index)
         memory.make_room(index)

@@ -1,4 +1,4 @@
-"""The live view of one world, for scenes, curricula and debugging."""
+"""`WorldView`: reading and editing one world's blocks, entities and time, for scenes, curricula and debugging."""
 
 import itertools
 import math
@@ -30,6 +30,7 @@ from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT
 
 
 def _size(lo: Cell, hi: Cell) -> list[int]:
+    """Return the size of the box from `lo` to `hi` inclusive, or raise ValueError if it is empty or too large."""
     size = [high - low + 1 for low, high in zip(lo, hi, strict=True)]
     if min(size) < 1:
         raise ValueError(f"lo must not be above hi on any axis, but lo is {lo} and hi is {hi}.")
@@ -40,13 +41,16 @@ def _size(lo: Cell, hi: Cell) -> list[int]:
 
 @synchronized
 class WorldView(View):
-    """One world of an env, from `env.unwrapped.world` or `envs.unwrapped.worlds[i]`. Changes show in the next step."""
+    """A live view of one world, from `env.unwrapped.world` or `envs.unwrapped.worlds[i]`, on any device.
+
+    Changes show in the next step's observation, and a reset discards them. Coordinates are in blocks, with y up.
+    """
 
     __slots__ = ()
 
     @property
     def seed(self) -> int:
-        """The seed of this episode: `reset(seed=seed)` starts it again."""
+        """The seed of this episode. `reset(seed=seed)` starts the episode again."""
         return self._world.state.seed % 2**64
 
     @property
@@ -56,12 +60,12 @@ class WorldView(View):
 
     @property
     def goal(self) -> Vector | None:
-        """What the compass points at: the middle of the floor of the task's goal, or of its blueprint."""
+        """The (x, y, z) that the compass points at, or None: the middle of the floor of the goal or the blueprint."""
         return goal_point(self._world) if self._batch.setup_of(self._index).file.extra_sensors else None
 
     @property
     def blueprint(self) -> dict[Cell, Any]:
-        """Each cell of the site to build on, with the Block that it must hold; air for one that must not hold it."""
+        """The `Block` that each (x, y, z) cell of the building site must hold. Cells outside the shape map to air."""
         world = self._world
         site, block = world.state.scenery.site, Block(world.task.stage.blueprint.block)
         spans = (
@@ -73,12 +77,12 @@ class WorldView(View):
 
     @property
     def tick(self) -> int:
-        """Ticks since the episode began."""
+        """The ticks since the episode began. There are 20 in a second."""
         return self._world.state.tick
 
     @property
     def time(self) -> int:
-        """The time of day in ticks: 0 is sunrise, 6000 noon, 12000 sunset and 18000 midnight."""
+        """The time of day in ticks: 0 is sunrise, 6000 noon, 12000 sunset and 18000 midnight. Settable."""
         return self._world.state.time
 
     @time.setter
@@ -87,26 +91,84 @@ class WorldView(View):
 
     @property
     def players(self) -> tuple[PlayerView, ...]:
+        """A view of each player, in the order of the agents."""
         return tuple(PlayerView(self._batch, self._index, player) for player in range(self._batch.players))
 
     def get_block(self, x: int, y: int, z: int) -> Any:
-        """The Block at a place. Above and below the world there is air."""
+        """Read one block. Above and below the world there is air.
+
+        Args:
+            x: The block's x coordinate, an integer.
+            y: Its height.
+            z: Its z coordinate.
+
+        Returns:
+            A `Block`.
+
+        Raises:
+            ValueError: A coordinate is not an integer, or is beyond the world border.
+        """
         return Block(read_blocks(self._world, checked_cell("The place", (x, y, z)), [1, 1, 1]).item())
 
     def get_data(self, x: int, y: int, z: int) -> int:
-        """The block's data value, from 0 to 15."""
+        """Read a block's data value, which holds such things as its facing or a fluid's level.
+
+        Args:
+            x: The block's x coordinate, an integer.
+            y: Its height.
+            z: Its z coordinate.
+
+        Returns:
+            A number from 0 to 15.
+
+        Raises:
+            ValueError: A coordinate is not an integer, or is beyond the world border.
+        """
         return get_data(self._world, *checked_cell("The place", (x, y, z)))
 
     def get_blocks(self, lo: Sequence[int], hi: Sequence[int]) -> np.ndarray:
-        """The block ids from lo to hi inclusive, indexed [x, y, z]."""
+        """Read a box of blocks.
+
+        Args:
+            lo: The (x, y, z) of the lowest corner.
+            hi: The (x, y, z) of the highest corner, inclusive.
+
+        Returns:
+            An array of block ids, indexed `[x, y, z]` from `lo`.
+
+        Raises:
+            ValueError: A corner is invalid, `lo` is above `hi` on some axis, or the box is too large.
+        """
         corner = checked_cell("lo", lo)
         return read_blocks(self._world, corner, _size(corner, checked_cell("hi", hi)))
 
     def set_block(self, x: int, y: int, z: int, block: str | int, data: int = 0) -> None:
+        """Set one block, as `fill` does.
+
+        Args:
+            x: The block's x coordinate, an integer.
+            y: Its height, from 0 to 127.
+            z: Its z coordinate.
+            block: A block's name or id.
+            data: Its data value, from 0 to 15.
+
+        Raises:
+            ValueError: An argument is invalid, or the world can store no more edits.
+        """
         self.fill((x, y, z), (x, y, z), block, data)
 
     def fill(self, lo: Sequence[int], hi: Sequence[int], block: str | int, data: int = 0) -> None:
-        """Sets every block from lo to hi inclusive."""
+        """Set every block of a box. Fluids, sand and redstone then react, and a replaced container loses its contents.
+
+        Args:
+            lo: The (x, y, z) of the lowest corner, with y from 0 to 127.
+            hi: The (x, y, z) of the highest corner, inclusive.
+            block: A block's name or id.
+            data: Its data value, from 0 to 15.
+
+        Raises:
+            ValueError: An argument is invalid, the box is outside the world, or the world cannot store so many edits.
+        """
         corner, far_corner = checked_cell("lo", lo, 0, HEIGHT - 1), checked_cell("hi", hi, 0, HEIGHT - 1)
         size = _size(corner, far_corner)
         for cell in (corner, far_corner):
@@ -118,35 +180,82 @@ class WorldView(View):
         fill_box(*self._batch.on_host(self._index), corner, size, block, data)
 
     def container(self, x: int, y: int, z: int) -> ContainerView:
-        """A view of the chest or furnace at a place."""
+        """Get a view of a chest or a furnace.
+
+        Args:
+            x: The block's x coordinate, an integer.
+            y: Its height.
+            z: Its z coordinate.
+
+        Returns:
+            A live `ContainerView`.
+
+        Raises:
+            ValueError: The block there is neither a chest nor a furnace.
+        """
         return ContainerView(self._batch, self._index, checked_cell("The place", (x, y, z)))
 
     def sign(self, x: int, y: int, z: int) -> tuple[str, ...]:
-        """The four lines of the sign at a place."""
+        """Read the text of a sign.
+
+        Args:
+            x: The block's x coordinate, an integer.
+            y: Its height.
+            z: Its z coordinate.
+
+        Returns:
+            Its four lines.
+
+        Raises:
+            ValueError: The block there is not a sign.
+        """
         return read_sign(self._world, checked_cell("The place", (x, y, z)))
 
     def spawn(
         self, kind: str | int, pos: Sequence[float], *, item: str | int | None = None, count: int = 1
     ) -> EntityView:
-        """Adds an entity with its feet at `pos`.
+        """Add an entity.
 
-        `item` is what a dropped item or a falling block is, a sheep's wool or a pig's saddle. `count` is the size of a
-        dropped item, or the points in an orb.
+        Args:
+            kind: The name or id of a `Kind`, such as "pig".
+            pos: The (x, y, z) of the centre of its feet.
+            item: The item of a dropped stack or a falling block, or a sheep's wool or a pig's saddle.
+            count: The number of items in a dropped stack, or the experience points in an orb.
+
+        Returns:
+            A live view of the new entity.
+
+        Raises:
+            ValueError: An argument is invalid or does not suit the kind, or the world has no room for more entities.
         """
         found, place = lookup(Kind, kind), checked_position(pos)
         entity = spawn_entity(*self._batch.on_host(self._index), found, place, item, count)
         return EntityView(self._batch, self._index, entity)
 
     def entities(self) -> list[EntityView]:
-        """Every entity but the players, oldest first, including those parked outside the simulated radius."""
+        """List every entity but the players, including those that are parked (paused, as they are far from players).
+
+        Returns:
+            A live view of each, oldest first.
+        """
         return [EntityView(self._batch, self._index, entity) for entity in all_entities(self._world)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a folder that `terrain=path` opens, in the layout of Minecraft Alpha. It may replace only a world."""
+        """Save the world as a folder in the layout of Minecraft Alpha, which the option `terrain=path` opens.
+
+        Args:
+            path: A new or empty folder, or a saved world to replace.
+
+        Raises:
+            ValueError: `path` holds something other than a readable world, or cannot be written.
+            OSError: Writing failed, as on a full disk. An earlier world at `path` is unchanged.
+        """
         save_world(path, self._world, self._batch.setup_of(self._index).map)
 
 
 class WorldViews(Sequence[WorldView]):
+    """The sequence that `VoxelVectorEnv.worlds` returns. It makes each view on demand."""
+
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
 

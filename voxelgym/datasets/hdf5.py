@@ -26,8 +26,8 @@ _PAGE = 4096
 _GROWTH_WHILE_READ = 1.1  # a new index costs a link for each member, so they are made only this often
 
 
-class _Draft(io.RawIOBase):
-    """A view of a file that keeps all changes in memory, as `pages` by their offsets."""
+class _CopyOnWriteFile(io.RawIOBase):
+    """A view of a file that keeps all changes in memory, in `pages` by their offsets."""
 
     def __init__(self, file: BinaryIO, superblock: bytes) -> None:
         self._file, self._position = file, 0
@@ -47,16 +47,19 @@ class _Draft(io.RawIOBase):
             yield offset, page, slice(low - offset, high - offset), slice(low - start, high - start)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        """Move to an offset, and return the new position."""
         self._position = offset + (0, self._position, self.size)[whence]
         return self._position
 
     def readinto(self, buffer: Any) -> int:
+        """Fill a buffer from the current position. Bytes past the end read as zero."""
         target = memoryview(buffer).cast("B")
         for _, page, in_page, in_buffer in self._spans(len(target)):
             target[in_buffer] = page[in_page]
         return len(target)
 
     def write(self, buffer: Any) -> int:
+        """Write to the pages in memory, extending the size if needed."""
         data = bytes(buffer)
         for offset, page, in_page, in_buffer in self._spans(len(data)):
             page[in_page] = data[in_buffer]
@@ -70,6 +73,7 @@ class _Draft(io.RawIOBase):
         return self.size
 
     def between(self, start: int, end: int) -> bytes:
+        """Return the bytes from `start` up to `end`, with the changes."""
         self.seek(start)
         return self.read(end - start)
 
@@ -103,7 +107,7 @@ class GrowingFile:
     def _editing(self) -> Iterator[Any]:
         """Yield the file for changes that readers cannot see. If the disk is full, none of them is made."""
         with self.path.open("r+b") as file:
-            draft = _Draft(file, self._superblock)
+            draft = _CopyOnWriteFile(file, self._superblock)
             with h5py.File(draft, "r+" if self._superblock else "w", libver="earliest") as editable:
                 yield editable
             append_bytes(self.path, draft.between(draft.old_size, draft.size))
@@ -115,7 +119,7 @@ class GrowingFile:
             self._superblock, self._damaged = draft.between(0, _SUPERBLOCK_SIZE), False
 
     def add(self, fill: Callable[[Any], None]) -> None:
-        """Add a group, which `fill` is given to write in. After an OSError, the earlier groups can be published."""
+        """Add a group, and call `fill` to write its contents. After an OSError, earlier ones can be published."""
         with uninterrupted():
             name = self._working or self._former_root
             if not name or (not self._working and is_locked(self.path)):  # a reader may be using the former root
@@ -129,7 +133,7 @@ class GrowingFile:
             self._working, self._address, self.added = name, address, self.added + 1
 
     def publish(self, last: bool) -> None:
-        """Make the added groups visible. While the file is being read, wait for a tenth more unless it is the last."""
+        """Make the added groups visible. While the file has a reader, wait until it has grown by 10%, unless `last`."""
         too_few = self.added < self.published * _GROWTH_WHILE_READ
         if not self._working or self._damaged or (too_few and not last and is_locked(self.path)):
             return

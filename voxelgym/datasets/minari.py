@@ -1,4 +1,4 @@
-"""Minari datasets, lossless, with each episode written as it ends."""
+"""Writes Minari datasets without lossy compression, adding each episode to the disk as it ends."""
 
 import dataclasses
 import functools
@@ -28,7 +28,7 @@ def _minari() -> Any:
 
 
 def check_dataset_id(id: str) -> None:
-    """Finds what would stop a dataset being made, before any work is done."""
+    """Raise ValueError if an id is malformed or already in use, or ImportError if Minari is missing."""
     if not _ID.fullmatch(id):
         raise ValueError(f"A dataset's id is like voxelgym/treechop-expert-v0, not {id!r}.")
     _minari().dataset.minari_dataset.parse_dataset_id(id)
@@ -37,6 +37,7 @@ def check_dataset_id(id: str) -> None:
 
 
 def _stacked(rows: list[Any]) -> Any:
+    """Stack a list of arrays, or of dicts of arrays, along a new first axis."""
     return (
         {name: np.stack([row[name] for row in rows]) for name in rows[0]}
         if isinstance(rows[0], dict)
@@ -46,8 +47,10 @@ def _stacked(rows: list[Any]) -> Any:
 
 @dataclass
 class Episode:
+    """One episode as it is collected: an action and a reward for each step, and the observations around them."""
+
     seed: int
-    observations: list[Any]  # one more than the rest
+    observations: list[Any]  # one more than the actions
     actions: list[Any] = dataclasses.field(default_factory=list)
     rewards: list[float] = dataclasses.field(default_factory=list)
     infos: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # one for each observation
@@ -93,9 +96,13 @@ def _describe(env: gym.Env[Any, Any]) -> dict[str, Any]:
 
 
 class DatasetWriter:
-    """Writes a Minari dataset that loads at every moment, from its first episode on.
+    """Writes a Minari dataset that can be loaded at any moment from its first episode on.
 
-    `env` is from `gym.make`, and is what the dataset recovers.
+    Args:
+        id: The dataset's id, such as "voxelgym/treechop-expert-v0".
+        env: An env from `gym.make`. Minari's `recover_environment` builds it again from its spec.
+        algorithm: The name of the policy that played the episodes.
+        metadata: More entries for the dataset's metadata.
     """
 
     def __init__(self, id: str, env: gym.Env[Any, Any], algorithm: str, metadata: Mapping[str, Any]) -> None:
@@ -104,12 +111,13 @@ class DatasetWriter:
         self.path: Path = _minari().storage.get_dataset_path(id)
         self._metadata = _describe(env) | {"dataset_id": id, "algorithm_name": algorithm, "voxelgym_format": FORMAT}
         self._metadata |= metadata
-        self._steps = [0]  # in all, after each number of episodes
+        self._steps = [0]  # the total steps in the first n episodes, by n
         self._file: Any = None
         self._failed = False
         remove_stale_temporaries(self.path.parent)
 
     def summary(self) -> dict[str, Any]:
+        """Return the dataset's id, its path, and the number of episodes that a reader sees."""
         return {"id": self.id, "path": str(self.path), "episodes": self.episodes}
 
     def write(self, episodes: Sequence[Episode], last: bool = False) -> None:
@@ -152,6 +160,7 @@ class DatasetWriter:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _append(self, folder: Path, episodes: Sequence[Episode], last: bool) -> None:
+        """Add episodes to the HDF5 file in `folder`, and update the metadata to match, also after an error."""
         file, failure = self._file, None
         # The temporary is outside the dataset, where the next collection finds it after a kill.
         with atomic_write(folder / _METADATA, self.path.parent) as metadata:

@@ -1,1 +1,1 @@
-"""What the machine offers this process: its cores and its memory, within the limits of a container."""
+"""The host's resources: usable CPU `cores` and free `memory`, within a container's limits, which `cgroups` finds."""

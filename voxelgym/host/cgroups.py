@@ -19,19 +19,19 @@ def _read(path: Path) -> str:
 
 
 def _unescape(path: str) -> str:
-    """Decodes a path from mountinfo, which writes a space as a backslash and three octal digits."""
+    """Decode a path from mountinfo, which writes a space as a backslash and three octal digits."""
     return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), path)
 
 
 def _mounts(controller: str, version: int, root: Path) -> Iterator[tuple[str, str]]:
-    """Yields the top group and the mount point of each mount that can hold the controller's files."""
+    """Yield the top group and the mount point of each mount that can hold the controller's files."""
     for top, point, kind, options in _MOUNT.findall(_read(root / "proc/self/mountinfo")):
         if kind == "cgroup2" if version == 2 else controller in options.split(","):
             yield _unescape(top), _unescape(point)
 
 
 def cgroup_folders(controller: str, root: Path = Path("/")) -> Iterator[tuple[int, Path]]:
-    """Yields the version and folder of this process's group for a controller, such as "cpu", and of each group above.
+    """Yield the version and folder of this process's group for a controller, such as "cpu", and of each group above it.
 
     A folder may not exist, or may lack the controller's files. `root` is the root of the file system.
     """

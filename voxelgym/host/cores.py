@@ -17,7 +17,7 @@ def _allowed_cores() -> int:
 
 
 def _quotas(root: Path) -> Iterator[int]:
-    """Yields each CPU quota that applies to this process, rounded down to whole cores."""
+    """Yield each CPU quota that applies to this process, rounded down to whole cores."""
     for version, folder in cgroup_folders("cpu", root):
         with suppress(OSError, ValueError):  # with no quota, version 2 writes "max" and version 1 writes -1
             quota, period = map(int, " ".join((folder / name).read_text() for name in _QUOTA_FILES[version]).split())
@@ -26,7 +26,7 @@ def _quotas(root: Path) -> Iterator[int]:
 
 
 def usable_cores(root: Path = Path("/")) -> int:
-    """Returns the number of cores that the process's affinity and its container's CPU quota allow, at least 1.
+    """Return the number of cores that the process's affinity and its container's CPU quota allow, at least 1.
 
     A fractional quota rounds down: threads that use up the quota are all paused until the next period.
     """
@@ -34,7 +34,7 @@ def usable_cores(root: Path = Path("/")) -> int:
 
 
 def limit_library_threads() -> None:
-    """Keeps the thread pools of libraries that load later within a CPU quota, unless the user has sized them."""
+    """Keep the thread pools of libraries that load later within a CPU quota, unless the user has sized them."""
     if (cores := usable_cores()) < _allowed_cores():
         for variable in _LIBRARY_THREADS:
             os.environ.setdefault(variable, str(cores))

@@ -1,4 +1,4 @@
-"""How much more of the host's memory this process can take."""
+"""Measures how much more host memory (RAM) this process can allocate."""
 
 import math
 import os
@@ -16,29 +16,30 @@ _FILES = {
 _NO_LIMIT = 2**60  # version 1 writes a number above this, and version 2 "max"
 
 
-def _figures(path: Path) -> dict[str, int]:
+def _read_counters(path: Path) -> dict[str, int]:
+    """Parse a file with a name and a number on each line, such as /proc/meminfo."""
     return {name: int(value) for name, value, *_ in map(str.split, path.read_text().splitlines())}
 
 
 def _physical(root: Path) -> float:
-    """Linux tells what is available, and macOS only what is installed."""
+    """Return the bytes available on Linux, the bytes installed on macOS, or infinity where neither is known."""
     with suppress(OSError, KeyError, ValueError):
-        return 1024 * _figures(root / "proc/meminfo")["MemAvailable:"]
+        return 1024 * _read_counters(root / "proc/meminfo")["MemAvailable:"]
     with suppress(AttributeError, OSError, ValueError):
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return math.inf
 
 
-def _cgroup_room(root: Path) -> Iterator[int]:
-    """Yields the bytes left under each memory limit that applies to this process. File cache counts as free."""
+def _cgroup_free_bytes(root: Path) -> Iterator[int]:
+    """Yield the bytes left under each memory limit that applies to this process. File cache counts as free."""
     for version, folder in cgroup_folders("memory", root):
         limit_file, use_file, caches = _FILES[version]
         with suppress(OSError, KeyError, ValueError):
             if (limit := int((folder / limit_file).read_text())) < _NO_LIMIT:
-                stats = _figures(folder / "memory.stat")
+                stats = _read_counters(folder / "memory.stat")
                 yield limit - int((folder / use_file).read_text()) + sum(stats[name] for name in caches)
 
 
 def free_host_memory(root: Path = Path("/")) -> float:
-    """In bytes, without swap. Infinite where the system does not tell."""
-    return max(min([_physical(root), *_cgroup_room(root)]), 0)
+    """Return the free memory in bytes, not counting swap, or infinity where the system does not report it."""
+    return max(min([_physical(root), *_cgroup_free_bytes(root)]), 0)

@@ -1,4 +1,7 @@
-"""For Stable-Baselines3: a VecEnv over the native batch, and a feature extractor that embeds ids."""
+"""The Stable-Baselines3 adapter: a VecEnv over the native batch, and a feature extractor that embeds ids.
+
+`vec_env` has the VecEnv, with `methods` (its `env_method`) and `rows` (conversions). `extractor` has the extractor.
+"""
 
 from voxelgym.errors import require as _require
 

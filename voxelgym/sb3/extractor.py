@@ -1,4 +1,4 @@
-"""Features from voxelgym's sensors. Ids are names and not amounts, so they are embedded."""
+"""The SB3 feature extractor for voxelgym's sensors. It embeds the ids of blocks, items and entities."""
 
 import itertools
 from collections.abc import Sequence
@@ -70,21 +70,24 @@ class _Picture(nn.Module):
 
 
 class _Counts(nn.Module):
+    """Encodes counts, such as the inventory's, as log(1 + count)."""
+
     def forward(self, counts: torch.Tensor) -> torch.Tensor:
         return counts.flatten(1).log1p()
 
 
 def _colour_axis(space: spaces.Box) -> int:
-    """Returns the axis of `rgb` that has three colours for each frame. If both ends could, it is the shorter one."""
+    """Return the axis of `rgb` that has three channels for each frame. If both ends could, it is the shorter."""
     return min((axis for axis in (0, 2) if space.shape[axis] % 3 == 0), key=space.shape.__getitem__)
 
 
 def _id_fields(name: str) -> list[bool]:
-    """Tells for each field of a sensor whether it is an id. The list is empty for a sensor with no fields."""
+    """Return, for each field of a sensor, whether it is an id. The list is empty for a sensor with no fields."""
     return [False, True] if name == "lidar" else [field in _ID_FIELDS for field in FIELDS.get(name, ())]
 
 
 def _checked_space(name: str, space: gym.Space[Any]) -> spaces.Box:
+    """Return a sensor's Box, or raise ValueError if a wrapper has given it a shape that cannot be read."""
     if not isinstance(space, spaces.Box):
         raise ValueError(f"VoxelExtractor needs {name} to be a Box, not {space}.")
     shape, fields = space.shape, len(_id_fields(name))
@@ -102,6 +105,7 @@ def _checked_space(name: str, space: gym.Space[Any]) -> spaces.Box:
 
 
 def _encoder(name: str, space: spaces.Box, width: int) -> nn.Module:
+    """Return the module that encodes one sensor, with embeddings of `width` numbers."""
     if name in CAMERA_SENSORS:
         return _Picture(name, space, width)
     if name in _GRIDS:
@@ -114,7 +118,7 @@ def _encoder(name: str, space: spaces.Box, width: int) -> nn.Module:
 
 
 def _is_rescaled(name: str, space: spaces.Box, values: torch.Tensor) -> bool:
-    """Tells whether a sensor with ids or counts holds values that it cannot give. VecNormalize keeps the space."""
+    """Return whether a sensor's ids or counts have impossible values, as after VecNormalize, which keeps the space."""
     if any(is_id := _id_fields(name)):
         unsigned = [low >= 0 for low, _ in FIELDS[name].values()] if name in FIELDS else [True, True]
         return bool((values.reshape(-1, len(is_id))[:, unsigned] < 0).any())
@@ -126,10 +130,18 @@ def _is_rescaled(name: str, space: spaces.Box, values: torch.Tensor) -> bool:
 
 
 class VoxelExtractor(BaseFeaturesExtractor):
-    """Extracts features for "MultiInputPolicy": give `policy_kwargs={"features_extractor_class": VoxelExtractor}`.
+    """A feature extractor for "MultiInputPolicy". Pass `policy_kwargs={"features_extractor_class": VoxelExtractor}`.
 
-    It reads every frame of a `VecFrameStack`, and refuses ids and counts that `VecNormalize` has rescaled.
-    A sensor that encodes to more than `sensor_dim` numbers is narrowed to that many, and all are then joined.
+    It embeds ids, runs a small CNN on images, scales the other values, and concatenates the results. It reads every
+    frame of a `VecFrameStack`.
+
+    Args:
+        observation_space: A Dict of voxelgym's sensors.
+        embedding_dim: The size of each id's embedding.
+        sensor_dim: The most features for one sensor. A linear layer reduces a larger encoding to this size.
+
+    Raises:
+        ValueError: The space is not a Dict of known sensors, or a wrapper has changed a sensor's layout.
     """
 
     def __init__(self, observation_space: gym.Space[Any], embedding_dim: int = 4, sensor_dim: int = 64) -> None:
@@ -148,6 +160,17 @@ class VoxelExtractor(BaseFeaturesExtractor):
         self.encoders = nn.ModuleDict(encoders)
 
     def forward(self, observations: dict[str, torch.Tensor]) -> torch.Tensor:
+        """Encode a batch of observations.
+
+        Args:
+            observations: A tensor for each sensor, with the batch axis first, as SB3 preprocesses them.
+
+        Returns:
+            Features of shape (batch, features_dim).
+
+        Raises:
+            ValueError: Ids or counts have been rescaled, as by `VecNormalize` with `norm_obs=True`.
+        """
         if not (torch.jit.is_tracing() or torch.compiler.is_compiling()):  # an exported graph cannot branch on data
             self._check_values(observations)
         return torch.cat([encoder(observations[name]) for name, encoder in self.encoders.items()], dim=1)

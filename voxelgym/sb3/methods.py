@@ -1,4 +1,4 @@
-"""The single env's methods, for some of the envs of a `VoxelVecEnv`."""
+"""`VoxelVecEnv.env_method`: the single env's methods, applied to some of the VecEnv's envs."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from voxelgym.sb3.vec_env import VoxelVecEnv
 
 
-class Methods:
-    """Does the work of `env_method`. Each method takes the single env's arguments, and gives a result a row."""
+class EnvMethods:
+    """The methods for the chosen rows (SB3's envs). Each takes a single env's arguments, and lists the results."""
 
     def __init__(self, envs: "VoxelVecEnv", rows: list[int]) -> None:
         self._envs, self._batch, self._rows, self._agents = envs, envs.envs, rows, envs._agents
@@ -24,27 +24,35 @@ class Methods:
         return [copy_row(rows, row) for row in self._rows]
 
     def action(self, **controls: Any) -> list[np.ndarray]:
+        """Return the encoded "multi" action."""
         return [self._batch.action(**controls) for _ in self._rows]
 
     def action_masks(self) -> list[np.ndarray]:
+        """Return each row's action mask."""
         return list(self._envs.action_masks()[self._rows])
 
     def render(self) -> list[Any]:
+        """Return a frame of each row's world."""
         return list(self._batch.render(self._worlds) or [None] * len(self._rows))
 
     def state(self) -> list[Any]:
+        """Return the global state of each row's world."""
         return list(self._batch.state()[self._worlds])
 
     def state_hash(self) -> list[int]:
+        """Return the state hash of each row's world."""
         return [int(value) for value in self._batch.state_hash(self._worlds)]
 
     def snapshot(self) -> list[Snapshot]:
+        """Return a snapshot of each row's world."""
         return [self._batch.snapshot(world) for world in self._worlds]
 
     def restore(self, snapshot: Snapshot) -> list[Any]:
+        """Restore the rows' worlds, and return each row's observation."""
         return self._observations(self._batch.restore(snapshot, whole_worlds("restore()", self._rows, self._agents)))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> list[Any]:
+        """Reset the rows' worlds, all with the same seed, and return each row's (observation, info)."""
         worlds, count = whole_worlds("reset()", self._rows, self._agents), self._batch.num_envs
         if options:
             raise ValueError('env_method("reset") takes no options: give them to set_options(), and call reset().')
@@ -54,13 +62,15 @@ class Methods:
         return list(zip(self._observations(observations), map(infos.get, self._rows), strict=True))
 
     def step(self, *_: Any, **__: Any) -> list[Any]:
+        """Raise ValueError, since the worlds of a batch cannot step separately."""
         raise ValueError("The worlds of a batch step together: call step() on the VecEnv itself.")
 
     def close(self) -> list[None]:
+        """Raise ValueError, since the worlds of a batch cannot close separately."""
         raise ValueError("The worlds of a batch close together: call close() on the VecEnv itself.")
 
     def set_tasks(self, tasks: Any, worlds: Any = None) -> list[None]:
-        """Gives the rows' worlds a task from their next reset on. With all rows, `worlds` may choose instead."""
+        """Set the task of the rows' worlds from their next reset on. With all rows, `worlds` may pick instead."""
         if worlds is None:
             worlds = whole_worlds("set_tasks()", self._rows, self._agents)
         elif len(set(self._rows)) < self._envs.num_envs:
@@ -69,12 +79,15 @@ class Methods:
         return [None] * len(self._rows)
 
     def get_wrapper_attr(self, name: str) -> list[Any]:
+        """Return each row's value of an attribute."""
         return self._envs.get_attr(name, self._rows)
 
     def has_wrapper_attr(self, name: str) -> list[bool]:
+        """Return whether each row has an attribute."""
         return [self._has(name, row) for row in self._rows]
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> list[bool]:
+        """Set an attribute of the rows that have it, or of all with `force`. Return whether each was set."""
         allowed = [force or self._has(name, row) for row in self._rows]
         self._envs.set_attr(name, value, np.array(self._rows)[allowed].tolist())
         return allowed

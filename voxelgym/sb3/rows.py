@@ -1,4 +1,4 @@
-"""Translates SB3's per-env arguments and results to and from those of the batch. A row is one of SB3's envs."""
+"""Converts SB3's per-env arguments and results to and from the batch's. A row is one of SB3's envs, or one agent."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
@@ -15,7 +15,7 @@ _BATCH_ONLY = ("final_obs", "final_info", "alive", "bad_action")
 
 
 def chosen_rows(indices: Any, count: int) -> list[int]:
-    """Returns the rows that SB3's `indices` stand for. A negative index counts from the end."""
+    """Return the rows that SB3's `indices` select. A negative index counts from the end."""
     if indices is None:
         return list(range(count))
     indices = indices.tolist() if hasattr(indices, "tolist") else indices
@@ -29,7 +29,7 @@ def chosen_rows(indices: Any, count: int) -> list[int]:
 
 
 def whole_worlds(what: str, rows: Sequence[int], agents: int) -> list[int]:
-    """Returns the worlds of these rows, for a change to whole worlds. Raises if one of their agents is left out."""
+    """Return the worlds of these rows. Raise ValueError, naming `what`, if they leave out one of a world's agents."""
     worlds, given = list(dict.fromkeys(row // agents for row in rows)), set(rows)
     for world in worlds:
         if not given.issuperset(own := range(world * agents, (world + 1) * agents)):
@@ -38,7 +38,7 @@ def whole_worlds(what: str, rows: Sequence[int], agents: int) -> list[int]:
 
 
 def row_infos(info: Mapping[str, Any], worlds: Sequence[int], agents: int) -> list[dict[str, Any]]:
-    """Splits the batch's info into what a single env would give, for each agent of these worlds."""
+    """Split the batch's info into a single env's info dict for each agent of these worlds."""
     columns: dict[str, Sequence[Any]] = {}
     for key, value in info.items():
         if not key.startswith("_") and key not in _BATCH_ONLY:
@@ -57,9 +57,9 @@ def _are_equal(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
 
 
 def batch_options(options: Sequence[Mapping[str, Any]], agents: int) -> tuple[dict[str, Any], dict[int, Any]]:
-    """Turns each row's reset options into the batch's, and the tasks of those worlds that are given one of their own.
+    """Convert each row's reset options to the batch's. Also return any tasks given for single worlds, by world.
 
-    Options that are the same for every row are the batch's own, and so may hold a value for each world.
+    Options that are the same for every row are passed on as the batch's own, and so may hold a value for each world.
     """
     by_world = options[::agents]
     for row, given in enumerate(options):

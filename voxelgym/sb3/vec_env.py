@@ -1,4 +1,4 @@
-"""The native batch as an SB3 VecEnv."""
+"""`VoxelVecEnv`: the native batch as a Stable-Baselines3 VecEnv."""
 
 import functools
 import inspect
@@ -15,22 +15,33 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from voxelgym.api.step_results import each_part, on_host
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import check_choice, check_int, plain, scalar
-from voxelgym.sb3.methods import Methods
+from voxelgym.sb3.methods import EnvMethods
 from voxelgym.sb3.rows import batch_options, chosen_rows, row_infos
 
-_METHODS = {name for name in vars(Methods) if not name.startswith("_")}
+_METHODS = {name for name in vars(EnvMethods) if not name.startswith("_")}
 
 
 class VoxelVecEnv(VecEnv):
-    """Runs `num_worlds` worlds as a VecEnv, with an env for each of their agents. Wrap it in `VecMonitor`.
+    """A batch of worlds as an SB3 VecEnv, with one env for each agent of each world. Wrap it in `VecMonitor`.
 
-    It behaves as a `DummyVecEnv` of single envs does, and raises where one batch cannot. SB3 has no notion of an agent
-    that is waiting, so one that terminates before its world ends has observations of zero and no reward until then,
-    when all are done together.
+    It behaves as a `DummyVecEnv` of single envs does, and raises ValueError where one batch cannot. SB3 has no
+    inactive agents, so an agent that terminates before its world ends gets observations of zero and no reward until
+    then, when all of that world's agents are done together.
+
+    Args:
+        task: A task's id, its short name, or the path of a task file.
+        num_worlds: The number of worlds. `num_envs` is this times the number of agents in each.
+        **options: The arguments of `VoxelVectorEnv`, except `num_envs`, `autoreset_mode` and `copy`. With a CUDA
+            `device`, results are still copied to NumPy arrays.
+
+    Attributes:
+        envs: The underlying `VoxelVectorEnv`.
+
+    Raises:
+        ValueError: The task or an option is invalid.
     """
 
     def __init__(self, task: str | os.PathLike[str], num_worlds: int = 1, **options: Any) -> None:
-        """The options are those of `gym.make_vec`. The batch may be on a GPU, though SB3 takes its data on the host."""
         for name in options.keys() & {"autoreset_mode", "copy"}:
             raise ValueError(f"{name} is not an option here: SB3 needs the values that VoxelVecEnv sets.")
         if "num_envs" in options:
@@ -44,23 +55,38 @@ class VoxelVecEnv(VecEnv):
         self.metadata = self.get_attr("metadata", 0)[0]
 
     def _rows(self, value: Any) -> np.ndarray:
-        """Brings an array of the batch to the host, with a row for each agent."""
+        """Convert one of the batch's arrays to NumPy, with a row for each agent."""
         array = on_host(value)
         return array.reshape(self.num_envs, *array.shape[2:]) if self.envs.num_agents else array
 
     def _infos(self, info: Mapping[str, Any], worlds: list[int]) -> dict[int, dict[str, Any]]:
-        """Returns the info of each agent of these worlds, by row."""
+        """Return the info of each agent of these worlds, by row."""
         rows = (world * self._agents + agent for world in worlds for agent in range(self._agents))
         return dict(zip(rows, row_infos(info, worlds, self._agents), strict=True))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Gives world i the seed `seed + i` at the next reset, and returns the seed of each env's world."""
+        """Set the seeds of the next reset.
+
+        Args:
+            seed: World i gets `seed + i`. With None, it is drawn at random.
+
+        Returns:
+            The seed of each env's world.
+        """
         seeds = super().seed(scalar(seed))
         self._seeds = [seeds[row // self._agents] for row in range(self.num_envs)]
         return self._seeds
 
     def set_options(self, options: Sequence[Mapping[str, Any]] | Mapping[str, Any] | None = None) -> None:
-        """Sets the options of the next reset: one dict for all envs, or one for each."""
+        """Set the options of the next reset.
+
+        Args:
+            options: One dict of `VoxelVectorEnv.reset` options for all envs, a dict for each env, or None. Only
+                `tasks` and `elapsed_steps` may differ between envs.
+
+        Raises:
+            ValueError: The length is wrong, another option differs, or the agents of one world have different options.
+        """
         each = [options] * self.num_envs if options is None or isinstance(options, Mapping) else options
         if len(each) != self.num_envs:
             raise ValueError(f"Give one dict of options, or one for each of the {self.num_envs} envs, not {len(each)}.")
@@ -69,6 +95,14 @@ class VoxelVecEnv(VecEnv):
         self._options = copies
 
     def reset(self) -> Any:
+        """Reset the worlds, with any seeds and options that have been set, and store their infos in `reset_infos`.
+
+        Returns:
+            The observations: an array, or a dict of arrays, with a row for each env.
+
+        Raises:
+            ValueError: A seed or an option is invalid.
+        """
         options, tasks = batch_options(self._options, self._agents)
         if tasks:
             self.envs.set_tasks(list(tasks.values()), list(tasks))
@@ -80,9 +114,24 @@ class VoxelVecEnv(VecEnv):
         return each_part(self._rows, observations)
 
     def step_async(self, actions: np.ndarray) -> None:
+        """Store the actions for `step_wait`, which does the work.
+
+        Args:
+            actions: Integers of shape (num_envs,), or (num_envs, heads) for "multi" actions.
+        """
         self._actions = actions
 
     def step_wait(self) -> Any:
+        """Step every world with the stored actions, and reset those that end.
+
+        Returns:
+            `(observations, rewards, dones, infos)`. Rewards (float32) and dones have shape (num_envs,). Each info has
+            "TimeLimit.truncated" and, if its env is done, "terminal_observation".
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+            ValueError: The actions are outside the action space.
+        """
         observations, rewards, terminated, truncated, info = self.envs.step(self._batch_actions())
         observations = each_part(self._rows, observations)
         terminated, truncated = self._rows(terminated), self._rows(truncated)
@@ -100,6 +149,7 @@ class VoxelVecEnv(VecEnv):
         return observations, self._rows(rewards).astype(np.float32), dones, infos
 
     def _batch_actions(self) -> np.ndarray:
+        """Return the stored actions in the batch's shape, with any names converted to numbers."""
         actions = on_host(self._actions)
         if actions.dtype.kind == "U" and actions.ndim == 1:
             names = self.envs.action_names
@@ -109,16 +159,36 @@ class VoxelVecEnv(VecEnv):
         return actions
 
     def _last_observation(self, final: Any, row: int) -> Any:
+        """Return one row's terminal observation from `final_obs`, whose layout differs between the CPU and CUDA."""
         world, agent = divmod(row, self._agents)
         final = final[world] if isinstance(final, np.ndarray) else each_part(lambda part: part[world], final)
         return each_part(lambda part: on_host(part[agent] if self.envs.num_agents else part), final)
 
     def action_masks(self) -> np.ndarray:
-        """Returns a row of flat bools for each env, for MaskablePPO."""
+        """Return which actions could have an effect now, for MaskablePPO.
+
+        Returns:
+            Bools of shape (num_envs, actions). For "multi" actions, the choices of all heads are concatenated.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
         return self._rows(self.envs.action_masks())
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """Returns each chosen env's attribute. `world` is the world that it is in, and a method acts on it alone."""
+        """Get an attribute of some or all envs, as if each were a single env.
+
+        Args:
+            attr_name: The attribute. "world" gives a view of the env's world. A method is bound to that env alone.
+            indices: The envs: an index, a sequence of them, or None for all.
+
+        Returns:
+            A value for each chosen env.
+
+        Raises:
+            AttributeError: There is no such attribute.
+            IndexError: An index is out of range.
+        """
         rows, own = chosen_rows(indices, self.num_envs), self._attributes.get(attr_name, {})
         if all(row in own for row in rows):
             return [own[row] for row in rows]
@@ -136,7 +206,17 @@ class VoxelVecEnv(VecEnv):
         return self.env_method(name, *args, indices=row, **kwargs)[0]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Sets an attribute of the chosen envs. One that the batch itself has can be set only for all of them."""
+        """Set an attribute of some or all envs.
+
+        Args:
+            attr_name: The attribute. One that the batch itself has can only be set for all envs.
+            value: The value that each chosen env gets.
+            indices: The envs: an index, a sequence of them, or None for all.
+
+        Raises:
+            ValueError: The attribute is an option, or all envs share it and only some are chosen.
+            IndexError: An index is out of range.
+        """
         rows, batch = chosen_rows(indices, self.num_envs), self.envs
         for_all = len(set(rows)) == self.num_envs
         known = attr_name == "world" or attr_name in batch._FIXED or hasattr(batch, attr_name)
@@ -151,7 +231,21 @@ class VoxelVecEnv(VecEnv):
             raise ValueError(f"All envs of a batch share {attr_name}, so it cannot be set for indices {rows}.")
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        """Calls a method for the chosen envs, and returns each one's result. No other env changes."""
+        """Call a single env's method for some or all envs. The other envs do not change.
+
+        Args:
+            method_name: The method, such as "action_masks", "snapshot" or "set_tasks".
+            *args: Passed to the method.
+            indices: The envs: an index, a sequence of them, or None for all.
+            **kwargs: Passed to the method.
+
+        Returns:
+            A result for each chosen env.
+
+        Raises:
+            ValueError: The method is "step" or "close", or it would also change envs that are not chosen.
+            AttributeError: There is no such method.
+        """
         rows = chosen_rows(indices, self.num_envs)
         if not rows:
             return []
@@ -159,7 +253,7 @@ class VoxelVecEnv(VecEnv):
             values = self.get_attr(method_name, rows)
             return [value(*args, **kwargs) if callable(value) else value for value in values]
         if method_name in _METHODS:
-            return list(getattr(Methods(self, rows), method_name)(*args, **kwargs))
+            return list(getattr(EnvMethods(self, rows), method_name)(*args, **kwargs))
         if len(set(rows)) < self.num_envs:
             raise ValueError(f"{method_name}() acts on the whole batch, so it cannot be called for indices {rows}.")
         return [getattr(self.envs, method_name)(*args, **kwargs)] * len(rows)
@@ -167,15 +261,29 @@ class VoxelVecEnv(VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
-        """Returns False for each chosen env: the worlds of a batch have no Gymnasium wrappers."""
+        """Report that no env is wrapped: the worlds of a batch have no Gymnasium wrappers.
+
+        Args:
+            wrapper_class: Ignored.
+            indices: The envs: an index, a sequence of them, or None for all.
+
+        Returns:
+            False for each chosen env.
+        """
         return [False] * len(chosen_rows(indices, self.num_envs))
 
     def get_images(self) -> Sequence[np.ndarray | None]:
-        """Returns a frame of each world."""
+        """Draw each world.
+
+        Returns:
+            A uint8 array of shape (height, width, 3) for each world. Unless `render_mode` is "rgb_array", it warns,
+            and each entry is None.
+        """
         if self.envs.render_mode != "rgb_array":
             warnings.warn(f'The render mode is {self.envs.render_mode}, and images need "rgb_array".', stacklevel=2)
             return [None] * self.envs.num_envs
         return list(self.envs.render())
 
     def close(self) -> None:
+        """Free the worlds' memory."""
         self.envs.close()
