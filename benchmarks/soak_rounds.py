@@ -16,7 +16,7 @@ import numpy as np
 from voxelgym_agents import make_expert
 
 import voxelgym
-from voxelgym.api.step_results import on_host
+from voxelgym.api.step_results import to_numpy
 from voxelgym.sensors.registry import SENSORS
 from voxelgym.state.world import BORDER, HEIGHT
 
@@ -116,13 +116,13 @@ class _Checker:
     def _fail_if(self, wrong: np.ndarray, what: str) -> None:
         if wrong.any():
             world, *place = np.argwhere(wrong)[0].tolist()
-            seed = on_host(self._envs.seeds).view(np.uint64)[world]
+            seed = to_numpy(self._envs.seeds).view(np.uint64)[world]
             raise Fault(f"seed {seed} (world {world}), step {self.step}: {what}{f', at {place}' * bool(place)}.")
 
     def check_observations(self, observations: dict[str, Any]) -> None:
         """Check that each sensor has its space's dtype, shape and bounds, and no NaN."""
         for name, space in self._envs.single_observation_space.items():
-            rows = on_host(observations[name])
+            rows = to_numpy(observations[name])
             if rows.dtype != space.dtype or rows.shape[1:] != space.shape:
                 self._fail_if(np.ones(len(rows), bool), f"{name} is {rows.dtype} of shape {rows.shape}")
             inside = (rows >= space.low) & (rows <= space.high)
@@ -135,11 +135,11 @@ class _Checker:
     ) -> None:
         """Check what `step` returned, including that episodes are truncated exactly at the limit or an overflow."""
         self.check_observations(observations)
-        self._fail_if(~np.isfinite(on_host(rewards)), "the reward is not finite")
-        terminated, truncated = (on_host(flags).reshape(len(self.ended), -1) for flags in (terminated, truncated))
+        self._fail_if(~np.isfinite(to_numpy(rewards)), "the reward is not finite")
+        terminated, truncated = (to_numpy(flags).reshape(len(self.ended), -1) for flags in (terminated, truncated))
         self._ages = np.where(self.ended, 0, self._ages + 1)
         self.counted += int((~self.ended).sum())
-        self.ended, overflowed = (terminated | truncated).all(1), on_host(info["overflow"]) != 0
+        self.ended, overflowed = (terminated | truncated).all(1), to_numpy(info["overflow"]) != 0
         at_limit = self._ages == self._envs.max_episode_steps
         self._fail_if(truncated.any(1) & ~at_limit & ~overflowed, "truncated, with no step limit or overflow")
         self._fail_if((at_limit | overflowed) & ~self.ended, "the episode went on past its limit or an overflow")

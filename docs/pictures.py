@@ -10,7 +10,7 @@ from PIL import Image
 from voxelgym_agents import make_expert
 
 import voxelgym
-from voxelgym.tasks.files.source import short_name
+from voxelgym.tasks.files.loading import short_name
 
 _IMAGES = Path(__file__).parent / "images"
 _THUMBNAILS = {  # for each task's thumbnail: the seed, and how many steps the expert plays first

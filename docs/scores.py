@@ -12,7 +12,7 @@ from voxelgym_agents.blind import BlindPolicy, blind_scripts
 
 import voxelgym
 from voxelgym.api.registry import load_task, resolve_id
-from voxelgym.tasks.files.source import short_name
+from voxelgym.tasks.files.loading import short_name
 
 SCORES = Path(__file__).with_name("scores.json")
 KEPT = "rules_version episodes mean_return return_interval success_rate score".split()

@@ -16,14 +16,14 @@ import scoreboard
 from voxelgym_agents.training.config import settings
 
 import voxelgym
-from voxelgym.api.common import make_setup
+from voxelgym.api.base_env import make_config
 from voxelgym.api.registry import load_task
 from voxelgym.cli.flags import ENV_FLAGS
 from voxelgym.content.ids import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import GridRecipe, recipes
 from voxelgym.saves.substitutes import TABLE
 from voxelgym.sensors.registry import FIELDS, SENSORS
-from voxelgym.tasks.files.source import built_in_paths, short_name
+from voxelgym.tasks.files.loading import built_in_paths, short_name
 from voxelgym.tasks.options import OPTION_SPECS
 
 _SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -62,14 +62,14 @@ def _policy_label(policy: str, figures: dict) -> str:
 
 def _task(id: str, scores: dict) -> list[str]:
     """Return a task's two cells: its picture, and its facts and baseline scores."""
-    setup = make_setup(id, {})
-    file, options, name = setup.file, setup.options, short_name(id)
+    config = make_config(id, {})
+    file, options, name = config.file, config.options, short_name(id)
     steps = f"{file.max_steps:,}" if file.max_steps else "no limit"
     facts = [
         f"**[{name}](../envs/{built_in_paths()[id].name})**: {file.description}",
         f"Steps: {steps}" + f", of {options.ticks_per_step} ticks" * (options.ticks_per_step > 1),
         f"Actions: Discrete({len(file.action_names)}), or {len(file.item_choices)} choices on the item head",
-        f"Observation: inventory ({len(setup.counted_items)},)" + "".join(f", {one}" for one in file.extra_sensors),
+        f"Observation: inventory ({len(config.counted_items)},)" + "".join(f", {one}" for one in file.extra_sensors),
         *([f"Agents: {options.num_agents} by default"] if options.num_agents else []),
         *(
             f"{_policy_label(policy, row)}: {_score(row, name == 'Survival')}"
@@ -90,7 +90,7 @@ def _achievements() -> str:
 
 
 def _sensors() -> str:
-    spaces = {name: make_setup("Sandbox", {}).senses.space(name) for name in SENSORS}
+    spaces = {name: make_config("Sandbox", {}).sensor_set.space(name) for name in SENSORS}
     rows = [(f"`{name}`", space.shape, space.dtype, ", ".join(FIELDS.get(name, ()))) for name, space in spaces.items()]
     return _table("Sensor, Default shape, Type, Fields", rows)
 

@@ -3,12 +3,12 @@
 from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.backends.thread_pool import run_worker
 from voxelgym.jit.dependencies import Function
-from voxelgym.net.predict_move import predict_step
+from voxelgym.net.client_prediction_kernel import predict_step
 from voxelgym.render.camera_placement import place_camera
-from voxelgym.render.draw2d import lay_picture
-from voxelgym.render.gl.frame_setup import look_out
+from voxelgym.render.draw2d import blit
+from voxelgym.render.gl.frame_setup import set_up_gl_frame
 from voxelgym.render.gl.mesher import build_mesh
-from voxelgym.sim.blocks.update_region import disturb_box
+from voxelgym.sim.blocks.update_region import wake_region
 from voxelgym.sim.world.read_region import read_box
 from voxelgym.tasks.prefetching import prefetch_worlds
 
@@ -16,7 +16,7 @@ CUDA_KERNELS = tuple(SHAPES)
 CPU_KERNELS: tuple[Function, ...] = (
     *CUDA_KERNELS,
     *(run_worker, prefetch_worlds),  # a step on the CPU
-    *(read_box, disturb_box),  # the world view
-    *(build_mesh, look_out, place_camera, lay_picture),  # rendering for people
+    *(read_box, wake_region),  # the world view
+    *(build_mesh, set_up_gl_frame, place_camera, blit),  # rendering for people
     predict_step,  # a network client's prediction
 )

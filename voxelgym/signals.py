@@ -109,7 +109,7 @@ def stop_requests(interrupt_at: int = 2) -> Iterator[list[int]]:
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
+def defer_termination() -> Iterator[None]:
     """Postpone all stop signals until the block ends, including those that would kill the process.
 
     Use it for short writes to files, which outlive the process. `defer_interrupts` is cheaper, and postpones only
@@ -173,7 +173,7 @@ def before_fatal_signal(cleanup: Callable[[], None]) -> Iterator[None]:
             replace(_FATAL, signal.SIG_DFL)
 
 
-def uninterruptible(function: F) -> F:
+def defer_interrupts(function: F) -> F:
     """Decorate a function so that Python's signal handlers, such as Ctrl-C's, run only after it has returned.
 
     Use it for changes to memory that take several statements. It costs about two microseconds a call. A signal with

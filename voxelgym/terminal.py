@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 
-def tell(line: str) -> None:
+def print_stderr(line: str) -> None:
     """Print a line on stderr. Errors from a closed terminal or a full disk are ignored."""
     with suppress(OSError):
         print(line, file=sys.stderr, flush=True)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     """Print an error or a warning as one line on stderr."""
-    tell(f"voxelgym: {' '.join(message.splitlines())}")
+    print_stderr(f"voxelgym: {' '.join(message.splitlines())}")
 
 
 def drop_unwritable_output() -> None:

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from voxelgym.files import append_bytes, write_bytes
 
-from .board import TensorBoardWriter
 from .run_dir import CURVES, METRICS
+from .tensorboard_writer import TensorBoardWriter
 
 Row = Mapping[str, float]
 _ACHIEVEMENT = "achievements/"

@@ -18,6 +18,7 @@ def play(env, steps):
     return total, info
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("actions", ["discrete", "multi"])
 def test_the_expert_solves_gather_in_every_world_and_episode(actions):
     with gym.make_vec("voxelgym/Gather-v0", 3, actions=actions) as envs:
@@ -70,6 +71,7 @@ def test_the_chopper_gets_to_a_tree(actions, obstacle):
     assert play(env, 700)[0] == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "episodes"),
     [("WoodenPickaxe", 4), ("StonePickaxe", 4), ("IronPickaxe", 2), ("Diamond", 2), ("ObtainDiamond", 2)],
@@ -98,6 +100,7 @@ def test_the_miner_starts_afresh_in_each_episode_and_only_acts():
         assert played.state_hash() == replayed.state_hash()
 
 
+@pytest.mark.slow
 def test_the_survivor_has_a_good_first_day():
     with gym.make_vec("voxelgym/Survival-v0", 2, num_threads=1, max_episode_steps=3500) as envs:
         report = voxelgym.evaluate(envs, make_expert(envs), 2)

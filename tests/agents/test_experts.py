@@ -81,6 +81,7 @@ def test_two_miners_bring_their_team_a_diamond():
         assert voxelgym.evaluate(envs, make_expert(envs), episodes=1)["successes"] == [True]
 
 
+@pytest.mark.slow
 def test_sharers_of_the_commons_all_eat_and_leave_the_field_standing():
     with gym.make_vec("voxelgym/Commons-v0", 1) as envs:
         envs.reset(seed=0)

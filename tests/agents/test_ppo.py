@@ -54,6 +54,7 @@ def test_advantages_at_a_death_and_at_a_time_limit(died, expected):
     assert found[:2].tolist() == expected and found[3] == 4 + 0.5 * 50 - 40
 
 
+@pytest.mark.slow
 def test_value_targets_from_real_worlds_in_which_one_dies_and_one_runs_out_of_time(tmp_path):
     learner = learner_for(task_file(tmp_path, SALARY), discount=0.5, gae_lambda=1.0)
     with torch.no_grad():

@@ -54,6 +54,7 @@ def test_the_presets_are_those_of_the_manual():
     assert sorted(presets()) == "coop diamond gather navigate survival treechop".split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", presets())
 def test_each_preset_trains_and_is_scored(command, preset):
     config = read_config(preset)
@@ -65,6 +66,7 @@ def test_each_preset_trains_and_is_scored(command, preset):
     assert report["lengths"] == [9, 9] and report["options"].get("obs") == config.env.get("obs")
 
 
+@pytest.mark.slow
 def test_the_folder_of_a_run(command, tmp_path):
     command("train", "gather", *TINY, "--steps", "2e2", "--videos", 2, "--learning-rate", 0.01, "--env", "voxel_size=5")
     folder = tmp_path / "runs" / "gather"
@@ -90,6 +92,7 @@ def test_the_folder_of_a_run(command, tmp_path):
     assert "trained on Gather" in command("eval", "Treechop", "--policy", folder)
 
 
+@pytest.mark.slow
 def test_a_run_repeats_with_its_seed_and_never_replaces_another(command, tmp_path):
     for seed in (0, 0, 1):
         command("train", "gather", *TINY, "--steps", 96, "--seed", seed)
@@ -164,6 +167,7 @@ def test_what_is_no_checkpoint_is_refused(command, tmp_path):
         assert name in (message := command("eval", "Gather", "--policy", name)) and said in message
 
 
+@pytest.mark.slow
 def test_the_shipped_agent_mines_iron_and_is_filmed(command):
     report = command("eval", "Diamond", "--policy", "diamond-ppo", "--episodes", 4, "--max-episode-steps", 1000)
     assert report["mean_return"] > 9 and report["achievements"]["iron_pickaxe"]["rate"] >= 0.5
@@ -210,6 +214,7 @@ def start(tmp_path, *launcher, more=()):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_run_that_is_stopped_goes_on(command, tmp_path, stop):
     folder, deadline = tmp_path / "run", time.monotonic() + 600
@@ -244,6 +249,7 @@ sys.exit(main(sys.argv[3:]))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
 def test_two_ranks_keep_the_same_weights_on_their_own_worlds(command, tmp_path):
     """Each has a folder of its own, as on two machines, and only the first has the run to resume."""

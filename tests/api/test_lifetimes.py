@@ -19,7 +19,7 @@ from scenes import Scene, assert_same, make_vec
 
 import voxelgym
 from voxelgym import signals
-from voxelgym.render.gif import GifEncoder
+from voxelgym.render.gif_encoder import GifEncoder
 
 SPOT = (3.5, 64, 0.5)
 

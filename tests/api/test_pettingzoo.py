@@ -76,6 +76,7 @@ def test_an_agent_is_in_all_five_dicts_on_its_last_step_and_never_again():
     assert steps[7][3] == {"agent_0": True, "agent_2": True} and env.agents == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", TEAM_TASKS)
 def test_a_slot_of_the_batch_has_the_trajectory_of_the_pettingzoo_env(task):
     env = voxelgym.parallel_env(task, num_agents=4, max_cycles=400, actions="multi")

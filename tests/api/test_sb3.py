@@ -87,6 +87,7 @@ def test_masks_of_multi_actions_go_head_by_head():
     assert np.flatnonzero(items).tolist() == [0, Item.PLANKS]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "task", "options"),
     [

@@ -143,6 +143,7 @@ def test_info_holds_the_seed_in_halves_and_sb3s_success_flag():
     assert env.step(0)[4]["is_success"] is True
 
 
+@pytest.mark.slow
 def test_torchrl_opens_a_task_by_id():
     from torchrl.envs import GymEnv
 

@@ -81,6 +81,7 @@ def frames_of(path):
         return np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
 
 
+@pytest.mark.slow
 def test_the_module_runs_and_loads_no_extras():
     done = subprocess.run([sys.executable, "-X", "importtime", "-m", "voxelgym", "--version"], capture_output=True)
     assert done.stdout.decode().strip() == f"voxelgym {voxelgym.__version__}"
@@ -93,7 +94,7 @@ def test_the_module_runs_and_loads_no_extras():
 def test_each_command_has_help_and_documented_flags(command, name):
     status, out, _ = command(name, "--help")
     assert status == 0 and name in command()[1]
-    docs = Path(__file__).parents[1] / "docs"
+    docs = Path(__file__).parents[2] / "docs"
     page = (docs / "commands.md").read_text()
     if name == "train":  # its settings are listed once, under their names in a file
         training = (docs / "training.md").read_text()
@@ -115,11 +116,13 @@ def test_rollout_leaves_reset_steps_out(figures):
     assert [result[key] for key in counts] == [6, 10, 69, 3, 0]
 
 
+@pytest.mark.slow
 def test_rollout_repeats_by_seed(figures):
     first, again, other = (figures("rollout", "Gather", "--num-envs", "64", "--seed", seed) for seed in ("1", "1", "2"))
     assert first["mean_return"] == again["mean_return"] != other["mean_return"]
 
 
+@pytest.mark.slow
 def test_rollout_of_the_expert(figures):
     result = figures("rollout", "voxelgym/Gather-v0", "--policy", "expert", "--num-envs", "2", "--steps", "200")
     assert (result["episodes"], result["success_rate"]) == (2, 1.0) and result["mean_return"] >= 5
@@ -137,6 +140,7 @@ def test_a_policy_from_the_current_folder_gets_the_chosen_observations(figures):
     assert [obs["rgb"].shape for obs in sys.modules["mine"].calls] == [(2, 8, 12, 3)] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chosen", [None, "ACTIVE"])
 def test_a_policys_threads_sleep_when_idle_unless_the_user_chose(monkeypatch, tmp_path, chosen):
     """torch reads the variable once, as it is imported."""
@@ -167,6 +171,7 @@ def test_the_tally_on_arrays_and_tensors(monkeypatch, wrap):
     assert [summary[key] for key in keys] == [5, 1, 3.0, 2.0, 1.0, 1.5]
 
 
+@pytest.mark.slow
 def test_record(figures):
     result = figures("record", "Treechop", "--policy", "expert", "--out", "a.mp4", "--steps", "15", *SMALL)
     frames = frames_of("a.mp4")
@@ -174,11 +179,13 @@ def test_record(figures):
     assert np.abs(frames[0].astype(int) - frames[-1]).mean() > 3
 
 
+@pytest.mark.slow
 def test_record_goes_on_into_the_next_episode_at_the_speed_of_the_game(figures):
     result = figures("record", "Gather", "--out", "a.mp4", "--max-episode-steps", "7", "--fps", "5", *SMALL)
     assert (result["seconds"], len(frames_of("a.mp4"))) == (20.2, 101)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU"])
 def test_an_interrupted_recording_plays(command, monkeypatch, name):

@@ -11,9 +11,9 @@ from voxelgym.signals import (
     STOP_SIGNALS,
     _system_handler,
     before_fatal_signal,
+    defer_termination,
     stop_requests,
     stops_as_interrupts,
-    uninterrupted,
 )
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
@@ -50,7 +50,7 @@ def test_signals_that_the_program_ignores_or_uses_are_left_to_it():
 
 def test_a_delayed_signal_arrives_after_the_block():
     done = []
-    with pytest.raises(KeyboardInterrupt), stops_as_interrupts(), uninterrupted():
+    with pytest.raises(KeyboardInterrupt), stops_as_interrupts(), defer_termination():
         for _ in range(3):
             signal.raise_signal(signal.SIGTERM)
         done.append(True)
@@ -66,7 +66,7 @@ def test_films_leave_no_handler_behind(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "block", [stop_requests, stops_as_interrupts, uninterrupted, lambda: before_fatal_signal(print), None]
+    "block", [stop_requests, stops_as_interrupts, defer_termination, lambda: before_fatal_signal(print), None]
 )
 def test_a_handler_that_was_set_in_c_survives(block, tmp_path):
     with open(tmp_path / "dump", "w") as dump:

@@ -31,7 +31,7 @@ def test_the_scene_sets_off_every_system(scene):
 @pytest.mark.parametrize("sections", [0, 1])
 def test_the_smallest_flushed_cache(sections):
     envs = built(2)
-    small = Batch([envs._batch.setup], 2, CpuBackend(1), autoreset=True, sections=sections)
+    small = Batch([envs._batch.config], 2, CpuBackend(1), autoreset=True, sections=sections)
     small.restore(envs.snapshot(), range(2))
     for actions in kit_actions(envs, 600):
         for index in range(2):
@@ -52,17 +52,18 @@ def test_a_snapshot_goes_on_alike_in_a_fresh_env():
         assert_same(fresh.state_hash(), envs.state_hash())
 
 
+@pytest.mark.slow
 def test_interpreted_rules_equal_compiled_ones():
     """With no section cache, since interpreted generation is slow."""
     code = """
         import numpy as np, block_scene, scenes
-        from voxelgym.api.common import make_setup
+        from voxelgym.api.base_env import make_config
         from voxelgym.backends.cpu import CpuBackend
         from voxelgym.batch.batch import Batch
         from voxelgym.batch.world_view import WorldView
 
-        setup = make_setup("Sandbox", block_scene.OPTIONS | {"obs": ["vitals"], "ticks_per_step": 4})
-        batch = Batch([setup], 1, CpuBackend(1), sections=0)
+        config = make_config("Sandbox", block_scene.OPTIONS | {"obs": ["vitals"], "ticks_per_step": 4})
+        batch = Batch([config], 1, CpuBackend(1), sections=0)
         batch.reset(np.ones(1, bool), [0])
         block_scene.build(WorldView(batch, 0))
         for actions in block_scene.kit_actions(scenes.make_vec("Sandbox", 1, **block_scene.OPTIONS), 25):

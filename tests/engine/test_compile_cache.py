@@ -15,7 +15,7 @@ from voxelgym.backends.base import kernels_of
 from voxelgym.jit import dependencies, targets
 from voxelgym.kernels import CPU_KERNELS
 from voxelgym.sensors.registry import SENSORS
-from voxelgym.sim.ai.goals import think
+from voxelgym.sim.ai.goals import update_mob
 
 MODULES = {
     "tiny_constant": "FACTOR = 3\n",
@@ -95,6 +95,7 @@ def install(tmp_path):
     return Install(tmp_path)
 
 
+@pytest.mark.slow
 def test_an_edit_recompiles_only_what_reaches_it(install):
     assert install.run() == (31, True) and len(install.last.stderr.splitlines()) == 1
     install.edit("tiny_helper", "Some words", "Other words")
@@ -110,9 +111,12 @@ def test_an_edit_recompiles_only_what_reaches_it(install):
 
 
 def test_an_edit_to_a_mobs_goals_reaches_one_kernel():
-    assert [kernel.__name__ for kernel in CPU_KERNELS if think in dependencies.reached(kernel)] == ["steer_entities"]
+    assert [kernel.__name__ for kernel in CPU_KERNELS if update_mob in dependencies.reached(kernel)] == [
+        "steer_entities"
+    ]
 
 
+@pytest.mark.slow
 def test_processes_that_fill_an_empty_cache_together_build_once(install):
     def run(_):
         done = run_python(PROGRAM, install.site, **install.variables())
@@ -123,6 +127,7 @@ def test_processes_that_fill_an_empty_cache_together_build_once(install):
     assert install.run() == (31, False) and len(list(install.cache.glob("*.bin"))) == 1
 
 
+@pytest.mark.slow
 def test_a_builder_that_is_killed_blocks_nobody(install):
     stall = """
     import time
@@ -140,6 +145,7 @@ def test_a_builder_that_is_killed_blocks_nobody(install):
     assert waiter.communicate(timeout=120)[0] == "31\n"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it needs fork")
 def test_workers_serve_an_unguarded_script_and_its_daemon_process(install):
     script = """
@@ -162,6 +168,7 @@ def test_workers_serve_an_unguarded_script_and_its_daemon_process(install):
     assert done.stdout == "31 False\n" and "on 2 cores" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_rule_in_memory_is_compiled_and_not_the_one_in_the_file(install):
     edit = """
     import pathlib, voxelgym.tiny, voxelgym.tiny_helper as helper
@@ -173,6 +180,7 @@ def test_the_rule_in_memory_is_compiled_and_not_the_one_in_the_file(install):
     assert install.run() == (35, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrong", ["len([value])", "value.health", "missing(value)", "unused(1.5)"])
 def test_a_rule_that_cannot_compile_raises_with_its_file_and_line(install, wrong):
     install.edit("tiny_helper", "+ 1", f"+ {wrong}")
@@ -180,6 +188,7 @@ def test_a_rule_that_cannot_compile_raises_with_its_file_and_line(install, wrong
         assert re.search(r"CompileError: .*tiny_helper.py, line 9, in scaled", process.communicate()[1])
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_with_the_time_left(install):
     ours, theirs = pytest.importorskip("pty").openpty()
     with install.start("import os; os.environ['TERM'] = 'xterm'" + textwrap.dedent(PROGRAM), stderr=theirs):
@@ -191,6 +200,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left(install):
     assert b"compiling tiny for CPU" in shown and re.search(rb"\d:\d\d:\d\d", shown) and b"cached" not in shown
 
 
+@pytest.mark.slow
 def test_a_damaged_entry_is_compiled_again_with_one_line(install):
     install.run()
     (entry,) = install.cache.glob("*.bin")
@@ -201,12 +211,14 @@ def test_a_damaged_entry_is_compiled_again_with_one_line(install):
     assert install.run() == (31, False)
 
 
+@pytest.mark.slow
 def test_a_cache_that_cannot_be_written_is_still_read(install, tmp_path):
     install.run()
     read_only = f"import os; os.access = lambda path, mode: str(path) != {str(install.cache)!r}"
     assert install.run(read_only + textwrap.dedent(PROGRAM), XDG_CACHE_HOME=tmp_path / "other") == (31, False)
 
 
+@pytest.mark.slow
 def test_shipped_code_is_used_until_it_is_stale_or_damaged(install):
     if not targets.general_cpus(targets.host_cpu()):
         pytest.skip("a wheel holds no code for this processor")
@@ -239,6 +251,7 @@ def test_every_kernel_is_listed():
     assert set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS), xray=False)._batch._step_plan)) < set(CPU_KERNELS)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "getuid"), reason="it relies on POSIX folders")
 def test_a_read_only_install_with_no_writable_home(install, tmp_path):
     """Root ignores permissions, so the unwritable folders are paths beneath a file, and the install is compared."""
@@ -255,6 +268,7 @@ def test_a_read_only_install_with_no_writable_home(install, tmp_path):
     assert sorted(install.site.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_no_task_size_or_dtype_compiles_again():
     envs = make_vec("Sandbox", 1, obs=["rgb", "voxels", "pose"])
     envs.reset(seed=0)

@@ -33,12 +33,14 @@ def test_the_baseline_meets_mobs_drops_edits_and_resets():
     assert len(seeds) >= 3 and len(monsters) > 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hash_seed", [1, 2])
 def test_a_fresh_process(hash_seed):
     done = run_python("import scenes; print(scenes.trajectory())", PYTHONHASHSEED=hash_seed)
     assert json.loads(done.stdout) == baseline()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("num_envs", "slot", "threads"), [(2, 1, 1), (5, 2, 2), (64, 0, 2), (64, 63, 8)])
 def test_batch_size_slot_and_threads(num_envs, slot, threads):
     assert trajectory(num_envs=num_envs, slot=slot, num_threads=threads) == baseline()
@@ -68,7 +70,7 @@ def test_rendering(size):
 def test_the_smallest_section_cache(sections, flush):
     envs = make_vec(BUSY, 1, max_episode_steps=700)
     envs.reset(seed=7)
-    small = Batch([envs._batch.setup], 1, CpuBackend(1), autoreset=True, sections=sections)
+    small = Batch([envs._batch.config], 1, CpuBackend(1), autoreset=True, sections=sections)
     small.reset(np.ones(1, bool), [7])
     for actions, expected in zip(random_actions(envs.single_action_space, 2000, 1), baseline(), strict=True):
         if flush:
@@ -98,16 +100,17 @@ def test_a_single_env_equals_any_slot_of_a_batch(task):
         assert env.unwrapped.state_hash() == envs.state_hash(2)[0]
 
 
+@pytest.mark.slow
 def test_interpreted_rules_equal_compiled_ones():
     """With no section cache, since interpreted generation is slow."""
     code = """
         import numpy as np, scenes
-        from voxelgym.api.common import make_setup
+        from voxelgym.api.base_env import make_config
         from voxelgym.backends.cpu import CpuBackend
         from voxelgym.batch.batch import Batch
 
-        setup = make_setup(scenes.BUSY, {"obs": ["entities", "target", "vitals"]})
-        batch = Batch([setup], 1, CpuBackend(1), sections=0)
+        config = make_config(scenes.BUSY, {"obs": ["entities", "target", "vitals"]})
+        batch = Batch([config], 1, CpuBackend(1), sections=0)
         batch.reset(np.ones(1, bool), [2**64 - 5])
         for actions in scenes.random_actions(scenes.make_vec(scenes.BUSY, 1).single_action_space, 30, 1):
             batch.step(actions)

@@ -5,7 +5,7 @@ import pytest
 from scenes import assert_same
 
 from voxelgym import Block, WorldView
-from voxelgym.api.common import make_setup
+from voxelgym.api.base_env import make_config
 from voxelgym.backends.base import Backend
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
@@ -21,15 +21,15 @@ class FarBackend(CpuBackend):
 @pytest.fixture
 def batches():
     """The same three worlds, in host memory and out of it."""
-    setup = make_setup("Sandbox", {"terrain": "flat", "obs": ["voxels", "rgb", "entities"], "image_size": 8})
-    pair = Batch([setup], 3, CpuBackend(1)), Batch([setup], 3, FarBackend(1))
+    config = make_config("Sandbox", {"terrain": "flat", "obs": ["voxels", "rgb", "entities"], "image_size": 8})
+    pair = Batch([config], 3, CpuBackend(1)), Batch([config], 3, FarBackend(1))
     for batch in pair:
         batch.reset(np.ones(3, bool), [0, 1, 2])
     return pair
 
 
 def step(batch, name="noop"):
-    batch.step(np.full(3, batch.setup.file.action_names.index(name)))
+    batch.step(np.full(3, batch.config.file.action_names.index(name)))
 
 
 def assert_equal(near, far):
@@ -80,7 +80,7 @@ def test_pools_grow_in_time_though_the_host_seldom_looks(batches):
 
 
 def test_a_chain_of_200_tnt_ends_and_leaves_the_next_world_alone(batches):
-    untouched = Batch([batches[0].setup], 3, CpuBackend(1))
+    untouched = Batch([batches[0].config], 3, CpuBackend(1))
     untouched.reset(np.ones(3, bool), [0, 1, 2])
     for batch in batches:
         world = WorldView(batch, 1)

@@ -7,9 +7,9 @@ import tracemalloc
 import pytest
 from scenes import make, make_vec
 
-from voxelgym.api.common import make_setup
+from voxelgym.api.base_env import make_config
 from voxelgym.backends.cpu import CpuBackend
-from voxelgym.batch import footprint
+from voxelgym.batch import memory_estimate
 from voxelgym.host.memory import free_host_memory
 
 
@@ -35,7 +35,7 @@ def refusal(build):
 )
 def test_the_estimate_is_what_a_batch_allocates(task, count, options):
     batch = make_vec(task, count, **options)._batch
-    estimate = footprint.Footprint(batch.backend, batch.setups, None, "reward_fn" in options)
+    estimate = memory_estimate.Footprint(batch.backend, batch.configs, None, "reward_fn" in options)
     assert estimate.measure(count)[0] == batch.size
 
 
@@ -75,9 +75,9 @@ def test_one_large_image_is_refused(little_memory, monkeypatch):
 def test_a_gpu_batch_must_fit_the_device_and_its_spaces_the_host(monkeypatch, device, host, short):
     backend = CpuBackend(1)
     backend.device, backend.on_host, backend.free_memory = "cuda:0", False, lambda: device
-    monkeypatch.setattr(footprint, "free_host_memory", lambda: host)
-    setups = [make_setup("Gather", {"obs": "pixels"})]
-    assert f"on {short}," in refusal(lambda: footprint.check_memory(backend, setups, 8192, None, False))
+    monkeypatch.setattr(memory_estimate, "free_host_memory", lambda: host)
+    configs = [make_config("Gather", {"obs": "pixels"})]
+    assert f"on {short}," in refusal(lambda: memory_estimate.check_memory(backend, configs, 8192, None, False))
 
 
 VERSION_1 = {

@@ -79,6 +79,7 @@ def test_a_ray_that_grazes_a_border_keeps_its_distance():
         assert scene.obs["depth"][4, 4] == pytest.approx(15.5)
 
 
+@pytest.mark.slow
 def test_two_threads_that_step_one_env_take_turns_even_after_the_main_one_ends():
     code = """
         import threading, scenes

@@ -132,7 +132,7 @@ def test_a_crowded_cache_never_takes_sections_from_the_camera():
     for pos in [(47.5, 31, 15.9), (15.9, 31, 47.5), (15.9, 62.5, 15.9)]:  # their surroundings lie outside the view
         env.world.spawn("pig", pos)
     snapshot = env.snapshot()
-    tight = Batch([env._batch.setup], 1, CpuBackend(1), sections=0)
+    tight = Batch([env._batch.config], 1, CpuBackend(1), sections=0)
     tight.restore(snapshot, [0])
     world = tight.on_host(0)[0]
     cells = itertools.product(range(-32, 64, 16), range(0, 96, 16), range(-32, 64, 16))

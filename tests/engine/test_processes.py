@@ -77,6 +77,7 @@ def test_a_threaded_env_goes_on_in_a_forked_child():
     assert child == parent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_workers_find_built_in_and_user_tasks_after_the_parent_has_rendered(method):
     code = f"""
@@ -103,6 +104,7 @@ def test_workers_find_built_in_and_user_tasks_after_the_parent_has_rendered(meth
     assert lines[0] == lines[1] != lines[2] == lines[3]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="it counts open files through /proc")
 def test_making_and_closing_envs_leaks_nothing():
     def cycle():

@@ -18,10 +18,10 @@ from voxelgym.net.client import Client
 from voxelgym.net.connection import Connection
 from voxelgym.net.delta_fields import ENTITY, PLAYER
 from voxelgym.net.match import Match
-from voxelgym.net.replication import Feed, WorldFrame
+from voxelgym.net.replication import Replicator, WorldFrame
 from voxelgym.net.wire import ProtocolError, decode, encode
-from voxelgym.play.remote import RemoteSession
-from voxelgym.saves.maps import CHUNK_SHAPE, SavedMap
+from voxelgym.play.remote_session import RemoteSession
+from voxelgym.saves.saved_map import CHUNK_SHAPE, SavedMap
 from voxelgym.state.world import BORDER
 
 CHEST, SIGN = (0, 65, 2), (1, 64, 1)
@@ -100,19 +100,19 @@ def busy_match():
 
 @functools.cache
 def from_server():
-    (match, world), feed, stream = busy_match(), Feed(0, True, 16), []
+    (match, world), feed, stream = busy_match(), Replicator(0, True, 16), []
     for step in range(3):
         stream += feed.messages(WorldFrame(match.batch, 0, match.returns), 0.05, 0, 0)
         world.entities()[-1].pos = 200, 64, 0
         world.set_block(3, 63, 3, "air" if step == 0 else "stone")
         match.step_with([])
     stream[0].recipes = m.RECIPES.of([Item.DIAMOND], [1], [0], [[3, 3, 0, 0, 0, 0]], [[2, 0, 0]])
-    return [encode(message) for message in (*stream, m.Forget(m.PLACES.of([-1], [0])))]
+    return [encode(message) for message in (*stream, m.Forget(m.CHUNK_POSITIONS.of([-1], [0])))]
 
 
 @functools.cache
 def shared_viewer():
-    return tiny_viewer(busy_match()[0].batch.setup)
+    return tiny_viewer(busy_match()[0].batch.config)
 
 
 def play_through(stream):
@@ -120,17 +120,17 @@ def play_through(stream):
     client = Client(wire := Wire(), 0)
     wire.arrived = [decode(data, m.FROM_SERVER) for data in stream]
     client.receive()
-    if client.copy:
-        session = RemoteSession(client, shared_viewer_for(client.copy.setup))
+    if client.state:
+        session = RemoteSession(client, shared_viewer_for(client.state.config))
         for control in ("camera", "forward", "use"):
             session.seats[0].press(control)
         session.advance(0.2)
         session.draw()
 
 
-def shared_viewer_for(setup):
-    usual = shared_viewer().setup
-    return (lambda _: shared_viewer()) if setup.map and setup.players == usual.players else tiny_viewer
+def shared_viewer_for(config):
+    usual = shared_viewer().config
+    return (lambda _: shared_viewer()) if config.map and config.players == usual.players else tiny_viewer
 
 
 def test_sound_messages_come_back_as_they_went():
@@ -223,6 +223,6 @@ def test_a_server_survives_damaged_messages(serving, random):
     if wire.closed:
         assert_clear(wire.closed)
     for _ in range(3):
-        match.step_with([guest.driver] if guest.driver else [])
-        guest.show(moment := WorldFrame(match.batch, 0), 0.05)
+        match.step_with([guest.remote_input] if guest.remote_input else [])
+        guest.send_frame(moment := WorldFrame(match.batch, 0), 0.05)
     assert all(np.isfinite(moment.bodies[name]).all() for name in m.BODY.bounded)

@@ -27,7 +27,7 @@ from voxelgym.net.addresses import PORT, TOKEN_VARIABLE, parse_address
 from voxelgym.net.client import Client
 from voxelgym.net.messages import ANY_SEAT, NO_SEAT, Follow, Hello, Input, Seen
 from voxelgym.net.wire import encode
-from voxelgym.play.remote import RemoteSession
+from voxelgym.play.remote_session import RemoteSession
 from voxelgym.play.window import Window
 
 HELLO = encode(Hello(voxelgym.RULES_VERSION, ANY_SEAT, 16, b""))
@@ -103,11 +103,11 @@ def test_a_bad_client_is_told_why_and_the_rest_play_on(table, sent, words):
         for data in sent:
             bad.send(data)
         for _ in range(200):
-            table.beat()
+            table.step()
             with suppress(TimeoutError):
                 bad.recv(0.01)
-    table.beat()
-    assert watcher.copy.frame.tick == table.world.tick
+    table.step()
+    assert watcher.state.frame.tick == table.world.tick
 
 
 def test_a_flood_of_pings_is_cut_off(table):
@@ -120,40 +120,40 @@ def test_a_flood_of_pings_is_cut_off(table):
 def test_a_slow_client_is_skipped_and_then_catches_up(table):
     session = table.join()
     session.seats[0].press("forward")
-    table.beat(5)
-    line, advance = session.client.link, table.players.pop(session.client)
-    table.beat(100)
+    table.step(5)
+    line, advance = session.client.transport, table.players.pop(session.client)
+    table.step(100)
     sent, place = line.far_end._queued, table.world.players[0].pos
     table.world.set_block(2, 64, 2, "log")
-    table.beat(100)
+    table.step(100)
     assert line.far_end._queued == sent and table.world.players[0].pos == place and table.world.tick > 200
     table.players[session.client] = advance
-    table.beat(3)
-    assert session.copy.frame.tick == table.world.tick and session.seats[0].world.get_block(2, 64, 2)
+    table.step(3)
+    assert session.state.frame.tick == table.world.tick and session.seats[0].world.get_block(2, 64, 2)
 
 
 def test_a_dead_client_loses_its_seat(monkeypatch):
-    monkeypatch.setitem(transport.SETTINGS, "ping_interval", 0.05)
-    monkeypatch.setitem(transport.SETTINGS, "ping_timeout", 0.05)
-    monkeypatch.setitem(transport.SETTINGS, "close_timeout", 0.05)
+    monkeypatch.setitem(transport.WEBSOCKET_OPTIONS, "ping_interval", 0.05)
+    monkeypatch.setitem(transport.WEBSOCKET_OPTIONS, "ping_timeout", 0.05)
+    monkeypatch.setitem(transport.WEBSOCKET_OPTIONS, "close_timeout", 0.05)
     with Table(**FLAT) as table, socket.create_connection(parse_address(table.address)) as mute:
         headers = "Upgrade: websocket", "Connection: Upgrade", "Sec-WebSocket-Version: 13", "Host: here"
         mute.sendall("\r\n".join(["GET / HTTP/1.1", *headers, f"Sec-WebSocket-Key: {'A' * 22}==", "", ""]).encode())
         mute.recv(4096)
         mute.sendall(bytes([0x82, 0x80 | len(HELLO), 0, 0, 0, 0]) + HELLO)
-        wait_for(lambda: table.beat() or len(table.told) == 2)
+        wait_for(lambda: table.step() or len(table.told) == 2)
         assert "lost" in table.told[1] and table.world.tick > 1
 
 
 def test_a_client_that_says_it_reads_and_does_not_costs_little_memory(table, monkeypatch):
     client, guest = table.connect(NO_SEAT)
-    monkeypatch.setattr(guest.link, "_post", lambda data: None)  # as a socket that is full
+    monkeypatch.setattr(guest.transport, "_post", lambda data: None)  # as a socket that is full
     table.world.fill((-30, 70, -30), (30, 90, 30), "glass")
     for _ in range(30):
-        table.beat()
-        guest._feed.note_seen(len(guest._feed._unseen))
+        table.step()
+        guest._replicator.acknowledge(len(guest._replicator._unacked))
     monkeypatch.undo()
-    assert 0 < guest.link.backlog < 200_000 and not client.link.closed
+    assert 0 < guest.transport.backlog < 200_000 and not client.transport.closed
 
 
 def test_what_cannot_be_served_or_joined_is_refused_in_a_line(table, capsys, monkeypatch, tmp_path):
@@ -187,13 +187,14 @@ def test_importing_loads_no_websockets():
     assert run_python("import sys, voxelgym.cli; print('websockets' in sys.modules)").stdout.strip() == "False"
 
 
+@pytest.mark.slow
 def test_serve_and_play_in_real_time_until_ctrl_c_saves(tmp_path, monkeypatch, capsys):
     line = [sys.executable, "-m", "voxelgym", "serve", "Sandbox", "--port", "0", "--terrain", "flat", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
     def walk_until_the_server_stops(window):
         window.session.seats[0].press("forward")
-        wait_for(lambda: window.frame() or window.session.copy.frame.body["z"][0] > 3)
+        wait_for(lambda: window.frame() or window.session.state.frame.body["z"][0] > 3)
         server.send_signal(signal.SIGINT)
         wait_for(window.frame)
 
@@ -209,6 +210,7 @@ def test_serve_and_play_in_real_time_until_ctrl_c_saves(tmp_path, monkeypatch, c
     assert Scene(terrain=tmp_path / "home").player.pos[2] > 3
 
 
+@pytest.mark.slow
 def test_play_resumes_and_saves_a_world(tmp_path, monkeypatch):
     line = ["play", *SMALL, "--terrain", "flat", "--world", str(tmp_path / "home")]
 
@@ -254,7 +256,7 @@ def test_an_episodes_end_that_could_not_be_saved_is_saved_on_leaving(tmp_path, m
 
 def spectator(wrapper, step):
     client = Client.connect(wrapper.address, None, ANY_SEAT, 16)
-    wait_for(lambda: (step(), client.receive(), client.copy)[-1])
+    wait_for(lambda: (step(), client.receive(), client.state)[-1])
     return client
 
 
@@ -275,13 +277,13 @@ def test_a_broadcast_copies_a_world_only_for_a_spectator_and_changes_nothing(mon
         step()
         assert not copies
         client, start = spectator(envs, step), time.monotonic()
-        assert client.seat == NO_SEAT and client.copy.frame.seed == 2
+        assert client.seat == NO_SEAT and client.state.frame.seed == 2
         envs.watched = 1
         while time.monotonic() < start + 0.3:
             step()
         assert [1] in copies and len(copies) <= 3 + 20 * (time.monotonic() - start)
         client.close()
-        wait_for(lambda: not envs._listener.guests)
+        wait_for(lambda: not envs._listener.connections)
         copies.clear()
         time.sleep(0.06)
         step()
@@ -293,9 +295,9 @@ def test_a_spectator_follows_a_world_into_another_task():
     with closing(voxelgym.BroadcastWorld(inner, port=0, fps=60)) as envs:
         envs.reset(seed=0)
         session = RemoteSession(client := spectator(envs, lambda: envs.step([0])), tiny_viewer)
-        client.link.send(Follow(7))
+        client.transport.send(Follow(7))
         envs.reset(options={"tasks": 1})
-        wait_for(lambda: (envs.step([0]), session.advance(0.01), session.copy.rules.task == "StonePickaxe")[-1])
+        wait_for(lambda: (envs.step([0]), session.advance(0.01), session.state.rules.task == "StonePickaxe")[-1])
         assert session.draw().any()
     with pytest.raises(ConnectionError, match="has stopped"):
         wait_for(client.receive)
@@ -306,7 +308,7 @@ def test_a_single_env_and_a_parallel_env_can_be_broadcast():
     for inner, action in [(make("Gather"), 0), (team, dict.fromkeys(team.possible_agents, 0))]:
         with closing(voxelgym.BroadcastWorld(inner, port=0)) as env:
             env.reset(seed=4)
-            assert spectator(env, lambda env=env, action=action: env.step(action)).copy.frame.seed == 4
+            assert spectator(env, lambda env=env, action=action: env.step(action)).state.frame.seed == 4
             assert isinstance(env, gym.Env) == isinstance(inner, gym.Env)
     with pytest.raises(ValueError, match="native vector env"):
         voxelgym.BroadcastWorld(gym.make("CartPole-v1"), port=0)

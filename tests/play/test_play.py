@@ -14,10 +14,10 @@ from scenes import AHEAD, assert_same, make_vec
 import voxelgym
 from voxelgym import Block
 from voxelgym.cli import main
-from voxelgym.cli.collecting import Collector
+from voxelgym.cli.dataset_collector import Collector
 from voxelgym.datasets.minari import DatasetWriter
 from voxelgym.play.devices import Devices
-from voxelgym.play.screens import RESULT
+from voxelgym.play.item_screens import RESULT
 from voxelgym.play.session import Session
 from voxelgym.play.window import Window, open_display
 from voxelgym.render.follow_camera import FollowCamera
@@ -27,7 +27,7 @@ FLAT = {"terrain": "flat", "mobs": False}
 
 def start(task="Sandbox", people=1, policy=None, recorder=None, **options):
     envs = make_vec(task, 1, **options)
-    viewers = [FollowCamera(envs._batch.setup, (180, 200), "raycast", 4, True) for _ in range(people)]
+    viewers = [FollowCamera(envs._batch.config, (180, 200), "raycast", 4, True) for _ in range(people)]
     session = Session(envs, policy, viewers, 0, recorder)
     session.draw()
     return session

@@ -9,7 +9,7 @@ from scenes import run_python, task_file
 
 from voxelgym import Block
 from voxelgym.cli import main
-from voxelgym.play.screens import RESULT
+from voxelgym.play.item_screens import RESULT
 from voxelgym.play.window import Window
 
 GROVE = """
@@ -32,7 +32,7 @@ class Hands:
             self.window.frame()
             if frame >= 3 and until():
                 return
-        pytest.fail(f"Nothing came of `{line}`: the player is at {self.seat.player.pos}, with {self.seat.intent}.")
+        pytest.fail(f"Nothing came of `{line}`: the player is at {self.seat.player.pos}, with {self.seat.controls}.")
 
     def move(self, degrees):
         self.do("mousemove_relative -- {:.0f} {:.0f}".format(*np.divide(degrees, DEGREES_A_PIXEL)))
@@ -40,7 +40,7 @@ class Hands:
     def click(self, *slots):
         for slot in slots:
             for _ in range(10):
-                if np.abs(way := np.add(self.seat.screen.places[slot], 10) - self.seat.pointer).max() > 3:
+                if np.abs(way := np.add(self.seat.screen.slot_positions[slot], 10) - self.seat.pointer).max() > 3:
                     self.move(way.clip(-20, 20))
             self.do("click 1")
 
@@ -68,12 +68,14 @@ def chop_craft_and_place(window):
     hands.do("key q", lambda: not window.is_open)
 
 
+@pytest.mark.slow
 def test_chop_a_tree_craft_a_table_and_place_it(gl, display, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(Window, "run", chop_craft_and_place)
     assert main(["play", str(task_file(tmp_path, GROVE)), "--size", "480x360", "--distance", "16", "--debug"]) == 0
     assert "Steps" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("maker", "action"), [("gym.make", "0"), ("voxelgym.parallel_env", "{'agent_0': 0}")])
 def test_a_human_window_does_not_freeze_on_its_first_gl_frame(gl, display, monkeypatch, maker, action):
     monkeypatch.delenv("SDL_FRAMEBUFFER_ACCELERATION", raising=False)

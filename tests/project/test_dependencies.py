@@ -66,6 +66,7 @@ def test_a_broken_module_shows_the_cause_in_one_line(tmp_path, monkeypatch, sour
     assert cause in line and "[video]" in line and caught.value.__cause__
 
 
+@pytest.mark.slow
 def test_without_moderngl_the_ray_caster_draws_and_gl_names_its_extra(tmp_path):
     code = f"""
         import sys, pytest

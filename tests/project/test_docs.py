@@ -28,6 +28,7 @@ def test_generated_tables_are_current():
     subprocess.run([sys.executable, ROOT / "docs/tables.py", "--check"], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -15,11 +15,13 @@ def run(script, *arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_sb3_gather_trains_and_evaluates():
     output = run("examples/sb3_gather.py", "--steps", "4096", "--episodes", "2", "--seed", "1")
     assert re.search(r"2 held-out worlds: random \d+\.\d+, trained \d+\.\d+", output)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "ending"),
     [
@@ -56,6 +58,7 @@ def test_the_comparison_gives_ratios_and_leaves_out_a_missing_peer(monkeypatch, 
     assert json.loads(capsys.readouterr().out)["voxelgym"]["rows"][0]["ratios"] == {"crafter": 200.0}
 
 
+@pytest.mark.slow
 def test_the_startup_benchmark_reaches_a_first_step(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     import startup

@@ -13,6 +13,7 @@ from scenes import ROOT, TESTS, run_python
 from voxelgym.jit.targets import general_cpus, host_cpu
 
 
+@pytest.mark.slow
 def test_importing_loads_neither_numba_nor_torch_and_compiles_nothing(tmp_path):
     code = "import sys, voxelgym; print(sorted({'numba', 'torch', 'moderngl', 'av'} & sys.modules.keys()))"
     done = run_python(code, tmp_path, VOXELGYM_CACHE_DIR=tmp_path / "cache")

@@ -15,6 +15,7 @@ def rounds(monkeypatch):
     return soak_rounds
 
 
+@pytest.mark.slow
 def test_a_tiny_soak_has_every_kind_of_play(rounds, monkeypatch, capsys):
     import soak
 

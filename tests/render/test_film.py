@@ -119,6 +119,7 @@ def test_a_fast_film_ends_on_the_end_of_the_episode(tmp_path):
     assert np.abs(first - last).mean() > 5
 
 
+@pytest.mark.slow
 def test_a_run_that_dies_leaves_its_film(tmp_path):
     script = f"""
 import gymnasium as gym, voxelgym
@@ -138,6 +139,7 @@ def test_the_wrapper_refuses_at_once(tmp_path):
         voxelgym.RecordWorlds(make_vec("Gather", 2), tmp_path, fps=0)
 
 
+@pytest.mark.slow
 def test_without_gl_it_says_so_once_and_casts_rays(tmp_path):
     code = f"""
         import sys, pytest

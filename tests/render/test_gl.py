@@ -10,7 +10,7 @@ from scenes import MIDNIGHT, NOON, Scene, assert_same, make, make_vec, random_ac
 
 from voxelgym import Block, Kind, VoxelVectorEnv
 from voxelgym.render.gl.context import using_gl
-from voxelgym.render.gl.meshes import Mesh
+from voxelgym.render.gl.mesh_cache import Mesh
 
 pytestmark = pytest.mark.usefixtures("gl")
 CAMERA = ["rgb", "depth", "segmentation"]
@@ -231,6 +231,7 @@ def test_envs_move_between_threads_and_run_side_by_side():
     assert expected[0][0].mean() > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "drawn"), [("spawn", True), ("forkserver", True), ("fork", False), ("fork", True)])
 def test_child_processes_draw_or_say_why_not(method, drawn):
     code = f"""
@@ -248,6 +249,7 @@ def test_child_processes_draw_or_say_why_not(method, drawn):
     assert ('start it with "spawn"' if method == "fork" and drawn else "True") in run_python(code).stdout
 
 
+@pytest.mark.slow
 def test_closed_envs_leave_no_gl_objects():
     def live():
         gc.collect()

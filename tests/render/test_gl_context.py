@@ -55,6 +55,7 @@ def test_an_egl_context_stays_current():
     run_python(PROGRAM.format(backend={"backend": "egl"}))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("display")
 def test_a_glx_context_stays_current():
     run_python(PROGRAM.format(backend={}))
@@ -86,6 +87,7 @@ def test_a_failed_start_leaves_the_context_current():
     """)
 
 
+@pytest.mark.slow
 def test_an_osmesa_context_stays_current():
     try:
         ctypes.CDLL("libOSMesa.so.8")

@@ -10,7 +10,7 @@ from scenes import MIDNIGHT, NOON, Scene
 from voxelgym import Block
 from voxelgym.content.ids import Kind
 from voxelgym.sim.world.blocks import find_section
-from voxelgym.sim.world.light import light_from_above
+from voxelgym.sim.world.sky_light import light_from_above
 from voxelgym.sim.worldgen.dungeons import NO_DUNGEON, dungeon_in_chunk
 from voxelgym.state.world import MISSING
 

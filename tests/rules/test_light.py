@@ -9,8 +9,8 @@ from mob_scenes import MONSTERS, among
 from scenes import MIDNIGHT, NOON, Scene, make_vec
 
 from voxelgym import Block
-from voxelgym.sensors.camera.block_light import glow_at
-from voxelgym.sim.world.light import SHADE, is_open_country, light_from_above
+from voxelgym.sensors.camera.block_light import block_light_at
+from voxelgym.sim.world.sky_light import SHADE, is_above_untouched_ground, light_from_above
 
 EMITS = {
     "torch": 14,
@@ -49,7 +49,7 @@ def test_a_source_loses_one_level_a_step(block):
     scene.world.set_block(0, 64, 3, block)
     scene.step()
     glow = camera_glow(scene)
-    assert [glow_at(glow, x, 64, 3) for x in range(17)] == [max(EMITS[block] - x, 0) for x in range(17)]
+    assert [block_light_at(glow, x, 64, 3) for x in range(17)] == [max(EMITS[block] - x, 0) for x in range(17)]
 
 
 @pytest.mark.parametrize("torches", [False, True])
@@ -116,9 +116,9 @@ def test_open_country_has_no_dark_place_for_a_monster_to_fall_to(seed):
     x, _, z = map(int, view.players[0].pos)
     view.fill((x, 120, z), (x + 6, 120, z + 6), "stone")
     places = [(x + dx, z + dz) for dx in range(-30, 31, 3) for dz in range(-30, 31, 3)]
-    open_places = [(x, z) for x, z in places if is_open_country(world, x, 127, z)]
+    open_places = [(x, z) for x, z in places if is_above_untouched_ground(world, x, 127, z)]
     assert len(places) > len(open_places) > len(places) // 2
     for x, z in open_places:
         blocks = view.get_blocks((x, 0, z), (x, 127, z)).ravel()
         landing = max(y for y in range(128) if blocks[y] not in (Block.AIR, Block.LEAVES))
-        assert light_from_above(world, x, landing + 1, z) >= SHADE and not is_open_country(world, x, 20, z)
+        assert light_from_above(world, x, landing + 1, z) >= SHADE and not is_above_untouched_ground(world, x, 20, z)

@@ -89,6 +89,7 @@ def test_passing_an_item_back_and_forth_pays_nobody_again():
     assert total.tolist() == [1, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ticks", [1, 2])
 def test_a_contested_item_goes_to_exactly_one_and_no_index_is_favoured(ticks):
     envs = make_vec("Sandbox", 300, num_agents=8, terrain="flat", mobs=False, ticks_per_step=ticks, obs=["inventory"])

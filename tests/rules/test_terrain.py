@@ -9,7 +9,7 @@ from scenes import Scene
 
 from voxelgym import Block
 from voxelgym.sim.world.blocks import find_section
-from voxelgym.sim.world.light import light_from_above, sky_light
+from voxelgym.sim.world.sky_light import light_from_above, sky_light
 from voxelgym.state.world import MISSING
 
 PLACES = [(0, 0), (-1000, 300), (1_000_000, -1_000_000), (-1_000_000, 1_000_000)]

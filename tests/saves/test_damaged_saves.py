@@ -13,7 +13,7 @@ from save_scenes import FIXTURE, doubles, plain_chunk, stack, tile, unzipped, wr
 from scenes import Scene, random_actions
 
 from voxelgym import Block
-from voxelgym.saves import maps, nbt, reading
+from voxelgym.saves import nbt, reading, saved_map
 from voxelgym.saves.reading import open_world
 
 BUSY_CHUNK = "1p/1q/c.-3.-2.dat"
@@ -48,6 +48,7 @@ def opens_or_is_refused_by_name(world, name, data):
 
 @SEEDED
 @given(FILES, st.booleans(), st.data())
+@pytest.mark.slow
 def test_damaged_bytes(world, name, inside, data):
     content = bytearray(unzipped(FIXTURE / name) if inside else (FIXTURE / name).read_bytes())
     places = st.integers(0, len(content) - 1) | st.integers(max(len(content) - 6000, 0), len(content) - 1)
@@ -63,6 +64,7 @@ def slots_in(tag):
 
 @SEEDED
 @given(FILES, st.randoms(use_true_random=False))
+@pytest.mark.slow
 def test_damaged_tags(world, name, chance):
     file = nbtlib.load(FIXTURE / name)
     for _ in range(chance.randint(1, 4)):
@@ -103,7 +105,7 @@ def test_a_path_that_is_no_world_is_refused(tmp_path):
 
 
 def test_too_many_chunks_are_refused_before_any_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_CHUNKS", 2)
+    monkeypatch.setattr(reading, "MAX_CHUNKS", 2)
     write_foreign(tmp_path, dict.fromkeys([(0, 0), (0, 1), (0, 2)], plain_chunk()))
     (tmp_path / "0/0/c.0.0.dat").write_bytes(b"")
     with pytest.raises(ValueError, match="limit of 2 chunks"):
@@ -114,7 +116,7 @@ def test_a_world_with_too_many_data_values_is_neither_saved_nor_opened(world, mo
     scene = Scene()
     scene.world.fill((0, 64, 4), (9, 64, 13), "torch")
     scene.world.save(world.parent / "bright")
-    monkeypatch.setattr(maps, "MOST_MARKS", 99)
+    monkeypatch.setattr(saved_map, "MAX_MARKS", 99)
     with pytest.raises(ValueError, match="99 blocks that shine"):
         scene.world.save(world)
     with pytest.raises(ValueError, match=r"c\.0\.0\.dat.* 99 blocks that shine"):
@@ -157,7 +159,7 @@ def test_a_damaged_chunk_costs_only_itself(world, data, cause):
     (world / BUSY_CHUNK).mkdir() if data is None else (world / BUSY_CHUNK).write_bytes(data)
     saved, message = opened_with_warning(world)
     assert f"{BUSY_CHUNK}: the chunk is left out" in message and cause in message
-    assert set(open_world(FIXTURE).places) - set(saved.places) == {(-3, -2)}
+    assert set(open_world(FIXTURE).chunk_positions) - set(saved.chunk_positions) == {(-3, -2)}
 
 
 def small_map(folder):
@@ -236,10 +238,10 @@ def test_much_damage_is_summarised(tmp_path):
 
 
 def test_damaged_files_count_towards_the_limit_of_a_world():
-    allowance = nbt.Allowance()
+    allowance = nbt.ReadBudget()
     with pytest.raises(ValueError, match="cut short"):
         nbt.loads(gzip.compress(bytes(1 << 20))[:-4], allowance)
-    assert nbt.Allowance.size - allowance.size == 1 << 20
+    assert nbt.ReadBudget.size - allowance.size == 1 << 20
 
 
 def test_chunks_are_found_in_any_letter_case_and_a_misplaced_one_is_named(world):

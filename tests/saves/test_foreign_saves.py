@@ -129,7 +129,7 @@ def test_our_wool_and_bed_survive_a_program_that_drops_our_tag(tmp_path):
     with nbtlib.load(folder / "level.dat") as file:
         del file["Data"]["voxelgym"], file["Data"]["Player"]["voxelgym"]
     before, after = open_world(FIXTURE), open_world(folder)
-    assert all((before.chunk(*place)[0] == after.chunk(*place)[0]).all() for place in before.places)
+    assert all((before.chunk(*place)[0] == after.chunk(*place)[0]).all() for place in before.chunk_positions)
 
 
 def test_a_missing_seed_spawn_or_player_has_a_default(tmp_path):

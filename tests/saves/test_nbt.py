@@ -64,7 +64,7 @@ def listing(kind, count):
         (b"\x89PNG\r\n", "not an NBT file.*PNG"),
         (nbt.dumps({"a": bytes(99)})[:-9], "cut short"),
         (nbt.dumps({"a": bytes(99)})[:-8] + bytes(8), "damaged"),
-        (gzip.compress(b"\x0a" + bytes(nbt.LARGEST_FILE), 1), "limit of 8,388,608 bytes"),
+        (gzip.compress(b"\x0a" + bytes(nbt.MAX_FILE_BYTES), 1), "limit of 8,388,608 bytes"),
         (b"\x0a\0\0" * 100_000, "deeper than the limit of 32"),
         (listing(6, 2**31 - 1), "limit of 500,000 tags"),
         (listing(10, 2**31 - 1) + bytes(600_000), "limit of 500,000 tags"),
@@ -81,7 +81,7 @@ def test_a_bad_file_is_refused(data, message):
 
 
 def test_the_files_of_a_world_share_an_allowance():
-    allowance, data = nbt.Allowance(tags=5), nbt.dumps({"a": "b", "c": "d"})
+    allowance, data = nbt.ReadBudget(tags=5), nbt.dumps({"a": "b", "c": "d"})
     nbt.loads(data, allowance)
     with pytest.raises(ValueError, match="A saved world may hold"):
         nbt.loads(data, allowance)

@@ -25,6 +25,7 @@ def stacks(text):
     return re.findall(r"^- (?:item|falling_block) \((.*)\): .*?(left|right|ahead|$)", text, re.MULTILINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("renderer", ["raycast", "gl"])
 def test_dropped_items_in_view_are_named_and_counted(renderer, request):
     if renderer == "gl":
@@ -151,6 +152,7 @@ def test_each_agent_hears_of_its_own_failure_and_of_losing_a_race():
     assert set(failures(take="log")) == {None, "take log, as another player acted first"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("obs", "arguments"),
     [("text", {}), (["text", "vitals"], {"context": "spawn"}), ("text", {"copy": False})],

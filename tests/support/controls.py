@@ -10,5 +10,5 @@ def tap(seat, control):
 
 def click(seat, *slots, button="attack"):
     for slot in slots:
-        seat.pointer = np.add(seat.screen.places[slot], 10.0)
+        seat.pointer = np.add(seat.screen.slot_positions[slot], 10.0)
         tap(seat, button)

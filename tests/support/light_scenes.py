@@ -7,9 +7,9 @@ import numpy as np
 
 from voxelgym import Block
 from voxelgym.content.packing import content
-from voxelgym.sensors.camera.block_light import glow_at
+from voxelgym.sensors.camera.block_light import block_light_at
 from voxelgym.sim.world.block_light import has_block_light
-from voxelgym.state.shard import Glow
+from voxelgym.state.shard import LightVolume
 
 EMITS = {
     "torch": 14,
@@ -24,7 +24,7 @@ REACH = 14
 
 
 def camera_glow(scene):
-    return Glow.from_address(ctypes.addressof(ctypes.c_char.from_buffer(scene.env._batch.buffers["glows"])))
+    return LightVolume.from_address(ctypes.addressof(ctypes.c_char.from_buffer(scene.env._batch.buffers["glows"])))
 
 
 def flood_fill(world, lo, hi):
@@ -41,7 +41,7 @@ def flood_fill(world, lo, hi):
 def assert_lights_agree(scene, lo, hi, searches=4):
     expected, glow, world = flood_fill(scene.world, lo, hi), camera_glow(scene), scene.world._world
     cells = {index: np.add(index, lo).tolist() for index in np.ndindex(expected.shape)}
-    np.testing.assert_array_equal([glow_at(glow, *cell) for cell in cells.values()], expected.ravel())
+    np.testing.assert_array_equal([block_light_at(glow, *cell) for cell in cells.values()], expected.ravel())
     for index in random.Random(0).sample([index for index in cells if expected[index] > 7], searches):
         level = int(expected[index])
         assert has_block_light(world, *cells[index], level)

@@ -12,7 +12,7 @@ from voxelgym.net.listener import Listener
 from voxelgym.net.match import Match
 from voxelgym.net.messages import ANY_SEAT
 from voxelgym.net.server import Server
-from voxelgym.play.remote import RemoteSession
+from voxelgym.play.remote_session import RemoteSession
 from voxelgym.render.follow_camera import FollowCamera
 
 FLAT = {"terrain": "flat", "mobs": False}
@@ -26,20 +26,20 @@ def wait_for(condition, seconds=10):
     return result
 
 
-def tiny_viewer(setup):
-    return FollowCamera(setup, (180, 200), "raycast", 4, True)
+def tiny_viewer(config):
+    return FollowCamera(config, (180, 200), "raycast", 4, True)
 
 
 class Line:
     """Stands between a Client and its Link, and holds each message back for `delay` beats, in both directions."""
 
     def __init__(self, link, far_end, delay):
-        self.link, self.far_end = link, far_end
+        self.transport, self.far_end = link, far_end
         self._up, self._down = deque([] for _ in range(delay + 1)), deque([0] * delay)
         self._arrived, self._due, self._welcome = deque(), [], far_end._queued
 
     def __getattr__(self, name):
-        return getattr(self.link, name)
+        return getattr(self.transport, name)
 
     def send(self, message):
         self._up[-1].append(message)
@@ -50,17 +50,17 @@ class Line:
 
     def push_up(self):
         for message in self._up.popleft():
-            self.link.send(message)
+            self.transport.send(message)
         self._up.append([])
-        wait_for(lambda: self.far_end._received == self.link._queued or self.far_end.closed)
+        wait_for(lambda: self.far_end._received == self.transport._queued or self.far_end.closed)
 
     def push_down(self):
         self._down.append(self.far_end._queued - self._welcome)
         wanted = self._down.popleft()
-        wait_for(lambda: self.link._received >= wanted or self.link.closed)
-        while self.link._taken < wanted and self.link._inbox:
-            message, size = self.link._inbox.popleft()
-            self.link._taken += size
+        wait_for(lambda: self.transport._received >= wanted or self.transport.closed)
+        while self.transport._taken < wanted and self.transport._inbox:
+            message, size = self.transport._inbox.popleft()
+            self.transport._taken += size
             self._due.append(message)
 
 
@@ -79,18 +79,18 @@ class Table(ExitStack):
 
     def connect(self, seat=ANY_SEAT, token=None, distance=16):
         """A client that beats leave alone, and the server's Guest for it."""
-        known = self.listener.guests
+        known = self.listener.connections
         client = Client.connect(self.address, token, seat, distance)
         self.callback(client.close)
-        return client, wait_for(lambda: [guest for guest in self.listener.guests if guest not in known])[0]
+        return client, wait_for(lambda: [guest for guest in self.listener.connections if guest not in known])[0]
 
     def join(self, seat=ANY_SEAT, delay=0, viewer=tiny_viewer, distance=16):
         """A RemoteSession that has had its first frame."""
         client, guest = self.connect(seat, distance=distance)
-        client.link = Line(client.link, guest.link, delay)
+        client.transport = Line(client.transport, guest.transport, delay)
         self.players[client] = lambda _: client.receive()
-        while not client.copy:
-            self.beat()
+        while not client.state:
+            self.step()
         session = RemoteSession(client, viewer)
         session.client, self.players[client] = client, session.advance
         return session
@@ -98,14 +98,14 @@ class Table(ExitStack):
     def leave(self, session):
         del self.players[session.client]
         session.client.close()
-        wait_for(lambda: session.client.link.far_end.closed)
+        wait_for(lambda: session.client.transport.far_end.closed)
 
-    def beat(self, count=1):
+    def step(self, count=1):
         for _ in range(count):
-            self.seconds += self.match.pace.step_seconds
+            self.seconds += self.match.clock.step_seconds
             for client in self.players:
-                client.link.push_up()
-            self.server.beat()
+                client.transport.push_up()
+            self.server.step()
             for client, advance in self.players.items():
-                client.link.push_down()
-                advance(self.match.pace.step_seconds)
+                client.transport.push_down()
+                advance(self.match.clock.step_seconds)

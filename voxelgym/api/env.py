@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import METADATA
+from voxelgym.api.base_env import METADATA
 from voxelgym.api.events import RewardFunction, step_batch
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
@@ -41,12 +41,12 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         reward_fn: RewardFunction | None = None,
         **options: Any,
     ) -> None:
-        setup = self._checked_setup(task, options)
-        if setup.players > 1:
+        config = self._checked_config(task, options)
+        if config.players > 1:
             raise ValueError(
-                f"{setup.file.id} has {setup.players} agents: use voxelgym.parallel_env or gym.make_vec, not gym.make."
+                f"{config.file.id} has {config.players} agents: use voxelgym.parallel_env or gym.make_vec."
             )
-        self._open(setup, render_mode, reward_fn)
+        self._open(config, render_mode, reward_fn)
         self.observation_space, self.action_space = self.agent_observation_space, self.agent_action_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:

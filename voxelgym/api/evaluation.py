@@ -9,13 +9,13 @@ from gymnasium.vector import AutoresetMode
 
 from voxelgym.api.seeds import TEST_SEEDS, checked_seed
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
-from voxelgym.api.step_results import by_world, on_host
+from voxelgym.api.step_results import reduce_agents, to_numpy
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import check_int, scalar
 from voxelgym.state.world import RULES_VERSION
 
 REPORT_FORMAT = 1
-MOST_EPISODES = 10**6  # also the gap between the test seeds of one evaluation seed and the next
+MAX_EPISODES = 10**6  # also the gap between the test seeds of one evaluation seed and the next
 Policy = Callable[[Any], Any]
 
 
@@ -34,8 +34,8 @@ def _test_seeds(episodes: int, seed: int) -> list[int]:
     """Return the world seed of each episode. Each evaluation seed has its own block of the test seeds."""
     first = checked_seed(seed) or 0
     return [
-        TEST_SEEDS[(first * MOST_EPISODES + episode) % len(TEST_SEEDS)]
-        for episode in range(check_int("episodes", episodes, 1, MOST_EPISODES))
+        TEST_SEEDS[(first * MAX_EPISODES + episode) % len(TEST_SEEDS)]
+        for episode in range(check_int("episodes", episodes, 1, MAX_EPISODES))
     ]
 
 
@@ -56,18 +56,18 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
     )
     while playing.any():
         observations, *outcome = envs.step(policy(observations))
-        rewards, over, info = by_world(*outcome)
-        if "bad_action" in info and on_host(info["bad_action"])[playing].any():
+        rewards, over, info = reduce_agents(*outcome)
+        if "bad_action" in info and to_numpy(info["bad_action"])[playing].any():
             raise ValueError("The policy gave an action that is outside the action space.")
-        rows.returns[playing] += on_host(rewards)[playing]
+        rows.returns[playing] += to_numpy(rewards)[playing]
         rows.lengths[playing] += 1
-        if len(ended := np.flatnonzero(playing & on_host(over))):
+        if len(ended := np.flatnonzero(playing & to_numpy(over))):
             for key, column in (
                 ("success", rows.successes),
                 ("overflow", rows.overflows),
                 ("achievements", rows.achievements),
             ):
-                column[ended] = on_host(info[key])[ended] if key in info else False
+                column[ended] = to_numpy(info[key])[ended] if key in info else False
             playing[ended] = False
             retire(ended)
             on_end(len(ended))
@@ -99,7 +99,7 @@ def _summary(rows: _Outcomes, names: Sequence[str], has_success: bool) -> dict[s
 
 def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
     """Return the options that differ from the task file's. Two scores are comparable only if these are equal."""
-    file = envs._batch.setup.file
+    file = envs._batch.config.file
     changed = {name: value for name, value in envs.options.items() if value != getattr(file.options, name)}
     if "terrain" in changed:
         changed["terrain"] = str(changed["terrain"])
@@ -137,9 +137,9 @@ def evaluate(
         raise ValueError("evaluate takes a native vector env of one task, from gym.make_vec.")
     if native.autoreset_mode is not AutoresetMode.NEXT_STEP:
         raise ValueError('evaluate needs autoreset_mode="NextStep", which is the default.')
-    setup, seeds, ended = native._batch.setup, _test_seeds(episodes, seed), 0
-    if setup.max_steps is None:
-        raise ValueError(f"{setup.file.id} has no step limit, so an episode might never end: set max_episode_steps.")
+    config, seeds, ended = native._batch.config, _test_seeds(episodes, seed), 0
+    if config.max_steps is None:
+        raise ValueError(f"{config.file.id} has no step limit, so an episode might never end: set max_episode_steps.")
 
     def on_end(count: int) -> None:
         nonlocal ended
@@ -149,7 +149,7 @@ def evaluate(
 
     rounds = [_play(envs, policy, seeds[at : at + envs.num_envs], on_end) for at in range(0, len(seeds), envs.num_envs)]
     rows = _Outcomes(*map(np.concatenate, zip(*(vars(one).values() for one in rounds), strict=True)))
-    about = {"format": REPORT_FORMAT, "rules_version": RULES_VERSION, "task": setup.file.id}
+    about = {"format": REPORT_FORMAT, "rules_version": RULES_VERSION, "task": config.file.id}
     about |= {"options": _changed_options(native), "episodes": len(seeds)}
     about |= {"seed": scalar(seed), "first_world_seed": seeds[0]}
-    return about | _summary(rows, setup.file.achievement_names, setup.file.has_success)
+    return about | _summary(rows, config.file.achievement_names, config.file.has_success)

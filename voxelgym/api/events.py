@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.api.failures import step_and_note_failures
+from voxelgym.api.action_failures import step_and_record_failures
 from voxelgym.batch.batch import Batch
 from voxelgym.state.events import EVENT_STARTS, EVENT_WIDTHS, Event
 
@@ -98,7 +98,7 @@ def _idle_agents(batch: Batch) -> Any:
 def step_batch(batch: Batch, actions: Any, function: RewardFunction | None) -> None:
     """Step the batch and then, if there is a reward function, replace the rewards with its result."""
     idle = function and _idle_agents(batch)
-    step_and_note_failures(batch, actions)
+    step_and_record_failures(batch, actions)
     if function:
         _apply(function, batch, idle)
 

@@ -14,18 +14,18 @@ _MAX_OFFSET = 1024.0  # blocks from the players' midpoint
 _X, _Z = 0, 2  # their indices in `pose`
 
 
-def joint_state_space(setup: EnvConfig) -> spaces.Box:
+def global_state_space(config: EnvConfig) -> spaces.Box:
     """Return the float32 Box of one world's global state."""
-    boxes = [setup.senses.space(name) for name in _SENSORS]
+    boxes = [config.sensor_set.space(name) for name in _SENSORS]
     low, high = (
         np.concatenate([[flag, team], *(getattr(box, end).ravel() for box in boxes)])
         for end, flag, team in (("low", 0, 0), ("high", 1, MAX_PLAYERS - 1))
     )
     low[[2 + _X, 2 + _Z]], high[[2 + _X, 2 + _Z]] = -_MAX_OFFSET, _MAX_OFFSET
-    return spaces.Box(np.tile(low, setup.players).astype(np.float32), np.tile(high, setup.players).astype(np.float32))
+    return spaces.Box(np.tile(low, config.players).astype(np.float32), np.tile(high, config.players).astype(np.float32))
 
 
-def joint_state(batch: Batch) -> Any:
+def global_state(batch: Batch) -> Any:
     """Return a float32 row for each world: each agent's alive flag, team, pose, vitals, entities and inventory.
 
     The x and z of each pose are relative to the players' midpoint.
@@ -39,6 +39,6 @@ def joint_state(batch: Batch) -> Any:
         )  # torch's mean rounds unlike NumPy's
         coordinates[...] = (coordinates - total[:, None] * (1 / batch.players)).clip(-_MAX_OFFSET, _MAX_OFFSET)
     teams = batch.backend.zeros([batch.count, batch.players], np.float32)
-    batch.backend.assign(teams, np.arange(batch.players) % batch.setup.options.teams)
+    batch.backend.assign(teams, np.arange(batch.players) % batch.config.options.teams)
     by_agent = batch.backend.flatten([batch.buffers["alive"][:, None], teams.reshape(-1, 1), pose, *others])
     return by_agent.reshape(batch.count, -1)

@@ -7,10 +7,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import TaskInterface, cameras_for, make_setup
+from voxelgym.api.base_env import TaskInterface, cameras_for, make_config
 from voxelgym.api.events import RewardFunction, checked_reward_function
 from voxelgym.api.seeds import fresh_seeds, seed_info
-from voxelgym.api.text import describe
+from voxelgym.api.text_observation import describe
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
@@ -30,17 +30,17 @@ class OneWorld(TaskInterface):
     _FIXED = TaskInterface._FIXED | _VECTOR_OPTIONS
 
     @staticmethod
-    def _checked_setup(task: str | os.PathLike[str], options: Mapping[str, Any]) -> EnvConfig:
+    def _checked_config(task: str | os.PathLike[str], options: Mapping[str, Any]) -> EnvConfig:
         for name in _VECTOR_OPTIONS & options.keys():
             raise ValueError(f"{name} is an option of the native vector env: use gym.make_vec.")
-        return make_setup(task, options)
+        return make_config(task, options)
 
-    def _open(self, setup: EnvConfig, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
+    def _open(self, config: EnvConfig, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
         self.render_mode = render_mode
         self._reward_function = checked_reward_function(reward_fn)
         backend = CpuBackend(1)
         self._attach_batch(
-            Batch([setup], 1, backend, events=reward_fn is not None, cameras=cameras_for(setup, backend))
+            Batch([config], 1, backend, events=reward_fn is not None, cameras=cameras_for(config, backend))
         )
 
     def _restart(self, seed: int | None, generator: np.random.Generator) -> None:
@@ -51,7 +51,7 @@ class OneWorld(TaskInterface):
 
     def _checked_action(self, action: Any) -> Any:
         """Validate one agent's action. A plain int in range takes a fast path."""
-        if type(action) is int and self._batch.setup.discrete and 0 <= action < len(self._batch.setup.action_names):
+        if type(action) is int and self._batch.config.discrete and 0 <= action < len(self._batch.config.action_names):
             return action
         return self._checked_actions(action, ())
 
@@ -106,14 +106,14 @@ class OneWorld(TaskInterface):
         return self._batch.hashes([0])[0]
 
     def _observation(self, player: int) -> Any:
-        setup, batched = self._batch.setup, self._batch.observation(copy=False)
+        config, batched = self._batch.config, self._batch.observation(copy=False)
         if not isinstance(batched, dict):
             return batched[player].copy()
         parts = {
             name: describe(self._batch, player) if name == TEXT else batched[name][player].copy()
-            for name in setup.sensors
+            for name in config.sensors
         }
-        return parts[TEXT] if setup.options.obs == TEXT else parts
+        return parts[TEXT] if config.options.obs == TEXT else parts
 
     def _info(self, player: int) -> dict[str, Any]:
         buffers = self._batch.buffers

@@ -12,9 +12,9 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from voxelgym.api.common import METADATA, checked_step_limit
+from voxelgym.api.base_env import METADATA, checked_step_limit
 from voxelgym.api.events import RewardFunction, step_batch
-from voxelgym.api.global_state import joint_state, joint_state_space
+from voxelgym.api.global_state import global_state, global_state_space
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.locking import synchronized
@@ -56,20 +56,20 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
     ) -> None:
         limit = options.pop("max_episode_steps", None)
         limit = max_cycles if limit is None else limit
-        setup = self._checked_setup(task, options)
-        if "action_mask" in setup.sensors and not setup.discrete:
+        config = self._checked_config(task, options)
+        if "action_mask" in config.sensors and not config.discrete:
             raise ValueError(
                 'PettingZoo takes action_mask to fit the action space: with actions="multi", use item_mask.'
             )
-        self.max_cycles: Any = setup.file.max_steps if limit == "task" else limit
-        self._open(setup, render_mode, reward_fn)
-        self.metadata |= {"name": setup.file.id, "is_parallelizable": True}
-        self._window = Window(setup.file.id, self.metadata["render_fps"])
-        self.possible_agents = [f"agent_{index}" for index in range(setup.players)]
+        self.max_cycles: Any = config.file.max_steps if limit == "task" else limit
+        self._open(config, render_mode, reward_fn)
+        self.metadata |= {"name": config.file.id, "is_parallelizable": True}
+        self._window = Window(config.file.id, self.metadata["render_fps"])
+        self.possible_agents = [f"agent_{index}" for index in range(config.players)]
         self.agents: list[str] = []
         self.observation_spaces = {agent: self._make_observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: self._make_action_space() for agent in self.possible_agents}
-        self.state_space = joint_state_space(setup)
+        self.state_space = global_state_space(config)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, checked_step_limit(name, value) if name == "max_cycles" else value)
@@ -188,7 +188,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             ResetNeeded: `reset` has not been called.
         """
         self._require_start("state()")
-        return np.asarray(joint_state(self._batch)[0])
+        return np.asarray(global_state(self._batch)[0])
 
     def action_masks(self) -> ByAgent:
         """Return which actions could have an effect now.

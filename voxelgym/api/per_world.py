@@ -11,18 +11,18 @@ from typing import Any
 
 from gymnasium.envs.registration import EnvSpec
 
-from voxelgym.api.common import options_of
+from voxelgym.api.base_env import options_of
 from voxelgym.api.registry import ENTRY_POINT, VECTOR_ENTRY_POINT
 from voxelgym.batch.batch import Batch
 from voxelgym.errors import plain
-from voxelgym.tasks.files.source import built_in_paths
+from voxelgym.tasks.files.loading import built_in_paths
 
 _VECTOR_ONLY = ("num_envs", "vectorization_mode", "tasks", "device", "num_threads", "autoreset_mode", "copy")
 
 
 def _task_numbers(batch: Batch) -> list[int]:
     """Return the index of each world's current task or, before a reset, of the task that it will start with."""
-    is_mixed = batch.started and len(batch.setups) > 1
+    is_mixed = batch.started and len(batch.configs) > 1
     return list((batch.backend.to_numpy(batch.buffers["task"]) if is_mixed else batch.next_tasks).tolist())
 
 
@@ -67,13 +67,13 @@ class PerWorldAttributes:
         if name == "np_random_seed":
             return [envs.np_random_seed if seed is None else seed for seed in self.seeds]
         if name == "spec":
-            specs = [self._spec(envs, number) for number in range(len(batch.setups))]
+            specs = [self._spec(envs, number) for number in range(len(batch.configs))]
             return [specs[number] for number in _task_numbers(batch)]
         if name in ("max_episode_steps", "_max_episode_steps"):
-            return [batch.setups[number].max_steps for number in _task_numbers(batch)]
+            return [batch.configs[number].max_steps for number in _task_numbers(batch)]
         if name in ("options", "task_ids"):
-            setups = (batch.setups[number] for number in _task_numbers(batch))
-            return [options_of(setup) if name == "options" else [setup.file.id] for setup in setups]
+            configs = (batch.configs[number] for number in _task_numbers(batch))
+            return [options_of(config) if name == "options" else [config.file.id] for config in configs]
         value = getattr(envs, f"single_{name}" if name in ("observation_space", "action_space") else name)
         if name == "metadata":
             value = {key: one for key, one in value.items() if key != "autoreset_mode"}
@@ -97,13 +97,13 @@ class PerWorldAttributes:
 
     def _spec(self, envs: Any, number: int) -> EnvSpec:
         """Return the spec from which `gym.make` builds a single env of one of the batch's tasks."""
-        setup = envs._batch.setups[number]
-        id = setup.file.id
+        config = envs._batch.configs[number]
+        id = config.file.id
         spec = envs.spec or EnvSpec(id, ENTRY_POINT, vector_entry_point=VECTOR_ENTRY_POINT, kwargs=self._options)
         kwargs = {key: one for key, one in spec.kwargs.items() if key not in (*_VECTOR_ONLY, "max_episode_steps")}
         kwargs["task"] = id if id in built_in_paths() else self._tasks[number]
         id = id if spec.kwargs.get("tasks") else spec.id  # a user may have registered the task under another id
-        return dataclasses.replace(spec, id=id, kwargs=kwargs, max_episode_steps=setup.max_steps)
+        return dataclasses.replace(spec, id=id, kwargs=kwargs, max_episode_steps=config.max_steps)
 
     def _get_wrapper_attr(self, envs: Any, name: str) -> Sequence[Any]:
         values = self.get(envs, name)

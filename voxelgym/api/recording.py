@@ -17,18 +17,18 @@ from voxelgym.api.evaluation import Policy
 from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.api.seeds import checked_seed
-from voxelgym.api.step_results import by_world, on_host
+from voxelgym.api.step_results import reduce_agents, to_numpy
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.errors import check_choice, check_int, choice_error
 from voxelgym.files import remove_stale_temporaries, unused_path
-from voxelgym.render.mp4 import require_encoder
+from voxelgym.render.mp4_encoder import require_encoder
 from voxelgym.render.recorder import VideoOptions, VideoRecorder
 from voxelgym.signals import before_fatal_signal, stop_requests
 from voxelgym.tasks.env_config import EnvConfig
 
-SECONDS = 20  # the default length of a video
+DEFAULT_SECONDS = 20  # the default length of a video
 _FATAL_WAIT_SECONDS = 30  # how long a process that is being killed waits for another thread's step
 _UNTIL = ("steps", "end", "success")
 _VIDEO_OPTION_NAMES = [field.name for field in dataclasses.fields(VideoOptions)]
@@ -39,10 +39,10 @@ def _pop_video_options(options: dict[str, Any]) -> VideoOptions:
     return VideoOptions(**{name: options.pop(name) for name in _VIDEO_OPTION_NAMES if name in options}).checked()
 
 
-def _step_count(setup: EnvConfig, video_options: VideoOptions, until: str) -> int:
+def _step_count(config: EnvConfig, video_options: VideoOptions, until: str) -> int:
     """Return the default number of steps: DEFAULT_SECONDS of video, or the step limit with another `until`."""
-    usual = round(SECONDS * video_options.speed * setup.ticks_per_second / setup.options.ticks_per_step)
-    return max(usual if until == "steps" else setup.max_steps or usual, 1)
+    usual = round(DEFAULT_SECONDS * video_options.speed * config.ticks_per_second / config.options.ticks_per_step)
+    return max(usual if until == "steps" else config.max_steps or usual, 1)
 
 
 def _record_steps(
@@ -56,7 +56,7 @@ def _record_steps(
 ) -> None:
     """Reset the env and record up to `steps` steps. A stop signal raises KeyboardInterrupt after the current step."""
     observations, _ = envs.reset(seed=seed)
-    recorder.note()
+    recorder.capture()
     done = np.zeros(envs.num_envs, bool)
     stops: list[int] = []
     with ExitStack() as stack:
@@ -64,14 +64,14 @@ def _record_steps(
             if step == 1:  # the first may compile, which Ctrl-C must not wait for
                 stops = stack.enter_context(stop_requests())
             observations, *outcome = envs.step(policy(observations))
-            recorder.note(on_host(outcome[0]).ravel())
+            recorder.capture(to_numpy(outcome[0]).ravel())
             progress((step + 1) / steps)
             if stops:
                 raise KeyboardInterrupt(f"{recorder.video.path} has the first {recorder.video.frames:,} frames.")
-            _, ended, info = by_world(*outcome)
-            done |= on_host(ended) | (on_host(info.get("success", False)) & (until == "success"))
+            _, ended, info = reduce_agents(*outcome)
+            done |= to_numpy(ended) | (to_numpy(info.get("success", False)) & (until == "success"))
             if until != "steps" and done.all():
-                recorder.show_ending()
+                recorder.write_final_frame()
                 break
 
 
@@ -124,7 +124,7 @@ def record(
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
             raise ValueError("record needs a native vector env: leave out vectorization_mode.")
         batch, player = envs.unwrapped._batch, make_policy(envs, seed)
-        steps = steps or _step_count(batch.setup, video_options, until)
+        steps = steps or _step_count(batch.config, video_options, until)
         with closing(VideoRecorder(batch, range(worlds), out, video_options)) as recorder:
             _record_steps(envs, player, recorder, steps, seed, until, progress or (lambda _: None))
     return {"task": id, "seed": seed} | recorder.summary()
@@ -247,7 +247,7 @@ class RecordWorlds(VectorWrapper):
 
     def _capture(self, recorder: VideoRecorder, rewards: np.ndarray | None) -> None:
         try:
-            recorder.note(rewards)
+            recorder.capture(rewards)
         except BaseException:
             self._finish()
             raise

@@ -8,7 +8,7 @@ import gymnasium as gym
 import pettingzoo
 
 from voxelgym.errors import choice_error
-from voxelgym.tasks.files.source import built_in_paths, chain_of, short_name
+from voxelgym.tasks.files.loading import built_in_paths, extends_chain, short_name
 from voxelgym.tasks.files.task import TaskFile, read_task
 
 ENTRY_POINT, VECTOR_ENTRY_POINT = "voxelgym:VoxelEnv", "voxelgym:VoxelVectorEnv"
@@ -37,7 +37,7 @@ def _register(id: str, max_steps: int | None, source: str) -> None:
 def register_built_in() -> None:
     """Register the built-in tasks. Each file is fully validated only when its task is first used."""
     for id, path in built_in_paths().items():
-        _register(id, chain_of(path)[-1][1].get("max_steps"), id)
+        _register(id, extends_chain(path)[-1][1].get("max_steps"), id)
 
 
 def register_task(path: str | os.PathLike[str]) -> str:

@@ -10,7 +10,9 @@ from voxelgym.errors import plain
 _ANY_AGENT = ("success", "achievements", "bad_action")
 
 
-def by_world(reward: Any, terminated: Any, truncated: Any, info: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+def reduce_agents(
+    reward: Any, terminated: Any, truncated: Any, info: dict[str, Any]
+) -> tuple[Any, Any, dict[str, Any]]:
     """Reduce a step's results over each world's agents.
 
     Returns:
@@ -27,17 +29,17 @@ def by_world(reward: Any, terminated: Any, truncated: Any, info: dict[str, Any])
     )
 
 
-def on_host(value: Any) -> np.ndarray:
+def to_numpy(value: Any) -> np.ndarray:
     """Convert a tensor on any device, or any array-like value, to a NumPy array."""
     array = np.asarray(value.cpu() if hasattr(value, "cpu") else value)
     return np.asarray(plain(array.tolist())) if array.dtype.kind == "O" else array
 
 
-def each_part(function: Callable[[Any], Any], value: Any) -> Any:
+def map_arrays(function: Callable[[Any], Any], value: Any) -> Any:
     """Apply a function to an array, or to each array of a dict such as an observation."""
     return {name: function(part) for name, part in value.items()} if isinstance(value, dict) else function(value)
 
 
 def copy_row(value: Any, index: int) -> Any:
     """Return a copy of one row of a NumPy array, or of each array in a dict."""
-    return each_part(lambda part: part[index].copy(), value)
+    return map_arrays(lambda part: part[index].copy(), value)

@@ -9,16 +9,16 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from voxelgym.api.common import METADATA, TaskInterface, cameras_for
+from voxelgym.api.base_env import METADATA, TaskInterface, cameras_for
 from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
-from voxelgym.api.global_state import joint_state, joint_state_space
-from voxelgym.api.multitask import make_setups, task_number
+from voxelgym.api.global_state import global_state, global_state_space
+from voxelgym.api.multitask import make_configs, task_number
 from voxelgym.api.per_world import PerWorldAttributes
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
-from voxelgym.api.step_results import copy_row, each_part, on_host
+from voxelgym.api.step_results import copy_row, map_arrays, to_numpy
 from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import usable_cores
-from voxelgym.backends.thread_pool import MOST_THREADS
+from voxelgym.backends.thread_pool import MAX_THREADS
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
@@ -40,10 +40,10 @@ def _autoreset_mode(value: Any) -> AutoresetMode:
     raise choice_error("autoreset_mode", value, (mode.value for mode in AutoresetMode))
 
 
-def _useful_threads(setup: EnvConfig, worlds: int) -> int:
+def _useful_threads(config: EnvConfig, worlds: int) -> int:
     """Return the default number of threads: as many as the batch can keep busy, within the usable cores."""
-    agents = worlds * setup.players
-    useful = agents if setup.senses.has_camera else agents // _AGENTS_PER_THREAD
+    agents = worlds * config.players
+    useful = agents if config.sensor_set.has_camera else agents // _AGENTS_PER_THREAD
     return max(min(usable_cores(), worlds, useful), 1)
 
 
@@ -100,16 +100,16 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.copy, self.render_mode = check_bool("copy", copy), render_mode
         self._reward_function = checked_reward_function(reward_fn)
-        setups = make_setups(task, tasks, options, max_episode_steps)
+        configs = make_configs(task, tasks, options, max_episode_steps)
         if num_threads is None:
-            num_threads = _useful_threads(setups[0], self.num_envs)
-        backend = open_backend(device, check_int("num_threads", num_threads, 1, MOST_THREADS))
+            num_threads = _useful_threads(configs[0], self.num_envs)
+        backend = open_backend(device, check_int("num_threads", num_threads, 1, MAX_THREADS))
         autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        cameras = cameras_for(setups[0], backend)
+        cameras = cameras_for(configs[0], backend)
         self.device, self.num_threads = backend.device, backend.threads
-        self.num_agents, self.max_episode_steps = setups[0].options.num_agents, setups[0].max_steps
+        self.num_agents, self.max_episode_steps = configs[0].options.num_agents, configs[0].max_steps
         self._attach_batch(
-            Batch(setups, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras)
+            Batch(configs, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras)
         )
         self.metadata["autoreset_mode"] = self.autoreset_mode
         given = {"render_mode": render_mode, "reward_fn": reward_fn}
@@ -120,7 +120,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             batch_space(space, self.num_agents) if self.num_agents else space
             for space in (self.agent_observation_space, self.agent_action_space)
         )
-        self.single_state_space = joint_state_space(setups[0])
+        self.single_state_space = global_state_space(configs[0])
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._info_keys += [] if backend.on_host else ["bad_action"]
@@ -206,7 +206,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         return rows.reshape(*self._rows, *rows.shape[1:]) if self.num_agents else rows
 
     def _observation(self, copy: bool) -> Any:
-        return each_part(self._by_agent, self._batch.observation(copy))
+        return map_arrays(self._by_agent, self._batch.observation(copy))
 
     def action_masks(self) -> Any:
         """Return which actions could have an effect now.
@@ -232,7 +232,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             ResetNeeded: `reset` has not been called.
         """
         self._require_start("state()")
-        return joint_state(self._batch)
+        return global_state(self._batch)
 
     def set_tasks(self, tasks: Any, indices: Indices = None) -> None:
         """Choose the task that worlds play from their next reset on, whether that is manual or automatic.
@@ -251,7 +251,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         elif len(tasks) != len(chosen):
             raise ValueError(f"Give one task, or one for each of the {len(chosen)} worlds, not {len(tasks)}.")
         given = tasks.tolist() if hasattr(tasks, "tolist") else tasks
-        batch.plan_tasks(chosen, [task_number(batch.setups, one) for one in given])
+        batch.plan_tasks(chosen, [task_number(batch.configs, one) for one in given])
 
     def _finish_episodes(self) -> dict[str, Any]:
         """Restart the worlds that have just ended, and return the `final_obs` and `final_info` entries of info."""
@@ -290,7 +290,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     def _checked_per_world(self, name: str, value: Any, kinds: str) -> np.ndarray:
         """Return an array of shape (num_envs,) whose dtype kind is in `kinds`, or raise ValueError."""
-        array = on_host(value)
+        array = to_numpy(value)
         if array.shape != (self.num_envs,) or array.dtype.kind not in kinds:
             wanted = "bools" if kinds == "b" else "integers"
             raise ValueError(f"{name} must be {self.num_envs} {wanted}, not {array.dtype} of shape {array.shape}.")
@@ -318,7 +318,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             return list(range(self.num_envs))
         if is_sequence(indices) and not hasattr(indices, "ndim"):
             indices = [scalar(index) for index in indices]  # type: ignore[union-attr]
-        array = np.atleast_1d(on_host(scalar(indices)))
+        array = np.atleast_1d(to_numpy(scalar(indices)))
         if array.dtype == bool:
             return np.flatnonzero(self._checked_per_world("A mask of worlds", array, "b")).tolist()
         return [check_int("A world's index", index, 0, self.num_envs - 1) for index in array.tolist()]

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voxelgym.backends.base import Kernel
+from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import sense_blueprint
 from voxelgym.sensors.camera.block_light import flood_light
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
 from voxelgym.sensors.camera.view import bands_in
 from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
 from voxelgym.sensors.lidar import sense_lidar
-from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.chunk_cache import assign_slots, list_needs

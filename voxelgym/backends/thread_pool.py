@@ -16,7 +16,7 @@ from typing import Annotated, ClassVar
 
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
 
-MOST_THREADS = 1024
+MAX_THREADS = 1024
 _MAX_CALLS = 512
 # An idle worker yields its core this many times (about half a millisecond in all), sleeps this many times, and exits.
 _YIELDS, _SLEEPS = 1500, 200

@@ -14,15 +14,15 @@ from gymnasium.error import ClosedEnvironmentError
 from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Plan, Tensor, kernels_of
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
-from voxelgym.batch.footprint import check_memory
 from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.lineage import Lineages
 from voxelgym.batch.locking import guard_against_fork
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
+from voxelgym.batch.memory_estimate import check_memory
 from voxelgym.batch.snapshot import Snapshot, WorldImage, check_fits, state_version
-from voxelgym.saves.maps import SavedMap
+from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import TEXT
-from voxelgym.signals import uninterruptible
+from voxelgym.signals import defer_interrupts
 from voxelgym.sim.world.chunk_cache import assign_slots, list_needs
 from voxelgym.sim.worldgen.generation import generate_columns, generate_sections
 from voxelgym.state.capacity import CHECK_TICKS
@@ -42,10 +42,10 @@ class ClosedError(ClosedEnvironmentError, RuntimeError):
     """Raised when the worlds of a closed env are used."""
 
 
-def _check_pixels(backend: Backend, setup: EnvConfig, count: int) -> None:
+def _check_pixels(backend: Backend, config: EnvConfig, count: int) -> None:
     """Raise ValueError if a shard has too many pixels for the ray caster, which indexes them in 32 bits."""
-    frames, size = math.ceil(count / backend.shard_count(count)) * setup.players, setup.senses.image_size
-    if setup.senses.casts_rays and frames * math.prod(size) >= 2**31:
+    frames, size = math.ceil(count / backend.shard_count(count)) * config.players, config.sensor_set.image_size
+    if config.sensor_set.casts_rays and frames * math.prod(size) >= 2**31:
         raise ValueError(f"{count:,} worlds with images of {size} are too many pixels for one batch.")
 
 
@@ -53,7 +53,7 @@ class Batch:
     """N worlds of one task, or of several that share their spaces.
 
     Args:
-        setups: The tasks. Worlds are assigned to them round-robin.
+        configs: The tasks. Worlds are assigned to them round-robin.
         count: The number of worlds.
         backend: Where the worlds are stored and stepped.
         autoreset: Whether a step restarts the worlds that ended on the step before.
@@ -65,12 +65,12 @@ class Batch:
     Attributes:
         buffers: The input and output arrays, by the name of their field in `Shard`.
         started: Whether the worlds hold a state, which they do after a reset or a restore.
-        next_tasks: For each world, the index in `setups` of the task that its next reset starts.
+        next_tasks: For each world, the index in `configs` of the task that its next reset starts.
     """
 
     def __init__(
         self,
-        setups: Sequence[EnvConfig],
+        configs: Sequence[EnvConfig],
         count: int,
         backend: Backend,
         autoreset: bool = False,
@@ -79,12 +79,13 @@ class Batch:
         cameras: Callable[["Batch"], None] | None = None,
         steps: bool = True,
     ) -> None:
-        sensor_set = setups[0].senses
+        sensor_set = configs[0].sensor_set
         if sensor_set.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(sensor_set.reach, sensor_set.core))
-        _check_pixels(backend, setups[0], count)
-        self.setups, self.setup = tuple(setups), setups[0]
-        self.count, self.backend, self.players = count, backend, setups[0].players
+        check_memory(backend, configs, count, sections, events)
+        _check_pixels(backend, configs[0], count)
+        self.configs, self.config = tuple(configs), configs[0]
+        self.count, self.backend, self.players = count, backend, configs[0].players
         self._autoreset, self._sections, self._events, self._cameras = autoreset, sections, events, cameras
         self.lock = threading.RLock()  # held by each public call of the envs and the views
         self.started = False
@@ -92,28 +93,27 @@ class Batch:
         self.lineages = Lineages(count)
         self.failures: tuple[str, ...] = ()  # for the text sensor: why each player's last action did nothing
         self._last_seeds: list[int] = []  # the seeds that the worlds had when the batch was closed
-        self.next_tasks = np.arange(count) % len(setups)
-        longest_step = max(setup.options.ticks_per_step for setup in setups)
-        restarting = [*[switch_tasks] * (len(setups) > 1), restart_worlds]
+        self.next_tasks = np.arange(count) % len(configs)
+        longest_step = max(config.options.ticks_per_step for config in configs)
+        restarting = [*[switch_tasks] * (len(configs) > 1), restart_worlds]
         early, late = sensor_set.kernels()
         sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
         self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
         opening = [*[prefetch_worlds] * backend.on_host, open_steps]
         self._step_plan: list[Any] = [*opening, [TICK_KERNELS * longest_step, restarting], *sensing]
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
-        check_memory(backend, setups, count, sections, events)  # before a wait for the compiler
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
         self._allocate()
         guard_against_fork(self)
 
     def _allocate(self) -> None:
-        backend, setups, count = self.backend, self.setups, self.count
-        self.memory = WorldMemory(backend, setups, count, self.players, self.setup.senses.reach, self._sections)
-        self.buffers = allocate_buffers(backend, setups, count, self.players, self._events)
+        backend, configs, count = self.backend, self.configs, self.count
+        self.memory = WorldMemory(backend, configs, count, self.players, self.config.sensor_set.reach, self._sections)
+        self.buffers = allocate_buffers(backend, configs, count, self.players, self._events)
         backend.assign(self.buffers["next_task"], self.next_tasks)
         if self._events:
             self.memory.record_events_in(self.buffers["events"])
-        self._shards, self._scratch = make_shards(backend, self.setup, self.memory, self.buffers, self._autoreset)
+        self._shards, self._scratch = make_shards(backend, self.config, self.memory, self.buffers, self._autoreset)
         self._refresh = self._launcher(self._refresh_plan)
         self._step: Any = None  # made on the first step, which a batch that only draws never takes
         self._unchecked_steps = 0
@@ -129,14 +129,14 @@ class Batch:
             return launch
         batch = weakref.proxy(self)
 
-        @uninterruptible
+        @defer_interrupts
         def launch_and_draw() -> None:
             launch()
             cameras(batch)
 
         return launch_and_draw
 
-    @uninterruptible
+    @defer_interrupts
     def close(self) -> None:
         """Free the worlds' memory. A later `reset` or `restore` allocates it again."""
         if self.closed:
@@ -157,7 +157,7 @@ class Batch:
     def _reopen(self) -> None:
         """Allocate again if the batch is closed, so that an unseeded reset goes on from the last seeds."""
         if self.closed:
-            check_memory(self.backend, self.setups, self.count, self._sections, self._events)
+            check_memory(self.backend, self.configs, self.count, self._sections, self._events)
             self._allocate()
             self.closed = ""
             if self._last_seeds:
@@ -168,14 +168,14 @@ class Batch:
         """Whether there are earlier seeds from which an unseeded reset can derive new ones."""
         return self.started or bool(self._last_seeds)
 
-    @uninterruptible
+    @defer_interrupts
     def plan_tasks(self, indices: Sequence[int], numbers: Sequence[int]) -> None:
         """Set the task of these worlds from their next reset on. `numbers` has one index for each, or one for all."""
         self.next_tasks[indices] = numbers
         if not self.closed:
             self.backend.assign(self.buffers["next_task"], self.next_tasks)
 
-    @uninterruptible
+    @defer_interrupts
     def show(self, image: WorldImage, arrange: Callable[[World], None]) -> None:
         """Load a state into a CPU batch of one world, let `arrange` modify it, and run the sensors."""
         self.memory.load(0, image)
@@ -183,15 +183,15 @@ class Batch:
         self.buffers["active"][0] = True
         self._refresh()
 
-    @uninterruptible
+    @defer_interrupts
     def use_map(self, saved: SavedMap) -> None:
         """Replace the saved map of a single-task batch with another set of chunks of the same terrain.
 
         The sensors show the change after the next step or `show`.
         """
         self._write_back()
-        self.setup = self.setup.with_options(terrain=saved)
-        self.setups = (self.setup,)
+        self.config = self.config.with_options(terrain=saved)
+        self.configs = (self.config,)
         self.memory.use_map(saved)
 
     @property
@@ -199,7 +199,7 @@ class Batch:
         """The memory that the batch has allocated, in bytes."""
         return self.memory.size + sum(tensor.nbytes for tensor in (*self.buffers.values(), *self._scratch))
 
-    @uninterruptible
+    @defer_interrupts
     def reset(self, mask: np.ndarray, seeds: Sequence[int | None], elapsed_steps: np.ndarray | int = 0) -> None:
         """Restart the worlds where `mask` is True. A world whose seed is None derives one from its last seed."""
         self._reopen()
@@ -219,7 +219,7 @@ class Batch:
         self._refresh()
         self.started = True
 
-    @uninterruptible
+    @defer_interrupts
     def restart_ended(self) -> None:
         """Restart the worlds whose episodes have ended, for "SameStep" autoreset."""
         for name in ("restart", "active"):
@@ -241,7 +241,7 @@ class Batch:
         self._unchecked_steps += 1
         self._step()
 
-    @uninterruptible
+    @defer_interrupts
     def _grow_full_pools(self) -> None:
         """Enlarge the pools of the worlds that have reported that they are running out of capacity."""
         for index in self.backend.to_numpy(self.buffers["needs_room"]).nonzero()[0].tolist():
@@ -250,7 +250,7 @@ class Batch:
 
     def observation(self, copy: bool) -> Tensor | dict[str, Tensor]:
         """Return the sensors' arrays, with a row for each agent: a dict, or one array for obs="flat" and obs="rgb"."""
-        obs, sensors = self.setup.options.obs, [name for name in self.setup.sensors if name != TEXT]
+        obs, sensors = self.config.options.obs, [name for name in self.config.sensors if name != TEXT]
         if obs == "flat":
             return self.backend.flatten([self.buffers[name] for name in sensors])
         arrays = {name: self.buffers[name] for name in sensors}
@@ -261,7 +261,7 @@ class Batch:
         """Run some sensors now and return copies, even if they are not in the observation. Not for camera sensors."""
         self._write_back()
         if names not in self._extra_sensors:
-            sensor_set = dataclasses.replace(self.setup.senses, names=names)
+            sensor_set = dataclasses.replace(self.config.sensor_set, names=names)
             buffers, shards = attach_sensors(self.backend, sensor_set, self._shards, self.count * self.players)
             early, late = sensor_set.kernels()
             self._extra_sensors[names] = buffers, self._launcher([early + late], shards)
@@ -269,10 +269,10 @@ class Batch:
         launch()
         return list(self.backend.copies({name: buffers[name] for name in names}).values())
 
-    def setup_of(self, index: int) -> EnvConfig:
+    def config_of(self, index: int) -> EnvConfig:
         """Return the config of the task that a world is playing."""
         self.check_open()
-        return self.setup if len(self.setups) == 1 else self.setups[int(self.buffers["task"][index])]
+        return self.config if len(self.configs) == 1 else self.configs[int(self.buffers["task"][index])]
 
     def images(self, indices: Sequence[int]) -> list[WorldImage]:
         """Return the state of each of these worlds, as bytes."""
@@ -283,21 +283,21 @@ class Batch:
     def hashes(self, indices: Sequence[int]) -> list[int]:
         """Return each world's state hash. The record of blocks touched is left out unless the task itself uses it."""
         return [
-            (image if self.setup_of(index).file.counts(Event.REACHED) else image.without_reached()).hash()
+            (image if self.config_of(index).file.counts_event(Event.REACHED) else image.without_reached()).hash()
             for index, image in zip(indices, self.images(indices), strict=True)
         ]
 
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
         """Return a snapshot of these worlds."""
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
-        tasks = tuple((setup.file.id, setup.fingerprint) for setup in map(self.setup_of, indices))
+        tasks = tuple((config.file.id, config.fingerprint) for config in map(self.config_of, indices))
         lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
         return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended), lineages, failures)
 
-    @uninterruptible
+    @defer_interrupts
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
         """Load one state into each of these worlds, or a single state into all of them, and run their sensors."""
-        check_fits(snapshot, {setup.fingerprint for setup in self.setups}, len(indices))
+        check_fits(snapshot, {config.fingerprint for config in self.configs}, len(indices))
         self._reopen()
         self._write_back()
         ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
@@ -316,9 +316,9 @@ class Batch:
 
     def _switch_to_task(self, index: int, id: str, fingerprint: str) -> None:
         """Switch a world to a snapshot's task or, if the batch lacks it, to the first with the same fingerprint."""
-        if len(self.setups) > 1:
-            fitting = [number for number, setup in enumerate(self.setups) if setup.fingerprint == fingerprint]
-            number = next((number for number in fitting if self.setups[number].file.id == id), fitting[0])
+        if len(self.configs) > 1:
+            fitting = [number for number, config in enumerate(self.configs) if config.fingerprint == fingerprint]
+            number = next((number for number in fitting if self.configs[number].file.id == id), fitting[0])
             if number != int(self.buffers["task"][index]):
                 self.buffers["task"][index] = number
                 self.memory.assign_task(index, number)
@@ -331,7 +331,7 @@ class Batch:
         self.check_open()
         memory = self.memory
         if not self.backend.on_host:
-            memory, index = self._mirrors.mirror_of(memory, index, self.setup_of), 0
+            memory, index = self._mirrors.mirror_of(memory, index, self.config_of), 0
         world = World.from_address(memory.address_of(index))
         world.owner = memory  # keeps it allocated for as long as the struct is held
         return world, memory, index
@@ -347,11 +347,11 @@ class Batch:
         with self.lock:
             state = self.snapshot(range(self.count)) if self.started else None, self.next_tasks.copy()
         arguments = self._autoreset, self._sections, self._events, self._cameras
-        return _rebuild, (self.setups, self.count, self.backend.device, self.backend.threads, arguments, *state)
+        return _rebuild, (self.configs, self.count, self.backend.device, self.backend.threads, arguments, *state)
 
 
 def _rebuild(
-    setups: Sequence[EnvConfig],
+    configs: Sequence[EnvConfig],
     count: int,
     device: str,
     threads: int,
@@ -360,7 +360,7 @@ def _rebuild(
     next_tasks: np.ndarray,
 ) -> Batch:
     """Make a batch from its pickled parts."""
-    batch = Batch(setups, count, open_backend(device, threads), *arguments)
+    batch = Batch(configs, count, open_backend(device, threads), *arguments)
     batch.plan_tasks(range(count), next_tasks.tolist())
     if snapshot:
         batch.restore(snapshot, range(count))

@@ -35,14 +35,14 @@ _BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "alive", "succes
 
 
 def allocate_buffers(
-    backend: Backend, setups: Sequence[EnvConfig], worlds: int, players: int, events: bool
+    backend: Backend, configs: Sequence[EnvConfig], worlds: int, players: int, events: bool
 ) -> dict[str, Tensor]:
     """Return the arrays that all shards share, by the name of their field in `Shard`."""
-    agents, setup, sensor_set = worlds * players, setups[0], setups[0].senses
-    shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, len(achievements_of(setups)))}
+    agents, config, sensor_set = worlds * players, configs[0], configs[0].sensor_set
+    shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, len(achievements_of(configs)))}
     shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
-    shapes["actions"] = (agents,) if setup.discrete else (agents, len(setup.head_sizes))
+    shapes["actions"] = (agents,) if config.discrete else (agents, len(config.head_sizes))
     shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     if sensor_set.casts_rays:
@@ -55,13 +55,13 @@ def allocate_buffers(
 
 
 def make_shards(
-    backend: Backend, setup: EnvConfig, memory: WorldMemory, buffers: dict[str, Tensor], autoreset: bool
+    backend: Backend, config: EnvConfig, memory: WorldMemory, buffers: dict[str, Tensor], autoreset: bool
 ) -> tuple[list[Shard], list[Tensor]]:
     """Split the worlds into shards. Return those, and their scratch memory, which must outlive them."""
     shards: list[Shard] = []
     scratch: list[Tensor] = []
     boundaries = np.linspace(0, memory.count, backend.shard_count(memory.count) + 1).astype(int)
-    teams, sensor_set = backend.teams_of_each(len(boundaries) - 1), setup.senses
+    teams, sensor_set = backend.teams_of_each(len(boundaries) - 1), config.sensor_set
     for first, end in itertools.pairwise(boundaries.tolist()):
         shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
         shard.sensors = sensor_set.settings()

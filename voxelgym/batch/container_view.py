@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.entity_views import described
+from voxelgym.batch.coordinates import Cell
+from voxelgym.batch.entity_views import stack_as_tuple
 from voxelgym.batch.filling import containers_in
 from voxelgym.batch.locking import synchronized
-from voxelgym.batch.places import Cell
 from voxelgym.batch.view import View
 from voxelgym.content.ids import Block, Item, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
 from voxelgym.errors import check_int, is_sequence
-from voxelgym.signals import uninterruptible
-from voxelgym.sim.blocks.containers import add_container, stock
+from voxelgym.signals import defer_interrupts
+from voxelgym.sim.blocks.containers import add_container, fill_dungeon_loot
 from voxelgym.sim.items.stacks import top_up
-from voxelgym.sim.items.storage import belongs
+from voxelgym.sim.items.storage import slot_accepts
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container, set_sign, sign_lines
 from voxelgym.state.world import MAX_CONTAINERS, World
@@ -39,7 +39,7 @@ def _record_for_reading(world: World, cell: Cell) -> Container:
     """Return the cell's record or, if it has none, a temporary one with the block's initial contents."""
     if (record := _stored_record(world, cell)) is None:
         record = Container()
-        stock(world, record, *cell)
+        fill_dungeon_loot(world, record, *cell)
     return record
 
 
@@ -99,7 +99,7 @@ class ContainerView(View):
         self._make_room()
 
     def _accepts(self, slot: int, item: int) -> bool:
-        return belongs(self._world, self._behaviour(), slot, item)
+        return slot_accepts(self._world, self._behaviour(), slot, item)
 
     @property
     def kind(self) -> str:
@@ -110,7 +110,7 @@ class ContainerView(View):
     def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
         """`(item, count, wear)` or None for each slot: a chest's 27, or a furnace's input, fuel and output."""
         slots = self._record.slots
-        return tuple(described(slots[slot]) for slot in range(CHEST_SLOTS if self.kind == "chest" else OUTPUT + 1))
+        return tuple(stack_as_tuple(slots[slot]) for slot in range(CHEST_SLOTS if self.kind == "chest" else OUTPUT + 1))
 
     @property
     def burn_ticks(self) -> int:
@@ -137,7 +137,7 @@ class ContainerView(View):
         name = lookup(Item, item).name.lower()
         return sum(stack[1] for stack in self.slots if stack and stack[0] == name)
 
-    @uninterruptible
+    @defer_interrupts
     def put(self, item: str | int, count: int = 1) -> int:
         """Add items to the slots that accept them, filling stacks of the same item first.
 
@@ -155,7 +155,7 @@ class ContainerView(View):
         self._open()
         world, behaviour, slots, left = self._world, self._behaviour(), self._record.slots, wanted
         for slot in sorted(range(CHEST_SLOTS), key=lambda slot: slots[slot].item != found):
-            if belongs(world, behaviour, slot, found):
+            if slot_accepts(world, behaviour, slot, found):
                 left -= top_up(world, slots[slot], found, left, 0)
         return wanted - left
 

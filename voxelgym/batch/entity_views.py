@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.coordinates import Vector, checked_position, checked_vector
 from voxelgym.batch.locking import holding_lock, synchronized
-from voxelgym.batch.places import Vector, checked_position, checked_vector
 from voxelgym.batch.view import View
 from voxelgym.content.ids import Item, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Goal, Group
 from voxelgym.errors import check_bool, check_float, check_int
-from voxelgym.signals import uninterruptible
-from voxelgym.sim.angles import wrap
+from voxelgym.signals import defer_interrupts
+from voxelgym.sim.angles import wrap_degrees
 from voxelgym.sim.physics.collision import bounds_of, query_box, shifted
 from voxelgym.sim.vehicles.riding import dismount
-from voxelgym.state.entity import FASTEST, MAX_AIR, Entity, Stack
+from voxelgym.state.entity import MAX_AIR, MAX_AXIS_SPEED, Entity, Stack
 
 
-def field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
+def field_property(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
     """Return a property for the field `name` of a view's `_body` or `_player`. `check` validates a new value."""
     return property(
         lambda view: getattr(getattr(view, owner), name),
@@ -29,7 +29,7 @@ def field(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
     )
 
 
-def described(stack: Stack) -> tuple[str, int, int] | None:
+def stack_as_tuple(stack: Stack) -> tuple[str, int, int] | None:
     """Return a stack as (item name, count, wear), or None if it is empty."""
     return (Item(stack.item).name.lower(), stack.count, stack.wear) if stack.count else None
 
@@ -66,7 +66,7 @@ class BodyView(View):
         return body.x, body.y, body.z
 
     @pos.setter
-    @uninterruptible
+    @defer_interrupts
     def pos(self, value: Sequence[float]) -> None:
         body, place = self._body, checked_position(value)
         if body.vehicle:
@@ -86,7 +86,7 @@ class BodyView(View):
     @vel.setter
     def vel(self, value: Sequence[float]) -> None:
         body = self._body
-        body.vx, body.vy, body.vz = checked_vector("vel", value, [FASTEST] * 3)
+        body.vx, body.vy, body.vz = checked_vector("vel", value, [MAX_AXIS_SPEED] * 3)
 
     @property
     def health(self) -> float:
@@ -101,29 +101,29 @@ class BodyView(View):
         body = self._body
         body.health, body.death_timer = check_float("health", value, 0, content().kinds[self._kind].health), 0
 
-    yaw = field(
+    yaw = field_property(
         "_body",
         "yaw",
-        lambda value: wrap(check_float("yaw", value, -1e9, 1e9)),
+        lambda value: wrap_degrees(check_float("yaw", value, -1e9, 1e9)),
         "Its heading in degrees: 0 faces +z, and 90 faces -x. Settable.",
     )
-    pitch = field(
+    pitch = field_property(
         "_body",
         "pitch",
         lambda value: check_float("pitch", value, -90, 90),
         "Degrees from -90 (looking up) to 90 (looking down). Settable.",
     )
-    on_ground = field(
+    on_ground = field_property(
         "_body", "on_ground", lambda value: check_bool("on_ground", value), "Whether it stands on a block. Settable."
     )
     on_fire = property(lambda view: view._body.fire_timer > 0, doc="Whether it is burning.")
-    invulnerable = field(
+    invulnerable = field_property(
         "_body",
         "invulnerable",
         lambda value: check_bool("invulnerable", value),
         "Whether it is immune to all damage. Settable.",
     )
-    air = field(
+    air = field_property(
         "_body",
         "air",
         lambda value: check_int("air", value, -19, MAX_AIR),
@@ -178,7 +178,7 @@ class EntityView(BodyView):
     @property
     def item(self) -> str | None:
         """The item of a dropped stack or a falling block, or a sheep's wool or a pig's saddle. Otherwise None."""
-        stack = described(self._body.stack)
+        stack = stack_as_tuple(self._body.stack)
         return stack[0] if stack else None
 
     @property

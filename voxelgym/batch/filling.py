@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.batch.coordinates import Cell
 from voxelgym.batch.memory import WorldMemory
-from voxelgym.batch.places import Cell
 from voxelgym.content.ids import Block
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import native
-from voxelgym.signals import uninterruptible
-from voxelgym.sim.blocks.containers import forget_container
-from voxelgym.sim.blocks.update_region import Disturbance, disturb_box
+from voxelgym.signals import defer_interrupts
+from voxelgym.sim.blocks.containers import remove_container
+from voxelgym.sim.blocks.update_region import RegionUpdate, wake_region
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
 from voxelgym.sim.world.read_region import Region, read_blocks
 from voxelgym.state.world import MAX_EDITS, World, WorldState
@@ -34,11 +34,11 @@ def fill_box(
 ) -> None:
     """Set every block of a box, and schedule the block updates that follow. Ctrl-C cannot leave it half done."""
     replaced = np.unique(read_blocks(world, corner, size)).tolist()
-    native.load(disturb_box)  # here Ctrl-C can still stop the compiler
+    native.load(wake_region)  # here Ctrl-C can still stop the compiler
     _fill_box(world, memory, index, corner, size, block, data, replaced)
 
 
-@uninterruptible
+@defer_interrupts
 def _fill_box(
     world: World,
     memory: WorldMemory,
@@ -53,12 +53,12 @@ def _fill_box(
     if any(content().blocks[old].behaviour >= Behaviour.CHEST for old in replaced):
         for place in reversed(containers_in(world, corner, size)):
             if world.containers[place].behaviour != content().blocks[block].behaviour:
-                forget_container(world, place)
+                remove_container(world, place)
     removed_log = Block.LOG in replaced and block != Block.LOG
     removed_redstone = any(content().blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
-    box = Disturbance(Region(ctypes.addressof(world), *corner, *size), removed_log, removed_redstone)
+    box = RegionUpdate(Region(ctypes.addressof(world), *corner, *size), removed_log, removed_redstone)
     while box.next_cell >= 0:
-        native.load(disturb_box)(box)
+        native.load(wake_region)(box)
         memory.make_room(index)
 
 

@@ -13,10 +13,10 @@ from voxelgym.backends.base import Backend, Tensor
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
-from voxelgym.saves.maps import BLOCK_POOLS, SavedMap
-from voxelgym.sim.world.chunk_cache import FARTHEST_WANTED, half_height
+from voxelgym.saves.saved_map import BLOCK_POOLS, SavedMap
+from voxelgym.sim.world.chunk_cache import MAX_REQUEST_DISTANCE, half_height
 from voxelgym.sim.world.edits import CHUNK_SHIFT
-from voxelgym.state.capacity import room_needed
+from voxelgym.state.capacity import required_capacity
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.map import Map
 from voxelgym.state.world import (
@@ -69,9 +69,9 @@ def sections_in_reach(ball: int, cube: int) -> int:
     return most
 
 
-def _initial_capacities(setups: Sequence[EnvConfig], players: int) -> dict[str, int]:
+def _initial_capacities(configs: Sequence[EnvConfig], players: int) -> dict[str, int]:
     """Return pool sizes with which any of the tasks can start and run for a while: a restart cannot wait for growth."""
-    entities, _, edits, updates, containers = map(max, zip(*(setup.reserve for setup in setups), strict=True))
+    entities, _, edits, updates, containers = map(max, zip(*(config.reserve for config in configs), strict=True))
     reserves = zip(_INITIAL_CAPACITY.items(), (2 * entities, 2 * entities, edits, updates, containers), strict=True)
     return {name: min(capacity * players + reserve, _MAX_CAPACITY[name]) for (name, capacity), reserve in reserves}
 
@@ -81,7 +81,7 @@ class WorldMemory:
 
     Args:
         backend: Where to allocate.
-        setups: The batch's tasks.
+        configs: The batch's tasks.
         count: The number of worlds.
         players: The number of players in each.
         reach: How far the sensors read from a player, in blocks.
@@ -89,28 +89,28 @@ class WorldMemory:
     """
 
     def __init__(
-        self, backend: Backend, setups: Sequence[EnvConfig], count: int, players: int, reach: int, sections: int | None
+        self, backend: Backend, configs: Sequence[EnvConfig], count: int, players: int, reach: int, sections: int | None
     ) -> None:
         self._backend, self._players = backend, players
-        window_bits = (_chunks_spanned(max(reach + 2, FARTHEST_WANTED)) - 1).bit_length()
+        window_bits = (_chunks_spanned(max(reach + 2, MAX_REQUEST_DISTANCE)) - 1).bit_length()
         if sections is None:
-            sections = max(sections_in_reach(reach, setups[0].senses.core) + _SPARE_SECTIONS, _SECTIONS_FOR_MOBS)
-        self.lengths = _initial_capacities(setups, players)
+            sections = max(sections_in_reach(reach, configs[0].sensor_set.core) + _SPARE_SECTIONS, _SECTIONS_FOR_MOBS)
+        self.lengths = _initial_capacities(configs, players)
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         self._map_arrays: dict[tuple[object, str], Tensor] = {}  # by their owner and pool
         # A pool that has grown is kept under (its name, its world, its length).
         self._allocations: dict[Any, Tensor] = {
-            "task": backend.upload(b"".join(bytes(setup.pack(achievements_of(setups))) for setup in setups)),
-            "content": backend.upload(b"".join(setup.file.content for setup in setups)),
-            "map": backend.zeros([len(setups) * ctypes.sizeof(Map)], np.uint8),
+            "task": backend.upload(b"".join(bytes(config.pack(achievements_of(configs))) for config in configs)),
+            "content": backend.upload(b"".join(config.file.content for config in configs)),
+            "map": backend.zeros([len(configs) * ctypes.sizeof(Map)], np.uint8),
         }
         worlds = np.zeros(count, _WORLD)
         worlds["cache"]["window_bits"], worlds["cache"]["revision"] = window_bits, 1
         for name, allocation in self._allocations.items():
             worlds[f"{name}_address"] = backend.address(allocation)
-        self._place_maps([setup.map for setup in setups])
+        self._place_maps([config.map for config in configs])
         for name, length in self.lengths.items():
             size = length * _element_size(name)
             self._allocations[name] = backend.zeros([count, size], np.uint8)
@@ -185,7 +185,7 @@ class WorldMemory:
         """Grow one world's pools to leave spare capacity for its current state, or for a `state` about to be loaded."""
         world = self._header(index)
         counts: Any = tuple(int(getattr(state or world.state, counter)) for counter in GROWING_POOLS.values())
-        needs = room_needed(counts, self._players)
+        needs = required_capacity(counts, self._players)
         for name, needed in zip(GROWING_POOLS, needs, strict=True):
             pool: Pool = getattr(world, name)
             if needed > pool.length:

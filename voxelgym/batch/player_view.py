@@ -5,22 +5,22 @@ from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, write_sign
-from voxelgym.batch.entity_views import BodyView, EntityView, described, field
+from voxelgym.batch.coordinates import Cell, checked_cell
+from voxelgym.batch.entity_views import BodyView, EntityView, field_property, stack_as_tuple
 from voxelgym.batch.locking import synchronized
-from voxelgym.batch.places import Cell, checked_cell
 from voxelgym.content.ids import Item, Kind, lookup
 from voxelgym.content.packing import content
-from voxelgym.content.recipes import formulas_in, match
+from voxelgym.content.recipes import match, recipes_in
 from voxelgym.errors import check_bool, check_float, check_int, check_sequence, is_sequence
-from voxelgym.signals import uninterruptible
+from voxelgym.signals import defer_interrupts
 from voxelgym.sim.body.armour import armour_points
 from voxelgym.sim.body.experience import level_of
-from voxelgym.sim.events import gain, has_reached_limit
+from voxelgym.sim.events import has_reached_limit, record_collected
 from voxelgym.sim.items import inventory
-from voxelgym.sim.items.aiming import BLOCK_REACH, gap_to_block
-from voxelgym.sim.items.crafting import comes_back, hand_over_crafted, has_table
+from voxelgym.sim.items.aiming import BLOCK_REACH, distance_to_block
+from voxelgym.sim.items.crafting import give_crafted, has_crafting_table, is_recoverable
 from voxelgym.sim.items.stacks import shrink, swap, top_up
-from voxelgym.sim.items.storage import note_taken
+from voxelgym.sim.items.storage import record_taken
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_FOOD, Entity, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
 
@@ -57,34 +57,34 @@ class PlayerView(BodyView):
     def _player(self) -> Player:
         return self._world.players[self._number]
 
-    food = field(
+    food = field_property(
         "_player",
         "food",
         lambda value: check_int("food", value, 0, MAX_FOOD),
         "The food level, from 0 (starving) to 20. Settable.",
     )
-    saturation = field(
+    saturation = field_property(
         "_player",
         "saturation",
         lambda value: check_float("saturation", value, 0, MAX_FOOD),
         "The reserve that is used up before `food`, from 0 to 20. Settable.",
     )
-    exhaustion = field(
+    exhaustion = field_property(
         "_player",
         "exhaustion",
         lambda value: check_float("exhaustion", value, 0, 40),
         "Effort spent, from 0 to 40. Each 4 use up a point of saturation, or else of food. Settable.",
     )
-    xp = field(
+    xp = field_property(
         "_player", "xp", lambda value: check_int("xp", value, 0, 2**30), "The total experience points. Settable."
     )
-    selected = field(
+    selected = field_property(
         "_player",
         "selected",
         lambda value: check_int("selected", value, 0, HOTBAR_SLOTS - 1),
         "The hotbar slot that is in the hand, from 0 to 8. Settable.",
     )
-    flying = field(
+    flying = field_property(
         "_body",
         "flying",
         lambda value: check_bool("flying", value),
@@ -121,7 +121,7 @@ class PlayerView(BodyView):
     def achievements(self) -> list[str]:
         """The names of the achievements that the player has earned in this episode."""
         terms, progress = self._world.task.terms, self._player.score.progress
-        names = self._batch.setup_of(self._index).file.achievement_names
+        names = self._batch.config_of(self._index).file.achievement_names
         return [name for place, name in enumerate(names) if has_reached_limit(terms[place], progress[place])]
 
     @property
@@ -139,14 +139,14 @@ class PlayerView(BodyView):
     def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
         """`(item, count, wear)` or None for each of the 40 slots: 9 of hotbar, 27 of storage, and then 4 of armour."""
         slots = self._player.slots
-        return tuple(described(slots[slot]) for slot in range(len(slots)))
+        return tuple(stack_as_tuple(slots[slot]) for slot in range(len(slots)))
 
     @property
     def held(self) -> tuple[str, int, int] | None:
         """`(item, count, wear)` of the selected hotbar slot, or None if the hand is empty."""
-        return described(inventory.held(self._player))
+        return stack_as_tuple(inventory.held_stack(self._player))
 
-    @uninterruptible
+    @defer_interrupts
     def give(self, item: str | int, count: int = 1) -> int:
         """Add items to the inventory. They count towards rewards, as if they had been picked up.
 
@@ -177,7 +177,7 @@ class PlayerView(BodyView):
         """
         return inventory.count_of(self._player, lookup(Item, item))
 
-    @uninterruptible
+    @defer_interrupts
     def equip(self, item: str | int) -> None:
         """Put an item from the inventory in the player's hand.
 
@@ -204,11 +204,11 @@ class PlayerView(BodyView):
         Raises:
             ValueError: The grid has a bad shape or an unknown item.
         """
-        formulas = formulas_in(self._world.content)
+        formulas = recipes_in(self._world.content)
         item = match(_grid_ids(grid), formulas)
         return None if item is None else (Item(item).name.lower(), formulas[item].count)
 
-    @uninterruptible
+    @defer_interrupts
     def craft(self, grid: Grid) -> tuple[str, int]:
         """Craft a grid's recipe once, with ingredients from the inventory.
 
@@ -226,19 +226,21 @@ class PlayerView(BodyView):
             raise ValueError(f"No recipe matches {grid!r}.")
         result = lookup(Item, made[0])
         product = self._world.content.items[result]
-        if (max(len(ids), len(ids[0])) > 2 or product.recipe.needs_table) and not has_table(self._world, self._number):
+        if (max(len(ids), len(ids[0])) > 2 or product.recipe.needs_table) and not has_crafting_table(
+            self._world, self._number
+        ):
             raise ValueError("A grid larger than 2 x 2, or this recipe, needs a crafting table within reach.")
         needed = Counter(item for row in ids for item in row if item)
         for item, count in needed.items():
             if self.count(item) < count:
                 raise ValueError(f"The grid needs {count} {Item(item).name.lower()}, and there are {self.count(item)}.")
         for item, count in needed.items():
-            inventory.consume(self._player, item, item, count, comes_back(product, item))
-        hand_over_crafted(self._world, self._number, result, made[1])
+            inventory.consume(self._player, item, item, count, is_recoverable(product, item))
+        give_crafted(self._world, self._number, result, made[1])
         self._make_room()
         return made
 
-    @uninterruptible
+    @defer_interrupts
     def move(self, source: Slot, target: Slot, count: int | None = None) -> int:
         """Move a stack, or part of one, between slots. A whole stack swaps with a stack of another item.
 
@@ -273,15 +275,15 @@ class PlayerView(BodyView):
             return 0
         self._record_transfer(item, moved * ((other is None) - (owner is None)))
         if owner is not None:
-            note_taken(self._world, self._player, owner._record, first, item, moved)
+            record_taken(self._world, self._player, owner._record, first, item, moved)
         return moved
 
     def _record_transfer(self, item: int, change: int) -> None:
         """Record items gained from a container or, if negative, stored in one. Taking them back earns no reward."""
         self._player.owed[item] -= min(change, 0)
-        gain(self._world, self._player, item, max(change, 0))
+        record_collected(self._world, self._player, item, max(change, 0))
 
-    @uninterruptible
+    @defer_interrupts
     def write_sign(self, pos: Sequence[int], lines: Sequence[str]) -> None:
         """Set the text of a sign within the player's reach.
 
@@ -297,7 +299,7 @@ class PlayerView(BodyView):
 
     def _within_reach(self, pos: Sequence[int]) -> Cell:
         cell = checked_cell("The place", pos)
-        if gap_to_block(self._world, self._number, *cell) > BLOCK_REACH:
+        if distance_to_block(self._world, self._number, *cell) > BLOCK_REACH:
             raise ValueError(f"{cell} is more than {BLOCK_REACH} blocks from the player's eyes.")
         return cell
 

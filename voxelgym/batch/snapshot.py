@@ -8,7 +8,7 @@ import numpy as np
 
 from voxelgym.batch.lineage import Lineage
 from voxelgym.jit.structs import dtype_of
-from voxelgym.sim.world.edits import VALUE_BITS, key_place
+from voxelgym.sim.world.edits import VALUE_BITS, key_position
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.world import RULES_VERSION, Pathfinder, Update, WorldState
@@ -79,4 +79,4 @@ def check_fits(snapshot: Snapshot, fingerprints: set[str], worlds: int) -> None:
 
 def changed_cells(old: np.ndarray, new: np.ndarray) -> list[tuple[int, int, int]]:
     """Return the (x, y, z) of each cell at which two arrays of edits differ."""
-    return [key_place(key) for key in np.unique(np.setxor1d(old, new, assume_unique=True) >> VALUE_BITS).tolist()]
+    return [key_position(key) for key in np.unique(np.setxor1d(old, new, assume_unique=True) >> VALUE_BITS).tolist()]

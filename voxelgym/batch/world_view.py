@@ -10,10 +10,10 @@ import numpy as np
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, read_sign
+from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.filling import fill_box
 from voxelgym.batch.locking import synchronized
-from voxelgym.batch.places import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.batch.view import View
@@ -56,12 +56,12 @@ class WorldView(View):
     @property
     def task(self) -> str:
         """The id of this episode's task."""
-        return self._batch.setup_of(self._index).file.id
+        return self._batch.config_of(self._index).file.id
 
     @property
     def goal(self) -> Vector | None:
         """The (x, y, z) that the compass points at, or None: the middle of the floor of the goal or the blueprint."""
-        return goal_point(self._world) if self._batch.setup_of(self._index).file.extra_sensors else None
+        return goal_point(self._world) if self._batch.config_of(self._index).file.extra_sensors else None
 
     @property
     def blueprint(self) -> dict[Cell, Any]:
@@ -250,7 +250,7 @@ class WorldView(View):
             ValueError: `path` holds something other than a readable world, or cannot be written.
             OSError: Writing failed, as on a full disk. An earlier world at `path` is unchanged.
         """
-        save_world(path, self._world, self._batch.setup_of(self._index).map)
+        save_world(path, self._world, self._batch.config_of(self._index).map)
 
 
 class WorldViews(Sequence[WorldView]):

@@ -27,7 +27,7 @@ from voxelgym import __version__
 from voxelgym.cli import bench, compile, demo, doctor, evaluate, listing, play, record, rollout, serve, train
 from voxelgym.host.cores import limit_library_threads
 from voxelgym.signals import stops_as_interrupts
-from voxelgym.terminal import complain, drop_unwritable_output
+from voxelgym.terminal import drop_unwritable_output, print_error
 
 _COMMANDS = {
     "list": listing,
@@ -50,7 +50,7 @@ class _Parser(argparse.ArgumentParser):
     """An argument parser whose usage errors are one line."""
 
     def error(self, message: str) -> NoReturn:
-        complain(f"{message}. See `{self.prog} --help`.")
+        print_error(f"{message}. See `{self.prog} --help`.")
         sys.exit(_BAD_USAGE)
 
     def _print_message(self, message: str, file: Any = None) -> None:
@@ -82,7 +82,7 @@ def _run(args: argparse.Namespace) -> int:
     limit_library_threads()
     other_output = sys.stderr if args.json else sys.stdout  # a user's policy may print, and must not spoil the JSON
     with warnings.catch_warnings(), redirect_stdout(other_output):
-        warnings.showwarning = lambda message, *_, **__: complain(str(message))
+        warnings.showwarning = lambda message, *_, **__: print_error(str(message))
         result = command.run(args)
     if args.json:
         print(json.dumps(result, indent=2))
@@ -114,14 +114,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         with stops_as_interrupts():
             return _run(args)
     except KeyboardInterrupt as interrupt:
-        complain(f"Interrupted. {interrupt}".strip())
+        print_error(f"Interrupted. {interrupt}".strip())
         return _INTERRUPTED
     except BrokenPipeError:  # as under `| head`
         return _FAILED
     except _EXPECTED_ERRORS as error:
         if getattr(args, "debug", False):
             raise
-        complain(str(error) or type(error).__name__)
+        print_error(str(error) or type(error).__name__)
         return _FAILED
     finally:
         drop_unwritable_output()

@@ -16,7 +16,7 @@ from voxelgym.batch.world_view import WorldView
 from voxelgym.cli import flags
 from voxelgym.files import locked
 from voxelgym.net.match import Match
-from voxelgym.saves.folders import check_target
+from voxelgym.saves.atomic_replace import check_target
 from voxelgym.saves.level import is_world
 from voxelgym.saves.writing import save_world
 from voxelgym.signals import stop_requests
@@ -73,14 +73,14 @@ class Autosave:
         match, batch = self._match, self._match.batch
         if match.episodes == 1 and (match.ended or time.monotonic() >= self._due):
             self._due = time.monotonic() + SAVE_SECONDS
-            copy = WorldMemory(CpuBackend(1), batch.setups, 1, batch.players, 0, 0)
+            copy = WorldMemory(CpuBackend(1), batch.configs, 1, batch.players, 0, 0)
             copy.load(0, batch.images([0])[0])
             self._writer.submit(self._save_copy, copy)
             if match.ended:
                 warnings.warn(f"The episode is over. Those that follow are not saved in {self._folder}.", stacklevel=1)
 
     def _save(self, copy: WorldMemory) -> None:
-        save_world(self._folder, World.from_address(copy.address_of(0)), self._match.batch.setup.map)
+        save_world(self._folder, World.from_address(copy.address_of(0)), self._match.batch.config.map)
 
     def _save_copy(self, copy: WorldMemory) -> None:
         try:

@@ -12,7 +12,7 @@ from voxelgym.api.recording import record
 from voxelgym.cli import flags
 from voxelgym.cli.record import describe_video
 from voxelgym.cli.rollout import roll_out
-from voxelgym.render.recorder import SIZE
+from voxelgym.render.recorder import DEFAULT_VIDEO_SIZE
 from voxelgym.render.video_writer import VideoWriter
 from voxelgym.terminal import progress
 
@@ -25,7 +25,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags to its parser."""
     out = Path("voxelgym-demo.mp4")
     parser.add_argument("--out", type=Path, default=out, metavar="FILE", help="the mp4 to write (default: %(default)s)")
-    parser.add_argument("--size", type=flags.size, default=SIZE, metavar="WxH", help="of the video (default: 640x360)")
+    parser.add_argument(
+        "--size", type=flags.size, default=DEFAULT_VIDEO_SIZE, metavar="WxH", help="of the video (default: 640x360)"
+    )
     steps = "steps of the batch, and of the video (default: %(default)s)"
     parser.add_argument("--steps", type=flags.at_least(1), default=_STEPS, metavar="N", help=steps)
     flags.add_seed(parser)

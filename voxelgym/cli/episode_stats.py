@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.api.step_results import by_world
+from voxelgym.api.step_results import reduce_agents
 from voxelgym.cli.devices import to_device
 
 _SUMS = "episodes", "return", "length", "success", "overflow", "bad_action"
@@ -24,7 +24,7 @@ class EpisodeStats:
 
     def add(self, reward: Any, terminated: Any, truncated: Any, info: dict[str, Any]) -> None:
         """Add the results of one step of the batch."""
-        (reward, ended, info), sums = by_world(reward, terminated, truncated, info), self._sums
+        (reward, ended, info), sums = reduce_agents(reward, terminated, truncated, info), self._sums
         self._return += reward
         self._length += self._playing  # the step after an end only resets
         self._playing = ~ended

@@ -8,11 +8,11 @@ from typing import Any
 
 import gymnasium as gym
 
-from voxelgym.api.evaluation import MOST_EPISODES, evaluate
+from voxelgym.api.evaluation import MAX_EPISODES, evaluate
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.cli.charts import check_chart_path, draw_evaluation
-from voxelgym.terminal import complain, print_facts, print_table, progress
+from voxelgym.terminal import print_error, print_facts, print_table, progress
 
 _CPU_WORLDS, _CUDA_WORLDS = 256, 4096
 
@@ -21,7 +21,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags to its parser."""
     flags.add_task(parser, seed="picks the test seeds, and seeds random actions")
     flags.add_batch(parser, worlds="one for each episode, up to 256, or 4,096 on CUDA")
-    episodes = flags.at_least(1, MOST_EPISODES)
+    episodes = flags.at_least(1, MAX_EPISODES)
     parser.add_argument("--episodes", type=episodes, default=100, metavar="N", help="to play (default: %(default)s)")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the result to a png, svg or pdf file")
 
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         except OSError as error:  # the scores are still printed
             if args.debug:
                 raise
-            complain(str(error))
+            print_error(str(error))
             report["ok"] = False
     return report
 

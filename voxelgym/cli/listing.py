@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from voxelgym.api.registry import load_task, task_ids
-from voxelgym.tasks.files.source import short_name
+from voxelgym.tasks.files.loading import short_name
 from voxelgym.terminal import print_table
 
 

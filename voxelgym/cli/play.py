@@ -13,20 +13,20 @@ from typing import Any
 
 import gymnasium as gym
 
-from voxelgym.api.common import make_setup
+from voxelgym.api.base_env import make_config
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import autosave, flags
-from voxelgym.cli.collecting import Collector, open_dataset
+from voxelgym.cli.dataset_collector import Collector, open_dataset
 from voxelgym.errors import check_choice, check_float, require
 from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
 from voxelgym.net.messages import ANY_SEAT, NO_SEAT
-from voxelgym.play.panels import LEAST_VIEW
+from voxelgym.play.screens import MIN_VIEW_SIZE
 from voxelgym.play.session import Session
 from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, FollowCamera, pick_renderer
 from voxelgym.render.gl.context import is_software
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.tasks.env_config import EnvConfig
-from voxelgym.tasks.options import Options, image_size
+from voxelgym.tasks.options import Options, check_image_size
 from voxelgym.terminal import print_facts
 
 _SIZE = (720, 1280)  # height and width
@@ -74,7 +74,7 @@ def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[
     options = autosave.claim_world(args, task, stack)
     if args.people > 1 and args.dataset:
         raise ValueError("A Minari dataset is of one agent: leave out --people.")
-    if args.people > (args.num_agents or make_setup(task, {}).players):
+    if args.people > (args.num_agents or make_config(task, {}).players):
         if args.num_agents:
             raise ValueError(f"{args.people} people need --num-agents {args.people} or more.")
         options["num_agents"] = args.people
@@ -85,8 +85,8 @@ def _view(args: argparse.Namespace) -> tuple[str, tuple[int, int], float]:
     """Return the renderer, the (height, width) of each person's view in pixels, and the view distance in blocks."""
     renderer = pick_renderer(check_choice("draw_with", args.draw_with, RENDERERS))
     size, distance = (_SLOW_SIZE, _SLOW_DISTANCE) if renderer != "gl" or is_software() else (_SIZE, GL_DISTANCE)
-    height, width = image_size("size", args.size or size)
-    least_height, least_width = LEAST_VIEW[0], LEAST_VIEW[1] * args.people
+    height, width = check_image_size("size", args.size or size)
+    least_height, least_width = MIN_VIEW_SIZE[0], MIN_VIEW_SIZE[1] * args.people
     if height < least_height or width < least_width:
         raise ValueError(f"The inventory needs a --size of at least {least_width}x{least_height}.")
     distance = distance if args.distance is None else check_float("distance", args.distance, 4, GL_DISTANCE)
@@ -107,7 +107,7 @@ def _join(args: argparse.Namespace) -> dict[str, Any]:
     """Connect to a server, and play or spectate there."""
     require("websockets", "Joining a server", "net")
     from voxelgym.net.client import Client
-    from voxelgym.play.remote import RemoteSession
+    from voxelgym.play.remote_session import RemoteSession
     from voxelgym.play.window import Window, open_display
 
     camera_options = flags.env_options(args)
@@ -120,15 +120,15 @@ def _join(args: argparse.Namespace) -> dict[str, Any]:
     with closing(Client.connect(args.connect, args.token, seat, distance)) as client:
         role = "as a spectator" if client.seat == NO_SEAT else f"in seat {client.seat}"
         print(f"Joined {role}. The window opens at the next step.", flush=True)
-        while not client.copy:
+        while not client.state:
             time.sleep(0.02)
             client.receive()
-        surface = open_display(f"{client.copy.rules.task} at {args.connect}", size)
+        surface = open_display(f"{client.state.rules.task} at {args.connect}", size)
         session = RemoteSession(
-            client, lambda setup: FollowCamera(setup.with_options(**camera_options), size, renderer, distance, True)
+            client, lambda config: FollowCamera(config.with_options(**camera_options), size, renderer, distance, True)
         )
         Window(surface, session).run()
-    client_state = session.copy
+    client_state = session.state
     return {
         "task": client_state.rules.task,
         "frames": client_state.frames,
@@ -149,8 +149,8 @@ def _play_locally(args: argparse.Namespace) -> dict[str, Any]:
         writer = open_dataset(args, task, "voxelgym play") if args.dataset else None
         surface = open_display(task, (size[0], size[1] * args.people))
         envs: Any = stack.enter_context(closing(gym.make_vec(task, 1, **options)))
-        setup: EnvConfig = envs.unwrapped._batch.setup
-        cameras = [FollowCamera(setup, size, renderer, distance, hand=True) for _ in range(args.people)]
+        config: EnvConfig = envs.unwrapped._batch.config
+        cameras = [FollowCamera(config, size, renderer, distance, hand=True) for _ in range(args.people)]
         recorder = stack.enter_context(closing(Collector(writer))).add if writer else None
         session = Session(envs, make_policy(envs, args.seed), cameras, args.seed, recorder)
         if args.world:

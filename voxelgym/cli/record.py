@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from voxelgym.api.recording import SECONDS, record
+from voxelgym.api.recording import DEFAULT_SECONDS, record
 from voxelgym.cli import flags
 from voxelgym.render.overlays import OVERLAYS
 from voxelgym.terminal import progress
@@ -19,7 +19,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     video = parser.add_argument_group("the video")
     video.add_argument("--out", type=Path, required=True, metavar="FILE", help="the mp4 or GIF to write")
     video.add_argument(
-        "--steps", type=flags.at_least(1), metavar="N", help=f"to record (default: {SECONDS} s of video)"
+        "--steps", type=flags.at_least(1), metavar="N", help=f"to record (default: {DEFAULT_SECONDS} s of video)"
     )
     video.add_argument("--until", metavar="EVENT", help="stop sooner: at the episode's end, or at success")
     video.add_argument("--size", type=flags.size, metavar="WxH", help="in pixels (default: 640x360)")

@@ -11,7 +11,7 @@ import numpy as np
 from voxelgym.api.evaluation import Policy
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
-from voxelgym.cli.collecting import Collector, open_dataset
+from voxelgym.cli.dataset_collector import Collector, open_dataset
 from voxelgym.cli.devices import synchronize
 from voxelgym.cli.episode_stats import EpisodeStats
 from voxelgym.signals import stop_requests

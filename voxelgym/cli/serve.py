@@ -14,7 +14,7 @@ from voxelgym.cli import autosave, flags
 from voxelgym.errors import check_int, require
 from voxelgym.net.addresses import HOST, PORT, TOKEN_VARIABLE
 from voxelgym.net.match import Match
-from voxelgym.net.messages import MOST_GUESTS
+from voxelgym.net.messages import DEFAULT_MAX_CLIENTS
 from voxelgym.signals import stop_requests
 from voxelgym.terminal import print_facts
 
@@ -39,7 +39,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--max-clients",
         type=flags.at_least(1, 256),
-        default=MOST_GUESTS,
+        default=DEFAULT_MAX_CLIENTS,
         metavar="N",
         help="players and spectators together (default: %(default)s)",
     )
@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         for seconds in server.run():
             if stops or (args.seconds is not None and seconds >= args.seconds):
                 break
-    return {"task": task, "steps": match.steps, "episodes": match.episodes, "clients": server.visits}
+    return {"task": task, "steps": match.steps, "episodes": match.episodes, "clients": server.clients_joined}
 
 
 def show(result: dict[str, Any]) -> None:

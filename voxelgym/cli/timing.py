@@ -184,6 +184,6 @@ def measure(case: BenchCase) -> dict[str, Any]:
             "entities_per_world": float(np.mean([sample.entities for sample in samples])),
             "monsters_per_world": float(np.mean([sample.monsters for sample in samples])),
             "sections_per_step": (samples[-1].generated - samples[0].generated) / (steps * players),
-            "blocks_per_second": float(blocks / max(ticks, 1) * envs.unwrapped._batch.setup.ticks_per_second),
+            "blocks_per_second": float(blocks / max(ticks, 1) * envs.unwrapped._batch.config.ticks_per_second),
             "megabytes_per_player": envs.unwrapped._batch.size / players / 1e6,
         }

@@ -14,7 +14,7 @@ from typing import Any
 
 from voxelgym.cli import flags
 from voxelgym.errors import require
-from voxelgym.terminal import captioned_progress, print_facts, tell
+from voxelgym.terminal import captioned_progress, print_facts, print_stderr
 
 _REQUIRED_MODULES = "torch", "safetensors", "tensorboard", "matplotlib", "tomli_w"
 _LINE_SECONDS = 10.0
@@ -87,7 +87,7 @@ def _progress_display() -> Iterator[Callable[[Mapping[str, float], float], None]
             show_bar(fraction_done, _caption(latest))
             if not sys.stderr.isatty() and (time.monotonic() > last_printed + _LINE_SECONDS or fraction_done == 1):
                 last_printed = time.monotonic()
-                tell(f"{fraction_done:4.0%}  {_caption(latest)}")
+                print_stderr(f"{fraction_done:4.0%}  {_caption(latest)}")
 
         yield report
 

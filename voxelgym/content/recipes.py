@@ -70,7 +70,7 @@ def recipes() -> dict[int, GridRecipe]:
     return {int(lookup(Item, name)): parse(row) for name, row in rows.items()}
 
 
-def formulas_in(tables: Content) -> dict[int, GridRecipe]:
+def recipes_in(tables: Content) -> dict[int, GridRecipe]:
     """Return the recipes in a task's content tables, by item id. One whose ingredients it has changed is shapeless."""
     grid_recipes = {}
     for item in Item:

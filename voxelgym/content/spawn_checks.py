@@ -6,7 +6,7 @@ from voxelgym.content.ids import Item, Kind, lookup
 from voxelgym.content.packing import content
 
 
-def checked_load(kind: Any, item: str | int | None) -> int | None:
+def check_spawn_item(kind: Any, item: str | int | None) -> int | None:
     """Return the id of the item that a new entity of this Kind is to be or carry, or None if none was given.
 
     Raises ValueError if the kind is a player, if a dropped item has no `item`, or if the kind cannot have that item.

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 import h5py
 
 from voxelgym.files import append_bytes, is_locked, sync
-from voxelgym.signals import uninterrupted
+from voxelgym.signals import defer_termination
 
 # Version 0 of the superblock, in the HDF5 file format specification. It ends with the root's symbol table entry:
 # the address of the group's header, and 24 bytes of cached data, which are zero when there is none.
@@ -120,7 +120,7 @@ class GrowingFile:
 
     def add(self, fill: Callable[[Any], None]) -> None:
         """Add a group, and call `fill` to write its contents. After an OSError, earlier ones can be published."""
-        with uninterrupted():
+        with defer_termination():
             name = self._working or self._former_root
             if not name or (not self._working and is_locked(self.path)):  # a reader may be using the former root
                 name, self._former_root, self._indexes = str(self._indexes), None, self._indexes + 1
@@ -137,7 +137,7 @@ class GrowingFile:
         too_few = self.added < self.published * _GROWTH_WHILE_READ
         if not self._working or self._damaged or (too_few and not last and is_locked(self.path)):
             return
-        with uninterrupted():
+        with defer_termination():
             sync(self.path)
             with self.path.open("r+b") as file:
                 _write_at(file, 0, self._superblock[:_ROOT_ENTRY_OFFSET] + _ROOT_ENTRY.pack(self._address))

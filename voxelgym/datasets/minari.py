@@ -15,7 +15,7 @@ import numpy as np
 
 from voxelgym.errors import require
 from voxelgym.files import atomic_write, remove_stale_temporaries, sync, temporary_path, write_bytes
-from voxelgym.signals import uninterrupted
+from voxelgym.signals import defer_termination
 
 FORMAT = 1
 _ID = re.compile(r"([\w-]+/)*[\w-]+-v\d+", re.ASCII)
@@ -132,7 +132,7 @@ class DatasetWriter:
             return
         try:
             if not self.episodes:
-                with uninterrupted():
+                with defer_termination():
                     self._create(episodes.pop(0))
             self._append(self.path, episodes, last)
         except OSError as error:
@@ -167,7 +167,7 @@ class DatasetWriter:
             metadata.write_bytes(self._metadata_bytes() + bytes(64))  # reserves room, before the episodes fill the disk
             try:
                 for episode in episodes:
-                    with uninterrupted():
+                    with defer_termination():
                         file.add(functools.partial(_store_episode, episode, file.added))
                         self._steps.append(self._steps[-1] + len(episode.actions))
             except (OSError, KeyboardInterrupt) as error:

@@ -16,7 +16,7 @@ from voxelgym.jit import cache, shipped
 from voxelgym.jit.jobs import Job, KernelJob
 from voxelgym.jit.targets import Cpu, Gpu, general_cpus
 from voxelgym.jit.workers import run_jobs
-from voxelgym.terminal import complain, is_terminal, progress
+from voxelgym.terminal import is_terminal, print_error, progress
 
 _SECONDS_PER_WORKER = 0.75  # of work, below which starting one more process costs more than it saves
 _MOST_WORKERS = 32  # there are no more kernels than that, and each worker takes about 250 MB
@@ -82,7 +82,7 @@ def machine_code(
                 code |= {job: results[job] for job in needed}
         if not may_build:
             if not waited:
-                complain(f"waiting for another process to build the kernels for {device}.")
+                print_error(f"waiting for another process to build the kernels for {device}.")
             waited = True
             time.sleep(_POLL_SECONDS)
     return code
@@ -128,12 +128,12 @@ def _build(kernels: Sequence[KernelJob], finder: _Finder, device: str) -> dict[J
     processes = max(min(usable_cores(), _MOST_WORKERS, math.ceil(seconds / _SECONDS_PER_WORKER), len(jobs)), 1)
     if finder.damaged:
         more = f" and {len(finder.damaged) - 1} more are" if len(finder.damaged) > 1 else " is"
-        complain(f"{next(iter(finder.damaged))}{more} damaged, and will be built again.")
+        print_error(f"{next(iter(finder.damaged))}{more} damaged, and will be built again.")
     names = list(dict.fromkeys(kernel.rule.__name__ for kernel in kernels))
     title = f"compiling {names[0] if len(names) == 1 else f'{len(names)} kernels'} for {device}"
     where = f"to be cached in {folder}" if folder else "not to be cached: set VOXELGYM_CACHE_DIR to a writable folder"
     if not is_terminal():
-        complain(f"{title} on {processes} core{'s' * (processes > 1)}, {where}.")
+        print_error(f"{title} on {processes} core{'s' * (processes > 1)}, {where}.")
     failures: list[OSError] = []
     done, counting = 0.0, threading.Lock()
     with progress(f"voxelgym: {title}", seconds) as show:
@@ -150,7 +150,7 @@ def _build(kernels: Sequence[KernelJob], finder: _Finder, device: str) -> dict[J
 
         results = run_jobs(jobs, known, processes, store)
     if failures:
-        complain(f"the kernels could not be cached in {folder}: {failures[0].strerror}. Set VOXELGYM_CACHE_DIR.")
+        print_error(f"the kernels could not be cached in {folder}: {failures[0].strerror}. Set VOXELGYM_CACHE_DIR.")
     with suppress(OSError):
         for place in (folder, folder / "rules") if folder else ():
             remove_stale_temporaries(place)

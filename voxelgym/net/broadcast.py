@@ -9,7 +9,7 @@ from gymnasium.vector import VectorWrapper
 from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
-from voxelgym.api.common import TaskInterface
+from voxelgym.api.base_env import TaskInterface
 from voxelgym.errors import check_float, check_int, require
 from voxelgym.net.addresses import HOST, PORT
 
@@ -89,7 +89,7 @@ class _Broadcasting:
 
     def _after_step(self, result: Any) -> Any:
         """Send a frame if there is a spectator and one is due, then return `result`."""
-        if self._listener.guests and (now := time.monotonic()) >= self._next_frame_at:
+        if self._listener.connections and (now := time.monotonic()) >= self._next_frame_at:
             self._next_frame_at = now + self._frame_seconds
             with self._batch.lock:
                 self._send_frames()
@@ -98,12 +98,12 @@ class _Broadcasting:
     def _send_frames(self) -> None:
         from voxelgym.net.replication import WorldFrame
 
-        for connection in self._listener.guests:
+        for connection in self._listener.connections:
             connection.read(self._batch)
-        if ready := [connection for connection in self._listener.guests if connection.is_ready]:
+        if ready := [connection for connection in self._listener.connections if connection.is_ready]:
             world_frame = WorldFrame(self._batch, self._watched)
             for connection in ready:
-                connection.show(world_frame, self._frame_seconds)
+                connection.send_frame(world_frame, self._frame_seconds)
 
 
 class _BroadcastEnv(_Broadcasting, gym.Wrapper):

@@ -8,14 +8,14 @@ import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.net.addresses import parse_address, token_digest
-from voxelgym.net.chunks import ChunkReceiver
+from voxelgym.net.chunk_sync import ChunkReceiver
+from voxelgym.net.client_prediction import ClientPrediction, RemotePlayer
 from voxelgym.net.delta_fields import ENTITY
 from voxelgym.net.jitter_buffer import JitterBuffer
 from voxelgym.net.match import StepClock
 from voxelgym.net.messages import NO_SEAT, Achievements, Chunk, Follow, Forget, Frame, Hello, Rules, Seen, chunk_of
-from voxelgym.net.prediction import ClientPrediction, RemotePlayer
 from voxelgym.net.replica import Replica
-from voxelgym.net.rules import config_from_rules
+from voxelgym.net.task_sync import config_from_rules
 from voxelgym.net.transport import CLOSING_SECONDS, Transport, join
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import state_of
@@ -34,10 +34,10 @@ class ClientState:
     def __init__(self, rules: Rules, seat: int, send: Callable[[Message], object]) -> None:
         if seat >= rules.players:
             raise ProtocolError(f"There is no seat {seat} among {rules.players}.")
-        self.rules, self.setup, self._seat = rules, config_from_rules(rules), seat
-        self.prediction, self.pace = ClientPrediction(self.setup, send), StepClock(self.setup)
-        self._replica, self.jitter_buffer = Replica(rules.players, self.setup.map), JitterBuffer(rules.frame_seconds)
-        self._chunks = ChunkReceiver(self.setup.map) if self.setup.map else None
+        self.rules, self.config, self._seat = rules, config_from_rules(rules), seat
+        self.prediction, self.clock = ClientPrediction(self.config, send), StepClock(self.config)
+        self._replica, self.jitter_buffer = Replica(rules.players, self.config.map), JitterBuffer(rules.frame_seconds)
+        self._chunks = ChunkReceiver(self.config.map) if self.config.map else None
         self._achievements: tuple[str, ...] = ()
         self.frames = self._frames_reconciled = 0
 
@@ -89,7 +89,7 @@ class ClientState:
             own = world.entities[self._seat]
             fields = {name: getattr(own, name) for name in ("yaw", "pitch", "vx", "vz", "sneaking")}
             if not own.vehicle:  # a rider is drawn with its vehicle, which is interpolated and not predicted
-                fields |= self.prediction.smoothed_pose(self.pace.fraction)
+                fields |= self.prediction.smoothed_pose(self.clock.fraction)
             for name, value in fields.items():
                 bodies[name][self._seat] = value
         parts = {"state": bytes(state), "entities": bodies.tobytes(), "players": world.players.numpy().tobytes()}
@@ -100,7 +100,7 @@ class Client:
     """A connection to a server. `seat` is the index of the player that it controls, or NO_SEAT for a spectator."""
 
     def __init__(self, transport: Transport, seat: int) -> None:
-        self.link, self.seat = transport, seat
+        self.transport, self.seat = transport, seat
         self._state: ClientState | None = None
 
     @classmethod
@@ -116,30 +116,30 @@ class Client:
         return cls(transport, welcome.seat)
 
     @property
-    def copy(self) -> ClientState | None:
+    def state(self) -> ClientState | None:
         """The client's copy of the game, or None until a frame has arrived."""
         return self._state if self._state and self._state.frames else None
 
     def receive(self) -> None:
         """Apply and acknowledge the messages that have arrived. Raises ConnectionError once disconnected."""
-        closed, messages = self.link.closed, self.link.receive()
+        closed, messages = self.transport.closed, self.transport.receive()
         newest_rules = max((index for index, message in enumerate(messages) if isinstance(message, Rules)), default=0)
         try:
             for message in messages[newest_rules:]:
                 self._apply(message)
         except ProtocolError as error:
-            self.link.close(closed := f"The server sent a bad message. {error}")
+            self.transport.close(closed := f"The server sent a bad message. {error}")
             self._state = None
         if self._state:
             self._state.reconcile()
         if closed:
             raise ConnectionError(closed)
         if messages:
-            self.link.send(Seen(len(messages)))
+            self.transport.send(Seen(len(messages)))
 
     def _apply(self, message: Message) -> None:
         if isinstance(message, Rules):
-            self._state = ClientState(message, self.seat, self.link.send)
+            self._state = ClientState(message, self.seat, self.transport.send)
         elif self._state is None:
             raise ProtocolError("The rules must come first.")
         else:
@@ -150,17 +150,17 @@ class Client:
 
         If the client has a seat, `act` is called to set the player's action for each step that falls due.
         """
-        if state := self.copy:
+        if state := self.state:
             state.jitter_buffer.advance(seconds)
             state.prediction.decay_error(seconds)
-            for _ in state.pace.due(seconds) if self.seat != NO_SEAT else ():
+            for _ in state.clock.due(seconds) if self.seat != NO_SEAT else ():
                 state.prediction.step(act)
 
     def follow(self, player: int) -> None:
         """Ask the server to follow another player. Only a spectator may."""
-        self.link.send(Follow(player))
+        self.transport.send(Follow(player))
 
     def close(self) -> None:
         """Leave the server, waiting briefly for the connection to close."""
-        self.link.close("The client left.")
-        self.link.finished.wait(2 * CLOSING_SECONDS)
+        self.transport.close("The client left.")
+        self.transport.finished.wait(2 * CLOSING_SECONDS)

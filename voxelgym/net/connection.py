@@ -3,7 +3,7 @@
 from voxelgym.batch.batch import Batch
 from voxelgym.net.messages import NO_SEAT, Follow, Input, Request, Seen
 from voxelgym.net.remote_input import RemoteInput
-from voxelgym.net.replication import Feed, WorldFrame
+from voxelgym.net.replication import Replicator, WorldFrame
 from voxelgym.net.transport import Transport
 from voxelgym.net.wire import ProtocolError
 
@@ -14,31 +14,31 @@ class Connection:
     """One client. `name` is its address, `seat` its player or NO_SEAT, and `distance` its view distance in blocks."""
 
     def __init__(self, transport: Transport, name: str, seat: int, distance: int) -> None:
-        self.link, self.name, self.seat = transport, name, seat
-        self.driver: RemoteInput | None = None  # None until its first input: the policy plays the seat until then
-        self._feed = Feed(max(seat, 0), seat != NO_SEAT, distance)
+        self.transport, self.name, self.seat = transport, name, seat
+        self.remote_input: RemoteInput | None = None  # None until its first input: the policy plays the seat until then
+        self._replicator = Replicator(max(seat, 0), seat != NO_SEAT, distance)
 
     def read(self, batch: Batch) -> None:
         """Handle the messages that the client has sent, and disconnect it if one breaks the protocol."""
         try:
-            for message in self.link.receive():
+            for message in self.transport.receive():
                 if isinstance(message, Seen):
-                    self._feed.note_seen(message.count)
+                    self._replicator.acknowledge(message.count)
                 elif isinstance(message, Follow):
-                    self._feed.followed = message.player
+                    self._replicator.followed = message.player
                 elif isinstance(message, Input | Request):
-                    self.driver = self.driver or RemoteInput(batch, self.seat)
-                    self.driver.enqueue(message)
+                    self.remote_input = self.remote_input or RemoteInput(batch, self.seat)
+                    self.remote_input.enqueue(message)
         except ProtocolError as error:
-            self.link.close(str(error))
+            self.transport.close(str(error))
 
     @property
     def is_ready(self) -> bool:
         """Whether the client is connected, and is keeping up well enough to be sent another frame."""
-        return not self.link.closed and self._feed.has_room and self.link.backlog < _MAX_BACKLOG
+        return not self.transport.closed and self._replicator.has_room and self.transport.backlog < _MAX_BACKLOG
 
-    def show(self, world_frame: WorldFrame, frame_seconds: float) -> None:
+    def send_frame(self, world_frame: WorldFrame, frame_seconds: float) -> None:
         """Send the messages that bring the client up to `world_frame`. `frame_seconds` is the time between frames."""
-        acks = self.driver.take_acks() if self.driver else (0, 0)
-        for message in self._feed.messages(world_frame, frame_seconds, *acks):
-            self._feed.note_sent(self.link.send(message))
+        acks = self.remote_input.take_acks() if self.remote_input else (0, 0)
+        for message in self._replicator.messages(world_frame, frame_seconds, *acks):
+            self._replicator.note_sent(self.transport.send(message))

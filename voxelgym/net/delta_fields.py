@@ -17,7 +17,7 @@ from voxelgym.jit.structs import dtype_of
 from voxelgym.net.messages import CHANGES
 from voxelgym.net.wire import ProtocolError
 from voxelgym.sim.blocks.furnace import COOK_TICKS
-from voxelgym.sim.entities.damage import GUARDED_ABOVE
+from voxelgym.sim.entities.damage import INVULNERABLE_ABOVE
 from voxelgym.state.container import Container
 from voxelgym.state.entity import DYING_TICKS, HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Entity, Player
 from voxelgym.state.task import MAX_PLAYERS, Head, Verb
@@ -97,7 +97,7 @@ ENTITY = DeltaFields(
         **dict.fromkeys(("fire_timer", "sneaking", "sprinting", "on_ground", "flying", "vehicle"), _FLAG),
         "air": (0, MAX_AIR),
         "health": (0, math.ceil(max(content().kinds[kind].health for kind in Kind))),
-        "hurt_timer": (GUARDED_ABOVE, GUARDED_ABOVE + 1),
+        "hurt_timer": (INVULNERABLE_ABOVE, INVULNERABLE_ABOVE + 1),
         "death_timer": (0, DYING_TICKS),
         "fuse_ticks": (0, max(content().kinds[kind].fuse for kind in Kind)),
         "battering": (0, 255),

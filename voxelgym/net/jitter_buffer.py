@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.render.interpolation import blend, follows
+from voxelgym.render.interpolation import interpolate, is_same_episode
 
 _TARGET_DELAY, _MAX_DELAY = 1.5, 8  # in frames
 _EASING_SECONDS = 1.0  # time constant with which the delay returns to its target
@@ -20,7 +20,7 @@ class JitterBuffer:
 
     def add(self, image: WorldImage, is_cut: bool) -> None:
         """Append the newest image. At a camera cut or a new episode, drop the older ones so that nothing blends."""
-        if is_cut or not (self._images and follows(self._images[-1], image)):
+        if is_cut or not (self._images and is_same_episode(self._images[-1], image)):
             self._images.clear()
         self._images.append(image)
         self._behind += 1
@@ -35,4 +35,6 @@ class JitterBuffer:
         """Return the interpolated image at the playback position, and its time in ticks."""
         position = max(len(self._images) - 1 - self._behind, 0)
         earlier = math.floor(position)
-        return blend(self._images[earlier], self._images[min(earlier + 1, len(self._images) - 1)], position - earlier)
+        return interpolate(
+            self._images[earlier], self._images[min(earlier + 1, len(self._images) - 1)], position - earlier
+        )

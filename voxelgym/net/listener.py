@@ -15,15 +15,15 @@ from voxelgym.net.addresses import TOKEN_VARIABLE, format_address, listen, token
 from voxelgym.net.connection import Connection
 from voxelgym.net.messages import (
     ANY_SEAT,
+    DEFAULT_MAX_CLIENTS,
     FROM_PLAYER,
     FROM_SPECTATOR,
     MAX_CLIENT_BYTES,
-    MOST_GUESTS,
     NO_SEAT,
     Hello,
     Welcome,
 )
-from voxelgym.net.transport import CLOSING_SECONDS, HANDSHAKE_SECONDS, SETTINGS, Transport, close_socket
+from voxelgym.net.transport import CLOSING_SECONDS, HANDSHAKE_SECONDS, WEBSOCKET_OPTIONS, Transport, close_socket
 from voxelgym.net.wire import ProtocolError, decode
 from voxelgym.state.world import RULES_VERSION
 
@@ -31,7 +31,7 @@ _MAX_HANDSHAKES = 32  # sockets allowed beyond the limit on clients, for those y
 _MESSAGES_PER_SECOND, _BYTES_PER_SECOND, _BURST_SECONDS = 200, 16_384, 4
 
 
-class _Allowance:
+class _TokenBucket:
     """A rate limiter that refills at `rate` a second, and holds up to _BURST_SECONDS' worth."""
 
     def __init__(self, rate: float, clock: Callable[[], float]) -> None:
@@ -55,7 +55,7 @@ def _rate_limited(clock: Callable[[], float], max_sockets: int) -> type[ServerCo
     class RateLimitedConnection(ServerConnection):
         def connection_made(self, transport: Any) -> None:
             super().connection_made(transport)
-            self._bucket = _Allowance(_BYTES_PER_SECOND, clock)
+            self._bucket = _TokenBucket(_BYTES_PER_SECOND, clock)
             connections.add(self)
             if len(connections) > max_sockets:
                 transport.abort()
@@ -85,13 +85,13 @@ class Listener:
         host: str,
         port: int,
         token: str | None,
-        max_clients: int = MOST_GUESTS,
+        max_clients: int = DEFAULT_MAX_CLIENTS,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._token_digest, self._max_clients, self._clock, self._seats = token_digest(token), max_clients, clock, 0
         self._socket = listen(host, port, bool(self._token_digest))
         self.address = format_address(*self._socket.getsockname()[:2])
-        self.guests: tuple[Connection, ...] = ()  # replaced whole, so that another thread can read it
+        self.connections: tuple[Connection, ...] = ()  # replaced whole, so that another thread can read it
         self._thread: threading.Thread | None = None
 
     def open(self, seats: int) -> None:
@@ -120,12 +120,12 @@ class Listener:
             max_size=MAX_CLIENT_BYTES,
             server_header=None,
             create_connection=_rate_limited(self._clock, self._max_clients + _MAX_HANDSHAKES),
-            **SETTINGS,
+            **WEBSOCKET_OPTIONS,
         )
         await self._stopping.wait()
         server.close(close_connections=False)
-        for connection in self.guests:
-            connection.link.close("The server has stopped.")
+        for connection in self.connections:
+            connection.transport.close("The server has stopped.")
         with suppress(TimeoutError):
             await asyncio.wait_for(server.wait_closed(), CLOSING_SECONDS)
 
@@ -137,7 +137,7 @@ class Listener:
         except (ProtocolError, TimeoutError, ConnectionClosed) as error:
             await close_socket(socket, str(error) or "No hello came.")
             return
-        bucket = _Allowance(_MESSAGES_PER_SECOND, self._clock)
+        bucket = _TokenBucket(_MESSAGES_PER_SECOND, self._clock)
 
         def check_rate() -> None:
             if not bucket.spend(1):
@@ -146,11 +146,11 @@ class Listener:
         transport = Transport(socket, FROM_SPECTATOR if seat == NO_SEAT else FROM_PLAYER, check_rate)
         connection = Connection(transport, format_address(*socket.remote_address[:2]), seat, hello.distance)
         transport.send(Welcome(seat))
-        self.guests += (connection,)
+        self.connections += (connection,)
         try:
             await transport.run()
         finally:
-            self.guests = tuple(other for other in self.guests if other is not connection)
+            self.connections = tuple(other for other in self.connections if other is not connection)
 
     def _seat_for(self, hello: Hello) -> int:
         """Return the client's seat or NO_SEAT, or raise ProtocolError with the reason for refusing it."""
@@ -158,7 +158,7 @@ class Listener:
             raise ProtocolError("The token is wrong." if hello.proof else f"It needs a token: set {TOKEN_VARIABLE}.")
         if hello.rules != RULES_VERSION:
             raise ProtocolError(f"The server has rules version {RULES_VERSION}, and the client {hello.rules}.")
-        present = [connection.seat for connection in self.guests if not connection.link.closed]
+        present = [connection.seat for connection in self.connections if not connection.transport.closed]
         if len(present) >= self._max_clients:
             raise ProtocolError(f"The server is full: it takes {self._max_clients} at a time.")
         free = [seat for seat in range(self._seats) if seat not in present]

@@ -16,8 +16,8 @@ MAX_CATCH_UP_SECONDS = 0.25  # seconds: after a longer stall, the game falls beh
 class StepClock:
     """A fixed-timestep accumulator, which turns elapsed seconds into env steps of `step_seconds` each."""
 
-    def __init__(self, setup: EnvConfig) -> None:
-        self.step_seconds, self._accumulated = setup.options.ticks_per_step / setup.ticks_per_second, 0.0
+    def __init__(self, config: EnvConfig) -> None:
+        self.step_seconds, self._accumulated = config.options.ticks_per_step / config.ticks_per_second, 0.0
 
     @property
     def fraction(self) -> float:
@@ -59,7 +59,7 @@ class Match:
     def __init__(self, envs: Any, policy: Policy, seed: int) -> None:
         self._envs, self.policy = envs, policy
         self.batch: Batch = envs.unwrapped._batch
-        self.pace = StepClock(self.batch.setup)
+        self.clock = StepClock(self.batch.config)
         envs.reset(seed=seed)
         envs.step(self._no_actions())  # compiles the kernels now, while Ctrl-C still interrupts at once
         self._observations, self._info = envs.reset(seed=seed)

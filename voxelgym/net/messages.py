@@ -11,26 +11,26 @@ import numpy as np
 
 from voxelgym.content.ids import ITEM_IDS, KIND_IDS
 from voxelgym.net.wire import Blob, ListOf, Message, Number, Rows, Text
-from voxelgym.saves.maps import MAX_CHUNK_COORD
+from voxelgym.saves.saved_map import MAX_CHUNK_COORD
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
-from voxelgym.state.entity import FASTEST, HOTBAR_SLOTS
+from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AXIS_SPEED
 from voxelgym.state.task import MAX_PLAYERS, Stance, Terrain, Verb
-from voxelgym.state.world import BORDER, DAY_TICKS, HIGHEST, MAX_ENTITIES
+from voxelgym.state.world import BORDER, DAY_TICKS, MAX_ABS_Y, MAX_ENTITIES
 
 MAX_CLIENT_BYTES, MAX_SERVER_BYTES = 512, 1 << 20  # bytes in a message
 ANY_SEAT, NO_SEAT = -2, -1  # in place of a seat: ask for any free one; spectate
 UNITS_PER_BLOCK = 32  # entity positions are sent in 1/32 block
 MAX_VIEW_DISTANCE = 128  # blocks
 MAX_SENT_ACHIEVEMENTS = 255
-MOST_GUESTS = 16  # unless a server is told otherwise
+DEFAULT_MAX_CLIENTS = 16  # unless a server is told otherwise
 
 _FLAG, _COUNT = Number("B", 0, 1), Number("I")
 _PLAYER, _ITEM = Number("B", 0, MAX_PLAYERS - 1), Number("H", 0, ITEM_IDS - 1)
 _ID = Number("H", 0, MAX_ENTITIES - 1)  # 11 bits
 _CELL = ListOf(Number("i", -BORDER, BORDER), 3)
-_XZ, _SPEED = Number("d", -BORDER, BORDER), Number("d", -FASTEST, FASTEST)
+_XZ, _SPEED = Number("d", -BORDER, BORDER), Number("d", -MAX_AXIS_SPEED, MAX_AXIS_SPEED)
 
 # The tables in a Frame. PLACED holds whole positions and MOVED differences, both in 1/32 block.
 DESTROYED = Rows(MAX_ENTITIES, id=_ID)
@@ -44,12 +44,12 @@ RECIPES = Rows(  # for each of 3 ingredients, `ids` has its first and last item 
     ITEM_IDS, item=_ITEM, count=Number("B", 0, 64), table=_FLAG, ids=(_ITEM, 6), needs=(Number("B", 0, 64), 3)
 )
 _CHUNK = Number("i", -MAX_CHUNK_COORD, MAX_CHUNK_COORD)
-PLACES = Rows(1024, x=_CHUNK, z=_CHUNK)  # chunk positions
+CHUNK_POSITIONS = Rows(1024, x=_CHUNK, z=_CHUNK)  # chunk positions
 BODY = Rows(  # the fields of an Entity that its next move depends on, unrounded
     1,
     1,
     x=_XZ,
-    y=Number("d", -HIGHEST, HIGHEST),
+    y=Number("d", -MAX_ABS_Y, MAX_ABS_Y),
     z=_XZ,
     vx=_SPEED,
     vy=_SPEED,
@@ -210,7 +210,7 @@ class Chunk(Message, kind=20):
 class Forget(Message, kind=21):
     """Tells a client to unload chunks that are out of range."""
 
-    places: Annotated[np.ndarray, PLACES]  # chunk positions
+    places: Annotated[np.ndarray, CHUNK_POSITIONS]  # chunk positions
 
 
 Request = Move | Craft | Write  # what a player does on a screen

@@ -12,7 +12,7 @@ from voxelgym.batch.player_view import PlayerView
 from voxelgym.net.match import MAX_CATCH_UP_SECONDS, StepClock, set_manual_action
 from voxelgym.net.messages import Craft, Input, Move, Request
 from voxelgym.net.wire import ProtocolError
-from voxelgym.sim.angles import wrap
+from voxelgym.sim.angles import wrap_degrees
 from voxelgym.state.task import Head, Verb
 from voxelgym.state.world import World
 
@@ -26,7 +26,10 @@ def turn_and_select(world: World, index: int, user_input: Input) -> None:
     """Apply an input's turn, unless the player is dead, and its choice of hotbar slot."""
     body = world.entities[index]
     if body.health > 0:
-        body.yaw, body.pitch = wrap(body.yaw + user_input.right), min(max(body.pitch + user_input.down, -90), 90)
+        body.yaw, body.pitch = (
+            wrap_degrees(body.yaw + user_input.right),
+            min(max(body.pitch + user_input.down, -90), 90),
+        )
     if user_input.slot >= 0:
         world.players[index].selected = user_input.slot
 
@@ -55,7 +58,7 @@ class RemoteInput:
 
     def __init__(self, batch: Batch, index: int) -> None:
         self._player, self._world, self._index = PlayerView(batch, 0, index), batch.on_host(0)[0], index
-        self._grace_steps = math.ceil(MAX_CATCH_UP_SECONDS / StepClock(batch.setup).step_seconds)  # steps
+        self._grace_steps = math.ceil(MAX_CATCH_UP_SECONDS / StepClock(batch.config).step_seconds)  # steps
         self._inputs: deque[Input] = deque()
         self._requests: deque[Request] = deque()
         self._held, self._empty_steps, self._surplus_steps = Input(), 0, 0

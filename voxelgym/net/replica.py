@@ -4,10 +4,10 @@ import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.net.delta_fields import CONTAINER, MAX_SENT_CONTAINERS, PLAYER, check_stacks
-from voxelgym.net.edits import merge_edits
-from voxelgym.net.entities import EntityReceiver
+from voxelgym.net.edit_sync import merge_edits
+from voxelgym.net.entity_sync import EntityReceiver
 from voxelgym.net.messages import BODY, Frame
-from voxelgym.saves.maps import SavedMap
+from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sim.rng import set_seed
 from voxelgym.state.map import Map
 from voxelgym.state.world import World

@@ -13,14 +13,14 @@ import numpy as np
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.tables import Behaviour
-from voxelgym.net.chunks import ChunkTracker
+from voxelgym.net.chunk_sync import ChunkTracker
 from voxelgym.net.delta_fields import CONTAINER, ENTITY, MAX_SENT_CONTAINERS, PLAYER, PUBLIC_COLUMNS
-from voxelgym.net.edits import EditTracker
-from voxelgym.net.entities import EntityTracker, entity_table
+from voxelgym.net.edit_sync import EditTracker
+from voxelgym.net.entity_sync import EntityTracker, entity_table
 from voxelgym.net.messages import BODY, CHANGES, MAX_SENT_ACHIEVEMENTS, Achievements, Frame, Outcome, chunk_of
-from voxelgym.net.rules import rules_message
+from voxelgym.net.task_sync import rules_message
 from voxelgym.net.wire import Message, ProtocolError
-from voxelgym.render.interpolation import follows, state_of
+from voxelgym.render.interpolation import is_same_episode, state_of
 from voxelgym.tasks.env_config import EnvConfig, achievements_of
 
 _MAX_UNACKED, _MAX_UNACKED_BYTES = 64, 1 << 19
@@ -37,12 +37,12 @@ class WorldFrame:
     def __init__(
         self, batch: Batch, index: int, returns: np.ndarray | None = None, outcome: Outcome = Outcome.RUNNING
     ) -> None:
-        self.setup, (self.image,) = batch.setup_of(index), batch.images([index])
+        self.config, (self.image,) = batch.config_of(index), batch.images([index])
         self.returns, self.outcome, self.state = returns, outcome, state_of(self.image)
         self.bodies = np.frombuffer(self.image.entities, ENTITY.dtype)
         self.entities = entity_table(self.bodies)
         self.players = PLAYER.table(np.frombuffer(self.image.players, PLAYER.dtype))
-        self._names = achievements_of(batch.setups)
+        self._names = achievements_of(batch.configs)
         rows = batch.buffers["achievements"][index * batch.players : (index + 1) * batch.players]
         self._earned = batch.backend.to_numpy(rows).tolist()
 
@@ -72,7 +72,7 @@ class WorldFrame:
         return CONTAINER.table(self._containers[np.sort(nearest)])
 
 
-class Feed:
+class Replicator:
     """Tracks what one client has been sent, and builds the messages that bring it up to date.
 
     `followed` is the player that it sees from, and `distance` its view distance in blocks. Only a seated client is sent
@@ -81,31 +81,31 @@ class Feed:
 
     def __init__(self, followed: int, is_seated: bool, distance: int) -> None:
         self.followed, self._is_seated, self._radius = followed, is_seated, math.ceil(distance / 16) + _MARGIN
-        self._setup: EnvConfig | None = None
-        self._unseen: deque[int] = deque()  # the size in bytes of each unacknowledged message
+        self._config: EnvConfig | None = None
+        self._unacked: deque[int] = deque()  # the size in bytes of each unacknowledged message
 
     @property
     def has_room(self) -> bool:
         """Whether few enough messages and bytes are unacknowledged to send another frame."""
-        return len(self._unseen) < _MAX_UNACKED and sum(self._unseen) < _MAX_UNACKED_BYTES
+        return len(self._unacked) < _MAX_UNACKED and sum(self._unacked) < _MAX_UNACKED_BYTES
 
     def note_sent(self, size: int) -> None:
         """Count a message of `size` bytes as unacknowledged."""
-        self._unseen.append(size)
+        self._unacked.append(size)
 
-    def note_seen(self, count: int) -> None:
+    def acknowledge(self, count: int) -> None:
         """Acknowledge the oldest `count` messages. Raises ProtocolError if fewer were sent."""
-        if count > len(self._unseen):
+        if count > len(self._unacked):
             raise ProtocolError("The client has seen more than it was sent.")
         for _ in range(count):
-            self._unseen.popleft()
+            self._unacked.popleft()
 
-    def _start(self, setup: EnvConfig) -> None:
+    def _start(self, config: EnvConfig) -> None:
         """Forget all that the client was sent, as a Rules message makes it do too."""
-        self._setup, self._entities, self._edits = setup, EntityTracker(), EditTracker(self._radius)
-        self._players = np.zeros((setup.players, PLAYER.width), np.int64)
+        self._config, self._entities, self._edits = config, EntityTracker(), EditTracker(self._radius)
+        self._players = np.zeros((config.players, PLAYER.width), np.int64)
         self._containers, self._container_count = np.zeros((MAX_SENT_CONTAINERS, CONTAINER.width), np.int64), 0
-        self._chunks = ChunkTracker(setup.map, self._radius) if setup.map else None
+        self._chunks = ChunkTracker(config.map, self._radius) if config.map else None
         self._achievements: tuple[str, ...] = ()
         self._image: WorldImage | None = None  # of the last frame
 
@@ -115,10 +115,10 @@ class Feed:
         `inputs` and `requests` are how many of the client's to acknowledge.
         """
         messages: list[Message] = []
-        if world_frame.setup is not self._setup:
-            self._start(world_frame.setup)
-            messages.append(rules_message(world_frame.setup, frame_seconds, world_frame.returns is not None))
-        self.followed %= world_frame.setup.players
+        if world_frame.config is not self._config:
+            self._start(world_frame.config)
+            messages.append(rules_message(world_frame.config, frame_seconds, world_frame.returns is not None))
+        self.followed %= world_frame.config.players
         if (achievements := world_frame.achievements(self.followed)) != self._achievements:
             self._achievements = achievements
             messages.append(Achievements(achievements))
@@ -127,7 +127,7 @@ class Feed:
 
     def _frame(self, world_frame: WorldFrame, inputs: int, requests: int) -> Frame:
         state, followed, body = world_frame.state, self.followed, world_frame.body(self.followed)
-        respawn_all = self._image is None or not follows(self._image, world_frame.image)
+        respawn_all = self._image is None or not is_same_episode(self._image, world_frame.image)
         self._image = world_frame.image
         total = 0.0 if world_frame.returns is None else float(world_frame.returns[followed])
         return Frame(

@@ -22,7 +22,7 @@ HANDSHAKE_SECONDS, CLOSING_SECONDS = 5.0, 1.0
 _TIMEOUT_SECONDS = 15.0  # without a reply, after which the other end counts as disconnected
 _MAX_UNREAD, _MAX_UNREAD_BYTES = 2048, 1 << 23
 _MAX_REASON_BYTES = 123  # bytes that fit in a close frame
-SETTINGS: dict[str, Any] = {
+WEBSOCKET_OPTIONS: dict[str, Any] = {
     "compression": None,
     "open_timeout": HANDSHAKE_SECONDS,
     "close_timeout": CLOSING_SECONDS,
@@ -141,7 +141,7 @@ def join(host: str, port: int, hello: Hello) -> tuple[Transport, Welcome]:
 
     async def run() -> None:
         try:
-            socket = await connect(f"ws://{address}", sock=stream, max_size=MAX_SERVER_BYTES, **SETTINGS)
+            socket = await connect(f"ws://{address}", sock=stream, max_size=MAX_SERVER_BYTES, **WEBSOCKET_OPTIONS)
             await socket.send(encode(hello))
             welcome = decode(await asyncio.wait_for(socket.recv(), HANDSHAKE_SECONDS), [Welcome])
         except Exception as error:

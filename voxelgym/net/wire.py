@@ -133,7 +133,11 @@ class Rows:
         shaped = {name: column if isinstance(column, tuple) else (column, ()) for name, column in columns.items()}
         self.dtype = np.dtype([(name, number.dtype, shape) for name, (number, shape) in shaped.items()])
         self.bounded = {name: number for name, (number, _) in shaped.items() if number.is_bounded}
-        self.most, self.empty, self._count = max_length, np.zeros(0, self.dtype), _length_prefix(max_length, min_length)
+        self.max_length, self.empty, self._count = (
+            max_length,
+            np.zeros(0, self.dtype),
+            _length_prefix(max_length, min_length),
+        )
 
     def of(self, *columns: Any) -> np.ndarray:
         """Return an array of this type from one sequence for each column, in order."""

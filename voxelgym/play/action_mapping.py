@@ -19,9 +19,9 @@ class ActionMapping:
     """Chooses actions from the space of a batch's task, for the first player of world 0."""
 
     def __init__(self, batch: Batch) -> None:
-        self._batch, self._setup = batch, batch.setup
+        self._batch, self._config = batch, batch.config
         actions = batch.on_host(0)[0].task.actions
-        count = len(batch.setup.action_names)
+        count = len(batch.config.action_names)
         self._rows = np.array([[actions[row].choices[head] for head in range(HEADS)] for row in range(count)], int)
 
     def nearest(self, choices: np.ndarray, turn: np.ndarray) -> Any:
@@ -31,10 +31,10 @@ class ActionMapping:
         place. The result is an int for a discrete space, and otherwise an array.
         """
         np.clip(turn, -_MAX_PENDING_TURN, _MAX_PENDING_TURN, out=turn)
-        if not self._setup.discrete:
+        if not self._config.discrete:
             choices[_TURNING] = np.abs(turn[:, None] - _DEGREES).argmin(1)
             turn -= _DEGREES[choices[_TURNING]]
-            return choices[: len(self._setup.head_sizes)]
+            return choices[: len(self._config.head_sizes)]
         rows, weights = self._rows, np.array([_WEIGHTS.get(Head(head), 0) for head in range(HEADS)])
         nearer = np.abs(turn) - np.abs(turn - _DEGREES[rows[:, _TURNING]])
         wanted = rows == choices
@@ -47,13 +47,15 @@ class ActionMapping:
 
     def item_actions(self) -> dict[str, Any]:
         """Return, by name, the actions that take an item (craft, equip and so on) and that the masks now allow."""
-        setup = self._setup
-        if setup.discrete:
+        config = self._config
+        if config.discrete:
             possible = (self._batch.sense("action_mask")[0][0] != 0) & (self._rows[:, Head.VERB] >= Verb.CRAFT)
-            return {setup.action_names[number]: number for number in np.flatnonzero(possible).tolist()}
+            return {config.action_names[number]: number for number in np.flatnonzero(possible).tolist()}
         actions = {}
         for verb, item_index in np.argwhere(self._batch.sense("item_mask")[0][0]).tolist():
-            action = np.zeros(len(setup.head_sizes), np.int64)
+            action = np.zeros(len(config.head_sizes), np.int64)
             action[[Head.VERB, Head.ITEM]] = Verb.CRAFT + verb, item_index
-            actions[f"{Verb(Verb.CRAFT + verb).name}_{Item(setup.file.item_choices[item_index]).name}".lower()] = action
+            actions[f"{Verb(Verb.CRAFT + verb).name}_{Item(config.file.item_choices[item_index]).name}".lower()] = (
+                action
+            )
         return actions

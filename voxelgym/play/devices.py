@@ -57,7 +57,7 @@ class Devices:
         """Release every control of every seat."""
         self._axis_controls, self._arrows, self._turning = {}, set(), [0.0, 0.0]
         for seat in self._seats:
-            seat.intent.clear()
+            seat.controls.clear()
 
     def handle(self, event: pygame.Event) -> None:
         """Apply one pygame event, if it is from an input device."""

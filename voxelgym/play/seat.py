@@ -13,9 +13,9 @@ from voxelgym.batch.world_view import WorldView
 from voxelgym.content.ids import Block
 from voxelgym.net.match import set_manual_action
 from voxelgym.play.action_mapping import ActionMapping
-from voxelgym.play.intent import InputState
-from voxelgym.play.panels import ActionScreen, Screen, SignScreen, panel_origin
-from voxelgym.play.screens import ContainerScreen, CraftingScreen
+from voxelgym.play.input_state import InputState
+from voxelgym.play.item_screens import ContainerScreen, CraftingScreen
+from voxelgym.play.screens import ActionScreen, Screen, SignScreen, panel_origin
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.follow_camera import FollowCamera
 from voxelgym.render.hud import draw_hud
@@ -43,7 +43,7 @@ class Seat:
         overlays: Sequence[str],
         action_mapping: ActionMapping | None = None,
     ) -> None:
-        self.index, self.intent, self.world = player._number, InputState(), WorldView(player._batch, 0)
+        self.index, self.controls, self.world = player._number, InputState(), WorldView(player._batch, 0)
         self.player, self.camera = player, CAMERAS[0]
         self.screen: Screen | None = None
         self.pointer = np.zeros(2)  # from the corner of a screen's panel
@@ -62,22 +62,22 @@ class Seat:
             self._select(int(control) - 1 if control.isdigit() else self.player.selected + HOTBAR_STEPS[control])
         elif self.screen and control in ("attack", "use"):
             with self._closing_on_error():
-                self.screen.click((self.pointer[0], self.pointer[1]), control == "use", "sneak" in self.intent.held)
+                self.screen.click((self.pointer[0], self.pointer[1]), control == "use", "sneak" in self.controls.held)
         elif control == "use" and (screen := self._screen_of_target()):
             self.show(screen)
         else:
-            self.intent.press(control)
+            self.controls.press(control)
 
     def release(self, control: str) -> None:
         """Handle the release of a named control."""
-        self.intent.held.discard(control)
+        self.controls.held.discard(control)
 
     def look(self, right: float, down: float) -> None:
         """Turn by these degrees, or move the pointer if a screen is open."""
         if self.screen:
             self.pointer = np.clip(self.pointer + _POINTER_SPEED * np.array([right, down]), *self._bounds)
         elif self._action_mapping:
-            self.intent.turn += right, down
+            self.controls.turn += right, down
         elif self.player.health > 0:
             self.player.yaw, self.player.pitch = self.player.yaw + right, min(max(self.player.pitch + down, -90), 90)
 
@@ -90,9 +90,9 @@ class Seat:
     def show(self, screen: Screen | None) -> None:
         """Open a screen, or close it with None. Either releases every control but sneak."""
         self.screen, self.pointer = screen, np.array(_POINTER_START)
-        shift = self.intent.held & {"sneak"}  # stays held, for shift-clicks
-        self.intent.clear()
-        self.intent.held |= shift
+        shift = self.controls.held & {"sneak"}  # stays held, for shift-clicks
+        self.controls.clear()
+        self.controls.held |= shift
 
     def reset_input(self) -> None:
         """Close any screen and discard pending input, so that none carries into the next life or episode."""
@@ -122,7 +122,7 @@ class Seat:
     def _screen_of_target(self) -> Screen | None:
         """Return the screen that using the block under the crosshair opens, or None."""
         _, _, x, y, z, _ = aim = aim_of(self._batch.on_host(0)[0], self.index)
-        if self._action_mapping or "sneak" in self.intent.held or not is_on_block(aim):
+        if self._action_mapping or "sneak" in self.controls.held or not is_on_block(aim):
             return None
         block = self.world.get_block(x, y, z)
         if block in (Block.CHEST, Block.FURNACE, Block.LIT_FURNACE):
@@ -135,7 +135,7 @@ class Seat:
         """Set this player's action for the next step. `actions` has a row for each player."""
         if self._action_mapping:
             choices, nearest = self._take_choices(), self._action_mapping.nearest
-            actions[self.index] = self._queued.popleft() if self._queued else nearest(choices, self.intent.turn)
+            actions[self.index] = self._queued.popleft() if self._queued else nearest(choices, self.controls.turn)
         else:
             self.set_manual_action()
 
@@ -146,7 +146,7 @@ class Seat:
     def _take_choices(self) -> np.ndarray:
         if self.player.health <= 0:
             self.reset_input()
-        return self.intent.take_choices() * (self.screen is None)
+        return self.controls.take_choices() * (self.screen is None)
 
     def draw(self, image: WorldImage, now: float, episode_return: float, seconds: float) -> np.ndarray:
         """Return this seat's view as RGB, with the HUD or the open screen, and the overlays.

@@ -11,7 +11,7 @@ from voxelgym.net.match import Match
 from voxelgym.play.action_mapping import ActionMapping
 from voxelgym.play.seat import Seat
 from voxelgym.render.follow_camera import FollowCamera
-from voxelgym.render.interpolation import blend
+from voxelgym.render.interpolation import interpolate
 
 Recorder = Callable[..., None]  # takes observations, info and, after a step, what Match.step_with returns
 
@@ -57,7 +57,7 @@ class Session(Match):
     def advance(self, seconds: float) -> None:
         """Take the steps that fall due in `seconds`. It stops at an episode's end, until `step` starts the next."""
         self._seconds += seconds
-        for _ in self.pace.due(seconds):
+        for _ in self.clock.due(seconds):
             if not self.ended:
                 self.step()
 
@@ -71,8 +71,8 @@ class Session(Match):
     def draw(self) -> np.ndarray:
         """Return the seats' views side by side as RGB, interpolated between the last two steps."""
         steady = [] if self._recorder else [seat.index for seat in self.seats]
-        image, now = blend(
-            self._previous_image, self.batch.images([0])[0], 1.0 if self.ended else self.pace.fraction, steady
+        image, now = interpolate(
+            self._previous_image, self.batch.images([0])[0], 1.0 if self.ended else self.clock.fraction, steady
         )
         views = [seat.draw(image, now, self.returns[seat.index], self._seconds) for seat in self.seats]
         return views[0] if len(views) == 1 else np.hstack(views)

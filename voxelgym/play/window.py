@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from voxelgym.play.devices import Devices
-from voxelgym.play.panels import SignScreen
+from voxelgym.play.screens import SignScreen
 from voxelgym.play.seat import Seat
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.gl.context import keep_windows_off_gl

@@ -8,7 +8,7 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import Ref, Struct, copy, f64, flag, i64, rule, struct
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y, take_slot
-from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World

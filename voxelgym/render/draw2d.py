@@ -41,7 +41,7 @@ class BlitJob(Struct):
 
 
 @rule
-def lay_picture(job: BlitJob) -> None:
+def blit(job: BlitJob) -> None:
     """Kernel (CPU only): alpha-blend a scaled RGBA image over an RGB frame, clipped to the frame's edges."""
     height, rows = len(job.frame) // (3 * job.width), len(job.picture) // (4 * job.columns)
     for y in range(max(job.top, 0), min(job.top + rows * job.scale_y, height)):
@@ -74,7 +74,7 @@ class Draw2D:
         job, picture = self._job, np.ascontiguousarray(picture, np.uint8)
         job.picture.address, job.picture.length = picture.ctypes.data, picture.size
         job.columns, job.left, job.top, job.scale_x, job.scale_y = picture.shape[1], left, top, scale_x, scale_y
-        native.load(lay_picture)(job)
+        native.load(blit)(job)
 
     def sprite(self, picture: np.ndarray, x: int, y: int) -> None:
         """Draw an RGBA image with its top left corner at (x, y), and one UI unit for each of its pixels."""

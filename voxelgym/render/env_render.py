@@ -27,13 +27,13 @@ class EnvRenderer:
 
     def frame(self, index: int) -> np.ndarray:
         """Return an RGB frame of world `index`, following its first player who is still in the episode."""
-        batch, setup = self._batch, self._batch.setup_of(index)
-        options, size = setup.options, batch.setup.options.render_size
+        batch, config = self._batch, self._batch.config_of(index)
+        options, size = config.options, batch.config.options.render_size
         by_size = "auto" if math.prod(size) > _LARGE_FRAME else "raycast"
         renderer = pick_renderer("gl" if options.renderer == "gl" else by_size)
-        if (key := (setup.file.id, renderer)) not in self._cameras:
+        if (key := (config.file.id, renderer)) not in self._cameras:
             distance = None if renderer == "gl" else options.view_distance
-            self._cameras[key] = FollowCamera(setup, size, renderer, distance, options.render_hud)
+            self._cameras[key] = FollowCamera(config, size, renderer, distance, options.render_hud)
         (image,), camera = batch.images([index]), self._cameras[key]
         player = int(np.argmin(np.frombuffer(image.players, dtype_of(Player))["score"]["out"]))
         frame = camera.draw(image, player, options.render_camera)

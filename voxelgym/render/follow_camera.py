@@ -13,7 +13,7 @@ import numpy as np
 
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.places import Cell
+from voxelgym.batch.coordinates import Cell
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage, changed_cells
 from voxelgym.content.ids import Block
@@ -21,9 +21,9 @@ from voxelgym.content.packing import content
 from voxelgym.jit import native
 from voxelgym.render.camera_placement import CameraRig, place_camera
 from voxelgym.render.gl.context import NoGLError, is_software, using_gl
-from voxelgym.render.interpolation import follows, state_of
-from voxelgym.saves.maps import SavedMap
-from voxelgym.sim.angles import wrap
+from voxelgym.render.interpolation import is_same_episode, state_of
+from voxelgym.saves.saved_map import SavedMap
+from voxelgym.sim.angles import wrap_degrees
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.world import World
 from voxelgym.tasks.env_config import EnvConfig
@@ -65,7 +65,7 @@ class FollowCamera:
     """Draws saved world states (`WorldImage`), by loading each into a private batch of one world on the CPU.
 
     Args:
-        setup: The task and options of the worlds that it will draw.
+        config: The task and options of the worlds that it will draw.
         size: The frame's height and width, in pixels.
         renderer: "gl" or "raycast", from `pick_renderer`.
         distance: The view distance in blocks, or None for the renderer's default.
@@ -73,15 +73,15 @@ class FollowCamera:
     """
 
     def __init__(
-        self, setup: EnvConfig, size: tuple[int, int], renderer: str, distance: float | None, hand: bool
+        self, config: EnvConfig, size: tuple[int, int], renderer: str, distance: float | None, hand: bool
     ) -> None:
-        self.setup, self.renderer, self._size, self._hand = setup, renderer, size, hand
+        self.config, self.renderer, self._size, self._hand = config, renderer, size, hand
         distance = distance or (GL_DISTANCE if renderer == "gl" else RAY_DISTANCE)
         # GL needs only the terrain in the chunk cache, and a lidar of one ray is the cheapest sensor that loads it.
         sensors: dict[str, Any] = (
             {"obs": ["lidar"], "lidar_size": 1} if renderer == "gl" else {"obs": "rgb", "image_size": size}
         )
-        camera_config = setup.with_options(view_distance=distance, renderer="raycast", **sensors)
+        camera_config = config.with_options(view_distance=distance, renderer="raycast", **sensors)
         try:
             self._batch = Batch([camera_config], 1, CpuBackend(1), steps=False)
         except MemoryError as error:
@@ -98,12 +98,12 @@ class FollowCamera:
             samples = 0 if is_software() and math.prod(self._size) > _MAX_ANTIALIASED_PIXELS else 4
             self._resources = resources.resources_for(context)
             self._framebuffer = framebuffer.Framebuffer(context, *self._size, samples=samples)
-        self._scene = scene.Scene(distance, self.setup.options.fov, self.setup.options.gamma)
+        self._scene = scene.Scene(distance, self.config.options.fov, self.config.options.gamma)
         self._effects = effects.Effects()
 
     def use_map(self, saved: SavedMap | None) -> None:
         """Draw from this saved map from now on. A network client calls it as the map's chunks arrive."""
-        if saved and saved is not self._batch.setup.map:
+        if saved and saved is not self._batch.config.map:
             self._batch.use_map(saved)
 
     def player(self, index: int) -> PlayerView:
@@ -120,7 +120,7 @@ class FollowCamera:
             now: The time in ticks, which may lie between two, for a frame of a moving picture. Broken blocks then throw
                 particles, and a following camera turns smoothly. None draws a still.
         """
-        continues = now is not None and self._last_image is not None and follows(self._last_image, image)
+        continues = now is not None and self._last_image is not None and is_same_episode(self._last_image, image)
         changed = self._blocks_before(image) if continues and self.renderer == "gl" else []
         elapsed = now - self._now if now is not None and continues else math.inf
         self._last_image, self._now = image, state_of(image).tick if now is None else now
@@ -158,7 +158,7 @@ class FollowCamera:
             return
         (boom, pitch, following), rig, body = _BOOMS[camera], self._rig, world.entities[player]
         fraction = 1 - math.exp(-elapsed / _SMOOTHING_TICKS)
-        rig.yaw += fraction * wrap((body.yaw if following else 180.0) - rig.yaw)
+        rig.yaw += fraction * wrap_degrees((body.yaw if following else 180.0) - rig.yaw)
         rig.pitch += fraction * (pitch + following * max(body.pitch, 0.0) - rig.pitch)
         rig.boom += fraction * (boom - rig.boom)
         rig.world, rig.player, rig.passes_leaves = world, player, not following

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.content.art.atlas import texture_pictures
-from voxelgym.content.art.hud_icons import badge
+from voxelgym.content.art.hud_icons import hud_icon
 from voxelgym.content.ids import Item, lookup
 from voxelgym.content.packing import content
 from voxelgym.render.draw2d import WHITE, Draw2D
@@ -46,8 +46,8 @@ def _hotbar(selected: int) -> np.ndarray:
 @functools.cache
 def _meter(name: str, halves: int, from_right: bool) -> np.ndarray:
     """Return a row of ten icons as an RGBA sprite, with `halves` of its 20 half icons filled."""
-    icons = [badge(name, min(max(halves - 2 * index, 0), 2))[:, :8] for index in range(10)]
-    meter = np.hstack([*icons, badge(name, 0)[:, 8:]])
+    icons = [hud_icon(name, min(max(halves - 2 * index, 0), 2))[:, :8] for index in range(10)]
+    meter = np.hstack([*icons, hud_icon(name, 0)[:, 8:]])
     return meter[:, ::-1] if from_right else meter
 
 

@@ -19,13 +19,13 @@ def state_of(image: WorldImage) -> WorldState:
     return WorldState.from_buffer_copy(image.state)
 
 
-def follows(earlier: WorldImage, later: WorldImage) -> bool:
+def is_same_episode(earlier: WorldImage, later: WorldImage) -> bool:
     """Return whether `later` continues the episode of `earlier`: it has the same seed, and no earlier a tick."""
     before, after = state_of(earlier), state_of(later)
     return before.seed == after.seed and before.tick <= after.tick
 
 
-def blend(
+def interpolate(
     earlier: WorldImage, later: WorldImage, fraction: float, instant_look: Sequence[int] = ()
 ) -> tuple[WorldImage, float]:
     """Return the earlier state with its entities moved `fraction` of the way to the later one, and its time in ticks.
@@ -36,7 +36,7 @@ def blend(
     before, after = state_of(earlier).tick, state_of(later).tick
     if fraction >= 1:
         return later, after
-    if not follows(earlier, later):
+    if not is_same_episode(earlier, later):
         return earlier, before
     old, new = (np.frombuffer(image.entities, dtype_of(Entity)) for image in (earlier, later))
     entities, both = np.frombuffer(bytearray(earlier.entities), old.dtype), min(len(old), len(new))

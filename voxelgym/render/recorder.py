@@ -21,14 +21,14 @@ from voxelgym.errors import check_bool, check_choice, check_float
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, FollowCamera, pick_renderer
 from voxelgym.render.hud import draw_hud
-from voxelgym.render.interpolation import blend, follows
+from voxelgym.render.interpolation import interpolate, is_same_episode
 from voxelgym.render.overlays import OVERLAYS, Overlays, action_words, observation_picture
 from voxelgym.render.video_writer import VideoWriter
 from voxelgym.state.entity import Player
 from voxelgym.tasks.env_config import EnvConfig
-from voxelgym.tasks.options import CAMERAS, image_size
+from voxelgym.tasks.options import CAMERAS, check_image_size
 
-SIZE = 360, 640  # a video's default height and width
+DEFAULT_VIDEO_SIZE = 360, 640  # a video's default height and width
 _GAP = 2  # pixels between the views of a grid
 
 
@@ -48,7 +48,7 @@ class VideoOptions:
         distance: The view distance in blocks, or None for the renderer's default.
     """
 
-    size: tuple[int, int] = SIZE
+    size: tuple[int, int] = DEFAULT_VIDEO_SIZE
     fps: float | None = None
     speed: float = 1.0
     camera: str = "first"
@@ -64,7 +64,7 @@ class VideoOptions:
         if not isinstance(overlays, Collection):
             raise ValueError(f'overlays must be "all" or a list of some of {", ".join(OVERLAYS)}, not {overlays!r}.')
         return VideoOptions(
-            image_size("size", self.size),
+            check_image_size("size", self.size),
             self.fps,
             check_float("speed", self.speed, 0.01, 10_000),
             check_choice("camera", self.camera, CAMERAS),
@@ -80,7 +80,7 @@ class _Keyframe(NamedTuple):
     """What is kept of one agent's world after a step, to draw from later."""
 
     image: WorldImage
-    setup: EnvConfig
+    config: EnvConfig
     episode_return: float  # the return of the episode so far
     inset: np.ndarray | None  # the picture for the "inset" overlay
 
@@ -95,34 +95,34 @@ class _Tile:
         self._camera: FollowCamera | None = None
         self._keyframes: deque[_Keyframe] = deque(maxlen=2)
 
-    def note(self, batch: Batch, image: WorldImage, rewards: np.ndarray | None) -> None:
+    def capture(self, batch: Batch, image: WorldImage, rewards: np.ndarray | None) -> None:
         """Keep the world's state after a step or a reset, and add the agent's reward to its totals."""
         agent, inset = self.world * batch.players + self._player, None
         if "inset" in self._options.overlays:
-            names = {"rgb", "voxels"}.intersection(batch.setup.sensors)
+            names = {"rgb", "voxels"}.intersection(batch.config.sensors)
             inset = observation_picture(
                 {name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names}
             )
-        continues = bool(self._keyframes) and follows(self._keyframes[-1].image, image)
+        continues = bool(self._keyframes) and is_same_episode(self._keyframes[-1].image, image)
         reward = 0.0 if rewards is None else float(rewards[agent])
         self.total_reward += reward
         episode_return = self._keyframes[-1].episode_return + reward if continues else 0.0
-        self._keyframes.append(_Keyframe(image, batch.setup_of(self.world), episode_return, inset))
+        self._keyframes.append(_Keyframe(image, batch.config_of(self.world), episode_return, inset))
 
     def draw(self, fraction: float, seconds: float) -> np.ndarray:
         """Return the view at `fraction` of the way through the last step. `seconds` is the time in the video."""
         options, earlier, later = self._options, self._keyframes[0], self._keyframes[-1]
-        _, setup, episode_return, inset = later if fraction >= 1 else earlier
-        if self._camera is None or self._camera.setup is not setup:
-            self._camera = FollowCamera(setup, self._size, self._renderer, options.distance, options.hud)
-        image, now = blend(earlier.image, later.image, fraction)
+        _, config, episode_return, inset = later if fraction >= 1 else earlier
+        if self._camera is None or self._camera.config is not config:
+            self._camera = FollowCamera(config, self._size, self._renderer, options.distance, options.hud)
+        image, now = interpolate(earlier.image, later.image, fraction)
         frame = self._camera.draw(image, self._player, options.camera, now)
         canvas, player = Draw2D(frame), self._camera.player(self._player)
         if options.hud:
             draw_hud(canvas, player, options.camera == "first")
         action = Player.from_buffer_copy(later.image.players, self._player * ctypes.sizeof(Player)).action
         self._overlays.draw(
-            canvas, player, action_words(action, setup.file.item_choices), episode_return, inset, seconds
+            canvas, player, action_words(action, config.file.item_choices), episode_return, inset, seconds
         )
         return frame
 
@@ -151,10 +151,10 @@ class VideoRecorder:
         self.renderer = pick_renderer(options.draw_with)
         self._tiles = [_Tile(world, player, (height, width), options, self.renderer) for world, player in agents]
         self.video, self._steps = VideoWriter(path, options.fps), -1
-        step_seconds = Fraction(batch.setup.options.ticks_per_step, batch.setup.ticks_per_second)
+        step_seconds = Fraction(batch.config.options.ticks_per_step, batch.config.ticks_per_second)
         self._frames_per_step = step_seconds * self.video.fps / Fraction(options.speed).limit_denominator(1000)
 
-    def note(self, rewards: np.ndarray | None = None) -> None:
+    def capture(self, rewards: np.ndarray | None = None) -> None:
         """Capture the worlds' present state, and write every frame that is due up to it.
 
         `rewards` has one for each agent of the batch, or is None after a reset. No frame is written before the first
@@ -163,12 +163,12 @@ class VideoRecorder:
         worlds = list(dict.fromkeys(tile.world for tile in self._tiles))
         images = dict(zip(worlds, self._batch.images(worlds), strict=True))
         for tile in self._tiles:
-            tile.note(self._batch, images[tile.world], rewards)
+            tile.capture(self._batch, images[tile.world], rewards)
         self._steps += 1
         while self._steps > 0 and (fraction := self.video.frames / self._frames_per_step - (self._steps - 1)) <= 1:
             self.video.write(self._frame(float(fraction)))
 
-    def show_ending(self) -> None:
+    def write_final_frame(self) -> None:
         """Write a frame of the last captured state, unless the last frame already fell exactly on it."""
         if self.video.frames - 1 < self._steps * self._frames_per_step:
             self.video.write(self._frame(1.0))

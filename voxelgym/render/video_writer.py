@@ -10,9 +10,9 @@ import numpy as np
 
 from voxelgym.errors import check_float
 from voxelgym.files import append_bytes, atomic_write, errors_named, temporary_path
-from voxelgym.render.gif import FASTEST_GIF, GIF_TRAILER, GifEncoder
-from voxelgym.render.mp4 import Mp4Encoder, defragment, require_encoder
-from voxelgym.signals import before_fatal_signal, uninterrupted
+from voxelgym.render.gif_encoder import FASTEST_GIF, GIF_TRAILER, GifEncoder
+from voxelgym.render.mp4_encoder import Mp4Encoder, defragment, require_encoder
+from voxelgym.signals import before_fatal_signal, defer_termination
 
 
 class VideoWriter:
@@ -72,7 +72,7 @@ class VideoWriter:
         if self._shape not in ((), frame.shape):
             raise ValueError(f"The frames of this video have shape {self._shape}, not {frame.shape}.")
         self._shape = frame.shape
-        with uninterrupted():
+        with defer_termination():
             self._encoder = self._encoder or (GifEncoder(float(self.fps)) if self.is_gif else Mp4Encoder(self.fps))
             error = self._store(self._encoder.encode(frame))
             self.frames += 1
@@ -108,7 +108,7 @@ class VideoWriter:
         if self._closed:
             return
         # `atomic_write` discards its file on an exception, so EOFError is raised to discard a video with no frames.
-        with self._guard, uninterrupted(), errors_named(self.path), suppress(EOFError), self._files:
+        with self._guard, defer_termination(), errors_named(self.path), suppress(EOFError), self._files:
             self._closed = True
             error = self._store(self._encoder.encode(None) if self._encoder else []) or error
             if not self._frames_on_disk:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxelgym.saves.maps import CHUNK_SHAPE, Place
 from voxelgym.saves.nbt import Compound
+from voxelgym.saves.saved_map import CHUNK_SHAPE, ChunkPos
 from voxelgym.saves.tags import tag
 
 _NAME = re.compile(r"c\.(-?[0-9a-z]{1,8})\.(-?[0-9a-z]{1,8})\.dat", re.IGNORECASE)
@@ -16,7 +16,7 @@ _FOLDERS = {np.base_repr(number, 36).lower() for number in range(64)}
 _CELLS = int(np.prod(CHUNK_SHAPE))
 
 
-def chunk_path(pos: Place) -> Path:
+def chunk_path(pos: ChunkPos) -> Path:
     """Return a chunk's file, relative to the world's folder: x % 64, z % 64 and c.X.Z.dat, all in base 36."""
     folder_x, folder_z, x, z = (np.base_repr(part, 36).lower() for part in (pos[0] & 63, pos[1] & 63, *pos))
     return Path(folder_x, folder_z, f"c.{x}.{z}.dat")
@@ -26,8 +26,8 @@ def chunk_path(pos: Place) -> Path:
 class ChunkFiles:
     """The chunk files of a world. Paths are relative to its folder."""
 
-    files: dict[Place, Path] = field(default_factory=dict)
-    misplaced: dict[Place, Path] = field(default_factory=dict)  # chunks that are only in a wrong subfolder
+    files: dict[ChunkPos, Path] = field(default_factory=dict)
+    misplaced: dict[ChunkPos, Path] = field(default_factory=dict)  # chunks that are only in a wrong subfolder
     unlisted: dict[Path, str] = field(default_factory=dict)  # subfolders that could not be listed, and why
 
 

@@ -11,12 +11,12 @@ from voxelgym.content.tables import Group
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_stack, stack_tags
 from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
-from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, numbers, ours, short, tag
-from voxelgym.sim.angles import facing_quarter, wrap
-from voxelgym.sim.entities.paintings import hang
-from voxelgym.state.entity import DYING_TICKS, FASTEST, MAX_AIR, Entity, Stack
+from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, extra_tags, numbers, short, tag
+from voxelgym.sim.angles import facing_quarter, wrap_degrees
+from voxelgym.sim.entities.paintings import hang_painting
+from voxelgym.state.entity import DYING_TICKS, MAX_AIR, MAX_AXIS_SPEED, Entity, Stack
 from voxelgym.state.task import MAX_PLAYERS
-from voxelgym.state.world import BORDER, HIGHEST
+from voxelgym.state.world import BORDER, MAX_ABS_Y
 
 _MAX_SHORT = 2**15 - 1  # the most that an NBT short holds
 _WALLS = ((3, 0, 1), (1, 1, 0), (2, 0, -1), (0, -1, 0))  # by a painting's Dir: our side, and dx and dz to its wall
@@ -96,21 +96,21 @@ def entity_tags(e: Entity, players: int) -> Compound:
 
 def read_body(tags: Compound, kind: int) -> Entity:
     """Return an entity from the tags that `body_tags` writes. Raises ValueError for a bad tag or position."""
-    e, extra, kind_def = Entity(kind=kind), ours(tags), content().kinds[kind]
+    e, extra, kind_def = Entity(kind=kind), extra_tags(tags), content().kinds[kind]
     e.x, y, e.z = numbers(tags, "Pos", 3)
-    if max(abs(e.x), abs(e.z)) > BORDER or abs(y) > 2 * HIGHEST:
+    if max(abs(e.x), abs(e.z)) > BORDER or abs(y) > 2 * MAX_ABS_Y:
         raise ValueError(f"It is at {e.x, y, e.z}, beyond the world's border at {BORDER:,}.")
     e.y = exact_value(
         round(y - _pos_offset(kind), 6), extra, "Y", 1e-5
     )  # Minecraft adds the offset in single precision
-    e.vx, e.vy, e.vz = np.clip(numbers(tags, "Motion", 3, [0.0] * 3), -FASTEST, FASTEST).tolist()
+    e.vx, e.vy, e.vz = np.clip(numbers(tags, "Motion", 3, [0.0] * 3), -MAX_AXIS_SPEED, MAX_AXIS_SPEED).tolist()
     yaw, pitch = numbers(tags, "Rotation", 2, [0.0] * 2)
-    e.yaw = wrap(math.fmod(exact_value(yaw, extra, "Yaw", 1e-3), 360))
+    e.yaw = wrap_degrees(math.fmod(exact_value(yaw, extra, "Yaw", 1e-3), 360))
     e.pitch = min(max(exact_value(pitch, extra, "Pitch", 1e-3), -90), 90)
     health = clamped(tags if "Health" in tags else extra, "Health", 0.0, kind_def.health, kind_def.health)
     e.health = min(max(exact_value(health, extra, "Health", 1.0), 0.0), kind_def.health)
     e.age = clamped(tags if "Age" in tags else extra, "Age", 0, 2**30)
-    e.fall_distance, e.on_ground = clamped(tags, "FallDistance", 0.0, HIGHEST), clamped(tags, "OnGround", 0, 1)
+    e.fall_distance, e.on_ground = clamped(tags, "FallDistance", 0.0, MAX_ABS_Y), clamped(tags, "OnGround", 0, 1)
     e.fire_timer, e.air = clamped(tags, "Fire", 0, _MAX_SHORT), clamped(tags, "Air", -19, MAX_AIR, MAX_AIR)
     e.hurt_timer = clamped(tags, "HurtTime", 0, DYING_TICKS)
     e.death_timer = clamped(tags, "DeathTime", 0, DYING_TICKS - 1) if e.health == 0 else 0
@@ -130,7 +130,7 @@ def _read_carried(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
         return Stack(Item.SADDLE, 1) if clamped(tags, "Saddle", 0, 1) else Stack()
     if kind == Kind.SHEEP:
         colour = substitutes.wool(clamped(tags, "Color", 0, 15))
-        wool = clamped(ours(tags), "Wool", int(Block.RED_WOOL), Block.WHITE_WOOL, colour)
+        wool = clamped(extra_tags(tags), "Wool", int(Block.RED_WOOL), Block.WHITE_WOOL, colour)
         return Stack(wool, 1 - clamped(tags, "Sheared", 0, 1))
     if kind == Kind.FALLING_BLOCK:
         item = substitutes.item(tag(tags, "Tile", int, int(Block.SAND)) & 255, 0)
@@ -142,7 +142,7 @@ def read_entity(tags: Compound, substitutes: Substitutes) -> tuple[Entity, int] 
     """Return an entity, with its serial as it was saved, and its Shooter tag. Return None if it is left out."""
     if not (kind := substitutes.kind(tag(tags, "id", str))):
         return None
-    e, extra, fuse = read_body(tags, kind), ours(tags), content().kinds[kind].fuse
+    e, extra, fuse = read_body(tags, kind), extra_tags(tags), content().kinds[kind].fuse
     e.stack, e.serial = _read_carried(tags, kind, substitutes), clamped(extra, "Serial", 0, 2**32 - 1)
     e.fuse_ticks = fuse - clamped(tags, "Fuse", 0, fuse, fuse) if kind == Kind.TNT else clamped(extra, "Fuse", 0, fuse)
     e.mind.egg_timer, e.rider = clamped(extra, "EggTime", 0, _MAX_SHORT), clamped(extra, "Rider", 0, MAX_PLAYERS)
@@ -153,7 +153,7 @@ def read_entity(tags: Compound, substitutes: Substitutes) -> tuple[Entity, int] 
     if kind == Kind.PAINTING and not extra and "TileX" in tags:
         side, dx, dz = _WALLS[clamped(tags, "Dir", 0, 3)]
         x, y, z = (clamped(tags, f"Tile{axis}", 1 - BORDER, BORDER - 2) for axis in "XYZ")
-        hang(e, x - dx, y, z - dz, side)
+        hang_painting(e, x - dx, y, z - dz, side)
     for _ in compounds(tags, "Items"):
         substitutes.note("stacks in minecarts left out")
     return None if kind == Kind.ITEM and not e.stack.count else (e, clamped(extra, "Shooter", -MAX_PLAYERS, 2**32))

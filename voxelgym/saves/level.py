@@ -7,8 +7,8 @@ from pathlib import Path
 
 from voxelgym.saves import formats, nbt
 from voxelgym.saves.formats import LEVEL
-from voxelgym.saves.nbt import Allowance, Compound
-from voxelgym.saves.tags import EXTRA_TAG, FORMAT, ours, tag
+from voxelgym.saves.nbt import Compound, ReadBudget
+from voxelgym.saves.tags import EXTRA_TAG, FORMAT, extra_tags, tag
 
 AnyPath = str | os.PathLike[str]
 
@@ -50,12 +50,12 @@ def errors_naming(path: Path) -> Iterator[None]:
         raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_root(path: Path, budget: Allowance | None = None) -> Compound:
+def read_root(path: Path, budget: ReadBudget | None = None) -> Compound:
     """Return an NBT file's root compound, charging `budget`. Strings that cannot be decoded are left as bytes."""
     if not path.is_file():  # a pipe would block
         raise ValueError("It is not a file.")
     with path.open("rb") as stream:
-        data = stream.read(min(path.stat().st_size, nbt.LARGEST_FILE) + 1)
+        data = stream.read(min(path.stat().st_size, nbt.MAX_FILE_BYTES) + 1)
     return nbt.loads(data, budget, keep_bad_text=True)[1]
 
 
@@ -66,8 +66,8 @@ def _checked_data(root: Compound) -> Compound:
     data = tag(root, "Data", dict)
     tag(data, "version", int, 0)
     tag(data, "RandomSeed", int, 0)
-    if EXTRA_TAG in data and tag(ours(data), "Format", int) == FORMAT:
-        tag(ours(data), "Terrain", str)
+    if EXTRA_TAG in data and tag(extra_tags(data), "Format", int) == FORMAT:
+        tag(extra_tags(data), "Terrain", str)
     return data
 
 
@@ -84,6 +84,6 @@ def read_level(path: Path) -> Compound:
             raise ValueError(other_format or f"{error} {formats.level_advice(path)}") from None
         if data.get("version"):
             raise ValueError(formats.explain_version(data["version"]))
-        if EXTRA_TAG in data and (version := ours(data)["Format"]) != FORMAT:
+        if EXTRA_TAG in data and (version := extra_tags(data)["Format"]) != FORMAT:
             raise ValueError(f"It has format {version}, and this voxelgym reads format {FORMAT}. Upgrade voxelgym.")
     return data

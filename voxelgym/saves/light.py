@@ -10,8 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from voxelgym.content.ids import Block
-from voxelgym.saves.maps import Place, block_property, height_map
-from voxelgym.sim.world.light import FULL_LIGHT
+from voxelgym.saves.saved_map import ChunkPos, block_property, height_map
+from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.world import HEIGHT
 
 LIGHT_SQUARE = 4  # chunks are lit in squares with this side, so that they share a margin of one chunk
@@ -38,7 +38,7 @@ class Lighting:
     Only the last square of chunks is cached, so ask for the chunks of one square together.
     """
 
-    def __init__(self, blocks_at: Callable[[Place], np.ndarray | None]) -> None:
+    def __init__(self, blocks_at: Callable[[ChunkPos], np.ndarray | None]) -> None:
         self._blocks_at, self._square = blocks_at, functools.lru_cache(1)(self._light_square)
 
     def _light_square(self, x: int, z: int) -> tuple[np.ndarray, ...]:
@@ -53,7 +53,7 @@ class Lighting:
         open_sky = ((np.arange(HEIGHT)[:, None, None] >= heights) & known) * np.int8(FULL_LIGHT)
         return _flood_fill(open_sky, loss), _flood_fill(emits, loss), heights
 
-    def of(self, pos: Place) -> tuple[np.ndarray, ...]:
+    def of(self, pos: ChunkPos) -> tuple[np.ndarray, ...]:
         """Return a chunk's sky light and block light, each of CHUNK_SHAPE, and its (16, 16) height map."""
         x, z = (16 * (part % LIGHT_SQUARE + 1) for part in pos)
         return tuple(

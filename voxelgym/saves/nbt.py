@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-LARGEST_FILE = 8 << 20  # bytes, unpacked
+MAX_FILE_BYTES = 8 << 20  # bytes, unpacked
 MAX_DEPTH = 32  # levels of nested tags
 MAX_TAGS = 500_000  # in a file
 
@@ -32,7 +32,7 @@ class LimitError(ValueError):
 
 
 @dataclass
-class Allowance:
+class ReadBudget:
     """The unpacked bytes and the tags that the files of one world may still use, in all."""
 
     size: int = 4 << 30
@@ -42,14 +42,14 @@ class Allowance:
         """Subtract from the budget, and raise LimitError if it runs out."""
         self.size, self.tags = self.size - size, self.tags - tags
         if min(self.size, self.tags) < 0:
-            raise LimitError(f"A saved world may hold {Allowance.size:,} bytes and {Allowance.tags:,} tags.")
+            raise LimitError(f"A saved world may hold {ReadBudget.size:,} bytes and {ReadBudget.tags:,} tags.")
 
 
-def _decompress(data: bytes, budget: Allowance) -> bytes:
+def _decompress(data: bytes, budget: ReadBudget) -> bytes:
     """Unpack a file that may be gzipped. A damaged file is charged to the budget too, which bounds the time spent."""
-    if data.startswith(_GZIP) and len(data) <= LARGEST_FILE:
+    if data.startswith(_GZIP) and len(data) <= MAX_FILE_BYTES:
         stream, plain = zlib.decompressobj(zlib.MAX_WBITS | 16), bytearray()
-        while not stream.eof and len(plain) <= LARGEST_FILE:
+        while not stream.eof and len(plain) <= MAX_FILE_BYTES:
             try:
                 piece = stream.decompress(data, _PIECE)
             except zlib.error as error:
@@ -62,8 +62,8 @@ def _decompress(data: bytes, budget: Allowance) -> bytes:
         data = bytes(plain)
     else:
         budget.spend(len(data), 0)
-    if len(data) > LARGEST_FILE:
-        raise LimitError(f"It unpacks to more than the limit of {LARGEST_FILE:,} bytes.")
+    if len(data) > MAX_FILE_BYTES:
+        raise LimitError(f"It unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
     return data
 
 
@@ -142,12 +142,12 @@ class _Reader:
         return compound
 
 
-def loads(data: bytes, budget: Allowance | None = None, keep_bad_text: bool = False) -> tuple[str, Compound]:
+def loads(data: bytes, budget: ReadBudget | None = None, keep_bad_text: bool = False) -> tuple[str, Compound]:
     """Return the root's name and tags, from a file that may be gzipped.
 
     With `keep_bad_text`, a string that cannot be decoded is returned as bytes, and does not fail the whole file.
     """
-    budget = budget or Allowance()
+    budget = budget or ReadBudget()
     plain = _decompress(data, budget)
     if not plain:
         raise ValueError("It is empty.")

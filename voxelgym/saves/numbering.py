@@ -13,8 +13,8 @@ import numpy as np
 
 from voxelgym.content.ids import Block
 from voxelgym.saves.chunks import read_cells
-from voxelgym.saves.maps import IS_BLOCK
 from voxelgym.saves.nbt import Compound
+from voxelgym.saves.saved_map import IS_BLOCK
 from voxelgym.saves.tags import EXTRA_TAG
 
 

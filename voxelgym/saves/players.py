@@ -6,13 +6,13 @@ import numpy as np
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
-from voxelgym.saves.damage import Damage
+from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.entities import body_tags, read_body
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import Substitutes
-from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, numbers, ours
-from voxelgym.sim.body.hunger import FIRST_SATURATION
+from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, extra_tags, numbers
+from voxelgym.sim.body.hunger import INITIAL_SATURATION
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Cell, Entity, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import BORDER
@@ -49,7 +49,7 @@ def player_tags(player: Player, body: Entity) -> Compound:
     return tags
 
 
-def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes, corruption: Damage) -> None:
+def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes, corruption: CorruptionLog) -> None:
     """Fill a player's slots, leaving out anything in an armour slot that cannot be worn there."""
     read_slots(compounds(tags, "Inventory"), player.slots, _SLOTS, substitutes, corruption)
     for slot in range(INVENTORY_SLOTS, len(_SLOTS)):
@@ -59,14 +59,14 @@ def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes, co
 
 
 def read_player(
-    tags: Compound, index: int, spawn: Cell | None, dry_spot: Cell, substitutes: Substitutes, corruption: Damage
+    tags: Compound, index: int, spawn: Cell | None, dry_spot: Cell, substitutes: Substitutes, corruption: CorruptionLog
 ) -> tuple[Player, Entity]:
     """Return a player and its body.
 
     One that was dead or in another dimension, or whose position is damaged, is at its respawn point with full health.
     `dry_spot` is that point if the save gives no other.
     """
-    player, extra = Player(), ours(tags)
+    player, extra = Player(), extra_tags(tags)
     body = corruption.attempt("the body", read_body, tags, Kind.PLAYER)
     _read_inventory(tags, player, substitutes, corruption)
     here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None else dry_spot
@@ -76,7 +76,7 @@ def read_player(
     player.has_bed, player.selected = "Bed" in extra, clamped(extra, "Selected", 0, HOTBAR_SLOTS - 1)
     player.xp, player.food = clamped(tags, "Score", 0, 2**30), clamped(tags, "foodLevel", 0, MAX_FOOD, MAX_FOOD)
     player.food_timer = clamped(tags, "foodTickTimer", 0, 80)
-    saturation = clamped(tags, "foodSaturationLevel", 0.0, MAX_FOOD, FIRST_SATURATION)
+    saturation = clamped(tags, "foodSaturationLevel", 0.0, MAX_FOOD, INITIAL_SATURATION)
     player.saturation = max(exact_value(saturation, extra, "Saturation", 1e-4), 0.0)
     player.exhaustion = max(
         exact_value(clamped(tags, "foodExhaustionLevel", 0.0, 40.0), extra, "Exhaustion", 1e-4), 0.0
@@ -84,6 +84,6 @@ def read_player(
     if body is None or body.health == 0 or clamped(tags, "Dimension", -1, 1):
         home, health = player.bed if player.has_bed else player.start, content().kinds[Kind.PLAYER].health
         body = Entity(kind=Kind.PLAYER, x=home.x + 0.5, y=home.y, z=home.z + 0.5, health=health, air=MAX_AIR)
-        player.food, player.saturation = MAX_FOOD, FIRST_SATURATION
+        player.food, player.saturation = MAX_FOOD, INITIAL_SATURATION
     body.serial = index
     return player, body

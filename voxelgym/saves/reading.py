@@ -10,30 +10,30 @@ import numpy as np
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.saves import formats
+from voxelgym.saves.block_updates import read_updates
 from voxelgym.saves.chunks import chunk_path, find_chunks, read_cells
-from voxelgym.saves.damage import Damage
+from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.entities import read_entity, renumber_entities
 from voxelgym.saves.formats import LEVEL
 from voxelgym.saves.level import AnyPath, as_path, errors_naming, locate_world, read_level, read_root
-from voxelgym.saves.maps import (
+from voxelgym.saves.nbt import Compound, LimitError, ReadBudget
+from voxelgym.saves.numbering import Evidence, Numbering, find_evidence
+from voxelgym.saves.players import read_player
+from voxelgym.saves.saved_map import (
     MAX_CHUNK_COORD,
-    MOST_CHUNKS,
+    MAX_CHUNKS,
     Chunk,
+    ChunkPos,
     Contents,
-    Place,
     SavedMap,
     block_property,
     check_marks,
     height_map,
     marked_cells,
 )
-from voxelgym.saves.nbt import Allowance, Compound, LimitError
-from voxelgym.saves.numbering import Evidence, Numbering, find_evidence
-from voxelgym.saves.players import read_player
 from voxelgym.saves.substitutes import Substitutes
-from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, ours, tag
+from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, extra_tags, tag
 from voxelgym.saves.tile_entities import read_container, spawner_data, tile_behaviour
-from voxelgym.saves.updates import read_updates
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity
@@ -54,7 +54,7 @@ def check_counts(entities: int, containers: int, updates: int) -> None:
             raise LimitError(f"A saved world may hold {limit:,} {name}, and this has more.")
 
 
-def _dry_spot(pos: Place, blocks: np.ndarray) -> Cell | None:
+def _dry_spot(pos: ChunkPos, blocks: np.ndarray) -> Cell | None:
     """Return a fallback spawn point: the cell nearest a chunk's middle on solid ground under open sky, or None."""
     heights = height_map(block_property("solid").take(blocks) > 0)
     firm = height_map(block_property("opacity").take(blocks) * block_property("solid").take(blocks) > 1)
@@ -74,7 +74,7 @@ class _WorldReader:
 
     def __init__(self, level: Path) -> None:
         self._level, self._folder, self.data = level, level.parent, read_level(level)
-        self.contents, self.corruption = Contents(), Damage()
+        self.contents, self.corruption = Contents(), CorruptionLog()
         self.substituted: set[Path] = set()  # files that hold something with no exact match
         self._entities: list[tuple[Entity, int]] = []
         self._dry_spot: Cell | None = None
@@ -82,11 +82,11 @@ class _WorldReader:
         self.evidence = None if EXTRA_TAG in self.data else find_evidence(self.data, self._readable_levels())
         self.substitutes = Substitutes(Numbering.OURS if self.evidence is None else self.evidence.numbering)
 
-    def _list_chunks(self) -> dict[Place, Path]:
+    def _list_chunks(self) -> dict[ChunkPos, Path]:
         """Return the chunk files, nearest the origin first."""
-        found, corruption = find_chunks(self._folder, MOST_CHUNKS), self.corruption
-        if len(found.files) > MOST_CHUNKS:
-            raise ValueError(f"Cannot read {self._folder}. It has more than the limit of {MOST_CHUNKS:,} chunks.")
+        found, corruption = find_chunks(self._folder, MAX_CHUNKS), self.corruption
+        if len(found.files) > MAX_CHUNKS:
+            raise ValueError(f"Cannot read {self._folder}. It has more than the limit of {MAX_CHUNKS:,} chunks.")
         for corruption.file, cause in found.unlisted.items():
             corruption.note("cannot be listed, so its chunks are left out", cause)
         for pos, corruption.file in found.misplaced.items():
@@ -95,7 +95,7 @@ class _WorldReader:
 
     def _readable_levels(self) -> Iterator[Compound]:
         """Yield the Level tag of each chunk file that can be parsed."""
-        budget = Allowance()
+        budget = ReadBudget()
         for path in self.files.values():
             try:
                 yield tag(read_root(self._folder / path, budget), "Level", dict)
@@ -104,9 +104,9 @@ class _WorldReader:
             except (ValueError, OSError):  # `chunks` reports both kinds
                 continue
 
-    def chunks(self) -> Iterator[tuple[Place, Chunk]]:
+    def chunks(self) -> Iterator[tuple[ChunkPos, Chunk]]:
         """Yield each readable chunk with its position, filling in `contents`, then read the rest of level.dat."""
-        budget, contents, marks = Allowance(), self.contents, 0
+        budget, contents, marks = ReadBudget(), self.contents, 0
         for pos, path in self.files.items():
             self.corruption.file, changes = path, self.substitutes.changes
             try:
@@ -127,7 +127,7 @@ class _WorldReader:
         self._read_data()
         self.substituted |= {self.corruption.file} if self.substitutes.changes > changes else set()
 
-    def _read_blocks(self, pos: Place, budget: Allowance) -> tuple[Compound, Chunk]:
+    def _read_blocks(self, pos: ChunkPos, budget: ReadBudget) -> tuple[Compound, Chunk]:
         """Return a chunk file's Level tag, and its blocks converted to our ids."""
         root = read_root(self._folder / self.files[pos], budget)
         try:
@@ -142,7 +142,7 @@ class _WorldReader:
         except ValueError as error:  # not a TagError, or `attempt` would retry and read the same bad file again
             raise ValueError(str(error)) from None
 
-    def _read_contents(self, pos: Place, level: Compound, chunk: Chunk) -> None:
+    def _read_contents(self, pos: ChunkPos, level: Compound, chunk: Chunk) -> None:
         """Collect a chunk's containers, entities and block updates."""
         attempt = self.corruption.attempt
         containers: dict[tuple[int, int, int], Container] = {}
@@ -157,7 +157,7 @@ class _WorldReader:
         self.contents.pending += read_updates(level, pos, chunk[0], self.corruption)
         self._dry_spot = self._dry_spot or _dry_spot(pos, chunk[0])
 
-    def _read_tile(self, tags: Compound, pos: Place, chunk: Chunk) -> Container | None:
+    def _read_tile(self, tags: Compound, pos: ChunkPos, chunk: Chunk) -> Container | None:
         """Return a tile entity's container, if it has one. A spawner's mob goes into the chunk's data values."""
         (blocks, data), (x, y, z) = chunk, (tag(tags, axis, int) for axis in "xyz")
         behaviour, at = tile_behaviour(tags), (y, z & 15, x & 15)
@@ -181,7 +181,7 @@ class _WorldReader:
         contents.time = (attempt("the time", tag, data, "Time", int, 0) or 0) % DAY_TICKS
         contents.spawn = attempt("the spawn point", self._read_spawn)
         first = attempt("player 0", tag, data, "Player", dict, {})
-        others = attempt("the list of players", compounds, ours(data), "Players") or []
+        others = attempt("the list of players", compounds, extra_tags(data), "Players") or []
         dry_spot = self._dry_spot or Cell(0, HEIGHT // 2, 0)
         for index, tags in enumerate([first or {}, *others][:MAX_PLAYERS] if first or others else []):
             context = index, contents.spawn, dry_spot, self.substitutes, self.corruption
@@ -204,12 +204,12 @@ def partly_read_files(folder: Path) -> set[Path]:
 def _read(level: Path) -> tuple[SavedMap, list[str]]:
     """Return the map, and the sentences of its warning."""
     reader = _WorldReader(level)
-    extra, corruption = ours(reader.data), reader.corruption
+    extra, corruption = extra_tags(reader.data), reader.corruption
     terrain, seed = extra.get("Terrain", "natural"), reader.data.get("RandomSeed", 0)
     with errors_naming(level):
         SavedMap(terrain, seed, {})  # checks both, while an error would still name this file
     saved = SavedMap(terrain, seed, reader.chunks(), reader.contents)
-    if not saved.places:  # it would open as generated land, with nothing of the map
+    if not saved.chunk_positions:  # it would open as generated land, with nothing of the map
         if not reader.files and not corruption.files - {Path(level.name)}:
             raise ValueError(f"Cannot read {level.parent}. {formats.explain_no_chunks(level.parent)}")
         raise ValueError(
@@ -225,7 +225,8 @@ def _read(level: Path) -> tuple[SavedMap, list[str]]:
         _WOOL_GUESS * (reader.evidence == Evidence.SHARED_IDS),
         other_generator * (generator != GENERATOR_VERSION),
         corruption.summary(),
-        "\n  Generated land takes the place of a chunk that is left out." * (len(saved.places) < len(reader.files)),
+        "\n  Generated land takes the place of a chunk that is left out."
+        * (len(saved.chunk_positions) < len(reader.files)),
     ]
     return saved, list(filter(None, notes))
 

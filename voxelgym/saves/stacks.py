@@ -6,7 +6,7 @@ import numpy as np
 
 from voxelgym.content.packing import content
 from voxelgym.jit import Array
-from voxelgym.saves.damage import Damage
+from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.substitutes import Substitutes
 from voxelgym.saves.tags import clamped, short, tag
@@ -37,7 +37,11 @@ def read_stack(tags: Compound, substitutes: Substitutes) -> Stack:
 
 
 def read_slots(
-    listed: list[Compound], slots: Array[Stack], numbers: Iterable[int], substitutes: Substitutes, corruption: Damage
+    listed: list[Compound],
+    slots: Array[Stack],
+    numbers: Iterable[int],
+    substitutes: Substitutes,
+    corruption: CorruptionLog,
 ) -> None:
     """Fill `slots` from a list of compounds. `numbers` has Minecraft's number for each of our slots.
 

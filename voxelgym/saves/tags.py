@@ -62,7 +62,7 @@ def compounds(compound: Compound, name: str) -> list[Compound]:
     return values
 
 
-def ours(compound: Compound) -> Compound:
+def extra_tags(compound: Compound) -> Compound:
     """Return the child compound of voxelgym's extra tags, which is empty if there is none."""
     return tag(compound, EXTRA_TAG, dict, {})
 

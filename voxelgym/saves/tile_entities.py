@@ -5,12 +5,12 @@ import numpy as np
 from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour, Group
-from voxelgym.saves.damage import Damage
+from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
-from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, ours, short, tag
-from voxelgym.sim.blocks.containers import stock
+from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, extra_tags, short, tag
+from voxelgym.sim.blocks.containers import fill_dungeon_loot
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY
 from voxelgym.sim.blocks.spawners import spawner_kind
@@ -33,7 +33,7 @@ def tile_tags(w: World, cell: tuple[int, int, int], behaviour: Behaviour, record
         name = ENTITY_IDS[spawner_kind(w, *cell)]
         return tags | {"EntityId": name, "Delay": short(SPAWNER_DELAY), EXTRA_TAG: {"EntityId": name}}
     if record is None:
-        stock(w, record := Container(), *cell)
+        fill_dungeon_loot(w, record := Container(), *cell)
     if behaviour == Behaviour.SIGN:
         return tags | {f"Text{1 + line}": text for line, text in enumerate(sign_lines(record))}
     tags["Items"] = slot_tags(record.slots, _SLOTS[behaviour])
@@ -55,14 +55,18 @@ def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
     changed the mob.
     """
     name = tag(tags, "EntityId", str, "Pig")
-    if ours(tags).get("EntityId") == name:
+    if extra_tags(tags).get("EntityId") == name:
         return data
     kind = substitutes.kind(name)
     return kind if content().kinds[kind].group >= Group.MONSTER else Kind.PIG
 
 
 def read_container(
-    tags: Compound, cell: tuple[int, int, int], behaviour: Behaviour, substitutes: Substitutes, corruption: Damage
+    tags: Compound,
+    cell: tuple[int, int, int],
+    behaviour: Behaviour,
+    substitutes: Substitutes,
+    corruption: CorruptionLog,
 ) -> Container:
     """Return the Container record of a chest, furnace or sign."""
     record = Container(*cell, behaviour)
@@ -75,6 +79,9 @@ def read_container(
         return record
     read_slots(compounds(tags, "Items"), record.slots, _SLOTS[behaviour], substitutes, corruption)
     if behaviour == Behaviour.FURNACE:
-        record.burn_ticks, record.xp = clamped(tags, "BurnTime", 0, 2**15), clamped(ours(tags), "Points", 0.0, 1e6)
+        record.burn_ticks, record.xp = (
+            clamped(tags, "BurnTime", 0, 2**15),
+            clamped(extra_tags(tags), "Points", 0.0, 1e6),
+        )
         record.cook_ticks = clamped(tags, "CookTime", 0, COOK_TICKS - 1)
     return record

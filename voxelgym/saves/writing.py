@@ -12,33 +12,33 @@ import numpy as np
 from voxelgym.content.tables import Behaviour
 from voxelgym.files import sync
 from voxelgym.saves import nbt
+from voxelgym.saves.atomic_replace import replacing_world
+from voxelgym.saves.block_updates import update_tags
 from voxelgym.saves.chunks import as_bytes, as_nibbles, chunk_path
 from voxelgym.saves.entities import entity_tags
-from voxelgym.saves.folders import replacing_world
 from voxelgym.saves.formats import LEVEL
 from voxelgym.saves.level import AnyPath, as_path
 from voxelgym.saves.light import LIGHT_SQUARE, Lighting
-from voxelgym.saves.maps import (
+from voxelgym.saves.nbt import Compound, ReadBudget
+from voxelgym.saves.players import player_tags
+from voxelgym.saves.reading import check_counts
+from voxelgym.saves.saved_map import (
     CELL_BITS,
     CHUNK_SHAPE,
     MAX_CHUNK_COORD,
-    MOST_CHUNKS,
+    MAX_CHUNKS,
     Chunk,
-    Place,
+    ChunkPos,
     SavedMap,
     block_property,
     check_marks,
+    chunk_pos_of_key,
     edits_in,
     marked_cells,
-    place_of_key,
 )
-from voxelgym.saves.nbt import Allowance, Compound
-from voxelgym.saves.players import player_tags
-from voxelgym.saves.reading import check_counts
 from voxelgym.saves.tags import EXTRA_TAG, FORMAT
 from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
-from voxelgym.saves.updates import update_tags
-from voxelgym.sim.rng import land_seed
+from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.edits import VALUE_BITS
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
@@ -50,7 +50,7 @@ _RADIUS = 3  # chunks round each player that are saved even if nothing has chang
 _HAS_TILE_ENTITY = np.isin(block_property("behaviour"), list(TILE_IDS))
 
 
-def _chunk_at(x: float, z: float) -> Place:
+def _chunk_at(x: float, z: float) -> ChunkPos:
     return math.floor(x) >> 4, math.floor(z) >> 4
 
 
@@ -60,19 +60,19 @@ class _WorldWriter:
     def __init__(self, w: World, saved: SavedMap | None) -> None:
         self._w, self._saved, self._edits = w, saved, w.edits.numpy()[: w.state.edit_count]
         self._records = {(c.x, c.y, c.z): c for c in map(w.containers.__getitem__, range(w.state.container_count))}
-        self._entities: dict[Place, list[Entity]] = defaultdict(list)
+        self._entities: dict[ChunkPos, list[Entity]] = defaultdict(list)
         for e in all_entities(w):
             self._entities[_chunk_at(e.x, e.z)].append(e)
-        self.places = self._chunks_to_save()
+        self.chunk_positions = self._chunks_to_save()
         self._cells = functools.lru_cache(1024)(self._read_cells)
-        self._lighting = Lighting(lambda pos: self._cells(pos)[0] if pos in self.places else None)
+        self._lighting = Lighting(lambda pos: self._cells(pos)[0] if pos in self.chunk_positions else None)
         self.tiles = self._marks = 0
 
-    def _chunks_to_save(self) -> set[Place]:
+    def _chunks_to_save(self) -> set[ChunkPos]:
         """Return the source map's chunks, those near a player, and any with an edit, update, entity or container."""
-        w, positions = self._w, {*self._entities, *(self._saved.places if self._saved else ())}
+        w, positions = self._w, {*self._entities, *(self._saved.chunk_positions if self._saved else ())}
         keys = np.concatenate([self._edits >> VALUE_BITS, w.updates.numpy()["key"][: w.state.update_count]])
-        positions |= {place_of_key(key) for key in np.unique(keys >> CELL_BITS).tolist()}
+        positions |= {chunk_pos_of_key(key) for key in np.unique(keys >> CELL_BITS).tolist()}
         positions |= {_chunk_at(x, z) for x, _, z in self._records}
         for index in range(len(w.players)):
             x, z = _chunk_at(w.entities[index].x, w.entities[index].z)
@@ -81,7 +81,7 @@ class _WorldWriter:
             )
         return {pos for pos in positions if max(map(abs, pos)) <= MAX_CHUNK_COORD}
 
-    def _read_cells(self, pos: Place) -> Chunk:
+    def _read_cells(self, pos: ChunkPos) -> Chunk:
         """Return a chunk's block ids and data values: the saved or generated terrain, with the edits applied."""
         if not (base := self._saved and self._saved.chunk(*pos)):
             generated = read_blocks(self._w, (16 * pos[0], 0, 16 * pos[1]), (16, HEIGHT, 16))
@@ -90,7 +90,7 @@ class _WorldWriter:
         base[0].flat[cells], base[1].flat[cells] = blocks, data
         return base
 
-    def _tile_entities(self, pos: Place, blocks: np.ndarray) -> list[Compound]:
+    def _tile_entities(self, pos: ChunkPos, blocks: np.ndarray) -> list[Compound]:
         found = []
         for y, z, x in np.argwhere(_HAS_TILE_ENTITY.take(blocks)).tolist():
             cell, behaviour = (16 * pos[0] + x, y, 16 * pos[1] + z), block_property("behaviour")[blocks[y, z, x]]
@@ -98,7 +98,7 @@ class _WorldWriter:
         self.tiles += len(found)
         return found
 
-    def chunk(self, pos: Place) -> Compound:
+    def chunk(self, pos: ChunkPos) -> Compound:
         """Return the root compound of a chunk's file."""
         w, (blocks, data) = self._w, self._cells(pos)
         self._marks += len(marked_cells(blocks, data))
@@ -128,7 +128,7 @@ class _WorldWriter:
         versions = {"Format": FORMAT, "Generator": GENERATOR_VERSION, "Rules": RULES_VERSION}
         extra: Compound = {name: np.int32(version) for name, version in versions.items()}
         data = {
-            "RandomSeed": np.int64(land_seed(w)),
+            "RandomSeed": np.int64(terrain_seed(w)),
             "Time": np.int64(w.state.time),
             "LastPlayed": np.int64(time.time() * 1000),
             "SizeOnDisk": np.int64(size),
@@ -139,7 +139,7 @@ class _WorldWriter:
         return {"Data": data}
 
 
-def _write(folder: Path, name: Path, root: Compound, budget: Allowance) -> int:
+def _write(folder: Path, name: Path, root: Compound, budget: ReadBudget) -> int:
     """Write and sync one NBT file, and return its size in bytes."""
     data = nbt.dumps(root)
     nbt.loads(data, budget)  # checks the reader's limits, so that an unloadable save never replaces a good one
@@ -153,12 +153,12 @@ def _write(folder: Path, name: Path, root: Compound, budget: Allowance) -> int:
 def save_world(path: AnyPath, w: World, saved: SavedMap | None) -> None:
     """Write a world to a folder. `w` is on the host, and `saved` is the map that it was opened from."""
     path = as_path(path)
-    writer, budget = _WorldWriter(w, saved), Allowance()
+    writer, budget = _WorldWriter(w, saved), ReadBudget()
     with replacing_world(path) as folder:
         try:
-            if len(writer.places) > MOST_CHUNKS:
-                raise ValueError(f"It has {len(writer.places):,} chunks, and the limit is {MOST_CHUNKS:,}.")
-            positions = sorted(writer.places, key=lambda pos: (pos[0] // LIGHT_SQUARE, pos[1] // LIGHT_SQUARE))
+            if len(writer.chunk_positions) > MAX_CHUNKS:
+                raise ValueError(f"It has {len(writer.chunk_positions):,} chunks, and the limit is {MAX_CHUNKS:,}.")
+            positions = sorted(writer.chunk_positions, key=lambda pos: (pos[0] // LIGHT_SQUARE, pos[1] // LIGHT_SQUARE))
             size = sum(_write(folder, chunk_path(pos), writer.chunk(pos), budget) for pos in positions)
             check_counts(len(all_entities(w)), writer.tiles, w.state.update_count)
             _write(folder, Path(LEVEL), writer.level(size), budget)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voxelgym.api.step_results import copy_row, each_part
+from voxelgym.api.step_results import copy_row, map_arrays
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.sb3.rows import whole_worlds
 
@@ -20,7 +20,7 @@ class EnvMethods:
         self._worlds = [row // self._agents for row in rows]
 
     def _observations(self, batched: Any) -> list[Any]:
-        rows = each_part(self._envs._rows, batched)
+        rows = map_arrays(self._envs._rows, batched)
         return [copy_row(rows, row) for row in self._rows]
 
     def action(self, **controls: Any) -> list[np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.api.step_results import on_host
+from voxelgym.api.step_results import to_numpy
 from voxelgym.errors import check_int, scalar
 
 _BY_AGENT = ("success", "is_success", "achievements")
@@ -42,7 +42,7 @@ def row_infos(info: Mapping[str, Any], worlds: Sequence[int], agents: int) -> li
     columns: dict[str, Sequence[Any]] = {}
     for key, value in info.items():
         if not key.startswith("_") and key not in _BATCH_ONLY:
-            column = on_host(value)[worlds]
+            column = to_numpy(value)[worlds]
             if key in _BY_AGENT:
                 column = column.reshape(len(worlds) * agents, *column.shape[-1:] * (key == "achievements"))
             else:

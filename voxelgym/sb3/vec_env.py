@@ -12,7 +12,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from voxelgym.api.step_results import each_part, on_host
+from voxelgym.api.step_results import map_arrays, to_numpy
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import check_choice, check_int, plain, scalar
 from voxelgym.sb3.methods import EnvMethods
@@ -56,7 +56,7 @@ class VoxelVecEnv(VecEnv):
 
     def _rows(self, value: Any) -> np.ndarray:
         """Convert one of the batch's arrays to NumPy, with a row for each agent."""
-        array = on_host(value)
+        array = to_numpy(value)
         return array.reshape(self.num_envs, *array.shape[2:]) if self.envs.num_agents else array
 
     def _infos(self, info: Mapping[str, Any], worlds: list[int]) -> dict[int, dict[str, Any]]:
@@ -107,11 +107,11 @@ class VoxelVecEnv(VecEnv):
         if tasks:
             self.envs.set_tasks(list(tasks.values()), list(tasks))
         observations, info = self.envs.reset(seed=self._seeds[0], options=options)
-        for row, one in self._infos(info, np.flatnonzero(on_host(info["_seed"])).tolist()).items():
+        for row, one in self._infos(info, np.flatnonzero(to_numpy(info["_seed"])).tolist()).items():
             self.reset_infos[row] = one
         self._reset_seeds()
         self._reset_options()
-        return each_part(self._rows, observations)
+        return map_arrays(self._rows, observations)
 
     def step_async(self, actions: np.ndarray) -> None:
         """Store the actions for `step_wait`, which does the work.
@@ -133,7 +133,7 @@ class VoxelVecEnv(VecEnv):
             ValueError: The actions are outside the action space.
         """
         observations, rewards, terminated, truncated, info = self.envs.step(self._batch_actions())
-        observations = each_part(self._rows, observations)
+        observations = map_arrays(self._rows, observations)
         terminated, truncated = self._rows(terminated), self._rows(truncated)
         ended = (terminated | truncated).reshape(-1, self._agents).all(1)
         dones = np.repeat(ended, self._agents)
@@ -150,7 +150,7 @@ class VoxelVecEnv(VecEnv):
 
     def _batch_actions(self) -> np.ndarray:
         """Return the stored actions in the batch's shape, with any names converted to numbers."""
-        actions = on_host(self._actions)
+        actions = to_numpy(self._actions)
         if actions.dtype.kind == "U" and actions.ndim == 1:
             names = self.envs.action_names
             actions = np.array([names.index(check_choice("action", name.strip(), names)) for name in actions.tolist()])
@@ -161,8 +161,8 @@ class VoxelVecEnv(VecEnv):
     def _last_observation(self, final: Any, row: int) -> Any:
         """Return one row's terminal observation from `final_obs`, whose layout differs between the CPU and CUDA."""
         world, agent = divmod(row, self._agents)
-        final = final[world] if isinstance(final, np.ndarray) else each_part(lambda part: part[world], final)
-        return each_part(lambda part: on_host(part[agent] if self.envs.num_agents else part), final)
+        final = final[world] if isinstance(final, np.ndarray) else map_arrays(lambda part: part[world], final)
+        return map_arrays(lambda part: to_numpy(part[agent] if self.envs.num_agents else part), final)
 
     def action_masks(self) -> np.ndarray:
         """Return which actions could have an effect now, for MaskablePPO.

@@ -7,16 +7,16 @@ the index of the first number to write in the sensor's flat output buffer.
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import floor, rare_rule, rule, threads
-from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap, yaw_towards
-from voxelgym.sim.body.armour import MOST_POINTS, armour_points
+from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap_degrees, yaw_towards
+from voxelgym.sim.body.armour import MAX_ARMOUR_POINTS, armour_points
 from voxelgym.sim.body.experience import level_of
-from voxelgym.sim.clamp import within
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.pool import distance_to, eye_y
 from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of, is_on_block
-from voxelgym.sim.items.inventory import held
+from voxelgym.sim.items.inventory import held_stack
 from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
-from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
 from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_block
@@ -51,7 +51,10 @@ def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, dist
     out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item if e.stack.count else 0
     out[at + 7] = 0.0
     if e.kind == Kind.PLAYER:
-        out[at + 6], out[at + 7] = held(w.players[e.serial]).item, 1.0 if are_allies(w, body.serial, e.serial) else -1.0
+        out[at + 6], out[at + 7] = (
+            held_stack(w.players[e.serial]).item,
+            1.0 if are_allies(w, body.serial, e.serial) else -1.0,
+        )
 
 
 @rare_rule
@@ -120,18 +123,18 @@ def _sense_inventory(shard: Shard, w: World, player: int, at: int, size: int) ->
 @rule
 def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
     """Write the player's health, food, held item and so on. All but the item's id are from 0 to 1."""
-    out, body, held_stack = shard.vitals, w.entities[player], held(w.players[player])
-    durability = w.content.items[held_stack.item].durability
+    out, body, held = shard.vitals, w.entities[player], held_stack(w.players[player])
+    durability = w.content.items[held.item].durability
     out[at] = body.health / w.content.kinds[body.kind].health
     out[at + 1] = w.players[player].food / MAX_FOOD
     out[at + 2] = max(body.air, 0) / MAX_AIR
     out[at + 3] = body.fire_timer > 0
     out[at + 4] = 1.0 - darkness(w.state.time)
-    out[at + 5] = held_stack.item
-    out[at + 6] = held_stack.count / max(w.content.items[held_stack.item].stack, 1)
-    out[at + 7] = 1.0 - held_stack.wear / durability if durability else 0.0
+    out[at + 5] = held.item
+    out[at + 6] = held.count / max(w.content.items[held.item].stack, 1)
+    out[at + 7] = 1.0 - held.wear / durability if durability else 0.0
     out[at + 8] = w.players[player].saturation / MAX_FOOD
-    out[at + 9] = armour_points(w, w.players[player]) / MOST_POINTS
+    out[at + 9] = armour_points(w, w.players[player]) / MAX_ARMOUR_POINTS
     out[at + 10] = min(level_of(w.players[player].xp) / _TOP_LEVEL, 1.0)
     out[at + 11] = w.players[player].eating_ticks / EATING_TICKS
     out[at + 12] = w.players[player].sleep_ticks > 0
@@ -142,10 +145,10 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
 def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
     """Write the position, yaw, pitch and velocity in world coordinates, and whether it is on the ground."""
     out = shard.pose
-    out[at], out[at + 1], out[at + 2] = body.x, within(body.y, POSE_HEIGHT), body.z
+    out[at], out[at + 1], out[at + 2] = body.x, clamp_abs(body.y, POSE_HEIGHT), body.z
     out[at + 3], out[at + 4] = body.yaw, body.pitch
-    out[at + 5], out[at + 6] = within(body.vx, TOP_SPEED), within(body.vy, TOP_SPEED)
-    out[at + 7], out[at + 8] = within(body.vz, TOP_SPEED), body.on_ground
+    out[at + 5], out[at + 6] = clamp_abs(body.vx, TOP_SPEED), clamp_abs(body.vy, TOP_SPEED)
+    out[at + 7], out[at + 8] = clamp_abs(body.vz, TOP_SPEED), body.on_ground
 
 
 @rule
@@ -156,10 +159,10 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
     right, ahead = _right_and_ahead(facing, body.x - floor(body.x) - 0.5, body.z - floor(body.z) - 0.5)
     out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - floor(body.y), 2.0 * ahead
     right, ahead = _right_and_ahead(body.yaw, body.vx, body.vz)
-    out[at + 5], out[at + 6], out[at + 7] = within(right, 1.0), within(body.vy, 1.0), within(ahead, 1.0)
+    out[at + 5], out[at + 6], out[at + 7] = clamp_abs(right, 1.0), clamp_abs(body.vy, 1.0), clamp_abs(ahead, 1.0)
     out[at + 8] = body.on_ground
     out[at + 9] = body.fluid == Behaviour.WATER
-    out[at + 10] = within(body.y / 64.0 - 1.0, 1.0)
+    out[at + 10] = clamp_abs(body.y / 64.0 - 1.0, 1.0)
 
 
 @rule
@@ -168,9 +171,9 @@ def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
     out, (x, y, z) = shard.compass, goal_point(w)
     right, ahead = _right_and_ahead(body.yaw, x - body.x, z - body.z)
     distance = max(distance_to(body, x, y, z), 1e-9)
-    out[at] = wrap(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
-    out[at + 1], out[at + 2] = within(right / distance, 1.0), within((y - body.y) / distance, 1.0)
-    out[at + 3], out[at + 4] = within(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
+    out[at] = wrap_degrees(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
+    out[at + 1], out[at + 2] = clamp_abs(right / distance, 1.0), clamp_abs((y - body.y) / distance, 1.0)
+    out[at + 3], out[at + 4] = clamp_abs(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
 
 
 @rule

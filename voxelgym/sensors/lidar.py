@@ -5,7 +5,7 @@ from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.hazards import eyes_in_water
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block, hit_entity
+from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block, hit_entity
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.shard import Shard, agent_of

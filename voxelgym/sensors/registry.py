@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import FILLED, sense_blueprint
 from voxelgym.sensors.camera.block_light import BLOCK_LIGHT_REACH, flood_light
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.features import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_entities, sense_readings, sense_target
 from voxelgym.sensors.lidar import sense_lidar
-from voxelgym.sensors.masks import sense_masks
 from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
@@ -80,7 +80,9 @@ PRESETS: dict[str, tuple[str, ...]] = {
     "rgb": ("rgb",),
     "flat": _VOXEL_PRESET,
 }
-TEXT = "text"  # a sensor and a preset with no kernel: api/text.py writes it from the sensors in TEXT_SOURCES
+TEXT = (
+    "text"  # a sensor and a preset with no kernel: api/text_observation.py writes it from the sensors in TEXT_SOURCES
+)
 TEXT_SOURCES = ("segmentation", "depth", "target", "vitals", "compass", *_MASKS)
 PRESETS[TEXT] = (TEXT,)
 

@@ -25,7 +25,7 @@ def sine_cosine(degrees: float) -> tuple[float, float]:
 
 
 @rule
-def wrap(degrees: float) -> float:
+def wrap_degrees(degrees: float) -> float:
     """Return the same angle in the range [-180, 180)."""
     return degrees - 360.0 * floor(degrees / 360.0 + 0.5)
 

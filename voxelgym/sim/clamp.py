@@ -4,6 +4,6 @@ from voxelgym.jit import rule
 
 
 @rule
-def within(value: float, limit: float) -> float:
+def clamp_abs(value: float, limit: float) -> float:
     """Return `value` clamped to [-limit, limit]."""
     return min(max(value, -limit), limit)

@@ -6,17 +6,17 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.ai.wandering import turn_randomly
-from voxelgym.sim.angles import RADIAN, sine_cosine, wrap
+from voxelgym.sim.angles import RADIAN, sine_cosine, wrap_degrees
 from voxelgym.sim.entities.pool import add_entity
 from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam, Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, World
 
-CROWD = 100  # zombies
+CROWD_SIZE = 100  # zombies
 MIDDLE = CLASSIC_SIDE // 2  # the x and z of the map's centre
 _JUMP_SPEED, _GRAVITY = 0.12, 0.005
 _GROUND_ACCELERATION, _AIR_ACCELERATION = 0.02, 0.005
@@ -28,9 +28,9 @@ _HEAD_SWAY = 0.8 * RADIAN  # the amplitude of a zombie's head movement, in degre
 @rule
 def spawn_classic_zombies(w: World) -> None:
     """Spawn all the zombies at the centre of the map, facing in random directions."""
-    for _ in range(CROWD):
+    for _ in range(CROWD_SIZE):
         e = w.entities[add_entity(w, Kind.ZOMBIE, MIDDLE, CLASSIC_GROUND + 1, MIDDLE)]
-        e.yaw, e.on_ground = wrap(360.0 * uniform(rng_tick(w, RngStream.SPAWN, e.serial, 0))), True
+        e.yaw, e.on_ground = wrap_degrees(360.0 * uniform(rng_tick(w, RngStream.SPAWN, e.serial, 0))), True
 
 
 @rule
@@ -51,7 +51,7 @@ def _teleport_above_map(w: World, e: Entity) -> None:
 
 
 @rule
-def walks_classic(w: World, e: Entity) -> bool:
+def uses_classic_physics(w: World, e: Entity) -> bool:
     """Return whether a body moves by `walk_classic`: on classic terrain, neither flying nor in a fluid."""
     return w.task.terrain == Terrain.CLASSIC and not e.flying and e.fluid == Behaviour.NONE
 
@@ -64,7 +64,7 @@ def walk_classic(w: World, e: Entity) -> None:
     acceleration = _GROUND_ACCELERATION if e.on_ground else _AIR_ACCELERATION
     acceleration /= max(math.sqrt(e.forward * e.forward + e.leftward * e.leftward), 1.0)
     propel(e, e.yaw, e.forward, e.leftward, acceleration)
-    e.vy -= _GRAVITY * dial(w, RuleParam.GRAVITY)
+    e.vy -= _GRAVITY * rule_param(w, RuleParam.GRAVITY)
     move(w, e, 0.0)
     e.stride += math.sqrt(e.vx * e.vx + e.vz * e.vz)
     drag = 0.91 * 0.8 if e.on_ground else 0.91

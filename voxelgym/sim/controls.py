@@ -1,9 +1,9 @@
 """Turning a player's action into the view direction and movement input of its body."""
 
 from voxelgym.jit import clear, copy, rule
-from voxelgym.sim.angles import wrap
-from voxelgym.sim.body.sleep import is_alert
-from voxelgym.sim.clamp import within
+from voxelgym.sim.angles import wrap_degrees
+from voxelgym.sim.body.sleep import can_act
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.state.entity import Player
 from voxelgym.state.task import TURNS, Head, Stance
 from voxelgym.state.world import World
@@ -38,12 +38,12 @@ def apply_action(w: World, index: int) -> None:
     """
     player, body = w.players[index], w.entities[index]
     _apply_held_action(player)
-    if not is_alert(w, index):
+    if not can_act(w, index):
         clear(player.action)
     choices = player.action.choices
-    body.yaw = wrap(body.yaw + TURNS[choices[Head.YAW]])
+    body.yaw = wrap_degrees(body.yaw + TURNS[choices[Head.YAW]])
     if choices[Head.PITCH] != 0:
-        body.pitch = within(body.pitch + TURNS[choices[Head.PITCH]], w.task.pitch_limit)
+        body.pitch = clamp_abs(body.pitch + TURNS[choices[Head.PITCH]], w.task.pitch_limit)
     body.forward, body.leftward = _axis_input(choices[Head.WALK]), _axis_input(choices[Head.STRAFE])
     body.jumping = choices[Head.JUMP] == 1
     body.sneaking = choices[Head.STANCE] == Stance.SNEAK

@@ -83,14 +83,14 @@ def is_counted(w: World, event: int) -> bool:
 
 
 @rule
-def record(w: World, player: Player, event: int, subject: int, amount: float) -> None:
+def record_event(w: World, player: Player, event: int, subject: int, amount: float) -> None:
     """Record `amount` of an Event for a player, and pay whatever rewards the task gives for it."""
     if amount != 0.0 and is_counted(w, event):
         _record(w, player, event, subject, amount)
 
 
 @rare_rule
-def gain(w: World, player: Player, item: int, count: int) -> None:
+def record_collected(w: World, player: Player, item: int, count: int) -> None:
     """Record COLLECTED for items that have entered the inventory.
 
     Items that the player's team dropped, placed or stored earlier (`Player.owed`) are subtracted first.
@@ -99,7 +99,7 @@ def gain(w: World, player: Player, item: int, count: int) -> None:
         other = w.players[(player.index + offset) % len(w.players)]
         repaid = min(other.owed[item], count) if other.team == player.team else 0
         other.owed[item], count = other.owed[item] - repaid, count - repaid
-    record(w, player, Event.COLLECTED, item, count)
+    record_event(w, player, Event.COLLECTED, item, count)
 
 
 @rule
@@ -121,7 +121,7 @@ def record_placed(w: World, player: Player, item: int) -> None:
     if counts.recovered[block] > 0:
         counts.recovered[block] -= 1
     else:
-        record(w, player, Event.PLACED, item, 1.0)
+        record_event(w, player, Event.PLACED, item, 1.0)
 
 
 @rule
@@ -142,4 +142,4 @@ def record_mined(w: World, player: Player, block: int, harvested: bool) -> None:
     if counts.unmined[placed] > 0:
         counts.unmined[placed] -= 2 if block == Block.DOUBLE_SLAB and counts.unmined[placed] > 1 else 1
     elif harvested:
-        record(w, player, Event.MINED, block, 1.0)
+        record_event(w, player, Event.MINED, block, 1.0)

@@ -5,9 +5,9 @@ from voxelgym.sim.blocks.neighbour_updates import wake
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.entities.parking import is_outside, park
 from voxelgym.sim.entities.pool import NO_SLOT, distance_between, take_slot
-from voxelgym.sim.entities.spawning import standing_room
+from voxelgym.sim.entities.spawning import find_standing_height
 from voxelgym.sim.vehicles.riding import can_mount, mount
-from voxelgym.sim.world.edits import key_place
+from voxelgym.sim.world.edits import key_position
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.state.entity import Entity
 from voxelgym.state.map import WAKE
@@ -27,7 +27,7 @@ def saved_start_position(w: World) -> tuple[int, int, int]:
         body = w.map.bodies[0]
         return floor(body.x), floor(body.y), floor(body.z)
     x, y, z = w.map.spawn.x, w.map.spawn.y, w.map.spawn.z
-    return x, y if standing_room(w, x, y, z, 0) == y else surface_height(w, x, z) + 1, z
+    return x, y if find_standing_height(w, x, y, z, 0) == y else surface_height(w, x, z) + 1, z
 
 
 @rare_rule
@@ -39,7 +39,7 @@ def load_saved_blocks(w: World) -> None:
     w.state.container_count = len(saved.containers)
     for index in range(len(saved.pending)):
         pending = saved.pending[index]
-        x, y, z = key_place(pending.key)
+        x, y, z = key_position(pending.key)
         if pending.delay == WAKE:
             wake(w, x, y, z, False)
         else:

@@ -11,7 +11,7 @@ from voxelgym.content.tables import WeightedTable
 from voxelgym.jit import rule
 from voxelgym.state.world import World
 
-WORD = 0xFFFFFFFF  # every product below is of a 32-bit and a 31-bit number, so nothing overflows
+MASK32 = 0xFFFFFFFF  # every product below is of a 32-bit and a 31-bit number, so nothing overflows
 
 
 class RngStream(IntEnum):
@@ -56,17 +56,17 @@ class RngStream(IntEnum):
 @rule
 def hash32(value: int) -> int:
     """Return a 32-bit hash of the low 32 bits of `value`. It is a bijection."""
-    value &= WORD
-    value = ((value ^ (value >> 16)) * 0x21F0AAAD) & WORD
-    value = ((value ^ (value >> 15)) * 0x735A2D97) & WORD
+    value &= MASK32
+    value = ((value ^ (value >> 16)) * 0x21F0AAAD) & MASK32
+    value = ((value ^ (value >> 15)) * 0x735A2D97) & MASK32
     return value ^ (value >> 15)
 
 
 @rule
 def _hashed(key_a: int, key_b: int, stream: int, x: int, y: int, z: int) -> int:
     """Return 32 bits hashed from a seed's two keys, a stream and three coordinates."""
-    first = hash32(key_a + stream * 0x3C6EF372 + ((x & WORD) * 0x2545F491 & WORD))
-    return hash32((first ^ key_b) + ((y & WORD) * 0x5851F42D & WORD) + ((z & WORD) * 0x14057B7F & WORD))
+    first = hash32(key_a + stream * 0x3C6EF372 + ((x & MASK32) * 0x2545F491 & MASK32))
+    return hash32((first ^ key_b) + ((y & MASK32) * 0x5851F42D & MASK32) + ((z & MASK32) * 0x14057B7F & MASK32))
 
 
 @rule
@@ -117,12 +117,12 @@ def weighted_choice(table: WeightedTable, bits: int) -> int:
 @rule
 def _keys(seed: int) -> tuple[int, int]:
     """Return the two 32-bit keys that are derived from a 64-bit seed."""
-    first = hash32((seed & WORD) + hash32((seed >> 32) + 1))
+    first = hash32((seed & MASK32) + hash32((seed >> 32) + 1))
     return first, hash32((seed >> 32) + hash32(first + 2))
 
 
 @rule
-def land_seed(w: World) -> int:
+def terrain_seed(w: World) -> int:
     """Return the seed of the terrain: the saved world's if there is one, or else the episode's."""
     return w.map.seed if w.map.is_open else w.state.seed
 
@@ -132,7 +132,7 @@ def set_seed(w: World, seed: int) -> None:
     """Store an episode's 64-bit seed, and derive the keys of all its draws."""
     w.state.seed = seed
     w.state.key_a, w.state.key_b = _keys(seed)
-    w.state.land_a, w.state.land_b = _keys(land_seed(w))
+    w.state.land_a, w.state.land_b = _keys(terrain_seed(w))
 
 
 @rule

@@ -7,19 +7,21 @@ from voxelgym.state.world import World
 
 
 @rule
-def pick(bounds: Range, bits: int) -> float:
+def sample_float(bounds: Range, bits: int) -> float:
     """Turn 32 random bits into a float that is uniform over a range."""
     return bounds.least + (bounds.most - bounds.least) * uniform(bits)
 
 
 @rule
-def pick_whole(bounds: Range, bits: int) -> int:
+def sample_int(bounds: Range, bits: int) -> int:
     """Turn 32 random bits into an integer that is uniform over a range, both ends included."""
     return randint(bits, floor(bounds.least), floor(bounds.most))
 
 
 @rule
-def dial(w: World, param: int) -> float:
+def rule_param(w: World, param: int) -> float:
     """Return this episode's value of a RuleParam. It depends only on the task's range and the seed."""
     bounds = w.task.dials[param]
-    return bounds.least if bounds.least == bounds.most else pick(bounds, rng_cell(w, RngStream.DIALS, param, 0, 0))
+    return (
+        bounds.least if bounds.least == bounds.most else sample_float(bounds, rng_cell(w, RngStream.DIALS, param, 0, 0))
+    )

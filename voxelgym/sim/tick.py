@@ -14,10 +14,10 @@
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.ai.goals import think
+from voxelgym.sim.ai.goals import update_mob
 from voxelgym.sim.ai.mob_actions import apply_mob_actions
-from voxelgym.sim.ai.paths import continue_search
-from voxelgym.sim.blocks.falling import settle
+from voxelgym.sim.ai.pathfinding import continue_search
+from voxelgym.sim.blocks.falling import land_falling_block
 from voxelgym.sim.blocks.furnace import run_furnaces
 from voxelgym.sim.blocks.redstone import press_plates
 from voxelgym.sim.blocks.spawners import discover_dungeons
@@ -25,18 +25,18 @@ from voxelgym.sim.blocks.updates import update_blocks
 from voxelgym.sim.body.metabolism import update_metabolism
 from voxelgym.sim.body.respawning import drop_inventory, respawn
 from voxelgym.sim.body.sleep import update_sleep
-from voxelgym.sim.classic import walk_classic, walks_classic, wander_classic
+from voxelgym.sim.classic import uses_classic_physics, walk_classic, wander_classic
 from voxelgym.sim.entities.death import update_death
 from voxelgym.sim.entities.drops import attract_orb, merge_drops, move_object, try_pickup
 from voxelgym.sim.entities.explosions import request_explosion
 from voxelgym.sim.entities.fall_damage import apply_fall_damage
 from voxelgym.sim.entities.paintings import update_painting
 from voxelgym.sim.entities.parking import have_players_moved, remove_or_park_entities, unpark_entities
-from voxelgym.sim.entities.projectiles import advance
-from voxelgym.sim.entities.pushing import crowd
-from voxelgym.sim.entities.spatial_hash import list_by_square
+from voxelgym.sim.entities.projectiles import update_projectile
+from voxelgym.sim.entities.pushing import push_apart
+from voxelgym.sim.entities.spatial_hash import rebuild_spatial_hash
 from voxelgym.sim.entities.spawning import spawn_mobs
-from voxelgym.sim.items.verbs import act
+from voxelgym.sim.items.verbs import run_verb
 from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.physics.walking import walk
 from voxelgym.sim.players import has_vanished, shuffle_turns, whose_turn
@@ -57,7 +57,7 @@ def run_player_actions(w: World, first_of_step: bool) -> None:
         _activate_surroundings(w)
     shuffle_turns(w)
     for turn in range(len(w.players)):
-        act(w, whose_turn(w, turn), first_of_step)
+        run_verb(w, whose_turn(w, turn), first_of_step)
 
 
 @rule
@@ -65,7 +65,7 @@ def tick_blocks(w: World) -> None:
     """Run furnaces and block updates, then rebuild the spatial hash for the entity phases that follow."""
     run_furnaces(w)
     update_blocks(w)
-    list_by_square(w)
+    rebuild_spatial_hash(w)
 
 
 @rare_rule
@@ -86,13 +86,13 @@ def update_ai(w: World, index: int) -> None:
     if group >= Group.MONSTER and classic:
         wander_classic(w, e)
     elif group >= Group.MONSTER:
-        think(w, e)
+        update_mob(w, e)
     elif e.kind == Kind.XP_ORB:
         attract_orb(w, e)
     elif e.kind == Kind.TNT:
         e.fuse_ticks = min(e.fuse_ticks + 1, w.content.kinds[e.kind].fuse)
     if group >= Group.VEHICLE and e.vehicle == 0 and not classic:
-        crowd(w, index)
+        push_apart(w, index)
 
 
 @rule
@@ -115,7 +115,7 @@ def move_entity(w: World, e: Entity) -> None:
 def _move_creature(w: World, e: Entity) -> None:
     """Move a player or a mob, and apply fall damage and a player's hunger. A rider moves in `end_tick`."""
     x, y, z = e.x, e.y, e.z
-    if e.vehicle == 0 and walks_classic(w, e):
+    if e.vehicle == 0 and uses_classic_physics(w, e):
         walk_classic(w, e)
         return
     if e.vehicle == 0:
@@ -140,12 +140,12 @@ def _affect_others(w: World, index: int) -> None:
     if group >= Group.MONSTER:
         apply_mob_actions(w, index)
     elif group == Group.PROJECTILE:
-        advance(w, e)
+        update_projectile(w, e)
     elif e.kind == Kind.ITEM or e.kind == Kind.XP_ORB:
         try_pickup(w, e)
         merge_drops(w, e)
     elif e.kind == Kind.FALLING_BLOCK:
-        settle(w, e)
+        land_falling_block(w, e)
     elif e.crashed and has_work_budget(w):
         break_boat(w, e)
     if group >= Group.PLAYER and touches(e, Behaviour.PLATE):

@@ -13,16 +13,16 @@ from voxelgym.state.world import MAX_CONTAINERS, MAX_EDITS, MAX_ENTITIES, MAX_PA
 
 CHECK_TICKS = 32  # the host checks capacities at least this often; also the most ticks in a step
 EFFORT_PER_TICK = 32  # added to the work budget each tick
-MOST_EFFORT = 640  # the most that the budget can hold
+MAX_EFFORT = 640  # the most that the budget can hold
 ENTITY_EFFORT = 16  # the cost of adding an entity
 CONTAINER_EFFORT = 32  # the cost of adding a container
 _OVERDRAFT = 256  # mobs and explosions may overdraw the budget by this much, so block updates never starve them
 _MAX_UPDATE_COST = 480  # the cost of a broken chest that drops all its stacks
 _MAX_BLAST_COST = 1024  # the cost of the updates queued for blocks that an explosion had no budget to break at once
-MOST_DEBT = _OVERDRAFT + _MAX_BLAST_COST  # a budget further below zero than this is raised to it on the next tick
+MAX_DEBT = _OVERDRAFT + _MAX_BLAST_COST  # a budget further below zero than this is raised to it on the next tick
 
 # the most effort that can be spent between two capacity checks
-_WINDOW_EFFORT = MOST_EFFORT + _OVERDRAFT + _MAX_UPDATE_COST + EFFORT_PER_TICK * CHECK_TICKS
+_WINDOW_EFFORT = MAX_EFFORT + _OVERDRAFT + _MAX_UPDATE_COST + EFFORT_PER_TICK * CHECK_TICKS
 _PLAYER_ENTITIES = 3 * CHECK_TICKS  # what one player's actions and death, and spawns near it, add between checks
 _PLAYER_BLOCKS = 32 * CHECK_TICKS  # the edits, or the updates, that one player can add between checks
 _CHESTS_BROKEN = CHECK_TICKS // 6 + 1  # by one player between checks
@@ -37,7 +37,7 @@ def has_work_budget(w: World) -> bool:
 
 
 @rule
-def room_needed(counts: Counts, players: int) -> Counts:
+def required_capacity(counts: Counts, players: int) -> Counts:
     """Return the capacity that each pool needs to last CHECK_TICKS more ticks, given how much of each is in use.
 
     It assumes the worst: any falling block may leave an item, any chest may drop its contents, and any entity may move
@@ -57,10 +57,10 @@ def room_needed(counts: Counts, players: int) -> Counts:
 
 
 @rule
-def is_short_of_room(w: World) -> bool:
+def needs_more_capacity(w: World) -> bool:
     """Return whether any of the world's pools is smaller than `required_capacity` asks for."""
     state = w.state
     counts = state.entity_end, state.parked_count, state.edit_count, state.update_count, state.container_count
-    entities, parked, edits, updates, containers = room_needed(counts, len(w.players))
+    entities, parked, edits, updates, containers = required_capacity(counts, len(w.players))
     bodies_short = entities > len(w.entities) or parked > len(w.parked)
     return bodies_short or edits > len(w.edits) or updates > len(w.updates) or containers > len(w.containers)

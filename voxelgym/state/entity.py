@@ -15,7 +15,7 @@ HOTBAR_SLOTS = 9
 MAX_AIR = 300  # ticks of breath
 MAX_FOOD = 20  # food points
 DYING_TICKS = 20  # the length of the death animation
-FASTEST = 10.0  # the speed limit, in blocks per tick along each axis
+MAX_AXIS_SPEED = 10.0  # the speed limit, in blocks per tick along each axis
 NOBODY = -1  # in place of an entity's index: no entity
 
 

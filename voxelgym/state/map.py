@@ -22,7 +22,7 @@ class MapChunk(Struct):
 
 
 @table
-class Pending(Struct):
+class PendingUpdate(Struct):
     """A scheduled block update that every episode on this map starts with."""
 
     key: i64  # the `cell_key` of the block
@@ -44,7 +44,7 @@ class Map(Struct):
     # an index of the blocks that have a data value, and of those that rules search for (lights, crafting tables and
     # furnaces), packed and sorted like World.edits
     marks: Pool[i64]
-    pending: Pool[Pending]
+    pending: Pool[PendingUpdate]
     containers: Pool[Container]
     entities: Pool[Entity]  # their serials count up from MAX_PLAYERS
     players: Pool[Player]

@@ -11,7 +11,7 @@ from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
 
 MAX_STRUCTURES = 64
 MAX_CELLS = 65_536  # blocks in all of a task's structures, counting their copies
-MAX_TROOPS = 64
+MAX_MOB_GROUPS = 64
 BLUEPRINT_SIDE = 5  # the greatest width and length of a blueprint, in blocks
 UNTOUCHED = 0xFFFF  # a cell of a structure that leaves the existing block in place
 
@@ -81,7 +81,7 @@ class Blueprint(Struct):
 
 
 @table
-class Stage(Struct):
+class Scenario(Struct):
     """Everything that a task places in a world. Task files are packed into it by tasks/files/scenario.py."""
 
     structure_count: i32  # entries of `structures` in use
@@ -90,12 +90,12 @@ class Stage(Struct):
     has_goal: flag  # some structure is the goal
     blueprint: Blueprint
     structures: Annotated[Array[Structure], MAX_STRUCTURES]
-    troops: Annotated[Array[MobGroup], MAX_TROOPS]  # the mob groups
+    troops: Annotated[Array[MobGroup], MAX_MOB_GROUPS]  # the mob groups
     cells: Annotated[Array[u16], MAX_CELLS]  # the structures' blocks: id + 256 * data value, or UNTOUCHED
 
 
 @struct
-class Plot(Struct):
+class BlockBox(Struct):
     """A box of blocks: its lowest corner and its size."""
 
     x: i32
@@ -113,8 +113,8 @@ class ScenarioState(Struct):
     origin_x: i32  # the block from which every Place is measured
     origin_y: i32
     origin_z: i32
-    goal: Plot  # the goal's box, which the compass points at
-    site: Plot  # the blueprint's building site
+    goal: BlockBox  # the goal's box, which the compass points at
+    site: BlockBox  # the blueprint's building site
     wave: i32  # the number of the last wave that was spawned, or 0
     waves_cleared: i32
     wave_timer: i32  # counts up the ticks of the pause before the next wave

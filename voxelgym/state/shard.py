@@ -15,11 +15,11 @@ from voxelgym.state.task import Task
 from voxelgym.state.world import LEVELS, World
 
 BAND = 4  # frames are drawn this many pixel rows at a time
-FARTHEST_VIEW = 128  # the greatest view distance, in blocks
-DIRECTORY_LEVELS = LEVELS + 2  # levels in the camera's section table, with one of air below the world and one above
-_SECTION_TABLE_SIDE = (2 * FARTHEST_VIEW + 1 >> 4) + 2  # chunks along a side of that table, at most
-GLOW_SIDE = 64  # of a LightVolume's cube, in blocks
-GLOW_ROWS = GLOW_SIDE * GLOW_SIDE  # rows of blocks along x in that cube
+MAX_SENSOR_DISTANCE = 128  # the greatest view distance, in blocks
+SECTION_TABLE_LEVELS = LEVELS + 2  # levels in the camera's section table, with one of air below the world and one above
+_SECTION_TABLE_SIDE = (2 * MAX_SENSOR_DISTANCE + 1 >> 4) + 2  # chunks along a side of that table, at most
+LIGHT_VOLUME_SIDE = 64  # of a LightVolume's cube, in blocks
+LIGHT_VOLUME_ROWS = LIGHT_VOLUME_SIDE * LIGHT_VOLUME_SIDE  # rows of blocks along x in that cube
 
 
 @struct
@@ -32,7 +32,7 @@ class Job(Struct):
 
 
 @struct
-class Mover(Struct):
+class EntityRef(Struct):
     """A reference to an entity that is simulated in this tick."""
 
     world: i32  # an index into Shard.worlds
@@ -94,11 +94,11 @@ class CameraFrame(Struct):
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
     block_brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of block light
     # the section table, which finds the cached sections in view: see sensors/camera/section_table.py
-    directory: Annotated[Array[i32], _SECTION_TABLE_SIDE**2 * DIRECTORY_LEVELS]
+    directory: Annotated[Array[i32], _SECTION_TABLE_SIDE**2 * SECTION_TABLE_LEVELS]
 
 
 @struct
-class Glow(Struct):
+class LightVolume(Struct):
     """The block light in a cube round one agent, cached for its camera: see sensors/camera/block_light.py."""
 
     x: i32  # the lowest corner of the cube
@@ -108,16 +108,16 @@ class Glow(Struct):
     top: i32
     revision: i64  # the world's Cache.revision when the light was computed
     # bit planes, as [y - bottom, z, bit of the light level]: each word has one bit for each x
-    levels: Annotated[Array[i64], 4 * GLOW_ROWS]
+    levels: Annotated[Array[i64], 4 * LIGHT_VOLUME_ROWS]
 
 
 @struct
-class Flood(Struct):
+class LightFloodScratch(Struct):
     """One thread team's scratch memory for flood-filling a LightVolume. Each word is a row, with a bit for each x."""
 
-    passable: Annotated[Array[i64], GLOW_ROWS]  # cells that let light through
-    sources: Annotated[Array[i64], GLOW_ROWS]  # cells that emit light
-    reached: Annotated[Array[i64], 2 * GLOW_ROWS]  # cells lit so far; double-buffered
+    passable: Annotated[Array[i64], LIGHT_VOLUME_ROWS]  # cells that let light through
+    sources: Annotated[Array[i64], LIGHT_VOLUME_ROWS]  # cells that emit light
+    reached: Annotated[Array[i64], 2 * LIGHT_VOLUME_ROWS]  # cells lit so far; double-buffered
 
 
 @struct
@@ -179,15 +179,15 @@ class Shard(Struct):
     # The ray-cast camera's tables and scratch memory; empty if it is off.
     textures: Pool[Texture]  # (textures,), in the order of `texture_numbers`
     skins: Pool[Skin]  # (KIND_IDS,)
-    glows: Pool[Glow]  # (agents,): block light round each agent
+    glows: Pool[LightVolume]  # (agents,): block light round each agent
     views: Pool[CameraFrame]  # (count * players,): for this shard's agents only
     # (count * players, image_height, image_width): the label and colour of the nearest entity, as 0xLLRRGGBB
     figures: Pool[u32]
     figure_depths: Pool[f32]  # the same shape: that entity's distance, in blocks
-    floods: Pool[Flood]  # (thread teams,)
+    floods: Pool[LightFloodScratch]  # (thread teams,)
 
     # This shard's own work queues. A counter is an array of one, so that `claim` can add to it atomically.
-    movers: Pool[Mover]  # (count * MAX_ENTITIES,): creatures fill it from the front, and objects from the back
+    movers: Pool[EntityRef]  # (count * MAX_ENTITIES,): creatures fill it from the front, and objects from the back
     creature_count: Annotated[Array[i32], 1]  # entries at the front of `movers`
     object_count: Annotated[Array[i32], 1]  # entries at the back
     blast_count: Annotated[Array[i32], 1]  # explosions in this tick

@@ -6,7 +6,7 @@ from typing import Annotated
 from voxelgym.content.ids import ITEM_IDS
 from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, u16
 from voxelgym.state.events import MAX_TERMS, RewardTerm
-from voxelgym.state.scenario import Place, Range, Stage
+from voxelgym.state.scenario import Place, Range, Scenario
 
 MAX_NAMED_ACTIONS = 1024  # in a discrete action space, not counting messages
 MAX_PLAYERS = 8  # in one world
@@ -105,7 +105,7 @@ class RuleParam(IntEnum):
 
 
 @table
-class Supply(Struct):
+class StartingItem(Struct):
     """One entry of a player's starting inventory."""
 
     item: u16  # an Item id; 0 in an unused entry
@@ -126,7 +126,7 @@ class Start(Struct):
     pitch: Range  # in degrees
     health: Range  # in half hearts
     food: Range  # in food points
-    kit: Annotated[Array[Supply], INVENTORY_SLOTS + ARMOUR_SLOTS]  # the starting inventory
+    kit: Annotated[Array[StartingItem], INVENTORY_SLOTS + ARMOUR_SLOTS]  # the starting inventory
 
 
 @table
@@ -159,4 +159,4 @@ class Task(Struct):
     item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its column in the inventory sensor, or -1
     actions: Annotated[Array[Action], MAX_NAMED_ACTIONS + MAX_MESSAGES]  # by the number of a discrete action
     start: Start
-    stage: Stage  # the scenario: structures, mob groups and the blueprint
+    stage: Scenario  # the scenario: structures, mob groups and the blueprint

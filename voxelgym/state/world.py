@@ -21,12 +21,12 @@ RULES_VERSION = 1  # raised by any change that alters a trajectory
 HEIGHT = 128  # of the world, in blocks
 LEVELS = HEIGHT // 16  # sections in a column
 BORDER = 2_000_000  # entities stop at this distance from 0 along x and z; `cell_key` has room for a little more
-HIGHEST = 100_000  # the greatest distance from y = 0 of a position that a user, a save or a message gives
+MAX_ABS_Y = 100_000  # the greatest distance from y = 0 of a position that a user, a save or a message gives
 DAY_TICKS = 24_000
 MINUTE = 1200  # ticks
 SIMULATED_RADIUS = 32.0  # in blocks: entities and blocks farther than this from every player are not simulated
 CLASSIC_SIDE, CLASSIC_HEIGHT = 256, 64  # the size of Terrain.CLASSIC, in blocks
-MOST_NODES = 512  # in one path search
+MAX_PATH_NODES = 512  # in one path search
 
 # The sizes beyond which a world's pools do not grow: see Overflow.
 MAX_ENTITIES = 2048
@@ -169,7 +169,7 @@ class Cache(Struct):
 
 @struct
 class Search(Struct):
-    """Scratch memory for a breadth-first search over blocks: see sim/world/search.py."""
+    """Scratch memory for a breadth-first search over blocks: see sim/world/bfs.py."""
 
     count: i32  # entries of `queue` in use
     seen: Annotated[Array[u32], 32 * 32]  # the visited set, by dy and dz modulo 32, with a bit for dx modulo 32
@@ -189,7 +189,7 @@ class Node(Struct):
 
 @struct
 class Pathfinder(Struct):
-    """A path search that is in progress, spread over several ticks: see sim/ai/paths.py."""
+    """A path search that is in progress, spread over several ticks: see sim/ai/pathfinding.py."""
 
     serial: i64  # of the mob that requested the path
     seeker: i32  # that mob's index in World.entities
@@ -200,8 +200,8 @@ class Pathfinder(Struct):
     back: i32
     best: i32  # the index of the node nearest to `end` so far
     seen: Annotated[Array[u8], 32 * 32]  # the visited set, by z and x, with a bit for y modulo 8
-    nodes: Annotated[Array[Node], MOST_NODES]
-    queue: Annotated[Array[u16], MOST_NODES]  # a ring-buffer deque of indices into `nodes`
+    nodes: Annotated[Array[Node], MAX_PATH_NODES]
+    queue: Annotated[Array[u16], MAX_PATH_NODES]  # a ring-buffer deque of indices into `nodes`
 
 
 @struct

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxelgym.content.ids import ITEM_IDS
-from voxelgym.saves.maps import SavedMap
 from voxelgym.saves.reading import open_world
+from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import PRESETS, TEXT, TEXT_SOURCES, SensorSet
-from voxelgym.sim.classic import CROWD
+from voxelgym.sim.classic import CROWD_SIZE
 from voxelgym.state.capacity import Counts
 from voxelgym.state.scenario import Place, Range
 from voxelgym.state.task import Difficulty, Head, RuleParam, Site, Task, Terrain
 from voxelgym.tasks.actions import head_sizes
-from voxelgym.tasks.conflicts import check_conflicts
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.extents import check_extents
 from voxelgym.tasks.files.task import TaskFile
+from voxelgym.tasks.option_conflicts import check_conflicts
 from voxelgym.tasks.options import Options
 
 
@@ -97,7 +97,7 @@ class EnvConfig:
         )
 
     @property
-    def senses(self) -> SensorSet:
+    def sensor_set(self) -> SensorSet:
         """The sensors that the kernels compute, with their settings. "text" is replaced by those it is written from."""
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
         names = tuple(name for name in dict.fromkeys(wanted) if name != TEXT)
@@ -109,7 +109,7 @@ class EnvConfig:
     @property
     def reserve(self) -> Counts:
         """The most that a new world can hold in each growing pool, not counting a few animals."""
-        from_terrain = self.map.reserve if self.map else (CROWD * (self.terrain == "classic"), 0, 0, 0, 0)
+        from_terrain = self.map.reserve if self.map else (CROWD_SIZE * (self.terrain == "classic"), 0, 0, 0, 0)
         entities, parked, edits, updates, containers = map(sum, zip(self.file.reserve, from_terrain, strict=True))
         return entities, parked, edits, updates, containers
 
@@ -168,6 +168,6 @@ class EnvConfig:
             task.actions[len(self.file.action_names) + message].choices[Head.MESSAGE] = 1 + message
 
 
-def achievements_of(setups: Sequence[EnvConfig]) -> tuple[str, ...]:
+def achievements_of(configs: Sequence[EnvConfig]) -> tuple[str, ...]:
     """Return the achievement names of all these tasks, in order and without repeats."""
-    return tuple(dict.fromkeys(name for setup in setups for name in setup.file.achievement_names))
+    return tuple(dict.fromkeys(name for config in configs for name in config.file.achievement_names))

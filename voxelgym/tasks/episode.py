@@ -6,10 +6,10 @@ there is one for each player of each world.
 
 from voxelgym.jit import clear, copy, rule, threads
 from voxelgym.sim.controls import apply_action
+from voxelgym.sim.episode_start import start_episode
 from voxelgym.sim.events import has_reached_limit
 from voxelgym.sim.rng import next_seed
-from voxelgym.sim.start import start_episode
-from voxelgym.state.capacity import is_short_of_room
+from voxelgym.state.capacity import needs_more_capacity
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Role
 from voxelgym.state.shard import Shard
@@ -93,7 +93,7 @@ def finish_step(shard: Shard, world: int) -> None:
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]
     shard.ended[world] = all_terminated or truncated
-    shard.needs_room[world] |= is_short_of_room(w)
+    shard.needs_room[world] |= needs_more_capacity(w)
     _write_info(shard, world)
 
 

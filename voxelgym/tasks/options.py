@@ -23,10 +23,11 @@ from voxelgym.errors import (
     is_sequence,
     scalar,
 )
-from voxelgym.saves.maps import SavedMap
+from voxelgym.saves.level import is_world
+from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT
 from voxelgym.state.capacity import CHECK_TICKS
-from voxelgym.state.shard import FARTHEST_VIEW
+from voxelgym.state.shard import MAX_SENSOR_DISTANCE
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
 
@@ -101,7 +102,7 @@ def _size(*sides: str, largest: int) -> Check:
 _pixel_size = _size("height", "width", largest=_MAX_IMAGE_SIDE)
 
 
-def image_size(name: str, value: Any) -> tuple[int, int]:
+def check_image_size(name: str, value: Any) -> tuple[int, int]:
     """Check the size of an image, given as (height, width) or as one int, and return (height, width) in pixels."""
     height, width = _pixel_size(name, value)
     return height, width
@@ -132,7 +133,9 @@ def _terrain(name: str, value: Any) -> str | Path | SavedMap:
     value = scalar(value)
     if isinstance(value, str) and value.lower() in TERRAINS:
         return value.lower()
-    if isinstance(value, os.PathLike) or (isinstance(value, str) and (os.path.exists(value) or Path(value).parts[1:])):
+    if isinstance(value, os.PathLike) or (
+        isinstance(value, str) and (os.path.exists(value) or is_world(value) or Path(value).parts[1:])
+    ):
         return Path(value).expanduser()
     raise choice_error(name, value, (*TERRAINS, "or the folder of a saved world"))
 
@@ -177,8 +180,8 @@ class Options:
     )
     view_distance: float = _option(
         32.0,
-        _float(4, FARTHEST_VIEW),
-        f"How far the camera sees: 4 to {FARTHEST_VIEW} blocks",
+        _float(4, MAX_SENSOR_DISTANCE),
+        f"How far the camera sees: 4 to {MAX_SENSOR_DISTANCE} blocks",
         Flag(float, "BLOCKS"),
     )
     fov: float = _option(

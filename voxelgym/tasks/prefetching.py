@@ -5,7 +5,7 @@ misses overlap. Each pass over the shard reads only memory that the pass before 
 """
 
 from voxelgym.jit import floor, prefetch, prefetch_at, rule
-from voxelgym.sim.world.blocks import find_column, find_section, first_place
+from voxelgym.sim.world.blocks import find_column, find_section, first_column_index
 from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard
@@ -30,7 +30,7 @@ def _fetch_columns(w: World) -> None:
     """Prefetch the list of section slots of the chunk column that each entity is in."""
     for index in range(w.state.entity_end):
         e = w.entities[index]
-        prefetch_at(w.columns[first_place(w, floor(e.x), floor(e.z))].slots, 0)
+        prefetch_at(w.columns[first_column_index(w, floor(e.x), floor(e.z))].slots, 0)
 
 
 @rule

@@ -7,7 +7,7 @@ reaching the goal, are found by comparing the state with that of the step before
 from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
-from voxelgym.sim.events import is_counted, record
+from voxelgym.sim.events import is_counted, record_event
 from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.players import are_allies
 from voxelgym.sim.scenario.blueprint import count_matches
@@ -40,7 +40,7 @@ def _record_reached(w: World, player: Player, subject: int) -> None:
     """Record REACHED for a block id or THE_GOAL, unless the player has reached it before in this episode."""
     if not player.score.reached[subject]:
         player.score.reached[subject] = True
-        record(w, player, Event.REACHED, subject, 1.0)
+        record_event(w, player, Event.REACHED, subject, 1.0)
 
 
 @rare_rule
@@ -62,25 +62,25 @@ def _record_touches(w: World, player: Player, body: Entity) -> None:
 def _score_blueprint(w: World, player: Player) -> None:
     """Record the change in cells that match the blueprint, and BUILT the first time that all of them do."""
     score, site, matches = player.score, w.state.scenery.site, count_matches(w)
-    record(w, player, Event.MATCHED, 0, matches - score.matches)
+    record_event(w, player, Event.MATCHED, 0, matches - score.matches)
     score.matches = matches
     if matches == site.size_x * site.size_y * site.size_z and not score.built:
         score.built = True
-        record(w, player, Event.BUILT, 0, 1.0)
+        record_event(w, player, Event.BUILT, 0, 1.0)
 
 
 @rule
 def _measure(w: World, player: Player, body: Entity) -> None:
     """Record one player's measured events for this step."""
     score = player.score
-    record(w, player, Event.HURT, 0, score.hurt)
-    record(w, player, Event.HEALTH, 0, body.health - score.health)
-    record(w, player, Event.MOVED, 0, body.stride - score.stride)
-    record(w, player, Event.SURVIVED, 0, w.state.tick - score.tick if body.health > 0.0 else 0)
+    record_event(w, player, Event.HURT, 0, score.hurt)
+    record_event(w, player, Event.HEALTH, 0, body.health - score.health)
+    record_event(w, player, Event.MOVED, 0, body.stride - score.stride)
+    record_event(w, player, Event.SURVIVED, 0, w.state.tick - score.tick if body.health > 0.0 else 0)
     score.hurt, score.health, score.stride, score.tick = 0.0, body.health, body.stride, w.state.tick
     if w.task.stage.has_goal or w.task.stage.blueprint.block != 0:
         distance = _goal_distance(w, body)
-        record(w, player, Event.APPROACHED, 0, score.distance - distance)
+        record_event(w, player, Event.APPROACHED, 0, score.distance - distance)
         score.distance = distance
     if w.task.stage.blueprint.block != 0:
         _score_blueprint(w, player)
@@ -109,12 +109,12 @@ def score_step(w: World) -> None:
             _measure(w, player, w.entities[index])
         if w.task.teams > 1 and not w.task.respawn and not player.score.won and _has_won(w, index):
             player.score.won = True
-            record(w, player, Event.WON, 0, 1.0)
+            record_event(w, player, Event.WON, 0, 1.0)
     for index in range(len(w.players)):
         player = w.players[index]
         while player.score.achieved > 0:  # an achievement can count other achievements, so repeat
             achieved, player.score.achieved = player.score.achieved, 0
-            record(w, player, Event.ACHIEVED, 0, achieved)
+            record_event(w, player, Event.ACHIEVED, 0, achieved)
 
 
 @rule

@@ -10,8 +10,8 @@ from voxelgym.sim import tick
 from voxelgym.sim.blocks.craters import dig_crater
 from voxelgym.sim.entities.explosions import explode
 from voxelgym.sim.entities.hazards import apply_hazards
-from voxelgym.state.capacity import is_short_of_room
-from voxelgym.state.shard import Mover, Shard
+from voxelgym.state.capacity import needs_more_capacity
+from voxelgym.state.shard import EntityRef, Shard
 from voxelgym.state.world import World
 from voxelgym.tasks.episode import apply_actions, finish_step
 
@@ -74,7 +74,7 @@ def _mover_count(shard: Shard) -> int:
 
 
 @rule
-def _mover(shard: Shard, number: int) -> Mover:
+def _mover(shard: Shard, number: int) -> EntityRef:
     """Return entry `number` of the work list, counting the creatures first and then the objects."""
     beyond = number - shard.creature_count[0]
     return shard.movers[number if beyond < 0 else len(shard.movers) - 1 - beyond]
@@ -148,7 +148,7 @@ def dig_craters(shard: Shard) -> None:
         w = shard.worlds[shard.first + offset]
         if w.state.blast.power > 0.0:
             dig_crater(w)
-            shard.needs_room[shard.first + offset] |= is_short_of_room(w)
+            shard.needs_room[shard.first + offset] |= needs_more_capacity(w)
 
 
 TICK_KERNELS = (  # launched in this order for each tick of a step

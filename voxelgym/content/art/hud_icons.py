@@ -15,7 +15,7 @@ _SHAPES = {
 
 
 @functools.cache
-def badge(name: str, halves: int) -> np.ndarray:
+def hud_icon(name: str, halves: int) -> np.ndarray:
     """Return the icon "heart", "food", "armour" or "air" as uint8 RGBA, of shape (8, 9, 4).
 
     `halves` is 0 for empty, 1 for half full and 2 for full.

@@ -13,7 +13,7 @@ from voxelgym.content.tables import Face, Form
 from voxelgym.render.gl.frame_setup import FrameSetup, Texturing
 from voxelgym.render.gl.scene import camera_axes
 from voxelgym.sensors.camera.view import as_vec3
-from voxelgym.sim.items.inventory import held
+from voxelgym.sim.items.inventory import held_stack
 from voxelgym.state.task import Head, Verb
 
 _PARTICLES, _PARTICLE_TICKS, _MAX_BURSTS = 12, 14.0, 24  # particles in a burst, their lifetime, and bursts at once
@@ -50,7 +50,7 @@ def _hand_boxes(frame: FrameSetup, now: float) -> list[list[float]]:
     """
     world = frame.world
     player, body = world.players[frame.player], world.entities[frame.player]
-    item, verb = held(player).item, player.action.choices[Head.VERB]
+    item, verb = held_stack(player).item, player.action.choices[Head.VERB]
     swing = abs(math.sin(math.pi * now / _SWING_TICKS)) if verb in (Verb.ATTACK, Verb.PLACE) else 0.0
     raised = min(max(player.eating_ticks / 4, player.draw_ticks / 8), 1.0)
     bob = 0.012 * math.sin(4 * body.stride)

@@ -25,9 +25,9 @@ from voxelgym.sensors.camera.model_boxes import (
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.sky import set_up_sky
 from voxelgym.sensors.camera.view import Vec3, dot, set_camera_pose
-from voxelgym.sim.world.block_index import landmark, landmarks_in
+from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level, has_block_light
-from voxelgym.sim.world.light import FULL_LIGHT, sky_light
+from voxelgym.sim.world.sky_light import FULL_LIGHT, sky_light
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CameraFrame
 from voxelgym.state.world import HEIGHT, World
@@ -111,9 +111,9 @@ def _approximate_block_light(w: World, x: int, y: int, z: int) -> int:
     deep = y <= deep_lava_level(w.task.terrain) + FULL_LIGHT - _LAVA_LIGHT
     level = _LAVA_LIGHT if deep and has_block_light(w, x, y, z, _LAVA_LIGHT) else 0
     for chunk in range(9):
-        run = landmarks_in(w, x + 16 * (chunk % 3 - 1), z + 16 * (chunk // 3 - 1), 0, HEIGHT)
+        run = indexed_blocks_in(w, x + 16 * (chunk % 3 - 1), z + 16 * (chunk // 3 - 1), 0, HEIGHT)
         for number in range(run[0]):
-            at_x, at_y, at_z, block = landmark(w, run, number)
+            at_x, at_y, at_z, block = indexed_block(w, run, number)
             level = max(level, w.content.blocks[block].emits - abs(at_x - x) - abs(at_y - y) - abs(at_z - z))
     return level
 
@@ -167,7 +167,7 @@ def _add_entity(job: FrameSetup, e: Entity, offset: Vec3) -> None:
 
 
 @rule
-def look_out(job: FrameSetup) -> None:
+def set_up_gl_frame(job: FrameSetup) -> None:
     """Kernel (CPU only): set a player's camera, sky and light, and list the boxes of the entities within `distance`."""
     w, view = job.world, job.camera
     set_camera_pose(w, view, job.player)

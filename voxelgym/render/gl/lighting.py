@@ -7,10 +7,10 @@ from typing import Annotated
 
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import Array, Struct, i64, rule, struct, u8, u32
-from voxelgym.sim.world.block_index import landmark, landmarks_in
+from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level
-from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, is_opaque_cube
-from voxelgym.sim.world.light import sky_light
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, is_opaque_cube
+from voxelgym.sim.world.sky_light import sky_light
 from voxelgym.state.world import HEIGHT, World
 
 PADDED = 18  # a section and a cell on each side
@@ -69,9 +69,9 @@ def _find_sources(w: World, near: Surroundings) -> None:
     """Queue the light sources near the section: those in the block index, and the surface of the deep lava."""
     bottom, top = max(near.y - _MARGIN, 0), min(near.y + 16 + _MARGIN, HEIGHT)
     for chunk in range(9):
-        run = landmarks_in(w, near.x + 16 * (chunk % 3 - 1), near.z + 16 * (chunk // 3 - 1), bottom, top)
+        run = indexed_blocks_in(w, near.x + 16 * (chunk % 3 - 1), near.z + 16 * (chunk // 3 - 1), bottom, top)
         for number in range(run[0]):
-            x, y, z, block = landmark(w, run, number)
+            x, y, z, block = indexed_block(w, run, number)
             _raise_light(near, x - near.x, y - near.y, z - near.z, w.content.blocks[block].emits)
     lava_y = deep_lava_level(w.task.terrain)
     if bottom <= lava_y:
@@ -95,6 +95,6 @@ def gather_light(w: World, near: Surroundings) -> None:
     while done < near.queued:
         index, done = near.queue[done % _QUEUE_SIZE], done + 1
         for face in range(6):
-            x, y, z = beyond_face(index % _SIDE, index // (_SIDE * _SIDE), index // _SIDE % _SIDE, face)
+            x, y, z = face_neighbour(index % _SIDE, index // (_SIDE * _SIDE), index // _SIDE % _SIDE, face)
             if block_def_at(w, near.x + x - _MARGIN, near.y + y - _MARGIN, near.z + z - _MARGIN).opacity != OPAQUE:
                 _raise_light(near, x - _MARGIN, y - _MARGIN, z - _MARGIN, near.block_light[index] - 1)

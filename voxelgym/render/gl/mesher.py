@@ -12,8 +12,8 @@ from voxelgym.render.gl.lighting import Surroundings, block_light_index, gather_
 from voxelgym.sensors.camera.surfaces import face_shade, face_uv
 from voxelgym.sensors.camera.view import Vec3
 from voxelgym.sim.blocks.rails import rail_ends
-from voxelgym.sim.physics.collision import Bounds, placed
-from voxelgym.sim.world.blocks import beside, beyond_face, block_def_at, get_data, shape_at, shape_of
+from voxelgym.sim.physics.collision import Bounds, block_bounds
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_data, shape_at, shape_of, side_neighbour
 from voxelgym.state.world import World
 
 MAX_QUADS = 12 * 4096
@@ -79,9 +79,9 @@ def _smooth_light(job: MeshJob, outside: Cell, first: int, second: int) -> tuple
     They come from the four cells that touch the corner in front of the face: `outside`, and its neighbours in the
     directions `first` and `second`, which are Faces.
     """
-    one = beyond_face(outside[0], outside[1], outside[2], first)
-    other = beyond_face(outside[0], outside[1], outside[2], second)
-    across, (sky, block_light), count = beyond_face(one[0], one[1], one[2], second), _light(job, outside), 1
+    one = face_neighbour(outside[0], outside[1], outside[2], first)
+    other = face_neighbour(outside[0], outside[1], outside[2], second)
+    across, (sky, block_light), count = face_neighbour(one[0], one[1], one[2], second), _light(job, outside), 1
     for cell in (one, other, across):
         if not _hides(job, cell) and not (_hides(job, one) and _hides(job, other)):
             more_sky, more_block_light = _light(job, cell)
@@ -106,7 +106,7 @@ def _set_vertex(
 @rule
 def _add_face(job: MeshJob, cell: Cell, shape: Shape, box: Bounds, face: int, smooth: bool) -> None:
     """Add one face of a box as a quad, whose corners go round anticlockwise when seen from outside."""
-    axis, outside = face >> 1, beyond_face(cell[0], cell[1], cell[2], face)
+    axis, outside = face >> 1, face_neighbour(cell[0], cell[1], cell[2], face)
     first, second = ((axis + 1) % 3, (axis + 2) % 3) if face & 1 else ((axis + 2) % 3, (axis + 1) % 3)
     sky, block_light = _light(job, cell)
     beyond_sky, beyond_block_light = _light(job, outside)
@@ -151,7 +151,7 @@ def _add_cross(job: MeshJob, cell: Cell, shape: Shape) -> None:
 @rule
 def _add_sloped_rail(job: MeshJob, cell: Cell, shape: Shape, data: int) -> None:
     """Add a sloping rail."""
-    dx, dz = beside(0, 0, rail_ends(data)[1])
+    dx, dz = side_neighbour(0, 0, rail_ends(data)[1])
     start = 0.5 - 0.5 * (dx + dz), 1.0 / 16.0, 0.5 - 0.5 * (dx + dz)
     _add_two_sided_quad(
         job, cell, shape.textures[Face.TOP], start, (float(dz), 0.0, float(dx)), (float(dx), 1.0, float(dz))
@@ -161,7 +161,7 @@ def _add_sloped_rail(job: MeshJob, cell: Cell, shape: Shape, data: int) -> None:
 @rule
 def _is_face_exposed(job: MeshJob, cell: Cell, face: int) -> bool:
     """Return whether one face of a cell can be seen: its neighbour neither hides it nor is the same block."""
-    beyond = beyond_face(cell[0], cell[1], cell[2], face)
+    beyond = face_neighbour(cell[0], cell[1], cell[2], face)
     return not _hides(job, beyond) and _block(job, beyond) != _block(job, cell) and job.near.y + beyond[1] >= 0
 
 
@@ -181,7 +181,7 @@ def _add_fluid(job: MeshJob, cell: Cell, block_def: BlockDef, shape: Shape) -> N
     """Add a fluid's top and bottom where they show, and its sides where it stands above its neighbours."""
     height = _fluid_height(job, cell, block_def)
     for face in range(6):
-        beyond = beyond_face(cell[0], cell[1], cell[2], face)
+        beyond = face_neighbour(cell[0], cell[1], cell[2], face)
         level = _fluid_height(job, beyond, block_def)
         if face >> 1 == 1 and level == 0.0 and (face == Face.TOP or _is_face_exposed(job, cell, face)):
             _add_face(job, cell, shape, (0.0, 0.0, 0.0, 1.0, height, 1.0), face, False)
@@ -204,7 +204,12 @@ def _add_block(job: MeshJob, cell: Cell, block_def: BlockDef) -> None:
         for side in range(6 * shape.count):
             if block_def.form != Form.CUBE or _is_face_exposed(job, cell, side):
                 _add_face(
-                    job, cell, shape, placed(shape.boxes[side // 6], 0, 0, 0), side % 6, block_def.form == Form.CUBE
+                    job,
+                    cell,
+                    shape,
+                    block_bounds(shape.boxes[side // 6], 0, 0, 0),
+                    side % 6,
+                    block_def.form == Form.CUBE,
                 )
 
 

@@ -10,15 +10,15 @@ import numpy as np
 from voxelgym.content.art.atlas import texture_pictures
 from voxelgym.content.tables import OPAQUE, Behaviour, Face, Form
 from voxelgym.jit import native
-from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup, look_out
-from voxelgym.render.gl.meshes import MeshCache
+from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup, set_up_gl_frame
+from voxelgym.render.gl.mesh_cache import MeshCache
 from voxelgym.render.gl.resources import Resources
 from voxelgym.sensors.camera.sky import CLOUD_HEIGHT, CLOUD_SIZE
 from voxelgym.sensors.camera.view import as_vec3
-from voxelgym.sim.rng import WORD, RngStream
+from voxelgym.sim.rng import MASK32, RngStream
 from voxelgym.sim.world.blocks import shape_at
-from voxelgym.sim.world.light import sky_light
 from voxelgym.sim.world.read_region import read_blocks
+from voxelgym.sim.world.sky_light import sky_light
 from voxelgym.state.shard import CameraFrame
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.state.world import World
@@ -106,7 +106,7 @@ class Scene:
         """
         frame, context = resources.frame_setup, resources.context
         frame.world, frame.player, frame.gamma, frame.distance = world, player, self._gamma, self._distance
-        native.load(look_out)(frame)
+        native.load(set_up_gl_frame)(frame)
         eye_block = world.content.blocks[frame.camera.eye_block]
         if (fill_colour := _inside_block_colour(frame, for_people)) is not None:
             red, green, blue = (frame.camera.eye_block, 0.0, 0.0) if labels else fill_colour
@@ -130,8 +130,8 @@ class Scene:
         context.disable(moderngl.CULL_FACE)
         if not labels:
             resources.sky_program["keys"].value = (
-                world.state.key_a & WORD,
-                world.state.key_b & WORD,
+                world.state.key_a & MASK32,
+                world.state.key_b & MASK32,
                 RngStream.CLOUDS,
                 RngStream.STARS,
             )

@@ -27,7 +27,7 @@ from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.surfaces import face_shade, face_uv, texel_at
 from voxelgym.sensors.camera.view import Vec3, as_vec3, dot, pixel_ray, view_axes
 from voxelgym.sim.physics.collision import Bounds
-from voxelgym.sim.physics.rays import NEVER, hit_box
+from voxelgym.sim.physics.raycast import NEVER, hit_box
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World

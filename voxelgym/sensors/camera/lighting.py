@@ -6,12 +6,12 @@ weight of the orange tint that block light gives.
 
 from voxelgym.jit import floor, lanes, rule
 from voxelgym.jit.packets import Ints
-from voxelgym.sensors.camera.block_light import glow_at
+from voxelgym.sensors.camera.block_light import block_light_at
 from voxelgym.sensors.camera.colours import dim, mix
 from voxelgym.sensors.camera.view import NO_BLOCK_LIGHT
-from voxelgym.sim.world.blocks import find_column, first_place
-from voxelgym.sim.world.daylight import MOST_DARKENING, darkness
-from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_under, sky_light
+from voxelgym.sim.world.blocks import find_column, first_column_index
+from voxelgym.sim.world.daylight import MAX_DARKENING, darkness
+from voxelgym.sim.world.sky_light import FULL_LIGHT, brightness, light_under, sky_light
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import Column, World
 
@@ -25,7 +25,7 @@ def column_in_view(w: World, x: int, z: int) -> Column:
 
     Every column in view is in the cache, so with one player there is only one place to look.
     """
-    return w.columns[first_place(w, x, z) if len(w.players) == 1 else find_column(w, x, z)]
+    return w.columns[first_column_index(w, x, z) if len(w.players) == 1 else find_column(w, x, z)]
 
 
 @rule
@@ -37,7 +37,7 @@ def _apply_gamma(fraction: float, gamma: float) -> int:
 @rule
 def set_up_brightness(w: World, view: CameraFrame, gamma: float) -> None:
     """Fill the view's tables of brightness by level of sky light, at this time of day, and of block light."""
-    lost = MOST_DARKENING * darkness(w.state.time)
+    lost = MAX_DARKENING * darkness(w.state.time)
     for level in lanes(FULL_LIGHT + 1):  # a blend of two levels, so that dusk falls smoothly
         light = max(level - lost, 0.0)
         low = floor(light)
@@ -57,7 +57,9 @@ def brightness_at(w: World, view: CameraFrame, x: int, y: int, z: int) -> int:
 def light_at(shard: Shard, w: World, view: CameraFrame, x: int, y: int, z: int) -> int:
     """Return the packed light of a cell: the brighter of sky light and block light, and warm if that is block light."""
     sky = brightness_at(w, view, x, y, z)
-    block = 0 if view.agent == NO_BLOCK_LIGHT else view.block_brightness[glow_at(shard.glows[view.agent], x, y, z)]
+    block = (
+        0 if view.agent == NO_BLOCK_LIGHT else view.block_brightness[block_light_at(shard.glows[view.agent], x, y, z)]
+    )
     return sky if block <= sky else block | int(96.0 * (block - sky) / block) << 9
 
 

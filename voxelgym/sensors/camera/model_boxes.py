@@ -15,8 +15,8 @@ from voxelgym.sensors.camera.animation import (
 )
 from voxelgym.sensors.camera.view import Vec3, scaled
 from voxelgym.sim.angles import sine_cosine, yaw_towards
-from voxelgym.sim.entities.damage import GUARDED_ABOVE
-from voxelgym.sim.physics.collision import Bounds, placed
+from voxelgym.sim.entities.damage import INVULNERABLE_ABOVE
+from voxelgym.sim.physics.collision import Bounds, block_bounds
 from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -96,7 +96,7 @@ def posed_box(w: World, e: Entity, index: int, frame: LocalFrame, stride_swing: 
     part = kind.parts[index]
     splay, roll, tilt = joint_angles(e, part, stride_swing)
     joint = _child_frame(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
-    return _child_frame(_child_frame(joint, origin, 2, roll), origin, 0, tilt), placed(part.box, 0, 0, 0)
+    return _child_frame(_child_frame(joint, origin, 2, roll), origin, 0, tilt), block_bounds(part.box, 0, 0, 0)
 
 
 @rule
@@ -118,7 +118,7 @@ def overlay_colour(w: World, e: Entity) -> tuple[int, int]:
 
     It is red when the entity is hurt or dying, flashes white as its fuse burns, and is orange while it is on fire.
     """
-    if (e.hurt_timer > GUARDED_ABOVE or e.death_timer > 0) and w.content.kinds[e.kind].group >= Group.PLAYER:
+    if (e.hurt_timer > INVULNERABLE_ABOVE or e.death_timer > 0) and w.content.kinds[e.kind].group >= Group.PLAYER:
         return 0xFF2010, 100
     if is_flashing(e):
         return 0xFFFFFF, 170

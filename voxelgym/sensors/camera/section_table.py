@@ -6,7 +6,7 @@ The table is `CameraFrame.directory`.
 from voxelgym.jit import lanes, rule
 from voxelgym.jit.packets import Ints, gather, maximum, minimum
 from voxelgym.sim.world.blocks import find_column
-from voxelgym.state.shard import DIRECTORY_LEVELS, CameraFrame
+from voxelgym.state.shard import SECTION_TABLE_LEVELS, CameraFrame
 from voxelgym.state.world import AIR_SLOT, LEVELS, World
 
 
@@ -16,9 +16,9 @@ def fill_section_table(w: World, view: CameraFrame) -> None:
     for chunk in lanes(view.chunks * view.chunks):
         place = find_column(w, view.corner_x + 16 * (chunk % view.chunks), view.corner_z + 16 * (chunk // view.chunks))
         column = w.columns[max(place, 0)]
-        for level in range(DIRECTORY_LEVELS):
+        for level in range(SECTION_TABLE_LEVELS):
             slot = column.slots[level - 1] if place >= 0 and 0 < level <= LEVELS else AIR_SLOT
-            view.directory[chunk * DIRECTORY_LEVELS + level] = max(slot, AIR_SLOT) << 8 | column.top
+            view.directory[chunk * SECTION_TABLE_LEVELS + level] = max(slot, AIR_SLOT) << 8 | column.top
 
 
 @rule
@@ -27,5 +27,5 @@ def section_entry(view: CameraFrame, x: Ints, y: Ints, z: Ints) -> Ints:
 
     `x` and `z` are counted from the table's corner.
     """
-    level = minimum(maximum((y >> 4) + 1, 0), DIRECTORY_LEVELS - 1)
-    return gather(view.directory, ((z >> 4) * view.chunks + (x >> 4)) * DIRECTORY_LEVELS + level)
+    level = minimum(maximum((y >> 4) + 1, 0), SECTION_TABLE_LEVELS - 1)
+    return gather(view.directory, ((z >> 4) * view.chunks + (x >> 4)) * SECTION_TABLE_LEVELS + level)

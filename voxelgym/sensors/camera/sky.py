@@ -23,8 +23,8 @@ from voxelgym.sensors.camera.view import Rays, Vec3, set_vector
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.rng import RngStream, rng_cell
 from voxelgym.sim.world.daylight import darkness, sun_angle
-from voxelgym.sim.world.light import FULL_LIGHT
 from voxelgym.sim.world.saved_map import surface_height
+from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.shard import CameraFrame
 from voxelgym.state.world import World
 

@@ -8,10 +8,10 @@ from voxelgym.jit.packets import Floats, Ints, as_ints, gather, maximum, minimum
 from voxelgym.sensors.camera.colours import is_transparent
 from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, light_at
 from voxelgym.sensors.camera.view import Rays, Vec3
-from voxelgym.sim.physics.rays import NEVER, hit_shape
+from voxelgym.sim.physics.raycast import NEVER, hit_shape
 from voxelgym.sim.rng import hash32
-from voxelgym.sim.world.blocks import beyond_face, shape_at
-from voxelgym.sim.world.light import FULL_LIGHT
+from voxelgym.sim.world.blocks import face_neighbour, shape_at
+from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World
 
@@ -91,7 +91,7 @@ def _face_material(
     )
     if block_def.emits == FULL_LIGHT:
         return material, BRIGHTEST
-    x, y, z = beyond_face(cell[0], cell[1], cell[2], face) if block_def.opacity else cell
+    x, y, z = face_neighbour(cell[0], cell[1], cell[2], face) if block_def.opacity else cell
     return material, apply_shade(light_at(shard, w, view, x, y, z), face_shade(face))
 
 

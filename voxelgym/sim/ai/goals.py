@@ -10,11 +10,11 @@ from voxelgym.jit import floor, rule
 from voxelgym.sim.ai.navigation import approach, forget_path
 from voxelgym.sim.ai.sensing import Footing, footing_ahead, has_line_of_sight, is_sensing_tick
 from voxelgym.sim.ai.steering import choose_jump, look_at, turn_head, turn_towards
-from voxelgym.sim.ai.targets import choose_target
+from voxelgym.sim.ai.target_selection import choose_target
 from voxelgym.sim.ai.wandering import flee, wander
 from voxelgym.sim.angles import direction, yaw_towards
 from voxelgym.sim.entities.pool import distance_between
-from voxelgym.sim.physics.rays import RayFilter
+from voxelgym.sim.physics.raycast import RayFilter
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity, MobState
@@ -139,7 +139,7 @@ def _tick_timers(mind: MobState) -> None:
 
 
 @rule
-def think(w: World, e: Entity) -> None:
+def update_mob(w: World, e: Entity) -> None:
     """Run one tick of a mob's AI: choose a target, choose a goal, and set the controls that follow it."""
     mind = e.mind
     _tick_timers(mind)

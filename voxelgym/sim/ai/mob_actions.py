@@ -9,7 +9,7 @@ from voxelgym.content.ids import Item, Kind
 from voxelgym.content.tables import Goal
 from voxelgym.jit import clear, floor, rare_rule, rule
 from voxelgym.sim.ai.goals import SHOOTING_RANGE
-from voxelgym.sim.ai.paths import request_path
+from voxelgym.sim.ai.pathfinding import request_path
 from voxelgym.sim.ai.sensing import update_in_dark
 from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import drop_item

@@ -4,11 +4,11 @@
 """
 
 from voxelgym.jit import floor, rule
-from voxelgym.sim.ai.paths import footprint_size
+from voxelgym.sim.ai.pathfinding import footprint_size
 from voxelgym.sim.ai.sensing import Footing, footing_ahead
 from voxelgym.sim.ai.steering import turn_towards
 from voxelgym.sim.entities.damage import HURT_TICKS
-from voxelgym.sim.world.blocks import beside
+from voxelgym.sim.world.blocks import side_neighbour
 from voxelgym.state.entity import Entity, MobState
 from voxelgym.state.world import World
 
@@ -40,7 +40,7 @@ def _follow_path(w: World, e: Entity) -> None:
     """Walk towards the current waypoint, and take the next one from `mind.path` on reaching it."""
     mind, middle = e.mind, 0.5 * footprint_size(w, e)
     if max(abs(mind.way_x + middle - e.x), abs(mind.way_z + middle - e.z)) < _WAYPOINT_RADIUS:
-        mind.way_x, mind.way_z = beside(mind.way_x, mind.way_z, mind.path & 3)
+        mind.way_x, mind.way_z = side_neighbour(mind.way_x, mind.way_z, mind.path & 3)
         mind.path, mind.path_steps, mind.stuck_ticks = mind.path >> 2, mind.path_steps - 1, 0
     mind.stuck_ticks, mind.balked = mind.stuck_ticks + 1, False
     if mind.path_steps > 0 and turn_towards(e, mind.way_x + middle - e.x, mind.way_z + middle - e.z):

@@ -6,7 +6,7 @@ from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockDef
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import NEVER, hit_block
+from voxelgym.sim.physics.raycast import NEVER, hit_block
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_def_at, get_data
 from voxelgym.state.entity import Entity

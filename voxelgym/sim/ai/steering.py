@@ -2,8 +2,8 @@
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
-from voxelgym.sim.angles import pitch_towards, wrap, yaw_towards
-from voxelgym.sim.clamp import within
+from voxelgym.sim.angles import pitch_towards, wrap_degrees, yaw_towards
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.state.entity import Entity
@@ -18,23 +18,23 @@ _SWIM_CHANCE = 0.8  # of swimming upwards, in each tick
 @rule
 def turn_towards(e: Entity, dx: float, dz: float) -> bool:
     """Turn the body one tick's worth towards (dx, dz). Return whether it now faces near enough that way to walk."""
-    turn = wrap(yaw_towards(dx, dz) - e.yaw)
-    e.yaw = wrap(e.yaw + within(turn, _TURN_RATE))
+    turn = wrap_degrees(yaw_towards(dx, dz) - e.yaw)
+    e.yaw = wrap_degrees(e.yaw + clamp_abs(turn, _TURN_RATE))
     return abs(turn) < _TURN_RATE + 15.0
 
 
 @rule
 def turn_head(e: Entity, yaw: float, pitch: float) -> None:
     """Turn the head one tick's worth towards a pitch, and a yaw that is relative to the body."""
-    e.head_yaw += within(within(yaw, _NECK_LIMIT) - e.head_yaw, _HEAD_TURN_RATE)
-    e.pitch += within(pitch - e.pitch, _HEAD_TURN_RATE)
+    e.head_yaw += clamp_abs(clamp_abs(yaw, _NECK_LIMIT) - e.head_yaw, _HEAD_TURN_RATE)
+    e.pitch += clamp_abs(pitch - e.pitch, _HEAD_TURN_RATE)
 
 
 @rule
 def look_at(w: World, e: Entity, other: Entity) -> None:
     """Turn the head one tick's worth towards another entity's eyes."""
     dx, dz = other.x - e.x, other.z - e.z
-    turn_head(e, wrap(yaw_towards(dx, dz) - e.yaw), pitch_towards(dx, eye_y(w, other) - eye_y(w, e), dz))
+    turn_head(e, wrap_degrees(yaw_towards(dx, dz) - e.yaw), pitch_towards(dx, eye_y(w, other) - eye_y(w, e), dz))
 
 
 @rule

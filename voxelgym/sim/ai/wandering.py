@@ -4,7 +4,7 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rule
 from voxelgym.sim.ai.sensing import Footing, footing_ahead, is_sensing_tick
 from voxelgym.sim.ai.steering import look_at, turn_head, turn_towards
-from voxelgym.sim.angles import RADIAN, wrap
+from voxelgym.sim.angles import RADIAN, wrap_degrees
 from voxelgym.sim.entities.pool import distance_between, nearest_player
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.state.entity import Entity
@@ -19,7 +19,7 @@ def turn_randomly(w: World, e: Entity, damping: float, noise: float) -> None:
     """Turn a mob by its turn rate, `mind.turn`, then multiply that rate by `damping` and add up to ±`noise` radians."""
     bits = rng_tick(w, RngStream.DRIFT, e.serial, 0)
     kick = ((bits & 255) - (bits >> 8 & 255)) * (bits >> 16 & 255) * (bits >> 24) / 256.0**3
-    e.yaw = wrap(e.yaw + e.mind.turn * RADIAN)
+    e.yaw = wrap_degrees(e.yaw + e.mind.turn * RADIAN)
     e.mind.turn = e.mind.turn * damping + kick * noise
 
 
@@ -36,7 +36,7 @@ def _walk_forward(w: World, e: Entity, look_ahead: bool) -> None:
             mind.balked = ahead == Footing.WALL
     e.forward = 0.0 if mind.balked else 1.0
     if mind.balked:
-        e.yaw = wrap(e.yaw + 100.0)
+        e.yaw = wrap_degrees(e.yaw + 100.0)
     turn_head(e, 0.0, 0.0)
 
 

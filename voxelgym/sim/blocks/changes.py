@@ -4,12 +4,12 @@ from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockDef
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
-from voxelgym.sim.blocks.neighbour_updates import RIPE, signal, wake, wake_leaves, wake_neighbours
+from voxelgym.sim.blocks.neighbour_updates import RIPE, wake, wake_leaves, wake_neighbours, wake_redstone
 from voxelgym.sim.blocks.schedule import schedule
-from voxelgym.sim.entities.drops import drop_item, pile_up
+from voxelgym.sim.entities.drops import add_to_recent_drop, drop_item
 from voxelgym.sim.rng import RngStream, randint, rng_place, uniform
-from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, shape_at
-from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_at
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
 
 
@@ -27,7 +27,7 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
     highest_neighbour = wake_neighbours(w, x, y, z)
     opacity_changed = w.content.blocks[old].opacity != w.content.blocks[block].opacity
     if max(was, now) >= Behaviour.WIRE or (highest_neighbour >= Behaviour.WIRE and opacity_changed):
-        signal(w, x, y, z, True)
+        wake_redstone(w, x, y, z, True)
     elif now >= Behaviour.DOOR and was != now:
         schedule(w, x, y, z, now, 0)
     return True
@@ -46,7 +46,7 @@ def change_block(w: World, x: int, y: int, z: int, block: int, data: int) -> boo
     if not _replace(w, x, y, z, old, block, data):
         return False
     if partner != NO_FACE:
-        x, y, z = beyond_face(x, y, z, partner)
+        x, y, z = face_neighbour(x, y, z, partner)
         if get_block(w, x, y, z) == old:
             _replace(w, x, y, z, old, block if block == old else Block.AIR, data ^ SECOND_HALF if block == old else 0)
     return True
@@ -73,7 +73,9 @@ def drop_loot(w: World, block_def: BlockDef, x: int, y: int, z: int, first_pile:
         drop = block_def.drops[index]
         if 0.0 <= roll < drop.chance:
             count = randint(rng_place(w, RngStream.LOOT, x, y, z, 1), drop.least, drop.most)
-            drop_item(w, drop.item, count - pile_up(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5)
+            drop_item(
+                w, drop.item, count - add_to_recent_drop(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5
+            )
         roll -= drop.chance
 
 

@@ -35,7 +35,7 @@ def is_treasure_chest(w: World, x: int, y: int, z: int) -> bool:
 
 
 @rule
-def stock(w: World, chest: Container, x: int, y: int, z: int) -> None:
+def fill_dungeon_loot(w: World, chest: Container, x: int, y: int, z: int) -> None:
     """Fill a new record with dungeon loot if it belongs to a dungeon's chest. The loot depends on seed and position."""
     bits = rng_terrain(w, RngStream.TREASURE, x, y, z)
     for slot in range(len(w.content.treasure) if is_treasure_chest(w, x, y, z) else 0):
@@ -57,7 +57,7 @@ def add_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
     container = w.containers[w.state.container_count]
     clear(container)
     container.x, container.y, container.z, container.behaviour = x, y, z, behaviour
-    stock(w, container, x, y, z)
+    fill_dungeon_loot(w, container, x, y, z)
     w.state.container_count += 1
     w.state.effort -= CONTAINER_EFFORT
     return w.state.container_count - 1
@@ -71,7 +71,7 @@ def open_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
 
 
 @rule
-def forget_container(w: World, index: int) -> None:
+def remove_container(w: World, index: int) -> None:
     """Remove a record without dropping its contents. The last record moves into its place."""
     w.state.container_count -= 1
     copy(w.containers[index], w.containers[w.state.container_count])
@@ -85,4 +85,4 @@ def spill_container(w: World, x: int, y: int, z: int) -> None:
         slots = w.containers[index].slots
         for slot in range(len(slots)):
             drop_item(w, slots[slot].item, slots[slot].count, slots[slot].wear, x + 0.5, y + 0.25, z + 0.5)
-        forget_container(w, index)
+        remove_container(w, index)

@@ -13,8 +13,8 @@ from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, schedule
 from voxelgym.sim.blocks.tnt import shatter
 from voxelgym.sim.rng import RngStream, rng_place, rng_tick, uniform
 from voxelgym.sim.world.blocks import block_def_at, get_block
-from voxelgym.sim.world.editing import set_block
 from voxelgym.sim.world.edits import cell_index
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import Blast, World
 

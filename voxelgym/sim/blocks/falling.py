@@ -21,7 +21,7 @@ def start_falling(w: World, x: int, y: int, z: int) -> None:
 
 
 @rare_rule
-def settle(w: World, e: Entity) -> None:
+def land_falling_block(w: World, e: Entity) -> None:
     """Turn a falling block that has landed back into a block, and remove one that has fallen out of the world.
 
     If its cell is taken, by a slab or a torch for example, it drops as an item.

@@ -11,8 +11,8 @@ from voxelgym.sim.blocks.neighbour_updates import FIRE_DELAY
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.rng import RngStream, randint, rng_place
-from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, row_beyond
-from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, neighbour_def
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
 
 _MAX_AGE = 15
@@ -21,18 +21,18 @@ _MAX_FLAMMABILITY = 30  # the highest BlockDef.catches of any block
 
 
 @rare_rule
-def catch_chance(w: World, x: int, y: int, z: int) -> int:
+def neighbour_flammability(w: World, x: int, y: int, z: int) -> int:
     """Return the highest flammability (BlockDef.catches) among a cell's six neighbours; 0 if none can burn."""
     most = 0
     for face in range(6):
-        most = max(most, row_beyond(w, x, y, z, face).catches)
+        most = max(most, neighbour_def(w, x, y, z, face).catches)
     return most
 
 
 @rule
 def _goes_out(w: World, x: int, y: int, z: int, age: int) -> bool:
     under = block_def_at(w, x, y - 1, z)
-    if catch_chance(w, x, y, z) == 0:
+    if neighbour_flammability(w, x, y, z) == 0:
         return not under.solid or age > _MAX_AGE_WITHOUT_FUEL
     return age == _MAX_AGE and under.catches == 0 and rng_place(w, RngStream.FIRE, x, y, z, 0) & 3 == 0
 
@@ -42,8 +42,8 @@ def _burn_neighbours(w: World, x: int, y: int, z: int) -> None:
     """Give each flammable neighbour its chance to burn away, leaving fire or air. TNT is lit instead."""
     for face in range(6):
         bits, odds = rng_place(w, RngStream.FIRE, x, y, z, 1 + face), 250 if face >> 1 == Face.TOP >> 1 else 300
-        if randint(bits, 0, odds - 1) < row_beyond(w, x, y, z, face).burns:
-            next_x, next_y, next_z = beyond_face(x, y, z, face)
+        if randint(bits, 0, odds - 1) < neighbour_def(w, x, y, z, face).burns:
+            next_x, next_y, next_z = face_neighbour(x, y, z, face)
             if get_block(w, next_x, next_y, next_z) == Block.TNT:
                 light_tnt(w, next_x, next_y, next_z, False)
             else:
@@ -57,7 +57,7 @@ def _spread_to_air(w: World, x: int, y: int, z: int) -> None:
         next_x, rise, next_z = x + cell % 3 - 1, cell // 9 - 1, z + cell // 3 % 3 - 1
         roll = randint(rng_place(w, RngStream.FIRE, x, y, z, 7 + cell), 0, 100 * max(rise, 1) - 1)
         if roll < _MAX_FLAMMABILITY and get_block(w, next_x, y + rise, next_z) == Block.AIR:
-            if roll < catch_chance(w, next_x, y + rise, next_z):
+            if roll < neighbour_flammability(w, next_x, y + rise, next_z):
                 change_block(w, next_x, y + rise, next_z, Block.FIRE, 0)
 
 

@@ -8,11 +8,11 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour, BlockDef, Form
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
-from voxelgym.sim.blocks.levels import DRY, FALLING, fluid_level
+from voxelgym.sim.blocks.fluid_levels import DRY, FALLING, fluid_level
 from voxelgym.sim.blocks.neighbour_updates import is_floodable, should_solidify
-from voxelgym.sim.world.blocks import beside, block_def_at
-from voxelgym.sim.world.editing import set_block
-from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
+from voxelgym.sim.world.bfs import begin_search, enqueue, is_seen, queued
+from voxelgym.sim.world.blocks import block_def_at, side_neighbour
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
 
 _DROP_SEARCH = 4  # how many cells beyond the first a flow looks for a way down
@@ -38,7 +38,7 @@ def _level_from_neighbours(w: World, fluid: int, x: int, y: int, z: int) -> int:
     """
     lowest, sources = FALLING, 0
     for side in range(4):
-        side_x, side_z = beside(x, z, side)
+        side_x, side_z = side_neighbour(x, z, side)
         level = fluid_level(w, fluid, side_x, y, side_z)
         if level != DRY:
             lowest, sources = min(lowest, 0 if level >= FALLING else level), sources + int(level == 0)
@@ -65,7 +65,7 @@ def _steps_to_drop(w: World, fluid: int, x: int, y: int, z: int, side: int) -> i
     while index < search.count:
         from_x, _, from_z, steps = queued(search, index)
         for way in range(4 if steps <= _DROP_SEARCH else 0):
-            dx, dz = beside(from_x, from_z, way)
+            dx, dz = side_neighbour(from_x, from_z, way)
             if (index > 0 or way == side) and not is_seen(search, dx, 0, dz):
                 if _lets_through(block_def_at(w, x + dx, y, z + dz)) and fluid_level(w, fluid, x + dx, y, z + dz) != 0:
                     if _lets_through(block_def_at(w, x + dx, y - 1, z + dz)):
@@ -90,7 +90,7 @@ def _spread_sideways(w: World, fluid: int, x: int, y: int, z: int, level: int) -
     """Flow towards the nearest way down, or all four ways if there is none."""
     any_open = False
     for side in range(4):
-        side_x, side_z = beside(x, z, side)
+        side_x, side_z = side_neighbour(x, z, side)
         any_open |= is_floodable(block_def_at(w, side_x, y, side_z))
     nearest, sides = _DROP_SEARCH + 1, 0
     for side in range(4 if any_open else 0):
@@ -100,7 +100,7 @@ def _spread_sideways(w: World, fluid: int, x: int, y: int, z: int, level: int) -
     w.state.effort -= 4 * int(any_open)
     for side in range(4):
         if sides >> side & 1:
-            side_x, side_z = beside(x, z, side)
+            side_x, side_z = side_neighbour(x, z, side)
             _flood(w, fluid, side_x, y, side_z, level)
 
 

@@ -14,10 +14,10 @@ from voxelgym.sim.blocks.neighbour_updates import (
     wake,
 )
 from voxelgym.sim.rng import RngStream, randint, rng_place, uniform
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
-from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.sim.worldgen.plants import CROWN_RADIUS, CROWN_WIDTH, tree_block
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import HEIGHT, MINUTE, World
@@ -123,7 +123,7 @@ def _regrow(w: World, x: int, y: int, z: int) -> None:
     for cell in range(side * side):
         crop_x, crop_z = x + cell % side - _SEEDING_REACH, z + cell // side - _SEEDING_REACH
         ripe += get_block(w, crop_x, y + 1, crop_z) == Block.WHEAT_CROP and get_data(w, crop_x, y + 1, crop_z) >= RIPE
-    chance = ripe * dial(w, RuleParam.REGROWTH) * REGROWTH_DELAY / MINUTE
+    chance = ripe * rule_param(w, RuleParam.REGROWTH) * REGROWTH_DELAY / MINUTE
     if uniform(rng_place(w, RngStream.GROWTH, x, y, z, 0)) < chance and get_block(w, x, y + 1, z) == Block.AIR:
         set_block(w, x, y + 1, z, Block.WHEAT_CROP, RIPE)
 
@@ -141,7 +141,7 @@ def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         _tick_sapling(w, x, y, z)
     elif behaviour == Behaviour.CROP:
         _tick_crop(w, x, y, z)
-    elif behaviour == Behaviour.FARMLAND and dial(w, RuleParam.REGROWTH) > 0.0:
+    elif behaviour == Behaviour.FARMLAND and rule_param(w, RuleParam.REGROWTH) > 0.0:
         _regrow(w, x, y, z)
     elif behaviour == Behaviour.FARMLAND:
         _tick_farmland(w, x, y, z)

@@ -16,10 +16,10 @@ from voxelgym.content.tables import (
     Shape,
 )
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.blocks.power import is_on
+from voxelgym.sim.blocks.redstone_power import is_on
 from voxelgym.sim.blocks.schedule import keep_scheduled, schedule, schedule_random_tick
-from voxelgym.sim.rule_params import dial
-from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, row_beyond, shape_at
+from voxelgym.sim.rule_params import rule_param
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, neighbour_def, shape_at
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
@@ -38,7 +38,7 @@ def is_supported(w: World, block_def: BlockDef, shape: Shape, x: int, y: int, z:
     """Return whether a block has what it `needs` to rest on or hang from. A door's upper half always does."""
     if block_def.needs == Needs.NOTHING or shape.partner == Face.BOTTOM:
         return True
-    x, y, z = beyond_face(x, y, z, shape.support)
+    x, y, z = face_neighbour(x, y, z, shape.support)
     base = get_block(w, x, y, z)
     if block_def.needs == Needs.SOLID:
         return w.content.blocks[base].form == Form.CUBE
@@ -55,7 +55,7 @@ def is_floodable(block_def: BlockDef) -> bool:
 def should_solidify(w: World, x: int, y: int, z: int) -> bool:
     """Return whether the lava in a cell is deep enough to solidify, and has water above it or at a side."""
     for face in range(6 if get_data(w, x, y, z) <= _MAX_LEVEL_TO_SOLIDIFY else 0):
-        if face != Face.BOTTOM and row_beyond(w, x, y, z, face).behaviour == Behaviour.WATER:
+        if face != Face.BOTTOM and neighbour_def(w, x, y, z, face).behaviour == Behaviour.WATER:
             return True
     return False
 
@@ -69,7 +69,7 @@ def _wake_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
     may_flow = get_data(w, x, y, z) != 0 or get_block(w, x, y, z) & 1 == 0  # the even ids are the flowing ones
     for face in range(6):
         if not may_flow and face != Face.TOP and (y > 0 or face != Face.BOTTOM):
-            block_def = row_beyond(w, x, y, z, face)
+            block_def = neighbour_def(w, x, y, z, face)
             may_flow = is_floodable(block_def) or (fluid == Behaviour.LAVA and block_def.behaviour == Behaviour.WATER)
     if may_flow:
         schedule(w, x, y, z, fluid, WATER_DELAY if fluid == Behaviour.WATER else LAVA_DELAY)
@@ -127,7 +127,7 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     elif behaviour >= Behaviour.BUTTON:
         if is_on(w, block_def, x, y, z):
             schedule(w, x, y, z, behaviour, PRESS_TICKS)
-    elif behaviour == Behaviour.FARMLAND and dial(w, RuleParam.REGROWTH) > 0.0:
+    elif behaviour == Behaviour.FARMLAND and rule_param(w, RuleParam.REGROWTH) > 0.0:
         if get_block(w, x, y + 1, z) == Block.AIR:
             keep_scheduled(w, x, y, z, behaviour, REGROWTH_DELAY)
     elif _may_grow(w, behaviour, x, y, z):
@@ -140,7 +140,7 @@ def wake_neighbours(w: World, x: int, y: int, z: int) -> int:
     """Wake a block's six neighbours. Returns their highest Behaviour, which shows whether any is redstone."""
     highest = 0
     for face in range(6):
-        next_x, next_y, next_z = beyond_face(x, y, z, face)
+        next_x, next_y, next_z = face_neighbour(x, y, z, face)
         highest = max(highest, wake(w, next_x, next_y, next_z, True))
     return highest
 
@@ -173,7 +173,7 @@ def wake_leaves(w: World, x: int, y: int, z: int) -> None:
 
 
 @rare_rule
-def signal(w: World, x: int, y: int, z: int, wires: bool) -> None:
+def wake_redstone(w: World, x: int, y: int, z: int, wires: bool) -> None:
     """Schedule the redstone torches, doors, TNT and, if `wires`, wire whose power may have changed.
 
     It covers every cell within two steps, since power passes through one block.

@@ -7,8 +7,8 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.schedule import schedule
-from voxelgym.sim.world.blocks import beside, get_block, get_data
-from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.world.blocks import get_block, get_data, side_neighbour
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
 
 NO_RAIL = -(1 << 30)  # in place of a height
@@ -27,7 +27,7 @@ def rail_ends(data: int) -> tuple[int, int, bool]:
 @rare_rule
 def _rail_beyond(w: World, x: int, y: int, z: int, side: int, rises: bool) -> int:
     """Return the y of the rail past one end, or NO_RAIL. A level end also meets the top of a slope one block lower."""
-    x, z = beside(x, z, side)
+    x, z = side_neighbour(x, z, side)
     if get_block(w, x, y + int(rises), z) == Block.RAIL:
         return y + int(rises)
     return y - 1 if not rises and get_block(w, x, y - 1, z) == Block.RAIL else NO_RAIL
@@ -39,7 +39,7 @@ def _joins(w: World, x: int, y: int, z: int, side: int, rises: bool) -> bool:
     y = _rail_beyond(w, x, y, z, side, rises)
     if y == NO_RAIL:
         return False
-    x, z = beside(x, z, side)
+    x, z = side_neighbour(x, z, side)
     first, second, sloped = rail_ends(get_data(w, x, y, z))
     if first == side ^ 1 or second == side ^ 1:
         return True
@@ -57,7 +57,7 @@ def _joined_ends(w: World, x: int, y: int, z: int, data: int) -> int:
 def _wake_rails_round(w: World, x: int, y: int, z: int) -> None:
     """Schedule the rails on the four sides of a cell. Ordinary neighbour updates miss those a block higher or lower."""
     for side in range(4):
-        next_x, next_z = beside(x, z, side)
+        next_x, next_z = side_neighbour(x, z, side)
         if get_block(w, next_x, y, next_z) == Block.RAIL:
             schedule(w, next_x, y, next_z, Behaviour.RAIL, 0)
 

@@ -5,15 +5,22 @@ from voxelgym.content.tables import DOOR_OPEN, Behaviour, BlockDef, Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.containers import NO_CONTAINER, open_container
-from voxelgym.sim.blocks.neighbour_updates import PRESS_TICKS, signal
-from voxelgym.sim.blocks.power import NO_WIRE, SWITCHED_ON, is_powered_block, linked_wire, receives_power, wire_power
+from voxelgym.sim.blocks.neighbour_updates import PRESS_TICKS, wake_redstone
+from voxelgym.sim.blocks.redstone_power import (
+    NO_WIRE,
+    SWITCHED_ON,
+    is_powered_block,
+    linked_wire,
+    receives_power,
+    wire_power,
+)
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.physics.collision import bounds_of, overlap
 from voxelgym.sim.players import has_vanished
-from voxelgym.sim.world.blocks import beyond_face, get_block, get_data, shape_at
-from voxelgym.sim.world.editing import set_block
-from voxelgym.sim.world.search import SEARCH_RADIUS, begin_search, enqueue, is_seen, queued
+from voxelgym.sim.world.bfs import SEARCH_RADIUS, begin_search, enqueue, is_seen, queued
+from voxelgym.sim.world.blocks import face_neighbour, get_block, get_data, shape_at
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -65,7 +72,7 @@ def _update_wire(w: World, x: int, y: int, z: int) -> None:
         dx, dy, dz, payload = queued(search, index)
         live = wire_power(w, x + dx, y + dy, z + dz) > 0
         if live != (payload & 15 > 0) or (live and index == 0):  # the first wire may point in a new direction
-            signal(w, x + dx, y + dy, z + dz, False)
+            wake_redstone(w, x + dx, y + dy, z + dz, False)
     w.state.effort -= search.count >> 2
 
 
@@ -84,7 +91,7 @@ def _recent_switch_offs(w: World, index: int, one_more: bool) -> int:
 @rule
 def _update_torch(w: World, block_def: BlockDef, x: int, y: int, z: int) -> None:
     """Switch a torch off if the block that it is mounted on is powered, and otherwise on, unless it has burnt out."""
-    base_x, base_y, base_z = beyond_face(x, y, z, shape_at(w, block_def, x, y, z).support)
+    base_x, base_y, base_z = face_neighbour(x, y, z, shape_at(w, block_def, x, y, z).support)
     lit = block_def.emits > 0
     if lit != is_powered_block(w, base_x, base_y, base_z):
         return
@@ -131,7 +138,7 @@ def _update_plate(w: World, x: int, y: int, z: int) -> None:
 @rule
 def _update_door(w: World, block_def: BlockDef, x: int, y: int, z: int) -> None:
     """Open a door if either half is powered, and close it otherwise."""
-    other_y = beyond_face(x, y, z, shape_at(w, block_def, x, y, z).partner)[1]
+    other_y = face_neighbour(x, y, z, shape_at(w, block_def, x, y, z).partner)[1]
     data = get_data(w, x, y, z)
     if (receives_power(w, x, y, z, True) or receives_power(w, x, other_y, z, True)) != (data & DOOR_OPEN != 0):
         change_block(w, x, y, z, Block.WOODEN_DOOR, data ^ DOOR_OPEN)

@@ -3,7 +3,7 @@
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import copy, rare_rule, rule
 from voxelgym.sim.rng import RngStream, rng_place
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.edits import cell_key
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import Overflow, Update, World
@@ -88,7 +88,7 @@ def schedule_random_tick(w: World, x: int, y: int, z: int, behaviour: int) -> No
         left, halvings = 2.0 * left, halvings + 1
     ratio = (1.0 - left) / (1.0 + left)
     wait = 0.693147 * halvings + 2.0 * ratio * (1.0 + ratio * ratio / 3.0)  # -ln(draw), by a series
-    rate = dial(w, RuleParam.GROWTH) if behaviour == Behaviour.CROP or behaviour == Behaviour.SAPLING else 1.0
+    rate = rule_param(w, RuleParam.GROWTH) if behaviour == Behaviour.CROP or behaviour == Behaviour.SAPLING else 1.0
     if rate > 0.0:
         keep_scheduled(w, x, y, z, behaviour, 1 + int(min(RANDOM_TICK_INTERVAL * wait / rate, _LONGEST_WAIT)))
 

@@ -6,7 +6,7 @@ from voxelgym.sim.blocks.containers import is_treasure_chest, open_container
 from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY, wake
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.entities.pool import distance_to, distance_to_players
-from voxelgym.sim.entities.spawning import add_mob, has_spare_slots, standing_room
+from voxelgym.sim.entities.spawning import add_mob, find_standing_height, has_spare_slots
 from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_terrain, weighted_choice
 from voxelgym.sim.world.block_light import has_light
@@ -49,7 +49,7 @@ def _try_spawns(w: World, kind: int, x: int, y: int, z: int) -> None:
     for attempt in range(0 if monster and w.task.difficulty == Difficulty.PEACEFUL else _TRIES):
         bits = rng_place(w, RngStream.SPAWNER, x, y, z, 1 + attempt)
         at_x, at_z = x + randint(bits, -_SPREAD, _SPREAD), z + randint(hash32(bits), -_SPREAD, _SPREAD)
-        at_y = standing_room(w, at_x, y + 1, at_z, 2)
+        at_y = find_standing_height(w, at_x, y + 1, at_z, 2)
         if at_y >= 0 and has_spare_slots(w) and _count_nearby(w, kind, x, y, z) < _MAX_NEARBY:
             if not (monster and has_light(w, at_x, at_y, at_z, _TOO_BRIGHT, w.state.time)):
                 add_mob(w, kind, at_x, at_y, at_z)

@@ -2,13 +2,13 @@
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import Struct, flag, i64, rule, struct
-from voxelgym.sim.blocks.neighbour_updates import LEAF_REACH, signal, wake, wake_leaf
+from voxelgym.sim.blocks.neighbour_updates import LEAF_REACH, wake, wake_leaf, wake_redstone
 from voxelgym.sim.world.read_region import Region
-from voxelgym.state.capacity import is_short_of_room
+from voxelgym.state.capacity import needs_more_capacity
 
 
 @struct
-class Disturbance(Struct):
+class RegionUpdate(Struct):
     """The argument of the `wake_region` kernel: a box whose blocks have been replaced."""
 
     box: Region
@@ -24,7 +24,7 @@ def _outside(offset: int, size: int) -> int:
 
 
 @rule
-def disturb_box(change: Disturbance) -> None:
+def wake_region(change: RegionUpdate) -> None:
     """Kernel, for the CPU: wake the blocks in a box and next to it, at no cost to the work budget.
 
     It stops early if the world's pools must grow: the host then grows them and calls it again. Blocks inside the box
@@ -38,12 +38,12 @@ def disturb_box(change: Disturbance) -> None:
         dx, dy, dz = cell % width - margin, cell // (width * length) - margin, cell // width % length - margin
         steps = _outside(dx, box.size_x) + _outside(dy, box.size_y) + _outside(dz, box.size_z)
         if steps <= 1 and wake(w, box.x + dx, box.y + dy, box.z + dz, steps == 1) >= Behaviour.WIRE:
-            signal(w, box.x + dx, box.y + dy, box.z + dz, True)
+            wake_redstone(w, box.x + dx, box.y + dy, box.z + dz, True)
         elif change.removed_redstone and steps == 0:
-            signal(w, box.x + dx, box.y + dy, box.z + dz, True)
+            wake_redstone(w, box.x + dx, box.y + dy, box.z + dz, True)
         if change.removed_log and 0 < steps <= LEAF_REACH:
             wake_leaf(w, box.x + dx, box.y + dy, box.z + dz)
-        if is_short_of_room(w):
+        if needs_more_capacity(w):
             change.next_cell = cell + 1
             break
     w.state.effort = effort

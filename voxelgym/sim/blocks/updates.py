@@ -7,7 +7,7 @@ from voxelgym.sim.blocks.falling import start_falling
 from voxelgym.sim.blocks.fire import update_fire
 from voxelgym.sim.blocks.fluids import update_fluid
 from voxelgym.sim.blocks.growth import random_tick
-from voxelgym.sim.blocks.neighbour_updates import is_supported, signal, wake_neighbours
+from voxelgym.sim.blocks.neighbour_updates import is_supported, wake_neighbours, wake_redstone
 from voxelgym.sim.blocks.rails import update_rail
 from voxelgym.sim.blocks.redstone import update_redstone
 from voxelgym.sim.blocks.schedule import (
@@ -22,8 +22,8 @@ from voxelgym.sim.blocks.spawners import update_spawner
 from voxelgym.sim.blocks.tnt import shatter
 from voxelgym.sim.entities.pool import is_simulated
 from voxelgym.sim.world.blocks import block_def_at, shape_at
-from voxelgym.sim.world.edits import key_place
-from voxelgym.state.capacity import EFFORT_PER_TICK, MOST_DEBT, MOST_EFFORT
+from voxelgym.sim.world.edits import key_position
+from voxelgym.state.capacity import EFFORT_PER_TICK, MAX_DEBT, MAX_EFFORT
 from voxelgym.state.world import World
 
 _NEVER = 1 << 62
@@ -39,7 +39,7 @@ def _run_update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         return
     if behaviour == Behaviour.NONE and block_def.form == Form.NONE:  # air left by an explosion
         if wake_neighbours(w, x, y, z) >= Behaviour.WIRE:
-            signal(w, x, y, z, True)
+            wake_redstone(w, x, y, z, True)
     elif not is_supported(w, block_def, shape_at(w, block_def, x, y, z), x, y, z):
         break_block(w, x, y, z, True)
     elif block_def.form == Form.FLUID:
@@ -69,7 +69,7 @@ def _run_due_updates(w: World) -> None:
     state.next_due, state.resume_key = state.tick if index > 0 else _NEVER, 0
     while index < state.update_count:
         key, due, behaviour = w.updates[index].key, due_tick(w.updates[index]), scheduled_behaviour(w.updates[index])
-        x, y, z = key_place(key)
+        x, y, z = key_position(key)
         index += 1
         if (due > state.tick and due >= state.next_due) or not (behaviour >= SHATTER or is_simulated(w, x, y, z)):
             continue
@@ -89,6 +89,6 @@ def _run_due_updates(w: World) -> None:
 def update_blocks(w: World) -> None:
     """Refill the work budget, and run block updates until none is due or the budget is spent."""
     state = w.state
-    state.effort = min(max(state.effort, -MOST_DEBT) + EFFORT_PER_TICK, MOST_EFFORT)
+    state.effort = min(max(state.effort, -MAX_DEBT) + EFFORT_PER_TICK, MAX_EFFORT)
     while state.next_due <= state.tick and state.effort > 0:
         _run_due_updates(w)

@@ -6,7 +6,7 @@ from voxelgym.state.entity import Player
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
 
-MOST_POINTS = 20  # of the best full set
+MAX_ARMOUR_POINTS = 20  # of the best full set
 
 
 @rule

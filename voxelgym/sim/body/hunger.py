@@ -4,7 +4,7 @@ from voxelgym.content.tables import ItemDef
 from voxelgym.jit import rule
 from voxelgym.state.entity import MAX_FOOD, Player
 
-FIRST_SATURATION = 5.0  # of a new or respawned player
+INITIAL_SATURATION = 5.0  # of a new or respawned player
 # the exhaustion of breaking a block, of hitting or being hit, and of healing a half heart
 BREAK_COST, HIT_COST, HEAL_COST = 0.025, 0.3, 3.0
 _MOST_EXHAUSTION = 40.0

@@ -7,7 +7,7 @@ from voxelgym.jit import rule
 from voxelgym.sim.body.hunger import HEAL_COST, add_exhaustion, update_hunger
 from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Difficulty, RuleParam
 from voxelgym.state.world import MINUTE, World
@@ -32,7 +32,7 @@ def update_metabolism(w: World, player: Player, body: Entity, dx: float, dy: flo
     if not body.flying and not body.invulnerable:
         add_exhaustion(player, _movement_exhaustion(body, dx, dy, dz))
     update_hunger(player, w.task.difficulty != Difficulty.PEACEFUL)
-    player.drain += dial(w, RuleParam.HUNGER_DRAIN)
+    player.drain += rule_param(w, RuleParam.HUNGER_DRAIN)
     if player.drain >= MINUTE:
         player.drain, player.food = player.drain - MINUTE, max(player.food - 1, 0)
     max_health = w.content.kinds[body.kind].health

@@ -3,10 +3,10 @@
 from voxelgym.content.ids import Block
 from voxelgym.jit import clear, rare_rule, rule
 from voxelgym.sim.body.experience import level_of
-from voxelgym.sim.body.hunger import FIRST_SATURATION
+from voxelgym.sim.body.hunger import INITIAL_SATURATION
 from voxelgym.sim.body.sleep import BED_HEIGHT
 from voxelgym.sim.entities.drops import drop_item, drop_xp
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.items.inventory import remove_recoverable
 from voxelgym.sim.physics.collision import bounds_of, query_box
 from voxelgym.sim.physics.walking import RESTING_VY
@@ -26,7 +26,7 @@ def reset_body(w: World, player: Player, body: Entity, x: float, y: float, z: fl
     clear(body)
     body.kind, body.serial, body.yaw, body.x, body.y, body.z = kind, serial, yaw, x, y, z
     body.health, body.air, body.vy, body.on_ground = w.content.kinds[kind].health, MAX_AIR, RESTING_VY, True
-    player.food, player.saturation, player.exhaustion, player.food_timer = MAX_FOOD, FIRST_SATURATION, 0.0, 0
+    player.food, player.saturation, player.exhaustion, player.food_timer = MAX_FOOD, INITIAL_SATURATION, 0.0, 0
 
 
 @rule
@@ -39,7 +39,7 @@ def lift_out_of_blocks(w: World, body: Entity) -> None:
 @rule
 def _reset_score_baselines(w: World, player: Player, body: Entity) -> None:
     """Reset the score's baselines, so that respawning neither refunds the lost health nor counts as distance moved."""
-    record(w, player, Event.HEALTH, 0, -player.score.health)
+    record_event(w, player, Event.HEALTH, 0, -player.score.health)
     player.score.health, player.score.stride = body.health, 0.0
 
 

@@ -3,7 +3,7 @@
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
 from voxelgym.state.events import Event
@@ -14,7 +14,7 @@ BED_HEIGHT = 9 / 16
 
 
 @rule
-def is_alert(w: World, index: int) -> bool:
+def can_act(w: World, index: int) -> bool:
     """Return whether player `index` can act: it is alive, awake and still in the episode."""
     return w.entities[index].health > 0.0 and w.players[index].sleep_ticks == 0 and not w.players[index].score.out
 
@@ -56,7 +56,7 @@ def update_sleep(w: World) -> None:
         all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0 or player.score.out
     if sleepers > 0 and all_rested:
         for index in range(len(w.players)):
-            record(w, w.players[index], Event.SLEPT, 0, int(w.players[index].sleep_ticks > 0))
+            record_event(w, w.players[index], Event.SLEPT, 0, int(w.players[index].sleep_ticks > 0))
             w.players[index].sleep_ticks = 0
         if not w.task.time_frozen:
             w.state.time = 0

@@ -10,16 +10,16 @@ from voxelgym.content.tables import Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.body.armour import damage_after_armour
 from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.players import are_allies
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.events import Event
 from voxelgym.state.task import Difficulty, RuleParam
 from voxelgym.state.world import World
 
 HURT_TICKS = 20  # what a new hit sets the hurt timer to
-GUARDED_ABOVE = 10  # while the hurt timer is over this, a hit deals only its excess over the last
+INVULNERABLE_ABOVE = 10  # while the hurt timer is over this, a hit deals only its excess over the last
 _KNOCKBACK = 0.4  # blocks a tick
 _CREDIT_TICKS = 100  # for which a death counts as the attacker's kill
 _PANIC_TICKS = 100  # for which a hurt animal flees
@@ -49,7 +49,7 @@ def _damage(w: World, e: Entity, amount: float, armoured: bool) -> bool:
     if kind.group == Group.VEHICLE:
         _damage_vehicle(e, amount)
         return False
-    is_new_hit = e.hurt_timer <= GUARDED_ABOVE
+    is_new_hit = e.hurt_timer <= INVULNERABLE_ABOVE
     if is_new_hit:
         e.hurt_timer, e.last_damage = HURT_TICKS, 0.0
         e.mind.panic_timer = _PANIC_TICKS if kind.group == Group.ANIMAL else 0
@@ -61,7 +61,7 @@ def _damage(w: World, e: Entity, amount: float, armoured: bool) -> bool:
             if armoured:
                 damage = damage_after_armour(w, player, damage)
                 add_exhaustion(player, HIT_COST)
-            damage *= dial(w, RuleParam.DAMAGE)
+            damage *= rule_param(w, RuleParam.DAMAGE)
             player.score.hurt += min(damage, e.health)
         e.health = max(e.health - damage, 0.0)
     return is_new_hit
@@ -100,9 +100,9 @@ def _damage_by_player(w: World, victim: Entity, amount: float, attacker: int) ->
     is_new_hit = _damage(w, victim, amount, True)
     victim.attacker, victim.attacked_timer = attacker, _CREDIT_TICKS
     if w.content.kinds[victim.kind].group >= Group.PLAYER:
-        record(w, w.players[attacker], Event.DEALT, victim.kind, before - victim.health)
+        record_event(w, w.players[attacker], Event.DEALT, victim.kind, before - victim.health)
     if is_pvp:
-        record(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
+        record_event(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
     return is_new_hit
 
 
@@ -120,9 +120,9 @@ def _damage_self(w: World, victim: Entity, amount: float) -> bool:
         opponents += _is_opponent_in_play(w, victim.serial, index)
     for index in range(len(w.players)):
         if _is_opponent_in_play(w, victim.serial, index):
-            record(w, w.players[index], Event.DEALT, victim.kind, (before - victim.health) / opponents)
+            record_event(w, w.players[index], Event.DEALT, victim.kind, (before - victim.health) / opponents)
     if opponents > 0 or w.task.teams == 1:
-        record(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
+        record_event(w, w.players[victim.serial], Event.WOUNDED, 0, before - victim.health)
     return is_new_hit
 
 

@@ -7,7 +7,7 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.entities.drops import drop_item, drop_xp
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import DYING_TICKS, Entity
@@ -32,9 +32,9 @@ def _drop_loot(w: World, e: Entity) -> None:
 def _record_death(w: World, e: Entity) -> None:
     """Record KILLED for the player who gets the credit, and DIED if the entity is a player."""
     if e.attacked_timer > 0:
-        record(w, w.players[e.attacker], Event.KILLED, e.kind, 1.0)
+        record_event(w, w.players[e.attacker], Event.KILLED, e.kind, 1.0)
     if e.kind == Kind.PLAYER:
-        record(w, w.players[e.serial], Event.DIED, 0, 1.0)
+        record_event(w, w.players[e.serial], Event.DIED, 0, 1.0)
 
 
 @rare_rule

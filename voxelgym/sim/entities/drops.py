@@ -13,7 +13,7 @@ from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.physics.motion import move
 from voxelgym.sim.players import whose_turn
 from voxelgym.sim.rng import RngStream, rng_tick
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
@@ -48,7 +48,7 @@ def drop_item(w: World, item: int, count: int, wear: int, x: float, y: float, z:
 
 
 @rule
-def pile_up(w: World, item: int, count: int, first_serial: int) -> int:
+def add_to_recent_drop(w: World, item: int, count: int, first_serial: int) -> int:
     """Add items to a dropped stack whose serial is `first_serial` or later. Return how many fitted."""
     for index in range(w.state.entity_end if first_serial < w.state.next_serial else 0):
         e = w.entities[index]
@@ -81,7 +81,7 @@ def attract_orb(w: World, orb: Entity) -> None:
 @rule
 def move_object(w: World, e: Entity) -> None:
     """Run one tick of gravity, collision and drag for an entity of Group.OBJECT, such as a dropped item."""
-    e.vy -= _GRAVITY * dial(w, RuleParam.GRAVITY)
+    e.vy -= _GRAVITY * rule_param(w, RuleParam.GRAVITY)
     move(w, e, 0.0)
     drag = _DRAG * _GROUND_DRAG if e.on_ground else _DRAG
     e.vx, e.vy, e.vz = e.vx * drag, e.vy * _DRAG, e.vz * drag

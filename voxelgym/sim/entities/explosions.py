@@ -7,13 +7,13 @@ import math
 
 from voxelgym.content.tables import Group
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
-from voxelgym.sim.clamp import within
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.damage import damage_by
 from voxelgym.sim.entities.pool import distance_between, eye_y
 from voxelgym.sim.physics.collision import bounds_of
-from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
 from voxelgym.state.capacity import has_work_budget
-from voxelgym.state.entity import FASTEST, NOBODY, Entity
+from voxelgym.state.entity import MAX_AXIS_SPEED, NOBODY, Entity
 from voxelgym.state.world import World
 
 _LIFT = 1.0 / 16.0  # the centre is raised by this, so that it is not in the floor
@@ -58,9 +58,9 @@ def _apply_blast(w: World, source: Entity, e: Entity) -> None:
     damage_by(w, e, floor(8.0 * kind.blast * (impact * impact + impact) + 1.0), attacker)
     dx, dy, dz = e.x - source.x, eye_y(w, e) - source.y, e.z - source.z
     push = impact / max(math.sqrt(dx * dx + dy * dy + dz * dz), 1e-4)
-    e.vx = within(e.vx + dx * push, FASTEST)
-    e.vy = within(e.vy + dy * push, FASTEST)
-    e.vz = within(e.vz + dz * push, FASTEST)
+    e.vx = clamp_abs(e.vx + dx * push, MAX_AXIS_SPEED)
+    e.vy = clamp_abs(e.vy + dy * push, MAX_AXIS_SPEED)
+    e.vz = clamp_abs(e.vz + dz * push, MAX_AXIS_SPEED)
 
 
 @rare_rule

@@ -6,15 +6,15 @@ Fall damage is in fall_damage.py.
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, BlockDef, Group
 from voxelgym.jit import floor, rule
-from voxelgym.sim.blocks.levels import current
+from voxelgym.sim.blocks.fluid_levels import water_current
 from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.collision import bounds_of, fluid_among, inflate, query_box, touches
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
-from voxelgym.sim.world.block_index import has_landmarks
+from voxelgym.sim.world.block_index import has_indexed_blocks
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
-from voxelgym.sim.world.light import FULL_LIGHT, brightness, light_from_above
+from voxelgym.sim.world.sky_light import FULL_LIGHT, brightness, light_from_above
 from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
@@ -73,8 +73,8 @@ def _burn(w: World, e: Entity) -> None:
 def _apply_current(w: World, e: Entity) -> None:
     """Push an entity in water along the current, and cancel its fall."""
     e.fall_distance = 0.0
-    if has_landmarks(w) and not e.flying:  # water as it was generated lies still
-        dx, dz = current(w, floor(e.x), floor(e.y), floor(e.z))
+    if has_indexed_blocks(w) and not e.flying:  # water as it was generated lies still
+        dx, dz = water_current(w, floor(e.x), floor(e.y), floor(e.z))
         e.vx, e.vz = e.vx + _CURRENT * dx, e.vz + _CURRENT * dz
 
 

@@ -2,8 +2,8 @@
 
 from voxelgym.content.tables import Form
 from voxelgym.jit import floor, rule
-from voxelgym.sim.angles import direction, wrap, yaw_towards
-from voxelgym.sim.world.blocks import beside, block_def_at
+from voxelgym.sim.angles import direction, wrap_degrees, yaw_towards
+from voxelgym.sim.world.blocks import block_def_at, side_neighbour
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -12,11 +12,11 @@ _FROM_WALL = 0.05
 
 
 @rule
-def hang(e: Entity, x: int, y: int, z: int, side: int) -> None:
+def hang_painting(e: Entity, x: int, y: int, z: int, side: int) -> None:
     """Put a painting in a cell, against the wall on one side of it: 0 to 3 for west, east, north and south."""
-    dx, dz = beside(0, 0, side)
+    dx, dz = side_neighbour(0, 0, side)
     e.x, e.y, e.z = x + 0.5 + dx * (0.5 - _FROM_WALL), y, z + 0.5 + dz * (0.5 - _FROM_WALL)
-    e.yaw = wrap(yaw_towards(-dx, -dz))
+    e.yaw = wrap_degrees(yaw_towards(-dx, -dz))
 
 
 @rule

@@ -15,9 +15,9 @@ from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
 from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, inflate, query_box
 from voxelgym.sim.physics.motion import clamp_to_border
-from voxelgym.sim.physics.rays import NEVER, Ray, RayFilter, hit_block, hit_box
+from voxelgym.sim.physics.raycast import NEVER, Ray, RayFilter, hit_block, hit_box
 from voxelgym.sim.rng import RngStream, randint, rng_tick
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import RuleParam
@@ -145,11 +145,11 @@ def _fly(w: World, e: Entity) -> None:
         _stop(w, e, victim == NOBODY)
     else:
         drag = kind.water_drag if e.fluid == Behaviour.WATER else kind.drag
-        e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity * dial(w, RuleParam.GRAVITY), e.vz * drag
+        e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity * rule_param(w, RuleParam.GRAVITY), e.vz * drag
 
 
 @rule
-def advance(w: World, e: Entity) -> None:
+def update_projectile(w: World, e: Entity) -> None:
     """Run one tick of a projectile. An arrow that is stuck can be picked up, and falls once its block is gone."""
     if not e.on_ground:
         _fly(w, e)

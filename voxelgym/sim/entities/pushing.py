@@ -5,7 +5,7 @@ import math
 from voxelgym.content.tables import Group
 from voxelgym.jit import rule
 from voxelgym.sim.angles import direction
-from voxelgym.sim.clamp import within
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, overlap
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
@@ -30,7 +30,7 @@ def _push_from(w: World, e: Entity, other: Entity) -> tuple[float, float]:
 
 
 @rule
-def crowd(w: World, index: int) -> None:
+def push_apart(w: World, index: int) -> None:
     """Push entity `index` away from those that it overlaps. Only its own velocity changes."""
     e, pushers, push_x, push_z = w.entities[index], 0, 0.0, 0.0
     area = area_around(e, w.content.kinds[e.kind].half_width + _WIDEST)
@@ -43,5 +43,5 @@ def crowd(w: World, index: int) -> None:
                 pushers, push_x, push_z = pushers + 1, push_x + dx, push_z + dz
         cursor = next_in(w, area, cursor)
     if pushers > 0:
-        e.vx += within(push_x, _PUSH)
-        e.vz += within(push_z, _PUSH)
+        e.vx += clamp_abs(push_x, _PUSH)
+        e.vz += clamp_abs(push_z, _PUSH)

@@ -23,7 +23,7 @@ def _square(x: int, z: int) -> int:
 
 
 @rule
-def list_by_square(w: World) -> None:
+def rebuild_spatial_hash(w: World) -> None:
     """Rebuild the spatial hash from the entities' current positions."""
     clear(w.grid)
     for index in range(w.state.entity_end):

@@ -3,15 +3,15 @@
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Form, Group
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.angles import sine_cosine, wrap
+from voxelgym.sim.angles import sine_cosine, wrap_degrees
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
 from voxelgym.sim.physics.collision import inflate, query_box
 from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_tick, uniform, weighted_choice
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
 from voxelgym.sim.world.blocks import block_def_at, get_block, is_opaque_cube
 from voxelgym.sim.world.daylight import sky_darkening
-from voxelgym.sim.world.light import SHADE, is_open_country
 from voxelgym.sim.world.saved_map import surface_height
+from voxelgym.sim.world.sky_light import SHADE, is_above_untouched_ground
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World
@@ -44,7 +44,7 @@ def _is_clear(w: World, x: int, y: int, z: int) -> bool:
 
 
 @rule
-def standing_room(w: World, x: int, y: int, z: int, search: int) -> int:
+def find_standing_height(w: World, x: int, y: int, z: int, search: int) -> int:
     """Return the height, at most `search` under y, of two clear cells on an opaque floor; -1 if there is none."""
     if not _is_clear(w, x, y, z):
         return -1
@@ -80,7 +80,7 @@ def add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
         return
     index = add_entity(w, kind, x + 0.5, y, z + 0.5)
     if index != NO_SLOT:
-        w.entities[index].yaw = wrap(rng_place(w, RngStream.SPAWN, x, y, z, 0) & 511)
+        w.entities[index].yaw = wrap_degrees(rng_place(w, RngStream.SPAWN, x, y, z, 0) & 511)
 
 
 @rule
@@ -113,9 +113,9 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
     x, z = floor(body.x + radius * sine), floor(body.z + radius * cosine)
     on_surface = group == Group.ANIMAL or bits & 8 != 0
     y = surface_height(w, x, z) + 1 if on_surface else floor(body.y) + randint(bits, -20, 12)
-    if group == Group.MONSTER and SHADE - sky_darkening(time) > bits & 7 and is_open_country(w, x, y, z):
+    if group == Group.MONSTER and SHADE - sky_darkening(time) > bits & 7 and is_above_untouched_ground(w, x, y, z):
         return  # too bright: a shortcut that avoids generating the trees of terrain that is seldom cached
-    y = standing_room(w, x, y, z, 0 if on_surface else _FLOOR_SEARCH)
+    y = find_standing_height(w, x, y, z, 0 if on_surface else _FLOOR_SEARCH)
     if y < 0 or not _in_ring(w, x, y, z):
         return
     if group == Group.ANIMAL:

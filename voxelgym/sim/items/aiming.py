@@ -5,8 +5,8 @@ import math
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.rays import NEVER, Ray, RayFilter, hit_block, hit_entity
-from voxelgym.sim.world.block_index import landmark, landmarks_in
+from voxelgym.sim.physics.raycast import NEVER, Ray, RayFilter, hit_block, hit_entity
+from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import HEIGHT, World
 
@@ -43,7 +43,7 @@ def is_on_block(aim: Aim) -> bool:
 
 
 @rule
-def gap_to_block(w: World, index: int, x: int, y: int, z: int) -> float:
+def distance_to_block(w: World, index: int, x: int, y: int, z: int) -> float:
     """Return the distance from player `index`'s eyes to the nearest point of a cell."""
     body = w.entities[index]
     eye = eye_y(w, body)
@@ -67,11 +67,11 @@ def nearest_in_reach(w: World, index: int, first: int, last: int) -> tuple[bool,
     for chunk_z in range((z - _REACH_CELLS) & ~15, z + _REACH_CELLS + 1, 16):
         for chunk_x in range((x - _REACH_CELLS) & ~15, x + _REACH_CELLS + 1, 16):
             bottom, top = min(max(y - _REACH_CELLS, 0), HEIGHT), min(max(y + _REACH_CELLS + 1, 0), HEIGHT)
-            run = landmarks_in(w, chunk_x, chunk_z, bottom, top)
+            run = indexed_blocks_in(w, chunk_x, chunk_z, bottom, top)
             for number in range(run[0]):
-                at_x, at_y, at_z, block = landmark(w, run, number)
+                at_x, at_y, at_z, block = indexed_block(w, run, number)
                 if first <= block <= last:
-                    distance = gap_to_block(w, index, at_x, at_y, at_z)
+                    distance = distance_to_block(w, index, at_x, at_y, at_z)
                     if distance < least:
                         least, found = distance, (True, at_x, at_y, at_z)
     return found

@@ -3,7 +3,7 @@
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import ItemDef, Recipe
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.inventory import consume, count_between
 from voxelgym.sim.items.receiving import give_or_drop
@@ -23,13 +23,13 @@ def _affordable(player: Player, recipe: Recipe, most: int) -> int:
 
 
 @rule
-def comes_back(result: ItemDef, ingredient: int) -> bool:
+def is_recoverable(result: ItemDef, ingredient: int) -> bool:
     """Return whether an ingredient can be had again from the result, like the ingots of a block or a stew's bowl."""
     return result.recipe.reversible or ingredient == result.leaves
 
 
 @rule
-def has_table(w: World, index: int) -> bool:
+def has_crafting_table(w: World, index: int) -> bool:
     """Return whether a crafting table is within player `index`'s reach."""
     return nearest_in_reach(w, index, Block.CRAFTING_TABLE, Block.CRAFTING_TABLE)[0]
 
@@ -40,15 +40,15 @@ def can_craft(w: World, index: int, item: int) -> bool:
     recipe = w.content.items[item].recipe
     if recipe.count == 0 or _affordable(w.players[index], recipe, 1) == 0:
         return False
-    return not recipe.needs_table or has_table(w, index)
+    return not recipe.needs_table or has_crafting_table(w, index)
 
 
 @rule
-def hand_over_crafted(w: World, index: int, item: int, count: int) -> None:
+def give_crafted(w: World, index: int, item: int, count: int) -> None:
     """Give a player items that it has crafted, and record CRAFTED. Undoing a recipe and redoing it counts once."""
     player = w.players[index]
     again = min(player.owed[item], count) if w.content.items[item].recipe.reversible else 0
-    record(w, player, Event.CRAFTED, item, count - again)
+    record_event(w, player, Event.CRAFTED, item, count - again)
     give_or_drop(w, index, item, count)
 
 
@@ -60,6 +60,6 @@ def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
     times = _affordable(player, recipe, max(item_def.stack // recipe.count, 1) if whole_stack else 1)
     for number in range(len(recipe.ingredients)):
         ingredient = recipe.ingredients[number]
-        recoverable = comes_back(item_def, ingredient.item)
+        recoverable = is_recoverable(item_def, ingredient.item)
         consume(player, ingredient.item, ingredient.last, times * ingredient.count, recoverable)
-    hand_over_crafted(w, index, item, times * recipe.count)
+    give_crafted(w, index, item, times * recipe.count)

@@ -7,10 +7,10 @@ from voxelgym.sim.body.hunger import BREAK_COST, add_exhaustion
 from voxelgym.sim.entities.drops import drop_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
 from voxelgym.sim.events import record_mined
-from voxelgym.sim.items.inventory import held
+from voxelgym.sim.items.inventory import held_stack
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.rng import RngStream, randint, rng_tick
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.blocks import block_def_at, get_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
@@ -31,7 +31,7 @@ def _progress_per_tick(w: World, body: Entity, block_def: BlockDef, tool: ItemDe
     """Return the fraction of a block that one tick digs. It is 5 times slower under water, and again in mid-air."""
     if block_def.hardness == 0.0:
         return 1.0
-    speed = dial(w, RuleParam.BREAK_SPEED) * (
+    speed = rule_param(w, RuleParam.BREAK_SPEED) * (
         tool.speed if block_def.tool != Tool.NONE and tool.tool == block_def.tool else 1.0
     )
     if eyes_in_water(w, body):
@@ -47,7 +47,7 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     player, body, block_def = w.players[index], w.entities[index], block_def_at(w, x, y, z)
     if player.dig_pause > 0 or block_def.hardness < 0.0:
         return 0.0
-    tool = w.content.items[held(player).item]
+    tool = w.content.items[held_stack(player).item]
     same = x == player.dig_x and y == player.dig_y and z == player.dig_z
     progress = (player.dig_progress if same else 0.0) + _progress_per_tick(w, body, block_def, tool)
     player.dig_x, player.dig_y, player.dig_z = x, y, z
@@ -59,7 +59,7 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
         if harvested:
             points = randint(rng_tick(w, RngStream.XP, body.serial, 0), block_def.least_xp, block_def.most_xp)
             drop_xp(w, points, x + 0.5, y + 0.25, z + 0.5)
-        wear_down(w, held(player), tool.wear_per_block if block_def.hardness > 0.0 else 0)
+        wear_down(w, held_stack(player), tool.wear_per_block if block_def.hardness > 0.0 else 0)
         add_exhaustion(player, BREAK_COST)
         player.dig_pause = PAUSE_TICKS + 1  # it counts down at the end of this tick too
     return 0.0

@@ -4,7 +4,7 @@
 """
 
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.events import gain
+from voxelgym.sim.events import record_collected
 from voxelgym.sim.items.stacks import shrink, space_in, swap, top_up
 from voxelgym.state.entity import HOTBAR_SLOTS, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
@@ -14,7 +14,7 @@ NOT_HELD = -1  # in place of a slot: the item is not in the inventory
 
 
 @rule
-def held(player: Player) -> Stack:
+def held_stack(player: Player) -> Stack:
     """Return the stack in a player's hand."""
     return player.slots[player.selected]
 
@@ -38,7 +38,7 @@ def count_of(player: Player, item: int) -> int:
 @rare_rule
 def find_slot(player: Player, item: int) -> int:
     """Return a slot that holds the item, the hand if possible, or NOT_HELD."""
-    if held(player).item == item:
+    if held_stack(player).item == item:
         return player.selected
     for slot in range(INVENTORY_SLOTS):
         if player.slots[slot].item == item:
@@ -63,7 +63,7 @@ def give(w: World, player: Player, item: int, count: int, wear: int) -> int:
         for slot in range(INVENTORY_SLOTS):
             if left > 0 and player.slots[slot].item == wanted:
                 left -= top_up(w, player.slots[slot], item, left, wear)
-    gain(w, player, item, count - left)
+    record_collected(w, player, item, count - left)
     return count - left
 
 
@@ -89,7 +89,7 @@ def consume(player: Player, first: int, last: int, count: int, recoverable: bool
 @rule
 def can_equip(player: Player, item: int) -> bool:
     """Return whether an item is in the inventory, and not already in the hand."""
-    return held(player).item != item and find_slot(player, item) != NOT_HELD
+    return held_stack(player).item != item and find_slot(player, item) != NOT_HELD
 
 
 @rule
@@ -97,7 +97,7 @@ def equip(player: Player, item: int) -> None:
     """Select the item's hotbar slot, or swap the item into the selected one."""
     slot = find_slot(player, item)
     if slot >= HOTBAR_SLOTS:
-        swap(player.slots[slot], held(player))
+        swap(player.slots[slot], held_stack(player))
     elif slot != NOT_HELD:
         player.selected = slot
 
@@ -119,6 +119,6 @@ def can_wear(w: World, player: Player, item: int) -> bool:
 
 
 @rule
-def wear(w: World, player: Player, item: int) -> None:
+def wear_armour(w: World, player: Player, item: int) -> None:
     """Swap a piece of armour from the inventory with the one that is on. Check `can_wear` first."""
     swap(player.slots[find_slot(player, item)], worn_slot(w, player, item))

@@ -5,15 +5,15 @@ from voxelgym.content.tables import CANNOT_PLACE, NO_FACE, SECOND_HALF, Behaviou
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
-from voxelgym.sim.blocks.fire import catch_chance
+from voxelgym.sim.blocks.fire import neighbour_flammability
 from voxelgym.sim.blocks.neighbour_updates import PLACED_LEAVES, is_supported
 from voxelgym.sim.events import record_placed
 from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.stacks import wear_down
-from voxelgym.sim.physics.collision import bounds_of, overlap, placed
+from voxelgym.sim.physics.collision import block_bounds, bounds_of, overlap
 from voxelgym.sim.players import has_vanished
-from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, get_data, shape_of
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_of
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.entity import Stack
 from voxelgym.state.world import World
@@ -27,7 +27,7 @@ def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool
         e = w.entities[index]
         if w.content.kinds[e.kind].group >= Group.VEHICLE and not has_vanished(e):
             for part in range(shape.count):
-                if overlap(bounds_of(w, e), placed(shape.boxes[part], x, y, z)):
+                if overlap(bounds_of(w, e), block_bounds(shape.boxes[part], x, y, z)):
                     return True
     return False
 
@@ -40,7 +40,9 @@ def _has_space(w: World, block_def: BlockDef, x: int, y: int, z: int) -> bool:
         full = existing.behaviour == block_def.behaviour and get_data(w, x, y, z) == 0
         return (existing.yields or existing.fragile) and not full
     if block_def.behaviour == Behaviour.FIRE:
-        return existing.form == Form.NONE and (block_def_at(w, x, y - 1, z).solid or catch_chance(w, x, y, z) > 0)
+        return existing.form == Form.NONE and (
+            block_def_at(w, x, y - 1, z).solid or neighbour_flammability(w, x, y, z) > 0
+        )
     return existing.yields and not (block_def.fragile and existing.form == Form.FLUID)
 
 
@@ -66,7 +68,7 @@ def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
     if block_def_at(w, x, y, z).yields:
         face = Face.TOP
     elif not (block == Block.SLAB and face == Face.TOP and get_block(w, x, y, z) == Block.SLAB):
-        x, y, z = beyond_face(x, y, z, face)
+        x, y, z = face_neighbour(x, y, z, face)
     if block == Block.SLAB and get_block(w, x, y, z) == Block.SLAB:
         block = Block.DOUBLE_SLAB
     block_def = w.content.blocks[block]
@@ -77,7 +79,7 @@ def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
     )
     fits = data != CANNOT_PLACE and _fits(w, block, data, x, y, z)
     if fits and shape_of(w, block_def, data).partner != NO_FACE:
-        other_x, other_y, other_z = beyond_face(x, y, z, shape_of(w, block_def, data).partner)
+        other_x, other_y, other_z = face_neighbour(x, y, z, shape_of(w, block_def, data).partner)
         fits = _fits(w, block, data | SECOND_HALF, other_x, other_y, other_z)
     return block if fits else Block.AIR, data, x, y, z
 
@@ -94,7 +96,7 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if not change_block(w, x, y, z, block, data):
         return False
     if shape_of(w, block_def, data).partner != NO_FACE:
-        x, y, z = beyond_face(x, y, z, shape_of(w, block_def, data).partner)
+        x, y, z = face_neighbour(x, y, z, shape_of(w, block_def, data).partner)
         change_block(w, x, y, z, block, data | SECOND_HALF)
     record_placed(w, w.players[index], stack.item)
     if item.durability > 0:

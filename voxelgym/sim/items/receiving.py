@@ -2,7 +2,7 @@
 
 from voxelgym.jit import rare_rule
 from voxelgym.sim.entities.drops import drop_item
-from voxelgym.sim.events import gain
+from voxelgym.sim.events import record_collected
 from voxelgym.sim.items.inventory import give
 from voxelgym.sim.items.stacks import shrink
 from voxelgym.state.entity import Stack
@@ -27,6 +27,6 @@ def exchange_item(w: World, index: int, stack: Stack, item: int, recoverable: bo
     shrink(stack, 1)
     if item != 0 and stack.count == 0:
         stack.item, stack.count = item, 1
-        gain(w, player, item, 1)
+        record_collected(w, player, item, 1)
     elif item != 0:
         give_or_drop(w, index, item, 1)

@@ -3,10 +3,10 @@
 from voxelgym.content.ids import Item, Kind
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
-from voxelgym.sim.body.sleep import is_alert
+from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.entities.pool import NO_SLOT
 from voxelgym.sim.entities.projectiles import launch_projectile
-from voxelgym.sim.items.inventory import consume, count_of, held
+from voxelgym.sim.items.inventory import consume, count_of, held_stack
 from voxelgym.sim.items.stacks import shrink, wear_down
 from voxelgym.state.entity import Player
 from voxelgym.state.world import World
@@ -19,7 +19,7 @@ _SPREAD = 1.0
 @rule
 def can_draw(player: Player) -> bool:
     """Return whether a player holds a bow and has an arrow."""
-    return held(player).item == Item.BOW and count_of(player, Item.ARROW) > 0
+    return held_stack(player).item == Item.BOW and count_of(player, Item.ARROW) > 0
 
 
 @rare_rule
@@ -28,13 +28,13 @@ def release_bow(w: World, index: int) -> None:
     player, body = w.players[index], w.entities[index]
     seconds, player.draw_ticks = player.draw_ticks / FULL_DRAW, 0
     charge = min((seconds * seconds + 2.0 * seconds) / 3.0, 1.0)
-    if charge >= _WEAKEST_DRAW and can_draw(player) and is_alert(w, index):
+    if charge >= _WEAKEST_DRAW and can_draw(player) and can_act(w, index):
         speed = charge * w.content.kinds[Kind.ARROW].speed
         slot = launch_projectile(w, body, Kind.ARROW, direction(body.yaw, body.pitch), speed, _SPREAD)
         if slot != NO_SLOT:
             w.entities[slot].critical = charge == 1.0
             consume(player, Item.ARROW, Item.ARROW, 1, True)
-            wear_down(w, held(player), 1)
+            wear_down(w, held_stack(player), 1)
 
 
 @rule
@@ -46,5 +46,5 @@ def throw(w: World, index: int, kind: int) -> bool:
         == NO_SLOT
     ):
         return False
-    shrink(held(w.players[index]), 1)
+    shrink(held_stack(w.players[index]), 1)
     return True

@@ -9,7 +9,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.sim.body.experience import award_whole_xp
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.inventory import consume, count_of, find_slot, has_room
 from voxelgym.sim.items.receiving import exchange_item, give_or_drop
@@ -45,7 +45,7 @@ def _smelt_instantly(w: World, index: int, raw: int, most: int) -> None:
                 exchange_item(w, index, player.slots[find_slot(player, fuel)], w.content.items[fuel].leaves, False)
         player.burn_ticks -= COOK_TICKS
         made += 1
-    record(w, player, Event.SMELTED, w.content.items[raw].smelts_to, made)
+    record_event(w, player, Event.SMELTED, w.content.items[raw].smelts_to, made)
     give_or_drop(w, index, w.content.items[raw].smelts_to, made)
     player.smelting_xp = award_whole_xp(player, player.smelting_xp + made * w.content.items[raw].smelting_xp)
 

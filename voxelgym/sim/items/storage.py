@@ -4,7 +4,7 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, open_container
 from voxelgym.sim.body.experience import award_whole_xp
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.inventory import count_of, give, has_room, remove_recoverable
 from voxelgym.sim.items.stacks import shrink, space_in, top_up
@@ -24,7 +24,7 @@ def _aimed_container(w: World, aim: Aim) -> int:
 
 
 @rule
-def belongs(w: World, behaviour: int, slot: int, item: int) -> bool:
+def slot_accepts(w: World, behaviour: int, slot: int, item: int) -> bool:
     """Return whether a slot of a chest or a furnace accepts an item."""
     item_def = w.content.items[item]
     return (
@@ -42,7 +42,7 @@ def can_store(w: World, player: Player, item: int, aim: Aim) -> bool:
         return False
     index = find_container(w, aim[2], aim[3], aim[4])
     for slot in range(CHEST_SLOTS):
-        if belongs(w, behaviour, slot, item):
+        if slot_accepts(w, behaviour, slot, item):
             if index == NO_CONTAINER or space_in(w, w.containers[index].slots[slot], item) > 0:
                 return True
     return False
@@ -69,7 +69,7 @@ def store(w: World, player: Player, item: int, most: int, aim: Aim) -> None:
     for wanted in (item, 0):
         for slot in range(0 if index == NO_CONTAINER else CHEST_SLOTS):
             target = w.containers[index].slots[slot]
-            if most > 0 and target.item == wanted and belongs(w, behaviour, slot, item):
+            if most > 0 and target.item == wanted and slot_accepts(w, behaviour, slot, item):
                 most -= load_slot(w, player, target, item, most)
 
 
@@ -84,11 +84,11 @@ def can_take(w: World, player: Player, item: int, aim: Aim) -> bool:
 
 
 @rule
-def note_taken(w: World, player: Player, container: Container, slot: int, item: int, count: int) -> None:
+def record_taken(w: World, player: Player, container: Container, slot: int, item: int, count: int) -> None:
     """Pay a furnace's XP and record SMELTED, if the items that a player took were its output."""
     if count > 0 and slot == OUTPUT and container.behaviour == Behaviour.FURNACE:
         container.xp = award_whole_xp(player, container.xp)
-        record(w, player, Event.SMELTED, item, count)
+        record_event(w, player, Event.SMELTED, item, count)
 
 
 @rare_rule
@@ -96,7 +96,7 @@ def unload_slot(w: World, player: Player, container: Container, slot: int, most:
     """Move up to `most` items from a container's slot to the inventory, and return how many moved."""
     stack = container.slots[slot]
     moved = give(w, player, stack.item, min(most, stack.count), stack.wear)
-    note_taken(w, player, container, slot, stack.item, moved)
+    record_taken(w, player, container, slot, stack.item, moved)
     shrink(stack, moved)
     return moved
 

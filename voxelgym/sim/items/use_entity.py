@@ -3,19 +3,19 @@
 from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.content.tables import Form
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.angles import facing_quarter, wrap
+from voxelgym.sim.angles import facing_quarter, wrap_degrees
 from voxelgym.sim.entities.drops import drop_item
-from voxelgym.sim.entities.paintings import hang
+from voxelgym.sim.entities.paintings import hang_painting
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, free_slot
 from voxelgym.sim.items.aiming import BLOCK_REACH, view_ray
-from voxelgym.sim.items.inventory import held, remove_recoverable
+from voxelgym.sim.items.inventory import held_stack, remove_recoverable
 from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import bounds_of, overlap, query_box
-from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.vehicles.riding import can_mount, mount
-from voxelgym.sim.world.blocks import beyond_face, block_def_at, get_block, row_beyond
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, neighbour_def
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -24,7 +24,7 @@ from voxelgym.state.world import World
 def use_entity(w: World, index: int, other: int) -> bool:
     """Let player `index` milk, shear, saddle or mount entity `other`. Return False if none of those can be done."""
     player, e = w.players[index], w.entities[other]
-    stack = held(player)
+    stack = held_stack(player)
     if e.kind == Kind.COW and stack.item == Item.BUCKET:
         exchange_item(w, index, stack, Item.MILK, True)
     elif e.kind == Kind.SHEEP and stack.item == Item.SHEARS and e.stack.count > 0:
@@ -61,7 +61,9 @@ def place_entity(w: World, index: int, kind: int) -> bool:
     ray_filter = RayFilter.FLUIDS if kind == Kind.BOAT else RayFilter.SHAPES
     distance, x, y, z, face = hit_block(w, view_ray(w, index), BLOCK_REACH, ray_filter)
     if kind == Kind.PAINTING:
-        fits = face >> 1 != 1 and block_def_at(w, x, y, z).form == Form.CUBE and not row_beyond(w, x, y, z, face).solid
+        fits = (
+            face >> 1 != 1 and block_def_at(w, x, y, z).form == Form.CUBE and not neighbour_def(w, x, y, z, face).solid
+        )
     else:
         fits = kind == Kind.BOAT or get_block(w, x, y, z) == Block.RAIL
     y += int(kind == Kind.BOAT and not block_def_at(w, x, y, z).fragile)
@@ -69,12 +71,12 @@ def place_entity(w: World, index: int, kind: int) -> bool:
     if slot == NO_SLOT:
         return False
     e = w.entities[slot]
-    e.yaw = wrap(90.0 * facing_quarter(w.entities[index].yaw))
+    e.yaw = wrap_degrees(90.0 * facing_quarter(w.entities[index].yaw))
     if kind == Kind.PAINTING:
-        x, y, z = beyond_face(x, y, z, face)
-        hang(e, x, y, z, (face >> 1 | face & 1) ^ 1)
+        x, y, z = face_neighbour(x, y, z, face)
+        hang_painting(e, x, y, z, (face >> 1 | face & 1) ^ 1)
     if _is_obstructed(w, e):
         free_slot(w, slot)
         return False
-    remove_recoverable(w.players[index], held(w.players[index]), 1)
+    remove_recoverable(w.players[index], held_stack(w.players[index]), 1)
     return True

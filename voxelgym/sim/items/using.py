@@ -8,20 +8,20 @@ from voxelgym.content.tables import DOOR_OPEN, Behaviour, Face, Form, Group, Ite
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.growth import WETTEST, is_watered
-from voxelgym.sim.blocks.power import SWITCHED_ON
+from voxelgym.sim.blocks.redstone_power import SWITCHED_ON
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.body.hunger import can_eat, feed
 from voxelgym.sim.body.sleep import try_sleep
 from voxelgym.sim.entities.drops import drop_item
-from voxelgym.sim.events import record, record_recovered
+from voxelgym.sim.events import record_event, record_recovered
 from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, is_on_block, view_ray
-from voxelgym.sim.items.inventory import can_wear, held, wear
+from voxelgym.sim.items.inventory import can_wear, held_stack, wear_armour
 from voxelgym.sim.items.placing import place
 from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.shooting import FULL_DRAW, can_draw, throw
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.use_entity import place_entity, use_entity
-from voxelgym.sim.physics.rays import NEVER, RayFilter, hit_block
+from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
 from voxelgym.sim.rng import RngStream, rng_place
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
 from voxelgym.state.entity import NOBODY
@@ -57,7 +57,7 @@ def _fill_bucket(w: World, index: int) -> bool:
     if distance == NEVER or block_def.form != Form.FLUID or not change_block(w, x, y, z, Block.AIR, 0):
         return False
     full = Item.WATER_BUCKET if block_def.behaviour == Behaviour.WATER else Item.LAVA_BUCKET
-    exchange_item(w, index, held(w.players[index]), full, True)
+    exchange_item(w, index, held_stack(w.players[index]), full, True)
     record_recovered(w, full, 1)
     return True
 
@@ -70,8 +70,8 @@ def _till(w: World, index: int, aim: Aim) -> bool:
     if (soil != Block.GRASS and soil != Block.DIRT) or face == Face.BOTTOM or get_block(w, x, y + 1, z) != Block.AIR:
         return False
     change_block(w, x, y, z, Block.FARMLAND, WETTEST if is_watered(w, x, y, z) else 0)
-    wear_down(w, held(w.players[index]), 1)
-    record(w, w.players[index], Event.TILLED, 0, 1.0)
+    wear_down(w, held_stack(w.players[index]), 1)
+    record_event(w, w.players[index], Event.TILLED, 0, 1.0)
     if soil == Block.GRASS and rng_place(w, RngStream.LOOT, x, y, z, 0) & 7 == 0:
         drop_item(w, Item.SEEDS, 1, 0, x + 0.5, y + 1.1, z + 0.5)
     return True
@@ -81,9 +81,9 @@ def _till(w: World, index: int, aim: Aim) -> bool:
 def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
     """Use a held item that acts at once, and return whether anything happened."""
     player = w.players[index]
-    item = held(player).item
+    item = held_stack(player).item
     if can_wear(w, player, item):
-        wear(w, player, item)
+        wear_armour(w, player, item)
         return True
     if item == Item.BUCKET:
         return _fill_bucket(w, index)
@@ -91,14 +91,14 @@ def _use_item(w: World, index: int, aim: Aim, on_block: bool) -> bool:
         return on_block and _till(w, index, aim)
     if item == Item.FLINT_AND_STEEL and on_block and get_block(w, aim[2], aim[3], aim[4]) == Block.TNT:
         light_tnt(w, aim[2], aim[3], aim[4], False)
-        wear_down(w, held(player), 1)
+        wear_down(w, held_stack(player), 1)
         return True
     kind = w.content.items[item].spawns
     if kind != 0:
         return (
             throw(w, index, kind) if w.content.kinds[kind].group == Group.PROJECTILE else place_entity(w, index, kind)
         )
-    return place(w, index, held(player), aim)
+    return place(w, index, held_stack(player), aim)
 
 
 @rule
@@ -106,9 +106,9 @@ def _finish_eating(w: World, index: int, food: ItemDef) -> None:
     """Eat one of the held item, and record EATEN and FED."""
     player, before = w.players[index], w.players[index].food
     feed(player, food)
-    record(w, player, Event.EATEN, held(player).item, 1.0)
-    record(w, player, Event.FED, 0, player.food - before)
-    exchange_item(w, index, held(player), food.leaves, False)
+    record_event(w, player, Event.EATEN, held_stack(player).item, 1.0)
+    record_event(w, player, Event.FED, 0, player.food - before)
+    exchange_item(w, index, held_stack(player), food.leaves, False)
 
 
 @rare_rule
@@ -118,7 +118,7 @@ def use(w: World, index: int) -> int:
     A sneaking player uses its item on a door, switch or bed instead of operating it.
     """
     player, aim = w.players[index], aim_of(w, index)
-    food, on_block = w.content.items[held(player).item], is_on_block(aim)
+    food, on_block = w.content.items[held_stack(player).item], is_on_block(aim)
     drawn, player.draw_ticks = player.draw_ticks, 0
     if drawn > 0 and can_draw(player):  # once it is drawing, it goes on, whatever comes into the crosshair
         player.draw_ticks = min(drawn + 1, FULL_DRAW)

@@ -8,21 +8,30 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
-from voxelgym.sim.body.sleep import is_alert
+from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y
 from voxelgym.sim.items.aiming import Aim, aim_of
 from voxelgym.sim.items.crafting import can_craft, craft
 from voxelgym.sim.items.digging import dig
-from voxelgym.sim.items.inventory import NOT_HELD, can_equip, can_wear, equip, find_slot, held, remove_recoverable, wear
+from voxelgym.sim.items.inventory import (
+    NOT_HELD,
+    can_equip,
+    can_wear,
+    equip,
+    find_slot,
+    held_stack,
+    remove_recoverable,
+    wear_armour,
+)
 from voxelgym.sim.items.placing import place, placement
 from voxelgym.sim.items.shooting import release_bow
 from voxelgym.sim.items.smelting import can_smelt, smelt
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.storage import can_store, can_take, store, take
 from voxelgym.sim.items.using import use
-from voxelgym.sim.physics.rays import NEVER
+from voxelgym.sim.physics.raycast import NEVER
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import Head, Verb
 from voxelgym.state.world import World
@@ -34,7 +43,7 @@ _THROWN_PICKUP_DELAY = 40  # ticks
 @rule
 def _melee_attack(w: World, index: int, victim: Entity) -> None:
     """Make a melee attack with the held item. Falling adds half to the damage, and sprinting adds knockback."""
-    body, stack = w.entities[index], held(w.players[index])
+    body, stack = w.entities[index], held_stack(w.players[index])
     weapon = w.content.items[stack.item]
     falling = body.fall_distance > 0.0 and not body.on_ground and body.fluid == Behaviour.NONE
     damage = max(weapon.damage, 1) * (1.5 if falling else 1.0)
@@ -60,7 +69,7 @@ def _attack(w: World, index: int) -> float:
 def _drop_held(w: World, index: int, whole_stack: bool) -> None:
     """Drop one of the held item, or its whole stack, along the player's view."""
     player, body = w.players[index], w.entities[index]
-    stack = held(player)
+    stack = held_stack(player)
     count = stack.count if whole_stack else min(stack.count, 1)
     slot = drop_item(w, stack.item, count, stack.wear, body.x, eye_y(w, body) - 0.3, body.z)
     if slot != NO_SLOT:
@@ -75,7 +84,7 @@ def _drop_held(w: World, index: int, whole_stack: bool) -> None:
 def would_act(w: World, index: int, verb: int, item: int, aim: Aim) -> bool:
     """Return whether a verb that takes an item (CRAFT and later) would do anything now. Action masks use this."""
     player = w.players[index]
-    if w.content.items[item].stack == 0 or not is_alert(w, index):
+    if w.content.items[item].stack == 0 or not can_act(w, index):
         return False
     if verb == Verb.CRAFT:
         return can_craft(w, index, item)
@@ -103,7 +112,7 @@ def _act_with_item(w: World, index: int, verb: int, item: int, whole_stack: bool
     elif verb == Verb.EQUIP:
         equip(player, item)
     elif verb == Verb.WEAR:
-        wear(w, player, item)
+        wear_armour(w, player, item)
     elif verb == Verb.PLACE:
         place(w, index, player.slots[find_slot(player, item)], aim)
     elif verb == Verb.SMELT:
@@ -115,11 +124,11 @@ def _act_with_item(w: World, index: int, verb: int, item: int, whole_stack: bool
 
 
 @rule
-def act(w: World, index: int, first_tick: bool) -> None:
+def run_verb(w: World, index: int, first_tick: bool) -> None:
     """Run one tick of player `index`'s verb. Attack and use last for a whole step; the rest run on its first tick."""
     player = w.players[index]
     choices = player.action.choices
-    verb = choices[Head.VERB] if is_alert(w, index) else Verb.NONE
+    verb = choices[Head.VERB] if can_act(w, index) else Verb.NONE
     if player.draw_ticks > 0 and verb != Verb.USE:
         release_bow(w, index)
     player.dig_progress = _attack(w, index) if verb == Verb.ATTACK else 0.0

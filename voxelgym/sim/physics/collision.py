@@ -45,7 +45,7 @@ def inflate(box: Bounds, horizontal: float, vertical: float) -> Bounds:
 
 
 @rule
-def placed(box: Box, x: int, y: int, z: int) -> Bounds:
+def block_bounds(box: Box, x: int, y: int, z: int) -> Bounds:
     """Return one box of a block's shape in world coordinates, for the block at (x, y, z)."""
     return x + box.x0, y + box.y0, z + box.z0, x + box.x1, y + box.y1, z + box.z1
 
@@ -103,7 +103,7 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
                 if block_def.solid:
                     shape = shape_at(w, block_def, x, y, z)
                     for index in range(shape.count):
-                        obstacle = placed(shape.boxes[index], x, y, z)
+                        obstacle = block_bounds(shape.boxes[index], x, y, z)
                         if overlap(path, obstacle):
                             distance = _clip(box, obstacle, axis, distance)
     return distance
@@ -122,7 +122,7 @@ def query_box(w: World, box: Bounds) -> tuple[bool, int]:
                 if block_def.solid:
                     shape = shape_at(w, block_def, x, y, z)
                     for index in range(shape.count):
-                        solid |= overlap(box, placed(shape.boxes[index], x, y, z))
+                        solid |= overlap(box, block_bounds(shape.boxes[index], x, y, z))
     return solid, behaviours
 
 

@@ -2,7 +2,7 @@
 
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.clamp import within
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, query_box, shifted, sweep
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import BORDER, World
@@ -13,7 +13,7 @@ _LEDGE_STEP = 0.05  # a sneaking body's move is shortened by this much at a time
 @rule
 def clamp_to_border(coordinate: float) -> float:
     """Return an x or z coordinate clamped to the world border."""
-    return within(coordinate, BORDER)
+    return clamp_abs(coordinate, BORDER)
 
 
 @rule
@@ -38,7 +38,7 @@ def _slide(w: World, box: Bounds, dx: float, dy: float, dz: float) -> tuple[floa
 
 @rule
 def _shorter(distance: float) -> float:
-    return distance - within(distance, _LEDGE_STEP)
+    return distance - clamp_abs(distance, _LEDGE_STEP)
 
 
 @rule

@@ -8,10 +8,10 @@ import math
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.clamp import within
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.physics.collision import bounds_of, fluid_among, query_box, shifted, touches
 from voxelgym.sim.physics.motion import move, propel
-from voxelgym.sim.rule_params import dial
+from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
@@ -95,7 +95,7 @@ def _on_ladder(w: World, e: Entity) -> bool:
 @rule
 def _hold_ladder(e: Entity) -> None:
     """Limit a body's speed on a ladder, and cancel its fall. Sneaking stops it from sliding down."""
-    e.vx, e.vz = within(e.vx, _LADDER_SPEED), within(e.vz, _LADDER_SPEED)
+    e.vx, e.vz = clamp_abs(e.vx, _LADDER_SPEED), clamp_abs(e.vz, _LADDER_SPEED)
     e.vy, e.fall_distance = max(e.vy, 0.0 if e.sneaking else -_LADDER_SPEED), 0.0
 
 
@@ -121,7 +121,7 @@ def walk(w: World, e: Entity) -> float:
         e.vx, e.vy, e.vz = e.vx * drag, e.vy * 0.6, e.vz * drag
     elif e.fluid == Behaviour.NONE:
         rise = _CLIMB_SPEED if e.blocked and _on_ladder(w, e) else e.vy
-        e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY * dial(w, RuleParam.GRAVITY)) * VERTICAL_DRAG, e.vz * drag
+        e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY * rule_param(w, RuleParam.GRAVITY)) * VERTICAL_DRAG, e.vz * drag
     else:
         _swim(w, e, start_y)
     return fallen

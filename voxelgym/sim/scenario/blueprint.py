@@ -2,8 +2,8 @@
 
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.rng import hash32, randint
-from voxelgym.sim.rule_params import pick_whole
-from voxelgym.sim.scenario.places import Prop, locate, prop_key, set_box, stage_bits
+from voxelgym.sim.rule_params import sample_int
+from voxelgym.sim.scenario.places import ScenarioPart, rng_scenario, sample_position, scenario_key, set_box
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.scenario import BLUEPRINT_SIDE
 from voxelgym.state.world import World
@@ -32,16 +32,16 @@ def _touches_shape(w: World, dx: int, dz: int) -> bool:
 
 
 @rare_rule
-def draw_blueprint(w: World) -> None:
+def generate_blueprint(w: World) -> None:
     """Choose this episode's building site and random shape. The site is also the goal, unless the task has another."""
-    blueprint, scenario, key = w.task.stage.blueprint, w.state.scenery, prop_key(w, Prop.BLUEPRINT, 0, 0)
-    corner = locate(w, blueprint.place, key, 0.0)
+    blueprint, scenario, key = w.task.stage.blueprint, w.state.scenery, scenario_key(w, ScenarioPart.BLUEPRINT, 0, 0)
+    corner = sample_position(w, blueprint.place, key, 0.0)
     set_box(scenario.site, corner, blueprint.size)
     if not w.task.stage.has_goal:
         set_box(scenario.goal, corner, blueprint.size)
-    wanted, laid = pick_whole(blueprint.count, stage_bits(w, key, 5)), 0
+    wanted, laid = sample_int(blueprint.count, rng_scenario(w, key, 5)), 0
     for attempt in range(_TRIES):
-        bits = prop_key(w, Prop.BLUEPRINT, 1, attempt)
+        bits = scenario_key(w, ScenarioPart.BLUEPRINT, 1, attempt)
         dx, dz = randint(bits, 0, blueprint.size.x - 1), randint(hash32(bits), 0, blueprint.size.z - 1)
         if _height_at(w, dx, dz) < blueprint.size.y and (laid == 0 or _touches_shape(w, dx, dz)):
             scenario.heights[dz * BLUEPRINT_SIDE + dx] += 1

@@ -3,12 +3,12 @@
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.angles import wrap
+from voxelgym.sim.angles import wrap_degrees
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.rng import uniform, weighted_choice
-from voxelgym.sim.rule_params import pick_whole
-from voxelgym.sim.scenario.places import Prop, locate, prop_key, stage_bits
+from voxelgym.sim.rule_params import sample_int
+from voxelgym.sim.scenario.places import ScenarioPart, rng_scenario, sample_position, scenario_key
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.events import Event
@@ -22,13 +22,19 @@ def spawn_wave(w: World, wave: int) -> None:
     """Spawn every mob group of wave number `wave`. Wave 0 is the groups that are there from the start."""
     for number in range(w.task.stage.troop_count):
         group = w.task.stage.troops[number]
-        for copy in range(pick_whole(group.count, prop_key(w, Prop.TROOP, number, -1)) if group.wave == wave else 0):
-            key = prop_key(w, Prop.TROOP, number, copy)
-            x, y, z = locate(w, group.place, key, 0.0)
-            index = add_entity(w, weighted_choice(group.kinds, stage_bits(w, key, 5)), x + 0.5, y, z + 0.5)
+        for copy in range(
+            sample_int(group.count, scenario_key(w, ScenarioPart.TROOP, number, -1)) if group.wave == wave else 0
+        ):
+            key = scenario_key(w, ScenarioPart.TROOP, number, copy)
+            x, y, z = sample_position(w, group.place, key, 0.0)
+            index = add_entity(w, weighted_choice(group.kinds, rng_scenario(w, key, 5)), x + 0.5, y, z + 0.5)
             if index != NO_SLOT:
                 e = w.entities[index]
-                e.yaw, e.in_wave, e.xp = wrap(360.0 * uniform(stage_bits(w, key, 6))), wave > 0, e.kind == Kind.XP_ORB
+                e.yaw, e.in_wave, e.xp = (
+                    wrap_degrees(360.0 * uniform(rng_scenario(w, key, 6))),
+                    wave > 0,
+                    e.kind == Kind.XP_ORB,
+                )
                 if group.item != 0:
                     e.stack.item, e.stack.count = group.item, 1
 
@@ -93,7 +99,7 @@ def run_waves(w: World) -> None:
         if not _wave_remains(w):
             scenario.waves_cleared, scenario.wave_timer = scenario.wave, 0
             for index in range(len(w.players)):
-                record(w, w.players[index], Event.CLEARED, 0, int(w.entities[index].health > 0.0))
+                record_event(w, w.players[index], Event.CLEARED, 0, int(w.entities[index].health > 0.0))
     elif scenario.wave < w.task.stage.waves:
         scenario.wave_timer = min(scenario.wave_timer + 1, WAVE_PAUSE)
         if scenario.wave_timer == WAVE_PAUSE and has_work_budget(w):

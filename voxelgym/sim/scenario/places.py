@@ -7,19 +7,19 @@ from enum import IntEnum
 
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction
-from voxelgym.sim.entities.spawning import standing_room
+from voxelgym.sim.entities.spawning import find_standing_height
 from voxelgym.sim.rng import RngStream, rng_cell
-from voxelgym.sim.rule_params import pick, pick_whole
+from voxelgym.sim.rule_params import sample_float, sample_int
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.sim.worldgen.heightmap import TOP_WATER
-from voxelgym.state.scenario import Place, Plot, Size
+from voxelgym.state.scenario import BlockBox, Place, Size
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
 _TRIES = 32  # attempts to find dry, open ground
 
 
-class Prop(IntEnum):
+class ScenarioPart(IntEnum):
     """The kinds of thing that a scenario places. Each has its own random keys."""
 
     START = 0
@@ -29,19 +29,19 @@ class Prop(IntEnum):
 
 
 @rule
-def prop_key(w: World, part: int, number: int, copy: int) -> int:
+def scenario_key(w: World, part: int, number: int, copy: int) -> int:
     """Return the random key of one copy of a scenario's part: `part` is a ScenarioPart, and `number` says which one."""
     return rng_cell(w, RngStream.STAGE, part, number, copy)
 
 
 @rule
-def stage_bits(w: World, key: int, draw: int) -> int:
+def rng_scenario(w: World, key: int, draw: int) -> int:
     """Return the 32 random bits of draw number `draw` for a key from `scenario_key`."""
     return rng_cell(w, RngStream.STAGE, key, -1, draw)
 
 
 @rare_rule
-def locate(w: World, place: Place, key: int, turn: float) -> tuple[int, int, int]:
+def sample_position(w: World, place: Place, key: int, turn: float) -> tuple[int, int, int]:
     """Draw a block position from a Place. `turn` is added to its bearing, in degrees.
 
     A place that is `on_ground` is drawn again until it is on dry, open ground. If every attempt fails, the last is
@@ -49,19 +49,19 @@ def locate(w: World, place: Place, key: int, turn: float) -> tuple[int, int, int
     """
     scenario, x, y, z = w.state.scenery, 0, 0, 0
     for attempt in range(_TRIES):
-        dx, _, dz = direction(turn + pick(place.bearing, stage_bits(w, key, 8 * attempt)), 0.0)
-        distance = pick(place.distance, stage_bits(w, key, 8 * attempt + 1))
-        x = scenario.origin_x + floor(distance * dx + 0.5) + pick_whole(place.x, stage_bits(w, key, 8 * attempt + 2))
-        z = scenario.origin_z + floor(distance * dz + 0.5) + pick_whole(place.z, stage_bits(w, key, 8 * attempt + 3))
+        dx, _, dz = direction(turn + sample_float(place.bearing, rng_scenario(w, key, 8 * attempt)), 0.0)
+        distance = sample_float(place.distance, rng_scenario(w, key, 8 * attempt + 1))
+        x = scenario.origin_x + floor(distance * dx + 0.5) + sample_int(place.x, rng_scenario(w, key, 8 * attempt + 2))
+        z = scenario.origin_z + floor(distance * dz + 0.5) + sample_int(place.z, rng_scenario(w, key, 8 * attempt + 3))
         y = surface_height(w, x, z) + 1 if place.on_ground else scenario.origin_y
-        if not place.on_ground or standing_room(w, x, y, z, 0) == y:
+        if not place.on_ground or find_standing_height(w, x, y, z, 0) == y:
             break
         y = max(y, TOP_WATER + 1) if w.task.terrain == Terrain.NATURAL else scenario.origin_y
-    return x, y + pick_whole(place.y, stage_bits(w, key, 4)), z
+    return x, y + sample_int(place.y, rng_scenario(w, key, 4)), z
 
 
 @rule
-def set_box(box: Plot, corner: tuple[int, int, int], size: Size) -> None:
+def set_box(box: BlockBox, corner: tuple[int, int, int], size: Size) -> None:
     """Set a box's lowest corner and size."""
     box.x, box.y, box.z = corner
     box.size_x, box.size_y, box.size_z = size.x, size.y, size.z

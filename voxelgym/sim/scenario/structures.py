@@ -2,10 +2,10 @@
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.blocks.neighbour_updates import signal, wake
-from voxelgym.sim.rule_params import pick_whole
-from voxelgym.sim.scenario.places import Prop, locate, prop_key, set_box
-from voxelgym.sim.world.editing import set_block
+from voxelgym.sim.blocks.neighbour_updates import wake, wake_redstone
+from voxelgym.sim.rule_params import sample_int
+from voxelgym.sim.scenario.places import ScenarioPart, sample_position, scenario_key, set_box
+from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.scenario import UNTOUCHED, Structure
 from voxelgym.state.world import HEIGHT, World
 
@@ -28,7 +28,7 @@ def _build_chunk(
                 elif cell != UNTOUCHED and w.content.blocks[cell & 255].behaviour != Behaviour.NONE:
                     behaviour = wake(w, x, y, z, False)
                     if behaviour >= Behaviour.WIRE:
-                        signal(w, x, y, z, True)
+                        wake_redstone(w, x, y, z, True)
 
 
 @rare_rule
@@ -45,8 +45,8 @@ def build_structures(w: World) -> None:
     """Build every copy of every structure at a random position, and record the goal's box."""
     for number in range(w.task.stage.structure_count):
         structure = w.task.stage.structures[number]
-        for copy in range(pick_whole(structure.count, prop_key(w, Prop.STRUCTURE, number, -1))):
-            corner = locate(w, structure.place, prop_key(w, Prop.STRUCTURE, number, copy), 0.0)
+        for copy in range(sample_int(structure.count, scenario_key(w, ScenarioPart.STRUCTURE, number, -1))):
+            corner = sample_position(w, structure.place, scenario_key(w, ScenarioPart.STRUCTURE, number, copy), 0.0)
             corner = corner[0], min(max(corner[1], 0), HEIGHT - structure.size.y), corner[2]
             _build(w, structure, corner)
             if structure.is_goal:

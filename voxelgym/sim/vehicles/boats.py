@@ -5,8 +5,8 @@ import math
 from voxelgym.content.ids import Item
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.angles import wrap, yaw_towards
-from voxelgym.sim.clamp import within
+from voxelgym.sim.angles import wrap_degrees, yaw_towards
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.world.blocks import block_def_at
@@ -58,7 +58,7 @@ def move_boat(w: World, e: Entity) -> None:
     e.crashed |= e.blocked and speed > _CRASH_SPEED and not e.invulnerable
     e.vx, e.vy, e.vz = e.vx * 0.99, e.vy * 0.95, e.vz * 0.99
     if speed > 0.03:
-        e.yaw = wrap(e.yaw + within(wrap(yaw_towards(e.vx, e.vz) - e.yaw), _TURN_RATE))
+        e.yaw = wrap_degrees(e.yaw + clamp_abs(wrap_degrees(yaw_towards(e.vx, e.vz) - e.yaw), _TURN_RATE))
 
 
 @rule

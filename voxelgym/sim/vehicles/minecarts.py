@@ -4,12 +4,12 @@ import math
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.angles import direction, wrap, yaw_towards
+from voxelgym.sim.angles import direction, wrap_degrees, yaw_towards
 from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
-from voxelgym.sim.clamp import within
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.physics.motion import clamp_to_border, move
-from voxelgym.sim.rule_params import dial
-from voxelgym.sim.world.blocks import beside, block_def_at, get_block, get_data
+from voxelgym.sim.rule_params import rule_param
+from voxelgym.sim.world.blocks import block_def_at, get_block, get_data, side_neighbour
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
@@ -37,12 +37,12 @@ def _snap_to_rail(w: World, e: Entity, y: int) -> tuple[float, float]:
     """Put a cart on its rail's line, and return the unit direction from the rail's first end to its second."""
     x, z = floor(e.x), floor(e.z)
     first, second, rises = rail_ends(get_data(w, x, y, z))
-    (from_x, from_z), (to_x, to_z) = beside(0, 0, first), beside(0, 0, second)
+    (from_x, from_z), (to_x, to_z) = side_neighbour(0, 0, first), side_neighbour(0, 0, second)
     start_x, start_z = x + 0.5 + 0.5 * from_x, z + 0.5 + 0.5 * from_z
     dx, dz = 0.5 * (to_x - from_x), 0.5 * (to_z - from_z)
     along = min(max(((e.x - start_x) * dx + (e.z - start_z) * dz) / (dx * dx + dz * dz), 1e-6), 1.0 - 1e-6)
     e.x, e.y, e.z = start_x + along * dx, y + (along if rises else 0.0), start_z + along * dz
-    e.yaw, e.pitch = wrap(yaw_towards(dx, dz)), -45.0 if rises else 0.0
+    e.yaw, e.pitch = wrap_degrees(yaw_towards(dx, dz)), -45.0 if rises else 0.0
     length = math.sqrt(dx * dx + dz * dz)
     return dx / length, dz / length
 
@@ -65,8 +65,8 @@ def _run_on_rail(w: World, e: Entity, y: int) -> None:
     dx, dz = _snap_to_rail(w, e, y)
     speed = _speed_along(w, e, dx, dz) - (_SLOPE_PULL if rises else 0.0)
     fraction = _RIDDEN_FRACTION if e.rider != 0 else 1.0
-    e.x, e.z = e.x + within(fraction * speed * dx, _TOP_SPEED), e.z + within(fraction * speed * dz, _TOP_SPEED)
-    out_x, out_z = beside(0, 0, second if speed > 0.0 else first)
+    e.x, e.z = e.x + clamp_abs(fraction * speed * dx, _TOP_SPEED), e.z + clamp_abs(fraction * speed * dz, _TOP_SPEED)
+    out_x, out_z = side_neighbour(0, 0, second if speed > 0.0 else first)
     out_y = y + int(rises and speed > 0.0)
     past_middle = (e.x - x - 0.5) * out_x + (e.z - z - 0.5) * out_z
     if past_middle > 0.0 and block_def_at(w, x + out_x, out_y, z + out_z).solid:  # the end of the line
@@ -89,8 +89,8 @@ def move_minecart(w: World, e: Entity) -> None:
         e.x, e.z = clamp_to_border(e.x), clamp_to_border(e.z)
         return
     drag = 0.5 if e.on_ground else 1.0
-    e.vx, e.vz = within(e.vx, _TOP_SPEED) * drag, within(e.vz, _TOP_SPEED) * drag
-    e.vy, e.pitch = e.vy - _GRAVITY * dial(w, RuleParam.GRAVITY), 0.0
+    e.vx, e.vz = clamp_abs(e.vx, _TOP_SPEED) * drag, clamp_abs(e.vz, _TOP_SPEED) * drag
+    e.vy, e.pitch = e.vy - _GRAVITY * rule_param(w, RuleParam.GRAVITY), 0.0
     move(w, e, 0.0)
     if not e.on_ground:
         e.vx, e.vy, e.vz = e.vx * 0.95, e.vy * 0.95, e.vz * 0.95

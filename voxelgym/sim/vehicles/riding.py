@@ -4,7 +4,7 @@ from voxelgym.content.ids import Item
 from voxelgym.content.tables import Group
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
-from voxelgym.sim.events import record
+from voxelgym.sim.events import record_event
 from voxelgym.sim.physics.collision import bounds_of, query_box
 from voxelgym.state.entity import Entity
 from voxelgym.state.events import Event
@@ -41,7 +41,7 @@ def update_rider(w: World, body: Entity) -> None:
     """Move a rider to its seat and record RODE. It dismounts if it sneaks or dies, or the vehicle is destroyed."""
     vehicle = w.entities[body.vehicle - 1]
     distance = distance_to(body, vehicle.x, body.y, vehicle.z)
-    record(w, w.players[body.serial], Event.RODE, vehicle.kind, distance)
+    record_event(w, w.players[body.serial], Event.RODE, vehicle.kind, distance)
     body.x, body.y, body.z = vehicle.x, vehicle.y + w.content.kinds[vehicle.kind].seat, vehicle.z
     body.vx, body.vy, body.vz = vehicle.vx, vehicle.vy, vehicle.vz
     body.on_ground, body.fall_distance, body.jump_timer = vehicle.on_ground, 0.0, 0

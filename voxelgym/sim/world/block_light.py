@@ -2,16 +2,16 @@
 
 A cell's level, from 0 to 15, is a source's level less one for each step through cells that are not opaque. Light is not
 stored: the rules ask about one cell at a time, and search outwards from it. The renderers flood the same light from the
-sources, in sensors/camera/block_light.py and render/gl/lighting.py. Sky light is in light.py.
+sources, in sensors/camera/block_light.py and render/gl/lighting.py. Sky light is in sky_light.py.
 """
 
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.block_index import landmark, landmarks_in
-from voxelgym.sim.world.blocks import beyond_face, block_def_at
+from voxelgym.sim.world.bfs import begin_search, enqueue, is_seen, queued
+from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour
 from voxelgym.sim.world.daylight import sky_darkening
-from voxelgym.sim.world.light import FULL_LIGHT, sky_light
-from voxelgym.sim.world.search import begin_search, enqueue, is_seen, queued
+from voxelgym.sim.world.sky_light import FULL_LIGHT, sky_light
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
@@ -40,9 +40,9 @@ def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
         return True
     for chunk_z in range((z - steps) & ~15, z + steps + 1, 16):
         for chunk_x in range((x - steps) & ~15, x + steps + 1, 16):
-            run = landmarks_in(w, chunk_x, chunk_z, max(y - steps, 0), min(y + steps + 1, HEIGHT))
+            run = indexed_blocks_in(w, chunk_x, chunk_z, max(y - steps, 0), min(y + steps + 1, HEIGHT))
             for number in range(run[0]):
-                at_x, at_y, at_z, block = landmark(w, run, number)
+                at_x, at_y, at_z, block = indexed_block(w, run, number)
                 distance = abs(at_x - x) + abs(at_y - y) + abs(at_z - z)
                 if distance <= steps and w.content.blocks[block].emits > distance:
                     return True
@@ -66,7 +66,7 @@ def has_block_light(w: World, x: int, y: int, z: int, level: int) -> bool:
         from_x, from_y, from_z, steps = queued(search, index)
         index += 1
         for face in range(6 if steps < most_steps else 0):
-            dx, dy, dz = beyond_face(from_x, from_y, from_z, face)
+            dx, dy, dz = face_neighbour(from_x, from_y, from_z, face)
             if not is_seen(search, dx, dy, dz) and 0 <= y + dy < HEIGHT:
                 block_def = block_def_at(w, x + dx, y + dy, z + dz)
                 if block_def.emits - steps - 1 >= level:

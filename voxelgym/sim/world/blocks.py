@@ -13,21 +13,21 @@ from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
 
 
 @rule
-def beyond_face(x: int, y: int, z: int, face: int) -> tuple[int, int, int]:
+def face_neighbour(x: int, y: int, z: int, face: int) -> tuple[int, int, int]:
     """Return the position of the neighbouring cell across one Face of a block."""
     step, axis = 2 * (face & 1) - 1, face >> 1
     return x + step * int(axis == 0), y + step * int(axis == 1), z + step * int(axis == 2)
 
 
 @rule
-def beside(x: int, z: int, side: int) -> tuple[int, int]:
+def side_neighbour(x: int, z: int, side: int) -> tuple[int, int]:
     """Return the (x, z) of a horizontal neighbour. `side` is 0 west (-x), 1 east (+x), 2 north (-z) or 3 south (+z)."""
     step = 2 * (side & 1) - 1
     return (x, z + step) if side & 2 else (x + step, z)
 
 
 @rule
-def first_place(w: World, x: int, z: int) -> int:
+def first_column_index(w: World, x: int, z: int) -> int:
     """Return the first index in World.columns at which the chunk that holds (x, z) may be cached.
 
     The cache is set-associative: the chunk may be in any of the `len(w.players)` entries from there on.
@@ -40,7 +40,7 @@ def first_place(w: World, x: int, z: int) -> int:
 @rule
 def find_column(w: World, x: int, z: int) -> int:
     """Return the index in World.columns of the chunk that holds (x, z), or MISSING if it is not cached."""
-    index, key = first_place(w, x, z), chunk_key(x, z)
+    index, key = first_column_index(w, x, z), chunk_key(x, z)
     end = index + len(w.players)
     while w.columns[index].key != key:
         index += 1
@@ -109,9 +109,9 @@ def shape_at(w: World, block_def: BlockDef, x: int, y: int, z: int) -> Shape:
 
 
 @rare_rule
-def row_beyond(w: World, x: int, y: int, z: int, face: int) -> BlockDef:
+def neighbour_def(w: World, x: int, y: int, z: int, face: int) -> BlockDef:
     """Return the definition of the neighbouring block across one Face."""
-    x, y, z = beyond_face(x, y, z, face)
+    x, y, z = face_neighbour(x, y, z, face)
     return block_def_at(w, x, y, z)
 
 

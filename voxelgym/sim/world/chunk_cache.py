@@ -17,9 +17,9 @@ from voxelgym.jit import claim, floor, rare_rule, rule, threads
 from voxelgym.sim.blocks.schedule import due_tick
 from voxelgym.sim.entities.pool import distance_to_players, eye_y, is_near_players
 from voxelgym.sim.world.block_light import may_be_lit
-from voxelgym.sim.world.blocks import find_column, first_place
-from voxelgym.sim.world.edits import chunk_key, key_place
-from voxelgym.sim.world.light import FULL_LIGHT
+from voxelgym.sim.world.blocks import find_column, first_column_index
+from voxelgym.sim.world.edits import chunk_key, key_position
+from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, SIMULATED_RADIUS, Column, World
 
@@ -28,7 +28,7 @@ _BLAST_MARGIN = 7  # the same for an entity whose fuse is lit
 _PATH_MARGIN = 8  # round the start of a path search
 _UPDATE_MARGIN = 4  # round a block update that is about to run
 _MAX_UPDATES_SERVED = 128  # block updates for which terrain is requested in one step
-FARTHEST_WANTED = SIMULATED_RADIUS + FULL_LIGHT + 1  # in blocks from a player, not counting its sensors
+MAX_REQUEST_DISTANCE = SIMULATED_RADIUS + FULL_LIGHT + 1  # in blocks from a player, not counting its sensors
 
 
 @rule
@@ -57,7 +57,7 @@ def _insert_column(shard: Shard, world: int, x: int, z: int) -> int:
     Queues it for `generate_columns`, and returns its index in World.columns.
     """
     w = shard.worlds[world]
-    column_index = first = first_place(w, x, z)
+    column_index = first = first_column_index(w, x, z)
     for other in range(first + 1, first + len(w.players)):
         if w.columns[other].stamp < w.columns[column_index].stamp:
             column_index = other
@@ -141,7 +141,7 @@ def _request_for_rules(shard: Shard, world: int) -> None:
             _request_cube(shard, world, start.x, start.y, start.z, _PATH_MARGIN)
     horizon = w.state.tick + w.task.ticks_per_step
     for index in range(w.state.update_count if w.state.next_due < horizon else 0):
-        x, y, z = key_place(w.updates[index].key)
+        x, y, z = key_position(w.updates[index].key)
         if due_tick(w.updates[index]) < horizon and served < _MAX_UPDATES_SERVED and is_near_players(w, x, y, z):
             _request_cube(shard, world, x, y, z, _UPDATE_MARGIN)
             served += 1

@@ -4,7 +4,7 @@ from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.state.world import DAY_TICKS
 
-MOST_DARKENING = 11.0  # levels of sky light lost at midnight
+MAX_DARKENING = 11.0  # levels of sky light lost at midnight
 NIGHT_DARKENING = 4  # it is night once this many levels are lost
 
 
@@ -24,4 +24,4 @@ def darkness(time: int) -> float:
 @rule
 def sky_darkening(time: int) -> int:
     """Return the levels to subtract from sky light at this time of day, 0 to 11."""
-    return floor(MOST_DARKENING * darkness(time))
+    return floor(MAX_DARKENING * darkness(time))

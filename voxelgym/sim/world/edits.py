@@ -39,7 +39,7 @@ def cell_key(x: int, y: int, z: int) -> int:
 
 
 @rule
-def key_place(key: int) -> tuple[int, int, int]:
+def key_position(key: int) -> tuple[int, int, int]:
     """Return the world position (x, y, z) in a cell key."""
     chunk_x, chunk_z = (key >> 33) - _CHUNK_BIAS, (key >> 15 & 2 * _CHUNK_BIAS - 1) - _CHUNK_BIAS
     return 16 * chunk_x + (key & 15), key >> 8 & 127, 16 * chunk_z + (key >> 4 & 15)
@@ -52,13 +52,13 @@ def make_edit(x: int, y: int, z: int, block: int, data: int) -> int:
 
 
 @rule
-def edit_place(edit: int) -> tuple[int, int, int]:
+def edit_position(edit: int) -> tuple[int, int, int]:
     """Return an edit's (x, y, z) within its chunk."""
     return edit >> VALUE_BITS & 15, edit >> (VALUE_BITS + 8) & 127, edit >> (VALUE_BITS + 4) & 15
 
 
 @rule
-def first_at_least(values: Pool[i64], count: int, least: int) -> int:
+def lower_bound(values: Pool[i64], count: int, least: int) -> int:
     """Return the index of the first value >= `least` among the first `count`, which are sorted; `count` if none is."""
     low, high = 0, count
     while low < high:
@@ -73,7 +73,7 @@ def first_at_least(values: Pool[i64], count: int, least: int) -> int:
 @rule
 def first_edit_from(w: World, key: int) -> int:
     """Return the index of the first edit whose cell key is at least `key`."""
-    return first_at_least(w.edits, w.state.edit_count, key << VALUE_BITS)
+    return lower_bound(w.edits, w.state.edit_count, key << VALUE_BITS)
 
 
 @rule
@@ -87,7 +87,7 @@ def highest_edit(w: World, x: int, z: int) -> int:
     """Return the y of the highest edited block at (x, z), or NO_EDIT."""
     first, end = edit_run(w, x, z, 0, HEIGHT)
     for index in range(end - 1, first - 1, -1):
-        at_x, y, at_z = edit_place(w.edits[index])
+        at_x, y, at_z = edit_position(w.edits[index])
         if map_index(at_x, at_z) == map_index(x, z):
             return y
     return NO_EDIT

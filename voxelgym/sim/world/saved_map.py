@@ -1,7 +1,7 @@
 """Read a world loaded from a save. Where it has a chunk, that is the base terrain in place of the generator's."""
 
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.edits import VALUE_BITS, cell_index, cell_key, chunk_key, first_at_least, map_index
+from voxelgym.sim.world.edits import VALUE_BITS, cell_index, cell_key, chunk_key, lower_bound, map_index
 from voxelgym.sim.worldgen.heightmap import ground_height
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.world import World
@@ -10,7 +10,7 @@ from voxelgym.state.world import World
 @rare_rule
 def _search_chunks(w: World, key: int) -> int:
     keys = w.map.keys
-    index = first_at_least(keys, len(keys), key)
+    index = lower_bound(keys, len(keys), key)
     return index if index < len(keys) and keys[index] == key else NOT_SAVED
 
 
@@ -29,7 +29,7 @@ def saved_block(w: World, chunk: int, x: int, y: int, z: int) -> int:
 @rule
 def first_mark_from(w: World, key: int) -> int:
     """Return the index of the first entry of Map.marks whose cell key is at least `key`."""
-    return first_at_least(w.map.marks, len(w.map.marks), key << VALUE_BITS)
+    return lower_bound(w.map.marks, len(w.map.marks), key << VALUE_BITS)
 
 
 @rule

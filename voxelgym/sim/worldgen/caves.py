@@ -5,7 +5,7 @@ the two halves of one integer, so that one multiplication interpolates both.
 """
 
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.rng import WORD, RngStream, rng_terrain
+from voxelgym.sim.rng import MASK32, RngStream, rng_terrain
 from voxelgym.sim.worldgen.heightmap import SOIL_DEPTH, TOP_WATER
 from voxelgym.state.world import World
 
@@ -58,7 +58,7 @@ def cave_ceiling(ground: int) -> int:
 
 @rule
 def _is_hollow(fields: int, y: int) -> bool:
-    first, second = (fields & WORD) - _MIDDLE, (fields >> 32) - _MIDDLE
+    first, second = (fields & MASK32) - _MIDDLE, (fields >> 32) - _MIDDLE
     return (first * first + second * second < _RADIUS * _RADIUS) & (y > 1)
 
 

@@ -5,9 +5,9 @@ The result equals `block_at` overlaid with the edits. In this module `bottom` is
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import barrier, lanes, rule, teams
-from voxelgym.sim.world.edits import cell_index, edit_place, edit_run, map_index
-from voxelgym.sim.world.light import update_sky_maps
+from voxelgym.sim.world.edits import cell_index, edit_position, edit_run, map_index
 from voxelgym.sim.world.saved_map import saved_block, saved_chunk
+from voxelgym.sim.world.sky_light import update_sky_maps
 from voxelgym.sim.worldgen.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point
 from voxelgym.sim.worldgen.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA, TOP_WATER, flat_block, ground_height, hill_height, layer_block
@@ -110,7 +110,7 @@ def _generate_column(w: World, column: Column) -> None:
         column.top = top
         first, end = edit_run(w, column.x, column.z, 0, HEIGHT)
         for index in range(first, end):
-            x, y, z = edit_place(w.edits[index])
+            x, y, z = edit_position(w.edits[index])
             update_sky_maps(w, column, column.x + x, y, column.z + z, w.edits[index] & 255)
 
 
@@ -199,7 +199,7 @@ def _generate_section(w: World, column: Column, section: Section, bottom: int) -
     barrier()
     first, end = edit_run(w, column.x, column.z, bottom, bottom + 16)
     for offset in lanes(end - first):
-        x, y, z = edit_place(w.edits[first + offset])
+        x, y, z = edit_position(w.edits[first + offset])
         section.cells[cell_index(x, y, z)] = w.edits[first + offset] & 255
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from voxelgym.sim.classic import MIDDLE
-from voxelgym.sim.start import CROWD_DISTANCE
+from voxelgym.sim.episode_start import CROWD_DISTANCE
 from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND
 from voxelgym.state.scenario import Place
 from voxelgym.state.task import Task

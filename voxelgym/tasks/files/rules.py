@@ -9,7 +9,7 @@ from voxelgym.content.tables import Content, Ingredient, ItemDef, Recipe
 from voxelgym.errors import check_bool, check_float, check_int, check_range, check_sequence, choice_error
 from voxelgym.state.entity import MAX_FOOD
 from voxelgym.state.scenario import Range
-from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, RuleParam, Start, Supply, Task
+from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, RuleParam, Start, StartingItem, Task
 from voxelgym.state.world import MINUTE
 from voxelgym.tasks.files.checks import (
     INT32_MAX,
@@ -38,12 +38,14 @@ _MAX_MOB_CAP = 256
 _MAX_INGREDIENTS = Recipe.layout["ingredients"].length
 
 
-def _starting_items(start: Table) -> list[Supply]:
+def _starting_items(start: Table) -> list[StartingItem]:
     """Return the starting inventory and worn armour."""
     items = content().items
     with error_context("inventory"):
         counts = check_table(start.get("inventory", {}))
-        carried = [Supply(lookup(Item, name), False, read_int_range(counts, name, 1, 0, INT32_MAX)) for name in counts]
+        carried = [
+            StartingItem(lookup(Item, name), False, read_int_range(counts, name, 1, 0, INT32_MAX)) for name in counts
+        ]
         slots = sum(max(math.ceil(supply.count.most / items[supply.item].stack), 1) for supply in carried)
         if slots > INVENTORY_SLOTS:
             raise ValueError(f"It needs {slots:,} slots, and a player has {INVENTORY_SLOTS}.")
@@ -53,7 +55,7 @@ def _starting_items(start: Table) -> list[Supply]:
             raise choice_error("armour", piece.name.lower(), (item.name.lower() for item in Item if items[item].worn))
         if len({items[piece].worn for piece in worn}) < len(worn):
             raise ValueError("Two pieces are for the same part of the body.")
-    return carried + [Supply(piece, True, Range(1, 1)) for piece in worn]
+    return carried + [StartingItem(piece, True, Range(1, 1)) for piece in worn]
 
 
 def read_start(value: Any, start: Start, pitch_limit: float) -> None:

@@ -8,22 +8,22 @@ import numpy as np
 
 from voxelgym.content.ids import Block, Kind, lookup
 from voxelgym.content.packing import content
-from voxelgym.content.spawn_checks import checked_load
+from voxelgym.content.spawn_checks import check_spawn_item
 from voxelgym.content.tables import DATA_VALUES, Behaviour
 from voxelgym.errors import check_bool, check_choice, check_int, check_range, check_sequence, choice_error
 from voxelgym.state.capacity import Counts
 from voxelgym.state.scenario import (
     BLUEPRINT_SIDE,
     MAX_CELLS,
+    MAX_MOB_GROUPS,
     MAX_STRUCTURES,
-    MAX_TROOPS,
     UNTOUCHED,
     Blueprint,
     MobGroup,
     Place,
     Range,
+    Scenario,
     Size,
-    Stage,
     Structure,
 )
 from voxelgym.state.world import HEIGHT
@@ -148,7 +148,7 @@ def _mob_group(row: Table) -> MobGroup:
         MobGroup(read_place(row), read_int_range(row, "count", 1, 0, _MAX_START_MOBS)),
     )
     for kind in map(Kind, kinds):
-        group.item = checked_load(kind, row.get("item")) or 0
+        group.item = check_spawn_item(kind, row.get("item")) or 0
     group.kinds.count, group.wave = len(kinds), check_int("wave", row.get("wave", 0), 0, _MAX_WAVES)
     fill(group.kinds.tickets, kinds)
     return group
@@ -162,7 +162,7 @@ def _blueprint(row: Table) -> Blueprint:
     return Blueprint(read_place(row), read_int_range(row, "count", 1, 1, math.prod(size)), Size(*size), block)
 
 
-def _read_structures(file: Table, stage: Stage) -> tuple[int, int]:
+def _read_structures(file: Table, stage: Scenario) -> tuple[int, int]:
     """Write [structures] into `stage`, and return the most block edits and block updates that they can cause."""
     rows = read_named_rows(file, "structures", MAX_STRUCTURES, _structure).values()
     with error_context("[structures]"):
@@ -180,9 +180,9 @@ def _read_structures(file: Table, stage: Stage) -> tuple[int, int]:
     return behaviours.total(), behaviours.total() - behaviours[Behaviour.NONE]
 
 
-def _read_mob_groups(file: Table, stage: Stage) -> int:
+def _read_mob_groups(file: Table, stage: Scenario) -> int:
     """Write [mobs] into `stage`, and return the most entities that it starts a world with."""
-    groups, sizes = read_named_rows(file, "mobs", MAX_TROOPS, _mob_group).values(), Counter[int]()
+    groups, sizes = read_named_rows(file, "mobs", MAX_MOB_GROUPS, _mob_group).values(), Counter[int]()
     for group in groups:
         sizes[group.wave] += int(group.count.most)
     stage.troop_count, stage.waves = len(groups), max(sizes, default=0)
@@ -196,7 +196,7 @@ def _read_mob_groups(file: Table, stage: Stage) -> int:
     return sizes[0]
 
 
-def read_scenario(file: Table, stage: Stage) -> Counts:
+def read_scenario(file: Table, stage: Scenario) -> Counts:
     """Write the three sections into `stage`, and return the most that they can put in each pool of a new world."""
     edits, updates = _read_structures(file, stage)
     if "blueprint" in file:

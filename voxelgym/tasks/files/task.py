@@ -24,10 +24,10 @@ from voxelgym.tasks.files.checks import (
     read_named_rows,
 )
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
+from voxelgym.tasks.files.loading import FORMAT, extends_chain
+from voxelgym.tasks.files.rewards import read_terms
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
 from voxelgym.tasks.files.scenario import read_scenario
-from voxelgym.tasks.files.source import FORMAT, chain_of
-from voxelgym.tasks.files.terms import read_terms
 from voxelgym.tasks.options import OPTION_SPECS, Options
 
 _SECTIONS = (
@@ -67,7 +67,7 @@ class TaskFile:
         """The item id for each choice on the item head of a "multi" action. Choice 0 is no item."""
         return _item_choices(self.items)
 
-    def counts(self, event: Event) -> bool:
+    def counts_event(self, event: Event) -> bool:
         """Return whether any reward, achievement, success or end condition counts this event."""
         return bool(self._counted_events >> event & 1)
 
@@ -90,7 +90,7 @@ def read_task(path: Path) -> TaskFile:
         ValueError: If a file is not a valid task.
         OSError: If a file cannot be read.
     """
-    for source, tables in chain_of(path):
+    for source, tables in extends_chain(path):
         with error_context(source):
             task = _parse(tables)
     return task

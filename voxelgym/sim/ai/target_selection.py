@@ -3,7 +3,7 @@
 from voxelgym.jit import rule
 from voxelgym.sim.ai.sensing import has_line_of_sight, is_sensing_tick
 from voxelgym.sim.entities.pool import distance_between
-from voxelgym.sim.physics.rays import RayFilter
+from voxelgym.sim.physics.raycast import RayFilter
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.world import World
 

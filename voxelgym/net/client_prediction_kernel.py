@@ -4,11 +4,11 @@ It is apart from client_prediction.py, which calls it, so that the kernel's cach
 """
 
 from voxelgym.jit import Ref, Struct, i64, rule, struct
-from voxelgym.sim.classic import walk_classic, walks_classic
+from voxelgym.sim.classic import uses_classic_physics, walk_classic
 from voxelgym.sim.controls import apply_action
 from voxelgym.sim.entities.hazards import apply_hazards
-from voxelgym.sim.entities.pushing import crowd
-from voxelgym.sim.entities.spatial_hash import list_by_square
+from voxelgym.sim.entities.pushing import push_apart
+from voxelgym.sim.entities.spatial_hash import rebuild_spatial_hash
 from voxelgym.sim.physics.walking import walk
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
@@ -33,11 +33,11 @@ def predict_step(job: MovePrediction) -> None:
     air, fire_timer, body.invulnerable = body.air, body.fire_timer, True
     apply_action(w, job.player)
     for _ in range(w.task.ticks_per_step if body.vehicle == 0 and body.health > 0.0 else 0):
-        list_by_square(w)
+        rebuild_spatial_hash(w)
         apply_hazards(w, body)
         if not classic:
-            crowd(w, job.player)
-        if walks_classic(w, body):
+            push_apart(w, job.player)
+        if uses_classic_physics(w, body):
             walk_classic(w, body)
         else:
             walk(w, body)

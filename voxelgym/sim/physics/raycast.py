@@ -9,7 +9,7 @@ from enum import IntEnum
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import BlockDef, Form, Group, Shape
 from voxelgym.jit import floor, rare_rule, rule
-from voxelgym.sim.physics.collision import Bounds, bounds_of, inflate, placed
+from voxelgym.sim.physics.collision import Bounds, block_bounds, bounds_of, inflate
 from voxelgym.sim.world.blocks import get_block, get_data, shape_at
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import World
@@ -55,7 +55,7 @@ def hit_shape(ray: Ray, shape: Shape, x: int, y: int, z: int) -> tuple[float, in
     """Return the distance, or NEVER, and the Face at which a ray first hits the shape of the block at (x, y, z)."""
     nearest, nearest_face = NEVER, 0
     for index in range(shape.count):
-        distance, face = hit_box(ray, placed(shape.boxes[index], x, y, z))
+        distance, face = hit_box(ray, block_bounds(shape.boxes[index], x, y, z))
         if distance < nearest:
             nearest, nearest_face = distance, face
     return nearest, nearest_face

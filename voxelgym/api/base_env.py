@@ -11,8 +11,8 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from voxelgym.api.registry import load_task
-from voxelgym.api.step_results import on_host
-from voxelgym.api.text import text_space
+from voxelgym.api.step_results import to_numpy
+from voxelgym.api.text_observation import text_space
 from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
@@ -30,7 +30,7 @@ ITEM_NAMES = {int(item): item.name.lower() for item in Item}
 OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
-def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> EnvConfig:
+def make_config(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> EnvConfig:
     """Load a task and apply the user's options to it. Raise UnknownOptionError for a name that is not an option."""
     for name in options:
         if name.lower() not in OPTION_NAMES:
@@ -41,14 +41,14 @@ def make_setup(task: str | os.PathLike[str], options: Mapping[str, Any], max_ste
     return EnvConfig(file, file.options.updated(options), max_steps)
 
 
-def cameras_for(setup: EnvConfig, backend: Backend) -> Callable[[Batch], None] | None:
+def cameras_for(config: EnvConfig, backend: Backend) -> Callable[[Batch], None] | None:
     """Return the function that fills the camera sensors with OpenGL for renderer="gl", and otherwise None."""
-    if not setup.senses.has_camera or setup.senses.casts_rays:
+    if not config.sensor_set.has_camera or config.sensor_set.casts_rays:
         return None
     if not backend.on_host:
         raise ValueError('renderer="gl" draws from worlds on the CPU. On CUDA use "raycast", which is far faster.')
     require("moderngl", 'renderer="gl"', "gl")
-    from voxelgym.render.gl.cameras import GLCameras
+    from voxelgym.render.gl.camera_sensors import GLCameras
 
     return GLCameras()
 
@@ -65,9 +65,9 @@ def checked_step_limit(what: str, limit: Any) -> int | None:
     return None if plain(limit) in (None, -1) else check_int(what, limit, 1, 2**62)
 
 
-def options_of(setup: EnvConfig) -> dict[str, Any]:
+def options_of(config: EnvConfig) -> dict[str, Any]:
     """Return a task's options as a dict, with a saved map given by its path."""
-    return vars(setup.options) | ({"terrain": setup.map.source} if setup.map else {})
+    return vars(config.options) | ({"terrain": config.map.source} if config.map else {})
 
 
 @synchronized
@@ -103,44 +103,44 @@ class TaskInterface:
 
     def _attach_batch(self, batch: Batch) -> None:
         """Store the batch, and derive the spaces, the info keys and the frame rate from it."""
-        setup = batch.setup
+        config = batch.config
         self._batch, self._renderer = batch, EnvRenderer(batch)
-        self._action_sizes = np.array(len(setup.action_names) if setup.discrete else setup.head_sizes)
+        self._action_sizes = np.array(len(config.action_names) if config.discrete else config.head_sizes)
         self.agent_observation_space = self._make_observation_space()
         self.agent_action_space = self._make_action_space()
         optional = {
-            "success": any(one.file.has_success for one in batch.setups),
+            "success": any(one.file.has_success for one in batch.configs),
             "achievements": self.achievement_names,
-            "task": len(batch.setups) > 1,
+            "task": len(batch.configs) > 1,
         }
         self._info_keys = ["seed", "overflow", *(key for key, present in optional.items() if present)]
-        fps = setup.ticks_per_second / setup.options.ticks_per_step
+        fps = config.ticks_per_second / config.options.ticks_per_step
         self.metadata = self.metadata | {"render_fps": int(fps) if fps.is_integer() else fps}
 
     @property
     def action_names(self) -> list[str]:
         """The name of each "discrete" action, indexed by its number."""
-        return list(self._batch.setup.action_names)
+        return list(self._batch.config.action_names)
 
     @property
     def options(self) -> dict[str, Any]:
         """A copy of the options in force, whether given or the task's defaults. With several tasks, the first's."""
-        return options_of(self._batch.setup)
+        return options_of(self._batch.config)
 
     @property
     def task_ids(self) -> list[str]:
         """The ids of the env's tasks. In a batch of several, `info["task"]` is an index into this list."""
-        return [setup.file.id for setup in self._batch.setups]
+        return [config.file.id for config in self._batch.configs]
 
     @property
     def item_names(self) -> list[str | None]:
         """The item that each element of the `inventory` sensor counts, or None where an id is unused."""
-        return [ITEM_NAMES.get(item) for item in self._batch.setup.counted_items]
+        return [ITEM_NAMES.get(item) for item in self._batch.config.counted_items]
 
     @property
     def achievement_names(self) -> list[str]:
         """The name of each element of `info["achievements"]`."""
-        return list(achievements_of(self._batch.setups))
+        return list(achievements_of(self._batch.configs))
 
     def action(self, **controls: Any) -> np.ndarray:
         """Encode one agent's action for `actions="multi"`, as in `action(forward=True, yaw=15)`.
@@ -157,13 +157,13 @@ class TaskInterface:
         Raises:
             ValueError: A control is unknown, has a value that cannot be encoded, or conflicts with another.
         """
-        setup = self._batch.setup
-        return np.array(encode(controls, setup.file.item_choices, setup.options.messages), np.int64)
+        config = self._batch.config
+        return np.array(encode(controls, config.file.item_choices, config.options.messages), np.int64)
 
     def _action_masks(self) -> Any:
         """Return bools of shape (agents, choices), for MaskablePPO. For "multi", the heads are concatenated."""
         batch = self._batch
-        if batch.setup.discrete:
+        if batch.config.discrete:
             return batch.sense("action_mask")[0] != 0
         (possible,) = batch.sense("item_mask")
         masks = ~batch.backend.zeros([len(possible), self._action_sizes.sum()], bool)
@@ -173,17 +173,17 @@ class TaskInterface:
         return masks
 
     def _make_observation_space(self) -> spaces.Space[Any]:
-        setup = self._batch.setup
+        config = self._batch.config
         parts = spaces.Dict(
-            [(name, text_space(setup) if name == TEXT else setup.senses.space(name)) for name in setup.sensors]
+            [(name, text_space(config) if name == TEXT else config.sensor_set.space(name)) for name in config.sensors]
         )
-        if setup.options.obs == "flat":
+        if config.options.obs == "flat":
             flat: Any = spaces.flatten_space(parts)
             return spaces.Box(flat.low.astype(np.float32), flat.high.astype(np.float32))
-        return parts[setup.sensors[0]] if setup.options.obs in ("rgb", TEXT) else parts
+        return parts[config.sensors[0]] if config.options.obs in ("rgb", TEXT) else parts
 
     def _make_action_space(self) -> spaces.Space[Any]:
-        if self._batch.setup.discrete:
+        if self._batch.config.discrete:
             return spaces.Discrete(int(self._action_sizes))
         return spaces.MultiDiscrete(self._action_sizes)
 
@@ -199,12 +199,12 @@ class TaskInterface:
         The values of a tensor on a GPU are not read here, which would make the host wait: the kernel checks them.
         """
         on_device = self._batch.backend.holds(actions)
-        array = actions if on_device else on_host(actions)
-        if not on_device and array.dtype.kind == "U" and self._batch.setup.discrete:
+        array = actions if on_device else to_numpy(actions)
+        if not on_device and array.dtype.kind == "U" and self._batch.config.discrete:
             names = self.action_names
             numbers = [names.index(check_choice("action", name.strip(), names)) for name in array.ravel().tolist()]
             array = np.reshape(numbers, array.shape)
-        shape, mode = rows + self._action_sizes.shape, self._batch.setup.options.actions
+        shape, mode = rows + self._action_sizes.shape, self._batch.config.options.actions
         if tuple(array.shape) != shape:
             has_heads = mode == "discrete" and array.ndim > len(rows)
             hint = ' What action() encodes needs actions="multi".' if has_heads else ""
@@ -221,7 +221,7 @@ class TaskInterface:
         where = "".join(
             f" {words} {index}" for words, index in zip(("for world", "and agent")[:axes], place, strict=False)
         )
-        if self._batch.setup.discrete:
+        if self._batch.config.discrete:
             names = ", ".join(f"{number} {name}" for number, name in enumerate(self.action_names[:30]))
             more = ", and more in action_names" if len(self.action_names) > 30 else ""
             return f"The action {actions[place]}{where} is not from 0 to {self._action_sizes - 1}: {names}{more}."

@@ -7,18 +7,18 @@ import dataclasses
 
 import numpy as np
 
-from voxelgym.api.common import make_setup
+from voxelgym.api.base_env import make_config
 from voxelgym.content.ids import Item
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Content, Ingredient, Recipe
 from voxelgym.net.messages import RECIPES, Rules
 from voxelgym.net.wire import ProtocolError
-from voxelgym.saves.maps import SavedMap
+from voxelgym.saves.saved_map import SavedMap
 from voxelgym.state.scenario import Range
 from voxelgym.state.task import RuleParam, Task, Terrain
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.checks import fill
-from voxelgym.tasks.files.source import short_name
+from voxelgym.tasks.files.loading import short_name
 
 
 def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], list[int]]:
@@ -28,22 +28,22 @@ def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], 
     return item, recipe.count, recipe.needs_table, ids, [part.count for part in parts]
 
 
-def rules_message(setup: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
+def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
     """Return the Rules message for a task. `counts_returns` says whether frames will carry a return."""
-    task, own = Task.from_buffer_copy(setup.file.task), Content.from_buffer_copy(setup.file.content)
+    task, own = Task.from_buffer_copy(config.file.task), Content.from_buffer_copy(config.file.content)
     changed = [item for item in Item if bytes(own.items[item].recipe) != bytes(content().items[item].recipe)]
     return Rules(
-        task=short_name(setup.file.id),
-        players=setup.players,
-        terrain=Terrain[setup.terrain.upper()],
-        has_map=setup.map is not None,
-        map_seed=setup.map.seed if setup.map else 0,
-        ticks_per_step=setup.options.ticks_per_step,
+        task=short_name(config.file.id),
+        players=config.players,
+        terrain=Terrain[config.terrain.upper()],
+        has_map=config.map is not None,
+        map_seed=config.map.seed if config.map else 0,
+        ticks_per_step=config.options.ticks_per_step,
         frame_seconds=frame_seconds,
         least_gravity=task.dials[RuleParam.GRAVITY].least,
         most_gravity=task.dials[RuleParam.GRAVITY].most,
-        fov=setup.options.fov,
-        gamma=setup.options.gamma,
+        fov=config.options.fov,
+        gamma=config.options.gamma,
         has_return=counts_returns and task.term_count > 0,
         recipes=np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
     )
@@ -66,8 +66,8 @@ def config_from_rules(rules: Rules) -> EnvConfig:
     name = Terrain(rules.terrain).name
     terrain = SavedMap(name, rules.map_seed, {}) if rules.has_map else name
     options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov}
-    setup = make_setup("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
-    task = Task.from_buffer_copy(setup.file.task)
+    config = make_config("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
+    task = Task.from_buffer_copy(config.file.task)
     task.dials[RuleParam.GRAVITY] = Range(rules.least_gravity, rules.most_gravity)
-    file = dataclasses.replace(setup.file, task=bytes(task), content=bytes(_content_with(rules.recipes)))
-    return dataclasses.replace(setup, file=file)
+    file = dataclasses.replace(config.file, task=bytes(task), content=bytes(_content_with(rules.recipes)))
+    return dataclasses.replace(config, file=file)

@@ -12,7 +12,7 @@ T = TypeVar("T")
 _MAX_MESSAGES = 10
 
 
-class Damage:
+class CorruptionLog:
     """The damage found so far in one save.
 
     Attributes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from voxelgym.errors import check_float, check_int, check_sequence
-from voxelgym.state.world import BORDER, HIGHEST
+from voxelgym.state.world import BORDER, MAX_ABS_Y
 
 Cell = tuple[int, int, int]
 Vector = tuple[float, float, float]
@@ -25,4 +25,4 @@ def checked_vector(what: str, value: Any, limits: Sequence[float]) -> Vector:
 
 def checked_position(value: Any) -> Vector:
     """Return an entity's (x, y, z) as floats, within the world's bounds."""
-    return checked_vector("pos", value, (BORDER, HIGHEST, BORDER))
+    return checked_vector("pos", value, (BORDER, MAX_ABS_Y, BORDER))

@@ -2,26 +2,26 @@
 
 from voxelgym.content.ids import Kind
 from voxelgym.jit import clear, copy, floor, rule
-from voxelgym.sim.angles import wrap
+from voxelgym.sim.angles import wrap_degrees
 from voxelgym.sim.body.respawning import lift_out_of_blocks, reset_body
 from voxelgym.sim.classic import MIDDLE, spawn_classic_zombies
 from voxelgym.sim.entities.pool import add_entity, eye_y
-from voxelgym.sim.entities.spawning import spawn_first_animals, standing_room
+from voxelgym.sim.entities.spawning import find_standing_height, spawn_first_animals
 from voxelgym.sim.from_save import load_saved_blocks, load_saved_entities, saved_start_position
 from voxelgym.sim.items.inventory import count_of, give, worn_slot
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.rng import RngStream, randint, rng_cell, set_seed
-from voxelgym.sim.rule_params import pick_whole
-from voxelgym.sim.scenario.blueprint import draw_blueprint
+from voxelgym.sim.rule_params import sample_int
+from voxelgym.sim.scenario.blueprint import generate_blueprint
 from voxelgym.sim.scenario.mob_groups import spawn_wave
-from voxelgym.sim.scenario.places import Prop, locate, prop_key, stage_bits
+from voxelgym.sim.scenario.places import ScenarioPart, rng_scenario, sample_position, scenario_key
 from voxelgym.sim.scenario.structures import build_structures
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
 from voxelgym.sim.worldgen.caves import is_carved
 from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
 from voxelgym.sim.worldgen.plants import TREE_GRID, tree_density, tree_in_square
-from voxelgym.state.capacity import MOST_EFFORT
+from voxelgym.state.capacity import MAX_EFFORT
 from voxelgym.state.entity import Player
 from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
@@ -52,12 +52,12 @@ def _start_height(w: World, x: int, z: int, bits: int) -> int:
     if site == Site.CAVE:
         y = randint(bits, TOP_LAVA + 4, ground - _MIN_CAVE_DEPTH)
         roofed = is_carved(w, x, y, z, ground) and not is_carved(w, x, ground, z, ground)
-        return standing_room(w, x, y, z, 8) if roofed else _NO_SITE
+        return find_standing_height(w, x, y, z, 8) if roofed else _NO_SITE
     if site != Site.LAND:
         density = _FOREST_DENSITY if site == Site.FOREST else _WOODLAND_DENSITY
         if tree_density(w, x, z) < density or not _has_tree_nearby(w, x, z):
             return _NO_SITE
-    return standing_room(w, x, ground + 1, z, 0)
+    return find_standing_height(w, x, ground + 1, z, 0)
 
 
 @rule
@@ -92,7 +92,7 @@ def _give_starting_items(w: World, player: Player, key: int) -> None:
         supply = w.task.start.kit[index]
         if supply.item == 0:
             return
-        count = pick_whole(supply.count, stage_bits(w, key, _FIRST_ITEM_DRAW + index))
+        count = sample_int(supply.count, rng_scenario(w, key, _FIRST_ITEM_DRAW + index))
         if supply.worn:
             top_up(w, worn_slot(w, player, supply.item), supply.item, count, 0)
         else:
@@ -110,7 +110,7 @@ def _stand_at_start(w: World, index: int, key: int, team_angle: float) -> None:
     """
     player, body, start, scenario = w.players[index], w.entities[index], w.task.start, w.state.scenery
     x, y, z = (
-        locate(w, start.place, key, team_angle)
+        sample_position(w, start.place, key, team_angle)
         if start.is_placed
         else (scenario.origin_x, scenario.origin_y, scenario.origin_z)
     )
@@ -124,7 +124,7 @@ def _stand_at_start(w: World, index: int, key: int, team_angle: float) -> None:
 def _place_player(w: World, index: int, yaw: int) -> None:
     """Set up player `index` for a new episode. A saved player is restored, apart from what the task's start sets."""
     player, body, start, is_saved = w.players[index], w.entities[index], w.task.start, index < len(w.map.players)
-    key, team = prop_key(w, Prop.START, index, 0), index % w.task.teams
+    key, team = scenario_key(w, ScenarioPart.START, index, 0), index % w.task.teams
     team_angle = 360.0 * team / w.task.teams
     clear(player)
     body.yaw = yaw
@@ -138,11 +138,11 @@ def _place_player(w: World, index: int, yaw: int) -> None:
         _stand_at_start(w, index, key, team_angle)
     player.index, player.team = index, team
     if start.is_turned:
-        body.yaw = wrap(team_angle + pick_whole(start.yaw, stage_bits(w, key, _FIRST_BODY_DRAW)))
+        body.yaw = wrap_degrees(team_angle + sample_int(start.yaw, rng_scenario(w, key, _FIRST_BODY_DRAW)))
     if start.pitch.least != 0.0 or start.pitch.most != 0.0:
-        body.pitch = pick_whole(start.pitch, stage_bits(w, key, _FIRST_BODY_DRAW + 1))
-    body.health = min(body.health, float(pick_whole(start.health, stage_bits(w, key, _FIRST_BODY_DRAW + 2))))
-    player.food = min(player.food, pick_whole(start.food, stage_bits(w, key, _FIRST_BODY_DRAW + 3)))
+        body.pitch = sample_int(start.pitch, rng_scenario(w, key, _FIRST_BODY_DRAW + 1))
+    body.health = min(body.health, float(sample_int(start.health, rng_scenario(w, key, _FIRST_BODY_DRAW + 2))))
+    player.food = min(player.food, sample_int(start.food, rng_scenario(w, key, _FIRST_BODY_DRAW + 3)))
     player.saturation = min(player.saturation, float(player.food))
     _give_starting_items(w, player, key)
 
@@ -155,7 +155,7 @@ def _build_scenario(w: World, x: int, y: int, z: int) -> None:
     goal.size_x = goal.size_y = goal.size_z = 1
     build_structures(w)
     if w.task.stage.blueprint.block != 0:
-        draw_blueprint(w)
+        generate_blueprint(w)
 
 
 @rule
@@ -166,7 +166,7 @@ def start_episode(w: World, seed: int) -> None:
     clear(w.state)
     flush_cache(w)
     set_seed(w, seed)
-    w.state.time = pick_whole(w.task.start.time, prop_key(w, Prop.START, -1, 0))
+    w.state.time = sample_int(w.task.start.time, scenario_key(w, ScenarioPart.START, -1, 0))
     if w.map.is_open:
         load_saved_blocks(w)
     x, y, z, yaw = _find_site(w)
@@ -182,4 +182,4 @@ def start_episode(w: World, seed: int) -> None:
             spawn_classic_zombies(w)
         else:
             spawn_first_animals(w)
-    w.state.effort = MOST_EFFORT
+    w.state.effort = MAX_EFFORT

@@ -7,8 +7,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from voxelgym.api.common import make_setup
-from voxelgym.api.step_results import copy_row, each_part, on_host
+from voxelgym.api.base_env import make_config
+from voxelgym.api.step_results import copy_row, map_arrays, to_numpy
 from voxelgym.cli import flags
 from voxelgym.datasets.minari import DatasetWriter, Episode
 from voxelgym.signals import stop_requests
@@ -27,7 +27,7 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
         ValueError: If the env has several agents.
     """
     options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
-    if make_setup(task, {}).options.num_agents or args.num_agents:
+    if make_config(task, {}).options.num_agents or args.num_agents:
         cause = "leave out --num-agents" if args.num_agents else f"{task} has several"
         raise ValueError(f"A Minari dataset is of one agent: {cause}.")
     if "terrain" in options and options["terrain"].lower() not in TERRAINS:
@@ -52,9 +52,9 @@ class Collector:
             info: As the env returned it.
             step: The (actions, rewards, terminated, truncated) that led to these observations, or None after a reset.
         """
-        observations, seeds = each_part(on_host, observations), on_host(info["seed"]).view(np.uint64)
-        kept = {key: on_host(info[key]) for key in _KEPT_INFO if key in info}
-        actions, rewards, terminated, truncated = map(on_host, step or (0, 0, 0, 0))
+        observations, seeds = map_arrays(to_numpy, observations), to_numpy(info["seed"]).view(np.uint64)
+        kept = {key: to_numpy(info[key]) for key in _KEPT_INFO if key in info}
+        actions, rewards, terminated, truncated = map(to_numpy, step or (0, 0, 0, 0))
         ended = []
         for index, seed in enumerate(seeds.tolist()):
             if index not in self._unfinished:

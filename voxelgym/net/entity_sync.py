@@ -10,7 +10,7 @@ from voxelgym.content.ids import KIND_IDS, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
 from voxelgym.net.delta_fields import ENTITY
-from voxelgym.net.messages import DESTROYED, HIGHEST, MOVED, PLACED, SPAWNED, TURNED, UNITS_PER_BLOCK, Frame
+from voxelgym.net.messages import DESTROYED, MAX_ABS_Y, MOVED, PLACED, SPAWNED, TURNED, UNITS_PER_BLOCK, Frame
 from voxelgym.net.wire import ProtocolError
 from voxelgym.state.world import BORDER, MAX_ENTITIES
 
@@ -18,7 +18,7 @@ from voxelgym.state.world import BORDER, MAX_ENTITIES
 _KIND, _SERIAL, _POSITION, _ANGLES, _FIELDS = 0, 1, slice(2, 5), slice(5, 8), slice(8, None)
 _WIDTH = _FIELDS.start + ENTITY.width
 _ANGLE_NAMES, _ANGLE_STEP = ("yaw", "pitch", "head_yaw"), 360 / 256
-_LIMITS = UNITS_PER_BLOCK * np.array([BORDER, HIGHEST, BORDER])
+_LIMITS = UNITS_PER_BLOCK * np.array([BORDER, MAX_ABS_Y, BORDER])
 _MAX_MOVE = 127  # along an axis, in 1/32 block: a longer move is sent as a whole position
 _GROUP_RANGES = {
     Group.PLAYER: 128,
@@ -29,8 +29,8 @@ _GROUP_RANGES = {
 _KIND_RANGES = {Kind.ITEM: 32, Kind.XP_ORB: 32}
 _DESPAWN_MARGIN = 2  # blocks beyond its range before an entity is dropped, so that one on the edge does not flicker
 
-RANGES = np.zeros(KIND_IDS, np.int64)  # by kind: the horizontal distance in blocks within which it is sent
-RANGES[list(Kind)] = [
+TRACKING_RANGES = np.zeros(KIND_IDS, np.int64)  # by kind: the horizontal distance in blocks within which it is sent
+TRACKING_RANGES[list(Kind)] = [
     _KIND_RANGES.get(kind) or _GROUP_RANGES.get(Group(content().kinds[kind].group), 64) for kind in Kind
 ]
 
@@ -59,7 +59,7 @@ class EntityTracker:
         """
         known = self._known[: max(len(table), self._end)]
         distances = np.hypot(*(table[:, _POSITION] - table[followed, _POSITION]).T[::2]) / UNITS_PER_BLOCK
-        near = (distances < RANGES[table[:, _KIND]] + _DESPAWN_MARGIN * (known[: len(table), _KIND] != 0)) & (
+        near = (distances < TRACKING_RANGES[table[:, _KIND]] + _DESPAWN_MARGIN * (known[: len(table), _KIND] != 0)) & (
             table[:, _KIND] != 0
         )
         new = np.zeros_like(known)
@@ -123,7 +123,7 @@ class EntityReceiver:
     def _spawn(self, rows: np.ndarray, ticks: int) -> None:
         for id, kind, serial, age in rows.tolist():
             is_player = id < self._players
-            if not RANGES[kind] or (kind == Kind.PLAYER) != is_player or (is_player and serial != id):
+            if not TRACKING_RANGES[kind] or (kind == Kind.PLAYER) != is_player or (is_player and serial != id):
                 raise ProtocolError(f"Entity {id} cannot be of kind {kind}, with the serial {serial}.")
             if self._table[id, _KIND]:
                 raise ProtocolError(f"Entity {id} is spawned twice.")

@@ -130,7 +130,7 @@ def _merged(parent: Table, child: Table) -> Table:
     return merged
 
 
-def chain_of(path: Path) -> list[tuple[Path, Table]]:
+def extends_chain(path: Path) -> list[tuple[Path, Table]]:
     """Return (path, merged tables) for each file in the `extends` chain, from the first ancestor down to `path`."""
     chain = [(path, _tables_in(path))]
     while "extends" in chain[0][1]:

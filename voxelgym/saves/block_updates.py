@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from voxelgym.content.tables import Behaviour
-from voxelgym.saves.damage import Damage
-from voxelgym.saves.maps import Place, block_property, corner_key
+from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.nbt import Compound
-from voxelgym.saves.tags import ours, tag
+from voxelgym.saves.saved_map import ChunkPos, block_property, corner_key
+from voxelgym.saves.tags import extra_tags, tag
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP
-from voxelgym.state.map import WAKE, Pending
+from voxelgym.state.map import WAKE, PendingUpdate
 from voxelgym.state.world import World
 
 _BLAST_CAUSES = {1: SHATTER, 2: SHATTER_AND_DROP}  # by the cause in a file; 0 is the block's own rule
@@ -19,7 +19,7 @@ _SELF_UPDATING = np.isin(np.arange(256), [Behaviour.SPAWNER, Behaviour.FIRE, Beh
 _MAX_DELAY = 2**41  # ticks
 
 
-def update_tags(w: World, pos: Place, blocks: np.ndarray) -> list[np.int64]:
+def update_tags(w: World, pos: ChunkPos, blocks: np.ndarray) -> list[np.int64]:
     """Return three numbers for each update in a chunk: its cell (256 y + 16 z + x), delay in ticks and cause."""
     updates, first = w.updates.numpy()[: w.state.update_count], corner_key(pos)
     causes, found = {behaviour: cause for cause, behaviour in _BLAST_CAUSES.items()}, []
@@ -37,9 +37,11 @@ def _checked_update(triple: list[Any], cells: int) -> list[int]:
     return triple
 
 
-def read_updates(level: Compound, pos: Place, blocks: np.ndarray, corruption: Damage) -> list[Pending]:
+def read_updates(level: Compound, pos: ChunkPos, blocks: np.ndarray, corruption: CorruptionLog) -> list[PendingUpdate]:
     """Return the updates that were saved, and one for each other block that changes of its own accord."""
-    numbers = corruption.attempt("the list of scheduled updates", lambda: tag(ours(level), "Updates", list, [])) or []
+    numbers = (
+        corruption.attempt("the list of scheduled updates", lambda: tag(extra_tags(level), "Updates", list, [])) or []
+    )
     behaviours = block_property("behaviour").take(blocks).ravel()
     found = dict.fromkeys(np.flatnonzero(_SELF_UPDATING.take(behaviours)).tolist(), (WAKE, 0))
     for start in range(0, len(numbers), 3):
@@ -47,4 +49,4 @@ def read_updates(level: Compound, pos: Place, blocks: np.ndarray, corruption: Da
         if update := corruption.attempt(part, _checked_update, numbers[start : start + 3], blocks.size):
             cell, delay, cause = update
             found[cell] = delay, _BLAST_CAUSES.get(cause, behaviours[cell])
-    return [Pending(corner_key(pos) + cell, *found[cell]) for cell in sorted(found)]
+    return [PendingUpdate(corner_key(pos) + cell, *found[cell]) for cell in sorted(found)]

@@ -7,7 +7,7 @@ passes power on to wire only if it is strongly powered.
 
 from voxelgym.content.tables import Behaviour, BlockDef, Face
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.blocks import beside, beyond_face, block_def_at, get_data, is_opaque_cube, shape_at
+from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_data, is_opaque_cube, shape_at, side_neighbour
 from voxelgym.state.world import World
 
 SWITCHED_ON = 8  # the data bit of a lever or a button
@@ -34,7 +34,7 @@ def linked_wire(w: World, x: int, y: int, z: int, side: int) -> tuple[int, int, 
 
     The power is NO_WIRE if there is none.
     """
-    next_x, next_z = beside(x, z, side)
+    next_x, next_z = side_neighbour(x, z, side)
     next_y = y
     if wire_power(w, next_x, y, next_z) == NO_WIRE:
         if wire_power(w, next_x, y + 1, next_z) != NO_WIRE and not is_opaque_cube(block_def_at(w, x, y + 1, z)):
@@ -48,7 +48,7 @@ def linked_wire(w: World, x: int, y: int, z: int, side: int) -> tuple[int, int, 
 def _points_along(w: World, x: int, y: int, z: int, side: int) -> bool:
     """Return whether a wire points along the axis of `side`, which it does unless something connects from across it."""
     for across in (side ^ 2, side ^ 3):
-        next_x, next_z = beside(x, z, across)
+        next_x, next_z = side_neighbour(x, z, across)
         if (
             linked_wire(w, x, y, z, across)[3] != NO_WIRE
             or block_def_at(w, next_x, y, next_z).behaviour > Behaviour.WIRE
@@ -61,7 +61,7 @@ def _points_along(w: World, x: int, y: int, z: int, side: int) -> bool:
 def _is_strongly_powered(w: World, x: int, y: int, z: int) -> bool:
     """Return whether a block is an opaque cube with an active switch on it, or a lit redstone torch under it."""
     for face in range(6 if is_opaque_cube(block_def_at(w, x, y, z)) else 0):
-        next_x, next_y, next_z = beyond_face(x, y, z, face)
+        next_x, next_y, next_z = face_neighbour(x, y, z, face)
         block_def = block_def_at(w, next_x, next_y, next_z)
         if is_on(w, block_def, next_x, next_y, next_z):
             if block_def.behaviour == Behaviour.REDSTONE_TORCH:
@@ -78,7 +78,7 @@ def is_powered_block(w: World, x: int, y: int, z: int) -> bool:
     if not is_opaque_cube(block_def_at(w, x, y, z)):
         return False
     for side in range(4):
-        wire_x, wire_z = beside(x, z, side)
+        wire_x, wire_z = side_neighbour(x, z, side)
         if wire_power(w, wire_x, y, wire_z) > 0 and _points_along(w, wire_x, y, wire_z, side):
             return True
     return wire_power(w, x, y + 1, z) > 0 or _is_strongly_powered(w, x, y, z)
@@ -91,7 +91,7 @@ def receives_power(w: World, x: int, y: int, z: int, weakly: bool) -> bool:
     With `weakly`, powered wire and weakly powered blocks count too.
     """
     for face in range(6):
-        next_x, next_y, next_z = beyond_face(x, y, z, face)
+        next_x, next_y, next_z = face_neighbour(x, y, z, face)
         if is_on(w, block_def_at(w, next_x, next_y, next_z), next_x, next_y, next_z):
             return True
         if weakly and (wire_power(w, next_x, next_y, next_z) > 0 or is_powered_block(w, next_x, next_y, next_z)):

@@ -21,13 +21,13 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
     Raises:
         ValueError: If the task counts cleared waves of monsters, and the difficulty removes monsters.
     """
-    if file.counts(Event.CLEARED) and options.difficulty == "peaceful" and options.terrain != "classic":
+    if file.counts_event(Event.CLEARED) and options.difficulty == "peaceful" and options.terrain != "classic":
         if _has_waves_of_monsters(Task.from_buffer_copy(file.task)):
             raise ValueError(
                 f'{file.id} counts waves of monsters, and difficulty="peaceful" removes every monster. '
                 'Use "easy", "normal" or "hard".'
             )
-    if file.counts(Event.SURVIVED) and (reason := _removed_danger(file, options)):
+    if file.counts_event(Event.SURVIVED) and (reason := _removed_danger(file, options)):
         warnings.warn(f"{file.id} is won by staying alive, and {reason}.", stacklevel=2)
 
 

@@ -21,23 +21,23 @@ from voxelgym.errors import check_choice, check_int
 from voxelgym.jit import Struct
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.nbt import LimitError
-from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, chunk_key, key_place
+from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, chunk_key, key_position
 from voxelgym.state.capacity import Counts
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
-from voxelgym.state.map import Map, MapChunk, Pending
+from voxelgym.state.map import Map, MapChunk, PendingUpdate
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import BORDER, HEIGHT, LEVELS
 
-MOST_CHUNKS = 32_768
-MOST_MARKS = 1 << 24
+MAX_CHUNKS = 32_768
+MAX_MARKS = 1 << 24
 MAX_CHUNK_COORD = BORDER // 16  # from the origin, along x or z
 IS_BLOCK = np.isin(np.arange(256), list(Block))  # by byte: whether it is a block's id
 CELL_BITS = CHUNK_SHIFT - VALUE_BITS  # the low bits of a cell's key, below its chunk's key
 BLOCK_POOLS = ("keys", "chunks", "cells", "marks")
 CHUNK_SHAPE = (HEIGHT, 16, 16)  # y, z, x: flattened, that is the order of the edits
 
-Place = tuple[int, int]  # x and z, in chunks
+ChunkPos = tuple[int, int]  # x and z, in chunks
 Chunk = tuple[np.ndarray, np.ndarray]  # ids and data values, as uint8 of CHUNK_SHAPE
 
 
@@ -54,22 +54,22 @@ def height_map(cells: np.ndarray) -> np.ndarray:
     return (cells * np.arange(1, HEIGHT + 1, dtype=np.uint8)[:, None, None]).max(0)
 
 
-def _key_of(pos: Place) -> int:
+def _key_of(pos: ChunkPos) -> int:
     return chunk_key(16 * pos[0], 16 * pos[1])
 
 
-def corner_key(pos: Place) -> int:
+def corner_key(pos: ChunkPos) -> int:
     """Return the cell key of a chunk's first block. Add a flat index into the chunk to get that block's key."""
     return _key_of(pos) << CELL_BITS
 
 
-def place_of_key(key: int) -> Place:
+def chunk_pos_of_key(key: int) -> ChunkPos:
     """Return a chunk's x and z from its key."""
-    x, _, z = key_place(key << CELL_BITS)
+    x, _, z = key_position(key << CELL_BITS)
     return x >> 4, z >> 4
 
 
-def edits_in(edits: np.ndarray, pos: Place) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def edits_in(edits: np.ndarray, pos: ChunkPos) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the flat indices, block ids and data values of those sorted edits that lie in one chunk."""
     first = corner_key(pos) << VALUE_BITS
     run = edits[slice(*np.searchsorted(edits, [first, first + (1 << CHUNK_SHIFT)]))]
@@ -82,7 +82,7 @@ class Contents:
 
     time: int = 0
     spawn: Cell | None = None
-    pending: list[Pending] = field(default_factory=list)
+    pending: list[PendingUpdate] = field(default_factory=list)
     containers: list[Container] = field(default_factory=list)
     entities: list[Entity] = field(default_factory=list)
     players: list[Player] = field(default_factory=list)
@@ -103,8 +103,8 @@ def marked_cells(ids: np.ndarray, data: np.ndarray) -> np.ndarray:
 
 def check_marks(count: int) -> None:
     """Raise LimitError if a map has too many marks."""
-    if count > MOST_MARKS:
-        raise LimitError(f"A map may have {MOST_MARKS:,} blocks that shine or have a data value, and this has more.")
+    if count > MAX_MARKS:
+        raise LimitError(f"A map may have {MAX_MARKS:,} blocks that shine or have a data value, and this has more.")
 
 
 class _Packer:
@@ -116,7 +116,7 @@ class _Packer:
         self._mark_count = 0
         self._ground = (block_property("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
 
-    def add(self, pos: Place, blocks: np.ndarray, data: np.ndarray) -> None:
+    def add(self, pos: ChunkPos, blocks: np.ndarray, data: np.ndarray) -> None:
         """Check a chunk and pack it. Raises ValueError if it is invalid or over a limit."""
         for axis, part in zip("xz", pos, strict=True):
             check_int(f"A chunk's {axis}", part, -MAX_CHUNK_COORD, MAX_CHUNK_COORD)
@@ -130,8 +130,8 @@ class _Packer:
         self.rows[_key_of(pos)] = self._row(blocks, ids), marks
         self._mark_count += len(marks)
         check_marks(self._mark_count)
-        if len(self.rows) > MOST_CHUNKS:
-            raise ValueError(f"A map may have {MOST_CHUNKS:,} chunks, and this has more.")
+        if len(self.rows) > MAX_CHUNKS:
+            raise ValueError(f"A map may have {MAX_CHUNKS:,} chunks, and this has more.")
 
     def _row(self, blocks: np.ndarray, ids: np.ndarray) -> MapChunk:
         """Return a chunk's MapChunk, with its height maps, and store its sections."""
@@ -155,7 +155,7 @@ class SavedMap:
         self,
         terrain: str,
         seed: int,
-        chunks: Mapping[Place, Chunk] | Iterable[tuple[Place, Chunk]],
+        chunks: Mapping[ChunkPos, Chunk] | Iterable[tuple[ChunkPos, Chunk]],
         contents: Contents | None = None,
     ) -> None:
         """Pack the chunks. `contents` is read after them, so that a generator of chunks can fill it as it runs."""
@@ -184,9 +184,9 @@ class SavedMap:
         return hasher.hexdigest()
 
     @property
-    def places(self) -> list[Place]:
+    def chunk_positions(self) -> list[ChunkPos]:
         """The x and z of each chunk, in the order of their keys."""
-        return [place_of_key(key) for key in self.pools["keys"].tolist()]
+        return [chunk_pos_of_key(key) for key in self.pools["keys"].tolist()]
 
     @property
     def reserve(self) -> Counts:

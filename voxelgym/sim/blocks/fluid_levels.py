@@ -4,7 +4,7 @@ import math
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.blocks import beside, block_def_at, get_data
+from voxelgym.sim.world.blocks import block_def_at, get_data, side_neighbour
 from voxelgym.state.world import World
 
 DRY = -1  # in place of a level: the cell does not hold that fluid
@@ -25,14 +25,14 @@ def _effective_level(w: World, x: int, y: int, z: int) -> int:
 
 
 @rare_rule
-def current(w: World, x: int, y: int, z: int) -> tuple[float, float]:
+def water_current(w: World, x: int, y: int, z: int) -> tuple[float, float]:
     """Return the unit (x, z) direction of the water's flow in a cell: towards shallower water and over edges.
 
     It is (0, 0) in still water and in a cell with no water.
     """
     here, flow_x, flow_z = _effective_level(w, x, y, z), 0, 0
     for side in range(0 if here == DRY else 4):
-        dx, dz = beside(0, 0, side)
+        dx, dz = side_neighbour(0, 0, side)
         there = _effective_level(w, x + dx, y, z + dz)
         if there == DRY and not block_def_at(w, x + dx, y, z + dz).solid:
             below = _effective_level(w, x + dx, y - 1, z + dz)

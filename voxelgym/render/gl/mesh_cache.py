@@ -19,11 +19,11 @@ from voxelgym.jit import native
 from voxelgym.render.gl.context import release_with
 from voxelgym.render.gl.mesher import MeshJob, Vertex, build_mesh
 from voxelgym.render.gl.resources import Resources
-from voxelgym.saves.maps import place_of_key
-from voxelgym.sim.rng import land_seed
+from voxelgym.saves.saved_map import chunk_pos_of_key
+from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.block_light import deep_lava_level
-from voxelgym.sim.world.edits import VALUE_BITS, key_place
-from voxelgym.sim.world.light import FULL_LIGHT
+from voxelgym.sim.world.edits import VALUE_BITS, key_position
+from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
@@ -112,7 +112,7 @@ class MeshCache:
 
     def _invalidate_changes(self, world: World) -> None:
         """Invalidate meshes for what changed since the last frame: the seed or terrain, edits, or the map's chunks."""
-        edits, source = world.edits.numpy()[: world.state.edit_count], (land_seed(world), world.task.terrain)
+        edits, source = world.edits.numpy()[: world.state.edit_count], (terrain_seed(world), world.task.terrain)
         chunks = world.map.keys.numpy()
         if source != self._source:
             self._source, self._meshes, self._stale = source, {}, set()
@@ -121,7 +121,7 @@ class MeshCache:
         else:
             self._mark_stale(world, edits)
         for key in np.setxor1d(chunks, self._chunks).tolist() if self._meshes else ():  # chunks from a server
-            x, z = (16 * part for part in place_of_key(key))
+            x, z = (16 * part for part in chunk_pos_of_key(key))
             self._stale |= self._meshes.keys() & _sections_between((x - 1, 0, z - 1), (x + 16, HEIGHT, z + 16))
         self._edits, self._chunks, self._centre = edits.copy(), chunks.copy(), None
 
@@ -137,7 +137,7 @@ class MeshCache:
             return
         both = np.concatenate([self._edits, edits])
         emitting = np.isin(both & 255, [block for block in Block if content().blocks[block].emits])
-        sources = np.stack(key_place(both[emitting] >> VALUE_BITS), axis=1)
+        sources = np.stack(key_position(both[emitting] >> VALUE_BITS), axis=1)
         # `sources` lacks a saved map's own lights, so with a map the depths count as lit whatever the terrain.
         lava_y = deep_lava_level(Terrain.NATURAL if len(world.map.marks) else world.task.terrain)
         for x, y, z in changed:

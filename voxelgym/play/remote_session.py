@@ -10,7 +10,7 @@ from voxelgym.play.seat import HOTBAR_STEPS, Seat
 from voxelgym.play.session import episode_end_text
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.follow_camera import FollowCamera
-from voxelgym.render.interpolation import follows
+from voxelgym.render.interpolation import is_same_episode
 from voxelgym.tasks.env_config import EnvConfig
 
 _FOLLOWING_STEPS = HOTBAR_STEPS | {"attack": 1, "use": -1}
@@ -48,30 +48,30 @@ class RemoteSession:
     can_pause = False
 
     def __init__(self, client: Client, make_viewer: Callable[[EnvConfig], FollowCamera]) -> None:
-        assert client.copy
+        assert client.state
         self._client, self._make_viewer, self.captures_mouse = client, make_viewer, client.seat != NO_SEAT
         self.seats: list[Seat] = []
         self._seconds = self._since_frame = 0.0
-        self._use_state(client.copy)
+        self._use_state(client.state)
         self.draw()  # the first draw is slow: do it while the policy still plays the seat
 
     def _use_state(self, state: ClientState) -> None:
         """Make the camera and the seat for a new client state, keeping the choice of camera."""
-        viewer, overlays = self._make_viewer(state.setup), ["achievements", *["return"] * state.rules.has_return]
+        viewer, overlays = self._make_viewer(state.config), ["achievements", *["return"] * state.rules.has_return]
         seat = (
             Seat(state.player, viewer, overlays)
             if self.captures_mouse
             else Spectator(state, viewer, overlays, self._client.follow)
         )
         seat.camera = self.seats[0].camera if self.seats else seat.camera
-        self.copy, self._viewer = state, viewer
+        self.state, self._viewer = state, viewer
         self.seats[:] = [seat]  # in place, as the window's devices hold the list
 
     @property
     def notice(self) -> str:
         """The text to show over the game, or "" while it runs normally."""
-        outcome = self.copy.frame.outcome
-        if self._since_frame > self.copy.rules.frame_seconds + _STALL_SECONDS:
+        outcome = self.state.frame.outcome
+        if self._since_frame > self.state.rules.frame_seconds + _STALL_SECONDS:
             return "Waiting for the next step."
         if outcome == Outcome.WAITING:
             return "The world waits for someone to play."
@@ -83,22 +83,22 @@ class RemoteSession:
 
     def advance(self, seconds: float) -> None:
         """Receive frames, and predict for `seconds`. Raises ConnectionError once the connection has closed."""
-        before = self.copy.image
+        before = self.state.image
         self._client.receive()
-        if self._client.copy and self._client.copy is not self.copy:
-            self._use_state(self._client.copy)
-        seat, frame = self.seats[0], self.copy.frame
+        if self._client.state and self._client.state is not self.state:
+            self._use_state(self._client.state)
+        seat, frame = self.seats[0], self.state.frame
         self._seconds += seconds
-        self._since_frame = self._since_frame + seconds if self.copy.image is before else 0.0
-        seat.index, seat.player = frame.followed, self.copy.player
-        if not follows(before, self.copy.image):
+        self._since_frame = self._since_frame + seconds if self.state.image is before else 0.0
+        seat.index, seat.player = frame.followed, self.state.player
+        if not is_same_episode(before, self.state.image):
             seat.reset_input()
         self._client.advance(seconds, seat.set_manual_action)
 
     def draw(self) -> np.ndarray:
         """Return the view as RGB, of shape (height, width, 3)."""
-        state = self.copy
-        self._viewer.use_map(state.prediction.batch.setup.map)
+        state = self.state
+        self._viewer.use_map(state.prediction.batch.config.map)
         canvas = Draw2D(self.seats[0].draw(*state.view(), state.frame.total, self._seconds))
         if not self.captures_mouse:
             caption = f"Watching {state.rules.task}, seat {state.frame.followed}"

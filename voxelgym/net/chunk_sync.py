@@ -4,9 +4,9 @@ import zlib
 
 import numpy as np
 
-from voxelgym.net.messages import PLACES, Chunk, Forget
+from voxelgym.net.messages import CHUNK_POSITIONS, Chunk, Forget
 from voxelgym.net.wire import Message, ProtocolError
-from voxelgym.saves.maps import CHUNK_SHAPE, Place, SavedMap
+from voxelgym.saves.saved_map import CHUNK_SHAPE, ChunkPos, SavedMap
 
 _CHUNKS_PER_FRAME = 9  # so that the first frame brings the 3 x 3 chunks that a player can touch
 _UNLOAD_MARGIN = 2  # chunks beyond the radius before one is dropped
@@ -15,7 +15,7 @@ _MAX_PENDING = 64  # new chunks after which a client rebuilds its map, even if m
 _CHUNK_BYTES = 2 * int(np.prod(CHUNK_SHAPE))  # bytes in a chunk: block ids, then data values
 
 
-def _distance(first: Place, second: Place) -> int:
+def _distance(first: ChunkPos, second: ChunkPos) -> int:
     """Return the Chebyshev distance, in chunks."""
     return max(abs(first[0] - second[0]), abs(first[1] - second[1]))
 
@@ -24,12 +24,12 @@ class ChunkTracker:
     """The server's record of which chunks one client has. It sends those within `radius` chunks."""
 
     def __init__(self, saved: SavedMap, radius: int) -> None:
-        self._saved, self._available, self._radius = saved, set(saved.places), radius
-        self._sent: set[Place] = set()
-        self._wanted: list[Place] = []
-        self._centre: Place | None = None
+        self._saved, self._available, self._radius = saved, set(saved.chunk_positions), radius
+        self._sent: set[ChunkPos] = set()
+        self._wanted: list[ChunkPos] = []
+        self._centre: ChunkPos | None = None
 
-    def messages(self, centre: Place) -> list[Message]:
+    def messages(self, centre: ChunkPos) -> list[Message]:
         """Return this frame's Forget and Chunk messages, for a client whose player is in the chunk `centre`."""
         messages: list[Message] = []
         if centre != self._centre:
@@ -38,7 +38,7 @@ class ChunkTracker:
             self._wanted = sorted(near - self._sent, key=lambda pos: (_distance(pos, centre), pos))
             if out_of_range := {pos for pos in self._sent if _distance(pos, centre) > self._radius + _UNLOAD_MARGIN}:
                 self._sent -= out_of_range
-                messages.append(Forget(np.array(sorted(out_of_range), PLACES.dtype)))
+                messages.append(Forget(np.array(sorted(out_of_range), CHUNK_POSITIONS.dtype)))
         sending, self._wanted = self._wanted[:_CHUNKS_PER_FRAME], self._wanted[_CHUNKS_PER_FRAME:]
         self._sent.update(sending)
         return messages + [
@@ -63,8 +63,8 @@ class ChunkReceiver:
     """
 
     def __init__(self, empty_map: SavedMap) -> None:
-        self._empty_map, self._parts = empty_map, dict[Place, SavedMap]()
-        self._pending: list[Place] = []  # received since the map was last rebuilt
+        self._empty_map, self._parts = empty_map, dict[ChunkPos, SavedMap]()
+        self._pending: list[ChunkPos] = []  # received since the map was last rebuilt
         self._is_streaming = False
 
     def add(self, chunk: Chunk) -> None:
@@ -79,12 +79,12 @@ class ChunkReceiver:
         self._pending.append(pos)
         self._is_streaming = True
 
-    def forget(self, positions: list[Place]) -> None:
+    def forget(self, positions: list[ChunkPos]) -> None:
         """Drop these chunks."""
         for pos in positions:
             self._parts.pop(pos, None)
 
-    def take_map(self, centre: Place) -> SavedMap | None:
+    def take_map(self, centre: ChunkPos) -> SavedMap | None:
         """Return a new map of all the chunks held, or None if it is not yet worth rebuilding.
 
         A new map empties the terrain caches. So while chunks keep arriving they are batched, unless one is in or next

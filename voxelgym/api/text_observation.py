@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from voxelgym.api.failures import last_failure
+from voxelgym.api.action_failures import last_failure
 from voxelgym.api.shared_text import SharedText
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.player_view import PlayerView
@@ -32,9 +32,9 @@ _DRAWN_SIZES = {Kind.ITEM: (0.27, 0.66), Kind.FALLING_BLOCK: (0.52, 1.0)}
 _FACINGS = ("+z", "-x", "-z", "+x")
 
 
-def text_space(setup: EnvConfig) -> spaces.Text:
+def text_space(config: EnvConfig) -> spaces.Text:
     """Return a Text space that is long enough for any description in this task."""
-    return SharedText(_MAX_DESCRIPTION + sum(len(name) + 2 for name in setup.action_names), charset=_CHARACTERS)
+    return SharedText(_MAX_DESCRIPTION + sum(len(name) + 2 for name in config.action_names), charset=_CHARACTERS)
 
 
 def _name(names: Any, id: float) -> str:
@@ -49,9 +49,9 @@ def _turn(degrees: float, more: str, less: str) -> list[str]:
 class _Camera:
     """Converts pixels of a player's depth image to positions, and to the turns that aim at them."""
 
-    def __init__(self, setup: EnvConfig, depth: np.ndarray, pitch: float) -> None:
+    def __init__(self, config: EnvConfig, depth: np.ndarray, pitch: float) -> None:
         self._depth, self._pitch = depth, pitch
-        self._pixel = 2 * math.tan(math.radians(setup.options.fov / 2)) / len(depth)
+        self._pixel = 2 * math.tan(math.radians(config.options.fov / 2)) / len(depth)
 
     def _rays(self, rows: Any, columns: Any) -> tuple[Any, Any, Any]:
         """Return the right, down and forward components of each pixel's ray, with forward being horizontal."""
@@ -106,7 +106,7 @@ def _visible_stacks(
 def _visible_lines(batch: Batch, index: int, labels: np.ndarray, depth: np.ndarray) -> list[str]:
     """Return a line for the nearest instance of each thing in view: entities first, and then blocks."""
     world = batch.on_host(0)[0]
-    camera, things = _Camera(batch.setup, depth, world.entities[index].pitch), []
+    camera, things = _Camera(batch.config, depth, world.entities[index].pitch), []
     for label in np.unique(labels[labels > 0]).tolist():
         if label - ENTITY_LABELS not in _DRAWN_SIZES:
             name = _name(Block, label) if label < ENTITY_LABELS else _name(Kind, label - ENTITY_LABELS)
@@ -161,24 +161,24 @@ def _goal_lines(world: WorldView, player: PlayerView, compass: Mapping[str, floa
 
 def describe(batch: Batch, index: int) -> str:
     """Return the text observation of one player, in a batch of one world."""
-    setup, world = batch.setup, WorldView(batch, 0)
+    config, world = batch.config, WorldView(batch, 0)
     seen = {name: batch.buffers[name][index] for name in TEXT_SOURCES}
     vitals, target, compass = (
         dict(zip(FIELDS[name], seen[name].tolist(), strict=True)) for name in ("vitals", "target", "compass")
     )
     player = world.players[index]
     visible = _visible_lines(batch, index, seen["segmentation"], seen["depth"])
-    craftable = [_name(Item, setup.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
+    craftable = [_name(Item, config.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
     lines = [*_status_lines(player, vitals), *_goal_lines(world, player, compass), _crosshair_line(target)]
     lines.append("In view, with the turn that aims at each:" if visible else "In view: only sky.")
     lines += [*visible, *_inventory_lines(player)]
     if failure := last_failure(batch, index):
         lines.append(f"Last action failed: {failure}.")
     lines.append(f"Craftable: {', '.join(craftable) or 'nothing'}.")
-    if setup.options.messages:
+    if config.options.messages:
         heard = enumerate(batch.sense("messages")[0][index].tolist())
         said = [f"agent_{(index + place) % batch.players} said {word}" for place, word in heard if place and word]
         lines.append(f"Messages: {', '.join(said) or 'none'}.")
-    if setup.discrete:
-        lines.append(f"Actions: {', '.join(itertools.compress(setup.action_names, seen['action_mask']))}.")
+    if config.discrete:
+        lines.append(f"Actions: {', '.join(itertools.compress(config.action_names, seen['action_mask']))}.")
     return "\n".join(lines)

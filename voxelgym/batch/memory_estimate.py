@@ -51,21 +51,21 @@ class _DryRunBackend(CpuBackend):
 class Footprint:
     """Estimates the memory that a batch of these tasks takes, for any number of worlds."""
 
-    def __init__(self, backend: Backend, setups: Sequence[EnvConfig], sections: int | None, events: bool) -> None:
-        self._dry_run, self._setups, self._events = _DryRunBackend(backend), setups, events
-        players, reach = setups[0].players, setups[0].senses.reach
-        self._memory, pair = (WorldMemory(self._dry_run, setups, count, players, reach, sections) for count in (1, 2))
+    def __init__(self, backend: Backend, configs: Sequence[EnvConfig], sections: int | None, events: bool) -> None:
+        self._dry_run, self._configs, self._events = _DryRunBackend(backend), configs, events
+        players, reach = configs[0].players, configs[0].sensor_set.reach
+        self._memory, pair = (WorldMemory(self._dry_run, configs, count, players, reach, sections) for count in (1, 2))
         self._each_world = pair.size - self._memory.size
 
     def measure(self, count: int, image_size: tuple[int, int] | None = None) -> tuple[int, int, int]:
         """Return the bytes of the batch itself, of the copies of its observations, and of their space on the host."""
-        setup = self._setups[0].with_options(image_size=image_size) if image_size else self._setups[0]
-        arrays = allocate_buffers(self._dry_run, [setup, *self._setups[1:]], count, setup.players, self._events)
-        sensors = [arrays[name] for name in setup.senses.names]
+        config = self._configs[0].with_options(image_size=image_size) if image_size else self._configs[0]
+        arrays = allocate_buffers(self._dry_run, [config, *self._configs[1:]], count, config.players, self._events)
+        sensors = [arrays[name] for name in config.sensor_set.names]
         buffers, observations = (sum(tensor.nbytes for tensor in part) for part in (arrays.values(), sensors))
         elements = sum(tensor.size for tensor in sensors)
         self._memory.count = sample = min(count, _SAMPLE) if self._dry_run.on_host else count
-        _, scratch = make_shards(self._dry_run, setup, self._memory, {}, False)
+        _, scratch = make_shards(self._dry_run, config, self._memory, {}, False)
         worlds = self._memory.size + (count - 1) * self._each_world
         own = worlds + buffers + sum(tensor.nbytes for tensor in scratch) * count // sample
         return own, _COPIES * observations, 2 * observations + _SPACE_FLAGS * elements
@@ -80,9 +80,9 @@ def _largest(limit: int, fits: Callable[[int], bool]) -> int:
     return bisect.bisect(range(1, limit + 1), False, key=lambda size: not fits(size))
 
 
-def _advice(setup: EnvConfig, count: int, fits: Callable[[int, tuple[int, int] | None], bool]) -> str:
+def _advice(config: EnvConfig, count: int, fits: Callable[[int, tuple[int, int] | None], bool]) -> str:
     """Return a sentence that suggests a `num_envs` or an `image_size` that would fit."""
-    remedies, size = [], setup.options.image_size
+    remedies, size = [], config.options.image_size
 
     def scaled(longest: int) -> tuple[int, int]:
         height, width = (max(side * longest // max(size), 1) for side in size)
@@ -90,16 +90,18 @@ def _advice(setup: EnvConfig, count: int, fits: Callable[[int, tuple[int, int] |
 
     if worlds := _largest(count, lambda worlds: fits(worlds, None)):
         remedies.append(f"num_envs={worlds}")
-    if setup.senses.has_camera and (longest := _largest(max(size), lambda longest: fits(count, scaled(longest)))):
+    if config.sensor_set.has_camera and (longest := _largest(max(size), lambda longest: fits(count, scaled(longest)))):
         remedies.append(f"image_size={scaled(longest)}")
     if remedies:
         return f"{' or '.join(remedies)} would fit."
     return "Not even one world would fit: lower image_size, view_distance or num_agents, or free some memory."
 
 
-def check_memory(backend: Backend, setups: Sequence[EnvConfig], count: int, sections: int | None, events: bool) -> None:
+def check_memory(
+    backend: Backend, configs: Sequence[EnvConfig], count: int, sections: int | None, events: bool
+) -> None:
     """Raise MemoryError if the batch would not fit, with sizes that would. Later growth of the pools is not counted."""
-    footprint = Footprint(backend, setups, sections, events)
+    footprint = Footprint(backend, configs, sections, events)
     if sum(footprint.measure(count)) < _ALWAYS_FITS:
         return
     free = {backend.device: backend.free_memory()} | ({} if backend.on_host else {"cpu": free_host_memory()})
@@ -115,8 +117,8 @@ def check_memory(backend: Backend, setups: Sequence[EnvConfig], count: int, sect
 
     for device, needed in needs(count, None).items():
         if needed > free[device]:
-            images = " with images of {} x {}".format(*setups[0].options.image_size) * setups[0].senses.has_camera
+            images = " with images of {} x {}".format(*configs[0].options.image_size) * configs[0].sensor_set.has_camera
             raise MemoryError(
                 f"A batch of {count:,}{images} needs {_format_bytes(needed)} on {device}, "
-                f"and {_format_bytes(free[device])} is free. {_advice(setups[0], count, fits)}"
+                f"and {_format_bytes(free[device])} is free. {_advice(configs[0], count, fits)}"
             )

@@ -4,8 +4,8 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.blocks import find_column, get_block
 from voxelgym.sim.world.edits import NO_EDIT, cell_index, find_edit, make_edit, record_edit
-from voxelgym.sim.world.light import update_sky_maps
 from voxelgym.sim.world.saved_map import base_data
+from voxelgym.sim.world.sky_light import update_sky_maps
 from voxelgym.sim.worldgen.base import block_at
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.world import AIR_SLOT, MISSING, World

@@ -10,7 +10,7 @@ from voxelgym.render.gl.context import using_gl
 from voxelgym.render.gl.framebuffer import Framebuffer
 from voxelgym.render.gl.resources import Resources, resources_for
 from voxelgym.render.gl.scene import Scene
-from voxelgym.saves.maps import SavedMap
+from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import CAMERA_SENSORS
 
 _MAX_SIDE = 4096  # of the framebuffer, in pixels; a batch that needs more is drawn in several passes
@@ -34,7 +34,7 @@ class GLCameras:
 
     def __call__(self, batch: Batch) -> None:
         """Draw the view of each agent of the active worlds into the batch's buffers."""
-        sensor_set, buffers = batch.setup.senses, batch.buffers
+        sensor_set, buffers = batch.config.sensor_set, batch.buffers
         agents, (height, width) = batch.count * batch.players, sensor_set.image_size
         columns = min(agents, max(_MAX_SIDE // width, 1))
         rows = min(math.ceil(agents / columns), max(_MAX_SIDE // height, 1))
@@ -56,16 +56,16 @@ class GLCameras:
 
         A mesh cache cannot itself tell one map from another with the same seed and chunk positions.
         """
-        sensor_set = batch.setup.senses
+        sensor_set = batch.config.sensor_set
         for agent in agents:
-            saved = batch.setup_of(agent // batch.players).map
+            saved = batch.config_of(agent // batch.players).map
             if agent not in self._scenes or self._maps[agent] is not saved:
                 self._scenes[agent] = Scene(sensor_set.view_distance, sensor_set.fov, sensor_set.gamma)
                 self._maps[agent] = saved
 
     def _draw(self, resources: Resources, batch: Batch, agents: list[int], columns: int, labels: bool) -> np.ndarray:
         """Draw these agents' views in one pass, and return them with shape (agents, height, width, channels)."""
-        framebuffer, options = self._framebuffers[labels], batch.setup.options
+        framebuffer, options = self._framebuffers[labels], batch.config.options
         height, width = options.image_size
         framebuffer.begin(options.view_distance)
         for index, agent in enumerate(agents):

@@ -13,12 +13,12 @@ from voxelgym.batch.batch import Batch
 from voxelgym.content.ids import Block, Item
 from voxelgym.content.tables import Behaviour
 from voxelgym.sensors.registry import TEXT
-from voxelgym.sim.body.sleep import is_alert
+from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.controls import apply_action
 from voxelgym.sim.items.aiming import Aim, aim_of, is_on_block, nearest_in_reach
-from voxelgym.sim.items.inventory import count_between, count_of, has_room, held
+from voxelgym.sim.items.inventory import count_between, count_of, has_room, held_stack
 from voxelgym.sim.items.verbs import would_act
-from voxelgym.sim.physics.rays import NEVER
+from voxelgym.sim.physics.raycast import NEVER
 from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Player
 from voxelgym.state.task import Action, Head, Verb
@@ -28,10 +28,10 @@ _SWITCHES = (Behaviour.DOOR, Behaviour.LEVER, Behaviour.BUTTON)
 _OUT_OF_REACH = "nothing is within reach"
 
 
-def step_and_note_failures(batch: Batch, actions: Any) -> None:
+def step_and_record_failures(batch: Batch, actions: Any) -> None:
     """Step the batch. If it has the text sensor, and so one world, also record each player's failed action."""
     batch.failures = ()
-    if TEXT not in batch.setup.sensors:
+    if TEXT not in batch.config.sensors:
         batch.step(actions)
         return
     rows = np.reshape(actions, (batch.players, -1)).tolist()
@@ -77,12 +77,12 @@ class _Attempt:
         self.verb, self._item = Verb(action.choices[Head.VERB]), world.task.items[action.choices[Head.ITEM]]
         self._index, self._before = index, _inventory_state(world, index)
         self._obstacle = self._find_obstacle(world, action) if self.verb != Verb.NONE else ""
-        self._could_act = is_alert(world, index)
+        self._could_act = can_act(world, index)
 
     def _find_obstacle(self, world: World, action: Action) -> str:
         """Return why the action will have no effect, or "" if it should work."""
         index = self._index
-        if not is_alert(world, index):
+        if not can_act(world, index):
             return "you are asleep" if world.players[index].sleep_ticks else "you are out of play"
         turned, players, entities = World.from_buffer_copy(world), world.players.numpy(), world.entities.numpy()
         copies = [ctypes.create_string_buffer(pool.tobytes()) for pool in (players, entities)]
@@ -96,7 +96,7 @@ class _Attempt:
         if self.verb == Verb.USE:
             return _use_obstacle(turned, index, aim)
         if self.verb == Verb.DROP:
-            return "" if held(turned.players[index]).count else "your hand is empty"
+            return "" if held_stack(turned.players[index]).count else "your hand is empty"
         if would_act(turned, index, self.verb, self._item, aim):
             return ""
         return _item_obstacle(turned, index, self.verb, self._item, aim)
@@ -123,7 +123,7 @@ class _Attempt:
 def _use_obstacle(world: World, index: int, aim: Aim) -> str:
     """Return the reason to report if the step shows no effect of a use, or "" if it is sure to work."""
     player, by_hand = world.players[index], is_on_block(aim) and not world.entities[index].sneaking
-    behaviour, item = block_def_at(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held(player).item
+    behaviour, item = block_def_at(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held_stack(player).item
     if behaviour == Behaviour.BED:
         return "sleep needs night, and no monster near"
     if player.use_pause or behaviour in _SWITCHES or would_act(world, index, Verb.PLACE, item, aim):

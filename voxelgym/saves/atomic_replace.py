@@ -21,7 +21,7 @@ from voxelgym.saves.formats import BACKUP, LEVEL
 from voxelgym.saves.level import AnyPath, as_path, is_world, locate_world, previous_folder, read_level
 from voxelgym.saves.reading import partly_read_files
 from voxelgym.saves.tags import EXTRA_TAG
-from voxelgym.signals import uninterrupted
+from voxelgym.signals import defer_termination
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # arguments of renameat2
 _REWRITTEN = {Path(LEVEL), Path(BACKUP), Path("session.lock")}
@@ -247,7 +247,7 @@ def replacing_world(path: AnyPath) -> Iterator[Path]:
                 with suppress(OSError):  # some file systems have no permissions
                     shutil.copymode(folder, scratch)
             _sync_folders(scratch)
-            with uninterrupted():
+            with defer_termination():
                 _put_in_place(scratch, folder)
     except NotSwappedError:
         raise

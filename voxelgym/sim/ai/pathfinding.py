@@ -9,9 +9,9 @@ west, east, north and south.
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import clear, floor, rare_rule, rule
 from voxelgym.sim.ai.sensing import Footing, footing_in, standing_level, step_into
-from voxelgym.sim.world.blocks import beside
+from voxelgym.sim.world.blocks import side_neighbour
 from voxelgym.state.entity import Entity, MobState
-from voxelgym.state.world import HEIGHT, MOST_NODES, Node, Pathfinder, World
+from voxelgym.state.world import HEIGHT, MAX_PATH_NODES, Node, Pathfinder, World
 
 _RADIUS = 15  # of the search, along each axis
 _CELLS_PER_TICK = 12  # a node of a wide mob counts as four
@@ -36,7 +36,7 @@ def _heuristic(search: Pathfinder, node: Node) -> int:
 def _add_node(search: Pathfinder, x: int, y: int, z: int, side: int, parent: int) -> None:
     """Add a node to the search, unless its cell has been seen or the nodes have run out."""
     column, index = (z & 31) << 5 | x & 31, search.node_count
-    if search.seen[column] >> (y & 7) & 1 or index == MOST_NODES:
+    if search.seen[column] >> (y & 7) & 1 or index == MAX_PATH_NODES:
         return
     search.seen[column] |= 1 << (y & 7)
     node = search.nodes[index]
@@ -46,9 +46,9 @@ def _add_node(search: Pathfinder, x: int, y: int, z: int, side: int, parent: int
         search.best = index
     if _heuristic(search, node) < _heuristic(search, search.nodes[parent]):
         search.front -= 1
-        search.queue[search.front % MOST_NODES] = index
+        search.queue[search.front % MAX_PATH_NODES] = index
     else:
-        search.queue[search.back % MOST_NODES] = index
+        search.queue[search.back % MAX_PATH_NODES] = index
         search.back += 1
 
 
@@ -92,7 +92,7 @@ def _has_headroom(w: World, e: Entity, x: int, y: int, z: int) -> bool:
 def _step(w: World, e: Entity, x: int, y: int, z: int, side: int) -> tuple[bool, int]:
     """Return whether a mob can move one cell towards `side`, and the height at which it would then stand."""
     span, feet = footprint_size(w, e), y - HEIGHT
-    to_x, to_z = beside(x, z, side)
+    to_x, to_z = side_neighbour(x, z, side)
     for cell in range(span * span):
         footing, height = step_into(w, e, to_x + (cell & 1), y, to_z + (cell >> 1))
         if footing >= Footing.WALL:
@@ -107,7 +107,7 @@ def _expand(w: World, e: Entity, search: Pathfinder, index: int) -> None:
     node, start = search.nodes[index], search.start
     for turn in range(3, -1, -1):
         side = node.side ^ turn
-        x, z = beside(node.x, node.z, side)
+        x, z = side_neighbour(node.x, node.z, side)
         if max(abs(x), abs(z)) <= _RADIUS and not search.seen[(z & 31) << 5 | x & 31] >> (node.y & 7) & 1:
             possible, y = _step(w, e, start.x + node.x, start.y + node.y, start.z + node.z, side)
             if possible and abs(y - start.y) <= _RADIUS:
@@ -139,9 +139,9 @@ def continue_search(w: World) -> None:
         return
     for _ in range(_CELLS_PER_TICK if footprint_size(w, e) == 1 else _CELLS_PER_TICK // 4):
         arrived = _heuristic(search, search.nodes[search.best]) <= 1
-        if arrived or search.front == search.back or search.node_count == MOST_NODES:
+        if arrived or search.front == search.back or search.node_count == MAX_PATH_NODES:
             _deliver_path(e.mind, search, arrived)
             w.state.pathfinder_count = 0
             return
         search.front += 1
-        _expand(w, e, search, search.queue[(search.front - 1) % MOST_NODES])
+        _expand(w, e, search, search.queue[(search.front - 1) % MAX_PATH_NODES])

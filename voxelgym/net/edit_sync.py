@@ -7,8 +7,8 @@ import numpy as np
 
 from voxelgym.net.messages import EDITS
 from voxelgym.net.wire import ProtocolError
-from voxelgym.saves.maps import IS_BLOCK, Place
-from voxelgym.sim.world.edits import VALUE_BITS, key_place
+from voxelgym.saves.saved_map import IS_BLOCK, ChunkPos
+from voxelgym.sim.world.edits import VALUE_BITS, key_position
 from voxelgym.state.world import MAX_EDITS
 
 
@@ -20,17 +20,17 @@ def _difference(edits: np.ndarray, others: np.ndarray, shift: int) -> np.ndarray
     return edits[found >> shift != edits >> shift]
 
 
-def _distances(edits: np.ndarray, centre: Place) -> np.ndarray:
+def _distances(edits: np.ndarray, centre: ChunkPos) -> np.ndarray:
     """Return each edit's Chebyshev distance from `centre`, in chunks."""
-    x, _, z = key_place(edits >> VALUE_BITS)
+    x, _, z = key_position(edits >> VALUE_BITS)
     return np.maximum(np.abs((x >> 4) - centre[0]), np.abs((z >> 4) - centre[1]))
 
 
-def _nearest(edits: np.ndarray, centre: Place) -> np.ndarray:
+def _nearest(edits: np.ndarray, centre: ChunkPos) -> np.ndarray:
     """Return as many of the nearest edits as fit in one frame, sorted."""
-    if len(edits) <= EDITS.most:
+    if len(edits) <= EDITS.max_length:
         return edits
-    return np.sort(edits[np.argpartition(_distances(edits, centre), EDITS.most)[: EDITS.most]])
+    return np.sort(edits[np.argpartition(_distances(edits, centre), EDITS.max_length)[: EDITS.max_length]])
 
 
 def merge_edits(known: np.ndarray, edited: np.ndarray, unedited: np.ndarray) -> np.ndarray:
@@ -51,16 +51,16 @@ class EditTracker:
 
     def __init__(self, radius: int) -> None:
         self._radius, self._known = radius, np.zeros(0, np.int64)
-        self._synced: tuple[bytes, Place] | None = None  # the edits and centre that the client is up to date for
+        self._synced: tuple[bytes, ChunkPos] | None = None  # the edits and centre that the client is up to date for
 
-    def changes(self, edits: bytes, centre: Place) -> dict[str, np.ndarray]:
+    def changes(self, edits: bytes, centre: ChunkPos) -> dict[str, np.ndarray]:
         """Return a Frame's `edited` and `unedited` fields, and count them as sent. What does not fit waits a frame."""
         if (edits, centre) == self._synced:
             return {"edited": EDITS.empty, "unedited": EDITS.empty}
         all_edits = np.frombuffer(edits, np.int64)
         wanted = all_edits[_distances(all_edits, centre) <= self._radius]
         added, removed = _difference(wanted, self._known, 0), _difference(self._known, wanted, VALUE_BITS)
-        self._synced = (edits, centre) if max(len(added), len(removed)) <= EDITS.most else None
+        self._synced = (edits, centre) if max(len(added), len(removed)) <= EDITS.max_length else None
         added, removed = _nearest(added, centre), _nearest(removed, centre)
         self._known = merge_edits(self._known, added, removed)
         return {"edited": EDITS.of(added), "unedited": EDITS.of(removed)}

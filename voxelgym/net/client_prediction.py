@@ -18,12 +18,12 @@ from voxelgym.batch.player_view import Grid, PlayerView, Slot
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.ids import Item, lookup
 from voxelgym.jit import native
+from voxelgym.net.client_prediction_kernel import MovePrediction, predict_step
 from voxelgym.net.messages import Craft, Frame, Input, Move, Outcome, Request, Write
-from voxelgym.net.predict_move import MovePrediction, predict_step
 from voxelgym.net.remote_input import INPUT_HEADS, MAX_UNACKED, apply_input, turn_and_select
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import state_of
-from voxelgym.sim.angles import wrap
+from voxelgym.sim.angles import wrap_degrees
 from voxelgym.tasks.env_config import EnvConfig
 
 _CACHED_DISTANCE = 8.0  # blocks of terrain kept cached round a player
@@ -75,14 +75,14 @@ class ClientPrediction:
     `send` sends a message to the server.
     """
 
-    def __init__(self, setup: EnvConfig, send: Callable[[Message], object]) -> None:
+    def __init__(self, config: EnvConfig, send: Callable[[Message], object]) -> None:
         # The smallest sensor that keeps the terrain round the players resident.
-        local_config = setup.with_options(obs=["lidar"], lidar_size=1, view_distance=_CACHED_DISTANCE)
+        local_config = config.with_options(obs=["lidar"], lidar_size=1, view_distance=_CACHED_DISTANCE)
         self.batch, self._send = Batch([local_config], 1, CpuBackend(1), steps=False), send
-        self.players = [RemotePlayer(self.batch, index, self._ask) for index in range(setup.players)]
+        self.players = [RemotePlayer(self.batch, index, self._ask) for index in range(config.players)]
         self.world, self._job = self.batch.on_host(0)[0], MovePrediction()
         self._job.world = self.world
-        self._max_inputs = math.ceil(_MAX_LEAD_SECONDS * setup.ticks_per_second / setup.options.ticks_per_step)
+        self._max_inputs = math.ceil(_MAX_LEAD_SECONDS * config.ticks_per_second / config.options.ticks_per_step)
         self._inputs: deque[Input] = deque()  # sent, and not yet acknowledged
         self._requests, self._is_running = 0, False  # the count of unacknowledged requests
         self._aim: tuple[float, float, int] | None = None  # yaw, pitch and hotbar slot after the last input sent
@@ -177,4 +177,4 @@ class ClientPrediction:
         """Return an Input with the turn and the change of hotbar slot made since the last one was sent."""
         yaw, pitch, slot = now = self._aim_now()
         old_yaw, old_pitch, old_slot = self._aim or now
-        return Input(wrap(yaw - old_yaw), pitch - old_pitch, slot if slot != old_slot else -1)
+        return Input(wrap_degrees(yaw - old_yaw), pitch - old_pitch, slot if slot != old_slot else -1)

@@ -7,7 +7,7 @@ highest block that at least dims it, such as leaves or water. Levels are 0 to 15
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
-from voxelgym.sim.world.blocks import beside, block_def_at, find_column
+from voxelgym.sim.world.blocks import block_def_at, find_column, side_neighbour
 from voxelgym.sim.world.edits import NO_EDIT, highest_edit, map_index
 from voxelgym.sim.world.saved_map import saved_chunk
 from voxelgym.sim.worldgen.caves import is_carved
@@ -78,7 +78,7 @@ def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
 
 
 @rare_rule
-def is_open_country(w: World, x: int, y: int, z: int) -> bool:
+def is_above_untouched_ground(w: World, x: int, y: int, z: int) -> bool:
     """Return whether a cell is above generated natural ground that has no cave mouth and no edit at its (x, z).
 
     An empty cell there has sky light of at least SHADE.
@@ -110,7 +110,7 @@ def sky_light(w: World, x: int, y: int, z: int) -> int:
     for side in range(4):
         if light >= SHADE:
             break
-        side_x, side_z = beside(x, z, side)
+        side_x, side_z = side_neighbour(x, z, side)
         light = max(light, light_from_above(w, side_x, y, side_z) - _SIDEWAYS_LOSS)
     return light
 
