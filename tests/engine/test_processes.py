@@ -134,7 +134,7 @@ def test_a_player_takes_at_most_1_5_megabytes_however_many_resets(obs):
 
 def test_5000_resets_leave_memory_flat_and_closing_twice_is_safe():
     env = make("Sandbox", terrain="flat", obs=["vitals"])
-    for _ in range(10):
+    for _ in range(300):  # enough to fill the cache of `seed_info`
         env.reset()
     size = env.unwrapped._batch.size
     gc.collect()

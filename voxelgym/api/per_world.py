@@ -5,7 +5,6 @@ Gymnasium's SyncVectorEnv passes these calls to its sub-envs. A native batch has
 
 import dataclasses
 import functools
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -107,7 +106,8 @@ class PerWorldAttributes:
 
     def _get_wrapper_attr(self, envs: Any, name: str) -> Sequence[Any]:
         values = self.get(envs, name)
-        if inspect.ismethod(values[0]) and values[0].__self__ is envs:  # each world's must give only its own result
+        owner: Any = getattr(values[0], "__self__", None)
+        if owner is envs:  # a method of the batch: each world gets only its own result
             return [functools.partial(_call_for_world, envs, name, index) for index in range(envs.num_envs)]
         return values
 
