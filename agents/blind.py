@@ -8,30 +8,42 @@ from typing import Any
 import numpy as np
 
 _LOOK_DOWN = ["turn_down"] * 6
-_WITH_ITEMS = ("craft_", "place_", "equip_", "smelt_")
+_ITEM_VERBS = ("craft_", "place_", "equip_", "smelt_")
 
 
 @dataclass(frozen=True)
 class BlindScript:
-    """The names of some actions to take once, and of some to repeat from then on."""
+    """A fixed sequence of actions.
+
+    Attributes:
+        opening: The names of the actions to take once, at the start.
+        loop: The names of those to repeat from then on.
+    """
 
     opening: tuple[str, ...]
     loop: tuple[str, ...]
 
 
 def blind_scripts(action_names: Sequence[str]) -> dict[str, BlindScript]:
-    """Returns the scripts for a task with these actions, by name. Each leaves out the actions that the task lacks."""
-    with_items = [name for name in action_names if name.startswith(_WITH_ITEMS)]
-    place = [name for name in with_items if name.startswith("place_")][:1]
+    """Return the blind scripts of a task.
+
+    Args:
+        action_names: The task's "discrete" actions. Each script leaves out those that the task lacks.
+
+    Returns:
+        The scripts by name. Of several that come out the same, only the first is kept.
+    """
+    item_actions = [name for name in action_names if name.startswith(_ITEM_VERBS)]
+    place = [name for name in item_actions if name.startswith("place_")][:1]
     quarter_turn = ["turn_left"] * 6
 
-    def roam(blows: int) -> list[str]:
-        dig, down, up = ["attack"] * blows, ["turn_down"] * 3, ["turn_up"] * 3
-        return [*["jump"] * 6, *dig, *down, *dig, *with_items, *up, *["forward"] * 6, "turn_left", *["jump"] * 6]
+    def roam(attacks: int) -> list[str]:
+        dig, down, up = ["attack"] * attacks, ["turn_down"] * 3, ["turn_up"] * 3
+        return [*["jump"] * 6, *dig, *down, *dig, *item_actions, *up, *["forward"] * 6, "turn_left", *["jump"] * 6]
 
     wall = [*["turn_down"] * 4, *[*place, *quarter_turn] * 4, "turn_up", *[*place, *place, *quarter_turn] * 4]
     sow = [*["turn_down"] * 3, *["use", *place, *quarter_turn] * 4, *["noop"] * 5000]
-    reap = ["attack", *["forward"] * 5, *["noop"] * 12, *["back"] * 5, *["noop"] * 5, *quarter_turn, *with_items]
+    reap = ["attack", *["forward"] * 5, *["noop"] * 12, *["back"] * 5, *["noop"] * 5, *quarter_turn, *item_actions]
     graze = [*["jump", "attack"] * 8, "equip_wheat", *["use"] * 33, "turn_left", "turn_left"]
     plans: dict[str, tuple[list[str], list[str]]] = {
         "idle": ([], []),
@@ -55,7 +67,12 @@ def blind_scripts(action_names: Sequence[str]) -> dict[str, BlindScript]:
 
 
 class BlindPolicy:
-    """Plays one script for every agent of a vector env, from the start after each `reset`."""
+    """Plays one script for every agent of a vector env.
+
+    Args:
+        envs: A vector env with actions="discrete".
+        script: One of `blind_scripts`.
+    """
 
     def __init__(self, envs: Any, script: BlindScript) -> None:
         numbers = {name: number for number, name in enumerate(envs.unwrapped.action_names)}
@@ -64,7 +81,9 @@ class BlindPolicy:
         self.reset()
 
     def reset(self) -> None:
+        """Start the script again. It does not notice a new episode by itself."""
         self._actions: Iterator[int] = itertools.chain(self._opening, itertools.cycle(self._loop))
 
     def __call__(self, observations: Any = None) -> np.ndarray:
+        """Return the script's next action for every world and agent. `observations` is ignored."""
         return np.full(self._shape, next(self._actions))

@@ -1,4 +1,7 @@
-"""Measures the scores of the task page: `python docs/scores.py [TASK ...] [--policy NAME]`, and then `make docs`."""
+"""Measure the random, blind and expert scores that docs/tasks.md shows, and write them to scores.json.
+
+Run `python docs/scores.py [TASK ...] [--policy NAME]`, and then `make docs`.
+"""
 
 import argparse
 import json
@@ -15,7 +18,7 @@ from voxelgym.api.registry import load_task, resolve_id
 from voxelgym.tasks.files.loading import short_name
 
 SCORES = Path(__file__).with_name("scores.json")
-KEPT = "rules_version episodes mean_return return_interval success_rate score".split()
+KEPT = "rules_version episodes mean_return return_interval success_rate score".split()  # of an evaluation's report
 POLICIES = "random", "blind", "expert"
 _TRIAL_EPISODES, _TRIAL_SEED, _EPISODES = 16, 1, 100
 
@@ -27,17 +30,18 @@ def _play_blind(task: str, script: str, episodes: int, seed: int) -> dict[str, A
 
 
 def _best_script(task: str) -> str:
-    """Picks by success rate and then by return, on other seeds than those of the score."""
+    """Return the name of the best blind script, by success rate and then return, on other seeds than the score's."""
 
-    def merit(script: str) -> tuple[float, float]:
+    def rank(script: str) -> tuple[float, float]:
         report = _play_blind(task, script, _TRIAL_EPISODES, _TRIAL_SEED)
         print(f"{task}, {script}: return {report['mean_return']:.2f}, success {report['success_rate']}", flush=True)
         return report["success_rate"] or 0, report["mean_return"]
 
-    return max(blind_scripts(load_task(task).action_names), key=merit)
+    return max(blind_scripts(load_task(task).action_names), key=rank)
 
 
 def measure(task: str, policy: str) -> dict[str, object]:
+    """Return the scores of one of `POLICIES` on a task's first 100 test seeds."""
     if policy == "blind":
         script = _best_script(task)
         report = _play_blind(task, script, _EPISODES, 0)
@@ -47,6 +51,7 @@ def measure(task: str, policy: str) -> dict[str, object]:
 
 
 def main() -> None:
+    """Measure the tasks and policies on the command line, saving after each task."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=[id for id in voxelgym.task_ids() if load_task(id).max_steps])
     parser.add_argument("--policy", choices=POLICIES, action="append", help="(default: all of them)")

@@ -1,53 +1,54 @@
-"""Which scripted agent plays which task."""
+"""The scripted experts: `make_expert`, and the table of which expert plays which task.
 
-from collections.abc import Callable, Iterable
-from typing import Any, Protocol, cast
+Each module is named for its task: diamond.py holds `DiamondExpert`, and so on. base.py holds their base class, and
+survival_goals.py the achievements that survival.py goes after. They are built from the toolkit in ../skills.
+"""
+
+from collections.abc import Iterable
+from typing import Any, cast
 
 import numpy as np
 
 from voxelgym import VoxelParallelEnv, VoxelVectorEnv, WorldView
 
-from .build import Builder
-from .combat import Gladiator
-from .commons import Forager
-from .diamond import Miner
-from .farm import Farmer
-from .navigate import Navigator, Runner
-from .night import Burrower
-from .night_v1 import Harvester
-from .survival import Survivor
-from .treechop import Chopper
+from .base import ScriptedExpert
+from .build import BuildExpert
+from .combat import CombatExpert
+from .commons import CommonsExpert
+from .crowd import CrowdExpert
+from .diamond import DiamondExpert
+from .farm import FarmExpert
+from .navigate import NavigateExpert
+from .night import NightExpert
+from .night_v1 import NightV1Expert
+from .survival import SurvivalExpert
+from .treechop import TreechopExpert
 
-
-class Agent(Protocol):
-    def act(self, world: WorldView) -> Any: ...
-
-
-_AGENTS: dict[str, Callable[[Any], Agent]] = {
-    "voxelgym/Gather-v0": Chopper,
-    "voxelgym/Treechop-v0": Chopper,
-    "voxelgym/Navigate-v0": Navigator,
-    "voxelgym/NavigateDense-v0": Navigator,
-    "voxelgym/Crowd-v0": Runner,
-    "voxelgym/Farm-v0": Farmer,
-    "voxelgym/Build-v0": Builder,
-    "voxelgym/Night-v0": Burrower,
-    "voxelgym/Night-v1": Harvester,
-    "voxelgym/Combat-v0": Gladiator,
-    "voxelgym/WoodenPickaxe-v0": Miner,
-    "voxelgym/StonePickaxe-v0": Miner,
-    "voxelgym/IronPickaxe-v0": Miner,
-    "voxelgym/Diamond-v0": Miner,
-    "voxelgym/ObtainDiamond-v0": Miner,
-    "voxelgym/Survival-v0": Survivor,
-    "voxelgym/Coop-v0": Miner,
-    "voxelgym/Arena-v0": Gladiator,
-    "voxelgym/Commons-v0": Forager,
+_AGENTS: dict[str, type[ScriptedExpert]] = {
+    "voxelgym/Gather-v0": TreechopExpert,
+    "voxelgym/Treechop-v0": TreechopExpert,
+    "voxelgym/Navigate-v0": NavigateExpert,
+    "voxelgym/NavigateDense-v0": NavigateExpert,
+    "voxelgym/Crowd-v0": CrowdExpert,
+    "voxelgym/Farm-v0": FarmExpert,
+    "voxelgym/Build-v0": BuildExpert,
+    "voxelgym/Night-v0": NightExpert,
+    "voxelgym/Night-v1": NightV1Expert,
+    "voxelgym/Combat-v0": CombatExpert,
+    "voxelgym/WoodenPickaxe-v0": DiamondExpert,
+    "voxelgym/StonePickaxe-v0": DiamondExpert,
+    "voxelgym/IronPickaxe-v0": DiamondExpert,
+    "voxelgym/Diamond-v0": DiamondExpert,
+    "voxelgym/ObtainDiamond-v0": DiamondExpert,
+    "voxelgym/Survival-v0": SurvivalExpert,
+    "voxelgym/Coop-v0": DiamondExpert,
+    "voxelgym/Arena-v0": CombatExpert,
+    "voxelgym/Commons-v0": CommonsExpert,
 }
 
 
-class _Seat:
-    """A world as one of its players sees it: the same, but that the list of players starts with that one."""
+class _WorldForPlayer:
+    """A `WorldView` whose list of players starts with a chosen one, since an expert plays `players[0]`."""
 
     def __init__(self, world: WorldView, index: int) -> None:
         self._world, self.players = world, world.players[index:] + world.players[:index]
@@ -57,7 +58,16 @@ class _Seat:
 
 
 class Expert:
-    """A privileged policy: it reads the worlds, ignores observations, and acts only through the actions it returns."""
+    """A scripted policy for every world and agent of an env. Call it once before each step.
+
+    It is privileged: it reads the worlds and ignores observations. It changes them only through the actions it returns.
+
+    Args:
+        env: A single, vector or PettingZoo env of built-in tasks, wrapped or not.
+
+    Raises:
+        ValueError: If one of its tasks has no expert.
+    """
 
     def __init__(self, env: Any) -> None:
         self._env = env.unwrapped
@@ -65,19 +75,34 @@ class Expert:
             if task not in _AGENTS:
                 raise ValueError(f"There is no scripted expert for {task}, only for {', '.join(_AGENTS)}.")
         self._no_op = np.zeros(self._env.agent_action_space.shape, np.int64)
-        self._agents: dict[tuple[int, int, str], Agent] = {}  # by world, player and task
+        self._experts: dict[tuple[int, int, str], ScriptedExpert] = {}  # by world, player and task
         self._retired: set[int] = set()
 
     def reset(self) -> None:
-        """Takes up every world again. A new episode needs no call: an agent notices it."""
-        self._agents.clear()
+        """Forget every plan, and undo `retire`. A new episode needs no call: the expert notices it."""
+        self._experts.clear()
         self._retired.clear()
 
     def retire(self, indices: Iterable[int]) -> None:
-        """Spends no more time on these worlds, until `reset`."""
+        """Give some worlds only the no-op until `reset`, which saves the time of planning for them.
+
+        Args:
+            indices: The worlds' indices in the batch.
+        """
         self._retired.update(map(int, indices))
 
     def __call__(self, observations: Any = None) -> Any:
+        """Choose the next actions.
+
+        Args:
+            observations: Ignored.
+
+        Returns:
+            What the env's `step` takes: one action, an array of them, or for PettingZoo a dict by agent.
+
+        Raises:
+            ValueError: If the env has actions="multi", which only the experts of Gather and Treechop accept.
+        """
         env = self._env
         if isinstance(env, VoxelParallelEnv):
             return {agent: self._act(0, env.world, env.possible_agents.index(agent)) for agent in env.agents}
@@ -91,11 +116,21 @@ class Expert:
         if index in self._retired:
             return self._no_op
         key = index, player, world.task
-        if key not in self._agents:
-            self._agents[key] = _AGENTS[world.task](self._env)
-        return self._agents[key].act(cast(WorldView, _Seat(world, player)) if player else world)
+        if key not in self._experts:
+            self._experts[key] = _AGENTS[world.task](self._env)
+        return self._experts[key].act(cast(WorldView, _WorldForPlayer(world, player)) if player else world)
 
 
 def make_expert(env: Any) -> Expert:
-    """The scripted policy for what `gym.make`, `gym.make_vec` or `voxelgym.parallel_env` returned."""
+    """Return the scripted policy of an env's task.
+
+    Args:
+        env: What `gym.make`, `gym.make_vec` or `voxelgym.parallel_env` returned.
+
+    Returns:
+        An `Expert`, to be called before each step for the actions.
+
+    Raises:
+        ValueError: If the task has no expert: it is Sandbox, or not built in.
+    """
     return Expert(env)

@@ -1,55 +1,57 @@
-"""A scripted player of Night-v1: it fetches the wheat, digs in, and eats whenever it is hungry."""
+"""The scripted expert of Night-v1: it fetches the wheat, digs in, and eats whenever it is hungry."""
 
 import math
 
 from voxelgym import Block, WorldView
 
-from ..skills.body import feet_of
-from ..skills.crosshair import look
-from ..skills.footwork import WalkingSurvey, follow, walk_to
-from ..skills.geometry import Cell, cell_of, centre_of
-from ..skills.survey import Survey
-from .base import Script, Scripted
+from ..skills.actions import Script
+from ..skills.controller import Controller
+from ..skills.geometry import Cell, Point, cell_of, centre_of
+from ..skills.pathfinding import BlockMap
+from ..skills.self_defence import Defender
+from ..skills.walking import Walker
+from .base import ScriptedExpert
 from .navigate import approach
-from .night import dig_in
+from .night import take_shelter
 
 _ENOUGH = 5  # wheat, of the plot's 9
-_SOIL_DEPTH = 2  # the goal is the bottom of the plot
+_SOIL_DEPTH = 2  # blocks from the goal, which is the bottom of the plot, up to the crops
 _STRAIGHT = 1.5  # blocks, within which it needs no route
-_NEAR, _SURVEYED, _BUDGET = 10, 16, 150
-_HUNGRY = 17  # at this much food, a meal is not wasted
-_MEAL_STEPS = 32
+_NEAR = 10  # blocks from the plot, at which it starts to plan for single crops
 
 
-def _go_to(world: WorldView, cell: Cell, shunned: set[Cell]) -> Script:
-    feet = feet_of(world.players[0])
+def _go_to(walker: Walker, cell: Cell) -> Script:
+    feet = walker.controller.feet
     if feet[1] != cell[1] or math.dist(feet, cell) > _STRAIGHT:
-        route = WalkingSurvey(world, feet, _SURVEYED).route(feet, cell.__eq__, shunned, _BUDGET)
-        if route and (missed := (yield from follow(world, route))):
-            shunned.add(missed)
-    yield from walk_to(world, centre_of(cell), 0.4)
+        yield from walker.travel([cell])
+    yield from walker.walk_to(centre_of(cell), 0.4)
 
 
-def _harvest(world: WorldView, middle: Cell) -> Script:
-    """Cuts each crop from on top of it, so that the wheat falls at its feet."""
-    player = world.players[0]
-    shunned: set[Cell] = set()
+def _fetch_wheat(walker: Walker, plot: Point) -> Script:
+    """Go to the plot, and cut each crop from on top of it, so that the wheat falls at the player's feet."""
+    controller = walker.controller
+    world, player = controller.world, controller.player
+    yield from approach(walker, plot, _NEAR)
     while player.count("wheat") < _ENOUGH:
-        crops = Survey(world, middle, 1).find(Block.WHEAT_CROP)
+        crops = BlockMap.centred(world, cell_of(plot), 1).find(Block.WHEAT_CROP)
         if not (left := crops or [cell_of(entity.pos) for entity in world.entities() if entity.item == "wheat"]):
             return
-        yield from _go_to(world, min(left, key=lambda cell: math.dist(cell, feet_of(player))), shunned)
-        yield from look(player, (player.yaw, 90))
-        yield "attack" if world.get_block(*feet_of(player)) == Block.WHEAT_CROP else "noop"
+        yield from _go_to(walker, min(left, key=lambda cell: math.dist(cell, controller.feet)))
+        yield from controller.face(player.yaw, 90)
+        yield "attack" if world.get_block(*controller.feet) == Block.WHEAT_CROP else "noop"
 
 
-class Harvester(Scripted):
+class NightV1Expert(ScriptedExpert):
+    """Plays Night-v1."""
+
     def play(self, world: WorldView) -> Script:
-        player = world.players[0]
+        """Fetch the wheat, dig in, and eat it."""
+        controller = Controller(world, self.actions)
+        walker, defender = Walker(controller, cut_corners=True), Defender(controller)
         if goal := world.goal:
-            middle = goal[0], goal[1] + _SOIL_DEPTH, goal[2]
-            yield from approach(world, middle, _NEAR)
-            yield from _harvest(world, cell_of(middle))
-        yield from dig_in(world)
-        while player.count("wheat"):
-            yield from ["equip_wheat", *["use"] * _MEAL_STEPS] if player.food <= _HUNGRY else ["noop"]
+            plot = goal[0], goal[1] + _SOIL_DEPTH, goal[2]
+            while not (yield from defender.protect(_fetch_wheat(walker, plot))):
+                yield "noop"
+        yield from take_shelter(controller, defender)
+        while controller.player.count("wheat"):
+            yield from controller.eat("wheat") if controller.has_appetite_for("wheat") else controller.wait(20)

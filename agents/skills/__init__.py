@@ -1,1 +1,15 @@
-"""The toolkit that the scripted experts share: aiming, walking, finding paths, digging, crafting and fighting."""
+"""The toolkit that the scripted experts share: aiming, walking, finding paths, digging, crafting and fighting.
+
+A skill is a plain generator (a `Script`) that reads a `WorldView`, yields the name of one action for each step, and
+raises `SkillFailed` when it cannot go on. Skills call each other with `yield from`.
+
+- actions: `Script`, `SkillFailed`, and `ActionSet`, which encodes names for "discrete" and "multi" action spaces.
+- geometry, body, block_types: points and angles; the player's dimensions; sets of blocks.
+- aiming: ray casts, and the choice of a turn.
+- controller: what is done on the spot: turn, equip, dig and place.
+- pathfinding: `BlockMap` and the route search.
+- walking: go to a point, or along a route, digging the way.
+- gathering, crafting: collect, craft or smelt an item.
+- self_defence, hunting, shelter: fight off monsters; chase a creature; dig in for the night.
+- tactics, enemy_tracking, positioning: sword and bow fighting in a flat arena.
+"""

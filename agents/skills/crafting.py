@@ -1,91 +1,63 @@
-"""Obtaining an item: by gathering, crafting or smelting it, after whatever that takes."""
+"""Crafter: obtaining an item by mining, smelting or crafting it, after first obtaining whatever that takes."""
 
 import math
 
 from voxelgym import Block
 
-from ..experts.base import Script
+from .actions import Script, SkillFailed
 from .body import REACH
-from .controller import Setback
 from .gathering import Gatherer
 from .geometry import SIDES, Cell, centre_of
-from .pathfinding import Ground, among
-from .walking import Trekker
+from .pathfinding import BlockMap
+from .walking import Walker
 
-_SOURCES = {  # the block that drops an item, and the pickaxe that it takes
-    "log": (Block.LOG, 0),
-    "dirt": (Block.DIRT, 0),
-    "sand": (Block.SAND, 0),
-    "sapling": (Block.LEAVES, 0),
-    "apple": (Block.LEAVES, 0),
-    "cobblestone": (Block.STONE, 1),
-    "coal": (Block.COAL_ORE, 1),
-    "iron_ore": (Block.IRON_ORE, 2),
-    "gold_ore": (Block.GOLD_ORE, 3),
-    "redstone": (Block.REDSTONE_ORE, 3),
-    "diamond": (Block.DIAMOND_ORE, 3),
-}
-_PICKAXE_OF_TIER = {1: "wooden_pickaxe", 2: "stone_pickaxe", 3: "iron_pickaxe"}
-_MATERIALS = {"wooden": "planks", "stone": "cobblestone", "iron": "iron_ingot", "diamond": "diamond"}
-_TOOLS = {"pickaxe": (3, 2), "axe": (3, 2), "sword": (2, 1), "hoe": (2, 2)}  # material and sticks
-_BY_HAND = {
-    "planks": {"log": 1},
-    "stick": {"planks": 2},
-    "crafting_table": {"planks": 4},
-    "torch": {"coal": 1, "stick": 1},
-    "shears": {"iron_ingot": 2},
-}
-_AT_A_TABLE = {
-    **{
-        f"{prefix}_{tool}": {material: count, "stick": sticks}
-        for prefix, material in _MATERIALS.items()
-        for tool, (count, sticks) in _TOOLS.items()
-    },
-    "furnace": {"cobblestone": 8},
-    "chest": {"planks": 8},
-    "boat": {"planks": 5},
-    "bed": {"planks": 3},  # and wool of any colours, which the caller sees to
-    "bow": {"string": 3, "stick": 3},
-    "bucket": {"iron_ingot": 3},
-    "rail": {"iron_ingot": 6, "stick": 1},
-    "minecart": {"iron_ingot": 5},
-    "iron_helmet": {"iron_ingot": 5},
-    "iron_chestplate": {"iron_ingot": 8},
-    "iron_leggings": {"iron_ingot": 7},
-    "iron_boots": {"iron_ingot": 4},
-}
+_MINED = (  # the blocks that are mined for their drops
+    *(Block.LOG, Block.LEAVES, Block.DIRT, Block.SAND, Block.STONE),
+    *(Block.COAL_ORE, Block.IRON_ORE, Block.GOLD_ORE, Block.REDSTONE_ORE, Block.DIAMOND_ORE),
+)
+_PICKAXES = "wooden_pickaxe", "stone_pickaxe", "iron_pickaxe"  # the one to craft for each tier
 _STATIONS = {"crafting_table": (Block.CRAFTING_TABLE,), "furnace": (Block.FURNACE, Block.LIT_FURNACE)}
-_COOK_TICKS, _COAL_TICKS, _PLANK_TICKS = 200, 1600, 300
+_COOK_TICKS = 200  # for one item in a furnace
 
 
-class Workshop:
-    """Its scripts go by the inventory and the world, so one that was cut short can simply be started again."""
+class Crafter:
+    """Works through the task's recipes, and burns the item `fuel` in furnaces.
 
-    def __init__(self, trekker: Trekker, fuel: str) -> None:
-        self.trekker, self.limbs, self.gatherer = trekker, trekker.limbs, Gatherer(trekker)
-        self._world, self._player, self._fuel = self.limbs.world, self.limbs.player, fuel
+    Its scripts keep no state but the inventory and the world, so one that was interrupted can simply be started again.
+    """
+
+    def __init__(self, walker: Walker, fuel: str = "coal") -> None:
+        self.walker, self.controller, self.gatherer = walker, walker.controller, Gatherer(walker)
+        self._world, self._player, self._fuel = self.controller.world, self.controller.player, fuel
+        self._content = content = self.controller.content
+        self._mined_from = {drop.item: block for block in _MINED for drop in content.blocks[block.name.lower()].drops}
+        self._smelted_from = {product: raw for raw, product in content.smelting.items() if raw in self._mined_from}
 
     def obtain(self, item: str, count: int = 1) -> Script:
+        """Mine, smelt or craft an item until the player has `count` of it. Fails if it can do none of those."""
         while (missing := count - self._player.count(item)) > 0:
-            if item in _SOURCES:
-                block, tier = _SOURCES[item]
-                if tier and not self.limbs.pickaxe(tier):
-                    yield from self.craft(_PICKAXE_OF_TIER[tier])
-                yield from self.pack_up()
-                yield from self.gatherer.gather(block, item, count, tier)
-            elif item == "iron_ingot":
-                yield from self.smelt("iron_ore", item, missing)
-            elif item in _BY_HAND or item in _AT_A_TABLE:
-                yield from self.craft(item)
+            if block := self._mined_from.get(item):
+                if (tier := self.controller.tier_for(block)) is not None and not self.controller.pickaxe(tier):
+                    yield from self.craft(_PICKAXES[tier])
+                yield from self.pick_up_table()
+                yield from self.gatherer.gather(block, item, count)
+            elif item in self._smelted_from:
+                yield from self.smelt(self._smelted_from[item], missing)
             else:
-                raise Setback
+                yield from self.craft(item)
+
+    def needed_for(self, product: str, item: str) -> int:
+        """Return how many of an item the recipe of `product` uses up."""
+        return sum(part.count for part in self._content.recipes[product].ingredients if item in part.items)
 
     def craft(self, item: str) -> Script:
-        needs = dict(_BY_HAND.get(item) or _AT_A_TABLE[item])
+        """Craft an item once, first obtaining its ingredients and placing a crafting table if it needs one."""
+        if not (recipe := self._content.recipes.get(item)):
+            raise SkillFailed
         while True:
-            table = {"crafting_table": 1} if item in _AT_A_TABLE and not self._station("crafting_table") else {}
-            lacking = [(name, count) for name, count in (needs | table).items() if self._player.count(name) < count]
-            if not lacking:
+            table = recipe.needs_table and not self._station("crafting_table")
+            needs = [(part.items, part.count) for part in recipe.ingredients] + [(("crafting_table",), int(table))]
+            if not (lacking := [(names[0], n) for names, n in needs if sum(map(self._player.count, names)) < n]):
                 break
             yield from self.obtain(*lacking[0])
         if table:
@@ -93,13 +65,15 @@ class Workshop:
         before = self._player.count(item)
         yield f"craft_{item}"
         if self._player.count(item) <= before:
-            raise Setback
+            raise SkillFailed
 
-    def smelt(self, raw: str, product: str, count: int = 1) -> Script:
+    def smelt(self, raw: str, count: int = 1) -> Script:
+        """Smelt `count` of an item and take the result, first obtaining the item, the fuel and a furnace."""
+        product = self._content.smelting[raw]
         wanted = self._player.count(product) + count
-        action = f"smelt_{raw}" if f"smelt_{raw}" in self.limbs.actions else f"smelt_{product}"
+        action = f"smelt_{raw}" if f"smelt_{raw}" in self.controller.actions else f"smelt_{product}"
         while (unloaded := count - self._in_furnace(raw, product)) > 0:
-            fuel = math.ceil(unloaded * _COOK_TICKS / (_COAL_TICKS if self._fuel == "coal" else _PLANK_TICKS))
+            fuel = math.ceil(unloaded * _COOK_TICKS / self._content.items[self._fuel].burn_ticks)
             needs = {raw: unloaded, self._fuel: fuel, "furnace": int(not self._station("furnace"))}
             if not (lacking := [(name, n) for name, n in needs.items() if self._player.count(name) < n]):
                 break
@@ -111,9 +85,9 @@ class Workshop:
         deadline = self._world.tick + _COOK_TICKS * (count + 2)
         while self._player.count(product) < wanted:
             if self._world.tick > deadline:
-                raise Setback
+                raise SkillFailed
             if self._in_furnace(raw):
-                yield from self.limbs.wait(20)
+                yield from self.controller.wait(20)
             else:
                 yield action
 
@@ -122,37 +96,44 @@ class Workshop:
         return sum(self._world.container(*cell).count(item) for item in items) if cell else 0
 
     def _station(self, item: str) -> Cell | None:
-        """The nearest within reach."""
-        (x, y, z), eye = self.limbs.feet, self.limbs.eye
-        ground = Ground(self._world, (x - 4, y - 3, z - 4), (x + 4, y + 5, z + 4))
-        cells: list[Cell] = [tuple(cell) for cell in ground.cells(among(ground.blocks, _STATIONS[item])).tolist()]
-        cells = [cell for cell in cells if math.dist(eye, centre_of(cell)) < REACH + 0.3]
+        """Return the nearest crafting table or furnace within reach, or None."""
+        (x, y, z), eye = self.controller.feet, self.controller.eye
+        block_map = BlockMap(self._world, (x - 4, y - 3, z - 4), (x + 4, y + 5, z + 4))
+        cells = [cell for cell in block_map.find(*_STATIONS[item]) if math.dist(eye, centre_of(cell)) < REACH + 0.3]
         return min(cells, key=lambda cell: math.dist(eye, centre_of(cell)), default=None)
 
     def _set_up(self, item: str) -> Script:
-        x, _, z = self.limbs.feet
+        """Place a crafting table or a furnace close by."""
+        x, _, z = self.controller.feet
         try:
-            yield from self.limbs.place(item, lambda _, cell: max(abs(cell[0] - x), abs(cell[2] - z)) < 3)
-        except Setback:
-            yield from self.move_over()
+            yield from self.controller.place(item, lambda _, cell: max(abs(cell[0] - x), abs(cell[2] - z)) < 3)
+        except SkillFailed:
+            yield from self.step_aside()
             raise
 
-    def move_over(self) -> Script:
-        """Two cells to any side, which in a tunnel leaves room behind."""
-        x, y, z = self.limbs.feet
-        yield from self.trekker.travel([(x + 2 * dx, y, z + 2 * dz) for dx, dz in SIDES])
+    def step_aside(self) -> Script:
+        """Go two cells to any side, which in a tunnel leaves room behind to place something."""
+        x, y, z = self.controller.feet
+        yield from self.walker.travel([(x + 2 * dx, y, z + 2 * dz) for dx, dz in SIDES])
 
-    def pack_up(self) -> Script:
-        """Takes the crafting table along, since there is no wood underground."""
-        if (cell := self._station("crafting_table")) and self.limbs.view().aim_at(cell):
-            yield from self.limbs.dig(cell)
+    def pick_up_table(self) -> Script:
+        """Take along any crafting table within reach, since there is no wood underground."""
+        if (cell := self._station("crafting_table")) and self.controller.rays().aim_at(cell):
+            yield from self.controller.dig(cell)
             for drop in self.gatherer.drops("crafting_table")[:1]:
                 yield from self.gatherer.fetch(drop)
 
     def needs_pickaxe(self) -> bool:
-        """Whether the last good one has worn out, and a stone one can be made on the spot."""
-        count = self._player.count
-        if self.limbs.pickaxe(2) or count("cobblestone") < 3:
+        """Return whether there is no pickaxe of stone or better, and a stone one can be made on the spot."""
+        count, needed_for = self._player.count, self.needed_for
+        has_pickaxe = self.controller.pickaxe(self._content.items["stone_pickaxe"].tier)
+        if has_pickaxe or count("cobblestone") < needed_for("stone_pickaxe", "cobblestone"):
             return False
-        planks = 2 * (count("stick") < 2) + 4 * (not count("crafting_table") and not self._station("crafting_table"))
-        return count("planks") + 4 * count("log") >= planks
+        planks = needed_for("stick", "planks") * (count("stick") < needed_for("stone_pickaxe", "stick"))
+        if not count("crafting_table") and not self._station("crafting_table"):
+            planks += needed_for("crafting_table", "planks")
+        return self.planks_in_stock() >= planks
+
+    def planks_in_stock(self) -> int:
+        """Return the planks that the player has, or can make from its logs."""
+        return self._player.count("planks") + self._content.recipes["planks"].count * self._player.count("log")

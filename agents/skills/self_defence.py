@@ -1,97 +1,139 @@
-"""Fighting off the monsters that come close."""
+"""Defender: watching for monsters while another skill runs, and fighting off those that come close."""
 
 import math
+from collections.abc import Callable, Generator
 
 from voxelgym import EntityView
 
-from ..experts.base import Script
-from .controller import Limbs
+from .actions import Script, SkillFailed
+from .block_types import LAVA
+from .controller import Controller
 from .enemy_tracking import MONSTERS
 from .geometry import Point, bearing, cell_of, direction
-from .survey import LAVA
 
-STRIKING_RANGE = 3.2  # from the eyes to the middle of a body
+Outcome = Generator[str, None, bool | None]  # a script that returns how it ended
+STRIKING_RANGE = 3.2  # blocks from the eyes to the middle of a body
 _WEAPONS = "iron_sword", "stone_sword", "iron_pickaxe", "wooden_sword", "stone_pickaxe", "wooden_pickaxe"
 _CHEST_HEIGHTS = {"spider": 0.55, "pig": 0.55, "chicken": 0.4, "cow": 0.9, "sheep": 0.9, "boat": 0.3, "minecart": 0.4}
-_ALARM_RANGE, _ARCHER_RANGE = 5.5, 9.0
+_ALARM_RANGE, _ARCHER_RANGE = 5.5, 9.0  # blocks, within which a monster or a skeleton is a threat
 _SHORT_FUSE = 24  # ticks left, at which to back off from a creeper
-_FIGHT_TICKS, _TRUCE_TICKS = 200, 120
-_NEAREST_SPAWN, _CLOSING_SPEED = 20.0, 0.4  # blocks, and blocks a tick
+_FIGHT_TICKS, _IGNORE_TICKS = 200, 120  # the longest fight, and the time for which it then ignores distant monsters
+_NEAREST_SPAWN, _CLOSING_SPEED = 20.0, 0.4  # blocks, and blocks a tick: they bound how soon a threat can come
+_WATCH_TICKS = 4  # between checks for monsters
+_WATCHES_PER_REVIEW = 5  # such checks between calls of `should_stop`
+_REST_TICKS = 4  # after a failure
 
 
 def chest_of(entity: EntityView) -> Point:
+    """Return the point of an entity to aim at."""
     x, y, z = entity.pos
     return x, y + _CHEST_HEIGHTS.get(entity.kind, 1.3), z
 
 
-class Guard:
-    def __init__(self, limbs: Limbs) -> None:
-        self._limbs, self._world, self._player = limbs, limbs.world, limbs.player
-        self._truce = self._calm_until = 0
-        self.retreating = False  # from archers, instead of charging them
+class Defender:
+    """Fights at close quarters on any terrain, with the best weapon in the inventory."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller, self._world, self._player = controller, controller.world, controller.player
+        self._ignore_until = self._calm_until = 0  # ticks
+        self.retreating = False  # set it to get away from skeletons, instead of charging them
+
+    def protect(self, script: Script, should_stop: Callable[[], bool] = lambda: False) -> Outcome:
+        """Run a script, but break it off to fight a monster, to dig out of fallen sand, or if `should_stop` says so.
+
+        Returns True if the script finished, False if it failed, and None if it was broken off.
+        """
+        controller = self._controller
+        period = max(_WATCH_TICKS // controller.actions.ticks_per_step, 1)
+        try:
+            for step, action in enumerate(script):
+                yield action
+                if step % period == 0:
+                    if self.threat():
+                        yield from self.fight()
+                        return None
+                    if controller.is_buried():
+                        yield from controller.dig_out()
+                        return None
+                if step % (_WATCHES_PER_REVIEW * period) == period and should_stop():
+                    return None
+        except SkillFailed:
+            yield from controller.wait(_REST_TICKS)
+            yield from controller.dig_out()
+            if self.threat():
+                yield from self.fight()
+            return False
+        return True
 
     def threat(self) -> EntityView | None:
-        """The nearest monster that is close, in sight and after the player."""
+        """Return the nearest monster that is close, in sight and after the player, or None."""
         if (tick := self._world.tick) < self._calm_until:
             return None
-        eye = self._limbs.eye
+        eye = self._controller.eye
         monsters = [(math.dist(eye, chest_of(e)), e) for e in self._world.entities() if e.kind in MONSTERS]
         monsters.sort(key=lambda pair: pair[0])
         gap = min(monsters[0][0] if monsters else _NEAREST_SPAWN, _NEAREST_SPAWN) - _ARCHER_RANGE
         self._calm_until = tick + int(gap / _CLOSING_SPEED)
         for distance, monster in monsters:
             archer = monster.kind == "skeleton"
-            wary = tick > self._truce and not (archer and self.retreating)
+            wary = tick > self._ignore_until and not (archer and self.retreating)
             limit = (_ARCHER_RANGE if archer else _ALARM_RANGE) if wary else STRIKING_RANGE
             if distance < limit and monster.health > 0:
-                if monster.goal != "wander" and self._limbs.view().sees(chest_of(monster)):
+                if monster.goal != "wander" and self._controller.rays().sees(chest_of(monster)):
                     return monster
         return None
 
     def arm(self) -> Script:
+        """Equip the best weapon that the player has."""
         if weapon := next((weapon for weapon in _WEAPONS if self._player.count(weapon)), None):
-            yield from self._limbs.equip(weapon)
+            yield from self._controller.equip(weapon)
 
     def fight(self) -> Script:
-        """After a stand-off it gets on with its work for a while."""
+        """Fight until there is no threat. After a stand-off, ignore the monsters that are out of reach for a while."""
         deadline = self._world.tick + _FIGHT_TICKS
         yield from self.arm()
-        while foe := self.threat():
-            action = self._move_against(foe)
-            if self._world.tick > deadline or (action == "noop" and foe.kind == "skeleton"):
-                self._truce = self._world.tick + _TRUCE_TICKS
+        while monster := self.threat():
+            action = self._move_against(monster)
+            if self._world.tick > deadline or (action == "noop" and monster.kind == "skeleton"):
+                self._ignore_until = self._world.tick + _IGNORE_TICKS
                 return
             if action == "noop":
-                deadline -= 3 * self._limbs.rules.ticks_per_step
+                deadline -= 3 * self._controller.actions.ticks_per_step
             yield action
 
-    def _move_against(self, foe: EntityView) -> str:
-        distance = math.dist(self._limbs.eye, chest_of(foe))
-        if foe.fuse is not None and (foe.fuse < _SHORT_FUSE or distance > STRIKING_RANGE) and self._can_step(-1):
-            return self._limbs.turn(bearing(self._limbs.eye, foe.pos)[0], slack=40) or "back"
+    def _move_against(self, monster: EntityView) -> str:
+        """Return the next action: back away from a creeper's blast, attack, charge a skeleton, or wait."""
+        distance = math.dist(self._controller.eye, chest_of(monster))
+        if (
+            monster.fuse is not None
+            and (monster.fuse < _SHORT_FUSE or distance > STRIKING_RANGE)
+            and self._can_step(-1)
+        ):
+            return self._controller.turn(bearing(self._controller.eye, monster.pos)[0], slack=40) or "back"
         if distance < STRIKING_RANGE:
-            return self.turn_to(foe) or "attack"
-        return (self.close_in(foe) if foe.kind == "skeleton" else self.turn_to(foe)) or "noop"
+            return self.turn_to(monster) or "attack"
+        return (self.close_in(monster) if monster.kind == "skeleton" else self.turn_to(monster)) or "noop"
 
     def close_in(self, entity: EntityView) -> str | None:
-        """The next move straight towards it, if the ground allows."""
-        if turn := self._limbs.turn(bearing(self._limbs.eye, entity.pos)[0], slack=20):
+        """Return the next action straight towards an entity, or None if the ground is not safe."""
+        if turn := self._controller.turn(bearing(self._controller.eye, entity.pos)[0], slack=20):
             return turn
         if self._can_step(1):
             return "forward"
         return "jump" if self._player.on_ground and self._can_step(1, rise=1) else None
 
     def turn_to(self, entity: EntityView) -> str | None:
-        eye, chest = self._limbs.eye, chest_of(entity)
+        """Return the next turn towards an entity, or None if the crosshair is on it."""
+        eye, chest = self._controller.eye, chest_of(entity)
         slack = max(8.0, math.degrees(math.atan2(0.3, math.dist(eye, chest))))
-        return self._limbs.turn(*bearing(eye, chest), slack=slack)
+        return self._controller.turn(*bearing(eye, chest), slack=slack)
 
     def _can_step(self, sign: int, rise: int = 0) -> bool:
-        """Whether there is safe ground just ahead, or with -1 behind."""
+        """Return whether there is safe ground just ahead or, with a `sign` of -1, behind; `rise` blocks up."""
         (x, y, z), (dx, _, dz) = self._player.pos, direction(self._player.yaw)
         for distance in (0.7 * sign, 1.4 * sign):
             column = [cell_of((x + dx * distance, y + rise + dy + 0.2, z + dz * distance)) for dy in range(1, -4, -1)]
-            clear = [self._limbs.is_clear(cell) for cell in column]
+            clear = [self._controller.is_clear(cell) for cell in column]
             if all(clear) or any(self._world.get_block(*cell) in LAVA for cell in column):
                 return False
             if abs(distance) < 1 and not all(clear[:2]):

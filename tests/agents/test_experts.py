@@ -1,3 +1,5 @@
+"""The scripted experts of the short tasks, of Night, and of the tasks for several agents."""
+
 from collections import Counter
 
 import gymnasium as gym
@@ -54,7 +56,7 @@ def test_an_expert_of_named_actions_refuses_multi(task):
 
 
 @pytest.mark.parametrize("wall", ["dirt", "water"])
-def test_the_navigator_gets_past_a_ring_round_the_start(wall):
+def test_the_navigate_expert_gets_past_a_ring_round_the_start(wall):
     env = gym.make("voxelgym/Navigate-v0", terrain="flat")
     env.reset(seed=0)
     world, (low, high) = env.unwrapped.world, (64, 67) if wall == "dirt" else (61, 63)
@@ -76,13 +78,13 @@ def test_the_arena_expert_beats_a_team_that_acts_at_random():
     assert infos["agent_0"]["success"] and returns["agent_0"] + returns["agent_2"] > 30
 
 
-def test_two_miners_bring_their_team_a_diamond():
+def test_two_diamond_experts_bring_their_team_a_diamond():
     with gym.make_vec("voxelgym/Coop-v0", 1, max_episode_steps=3000) as envs:
         assert voxelgym.evaluate(envs, make_expert(envs), episodes=1)["successes"] == [True]
 
 
 @pytest.mark.slow
-def test_sharers_of_the_commons_all_eat_and_leave_the_field_standing():
+def test_the_commons_experts_all_eat_and_leave_the_field_standing():
     with gym.make_vec("voxelgym/Commons-v0", 1) as envs:
         envs.reset(seed=0)
         expert = make_expert(envs)

@@ -15,6 +15,7 @@ from voxelgym.api.step_results import to_numpy
 from voxelgym.api.text_observation import text_space
 from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.content_view import ContentView, content_view
 from voxelgym.batch.locking import synchronized
 from voxelgym.content.ids import Item
 from voxelgym.errors import UnknownOptionError, check_choice, check_int, choice_error, plain, require, scalar
@@ -126,6 +127,11 @@ class TaskInterface:
     def options(self) -> dict[str, Any]:
         """A copy of the options in force, whether given or the task's defaults. With several tasks, the first's."""
         return options_of(self._batch.config)
+
+    @property
+    def content(self) -> ContentView:
+        """The task's blocks, items and recipes, read-only; for a batch of several tasks, the first's."""
+        return content_view(self._batch.config)
 
     @property
     def task_ids(self) -> list[str]:

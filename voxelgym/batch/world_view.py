@@ -10,6 +10,7 @@ import numpy as np
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, read_sign
+from voxelgym.batch.content_view import ContentView, content_view
 from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.filling import fill_box
@@ -57,6 +58,11 @@ class WorldView(View):
     def task(self) -> str:
         """The id of this episode's task."""
         return self._batch.config_of(self._index).file.id
+
+    @property
+    def content(self) -> ContentView:
+        """The blocks, items and recipes of this episode's task, read-only."""
+        return content_view(self._batch.config_of(self._index))
 
     @property
     def goal(self) -> Vector | None:

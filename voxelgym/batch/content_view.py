@@ -1,0 +1,226 @@
+"""ContentView: a read-only view of a task's blocks, items, recipes and smelting, and of the time to break a block."""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from voxelgym.content import tables
+from voxelgym.content.ids import Block, Item, lookup
+from voxelgym.tasks.env_config import EnvConfig
+
+
+@dataclass(frozen=True)
+class Drop:
+    """One thing that a broken block may leave. A block leaves at most one of its drops.
+
+    Attributes:
+        item: The item's name.
+        min_count: The fewest that fall.
+        max_count: The most that fall.
+        chance: The probability of this drop, from 0 to 1.
+    """
+
+    item: str
+    min_count: int
+    max_count: int
+    chance: float
+
+
+@dataclass(frozen=True)
+class BlockInfo:
+    """The properties of one block.
+
+    Attributes:
+        id: Its `Block`, which is an int.
+        name: Its name, such as "iron_ore".
+        solid: Whether bodies collide with it.
+        hardness: What its break time is proportional to, or None if it cannot be broken.
+        tool: The kind of tool that breaks it faster, such as "pickaxe", or None.
+        tier: The lowest tier of pickaxe that gets its drops, or None if a bare hand does.
+        drops: What it may leave when broken. Wheat crops have none here, since theirs depend on their age.
+    """
+
+    id: int
+    name: str
+    solid: bool
+    hardness: float | None
+    tool: str | None
+    tier: int | None
+    drops: tuple[Drop, ...]
+
+
+@dataclass(frozen=True)
+class ItemInfo:
+    """The properties of one item.
+
+    Attributes:
+        id: Its `Item`, which is an int.
+        name: Its name, such as "stone_pickaxe".
+        stack_size: How many fit in one slot.
+        durability: The wear at which it breaks, or None if it does not wear.
+        tool: "pickaxe", "axe", "shovel", "hoe" or "sword", or None.
+        tier: A tool's tier: 0 wooden and golden, 1 stone, 2 iron, 3 diamond. None if it is no tool.
+        food: The food points that eating it restores, of a bar of 20.
+        armour: The armour points that wearing it gives.
+        burn_ticks: How long it burns in a furnace; 0 if it is no fuel.
+    """
+
+    id: int
+    name: str
+    stack_size: int
+    durability: int | None
+    tool: str | None
+    tier: int | None
+    food: int
+    armour: int
+    burn_ticks: int
+
+
+@dataclass(frozen=True)
+class Ingredient:
+    """One ingredient of a recipe.
+
+    Attributes:
+        items: The names of the items that will do, in any mix: usually one, but every colour for wool.
+        count: How many are used up.
+    """
+
+    items: tuple[str, ...]
+    count: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to craft one item.
+
+    Attributes:
+        item: The name of what it makes.
+        count: How many it makes.
+        ingredients: What it uses up.
+        needs_table: Whether a crafting table must be within reach.
+    """
+
+    item: str
+    count: int
+    ingredients: tuple[Ingredient, ...]
+    needs_table: bool
+
+
+class ContentView:
+    """The blocks, items and recipes of one task, with any changes that its task file makes. It is read-only.
+
+    Get it from `env.unwrapped.content`, or from `world.content` in a batch of several tasks. The mappings are keyed by
+    lower-case name, without aliases, in order of id.
+    """
+
+    __slots__ = ("_blocks", "_break_speed", "_items", "_recipes", "_smelting", "_tool_speeds")
+
+    def __init__(self, content: tables.Content, break_speed: float) -> None:
+        rows = {item.name.lower(): content.items[item] for item in Item}
+        self._blocks = {block.name.lower(): _block_info(block, content.blocks[block]) for block in Block}
+        self._items = {name: _item_info(name, row) for name, row in rows.items()}
+        self._recipes = {name: _recipe(name, row.recipe) for name, row in rows.items() if row.recipe.count}
+        self._smelting = {name: _item_name(row.smelts_to) for name, row in rows.items() if row.smelts_to}
+        self._tool_speeds = {name: row.speed for name, row in rows.items() if row.tool}
+        self._break_speed = break_speed
+
+    @property
+    def blocks(self) -> Mapping[str, BlockInfo]:
+        """Every block, by name."""
+        return MappingProxyType(self._blocks)
+
+    @property
+    def items(self) -> Mapping[str, ItemInfo]:
+        """Every item, by name."""
+        return MappingProxyType(self._items)
+
+    @property
+    def recipes(self) -> Mapping[str, Recipe]:
+        """Every crafting recipe, by the name of what it makes."""
+        return MappingProxyType(self._recipes)
+
+    @property
+    def smelting(self) -> Mapping[str, str]:
+        """The name of what a furnace makes, by the name of its input."""
+        return MappingProxyType(self._smelting)
+
+    def break_ticks(self, block: str | int, tool: str | int | None = None) -> int | None:
+        """Return the ticks of attacking that break a block, for a player on the ground with its head out of water.
+
+        It counts the env's `break_speed` or, if that is a range, the slowest in it.
+
+        Args:
+            block: A block's name or id.
+            tool: The name or id of the item in hand, or None for a bare hand.
+
+        Returns:
+            The number of ticks, at least 1, or None if the block cannot be broken.
+
+        Raises:
+            ValueError: If there is no such block or item.
+        """
+        info = self._blocks[lookup(Block, block).name.lower()]
+        held = None if tool is None else self._items[lookup(Item, tool).name.lower()]
+        if info.hardness is None:
+            return None
+        speed, gets_drops = self._break_speed, info.tier is None
+        if held and held.tier is not None:
+            speed *= self._tool_speeds[held.name] if held.tool == info.tool else 1
+            gets_drops = info.tier is None or (held.tool == "pickaxe" and held.tier >= info.tier)
+        # The formula of sim/items/digging.py, with the same allowance for rounding.
+        return max(math.ceil(info.hardness * (30 if gets_drops else 100) / speed * (1 - 1e-9)), 1)
+
+
+def content_view(config: EnvConfig) -> ContentView:
+    """Return the view of a task's content. Tasks with the same tables and break speed share one."""
+    return _cached_view(bytes(config.file.content), config.options.break_speed[0])
+
+
+@functools.lru_cache(maxsize=32)
+def _cached_view(content: bytes, break_speed: float) -> ContentView:
+    return ContentView(tables.Content.from_buffer_copy(content), break_speed)
+
+
+def _item_name(item: int) -> str:
+    return Item(item).name.lower()
+
+
+def _tool_name(tool: int) -> str | None:
+    return tables.Tool(tool).name.lower() if tool else None
+
+
+def _block_info(block: Block, row: tables.BlockDef) -> BlockInfo:
+    drops = (row.drops[index] for index in range(len(row.drops)))
+    return BlockInfo(
+        id=block,
+        name=block.name.lower(),
+        solid=bool(row.solid),
+        hardness=row.hardness if row.hardness >= 0 else None,
+        tool=_tool_name(row.tool),
+        tier=row.tier if row.tier >= 0 else None,
+        drops=tuple(Drop(_item_name(drop.item), drop.least, drop.most, drop.chance) for drop in drops if drop.item),
+    )
+
+
+def _item_info(name: str, row: tables.ItemDef) -> ItemInfo:
+    return ItemInfo(
+        id=Item[name.upper()],
+        name=name,
+        stack_size=row.stack,
+        durability=row.durability or None,
+        tool=_tool_name(row.tool),
+        tier=row.level if row.tool else None,
+        food=row.hunger,
+        armour=row.protection,
+        burn_ticks=row.burn_ticks,
+    )
+
+
+def _recipe(name: str, row: tables.Recipe) -> Recipe:
+    parts = (row.ingredients[index] for index in range(len(row.ingredients)))
+    ingredients = tuple(
+        Ingredient(tuple(map(_item_name, range(part.item, part.last + 1))), part.count) for part in parts if part.item
+    )
+    return Recipe(name, row.count, ingredients, bool(row.needs_table))
