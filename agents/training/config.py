@@ -16,7 +16,8 @@ from voxelgym.errors import plain
 FORMAT = 1
 _TOML_NONE: dict[str, Any] = {}  # TOML has no null, so an env option of None is written as an empty table
 _MAX_FILE_BYTES = 1 << 20
-_OWN_OPTIONS = ("task", "num_envs", "device", "autoreset_mode", "copy", "tasks", "reward_fn", "vectorization_mode")
+_OWN_OPTIONS = ("task", "num_envs", "device", "autoreset_mode", "copy", "tasks", "vectorization_mode")
+_CALLBACKS = ("reward_fn", "terminate_fn", "on_reset")
 _TERRAINS = ("natural", "flat", "classic")
 _HELD = ("attack", "use", "forward", "back", "left", "right", "jump", "sprint", "sneak")
 
@@ -77,7 +78,7 @@ class Config:
             raise ValueError(f"env must be a table of the env's options, not {self.env!r:.80}.")
         env = {name: str(Path(v).absolute()) if isinstance(v, os.PathLike) else v for name, v in self.env.items()}
         object.__setattr__(self, "env", plain(env))
-        for name in self.env.keys() & _OWN_OPTIONS:
+        for name in self.env.keys() & (_OWN_OPTIONS + _CALLBACKS):
             hint = "Set it outside [env]" if hasattr(self, name) else "The trainer sets it"
             raise ValueError(f"{name} cannot be among the env's options. {hint}.")
 

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
+from voxelgym.api.callbacks import CALLBACK_NAMES, Callbacks
 from voxelgym.api.registry import load_task
 from voxelgym.api.step_results import to_numpy
 from voxelgym.api.text_observation import text_space
@@ -75,9 +76,10 @@ def options_of(config: EnvConfig) -> dict[str, Any]:
 class TaskInterface:
     """The part of an env that its task determines: spaces, the names of actions and items, and action encoding."""
 
-    _FIXED = frozenset({*OPTION_NAMES, "task", "reward_fn", "max_episode_steps"})  # options that cannot be set later
+    _FIXED = frozenset({*OPTION_NAMES, *CALLBACK_NAMES, "task", "max_episode_steps"})  # these cannot be set later
 
     _batch: Batch
+    _callbacks: Callbacks
     _renderer: EnvRenderer
     metadata: dict[str, Any]
 

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from voxelgym.api.base_env import METADATA
-from voxelgym.api.events import RewardFunction, step_batch
+from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.locking import synchronized
@@ -25,6 +25,8 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         task: A task's id, its short name (such as "Treechop"), or the path of a task file.
         render_mode: None, or "rgb_array" to make `render` return frames.
         reward_fn: Replaces the task's reward. It takes a step's `Events`, and returns one number.
+        terminate_fn: Ends episodes, besides the task's own ends. It takes a step's `Events`, and returns one bool.
+        on_reset: Called as `on_reset(env, indices)` after each reset, and before the first observation.
         **options: Env options, such as `obs`, `actions` and `terrain`. They override the task's defaults.
 
     Raises:
@@ -38,7 +40,9 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         task: str | os.PathLike[str] = "Sandbox",
         render_mode: str | None = None,
         *,
-        reward_fn: RewardFunction | None = None,
+        reward_fn: EventFunction | None = None,
+        terminate_fn: EventFunction | None = None,
+        on_reset: ResetFunction | None = None,
         **options: Any,
     ) -> None:
         config = self._checked_config(task, options)
@@ -46,7 +50,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
             raise ValueError(
                 f"{config.file.id} has {config.players} agents: use voxelgym.parallel_env or gym.make_vec."
             )
-        self._open(config, render_mode, reward_fn)
+        self._open(config, render_mode, Callbacks(reward_fn, terminate_fn, on_reset))
         self.observation_space, self.action_space = self.agent_observation_space, self.agent_action_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -68,6 +72,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         seed = checked_seed(seed)
         super().reset(seed=seed)
         self._restart(seed, self.np_random)
+        self._callbacks.after_restart(self, np.ones(1, bool))
         return self._observation(0), self._info(0)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -85,11 +90,25 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
             ValueError: The action is outside the action space. The world is unchanged.
         """
         self._require_start("step()")
-        step_batch(self._batch, self._checked_action(action), self._reward_function)
+        self._callbacks.refuse_inside_on_reset("step()")
+        self._callbacks.step(self._batch, self._checked_action(action))
         reward, terminated, truncated = (
             self._batch.buffers[name].item() for name in ("reward", "terminated", "truncated")
         )
         return self._observation(0), reward, terminated, truncated, self._info(0)
+
+    def observe(self) -> Any:
+        """Observe the world now, with any edits made since the last step. No time passes, and no state changes.
+
+        Returns:
+            The observation, as `step` gives it.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
+        self._require_start("observe()")
+        self._batch.refresh()
+        return self._observation(0)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         """Set an attribute, as Gymnasium's method of this name does.

@@ -1,21 +1,21 @@
 """The base class of the Gymnasium env and the PettingZoo env. Each is a batch of one world on the CPU."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from voxelgym.api.base_env import TaskInterface, cameras_for, make_config
-from voxelgym.api.events import RewardFunction, checked_reward_function
+from voxelgym.api.callbacks import Callbacks
 from voxelgym.api.seeds import fresh_seeds, seed_info
 from voxelgym.api.text_observation import describe
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
-from voxelgym.batch.world_view import WorldView
+from voxelgym.batch.world_view import WorldView, WorldViews
 from voxelgym.sensors.registry import TEXT
 from voxelgym.tasks.env_config import EnvConfig
 
@@ -35,16 +35,17 @@ class OneWorld(TaskInterface):
             raise ValueError(f"{name} is an option of the native vector env: use gym.make_vec.")
         return make_config(task, options)
 
-    def _open(self, config: EnvConfig, render_mode: str | None, reward_fn: RewardFunction | None) -> None:
+    def _open(self, config: EnvConfig, render_mode: str | None, callbacks: Callbacks) -> None:
         self.render_mode = render_mode
-        self._reward_function = checked_reward_function(reward_fn)
+        self._callbacks = callbacks
         backend = CpuBackend(1)
         self._attach_batch(
-            Batch([config], 1, backend, events=reward_fn is not None, cameras=cameras_for(config, backend))
+            Batch([config], 1, backend, events=callbacks.need_events, cameras=cameras_for(config, backend))
         )
 
     def _restart(self, seed: int | None, generator: np.random.Generator) -> None:
         """Start an episode. With no seed and no earlier episode, the seed is drawn from `generator`."""
+        self._callbacks.refuse_inside_on_reset("reset()")
         if seed is None and not self._batch.has_seeds:
             (seed,) = fresh_seeds(generator, 1)
         self._batch.reset(np.ones(1, bool), [seed])
@@ -80,6 +81,12 @@ class OneWorld(TaskInterface):
         """A live view for reading and editing the world. It raises ResetNeeded before the first `reset`."""
         self._require_start("using the world")
         return WorldView(self._batch, 0)
+
+    @property
+    def worlds(self) -> Sequence[WorldView]:
+        """A sequence that holds only `world`, so that an `on_reset` written for a batch works here too."""
+        self._require_start("using the world")
+        return WorldViews(self._batch)
 
     def snapshot(self) -> Snapshot:
         """Save the world's whole state, including its random state.

@@ -13,7 +13,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from voxelgym.api.base_env import METADATA, checked_step_limit
-from voxelgym.api.events import RewardFunction, step_batch
+from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
 from voxelgym.api.global_state import global_state, global_state_space
 from voxelgym.api.one_world import OneWorld
 from voxelgym.api.seeds import checked_seed
@@ -37,6 +37,9 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             given as `max_episode_steps`.
         render_mode: None, "rgb_array" to make `render` return frames, or "human" to show them in a window.
         reward_fn: Replaces the task's reward. It takes a step's `Events`, and returns a number for each agent.
+        terminate_fn: Ends episodes, besides the task's own ends. It takes a step's `Events`, and returns a bool for
+            each agent.
+        on_reset: Called as `on_reset(env, indices)` after each reset, and before the first observation.
         **options: Env options, such as `num_agents`, `teams` and `obs`. They override the task's defaults.
 
     Raises:
@@ -51,7 +54,9 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         *,
         max_cycles: int | Literal["task"] | None = "task",
         render_mode: str | None = None,
-        reward_fn: RewardFunction | None = None,
+        reward_fn: EventFunction | None = None,
+        terminate_fn: EventFunction | None = None,
+        on_reset: ResetFunction | None = None,
         **options: Any,
     ) -> None:
         limit = options.pop("max_episode_steps", None)
@@ -62,7 +67,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
                 'PettingZoo takes action_mask to fit the action space: with actions="multi", use item_mask.'
             )
         self.max_cycles: Any = config.file.max_steps if limit == "task" else limit
-        self._open(config, render_mode, reward_fn)
+        self._open(config, render_mode, Callbacks(reward_fn, terminate_fn, on_reset))
         self.metadata |= {"name": config.file.id, "is_parallelizable": True}
         self._window = Window(config.file.id, self.metadata["render_fps"])
         self.possible_agents = [f"agent_{index}" for index in range(config.players)]
@@ -120,6 +125,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             warnings.warn(f"reset takes no options, and ignores {', '.join(map(str, options))}.", stacklevel=2)
         self._restart(checked_seed(seed), np.random.default_rng())
         self.agents = list(self.possible_agents)
+        self._callbacks.after_restart(self, np.ones(1, bool))
         self._show()
         return self._for_each_agent(self._observation), self._for_each_agent(self._info)
 
@@ -137,11 +143,12 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             ValueError: An action is missing or invalid, or an agent is unknown. The world is unchanged.
         """
         self._require_start("step()")
+        self._callbacks.refuse_inside_on_reset("step()")
         if not self.agents:
             if actions:
                 raise gym.error.ResetNeeded("The episode is over: call reset().")
             return {}, {}, {}, {}, {}
-        step_batch(self._batch, self._joint_action(actions), self._reward_function)
+        self._callbacks.step(self._batch, self._joint_action(actions))
         buffers = self._batch.buffers
         truncated = bool(buffers["truncated"][0]) or self._is_out_of_time()
         terminations = self._for_each_agent(lambda index: buffers["terminated"][index].item())
@@ -155,6 +162,19 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         self.agents = [agent for agent in self.agents if not (terminations[agent] or truncated)]
         self._show()
         return outcome
+
+    def observe(self) -> ByAgent:
+        """Observe the world now, with any edits made since the last step. No time passes, and no state changes.
+
+        Returns:
+            The observation of each agent in `agents`, by name.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
+        self._require_start("observe()")
+        self._batch.refresh()
+        return self._for_each_agent(self._observation)
 
     def render(self) -> Any:
         """Draw the view of the first player who is still in play.

@@ -5,6 +5,7 @@ Gymnasium's SyncVectorEnv passes these calls to its sub-envs. A native batch has
 
 import dataclasses
 import functools
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from voxelgym.api.base_env import options_of
 from voxelgym.api.registry import ENTRY_POINT, VECTOR_ENTRY_POINT
+from voxelgym.api.step_results import map_arrays
 from voxelgym.batch.batch import Batch
 from voxelgym.errors import plain
 from voxelgym.tasks.files.loading import built_in_paths
@@ -46,6 +48,9 @@ class PerWorldAttributes:
             raise ValueError(f"Call {name}() on the vector env itself.")
         if name in ("render", "action_masks", "state"):
             return tuple(getattr(envs, name)(*args, **kwargs))
+        if name == "observe":
+            observations = envs.observe(*args, **kwargs)
+            return tuple(map_arrays(operator.itemgetter(index), observations) for index in range(envs.num_envs))
         if name == "state_hash":
             return tuple(envs.state_hash(*args, **kwargs).tolist())
         if name == "snapshot":

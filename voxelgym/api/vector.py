@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from voxelgym.api.base_env import METADATA, TaskInterface, cameras_for
-from voxelgym.api.events import RewardFunction, checked_reward_function, step_batch
+from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
 from voxelgym.api.global_state import global_state, global_state_space
 from voxelgym.api.multitask import make_configs, task_number
 from voxelgym.api.per_world import PerWorldAttributes
@@ -66,6 +66,9 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         tasks: Tasks to play in place of `task`. They must have the same actions, items and sensor settings. Worlds
             are assigned to them round-robin, until `set_tasks` is called.
         reward_fn: Replaces the task's reward. It takes a step's `Events`, and returns a number for each agent.
+        terminate_fn: Ends episodes, besides the task's own ends. It takes a step's `Events`, and returns a bool for
+            each agent.
+        on_reset: Called as `on_reset(envs, indices)` after those worlds restart, and before their first observation.
         disable_env_checker: Accepted as in `gym.make`, and ignored: Gymnasium's checker never wraps a vector env.
         **options: Env options, such as `obs`, `actions` and `terrain`. They override the task's defaults.
 
@@ -92,14 +95,16 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         copy: bool = True,
         render_mode: str | None = None,
         tasks: Sequence[str | os.PathLike[str]] | None = None,
-        reward_fn: RewardFunction | None = None,
+        reward_fn: EventFunction | None = None,
+        terminate_fn: EventFunction | None = None,
+        on_reset: ResetFunction | None = None,
         disable_env_checker: bool | None = None,
         **options: Any,
     ) -> None:
         self.num_envs = check_int("num_envs", num_envs, 1, 2**24)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.copy, self.render_mode = check_bool("copy", copy), render_mode
-        self._reward_function = checked_reward_function(reward_fn)
+        self._callbacks = callbacks = Callbacks(reward_fn, terminate_fn, on_reset)
         configs = make_configs(task, tasks, options, max_episode_steps)
         if num_threads is None:
             num_threads = _useful_threads(configs[0], self.num_envs)
@@ -109,11 +114,10 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         self.device, self.num_threads = backend.device, backend.threads
         self.num_agents, self.max_episode_steps = configs[0].options.num_agents, configs[0].max_steps
         self._attach_batch(
-            Batch(configs, self.num_envs, backend, autoreset, events=reward_fn is not None, cameras=cameras)
+            Batch(configs, self.num_envs, backend, autoreset, events=callbacks.need_events, cameras=cameras)
         )
         self.metadata["autoreset_mode"] = self.autoreset_mode
-        given = {"render_mode": render_mode, "reward_fn": reward_fn}
-        given = options | {name: value for name, value in given.items() if value is not None}
+        given = options | callbacks.given | ({} if render_mode is None else {"render_mode": render_mode})
         self._per_world = PerWorldAttributes(self.num_envs, [task] if tasks is None else tasks, given)
         self._rows = (self.num_envs, self.num_agents) if self.num_agents else (self.num_envs,)
         self.single_observation_space, self.single_action_space = (
@@ -147,6 +151,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             ValueError: A seed or an option is invalid.
             ResetNeeded: `reset_mask` leaves out some worlds before the first full reset.
         """
+        self._callbacks.refuse_inside_on_reset("reset()")
         options = {check_choice("reset option", key, _RESET_OPTIONS): value for key, value in (options or {}).items()}
         mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
         elapsed = self._checked_per_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
@@ -164,6 +169,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             seeds = [fallback if given is None else given for given, fallback in zip(seeds, drawn, strict=True)]
         self._batch.reset(mask, seeds, elapsed.astype(np.int64))
         self.closed = False
+        self._callbacks.after_restart(self, mask)
         return self._observation(self.copy), self._info(self._batch.buffers["active"])
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -183,21 +189,27 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             ValueError: The actions are outside the action space. The worlds are unchanged.
         """
         self._require_start("step()")
+        self._callbacks.refuse_inside_on_reset("step()")
         batch, buffers = self._batch, self._batch.buffers
         actions = self._checked_actions(actions, self._rows)
         if self.autoreset_mode is AutoresetMode.DISABLED and buffers["ended"].any():
             ended = np.flatnonzero(batch.backend.to_numpy(buffers["ended"])).tolist()
             raise gym.error.ResetNeeded(f"Worlds {ended} have ended: reset them with the option reset_mask.")
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        restarting = None if same_step else self._callbacks.ended_worlds(batch)
         try:
-            step_batch(batch, actions.reshape(-1, *self._action_sizes.shape), self._reward_function)
+            self._callbacks.step(batch, actions.reshape(-1, *self._action_sizes.shape))
             reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
             terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
             final = self._finish_episodes() if same_step else {}
-        except BaseException:  # Ctrl-C, or an error in reward_fn: an episode that has ended must not go on
+        except BaseException:  # Ctrl-C, or an error in a callback: an episode that has ended must not go on
             if same_step and batch.started:
-                batch.restart_ended()
+                self._restart_ended()
+            elif restarting is not None and batch.started:
+                restarted = restarting & ~batch.backend.to_numpy(buffers["ended"])
+                self._callbacks.after_restart(self, restarted if restarted.any() else None)
             raise
+        self._callbacks.after_restart(self, restarting)
         reward, terminated, truncated = map(self._by_agent, (reward, terminated, truncated))
         return self._observation(self.copy), reward, terminated, truncated, self._info(self._all_worlds) | final
 
@@ -207,6 +219,19 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
     def _observation(self, copy: bool) -> Any:
         return map_arrays(self._by_agent, self._batch.observation(copy))
+
+    def observe(self) -> Any:
+        """Observe the worlds now, with any edits made since the last step. No time passes, and no state changes.
+
+        Returns:
+            The observations of the whole batch, as `step` gives them.
+
+        Raises:
+            ResetNeeded: `reset` has not been called.
+        """
+        self._require_start("observe()")
+        self._batch.refresh()
+        return self._observation(self.copy)
 
     def action_masks(self) -> Any:
         """Return which actions could have an effect now.
@@ -266,8 +291,13 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
             return {}
         final = {"final_obs": observations, "final_info": self._info(ended)}
         final |= {f"_{key}": batch.backend.copy(ended) for key in final}
-        batch.restart_ended()
+        self._restart_ended()
         return final
+
+    def _restart_ended(self) -> None:
+        ended = self._callbacks.ended_worlds(self._batch)
+        self._batch.restart_ended()
+        self._callbacks.after_restart(self, ended)
 
     def _info(self, mask: Any) -> dict[str, Any]:
         """Return the info dict in Gymnasium's vector form, where "_key" marks the worlds for which "key" is valid."""

@@ -19,6 +19,7 @@ from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.world.chunk_cache import assign_slots, list_needs
 from voxelgym.sim.worldgen.generation import generate_columns, generate_sections
 from voxelgym.state.shard import Shard
+from voxelgym.tasks.callbacks import accept_edits, end_agents
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.stepping import (
     act_players,
@@ -82,6 +83,8 @@ SHAPES: dict[Kernel, LaunchShape] = {
     restart_worlds: LaunchShape("world", 1, 1, 128),
     report_worlds: LaunchShape("world", 1, 32, 32),
     switch_tasks: LaunchShape("world", 1, 32, 32),
+    end_agents: LaunchShape("world", 1, 32, 32),
+    accept_edits: LaunchShape("world", 1, 1, 128),
     list_needs: LaunchShape("world", 1, 8, 64),
     generate_columns: LaunchShape("queue", 128, 1, 128),
     assign_slots: LaunchShape("world", 1, 1, 64),

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.error import ClosedEnvironmentError
 
 from voxelgym.backends import open_backend
-from voxelgym.backends.base import Backend, Plan, Tensor, kernels_of
+from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
 from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.lineage import Lineages
@@ -29,6 +29,7 @@ from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.events import Event
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import World, WorldState
+from voxelgym.tasks.callbacks import end_agents
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.prefetching import prefetch_worlds
@@ -116,6 +117,7 @@ class Batch:
         self._shards, self._scratch = make_shards(backend, self.config, self.memory, self.buffers, self._autoreset)
         self._refresh = self._launcher(self._refresh_plan)
         self._step: Any = None  # made on the first step, which a batch that only draws never takes
+        self._other_launchers: dict[tuple[Kernel, bool], Callable[[], None]] = {}
         self._unchecked_steps = 0
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors = HostMirrors()
@@ -144,7 +146,7 @@ class Batch:
         if self.started:  # on a GPU, this also waits for the kernels that use the memory
             self._last_seeds = self.backend.to_numpy(self.buffers["seed"]).view(np.uint64).tolist()
         self.closed, self.started = "The env is closed, and its worlds are gone. Call reset() to use it again.", False
-        del self.memory, self._refresh
+        del self.memory, self._refresh, self._other_launchers
         self.buffers, self._shards, self._scratch, self._step = {}, [], [], None
         self._extra_sensors, self._mirrors, self._cameras = {}, HostMirrors(), copy.copy(self._cameras)
         self.backend.release_memory()
@@ -225,6 +227,37 @@ class Batch:
         for name in ("restart", "active"):
             self.backend.assign(self.buffers[name], self.buffers["ended"])
         self._refresh()
+
+    def refresh(self, mask: np.ndarray | None = None, first: Kernel | None = None) -> None:
+        """Run the sensors of the worlds of a mask, or of all, after the kernel `first` if there is one."""
+        self._write_back()
+        if mask is None:
+            self.buffers["active"][...] = True
+        else:
+            self.backend.assign(self.buffers["active"], mask)
+        (self._launcher_of(first, then_refresh=True) if first else self._refresh)()
+
+    def terminate(self, agents: Tensor) -> None:
+        """End the episodes of the agents of a mask, as part of the step that has just been taken."""
+        if not self.backend.on_host or np.count_nonzero(agents):
+            self._write_back()
+            # The sensors of an agent that leaves a world of several change, as its action masks do.
+            self._set_terminated(agents, self._launcher_of(end_agents, then_refresh=self.players > 1))
+
+    @defer_interrupts
+    def _set_terminated(self, agents: Tensor, launch: Callable[[], None]) -> None:
+        self.buffers["terminated"] |= agents
+        launch()
+
+    def _launcher_of(self, kernel: Kernel, then_refresh: bool) -> Callable[[], None]:
+        """Return a function that runs a kernel which is in no step, and may then run the active worlds' sensors."""
+        if (key := (kernel, then_refresh)) not in self._other_launchers:
+            self._other_launchers[key] = (
+                self._launcher([kernel, *self._refresh_plan])
+                if then_refresh
+                else self._launcher([kernel], self._shards)
+            )
+        return self._other_launchers[key]
 
     def step(self, actions: Any) -> None:
         """Advance every world. Only the launch changes their state, so Ctrl-C leaves them before or after the step."""

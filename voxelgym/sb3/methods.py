@@ -31,6 +31,10 @@ class EnvMethods:
         """Return each row's action mask."""
         return list(self._envs.action_masks()[self._rows])
 
+    def observe(self) -> list[Any]:
+        """Return each row's observation of its world as it is now."""
+        return self._observations(self._batch.observe())
+
     def render(self) -> list[Any]:
         """Return a frame of each row's world."""
         return list(self._batch.render(self._worlds) or [None] * len(self._rows))

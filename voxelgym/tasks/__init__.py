@@ -12,5 +12,6 @@ Compiled:
     episode           Reading actions; writing rewards, termination, truncation and info; resets.
     scoring           The events that are measured once a step, such as distance moved or a goal reached.
     switching         Moving a world to another task, in a multi-task batch.
+    callbacks         Applying what a user's `terminate_fn` or `on_reset` has done.
     prefetching       CPU cache prefetching before a step.
 """

@@ -36,6 +36,19 @@ def start_scoring(w: World) -> None:
 
 
 @rule
+def restart_measures(w: World) -> None:
+    """Store again those of the starting values that `_measure` uses, so that edits since then count as no change."""
+    has_blueprint = w.task.stage.blueprint.block != 0
+    for index in range(len(w.players)):
+        score, body = w.players[index].score, w.entities[index]
+        score.health = body.health
+        if w.task.stage.has_goal or has_blueprint:
+            score.distance = _goal_distance(w, body)
+        if has_blueprint:
+            score.matches = count_matches(w)
+
+
+@rule
 def _record_reached(w: World, player: Player, subject: int) -> None:
     """Record REACHED for a block id or THE_GOAL, unless the player has reached it before in this episode."""
     if not player.score.reached[subject]:
