@@ -19,6 +19,7 @@ sys.path.append(str(Path(__file__).parent))  # for the source_pages extension
 # The sidebar. A page that is left out of it fails the build.
 NAVIGATION = {
     "Environments": "docs/tasks docs/envs docs/spaces docs/multi-agent docs/task-files docs/scenes",
+    "Extending": "docs/extensions",
     "Learning": "docs/training docs/libraries docs/baselines",
     "Tools": "docs/commands docs/video docs/saves docs/network",
     "Reference": "docs/api docs/game docs/entities docs/performance docs/limits CHANGELOG",
@@ -75,7 +76,7 @@ def _replace_in_attributes(old: str, new: str, app: Sphinx, what: str, *rest: An
         lines[0] = lines[0].replace(old, new)
 
 
-def config(app: Sphinx) -> None:
+def setup(app: Sphinx) -> None:
     """Register this file's hooks. Sphinx calls it."""
     app.connect("source-read", _add_navigation)
     app.connect("build-finished", _add_index)

@@ -9,6 +9,7 @@ import voxelgym_agents
 
 import voxelgym
 import voxelgym.sb3
+from voxelgym import ext
 
 # Users are given these, and never call their constructors.
 NOT_CONSTRUCTED = re.compile(r"\w+View|Events|Snapshot")
@@ -53,6 +54,13 @@ def test_a_public_name_has_a_docstring_with_its_parameters_and_result(name):
     assert (listed or []) == [parameter for parameter in signature.parameters if parameter not in ("self", "cls")]
     if signature.return_annotation not in (None, "None", signature.empty):
         assert re.search(r"^ *(Returns|Yields):$", value.__doc__, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", [name for name in ext.__all__ if name.islower()])
+def test_a_function_of_ext_describes_each_parameter(name):
+    function = getattr(ext, name)
+    described = {*entries(function.__doc__, "Args"), *re.findall(r"`(\w+)`", function.__doc__)}
+    assert set(inspect.signature(function).parameters) <= described
 
 
 def test_every_event_is_documented():

@@ -112,7 +112,7 @@ class TaskInterface:
         self.agent_observation_space = self._make_observation_space()
         self.agent_action_space = self._make_action_space()
         optional = {
-            "success": any(one.file.has_success for one in batch.configs),
+            "success": any(one.file.has_success for one in batch.configs) or config.extension_set.can_end_episodes,
             "achievements": self.achievement_names,
             "task": len(batch.configs) > 1,
         }
@@ -183,7 +183,7 @@ class TaskInterface:
     def _make_observation_space(self) -> spaces.Space[Any]:
         config = self._batch.config
         parts = spaces.Dict(
-            [(name, text_space(config) if name == TEXT else config.sensor_set.space(name)) for name in config.sensors]
+            [(name, text_space(config) if name == TEXT else config.space_of(name)) for name in config.sensors]
         )
         if config.options.obs == "flat":
             flat: Any = spaces.flatten_space(parts)

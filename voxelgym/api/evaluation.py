@@ -103,6 +103,8 @@ def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
     changed = {name: value for name, value in envs.options.items() if value != getattr(file.options, name)}
     if "terrain" in changed:
         changed["terrain"] = str(changed["terrain"])
+    if "extensions" in changed:
+        changed["extensions"] = [one.name for one in changed["extensions"]]
     if envs.max_episode_steps != file.max_steps:
         changed["max_episode_steps"] = envs.max_episode_steps
     return changed

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
 from voxelgym.backends.cuda_toolkit import check_driver, check_gpu, driver_version, job_for, require_for_cuda
-from voxelgym.backends.launch_shapes import SHAPES, TEAMS_PER_PROCESSOR
+from voxelgym.backends.launch_shapes import TEAMS_PER_PROCESSOR, shape_of
 from voxelgym.jit.build import machine_code
 from voxelgym.jit.targets import ENTRY
 from voxelgym.state.shard import Shard
@@ -151,7 +151,7 @@ class CudaBackend(Backend):
             shard, parameters = shards[index], ((arguments[index].data_ptr(),), (ctypes.c_int64,))
             with self._stream() as stream:
                 for kernel in kernels:
-                    dimensions = SHAPES[kernel].dimensions(shard, teams)
+                    dimensions = shape_of(kernel).dimensions(shard, teams)
                     _checked(driver.cuLaunchKernel(functions[kernel], *dimensions, 0, stream, parameters, 0))
 
         def follow_plan(index: int) -> None:

@@ -6,7 +6,7 @@ Nothing here needs torch, and only `gpu_capabilities` needs a GPU.
 from typing import Any
 
 from voxelgym.backends.base import Kernel
-from voxelgym.backends.launch_shapes import SHAPES
+from voxelgym.backends.launch_shapes import shape_of
 from voxelgym.errors import require
 from voxelgym.jit import cuda, shipped
 from voxelgym.jit.jobs import KernelJob
@@ -81,6 +81,6 @@ def job_for(kernel: Kernel, capability: tuple[int, int], driver: tuple[int, int]
 
     For a GPU that is newer than the toolkit, that is PTX, which the driver then compiles.
     """
-    target = Gpu(capability, SHAPES[kernel].registers)
+    target = Gpu(capability, shape_of(kernel).registers)
     in_wheel = any(path.is_file() for path in shipped.candidates(KernelJob(kernel, target), driver))
     return KernelJob(kernel, target if in_wheel or cuda.can_assemble(capability) else target.as_ptx())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voxelgym.backends.base import Kernel
+from voxelgym.extensions.kernels import note_playing, settle_extensions
 from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import sense_blueprint
 from voxelgym.sensors.camera.block_light import flood_light
@@ -82,6 +83,8 @@ SHAPES: dict[Kernel, LaunchShape] = {
     dig_craters: LaunchShape("few", 256, 1, 64),
     restart_worlds: LaunchShape("world", 1, 1, 128),
     report_worlds: LaunchShape("world", 1, 32, 32),
+    note_playing: LaunchShape("agent", 1, 32, 32),
+    settle_extensions: LaunchShape("world", 1, 32, 32),
     switch_tasks: LaunchShape("world", 1, 32, 32),
     end_agents: LaunchShape("world", 1, 32, 32),
     accept_edits: LaunchShape("world", 1, 1, 128),
@@ -102,3 +105,9 @@ SHAPES: dict[Kernel, LaunchShape] = {
     draw_figures: LaunchShape("agent", 32, 1, 128),
     draw_frames: LaunchShape("band", 64, 1, 64),
 }
+_OF_USERS = LaunchShape("agent", 1, 8, 128)
+
+
+def shape_of(kernel: Kernel) -> LaunchShape:
+    """Return a kernel's launch shape. That of a user's extension has a thread for each agent."""
+    return SHAPES.get(kernel, _OF_USERS)

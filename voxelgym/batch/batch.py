@@ -13,7 +13,7 @@ from gymnasium.error import ClosedEnvironmentError
 
 from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
-from voxelgym.batch.buffers import allocate_buffers, attach_sensors, make_shards
+from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards
 from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.lineage import Lineages
 from voxelgym.batch.locking import guard_against_fork
@@ -33,7 +33,7 @@ from voxelgym.tasks.callbacks import end_agents
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.prefetching import prefetch_worlds
-from voxelgym.tasks.stepping import TICK_KERNELS, open_steps
+from voxelgym.tasks.stepping import open_steps, tick_kernels
 from voxelgym.tasks.switching import switch_tasks
 
 _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
@@ -98,12 +98,17 @@ class Batch:
         longest_step = max(config.options.ticks_per_step for config in configs)
         restarting = [*[switch_tasks] * (len(configs) > 1), restart_worlds]
         early, late = sensor_set.kernels()
+        extensions = self.config.extension_set
+        late += [[kernel] for kernel in extensions.sensor_kernels()]
         sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
+        sensing = [*extensions.settling_kernels(), *sensing]
         self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
-        opening = [*[prefetch_worlds] * backend.on_host, open_steps]
-        self._step_plan: list[Any] = [*opening, [TICK_KERNELS * longest_step, restarting], *sensing]
+        opening = [*[prefetch_worlds] * backend.on_host, open_steps, *extensions.opening_kernels()]
+        ticking = [*tick_kernels(extensions.tick_kernels()) * longest_step, *extensions.reward_kernels()]
+        self._step_plan: list[Any] = [*opening, [ticking, restarting], *sensing]
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
+        self._sensor_buffers = {name: buffer_of(name) for name in self.config.sensors if name != TEXT}
         self._allocate()
         guard_against_fork(self)
 
@@ -220,6 +225,8 @@ class Batch:
             self.backend.assign(self.buffers[name], value)
         self._refresh()
         self.started = True
+        if "extension_errors" in self.buffers:
+            self._raise_extension_errors()
 
     @defer_interrupts
     def restart_ended(self) -> None:
@@ -268,6 +275,8 @@ class Batch:
             if np.count_nonzero(self.backend.to_numpy(self.buffers["needs_room"])):  # this waits for a GPU
                 self._grow_full_pools()
             self._unchecked_steps = 0
+            if "extension_errors" in self.buffers:
+                self._raise_extension_errors()
         if "events" in self.buffers:
             self.buffers["events"][...] = 0
         self.backend.assign(self.buffers["actions"], actions)
@@ -281,12 +290,20 @@ class Batch:
             self.memory.make_room(index)
         self.buffers["needs_room"][...] = False
 
+    def _raise_extension_errors(self) -> None:
+        """Raise ExtensionError, once, if a user's function has failed. This waits for a GPU."""
+        codes = self.backend.to_numpy(self.buffers["extension_errors"]).tolist()
+        if any(codes):
+            self.buffers["extension_errors"][...] = 0
+            raise self.config.extension_set.error(*next(pair for pair in enumerate(codes) if pair[1]))
+
     def observation(self, copy: bool) -> Tensor | dict[str, Tensor]:
         """Return the sensors' arrays, with a row for each agent: a dict, or one array for obs="flat" and obs="rgb"."""
-        obs, sensors = self.config.options.obs, [name for name in self.config.sensors if name != TEXT]
+        if self.backend.on_host and "extension_errors" in self.buffers:
+            self._raise_extension_errors()
+        obs, arrays = self.config.options.obs, {name: self.buffers[key] for name, key in self._sensor_buffers.items()}
         if obs == "flat":
-            return self.backend.flatten([self.buffers[name] for name in sensors])
-        arrays = {name: self.buffers[name] for name in sensors}
+            return self.backend.flatten(list(arrays.values()))
         arrays = self.backend.copies(arrays) if copy else arrays
         return arrays["rgb"] if obs == "rgb" else arrays
 

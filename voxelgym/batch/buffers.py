@@ -34,6 +34,11 @@ _BY_WORLD = (
 _BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "alive", "success")
 
 
+def buffer_of(sensor: str) -> str:
+    """Return the key of a sensor's array among the buffers. A user's sensor may share its name with another buffer."""
+    return sensor if sensor in SENSORS else f"ext.{sensor}"
+
+
 def allocate_buffers(
     backend: Backend, configs: Sequence[EnvConfig], worlds: int, players: int, events: bool
 ) -> dict[str, Tensor]:
@@ -45,6 +50,13 @@ def allocate_buffers(
     shapes["actions"] = (agents,) if config.discrete else (agents, len(config.head_sizes))
     shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
+    if extensions := config.extension_set.extensions:
+        spaces = {buffer_of(one.name): one.space for one in extensions if one.space is not None}
+        buffers |= {name: backend.zeros([agents, *space.shape], space.dtype) for name, space in spaces.items()}
+        addresses = [0 if one.space is None else backend.address(buffers[buffer_of(one.name)]) for one in extensions]
+        buffers["extension_outputs"] = backend.upload(np.array(addresses, np.int64).tobytes())
+        buffers["extension_errors"] = backend.zeros([len(extensions)], np.uint8)
+        buffers["playing"] = backend.zeros([agents], bool)
     if sensor_set.casts_rays:
         buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
         buffers |= {
@@ -77,7 +89,8 @@ def make_shards(
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | memory.tables | own).items():
-            _attach(backend, shard, name, tensor)
+            if name in Shard.layout:  # the array of a user's sensor is reached through `extension_outputs`
+                _attach(backend, shard, name, tensor)
         shards.append(shard)
         scratch += own.values()
     return shards, scratch

@@ -11,6 +11,7 @@ import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
 from voxelgym.batch.snapshot import WorldImage
+from voxelgym.extensions.budget import RESERVE
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.saved_map import BLOCK_POOLS, SavedMap
@@ -98,6 +99,8 @@ class WorldMemory:
         self.lengths = _initial_capacities(configs, players)
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
+        self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
+        self._spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         self._map_arrays: dict[tuple[object, str], Tensor] = {}  # by their owner and pool
         # A pool that has grown is kept under (its name, its world, its length).
@@ -184,7 +187,8 @@ class WorldMemory:
     def make_room(self, index: int, state: WorldState | None = None) -> None:
         """Grow one world's pools to leave spare capacity for its current state, or for a `state` about to be loaded."""
         world = self._header(index)
-        counts: Any = tuple(int(getattr(state or world.state, counter)) for counter in GROWING_POOLS.values())
+        used = (int(getattr(state or world.state, counter)) for counter in GROWING_POOLS.values())
+        counts: Any = tuple(count + spare for count, spare in zip(used, self._spare, strict=True))
         needs = required_capacity(counts, self._players)
         for name, needed in zip(GROWING_POOLS, needs, strict=True):
             pool: Pool = getattr(world, name)
@@ -201,7 +205,11 @@ class WorldMemory:
     def export(self, index: int) -> WorldImage:
         """Return a copy of a world's state, without its cache."""
         world = self._header(index)
-        counts = {"players": self._players, "pathfinders": world.state.pathfinder_count}
+        counts = {
+            "players": self._players,
+            "pathfinders": world.state.pathfinder_count,
+            "extension": len(world.extension),
+        }
         counts |= {name: getattr(world.state, counter) for name, counter in GROWING_POOLS.items()}
         pools = {
             name: self._backend.read(getattr(world, name).address, n * _element_size(name))
@@ -224,6 +232,8 @@ class WorldMemory:
         self._backend.write(world.entities.address, image.entities.ljust(vacated, b"\0"))
         for name in ("players", "parked", "edits", "updates", "containers", "pathfinders"):
             self._backend.write(getattr(world, name).address, getattr(image, name))
+        if size := len(world.extension) * _element_size("extension"):
+            self._backend.write(world.extension.address, image.extension.ljust(size, b"\0"))
         self._backend.write(self.address_of(index) + World.layout["state"].offset, image.state)
 
     def drop_columns(self, index: int, chunk_keys: np.ndarray | None) -> None:

@@ -26,6 +26,7 @@ class WorldImage:
     updates: bytes
     containers: bytes
     pathfinders: bytes
+    extension: bytes = b""  # the state of users' tick rules, if the env has any
 
     def hash(self) -> int:
         """Return a 64-bit hash. `state` holds the lengths of the other parts, so joining them is not ambiguous."""

@@ -23,7 +23,22 @@ from voxelgym.jit import language, packets
 from voxelgym.jit.structs import Struct
 
 Function = Callable[..., Any]
-_CODE_GENERATORS = "cpu", "cuda", "language", "packets", "structs", "targets"  # modules, beside those of frontend/
+_CODE_GENERATORS = (
+    "cpu",
+    "cuda",
+    "language",
+    "packets",
+    "portable_math",
+    "structs",
+    "targets",
+)  # modules, beside those of frontend/
+
+
+class Embedded:
+    """A callable that is no rule, and is compiled into each rule that calls it, as a user's function is."""
+
+    digest: str  # of all that its code depends on
+    rules: tuple[Function, ...]  # that it calls, if any
 
 
 def digest(*parts: object) -> str:
@@ -79,6 +94,8 @@ def _named_values(rule: Function) -> Iterator[tuple[str, Any]]:
 def _describe_value(value: Any) -> object:
     if isinstance(value, tuple):
         return tuple(map(_describe_value, value))
+    if isinstance(value, Embedded):
+        return value.digest
     if callable(value):
         return getattr(value, "__module__", builtins.__name__), getattr(value, "__qualname__", type(value).__name__)
     return int(value) if isinstance(value, enum.IntEnum) else value if isinstance(value, int | float) else type(value)
@@ -94,7 +111,10 @@ class _Rule:
 @functools.cache
 def _inspect(rule: Function) -> _Rule:
     code, named = rule.__code__, sorted(_named_values(rule), key=lambda pair: pair[0])
-    callees = tuple(dict.fromkeys(value for _, value in named if callable(value) and value in language.RULES))
+    called = [
+        one for _, value in named for one in (getattr(value, "rules", ()) if isinstance(value, Embedded) else [value])
+    ]
+    callees = tuple(dict.fromkeys(one for one in called if callable(one) and one in language.RULES))
     inlining = rule in language.NEVER_INLINED, rule in language.ALWAYS_INLINED
     values = [(name, _describe_value(value)) for name, value in named]
     surroundings = digest(symbol_of(rule), _signature(rule), inlining, values, list(map(_signature, callees)))

@@ -102,6 +102,12 @@ def prefetch_at(span: Any, index: int) -> None:
     """The same for one number of an Array or a Pool, with those that share its line of the cache."""
 
 
+def require(condition: bool) -> None:
+    """Make this rule fail unless a condition holds. Only a direct caller in a user's code notices, and stops."""
+    if not condition:
+        raise IndexError("an argument is out of range")
+
+
 def floor(value: float) -> int:
     """`math.floor`, which in a CUDA kernel would give a float."""
     return math.floor(value)

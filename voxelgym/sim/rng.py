@@ -51,6 +51,7 @@ class RngStream(IntEnum):
     DIALS = 33  # rule parameters: see rule_params.py
     STAGE = 34  # what a task file sets up: see scenario/
     TURNS = 35  # the order of the players
+    EXTENSION = 36  # `ext.random`
 
 
 @rule

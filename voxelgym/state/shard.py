@@ -157,6 +157,11 @@ class Shard(Struct):
     achievements: Pool[flag]  # (agents, achievements): those unlocked in this episode
     events: Pool[f32]  # (agents, EVENT_COLUMNS): this step's event amounts; empty unless they are asked for
 
+    # For users' extensions: see extensions/kernels.py. They are empty in an env that has none.
+    playing: Pool[flag]  # (agents,): this step can pay it a reward
+    extension_outputs: Pool[i64]  # (extensions,): the address of a sensor's array, which has a row for each agent
+    extension_errors: Pool[u8]  # (extensions,): 0, or why it has failed since the host last looked
+
     # By agent: the observations. A sensor that is off has an empty pool. sensors/registry.py names the columns.
     sensors: SensorSettings
     voxels: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): block ids

@@ -12,6 +12,7 @@ from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32,
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.events import PlacedCounts
+from voxelgym.state.extension import ExtensionState
 from voxelgym.state.map import Map
 from voxelgym.state.scenario import ScenarioState
 from voxelgym.state.task import Task
@@ -250,6 +251,7 @@ class World(Struct):
     search: Pool[Search]  # (1,)
     crater: Pool[Crater]  # (1,)
     grid: Grid
+    extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state
 
 
 def all_entities(w: World) -> list[Entity]:

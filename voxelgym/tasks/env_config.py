@@ -1,5 +1,6 @@
 """`EnvConfig`: a task file combined with one env's options, which together fix its spaces and its rules."""
 
+import copy
 import dataclasses
 import functools
 import hashlib
@@ -7,10 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gymnasium.spaces import Box
+
 from voxelgym.content.ids import ITEM_IDS
+from voxelgym.extensions.budget import RESERVE
+from voxelgym.extensions.kernels import ExtensionSet
 from voxelgym.saves.reading import open_world
 from voxelgym.saves.saved_map import SavedMap
-from voxelgym.sensors.registry import PRESETS, TEXT, TEXT_SOURCES, SensorSet
+from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT, TEXT_SOURCES, SensorSet
 from voxelgym.sim.classic import CROWD_SIZE
 from voxelgym.state.capacity import Counts
 from voxelgym.state.scenario import Place, Range
@@ -92,15 +97,33 @@ class EnvConfig:
         obs = self.options.obs
         if not isinstance(obs, str):
             return obs
-        return PRESETS[obs] + (
-            () if obs in ("rgb", TEXT) else self.file.extra_sensors + ("messages",) * (self.options.messages > 0)
-        )
+        added = *self.file.extra_sensors, *["messages"] * (self.options.messages > 0), *self.custom_sensors
+        return PRESETS[obs] + (() if obs in ("rgb", TEXT) else added)
+
+    @property
+    def custom_sensors(self) -> dict[str, Box]:
+        """The space of each sensor among the option `extensions`, by its name."""
+        return {one.name: one.space for one in self.options.extensions if one.space is not None}
+
+    def space_of(self, sensor: str) -> Box:
+        """Return a new copy of one agent's space for a sensor, built in or not, other than the text."""
+        return self.sensor_set.space(sensor) if sensor in SENSORS else copy.deepcopy(self.custom_sensors[sensor])
+
+    @property
+    def has_tick_rules(self) -> bool:
+        """Whether an extension may change the world."""
+        return any(one.kind == "on_tick" for one in self.options.extensions)
+
+    @functools.cached_property
+    def extension_set(self) -> ExtensionSet:
+        """The extensions that run, frozen on first use. Raises CompileError for one that reads what it cannot."""
+        return ExtensionSet(self.options.extensions, self.sensors, {})
 
     @property
     def sensor_set(self) -> SensorSet:
         """The sensors that the kernels compute, with their settings. "text" is replaced by those it is written from."""
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
-        names = tuple(name for name in dict.fromkeys(wanted) if name != TEXT)
+        names = tuple(name for name in dict.fromkeys(wanted) if name in SENSORS)
         sizes = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
         return SensorSet(
             names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
@@ -110,7 +133,8 @@ class EnvConfig:
     def reserve(self) -> Counts:
         """The most that a new world can hold in each growing pool, not counting a few animals."""
         from_terrain = self.map.reserve if self.map else (CROWD_SIZE * (self.terrain == "classic"), 0, 0, 0, 0)
-        entities, parked, edits, updates, containers = map(sum, zip(self.file.reserve, from_terrain, strict=True))
+        parts = self.file.reserve, from_terrain, *[RESERVE] * self.has_tick_rules
+        entities, parked, edits, updates, containers = map(sum, zip(*parts, strict=True))
         return entities, parked, edits, updates, containers
 
     def with_options(self, **changes: object) -> "EnvConfig":

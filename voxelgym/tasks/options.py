@@ -23,6 +23,7 @@ from voxelgym.errors import (
     is_sequence,
     scalar,
 )
+from voxelgym.extensions.definitions import Extension, check_extensions
 from voxelgym.saves.level import is_world
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT
@@ -115,15 +116,15 @@ def _voxel_size(name: str, value: Any) -> tuple[int, ...]:
     return size
 
 
-def _obs(name: str, value: Any) -> str | tuple[str, ...]:
-    """Return the name of a preset, or the names of sensors without repeats."""
+def _obs(name: str, value: Any, custom: tuple[str, ...] = ()) -> str | tuple[str, ...]:
+    """Return the name of a preset, or the names of sensors without repeats. `custom` has those of users' sensors."""
     if not is_sequence(value):
-        if isinstance(value, str) and value in SENSORS and value not in PRESETS:
+        if isinstance(value, str) and value in (*SENSORS, *custom) and value not in PRESETS:
             raise ValueError(f"obs={value!r} is a sensor and not a preset: write obs=[{value!r}].")
         return check_choice("obs preset", value, PRESETS)
     if not len(value):
         raise ValueError(f"obs needs at least one sensor. Valid choices: {', '.join(SENSORS)}.")
-    return tuple(dict.fromkeys(check_choice("sensor", sensor, (*SENSORS, TEXT)) for sensor in value))
+    return tuple(dict.fromkeys(check_choice("sensor", sensor, (*SENSORS, TEXT, *custom)) for sensor in value))
 
 
 def _terrain(name: str, value: Any) -> str | Path | SavedMap:
@@ -300,6 +301,11 @@ class Options:
         "A factor on the speed of digging. It is one number, or a range `(least, most)` to draw from in each episode",
         Flag(float, "FACTOR"),
     )
+    extensions: tuple[Extension, ...] = _option(
+        (),
+        check_extensions,
+        "Your own [sensors, rewards and tick rules](extensions.md), which are compiled into the step",
+    )
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
         """Return a copy with these options checked and changed. Their names may be in any letter case.
@@ -308,7 +314,10 @@ class Options:
             ValueError: If a name is not an option, or a value fails its check.
         """
         named = {check_choice("option", name, OPTION_SPECS): value for name, value in changes.items()}
-        checked = {name: OPTION_SPECS[name].check(name, value) for name, value in named.items()}
+        checked = {name: OPTION_SPECS[name].check(name, value) for name, value in named.items() if name != "obs"}
+        if "obs" in named:  # it may name the sensors among the extensions
+            custom = (one.name for one in checked.get("extensions", self.extensions) if one.kind == "sensor")
+            checked["obs"] = _obs("obs", named["obs"], tuple(custom))
         return dataclasses.replace(self, **checked)
 
 

@@ -4,6 +4,8 @@ The phases are separate kernels so that each has the unit of parallel work that 
 small enough for a GPU's instruction cache. A world takes part in a tick while its `ticks_left` is above 0.
 """
 
+from collections.abc import Callable, Sequence
+
 from voxelgym.content.tables import Group
 from voxelgym.jit import claim, rule, teams, threads
 from voxelgym.sim import tick
@@ -162,3 +164,9 @@ TICK_KERNELS = (  # launched in this order for each tick of a step
     close_ticks,
     dig_craters,
 )
+
+
+def tick_kernels(extra: Sequence[Callable[[Shard], None]]) -> list[Callable[[Shard], None]]:
+    """Return the kernels of one tick, with those of users' tick rules just before deaths and rewards are settled."""
+    place = TICK_KERNELS.index(close_ticks)
+    return [*TICK_KERNELS[:place], *extra, *TICK_KERNELS[place:]]

@@ -37,9 +37,10 @@ class Callee(types.Callable, types.Dummy):
         return self.typer, self.emit
 
     def get_call_type(self, context: Any, args: Any, keywords: Any) -> Any:
-        if keywords:
-            raise TypingError(f"{self.name} takes no keyword arguments in a rule")
-        return self.typer(context, *args)
+        try:
+            return self.typer(context, *args, **dict(keywords))
+        except TypeError as error:
+            raise TypingError(f"{self.name} cannot take these arguments in compiled code") from error
 
     def get_call_signatures(self) -> Any:
         return (), True
@@ -69,6 +70,7 @@ class TypingContext(typing.BaseContext):
 
     def __init__(self, dialect: Dialect, callee_of: Callable[[Any], Callee | None]) -> None:
         self.dialect, self._callee_of = dialect, callee_of
+        self.is_opaque: Callable[[Any], bool] = lambda _: False  # whether a type's attributes are hidden
         self._signatures: dict[Any, Any] = {}
         super().__init__()
 
@@ -78,6 +80,9 @@ class TypingContext(typing.BaseContext):
         if isinstance(value, enum.IntEnum):
             return types.int64
         return (callable(value) and self._callee_of(value)) or super().resolve_value_type(value)
+
+    def resolve_getattr(self, kind: Any, name: str) -> Any:
+        return None if self.is_opaque(kind) else super().resolve_getattr(kind, name)
 
     def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
         if keywords:

@@ -67,7 +67,8 @@ def pointer_to(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, BYTE.as_pointer())
 
 
-def _value_type(element: Any) -> Any:
+def value_type(element: Any) -> Any:
+    """Return the numba type that a stored ctypes type or struct has once it is read."""
     if issubclass(element, Struct):
         return StructType(element)
     return types.boolean if element is ctypes.c_bool else types.float64 if element in _FLOATS else types.int64
@@ -75,7 +76,7 @@ def _value_type(element: Any) -> Any:
 
 def _field_type(owner: type[Struct], field: Field) -> Any:
     if field.kind in ("value", "ref"):
-        return _value_type(field.element)
+        return value_type(field.element)
     return SpanType(field.element, owner.read_only and field.kind == "array")
 
 
@@ -91,7 +92,8 @@ def _separate(context: Any, access: Any, name: str) -> None:
         access.set_metadata("tbaa", add([node, node, INT64(0)]))
 
 
-def _load(context: Any, builder: Any, pointer: Any, element: Any, name: str, read_only: bool) -> Any:
+def load_value(context: Any, builder: Any, pointer: Any, element: Any, name: str, read_only: bool) -> Any:
+    """Emit a load, widened to 64 bits. Accesses under different names are taken never to overlap."""
     if issubclass(element, Struct):
         return pointer
     value = builder.load(builder.bitcast(pointer, _stored_type(element).as_pointer()))
@@ -105,8 +107,9 @@ def _load(context: Any, builder: Any, pointer: Any, element: Any, name: str, rea
     return builder.sext(value, INT64) if element in _SIGNED else builder.zext(value, INT64)
 
 
-def _store(context: Any, builder: Any, pointer: Any, element: Any, name: str, value: Any, given: Any) -> None:
-    wanted, stored = _value_type(element), _stored_type(element)
+def store_value(context: Any, builder: Any, pointer: Any, element: Any, name: str, value: Any, given: Any) -> None:
+    """Emit a store of a value of the numba type `given`, narrowed to `element`."""
+    wanted, stored = value_type(element), _stored_type(element)
     check_cast(given, wanted, name)
     value = context.cast(builder, value, given, wanted)
     narrow = builder.zext if element is ctypes.c_bool else builder.fptrunc if element in _FLOATS else builder.trunc
@@ -133,10 +136,10 @@ def _get_field(context: Any, builder: Any, owner: StructType, base: Any, name: s
     field = owner.cls.layout[name]
     pointer = builder.gep(base, [INT64(field.offset)], inbounds=True)
     if field.kind == "value":
-        return _load(context, builder, pointer, field.element, f"{owner}.{name}", owner.cls.read_only)
+        return load_value(context, builder, pointer, field.element, f"{owner}.{name}", owner.cls.read_only)
 
     def link(word: int) -> Any:
-        return _load(context, builder, builder.gep(pointer, [INT64(8 * word)]), ctypes.c_int64, "link", True)
+        return load_value(context, builder, builder.gep(pointer, [INT64(8 * word)]), ctypes.c_int64, "link", True)
 
     if field.kind == "ref":
         return pointer_to(builder, link(0))
@@ -150,11 +153,11 @@ def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> No
     field = owner.cls.layout[name]
     pointer = builder.gep(args[0], [INT64(field.offset)], inbounds=True)
     if field.kind == "ref":
-        _store(context, builder, pointer, ctypes.c_int64, "link", builder.ptrtoint(args[1], INT64), types.int64)
+        store_value(context, builder, pointer, ctypes.c_int64, "link", builder.ptrtoint(args[1], INT64), types.int64)
     elif owner.cls.read_only or field.kind != "value" or issubclass(field.element, Struct):
         raise TypingError(f"a rule cannot assign {owner}.{name}")
     else:
-        _store(context, builder, pointer, field.element, f"{owner}.{name}", args[1], given)
+        store_value(context, builder, pointer, field.element, f"{owner}.{name}", args[1], given)
 
 
 def _element_pointer(context: Any, builder: Any, span_type: SpanType, span: Any, index: Any) -> Any:
@@ -168,7 +171,7 @@ def _element_pointer(context: Any, builder: Any, span_type: SpanType, span: Any,
 def _type_getitem(_: Any) -> Any:
     def typer(span: Any, index: Any) -> Any:
         if isinstance(span, SpanType) and isinstance(index, types.Integer):
-            return signature(_value_type(span.element), span, types.int64)
+            return signature(value_type(span.element), span, types.int64)
 
     return typer
 
@@ -191,14 +194,14 @@ def _type_len(_: Any) -> Any:
 def _getitem(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     span = sig.args[0]
     pointer = _element_pointer(context, builder, span, *args)
-    return _load(context, builder, pointer, span.element, span.element.__name__, span.read_only)
+    return load_value(context, builder, pointer, span.element, span.element.__name__, span.read_only)
 
 
 @lower_builtin(operator.setitem, SpanType, types.int64, types.Any)
 def _setitem(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     span = sig.args[0]
     pointer = _element_pointer(context, builder, span, *args[:2])
-    _store(context, builder, pointer, span.element, span.element.__name__, args[2], sig.args[2])
+    store_value(context, builder, pointer, span.element, span.element.__name__, args[2], sig.args[2])
     return context.get_dummy_value()
 
 

@@ -132,6 +132,10 @@ PRIMITIVES: dict[Any, tuple[Typer, Emitter]] = {
     language.call: (lambda *_: signature(*[types.int64] * 5), _emit_call),
     language.prefetch: (lambda _, target: signature(types.none, target), _emit_prefetch),
     language.prefetch_at: (lambda _, span, index: signature(types.none, span, types.int64), _emit_prefetch_at),
+    language.require: (
+        lambda *_: signature(types.none, types.boolean),
+        lambda context, builder, _, args: context.fail_if(builder, builder.not_(args[0])),
+    ),
     language.floor: BUILTINS[math.floor],
     language.copy: (lambda _, target, source: signature(types.none, target, target), _emit_copy),
     language.clear: (lambda _, target: signature(types.none, target), _emit_clear),
