@@ -72,7 +72,7 @@ def load_policy(checkpoint: str | os.PathLike[str], envs: Any, seed: int = 0) ->
 
     Returns:
         A function from a batch of observations to a batch of actions. It clears a world's recurrent state when that
-        world's seed changes. Call its `reset()` after resetting the env to the seeds that it already had.
+        world starts a new episode. Its `reset()` clears that of every world.
 
     Raises:
         ValueError: The checkpoint cannot be read, or was trained with other sensors, actions or items.

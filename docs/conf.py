@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).parent))  # for the source_pages extension
 
 # The sidebar. A page that is left out of it fails the build.
 NAVIGATION = {
-    "Environments": "docs/tasks docs/envs docs/spaces docs/multi-agent docs/task-files docs/scenes",
+    "Environments": "docs/tasks docs/envs docs/levels docs/spaces docs/multi-agent docs/task-files docs/scenes",
     "Extending": "docs/extensions",
     "Learning": "docs/training docs/libraries docs/baselines",
     "Tools": "docs/commands docs/video docs/saves docs/network",

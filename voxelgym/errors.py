@@ -46,12 +46,19 @@ def scalar(value: Any) -> Any:
 def plain(value: Any) -> Any:
     """Convert a value recursively to JSON's types where possible: dicts, lists, tuples, strings and numbers."""
     if isinstance(value, Mapping):
-        return {scalar(key): plain(part) for key, part in value.items()}
+        return {scalar(key): _plain_entry(key, part) for key, part in value.items()}
     if is_sequence(value):
         return (tuple if isinstance(value, tuple) else list)(map(plain, value))
     if isinstance(value, os.PathLike):  # a bare name, such as Path("flat"), must stay a path
         return os.path.join(os.curdir * (not os.path.dirname(value)), value)
     return scalar(value)
+
+
+def _plain_entry(key: Any, value: Any) -> Any:
+    """Convert a mapping's value. A seed pool's range may be too long to list, so it becomes the option's text."""
+    if isinstance(value, range) and str(key).lower() == "seed_pool":
+        return f"{value.start}:{value.stop}" + f":{value.step}" * (value.step != 1)
+    return plain(value)
 
 
 def choice_error(what: str, value: object, choices: Iterable[object]) -> ValueError:

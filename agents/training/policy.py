@@ -51,7 +51,7 @@ def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
 
 
 class LearnedPolicy:
-    """Samples actions for one native vector env. It clears a world's recurrent state when the world's seed changes."""
+    """Samples actions for one native vector env. It clears a world's recurrent state when a new episode starts."""
 
     def __init__(self, checkpoint: Checkpoint, envs: Any, seed: int) -> None:
         config = checkpoint.config
@@ -68,8 +68,8 @@ class LearnedPolicy:
         self.reset()
 
     def reset(self) -> None:
-        """Clear the recurrent state of all worlds. Call it after resetting the env to the seeds that it already had."""
-        self._seeds: Any = None
+        """Clear the recurrent state of all worlds. Call it after restoring a snapshot of the same episode."""
+        self._episodes: Any = None
         self._calls = 0
 
     @torch.no_grad()
@@ -79,8 +79,10 @@ class LearnedPolicy:
         if not deciding:
             return adapter.for_env(adapter.repeat_actions(self._actions))
         seeds = torch.as_tensor(self._env.seeds.view("int64") if self._env.device == "cpu" else self._env.seeds)
-        episode_start = torch.ones_like(seeds, dtype=torch.bool) if self._seeds is None else seeds != self._seeds
-        self._seeds, episode_start = seeds, episode_start.repeat_interleave(adapter.agents // len(seeds))
+        episodes = torch.stack([seeds, torch.as_tensor(self._env.episode_counts)])  # a seed can come twice in a row
+        is_first = self._episodes is None
+        episode_start = torch.ones_like(seeds, dtype=torch.bool) if is_first else (episodes != self._episodes).any(0)
+        self._episodes, episode_start = episodes, episode_start.repeat_interleave(adapter.agents // len(seeds))
         inputs = {name: rows[None] for name, rows in adapter.observations(observations).items()}
         heads, _, self._state = self._network(
             inputs, adapter.masks()[None], self._actions[None], self._state, episode_start[None]

@@ -113,6 +113,7 @@ class Run:
         options: dict[str, Any] = (
             _VIDEO_OPTIONS | dict(config.env) | {"device": self._worlds.envs.device, "seed": voxelgym.TEST_SEEDS[0]}
         )
+        options["seed_pool"] = None  # with a pool, the test seed would only seed the draws
         try:
             path.parent.mkdir(exist_ok=True)
             speed = 4 * config.repeat

@@ -29,6 +29,7 @@ def test_sb3_gather_trains_and_evaluates():
         ("sb3_maskable.py --task Coop --steps 4096", r"Trained for 4,096 steps"),
         ("torchrl_ppo.py --updates 8", r"Update 8: \d+\.\d+ logs"),
         ("pettingzoo_loop.py --steps 200", r"agent_3: return"),
+        ("level_replay.py --steps 400", r"with [1-9]\d* replays[\s\S]*unseen levels it gets [1-9]\d\.\d blocks"),
         ("tree_search.py --steps 48", r"collected [1-9]\d* logs"),
     ],
 )

@@ -2,7 +2,7 @@
 
 - Envs: `env` (Gymnasium), `vector` (Gymnasium vector) and `parallel` (PettingZoo), on `base_env` and `one_world`.
 - Parts of the vector env: `multitask` (several tasks in a batch) and `per_world` (`call`, `get_attr`, `set_attr`).
-- `registry` (task ids), `seeds` and `global_state` (for a centralised critic).
+- `registry` (task ids), `seeds`, `levels` (choosing them) and `global_state` (for a centralised critic).
 - `callbacks` runs `reward_fn`, `terminate_fn` and `on_reset`. `events` is the argument of the first two.
 - The text sensor: `text_observation`, `action_failures` and `shared_text`.
 - Tools: `evaluation` with `statistics`, `recording` (videos), `policies` (`--policy`) and `step_results`.

@@ -58,20 +58,21 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
 
         Args:
             seed: The world's seed, from 0 to 2**64 - 1. With None, it is derived from the last episode's seed, or
-                drawn at random for the first episode.
-            options: None or empty: this env has no reset options.
+                drawn at random for the first episode. With the option `seed_pool`, it seeds the draws from the pool.
+            options: A dict whose one key, `world_seed`, starts exactly that world, with or without a pool.
 
         Returns:
             The first observation, and an info dict that includes the episode's `seed`.
 
         Raises:
-            ValueError: The seed is invalid, or an option is given.
+            ValueError: The seed or an option is invalid.
         """
         for name in options or ():
-            raise choice_error("reset option", name, ())
-        seed = checked_seed(seed)
+            if name != "world_seed":
+                raise choice_error("reset option", name, ["world_seed"])
+        seed, world_seeds = checked_seed(seed), self._world_seeds(options)
         super().reset(seed=seed)
-        self._restart(seed, self.np_random)
+        self._restart(seed, world_seeds, self.np_random)
         self._callbacks.after_restart(self, np.ones(1, bool))
         return self._observation(0), self._info(0)
 

@@ -13,6 +13,7 @@ from voxelgym.api.step_results import reduce_agents, to_numpy
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import check_int, scalar
 from voxelgym.state.world import RULES_VERSION
+from voxelgym.tasks.seed_lists import check_seeds
 
 REPORT_FORMAT = 1
 MAX_EPISODES = 10**6  # also the gap between the test seeds of one evaluation seed and the next
@@ -39,10 +40,18 @@ def _test_seeds(episodes: int, seed: int) -> list[int]:
     ]
 
 
+def _given_seeds(seeds: Any) -> list[int]:
+    checked = check_seeds("seeds", seeds)
+    if checked[MAX_EPISODES:]:
+        raise ValueError(f"seeds may have at most {MAX_EPISODES:,}, one for each episode, not {seeds!r:.80}.")
+    return list(checked)
+
+
 def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], None]) -> _Outcomes:
     """Play one episode for each seed, in the first worlds of the batch. What a world does afterwards is ignored."""
     count, size, names = len(seeds), envs.num_envs, envs.unwrapped.achievement_names
-    observations, _ = envs.reset(seed=seeds + seeds[:1] * (size - count))
+    padded, has_pool = seeds + seeds[:1] * (size - count), envs.unwrapped.options["seed_pool"] is not None
+    observations, _ = envs.reset(options={"world_seed": padded}) if has_pool else envs.reset(seed=padded)
     if hasattr(policy, "reset"):
         policy.reset()
     retire, playing = getattr(policy, "retire", lambda _: None), np.arange(size) < count
@@ -101,6 +110,7 @@ def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
     """Return the options that differ from the task file's. Two scores are comparable only if these are equal."""
     file = envs._batch.config.file
     changed = {name: value for name, value in envs.options.items() if value != getattr(file.options, name)}
+    changed.pop("seed_pool", None)  # which plays no part in an evaluation
     if "terrain" in changed:
         changed["terrain"] = str(changed["terrain"])
     if "extensions" in changed:
@@ -111,24 +121,32 @@ def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
 
 
 def evaluate(
-    envs: Any, policy: Policy, episodes: int = 100, seed: int = 0, progress: Callable[[int], None] | None = None
+    envs: Any,
+    policy: Policy,
+    episodes: int = 100,
+    seed: int = 0,
+    progress: Callable[[int], None] | None = None,
+    *,
+    seeds: Sequence[int] | None = None,
 ) -> dict[str, Any]:
-    """Score a policy on fixed test seeds, as `voxelgym eval --json` does.
+    """Score a policy on fixed test seeds, or on the given ones, as `voxelgym eval --json` does.
 
     Args:
         envs: A native vector env from `gym.make_vec`, with or without wrappers. It must have one task, a step limit
-            and "NextStep" autoreset. It is reset for each round of `num_envs` episodes.
+            and "NextStep" autoreset. It is reset for each round of `num_envs` episodes. Any `seed_pool` is ignored.
         policy: Maps a batch of observations to a batch of actions. If it has a `reset()` method, that is called after
             each reset. If it has `retire(indices)`, that is given the worlds whose actions no longer matter.
         episodes: How many episodes to play, from 1 to 1,000,000.
         seed: Selects a block of `TEST_SEEDS`. Equal values give the same worlds.
         progress: Called with the number of episodes that have ended so far.
+        seeds: Up to 1,000,000 world seeds, in place of `episodes` and `seed`. One episode is played on each, in order.
 
     Returns:
         A JSON-compatible dict. `mean_return`, `success_rate` (None if the task has no goal) and `score` (Crafter's
         achievement score in percent, or None) have 95% intervals in `return_interval`, `success_interval` and
         `score_interval`. `returns`, `lengths` (in steps) and `successes` list each episode's. `achievements` has the
         rate of each, and `options` has those that differ from the task's. With several agents, a return is their mean.
+        If `seeds` is given, the report lists them under that key, and its `seed` is None.
 
     Raises:
         ValueError: `envs` does not meet the conditions above, an argument is out of range, or the policy gives an
@@ -139,7 +157,8 @@ def evaluate(
         raise ValueError("evaluate takes a native vector env of one task, from gym.make_vec.")
     if native.autoreset_mode is not AutoresetMode.NEXT_STEP:
         raise ValueError('evaluate needs autoreset_mode="NextStep", which is the default.')
-    config, seeds, ended = native._batch.config, _test_seeds(episodes, seed), 0
+    config, are_given, ended = native._batch.config, seeds is not None, 0
+    seeds = _given_seeds(seeds) if are_given else _test_seeds(episodes, seed)
     if config.max_steps is None:
         raise ValueError(f"{config.file.id} has no step limit, so an episode might never end: set max_episode_steps.")
 
@@ -154,4 +173,5 @@ def evaluate(
     about = {"format": REPORT_FORMAT, "rules_version": RULES_VERSION, "task": config.file.id}
     about |= {"options": _changed_options(native), "episodes": len(seeds)}
     about |= {"seed": scalar(seed), "first_world_seed": seeds[0]}
+    about |= {"seed": None, "seeds": seeds} if are_given else {}
     return about | _summary(rows, config.file.achievement_names, config.file.has_success)

@@ -31,7 +31,7 @@ def _shared(config: EnvConfig) -> dict[str, Any]:
         del sensor_set["gamma"], sensor_set["fov"], sensor_set["image_size"], sensor_set["renderer"]
     actions, items = sensor_set.pop("action_count"), sensor_set.pop("item_choices")
     shared = {"obs": config.options.obs, "sensors": sensor_set.pop("names"), "actions": config.options.actions}
-    shared |= {name: getattr(config.options, name) for name in ("num_agents", "teams", "messages")}
+    shared |= {name: getattr(config.options, name) for name in ("num_agents", "teams", "messages", "seed_pool")}
     if "inventory" not in config.sensors:
         del sensor_set["inventory_size"]
     if config.discrete or "action_mask" in config.sensors:

@@ -9,6 +9,7 @@ import numpy as np
 
 from voxelgym.api.base_env import TaskInterface, cameras_for, make_config
 from voxelgym.api.callbacks import Callbacks
+from voxelgym.api.levels import checked_world_seeds, set_next_seeds
 from voxelgym.api.seeds import fresh_seeds, seed_info
 from voxelgym.api.text_observation import describe
 from voxelgym.backends.cpu import CpuBackend
@@ -16,6 +17,7 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView, WorldViews
+from voxelgym.errors import check_int, is_sequence
 from voxelgym.sensors.registry import TEXT
 from voxelgym.tasks.env_config import EnvConfig
 
@@ -43,12 +45,31 @@ class OneWorld(TaskInterface):
             Batch([config], 1, backend, events=callbacks.need_events, cameras=cameras_for(config, backend))
         )
 
-    def _restart(self, seed: int | None, generator: np.random.Generator) -> None:
+    def _restart(self, seed: int | None, world_seeds: list[int | None], generator: np.random.Generator) -> None:
         """Start an episode. With no seed and no earlier episode, the seed is drawn from `generator`."""
         self._callbacks.refuse_inside_on_reset("reset()")
-        if seed is None and not self._batch.has_seeds:
-            (seed,) = fresh_seeds(generator, 1)
-        self._batch.reset(np.ones(1, bool), [seed])
+        fallback = fresh_seeds(generator, 1) if seed is None and not self._batch.has_seeds else None
+        self._batch.reset(np.ones(1, bool), [seed], 0, world_seeds, fallback)
+
+    def _world_seeds(self, options: Mapping[str, Any] | None) -> list[int | None]:
+        """Return the reset option `world_seed` as a list of one."""
+        return checked_world_seeds(self._batch, (options or {}).get("world_seed"))
+
+    def set_next_seeds(self, seeds: Any, indices: Any = None) -> None:
+        """Choose the seed of the next episode. It lasts for that one, and wins over `seed_pool`.
+
+        Only a reset that names the world wins over it: one with `world_seed` or, if there is no pool, with `seed`.
+
+        Args:
+            seeds: The seed, alone or in a sequence of one.
+            indices: None, 0 or `[0]`, so that an `on_reset` written for a batch works here too.
+
+        Raises:
+            ValueError: The seed or the index is out of range.
+        """
+        given = [0] if indices is None else indices if is_sequence(indices) else [indices]
+        chosen = [check_int("A world's index", index, 0, 0) for index in given]
+        set_next_seeds(self._batch, seeds, chosen, list)
 
     def _checked_action(self, action: Any) -> Any:
         """Validate one agent's action. A plain int in range takes a fast path."""

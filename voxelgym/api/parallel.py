@@ -112,18 +112,18 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
 
         Args:
             seed: The world's seed, from 0 to 2**64 - 1. With None, it is derived from the last episode's seed, or
-                drawn at random for the first episode.
-            options: Ignored, with a warning.
+                drawn at random for the first episode. With the option `seed_pool`, it seeds the draws from the pool.
+            options: `world_seed` starts exactly that world, with or without a pool. Other keys only cause a warning.
 
         Returns:
             `(observations, infos)`, each a dict by agent.
 
         Raises:
-            ValueError: The seed is invalid.
+            ValueError: A seed is invalid.
         """
-        if options:  # PettingZoo's own test passes one
-            warnings.warn(f"reset takes no options, and ignores {', '.join(map(str, options))}.", stacklevel=2)
-        self._restart(checked_seed(seed), np.random.default_rng())
+        if unknown := [str(name) for name in options or () if name != "world_seed"]:  # PettingZoo's test passes one
+            warnings.warn(f"reset takes only the option world_seed, and ignores {', '.join(unknown)}.", stacklevel=2)
+        self._restart(checked_seed(seed), self._world_seeds(options), np.random.default_rng())
         self.agents = list(self.possible_agents)
         self._callbacks.after_restart(self, np.ones(1, bool))
         self._show()

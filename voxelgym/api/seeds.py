@@ -1,6 +1,6 @@
 """World seeds: the training and test ranges, validation, and the seed's keys in `info`.
 
-The seeds that an env picks for itself are 2 ** 62 or more, so they are never test seeds.
+The seeds that an env picks for itself, with no seed pool, are 2 ** 62 or more, so they are never test seeds.
 """
 
 import functools
@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from voxelgym.errors import check_int
+from voxelgym.tasks.seed_lists import LARGEST_SEED as LARGEST_SEED
 
-LARGEST_SEED = 2**64 - 1
 TRAIN_SEEDS = range(10**15)
 TEST_SEEDS = range(10**15, 2 * 10**15)
 

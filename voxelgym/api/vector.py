@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from voxelgym.api.base_env import METADATA, TaskInterface, cameras_for
 from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
 from voxelgym.api.global_state import global_state, global_state_space
+from voxelgym.api.levels import checked_world_seeds, set_next_seeds
 from voxelgym.api.multitask import make_configs, task_number
 from voxelgym.api.per_world import PerWorldAttributes
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
@@ -20,6 +21,7 @@ from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import usable_cores
 from voxelgym.backends.thread_pool import MAX_THREADS
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.levels import EPISODES
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView, WorldViews
@@ -27,7 +29,7 @@ from voxelgym.errors import check_bool, check_choice, check_int, choice_error, i
 from voxelgym.tasks.env_config import EnvConfig
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
-_RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks")
+_RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks", "world_seed")
 _BY_AGENT = ("success", "is_success", "achievements", "alive", "bad_action")
 _LOW_HALF = 2**32 - 1
 Indices = int | Sequence[int] | np.ndarray | None
@@ -139,10 +141,12 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
 
         Args:
             seed: An int gives world i the seed `seed + i`. A sequence has a seed or None for each world. With None, a
-                world's seed is derived from its last one, or drawn at random for its first episode.
-            options: A dict with any of three keys. `reset_mask`, a bool for each world, resets only those that are
+                world's seed is derived from its last one, or drawn at random for its first episode. With the option
+                `seed_pool`, it seeds each world's draws from the pool instead.
+            options: A dict with any of four keys. `reset_mask`, a bool for each world, resets only those that are
                 True. `elapsed_steps`, a count for each world, shortens this one episode by that many steps, which
-                staggers the ends of episodes. `tasks` is passed to `set_tasks` before the reset.
+                staggers the ends of episodes. `tasks` is passed to `set_tasks` before the reset. `world_seed`, a
+                seed or None for each world, starts exactly those worlds, with or without a pool.
 
         Returns:
             `(observations, info)`. The observations cover every world, and info's masks mark those that were reset.
@@ -157,6 +161,7 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         elapsed = self._checked_per_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
         for extreme in (elapsed.min(), elapsed.max()):
             check_int("Each of elapsed_steps", int(extreme), 0, 2**62)
+        world_seeds = checked_world_seeds(self._batch, options["world_seed"]) if "world_seed" in options else None
         if "tasks" in options:
             self.set_tasks(options["tasks"])
         if seed is not None and not is_sequence(seed):
@@ -164,10 +169,8 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         for index in np.flatnonzero(mask).tolist() if seed is not None else ():
             if seeds[index] is not None:
                 self._per_world.seeds[index] = seeds[index]
-        if not self._batch.has_seeds:
-            drawn = fresh_seeds(self.np_random, self.num_envs)
-            seeds = [fallback if given is None else given for given, fallback in zip(seeds, drawn, strict=True)]
-        self._batch.reset(mask, seeds, elapsed.astype(np.int64))
+        fallback = None if self._batch.has_seeds else fresh_seeds(self.np_random, self.num_envs)
+        self._batch.reset(mask, seeds, elapsed.astype(np.int64), world_seeds, fallback)
         self.closed = False
         self._callbacks.after_restart(self, mask)
         return self._observation(self.copy), self._info(self._batch.buffers["active"])
@@ -278,6 +281,24 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
         given = tasks.tolist() if hasattr(tasks, "tolist") else tasks
         batch.plan_tasks(chosen, [task_number(batch.configs, one) for one in given])
 
+    def set_next_seeds(self, seeds: Any, indices: Indices = None) -> None:
+        """Choose the seed of worlds' next episodes, whether those start by an autoreset or by `reset`.
+
+        A seed lasts for one episode, and wins over `seed_pool`. Only a reset that names the world wins over it: one
+        with `world_seed` or, if there is no pool, with `seed`.
+
+        Args:
+            seeds: One seed for each chosen world, or one for all of them. With a mask, there may instead be one for
+                every world of the batch. On CUDA it may be a tensor on the device, whose int64 values are read as
+                unsigned, and the call then does not wait for the GPU.
+            indices: The worlds: an index, a sequence of them, a bool mask, or None for all. If both arguments are
+                tensors on the device, an index that is out of range is skipped.
+
+        Raises:
+            ValueError: A seed or an index is out of range, or the lengths differ.
+        """
+        set_next_seeds(self._batch, seeds, indices, self._indices)
+
     def _finish_episodes(self) -> dict[str, Any]:
         """Restart the worlds that have just ended, and return the `final_obs` and `final_info` entries of info."""
         batch, ended = self._batch, self._batch.buffers["ended"]
@@ -377,11 +398,20 @@ class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
     def seeds(self) -> Any:
         """The seed of each world's current episode, with shape (num_envs,): uint64 on the CPU, and int64 on CUDA.
 
-        A recurrent policy can detect a new episode by a change of seed.
+        Two episodes in a row can have the same seed: `episode_counts` tells them apart.
         """
         self._batch.check_open()
         seeds = self._batch.backend.copy(self._batch.buffers["seed"])
         return seeds.view(np.uint64) if self._batch.backend.on_host else seeds
+
+    @property
+    def episode_counts(self) -> Any:
+        """How many episodes each world has started, as int64 of shape (num_envs,). `restore` puts it back too.
+
+        A recurrent policy can detect a new episode by a change of this count.
+        """
+        self._batch.check_open()
+        return self._batch.backend.copy(self._batch.buffers["levels"][:, EPISODES])
 
     @property
     def worlds(self) -> Sequence[WorldView]:

@@ -15,6 +15,7 @@ from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards
 from voxelgym.batch.host_mirror import HostMirrors
+from voxelgym.batch.levels import DRAW_SEED, EPISODES, MaybeSeeds, apply_reset_seeds
 from voxelgym.batch.lineage import Lineages
 from voxelgym.batch.locking import guard_against_fork
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
@@ -94,6 +95,7 @@ class Batch:
         self.lineages = Lineages(count)
         self.failures: tuple[str, ...] = ()  # for the text sensor: why each player's last action did nothing
         self._last_seeds: list[int] = []  # the seeds that the worlds had when the batch was closed
+        self._last_levels: Any = None  # and their `Level` rows
         self.next_tasks = np.arange(count) % len(configs)
         longest_step = max(config.options.ticks_per_step for config in configs)
         restarting = [*[switch_tasks] * (len(configs) > 1), restart_worlds]
@@ -150,6 +152,7 @@ class Batch:
             return
         if self.started:  # on a GPU, this also waits for the kernels that use the memory
             self._last_seeds = self.backend.to_numpy(self.buffers["seed"]).view(np.uint64).tolist()
+        self._last_levels = self._level_rows()
         self.closed, self.started = "The env is closed, and its worlds are gone. Call reset() to use it again.", False
         del self.memory, self._refresh, self._other_launchers
         self.buffers, self._shards, self._scratch, self._step = {}, [], [], None
@@ -168,7 +171,17 @@ class Batch:
             self._allocate()
             self.closed = ""
             if self._last_seeds:
-                self.reset(np.ones(self.count, bool), self._last_seeds)
+                self.reset(np.ones(self.count, bool), self._last_seeds, world_seeds=self._last_seeds)
+            if self._last_levels is not None:
+                self.backend.assign(self.buffers["levels"], self._last_levels)
+
+    def _level_rows(self) -> np.ndarray:
+        """Return a host copy of every world's `Level`."""
+        return np.array(self.backend.to_numpy(self.buffers["levels"]))
+
+    def episode_of(self, index: int) -> int:
+        """Return how many episodes a world has started, which tells apart two episodes with the same seed."""
+        return int(self.buffers["levels"][index, EPISODES])
 
     @property
     def has_seeds(self) -> bool:
@@ -207,20 +220,28 @@ class Batch:
         return self.memory.size + sum(tensor.nbytes for tensor in (*self.buffers.values(), *self._scratch))
 
     @defer_interrupts
-    def reset(self, mask: np.ndarray, seeds: Sequence[int | None], elapsed_steps: np.ndarray | int = 0) -> None:
-        """Restart the worlds where `mask` is True. A world whose seed is None derives one from its last seed."""
+    def reset(
+        self,
+        mask: np.ndarray,
+        seeds: MaybeSeeds,
+        elapsed_steps: np.ndarray | int = 0,
+        world_seeds: MaybeSeeds | None = None,
+        fallback: MaybeSeeds | None = None,
+    ) -> None:
+        """Restart the worlds where `mask` is True. `apply_reset_seeds` describes the three kinds of seed."""
         self._reopen()
         self._write_back()
         self.lineages.reset(mask)
+        levels = self._level_rows()
+        reseed, exact = apply_reset_seeds(levels, "seed_pool" in self.buffers, mask, seeds, world_seeds, fallback)
         values = {
+            "levels": levels,
             "restart": mask,
             "active": mask,
-            "reseed": mask & [seed is not None for seed in seeds],
+            "reseed": reseed,
+            "seed": np.where(reseed, exact, self.backend.to_numpy(self.buffers["seed"])),
             "elapsed_steps": mask * elapsed_steps,
         }
-        known = self.backend.to_numpy(self.buffers["seed"]).view(np.uint64).tolist()
-        chosen = [seed if given else old for seed, old, given in zip(seeds, known, values["reseed"], strict=True)]
-        values["seed"] = np.array(chosen, np.uint64).view(np.int64)
         for name, value in values.items():
             self.backend.assign(self.buffers[name], value)
         self._refresh()
@@ -342,7 +363,8 @@ class Batch:
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
         tasks = tuple((config.file.id, config.fingerprint) for config in map(self.config_of, indices))
         lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
-        return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended), lineages, failures)
+        levels = tuple(map(bytes, self.backend.to_numpy(self.buffers["levels"])[list(indices)]))
+        return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended), lineages, failures, levels)
 
     @defer_interrupts
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
@@ -351,13 +373,19 @@ class Batch:
         self._reopen()
         self._write_back()
         ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
+        levels = self._level_rows()
         for place, index in enumerate(indices):
             row = place % len(snapshot)
             self._switch_to_task(index, *snapshot._tasks[row])
             self.memory.load(index, snapshot._images[row])
-            next_serial = WorldState.from_buffer_copy(snapshot._images[row].state).next_serial
-            self.lineages.restore(index, snapshot._lineages[row] if snapshot._lineages else (), next_serial)
+            state = WorldState.from_buffer_copy(snapshot._images[row].state)
+            if snapshot._levels:
+                levels[index] = np.frombuffer(snapshot._levels[row], np.int64)
+            else:
+                levels[index], levels[index, DRAW_SEED] = 0, state.seed
+            self.lineages.restore(index, snapshot._lineages[row] if snapshot._lineages else (), state.next_serial)
             ended[index], active[index] = snapshot._ended[row], True
+        self.backend.assign(self.buffers["levels"], levels)
         self.backend.assign(self.buffers["ended"], ended)
         self.backend.assign(self.buffers["active"], active)
         self.failures = snapshot._failures
@@ -396,8 +424,17 @@ class Batch:
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:
             state = self.snapshot(range(self.count)) if self.started else None, self.next_tasks.copy()
+            levels = self._last_levels if self.closed else self._level_rows()
         arguments = self._autoreset, self._sections, self._events, self._cameras
-        return _rebuild, (self.configs, self.count, self.backend.device, self.backend.threads, arguments, *state)
+        return _rebuild, (
+            self.configs,
+            self.count,
+            self.backend.device,
+            self.backend.threads,
+            arguments,
+            *state,
+            levels,
+        )
 
 
 def _rebuild(
@@ -408,10 +445,13 @@ def _rebuild(
     arguments: Any,
     snapshot: Snapshot | None,
     next_tasks: np.ndarray,
+    levels: np.ndarray | None = None,
 ) -> Batch:
     """Make a batch from its pickled parts."""
     batch = Batch(configs, count, open_backend(device, threads), *arguments)
     batch.plan_tasks(range(count), next_tasks.tolist())
+    if levels is not None:  # they may hold next seeds, even before a reset
+        batch.backend.assign(batch.buffers["levels"], levels)
     if snapshot:
         batch.restore(snapshot, range(count))
     return batch

@@ -9,6 +9,7 @@ import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
 from voxelgym.backends.launch_shapes import few_teams
+from voxelgym.batch.levels import allocate_levels
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
@@ -57,6 +58,7 @@ def allocate_buffers(
         buffers["extension_outputs"] = backend.upload(np.array(addresses, np.int64).tobytes())
         buffers["extension_errors"] = backend.zeros([len(extensions)], np.uint8)
         buffers["playing"] = backend.zeros([agents], bool)
+    buffers |= allocate_levels(backend, config.options.seed_pool, worlds)
     if sensor_set.casts_rays:
         buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
         buffers |= {

@@ -1,4 +1,4 @@
-"""Entity identity for the views: tells apart entities that have the same world seed and serial number.
+"""Entity identity for the views: tells apart entities that have the same episode number, world seed and serial number.
 
 A reset or a restore reuses serial numbers. So each one starts a new *branch* of the world's history, and an entity is
 identified by the branch in which it was spawned. This is bookkeeping for the views, and not part of the state.

@@ -61,6 +61,7 @@ class Snapshot:
     _ended: tuple[bool, ...] = field(repr=False)
     _lineages: tuple[Lineage, ...] = field(default=(), repr=False, compare=False)  # empty in older pickles
     _failures: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see api/action_failures.py
+    _levels: tuple[bytes, ...] = field(default=(), repr=False, compare=False)  # each world's `Level`, or empty
 
     def __len__(self) -> int:
         return len(self._images)

@@ -27,7 +27,10 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
         ValueError: If the env has several agents.
     """
     options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
-    if make_config(task, {}).options.num_agents or args.num_agents:
+    defaults = make_config(task, {}).options
+    if options.pop("seed_pool", None) or defaults.seed_pool:  # a reset with an episode's seed must start that world
+        options["seed_pool"] = None
+    if defaults.num_agents or args.num_agents:
         cause = "leave out --num-agents" if args.num_agents else f"{task} has several"
         raise ValueError(f"A Minari dataset is of one agent: {cause}.")
     if "terrain" in options and options["terrain"].lower() not in TERRAINS:

@@ -12,6 +12,7 @@ from voxelgym.api.evaluation import MAX_EPISODES, evaluate
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.cli.charts import check_chart_path, draw_evaluation
+from voxelgym.tasks.seed_lists import Seeds, check_seeds
 from voxelgym.terminal import print_error, print_facts, print_table, progress
 
 _CPU_WORLDS, _CUDA_WORLDS = 256, 4096
@@ -23,7 +24,18 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_batch(parser, worlds="one for each episode, up to 256, or 4,096 on CUDA")
     episodes = flags.at_least(1, MAX_EPISODES)
     parser.add_argument("--episodes", type=episodes, default=100, metavar="N", help="to play (default: %(default)s)")
+    meaning = "play one episode on each of these, such as 200:300 or 3,5,8, in place of the test seeds"
+    parser.add_argument("--seeds", metavar="SEEDS", help=meaning)
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the result to a png, svg or pdf file")
+
+
+def _chosen_seeds(args: argparse.Namespace) -> Seeds | None:
+    """Return all of --seeds, or the first --episodes of --seed-pool, or None for the test seeds."""
+    if args.seeds is None:
+        return None if args.seed_pool is None else check_seeds("--seed-pool", args.seed_pool)[: args.episodes]
+    if (seeds := check_seeds("--seeds", args.seeds))[MAX_EPISODES:]:
+        raise ValueError(f"--seeds may have at most {MAX_EPISODES:,}, one for each episode, not {args.seeds}.")
+    return seeds
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
@@ -31,12 +43,15 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     task, make_policy = resolve_id(args.task), flags.policy_maker(args)
     if args.plot:
         check_chart_path(args.plot)
-    worlds = min(args.episodes, args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS))
+    seeds = _chosen_seeds(args)
+    episodes = len(seeds) if seeds else args.episodes
+    worlds = min(episodes, args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS))
     with (
         closing(gym.make_vec(task, worlds, **flags.env_options(args))) as envs,
-        progress("Playing", args.episodes) as done,
+        progress("Playing", episodes) as done,
     ):
-        report = {"policy": args.policy} | evaluate(envs, make_policy(envs, args.seed), args.episodes, args.seed, done)
+        policy = make_policy(envs, args.seed)
+        report = {"policy": args.policy} | evaluate(envs, policy, episodes, args.seed, done, seeds=seeds)
     if args.plot:
         try:
             draw_evaluation(report, args.plot)
@@ -55,7 +70,8 @@ def _row(name: str, value: float, interval: Sequence[float] | None, style: str) 
 def show(result: dict[str, Any]) -> None:
     """Print the conditions, and a table of the means with their 95% intervals."""
     facts = {"Task": result["task"], "Policy": result["policy"], "Rules": f"version {result['rules_version']}"}
-    facts["Episodes"] = f"{result['episodes']:,}, on the test seeds from {result['first_world_seed']} on"
+    which = "chosen" if "seeds" in result else "test"
+    facts["Episodes"] = f"{result['episodes']:,}, on the {which} seeds from {result['first_world_seed']} on"
     if result["options"]:
         facts["Changed"] = ", ".join(f"{name}={value}" for name, value in result["options"].items())
     if result["overflows"]:

@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from voxelgym.api.step_results import to_numpy
 from voxelgym.backends.base import kernels_of
 from voxelgym.cli.devices import synchronize, to_device
 from voxelgym.content.ids import KINDS
@@ -95,6 +96,7 @@ class _WorldSample:
     """Statistics of up to `_SAMPLED_WORLDS` worlds, spread over the batch, at one moment."""
 
     states: np.ndarray  # each world's state struct, as a record array
+    episodes: np.ndarray  # how many each has started
     positions: np.ndarray  # (worlds, 2): the x and z of each world's first player
     entities: float  # the mean for a world, without players and parked entities
     monsters: float
@@ -111,11 +113,12 @@ class _WorldSample:
         monsters = np.mean([np.isin(rows["kind"], _MONSTERS).sum() for rows in entity_rows])
         headers = batch.memory.headers()
         generated = int(headers["cache"]["generated"].sum())
-        return cls(headers["state"][chosen], positions, float(entities), float(monsters), generated)
+        episodes = to_numpy(envs.unwrapped.episode_counts)[chosen]
+        return cls(headers["state"][chosen], episodes, positions, float(entities), float(monsters), generated)
 
     def travel_since(self, earlier: "_WorldSample") -> np.ndarray:
         """Return [blocks in a straight line, ticks] since `earlier`, summed over worlds still in the same episode."""
-        same = self.states["seed"] == earlier.states["seed"]
+        same = (self.states["seed"] == earlier.states["seed"]) & (self.episodes == earlier.episodes)
         blocks = np.linalg.norm(self.positions - earlier.positions, axis=1)
         return np.array([blocks[same].sum(), (self.states["tick"] - earlier.states["tick"])[same].sum()])
 

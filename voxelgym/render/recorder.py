@@ -94,6 +94,7 @@ class _Tile:
         self.total_reward = 0.0  # over the whole video
         self._camera: FollowCamera | None = None
         self._keyframes: deque[_Keyframe] = deque(maxlen=2)
+        self._episode: int | None = None  # the world's count of episodes at the last keyframe
 
     def capture(self, batch: Batch, image: WorldImage, rewards: np.ndarray | None) -> None:
         """Keep the world's state after a step or a reset, and add the agent's reward to its totals."""
@@ -103,7 +104,8 @@ class _Tile:
             inset = observation_picture(
                 {name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names}
             )
-        continues = bool(self._keyframes) and is_same_episode(self._keyframes[-1].image, image)
+        before, self._episode = self._episode, batch.episode_of(self.world)
+        continues = before == self._episode and is_same_episode(self._keyframes[-1].image, image)
         reward = 0.0 if rewards is None else float(rewards[agent])
         self.total_reward += reward
         episode_return = self._keyframes[-1].episode_return + reward if continues else 0.0

@@ -58,10 +58,10 @@ class EnvMethods:
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> list[Any]:
         """Reset the rows' worlds, all with the same seed, and return each row's (observation, info)."""
         worlds, count = whole_worlds("reset()", self._rows, self._agents), self._batch.num_envs
-        if options:
-            raise ValueError('env_method("reset") takes no options: give them to set_options(), and call reset().')
+        if (options := dict(options or {})).keys() - {"world_seed"}:
+            raise ValueError('env_method("reset") takes only the option world_seed: give others to set_options().')
         mask = np.isin(np.arange(count), worlds)
-        observations, info = self._batch.reset(seed=[seed] * count, options={"reset_mask": mask})
+        observations, info = self._batch.reset(seed=[seed] * count, options=options | {"reset_mask": mask})
         infos = self._envs._infos(info, worlds)
         return list(zip(self._observations(observations), map(infos.get, self._rows), strict=True))
 
@@ -80,6 +80,11 @@ class EnvMethods:
         elif len(set(self._rows)) < self._envs.num_envs:
             raise ValueError("Give set_tasks either indices or its own list of worlds, not both.")
         self._batch.set_tasks(tasks, worlds)
+        return [None] * len(self._rows)
+
+    def set_next_seeds(self, seeds: Any) -> list[None]:
+        """Set the seed of the next episode of the rows' worlds: one for all of them, or one for each world."""
+        self._batch.set_next_seeds(seeds, whole_worlds("set_next_seeds()", self._rows, self._agents))
         return [None] * len(self._rows)
 
     def get_wrapper_attr(self, name: str) -> list[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.api.seeds import LARGEST_SEED
 from voxelgym.api.step_results import to_numpy
 from voxelgym.errors import check_int, scalar
 
@@ -70,7 +71,13 @@ def batch_options(options: Sequence[Mapping[str, Any]], agents: int) -> tuple[di
         if isinstance(shared.get("elapsed_steps"), Integral):
             shared["elapsed_steps"] = [shared["elapsed_steps"]] * len(by_world)
         return shared, {}
-    for name in {name for given in by_world for name in given} - {"tasks", "elapsed_steps"}:
-        raise ValueError(f"The reset option {name!r} cannot differ between envs: only tasks and elapsed_steps can.")
+    for name in {name for given in by_world for name in given} - {"tasks", "elapsed_steps", "world_seed"}:
+        raise ValueError(
+            f"The reset option {name!r} cannot differ between envs: only tasks, elapsed_steps and world_seed can."
+        )
     elapsed = [check_int("An env's elapsed_steps", given.get("elapsed_steps", 0), 0, 2**62) for given in by_world]
-    return {"elapsed_steps": elapsed}, {world: one["tasks"] for world, one in enumerate(by_world) if "tasks" in one}
+    seeds = [given.get("world_seed") for given in by_world]
+    seeds = [None if seed is None else check_int("An env's world_seed", seed, 0, LARGEST_SEED) for seed in seeds]
+    return {"elapsed_steps": elapsed, "world_seed": seeds}, {
+        world: one["tasks"] for world, one in enumerate(by_world) if "tasks" in one
+    }

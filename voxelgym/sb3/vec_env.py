@@ -82,7 +82,7 @@ class VoxelVecEnv(VecEnv):
 
         Args:
             options: One dict of `VoxelVectorEnv.reset` options for all envs, a dict for each env, or None. Only
-                `tasks` and `elapsed_steps` may differ between envs.
+                `tasks`, `elapsed_steps` and `world_seed` may differ between envs.
 
         Raises:
             ValueError: The length is wrong, another option differs, or the agents of one world have different options.

@@ -52,6 +52,7 @@ class RngStream(IntEnum):
     STAGE = 34  # what a task file sets up: see scenario/
     TURNS = 35  # the order of the players
     EXTENSION = 36  # `ext.random`
+    SEED_POOL = 37  # which seed of the pool an episode plays
 
 
 @rule
@@ -120,6 +121,13 @@ def _keys(seed: int) -> tuple[int, int]:
     """Return the two 32-bit keys that are derived from a 64-bit seed."""
     first = hash32((seed & MASK32) + hash32((seed >> 32) + 1))
     return first, hash32((seed >> 32) + hash32(first + 2))
+
+
+@rule
+def rng_seed(seed: int, stream: int, x: int, y: int, z: int) -> int:
+    """Return the `rng_cell` bits of any 64-bit seed, with no world."""
+    key_a, key_b = _keys(seed)
+    return _hashed(key_a, key_b, stream, x, y, z)
 
 
 @rule

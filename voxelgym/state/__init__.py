@@ -9,5 +9,6 @@ Allocation, snapshots and state hashes all derive from these declarations. A `@s
 - `container`: the block entities of chests, furnaces, signs and redstone torches.
 - `task`, `scenario` and `events`: a task's settings and actions, what it places in a world, and its reward terms.
 - `map`: a world loaded from a save.
+- `levels`: what chooses the seed of each episode.
 - `capacity`: when pools must grow, and the work budget that bounds how fast they fill.
 """

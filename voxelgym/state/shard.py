@@ -10,6 +10,7 @@ from typing import Annotated
 from voxelgym.content.tables import Content
 from voxelgym.content.texels import Skin, Texture
 from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
+from voxelgym.state.levels import Level, SeedPool
 from voxelgym.state.map import Map
 from voxelgym.state.task import Task
 from voxelgym.state.world import LEVELS, World
@@ -132,13 +133,16 @@ class Shard(Struct):
     tasks: Pool[Task]  # (tasks,)
     contents: Pool[Content]  # (tasks,): each task's block, item and recipe tables
     maps: Pool[Map]  # (tasks,): each task's saved map
+    seed_pool: Pool[SeedPool]  # (1,), or empty without that option
+    listed_seeds: Pool[i64]  # that pool's entries; empty if it is a range
 
     # By world: each has the shape (worlds,).
     active: Pool[flag]  # sensors and terrain generation skip a world that is not active
     ended: Pool[flag]  # its episode is over: truncated, or terminated for every player
     restart: Pool[flag]  # `restart_worlds` is to start a new episode in it
-    reseed: Pool[flag]  # that restart uses `seed`; otherwise the next seed is derived from the last
+    reseed: Pool[flag]  # that restart uses `seed`; otherwise tasks/levels.py chooses one
     seed: Pool[i64]  # in: the seed for a reseeded restart; out: the seed of the current episode
+    levels: Pool[Level]  # what chooses the seeds of its later episodes
     elapsed_steps: Pool[i64]  # the value that the next restart gives the step counter
     overflow: Pool[i64]  # out: the Overflow that truncated the episode, or 0
     task: Pool[i64]  # its current task, as an index into `tasks`

@@ -5,11 +5,13 @@ On the host:
     options           The options of `gym.make`: defaults, checks and help.
     option_conflicts  Refuses or warns of options that make a task trivial or impossible.
     env_config        `EnvConfig`, a task file with one env's options, and its packing into a `Task` struct.
+    seed_lists        Checks sequences of seeds, such as the option `seed_pool`.
     actions           The heads of the "multi" action space, and actions built from named controls.
 
 Compiled:
     stepping          The kernels of a step, in order.
     episode           Reading actions; writing rewards, termination, truncation and info; resets.
+    levels            Choosing each episode's seed.
     scoring           The events that are measured once a step, such as distance moved or a goal reached.
     switching         Moving a world to another task, in a multi-task batch.
     callbacks         Applying what a user's `terminate_fn` or `on_reset` has done.

@@ -8,13 +8,13 @@ from voxelgym.jit import clear, copy, rule, threads
 from voxelgym.sim.controls import apply_action
 from voxelgym.sim.episode_start import start_episode
 from voxelgym.sim.events import has_reached_limit
-from voxelgym.sim.rng import next_seed
 from voxelgym.state.capacity import needs_more_capacity
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Role
 from voxelgym.state.shard import Shard
 from voxelgym.state.task import Task
 from voxelgym.state.world import Overflow, World
+from voxelgym.tasks.levels import choose_seed
 from voxelgym.tasks.scoring import score_step, start_scoring, take_reward
 
 
@@ -101,7 +101,8 @@ def finish_step(shard: Shard, world: int) -> None:
 def _restart(shard: Shard, world: int) -> None:
     """Reset one world, with the seed that the host gave if `reseed` is set, or else the next in its sequence."""
     w = shard.worlds[world]
-    start_episode(w, shard.seed[world] if shard.reseed[world] else next_seed(w))
+    choose_seed(shard, world)
+    start_episode(w, shard.seed[world])
     start_scoring(w)
     w.state.steps = shard.elapsed_steps[world]
     shard.restart[world] = shard.reseed[world] = shard.ended[world] = False

@@ -31,6 +31,7 @@ from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.shard import MAX_SENSOR_DISTANCE
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
+from voxelgym.tasks.seed_lists import Seeds, check_seeds
 
 # Takes an option's name and a user's value. Returns the value in its standard form, or raises ValueError.
 Check = Callable[[str, Any], Any]
@@ -231,6 +232,13 @@ class Options:
         'The world: `"natural"`, `"flat"`, [`"classic"`](entities.md#classic-terrain) or the folder of a '
         "[saved world](saves.md). Flat terrain is stone up to and including y = 63",
         Flag(str),
+    )
+    seed_pool: Seeds | None = _option(  # noqa: RUF009
+        None,
+        _optional(check_seeds),
+        'The [seeds](levels.md) that every episode draws its world from, such as `"0:200"` or `"3,5,8"`. In Python it '
+        "may be any sequence, such as `range(200)`",
+        Flag(str, "SEEDS"),
     )
     start: str = _option(
         "land",
