@@ -22,7 +22,7 @@ NAVIGATION = {
     "Extending": "docs/extensions",
     "Learning": "docs/training docs/libraries docs/baselines",
     "Tools": "docs/commands docs/video docs/saves docs/network",
-    "Reference": "docs/api docs/game docs/entities docs/performance docs/limits CHANGELOG",
+    "Reference": "docs/api docs/game docs/entities docs/performance docs/compiling docs/limits CHANGELOG",
     "Development": "docs/architecture CONTRIBUTING",
 }
 

@@ -47,8 +47,10 @@ def test_a_run_trains_on_its_pool_and_is_scored_on_other_seeds(command, monkeypa
 def test_a_dataset_from_a_pool_replays_by_its_episodes_seeds(command, tmp_path, monkeypatch):
     minari = pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    command("rollout", "Gather", *SHORT, "--num-envs", 2, "--steps", 7, "--seed-pool", "5:8", "--dataset", "a/b-v0")
-    dataset = minari.load_dataset("a/b-v0")
+    command(
+        "rollout", "Gather", *SHORT, "--num-envs", 2, "--steps", 7, "--seed-pool", "5:8", "--dataset", "test/pool-v0"
+    )
+    dataset = minari.load_dataset("test/pool-v0")
     env = dataset.recover_environment()
     for episode, about in zip(dataset, dataset.storage.get_episode_metadata(range(4)), strict=True):
         assert 5 <= about["seed"] < 8

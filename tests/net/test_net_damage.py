@@ -213,16 +213,16 @@ def serving():
 def test_a_server_survives_damaged_messages(serving, random):
     match, wire = serving.match, Wire()
     match._envs.restore(serving.start)
-    guest = Connection(wire, "someone", 0, 16)
+    connection = Connection(wire, "someone", 0, 16)
     for message in random.choices(FROM_CLIENT, k=24):
         try:
             wire.arrived.append(decode(damaged(encode(message), random), m.FROM_PLAYER))
         except ProtocolError as error:
             assert_clear(error)
-    guest.read(match.batch)
+    connection.read(match.batch)
     if wire.closed:
         assert_clear(wire.closed)
     for _ in range(3):
-        match.step_with([guest.remote_input] if guest.remote_input else [])
-        guest.send_frame(moment := WorldFrame(match.batch, 0), 0.05)
+        match.step_with([connection.remote_input] if connection.remote_input else [])
+        connection.send_frame(moment := WorldFrame(match.batch, 0), 0.05)
     assert all(np.isfinite(moment.bodies[name]).all() for name in m.BODY.bounded)

@@ -146,14 +146,14 @@ def test_a_dead_client_loses_its_seat(monkeypatch):
 
 
 def test_a_client_that_says_it_reads_and_does_not_costs_little_memory(table, monkeypatch):
-    client, guest = table.connect(NO_SEAT)
-    monkeypatch.setattr(guest.transport, "_post", lambda data: None)  # as a socket that is full
+    client, connection = table.connect(NO_SEAT)
+    monkeypatch.setattr(connection.transport, "_post", lambda data: None)  # as a socket that is full
     table.world.fill((-30, 70, -30), (30, 90, 30), "glass")
     for _ in range(30):
         table.step()
-        guest._replicator.acknowledge(len(guest._replicator._unacked))
+        connection._replicator.acknowledge(len(connection._replicator._unacked))
     monkeypatch.undo()
-    assert 0 < guest.transport.backlog < 200_000 and not client.transport.closed
+    assert 0 < connection.transport.backlog < 200_000 and not client.transport.closed
 
 
 def test_what_cannot_be_served_or_joined_is_refused_in_a_line(table, capsys, monkeypatch, tmp_path):

@@ -31,7 +31,7 @@ def tiny_viewer(config):
 
 
 class Line:
-    """Stands between a Client and its Link, and holds each message back for `delay` beats, in both directions."""
+    """Stands between a Client and its transport, and holds each message back for `delay` ticks, in both directions."""
 
     def __init__(self, link, far_end, delay):
         self.transport, self.far_end = link, far_end
@@ -65,7 +65,7 @@ class Line:
 
 
 class Table(ExitStack):
-    """Each `beat` is a step of the server, and then one of each client."""
+    """A server and its clients. Each tick is a step of the server, and then one of each client."""
 
     def __init__(self, task="Sandbox", policy=None, token=None, seats=8, most=16, waits=False, seed=0, **options):
         super().__init__()
@@ -75,19 +75,19 @@ class Table(ExitStack):
         self.callback(self.listener.close)
         self.listener.open(min(seats, self.match.batch.players))
         self.server, self.world = Server(self.match, self.listener, waits, self.told.append), self.envs.worlds[0]
-        self.address, self.players = self.listener.address, {}  # what each client does in a beat
+        self.address, self.players = self.listener.address, {}  # what each client does in a tick
 
     def connect(self, seat=ANY_SEAT, token=None, distance=16):
-        """A client that beats leave alone, and the server's Guest for it."""
+        """Return a client that is not stepped, and the server's Connection for it."""
         known = self.listener.connections
         client = Client.connect(self.address, token, seat, distance)
         self.callback(client.close)
-        return client, wait_for(lambda: [guest for guest in self.listener.connections if guest not in known])[0]
+        return client, wait_for(lambda: [one for one in self.listener.connections if one not in known])[0]
 
     def join(self, seat=ANY_SEAT, delay=0, viewer=tiny_viewer, distance=16):
         """A RemoteSession that has had its first frame."""
-        client, guest = self.connect(seat, distance=distance)
-        client.transport = Line(client.transport, guest.transport, delay)
+        client, connection = self.connect(seat, distance=distance)
+        client.transport = Line(client.transport, connection.transport, delay)
         self.players[client] = lambda _: client.receive()
         while not client.state:
             self.step()
