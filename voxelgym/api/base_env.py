@@ -24,7 +24,7 @@ from voxelgym.render.env_render import EnvRenderer
 from voxelgym.sensors.registry import TEXT
 from voxelgym.state.task import Head, Verb
 from voxelgym.tasks.actions import encode
-from voxelgym.tasks.env_config import EnvConfig, achievements_of
+from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.options import Options
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
@@ -138,7 +138,7 @@ class TaskInterface:
     @property
     def task_ids(self) -> list[str]:
         """The ids of the env's tasks. In a batch of several, `info["task"]` is an index into this list."""
-        return [config.file.id for config in self._batch.configs]
+        return list(self._batch.configs.ids)
 
     @property
     def item_names(self) -> list[str | None]:
@@ -148,7 +148,7 @@ class TaskInterface:
     @property
     def achievement_names(self) -> list[str]:
         """The name of each element of `info["achievements"]`."""
-        return list(achievements_of(self._batch.configs))
+        return list(self._batch.configs.achievements)
 
     def action(self, **controls: Any) -> np.ndarray:
         """Encode one agent's action for `actions="multi"`, as in `action(forward=True, yaw=15)`.

@@ -13,7 +13,7 @@ from gymnasium.error import ClosedEnvironmentError
 
 from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
-from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards
+from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards, widen_achievements
 from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.levels import DRAW_SEED, EPISODES, MaybeSeeds, apply_reset_seeds
 from voxelgym.batch.lineage import Lineages
@@ -21,6 +21,7 @@ from voxelgym.batch.locking import guard_against_fork
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.memory_estimate import check_memory
 from voxelgym.batch.snapshot import Snapshot, WorldImage, check_fits, state_version
+from voxelgym.batch.task_list import TaskList
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import TEXT
 from voxelgym.signals import defer_interrupts
@@ -81,12 +82,13 @@ class Batch:
         cameras: Callable[["Batch"], None] | None = None,
         steps: bool = True,
     ) -> None:
+        configs = configs.copy() if isinstance(configs, TaskList) else TaskList(configs)
         sensor_set = configs[0].sensor_set
         if sensor_set.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(sensor_set.reach, sensor_set.core))
         check_memory(backend, configs, count, sections, events)
         _check_pixels(backend, configs[0], count)
-        self.configs, self.config = tuple(configs), configs[0]
+        self.configs, self.config = configs, configs.first
         self.count, self.backend, self.players = count, backend, configs[0].players
         self._autoreset, self._sections, self._events, self._cameras = autoreset, sections, events, cameras
         self.lock = threading.RLock()  # held by each public call of the envs and the views
@@ -97,8 +99,15 @@ class Batch:
         self._last_seeds: list[int] = []  # the seeds that the worlds had when the batch was closed
         self._last_levels: Any = None  # and their `Level` rows
         self.next_tasks = np.arange(count) % len(configs)
-        longest_step = max(config.options.ticks_per_step for config in configs)
-        restarting = [*[switch_tasks] * (len(configs) > 1), restart_worlds]
+        self._sensor_buffers = {name: buffer_of(name) for name in self.config.sensors if name != TEXT}
+        self._make_plans(steps)
+        self._allocate()
+        guard_against_fork(self)
+
+    def _make_plans(self, steps: bool = True) -> None:
+        """List the kernels that the batch's tasks need, and load them."""
+        backend, sensor_set, longest_step = self.backend, self.config.sensor_set, self.configs.longest_step
+        restarting = [*[switch_tasks] * self.configs.can_switch, restart_worlds]
         early, late = sensor_set.kernels()
         extensions = self.config.extension_set
         late += [[kernel] for kernel in extensions.sensor_kernels()]
@@ -110,24 +119,25 @@ class Batch:
         self._step_plan: list[Any] = [*opening, [ticking, restarting], *sensing]
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
-        self._sensor_buffers = {name: buffer_of(name) for name in self.config.sensors if name != TEXT}
-        self._allocate()
-        guard_against_fork(self)
 
     def _allocate(self) -> None:
         backend, configs, count = self.backend, self.configs, self.count
         self.memory = WorldMemory(backend, configs, count, self.players, self.config.sensor_set.reach, self._sections)
         self.buffers = allocate_buffers(backend, configs, count, self.players, self._events)
-        backend.assign(self.buffers["next_task"], self.next_tasks)
+        self.memory.plan_tasks(self.next_tasks)
         if self._events:
             self.memory.record_events_in(self.buffers["events"])
         self._shards, self._scratch = make_shards(backend, self.config, self.memory, self.buffers, self._autoreset)
-        self._refresh = self._launcher(self._refresh_plan)
-        self._step: Any = None  # made on the first step, which a batch that only draws never takes
-        self._other_launchers: dict[tuple[Kernel, bool], Callable[[], None]] = {}
+        self._make_launchers()
         self._unchecked_steps = 0
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors = HostMirrors()
+
+    def _make_launchers(self) -> None:
+        """Make the functions that run the plans, in place of any that were made from earlier plans or shards."""
+        self._refresh = self._launcher(self._refresh_plan)
+        self._step: Any = None  # made on the first step, which a batch that only draws never takes
+        self._other_launchers: dict[tuple[Kernel, bool], Callable[[], None]] = {}
 
     def _launcher(self, plan: Plan, shards: Sequence[Shard] | None = None) -> Callable[[], None]:
         """Return a function that runs a plan of kernels over the batch's shards, or over `shards`."""
@@ -189,11 +199,45 @@ class Batch:
         return self.started or bool(self._last_seeds)
 
     @defer_interrupts
-    def plan_tasks(self, indices: Sequence[int], numbers: Sequence[int]) -> None:
+    def plan_tasks(self, indices: Sequence[int] | np.ndarray, numbers: Sequence[int] | np.ndarray) -> None:
         """Set the task of these worlds from their next reset on. `numbers` has one index for each, or one for all."""
         self.next_tasks[indices] = numbers
         if not self.closed:
-            self.backend.assign(self.buffers["next_task"], self.next_tasks)
+            self.memory.plan_tasks(self.next_tasks)
+
+    @defer_interrupts
+    def put_task(self, number: int, config: EnvConfig) -> None:
+        """Replace the task of this number, or add one if `number` is their count. Episodes under way keep theirs."""
+        tasks, could_switch, is_new = self.configs, self.configs.can_switch, number == len(self.configs)
+        self._admit(config)
+        if not self.closed:
+            self.memory.tasks.put(self.memory.tasks.store(number, config, tasks.achievements))
+        tasks.put(number, config)
+        if not is_new:
+            tasks.replaced.add(number)
+        if not could_switch:
+            self._replan()
+        if not is_new and not self.closed:
+            if number in self.next_tasks:
+                self.memory.plan_tasks(self.next_tasks)
+            self.memory.reclaim_tasks(at_once=config.map is not None)
+
+    def _admit(self, config: EnvConfig) -> None:
+        """Give the batch what a task needs: room in the pools, ticks in a step and columns of achievements."""
+        tasks, before = self.configs, (self.configs.longest_step, len(self.configs.achievements))
+        tasks.check_needs(config)
+        if not self.closed and any(map(int.__gt__, config.reserve, tasks.reserve)):
+            self.memory.make_room_to_start(config.reserve)
+        tasks.include_needs(config)
+        if not self.closed and len(tasks.achievements) > before[1]:
+            widen_achievements(self.backend, self.buffers, self._shards, len(tasks.achievements))
+        if (tasks.longest_step, len(tasks.achievements)) != before:
+            self._replan()
+
+    def _replan(self) -> None:
+        self._make_plans()
+        if not self.closed:
+            self._make_launchers()
 
     @defer_interrupts
     def show(self, image: WorldImage, arrange: Callable[[World], None]) -> None:
@@ -210,9 +254,13 @@ class Batch:
         The sensors show the change after the next step or `show`.
         """
         self._write_back()
-        self.config = self.config.with_options(terrain=saved)
-        self.configs = (self.config,)
-        self.memory.use_map(saved)
+        self.config, memory = self.config.with_options(terrain=saved), self.memory
+        self.configs = TaskList([self.config])
+        memory.tasks.put(refs := memory.tasks.store(0, self.config, self.configs.achievements))
+        memory.plan_tasks(self.next_tasks)
+        for index in range(self.count):
+            memory.assign_task(index, refs)
+        memory.reclaim_tasks(at_once=True)
 
     @property
     def size(self) -> int:
@@ -343,7 +391,7 @@ class Batch:
     def config_of(self, index: int) -> EnvConfig:
         """Return the config of the task that a world is playing."""
         self.check_open()
-        return self.config if len(self.configs) == 1 else self.configs[int(self.buffers["task"][index])]
+        return self.memory.config_of(index) if self.configs.can_switch else self.config
 
     def images(self, indices: Sequence[int]) -> list[WorldImage]:
         """Return the state of each of these worlds, as bytes."""
@@ -394,12 +442,11 @@ class Batch:
 
     def _switch_to_task(self, index: int, id: str, fingerprint: str) -> None:
         """Switch a world to a snapshot's task or, if the batch lacks it, to the first with the same fingerprint."""
-        if len(self.configs) > 1:
+        if self.configs.can_switch:
             fitting = [number for number, config in enumerate(self.configs) if config.fingerprint == fingerprint]
             number = next((number for number in fitting if self.configs[number].file.id == id), fitting[0])
-            if number != int(self.buffers["task"][index]):
-                self.buffers["task"][index] = number
-                self.memory.assign_task(index, number)
+            self.buffers["task"][index] = number
+            self.memory.assign_task(index, self.memory.tasks.refs(number).tolist())
 
     def on_host(self, index: int) -> tuple[World, WorldMemory, int]:
         """Return a world that Python can read and change, the memory that holds it, and its index in that memory.

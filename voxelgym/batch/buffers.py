@@ -11,13 +11,14 @@ from voxelgym.backends.base import Backend, Tensor
 from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.levels import allocate_levels
 from voxelgym.batch.memory import WorldMemory
+from voxelgym.batch.task_list import TaskList
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sensors.registry import SENSORS, SensorSet
 from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import MAX_ENTITIES
-from voxelgym.tasks.env_config import EnvConfig, achievements_of
+from voxelgym.tasks.env_config import EnvConfig
 
 _BY_WORLD = (
     "active",
@@ -30,7 +31,6 @@ _BY_WORLD = (
     "needs_room",
     "ticks_left",
     "task",
-    "next_task",
 )
 _BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "alive", "success")
 
@@ -45,7 +45,7 @@ def allocate_buffers(
 ) -> dict[str, Tensor]:
     """Return the arrays that all shards share, by the name of their field in `Shard`."""
     agents, config, sensor_set = worlds * players, configs[0], configs[0].sensor_set
-    shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, len(achievements_of(configs)))}
+    shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, len(TaskList.of(configs).achievements))}
     shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
     shapes["actions"] = (agents,) if config.discrete else (agents, len(config.head_sizes))
@@ -96,6 +96,16 @@ def make_shards(
         shards.append(shard)
         scratch += own.values()
     return shards, scratch
+
+
+def widen_achievements(backend: Backend, buffers: dict[str, Tensor], shards: Sequence[Shard], width: int) -> None:
+    """Replace the buffer of achievements with one of more columns, and point the shards at it."""
+    old = buffers["achievements"]
+    wider = backend.zeros([len(old), width], bool)
+    backend.assign(wider[:, : old.shape[1]], old)
+    for shard in shards:
+        _attach(backend, shard, "achievements", wider)
+    buffers["achievements"] = wider
 
 
 def attach_sensors(

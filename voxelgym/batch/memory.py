@@ -11,15 +11,15 @@ import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
 from voxelgym.batch.snapshot import WorldImage
+from voxelgym.batch.task_list import TaskList
+from voxelgym.batch.task_tables import TaskTables
 from voxelgym.extensions.budget import RESERVE
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
-from voxelgym.saves.saved_map import BLOCK_POOLS, SavedMap
 from voxelgym.sim.world.chunk_cache import MAX_REQUEST_DISTANCE, half_height
 from voxelgym.sim.world.edits import CHUNK_SHIFT
-from voxelgym.state.capacity import required_capacity
+from voxelgym.state.capacity import Counts, required_capacity
 from voxelgym.state.events import EVENT_COLUMNS
-from voxelgym.state.map import Map
 from voxelgym.state.world import (
     GROWING_POOLS,
     HEIGHT,
@@ -31,7 +31,7 @@ from voxelgym.state.world import (
     World,
     WorldState,
 )
-from voxelgym.tasks.env_config import EnvConfig, achievements_of
+from voxelgym.tasks.env_config import EnvConfig
 
 _INITIAL_CAPACITY = {
     "entities": 384,
@@ -46,6 +46,7 @@ _MAX_CAPACITY = dict(
 _SECTIONS_FOR_MOBS = 48  # the smallest section cache for a player
 _SPARE_SECTIONS = 8  # added to what the sensors need, which already covers most mobs
 _WORLD = dtype_of(World)
+_TABLE_FIELDS = ("task_address", "content_address", "map_address")  # of World, in the order of TaskRefs
 
 
 def _element_size(pool: str) -> int:
@@ -70,9 +71,9 @@ def sections_in_reach(ball: int, cube: int) -> int:
     return most
 
 
-def _initial_capacities(configs: Sequence[EnvConfig], players: int) -> dict[str, int]:
-    """Return pool sizes with which any of the tasks can start and run for a while: a restart cannot wait for growth."""
-    entities, _, edits, updates, containers = map(max, zip(*(config.reserve for config in configs), strict=True))
+def _initial_capacities(reserve: Counts, players: int) -> dict[str, int]:
+    """Return pool sizes with which a task of this reserve can start and run a while: a restart cannot grow them."""
+    entities, _, edits, updates, containers = reserve
     reserves = zip(_INITIAL_CAPACITY.items(), (2 * entities, 2 * entities, edits, updates, containers), strict=True)
     return {name: min(capacity * players + reserve, _MAX_CAPACITY[name]) for (name, capacity), reserve in reserves}
 
@@ -92,28 +93,25 @@ class WorldMemory:
     def __init__(
         self, backend: Backend, configs: Sequence[EnvConfig], count: int, players: int, reach: int, sections: int | None
     ) -> None:
-        self._backend, self._players = backend, players
+        self._backend, self._players, tasks = backend, players, TaskList.of(configs)
         window_bits = (_chunks_spanned(max(reach + 2, MAX_REQUEST_DISTANCE)) - 1).bit_length()
         if sections is None:
             sections = max(sections_in_reach(reach, configs[0].sensor_set.core) + _SPARE_SECTIONS, _SECTIONS_FOR_MOBS)
-        self.lengths = _initial_capacities(configs, players)
+        self.lengths = _initial_capacities(tasks.reserve, players)
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
         self._spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
-        self._map_arrays: dict[tuple[object, str], Tensor] = {}  # by their owner and pool
+        self.tasks = TaskTables(backend)
+        for number, config in enumerate(tasks):
+            self.tasks.put(self.tasks.store(number, config, tasks.achievements))
         # A pool that has grown is kept under (its name, its world, its length).
-        self._allocations: dict[Any, Tensor] = {
-            "task": backend.upload(b"".join(bytes(config.pack(achievements_of(configs))) for config in configs)),
-            "content": backend.upload(b"".join(config.file.content for config in configs)),
-            "map": backend.zeros([len(configs) * ctypes.sizeof(Map)], np.uint8),
-        }
+        self._allocations: dict[Any, Tensor] = {"next_task": backend.zeros([count, 1 + len(_TABLE_FIELDS)], np.int64)}
         worlds = np.zeros(count, _WORLD)
         worlds["cache"]["window_bits"], worlds["cache"]["revision"] = window_bits, 1
-        for name, allocation in self._allocations.items():
-            worlds[f"{name}_address"] = backend.address(allocation)
-        self._place_maps([config.map for config in configs])
+        for name, address in zip(_TABLE_FIELDS, self.tasks.refs(0)[1:], strict=True):
+            worlds[name] = address
         for name, length in self.lengths.items():
             size = length * _element_size(name)
             self._allocations[name] = backend.zeros([count, size], np.uint8)
@@ -122,29 +120,10 @@ class WorldMemory:
         self._allocations["worlds"] = backend.upload(worlds.tobytes())
         self.address, self.count = backend.address(self._allocations["worlds"]), count
 
-    def _place_maps(self, maps: Sequence[SavedMap | None]) -> None:
-        """Put each task's saved map in the backend's memory. Tasks with the same map share its arrays."""
-        self._map_arrays = {}
-        headers = [saved.header() if saved else Map() for saved in maps]
-        for header, saved in zip(headers, maps, strict=True):
-            for name, array in saved.pools.items() if saved else ():
-                digest = name in BLOCK_POOLS and saved and saved.digest
-                if (key := (digest or id(saved), name)) not in self._map_arrays:
-                    self._map_arrays[key] = self._backend.share(array)
-                pool = getattr(header, name)
-                pool.address, pool.length = self._backend.address(self._map_arrays[key]), len(array)
-        self._backend.write(self._backend.address(self._allocations["map"]), b"".join(map(bytes, headers)))
-
-    def use_map(self, saved: SavedMap) -> None:
-        """Replace the saved map of a single-task batch, and empty every world's chunk cache."""
-        self._place_maps([saved])
-        for index in range(self.count):
-            self.drop_columns(index, None)
-
     @property
     def size(self) -> int:
         """The memory allocated, in bytes."""
-        return sum(allocation.nbytes for allocation in (*self._allocations.values(), *self._map_arrays.values()))
+        return self.tasks.size + sum(allocation.nbytes for allocation in self._allocations.values())
 
     def address_of(self, index: int) -> int:
         """Return the address of a world's struct in the backend's memory."""
@@ -152,22 +131,64 @@ class WorldMemory:
 
     @property
     def tables(self) -> dict[str, Tensor]:
-        """The task, content and map tables, with an entry for each task, by the name of their field in `Shard`."""
-        return {
-            "tasks": self._allocations["task"],
-            "contents": self._allocations["content"],
-            "maps": self._allocations["map"],
-        }
+        """The arrays that shards point to, by the name of their field in `Shard`."""
+        return {"next_task": self._allocations["next_task"]}
 
-    def assign_task(self, index: int, task: int) -> None:
-        """Point a world at another task's tables, and empty its chunk cache."""
+    def plan_tasks(self, numbers: np.ndarray) -> None:
+        """Set the task that each world starts at its next restart."""
+        self._backend.assign(self._allocations["next_task"], self.tasks.refs(numbers))
+
+    def config_of(self, index: int) -> EnvConfig:
+        """Return the config of the task that a world points to."""
+        address = self._backend.read(self.address_of(index) + World.layout["task"].offset, 8)
+        return self.tasks.config_at(int.from_bytes(address, "little"))
+
+    def assign_task(self, index: int, refs: Sequence[int]) -> None:
+        """Point a world at the tables of a task, given as the fields of a `TaskRefs`, and empty its chunk cache."""
         world = self._header(index)
-        for name in ("task", "content", "map"):
-            setattr(
-                world, f"{name}_address", self._backend.address(self._allocations[name]) + task * _element_size(name)
+        if world.task_address != refs[1]:
+            for name, address in zip(_TABLE_FIELDS, refs[1:], strict=True):
+                setattr(world, name, int(address))
+            self._backend.write(self.address_of(index), bytes(world))
+            self.drop_columns(index, None)
+
+    def reclaim_tasks(self, at_once: bool = False) -> None:
+        """Free the replaced tasks that no world plays. It reads every world, so it waits until there are several."""
+        self.tasks.reclaim(lambda: self.headers()["task_address"], 0 if at_once else self.count // 16)
+
+    def make_room_to_start(self, reserve: Counts) -> None:
+        """Grow every world's pools so that a task of this reserve can start in it, or raise MemoryError."""
+        lengths = {
+            name: min(max(needed, self.lengths[name] * 5 // 4), _MAX_CAPACITY[name])
+            for name, needed in _initial_capacities(reserve, self._players).items()
+            if needed > self.lengths[name]
+        }
+        size = self.count * sum(length * _element_size(name) for name, length in lengths.items())
+        if size and size > (free := self._backend.free_memory()):
+            raise MemoryError(
+                f"The task's structures and mobs need {size / 1e6:,.0f} MB more for {self.count:,} worlds, "
+                f"and {free / 1e6:,.0f} MB is free on {self._backend.device}."
             )
-        self._backend.write(self.address_of(index), bytes(world))
-        self.drop_columns(index, None)
+        for name, length in lengths.items():
+            self._widen(name, length)
+
+    def _widen(self, name: str, length: int) -> None:
+        """Move one pool of every world in which it is shorter than `length` to a new allocation of that length."""
+        backend, old, size = self._backend, self._allocations[name], length * _element_size(name)
+        grown = backend.zeros([self.count, size], np.uint8)
+        backend.assign(grown[:, : old.shape[1]], old)
+        own = [key for key in self._allocations if isinstance(key, tuple) and key[0] == name and key[2] < length]
+        for key in own:
+            backend.assign(grown[key[1], : len(self._allocations[key])], self._allocations[key])
+        with backend.editing(self.address, _WORLD, self.count) as worlds:
+            short = np.flatnonzero(worlds[name]["length"] < length)
+            worlds[name]["address"][short], worlds[name]["length"][short] = (
+                backend.address(grown) + size * short,
+                length,
+            )
+        self._allocations[name], self.lengths[name] = grown, length
+        for key in own:
+            del self._allocations[key]
 
     def record_events_in(self, events: Tensor) -> None:
         """Point each world at its rows of `events`, which has shape (agents, EVENT_COLUMNS)."""

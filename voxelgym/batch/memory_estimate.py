@@ -26,14 +26,16 @@ class _DryRunBackend(CpuBackend):
 
     def __init__(self, real: Backend) -> None:
         self._real, self.teams, self.threads, self.on_host = real, real.teams, real.threads, real.on_host
+        self._end = 1
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
         """Return an array of this shape whose elements all share one address."""
         return np.ndarray(tuple(shape), dtype, bytes(np.dtype(dtype).itemsize), strides=(0,) * len(shape))
 
     def address(self, tensor: np.ndarray) -> int:
-        """Return 0, since nothing is ever read or written."""
-        return 0
+        """Return an address that no earlier array covers. Nothing is ever read or written there."""
+        self._end += tensor.nbytes
+        return self._end - tensor.nbytes
 
     def write(self, address: int, data: bytes) -> None:
         """Do nothing."""
@@ -54,8 +56,8 @@ class Footprint:
     def __init__(self, backend: Backend, configs: Sequence[EnvConfig], sections: int | None, events: bool) -> None:
         self._dry_run, self._configs, self._events = _DryRunBackend(backend), configs, events
         players, reach = configs[0].players, configs[0].sensor_set.reach
-        self._memory, pair = (WorldMemory(self._dry_run, configs, count, players, reach, sections) for count in (1, 2))
-        self._each_world = pair.size - self._memory.size
+        self._memory = WorldMemory(self._dry_run, configs, 1, players, reach, sections)
+        self._each_world = self._memory.size - self._memory.tasks.size
 
     def measure(self, count: int, image_size: tuple[int, int] | None = None) -> tuple[int, int, int]:
         """Return the bytes of the batch itself, of the copies of its observations, and of their space on the host."""

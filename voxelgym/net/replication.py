@@ -21,7 +21,7 @@ from voxelgym.net.messages import BODY, CHANGES, MAX_SENT_ACHIEVEMENTS, Achievem
 from voxelgym.net.task_sync import rules_message
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import is_same_episode, state_of
-from voxelgym.tasks.env_config import EnvConfig, achievements_of
+from voxelgym.tasks.env_config import EnvConfig
 
 _MAX_UNACKED, _MAX_UNACKED_BYTES = 64, 1 << 19
 _CONTAINER_RANGE = 8.0  # blocks: more than a player's reach, so that one is known before it can be opened
@@ -42,7 +42,7 @@ class WorldFrame:
         self.bodies = np.frombuffer(self.image.entities, ENTITY.dtype)
         self.entities = entity_table(self.bodies)
         self.players = PLAYER.table(np.frombuffer(self.image.players, PLAYER.dtype))
-        self._names = achievements_of(batch.configs)
+        self._names = tuple(batch.configs.achievements)
         rows = batch.buffers["achievements"][index * batch.players : (index + 1) * batch.players]
         self._earned = batch.backend.to_numpy(rows).tolist()
 

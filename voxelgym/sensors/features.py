@@ -116,7 +116,7 @@ def _sense_inventory(shard: Shard, w: World, player: int, at: int, size: int) ->
         shard.inventory[at + place] = 0
     for slot in range(INVENTORY_SLOTS):
         stack = w.players[player].slots[slot]
-        if stack.count > 0 and w.task.item_places[stack.item] >= 0:
+        if stack.count > 0 and 0 <= w.task.item_places[stack.item] < size:
             shard.inventory[at + w.task.item_places[stack.item]] += stack.count
 
 

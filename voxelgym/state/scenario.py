@@ -7,7 +7,7 @@
 from typing import Annotated
 
 from voxelgym.content.tables import WeightedTable
-from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
+from voxelgym.jit import Array, Pool, Struct, f64, flag, i32, struct, table, u8, u16
 
 MAX_STRUCTURES = 64
 MAX_CELLS = 65_536  # blocks in all of a task's structures, counting their copies
@@ -84,14 +84,14 @@ class Blueprint(Struct):
 class Scenario(Struct):
     """Everything that a task places in a world. Task files are packed into it by tasks/files/scenario.py."""
 
-    structure_count: i32  # entries of `structures` in use
-    troop_count: i32  # entries of `troops` in use
+    structure_count: i32  # the length of `structures`
+    troop_count: i32  # the length of `troops`
     waves: i32  # the number of waves
     has_goal: flag  # some structure is the goal
     blueprint: Blueprint
-    structures: Annotated[Array[Structure], MAX_STRUCTURES]
-    troops: Annotated[Array[MobGroup], MAX_MOB_GROUPS]  # the mob groups
-    cells: Annotated[Array[u16], MAX_CELLS]  # the structures' blocks: id + 256 * data value, or UNTOUCHED
+    structures: Pool[Structure]
+    troops: Pool[MobGroup]  # the mob groups
+    cells: Pool[u16]  # the structures' blocks: id + 256 * data value, or UNTOUCHED
 
 
 @struct

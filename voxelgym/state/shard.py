@@ -9,7 +9,7 @@ from typing import Annotated
 
 from voxelgym.content.tables import Content
 from voxelgym.content.texels import Skin, Texture
-from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
+from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
 from voxelgym.state.levels import Level, SeedPool
 from voxelgym.state.map import Map
 from voxelgym.state.task import Task
@@ -121,6 +121,16 @@ class LightFloodScratch(Struct):
     reached: Annotated[Array[i64], 2 * LIGHT_VOLUME_ROWS]  # cells lit so far; double-buffered
 
 
+@table
+class TaskRefs(Struct):
+    """One task of a batch: its number, and the tables that a world points to while it plays it."""
+
+    number: i64
+    task: Ref[Task]
+    content: Ref[Content]
+    map: Ref[Map]
+
+
 @struct
 class Shard(Struct):
     """The worlds `first` to `first + count` of a batch, with pointers to the batch's buffers and its own scratch."""
@@ -130,9 +140,6 @@ class Shard(Struct):
     players: i64  # in each world
     autoreset: flag  # a step starts a new episode in a world that has ended
     worlds: Pool[World]  # (worlds,): all of the batch's, and not only this shard's
-    tasks: Pool[Task]  # (tasks,)
-    contents: Pool[Content]  # (tasks,): each task's block, item and recipe tables
-    maps: Pool[Map]  # (tasks,): each task's saved map
     seed_pool: Pool[SeedPool]  # (1,), or empty without that option
     listed_seeds: Pool[i64]  # that pool's entries; empty if it is a range
 
@@ -145,8 +152,8 @@ class Shard(Struct):
     levels: Pool[Level]  # what chooses the seeds of its later episodes
     elapsed_steps: Pool[i64]  # the value that the next restart gives the step counter
     overflow: Pool[i64]  # out: the Overflow that truncated the episode, or 0
-    task: Pool[i64]  # its current task, as an index into `tasks`
-    next_task: Pool[i64]  # its task from the next restart on
+    task: Pool[i64]  # the number of its current task
+    next_task: Pool[TaskRefs]  # its task from the next restart on
     needs_room: Pool[flag]  # out: the host should grow one of its pools; see capacity.py
     ticks_left: Pool[u8]  # game ticks still to run in this step
 

@@ -3,9 +3,8 @@
 from enum import IntEnum
 from typing import Annotated
 
-from voxelgym.content.ids import ITEM_IDS
-from voxelgym.jit import Array, Struct, f64, flag, i32, i64, struct, table, u8, u16
-from voxelgym.state.events import MAX_TERMS, RewardTerm
+from voxelgym.jit import Array, Pool, Struct, f64, flag, i32, i64, struct, table, u8, u16
+from voxelgym.state.events import RewardTerm
 from voxelgym.state.scenario import Place, Range, Scenario
 
 MAX_NAMED_ACTIONS = 1024  # in a discrete action space, not counting messages
@@ -108,7 +107,7 @@ class RuleParam(IntEnum):
 class StartingItem(Struct):
     """One entry of a player's starting inventory."""
 
-    item: u16  # an Item id; 0 in an unused entry
+    item: u16  # an Item id
     worn: flag  # it is armour, and starts in its armour slot
     count: Range
 
@@ -126,12 +125,15 @@ class Start(Struct):
     pitch: Range  # in degrees
     health: Range  # in half hearts
     food: Range  # in food points
-    kit: Annotated[Array[StartingItem], INVENTORY_SLOTS + ARMOUR_SLOTS]  # the starting inventory
+    kit: Pool[StartingItem]  # the starting inventory
 
 
 @table
 class Task(Struct):
-    """A task with its env options, packed for the kernels by tasks/env_config.py. A world points to one."""
+    """A task with its env options, packed for the kernels by tasks/env_config.py. A world points to one.
+
+    Its pools point into the batch's arena (batch/task_tables.py), where tasks share the arrays that are equal.
+    """
 
     terrain: u8  # a Terrain
     site: u8  # a Site
@@ -150,13 +152,13 @@ class Task(Struct):
     max_steps: i64  # 0 for no limit
     pitch_limit: f64  # how far up or down a player can look, in degrees
     counted_events: i64  # bit e is set if some reward term counts Event e
-    term_count: i32  # entries of `terms` in use
-    action_count: i32  # entries of `actions` in use
+    term_count: i32  # the length of `terms`
+    action_count: i32  # the length of `actions`
     dials: Annotated[Array[Range], len(RuleParam)]  # by RuleParam: the range that its value is drawn from
     head_sizes: Annotated[Array[u16], HEADS]  # by Head: the number of choices
-    terms: Annotated[Array[RewardTerm], MAX_TERMS]
-    items: Annotated[Array[u16], ITEM_IDS]  # by the choice on the item head: an Item id
-    item_places: Annotated[Array[i32], ITEM_IDS]  # by item id: its column in the inventory sensor, or -1
-    actions: Annotated[Array[Action], MAX_NAMED_ACTIONS + MAX_MESSAGES]  # by the number of a discrete action
+    terms: Pool[RewardTerm]
+    items: Pool[u16]  # (ITEM_IDS,), by the choice on the item head: an Item id
+    item_places: Pool[i32]  # (ITEM_IDS,), by item id: its column in the inventory sensor, or -1
+    actions: Pool[Action]  # by the number of a discrete action
     start: Start
     stage: Scenario  # the scenario: structures, mob groups and the blueprint

@@ -4,23 +4,27 @@ import copy
 import dataclasses
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from gymnasium.spaces import Box
 
 from voxelgym.content.ids import ITEM_IDS
 from voxelgym.extensions.budget import RESERVE
 from voxelgym.extensions.kernels import ExtensionSet
+from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.reading import open_world
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT, TEXT_SOURCES, SensorSet
 from voxelgym.sim.classic import CROWD_SIZE
 from voxelgym.state.capacity import Counts
+from voxelgym.state.events import RewardTerm
 from voxelgym.state.scenario import Place, Range
-from voxelgym.state.task import Difficulty, Head, RuleParam, Site, Task, Terrain
+from voxelgym.state.task import Action, Difficulty, Head, RuleParam, Site, Task, Terrain
 from voxelgym.tasks.actions import head_sizes
+from voxelgym.tasks.files.arrays import TaskArrays, joined, rows_of
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.extents import check_extents
 from voxelgym.tasks.files.task import TaskFile
@@ -148,7 +152,7 @@ class EnvConfig:
         A snapshot can be restored into any env whose config has the same fingerprint.
         """
         task = Task.from_buffer_copy(self.file.task)
-        rows = [task.terms[index] for index in range(task.term_count)]
+        rows = rows_of(RewardTerm, self.file.arrays.terms)
         terms = [(term.event, term.role, [term.subjects[i] for i in range(term.subject_count)]) for term in rows]
         meaning = (
             self.map.digest if self.map else self.terrain,
@@ -161,11 +165,11 @@ class EnvConfig:
         )
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
 
-    def pack(self, achievement_names: Sequence[str]) -> Task:
-        """Build the `Task` struct that kernels read: the task file's, with the options applied.
+    def pack(self, columns: Mapping[str, int]) -> tuple[Task, TaskArrays]:
+        """Return the `Task` struct that kernels read, with the options applied, and what its pools are to hold.
 
         Args:
-            achievement_names: Those of the whole batch. Their order gives each achievement its column in `info`.
+            columns: The column of `info["achievements"]` for each achievement of the batch, by name.
         """
         options, task = self.options, Task.from_buffer_copy(self.file.task)
         task.terrain, task.site = Terrain[self.terrain.upper()], Site[options.start.upper()]
@@ -176,22 +180,31 @@ class EnvConfig:
         task.start.time, task.dials[RuleParam.BREAK_SPEED] = Range(*time), Range(*options.break_speed)
         task.difficulty = Difficulty[options.difficulty.upper()]
         task.time_frozen |= task.terrain == Terrain.CLASSIC
-        for index, name in enumerate(self.file.achievement_names):
-            task.terms[index].column = achievement_names.index(name)
-        self._pack_actions(task)
+        task.head_count, task.action_count = len(self.head_sizes), len(self.action_names)
+        fill(task.head_sizes, self.head_sizes)
         if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
             side = Range(-options.spread, options.spread)
             task.start.place = Place(x=side, z=side, on_ground=True)
             task.start.is_placed = task.start.is_spread = True
-        return task
-
-    def _pack_actions(self, task: Task) -> None:
-        task.head_count, task.action_count = len(self.head_sizes), len(self.action_names)
-        fill(task.head_sizes, self.head_sizes)
-        for message in range(self.options.messages):
-            task.actions[len(self.file.action_names) + message].choices[Head.MESSAGE] = 1 + message
+        terms = _with_columns(self.file.arrays.terms, tuple(map(columns.__getitem__, self.file.achievement_names)))
+        actions = self.file.arrays.actions + _message_actions(options.messages)
+        return task, self.file.arrays._replace(terms=terms, actions=actions)
 
 
-def achievements_of(configs: Sequence[EnvConfig]) -> tuple[str, ...]:
-    """Return the achievement names of all these tasks, in order and without repeats."""
-    return tuple(dict.fromkeys(name for config in configs for name in config.file.achievement_names))
+@functools.lru_cache(64)
+def _with_columns(terms: bytes, columns: tuple[int, ...]) -> bytes:
+    """Return an array of reward terms in which the first ones, which are the achievements, have these columns."""
+    if not columns:
+        return terms
+    data = bytearray(terms)
+    np.frombuffer(data, dtype_of(RewardTerm))["column"][: len(columns)] = columns
+    return bytes(data)
+
+
+@functools.cache
+def _message_actions(messages: int) -> bytes:
+    """Return an array with the action that sends each message."""
+    actions = [Action() for _ in range(messages)]
+    for message, action in enumerate(actions, 1):
+        action.choices[Head.MESSAGE] = message
+    return joined(actions)

@@ -4,9 +4,11 @@ import warnings
 
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
-from voxelgym.state.events import Event, Role
+from voxelgym.state.events import Event, RewardTerm, Role
+from voxelgym.state.scenario import MobGroup
 from voxelgym.state.task import RuleParam, Task
 from voxelgym.state.world import DAY_TICKS
+from voxelgym.tasks.files.arrays import rows_of
 from voxelgym.tasks.files.task import TaskFile
 from voxelgym.tasks.options import Options
 
@@ -22,7 +24,7 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
         ValueError: If the task counts cleared waves of monsters, and the difficulty removes monsters.
     """
     if file.counts_event(Event.CLEARED) and options.difficulty == "peaceful" and options.terrain != "classic":
-        if _has_waves_of_monsters(Task.from_buffer_copy(file.task)):
+        if _has_waves_of_monsters(file):
             raise ValueError(
                 f'{file.id} counts waves of monsters, and difficulty="peaceful" removes every monster. '
                 'Use "easy", "normal" or "hard".'
@@ -31,8 +33,8 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
         warnings.warn(f"{file.id} is won by staying alive, and {reason}.", stacklevel=2)
 
 
-def _has_waves_of_monsters(task: Task) -> bool:
-    mob_groups = (task.stage.troops[number] for number in range(task.stage.troop_count))
+def _has_waves_of_monsters(file: TaskFile) -> bool:
+    mob_groups = rows_of(MobGroup, file.arrays.troops)
     kinds = (group.kinds.tickets[i] for group in mob_groups if group.wave for i in range(group.kinds.count))
     return any(content().kinds[kind].group == Group.MONSTER for kind in kinds)
 
@@ -40,7 +42,7 @@ def _has_waves_of_monsters(task: Task) -> bool:
 def _removed_danger(file: TaskFile, options: Options) -> str | None:
     """Describe the danger of a survival task that `options` remove from its file's own, or return None."""
     task = Task.from_buffer_copy(file.task)
-    terms = (task.terms[index] for index in range(task.term_count))
+    terms = rows_of(RewardTerm, file.arrays.terms)
     ticks = [t.every for t in terms if t.event == Event.SURVIVED and t.role in (Role.SUCCESS, Role.FINAL_SUCCESS)]
     if not ticks or _can_starve(task, options):
         return None

@@ -1,4 +1,4 @@
-"""The kernel that moves worlds to their next task at a reset. Only a multi-task batch runs it."""
+"""The kernel that moves worlds to their next task at a reset. A batch of one fixed task does not run it."""
 
 from voxelgym.jit import rule, threads
 from voxelgym.state.shard import Shard
@@ -11,9 +11,4 @@ def switch_tasks(shard: Shard) -> None:
         world = shard.first + offset
         if shard.restart[world]:
             w, task = shard.worlds[world], shard.next_task[world]
-            shard.task[world], w.task, w.content, w.map = (
-                task,
-                shard.tasks[task],
-                shard.contents[task],
-                shard.maps[task],
-            )
+            shard.task[world], w.task, w.content, w.map = task.number, task.task, task.content, task.map

@@ -5,6 +5,7 @@ loading   Finding and parsing files, and merging in those that they extend.
 rules     [start], [rules], [recipes] and [food].
 scenario  [structures], [mobs] and [blueprint].
 rewards   [rewards], [achievements], [success] and [ends].
+arrays    The packed task's arrays, such as its reward terms and its structures' cells.
 extents   The check that the start and the goal lie inside the world.
 checks    Checks of tables and values that all the sections share.
 """

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from voxelgym.sim.classic import MIDDLE
 from voxelgym.sim.episode_start import CROWD_DISTANCE
 from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND
-from voxelgym.state.scenario import Place
+from voxelgym.state.scenario import Place, Structure
 from voxelgym.state.task import Task
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT
+from voxelgym.tasks.files.arrays import rows_of
 
 _ORIGINS = {  # the coordinates of the origin that are the same for every seed
     "flat": {"y": FLAT_GROUND + 1},
@@ -45,10 +46,10 @@ def _extents(name: str, place: Place) -> list[Extent]:
     ]
 
 
-def extents_of(task: Task) -> tuple[Extent, ...]:
+def extents_of(task: Task, structures: bytes) -> tuple[Extent, ...]:
     """Return the extents of a task's start, goal and blueprint."""
-    structures = (task.stage.structures[number] for number in range(task.stage.structure_count))
-    places = [("start", task.start.place), *(("goal", one.place) for one in structures if one.is_goal)]
+    places = [("start", task.start.place)]
+    places += [("goal", one.place) for one in rows_of(Structure, structures) if one.is_goal]
     places += [("blueprint", task.stage.blueprint.place)] if task.stage.blueprint.block else []
     return tuple(extent for name, place in places for extent in _extents(name, place))
 

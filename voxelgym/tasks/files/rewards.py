@@ -13,6 +13,7 @@ from voxelgym.content.tables import Content
 from voxelgym.errors import check_bool, check_choice, check_float, choice_error
 from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, RewardTerm, Role
 from voxelgym.state.task import Task
+from voxelgym.tasks.files.arrays import joined
 from voxelgym.tasks.files.checks import Table, check_table, error_context, fill, lookup_ids, read_named_rows
 
 _EVENTS = [event.name.lower() for event in Event]
@@ -97,8 +98,8 @@ def _check_possible(term: RewardTerm, task: Task, tables: Content, achievements:
         raise choice_error(f"item that can be {event.name.lower()}", Item(subjects[0]).name.lower(), valid)
 
 
-def read_terms(file: Table, task: Task, tables: Content) -> tuple[str, ...]:
-    """Write the reward terms into `task`, achievements first, and return the names of the achievements."""
+def read_terms(file: Table, task: Task, tables: Content) -> tuple[tuple[str, ...], bytes]:
+    """Count the reward terms in `task`. Return the names of the achievements, and the terms, achievements first."""
     sections = {
         "achievements": read_named_rows(
             file, "achievements", MAX_TERMS, functools.partial(_condition, Role.ACHIEVEMENT)
@@ -115,5 +116,4 @@ def read_terms(file: Table, task: Task, tables: Content) -> tuple[str, ...]:
             _check_possible(term, task, tables, len(sections["achievements"]))
         task.counted_events |= 1 << term.event
     task.term_count = len(terms)
-    fill(task.terms, terms.values())
-    return tuple(sections["achievements"])
+    return tuple(sections["achievements"]), joined(terms.values())

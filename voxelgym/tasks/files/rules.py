@@ -11,6 +11,7 @@ from voxelgym.state.entity import MAX_FOOD
 from voxelgym.state.scenario import Range
 from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, RuleParam, Start, StartingItem, Task
 from voxelgym.state.world import MINUTE
+from voxelgym.tasks.files.arrays import joined
 from voxelgym.tasks.files.checks import (
     INT32_MAX,
     Table,
@@ -58,8 +59,8 @@ def _starting_items(start: Table) -> list[StartingItem]:
     return carried + [StartingItem(piece, True, Range(1, 1)) for piece in worn]
 
 
-def read_start(value: Any, start: Start, pitch_limit: float) -> None:
-    """Check the [start] section and write it into `start`. `pitch_limit` is in degrees."""
+def read_start(value: Any, start: Start, pitch_limit: float) -> bytes:
+    """Check the [start] section, write it into `start`, and return its `kit`. `pitch_limit` is in degrees."""
     row = check_table(value, START_KEYS)
     start.place, start.is_placed, start.is_turned = read_place(row), bool(row.keys() & PLACE_KEYS), "yaw" in row
     start.yaw, start.pitch = (
@@ -71,7 +72,7 @@ def read_start(value: Any, start: Start, pitch_limit: float) -> None:
         read_int_range(row, "health", max_health, 1, max_health),
         read_int_range(row, "food", MAX_FOOD, 0, MAX_FOOD),
     )
-    fill(start.kit, _starting_items(row))
+    return joined(_starting_items(row))
 
 
 def read_rules(value: Any, task: Task) -> None:

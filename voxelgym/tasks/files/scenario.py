@@ -27,6 +27,7 @@ from voxelgym.state.scenario import (
     Structure,
 )
 from voxelgym.state.world import HEIGHT
+from voxelgym.tasks.files.arrays import joined
 from voxelgym.tasks.files.checks import (
     Table,
     check_list,
@@ -162,44 +163,48 @@ def _blueprint(row: Table) -> Blueprint:
     return Blueprint(read_place(row), read_int_range(row, "count", 1, 1, math.prod(size)), Size(*size), block)
 
 
-def _read_structures(file: Table, stage: Scenario) -> tuple[int, int]:
-    """Write [structures] into `stage`, and return the most block edits and block updates that they can cause."""
+def _read_structures(file: Table, stage: Scenario) -> tuple[bytes, bytes, int, int]:
+    """Count [structures] in `stage`. Return them, their cells, and the most block edits and updates they can cause."""
     rows = read_named_rows(file, "structures", MAX_STRUCTURES, _structure).values()
     with error_context("[structures]"):
         _check_cells(sum(cells.size * max(structure.count.most, 1) for structure, cells in rows))
         if sum(structure.is_goal for structure, _ in rows) > 1:
             raise ValueError("Only one structure can be the goal.")
-    used, all_cells, behaviours = 0, np.frombuffer(stage.cells, np.uint16), Counter[int]()  # type: ignore[call-overload]
+    used, behaviours = 0, Counter[int]()
     for structure, cells in rows:
-        all_cells[used : used + cells.size], structure.first_cell = cells.ravel(), used
+        structure.first_cell = used
         used, stage.has_goal = used + cells.size, stage.has_goal or structure.is_goal
         for block, count in Counter((cells[cells != UNTOUCHED] & 255).tolist()).items():
             behaviours[content().blocks[block].behaviour] += count * int(structure.count.most)
     stage.structure_count = len(rows)
-    fill(stage.structures, (structure for structure, _ in rows))
-    return behaviours.total(), behaviours.total() - behaviours[Behaviour.NONE]
+    arrays = joined(structure for structure, _ in rows), b"".join(cells.tobytes() for _, cells in rows)
+    return *arrays, behaviours.total(), behaviours.total() - behaviours[Behaviour.NONE]
 
 
-def _read_mob_groups(file: Table, stage: Scenario) -> int:
-    """Write [mobs] into `stage`, and return the most entities that it starts a world with."""
+def _read_mob_groups(file: Table, stage: Scenario) -> tuple[bytes, int]:
+    """Count [mobs] in `stage`. Return the groups, and the most entities that it starts a world with."""
     groups, sizes = read_named_rows(file, "mobs", MAX_MOB_GROUPS, _mob_group).values(), Counter[int]()
     for group in groups:
         sizes[group.wave] += int(group.count.most)
     stage.troop_count, stage.waves = len(groups), max(sizes, default=0)
-    fill(stage.troops, groups)
     for wave in range(stage.waves + 1):
         if sizes[wave] > (_MAX_WAVE_MOBS if wave else _MAX_START_MOBS):
             limits = f"There may be {_MAX_START_MOBS} at the start and {_MAX_WAVE_MOBS} in a wave"
             raise ValueError(f"[mobs]: {limits}, and {f'wave {wave}' if wave else 'the start'} has {sizes[wave]}.")
         if wave and not sizes[wave]:
             raise ValueError(f"[mobs]: Wave {wave} has no mobs. Waves count up from 1.")
-    return sizes[0]
+    return joined(groups), sizes[0]
 
 
-def read_scenario(file: Table, stage: Scenario) -> Counts:
-    """Write the three sections into `stage`, and return the most that they can put in each pool of a new world."""
-    edits, updates = _read_structures(file, stage)
+def read_scenario(file: Table, stage: Scenario) -> tuple[tuple[bytes, bytes, bytes], Counts]:
+    """Write the three sections into `stage`.
+
+    Returns:
+        Its arrays `structures`, `troops` and `cells`, and the most that they can put in each pool of a new world.
+    """
+    structures, cells, edits, updates = _read_structures(file, stage)
     if "blueprint" in file:
         with error_context("[blueprint]"):
             stage.blueprint = _blueprint(check_table(file["blueprint"]))
-    return _read_mob_groups(file, stage), 0, edits, updates, 0
+    troops, entities = _read_mob_groups(file, stage)
+    return (structures, troops, cells), (entities, 0, edits, updates, 0)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from voxelgym.content.ids import ITEM_IDS, Item, lookup
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_int
@@ -13,6 +15,7 @@ from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action, Task
 from voxelgym.tasks.actions import encode
+from voxelgym.tasks.files.arrays import TaskArrays, joined
 from voxelgym.tasks.files.checks import (
     INT32_MAX,
     Table,
@@ -54,7 +57,8 @@ class TaskFile:
     extents: tuple[Extent, ...]  # of its start, goal and blueprint
     extra_sensors: tuple[str, ...]  # that the obs presets add for this task, such as "compass"
     reserve: Counts  # the most that its structures and mobs can put in each pool of a new world
-    task: bytes = dataclasses.field(repr=False)  # a Task struct; EnvConfig.pack adds the options
+    task: bytes = dataclasses.field(repr=False)  # a Task struct with empty pools; EnvConfig.pack adds the options
+    arrays: TaskArrays = dataclasses.field(repr=False)  # what its pools are to hold
     content: bytes = dataclasses.field(repr=False)  # a Content struct, with its recipes and foods
 
     @property
@@ -119,9 +123,11 @@ def _parse(file: Table) -> TaskFile:
     with error_context("[rules]"):
         read_rules(file.get("rules", {}), task)
     with error_context("[start]"):
-        read_start(file.get("start", {}), task.start, task.pitch_limit)
-    reserve, blueprint = read_scenario(file, task.stage), "blueprint" in file
-    check_extents(extents := extents_of(task), options.terrain)
+        kit = read_start(file.get("start", {}), task.start, task.pitch_limit)
+    (scenario, reserve), blueprint = read_scenario(file, task.stage), "blueprint" in file
+    check_extents(extents := extents_of(task, scenario[0]), options.terrain)
+    action_names, item_ids, item_places, actions = _read_actions(file, items, tables, options.messages)
+    achievement_names, terms = read_terms(file, task, tables)
     return TaskFile(
         name=check_name("name", file["name"]),
         version=check_int("version", file.get("version", 0), 0, 9999),
@@ -129,14 +135,15 @@ def _parse(file: Table) -> TaskFile:
         max_steps=check_int("max_steps", file["max_steps"], 1, INT32_MAX) if "max_steps" in file else None,
         items=items,
         options=options,
-        action_names=_read_actions(file, items, task, tables, options.messages),
-        achievement_names=read_terms(file, task, tables),
+        action_names=action_names,
+        achievement_names=achievement_names,
         has_success="success" in file,
         needs_opponents=bool(task.counted_events >> Event.WON & 1),
         extents=extents,
         extra_sensors=("compass",) * (task.stage.has_goal or blueprint) + ("blueprint",) * blueprint,
         reserve=reserve,
         task=bytes(task),
+        arrays=TaskArrays(terms, item_ids, item_places, actions, kit, *scenario),
         content=bytes(tables),
     )
 
@@ -170,9 +177,9 @@ def _default_actions(items: tuple[int, ...] | None, tables: Content) -> dict[str
 
 
 def _read_actions(
-    file: Table, items: tuple[int, ...] | None, task: Task, tables: Content, messages: int
-) -> tuple[str, ...]:
-    """Write the discrete actions and the item tables into `task`, and return the actions' names."""
+    file: Table, items: tuple[int, ...] | None, tables: Content, messages: int
+) -> tuple[tuple[str, ...], bytes, bytes, bytes]:
+    """Return the names of the discrete actions, and the task's arrays `items`, `item_places` and `actions`."""
     choices = _item_choices(items)
 
     def read(row: Table) -> Action:
@@ -184,8 +191,5 @@ def _read_actions(
     if not (actions := read_named_rows(rows, "actions", MAX_NAMED_ACTIONS, read)):
         raise ValueError("[actions]: A task needs at least one action.")
     indices = dict.fromkeys(range(ITEM_IDS), -1) | {item: index for index, item in enumerate(items or choices)}
-    task.action_count = len(actions)
-    fill(task.actions, actions.values())
-    fill(task.items, choices)
-    fill(task.item_places, indices.values())
-    return tuple(actions)
+    ids = np.pad(np.array(choices, np.uint16), (0, ITEM_IDS - len(choices)))
+    return tuple(actions), ids.tobytes(), np.array([*indices.values()], np.int32).tobytes(), joined(actions.values())

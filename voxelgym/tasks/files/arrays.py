@@ -1,0 +1,40 @@
+"""`TaskArrays`: the parts of a packed task whose length varies, and to which the pools of its `Task` point."""
+
+import ctypes
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from voxelgym.jit import Struct
+from voxelgym.state.task import Task
+
+S = TypeVar("S", bound=Struct)
+
+
+class TaskArrays(NamedTuple):
+    """The bytes of each pool of a `Task`, by the pool's name."""
+
+    terms: bytes
+    items: bytes
+    item_places: bytes
+    actions: bytes
+    kit: bytes
+    structures: bytes
+    troops: bytes
+    cells: bytes
+
+
+def pools_of(task: Task) -> tuple[Any, ...]:
+    """Return a task's pools, in the order of `TaskArrays`."""
+    stage = task.stage
+    own = task.terms, task.items, task.item_places, task.actions
+    return *own, task.start.kit, stage.structures, stage.troops, stage.cells
+
+
+def joined(rows: Iterable[Struct]) -> bytes:
+    """Return the bytes of an array of these structs."""
+    return b"".join(map(bytes, rows))
+
+
+def rows_of(element: type[S], data: bytes) -> list[S]:
+    """Return a copy of each struct in an array's bytes."""
+    return [element.from_buffer_copy(data, at) for at in range(0, len(data), ctypes.sizeof(element))]
