@@ -22,6 +22,7 @@ from voxelgym import signals
 from voxelgym.render.gif_encoder import GifEncoder
 
 SPOT = (3.5, 64, 0.5)
+SPRINGS = 2 * np.argwhere(np.ones((10, 30, 10))) + (99, 66, 99)
 
 
 def paused_in_a_step(pool):
@@ -112,6 +113,10 @@ CHANGES = {
     "craft": lambda envs, _: envs.worlds[0].players[0].craft([["log"]]),
     "move": lambda envs, _: envs.worlds[0].players[0].move(0, ((0, 64, 2), 0)),
     "teleport": lambda envs, _: setattr(envs.worlds[0].players[0], "pos", (5, 80, 5)),
+    "set_blocks": lambda envs, _: envs.set_blocks(np.arange(3000) // 2900, SPRINGS, "water"),
+    "spawn rows": lambda envs, _: envs.spawn([0] * 400 + [1], "item", SPOT, item="coal"),
+    "give rows": lambda envs, _: envs.give(None, ["coal", "log"], 70),
+    "teleport rows": lambda envs, _: envs.teleport(None, (5, 80, 5)),
     "reset": lambda envs, _: envs.reset(seed=9),
     "restore": lambda envs, empty: envs.restore(empty),
     "step": lambda envs, _: envs.step([1, 1]),

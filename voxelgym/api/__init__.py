@@ -4,6 +4,7 @@
 - Parts of the vector env: `multitask` (several tasks in a batch) and `per_world` (`call`, `get_attr`, `set_attr`).
 - `registry` (task ids), `seeds`, `levels` (choosing them) and `global_state` (for a centralised critic).
 - `callbacks` runs `reward_fn`, `terminate_fn` and `on_reset`. `events` is the argument of the first two.
+- `scenes` edits many worlds in one call, and `scene_rows` validates its arguments.
 - The text sensor: `text_observation`, `action_failures` and `shared_text`.
 - Tools: `evaluation` with `statistics`, `recording` (videos), `policies` (`--policy`) and `step_results`.
 """

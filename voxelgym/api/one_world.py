@@ -10,6 +10,7 @@ import numpy as np
 from voxelgym.api.base_env import TaskInterface, cameras_for, make_config
 from voxelgym.api.callbacks import Callbacks
 from voxelgym.api.levels import checked_world_seeds, set_next_seeds
+from voxelgym.api.scenes import SceneEditing
 from voxelgym.api.seeds import fresh_seeds, seed_info
 from voxelgym.api.text_observation import describe
 from voxelgym.backends.cpu import CpuBackend
@@ -25,7 +26,7 @@ _VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
 
 
 @synchronized
-class OneWorld(TaskInterface):
+class OneWorld(SceneEditing):
     """An env of one world: rendering, snapshots, the world view, and each player's observation and info."""
 
     render_mode: str | None

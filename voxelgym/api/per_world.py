@@ -13,6 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from voxelgym.api.base_env import options_of
 from voxelgym.api.registry import ENTRY_POINT, VECTOR_ENTRY_POINT
+from voxelgym.api.scenes import SCENE_CALLS, call_as_single_env
 from voxelgym.api.step_results import map_arrays
 from voxelgym.batch.batch import Batch
 from voxelgym.errors import plain
@@ -55,6 +56,8 @@ class PerWorldAttributes:
             return tuple(envs.state_hash(*args, **kwargs).tolist())
         if name == "snapshot":
             return tuple(envs.snapshot(index, *args, **kwargs) for index in range(envs.num_envs))
+        if name in SCENE_CALLS:
+            return tuple(call_as_single_env(envs, name, index, *args, **kwargs) for index in range(envs.num_envs))
         if name in ("get_wrapper_attr", "has_wrapper_attr", "set_wrapper_attr"):
             return tuple(getattr(self, f"_{name}")(envs, *args, **kwargs))
         return tuple(value(*args, **kwargs) if callable(value) else value for value in self.get(envs, name))
@@ -130,4 +133,6 @@ class PerWorldAttributes:
 
 
 def _call_for_world(envs: Any, name: str, index: int, /, *args: Any, **kwargs: Any) -> Any:
+    if name in SCENE_CALLS:
+        return call_as_single_env(envs, name, index, *args, **kwargs)
     return envs.call(name, *args, **kwargs)[index]

@@ -15,6 +15,7 @@ from voxelgym.api.global_state import global_state, global_state_space
 from voxelgym.api.levels import checked_world_seeds, set_next_seeds
 from voxelgym.api.multitask import make_configs, task_number
 from voxelgym.api.per_world import PerWorldAttributes
+from voxelgym.api.scenes import SceneEditing
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.api.step_results import copy_row, map_arrays, to_numpy
 from voxelgym.backends import open_backend
@@ -50,7 +51,7 @@ def _useful_threads(config: EnvConfig, worlds: int) -> int:
 
 
 @synchronized
-class VoxelVectorEnv(TaskInterface, VectorEnv[Any, Any, Any]):
+class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
     """A batch of worlds as a Gymnasium vector env. `gym.make_vec("voxelgym/<Task>-v0", num_envs=N)` builds it.
 
     Results are NumPy arrays on the CPU, and torch tensors on CUDA. Their first axis is the world. With the option

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from voxelgym.jit import Struct
 from voxelgym.state.shard import Shard
 
-Kernel = Callable[[Shard], None]
+Kernel = Callable[[Any], None]  # it takes one struct, which for those of a plan is a Shard
 Plan = Sequence[Kernel | Sequence[Sequence[Kernel]]]  # each stage is a kernel, or chains that may run concurrently
 Tensor = Any  # a NumPy array on the CPU, and a torch tensor on CUDA
 
@@ -71,6 +72,20 @@ class Backend(ABC):
     @abstractmethod
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         """Return a function for each plan, which runs it over every shard. They share one copy of the shard structs."""
+
+    @abstractmethod
+    def run(self, kernels: Sequence[Kernel], argument: Struct) -> None:
+        """Run kernels in turn on an argument that is not a shard. A GPU gets a copy of it, and is not waited for."""
+
+    def send(self, array: np.ndarray) -> Tensor:
+        """Return a contiguous tensor that holds a copy of an array. A backend may do so without waiting for its GPU."""
+        tensor = self.zeros(array.shape, array.dtype)
+        self.assign(tensor, array)
+        return tensor
+
+    def argsort(self, tensor: Tensor) -> Tensor:
+        """Return the int64 indices that sort a tensor of one axis, with equal values kept in order."""
+        return self.send(np.argsort(self.to_numpy(tensor), kind="stable").astype(np.int64, copy=False))
 
     def release_memory(self) -> None:  # noqa: B027
         """Return to the system the memory that the allocator holds for tensors that are gone."""

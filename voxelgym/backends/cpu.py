@@ -14,7 +14,7 @@ from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
 from voxelgym.backends.thread_pool import ThreadPool, address_of, native_call, run_worker
 from voxelgym.host.cores import usable_cores
 from voxelgym.host.memory import free_host_memory
-from voxelgym.jit import native
+from voxelgym.jit import Struct, native
 from voxelgym.jit.language import CACHE_LINE
 from voxelgym.jit.settings import INTERPRET
 from voxelgym.jit.structs import array_at
@@ -94,6 +94,10 @@ class CpuBackend(Backend):
 
     def prepare(self, kernels: Sequence[Kernel]) -> None:
         native.prepare([*kernels, run_worker])
+
+    def run(self, kernels: Sequence[Kernel], argument: Struct) -> None:
+        for kernel in kernels:
+            native.load(kernel)(argument)
 
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         if INTERPRET:

@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
 from voxelgym.backends.cuda_toolkit import check_driver, check_gpu, driver_version, job_for, require_for_cuda
 from voxelgym.backends.launch_shapes import TEAMS_PER_PROCESSOR, shape_of
+from voxelgym.jit import Struct
 from voxelgym.jit.build import machine_code
 from voxelgym.jit.targets import ENTRY
 from voxelgym.state.shard import Shard
@@ -133,6 +134,22 @@ class CudaBackend(Backend):
             with self._stream():
                 module = _checked(driver.cuModuleLoadData(code))
                 _FUNCTIONS[job.rule, self._index] = _checked(driver.cuModuleGetFunction(module, ENTRY.encode()))
+
+    def run(self, kernels: Sequence[Kernel], argument: Struct) -> None:
+        self.prepare(kernels)
+        copy = self.send(np.frombuffer(bytes(argument), np.uint8))
+        parameters = (copy.data_ptr(),), (ctypes.c_int64,)
+        with self._stream() as stream:
+            for kernel in kernels:
+                dimensions = shape_of(kernel).dimensions(Shard(), self.teams)
+                _checked(driver.cuLaunchKernel(_FUNCTIONS[kernel, self._index], *dimensions, 0, stream, parameters, 0))
+
+    def send(self, array: np.ndarray) -> Tensor:
+        pinned = torch.from_numpy(np.array(array, order="C")).pin_memory()
+        return pinned.to(self.device, non_blocking=True)
+
+    def argsort(self, tensor: Tensor) -> Tensor:
+        return torch.argsort(tensor.contiguous(), stable=True)
 
     def launchers(self, shards: Sequence[Shard], plans: Sequence[Plan]) -> list[Callable[[], None]]:
         arguments = [self.upload(bytes(shard)) for shard in shards]

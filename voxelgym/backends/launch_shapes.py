@@ -17,6 +17,9 @@ from voxelgym.sensors.features import sense_entities, sense_readings, sense_targ
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.voxels import sense_voxels
+from voxelgym.sim.scenes.blocks import look_up_blocks, write_blocks
+from voxelgym.sim.scenes.bodies import give_items, spawn_entities, teleport_players
+from voxelgym.sim.scenes.checks import check_rows, record_refusal, survey_pools
 from voxelgym.sim.world.chunk_cache import assign_slots, list_needs
 from voxelgym.sim.worldgen.generation import generate_columns, generate_sections
 from voxelgym.state.shard import Shard
@@ -104,6 +107,10 @@ SHAPES: dict[Kernel, LaunchShape] = {
     set_up_frames: LaunchShape("agent", 32, 1, 64),
     draw_figures: LaunchShape("agent", 32, 1, 128),
     draw_frames: LaunchShape("band", 64, 1, 64),
+    # The scene calls, which `Backend.run` launches with no shard. These shapes have not been tuned.
+    **dict.fromkeys((check_rows, look_up_blocks, survey_pools), LaunchShape("queue", 32, 1, 64)),
+    **dict.fromkeys((write_blocks, spawn_entities, give_items, teleport_players), LaunchShape("queue", 1, 1, 128)),
+    record_refusal: LaunchShape("queue", 1, 32, 32),
 }
 _OF_USERS = LaunchShape("agent", 1, 8, 128)
 

@@ -6,4 +6,5 @@
 - `snapshot` is a world's state as bytes. `host_mirror` copies a GPU's worlds to the host. `locking` is thread safety.
 - Users read and edit worlds through `world_view`, `player_view`, `entity_views` and `container_view`. These are built
   on `view`, `coordinates` (validation), `filling` (blocks), `spawning` (entities) and `lineage` (entity identity).
+- `scene_calls` runs the batched edits, and `pool_room` makes room for them.
 """

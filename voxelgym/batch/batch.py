@@ -20,6 +20,7 @@ from voxelgym.batch.lineage import Lineages
 from voxelgym.batch.locking import guard_against_fork
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.memory_estimate import check_memory
+from voxelgym.batch.scene_calls import SceneCalls
 from voxelgym.batch.snapshot import Snapshot, WorldImage, check_fits, state_version
 from voxelgym.batch.task_list import TaskList
 from voxelgym.saves.saved_map import SavedMap
@@ -132,6 +133,7 @@ class Batch:
         self._unchecked_steps = 0
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors = HostMirrors()
+        self._scenes = SceneCalls(backend, self.memory)
 
     def _make_launchers(self) -> None:
         """Make the functions that run the plans, in place of any that were made from earlier plans or shards."""
@@ -164,7 +166,7 @@ class Batch:
             self._last_seeds = self.backend.to_numpy(self.buffers["seed"]).view(np.uint64).tolist()
         self._last_levels = self._level_rows()
         self.closed, self.started = "The env is closed, and its worlds are gone. Call reset() to use it again.", False
-        del self.memory, self._refresh, self._other_launchers
+        del self.memory, self._refresh, self._other_launchers, self._scenes
         self.buffers, self._shards, self._scratch, self._step = {}, [], [], None
         self._extra_sensors, self._mirrors, self._cameras = {}, HostMirrors(), copy.copy(self._cameras)
         self.backend.release_memory()
@@ -300,6 +302,7 @@ class Batch:
     @defer_interrupts
     def restart_ended(self) -> None:
         """Restart the worlds whose episodes have ended, for "SameStep" autoreset."""
+        self._write_back()
         for name in ("restart", "active"):
             self.backend.assign(self.buffers[name], self.buffers["ended"])
         self._refresh()
@@ -343,6 +346,7 @@ class Batch:
         if self._unchecked_steps >= self._check_every:
             if np.count_nonzero(self.backend.to_numpy(self.buffers["needs_room"])):  # this waits for a GPU
                 self._grow_full_pools()
+            self._scenes.check_capacity()
             self._unchecked_steps = 0
             if "extension_errors" in self.buffers:
                 self._raise_extension_errors()
@@ -456,15 +460,22 @@ class Batch:
         self.check_open()
         memory = self.memory
         if not self.backend.on_host:
+            self._scenes.finish()
             memory, index = self._mirrors.mirror_of(memory, index, self.config_of), 0
         world = World.from_address(memory.address_of(index))
         world.owner = memory  # keeps it allocated for as long as the struct is held
         return world, memory, index
 
+    def scene_calls(self) -> SceneCalls:
+        """Return the runner of batched scene calls, once the worlds hold all earlier changes."""
+        self._write_back()
+        return self._scenes
+
     def _write_back(self) -> None:
-        """Upload any changes made to host copies of worlds. Raise ClosedError if the batch is closed."""
+        """Finish any scene call, and upload changes to host copies of worlds. Raise ClosedError if it is closed."""
         if self.closed:
             raise ClosedError(self.closed)
+        self._scenes.finish()
         if self._mirrors:
             self._mirrors.upload(self.memory)
 

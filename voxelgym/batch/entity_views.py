@@ -15,8 +15,7 @@ from voxelgym.content.tables import Goal, Group
 from voxelgym.errors import check_bool, check_float, check_int
 from voxelgym.signals import defer_interrupts
 from voxelgym.sim.angles import wrap_degrees
-from voxelgym.sim.physics.collision import bounds_of, query_box, shifted
-from voxelgym.sim.vehicles.riding import dismount
+from voxelgym.sim.scenes.bodies import place_body
 from voxelgym.state.entity import MAX_AIR, MAX_AXIS_SPEED, Entity, Stack
 
 
@@ -68,14 +67,7 @@ class BodyView(View):
     @pos.setter
     @defer_interrupts
     def pos(self, value: Sequence[float]) -> None:
-        body, place = self._body, checked_position(value)
-        if body.vehicle:
-            dismount(self._world, body)
-        body.x, body.y, body.z = place
-        body.fall_distance = 0.0
-        body.on_ground = (
-            body.on_ground and query_box(self._world, shifted(bounds_of(self._world, body), 0, -0.01, 0))[0]
-        )
+        place_body(self._world, self._body, *checked_position(value))
 
     @property
     def vel(self) -> Vector:

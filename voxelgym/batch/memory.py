@@ -101,7 +101,9 @@ class WorldMemory:
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
-        self._spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
+        self.spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
+        self.reserve: Sequence[int] = tasks.reserve  # the most that a new episode holds in each growing pool
+        self.revision = 0  # rises whenever the host may have filled or grown a pool
         self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
         self.tasks = TaskTables(backend)
         for number, config in enumerate(tasks):
@@ -171,6 +173,7 @@ class WorldMemory:
             )
         for name, length in lengths.items():
             self._widen(name, length)
+        self.reserve, self.revision = tuple(map(max, self.reserve, reserve)), self.revision + 1
 
     def _widen(self, name: str, length: int) -> None:
         """Move one pool of every world in which it is shorter than `length` to a new allocation of that length."""
@@ -207,9 +210,10 @@ class WorldMemory:
 
     def make_room(self, index: int, state: WorldState | None = None) -> None:
         """Grow one world's pools to leave spare capacity for its current state, or for a `state` about to be loaded."""
+        self.revision += 1
         world = self._header(index)
         used = (int(getattr(state or world.state, counter)) for counter in GROWING_POOLS.values())
-        counts: Any = tuple(count + spare for count, spare in zip(used, self._spare, strict=True))
+        counts: Any = tuple(count + spare for count, spare in zip(used, self.spare, strict=True))
         needs = required_capacity(counts, self._players)
         for name, needed in zip(GROWING_POOLS, needs, strict=True):
             pool: Pool = getattr(world, name)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voxelgym.api.step_results import copy_row, map_arrays
+from voxelgym.api.scenes import call_as_single_env
+from voxelgym.api.step_results import copy_row, map_arrays, to_numpy
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.sb3.rows import whole_worlds
 
@@ -86,6 +87,39 @@ class EnvMethods:
         """Set the seed of the next episode of the rows' worlds: one for all of them, or one for each world."""
         self._batch.set_next_seeds(seeds, whole_worlds("set_next_seeds()", self._rows, self._agents))
         return [None] * len(self._rows)
+
+    def set_blocks(self, *args: Any, **kwargs: Any) -> list[None]:
+        """Set the same blocks in each of the rows' worlds."""
+        return self._in_each_world("set_blocks", args, kwargs)
+
+    def spawn(self, *args: Any, **kwargs: Any) -> list[None]:
+        """Add the same entities to each of the rows' worlds."""
+        return self._in_each_world("spawn", args, kwargs)
+
+    def _in_each_world(self, name: str, args: Any, kwargs: Any) -> list[None]:
+        for world in whole_worlds(f"{name}()", self._rows, self._agents):
+            call_as_single_env(self._batch, name, world, *args, **kwargs)
+        return [None] * len(self._rows)
+
+    def blocks_at(self, *args: Any, **kwargs: Any) -> list[np.ndarray]:
+        """Read the same cells in each row's world."""
+        return [to_numpy(call_as_single_env(self._batch, "blocks_at", one, *args, **kwargs)) for one in self._worlds]
+
+    def give(self, *args: Any, **kwargs: Any) -> list[np.ndarray]:
+        """Give the same items to each row's own player, and return how many fitted."""
+        return list(map(to_numpy, self._for_each_player("give", args, kwargs)))
+
+    def teleport(self, *args: Any, **kwargs: Any) -> list[None]:
+        """Move each row's own player."""
+        return self._for_each_player("teleport", args, kwargs)
+
+    def _for_each_player(self, name: str, args: Any, kwargs: Any) -> list[Any]:
+        if "agents" in kwargs:
+            raise ValueError(f"Each env is one agent: choose the players of {name}() with indices, not agents.")
+        return [
+            call_as_single_env(self._batch, name, row // self._agents, *args, **kwargs, agents=row % self._agents)
+            for row in self._rows
+        ]
 
     def get_wrapper_attr(self, name: str) -> list[Any]:
         """Return each row's value of an attribute."""

@@ -16,4 +16,5 @@ and health in half hearts.
 - `blocks/`: block updates, such as fluids, fire, growth and redstone.
 - `world/`, `worldgen/`: terrain storage, the chunk cache and light; terrain generation.
 - `scenario/`: the structures and mobs that a task file places.
+- `scenes/`: the batched edits that users make from Python.
 """

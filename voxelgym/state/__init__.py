@@ -10,5 +10,6 @@ Allocation, snapshots and state hashes all derive from these declarations. A `@s
 - `task`, `scenario` and `events`: a task's settings and actions, what it places in a world, and its reward terms.
 - `map`: a world loaded from a save.
 - `levels`: what chooses the seed of each episode.
+- `scene_call`: the rows of a batched edit, such as `set_blocks`.
 - `capacity`: when pools must grow, and the work budget that bounds how fast they fill.
 """

@@ -251,6 +251,8 @@ class World(Struct):
     search: Pool[Search]  # (1,)
     crater: Pool[Crater]  # (1,)
     grid: Grid
+    deferring: flag  # during `set_blocks`: requests for block updates are listed at the end of `updates`
+    deferred_count: i32  # of those requests: see sim/scenes/merging.py
     extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state
 
 

@@ -39,12 +39,17 @@ def first_update_from(w: World, key: int) -> int:
 
 
 @rare_rule
-def _insert(w: World, key: int, behaviour: int, delay: int, bring_forward: bool) -> None:
+def insert_update(w: World, key: int, behaviour: int, delay: int, bring_forward: bool) -> None:
     """Insert or replace a block's update. A new entry costs 1 effort, and sets Overflow.UPDATES if the pool is full.
 
     A pending SHATTER is never replaced. An update for the same Behaviour is replaced only by an earlier one, and only
-    if `bring_forward`.
+    if `bring_forward`. While `w.deferring`, the request is only listed, for `apply_requests`.
     """
+    if w.deferring:
+        w.deferred_count += 1
+        request = w.updates[len(w.updates) - w.deferred_count]
+        request.key, request.entry = key, delay << 9 | int(bring_forward) << 8 | behaviour
+        return
     count, index, due = w.state.update_count, first_update_from(w, key), w.state.tick + delay
     if index == count or w.updates[index].key != key:
         if count == len(w.updates):
@@ -68,13 +73,13 @@ def _insert(w: World, key: int, behaviour: int, delay: int, bring_forward: bool)
 @rule
 def schedule(w: World, x: int, y: int, z: int, behaviour: int, delay: int) -> None:
     """Schedule a block's update in `delay` ticks, unless it has an earlier one. A delay of 0 is later in this tick."""
-    _insert(w, cell_key(x, y, z), behaviour, delay, True)
+    insert_update(w, cell_key(x, y, z), behaviour, delay, True)
 
 
 @rule
 def keep_scheduled(w: World, x: int, y: int, z: int, behaviour: int, delay: int) -> None:
     """Schedule a block's update in `delay` ticks, unless it already has one."""
-    _insert(w, cell_key(x, y, z), behaviour, delay, False)
+    insert_update(w, cell_key(x, y, z), behaviour, delay, False)
 
 
 @rare_rule

@@ -5,6 +5,7 @@ from voxelgym.jit import Struct, flag, i64, rule, struct
 from voxelgym.sim.blocks.neighbour_updates import LEAF_REACH, wake, wake_leaf, wake_redstone
 from voxelgym.sim.world.read_region import Region
 from voxelgym.state.capacity import needs_more_capacity
+from voxelgym.state.world import World
 
 
 @struct
@@ -24,6 +25,17 @@ def _outside(offset: int, size: int) -> int:
 
 
 @rule
+def wake_near_change(w: World, x: int, y: int, z: int, steps: int, removed_log: bool, removed_redstone: bool) -> None:
+    """Wake one block that is `steps` steps from the nearest that the host has replaced."""
+    if steps <= 1 and wake(w, x, y, z, steps == 1) >= Behaviour.WIRE:
+        wake_redstone(w, x, y, z, True)
+    elif removed_redstone and steps == 0:
+        wake_redstone(w, x, y, z, True)
+    if removed_log and 0 < steps <= LEAF_REACH:
+        wake_leaf(w, x, y, z)
+
+
+@rule
 def wake_region(change: RegionUpdate) -> None:
     """Kernel, for the CPU: wake the blocks in a box and next to it, at no cost to the work budget.
 
@@ -37,12 +49,7 @@ def wake_region(change: RegionUpdate) -> None:
     for cell in range(first, width * length * (box.size_y + 2 * margin)):
         dx, dy, dz = cell % width - margin, cell // (width * length) - margin, cell // width % length - margin
         steps = _outside(dx, box.size_x) + _outside(dy, box.size_y) + _outside(dz, box.size_z)
-        if steps <= 1 and wake(w, box.x + dx, box.y + dy, box.z + dz, steps == 1) >= Behaviour.WIRE:
-            wake_redstone(w, box.x + dx, box.y + dy, box.z + dz, True)
-        elif change.removed_redstone and steps == 0:
-            wake_redstone(w, box.x + dx, box.y + dy, box.z + dz, True)
-        if change.removed_log and 0 < steps <= LEAF_REACH:
-            wake_leaf(w, box.x + dx, box.y + dy, box.z + dz)
+        wake_near_change(w, box.x + dx, box.y + dy, box.z + dz, steps, change.removed_log, change.removed_redstone)
         if needs_more_capacity(w):
             change.next_cell = cell + 1
             break

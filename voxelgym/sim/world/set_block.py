@@ -12,7 +12,7 @@ from voxelgym.state.world import AIR_SLOT, MISSING, World
 
 
 @rule
-def _base_block(w: World, x: int, y: int, z: int) -> int:
+def base_block(w: World, x: int, y: int, z: int) -> int:
     """Return the id that a block has in the base terrain, from the cache if it has not been edited."""
     return get_block(w, x, y, z) if find_edit(w, x, y, z) == NO_EDIT else block_at(w, x, y, z)
 
@@ -25,9 +25,16 @@ def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
     """
     if not is_buildable(w, x, y, z):
         return False
-    equals_base = data == base_data(w, x, y, z) and block == _base_block(w, x, y, z)
+    equals_base = data == base_data(w, x, y, z) and block == base_block(w, x, y, z)
     if not record_edit(w, make_edit(x, y, z, block, data), equals_base):
         return False
+    update_cache(w, x, y, z, block)
+    return True
+
+
+@rule
+def update_cache(w: World, x: int, y: int, z: int, block: int) -> None:
+    """Bring the chunk cache and its sky light maps up to date with an edit that has just been recorded."""
     w.cache.revision += 1
     column_index = find_column(w, x, z)
     if column_index != MISSING:
@@ -38,4 +45,3 @@ def set_block(w: World, x: int, y: int, z: int, block: int, data: int) -> bool:
         elif block != Block.AIR:
             column.slots[y >> 4] = MISSING
         update_sky_maps(w, column, x, y, z, block)
-    return True

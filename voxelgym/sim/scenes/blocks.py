@@ -1,0 +1,92 @@
+"""The kernels of `set_blocks` and `blocks_at`.
+
+A world's rows are applied in order, since the updates that one schedules depend on the blocks that are there so far.
+No row inserts into a sorted pool: every cell first gets an edit, which its rows overwrite, and updates are deferred.
+"""
+
+from voxelgym.content.ids import Block
+from voxelgym.content.tables import WITHIN_FOUR_STEPS, WITHIN_TWO_STEPS, Behaviour
+from voxelgym.jit import rule, threads
+from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, remove_container
+from voxelgym.sim.blocks.neighbour_updates import nearby_cell
+from voxelgym.sim.blocks.update_region import wake_near_change
+from voxelgym.sim.scenes.merging import (
+    add_missing_edits,
+    apply_requests,
+    remove_edits,
+    room_for_requests,
+    sort_distinct,
+)
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.edits import cell_key, first_edit_from, key_position, make_edit
+from voxelgym.sim.world.saved_map import base_data
+from voxelgym.sim.world.set_block import base_block, update_cache
+from voxelgym.state.capacity import needs_more_capacity
+from voxelgym.state.scene_call import Row, SceneCall, places_left
+from voxelgym.state.world import World
+
+MAX_ROW_UPDATES = WITHIN_FOUR_STEPS  # the most that one row adds to the schedule: the leaves round a log
+_WITHIN_ONE_STEP = 7  # cells
+_MAX_ROW_REQUESTS = _WITHIN_ONE_STEP * (1 + WITHIN_TWO_STEPS) + WITHIN_FOUR_STEPS
+
+
+@rule
+def _apply_row(w: World, row: Row) -> None:
+    """Do what `WorldView.set_block` does, to a cell that has an edit."""
+    x, y, z, block = row.x, row.y, row.z, row.id
+    index = first_edit_from(w, cell_key(x, y, z))
+    old, w.edits[index] = w.edits[index] & 255, make_edit(x, y, z, block, row.amount)
+    update_cache(w, x, y, z, block)
+    behaviour = w.content.blocks[old].behaviour
+    record = find_container(w, x, y, z) if behaviour >= Behaviour.CHEST else NO_CONTAINER
+    if record != NO_CONTAINER and w.containers[record].behaviour != w.content.blocks[block].behaviour:
+        remove_container(w, record)
+    removed_log = old == Block.LOG and block != Block.LOG
+    for number in range(WITHIN_FOUR_STEPS if removed_log else _WITHIN_ONE_STEP):
+        near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
+        steps = abs(near_x - x) + abs(near_y - y) + abs(near_z - z)
+        wake_near_change(w, near_x, near_y, near_z, steps, removed_log, behaviour >= Behaviour.WIRE)
+
+
+@rule
+def _apply_rows(call: SceneCall, w: World, first: int, end: int) -> int:
+    """Apply the rows from place `first` to `end` of `call.order`. Return how many are left after any pause."""
+    bases, effort, place = call.results, w.state.effort, first
+    for index in range(first, end):
+        row = call.rows[call.order[index]]
+        bases[index] = cell_key(row.x, row.y, row.z)
+    bases_end = sort_distinct(bases, first, end)
+    for index in range(first, bases_end):
+        x, y, z = key_position(bases[index])
+        bases[index] = make_edit(x, y, z, base_block(w, x, y, z), base_data(w, x, y, z))
+    add_missing_edits(w, bases, first, bases_end)
+    while place < end:
+        if room_for_requests(w) < _MAX_ROW_REQUESTS:
+            apply_requests(w)
+            if call.may_pause and needs_more_capacity(w):
+                break
+        w.deferring = room_for_requests(w) >= _MAX_ROW_REQUESTS
+        _apply_row(w, call.rows[call.order[place]])
+        place += 1
+    apply_requests(w)
+    remove_edits(w, bases, first, bases_end)
+    w.state.effort = effort
+    return end - place
+
+
+@rule
+def write_blocks(call: SceneCall) -> None:
+    """Kernel: apply the rows of `set_blocks`, in each world that has room for an edit for each of its own."""
+    for world in threads(len(call.worlds) if call.bad_rows[0] == 0 else 0):
+        (first, end), w = places_left(call, world), call.worlds[world]
+        call.left[world] = end - first
+        if 0 < end - first <= len(w.edits) - w.state.edit_count:
+            call.left[world] = _apply_rows(call, w, first, end)
+
+
+@rule
+def look_up_blocks(call: SceneCall) -> None:
+    """Kernel: write the block of each row of `blocks_at` to `call.results`."""
+    for number in threads(len(call.rows) if call.bad_rows[0] == 0 else 0):
+        row = call.rows[number]
+        call.results[number] = get_block(call.worlds[row.world], row.x, row.y, row.z)
