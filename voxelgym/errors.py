@@ -9,7 +9,7 @@ import operator
 import os
 from collections.abc import Callable, Iterable, KeysView, Mapping, Sequence, ValuesView
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, IntEnum
 from numbers import Real
 from types import ModuleType
 from typing import Any
@@ -23,6 +23,8 @@ class UnknownOptionError(ValueError, TypeError):
 
 def is_sequence(value: Any) -> bool:
     """Return whether a value has items in order: a list, tuple, range, array, tensor or config list, but no string."""
+    if type(value) in (int, float, list):  # the common cases, for which `isinstance` of an ABC is slow
+        return type(value) is list
     if isinstance(value, Sequence | KeysView | ValuesView):
         return not isinstance(value, str | bytes | bytearray)
     return getattr(value, "ndim", 0) > 0
@@ -46,12 +48,17 @@ def scalar(value: Any) -> Any:
 def plain(value: Any) -> Any:
     """Convert a value recursively to JSON's types where possible: dicts, lists, tuples, strings and numbers."""
     if isinstance(value, Mapping):
-        return {scalar(key): _plain_entry(key, part) for key, part in value.items()}
+        return {_plain_key(key): _plain_entry(key, part) for key, part in value.items()}
     if is_sequence(value):
         return (tuple if isinstance(value, tuple) else list)(map(plain, value))
     if isinstance(value, os.PathLike):  # a bare name, such as Path("flat"), must stay a path
         return os.path.join(os.curdir * (not os.path.dirname(value)), value)
     return scalar(value)
+
+
+def _plain_key(key: Any) -> Any:
+    """Convert a mapping's key. One such as `Item.COAL` becomes its name, since JSON would make text of its number."""
+    return key.name.lower() if isinstance(key, IntEnum) else scalar(key)
 
 
 def _plain_entry(key: Any, value: Any) -> Any:
@@ -75,6 +82,8 @@ def choice_error(what: str, value: object, choices: Iterable[object]) -> ValueEr
 def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
     """Return the choice that matches the value. Letter case is ignored, unless choices differ only in case."""
     names, value = list(choices), scalar(value)
+    if type(value) is str and value in names:
+        return value
     folded = {name.lower(): name for name in names}
     if not isinstance(value, str) or value.lower() not in folded:
         raise choice_error(what, value, names)
@@ -83,7 +92,7 @@ def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
 
 def check_int(what: str, value: Any, low: int, high: int) -> int:
     """Return an integer from `low` to `high` inclusive. Floats and bools are refused."""
-    value = scalar(value)
+    value = value if type(value) is int else scalar(value)
     if type(value) is not int or not low <= value <= high:
         raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return value
@@ -91,6 +100,8 @@ def check_int(what: str, value: Any, low: int, high: int) -> int:
 
 def check_float(what: str, value: Any, low: float, high: float) -> float:
     """Return a number from `low` to `high` inclusive, as a float. NaN and bools are refused."""
+    if type(value) in (int, float) and low <= value <= high:
+        return float(value)
     value = scalar(value)
     if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
         raise ValueError(f"{what} must be a number from {low:,} to {high:,}, not {value!r}.")
@@ -111,7 +122,7 @@ def check_range(
 
 def check_bool(what: str, value: Any) -> bool:
     """Return a bool. Other truthy and falsy values, such as 0 and 1, are refused."""
-    if not isinstance(scalar(value), bool):
+    if type(value) is not bool and not isinstance(scalar(value), bool):
         raise ValueError(f"{what} must be True or False, not {value!r}.")
     return bool(value)
 

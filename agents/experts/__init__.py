@@ -47,6 +47,13 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
 }
 
 
+def _expert_for(task: str) -> Any:
+    """Return what makes the expert of a task's id, or raise ValueError."""
+    if task not in _AGENTS:
+        raise ValueError(f"There is no scripted expert for {task}, only for {', '.join(_AGENTS)}.")
+    return _AGENTS[task]
+
+
 class _WorldForPlayer:
     """A `WorldView` whose list of players starts with a chosen one, since an expert plays `players[0]`."""
 
@@ -72,8 +79,7 @@ class Expert:
     def __init__(self, env: Any) -> None:
         self._env = env.unwrapped
         for task in self._env.task_ids:
-            if task not in _AGENTS:
-                raise ValueError(f"There is no scripted expert for {task}, only for {', '.join(_AGENTS)}.")
+            _expert_for(task)
         self._no_op = np.zeros(self._env.agent_action_space.shape, np.int64)
         self._experts: dict[tuple[int, int, str], ScriptedExpert] = {}  # by world, player and task
         self._retired: set[int] = set()
@@ -117,7 +123,7 @@ class Expert:
             return self._no_op
         key = index, player, world.task
         if key not in self._experts:
-            self._experts[key] = _AGENTS[world.task](self._env)
+            self._experts[key] = _expert_for(world.task)(self._env)
         return self._experts[key].act(cast(WorldView, _WorldForPlayer(world, player)) if player else world)
 
 

@@ -11,7 +11,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from voxelgym.api.registry import load_task
 from voxelgym.errors import plain
+from voxelgym.tasks.files.encoding import decode_tables
 
 FORMAT = 1
 _TOML_NONE: dict[str, Any] = {}  # TOML has no null, so an env option of None is written as an empty table
@@ -31,7 +33,7 @@ def _setting(default: Any, meaning: str, least: float = 0, most: float = 2**62) 
 class Config:
     """The settings of a training run. They are validated, and converted to plain Python types, when it is made."""
 
-    task: str = _setting("Gather", "an id, a short name or a task file")
+    task: str | dict[str, Any] = _setting("Gather", "an id, a short name or a task file")  # noqa: RUF009
     seed: int = _setting(0, "seeds the network, the worlds and the sampling of actions")
     device: str = _setting("auto", "one of cpu, cuda, cuda:N, or auto for a GPU if there is one")
     steps: int = _setting(10_000_000, "env steps to train for, over all agents and ranks", 1)
@@ -97,7 +99,10 @@ class Config:
         return self.updated({**lifted, **changes})
 
     def with_absolute_paths(self, folder: Path) -> "Config":
-        """Return a copy in which the paths of a task file and a saved world are resolved relative to `folder`."""
+        """Return a copy in which the paths of a task file and a saved world are resolved relative to `folder`.
+
+        A task that is a dict is merged with those that it extends, so that a resumed run needs none of them.
+        """
 
         def resolved(name: str) -> str:
             path = folder / name.replace("\\", "/")
@@ -105,6 +110,8 @@ class Config:
 
         terrain = self.env.get("terrain")
         env = {"terrain": resolved(terrain)} if isinstance(terrain, str) and terrain.lower() not in _TERRAINS else {}
+        if isinstance(self.task, dict):
+            return self.updated({"task": _without_none(decode_tables(load_task(self.task, folder).tables)), "env": env})
         return self.updated(
             {"task": resolved(self.task) if self.task.lower().endswith(".toml") else self.task, "env": env}
         )
@@ -136,6 +143,12 @@ def choice_error(what: str, name: str, choices: Iterable[str]) -> ValueError:
     return ValueError(f"Unknown {what} {name!r:.200}.{hint} Valid choices: {', '.join(names)}.")
 
 
+def _without_none(table: dict[str, Any]) -> dict[str, Any]:
+    """Return a task's tables without the keys that are None, which TOML cannot write and which mean the default."""
+    kept = ((key, value) for key, value in table.items() if value is not None)
+    return {key: _without_none(value) if isinstance(value, dict) else value for key, value in kept}
+
+
 def _normalise_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     """Return a dict with its keys in lower case and with underscores. Raise ValueError if two then collide."""
     folded = {name.lower().replace("-", "_"): value for name, value in table.items()}
@@ -150,7 +163,7 @@ def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
     value = os.fspath(value) if isinstance(value, os.PathLike) else plain(value)
     if kind is tuple and isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
         return tuple(part.lower() for part in value)
-    if kind is str and isinstance(value, str):
+    if (kind is str and isinstance(value, str)) or (setting.name == "task" and isinstance(value, dict)):
         return value
     if kind is bool and isinstance(value, bool):
         return value

@@ -42,7 +42,8 @@ def _sensor_difference(trained: dict[str, Any], current: dict[str, Any]) -> str:
 
 def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
     """Raise ValueError unless `spaces`, from `spaces_of`, are those that the checkpoint was trained with."""
-    opening = f"The checkpoint was trained on {checkpoint.config.task}, with other"
+    task = checkpoint.config.task
+    opening = f"The checkpoint was trained on {task.get('name') if isinstance(task, dict) else task}, with other"
     if list(checkpoint.spaces["sensors"].items()) != list(spaces["sensors"].items()):
         raise ValueError(f"{opening} sensors: {_sensor_difference(checkpoint.spaces['sensors'], spaces['sensors'])}")
     for name in ("actions", "items"):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomli_w
 import torch
 
 import voxelgym
@@ -28,6 +29,7 @@ from .rollout import RolloutEnv, open_envs
 from .run_dir import (
     CONFIG,
     METRICS,
+    TASK,
     VIDEOS,
     check_unused,
     config_bytes,
@@ -190,8 +192,10 @@ def _open_logs(run: Run, config: Config, folder: Path, title: str, earlier: Chec
     """Write a run's config and start its logs. Files from before that will change are checked and copied first."""
     rows, finished = read_rows(folder, run.names, run.progress.steps), run.fraction_done == 1
     save_again = earlier is not None and finished and lacks_last_policy(folder, earlier)
-    keep_copies(folder, [CONFIG, METRICS, *[POLICY] * (save_again or not finished)])
+    keep_copies(folder, [CONFIG, TASK, METRICS, *[POLICY] * (save_again or not finished)])
     write_bytes(folder / CONFIG, config_bytes(config))
+    if isinstance(config.task, dict):  # the commands take a file
+        write_bytes(folder / TASK, tomli_w.dumps(config.task).encode())
     logs = Logs(folder, title, run.names, rows, run.progress.steps)
     if save_again:
         run.save(folder)
@@ -221,5 +225,6 @@ def train(source: Source, out: Path | None, resume: bool, changes: Mapping[str, 
         if _loop(run, config, logs, report):
             advice = f"Saved at step {run.progress.steps:,}. To go on, add: --resume --out {shlex.quote(str(folder))}"
             raise KeyboardInterrupt(advice * ranks.is_leader)
-        about = {"task": config.task, "out": str(folder), "device": envs.device, "rank": ranks.index}
+        task = str(Path(folder or "", TASK)) if isinstance(config.task, dict) else config.task
+        about = {"task": task, "out": str(folder), "device": envs.device, "rank": ranks.index}
         return about | {"ranks": ranks.count} | _summary(run, logs.rows if logs else [])

@@ -15,6 +15,7 @@ from .config import Config, is_preset, read_config
 
 RUNS = Path("runs")
 CONFIG, METRICS, CURVES, VIDEOS, _LOCK = "config.toml", "metrics.csv", "curves.png", "videos", ".lock"
+TASK = "task.toml"  # only for a task that was given as a dict
 _HEADING = b"# The settings of this run, from `voxelgym train`.\n"
 
 
@@ -67,7 +68,7 @@ def locked_folder(folder: Path) -> Iterator[None]:
         for name in (CONFIG, METRICS, CURVES, CHECKPOINT, POLICY):
             (folder / f".{name}.partial").unlink(missing_ok=True)  # the name that older versions used
         for place in (folder, *folder.glob("before-resume*/")):
-            for name in (CONFIG, METRICS, CURVES, CHECKPOINT, POLICY):
+            for name in (CONFIG, TASK, METRICS, CURVES, CHECKPOINT, POLICY):
                 remove_stale_temporaries(place, name, age=0)
         remove_stale_temporaries(folder / VIDEOS, "step-*", age=0)
         yield

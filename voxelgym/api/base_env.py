@@ -1,7 +1,6 @@
 """The base class of the single, vector and PettingZoo envs: options, spaces, action validation and action masks."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from voxelgym.api.callbacks import CALLBACK_NAMES, Callbacks
-from voxelgym.api.registry import load_task
+from voxelgym.api.registry import TaskSource, load_task
 from voxelgym.api.step_results import to_numpy
 from voxelgym.api.text_observation import text_space
 from voxelgym.backends.base import Backend
@@ -32,7 +31,7 @@ ITEM_NAMES = {int(item): item.name.lower() for item in Item}
 OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
-def make_config(task: str | os.PathLike[str], options: Mapping[str, Any], max_steps: int | None = None) -> EnvConfig:
+def make_config(task: TaskSource, options: Mapping[str, Any], max_steps: int | None = None) -> EnvConfig:
     """Load a task and apply the user's options to it. Raise UnknownOptionError for a name that is not an option."""
     for name in options:
         if name.lower() not in OPTION_NAMES:
@@ -111,14 +110,19 @@ class TaskInterface:
         self._action_sizes = np.array(len(config.action_names) if config.discrete else config.head_sizes)
         self.agent_observation_space = self._make_observation_space()
         self.agent_action_space = self._make_action_space()
-        optional = {
-            "success": any(one.file.has_success for one in batch.configs) or config.extension_set.can_end_episodes,
-            "achievements": self.achievement_names,
-            "task": len(batch.configs) > 1,
-        }
-        self._info_keys = ["seed", "overflow", *(key for key, present in optional.items() if present)]
+        self._info_keys = self._list_info_keys()
         fps = config.ticks_per_second / config.options.ticks_per_step
         self.metadata = self.metadata | {"render_fps": int(fps) if fps.is_integer() else fps}
+
+    def _list_info_keys(self) -> list[str]:
+        """Return the buffers that `info` holds with the batch's present tasks."""
+        tasks = self._batch.configs
+        optional = {
+            "success": tasks.has_success or tasks.first.extension_set.can_end_episodes,
+            "achievements": tasks.achievements,
+            "task": len(tasks) > 1,
+        }
+        return ["seed", "overflow", *(key for key, present in optional.items() if present)]
 
     @property
     def action_names(self) -> list[str]:
@@ -128,12 +132,12 @@ class TaskInterface:
     @property
     def options(self) -> dict[str, Any]:
         """A copy of the options in force, whether given or the task's defaults. With several tasks, the first's."""
-        return options_of(self._batch.config)
+        return options_of(self._batch.configs[0])
 
     @property
     def content(self) -> ContentView:
         """The task's blocks, items and recipes, read-only; for a batch of several tasks, the first's."""
-        return content_view(self._batch.config)
+        return content_view(self._batch.configs[0])
 
     @property
     def task_ids(self) -> list[str]:

@@ -1,6 +1,5 @@
 """The Gymnasium env: one world with one agent."""
 
-import os
 from typing import Any
 
 import gymnasium as gym
@@ -9,6 +8,7 @@ import numpy as np
 from voxelgym.api.base_env import METADATA
 from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
 from voxelgym.api.one_world import OneWorld
+from voxelgym.api.registry import TaskSource
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
@@ -22,7 +22,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
     It has no step limit of its own: `gym.make` adds Gymnasium's `TimeLimit` wrapper.
 
     Args:
-        task: A task's id, its short name (such as "Treechop"), or the path of a task file.
+        task: A task's id, its short name (such as "Treechop"), the path of a task file, or a dict with its keys.
         render_mode: None, or "rgb_array" to make `render` return frames.
         reward_fn: Replaces the task's reward. It takes a step's `Events`, and returns one number.
         terminate_fn: Ends episodes, besides the task's own ends. It takes a step's `Events`, and returns one bool.
@@ -37,7 +37,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
 
     def __init__(
         self,
-        task: str | os.PathLike[str] = "Sandbox",
+        task: TaskSource = "Sandbox",
         render_mode: str | None = None,
         *,
         reward_fn: EventFunction | None = None,

@@ -1,7 +1,7 @@
 """Policy evaluation on fixed test seeds. Every episode is played to its end, so there is no bias towards short ones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -108,7 +108,7 @@ def _summary(rows: _Outcomes, names: Sequence[str], has_success: bool) -> dict[s
 
 def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
     """Return the options that differ from the task file's. Two scores are comparable only if these are equal."""
-    file = envs._batch.config.file
+    file = envs._batch.configs[0].file
     changed = {name: value for name, value in envs.options.items() if value != getattr(file.options, name)}
     changed.pop("seed_pool", None)  # which plays no part in an evaluation
     if "terrain" in changed:
@@ -157,7 +157,7 @@ def evaluate(
         raise ValueError("evaluate takes a native vector env of one task, from gym.make_vec.")
     if native.autoreset_mode is not AutoresetMode.NEXT_STEP:
         raise ValueError('evaluate needs autoreset_mode="NextStep", which is the default.')
-    config, are_given, ended = native._batch.config, seeds is not None, 0
+    config, are_given, ended = native._batch.configs[0], seeds is not None, 0
     seeds = _given_seeds(seeds) if are_given else _test_seeds(episodes, seed)
     if config.max_steps is None:
         raise ValueError(f"{config.file.id} has no step limit, so an episode might never end: set max_episode_steps.")
@@ -170,6 +170,8 @@ def evaluate(
 
     rounds = [_play(envs, policy, seeds[at : at + envs.num_envs], on_end) for at in range(0, len(seeds), envs.num_envs)]
     rows = _Outcomes(*map(np.concatenate, zip(*(vars(one).values() for one in rounds), strict=True)))
+    columns = [native._batch.configs.achievements[name] for name in config.file.achievement_names]
+    rows = replace(rows, achievements=rows.achievements[:, columns])  # a replaced task leaves its columns behind
     about = {"format": REPORT_FORMAT, "rules_version": RULES_VERSION, "task": config.file.id}
     about |= {"options": _changed_options(native), "episodes": len(seeds)}
     about |= {"seed": scalar(seed), "first_world_seed": seeds[0]}

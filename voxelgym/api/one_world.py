@@ -1,6 +1,5 @@
 """The base class of the Gymnasium env and the PettingZoo env. Each is a batch of one world on the CPU."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from voxelgym.api.base_env import TaskInterface, cameras_for, make_config
 from voxelgym.api.callbacks import Callbacks
 from voxelgym.api.levels import checked_world_seeds, set_next_seeds
+from voxelgym.api.registry import TaskSource
 from voxelgym.api.scenes import SceneEditing
 from voxelgym.api.seeds import fresh_seeds, seed_info
 from voxelgym.api.text_observation import describe
@@ -33,7 +33,7 @@ class OneWorld(SceneEditing):
     _FIXED = TaskInterface._FIXED | _VECTOR_OPTIONS
 
     @staticmethod
-    def _checked_config(task: str | os.PathLike[str], options: Mapping[str, Any]) -> EnvConfig:
+    def _checked_config(task: TaskSource, options: Mapping[str, Any]) -> EnvConfig:
         for name in _VECTOR_OPTIONS & options.keys():
             raise ValueError(f"{name} is an option of the native vector env: use gym.make_vec.")
         return make_config(task, options)

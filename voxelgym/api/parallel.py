@@ -1,7 +1,6 @@
 """The PettingZoo envs, Parallel and AEC: one world with several agents."""
 
 import itertools
-import os
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
@@ -16,6 +15,7 @@ from voxelgym.api.base_env import METADATA, checked_step_limit
 from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
 from voxelgym.api.global_state import global_state, global_state_space
 from voxelgym.api.one_world import OneWorld
+from voxelgym.api.registry import TaskSource
 from voxelgym.api.seeds import checked_seed
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
@@ -32,7 +32,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
     The agents are named "agent_0", "agent_1" and so on.
 
     Args:
-        task: A task's id, its short name, or the path of a task file.
+        task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
         max_cycles: The step limit: a number, "task" for the task's own, or None or -1 for no limit. It may also be
             given as `max_episode_steps`.
         render_mode: None, "rgb_array" to make `render` return frames, or "human" to show them in a window.
@@ -50,7 +50,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
 
     def __init__(
         self,
-        task: str | os.PathLike[str] = "Coop",
+        task: TaskSource = "Coop",
         *,
         max_cycles: int | Literal["task"] | None = "task",
         render_mode: str | None = None,
@@ -303,11 +303,11 @@ class _ParallelToAec(_ForwardsOptions, parallel_to_aec_wrapper):
         super().step(action)
 
 
-def parallel_env(task: str | os.PathLike[str] = "Coop", **options: Any) -> VoxelParallelEnv:
+def parallel_env(task: TaskSource = "Coop", **options: Any) -> VoxelParallelEnv:
     """Make a PettingZoo Parallel env.
 
     Args:
-        task: A task's id, its short name, or the path of a task file.
+        task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
         **options: The arguments of `VoxelParallelEnv`, such as `num_agents` (1 to 8) and `max_cycles`.
 
     Returns:
@@ -319,11 +319,11 @@ def parallel_env(task: str | os.PathLike[str] = "Coop", **options: Any) -> Voxel
     return VoxelParallelEnv(task, **options)
 
 
-def env(task: str | os.PathLike[str] = "Coop", **options: Any) -> AECEnv:
+def env(task: TaskSource = "Coop", **options: Any) -> AECEnv:
     """Make a PettingZoo AEC env. Agents choose in turn, and the world steps once all of them have chosen.
 
     Args:
-        task: A task's id, its short name, or the path of a task file.
+        task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
         **options: The arguments of `VoxelParallelEnv`, such as `num_agents` (1 to 8) and `max_cycles`.
 
     Returns:

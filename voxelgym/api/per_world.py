@@ -16,16 +16,20 @@ from voxelgym.api.registry import ENTRY_POINT, VECTOR_ENTRY_POINT
 from voxelgym.api.scenes import SCENE_CALLS, call_as_single_env
 from voxelgym.api.step_results import map_arrays
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.task_list import TaskList
 from voxelgym.errors import plain
+from voxelgym.tasks.env_config import EnvConfig
+from voxelgym.tasks.files.encoding import decode_tables
 from voxelgym.tasks.files.loading import built_in_paths
 
 _VECTOR_ONLY = ("num_envs", "vectorization_mode", "tasks", "device", "num_threads", "autoreset_mode", "copy")
 
 
-def _task_numbers(batch: Batch) -> list[int]:
-    """Return the index of each world's current task or, before a reset, of the task that it will start with."""
-    is_mixed = batch.started and len(batch.configs) > 1
-    return list((batch.backend.to_numpy(batch.buffers["task"]) if is_mixed else batch.next_tasks).tolist())
+def _configs_of_worlds(batch: Batch) -> list[EnvConfig]:
+    """Return each world's current task or, before a reset, the task that it will start with."""
+    if batch.started:
+        return [batch.config_of(index) for index in range(batch.count)]
+    return [batch.configs[number] for number in batch.next_tasks.tolist()]
 
 
 class PerWorldAttributes:
@@ -37,10 +41,15 @@ class PerWorldAttributes:
         seeds: The last seed that `reset` gave each world, or None.
     """
 
-    def __init__(self, num_envs: int, tasks: Sequence[Any], options: Mapping[str, Any]) -> None:
-        """Keep the tasks and the single env's options as they were given, for each world's `spec`."""
+    def __init__(self, num_envs: int, tasks: Sequence[Any], configs: TaskList, options: Mapping[str, Any]) -> None:
+        """Keep the tasks' names or paths and the single env's options as they were given, for each world's `spec`."""
         self.seeds: list[int | None] = [None] * num_envs
-        self._tasks, self._options = plain(tasks), plain(options)
+        named = (pair for pair in zip(tasks, configs, strict=True) if not isinstance(pair[0], Mapping))
+        self._names = {
+            config.file.tables: config.file.id if config.file.id in built_in_paths() else plain(task)
+            for task, config in named
+        }
+        self._options = plain(options)
         self._differing: dict[str, tuple[Any, ...]] = {}  # from `set`, where the worlds' values differ
 
     def call(self, envs: Any, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -49,6 +58,8 @@ class PerWorldAttributes:
             raise ValueError(f"Call {name}() on the vector env itself.")
         if name in ("render", "action_masks", "state"):
             return tuple(getattr(envs, name)(*args, **kwargs))
+        if name in ("add_task", "replace_task"):  # the worlds share their tasks
+            return (getattr(envs, name)(*args, **kwargs),) * envs.num_envs
         if name == "observe":
             observations = envs.observe(*args, **kwargs)
             return tuple(map_arrays(operator.itemgetter(index), observations) for index in range(envs.num_envs))
@@ -74,12 +85,13 @@ class PerWorldAttributes:
         if name == "np_random_seed":
             return [envs.np_random_seed if seed is None else seed for seed in self.seeds]
         if name == "spec":
-            specs = [self._spec(envs, number) for number in range(len(batch.configs))]
-            return [specs[number] for number in _task_numbers(batch)]
+            configs = _configs_of_worlds(batch)
+            specs = {key: self._spec(envs, one) for key, one in {id(one): one for one in configs}.items()}
+            return [specs[id(config)] for config in configs]
         if name in ("max_episode_steps", "_max_episode_steps"):
-            return [batch.configs[number].max_steps for number in _task_numbers(batch)]
+            return [config.max_steps for config in _configs_of_worlds(batch)]
         if name in ("options", "task_ids"):
-            configs = (batch.configs[number] for number in _task_numbers(batch))
+            configs = _configs_of_worlds(batch)
             return [options_of(config) if name == "options" else [config.file.id] for config in configs]
         value = getattr(envs, f"single_{name}" if name in ("observation_space", "action_space") else name)
         if name == "metadata":
@@ -102,14 +114,14 @@ class PerWorldAttributes:
         else:
             self._differing[name] = tuple(values)
 
-    def _spec(self, envs: Any, number: int) -> EnvSpec:
+    def _spec(self, envs: Any, config: EnvConfig) -> EnvSpec:
         """Return the spec from which `gym.make` builds a single env of one of the batch's tasks."""
-        config = envs._batch.configs[number]
-        id = config.file.id
+        id, tables = config.file.id, config.file.tables
         spec = envs.spec or EnvSpec(id, ENTRY_POINT, vector_entry_point=VECTOR_ENTRY_POINT, kwargs=self._options)
         kwargs = {key: one for key, one in spec.kwargs.items() if key not in (*_VECTOR_ONLY, "max_episode_steps")}
-        kwargs["task"] = id if id in built_in_paths() else self._tasks[number]
-        id = id if spec.kwargs.get("tasks") else spec.id  # a user may have registered the task under another id
+        kwargs["task"] = self._names.get(tables) or decode_tables(tables)
+        if not spec.kwargs.get("tasks") and tables == envs._batch.config.file.tables:
+            id = spec.id  # a user may have registered the task under another id
         return dataclasses.replace(spec, id=id, kwargs=kwargs, max_episode_steps=config.max_steps)
 
     def _get_wrapper_attr(self, envs: Any, name: str) -> Sequence[Any]:

@@ -15,7 +15,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from voxelgym.api.evaluation import Policy
 from voxelgym.api.policies import PolicyMaker, load_policy
-from voxelgym.api.registry import resolve_id
+from voxelgym.api.registry import TaskSource, spec_of
 from voxelgym.api.seeds import checked_seed
 from voxelgym.api.step_results import reduce_agents, to_numpy
 from voxelgym.api.vector import VoxelVectorEnv
@@ -76,7 +76,7 @@ def _record_steps(
 
 
 def record(
-    task: str | os.PathLike[str],
+    task: TaskSource,
     out: str | os.PathLike[str],
     policy: str | os.PathLike[str] | Policy = "random",
     *,
@@ -90,7 +90,7 @@ def record(
     """Record a policy as an mp4 or a GIF, as `voxelgym record` does.
 
     Args:
-        task: A task's id, its short name, or the path of a task file.
+        task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
         out: The file to write. Its suffix, .mp4 or .gif, sets the format.
         policy: "random", "expert", a checkpoint, a run's folder, "module:callable", or a function from a batch of
             observations to a batch of actions.
@@ -115,19 +115,19 @@ def record(
     """
     if Path(out).suffix.lower() == ".mp4":
         require_encoder()
-    id, video_options, until = resolve_id(task), _pop_video_options(options), check_choice("until", until, _UNTIL)
+    spec, video_options, until = spec_of(task), _pop_video_options(options), check_choice("until", until, _UNTIL)
     if not (isinstance(policy, str | os.PathLike) or callable(policy)):
         raise ValueError(f'policy must be a name, such as "expert", or a function of observations, not {policy!r}.')
     make_policy = PolicyMaker(lambda envs, seed: policy) if callable(policy) else load_policy(os.fspath(policy))
     seed, steps = checked_seed(seed) or 0, steps if steps is None else check_int("steps", steps, 1, 2**62)
-    with closing(gym.make_vec(id, check_int("worlds", worlds, 1, 256), **{**make_policy.options, **options})) as envs:
+    with closing(gym.make_vec(spec, check_int("worlds", worlds, 1, 256), **{**make_policy.options, **options})) as envs:
         if not isinstance(envs.unwrapped, VoxelVectorEnv):
             raise ValueError("record needs a native vector env: leave out vectorization_mode.")
         batch, player = envs.unwrapped._batch, make_policy(envs, seed)
         steps = steps or _step_count(batch.config, video_options, until)
         with closing(VideoRecorder(batch, range(worlds), out, video_options)) as recorder:
             _record_steps(envs, player, recorder, steps, seed, until, progress or (lambda _: None))
-    return {"task": id, "seed": seed} | recorder.summary()
+    return {"task": spec.id, "seed": seed} | recorder.summary()
 
 
 def _close_holding_lock(batch: Batch, resources: ExitStack) -> None:

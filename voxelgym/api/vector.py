@@ -1,6 +1,5 @@
 """The native Gymnasium vector env: a batch of worlds on the CPU or a GPU."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -13,8 +12,9 @@ from voxelgym.api.base_env import METADATA, TaskInterface, cameras_for
 from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
 from voxelgym.api.global_state import global_state, global_state_space
 from voxelgym.api.levels import checked_world_seeds, set_next_seeds
-from voxelgym.api.multitask import make_configs, task_number
+from voxelgym.api.multitask import make_tasks, task_number
 from voxelgym.api.per_world import PerWorldAttributes
+from voxelgym.api.registry import TaskSource, load_task
 from voxelgym.api.scenes import SceneEditing
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.api.step_results import copy_row, map_arrays, to_numpy
@@ -25,6 +25,7 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.levels import EPISODES
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.snapshot import Snapshot
+from voxelgym.batch.task_list import MAX_TASKS
 from voxelgym.batch.world_view import WorldView, WorldViews
 from voxelgym.errors import check_bool, check_choice, check_int, choice_error, is_sequence, scalar
 from voxelgym.tasks.env_config import EnvConfig
@@ -58,7 +59,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
     `num_agents`, observations, actions, rewards and flags have a second axis for the agent.
 
     Args:
-        task: A task's id, its short name, or the path of a task file.
+        task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
         num_envs: The number of worlds.
         max_episode_steps: The step limit: a number, "task" or None for each task's own, or -1 for no limit.
         device: "cpu", "cuda", "cuda:N", or a `torch.device`.
@@ -88,7 +89,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
 
     def __init__(
         self,
-        task: str | os.PathLike[str] = "Sandbox",
+        task: TaskSource = "Sandbox",
         num_envs: int = 1,
         *,
         max_episode_steps: int | Literal["task"] | None = "task",
@@ -97,7 +98,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         render_mode: str | None = None,
-        tasks: Sequence[str | os.PathLike[str]] | None = None,
+        tasks: Sequence[TaskSource] | None = None,
         reward_fn: EventFunction | None = None,
         terminate_fn: EventFunction | None = None,
         on_reset: ResetFunction | None = None,
@@ -108,7 +109,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.copy, self.render_mode = check_bool("copy", copy), render_mode
         self._callbacks = callbacks = Callbacks(reward_fn, terminate_fn, on_reset)
-        configs = make_configs(task, tasks, options, max_episode_steps)
+        configs = make_tasks(task, tasks, options, max_episode_steps)
         if num_threads is None:
             num_threads = _useful_threads(configs[0], self.num_envs)
         backend = open_backend(device, check_int("num_threads", num_threads, 1, MAX_THREADS))
@@ -121,7 +122,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         )
         self.metadata["autoreset_mode"] = self.autoreset_mode
         given = options | callbacks.given | ({} if render_mode is None else {"render_mode": render_mode})
-        self._per_world = PerWorldAttributes(self.num_envs, [task] if tasks is None else tasks, given)
+        self._per_world = PerWorldAttributes(self.num_envs, [task] if tasks is None else tasks, configs, given)
         self._rows = (self.num_envs, self.num_agents) if self.num_agents else (self.num_envs,)
         self.single_observation_space, self.single_action_space = (
             batch_space(space, self.num_agents) if self.num_agents else space
@@ -130,10 +131,12 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         self.single_state_space = global_state_space(configs[0])
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._info_keys += [] if backend.on_host else ["bad_action"]
-        self._info_keys += ["alive"] if self.num_agents else []
         self._all_worlds = backend.zeros([self.num_envs], bool)
         backend.assign(self._all_worlds, True)
+
+    def _list_info_keys(self) -> list[str]:
+        on_device = not self._batch.backend.on_host
+        return super()._list_info_keys() + ["bad_action"] * on_device + ["alive"] * bool(self.num_agents)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -267,8 +270,8 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         """Choose the task that worlds play from their next reset on, whether that is manual or automatic.
 
         Args:
-            tasks: One task for all the chosen worlds, or a sequence with one for each. A task is one of those that
-                the env was made with, given by its number, id, short name or file.
+            tasks: One task for all the chosen worlds, or a sequence with one for each. A task is one of the
+                batch's, given by its number, id, short name, file or dict.
             indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
 
         Raises:
@@ -281,6 +284,48 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
             raise ValueError(f"Give one task, or one for each of the {len(chosen)} worlds, not {len(tasks)}.")
         given = tasks.tolist() if hasattr(tasks, "tolist") else tasks
         batch.plan_tasks(chosen, [task_number(batch.configs, one) for one in given])
+
+    def add_task(self, task: TaskSource) -> int:
+        """Add a task to the batch, with the options that the env was made with. `set_tasks` gives it to worlds.
+
+        Args:
+            task: A dict with the keys of a task file, an id, a short name or a file. Its name need not be unique.
+
+        Returns:
+            Its number, which `set_tasks` takes and `info["task"]` reports. Numbers count up from the last task's.
+
+        Raises:
+            ValueError: The task is invalid or cannot share the batch's spaces, or the batch has 1,000,000 tasks.
+            MemoryError: The worlds' pools would not fit if they had room for its structures and mobs.
+        """
+        if (number := len(self._batch.configs)) >= MAX_TASKS:
+            raise ValueError(f"A batch may have {MAX_TASKS:,} tasks. Use replace_task() on one that is not needed.")
+        self._put_task(number, task)
+        return number
+
+    def replace_task(self, number: int, task: TaskSource) -> None:
+        """Put another task in the place of one of the batch's.
+
+        Episodes that are under way finish under the old task, whose memory is then reused. Every later episode of this
+        number plays the new one.
+
+        Args:
+            number: The task to replace: its number, or anything else that `set_tasks` takes for one task.
+            task: The new task, as for `add_task`.
+
+        Raises:
+            ValueError: The batch has no such task, or the new one is invalid or cannot share the batch's spaces.
+            MemoryError: The worlds' pools would not fit if they had room for its structures and mobs.
+        """
+        self._put_task(task_number(self._batch.configs, number), task)
+
+    def _put_task(self, number: int, task: TaskSource) -> None:
+        config = self._batch.configs.configure(load_task(task))
+        try:
+            self._batch.put_task(number, config)
+        finally:  # Ctrl-C is raised after the change
+            self._info_keys = self._list_info_keys()
+            vars(self)["max_episode_steps"] = self._batch.configs[0].max_steps
 
     def set_next_seeds(self, seeds: Any, indices: Indices = None) -> None:
         """Choose the seed of worlds' next episodes, whether those start by an autoreset or by `reset`.
@@ -455,6 +500,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         if len(set(chosen)) < self.num_envs:
             self._require_start("restoring only some worlds")
         self._batch.restore(snapshot, chosen)
+        self._info_keys = self._list_info_keys()  # the snapshot may have brought back a task that was replaced
         self.closed = False
         return self._observation(self.copy)
 

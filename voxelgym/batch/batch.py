@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 import math
 import threading
 import weakref
@@ -21,7 +22,7 @@ from voxelgym.batch.locking import guard_against_fork
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.memory_estimate import check_memory
 from voxelgym.batch.scene_calls import SceneCalls
-from voxelgym.batch.snapshot import Snapshot, WorldImage, check_fits, state_version
+from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version, tasks_for
 from voxelgym.batch.task_list import TaskList
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import TEXT
@@ -57,7 +58,7 @@ class Batch:
     """N worlds of one task, or of several that share their spaces.
 
     Args:
-        configs: The tasks. Worlds are assigned to them round-robin.
+        configs: The tasks. Worlds are assigned to them round-robin. A `TaskList` becomes the batch's own.
         count: The number of worlds.
         backend: Where the worlds are stored and stepped.
         autoreset: Whether a step restarts the worlds that ended on the step before.
@@ -83,8 +84,8 @@ class Batch:
         cameras: Callable[["Batch"], None] | None = None,
         steps: bool = True,
     ) -> None:
-        configs = configs.copy() if isinstance(configs, TaskList) else TaskList(configs)
-        sensor_set = configs[0].sensor_set
+        configs = TaskList.of(configs)
+        sensor_set = configs.first.sensor_set
         if sensor_set.has_camera and sections is not None:  # the camera reads only the cache
             sections = max(sections, sections_in_reach(sensor_set.reach, sensor_set.core))
         check_memory(backend, configs, count, sections, events)
@@ -124,7 +125,7 @@ class Batch:
     def _allocate(self) -> None:
         backend, configs, count = self.backend, self.configs, self.count
         self.memory = WorldMemory(backend, configs, count, self.players, self.config.sensor_set.reach, self._sections)
-        self.buffers = allocate_buffers(backend, configs, count, self.players, self._events)
+        self.buffers = allocate_buffers(backend, self.config, len(configs.achievements), count, self._events)
         self.memory.plan_tasks(self.next_tasks)
         if self._events:
             self.memory.record_events_in(self.buffers["events"])
@@ -215,8 +216,6 @@ class Batch:
         if not self.closed:
             self.memory.tasks.put(self.memory.tasks.store(number, config, tasks.achievements))
         tasks.put(number, config)
-        if not is_new:
-            tasks.replaced.add(number)
         if not could_switch:
             self._replan()
         if not is_new and not self.closed:
@@ -227,8 +226,10 @@ class Batch:
     def _admit(self, config: EnvConfig) -> None:
         """Give the batch what a task needs: room in the pools, ticks in a step and columns of achievements."""
         tasks, before = self.configs, (self.configs.longest_step, len(self.configs.achievements))
+        if tasks.covers(config):
+            return
         tasks.check_needs(config)
-        if not self.closed and any(map(int.__gt__, config.reserve, tasks.reserve)):
+        if not self.closed:
             self.memory.make_room_to_start(config.reserve)
         tasks.include_needs(config)
         if not self.closed and len(tasks.achievements) > before[1]:
@@ -413,22 +414,26 @@ class Batch:
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
         """Return a snapshot of these worlds."""
         ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
-        tasks = tuple((config.file.id, config.fingerprint) for config in map(self.config_of, indices))
+        configs, numbers = list(map(self.config_of, indices)), self.backend.to_numpy(self.buffers["task"])
+        tasks = tuple((config.file.id, config.fingerprint) for config in configs)
+        origins = tuple(map(self.configs.origin_of, numbers[list(indices)].tolist(), configs))
         lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
         levels = tuple(map(bytes, self.backend.to_numpy(self.buffers["levels"])[list(indices)]))
-        return Snapshot(state_version(), tasks, tuple(self.images(indices)), tuple(ended), lineages, failures, levels)
+        images = tuple(self.images(indices))
+        return Snapshot(state_version(), tasks, images, tuple(ended), lineages, failures, levels, origins)
 
     @defer_interrupts
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
         """Load one state into each of these worlds, or a single state into all of them, and run their sensors."""
-        check_fits(snapshot, {config.fingerprint for config in self.configs}, len(indices))
+        tasks = tasks_for(snapshot, self.configs, len(indices))
         self._reopen()
         self._write_back()
+        if self.configs.can_switch:
+            self._switch_to_tasks(indices, tasks)
         ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
         levels = self._level_rows()
         for place, index in enumerate(indices):
             row = place % len(snapshot)
-            self._switch_to_task(index, *snapshot._tasks[row])
             self.memory.load(index, snapshot._images[row])
             state = WorldState.from_buffer_copy(snapshot._images[row].state)
             if snapshot._levels:
@@ -444,13 +449,23 @@ class Batch:
         self._refresh()
         self.started = True
 
-    def _switch_to_task(self, index: int, id: str, fingerprint: str) -> None:
-        """Switch a world to a snapshot's task or, if the batch lacks it, to the first with the same fingerprint."""
-        if self.configs.can_switch:
-            fitting = [number for number, config in enumerate(self.configs) if config.fingerprint == fingerprint]
-            number = next((number for number in fitting if self.configs[number].file.id == id), fitting[0])
-            self.buffers["task"][index] = number
-            self.memory.assign_task(index, self.memory.tasks.refs(number).tolist())
+    def _switch_to_tasks(self, indices: Sequence[int], tasks: Sequence[tuple[int, EnvConfig]]) -> None:
+        """Give each world, or all of them, a task's number and the task itself, which may since have been replaced."""
+        tables, refs = self.memory.tasks, {}
+        for number, config in tasks:
+            if (number, id(config)) in refs:
+                continue
+            if config is self.configs[number]:
+                refs[number, id(config)] = tuple(tables.refs(number).tolist())
+            else:
+                self._admit(config)
+                refs[number, id(config)] = tables.store(number, config, self.configs.achievements)
+        numbers = np.array(self.backend.to_numpy(self.buffers["task"]))
+        for index, (number, config) in zip(indices, itertools.cycle(tasks)):
+            numbers[index] = number
+            self.memory.assign_task(index, refs[number, id(config)])
+        self.backend.assign(self.buffers["task"], numbers)
+        self.memory.reclaim_tasks()
 
     def on_host(self, index: int) -> tuple[World, WorldMemory, int]:
         """Return a world that Python can read and change, the memory that holds it, and its index in that memory.
@@ -482,10 +497,10 @@ class Batch:
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:
             state = self.snapshot(range(self.count)) if self.started else None, self.next_tasks.copy()
-            levels = self._last_levels if self.closed else self._level_rows()
+            levels, configs = self._last_levels if self.closed else self._level_rows(), self.configs.copy()
         arguments = self._autoreset, self._sections, self._events, self._cameras
         return _rebuild, (
-            self.configs,
+            configs,
             self.count,
             self.backend.device,
             self.backend.threads,

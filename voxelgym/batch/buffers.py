@@ -11,7 +11,6 @@ from voxelgym.backends.base import Backend, Tensor
 from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.levels import allocate_levels
 from voxelgym.batch.memory import WorldMemory
-from voxelgym.batch.task_list import TaskList
 from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sensors.registry import SENSORS, SensorSet
@@ -41,11 +40,11 @@ def buffer_of(sensor: str) -> str:
 
 
 def allocate_buffers(
-    backend: Backend, configs: Sequence[EnvConfig], worlds: int, players: int, events: bool
+    backend: Backend, config: EnvConfig, achievements: int, worlds: int, events: bool
 ) -> dict[str, Tensor]:
     """Return the arrays that all shards share, by the name of their field in `Shard`."""
-    agents, config, sensor_set = worlds * players, configs[0], configs[0].sensor_set
-    shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, len(TaskList.of(configs).achievements))}
+    agents, sensor_set = worlds * config.players, config.sensor_set
+    shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, achievements)}
     shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
     shapes["actions"] = (agents,) if config.discrete else (agents, len(config.head_sizes))

@@ -11,6 +11,7 @@ from voxelgym.backends.base import Backend
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.buffers import allocate_buffers, make_shards
 from voxelgym.batch.memory import WorldMemory
+from voxelgym.batch.task_list import TaskList
 from voxelgym.host.memory import free_host_memory
 from voxelgym.tasks.env_config import EnvConfig
 
@@ -54,15 +55,15 @@ class Footprint:
     """Estimates the memory that a batch of these tasks takes, for any number of worlds."""
 
     def __init__(self, backend: Backend, configs: Sequence[EnvConfig], sections: int | None, events: bool) -> None:
-        self._dry_run, self._configs, self._events = _DryRunBackend(backend), configs, events
+        self._dry_run, self._tasks, self._events = _DryRunBackend(backend), TaskList.of(configs), events
         players, reach = configs[0].players, configs[0].sensor_set.reach
-        self._memory = WorldMemory(self._dry_run, configs, 1, players, reach, sections)
+        self._memory = WorldMemory(self._dry_run, self._tasks, 1, players, reach, sections)
         self._each_world = self._memory.size - self._memory.tasks.size
 
     def measure(self, count: int, image_size: tuple[int, int] | None = None) -> tuple[int, int, int]:
         """Return the bytes of the batch itself, of the copies of its observations, and of their space on the host."""
-        config = self._configs[0].with_options(image_size=image_size) if image_size else self._configs[0]
-        arrays = allocate_buffers(self._dry_run, [config, *self._configs[1:]], count, config.players, self._events)
+        config = self._tasks.first.with_options(image_size=image_size) if image_size else self._tasks.first
+        arrays = allocate_buffers(self._dry_run, config, len(self._tasks.achievements), count, self._events)
         sensors = [arrays[name] for name in config.sensor_set.names]
         buffers, observations = (sum(tensor.nbytes for tensor in part) for part in (arrays.values(), sensors))
         elements = sum(tensor.size for tensor in sensors)

@@ -2,16 +2,19 @@
 
 import functools
 import hashlib
+import itertools
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from voxelgym.batch.lineage import Lineage
+from voxelgym.batch.task_list import Origin, TaskList
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sim.world.edits import VALUE_BITS, key_position
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
 from voxelgym.state.world import RULES_VERSION, Pathfinder, Update, WorldState
+from voxelgym.tasks.env_config import EnvConfig
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class Snapshot:
     """The saved state of one or more worlds, from an env's `snapshot()`. `len()` gives the number of worlds.
 
     It is immutable, and can be pickled and restored any number of times. It fits any env, on any device, that has the
-    same terrain, players, counted events and rules version. It is for use within a run, and is not a storage format.
+    same terrain, players, counted events and rules version. A task from `add_task` or `replace_task` is matched
+    exactly. It is for use within a run, and is not a storage format.
     """
 
     _version: str
@@ -62,21 +66,23 @@ class Snapshot:
     _lineages: tuple[Lineage, ...] = field(default=(), repr=False, compare=False)  # empty in older pickles
     _failures: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see api/action_failures.py
     _levels: tuple[bytes, ...] = field(default=(), repr=False, compare=False)  # each world's `Level`, or empty
+    _origins: tuple[Origin, ...] = field(default=(), repr=False, compare=False)  # of each world's task, or empty
 
     def __len__(self) -> int:
         return len(self._images)
 
 
-def check_fits(snapshot: Snapshot, fingerprints: set[str], worlds: int) -> None:
-    """Raise unless a snapshot can be restored into this many worlds, of a batch whose tasks have these fingerprints."""
+def tasks_for(snapshot: Snapshot, tasks: TaskList, worlds: int) -> list[tuple[int, EnvConfig]]:
+    """Return the number and task for each of a snapshot's states. Raise unless it fits this many worlds of a batch."""
     if not isinstance(snapshot, Snapshot):
         raise TypeError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}.")
     if snapshot._version != state_version():
         raise ValueError(f"The snapshot is of rules version {snapshot._version}, and this is {state_version()}.")
-    if {fingerprint for _, fingerprint in snapshot._tasks} - fingerprints:
-        raise ValueError("The snapshot is of another task or terrain.")
+    records = list(itertools.zip_longest(snapshot._tasks, snapshot._origins))
+    found = {(task, origin): tasks.resolve(task[0], task[1], origin) for task, origin in set(records)}
     if len(snapshot) not in (1, worlds):
         raise ValueError(f"The snapshot holds {len(snapshot)} worlds, and cannot be restored into {worlds}.")
+    return [found[record] for record in records]
 
 
 def changed_cells(old: np.ndarray, new: np.ndarray) -> list[tuple[int, int, int]]:

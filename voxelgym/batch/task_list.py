@@ -1,40 +1,50 @@
 """`TaskList`: a batch's tasks by number, with what they need of the batch between them."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from voxelgym.state.capacity import Counts
 from voxelgym.tasks.env_config import EnvConfig
+from voxelgym.tasks.files.encoding import Encoded
+from voxelgym.tasks.files.task import TaskFile, decode_task
 
+MAX_TASKS = 1_000_000
 MAX_ACHIEVEMENTS = 1 << 16  # different names in one batch: RewardTerm.column has 16 bits
+# What a snapshot knows of a world's task: its number, its tables, and whether it came from add_task or replace_task.
+Origin = tuple[int, Encoded, bool]
 
 
 class TaskList(Sequence[EnvConfig]):
     """A batch's tasks. Its needs only grow, since an episode of a task that was replaced may still be under way.
 
+    Args:
+        configs: The tasks that the batch is made with.
+        configure: Applies the env's options to a later task, and raises ValueError if that cannot join the batch.
+
     Attributes:
-        first: The task that the batch's spaces came from, even if it has been replaced.
+        first: The task that the batch's spaces and extensions came from, even if it has been replaced.
         ids: The id of each task.
-        replaced: The numbers whose task has been replaced.
         achievements: The column of `info["achievements"]` for each name.
         has_success: Whether a task has a success condition.
         longest_step: The most ticks in a step.
         reserve: The most that a new world can hold in each growing pool.
     """
 
-    def __init__(self, configs: Iterable[EnvConfig]) -> None:
+    def __init__(self, configs: Iterable[EnvConfig], configure: Callable[[TaskFile], EnvConfig] | None = None) -> None:
         self._configs: list[EnvConfig] = []
-        self._numbers: dict[str, dict[int, None]] = {}  # by lower-case name; the inner dict is an ordered set
+        self._numbers: dict[Hashable, dict[int, None]] = {}  # ordered sets, by lower-case name and by tables
+        self._replaced: set[int] = set()  # the numbers whose task has been replaced
+        self._configure = configure
         self.ids: list[str] = []
-        self.replaced: set[int] = set()
         self.achievements: dict[str, int] = {}
         self.has_success, self.longest_step = False, 1
         self.reserve: Counts = (0, 0, 0, 0, 0)
         for config in configs:
             self.include_needs(config)
             self.put(len(self), config)
-        self.first = self._configs[0]
+        self.first, self._initial_count = self._configs[0], len(self._configs)
 
     @classmethod
     def of(cls, configs: Sequence[EnvConfig]) -> "TaskList":
@@ -53,18 +63,37 @@ class TaskList(Sequence[EnvConfig]):
     def copy(self) -> "TaskList":
         """Return a list that later changes to this one leave alone."""
         twin = copy.copy(self)
-        vars(twin).update({name: copy.copy(part) for name, part in vars(self).items() if name != "first"})
-        twin._numbers = {name: dict(numbers) for name, numbers in self._numbers.items()}
+        vars(twin).update({name: part.copy() for name, part in vars(self).items() if hasattr(part, "copy")})
+        twin._numbers = {key: dict(numbers) for key, numbers in self._numbers.items()}
         return twin
 
     @property
     def can_switch(self) -> bool:
         """Whether a world's task can change at a restart."""
-        return len(self._configs) > 1 or bool(self.replaced)
+        return len(self._configs) > 1 or bool(self._replaced)
 
     def named(self, name: str) -> Iterable[int]:
         """Return the numbers of the tasks that have this name, of any version and in any letter case."""
         return self._numbers.get(name.lower(), ())
+
+    def equal_to(self, tables: Encoded) -> Iterable[int]:
+        """Return the numbers of the tasks that were read from these tables."""
+        return self._numbers.get(tables, ())
+
+    def configure(self, file: TaskFile) -> EnvConfig:
+        """Return a task with the env's options, or raise ValueError if it cannot join the batch."""
+        if self._configure is None:
+            raise ValueError("This env's task is fixed.")
+        return self._configure(file)
+
+    def covers(self, config: EnvConfig) -> bool:
+        """Return whether the batch's needs already include a task's."""
+        return (
+            config.file.has_success <= self.has_success
+            and config.options.ticks_per_step <= self.longest_step
+            and all(map(operator.le, config.reserve, self.reserve))
+            and all(map(self.achievements.__contains__, config.file.achievement_names))
+        )
 
     def check_needs(self, config: EnvConfig) -> None:
         """Raise ValueError if a task's achievements are more than a batch can add."""
@@ -84,9 +113,53 @@ class TaskList(Sequence[EnvConfig]):
     def put(self, number: int, config: EnvConfig) -> None:
         """Replace the task of this number, or append one if `number` is the length."""
         if number < len(self._configs):
-            old = self._configs[number].file.name.lower()
-            del self._numbers[old][number]
-            if not self._numbers[old]:
-                del self._numbers[old]
+            self._replaced.add(number)
+            for key in _keys_of(self._configs[number]):
+                del self._numbers[key][number]
+                if not self._numbers[key]:
+                    del self._numbers[key]
         self._configs[number : number + 1], self.ids[number : number + 1] = [config], [config.file.id]
-        self._numbers.setdefault(config.file.name.lower(), {})[number] = None
+        for key in _keys_of(config):
+            self._numbers.setdefault(key, {})[number] = None
+
+    def origin_of(self, number: int, config: EnvConfig) -> Origin:
+        """Return what a snapshot records of a task that has, or had, this number."""
+        return number, config.file.tables, number >= self._initial_count or number in self._replaced
+
+    def resolve(self, id: str, fingerprint: str, origin: Origin | None) -> tuple[int, EnvConfig]:
+        """Return the number and the task with which a snapshot's world goes on, or raise ValueError.
+
+        That is the snapshot's own task if the batch has it, or has since replaced it. Otherwise a task that an env was
+        made with gives way to any of the same fingerprint, and best of the same id.
+        """
+        if origin is not None:
+            number, tables, came_later = origin
+            for candidate, config in self._versions(number, tables):
+                if config.fingerprint == fingerprint:
+                    return candidate, config
+            if came_later:
+                raise ValueError(
+                    f"The snapshot is of another task or terrain: {id}, which was given to add_task or replace_task. "
+                    "Give this env the same task first."
+                )
+        name = id.removeprefix("voxelgym/").rpartition("-v")[0]
+        for numbers in ((number for number in self.named(name) if self.ids[number] == id), range(len(self))):
+            for number in numbers:
+                if self._configs[number].fingerprint == fingerprint:
+                    return number, self._configs[number]
+        raise ValueError("The snapshot is of another task or terrain.")
+
+    def _versions(self, number: int, tables: Encoded) -> Iterator[tuple[int, EnvConfig]]:
+        """Yield each task that has these tables, after its number. One that has or had `number` comes first."""
+        if number in (equal := self.equal_to(tables)):
+            yield number, self._configs[number]
+        elif number in self._replaced:
+            try:
+                yield number, self.configure(decode_task(tables))
+            except ValueError:  # the snapshot is of another batch, with other spaces
+                pass
+        yield from ((other, self._configs[other]) for other in equal)
+
+
+def _keys_of(config: EnvConfig) -> tuple[Hashable, ...]:
+    return config.file.name.lower(), config.file.tables

@@ -1,6 +1,6 @@
 """`TaskTables`: the `Task`, `Content` and `Map` of each of a batch's tasks, in the backend's memory."""
 
-import ctypes
+import struct
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
@@ -12,13 +12,12 @@ from voxelgym.batch.arena import Arena
 from voxelgym.saves.saved_map import BLOCK_POOLS, SavedMap
 from voxelgym.state.map import Map
 from voxelgym.state.shard import TaskRefs
-from voxelgym.state.task import Task
 from voxelgym.tasks.env_config import EnvConfig
-from voxelgym.tasks.files.arrays import pools_of
+from voxelgym.tasks.files.arrays import pool_layout
 
 Refs = tuple[int, int, int, int]  # the fields of a TaskRefs: a number, and the addresses of a Task, Content and Map
 _NO_MAP = bytes(Map())
-_ELEMENT_SIZES = [ctypes.sizeof(pool.element) for pool in pools_of(Task())]
+_POOL, _POOLS = struct.Struct("qq"), pool_layout()  # a Pool is an address and a length
 _SERIAL_BYTES = 8  # after each Task, so that no two are equal and its address identifies its config
 
 
@@ -63,11 +62,11 @@ class TaskTables:
     def store(self, number: int, config: EnvConfig, columns: Mapping[str, int]) -> Refs:
         """Pack a task, with these columns for its achievements. It counts as replaced until it is given to `put`."""
         (task, arrays), arena = config.pack(columns), self._arena
-        for pool, data, size in zip(pools_of(task), arrays, _ELEMENT_SIZES, strict=True):
-            pool.address, pool.length = arena.store(data), len(data) // size
         self._serial += 1
-        header = bytes(task) + self._serial.to_bytes(_SERIAL_BYTES, "little")
-        tables = header, config.file.content, self._store_map(config.map) if config.map else _NO_MAP
+        header = bytearray(task) + self._serial.to_bytes(_SERIAL_BYTES, "little")
+        for (offset, size), data in zip(_POOLS, arrays, strict=True):
+            _POOL.pack_into(header, offset, arena.store(data), len(data) // size)
+        tables = bytes(header), config.file.content, self._store_map(config.map) if config.map else _NO_MAP
         address, content, saved = map(arena.store, tables)
         self._stored[address] = _Stored(config, arrays + tables)
         self._retired.add(address)

@@ -13,6 +13,7 @@ from voxelgym.render.hud import draw_hud
 from voxelgym.state.entity import Player
 
 _LARGE_FRAME = 128 * 128  # pixels, above which GL is tried
+_MAX_CAMERAS = 32  # each task that is drawn needs its own
 
 
 class EnvRenderer:
@@ -23,7 +24,7 @@ class EnvRenderer:
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        self._cameras: dict[tuple[str, str], FollowCamera] = {}  # by task and renderer
+        self._cameras: dict[tuple[int, str], FollowCamera] = {}  # by the id() of its config, and by renderer
 
     def frame(self, index: int) -> np.ndarray:
         """Return an RGB frame of world `index`, following its first player who is still in the episode."""
@@ -31,7 +32,9 @@ class EnvRenderer:
         options, size = config.options, batch.config.options.render_size
         by_size = "auto" if math.prod(size) > _LARGE_FRAME else "raycast"
         renderer = pick_renderer("gl" if options.renderer == "gl" else by_size)
-        if (key := (config.file.id, renderer)) not in self._cameras:
+        if (key := (id(config), renderer)) not in self._cameras:
+            if len(self._cameras) == _MAX_CAMERAS:
+                del self._cameras[next(iter(self._cameras))]
             distance = None if renderer == "gl" else options.view_distance
             self._cameras[key] = FollowCamera(config, size, renderer, distance, options.render_hud)
         (image,), camera = batch.images([index]), self._cameras[key]

@@ -83,6 +83,15 @@ class EnvMethods:
         self._batch.set_tasks(tasks, worlds)
         return [None] * len(self._rows)
 
+    def add_task(self, task: Any) -> list[int]:
+        """Add a task to the batch, once, and return its number for each row."""
+        return [self._batch.add_task(task)] * len(self._rows)
+
+    def replace_task(self, number: int, task: Any) -> list[None]:
+        """Replace one of the batch's tasks, which all rows share."""
+        self._batch.replace_task(number, task)
+        return [None] * len(self._rows)
+
     def set_next_seeds(self, seeds: Any) -> list[None]:
         """Set the seed of the next episode of the rows' worlds: one for all of them, or one for each world."""
         self._batch.set_next_seeds(seeds, whole_worlds("set_next_seeds()", self._rows, self._agents))

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
+from voxelgym.api.registry import TaskSource
 from voxelgym.api.step_results import map_arrays, to_numpy
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import check_choice, check_int, plain, scalar
@@ -29,7 +29,7 @@ class VoxelVecEnv(VecEnv):
     then, when all of that world's agents are done together.
 
     Args:
-        task: A task's id, its short name, or the path of a task file.
+        task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
         num_worlds: The number of worlds. `num_envs` is this times the number of agents in each.
         **options: The arguments of `VoxelVectorEnv`, except `num_envs`, `autoreset_mode` and `copy`. With a CUDA
             `device`, results are still copied to NumPy arrays.
@@ -41,7 +41,7 @@ class VoxelVecEnv(VecEnv):
         ValueError: The task or an option is invalid.
     """
 
-    def __init__(self, task: str | os.PathLike[str], num_worlds: int = 1, **options: Any) -> None:
+    def __init__(self, task: TaskSource, num_worlds: int = 1, **options: Any) -> None:
         for name in options.keys() & {"autoreset_mode", "copy"}:
             raise ValueError(f"{name} is not an option here: SB3 needs the values that VoxelVecEnv sets.")
         if "num_envs" in options:

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 from gymnasium.spaces import Box
 
-from voxelgym.content.ids import ITEM_IDS
 from voxelgym.extensions.budget import RESERVE
 from voxelgym.extensions.kernels import ExtensionSet
 from voxelgym.jit.structs import dtype_of
@@ -27,7 +26,7 @@ from voxelgym.tasks.actions import head_sizes
 from voxelgym.tasks.files.arrays import TaskArrays, joined, rows_of
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.extents import check_extents
-from voxelgym.tasks.files.task import TaskFile
+from voxelgym.tasks.files.task import ALL_ITEMS, TaskFile
 from voxelgym.tasks.option_conflicts import check_conflicts
 from voxelgym.tasks.options import Options
 
@@ -93,7 +92,7 @@ class EnvConfig:
     @property
     def counted_items(self) -> tuple[int, ...]:
         """The item id at each index of the inventory sensor."""
-        return self.file.items or tuple(range(ITEM_IDS))
+        return self.file.items or ALL_ITEMS
 
     @functools.cached_property
     def sensors(self) -> tuple[str, ...]:
@@ -116,7 +115,7 @@ class EnvConfig:
     @property
     def has_tick_rules(self) -> bool:
         """Whether an extension may change the world."""
-        return any(one.kind == "on_tick" for one in self.options.extensions)
+        return "on_tick" in [one.kind for one in self.options.extensions]
 
     @functools.cached_property
     def extension_set(self) -> ExtensionSet:
@@ -133,7 +132,7 @@ class EnvConfig:
             names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
         )
 
-    @property
+    @functools.cached_property
     def reserve(self) -> Counts:
         """The most that a new world can hold in each growing pool, not counting a few animals."""
         from_terrain = self.map.reserve if self.map else (CROWD_SIZE * (self.terrain == "classic"), 0, 0, 0, 0)
@@ -180,14 +179,15 @@ class EnvConfig:
         task.start.time, task.dials[RuleParam.BREAK_SPEED] = Range(*time), Range(*options.break_speed)
         task.difficulty = Difficulty[options.difficulty.upper()]
         task.time_frozen |= task.terrain == Terrain.CLASSIC
-        task.head_count, task.action_count = len(self.head_sizes), len(self.action_names)
-        fill(task.head_sizes, self.head_sizes)
+        sizes = self.head_sizes
+        task.head_count, task.action_count = len(sizes), len(self.file.action_names) + options.messages
+        fill(task.head_sizes, sizes)
         if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
             side = Range(-options.spread, options.spread)
             task.start.place = Place(x=side, z=side, on_ground=True)
             task.start.is_placed = task.start.is_spread = True
         terms = _with_columns(self.file.arrays.terms, tuple(map(columns.__getitem__, self.file.achievement_names)))
-        actions = self.file.arrays.actions + _message_actions(options.messages)
+        actions = _with_messages(self.file.arrays.actions, options.messages)
         return task, self.file.arrays._replace(terms=terms, actions=actions)
 
 
@@ -201,10 +201,10 @@ def _with_columns(terms: bytes, columns: tuple[int, ...]) -> bytes:
     return bytes(data)
 
 
-@functools.cache
-def _message_actions(messages: int) -> bytes:
-    """Return an array with the action that sends each message."""
+@functools.lru_cache(16)
+def _with_messages(named: bytes, messages: int) -> bytes:
+    """Return an array of actions, followed by the action that sends each message."""
     actions = [Action() for _ in range(messages)]
     for message, action in enumerate(actions, 1):
         action.choices[Head.MESSAGE] = message
-    return joined(actions)
+    return named + joined(actions)

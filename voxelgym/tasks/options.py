@@ -326,7 +326,13 @@ class Options:
         if "obs" in named:  # it may name the sensors among the extensions
             custom = (one.name for one in checked.get("extensions", self.extensions) if one.kind == "sensor")
             checked["obs"] = _obs("obs", named["obs"], tuple(custom))
-        return dataclasses.replace(self, **checked)
+        return self.with_checked(checked)
+
+    def with_checked(self, changes: Mapping[str, Any]) -> "Options":
+        """Return a copy with these values, which have been checked. It is far quicker than `dataclasses.replace`."""
+        options = object.__new__(Options)
+        vars(options).update(vars(self), **changes)
+        return options
 
 
 OPTION_SPECS: dict[str, OptionSpec] = {field.name: field.metadata["spec"] for field in dataclasses.fields(Options)}

@@ -23,11 +23,12 @@ class TaskArrays(NamedTuple):
     cells: bytes
 
 
-def pools_of(task: Task) -> tuple[Any, ...]:
-    """Return a task's pools, in the order of `TaskArrays`."""
-    stage = task.stage
+def pool_layout() -> list[tuple[int, int]]:
+    """Return the offset in a `Task` of each of its pools, and the size of an element, in the order of `TaskArrays`."""
+    task = Task()
     own = task.terms, task.items, task.item_places, task.actions
-    return *own, task.start.kit, stage.structures, stage.troops, stage.cells
+    pools: Any = *own, task.start.kit, task.stage.structures, task.stage.troops, task.stage.cells
+    return [(ctypes.addressof(pool) - ctypes.addressof(task), ctypes.sizeof(pool.element)) for pool in pools]
 
 
 def joined(rows: Iterable[Struct]) -> bytes:

@@ -1,8 +1,7 @@
 """Checks of the tables and values in a task file. Each raises ValueError, prefixed with where the fault is."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from voxelgym.content.ids import KINDS, Kind, lookup
@@ -17,21 +16,30 @@ INT32_MAX = 2**31 - 1
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 
 
-@contextmanager
-def error_context(where: object) -> Iterator[None]:
+class error_context:
     """Prefix any ValueError raised in the block with `where`: a file, a section or a key."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{where}: {error}") from None
+
+    __slots__ = ("_where",)
+
+    def __init__(self, where: object) -> None:
+        self._where = where
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ValueError):
+            raise ValueError(f"{self._where}: {error}") from None
 
 
 def check_table(value: Any, keys: Sequence[str] | None = None, required: Sequence[str] = ()) -> Table:
     """Check that a value is a table with the `required` keys and none outside `keys` (if given), and return it."""
     if not isinstance(value, dict):
         raise ValueError(f"Expected a table of keys and values, not {value!r:.80}.")
-    for key in value if keys else ():
-        check_choice("key", key, keys or ())
+    if keys:
+        for key in value:
+            if key not in keys:
+                check_choice("key", key, keys)
     for key in required:
         if key not in value:
             raise ValueError(f"The key {key!r} is missing.")
@@ -59,10 +67,12 @@ def read_named_rows(file: Table, section: str, most: int, read: Callable[[Table]
 
     A missing section has no rows. More than `most` rows is an error.
     """
+    if section not in file:
+        return {}
     with error_context(f"[{section}]"):
-        if isinstance(file.get(section), list):
+        if isinstance(file[section], list):
             raise ValueError(f"Give each row a name, as in [{section}.first], and not [[{section}]].")
-        rows, found = check_table(file.get(section, {})), {}
+        rows, found = check_table(file[section]), {}
         if len(rows) > most:
             raise ValueError(f"There may be {most:,} rows, not {len(rows):,}.")
         for name, row in rows.items():
@@ -73,7 +83,9 @@ def read_named_rows(file: Table, section: str, most: int, read: Callable[[Table]
 
 def read_int_range(row: Table, key: str, default: Any, low: int, high: int) -> Range:
     """Read `row[key]`, an int or [least, most] within `low` to `high`, as a `Range`."""
-    return Range(*check_range(key, row.get(key, default), low, high, check_int))
+    if type(value := row.get(key, default)) is int and low <= value <= high:
+        return Range(value, value)
+    return Range(*check_range(key, value, low, high, check_int))
 
 
 def lookup_ids(id_enum: Any, value: Any) -> list[int]:

@@ -1,7 +1,8 @@
 """The check that a task's start, goal and blueprint lie inside the world, wherever their random ranges put them."""
 
+import functools
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from voxelgym.sim.classic import MIDDLE
 from voxelgym.sim.episode_start import CROWD_DISTANCE
@@ -18,8 +19,7 @@ _ORIGINS = {  # the coordinates of the origin that are the same for every seed
 _CLASSIC_SIZE = {"x": CLASSIC_SIDE, "y": CLASSIC_HEIGHT, "z": CLASSIC_SIDE}  # the only terrain that is small in x and z
 
 
-@dataclass(frozen=True)
-class Extent:
+class Extent(NamedTuple):
     """The least and greatest offset from the origin, in blocks along one axis, at which a place can be drawn."""
 
     name: str  # "start", "goal" or "blueprint"
@@ -28,10 +28,13 @@ class Extent:
     most: int
 
 
-def _extents(name: str, place: Place) -> list[Extent]:
-    """Return the x, y and z extents of a place, allowing for every distance and bearing that it can have."""
+@functools.lru_cache(4096)
+def _extents(name: str, packed: bytes) -> list[Extent]:
+    """Return the x, y and z extents of a `Place`, allowing for every distance and bearing that it can have."""
+    place = Place.from_buffer_copy(packed)
     first, last = place.bearing.least, place.bearing.most
-    bearings = [math.radians(degrees) for degrees in (first, last, *range(-360, 361, 90)) if first <= degrees <= last]
+    turns = (first, last, *range(-360, 361, 90)) if place.distance.most else (first,)
+    bearings = [math.radians(degrees) for degrees in turns if first <= degrees <= last]
     distances = place.distance.least, place.distance.most
     radial = {
         "x": [round(-distance * math.sin(bearing)) for distance in distances for bearing in bearings],
@@ -51,7 +54,7 @@ def extents_of(task: Task, structures: bytes) -> tuple[Extent, ...]:
     places = [("start", task.start.place)]
     places += [("goal", one.place) for one in rows_of(Structure, structures) if one.is_goal]
     places += [("blueprint", task.stage.blueprint.place)] if task.stage.blueprint.block else []
-    return tuple(extent for name, place in places for extent in _extents(name, place))
+    return tuple([extent for name, place in places for extent in _extents(name, bytes(place))])
 
 
 def check_extents(extents: tuple[Extent, ...], terrain: object) -> None:
@@ -64,7 +67,8 @@ def check_extents(extents: tuple[Extent, ...], terrain: object) -> None:
         if (axis := extent.axis) in origin or axis == "y":
             last = (_CLASSIC_SIZE[axis] if terrain == "classic" else HEIGHT) - 1
             low, high = -origin.get(axis, last), last - origin.get(axis, 0)
-            for offset in (offset for offset in (extent.least, extent.most) if not low <= offset <= high):
+            if extent.least < low or extent.most > high:
+                offset = extent.most if low <= extent.least <= high else extent.least
                 raise ValueError(
                     f"The {extent.name} can be {offset:,} from the origin along {axis}, which is outside the world: "
                     f"on this terrain it must be from {low} to {high}."

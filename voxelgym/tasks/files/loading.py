@@ -10,7 +10,7 @@ from typing import Any
 
 from voxelgym.errors import check_choice, choice_error
 from voxelgym.tasks.files.checks import Table, check_table, error_context
-from voxelgym.tasks.options import TERRAINS, Options
+from voxelgym.tasks.options import OPTION_SPECS, TERRAINS
 
 FORMAT = 1  # the latest version of the file format
 LARGEST_FILE = 1 << 20  # bytes
@@ -36,6 +36,13 @@ def _lower_keys(value: Any) -> Any:
         if count > 1:
             raise ValueError(f"The key {key!r} is there twice, in different letter case.")
     return lowered
+
+
+def check_format(file: Table) -> Table:
+    """Return a task's tables, or raise ValueError if they have the format of a later version."""
+    if type(file.get("format")) is int and file["format"] > FORMAT:
+        raise ValueError(f"It has format {file['format']}, and this voxelgym reads up to {FORMAT}. Upgrade voxelgym.")
+    return file
 
 
 def _text_of(data: bytes) -> str:
@@ -66,23 +73,23 @@ def _tables_in(path: Path) -> Table:
         data = stream.read(LARGEST_FILE + 1)
     with error_context(path):
         try:
-            file = _lower_keys(_parsed(_text_of(data)))
+            return check_format(_lower_keys(_parsed(_text_of(data))))
         except RecursionError:
             raise ValueError("Its tables or lists are nested too deeply.") from None
-        if type(file.get("format")) is int and file["format"] > FORMAT:
-            raise ValueError(
-                f"It has format {file['format']}, and this voxelgym reads up to {FORMAT}. Upgrade voxelgym."
-            )
-    return file
+
+
+@functools.cache
+def built_in_spellings() -> dict[str, str]:
+    """Return the id of a built-in task for each lower-case name by which `extends` may refer to it."""
+    return {spelling: id for id in built_in_paths() for spelling in spellings_of(id)}
 
 
 def _parent_of(path: Path, name: Any) -> Path:
     """Return the path of the built-in task, or of the file relative to `path`, that `extends = name` means."""
     if not isinstance(name, str):
         raise ValueError(f"Expected a built-in task or a file, not {name!r:.80}.")
-    known = {key: found for id, found in built_in_paths().items() for key in spellings_of(id)}
-    if name.lower() in known:
-        return known[name.lower()]
+    if id := built_in_spellings().get(name.lower()):
+        return built_in_paths()[id]
     if (file := path.parent / name.replace("\\", "/")).is_file():
         return file
     if name.lower().endswith(".toml"):
@@ -122,9 +129,11 @@ def _merged(parent: Table, child: Table) -> Table:
         if value is False and inherited is not None:
             del merged[section]
         elif isinstance(value, dict) and isinstance(inherited, dict):
-            with error_context(f"[{section}]"):
-                removed = _removed_keys(section, inherited, value)
-            merged[section] = {key: part for key, part in (inherited | value).items() if key not in removed}
+            merged[section] = inherited | value
+            if False in value.values():
+                with error_context(f"[{section}]"):
+                    for key in _removed_keys(section, inherited, value):
+                        del merged[section][key]
         else:
             merged[section] = value
     return merged
@@ -144,17 +153,22 @@ def extends_chain(path: Path) -> list[tuple[Path, Table]]:
     merged: Table = {}
     for index, (file, own) in enumerate(chain):
         with error_context(file):
-            merged = _merged(merged, _with_terrain_resolved(file, _with_aliases(own)))
+            merged = extended(merged, own, file.parent)
         chain[index] = file, merged
     return chain
 
 
-def _with_terrain_resolved(path: Path, file: Table) -> Table:
-    """Resolve a saved world's folder in the `terrain` option relative to the file that names it, in place."""
+def extended(parent: Table, own: Table, folder: Path) -> Table:
+    """Return a task's own tables, which this may change, merged over its parent's. Its paths start from `folder`."""
+    return _merged(parent, _with_terrain_resolved(folder, _with_aliases(own)))
+
+
+def _with_terrain_resolved(base: Path, file: Table) -> Table:
+    """Resolve a saved world's folder in the `terrain` option relative to the folder `base`, in place."""
     options = file.get("options")
     terrain = options.get("terrain") if isinstance(options, dict) else None
     if isinstance(terrain, str) and terrain.lower() not in TERRAINS:
-        folder = path.parent / Path(terrain.replace("\\", "/")).expanduser()
+        folder = base / Path(terrain.replace("\\", "/")).expanduser()
         if terrain and (folder.exists() or Path(terrain).parts[1:] or Path(terrain).exists()):
             file["options"]["terrain"] = folder.resolve()
     return file
@@ -167,6 +181,6 @@ def _with_aliases(file: Table) -> Table:
             with error_context(f"[{section}]: {key}"):
                 if option in check_table(file.setdefault("options", {})):
                     raise ValueError(f"It is the same as {option} in [options]: give only one.")
-                Options().updated({option: file[section][key]})
+                OPTION_SPECS[option].check(option, file[section][key])
                 file["options"][option] = file[section].pop(key)
     return file

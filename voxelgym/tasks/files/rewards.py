@@ -12,12 +12,29 @@ from voxelgym.content.ids import Block, Item, Kind
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_bool, check_choice, check_float, choice_error
 from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, RewardTerm, Role
+from voxelgym.state.scenario import Scenario
 from voxelgym.state.task import Task
 from voxelgym.tasks.files.arrays import joined
 from voxelgym.tasks.files.checks import Table, check_table, error_context, fill, lookup_ids, read_named_rows
 
-_EVENTS = [event.name.lower() for event in Event]
+_EVENTS = {event.name.lower(): event for event in Event}
 _LARGEST = 1e12
+# What an event needs of a task: a test of its scenario, a term's subjects and count, and its number of achievements.
+_NEEDS: dict[int, tuple[Callable[[Scenario, list[int], float, int], Any], str]] = {
+    Event.REACHED: (lambda stage, of, *_: stage.has_goal or of != [THE_GOAL], "a structure with goal = true, or `of`"),
+    Event.APPROACHED: (lambda stage, *_: stage.has_goal or stage.blueprint.block, "a structure with goal = true"),
+    Event.MATCHED: (lambda stage, *_: stage.blueprint.block, "a [blueprint]"),
+    Event.BUILT: (lambda stage, *_: stage.blueprint.block, "a [blueprint]"),
+    Event.CLEARED: (lambda stage, _, count, __: stage.waves >= count, "as many waves in [mobs] as it counts"),
+    Event.ACHIEVED: (lambda _, __, count, number: number >= count, "as many [achievements] as it counts"),
+}
+# Whether an event can happen to an item, given the task's table of items.
+_POSSIBLE: dict[int, Callable[[Any, int], Any]] = {
+    Event.CRAFTED: lambda items, item: items[item].recipe.count,
+    Event.SMELTED: lambda items, item: any(items[raw].smelts_to == item for raw in range(len(items))),
+    Event.PLACED: lambda items, item: items[item].block,
+    Event.EATEN: lambda items, item: items[item].hunger or items[item].always_edible,
+}
 
 
 def _subjects(event: Event, row: Table) -> list[int]:
@@ -35,7 +52,7 @@ def _subjects(event: Event, row: Table) -> list[int]:
 
 def _base_term(row: Table, role: Role, value: float) -> RewardTerm:
     """Read the keys that every term has. `value` is the reward for a row that gives none."""
-    event = Event[check_choice("event", row["event"], _EVENTS).upper()]
+    event = _EVENTS[check_choice("event", row["event"], _EVENTS)]
     subjects = _subjects(event, row)
     term = RewardTerm(
         event, role, subject_count=len(subjects), value=check_float("value", row.get("value", value), -1e6, 1e6)
@@ -75,27 +92,13 @@ def _success(file: Table) -> dict[str, RewardTerm]:
 
 def _check_possible(term: RewardTerm, task: Task, tables: Content, achievements: int) -> None:
     """Raise ValueError for a term whose event can never happen in this task."""
-    event, subjects = Event(term.event), [term.subjects[index] for index in range(term.subject_count)]
-    stage, items = task.stage, tables.items
-    needs = {
-        Event.REACHED: (stage.has_goal or subjects != [THE_GOAL], "a structure with goal = true, or `of`"),
-        Event.APPROACHED: (stage.has_goal or stage.blueprint.block, "a structure with goal = true"),
-        Event.MATCHED: (stage.blueprint.block, "a [blueprint]"),
-        Event.BUILT: (stage.blueprint.block, "a [blueprint]"),
-        Event.CLEARED: (stage.waves >= max(term.every, 1), "as many waves in [mobs] as it counts"),
-        Event.ACHIEVED: (achievements >= max(term.every, 1), "as many [achievements] as it counts"),
-    }
-    if event in needs and not needs[event][0]:
-        raise ValueError(f"The event {event.name.lower()} needs {needs[event][1]}.")
-    possible: dict[Event, Callable[[int], Any]] = {
-        Event.CRAFTED: lambda item: items[item].recipe.count,
-        Event.SMELTED: lambda item: any(items[raw].smelts_to == item for raw in Item),
-        Event.PLACED: lambda item: items[item].block,
-        Event.EATEN: lambda item: items[item].hunger or items[item].always_edible,
-    }
-    if event in possible and subjects and not any(map(possible[event], subjects)):
-        valid = (item.name.lower() for item in Item if possible[event](item))
-        raise choice_error(f"item that can be {event.name.lower()}", Item(subjects[0]).name.lower(), valid)
+    event, stage, items = term.event, task.stage, tables.items
+    subjects = [term.subjects[index] for index in range(term.subject_count)]
+    if event in _NEEDS and not _NEEDS[event][0](stage, subjects, max(term.every, 1), achievements):
+        raise ValueError(f"The event {Event(event).name.lower()} needs {_NEEDS[event][1]}.")
+    if (possible := _POSSIBLE.get(event)) and subjects and not any(possible(items, item) for item in subjects):
+        valid = (item.name.lower() for item in Item if possible(items, item))
+        raise choice_error(f"item that can be {Event(event).name.lower()}", Item(subjects[0]).name.lower(), valid)
 
 
 def read_terms(file: Table, task: Task, tables: Content) -> tuple[tuple[str, ...], bytes]:

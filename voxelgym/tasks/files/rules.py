@@ -1,5 +1,6 @@
 """The sections of a task file that change the game's rules: [start], [rules], [recipes] and [food]."""
 
+import functools
 import math
 from typing import Any
 
@@ -50,8 +51,10 @@ def _starting_items(start: Table) -> list[StartingItem]:
         slots = sum(max(math.ceil(supply.count.most / items[supply.item].stack), 1) for supply in carried)
         if slots > INVENTORY_SLOTS:
             raise ValueError(f"It needs {slots:,} slots, and a player has {INVENTORY_SLOTS}.")
+    if "wear" not in start:
+        return carried
     with error_context("wear"):
-        worn = [lookup(Item, name) for name in check_list(start.get("wear", []), ARMOUR_SLOTS)]
+        worn = [lookup(Item, name) for name in check_list(start["wear"], ARMOUR_SLOTS)]
         for piece in (piece for piece in worn if not items[piece].worn):
             raise choice_error("armour", piece.name.lower(), (item.name.lower() for item in Item if items[item].worn))
         if len({items[piece].worn for piece in worn}) < len(worn):
@@ -75,16 +78,27 @@ def read_start(value: Any, start: Start, pitch_limit: float) -> bytes:
     return joined(_starting_items(row))
 
 
-def read_rules(value: Any, task: Task) -> None:
-    """Check the [rules] section and write it into `task`, with defaults for the keys left out."""
-    row = check_table(value, RULE_KEYS)
-    for name, (default, low, high) in _RULE_PARAMS.items():
-        task.dials[RuleParam[name.upper()]] = Range(*check_range(name, row.get(name, default), low, high))
-    for name in _FLAGS:
-        setattr(task, name, check_bool(name, row.get(name, False)))
-    for name, default in _MOB_CAPS.items():
-        setattr(task, name, check_int(name, row.get(name, default), 0, _MAX_MOB_CAP))
-    task.pitch_limit = check_float("pitch_limit", row.get("pitch_limit", 90), 0, 90)
+@functools.cache
+def _default_rules() -> Task:
+    task = Task(pitch_limit=90, **_MOB_CAPS)
+    for name, (default, _, _) in _RULE_PARAMS.items():
+        task.dials[RuleParam[name.upper()]] = Range(default, default)
+    return task
+
+
+def read_rules(value: Any) -> Task:
+    """Check the [rules] section, and return a new `Task` that has them, with defaults for the keys left out."""
+    row, task = check_table(value, RULE_KEYS), Task.from_buffer_copy(_default_rules())
+    for name, given in row.items():
+        if name in _RULE_PARAMS:
+            task.dials[RuleParam[name.upper()]] = Range(*check_range(name, given, *_RULE_PARAMS[name][1:]))
+        elif name in _FLAGS:
+            setattr(task, name, check_bool(name, given))
+        elif name in _MOB_CAPS:
+            setattr(task, name, check_int(name, given, 0, _MAX_MOB_CAP))
+        elif name == "pitch_limit":
+            task.pitch_limit = check_float(name, given, 0, 90)
+    return task
 
 
 def _recipe(value: Any, item: ItemDef) -> Recipe:

@@ -1,8 +1,10 @@
 """The sections of a task file that put things in each new world: [structures], [mobs] and [blueprint]."""
 
+import functools
 import math
+from array import array
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +40,7 @@ from voxelgym.tasks.files.checks import (
     read_int_range,
     read_named_rows,
 )
+from voxelgym.tasks.files.encoding import decode_value, encode_value
 
 PLACE_KEYS = ["at", "distance", "bearing", "ground"]
 _MAX_START_MOBS = 512
@@ -48,8 +51,25 @@ _MAX_WAVES = 64
 _LEGEND = {".": int(Block.AIR), "?": UNTOUCHED}
 
 
+class _Cells(NamedTuple):
+    """The blocks of one copy of a structure."""
+
+    size: tuple[int, int, int]  # along x, y and z
+    data: bytes  # a uint16 for each cell, ordered by y, then z, then x
+    counts: list[tuple[int, int]]  # (a cell's value, how many cells have it)
+
+
 def read_place(row: Table) -> Place:
-    """Read a position relative to the origin from a row's keys `at`, `distance`, `bearing` and `ground`."""
+    """Read a position relative to the origin from a row's keys `at`, `distance`, `bearing` and `ground`.
+
+    The result is shared: copy it into a struct, and do not change it.
+    """
+    return _place(encode_value({key: row[key] for key in PLACE_KEYS if key in row}))
+
+
+@functools.lru_cache(4096)
+def _place(encoded: bytes) -> Place:
+    row = decode_value(encoded)
     offsets = check_sequence("at", row.get("at", (0, 0, 0)), "x", "y", "z")
     x, y, z = (
         Range(*check_range(f"The {axis} of at", part, -_MAX_OFFSET, _MAX_OFFSET, check_int))
@@ -62,17 +82,20 @@ def read_place(row: Table) -> Place:
     return Place(x, y, z, distance, bearing, check_bool("ground", row.get("ground", "distance" in row)))
 
 
-def _size(value: Any, longest: int) -> tuple[int, ...]:
-    sides = zip("xyz", check_sequence("size", value, "x", "y", "z"), strict=True)
-    return tuple(
-        check_int(f"The {axis} of size", side, 1, min(longest, HEIGHT) if axis == "y" else longest)
-        for axis, side in sides
+def _size(value: Any, longest: int) -> tuple[int, int, int]:
+    x, y, z = check_sequence("size", value, "x", "y", "z")
+    return (
+        check_int("The x of size", x, 1, longest),
+        check_int("The y of size", y, 1, min(longest, HEIGHT)),
+        check_int("The z of size", z, 1, longest),
     )
 
 
 def _cell(value: Any) -> int:
     """Read a block's name, or a table of `block` and `data`, and return the block id plus 256 times its data value."""
-    row = {key.lower(): part for key, part in value.items()} if isinstance(value, dict) else {"block": value}
+    if not isinstance(value, dict):
+        return int(lookup(Block, value))
+    row = {key.lower(): part for key, part in value.items()}
     check_table(row, ["block", "data"], required=["block"])
     return lookup(Block, row["block"]) | check_int("data", row.get("data", 0), 0, DATA_VALUES - 1) << 8
 
@@ -82,17 +105,18 @@ def _check_cells(count: float) -> None:
         raise ValueError(f"A task's structures may hold {MAX_CELLS:,} cells with their copies, not {count:,.0f}.")
 
 
-def _box(row: Table) -> np.ndarray:
-    """Return the cells [y, z, x] of a structure given by `block`, `size` and `shape`."""
-    width, height, length = _size(row.get("size", (1, 1, 1)), _MAX_SIDE)
-    _check_cells(width * height * length)
-    cells = np.full(
-        (height, length, width), _cell({key: row[key] for key in ("block", "data") if key in row}), np.uint16
-    )
-    shape = check_choice("shape", row.get("shape", "solid"), ("solid", "walls", "room"))
+def _box(row: Table) -> _Cells:
+    """Return the cells of a structure given by `block`, `size` and `shape`."""
+    width, height, length = size = _size(row["size"], _MAX_SIDE) if "size" in row else (1, 1, 1)
+    _check_cells(count := width * height * length)
+    cell = _cell({key: row[key] for key in ("block", "data")} if "data" in row else row["block"])
+    data = array("H", [cell]) * count
+    shape, hollow = check_choice("shape", row.get("shape", "solid"), ("solid", "walls", "room")), 0
     if shape != "solid":
-        cells[slice(1, -1) if shape == "room" else slice(None), 1:-1, 1:-1] = Block.AIR
-    return cells
+        cells = np.frombuffer(data, np.uint16).reshape(height, length, width)
+        inside = cells[slice(1, -1) if shape == "room" else slice(None), 1:-1, 1:-1]
+        inside[...], hollow = Block.AIR, inside.size
+    return _Cells(size, data.tobytes(), [(cell, count - hollow), (int(Block.AIR), hollow)])
 
 
 def _rows_of(layer: Any) -> list[str]:
@@ -100,46 +124,50 @@ def _rows_of(layer: Any) -> list[str]:
 
     A space within a layer of several lines is refused: the writer probably meant air.
     """
-    lines = layer.strip().splitlines() if isinstance(layer, str) else []
-    if len(lines) > 1 and any(len(line.split()) > 1 for line in lines):
+    if not isinstance(layer, str):
+        return []
+    rows, lines = layer.split(), layer.strip().splitlines()
+    if len(lines) > 1 and len(rows) > sum(map(bool, map(str.strip, lines))):
         raise ValueError('A row cannot hold a space: write "." for air.')
-    return " ".join(lines).split()
+    return rows
 
 
-def _layers(row: Table) -> np.ndarray:
-    """Return the cells [y, z, x] of a structure drawn as text with `layers` and `legend`."""
+def _layers(row: Table) -> _Cells:
+    """Return the cells of a structure drawn as text with `layers` and `legend`."""
     with error_context("legend"):
         legend = _LEGEND | {symbol: _cell(value) for symbol, value in check_table(row.get("legend", {})).items()}
-        for symbol in (symbol for symbol in legend if len(symbol) != 1 or symbol.isspace()):
+        for symbol in [symbol for symbol in legend if len(symbol) != 1 or symbol.isspace()]:
             raise ValueError(f"A symbol is one character, and no space, not {symbol!r}.")
     with error_context("layers"):
         layers = [_rows_of(layer) for layer in check_list(row["layers"], HEIGHT)]
         if not layers or not all(layers):
             raise ValueError("Give each layer as text, with a line for each row.")
         length, width = len(layers[0]), len(layers[0][0])
-        _size((width, len(layers), length), _MAX_SIDE)
-        _check_cells(width * len(layers) * length)
+        size = _size([width, len(layers), length], _MAX_SIDE)
+        _check_cells(math.prod(size))
+        text, symbols = "", "".join(legend)
         for number, lines in enumerate(layers, 1):
-            if len(lines) != length or any(len(line) != width for line in lines):
+            if len(lines) != length or set(map(len, lines)) != {width}:
                 raise ValueError(
                     f"Layer {number} is not {length} rows of {width} symbols, as the first row and layer are."
                 )
-            for symbol in sorted(set("".join(lines)) - legend.keys()):
-                raise choice_error(f"symbol in layer {number}", symbol, legend)
-        return np.array([[[legend[symbol] for symbol in line] for line in lines] for lines in layers], np.uint16)
+            if (layer := "".join(lines)).strip(symbols):
+                raise choice_error(f"symbol in layer {number}", min(set(layer) - legend.keys()), legend)
+            text += layer
+    data = text.translate(str.maketrans(legend)).encode("utf-16-le")  # each cell's value is a character's code
+    return _Cells(size, data, [(cell, text.count(symbol)) for symbol, cell in legend.items()])
 
 
-def _structure(row: Table) -> tuple[Structure, np.ndarray]:
-    """Read one row of [structures], and return it with its cells, indexed [y, z, x]."""
+def _structure(row: Table) -> tuple[Structure, _Cells]:
+    """Read one row of [structures], and return it with its cells."""
     shape_keys = ["layers", "legend"] if "layers" in row else ["block", "data", "size", "shape", "layers"]
     check_table(row, [*shape_keys, *PLACE_KEYS, "count", "goal"], required=shape_keys[:1])
     cells = _layers(row) if "layers" in row else _box(row)
     count, is_goal = read_int_range(row, "count", 1, 0, MAX_CELLS), check_bool("goal", row.get("goal", False))
     if is_goal and (count.least, count.most) != (1, 1):
         raise ValueError("A goal has a count of 1.")
-    _check_cells(cells.size * count.most)
-    height, length, width = cells.shape
-    return Structure(read_place(row), count, Size(width, height, length), 0, is_goal), cells
+    _check_cells(math.prod(cells.size) * count.most)
+    return Structure(read_place(row), count, Size(*cells.size), 0, is_goal), cells
 
 
 def _mob_group(row: Table) -> MobGroup:
@@ -166,23 +194,27 @@ def _blueprint(row: Table) -> Blueprint:
 def _read_structures(file: Table, stage: Scenario) -> tuple[bytes, bytes, int, int]:
     """Count [structures] in `stage`. Return them, their cells, and the most block edits and updates they can cause."""
     rows = read_named_rows(file, "structures", MAX_STRUCTURES, _structure).values()
-    with error_context("[structures]"):
-        _check_cells(sum(cells.size * max(structure.count.most, 1) for structure, cells in rows))
-        if sum(structure.is_goal for structure, _ in rows) > 1:
-            raise ValueError("Only one structure can be the goal.")
-    used, behaviours = 0, Counter[int]()
+    used = with_copies = goals = edits = updates = 0
+    blocks = content().blocks
     for structure, cells in rows:
-        structure.first_cell = used
-        used, stage.has_goal = used + cells.size, stage.has_goal or structure.is_goal
-        for block, count in Counter((cells[cells != UNTOUCHED] & 255).tolist()).items():
-            behaviours[content().blocks[block].behaviour] += count * int(structure.count.most)
-    stage.structure_count = len(rows)
-    arrays = joined(structure for structure, _ in rows), b"".join(cells.tobytes() for _, cells in rows)
-    return *arrays, behaviours.total(), behaviours.total() - behaviours[Behaviour.NONE]
+        volume, copies, structure.first_cell = math.prod(cells.size), int(structure.count.most), used
+        used, with_copies, goals = used + volume, with_copies + volume * max(copies, 1), goals + structure.is_goal
+        for cell, count in cells.counts:
+            if count and cell != UNTOUCHED:
+                edits += count * copies
+                updates += count * copies * (blocks[cell & 255].behaviour != Behaviour.NONE)
+    with error_context("[structures]"):
+        _check_cells(with_copies)
+        if goals > 1:
+            raise ValueError("Only one structure can be the goal.")
+    stage.structure_count, stage.has_goal = len(rows), bool(goals)
+    return joined([row[0] for row in rows]), b"".join([row[1].data for row in rows]), edits, updates
 
 
 def _read_mob_groups(file: Table, stage: Scenario) -> tuple[bytes, int]:
     """Count [mobs] in `stage`. Return the groups, and the most entities that it starts a world with."""
+    if "mobs" not in file:
+        return b"", 0
     groups, sizes = read_named_rows(file, "mobs", MAX_MOB_GROUPS, _mob_group).values(), Counter[int]()
     for group in groups:
         sizes[group.wave] += int(group.count.most)

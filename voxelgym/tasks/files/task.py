@@ -13,7 +13,7 @@ from voxelgym.content.tables import Content
 from voxelgym.errors import check_int
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
-from voxelgym.state.task import MAX_NAMED_ACTIONS, Action, Task
+from voxelgym.state.task import MAX_NAMED_ACTIONS, Action
 from voxelgym.tasks.actions import encode
 from voxelgym.tasks.files.arrays import TaskArrays, joined
 from voxelgym.tasks.files.checks import (
@@ -26,6 +26,7 @@ from voxelgym.tasks.files.checks import (
     fill,
     read_named_rows,
 )
+from voxelgym.tasks.files.encoding import Encoded, decode_tables, encode_tables, select
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
 from voxelgym.tasks.files.loading import FORMAT, extends_chain
 from voxelgym.tasks.files.rewards import read_terms
@@ -38,6 +39,9 @@ _SECTIONS = (
 )
 _KEYS = ["format", "name", "version", "description", "extends", "max_steps", "items", *_SECTIONS]
 _SECTION_KEYS = {"start": START_KEYS, "rules": RULE_KEYS, "options": list(OPTION_SPECS)}
+_KNOWN_KEYS = {section: frozenset(keys) for section, keys in {"": _KEYS, **_SECTION_KEYS}.items()}
+_DEFAULT_OPTIONS = Options()
+ALL_ITEMS = tuple(range(ITEM_IDS))
 
 
 @dataclass(frozen=True)
@@ -53,18 +57,24 @@ class TaskFile:
     action_names: tuple[str, ...]
     achievement_names: tuple[str, ...]
     has_success: bool
-    needs_opponents: bool  # it counts the event `won`, and so needs two teams
+    counted_events: int  # bit e is set if a term counts Event e
     extents: tuple[Extent, ...]  # of its start, goal and blueprint
     extra_sensors: tuple[str, ...]  # that the obs presets add for this task, such as "compass"
     reserve: Counts  # the most that its structures and mobs can put in each pool of a new world
     task: bytes = dataclasses.field(repr=False)  # a Task struct with empty pools; EnvConfig.pack adds the options
     arrays: TaskArrays = dataclasses.field(repr=False)  # what its pools are to hold
     content: bytes = dataclasses.field(repr=False)  # a Content struct, with its recipes and foods
+    tables: Encoded = dataclasses.field(repr=False, compare=False)  # what it was read from, with its parents merged in
 
     @property
     def id(self) -> str:
         """The Gymnasium id, such as "voxelgym/Diamond-v0"."""
         return f"voxelgym/{self.name}-v{self.version}"
+
+    @property
+    def needs_opponents(self) -> bool:
+        """Whether it counts the event `won`, and so needs two teams."""
+        return self.counts_event(Event.WON)
 
     @property
     def item_choices(self) -> tuple[int, ...]:
@@ -73,16 +83,12 @@ class TaskFile:
 
     def counts_event(self, event: Event) -> bool:
         """Return whether any reward, achievement, success or end condition counts this event."""
-        return bool(self._counted_events >> event & 1)
-
-    @functools.cached_property
-    def _counted_events(self) -> int:
-        return Task.from_buffer_copy(self.task).counted_events
+        return bool(self.counted_events >> event & 1)
 
 
 def _item_choices(items: tuple[int, ...] | None) -> tuple[int, ...]:
     """Return the item id for each choice on the item head."""
-    return tuple(range(ITEM_IDS)) if items is None else (0, *items)
+    return ALL_ITEMS if items is None else (0, *items)
 
 
 def read_task(path: Path) -> TaskFile:
@@ -96,37 +102,46 @@ def read_task(path: Path) -> TaskFile:
     """
     for source, tables in extends_chain(path):
         with error_context(source):
-            task = _parse(tables)
+            task = parse_task(tables, encode_tables(tables))
     return task
 
 
 def _check_key_sections(file: Table) -> None:
     """Raise ValueError, naming the right section, for a valid key that is in the wrong one."""
-    for section, keys in {"": _KEYS, **_SECTION_KEYS}.items():
+    for section, keys in _KNOWN_KEYS.items():
         table = file.get(section) if section else file
-        for key in table.keys() - keys if isinstance(table, dict) else ():
+        for key in table.keys() - keys if isinstance(table, dict) and not keys.issuperset(table) else ():
             for right_section in (right_section for right_section, known in _SECTION_KEYS.items() if key in known):
                 raise ValueError(f"The key {key!r} belongs in [{right_section}].")
             if key in _KEYS:
                 raise ValueError(f"[{section}]: The key {key!r} belongs at the top of the file, or as [{key}].")
 
 
-def _parse(file: Table) -> TaskFile:
+@functools.lru_cache(64)
+def decode_task(encoded: Encoded) -> TaskFile:
+    """Return the task that has these tables, or raise ValueError."""
+    return parse_task(decode_tables(encoded), encoded)
+
+
+def parse_task(file: Table, encoded: Encoded) -> TaskFile:
+    """Check a task's merged tables, which are given encoded too, and pack them. Raise ValueError if they are invalid.
+
+    The sections that are slow to read and seldom differ are cached, so similar tasks also share their results.
+    """
     _check_key_sections(file)
     check_table(file, _KEYS, required=("format", "name"))
     check_int("format", file["format"], 1, FORMAT)
-    task, tables = Task(), read_content(file)
-    with error_context("items"):
-        items = _items(file.get("items", "all"))
-    with error_context("[options]"):
-        options = Options().updated(check_table(file.get("options", {})))
+    food_and_recipes = select(encoded, "food", "recipes")
+    tables, packed_content = _read_content(food_and_recipes)
+    items, options = _read_items(select(encoded, "items")), _read_options(select(encoded, "options"))
     with error_context("[rules]"):
-        read_rules(file.get("rules", {}), task)
+        task = read_rules(file.get("rules", {}))
     with error_context("[start]"):
         kit = read_start(file.get("start", {}), task.start, task.pitch_limit)
     (scenario, reserve), blueprint = read_scenario(file, task.stage), "blueprint" in file
     check_extents(extents := extents_of(task, scenario[0]), options.terrain)
-    action_names, item_ids, item_places, actions = _read_actions(file, items, tables, options.messages)
+    rows = select(encoded, "actions")
+    action_names, item_ids, item_places, actions = _read_actions(rows, items, food_and_recipes, options.messages)
     achievement_names, terms = read_terms(file, task, tables)
     return TaskFile(
         name=check_name("name", file["name"]),
@@ -138,23 +153,40 @@ def _parse(file: Table) -> TaskFile:
         action_names=action_names,
         achievement_names=achievement_names,
         has_success="success" in file,
-        needs_opponents=bool(task.counted_events >> Event.WON & 1),
+        counted_events=task.counted_events,
         extents=extents,
         extra_sensors=("compass",) * (task.stage.has_goal or blueprint) + ("blueprint",) * blueprint,
         reserve=reserve,
         task=bytes(task),
         arrays=TaskArrays(terms, item_ids, item_places, actions, kit, *scenario),
-        content=bytes(tables),
+        content=packed_content,
+        tables=encoded,
     )
 
 
-def _items(value: Any) -> tuple[int, ...] | None:
+@functools.lru_cache(16)
+def _read_content(food_and_recipes: Encoded) -> tuple[Content, bytes]:
+    """Return the content tables with these sections applied, and their bytes."""
+    tables = read_content(decode_tables(food_and_recipes))
+    return tables, bytes(tables)
+
+
+@functools.lru_cache(64)
+def _read_options(section: Encoded) -> Options:
+    with error_context("[options]"):
+        return _DEFAULT_OPTIONS.updated(check_table(decode_tables(section).get("options", {})))
+
+
+@functools.lru_cache(16)
+def _read_items(entry: Encoded) -> tuple[int, ...] | None:
     """Read the top-level `items`: their ids, or None for "all"."""
+    value = decode_tables(entry).get("items", "all")
     if isinstance(value, str) and value.lower() == "all":
         return None
-    items = tuple(int(lookup(Item, name)) for name in check_list(value, ITEM_IDS - 1))
-    if not items or len(set(items)) < len(items):
-        raise ValueError('List at least one item, and each only once, or write "all".')
+    with error_context("items"):
+        items = tuple(int(lookup(Item, name)) for name in check_list(value, ITEM_IDS - 1))
+        if not items or len(set(items)) < len(items):
+            raise ValueError('List at least one item, and each only once, or write "all".')
     return items
 
 
@@ -176,8 +208,9 @@ def _default_actions(items: tuple[int, ...] | None, tables: Content) -> dict[str
     return rows
 
 
+@functools.lru_cache(16)
 def _read_actions(
-    file: Table, items: tuple[int, ...] | None, tables: Content, messages: int
+    section: Encoded, items: tuple[int, ...] | None, food_and_recipes: Encoded, messages: int
 ) -> tuple[tuple[str, ...], bytes, bytes, bytes]:
     """Return the names of the discrete actions, and the task's arrays `items`, `item_places` and `actions`."""
     choices = _item_choices(items)
@@ -187,7 +220,7 @@ def _read_actions(
         fill(action.choices, encode({key: value for key, value in row.items() if key != "hold"}, choices, messages))
         return action
 
-    rows = file if "actions" in file else {"actions": _default_actions(items, tables)}
+    rows = decode_tables(section) or {"actions": _default_actions(items, _read_content(food_and_recipes)[0])}
     if not (actions := read_named_rows(rows, "actions", MAX_NAMED_ACTIONS, read)):
         raise ValueError("[actions]: A task needs at least one action.")
     indices = dict.fromkeys(range(ITEM_IDS), -1) | {item: index for index, item in enumerate(items or choices)}
