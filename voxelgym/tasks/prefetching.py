@@ -12,12 +12,15 @@ from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
 
 _ROWS_IN_LINE = 4  # rows of a section (16 blocks along x) in one CPU cache line
+_TERMS = 4  # the most reward terms to prefetch
 
 
 @rule
 def _fetch_entities(w: World) -> None:
-    """Prefetch the entities, the players and the spatial hash."""
+    """Prefetch the entities, the players, the spatial hash and the task, which may be this world's alone."""
     prefetch(w.grid)
+    prefetch(w.task)
+    prefetch(w.task.stage)
     for index in range(len(w.players)):
         prefetch(w.players[index])
         prefetch(w.players[index].score)
@@ -27,7 +30,9 @@ def _fetch_entities(w: World) -> None:
 
 @rule
 def _fetch_columns(w: World) -> None:
-    """Prefetch the list of section slots of the chunk column that each entity is in."""
+    """Prefetch the list of section slots of the chunk column that each entity is in, and the first reward terms."""
+    for index in range(min(w.task.term_count, _TERMS)):
+        prefetch(w.task.terms[index])
     for index in range(w.state.entity_end):
         e = w.entities[index]
         prefetch_at(w.columns[first_column_index(w, floor(e.x), floor(e.z))].slots, 0)
