@@ -60,7 +60,10 @@ def env_options(checkpoint: str | os.PathLike[str]) -> dict[str, Any]:
     """
     from .training.checkpoints import read_checkpoint
 
-    return read_checkpoint(checkpoint).options
+    saved = read_checkpoint(checkpoint)
+    packs = saved.config.env.get("packs")  # where they have moved, `load_policy` says which are needed
+    are_there = isinstance(packs, list) and all(isinstance(one, str) and os.path.isdir(one) for one in packs)
+    return saved.options | ({"packs": packs} if are_there else {})
 
 
 def load_policy(checkpoint: str | os.PathLike[str], envs: Any, seed: int = 0) -> Callable[[Any], Any]:
@@ -76,7 +79,7 @@ def load_policy(checkpoint: str | os.PathLike[str], envs: Any, seed: int = 0) ->
         world starts a new episode. Its `reset()` clears that of every world.
 
     Raises:
-        ValueError: The checkpoint cannot be read, or was trained with other sensors, actions or items.
+        ValueError: The checkpoint cannot be read, or was trained with other sensors, actions, items or packs.
     """
     from .training.checkpoints import read_checkpoint
     from .training.policy import LearnedPolicy

@@ -15,7 +15,7 @@ from voxelgym.api.registry import register_task, task_ids
 from voxelgym.api.seeds import TEST_SEEDS, TRAIN_SEEDS
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.batch.container_view import ContainerView
-from voxelgym.batch.content_view import ContentView
+from voxelgym.batch.content_view import ContentView, load_packs
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import Snapshot
@@ -48,6 +48,7 @@ __all__ = [
     "WorldView",
     "env",
     "evaluate",
+    "load_packs",
     "parallel_env",
     "record",
     "register_task",

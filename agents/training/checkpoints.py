@@ -80,6 +80,7 @@ def from_bytes(data: bytes, source: object) -> Checkpoint:
         if not all(value.isfinite().all() for value in tensors.values()):
             raise ValueError("Some of its weights are not finite.")
         spaces = {name: about["spaces"][name] for name in ("sensors", "actions", "items")}
+        spaces |= {"packs": about["spaces"]["packs"]} if "packs" in about["spaces"] else {}
         return Checkpoint(
             from_table(about["config"]), Progress(**about["progress"]), spaces, dict(about["options"]), tensors
         )

@@ -14,6 +14,7 @@ from typing import Any
 from voxelgym.api.registry import load_task
 from voxelgym.errors import plain
 from voxelgym.tasks.files.encoding import decode_tables
+from voxelgym.tasks.files.packs import packs_in
 
 FORMAT = 1
 _TOML_NONE: dict[str, Any] = {}  # TOML has no null, so an env option of None is written as an empty table
@@ -99,7 +100,7 @@ class Config:
         return self.updated({**lifted, **changes})
 
     def with_absolute_paths(self, folder: Path) -> "Config":
-        """Return a copy in which the paths of a task file and a saved world are resolved relative to `folder`.
+        """Return a copy in which the paths of a task file, a saved world and packs are resolved relative to `folder`.
 
         A task that is a dict is merged with those that it extends, so that a resumed run needs none of them.
         """
@@ -109,9 +110,15 @@ class Config:
             return str(path.resolve()) if path.exists() else name
 
         terrain = self.env.get("terrain")
-        env = {"terrain": resolved(terrain)} if isinstance(terrain, str) and terrain.lower() not in _TERRAINS else {}
+        env: dict[str, Any] = (
+            {"terrain": resolved(terrain)} if isinstance(terrain, str) and terrain.lower() not in _TERRAINS else {}
+        )
+        if isinstance(packs := self.env.get("packs"), str | list | tuple):
+            listed = [packs] if isinstance(packs, str) else packs
+            env["packs"] = [resolved(one) if isinstance(one, str) and one else one for one in listed]
         if isinstance(self.task, dict):
-            return self.updated({"task": _without_none(decode_tables(load_task(self.task, folder).tables)), "env": env})
+            task = load_task(self.task, folder, packs_in({**self.env, **env}))
+            return self.updated({"task": _without_none(decode_tables(task.tables)), "env": env})
         return self.updated(
             {"task": resolved(self.task) if self.task.lower().endswith(".toml") else self.task, "env": env}
         )

@@ -21,6 +21,7 @@ class EnvAdapter:
     Attributes:
         agents: The number of agents over all worlds.
         shapes: The shape of each sensor, for one agent.
+        block_ids: The number of different values that the voxels sensor can have. Content packs raise it.
         heads: The number of choices on each action head. "discrete" actions have one head.
     """
 
@@ -32,6 +33,7 @@ class EnvAdapter:
             sensors = {"rgb" if len(sensors.shape) == 3 else "flat": sensors}
         names = [name for name in (sensors.keys() if wanted is None else wanted) if name in sensors.keys()]
         self.shapes = {name: list(sensors[name].shape) for name in names}
+        self.block_ids = int(sensors["voxels"].high.max()) + 1 if "voxels" in names else 0
         self.heads = choices.nvec.tolist() if choices.shape else [int(choices.n)]
         self.action_names = [] if choices.shape else env.action_names
         if config.repeat > 1 and "noop" not in self.action_names:

@@ -12,7 +12,7 @@ from .config import Config
 Observations = Mapping[str, Tensor]
 Shapes = Mapping[str, Sequence[int]]
 
-_GRIDS = {"voxels": 128, "blueprint": 4}  # the number of ids in each grid sensor
+_GRIDS, _BLUEPRINT_IDS = ("voxels", "blueprint"), 4
 # For each sensor with fields, the indices of those that hold ids.
 _ID_FIELDS = {"entities": (0, 6), "target": (0, 1, 3), "vitals": (5,), "lidar": (1,)}
 _IMAGE_SENSORS = ("rgb", "depth", "segmentation")
@@ -172,13 +172,14 @@ class Network(nn.Module):
         shapes: The shape of each of one agent's sensors.
         heads: The number of choices on each action head.
         config: Supplies `width`, `blocks` and `embedding`.
+        block_ids: The number of ids in the voxels sensor.
     """
 
-    def __init__(self, shapes: Shapes, heads: Sequence[int], config: Config) -> None:
+    def __init__(self, shapes: Shapes, heads: Sequence[int], config: Config, block_ids: int) -> None:
         super().__init__()
         width, embedding = config.width, config.embedding
         self.shapes, self.heads, self.width = {name: list(shape) for name, shape in shapes.items()}, list(heads), width
-        grids = {name: ids for name, ids in _GRIDS.items() if name in shapes}
+        grids = {name: ids for name, ids in zip(_GRIDS, (block_ids, _BLUEPRINT_IDS), strict=True) if name in shapes}
         self.grids = nn.ModuleDict(
             {n: GridEncoder(math.prod(shapes[n]), ids, embedding, width) for n, ids in grids.items()}
         )

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from voxelgym.content.packs.records import check_same_ids, records_from
 from voxelgym.errors import check_int
 
 from .checkpoints import Checkpoint
@@ -25,9 +26,11 @@ def options_of(envs: Any) -> dict[str, Any]:
 
 
 def spaces_of(envs: Any, adapter: EnvAdapter) -> dict[str, Any]:
-    """Return the sensors, actions and items, which must be the same where a network is trained and where it plays."""
+    """Return the sensors, actions, items and any packs, which must agree where a network trains and plays."""
     items = envs.unwrapped.item_names if "inventory" in adapter.shapes or not adapter.action_names else []
-    return {"sensors": adapter.shapes, "actions": adapter.action_names or adapter.heads, "items": items}
+    spaces = {"sensors": adapter.shapes, "actions": adapter.action_names or adapter.heads, "items": items}
+    packs = [pack.as_table() for pack in envs.unwrapped.content.packs]
+    return spaces | ({"packs": packs} if packs else {})
 
 
 def _sensor_difference(trained: dict[str, Any], current: dict[str, Any]) -> str:
@@ -42,6 +45,10 @@ def _sensor_difference(trained: dict[str, Any], current: dict[str, Any]) -> str:
 
 def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
     """Raise ValueError unless `spaces`, from `spaces_of`, are those that the checkpoint was trained with."""
+    needed, loaded = (records_from(one.get("packs", [])) for one in (checkpoint.spaces, spaces))
+    check_same_ids("The checkpoint", needed, loaded)
+    if loaded and not needed and "voxels" in spaces["sensors"]:
+        raise ValueError(f"The checkpoint was trained without packs, and cannot read the voxels of {loaded[0].name!r}.")
     task = checkpoint.config.task
     opening = f"The checkpoint was trained on {task.get('name') if isinstance(task, dict) else task}, with other"
     if list(checkpoint.spaces["sensors"].items()) != list(spaces["sensors"].items()):
@@ -61,7 +68,7 @@ class LearnedPolicy:
         adapter, device = self._adapter, self._adapter.device
         check_spaces(checkpoint, spaces_of(envs, adapter))
         with torch.random.fork_rng([]):
-            self._network = Network(adapter.shapes, adapter.heads, config).to(device)
+            self._network = Network(adapter.shapes, adapter.heads, config, adapter.block_ids).to(device)
         checkpoint.restore(self._network)
         self._generator = torch.Generator(device).manual_seed(check_int("seed", seed, -(2**63), 2**64 - 1))
         self._state = torch.zeros(adapter.agents, config.width, device=device)

@@ -51,7 +51,7 @@ class Learner:
         self._minibatches = min(config.minibatches, adapter.agents)
         if adapter.agents % self._minibatches:
             raise ValueError(f"minibatches must divide the {adapter.agents:,} agents, unlike {config.minibatches}.")
-        self.network = Network(adapter.shapes, adapter.heads, config).to(device)
+        self.network = Network(adapter.shapes, adapter.heads, config, adapter.block_ids).to(device)
         self.optimiser = Optimiser(self.network, config.max_grad_norm)
         self._bonus = Bonus(config, worlds.observations)
         self._patience = Patience(config.patience / config.repeat, adapter.agents, device)

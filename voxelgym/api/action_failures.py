@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
-from voxelgym.content.ids import Block, Item
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.sensors.registry import TEXT
 from voxelgym.sim.body.sleep import can_act
@@ -35,7 +36,7 @@ def step_and_record_failures(batch: Batch, actions: Any) -> None:
         batch.step(actions)
         return
     rows = np.reshape(actions, (batch.players, -1)).tolist()
-    attempts = [_Attempt(batch.on_host(0)[0], index, row) for index, row in enumerate(rows)]
+    attempts = [_Attempt(batch.config.content, batch.on_host(0)[0], index, row) for index, row in enumerate(rows)]
     batch.step(actions)
     contested = sum(attempt.verb != Verb.NONE for attempt in attempts) > 1
     batch.failures = tuple(attempt.failure(batch.on_host(0)[0], contested) for attempt in attempts)
@@ -47,8 +48,8 @@ def last_failure(batch: Batch, index: int) -> str:
     return failures[index] if failures and batch.on_host(0)[0].state.steps else ""
 
 
-def _name(item: int) -> str:
-    return next((known.name.lower() for known in Item if known == item), f"item {item}")
+def _name(content: ContentSet, item: int) -> str:
+    return content.item_names.get(item, f"item {item}")
 
 
 def _inventory_state(world: World, index: int) -> tuple[Any, ...]:
@@ -72,7 +73,8 @@ def _action_of(world: World, player: Player, row: list[int]) -> Action:
 class _Attempt:
     """One player's action, with the reason why the rules would refuse it, found before the step."""
 
-    def __init__(self, world: World, index: int, row: list[int]) -> None:
+    def __init__(self, content: ContentSet, world: World, index: int, row: list[int]) -> None:
+        self._content = content
         action = _action_of(world, world.players[index], row)
         self.verb, self._item = Verb(action.choices[Head.VERB]), world.task.items[action.choices[Head.ITEM]]
         self._index, self._before = index, _inventory_state(world, index)
@@ -94,12 +96,12 @@ class _Attempt:
             unbreakable = is_on_block(aim) and block_def_at(turned, *aim[2:5]).hardness < 0
             return _OUT_OF_REACH if aim[0] == NEVER else "that block cannot be broken" * unbreakable
         if self.verb == Verb.USE:
-            return _use_obstacle(turned, index, aim)
+            return _use_obstacle(self._content, turned, index, aim)
         if self.verb == Verb.DROP:
             return "" if held_stack(turned.players[index]).count else "your hand is empty"
         if would_act(turned, index, self.verb, self._item, aim):
             return ""
-        return _item_obstacle(turned, index, self.verb, self._item, aim)
+        return _item_obstacle(self._content, turned, index, self.verb, self._item, aim)
 
     def failure(self, world: World, contested: bool) -> str:
         """Return the action and why it failed, or "", after the step. If `contested`, another may have acted first."""
@@ -116,11 +118,11 @@ class _Attempt:
             reason = "" if hit else reason
         elif self.verb >= Verb.PLACE and contested and unchanged:
             reason = reason or "another player acted first"
-        item = f" {_name(self._item)}" if self.verb >= Verb.CRAFT and self._item else ""
+        item = f" {_name(self._content, self._item)}" if self.verb >= Verb.CRAFT and self._item else ""
         return reason and f"{self.verb.name.lower()}{item}, as {reason}"
 
 
-def _use_obstacle(world: World, index: int, aim: Aim) -> str:
+def _use_obstacle(content: ContentSet, world: World, index: int, aim: Aim) -> str:
     """Return the reason to report if the step shows no effect of a use, or "" if it is sure to work."""
     player, by_hand = world.players[index], is_on_block(aim) and not world.entities[index].sneaking
     behaviour, item = block_def_at(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held_stack(player).item
@@ -128,16 +130,16 @@ def _use_obstacle(world: World, index: int, aim: Aim) -> str:
         return "sleep needs night, and no monster near"
     if player.use_pause or behaviour in _SWITCHES or would_act(world, index, Verb.PLACE, item, aim):
         return ""
-    return f"{_name(item) if item else 'an empty hand'} does nothing here and now"
+    return f"{_name(content, item) if item else 'an empty hand'} does nothing here and now"
 
 
-def _item_obstacle(world: World, index: int, verb: Verb, item: int, aim: Aim) -> str:
+def _item_obstacle(content: ContentSet, world: World, index: int, verb: Verb, item: int, aim: Aim) -> str:
     """Return why the rules refuse a verb that takes an item."""
     player, row = world.players[index], world.content.items[item]
     if row.stack == 0:
         return "no item was chosen"
     if verb == Verb.CRAFT:
-        return _craft_obstacle(world, player, item)
+        return _craft_obstacle(content, world, player, item)
     if verb in (Verb.STORE, Verb.TAKE):
         behaviour = block_def_at(world, *aim[2:5]).behaviour if is_on_block(aim) else Behaviour.NONE
         if behaviour not in (Behaviour.CHEST, Behaviour.FURNACE):
@@ -162,12 +164,12 @@ def _item_obstacle(world: World, index: int, verb: Verb, item: int, aim: Aim) ->
     return "you have too little fuel" if world.task.instant_smelting else "the furnace has no room for it"
 
 
-def _craft_obstacle(world: World, player: Player, item: int) -> str:
+def _craft_obstacle(content: ContentSet, world: World, player: Player, item: int) -> str:
     """Return why an item cannot be crafted."""
     recipe = world.content.items[item].recipe
     if recipe.count == 0:
         return "it has no recipe"
     parts = (recipe.ingredients[place] for place in range(len(recipe.ingredients)))
     short = [(part.item, part.count - count_between(player, part.item, part.last)) for part in parts if part.item]
-    lacking = " and ".join(f"{count} more {_name(part)}" for part, count in short if count > 0)
+    lacking = " and ".join(f"{count} more {_name(content, part)}" for part, count in short if count > 0)
     return f"it needs {lacking}" if lacking else "no crafting_table is within reach"

@@ -17,17 +17,16 @@ from voxelgym.backends.base import Backend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.content_view import ContentView, content_view
 from voxelgym.batch.locking import synchronized
-from voxelgym.content.ids import Item
 from voxelgym.errors import UnknownOptionError, check_choice, check_int, choice_error, plain, require, scalar
 from voxelgym.render.env_render import EnvRenderer
 from voxelgym.sensors.registry import TEXT
 from voxelgym.state.task import Head, Verb
 from voxelgym.tasks.actions import encode
 from voxelgym.tasks.env_config import EnvConfig
+from voxelgym.tasks.files.packs import packs_in
 from voxelgym.tasks.options import Options
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
-ITEM_NAMES = {int(item): item.name.lower() for item in Item}
 OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
@@ -38,8 +37,9 @@ def make_config(task: TaskSource, options: Mapping[str, Any], max_steps: int | N
             raise UnknownOptionError(
                 f"{choice_error('option', name, OPTION_NAMES)} The env got an unexpected keyword argument {name!r}."
             )
-    file = load_task(task)
-    return EnvConfig(file, file.options.updated(options), max_steps)
+    file = load_task(task, packs=packs_in(options))
+    others = {name: value for name, value in options.items() if name.lower() != "packs"}
+    return EnvConfig(file, file.options.updated(others), max_steps)
 
 
 def cameras_for(config: EnvConfig, backend: Backend) -> Callable[[Batch], None] | None:
@@ -67,8 +67,9 @@ def checked_step_limit(what: str, limit: Any) -> int | None:
 
 
 def options_of(config: EnvConfig) -> dict[str, Any]:
-    """Return a task's options as a dict, with a saved map given by its path."""
-    return vars(config.options) | ({"terrain": config.map.source} if config.map else {})
+    """Return a task's options as a dict, with a saved map and content packs given by their paths."""
+    packs = tuple(pack.folder for pack in config.content.packs)
+    return vars(config.options) | {"packs": packs} | ({"terrain": config.map.source} if config.map else {})
 
 
 @synchronized
@@ -147,7 +148,7 @@ class TaskInterface:
     @property
     def item_names(self) -> list[str | None]:
         """The item that each element of the `inventory` sensor counts, or None where an id is unused."""
-        return [ITEM_NAMES.get(item) for item in self._batch.config.counted_items]
+        return [self._batch.config.content.item_names.get(item) for item in self._batch.config.counted_items]
 
     @property
     def achievement_names(self) -> list[str]:
@@ -170,7 +171,7 @@ class TaskInterface:
             ValueError: A control is unknown, has a value that cannot be encoded, or conflicts with another.
         """
         config = self._batch.config
-        return np.array(encode(controls, config.file.item_choices, config.options.messages), np.int64)
+        return np.array(encode(config.content, controls, config.file.item_choices, config.options.messages), np.int64)
 
     def _action_masks(self) -> Any:
         """Return bools of shape (agents, choices), for MaskablePPO. For "multi", the heads are concatenated."""

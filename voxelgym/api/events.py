@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from voxelgym.state.events import EVENT_STARTS, EVENT_WIDTHS, Event
+from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS, Event
 
 
 class Events:
@@ -70,5 +70,6 @@ class Events:
 
     def __init__(self, rows: Any, reward: Any) -> None:
         self.reward = reward
-        for event, start, width in zip(Event, EVENT_STARTS, EVENT_WIDTHS, strict=True):
-            setattr(self, event.name.lower(), rows[:, start] if width == 1 else rows[:, start : start + width])
+        starts = EVENT_STARTS if rows.shape[1] == EVENT_STARTS[-1] else PACK_EVENT_STARTS
+        for event, start, end in zip(Event, starts, starts[1:], strict=False):
+            setattr(self, event.name.lower(), rows[:, start] if end == start + 1 else rows[:, start:end])

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from voxelgym.api.base_env import ITEM_NAMES, checked_step_limit, make_config
+from voxelgym.api.base_env import checked_step_limit, make_config
 from voxelgym.api.registry import TaskSource, load_task
 from voxelgym.batch.task_list import MAX_TASKS, TaskList
 from voxelgym.errors import check_int, choice_error, is_sequence, plain, scalar
@@ -18,6 +18,7 @@ from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import TEXT
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.loading import short_name, spellings_of
+from voxelgym.tasks.files.packs import EnvPacks, packs_in
 from voxelgym.tasks.files.task import TaskFile
 from voxelgym.tasks.options import OPTION_SPECS, Options
 
@@ -33,7 +34,8 @@ def _shared(config: EnvConfig) -> dict[str, Any]:
     if not config.sensor_set.has_camera:
         del sensor_set["gamma"], sensor_set["fov"], sensor_set["image_size"], sensor_set["renderer"]
     actions, items = sensor_set.pop("action_count"), sensor_set.pop("item_choices")
-    shared = {"obs": config.options.obs, "sensors": sensor_set.pop("names"), "actions": config.options.actions}
+    shared: dict[str, Any] = {"packs": [f"{pack.name} {pack.digest}" for pack in config.content.packs]}
+    shared |= {"obs": config.options.obs, "sensors": sensor_set.pop("names"), "actions": config.options.actions}
     shared |= {name: getattr(config.options, name) for name in ("num_agents", "teams", "messages", "seed_pool")}
     if "inventory" not in config.sensors:
         del sensor_set["inventory_size"]
@@ -50,7 +52,9 @@ def _check_same_numbering(first: EnvConfig, other: EnvConfig) -> None:
     if first.discrete or "action_mask" in first.sensors:
         lists["action"] = [config.action_names for config in (first, other)]
     if not first.discrete or {"inventory", "item_mask"}.intersection(first.sensors):
-        lists["item"] = [[ITEM_NAMES.get(item, "none") for item in config.counted_items] for config in (first, other)]
+        lists["item"] = [
+            [first.content.item_names.get(item, "none") for item in config.counted_items] for config in (first, other)
+        ]
     for what, (ours, theirs) in lists.items():
         for place, (one, another) in enumerate(zip(ours, theirs, strict=False)):
             if one != another:
@@ -121,36 +125,39 @@ def make_tasks(main: TaskSource, tasks: Any, options: Mapping[str, Any], limit: 
     if tasks is not None and (not is_sequence(tasks) or not 1 <= len(tasks) <= MAX_TASKS):
         raise ValueError(f"tasks must be a list of 1 to {MAX_TASKS:,} ids, names, files or dicts, not {tasks!r:.80}.")
     sources = [main] if tasks is None else [task if isinstance(task, Mapping) else scalar(task) for task in tasks]
+    given = packs_in(options)  # read once, for all the tasks
+    options = {name: value for name, value in options.items() if name.lower() != "packs"}
     # `gym.make_vec` passes the limit of `main`, which is not meant for the others.
-    if plain(limit) in ("task", None, load_task(main).max_steps):
-        limit, first_limit = "task", load_task(sources[0]).max_steps
+    if plain(limit) in ("task", None, load_task(main, packs=given).max_steps):
+        limit, first_limit = "task", load_task(sources[0], packs=given).max_steps
     else:
         limit = first_limit = checked_step_limit("max_episode_steps", limit)
-    first = make_config(sources[0], options, first_limit)
+    first = make_config(sources[0], {**options, "packs": given and given.content.packs}, first_limit)
     if TEXT in first.sensors:
         raise ValueError("The text sensor is for the single env: use gym.make.")
     configure = _Configurer(first, [name.lower() for name in options], limit)
-    configs = [first, *(configure(load_task(task)) for task in sources[1:])]
+    packs = EnvPacks(first.content, given is not None)
+    configs = [first, *(configure(load_task(task, packs=packs)) for task in sources[1:])]
     named = (config for config, task in zip(configs, sources, strict=True) if not isinstance(task, Mapping))
     for id, count in Counter(config.file.id for config in named).items():
         if count > 1:
             raise ValueError(
                 f"{id} is in tasks {count} times. List it once, and share out the worlds with set_tasks()."
             )
-    return TaskList(configs, configure)
+    return TaskList(configs, configure, packs.is_option)
 
 
 def task_number(tasks: TaskList, task: Any) -> int:
     """Return the index of a task in a batch, given its number, id, short name, file or dict."""
     if type(task) is not int and isinstance(task, Mapping):
-        file = load_task(task)
+        file = load_task(task, packs=tasks.packs)
         for number in tasks.equal_to(file.tables):
             return number
         raise ValueError(f"This batch has no task equal to the dict of {file.id}. Add it with add_task().")
     if not isinstance(task := scalar(task), str | os.PathLike):
         return check_int("A task's number", task, 0, len(tasks) - 1)
     if (found := _number_named(tasks, os.fspath(task))) is None and os.path.isfile(task):
-        file = load_task(task)
+        file = load_task(task, packs=tasks.packs)
         found = next(iter(tasks.equal_to(file.tables)), None)
         found = _number_named(tasks, file.id) if found is None else found
     if found is None:

@@ -115,7 +115,8 @@ def record(
     """
     if Path(out).suffix.lower() == ".mp4":
         require_encoder()
-    spec, video_options, until = spec_of(task), _pop_video_options(options), check_choice("until", until, _UNTIL)
+    spec = spec_of(task, options.get("packs"))
+    video_options, until = _pop_video_options(options), check_choice("until", until, _UNTIL)
     if not (isinstance(policy, str | os.PathLike) or callable(policy)):
         raise ValueError(f'policy must be a name, such as "expert", or a function of observations, not {policy!r}.')
     make_policy = PolicyMaker(lambda envs, seed: policy) if callable(policy) else load_policy(os.fspath(policy))

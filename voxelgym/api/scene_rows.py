@@ -13,7 +13,7 @@ from voxelgym.api.step_results import to_numpy
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.coordinates import checked_cell, checked_position
 from voxelgym.batch.spawning import WORLD_IS_FULL, checked_load
-from voxelgym.content.ids import Block, Item, Kind, lookup
+from voxelgym.content.ids import lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import check_int, is_sequence, scalar
 from voxelgym.sim.scenes.checks import MAX_GIVEN
@@ -25,7 +25,9 @@ _TRIPLES = ("cell", "position")  # the columns that have an (x, y, z) in each ro
 
 def ids_of(batch: Batch, operation: Operation) -> Any:
     """Return the batch's enum of the blocks, kinds or items that an operation takes, or None if it takes none."""
-    return {Operation.SET_BLOCKS: Block, Operation.SPAWN: Kind, Operation.GIVE: Item}.get(operation)
+    content = batch.config.content
+    enums = {Operation.SET_BLOCKS: content.Block, Operation.SPAWN: content.Kind, Operation.GIVE: content.Item}
+    return enums.get(operation)
 
 
 def allowed_ids(batch: Batch, operation: Operation, item: Any, count: Any) -> np.ndarray | None:
@@ -38,7 +40,7 @@ def allowed_ids(batch: Batch, operation: Operation, item: Any, count: Any) -> np
         return allowed
     for kind in enum:
         with suppress(ValueError):
-            checked_load(kind, item, count)
+            checked_load(batch.config.content, kind, item, count)
             allowed[kind] = True
     return allowed
 
@@ -136,7 +138,7 @@ def _check_values(batch: Batch, refusal: Refusal) -> None:
     check_int("data" if writes else "count", row.amount, 0, DATA_VALUES - 1 if writes else MAX_GIVEN)
     found = lookup(enum, row.id) if (enum := ids_of(batch, operation)) else None
     if operation == Operation.SPAWN:
-        checked_load(found, refusal.item or None, refusal.count)
+        checked_load(batch.config.content, found, refusal.item or None, refusal.count)
     if operation in (Operation.SPAWN, Operation.TELEPORT):
         checked_position((at.x, at.y, at.z))
 

@@ -15,7 +15,8 @@ from voxelgym.api.shared_text import SharedText
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.world_view import WorldView
-from voxelgym.content.ids import Block, Item, Kind
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import PACK_BLOCKS, Kind
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.registry import FIELDS, TEXT_SOURCES
 from voxelgym.sim.angles import facing_quarter
@@ -34,7 +35,8 @@ _FACINGS = ("+z", "-x", "-z", "+x")
 
 def text_space(config: EnvConfig) -> spaces.Text:
     """Return a Text space that is long enough for any description in this task."""
-    return SharedText(_MAX_DESCRIPTION + sum(len(name) + 2 for name in config.action_names), charset=_CHARACTERS)
+    description = _MAX_DESCRIPTION * (2 if config.content.packs else 1)  # they add names, which may be long
+    return SharedText(description + sum(len(name) + 2 for name in config.action_names), charset=_CHARACTERS)
 
 
 def _name(names: Any, id: float) -> str:
@@ -79,7 +81,7 @@ class _Camera:
 
 
 def _visible_stacks(
-    world: World, index: int, camera: _Camera, labels: np.ndarray, kind: Kind
+    content: ContentSet, world: World, index: int, camera: _Camera, labels: np.ndarray, kind: Kind
 ) -> Iterator[tuple[float, str]]:
     """Yield the distance and line of the nearest dropped stack or falling block of each item in view.
 
@@ -99,19 +101,28 @@ def _visible_stacks(
     for item, stacks in found.items():
         _, count, own = min(stacks, key=lambda stack: stack[0])
         others = sum(stack[1] for stack in stacks) - count
-        what = f"{count} " * (kind == Kind.ITEM) + _name(Item, item) + f", and {others} more in view" * (others > 0)
+        what = (
+            f"{count} " * (kind == Kind.ITEM)
+            + _name(content.Item, item)
+            + f", and {others} more in view" * (others > 0)
+        )
         yield camera.describe(f"{kind.name.lower()} ({what})", rows[own], columns[own])
 
 
 def _visible_lines(batch: Batch, index: int, labels: np.ndarray, depth: np.ndarray) -> list[str]:
     """Return a line for the nearest instance of each thing in view: entities first, and then blocks."""
-    world = batch.on_host(0)[0]
+    world, content = batch.on_host(0)[0], batch.config.content
     camera, things = _Camera(batch.config, depth, world.entities[index].pitch), []
     for label in np.unique(labels[labels > 0]).tolist():
         if label - ENTITY_LABELS not in _DRAWN_SIZES:
-            name = _name(Block, label) if label < ENTITY_LABELS else _name(Kind, label - ENTITY_LABELS)
-            things.append((label < ENTITY_LABELS, *camera.describe(name, *np.nonzero(labels == label))))
-    stacks = [(False, *entry) for kind in _DRAWN_SIZES for entry in _visible_stacks(world, index, camera, labels, kind)]
+            is_block = label < ENTITY_LABELS or label in PACK_BLOCKS
+            name = _name(content.Block, label) if is_block else _name(content.Kind, label - ENTITY_LABELS)
+            things.append((is_block, *camera.describe(name, *np.nonzero(labels == label))))
+    stacks = [
+        (False, *entry)
+        for kind in _DRAWN_SIZES
+        for entry in _visible_stacks(content, world, index, camera, labels, kind)
+    ]
     return [line for _, _, line in sorted(sorted(things)[:_MAX_VISIBLE] + sorted(stacks)[:_MAX_STACKS])]
 
 
@@ -137,10 +148,10 @@ def _inventory_lines(player: PlayerView) -> Iterator[str]:
     yield f"Inventory: {', '.join(f'{count} {item}' for item, count in counts.items()) or 'empty'}."
 
 
-def _crosshair_line(target: Mapping[str, float]) -> str:
+def _crosshair_line(content: ContentSet, target: Mapping[str, float]) -> str:
     if not target["block"] and not target["kind"]:
         return "Crosshair: nothing within reach."
-    name = _name(Kind, target["kind"]) if target["kind"] else _name(Block, target["block"])
+    name = _name(content.Kind, target["kind"]) if target["kind"] else _name(content.Block, target["block"])
     return (
         f"Crosshair: {name}, {target['distance']:.1f} blocks"
         + f", {target['progress']:.0%} dug" * (target["progress"] > 0)
@@ -156,7 +167,7 @@ def _goal_lines(world: WorldView, player: PlayerView, compass: Mapping[str, floa
         yield f"Goal: {math.dist(world.goal, player.pos):.1f} blocks, {turn}{level}."
     if shape := {cell: block for cell, block in world.blueprint.items() if block}:
         cells = ", ".join(f"{cell}{' done' * (world.get_block(*cell) == block)}" for cell, block in shape.items())
-        yield f"Build with {_name(Block, next(iter(shape.values())))}, and only here: {cells}."
+        yield f"Build with {next(iter(shape.values())).name.lower()}, and only here: {cells}."
 
 
 def describe(batch: Batch, index: int) -> str:
@@ -168,8 +179,14 @@ def describe(batch: Batch, index: int) -> str:
     )
     player = world.players[index]
     visible = _visible_lines(batch, index, seen["segmentation"], seen["depth"])
-    craftable = [_name(Item, config.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])]
-    lines = [*_status_lines(player, vitals), *_goal_lines(world, player, compass), _crosshair_line(target)]
+    craftable = [
+        _name(config.content.Item, config.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])
+    ]
+    lines = [
+        *_status_lines(player, vitals),
+        *_goal_lines(world, player, compass),
+        _crosshair_line(config.content, target),
+    ]
     lines.append("In view, with the turn that aims at each:" if visible else "In view: only sky.")
     lines += [*visible, *_inventory_lines(player)]
     if failure := last_failure(batch, index):

@@ -320,7 +320,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         self._put_task(task_number(self._batch.configs, number), task)
 
     def _put_task(self, number: int, task: TaskSource) -> None:
-        config = self._batch.configs.configure(load_task(task))
+        config = self._batch.configs.configure(load_task(task, packs=self._batch.configs.packs))
         try:
             self._batch.put_task(number, config)
         finally:  # Ctrl-C is raised after the change

@@ -419,8 +419,8 @@ class Batch:
         origins = tuple(map(self.configs.origin_of, numbers[list(indices)].tolist(), configs))
         lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
         levels = tuple(map(bytes, self.backend.to_numpy(self.buffers["levels"])[list(indices)]))
-        images = tuple(self.images(indices))
-        return Snapshot(state_version(), tasks, images, tuple(ended), lineages, failures, levels, origins)
+        images, packs = tuple(self.images(indices)), self.config.content.records
+        return Snapshot(state_version(), tasks, images, tuple(ended), lineages, failures, levels, origins, packs)
 
     @defer_interrupts
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:

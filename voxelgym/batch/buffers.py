@@ -11,10 +11,9 @@ from voxelgym.backends.base import Backend, Tensor
 from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.levels import allocate_levels
 from voxelgym.batch.memory import WorldMemory
-from voxelgym.content.art.atlas import skin_table, texture_table
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sensors.registry import SENSORS, SensorSet
-from voxelgym.state.events import EVENT_COLUMNS
+from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import MAX_ENTITIES
 from voxelgym.tasks.env_config import EnvConfig
@@ -45,10 +44,11 @@ def allocate_buffers(
     """Return the arrays that all shards share, by the name of their field in `Shard`."""
     agents, sensor_set = worlds * config.players, config.sensor_set
     shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, achievements)}
-    shapes |= {"events": (agents, EVENT_COLUMNS)} if events else {}
+    shapes |= {"events": (agents, (PACK_EVENT_STARTS if config.content.packs else EVENT_STARTS)[-1])} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
     shapes["actions"] = (agents,) if config.discrete else (agents, len(config.head_sizes))
     shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
+    shapes |= {} if sensor_set.xray else {"sight": (agents, *sensor_set.voxel_size)}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     if extensions := config.extension_set.extensions:
         spaces = {buffer_of(one.name): one.space for one in extensions if one.space is not None}
@@ -61,8 +61,8 @@ def allocate_buffers(
     if sensor_set.casts_rays:
         buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
         buffers |= {
-            "textures": backend.upload(texture_table().tobytes()),
-            "skins": backend.upload(skin_table().tobytes()),
+            "textures": backend.upload(config.content.textures.tobytes()),
+            "skins": backend.upload(config.content.skins.tobytes()),
         }
     return buffers
 

@@ -8,8 +8,8 @@ from voxelgym.batch.entity_views import stack_as_tuple
 from voxelgym.batch.filling import containers_in
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.view import View
-from voxelgym.content.ids import Block, Item, lookup
-from voxelgym.content.packing import content
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import lookup
 from voxelgym.content.tables import Behaviour
 from voxelgym.errors import check_int, is_sequence
 from voxelgym.signals import defer_interrupts
@@ -21,13 +21,13 @@ from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH
 from voxelgym.state.world import MAX_CONTAINERS, World
 
 
-def _behaviour(world: World, cell: Cell, *wanted: Behaviour) -> Behaviour:
+def _behaviour(content: ContentSet, world: World, cell: Cell, *wanted: Behaviour) -> Behaviour:
     """Return the behaviour of the block at a cell, or raise ValueError if it is none of `wanted`."""
     block = read_blocks(world, cell, (1, 1, 1)).item()
-    if content().blocks[block].behaviour not in wanted:
+    if world.content.blocks[block].behaviour not in wanted:
         names = " or ".join(behaviour.name.lower() for behaviour in wanted)
-        raise ValueError(f"There is no {names} at {cell}: the block there is {Block(block).name.lower()}.")
-    return Behaviour(content().blocks[block].behaviour)
+        raise ValueError(f"There is no {names} at {cell}: the block there is {content.Block(block).name.lower()}.")
+    return Behaviour(world.content.blocks[block].behaviour)
 
 
 def _stored_record(world: World, cell: Cell) -> Container | None:
@@ -55,20 +55,20 @@ def _record_for_writing(world: World, cell: Cell, behaviour: Behaviour) -> Conta
     return world.containers[index]
 
 
-def read_sign(world: World, cell: Cell) -> tuple[str, ...]:
+def read_sign(content: ContentSet, world: World, cell: Cell) -> tuple[str, ...]:
     """Return the lines of the sign at a cell."""
-    _behaviour(world, cell, Behaviour.SIGN)
+    _behaviour(content, world, cell, Behaviour.SIGN)
     return sign_lines(_record_for_reading(world, cell))
 
 
-def write_sign(world: World, cell: Cell, lines: Sequence[str]) -> None:
+def write_sign(content: ContentSet, world: World, cell: Cell, lines: Sequence[str]) -> None:
     """Validate the lines, and set them as the text of the sign at a cell."""
     if not is_sequence(lines) or len(lines) > SIGN_LINES:
         raise ValueError(f"A sign takes a list of up to {SIGN_LINES} lines, not {lines!r}.")
     for line in lines:
         if not isinstance(line, str) or len(line) > SIGN_WIDTH or set(line) & set("\0\r\n"):
             raise ValueError(f"A line of a sign is text of up to {SIGN_WIDTH} characters with no break, not {line!r}.")
-    set_sign(_record_for_writing(world, cell, _behaviour(world, cell, Behaviour.SIGN)), lines)
+    set_sign(_record_for_writing(world, cell, _behaviour(content, world, cell, Behaviour.SIGN)), lines)
 
 
 @synchronized
@@ -86,7 +86,7 @@ class ContainerView(View):
         self._behaviour()
 
     def _behaviour(self) -> Behaviour:
-        return _behaviour(self._world, self._cell, Behaviour.CHEST, Behaviour.FURNACE)
+        return _behaviour(self._content, self._world, self._cell, Behaviour.CHEST, Behaviour.FURNACE)
 
     @property
     def _record(self) -> Container:
@@ -110,7 +110,10 @@ class ContainerView(View):
     def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
         """`(item, count, wear)` or None for each slot: a chest's 27, or a furnace's input, fuel and output."""
         slots = self._record.slots
-        return tuple(stack_as_tuple(slots[slot]) for slot in range(CHEST_SLOTS if self.kind == "chest" else OUTPUT + 1))
+        return tuple(
+            stack_as_tuple(self._content, slots[slot])
+            for slot in range(CHEST_SLOTS if self.kind == "chest" else OUTPUT + 1)
+        )
 
     @property
     def burn_ticks(self) -> int:
@@ -134,7 +137,7 @@ class ContainerView(View):
         Raises:
             ValueError: The item is unknown, or the container is gone.
         """
-        name = lookup(Item, item).name.lower()
+        name = lookup(self._content.Item, item).name.lower()
         return sum(stack[1] for stack in self.slots if stack and stack[0] == name)
 
     @defer_interrupts
@@ -151,7 +154,7 @@ class ContainerView(View):
         Raises:
             ValueError: An argument is invalid, the container is gone, or the world can store no more containers.
         """
-        found, wanted = lookup(Item, item), check_int("count", count, 0, 2**31 - 1)
+        found, wanted = lookup(self._content.Item, item), check_int("count", count, 0, 2**31 - 1)
         self._open()
         world, behaviour, slots, left = self._world, self._behaviour(), self._record.slots, wanted
         for slot in sorted(range(CHEST_SLOTS), key=lambda slot: slots[slot].item != found):

@@ -2,12 +2,17 @@
 
 import functools
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
+from typing import Any
 
 from voxelgym.content import tables
-from voxelgym.content.ids import Block, Item, lookup
+from voxelgym.content.content_set import ContentSet, content_with
+from voxelgym.content.ids import lookup
+from voxelgym.content.packs.reading import read_packs
+from voxelgym.content.packs.records import PackRecord
 from voxelgym.tasks.env_config import EnvConfig
 
 
@@ -115,16 +120,38 @@ class ContentView:
     lower-case name, without aliases, in order of id.
     """
 
-    __slots__ = ("_blocks", "_break_speed", "_items", "_recipes", "_smelting", "_tool_speeds")
+    __slots__ = ("_blocks", "_break_speed", "_items", "_recipes", "_set", "_smelting", "_tool_speeds")
 
-    def __init__(self, content: tables.Content, break_speed: float) -> None:
-        rows = {item.name.lower(): content.items[item] for item in Item}
-        self._blocks = {block.name.lower(): _block_info(block, content.blocks[block]) for block in Block}
-        self._items = {name: _item_info(name, row) for name, row in rows.items()}
-        self._recipes = {name: _recipe(name, row.recipe) for name, row in rows.items() if row.recipe.count}
-        self._smelting = {name: _item_name(row.smelts_to) for name, row in rows.items() if row.smelts_to}
+    def __init__(self, content: ContentSet, own: tables.Content, break_speed: float) -> None:
+        self._set, names = content, content.item_names
+        rows = {name: own.items[item] for item, name in names.items()}
+        blocks = (content.block(block) for block in content.Block)
+        self._blocks = {block.name.lower(): _block_info(names, block, own.blocks[block]) for block in blocks}
+        self._items = {name: _item_info(content.item(item), rows[name]) for item, name in names.items()}
+        self._recipes = {name: _recipe(names, name, row.recipe) for name, row in rows.items() if row.recipe.count}
+        self._smelting = {name: names[row.smelts_to] for name, row in rows.items() if row.smelts_to}
         self._tool_speeds = {name: row.speed for name, row in rows.items() if row.tool}
         self._break_speed = break_speed
+
+    @property
+    def Block(self) -> Any:
+        """`voxelgym.Block` or, with content packs, an `IntEnum` that has their blocks too."""
+        return self._set.Block
+
+    @property
+    def Item(self) -> Any:
+        """`voxelgym.Item` or, with content packs, an `IntEnum` that has their items too."""
+        return self._set.Item
+
+    @property
+    def Kind(self) -> Any:
+        """`voxelgym.Kind` or, with content packs, an `IntEnum` that has their mobs too."""
+        return self._set.Kind
+
+    @property
+    def packs(self) -> tuple[PackRecord, ...]:
+        """The `name`, `digest` and `ids` of each content pack, in order."""
+        return self._set.records
 
     @property
     def blocks(self) -> Mapping[str, BlockInfo]:
@@ -161,8 +188,8 @@ class ContentView:
         Raises:
             ValueError: If there is no such block or item.
         """
-        info = self._blocks[lookup(Block, block).name.lower()]
-        held = None if tool is None else self._items[lookup(Item, tool).name.lower()]
+        info = self._blocks[lookup(self.Block, block).name.lower()]
+        held = None if tool is None else self._items[lookup(self.Item, tool).name.lower()]
         if info.hardness is None:
             return None
         speed, gets_drops = self._break_speed, info.tier is None
@@ -175,23 +202,35 @@ class ContentView:
 
 def content_view(config: EnvConfig) -> ContentView:
     """Return the view of a task's content. Tasks with the same tables and break speed share one."""
-    return _cached_view(bytes(config.file.content), config.options.break_speed[0])
+    return _cached_view(config.content, bytes(config.file.content), config.options.break_speed[0])
+
+
+def load_packs(packs: Sequence[str | os.PathLike[str]] | str | os.PathLike[str]) -> ContentView:
+    """Read and check content packs, and return the game's content with them, without making an env.
+
+    Args:
+        packs: Their folders, as for the option `packs`. An env with the same list has the same ids.
+
+    Returns:
+        A view whose `Block`, `Item` and `Kind` have the packs' names, as in `content.Block.RUBY_ORE`.
+
+    Raises:
+        ValueError: If a pack cannot be read or has a fault. The message names the file and the row.
+    """
+    content = content_with(read_packs("packs", packs))
+    return _cached_view(content, content.table_bytes, 1.0)
 
 
 @functools.lru_cache(maxsize=32)
-def _cached_view(content: bytes, break_speed: float) -> ContentView:
-    return ContentView(tables.Content.from_buffer_copy(content), break_speed)
-
-
-def _item_name(item: int) -> str:
-    return Item(item).name.lower()
+def _cached_view(content: ContentSet, own: bytes, break_speed: float) -> ContentView:
+    return ContentView(content, tables.Content.from_buffer_copy(own), break_speed)
 
 
 def _tool_name(tool: int) -> str | None:
     return tables.Tool(tool).name.lower() if tool else None
 
 
-def _block_info(block: Block, row: tables.BlockDef) -> BlockInfo:
+def _block_info(names: Mapping[int, str], block: Any, row: tables.BlockDef) -> BlockInfo:
     drops = (row.drops[index] for index in range(len(row.drops)))
     return BlockInfo(
         id=block,
@@ -200,14 +239,14 @@ def _block_info(block: Block, row: tables.BlockDef) -> BlockInfo:
         hardness=row.hardness if row.hardness >= 0 else None,
         tool=_tool_name(row.tool),
         tier=row.tier if row.tier >= 0 else None,
-        drops=tuple(Drop(_item_name(drop.item), drop.least, drop.most, drop.chance) for drop in drops if drop.item),
+        drops=tuple(Drop(names[drop.item], drop.least, drop.most, drop.chance) for drop in drops if drop.item),
     )
 
 
-def _item_info(name: str, row: tables.ItemDef) -> ItemInfo:
+def _item_info(item: Any, row: tables.ItemDef) -> ItemInfo:
     return ItemInfo(
-        id=Item[name.upper()],
-        name=name,
+        id=item,
+        name=item.name.lower(),
         stack_size=row.stack,
         durability=row.durability or None,
         tool=_tool_name(row.tool),
@@ -218,9 +257,11 @@ def _item_info(name: str, row: tables.ItemDef) -> ItemInfo:
     )
 
 
-def _recipe(name: str, row: tables.Recipe) -> Recipe:
+def _recipe(names: Mapping[int, str], name: str, row: tables.Recipe) -> Recipe:
     parts = (row.ingredients[index] for index in range(len(row.ingredients)))
     ingredients = tuple(
-        Ingredient(tuple(map(_item_name, range(part.item, part.last + 1))), part.count) for part in parts if part.item
+        Ingredient(tuple(names[item] for item in range(part.item, part.last + 1)), part.count)
+        for part in parts
+        if part.item
     )
     return Recipe(name, row.count, ingredients, bool(row.needs_table))

@@ -9,8 +9,8 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.coordinates import Vector, checked_position, checked_vector
 from voxelgym.batch.locking import holding_lock, synchronized
 from voxelgym.batch.view import View
-from voxelgym.content.ids import Item, Kind
-from voxelgym.content.packing import content
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Goal, Group
 from voxelgym.errors import check_bool, check_float, check_int
 from voxelgym.signals import defer_interrupts
@@ -28,9 +28,9 @@ def field_property(owner: str, name: str, check: Callable[[Any], Any], doc: str)
     )
 
 
-def stack_as_tuple(stack: Stack) -> tuple[str, int, int] | None:
+def stack_as_tuple(content: ContentSet, stack: Stack) -> tuple[str, int, int] | None:
     """Return a stack as (item name, count, wear), or None if it is empty."""
-    return (Item(stack.item).name.lower(), stack.count, stack.wear) if stack.count else None
+    return (content.item_names[stack.item], stack.count, stack.wear) if stack.count else None
 
 
 @synchronized
@@ -53,7 +53,7 @@ class BodyView(View):
     @property
     def kind(self) -> str:
         """The name of its `Kind`, in lower case, such as "pig" or "player"."""
-        return Kind(self._kind).name.lower()
+        return self._content.Kind(self._kind).name.lower()
 
     @property
     def pos(self) -> Vector:
@@ -91,7 +91,10 @@ class BodyView(View):
     @health.setter
     def health(self, value: float) -> None:
         body = self._body
-        body.health, body.death_timer = check_float("health", value, 0, content().kinds[self._kind].health), 0
+        body.health, body.death_timer = (
+            check_float("health", value, 0, self._content.tables.kinds[self._kind].health),
+            0,
+        )
 
     yaw = field_property(
         "_body",
@@ -170,7 +173,7 @@ class EntityView(BodyView):
     @property
     def item(self) -> str | None:
         """The item of a dropped stack or a falling block, or a sheep's wool or a pig's saddle. Otherwise None."""
-        stack = stack_as_tuple(self._body.stack)
+        stack = stack_as_tuple(self._content, self._body.stack)
         return stack[0] if stack else None
 
     @property
@@ -183,12 +186,16 @@ class EntityView(BodyView):
         """The ticks until it explodes, or None if its fuse is not burning."""
         body = self._body
         burning = body.fuse_ticks > 0 or self._kind == Kind.TNT
-        return content().kinds[self._kind].fuse - body.fuse_ticks if burning else None
+        return self._content.tables.kinds[self._kind].fuse - body.fuse_ticks if burning else None
 
     @property
     def goal(self) -> str | None:
         """A mob's current AI goal, such as "wander" or "chase". It is None for an entity that is not a mob."""
-        return Goal(self._body.mind.goal).name.lower() if content().kinds[self._kind].group >= Group.MONSTER else None
+        return (
+            Goal(self._body.mind.goal).name.lower()
+            if self._content.tables.kinds[self._kind].group >= Group.MONSTER
+            else None
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EntityView) and self._key() == other._key()

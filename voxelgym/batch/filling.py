@@ -9,7 +9,6 @@ import numpy as np
 from voxelgym.batch.coordinates import Cell
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.ids import Block
-from voxelgym.content.packing import content
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import native
 from voxelgym.signals import defer_interrupts
@@ -50,12 +49,12 @@ def _fill_box(
     replaced: list[int],
 ) -> None:
     _write_edits(world, memory, index, corner, size, block, data)
-    if any(content().blocks[old].behaviour >= Behaviour.CHEST for old in replaced):
+    if any(world.content.blocks[old].behaviour >= Behaviour.CHEST for old in replaced):
         for place in reversed(containers_in(world, corner, size)):
-            if world.containers[place].behaviour != content().blocks[block].behaviour:
+            if world.containers[place].behaviour != world.content.blocks[block].behaviour:
                 remove_container(world, place)
     removed_log = Block.LOG in replaced and block != Block.LOG
-    removed_redstone = any(content().blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
+    removed_redstone = any(world.content.blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
     box = RegionUpdate(Region(ctypes.addressof(world), *corner, *size), removed_log, removed_redstone)
     while box.next_cell >= 0:
         native.load(wake_region)(box)

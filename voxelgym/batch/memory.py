@@ -19,7 +19,6 @@ from voxelgym.jit.structs import dtype_of
 from voxelgym.sim.world.chunk_cache import MAX_REQUEST_DISTANCE, half_height
 from voxelgym.sim.world.edits import CHUNK_SHIFT
 from voxelgym.state.capacity import Counts, required_capacity
-from voxelgym.state.events import EVENT_COLUMNS
 from voxelgym.state.world import (
     GROWING_POOLS,
     HEIGHT,
@@ -101,6 +100,7 @@ class WorldMemory:
         self.lengths |= {"players": players, "columns": players * 4**window_bits}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
+        self.lengths |= {"packs": 1} if configs[0].content.packs else {}
         self.spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
         self.reserve: Sequence[int] = tasks.reserve  # the most that a new episode holds in each growing pool
         self.revision = 0  # rises whenever the host may have filled or grown a pool
@@ -194,9 +194,9 @@ class WorldMemory:
             del self._allocations[key]
 
     def record_events_in(self, events: Tensor) -> None:
-        """Point each world at its rows of `events`, which has shape (agents, EVENT_COLUMNS)."""
+        """Point each world at its rows of `events`, which has shape (agents, columns)."""
         with self._backend.editing(self.address, _WORLD, self.count) as worlds:
-            length = self._players * EVENT_COLUMNS
+            length = self._players * events.shape[1]
             size = length * _element_size("events")
             worlds["events"]["address"] = self._backend.address(events) + size * np.arange(self.count)
             worlds["events"]["length"] = length
@@ -234,6 +234,7 @@ class WorldMemory:
             "players": self._players,
             "pathfinders": world.state.pathfinder_count,
             "extension": len(world.extension),
+            "packs": len(world.packs),
         }
         counts |= {name: getattr(world.state, counter) for name, counter in GROWING_POOLS.items()}
         pools = {
@@ -257,8 +258,9 @@ class WorldMemory:
         self._backend.write(world.entities.address, image.entities.ljust(vacated, b"\0"))
         for name in ("players", "parked", "edits", "updates", "containers", "pathfinders"):
             self._backend.write(getattr(world, name).address, getattr(image, name))
-        if size := len(world.extension) * _element_size("extension"):
-            self._backend.write(world.extension.address, image.extension.ljust(size, b"\0"))
+        for name in ("extension", "packs"):  # an image may lack these
+            if size := len(getattr(world, name)) * _element_size(name):
+                self._backend.write(getattr(world, name).address, getattr(image, name).ljust(size, b"\0"))
         self._backend.write(self.address_of(index) + World.layout["state"].offset, image.state)
 
     def drop_columns(self, index: int, chunk_keys: np.ndarray | None) -> None:

@@ -8,8 +8,8 @@ from voxelgym.batch.container_view import ContainerView, write_sign
 from voxelgym.batch.coordinates import Cell, checked_cell
 from voxelgym.batch.entity_views import BodyView, EntityView, field_property, stack_as_tuple
 from voxelgym.batch.locking import synchronized
-from voxelgym.content.ids import Item, Kind, lookup
-from voxelgym.content.packing import content
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Kind, lookup
 from voxelgym.content.recipes import match, recipes_in
 from voxelgym.errors import check_bool, check_float, check_int, check_sequence, is_sequence
 from voxelgym.signals import defer_interrupts
@@ -28,12 +28,12 @@ Grid = Sequence[Sequence[str | int | None]]
 Slot = int | tuple[Sequence[int], int]  # one of the player's, or a container's cell and one of its slots
 
 
-def _grid_ids(grid: Grid) -> list[list[int]]:
+def _grid_ids(content: ContentSet, grid: Grid) -> list[list[int]]:
     """Validate a crafting grid, and return its item ids, with 0 for an empty cell."""
     rows = [row for row in grid if is_sequence(row)] if is_sequence(grid) and len(grid) <= 3 else []
     if not 1 <= len(rows) <= 3 or len(rows) != len(grid) or {len(row) for row in rows} not in ({1}, {2}, {3}):
         raise ValueError(f"A grid is up to 3 equal rows of up to 3 items or None, not {grid!r}.")
-    return [[0 if cell is None else int(lookup(Item, cell)) for cell in row] for row in rows]
+    return [[0 if cell is None else int(lookup(content.Item, cell)) for cell in row] for row in rows]
 
 
 @synchronized
@@ -139,12 +139,12 @@ class PlayerView(BodyView):
     def slots(self) -> tuple[tuple[str, int, int] | None, ...]:
         """`(item, count, wear)` or None for each of the 40 slots: 9 of hotbar, 27 of storage, and then 4 of armour."""
         slots = self._player.slots
-        return tuple(stack_as_tuple(slots[slot]) for slot in range(len(slots)))
+        return tuple(stack_as_tuple(self._content, slots[slot]) for slot in range(len(slots)))
 
     @property
     def held(self) -> tuple[str, int, int] | None:
         """`(item, count, wear)` of the selected hotbar slot, or None if the hand is empty."""
-        return stack_as_tuple(inventory.held_stack(self._player))
+        return stack_as_tuple(self._content, inventory.held_stack(self._player))
 
     @defer_interrupts
     def give(self, item: str | int, count: int = 1) -> int:
@@ -160,7 +160,7 @@ class PlayerView(BodyView):
         Raises:
             ValueError: The item is unknown, or `count` is not an integer of at least 0.
         """
-        found, count = lookup(Item, item), check_int("count", count, 0, 2**31 - 1)
+        found, count = lookup(self._content.Item, item), check_int("count", count, 0, 2**31 - 1)
         return inventory.give(self._world, self._player, found, min(count, 64 * INVENTORY_SLOTS), 0)
 
     def count(self, item: str | int) -> int:
@@ -175,7 +175,7 @@ class PlayerView(BodyView):
         Raises:
             ValueError: The item is unknown.
         """
-        return inventory.count_of(self._player, lookup(Item, item))
+        return inventory.count_of(self._player, lookup(self._content.Item, item))
 
     @defer_interrupts
     def equip(self, item: str | int) -> None:
@@ -187,7 +187,7 @@ class PlayerView(BodyView):
         Raises:
             ValueError: The item is unknown, or the player has none.
         """
-        found = lookup(Item, item)
+        found = lookup(self._content.Item, item)
         if not self.count(found):
             raise ValueError(f"The player has no {found.name.lower()} to equip: give one first.")
         inventory.equip(self._player, found)
@@ -204,9 +204,9 @@ class PlayerView(BodyView):
         Raises:
             ValueError: The grid has a bad shape or an unknown item.
         """
-        formulas = recipes_in(self._world.content)
-        item = match(_grid_ids(grid), formulas)
-        return None if item is None else (Item(item).name.lower(), formulas[item].count)
+        formulas = recipes_in(self._world.content, self._content.definitions.recipes)
+        item = match(_grid_ids(self._content, grid), formulas)
+        return None if item is None else (self._content.item_names[item], formulas[item].count)
 
     @defer_interrupts
     def craft(self, grid: Grid) -> tuple[str, int]:
@@ -221,10 +221,10 @@ class PlayerView(BodyView):
         Raises:
             ValueError: No recipe matches, an ingredient is lacking, or a crafting table is needed and out of reach.
         """
-        ids, made = _grid_ids(grid), self.match_recipe(grid)
+        ids, made = _grid_ids(self._content, grid), self.match_recipe(grid)
         if made is None:
             raise ValueError(f"No recipe matches {grid!r}.")
-        result = lookup(Item, made[0])
+        result = lookup(self._content.Item, made[0])
         product = self._world.content.items[result]
         if (max(len(ids), len(ids[0])) > 2 or product.recipe.needs_table) and not has_crafting_table(
             self._world, self._number
@@ -233,7 +233,8 @@ class PlayerView(BodyView):
         needed = Counter(item for row in ids for item in row if item)
         for item, count in needed.items():
             if self.count(item) < count:
-                raise ValueError(f"The grid needs {count} {Item(item).name.lower()}, and there are {self.count(item)}.")
+                name = self._content.item_names[item]
+                raise ValueError(f"The grid needs {count} {name}, and there are {self.count(item)}.")
         for item, count in needed.items():
             inventory.consume(self._player, item, item, count, is_recoverable(product, item))
         give_crafted(self._world, self._number, result, made[1])
@@ -294,7 +295,7 @@ class PlayerView(BodyView):
         Raises:
             ValueError: There is no sign there, it is out of reach, or the text does not fit.
         """
-        write_sign(self._world, self._within_reach(pos), lines)
+        write_sign(self._content, self._world, self._within_reach(pos), lines)
         self._make_room()
 
     def _within_reach(self, pos: Sequence[int]) -> Cell:
@@ -318,4 +319,4 @@ class PlayerView(BodyView):
     def _accepts(self, container: ContainerView | None, slot: int, item: int) -> bool:
         if container:
             return container._accepts(slot, item)
-        return slot < INVENTORY_SLOTS or content().items[item].worn == 1 + slot - INVENTORY_SLOTS
+        return slot < INVENTORY_SLOTS or self._content.tables.items[item].worn == 1 + slot - INVENTORY_SLOTS

@@ -9,10 +9,12 @@ import numpy as np
 
 from voxelgym.batch.lineage import Lineage
 from voxelgym.batch.task_list import Origin, TaskList
+from voxelgym.content.packs.records import PackRecord, check_same_packs
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sim.world.edits import VALUE_BITS, key_position
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Entity, Player
+from voxelgym.state.packs import PackState
 from voxelgym.state.world import RULES_VERSION, Pathfinder, Update, WorldState
 from voxelgym.tasks.env_config import EnvConfig
 
@@ -30,6 +32,7 @@ class WorldImage:
     containers: bytes
     pathfinders: bytes
     extension: bytes = b""  # the state of users' tick rules, if the env has any
+    packs: bytes = b""  # a PackState, if the env has content packs
 
     def hash(self) -> int:
         """Return a 64-bit hash. `state` holds the lengths of the other parts, so joining them is not ambiguous."""
@@ -38,9 +41,10 @@ class WorldImage:
 
     def without_reached(self) -> "WorldImage":
         """Return a copy in which no player has a record of the blocks that it has touched."""
-        players = bytearray(self.players)
+        players, packs = bytearray(self.players), bytearray(self.packs)
         np.frombuffer(players, dtype_of(Player))["score"]["reached"] = 0
-        return replace(self, players=bytes(players))
+        np.frombuffer(packs, dtype_of(PackState))["reached"] = 0
+        return replace(self, players=bytes(players), packs=bytes(packs))
 
 
 @functools.cache
@@ -55,8 +59,8 @@ class Snapshot:
     """The saved state of one or more worlds, from an env's `snapshot()`. `len()` gives the number of worlds.
 
     It is immutable, and can be pickled and restored any number of times. It fits any env, on any device, that has the
-    same terrain, players, counted events and rules version. A task from `add_task` or `replace_task` is matched
-    exactly. It is for use within a run, and is not a storage format.
+    same terrain, players, counted events, content packs and rules version. A task from `add_task` or `replace_task` is
+    matched exactly. It is for use within a run, and is not a storage format.
     """
 
     _version: str
@@ -67,6 +71,7 @@ class Snapshot:
     _failures: tuple[str, ...] = field(default=(), repr=False, compare=False)  # see api/action_failures.py
     _levels: tuple[bytes, ...] = field(default=(), repr=False, compare=False)  # each world's `Level`, or empty
     _origins: tuple[Origin, ...] = field(default=(), repr=False, compare=False)  # of each world's task, or empty
+    _packs: tuple[PackRecord, ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self._images)
@@ -78,6 +83,7 @@ def tasks_for(snapshot: Snapshot, tasks: TaskList, worlds: int) -> list[tuple[in
         raise TypeError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}.")
     if snapshot._version != state_version():
         raise ValueError(f"The snapshot is of rules version {snapshot._version}, and this is {state_version()}.")
+    check_same_packs("The snapshot", snapshot._packs, tasks.first.content.records)
     records = list(itertools.zip_longest(snapshot._tasks, snapshot._origins))
     found = {(task, origin): tasks.resolve(task[0], task[1], origin) for task, origin in set(records)}
     if len(snapshot) not in (1, worlds):

@@ -4,8 +4,8 @@ from typing import Any
 
 from voxelgym.batch.coordinates import Vector
 from voxelgym.batch.memory import WorldMemory
+from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Kind
-from voxelgym.content.packing import content
 from voxelgym.content.spawn_checks import check_spawn_item
 from voxelgym.errors import check_int
 from voxelgym.signals import defer_interrupts
@@ -17,19 +17,27 @@ _MAX_ORB_POINTS = 30_000
 WORLD_IS_FULL = f"A world holds {MAX_ENTITIES:,} active entities, and this one is full."
 
 
-def checked_load(kind: Any, item: str | int | None, count: int) -> tuple[int, int]:
+def checked_load(content: ContentSet, kind: Any, item: str | int | None, count: int) -> tuple[int, int]:
     """Return the id of a new entity's item, or 0, and its count. Raise ValueError if they do not suit the kind."""
-    held = check_spawn_item(kind, item)
-    most = _MAX_ORB_POINTS if kind == Kind.XP_ORB else content().items[held].stack if held and kind == Kind.ITEM else 1
+    held = check_spawn_item(content, kind, item)
+    stack = content.tables.items[held].stack if held and kind == Kind.ITEM else 1
+    most = _MAX_ORB_POINTS if kind == Kind.XP_ORB else stack
     return int(held or 0), check_int("count", count, 1, most)
 
 
 @defer_interrupts
 def spawn_entity(
-    world: World, memory: WorldMemory, index: int, kind: Any, place: Vector, item: str | int | None, count: int
+    content: ContentSet,
+    world: World,
+    memory: WorldMemory,
+    index: int,
+    kind: Any,
+    place: Vector,
+    item: str | int | None,
+    count: int,
 ) -> Entity:
     """Validate `item` and `count`, and add an entity in the first free slot. Raise ValueError if there is none."""
-    held, count = checked_load(kind, item, count)
+    held, count = checked_load(content, kind, item, count)
     memory.make_room(index)
     kinds = world.entities.numpy()["kind"][: world.state.entity_end + 1]
     if kinds[slot := int(kinds.argmin())]:

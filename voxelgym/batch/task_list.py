@@ -8,6 +8,7 @@ from typing import Any
 from voxelgym.state.capacity import Counts
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.encoding import Encoded
+from voxelgym.tasks.files.packs import EnvPacks
 from voxelgym.tasks.files.task import TaskFile, decode_task
 
 MAX_TASKS = 1_000_000
@@ -22,9 +23,11 @@ class TaskList(Sequence[EnvConfig]):
     Args:
         configs: The tasks that the batch is made with.
         configure: Applies the env's options to a later task, and raises ValueError if that cannot join the batch.
+        packs_are_option: Whether the content packs were given to the env, and did not come from the first task.
 
     Attributes:
         first: The task that the batch's spaces and extensions came from, even if it has been replaced.
+        packs: The content packs that later tasks are read with.
         ids: The id of each task.
         achievements: The column of `info["achievements"]` for each name.
         has_success: Whether a task has a success condition.
@@ -32,7 +35,12 @@ class TaskList(Sequence[EnvConfig]):
         reserve: The most that a new world can hold in each growing pool.
     """
 
-    def __init__(self, configs: Iterable[EnvConfig], configure: Callable[[TaskFile], EnvConfig] | None = None) -> None:
+    def __init__(
+        self,
+        configs: Iterable[EnvConfig],
+        configure: Callable[[TaskFile], EnvConfig] | None = None,
+        packs_are_option: bool = False,
+    ) -> None:
         self._configs: list[EnvConfig] = []
         self._numbers: dict[Hashable, dict[int, None]] = {}  # ordered sets, by lower-case name and by tables
         self._replaced: set[int] = set()  # the numbers whose task has been replaced
@@ -45,6 +53,7 @@ class TaskList(Sequence[EnvConfig]):
             self.include_needs(config)
             self.put(len(self), config)
         self.first, self._initial_count = self._configs[0], len(self._configs)
+        self.packs = EnvPacks(self.first.content, packs_are_option)
 
     @classmethod
     def of(cls, configs: Sequence[EnvConfig]) -> "TaskList":
@@ -155,7 +164,7 @@ class TaskList(Sequence[EnvConfig]):
             yield number, self._configs[number]
         elif number in self._replaced:
             try:
-                yield number, self.configure(decode_task(tables))
+                yield number, self.configure(decode_task(self.first.content, tables))
             except ValueError:  # the snapshot is of another batch, with other spaces
                 pass
         yield from ((other, self._configs[other]) for other in equal)

@@ -1,6 +1,7 @@
 """The base class of the live views of worlds, players, entities and containers."""
 
 from voxelgym.batch.batch import Batch
+from voxelgym.content.content_set import ContentSet
 from voxelgym.state.world import World
 
 
@@ -15,6 +16,10 @@ class View:
     @property
     def _world(self) -> World:
         return self._batch.on_host(self._index)[0]
+
+    @property
+    def _content(self) -> ContentSet:
+        return self._batch.config.content
 
     def _make_room(self) -> None:
         """Grow the world's pools if needed. Call it after adding to one, since a step assumes spare capacity."""

@@ -18,7 +18,7 @@ from voxelgym.batch.locking import synchronized
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.batch.view import View
-from voxelgym.content.ids import Block, Kind, lookup
+from voxelgym.content.ids import Block, lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import check_int
 from voxelgym.saves.writing import save_world
@@ -73,7 +73,7 @@ class WorldView(View):
     def blueprint(self) -> dict[Cell, Any]:
         """The `Block` that each (x, y, z) cell of the building site must hold. Cells outside the shape map to air."""
         world = self._world
-        site, block = world.state.scenery.site, Block(world.task.stage.blueprint.block)
+        site, block = world.state.scenery.site, self._content.block(world.task.stage.blueprint.block)
         spans = (
             range(site.x, site.x + site.size_x),
             range(site.y, site.y + site.size_y),
@@ -109,12 +109,12 @@ class WorldView(View):
             z: Its z coordinate.
 
         Returns:
-            A `Block`.
+            A `Block` or, for a block of a content pack, a member of `content.Block`.
 
         Raises:
             ValueError: A coordinate is not an integer, or is beyond the world border.
         """
-        return Block(read_blocks(self._world, checked_cell("The place", (x, y, z)), [1, 1, 1]).item())
+        return self._content.block(read_blocks(self._world, checked_cell("The place", (x, y, z)), [1, 1, 1]).item())
 
     def get_data(self, x: int, y: int, z: int) -> int:
         """Read a block's data value, which holds such things as its facing or a fluid's level.
@@ -182,7 +182,7 @@ class WorldView(View):
                 raise ValueError(
                     f"{cell} is outside classic terrain, which is {CLASSIC_SIDE} wide and {CLASSIC_HEIGHT} high."
                 )
-        block, data = int(lookup(Block, block)), check_int("data", data, 0, DATA_VALUES - 1)
+        block, data = int(lookup(self._content.Block, block)), check_int("data", data, 0, DATA_VALUES - 1)
         fill_box(*self._batch.on_host(self._index), corner, size, block, data)
 
     def container(self, x: int, y: int, z: int) -> ContainerView:
@@ -215,7 +215,7 @@ class WorldView(View):
         Raises:
             ValueError: The block there is not a sign.
         """
-        return read_sign(self._world, checked_cell("The place", (x, y, z)))
+        return read_sign(self._content, self._world, checked_cell("The place", (x, y, z)))
 
     def spawn(
         self, kind: str | int, pos: Sequence[float], *, item: str | int | None = None, count: int = 1
@@ -234,8 +234,8 @@ class WorldView(View):
         Raises:
             ValueError: An argument is invalid or does not suit the kind, or the world has no room for more entities.
         """
-        found, place = lookup(Kind, kind), checked_position(pos)
-        entity = spawn_entity(*self._batch.on_host(self._index), found, place, item, count)
+        found, place = lookup(self._content.Kind, kind), checked_position(pos)
+        entity = spawn_entity(self._content, *self._batch.on_host(self._index), found, place, item, count)
         return EntityView(self._batch, self._index, entity)
 
     def entities(self) -> list[EntityView]:
@@ -256,7 +256,7 @@ class WorldView(View):
             ValueError: `path` holds something other than a readable world, or cannot be written.
             OSError: Writing failed, as on a full disk. An earlier world at `path` is unchanged.
         """
-        save_world(path, self._world, self._batch.config_of(self._index).map)
+        save_world(path, self._world, self._batch.config_of(self._index).map, self._content)
 
 
 class WorldViews(Sequence[WorldView]):

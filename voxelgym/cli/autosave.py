@@ -21,6 +21,7 @@ from voxelgym.saves.level import is_world
 from voxelgym.saves.writing import save_world
 from voxelgym.signals import stop_requests
 from voxelgym.state.world import World
+from voxelgym.tasks.files.packs import packs_in
 
 SAVE_SECONDS = 300.0
 
@@ -48,7 +49,7 @@ def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[s
     folder.parent.mkdir(parents=True, exist_ok=True)
     busy = f"Another game has {args.world} open, and would save over this one."
     stack.enter_context(locked(folder.with_name(f".{folder.name}.lock"), busy))
-    if is_world(args.world) and any(load_task(task).reserve):
+    if is_world(args.world) and any(load_task(task, packs=packs_in(flags.env_options(args))).reserve):
         raise ValueError(
             f"{task} adds structures or mobs at each start, which would be saved into {args.world}. "
             "Resume it with Sandbox, or give it as --terrain, which saves nothing."
@@ -80,7 +81,8 @@ class Autosave:
                 warnings.warn(f"The episode is over. Those that follow are not saved in {self._folder}.", stacklevel=1)
 
     def _save(self, copy: WorldMemory) -> None:
-        save_world(self._folder, World.from_address(copy.address_of(0)), self._match.batch.config.map)
+        config = self._match.batch.config
+        save_world(self._folder, World.from_address(copy.address_of(0)), config.map, config.content)
 
     def _save_copy(self, copy: WorldMemory) -> None:
         try:

@@ -27,7 +27,11 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
         ValueError: If the env has several agents.
     """
     options = {name: value for name, value in flags.env_options(args).items() if name not in ("device", "num_threads")}
-    defaults = make_config(task, {}).options
+    config = make_config(task, {"packs": options.get("packs")})
+    defaults, metadata = config.options, dict[str, Any](rules_version=RULES_VERSION)
+    if config.content.packs:  # the episodes replay only with these very packs
+        options["packs"] = [pack.pinned() for pack in config.content.packs]
+        metadata["packs"] = [record.as_table() for record in config.content.records]
     if options.pop("seed_pool", None) or defaults.seed_pool:  # a reset with an episode's seed must start that world
         options["seed_pool"] = None
     if defaults.num_agents or args.num_agents:
@@ -35,9 +39,7 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
         raise ValueError(f"A Minari dataset is of one agent: {cause}.")
     if "terrain" in options and options["terrain"].lower() not in TERRAINS:
         options["terrain"] = str(Path(options["terrain"]).expanduser().absolute())
-    return DatasetWriter(
-        args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, {"rules_version": RULES_VERSION}
-    )
+    return DatasetWriter(args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, metadata)
 
 
 class Collector:

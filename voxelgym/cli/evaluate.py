@@ -40,7 +40,7 @@ def _chosen_seeds(args: argparse.Namespace) -> Seeds | None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     """Evaluate the policy, draw any --plot, and return the report of `voxelgym.evaluate` with the policy's name."""
-    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
+    task, make_policy = resolve_id(args.task, args.packs), flags.policy_maker(args)
     if args.plot:
         check_chart_path(args.plot)
     seeds = _chosen_seeds(args)

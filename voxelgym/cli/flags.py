@@ -2,8 +2,10 @@
 
 import argparse
 import math
+import os
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from voxelgym.api.policies import PolicyMaker, load_policy
@@ -57,6 +59,10 @@ def _obs(text: str) -> str | list[str]:
     return text if text in PRESETS else names(text)
 
 
+def _folders(text: str) -> list[str]:
+    return [text] if os.path.exists(text) else text.split(",")
+
+
 _ARGPARSE_SETTINGS: dict[type, dict[str, Any]] = {  # by the `type` of an option's Flag
     str: {},
     int: {"type": int},
@@ -64,6 +70,7 @@ _ARGPARSE_SETTINGS: dict[type, dict[str, Any]] = {  # by the `type` of an option
     bool: {"action": argparse.BooleanOptionalAction},
     tuple: {"type": size},
     list: {"type": _obs},
+    Path: {"type": _folders, "action": "extend"},
 }
 
 
@@ -79,7 +86,7 @@ def _env_flags() -> dict[str, dict[str, Any]]:
     for name, spec in OPTION_SPECS.items():
         if spec.flag:
             metavar = {"metavar": spec.flag.metavar} if spec.flag.metavar else {}
-            note = ", joined by commas" * (spec.flag.type is list)
+            note = ", joined by commas" * (spec.flag.type in (list, Path))
             found[name] = _ARGPARSE_SETTINGS[spec.flag.type] | metavar | {"help": _flag_help(spec.help) + note}
     # The step limit is Gymnasium's own argument, and so not a field of Options.
     return found | {"max_episode_steps": {"type": at_least(1), "metavar": "N", "help": "the step limit of an episode"}}

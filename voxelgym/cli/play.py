@@ -31,7 +31,7 @@ from voxelgym.terminal import print_facts
 
 _SIZE = (720, 1280)  # height and width
 _SLOW_SIZE, _SLOW_DISTANCE = (480, 854), 48.0  # without a GPU
-_CLIENT_OPTIONS = ("fov", "gamma")  # the env options that a client may set; the server sets the rest
+_CLIENT_OPTIONS = ("fov", "gamma", "packs")  # the env options that a client may set; the server sets the rest
 _LOCAL_DEFAULTS = {"task": "Sandbox", "policy": "random", "seed": 0, "people": 1, "dataset": None, "world": None}
 
 
@@ -74,7 +74,7 @@ def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[
     options = autosave.claim_world(args, task, stack)
     if args.people > 1 and args.dataset:
         raise ValueError("A Minari dataset is of one agent: leave out --people.")
-    if args.people > (args.num_agents or make_config(task, {}).players):
+    if args.people > (args.num_agents or make_config(task, {"packs": options.get("packs")}).players):
         if args.num_agents:
             raise ValueError(f"{args.people} people need --num-agents {args.people} or more.")
         options["num_agents"] = args.people
@@ -114,10 +114,11 @@ def _join(args: argparse.Namespace) -> dict[str, Any]:
     changed = [name for name, default in _LOCAL_DEFAULTS.items() if getattr(args, name) != default]
     for name in (name for name in (*changed, *camera_options) if name not in _CLIENT_OPTIONS):
         raise ValueError(f"With --connect, leave out {'TASK' if name == 'task' else '--' + name.replace('_', '-')}.")
-    Options().updated(camera_options)
+    packs = Options().updated(camera_options).packs
+    camera_options.pop("packs", None)
     renderer, size, distance = _view(args)
     seat = NO_SEAT if args.spectate else ANY_SEAT if args.seat is None else args.seat
-    with closing(Client.connect(args.connect, args.token, seat, distance)) as client:
+    with closing(Client.connect(args.connect, args.token, seat, distance, packs)) as client:
         role = "as a spectator" if client.seat == NO_SEAT else f"in seat {client.seat}"
         print(f"Joined {role}. The window opens at the next step.", flush=True)
         while not client.state:
@@ -143,7 +144,7 @@ def _play_locally(args: argparse.Namespace) -> dict[str, Any]:
 
     if args.token or args.spectate or args.seat is not None:
         raise ValueError("--token, --seat and --spectate go with --connect.")
-    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
+    task, make_policy = resolve_id(args.task, args.packs), flags.policy_maker(args)
     with ExitStack() as stack:
         options, (renderer, size, distance) = _env_options(args, task, stack), _view(args)
         writer = open_dataset(args, task, "voxelgym play") if args.dataset else None

@@ -63,7 +63,7 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     """Roll out the policy, write any --dataset, and return the speed and the episode statistics."""
-    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
+    task, make_policy = resolve_id(args.task, args.packs), flags.policy_maker(args)
     algorithm = "scripted expert" if args.policy == "expert" else args.policy
     writer = open_dataset(args, task, algorithm) if args.dataset else None
     with ExitStack() as stack:

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     from voxelgym.net.listener import Listener
     from voxelgym.net.server import Server
 
-    task, make_policy = resolve_id(args.task), flags.policy_maker(args)
+    task, make_policy = resolve_id(args.task, args.packs), flags.policy_maker(args)
     # A saved world pauses by default, or the policy would control its owner's player while they are away.
     waits = args.world is not None if args.wait is None else args.wait
     with ExitStack() as stack:

@@ -4,7 +4,10 @@ It is declared in the TOML files here, each of which explains its keys at the to
 
 - `ids`: read the files, and make the `Block`, `Item` and `Kind` enums.
 - `tables` and `texels`: the structs of the content tables, and of textures.
-- `packing`: check the files and fill the tables. `content()` returns them.
+- `definitions`: the rows of the files in one object, to which packs can add.
+- `packing`: check the rows and fill the tables. `content()` returns the built-in ones.
+- `content_set`: the names, tables and pictures of one env, with its packs. Host code asks this.
+- `packs`: read users' content packs, and add their rows.
 - `shapes`: the boxes of each block form.
 - `recipes`: crafting recipes, and matching them to a crafting grid.
 - `spawn_checks`: check an entity that a user asks to spawn.

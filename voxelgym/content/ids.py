@@ -10,9 +10,15 @@ from voxelgym.errors import choice_error, scalar
 
 Rows = dict[str, dict[str, Any]]  # the entries of a content file, by name
 
-BLOCK_IDS = 128  # every block id is below this
+BLOCK_IDS = 128  # every built-in block's id is below this, and the last id stands for a block that cannot be seen
 ITEM_IDS = 512  # every item id is below this
-KIND_IDS = 32  # every entity kind's id is below this
+KIND_IDS = 32  # every built-in entity kind's id is below this
+
+# The ids that content packs are given. One byte labels either a block or, as BLOCK_IDS + its kind, an entity: so the
+# packs' blocks start after their kinds' labels. They stop short of 255, since libraries take 0 to 255 for an image.
+PACK_KINDS = range(KIND_IDS, KIND_IDS + 24)
+PACK_BLOCKS = range(BLOCK_IDS + PACK_KINDS.stop, BLOCK_IDS + PACK_KINDS.stop + 64)
+PACK_ITEMS = range(ITEM_IDS - 64, ITEM_IDS)
 
 
 def read(name: str) -> dict[str, Any]:
@@ -54,15 +60,21 @@ def _armour_rows() -> Rows:
     return rows
 
 
-def _enum(name: str, rows: Rows, limit: int) -> Any:
+def enum_members(rows: Rows) -> list[tuple[str, int]]:
+    """Return the upper-case name and the id of each entry, in order of id, and then those of their aliases."""
+    members = [(key.upper(), row["id"]) for key, row in sorted(rows.items(), key=lambda pair: pair[1]["id"])]
+    return members + [(alias.upper(), row["id"]) for row in rows.values() for alias in row.get("aliases", ())]
+
+
+def _enum(name: str, rows: Rows, valid: range) -> Any:
     """Make an IntEnum of the entries' names and aliases. Raises ValueError for a repeated or out-of-range id."""
     ids = [row["id"] for row in rows.values()]
     for key, row in rows.items():
-        if ids.count(row["id"]) > 1 or not 0 <= row["id"] < limit:
-            raise ValueError(f"The {name.lower()} {key} needs an id of its own below {limit}, not {row['id']}.")
-    members = [(key.upper(), row["id"]) for key, row in sorted(rows.items(), key=lambda pair: pair[1]["id"])]
-    aliases = [(alias.upper(), row["id"]) for row in rows.values() for alias in row.get("aliases", ())]
-    return IntEnum(name, members + aliases, module="voxelgym")
+        if ids.count(row["id"]) > 1 or row["id"] not in valid:
+            raise ValueError(
+                f"The {name.lower()} {key} needs an id of its own from {valid[0]} to {valid[-1]}, not {row['id']}."
+            )
+    return IntEnum(name, enum_members(rows), module="voxelgym")
 
 
 BLOCKS: Rows = read("blocks")
@@ -72,9 +84,9 @@ PLAIN_ITEMS: Rows = ITEM_FILE["items"] | _tool_rows() | _armour_rows()  # the it
 ITEMS: Rows = {name: row for name, row in BLOCKS.items() if row.get("item", True)} | PLAIN_ITEMS
 KINDS: Rows = read("entities")
 
-Block = _enum("Block", BLOCKS, BLOCK_IDS)
-Item = _enum("Item", ITEMS, ITEM_IDS)
-Kind = _enum("Kind", KINDS, KIND_IDS)
+Block = _enum("Block", BLOCKS, range(BLOCK_IDS - 1))
+Item = _enum("Item", ITEMS, range(1, PACK_ITEMS.start))
+Kind = _enum("Kind", KINDS, range(1, KIND_IDS))
 
 Block.__doc__ = """The types of block, as an `IntEnum`: `Block.STONE`, `Block.LOG` and so on.
 

@@ -21,6 +21,7 @@ class GridRecipe:
     cells: tuple[tuple[_Ids, ...], ...]  # by row from the top; a shapeless recipe has one row
     shapeless: bool  # the ingredients may be anywhere in the grid
     count: int  # of items that it makes
+    table: bool | None = None  # whether it needs a crafting table; None if its size decides
 
     @property
     def ingredients(self) -> Counter[_Ids]:
@@ -29,7 +30,9 @@ class GridRecipe:
 
     @property
     def needs_table(self) -> bool:
-        """Whether it is too large for the 2 x 2 grid, and so needs a crafting table."""
+        """Whether it needs a crafting table, as one that is too large for the 2 x 2 grid does."""
+        if self.table is not None:
+            return self.table
         return len(self.cells[0]) > 4 if self.shapeless else max(len(self.cells), len(self.cells[0])) > 2
 
     def matches(self, grid: Grid) -> bool:
@@ -70,17 +73,16 @@ def recipes() -> dict[int, GridRecipe]:
     return {int(lookup(Item, name)): parse(row) for name, row in rows.items()}
 
 
-def recipes_in(tables: Content) -> dict[int, GridRecipe]:
-    """Return the recipes in a task's content tables, by item id. One whose ingredients it has changed is shapeless."""
+def recipes_in(tables: Content, defaults: Mapping[int, GridRecipe]) -> dict[int, GridRecipe]:
+    """Return the recipes in a task's content tables, by item id. One that differs from `defaults` is shapeless."""
     grid_recipes = {}
-    for item in Item:
-        recipe = tables.items[item].recipe
-        parts = [recipe.ingredients[index] for index in range(len(recipe.ingredients))]
-        cells = tuple((part.item, part.last) for part in parts for _ in range(part.count))
-        if recipe.count:
-            usual = recipes().get(item)
+    for item in range(len(tables.items)):
+        if (recipe := tables.items[item].recipe).count:
+            parts = [recipe.ingredients[index] for index in range(len(recipe.ingredients))]
+            cells = tuple((part.item, part.last) for part in parts for _ in range(part.count))
+            usual = defaults.get(item)
             same = usual is not None and usual.ingredients == Counter(cells)
-            grid_recipes[int(item)] = (
+            grid_recipes[item] = (
                 GridRecipe(usual.cells, usual.shapeless, recipe.count)
                 if usual and same
                 else GridRecipe((cells,), True, recipe.count)

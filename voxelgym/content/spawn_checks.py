@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Item, Kind, lookup
-from voxelgym.content.packing import content
 
 
-def check_spawn_item(kind: Any, item: str | int | None) -> int | None:
+def check_spawn_item(content: ContentSet, kind: Any, item: str | int | None) -> int | None:
     """Return the id of the item that a new entity of this Kind is to be or carry, or None if none was given.
 
     Raises ValueError if the kind is a player, if a dropped item has no `item`, or if the kind cannot have that item.
@@ -17,8 +17,8 @@ def check_spawn_item(kind: Any, item: str | int | None) -> int | None:
         if kind == Kind.ITEM:
             raise ValueError('A dropped item needs item=, as in spawn("item", pos, item="log").')
         return None
-    found, carries = lookup(Item, item), content().kinds[kind].carries
-    if kind == Kind.FALLING_BLOCK and content().items[found].block != found:
+    found, carries = lookup(content.Item, item), content.tables.kinds[kind].carries
+    if kind == Kind.FALLING_BLOCK and content.tables.items[found].block != found:
         raise ValueError(f"A falling block must be a block, and {item!r} is not.")
     allowed = [carries.tickets[index] for index in range(carries.count)] + [Item.SADDLE] * (kind == Kind.PIG)
     if kind not in (Kind.ITEM, Kind.FALLING_BLOCK) and found not in allowed:

@@ -6,7 +6,7 @@
 from enum import IntEnum
 from typing import Annotated
 
-from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, PACK_BLOCKS, PACK_KINDS
 from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16
 
 DATA_VALUES = 16  # a block's data value is 0 to 15
@@ -19,6 +19,9 @@ NO_FACE = 6  # in place of a Face
 CANNOT_PLACE = 255  # in BlockDef.placed, in place of a data value
 DOOR_OPEN = 4  # the data bit of an open door
 SECOND_HALF = 8  # the data bit of a door's top and a bed's head
+MAX_HEALTH, MAX_FUSE = 1000, 1200  # of any kind, in half hearts and in ticks
+MAX_SPAWN_WEIGHT = 1024  # the sum of the weights of the monsters, or of the animals
+MAX_PACK_ORES, MAX_PACK_FUELS = 64, 16  # the tables have room for these beside the built-in ones
 
 
 class Face(IntEnum):
@@ -257,6 +260,14 @@ class WeightedTable(Struct):
 
 
 @table
+class SpawnTable(Struct):
+    """A table for a weighted random choice of the kind of a natural spawn. It is a longer `WeightedTable`."""
+
+    count: u16  # entries of `tickets` in use: the sum of the weights
+    tickets: Annotated[Array[u8], MAX_SPAWN_WEIGHT]  # each Kind, repeated as many times as its weight
+
+
+@table
 class KindDef(Struct):
     """The definition of one kind of entity, from entities.toml. Lengths are in blocks."""
 
@@ -283,6 +294,7 @@ class KindDef(Struct):
     gravity: f64  # a projectile's, in blocks per tick squared
     drag: f64  # the fraction of a projectile's velocity that is kept each tick
     water_drag: f64  # the same in water
+    scale: f64  # of its model
     carries: WeightedTable  # the Item that it starts with
     drops: Annotated[Array[Drop], 2]  # all of these drop on its death
     parts: Annotated[Array[Part], 12]  # its box model
@@ -292,7 +304,7 @@ class KindDef(Struct):
 class Ore(Struct):
     """How one ore is generated, from ores.toml: see sim/worldgen/ores.py."""
 
-    block: u8  # a Block id; 0 in an unused entry
+    block: u8  # a Block id
     below: u8  # veins lie below this height
     chance: u16  # of a vein in one 4 x 4 x 4 cell, out of 65,536
     # shapes: bit 16 y + 4 z + x is set for each block of the cell that is ore
@@ -312,13 +324,14 @@ class Offset(Struct):
 class Content(Struct):
     """All the content tables. Each task has its own copy, since it may change recipes."""
 
-    blocks: Annotated[Array[BlockDef], BLOCK_IDS]  # by Block id
+    blocks: Annotated[Array[BlockDef], 256]  # by Block id
     items: Annotated[Array[ItemDef], ITEM_IDS]  # by Item id
-    kinds: Annotated[Array[KindDef], KIND_IDS]  # by Kind id
-    shapes: Annotated[Array[Shape], BLOCK_IDS + 32 * DATA_VALUES]  # see BlockDef.shape
-    ores: Annotated[Array[Ore], 8]
-    monsters: WeightedTable  # the Kinds of natural monster spawns
-    animals: WeightedTable  # the Kinds of natural animal spawns
+    kinds: Annotated[Array[KindDef], PACK_KINDS.stop]  # by Kind id
+    shapes: Annotated[Array[Shape], BLOCK_IDS + (32 + len(PACK_BLOCKS)) * DATA_VALUES]  # see BlockDef.shape
+    ore_count: i64  # entries of `ores` in use
+    ores: Annotated[Array[Ore], 16 + MAX_PACK_ORES]
+    monsters: SpawnTable  # the Kinds of natural monster spawns
+    animals: SpawnTable  # the Kinds of natural animal spawns
     dungeon_mobs: WeightedTable  # the Kinds of dungeon spawners
     treasure: Annotated[Array[Drop], 12]  # the loot of a dungeon's chest, by slot
     fuels: Annotated[Array[u16], 32]  # the Items that the smelt verb burns, in order of preference; 0 ends the list

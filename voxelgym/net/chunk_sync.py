@@ -73,7 +73,8 @@ class ChunkReceiver:
         if pos in self._parts or len(self._parts) == _MAX_HELD:
             raise ProtocolError(f"The chunk {pos} has come twice, or is one too many.")
         try:
-            self._parts[pos] = SavedMap(self._empty_map.terrain, self._empty_map.seed, {pos: _decompress(chunk.packed)})
+            empty, cells = self._empty_map, _decompress(chunk.packed)
+            self._parts[pos] = SavedMap(empty.terrain, empty.seed, {pos: cells}, content=empty.content_set)
         except (ValueError, zlib.error) as error:
             raise ProtocolError(f"The chunk {pos} is damaged. {error}") from None
         self._pending.append(pos)

@@ -2,11 +2,13 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
+from voxelgym.content.packs.reading import Pack
+from voxelgym.content.packs.records import PackError
 from voxelgym.net.addresses import parse_address, token_digest
 from voxelgym.net.chunk_sync import ChunkReceiver
 from voxelgym.net.client_prediction import ClientPrediction, RemotePlayer
@@ -31,12 +33,13 @@ class ClientState:
     frame: Frame
     image: WorldImage  # the server's world at `frame.tick`
 
-    def __init__(self, rules: Rules, seat: int, send: Callable[[Message], object]) -> None:
+    def __init__(self, rules: Rules, seat: int, send: Callable[[Message], object], packs: Sequence[Pack]) -> None:
         if seat >= rules.players:
             raise ProtocolError(f"There is no seat {seat} among {rules.players}.")
-        self.rules, self.config, self._seat = rules, config_from_rules(rules), seat
+        self.rules, self.config, self._seat = rules, config_from_rules(rules, packs), seat
         self.prediction, self.clock = ClientPrediction(self.config, send), StepClock(self.config)
-        self._replica, self.jitter_buffer = Replica(rules.players, self.config.map), JitterBuffer(rules.frame_seconds)
+        self._replica = Replica(self.config.content, rules.players, self.config.map)
+        self.jitter_buffer = JitterBuffer(rules.frame_seconds)
         self._chunks = ChunkReceiver(self.config.map) if self.config.map else None
         self._achievements: tuple[str, ...] = ()
         self.frames = self._frames_reconciled = 0
@@ -99,21 +102,23 @@ class ClientState:
 class Client:
     """A connection to a server. `seat` is the index of the player that it controls, or NO_SEAT for a spectator."""
 
-    def __init__(self, transport: Transport, seat: int) -> None:
-        self.transport, self.seat = transport, seat
+    def __init__(self, transport: Transport, seat: int, packs: Sequence[Pack] = ()) -> None:
+        self.transport, self.seat, self._packs = transport, seat, packs
         self._state: ClientState | None = None
 
     @classmethod
-    def connect(cls, address: str, token: str | None, seat: int, distance: float) -> "Client":
+    def connect(
+        cls, address: str, token: str | None, seat: int, distance: float, packs: Sequence[Pack] = ()
+    ) -> "Client":
         """Join the server at `address`, or raise ConnectionError.
 
         `seat` is a player's index, NO_SEAT to spectate, or ANY_SEAT, which spectates if no seat is free. `distance` is
-        the view distance in blocks.
+        the view distance in blocks. `packs` must have each of the server's content packs, in any order.
         """
         transport, welcome = join(
             *parse_address(address), Hello(RULES_VERSION, seat, math.ceil(distance), token_digest(token))
         )
-        return cls(transport, welcome.seat)
+        return cls(transport, welcome.seat, packs)
 
     @property
     def state(self) -> ClientState | None:
@@ -127,8 +132,9 @@ class Client:
         try:
             for message in messages[newest_rules:]:
                 self._apply(message)
-        except ProtocolError as error:
-            self.transport.close(closed := f"The server sent a bad message. {error}")
+        except (ProtocolError, PackError) as error:
+            closed = "The server sent a bad message. " * isinstance(error, ProtocolError) + str(error)
+            self.transport.close(closed)
             self._state = None
         if self._state:
             self._state.reconcile()
@@ -139,7 +145,7 @@ class Client:
 
     def _apply(self, message: Message) -> None:
         if isinstance(message, Rules):
-            self._state = ClientState(message, self.seat, self.transport.send)
+            self._state = ClientState(message, self.seat, self.transport.send, self._packs)
         elif self._state is None:
             raise ProtocolError("The rules must come first.")
         else:

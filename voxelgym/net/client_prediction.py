@@ -16,7 +16,7 @@ from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.player_view import Grid, PlayerView, Slot
 from voxelgym.batch.snapshot import WorldImage
-from voxelgym.content.ids import Item, lookup
+from voxelgym.content.ids import lookup
 from voxelgym.jit import native
 from voxelgym.net.client_prediction_kernel import MovePrediction, predict_step
 from voxelgym.net.messages import Craft, Frame, Input, Move, Outcome, Request, Write
@@ -59,7 +59,7 @@ class RemotePlayer(PlayerView):
     def craft(self, grid: Grid) -> tuple[str, int]:
         """Craft as `PlayerView.craft` does, and send the request."""
         made = super().craft(grid)
-        self._ask(Craft(tuple(tuple(lookup(Item, cell) if cell else 0 for cell in row) for row in grid)))
+        self._ask(Craft(tuple(tuple(lookup(self._content.Item, cell) if cell else 0 for cell in row) for row in grid)))
         return made
 
     def write_sign(self, pos: Sequence[int], lines: Sequence[str]) -> None:

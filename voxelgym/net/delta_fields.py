@@ -4,15 +4,14 @@ Both ends keep a table of integers, with a row for each struct and a column for 
 16-bit key, with the row in its high bits and the column in its low bits: for an entity, 11 and 5 bits.
 """
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from voxelgym.content.ids import ITEM_IDS, Item, Kind
-from voxelgym.content.packing import content
-from voxelgym.content.tables import Behaviour
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import ITEM_IDS
+from voxelgym.content.tables import MAX_FUSE, MAX_HEALTH, Behaviour
 from voxelgym.jit.structs import dtype_of
 from voxelgym.net.messages import CHANGES
 from voxelgym.net.wire import ProtocolError
@@ -84,10 +83,10 @@ class DeltaFields:
         table[rows, columns] = values
 
 
-def check_stacks(stacks: np.ndarray) -> None:
+def check_stacks(content: ContentSet, stacks: np.ndarray) -> None:
     """Raise ProtocolError if a stack has an unknown item, no count, or wear on an item that does not wear."""
     for item, count, wear in set(stacks[["item", "count", "wear"]].ravel().tolist()) - {(0, 0, 0)}:
-        if item not in Item._value2member_map_ or not count or (wear and not content().items[item].durability):
+        if item not in content.item_names or not count or (wear and not content.tables.items[item].durability):
             raise ProtocolError(f"There is no stack of {count} of item {item} with a wear of {wear}.")
 
 
@@ -96,10 +95,10 @@ ENTITY = DeltaFields(
     {
         **dict.fromkeys(("fire_timer", "sneaking", "sprinting", "on_ground", "flying", "vehicle"), _FLAG),
         "air": (0, MAX_AIR),
-        "health": (0, math.ceil(max(content().kinds[kind].health for kind in Kind))),
+        "health": (0, MAX_HEALTH),
         "hurt_timer": (INVULNERABLE_ABOVE, INVULNERABLE_ABOVE + 1),
         "death_timer": (0, DYING_TICKS),
-        "fuse_ticks": (0, max(content().kinds[kind].fuse for kind in Kind)),
+        "fuse_ticks": (0, MAX_FUSE),
         "battering": (0, 255),
         "rider": (0, MAX_PLAYERS),
         "stack.item": (0, ITEM_IDS - 1),

@@ -5,9 +5,10 @@ The nearest go first. Edits are sorted int64s, each a cell's key above its block
 
 import numpy as np
 
+from voxelgym.content.content_set import ContentSet
 from voxelgym.net.messages import EDITS
 from voxelgym.net.wire import ProtocolError
-from voxelgym.saves.saved_map import IS_BLOCK, ChunkPos
+from voxelgym.saves.saved_map import ChunkPos
 from voxelgym.sim.world.edits import VALUE_BITS, key_position
 from voxelgym.state.world import MAX_EDITS
 
@@ -33,12 +34,12 @@ def _nearest(edits: np.ndarray, centre: ChunkPos) -> np.ndarray:
     return np.sort(edits[np.argpartition(_distances(edits, centre), EDITS.max_length)[: EDITS.max_length]])
 
 
-def merge_edits(known: np.ndarray, edited: np.ndarray, unedited: np.ndarray) -> np.ndarray:
+def merge_edits(content: ContentSet, known: np.ndarray, edited: np.ndarray, unedited: np.ndarray) -> np.ndarray:
     """Return `known` with `edited` added or replaced and `unedited` removed.
 
     Raises ProtocolError for an unknown block, edits out of order, or more than a world can hold.
     """
-    if not IS_BLOCK[edited & 255].all() or (np.diff(edited >> VALUE_BITS) <= 0).any():
+    if not content.is_block[edited & 255].all() or (np.diff(edited >> VALUE_BITS) <= 0).any():
         raise ProtocolError("Edits must be of known blocks, and in order.")
     kept = _difference(known, np.sort(np.concatenate([edited, unedited])), VALUE_BITS)
     if len(kept) + len(edited) > MAX_EDITS:
@@ -49,8 +50,8 @@ def merge_edits(known: np.ndarray, edited: np.ndarray, unedited: np.ndarray) -> 
 class EditTracker:
     """The server's record of which edits one client has. It sends those within `radius` chunks."""
 
-    def __init__(self, radius: int) -> None:
-        self._radius, self._known = radius, np.zeros(0, np.int64)
+    def __init__(self, content: ContentSet, radius: int) -> None:
+        self._content, self._radius, self._known = content, radius, np.zeros(0, np.int64)
         self._synced: tuple[bytes, ChunkPos] | None = None  # the edits and centre that the client is up to date for
 
     def changes(self, edits: bytes, centre: ChunkPos) -> dict[str, np.ndarray]:
@@ -62,5 +63,5 @@ class EditTracker:
         added, removed = _difference(wanted, self._known, 0), _difference(self._known, wanted, VALUE_BITS)
         self._synced = (edits, centre) if max(len(added), len(removed)) <= EDITS.max_length else None
         added, removed = _nearest(added, centre), _nearest(removed, centre)
-        self._known = merge_edits(self._known, added, removed)
+        self._known = merge_edits(self._content, self._known, added, removed)
         return {"edited": EDITS.of(added), "unedited": EDITS.of(removed)}

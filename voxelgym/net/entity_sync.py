@@ -6,7 +6,8 @@ differences between the rounded positions in it, so rounding errors never add up
 
 import numpy as np
 
-from voxelgym.content.ids import KIND_IDS, Kind
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import PACK_KINDS, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
 from voxelgym.net.delta_fields import ENTITY
@@ -29,7 +30,8 @@ _GROUP_RANGES = {
 _KIND_RANGES = {Kind.ITEM: 32, Kind.XP_ORB: 32}
 _DESPAWN_MARGIN = 2  # blocks beyond its range before an entity is dropped, so that one on the edge does not flicker
 
-TRACKING_RANGES = np.zeros(KIND_IDS, np.int64)  # by kind: the horizontal distance in blocks within which it is sent
+# By kind: the horizontal distance in blocks within which it is sent. Packs add only mobs.
+TRACKING_RANGES = np.full(PACK_KINDS.stop, _GROUP_RANGES[Group.MONSTER], np.int64)
 TRACKING_RANGES[list(Kind)] = [
     _KIND_RANGES.get(kind) or _GROUP_RANGES.get(Group(content().kinds[kind].group), 64) for kind in Kind
 ]
@@ -88,8 +90,8 @@ class EntityTracker:
 class EntityReceiver:
     """A client's entity table, which frames update."""
 
-    def __init__(self, players: int) -> None:
-        self._players, self._end = players, players
+    def __init__(self, content: ContentSet, players: int) -> None:
+        self._kinds, self._players, self._end = set(content.Kind), players, players
         self._table = np.zeros((MAX_ENTITIES, _WIDTH), np.int64)
         self._ages, self._strides = np.zeros(MAX_ENTITIES, np.int64), np.zeros(MAX_ENTITIES)
 
@@ -123,7 +125,7 @@ class EntityReceiver:
     def _spawn(self, rows: np.ndarray, ticks: int) -> None:
         for id, kind, serial, age in rows.tolist():
             is_player = id < self._players
-            if not TRACKING_RANGES[kind] or (kind == Kind.PLAYER) != is_player or (is_player and serial != id):
+            if kind not in self._kinds or (kind == Kind.PLAYER) != is_player or (is_player and serial != id):
                 raise ProtocolError(f"Entity {id} cannot be of kind {kind}, with the serial {serial}.")
             if self._table[id, _KIND]:
                 raise ProtocolError(f"Entity {id} is spawned twice.")

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import numpy as np
 
-from voxelgym.content.ids import ITEM_IDS, KIND_IDS
+from voxelgym.content.ids import ITEM_IDS, PACK_KINDS
+from voxelgym.content.packs.reading import MAX_NAME, MAX_PACKS
 from voxelgym.net.wire import Blob, ListOf, Message, Number, Rows, Text
 from voxelgym.saves.saved_map import MAX_CHUNK_COORD
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
@@ -34,7 +35,7 @@ _XZ, _SPEED = Number("d", -BORDER, BORDER), Number("d", -MAX_AXIS_SPEED, MAX_AXI
 
 # The tables in a Frame. PLACED holds whole positions and MOVED differences, both in 1/32 block.
 DESTROYED = Rows(MAX_ENTITIES, id=_ID)
-SPAWNED = Rows(MAX_ENTITIES, id=_ID, kind=Number("B", 1, KIND_IDS - 1), serial=_COUNT, age=Number("H"))
+SPAWNED = Rows(MAX_ENTITIES, id=_ID, kind=Number("B", 1, PACK_KINDS[-1]), serial=_COUNT, age=Number("H"))
 PLACED = Rows(MAX_ENTITIES, id=_ID, place=(Number("i"), 3))
 MOVED = Rows(MAX_ENTITIES, id=_ID, by=(Number("b"), 3))
 TURNED = Rows(MAX_ENTITIES, id=_ID, angles=(Number("b"), 3))  # yaw, pitch and the head's yaw, in 256ths of a turn
@@ -213,7 +214,15 @@ class Forget(Message, kind=21):
     places: Annotated[np.ndarray, CHUNK_POSITIONS]  # chunk positions
 
 
+@dataclass
+class PackRules(Rules, kind=22):
+    """Sent in place of Rules by a server that has content packs. The client must have its own copy of each."""
+
+    pack_names: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_PACKS)]
+    pack_digests: Annotated[tuple[str, ...], ListOf(Text(16), MAX_PACKS)]
+
+
 Request = Move | Craft | Write  # what a player does on a screen
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
-FROM_SERVER = Rules, Achievements, Frame, Chunk, Forget
+FROM_SERVER = Rules, Achievements, Frame, Chunk, Forget, PackRules

@@ -3,6 +3,7 @@
 import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
+from voxelgym.content.content_set import ContentSet
 from voxelgym.net.delta_fields import CONTAINER, MAX_SENT_CONTAINERS, PLAYER, check_stacks
 from voxelgym.net.edit_sync import merge_edits
 from voxelgym.net.entity_sync import EntityReceiver
@@ -18,9 +19,10 @@ _MAX_TICK_GAP = 1 << 20  # the most that one frame adds to an entity's age
 class Replica:
     """The state that frames have built up so far: entities, players, containers and block edits."""
 
-    def __init__(self, players: int, saved: SavedMap | None) -> None:
+    def __init__(self, content: ContentSet, players: int, saved: SavedMap | None) -> None:
+        self._content = content
         self._map = saved.header() if saved else Map()  # terrain generation takes its random keys from the map's seed
-        self._entities, self._world = EntityReceiver(players), World()
+        self._entities, self._world = EntityReceiver(content, players), World()
         self._player_table = np.zeros((players, PLAYER.width), np.int64)
         self._container_table = np.zeros((MAX_SENT_CONTAINERS, CONTAINER.width), np.int64)
         self._players, self._containers, self._edits = self._packed_players(), b"", b""
@@ -43,10 +45,11 @@ class Replica:
         if len(frame.containers):
             CONTAINER.apply(self._container_table, frame.containers)
             records = CONTAINER.records(self._container_table[self._container_table.any(1)])
-            check_stacks(records["slots"])
+            check_stacks(self._content, records["slots"])
             self._containers, state.container_count = records.tobytes(), len(records)
         if len(frame.edited) or len(frame.unedited):
-            edits = merge_edits(np.frombuffer(self._edits, np.int64), frame.edited["bits"], frame.unedited["bits"])
+            known = np.frombuffer(self._edits, np.int64)
+            edits = merge_edits(self._content, known, frame.edited["bits"], frame.unedited["bits"])
             self._edits, state.edit_count = edits.tobytes(), len(edits)
         if frame.seed != state.seed:
             set_seed(self._world, frame.seed)
@@ -55,6 +58,6 @@ class Replica:
 
     def _packed_players(self) -> bytes:
         records = PLAYER.records(self._player_table)
-        check_stacks(records["slots"])
+        check_stacks(self._content, records["slots"])
         records["index"] = range(len(records))
         return records.tobytes()

@@ -102,7 +102,7 @@ class Replicator:
 
     def _start(self, config: EnvConfig) -> None:
         """Forget all that the client was sent, as a Rules message makes it do too."""
-        self._config, self._entities, self._edits = config, EntityTracker(), EditTracker(self._radius)
+        self._config, self._entities, self._edits = config, EntityTracker(), EditTracker(config.content, self._radius)
         self._players = np.zeros((config.players, PLAYER.width), np.int64)
         self._containers, self._container_count = np.zeros((MAX_SENT_CONTAINERS, CONTAINER.width), np.int64), 0
         self._chunks = ChunkTracker(config.map, self._radius) if config.map else None

@@ -4,14 +4,16 @@ The message holds enough to draw the world, to predict a move and to match a rec
 """
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
 from voxelgym.api.base_env import make_config
-from voxelgym.content.ids import Item
-from voxelgym.content.packing import content
+from voxelgym.content.content_set import ContentSet, content_with
+from voxelgym.content.packs.reading import Pack
+from voxelgym.content.packs.records import PackRecord, same_versions
 from voxelgym.content.tables import Content, Ingredient, Recipe
-from voxelgym.net.messages import RECIPES, Rules
+from voxelgym.net.messages import RECIPES, PackRules, Rules
 from voxelgym.net.wire import ProtocolError
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.state.scenario import Range
@@ -31,8 +33,11 @@ def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], 
 def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
     """Return the Rules message for a task. `counts_returns` says whether frames will carry a return."""
     task, own = Task.from_buffer_copy(config.file.task), Content.from_buffer_copy(config.file.content)
-    changed = [item for item in Item if bytes(own.items[item].recipe) != bytes(content().items[item].recipe)]
-    return Rules(
+    content = config.content
+    changed = [
+        item for item in content.Item if bytes(own.items[item].recipe) != bytes(content.tables.items[item].recipe)
+    ]
+    rules = Rules(
         task=short_name(config.file.id),
         players=config.players,
         terrain=Terrain[config.terrain.upper()],
@@ -47,11 +52,13 @@ def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool)
         has_return=counts_returns and task.term_count > 0,
         recipes=np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
     )
+    names, digests = tuple(pack.name for pack in content.packs), tuple(pack.digest for pack in content.packs)
+    return PackRules(**vars(rules), pack_names=names, pack_digests=digests) if content.packs else rules
 
 
-def _content_with(recipes: np.ndarray) -> Content:
+def _tables_with(content: ContentSet, recipes: np.ndarray) -> Content:
     """Return a copy of the game's tables with these RECIPES rows in place. Raises ProtocolError for an unknown item."""
-    tables, items = Content.from_buffer_copy(content()), set(Item)
+    tables, items = Content.from_buffer_copy(content.tables), set(content.Item)
     for item, count, needs_table, ids, needs in recipes.tolist():
         parts = list(zip(ids[::2].tolist(), ids[1::2].tolist(), needs.tolist(), strict=True))
         if not {item, *(first for first, _, needed in parts if needed)} <= items:
@@ -61,13 +68,17 @@ def _content_with(recipes: np.ndarray) -> Content:
     return tables
 
 
-def config_from_rules(rules: Rules) -> EnvConfig:
-    """Return a client's env config: the Sandbox task with the server's terrain, options, gravity and recipes."""
-    name = Terrain(rules.terrain).name
-    terrain = SavedMap(name, rules.map_seed, {}) if rules.has_map else name
-    options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov}
+def config_from_rules(rules: Rules, packs: Sequence[Pack]) -> EnvConfig:
+    """Return a client's env config: the Sandbox task with the server's terrain, options, gravity, recipes and packs.
+
+    Raises ValueError, naming the pack, if one of the server's is not among the client's `packs`.
+    """
+    needed = map(PackRecord, rules.pack_names, rules.pack_digests) if isinstance(rules, PackRules) else ()
+    name, content = Terrain(rules.terrain).name, content_with(same_versions("The server", needed, packs))
+    terrain = SavedMap(name, rules.map_seed, {}, content=content) if rules.has_map else name
+    options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov, "packs": content.packs}
     config = make_config("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
     task = Task.from_buffer_copy(config.file.task)
     task.dials[RuleParam.GRAVITY] = Range(rules.least_gravity, rules.most_gravity)
-    file = dataclasses.replace(config.file, task=bytes(task), content=bytes(_content_with(rules.recipes)))
+    file = dataclasses.replace(config.file, task=bytes(task), content=bytes(_tables_with(content, rules.recipes)))
     return dataclasses.replace(config, file=file)

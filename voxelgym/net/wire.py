@@ -169,7 +169,8 @@ class Message:
 
     def __init_subclass__(cls, kind: int) -> None:
         cls.KIND = kind
-        cls.CODECS = {name: annotation.__metadata__[0] for name, annotation in inspect.get_annotations(cls).items()}
+        own = {name: annotation.__metadata__[0] for name, annotation in inspect.get_annotations(cls).items()}
+        cls.CODECS = getattr(cls, "CODECS", {}) | own
 
 
 def encode(message: Message) -> bytes:

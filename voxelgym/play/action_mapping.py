@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
-from voxelgym.content.ids import Item
 from voxelgym.state.task import HEADS, TURNS, Head, Verb
 
 # How much a match on each head counts towards a discrete action's score.
@@ -55,7 +54,6 @@ class ActionMapping:
         for verb, item_index in np.argwhere(self._batch.sense("item_mask")[0][0]).tolist():
             action = np.zeros(len(config.head_sizes), np.int64)
             action[[Head.VERB, Head.ITEM]] = Verb.CRAFT + verb, item_index
-            actions[f"{Verb(Verb.CRAFT + verb).name}_{Item(config.file.item_choices[item_index]).name}".lower()] = (
-                action
-            )
+            item = config.content.item_names[config.file.item_choices[item_index]]
+            actions[f"{Verb(Verb.CRAFT + verb).name.lower()}_{item}"] = action
         return actions

@@ -100,7 +100,7 @@ class ItemScreen(Screen):
                 SLOT - 2,
                 HIGHLIGHT_COLOUR if slot == self._selected else SLOT_COLOUR,
             )
-            draw_stack(canvas, self._stack(slot), left + x, top + y)
+            draw_stack(canvas, self._player._content, self._stack(slot), left + x, top + y)
         if (slot := self._slot_at(point)) is not None and (stack := self._stack(slot)):
             canvas.text(stack[0].replace("_", " "), left + _LEFT + SLOT * HOTBAR_SLOTS, top + 2, align=1)
 

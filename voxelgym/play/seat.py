@@ -11,6 +11,7 @@ from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.ids import Block
+from voxelgym.content.tables import Behaviour
 from voxelgym.net.match import set_manual_action
 from voxelgym.play.action_mapping import ActionMapping
 from voxelgym.play.input_state import InputState
@@ -125,7 +126,7 @@ class Seat:
         if self._action_mapping or "sneak" in self.controls.held or not is_on_block(aim):
             return None
         block = self.world.get_block(x, y, z)
-        if block in (Block.CHEST, Block.FURNACE, Block.LIT_FURNACE):
+        if self._batch.config.content.tables.blocks[block].behaviour in (Behaviour.CHEST, Behaviour.FURNACE):
             return ContainerScreen(self.player, (x, y, z), self.world.container(x, y, z))
         if block == Block.SIGN:
             return SignScreen(self.player, (x, y, z), self.world.sign(x, y, z))

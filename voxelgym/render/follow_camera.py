@@ -17,7 +17,6 @@ from voxelgym.batch.coordinates import Cell
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage, changed_cells
 from voxelgym.content.ids import Block
-from voxelgym.content.packing import content
 from voxelgym.jit import native
 from voxelgym.render.camera_placement import CameraRig, place_camera
 from voxelgym.render.gl.context import NoGLError, is_software, using_gl
@@ -98,7 +97,7 @@ class FollowCamera:
             samples = 0 if is_software() and math.prod(self._size) > _MAX_ANTIALIASED_PIXELS else 4
             self._resources = resources.resources_for(context)
             self._framebuffer = framebuffer.Framebuffer(context, *self._size, samples=samples)
-        self._scene = scene.Scene(distance, self.config.options.fov, self.config.options.gamma)
+        self._scene = scene.Scene(self.config.content, distance, self.config.options.fov, self.config.options.gamma)
         self._effects = effects.Effects()
 
     def use_map(self, saved: SavedMap | None) -> None:
@@ -133,8 +132,8 @@ class FollowCamera:
         """Draw the loaded state. Each cell of `changed` that is now air throws particles of its old block."""
         world, (height, width) = self._batch.on_host(0)[0], self._size
         for cell, block in changed:
-            if content().blocks[block].hardness >= 0 and read_blocks(world, cell, (1, 1, 1)).item() == Block.AIR:
-                self._effects.add_particles(self._now, cell, block)
+            if world.content.blocks[block].hardness >= 0 and read_blocks(world, cell, (1, 1, 1)).item() == Block.AIR:
+                self._effects.add_particles(world.content, self._now, cell, block)
         hand = self._hand and camera == "first" and world.entities[player].health > 0
         extras = functools.partial(self._effects.boxes, self._now, hand)
         with using_gl():

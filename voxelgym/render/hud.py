@@ -6,10 +6,9 @@ import math
 import numpy as np
 
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.content.art.atlas import texture_pictures
 from voxelgym.content.art.hud_icons import hud_icon
-from voxelgym.content.ids import Item, lookup
-from voxelgym.content.packing import content
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import lookup
 from voxelgym.render.draw2d import WHITE, Draw2D
 from voxelgym.sim.body.experience import points_in_level
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR
@@ -18,15 +17,15 @@ SLOT = 20  # the side of a slot, in UI units
 _GREEN, _SHADOW = (128, 240, 64, 255), (16, 16, 20, 150)
 
 
-def draw_stack(canvas: Draw2D, stack: tuple[str, int, int] | None, x: int, y: int) -> None:
+def draw_stack(canvas: Draw2D, content: ContentSet, stack: tuple[str, int, int] | None, x: int, y: int) -> None:
     """Draw an item's icon, count and durability bar in the slot whose top left corner is at (x, y).
 
     `stack` is the item's name, count and wear, or None for an empty slot.
     """
     if stack:
         name, count, wear = stack
-        item_def = content().items[lookup(Item, name)]
-        canvas.sprite(texture_pictures()[item_def.texture], x + 2, y + 2)
+        item_def = content.tables.items[lookup(content.Item, name)]
+        canvas.sprite(content.texture_pictures[item_def.texture], x + 2, y + 2)
         canvas.text(str(count) if count > 1 else "", x + SLOT, y + 9, align=1)
         if wear:
             canvas.box(x + 3, y + 16, 14, 2, (0, 0, 0, 255))
@@ -77,7 +76,7 @@ def _draw_full_size(canvas: Draw2D, player: PlayerView, crosshair: bool) -> None
     left, top = (canvas.width - bar.shape[1]) // 2, canvas.height - bar.shape[0] - 1
     canvas.sprite(bar, left, top)
     for slot, stack in enumerate(player.slots[:HOTBAR_SLOTS]):
-        draw_stack(canvas, stack, left + 1 + slot * SLOT, top + 1)
+        draw_stack(canvas, player._content, stack, left + 1 + slot * SLOT, top + 1)
     _draw_experience(canvas, player, left, top - 4)
     right = left + bar.shape[1] - 81
     canvas.sprite(_meter("heart", math.ceil(player.health), False), left, top - 13)

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.content.art.atlas import texture_pictures
-from voxelgym.content.ids import BLOCK_IDS, Block, Item
-from voxelgym.content.packing import content
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Face
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
@@ -21,7 +20,7 @@ _LINE_HEIGHT = 12  # UI units
 _GOLD = (255, 214, 80, 255)
 
 
-def action_words(action: Action, item_choices: Sequence[int]) -> str:
+def action_words(content: ContentSet, action: Action, item_choices: Sequence[int]) -> str:
     """Return an action in words, such as "forward, jump, attack". `item_choices` has the item head's item ids."""
     choices = action.choices
     words = [("", "forward", "back")[choices[Head.WALK]], ("", "left", "right")[choices[Head.STRAFE]]]
@@ -29,7 +28,7 @@ def action_words(action: Action, item_choices: Sequence[int]) -> str:
     for head, directions in ((Head.YAW, ("left", "right")), (Head.PITCH, ("up", "down"))):
         words.append(f"turn {directions[TURNS[choices[head]] > 0]}" if choices[head] else "")
     verb, item = Verb(choices[Head.VERB]), item_choices[choices[Head.ITEM]]
-    named = f" {Item(item).name}" if verb >= Verb.CRAFT and item in set(Item) - {0} else ""
+    named = f" {content.item_names[item]}" if verb >= Verb.CRAFT and item in content.item_names else ""
     words += [
         (verb.name + named).lower() if verb else "",
         f"say {choices[Head.MESSAGE]}" if choices[Head.MESSAGE] else "",
@@ -37,26 +36,26 @@ def action_words(action: Action, item_choices: Sequence[int]) -> str:
     return ", ".join(filter(None, words)).replace("_", " ") or "wait"
 
 
-@functools.cache
-def _block_colours() -> np.ndarray:
+@functools.lru_cache(8)
+def _block_colours(content: ContentSet) -> np.ndarray:
     """Return an RGB colour for each block id: the mean of its top texture."""
-    tables = content()
-    textures = [tables.shapes[tables.blocks[block].shape].textures[Face.TOP] for block in range(BLOCK_IDS)]
-    colours = texture_pictures()[textures][..., :3].mean(axis=(1, 2)).astype(np.uint8)
+    tables = content.tables
+    textures = [tables.shapes[tables.blocks[block].shape].textures[Face.TOP] for block in range(content.block_ids)]
+    colours = content.texture_pictures[textures][..., :3].mean(axis=(1, 2)).astype(np.uint8)
     colours[[Block.AIR, UNKNOWN_BLOCK]] = (176, 204, 244), (24, 24, 28)
     return colours
 
 
-def observation_picture(observation: Mapping[str, np.ndarray]) -> np.ndarray | None:
+def observation_picture(content: ContentSet, observation: Mapping[str, np.ndarray]) -> np.ndarray | None:
     """Return an RGB picture of an agent's observation, or None if that has neither rgb nor voxels.
 
     It is the rgb image if there is one, and otherwise two slices through the voxels: from the side and from above.
     """
     if "rgb" in observation or "voxels" not in observation:
         return observation.get("rgb")
-    voxels = observation["voxels"]
+    voxels, colours = observation["voxels"], _block_colours(content)
     height, length, width = voxels.shape
-    side, top_down = _block_colours()[voxels[::-1, :, width // 2]], _block_colours()[voxels[height // 2, ::-1]]
+    side, top_down = colours[voxels[::-1, :, width // 2]], colours[voxels[height // 2, ::-1]]
     side[max(height // 2 - 1, 0) : height // 2 + 1, length // 2] = top_down[length // 2, width // 2] = _GOLD[:3]
     picture = np.zeros((max(height, length), length + 1 + width, 3), np.uint8)
     picture[:height, :length], picture[:length, length + 1 :] = side, top_down

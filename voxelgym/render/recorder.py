@@ -102,7 +102,8 @@ class _Tile:
         if "inset" in self._options.overlays:
             names = {"rgb", "voxels"}.intersection(batch.config.sensors)
             inset = observation_picture(
-                {name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names}
+                batch.config.content,
+                {name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names},
             )
         before, self._episode = self._episode, batch.episode_of(self.world)
         continues = before == self._episode and is_same_episode(self._keyframes[-1].image, image)
@@ -123,9 +124,8 @@ class _Tile:
         if options.hud:
             draw_hud(canvas, player, options.camera == "first")
         action = Player.from_buffer_copy(later.image.players, self._player * ctypes.sizeof(Player)).action
-        self._overlays.draw(
-            canvas, player, action_words(action, config.file.item_choices), episode_return, inset, seconds
-        )
+        words = action_words(config.content, action, config.file.item_choices)
+        self._overlays.draw(canvas, player, words, episode_return, inset, seconds)
         return frame
 
 

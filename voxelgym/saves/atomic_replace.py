@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from voxelgym.content.content_set import BUILT_IN, ContentSet
 from voxelgym.files import STALE_SECONDS, check_writable, locked, remove_stale_temporaries, sync, temporary_path
 from voxelgym.saves.chunks import find_chunks
 from voxelgym.saves.formats import BACKUP, LEVEL
@@ -185,12 +186,12 @@ def _back_up(folder: Path, names: Iterable[Path], suffix: str) -> Path:
     return kept
 
 
-def _back_up_unreadable(folder: Path) -> str | None:
+def _back_up_unreadable(folder: Path, content: ContentSet) -> str | None:
     """Copy aside what a world holds that voxelgym cannot read. Return a warning that says where, if there is any."""
     if EXTRA_TAG not in read_level(folder / LEVEL):
         return f"{folder} was written by another program. It is kept as {_back_up(folder, [Path()], 'original')}."
     try:
-        names = sorted(name for name in partly_read_files(folder) if os.path.lexists(folder / name))
+        names = sorted(name for name in partly_read_files(folder, content) if os.path.lexists(folder / name))
     except ValueError as error:
         return f"{error} The old world is kept as {_back_up(folder, [Path()], 'damaged')}."
     if not names:
@@ -227,10 +228,11 @@ def _put_in_place(scratch: Path, folder: Path) -> None:
 
 
 @contextmanager
-def replacing_world(path: AnyPath) -> Iterator[Path]:
+def replacing_world(path: AnyPath, content: ContentSet = BUILT_IN) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` only if the block ends without an error.
 
-    The caller syncs the files that it writes. An OSError, such as that of a full disk, names `path`.
+    The caller syncs the files that it writes. An OSError, such as that of a full disk, names `path`. What the old
+    world holds and `content` lacks is backed up.
     """
     check_target(path)
     folder, warning = as_path(path).expanduser().resolve(), None
@@ -242,7 +244,7 @@ def replacing_world(path: AnyPath) -> Iterator[Path]:
             yield scratch
             if is_world(folder):
                 _copy_extra_files(folder, scratch)
-                warning = _back_up_unreadable(folder)
+                warning = _back_up_unreadable(folder, content)
             if folder.exists():
                 with suppress(OSError):  # some file systems have no permissions
                     shutil.copymode(folder, scratch)

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.content.content_set import ContentSet
 from voxelgym.content.tables import Behaviour
 from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.nbt import Compound
-from voxelgym.saves.saved_map import ChunkPos, block_property, corner_key
+from voxelgym.saves.saved_map import ChunkPos, corner_key
 from voxelgym.saves.tags import extra_tags, tag
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP
 from voxelgym.state.map import WAKE, PendingUpdate
@@ -24,7 +25,7 @@ def update_tags(w: World, pos: ChunkPos, blocks: np.ndarray) -> list[np.int64]:
     updates, first = w.updates.numpy()[: w.state.update_count], corner_key(pos)
     causes, found = {behaviour: cause for cause, behaviour in _BLAST_CAUSES.items()}, []
     for key, entry in updates[slice(*np.searchsorted(updates["key"], [first, first + blocks.size]))].tolist():
-        if entry & 255 in (*causes, block_property("behaviour")[blocks.flat[key - first]]):
+        if entry & 255 in (*causes, w.content.blocks[blocks.flat[key - first]].behaviour):
             found += [key - first, max((entry >> 8) - w.state.tick, 0), causes.get(entry & 255, 0)]
     return [np.int64(number) for number in found]
 
@@ -37,12 +38,14 @@ def _checked_update(triple: list[Any], cells: int) -> list[int]:
     return triple
 
 
-def read_updates(level: Compound, pos: ChunkPos, blocks: np.ndarray, corruption: CorruptionLog) -> list[PendingUpdate]:
+def read_updates(
+    content: ContentSet, level: Compound, pos: ChunkPos, blocks: np.ndarray, corruption: CorruptionLog
+) -> list[PendingUpdate]:
     """Return the updates that were saved, and one for each other block that changes of its own accord."""
     numbers = (
         corruption.attempt("the list of scheduled updates", lambda: tag(extra_tags(level), "Updates", list, [])) or []
     )
-    behaviours = block_property("behaviour").take(blocks).ravel()
+    behaviours = content.block_property("behaviour").take(blocks).ravel()
     found = dict.fromkeys(np.flatnonzero(_SELF_UPDATING.take(behaviours)).tolist(), (WAKE, 0))
     for start in range(0, len(numbers), 3):
         part = f"scheduled update {start // 3}"

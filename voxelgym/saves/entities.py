@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxelgym.content.ids import Block, Item, Kind
-from voxelgym.content.packing import content
-from voxelgym.content.tables import Group
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import PACK_KINDS, Block, Item, Kind
+from voxelgym.content.tables import Content, Group
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_stack, stack_tags
-from voxelgym.saves.substitutes import ENTITY_IDS, Substitutes
+from voxelgym.saves.substitutes import Substitutes, entity_id
 from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, extra_tags, numbers, short, tag
 from voxelgym.sim.angles import facing_quarter, wrap_degrees
 from voxelgym.sim.entities.paintings import hang_painting
@@ -24,9 +24,9 @@ _FLAGS = {"Flying": "flying", "Invulnerable": "invulnerable", "Critical": "criti
 _COUNTS = {"PickupDelay": "pickup_timer", "Points": "xp", "Battering": "battering"}
 
 
-def _pos_offset(kind: int) -> float:
+def _pos_offset(kind: int, tables: Content) -> float:
     """Return the height above an entity's feet of the point that Minecraft's Pos tag holds."""
-    kind_def = content().kinds[kind]
+    kind_def = tables.kinds[kind]
     return (
         kind_def.eye
         if kind == Kind.PLAYER
@@ -36,10 +36,10 @@ def _pos_offset(kind: int) -> float:
     )
 
 
-def body_tags(e: Entity) -> Compound:
+def body_tags(e: Entity, tables: Content) -> Compound:
     """Return the tags that all entities share, players included: position, motion, health and timers."""
     tags: Compound = {
-        "Pos": [np.float64(part) for part in (e.x, e.y + _pos_offset(e.kind), e.z)],
+        "Pos": [np.float64(part) for part in (e.x, e.y + _pos_offset(e.kind, tables), e.z)],
         "Motion": [np.float64(part) for part in (e.vx, e.vy, e.vz)],
         "Rotation": [np.float32(e.yaw), np.float32(e.pitch)],
         "FallDistance": np.float32(e.fall_distance),
@@ -51,7 +51,7 @@ def body_tags(e: Entity) -> Compound:
     extra |= {"Health": np.float64(e.health), "Age": np.int32(e.age)}
     extra |= {name: np.int8(1) for name, field in _FLAGS.items() if getattr(e, field)}
     extra |= {name: short(getattr(e, field)) for name, field in _COUNTS.items() if getattr(e, field)}
-    if content().kinds[e.kind].group >= Group.PLAYER:
+    if tables.kinds[e.kind].group >= Group.PLAYER:
         tags |= {"HurtTime": short(e.hurt_timer), "DeathTime": short(e.death_timer)}
         tags |= {"Health": short(max(e.health, 0)), "AttackTime": short(e.mind.strike_timer)}
     return tags | {EXTRA_TAG: extra}
@@ -64,11 +64,11 @@ def _painting_tags(e: Entity) -> Compound:
     return tile | {"Dir": np.int8(side), "Motive": "Kebab"}  # the name of a picture that is one block wide
 
 
-def _kind_tags(e: Entity) -> Compound:
+def _kind_tags(e: Entity, tables: Content) -> Compound:
     """Return the tags that only this kind of entity has."""
     if e.kind == Kind.ITEM:
         return {"Item": stack_tags(e.stack), "Health": short(e.health), "Age": short(e.age)}
-    if content().kinds[e.kind].group == Group.PROJECTILE:
+    if tables.kinds[e.kind].group == Group.PROJECTILE:
         cell: Compound = {f"{axis}Tile": np.int16(-1) for axis in "xyz"}
         cell |= {"player": np.int8(e.stack.count)} if e.kind == Kind.ARROW else {}  # whether it can be picked up
         return cell | {"inTile": np.int8(0), "shake": np.int8(0), "inGround": np.int8(e.on_ground)}
@@ -79,13 +79,15 @@ def _kind_tags(e: Entity) -> Compound:
     if e.kind == Kind.SHEEP:
         return {"Sheared": np.int8(e.stack.count == 0)}
     if e.kind == Kind.TNT:
-        return {"Fuse": np.int8(content().kinds[Kind.TNT].fuse - e.fuse_ticks)}
-    return {"Tile": np.int8(e.stack.item)} if e.kind == Kind.FALLING_BLOCK else {}
+        return {"Fuse": np.int8(tables.kinds[Kind.TNT].fuse - e.fuse_ticks)}
+    if e.kind in PACK_KINDS and e.stack.item:
+        return {"Item": stack_tags(Stack(e.stack.item, 1)), "Sheared": np.int8(e.stack.count == 0)}
+    return {"Tile": np.uint8(e.stack.item).astype(np.int8)} if e.kind == Kind.FALLING_BLOCK else {}
 
 
-def entity_tags(e: Entity, players: int) -> Compound:
+def entity_tags(e: Entity, players: int, content: ContentSet) -> Compound:
     """Return the compound that saves an entity, in a world of `players` players."""
-    tags: Compound = {"id": ENTITY_IDS[e.kind]} | body_tags(e) | _kind_tags(e)
+    tags: Compound = {"id": entity_id(content, e.kind)} | body_tags(e, content.tables) | _kind_tags(e, content.tables)
     # A shooter is 1 + a serial, or minus (1 + an index) for a player.
     links = {"Serial": e.serial, "Shooter": -e.shooter if e.shooter <= players else e.shooter, "Rider": e.rider}
     counts = {"Fuse": e.fuse_ticks, "EggTime": e.mind.egg_timer, "Wool": e.stack.item * (e.kind == Kind.SHEEP)}
@@ -94,14 +96,14 @@ def entity_tags(e: Entity, players: int) -> Compound:
     return tags
 
 
-def read_body(tags: Compound, kind: int) -> Entity:
+def read_body(tags: Compound, kind: int, tables: Content) -> Entity:
     """Return an entity from the tags that `body_tags` writes. Raises ValueError for a bad tag or position."""
-    e, extra, kind_def = Entity(kind=kind), extra_tags(tags), content().kinds[kind]
+    e, extra, kind_def = Entity(kind=kind), extra_tags(tags), tables.kinds[kind]
     e.x, y, e.z = numbers(tags, "Pos", 3)
     if max(abs(e.x), abs(e.z)) > BORDER or abs(y) > 2 * MAX_ABS_Y:
         raise ValueError(f"It is at {e.x, y, e.z}, beyond the world's border at {BORDER:,}.")
     e.y = exact_value(
-        round(y - _pos_offset(kind), 6), extra, "Y", 1e-5
+        round(y - _pos_offset(kind, tables), 6), extra, "Y", 1e-5
     )  # Minecraft adds the offset in single precision
     e.vx, e.vy, e.vz = np.clip(numbers(tags, "Motion", 3, [0.0] * 3), -MAX_AXIS_SPEED, MAX_AXIS_SPEED).tolist()
     yaw, pitch = numbers(tags, "Rotation", 2, [0.0] * 2)
@@ -123,9 +125,13 @@ def read_body(tags: Compound, kind: int) -> Entity:
 
 def _read_carried(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
     """Return the stack that an entity is or carries: a dropped item, a saddle, wool, a falling block and so on."""
-    carried = content().kinds[kind].carries
+    tables = substitutes.content.tables
+    carried = tables.kinds[kind].carries
     if kind == Kind.ITEM:
         return read_stack(tag(tags, "Item", dict), substitutes)
+    if kind in PACK_KINDS:
+        item = read_stack(tag(tags, "Item", dict), substitutes).item if "Item" in tags else 0
+        return Stack(item, 1 - clamped(tags, "Sheared", 0, 1)) if item else Stack()
     if kind == Kind.PIG:
         return Stack(Item.SADDLE, 1) if clamped(tags, "Saddle", 0, 1) else Stack()
     if kind == Kind.SHEEP:
@@ -134,7 +140,7 @@ def _read_carried(tags: Compound, kind: int, substitutes: Substitutes) -> Stack:
         return Stack(wool, 1 - clamped(tags, "Sheared", 0, 1))
     if kind == Kind.FALLING_BLOCK:
         item = substitutes.item(tag(tags, "Tile", int, int(Block.SAND)) & 255, 0)
-        return Stack(item if item and content().items[item].block == item else Block.SAND, 1)
+        return Stack(item if item and tables.items[item].block == item else Block.SAND, 1)
     return Stack(carried.tickets[0], 1) if carried.count and clamped(tags, "player", 0, 1, 1) else Stack()
 
 
@@ -142,7 +148,8 @@ def read_entity(tags: Compound, substitutes: Substitutes) -> tuple[Entity, int] 
     """Return an entity, with its serial as it was saved, and its Shooter tag. Return None if it is left out."""
     if not (kind := substitutes.kind(tag(tags, "id", str))):
         return None
-    e, extra, fuse = read_body(tags, kind), extra_tags(tags), content().kinds[kind].fuse
+    tables = substitutes.content.tables
+    e, extra, fuse = read_body(tags, kind, tables), extra_tags(tags), tables.kinds[kind].fuse
     e.stack, e.serial = _read_carried(tags, kind, substitutes), clamped(extra, "Serial", 0, 2**32 - 1)
     e.fuse_ticks = fuse - clamped(tags, "Fuse", 0, fuse, fuse) if kind == Kind.TNT else clamped(extra, "Fuse", 0, fuse)
     e.mind.egg_timer, e.rider = clamped(extra, "EggTime", 0, _MAX_SHORT), clamped(extra, "Rider", 0, MAX_PLAYERS)

@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from voxelgym.content.content_set import BUILT_IN, ContentSet
 from voxelgym.content.ids import Block
-from voxelgym.saves.saved_map import ChunkPos, block_property, height_map
+from voxelgym.saves.saved_map import ChunkPos, height_map
 from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.world import HEIGHT
 
@@ -38,7 +39,8 @@ class Lighting:
     Only the last square of chunks is cached, so ask for the chunks of one square together.
     """
 
-    def __init__(self, blocks_at: Callable[[ChunkPos], np.ndarray | None]) -> None:
+    def __init__(self, blocks_at: Callable[[ChunkPos], np.ndarray | None], content: ContentSet = BUILT_IN) -> None:
+        self._content = content
         self._blocks_at, self._square = blocks_at, functools.lru_cache(1)(self._light_square)
 
     def _light_square(self, x: int, z: int) -> tuple[np.ndarray, ...]:
@@ -48,7 +50,9 @@ class Lighting:
             if (chunk := self._blocks_at((x * LIGHT_SQUARE + dx - 1, z * LIGHT_SQUARE + dz - 1))) is not None:
                 patch = np.s_[..., 16 * dz : 16 * dz + 16, 16 * dx : 16 * dx + 16]
                 blocks[patch], known[patch] = chunk, True
-        opacity, emits = (block_property(name).take(blocks).view(np.int8) for name in ("opacity", "emits"))
+        opacity, emits = (
+            self._content.block_property(name).take(blocks).view(np.int8) for name in ("opacity", "emits")
+        )
         heights, loss = height_map(opacity > 0), np.where(known, np.maximum(opacity, 1), np.int8(FULL_LIGHT))
         open_sky = ((np.arange(HEIGHT)[:, None, None] >= heights) & known) * np.int8(FULL_LIGHT)
         return _flood_fill(open_sky, loss), _flood_fill(emits, loss), heights

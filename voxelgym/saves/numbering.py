@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.content.content_set import BUILT_IN
 from voxelgym.content.ids import Block
 from voxelgym.saves.chunks import read_cells
 from voxelgym.saves.nbt import Compound
-from voxelgym.saves.saved_map import IS_BLOCK
 from voxelgym.saves.tags import EXTRA_TAG
 
 
@@ -50,7 +50,7 @@ _BETA_IDS = {"Trap", "Music", "Piston", "Squid", "Wolf"}
 _BY_ID = np.zeros(256, np.uint8)
 _BY_ID[21:26] = Evidence.SHARED_IDS
 _BY_ID[[*range(26, 35), 36]] = Evidence.INFDEV_IDS
-_BY_ID[68:97] = Evidence.AFTER_INFDEV * ~IS_BLOCK[68:97]
+_BY_ID[68:97] = Evidence.AFTER_INFDEV * ~BUILT_IN.is_block[68:97]
 
 
 def _in_tags(value: Any) -> int:

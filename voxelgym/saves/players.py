@@ -31,7 +31,7 @@ def _read_cell(extra: Compound, name: str, default: Cell) -> Cell:
 
 def player_tags(player: Player, body: Entity) -> Compound:
     """Return the compound that saves a player and its entity."""
-    tags: Compound = body_tags(body) | {
+    tags: Compound = body_tags(body, content()) | {
         "Inventory": slot_tags(player.slots, _SLOTS),
         "Score": np.int32(player.xp),
         "foodLevel": np.int32(player.food),
@@ -53,7 +53,10 @@ def _read_inventory(tags: Compound, player: Player, substitutes: Substitutes, co
     """Fill a player's slots, leaving out anything in an armour slot that cannot be worn there."""
     read_slots(compounds(tags, "Inventory"), player.slots, _SLOTS, substitutes, corruption)
     for slot in range(INVENTORY_SLOTS, len(_SLOTS)):
-        if player.slots[slot].count and content().items[player.slots[slot].item].worn != 1 + slot - INVENTORY_SLOTS:
+        if (
+            player.slots[slot].count
+            and substitutes.content.tables.items[player.slots[slot].item].worn != 1 + slot - INVENTORY_SLOTS
+        ):
             player.slots[slot] = Stack()
             substitutes.note("worn things that are no armour left out")
 
@@ -67,7 +70,7 @@ def read_player(
     `dry_spot` is that point if the save gives no other.
     """
     player, extra = Player(), extra_tags(tags)
-    body = corruption.attempt("the body", read_body, tags, Kind.PLAYER)
+    body = corruption.attempt("the body", read_body, tags, Kind.PLAYER, content())
     _read_inventory(tags, player, substitutes, corruption)
     here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None else dry_spot
     player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())

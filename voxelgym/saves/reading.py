@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from voxelgym.content.content_set import BUILT_IN, ContentSet
+from voxelgym.content.packs.records import check_has_packs, lacking_pack, records_from
 from voxelgym.content.tables import Behaviour
 from voxelgym.saves import formats
 from voxelgym.saves.block_updates import read_updates
@@ -26,7 +28,6 @@ from voxelgym.saves.saved_map import (
     ChunkPos,
     Contents,
     SavedMap,
-    block_property,
     check_marks,
     height_map,
     marked_cells,
@@ -54,10 +55,10 @@ def check_counts(entities: int, containers: int, updates: int) -> None:
             raise LimitError(f"A saved world may hold {limit:,} {name}, and this has more.")
 
 
-def _dry_spot(pos: ChunkPos, blocks: np.ndarray) -> Cell | None:
+def _dry_spot(content: ContentSet, pos: ChunkPos, blocks: np.ndarray) -> Cell | None:
     """Return a fallback spawn point: the cell nearest a chunk's middle on solid ground under open sky, or None."""
-    heights = height_map(block_property("solid").take(blocks) > 0)
-    firm = height_map(block_property("opacity").take(blocks) * block_property("solid").take(blocks) > 1)
+    solid, opacity = (content.block_property(name).take(blocks) for name in ("solid", "opacity"))
+    heights, firm = height_map(solid > 0), height_map(opacity * solid > 1)
     spots = np.argwhere((firm > 0) & (firm == heights) & (firm == height_map(blocks != 0)))
     if not len(spots):
         return None
@@ -72,15 +73,18 @@ def _label(kind: str, index: int, tags: Compound) -> str:
 class _WorldReader:
     """One pass over a save. `contents` is complete once `chunks` has been run to its end."""
 
-    def __init__(self, level: Path) -> None:
-        self._level, self._folder, self.data = level, level.parent, read_level(level)
+    def __init__(self, level: Path, content: ContentSet) -> None:
+        self._level, self._folder, self.data, self._content = level, level.parent, read_level(level), content
+        with errors_naming(level):
+            self.packs = records_from(extra_tags(self.data).get("Packs", []))
         self.contents, self.corruption = Contents(), CorruptionLog()
         self.substituted: set[Path] = set()  # files that hold something with no exact match
         self._entities: list[tuple[Entity, int]] = []
         self._dry_spot: Cell | None = None
         self.files = self._list_chunks()
         self.evidence = None if EXTRA_TAG in self.data else find_evidence(self.data, self._readable_levels())
-        self.substitutes = Substitutes(Numbering.OURS if self.evidence is None else self.evidence.numbering)
+        numbering = Numbering.OURS if self.evidence is None else self.evidence.numbering
+        self.substitutes = Substitutes(numbering, content, self.packs)
 
     def _list_chunks(self) -> dict[ChunkPos, Path]:
         """Return the chunk files, nearest the origin first."""
@@ -115,7 +119,7 @@ class _WorldReader:
                 level, chunk = found
                 self._read_contents(pos, level, chunk)
                 check_counts(len(self._entities), len(contents.containers), len(contents.pending))
-                check_marks(marks := marks + len(marked_cells(*chunk)))
+                check_marks(marks := marks + len(marked_cells(self._content, *chunk)))
             except LimitError as error:
                 advice = "To open the map without some chunks, move their files out of its folder."
                 raise ValueError(f"Cannot read {self._folder / path}. {error} {advice}") from None
@@ -154,14 +158,18 @@ class _WorldReader:
         for index, tags in enumerate(attempt("the list of entities", compounds, level, "Entities") or []):
             if entity := attempt(_label("entity", index, tags), read_entity, tags, self.substitutes):
                 self._entities.append(entity)
-        self.contents.pending += read_updates(level, pos, chunk[0], self.corruption)
-        self._dry_spot = self._dry_spot or _dry_spot(pos, chunk[0])
+        self.contents.pending += read_updates(self._content, level, pos, chunk[0], self.corruption)
+        self._dry_spot = self._dry_spot or _dry_spot(self._content, pos, chunk[0])
 
     def _read_tile(self, tags: Compound, pos: ChunkPos, chunk: Chunk) -> Container | None:
         """Return a tile entity's container, if it has one. A spawner's mob goes into the chunk's data values."""
         (blocks, data), (x, y, z) = chunk, (tag(tags, axis, int) for axis in "xyz")
         behaviour, at = tile_behaviour(tags), (y, z & 15, x & 15)
-        if (x >> 4, z >> 4) != pos or not 0 <= y < HEIGHT or block_property("behaviour")[blocks[at]] != behaviour:
+        if (
+            (x >> 4, z >> 4) != pos
+            or not 0 <= y < HEIGHT
+            or self._content.block_property("behaviour")[blocks[at]] != behaviour
+        ):
             self.substitutes.note(f"{tags['id']!r:.40} tile entities left out")
         elif behaviour == Behaviour.SPAWNER:
             data[at] = spawner_data(tags, data[at], self.substitutes)
@@ -192,23 +200,26 @@ class _WorldReader:
         contents.spawn = contents.spawn or self._dry_spot
 
 
-def partly_read_files(folder: Path) -> set[Path]:
-    """Return the files of a world that are damaged or hold something that voxelgym lacks, relative to its folder."""
-    reader = _WorldReader(folder / LEVEL)
+def partly_read_files(folder: Path, content: ContentSet) -> set[Path]:
+    """Return the files of a world that are damaged or hold something that `content` lacks, relative to its folder."""
+    reader = _WorldReader(folder / LEVEL, content)
     for _ in reader.chunks():
         pass
     misplaced = find_chunks(folder).misplaced.values()  # a save leaves these where they are
     return (reader.corruption.files | reader.substituted).difference(misplaced)
 
 
-def _read(level: Path) -> tuple[SavedMap, list[str]]:
+def _read(level: Path, content: ContentSet) -> tuple[SavedMap, list[str]]:
     """Return the map, and the sentences of its warning."""
-    reader = _WorldReader(level)
+    reader, subject = _WorldReader(level, content), f"The world {level.parent}"
+    check_has_packs(subject, reader.packs, content.records)
     extra, corruption = extra_tags(reader.data), reader.corruption
     terrain, seed = extra.get("Terrain", "natural"), reader.data.get("RandomSeed", 0)
     with errors_naming(level):
         SavedMap(terrain, seed, {})  # checks both, while an error would still name this file
-    saved = SavedMap(terrain, seed, reader.chunks(), reader.contents)
+    saved = SavedMap(terrain, seed, reader.chunks(), reader.contents, content)
+    for name, pack in reader.substitutes.missing.items():
+        raise lacking_pack(subject, pack, f"the version that is loaded has no {name}")
     if not saved.chunk_positions:  # it would open as generated land, with nothing of the map
         if not reader.files and not corruption.files - {Path(level.name)}:
             raise ValueError(f"Cannot read {level.parent}. {formats.explain_no_chunks(level.parent)}")
@@ -250,14 +261,14 @@ def _version_stamp(path: Path) -> tuple[object, ...]:
     return (found,)
 
 
-def open_world(path: AnyPath) -> SavedMap:
+def open_world(path: AnyPath, content: ContentSet = BUILT_IN) -> SavedMap:
     """Read a world from its folder or its level.dat, with one warning for all that is damaged or replaced."""
     path = as_path(path)
     for _ in range(_MAX_ATTEMPTS):
         with errors_naming(path):
             before = _version_stamp(path)
         try:
-            saved, notes = _read(_level_file(path))
+            saved, notes = _read(_level_file(path), content)
         except ValueError:
             if _version_stamp(path) == before:
                 raise

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.content.content_set import BUILT_IN, ContentSet
 from voxelgym.content.ids import Block
-from voxelgym.content.packing import content
 from voxelgym.content.tables import DATA_VALUES, OPAQUE
 from voxelgym.errors import check_choice, check_int
 from voxelgym.jit import Struct
@@ -32,21 +32,12 @@ from voxelgym.state.world import BORDER, HEIGHT, LEVELS
 MAX_CHUNKS = 32_768
 MAX_MARKS = 1 << 24
 MAX_CHUNK_COORD = BORDER // 16  # from the origin, along x or z
-IS_BLOCK = np.isin(np.arange(256), list(Block))  # by byte: whether it is a block's id
 CELL_BITS = CHUNK_SHIFT - VALUE_BITS  # the low bits of a cell's key, below its chunk's key
 BLOCK_POOLS = ("keys", "chunks", "cells", "marks")
 CHUNK_SHAPE = (HEIGHT, 16, 16)  # y, z, x: flattened, that is the order of the edits
 
 ChunkPos = tuple[int, int]  # x and z, in chunks
 Chunk = tuple[np.ndarray, np.ndarray]  # ids and data values, as uint8 of CHUNK_SHAPE
-
-
-@functools.cache
-def block_property(name: str) -> np.ndarray:
-    """Return a uint8 lookup table of one field of the block definitions, by id from 0 to 255. Do not write to it."""
-    values = np.zeros(256, np.uint8)
-    values[list(Block)] = [getattr(content().blocks[block], name) for block in Block]
-    return values
 
 
 def height_map(cells: np.ndarray) -> np.ndarray:
@@ -94,9 +85,9 @@ def _pack_structs(rows: Sequence[Struct], name: str) -> np.ndarray:
     return np.frombuffer(b"".join(map(bytes, rows)), f"V{ctypes.sizeof(Map.layout[name].element)}")
 
 
-def marked_cells(ids: np.ndarray, data: np.ndarray) -> np.ndarray:
+def marked_cells(content: ContentSet, ids: np.ndarray, data: np.ndarray) -> np.ndarray:
     """Return the flat indices of a chunk's blocks that need a mark."""
-    needs_mark = block_property("emits") > 0
+    needs_mark = content.block_property("emits") > 0
     needs_mark[[Block.CRAFTING_TABLE, Block.FURNACE]] = True
     return np.flatnonzero(needs_mark.take(ids) | (data != 0))
 
@@ -110,11 +101,12 @@ def check_marks(count: int) -> None:
 class _Packer:
     """Gathers chunks, and keeps one copy of equal sections."""
 
-    def __init__(self) -> None:
+    def __init__(self, content: ContentSet) -> None:
+        self._content = content
         self.rows: dict[int, tuple[MapChunk, np.ndarray]] = {}  # by key: its row and its marks
         self.sections: dict[bytes, int] = {}
         self._mark_count = 0
-        self._ground = (block_property("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
+        self._ground = (content.block_property("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
 
     def add(self, pos: ChunkPos, blocks: np.ndarray, data: np.ndarray) -> None:
         """Check a chunk and pack it. Raises ValueError if it is invalid or over a limit."""
@@ -123,9 +115,9 @@ class _Packer:
         if any(array.shape != CHUNK_SHAPE or array.dtype != np.uint8 for array in (blocks, data)):
             raise ValueError(f"A chunk is two arrays of uint8, of shape {CHUNK_SHAPE}.")
         ids = blocks.astype(np.intp)
-        if not IS_BLOCK.take(ids).all() or data.max() >= DATA_VALUES:
+        if not self._content.is_block.take(ids).all() or data.max() >= DATA_VALUES:
             raise ValueError(f"The chunk {pos} has a block or a data value that does not exist.")
-        marked = marked_cells(ids, data)
+        marked = marked_cells(self._content, ids, data)
         marks = (corner_key(pos) + marked) << VALUE_BITS | data.take(marked).astype(np.int64) << 8 | ids.take(marked)
         self.rows[_key_of(pos)] = self._row(blocks, ids), marks
         self._mark_count += len(marks)
@@ -135,7 +127,7 @@ class _Packer:
 
     def _row(self, blocks: np.ndarray, ids: np.ndarray) -> MapChunk:
         """Return a chunk's MapChunk, with its height maps, and store its sections."""
-        row, opacity = MapChunk(), block_property("opacity").take(ids)
+        row, opacity = MapChunk(), self._content.block_property("opacity").take(ids)
         fields = np.frombuffer(row, dtype_of(MapChunk))[0]  # type: ignore[call-overload]
         for level, section in enumerate(blocks.reshape(LEVELS, -1)):
             row.sections[level] = self.sections.setdefault(section.tobytes(), len(self.sections) * section.size)
@@ -157,12 +149,14 @@ class SavedMap:
         seed: int,
         chunks: Mapping[ChunkPos, Chunk] | Iterable[tuple[ChunkPos, Chunk]],
         contents: Contents | None = None,
+        content: ContentSet = BUILT_IN,
     ) -> None:
         """Pack the chunks. `contents` is read after them, so that a generator of chunks can fill it as it runs."""
         self.terrain = check_choice("terrain", terrain, (name.lower() for name in Terrain.__members__))
         self.seed, self.contents = check_int("seed", seed, -(2**63), 2**64 - 1) % 2**64, contents or Contents()
         self.source: Path | None = None  # where it was read from
-        packer = _Packer()
+        self.content_set = content  # whose ids it holds
+        packer = _Packer(content)
         for pos, chunk in chunks.items() if isinstance(chunks, Mapping) else chunks:
             packer.add(pos, *chunk)
         keys = sorted(packer.rows)
@@ -212,7 +206,7 @@ class SavedMap:
 
         Each part must hold one chunk, and they must be in the order of their keys.
         """
-        joined = SavedMap(self.terrain, self.seed, {})
+        joined = SavedMap(self.terrain, self.seed, {}, content=self.content_set)
         for name in BLOCK_POOLS:
             joined.pools[name] = np.concatenate([part.pools[name] for part in (joined, *parts)])
         sizes = np.array([len(part.pools["cells"]) for part in parts], np.int32)

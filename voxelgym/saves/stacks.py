@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from voxelgym.content.packing import content
 from voxelgym.jit import Array
 from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.nbt import Compound
@@ -30,7 +29,7 @@ def read_stack(tags: Compound, substitutes: Substitutes) -> Stack:
     item = substitutes.item(tag(tags, "id", int), damage) if count else 0
     if not item:
         return Stack()
-    item_def = content().items[item]
+    item_def = substitutes.content.tables.items[item]
     if count > item_def.stack:
         substitutes.note("stacks cut to the largest size")
     return Stack(item, min(count, item_def.stack), min(damage, max(item_def.durability - 1, 0)))

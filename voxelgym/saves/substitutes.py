@@ -3,12 +3,16 @@
 import functools
 import tomllib
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Block, Item, Kind, lookup
 from voxelgym.content.packing import content
+from voxelgym.content.packs.records import PackRecord
 from voxelgym.saves.numbering import WOOL_IDS, Numbering
 
 TABLE = tomllib.loads(Path(__file__).with_name("substitutes.toml").read_text(encoding="utf-8"))
@@ -34,6 +38,12 @@ _WALL_SIGN, _POWERED_RAILS = 68, (27, 28)
 _SAME_DATA = 23, 26, 71, 72  # a dispenser, bed, iron door and wooden plate have the data values of their stand-ins
 _SIGN_TURNS = {2: 8, 3: 0, 4: 4, 5: 12}  # by the side of the wall that it hangs on
 _MAX_LISTED = 12
+_PACK_PREFIX = "pack:"  # before the name of a pack's mob
+
+
+def entity_id(content: ContentSet, kind: int) -> str:
+    """Return the name under which a kind of entity is saved."""
+    return ENTITY_IDS.get(kind) or _PACK_PREFIX + content.Kind(kind).name.lower()
 
 
 def _same(block: int, numbering: Numbering) -> bool:
@@ -67,17 +77,40 @@ def _block_tables(numbering: Numbering) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Substitutes:
-    """Converts the ids of one save. `changes` counts the things so far that had no exact match."""
+    """Converts the ids of one save, which was made with `packs`, to those of `content`.
 
-    def __init__(self, numbering: Numbering) -> None:
-        self._numbering, self.changes = numbering, 0
+    `changes` counts the things so far that had no exact match. `missing` has the rows of packs, by name, that the save
+    has used and `content` lacks, each with its pack.
+    """
+
+    def __init__(self, numbering: Numbering, content: ContentSet, packs: Sequence[PackRecord] = ()) -> None:
+        self._numbering, self.changes, self.content = numbering, 0, content
         self._counts: Counter[str] = Counter()
+        self.missing: dict[str, PackRecord] = {}
+        self._pack_rows = {
+            (section, id): (name, pack)
+            for pack in packs
+            for section in pack.ids
+            for name, id in pack.ids[section].items()
+        }
+        self._pack_kinds = {_PACK_PREFIX + name: id for pack in packs for name, id in pack.ids["entities"].items()}
+
+    def _pack_row(self, enum: Any, section: str, id: int) -> int:
+        """Return the id that a saved row of a pack has now. If it has none, note that and return 0."""
+        name, pack = self._pack_rows[section, id]
+        if name.upper() not in enum.__members__:
+            self.missing[name] = pack
+            self.note(f"things of the content pack {pack.name!r} left out")
+        return int(enum.__members__.get(name.upper(), 0))
 
     def blocks(self, ids: np.ndarray, data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return a chunk's block ids and data values converted to ours, and count the substitutions."""
         counts = np.bincount(ids.ravel(), minlength=256)
+        our_ids, our_data = (table.copy() for table in _block_tables(self._numbering))
         for block in np.flatnonzero(counts).tolist():
-            if not _same(block, self._numbering):
+            if ("blocks", block) in self._pack_rows:
+                our_ids[block], our_data[block] = self._pack_row(self.content.Block, "blocks", block), range(16)
+            elif not _same(block, self._numbering):
                 name = TABLE["blocks"].get(str(block), [f"id {block}"])[0]
                 if name != (ours := Block(_our_block(block, self._numbering)).name.lower()):
                     self.note(f"{name} blocks as {ours}", int(counts[block]))
@@ -85,7 +118,6 @@ class Substitutes:
             for colour, count in enumerate(np.bincount(data[ids == Block.WOOL]).tolist()):
                 self.wool(colour, count)
         indices = ids.astype(np.intp) << 4 | data
-        our_ids, our_data = _block_tables(self._numbering)
         return our_ids.take(indices), our_data.take(indices)
 
     def wool(self, colour: int, count: int = 1) -> int:
@@ -98,6 +130,9 @@ class Substitutes:
 
     def item(self, item: int, damage: int) -> int:
         """Return our id for an item, or 0 if it is left out."""
+        for section in ("blocks", "items"):
+            if (section, item) in self._pack_rows:
+                return self._pack_row(self.content.Item, section, item)
         is_beta = self._numbering == Numbering.BETA
         if is_beta and item == Block.WOOL:
             return self.wool(damage & 15)
@@ -112,6 +147,8 @@ class Substitutes:
         """Return our Kind for a save's entity name, or 0 if it is left out."""
         if name in _KINDS:
             return _KINDS[name]
+        if name in self._pack_kinds:
+            return self._pack_row(self.content.Kind, "entities", self._pack_kinds[name])
         ours = TABLE["entities"].get(name)
         self.note(f"{name!r:.40} entities {f'as {ours}' if ours else 'left out'}")
         return lookup(Kind, ours) if ours else 0

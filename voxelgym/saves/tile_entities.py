@@ -4,7 +4,7 @@ import numpy as np
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
-from voxelgym.content.tables import Behaviour, Group
+from voxelgym.content.tables import DATA_VALUES, Behaviour, Group
 from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
@@ -49,7 +49,7 @@ def tile_behaviour(tags: Compound) -> Behaviour | None:
 
 
 def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
-    """Return a spawner's data value, which is the Kind of its mob. A kind that is not a mob becomes a pig.
+    """Return a spawner's data value, which is the Kind of its mob. A kind that it cannot be becomes a pig.
 
     In our own saves the value may leave the mob to be chosen by position, so `data` is kept unless another program has
     changed the mob.
@@ -58,7 +58,7 @@ def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
     if extra_tags(tags).get("EntityId") == name:
         return data
     kind = substitutes.kind(name)
-    return kind if content().kinds[kind].group >= Group.MONSTER else Kind.PIG
+    return kind if kind < DATA_VALUES and content().kinds[kind].group >= Group.MONSTER else Kind.PIG
 
 
 def read_container(

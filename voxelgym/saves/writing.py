@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from voxelgym.content.content_set import ContentSet
 from voxelgym.content.tables import Behaviour
 from voxelgym.files import sync
 from voxelgym.saves import nbt
@@ -30,7 +31,6 @@ from voxelgym.saves.saved_map import (
     Chunk,
     ChunkPos,
     SavedMap,
-    block_property,
     check_marks,
     chunk_pos_of_key,
     edits_in,
@@ -47,7 +47,6 @@ from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, RULES_VERSION, World, all_entities
 
 _RADIUS = 3  # chunks round each player that are saved even if nothing has changed there
-_HAS_TILE_ENTITY = np.isin(block_property("behaviour"), list(TILE_IDS))
 
 
 def _chunk_at(x: float, z: float) -> ChunkPos:
@@ -57,7 +56,8 @@ def _chunk_at(x: float, z: float) -> ChunkPos:
 class _WorldWriter:
     """Builds the NBT of one world's files. `chunk_positions` are the chunks to save."""
 
-    def __init__(self, w: World, saved: SavedMap | None) -> None:
+    def __init__(self, w: World, saved: SavedMap | None, content: ContentSet) -> None:
+        self._content, self._behaviours = content, content.block_property("behaviour")
         self._w, self._saved, self._edits = w, saved, w.edits.numpy()[: w.state.edit_count]
         self._records = {(c.x, c.y, c.z): c for c in map(w.containers.__getitem__, range(w.state.container_count))}
         self._entities: dict[ChunkPos, list[Entity]] = defaultdict(list)
@@ -65,7 +65,7 @@ class _WorldWriter:
             self._entities[_chunk_at(e.x, e.z)].append(e)
         self.chunk_positions = self._chunks_to_save()
         self._cells = functools.lru_cache(1024)(self._read_cells)
-        self._lighting = Lighting(lambda pos: self._cells(pos)[0] if pos in self.chunk_positions else None)
+        self._lighting = Lighting(lambda pos: self._cells(pos)[0] if pos in self.chunk_positions else None, content)
         self.tiles = self._marks = 0
 
     def _chunks_to_save(self) -> set[ChunkPos]:
@@ -92,8 +92,8 @@ class _WorldWriter:
 
     def _tile_entities(self, pos: ChunkPos, blocks: np.ndarray) -> list[Compound]:
         found = []
-        for y, z, x in np.argwhere(_HAS_TILE_ENTITY.take(blocks)).tolist():
-            cell, behaviour = (16 * pos[0] + x, y, 16 * pos[1] + z), block_property("behaviour")[blocks[y, z, x]]
+        for y, z, x in np.argwhere(np.isin(self._behaviours, list(TILE_IDS)).take(blocks)).tolist():
+            cell, behaviour = (16 * pos[0] + x, y, 16 * pos[1] + z), self._behaviours[blocks[y, z, x]]
             found.append(tile_tags(self._w, cell, Behaviour(behaviour), self._records.get(cell)))
         self.tiles += len(found)
         return found
@@ -101,7 +101,7 @@ class _WorldWriter:
     def chunk(self, pos: ChunkPos) -> Compound:
         """Return the root compound of a chunk's file."""
         w, (blocks, data) = self._w, self._cells(pos)
-        self._marks += len(marked_cells(blocks, data))
+        self._marks += len(marked_cells(self._content, blocks, data))
         check_marks(self._marks)
         sky, block_light, heights = self._lighting.of(pos)
         level = {
@@ -114,7 +114,7 @@ class _WorldWriter:
             "SkyLight": as_nibbles(sky),
             "BlockLight": as_nibbles(block_light),
             "HeightMap": heights.tobytes(),
-            "Entities": [entity_tags(e, len(w.players)) for e in self._entities.get(pos, ())],
+            "Entities": [entity_tags(e, len(w.players), self._content) for e in self._entities.get(pos, ())],
             "TileEntities": self._tile_entities(pos, blocks),
         }
         updates = update_tags(w, pos, blocks)
@@ -127,6 +127,8 @@ class _WorldWriter:
         players += [player_tags(w.map.players[i], w.map.bodies[i]) for i in range(len(players), len(w.map.players))]
         versions = {"Format": FORMAT, "Generator": GENERATOR_VERSION, "Rules": RULES_VERSION}
         extra: Compound = {name: np.int32(version) for name, version in versions.items()}
+        if self._content.packs:
+            extra["Packs"] = [record.as_table(np.int32) for record in self._content.records]
         data = {
             "RandomSeed": np.int64(terrain_seed(w)),
             "Time": np.int64(w.state.time),
@@ -150,11 +152,11 @@ def _write(folder: Path, name: Path, root: Compound, budget: ReadBudget) -> int:
     return len(data)
 
 
-def save_world(path: AnyPath, w: World, saved: SavedMap | None) -> None:
+def save_world(path: AnyPath, w: World, saved: SavedMap | None, content: ContentSet) -> None:
     """Write a world to a folder. `w` is on the host, and `saved` is the map that it was opened from."""
     path = as_path(path)
-    writer, budget = _WorldWriter(w, saved), ReadBudget()
-    with replacing_world(path) as folder:
+    writer, budget = _WorldWriter(w, saved, content), ReadBudget()
+    with replacing_world(path, content) as folder:
         try:
             if len(writer.chunk_positions) > MAX_CHUNKS:
                 raise ValueError(f"It has {len(writer.chunk_positions):,} chunks, and the limit is {MAX_CHUNKS:,}.")

@@ -16,7 +16,6 @@ from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import World
 
 UNKNOWN_BLOCK = BLOCK_IDS - 1  # the id that the voxels sensor gives to a cell that cannot be seen
-_PASSED = 128  # the spare top bit of a block id: marks that sight passes through, and is cleared at the end
 
 
 @rule
@@ -39,7 +38,7 @@ def _nearer(offset: int, steps: int) -> int:
 def _has_passed(shard: Shard, eye: int, up: int, ahead: int, right: int) -> bool:
     """Return whether sight passes through the cell at this offset."""
     settings = shard.sensors
-    return shard.voxels[eye + (up * settings.voxel_length + ahead) * settings.voxel_width + right] >= _PASSED
+    return shard.sight[eye + (up * settings.voxel_length + ahead) * settings.voxel_width + right]
 
 
 @rule
@@ -54,16 +53,17 @@ def _is_exposed(shard: Shard, eye: int, up: int, ahead: int, right: int) -> bool
 
 @rule
 def _visit(shard: Shard, w: World, eye: int, up: int, ahead: int, right: int) -> None:
-    """Hide one cell, or mark that sight passes through it. The cells nearer the eyes must have been visited."""
+    """Hide one cell if need be, and mark whether sight passes through it. Nearer cells must have been visited."""
     at = eye + (up * shard.sensors.voxel_length + ahead) * shard.sensors.voxel_width + right
     steps, block_def = max(abs(up), abs(ahead), abs(right)), w.content.blocks[shard.voxels[at]]
-    if steps == 0:
-        shard.voxels[at] |= _PASSED
-    elif not _is_exposed(shard, eye, up, ahead, right):
+    passes = steps == 0
+    if steps > 0 and not _is_exposed(shard, eye, up, ahead, right):
         shard.voxels[at] = UNKNOWN_BLOCK
-    elif not ((block_def.form == Form.CUBE and block_def.opacity > 0) or block_def.behaviour == Behaviour.LAVA):
-        if _has_passed(shard, eye, _nearer(up, steps), _nearer(ahead, steps), _nearer(right, steps)):
-            shard.voxels[at] |= _PASSED
+    elif steps > 0 and not (
+        (block_def.form == Form.CUBE and block_def.opacity > 0) or block_def.behaviour == Behaviour.LAVA
+    ):
+        passes = _has_passed(shard, eye, _nearer(up, steps), _nearer(ahead, steps), _nearer(right, steps))
+    shard.sight[at] = passes
 
 
 @rule
@@ -78,8 +78,6 @@ def _hide_unseen(shard: Shard, w: World, body: Entity, agent: int) -> None:
             for k in range(width):
                 up, ahead = _outward(i, eye_level, height), _outward(j, length >> 1, length)
                 _visit(shard, w, eye, up, ahead, _outward(k, width >> 1, width))
-    for at in range(first, first + height * length * width):
-        shard.voxels[at] &= _PASSED - 1
 
 
 @rule

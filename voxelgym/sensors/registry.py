@@ -23,7 +23,6 @@ from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
 
 _KernelChain = Sequence[Callable[[Shard], None]]
-_MAX_LABEL = ENTITY_LABELS + KIND_IDS - 1
 _FRACTION, _SIGNED, _OFFSET = (0, 1), (-1, 1), (-SIMULATED_RADIUS, SIMULATED_RADIUS)
 _KIND, _ITEM, _SPEED = (0, KIND_IDS - 1), (0, ITEM_IDS - 1), (-TOP_SPEED, TOP_SPEED)
 
@@ -105,6 +104,8 @@ class SensorSet:
         action_count: The number of discrete actions.
         item_choices: The size of the item head of "multi" actions.
         players: The number of agents in a world.
+        block_ids: The number of block ids, which is larger with content packs.
+        kind_ids: The same for entity kinds.
     """
 
     names: Sequence[str]
@@ -120,6 +121,8 @@ class SensorSet:
     action_count: int
     item_choices: int
     players: int
+    block_ids: int
+    kind_ids: int
 
     @property
     def has_camera(self) -> bool:
@@ -179,21 +182,26 @@ class SensorSet:
     def space(self, name: str) -> Box:
         """Return the Gymnasium space of one agent's observation from the named sensor."""
         if name in FIELDS:
-            bounds = np.array(list(FIELDS[name].values()), np.float32).T
+            ids = {"block": (0, self.block_ids - 1), "kind": (0, self.kind_ids - 1)}
+            bounds = np.array([ids.get(field, ends) for field, ends in FIELDS[name].items()], np.float32).T
             low, high = np.repeat(bounds[:, None], ENTITY_ROWS, 1) if name == "entities" else bounds
             return Box(low, high, dtype=np.float32)
         if name == "lidar":
-            high = np.broadcast_to(np.array([self.view_distance, _MAX_LABEL], np.float32), self.shape(name))
+            high = np.broadcast_to(np.array([self.view_distance, self._max_label], np.float32), self.shape(name))
             return Box(np.zeros_like(high), high, dtype=np.float32)
         return Box(0, *self._plain_box(name))
+
+    @property
+    def _max_label(self) -> int:
+        return max(self.block_ids, ENTITY_LABELS + self.kind_ids) - 1
 
     def _plain_box(self, name: str) -> tuple[float, tuple[int, ...], type]:
         """Return the upper bound, shape and dtype of a sensor whose values all range from 0 to the same bound."""
         boxes: dict[str, tuple[float, tuple[int, ...], type]] = {
             "rgb": (255, (*self.image_size, 3), np.uint8),
             "depth": (self.view_distance, self.image_size, np.float32),
-            "segmentation": (_MAX_LABEL, self.image_size, np.uint8),
-            "voxels": (BLOCK_IDS - 1, self.voxel_size, np.uint8),
+            "segmentation": (self._max_label, self.image_size, np.uint8),
+            "voxels": (self.block_ids - 1, self.voxel_size, np.uint8),
             "blueprint": (FILLED, self.voxel_size, np.uint8),
             "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),
             "messages": (MAX_MESSAGES, (self.players,), np.int16),

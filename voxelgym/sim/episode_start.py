@@ -164,6 +164,8 @@ def start_episode(w: World, seed: int) -> None:
     for index in range(w.state.entity_end):
         clear(w.entities[index])
     clear(w.state)
+    if len(w.packs):
+        clear(w.packs[0])
     flush_cache(w)
     set_seed(w, seed)
     w.state.time = sample_int(w.task.start.time, scenario_key(w, ScenarioPart.START, -1, 0))

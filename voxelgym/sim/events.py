@@ -6,11 +6,11 @@ dropping and picking up, or placing and mining, cannot earn a reward twice.
 These rules are not thread-safe: only one thread may call them for a world at a time.
 """
 
-from voxelgym.content.ids import Block
+from voxelgym.content.ids import BLOCK_IDS, Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.players import are_allies
 from voxelgym.state.entity import Player, Score
-from voxelgym.state.events import EVENT_COLUMNS, EVENT_STARTS, Event, RewardTerm, Role
+from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS, Event, PlacedCounts, RewardTerm, Role
 from voxelgym.state.world import World
 
 _ROUNDING_TOLERANCE = 1e-9  # n amounts of 1 / n may sum to just under 1
@@ -67,7 +67,8 @@ def _is_counted_by_ally(w: World, player: Player, term: RewardTerm) -> bool:
 def _record(w: World, player: Player, event: int, subject: int, amount: float) -> None:
     """Add an event to `w.events` and to each matching term of the player and, if the term is shared, its team."""
     if len(w.events):
-        w.events[player.index * EVENT_COLUMNS + EVENT_STARTS[event] + subject] += amount
+        starts = PACK_EVENT_STARTS if len(w.packs) else EVENT_STARTS
+        w.events[player.index * starts[-1] + starts[event] + subject] += amount
     for term_index in range(w.task.term_count):
         term = w.task.terms[term_index]
         if term.event == event and _matches_subject(term, subject) and not _is_counted_by_ally(w, player, term):
@@ -113,9 +114,15 @@ def _as_placed(w: World, block: int) -> int:
 
 
 @rule
+def _ledger(w: World, block: int) -> PlacedCounts:
+    """Return the counts that hold a block, at its id modulo BLOCK_IDS."""
+    return w.state.ledger if block < BLOCK_IDS else w.packs[0].ledger
+
+
+@rule
 def record_placed(w: World, player: Player, item: int) -> None:
     """Record PLACED for an item, unless it is one that was placed before and picked up again."""
-    counts, block = w.state.ledger, w.content.items[item].block
+    counts, block = _ledger(w, w.content.items[item].block), w.content.items[item].block % BLOCK_IDS
     counts.unmined[block] += 1
     counts.unrecovered[block] += 1
     if counts.recovered[block] > 0:
@@ -127,7 +134,7 @@ def record_placed(w: World, player: Player, item: int) -> None:
 @rule
 def record_recovered(w: World, item: int, count: int) -> None:
     """Note that items were picked up or scooped, so that placing again those that were placed earns nothing."""
-    counts, block = w.state.ledger, w.content.items[item].block
+    counts, block = _ledger(w, w.content.items[item].block), w.content.items[item].block % BLOCK_IDS
     count = min(count, counts.unrecovered[block])
     counts.unrecovered[block] -= count
     counts.recovered[block] += count
@@ -136,9 +143,10 @@ def record_recovered(w: World, item: int, count: int) -> None:
 @rule
 def record_mined(w: World, player: Player, block: int, harvested: bool) -> None:
     """Record MINED for a block that was harvested, unless players have placed blocks of its type and not mined them."""
-    counts, placed = w.state.ledger, _as_placed(w, block)
-    if block == Block.GRASS and counts.unmined[block] == 0:  # it may have spread to dirt that was placed
+    placed = _as_placed(w, block)
+    if block == Block.GRASS and w.state.ledger.unmined[block] == 0:  # it may have spread to dirt that was placed
         placed = Block.DIRT
+    counts, placed = _ledger(w, placed), placed % BLOCK_IDS
     if counts.unmined[placed] > 0:
         counts.unmined[placed] -= 2 if block == Block.DOUBLE_SLAB and counts.unmined[placed] > 1 else 1
     elif harvested:

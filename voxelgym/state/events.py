@@ -1,9 +1,10 @@
 """Game events, and the reward terms that count them. `sim/events.py` records them."""
 
+import itertools
 from enum import IntEnum
 from typing import Annotated
 
-from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS, PACK_BLOCKS, PACK_KINDS
 from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
 
 MAX_TERMS = 96  # reward terms in one task
@@ -44,12 +45,17 @@ class Event(IntEnum):
     WON = 24
 
 
-# An agent's row of event amounts has a column for each subject of each event.
-EVENT_WIDTHS = tuple(
-    ITEM_IDS if e < Event.MINED else BLOCK_IDS if e < Event.KILLED else KIND_IDS if e < Event.HURT else 1 for e in Event
-)
-EVENT_STARTS = tuple(sum(EVENT_WIDTHS[:event]) for event in Event)
-EVENT_COLUMNS = sum(EVENT_WIDTHS)
+def _event_starts(blocks: int, kinds: int) -> tuple[int, ...]:
+    widths = (
+        ITEM_IDS if e < Event.MINED else blocks if e < Event.KILLED else kinds if e < Event.HURT else 1 for e in Event
+    )
+    return 0, *itertools.accumulate(widths)
+
+
+# An agent's row of event amounts has a column for each subject of each event. These give the first column of each
+# Event, and then the length of the row: without content packs, and with them.
+EVENT_STARTS = _event_starts(BLOCK_IDS, KIND_IDS)
+PACK_EVENT_STARTS = _event_starts(PACK_BLOCKS.stop, PACK_KINDS.stop)
 
 
 class Role(IntEnum):

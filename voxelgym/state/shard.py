@@ -166,7 +166,7 @@ class Shard(Struct):
     alive: Pool[flag]  # (agents,): it has not terminated
     success: Pool[flag]  # (agents,): it has met the task's success condition
     achievements: Pool[flag]  # (agents, achievements): those unlocked in this episode
-    events: Pool[f32]  # (agents, EVENT_COLUMNS): this step's event amounts; empty unless they are asked for
+    events: Pool[f32]  # (agents, event columns): this step's event amounts; empty unless they are asked for
 
     # For users' extensions: see extensions/kernels.py. They are empty in an env that has none.
     playing: Pool[flag]  # (agents,): this step can pay it a reward
@@ -176,6 +176,7 @@ class Shard(Struct):
     # By agent: the observations. A sensor that is off has an empty pool. sensors/registry.py names the columns.
     sensors: SensorSettings
     voxels: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): block ids
+    sight: Pool[flag]  # the same shape, with xray off: scratch that marks the cells which sight passes through
     entities: Pool[f32]  # (agents, ENTITY_ROWS, 8): the nearest entities
     target: Pool[f32]  # (agents, 5): the block or entity under the crosshair
     inventory: Pool[i16]  # (agents, items that the task lists): item counts
@@ -194,7 +195,7 @@ class Shard(Struct):
 
     # The ray-cast camera's tables and scratch memory; empty if it is off.
     textures: Pool[Texture]  # (textures,), in the order of `texture_numbers`
-    skins: Pool[Skin]  # (KIND_IDS,)
+    skins: Pool[Skin]  # (kinds,)
     glows: Pool[LightVolume]  # (agents,): block light round each agent
     views: Pool[CameraFrame]  # (count * players,): for this shard's agents only
     # (count * players, image_height, image_width): the label and colour of the nearest entity, as 0xLLRRGGBB

@@ -14,6 +14,7 @@ from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.events import PlacedCounts
 from voxelgym.state.extension import ExtensionState
 from voxelgym.state.map import Map
+from voxelgym.state.packs import PackState
 from voxelgym.state.scenario import ScenarioState
 from voxelgym.state.task import Task
 
@@ -239,7 +240,7 @@ class World(Struct):
     content: Ref[Content]
     map: Ref[Map]
 
-    events: Pool[f32]  # (players, EVENT_COLUMNS): this world's part of Shard.events; empty unless asked for
+    events: Pool[f32]  # (players, event columns): this world's part of Shard.events; empty unless asked for
 
     # The chunk cache.
     cache: Cache
@@ -254,6 +255,7 @@ class World(Struct):
     deferring: flag  # during `set_blocks`: requests for block updates are listed at the end of `updates`
     deferred_count: i32  # of those requests: see sim/scenes/merging.py
     extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state
+    packs: Pool[PackState]  # (1,) in an env with content packs, and otherwise empty. It is state
 
 
 def all_entities(w: World) -> list[Entity]:

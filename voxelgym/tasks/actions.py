@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
-from voxelgym.content.ids import Item, lookup
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import lookup
 from voxelgym.errors import check_bool, check_choice, check_int, choice_error, scalar
 from voxelgym.state.task import TURNS, Head, Stance, Verb
 
@@ -33,10 +34,13 @@ def head_sizes(item_choices: Sequence[int], messages: int) -> list[int]:
     return sizes + [1 + messages] * (messages > 0)
 
 
-def encode(controls: Mapping[str, Any], item_choices: Sequence[int], messages: int = 0) -> list[int]:
+def encode(
+    content: ContentSet, controls: Mapping[str, Any], item_choices: Sequence[int], messages: int = 0
+) -> list[int]:
     """Convert named controls to a "multi" action, and return the choice on each head.
 
     Args:
+        content: Gives the names of the items.
         controls: Values by name from `CONTROLS`, such as {"forward": True, "yaw": 15, "craft": "stick"}.
             A value of None is skipped.
         item_choices: The item id for each choice on the item head.
@@ -48,14 +52,17 @@ def encode(controls: Mapping[str, Any], item_choices: Sequence[int], messages: i
     action = [0] * len(head_sizes(item_choices, messages))
     set_by: dict[Head, str] = {}
     for name, value in controls.items():
-        for head, picked in _choices(check_choice("control", name, CONTROLS), scalar(value), item_choices, messages):
+        control = check_choice("control", name, CONTROLS)
+        for head, picked in _choices(content, control, scalar(value), item_choices, messages):
             if head in set_by:
                 raise ValueError(f"One action cannot have both {set_by[head]} and {name}.")
             action[head], set_by[head] = int(picked), name
     return action
 
 
-def _choices(name: str, value: Any, item_choices: Sequence[int], messages: int) -> list[tuple[Head, int]]:
+def _choices(
+    content: ContentSet, name: str, value: Any, item_choices: Sequence[int], messages: int
+) -> list[tuple[Head, int]]:
     """Return the (head, choice) pairs that one control sets."""
     if value is None:
         return []
@@ -72,8 +79,8 @@ def _choices(name: str, value: Any, item_choices: Sequence[int], messages: int) 
         return [(Head.MESSAGE, check_int("message", value, 0, messages))]
     if name == "amount":
         return [(Head.AMOUNT, _AMOUNTS.index(check_choice("amount", value, _AMOUNTS)))]
-    item = lookup(Item, value)
+    item = lookup(content.Item, value)
     if item not in item_choices:
-        listed = (known.name.lower() for known in Item if known in item_choices)
+        listed = (known.name.lower() for known in content.Item if known in item_choices)
         raise choice_error("item for this task", value, listed)
     return [(Head.VERB, _ITEM_VERBS[name]), (Head.ITEM, item_choices.index(item))]

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from gymnasium.spaces import Box
 
+from voxelgym.content.content_set import ContentSet
 from voxelgym.extensions.budget import RESERVE
 from voxelgym.extensions.kernels import ExtensionSet
 from voxelgym.jit.structs import dtype_of
@@ -52,7 +53,13 @@ class EnvConfig:
         if self.options.messages < self.file.options.messages:
             raise ValueError(f"{self.file.id} has {self.file.options.messages} messages, and cannot have fewer.")
         if isinstance(self.options.terrain, Path):  # read once: the folder may be saved over while this is in use
-            object.__setattr__(self, "options", self.options.updated({"terrain": open_world(self.options.terrain)}))
+            saved = open_world(self.options.terrain, self.content)
+            object.__setattr__(self, "options", self.options.updated({"terrain": saved}))
+
+    @property
+    def content(self) -> ContentSet:
+        """The names, tables and pictures of the game with this env's packs. The task was read with them."""
+        return self.file.content_set
 
     @property
     def map(self) -> SavedMap | None:
@@ -120,14 +127,15 @@ class EnvConfig:
     @functools.cached_property
     def extension_set(self) -> ExtensionSet:
         """The extensions that run, frozen on first use. Raises CompileError for one that reads what it cannot."""
-        return ExtensionSet(self.options.extensions, self.sensors, {})
+        return ExtensionSet(self.options.extensions, self.sensors, self.content.stand_ins())
 
     @property
     def sensor_set(self) -> SensorSet:
         """The sensors that the kernels compute, with their settings. "text" is replaced by those it is written from."""
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
         names = tuple(name for name in dict.fromkeys(wanted) if name in SENSORS)
-        sizes = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
+        counts = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
+        sizes = *counts, self.content.block_ids, self.content.kind_ids
         return SensorSet(
             names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
         )
@@ -146,7 +154,7 @@ class EnvConfig:
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """A hash of what gives a world's state its meaning: terrain, players, teams, reward terms and scenario.
+        """A hash of what gives a world's state its meaning: terrain, players, teams, reward terms, scenario and packs.
 
         A snapshot can be restored into any env whose config has the same fingerprint.
         """
@@ -161,6 +169,7 @@ class EnvConfig:
             task.stage.has_goal,
             task.stage.waves,
             task.stage.blueprint.block,
+            *(pack.digest for pack in self.content.packs),
         )
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
 

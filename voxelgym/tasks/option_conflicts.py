@@ -2,7 +2,6 @@
 
 import warnings
 
-from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
 from voxelgym.state.events import Event, RewardTerm, Role
 from voxelgym.state.scenario import MobGroup
@@ -36,7 +35,7 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
 def _has_waves_of_monsters(file: TaskFile) -> bool:
     mob_groups = rows_of(MobGroup, file.arrays.troops)
     kinds = (group.kinds.tickets[i] for group in mob_groups if group.wave for i in range(group.kinds.count))
-    return any(content().kinds[kind].group == Group.MONSTER for kind in kinds)
+    return any(file.content_set.tables.kinds[kind].group == Group.MONSTER for kind in kinds)
 
 
 def _removed_danger(file: TaskFile, options: Options) -> str | None:

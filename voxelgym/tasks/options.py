@@ -12,6 +12,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from voxelgym.content.packs.reading import Pack, read_packs
 from voxelgym.errors import (
     check_bool,
     check_choice,
@@ -51,7 +52,7 @@ _MAX_VOXEL_SIDE = 65  # blocks
 class Flag:
     """How an option is given on the command line."""
 
-    type: type  # str, int or float; bool for --name and --no-name; tuple for WIDTHxHEIGHT; list for sensor names
+    type: type  # str, int or float; bool for --name and --no-name; tuple for WxH; list for sensors; Path for folders
     metavar: str | None = None
 
 
@@ -313,6 +314,12 @@ class Options:
         (),
         check_extensions,
         "Your own [sensors, rewards and tick rules](extensions.md), which are compiled into the step",
+    )
+    packs: tuple[Pack, ...] = _option(
+        (),
+        read_packs,
+        "The folders of [content packs](packs.md), which add blocks, items, recipes, ores and mobs",
+        Flag(Path, "DIR"),
     )
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":

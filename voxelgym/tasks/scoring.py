@@ -4,7 +4,7 @@ Most events are recorded by the rules as they happen (sim/events.py). These, suc
 reaching the goal, are found by comparing the state with that of the step before.
 """
 
-from voxelgym.content.ids import Block
+from voxelgym.content.ids import BLOCK_IDS, Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.events import is_counted, record_event
@@ -51,8 +51,12 @@ def restart_measures(w: World) -> None:
 @rule
 def _record_reached(w: World, player: Player, subject: int) -> None:
     """Record REACHED for a block id or THE_GOAL, unless the player has reached it before in this episode."""
-    if not player.score.reached[subject]:
-        player.score.reached[subject] = True
+    if subject < BLOCK_IDS:
+        is_first, player.score.reached[subject] = not player.score.reached[subject], True
+    else:
+        is_first = w.packs[0].reached[subject - BLOCK_IDS] >> player.index & 1 == 0
+        w.packs[0].reached[subject - BLOCK_IDS] |= 1 << player.index
+    if is_first:
         record_event(w, player, Event.REACHED, subject, 1.0)
 
 

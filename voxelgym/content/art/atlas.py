@@ -6,8 +6,7 @@ import numpy as np
 
 from voxelgym.content.art import blocks, items, skins
 from voxelgym.content.art.brush import Picture
-from voxelgym.content.ids import KIND_IDS, KINDS
-from voxelgym.content.packing import texture_numbers
+from voxelgym.content.definitions import Definitions
 from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH, TEXTURE_SIZE
 from voxelgym.content.texels import Skin, Texture
 from voxelgym.jit.structs import dtype_of
@@ -31,25 +30,29 @@ def _with_mipmaps(picture: Picture) -> np.ndarray:
 
 
 @functools.cache
-def texture_table() -> np.ndarray:
+def painted_textures() -> dict[str, Picture]:
+    """Return the built-in block textures by name, and the item icons by "item/<name>". Do not write to them."""
+    return blocks.paint() | {f"item/{name}": icon for name, icon in items.paint().items()}
+
+
+def texture_table(known: Definitions) -> np.ndarray:
     """Return every block texture and item icon as an array of `Texture`, in the order of `texture_numbers`.
 
     Raises ValueError if the content files name a texture that nothing paints.
     """
-    pictures = blocks.paint() | {f"item/{name}": icon for name, icon in items.paint().items()}
-    if missing := [name for name in texture_numbers() if name not in pictures]:
+    pictures = painted_textures() | known.textures
+    if missing := [name for name in known.texture_numbers if name not in pictures]:
         raise ValueError(f"No texture is painted for {', '.join(missing)}: add it in voxelgym/content/art.")
-    table = np.zeros(len(texture_numbers()), dtype_of(Texture))
-    table["texels"] = [_with_mipmaps(pictures[name]) for name in texture_numbers()]
+    table = np.zeros(len(known.texture_numbers), dtype_of(Texture))
+    table["texels"] = [_with_mipmaps(pictures[name]) for name in known.texture_numbers]
     return table
 
 
-@functools.cache
-def skin_table() -> np.ndarray:
+def skin_table(known: Definitions, kind_ids: int) -> np.ndarray:
     """Return every entity skin as an array of `Skin`, indexed by Kind id."""
-    table = np.zeros(KIND_IDS, dtype_of(Skin))
-    for name, row in KINDS.items():
-        table["texels"][row["id"]] = _texels(skins.paint(name))
+    table = np.zeros(kind_ids, dtype_of(Skin))
+    for name, row in known.kinds.items():
+        table["texels"][row["id"]] = _texels(known.skins[name] if name in known.skins else skins.paint(name))
     return table
 
 
@@ -59,16 +62,15 @@ def _pictures(texels: np.ndarray, height: int, width: int) -> np.ndarray:
     return np.stack(channels, axis=-1).astype(np.uint8).reshape(-1, height, width, 4)
 
 
-@functools.cache
-def texture_pictures() -> np.ndarray:
-    """Return the textures as uint8 RGBA, of shape (textures, 16, 16, 4).
+def texture_pictures(table: np.ndarray) -> np.ndarray:
+    """Return a `texture_table` as uint8 RGBA, of shape (textures, 16, 16, 4).
 
     A transparent texel has its texture's mean colour, so that filtering leaves no dark edge.
     """
-    texels = texture_table()["texels"]
+    texels = table["texels"]
     return _pictures(np.where(texels >> 24, texels, texels[:, -1:] & 0xFFFFFF), TEXTURE_SIZE, TEXTURE_SIZE)
 
 
-def skin_pictures() -> np.ndarray:
-    """Return the skins as uint8 RGBA, of shape (KIND_IDS, 32, 64, 4)."""
-    return _pictures(skin_table()["texels"], SKIN_HEIGHT, SKIN_WIDTH)
+def skin_pictures(table: np.ndarray) -> np.ndarray:
+    """Return a `skin_table` as uint8 RGBA, of shape (kinds, 32, 64, 4)."""
+    return _pictures(table["texels"], SKIN_HEIGHT, SKIN_WIDTH)

@@ -6,7 +6,7 @@ Each box is unfolded into its top and bottom, above a band of its right side, fr
 import numpy as np
 
 from voxelgym.content.art.brush import Picture, draw, grainy, noise, rgba
-from voxelgym.content.packing import model
+from voxelgym.content.definitions import model
 from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH
 
 # For each part, by the last word of its name: colour bands as (first row of the sides, colour), the first of which also

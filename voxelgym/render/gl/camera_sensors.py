@@ -60,7 +60,9 @@ class GLCameras:
         for agent in agents:
             saved = batch.config_of(agent // batch.players).map
             if agent not in self._scenes or self._maps[agent] is not saved:
-                self._scenes[agent] = Scene(sensor_set.view_distance, sensor_set.fov, sensor_set.gamma)
+                self._scenes[agent] = Scene(
+                    batch.config.content, sensor_set.view_distance, sensor_set.fov, sensor_set.gamma
+                )
                 self._maps[agent] = saved
 
     def _draw(self, resources: Resources, batch: Batch, agents: list[int], columns: int, labels: bool) -> np.ndarray:

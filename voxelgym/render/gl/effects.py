@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.content.ids import Kind
-from voxelgym.content.packing import content
-from voxelgym.content.tables import Face, Form
+from voxelgym.content.tables import Content, Face, Form
 from voxelgym.render.gl.frame_setup import FrameSetup, Texturing
 from voxelgym.render.gl.scene import camera_axes
 from voxelgym.sensors.camera.view import as_vec3
@@ -84,9 +83,9 @@ class Effects:
     def __init__(self) -> None:
         self._bursts: deque[tuple[float, Any, int]] = deque(maxlen=_MAX_BURSTS)  # when, where and which texture
 
-    def add_particles(self, now: float, cell: tuple[int, int, int], block: int) -> None:
+    def add_particles(self, tables: Content, now: float, cell: tuple[int, int, int], block: int) -> None:
         """Start a burst of particles in a cell, in the colour of the block that was broken there."""
-        self._bursts.append((now, cell, content().shapes[content().blocks[block].shape].textures[Face.SOUTH]))
+        self._bursts.append((now, cell, tables.shapes[tables.blocks[block].shape].textures[Face.SOUTH]))
 
     def boxes(self, now: float, with_hand: bool, frame: FrameSetup) -> list[list[float]]:
         """Return the boxes of the live particles and, if wanted, the hand: each as the floats of a `BoxInstance`."""

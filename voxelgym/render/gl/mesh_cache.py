@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.snapshot import changed_cells
-from voxelgym.content.ids import Block
-from voxelgym.content.packing import content
+from voxelgym.content.tables import BlockDef
 from voxelgym.jit import native
+from voxelgym.jit.structs import dtype_of
 from voxelgym.render.gl.context import release_with
 from voxelgym.render.gl.mesher import MeshJob, Vertex, build_mesh
 from voxelgym.render.gl.resources import Resources
@@ -136,7 +136,7 @@ class MeshCache:
             self._stale = set(self._meshes)
             return
         both = np.concatenate([self._edits, edits])
-        emitting = np.isin(both & 255, [block for block in Block if content().blocks[block].emits])
+        emitting = np.frombuffer(world.content.blocks, dtype_of(BlockDef))["emits"][both & 255] > 0  # type: ignore[call-overload]
         sources = np.stack(key_position(both[emitting] >> VALUE_BITS), axis=1)
         # `sources` lacks a saved map's own lights, so with a map the depths count as lit whatever the terrain.
         lava_y = deep_lava_level(Terrain.NATURAL if len(world.map.marks) else world.task.terrain)

@@ -2,16 +2,17 @@
 
 import ctypes
 import functools
+import weakref
 from pathlib import Path
 from typing import Any
 
 import moderngl
 import numpy as np
 
-from voxelgym.content.art.atlas import skin_pictures, texture_pictures, texture_table
-from voxelgym.content.ids import BLOCK_IDS
-from voxelgym.content.packing import content
+from voxelgym.content.art.atlas import skin_pictures
+from voxelgym.content.content_set import ContentSet
 from voxelgym.content.tables import Face
+from voxelgym.render.gl.context import release_with
 from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup
 from voxelgym.render.gl.mesher import MAX_QUADS, MeshJob
 
@@ -37,11 +38,17 @@ def _texture_array(context: moderngl.Context, pictures: np.ndarray) -> moderngl.
     return layers
 
 
-def _see_through() -> np.ndarray:
-    """Return, for each block id, whether any of its textures has a transparent texel."""
-    clear, tables = np.any(texture_pictures()[..., 3] < _ALPHA_CUTOFF, axis=(1, 2)), content()
-    faces = (tables.shapes[tables.blocks[block].shape].textures for block in range(BLOCK_IDS))
-    return np.array([any(clear[textures[face]] for face in Face) for textures in faces])
+class _Atlas:
+    """The textures and skins of one set of content, on the GPU, with the tables that the kernels read."""
+
+    def __init__(self, context: moderngl.Context, content: ContentSet) -> None:
+        pictures, tables = content.texture_pictures, content.tables
+        self.layers = _texture_array(context, pictures), _texture_array(context, skin_pictures(content.skins))
+        release_with(self, *self.layers)
+        clear = np.any(pictures[..., 3] < _ALPHA_CUTOFF, axis=(1, 2))
+        faces = (tables.shapes[tables.blocks[block].shape].textures for block in range(content.block_ids))
+        self.see_through = np.array([any(clear[textures[face]] for face in Face) for textures in faces])  # by block
+        self.textures = content.textures
 
 
 class Resources:
@@ -63,20 +70,28 @@ class Resources:
         self.sky = context.vertex_array(self.sky_program, [])
         self.scene = context.buffer(reserve=_SCENE_BYTES, dynamic=True)
         self.scene.bind_to_uniform_block(0)
-        self._textures = _texture_array(context, texture_pictures()), _texture_array(context, skin_pictures())
-        for unit, layers in enumerate(self._textures):
-            layers.use(unit)
         self.boxes["skins"].value = 1
         self.quad_indices = context.buffer(
             (4 * np.arange(MAX_QUADS)[:, None] + [0, 1, 2, 0, 2, 3]).astype(np.uint32).tobytes()
         )
         self.instances = context.buffer(reserve=ctypes.sizeof(BoxInstance), dynamic=True)
         self.box = context.vertex_array(self.boxes, [(self.instances, _INSTANCE_LAYOUT, *BoxInstance.layout)])
-        self.mesh_job, self.frame_setup, self._see_through = MeshJob(), FrameSetup(), _see_through()
-        self.mesh_job.see_through.address, self.mesh_job.see_through.length = self._see_through.ctypes.data, BLOCK_IDS
-        self.frame_setup.textures.address = texture_table().ctypes.data
-        self.frame_setup.textures.length = len(texture_table())
+        self.mesh_job, self.frame_setup = MeshJob(), FrameSetup()
+        self._atlases = weakref.WeakKeyDictionary[ContentSet, _Atlas]()
+        self._in_use: _Atlas | None = None
         context.front_face, context.depth_func = "cw", "<="  # the picture is upside down
+
+    def use_content(self, content: ContentSet) -> None:
+        """Draw with the pictures of this content from now on. They are uploaded once, and freed with it."""
+        if (atlas := self._atlases.get(content)) is None:
+            atlas = self._atlases[content] = _Atlas(self.context, content)
+        if atlas is not self._in_use:
+            for unit, layers in enumerate(atlas.layers):
+                layers.use(unit)
+            pools = (self.mesh_job.see_through, atlas.see_through), (self.frame_setup.textures, atlas.textures)
+            for pool, array in pools:
+                pool.address, pool.length = array.ctypes.data, len(array)
+            self._in_use = atlas
 
 
 @functools.cache

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import moderngl
 import numpy as np
 
-from voxelgym.content.art.atlas import texture_pictures
+from voxelgym.content.content_set import ContentSet
 from voxelgym.content.tables import OPAQUE, Behaviour, Face, Form
 from voxelgym.jit import native
 from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup, set_up_gl_frame
@@ -40,7 +40,7 @@ def camera_axes(view: CameraFrame) -> np.ndarray:
     return np.array([as_vec3(view.right), as_vec3(view.up), as_vec3(view.forward)])
 
 
-def _inside_block_colour(frame: FrameSetup, for_people: bool) -> Sequence[float] | None:
+def _inside_block_colour(content: ContentSet, frame: FrameSetup, for_people: bool) -> Sequence[float] | None:
     """Return the colour that fills the view of an eye inside a block, or None if it can see out.
 
     This needs a case of its own because meshes have no inner faces.
@@ -54,7 +54,7 @@ def _inside_block_colour(frame: FrameSetup, for_people: bool) -> Sequence[float]
     shape = shape_at(world, block_def, math.floor(x), math.floor(y), math.floor(z))
     if shape.count and y % 1 > shape.boxes[0].y1:  # above shallow lava
         return None
-    *colour, alpha = texture_pictures()[
+    *colour, alpha = content.texture_pictures[
         shape.textures[Face.TOP], math.floor(z * 16) % 16, math.floor(x * 16) % 16
     ].tolist()
     above = sky_light(world, math.floor(x), math.floor(y) + 1, math.floor(z))
@@ -79,9 +79,9 @@ def _set_cracks(resources: Resources, world: World, players: Iterable[int], eye:
 class Scene:
     """One camera's settings and cache of meshes. `distance` is in blocks, and `fov` is vertical, in degrees."""
 
-    def __init__(self, distance: float, fov: float, gamma: float) -> None:
+    def __init__(self, content: ContentSet, distance: float, fov: float, gamma: float) -> None:
         self._distance, self._focal_length, self._gamma = distance, 1 / math.tan(math.radians(fov / 2)), gamma
-        self.meshes = MeshCache(distance)
+        self._content, self.meshes = content, MeshCache(distance)
 
     def draw(
         self,
@@ -104,11 +104,12 @@ class Scene:
             extras: Gives more boxes to draw, such as the hand and particles.
             for_people: Also show the cracks that other players dig, and see out from inside leaves.
         """
+        resources.use_content(self._content)
         frame, context = resources.frame_setup, resources.context
         frame.world, frame.player, frame.gamma, frame.distance = world, player, self._gamma, self._distance
         native.load(set_up_gl_frame)(frame)
         eye_block = world.content.blocks[frame.camera.eye_block]
-        if (fill_colour := _inside_block_colour(frame, for_people)) is not None:
+        if (fill_colour := _inside_block_colour(self._content, frame, for_people)) is not None:
             red, green, blue = (frame.camera.eye_block, 0.0, 0.0) if labels else fill_colour
             context.fbo.clear(red, green, blue, 1.0, viewport=context.fbo.viewport)
             return

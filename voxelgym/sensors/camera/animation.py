@@ -39,15 +39,16 @@ def body_roll(e: Entity) -> float:
 
 @rule
 def death_lift(w: World, e: Entity) -> float:
-    """Return how far to raise a dying body, in sixteenths of a block, so that it lies on the ground and not in it."""
-    return 12.0 * w.content.kinds[e.kind].half_width * min(_FALL_DEGREES * e.death_timer / 90.0, 1.0)
+    """Return how far to raise a dying body, in its model's units, so that it lies on the ground and not in it."""
+    kind = w.content.kinds[e.kind]
+    return 12.0 * kind.half_width / kind.scale * min(_FALL_DEGREES * e.death_timer / 90.0, 1.0)
 
 
 @rule
 def model_scale(w: World, e: Entity) -> float:
-    """Return the model's scale: 1, growing to 1.3 as its fuse burns down."""
+    """Return the model's scale: that of its kind, growing by 30% as its fuse burns down."""
     burnt = e.fuse_ticks / max(w.content.kinds[e.kind].fuse, 1)
-    return 1.0 + _SWELLING * burnt * burnt * burnt * burnt
+    return w.content.kinds[e.kind].scale * (1.0 + _SWELLING * burnt * burnt * burnt * burnt)
 
 
 @rule

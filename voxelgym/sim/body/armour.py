@@ -11,11 +11,11 @@ MAX_ARMOUR_POINTS = 20  # of the best full set
 
 @rule
 def armour_points(w: World, player: Player) -> int:
-    """Return the total protection of the armour that a player wears."""
+    """Return the total protection of the armour that a player wears, up to MAX_ARMOUR_POINTS."""
     points = 0
     for slot in range(INVENTORY_SLOTS, len(player.slots)):
         points += w.content.items[player.slots[slot].item].protection
-    return points
+    return min(points, MAX_ARMOUR_POINTS)
 
 
 @rule

@@ -1,12 +1,12 @@
 """Natural mob spawning, in a ring round each player: animals on lit grass, and monsters in the dark."""
 
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import Form, Group
+from voxelgym.content.tables import Form, Group, SpawnTable
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap_degrees
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
 from voxelgym.sim.physics.collision import inflate, query_box
-from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_tick, uniform, weighted_choice
+from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_tick, uniform
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
 from voxelgym.sim.world.blocks import block_def_at, get_block, is_opaque_cube
 from voxelgym.sim.world.daylight import sky_darkening
@@ -84,6 +84,11 @@ def add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
 
 
 @rule
+def _draw_kind(table: SpawnTable, bits: int) -> int:
+    return table.tickets[randint(bits, 0, table.count - 1)]
+
+
+@rule
 def _spawn_pending_monster(w: World, player: Player) -> None:
     """Spawn the monster that `_try_spawn` left in `player.lair` on the last tick, unless block light forbids it.
 
@@ -92,7 +97,7 @@ def _spawn_pending_monster(w: World, player: Player) -> None:
     cell, too_bright = player.lair, player.lair_light
     player.lair_light = 0
     if _in_ring(w, cell.x, cell.y, cell.z) and not has_block_light(w, cell.x, cell.y, cell.z, too_bright):
-        kind = weighted_choice(w.content.monsters, rng_place(w, RngStream.SPAWN, cell.x, cell.y, cell.z, 1))
+        kind = _draw_kind(w.content.monsters, rng_place(w, RngStream.SPAWN, cell.x, cell.y, cell.z, 1))
         add_mob(w, kind, cell.x, cell.y, cell.z)
 
 
@@ -120,7 +125,7 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
         return
     if group == Group.ANIMAL:
         if get_block(w, x, y - 1, z) == Block.GRASS and has_light(w, x, y, z, _ANIMAL_LIGHT, time):
-            add_mob(w, weighted_choice(w.content.animals, bits), x, y, z)
+            add_mob(w, _draw_kind(w.content.animals, bits), x, y, z)
     elif daylight_at(w, x, y, z, time) <= bits & 7:
         cell = w.players[player].lair
         cell.x, cell.y, cell.z, w.players[player].lair_light = x, y, z, (bits & 7) + 1

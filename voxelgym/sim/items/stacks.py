@@ -38,7 +38,8 @@ def swap(first: Stack, second: Stack) -> None:
 
 @rule
 def wear_down(w: World, stack: Stack, amount: int) -> None:
-    """Add wear to a tool or a piece of armour. It breaks when its wear reaches its durability."""
-    stack.wear += amount
-    if amount > 0 and stack.wear >= w.content.items[stack.item].durability:
-        clear(stack)
+    """Add wear to a tool or a piece of armour. It breaks when its wear reaches its durability, if it has any."""
+    if amount > 0 and w.content.items[stack.item].durability > 0:
+        stack.wear += amount
+        if stack.wear >= w.content.items[stack.item].durability:
+            clear(stack)

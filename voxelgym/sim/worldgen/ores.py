@@ -17,7 +17,7 @@ def vein_in_cell(w: World, i: int, j: int, k: int) -> tuple[int, int]:
     """
     bits = rng_terrain(w, RngStream.ORES, i, j, k)
     roll = bits & 0xFFFF
-    for index in range(len(w.content.ores)):
+    for index in range(w.content.ore_count):
         ore = w.content.ores[index]
         if 4 * j < ore.below:
             if roll < ore.chance:

@@ -4,6 +4,7 @@ task      `read_task` and `TaskFile`: the top-level keys, [options] and [actions
 loading   Finding and parsing files, and merging in those that they extend.
 dicts     The same for a task that is given as a Python mapping.
 encoding  A task's merged tables as bytes, which identifies it and can be read again.
+packs     Which content packs a task is read with.
 rules     [start], [rules], [recipes] and [food].
 scenario  [structures], [mobs] and [blueprint].
 rewards   [rewards], [achievements], [success] and [ends].

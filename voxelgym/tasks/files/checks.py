@@ -1,56 +1,20 @@
 """Checks of the tables and values in a task file. Each raises ValueError, prefixed with where the fault is."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from voxelgym.content.ids import KINDS, Kind, lookup
-from voxelgym.errors import check_choice, check_int, check_range, choice_error
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Block, lookup
+from voxelgym.errors import check_int, check_range, choice_error
 from voxelgym.jit import Array
 from voxelgym.state.events import MAX_SUBJECTS
 from voxelgym.state.scenario import Range
+from voxelgym.toml_files import Table, check_table, error_context
 
 T = TypeVar("T")
-Table = dict[str, Any]  # a parsed TOML table
 INT32_MAX = 2**31 - 1
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
-
-
-class error_context:
-    """Prefix any ValueError raised in the block with `where`: a file, a section or a key."""
-
-    __slots__ = ("_where",)
-
-    def __init__(self, where: object) -> None:
-        self._where = where
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, ValueError):
-            raise ValueError(f"{self._where}: {error}") from None
-
-
-def check_table(value: Any, keys: Sequence[str] | None = None, required: Sequence[str] = ()) -> Table:
-    """Check that a value is a table with the `required` keys and none outside `keys` (if given), and return it."""
-    if not isinstance(value, dict):
-        raise ValueError(f"Expected a table of keys and values, not {value!r:.80}.")
-    if keys:
-        for key in value:
-            if key not in keys:
-                check_choice("key", key, keys)
-    for key in required:
-        if key not in value:
-            raise ValueError(f"The key {key!r} is missing.")
-    return value
-
-
-def check_list(value: Any, most: int) -> list[Any]:
-    """Check that a value is a list of at most `most` entries, and return it."""
-    if not isinstance(value, list) or len(value) > most:
-        raise ValueError(f"Expected a list of at most {most:,} entries, not {value!r:.80}.")
-    return value
 
 
 def check_name(what: str, value: Any) -> str:
@@ -88,19 +52,19 @@ def read_int_range(row: Table, key: str, default: Any, low: int, high: int) -> R
     return Range(*check_range(key, value, low, high, check_int))
 
 
-def lookup_ids(id_enum: Any, value: Any) -> list[int]:
+def lookup_ids(content: ContentSet, id_enum: Any, value: Any) -> list[int]:
     """Return the ids for a name, for a group ("wool", "monster" or "animal"), or for a list of those.
 
-    `id_enum` is the enum to look them up in: Block, Item or Kind.
+    `id_enum` is the enum to look them up in: the Block, Item or Kind of `content`.
     """
     found: list[int] = []
     for name in value if isinstance(value, list) else [value]:
         word = name.lower() if isinstance(name, str) else None
-        if word == "wool" and id_enum is not Kind:
-            found += [int(member) for member in id_enum if member.name.endswith("_WOOL")]
-        elif word in ("monster", "animal") and id_enum is Kind:
-            found += [row["id"] for row in KINDS.values() if row["group"] == word]
-        elif word in ("monsters", "animals") and id_enum is Kind:
+        if word == "wool" and id_enum is not content.Kind:
+            found += [int(member) for member in Block if member.name.endswith("_WOOL")]
+        elif word in ("monster", "animal") and id_enum is content.Kind:
+            found += [row["id"] for row in content.definitions.kinds.values() if row["group"] == word]
+        elif word in ("monsters", "animals") and id_enum is content.Kind:
             raise choice_error("kind", name, ("monster", "animal"))
         else:
             found.append(int(lookup(id_enum, name)))

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from voxelgym.errors import is_sequence, plain, scalar
-from voxelgym.tasks.files.checks import Table, error_context
 from voxelgym.tasks.files.encoding import encode_tables, shared_tables
 from voxelgym.tasks.files.loading import FORMAT, LONGEST_CHAIN, check_format, extended
+from voxelgym.tasks.files.packs import EnvPacks, content_for
 from voxelgym.tasks.files.task import TaskFile, decode_task, parse_task
+from voxelgym.toml_files import Table, error_context
 
 DEFAULT_NAME = "Task"
 _LONGEST_LIST = 1 << 20
@@ -50,14 +51,19 @@ def _value(value: Any) -> Any:
 
 
 def read_dict(
-    task: Mapping[Any, Any], load_parent: Callable[[Any], TaskFile], folder: Path, depth: int = 1
+    task: Mapping[Any, Any],
+    load_parent: Callable[[Any], TaskFile],
+    folder: Path,
+    packs: EnvPacks | None,
+    depth: int = 1,
 ) -> TaskFile:
     """Check a task that is a mapping. Later changes to the mapping do not affect the result.
 
     Args:
         task: It has the keys of a task file, but `format` and `name` may be left out.
         load_parent: Loads the task that `extends` names. A mapping there is read by this function.
-        folder: What a saved world's relative path starts from.
+        folder: What the relative paths of a saved world and of packs start from.
+        packs: Those of the env that it is for, if they are known.
         depth: The number of mappings in the chain of `extends`, from the user's up to this one.
 
     Raises:
@@ -80,9 +86,9 @@ def read_dict(
             if parents and depth == LONGEST_CHAIN:
                 raise ValueError(f"A chain of tasks that extend each other may be {LONGEST_CHAIN} long.")
             if parents and isinstance(parents[0], Mapping):
-                inherited = read_dict(parents[0], load_parent, folder, depth + 1).tables
+                inherited = read_dict(parents[0], load_parent, folder, packs, depth + 1).tables
             else:
                 inherited = load_parent(parents[0]).tables if parents else ()
         merged = extended(shared_tables(inherited), tables, folder)
-        encoded = encode_tables(merged, inherited)
-        return parse_task(merged, encoded) if depth == 1 else decode_task(encoded)
+        content, encoded = content_for(merged, packs), encode_tables(merged, inherited)
+        return parse_task(content, merged, encoded) if depth == 1 else decode_task(content, encoded)

@@ -5,7 +5,7 @@ import json
 import marshal
 from typing import Any
 
-from voxelgym.tasks.files.checks import Table
+from voxelgym.toml_files import Table
 
 Encoded = tuple[tuple[str, bytes], ...]  # each top-level key, in alphabetical order, with its encoded value
 _VERSION = 2  # of marshal's format: the last in which equal values always give equal bytes

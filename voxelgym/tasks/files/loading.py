@@ -1,19 +1,16 @@
 """Loading task files: finding the built-in ones, parsing TOML, and merging in the files that `extends` names."""
 
 import functools
-import re
-import tomllib
-from collections import Counter
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from voxelgym.errors import check_choice, choice_error
-from voxelgym.tasks.files.checks import Table, check_table, error_context
+from voxelgym.tasks.files.packs import with_packs_resolved
 from voxelgym.tasks.options import OPTION_SPECS, TERRAINS
+from voxelgym.toml_files import Table, check_table, error_context, lower_keys, read_toml
 
 FORMAT = 1  # the latest version of the file format
-LARGEST_FILE = 1 << 20  # bytes
 LONGEST_CHAIN = 8  # files, this one included
 _NOT_INHERITED = ("format", "name", "version", "description", "extends")
 _KEEP_FALSE = ("options", "recipes")  # sections in which false is a value, and does not remove a key
@@ -31,11 +28,7 @@ def _lower_keys(value: Any) -> Any:
     """Return a table with its keys in lower case at every depth, except for the symbols of a legend."""
     if not isinstance(value, dict):
         return value
-    lowered = {key.lower(): part if key.lower() == "legend" else _lower_keys(part) for key, part in value.items()}
-    for key, count in Counter(key.lower() for key in value).items():
-        if count > 1:
-            raise ValueError(f"The key {key!r} is there twice, in different letter case.")
-    return lowered
+    return {key: part if key == "legend" else _lower_keys(part) for key, part in lower_keys(value).items()}
 
 
 def check_format(file: Table) -> Table:
@@ -45,35 +38,11 @@ def check_format(file: Table) -> Table:
     return file
 
 
-def _text_of(data: bytes) -> str:
-    """Decode UTF-8, or UTF-16 with a byte order mark, and make every line end a line feed."""
-    if len(data) > LARGEST_FILE:
-        raise ValueError(f"A task file may hold at most {LARGEST_FILE:,} bytes.")
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"The file is not UTF-8 text ({error}). Save it as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _parsed(text: str) -> Table:
-    """Parse TOML. An error quotes its line in ASCII escapes, so that a no-break space or a curly quote shows."""
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        position = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(position[1]) - 1 if position else -1]
-        hint = " Write true and false in lower case." * bool(re.search(r"= *(True|False|TRUE|FALSE)\b", line))
-        raise ValueError(f"It is not valid TOML. {error}: {line!a:.120}.{hint}") from None
-
-
 def _tables_in(path: Path) -> Table:
     """Read one file's own tables, with keys in lower case."""
-    with path.open("rb") as stream:
-        data = stream.read(LARGEST_FILE + 1)
     with error_context(path):
         try:
-            return check_format(_lower_keys(_parsed(_text_of(data))))
+            return check_format(_lower_keys(read_toml(path, "A task file")))
         except RecursionError:
             raise ValueError("Its tables or lists are nested too deeply.") from None
 
@@ -160,7 +129,7 @@ def extends_chain(path: Path) -> list[tuple[Path, Table]]:
 
 def extended(parent: Table, own: Table, folder: Path) -> Table:
     """Return a task's own tables, which this may change, merged over its parent's. Its paths start from `folder`."""
-    return _merged(parent, _with_terrain_resolved(folder, _with_aliases(own)))
+    return _merged(parent, with_packs_resolved(folder, _with_terrain_resolved(folder, _with_aliases(own))))
 
 
 def _with_terrain_resolved(base: Path, file: Table) -> Table:

@@ -8,14 +8,16 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from voxelgym.content.ids import Block, Item, Kind
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_bool, check_choice, check_float, choice_error
 from voxelgym.state.events import MAX_TERMS, THE_GOAL, Event, RewardTerm, Role
 from voxelgym.state.scenario import Scenario
 from voxelgym.state.task import Task
 from voxelgym.tasks.files.arrays import joined
-from voxelgym.tasks.files.checks import Table, check_table, error_context, fill, lookup_ids, read_named_rows
+from voxelgym.tasks.files.checks import fill, lookup_ids, read_named_rows
+from voxelgym.toml_files import Table, check_table, error_context
 
 _EVENTS = {event.name.lower(): event for event in Event}
 _LARGEST = 1e12
@@ -37,23 +39,24 @@ _POSSIBLE: dict[int, Callable[[Any, int], Any]] = {
 }
 
 
-def _subjects(event: Event, row: Table) -> list[int]:
+def _subjects(content: ContentSet, event: Event, row: Table) -> list[int]:
     """Return the ids of the items, blocks or kinds that a row's `of` limits its event to. Empty means any."""
     if "of" not in row:
         return [THE_GOAL] if event == Event.REACHED else []
     if event >= Event.HURT:
         raise ValueError(f"The event {event.name.lower()} takes no `of`.")
     with error_context("of"):
-        found = lookup_ids(Item if event < Event.MINED else Block if event < Event.KILLED else Kind, row["of"])
+        enum = content.Item if event < Event.MINED else content.Block if event < Event.KILLED else content.Kind
+        found = lookup_ids(content, enum, row["of"])
     if event in (Event.MINED, Event.REACHED) and Block.AIR in found:
         raise ValueError(f"Air cannot be {event.name.lower()}.")
     return found
 
 
-def _base_term(row: Table, role: Role, value: float) -> RewardTerm:
+def _base_term(content: ContentSet, row: Table, role: Role, value: float) -> RewardTerm:
     """Read the keys that every term has. `value` is the reward for a row that gives none."""
     event = _EVENTS[check_choice("event", row["event"], _EVENTS)]
-    subjects = _subjects(event, row)
+    subjects = _subjects(content, event, row)
     term = RewardTerm(
         event, role, subject_count=len(subjects), value=check_float("value", row.get("value", value), -1e6, 1e6)
     )
@@ -62,10 +65,10 @@ def _base_term(row: Table, role: Role, value: float) -> RewardTerm:
     return term
 
 
-def _reward(row: Table) -> RewardTerm:
+def _reward(content: ContentSet, row: Table) -> RewardTerm:
     """Read one row of [rewards]."""
     check_table(row, ["event", "of", "value", "once", "limit", "every", "shared"], required=["event"])
-    term, once = _base_term(row, Role.REWARD, 1), check_bool("once", row.get("once", False))
+    term, once = _base_term(content, row, Role.REWARD, 1), check_bool("once", row.get("once", False))
     if once and "limit" in row:
         raise ValueError("once = true is a limit of 1: give only one of them.")
     term.limit = 1 if once else check_float("limit", row["limit"], 1e-9, _LARGEST) if "limit" in row else math.inf
@@ -73,50 +76,50 @@ def _reward(row: Table) -> RewardTerm:
     return term
 
 
-def _condition(role: Role, row: Table, *more_keys: str) -> RewardTerm:
+def _condition(content: ContentSet, role: Role, row: Table, *more_keys: str) -> RewardTerm:
     """Read a term that fires once, when its event reaches `count`: an achievement, the success or an end."""
     check_table(row, ["event", "of", "count", "value", "shared", *more_keys], required=["event"])
-    term = _base_term(row, role, 0)
+    term = _base_term(content, row, role, 0)
     term.every, term.limit = check_float("count", row.get("count", 1), 1e-9, _LARGEST), 1
     return term
 
 
-def _success(file: Table) -> dict[str, RewardTerm]:
+def _success(content: ContentSet, file: Table) -> dict[str, RewardTerm]:
     if "success" not in file:
         return {}
     with error_context("[success]"):
         row = check_table(file["success"])
         role = Role.FINAL_SUCCESS if check_bool("ends", row.get("ends", False)) else Role.SUCCESS
-        return {"[success]": _condition(role, row, "ends")}
+        return {"[success]": _condition(content, role, row, "ends")}
 
 
-def _check_possible(term: RewardTerm, task: Task, tables: Content, achievements: int) -> None:
+def _check_possible(content: ContentSet, term: RewardTerm, task: Task, tables: Content, achievements: int) -> None:
     """Raise ValueError for a term whose event can never happen in this task."""
     event, stage, items = term.event, task.stage, tables.items
     subjects = [term.subjects[index] for index in range(term.subject_count)]
     if event in _NEEDS and not _NEEDS[event][0](stage, subjects, max(term.every, 1), achievements):
         raise ValueError(f"The event {Event(event).name.lower()} needs {_NEEDS[event][1]}.")
     if (possible := _POSSIBLE.get(event)) and subjects and not any(possible(items, item) for item in subjects):
-        valid = (item.name.lower() for item in Item if possible(items, item))
-        raise choice_error(f"item that can be {Event(event).name.lower()}", Item(subjects[0]).name.lower(), valid)
+        valid = (item.name.lower() for item in content.Item if possible(items, item))
+        raise choice_error(f"item that can be {Event(event).name.lower()}", content.item_names[subjects[0]], valid)
 
 
-def read_terms(file: Table, task: Task, tables: Content) -> tuple[tuple[str, ...], bytes]:
+def read_terms(content: ContentSet, file: Table, task: Task, tables: Content) -> tuple[tuple[str, ...], bytes]:
     """Count the reward terms in `task`. Return the names of the achievements, and the terms, achievements first."""
     sections = {
         "achievements": read_named_rows(
-            file, "achievements", MAX_TERMS, functools.partial(_condition, Role.ACHIEVEMENT)
+            file, "achievements", MAX_TERMS, functools.partial(_condition, content, Role.ACHIEVEMENT)
         ),
-        "rewards": read_named_rows(file, "rewards", MAX_TERMS, _reward),
-        "ends": read_named_rows(file, "ends", MAX_TERMS, functools.partial(_condition, Role.END)),
+        "rewards": read_named_rows(file, "rewards", MAX_TERMS, functools.partial(_reward, content)),
+        "ends": read_named_rows(file, "ends", MAX_TERMS, functools.partial(_condition, content, Role.END)),
     }
     terms = {f"[{section}]: {name}": term for section, rows in sections.items() for name, term in rows.items()}
-    terms |= _success(file)
+    terms |= _success(content, file)
     if len(terms) > MAX_TERMS:
         raise ValueError(f"A task may have {MAX_TERMS} rewards, achievements and ends in all, not {len(terms)}.")
     for where, term in terms.items():
         with error_context(where):
-            _check_possible(term, task, tables, len(sections["achievements"]))
+            _check_possible(content, term, task, tables, len(sections["achievements"]))
         task.counted_events |= 1 << term.event
     task.term_count = len(terms)
     return tuple(sections["achievements"]), joined(terms.values())

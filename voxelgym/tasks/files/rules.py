@@ -4,8 +4,9 @@ import functools
 import math
 from typing import Any
 
-from voxelgym.content.ids import Item, Kind, lookup
-from voxelgym.content.packing import content, mark_reversible
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Kind, lookup
+from voxelgym.content.packing import mark_reversible
 from voxelgym.content.tables import Content, Ingredient, ItemDef, Recipe
 from voxelgym.errors import check_bool, check_float, check_int, check_range, check_sequence, choice_error
 from voxelgym.state.entity import MAX_FOOD
@@ -13,17 +14,9 @@ from voxelgym.state.scenario import Range
 from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS, RuleParam, Start, StartingItem, Task
 from voxelgym.state.world import MINUTE
 from voxelgym.tasks.files.arrays import joined
-from voxelgym.tasks.files.checks import (
-    INT32_MAX,
-    Table,
-    check_list,
-    check_table,
-    error_context,
-    fill,
-    lookup_ids,
-    read_int_range,
-)
+from voxelgym.tasks.files.checks import INT32_MAX, fill, lookup_ids, read_int_range
 from voxelgym.tasks.files.scenario import PLACE_KEYS, read_place
+from voxelgym.toml_files import Table, check_list, check_table, error_context
 
 START_KEYS = ["time", "inventory", "wear", "health", "food", "yaw", "pitch", *PLACE_KEYS]
 _RULE_PARAMS = {  # (default, least, most)
@@ -40,13 +33,14 @@ _MAX_MOB_CAP = 256
 _MAX_INGREDIENTS = Recipe.layout["ingredients"].length
 
 
-def _starting_items(start: Table) -> list[StartingItem]:
+def _starting_items(content: ContentSet, start: Table) -> list[StartingItem]:
     """Return the starting inventory and worn armour."""
-    items = content().items
+    items = content.tables.items
     with error_context("inventory"):
         counts = check_table(start.get("inventory", {}))
         carried = [
-            StartingItem(lookup(Item, name), False, read_int_range(counts, name, 1, 0, INT32_MAX)) for name in counts
+            StartingItem(lookup(content.Item, name), False, read_int_range(counts, name, 1, 0, INT32_MAX))
+            for name in counts
         ]
         slots = sum(max(math.ceil(supply.count.most / items[supply.item].stack), 1) for supply in carried)
         if slots > INVENTORY_SLOTS:
@@ -54,15 +48,16 @@ def _starting_items(start: Table) -> list[StartingItem]:
     if "wear" not in start:
         return carried
     with error_context("wear"):
-        worn = [lookup(Item, name) for name in check_list(start["wear"], ARMOUR_SLOTS)]
+        worn = [lookup(content.Item, name) for name in check_list(start["wear"], ARMOUR_SLOTS)]
         for piece in (piece for piece in worn if not items[piece].worn):
-            raise choice_error("armour", piece.name.lower(), (item.name.lower() for item in Item if items[item].worn))
+            armour = (name for item, name in content.item_names.items() if items[item].worn)
+            raise choice_error("armour", piece.name.lower(), armour)
         if len({items[piece].worn for piece in worn}) < len(worn):
             raise ValueError("Two pieces are for the same part of the body.")
     return carried + [StartingItem(piece, True, Range(1, 1)) for piece in worn]
 
 
-def read_start(value: Any, start: Start, pitch_limit: float) -> bytes:
+def read_start(content: ContentSet, value: Any, start: Start, pitch_limit: float) -> bytes:
     """Check the [start] section, write it into `start`, and return its `kit`. `pitch_limit` is in degrees."""
     row = check_table(value, START_KEYS)
     start.place, start.is_placed, start.is_turned = read_place(row), bool(row.keys() & PLACE_KEYS), "yaw" in row
@@ -70,12 +65,12 @@ def read_start(value: Any, start: Start, pitch_limit: float) -> bytes:
         read_int_range(row, "yaw", 0, -360, 360),
         read_int_range(row, "pitch", 0, -int(pitch_limit), int(pitch_limit)),
     )
-    max_health = int(content().kinds[Kind.PLAYER].health)
+    max_health = int(content.tables.kinds[Kind.PLAYER].health)
     start.health, start.food = (
         read_int_range(row, "health", max_health, 1, max_health),
         read_int_range(row, "food", MAX_FOOD, 0, MAX_FOOD),
     )
-    return joined(_starting_items(row))
+    return joined(_starting_items(content, row))
 
 
 @functools.cache
@@ -101,16 +96,18 @@ def read_rules(value: Any) -> Task:
     return task
 
 
-def _recipe(value: Any, item: ItemDef) -> Recipe:
+def _recipe(content: ContentSet, value: Any, item: ItemDef) -> Recipe:
     """Read one row of [recipes]. `false` gives an empty recipe, so that the item cannot be crafted."""
     if value is False:
         return Recipe()
     row = check_table(value, ["ingredients", "count", "table"], required=["ingredients"])
     with error_context("ingredients"):
         needs = check_table(row["ingredients"])
-        if not 1 <= len(needs) <= _MAX_INGREDIENTS or len({lookup(Item, name) for name in needs}) < len(needs):
+        if not 1 <= len(needs) <= _MAX_INGREDIENTS or len({lookup(content.Item, name) for name in needs}) < len(needs):
             raise ValueError(f"A recipe has 1 to {_MAX_INGREDIENTS} different ingredients.")
-        ids = [(lookup_ids(Item, name), check_int(name, count, 1, 64)) for name, count in needs.items()]
+        ids = [
+            (lookup_ids(content, content.Item, name), check_int(name, count, 1, 64)) for name, count in needs.items()
+        ]
     recipe = Recipe(
         check_int("count", row.get("count", 1), 1, item.stack), check_bool("table", row.get("table", False))
     )
@@ -118,24 +115,24 @@ def _recipe(value: Any, item: ItemDef) -> Recipe:
     return recipe
 
 
-def read_content(file: Table) -> Content:
+def read_content(content: ContentSet, file: Table) -> Content:
     """Return the game's content tables with the file's [recipes] and [food] applied.
 
     If it has neither section, these are the shared tables and not a copy.
     """
     if "recipes" not in file and "food" not in file:
-        return content()
-    tables = Content.from_buffer_copy(content())
+        return content.tables
+    tables = Content.from_buffer_copy(content.tables)
     with error_context("[recipes]"):
         for name, value in check_table(file.get("recipes", {})).items():
             with error_context(name):
-                item = tables.items[lookup(Item, name)]
-                item.recipe = _recipe(value, item)
+                item = tables.items[lookup(content.Item, name)]
+                item.recipe = _recipe(content, value, item)
     mark_reversible(tables)
     with error_context("[food]"):
         for name, value in check_table(file.get("food", {})).items():
             item, (points, saturation) = (
-                tables.items[lookup(Item, name)],
+                tables.items[lookup(content.Item, name)],
                 check_sequence(name, value, "food", "saturation"),
             )
             item.hunger = check_int(f"The food of {name}", points, 0, MAX_FOOD)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxelgym.content.ids import Block, Kind, lookup
-from voxelgym.content.packing import content
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import Block, lookup
 from voxelgym.content.spawn_checks import check_spawn_item
 from voxelgym.content.tables import DATA_VALUES, Behaviour
 from voxelgym.errors import check_bool, check_choice, check_int, check_range, check_sequence, choice_error
@@ -30,17 +30,9 @@ from voxelgym.state.scenario import (
 )
 from voxelgym.state.world import HEIGHT
 from voxelgym.tasks.files.arrays import joined
-from voxelgym.tasks.files.checks import (
-    Table,
-    check_list,
-    check_table,
-    error_context,
-    fill,
-    lookup_ids,
-    read_int_range,
-    read_named_rows,
-)
+from voxelgym.tasks.files.checks import fill, lookup_ids, read_int_range, read_named_rows
 from voxelgym.tasks.files.encoding import decode_value, encode_value
+from voxelgym.toml_files import Table, check_list, check_table, error_context
 
 PLACE_KEYS = ["at", "distance", "bearing", "ground"]
 _MAX_START_MOBS = 512
@@ -91,13 +83,13 @@ def _size(value: Any, longest: int) -> tuple[int, int, int]:
     )
 
 
-def _cell(value: Any) -> int:
+def _cell(content: ContentSet, value: Any) -> int:
     """Read a block's name, or a table of `block` and `data`, and return the block id plus 256 times its data value."""
     if not isinstance(value, dict):
-        return int(lookup(Block, value))
+        return int(lookup(content.Block, value))
     row = {key.lower(): part for key, part in value.items()}
     check_table(row, ["block", "data"], required=["block"])
-    return lookup(Block, row["block"]) | check_int("data", row.get("data", 0), 0, DATA_VALUES - 1) << 8
+    return lookup(content.Block, row["block"]) | check_int("data", row.get("data", 0), 0, DATA_VALUES - 1) << 8
 
 
 def _check_cells(count: float) -> None:
@@ -105,11 +97,11 @@ def _check_cells(count: float) -> None:
         raise ValueError(f"A task's structures may hold {MAX_CELLS:,} cells with their copies, not {count:,.0f}.")
 
 
-def _box(row: Table) -> _Cells:
+def _box(content: ContentSet, row: Table) -> _Cells:
     """Return the cells of a structure given by `block`, `size` and `shape`."""
     width, height, length = size = _size(row["size"], _MAX_SIDE) if "size" in row else (1, 1, 1)
     _check_cells(count := width * height * length)
-    cell = _cell({key: row[key] for key in ("block", "data")} if "data" in row else row["block"])
+    cell = _cell(content, {key: row[key] for key in ("block", "data")} if "data" in row else row["block"])
     data = array("H", [cell]) * count
     shape, hollow = check_choice("shape", row.get("shape", "solid"), ("solid", "walls", "room")), 0
     if shape != "solid":
@@ -132,10 +124,12 @@ def _rows_of(layer: Any) -> list[str]:
     return rows
 
 
-def _layers(row: Table) -> _Cells:
+def _layers(content: ContentSet, row: Table) -> _Cells:
     """Return the cells of a structure drawn as text with `layers` and `legend`."""
     with error_context("legend"):
-        legend = _LEGEND | {symbol: _cell(value) for symbol, value in check_table(row.get("legend", {})).items()}
+        legend = _LEGEND | {
+            symbol: _cell(content, value) for symbol, value in check_table(row.get("legend", {})).items()
+        }
         for symbol in [symbol for symbol in legend if len(symbol) != 1 or symbol.isspace()]:
             raise ValueError(f"A symbol is one character, and no space, not {symbol!r}.")
     with error_context("layers"):
@@ -158,11 +152,11 @@ def _layers(row: Table) -> _Cells:
     return _Cells(size, data, [(cell, text.count(symbol)) for symbol, cell in legend.items()])
 
 
-def _structure(row: Table) -> tuple[Structure, _Cells]:
+def _structure(content: ContentSet, row: Table) -> tuple[Structure, _Cells]:
     """Read one row of [structures], and return it with its cells."""
     shape_keys = ["layers", "legend"] if "layers" in row else ["block", "data", "size", "shape", "layers"]
     check_table(row, [*shape_keys, *PLACE_KEYS, "count", "goal"], required=shape_keys[:1])
-    cells = _layers(row) if "layers" in row else _box(row)
+    cells = _layers(content, row) if "layers" in row else _box(content, row)
     count, is_goal = read_int_range(row, "count", 1, 0, MAX_CELLS), check_bool("goal", row.get("goal", False))
     if is_goal and (count.least, count.most) != (1, 1):
         raise ValueError("A goal has a count of 1.")
@@ -170,32 +164,32 @@ def _structure(row: Table) -> tuple[Structure, _Cells]:
     return Structure(read_place(row), count, Size(*cells.size), 0, is_goal), cells
 
 
-def _mob_group(row: Table) -> MobGroup:
+def _mob_group(content: ContentSet, row: Table) -> MobGroup:
     check_table(row, ["kind", "item", "count", "wave", *PLACE_KEYS], required=["kind"])
     kinds, group = (
-        lookup_ids(Kind, row["kind"]),
+        lookup_ids(content, content.Kind, row["kind"]),
         MobGroup(read_place(row), read_int_range(row, "count", 1, 0, _MAX_START_MOBS)),
     )
-    for kind in map(Kind, kinds):
-        group.item = check_spawn_item(kind, row.get("item")) or 0
+    for kind in map(content.Kind, kinds):
+        group.item = check_spawn_item(content, kind, row.get("item")) or 0
     group.kinds.count, group.wave = len(kinds), check_int("wave", row.get("wave", 0), 0, _MAX_WAVES)
     fill(group.kinds.tickets, kinds)
     return group
 
 
-def _blueprint(row: Table) -> Blueprint:
+def _blueprint(content: ContentSet, row: Table) -> Blueprint:
     check_table(row, ["block", "size", "count", *PLACE_KEYS], required=["block", "count"])
-    size, block = _size(row.get("size", (3, 2, 3)), BLUEPRINT_SIDE), lookup(Block, row["block"])
-    if content().items[block].block != block or not block:
+    size, block = _size(row.get("size", (3, 2, 3)), BLUEPRINT_SIDE), lookup(content.Block, row["block"])
+    if content.tables.items[block].block != block or not block:
         raise ValueError(f"The block must be one that a player can place, and {row['block']!r} is not.")
     return Blueprint(read_place(row), read_int_range(row, "count", 1, 1, math.prod(size)), Size(*size), block)
 
 
-def _read_structures(file: Table, stage: Scenario) -> tuple[bytes, bytes, int, int]:
+def _read_structures(content: ContentSet, file: Table, stage: Scenario) -> tuple[bytes, bytes, int, int]:
     """Count [structures] in `stage`. Return them, their cells, and the most block edits and updates they can cause."""
-    rows = read_named_rows(file, "structures", MAX_STRUCTURES, _structure).values()
+    rows = read_named_rows(file, "structures", MAX_STRUCTURES, functools.partial(_structure, content)).values()
     used = with_copies = goals = edits = updates = 0
-    blocks = content().blocks
+    blocks = content.tables.blocks
     for structure, cells in rows:
         volume, copies, structure.first_cell = math.prod(cells.size), int(structure.count.most), used
         used, with_copies, goals = used + volume, with_copies + volume * max(copies, 1), goals + structure.is_goal
@@ -211,11 +205,12 @@ def _read_structures(file: Table, stage: Scenario) -> tuple[bytes, bytes, int, i
     return joined([row[0] for row in rows]), b"".join([row[1].data for row in rows]), edits, updates
 
 
-def _read_mob_groups(file: Table, stage: Scenario) -> tuple[bytes, int]:
+def _read_mob_groups(content: ContentSet, file: Table, stage: Scenario) -> tuple[bytes, int]:
     """Count [mobs] in `stage`. Return the groups, and the most entities that it starts a world with."""
     if "mobs" not in file:
         return b"", 0
-    groups, sizes = read_named_rows(file, "mobs", MAX_MOB_GROUPS, _mob_group).values(), Counter[int]()
+    groups = read_named_rows(file, "mobs", MAX_MOB_GROUPS, functools.partial(_mob_group, content)).values()
+    sizes = Counter[int]()
     for group in groups:
         sizes[group.wave] += int(group.count.most)
     stage.troop_count, stage.waves = len(groups), max(sizes, default=0)
@@ -228,15 +223,15 @@ def _read_mob_groups(file: Table, stage: Scenario) -> tuple[bytes, int]:
     return joined(groups), sizes[0]
 
 
-def read_scenario(file: Table, stage: Scenario) -> tuple[tuple[bytes, bytes, bytes], Counts]:
+def read_scenario(content: ContentSet, file: Table, stage: Scenario) -> tuple[tuple[bytes, bytes, bytes], Counts]:
     """Write the three sections into `stage`.
 
     Returns:
         Its arrays `structures`, `troops` and `cells`, and the most that they can put in each pool of a new world.
     """
-    structures, cells, edits, updates = _read_structures(file, stage)
+    structures, cells, edits, updates = _read_structures(content, file, stage)
     if "blueprint" in file:
         with error_context("[blueprint]"):
-            stage.blueprint = _blueprint(check_table(file["blueprint"]))
-    troops, entities = _read_mob_groups(file, stage)
+            stage.blueprint = _blueprint(content, check_table(file["blueprint"]))
+    troops, entities = _read_mob_groups(content, file, stage)
     return (structures, troops, cells), (entities, 0, edits, updates, 0)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from voxelgym.content.ids import ITEM_IDS, Item, lookup
+from voxelgym.content.content_set import ContentSet
+from voxelgym.content.ids import ITEM_IDS, lookup
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_int
 from voxelgym.state.capacity import Counts
@@ -16,23 +17,16 @@ from voxelgym.state.events import Event
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action
 from voxelgym.tasks.actions import encode
 from voxelgym.tasks.files.arrays import TaskArrays, joined
-from voxelgym.tasks.files.checks import (
-    INT32_MAX,
-    Table,
-    check_list,
-    check_name,
-    check_table,
-    error_context,
-    fill,
-    read_named_rows,
-)
+from voxelgym.tasks.files.checks import INT32_MAX, check_name, fill, read_named_rows
 from voxelgym.tasks.files.encoding import Encoded, decode_tables, encode_tables, select
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
 from voxelgym.tasks.files.loading import FORMAT, extends_chain
+from voxelgym.tasks.files.packs import EnvPacks, content_for
 from voxelgym.tasks.files.rewards import read_terms
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
 from voxelgym.tasks.files.scenario import read_scenario
 from voxelgym.tasks.options import OPTION_SPECS, Options
+from voxelgym.toml_files import Table, check_list, check_table, error_context
 
 _SECTIONS = (
     "options start rules recipes food structures mobs blueprint actions rewards achievements success ends".split()
@@ -64,6 +58,7 @@ class TaskFile:
     task: bytes = dataclasses.field(repr=False)  # a Task struct with empty pools; EnvConfig.pack adds the options
     arrays: TaskArrays = dataclasses.field(repr=False)  # what its pools are to hold
     content: bytes = dataclasses.field(repr=False)  # a Content struct, with its recipes and foods
+    content_set: ContentSet = dataclasses.field(repr=False, compare=False)  # whose names and ids it uses
     tables: Encoded = dataclasses.field(repr=False, compare=False)  # what it was read from, with its parents merged in
 
     @property
@@ -91,8 +86,8 @@ def _item_choices(items: tuple[int, ...] | None) -> tuple[int, ...]:
     return ALL_ITEMS if items is None else (0, *items)
 
 
-def read_task(path: Path) -> TaskFile:
-    """Read and check a task file.
+def read_task(path: Path, packs: EnvPacks | None = None) -> TaskFile:
+    """Read and check a task file, for an env that has these packs if they are not None.
 
     The files that it extends are checked first, so that an error names the file that has the fault.
 
@@ -100,9 +95,12 @@ def read_task(path: Path) -> TaskFile:
         ValueError: If a file is not a valid task.
         OSError: If a file cannot be read.
     """
-    for source, tables in extends_chain(path):
+    chain = extends_chain(path)
+    with error_context(path):
+        content = content_for(chain[-1][1], packs)
+    for source, tables in chain:
         with error_context(source):
-            task = parse_task(tables, encode_tables(tables))
+            task = parse_task(content, tables, encode_tables(tables))
     return task
 
 
@@ -118,12 +116,12 @@ def _check_key_sections(file: Table) -> None:
 
 
 @functools.lru_cache(64)
-def decode_task(encoded: Encoded) -> TaskFile:
+def decode_task(content: ContentSet, encoded: Encoded) -> TaskFile:
     """Return the task that has these tables, or raise ValueError."""
-    return parse_task(decode_tables(encoded), encoded)
+    return parse_task(content, decode_tables(encoded), encoded)
 
 
-def parse_task(file: Table, encoded: Encoded) -> TaskFile:
+def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
     """Check a task's merged tables, which are given encoded too, and pack them. Raise ValueError if they are invalid.
 
     The sections that are slow to read and seldom differ are cached, so similar tasks also share their results.
@@ -132,17 +130,19 @@ def parse_task(file: Table, encoded: Encoded) -> TaskFile:
     check_table(file, _KEYS, required=("format", "name"))
     check_int("format", file["format"], 1, FORMAT)
     food_and_recipes = select(encoded, "food", "recipes")
-    tables, packed_content = _read_content(food_and_recipes)
-    items, options = _read_items(select(encoded, "items")), _read_options(select(encoded, "options"))
+    tables, packed_content = _read_content(content, food_and_recipes)
+    items, options = _read_items(content, select(encoded, "items")), _read_options(content, select(encoded, "options"))
     with error_context("[rules]"):
         task = read_rules(file.get("rules", {}))
     with error_context("[start]"):
-        kit = read_start(file.get("start", {}), task.start, task.pitch_limit)
-    (scenario, reserve), blueprint = read_scenario(file, task.stage), "blueprint" in file
+        kit = read_start(content, file.get("start", {}), task.start, task.pitch_limit)
+    (scenario, reserve), blueprint = read_scenario(content, file, task.stage), "blueprint" in file
     check_extents(extents := extents_of(task, scenario[0]), options.terrain)
     rows = select(encoded, "actions")
-    action_names, item_ids, item_places, actions = _read_actions(rows, items, food_and_recipes, options.messages)
-    achievement_names, terms = read_terms(file, task, tables)
+    action_names, item_ids, item_places, actions = _read_actions(
+        content, rows, items, food_and_recipes, options.messages
+    )
+    achievement_names, terms = read_terms(content, file, task, tables)
     return TaskFile(
         name=check_name("name", file["name"]),
         version=check_int("version", file.get("version", 0), 0, 9999),
@@ -160,37 +160,40 @@ def parse_task(file: Table, encoded: Encoded) -> TaskFile:
         task=bytes(task),
         arrays=TaskArrays(terms, item_ids, item_places, actions, kit, *scenario),
         content=packed_content,
+        content_set=content,
         tables=encoded,
     )
 
 
 @functools.lru_cache(16)
-def _read_content(food_and_recipes: Encoded) -> tuple[Content, bytes]:
+def _read_content(content: ContentSet, food_and_recipes: Encoded) -> tuple[Content, bytes]:
     """Return the content tables with these sections applied, and their bytes."""
-    tables = read_content(decode_tables(food_and_recipes))
-    return tables, bytes(tables)
+    tables = read_content(content, decode_tables(food_and_recipes))
+    return tables, content.table_bytes if tables is content.tables else bytes(tables)
 
 
 @functools.lru_cache(64)
-def _read_options(section: Encoded) -> Options:
+def _read_options(content: ContentSet, section: Encoded) -> Options:
     with error_context("[options]"):
-        return _DEFAULT_OPTIONS.updated(check_table(decode_tables(section).get("options", {})))
+        return _DEFAULT_OPTIONS.updated(
+            check_table(decode_tables(section).get("options", {})) | {"packs": content.packs}
+        )
 
 
 @functools.lru_cache(16)
-def _read_items(entry: Encoded) -> tuple[int, ...] | None:
+def _read_items(content: ContentSet, entry: Encoded) -> tuple[int, ...] | None:
     """Read the top-level `items`: their ids, or None for "all"."""
     value = decode_tables(entry).get("items", "all")
     if isinstance(value, str) and value.lower() == "all":
         return None
     with error_context("items"):
-        items = tuple(int(lookup(Item, name)) for name in check_list(value, ITEM_IDS - 1))
+        items = tuple(int(lookup(content.Item, name)) for name in check_list(value, ITEM_IDS - 1))
         if not items or len(set(items)) < len(items):
             raise ValueError('List at least one item, and each only once, or write "all".')
     return items
 
 
-def _default_actions(items: tuple[int, ...] | None, tables: Content) -> dict[str, dict[str, Any]]:
+def _default_actions(content: ContentSet, items: tuple[int, ...] | None, tables: Content) -> dict[str, dict[str, Any]]:
     """Return the default [actions]: every button and turn, then whatever can be done with each item."""
     rows: dict[str, dict[str, Any]] = {"noop": {}, "attack": {"attack": True}}
     rows |= {
@@ -201,7 +204,7 @@ def _default_actions(items: tuple[int, ...] | None, tables: Content) -> dict[str
     }
     rows |= {key: {key: True} for key in ("forward", "back", "left", "right", "use", "drop")}
     rows |= {key: {key: True, "forward": True} for key in ("jump", "sprint", "sneak")}
-    for item in Item if items is None else map(Item, items):
+    for item in content.Item if items is None else map(content.Item, items):
         name, row = item.name.lower(), tables.items[item]
         verbs = {"craft": row.recipe.count, "equip": True, "wear": row.worn, "smelt": row.smelts_to}
         rows |= {f"{verb}_{name}": {verb: name} for verb, possible in verbs.items() if possible}
@@ -210,17 +213,22 @@ def _default_actions(items: tuple[int, ...] | None, tables: Content) -> dict[str
 
 @functools.lru_cache(16)
 def _read_actions(
-    section: Encoded, items: tuple[int, ...] | None, food_and_recipes: Encoded, messages: int
+    content: ContentSet, section: Encoded, items: tuple[int, ...] | None, food_and_recipes: Encoded, messages: int
 ) -> tuple[tuple[str, ...], bytes, bytes, bytes]:
     """Return the names of the discrete actions, and the task's arrays `items`, `item_places` and `actions`."""
     choices = _item_choices(items)
 
     def read(row: Table) -> Action:
         action = Action(hold=check_int("hold", row.get("hold", 0), 0, 1000))
-        fill(action.choices, encode({key: value for key, value in row.items() if key != "hold"}, choices, messages))
+        fill(
+            action.choices,
+            encode(content, {key: value for key, value in row.items() if key != "hold"}, choices, messages),
+        )
         return action
 
-    rows = decode_tables(section) or {"actions": _default_actions(items, _read_content(food_and_recipes)[0])}
+    rows = decode_tables(section) or {
+        "actions": _default_actions(content, items, _read_content(content, food_and_recipes)[0])
+    }
     if not (actions := read_named_rows(rows, "actions", MAX_NAMED_ACTIONS, read)):
         raise ValueError("[actions]: A task needs at least one action.")
     indices = dict.fromkeys(range(ITEM_IDS), -1) | {item: index for index, item in enumerate(items or choices)}
