@@ -77,6 +77,7 @@ class TaskInterface:
     """The part of an env that its task determines: spaces, the names of actions and items, and action encoding."""
 
     _FIXED = frozenset({*OPTION_NAMES, *CALLBACK_NAMES, "task", "max_episode_steps"})  # these cannot be set later
+    _WHILE_PENDING = ("action", "action_names", "achievement_names", "content", "item_names", "options", "task_ids")
 
     _batch: Batch
     _callbacks: Callbacks
@@ -205,6 +206,15 @@ class TaskInterface:
         if not self._batch.started:
             self._batch.check_open()
             raise ResetNeeded(f"Call reset() before {what}.")
+        self._refuse_graph_capture(what)
+
+    def _refuse_graph_capture(self, what: str) -> None:
+        """Raise RuntimeError if the user is capturing a CUDA graph, whose replays would skip the host's work."""
+        if not self._batch.backend.on_host and self._batch.backend.is_capturing():
+            raise RuntimeError(
+                f"A CUDA graph cannot capture {what}: its replays would skip the host's part, such as growing the "
+                "worlds' memory. Capture only your policy, and call the env between replays. A step is already a graph."
+            )
 
     def _checked_actions(self, actions: Any, rows: tuple[int, ...]) -> Any:
         """Return actions as an integer array whose shape starts with `rows`, or raise ValueError.

@@ -51,8 +51,13 @@ class Callbacks:
         if not self.need_events:
             step_and_record_failures(batch, actions)
             return
-        idle, backend, reward = _idle_agents(batch), batch.backend, batch.buffers["reward"]
+        idle = idle_agents(batch)
         step_and_record_failures(batch, actions)
+        self.after_step(batch, idle)
+
+    def after_step(self, batch: Batch, idle: Any) -> None:
+        """Apply the results of `reward_fn` and `terminate_fn`. `idle` is from `idle_agents`, before the step."""
+        backend, reward = batch.backend, batch.buffers["reward"]
         own_reward = backend.copy(reward)
         if self.reward_fn is not None:
             backend.assign(
@@ -86,7 +91,7 @@ class Callbacks:
         batch.check_open()
 
 
-def _idle_agents(batch: Batch) -> Any:
+def idle_agents(batch: Batch) -> Any:
     """Return a mask of the agents with no part in the next step: they have terminated, or their world has ended."""
     gone = ~batch.buffers["alive"].reshape(batch.count, batch.players)
     return (gone | batch.buffers["ended"][:, None]).reshape(-1)

@@ -54,7 +54,7 @@ class PerWorldAttributes:
 
     def call(self, envs: Any, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Return each world's result of a method, or its value of an attribute that is not callable."""
-        if name in ("reset", "step", "restore", "close"):
+        if name in ("reset", "step", "step_async", "step_wait", "restore", "close"):
             raise ValueError(f"Call {name}() on the vector env itself.")
         if name in ("render", "action_masks", "state"):
             return tuple(getattr(envs, name)(*args, **kwargs))

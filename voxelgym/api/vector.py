@@ -1,5 +1,6 @@
 """The native Gymnasium vector env: a batch of worlds on the CPU or a GPU."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -8,8 +9,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from voxelgym.api.action_failures import step_and_record_failures
+from voxelgym.api.async_steps import AsyncSteps, Finish, Work, release_finished_step
 from voxelgym.api.base_env import METADATA, TaskInterface, cameras_for
-from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction
+from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction, idle_agents
 from voxelgym.api.global_state import global_state, global_state_space
 from voxelgym.api.levels import checked_world_seeds, set_next_seeds
 from voxelgym.api.multitask import make_tasks, task_number
@@ -52,7 +55,7 @@ def _useful_threads(config: EnvConfig, worlds: int) -> int:
 
 
 @synchronized
-class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
+class VoxelVectorEnv(AsyncSteps, SceneEditing, VectorEnv[Any, Any, Any]):
     """A batch of worlds as a Gymnasium vector env. `gym.make_vec("voxelgym/<Task>-v0", num_envs=N)` builds it.
 
     Results are NumPy arrays on the CPU, and torch tensors on CUDA. Their first axis is the world. With the option
@@ -160,6 +163,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
             ResetNeeded: `reset_mask` leaves out some worlds before the first full reset.
         """
         self._callbacks.refuse_inside_on_reset("reset()")
+        self._refuse_graph_capture("reset()")
         options = {check_choice("reset option", key, _RESET_OPTIONS): value for key, value in (options or {}).items()}
         mask, seeds = self._mask(options.get("reset_mask")), self._seeds(seed)
         elapsed = self._checked_per_world("elapsed_steps", options.get("elapsed_steps", [0] * self.num_envs), "iu")
@@ -194,9 +198,22 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
         Raises:
             ResetNeeded: `reset` has not been called, or autoreset is "Disabled" and a world has ended.
             ValueError: The actions are outside the action space. The worlds are unchanged.
+            RuntimeError: A CUDA graph is being captured.
         """
-        self._require_start("step()")
-        self._callbacks.refuse_inside_on_reset("step()")
+        actions, finish = self._begin_step("step()", actions)
+        return finish(functools.partial(step_and_record_failures, self._batch, actions))
+
+    def _split_step(self, actions: Any) -> tuple[Work, Finish | None]:
+        """Leave the user's functions to `step_wait`, so that they run on the user's thread, at a known time."""
+        actions, finish = self._begin_step("step_async()", actions)
+        actions = actions.copy() if self._batch.backend.on_host else actions  # on a GPU, step_async uses them at once
+        advance = functools.partial(step_and_record_failures, self._batch, actions)
+        return (advance, finish) if self._callbacks.given else (functools.partial(finish, advance), None)
+
+    def _begin_step(self, what: str, actions: Any) -> tuple[Any, Finish]:
+        """Check a step. Return its actions, and a function that takes the step, given one that advances the batch."""
+        self._require_start(what)
+        self._callbacks.refuse_inside_on_reset(what)
         batch, buffers = self._batch, self._batch.buffers
         actions = self._checked_actions(actions, self._rows)
         if self.autoreset_mode is AutoresetMode.DISABLED and buffers["ended"].any():
@@ -204,12 +221,21 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
             raise gym.error.ResetNeeded(f"Worlds {ended} have ended: reset them with the option reset_mask.")
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         restarting = None if same_step else self._callbacks.ended_worlds(batch)
+        idle = idle_agents(batch) if self._callbacks.need_events else None
+        return actions.reshape(-1, *self._action_sizes.shape), functools.partial(self._take_step, restarting, idle)
+
+    def _take_step(self, restarting: np.ndarray | None, idle: Any, advance: Work) -> Any:
+        """Call `advance` and the user's functions, restart worlds in "SameStep" mode, and return the step's results."""
+        batch, buffers, same_step = self._batch, self._batch.buffers, self.autoreset_mode is AutoresetMode.SAME_STEP
         try:
-            self._callbacks.step(batch, actions.reshape(-1, *self._action_sizes.shape))
+            advance()
+            if idle is not None:
+                self._callbacks.after_step(batch, idle)
             reward = batch.backend.copy(buffers["reward"]) if batch.backend.on_host else buffers["reward"].float()
             terminated, truncated = batch.backend.copy(buffers["terminated"]), batch.backend.copy(buffers["truncated"])
             final = self._finish_episodes() if same_step else {}
         except BaseException:  # Ctrl-C, or an error in a callback: an episode that has ended must not go on
+            release_finished_step(batch)
             if same_step and batch.started:
                 self._restart_ended()
             elif restarting is not None and batch.started:
@@ -496,6 +522,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
             ValueError: It has the wrong number of worlds, or is of another task, terrain or rules version.
             ResetNeeded: Only some worlds are chosen, and `reset` has not been called.
         """
+        self._refuse_graph_capture("restore()")
         chosen = self._indices(indices)
         if len(set(chosen)) < self.num_envs:
             self._require_start("restoring only some worlds")
@@ -546,7 +573,7 @@ class VoxelVectorEnv(SceneEditing, VectorEnv[Any, Any, Any]):
             A tuple with a result for each world.
 
         Raises:
-            ValueError: `name` is "reset", "step", "restore" or "close". Call those on the vector env itself.
+            ValueError: `name` is "reset", "restore", "close" or one of the step methods. Call those on the env itself.
             AttributeError: There is no such method or attribute.
         """
         return self._per_world.call(self, name, *args, **kwargs)

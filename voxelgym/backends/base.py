@@ -87,6 +87,10 @@ class Backend(ABC):
         """Return the int64 indices that sort a tensor of one axis, with equal values kept in order."""
         return self.send(np.argsort(self.to_numpy(tensor), kind="stable").astype(np.int64, copy=False))
 
+    def is_capturing(self) -> bool:
+        """Return whether work would now be recorded in a user's CUDA graph, and not run."""
+        return False
+
     def release_memory(self) -> None:  # noqa: B027
         """Return to the system the memory that the allocator holds for tensors that are gone."""
 

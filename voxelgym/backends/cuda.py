@@ -78,6 +78,9 @@ class CudaBackend(Backend):
         cached = torch.cuda.memory_reserved(self._index) - torch.cuda.memory_allocated(self._index)
         return torch.cuda.mem_get_info(self._index)[0] + cached
 
+    def is_capturing(self) -> bool:
+        return torch.cuda.is_current_stream_capturing()
+
     def release_memory(self) -> None:
         with _CAPTURING:
             torch.cuda.empty_cache()

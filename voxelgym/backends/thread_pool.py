@@ -170,7 +170,8 @@ class ThreadPool:
     def _wake_workers(self) -> None:
         """Start the workers that are not already polling, and tell those of the last pool that ran to stop polling."""
         if ThreadPool._latest is not self._queue:
-            ThreadPool._latest.max_idle_polls.value[0] = 0
+            # Not 0: that pool may be in a round on another thread, and its workers must still join in.
+            ThreadPool._latest.max_idle_polls.value[0] = 1
         ThreadPool._latest, self._queue.max_idle_polls.value[0] = self._queue, _YIELDS + _SLEEPS
         for worker in self._workers[1:]:
             if not worker.running:

@@ -18,9 +18,10 @@ from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, 
 from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.levels import DRAW_SEED, EPISODES, MaybeSeeds, apply_reset_seeds
 from voxelgym.batch.lineage import Lineages
-from voxelgym.batch.locking import guard_against_fork
+from voxelgym.batch.locking import guard_against_fork, refuse_if_pending
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.memory_estimate import check_memory
+from voxelgym.batch.pending import PendingStep
 from voxelgym.batch.scene_calls import SceneCalls
 from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version, tasks_for
 from voxelgym.batch.task_list import TaskList
@@ -94,6 +95,7 @@ class Batch:
         self.count, self.backend, self.players = count, backend, configs[0].players
         self._autoreset, self._sections, self._events, self._cameras = autoreset, sections, events, cameras
         self.lock = threading.RLock()  # held by each public call of the envs and the views
+        self.pending: PendingStep | None = None  # from `step_async` until `step_wait`
         self.started = False
         self.closed = ""  # the error message while the batch is closed, and otherwise empty
         self.lineages = Lineages(count)
@@ -496,6 +498,7 @@ class Batch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:
+            refuse_if_pending(self, "copying or pickling the env")
             state = self.snapshot(range(self.count)) if self.started else None, self.next_tasks.copy()
             levels, configs = self._last_levels if self.closed else self._level_rows(), self.configs.copy()
         arguments = self._autoreset, self._sections, self._events, self._cameras

@@ -116,6 +116,8 @@ class VoxelVecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         """Store the actions for `step_wait`, which does the work.
 
+        SB3 always calls the two back to back, so a step in the background would only add the cost of a thread.
+
         Args:
             actions: Integers of shape (num_envs,), or (num_envs, heads) for "multi" actions.
         """
