@@ -8,7 +8,9 @@ import pytest
 import voxelgym_agents
 
 import voxelgym
+import voxelgym.dreamer
 import voxelgym.sb3
+import voxelgym.wrappers
 from voxelgym import ext
 
 # Users are given these, and never call their constructors.
@@ -21,7 +23,7 @@ def is_ours(value):
 
 def public_objects():
     """Yield each public function and class, and the methods and properties that our own classes define for it."""
-    for package in (voxelgym, voxelgym.sb3, voxelgym_agents):
+    for package in (voxelgym, voxelgym.dreamer, voxelgym.sb3, voxelgym.wrappers, voxelgym_agents):
         for name in package.__all__:
             if not callable(value := getattr(package, name)) or isinstance(value, enum.EnumType):
                 continue
