@@ -1,5 +1,6 @@
 """Ctrl-C at a chosen line."""
 
+import gc
 import signal
 import sys
 
@@ -16,6 +17,7 @@ def interrupted(call, seen):
         return trace if frame.f_globals["__name__"].startswith("voxelgym") else None
 
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.disable()  # or the line might be in the `__del__` of another test's env, where Python drops any error
     try:
         sys.settrace(trace)
         call()
@@ -24,5 +26,6 @@ def interrupted(call, seen):
         assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     finally:
         sys.settrace(None)
+        gc.enable()
         signal.signal(signal.SIGINT, previous)
     return len(seen) > before
