@@ -8,11 +8,12 @@ import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from scenes import ROOT, make_vec, run_python
 
 from voxelgym.backends.base import kernels_of
-from voxelgym.jit import dependencies, targets
+from voxelgym.jit import cache, dependencies, rule, targets
 from voxelgym.kernels import CPU_KERNELS
 from voxelgym.sensors.registry import SENSORS
 from voxelgym.sim.ai.goals import update_mob
@@ -110,6 +111,17 @@ def test_an_edit_recompiles_only_what_reaches_it(install):
     assert install.run() == (42, True)
 
 
+def test_a_default_and_a_numpy_constant_are_hashed():
+    def kernel_hash(default, constant):
+        scope = {"rule": rule, "FACTOR": np.int64(constant)}
+        exec(f"@rule\ndef inner(value: int = {default}) -> int: return FACTOR * value", scope)
+        exec("@rule\ndef outer() -> int: return inner()", scope)
+        return dependencies.kernel_hash(scope["outer"]), dependencies.rule_hash(scope["outer"])
+
+    first = kernel_hash(1, 1)
+    assert first == kernel_hash(1, 1) and first[0] != kernel_hash(1, 2)[0] and not set(first) & set(kernel_hash(2, 1))
+
+
 def test_an_edit_to_a_mobs_goals_reaches_one_kernel():
     assert [kernel.__name__ for kernel in CPU_KERNELS if update_mob in dependencies.reached(kernel)] == [
         "steer_entities"
@@ -166,6 +178,20 @@ def test_workers_serve_an_unguarded_script_and_its_daemon_process(install):
     program = "import runpy; runpy.run_path('script.py', run_name='__main__')"
     done = run_python(program, install.site, **install.variables())
     assert done.stdout == "31 False\n" and "on 2 cores" in done.stderr
+
+
+@pytest.mark.slow
+def test_workers_serve_a_python_that_prints_as_it_starts(install):
+    (install.site / "sitecustomize.py").write_text("print('Welcome to the cluster', flush=True)")
+    program = WITH_WORKERS + PROGRAM + "    import sys; print('numba' in sys.modules)"
+    done = run_python(program, install.site, PYTHONPATH=install.site, **install.variables())
+    assert done.stdout.splitlines()[1:] == ["31", "False"]
+
+
+def test_the_cache_folder_may_start_with_a_tilde(monkeypatch, tmp_path):
+    for name, value in (("HOME", tmp_path), ("USERPROFILE", tmp_path), ("VOXELGYM_CACHE_DIR", "~/kernels")):
+        monkeypatch.setenv(name, str(value))
+    assert cache.directories.__wrapped__()[1] == tmp_path / "kernels"
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ class DamagedEntryError(Exception):
 
 def _candidates() -> Iterator[Path]:
     if chosen := os.environ.get("VOXELGYM_CACHE_DIR"):
-        yield Path(chosen)
+        yield Path(os.path.expanduser(chosen)).absolute()  # a Dockerfile's ENV leaves "~" as it is
     yield platformdirs.user_cache_path("voxelgym")
     user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
     shared = Path(tempfile.gettempdir(), f"voxelgym-{user}")

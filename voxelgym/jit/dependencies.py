@@ -19,6 +19,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args, get_origin
 
+import numpy as np
+
 from voxelgym.jit import language, packets
 from voxelgym.jit.structs import Struct
 
@@ -94,11 +96,20 @@ def _named_values(rule: Function) -> Iterator[tuple[str, Any]]:
 def _describe_value(value: Any) -> object:
     if isinstance(value, tuple):
         return tuple(map(_describe_value, value))
+    if isinstance(value, np.generic | np.ndarray):
+        return value.dtype.name, value.tolist()
     if isinstance(value, Embedded):
         return value.digest
     if callable(value):
         return getattr(value, "__module__", builtins.__name__), getattr(value, "__qualname__", type(value).__name__)
     return int(value) if isinstance(value, enum.IntEnum) else value if isinstance(value, int | float) else type(value)
+
+
+@functools.cache
+def _interface(rule: Function) -> object:
+    """Describe all of a rule that its callers' code depends on: its parameters' names, types and defaults."""
+    defaults = rule.__defaults__ or (), tuple((rule.__kwdefaults__ or {}).values())
+    return _signature(rule), list(rule.__annotations__), _describe_value(defaults)
 
 
 @dataclass(frozen=True)
@@ -117,7 +128,7 @@ def _inspect(rule: Function) -> _Rule:
     callees = tuple(dict.fromkeys(one for one in called if callable(one) and one in language.RULES))
     inlining = rule in language.NEVER_INLINED, rule in language.ALWAYS_INLINED
     values = [(name, _describe_value(value)) for name, value in named]
-    surroundings = digest(symbol_of(rule), _signature(rule), inlining, values, list(map(_signature, callees)))
+    surroundings = digest(symbol_of(rule), _interface(rule), inlining, values, list(map(_interface, callees)))
     constants = ["" if isinstance(constant, str) else constant for constant in code.co_consts]
     return _Rule(callees, surroundings, digest(code.co_code, constants, code.co_names, sys.version_info[:2]))
 

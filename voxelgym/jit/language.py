@@ -114,8 +114,10 @@ def floor(value: float) -> int:
 
 
 def copy(target: S, source: S) -> None:
+    """Copies every field of `source` to `target`, a struct of the same type."""
     ctypes.memmove(ctypes.addressof(target), ctypes.addressof(source), ctypes.sizeof(target))
 
 
 def clear(target: Struct) -> None:
+    """Sets every field of `target` to zero."""
     ctypes.memset(ctypes.addressof(target), 0, ctypes.sizeof(target))

@@ -21,6 +21,7 @@ from voxelgym.jit.jobs import Job
 
 _PROGRAM = "import json, sys; sys.path[:] = json.loads(sys.argv[1]); from voxelgym.jit.workers import serve; serve()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_READY = b"voxelgym worker is ready\n"  # ends whatever Python printed as it started, such as a cluster's banner
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000  # at Python's own 700, the garbage collector takes a fifth of numba's time
 
 
@@ -28,6 +29,8 @@ def serve() -> None:
     """Run the jobs that arrive on standard input, until it closes. This is a worker's main function."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing printed is taken for a reply
+    replies.write(_READY)
+    replies.flush()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with suppress(EOFError):
         while True:
@@ -42,6 +45,7 @@ class _Worker:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self._is_ready = False
         with suppress(OSError):
             if sys.executable and not getattr(sys, "frozen", False):
                 self._process = subprocess.Popen(
@@ -58,6 +62,7 @@ class _Worker:
         if not (process and process.stdin and process.stdout and job.rule.__module__.startswith("voxelgym.")):
             return None  # importing a user's module would run it
         try:
+            self._is_ready = self._is_ready or any(line.endswith(_READY) for line in process.stdout)
             process.stdin.write(pickle.dumps((job, job.entry, inputs)))
             process.stdin.flush()
             return pickle.load(process.stdout)
