@@ -179,3 +179,28 @@ def test_a_callback_must_be_callable_and_is_fixed(name):
         make_vec("Sandbox", 1, **{name: 3})
     with pytest.raises(ValueError, match="fixed"):
         setattr(make_vec("Sandbox", 1), name, print)
+
+
+def test_observing_changes_no_reward(backend):
+    envs = make_vec("Sandbox", 1, reward_fn=lambda events: -events.died, **FLAT)
+    envs.reset(seed=0)
+    envs.worlds[0].players[0].health = 0
+    envs.observe()
+    assert envs.step([0])[1].tolist() == [-1]
+
+
+def test_a_restore_in_on_reset_keeps_the_draws_and_the_episode_count_going(backend):
+    options = {"seed_pool": range(1000), "max_episode_steps": 1, "autoreset_mode": "SameStep", **FLAT}
+    plain, drawn = make_vec("Sandbox", 1, **options), []
+    wanted, start = plain.reset(seed=0)[1]["seed"].tolist(), plain.snapshot()
+
+    def go_back(envs, indices):
+        drawn.append(int(envs.seeds[0]))
+        envs.restore(start, indices)
+
+    envs = make_vec("Sandbox", 1, on_reset=go_back, **options)
+    envs.reset(seed=0)
+    for _ in range(3):
+        wanted += plain.step([0])[4]["seed"].tolist()
+        assert envs.step([0])[4]["seed"].tolist() == wanted[:1]
+    assert drawn == wanted and envs.episode_counts.tolist() == [4]

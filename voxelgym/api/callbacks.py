@@ -8,6 +8,7 @@ import numpy as np
 from voxelgym.api.action_failures import step_and_record_failures
 from voxelgym.api.events import Events
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.levels import DRAW_SEED, DRAWS, EPISODES
 from voxelgym.tasks.callbacks import accept_edits
 
 EventFunction = Callable[[Events], Any]
@@ -81,12 +82,15 @@ class Callbacks:
         if self.on_reset is None or mask is None:
             return
         batch, mask = envs._batch, mask.copy()
+        levels = batch.backend.copy(batch.buffers["levels"])
         try:
             self._in_on_reset = True
             self.on_reset(envs, np.flatnonzero(mask))
         finally:
             self._in_on_reset = False
             if batch.started:
+                for column in (DRAW_SEED, DRAWS, EPISODES):  # a `restore` would set these back in every episode
+                    batch.buffers["levels"][:, column] = levels[:, column]
                 batch.refresh(mask, accept_edits)
         batch.check_open()
 

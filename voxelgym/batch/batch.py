@@ -317,7 +317,10 @@ class Batch:
             self.buffers["active"][...] = True
         else:
             self.backend.assign(self.buffers["active"], mask)
+        alive = self.backend.copy(self.buffers["alive"])
         (self._launcher_of(first, then_refresh=True) if first else self._refresh)()
+        if mask is None:  # an agent that an edit has killed is still paid for its last step, as if nobody had looked
+            self.backend.assign(self.buffers["alive"], alive)
 
     def terminate(self, agents: Tensor) -> None:
         """End the episodes of the agents of a mask, as part of the step that has just been taken."""
