@@ -11,6 +11,7 @@ from stable_baselines3.common import vec_env as sb3
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
+from voxelgym import ext
 from voxelgym.sb3 import VoxelExtractor, VoxelVecEnv
 from voxelgym.sensors.registry import SENSORS
 
@@ -199,3 +200,14 @@ def test_it_trains_on_stacked_frames_with_normalized_rewards():
     arguments = {"n_steps": 8, "batch_size": 16, "policy_kwargs": {"features_extractor_class": VoxelExtractor}}
     model = PPO("MultiInputPolicy", sb3.VecNormalize(envs, norm_obs=False), n_epochs=1, **arguments).learn(16)
     assert all(parameter.isfinite().all() for parameter in model.policy.parameters())
+
+
+def test_the_extractor_reads_a_users_sensor():
+    @ext.sensor(shape=(2, 2))
+    def items(world, player, out):  # the name of a method of torch's ModuleDict
+        out[1, 0] = -ext.position(player)[1]
+
+    envs = VoxelVecEnv("Sandbox", 2, terrain="flat", obs=["items", "vitals"], extensions=[items])
+    observations = {name: torch.as_tensor(values) for name, values in envs.reset().items()}
+    features = VoxelExtractor(envs.observation_space)(observations)
+    assert features[0, :4].tolist() == pytest.approx([0, 0, -np.log(65), 0])

@@ -11,7 +11,6 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
-from voxelgym.errors import check_choice
 from voxelgym.sensors.registry import CAMERA_SENSORS, FIELDS, SENSORS
 
 _ID_FIELDS = ("kind", "item", "block", "held_item", "face")
@@ -76,6 +75,14 @@ class _Counts(nn.Module):
         return counts.flatten(1).log1p()
 
 
+class _Numbers(nn.Module):
+    """Encodes a user's sensor, whose bounds may be infinite, as sign(x) * log(1 + |x|)."""
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        values = values.unsqueeze(-1).flatten(1)
+        return values.sign() * values.abs().log1p()
+
+
 def _colour_axis(space: spaces.Box) -> int:
     """Return the axis of `rgb` that has three channels for each frame. If both ends could, it is the shorter."""
     return min((axis for axis in (0, 2) if space.shape[axis] % 3 == 0), key=space.shape.__getitem__)
@@ -106,6 +113,8 @@ def _checked_space(name: str, space: gym.Space[Any]) -> spaces.Box:
 
 def _encoder(name: str, space: spaces.Box, width: int) -> nn.Module:
     """Return the module that encodes one sensor, with embeddings of `width` numbers."""
+    if name not in SENSORS:
+        return _Numbers()
     if name in CAMERA_SENSORS:
         return _Picture(name, space, width)
     if name in _GRIDS:
@@ -122,7 +131,7 @@ def _is_rescaled(name: str, space: spaces.Box, values: torch.Tensor) -> bool:
     if any(is_id := _id_fields(name)):
         unsigned = [low >= 0 for low, _ in FIELDS[name].values()] if name in FIELDS else [True, True]
         return bool((values.reshape(-1, len(is_id))[:, unsigned] < 0).any())
-    if is_id or name in ("rgb", "depth"):
+    if is_id or name in ("rgb", "depth") or name not in SENSORS:
         return False
     if space.dtype.kind == "f":
         return bool((values < 0).any())
@@ -133,7 +142,7 @@ class VoxelExtractor(BaseFeaturesExtractor):
     """A feature extractor for "MultiInputPolicy". Pass `policy_kwargs={"features_extractor_class": VoxelExtractor}`.
 
     It embeds ids, runs a small CNN on images, scales the other values, and concatenates the results. It reads every
-    frame of a `VecFrameStack`.
+    frame of a `VecFrameStack`. Any other Box, such as a sensor of `voxelgym.ext`, is read as plain numbers.
 
     Args:
         observation_space: A Dict of voxelgym's sensors.
@@ -141,21 +150,20 @@ class VoxelExtractor(BaseFeaturesExtractor):
         sensor_dim: The most features for one sensor. A linear layer reduces a larger encoding to this size.
 
     Raises:
-        ValueError: The space is not a Dict of known sensors, or a wrapper has changed a sensor's layout.
+        ValueError: The space is not a Dict of Boxes, or a wrapper has changed a sensor's layout.
     """
 
     def __init__(self, observation_space: gym.Space[Any], embedding_dim: int = 4, sensor_dim: int = 64) -> None:
         if not isinstance(observation_space, spaces.Dict):
             raise ValueError('VoxelExtractor needs a Dict of sensors: use obs="voxels", "pixels" or a list.')
         encoders, total = {}, 0
-        boxes = {
-            name: _checked_space(check_choice("sensor", name, SENSORS), box) for name, box in observation_space.items()
-        }
+        boxes = {name: _checked_space(name, box) for name, box in observation_space.items()}
         for name, space in boxes.items():
             encoder = _encoder(name, space, embedding_dim)
             size = encoder(torch.zeros(1, *space.shape)).shape[1]
             narrowed = nn.Sequential(encoder, nn.Linear(size, sensor_dim), nn.ReLU()) if size > sensor_dim else encoder
-            encoders[name], total = narrowed, total + min(size, sensor_dim)
+            key = name + "_" * hasattr(nn.ModuleDict(), name)  # which refuses a key such as "items"
+            encoders[key], total = narrowed, total + min(size, sensor_dim)
         super().__init__(observation_space, features_dim=total)
         self.encoders = nn.ModuleDict(encoders)
 
@@ -173,7 +181,9 @@ class VoxelExtractor(BaseFeaturesExtractor):
         """
         if not (torch.jit.is_tracing() or torch.compiler.is_compiling()):  # an exported graph cannot branch on data
             self._check_values(observations)
-        return torch.cat([encoder(observations[name]) for name, encoder in self.encoders.items()], dim=1)
+        boxes: Any = self._observation_space
+        pairs = zip(boxes.keys(), self.encoders.values(), strict=True)
+        return torch.cat([encoder(observations[name]) for name, encoder in pairs], dim=1)
 
     def _check_values(self, observations: dict[str, torch.Tensor]) -> None:
         boxes: Any = self._observation_space
