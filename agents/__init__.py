@@ -30,6 +30,7 @@ def train(
         resume: Whether to continue the run in `out`, or the one that `config` is or has started, from its checkpoint.
         report: Called after each update with its row of the logs, and the fraction of the run that is done.
         **settings: Overrides of the config, such as `steps`, `seed` and `device`. `env` is a dict of env options.
+            Any `extensions` among them must be given again to resume, since a run's files hold only their names.
             `task` may be a dict with the keys of a task file, which is then written to the run's task.toml.
 
     Returns:

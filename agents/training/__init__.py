@@ -1,7 +1,7 @@
 """The trainer: recurrent PPO.
 
 - `ppo` is the algorithm, with `network`, `optimiser`, `bonus` (exploration) and `patience` (early restarts).
-- `rollout` and `env_adapter` step the env. `policy` plays a checkpoint.
+- `rollout` and `env_adapter` step the env, with any `extensions`. `policy` plays a checkpoint.
 - `run` is the training loop, with `config`, `run_dir`, `checkpoints`, `logs` and `tensorboard_writer`.
 - `distributed`, `cuda_graphs` and `precision` are for several GPUs and for speed.
 

@@ -83,6 +83,7 @@ class Config:
         object.__setattr__(self, "env", plain(env))
         for name in self.env.keys() & (_OWN_OPTIONS + _CALLBACKS):
             hint = "Set it outside [env]" if hasattr(self, name) else "The trainer sets it"
+            hint = "Use an extension of voxelgym.ext in its place" if name in _CALLBACKS else hint
             raise ValueError(f"{name} cannot be among the env's options. {hint}.")
 
     def updated(self, changes: Mapping[str, Any]) -> "Config":

@@ -8,16 +8,19 @@ import torch
 from torch import Tensor
 
 import voxelgym
+from voxelgym.ext import Extension
 
 from .config import Config
 from .env_adapter import EnvAdapter
+from .extensions import options_with
 
 _METRICS = ("episodes", "return", "length")
 
 
-def open_envs(config: Config, device: str) -> Any:
+def open_envs(config: Config, device: str, extensions: tuple[Extension, ...] = ()) -> Any:
     """Make the vector env for training. It has the task's own step limit, unless the env options give another."""
-    return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, **config.env)
+    options = options_with(config, extensions)
+    return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, **options)
 
 
 class RolloutEnv:

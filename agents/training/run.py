@@ -22,6 +22,7 @@ from voxelgym.signals import stop_requests
 from .checkpoints import CHECKPOINT, POLICY, Checkpoint, Progress, from_bytes, tensors_of
 from .config import Config, choice_error, from_toml, read_config
 from .distributed import Ranks
+from .extensions import options_with, split_extensions
 from .logs import Logs, Row, read_rows
 from .policy import check_spaces, options_of, spaces_of
 from .ppo import LOSSES, Learner
@@ -112,9 +113,9 @@ class Run:
     def record_video(self, folder: Path) -> None:
         """Record the last saved policy. A failure only warns, unless the disk is full, so that training goes on."""
         config, path = self._config, unused_path(folder / VIDEOS / f"step-{self.progress.steps:012d}.mp4")
-        options: dict[str, Any] = (
-            _VIDEO_OPTIONS | dict(config.env) | {"device": self._worlds.envs.device, "seed": voxelgym.TEST_SEEDS[0]}
-        )
+        envs = self._worlds.envs
+        options = _VIDEO_OPTIONS | options_with(config, envs.options["extensions"])
+        options |= {"device": envs.device, "seed": voxelgym.TEST_SEEDS[0]}
         options["seed_pool"] = None  # with a pool, the test seed would only seed the draws
         try:
             path.parent.mkdir(exist_ok=True)
@@ -205,13 +206,14 @@ def _open_logs(run: Run, config: Config, folder: Path, title: str, earlier: Chec
 
 def train(source: Source, out: Path | None, resume: bool, changes: Mapping[str, Any], report: Report) -> dict[str, Any]:
     """Start or resume a run, and return its summary. `voxelgym_agents.train` documents the arguments."""
+    changes, extensions = split_extensions(changes)
     with ExitStack() as stack:
         ranks = stack.enter_context(closing(Ranks()))
         folder = _earlier_run(source, out, stack) if resume and ranks.is_leader else None
         if ranks.is_leader and out and not folder:
             check_unused(out)
         config = from_toml(ranks.broadcast(lambda: _final_config(source, folder, changes).to_toml()))
-        envs = stack.enter_context(closing(open_envs(config, ranks.own_device(config.device))))
+        envs = stack.enter_context(closing(open_envs(config, ranks.own_device(config.device), extensions)))
         if envs.device != "cpu":
             torch.cuda.set_device(envs.device)
         data = ranks.broadcast(lambda: last_checkpoint(folder) if folder else b"")

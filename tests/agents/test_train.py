@@ -27,6 +27,7 @@ from voxelgym_agents.training.checkpoints import read_checkpoint
 from voxelgym_agents.training.config import presets, read_config
 from voxelgym_agents.training.precision import has_bfloat16
 
+from voxelgym import ext
 from voxelgym.cli import main
 
 FIXTURE = TESTS / "data/run_format_1"
@@ -234,6 +235,7 @@ def test_a_run_that_is_stopped_goes_on(command, tmp_path, stop):
 
 SPY = """
 import json, os, sys
+from voxelgym import ext
 from voxelgym.cli import main
 from voxelgym_agents.training import run
 
@@ -402,3 +404,19 @@ def test_a_run_that_has_lost_its_config_resumes_with_its_checkpoints(command, ol
     with pytest.warns(UserWarning, match="config.toml is missing"):
         voxelgym_agents.train(old_run, resume=True, steps=96)
     assert logged(old_run) == [32, 64, 96] and read_config(old_run) == wanted
+
+
+def test_a_run_with_extensions_trains_resumes_and_plays(tmp_path):
+    @ext.sensor()
+    def height(world, player, out):
+        out[0] = ext.position(player)[1]
+
+    mine, run = [height, ext.reward(lambda world, player: 100)], tmp_path / "run"
+    env = {"extensions": mine, "obs": ["height", "vitals"], "max_episode_steps": 1}
+    tiny = {"num_envs": 8, "horizon": 4, "width": 8, "minibatches": 2, "device": "cpu", "videos": 0}
+    assert voxelgym_agents.train("gather", run, steps=32, env=env, **tiny)["mean_return"] >= 100
+    with pytest.raises(ValueError, match=r"has the extensions \['height', '<lambda>'\]"):
+        voxelgym_agents.train(run, resume=True, steps=64)
+    assert voxelgym_agents.train(run, resume=True, steps=64, env={"extensions": mine})["mean_return"] >= 100
+    envs = make_vec("Gather", 2, extensions=mine, **voxelgym_agents.env_options(run))
+    assert voxelgym_agents.load_policy(run, envs)(envs.reset(seed=0)[0]).shape == (2,)
