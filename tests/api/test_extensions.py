@@ -179,8 +179,12 @@ def test_the_writers():
 class Settings:
     scale: float = 0.5
 
+    def __call__(self, value):
+        return value * self.scale
+
 
 WEIGHTS, ORES, SETTINGS = np.array([1, 2.5, 4]), {Block.STONE, Block.COAL_ORE}, Settings()
+GRID = np.eye(2)
 
 
 def weighted(value, index=1, *, offset=0):
@@ -229,6 +233,37 @@ def test_an_edit_to_a_helper_or_a_global_is_never_stale_and_leaves_made_envs_alo
     assert pickle.loads(pickle.dumps(before.env)).reset(seed=0)[0]["sense"] == 1
 
 
+def test_in_searches_any_table_of_numbers():
+    def sense(world, player, out):
+        one = ext.tick(world)
+        out[0], out[1], out[2], out[3] = one in WEIGHTS, one + 1.5 in WEIGHTS, one in {1, 3}, one + 0.5 not in ORES
+
+    assert read(sense, 4).tolist() == [1, 1, 1, 1]
+
+
+def test_an_unpickled_env_compiles_the_values_that_were_frozen(monkeypatch):
+    def sense(world, player, out):
+        out[0] = math.exp(0.0) + math.tau
+
+    monkeypatch.setattr(math, "tau", 4.0)
+    stored = pickle.dumps(Scene(extensions=[ext.sensor()(sense)]).env._batch.config.extension_set)
+    monkeypatch.undo()
+    (frozen,) = pickle.loads(stored)._functions  # which is what a machine with an empty cache would compile
+    frozen(None, None, out := [0])
+    assert out == [5]
+
+
+def test_an_evaluation_counts_a_tick_rules_successes():
+    win = ext.on_tick(lambda world: ext.end_episode(world, True))
+    envs = make_vec("Sandbox", 2, extensions=[win], max_episode_steps=5, **FLAT)
+    assert voxelgym.evaluate(envs, lambda obs: [0, 0], 2)["success_rate"] == 1
+
+
+def test_infinite_bounds_are_the_limits_of_the_dtype():
+    space = ext.sensor(2, "int64", low=[-np.inf, 0], high=np.inf)(counter).space
+    assert (space.low.tolist(), space.high.tolist()) == ([-(2**63), 0], [2**63 - 1] * 2)
+
+
 def forever(count):
     return forever(count - 1)
 
@@ -248,6 +283,13 @@ WRONG = {
     "out[0.5] = 1": "ints as its index",
     "ext.set_block(world, 0, 0, 0, 1)": "an ext.sensor cannot change the world",
     "out[0] = FLAT['mobs']": "it is a dict",
+    "out[0] = round(0.26, 1)": "round cannot take these arguments",
+    "out[0] = ext.nearest(player) is not None": "ext.exists",
+    "if ext.nearest(player) is None: return": "ext.exists",
+    "out[0] = ext.held(player) == 'coal'": "cannot use text",
+    "out[0] = GRID[x, 0]": "table[i][j]",
+    "out[0] = x in range(3)": "a tuple or a table",
+    "out[0] = SETTINGS(1)": "can call only",
 }
 
 
@@ -285,6 +327,9 @@ FAILING = [
     "out[0] = ext.health(ext.player(world, ext.tick(world)))",
     "out[0] = ext.health(ext.entity(world, -99 * ext.tick(world)))",
     "out[0] = ext.get_state(world, 16 * ext.tick(world))",
+    "out[0] = 2 ** -ext.tick(world)",
+    "out[0] = 1 // (ext.tick(world) == 0)",
+    "if ext.tick(world) == 0:\n        bonus = 1\n    out[0] = bonus",
     "if ext.tick(world) == 0:\n        me = player\n    out[0] = ext.health(me)",
 ]
 
@@ -344,6 +389,8 @@ def test_pools_grow_for_a_rule_within_its_budget_however_seldom_the_host_looks()
         (lambda: ext.sensor(name="voxels")(counter), "cannot be named"),
         (lambda: ext.sensor(dtype="float16"), "Unknown dtype"),
         (lambda: ext.sensor(shape=(2, 0)), "shape"),
+        (lambda: ext.sensor(dtype="uint8", low=-1), "low must be a number that uint8 holds"),
+        (lambda: ext.sensor(shape=3, high=[1, 2]), "high must be"),
         (lambda: ext.sensor(limit), "shape first"),
         (lambda: ext.reward(limit), r"\(world, player\)"),
     ],
@@ -378,7 +425,9 @@ def test_extensions_compile_for_cuda():
 
     @ext.reward
     def curved(world, player):
-        return math.exp(-(ext.health(player) ** 1.5)) + ext.position(player)[0] % 3 + WEIGHTS[ext.tick(world) % 3]
+        if ext.tick(world) in WEIGHTS:
+            weight = WEIGHTS[ext.tick(world) % 3]
+        return math.exp(-(ext.health(player) ** 1.5)) + ext.position(player)[0] % 3 + weight
 
     extensions = Scene(extensions=[count_ticks, counter, curved]).env._batch.config.extension_set
     kernels = extensions.tick_kernels() + extensions.sensor_kernels() + extensions.reward_kernels()

@@ -176,4 +176,4 @@ def evaluate(
     about |= {"options": _changed_options(native), "episodes": len(seeds)}
     about |= {"seed": scalar(seed), "first_world_seed": seeds[0]}
     about |= {"seed": None, "seeds": seeds} if are_given else {}
-    return about | _summary(rows, config.file.achievement_names, config.file.has_success)
+    return about | _summary(rows, config.file.achievement_names, "success" in native._info_keys)

@@ -1,7 +1,9 @@
 """Your own sensors, rewards and rules, written in Python and compiled into the step on the CPU and on CUDA.
 
 Mark a function with `sensor`, `reward` or `on_tick`, and pass it in the env option `extensions`. The other functions
-here read and change a world, and work only inside such a function or its helpers. docs/extensions.md is the manual.
+here read and change a world, and work only inside such a function or its helpers. If one is given an index, id or place
+that is out of range, or an entity that does not exist, the step raises `ExtensionError`.
+docs/extensions.md is the manual.
 """
 
 from voxelgym.extensions.definitions import Extension, on_tick, reward, sensor

@@ -74,6 +74,19 @@ def _range_of(dtype: np.dtype) -> tuple[float, float]:
     return (0, 1) if dtype.kind == "b" else (-np.inf, np.inf)
 
 
+def _bound(what: str, given: ArrayLike | None, default: float, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Return `low` or `high` as an array. An infinity stands for the dtype's limit on its side."""
+    least, most = _range_of(dtype)
+    try:
+        values = np.broadcast_to(np.array(default if given is None else plain(given), object), shape)
+        values = np.where(values == -math.inf, least, np.where(values == math.inf, most, values))
+        if ((values >= least) & (values <= most)).all():
+            return values.astype(dtype)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{what} must be a number that {dtype} holds, or an array {shape} of them, not {given!r:.80}.")
+
+
 def sensor(
     shape: int | Sequence[int] = (1,),
     dtype: DTypeLike = "float32",
@@ -92,8 +105,12 @@ def sensor(
         high: The greatest value, likewise.
         name: Its key in the observation and in the option `obs`. By default, the function's name.
 
+    Returns:
+        The decorator, which returns an `Extension`.
+
     Raises:
-        ValueError: If these do not make a Box, or the name is that of a built-in sensor.
+        ValueError: These do not make a Box, or the name is that of a built-in sensor.
+        TypeError: What it decorates is not a plain function of three parameters.
     """
     if isinstance(shape, FunctionType):
         raise TypeError("ext.sensor takes the sensor's shape first, as in @ext.sensor(shape=(1,)).")
@@ -105,14 +122,11 @@ def sensor(
         )
     kind = np.dtype(check_choice("dtype", np.dtype(dtype).name, _DTYPES))
     least, most = _range_of(kind)
-    low, high = (
-        np.full(sides, default if one is None else plain(one), kind) for one, default in ((low, least), (high, most))
-    )
-    space = Box(low, high, sides, kind.type)
+    space = Box(_bound("low", low, least, sides, kind), _bound("high", high, most, sides, kind), sides, kind.type)
 
     def decorate(function: Callable[..., None]) -> Extension:
         marked = _marked("sensor", function, name, space)
-        if not marked.name.isidentifier() or marked.name.lower() in (*SENSORS, *PRESETS):
+        if not str(marked.name).isidentifier() or marked.name.lower() in (*SENSORS, *PRESETS):
             raise ValueError(f"A sensor cannot be named {marked.name!r}: give it a word of its own with name=.")
         return marked
 
@@ -124,6 +138,12 @@ def reward(function: Callable[..., float]) -> Extension:
 
     Args:
         function: It returns a number, and cannot change the world.
+
+    Returns:
+        An `Extension`, for the env option `extensions`.
+
+    Raises:
+        TypeError: It is not a plain function of two parameters.
     """
     return _marked("reward", function)
 
@@ -133,6 +153,12 @@ def on_tick(function: Callable[..., None]) -> Extension:
 
     Args:
         function: It returns nothing, and is the only kind of extension that may change the world.
+
+    Returns:
+        An `Extension`, for the env option `extensions`.
+
+    Raises:
+        TypeError: It is not a plain function of one parameter.
     """
     return _marked("on_tick", function)
 

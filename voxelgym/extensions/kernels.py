@@ -16,7 +16,8 @@ from voxelgym.state.shard import Shard, agent_of
 Kernel = Callable[[Shard], None]
 _BAD_ARGUMENT, _OVER_BUDGET, _NOT_FINITE = 1, 2, 3  # in Shard.extension_errors
 _CAUSES = {
-    _BAD_ARGUMENT: "used an index, id or place that is out of range, or an entity that does not exist",
+    _BAD_ARGUMENT: "used an index, id or place that is out of range, an entity that does not exist or a variable "
+    "with no value, or took an int's negative power or its `//` or `%` by 0",
     _OVER_BUDGET: f"changed the world too fast: tick rules may add {REFILL} edits a tick, and save up {MAX_SAVED:,}",
     _NOT_FINITE: "returned a reward that is not finite",
 }

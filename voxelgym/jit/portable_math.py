@@ -14,7 +14,7 @@ _WHOLE = 2.0**52  # every float from here on is a whole number
 
 
 def integer_power(base: Any, exponent: int) -> Any:
-    """Return `base ** exponent` by squaring. A negative power of an int is 0, unless the base is 1 or -1."""
+    """Return `base ** abs(exponent)`, by squaring."""
     result, left = base * 0 + 1, abs(exponent)
     while left > 0:
         result = result * base if left & 1 else result

@@ -13,7 +13,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from types import CellType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -25,14 +25,16 @@ from voxelgym.jit.structs import array_at
 
 MAX_TABLE = 1024  # numbers in one constant list, tuple or array
 _BUILTINS = (range, len, min, max, abs, int, float, bool, round, enumerate, zip, math.floor, math.ceil, math.sqrt)
-_UNSUPPORTED = {  # what each kind of instruction stands for, by the start of its name
+_CALLABLE = "compiled code can call only voxelgym.ext, math, simple builtins and your own functions"
+_UNSUPPORTED = {  # what each kind of instruction stands for, by a part of its name
     "make a list": ("BUILD_LIST",),
     "make a dict or a set": ("BUILD_MAP", "BUILD_CONST_KEY_MAP", "BUILD_SET"),
     "take a slice: loop over the indices": ("BUILD_SLICE", "BINARY_SLICE", "STORE_SLICE"),
-    "make text": ("FORMAT_", "BUILD_STRING"),
+    "use text: write ids as Block.STONE, and infinity as math.inf": ("FORMAT_", "BUILD_STRING", "LOAD_TEXT"),
     "hold a function, lambda or comprehension: define helpers outside it": ("MAKE_FUNCTION",),
     "assign a global or an attribute: keep state with ext.set_state": ("STORE_GLOBAL", "STORE_ATTR"),
     "import: do that outside it": ("IMPORT_NAME",),
+    "test for None: an entity that is missing is told by ext.exists": ("IF_NONE", "IF_NOT_NONE", "IS_NONE"),
     "raise, assert, try, yield or use with": ("RAISE_", "LOAD_ASSERTION", "PUSH_EXC", "YIELD_", "BEFORE_WITH"),
 }
 
@@ -83,6 +85,14 @@ class OutputRows(Embedded):
         return array_at(address + row * self.row_bytes, np.dtype(self.dtype), math.prod(self.shape)).reshape(self.shape)
 
 
+def _operation(instruction: dis.Instruction, before: dis.Instruction) -> str:
+    """Return an instruction's name, or a name of our own for one that loads text or compares with None."""
+    if instruction.opname == "LOAD_CONST" and isinstance(instruction.argval, str | bytes):
+        return "LOAD_TEXT"
+    is_none = instruction.opname == "IS_OP" and before.opname == "LOAD_CONST" and before.argval is None
+    return "IS_NONE" if is_none else instruction.opname
+
+
 def _reads(function: FunctionType) -> Iterator[tuple[int | None, list[str]]]:
     """Yield each read of a global or closure variable, as its line and its name followed by any attributes."""
     code, instructions = (
@@ -92,8 +102,9 @@ def _reads(function: FunctionType) -> Iterator[tuple[int | None, list[str]]]:
     unpacks = any("LIST_TO_TUPLE" in one.opname + one.argrepr for one in instructions)  # as in f(*place, block)
     for place, instruction in enumerate(instructions):
         line = instruction.positions and instruction.positions.lineno
-        for what, starts in _UNSUPPORTED.items():
-            if instruction.opname.startswith(starts) and not (unpacks and instruction.opname == "BUILD_LIST"):
+        operation = _operation(instruction, instructions[place - 1])
+        for what, parts in _UNSUPPORTED.items():
+            if any(part in operation for part in parts) and not (unpacks and operation == "BUILD_LIST"):
                 raise CompileError.at(code.co_filename, line, function.__name__, f"Compiled code cannot {what}.")
         if instruction.opname == "LOAD_GLOBAL" or (
             instruction.opname == "LOAD_DEREF" and instruction.argval in code.co_freevars
@@ -117,6 +128,11 @@ def _constant(value: Any) -> Any:
     return tuple(map(float, parts)) if {type(part) for part in parts} == {int, float} else parts
 
 
+def _namespace(name: str) -> ModuleType:
+    """Return an empty module. Its name is no real one's, which a pickle would import in its place."""
+    return ModuleType(f"<{name}>")
+
+
 class _Freezer:
     """Copies one function and its helpers."""
 
@@ -134,7 +150,7 @@ class _Freezer:
                 raise ValueError("compiled code cannot be recursive")
             return copied
         self._copies[function] = None
-        code, scope, described = function.__code__, ModuleType("scope"), {}
+        code, scope, described = function.__code__, _namespace("scope"), {}
         for line, names in _reads(function):
             try:
                 described[".".join(names)] = self._bind(scope, self._look_up(function, names[0]), names)
@@ -153,9 +169,10 @@ class _Freezer:
             cause = "A default must be a number or a tuple of numbers."
             raise CompileError.at(code.co_filename, code.co_firstlineno, function.__name__, cause) from None
         cells = tuple(CellType(vars(scope).get(name)) for name in code.co_freevars)
+        constants = tuple(tuple(sorted(one, key=repr)) if type(one) is frozenset else one for one in code.co_consts)
+        code = code.replace(co_consts=constants)  # so that `in {1, 2}` searches a tuple
         copied = self._copies[function] = FunctionType(code, dict(vars(scope)), function.__name__, defaults, cells)
         copied.__kwdefaults__ = keywords or None
-        constants = [sorted(one) if isinstance(one, frozenset) else one for one in code.co_consts]
         signature = code.co_varnames, code.co_freevars, code.co_argcount, defaults, keywords
         self.hashes[copied] = digest(code.co_code, constants, code.co_names, signature, described)
         return copied
@@ -171,7 +188,7 @@ class _Freezer:
     def _bind(self, scope: ModuleType, value: Any, names: list[str]) -> object:
         """Put the value at the end of a chain of attributes into modules of the same names, and describe it."""
         for name, attribute in itertools.pairwise(names):
-            scope = vars(scope).setdefault(name, ModuleType(name))
+            scope = vars(scope).setdefault(name, _namespace(name))
             if not isinstance(scope, ModuleType):
                 raise ValueError(f"{name} is also used as a table, so read its attribute outside the function")
             owner = self._stand_ins.get(value, value) if isinstance(value, enum.EnumType) else value
@@ -191,13 +208,15 @@ class _Freezer:
         value = getattr(value, "py_func", value)  # a function under numba's decorator, or under one of ours
         if any(value is one for one in _BUILTINS):
             return value
+        if not isinstance(value, FunctionType | BuiltinFunctionType):
+            raise ValueError(_CALLABLE)
         if value in self._refused:
             raise ValueError(self._refused[value])
         if value in self._allowed:
             return self.rules.setdefault(value) or value
         value = portable_math.STAND_INS.get(value, value)
         if not isinstance(value, FunctionType) or (value.__module__ or "").partition(".")[0] in ("numpy", "torch"):
-            raise ValueError("compiled code can call only voxelgym.ext, math, simple builtins and your own functions")
+            raise ValueError(_CALLABLE)
         return self.copy(value)
 
 

@@ -59,7 +59,7 @@ def rounding(on_cpu: str, on_gpu: str) -> tuple[Typer, Emitter]:
             return intrinsic(builder, f"nvvm.d2ll.{on_gpu}", INT64, *args)
         return builder.fptosi(intrinsic(builder, f"{on_cpu}.f64", args[0].type, *args), INT64)
 
-    return lambda *_: signature(types.int64, types.float64), emit
+    return lambda _, value: signature(types.int64, types.float64), emit
 
 
 @lower_builtin(operator.contains, types.UniTuple, types.Integer)
@@ -80,5 +80,5 @@ BUILTINS: dict[Any, tuple[Typer, Emitter]] = {
     round: rounding("rint", "rn"),
     math.floor: rounding("floor", "rm"),
     math.ceil: rounding("ceil", "rp"),
-    math.sqrt: (lambda *_: signature(types.float64, types.float64), emit_root),
+    math.sqrt: (lambda _, value: signature(types.float64, types.float64), emit_root),
 }

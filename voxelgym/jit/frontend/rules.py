@@ -72,7 +72,9 @@ class _Module(ir.Module):
         pass
 
 
-class _Lower(lowering.Lower):
+class Lower(lowering.Lower):
+    """numba's lowering of a typed function, with no Python environment."""
+
     def emit_environment_object(self) -> None:
         pass
 
@@ -100,6 +102,8 @@ class _Lower(lowering.Lower):
 
 class RuleFrontend:
     """Lowers rules to one dialect of IR."""
+
+    _lowering: type[Lower] = Lower
 
     def __init__(self, dialect: Dialect) -> None:
         self._callees: dict[Any, Callee | None] = {}
@@ -186,7 +190,7 @@ class RuleFrontend:
                 code, found.typemap, result, found.calltypes, lambda *_, **__: name, False, False, ()
             )
             with self._target.push_code_library(module):
-                _Lower(self._target, module, description, code).lower()
+                self._lowering(self._target, module, description, code).lower()
         except CompileError:
             raise
         except Exception as error:

@@ -25,6 +25,7 @@ from voxelgym.jit.frontend.builtins import BUILTINS
 from voxelgym.jit.frontend.context import Callee, Emitter, Typer, signature
 from voxelgym.jit.frontend.pointers import INT64, StructType, load_value, pointer_to, store_value, value_type
 from voxelgym.jit.frontend.rules import RuleFrontend
+from voxelgym.jit.frontend.unassigned import CheckedLower
 from voxelgym.jit.targets import Dialect
 from voxelgym.jit.user_functions import OutputRows, UserFunction, freeze
 
@@ -61,6 +62,8 @@ def _part_type(array: OutputType, index: Any) -> Any:
 @type_callable(operator.getitem)
 def _type_getitem(_: Any) -> Any:
     def typer(array: Any, index: Any) -> Any:
+        if isinstance(array, types.BaseTuple) and isinstance(index, types.BaseTuple):
+            raise TypingError("A table takes one index at a time, as in table[i][j]")
         wanted = _index_type(array, index)
         return signature(_part_type(array, wanted), array, wanted) if wanted else None
 
@@ -153,7 +156,24 @@ def _shift(is_left: bool) -> tuple[Typer, Emitter]:
     return typer, emit
 
 
+def _type_contains(_: Any, table: Any, value: Any) -> Any:
+    if not (isinstance(table, types.BaseTuple) and all(isinstance(one, _NUMBERS) for one in (*table, value))):
+        raise TypingError("`in` takes a number, and a tuple or a table of numbers")
+    return signature(types.boolean, types.unliteral(table), types.unliteral(value))
+
+
+def _emit_contains(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    table, value = sig.args
+    common = types.float64 if any(isinstance(one, types.Float) for one in (*table, value)) else types.int64
+    equal = context.get_function(operator.eq, signature(types.boolean, common, common))
+    wanted, found = context.cast(builder, args[1], value, common), cgutils.false_bit
+    for item, kind in zip(cgutils.unpack_tuple(builder, args[0]), table, strict=True):
+        found = builder.or_(found, equal(builder, (context.cast(builder, item, kind, common), wanted)))
+    return found
+
+
 _PRIMITIVES: dict[Any, tuple[Typer, Emitter]] = {
+    operator.contains: (_type_contains, _emit_contains),
     **{function: _on_bounded_floats(*BUILTINS[function]) for function in (int, round, math.floor, math.ceil)},
     **dict.fromkeys((operator.lshift, operator.ilshift), _shift(True)),
     **dict.fromkeys((operator.rshift, operator.irshift), _shift(False)),
@@ -168,6 +188,8 @@ _OPERATORS: dict[Any, tuple[Any, Function]] = {
 
 class UserFrontend(RuleFrontend):
     """Lowers users' functions to one dialect of IR."""
+
+    _lowering = CheckedLower
 
     def __init__(self, dialect: Dialect) -> None:
         self._hashes: dict[Function, str] = {}  # of the users' functions that it knows
@@ -224,6 +246,9 @@ class UserFrontend(RuleFrontend):
 
         def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
             chosen = on_floats if sig.return_type == types.float64 else on_ints
+            if sig.return_type == types.int64:  # a negative power or a division by 0 has no int for a result
+                sign = "<" if chosen is portable_math.integer_power else "=="
+                context.fail_if(builder, builder.icmp_signed(sign, args[1], INT64(0)))
             if chosen.__module__ != portable_math.__name__:
                 return chosen(context, builder, sig, args)
             frozen = _frozen(chosen)
