@@ -1,12 +1,13 @@
 """Draws the images in docs/images: `make docs`."""
 
+import runpy
 from collections.abc import Callable
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import scoreboard
-from PIL import Image
+from PIL import Image, ImageDraw
 from voxelgym_agents import make_expert
 
 import voxelgym
@@ -101,6 +102,40 @@ def _task(id: str, seed: int, steps: int) -> np.ndarray:
     return envs.render()[0]
 
 
+def _maze_map(blocks: np.ndarray, route: list[tuple[float, ...]]) -> np.ndarray:
+    """Return a map of one maze from its blocks, indexed [x, y, z] from (-10, 63, -10), with the agent's route on it."""
+    colours = np.where(blocks[:, 0, :, None] == voxelgym.Block.GOLD_BLOCK, (240, 200, 40), (235, 235, 235))
+    colours[blocks[:, 1] != voxelgym.Block.AIR] = (130, 100, 60)
+    image = Image.fromarray(colours.astype(np.uint8).repeat(8, 0).repeat(8, 1))
+    points, pen = [(8 * (z + 10), 8 * (x + 10)) for x, _, z in route], ImageDraw.Draw(image)
+    pen.line(points, (30, 90, 200), 2)
+    pen.ellipse([part + offset for offset in (-4, 4) for part in points[0]], (30, 90, 200))
+    return np.pad(np.asarray(image), ((3, 3), (3, 3), (0, 0)), constant_values=255)
+
+
+def _mazes() -> np.ndarray:
+    """Return five of the curriculum's mazes before training and after it, each with one episode of the agent."""
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples/maze_curriculum.py"))
+    evolved = example["Mazes"](0)
+    learnt = example["train"](evolved, 1500, 2, 0)
+
+    def row(mazes: object, weights: np.ndarray) -> np.ndarray:
+        def note_positions(events: voxelgym.Events) -> np.ndarray:
+            for index, world in enumerate(envs.worlds[:5]):
+                if world.seed == index:  # it is still in its first episode
+                    routes[index].append(world.players[0].pos)
+            return events.reward
+
+        envs = example["make_envs"](mazes, reward_fn=note_positions)
+        envs.reset(seed=0)
+        routes = [[world.players[0].pos] for world in envs.worlds[:5]]
+        blocks = [world.get_blocks((-10, 63, -10), (11, 64, 11)) for world in envs.worlds[:5]]
+        list(example["play"](envs, weights, example["MAX_STEPS"], 0))
+        return np.hstack(list(map(_maze_map, blocks, routes)))
+
+    return np.vstack([row(example["Mazes"](0), 0 * learnt), row(evolved, learnt)])
+
+
 def _save(picture: np.ndarray, name: str) -> None:
     Image.fromarray(picture).save(_IMAGES / f"{name}.png", optimize=True)
 
@@ -109,6 +144,7 @@ if __name__ == "__main__":
     scoreboard.draw(_IMAGES / "baselines.png")
     _save(_views(), "views")
     _save(_mobs(), "mobs")
+    _save(_mazes(), "mazes")
     for id in voxelgym.task_ids():
         name = short_name(id)
         _save(_task(id, *_THUMBNAILS.get(name, (0, 0))), f"tasks/{name}")

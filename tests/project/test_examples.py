@@ -30,6 +30,7 @@ def test_sb3_gather_trains_and_evaluates():
         ("torchrl_ppo.py --updates 8", r"Update 8: \d+\.\d+ logs"),
         ("pettingzoo_loop.py --steps 200", r"agent_3: return"),
         ("level_replay.py --steps 400", r"with [1-9]\d* replays[\s\S]*unseen levels it gets [1-9]\d\.\d blocks"),
+        ("maze_curriculum.py --steps 400", r"routes are 1\d\.\d moves long[\s\S]* \d% before training, and [3-9]\d%"),
         ("tree_search.py --steps 48", r"collected [1-9]\d* logs"),
     ],
 )
