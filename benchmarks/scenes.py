@@ -32,10 +32,12 @@ def calls_for(envs: Any, edits: int, rng: np.random.Generator) -> dict[str, tupl
 
     worlds = rng.integers(count, size=edits)
     near = np.floor(starts[worlds]).astype(int) + rng.integers(-8, 9, (edits, 3))
-    rows = worlds, near, near + FAR, rng.choice(BLOCKS, edits), np.arange(count), starts + 1
-    worlds, near, far, blocks, each, above = map(convert, rows)
+    anywhere = rng.integers((-16, 0, -16), (16, 128, 16), (edits, 3)) + near * (1, 0, 1)
+    rows = worlds, near, anywhere, near + FAR, rng.choice(BLOCKS, edits), np.arange(count), starts + 1
+    worlds, near, anywhere, far, blocks, each, above = map(convert, rows)
     return {
         "set_blocks, within 8 blocks of the players": (edits, lambda: envs.set_blocks(worlds, near, blocks)),
+        "set_blocks, within 24 blocks, at any height": (edits, lambda: envs.set_blocks(worlds, anywhere, blocks)),
         "set_blocks, 1,000 blocks away": (edits, lambda: envs.set_blocks(worlds, far, blocks)),
         "blocks_at": (edits, lambda: envs.blocks_at(worlds, near)),
         "spawn": (count, lambda: envs.spawn(each, "pig", above)),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from far_envs import use_far_backend
 from save_scenes import FIXTURE
-from scene_rows import random_calls, springs, through_views
+from scene_rows import random_calls, springs, starts_of, through_views
 from scenes import MODES, Scene, assert_same, make_vec, random_actions
 from test_lifetimes import lines_run
 
@@ -66,6 +66,16 @@ def test_agents_picks_players_and_views_of_worlds_on_a_gpu_stay_current(monkeypa
     assert_equal_to_views(envs, twin, random_calls(envs))
     envs.teleport(2, SPOT, agents=[0, 2])
     assert [player.pos == SPOT for player in envs.worlds[2].players] == [True, False, True]
+
+
+def test_rows_in_and_under_the_open_air_wake_what_the_views_would():
+    envs, twin = (started(4, terrain="natural", start="forest") for _ in "ab")
+    random, worlds = np.random.default_rng(0), np.arange(1600) % 4
+    cells = starts_of(envs)[worlds] + random.integers((-2, 0, -2), (2, 30, 2), (1600, 3))
+    blocks = random.choice(["air", "sand", "water", "torch", "log"], 1600)
+    for half in (slice(800), slice(800, None)):
+        assert_equal_to_views(envs, twin, [("set_blocks", (worlds[half], cells[half], blocks[half]), {})])
+        assert_same_future(envs, twin, 3)
 
 
 def test_edits_far_from_the_cache_and_back_to_the_terrain():

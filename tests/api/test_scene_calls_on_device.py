@@ -10,6 +10,7 @@ from test_scene_calls import CELL, SPOT, started
 from voxelgym import Block, Kind
 
 NOOPS = [0, 0, 0]
+HEAP = {"block": "glass", "size": [30, 30, 30], "at": [5, 0, 5]}
 
 
 @pytest.fixture
@@ -79,6 +80,16 @@ def test_the_known_room_is_not_trusted_after_a_restore(both):
     envs.restore(twin.snapshot())
     envs.spawn(on_device([0]), "pig", SPOT)
     assert waits_in(envs, envs.observe) > 0
+
+
+def test_the_known_room_allows_for_a_task_that_is_added_later(both):
+    envs, _ = both
+    for _ in range(2):
+        envs.set_blocks(on_device([0]), CELL, "log")
+    assert waits_in(envs, envs.observe) == 0
+    envs.add_task({"format": 1, "name": "Heap", "extends": "Sandbox", "structures": {"heap": HEAP}})
+    envs.set_blocks(on_device([0]), CELL, "log")
+    assert waits_in(envs, envs.observe) > 0 and envs._batch.memory.reserve[2] >= 30**3
 
 
 def test_a_bad_row_on_the_device_changes_nothing_and_a_later_call_raises_once(both):

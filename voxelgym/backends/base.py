@@ -78,7 +78,9 @@ class Backend(ABC):
         """Run kernels in turn on an argument that is not a shard. A GPU gets a copy of it, and is not waited for."""
 
     def send(self, array: np.ndarray) -> Tensor:
-        """Return a contiguous tensor that holds a copy of an array. A backend may do so without waiting for its GPU."""
+        """Return an array as a contiguous tensor, which on the CPU may be itself. A GPU need not be waited for."""
+        if self.on_host:
+            return np.ascontiguousarray(array)
         tensor = self.zeros(array.shape, array.dtype)
         self.assign(tensor, array)
         return tensor

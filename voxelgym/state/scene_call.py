@@ -68,7 +68,7 @@ class SceneCall(Struct):
     rows: Pool[Row]  # (rows,)
     positions: Pool[Vector]  # (rows,) for SPAWN and TELEPORT, and otherwise empty
     order: Pool[i64]  # (rows,): the rows' numbers, sorted by world and then by number; empty for BLOCKS_AT
-    problems: Pool[i64]  # (rows,): the Problem of each
+    problems: Pool[i64]  # (rows,): the Problem of each; if there is none, scratch memory for SET_BLOCKS
     results: Pool[i64]  # (rows,): the blocks read, or the items that fitted; scratch memory for SET_BLOCKS
     left: Pool[i64]  # (worlds,): how many of the world's rows wait for its pools to grow
     refusal: Pool[Refusal]  # (1,), which outlives the call

@@ -17,13 +17,13 @@ from voxelgym.sim.scenes.merging import (
     room_for_requests,
     sort_distinct,
 )
-from voxelgym.sim.world.blocks import get_block
-from voxelgym.sim.world.edits import cell_key, first_edit_from, key_position, make_edit
+from voxelgym.sim.world.blocks import find_column, get_block
+from voxelgym.sim.world.edits import NO_EDIT, cell_key, find_edit, first_edit_from, key_position, make_edit
 from voxelgym.sim.world.saved_map import base_data
 from voxelgym.sim.world.set_block import base_block, update_cache
 from voxelgym.state.capacity import needs_more_capacity
 from voxelgym.state.scene_call import Row, SceneCall, places_left
-from voxelgym.state.world import World
+from voxelgym.state.world import MISSING, World
 
 MAX_ROW_UPDATES = WITHIN_FOUR_STEPS  # the most that one row adds to the schedule: the leaves round a log
 _WITHIN_ONE_STEP = 7  # cells
@@ -31,8 +31,29 @@ _MAX_ROW_REQUESTS = _WITHIN_ONE_STEP * (1 + WITHIN_TWO_STEPS) + WITHIN_FOUR_STEP
 
 
 @rule
-def _apply_row(w: World, row: Row) -> None:
-    """Do what `WorldView.set_block` does, to a cell that has an edit."""
+def _is_above_all(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether the cache shows that a cell is above every block of its chunk."""
+    index = find_column(w, x, z)
+    return index != MISSING and y > w.columns[index].top
+
+
+@rule
+def _open_air_near(w: World, row: Row) -> int:
+    """Return a mask with bit n set if `nearby_cell` n, within one step of a row's cell, is above every block."""
+    mask = 0
+    for number in range(_WITHIN_ONE_STEP):
+        x, y, z = nearby_cell(w, row.x, row.y, row.z, number)
+        mask |= int(_is_above_all(w, x, y, z)) << number
+    return mask
+
+
+@rule
+def _apply_row(w: World, row: Row, open_air: int) -> None:
+    """Do what `WorldView.set_block` does, to a cell that has an edit.
+
+    `open_air` is from `_open_air_near` before any row. Such a cell is still air if it has no edit, which saves
+    generating it: the first edit in a section of air evicts that from the cache.
+    """
     x, y, z, block = row.x, row.y, row.z, row.id
     index = first_edit_from(w, cell_key(x, y, z))
     old, w.edits[index] = w.edits[index] & 255, make_edit(x, y, z, block, row.amount)
@@ -45,20 +66,22 @@ def _apply_row(w: World, row: Row) -> None:
     for number in range(WITHIN_FOUR_STEPS if removed_log else _WITHIN_ONE_STEP):
         near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
         steps = abs(near_x - x) + abs(near_y - y) + abs(near_z - z)
-        wake_near_change(w, near_x, near_y, near_z, steps, removed_log, behaviour >= Behaviour.WIRE)
+        if steps > 1 or open_air >> number & 1 == 0 or find_edit(w, near_x, near_y, near_z) != NO_EDIT:
+            wake_near_change(w, near_x, near_y, near_z, steps, removed_log, behaviour >= Behaviour.WIRE)
 
 
 @rule
 def _apply_rows(call: SceneCall, w: World, first: int, end: int) -> int:
     """Apply the rows from place `first` to `end` of `call.order`. Return how many are left after any pause."""
-    bases, effort, place = call.results, w.state.effort, first
+    bases, open_air, effort, place = call.results, call.problems, w.state.effort, first
     for index in range(first, end):
         row = call.rows[call.order[index]]
-        bases[index] = cell_key(row.x, row.y, row.z)
+        bases[index], open_air[index] = cell_key(row.x, row.y, row.z), _open_air_near(w, row)
     bases_end = sort_distinct(bases, first, end)
     for index in range(first, bases_end):
         x, y, z = key_position(bases[index])
-        bases[index] = make_edit(x, y, z, base_block(w, x, y, z), base_data(w, x, y, z))
+        is_air = _is_above_all(w, x, y, z) and find_edit(w, x, y, z) == NO_EDIT
+        bases[index] = make_edit(x, y, z, Block.AIR if is_air else base_block(w, x, y, z), base_data(w, x, y, z))
     add_missing_edits(w, bases, first, bases_end)
     while place < end:
         if room_for_requests(w) < _MAX_ROW_REQUESTS:
@@ -66,7 +89,7 @@ def _apply_rows(call: SceneCall, w: World, first: int, end: int) -> int:
             if call.may_pause and needs_more_capacity(w):
                 break
         w.deferring = room_for_requests(w) >= _MAX_ROW_REQUESTS
-        _apply_row(w, call.rows[call.order[place]])
+        _apply_row(w, call.rows[call.order[place]], open_air[place])
         place += 1
     apply_requests(w)
     remove_edits(w, bases, first, bases_end)
