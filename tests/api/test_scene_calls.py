@@ -118,6 +118,17 @@ def test_one_value_serves_every_row_and_any_array_type_will_do():
     assert envs.blocks_at([], CELL).shape == (0,) and (envs.state_hash() == before).all()
 
 
+def test_a_packs_names_work_only_in_an_env_that_has_it(tmp_path):
+    rows = '[blocks.ruby_ore]\nlike = "diamond_ore"\n[items.ruby]\nlike = "diamond"\n[entities.brute]\nlike = "zombie"'
+    (tmp_path / "pack.toml").write_text(f"format = 1\n{rows}")
+    envs, twin = (started(packs=[tmp_path]) for _ in "ab")
+    calls = [("set_blocks", ([1], [CELL], ["ruby_ore"]), {}), ("blocks_at", ([1], [CELL]), {})]
+    calls += [("spawn", ([0], ["brute"], [SPOT]), {}), ("give", ([2], ["ruby"], [3]), {})]
+    assert_equal_to_views(envs, twin, calls)
+    with pytest.raises(ValueError, match="Unknown block"):
+        started().set_blocks(0, CELL, envs.blocks_at(1, CELL))
+
+
 BAD = [
     ("set_blocks", ([0, 3], CELL, "log"), r"Row 1 of set_blocks\(\): A world's index .* 0 to 2, not 3"),
     ("set_blocks", ([0, -1], CELL, "log"), "Row 1 .* not -1"),
