@@ -34,7 +34,11 @@ class _PackEnum(IntEnum, metaclass=_PackEnumType):
         return type(self), (int(self),)
 
 
-copyreg.pickle(_PackEnumType, lambda enum: (getattr, (enum._content, enum.__name__)))
+def _reduce_enum(enum: _PackEnumType) -> Any:
+    return enum.__name__ if enum is _PackEnum else (getattr, (enum._content, enum.__name__))
+
+
+copyreg.pickle(_PackEnumType, _reduce_enum)
 
 
 @dataclass(frozen=True, eq=False)
