@@ -77,16 +77,16 @@ class Table(ExitStack):
         self.server, self.world = Server(self.match, self.listener, waits, self.told.append), self.envs.worlds[0]
         self.address, self.players = self.listener.address, {}  # what each client does in a tick
 
-    def connect(self, seat=ANY_SEAT, token=None, distance=16):
+    def connect(self, seat=ANY_SEAT, token=None, distance=16, packs=()):
         """Return a client that is not stepped, and the server's Connection for it."""
         known = self.listener.connections
-        client = Client.connect(self.address, token, seat, distance)
+        client = Client.connect(self.address, token, seat, distance, packs)
         self.callback(client.close)
         return client, wait_for(lambda: [one for one in self.listener.connections if one not in known])[0]
 
-    def join(self, seat=ANY_SEAT, delay=0, viewer=tiny_viewer, distance=16):
+    def join(self, seat=ANY_SEAT, delay=0, viewer=tiny_viewer, distance=16, packs=()):
         """A RemoteSession that has had its first frame."""
-        client, connection = self.connect(seat, distance=distance)
+        client, connection = self.connect(seat, distance=distance, packs=packs)
         client.transport = Line(client.transport, connection.transport, delay)
         self.players[client] = lambda _: client.receive()
         while not client.state:
