@@ -136,6 +136,11 @@ def _mazes() -> np.ndarray:
     return np.vstack([row(example["Mazes"](0), 0 * learnt), row(evolved, learnt)])
 
 
+def _film_mod() -> None:
+    """Record the mod of examples/ruby_mod, as its script does."""
+    runpy.run_path(str(_IMAGES.parents[1] / "examples/ruby_mod/mod.py"))["film"](_IMAGES / "ruby_mod.gif")
+
+
 def _save(picture: np.ndarray, name: str) -> None:
     Image.fromarray(picture).save(_IMAGES / f"{name}.png", optimize=True)
 
@@ -148,3 +153,4 @@ if __name__ == "__main__":
     for id in voxelgym.task_ids():
         name = short_name(id)
         _save(_task(id, *_THUMBNAILS.get(name, (0, 0))), f"tasks/{name}")
+    _film_mod()  # last, since it registers a task

@@ -31,6 +31,7 @@ def test_sb3_gather_trains_and_evaluates():
         ("pettingzoo_loop.py --steps 200", r"agent_3: return"),
         ("level_replay.py --steps 400", r"with [1-9]\d* replays[\s\S]*unseen levels it gets [1-9]\d\.\d blocks"),
         ("maze_curriculum.py --steps 400", r"routes are 1\d\.\d moves long[\s\S]* \d% before training, and [3-9]\d%"),
+        ("ruby_mod/mod.py --episodes 8", r"hold [1-9]\d+ blocks of ruby ore[\s\S]*brute in 100% of 8"),
         ("tree_search.py --steps 48", r"collected [1-9]\d* logs"),
     ],
 )
