@@ -36,6 +36,7 @@ CHANGES = {
 }
 IN_TEST_GL = {"renderer"}
 IN_TEST_PLAYERS = {"num_agents", "teams", "friendly_fire", "messages", "spread"}
+IN_THEIR_OWN_TESTS = {"extensions", "packs", "seed_pool"}
 
 
 def rollout(**changes):
@@ -50,7 +51,8 @@ def rollout(**changes):
 
 
 def test_every_option_is_covered_here():
-    assert {field.name for field in dataclasses.fields(Options)} == {*CHANGES, *IN_TEST_GL, *IN_TEST_PLAYERS}
+    covered = {*CHANGES, *IN_TEST_GL, *IN_TEST_PLAYERS, *IN_THEIR_OWN_TESTS}
+    assert {field.name for field in dataclasses.fields(Options)} == covered
 
 
 @pytest.mark.parametrize("name", CHANGES)

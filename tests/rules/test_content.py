@@ -276,6 +276,6 @@ def test_a_grid_that_cannot_be_crafted_says_why_and_costs_nothing(scene, grid, m
 
 
 def test_no_row_exceeds_the_most_that_the_rules_allow_for():
-    assert max(row.catches for row in content().blocks) == fire._READIEST
+    assert max(row.catches for row in content().blocks) == fire._MAX_FLAMMABILITY
     assert max(row.half_width for row in content().kinds) == pushing._WIDEST
     assert max(craters._reach(row.blast) for row in content().kinds) <= 7
