@@ -52,6 +52,7 @@ FAULTS = [
     ("blocks.a = { id = 90 }", "blocks.a", "leave out id"),
     ("blocks.a = { hardness = nan }", "blocks.a", "hardness must be a number"),
     ("blocks.a = { emits = 16 }", "blocks.a", "from 0 to 15"),
+    ("blocks.a = { burns = [31, 5] }", "blocks.a", "from 0 to 30"),
     ('blocks.a = { colour = "red" }', "blocks.a", "hexadecimal"),
     ('blocks.a = { like = "furnace" }', "blocks.a", "Only built-in blocks"),
     ('blocks.a = { like = "water" }', "blocks.a", "Only built-in blocks"),

@@ -164,7 +164,7 @@ _BLOCK: dict[str, Check] = _COMMON | {
     "tier": _tier,
     "drops": _DROPS,
     "xp": _range(255),
-    "burns": _parts(catching=_int(0, 100), burning=_int(0, 100)),
+    "burns": _parts(catching=_int(0, 30), burning=_int(0, 100)),  # the fire rule assumes at most 30
     "behaviour": _one_of(Behaviour.__members__),
     "needs": _one_of(Needs.__members__),
     **dict.fromkeys(("item", "solid", "fragile", "yields"), check_bool),
