@@ -5,7 +5,6 @@ from that wheel with an empty cache; and with --against, from another commit's s
 """
 
 import argparse
-import io
 import json
 import os
 import re
@@ -13,16 +12,15 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from versions import ROOT, install, install_version, with_bytecode
+
 from voxelgym.cli.devices import processor
 from voxelgym.terminal import print_table
 
-ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = {"voxelgym": "voxelgym", "envs": "voxelgym_envs"}  # each folder, and the name that it is installed under
 PROGRAM = """
 import sys, time
 if sys.argv[2] != "cpu":
@@ -47,18 +45,6 @@ def first_step_seconds(obs: str, device: str, cache: str | Path, site: Path | No
     return float(done.stdout)
 
 
-def install(source: Path, site: Path) -> Path:
-    """Copy a source tree's packages into a folder, and compile their bytecode, as pip would."""
-    for folder, name in PACKAGES.items():
-        shutil.copytree(source / folder, site / name, ignore=shutil.ignore_patterns("__pycache__"))
-    return with_bytecode(site)
-
-
-def with_bytecode(site: Path) -> Path:
-    subprocess.run([sys.executable, "-m", "compileall", "-q", site], check=True)
-    return site
-
-
 def edit_a_mobs_rule(site: Path) -> None:
     """Change the first figure in the mobs' goals, which is the range of a zombie's attack."""
     path = site / "voxelgym/sim/ai/goals.py"
@@ -79,10 +65,7 @@ def one_round(obs: str, args: argparse.Namespace, folder: Path) -> dict[str, flo
         shutil.unpack_archive(args.wheel, folder / "wheel", "zip")
         times["from the wheel"] = first_step_seconds(obs, args.device, folder / "none", with_bytecode(folder / "wheel"))
     if args.against:
-        archive = subprocess.run(["git", "archive", args.against], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder / "other", filter="data")
-        other = install(folder / "other", folder / "other site")
+        other = install_version(args.against, folder / "other")
         times[f"{args.against} from source"] = first_step_seconds(obs, args.device, folder / "other cache", other)
     return times
 

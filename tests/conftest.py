@@ -1,11 +1,16 @@
 import os
 import shutil
+import signal
 import subprocess
 
 import gymnasium as gym
 import pytest
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads spin, and would starve the other workers
+# A shell starts a background job with these ignored, and the tests of signals need them as a user has them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGQUIT"):
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 pytest.register_assert_rewrite("scenes")
 
 from scenes import Scene  # noqa: E402

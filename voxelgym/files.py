@@ -42,7 +42,8 @@ def remove_stale_temporaries(folder: Path, pattern: str = "*", age: float = STAL
 def sync(path: Path) -> None:
     """Flush a file, or a folder's list of names, to the disk."""
     is_folder = path.is_dir()
-    with suppress(*[OSError] * is_folder):  # Windows and some network file systems cannot flush a folder
+    ignored = [OSError] if is_folder else []  # Windows and some network file systems cannot flush a folder
+    with suppress(*ignored):
         descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
         try:
             os.fsync(descriptor)

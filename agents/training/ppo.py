@@ -77,8 +77,8 @@ class Learner:
         self._batch = torch.zeros(adapter.agents // self._minibatches, dtype=torch.long, device=device)
         self._losses = torch.zeros(len(LOSSES), device=device)
         speed_up: Callable[..., Any] = graphed if device.type == "cuda" and config.cuda_graphs else lambda work: work
-        works = self._sample_actions, self._minibatch_gradient, self.optimiser.step
-        self._decide, self._compute_gradient, self._optimiser_step = map(speed_up, works)
+        functions = self._sample_actions, self._minibatch_gradient, self.optimiser.step
+        self._decide, self._compute_gradient, self._optimiser_step = map(speed_up, functions)
 
     def _forward(self, observations: dict[str, Tensor], inputs: dict[str, Tensor], state: Tensor) -> Any:
         """Run the network, in bfloat16 if that is enabled and the device has it."""

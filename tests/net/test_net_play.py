@@ -115,7 +115,7 @@ def test_the_server_checks_each_request(table):
         Craft(((Block.LOG,),)),
         Craft(((511, 0), ())),
     ]:
-        session.state.prediction._ask(request)
+        session.state.prediction._send_request(request)
     table.step(10)
     assert player.slots == session.state.player.slots == before and not any(table.world.sign(9, 65, 0))
 

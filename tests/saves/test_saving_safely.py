@@ -18,7 +18,7 @@ from scenes import Scene
 from voxelgym import Block
 from voxelgym.cli import autosave
 from voxelgym.files import temporary_path
-from voxelgym.saves import atomic_replace, writing
+from voxelgym.saves import folder_swap, writing
 from voxelgym.saves.reading import open_world
 
 BUSY_CHUNK = "1p/1q/c.-3.-2.dat"
@@ -65,7 +65,7 @@ def test_a_users_own_files_stay_and_a_link_is_followed(world, scene, monkeypatch
 @pytest.mark.parametrize("exchange", [True, False])
 def test_a_save_that_is_killed_leaves_the_old_world_or_the_new(world, scene, exchange, monkeypatch):
     if not exchange:
-        monkeypatch.setattr(atomic_replace, "_exchange", lambda *_: False)
+        monkeypatch.setattr(folder_swap, "_exchange", lambda *_: False)
     scene.world.set_block(40, 64, 40, "gold_block")
     scene.world.get_block(0, 0, 0)
     seen = []
@@ -90,7 +90,7 @@ def test_a_save_that_cannot_be_swapped_in_is_kept(world, scene, monkeypatch):
         raise OSError(16, "Device or resource busy")
 
     world.chmod(0o700)
-    monkeypatch.setattr(atomic_replace, "_swap", busy)
+    monkeypatch.setattr(folder_swap, "_swap", busy)
     with pytest.raises(OSError, match=r"busy\. The world is saved as .*world\.new"):
         scene.world.save(world)
     assert Scene(terrain=world.with_suffix(".new")).world.time == 0 and Scene(terrain=world).world.time == 9876
@@ -130,7 +130,7 @@ def test_a_full_disk_gives_one_line_and_changes_nothing(world, scene, monkeypatc
 
 def test_every_file_and_folder_is_synced_before_the_swap_and_the_parent_after_it(world, scene, monkeypatch):
     synced = []
-    for module in (atomic_replace, writing):
+    for module in (folder_swap, writing):
         monkeypatch.setattr(module, "sync", lambda path: synced.append(path.stat().st_ino))
     scene.world.save(world)
     assert {path.stat().st_ino for path in (world, *world.rglob("*"))} <= set(synced[:-1])
@@ -148,9 +148,9 @@ def test_what_killed_saves_left_is_cleared_and_a_world_set_aside_is_not(world, s
 
 
 def test_ctrl_c_between_the_two_renames_waits_for_the_second(world, scene, monkeypatch):
-    monkeypatch.setattr(atomic_replace, "_exchange", lambda *_: False)
+    monkeypatch.setattr(folder_swap, "_exchange", lambda *_: False)
     monkeypatch.setattr(
-        atomic_replace, "_rename", lambda old, new: (old.rename(new), old == world and signal.raise_signal(2))
+        folder_swap, "_rename", lambda old, new: (old.rename(new), old == world and signal.raise_signal(2))
     )
     with pytest.raises(KeyboardInterrupt):
         scene.world.save(world)
@@ -159,7 +159,7 @@ def test_ctrl_c_between_the_two_renames_waits_for_the_second(world, scene, monke
 
 def test_a_save_waits_for_a_reader_that_blocks_the_rename(world, scene, monkeypatch):
     real, refusals = os.rename, [failing(errno.EACCES)] * 2
-    monkeypatch.setattr(atomic_replace, "_exchange", lambda *_: False)
+    monkeypatch.setattr(folder_swap, "_exchange", lambda *_: False)
     monkeypatch.setattr(os, "rename", lambda *paths: (refusals.pop() if refusals else real)(*paths))
     scene.world.save(world)
     assert not refusals and open_world(world).contents.time == 0
@@ -167,7 +167,7 @@ def test_a_save_waits_for_a_reader_that_blocks_the_rename(world, scene, monkeypa
 
 def test_saves_at_the_same_time_take_turns(world):
     def save(number):
-        with atomic_replace.replacing_world(world) as scratch:
+        with folder_swap.replacing_world(world) as scratch:
             shutil.copytree(FIXTURE, scratch, dirs_exist_ok=True)
             (scratch / f"note{number}").touch()
 

@@ -5,6 +5,6 @@
 - `task_list` has the batch's tasks, and `task_tables` packs them into an `arena`.
 - `snapshot` is a world's state as bytes. `host_mirror` copies a GPU's worlds to the host. `locking` is thread safety.
 - Users read and edit worlds through `world_view`, `player_view`, `entity_views` and `container_view`. These are built
-  on `view`, `coordinates` (validation), `filling` (blocks), `spawning` (entities) and `lineage` (entity identity).
+  on `view`, `coordinates` (validation), `block_fill` (blocks), `spawning` (entities) and `entity_identity`.
 - `scene_calls` runs the batched edits, and `pool_room` makes room for them.
 """

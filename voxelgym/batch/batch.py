@@ -15,9 +15,9 @@ from gymnasium.error import ClosedEnvironmentError
 from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards, widen_achievements
+from voxelgym.batch.entity_identity import Lineages
 from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.levels import DRAW_SEED, EPISODES, MaybeSeeds, apply_reset_seeds
-from voxelgym.batch.lineage import Lineages
 from voxelgym.batch.locking import guard_against_fork, refuse_if_pending
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.memory_estimate import check_memory

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.block_fill import containers_in
 from voxelgym.batch.coordinates import Cell
 from voxelgym.batch.entity_views import stack_as_tuple
-from voxelgym.batch.filling import containers_in
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.view import View
 from voxelgym.content.content_set import ContentSet

@@ -104,7 +104,7 @@ class WorldMemory:
         self.spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
         self.reserve: Sequence[int] = tasks.reserve  # the most that a new episode holds in each growing pool
         self.revision = 0  # rises whenever the host may have filled or grown a pool
-        self.lengths |= dict.fromkeys(("sections", "tenants"), 1 + players * sections)
+        self.lengths |= dict.fromkeys(("sections", "slot_owners"), 1 + players * sections)
         self.tasks = TaskTables(backend)
         for number, config in enumerate(tasks):
             self.tasks.put(self.tasks.store(number, config, tasks.achievements))
@@ -268,10 +268,10 @@ class WorldMemory:
         world = self._header(index)
         world.cache.revision += 1
         self._backend.write(self.address_of(index), bytes(world))
-        with self._editing(world, "columns") as columns, self._editing(world, "tenants") as tenants:
+        with self._editing(world, "columns") as columns, self._editing(world, "slot_owners") as slot_owners:
             dropped = np.ones(len(columns), bool) if chunk_keys is None else np.isin(columns["key"], chunk_keys)
             columns["key"][dropped] = columns["stamp"][dropped] = 0
-            tenants["stamp"][dropped[tenants["column"]]] = 0
+            slot_owners["stamp"][dropped[slot_owners["column"]]] = 0
 
     def _editing(self, world: World, name: str) -> Any:
         pool = getattr(world, name)

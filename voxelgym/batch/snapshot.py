@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from voxelgym.batch.lineage import Lineage
+from voxelgym.batch.entity_identity import Lineage
 from voxelgym.batch.task_list import Origin, TaskList
 from voxelgym.content.packs.records import PackRecord, check_same_packs
 from voxelgym.jit.structs import dtype_of

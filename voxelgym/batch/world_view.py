@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.block_fill import fill_box
 from voxelgym.batch.container_view import ContainerView, read_sign
 from voxelgym.batch.content_view import ContentView, content_view
 from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position
 from voxelgym.batch.entity_views import EntityView
-from voxelgym.batch.filling import fill_box
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity

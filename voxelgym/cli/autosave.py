@@ -16,7 +16,7 @@ from voxelgym.batch.world_view import WorldView
 from voxelgym.cli import flags
 from voxelgym.files import locked
 from voxelgym.net.match import Match
-from voxelgym.saves.atomic_replace import check_target
+from voxelgym.saves.folder_swap import check_target
 from voxelgym.saves.level import is_world
 from voxelgym.saves.writing import save_world
 from voxelgym.signals import stop_requests

@@ -36,11 +36,11 @@ _POSE = "x", "y", "z", "stride"
 class RemotePlayer(PlayerView):
     """A player on a client. Item moves, crafting and signs take effect locally at once, and are sent as requests."""
 
-    __slots__ = ("_ask", "earned")
+    __slots__ = ("_send_request", "earned")
 
     def __init__(self, batch: Batch, index: int, send_request: Callable[[Request], None]) -> None:
         super().__init__(batch, 0, index)
-        self._ask, self.earned = send_request, list[str]()
+        self._send_request, self.earned = send_request, list[str]()
 
     @property
     def achievements(self) -> list[str]:
@@ -53,19 +53,21 @@ class RemotePlayer(PlayerView):
             (source_cell, source_slot), (target_cell, target_slot) = (
                 ((), slot) if isinstance(slot, int) else slot for slot in (source, target)
             )
-            self._ask(Move(tuple(source_cell), source_slot, tuple(target_cell), target_slot, count or 64))
+            self._send_request(Move(tuple(source_cell), source_slot, tuple(target_cell), target_slot, count or 64))
         return moved
 
     def craft(self, grid: Grid) -> tuple[str, int]:
         """Craft as `PlayerView.craft` does, and send the request."""
         made = super().craft(grid)
-        self._ask(Craft(tuple(tuple(lookup(self._content.Item, cell) if cell else 0 for cell in row) for row in grid)))
+        self._send_request(
+            Craft(tuple(tuple(lookup(self._content.Item, cell) if cell else 0 for cell in row) for row in grid))
+        )
         return made
 
     def write_sign(self, pos: Sequence[int], lines: Sequence[str]) -> None:
         """Write a sign as `PlayerView.write_sign` does, and send the request."""
         super().write_sign(pos, lines)
-        self._ask(Write(tuple(pos), tuple(lines)))
+        self._send_request(Write(tuple(pos), tuple(lines)))
 
 
 class ClientPrediction:
@@ -79,7 +81,7 @@ class ClientPrediction:
         # The smallest sensor that keeps the terrain round the players resident.
         local_config = config.with_options(obs=["lidar"], lidar_size=1, view_distance=_CACHED_DISTANCE)
         self.batch, self._send = Batch([local_config], 1, CpuBackend(1), steps=False), send
-        self.players = [RemotePlayer(self.batch, index, self._ask) for index in range(config.players)]
+        self.players = [RemotePlayer(self.batch, index, self._send_request) for index in range(config.players)]
         self.world, self._job = self.batch.on_host(0)[0], MovePrediction()
         self._job.world = self.world
         self._max_inputs = math.ceil(_MAX_LEAD_SECONDS * config.ticks_per_second / config.options.ticks_per_step)
@@ -93,7 +95,7 @@ class ClientPrediction:
         """How many steps the prediction is ahead of the last frame."""
         return len(self._inputs)
 
-    def _ask(self, request: Request) -> None:
+    def _send_request(self, request: Request) -> None:
         """Send a request, or drop it if too many are unacknowledged."""
         if self._requests < MAX_UNACKED:
             self._requests += 1

@@ -82,7 +82,7 @@ class VideoWriter:
     def _store(self, frames: list[bytes]) -> OSError | None:
         """Append encoded frames to the temporary file, up to the first that fails. Return that one's error."""
         try:
-            for data in frames * (not self._failed):
+            for data in () if self._failed else frames:
                 append_bytes(self._temporary, data)
                 self._frames_on_disk += 1
         except OSError as error:

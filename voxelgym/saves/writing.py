@@ -13,10 +13,10 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.tables import Behaviour
 from voxelgym.files import sync
 from voxelgym.saves import nbt
-from voxelgym.saves.atomic_replace import replacing_world
 from voxelgym.saves.block_updates import update_tags
 from voxelgym.saves.chunks import as_bytes, as_nibbles, chunk_path
 from voxelgym.saves.entities import entity_tags
+from voxelgym.saves.folder_swap import replacing_world
 from voxelgym.saves.formats import LEVEL
 from voxelgym.saves.level import AnyPath, as_path
 from voxelgym.saves.light import LIGHT_SQUARE, Lighting

@@ -37,7 +37,7 @@ def spawn_classic_zombies(w: World) -> None:
 def wander_classic(w: World, e: Entity) -> None:
     """Run a mob's whole AI on classic terrain: walk a random curve, jump now and then, and sway the head."""
     turn_randomly(w, e, 0.99, 0.01)
-    e.forward, e.jumping = 1.0, uniform(rng_tick(w, RngStream.WHIM, e.serial, 0)) < _JUMP_CHANCE
+    e.forward, e.jumping = 1.0, uniform(rng_tick(w, RngStream.MOB_ACTIONS, e.serial, 0)) < _JUMP_CHANCE
     phase = 9.5 * e.age + 47.0 * e.serial
     e.head_yaw, e.pitch = _HEAD_SWAY * sine_cosine(0.83 * phase)[0], _HEAD_SWAY * sine_cosine(phase)[0]
 

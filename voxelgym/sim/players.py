@@ -13,7 +13,7 @@ def shuffle_turns(w: World) -> None:
     """Draw a new random order of the players for this tick, so that no index is favoured where they compete."""
     turns = _IN_ORDER
     for last in range(1, len(w.players)):
-        other = randint(rng_tick(w, RngStream.TURNS, last, 0), 0, last)
+        other = randint(rng_tick(w, RngStream.PLAYER_ORDER, last, 0), 0, last)
         difference = (turns >> 4 * last ^ turns >> 4 * other) & 15
         turns ^= difference << 4 * last ^ difference << 4 * other
     w.state.turns = turns

@@ -1,7 +1,7 @@
 """Random numbers: a counter-based generator (RNG), in which a draw is a hash of the seed, a stream, a place and a time.
 
 No state advances between draws, so work can be reordered or skipped, and equal arguments give equal results. Get 32
-random bits from `rng_tick`, `rng_cell`, `rng_place` or `rng_terrain`, then pass them to `uniform`, `randint` or
+random bits from `rng_tick`, `rng_cell`, `rng_cell_tick` or `rng_terrain`, then pass them to `uniform`, `randint` or
 `weighted_choice`.
 """
 
@@ -27,8 +27,8 @@ class RngStream(IntEnum):
     PLANTS = 9
     START = 10  # where players start
     SPAWN = 11
-    DRIFT = 12  # a wandering mob's turns
-    PAUSE = 13  # how long it walks or stands
+    WANDER_TURN = 12  # a wandering mob's turns
+    WANDER_PAUSE = 13  # how long it walks or stands
     SWIM = 14
     SUNBURN = 15
     LOOT = 16
@@ -43,14 +43,14 @@ class RngStream(IntEnum):
     DUNGEONS = 25
     TREASURE = 26  # the contents of dungeon chests
     CARRIED = 27  # what a new entity carries, such as a sheep's wool
-    WHIM = 28  # mobs' chance actions (leaping, grazing, laying, jumping), and the hatching of eggs
+    MOB_ACTIONS = 28  # mobs' chance actions (leaping, grazing, laying, jumping), and the hatching of eggs
     AIM = 29  # the spread and critical damage of projectiles
     BLAST = 30
-    JOSTLE = 31  # the direction in which entities at the same position push apart
+    PUSH = 31  # the direction in which entities at the same position push apart
     SPAWNER = 32
-    DIALS = 33  # rule parameters: see rule_params.py
-    STAGE = 34  # what a task file sets up: see scenario/
-    TURNS = 35  # the order of the players
+    RULE_PARAMS = 33  # see rule_params.py
+    SCENARIO = 34  # what a task file sets up: see scenario/
+    PLAYER_ORDER = 35
     EXTENSION = 36  # `ext.random`
     SEED_POOL = 37  # which seed of the pool an episode plays
 
@@ -93,7 +93,7 @@ def rng_tick(w: World, stream: int, who: int, draw: int) -> int:
 
 
 @rule
-def rng_place(w: World, stream: int, x: int, y: int, z: int, draw: int) -> int:
+def rng_cell_tick(w: World, stream: int, x: int, y: int, z: int, draw: int) -> int:
     """Return 32 random bits for a cell on this tick. `draw`, under 64, numbers the draws there."""
     return hash32(rng_cell(w, stream, x, y, z) + hash32(w.state.tick * 64 + draw))
 

@@ -23,5 +23,7 @@ def rule_param(w: World, param: int) -> float:
     """Return this episode's value of a RuleParam. It depends only on the task's range and the seed."""
     bounds = w.task.dials[param]
     return (
-        bounds.least if bounds.least == bounds.most else sample_float(bounds, rng_cell(w, RngStream.DIALS, param, 0, 0))
+        bounds.least
+        if bounds.least == bounds.most
+        else sample_float(bounds, rng_cell(w, RngStream.RULE_PARAMS, param, 0, 0))
     )

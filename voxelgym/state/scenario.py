@@ -85,12 +85,12 @@ class Scenario(Struct):
     """Everything that a task places in a world. Task files are packed into it by tasks/files/scenario.py."""
 
     structure_count: i32  # the length of `structures`
-    troop_count: i32  # the length of `troops`
+    mob_group_count: i32  # the length of `mob_groups`
     waves: i32  # the number of waves
     has_goal: flag  # some structure is the goal
     blueprint: Blueprint
     structures: Pool[Structure]
-    troops: Pool[MobGroup]  # the mob groups
+    mob_groups: Pool[MobGroup]
     cells: Pool[u16]  # the structures' blocks: id + 256 * data value, or UNTOUCHED
 
 

@@ -246,7 +246,7 @@ class World(Struct):
     cache: Cache
     columns: Pool[Column]  # (players * 4 ** cache.window_bits,)
     sections: Pool[Section]  # (slots,); slot 0 is AIR_SLOT
-    tenants: Pool[SlotOwner]  # (slots,): which section is in each
+    slot_owners: Pool[SlotOwner]  # (slots,): which section is in each
 
     # Scratch memory.
     search: Pool[Search]  # (1,)

@@ -33,7 +33,7 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
 
 
 def _has_waves_of_monsters(file: TaskFile) -> bool:
-    mob_groups = rows_of(MobGroup, file.arrays.troops)
+    mob_groups = rows_of(MobGroup, file.arrays.mob_groups)
     kinds = (group.kinds.tickets[i] for group in mob_groups if group.wave for i in range(group.kinds.count))
     return any(file.content_set.tables.kinds[kind].group == Group.MONSTER for kind in kinds)
 

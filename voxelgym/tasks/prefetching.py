@@ -51,7 +51,7 @@ def _fetch_surroundings(w: World, e: Entity) -> None:
     """Prefetch the blocks from under an entity's feet to its head, and the owner record of its section's slot."""
     x, y, z = floor(e.x), floor(e.y), floor(e.z)
     _fetch_pillar(w, x, y - 1, y + 1, z)
-    prefetch(w.tenants[max(find_section(w, x, y, z), AIR_SLOT)])
+    prefetch(w.slot_owners[max(find_section(w, x, y, z), AIR_SLOT)])
 
 
 @rule

@@ -33,7 +33,7 @@ _EGG_TICKS = 6000  # between a chicken's eggs: from this to twice this
 @rule
 def _one_in(w: World, e: Entity, odds: int) -> bool:
     """Return True with a probability of 1 / `odds`. All of a mob's calls in one tick share one draw."""
-    return randint(rng_tick(w, RngStream.WHIM, e.serial, 0), 1, odds) == 1
+    return randint(rng_tick(w, RngStream.MOB_ACTIONS, e.serial, 0), 1, odds) == 1
 
 
 @rule
@@ -126,7 +126,7 @@ def _follow_goal(w: World, e: Entity, goal: int) -> None:
         turn_head(e, 0.0, 0.0)
     elif goal == Goal.LAY:
         mind.acting = mind.egg_timer == 1  # a new chicken's timer has not been set
-        mind.egg_timer = randint(rng_tick(w, RngStream.WHIM, e.serial, 0), _EGG_TICKS, 2 * _EGG_TICKS - 1) + 1
+        mind.egg_timer = randint(rng_tick(w, RngStream.MOB_ACTIONS, e.serial, 0), _EGG_TICKS, 2 * _EGG_TICKS - 1) + 1
     else:
         e.stack.count = 1  # GRAZE: a sheep's wool grows back
 

@@ -17,7 +17,7 @@ _DETOUR_TICKS = 15  # for which a fleeing animal keeps a new heading after it me
 @rule
 def turn_randomly(w: World, e: Entity, damping: float, noise: float) -> None:
     """Turn a mob by its turn rate, `mind.turn`, then multiply that rate by `damping` and add up to ±`noise` radians."""
-    bits = rng_tick(w, RngStream.DRIFT, e.serial, 0)
+    bits = rng_tick(w, RngStream.WANDER_TURN, e.serial, 0)
     kick = ((bits & 255) - (bits >> 8 & 255)) * (bits >> 16 & 255) * (bits >> 24) / 256.0**3
     e.yaw = wrap_degrees(e.yaw + e.mind.turn * RADIAN)
     e.mind.turn = e.mind.turn * damping + kick * noise
@@ -46,7 +46,7 @@ def wander(w: World, e: Entity) -> None:
     mind, player = e.mind, w.entities[nearest_player(w, e.x, e.y, e.z)]
     mind.idle_timer -= 1
     if mind.idle_timer <= 0:
-        mind.idle_timer = randint(rng_tick(w, RngStream.PAUSE, e.serial, 0), 30, 120)
+        mind.idle_timer = randint(rng_tick(w, RngStream.WANDER_PAUSE, e.serial, 0), 30, 120)
         mind.strolling = mind.balked = not mind.strolling
     distance = distance_between(e, player)
     if mind.strolling:

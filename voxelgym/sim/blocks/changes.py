@@ -7,7 +7,7 @@ from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, sp
 from voxelgym.sim.blocks.neighbour_updates import RIPE, wake, wake_leaves, wake_neighbours, wake_redstone
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.entities.drops import add_to_recent_drop, drop_item
-from voxelgym.sim.rng import RngStream, randint, rng_place, uniform
+from voxelgym.sim.rng import RngStream, randint, rng_cell_tick, uniform
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_at
 from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
@@ -57,7 +57,7 @@ def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
     """Drop a crop's yield: one wheat if it is ripe, and 0 to 3 seeds, more at later growth stages."""
     seeds = 0
     for draw in range(3):
-        seeds += randint(rng_place(w, RngStream.LOOT, x, y, z, draw), 0, 14) <= stage
+        seeds += randint(rng_cell_tick(w, RngStream.LOOT, x, y, z, draw), 0, 14) <= stage
     drop_item(w, Item.WHEAT, int(stage >= RIPE), 0, x + 0.5, y + 0.25, z + 0.5)
     drop_item(w, Item.SEEDS, seeds, 0, x + 0.5, y + 0.25, z + 0.5)
 
@@ -68,11 +68,11 @@ def drop_loot(w: World, block_def: BlockDef, x: int, y: int, z: int, first_pile:
 
     They merge into dropped stacks whose serial is `first_pile` or later, if those have room.
     """
-    roll = uniform(rng_place(w, RngStream.LOOT, x, y, z, 0))
+    roll = uniform(rng_cell_tick(w, RngStream.LOOT, x, y, z, 0))
     for index in range(len(block_def.drops)):
         drop = block_def.drops[index]
         if 0.0 <= roll < drop.chance:
-            count = randint(rng_place(w, RngStream.LOOT, x, y, z, 1), drop.least, drop.most)
+            count = randint(rng_cell_tick(w, RngStream.LOOT, x, y, z, 1), drop.least, drop.most)
             drop_item(
                 w, drop.item, count - add_to_recent_drop(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5
             )

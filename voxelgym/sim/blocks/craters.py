@@ -11,7 +11,7 @@ from voxelgym.jit import barrier, clear, floor, lanes, rare_rule, rule
 from voxelgym.sim.blocks.changes import drop_loot
 from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP, schedule
 from voxelgym.sim.blocks.tnt import shatter
-from voxelgym.sim.rng import RngStream, rng_place, rng_tick, uniform
+from voxelgym.sim.rng import RngStream, rng_cell_tick, rng_tick, uniform
 from voxelgym.sim.world.blocks import block_def_at, get_block
 from voxelgym.sim.world.edits import cell_index
 from voxelgym.sim.world.set_block import set_block
@@ -68,7 +68,7 @@ def _break(w: World, x: int, y: int, z: int, broken: int, first_pile: int) -> No
     """
     block_def, drops = (
         block_def_at(w, x, y, z),
-        uniform(rng_place(w, RngStream.BLAST, x, y, z, 0)) * w.state.blast.power < 1.0,
+        uniform(rng_cell_tick(w, RngStream.BLAST, x, y, z, 0)) * w.state.blast.power < 1.0,
     )
     if w.state.effort <= 0:
         schedule(w, x, y, z, SHATTER_AND_DROP if drops else SHATTER, 1)

@@ -10,7 +10,7 @@ from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.neighbour_updates import FIRE_DELAY
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
-from voxelgym.sim.rng import RngStream, randint, rng_place
+from voxelgym.sim.rng import RngStream, randint, rng_cell_tick
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, neighbour_def
 from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
@@ -34,14 +34,14 @@ def _goes_out(w: World, x: int, y: int, z: int, age: int) -> bool:
     under = block_def_at(w, x, y - 1, z)
     if neighbour_flammability(w, x, y, z) == 0:
         return not under.solid or age > _MAX_AGE_WITHOUT_FUEL
-    return age == _MAX_AGE and under.catches == 0 and rng_place(w, RngStream.FIRE, x, y, z, 0) & 3 == 0
+    return age == _MAX_AGE and under.catches == 0 and rng_cell_tick(w, RngStream.FIRE, x, y, z, 0) & 3 == 0
 
 
 @rule
 def _burn_neighbours(w: World, x: int, y: int, z: int) -> None:
     """Give each flammable neighbour its chance to burn away, leaving fire or air. TNT is lit instead."""
     for face in range(6):
-        bits, odds = rng_place(w, RngStream.FIRE, x, y, z, 1 + face), 250 if face >> 1 == Face.TOP >> 1 else 300
+        bits, odds = rng_cell_tick(w, RngStream.FIRE, x, y, z, 1 + face), 250 if face >> 1 == Face.TOP >> 1 else 300
         if randint(bits, 0, odds - 1) < neighbour_def(w, x, y, z, face).burns:
             next_x, next_y, next_z = face_neighbour(x, y, z, face)
             if get_block(w, next_x, next_y, next_z) == Block.TNT:
@@ -55,7 +55,7 @@ def _spread_to_air(w: World, x: int, y: int, z: int) -> None:
     """Try to ignite the air in the 3 x 3 cells from one below to four above; the higher, the less likely."""
     for cell in range(3 * 3 * 6):
         next_x, rise, next_z = x + cell % 3 - 1, cell // 9 - 1, z + cell // 3 % 3 - 1
-        roll = randint(rng_place(w, RngStream.FIRE, x, y, z, 7 + cell), 0, 100 * max(rise, 1) - 1)
+        roll = randint(rng_cell_tick(w, RngStream.FIRE, x, y, z, 7 + cell), 0, 100 * max(rise, 1) - 1)
         if roll < _MAX_FLAMMABILITY and get_block(w, next_x, y + rise, next_z) == Block.AIR:
             if roll < neighbour_flammability(w, next_x, y + rise, next_z):
                 change_block(w, next_x, y + rise, next_z, Block.FIRE, 0)

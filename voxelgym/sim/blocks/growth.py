@@ -13,7 +13,7 @@ from voxelgym.sim.blocks.neighbour_updates import (
     nearby_cell,
     wake,
 )
-from voxelgym.sim.rng import RngStream, randint, rng_place, uniform
+from voxelgym.sim.rng import RngStream, randint, rng_cell_tick, uniform
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
@@ -32,7 +32,7 @@ _SECOND_STAGE = 8  # the data bit of a sapling that is ready to become a tree
 @rule
 def _grows(w: World, x: int, y: int, z: int, odds: int) -> bool:
     """Return True one time in `odds`, if the cell above has enough light."""
-    lucky = randint(rng_place(w, RngStream.GROWTH, x, y, z, 0), 1, odds) == 1
+    lucky = randint(rng_cell_tick(w, RngStream.GROWTH, x, y, z, 0), 1, odds) == 1
     return lucky and has_light(w, x, y + 1, z, GROWING_LIGHT, w.state.time)
 
 
@@ -57,7 +57,7 @@ def _tick_leaves(w: World, x: int, y: int, z: int) -> None:
 @rule
 def _grow_tree(w: World, x: int, y: int, z: int) -> None:
     """Replace a sapling with a tree of 4 to 6 logs, if there is room for the trunk."""
-    height = randint(rng_place(w, RngStream.GROWTH, x, y, z, 1), 4, 6)
+    height = randint(rng_cell_tick(w, RngStream.GROWTH, x, y, z, 1), 4, 6)
     for rise in range(1, height + 1):
         above = get_block(w, x, y + rise, z)
         if y + rise >= HEIGHT or (above != Block.AIR and above != Block.LEAVES):
@@ -124,7 +124,7 @@ def _regrow(w: World, x: int, y: int, z: int) -> None:
         crop_x, crop_z = x + cell % side - _SEEDING_REACH, z + cell // side - _SEEDING_REACH
         ripe += get_block(w, crop_x, y + 1, crop_z) == Block.WHEAT_CROP and get_data(w, crop_x, y + 1, crop_z) >= RIPE
     chance = ripe * rule_param(w, RuleParam.REGROWTH) * REGROWTH_DELAY / MINUTE
-    if uniform(rng_place(w, RngStream.GROWTH, x, y, z, 0)) < chance and get_block(w, x, y + 1, z) == Block.AIR:
+    if uniform(rng_cell_tick(w, RngStream.GROWTH, x, y, z, 0)) < chance and get_block(w, x, y + 1, z) == Block.AIR:
         set_block(w, x, y + 1, z, Block.WHEAT_CROP, RIPE)
 
 

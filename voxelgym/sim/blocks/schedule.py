@@ -2,7 +2,7 @@
 
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import copy, rare_rule, rule
-from voxelgym.sim.rng import RngStream, rng_place
+from voxelgym.sim.rng import RngStream, rng_cell_tick
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.edits import cell_key
 from voxelgym.state.task import RuleParam
@@ -88,7 +88,7 @@ def schedule_random_tick(w: World, x: int, y: int, z: int, behaviour: int) -> No
 
     RuleParam.GROWTH divides the wait of crops and saplings; if it is 0, they are not scheduled.
     """
-    left, halvings = (rng_place(w, RngStream.RANDOM_TICK, x, y, z, 0) + 1) / 2.0**32, 0
+    left, halvings = (rng_cell_tick(w, RngStream.RANDOM_TICK, x, y, z, 0) + 1) / 2.0**32, 0
     while left <= 0.5:
         left, halvings = 2.0 * left, halvings + 1
     ratio = (1.0 - left) / (1.0 + left)

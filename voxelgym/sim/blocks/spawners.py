@@ -8,7 +8,7 @@ from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.entities.pool import distance_to, distance_to_players
 from voxelgym.sim.entities.spawning import add_mob, find_standing_height, has_spare_slots
 from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
-from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_terrain, weighted_choice
+from voxelgym.sim.rng import RngStream, hash32, randint, rng_cell_tick, rng_terrain, weighted_choice
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import get_data
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
@@ -47,7 +47,7 @@ def _count_nearby(w: World, kind: int, x: int, y: int, z: int) -> int:
 def _try_spawns(w: World, kind: int, x: int, y: int, z: int) -> None:
     monster = w.content.kinds[kind].group == Group.MONSTER
     for attempt in range(0 if monster and w.task.difficulty == Difficulty.PEACEFUL else _TRIES):
-        bits = rng_place(w, RngStream.SPAWNER, x, y, z, 1 + attempt)
+        bits = rng_cell_tick(w, RngStream.SPAWNER, x, y, z, 1 + attempt)
         at_x, at_z = x + randint(bits, -_SPREAD, _SPREAD), z + randint(hash32(bits), -_SPREAD, _SPREAD)
         at_y = find_standing_height(w, at_x, y + 1, at_z, 2)
         if at_y >= 0 and has_spare_slots(w) and _count_nearby(w, kind, x, y, z) < _MAX_NEARBY:
@@ -66,7 +66,7 @@ def update_spawner(w: World, x: int, y: int, z: int) -> None:
         return
     if distance_to_players(w, x + 0.5, y + 0.5, z + 0.5) <= _RANGE:
         _try_spawns(w, spawner_kind(w, x, y, z), x, y, z)
-        wait = randint(rng_place(w, RngStream.SPAWNER, x, y, z, 0), _SHORTEST_WAIT, _LONGEST_WAIT)
+        wait = randint(rng_cell_tick(w, RngStream.SPAWNER, x, y, z, 0), _SHORTEST_WAIT, _LONGEST_WAIT)
     schedule(w, x, y, z, Behaviour.SPAWNER, wait)
 
 

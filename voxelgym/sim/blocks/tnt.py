@@ -5,7 +5,7 @@ from voxelgym.jit import rare_rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity
-from voxelgym.sim.rng import RngStream, randint, rng_place
+from voxelgym.sim.rng import RngStream, randint, rng_cell_tick
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.world import World
 
@@ -17,7 +17,7 @@ def light_tnt(w: World, x: int, y: int, z: int, by_a_blast: bool) -> None:
     """Replace a TNT block with a lit TNT entity, which hops in a random direction. `by_a_blast` shortens its fuse."""
     index = add_entity(w, Kind.TNT, x + 0.5, y, z + 0.5) if change_block(w, x, y, z, Block.AIR, 0) else NO_SLOT
     if index != NO_SLOT:
-        e, bits = w.entities[index], rng_place(w, RngStream.BLAST, x, y, z, 1)
+        e, bits = w.entities[index], rng_cell_tick(w, RngStream.BLAST, x, y, z, 1)
         dx, _, dz = direction(bits & 511, 0.0)
         e.vx, e.vy, e.vz = 0.02 * dx, 0.2, 0.02 * dz
         if by_a_blast:

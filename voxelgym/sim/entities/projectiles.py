@@ -107,8 +107,8 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
 
 @rule
 def _hatch(w: World, e: Entity) -> None:
-    if randint(rng_tick(w, RngStream.WHIM, e.serial, 0), 1, _HATCH_ODDS) == 1 and has_work_budget(w):
-        for _ in range(4 if randint(rng_tick(w, RngStream.WHIM, e.serial, 1), 1, _BROOD_ODDS) == 1 else 1):
+    if randint(rng_tick(w, RngStream.MOB_ACTIONS, e.serial, 0), 1, _HATCH_ODDS) == 1 and has_work_budget(w):
+        for _ in range(4 if randint(rng_tick(w, RngStream.MOB_ACTIONS, e.serial, 1), 1, _BROOD_ODDS) == 1 else 1):
             add_entity(w, Kind.CHICKEN, floor(e.x) + 0.5, e.y, floor(e.z) + 0.5)
 
 

@@ -23,7 +23,7 @@ def _push_from(w: World, e: Entity, other: Entity) -> tuple[float, float]:
     dx, dz = e.x - other.x, e.z - other.z
     apart = max(abs(dx), abs(dz))
     if apart < 0.01:
-        dx, _, dz = direction(360.0 * uniform(rng_tick(w, RngStream.JOSTLE, e.serial, 0)), 0.0)
+        dx, _, dz = direction(360.0 * uniform(rng_tick(w, RngStream.PUSH, e.serial, 0)), 0.0)
         apart = 1.0
     scale = _PUSH / max(math.sqrt(apart), apart)
     return dx * scale, dz * scale

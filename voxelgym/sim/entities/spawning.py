@@ -6,7 +6,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap_degrees
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
 from voxelgym.sim.physics.collision import inflate, query_box
-from voxelgym.sim.rng import RngStream, hash32, randint, rng_place, rng_tick, uniform
+from voxelgym.sim.rng import RngStream, hash32, randint, rng_cell_tick, rng_tick, uniform
 from voxelgym.sim.world.block_light import daylight_at, has_block_light, has_light
 from voxelgym.sim.world.blocks import block_def_at, get_block, is_opaque_cube
 from voxelgym.sim.world.daylight import sky_darkening
@@ -80,7 +80,7 @@ def add_mob(w: World, kind: int, x: int, y: int, z: int) -> None:
         return
     index = add_entity(w, kind, x + 0.5, y, z + 0.5)
     if index != NO_SLOT:
-        w.entities[index].yaw = wrap_degrees(rng_place(w, RngStream.SPAWN, x, y, z, 0) & 511)
+        w.entities[index].yaw = wrap_degrees(rng_cell_tick(w, RngStream.SPAWN, x, y, z, 0) & 511)
 
 
 @rule
@@ -97,7 +97,7 @@ def _spawn_pending_monster(w: World, player: Player) -> None:
     cell, too_bright = player.lair, player.lair_light
     player.lair_light = 0
     if _in_ring(w, cell.x, cell.y, cell.z) and not has_block_light(w, cell.x, cell.y, cell.z, too_bright):
-        kind = _draw_kind(w.content.monsters, rng_place(w, RngStream.SPAWN, cell.x, cell.y, cell.z, 1))
+        kind = _draw_kind(w.content.monsters, rng_cell_tick(w, RngStream.SPAWN, cell.x, cell.y, cell.z, 1))
         add_mob(w, kind, cell.x, cell.y, cell.z)
 
 

@@ -45,7 +45,10 @@ def can_craft(w: World, index: int, item: int) -> bool:
 
 @rule
 def give_crafted(w: World, index: int, item: int, count: int) -> None:
-    """Give a player items that it has crafted, and record CRAFTED. Undoing a recipe and redoing it counts once."""
+    """Give a player items that it has crafted, and record CRAFTED.
+
+    Crafting iron ingots into a block, back into ingots and into a block again records one block: see `Player.owed`.
+    """
     player = w.players[index]
     again = min(player.owed[item], count) if w.content.items[item].recipe.reversible else 0
     record_event(w, player, Event.CRAFTED, item, count - again)

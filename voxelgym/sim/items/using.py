@@ -22,7 +22,7 @@ from voxelgym.sim.items.shooting import FULL_DRAW, can_draw, throw
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.use_entity import place_entity, use_entity
 from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
-from voxelgym.sim.rng import RngStream, rng_place
+from voxelgym.sim.rng import RngStream, rng_cell_tick
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.events import Event
@@ -72,7 +72,7 @@ def _till(w: World, index: int, aim: Aim) -> bool:
     change_block(w, x, y, z, Block.FARMLAND, WETTEST if is_watered(w, x, y, z) else 0)
     wear_down(w, held_stack(w.players[index]), 1)
     record_event(w, w.players[index], Event.TILLED, 0, 1.0)
-    if soil == Block.GRASS and rng_place(w, RngStream.LOOT, x, y, z, 0) & 7 == 0:
+    if soil == Block.GRASS and rng_cell_tick(w, RngStream.LOOT, x, y, z, 0) & 7 == 0:
         drop_item(w, Item.SEEDS, 1, 0, x + 0.5, y + 1.1, z + 0.5)
     return True
 

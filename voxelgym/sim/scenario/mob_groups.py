@@ -20,12 +20,12 @@ WAVE_PAUSE = 40  # ticks before each wave
 @rare_rule
 def spawn_wave(w: World, wave: int) -> None:
     """Spawn every mob group of wave number `wave`. Wave 0 is the groups that are there from the start."""
-    for number in range(w.task.stage.troop_count):
-        group = w.task.stage.troops[number]
+    for number in range(w.task.stage.mob_group_count):
+        group = w.task.stage.mob_groups[number]
         for copy in range(
-            sample_int(group.count, scenario_key(w, ScenarioPart.TROOP, number, -1)) if group.wave == wave else 0
+            sample_int(group.count, scenario_key(w, ScenarioPart.MOB_GROUP, number, -1)) if group.wave == wave else 0
         ):
-            key = scenario_key(w, ScenarioPart.TROOP, number, copy)
+            key = scenario_key(w, ScenarioPart.MOB_GROUP, number, copy)
             x, y, z = sample_position(w, group.place, key, 0.0)
             index = add_entity(w, weighted_choice(group.kinds, rng_scenario(w, key, 5)), x + 0.5, y, z + 0.5)
             if index != NO_SLOT:

@@ -24,20 +24,20 @@ class ScenarioPart(IntEnum):
 
     START = 0
     STRUCTURE = 1
-    TROOP = 2  # a MobGroup
+    MOB_GROUP = 2  # a MobGroup
     BLUEPRINT = 3
 
 
 @rule
 def scenario_key(w: World, part: int, number: int, copy: int) -> int:
     """Return the random key of one copy of a scenario's part: `part` is a ScenarioPart, and `number` says which one."""
-    return rng_cell(w, RngStream.STAGE, part, number, copy)
+    return rng_cell(w, RngStream.SCENARIO, part, number, copy)
 
 
 @rule
 def rng_scenario(w: World, key: int, draw: int) -> int:
     """Return the 32 random bits of draw number `draw` for a key from `scenario_key`."""
-    return rng_cell(w, RngStream.STAGE, key, -1, draw)
+    return rng_cell(w, RngStream.SCENARIO, key, -1, draw)
 
 
 @rare_rule

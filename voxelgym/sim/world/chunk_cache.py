@@ -36,7 +36,7 @@ def evict_column(w: World, column: Column) -> None:
     """Remove a chunk from the cache, and free the slots of its sections."""
     for level in range(LEVELS):
         if column.key != 0 and column.slots[level] > AIR_SLOT:
-            w.tenants[column.slots[level]].stamp = 0
+            w.slot_owners[column.slots[level]].stamp = 0
         column.slots[level] = MISSING
     column.key = column.stamp = column.wanted = 0
 
@@ -52,7 +52,7 @@ def flush_cache(w: World) -> None:
 
 @rare_rule
 def _insert_column(shard: Shard, world: int, x: int, z: int) -> int:
-    """Cache the chunk whose corner is (x, z), in place of the least recently requested of its set.
+    """Cache the chunk whose corner is (x, z), in place of the least recently requested that shares its square.
 
     Queues it for `generate_columns`, and returns its index in World.columns.
     """
@@ -113,14 +113,14 @@ def _request_levels(w: World, column_index: int, lowest: int, highest: int) -> N
     column = w.columns[column_index]
     for level in range(lowest, highest + 1):
         slot = column.slots[level]
-        asked = column.wanted >> level & 1 == 1 if slot == MISSING else w.tenants[slot].stamp == w.cache.clock
+        asked = column.wanted >> level & 1 == 1 if slot == MISSING else w.slot_owners[slot].stamp == w.cache.clock
         if not asked and slot != AIR_SLOT and w.cache.spare_slots > 0:
             w.cache.spare_slots -= 1
             if slot == MISSING:
                 column.wanted |= 1 << level
                 w.cache.wanting |= 1 << (column_index & 31)
             else:
-                w.tenants[slot].stamp = w.cache.clock
+                w.slot_owners[slot].stamp = w.cache.clock
 
 
 @rule
@@ -179,7 +179,7 @@ def _take_slot(w: World) -> int:
     """Return the next slot, in circular order, that was not requested in this step. Evicts the section in it."""
     while True:
         slot = w.cache.hand = w.cache.hand + 1 if w.cache.hand + 1 < len(w.sections) else 1
-        owner = w.tenants[slot]
+        owner = w.slot_owners[slot]
         if owner.stamp != w.cache.clock:
             if owner.stamp != 0:
                 w.columns[owner.column].slots[owner.level] = MISSING
@@ -198,7 +198,7 @@ def _assign_column_slots(shard: Shard, world: int, column_index: int) -> None:
         if column.wanted >> level & 1:
             slot = column.slots[level] = AIR_SLOT if 16 * level > column.top else _take_slot(w)
             if slot > AIR_SLOT:
-                owner = w.tenants[slot]
+                owner = w.slot_owners[slot]
                 owner.stamp, owner.column, owner.level = w.cache.clock, column_index, level
                 job, next_job = shard.section_jobs[next_job], next_job + 1
                 job.world, job.column, job.level = world, column_index, level

@@ -11,7 +11,7 @@ from voxelgym.sim.world.sky_light import update_sky_maps
 from voxelgym.sim.worldgen.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point
 from voxelgym.sim.worldgen.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA, TOP_WATER, flat_block, ground_height, hill_height, layer_block
-from voxelgym.sim.worldgen.ores import GRID_SHIFT, vein_in_cell
+from voxelgym.sim.worldgen.ores import GRID_OFFSET, vein_in_cell
 from voxelgym.sim.worldgen.plants import (
     CROWN_RADIUS,
     CROWN_WIDTH,
@@ -146,7 +146,7 @@ def _place_ores(w: World, column: Column, section: Section, bottom: int) -> None
         i, k, j = cell % 5, cell // 5 % 5, cell // 25
         ore, vein = vein_in_cell(w, (column.x >> 2) + i, (bottom >> 2) + j, (column.z >> 2) + k)
         for bit in range(64 if vein != 0 else 0):
-            x, z = 4 * i + (bit & 3) - GRID_SHIFT, 4 * k + (bit >> 2 & 3) - GRID_SHIFT
+            x, z = 4 * i + (bit & 3) - GRID_OFFSET, 4 * k + (bit >> 2 & 3) - GRID_OFFSET
             if vein >> bit & 1 and 0 <= x < 16 and 0 <= z < 16:
                 index = cell_index(x, 4 * j + (bit >> 4), z)
                 if section.cells[index] == Block.STONE:

@@ -6,7 +6,7 @@ from voxelgym.jit import rule
 from voxelgym.sim.rng import RngStream, rng_terrain
 from voxelgym.state.world import World
 
-GRID_SHIFT = 2  # cell (i, j, k) starts at block (4 i - 2, 4 j, 4 k - 2)
+GRID_OFFSET = 2  # cell (i, j, k) starts at block (4 i - 2, 4 j, 4 k - 2)
 
 
 @rule
@@ -29,6 +29,6 @@ def vein_in_cell(w: World, i: int, j: int, k: int) -> tuple[int, int]:
 @rule
 def stone_or_ore(w: World, x: int, y: int, z: int) -> int:
     """Return the block at a position where the terrain's layers give stone: an ore if a vein covers it."""
-    x, z = x + GRID_SHIFT, z + GRID_SHIFT
+    x, z = x + GRID_OFFSET, z + GRID_OFFSET
     ore, vein = vein_in_cell(w, x >> 2, y >> 2, z >> 2)
     return ore if vein >> ((y & 3) * 16 + (z & 3) * 4 + (x & 3)) & 1 else Block.STONE

@@ -19,7 +19,7 @@ class TaskArrays(NamedTuple):
     actions: bytes
     kit: bytes
     structures: bytes
-    troops: bytes
+    mob_groups: bytes
     cells: bytes
 
 
@@ -27,7 +27,7 @@ def pool_layout() -> list[tuple[int, int]]:
     """Return the offset in a `Task` of each of its pools, and the size of an element, in the order of `TaskArrays`."""
     task = Task()
     own = task.terms, task.items, task.item_places, task.actions
-    pools: Any = *own, task.start.kit, task.stage.structures, task.stage.troops, task.stage.cells
+    pools: Any = *own, task.start.kit, task.stage.structures, task.stage.mob_groups, task.stage.cells
     return [(ctypes.addressof(pool) - ctypes.addressof(task), ctypes.sizeof(pool.element)) for pool in pools]
 
 

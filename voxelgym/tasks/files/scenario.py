@@ -213,7 +213,7 @@ def _read_mob_groups(content: ContentSet, file: Table, stage: Scenario) -> tuple
     sizes = Counter[int]()
     for group in groups:
         sizes[group.wave] += int(group.count.most)
-    stage.troop_count, stage.waves = len(groups), max(sizes, default=0)
+    stage.mob_group_count, stage.waves = len(groups), max(sizes, default=0)
     for wave in range(stage.waves + 1):
         if sizes[wave] > (_MAX_WAVE_MOBS if wave else _MAX_START_MOBS):
             limits = f"There may be {_MAX_START_MOBS} at the start and {_MAX_WAVE_MOBS} in a wave"
@@ -227,11 +227,11 @@ def read_scenario(content: ContentSet, file: Table, stage: Scenario) -> tuple[tu
     """Write the three sections into `stage`.
 
     Returns:
-        Its arrays `structures`, `troops` and `cells`, and the most that they can put in each pool of a new world.
+        Its arrays `structures`, `mob_groups` and `cells`, and the most that they can put in each pool of a new world.
     """
     structures, cells, edits, updates = _read_structures(content, file, stage)
     if "blueprint" in file:
         with error_context("[blueprint]"):
             stage.blueprint = _blueprint(content, check_table(file["blueprint"]))
-    troops, entities = _read_mob_groups(content, file, stage)
-    return (structures, troops, cells), (entities, 0, edits, updates, 0)
+    mob_groups, entities = _read_mob_groups(content, file, stage)
+    return (structures, mob_groups, cells), (entities, 0, edits, updates, 0)
