@@ -75,7 +75,7 @@ def _replace_in_attributes(old: str, new: str, app: Sphinx, what: str, *rest: An
         lines[0] = lines[0].replace(old, new)
 
 
-def config(app: Sphinx) -> None:
+def setup(app: Sphinx) -> None:
     """Register this file's hooks. Sphinx calls it."""
     app.connect("source-read", _add_navigation)
     app.connect("build-finished", _add_index)

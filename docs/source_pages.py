@@ -64,7 +64,7 @@ def _source_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
         yield page, {"title": title, "body": f"<h1>{title}</h1>{body}"}, "page.html"
 
 
-def config(app: Sphinx) -> None:
+def setup(app: Sphinx) -> None:
     """Register the extension's hooks. Sphinx calls it."""
     app.connect("source-read", _redirect_links)
     app.connect("html-collect-pages", _source_pages)
