@@ -8,7 +8,7 @@ from scenes import make_vec, run_python
 pytest.importorskip("cuda.bindings", reason="no CUDA extra is installed")
 torch = pytest.importorskip("torch")
 
-from voxelgym.backends import cuda, cuda_toolkit  # noqa: E402
+from voxelgym.backends import cuda_driver, cuda_toolkit  # noqa: E402
 from voxelgym.cli import doctor  # noqa: E402
 from voxelgym.jit import cuda as compiler  # noqa: E402
 from voxelgym.jit import shipped  # noqa: E402
@@ -25,8 +25,8 @@ def machine(monkeypatch):
         monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
         monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
         monkeypatch.setattr(torch.version, "cuda", torch_cuda)
-        monkeypatch.setattr(cuda.driver, "cuDriverGetVersion", lambda: (0, driver))
-        monkeypatch.setattr(cuda.driver, "CUDA_VERSION", toolkit)
+        monkeypatch.setattr(cuda_driver.driver, "cuDriverGetVersion", lambda: (0, driver))
+        monkeypatch.setattr(cuda_driver.driver, "CUDA_VERSION", toolkit)
 
     compiler.tool_versions.cache_clear()
     yield pretend

@@ -413,7 +413,7 @@ def test_close_gives_the_gpus_memory_back_and_reset_opens_again():
 
 def test_ptx_that_the_driver_compiles_gives_the_same_hashes(monkeypatch):
     """It is what a GPU runs that is newer than the toolkit, or than the wheel."""
-    from voxelgym.backends import cuda
+    from voxelgym.backends import cuda_driver as cuda
 
     monkeypatch.setattr(cuda, "_FUNCTIONS", {})
     monkeypatch.setattr(cuda, "job_for", lambda kernel, *_, real=cuda.job_for: as_ptx(real(kernel, (9, 0), None)))
