@@ -65,7 +65,7 @@ def test_their_state_survives_a_pickle_and_a_move_between_devices():
 def test_an_index_out_of_range_raises_and_the_gpu_goes_on():
     @ext.sensor(shape=2)
     def wild(world, player, out):
-        out[1 + (ext.tick(world) == 5) * 10**9] = 1
+        out[1 + (ext.tick(world) == 8) * 10**9] = 1
 
     envs = make_vec("Gather", 4, device=DEVICE, extensions=[wild])
     envs.reset(seed=0)
