@@ -20,7 +20,7 @@ sys.path.append(str(Path(__file__).parent))  # for the source_pages extension
 NAVIGATION = {
     "Environments": "docs/tasks docs/envs docs/levels docs/spaces docs/multi-agent docs/task-files docs/scenes",
     "Extending": "docs/python-tasks docs/curricula docs/extensions docs/packs docs/ruby-mod",
-    "Learning": "docs/training docs/libraries docs/wrappers docs/migrating docs/baselines",
+    "Learning": "docs/training docs/libraries docs/jax docs/wrappers docs/migrating docs/baselines",
     "Tools": "docs/commands docs/video docs/saves docs/network",
     "Reference": "docs/api docs/game docs/entities docs/performance docs/compiling docs/limits CHANGELOG",
     "Development": "docs/architecture CONTRIBUTING",
@@ -37,7 +37,7 @@ myst_heading_anchors = 4  # GitHub's anchors, for headings down to this level
 smartquotes = False  # or "--flag" would become a dash
 
 default_role = "literal"  # docstrings mark code with single backticks, as Markdown does
-autodoc_mock_imports = ["elements", "stable_baselines3", "torch"]  # so that the `docs` extra needs none
+autodoc_mock_imports = ["elements", "jax", "stable_baselines3", "torch"]  # so that the `docs` extra needs none
 autodoc_inherit_docstrings = False  # Gymnasium's are about its own classes
 autodoc_member_order = "groupwise"
 autoclass_content = "both"

@@ -11,7 +11,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads spin, and would
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGQUIT"):
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
-pytest.register_assert_rewrite("scenes")
+pytest.register_assert_rewrite("scenes", "jax_scenes")
 
 from scenes import Scene  # noqa: E402
 

@@ -1,7 +1,7 @@
 """A 3D voxel survival world for reinforcement learning. Importing it registers its tasks with Gymnasium and PettingZoo.
 
-The names in `__all__`, and the objects that they return, are the public API. So are `voxelgym.sb3`,
-`voxelgym.wrappers`, `voxelgym.dreamer` and `voxelgym.jit`. The other modules are private.
+The names in `__all__`, and the objects that they return, are the public API. So are `voxelgym.jax`,
+`voxelgym.sb3`, `voxelgym.wrappers`, `voxelgym.dreamer` and `voxelgym.jit`. The other modules are private.
 """
 
 from voxelgym import _starting  # noqa: F401

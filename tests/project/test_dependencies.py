@@ -24,7 +24,10 @@ def test_the_compiler_is_held_at_the_minor_version_under_test(name):
     assert [f"{major}.{minor + step}.1" in allowed for step in (-1, 0, 1)] == [False, True, False]
 
 
-@pytest.mark.parametrize(("extra", "major"), [("cuda12", 12), ("cuda13", 13), ("wheel", 12), ("dev", 13)])
+@pytest.mark.parametrize(
+    ("extra", "major"),
+    [("cuda12", 12), ("cuda13", 13), ("jax-cuda12", 12), ("jax-cuda13", 13), ("wheel", 12), ("dev", 13)],
+)
 def test_the_cuda_packages_are_of_one_major_version(extra, major):
     for name in ("cuda-bindings", "cuda-toolkit"):
         (allowed,) = declared(extra)[name].specifier.filter(["11.8", "12.9.4", "13.0.3", "14.0"])

@@ -75,7 +75,16 @@ def test_the_sites_links_resolve_and_it_loads_nothing_from_other_hosts(site):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "module", ["voxelgym", "voxelgym.ext", "voxelgym.sb3", "voxelgym.wrappers", "voxelgym.dreamer", "voxelgym_agents"]
+    "module",
+    [
+        "voxelgym",
+        "voxelgym.ext",
+        "voxelgym.jax",
+        "voxelgym.sb3",
+        "voxelgym.wrappers",
+        "voxelgym.dreamer",
+        "voxelgym_agents",
+    ],
 )
 def test_the_api_reference_has_every_public_name(site, module):
     (text,) = (text for path, text in site.items() if path.name == "api.html")

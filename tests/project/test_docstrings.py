@@ -9,12 +9,13 @@ import voxelgym_agents
 
 import voxelgym
 import voxelgym.dreamer
+import voxelgym.jax
 import voxelgym.sb3
 import voxelgym.wrappers
 from voxelgym import ext
 
 # Users are given these, and never call their constructors.
-NOT_CONSTRUCTED = re.compile(r"\w+View|Events|Snapshot")
+NOT_CONSTRUCTED = re.compile(r"\w+View|Events|Snapshot|JaxEnv|State")
 
 
 def is_ours(value):
@@ -23,7 +24,7 @@ def is_ours(value):
 
 def public_objects():
     """Yield each public function and class, and the methods and properties that our own classes define for it."""
-    for package in (voxelgym, voxelgym.dreamer, voxelgym.sb3, voxelgym.wrappers, voxelgym_agents):
+    for package in (voxelgym, voxelgym.dreamer, voxelgym.jax, voxelgym.sb3, voxelgym.wrappers, voxelgym_agents):
         for name in package.__all__:
             if not callable(value := getattr(package, name)) or isinstance(value, enum.EnumType):
                 continue

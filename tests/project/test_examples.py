@@ -28,6 +28,7 @@ def test_sb3_gather_trains_and_evaluates():
         ("sb3_maskable.py --steps 2048", r"Trained for 2,048 steps"),
         ("sb3_maskable.py --task Coop --steps 4096", r"Trained for 4,096 steps"),
         ("torchrl_ppo.py --updates 8", r"Update 8: \d+\.\d+ logs"),
+        ("jax_ppo.py --steps 20480 --num-envs 8", r"20,480 steps: [1-9]\d* episodes, return [\s\S]* steps/s"),
         ("pettingzoo_loop.py --steps 200", r"agent_3: return"),
         ("level_replay.py --steps 400", r"with [1-9]\d* replays[\s\S]*unseen levels it gets [1-9]\d\.\d blocks"),
         ("maze_curriculum.py --steps 400", r"routes are 1\d\.\d moves long[\s\S]* \d% before training, and [3-9]\d%"),

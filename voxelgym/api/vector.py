@@ -47,7 +47,7 @@ def _autoreset_mode(value: Any) -> AutoresetMode:
     raise choice_error("autoreset_mode", value, (mode.value for mode in AutoresetMode))
 
 
-def _useful_threads(config: EnvConfig, worlds: int) -> int:
+def useful_threads(config: EnvConfig, worlds: int) -> int:
     """Return the default number of threads: as many as the batch can keep busy, within the usable cores."""
     agents = worlds * config.players
     useful = agents if config.sensor_set.has_camera else agents // _AGENTS_PER_THREAD
@@ -114,7 +114,7 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, VectorEnv[Any, Any, Any]):
         self._callbacks = callbacks = Callbacks(reward_fn, terminate_fn, on_reset)
         configs = make_tasks(task, tasks, options, max_episode_steps)
         if num_threads is None:
-            num_threads = _useful_threads(configs[0], self.num_envs)
+            num_threads = useful_threads(configs[0], self.num_envs)
         backend = open_backend(device, check_int("num_threads", num_threads, 1, MAX_THREADS))
         autoreset = self.autoreset_mode is AutoresetMode.NEXT_STEP
         cameras = cameras_for(configs[0], backend)

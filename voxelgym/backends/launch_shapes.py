@@ -23,6 +23,7 @@ from voxelgym.sim.scenes.checks import check_rows, record_refusal, survey_pools
 from voxelgym.sim.world.chunk_cache import assign_slots, list_needs
 from voxelgym.sim.worldgen.generation import generate_columns, generate_sections
 from voxelgym.state.shard import Shard
+from voxelgym.tasks import calls, slots
 from voxelgym.tasks.callbacks import accept_edits, end_agents
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.stepping import (
@@ -91,6 +92,8 @@ SHAPES: dict[Kernel, LaunchShape] = {
     switch_tasks: LaunchShape("world", 1, 32, 32),
     end_agents: LaunchShape("world", 1, 32, 32),
     accept_edits: LaunchShape("world", 1, 1, 128),
+    **dict.fromkeys(calls.KERNELS, LaunchShape("world", 1, 32, 64)),
+    **dict.fromkeys(slots.KERNELS, LaunchShape("world", 1, 4, 64)),
     list_needs: LaunchShape("world", 1, 8, 64),
     generate_columns: LaunchShape("queue", 128, 1, 128),
     assign_slots: LaunchShape("world", 1, 1, 64),

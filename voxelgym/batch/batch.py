@@ -121,6 +121,7 @@ class Batch:
         opening = [*[prefetch_worlds] * backend.on_host, open_steps, *extensions.opening_kernels()]
         ticking = [*tick_kernels(extensions.tick_kernels()) * longest_step, *extensions.reward_kernels()]
         self._step_plan: list[Any] = [*opening, [ticking, restarting], *sensing]
+        self._stages: tuple[Plan, ...] = opening, ticking, restarting, sensing  # for a subclass's own plans
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
 
@@ -349,6 +350,13 @@ class Batch:
         self._write_back()
         if self._step is None:
             self._step = self._launcher(self._step_plan)
+        self._prepare_step()
+        self.backend.assign(self.buffers["actions"], actions)
+        self._unchecked_steps += 1
+        self._step()
+
+    def _prepare_step(self) -> None:
+        """Grow the pools and report failed extensions, if that check is due, and clear the events."""
         if self._unchecked_steps >= self._check_every:
             if np.count_nonzero(self.backend.to_numpy(self.buffers["needs_room"])):  # this waits for a GPU
                 self._grow_full_pools()
@@ -358,9 +366,6 @@ class Batch:
                 self._raise_extension_errors()
         if "events" in self.buffers:
             self.buffers["events"][...] = 0
-        self.backend.assign(self.buffers["actions"], actions)
-        self._unchecked_steps += 1
-        self._step()
 
     @defer_interrupts
     def _grow_full_pools(self) -> None:

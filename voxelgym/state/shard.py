@@ -10,6 +10,7 @@ from typing import Annotated
 from voxelgym.content.tables import Content
 from voxelgym.content.texels import Skin, Texture
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
+from voxelgym.state.calls import Call
 from voxelgym.state.levels import Level, SeedPool
 from voxelgym.state.map import Map
 from voxelgym.state.task import Task
@@ -212,6 +213,8 @@ class Shard(Struct):
     section_jobs: Pool[Job]  # (count * len(World.sections),): sections to generate
     column_job_count: Annotated[Array[i32], 1]  # entries of `column_jobs` in use
     section_job_count: Annotated[Array[i32], 1]  # entries of `section_jobs` in use
+
+    call: Pool[Call]  # (1,) in an env of voxelgym.jax, and otherwise empty
 
 
 @rule

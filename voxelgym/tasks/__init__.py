@@ -15,5 +15,6 @@ Compiled:
     scoring           The events that are measured once a step, such as distance moved or a goal reached.
     switching         Moving a world to another task, in a multi-task batch.
     callbacks         Applying what a user's `terminate_fn` or `on_reset` has done.
+    calls, slots      The ends of a reset or a step from JAX; saving and restoring worlds for it.
     prefetching       CPU cache prefetching before a step.
 """
