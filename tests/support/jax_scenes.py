@@ -35,8 +35,8 @@ def build_while_turned(world):
     """Fill a world's pool of edits, at 24 a tick, for as long as its player is not facing +z."""
     if ext.rotation(ext.player(world, 0))[0] != 0:
         done = int(ext.get_state(world, 0))
-        for cell in range(done, done + 24):
-            ext.set_block(world, cell % 32 - 16, 67 + cell // 1024, cell // 32 % 32 - 16, Block.PLANKS)
+        for cell in range(done, done + 24):  # in the order of their keys, so that no edit moves the others
+            ext.set_block(world, cell % 16 + cell // 8192 * 16, 67 + cell // 256 % 32, cell // 16 % 16, Block.PLANKS)
         ext.set_state(world, 0, done + 24)
 
 
