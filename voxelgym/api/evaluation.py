@@ -111,6 +111,10 @@ def _changed_options(envs: VoxelVectorEnv) -> dict[str, Any]:
     file = envs._batch.configs[0].file
     changed = {name: value for name, value in envs.options.items() if value != getattr(file.options, name)}
     changed.pop("seed_pool", None)  # which plays no part in an evaluation
+    changed.pop("packs", None)
+    if (packs := envs._batch.configs.packs).is_option and packs.content.packs:
+        changed["packs"] = [f"{pack.name} {pack.digest}" for pack in packs.content.packs]
+    changed |= {name: getattr(one, "__name__", type(one).__name__) for name, one in envs._callbacks.given.items()}
     if "terrain" in changed:
         changed["terrain"] = str(changed["terrain"])
     if "extensions" in changed:
@@ -146,7 +150,8 @@ def evaluate(
         achievement score in percent, or None) have 95% intervals in `return_interval`, `success_interval` and
         `score_interval`. `returns`, `lengths` (in steps) and `successes` list each episode's. `achievements` has the
         rate of each, and `options` has those that differ from the task's. With several agents, a return is their mean.
-        If `seeds` is given, the report lists them under that key, and its `seed` is None.
+        In `options`, functions and extensions are given by name, and packs by name and digest. If `seeds` is given,
+        the report lists them under that key, and its `seed` is None.
 
     Raises:
         ValueError: `envs` does not meet the conditions above, an argument is out of range, or the policy gives an
