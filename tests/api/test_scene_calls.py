@@ -310,3 +310,9 @@ def test_sb3s_env_method_edits_the_chosen_envs():
         envs.env_method("set_blocks", 0, CELL, "log", indices=0)
     with pytest.raises(ValueError, match="with indices, not agents"):
         envs.env_method("give", 0, "log", agents=1)
+
+
+def test_empty_arrays_of_floats_are_no_rows():
+    envs = make_vec("Sandbox", 2, terrain="flat")
+    envs.reset(seed=0)
+    assert envs.blocks_at(np.array([]), np.array([]).reshape(0, 3)).shape == (0,)

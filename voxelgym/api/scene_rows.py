@@ -13,7 +13,7 @@ from voxelgym.api.step_results import to_numpy
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.coordinates import checked_cell, checked_position
 from voxelgym.batch.spawning import WORLD_IS_FULL, checked_load
-from voxelgym.content.ids import lookup
+from voxelgym.content.ids import is_member_type, lookup, member_name
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import check_int, is_sequence, scalar
 from voxelgym.sim.scenes.checks import MAX_GIVEN
@@ -56,7 +56,10 @@ def _looked_up(enum: Any, operation: Operation, values: Any) -> Any:
     if hasattr(values, "dtype") and getattr(values.dtype, "kind", "i") not in "UOT":
         return values
     values = values.tolist() if hasattr(values, "tolist") else list(values)
-    if not any(issubclass(kind, str) for kind in set(map(type, values))):
+    kinds = set(map(type, values))
+    if any(map(is_member_type, kinds - {enum})):
+        values = list(map(member_name, values))
+    elif not any(issubclass(kind, str) for kind in kinds):
         return values
     ids = dict.fromkeys((value for value in values if isinstance(value, str)), 0)
     for name in ids:
@@ -75,6 +78,8 @@ def _host_array(what: str, column: str, value: Any) -> np.ndarray:
         raise ValueError(f"The rows of {what} must all have the same shape, unlike {value!r:.80}.") from None
     if array.shape == (0,):
         array = np.zeros((0, 3) if column in _TRIPLES else 0, np.int64)
+    elif not array.size:  # NumPy makes empty arrays of floats
+        array = np.zeros(array.shape, np.int64)
     if column == "position" and array.dtype.kind in "iuf":
         return array.astype(np.float64)
     if array.dtype.kind not in "iu" or (array.dtype == np.uint64 and (array >> np.uint64(63)).any()):

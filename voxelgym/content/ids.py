@@ -105,12 +105,24 @@ Methods that take a kind also accept its name, such as `"zombie"`.
 """
 
 
+def is_member_type(kind: type) -> bool:
+    """Return whether a type is `Block`, `Item` or `Kind`, with any packs or none."""
+    return issubclass(kind, IntEnum) and kind.__name__ in ("Block", "Item", "Kind") and kind.__module__ == "voxelgym"
+
+
+def member_name(value: Any) -> Any:
+    """Return the name of a member of such an enum, whose id may mean something else in another. Leave others as is."""
+    return value.name.lower() if is_member_type(type(value)) else value
+
+
 def lookup(enum: Any, value: object) -> Any:
     """Return the member of `enum` (Block, Item or Kind) that has this name or id, or raise ValueError.
 
-    A name may be in any case, with spaces in place of underscores.
+    A name may be in any case, with spaces in place of underscores. A member of another enum stands for its name.
     """
-    value = scalar(value)
+    if type(value) is enum:
+        return value
+    value = scalar(member_name(value))
     try:
         if isinstance(value, str):
             return enum[value.strip().upper().replace(" ", "_")]

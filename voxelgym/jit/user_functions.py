@@ -199,10 +199,20 @@ class _Freezer:
         setattr(scope, names[-1], frozen)
         return self.hashes.get(frozen, frozen.__name__) if callable(frozen) else frozen
 
+    def _in_this_env(self, value: Any) -> Any:
+        """Replace a member of an enum, alone or in a list or tuple, by the one of its name in the enum's stand-in."""
+        if type(value) in (list, tuple):
+            return list(map(self._in_this_env, value))
+        if (owner := self._stand_ins.get(type(value))) is None:
+            return value
+        if value.name not in owner.__members__:
+            raise ValueError(f"this env has no {owner.__name__.lower()} {value.name.lower()}")
+        return owner[value.name]
+
     def _value(self, value: Any) -> Any:
         if not callable(value):
             try:
-                return _constant(value)
+                return _constant(self._in_this_env(value))
             except TypeError:
                 raise ValueError(f"it is a {type(value).__name__}, and not a number or a table of numbers") from None
         value = getattr(value, "py_func", value)  # a function under numba's decorator, or under one of ours

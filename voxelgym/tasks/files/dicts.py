@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from voxelgym.content.ids import member_name
 from voxelgym.errors import is_sequence, plain, scalar
 from voxelgym.tasks.files.encoding import encode_tables, shared_tables
 from voxelgym.tasks.files.loading import FORMAT, LONGEST_CHAIN, check_format, extended
@@ -42,7 +43,7 @@ def _value(value: Any) -> Any:
         return [part if type(part) in _SCALARS else _value(part) for part in value]
     if isinstance(value, Mapping):
         return _table(value)
-    if not isinstance(converted := plain(value), str | int | float | None):
+    if not isinstance(converted := plain(member_name(value)), str | int | float | None):
         raise ValueError(
             f"A task holds only dicts, lists, text, numbers and bools, not {value!r:.80}. "
             "Functions and extensions are options of the env."
