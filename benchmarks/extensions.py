@@ -10,6 +10,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from step_timing import seconds_to_step
 
 from voxelgym import Block, ext
 from voxelgym.cli.devices import hardware
@@ -38,15 +39,6 @@ def count_grass(world: ext.World) -> None:
     x, y, z = ext.cell(ext.player(world, 0))
     if ext.block_at(world, x, y - 1, z) == Block.GRASS and ext.tick(world) != STAMP:
         ext.set_state(world, 0, ext.get_state(world, 0) + 1)
-
-
-def seconds_to_step(envs: Any, actions: Any) -> float:
-    """Return the time that a batch takes over these actions."""
-    started = time.perf_counter()
-    for row in actions:
-        rewards = envs.step(row)[1]
-    float(rewards[0])  # waits for a GPU
-    return time.perf_counter() - started
 
 
 def main() -> None:

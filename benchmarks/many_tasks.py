@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from step_timing import seconds_to_step
 
 import voxelgym
 from voxelgym.cli.devices import hardware
@@ -56,15 +57,6 @@ def tasks_a_second(put: Any, count: int, rng: np.random.Generator) -> float:
             put(task)
         seconds += time.perf_counter() - started
     return count / seconds
-
-
-def seconds_to_step(envs: Any, actions: Any) -> float:
-    """Return the time that a batch takes over these actions."""
-    started = time.perf_counter()
-    for row in actions:
-        rewards = envs.step(row)[1]
-    float(rewards[0])  # waits for a GPU
-    return time.perf_counter() - started
 
 
 def main() -> None:
