@@ -43,6 +43,19 @@ def _sensor_difference(trained: dict[str, Any], current: dict[str, Any]) -> str:
     return f"{', '.join(trained)}. To train on, obs must be those, in that order, and not {', '.join(current)}."
 
 
+def _list_difference(trained: list[Any], current: list[Any]) -> str:
+    """Describe how a checkpoint's actions or items differ from an env's, or return "" if it can play there.
+
+    Sandbox lists items by id. One that was None in training may since have been given to a pack's item, or a new one.
+    """
+    if len(trained) != len(current):
+        return f"{len(trained)} of them, {trained!s:.250}. This env has {len(current)}, {current!s:.250}."
+    for index, (old, new) in enumerate(zip(trained, current, strict=True)):
+        if old is not None and old != new:
+            return f"number {index} was {old}, and in this env it is {new}."
+    return ""
+
+
 def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
     """Raise ValueError unless `spaces`, from `spaces_of`, are those that the checkpoint was trained with."""
     needed, loaded = (records_from(one.get("packs", [])) for one in (checkpoint.spaces, spaces))
@@ -52,10 +65,13 @@ def check_spaces(checkpoint: Checkpoint, spaces: dict[str, Any]) -> None:
     task = checkpoint.config.task
     opening = f"The checkpoint was trained on {task.get('name') if isinstance(task, dict) else task}, with other"
     if list(checkpoint.spaces["sensors"].items()) != list(spaces["sensors"].items()):
-        raise ValueError(f"{opening} sensors: {_sensor_difference(checkpoint.spaces['sensors'], spaces['sensors'])}")
+        difference = _sensor_difference(checkpoint.spaces["sensors"], spaces["sensors"])
+        names = checkpoint.config.env.get("extensions")
+        hint = f" It had the extensions {names}, which only Python can give to an env." if names else ""
+        raise ValueError(f"{opening} sensors: {difference}{hint}")
     for name in ("actions", "items"):
-        if (trained := checkpoint.spaces[name]) != spaces[name]:
-            raise ValueError(f"{opening} {name}: {trained!s:.250}. This env has {spaces[name]!s:.250}.")
+        if difference := _list_difference(checkpoint.spaces[name], spaces[name]):
+            raise ValueError(f"{opening} {name}: {difference}")
 
 
 class LearnedPolicy:

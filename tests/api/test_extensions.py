@@ -385,7 +385,7 @@ def test_pools_grow_for_a_rule_within_its_budget_however_seldom_the_host_looks()
     [
         (lambda: Scene(extensions=[limit]), "under ext.sensor"),
         (lambda: Scene(extensions=[height, height]), "Two sensors"),
-        (lambda: Scene(obs=["height"]), "Unknown sensor"),
+        (lambda: Scene(obs=["height"]), "Unknown sensor.*a checkpoint.*needs the option extensions"),
         (lambda: ext.sensor(name="voxels")(counter), "cannot be named"),
         (lambda: ext.sensor(dtype="float16"), "Unknown dtype"),
         (lambda: ext.sensor(shape=(2, 0)), "shape"),

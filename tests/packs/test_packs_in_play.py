@@ -257,3 +257,32 @@ def test_the_hud_and_the_overlays_draw_them(tmp_path, ruby):
         ]
         == 5
     )
+
+
+def test_a_member_of_an_enum_with_other_packs_stands_for_its_name(ruby, opal):
+    block = voxelgym.load_packs([opal]).Block.OPAL  # its id is that of ruby_ore in the env
+    table = (block, Block.STONE)
+
+    @ext.sensor(shape=(2,))
+    def ids(world, player, out):
+        out[0], out[1] = block, table[0]
+
+    task = {"extends": "Sandbox", "structures": {"one": {"block": block, "at": [0, 0, 3]}}}
+    envs = voxelgym.VoxelVectorEnv(task, packs=[ruby, opal], terrain="flat", extensions=[ids])
+    own, cells = envs.content.Block.OPAL, [(0, 64, 3), (0, 70, 0), (1, 70, 0), (2, 70, 0), (3, 70, 0)]
+    assert own != block and envs.reset(seed=0)[0]["ids"].tolist() == [[own, own]]
+    envs.worlds[0].set_block(*cells[1], block)
+    envs.set_blocks(0, cells[2], block)
+    envs.set_blocks(0, cells[3:], table)
+    assert envs.blocks_at(0, cells).tolist() == [own] * 4 + [Block.STONE]
+    with pytest.raises(ValueError, match=r"Row 1 of set_blocks.*Unknown block 'zombie'"):
+        envs.set_blocks(0, cells[3:], [Block.AIR, Kind.ZOMBIE])
+    with pytest.raises(ext.CompileError, match="this env has no block opal"):
+        make_vec("Sandbox", 1, packs=[ruby], extensions=[ids])
+
+
+def test_a_group_that_packs_make_too_large_is_refused_with_the_cause(tmp_path):
+    pack = write_pack(tmp_path / "horde", many("entities", 24, 'like = "zombie"'))
+    kills = {"event": "killed", "of": ["monster", "animal", "player"]}
+    with pytest.raises(ValueError, match=r"kills: of: Expected 1 to 32 names.*with those of packs"):
+        voxelgym.VoxelEnv({"extends": "Gather", "rewards": {"kills": kills}}, packs=[pack])

@@ -1,5 +1,6 @@
 """What is stored or sent names its packs: saves, snapshots, checkpoints, datasets and the network."""
 
+import json
 import shutil
 import warnings
 
@@ -123,6 +124,18 @@ def test_a_checkpoint_needs_its_rows_under_the_same_ids(tmp_path, ruby, opal):
 
 
 @pytest.mark.slow
+def test_a_checkpoint_that_lists_items_by_id_plays_with_more_packs(tmp_path, ruby, opal):
+    import voxelgym_agents as agents
+
+    small = {"steps": 8, "num_envs": 2, "horizon": 4, "minibatches": 1, "width": 8, "videos": 0}
+    agents.train("gather", tmp_path / "run", task="Sandbox", env={"packs": [str(ruby)]}, **small)
+    envs = make_vec("Sandbox", 1, packs=[ruby, opal])
+    envs.reset(seed=0)
+    envs.give(0, "pearl")
+    assert envs.action_space.contains(agents.load_policy(tmp_path / "run", envs)(envs.observe()))
+
+
+@pytest.mark.slow
 def test_a_dataset_from_the_command_line_pins_its_packs(tmp_path, ruby, opal, monkeypatch):
     minari = pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "data"))
@@ -136,3 +149,18 @@ def test_a_dataset_from_the_command_line_pins_its_packs(tmp_path, ruby, opal, mo
     write_pack(ruby, RUBY.replace("60", "61"))
     with pytest.raises(ValueError, match=f"{NEEDS_RUBY}.*another version"):
         dataset.recover_environment()
+
+
+def test_a_report_is_json_and_names_the_packs_and_functions_that_change_a_score(ruby, capsys):
+    def options_of(task, **options):
+        envs = voxelgym.VoxelVectorEnv(task, **options)
+        return json.loads(json.dumps(voxelgym.evaluate(envs, lambda _: [0], episodes=1)))["options"]
+
+    def cheat(envs, indices):
+        envs.give(indices, "log")
+
+    short, named = {"extends": "Gather", "max_steps": 2}, [f"ruby {voxelgym.load_packs([ruby]).packs[0].digest}"]
+    assert options_of(short, packs=[ruby], on_reset=cheat) == {"packs": named, "on_reset": "cheat"}
+    assert options_of(short | {"options": {"packs": [ruby]}}) == options_of(short, packs=[]) == {}
+    assert not main(["eval", "Gather", "--packs", str(ruby), "--episodes", "1", "--max-episode-steps", "2", "--json"])
+    assert json.loads(capsys.readouterr().out)["options"]["packs"] == named

@@ -126,7 +126,11 @@ def _obs(name: str, value: Any, custom: tuple[str, ...] = ()) -> str | tuple[str
         return check_choice("obs preset", value, PRESETS)
     if not len(value):
         raise ValueError(f"obs needs at least one sensor. Valid choices: {', '.join(SENSORS)}.")
-    return tuple(dict.fromkeys(check_choice("sensor", sensor, (*SENSORS, TEXT, *custom)) for sensor in value))
+    try:
+        return tuple(dict.fromkeys(check_choice("sensor", sensor, (*SENSORS, TEXT, *custom)) for sensor in value))
+    except ValueError as error:
+        hint = "A custom sensor, even one that a checkpoint was trained with, needs the option extensions, in Python."
+        raise ValueError(f"{error} {hint}") from None
 
 
 def _terrain(name: str, value: Any) -> str | Path | SavedMap:

@@ -69,7 +69,9 @@ def lookup_ids(content: ContentSet, id_enum: Any, value: Any) -> list[int]:
         else:
             found.append(int(lookup(id_enum, name)))
     if not 1 <= len(found) <= MAX_SUBJECTS:
-        raise ValueError(f"Expected 1 to {MAX_SUBJECTS} names, not {len(found)}.")
+        has_groups = len(found) > (len(value) if isinstance(value, list) else 1)
+        hint = " A group counts as all of its members, with those of packs: name fewer, or load fewer." * has_groups
+        raise ValueError(f"Expected 1 to {MAX_SUBJECTS} names, not {len(found)}.{hint}")
     return found
 
 
