@@ -286,3 +286,9 @@ def test_a_group_that_packs_make_too_large_is_refused_with_the_cause(tmp_path):
     kills = {"event": "killed", "of": ["monster", "animal", "player"]}
     with pytest.raises(ValueError, match=r"kills: of: Expected 1 to 32 names.*with those of packs"):
         voxelgym.VoxelEnv({"extends": "Gather", "rewards": {"kills": kills}}, packs=[pack])
+
+
+def test_an_animal_cannot_have_a_goal_that_it_would_never_follow(tmp_path):
+    pack = write_pack(tmp_path / "farm", 'entities.bull = { like = "cow", goals = ["flee", "strike"], damage = 3 }')
+    with pytest.raises(ValueError, match=r"entities.bull.*Only a monster has a target, which the goal strike needs"):
+        voxelgym.load_packs([pack])

@@ -17,7 +17,15 @@ from voxelgym.content.packs.crafting import add_crafting
 from voxelgym.content.packs.pictures import as_picture, tinted
 from voxelgym.content.packs.reading import Pack
 from voxelgym.content.packs.records import PACK_IDS
-from voxelgym.content.tables import MAX_PACK_ORES, MAX_SPAWN_WEIGHT, OPAQUE, SKIN_WIDTH, TEXTURE_SIZE, WeightedTable
+from voxelgym.content.tables import (
+    MAX_PACK_ORES,
+    MAX_SPAWN_WEIGHT,
+    OPAQUE,
+    SKIN_WIDTH,
+    TEXTURE_SIZE,
+    Goal,
+    WeightedTable,
+)
 from voxelgym.errors import check_choice, check_int, choice_error
 from voxelgym.toml_files import Table, check_table, error_context
 
@@ -160,6 +168,9 @@ def _finish_mob(known: Definitions, name: str, row: Table) -> None:
     row["scale"] = height / original["size"][1]
     if row.setdefault("eye", original["eye"] * row["scale"]) > height:
         raise ValueError(f"eye must be no more than its height, {height}, not {row['eye']}.")
+    for goal in row.get("goals", ()) if row["group"] == "animal" else ():
+        if Goal[goal.upper()] >= Goal.CHASE:
+            raise ValueError(f'Only a monster has a target, which the goal {goal} needs. Set group = "monster".')
     explosive = "swell" in row.get("goals", ()), bool(row.get("fuse")), bool(row.get("blast"))
     if explosive[0] and not all(explosive):
         raise ValueError("The goal swell needs a fuse and a blast above 0.")
