@@ -289,6 +289,7 @@ WRONG = {
     "out[0] = ext.held(player) == 'coal'": "cannot use text",
     "out[0] = GRID[x, 0]": "table[i][j]",
     "out[0] = x in range(3)": "a tuple or a table",
+    "for y in range(2.7): out[0] = y": "range takes 1 to 3 ints",
     "out[0] = SETTINGS(1)": "can call only",
 }
 

@@ -172,7 +172,14 @@ def _emit_contains(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return found
 
 
+def _type_range(_: Any, *given: Any) -> Any:
+    if not 1 <= len(given) <= 3 or not all(isinstance(one, types.Integer | types.Boolean) for one in given):
+        raise TypingError("range takes 1 to 3 ints. Put int() round a float")
+    return signature(types.range_state64_type, *[types.int64] * len(given))
+
+
 _PRIMITIVES: dict[Any, tuple[Typer, Emitter]] = {
+    range: (_type_range, lambda context, builder, sig, args: context.get_function(range, sig)(builder, args)),
     operator.contains: (_type_contains, _emit_contains),
     **{function: _on_bounded_floats(*BUILTINS[function]) for function in (int, round, math.floor, math.ceil)},
     **dict.fromkeys((operator.lshift, operator.ilshift), _shift(True)),
