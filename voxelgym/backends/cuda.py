@@ -83,7 +83,8 @@ class CudaBackend(DriverBackend):
         return torch.is_tensor(value) and value.is_cuda
 
     def send(self, array: np.ndarray) -> Tensor:
-        pinned = torch.from_numpy(np.array(array, order="C")).pin_memory()
+        pinned = torch.empty(array.shape, dtype=getattr(torch, array.dtype.name), pin_memory=True)
+        pinned.numpy()[...] = array
         return pinned.to(self.device, non_blocking=True)
 
     def argsort(self, tensor: Tensor) -> Tensor:

@@ -68,17 +68,14 @@ class SceneCalls:
         backend, memory = self._backend, self._memory
         if self._refusal is None:
             self._refusal = backend.zeros([ctypes.sizeof(Refusal)], np.uint8)
-        rows = np.zeros((count, len(Row.layout)), np.int64)
+        tensors = {"rows": backend.zeros([count, len(Row.layout)], np.int64), "refusal": self._refusal}
+        if "position" in columns:
+            tensors["positions"] = backend.zeros([count, 3], np.float64)
         for name, column in columns.items():
-            if name in _COLUMNS and not backend.holds(column):
-                rows[:, _COLUMNS[name]] = column
-        tensors = {"rows": backend.send(rows), "refusal": self._refusal}
-        for name, column in columns.items():
-            if name == "position":
-                tensors["positions"] = backend.zeros([count, 3], np.float64)
-                backend.assign(tensors["positions"], column if backend.holds(column) else backend.send(column))
-            elif backend.holds(column):
-                backend.assign(tensors["rows"][:, _COLUMNS[name]], column)
+            target = tensors["positions"] if name == "position" else tensors["rows"][:, _COLUMNS[name]]
+            if not backend.holds(column):
+                column = backend.send(np.asarray(column, np.float64 if name == "position" else np.int64))
+            backend.assign(target, column)
         lengths = {"problems": count, "results": count, "left": memory.count}
         tensors |= {name: backend.zeros([length], np.int64) for name, length in lengths.items()}
         if allowed is not None:
@@ -133,8 +130,9 @@ class SceneCalls:
 
     def check_capacity(self) -> None:
         """Catch up with the calls that did not wait: replace the room that they used, and raise any refusal."""
-        self._room.renew()
-        self._raise_refusal(late=True)
+        if self._refusal is not None:  # there has been a call
+            self._room.renew()
+            self._raise_refusal(late=True)
 
     def _raise_refusal(self, late: bool) -> None:
         """Raise the error of the first call that has been refused since the last look. It waits if there were any."""
