@@ -1,8 +1,8 @@
 """Measures what `step_async` gains with worlds on the CPU and a learner on a GPU.
 
-One batch that steps and then acts is compared with two batches of half the size, one of which steps while the learner
-acts for the other. In both, the learner takes a gradient step on each batch of observations, and the host does not
-wait for it.
+A learner acts for two batches in turn, and takes a gradient step on each one's observations. The batches are stepped
+with `step`, and then with `step_async`, so that one steps while the learner works on the other. One batch of twice the
+size, which halves the learner's calls, is there for comparison.
 
     python benchmarks/async_steps.py
 """
@@ -68,13 +68,13 @@ def simulator_alone(batches: list[Any], learner: Learner, more: Callable[[], boo
 
 
 def synchronous(batches: list[Any], learner: Learner, more: Callable[[], bool]) -> None:
-    """Act and step in turn."""
-    (envs,) = batches
-    observations, rewards = envs.observe(), np.zeros(envs.num_envs)
+    """Act for each batch and step it, in turn."""
+    results = [(envs.observe(), np.zeros(envs.num_envs)) for envs in batches]
     while more():
-        actions = learner.act(observations, rewards)
-        learner.learn()
-        observations, rewards, *_ = envs.step(actions)
+        for index, envs in enumerate(batches):
+            actions = learner.act(*results[index])
+            learner.learn()
+            results[index] = envs.step(actions)[:2]
 
 
 def interleaved(batches: list[Any], learner: Learner, more: Callable[[], bool]) -> None:
@@ -106,14 +106,15 @@ def speed(loop: Callable[..., None], batches: list[Any], learner: Learner, secon
 
 def measure(obs: str, args: argparse.Namespace) -> list[str]:
     """Return one row of the table, from loops that take turns. The first round warms up, and is left out."""
-    half = (args.worlds or WORLDS_PER_THREAD[obs] * args.threads) // 2
-    whole = [make_batch(obs, 2 * half, args.threads, 0)]
-    halves = [make_batch(obs, half, max(args.threads - 2, 1), seed) for seed in (0, half)]
-    learner = Learner(obs, int(whole[0].single_action_space.n), args.learner)
-    loops = (simulator_alone, whole), (synchronous, whole), (interleaved, halves)
+    worlds = args.worlds or WORLDS_PER_THREAD[obs] * args.threads
+    double = [make_batch(obs, 2 * worlds, args.threads, 0)]
+    pair = [make_batch(obs, worlds, args.threads, seed) for seed in (0, worlds)]
+    async_pair = [make_batch(obs, worlds, max(args.threads - 2, 1), seed) for seed in (0, worlds)]
+    learner = Learner(obs, int(pair[0].single_action_space.n), args.learner)
+    loops = (simulator_alone, pair[:1]), (synchronous, double), (synchronous, pair), (interleaved, async_pair)
     rounds = [[speed(*loop, learner, args.seconds) for loop in loops] for _ in range(args.rounds + 1)][1:]
     speeds = [f"{statistics.median(column):,.0f}" for column in zip(*rounds, strict=True)]
-    return [obs, f"{2 * half:,}", *speeds, f"{statistics.median(two / one for _, one, two in rounds):.2f}"]
+    return [obs, f"{worlds:,}", *speeds, f"{statistics.median(row[3] / row[2] for row in rounds):.2f}"]
 
 
 def main() -> None:
@@ -121,13 +122,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--learner", default="cuda", help="the learner's device")
     parser.add_argument("--obs", nargs="+", choices=WORLDS_PER_THREAD, default=list(WORLDS_PER_THREAD))
-    parser.add_argument("--threads", type=int, default=usable_cores(), help="the halves take two fewer")
-    parser.add_argument("--worlds", type=int, help="in all; the default depends on the threads")
+    parser.add_argument("--threads", type=int, default=usable_cores(), help="the async batches take two fewer")
+    parser.add_argument("--worlds", type=int, help="in a batch; the default depends on the threads")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=1.2, help="for each loop in each round")
+    parser.add_argument("--seconds", type=float, default=0.8, help="for each loop in each round")
     args = parser.parse_args()
     torch.set_num_threads(1)  # its idle threads spin, and would take cores from the worlds
-    table = [["obs", "worlds", "no learner", "one batch", "two interleaved", "gain"]]
+    table = [["obs", "worlds", "no learner", "one double batch", "two, step", "two, step_async", "gain"]]
     table += [measure(obs, args) for obs in args.obs]
     print(f"Worlds: {hardware('cpu')}. Learner: {hardware(args.learner)}.")
     print(f"Steps a second on Diamond, resets included, the median of {args.rounds} rounds.\n")

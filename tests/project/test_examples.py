@@ -44,7 +44,7 @@ def test_the_other_examples_run(command, ending):
 @pytest.mark.slow
 def test_the_async_benchmark_runs_with_a_learner_on_the_cpu():
     arguments = "--learner cpu --obs flat --worlds 4 --rounds 1 --seconds 0".split()
-    assert re.search(r"flat +4( +[\d,.]+){4}", run("benchmarks/async_steps.py", *arguments))
+    assert re.search(r"flat +4( +[\d,.]+){5}", run("benchmarks/async_steps.py", *arguments))
 
 
 def test_the_comparison_gives_ratios_and_leaves_out_a_missing_peer(monkeypatch, capsys):
