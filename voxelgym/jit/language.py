@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from voxelgym.jit.structs import Array, Struct
+from voxelgym.jit.structs import Array, Pool, Struct
 
 F = TypeVar("F", bound=Callable[..., Any])
 S = TypeVar("S", bound=Struct)
@@ -111,6 +111,16 @@ def require(condition: bool) -> None:
 def floor(value: float) -> int:
     """`math.floor`, which in a CUDA kernel would give a float."""
     return math.floor(value)
+
+
+def lowest_bit(bits: int) -> int:
+    """The number of the lowest bit that is set. One must be."""
+    return (bits & -bits).bit_length() - 1
+
+
+def index_in(pool: Pool[S], element: S) -> int:
+    """The index of a struct in a pool. For a struct that is elsewhere, it is outside the pool's range."""
+    return (ctypes.addressof(element) - pool.address) // ctypes.sizeof(element)
 
 
 def copy(target: S, source: S) -> None:

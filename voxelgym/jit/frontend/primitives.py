@@ -101,6 +101,15 @@ def _emit_prefetch_at(context: Any, builder: Any, sig: Any, args: Any) -> None:
     _fetch_line(builder, builder.extract_value(args[0], 0), builder.mul(args[1], size))
 
 
+def _emit_lowest_bit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return intrinsic(builder, "cttz.i64", INT64, args[0], ir.IntType(1)(1))
+
+
+def _emit_index_in(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    start, element = (builder.ptrtoint(one, INT64) for one in (builder.extract_value(args[0], 0), args[1]))
+    return builder.udiv(builder.sub(element, start), INT64(ctypes.sizeof(sig.args[1].cls)))
+
+
 def _as_words(builder: Any, struct_type: StructType, pointer: Any) -> Any:
     word = ctypes.alignment(struct_type.cls)
     words = ir.ArrayType(ir.IntType(8 * word), ctypes.sizeof(struct_type.cls) // word)
@@ -137,6 +146,8 @@ PRIMITIVES: dict[Any, tuple[Typer, Emitter]] = {
         lambda context, builder, _, args: context.fail_if(builder, builder.not_(args[0])),
     ),
     language.floor: BUILTINS[math.floor],
+    language.lowest_bit: (lambda *_: signature(types.int64, types.int64), _emit_lowest_bit),
+    language.index_in: (lambda _, pool, element: signature(types.int64, pool, element), _emit_index_in),
     language.copy: (lambda _, target, source: signature(types.none, target, target), _emit_copy),
     language.clear: (lambda _, target: signature(types.none, target), _emit_clear),
 }

@@ -68,6 +68,17 @@ def is_tunnel(below: int, above: int, y: int) -> bool:
     return _is_hollow(below * _weight(y, 8, 0) + above * _weight(y, 8, 1), y)
 
 
+@rule
+def _nears_middle(below: int, above: int) -> bool:
+    return (8 * min(below, above) < _MIDDLE + _RADIUS) & (8 * max(below, above) > _MIDDLE - _RADIUS)
+
+
+@rule
+def may_have_tunnel(below: int, above: int) -> bool:
+    """Return False if no height between two lattice planes is hollow, as one field stays far from its middle."""
+    return _nears_middle(below & MASK32, above & MASK32) & _nears_middle(below >> 32, above >> 32)
+
+
 @rare_rule
 def is_carved(w: World, x: int, y: int, z: int, ground: int) -> bool:
     """Return whether a cave hollows out a block, where the ground's height is `ground`. It needs no cached lattice."""

@@ -4,17 +4,18 @@ The result equals `block_at` overlaid with the edits. In this module `bottom` is
 """
 
 from voxelgym.content.ids import Block
-from voxelgym.jit import barrier, lanes, rule, teams
+from voxelgym.jit import barrier, lanes, lowest_bit, rule, teams
 from voxelgym.sim.world.edits import cell_index, edit_position, edit_run, map_index
 from voxelgym.sim.world.saved_map import saved_block, saved_chunk
 from voxelgym.sim.world.sky_light import update_sky_maps
-from voxelgym.sim.worldgen.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point
+from voxelgym.sim.worldgen.caves import cave_ceiling, corner_share, is_carved, is_tunnel, lattice_point, may_have_tunnel
 from voxelgym.sim.worldgen.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA, TOP_WATER, flat_block, ground_height, hill_height, layer_block
 from voxelgym.sim.worldgen.ores import GRID_OFFSET, vein_in_cell
 from voxelgym.sim.worldgen.plants import (
     CROWN_RADIUS,
     CROWN_WIDTH,
+    MUSHROOM_DEPTH,
     TREE_GRID,
     ground_cover,
     mushroom_spot,
@@ -117,23 +118,35 @@ def _generate_column(w: World, column: Column) -> None:
 @rule
 def _fill_ground(w: World, column: Column, section: Section, bottom: int) -> None:
     """Fill a section with stone, soil, water and caves, and the flowers and snow on the ground."""
+    for rise in range(16):
+        for index in lanes(256):
+            section.cells[256 * rise + index] = layer_block(bottom + rise, column.ground[index], False)
     for index in lanes(256):
         x, z, ground = index & 15, index >> 4, column.ground[index]
-        ceiling = cave_ceiling(ground)
-        above = _cave_plane(column, x, bottom >> 3, z)
-        for plane in range(bottom >> 3, (bottom >> 3) + 2):
-            below, above = above, _cave_plane(column, x, plane + 1, z)
-            for rise in range(8):
-                y = 8 * plane + rise
-                section.cells[cell_index(x, y, z)] = layer_block(y, ground, (y <= ceiling) & is_tunnel(below, above, y))
+        _carve_pillar(column, section, x, bottom, z)
         if bottom <= ground + 1 < bottom + 16 and ground > TOP_WATER:
             section.cells[cell_index(x, ground + 1, z)] = ground_cover(w, column.x + x, column.z + z, ground)
+
+
+@rule
+def _carve_pillar(column: Column, section: Section, x: int, bottom: int, z: int) -> None:
+    """Hollow out the caves in the 16 blocks of a section at (x, z) within its chunk."""
+    ground = column.ground[16 * z + x]
+    top = min(cave_ceiling(ground) + 1, bottom + 16)
+    above = _cave_plane(column, x, bottom >> 3, z) if top > bottom else 0
+    for plane in range(bottom >> 3, top + 7 >> 3):
+        below, above = above, _cave_plane(column, x, plane + 1, z)
+        for y in range(8 * plane, min(8 * plane + 8, top) if may_have_tunnel(below, above) else 0):
+            if is_tunnel(below, above, y):
+                section.cells[cell_index(x, y, z)] = layer_block(y, ground, True)
 
 
 @rule
 def _plant_mushrooms(w: World, column: Column, section: Section, bottom: int) -> None:
     for index in lanes(256):
         x, z, ground = column.x + (index & 15), column.z + (index >> 4), column.ground[index]
+        if bottom >= ground - MUSHROOM_DEPTH:
+            continue
         y, mushroom = mushroom_spot(w, x, bottom >> 4, z, ground)
         if mushroom != Block.AIR and section.cells[cell_index(x, y, z)] == Block.AIR:
             if not is_carved(w, x, y - 1, z, ground):
@@ -145,11 +158,13 @@ def _place_ores(w: World, column: Column, section: Section, bottom: int) -> None
     for cell in lanes(5 * 5 * 4):
         i, k, j = cell % 5, cell // 5 % 5, cell // 25
         ore, vein = vein_in_cell(w, (column.x >> 2) + i, (bottom >> 2) + j, (column.z >> 2) + k)
-        for bit in range(64 if vein != 0 else 0):
-            x, z = 4 * i + (bit & 3) - GRID_OFFSET, 4 * k + (bit >> 2 & 3) - GRID_OFFSET
-            if vein >> bit & 1 and 0 <= x < 16 and 0 <= z < 16:
-                index = cell_index(x, 4 * j + (bit >> 4), z)
-                if section.cells[index] == Block.STONE:
+        for layer in range(4 if vein != 0 else 0):
+            bits = vein >> 16 * layer & 0xFFFF
+            while bits != 0:
+                bit, bits = lowest_bit(bits), bits & bits - 1
+                x, z = 4 * i + (bit & 3) - GRID_OFFSET, 4 * k + (bit >> 2) - GRID_OFFSET
+                index = cell_index(x, 4 * j + layer, z)
+                if 0 <= x < 16 and 0 <= z < 16 and section.cells[index] == Block.STONE:
                     section.cells[index] = ore
 
 

@@ -14,7 +14,7 @@ TREE_GRID = 5  # the side of a grid square, in blocks
 CROWN_RADIUS = 2  # how far leaves reach from the trunk
 CROWN_WIDTH = 2 * CROWN_RADIUS + 1
 TALLEST_TREE = 7  # in blocks over the ground, with its leaves
-_MUSHROOM_DEPTH = 12  # mushrooms grow more than this far below the ground
+MUSHROOM_DEPTH = 12  # mushrooms grow more than this far below the ground
 _FLOWER_CHANCE = 3  # in 256
 
 
@@ -90,6 +90,6 @@ def mushroom_spot(w: World, x: int, level: int, z: int, ground: int) -> tuple[in
     """
     bits = rng_terrain(w, RngStream.MUSHROOMS, x, level, z)
     y = 16 * level + (bits & 15)
-    if bits >> 4 & 7 != 0 or not TOP_LAVA + 1 < y < ground - _MUSHROOM_DEPTH:
+    if bits >> 4 & 7 != 0 or not TOP_LAVA + 1 < y < ground - MUSHROOM_DEPTH:
         return y, Block.AIR
     return y, Block.BROWN_MUSHROOM if bits & 128 else Block.RED_MUSHROOM
