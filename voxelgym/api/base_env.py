@@ -206,7 +206,8 @@ class TaskInterface:
         if not self._batch.started:
             self._batch.check_open()
             raise ResetNeeded(f"Call reset() before {what}.")
-        self._refuse_graph_capture(what)
+        if not self._batch.backend.on_host:
+            self._refuse_graph_capture(what)
 
     def _refuse_graph_capture(self, what: str) -> None:
         """Raise RuntimeError if the user is capturing a CUDA graph, whose replays would skip the host's work."""

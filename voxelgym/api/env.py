@@ -93,10 +93,9 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
         self._require_start("step()")
         self._callbacks.refuse_inside_on_reset("step()")
         self._callbacks.step(self._batch, self._checked_action(action))
-        reward, terminated, truncated = (
-            self._batch.buffers[name].item() for name in ("reward", "terminated", "truncated")
-        )
-        return self._observation(0), reward, terminated, truncated, self._info(0)
+        buffers = self._batch.buffers
+        terminated, truncated = buffers["terminated"].item(), buffers["truncated"].item()
+        return self._observation(0), buffers["reward"].item(), terminated, truncated, self._info(0)
 
     def observe(self) -> Any:
         """Observe the world now, with any edits made since the last step. No time passes, and no state changes.

@@ -23,6 +23,7 @@ from voxelgym.sensors.registry import TEXT
 from voxelgym.tasks.env_config import EnvConfig
 
 _VECTOR_OPTIONS = {"device", "num_threads", "autoreset_mode", "copy", "tasks"}
+_PLAIN_INTS = int, np.int64
 
 
 @synchronized
@@ -41,6 +42,7 @@ class OneWorld(SceneEditing):
     def _open(self, config: EnvConfig, render_mode: str | None, callbacks: Callbacks) -> None:
         self.render_mode = render_mode
         self._callbacks = callbacks
+        self._discrete_actions = len(config.action_names) if config.discrete else 0
         backend = CpuBackend(1)
         self._attach_batch(
             Batch([config], 1, backend, events=callbacks.need_events, cameras=cameras_for(config, backend))
@@ -73,8 +75,8 @@ class OneWorld(SceneEditing):
         set_next_seeds(self._batch, seeds, chosen, list)
 
     def _checked_action(self, action: Any) -> Any:
-        """Validate one agent's action. A plain int in range takes a fast path."""
-        if type(action) is int and self._batch.config.discrete and 0 <= action < len(self._batch.config.action_names):
+        """Validate one agent's action. An int or an int64 that is in range takes a fast path."""
+        if type(action) in _PLAIN_INTS and 0 <= action < self._discrete_actions:
             return action
         return self._checked_actions(action, ())
 
@@ -135,18 +137,20 @@ class OneWorld(SceneEditing):
         return self._batch.hashes([0])[0]
 
     def _observation(self, player: int) -> Any:
-        config, batched = self._batch.config, self._batch.observation(copy=False)
-        if not isinstance(batched, dict):
-            return batched[player].copy()
-        parts = {
-            name: describe(self._batch, player) if name == TEXT else batched[name][player].copy()
-            for name in config.sensors
-        }
-        return parts[TEXT] if config.options.obs == TEXT else parts
+        batch = self._batch
+        config = batch.config
+        if config.options.obs in ("flat", "rgb"):
+            return batch.observation(copy=False)[player].copy()  # type: ignore[index]
+        parts = {name: row.copy() for name, row in batch.sensor_rows(player)}
+        if TEXT not in config.sensors:
+            return parts
+        text = describe(batch, player)
+        return text if config.options.obs == TEXT else {name: parts.get(name, text) for name in config.sensors}
 
     def _info(self, player: int) -> dict[str, Any]:
         buffers = self._batch.buffers
-        info = {**seed_info(buffers["seed"].item()), "overflow": buffers["overflow"].item()}
+        info: dict[str, Any] = seed_info(buffers["seed"].item()).copy()
+        info["overflow"] = buffers["overflow"].item()
         if "success" in self._info_keys:
             info["success"] = info["is_success"] = buffers["success"].item(player)
         if "achievements" in self._info_keys:

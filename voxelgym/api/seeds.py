@@ -4,7 +4,6 @@ The seeds that an env picks for itself, with no seed pool, are 2 ** 62 or more, 
 """
 
 import functools
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,11 @@ def checked_seed(seed: Any) -> int | None:
 
 
 @functools.lru_cache(256)
-def seed_info(seed: int) -> Mapping[str, np.integer[Any]]:
-    """Return a single env's `info` entries for a seed: all 64 bits, and the two halves for 32-bit libraries."""
+def seed_info(seed: int) -> dict[str, np.integer[Any]]:
+    """Return a single env's `info` entries for a seed: all 64 bits, and the two halves for 32-bit libraries.
+
+    The dict is cached, so copy it before changing it.
+    """
     seed &= LARGEST_SEED
     return {"seed": np.uint64(seed), "seed_high": np.uint32(seed >> 32), "seed_low": np.uint32(seed & 2**32 - 1)}
 

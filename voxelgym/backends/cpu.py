@@ -104,11 +104,14 @@ class CpuBackend(Backend):
             return [functools.partial(_interpret, shards, kernels_of(plan)) for plan in plans]
         pool = self._pool = self._pool or ThreadPool(self.threads, len(shards))
         arguments = (Shard * len(shards))(*shards)
+        ended = shards[0].ended.address, len(shards[0].ended)  # a restart takes as long as a hundred steps
 
         def launcher(plan: Plan) -> Callable[[], None]:
             first, step = (0, 0, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
             calls = b"".join(native_call(native.address(kernel), first, step) for kernel in kernels_of(plan))
-            return lambda kept=arguments: pool.run(calls, True)  # type: ignore[misc]
+            launch = functools.partial(pool.run, calls, True, ended)
+            launch.arguments = arguments  # type: ignore[attr-defined]  # `calls` holds only their address
+            return launch
 
         return list(map(launcher, plans))
 

@@ -18,6 +18,7 @@ from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, 
 
 MAX_THREADS = 1024
 _MAX_CALLS = 512
+_WAITING, _WAITING_SLOW = 1, 2
 # An idle worker yields its core this many times (about half a millisecond in all), sleeps this many times, and exits.
 _YIELDS, _SLEEPS = 1500, 200
 _SLEEP_TIME = 1 if sys.platform == "win32" else 200  # milliseconds there, and microseconds elsewhere
@@ -46,7 +47,8 @@ class WorkQueue(Struct):
     round: Counter  # rises each time that jobs are published
     unfinished: Counter  # jobs left in this round
     max_idle_polls: Counter  # an idle worker exits after this many polls
-    jobs: Pool[Counter]  # 1 for each job that no thread has claimed
+    jobs: Pool[Counter]  # for each job: _WAITING, _WAITING_SLOW, or 0 once a thread has claimed it
+    slow: Pool[flag]  # divided evenly among the jobs: one with a flag set may take long. Only the caller reads it
     threads: i64
     yield_core: i64  # the address of the system's function for yielding a core
     sleep: i64  # the address of its function for sleeping
@@ -78,14 +80,37 @@ def _run_job(queue: WorkQueue, job: int) -> None:
 
 
 @rule
+def _try_job(queue: WorkQueue, job: int, least: int) -> None:
+    """Run a job if its state is at least `least`, unless another thread claims it first."""
+    if peek(queue.jobs[job].value) >= least and swap(queue.jobs[job].value, 0) != 0:
+        _run_job(queue, job)
+
+
+@rule
 def _take_jobs(queue: WorkQueue, index: int) -> None:
-    """Run the thread's own jobs, whose worlds are still in its CPU cache, and then steal others from the far end."""
+    """Run the thread's own jobs, whose worlds are still in its CPU cache, and then steal others from the far end.
+
+    Its slow jobs go first: one that began last would keep all the other threads waiting.
+    """
     count = len(queue.jobs)
     start, end = index * count // queue.threads, (index + 1) * count // queue.threads
+    for job in range(start, end if queue.threads > 1 else 0):
+        _try_job(queue, job, _WAITING_SLOW)
     for turn in range(count):
-        job = start + turn if start + turn < end else (end - 1 - turn + count) % count
-        if peek(queue.jobs[job].value) == 1 and swap(queue.jobs[job].value, 0) == 1:
-            _run_job(queue, job)
+        _try_job(queue, start + turn if start + turn < end else (end - 1 - turn + count) % count, _WAITING)
+
+
+@rule
+def _publish_jobs(queue: WorkQueue) -> None:
+    """Mark every job as waiting, and start a round."""
+    count, flags = len(queue.jobs), len(queue.slow) if queue.threads > 1 else 0
+    swap(queue.unfinished.value, count)
+    for job in range(count):
+        slow = False
+        for place in range(job * flags // count, (job + 1) * flags // count):
+            slow |= queue.slow[place]
+        swap(queue.jobs[job].value, _WAITING_SLOW if slow else _WAITING)
+    claim(queue.round.value, 1)
 
 
 @rule
@@ -93,10 +118,7 @@ def run_worker(worker: Worker) -> None:
     """Run jobs. Worker 0 publishes them, and returns once all are finished. The others go on polling for a while."""
     queue, seen, idle = worker.queue, -1, 0
     if worker.index == 0:
-        swap(queue.unfinished.value, len(queue.jobs))
-        for job in range(len(queue.jobs)):
-            swap(queue.jobs[job].value, 1)
-        claim(queue.round.value, 1)
+        _publish_jobs(queue)
     while idle < (peek(queue.max_idle_polls.value) if worker.index > 0 else 1):
         if peek(queue.round.value) != seen:
             seen, idle = peek(queue.round.value), 0
@@ -143,14 +165,16 @@ class ThreadPool:
         self._workers = [Worker(ctypes.addressof(self._queue), index) for index in range(self._queue.threads)]
         self._call_bytes = memoryview(self._queue.calls).cast("B")  # type: ignore[arg-type]
         self._work, self._process, self._lock = native.load(run_worker), os.getpid(), threading.Lock()
+        self._calls = b""  # those that the queue holds
 
     def _help(self, worker: Worker) -> None:
         """Run a worker. As a bound method, it keeps the queue alive for as long as the worker polls it."""
         self._work(worker)
 
-    def run(self, calls: bytes, checked: bool) -> None:
+    def run(self, calls: bytes, checked: bool, slow: tuple[int, int] = (0, 0)) -> None:
         """Make the packed `calls` for every job. If `checked`, they are kernels, and one that fails raises IndexError.
 
+        `slow` is the address and length of the flags for `WorkQueue.slow`.
         It returns only when all jobs are done, even after Ctrl-C, so no kernel outlives the memory that it writes.
         """
         if self._process != os.getpid():
@@ -159,8 +183,11 @@ class ThreadPool:
                 worker.running = False
         with self._lock:
             queue = self._queue
-            queue.call_count, queue.checked, queue.failed = len(calls) // ctypes.sizeof(NativeCall), checked, False
-            self._call_bytes[: len(calls)] = calls
+            if calls is not self._calls or queue.failed:
+                self._calls, queue.failed = b"", False
+                queue.call_count, queue.checked = len(calls) // ctypes.sizeof(NativeCall), checked
+                queue.slow.address, queue.slow.length = slow
+                self._call_bytes[: len(calls)], self._calls = calls, calls
             if len(self._workers) > 1:
                 self._wake_workers()
             self._work(self._workers[0])

@@ -118,7 +118,7 @@ class Batch:
         sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
         sensing = [*extensions.settling_kernels(), *sensing]
         self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
-        opening = [*[prefetch_worlds] * backend.on_host, open_steps, *extensions.opening_kernels()]
+        opening = [*[prefetch_worlds] * (backend.on_host and self.count > 1), open_steps, *extensions.opening_kernels()]
         ticking = [*tick_kernels(extensions.tick_kernels()) * longest_step, *extensions.reward_kernels()]
         self._step_plan: list[Any] = [*opening, [ticking, restarting], *sensing]
         self._stages: tuple[Plan, ...] = opening, ticking, restarting, sensing  # for a subclass's own plans
@@ -135,6 +135,7 @@ class Batch:
         self._shards, self._scratch = make_shards(backend, self.config, self.memory, self.buffers, self._autoreset)
         self._make_launchers()
         self._unchecked_steps = 0
+        self._rows: dict[int, list[tuple[str, np.ndarray]]] = {}
         self._extra_sensors: dict[tuple[str, ...], tuple[dict[str, Tensor], Callable[[], None]]] = {}
         self._mirrors = HostMirrors()
         self._scenes = SceneCalls(backend, self.memory)
@@ -170,7 +171,7 @@ class Batch:
             self._last_seeds = self.backend.to_numpy(self.buffers["seed"]).view(np.uint64).tolist()
         self._last_levels = self._level_rows()
         self.closed, self.started = "The env is closed, and its worlds are gone. Call reset() to use it again.", False
-        del self.memory, self._refresh, self._other_launchers, self._scenes
+        del self.memory, self._refresh, self._other_launchers, self._scenes, self._rows
         self.buffers, self._shards, self._scratch, self._step = {}, [], [], None
         self._extra_sensors, self._mirrors, self._cameras = {}, HostMirrors(), copy.copy(self._cameras)
         self.backend.release_memory()
@@ -358,7 +359,7 @@ class Batch:
     def _prepare_step(self) -> None:
         """Grow the pools and report failed extensions, if that check is due, and clear the events."""
         if self._unchecked_steps >= self._check_every:
-            if np.count_nonzero(self.backend.to_numpy(self.buffers["needs_room"])):  # this waits for a GPU
+            if 1 in self.backend.to_numpy(self.buffers["needs_room"]).tobytes():  # this waits for a GPU
                 self._grow_full_pools()
             self._scenes.check_capacity()
             self._unchecked_steps = 0
@@ -390,6 +391,14 @@ class Batch:
             return self.backend.flatten(list(arrays.values()))
         arrays = self.backend.copies(arrays) if copy else arrays
         return arrays["rgb"] if obs == "rgb" else arrays
+
+    def sensor_rows(self, agent: int) -> list[tuple[str, np.ndarray]]:
+        """Return each sensor's name, with a view of one agent's row of its buffer. For the CPU only."""
+        if "extension_errors" in self.buffers:
+            self._raise_extension_errors()
+        if agent not in self._rows:
+            self._rows[agent] = [(name, self.buffers[key][agent]) for name, key in self._sensor_buffers.items()]
+        return self._rows[agent]
 
     def sense(self, *names: str) -> list[Tensor]:
         """Run some sensors now and return copies, even if they are not in the observation. Not for camera sensors."""
