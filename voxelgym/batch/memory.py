@@ -44,6 +44,7 @@ _MAX_CAPACITY = dict(
 )
 _SECTIONS_FOR_MOBS = 48  # the smallest section cache for a player
 _SPARE_SECTIONS = 8  # added to what the sensors need, which already covers most mobs
+_SURROUNDINGS = 48  # for each player: the entities that cache the cells round them
 _WORLD = dtype_of(World)
 _TABLE_FIELDS = ("task_address", "content_address", "map_address")  # of World, in the order of TaskRefs
 
@@ -101,6 +102,7 @@ class WorldMemory:
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
         self.lengths |= {"packs": 1} if configs[0].content.packs else {}
+        self.lengths |= {"surroundings": _SURROUNDINGS * players} if backend.on_host else {}
         self.spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
         self.reserve: Sequence[int] = tasks.reserve  # the most that a new episode holds in each growing pool
         self.revision = 0  # rises whenever the host may have filled or grown a pool

@@ -36,25 +36,22 @@ _DISTANCE = 4  # the index of "distance" in a row of `entities`
 
 
 @rule
-def _right_and_ahead(yaw: float, dx: float, dz: float) -> tuple[float, float]:
-    """Return a horizontal vector's components to the right of, and along, a heading of `yaw` degrees."""
-    sine, cosine = sine_cosine(yaw)
+def _right_and_ahead(heading: tuple[float, float], dx: float, dz: float) -> tuple[float, float]:
+    """Return a horizontal vector's components to the right of, and along, a heading: the sine and cosine of a yaw."""
+    sine, cosine = heading
     return -dx * cosine - dz * sine, dz * cosine - dx * sine
 
 
 @rule
-def _write_entity(shard: Shard, w: World, body: Entity, e: Entity, at: int, distance: float) -> None:
-    """Write the row of the entities sensor that describes `e` to the agent whose entity is `body`."""
+def _write_entity(shard: Shard, w: World, body: Entity, heading: tuple[float, float], e: Entity, at: int) -> None:
+    """Write the row of the entities sensor that describes `e` to the agent whose entity is `body`, but its distance."""
     out = shard.entities
-    out[at], out[at + 2], out[at + _DISTANCE] = e.kind, e.y - body.y, distance
-    out[at + 1], out[at + 3] = _right_and_ahead(body.yaw, e.x - body.x, e.z - body.z)
+    out[at], out[at + 2] = e.kind, e.y - body.y
+    out[at + 1], out[at + 3] = _right_and_ahead(heading, e.x - body.x, e.z - body.z)
     out[at + 5], out[at + 6] = e.health / w.content.kinds[e.kind].health, e.stack.item if e.stack.count else 0
-    out[at + 7] = 0.0
     if e.kind == Kind.PLAYER:
-        out[at + 6], out[at + 7] = (
-            held_stack(w.players[e.serial]).item,
-            1.0 if are_allies(w, body.serial, e.serial) else -1.0,
-        )
+        out[at + 6] = held_stack(w.players[e.serial]).item
+        out[at + 7] = 1.0 if are_allies(w, body.serial, e.serial) else -1.0
 
 
 @rare_rule
@@ -70,8 +67,12 @@ def _is_in_sight(w: World, body: Entity, e: Entity) -> bool:
 
 @rule
 def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
-    """Write the ENTITY_ROWS nearest entities, nearest first, by an insertion sort straight into the output."""
+    """Write the ENTITY_ROWS nearest entities, nearest first.
+
+    An insertion sort first puts each one's index and distance in the output, and then the rows are filled in.
+    """
     out, body, rows = shard.entities, w.entities[player], 0
+    heading = sine_cosine(body.yaw)
     for field in range(ENTITY_ROWS * ENTITY_FIELDS):
         out[start + field] = 0.0
     for index in range(w.state.entity_end):
@@ -91,9 +92,12 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
             row -= 1
         if row < ENTITY_ROWS and (shard.sensors.xray or _is_in_sight(w, body, e)):
             rows, at = min(rows + 1, ENTITY_ROWS), start + row * ENTITY_FIELDS
-            for field in range(start + rows * ENTITY_FIELDS - 1, at + ENTITY_FIELDS - 1, -1):
-                out[field] = out[field - ENTITY_FIELDS]
-            _write_entity(shard, w, body, e, at, distance)
+            for later in range(start + (rows - 1) * ENTITY_FIELDS, at, -ENTITY_FIELDS):
+                out[later], out[later + _DISTANCE] = out[later - ENTITY_FIELDS], out[later - ENTITY_FIELDS + _DISTANCE]
+            out[at], out[at + _DISTANCE] = index, distance
+    for row in range(rows):
+        at = start + row * ENTITY_FIELDS
+        _write_entity(shard, w, body, heading, w.entities[int(out[at])], at)
 
 
 @rule
@@ -156,9 +160,9 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
     """Write the pose relative to the agent's own cell and heading, with each field from -1 to 1."""
     out, facing = shard.aim, 90.0 * facing_quarter(body.yaw)
     out[at], out[at + 1] = (body.yaw - facing) / 45.0, body.pitch / 90.0
-    right, ahead = _right_and_ahead(facing, body.x - floor(body.x) - 0.5, body.z - floor(body.z) - 0.5)
+    right, ahead = _right_and_ahead(sine_cosine(facing), body.x - floor(body.x) - 0.5, body.z - floor(body.z) - 0.5)
     out[at + 2], out[at + 3], out[at + 4] = 2.0 * right, body.y - floor(body.y), 2.0 * ahead
-    right, ahead = _right_and_ahead(body.yaw, body.vx, body.vz)
+    right, ahead = _right_and_ahead(sine_cosine(body.yaw), body.vx, body.vz)
     out[at + 5], out[at + 6], out[at + 7] = clamp_abs(right, 1.0), clamp_abs(body.vy, 1.0), clamp_abs(ahead, 1.0)
     out[at + 8] = body.on_ground
     out[at + 9] = body.fluid == Behaviour.WATER
@@ -169,7 +173,7 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
 def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
     """Write the direction and distance of the task's goal, relative to the agent's yaw."""
     out, (x, y, z) = shard.compass, goal_point(w)
-    right, ahead = _right_and_ahead(body.yaw, x - body.x, z - body.z)
+    right, ahead = _right_and_ahead(sine_cosine(body.yaw), x - body.x, z - body.z)
     distance = max(distance_to(body, x, y, z), 1e-9)
     out[at] = wrap_degrees(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
     out[at + 1], out[at + 2] = clamp_abs(right / distance, 1.0), clamp_abs((y - body.y) / distance, 1.0)

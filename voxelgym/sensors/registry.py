@@ -149,9 +149,8 @@ class SensorSet:
         """Return the settings as the struct that kernels read."""
         half_fov_tangent = math.tan(math.radians(self.fov / 2))
         sizes = *self.image_size, *self.voxel_size, *self.lidar_size
-        return SensorSettings(
-            *sizes, self.reach, self.core, self.view_distance, half_fov_tangent, self.gamma, self.xray
-        )
+        optics = self.view_distance, half_fov_tangent, self.gamma
+        return SensorSettings(*sizes, self.reach, self.core, *optics, self.xray, self.has_camera)
 
     def kernels(self) -> tuple[list[_KernelChain], list[_KernelChain]]:
         """Return the chains of kernels to launch: those that read no blocks, and those that must wait for terrain.

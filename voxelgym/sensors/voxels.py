@@ -1,29 +1,20 @@
 """The voxels sensor: the block ids in a box round the agent's feet, indexed [up, forward, right].
 
-The box (the crop) is turned to the multiple of 90 degrees nearest to the agent's yaw. Each lane of a SIMD packet copies
-one vertical pillar of it, so that neighbouring lanes write neighbouring bytes.
+The box (the crop) is turned to the multiple of 90 degrees nearest to the agent's yaw. Each lane copies one vertical
+pillar of it, so that neighbouring lanes write neighbouring bytes. The CPU keeps each agent's last crop, and uses it
+again until the agent enters another cell, faces another way, or a block changes.
 """
 
-from voxelgym.jit import floor, lanes, rule, teams
-from voxelgym.jit.packets import (
-    Ints,
-    any_of,
-    as_floats,
-    as_ints,
-    first_of,
-    lane_numbers,
-    lane_of,
-    maximum,
-    minimum,
-    packet_width,
-    store_bytes,
-    where,
-)
+from voxelgym.jit import Pool, floor, inline_rule, lanes, rule, teams, u8
+from voxelgym.jit.packets import packet_width
 from voxelgym.sim.angles import facing_quarter
-from voxelgym.sim.world.blocks import find_section, gather_blocks, uncached_block
+from voxelgym.sim.world.blocks import find_section, prefetch_blocks, uncached_block
+from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import Shard, agent_of
-from voxelgym.state.world import AIR_SLOT, MISSING, World
+from voxelgym.state.shard import CropKey, Shard, agent_of
+from voxelgym.state.world import MISSING, World
+
+_ROWS_IN_LINE = 4  # rows of a section (16 blocks along x) in one line of a CPU's cache
 
 
 @rule
@@ -34,43 +25,63 @@ def crop_heading(body: Entity) -> tuple[int, int]:
 
 
 @rule
-def _find_sections(w: World, x: Ints, y: int, z: Ints) -> Ints:
-    """Return the cache slot of each lane's section, or MISSING, with one look-up for each distinct chunk."""
-    slots, pending = x & 0, x == x
-    while any_of(pending):
-        at_x, at_z = lane_of(x, first_of(pending)), lane_of(z, first_of(pending))
-        same_chunk = ((x ^ at_x) | (z ^ at_z)) >> 4 == 0
-        slots, pending = where(same_chunk, find_section(w, at_x, y, at_z), slots), pending & ~same_chunk
-    return slots
+def _copy_pillar(w: World, x: int, bottom: int, top: int, z: int, out: Pool[u8], at: int, stride: int) -> None:
+    """Copy the blocks from height `bottom` up to just below `top`. The lowest goes to index `at`."""
+    while bottom < top:
+        slot, end = find_section(w, x, bottom, z), min(top, (bottom | 15) + 1)
+        if slot == MISSING:
+            for y in range(bottom, end):
+                out[at], at = uncached_block(w, x, y, z), at + stride
+        else:
+            cells, cell = w.sections[slot].cells, cell_index(x, bottom, z)
+            for _ in range(bottom, end):
+                out[at], at, cell = cells[cell], at + stride, cell + 256
+        bottom = end
 
 
-@rule
-def _copy_pillars(shard: Shard, w: World, x: Ints, bottom: int, z: Ints, at: int, count: int) -> None:
-    """Copy the pillars of the first `count` lanes, from height `bottom` up. The lowest layer goes to index `at`."""
-    settings, out, slots = shard.sensors, shard.voxels, x & 0
-    for y in range(bottom, bottom + settings.voxel_height):
-        if y == bottom or y & 15 == 0:
-            slots = _find_sections(w, x, y, z)
-        store_bytes(out, at, gather_blocks(w, maximum(slots, AIR_SLOT), x, y, z), count)
-        for lane in range(count if any_of(slots == MISSING) else 0):
-            if lane_of(slots, lane) == MISSING:
-                out[at + lane] = uncached_block(w, lane_of(x, lane), y, lane_of(z, lane))
-        at += settings.voxel_length * settings.voxel_width
-
-
-@rule
-def _write_crop(shard: Shard, w: World, body: Entity, agent: int) -> None:
-    """Write one agent's voxels."""
+@inline_rule
+def _write_crop(shard: Shard, w: World, body: Entity, out: Pool[u8], first: int) -> None:
+    """Write one agent's voxels to `out`, from index `first` on."""
     height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
-    (ahead_x, ahead_z), area = crop_heading(body), length * width
-    for packet in lanes((area + packet_width() - 1) // packet_width()):
-        first = packet * packet_width()
-        pillars = minimum(lane_numbers() + first, area - 1)
-        rows = as_ints((as_floats(pillars) + 0.5) / float(width))
-        ahead, right = rows - (length >> 1), pillars - rows * width - (width >> 1)
+    (ahead_x, ahead_z), bottom, per_row = crop_heading(body), floor(body.y) - (height >> 1), (1 << 24) // width + 1
+    for pillar in lanes(length * width):
+        row = pillar * per_row >> 24  # pillar // width, which is slow
+        ahead, right = row - (length >> 1), pillar - row * width - (width >> 1)
         x, z = floor(body.x) + ahead * ahead_x - right * ahead_z, floor(body.z) + ahead * ahead_z + right * ahead_x
-        at, count = agent * height * area + first, min(area - first, packet_width())
-        _copy_pillars(shard, w, x, floor(body.y) - (height >> 1), z, at, count)
+        _copy_pillar(w, x, bottom, bottom + height, z, out, first + pillar, length * width)
+
+
+@rule
+def _is_current(key: CropKey, w: World, body: Entity) -> bool:
+    """Return whether the crop that was made from `key` is still what a body senses."""
+    same_cell = (key.x == floor(body.x)) & (key.y == floor(body.y)) & (key.z == floor(body.z))
+    return same_cell & (key.quarter == facing_quarter(body.yaw)) & (key.revision == w.cache.revision)
+
+
+@rule
+def _sense_voxels(shard: Shard, w: World, body: Entity, agent: int) -> None:
+    size = shard.sensors.voxel_height * shard.sensors.voxel_length * shard.sensors.voxel_width
+    if packet_width() == 1 or len(shard.crops) == 0:
+        _write_crop(shard, w, body, shard.voxels, agent * size)
+        return
+    key = shard.crop_keys[agent]
+    if not _is_current(key, w, body):
+        _prefetch_crop(shard, w, body)
+        _write_crop(shard, w, body, shard.crops, agent * size)
+        key.x, key.y, key.z = floor(body.x), floor(body.y), floor(body.z)
+        key.quarter, key.revision = facing_quarter(body.yaw), w.cache.revision
+    for index in range(agent * size, (agent + 1) * size):
+        shard.voxels[index] = shard.crops[index]
+
+
+@rule
+def _prefetch_crop(shard: Shard, w: World, body: Entity) -> None:
+    """Start to load the blocks of one agent's crop into a CPU's cache."""
+    x, y, z, half_height = floor(body.x), floor(body.y), floor(body.z), shard.sensors.voxel_height >> 1
+    half_side = max(shard.sensors.voxel_length, shard.sensors.voxel_width) >> 1
+    for chunk_x in range((x - half_side) & ~15, x + half_side + 1, 16):
+        for row_z in range((z - half_side) & -_ROWS_IN_LINE, z + half_side + 1, _ROWS_IN_LINE):
+            prefetch_blocks(w, chunk_x, y - half_height, y + half_height, row_z)
 
 
 @rule
@@ -79,4 +90,4 @@ def sense_voxels(shard: Shard) -> None:
     for offset in teams(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            _write_crop(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)
+            _sense_voxels(shard, shard.worlds[world], shard.worlds[world].entities[player], agent)

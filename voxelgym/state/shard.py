@@ -58,6 +58,18 @@ class SensorSettings(Struct):
     half_fov_tangent: f64  # the tangent of half the vertical field of view
     gamma: f64  # the camera's brightness setting
     xray: flag  # the voxels and entities sensors also report what is out of sight
+    has_camera: flag
+
+
+@struct
+class CropKey(Struct):
+    """All that one agent's voxels depend on."""
+
+    x: i32  # the cell of its feet
+    y: i32
+    z: i32
+    quarter: i32  # its heading, in quarter turns
+    revision: i64  # the world's Cache.revision
 
 
 @struct
@@ -177,6 +189,8 @@ class Shard(Struct):
     # By agent: the observations. A sensor that is off has an empty pool. sensors/registry.py names the columns.
     sensors: SensorSettings
     voxels: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): block ids
+    crops: Pool[u8]  # the same shape, on the CPU: the last voxels, which neither `hide_voxels` nor a user can change
+    crop_keys: Pool[CropKey]  # (agents,), on the CPU: what those were made from
     sight: Pool[flag]  # the same shape, with xray off: scratch that marks the cells which sight passes through
     entities: Pool[f32]  # (agents, ENTITY_ROWS, 8): the nearest entities
     target: Pool[f32]  # (agents, 5): the block or entity under the crosshair

@@ -159,9 +159,10 @@ class SlotOwner(Struct):
 class Cache(Struct):
     """The bookkeeping of a world's chunk cache."""
 
-    clock: i64  # rises by 1 on each run of `list_needs`
+    clock: i64  # rises by 1 each time that `list_needs` makes requests
     generated: i64  # the total number of sections generated
     revision: i64  # rises whenever a block changes
+    requests: i64  # a hash of the last requests for terrain: see `list_needs`
     spare_slots: i32  # slots that have not been requested since `clock` last rose
     hand: i32  # the hand of the clock eviction algorithm: the slot after which the next search starts
     # World.columns is a grid that wraps every 2 ** window_bits chunks, with one entry in each square for each player
@@ -222,11 +223,23 @@ class Grid(Struct):
 
 
 @struct
-class World(Struct):
-    """One world: the `w` that every rule takes."""
+class Surroundings(Struct):
+    """A cache of the cells round one entity, with a bit for each in each mask: see sim/physics/surroundings.py."""
 
-    # The state, which snapshots and hashes cover.
-    state: WorldState
+    x: i32  # the lowest corner
+    y: i32
+    z: i32
+    revision: i64  # the Cache.revision at which the cells were read
+    known: i64  # the cells that have been read
+    air: i64
+    full: i64  # solid cubes
+
+
+@struct
+class World(Struct):
+    """One world: the `w` that every rule takes. What each step reads comes first, to be prefetched together."""
+
+    # With `state`, these are the state, which snapshots and hashes cover.
     players: Pool[Player]  # (players,)
     entities: Pool[Entity]  # the active entities, players first; used up to `state.entity_end`, with gaps
     parked: Pool[Entity]  # the entities outside the simulated radius, which are frozen
@@ -247,11 +260,14 @@ class World(Struct):
     columns: Pool[Column]  # (players * 4 ** cache.window_bits,)
     sections: Pool[Section]  # (slots,); slot 0 is AIR_SLOT
     slot_owners: Pool[SlotOwner]  # (slots,): which section is in each
+    surroundings: Pool[Surroundings]  # by index, for the first entities; empty on a GPU
 
-    # Scratch memory.
+    grid: Grid
+    state: WorldState
+
+    # Scratch memory, as is `grid`.
     search: Pool[Search]  # (1,)
     crater: Pool[Crater]  # (1,)
-    grid: Grid
     deferring: flag  # during `set_blocks`: requests for block updates are listed at the end of `updates`
     deferred_count: i32  # of those requests: see sim/scenes/merging.py
     extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state

@@ -3,13 +3,14 @@
 Fall damage is in fall_damage.py.
 """
 
-from voxelgym.content.ids import Kind
+from voxelgym.content.ids import Block, Kind
 from voxelgym.content.tables import Behaviour, BlockDef, Group
 from voxelgym.jit import floor, rule
 from voxelgym.sim.blocks.fluid_levels import water_current
 from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.physics.collision import bounds_of, fluid_among, inflate, query_box, touches
+from voxelgym.sim.physics.surroundings import is_known_air
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.world.block_index import has_indexed_blocks
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
@@ -39,9 +40,8 @@ def eyes_in_water(w: World, e: Entity) -> bool:
 
 
 @rule
-def _breathe(w: World, e: Entity) -> None:
-    """Update air, and deal the damage of drowning and of suffocating in a block."""
-    block_def = _block_at_eyes(w, e)
+def _breathe(w: World, e: Entity, block_def: BlockDef) -> None:
+    """Update air, and deal the damage of drowning and of suffocating in `block_def`, the block at the eyes."""
     e.air = e.air - 1 if block_def.behaviour == Behaviour.WATER and not e.invulnerable else MAX_AIR
     if e.air <= _DROWNING_AIR:
         e.air = 0
@@ -103,13 +103,15 @@ def apply_hazards(w: World, e: Entity) -> None:
     e.removed |= 0 < kind.lifetime <= e.age
     if kind.group == Group.PROJECTILE and e.on_ground:
         return
-    e.touching = query_box(w, inflate(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)))[1]
+    box, eyes = inflate(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)), eye_y(w, e)
+    in_air = is_known_air(w, e, (box[0], min(box[1], eyes - 0.001), box[2], box[3], max(box[4], eyes + 0.001), box[5]))
+    e.touching = 1 << Behaviour.NONE if in_air else query_box(w, box)[1]
     e.fluid = fluid_among(e.touching)
     if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK and kind.group != Group.FIXTURE:
         _apply_current(w, e)
     _burn(w, e)
     if kind.group >= Group.PLAYER:
-        _breathe(w, e)
+        _breathe(w, e, w.content.blocks[Block.AIR] if in_air else _block_at_eyes(w, e))
     if w.task.terrain == Terrain.CLASSIC and kind.group >= Group.PLAYER:
         return
     if kind.burns_by_day and e.fire_timer == 0:

@@ -6,7 +6,7 @@ from voxelgym.content.tables import Group
 from voxelgym.jit import rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.clamp import clamp_abs
-from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
+from voxelgym.sim.entities.spatial_hash import area_around, first_in, is_alone_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, overlap
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.state.entity import Entity
@@ -34,6 +34,8 @@ def push_apart(w: World, index: int) -> None:
     """Push entity `index` away from those that it overlaps. Only its own velocity changes."""
     e, pushers, push_x, push_z = w.entities[index], 0, 0.0, 0.0
     area = area_around(e, w.content.kinds[e.kind].half_width + _WIDEST)
+    if is_alone_in(w, area, index):
+        return
     cursor = first_in(w, area)
     while cursor[0] != 0 and pushers < _MOST_PUSHERS:
         other = w.entities[cursor[0] - 1]

@@ -41,6 +41,16 @@ def area_around(e: Entity, reach: float) -> Area:
 
 
 @rule
+def is_alone_in(w: World, area: Area, index: int) -> bool:
+    """Return whether entity `index` is the only one that is listed in an area of at most 2 x 2 squares."""
+    alone = w.entities[index].next_near == 0
+    for corner in range(4):
+        link = w.grid.first[_square(area[2] if corner & 1 else area[0], area[3] if corner & 2 else area[1])]
+        alone &= (link == 0) | (link == index + 1)
+    return alone
+
+
+@rule
 def _skip_empty_squares(w: World, area: Area, link: int, x: int, z: int) -> Cursor:
     """Return a cursor at `link` or, if that is 0, at the first entity of the area's remaining squares."""
     while link == 0 and (x < area[2] or z < area[3]):

@@ -57,7 +57,7 @@ def overlap(a: Bounds, b: Bounds) -> bool:
 
 
 @rule
-def _cells(low: float, high: float) -> tuple[int, int]:
+def cell_range(low: float, high: float) -> tuple[int, int]:
     """Return the half-open range of cells that an interval enters."""
     return floor(low + _SKIN), floor(high - _SKIN) + 1
 
@@ -69,7 +69,7 @@ def _faces(box: Bounds, axis: int) -> tuple[float, float]:
 
 
 @rule
-def _swept_volume(box: Bounds, axis: int, distance: float) -> Bounds:
+def swept_volume(box: Bounds, axis: int, distance: float) -> Bounds:
     """Return the space that a box's leading face passes through, with a tiny margin at each end."""
     low, high = _faces(box, axis)
     low, high = (high, high + distance) if distance > 0.0 else (low + distance, low)
@@ -80,7 +80,7 @@ def _swept_volume(box: Bounds, axis: int, distance: float) -> Bounds:
 
 
 @rule
-def _clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
+def clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
     """Shorten a move so that it stops at an obstacle. An obstacle that the box is already inside does not stop it."""
     low, high = _faces(box, axis)
     near, far = _faces(obstacle, axis)
@@ -94,8 +94,12 @@ def _clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
 @rare_rule
 def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
     """Return how much of a signed move along one axis (X, Y or Z) a box can make before it hits a solid block."""
-    path = _swept_volume(box, axis, distance)
-    (x0, x1), (y0, y1), (z0, z1) = _cells(path[0], path[3]), _cells(path[1], path[4]), _cells(path[2], path[5])
+    path = swept_volume(box, axis, distance)
+    (x0, x1), (y0, y1), (z0, z1) = (
+        cell_range(path[0], path[3]),
+        cell_range(path[1], path[4]),
+        cell_range(path[2], path[5]),
+    )
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
@@ -105,7 +109,7 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
                     for index in range(shape.count):
                         obstacle = block_bounds(shape.boxes[index], x, y, z)
                         if overlap(path, obstacle):
-                            distance = _clip(box, obstacle, axis, distance)
+                            distance = clip(box, obstacle, axis, distance)
     return distance
 
 
@@ -113,7 +117,7 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
 def query_box(w: World, box: Bounds) -> tuple[bool, int]:
     """Return whether a box overlaps anything solid, and a bit mask of the Behaviours of the cells that it enters."""
     solid, behaviours = False, 0
-    (x0, x1), (y0, y1), (z0, z1) = _cells(box[0], box[3]), _cells(box[1], box[4]), _cells(box[2], box[5])
+    (x0, x1), (y0, y1), (z0, z1) = cell_range(box[0], box[3]), cell_range(box[1], box[4]), cell_range(box[2], box[5])
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):

@@ -3,7 +3,8 @@
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.clamp import clamp_abs
-from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, query_box, shifted, sweep
+from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, query_box, shifted
+from voxelgym.sim.physics.surroundings import stands_on_full_block, sweep_near
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import BORDER, World
 
@@ -25,14 +26,14 @@ def propel(e: Entity, yaw: float, forward: float, leftward: float, acceleration:
 
 
 @rule
-def _slide(w: World, box: Bounds, dx: float, dy: float, dz: float) -> tuple[float, float, float]:
+def _slide(w: World, e: Entity, box: Bounds, dx: float, dy: float, dz: float) -> tuple[float, float, float]:
     """Return the part of a move that is free, taken along y, then x, then z."""
     if dy != 0.0:
-        dy = sweep(w, box, Y, dy)
+        dy = sweep_near(w, e, box, Y, dy)
     if dx != 0.0:
-        dx = sweep(w, shifted(box, 0.0, dy, 0.0), X, dx)
+        dx = sweep_near(w, e, shifted(box, 0.0, dy, 0.0), X, dx)
     if dz != 0.0:
-        dz = sweep(w, shifted(box, dx, dy, 0.0), Z, dz)
+        dz = sweep_near(w, e, shifted(box, dx, dy, 0.0), Z, dz)
     return dx, dy, dz
 
 
@@ -69,12 +70,13 @@ def move(w: World, e: Entity, step_height: float) -> float:
     want_x, want_z = e.vx, e.vz
     if e.sneaking and e.on_ground:
         want_x, want_z = _stop_at_ledge(w, box, want_x, want_z)
-    dx, dy, dz = _slide(w, box, want_x, e.vy, want_z)
+    want_y = 0.0 if e.vy < 0.0 and stands_on_full_block(w, e) else e.vy  # the usual case, which needs no sweep
+    dx, dy, dz = _slide(w, e, box, want_x, want_y, want_z)
     stopped = dy != e.vy
     if step_height > 0.0 and (dx != want_x or dz != want_z) and (e.on_ground or (stopped and e.vy < 0.0)):
-        over_x, rise, over_z = _slide(w, box, want_x, step_height, want_z)
+        over_x, rise, over_z = _slide(w, e, box, want_x, step_height, want_z)
         if over_x * over_x + over_z * over_z > dx * dx + dz * dz:
-            dx, dy, dz = over_x, rise + sweep(w, shifted(box, over_x, rise, over_z), Y, -rise), over_z
+            dx, dy, dz = over_x, rise + sweep_near(w, e, shifted(box, over_x, rise, over_z), Y, -rise), over_z
             stopped = True
     e.x, e.y, e.z = clamp_to_border(e.x + dx), e.y + dy, clamp_to_border(e.z + dz)
     e.blocked = dx != want_x or dz != want_z

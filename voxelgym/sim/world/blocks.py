@@ -4,7 +4,7 @@ A block is read from the chunk cache if its section is there, and otherwise from
 """
 
 from voxelgym.content.tables import OPAQUE, BlockDef, Form, Shape
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import prefetch_at, rare_rule, rule
 from voxelgym.jit.packets import Ints, gather
 from voxelgym.sim.world.edits import NO_EDIT, cell_index, chunk_key, find_edit
 from voxelgym.sim.world.saved_map import base_data
@@ -73,6 +73,14 @@ def get_block(w: World, x: int, y: int, z: int) -> int:
     """Return the id of the block at a position, whether or not it is cached."""
     slot = find_section(w, x, y, z)
     return uncached_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[cell_index(x, y, z)]
+
+
+@rule
+def prefetch_blocks(w: World, x: int, bottom: int, top: int, z: int) -> None:
+    """Start to load the cached blocks at (x, z), from y = `bottom` to `top` inclusive, into a CPU's cache."""
+    column = find_column(w, x, z)
+    for y in range(max(bottom, 0), min(top + 1, HEIGHT) if column != MISSING else 0):
+        prefetch_at(w.sections[max(w.columns[column].slots[y >> 4], AIR_SLOT)].cells, cell_index(x, y, z))
 
 
 @rule

@@ -20,6 +20,7 @@ from voxelgym.sim.world.block_light import may_be_lit
 from voxelgym.sim.world.blocks import find_column, first_column_index
 from voxelgym.sim.world.edits import chunk_key, key_position
 from voxelgym.sim.world.sky_light import FULL_LIGHT
+from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard
 from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, SIMULATED_RADIUS, Column, World
 
@@ -148,6 +149,36 @@ def _request_for_rules(shard: Shard, world: int) -> None:
 
 
 @rule
+def _margin_of(e: Entity) -> int:
+    return _BLAST_MARGIN if e.fuse_ticks > 0 else _BODY_MARGIN
+
+
+@rule
+def _sections_key(x: int, y: int, z: int, reach: int) -> int:
+    """Return a number that changes when the cube round a block moves on to other sections."""
+    along_x, along_z = (x - reach >> 4) + (x + reach >> 4), (z - reach >> 4) + (z + reach >> 4)
+    return along_x * 1_000_003 + along_z * 1009 + (y - reach >> 4) + (y + reach >> 4)
+
+
+@rule
+def _has_new_needs(shard: Shard, w: World) -> bool:
+    """Return whether a world may need terrain that its last requests did not cover, which on most steps it does not.
+
+    It compares hashes, so it can be wrong. The camera, which reads only the cache, therefore does not rely on it.
+    """
+    requests, busy = w.cache.revision, w.state.pathfinder_count > 0
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        y, reach = (eye_y(w, e), shard.sensors.reach) if index < len(w.players) else (e.y, _margin_of(e))
+        requests = (requests * 31 + _sections_key(floor(e.x), floor(y), floor(e.z), reach)) & 0xFFFFFFFFFFFF
+    for index in range(len(w.players)):
+        busy |= w.players[index].lair_light > 0
+    busy |= w.state.update_count > 0 and w.state.next_due < w.state.tick + w.task.ticks_per_step
+    moved, w.cache.requests = requests != w.cache.requests, requests
+    return moved or busy or shard.sensors.has_camera
+
+
+@rule
 def list_needs(shard: Shard) -> None:
     """Kernel: request the terrain round the players, nearby entities and pending work of each active world.
 
@@ -157,9 +188,9 @@ def list_needs(shard: Shard) -> None:
         shard.section_job_count[0] = 0
     for offset in threads(shard.count):
         world = shard.first + offset
-        if not shard.active[world]:
-            continue
         w = shard.worlds[world]
+        if not (shard.active[world] and _has_new_needs(shard, w)):
+            continue
         w.cache.clock += 1
         w.cache.spare_slots = len(w.sections) - 1
         reach = shard.sensors.reach
@@ -169,8 +200,7 @@ def list_needs(shard: Shard) -> None:
             if index < len(w.players):  # + 2: the light at the edge of the view depends on columns just beyond it
                 _request_around(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach, shard.sensors.core)
             elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
-                margin = _BLAST_MARGIN if e.fuse_ticks > 0 else _BODY_MARGIN
-                _request_cube(shard, world, x, floor(e.y), z, margin)
+                _request_cube(shard, world, x, floor(e.y), z, _margin_of(e))
         _request_for_rules(shard, world)
 
 
