@@ -1,7 +1,8 @@
 """The envs that users hold, which validate all input, and the tools built on them.
 
 - Envs: `env` (Gymnasium), `vector` (Gymnasium vector) and `parallel` (PettingZoo), on `base_env` and `one_world`.
-- Parts of the vector env: `multitask` (several tasks in a batch) and `per_world` (`call`, `get_attr`, `set_attr`).
+- Parts of the vector env: `multitask` (several tasks in a batch), `next_episodes` (choosing tasks and seeds),
+  `vector_state` (snapshots), `async_steps`, `per_world` (`call`, `get_attr`, `set_attr`) and `world_selection`.
 - `registry` (task ids), `seeds`, `levels` (choosing them) and `global_state` (for a centralised critic).
 - `callbacks` runs `reward_fn`, `terminate_fn` and `on_reset`. `events` is the argument of the first two.
 - `scenes` edits many worlds in one call, and `scene_rows` validates its arguments.

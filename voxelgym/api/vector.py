@@ -14,30 +14,28 @@ from voxelgym.api.async_steps import AsyncSteps, Finish, Work, release_finished_
 from voxelgym.api.base_env import METADATA, TaskInterface, cameras_for
 from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction, idle_agents
 from voxelgym.api.global_state import global_state, global_state_space
-from voxelgym.api.levels import checked_world_seeds, set_next_seeds
-from voxelgym.api.multitask import make_tasks, task_number
+from voxelgym.api.levels import checked_world_seeds
+from voxelgym.api.multitask import make_tasks
+from voxelgym.api.next_episodes import NextEpisodes
 from voxelgym.api.per_world import PerWorldAttributes
-from voxelgym.api.registry import TaskSource, load_task
+from voxelgym.api.registry import TaskSource
 from voxelgym.api.scenes import SceneEditing
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
-from voxelgym.api.step_results import copy_row, map_arrays, to_numpy
+from voxelgym.api.step_results import copy_row, map_arrays
+from voxelgym.api.vector_state import VectorState
+from voxelgym.api.world_selection import Indices
 from voxelgym.backends import open_backend
 from voxelgym.backends.cpu import usable_cores
 from voxelgym.backends.thread_pool import MAX_THREADS
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.levels import EPISODES
 from voxelgym.batch.locking import synchronized
-from voxelgym.batch.snapshot import Snapshot
-from voxelgym.batch.task_list import MAX_TASKS
-from voxelgym.batch.world_view import WorldView, WorldViews
-from voxelgym.errors import check_bool, check_choice, check_int, choice_error, is_sequence, scalar
+from voxelgym.errors import check_bool, check_choice, check_int, choice_error, is_sequence
 from voxelgym.tasks.env_config import EnvConfig
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
 _RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks", "world_seed")
 _BY_AGENT = ("success", "is_success", "achievements", "alive", "bad_action")
 _LOW_HALF = 2**32 - 1
-Indices = int | Sequence[int] | np.ndarray | None
 
 
 def _autoreset_mode(value: Any) -> AutoresetMode:
@@ -55,7 +53,7 @@ def useful_threads(config: EnvConfig, worlds: int) -> int:
 
 
 @synchronized
-class VoxelVectorEnv(AsyncSteps, SceneEditing, VectorEnv[Any, Any, Any]):
+class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorState, VectorEnv[Any, Any, Any]):
     """A batch of worlds as a Gymnasium vector env. `gym.make_vec("voxelgym/<Task>-v0", num_envs=N)` builds it.
 
     Results are NumPy arrays on the CPU, and torch tensors on CUDA. Their first axis is the world. With the option
@@ -292,85 +290,6 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, VectorEnv[Any, Any, Any]):
         self._require_start("state()")
         return global_state(self._batch)
 
-    def set_tasks(self, tasks: Any, indices: Indices = None) -> None:
-        """Choose the task that worlds play from their next reset on, whether that is manual or automatic.
-
-        Args:
-            tasks: One task for all the chosen worlds, or a sequence with one for each. A task is one of the
-                batch's, given by its number, id, short name, file or dict.
-            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
-
-        Raises:
-            ValueError: A task is not in this batch, an index is out of range, or the lengths differ.
-        """
-        chosen, batch = self._indices(indices), self._batch
-        if not is_sequence(tasks):
-            tasks = [tasks]
-        elif len(tasks) != len(chosen):
-            raise ValueError(f"Give one task, or one for each of the {len(chosen)} worlds, not {len(tasks)}.")
-        given = tasks.tolist() if hasattr(tasks, "tolist") else tasks
-        batch.plan_tasks(chosen, [task_number(batch.configs, one) for one in given])
-
-    def add_task(self, task: TaskSource) -> int:
-        """Add a task to the batch, with the options that the env was made with. `set_tasks` gives it to worlds.
-
-        Args:
-            task: A dict with the keys of a task file, an id, a short name or a file. Its name need not be unique.
-
-        Returns:
-            Its number, which `set_tasks` takes and `info["task"]` reports. Numbers count up from the last task's.
-
-        Raises:
-            ValueError: The task is invalid or cannot share the batch's spaces, or the batch has 1,000,000 tasks.
-            MemoryError: The worlds' pools would not fit if they had room for its structures and mobs.
-        """
-        if (number := len(self._batch.configs)) >= MAX_TASKS:
-            raise ValueError(f"A batch may have {MAX_TASKS:,} tasks. Use replace_task() on one that is not needed.")
-        self._put_task(number, task)
-        return number
-
-    def replace_task(self, number: int, task: TaskSource) -> None:
-        """Put another task in the place of one of the batch's.
-
-        Episodes that are under way finish under the old task, whose memory is then reused. Every later episode of this
-        number plays the new one.
-
-        Args:
-            number: The task to replace: its number, or anything else that `set_tasks` takes for one task.
-            task: The new task, as for `add_task`.
-
-        Raises:
-            ValueError: The batch has no such task, or the new one is invalid or cannot share the batch's spaces.
-            MemoryError: The worlds' pools would not fit if they had room for its structures and mobs.
-        """
-        self._put_task(task_number(self._batch.configs, number), task)
-
-    def _put_task(self, number: int, task: TaskSource) -> None:
-        config = self._batch.configs.configure(load_task(task, packs=self._batch.configs.packs))
-        try:
-            self._batch.put_task(number, config)
-        finally:  # Ctrl-C is raised after the change
-            self._info_keys = self._list_info_keys()
-            vars(self)["max_episode_steps"] = self._batch.configs[0].max_steps
-
-    def set_next_seeds(self, seeds: Any, indices: Indices = None) -> None:
-        """Choose the seed of worlds' next episodes, whether those start by an autoreset or by `reset`.
-
-        A seed lasts for one episode, and wins over `seed_pool`. Only a reset that names the world wins over it: one
-        with `world_seed` or, if there is no pool, with `seed`.
-
-        Args:
-            seeds: One seed for each chosen world, or one for all of them. With a mask, there may instead be one for
-                every world of the batch. On CUDA it may be a tensor on the device, whose int64 values are read as
-                unsigned, and the call then does not wait for the GPU.
-            indices: The worlds: an index, a sequence of them, a bool mask, or None for all. If both arguments are
-                tensors on the device, an index that is out of range is skipped.
-
-        Raises:
-            ValueError: A seed or an index is out of range, or the lengths differ.
-        """
-        set_next_seeds(self._batch, seeds, indices, self._indices)
-
     def _finish_episodes(self) -> dict[str, Any]:
         """Restart the worlds that have just ended, and return the `final_obs` and `final_info` entries of info."""
         batch, ended = self._batch, self._batch.buffers["ended"]
@@ -411,14 +330,6 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, VectorEnv[Any, Any, Any]):
             info["seed_high"], info["seed_low"] = info["seed"] >> 32 & _LOW_HALF, info["seed"] & _LOW_HALF
         return info
 
-    def _checked_per_world(self, name: str, value: Any, kinds: str) -> np.ndarray:
-        """Return an array of shape (num_envs,) whose dtype kind is in `kinds`, or raise ValueError."""
-        array = to_numpy(value)
-        if array.shape != (self.num_envs,) or array.dtype.kind not in kinds:
-            wanted = "bools" if kinds == "b" else "integers"
-            raise ValueError(f"{name} must be {self.num_envs} {wanted}, not {array.dtype} of shape {array.shape}.")
-        return array
-
     def _mask(self, value: Any) -> np.ndarray:
         mask = np.ones(self.num_envs, bool) if value is None else self._checked_per_world("reset_mask", value, "b")
         if not mask.any():
@@ -434,17 +345,6 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, VectorEnv[Any, Any, Any]):
             return [checked_seed(one) for one in (seed.tolist() if hasattr(seed, "tolist") else seed)]
         first = checked_seed(seed)
         return [None if first is None else (first + index) & LARGEST_SEED for index in range(self.num_envs)]
-
-    def _indices(self, indices: Indices) -> list[int]:
-        """Convert an index, a sequence of them, a bool mask or None to a list of valid world indices."""
-        if indices is None:
-            return list(range(self.num_envs))
-        if is_sequence(indices) and not hasattr(indices, "ndim"):
-            indices = [scalar(index) for index in indices]  # type: ignore[union-attr]
-        array = np.atleast_1d(to_numpy(scalar(indices)))
-        if array.dtype == bool:
-            return np.flatnonzero(self._checked_per_world("A mask of worlds", array, "b")).tolist()
-        return [check_int("A world's index", index, 0, self.num_envs - 1) for index in array.tolist()]
 
     def render(self, indices: Indices = None) -> Any:
         """Draw some or all of the worlds. It never changes their episodes.
@@ -465,87 +365,6 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, VectorEnv[Any, Any, Any]):
             return (None,) * len(self._indices(indices))
         self._require_start("render()")
         return tuple(self._renderer.frame(index) for index in self._indices(indices))
-
-    @property
-    def seeds(self) -> Any:
-        """The seed of each world's current episode, with shape (num_envs,): uint64 on the CPU, and int64 on CUDA.
-
-        Two episodes in a row can have the same seed: `episode_counts` tells them apart.
-        """
-        self._batch.check_open()
-        seeds = self._batch.backend.copy(self._batch.buffers["seed"])
-        return seeds.view(np.uint64) if self._batch.backend.on_host else seeds
-
-    @property
-    def episode_counts(self) -> Any:
-        """How many episodes each world has started, as int64 of shape (num_envs,). `restore` puts it back too.
-
-        A recurrent policy can detect a new episode by a change of this count.
-        """
-        self._batch.check_open()
-        return self._batch.backend.copy(self._batch.buffers["levels"][:, EPISODES])
-
-    @property
-    def worlds(self) -> Sequence[WorldView]:
-        """A live view of each world, for reading and editing it. It raises ResetNeeded before the first `reset`."""
-        self._require_start("using the worlds")
-        return WorldViews(self._batch)
-
-    def snapshot(self, indices: Indices = None) -> Snapshot:
-        """Save the whole state of some or all of the worlds, including their random state.
-
-        Args:
-            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
-
-        Returns:
-            A `Snapshot` of those worlds, in that order.
-
-        Raises:
-            ResetNeeded: `reset` has not been called.
-            ValueError: An index is out of range.
-        """
-        self._require_start("snapshot()")
-        return self._batch.snapshot(self._indices(indices))
-
-    def restore(self, snapshot: Snapshot, indices: Indices = None) -> Any:
-        """Put some or all of the worlds back in a saved state. Wrappers keep their own state.
-
-        Args:
-            snapshot: Holds a state for each chosen world, or one state that is copied into all of them.
-            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
-
-        Returns:
-            The observations of the whole batch.
-
-        Raises:
-            TypeError: `snapshot` is not a `Snapshot`.
-            ValueError: It has the wrong number of worlds, or is of another task, terrain or rules version.
-            ResetNeeded: Only some worlds are chosen, and `reset` has not been called.
-        """
-        self._refuse_graph_capture("restore()")
-        chosen = self._indices(indices)
-        if len(set(chosen)) < self.num_envs:
-            self._require_start("restoring only some worlds")
-        self._batch.restore(snapshot, chosen)
-        self._info_keys = self._list_info_keys()  # the snapshot may have brought back a task that was replaced
-        self.closed = False
-        return self._observation(self.copy)
-
-    def state_hash(self, indices: Indices = None) -> np.ndarray:
-        """Hash the state of some or all of the worlds.
-
-        Args:
-            indices: The worlds: an index, a sequence of them, a bool mask, or None for all.
-
-        Returns:
-            A uint64 NumPy array with a hash for each. Equal states have equal hashes, on any device.
-
-        Raises:
-            ResetNeeded: `reset` has not been called.
-            ValueError: An index is out of range.
-        """
-        self._require_start("state_hash()")
-        return np.array(self._batch.hashes(self._indices(indices)), np.uint64)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """Get an attribute of each world, as if each were a single env. As in Gymnasium, a method is called.
