@@ -143,7 +143,7 @@ def test_only_a_task_of_the_batch_can_be_replaced(number):
 
 def test_the_number_of_tasks_is_limited(monkeypatch):
     envs = started()
-    monkeypatch.setattr("voxelgym.api.vector.MAX_TASKS", 1)
+    monkeypatch.setattr("voxelgym.api.next_episodes.MAX_TASKS", 1)
     with pytest.raises(ValueError, match="replace_task"):
         envs.add_task(variant(1))
 
