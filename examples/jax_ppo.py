@@ -96,7 +96,7 @@ def encode(obs: Tree) -> jax.Array:
         return obs
     numbers = [part.astype(jnp.float32) for name, part in obs.items() if name != "voxels"]
     parts = [jnp.sign(part) * jnp.log1p(jnp.abs(part)) for part in numbers]
-    parts += [jnp.asarray(block_features())[obs["voxels"]], 4 * jax.nn.one_hot(obs["target"][:, 0], 128)]
+    parts += [jnp.asarray(block_features())[obs["voxels"]], 4 * jax.nn.one_hot(obs["target"][:, 0].astype(int), 128)]
     return jnp.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)
 
 
