@@ -24,9 +24,21 @@ def first_device(platform):
         pytest.skip("JAX has no GPU")
 
 
+@contextmanager
+def quick_compiles(wanted=True):
+    """Skip LLVM's passes, which are slow. XLA's own, which may reorder, merge or drop calls, still run."""
+    name = "jax_disable_most_optimizations"
+    before = jax.config.values[name]
+    jax.config.update(name, wanted)
+    try:
+        yield
+    finally:
+        jax.config.update(name, before)
+
+
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
-    with jax.default_device(first_device(request.param)):
+    with jax.default_device(first_device(request.param)), quick_compiles(request.param == "cpu"):
         yield request.param
 
 
