@@ -38,7 +38,7 @@ def test_steps_equal_the_gymnasium_batchs(case):
     task, options, jax_options = CASES[case]
     env, state, envs = pair(task, 5, jax_options, max_episode_steps=40, **options)
     _, (obs, _, done, _) = assert_same_steps(env, state, envs, actions_for(envs, 90))
-    assert done[39].all() and env.observation_space().contains(obs)
+    assert done[39].all() and jax.jit(env.observation_space().contains)(obs)
 
 
 @pytest.mark.slow
@@ -136,4 +136,6 @@ def test_extensions_equal_the_batchs_while_pools_grow_and_raise_when_they_fail(t
     assert obs["seed"][-1, :, 0].tolist() == [24 * 640, 24 * 640, 0] and not info["overflow"].any()
     with refused("seed used an index") as wait:
         wait(roll_out(env, state, np.full((2, 3), env.action_names.index("turn_down"))))
+    with refused("after an error or Ctrl-C, call reset") as wait:
+        wait(assert_same_steps(env, state, envs, actions))
     assert env.reset(KEY)[0]["seed"].tolist() == [[0]] * 3

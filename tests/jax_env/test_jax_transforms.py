@@ -16,6 +16,7 @@ from jax_scenes import (
     hashes,
     jax,
     pair,
+    quick_compiles,
     refused,
     roll_out,
     to_host,
@@ -72,10 +73,36 @@ def test_a_reset_makes_earlier_states_old_and_can_be_ordered_after_them(env):
 
     assert_same(*to_host(twice(KEY)))
     first, _ = env.reset(KEY)[1], env.reset(KEY)
-    with refused("after=state") as wait:
+    with refused("have been reset since.*after=state") as wait:
         wait(env.step(None, first, FORWARD))
 
 
+@pytest.mark.slow
+def test_a_second_env_evaluates_inside_a_scan_and_a_while_loop_under_a_vmap_of_one(env):
+    other = voxelgym.jax.make("Gather", 2, obs=["pose"], max_episode_steps=3)
+
+    def evaluate(key):
+        def step(carry):
+            _, state, _, done, info = other.step(None, carry[0], FORWARD)
+            return state, done.all(), info["returned_episode_lengths"]
+
+        return jax.lax.while_loop(lambda carry: ~carry[1], step, (other.reset(key)[1], False, 0 * FORWARD))[2]
+
+    def train(key):
+        def update(state, _):
+            obs, state, *_ = env.step(None, state, FORWARD)
+            return state, (obs["pose"], evaluate(key))
+
+        return jax.lax.scan(update, env.reset(key)[1], length=len(WALK))[1]
+
+    wanted, compiled = np.asarray(walked(env)), jax.vmap(jax.jit(train))
+    for _ in range(2):
+        poses, lengths = to_host(compiled(KEY[None]))
+        assert_same(poses[0], wanted)
+        assert (lengths == 3).all()
+
+
+@pytest.mark.slow
 def test_a_vmap_of_one_works_and_a_larger_one_is_refused_while_tracing(env):
     wanted, keys = np.asarray(walked(env)), np.stack([KEY, KEY + 1])
     assert_same(np.asarray(jax.vmap(jax.jit(lambda key: walked(env, key)))(keys[:1])), wanted[None])
@@ -115,6 +142,7 @@ def test_a_gradient_steps_once_and_a_checkpoint_that_would_step_again_is_refused
         jax.grad(jax.checkpoint(loss))(1.0)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("device")
 def test_compiled_code_keeps_the_worlds_until_it_is_gone_too():
     env = voxelgym.jax.make("Gather", 2, obs=["pose"])
@@ -160,6 +188,11 @@ def test_bad_arguments_are_named_before_anything_runs(env):
     state, other = env.reset(KEY)[1], dataclasses.replace(env.default_params, max_steps_in_episode=5)
     cases = {
         r"actions must be integers of shape \(2,\), not int64 of shape \(5, 2\)": lambda: env.step(None, state, WALK),
+        r"of shape \(\). The env is already batched": lambda: env.step(None, state, 6),
+        "already batched.*no vmap": lambda: jax.vmap(lambda action: env.step(None, state, action))(FORWARD),
+        "jax.random.key or jax.random.PRNGKey, not be 0": lambda: env.reset(0),
+        "jax.random.PRNGKey, not be None": lambda: env.gymnasium_seeds(None),
+        "Each of elapsed_steps must be.*not -1": lambda: env.reset(KEY, elapsed_steps=[0, -1]),
         "not float": lambda: env.step(None, state, FORWARD * 1.0),
         "last call returned, not a ndarray": lambda: env.step(state, KEY, FORWARD),
         "token must be two uint32": lambda: env.step(None, state._replace(token=state.token[:1]), FORWARD),
@@ -179,6 +212,8 @@ def test_bad_arguments_are_named_before_anything_runs(env):
             call()
     with pytest.raises(MemoryError, match=r"num_slots=\d+ would fit"):
         voxelgym.jax.make("Gather", num_slots=2**24, num_agents=8)
+    with pytest.raises(AttributeError, match='obs="flat"'):
+        _ = env.observation_space().shape
     with pytest.raises(TypeError, match="call make again"):
         copy.deepcopy(env)
     assert env.step(None, state, [6, 6], env.default_params)[4]["timestep"].tolist() == [1, 1]
@@ -192,15 +227,20 @@ def test_an_env_on_another_device_than_jaxs_is_refused_in_one_line(device):  # n
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [{"obs": "flat"}, {"actions": "multi", "num_agents": 2, "obs": "pixels"}])
+@quick_compiles()
 def test_spaces_are_one_agents_and_hold_their_samples(options):
     env = voxelgym.jax.make("Gather", image_size=8, **options)
     actions, observations = env.action_space(env.default_params), env.observation_space(env.default_params)
     assert actions.shape == env.agent_action_space.shape and getattr(actions, "n", 8) == env.num_actions == 8
-    drawn, obs = jax.jit(lambda key: (jax.vmap(actions.sample)(key), observations.sample(key[0])))(
-        jax.random.split(KEY, 200)
-    )
-    assert env.agent_observation_space.contains(to_host(obs)) and not drawn.min(0).any()
-    assert actions.contains(drawn) and not actions.contains(drawn + 1) and drawn.dtype == actions.dtype
+
+    @jax.jit
+    def draw(key):
+        drawn = jax.vmap(actions.sample)(jax.random.split(key, 200))
+        return drawn, observations.sample(key), actions.contains(drawn), actions.contains(drawn + 1)
+
+    drawn, obs, holds_drawn, holds_higher = to_host(draw(KEY))
+    assert env.agent_observation_space.contains(obs) and not drawn.min(0).any()
+    assert holds_drawn and not holds_higher and drawn.dtype == actions.dtype
 
 
 @pytest.mark.slow

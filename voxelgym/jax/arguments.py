@@ -3,13 +3,14 @@
 Shapes and dtypes are checked here, while JAX traces. The values of traced arrays are checked by the kernels.
 """
 
+import functools
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from voxelgym.errors import is_sequence
+from voxelgym.errors import check_int, is_sequence
 from voxelgym.jit import Struct
 from voxelgym.tasks.seed_lists import seed_array
 
@@ -28,11 +29,21 @@ def integers(what: str, value: Any, shape: tuple[int, ...], or_one: bool = False
     """
     array = _as_array(value)
     if array.dtype.kind not in "iu" or array.shape not in (shape, *[()] * or_one):
-        raise ValueError(f"{what} must be integers of shape {shape}, not {array.dtype} of shape {array.shape}.")
+        is_one_worlds = array.shape == shape[1:] and not or_one
+        hint = " The env is already batched: call it once for all worlds, with no vmap." if is_one_worlds else ""
+        raise ValueError(f"{what} must be integers of shape {shape}, not {array.dtype} of shape {array.shape}.{hint}")
     own = np.iinfo(array.dtype)
     if own.max > _INT32.max:
         array = array.clip(max(own.min, _INT32.min), _INT32.max)
     return (jnp if isinstance(array, jax.Array) else np).broadcast_to(array.astype(np.int32), shape)
+
+
+def step_counts(what: str, value: Any, count: int) -> Any:
+    """Return `count` numbers of steps, given those or one, or raise ValueError. In a JAX array, a negative one is 0."""
+    counts = integers(what, value, (count,), or_one=True)
+    if isinstance(counts, np.ndarray):
+        check_int(f"Each of {what}", int(counts.min()), 0, _INT32.max)
+    return counts
 
 
 def flags(what: str, value: Any, count: int) -> Any:
@@ -68,10 +79,22 @@ def seed_halves(what: str, value: Any, count: int) -> Any:
     return jnp.broadcast_to(halves, (count, 2))
 
 
+def one_key(key: Any) -> Any:
+    """Return one random key, typed or raw, or raise ValueError."""
+    try:
+        axes = jax.random.key_data(key).ndim
+    except TypeError:
+        raise ValueError(
+            f"The key must come from jax.random.key or jax.random.PRNGKey, not be {' '.join(repr(key).split()):.80}."
+        ) from None
+    if axes != 1:
+        raise ValueError(f"reset takes one key for the whole batch, not an array of keys of shape {key.shape}.")
+    return key
+
+
+@functools.partial(jax.jit, static_argnums=1)
 def seeds_of_key(key: jax.Array, count: int) -> jax.Array:
     """Return the halves of a seed for each world. They are 2 ** 62 or more, as all that an env picks are."""
-    if jax.random.key_data(key).ndim != 1:
-        raise ValueError(f"reset takes one key for the whole batch, not an array of keys of shape {key.shape}.")
     high, low = jax.random.bits(key, (count, 2), jnp.uint32).T
     return jnp.stack([high >> 2 | 1 << 30, low], axis=-1)
 

@@ -34,8 +34,12 @@ _REFUSALS = {
 }
 _OLD_STATE = (
     "This state is old: the worlds live outside JAX, and have moved on since. Use each state once, for the next call, "
-    "and go back with env.save and env.restore. A state is also used up by a step whose result is dropped, as by a "
-    "vmapped lax.cond, and by any reset: order that with reset(key, after=state), or give it an env of its own."
+    "and go back with env.save and env.restore. A step whose result is dropped uses it up too, as in a vmapped "
+    "lax.cond. If the newest state is lost, as after an error or Ctrl-C, call reset."
+)
+_STATE_BEFORE_RESET = (
+    "This state is old: the worlds live outside JAX, and have been reset since. XLA may run two resets of one compiled "
+    "function in either order: write reset(key, after=state), or give each, such as an evaluation's, an env of its own."
 )
 _FOREIGN_STATE = "This state is not from this env: it is another's, a checkpoint's, or has been changed. Call reset."
 
@@ -64,6 +68,7 @@ class JaxBatch(Batch):
         self.slot_count, self._final_observations = slot_count, final_observations
         self._transfers = (HostTransfers if backend.on_host else CudaTransfers)(backend)
         self._first_token = self._newest_token = secrets.randbits(62)  # so that another env's tokens are not accepted
+        self._reset_token = self._first_token  # the one that the last reset returned
         super().__init__(configs, count, backend, events=events, steps=False)
 
     def _plans(self) -> dict[str, list[Plan]]:
@@ -147,6 +152,8 @@ class JaxBatch(Batch):
                 grow = self._slots.make_room_to_save if name == "save" else self._slots.make_room_to_restore
                 grow(self._named_slots())
             self._newest_token += 1
+            if name == "reset":
+                self._reset_token = self._newest_token
             if name in _TICKING_CALLS:  # if no pool was full before this step, the check for that can wait again
                 self._unchecked_steps = 1 + self._unchecked_steps * reply.needs_room
             # A GPU's step is still running, so a failure in it is raised by the next call.
@@ -173,7 +180,9 @@ class JaxBatch(Batch):
         transfers.wait_for_reply()
         reply = transfers.reply
         if reply.given != reply.expected:
-            raise ValueError(_OLD_STATE if self._first_token < reply.given < reply.expected else _FOREIGN_STATE)
+            if not self._first_token < reply.given < reply.expected:
+                raise ValueError(_FOREIGN_STATE)
+            raise ValueError(_STATE_BEFORE_RESET if reply.given < self._reset_token else _OLD_STATE)
         if reply.refusal:
             world, reason = divmod(reply.refusal, 1 << REFUSAL_BITS)
             slot = self._named_slots()[world]

@@ -83,7 +83,8 @@ class JaxEnv(TaskInterface):
 
     It is already batched, so it needs no `vmap` and no wrappers. Arrays start with the axis of the worlds and then,
     with the option `num_agents`, that of the agents. An error that depends on the values of arrays, such as an old
-    state, is raised when the compiled code runs, as a `jax.errors.JaxRuntimeError`. The call then changes nothing.
+    state, is raised when the compiled code runs, as a `jax.errors.JaxRuntimeError`. The refused call changes nothing,
+    but the calls before it in that code have run. If their state is lost, call `reset`.
 
     Attributes:
         num_envs: The number of worlds.
@@ -155,7 +156,7 @@ class JaxEnv(TaskInterface):
                 or one for all, or uint32 halves like `State.seeds`.
             elapsed_steps: Shortens each world's first episode by this many steps, which staggers their ends.
             after: The env's last state, if there is one in the same compiled function. Without it, XLA may run this
-                reset before the calls that lead to that state, and they then raise.
+                reset before the calls that lead to that state. They then raise, or run after this reset's own calls.
 
         Returns:
             `(observations, state)`.
@@ -165,8 +166,10 @@ class JaxEnv(TaskInterface):
         """
         self._check_params(params)
         seeds = None if world_seeds is None else arguments.seed_halves("world_seeds", world_seeds, self.num_envs)
-        elapsed = arguments.integers("elapsed_steps", elapsed_steps, (self.num_envs,), or_one=True)
-        return self._reset(key, seeds, elapsed, None if after is None else _checked_state(after).token)
+        elapsed = arguments.step_counts("elapsed_steps", elapsed_steps, self.num_envs)
+        return self._reset(
+            arguments.one_key(key), seeds, elapsed, None if after is None else _checked_state(after).token
+        )
 
     def step(
         self, key: Any, state: State, action: Any, params: Params | None = None
@@ -248,7 +251,8 @@ class JaxEnv(TaskInterface):
         Returns:
             A seed for each world, for `envs.reset(seed=...)`.
         """
-        return [high << 32 | low for high, low in np.asarray(arguments.seeds_of_key(key, self.num_envs)).tolist()]
+        halves = arguments.seeds_of_key(arguments.one_key(key), self.num_envs)
+        return [high << 32 | low for high, low in np.asarray(halves).tolist()]
 
     def close(self) -> None:
         """Free the worlds and the slots now, even if compiled code refers to them. Any later call raises."""
@@ -261,7 +265,8 @@ class JaxEnv(TaskInterface):
 
     def _check_params(self, params: Any) -> None:
         if params is not None and not (isinstance(params, Params) and params == self.default_params):
-            raise ValueError(f"params must be None or env.default_params, not {params!r:.80}: give options to make.")
+            given = " ".join(repr(params).split())
+            raise ValueError(f"params must be None or env.default_params, not {given:.80}: give options to make.")
 
     def _checked_slots(self, slots: Any) -> Any:
         if not self.num_slots:

@@ -1,7 +1,7 @@
 """Spaces with the attributes of gymnax's. Their methods work inside `jax.jit`."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import jax
 import jax.numpy as jnp
@@ -111,6 +111,10 @@ class Dict(_Space):
 
     def __getitem__(self, name: str) -> Box:
         return self.spaces[name]
+
+    def __getattr__(self, name: str) -> NoReturn:
+        hint = ' For one array, make the env with obs="flat" or obs="rgb".' if name in ("shape", "dtype") else ""
+        raise AttributeError(f"A Dict space has no attribute {name!r}.{hint}")
 
 
 def converted(space: Any) -> Any:
