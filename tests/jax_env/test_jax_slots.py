@@ -100,8 +100,28 @@ def test_a_wrong_slot_is_refused_and_changes_nothing():
         with refused(message) as wait:
             wait(call(state, slots))
     assert_same(hashes(env), envs.state_hash())
-    state = env.save(env.reset(KEY)[1], [-1, 1, -1])
+    state = env.save(env.reset(KEY, after=state)[1], [-1, 1, -1])
     assert_same_restore(env, state, envs, [-1, -1, 0], saved)
+
+
+@pytest.mark.slow
+def test_a_reset_that_is_not_ordered_after_a_save_cannot_restore_what_the_slot_held_before():
+    env = voxelgym.jax.make("Gather", 2, obs=["pose"], num_slots=70)
+    slots = np.array([69, 0])
+
+    def save_and_restore(rounds, ordered):
+        key = jax.lax.fori_loop(0, rounds, lambda _, key: jax.random.split(key)[0], KEY)  # it delays the first reset
+        saved = env.save(env.reset(key, world_seeds=2)[1], slots)
+        return env.restore(env.reset(KEY, after=saved if ordered else None)[1], slots)[1].seeds[:, 1]
+
+    compiled = jax.jit(save_and_restore, static_argnums=1)
+    env.save(env.reset(KEY, world_seeds=1)[1], slots)
+    with refused("after=state") as wait:
+        wait(compiled(1000, False))
+    assert compiled(1000, True).tolist() == [2, 2]
+    for slot in slots:
+        with refused(f"slot {slot}, in which nothing.*A reset empties the slots") as wait:
+            wait(env.restore(env.reset(KEY)[1], slot))
 
 
 def test_a_slot_holds_every_part_of_a_snapshot():

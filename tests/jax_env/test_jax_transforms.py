@@ -44,6 +44,7 @@ def test_an_old_state_is_refused_and_the_newest_goes_on(options):
     env, old, envs = pair("Gather", 2, {"num_slots": 2}, max_episode_steps=6, obs=["pose"], **options)
     state, _ = assert_same_steps(env, env.save(old, [0, 1]), envs, WALK)
     calls = [(env.step, None, old, FORWARD), (env.set_next_seeds, old, 1), (env.restore, old, 0)]
+    calls.append((lambda: env.reset(KEY + 1, after=old),))
     for call, *arguments in [*calls, (env.save, old, [1, 0])]:
         with refused("This state is old.*env.save") as wait:
             wait(call(*arguments))

@@ -29,7 +29,8 @@ _TICKING_CALLS = ("step", "start_step")
 _REFUSALS = {
     Refusal.NO_SUCH_SLOT: "World {world} names slot {slot}, and the env was made with num_slots={count}. A slot is "
     "from 0 to num_slots - 1, or -1 to leave a world out.",
-    Refusal.EMPTY_SLOT: "World {world} is to be restored from slot {slot}, in which nothing has been saved.",
+    Refusal.EMPTY_SLOT: "World {world} is to be restored from slot {slot}, in which nothing has been saved. A reset "
+    "empties the slots, unless it is given after=state.",
     Refusal.SHARED_SLOT: "Several worlds are to be saved in slot {slot}, which holds one. Give the others -1.",
 }
 _OLD_STATE = (
@@ -93,6 +94,7 @@ class JaxBatch(Batch):
         if self.slot_count:
             plans["save"] = [[slots.check_saves], [slots.save_worlds]]
             plans["restore"] = [[slots.check_restores], [slots.restore_worlds, *refreshing]]
+            plans["empty_slots"] = [[slots.empty_slots]]  # not a call, but the start of a reset that has no token
         return plans
 
     def _make_launchers(self) -> None:
@@ -139,7 +141,7 @@ class JaxBatch(Batch):
         Args:
             name: A key of `_plans`.
             context: XLA's execution context.
-            inputs: Copied in before the check. With no token among them, the call needs none.
+            inputs: Copied in before the check. Only a reset may lack a token, and it then empties the slots.
             outputs: For each stage, what is copied out after it. The last has the token.
         """
         check_device(self.backend, outputs[-1][TOKEN])
@@ -148,6 +150,8 @@ class JaxBatch(Batch):
                 raise ClosedError(self.closed)
             if name in _TICKING_CALLS:
                 self._prepare_step()
+            if self._slots and TOKEN not in inputs:  # XLA may run this reset before or after another state's saves
+                self._calls["empty_slots"][0]()
             while (reply := self._attempt(name, inputs, outputs)).lacks_room and self._slots:
                 grow = self._slots.make_room_to_save if name == "save" else self._slots.make_room_to_restore
                 grow(self._named_slots())

@@ -147,7 +147,7 @@ class JaxEnv(TaskInterface):
         elapsed_steps: Any = 0,
         after: State | None = None,
     ) -> tuple[Any, State]:
-        """Start a new episode in every world. All earlier states become old.
+        """Start a new episode in every world. All earlier states become old, and the slots empty.
 
         Args:
             key: One random key. It decides these episodes' worlds, and those of all later ones.
@@ -155,8 +155,8 @@ class JaxEnv(TaskInterface):
             world_seeds: Starts exactly these worlds, with or without a `seed_pool`. It is an integer for each world
                 or one for all, or uint32 halves like `State.seeds`.
             elapsed_steps: Shortens each world's first episode by this many steps, which staggers their ends.
-            after: The env's last state, if there is one in the same compiled function. Without it, XLA may run this
-                reset before the calls that lead to that state. They then raise, or run after this reset's own calls.
+            after: The newest state, to keep the slots and to order this reset after the calls that lead to that state.
+                Without it, XLA may run this reset among those calls, which then raise.
 
         Returns:
             `(observations, state)`.
@@ -213,7 +213,7 @@ class JaxEnv(TaskInterface):
         return self._call_with_inputs("set_next_seeds", _checked_state(state), fields)[1]
 
     def save(self, state: State, slots: Any) -> State:
-        """Copy worlds into slots, with their episodes' returns and their later seeds. Slots outlast a reset.
+        """Copy worlds into slots, with their episodes' returns and their later seeds.
 
         Args:
             state: The newest state.
@@ -278,7 +278,8 @@ class JaxEnv(TaskInterface):
         exact = {} if seeds is None else {"has_seed": 1, "seed_high": seeds[:, 0], "seed_low": seeds[:, 1]}
         rows = arguments.pack(WorldInput, self.num_envs, key_high=high, key_low=low, elapsed_steps=elapsed, **exact)
         outputs = results.state_outputs | results.sensor_outputs()
-        (arrays,) = call(self._worlds, "reset", {"call.inputs": rows}, [outputs], after)
+        inputs = {"call.inputs": rows} | ({} if after is None else {TOKEN: after})
+        (arrays,) = call(self._worlds, "reset", inputs, [outputs])
         return results.observation(arrays), results.state(arrays)
 
     def _trace_call_with_inputs(self, name: str, state: State, fields: dict[str, Any]) -> tuple[Any, State]:

@@ -33,12 +33,14 @@ def open_resets(shard: Shard) -> None:
     call = shard.call[0]
     for offset in threads(shard.count):
         world = shard.first + offset
+        shard.restart[world] = shard.active[world] = is_accepted(call)
+        if not is_accepted(call):
+            continue
         given, level = call.inputs[world], shard.levels[world]
         clear(level)
         level.draw_seed = join_seed(given.key_high, given.key_low)
         shard.seed[world] = join_seed(given.seed_high, given.seed_low) if given.has_seed != 0 else level.draw_seed
         shard.reseed[world] = given.has_seed != 0 or len(shard.seed_pool) == 0
-        shard.restart[world] = shard.active[world] = True
         shard.elapsed_steps[world] = max(given.elapsed_steps, 0)
         for agent in range(world * shard.players, (world + 1) * shard.players):
             clear(call.tallies[agent])

@@ -1,6 +1,6 @@
 """The kernels that save worlds in numbered slots and restore them, on the device. Only `voxelgym.jax` runs them.
 
-Each call has a kernel that checks every world's request, and then one that copies, if all of them have passed.
+A save or a restore has a kernel that checks every world's request, and then one that copies, if all have passed.
 """
 
 from voxelgym.extensions.budget import RESERVE
@@ -164,4 +164,12 @@ def restore_worlds(shard: Shard) -> None:
             shard.task[world] = slot.task
 
 
-KERNELS = check_saves, save_worlds, check_restores, restore_worlds
+@rule
+def empty_slots(shard: Shard) -> None:
+    """Mark every slot as empty. The first shard does it for all."""
+    call = shard.call[0]
+    for number in threads(len(call.slots) if shard.first == 0 else 0):
+        call.slots[number].filled = False
+
+
+KERNELS = check_saves, save_worlds, check_restores, restore_worlds, empty_slots
