@@ -1,4 +1,4 @@
-"""The CPU's caches of the cells round each entity, and of each agent's last voxels, never show."""
+"""The caches of the cells round each entity, and of each agent's last voxels, never show."""
 
 import numpy as np
 import pytest

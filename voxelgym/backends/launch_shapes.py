@@ -27,13 +27,12 @@ from voxelgym.tasks import calls, slots
 from voxelgym.tasks.callbacks import accept_edits, end_agents
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.stepping import (
-    act_players,
     close_ticks,
     dig_craters,
     expose_entities,
     move_entities,
     open_steps,
-    run_blocks,
+    run_actions_and_blocks,
     set_off_blasts,
     settle_encounters,
     steer_entities,
@@ -76,8 +75,7 @@ class LaunchShape:
 # Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
     open_steps: LaunchShape("world", 1, 32, 64),
-    act_players: LaunchShape("world", 1, 8, 128),
-    run_blocks: LaunchShape("world", 1, 8, 128),
+    run_actions_and_blocks: LaunchShape("world", 1, 8, 128),
     expose_entities: LaunchShape("queue", 32, 1, 64),
     steer_entities: LaunchShape("queue", 32, 1, 64),
     move_entities: LaunchShape("queue", 32, 1, 80),
@@ -98,7 +96,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     generate_columns: LaunchShape("queue", 128, 1, 128),
     assign_slots: LaunchShape("world", 1, 1, 64),
     generate_sections: LaunchShape("queue", 128, 1, 128),
-    sense_voxels: LaunchShape("agent", 96, 1, 40),
+    sense_voxels: LaunchShape("agent", 32, 1, 64),
     hide_voxels: LaunchShape("agent", 1, 32, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
     sense_entities: LaunchShape("agent", 1, 16, 64),

@@ -49,9 +49,10 @@ def allocate_buffers(
     shapes["actions"] = (agents,) if config.discrete else (agents, len(config.head_sizes))
     shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
     shapes |= {} if sensor_set.xray else {"sight": (agents, *sensor_set.voxel_size)}
-    if backend.on_host and "voxels" in shapes:
-        shapes |= {"crops": shapes["voxels"], "crop_keys": (agents,)}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
+    if "voxels" in shapes:
+        buffers["crops"] = backend.zeros(shapes["voxels"], np.uint8)
+        buffers["crop_keys"] = backend.zeros([agents * _element_size("crop_keys")], np.uint8)
     if extensions := config.extension_set.extensions:
         spaces = {buffer_of(one.name): one.space for one in extensions if one.space is not None}
         buffers |= {name: backend.zeros([agents, *space.shape], space.dtype) for name, space in spaces.items()}

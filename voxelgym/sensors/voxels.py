@@ -1,11 +1,11 @@
 """The voxels sensor: the block ids in a box round the agent's feet, indexed [up, forward, right].
 
 The box (the crop) is turned to the multiple of 90 degrees nearest to the agent's yaw. Each lane copies one vertical
-pillar of it, so that neighbouring lanes write neighbouring bytes. The CPU keeps each agent's last crop, and uses it
-again until the agent enters another cell, faces another way, or a block changes.
+pillar of it, so that neighbouring lanes write neighbouring bytes. Each agent's last crop is kept, and used again
+until the agent enters another cell, faces another way, or a block changes.
 """
 
-from voxelgym.jit import Pool, floor, inline_rule, lanes, rule, teams, u8
+from voxelgym.jit import Pool, barrier, floor, inline_rule, lanes, rule, teams, u8
 from voxelgym.jit.packets import packet_width
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.world.blocks import find_section, prefetch_blocks, uncached_block
@@ -61,17 +61,20 @@ def _is_current(key: CropKey, w: World, body: Entity) -> bool:
 @rule
 def _sense_voxels(shard: Shard, w: World, body: Entity, agent: int) -> None:
     size = shard.sensors.voxel_height * shard.sensors.voxel_length * shard.sensors.voxel_width
-    if packet_width() == 1 or len(shard.crops) == 0:
+    if len(shard.crops) == 0:  # the voxels are not in the observation, and are sensed on request
         _write_crop(shard, w, body, shard.voxels, agent * size)
         return
     key = shard.crop_keys[agent]
     if not _is_current(key, w, body):
-        _prefetch_crop(shard, w, body)
+        if packet_width() > 1:
+            _prefetch_crop(shard, w, body)
         _write_crop(shard, w, body, shard.crops, agent * size)
-        key.x, key.y, key.z = floor(body.x), floor(body.y), floor(body.z)
-        key.quarter, key.revision = facing_quarter(body.yaw), w.cache.revision
-    for index in range(agent * size, (agent + 1) * size):
-        shard.voxels[index] = shard.crops[index]
+        barrier()
+        for _ in lanes(1):
+            key.x, key.y, key.z = floor(body.x), floor(body.y), floor(body.z)
+            key.quarter, key.revision = facing_quarter(body.yaw), w.cache.revision
+    for index in lanes(size):
+        shard.voxels[agent * size + index] = shard.crops[agent * size + index]
 
 
 @rule

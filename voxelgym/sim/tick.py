@@ -1,4 +1,4 @@
-"""One game tick of one world: its phases in order, and why that order. tasks/stepping.py makes a kernel of each.
+"""One game tick of one world: its phases in order, and why that order. tasks/stepping.py makes kernels of them.
 
 1. run_player_actions     Before anything moves, so that an action applies to the world that the agent observed.
 2. tick_blocks            After the actions, so that redstone responds to a switch within the tick.

@@ -189,8 +189,8 @@ class Shard(Struct):
     # By agent: the observations. A sensor that is off has an empty pool. sensors/registry.py names the columns.
     sensors: SensorSettings
     voxels: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): block ids
-    crops: Pool[u8]  # the same shape, on the CPU: the last voxels, which neither `hide_voxels` nor a user can change
-    crop_keys: Pool[CropKey]  # (agents,), on the CPU: what those were made from
+    crops: Pool[u8]  # the same shape: the last voxels, which neither `hide_voxels` nor a user can change
+    crop_keys: Pool[CropKey]  # (agents,): what those were made from
     sight: Pool[flag]  # the same shape, with xray off: scratch that marks the cells which sight passes through
     entities: Pool[f32]  # (agents, ENTITY_ROWS, 8): the nearest entities
     target: Pool[f32]  # (agents, 5): the block or entity under the crosshair

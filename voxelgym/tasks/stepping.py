@@ -1,6 +1,6 @@
-"""The kernels of a step, in order: `open_steps`, then for each tick one kernel for each phase of sim/tick.py.
+"""The kernels of a step, in order: `open_steps`, then for each tick the kernels of the phases of sim/tick.py.
 
-The phases are separate kernels so that each has the unit of parallel work that suits it (a world or an entity), and is
+Most phases are separate kernels so that each has the unit of parallel work that suits it (a world or an entity), and is
 small enough for a GPU's instruction cache. A world takes part in a tick while its `ticks_left` is above 0.
 """
 
@@ -30,17 +30,6 @@ def open_steps(shard: Shard) -> None:
 
 
 @rule
-def act_players(shard: Shard) -> None:
-    """Run the players' actions for one tick, such as digging, placing and crafting. Also zero the tick's counters."""
-    for _ in threads(1):
-        shard.creature_count[0] = shard.object_count[0] = shard.blast_count[0] = 0
-    for offset in threads(shard.count):
-        w, left = shard.worlds[shard.first + offset], shard.ticks_left[shard.first + offset]
-        if left > 0:
-            tick.run_player_actions(w, left == w.task.ticks_per_step)
-
-
-@rule
 def _list_movers(shard: Shard, world: int) -> None:
     """Add one world's entities to `shard.movers`, the work list of the kernels that run a thread for each entity.
 
@@ -62,11 +51,18 @@ def _list_movers(shard: Shard, world: int) -> None:
 
 
 @rule
-def run_blocks(shard: Shard) -> None:
-    """Run one tick of furnaces and block updates, and list the entities for the next three kernels."""
+def run_actions_and_blocks(shard: Shard) -> None:
+    """Run one tick of the players' actions, furnaces and block updates, and list the entities for the next kernels.
+
+    The two phases share a kernel since a GPU waits for the slowest world in each, and those are seldom the same.
+    """
+    for _ in threads(1):
+        shard.blast_count[0] = 0
     for offset in threads(shard.count):
-        if shard.ticks_left[shard.first + offset] > 0:
-            tick.tick_blocks(shard.worlds[shard.first + offset])
+        w, left = shard.worlds[shard.first + offset], shard.ticks_left[shard.first + offset]
+        if left > 0:
+            tick.run_player_actions(w, left == w.task.ticks_per_step)
+            tick.tick_blocks(w)
             _list_movers(shard, shard.first + offset)
 
 
@@ -108,6 +104,8 @@ def move_entities(shard: Shard) -> None:
 @rule
 def settle_encounters(shard: Shard) -> None:
     """Resolve what entities do to each other in each world, such as attacks, projectile hits and pickups."""
+    for _ in threads(1):
+        shard.creature_count[0] = shard.object_count[0] = 0  # the work list is done with
     for offset in threads(shard.count):
         if shard.ticks_left[shard.first + offset] > 0:
             tick.resolve_interactions(shard.worlds[shard.first + offset])
@@ -154,8 +152,7 @@ def dig_craters(shard: Shard) -> None:
 
 
 TICK_KERNELS = (  # launched in this order for each tick of a step
-    act_players,
-    run_blocks,
+    run_actions_and_blocks,
     expose_entities,
     steer_entities,
     move_entities,

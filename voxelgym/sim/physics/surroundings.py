@@ -4,7 +4,7 @@ On the CPU each entity has a small cache of the cells round it, which is filled 
 most bodies then read no terrain. A cache holds facts about cells and not about its entity, and a "no" only sends the
 caller to the general collision code. So nothing here can change a trajectory.
 
-A GPU has no such caches: its threads would wait for whichever of them had to fill one.
+A GPU has no such caches. There they gain nothing, as a warp waits for whichever thread has to fill one.
 """
 
 from voxelgym.content.ids import Block
