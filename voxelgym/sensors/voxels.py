@@ -5,7 +5,7 @@ pillar of it, so that neighbouring lanes write neighbouring bytes. Each agent's 
 until the agent enters another cell, faces another way, or a block changes.
 """
 
-from voxelgym.jit import Pool, barrier, floor, inline_rule, lanes, rule, teams, u8
+from voxelgym.jit import Pool, barrier, floor, lanes, rule, teams, u8
 from voxelgym.jit.packets import packet_width
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.world.blocks import find_section, prefetch_blocks, uncached_block
@@ -39,16 +39,16 @@ def _copy_pillar(w: World, x: int, bottom: int, top: int, z: int, out: Pool[u8],
         bottom = end
 
 
-@inline_rule
-def _write_crop(shard: Shard, w: World, body: Entity, out: Pool[u8], first: int) -> None:
-    """Write one agent's voxels to `out`, from index `first` on."""
+@rule
+def _write_crop(shard: Shard, w: World, body: Entity, first: int) -> None:
+    """Write one agent's voxels to `shard.crops`, from index `first` on."""
     height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
     (ahead_x, ahead_z), bottom, per_row = crop_heading(body), floor(body.y) - (height >> 1), (1 << 24) // width + 1
     for pillar in lanes(length * width):
         row = pillar * per_row >> 24  # pillar // width, which is slow
         ahead, right = row - (length >> 1), pillar - row * width - (width >> 1)
         x, z = floor(body.x) + ahead * ahead_x - right * ahead_z, floor(body.z) + ahead * ahead_z + right * ahead_x
-        _copy_pillar(w, x, bottom, bottom + height, z, out, first + pillar, length * width)
+        _copy_pillar(w, x, bottom, bottom + height, z, shard.crops, first + pillar, length * width)
 
 
 @rule
@@ -61,14 +61,11 @@ def _is_current(key: CropKey, w: World, body: Entity) -> bool:
 @rule
 def _sense_voxels(shard: Shard, w: World, body: Entity, agent: int) -> None:
     size = shard.sensors.voxel_height * shard.sensors.voxel_length * shard.sensors.voxel_width
-    if len(shard.crops) == 0:  # the voxels are not in the observation, and are sensed on request
-        _write_crop(shard, w, body, shard.voxels, agent * size)
-        return
     key = shard.crop_keys[agent]
     if not _is_current(key, w, body):
         if packet_width() > 1:
             _prefetch_crop(shard, w, body)
-        _write_crop(shard, w, body, shard.crops, agent * size)
+        _write_crop(shard, w, body, agent * size)
         barrier()
         for _ in lanes(1):
             key.x, key.y, key.z = floor(body.x), floor(body.y), floor(body.z)
