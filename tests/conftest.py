@@ -7,10 +7,6 @@ import gymnasium as gym
 import pytest
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads spin, and would starve the other workers
-# A shell starts a background job with these ignored, and the tests of signals need them as a user has them.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-if hasattr(signal, "SIGQUIT"):
-    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 pytest.register_assert_rewrite("scenes", "jax_scenes")
 
 from scenes import Scene  # noqa: E402
@@ -42,6 +38,14 @@ def display(monkeypatch):
         monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
         yield
         server.terminate()
+
+
+@pytest.fixture(autouse=True)
+def _default_signals():
+    """A shell starts a background job with these ignored, and importing pygame takes SIGQUIT."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGQUIT"):
+        signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
