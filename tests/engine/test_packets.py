@@ -16,12 +16,17 @@ from voxelgym.jit.packets import (
     as_ints,
     first_of,
     gather,
+    gather_nearby,
+    highest_bit,
     lane_numbers,
     lane_of,
+    load_bytes,
     maximum,
     minimum,
     root,
     store_bytes,
+    store_rgb_tile,
+    store_words,
     where,
 )
 
@@ -60,6 +65,36 @@ def test_compiled_packets_equal_interpreted_ones():
     do_sums(interpreted)
     assert list(compiled.results) == list(interpreted.results) and list(compiled.results)[-3:] == [9, 2, 2**0.5]
     assert bytes(compiled.low_bytes) == bytes(interpreted.low_bytes) == bytes([0, 0, 255, 99, 199, 43]).ljust(16, b"\0")
+
+
+@struct
+class Runs(Struct):
+    words: Annotated[Array[i32], 64]
+    places: Annotated[Array[i32], CPU_WIDTH]
+    found: Annotated[Array[i32], 3 * CPU_WIDTH + 1]
+    image: Annotated[Array[u8], 64]
+
+
+@rule
+def do_runs(runs: Runs) -> None:
+    near = gather_nearby(runs.words, gather(runs.places, lane_numbers()))
+    store_rgb_tile(runs.image, 2, 15, near)
+    store_words(runs.found, 1, near)
+    store_words(runs.found, 1 + CPU_WIDTH, highest_bit(near))
+    store_words(runs.found, 1 + 2 * CPU_WIDTH, load_bytes(runs.image, 5))
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 4), (20, 28), (20, 38), (58, 64), (0, 64)])
+def test_runs_of_memory_are_read_and_written_as_when_interpreted(low, high):
+    chance = np.random.default_rng(low + high)
+    words, places = [chance.integers(1, 2 << n % 31).item() for n in range(64)], chance.integers(low, high, CPU_WIDTH)
+    compiled = Runs(tuple(words), tuple(places.tolist()))
+    interpreted = copy.copy(compiled)
+    native.load(do_runs)(compiled)
+    do_runs(interpreted)
+    assert bytes(compiled) == bytes(interpreted)
+    assert compiled.found[1:33] == [words[at] for at in places] + [words[at].bit_length() - 1 for at in places]
+    assert bytes(compiled.image)[17:20] == (words[places[4]] & 0xFFFFFF).to_bytes(3, "big")
 
 
 @pytest.mark.parametrize("threads", [2, 7])

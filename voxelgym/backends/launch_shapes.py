@@ -12,6 +12,7 @@ from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import sense_blueprint
 from voxelgym.sensors.camera.block_light import flood_light
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
+from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.view import bands_in
 from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
 from voxelgym.sensors.lidar import sense_lidar
@@ -105,6 +106,8 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_lidar: LaunchShape("agent", 32, 1, 128),
     sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
+    check_occupancy: LaunchShape("agent", 32, 1, 64),
+    read_occupancy: LaunchShape("queue", 128, 1, 64),
     set_up_frames: LaunchShape("agent", 32, 1, 64),
     draw_figures: LaunchShape("agent", 32, 1, 128),
     draw_frames: LaunchShape("band", 64, 1, 64),

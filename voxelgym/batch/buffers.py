@@ -12,9 +12,10 @@ from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.levels import allocate_levels
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.jit.structs import dtype_of
+from voxelgym.sensors.camera.view import bands_in, table_side
 from voxelgym.sensors.registry import SENSORS, SensorSet
 from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS
-from voxelgym.state.shard import Shard
+from voxelgym.state.shard import OCCUPANCY_CHUNKS, SECTION_TABLE_LEVELS, Shard
 from voxelgym.state.world import MAX_ENTITIES
 from voxelgym.tasks.env_config import EnvConfig
 
@@ -62,7 +63,11 @@ def allocate_buffers(
         buffers["playing"] = backend.zeros([agents], bool)
     buffers |= allocate_levels(backend, config.options.seed_pool, worlds)
     if sensor_set.casts_rays:
-        buffers["glows"] = backend.zeros([agents * _element_size("glows")], np.uint8)
+        tiles = agents * math.prod(map(bands_in, sensor_set.image_size))
+        lengths = dict.fromkeys(("glows", "views"), agents)
+        lengths |= dict.fromkeys(("figures", "figure_frames", "skylines"), tiles)
+        lengths["section_tables"] = agents * table_side(sensor_set.reach) ** 2 * SECTION_TABLE_LEVELS
+        buffers |= {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         buffers |= {
             "textures": backend.upload(config.content.textures.tobytes()),
             "skins": backend.upload(config.content.skins.tobytes()),
@@ -87,8 +92,7 @@ def make_shards(
             "movers": shard.count * MAX_ENTITIES,
             "column_jobs": shard.count * memory.lengths["columns"],
             "section_jobs": shard.count * memory.lengths["sections"],
-            "views": frames,
-            **dict.fromkeys(("figures", "figure_depths"), frames * math.prod(sensor_set.image_size)),
+            "stale_chunks": frames * OCCUPANCY_CHUNKS**2,
             "floods": few_teams(teams, frames),
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}

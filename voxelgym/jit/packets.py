@@ -67,6 +67,11 @@ def as_ints(values: Floats) -> Ints:
     return values.astype(np.int32) if _is_packet(values) else int(values)
 
 
+def highest_bit(values: Ints) -> Ints:
+    """The number of the highest bit that is set. Every lane must be positive."""
+    return np.frexp(values)[1].astype(np.int32) - 1
+
+
 def any_of(flags: Flags) -> bool:
     return bool(np.any(flags))
 
@@ -91,7 +96,30 @@ def gather(span: Any, words: Ints) -> Any:
     return found if _is_packet(words) else found.item()
 
 
+def gather_nearby(span: Any, words: Ints) -> Any:
+    """`gather`, which is several times faster on a CPU if the words are close together. The span holds 16 or more."""
+    return gather(span, words)
+
+
+def load_bytes(span: Any, start: int) -> Ints:
+    """A byte for each lane, from side by side in an Array or a Pool of u8."""
+    return np.array([span[start + lane] for lane in range(CPU_WIDTH)], np.int32)
+
+
 def store_bytes(span: Any, start: int, values: Ints, count: int) -> None:
     """Writes the low bytes of the first `count` lanes, which is 1 or more, side by side in an Array or a Pool of u8."""
     for lane in range(count):
         span[start + lane] = lane_of(values, lane) & 255
+
+
+def store_words(span: Any, start: int, values: Any) -> None:
+    """Writes every lane, side by side in an Array or a Pool of 32-bit numbers."""
+    for lane in range(CPU_WIDTH):
+        span[start + lane] = lane_of(values, lane)
+
+
+def store_rgb_tile(span: Any, start: int, stride: int, colours: Ints) -> None:
+    """Writes each lane's 0xRRGGBB as 3 bytes of an Array or a Pool of u8, in rows of 4 lanes, `stride` bytes apart."""
+    for lane in range(CPU_WIDTH):
+        for channel in range(3):
+            span[start + lane // 4 * stride + lane % 4 * 3 + channel] = lane_of(colours, lane) >> 16 - 8 * channel & 255

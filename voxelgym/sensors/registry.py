@@ -12,6 +12,7 @@ from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import FILLED, sense_blueprint
 from voxelgym.sensors.camera.block_light import BLOCK_LIGHT_REACH, flood_light
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
+from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.features import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_entities, sense_readings, sense_target
 from voxelgym.sensors.lidar import sense_lidar
@@ -69,6 +70,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
 }
 _CHEAP_FEATURES = ("inventory", "vitals", "pose", "aim", "compass", "messages")  # filled by `sense_readings`
 _MASKS = ("action_mask", "item_mask")
+_CAMERA_KERNELS = [flood_light, check_occupancy, read_occupancy, set_up_frames, draw_figures, draw_frames]
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
 SENSORS = (*CAMERA_SENSORS, "voxels", "blueprint", "lidar", "inventory", *FIELDS, "messages", *_MASKS)
 _VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
@@ -165,7 +167,7 @@ class SensorSet:
             (False, [sense_readings] * any(name in _CHEAP_FEATURES for name in self.names)),
             (True, [sense_lidar] * ("lidar" in self.names)),
             (True, [sense_masks] * any(name in _MASKS for name in self.names)),
-            (True, [flood_light, set_up_frames, draw_figures, draw_frames] * self.casts_rays),
+            (True, _CAMERA_KERNELS * self.casts_rays),
         ]
         wanted = [(needs_terrain, chain) for needs_terrain, chain in chains if chain]
         return [chain for needs_terrain, chain in wanted if not needs_terrain], [

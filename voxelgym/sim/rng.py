@@ -9,6 +9,7 @@ from enum import IntEnum
 
 from voxelgym.content.tables import WeightedTable
 from voxelgym.jit import rule
+from voxelgym.jit.packets import Ints
 from voxelgym.state.world import World
 
 MASK32 = 0xFFFFFFFF  # every product below is of a 32-bit and a 31-bit number, so nothing overflows
@@ -75,6 +76,26 @@ def _hashed(key_a: int, key_b: int, stream: int, x: int, y: int, z: int) -> int:
 def rng_cell(w: World, stream: int, x: int, y: int, z: int) -> int:
     """Return 32 random bits for a cell, or for any three integers, which stay the same for the whole episode."""
     return _hashed(w.state.key_a, w.state.key_b, stream, x, y, z)
+
+
+@rule
+def _hash_lanes(value: Ints) -> Ints:
+    """Return `hash32` of a packet, whose lanes wrap round and are signed."""
+    value = (value ^ (value >> 16 & 0xFFFF)) * 0x21F0AAAD
+    value = (value ^ (value >> 15 & 0x1FFFF)) * 0x735A2D97
+    return value ^ (value >> 15 & 0x1FFFF)
+
+
+@rule
+def _signed(value: int) -> int:
+    return (value + (1 << 31) & MASK32) - (1 << 31)
+
+
+@rule
+def rng_cells(w: World, stream: int, x: Ints, y: int, z: Ints) -> Ints:
+    """Return the bits of `rng_cell` for a packet of cells."""
+    first = _hash_lanes(x * 0x2545F491 + _signed(w.state.key_a + stream * 0x3C6EF372))
+    return _hash_lanes((first ^ _signed(w.state.key_b)) + _signed(y * 0x5851F42D) + z * 0x14057B7F)
 
 
 @rule

@@ -11,15 +11,20 @@ from voxelgym.content.tables import Content
 from voxelgym.content.texels import Skin, Texture
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
 from voxelgym.state.calls import Call
+from voxelgym.state.entity import Cell
 from voxelgym.state.levels import Level, SeedPool
 from voxelgym.state.map import Map
 from voxelgym.state.task import Task
 from voxelgym.state.world import LEVELS, World
 
-BAND = 4  # frames are drawn this many pixel rows at a time
+BAND = 4  # frames are drawn this many pixel rows at a time, in square tiles
+TILE_PIXELS = BAND * BAND
 MAX_SENSOR_DISTANCE = 128  # the greatest view distance, in blocks
 SECTION_TABLE_LEVELS = LEVELS + 2  # levels in the camera's section table, with one of air below the world and one above
-_SECTION_TABLE_SIDE = (2 * MAX_SENSOR_DISTANCE + 1 >> 4) + 2  # chunks along a side of that table, at most
+OCCUPANCY_CHUNKS = 5  # along a side of the camera's occupancy map
+OCCUPANCY_BOXES = 2 * OCCUPANCY_CHUNKS  # along a side of that map
+FACE_CACHE_SIZE = 16
+OCCUPANCY_WORDS = 8192  # in each of that map's two copies
 LIGHT_VOLUME_SIDE = 64  # of a LightVolume's cube, in blocks
 LIGHT_VOLUME_ROWS = LIGHT_VOLUME_SIDE * LIGHT_VOLUME_SIDE  # rows of blocks along x in that cube
 
@@ -82,8 +87,96 @@ class Vector(Struct):
 
 
 @struct
+class NarrowVector(Struct):
+    """A Vector in 32 bits, as packets of rays use it."""
+
+    x: f32
+    y: f32
+    z: f32
+
+
+@struct
+class CloudAxis(Struct):
+    """Where the eye is among the clouds' cells, along x or z. A packet's floats are too coarse to hold the sum."""
+
+    whole: i32
+    fraction: f32
+
+
+@struct
+class RayConstants(Struct):
+    """What all the rays of a frame share, in the form that packets use, so that it is converted only once."""
+
+    origin: NarrowVector  # the eye, with x and z counted from the corner of the section table
+    cell: Cell  # the eye's cell, likewise
+    forward: NarrowVector
+    right: NarrowVector
+    up: NarrowVector
+    fog_start: f32  # in blocks
+    fog_density: f32  # the weight that each further block adds, out of 256
+    cloud_height: f32  # above the eye
+    cloud_x: CloudAxis
+    cloud_z: CloudAxis
+    skips: flag  # rays start by skipping empty cells
+    medium: u8  # the Block that they start in: air, or water if they skip that
+    tint: i32  # that water's colour
+
+
+@struct
+class Occupancy(Struct):
+    """Which cells round one agent may hold a block, cached for its camera: see sensors/camera/occupancy.py."""
+
+    x: i32  # the lowest corner of the map
+    z: i32
+    bottom: i32
+    medium: u8  # the Block that counts as empty: air, or the water that the eyes are in
+    tops: Annotated[Array[u8], OCCUPANCY_BOXES**2]  # by box, as [z, x]: it is empty from this height up
+    # By chunk, as [z, x].
+    levels: Annotated[Array[u16], OCCUPANCY_CHUNKS**2]  # a bit for each section that was read, and one for the column
+    revisions: Annotated[Array[i64], OCCUPANCY_CHUNKS**2]  # its Column.revision when it was read
+    pillars: Annotated[Array[i32], 2 * OCCUPANCY_WORDS]  # a word for each x and z, with a bit for each height
+
+
+@struct
+class FigureTile(Struct):
+    """The nearest entity at each pixel of a tile, or else the pixels that are kept for the next frame."""
+
+    colours: Annotated[Array[u32], TILE_PIXELS]  # with labels, as 0xLLRRGGBB
+    depths: Annotated[Array[f32], TILE_PIXELS]  # in blocks
+
+
+@struct
+class StaleChunk(Struct):
+    """A request to read one chunk into an agent's occupancy map."""
+
+    world: i32  # an index into Shard.worlds
+    column: u16  # an index into World.columns
+    player: u8
+
+
+@struct
+class SkylineBox(Struct):
+    """A box of terrain in view, relative to the eye: see sensors/camera/skyline.py."""
+
+    x: f32  # of its middle
+    z: f32
+    half_side: f32
+    height: f32  # of its top
+
+
+@struct
+class FaceCache(Struct):
+    """The faces that a frame's rays hit lately, by a hash of their keys: see sensors/camera/faces.py."""
+
+    keys: Annotated[Array[i32], FACE_CACHE_SIZE]
+    blocks: Annotated[Array[i32], FACE_CACHE_SIZE]
+    materials: Annotated[Array[i32], FACE_CACHE_SIZE]
+    lights: Annotated[Array[i32], FACE_CACHE_SIZE]
+
+
+@struct
 class CameraFrame(Struct):
-    """Scratch memory for one agent's frame: the camera's pose, the sky and lighting, and the section table."""
+    """One agent's latest frame: the camera's pose, the sky and lighting, and the tables of the terrain in view."""
 
     eye: Vector  # the camera's position
     forward: Vector  # this and the next two are the camera's axes
@@ -94,9 +187,14 @@ class CameraFrame(Struct):
     distance: f64  # the view distance, in blocks
     cloud_drift: f64  # how far the clouds have moved along x, in blocks
     first_pixel: i64  # the index of the frame's first pixel in the outputs: rgb, depth and segmentation
-    first_figure: i64  # the same in Shard.figures and Shard.figure_depths
-    has_figures: flag  # entities have been drawn for this frame; if not, its part of Shard.figures is stale
-    corner_x: i32  # the lowest corner, in blocks, of the square of chunks that `directory` covers
+    first_entry: i64  # the index of its section table in Shard.section_tables
+    first_tile: i64  # the index of its first tile in Shard.figures
+    number: i64  # counts the agent's frames
+    keeps: flag  # this frame's pixels are kept for the next: see sensors/camera/reuse.py
+    reuses: flag  # the last frame's were, and they are still right
+    inputs: Annotated[Array[f64], 12]  # what they depend on
+    last_brightness: Annotated[Array[i32], 16]  # and the `brightness` that they were drawn with
+    corner_x: i32  # the lowest corner, in blocks, of the square of chunks that its section table covers
     corner_z: i32
     chunks: i32  # the number of chunks along a side of that square
     player: i32  # an index into World.players
@@ -107,8 +205,11 @@ class CameraFrame(Struct):
     horizon: u32  # and at the horizon
     brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of sky light
     block_brightness: Annotated[Array[i32], 16]  # 0 to 256, by level of block light
-    # the section table, which finds the cached sections in view: see sensors/camera/section_table.py
-    directory: Annotated[Array[i32], _SECTION_TABLE_SIDE**2 * SECTION_TABLE_LEVELS]
+    rays: RayConstants
+    faces: FaceCache
+    box_count: Annotated[Array[i32], 1]  # entries of `boxes` in use
+    boxes: Annotated[Array[SkylineBox], OCCUPANCY_BOXES**2]
+    occupancy: Occupancy
 
 
 @struct
@@ -212,11 +313,14 @@ class Shard(Struct):
     textures: Pool[Texture]  # (textures,), in the order of `texture_numbers`
     skins: Pool[Skin]  # (kinds,)
     glows: Pool[LightVolume]  # (agents,): block light round each agent
-    views: Pool[CameraFrame]  # (count * players,): for this shard's agents only
-    # (count * players, image_height, image_width): the label and colour of the nearest entity, as 0xLLRRGGBB
-    figures: Pool[u32]
-    figure_depths: Pool[f32]  # the same shape: that entity's distance, in blocks
+    views: Pool[CameraFrame]  # (agents,)
+    section_tables: Pool[i32]  # (agents, chunks, SECTION_TABLE_LEVELS): see sensors/camera/section_table.py
+    figures: Pool[FigureTile]  # (agents, tiles)
+    figure_frames: Pool[i64]  # the same shape: the CameraFrame.number at which a tile last had entities
+    skylines: Pool[f32]  # the same shape: the distance beyond which a tile's rays are above the terrain
     floods: Pool[LightFloodScratch]  # (thread teams,)
+    stale_chunks: Pool[StaleChunk]  # (count * players * OCCUPANCY_CHUNKS ** 2,): this shard's, for `read_occupancy`
+    stale_chunk_count: Annotated[Array[i32], 1]  # entries of `stale_chunks` in use
 
     # This shard's own work queues. A counter is an array of one, so that `claim` can add to it atomically.
     movers: Pool[EntityRef]  # (count * MAX_ENTITIES,): creatures fill it from the front, and objects from the back

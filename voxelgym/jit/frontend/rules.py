@@ -19,13 +19,14 @@ from voxelgym.jit.frontend.builtins import BUILTINS
 from voxelgym.jit.frontend.context import Callee, TargetContext, TypingContext, is_constant_index, signature
 from voxelgym.jit.frontend.pointers import SpanType, StructType, check_cast
 from voxelgym.jit.frontend.primitives import PRIMITIVES
+from voxelgym.jit.frontend.vector_memory import MEMORY_PRIMITIVES
 from voxelgym.jit.frontend.vectors import PACKET_PRIMITIVES
 from voxelgym.jit.structs import Pool, element_of
 from voxelgym.jit.targets import Definitions, Dialect
 from voxelgym.jit.user_functions import CompileError
 
 _PLAIN_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
-_PRIMITIVES = BUILTINS | PRIMITIVES | PACKET_PRIMITIVES
+_PRIMITIVES = BUILTINS | PRIMITIVES | PACKET_PRIMITIVES | MEMORY_PRIMITIVES
 
 
 def _numba_type(annotation: Any) -> Any:

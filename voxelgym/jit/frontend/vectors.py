@@ -1,6 +1,5 @@
 """Teaches numba the packets of packets.py, as LLVM vectors."""
 
-import ctypes
 import operator
 from typing import Any
 
@@ -14,19 +13,19 @@ from voxelgym.jit import packets
 from voxelgym.jit.frontend.context import Emitter, Typer
 from voxelgym.jit.frontend.pointers import INT32, INT64, intrinsic
 
-_ELEMENTS = {"Flags": ir.IntType(1), "Ints": INT32, "Floats": ir.FloatType()}
+ELEMENTS = {"Flags": ir.IntType(1), "Ints": INT32, "Floats": ir.FloatType()}
 _PLAIN = {"Flags": types.boolean, "Ints": types.int64, "Floats": types.float64}
 Primitive = tuple[Typer, Emitter]
 
 
 class PacketType(types.Type):
     def __init__(self, kind: str, width: int) -> None:
-        self.kind, self.width, self.element = kind, width, _ELEMENTS[kind]
+        self.kind, self.width, self.element = kind, width, ELEMENTS[kind]
         self.stored = self.element if width == 1 else ir.VectorType(self.element, width)
         super().__init__(f"{kind}x{width}")
 
     def unify(self, context: Any, other: Any) -> Any:
-        return self if _kind_of(other) == self.kind else None
+        return self if kind_of(other) == self.kind else None
 
 
 @register_model(PacketType)
@@ -35,26 +34,28 @@ class _PacketModel(models.PrimitiveModel):
         super().__init__(manager, packet, packet.stored)
 
 
-def _kind_of(given: Any) -> str | None:
+def kind_of(given: Any) -> str | None:
+    """Return "Flags", "Ints" or "Floats" for the type of a packet or a plain number."""
     if isinstance(given, PacketType):
         return given.kind
     families = {types.Boolean: "Flags", types.Integer: "Ints", types.Float: "Floats"}
     return next((kind for family, kind in families.items() if isinstance(given, family)), None)
 
 
-def _like(kind: Any, *given: Any) -> Any:
+def like(kind: Any, *given: Any) -> Any:
     """A packet if any of them is one, and otherwise a plain number."""
     widths = [one.width for one in given if isinstance(one, PacketType)]
     return PacketType(kind, widths[0]) if widths else _PLAIN[kind]
 
 
 def _common(*given: Any) -> Any:
-    if len(kinds := {_kind_of(one) for one in given}) > 1:
+    if len(kinds := {kind_of(one) for one in given}) > 1:
         raise TypingError(f"{' and '.join(map(str, given))} do not mix")
-    return _like(*kinds, *given)
+    return like(*kinds, *given)
 
 
-def _spread(builder: Any, value: Any, width: int) -> Any:
+def spread(builder: Any, value: Any, width: int) -> Any:
+    """Emit a packet with the same value in every lane."""
     if width == 1:
         return value
     first = builder.insert_element(ir.VectorType(value.type, width)(ir.Undefined), value, INT32(0))
@@ -65,10 +66,11 @@ def _spread(builder: Any, value: Any, width: int) -> Any:
 @lower_cast(types.Boolean, PacketType)
 def _to_packet(context: Any, builder: Any, given: Any, packet: PacketType, value: Any) -> Any:
     narrow = {"Flags": types.boolean, "Ints": types.int32, "Floats": types.float32}[packet.kind]
-    return _spread(builder, context.cast(builder, value, given, narrow), packet.width)
+    return spread(builder, context.cast(builder, value, given, narrow), packet.width)
 
 
-def _suffix(packet: PacketType) -> str:
+def suffix_of(packet: PacketType) -> str:
+    """Return a packet's type as the names of LLVM's intrinsics spell it."""
     return f"v{packet.width}" * (packet.width > 1) + ("f32" if packet.kind == "Floats" else "i32")
 
 
@@ -78,7 +80,7 @@ def _operator(function: Any, count: int, compares: bool, for_ints: Any, for_floa
         def generic(self, given: Any, keywords: Any) -> Any:
             if any(isinstance(one, PacketType) for one in given):
                 packet = _common(*given)
-                return signature(_like("Flags", packet) if compares else packet, *[packet] * count)
+                return signature(like("Flags", packet) if compares else packet, *[packet] * count)
 
     @lower_builtin(function, *[PacketType] * count)
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
@@ -87,7 +89,7 @@ def _operator(function: Any, count: int, compares: bool, for_ints: Any, for_floa
 
 def magnitude(builder: Any, value: Any) -> Any:
     """Emit the absolute value of a packet of floats, by clearing the sign bits: NVVM has no llvm.fabs."""
-    unsigned = _spread(builder, INT32(2**31 - 1), getattr(value.type, "count", 1))
+    unsigned = spread(builder, INT32(2**31 - 1), getattr(value.type, "count", 1))
     return builder.bitcast(builder.and_(builder.bitcast(value, unsigned.type), unsigned), value.type)
 
 
@@ -111,13 +113,13 @@ _operator(operator.invert, 1, False, _B.not_)
 
 
 def _type_where(_: Any, flags: Any, chosen: Any, otherwise: Any) -> Any:
-    result = _like(_kind_of(_common(chosen, otherwise)), flags, chosen, otherwise)
-    return signature(result, _like("Flags", result), result, result)
+    result = like(kind_of(_common(chosen, otherwise)), flags, chosen, otherwise)
+    return signature(result, like("Flags", result), result, result)
 
 
 def _extreme(sign: str) -> Primitive:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        compare = builder.fcmp_ordered if _kind_of(sig.return_type) == "Floats" else builder.icmp_signed
+        compare = builder.fcmp_ordered if kind_of(sig.return_type) == "Floats" else builder.icmp_signed
         return builder.select(compare(sign, *args), *args)
 
     return (lambda _, first, second: signature(*[_common(first, second)] * 3)), emit
@@ -127,11 +129,11 @@ def _conversion(given: str, wanted: str, convert: Any) -> Primitive:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return convert(builder, args[0], context.get_value_type(sig.return_type))
 
-    return (lambda _, value: signature(_like(wanted, value), _common(value, _PLAIN[given]))), emit
+    return (lambda _, value: signature(like(wanted, value), _common(value, _PLAIN[given]))), emit
 
 
 def emit_root(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    suffix = _suffix(sig.args[0]) if isinstance(sig.args[0], PacketType) else "f64"
+    suffix = suffix_of(sig.args[0]) if isinstance(sig.args[0], PacketType) else "f64"
     name = f"nvvm.sqrt.rn.{'d' if suffix == 'f64' else 'f'}" if context.dialect.gpu else f"sqrt.{suffix}"
     return intrinsic(builder, name, args[0].type, args[0])
 
@@ -141,7 +143,8 @@ def _bits(builder: Any, flags: Any) -> Any:
     return builder.bitcast(flags, ir.IntType(flags.type.count)) if isinstance(flags.type, ir.VectorType) else flags
 
 
-def _emit_any(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+def emit_any(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    """Emit `any_of`."""
     bits = _bits(builder, args[0])
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
@@ -151,52 +154,16 @@ def _emit_first(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return INT64(0) if bits.type.width == 1 else builder.cttz(builder.zext(bits, INT64), ir.IntType(1)(0))
 
 
-def _emit_lane(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+def emit_lane(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    """Emit `lane_of`."""
     value = builder.extract_element(*args) if isinstance(args[0].type, ir.VectorType) else args[0]
-    widen = {"Ints": builder.sext, "Floats": builder.fpext}.get(_kind_of(sig.return_type) or "")
+    widen = {"Ints": builder.sext, "Floats": builder.fpext}.get(kind_of(sig.return_type) or "")
     return widen(value, context.get_value_type(sig.return_type)) if widen else value
 
 
-def _type_gather(_: Any, span: Any, words: Any) -> Any:
-    return signature(_like("Floats" if span.element is ctypes.c_float else "Ints", words), span, _like("Ints", words))
-
-
-def _emit_gather(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    (span, words), element = args, _ELEMENTS[_kind_of(sig.return_type) or ""]
-    width = getattr(words.type, "count", 1)
-    if context.dialect.checked:
-        size = builder.mul(builder.extract_value(span, 1), INT64(ctypes.sizeof(sig.args[0].element)))
-        count = builder.trunc(builder.lshr(size, INT64(2)), getattr(words.type, "element", words.type))
-        beyond = builder.icmp_unsigned(">=", words, _spread(builder, count, width))
-        context.fail_if(builder, _emit_any(context, builder, sig, [beyond]))
-    start = builder.bitcast(builder.extract_value(span, 0), element.as_pointer())
-    place = builder.gep(start, [words if width == 1 else INT32(0)], inbounds=True)
-    if width == 1:
-        value = builder.load(place)
-        return value if isinstance(sig.return_type, PacketType) else _emit_lane(context, builder, sig, [value])
-    place.indices, place.type = [words], ir.VectorType(start.type, width)  # llvmlite has no vectors of pointers
-    result = sig.return_type.stored
-    every = ir.VectorType(ir.IntType(1), width)([1] * width)
-    name = f"masked.gather.{_suffix(sig.return_type)}.v{width}p0"
-    return intrinsic(builder, name, result, place, INT32(4), every, result(None))
-
-
-def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    (span, start, values, count), width, byte = args, sig.args[2].width, ir.IntType(8)
-    if context.dialect.checked:
-        ends = start, builder.add(start, builder.sub(count, INT64(1)))
-        context.fail_if(
-            builder, builder.or_(*(builder.icmp_unsigned(">=", at, builder.extract_value(span, 1)) for at in ends))
-        )
-    place = builder.gep(builder.bitcast(builder.extract_value(span, 0), byte.as_pointer()), [start], inbounds=True)
-    if width == 1:
-        builder.store(builder.trunc(values, byte), place)
-    else:
-        limit, row = _spread(builder, builder.trunc(count, INT32), width), ir.VectorType(byte, width)
-        chosen = builder.icmp_signed("<", values.type(list(range(width))), limit)
-        name = f"masked.store.v{width}i8.p0"
-        intrinsic(builder, name, ir.VoidType(), builder.trunc(values, row), place, INT32(1), chosen)
-    return context.get_dummy_value()
+def _emit_highest_bit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    zeros = intrinsic(builder, f"ctlz.{suffix_of(sig.return_type)}", args[0].type, args[0], ir.IntType(1)(0))
+    return builder.sub(spread(builder, INT32(31), sig.return_type.width), zeros)
 
 
 def _emit_lane_numbers(context: Any, builder: Any, sig: Any, args: Any) -> Any:
@@ -209,18 +176,14 @@ PACKET_PRIMITIVES: dict[Any, Primitive] = {
     packets.where: (_type_where, lambda c, builder, _, args: builder.select(*args)),
     packets.minimum: _extreme("<"),
     packets.maximum: _extreme(">"),
-    packets.root: (lambda _, values: signature(*[_like("Floats", values)] * 2), emit_root),
+    packets.root: (lambda _, values: signature(*[like("Floats", values)] * 2), emit_root),
     packets.as_floats: _conversion("Ints", "Floats", _B.sitofp),
     packets.as_ints: _conversion("Floats", "Ints", _B.fptosi),
-    packets.any_of: (lambda _, flags: signature(types.boolean, _like("Flags", flags)), _emit_any),
+    packets.any_of: (lambda _, flags: signature(types.boolean, like("Flags", flags)), emit_any),
     packets.first_of: (lambda _, flags: signature(types.int64, flags), _emit_first),
     packets.lane_of: (
-        lambda _, values, lane: signature(_PLAIN[_kind_of(values) or ""], _common(values), types.int64),
-        _emit_lane,
+        lambda _, values, lane: signature(_PLAIN[kind_of(values) or ""], _common(values), types.int64),
+        emit_lane,
     ),
-    packets.gather: (_type_gather, _emit_gather),
-    packets.store_bytes: (
-        lambda _, span, start, values, count: signature(types.none, span, types.int64, values, types.int64),
-        _emit_store,
-    ),
+    packets.highest_bit: (lambda _, values: signature(values, values), _emit_highest_bit),
 }

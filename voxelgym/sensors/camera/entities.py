@@ -1,6 +1,7 @@
 """Draws entities for the ray caster, one box of a model at a time, casting rays only in that box's screen rectangle.
 
-The result goes to a colour buffer and a depth buffer, `shard.figures` and `shard.figure_depths`.
+The result goes to `shard.figures`, a colour and depth buffer. Only the tiles that have entities are cleared and drawn,
+and `shard.figure_frames` marks those with the frame's number.
 """
 
 import math
@@ -25,11 +26,20 @@ from voxelgym.sensors.camera.model_boxes import (
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.surfaces import face_shade, face_uv, texel_at
-from voxelgym.sensors.camera.view import Vec3, as_vec3, dot, pixel_ray, view_axes
+from voxelgym.sensors.camera.view import (
+    Vec3,
+    bands_in,
+    dot,
+    may_be_in_frustum,
+    pixel_ray,
+    place_in_tile,
+    tile_of,
+    view_axes,
+)
 from voxelgym.sim.physics.collision import Bounds
 from voxelgym.sim.physics.raycast import NEVER, hit_box
 from voxelgym.state.entity import Entity
-from voxelgym.state.shard import CameraFrame, Shard
+from voxelgym.state.shard import BAND, TILE_PIXELS, CameraFrame, Shard
 from voxelgym.state.world import World
 
 _NEAR = 0.05  # the near plane, in model units
@@ -98,25 +108,41 @@ def _box_texel(
     return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
 
 
+@rule
+def _clear_tiles(shard: Shard, view: CameraFrame, left: int, top: int, width: int, height: int) -> None:
+    """Clear and mark the tiles under a rectangle that have no entity yet. The whole team must call this."""
+    across = bands_in(left + width) - left // BAND
+    for index in lanes(across * (bands_in(top + height) - top // BAND)):
+        tile = tile_of(shard, view, left + BAND * (index % across), top + BAND * (index // across))
+        if shard.figure_frames[tile] != view.number:
+            shard.figure_frames[tile] = view.number
+            for at in range(TILE_PIXELS):
+                shard.figures[tile].depths[at], shard.figures[tile].colours[at] = view.distance, 0
+    barrier()
+
+
 @rare_rule
 def _draw_box(
     shard: Shard, w: World, view: CameraFrame, e: Entity, frame: LocalFrame, part: Part, box: Bounds, light: int
 ) -> None:
     """Draw one box, with a depth test. `frame` is the camera in the box's own space."""
     left, top, width, height = _screen_rectangle(shard, view, frame, box)
+    if width * height == 0:
+        return
+    _clear_tiles(shard, view, left, top, width, height)
     eye, unit = frame[0], UNITS_PER_BLOCK / model_scale(w, e)
     overlay, weight = overlay_colour(w, e)
     for index in lanes(width * height):
         column, row = left + index % width, top + index // width
-        dx, dy, dz = pixel_ray(shard, view, (frame[1], frame[2], frame[3]), column, row)
+        dx, dy, dz = pixel_ray(shard, view, (frame[1], frame[2], frame[3]), float(column), float(row))
         length, face = hit_box((eye[0], eye[1], eye[2], dx, dy, dz), box)
-        at = view.first_figure + row * shard.sensors.image_width + column
-        if 0.0 < length < shard.figure_depths[at] * unit:
+        tile, at = shard.figures[tile_of(shard, view, column, row)], place_in_tile(column, row)
+        if 0.0 < length < tile.depths[at] * unit:
             point = eye[0] + length * dx, eye[1] + length * dy, eye[2] + length * dz
             texel = _box_texel(shard, w, view, e, part, box, point, face)
             if not is_transparent(texel):
                 colour = mix(apply_light(texel, apply_shade(light, face_shade(face))), overlay, weight)
-                shard.figure_depths[at], shard.figures[at] = length / unit, ENTITY_LABELS + e.kind << 24 | colour
+                tile.depths[at], tile.colours[at] = length / unit, ENTITY_LABELS + e.kind << 24 | colour
     barrier()
 
 
@@ -133,31 +159,12 @@ def _draw_entity(shard: Shard, w: World, view: CameraFrame, e: Entity, offset: V
 
 
 @rule
-def _may_be_in_view(shard: Shard, view: CameraFrame, centre: Vec3, radius: float) -> bool:
-    """Return whether a bounding sphere, whose centre is relative to the eye, may be in view (frustum culling)."""
-    ahead = dot(centre, as_vec3(view.forward)) + radius
-    sideways, upright = abs(dot(centre, as_vec3(view.right))) - radius, abs(dot(centre, as_vec3(view.up))) - radius
-    half_pixel = 0.5 * view.pixel_size * ahead
-    in_frame = sideways < half_pixel * shard.sensors.image_width and upright < half_pixel * shard.sensors.image_height
-    return ahead > 0.0 and in_frame and math.sqrt(dot(centre, centre)) < view.distance
-
-
-@rule
 def draw_entities(shard: Shard, w: World, view: CameraFrame) -> None:
-    """Draw the entities in one view but for the viewer, and set `view.has_figures`.
-
-    The scratch buffers are cleared only if there is an entity to draw. The whole team must call this.
-    """
-    drawn = False
+    """Draw the entities in one view but for the viewer. The whole team must call this."""
     for index in range(w.state.entity_end):
         e = w.entities[index]
         kind = w.content.kinds[e.kind]
         offset, radius = (e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z), kind.height + kind.half_width + 0.5
-        if is_visible(e) and index != view.player and _may_be_in_view(shard, view, offset, radius):
-            for pixel in lanes(0 if drawn else shard.sensors.image_width * shard.sensors.image_height):
-                shard.figure_depths[view.first_figure + pixel] = view.distance
-                shard.figures[view.first_figure + pixel] = 0
-            barrier()
+        in_range = is_visible(e) and index != view.player and math.sqrt(dot(offset, offset)) < view.distance
+        if in_range and may_be_in_frustum(shard, view, offset, radius):
             _draw_entity(shard, w, view, e, offset)
-            drawn = True
-    view.has_figures = drawn

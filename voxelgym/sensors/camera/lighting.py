@@ -5,7 +5,7 @@ weight of the orange tint that block light gives.
 """
 
 from voxelgym.jit import floor, lanes, rule
-from voxelgym.jit.packets import Ints
+from voxelgym.jit.packets import Ints, any_of
 from voxelgym.sensors.camera.block_light import block_light_at
 from voxelgym.sensors.camera.colours import dim, mix
 from voxelgym.sensors.camera.view import NO_BLOCK_LIGHT
@@ -73,4 +73,6 @@ def apply_shade(light: int, shade: int) -> int:
 def apply_light(colour: Ints, light: Ints) -> Ints:
     """Return a colour as it looks under a packed light."""
     colour = dim(colour, light & 511)
-    return mix(colour, colour & 0xFF0000 | colour >> 1 & 0x7F00, light >> 9)
+    if any_of(light > 511):
+        colour = mix(colour, colour & 0xFF0000 | colour >> 1 & 0x7F00, light >> 9)
+    return colour

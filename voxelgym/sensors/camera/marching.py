@@ -1,5 +1,7 @@
 """Voxel traversal (DDA ray marching): steps a packet of rays through the cached terrain, cell by cell.
 
+Most rays never need it, since skipping.py takes them to their first block.
+
 A ray above a chunk's highest block crosses the whole chunk in one step. The x and z of cells are counted from the
 corner of the view's section table, so that 32 bits are enough anywhere in the world.
 """
@@ -11,14 +13,23 @@ from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, as_ints
 from voxelgym.sensors.camera.section_table import section_entry
 from voxelgym.sensors.camera.view import Rays
 from voxelgym.sim.world.blocks import gather_blocks
-from voxelgym.state.shard import CameraFrame
+from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import HEIGHT, World
 
 Cells = tuple[Ints, Ints, Ints]
+Entry = tuple[Cells, Floats, Ints]  # the cell that a ray has entered, the distance to it, and the Face
+Triples = tuple[Ints, Ints, Ints]  # of any packets
 # A ray along one axis: its origin, its direction, 1 / direction, and 1 if the direction is positive or else 0.
 Axis = tuple[Floats, Floats, Floats, Ints]
 Axes = tuple[Axis, Axis, Axis]
 _MIN_COMPONENT = 1e-5  # a smaller component of a direction is inverted as if it were this, to avoid dividing by 0
+
+
+@rule
+def choose(flags: Flags, chosen: Triples, otherwise: Triples) -> Triples:
+    """Return `where` of each of three packets."""
+    first, second, third = otherwise
+    return where(flags, chosen[0], first), where(flags, chosen[1], second), where(flags, chosen[2], third)
 
 
 @rule
@@ -35,17 +46,20 @@ def _axis(eye: float, component: Floats) -> Axis:
 @rule
 def ray_axes(view: CameraFrame, ray: Rays) -> Axes:
     """Return what the traversal needs of a packet of rays along each of x, y and z: see `Axis`."""
-    return (
-        _axis(view.eye.x - view.corner_x, ray[0]),
-        _axis(view.eye.y, ray[1]),
-        _axis(view.eye.z - view.corner_z, ray[2]),
-    )
+    origin = view.rays.origin
+    return _axis(origin.x, ray[0]), _axis(origin.y, ray[1]), _axis(origin.z, ray[2])
 
 
 @rule
-def _exit_distance(axis: Axis, cell: Ints) -> Floats:
+def exit_distance(axis: Axis, cell: Ints) -> Floats:
     """Return the distance at which a ray leaves a cell along one axis."""
     return (as_floats(cell + axis[3]) - axis[0]) * axis[2]
+
+
+@rule
+def entered_face(axes: Axes, by_x: Flags, by_y: Flags) -> Ints:
+    """Return the Face by which a ray enters a cell, when it steps along x, along y, or else along z."""
+    return where(by_x, Face.EAST - axes[0][3], where(by_y, Face.TOP - axes[1][3], Face.SOUTH - axes[2][3]))
 
 
 @rule
@@ -76,9 +90,9 @@ def _advance(
     `max_distance` does not move.
     """
     (x, y, z), far = cell, _far_corner(axes, cell, top, in_open_sky)
-    out_x = _exit_distance(axes[0], far[0])
-    out_y = _exit_distance(axes[1], far[1])
-    out_z = _exit_distance(axes[2], far[2])
+    out_x = exit_distance(axes[0], far[0])
+    out_y = exit_distance(axes[1], far[1])
+    out_z = exit_distance(axes[2], far[2])
     out = minimum(minimum(out_x, out_y), out_z)
     moving = moving & (out < max_distance)
     by_x = moving & (out == out_x)
@@ -92,12 +106,12 @@ def _advance(
     x = where(by_x, far[0] + 2 * axes[0][3] - 1, x)
     y = where(by_y, far[1] + 2 * axes[1][3] - 1, y)
     z = where(by_z, far[2] + 2 * axes[2][3] - 1, z)
-    face = where(by_x, Face.EAST - axes[0][3], where(by_y, Face.TOP - axes[1][3], Face.SOUTH - axes[2][3]))
-    return (x, y, z), out, face, moving
+    return (x, y, z), out, entered_face(axes, by_x, by_y), moving
 
 
 @rule
 def march(
+    shard: Shard,
     w: World,
     view: CameraFrame,
     axes: Axes,
@@ -106,26 +120,24 @@ def march(
     medium: Ints,
     max_distance: Floats,
     active: Flags,
-) -> tuple[Cells, Ints, Floats, Ints, Flags]:
+) -> tuple[Entry, Flags]:
     """Advance the `active` rays, which have come `distance`, to the next cell whose block is not `medium`.
 
-    Returns the cell, its block, the distance, the face that was entered, and which rays found such a cell before
-    `max_distance`.
+    Returns their entries, and which rays found such a cell before `max_distance`.
     """
-    entry, block, face, found = section_entry(view, cell[0], cell[1], cell[2]), medium, medium, active & False
+    entry, face, found = section_entry(shard, view, cell[0], cell[1], cell[2]), medium, active & False
     # `ahead` keeps stepping past a hit, so that a step never has to wait for the load of the previous cell's block.
     ahead, moving = cell, active
     while any_of(active):
         in_open_sky = moving & (ahead[1] > (entry & 255)) & (medium == Block.AIR)
         (x, y, z), out, entered, moving = _advance(axes, ahead, entry & 255, in_open_sky, max_distance, moving)
         if any_of((x ^ ahead[0] | y ^ ahead[1] | z ^ ahead[2]) >> 4 != 0):
-            entry = section_entry(view, x, y, z)
+            entry = section_entry(shard, view, x, y, z)
         here = gather_blocks(w, entry >> 8, x, y, z)
         ahead, active = (x, y, z), active & moving
         hit = active & (here != medium)
-        cell = where(hit, x, cell[0]), where(hit, y, cell[1]), where(hit, z, cell[2])
-        block, face = where(hit, here, block), where(hit, entered, face)
+        cell, face = choose(hit, ahead, cell), where(hit, entered, face)
         # Rounding can put a grazing ray in a cell that it has left.
         distance = where(active, maximum(out, distance), distance)
         found, active = found | hit, active & ~hit
-    return cell, block, distance, face, found
+    return (cell, distance, face), found

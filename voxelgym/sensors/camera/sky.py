@@ -21,16 +21,18 @@ from voxelgym.sensors.camera.colours import dim, mix
 from voxelgym.sensors.camera.lighting import brightness_at
 from voxelgym.sensors.camera.view import Rays, Vec3, set_vector
 from voxelgym.sim.angles import sine_cosine
-from voxelgym.sim.rng import RngStream, rng_cell
+from voxelgym.sim.rng import RngStream, rng_cell, rng_cells
 from voxelgym.sim.world.daylight import darkness, sun_angle
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.sim.world.sky_light import FULL_LIGHT
-from voxelgym.state.shard import CameraFrame
+from voxelgym.state.shard import CameraFrame, CloudAxis
 from voxelgym.state.world import World
 
 CLOUD_HEIGHT = 140.0
 CLOUD_SIZE = 20.0  # the side of a cloud cell, in blocks
 _CLOUD_SPEED = 0.03  # blocks a tick
+_CLOUD_BIAS = 4096  # cells, added to keep an offset positive
+_THIRD = 21846  # n * _THIRD >> 16 is n // 3, up to 32,767
 _LIGHT_COSINE = 0.98  # a ray with a smaller cosine to the sun or the moon misses even its corners
 _STAR_CHANCE = 0.004 * 2**32  # as a threshold for a 32-bit hash
 
@@ -76,34 +78,34 @@ def _draw_sun_moon_stars(w: World, view: CameraFrame, ray: Vec3, colour: int) ->
 
 
 @rule
-def _cloud_cell(origin: float, offset: Floats) -> Ints:
-    """Return the cloud cell, along one axis, that is at `offset` blocks from the coordinate `origin`.
-
-    The whole cells of `origin` are added as integers: a packet's 32-bit floats are too coarse near the world's edge.
-    """
-    whole = floor(origin / CLOUD_SIZE)
-    return as_ints(offset * (1.0 / CLOUD_SIZE) + (origin / CLOUD_SIZE - whole + 4096.0)) + (whole - 4096)
+def _set_cloud_axis(axis: CloudAxis, coordinate: float) -> None:
+    whole = floor(coordinate / CLOUD_SIZE)
+    axis.whole, axis.fraction = whole - _CLOUD_BIAS, coordinate / CLOUD_SIZE - whole + _CLOUD_BIAS
 
 
 @rule
-def _hits_cloud(w: World, view: CameraFrame, ray: Rays, active: Flags) -> Flags:
-    """Return which of the `active` rays hit a cloud, with one look-up for each distinct cloud cell."""
-    distance, cloudy = min(CLOUD_HEIGHT - view.eye.y, 4096.0) / maximum(ray[1], 0.1), active & False
-    across = _cloud_cell(view.eye.x + view.cloud_drift, distance * ray[0])
-    along = _cloud_cell(view.eye.z, distance * ray[2])
-    while any_of(active):
-        i, k = lane_of(across, first_of(active)), lane_of(along, first_of(active))
-        same = active & (across == i) & (along == k)
-        if rng_cell(w, RngStream.CLOUDS, i // 3, 1, k >> 1) & 255 < 90 and rng_cell(w, RngStream.CLOUDS, i, 0, k) & 3:
-            cloudy = cloudy | same
-        active = active & ~same
-    return cloudy
+def set_up_clouds(view: CameraFrame) -> None:
+    """Set where the eye is relative to the clouds. The view's pose and cloud drift must be set."""
+    view.rays.cloud_height = min(CLOUD_HEIGHT - view.eye.y, 4096.0)
+    _set_cloud_axis(view.rays.cloud_x, view.eye.x + view.cloud_drift)
+    _set_cloud_axis(view.rays.cloud_z, view.eye.z)
 
 
 @rule
-def sky_colour(w: World, view: CameraFrame, ray: Rays, colour: Ints, active: Flags) -> Ints:
-    """Return the plain sky in `colour`, with the sun, moon, stars and clouds drawn over it for the `active` rays."""
-    active = active & (ray[1] > 0.0) & (view.horizon != 0)
+def _hits_cloud(w: World, view: CameraFrame, ray: Rays) -> Flags:
+    """Return which rays hit a cloud. Clouds come in patches of 3 x 2 cells, with some cells left out."""
+    x, z, distance = view.rays.cloud_x, view.rays.cloud_z, view.rays.cloud_height / maximum(ray[1], 0.1)
+    across = as_ints(distance * ray[0] * (1.0 / CLOUD_SIZE) + x.fraction)
+    along = as_ints(distance * ray[2] * (1.0 / CLOUD_SIZE) + z.fraction) + z.whole
+    patch = ((across + x.whole % 3) * _THIRD >> 16) + x.whole // 3
+    in_patch = rng_cells(w, RngStream.CLOUDS, patch, 1, along >> 1) & 255 < 90
+    return in_patch & (rng_cells(w, RngStream.CLOUDS, across + x.whole, 0, along) & 3 != 0)
+
+
+@rule
+def sky_colour(w: World, view: CameraFrame, ray: Rays, active: Flags) -> Ints:
+    """Return the plain sky's colour, with the sun, moon, stars and clouds drawn over it for the `active` rays."""
+    colour, active = sky_gradient(view, ray[1]), active & (ray[1] > 0.0) & (view.horizon != 0)
     near_sun_or_moon = abs(ray[0] * view.sun.x + ray[1] * view.sun.y) > _LIGHT_COSINE
     pending = active & (near_sun_or_moon | (view.daylight < 128))
     while any_of(pending):
@@ -113,6 +115,8 @@ def sky_colour(w: World, view: CameraFrame, ray: Rays, colour: Ints, active: Fla
         is_lane = lane_numbers() == lane
         seen = mix(plain_sky, _draw_sun_moon_stars(w, view, lane_ray, plain_sky), min(int(4096.0 * lane_ray[1]), 256))
         colour, pending = where(is_lane, seen, colour), pending & ~is_lane
-    cloudy = _hits_cloud(w, view, ray, active & (ray[1] > 0.1) & (view.eye.y < CLOUD_HEIGHT))
-    cover = where(cloudy, minimum(as_ints(900.0 * (ray[1] - 0.1)), 210), 0)
-    return mix(colour, mix(0x1C2030, 0xFFFFFF, view.daylight), cover)
+    active = active & (ray[1] > 0.1) & (view.rays.cloud_height > 0.0)
+    if any_of(active):
+        cover = where(active & _hits_cloud(w, view, ray), minimum(as_ints(900.0 * (ray[1] - 0.1)), 210), 0)
+        colour = mix(colour, mix(0x1C2030, 0xFFFFFF, view.daylight), cover)
+    return colour

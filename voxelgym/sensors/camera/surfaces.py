@@ -4,7 +4,7 @@ import math
 
 from voxelgym.content.tables import NO_FACE, TEXTURE_SIZE, Behaviour, BlockDef, Face, Form, Shape
 from voxelgym.jit import rare_rule, rule
-from voxelgym.jit.packets import Floats, Ints, as_ints, gather, maximum, minimum, where
+from voxelgym.jit.packets import Floats, Ints, any_of, as_ints, gather, maximum, minimum, where
 from voxelgym.sensors.camera.colours import is_transparent
 from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, light_at
 from voxelgym.sensors.camera.view import Rays, Vec3
@@ -119,9 +119,10 @@ def shade_surface(
     """Return the lit colour at a point of a face, or -1 where it is transparent. `point` is relative to the cell."""
     face = where(face == NO_FACE, Face.TOP, face)
     across, down = face_uv(face, point[0], point[1], point[2])
-    turned, reversed = (material & _TURN) != 0, (material & 2 * _TURN) != 0
-    across, down = where(turned, down, across), where(turned, 1.0 - across, down)
-    across, down = where(reversed, 1.0 - across, across), where(reversed, 1.0 - down, down)
+    if any_of((material & 3 * _TURN) != 0):
+        turned, reversed = (material & _TURN) != 0, (material & 2 * _TURN) != 0
+        across, down = where(turned, down, across), where(turned, 1.0 - across, down)
+        across, down = where(reversed, 1.0 - across, across), where(reversed, 1.0 - down, down)
     slant = abs(where(face < Face.BOTTOM, ray[0], where(face < Face.NORTH, ray[1], ray[2])))
     footprint = distance * view.pixel_size * (2.0 - 1.3 * slant)
     texel = texel_at(

@@ -3,10 +3,11 @@
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import NO_FACE
 from voxelgym.jit import floor, rule
-from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, first_of, lane_numbers, lane_of, where
-from voxelgym.sensors.camera.marching import Axes, Cells, march, ray_axes
+from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, first_of, lane_numbers, lane_of, minimum, where
+from voxelgym.sensors.camera.faces import face_materials
+from voxelgym.sensors.camera.marching import Axes, Cells, Entry, choose, march, ray_axes
+from voxelgym.sensors.camera.skipping import can_skip, skip_empty_cells
 from voxelgym.sensors.camera.surfaces import (
-    INVISIBLE,
     IRREGULAR,
     WATER,
     hit_irregular_block,
@@ -19,28 +20,10 @@ from voxelgym.state.world import World
 
 Hit = tuple[Floats, Ints, Ints]  # a distance, a colour, and the label of what is there: 0 for the sky
 WaterSpan = tuple[Hit, Floats]  # its nearest surface, and the distance at which it ends
-
-
-@rule
-def _face_materials(
-    shard: Shard, w: World, view: CameraFrame, cell: Cells, block: Ints, face: Ints, hitting: Flags
-) -> tuple[Ints, Ints]:
-    """Return the material and packed light of each `hitting` ray's face.
-
-    Neighbouring rays mostly hit the same face, which is looked up once.
-    """
-    x, y, z = cell
-    materials, lights = where(hitting, INVISIBLE, INVISIBLE), block
-    while any_of(hitting):
-        lane = first_of(hitting)
-        at_x, at_y, at_z, side = lane_of(x, lane), lane_of(y, lane), lane_of(z, lane), lane_of(face, lane)
-        same = hitting & (x == at_x) & (y == at_y) & (z == at_z) & (face == side)
-        block_def = w.content.blocks[lane_of(block, lane)]
-        material, light = material_of(
-            shard, w, view, block_def, (view.corner_x + at_x, at_y, view.corner_z + at_z), side
-        )
-        materials, lights, hitting = where(same, material, materials), where(same, light, lights), hitting & ~same
-    return materials, lights
+Seen = tuple[Hit, WaterSpan, Ints]  # by a ray so far, and the Block that it is passing through: air or water
+# Water's opacity out of 256 when it is seen from outside, and what each block of its thickness adds.
+SURFACE_OPACITY, WATER_DENSITY = 120.0, 14.0
+_OPAQUE_DEPTH = (256.0 - SURFACE_OPACITY) / WATER_DENSITY + 0.05  # nothing shows through this much
 
 
 @rule
@@ -82,43 +65,65 @@ def _point_in(axes: Axes, cell: Cells, distance: Floats) -> Rays:
 
 
 @rule
-def trace(shard: Shard, w: World, view: CameraFrame, ray: Rays, background: Hit) -> tuple[Hit, WaterSpan]:
+def set_up_start(shard: Shard, w: World, view: CameraFrame) -> None:
+    """Decide whether a frame's rays skip empty cells, and find the colour of any water that they then start in."""
+    rays, (x, y, z) = view.rays, (floor(view.eye.x), floor(view.eye.y), floor(view.eye.z))
+    rays.skips, rays.tint = can_skip(view) and view.eye_block == view.occupancy.medium, 0
+    if rays.skips and view.eye_block != Block.AIR:
+        material, light = material_of(shard, w, view, w.content.blocks[view.eye_block], (x, y, z), NO_FACE)
+        point = rays.origin.x - rays.cell.x, 0.0, rays.origin.z - rays.cell.z
+        rays.tint = shade_surface(shard, view, (0.0, 1.0, 0.0), point, NO_FACE, 0.0, material, light)
+        rays.skips = rays.tint >= 0 and material & (WATER | IRREGULAR) == WATER
+    rays.medium = view.eye_block if rays.skips else Block.AIR
+
+
+@rule
+def _meet_blocks(
+    shard: Shard, w: World, view: CameraFrame, ray: Rays, axes: Axes, entry: Entry, seen: Seen, hitting: Flags
+) -> tuple[Seen, Flags]:
+    """Shade the cells that the `hitting` rays have entered. Return what each ray has seen, and which have stopped."""
+    (cell, entry_distance, face), (hit, (surface, water_end), medium) = entry, seen
+    block, materials, lights = face_materials(shard, w, view, cell, face, hitting)
+    hitting = hitting & (block != medium)  # skipping may stop early
+    point = _point_in(axes, cell, entry_distance)
+    colour = shade_surface(shard, view, ray, point, face, entry_distance, materials, lights)
+    irregular = (materials & IRREGULAR) != 0
+    distance, colour = _hit_irregular_blocks(shard, w, view, ray, cell, block, irregular, entry_distance, colour)
+    visible = hitting & (colour >= 0) & (distance < hit[0])
+    is_water, leaves_water = visible & ((materials & WATER) != 0), hitting & (medium != Block.AIR)
+    if any_of(is_water | leaves_water):
+        surface = choose(is_water & (distance < surface[0]), (distance, colour, block), surface)
+        water_end = where(is_water, where(irregular, distance, hit[0]), where(leaves_water, entry_distance, water_end))
+        medium = where(is_water & ~irregular, block, where(hitting, Block.AIR, medium))
+    stopped = visible & ~is_water
+    return (choose(stopped, (distance, colour, block), hit), (surface, water_end), medium), stopped
+
+
+@rule
+def trace(
+    shard: Shard, w: World, view: CameraFrame, ray: Rays, background: Hit, skyline: float
+) -> tuple[Hit, WaterSpan]:
     """Return each ray's nearest hit that is not water, and the water in front of it.
 
     `background` is what a ray sees if it hits no terrain before that distance: an entity, or the sky. Where there is no
-    water, its surface is at the background's distance.
+    water, its surface is at the background's distance. `skyline` is the tile's, from skyline.py.
     """
-    axes, zero = ray_axes(view, ray), lane_numbers() & 0
-    cell = (
-        zero + (floor(view.eye.x) - view.corner_x),
-        zero + floor(view.eye.y),
-        zero + (floor(view.eye.z) - view.corner_z),
-    )
-    max_distance, hit_colour, hit_label = background
-    water_start, water_colour, water_block, water_end = max_distance, zero, zero, max_distance
-    medium, block, entry_distance, face = zero + Block.AIR, zero + view.eye_block, as_floats(zero), zero + NO_FACE
-    active, hitting = zero == 0, block != Block.AIR
+    rays, axes, zero, far = view.rays, ray_axes(view, ray), lane_numbers() & 0, background[0]
+    medium = zero + rays.medium
+    seen = background, ((where(medium == Block.AIR, far, 0.0), zero + rays.tint, medium), far), medium
+    eye = zero + rays.cell.x, zero + rays.cell.y, zero + rays.cell.z
+    entry, hitting, active = (eye, as_floats(zero), zero + NO_FACE), medium != view.eye_block, zero == 0
+    if rays.skips:
+        entry, hitting, active = skip_empty_cells(view, axes, eye, far, skyline)
+    if any_of(hitting):  # most rays stop here, and never need the registers that the loop does
+        seen, stopped = _meet_blocks(shard, w, view, ray, axes, entry, seen, hitting)
+        active = active & ~stopped
     while any_of(active):
-        if any_of(hitting):
-            water_end = where(hitting & (medium != Block.AIR), entry_distance, water_end)
-            materials, lights = _face_materials(shard, w, view, cell, block, face, hitting)
-            point = _point_in(axes, cell, entry_distance)
-            colour = shade_surface(shard, view, ray, point, face, entry_distance, materials, lights)
-            irregular = (materials & IRREGULAR) != 0
-            distance, colour = _hit_irregular_blocks(
-                shard, w, view, ray, cell, block, irregular, entry_distance, colour
-            )
-            visible = hitting & (colour >= 0) & (distance < max_distance)
-            is_water = visible & ((materials & WATER) != 0)
-            nearest, blocked = is_water & (distance < water_start), visible & ~is_water
-            water_start, water_colour = where(nearest, distance, water_start), where(nearest, colour, water_colour)
-            water_block = where(nearest, block, water_block)
-            water_end = where(is_water, where(irregular, distance, max_distance), water_end)
-            medium = where(is_water & ~irregular, block, Block.AIR)
-            max_distance, hit_colour = where(blocked, distance, max_distance), where(blocked, colour, hit_colour)
-            hit_label, active = where(blocked, block, hit_label), active & ~blocked
-        cell, block, entry_distance, face, active = march(
-            w, view, axes, cell, entry_distance, medium, max_distance, active
-        )
-        hitting = active
-    return (max_distance, hit_colour, hit_label), ((water_start, water_colour, water_block), water_end)
+        hit, (surface, _), medium = seen
+        sinking = (medium != Block.AIR) & (surface[0] > 0.0)
+        limit = where(sinking, minimum(surface[0] + _OPAQUE_DEPTH, hit[0]), hit[0])
+        entry, active = march(shard, w, view, axes, entry[0], entry[1], medium, limit, active)
+        if any_of(active):
+            seen, stopped = _meet_blocks(shard, w, view, ray, axes, entry, seen, active)
+            active = active & ~stopped
+    return seen[0], seen[1]

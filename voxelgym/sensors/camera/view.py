@@ -1,11 +1,11 @@
 """The camera's pose and the ray through each pixel, with small helpers for 3D vectors."""
 
 from voxelgym.jit import floor, rule
-from voxelgym.jit.packets import Floats, Ints, as_floats, root
+from voxelgym.jit.packets import Floats, Ints, root
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import get_block
-from voxelgym.state.shard import BAND, CameraFrame, Shard, Vector
+from voxelgym.state.shard import BAND, SECTION_TABLE_LEVELS, CameraFrame, NarrowVector, Shard, Vector
 from voxelgym.state.world import World
 
 Vec3 = tuple[float, float, float]
@@ -26,6 +26,16 @@ def as_vec3(vector: Vector) -> Vec3:
 
 
 @rule
+def _set_narrow(vector: NarrowVector, value: Vec3) -> None:
+    vector.x, vector.y, vector.z = value
+
+
+@rule
+def _widened(vector: NarrowVector) -> Vec3:
+    return vector.x, vector.y, vector.z
+
+
+@rule
 def dot(a: Vec3, b: Vec3) -> float:
     """Return the dot product."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
@@ -35,6 +45,24 @@ def dot(a: Vec3, b: Vec3) -> float:
 def bands_in(rows: int) -> int:
     """Return how many bands of BAND pixels it takes to cover this many rows, or columns."""
     return (rows + BAND - 1) // BAND
+
+
+@rule
+def table_side(reach: int) -> int:
+    """Return the number of chunks along a side of the section table, for sensors that reach this many blocks."""
+    return (2 * reach + 1 >> 4) + 2
+
+
+@rule
+def tile_of(shard: Shard, view: CameraFrame, column: int, row: int) -> int:
+    """Return the index in `shard.figures` of the tile that holds a pixel."""
+    return view.first_tile + (row >> 2) * bands_in(shard.sensors.image_width) + (column >> 2)
+
+
+@rule
+def place_in_tile(column: Ints, row: Ints) -> Ints:
+    """Return a pixel's index within its tile."""
+    return (row & 3) << 2 | column & 3
 
 
 @rule
@@ -57,16 +85,23 @@ def set_up_view(shard: Shard, w: World, view: CameraFrame, player: int, agent: i
     view.agent = agent if shard.glows[agent].top > shard.glows[agent].bottom else NO_BLOCK_LIGHT
     view.pixel_size = 2.0 * settings.half_fov_tangent / settings.image_height
     view.first_pixel = agent * settings.image_height * settings.image_width
-    view.first_figure = (agent - shard.first * shard.players) * settings.image_height * settings.image_width
+    view.first_tile = agent * bands_in(settings.image_height) * bands_in(settings.image_width)
     view.corner_x, view.corner_z = floor(body.x) - settings.reach - 1 & ~15, floor(body.z) - settings.reach - 1 & ~15
-    view.chunks = (2 * settings.reach + 1 >> 4) + 2
+    view.chunks = table_side(settings.reach)
+    view.first_entry = agent * view.chunks * view.chunks * SECTION_TABLE_LEVELS
+    rays, (x, y, z) = view.rays, as_vec3(view.eye)
+    _set_narrow(rays.origin, (x - view.corner_x, y, z - view.corner_z))
+    rays.cell.x, rays.cell.y, rays.cell.z = floor(x) - view.corner_x, floor(y), floor(z) - view.corner_z
+    _set_narrow(rays.forward, as_vec3(view.forward))
+    _set_narrow(rays.right, as_vec3(view.right))
+    _set_narrow(rays.up, as_vec3(view.up))
 
 
 @rule
-def pixel_ray(shard: Shard, view: CameraFrame, axes: tuple[Vec3, Vec3, Vec3], column: Ints, row: Ints) -> Rays:
+def pixel_ray(shard: Shard, view: CameraFrame, axes: tuple[Vec3, Vec3, Vec3], column: Floats, row: Floats) -> Rays:
     """Return the unit directions from the eye through pixels, in the space of `axes` (forward, right and up)."""
-    x = (as_floats(column) + (0.5 - 0.5 * shard.sensors.image_width)) * view.pixel_size
-    y = (0.5 * shard.sensors.image_height - 0.5 - as_floats(row)) * view.pixel_size
+    x = (column + (0.5 - 0.5 * shard.sensors.image_width)) * view.pixel_size
+    y = (0.5 * shard.sensors.image_height - 0.5 - row) * view.pixel_size
     (forward, right, up), scale = axes, 1.0 / root(1.0 + x * x + y * y)
     return (
         (forward[0] + x * right[0] + y * up[0]) * scale,
@@ -76,9 +111,26 @@ def pixel_ray(shard: Shard, view: CameraFrame, axes: tuple[Vec3, Vec3, Vec3], co
 
 
 @rule
+def camera_rays(shard: Shard, view: CameraFrame, column: Floats, row: Floats) -> Rays:
+    """Return `pixel_ray` for a packet of pixels, in the world's space."""
+    axes = _widened(view.rays.forward), _widened(view.rays.right), _widened(view.rays.up)
+    return pixel_ray(shard, view, axes, column, row)
+
+
+@rule
 def view_axes(view: CameraFrame) -> tuple[Vec3, Vec3, Vec3]:
     """Return the camera's forward, right and up directions."""
     return as_vec3(view.forward), as_vec3(view.right), as_vec3(view.up)
+
+
+@rule
+def may_be_in_frustum(shard: Shard, view: CameraFrame, centre: Vec3, radius: float) -> bool:
+    """Return whether a bounding sphere, whose centre is relative to the eye, may be in the frame (frustum culling)."""
+    ahead = dot(centre, as_vec3(view.forward)) + radius
+    sideways, upright = abs(dot(centre, as_vec3(view.right))) - radius, abs(dot(centre, as_vec3(view.up))) - radius
+    half_pixel = 0.5 * view.pixel_size * ahead
+    in_frame = sideways < half_pixel * shard.sensors.image_width and upright < half_pixel * shard.sensors.image_height
+    return ahead > 0.0 and in_frame
 
 
 @rule

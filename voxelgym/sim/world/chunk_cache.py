@@ -64,7 +64,7 @@ def _insert_column(shard: Shard, world: int, x: int, z: int) -> int:
             column_index = other
     column = w.columns[column_index]
     evict_column(w, column)
-    column.key, column.x, column.z = chunk_key(x, z), x, z
+    column.key, column.x, column.z, column.revision = chunk_key(x, z), x, z, w.cache.revision
     job = shard.column_jobs[claim(shard.column_job_count, 1)]
     job.world, job.column = world, column_index
     return column_index

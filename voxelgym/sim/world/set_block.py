@@ -39,7 +39,7 @@ def update_cache(w: World, x: int, y: int, z: int, block: int) -> None:
     column_index = find_column(w, x, z)
     if column_index != MISSING:
         column = w.columns[column_index]
-        slot = column.slots[y >> 4]
+        slot, column.revision = column.slots[y >> 4], w.cache.revision
         if slot > AIR_SLOT:
             w.sections[slot].cells[cell_index(x, y, z)] = block
         elif block != Block.AIR:
