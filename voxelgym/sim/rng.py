@@ -92,10 +92,10 @@ def _signed(value: int) -> int:
 
 
 @rule
-def rng_cells(w: World, stream: int, x: Ints, y: int, z: Ints) -> Ints:
+def rng_cells(w: World, stream: int, x: Ints, y: Ints, z: Ints) -> Ints:
     """Return the bits of `rng_cell` for a packet of cells."""
     first = _hash_lanes(x * 0x2545F491 + _signed(w.state.key_a + stream * 0x3C6EF372))
-    return _hash_lanes((first ^ _signed(w.state.key_b)) + _signed(y * 0x5851F42D) + z * 0x14057B7F)
+    return _hash_lanes((first ^ _signed(w.state.key_b)) + y * 0x5851F42D + z * 0x14057B7F)
 
 
 @rule

@@ -7,6 +7,7 @@ Only the sky, whose clouds drift, is drawn again. The outputs are never read bac
 from voxelgym.jit import rule
 from voxelgym.jit.packets import Flags, Ints, as_floats, gather_nearby, store_words, where
 from voxelgym.sensors.camera.terrain import Hit
+from voxelgym.sim.physics.walking import NEGLIGIBLE_SPEED
 from voxelgym.state.shard import CameraFrame, FigureTile
 from voxelgym.state.world import World
 
@@ -39,7 +40,7 @@ def set_up_reuse(w: World, view: CameraFrame) -> None:
         same &= view.last_brightness[level] == view.brightness[level]
         view.last_brightness[level] = view.brightness[level]
     view.reuses = same
-    view.keeps = body.vx == 0.0 and body.vz == 0.0  # a body that is moving will not be here in the next frame
+    view.keeps = max(abs(body.vx), abs(body.vz)) < NEGLIGIBLE_SPEED  # a faster body will have moved by the next frame
     view.number += 1
 
 

@@ -34,6 +34,7 @@ _CLOUD_SPEED = 0.03  # blocks a tick
 _CLOUD_BIAS = 4096  # cells, added to keep an offset positive
 _THIRD = 21846  # n * _THIRD >> 16 is n // 3, up to 32,767
 _LIGHT_COSINE = 0.98  # a ray with a smaller cosine to the sun or the moon misses even its corners
+_STAR_CELLS = 150.0  # in a unit of a ray's direction
 _STAR_CHANCE = 0.004 * 2**32  # as a threshold for a 32-bit hash
 
 
@@ -71,10 +72,26 @@ def _draw_sun_moon_stars(w: World, view: CameraFrame, ray: Vec3, colour: int) ->
         crater = rng_cell(w, RngStream.STARS, floor(across * 50.0), 99, floor(ray[2] * 50.0)) & 3 == 0
         return 0xA8B0C4 if crater else 0xE2E8F4
     if view.daylight < 128:
-        i, j, k = floor(towards * 150.0), floor(across * 150.0), floor(ray[2] * 150.0)
+        i, j, k = floor(towards * _STAR_CELLS), floor(across * _STAR_CELLS), floor(ray[2] * _STAR_CELLS)
         if rng_cell(w, RngStream.STARS, i, j, k) < _STAR_CHANCE:
             return mix(colour, 0xFFFFFF, 200 - view.daylight)
     return colour
+
+
+@rule
+def _star_cell(component: Floats) -> tuple[Ints, Flags]:
+    """Return the cell of stars along one axis, and whether it is so near a border that rounding may have changed it."""
+    place = component * _STAR_CELLS + 256.0
+    return as_ints(place) - 256, as_ints(place - 0.001) != as_ints(place + 0.001)
+
+
+@rule
+def _may_hit_star(w: World, view: CameraFrame, ray: Rays, towards: Floats) -> Flags:
+    """Return which rays `_draw_sun_moon_stars` may find a star on. It has the last word, since it rounds less."""
+    (i, unsure_i), (k, unsure_k) = _star_cell(towards), _star_cell(ray[2])
+    j, unsure_j = _star_cell(ray[1] * view.sun.x - ray[0] * view.sun.y)
+    bits = rng_cells(w, RngStream.STARS, i, j, k)
+    return unsure_i | unsure_j | unsure_k | (bits >= 0) & (bits <= int(_STAR_CHANCE))
 
 
 @rule
@@ -106,8 +123,10 @@ def _hits_cloud(w: World, view: CameraFrame, ray: Rays) -> Flags:
 def sky_colour(w: World, view: CameraFrame, ray: Rays, active: Flags) -> Ints:
     """Return the plain sky's colour, with the sun, moon, stars and clouds drawn over it for the `active` rays."""
     colour, active = sky_gradient(view, ray[1]), active & (ray[1] > 0.0) & (view.horizon != 0)
-    near_sun_or_moon = abs(ray[0] * view.sun.x + ray[1] * view.sun.y) > _LIGHT_COSINE
-    pending = active & (near_sun_or_moon | (view.daylight < 128))
+    towards = ray[0] * view.sun.x + ray[1] * view.sun.y
+    pending = active & (abs(towards) > _LIGHT_COSINE)
+    if view.daylight < 128:
+        pending = pending | active & _may_hit_star(w, view, ray, towards)
     while any_of(pending):
         lane = first_of(pending)
         lane_ray = (lane_of(ray[0], lane), lane_of(ray[1], lane), lane_of(ray[2], lane))

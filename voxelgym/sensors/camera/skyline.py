@@ -31,18 +31,15 @@ _MARGIN = 0.01  # in blocks, for rounding
 
 
 @rule
-def _list_box(shard: Shard, view: CameraFrame, index: int) -> None:
+def _list_box(shard: Shard, view: CameraFrame, across: int, along: int) -> None:
     """Add one box of the occupancy map to `view.boxes`, if a rising ray could touch it."""
     occupancy, half = view.occupancy, 0.5 * BOX_SIDE
-    height = occupancy.tops[index] + _MARGIN - view.eye.y
-    if height <= 0.0:
-        return
-    x = occupancy.x + BOX_SIDE * (index % OCCUPANCY_BOXES) + half - view.eye.x
-    z = occupancy.z + BOX_SIDE * (index // OCCUPANCY_BOXES) + half - view.eye.z
+    height = occupancy.tops[along * OCCUPANCY_BOXES + across] + _MARGIN - view.eye.y
+    x, z = occupancy.x + BOX_SIDE * across + half - view.eye.x, occupancy.z + BOX_SIDE * along + half - view.eye.z
     near_x, near_z, far_x, far_z = max(abs(x) - half, 0.0), max(abs(z) - half, 0.0), abs(x) + half, abs(z) + half
     radius = math.sqrt(2.0 * half * half + 0.25 * height * height) + _MARGIN
     in_range = near_x * near_x + near_z * near_z < (view.distance + 1.0) * (view.distance + 1.0)
-    if in_range and may_be_in_frustum(shard, view, (x, 0.5 * height, z), radius):
+    if (height > 0.0) & in_range & may_be_in_frustum(shard, view, (x, 0.5 * height, z), radius):
         farthest = min(math.sqrt(far_x * far_x + far_z * far_z + height * height), view.distance)
         box = view.boxes[claim(view.box_count, 1)]
         box.x, box.z, box.height, box.half_side = x, z, height, half + _MARGIN + _SPREAD * view.pixel_size * farthest
@@ -71,7 +68,7 @@ def find_skyline(shard: Shard, view: CameraFrame) -> None:
     barrier()
     looks_down = view.forward.y + shard.sensors.half_fov_tangent * abs(view.up.y) < 0.0
     for index in lanes(0 if looks_down else OCCUPANCY_BOXES * OCCUPANCY_BOXES):
-        _list_box(shard, view, index)
+        _list_box(shard, view, index % OCCUPANCY_BOXES, index // OCCUPANCY_BOXES)
     barrier()
     across = bands_in(shard.sensors.image_width)
     tiles = across * bands_in(shard.sensors.image_height)

@@ -129,8 +129,8 @@ def may_be_in_frustum(shard: Shard, view: CameraFrame, centre: Vec3, radius: flo
     ahead = dot(centre, as_vec3(view.forward)) + radius
     sideways, upright = abs(dot(centre, as_vec3(view.right))) - radius, abs(dot(centre, as_vec3(view.up))) - radius
     half_pixel = 0.5 * view.pixel_size * ahead
-    in_frame = sideways < half_pixel * shard.sensors.image_width and upright < half_pixel * shard.sensors.image_height
-    return ahead > 0.0 and in_frame
+    width, height = half_pixel * shard.sensors.image_width, half_pixel * shard.sensors.image_height
+    return (ahead > 0.0) & (sideways < width) & (upright < height)
 
 
 @rule

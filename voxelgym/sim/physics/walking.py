@@ -23,7 +23,7 @@ RESTING_VY = -GRAVITY * VERTICAL_DRAG  # the vertical velocity of a body that st
 _STEP_HEIGHT = 0.6
 _JUMP_SPEED = 0.42
 JUMP_INTERVAL = 10  # the least ticks between jumps while jump is held
-_NEGLIGIBLE_SPEED = 0.005
+NEGLIGIBLE_SPEED = 0.005
 _AIR_DRAG = 0.91
 _GROUND_DRAG = 0.6 * _AIR_DRAG
 _OFF_GROUND_ACCELERATION = 0.02
@@ -35,7 +35,7 @@ _CLIMB_SPEED = 0.2
 
 @rule
 def _zero_if_negligible(speed: float) -> float:
-    return 0.0 if abs(speed) < _NEGLIGIBLE_SPEED else speed
+    return 0.0 if abs(speed) < NEGLIGIBLE_SPEED else speed
 
 
 @rule
