@@ -43,6 +43,7 @@ from voxelgym.state.shard import BAND, TILE_PIXELS, CameraFrame, Shard
 from voxelgym.state.world import World
 
 _NEAR = 0.05  # the near plane, in model units
+_INSET = 0.499  # from a pixel's edge to its centre, less a margin for rounding
 
 
 @rule
@@ -63,6 +64,8 @@ def _screen_rectangle(shard: Shard, view: CameraFrame, frame: LocalFrame, box: B
     if behind > 0:  # it crosses the near plane, so extend it to the image's edge on each side where it has a corner
         left, right = -columns if left < 0.0 else left, columns if right > 0.0 else right
         low, high = -rows if low < 0.0 else low, rows if high > 0.0 else high
+    else:  # only the pixels whose centres it covers
+        left, right, low, high = left + _INSET, right - _INSET, low + _INSET, high - _INSET
     middle_x, middle_y = 0.5 * columns, 0.5 * rows
     column, row = max(floor(middle_x + left), 0), max(floor(middle_y - high), 0)
     width = min(floor(middle_x + right) + 1, columns) - column
