@@ -109,8 +109,8 @@ SHAPES: dict[Kernel, LaunchShape] = {
     check_occupancy: LaunchShape("agent", 32, 1, 64),
     read_occupancy: LaunchShape("queue", 128, 1, 64),
     set_up_frames: LaunchShape("agent", 32, 1, 64),
-    draw_figures: LaunchShape("agent", 32, 1, 128),
-    draw_frames: LaunchShape("band", 64, 1, 64),
+    draw_figures: LaunchShape("agent", 64, 1, 128),
+    draw_frames: LaunchShape("band", 64, 1, 80),
     # The scene calls, which `Backend.run` launches with no shard. These shapes have not been tuned.
     **dict.fromkeys((check_rows, look_up_blocks, survey_pools), LaunchShape("queue", 32, 1, 64)),
     **dict.fromkeys((write_blocks, spawn_entities, give_items, teleport_players), LaunchShape("queue", 1, 1, 128)),
