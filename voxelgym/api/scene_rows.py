@@ -100,7 +100,10 @@ def _world_indices(batch: Batch, worlds: Any) -> Any:
     """Replace None, or a mask, by the indices that it stands for."""
     if worlds is None:
         return np.arange(batch.count)
-    if not is_sequence(worlds) or "bool" not in str(getattr(worlds, "dtype", type(next(iter(worlds), 0)))):
+    if not is_sequence(worlds):
+        return worlds
+    # Only a list is iterated: `iter` on a tensor makes an object for each of its rows.
+    if "bool" not in str(worlds.dtype if hasattr(worlds, "dtype") else type(next(iter(worlds), 0))):
         return worlds
     if (mask := to_numpy(worlds)).dtype != bool or mask.shape != (batch.count,):
         raise ValueError(f"A mask of worlds must be {batch.count} bools, not {mask.dtype} of shape {mask.shape}.")
