@@ -13,6 +13,7 @@ import pytest
 from scenes import ROOT, make_vec, run_python
 
 from voxelgym.backends.base import kernels_of
+from voxelgym.batch import scene_calls
 from voxelgym.jit import cache, dependencies, rule, targets
 from voxelgym.kernels import CPU_KERNELS
 from voxelgym.sensors.registry import SENSORS
@@ -273,6 +274,8 @@ def test_shipped_code_is_used_until_it_is_stale_or_damaged(install):
 def test_every_kernel_is_listed():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "voxelgym").rglob("*.py"))
     loaded = set(re.findall(r"native\.load\((\w+)\)", source))
+    loaded.remove("kernel")  # the argument of `Backend.run`, which launches the scene calls' kernels
+    loaded |= {kernel.__name__ for kernel in scene_calls._KERNELS.values()}
     assert len(loaded) > 5 and loaded <= {kernel.__name__ for kernel in CPU_KERNELS}
     assert set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS), xray=False)._batch._step_plan)) < set(CPU_KERNELS)
 

@@ -47,7 +47,7 @@ def test_one_process_can_compile_for_two_kinds_of_gpu(compiler):
 
 
 def test_every_kernel_of_a_step_has_a_launch_shape():
-    on_the_cpu = set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS))._batch._step_plan))
+    on_the_cpu = set(kernels_of(make_vec("Sandbox", 2, obs=list(SENSORS))._batch._step_plan))
     assert on_the_cpu - SHAPES.keys() == {prefetch_worlds}
 
 
