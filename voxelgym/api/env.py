@@ -34,6 +34,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
     """
 
     metadata = METADATA
+    _SELF_LOCKING = ("step",)  # the wrapper would take a twelfth of its time
 
     def __init__(
         self,
@@ -90,6 +91,9 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
             ResetNeeded: `reset` has not been called.
             ValueError: The action is outside the action space. The world is unchanged.
         """
+        with self._batch.lock: return self._take_step(action)  # fmt: skip  # noqa: E701  # see `holding_lock`
+
+    def _take_step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._require_start("step()")
         self._callbacks.refuse_inside_on_reset("step()")
         self._callbacks.step(self._batch, self._checked_action(action))

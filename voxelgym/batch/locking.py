@@ -44,10 +44,11 @@ def holding_lock(method: F, while_pending: bool = False) -> F:
 def synchronized(cls: C) -> C:
     """Decorate a class so that each public method and property that it defines holds the lock of `self._batch`.
 
-    Those that the class names in `_WHILE_PENDING` use no world, and so are allowed while a step is pending.
+    Those that the class names in `_WHILE_PENDING` use no world, and so are allowed while a step is pending. Those
+    in `_SELF_LOCKING` take the lock themselves, to save the cost of a wrapper.
     """
     for name, member in list(vars(cls).items()):
-        if name.startswith("_"):
+        if name.startswith("_") or name in vars(cls).get("_SELF_LOCKING", ()):
             continue
         allowed = name in vars(cls).get("_WHILE_PENDING", ())
         if isinstance(member, FunctionType):
