@@ -1,6 +1,7 @@
 """Draws the images in docs/images: `make docs`."""
 
 import runpy
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -92,6 +93,21 @@ def _mobs() -> np.ndarray:
     return np.vstack([np.hstack([_mob(kind, *view) for kind in _MOBS]) for view in ((128, 2.2, 20), (64, 5, 8))])
 
 
+def _textures() -> np.ndarray:
+    """Return one view with the default textures, and with the random ones of 11 seeds."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = gym.make("voxelgym/Sandbox-v0", start="trees", mobs=False, start_time=3000)
+        env.reset(seed=9)
+        _with_mobs(env.unwrapped.world)
+        env.unwrapped.world.save(saved := Path(folder) / "world")
+        options = {"obs": "rgb", "terrain": saved, "image_size": (126, 224), "view_distance": 64}
+        frames = [
+            gym.make("voxelgym/Sandbox-v0", textures="random" if seed else "default", **options).reset(seed=seed)[0]
+            for seed in range(12)
+        ]
+    return np.vstack([np.hstack(frames[first : first + 4]) for first in (0, 4, 8)])
+
+
 def _task(id: str, seed: int, steps: int) -> np.ndarray:
     """Return a task's thumbnail: the first agent's view after the expert has played this many steps."""
     envs = gym.make_vec(id, 1, render_mode="rgb_array", render_size=(135, 240))
@@ -149,6 +165,7 @@ if __name__ == "__main__":
     scoreboard.draw(_IMAGES / "baselines.png")
     _save(_views(), "views")
     _save(_mobs(), "mobs")
+    _save(_textures(), "textures")
     _save(_mazes(), "mazes")
     for id in voxelgym.task_ids():
         name = short_name(id)

@@ -21,6 +21,7 @@ CHANGES = {
     "view_distance": 8,
     "fov": 100,
     "gamma": 0.5,
+    "textures": "random",
     "render_size": (10, 8),
     "render_camera": "third",
     "render_hud": True,

@@ -27,6 +27,7 @@ CASES = {
     "busy": (BUSY, {"ticks_per_step": 2}, FINAL),
     "flat": ("Gather", {"obs": "flat", "seed_pool": range(3, 2**64, 5), "num_threads": 2}, {}),
     "rgb": ("Gather", {"obs": "rgb", "image_size": 8}, FINAL),
+    "textures": ("Gather", {"obs": "rgb", "image_size": 8, "textures": "random"}, {}),
     "team": ("Coop", {"obs": "pixels", "image_size": 8, "num_agents": 3, "messages": 2}, {}),
     "mixed": ("Diamond", {"tasks": ["WoodenPickaxe", "Diamond"], "seed_pool": [2**64 - 1, 4]}, {}),
 }

@@ -37,6 +37,8 @@ def _shared(config: EnvConfig) -> dict[str, Any]:
     shared: dict[str, Any] = {"packs": [f"{pack.name} {pack.digest}" for pack in config.content.packs]}
     shared |= {"obs": config.options.obs, "sensors": sensor_set.pop("names"), "actions": config.options.actions}
     shared |= {name: getattr(config.options, name) for name in ("num_agents", "teams", "messages", "seed_pool")}
+    if config.sensor_set.has_camera:
+        shared["textures"] = config.options.textures
     if "inventory" not in config.sensors:
         del sensor_set["inventory_size"]
     if config.discrete or "action_mask" in config.sensors:

@@ -68,10 +68,9 @@ def allocate_buffers(
         lengths |= dict.fromkeys(("figures", "figure_frames", "skylines"), tiles)
         lengths["section_tables"] = agents * table_side(sensor_set.reach) ** 2 * SECTION_TABLE_LEVELS
         buffers |= {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
-        buffers |= {
-            "textures": backend.upload(config.content.textures.tobytes()),
-            "skins": backend.upload(config.content.skins.tobytes()),
-        }
+        pictures = ["textures", "skins"]
+        pictures += ["texture_materials", "skin_materials"] * (config.options.textures == "random")
+        buffers |= {name: backend.upload(getattr(config.content, name).tobytes()) for name in pictures}
     return buffers
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.content import ids
-from voxelgym.content.art import atlas
+from voxelgym.content.art import atlas, materials
 from voxelgym.content.definitions import Definitions, built_in_definitions
 from voxelgym.content.ids import BLOCK_IDS, KIND_IDS, PACK_BLOCKS, PACK_ITEMS, PACK_KINDS, Rows, enum_members
 from voxelgym.content.packing import content, pack_tables
@@ -151,6 +151,16 @@ class ContentSet:
     def skins(self) -> np.ndarray:
         """Every entity skin, as an array of `Skin` by kind id."""
         return atlas.skin_table(self.definitions, self.kind_ids)
+
+    @functools.cached_property
+    def texture_materials(self) -> np.ndarray:
+        """The material of each texel of `textures`, for the option `textures="random"`."""
+        return materials.texture_materials(self.definitions, self.textures)
+
+    @functools.cached_property
+    def skin_materials(self) -> np.ndarray:
+        """The same for `skins`."""
+        return materials.skin_materials(self.skins)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return content_with, (self.packs,)

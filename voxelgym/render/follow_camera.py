@@ -95,7 +95,7 @@ class FollowCamera:
 
         with using_gl() as context:
             samples = 0 if is_software() and math.prod(self._size) > _MAX_ANTIALIASED_PIXELS else 4
-            self._resources = resources.resources_for(context)
+            self._resources = resources.resources_for(context, self.config.options.textures)
             self._framebuffer = framebuffer.Framebuffer(context, *self._size, samples=samples)
         self._scene = scene.Scene(self.config.content, distance, self.config.options.fov, self.config.options.gamma)
         self._effects = effects.Effects()

@@ -54,6 +54,7 @@ class RngStream(IntEnum):
     PLAYER_ORDER = 35
     EXTENSION = 36  # `ext.random`
     SEED_POOL = 37  # which seed of the pool an episode plays
+    TEXTURES = 60  # the option textures="random"
 
 
 @rule
@@ -79,7 +80,7 @@ def rng_cell(w: World, stream: int, x: int, y: int, z: int) -> int:
 
 
 @rule
-def _hash_lanes(value: Ints) -> Ints:
+def hash_lanes(value: Ints) -> Ints:
     """Return `hash32` of a packet, whose lanes wrap round and are signed."""
     value = (value ^ (value >> 16 & 0xFFFF)) * 0x21F0AAAD
     value = (value ^ (value >> 15 & 0x1FFFF)) * 0x735A2D97
@@ -94,8 +95,8 @@ def _signed(value: int) -> int:
 @rule
 def rng_cells(w: World, stream: int, x: Ints, y: Ints, z: Ints) -> Ints:
     """Return the bits of `rng_cell` for a packet of cells."""
-    first = _hash_lanes(x * 0x2545F491 + _signed(w.state.key_a + stream * 0x3C6EF372))
-    return _hash_lanes((first ^ _signed(w.state.key_b)) + y * 0x5851F42D + z * 0x14057B7F)
+    first = hash_lanes(x * 0x2545F491 + _signed(w.state.key_a + stream * 0x3C6EF372))
+    return hash_lanes((first ^ _signed(w.state.key_b)) + y * 0x5851F42D + z * 0x14057B7F)
 
 
 @rule

@@ -175,6 +175,19 @@ class FaceCache(Struct):
 
 
 @struct
+class SkyStyle(Struct):
+    """The sky's look for a whole episode. Colours are 0xRRGGBB, and are those of the day unless the name says not."""
+
+    zenith: u32
+    horizon: u32
+    night_zenith: u32
+    night_horizon: u32
+    twilight: u32  # of the horizon
+    cloud: u32
+    cloud_cover: i32  # the chance of a patch of clouds, out of 256
+
+
+@struct
 class CameraFrame(Struct):
     """One agent's latest frame: the camera's pose, the sky and lighting, and the tables of the terrain in view."""
 
@@ -192,7 +205,7 @@ class CameraFrame(Struct):
     number: i64  # counts the agent's frames
     keeps: flag  # this frame's pixels are kept for the next: see sensors/camera/reuse.py
     reuses: flag  # the last frame's were, and they are still right
-    inputs: Annotated[Array[f64], 12]  # what they depend on
+    inputs: Annotated[Array[f64], 13]  # what they depend on
     last_brightness: Annotated[Array[i32], 16]  # and the `brightness` that they were drawn with
     corner_x: i32  # the lowest corner, in blocks, of the square of chunks that its section table covers
     corner_z: i32
@@ -200,6 +213,8 @@ class CameraFrame(Struct):
     player: i32  # an index into World.players
     agent: i32  # its row in the pools that are kept by agent
     eye_block: u8  # the Block that the eye is in
+    texture_key: i32  # 0 for the default textures: see sensors/camera/random_textures.py
+    sky: SkyStyle
     daylight: i32  # 0 to 256
     zenith: u32  # the sky's colour overhead, as 0xRRGGBB
     horizon: u32  # and at the horizon
@@ -312,6 +327,8 @@ class Shard(Struct):
     # The ray-cast camera's tables and scratch memory; empty if it is off.
     textures: Pool[Texture]  # (textures,), in the order of `texture_numbers`
     skins: Pool[Skin]  # (kinds,)
+    texture_materials: Pool[Texture]  # like `textures` with textures="random", or empty: see content/art/materials.py
+    skin_materials: Pool[Skin]  # the same for `skins`
     glows: Pool[LightVolume]  # (agents,): block light round each agent
     views: Pool[CameraFrame]  # (agents,)
     section_tables: Pool[i32]  # (agents, chunks, SECTION_TABLE_LEVELS): see sensors/camera/section_table.py

@@ -203,6 +203,13 @@ class Options:
         "How much the camera brightens dark places: 0 to 1. The game's light levels do not change",
         Flag(float),
     )
+    textures: str = _option(
+        "default",
+        _one_of("default", "random"),
+        'The look of blocks, mobs and the sky: `"default"`, or [`"random"`](textures.md) for new colours and patterns '
+        "in each episode. The game does not change",
+        Flag(str),
+    )
     renderer: str = _option(
         "raycast",
         _one_of("raycast", "gl"),

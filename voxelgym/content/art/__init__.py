@@ -4,4 +4,5 @@
 - `items`, `skins` and `hud_icons`: item icons, entity skins, and the icons of the heads-up display.
 - `brush`: the drawing helpers that they share.
 - `atlas`: pack the textures and skins into arrays for the renderers.
+- `materials`: sort their texels into the materials that random textures recolour.
 """

@@ -41,12 +41,13 @@ class GLCameras:
         active = np.flatnonzero(np.repeat(buffers["active"], batch.players))
         self._prepare_scenes(batch, active.tolist())
         with using_gl() as context:
+            resources = resources_for(context, batch.config.options.textures)
             for labels in {name != "rgb" for name in sensor_set.names if name in CAMERA_SENSORS}:
                 if labels not in self._framebuffers:
                     self._framebuffers[labels] = Framebuffer(context, rows * height, columns * width, labels)
                 for first in range(0, len(active), rows * columns):
                     chosen = active[first : first + rows * columns]
-                    tiles = self._draw(resources_for(context), batch, chosen.tolist(), columns, labels)
+                    tiles = self._draw(resources, batch, chosen.tolist(), columns, labels)
                     parts = _split_labels(tiles, sensor_set.view_distance) if labels else {"rgb": tiles}
                     for name in parts.keys() & sensor_set.names:
                         buffers[name][chosen] = parts[name]

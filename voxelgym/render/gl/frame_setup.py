@@ -23,7 +23,8 @@ from voxelgym.sensors.camera.model_boxes import (
     shirt_colour,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.sky import set_up_sky
+from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
+from voxelgym.sensors.camera.sky import set_up_look, set_up_sky
 from voxelgym.sensors.camera.view import Vec3, dot, set_camera_pose
 from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level, has_block_light
@@ -43,6 +44,7 @@ class Texturing(IntEnum):
     BLOCK = 1  # the textures of the sides, top and bottom
     ICON = 2  # a texture, on the front and back
     PARTICLE = 3  # a texture, of which it takes the mean colour
+    DYED = 4  # as SKIN, for a part that random textures leave grey
 
 
 @struct
@@ -76,6 +78,7 @@ class FrameSetup(Struct):
 
     world: Ref[World]
     textures: Pool[Texture]
+    texture_materials: Pool[Texture]  # empty unless textures are random
     player: i64
     gamma: f64
     distance: f64
@@ -119,6 +122,16 @@ def _approximate_block_light(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
+def _mean_colour(job: FrameSetup, texture: int) -> int:
+    """Return the one texel of a texture's smallest mipmap."""
+    texels, key = job.textures[texture].texels, job.camera.texture_key
+    last = len(texels) - 1
+    if key == DEFAULT_TEXTURES:
+        return texels[last]
+    return random_texel(key, texels[last], job.texture_materials[texture].texels[last], 0, 0, 4)
+
+
+@rule
 def _set_material(job: FrameSetup, box: BoxInstance, e: Entity, part: Part) -> None:
     """Set a box's textures, label, dye and overlay colour."""
     w = job.world
@@ -136,8 +149,8 @@ def _set_material(job: FrameSetup, box: BoxInstance, e: Entity, part: Part) -> N
     else:
         _set(box.texture_ids, item.texture, faces[Face.TOP], faces[Face.BOTTOM])
     if part.dyed:
-        texels = job.textures[item.texture].texels
-        dye = shirt_colour(w, e, job.player) if e.kind == Kind.PLAYER else texels[len(texels) - 1]
+        texturing = Texturing.DYED
+        dye = shirt_colour(w, e, job.player) if e.kind == Kind.PLAYER else _mean_colour(job, item.texture)
     _set(box.style, texturing, ENTITY_LABELS + e.kind, weight / 256.0)
     _set_colour(box.dye, dye)
     _set_colour(box.overlay, overlay)
@@ -172,6 +185,7 @@ def set_up_gl_frame(job: FrameSetup) -> None:
     w, view = job.world, job.camera
     set_camera_pose(w, view, job.player)
     set_up_brightness(w, view, job.gamma)
+    set_up_look(w, view, len(job.texture_materials) > 0)
     set_up_sky(w, view)
     x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
     job.count, job.sky_light, job.block_light = 0, sky_light(w, x, y, z), _approximate_block_light(w, x, y, z)

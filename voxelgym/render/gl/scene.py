@@ -13,6 +13,7 @@ from voxelgym.jit import native
 from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup, set_up_gl_frame
 from voxelgym.render.gl.mesh_cache import MeshCache
 from voxelgym.render.gl.resources import Resources
+from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
 from voxelgym.sensors.camera.sky import CLOUD_HEIGHT, CLOUD_SIZE
 from voxelgym.sensors.camera.view import as_vec3
 from voxelgym.sim.rng import MASK32, RngStream
@@ -24,6 +25,7 @@ from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.state.world import World
 
 _WATER_OPACITY = 0.66
+_WATER_COLOUR = 0.16, 0.32, 0.72  # from inside, with the default textures
 _BURIED_COLOUR = 0.025, 0.025, 0.025  # the colour inside a block
 _FLOATS_PER_BOX = ctypes.sizeof(BoxInstance) // 4
 
@@ -40,6 +42,14 @@ def camera_axes(view: CameraFrame) -> np.ndarray:
     return np.array([as_vec3(view.right), as_vec3(view.up), as_vec3(view.forward)])
 
 
+def _texel(content: ContentSet, view: CameraFrame, texture: int, u: int, v: int) -> int:
+    """Return a texture's texel as this view shows it, as 0xAARRGGBB."""
+    texel = int(content.textures["texels"][texture, 16 * v + u])
+    if view.texture_key == DEFAULT_TEXTURES:
+        return texel
+    return random_texel(view.texture_key, texel, int(content.texture_materials["texels"][texture, 16 * v + u]), u, v, 0)
+
+
 def _inside_block_colour(content: ContentSet, frame: FrameSetup, for_people: bool) -> Sequence[float] | None:
     """Return the colour that fills the view of an eye inside a block, or None if it can see out.
 
@@ -54,12 +64,10 @@ def _inside_block_colour(content: ContentSet, frame: FrameSetup, for_people: boo
     shape = shape_at(world, block_def, math.floor(x), math.floor(y), math.floor(z))
     if shape.count and y % 1 > shape.boxes[0].y1:  # above shallow lava
         return None
-    *colour, alpha = content.texture_pictures[
-        shape.textures[Face.TOP], math.floor(z * 16) % 16, math.floor(x * 16) % 16
-    ].tolist()
+    texel = _texel(content, view, shape.textures[Face.TOP], math.floor(x * 16) % 16, math.floor(z * 16) % 16)
     above = sky_light(world, math.floor(x), math.floor(y) + 1, math.floor(z))
     light = 256 if block_def.emits else max(view.brightness[above], view.block_brightness[frame.block_light])
-    return [part / 255 * light / 256 for part in colour] if alpha else None
+    return [part * light / 256 for part in _colour(texel)] if texel >> 24 else None
 
 
 def _set_cracks(resources: Resources, world: World, players: Iterable[int], eye: np.ndarray) -> None:
@@ -108,6 +116,7 @@ class Scene:
         frame, context = resources.frame_setup, resources.context
         frame.world, frame.player, frame.gamma, frame.distance = world, player, self._gamma, self._distance
         native.load(set_up_gl_frame)(frame)
+        resources.use_texture_key(frame.camera.texture_key)
         eye_block = world.content.blocks[frame.camera.eye_block]
         if (fill_colour := _inside_block_colour(self._content, frame, for_people)) is not None:
             red, green, blue = (frame.camera.eye_block, 0.0, 0.0) if labels else fill_colour
@@ -160,6 +169,11 @@ class Scene:
         """Return the bytes of the uniform block `Scene`, in shaders/common.glsl."""
         eye = view.eye
         clouds = (eye.x + view.cloud_drift) / CLOUD_SIZE, (CLOUD_HEIGHT - eye.y) / CLOUD_SIZE, eye.z / CLOUD_SIZE
+        water: Sequence[float] = _WATER_COLOUR
+        if submerged and view.texture_key != DEFAULT_TEXTURES:
+            tables = self._content.tables
+            texture = tables.shapes[tables.blocks[view.eye_block].shape].textures[Face.TOP]
+            water = _colour(_texel(self._content, view, texture, 0, 0))
         rows = [
             (*as_vec3(view.right), self._focal_length / aspect),
             (*as_vec3(view.up), self._focal_length),
@@ -168,6 +182,8 @@ class Scene:
             (*_colour(view.horizon), submerged),
             (*as_vec3(view.sun), labels),
             (*clouds, 0),
+            (*_colour(view.sky.cloud), view.sky.cloud_cover),
+            (*water, 0),
             *((view.brightness[level] / 256, view.block_brightness[level] / 256, 0, 0) for level in range(16)),
         ]
         return np.array(rows, np.float32).tobytes()

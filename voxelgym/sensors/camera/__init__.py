@@ -6,7 +6,7 @@ Rays are traced in SIMD packets (see jit/packets.py). Start at draw.py, which ha
 - Terrain: terrain.py finds what a ray sees, with marching.py (voxel traversal), faces.py and surfaces.py (textures).
 - Shortcuts, which change no pixel: skipping.py, with occupancy.py and skyline.py, and reuse.py.
 - Entities: entities.py draws the boxes that model_boxes.py poses, at the angles from animation.py.
-- Colour: lighting.py, sky.py, colours.py, and output.py (fog, water and writing the pixels).
+- Colour: lighting.py, sky.py, random_textures.py, colours.py, and output.py (fog, water and writing the pixels).
 
 The OpenGL renderer in render/gl/ uses the same poses, brightness and sky colours.
 """

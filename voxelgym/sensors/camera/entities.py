@@ -25,6 +25,7 @@ from voxelgym.sensors.camera.model_boxes import (
     shirt_colour,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
+from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
 from voxelgym.sensors.camera.surfaces import face_shade, face_uv, texel_at
 from voxelgym.sensors.camera.view import (
     Vec3,
@@ -73,7 +74,7 @@ def _screen_rectangle(shard: Shard, view: CameraFrame, frame: LocalFrame, box: B
 
 
 @rule
-def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, down: float) -> int:
+def _skin_texel(shard: Shard, view: CameraFrame, kind: int, part: Part, face: int, across: float, down: float) -> int:
     """Return the texel at a point on a face of a model's part. Each box lies unfolded on the kind's skin texture."""
     box = part.box
     width, height, depth = int(box.x1 - box.x0), int(box.y1 - box.y0), int(box.z1 - box.z0)
@@ -84,7 +85,11 @@ def _skin_texel(shard: Shard, kind: int, part: Part, face: int, across: float, d
     else:
         left, top = depth if face == Face.SOUTH else 2 * depth + width, depth
     u, v = min(max(int(across * width), 0), width - 1), min(max(int(down * height), 0), height - 1)
-    return shard.skins[kind].texels[(part.skin_v + top + v) * SKIN_WIDTH + part.skin_u + left + u]
+    u, v = part.skin_u + left + u, part.skin_v + top + v
+    texel = shard.skins[kind].texels[v * SKIN_WIDTH + u]
+    if view.texture_key == DEFAULT_TEXTURES or part.dyed:  # a dyed part stays grey, and takes its dye's colour
+        return texel
+    return random_texel(view.texture_key, texel, shard.skin_materials[kind].texels[v * SKIN_WIDTH + u], u, v, 0)
 
 
 @rule
@@ -92,7 +97,7 @@ def _dye(shard: Shard, w: World, view: CameraFrame, e: Entity) -> int:
     """Return the colour of a dyed part: a sheep's wool, or a shirt that tells an ally from an opponent."""
     if e.kind == Kind.PLAYER:
         return shirt_colour(w, e, view.player)
-    return texel_at(shard, w.content.items[e.stack.item].texture, 0.5, 0.5, 1.0)
+    return texel_at(shard, view, w.content.items[e.stack.item].texture, 0.5, 0.5, 1.0)
 
 
 @rule
@@ -104,11 +109,12 @@ def _box_texel(
     across, down = face_uv(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
     item = w.content.items[e.stack.item]
     if w.content.kinds[e.kind].part_count > 0:
-        texel = _skin_texel(shard, e.kind, part, face, across, down)
+        texel = _skin_texel(shard, view, e.kind, part, face, across, down)
         return apply_dye(texel, _dye(shard, w, view, e)) if part.dyed else texel
     if is_cube(w, e):
-        return texel_at(shard, w.content.shapes[w.content.blocks[item.block].shape].textures[face], across, down, 0.0)
-    return texel_at(shard, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
+        texture = w.content.shapes[w.content.blocks[item.block].shape].textures[face]
+        return texel_at(shard, view, texture, across, down, 0.0)
+    return texel_at(shard, view, item.texture, x, down, 0.0) if face >= Face.NORTH else 0
 
 
 @rule

@@ -26,6 +26,7 @@ def set_up_reuse(w: World, view: CameraFrame) -> None:
         body.pitch,
         float(view.horizon),
         float(view.zenith),
+        float(view.texture_key),
         float(w.cache.revision),
         player.dig_progress,
         float(player.dig_x),

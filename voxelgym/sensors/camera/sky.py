@@ -19,6 +19,7 @@ from voxelgym.jit.packets import (
 )
 from voxelgym.sensors.camera.colours import dim, mix
 from voxelgym.sensors.camera.lighting import brightness_at
+from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, set_random_sky, texture_key
 from voxelgym.sensors.camera.view import Rays, Vec3, set_vector
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.rng import RngStream, rng_cell, rng_cells
@@ -39,15 +40,29 @@ _STAR_CHANCE = 0.004 * 2**32  # as a threshold for a 32-bit hash
 
 
 @rule
+def set_up_look(w: World, view: CameraFrame, random_textures: bool) -> None:
+    """Set the key of the view's textures, and the style of its sky."""
+    style = view.sky
+    if random_textures:
+        view.texture_key = texture_key(w)
+        set_random_sky(style, view.texture_key)
+    else:
+        view.texture_key = DEFAULT_TEXTURES
+        style.zenith, style.horizon, style.night_zenith, style.night_horizon = 0x5C96F5, 0xC2DAFC, 0x03050F, 0x0B1028
+        style.twilight, style.cloud, style.cloud_cover = 0xF08C48, 0xFFFFFF, 90
+
+
+@rule
 def set_up_sky(w: World, view: CameraFrame) -> None:
-    """Set the view's sun direction, daylight, cloud drift and sky colours. Its pose and brightness must be set."""
-    dark = darkness(w.state.time)
+    """Set the view's sun, daylight, cloud drift and sky colours. Its pose, brightness and look must be set."""
+    dark, style = darkness(w.state.time), view.sky
     sine, cosine = sine_cosine(sun_angle(w.state.time))
     set_vector(view.sun, (-sine, cosine, 0.0))
     view.daylight = int(256.0 * (1.0 - dark))
     view.cloud_drift = _CLOUD_SPEED * w.state.tick
-    view.zenith = mix(0x03050F, 0x5C96F5, view.daylight)
-    view.horizon = mix(mix(0x0B1028, 0xC2DAFC, view.daylight), 0xF08C48, int(640.0 * dark * (1.0 - dark)))
+    view.zenith = mix(style.night_zenith, style.zenith, view.daylight)
+    horizon = mix(style.night_horizon, style.horizon, view.daylight)
+    view.horizon = mix(horizon, style.twilight, int(640.0 * dark * (1.0 - dark)))
     x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
     if brightness_at(w, view, x, y, z) < view.brightness[FULL_LIGHT - 3]:  # deep in a cave, sky and fog are black
         buried = min(max(32 * (surface_height(w, x, z) - y), 0), 256)
@@ -115,7 +130,7 @@ def _hits_cloud(w: World, view: CameraFrame, ray: Rays) -> Flags:
     across = as_ints(distance * ray[0] * (1.0 / CLOUD_SIZE) + x.fraction)
     along = as_ints(distance * ray[2] * (1.0 / CLOUD_SIZE) + z.fraction) + z.whole
     patch = ((across + x.whole % 3) * _THIRD >> 16) + x.whole // 3
-    in_patch = rng_cells(w, RngStream.CLOUDS, patch, 1, along >> 1) & 255 < 90
+    in_patch = rng_cells(w, RngStream.CLOUDS, patch, 1, along >> 1) & 255 < view.sky.cloud_cover
     return in_patch & (rng_cells(w, RngStream.CLOUDS, across + x.whole, 0, along) & 3 != 0)
 
 
@@ -137,5 +152,5 @@ def sky_colour(w: World, view: CameraFrame, ray: Rays, active: Flags) -> Ints:
     active = active & (ray[1] > 0.1) & (view.rays.cloud_height > 0.0)
     if any_of(active):
         cover = where(active & _hits_cloud(w, view, ray), minimum(as_ints(900.0 * (ray[1] - 0.1)), 210), 0)
-        colour = mix(colour, mix(0x1C2030, 0xFFFFFF, view.daylight), cover)
+        colour = mix(colour, mix(0x1C2030, view.sky.cloud, view.daylight), cover)
     return colour

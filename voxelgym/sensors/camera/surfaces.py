@@ -7,6 +7,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.jit.packets import Floats, Ints, any_of, as_ints, gather, maximum, minimum, where
 from voxelgym.sensors.camera.colours import is_transparent
 from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, light_at
+from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
 from voxelgym.sensors.camera.view import Rays, Vec3
 from voxelgym.sim.physics.raycast import NEVER, hit_shape
 from voxelgym.sim.rng import hash32
@@ -49,7 +50,7 @@ def _texel_number(fraction: Floats) -> Ints:
 
 
 @rule
-def texel_at(shard: Shard, texture: Ints, across: Floats, down: Floats, footprint: Floats) -> Ints:
+def texel_at(shard: Shard, view: CameraFrame, texture: Ints, across: Floats, down: Floats, footprint: Floats) -> Ints:
     """Return a texture's texel, as 0xAARRGGBB, at coordinates from 0 to 1.
 
     `footprint` is the width of a pixel there, in blocks. It picks the mipmap level, so that far surfaces do not
@@ -58,7 +59,11 @@ def texel_at(shard: Shard, texture: Ints, across: Floats, down: Floats, footprin
     texels = footprint * float(TEXTURE_SIZE)
     level = where(texels > 3.0, where(texels > 6.0, where(texels > 12.0, 4, 3), 2), where(texels > 1.5, 1, 0))
     u, v = _texel_number(across) >> level, _texel_number(down) >> level
-    return gather(shard.textures, texture * _TEXELS + (_TEXELS & 0 - (512 >> 2 * level)) + (v << 4 - level) + u)
+    index = texture * _TEXELS + (_TEXELS & 0 - (512 >> 2 * level)) + (v << 4 - level) + u
+    texel = gather(shard.textures, index)
+    if view.texture_key != DEFAULT_TEXTURES:
+        texel = random_texel(view.texture_key, texel, gather(shard.texture_materials, index), u, v, level)
+    return texel
 
 
 @rule
@@ -127,6 +132,7 @@ def shade_surface(
     footprint = distance * view.pixel_size * (2.0 - 1.3 * slant)
     texel = texel_at(
         shard,
+        view,
         material & _TURN - 1,
         across,
         down,
@@ -151,7 +157,7 @@ def _hit_cross(
         across, down = 0.5 + (x - middle_x) * math.sqrt(2.0), 1.0 + box.y0 - y
         if 0.0 < distance < nearest and 0.0 <= across < 1.0 and 0.0 < down <= 1.0:
             texel = texel_at(
-                shard, shape.textures[0], across, down, min(distance * view.pixel_size, _MAX_CUTOUT_FOOTPRINT)
+                shard, view, shape.textures[0], across, down, min(distance * view.pixel_size, _MAX_CUTOUT_FOOTPRINT)
             )
             if not is_transparent(texel):
                 nearest, colour = distance, texel & 0xFFFFFF

@@ -1,6 +1,6 @@
 // Draws entities, the hand and particles as instanced boxes of 36 vertices. The attributes are the fields of
 // `BoxInstance`, and the first constants are `Texturing`: both are in frame_setup.py.
-const int SKIN = 0, BLOCK = 1, ICON = 2, PARTICLE = 3;
+const int SKIN = 0, BLOCK = 1, ICON = 2, PARTICLE = 3, DYED = 4;
 const int WEST = 0, EAST = 1, BOTTOM = 2, TOP = 3, NORTH = 4, SOUTH = 5;
 
 #ifdef VERTEX
@@ -51,9 +51,13 @@ out vec4 colour;
 void main() {
     int texturing = int(source.x);
     vec2 on_skin = region.xy + clamp(uv * region.zw, vec2(0.5), region.zw - 0.5);
-    vec4 texel = texturing == SKIN ? texelFetch(skins, ivec3(on_skin, source.y), 0)
+    vec4 texel = texturing == SKIN || texturing == DYED ? texelFetch(skins, ivec3(on_skin, source.y), 0)
         : textureLod(textures, vec3(uv, source.y), texturing == PARTICLE ? 4.0 : 0.0);
     if (texel.a < 0.375 && texturing != PARTICLE) discard;
+#ifdef RANDOM_TEXTURES
+    if (texturing == SKIN) texel.rgb = random_skin(ivec2(on_skin), source.y);
+    else if (texturing != DYED) texel.rgb = random_mipmap(uv, source.y, texturing == PARTICLE ? 4 : 0);
+#endif
     vec3 shaded = mix(mix(texel.rgb * tint, overlay_and_weight.rgb, overlay_and_weight.a), fog.rgb, fog.a);
     colour = sun.w > 0.0 ? vec4(source.z, length(position), 0.0, 1.0) : vec4(shaded, 1.0);
 }

@@ -9,11 +9,12 @@ layout(std140) uniform Scene {
     vec4 horizon;  // w: 1 if the eye is in water
     vec4 sun;      // w: 1 to write labels and distances in place of colours
     vec4 clouds;   // in cloud cells. xz: the eye's position in the cloud pattern; y: the clouds' height over the eye
+    vec4 cloud;    // their colour by day. w: the chance of a patch of them, out of 256
+    vec4 water;    // its colour from inside
     vec4 brightness[16];  // by light level, from 0 to 1. x: of sky light; y: of block light
 };
 
 const float NEAR = 0.05, FAR = 400.0, FOG_START = 0.6;
-const vec3 WATER = vec3(0.16, 0.32, 0.72);
 
 // Returns the clip coordinates of a position. The picture is upside down, so that rows are read back from the top.
 vec4 project(vec3 position) {
@@ -30,7 +31,7 @@ vec3 sky_gradient(float rise) {
 // Returns the colour (rgb) and opacity (a) of the fog, or the water, between the eye and a position.
 vec4 fog_at(vec3 position) {
     float far = max(length(position), 1e-3);
-    if (horizon.w > 0.0) return vec4(WATER * brightness[13].x, min(0.27 + 0.031 * far, 1.0));
+    if (horizon.w > 0.0) return vec4(water.rgb * brightness[13].x, min(0.27 + 0.031 * far, 1.0));
     return vec4(sky_gradient(position.y / far), clamp((far / forward.w - FOG_START) / (1.0 - FOG_START), 0.0, 1.0));
 }
 

@@ -37,11 +37,11 @@ void main() {
     if (horizon.b > 0.0) {  // deep in a cave the horizon is black, and the sky stays empty
         sky = mix(sky, draw_sun_moon_stars(direction, sky), clamp(16.0 * direction.y, 0.0, 1.0));
         vec2 cell = floor(clouds.xz + direction.xz * clouds.y / max(direction.y, 0.01));
-        bool in_bank = (rng_cell(keys.z, vec3((cell.x + 0.5) / 3.0, 1.0, cell.y / 2.0)) & 255u) < 90u;
+        bool in_bank = (rng_cell(keys.z, vec3((cell.x + 0.5) / 3.0, 1.0, cell.y / 2.0)) & 255u) < uint(cloud.w);
         if (clouds.y > 0.0 && in_bank && (rng_cell(keys.z, vec3(cell.x, 0.0, cell.y)) & 3u) != 0u) {
-            sky = mix(sky, mix(vec3(0.11, 0.125, 0.19), vec3(1.0), zenith.w), clamp(3.5 * (direction.y - 0.1), 0.0, 0.82));
+            sky = mix(sky, mix(vec3(0.11, 0.125, 0.19), cloud.rgb, zenith.w), clamp(3.5 * (direction.y - 0.1), 0.0, 0.82));
         }
     }
-    colour = vec4(horizon.w > 0.0 ? mix(sky, WATER * brightness[13].x, 0.8) : sky, 1.0);
+    colour = vec4(horizon.w > 0.0 ? mix(sky, water.rgb * brightness[13].x, 0.8) : sky, 1.0);
 }
 #endif

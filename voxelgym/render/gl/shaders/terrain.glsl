@@ -49,6 +49,10 @@ float crack_shade() {
 
 void main() {
     vec4 texel = texture(textures, vec3(uv, texture_and_label.x));
+#ifdef RANDOM_TEXTURES
+    float footprint = 16.0 * max(length(dFdx(uv)), length(dFdy(uv)));
+    texel.rgb = random_block(uv, texture_and_label.x, clamp(log2(footprint), 0.0, 4.0));
+#endif
     float far = length(position);
     if (texel.a < 0.375 || far > forward.w) discard;
     vec3 shaded = mix(texel.rgb * tint * crack_shade(), fog.rgb, fog.a);
