@@ -2,6 +2,7 @@
 
 - `batch` steps and resets the worlds. `memory` holds their state, `buffers` their inputs and outputs, and
   `memory_estimate` refuses a batch that would not fit. `levels` holds what chooses each episode's seed.
+- `loans` lets the section cache use the unused memory of the pools.
 - `task_list` has the batch's tasks, and `task_tables` packs them into an `arena`.
 - `snapshot` is a world's state as bytes. `host_mirror` copies a GPU's worlds to the host. `locking` is thread safety,
   and `pending` runs an async step.

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from voxelgym.backends.base import Backend, Tensor
+from voxelgym.batch.loans import LOANS, lendable_pages, settle_loans
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.batch.task_list import TaskList
 from voxelgym.batch.task_tables import TaskTables
 from voxelgym.extensions.budget import RESERVE
 from voxelgym.jit import Pool
 from voxelgym.jit.structs import dtype_of
-from voxelgym.sim.world.chunk_cache import MAX_REQUEST_DISTANCE, half_height
+from voxelgym.sim.world.chunk_cache import half_height
 from voxelgym.sim.world.edits import CHUNK_SHIFT
 from voxelgym.state.capacity import Counts, required_capacity
 from voxelgym.state.world import (
@@ -27,22 +28,19 @@ from voxelgym.state.world import (
     MAX_ENTITIES,
     MAX_PARKED,
     MAX_UPDATES,
+    RECLAIMED,
+    SECTION_BYTES,
     World,
     WorldState,
 )
 from voxelgym.tasks.env_config import EnvConfig
 
-_INITIAL_CAPACITY = {
-    "entities": 384,
-    "parked": 384,
-    "edits": 6144,
-    "updates": 4992,
-    "containers": 120,
-}  # for each player
+# For each player. In Diamond, few worlds outgrow these. The pools that lend their memory fill whole sections.
+_INITIAL_CAPACITY = {"entities": 352, "parked": 248, "edits": 2688, "updates": 4352, "containers": 80}
 _MAX_CAPACITY = dict(
     zip(GROWING_POOLS, (MAX_ENTITIES, MAX_PARKED, MAX_EDITS, MAX_UPDATES, MAX_CONTAINERS), strict=True)
 )
-_SECTIONS_FOR_MOBS = 48  # the smallest section cache for a player
+_SECTIONS_FOR_MOBS = 42  # the smallest section cache for a player
 _SPARE_SECTIONS = 8  # added to what the sensors need, which already covers most mobs
 _SURROUNDINGS = 48  # for each player: the entities that cache the cells round them
 _WORLD = dtype_of(World)
@@ -53,8 +51,12 @@ def _element_size(pool: str) -> int:
     return ctypes.sizeof(World.layout[pool].element)
 
 
-def _chunks_spanned(reach: float) -> int:
-    return math.ceil(2 * reach / 16) + 1
+def _column_hash(reach: int) -> tuple[int, int]:
+    """Return a row stride and a number of sets that give each chunk which one player's sensors read its own set."""
+    span = math.ceil(2 * (reach + 2) / 16) + 1  # in chunks
+    side = 1 << (span - 1).bit_length()
+    # With (7, 32), chunks of one set are over 67 blocks apart, so those of a player's mobs seldom share one either.
+    return (7, 32) if side <= 4 else (side, side * side)
 
 
 @functools.cache
@@ -87,18 +89,16 @@ class WorldMemory:
         count: The number of worlds.
         players: The number of players in each.
         reach: How far the sensors read from a player, in blocks.
-        sections: The size of each player's section cache, or None for the default.
+        sections: The size of each player's section cache, or None for the default, which borrows from the pools.
     """
 
     def __init__(
         self, backend: Backend, configs: Sequence[EnvConfig], count: int, players: int, reach: int, sections: int | None
     ) -> None:
         self._backend, self._players, tasks = backend, players, TaskList.of(configs)
-        window_bits = (_chunks_spanned(max(reach + 2, MAX_REQUEST_DISTANCE)) - 1).bit_length()
-        if sections is None:
-            sections = max(sections_in_reach(reach, configs[0].sensor_set.core) + _SPARE_SECTIONS, _SECTIONS_FOR_MOBS)
+        row_stride, sets = _column_hash(reach)
         self.lengths = _initial_capacities(tasks.reserve, players)
-        self.lengths |= {"players": players, "columns": players * 4**window_bits}
+        self.lengths |= {"players": players, "columns": players * sets}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
         self.lengths |= {"packs": 1} if configs[0].content.packs else {}
@@ -106,23 +106,47 @@ class WorldMemory:
         self.spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
         self.reserve: Sequence[int] = tasks.reserve  # the most that a new episode holds in each growing pool
         self.revision = 0  # rises whenever the host may have filled or grown a pool
-        self.lengths |= dict.fromkeys(("sections", "slot_owners"), 1 + players * sections)
+        self._first_slots: dict[str, int] = {}  # of the pools that are inside the allocation of the sections
+        self.lengths |= dict.fromkeys(("sections", "slot_owners"), self._lay_out_slots(configs[0], reach, sections))
         self.tasks = TaskTables(backend)
         for number, config in enumerate(tasks):
             self.tasks.put(self.tasks.store(number, config, tasks.achievements))
         # A pool that has grown is kept under (its name, its world, its length).
         self._allocations: dict[Any, Tensor] = {"next_task": backend.zeros([count, 1 + len(_TABLE_FIELDS)], np.int64)}
         worlds = np.zeros(count, _WORLD)
-        worlds["cache"]["window_bits"], worlds["cache"]["revision"] = window_bits, 1
+        worlds["cache"]["row_stride"], worlds["cache"]["set_mask"], worlds["cache"]["revision"] = (
+            row_stride,
+            sets - 1,
+            1,
+        )
         for name, address in zip(_TABLE_FIELDS, self.tasks.refs(0)[1:], strict=True):
             worlds[name] = address
-        for name, length in self.lengths.items():
-            size = length * _element_size(name)
-            self._allocations[name] = backend.zeros([count, size], np.uint8)
-            worlds[name]["address"] = backend.address(self._allocations[name]) + size * np.arange(count)
-            worlds[name]["length"] = length
+        self._allocate_pools(worlds)
         self._allocations["worlds"] = backend.upload(worlds.tobytes())
         self.address, self.count = backend.address(self._allocations["worlds"]), count
+
+    def _lay_out_slots(self, config: EnvConfig, reach: int, sections: int | None) -> int:
+        """Place the pools that lend their memory after the cache's own slots. Return the number of all slots."""
+        if sections is not None:
+            return 1 + self._players * sections
+        pages, in_reach = lendable_pages(self.lengths), sections_in_reach(reach, config.sensor_set.core)
+        wanted = self._players * max(in_reach + _SPARE_SECTIONS, _SECTIONS_FOR_MOBS)
+        # The camera reads only the cache, so it cannot depend on slots that a pool may reclaim.
+        end = 1 + max(wanted - sum(pages.values()), self._players * in_reach * config.sensor_set.has_camera)
+        for name, count in pages.items():
+            self._first_slots[name], end = end, end + count
+        return end
+
+    def _allocate_pools(self, worlds: np.ndarray) -> None:
+        """Allocate the pools of `lengths`, and point these `World` structs at them."""
+        for name, length in self.lengths.items():
+            worlds[name]["length"], size = length, length * _element_size(name)
+            if name not in self._first_slots:
+                self._allocations[name] = self._backend.zeros([len(worlds), size], np.uint8)
+                worlds[name]["address"] = self._backend.address(self._allocations[name]) + size * np.arange(len(worlds))
+        for name, slot in self._first_slots.items():
+            worlds[name]["address"] = worlds["sections"]["address"] + slot * SECTION_BYTES
+            worlds[LOANS[name]] = slot, _element_size(name)
 
     @property
     def size(self) -> int:
@@ -179,7 +203,12 @@ class WorldMemory:
 
     def _widen(self, name: str, length: int) -> None:
         """Move one pool of every world in which it is shorter than `length` to a new allocation of that length."""
-        backend, old, size = self._backend, self._allocations[name], length * _element_size(name)
+        backend, size = self._backend, length * _element_size(name)
+        if name in self._first_slots:
+            start = self._first_slots[name] * SECTION_BYTES
+            old = self._allocations["sections"][:, start : start + self.lengths[name] * _element_size(name)]
+        else:
+            old = self._allocations[name]
         grown = backend.zeros([self.count, size], np.uint8)
         backend.assign(grown[:, : old.shape[1]], old)
         own = [key for key in self._allocations if isinstance(key, tuple) and key[0] == name and key[2] < length]
@@ -191,7 +220,10 @@ class WorldMemory:
                 backend.address(grown) + size * short,
                 length,
             )
+            if name in LOANS:  # the slots that it has reclaimed are lent again at the next restart
+                worlds[LOANS[name]]["first_slot"] = 0
         self._allocations[name], self.lengths[name] = grown, length
+        self._first_slots.pop(name, None)
         for key in own:
             del self._allocations[key]
 
@@ -226,8 +258,11 @@ class WorldMemory:
                 grown = self._backend.upload(kept.ljust(length * _element_size(name), b"\0"))
                 self._allocations[name, index, length] = grown
                 old_length, pool.address, pool.length = pool.length, self._backend.address(grown), length
+                if name in LOANS:
+                    getattr(world, LOANS[name]).first_slot = 0
                 self._backend.write(self.address_of(index), bytes(world))
                 self._allocations.pop((name, index, old_length), None)
+                settle_loans(self._backend, self.address_of(index), world, world.state)
 
     def export(self, index: int) -> WorldImage:
         """Return a copy of a world's state, without its cache."""
@@ -250,6 +285,7 @@ class WorldMemory:
         state = WorldState.from_buffer_copy(image.state)
         self.make_room(index, state)
         world = self._header(index)
+        settle_loans(self._backend, self.address_of(index), world, state)
         old_edits = self._backend.read(world.edits.address, world.state.edit_count * _element_size("edits"))
         if state.seed != world.state.seed:
             self.drop_columns(index, None)
@@ -273,7 +309,7 @@ class WorldMemory:
         with self._editing(world, "columns") as columns, self._editing(world, "slot_owners") as slot_owners:
             dropped = np.ones(len(columns), bool) if chunk_keys is None else np.isin(columns["key"], chunk_keys)
             columns["key"][dropped] = columns["stamp"][dropped] = 0
-            slot_owners["stamp"][dropped[slot_owners["column"]]] = 0
+            slot_owners["stamp"][dropped[slot_owners["column"]] & (slot_owners["stamp"] != RECLAIMED)] = 0
 
     def _editing(self, world: World, name: str) -> Any:
         pool = getattr(world, name)

@@ -18,6 +18,7 @@ from voxelgym.sim.scenario.places import ScenarioPart, rng_scenario, sample_posi
 from voxelgym.sim.scenario.structures import build_structures
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
+from voxelgym.sim.world.loans import renew_loans
 from voxelgym.sim.worldgen.caves import is_carved
 from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
 from voxelgym.sim.worldgen.plants import TREE_GRID, tree_density, tree_in_square
@@ -167,6 +168,7 @@ def start_episode(w: World, seed: int) -> None:
     if len(w.packs):
         clear(w.packs[0])
     flush_cache(w)
+    renew_loans(w)
     set_seed(w, seed)
     w.state.time = sample_int(w.task.start.time, scenario_key(w, ScenarioPart.START, -1, 0))
     if w.map.is_open:

@@ -8,6 +8,7 @@ from voxelgym.sim.entities.pool import NO_SLOT, distance_between, take_slot
 from voxelgym.sim.entities.spawning import find_standing_height
 from voxelgym.sim.vehicles.riding import can_mount, mount
 from voxelgym.sim.world.edits import key_position
+from voxelgym.sim.world.loans import reclaim
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.state.entity import Entity
 from voxelgym.state.map import WAKE
@@ -34,6 +35,7 @@ def saved_start_position(w: World) -> tuple[int, int, int]:
 def load_saved_blocks(w: World) -> None:
     """Copy the save's containers into the world, and schedule its pending block updates."""
     saved = w.map
+    reclaim(w, w.containers_loan, 0, len(saved.containers))
     for index in range(len(saved.containers)):
         copy(w.containers[index], saved.containers[index])
     w.state.container_count = len(saved.containers)

@@ -1,7 +1,8 @@
 """Pool capacity: when a world's pools must grow, and the work budget that bounds how fast they fill.
 
 A kernel cannot allocate. The host grows a pool while it still has room for whatever CHECK_TICKS ticks can add, so the
-moment at which it grows never shows in a trajectory.
+moment at which it grows never shows in a trajectory. Until that room is used, much of it serves as slots of the section
+cache: see sim/world/loans.py.
 
 Block updates, explosions and whatever mobs create are kept within that bound by a work budget, `WorldState.effort`. It
 is refilled each tick. Each block update costs some effort, and so does everything that is added to a pool.
@@ -9,6 +10,7 @@ is refilled each tick. Each block update costs some effort, and so does everythi
 
 from voxelgym.jit import rule
 from voxelgym.state.container import CHEST_SLOTS
+from voxelgym.state.task import ARMOUR_SLOTS, INVENTORY_SLOTS
 from voxelgym.state.world import MAX_CONTAINERS, MAX_EDITS, MAX_ENTITIES, MAX_PARKED, MAX_UPDATES, World
 
 CHECK_TICKS = 32  # the host checks capacities at least this often; also the most ticks in a step
@@ -21,11 +23,19 @@ _MAX_UPDATE_COST = 480  # the cost of a broken chest that drops all its stacks
 _MAX_BLAST_COST = 1024  # the cost of the updates queued for blocks that an explosion had no budget to break at once
 MAX_DEBT = _OVERDRAFT + _MAX_BLAST_COST  # a budget further below zero than this is raised to it on the next tick
 
-# the most effort that can be spent between two capacity checks
-_WINDOW_EFFORT = MAX_EFFORT + _OVERDRAFT + _MAX_UPDATE_COST + EFFORT_PER_TICK * CHECK_TICKS
-_PLAYER_ENTITIES = 3 * CHECK_TICKS  # what one player's actions and death, and spawns near it, add between checks
-_PLAYER_BLOCKS = 32 * CHECK_TICKS  # the edits, or the updates, that one player can add between checks
-_CHESTS_BROKEN = CHECK_TICKS // 6 + 1  # by one player between checks
+# The most that the game can add between two capacity checks.
+_REFILL = EFFORT_PER_TICK * CHECK_TICKS
+_BURST = MAX_EFFORT + _MAX_UPDATE_COST  # the most that is spent at once: the last cost overdraws by more than a mob's
+_DEATH_DROPS = INVENTORY_SLOTS + ARMOUR_SLOTS + 1  # a dead player's stacks, and its experience
+_CHESTS_BROKEN = CHECK_TICKS // 6 + 1  # by one player
+_ACTIVE = (_BURST + _OVERDRAFT + _REFILL) // ENTITY_EFFORT
+_PLAYER_ACTIVE = 3 * CHECK_TICKS  # by one player's actions and death, and by spawns near it
+_EDITS, _PLAYER_EDITS = _BURST + _REFILL, 8 * CHECK_TICKS
+_UPDATES, _PLAYER_UPDATES = MAX_EFFORT + MAX_DEBT + _REFILL, 32 * CHECK_TICKS
+# What players add is charged to the budget too, and so takes the place of what the refill would have paid for. A player
+# adds, in a tick, up to two entities (with the spawns near it) and one container: each costs as much as that refill.
+_PARKED, _PLAYER_PARKED = _BURST // ENTITY_EFFORT, 2 * CHECK_TICKS + _DEATH_DROPS
+_CONTAINERS, _PLAYER_CONTAINERS = MAX_EFFORT // CONTAINER_EFFORT + 1, CHECK_TICKS + 16  # with the dungeons in range
 
 Counts = tuple[int, int, int, int, int]  # a number of elements for each pool, in the order of GROWING_POOLS
 
@@ -40,19 +50,18 @@ def has_work_budget(w: World) -> bool:
 def required_capacity(counts: Counts, players: int) -> Counts:
     """Return the capacity that each pool needs to last CHECK_TICKS more ticks, given how much of each is in use.
 
-    It assumes the worst: any falling block may leave an item, any chest may drop its contents, and any entity may move
-    between the active and parked pools. Each result is capped at that pool's maximum.
+    It assumes the worst: any falling block may leave an item before its own slot is freed, any chest may drop its
+    contents, and any entity may move between the active and parked pools. No result exceeds its pool's maximum.
     """
     entities, parked, edits, updates, containers = counts
     chest_drops = CHEST_SLOTS * min(containers + players, _CHESTS_BROKEN * players)
-    bodies = 2 * entities + parked + chest_drops + _WINDOW_EFFORT // ENTITY_EFFORT + _PLAYER_ENTITIES * players
-    blocks = _WINDOW_EFFORT + _PLAYER_BLOCKS * players
+    bodies = entities + parked + chest_drops
     return (
-        min(bodies, MAX_ENTITIES),
-        min(bodies, MAX_PARKED),
-        min(edits + blocks, MAX_EDITS),
-        min(updates + blocks + _MAX_BLAST_COST - _MAX_UPDATE_COST, MAX_UPDATES),
-        min(containers + _WINDOW_EFFORT // CONTAINER_EFFORT + CHECK_TICKS * players, MAX_CONTAINERS),
+        min(bodies + entities + _ACTIVE + _PLAYER_ACTIVE * players, MAX_ENTITIES),
+        min(bodies + _PARKED + _PLAYER_PARKED * players, MAX_PARKED),
+        min(edits + _EDITS + _PLAYER_EDITS * players, MAX_EDITS),
+        min(updates + _UPDATES + _PLAYER_UPDATES * players, MAX_UPDATES),
+        min(containers + _CONTAINERS + _PLAYER_CONTAINERS * players, MAX_CONTAINERS),
     )
 
 

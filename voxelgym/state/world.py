@@ -29,6 +29,7 @@ MINUTE = 1200  # ticks
 SIMULATED_RADIUS = 32.0  # in blocks: entities and blocks farther than this from every player are not simulated
 CLASSIC_SIDE, CLASSIC_HEIGHT = 256, 64  # the size of Terrain.CLASSIC, in blocks
 MAX_PATH_NODES = 512  # in one path search
+_SEARCH_CELLS = 4991  # those within 15 steps of a cell
 
 # The sizes beyond which a world's pools do not grow: see Overflow.
 MAX_ENTITIES = 2048
@@ -39,6 +40,8 @@ MAX_CONTAINERS = 1 << 16
 
 MISSING = -1  # in place of the index of a section's slot or of a column: it is not in the cache
 AIR_SLOT = 0  # the slot of World.sections that every all-air section shares
+SECTION_BYTES = 4096
+RECLAIMED = 1 << 62  # in place of a slot's stamp: its memory holds part of a pool. See sim/world/loans.py
 
 
 class Overflow(IntEnum):
@@ -144,16 +147,34 @@ class Column(Struct):
 class Section(Struct):
     """The block ids of 16 x 16 x 16 blocks, indexed by 256 y + 16 z + x. Data values are kept with the edits."""
 
-    cells: Annotated[Array[u8], 4096]
+    cells: Annotated[Array[u8], SECTION_BYTES]
 
 
 @struct
 class SlotOwner(Struct):
     """Which section occupies one slot of World.sections."""
 
-    stamp: i64  # Cache.clock when it was last requested; 0 if the slot is free
+    stamp: i64  # Cache.clock when it was last requested; 0 if the slot is free, or RECLAIMED
     column: u16  # an index into World.columns
     level: u8  # y // 16
+
+
+@struct
+class Loan(Struct):
+    """Where in World.sections a pool lies, so that its unused part can serve as slots: see sim/world/loans.py."""
+
+    first_slot: i32  # 0 if the pool is elsewhere
+    element_size: i32  # in bytes
+
+
+@struct
+class CameraRequest(Struct):
+    """All that decides which terrain a lone player's camera needs, as it was at the last `list_needs`."""
+
+    x: i32  # the cell of its eyes
+    y: i32
+    z: i32
+    revision: i64  # the world's Cache.revision
 
 
 @struct
@@ -164,10 +185,11 @@ class Cache(Struct):
     generated: i64  # the total number of sections generated
     revision: i64  # rises whenever a block changes
     requests: i64  # a hash of the last requests for terrain: see `list_needs`
-    spare_slots: i32  # slots that have not been requested since `clock` last rose
+    spare_slots: i16  # slots that have not been requested since `clock` last rose
+    reclaimed_slots: i16  # those whose stamp is RECLAIMED
     hand: i32  # the hand of the clock eviction algorithm: the slot after which the next search starts
-    # World.columns is a grid that wraps every 2 ** window_bits chunks, with one entry in each square for each player
-    window_bits: u8
+    row_stride: u8  # these two hash a chunk to its set of World.columns: see `first_column_index`
+    set_mask: u16
     wanting: u32  # bit n is set if a column whose index is n, modulo 32, has `wanted` bits
 
 
@@ -177,7 +199,8 @@ class Search(Struct):
 
     count: i32  # entries of `queue` in use
     seen: Annotated[Array[u32], 32 * 32]  # the visited set, by dy and dz modulo 32, with a bit for dx modulo 32
-    queue: Annotated[Array[u32], 4991]  # with room for every cell within 15 steps
+    queue: Annotated[Array[u16], _SEARCH_CELLS]  # dy, dz and dx, in 5 bits each
+    payloads: Annotated[Array[u8], _SEARCH_CELLS]  # the caller's number for each entry of `queue`
 
 
 @struct
@@ -258,7 +281,7 @@ class World(Struct):
 
     # The chunk cache.
     cache: Cache
-    columns: Pool[Column]  # (players * 4 ** cache.window_bits,)
+    columns: Pool[Column]  # (cache.set_mask + 1, players)
     sections: Pool[Section]  # (slots,); slot 0 is AIR_SLOT
     slot_owners: Pool[SlotOwner]  # (slots,): which section is in each
     surroundings: Pool[Surroundings]  # by index, for the first entities; empty on a GPU
@@ -273,6 +296,12 @@ class World(Struct):
     deferred_count: i32  # of those requests: see sim/scenes/merging.py
     extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state
     packs: Pool[PackState]  # (1,) in an env with content packs, and otherwise empty. It is state
+
+    # More of the chunk cache, which few steps read.
+    parked_loan: Loan
+    updates_loan: Loan
+    containers_loan: Loan
+    camera_request: CameraRequest
 
 
 def all_entities(w: World) -> list[Entity]:

@@ -8,6 +8,7 @@ from voxelgym.jit import claim, clear, copy, rule, threads
 from voxelgym.sim.world.blocks import find_column
 from voxelgym.sim.world.chunk_cache import evict_column, flush_cache
 from voxelgym.sim.world.edits import VALUE_BITS, key_position
+from voxelgym.sim.world.loans import reclaim
 from voxelgym.state.calls import NO_SLOT, REFUSAL_BITS, Call, Refusal, is_accepted
 from voxelgym.state.capacity import Counts, required_capacity
 from voxelgym.state.shard import Shard
@@ -41,8 +42,11 @@ def _fits(counts: Counts, w: World) -> bool:
 
 @rule
 def _copy_state(target: World, source: World) -> None:
-    """Copy all that a snapshot holds, and point `target` at the same task. The cache is left as it is."""
+    """Copy all that a snapshot holds, and point `target` at the same task. Its cache is not brought up to date."""
     state = source.state
+    reclaim(target, target.parked_loan, 0, state.parked_count)
+    reclaim(target, target.updates_loan, 0, state.update_count)
+    reclaim(target, target.containers_loan, 0, state.container_count)
     for index in range(state.entity_end, target.state.entity_end):
         clear(target.entities[index])
     for index in range(state.entity_end):

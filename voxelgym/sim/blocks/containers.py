@@ -8,6 +8,7 @@ from voxelgym.jit import clear, copy, rare_rule, rule
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.rng import RngStream, hash32, randint, rng_terrain, uniform
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
+from voxelgym.sim.world.loans import reclaim
 from voxelgym.sim.worldgen.dungeons import dungeon_block, dungeon_in_chunk
 from voxelgym.state.capacity import CONTAINER_EFFORT
 from voxelgym.state.container import Container
@@ -54,6 +55,7 @@ def add_container(w: World, x: int, y: int, z: int, behaviour: int) -> int:
     if w.state.container_count == len(w.containers):
         w.state.overflow = Overflow.CONTAINERS
         return NO_CONTAINER
+    reclaim(w, w.containers_loan, w.state.container_count, w.state.container_count + 1)
     container = w.containers[w.state.container_count]
     clear(container)
     container.x, container.y, container.z, container.behaviour = x, y, z, behaviour

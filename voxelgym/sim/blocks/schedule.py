@@ -5,6 +5,7 @@ from voxelgym.jit import copy, rare_rule, rule
 from voxelgym.sim.rng import RngStream, rng_cell_tick
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.edits import cell_key
+from voxelgym.sim.world.loans import reclaim
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import Overflow, Update, World
 
@@ -47,7 +48,9 @@ def insert_update(w: World, key: int, behaviour: int, delay: int, bring_forward:
     """
     if w.deferring:
         w.deferred_count += 1
-        request = w.updates[len(w.updates) - w.deferred_count]
+        place = len(w.updates) - w.deferred_count
+        reclaim(w, w.updates_loan, place, place + 1)
+        request = w.updates[place]
         request.key, request.entry = key, delay << 9 | int(bring_forward) << 8 | behaviour
         return
     count, index, due = w.state.update_count, first_update_from(w, key), w.state.tick + delay
@@ -55,6 +58,7 @@ def insert_update(w: World, key: int, behaviour: int, delay: int, bring_forward:
         if count == len(w.updates):
             w.state.overflow = Overflow.UPDATES
             return
+        reclaim(w, w.updates_loan, count, count + 1)
         for later in range(count, index, -1):
             copy(w.updates[later], w.updates[later - 1])
         w.state.update_count += 1

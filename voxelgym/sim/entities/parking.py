@@ -9,6 +9,7 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import copy, floor, rule
 from voxelgym.sim.entities.pool import NO_SLOT, distance_to_players, free_slot, take_slot
+from voxelgym.sim.world.loans import reclaim
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Difficulty, Terrain
 from voxelgym.state.world import SIMULATED_RADIUS, Overflow, World
@@ -22,6 +23,7 @@ def park(w: World, e: Entity) -> bool:
     if w.state.parked_count == len(w.parked):
         w.state.overflow = Overflow.PARKED
         return False
+    reclaim(w, w.parked_loan, w.state.parked_count, w.state.parked_count + 1)
     copy(w.parked[w.state.parked_count], e)
     w.state.parked_count += 1
     return True

@@ -92,7 +92,7 @@ def survey_pools(survey: PoolSurvey) -> None:
         for pool in range(5):
             counts[pool] = max(counts[pool], least[pool])
         used = counts[0] + kept[0], counts[1], counts[2] + kept[2], counts[3] + kept[3], counts[4] + kept[4]
-        _, bodies, edits, updates, _ = required_capacity(used, len(w.players))
-        room = min(_spare(len(w.entities), bodies, MAX_ENTITIES), _spare(len(w.parked), bodies, MAX_PARKED))
-        spare[0] = room >> 1  # `required_capacity` counts an active entity twice
+        entities, parked, edits, updates, _ = required_capacity(used, len(w.players))
+        active_room = _spare(len(w.entities), entities, MAX_ENTITIES) >> 1  # an active entity counts twice there
+        spare[0] = min(active_room, _spare(len(w.parked), parked, MAX_PARKED))
         spare[2], spare[3] = _spare(len(w.edits), edits, MAX_EDITS), _spare(len(w.updates), updates, MAX_UPDATES)

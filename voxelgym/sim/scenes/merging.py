@@ -3,6 +3,7 @@
 from voxelgym.jit import Pool, copy, i64, rule
 from voxelgym.sim.blocks.schedule import SHATTER, first_update_from, insert_update
 from voxelgym.sim.world.edits import VALUE_BITS, first_edit_from
+from voxelgym.sim.world.loans import reclaim
 from voxelgym.state.world import World
 
 _PLACEHOLDER = SHATTER - 1  # in place of a Behaviour: any request replaces this update
@@ -88,6 +89,7 @@ def _add_placeholders(w: World, keys: Pool[i64], first: int, end: int) -> None:
     """Merge a placeholder into the schedule for each of these sorted cell keys, none of which is in it."""
     old = w.state.update_count
     w.state.update_count += end - first
+    reclaim(w, w.updates_loan, old, w.state.update_count)
     for index in range(end - 1, first - 1, -1):
         while old > 0 and w.updates[old - 1].key > keys[index]:
             old -= 1

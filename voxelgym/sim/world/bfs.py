@@ -8,14 +8,13 @@ from voxelgym.jit import rule
 from voxelgym.state.world import Search
 
 SEARCH_RADIUS = 15
-PAYLOAD_SHIFT = 15  # a queue entry is the caller's payload, then dy, dz and dx in 5 bits each
 
 
 @rule
 def begin_search(search: Search) -> None:
     """Empty the queue and the visited set, clearing only the rows that the last search used."""
     for index in range(search.count):
-        search.seen[search.queue[index] >> 5 & 1023] = 0
+        search.seen[search.queue[index] >> 5] = 0
     search.count = 0
 
 
@@ -27,10 +26,10 @@ def is_seen(search: Search, dx: int, dy: int, dz: int) -> bool:
 
 @rule
 def enqueue(search: Search, dx: int, dy: int, dz: int, payload: int) -> None:
-    """Mark a cell as visited and append it to the queue, with a `payload` of the caller's, such as a distance."""
+    """Mark a cell as visited and append it to the queue, with a `payload` of 0 to 255, such as a distance."""
     row = (dy & 31) << 5 | dz & 31
     search.seen[row] |= 1 << (dx & 31)
-    search.queue[search.count] = payload << PAYLOAD_SHIFT | row << 5 | dx & 31
+    search.queue[search.count], search.payloads[search.count] = row << 5 | dx & 31, payload
     search.count += 1
 
 
@@ -42,5 +41,5 @@ def queued(search: Search, index: int) -> tuple[int, int, int, int]:
         ((entry & 31) ^ 16) - 16,
         ((entry >> 10 & 31) ^ 16) - 16,
         ((entry >> 5 & 31) ^ 16) - 16,
-        entry >> PAYLOAD_SHIFT,
+        search.payloads[index],
     )

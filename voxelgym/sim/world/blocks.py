@@ -32,9 +32,7 @@ def first_column_index(w: World, x: int, z: int) -> int:
 
     The cache is set-associative: the chunk may be in any of the `len(w.players)` entries from there on.
     """
-    bits = w.cache.window_bits
-    mask = (1 << bits) - 1
-    return ((z >> 4 & mask) << bits | x >> 4 & mask) * len(w.players)
+    return ((z >> 4) * w.cache.row_stride + (x >> 4) & w.cache.set_mask) * len(w.players)
 
 
 @rule

@@ -29,7 +29,6 @@ _BLAST_MARGIN = 7  # the same for an entity whose fuse is lit
 _PATH_MARGIN = 8  # round the start of a path search
 _UPDATE_MARGIN = 4  # round a block update that is about to run
 _MAX_UPDATES_SERVED = 128  # block updates for which terrain is requested in one step
-MAX_REQUEST_DISTANCE = SIMULATED_RADIUS + FULL_LIGHT + 1  # in blocks from a player, not counting its sensors
 
 
 @rule
@@ -53,9 +52,10 @@ def flush_cache(w: World) -> None:
 
 @rare_rule
 def _insert_column(shard: Shard, world: int, x: int, z: int) -> int:
-    """Cache the chunk whose corner is (x, z), in place of the least recently requested that shares its square.
+    """Cache the chunk whose corner is (x, z), in place of the least recently requested of its set.
 
-    Queues it for `generate_columns`, and returns its index in World.columns.
+    Queues it for `generate_columns`, and returns its index in World.columns; or MISSING if all of that set have been
+    requested in this step. Players are served first, and the chunks that one's sensors read are in different sets.
     """
     w = shard.worlds[world]
     column_index = first = first_column_index(w, x, z)
@@ -63,6 +63,8 @@ def _insert_column(shard: Shard, world: int, x: int, z: int) -> int:
         if w.columns[other].stamp < w.columns[column_index].stamp:
             column_index = other
     column = w.columns[column_index]
+    if column.stamp == w.cache.clock:
+        return MISSING
     evict_column(w, column)
     column.key, column.x, column.z, column.revision = chunk_key(x, z), x, z, w.cache.revision
     job = shard.column_jobs[claim(shard.column_job_count, 1)]
@@ -93,8 +95,9 @@ def _request_around(shard: Shard, world: int, x: int, y: int, z: int, reach: int
             column_index = find_column(w, chunk_x << 4, chunk_z << 4)
             if column_index == MISSING:
                 column_index = _insert_column(shard, world, chunk_x << 4, chunk_z << 4)
-            column = w.columns[column_index]
-            column.stamp = w.cache.clock
+                if column_index == MISSING:
+                    continue
+            w.columns[column_index].stamp = w.cache.clock
             half = half_height(x, z, chunk_x, chunk_z, ball, cube)
             if half >= 0:
                 _request_levels(w, column_index, max(y - half, 0) >> 4, min(y + half, HEIGHT - 1) >> 4)
@@ -161,10 +164,20 @@ def _sections_key(x: int, y: int, z: int, reach: int) -> int:
 
 
 @rule
+def _has_camera_moved(w: World) -> bool:
+    """Return False only if the world has one player, and its camera needs exactly the terrain that it did last time."""
+    body, last = w.entities[0], w.camera_request
+    x, y, z = floor(body.x), floor(eye_y(w, body)), floor(body.z)
+    same = (last.x == x) & (last.y == y) & (last.z == z) & (last.revision == w.cache.revision)
+    last.x, last.y, last.z, last.revision = x, y, z, w.cache.revision
+    return not same or len(w.players) > 1
+
+
+@rule
 def _has_new_needs(shard: Shard, w: World) -> bool:
     """Return whether a world may need terrain that its last requests did not cover, which on most steps it does not.
 
-    It compares hashes, so it can be wrong. The camera, which reads only the cache, therefore does not rely on it.
+    It compares hashes, so it can be wrong. The camera, which reads only the cache, has an exact test as well.
     """
     requests, busy = w.cache.revision, w.state.pathfinder_count > 0
     for index in range(w.state.entity_end):
@@ -175,7 +188,7 @@ def _has_new_needs(shard: Shard, w: World) -> bool:
         busy |= w.players[index].lair_light > 0
     busy |= w.state.update_count > 0 and w.state.next_due < w.state.tick + w.task.ticks_per_step
     moved, w.cache.requests = requests != w.cache.requests, requests
-    return moved or busy or shard.sensors.has_camera
+    return (shard.sensors.has_camera and _has_camera_moved(w)) or moved or busy
 
 
 @rule
@@ -192,7 +205,7 @@ def list_needs(shard: Shard) -> None:
         if not (shard.active[world] and _has_new_needs(shard, w)):
             continue
         w.cache.clock += 1
-        w.cache.spare_slots = len(w.sections) - 1
+        w.cache.spare_slots = len(w.sections) - 1 - w.cache.reclaimed_slots
         reach = shard.sensors.reach
         for index in range(w.state.entity_end):
             e = w.entities[index]
@@ -210,7 +223,7 @@ def _take_slot(w: World) -> int:
     while True:
         slot = w.cache.hand = w.cache.hand + 1 if w.cache.hand + 1 < len(w.sections) else 1
         owner = w.slot_owners[slot]
-        if owner.stamp != w.cache.clock:
+        if owner.stamp < w.cache.clock:  # which a RECLAIMED one is not
             if owner.stamp != 0:
                 w.columns[owner.column].slots[owner.level] = MISSING
             return slot
