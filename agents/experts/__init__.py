@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from voxelgym import VoxelParallelEnv, VoxelVectorEnv, WorldView
+from voxelgym.api.keyboard import no_actions
 
 from .base import ScriptedExpert
 from .build import BuildExpert
@@ -80,7 +81,7 @@ class Expert:
         self._env = env.unwrapped
         for task in self._env.task_ids:
             _expert_for(task)
-        self._no_op = np.zeros(self._env.agent_action_space.shape, np.int64)
+        self._no_op = no_actions(self._env.agent_action_space)
         self._experts: dict[tuple[int, int, str], ScriptedExpert] = {}  # by world, player and task
         self._retired: set[int] = set()
 
@@ -107,7 +108,7 @@ class Expert:
             What the env's `step` takes: one action, an array of them, or for PettingZoo a dict by agent.
 
         Raises:
-            ValueError: If the env has actions="multi", which only the experts of Gather and Treechop accept.
+            ValueError: If the env has "multi" or "keyboard" actions, which only Gather's and Treechop's accept.
         """
         env = self._env
         if isinstance(env, VoxelParallelEnv):
@@ -116,6 +117,9 @@ class Expert:
             return self._act(0, env.world, 0)
         players = range(env.num_agents or 1)
         actions = [[self._act(index, world, player) for player in players] for index, world in enumerate(env.worlds)]
+        if isinstance(self._no_op, dict):
+            flat, parts = [action for row in actions for action in row], cast(Any, env.action_space).items()
+            return {name: np.reshape([action[name] for action in flat], part.shape) for name, part in parts}
         return np.array(actions).reshape(env.action_space.shape or ())
 
     def _act(self, index: int, world: WorldView, player: int) -> Any:

@@ -29,6 +29,8 @@ class EnvAdapter:
         self._env = env = envs.unwrapped
         self.device, self.agents = torch.device(env.device), env.num_envs * (env.num_agents or 1)
         sensors, choices = env.agent_observation_space, env.agent_action_space
+        if isinstance(choices, spaces.Dict):
+            raise ValueError('The network has no head for the continuous camera of "keyboard" actions: use "multi".')
         if not isinstance(sensors, spaces.Dict):
             sensors = {"rgb" if len(sensors.shape) == 3 else "flat": sensors}
         names = [name for name in (sensors.keys() if wanted is None else wanted) if name in sensors.keys()]

@@ -19,9 +19,11 @@ from voxelgym.sim.controls import apply_action
 from voxelgym.sim.items.aiming import Aim, aim_of, is_on_block, nearest_in_reach
 from voxelgym.sim.items.inventory import count_between, count_of, has_room, held_stack
 from voxelgym.sim.items.verbs import would_act
+from voxelgym.sim.keyboard import read_keyboard
 from voxelgym.sim.physics.raycast import NEVER
 from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Player
+from voxelgym.state.keyboard import KEYBOARD_COLUMNS
 from voxelgym.state.task import Action, Head, Verb
 from voxelgym.state.world import World
 
@@ -70,11 +72,29 @@ def _action_of(world: World, player: Player, row: list[int]) -> Action:
     return action
 
 
+def _with_own_entities(world: World) -> World:
+    """Return a copy of a world whose players and entities can be changed."""
+    copy = World.from_buffer_copy(world)
+    copy.owner = [ctypes.create_string_buffer(pool.numpy().tobytes()) for pool in (world.players, world.entities)]
+    copy.players.address, copy.entities.address = map(ctypes.addressof, copy.owner)
+    return copy
+
+
+def _after_keyboard(world: World, index: int, row: Any) -> World:
+    """Return a copy of a world in which a player has read a keyboard's row, and holds its action as a manual one."""
+    world = _with_own_entities(world)
+    world.players[index].action, world.players[index].manual = Action(), True
+    read_keyboard(world, index, row, 0)
+    return world
+
+
 class _Attempt:
     """One player's action, with the reason why the rules would refuse it, found before the step."""
 
     def __init__(self, content: ContentSet, world: World, index: int, row: list[int]) -> None:
         self._content = content
+        if len(row) == KEYBOARD_COLUMNS and not world.players[index].manual:
+            world = _after_keyboard(world, index, row)
         action = _action_of(world, world.players[index], row)
         self.verb, self._item = Verb(action.choices[Head.VERB]), world.task.items[action.choices[Head.ITEM]]
         self._index, self._before = index, _inventory_state(world, index)
@@ -86,9 +106,7 @@ class _Attempt:
         index = self._index
         if not can_act(world, index):
             return "you are asleep" if world.players[index].sleep_ticks else "you are out of play"
-        turned, players, entities = World.from_buffer_copy(world), world.players.numpy(), world.entities.numpy()
-        copies = [ctypes.create_string_buffer(pool.tobytes()) for pool in (players, entities)]
-        turned.players.address, turned.entities.address = map(ctypes.addressof, copies)
+        turned = _with_own_entities(world)
         turned.players[index].action = action
         apply_action(turned, index)
         aim = aim_of(turned, index)

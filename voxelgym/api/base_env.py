@@ -10,6 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from voxelgym.api.callbacks import CALLBACK_NAMES, Callbacks
+from voxelgym.api.keyboard import Keyboard
 from voxelgym.api.registry import TaskSource, load_task
 from voxelgym.api.step_results import to_numpy
 from voxelgym.api.text_observation import text_space
@@ -81,6 +82,7 @@ class TaskInterface:
 
     _batch: Batch
     _callbacks: Callbacks
+    _keyboard: Keyboard | None = None  # an env that an earlier version pickled has no such attribute
     _renderer: EnvRenderer
     metadata: dict[str, Any]
 
@@ -109,7 +111,9 @@ class TaskInterface:
         """Store the batch, and derive the spaces, the info keys and the frame rate from it."""
         config = batch.config
         self._batch, self._renderer = batch, EnvRenderer(batch)
-        self._action_sizes = np.array(len(config.action_names) if config.discrete else config.head_sizes)
+        self._keyboard = Keyboard(config) if config.options.actions == "keyboard" else None
+        sizes = len(config.action_names) if config.discrete else config.head_sizes
+        self._action_sizes = self._keyboard.sizes if self._keyboard else np.array(sizes)
         self.agent_observation_space = self._make_observation_space()
         self.agent_action_space = self._make_action_space()
         self._info_keys = self._list_info_keys()
@@ -156,27 +160,33 @@ class TaskInterface:
         """The name of each element of `info["achievements"]`."""
         return list(self._batch.configs.achievements)
 
-    def action(self, **controls: Any) -> np.ndarray:
-        """Encode one agent's action for `actions="multi"`, as in `action(forward=True, yaw=15)`.
+    def action(self, **controls: Any) -> Any:
+        """Encode one agent's action for `actions="multi"` or `"keyboard"`, as in `action(forward=True, yaw=15)`.
 
         Args:
             **controls: What to do. With none, the result is the no-op. `forward`, `back`, `left`, `right`, `jump`,
                 `sneak`, `sprint`, `attack`, `use` and `drop` are bools. `yaw` and `pitch` are turns in degrees.
                 `craft`, `equip`, `wear`, `place`, `smelt`, `store` and `take` each take an item. `amount` is "one" or
-                "stack". `message` is a number, in a task that has messages.
+                "stack". `message` is a number, in a task that has messages. With "keyboard" actions, a turn is any
+                angle from -180 to 180, and `hotbar` is a slot from 1 to 9.
 
         Returns:
-            An int64 array of shape (heads,), with the choice on each head of the action space.
+            An int64 array of shape (heads,), with the choice on each head of the action space. For "keyboard" actions,
+            a dict with every key of the space.
 
         Raises:
             ValueError: A control is unknown, has a value that cannot be encoded, or conflicts with another.
         """
+        if self._keyboard:
+            return self._keyboard.action(controls)
         config = self._batch.config
         return np.array(encode(config.content, controls, config.file.item_choices, config.options.messages), np.int64)
 
     def _action_masks(self) -> Any:
         """Return bools of shape (agents, choices), for MaskablePPO. For "multi", the heads are concatenated."""
         batch = self._batch
+        if self._keyboard:
+            raise ValueError('"keyboard" actions have a continuous camera, and so no mask: use the sensor item_mask.')
         if batch.config.discrete:
             return batch.sense("action_mask")[0] != 0
         (possible,) = batch.sense("item_mask")
@@ -197,6 +207,8 @@ class TaskInterface:
         return parts[config.sensors[0]] if config.options.obs in ("rgb", TEXT) else parts
 
     def _make_action_space(self) -> spaces.Space[Any]:
+        if self._keyboard:
+            return self._keyboard.space()
         if self._batch.config.discrete:
             return spaces.Discrete(int(self._action_sizes))
         return spaces.MultiDiscrete(self._action_sizes)
@@ -222,6 +234,8 @@ class TaskInterface:
 
         The values of a tensor on a GPU are not read here, which would make the host wait: the kernel checks them.
         """
+        if self._keyboard:
+            return self._keyboard.rows(actions, rows, self._batch.backend)
         on_device = self._batch.backend.holds(actions)
         array = actions if on_device else to_numpy(actions)
         if not on_device and array.dtype.kind == "U" and self._batch.config.discrete:
@@ -232,10 +246,12 @@ class TaskInterface:
         if tuple(array.shape) != shape:
             has_heads = mode == "discrete" and array.ndim > len(rows)
             hint = ' What action() encodes needs actions="multi".' if has_heads else ""
+            hint = ' A dict of keys needs actions="keyboard".' if isinstance(actions, Mapping) else hint
             raise ValueError(f"{mode.title()} actions have shape {shape}, not {tuple(array.shape)}.{hint}")
         is_whole = "int" in str(array.dtype) if on_device else array.dtype.kind in "iu"
         if not is_whole:
-            raise ValueError(f"Actions must be integers, not {actions!r:.80} of type {array.dtype}.")
+            hint = ' A dict of keys needs actions="keyboard".' * isinstance(actions, Mapping)
+            raise ValueError(f"Actions must be integers, not {actions!r:.80} of type {array.dtype}.{hint}")
         if not on_device and (wrong := (array < 0) | (array >= self._action_sizes)).any():
             raise ValueError(self._out_of_range(array, tuple(np.argwhere(wrong)[0]), len(rows)))
         return array

@@ -82,7 +82,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
 
         Args:
             action: For "discrete" actions, a number or a name from `action_names`. For "multi", integers of shape
-                (heads,), as `action()` returns them.
+                (heads,), as `action()` returns them. For "keyboard", a dict in which a missing key is 0.
 
         Returns:
             `(observation, reward, terminated, truncated, info)`, as in Gymnasium. The observation is a new copy.
@@ -140,6 +140,7 @@ class VoxelEnv(OneWorld, gym.Env[Any, Any]):
 
         Raises:
             ResetNeeded: `reset` has not been called.
+            ValueError: The env has "keyboard" actions.
         """
         self._require_start("action_masks()")
         return np.asarray(self._action_masks()[0])

@@ -63,9 +63,8 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
         limit = max_cycles if limit is None else limit
         config = self._checked_config(task, options)
         if "action_mask" in config.sensors and not config.discrete:
-            raise ValueError(
-                'PettingZoo takes action_mask to fit the action space: with actions="multi", use item_mask.'
-            )
+            mode = f'actions="{config.options.actions}"'
+            raise ValueError(f"PettingZoo takes action_mask to fit the action space: with {mode}, use item_mask.")
         self.max_cycles: Any = config.file.max_steps if limit == "task" else limit
         self._open(config, render_mode, Callbacks(reward_fn, terminate_fn, on_reset))
         self.metadata |= {"name": config.file.id, "is_parallelizable": True}
@@ -100,7 +99,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
             agent: A name from `possible_agents`.
 
         Returns:
-            A Discrete space, or a MultiDiscrete one for "multi" actions. It is the same object on every call.
+            A Discrete, a MultiDiscrete for "multi" actions or a Dict for "keyboard". Every call gives the same object.
 
         Raises:
             ValueError: There is no such agent.
@@ -218,6 +217,7 @@ class VoxelParallelEnv(OneWorld, ParallelEnv):
 
         Raises:
             ResetNeeded: `reset` has not been called.
+            ValueError: The env has "keyboard" actions.
         """
         self._require_start("action_masks()")
         return self._for_each_agent(self._action_masks().__getitem__)

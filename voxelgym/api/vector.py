@@ -14,6 +14,7 @@ from voxelgym.api.async_steps import AsyncSteps, Finish, Work, release_finished_
 from voxelgym.api.base_env import METADATA, TaskInterface, cameras_for
 from voxelgym.api.callbacks import Callbacks, EventFunction, ResetFunction, idle_agents
 from voxelgym.api.global_state import global_state, global_state_space
+from voxelgym.api.keyboard import batched
 from voxelgym.api.levels import checked_world_seeds
 from voxelgym.api.multitask import make_tasks
 from voxelgym.api.next_episodes import NextEpisodes
@@ -132,6 +133,7 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorState, Vector
         self.single_state_space = global_state_space(configs[0])
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.single_action_space, self.action_space = map(batched, (self.single_action_space, self.action_space))
         self._all_worlds = backend.zeros([self.num_envs], bool)
         backend.assign(self._all_worlds, True)
 
@@ -186,8 +188,9 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorState, Vector
 
         Args:
             actions: Integers of shape (num_envs,), or (num_envs, heads) for "multi" actions. With `num_agents`, an
-                agent axis comes second. "discrete" actions may also be names. An out-of-range action in a CUDA tensor
-                does not raise: it acts as the no-op, and sets `info["bad_action"]`.
+                agent axis comes second. "discrete" actions may also be names. "keyboard" actions are a dict of such
+                arrays, in which a missing key is 0. An out-of-range action in a CUDA tensor does not raise: it acts as
+                the no-op, and sets `info["bad_action"]`.
 
         Returns:
             `(observations, rewards, terminated, truncated, info)`. Rewards are float64 on the CPU and float32 on CUDA.
@@ -273,6 +276,7 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorState, Vector
 
         Raises:
             ResetNeeded: `reset` has not been called.
+            ValueError: The env has "keyboard" actions.
         """
         self._require_start("action_masks()")
         return self._by_agent(self._action_masks())

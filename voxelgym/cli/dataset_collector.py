@@ -42,6 +42,19 @@ def open_dataset(args: argparse.Namespace, task: str, algorithm: str) -> Dataset
     return DatasetWriter(args.dataset, gym.make(f"voxelgym:{task}", **options), algorithm, metadata)
 
 
+def _in_space(space: Any, actions: Any, worlds: int) -> Any:
+    """Return a batch's actions with the dtype of one world's space and, for a keyboard, with all of its keys."""
+    if not isinstance(space, gym.spaces.Dict):
+        return actions.astype(np.int64)
+    given = {name.lower(): value for name, value in actions.items()}
+    if any(value.dtype.kind == "U" for value in given.values()):
+        raise ValueError("A Minari dataset takes the numbers of items in a policy's actions, and not their names.")
+    return {
+        name: np.full((worlds, *(part.shape or ())), given.get(name.lower(), 0), part.dtype)
+        for name, part in space.items()
+    }
+
+
 class Collector:
     """Splits the steps of a vector env with NextStep autoreset into episodes, and writes each when it ends."""
 
@@ -59,7 +72,8 @@ class Collector:
         """
         observations, seeds = map_arrays(to_numpy, observations), to_numpy(info["seed"]).view(np.uint64)
         kept = {key: to_numpy(info[key]) for key in _KEPT_INFO if key in info}
-        actions, rewards, terminated, truncated = map(to_numpy, step or (0, 0, 0, 0))
+        actions, rewards, terminated, truncated = [map_arrays(to_numpy, part) for part in step or (0, 0, 0, 0)]
+        actions = _in_space(self._writer.action_space, actions, len(seeds)) if step else actions
         ended = []
         for index, seed in enumerate(seeds.tolist()):
             if index not in self._unfinished:
@@ -69,7 +83,7 @@ class Collector:
             episode.observations.append(copy_row(observations, index))
             episode.infos.append(copy_row(kept, index))
             episode.rewards.append(rewards[index].item())
-            episode.actions.append(actions[index].astype(np.int64))
+            episode.actions.append(copy_row(actions, index))
             episode.terminated, episode.truncated = bool(terminated[index]), bool(truncated[index])
             if episode.terminated or episode.truncated:
                 ended.append(self._unfinished.pop(index))

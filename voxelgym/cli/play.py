@@ -72,9 +72,12 @@ def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[
     if args.world and args.dataset:
         raise ValueError("A dataset could not be replayed on a world that is saved over: use --terrain, not --world.")
     options = autosave.claim_world(args, task, stack)
+    config = make_config(task, {key: options[key] for key in options.keys() & {"packs", "actions"}})
+    if args.dataset and config.options.actions == "keyboard":
+        raise ValueError('--dataset maps the mouse to the turns of "discrete" or "multi" actions, and not "keyboard".')
     if args.people > 1 and args.dataset:
         raise ValueError("A Minari dataset is of one agent: leave out --people.")
-    if args.people > (args.num_agents or make_config(task, {"packs": options.get("packs")}).players):
+    if args.people > (args.num_agents or config.players):
         if args.num_agents:
             raise ValueError(f"{args.people} people need --num-agents {args.people} or more.")
         options["num_agents"] = args.people

@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing, nullcontext
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
 from voxelgym.api.evaluation import Policy
+from voxelgym.api.keyboard import no_actions
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.cli.dataset_collector import Collector, open_dataset
@@ -36,7 +36,7 @@ def roll_out(envs: Any, policy: Policy, steps: int, seed: int, collector: Collec
     dataset, and a stop signal raises KeyboardInterrupt only between steps.
     """
     envs.reset(seed=seed)
-    envs.step(np.zeros(envs.action_space.shape, np.int64))  # any compiling happens here, before the timing starts
+    envs.step(no_actions(envs.action_space))  # any compiling happens here, before the timing starts
     observations, info = envs.reset(seed=seed)
     if collector:
         collector.add(observations, info)

@@ -73,7 +73,7 @@ def _store_episode(episode: Episode, number: int, group: Any) -> None:
     group.attrs.update(id=number, seed=episode.seed, total_steps=len(episode.actions))
     columns = {
         "observations": _stacked(episode.observations),
-        "actions": np.stack(episode.actions),
+        "actions": _stacked(episode.actions),
         "rewards": np.array(episode.rewards),
         "terminations": np.array([*before, episode.terminated]),
         "truncations": np.array([*before, episode.truncated or not episode.terminated]),
@@ -107,7 +107,7 @@ class DatasetWriter:
 
     def __init__(self, id: str, env: gym.Env[Any, Any], algorithm: str, metadata: Mapping[str, Any]) -> None:
         check_dataset_id(id)
-        self.id, self.episodes = id, 0
+        self.id, self.episodes, self.action_space = id, 0, env.action_space
         self.path: Path = _minari().storage.get_dataset_path(id)
         self._metadata = _describe(env) | {"dataset_id": id, "algorithm_name": algorithm, "voxelgym_format": FORMAT}
         self._metadata |= metadata

@@ -51,6 +51,11 @@ class DreamerEnv:
         config = self.gym_env._batch.config
         if TEXT in config.sensors:
             raise ValueError('DreamerV3 cannot read the text sensor. Use obs="pixels", or other sensors.')
+        if config.options.actions == "keyboard":
+            raise ValueError(
+                'In DreamerV3 no action may be named as an observation, and "keyboard" has the key inventory. '
+                'Use actions="multi".'
+            )
         limit = config.file.max_steps if plain(max_episode_steps) in ("task", None) else max_episode_steps
         self._limit, self._steps, self._ended = checked_step_limit("max_episode_steps", limit), 0, True
         heads = {Head(index).name.lower(): size for index, size in enumerate(config.head_sizes)}

@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from voxelgym.api.keyboard import CAMERA, KEY_NAMES, Keyboard, whole_rows
 from voxelgym.errors import check_int, is_sequence
 from voxelgym.jit import Struct
 from voxelgym.tasks.seed_lists import seed_array
@@ -36,6 +37,19 @@ def integers(what: str, value: Any, shape: tuple[int, ...], or_one: bool = False
     if own.max > _INT32.max:
         array = array.clip(max(own.min, _INT32.min), _INT32.max)
     return (jnp if isinstance(array, jax.Array) else np).broadcast_to(array.astype(np.int32), shape)
+
+
+def keyboard_rows(keyboard: Keyboard, actions: Any, shape: tuple[int, ...]) -> jax.Array:
+    """Return "keyboard" actions as int32 rows, or raise ValueError. The kernel checks the values of JAX arrays."""
+    table, unread = keyboard.split(actions, shape, lambda value: isinstance(value, jax.Array))
+    return _joined_rows(table, unread)
+
+
+@jax.jit
+def _joined_rows(table: jax.Array, unread: dict[str, jax.Array]) -> jax.Array:
+    given = {name: array.astype(np.float32) for name, array in jax.lax.stop_gradient(unread).items()}
+    choices = jnp.stack([given.get(name, table[..., at]) for at, name in enumerate(KEY_NAMES)], -1)
+    return whole_rows(jnp, choices, given.get(CAMERA, table[..., -2:])).astype(np.int32)
 
 
 def step_counts(what: str, value: Any, count: int) -> Any:

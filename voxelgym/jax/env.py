@@ -114,14 +114,14 @@ class JaxEnv(TaskInterface):
         """The number of "discrete" actions."""
         return len(self._batch.config.action_names)
 
-    def action_space(self, params: Params | None = None) -> Discrete | MultiDiscrete:
+    def action_space(self, params: Params | None = None) -> Discrete | MultiDiscrete | Dict:
         """Return the space of one agent's actions.
 
         Args:
             params: None or `default_params`.
 
         Returns:
-            A `Discrete`, or a `MultiDiscrete` for "multi" actions.
+            A `Discrete`, a `MultiDiscrete` for "multi" actions, or a `Dict` for "keyboard".
         """
         self._check_params(params)
         return converted(self.agent_action_space)
@@ -179,8 +179,8 @@ class JaxEnv(TaskInterface):
         Args:
             key: Ignored: a trajectory depends only on its seed and its actions.
             state: The newest state.
-            action: Integers with a row for each agent, and a last axis of heads for "multi" actions. One that is out
-                of range acts as the no-op, and sets `info["bad_action"]`.
+            action: Integers with a row for each agent, and a last axis of heads for "multi" actions, or a dict of
+                arrays for "keyboard". One that is out of range acts as the no-op, and sets `info["bad_action"]`.
             params: None or `default_params`.
 
         Returns:
@@ -191,7 +191,10 @@ class JaxEnv(TaskInterface):
             ValueError: An argument has the wrong shape or type, or the call is in a `vmap` of more than one.
         """
         self._check_params(params)
-        actions = arguments.integers("The actions", action, self._results.rows + self._action_sizes.shape)
+        if self._keyboard:
+            actions = arguments.keyboard_rows(self._keyboard, action, self._results.rows)
+        else:
+            actions = arguments.integers("The actions", action, self._results.rows + self._action_sizes.shape)
         return self._step(_checked_state(state), actions)
 
     def set_next_seeds(self, state: State, seeds: Any, mask: Any = True) -> State:

@@ -104,12 +104,12 @@ class Dict(_Space):
     """Dicts of arrays. `space[name]` is the space of one of them.
 
     Args:
-        spaces: A `Box` for each name.
+        spaces: A space for each name.
     """
 
-    spaces: dict[str, Box]
+    spaces: dict[str, Any]
 
-    def __getitem__(self, name: str) -> Box:
+    def __getitem__(self, name: str) -> Any:
         return self.spaces[name]
 
     def __getattr__(self, name: str) -> NoReturn:

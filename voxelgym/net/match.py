@@ -6,6 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from voxelgym.api.evaluation import Policy
+from voxelgym.api.keyboard import no_actions
+from voxelgym.api.step_results import map_arrays
 from voxelgym.batch.batch import Batch
 from voxelgym.state.entity import Player
 from voxelgym.tasks.env_config import EnvConfig
@@ -67,8 +69,8 @@ class Match:
         self.ended, self.succeeded = False, False
         self.after_step: Callable[[], None] = lambda: None
 
-    def _no_actions(self) -> np.ndarray:
-        return np.zeros(self._envs.action_space.shape, np.int64)
+    def _no_actions(self) -> Any:
+        return no_actions(self._envs.action_space)
 
     def step_with(self, controllers: Sequence[Controller]) -> tuple[Any, ...]:
         """Take one step, and return its actions, rewards, terminated and truncated.
@@ -76,12 +78,14 @@ class Match:
         `controllers` override the policy's actions for their players. The step after an episode ends is its reset.
         """
         envs, all_human = self._envs, len(controllers) == self.batch.players
-        actions = self._no_actions() if all_human else np.array(self.policy(self._observations))
+        actions = self._no_actions() if all_human else map_arrays(np.array, self.policy(self._observations))
+        # Only a dataset takes people's actions through the action space, and that is never a keyboard's dict.
+        rows = np.empty(0) if isinstance(actions, dict) else actions.reshape(-1, *envs.unwrapped._action_sizes.shape)
         for controller in controllers:
             if self.ended:
                 controller.reset_input()
             else:
-                controller.act(actions.reshape(-1, *envs.unwrapped.agent_action_space.shape))
+                controller.act(rows)
         self._observations, rewards, terminated, truncated, self._info = envs.step(actions)
         self.returns = (0 if self.ended else self.returns) + rewards.ravel()
         self.steps, self.episodes = self.steps + (not self.ended), self.episodes + self.ended

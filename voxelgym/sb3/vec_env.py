@@ -48,6 +48,8 @@ class VoxelVecEnv(VecEnv):
             raise ValueError("Give num_worlds, not num_envs: SB3's num_envs is the worlds times their agents.")
         num_worlds = check_int("num_worlds", num_worlds, 1, 2**24)
         self.envs = VoxelVectorEnv(task, num_worlds, autoreset_mode="SameStep", **options)
+        if self.envs._keyboard:
+            raise ValueError('Stable-Baselines3 has no Dict actions, which "keyboard" is: use actions="multi".')
         self._agents, self._worlds = self.envs.num_agents or 1, list(range(num_worlds))
         self._attributes: dict[str, dict[int, Any]] = {}  # the user's own, with the values of those rows that differ
         self._actions: Any = None

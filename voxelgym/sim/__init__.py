@@ -6,6 +6,7 @@ and health in half hearts.
 
 - `tick`, `episode_start`, `from_save`: one tick; resetting a world; what a reset takes from a saved world.
 - `controls`, `players`, `events`: actions to movement input; turn order and teams; events to rewards.
+- `keyboard`: reading MineRL's keys and camera.
 - `rng`, `rule_params`: random numbers; rule values that are sampled for each episode.
 - `angles`, `clamp`: deterministic maths. `classic`: the rules that differ on classic terrain.
 - `ai/`: mobs' targets, goals and pathfinding.

@@ -8,22 +8,23 @@ from voxelgym.jit import clear, copy, rule, threads
 from voxelgym.sim.controls import apply_action
 from voxelgym.sim.episode_start import start_episode
 from voxelgym.sim.events import has_reached_limit
+from voxelgym.sim.keyboard import read_keyboard
 from voxelgym.state.capacity import needs_more_capacity
-from voxelgym.state.entity import Player
 from voxelgym.state.events import Role
+from voxelgym.state.keyboard import KEYBOARD_COLUMNS
 from voxelgym.state.shard import Shard
-from voxelgym.state.task import Task
 from voxelgym.state.world import Overflow, World
 from voxelgym.tasks.levels import choose_seed
 from voxelgym.tasks.scoring import score_step, start_scoring, take_reward
 
 
 @rule
-def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
+def _read_action(shard: Shard, w: World, agent: int, index: int) -> bool:
     """Copy an agent's action from the batch to its player. If it is invalid, use the no-op and return False.
 
     If the host has set the player's action directly (`manual`), as for a person playing, that action is kept.
     """
+    task, player = w.task, w.players[index]
     if player.manual:
         player.manual = False
         return True
@@ -34,6 +35,8 @@ def _read_action(shard: Shard, task: Task, agent: int, player: Player) -> bool:
             return False
         copy(player.action, task.actions[action_index])
         return True
+    if len(shard.actions) == len(shard.reward) * KEYBOARD_COLUMNS:  # a "multi" action has fewer
+        return read_keyboard(w, index, shard.actions, agent * KEYBOARD_COLUMNS)
     for head in range(task.head_count):
         if not 0 <= shard.actions[agent * task.head_count + head] < task.head_sizes[head]:
             clear(player.action)
@@ -72,7 +75,7 @@ def apply_actions(shard: Shard, world: int) -> None:
     w = shard.worlds[world]
     for index in range(shard.players):
         agent = world * shard.players + index
-        shard.bad_action[agent] = not _read_action(shard, w.task, agent, w.players[index])
+        shard.bad_action[agent] = not _read_action(shard, w, agent, index)
         apply_action(w, index)
 
 
