@@ -9,9 +9,29 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from voxelgym.api.explorer_policy import Explorer
+
 from .experts import Expert, make_expert
 
-__all__ = ["Expert", "env_options", "load_policy", "make_expert", "train"]
+__all__ = ["Expert", "env_options", "load_policy", "make_expert", "make_explorer", "train"]
+
+
+def make_explorer(envs: Any) -> Callable[..., dict[str, Any]]:
+    """Return the scripted explorer, which wanders, looks about, digs, builds and fights, whatever the task.
+
+    It is privileged: it reads the worlds and ignores observations. An episode's actions depend only on its seed, the
+    task and the options, provided that the policy is called once before each step.
+
+    Args:
+        envs: A native vector env with `actions="keyboard"`, on any device, wrapped or not.
+
+    Returns:
+        A function that gives the next actions of the whole batch. It may be passed the observations.
+
+    Raises:
+        ValueError: `envs` is of another kind, or has other actions.
+    """
+    return Explorer(envs)
 
 
 def train(

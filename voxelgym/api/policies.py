@@ -1,4 +1,4 @@
-"""Loads the policy that `--policy` names: "random", "expert", a checkpoint, or a user's `module:callable`.
+"""Loads the policy that `--policy` names: "random", "expert", "explorer", a checkpoint, or a user's `module:callable`.
 
 A policy is a function from a batch of observations to a batch of actions.
 """
@@ -15,7 +15,11 @@ from typing import Any
 import numpy as np
 
 from voxelgym.api.evaluation import Policy
+from voxelgym.api.explorer_policy import EXPLORER_OPTIONS, Explorer
+from voxelgym.api.keyboard import CAMERA
 from voxelgym.errors import choice_error, require
+
+_RANDOM_TURN = 15.0  # the most degrees by which the random policy turns a continuous camera
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class PolicyMaker:
 
     make: Callable[[Any, int], Policy]  # from the vector env and a seed
     options: Mapping[str, Any] = field(default_factory=dict)  # the env options that the policy needs
+    is_users: bool = False  # it is a user's function, which is not told of the env
 
     def __call__(self, envs: Any, seed: int) -> Policy:
         return self.make(envs, seed)
@@ -40,7 +45,7 @@ def _checkpoint_policy(path: str) -> PolicyMaker:
 def load_policy(name: str) -> PolicyMaker:
     """Return the factory for a policy's name. A user's module is imported now, so that a mistake shows early."""
     if name in _BUILT_IN:
-        return PolicyMaker(_BUILT_IN[name])
+        return _BUILT_IN[name]
     from voxelgym_agents.pretrained import shipped
 
     if name in shipped() or os.path.exists(name) or os.path.dirname(name) or name.endswith(".safetensors"):
@@ -60,7 +65,7 @@ def load_policy(name: str) -> PolicyMaker:
         raise ValueError(f"The policy {name} is a {type(policy).__name__}, which cannot be called.")
     guarded = functools.partial(_call, name, policy)
     vars(guarded).update({hook: getattr(policy, hook) for hook in ("reset", "retire") if hasattr(policy, hook)})
-    return PolicyMaker(lambda envs, seed: guarded)
+    return PolicyMaker(lambda envs, seed: guarded, is_users=True)
 
 
 def _describe_error(error: Exception) -> str:
@@ -78,8 +83,24 @@ def _call(name: str, policy: Policy, observations: Any) -> Any:
         raise RuntimeError(f"The policy {name} raised {_describe_error(error)}") from error
 
 
+def _random_keyboard(envs: Any, seed: int) -> Policy:
+    """Return a policy that draws each key uniformly, and turns the camera by up to `_RANDOM_TURN`."""
+    sizes = {name: int(part.n) for name, part in envs.agent_action_space.items() if name != CAMERA}
+    shape, random = envs.action_space[CAMERA].shape[:-1], np.random.default_rng(seed)
+    limits, send = np.reshape([*sizes.values()], (-1, *[1] * len(shape))), envs.unwrapped._batch.backend.send
+
+    def act(_: Any) -> dict[str, Any]:
+        keys = send(random.integers(limits, size=(len(sizes), *shape)))
+        camera = send(random.uniform(-_RANDOM_TURN, _RANDOM_TURN, (*shape, 2)).astype(np.float32))
+        return dict(zip(sizes, keys, strict=True)) | {CAMERA: camera}
+
+    return act
+
+
 def random_policy(envs: Any, seed: int) -> Policy:
     """Return a policy that draws actions uniformly, on the env's device."""
+    if isinstance(envs.agent_action_space, Mapping):
+        return _random_keyboard(envs, seed)
     space, shape = envs.agent_action_space, envs.action_space.shape
     choices = space.nvec if space.shape else space.n
     if envs.device == "cpu":
@@ -98,4 +119,8 @@ def _expert(envs: Any, seed: int) -> Policy:
     return make_expert(envs)
 
 
-_BUILT_IN = {"random": random_policy, "expert": _expert}
+_BUILT_IN = {
+    "random": PolicyMaker(random_policy),
+    "expert": PolicyMaker(_expert),
+    "explorer": PolicyMaker(lambda envs, seed: Explorer(envs), EXPLORER_OPTIONS),
+}

@@ -92,8 +92,8 @@ def record(
     Args:
         task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
         out: The file to write. Its suffix, .mp4 or .gif, sets the format.
-        policy: "random", "expert", a checkpoint, a run's folder, "module:callable", or a function from a batch of
-            observations to a batch of actions.
+        policy: "random", "expert", "explorer", a checkpoint, a run's folder, "module:callable", or a function from a
+            batch of observations to a batch of actions.
         steps: The most env steps to record. The default gives 20 seconds of video or, if `until` is not "steps", is
             the task's step limit.
         until: "steps" records all of them. "end" stops once every world has finished an episode, and "success" also

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voxelgym.backends.base import Kernel
+from voxelgym.explorer.deciding import explore
 from voxelgym.extensions.kernels import note_playing, settle_extensions
 from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import sense_blueprint
@@ -115,6 +116,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     **dict.fromkeys((check_rows, look_up_blocks, survey_pools), LaunchShape("queue", 32, 1, 64)),
     **dict.fromkeys((write_blocks, spawn_entities, give_items, teleport_players), LaunchShape("queue", 1, 1, 128)),
     record_refusal: LaunchShape("queue", 1, 32, 32),
+    explore: LaunchShape("queue", 1, 1, 128),  # the scripted policy, which is launched in the same way
 }
 _OF_USERS = LaunchShape("agent", 1, 8, 128)
 
