@@ -24,7 +24,7 @@ from contextlib import redirect_stdout
 from typing import Any, NoReturn
 
 from voxelgym import __version__
-from voxelgym.cli import bench, compile, demo, doctor, evaluate, listing, play, record, rollout, serve, train
+from voxelgym.cli import bench, collect, compile, demo, doctor, evaluate, listing, play, record, rollout, serve, train
 from voxelgym.host.cores import limit_library_threads
 from voxelgym.signals import stops_as_interrupts
 from voxelgym.terminal import drop_unwritable_output, print_error
@@ -34,6 +34,7 @@ _COMMANDS = {
     "demo": demo,
     "rollout": rollout,
     "record": record,
+    "collect": collect,
     "eval": evaluate,
     "train": train,
     "play": play,
