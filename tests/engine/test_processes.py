@@ -10,6 +10,7 @@ import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from scenes import BUSY, assert_same, make, make_vec, run_python, trajectory
 
@@ -157,3 +158,15 @@ def test_gl_draws_with_no_display(gl, monkeypatch):
         print(scenes.make("Gather", obs="rgb", renderer="gl", image_size=16, view_distance=8).reset(seed=0)[0].std())
     """
     assert float(run_python(code).stdout) > 1
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+def test_threads_copy_and_flatten_large_arrays_as_numpy_does(threads):
+    backend, chance = make_vec("Gather", 8, num_threads=threads)._batch.backend, np.random.default_rng(0)
+    shapes = {np.uint8: (1001, 5, 31), np.float32: (1001, 11), np.int16: (1001, 3)}
+    arrays = {str(dtype): chance.integers(-999, 999, shape).astype(dtype) for dtype, shape in shapes.items()}
+    strided = {"strided": chance.random((1001, 40))[:, ::2]}
+    for parts in (arrays, arrays | strided):
+        assert_same(backend.copies(parts), parts)
+        rows = [part.reshape(1001, -1) for part in parts.values()]
+        assert_same(backend.flatten(list(parts.values())), np.concatenate(rows, axis=1, dtype=np.float32))

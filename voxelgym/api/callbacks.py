@@ -49,7 +49,7 @@ class Callbacks:
 
     def step(self, batch: Batch, actions: Any) -> None:
         """Step the batch, and then apply the results of `reward_fn` and `terminate_fn`."""
-        if not self.need_events:
+        if self.reward_fn is None and self.terminate_fn is None:
             step_and_record_failures(batch, actions)
             return
         idle = idle_agents(batch)

@@ -1,5 +1,6 @@
 """The base class of the Gymnasium env and the PettingZoo env. Each is a batch of one world on the CPU."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -138,14 +139,19 @@ class OneWorld(SceneEditing):
 
     def _observation(self, player: int) -> Any:
         batch = self._batch
+        if self._is_plain_dict:
+            return {name: row.__copy__() for name, row in batch.sensor_rows(player)}  # a quarter quicker than `copy`
         config = batch.config
         if config.options.obs in ("flat", "rgb"):
             return batch.observation(copy=False)[player].copy()  # type: ignore[index]
         parts = {name: row.copy() for name, row in batch.sensor_rows(player)}
-        if TEXT not in config.sensors:
-            return parts
         text = describe(batch, player)
         return text if config.options.obs == TEXT else {name: parts.get(name, text) for name in config.sensors}
+
+    @functools.cached_property
+    def _is_plain_dict(self) -> bool:
+        """Whether an observation is a dict of the sensors' arrays and nothing else."""
+        return self._batch.config.options.obs not in ("flat", "rgb") and TEXT not in self._batch.config.sensors
 
     def _info(self, player: int) -> dict[str, Any]:
         buffers = self._batch.buffers
@@ -154,5 +160,5 @@ class OneWorld(SceneEditing):
         if "success" in self._info_keys:
             info["success"] = info["is_success"] = buffers["success"].item(player)
         if "achievements" in self._info_keys:
-            info["achievements"] = buffers["achievements"][player].copy()
+            info["achievements"] = buffers["achievements"][player].__copy__()
         return info

@@ -1,8 +1,8 @@
 """Backends: where a batch is stored and run. A backend allocates memory and launches kernels, and has no game rules.
 
-`base` is the interface. `cpu` implements it with `thread_pool`. `cuda_driver` launches kernels on a GPU, with
-`launch_shapes` (grid and block sizes) and `cuda_toolkit` (checks of the GPU and its driver). `cuda` completes it with
-torch's tensors and stream, and `cuda_raw` with plain device memory, for JAX.
+`base` is the interface. `cpu` implements it with `thread_pool` and `flattening`. `cuda_driver` launches kernels on a
+GPU, with `launch_shapes` (grid and block sizes) and `cuda_toolkit` (checks of the GPU and its driver). `cuda` completes
+it with torch's tensors and stream, and `cuda_raw` with plain device memory, for JAX.
 """
 
 import re

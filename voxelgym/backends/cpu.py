@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from voxelgym.backends.base import Backend, Kernel, Plan, kernels_of
-from voxelgym.backends.thread_pool import ThreadPool, address_of, native_call, run_worker
+from voxelgym.backends.flattening import can_flatten, flatten_in_parallel
+from voxelgym.backends.thread_pool import ThreadPool, address_of, lone_job, native_call, run_worker
 from voxelgym.host.cores import usable_cores
 from voxelgym.host.memory import free_host_memory
 from voxelgym.jit import Struct, native
@@ -24,7 +25,8 @@ __all__ = ["CpuBackend", "usable_cores"]
 
 _SHARDS_PER_THREAD = 4  # balances the load when one shard is slow, as on a reset
 _WORLDS_PER_SHARD = 16  # few enough to stay in the CPU cache from the first kernel of a step to the last
-_PARALLEL_COPY_BYTES = 1 << 17  # arrays of this size or more are copied by all threads
+_LARGE_COPY_BYTES = 1 << 17  # an array of this size or more is copied by all threads
+_SHARED_COPY_BYTES = 1 << 15  # and with it, so is one of this size
 _MEMMOVE = address_of(ctypes.memmove)
 
 
@@ -57,25 +59,32 @@ class CpuBackend(Backend):
         return tensor.copy()
 
     def copies(self, tensors: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Return a copy of each array. The large ones are copied in parallel, in one run of the thread pool."""
-        if self.threads == 1 or not self._pool:
-            return super().copies(tensors)
+        """Return a copy of each array. If any is large, each thread copies the rows that are in its CPU cache."""
+        if not (pool := self._pool_to_copy(tensors.values())):
+            return {name: tensor.copy() for name, tensor in tensors.items()}
         result, calls = {}, []
         for name, tensor in tensors.items():
-            parallel, size = tensor.nbytes >= _PARALLEL_COPY_BYTES, tensor.nbytes // self._pool.jobs
+            parallel = tensor.nbytes >= _SHARED_COPY_BYTES and tensor.flags.c_contiguous
             result[name] = np.empty_like(tensor) if parallel else tensor.copy()
             if parallel:
-                target, source, done = result[name].ctypes.data, tensor.ctypes.data, size * self._pool.jobs
-                calls.append(native_call(_MEMMOVE, (target, source, size), (size, size, 0)))
-                ctypes.memmove(target + done, source + done, tensor.nbytes - done)
+                target, source = result[name].ctypes.data, tensor.ctypes.data
+                size, left = divmod(tensor.nbytes, pool.threads)
+                calls.append(native_call(_MEMMOVE, (target, source, size + left), (size, size, 0)))  # they may overlap
         if calls:
-            self._pool.run(b"".join(calls), False)
+            pool.run(b"".join(calls), False, jobs=pool.threads)
         return result
+
+    def _pool_to_copy(self, tensors: Iterable[np.ndarray]) -> ThreadPool | None:
+        """Return the thread pool if it has several threads, and one of the arrays is worth a round of theirs."""
+        pool = self._pool
+        return pool if pool and pool.threads > 1 and any(one.nbytes >= _LARGE_COPY_BYTES for one in tensors) else None
 
     def to_numpy(self, tensor: np.ndarray) -> np.ndarray:
         return tensor
 
     def flatten(self, tensors: Sequence[np.ndarray]) -> np.ndarray:
+        if (pool := self._pool_to_copy(tensors)) and can_flatten(tensors):
+            return flatten_in_parallel(pool, tensors)
         return np.concatenate([tensor.reshape(len(tensor), -1) for tensor in tensors], axis=1, dtype=np.float32)
 
     def read(self, address: int, size: int) -> bytes:
@@ -109,7 +118,7 @@ class CpuBackend(Backend):
         def launcher(plan: Plan) -> Callable[[], None]:
             first, step = (0, 0, ctypes.addressof(arguments)), (0, 0, ctypes.sizeof(Shard))
             calls = b"".join(native_call(native.address(kernel), first, step) for kernel in kernels_of(plan))
-            launch = functools.partial(pool.run, calls, True, ended)
+            launch = lone_job(calls) if len(shards) == 1 else functools.partial(pool.run, calls, True, ended)
             launch.arguments = arguments  # type: ignore[attr-defined]  # `calls` holds only their address
             return launch
 

@@ -10,17 +10,20 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from struct import Struct as Packer
 from typing import Annotated, ClassVar
 
 from voxelgym.jit import Array, Pool, Ref, Struct, call, claim, flag, i32, i64, native, peek, rule, struct, swap
 
 MAX_THREADS = 1024
 _MAX_CALLS = 512
+_OUT_OF_BOUNDS = "A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where."
 _WAITING, _WAITING_SLOW = 1, 2
 # An idle worker yields its core this many times (about half a millisecond in all), sleeps this many times, and exits.
 _YIELDS, _SLEEPS = 1500, 200
+_pack_call = Packer("7q").pack  # a NativeCall
 _SLEEP_TIME = 1 if sys.platform == "win32" else 200  # milliseconds there, and microseconds elsewhere
 
 
@@ -41,13 +44,21 @@ class Counter(Struct):
 
 
 @struct
+class JobState(Struct):
+    """_WAITING, _WAITING_SLOW, or 0 once a thread has claimed the job. Unpadded, since every thread scans them all."""
+
+    value: Annotated[Array[i32], 1]
+
+
+@struct
 class WorkQueue(Struct):
     """The state that a pool's threads share. Each job makes all of `calls`, in order."""
 
     round: Counter  # rises each time that jobs are published
     unfinished: Counter  # jobs left in this round
     max_idle_polls: Counter  # an idle worker exits after this many polls
-    jobs: Pool[Counter]  # for each job: _WAITING, _WAITING_SLOW, or 0 once a thread has claimed it
+    jobs: Pool[JobState]
+    job_count: i64  # of those, in this round
     slow: Pool[flag]  # divided evenly among the jobs: one with a flag set may take long. Only the caller reads it
     threads: i64
     yield_core: i64  # the address of the system's function for yielding a core
@@ -92,7 +103,7 @@ def _take_jobs(queue: WorkQueue, index: int) -> None:
 
     Its slow jobs go first: one that began last would keep all the other threads waiting.
     """
-    count = len(queue.jobs)
+    count = queue.job_count
     start, end = index * count // queue.threads, (index + 1) * count // queue.threads
     for job in range(start, end if queue.threads > 1 else 0):
         _try_job(queue, job, _WAITING_SLOW)
@@ -103,7 +114,7 @@ def _take_jobs(queue: WorkQueue, index: int) -> None:
 @rule
 def _publish_jobs(queue: WorkQueue) -> None:
     """Mark every job as waiting, and start a round."""
-    count, flags = len(queue.jobs), len(queue.slow) if queue.threads > 1 else 0
+    count, flags = queue.job_count, len(queue.slow) if queue.threads > 1 else 0
     swap(queue.unfinished.value, count)
     for job in range(count):
         slow = False
@@ -149,20 +160,41 @@ def _yield_and_sleep_functions() -> tuple[object, object]:
 
 def native_call(function: int, first: Sequence[int], step: Sequence[int]) -> bytes:
     """Return the bytes of a `NativeCall`. Join several to pass them to `ThreadPool.run`."""
-    return bytes(NativeCall(function, tuple(first), tuple(step)))
+    return _pack_call(function, *first, *step)
+
+
+def lone_job(calls: bytes) -> Callable[[], None]:
+    """Return a function that makes the packed calls of kernels once, on its own thread. It is quicker than a pool."""
+    state, queue = JobState(), WorkQueue(threads=1, job_count=1, checked=True)
+    queue.jobs.address, queue.jobs.length = ctypes.addressof(state), 1
+    queue.call_count = len(calls) // ctypes.sizeof(NativeCall)
+    memoryview(queue.calls).cast("B")[: len(calls)] = calls  # type: ignore[arg-type]
+    worker = Worker(ctypes.addressof(queue), 0)
+    # With the arguments converted in advance, and none declared, ctypes has less to do.
+    work = ctypes.CFUNCTYPE(None)(native.address(run_worker))
+    reference = ctypes.byref(worker)
+
+    def run() -> None:
+        work(None, None, reference)
+        if queue.failed:
+            queue.failed = False
+            raise IndexError(_OUT_OF_BOUNDS)
+
+    run.state = state  # type: ignore[attr-defined]  # the queue holds only its address
+    return run
 
 
 class ThreadPool:
-    """Runs a fixed number of `jobs` on up to `threads` threads, the caller's included."""
+    """Runs up to `jobs` jobs at a time on up to `threads` threads, the caller's included."""
 
     _latest: ClassVar[WorkQueue] = WorkQueue()  # of the last pool that ran: only its workers keep polling
 
     def __init__(self, threads: int, jobs: int) -> None:
-        self.jobs, self._job_flags = jobs, (Counter * jobs)()
+        self.jobs, self.threads, self._job_flags = jobs, min(threads, jobs), (JobState * jobs)()
         yield_core, sleep = map(address_of, _yield_and_sleep_functions())
-        self._queue = WorkQueue(threads=min(threads, jobs), yield_core=yield_core, sleep=sleep)
+        self._queue = WorkQueue(threads=self.threads, yield_core=yield_core, sleep=sleep)
         self._queue.jobs.address, self._queue.jobs.length = ctypes.addressof(self._job_flags), jobs
-        self._workers = [Worker(ctypes.addressof(self._queue), index) for index in range(self._queue.threads)]
+        self._workers = [Worker(ctypes.addressof(self._queue), index) for index in range(self.threads)]
         self._call_bytes = memoryview(self._queue.calls).cast("B")  # type: ignore[arg-type]
         self._work, self._process, self._lock = native.load(run_worker), os.getpid(), threading.Lock()
         self._calls = b""  # those that the queue holds
@@ -171,10 +203,10 @@ class ThreadPool:
         """Run a worker. As a bound method, it keeps the queue alive for as long as the worker polls it."""
         self._work(worker)
 
-    def run(self, calls: bytes, checked: bool, slow: tuple[int, int] = (0, 0)) -> None:
+    def run(self, calls: bytes, checked: bool, slow: tuple[int, int] = (0, 0), jobs: int | None = None) -> None:
         """Make the packed `calls` for every job. If `checked`, they are kernels, and one that fails raises IndexError.
 
-        `slow` is the address and length of the flags for `WorkQueue.slow`.
+        `slow` is the address and length of the flags for `WorkQueue.slow`. `jobs` is for a round of fewer than all.
         It returns only when all jobs are done, even after Ctrl-C, so no kernel outlives the memory that it writes.
         """
         if self._process != os.getpid():
@@ -186,13 +218,13 @@ class ThreadPool:
             if calls is not self._calls or queue.failed:
                 self._calls, queue.failed = b"", False
                 queue.call_count, queue.checked = len(calls) // ctypes.sizeof(NativeCall), checked
-                queue.slow.address, queue.slow.length = slow
+                queue.slow.address, queue.slow.length, queue.job_count = *slow, jobs or self.jobs
                 self._call_bytes[: len(calls)], self._calls = calls, calls
             if len(self._workers) > 1:
                 self._wake_workers()
             self._work(self._workers[0])
         if queue.failed:
-            raise IndexError("A kernel went out of bounds. NUMBA_DISABLE_JIT=1 shows where.")
+            raise IndexError(_OUT_OF_BOUNDS)
 
     def _wake_workers(self) -> None:
         """Start the workers that are not already polling, and tell those of the last pool that ran to stop polling."""

@@ -1,12 +1,13 @@
 """Collision of axis-aligned bounding boxes (AABBs) with blocks. A box is the tuple (x0, y0, z0, x1, y1, z1)."""
 
 from voxelgym.content.tables import Behaviour, Box
-from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.jit import floor, inline_rule, rare_rule, rule
 from voxelgym.sim.world.blocks import block_def_at, shape_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
 Bounds = tuple[float, float, float, float, float, float]
+Cells = tuple[int, int, int, int, int, int]  # half-open ranges, as (x0, y0, z0, x1, y1, z1)
 X, Y, Z = 0, 1, 2
 _SKIN = 1e-7  # an overlap thinner than this is rounding error, and counts as only touching
 
@@ -62,6 +63,13 @@ def cell_range(low: float, high: float) -> tuple[int, int]:
     return floor(low + _SKIN), floor(high - _SKIN) + 1
 
 
+@inline_rule
+def cells_of(box: Bounds) -> Cells:
+    """Return the cells that a box enters."""
+    (x0, x1), (y0, y1), (z0, z1) = cell_range(box[0], box[3]), cell_range(box[1], box[4]), cell_range(box[2], box[5])
+    return x0, y0, z0, x1, y1, z1
+
+
 @rule
 def _faces(box: Bounds, axis: int) -> tuple[float, float]:
     """Return a box's low and high coordinates along an axis."""
@@ -95,11 +103,7 @@ def clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
 def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
     """Return how much of a signed move along one axis (X, Y or Z) a box can make before it hits a solid block."""
     path = swept_volume(box, axis, distance)
-    (x0, x1), (y0, y1), (z0, z1) = (
-        cell_range(path[0], path[3]),
-        cell_range(path[1], path[4]),
-        cell_range(path[2], path[5]),
-    )
+    x0, y0, z0, x1, y1, z1 = cells_of(path)
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
@@ -117,7 +121,7 @@ def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
 def query_box(w: World, box: Bounds) -> tuple[bool, int]:
     """Return whether a box overlaps anything solid, and a bit mask of the Behaviours of the cells that it enters."""
     solid, behaviours = False, 0
-    (x0, x1), (y0, y1), (z0, z1) = cell_range(box[0], box[3]), cell_range(box[1], box[4]), cell_range(box[2], box[5])
+    x0, y0, z0, x1, y1, z1 = cells_of(box)
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):

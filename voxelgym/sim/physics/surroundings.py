@@ -11,7 +11,7 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import BlockDef, Form
 from voxelgym.jit import floor, index_in, inline_rule, lowest_bit, rare_rule, rule
 from voxelgym.jit.packets import packet_width
-from voxelgym.sim.physics.collision import Bounds, cell_range, clip, overlap, sweep, swept_volume
+from voxelgym.sim.physics.collision import Bounds, Cells, cells_of, clip, overlap, sweep, swept_volume
 from voxelgym.sim.world.blocks import block_def_at, get_block
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import Surroundings, World
@@ -21,8 +21,6 @@ _WIDTH, _HEIGHT = 3, 5
 _LAYER = _WIDTH * _WIDTH
 _ROW_STARTS = sum(1 << _WIDTH * z for z in range(_WIDTH))
 _LAYER_STARTS = sum(1 << _LAYER * y for y in range(_HEIGHT))
-
-Cells = tuple[int, int, int, int, int, int]  # half-open ranges, as (x0, y0, z0, x1, y1, z1)
 
 
 @rule
@@ -69,12 +67,6 @@ def _read_cells(w: World, near: Surroundings, e: Entity, cells: Cells) -> int:
 
 
 @inline_rule
-def _cells_of(box: Bounds) -> Cells:
-    (x0, x1), (y0, y1), (z0, z1) = cell_range(box[0], box[3]), cell_range(box[1], box[4]), cell_range(box[2], box[5])
-    return x0, y0, z0, x1, y1, z1
-
-
-@inline_rule
 def _known_mask(w: World, near: Surroundings, e: Entity, cells: Cells) -> int:
     """Return the bits of a box of cells once the cache holds them, or 0 if it cannot."""
     mask = _mask_of(near, cells)
@@ -94,7 +86,7 @@ def is_known_air(w: World, e: Entity, box: Bounds) -> bool:
     if not _has_cache(w, e):
         return False
     near = w.surroundings[index_in(w.entities, e)]
-    mask = _known_mask(w, near, e, _cells_of(box))
+    mask = _known_mask(w, near, e, cells_of(box))
     return (mask != 0) & (mask & ~near.air == 0)
 
 
@@ -117,7 +109,7 @@ def sweep_near(w: World, e: Entity, box: Bounds, axis: int, distance: float) -> 
     if not _has_cache(w, e):
         return sweep(w, box, axis, distance)
     near, path = w.surroundings[index_in(w.entities, e)], swept_volume(box, axis, distance)
-    mask = _known_mask(w, near, e, _cells_of(path))
+    mask = _known_mask(w, near, e, cells_of(path))
     if (mask == 0) | (mask & ~(near.air | near.full) != 0):
         return sweep(w, box, axis, distance)
     cubes = mask & near.full
