@@ -22,7 +22,8 @@ def options_of(envs: Any) -> dict[str, Any]:
     With messages these include `num_agents`, since that sensor has an element for each agent.
     """
     options = envs.unwrapped.options
-    return {name: options[name] for name in _POLICY_OPTIONS.split() + ["num_agents"] * bool(options["messages"])}
+    names = _POLICY_OPTIONS.split() + ["num_agents"] * bool(options["messages"]) + ["hud"] * options["hud"]
+    return {name: options[name] for name in names}
 
 
 def spaces_of(envs: Any, adapter: EnvAdapter) -> dict[str, Any]:

@@ -37,7 +37,7 @@ CHANGES = {
 }
 IN_TEST_GL = {"renderer"}
 IN_TEST_PLAYERS = {"num_agents", "teams", "friendly_fire", "messages", "spread"}
-IN_THEIR_OWN_TESTS = {"extensions", "packs", "seed_pool"}
+IN_THEIR_OWN_TESTS = {"extensions", "hud", "packs", "seed_pool"}
 
 
 def rollout(**changes):

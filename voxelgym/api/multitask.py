@@ -32,7 +32,9 @@ def _shared(config: EnvConfig) -> dict[str, Any]:
     """Return the settings that all tasks of a batch must have in common, by the name that an error gives them."""
     sensor_set = dataclasses.asdict(config.sensor_set)
     if not config.sensor_set.has_camera:
-        del sensor_set["gamma"], sensor_set["fov"], sensor_set["image_size"], sensor_set["renderer"]
+        del sensor_set["gamma"], sensor_set["renderer"]
+        if "intrinsics" not in config.sensors:
+            del sensor_set["fov"], sensor_set["image_size"]
     actions, items = sensor_set.pop("action_count"), sensor_set.pop("item_choices")
     shared: dict[str, Any] = {"packs": [f"{pack.name} {pack.digest}" for pack in config.content.packs]}
     shared |= {"obs": config.options.obs, "sensors": sensor_set.pop("names"), "actions": config.options.actions}

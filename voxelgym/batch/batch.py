@@ -16,6 +16,7 @@ from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
 from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards, widen_achievements
 from voxelgym.batch.entity_identity import Lineages
+from voxelgym.batch.histories import export_histories, load_histories
 from voxelgym.batch.host_mirror import HostMirrors
 from voxelgym.batch.levels import DRAW_SEED, EPISODES, MaybeSeeds, apply_reset_seeds
 from voxelgym.batch.locking import guard_against_fork, refuse_if_pending
@@ -153,12 +154,15 @@ class Batch:
         launch.memory = self.memory, self.buffers, self._scratch  # type: ignore[attr-defined]
         if cameras is None or shards:
             return launch
-        batch = weakref.proxy(self)
+        batch, finishing = weakref.proxy(self), self.config.sensor_set.finishing_kernels
+        finish = self._launcher(finishing, self._shards) if finishing else None
 
         @defer_interrupts
         def launch_and_draw() -> None:
             launch()
             cameras(batch)
+            if finish:
+                finish()
 
         return launch_and_draw
 
@@ -439,7 +443,8 @@ class Batch:
         lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
         levels = tuple(map(bytes, self.backend.to_numpy(self.buffers["levels"])[list(indices)]))
         images, packs = tuple(self.images(indices)), self.config.content.records
-        return Snapshot(state_version(), tasks, images, tuple(ended), lineages, failures, levels, origins, packs)
+        notes = lineages, failures, levels, origins, packs, export_histories(self.backend, self.buffers, indices)
+        return Snapshot(state_version(), tasks, images, tuple(ended), *notes)
 
     @defer_interrupts
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
@@ -464,6 +469,7 @@ class Batch:
         self.backend.assign(self.buffers["levels"], levels)
         self.backend.assign(self.buffers["ended"], ended)
         self.backend.assign(self.buffers["active"], active)
+        load_histories(self.backend, self.buffers, indices, snapshot._histories)
         self.failures = snapshot._failures
         self._refresh()
         self.started = True

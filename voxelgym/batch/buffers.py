@@ -12,6 +12,7 @@ from voxelgym.backends.launch_shapes import few_teams
 from voxelgym.batch.levels import allocate_levels
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.jit.structs import dtype_of
+from voxelgym.sensors.camera.hud_layout import hud_tables
 from voxelgym.sensors.camera.view import bands_in, table_side
 from voxelgym.sensors.registry import SENSORS, SensorSet
 from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS
@@ -62,7 +63,8 @@ def allocate_buffers(
         buffers["extension_errors"] = backend.zeros([len(extensions)], np.uint8)
         buffers["playing"] = backend.zeros([agents], bool)
     buffers |= allocate_levels(backend, config.options.seed_pool, worlds)
-    if sensor_set.casts_rays:
+    buffers |= _allocate_for_labels(backend, config, worlds)
+    if sensor_set.has_frames:
         tiles = agents * math.prod(map(bands_in, sensor_set.image_size))
         lengths = dict.fromkeys(("glows", "views"), agents)
         lengths |= dict.fromkeys(("figures", "figure_frames", "skylines"), tiles)
@@ -71,6 +73,20 @@ def allocate_buffers(
         pictures = ["textures", "skins"]
         pictures += ["texture_materials", "skin_materials"] * (config.options.textures == "random")
         buffers |= {name: backend.upload(getattr(config.content, name).tobytes()) for name in pictures}
+    return buffers
+
+
+def _allocate_for_labels(backend: Backend, config: EnvConfig, worlds: int) -> dict[str, Tensor]:
+    """Return the scratch memory and the tables of whichever labels are on, and of the HUD."""
+    sensor_set, buffers = config.sensor_set, {}
+    if sensor_set.labels_entities:
+        buffers["mismatches"] = backend.zeros([worlds * config.players, *sensor_set.image_size], np.float32)
+    if "flow" in sensor_set.names:
+        buffers["histories"] = backend.zeros([worlds * _element_size("histories")], np.uint8)
+    if sensor_set.hud:
+        buffers |= {
+            name: backend.upload(data) for name, data in hud_tables(config.content, sensor_set.image_size).items()
+        }
     return buffers
 
 
@@ -86,7 +102,7 @@ def make_shards(
         shard = Shard(first=first, count=end - first, players=memory.lengths["players"], autoreset=autoreset)
         shard.sensors = sensor_set.settings()
         shard.worlds.address, shard.worlds.length = memory.address, memory.count
-        frames = shard.count * shard.players * sensor_set.casts_rays
+        frames = shard.count * shard.players * sensor_set.has_frames
         lengths = {
             "movers": shard.count * MAX_ENTITIES,
             "column_jobs": shard.count * memory.lengths["columns"],

@@ -56,6 +56,11 @@ class BodyView(View):
         return self._content.Kind(self._kind).name.lower()
 
     @property
+    def instance(self) -> int:
+        """Its number in the `instances` sensor, which no other entity of the episode has."""
+        return self._body.serial + 1
+
+    @property
     def pos(self) -> Vector:
         """The (x, y, z) of the centre of its feet, in blocks.
 

@@ -72,6 +72,7 @@ class Snapshot:
     _levels: tuple[bytes, ...] = field(default=(), repr=False, compare=False)  # each world's `Level`, or empty
     _origins: tuple[Origin, ...] = field(default=(), repr=False, compare=False)  # of each world's task, or empty
     _packs: tuple[PackRecord, ...] = field(default=(), repr=False)
+    _histories: tuple[bytes, ...] = field(default=(), repr=False, compare=False)  # for the flow sensor, or empty
 
     def __len__(self) -> int:
         return len(self._images)

@@ -14,6 +14,7 @@ _VIDEO_FLAGS = "steps until worlds size fps speed camera hud overlays all_agents
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags to its parser."""
+    parser.conflict_handler = "resolve"  # --hud is the video's here, and not the env's
     flags.add_task(parser)
     parser.add_argument("--device", default="cpu", help="where the worlds run: cpu, cuda or cuda:N (default: cpu)")
     video = parser.add_argument_group("the video")
@@ -43,7 +44,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     """Record the video, and return the summary of `voxelgym.record` with the policy's name."""
-    options = flags.env_options(args) | flags.given(args, _VIDEO_FLAGS)
+    options = flags.env_options(args) | {"hud": args.hud is not False} | flags.given(args, _VIDEO_FLAGS)
     with progress("Recording", 1) as done:
         video = record(args.task, args.out, args.policy, seed=args.seed, progress=done, **options)
     return {"policy": args.policy} | video

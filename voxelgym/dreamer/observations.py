@@ -11,12 +11,14 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from voxelgym.api.env import VoxelEnv
-from voxelgym.sensors.registry import FIELDS
+from voxelgym.sensors.registry import FIELDS, PIXEL_LABELS
 
 FLAGS = ("is_first", "is_last", "is_terminal")
 _LOGGED_ITEMS = ("log", "cobblestone", "iron_ingot", "diamond")  # those that DreamerV3's Minecraft task logs
 _VITALS = {name: index for index, name in enumerate(FIELDS["vitals"])}
 _METERS = {"health": _VITALS["health"], "hunger": _VITALS["food"], "breath": _VITALS["air"]}
+_IMAGES = ("depth", "segmentation", *PIXEL_LABELS)
+_FLOW_LEVELS = 24  # of uint8, for each unit of log(1 + pixels)
 _MAX_CLASSES = 512  # an integer sensor with more values than this is given as floats
 
 
@@ -25,6 +27,17 @@ def _flat_space(box: Box) -> Any:
     if box.dtype.kind != "f" and box.low.min() >= 0 and box.high.max() < _MAX_CLASSES:
         return elements.Space(np.int32, (box.low.size,), 0, int(box.high.max()) + 1)
     return elements.Space(np.float32, (box.low.size,))
+
+
+def _levels(name: str, image: np.ndarray, box: Box) -> np.ndarray:
+    """Return one of _IMAGES in the range from 0 to 255."""
+    if name in ("depth", "z_depth"):
+        return image * (255 / box.high)
+    if name == "normals":
+        return 128 + 127 * image
+    if name == "flow":
+        return (128 + _FLOW_LEVELS * np.sign(image) * np.log1p(np.abs(image))).clip(0, 255)
+    return (image > 0) * ((image - 1) % 255 + 1) if name == "instances" else image
 
 
 class Observations:
@@ -56,8 +69,8 @@ class Observations:
     def _spaces_of(self, name: str, box: Box) -> dict[str, Any]:
         if name == "rgb":
             return {"image": elements.Space(np.uint8, box.shape)}
-        if name in ("depth", "segmentation"):
-            return {name: elements.Space(np.uint8, (*box.shape, 1))}
+        if name in _IMAGES:
+            return {name: elements.Space(np.uint8, (*box.shape, 1)[:3])}
         if name == "inventory":
             counts = {key: elements.Space(np.float32, box.shape, 0) for key in ("inventory", "inventory_max")}
             return counts | {key: elements.Space(np.int64) for key in self._logged}
@@ -80,10 +93,10 @@ class Observations:
     def _values_of(self, name: str, value: np.ndarray) -> dict[str, Any]:
         if name == "rgb":
             return {"image": value}
-        if name == "depth":
-            return {name: np.rint(value * (255 / self._boxes[name].high)).astype(np.uint8)[..., None]}
-        if name == "segmentation":
-            return {name: value[..., None]}
+        if name in _IMAGES:
+            return {
+                name: np.rint(_levels(name, value, self._boxes[name])).astype(np.uint8).reshape(self.spaces[name].shape)
+            }
         if name == "inventory":
             self._most = np.maximum(self._most, value)
             counts = {"inventory": value.astype(np.float32), "inventory_max": self._most.astype(np.float32)}

@@ -17,6 +17,7 @@ from voxelgym.batch.batch import Batch, ClosedError
 from voxelgym.jax.slots import SlotMemory
 from voxelgym.jax.transfers import CudaTransfers, HostTransfers, check_device
 from voxelgym.jit.structs import dtype_of
+from voxelgym.sensors.camera.history import restore_histories, save_histories
 from voxelgym.signals import defer_interrupts
 from voxelgym.state.calls import REFUSAL_BITS, Call, Refusal, WorldInput
 from voxelgym.tasks import calls, slots
@@ -92,8 +93,12 @@ class JaxBatch(Batch):
         else:
             plans["step"] = [check, *stages(start)]
         if self.slot_count:
-            plans["save"] = [[slots.check_saves], [slots.save_worlds]]
-            plans["restore"] = [[slots.check_restores], [slots.restore_worlds, *refreshing]]
+            has_flow = "histories" in self.buffers
+            plans["save"] = [[slots.check_saves], [slots.save_worlds, *[save_histories] * has_flow]]
+            plans["restore"] = [
+                [slots.check_restores],
+                [slots.restore_worlds, *[restore_histories] * has_flow, *refreshing],
+            ]
             plans["empty_slots"] = [[slots.empty_slots]]  # not a call, but the start of a reset that has no token
         return plans
 
@@ -110,7 +115,9 @@ class JaxBatch(Batch):
     def _allocate_call(self) -> None:
         """Allocate the `Call` and its pools, as the buffers "call" and "call.<pool>", and point the shards at it."""
         backend, buffers, request = self.backend, self.buffers, self._transfers.request
-        self._slots = SlotMemory(backend, self.memory, self.slot_count) if self.slot_count else None
+        self._slots = (
+            SlotMemory(backend, self.memory, self.slot_count, "histories" in buffers) if self.slot_count else None
+        )
         lengths = dict.fromkeys(("outcomes", "results", "tallies"), self.count * self.players) | {"inputs": self.count}
         lengths |= {"actions": buffers["actions"].nbytes // 8, "earned": buffers["achievements"].nbytes}
         for name, length in lengths.items():

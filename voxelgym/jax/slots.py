@@ -8,6 +8,7 @@ from voxelgym.backends.base import Backend, Tensor
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.jit.structs import dtype_of
 from voxelgym.state.calls import NO_SLOT, Slot
+from voxelgym.state.history import PoseHistory
 from voxelgym.state.world import GROWING_POOLS, World, WorldState
 
 _FIRST_CAPACITY = {"entities": 32, "parked": 32, "edits": 256, "updates": 64, "containers": 4}  # for each player
@@ -26,12 +27,14 @@ class SlotMemory:
         table: The `Slot` structs.
     """
 
-    def __init__(self, backend: Backend, worlds: WorldMemory, count: int) -> None:
+    def __init__(self, backend: Backend, worlds: WorldMemory, count: int, with_histories: bool) -> None:
         self._backend, self._worlds = backend, worlds
         self._chunks: list[Tensor] = []  # a pool that is outgrown stays, and is under half the size of its successor
         lengths = {name: length * worlds.lengths["players"] for name, length in _FIRST_CAPACITY.items()}
         lengths |= {name: worlds.lengths.get(name, 0) for name in _FIXED_POOLS}
         each = _SLOT.itemsize + sum(length * _element_size(name) for name, length in lengths.items())
+        history_size = ctypes.sizeof(PoseHistory) * with_histories
+        each += history_size
         if count * each > (free := backend.free_memory()):
             raise MemoryError(
                 f"num_slots={count} needs {count * each / 1e6:,.0f} MB on {backend.device}, and {free / 1e6:,.0f} MB "
@@ -40,6 +43,10 @@ class SlotMemory:
         slots = np.zeros(count, _SLOT)
         for name, length in lengths.items():
             slots["world"][name] = self._new_pools(name, np.full(count, length))
+        if with_histories:
+            self._chunks.append(backend.zeros([count * history_size], np.uint8))
+            slots["history"]["address"] = backend.address(self._chunks[-1]) + history_size * np.arange(count)
+            slots["history"]["length"] = 1
         self.table = backend.upload(slots.tobytes())
 
     def _new_pools(self, name: str, lengths: np.ndarray) -> np.ndarray:

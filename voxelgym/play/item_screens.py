@@ -11,9 +11,11 @@ from typing import Any
 from voxelgym.batch.container_view import ContainerView
 from voxelgym.batch.coordinates import Cell
 from voxelgym.batch.player_view import PlayerView, Slot
+from voxelgym.content.art.hud import WHITE
 from voxelgym.play.screens import HIGHLIGHT_COLOUR, SLOT_COLOUR, Point, Screen
-from voxelgym.render.draw2d import WHITE, Draw2D
-from voxelgym.render.hud import SLOT, draw_stack
+from voxelgym.render.draw2d import Draw2D
+from voxelgym.render.hud import draw_stack
+from voxelgym.sensors.camera.hud_layout import SLOT
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.state.container import CHEST_SLOTS, FUEL, INPUT, OUTPUT
 from voxelgym.state.entity import HOTBAR_SLOTS

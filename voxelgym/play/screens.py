@@ -8,7 +8,8 @@ from typing import Any
 
 from voxelgym.batch.coordinates import Cell
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.render.draw2d import WHITE, Draw2D
+from voxelgym.content.art.hud import WHITE
+from voxelgym.render.draw2d import Draw2D
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 
 Point = tuple[float, float]  # in Draw2D's units

@@ -9,11 +9,10 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from voxelgym.content.art.hud import WHITE, Colour
 from voxelgym.jit import Pool, Struct, i64, native, rule, struct, u8
+from voxelgym.sensors.camera.hud_layout import ui_unit
 
-Colour = tuple[int, int, int, int]
-WHITE: Colour = (255, 255, 255, 255)
-_NOMINAL_HEIGHT, _MIN_WIDTH = 240, 200
 _TEXT_SIZE = 9
 
 
@@ -66,7 +65,7 @@ class Draw2D:
     def __init__(self, frame: np.ndarray) -> None:
         self.frame, self._job = frame, BlitJob()
         self._job.frame.address, self._job.frame.length, self._job.width = frame.ctypes.data, frame.size, frame.shape[1]
-        self.unit = max(min(round(frame.shape[0] / _NOMINAL_HEIGHT), frame.shape[1] // _MIN_WIDTH), 1)
+        self.unit = ui_unit(*frame.shape[:2])
         self.height, self.width = frame.shape[0] // self.unit, frame.shape[1] // self.unit
 
     def _blit(self, picture: np.ndarray, left: int, top: int, scale_x: int = 1, scale_y: int = 1) -> None:

@@ -80,6 +80,7 @@ class FollowCamera:
         sensors: dict[str, Any] = (
             {"obs": ["lidar"], "lidar_size": 1} if renderer == "gl" else {"obs": "rgb", "image_size": size}
         )
+        sensors["hud"] = False  # that of observations
         camera_config = config.with_options(view_distance=distance, renderer="raycast", extensions=(), **sensors)
         try:
             self._batch = Batch([camera_config], 1, CpuBackend(1), steps=False)

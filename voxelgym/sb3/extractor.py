@@ -11,10 +11,12 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
-from voxelgym.sensors.registry import CAMERA_SENSORS, FIELDS, SENSORS
+from voxelgym.sensors.registry import CAMERA_MATRICES, CAMERA_SENSORS, FIELDS, PIXEL_LABELS, SENSORS
 
 _ID_FIELDS = ("kind", "item", "block", "held_item", "face")
 _GRIDS = ("voxels", "blueprint", "messages")
+_PICTURES, _VECTOR_PICTURES = (*CAMERA_SENSORS, *PIXEL_LABELS), ("normals", "flow")
+_INSTANCE_IDS = 255  # entities take these embeddings in turn
 
 
 class _Ids(nn.Module):
@@ -46,22 +48,28 @@ class _Readings(nn.Module):
 
 
 class _Picture(nn.Module):
-    """Encodes colours, depths or embedded labels with a small CNN."""
+    """Encodes colours, depths, vectors or embedded labels with a small CNN."""
 
     def __init__(self, name: str, space: spaces.Box, width: int) -> None:
         super().__init__()
         self.name, self.farthest = name, float(space.high.max())
-        self.labels = _Ids(self.farthest, width) if name == "segmentation" else None
+        ids = {"segmentation": self.farthest, "instances": _INSTANCE_IDS}
+        self.labels = _Ids(ids[name], width) if name in ids else None
         channels = space.shape[_colour_axis(space)] if name == "rgb" else width if self.labels else 1
+        channels = space.shape[2] if name in _VECTOR_PICTURES else channels
         layers: list[nn.Module] = []
         for into, out in itertools.pairwise([channels, 16, 32, 32, 32]):
             layers += [nn.Conv2d(into, out, 3, stride=2, padding=1), nn.ReLU()]
         self.layers = nn.Sequential(*layers, nn.Flatten())
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
+        if self.name == "instances":
+            image = (image > 0) * ((image - 1) % _INSTANCE_IDS + 1)
         if self.labels:
             image = self.labels(image).permute(0, 3, 1, 2)
-        elif self.name == "depth":
+        elif self.name in _VECTOR_PICTURES:
+            image = (image.sign() * image.abs().log1p()).permute(0, 3, 1, 2)
+        elif self.name in ("depth", "z_depth"):
             image = image[:, None] / self.farthest
         elif image.shape[1] != self.layers[0].in_channels:  # SB3 has not put the colours first
             image = image.permute(0, 3, 1, 2)
@@ -76,7 +84,7 @@ class _Counts(nn.Module):
 
 
 class _Numbers(nn.Module):
-    """Encodes a user's sensor, whose bounds may be infinite, as sign(x) * log(1 + |x|)."""
+    """Encodes a camera's matrix, or a user's sensor, whose bounds may be infinite, as sign(x) * log(1 + |x|)."""
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
         values = values.unsqueeze(-1).flatten(1)
@@ -100,7 +108,9 @@ def _checked_space(name: str, space: gym.Space[Any]) -> spaces.Box:
     shape, fields = space.shape, len(_id_fields(name))
     if name == "rgb":
         fits, wanted = len(shape) == 3 and 0 in (shape[0] % 3, shape[2] % 3), "3 axes, with the colours first or last"
-    elif name in CAMERA_SENSORS:
+    elif name in _VECTOR_PICTURES:
+        fits, wanted = len(shape) == 3, "3 axes"
+    elif name in _PICTURES:
         fits, wanted = len(shape) == 2, "2 axes"
     else:
         fits, wanted = not fields or shape[-1] % fields == 0, f"{fields} fields for each frame on its last axis"
@@ -113,9 +123,9 @@ def _checked_space(name: str, space: gym.Space[Any]) -> spaces.Box:
 
 def _encoder(name: str, space: spaces.Box, width: int) -> nn.Module:
     """Return the module that encodes one sensor, with embeddings of `width` numbers."""
-    if name not in SENSORS:
+    if name not in SENSORS or name in CAMERA_MATRICES:
         return _Numbers()
-    if name in CAMERA_SENSORS:
+    if name in _PICTURES:
         return _Picture(name, space, width)
     if name in _GRIDS:
         return nn.Sequential(_Ids(space.high.max(), width), nn.Flatten())
@@ -131,7 +141,7 @@ def _is_rescaled(name: str, space: spaces.Box, values: torch.Tensor) -> bool:
     if any(is_id := _id_fields(name)):
         unsigned = [low >= 0 for low, _ in FIELDS[name].values()] if name in FIELDS else [True, True]
         return bool((values.reshape(-1, len(is_id))[:, unsigned] < 0).any())
-    if is_id or name in ("rgb", "depth") or name not in SENSORS:
+    if is_id or name in ("rgb", "depth", "z_depth", *_VECTOR_PICTURES, *CAMERA_MATRICES) or name not in SENSORS:
         return False
     if space.dtype.kind == "f":
         return bool((values < 0).any())

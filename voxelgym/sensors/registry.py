@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -11,7 +12,12 @@ from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
 from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import FILLED, sense_blueprint
 from voxelgym.sensors.camera.block_light import BLOCK_LIGHT_REACH, flood_light
+from voxelgym.sensors.camera.calibration import sense_calibration
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
+from voxelgym.sensors.camera.entity_labels import label_entities
+from voxelgym.sensors.camera.history import record_poses
+from voxelgym.sensors.camera.hud import draw_huds
+from voxelgym.sensors.camera.labels import MAX_FLOW, label_pixels
 from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.features import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_entities, sense_readings, sense_target
@@ -70,9 +76,15 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
 }
 _CHEAP_FEATURES = ("inventory", "vitals", "pose", "aim", "compass", "messages")  # filled by `sense_readings`
 _MASKS = ("action_mask", "item_mask")
-_CAMERA_KERNELS = [flood_light, check_occupancy, read_occupancy, set_up_frames, draw_figures, draw_frames]
+_FRAME_KERNELS = [flood_light, check_occupancy, read_occupancy, set_up_frames]
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
-SENSORS = (*CAMERA_SENSORS, "voxels", "blueprint", "lidar", "inventory", *FIELDS, "messages", *_MASKS)
+PIXEL_LABELS = ("z_depth", "normals", "instances", "flow")  # worked out from the sensors in PIXEL_LABEL_SOURCES
+PIXEL_LABEL_SOURCES = ("depth", "segmentation")
+CAMERA_MATRICES = ("camera_to_world", "intrinsics")
+SENSORS = (
+    *(*CAMERA_SENSORS, *PIXEL_LABELS, *CAMERA_MATRICES),
+    *("voxels", "blueprint", "lidar", "inventory", *FIELDS, "messages", *_MASKS),
+)
 _VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
 # The sensors that each preset of the `obs` option turns on.
 PRESETS: dict[str, tuple[str, ...]] = {
@@ -108,6 +120,7 @@ class SensorSet:
         players: The number of agents in a world.
         block_ids: The number of block ids, which is larger with content packs.
         kind_ids: The same for entity kinds.
+        hud: Whether rgb is on and has the HUD drawn over it.
     """
 
     names: Sequence[str]
@@ -125,6 +138,7 @@ class SensorSet:
     players: int
     block_ids: int
     kind_ids: int
+    hud: bool
 
     @property
     def has_camera(self) -> bool:
@@ -135,6 +149,26 @@ class SensorSet:
     def casts_rays(self) -> bool:
         """Whether a camera sensor is on and is drawn by the ray caster, and not by GL."""
         return self.has_camera and self.renderer == "raycast"
+
+    @property
+    def labels_entities(self) -> bool:
+        """Whether a label is on that depends on which entity a pixel shows."""
+        return any(name in self.names for name in ("normals", "instances", "flow"))
+
+    @property
+    def finishing_kernels(self) -> _KernelChain:
+        """The kernels of the labels and the HUD, which run once either renderer has drawn the frames."""
+        return [
+            *[record_poses] * ("flow" in self.names),
+            *[label_pixels] * any(name in PIXEL_LABELS for name in self.names),
+            *[label_entities] * self.labels_entities,
+            *[draw_huds] * self.hud,
+        ]
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether each agent needs a `CameraFrame`: for the ray caster, or for the kernels that follow GL."""
+        return self.casts_rays or (self.has_camera and bool(self.finishing_kernels))
 
     @property
     def core(self) -> int:
@@ -159,6 +193,7 @@ class SensorSet:
 
         The kernels of a chain run in order. No chain depends on another, so chains can run in parallel.
         """
+        drawing = [draw_figures, draw_frames, *self.finishing_kernels] * self.casts_rays
         chains: list[tuple[bool, _KernelChain]] = [
             (True, [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names)),
             (False, [sense_blueprint] * ("blueprint" in self.names)),
@@ -167,7 +202,8 @@ class SensorSet:
             (False, [sense_readings] * any(name in _CHEAP_FEATURES for name in self.names)),
             (True, [sense_lidar] * ("lidar" in self.names)),
             (True, [sense_masks] * any(name in _MASKS for name in self.names)),
-            (True, _CAMERA_KERNELS * self.casts_rays),
+            (False, [sense_calibration] * any(name in CAMERA_MATRICES for name in self.names)),
+            (True, _FRAME_KERNELS * self.has_frames + drawing),
         ]
         wanted = [(needs_terrain, chain) for needs_terrain, chain in chains if chain]
         return [chain for needs_terrain, chain in wanted if not needs_terrain], [
@@ -188,20 +224,28 @@ class SensorSet:
             low, high = np.repeat(bounds[:, None], ENTITY_ROWS, 1) if name == "entities" else bounds
             return Box(low, high, dtype=np.float32)
         if name == "lidar":
-            high = np.broadcast_to(np.array([self.view_distance, self._max_label], np.float32), self.shape(name))
-            return Box(np.zeros_like(high), high, dtype=np.float32)
-        return Box(0, *self._plain_box(name))
+            ends = np.broadcast_to(np.array([self.view_distance, self._max_label], np.float32), self.shape(name))
+            return Box(np.zeros_like(ends), ends, dtype=np.float32)
+        high, shape, dtype = self._plain_box(name)
+        return Box(-high if name in ("normals", "flow", "camera_to_world") else 0, high, shape, dtype)
 
     @property
     def _max_label(self) -> int:
         return max(self.block_ids, ENTITY_LABELS + self.kind_ids) - 1
 
-    def _plain_box(self, name: str) -> tuple[float, tuple[int, ...], type]:
-        """Return the upper bound, shape and dtype of a sensor whose values all range from 0 to the same bound."""
+    def _plain_box(self, name: str) -> tuple[float, tuple[int, ...], Any]:
+        """Return the upper bound, shape and dtype of a sensor whose values all have the same range."""
+        focal_length = self.image_size[0] / 2 / math.tan(math.radians(self.fov / 2))
         boxes: dict[str, tuple[float, tuple[int, ...], type]] = {
             "rgb": (255, (*self.image_size, 3), np.uint8),
             "depth": (self.view_distance, self.image_size, np.float32),
             "segmentation": (self._max_label, self.image_size, np.uint8),
+            "z_depth": (self.view_distance, self.image_size, np.float32),
+            "normals": (1, (*self.image_size, 3), np.float32),
+            "instances": (2**31 - 1, self.image_size, np.int32),
+            "flow": (MAX_FLOW, (*self.image_size, 2), np.float32),
+            "camera_to_world": (BORDER, (4, 4), np.float32),
+            "intrinsics": (math.ceil(max(focal_length, *self.image_size)), (3, 3), np.float32),
             "voxels": (self.block_ids - 1, self.voxel_size, np.uint8),
             "blueprint": (FILLED, self.voxel_size, np.uint8),
             "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),

@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.jit import Array, Pool, Struct, f32, f64, flag, i32, i64, rule, struct, u32
+from voxelgym.state.history import PoseHistory
 from voxelgym.state.levels import Level
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.state.world import World
@@ -83,6 +84,7 @@ class Slot(Struct):
 
     world: World  # it has the state and the tables, and no cache or scratch memory
     level: Level
+    history: Pool[PoseHistory]  # (1,) in an env with the flow sensor, and otherwise empty
     task: i64
     tallies: Annotated[Array[Tally], MAX_PLAYERS]
     claims: Annotated[Array[i32], 1]  # the worlds that a save would put here; 0 between calls

@@ -12,6 +12,8 @@ from voxelgym.content.texels import Skin, Texture
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32, i64, rule, struct, table, u8, u16, u32
 from voxelgym.state.calls import Call
 from voxelgym.state.entity import Cell
+from voxelgym.state.history import PoseHistory
+from voxelgym.state.hud import HudLayout, Sprite
 from voxelgym.state.levels import Level, SeedPool
 from voxelgym.state.map import Map
 from voxelgym.state.task import Task
@@ -323,6 +325,19 @@ class Shard(Struct):
     rgb: Pool[u8]  # (agents, image_height, image_width, 3)
     depth: Pool[f32]  # (agents, image_height, image_width), in blocks
     segmentation: Pool[u8]  # (agents, image_height, image_width): a block id, or ENTITY_LABELS + a kind
+    z_depth: Pool[f32]  # the same shape, in blocks along the camera's axis
+    instances: Pool[i32]  # the same shape: 1 + an entity's serial, or 0
+    normals: Pool[f32]  # (agents, image_height, image_width, 3), in the world's axes
+    flow: Pool[f32]  # (agents, image_height, image_width, 2), in pixels
+    camera_to_world: Pool[f32]  # (agents, 4, 4)
+    intrinsics: Pool[f32]  # (agents, 3, 3)
+
+    # For the labels and the HUD. Each is empty unless one of those needs it.
+    mismatches: Pool[f32]  # the shape of `depth`: see sensors/camera/entity_labels.py
+    histories: Pool[PoseHistory]  # (worlds,)
+    hud_layout: Pool[HudLayout]  # (1,)
+    hud_sprites: Pool[Sprite]  # in the order of HudSprite
+    hud_texels: Pool[u32]  # 0xAARRGGBB, by row from the top of each sprite
 
     # The ray-cast camera's tables and scratch memory; empty if it is off.
     textures: Pool[Texture]  # (textures,), in the order of `texture_numbers`

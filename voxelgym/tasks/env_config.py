@@ -17,7 +17,8 @@ from voxelgym.extensions.kernels import ExtensionSet
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.reading import open_world
 from voxelgym.saves.saved_map import SavedMap
-from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT, TEXT_SOURCES, SensorSet
+from voxelgym.sensors.camera.hud_layout import MIN_HUD_SIDE
+from voxelgym.sensors.registry import PIXEL_LABEL_SOURCES, PIXEL_LABELS, PRESETS, SENSORS, TEXT, TEXT_SOURCES, SensorSet
 from voxelgym.sim.classic import CROWD_SIZE
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import RewardTerm
@@ -48,6 +49,10 @@ class EnvConfig:
             raise ValueError(f"{self.file.id} has {self.options.teams} teams, so num_agents must be at least that.")
         if self.file.needs_opponents and self.options.teams < 2:
             raise ValueError(f"{self.file.id} is won against another team, so teams must be at least 2.")
+        if self.options.hud and "rgb" in self.sensors and min(self.options.image_size) < MIN_HUD_SIDE:
+            raise ValueError(
+                f"hud=True needs an image_size of at least {MIN_HUD_SIDE} pixels a side, not {self.options.image_size}."
+            )
         check_conflicts(self.file, self.options)
         check_extents(self.file.extents, self.options.terrain)
         if self.options.messages < self.file.options.messages:
@@ -133,9 +138,10 @@ class EnvConfig:
     def sensor_set(self) -> SensorSet:
         """The sensors that the kernels compute, with their settings. "text" is replaced by those it is written from."""
         o, wanted = self.options, self.sensors + (TEXT_SOURCES if TEXT in self.sensors else ())
+        wanted += PIXEL_LABEL_SOURCES * any(name in PIXEL_LABELS for name in wanted)
         names = tuple(name for name in dict.fromkeys(wanted) if name in SENSORS)
         counts = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
-        sizes = *counts, self.content.block_ids, self.content.kind_ids
+        sizes = *counts, self.content.block_ids, self.content.kind_ids, o.hud and "rgb" in names
         return SensorSet(
             names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
         )

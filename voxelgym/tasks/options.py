@@ -210,6 +210,12 @@ class Options:
         "in each episode. The game does not change",
         Flag(str),
     )
+    hud: bool = _option(
+        False,
+        check_bool,
+        "Whether `rgb` shows [the hand, the hotbar and the meters](spaces.md#the-hud). No other sensor does",
+        Flag(bool),
+    )
     renderer: str = _option(
         "raycast",
         _one_of("raycast", "gl"),

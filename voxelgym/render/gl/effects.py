@@ -1,6 +1,5 @@
-"""Visual effects that are in no observation: the first-person hand or held item, and a broken block's particles."""
+"""Visual effects of videos and the game window: the first-person hand or held item, and a broken block's particles."""
 
-import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,18 +7,15 @@ from typing import Any
 import numpy as np
 
 from voxelgym.content.ids import Kind
-from voxelgym.content.tables import Content, Face, Form
+from voxelgym.content.tables import Content, Face
 from voxelgym.render.gl.frame_setup import FrameSetup, Texturing
 from voxelgym.render.gl.scene import camera_axes
+from voxelgym.sensors.camera.hand import ARM_U, ARM_V, ICON_LAYERS, Held, held_form, posed_hand
 from voxelgym.sensors.camera.view import as_vec3
 from voxelgym.sim.items.inventory import held_stack
-from voxelgym.state.task import Head, Verb
 
 _PARTICLES, _PARTICLE_TICKS, _MAX_BURSTS = 12, 14.0, 24  # particles in a burst, their lifetime, and bursts at once
-_SWING_TICKS = 6.0
 _HAND_SCALE = 0.2  # scales both the hand's size and its distance, so that it is never inside a wall
-_ICON_LAYERS = 10  # copies, one behind another, that give a flat item some depth
-_ARM_UV = 40, 16  # the arm's (u, v) on the player's skin, in texels
 
 
 def _box(
@@ -34,47 +30,23 @@ def _box(
     return [*corner, *np.ravel(edges), texturing, 0, 0, *texture_ids, *size, *light, 0, 1, 1, 1, 0, 0, 0]
 
 
-def _rotation(axis: int, degrees: float) -> np.ndarray:
-    """Return the matrix that rotates row vectors about the x, y or z axis (0, 1 or 2)."""
-    sine, cosine, turn = math.sin(math.radians(degrees)), math.cos(math.radians(degrees)), np.eye(3)
-    first, second = (axis + 1) % 3, (axis + 2) % 3
-    turn[[first, first, second, second], [first, second, first, second]] = cosine, sine, -sine, cosine
-    return turn
-
-
 def _hand_boxes(frame: FrameSetup, now: float) -> list[list[float]]:
-    """Return the boxes of the held item, or of the bare arm, as it swings, bobs or is raised to eat or shoot.
-
-    They are posed in camera space, where x is right, y is up and z is backwards, and then turned to the world's axes.
-    """
+    """Return the boxes of the held item, or of the bare arm, in the world's axes."""
     world = frame.world
-    player, body = world.players[frame.player], world.entities[frame.player]
-    item, verb = held_stack(player).item, player.action.choices[Head.VERB]
-    swing = abs(math.sin(math.pi * now / _SWING_TICKS)) if verb in (Verb.ATTACK, Verb.PLACE) else 0.0
-    raised = min(max(player.eating_ticks / 4, player.draw_ticks / 8), 1.0)
-    bob = 0.012 * math.sin(4 * body.stride)
-    middle = np.array(
-        [0.62 - 0.22 * swing - 0.36 * raised, bob - 0.42 + 0.16 * raised + 0.05 * swing, -0.85 - 0.1 * swing]
+    item, ((eye, forward, right, up), bounds) = (
+        held_stack(world.players[frame.player]).item,
+        posed_hand(world, frame.player, now),
     )
-    item_def, texture_ids, size = world.content.items[item], (Kind.PLAYER, *_ARM_UV), (4, 12, 4)
-    if item == 0:
-        texturing, edges = Texturing.SKIN, np.diag([0.2, 0.7, 0.2]) @ _rotation(0, 112 - 30 * swing) @ _rotation(1, 14)
-        middle += 0.02, -0.1, 0.1
-    elif item_def.block == item and world.content.blocks[item].form == Form.CUBE:
+    to_world = _HAND_SCALE * np.array([right, up, forward]).T @ camera_axes(frame.camera)
+    corner, edges = np.subtract(bounds[:3], eye) @ to_world, np.diag(np.subtract(bounds[3:], bounds[:3])) @ to_world
+    form, icon, light = held_form(world, item), world.content.items[item].texture, (frame.sky_light, frame.block_light)
+    if form == Held.ARM:
+        return [_box(corner, edges, Texturing.SKIN, (Kind.PLAYER, ARM_U, ARM_V), light, (4, 12, 4))]
+    if form == Held.BLOCK:
         faces = world.content.shapes[world.content.blocks[item].shape].textures
-        texturing, texture_ids = Texturing.BLOCK, (item_def.texture, faces[Face.TOP], faces[Face.BOTTOM])
-        edges, middle = 0.3 * _rotation(1, -20) @ _rotation(0, -30 * swing), np.add(middle, (0, -0.06, 0))
-    else:
-        texturing, texture_ids = Texturing.ICON, (item_def.texture, 0, 0)
-        edges = np.diag([0.5, 0.5, 0.004]) @ _rotation(2, 20 - 50 * swing) @ _rotation(1, 155 - 20 * swing)
-        middle += 0, 0.1, 0
-    to_world = _HAND_SCALE * camera_axes(frame.camera) * [[1], [1], [-1]]
-    corner, edges = (middle - edges.sum(0) / 2) @ to_world, edges @ to_world
-    layers = range(_ICON_LAYERS if texturing == Texturing.ICON else 1)
-    return [
-        _box(corner + layer * edges[2], edges, texturing, texture_ids, (frame.sky_light, frame.block_light), size)
-        for layer in layers
-    ]
+        return [_box(corner, edges, Texturing.BLOCK, (icon, faces[Face.TOP], faces[Face.BOTTOM]), light)]
+    edges[2] /= ICON_LAYERS
+    return [_box(corner + layer * edges[2], edges, Texturing.ICON, (icon, 0, 0), light) for layer in range(ICON_LAYERS)]
 
 
 class Effects:

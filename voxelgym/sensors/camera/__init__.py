@@ -7,6 +7,8 @@ Rays are traced in SIMD packets (see jit/packets.py). Start at draw.py, which ha
 - Shortcuts, which change no pixel: skipping.py, with occupancy.py and skyline.py, and reuse.py.
 - Entities: entities.py draws the boxes that model_boxes.py poses, at the angles from animation.py.
 - Colour: lighting.py, sky.py, random_textures.py, colours.py, and output.py (fog, water and writing the pixels).
+- Labels: labels.py, with normals.py, entity_labels.py and history.py; and calibration.py for the camera's matrices.
+- The HUD: hud.py, with hand.py and hud_layout.py.
 
-The OpenGL renderer in render/gl/ uses the same poses, brightness and sky colours.
+The OpenGL renderer in render/gl/ uses the same poses, brightness and sky colours. The labels and the HUD serve it too.
 """

@@ -48,7 +48,7 @@ _INSET = 0.499  # from a pixel's edge to its centre, less a margin for rounding
 
 
 @rule
-def _screen_rectangle(shard: Shard, view: CameraFrame, frame: LocalFrame, box: Bounds) -> tuple[int, int, int, int]:
+def screen_rectangle(shard: Shard, view: CameraFrame, frame: LocalFrame, box: Bounds) -> tuple[int, int, int, int]:
     """Return the left, top, width and height, in pixels, of the part of the image that a box may cover."""
     eye, columns, rows = frame[0], shard.sensors.image_width, shard.sensors.image_height
     left, right, low, high, behind = NEVER, -NEVER, NEVER, -NEVER, 0
@@ -74,7 +74,7 @@ def _screen_rectangle(shard: Shard, view: CameraFrame, frame: LocalFrame, box: B
 
 
 @rule
-def _skin_texel(shard: Shard, view: CameraFrame, kind: int, part: Part, face: int, across: float, down: float) -> int:
+def skin_texel(shard: Shard, view: CameraFrame, kind: int, part: Part, face: int, across: float, down: float) -> int:
     """Return the texel at a point on a face of a model's part. Each box lies unfolded on the kind's skin texture."""
     box = part.box
     width, height, depth = int(box.x1 - box.x0), int(box.y1 - box.y0), int(box.z1 - box.z0)
@@ -109,7 +109,7 @@ def _box_texel(
     across, down = face_uv(face, x, y, (point[2] - box[2]) / (box[5] - box[2]))
     item = w.content.items[e.stack.item]
     if w.content.kinds[e.kind].part_count > 0:
-        texel = _skin_texel(shard, view, e.kind, part, face, across, down)
+        texel = skin_texel(shard, view, e.kind, part, face, across, down)
         return apply_dye(texel, _dye(shard, w, view, e)) if part.dyed else texel
     if is_cube(w, e):
         texture = w.content.shapes[w.content.blocks[item.block].shape].textures[face]
@@ -135,7 +135,7 @@ def _draw_box(
     shard: Shard, w: World, view: CameraFrame, e: Entity, frame: LocalFrame, part: Part, box: Bounds, light: int
 ) -> None:
     """Draw one box, with a depth test. `frame` is the camera in the box's own space."""
-    left, top, width, height = _screen_rectangle(shard, view, frame, box)
+    left, top, width, height = screen_rectangle(shard, view, frame, box)
     if width * height == 0:
         return
     _clear_tiles(shard, view, left, top, width, height)

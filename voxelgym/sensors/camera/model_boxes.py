@@ -38,7 +38,7 @@ def _rotate(v: Vec3, axis: int, sine: float, cosine: float) -> Vec3:
 
 
 @rule
-def _child_frame(frame: LocalFrame, pivot: Vec3, axis: int, degrees: float) -> LocalFrame:
+def child_frame(frame: LocalFrame, pivot: Vec3, axis: int, degrees: float) -> LocalFrame:
     """Return the camera's frame in the space of a child that is rotated about an axis through `pivot`."""
     s, c = (0.0, 1.0) if degrees == 0.0 else sine_cosine(degrees)
     eye = _rotate((frame[0][0] - pivot[0], frame[0][1] - pivot[1], frame[0][2] - pivot[2]), axis, s, c)
@@ -72,13 +72,13 @@ def body_frame(w: World, e: Entity, offset: Vec3, axes: tuple[Vec3, Vec3, Vec3])
     kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
     frame = scaled(offset, -UNITS_PER_BLOCK / model_scale(w, e)), axes[0], axes[1], axes[2]
     if kind.part_count > 0:
-        return _child_frame(_child_frame(frame, origin, 1, e.yaw), (0.0, death_lift(w, e), 0.0), 2, body_roll(e))
+        return child_frame(child_frame(frame, origin, 1, e.yaw), (0.0, death_lift(w, e), 0.0), 2, body_roll(e))
     if kind.height > 0.5:
         return frame
     if kind.group == Group.PROJECTILE:
-        return _child_frame(frame, (0.0, -2.0, 0.0), 1, yaw_towards(frame[0][0], frame[0][2]))
+        return child_frame(frame, (0.0, -2.0, 0.0), 1, yaw_towards(frame[0][0], frame[0][2]))
     phase = 3.0 * e.age + animation_phase(e)
-    return _child_frame(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
+    return child_frame(frame, (0.0, 1.5 + sine_cosine(2.0 * phase)[0], 0.0), 1, phase)
 
 
 @rule
@@ -95,8 +95,8 @@ def posed_box(w: World, e: Entity, index: int, frame: LocalFrame, stride_swing: 
         return frame, (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
     part = kind.parts[index]
     splay, roll, tilt = joint_angles(e, part, stride_swing)
-    joint = _child_frame(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
-    return _child_frame(_child_frame(joint, origin, 2, roll), origin, 0, tilt), block_bounds(part.box, 0, 0, 0)
+    joint = child_frame(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
+    return child_frame(child_frame(joint, origin, 2, roll), origin, 0, tilt), block_bounds(part.box, 0, 0, 0)
 
 
 @rule

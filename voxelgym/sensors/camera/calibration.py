@@ -1,0 +1,50 @@
+"""The `camera_to_world` and `intrinsics` sensors, in OpenCV's convention: x is right, y is down and z is forward."""
+
+from voxelgym.jit import rule, threads
+from voxelgym.sensors.camera.view import Vec3, scaled
+from voxelgym.sim.angles import direction
+from voxelgym.sim.clamp import clamp_abs
+from voxelgym.sim.entities.pool import eye_y
+from voxelgym.state.entity import Entity
+from voxelgym.state.shard import Shard, agent_of
+from voxelgym.state.world import BORDER, World
+
+Pose = tuple[Vec3, Vec3, Vec3, Vec3]  # a camera's position, and its forward, right and up directions
+
+
+@rule
+def camera_pose(w: World, body: Entity) -> Pose:
+    """Return the pose of the camera in a player's eyes, as `set_camera_pose` sets it."""
+    forward, up = direction(body.yaw, body.pitch), direction(body.yaw, body.pitch - 90.0)
+    return (body.x, eye_y(w, body), body.z), forward, direction(body.yaw + 90.0, 0.0), up
+
+
+@rule
+def _write_camera_to_world(shard: Shard, pose: Pose, first: int) -> None:
+    eye, forward, right, up = pose
+    columns = right, scaled(up, -1.0), forward, eye
+    for column in range(4):
+        for row in range(3):
+            shard.camera_to_world[first + 4 * row + column] = clamp_abs(columns[column][row], float(BORDER)) + 0.0
+        shard.camera_to_world[first + 12 + column] = 1.0 if column == 3 else 0.0
+
+
+@rule
+def _write_intrinsics(shard: Shard, first: int) -> None:
+    middle_x, middle_y = 0.5 * shard.sensors.image_width, 0.5 * shard.sensors.image_height
+    focal_length = middle_y / shard.sensors.half_fov_tangent
+    matrix = focal_length, 0.0, middle_x, 0.0, focal_length, middle_y, 0.0, 0.0, 1.0
+    for index in range(9):
+        shard.intrinsics[first + index] = matrix[index]
+
+
+@rule
+def sense_calibration(shard: Shard) -> None:
+    """Kernel: write each agent's `camera_to_world` and `intrinsics`, whichever are on. They need no frame."""
+    for offset in threads(shard.count * shard.players):
+        world, player, agent = agent_of(shard, offset)
+        w = shard.worlds[world]
+        if shard.active[world] and len(shard.camera_to_world) > 0:
+            _write_camera_to_world(shard, camera_pose(w, w.entities[player]), 16 * agent)
+        if shard.active[world] and len(shard.intrinsics) > 0:
+            _write_intrinsics(shard, 9 * agent)
