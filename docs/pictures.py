@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gymnasium as gym
+import label_pictures
 import numpy as np
 import scoreboard
 from PIL import Image, ImageDraw
@@ -166,6 +167,8 @@ if __name__ == "__main__":
     _save(_views(), "views")
     _save(_mobs(), "mobs")
     _save(_textures(), "textures")
+    _save(label_pictures.labels(), "labels")
+    _save(label_pictures.huds(), "hud")
     _save(_mazes(), "mazes")
     for id in voxelgym.task_ids():
         name = short_name(id)

@@ -44,7 +44,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     """Record the video, and return the summary of `voxelgym.record` with the policy's name."""
-    options = flags.env_options(args) | {"hud": args.hud is not False} | flags.given(args, _VIDEO_FLAGS)
+    options = flags.env_options(args) | flags.given(args, _VIDEO_FLAGS)
+    options["hud"] = args.hud is not False  # a checkpoint's own is for its env, which `record` gives it
     with progress("Recording", 1) as done:
         video = record(args.task, args.out, args.policy, seed=args.seed, progress=done, **options)
     return {"policy": args.policy} | video

@@ -6,7 +6,7 @@
 - blueprint.py: the shape that a building task asks for.
 - lidar.py: distances and labels along rings of rays.
 - action_masks.py: which actions would do something.
-- camera/: the ray caster, for rgb, depth and segmentation.
+- camera/: the ray caster, for rgb, depth and segmentation; the labels, such as normals and flow; and the HUD.
 
 Video and other pictures for people are in `voxelgym.render`.
 """

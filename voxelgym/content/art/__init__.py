@@ -2,6 +2,7 @@
 
 - `blocks`, `cutouts` and `furnishings`: block textures.
 - `items`, `skins` and `hud_icons`: item icons, entity skins, and the icons of the heads-up display.
+- `hud`: the rest of that display: its hotbar, meters and digits.
 - `brush`: the drawing helpers that they share.
 - `atlas`: pack the textures and skins into arrays for the renderers.
 - `materials`: sort their texels into the materials that random textures recolour.
