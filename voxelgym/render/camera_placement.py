@@ -27,6 +27,7 @@ class CameraRig(Struct):
     pitch: f64
     boom: f64  # blocks behind the eyes: the wanted distance, which the kernel replaces with the actual one
     passes_leaves: flag  # the boom goes through leaves and logs
+    passes_all: flag  # it goes through every block
 
 
 @rule
@@ -46,7 +47,7 @@ def place_camera(rig: CameraRig) -> None:
     """Kernel (CPU only): move the player back along the boom, and leave a clone in its place. This edits the world."""
     w = rig.world
     body = w.entities[rig.player]
-    rig.boom = _free_boom_length(rig, body)
+    rig.boom = rig.boom if rig.passes_all else _free_boom_length(rig, body)
     slot = take_slot(w) if rig.boom > _MIN_CLONE_DISTANCE else NO_SLOT
     if slot != NO_SLOT:
         copy(w.entities[slot], body)

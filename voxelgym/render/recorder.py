@@ -40,7 +40,7 @@ class VideoOptions:
         size: The whole frame's height and width, in pixels.
         fps: Frames a second. None is 60, or 20 for a GIF.
         speed: Seconds of game time in each second of video.
-        camera: "first", "third" or "overhead".
+        camera: "first", "third", "overhead" or "cutaway".
         hud: Whether to draw the HUD and the hand.
         overlays: Some of OVERLAYS, or "all".
         all_agents: Whether each agent of a world gets a view, and not only the first.

@@ -10,6 +10,8 @@ import numpy as np
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.tables import OPAQUE, Behaviour, Face, Form
 from voxelgym.jit import native
+from voxelgym.render.cutaway import Cut
+from voxelgym.render.gl.cut_faces import cut_faces, light_cutaway
 from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup, set_up_gl_frame
 from voxelgym.render.gl.mesh_cache import MeshCache
 from voxelgym.render.gl.resources import Resources
@@ -26,6 +28,7 @@ from voxelgym.state.world import World
 
 _WATER_OPACITY = 0.66
 _WATER_COLOUR = 0.16, 0.32, 0.72  # from inside, with the default textures
+_CUT_MARGIN = 0.015  # blocks by which the terrain reaches into a cut, so that no gap shows beside its faces
 _BURIED_COLOUR = 0.025, 0.025, 0.025  # the colour inside a block
 _FLOATS_PER_BOX = ctypes.sizeof(BoxInstance) // 4
 
@@ -84,6 +87,12 @@ def _set_cracks(resources: Resources, world: World, players: Iterable[int], eye:
         resources.terrain["dug_labels"].write(labels)
 
 
+def _set_cut(resources: Resources, cut: Cut | None, eye: np.ndarray) -> None:
+    """Tell the terrain's shader which box to leave out, if any."""
+    low, high = (cut.low - eye + _CUT_MARGIN, cut.high - eye - _CUT_MARGIN) if cut else np.zeros((2, 3))
+    resources.terrain["cut_low"].value, resources.terrain["cut_high"].value = tuple(low), tuple(high)
+
+
 class Scene:
     """One camera's settings and cache of meshes. `distance` is in blocks, and `fov` is vertical, in degrees."""
 
@@ -100,6 +109,7 @@ class Scene:
         labels: bool,
         extras: ExtraBoxes | None = None,
         for_people: bool = False,
+        cut: Cut | None = None,
     ) -> None:
         """Draw a player's view, showing what the ray caster would. Call it inside `using_gl`, with a framebuffer bound.
 
@@ -111,11 +121,14 @@ class Scene:
             labels: Write each pixel's segmentation label and distance in place of its colour, and draw no sky.
             extras: Gives more boxes to draw, such as the hand and particles.
             for_people: Also show the cracks that other players dig, and see out from inside leaves.
+            cut: A box round the eye to leave out of the terrain.
         """
         resources.use_content(self._content)
         frame, context = resources.frame_setup, resources.context
         frame.world, frame.player, frame.gamma, frame.distance = world, player, self._gamma, self._distance
         native.load(set_up_gl_frame)(frame)
+        if cut:
+            light_cutaway(frame.camera, cut)
         resources.use_texture_key(frame.camera.texture_key)
         eye_block = world.content.blocks[frame.camera.eye_block]
         if (fill_colour := _inside_block_colour(self._content, frame, for_people)) is not None:
@@ -129,6 +142,7 @@ class Scene:
         submerged = eye_block.behaviour == Behaviour.WATER
         resources.scene.write(self._uniforms(frame.camera, aspect, submerged, labels))
         _set_cracks(resources, world, range(len(world.players)) if for_people else [player], eye)
+        _set_cut(resources, cut, eye)
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         corner, resources.terrain["opacity"].value = resources.terrain["corner"], 1.0
         for place, mesh in meshes:
@@ -136,7 +150,8 @@ class Scene:
                 corner.write(place)
                 mesh.array.render(vertices=mesh.solid)
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE | moderngl.BLEND * (not labels))
-        self._draw_boxes(resources, extras(frame) if extras else [])
+        more = np.array(extras(frame) if extras else [], np.float32).tobytes()
+        self._draw_boxes(resources, more + (cut_faces(self._content, world, cut, eye) if cut else b""))
         context.disable(moderngl.CULL_FACE)
         if not labels:
             resources.sky_program["keys"].value = (
@@ -153,13 +168,10 @@ class Scene:
                 mesh.array.render(vertices=mesh.water, first=mesh.solid)
 
     @staticmethod
-    def _draw_boxes(resources: Resources, extras: list[list[float]]) -> None:
+    def _draw_boxes(resources: Resources, extras: bytes) -> None:
         """Draw the entities' boxes and the extra ones, in one instanced call."""
         address = ctypes.addressof(resources.frame_setup) + FrameSetup.layout["instances"].offset
-        boxes = (
-            ctypes.string_at(address, resources.frame_setup.count * 4 * _FLOATS_PER_BOX)
-            + np.array(extras, np.float32).tobytes()
-        )
+        boxes = ctypes.string_at(address, resources.frame_setup.count * 4 * _FLOATS_PER_BOX) + extras
         if boxes:
             resources.instances.orphan(len(boxes))
             resources.instances.write(boxes)

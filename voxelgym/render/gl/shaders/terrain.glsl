@@ -20,6 +20,7 @@ void main() {
 #else
 uniform sampler2DArray textures;
 uniform float opacity;
+uniform vec3 cut_low, cut_high;  // the corners of a box in which nothing is drawn, which is usually empty
 uniform int dig_count;
 uniform vec4 digs[8];  // for each block that is being dug: its corner, and the progress
 uniform float dug_labels[8];  // and its block id
@@ -55,6 +56,7 @@ void main() {
 #endif
     float far = length(position);
     if (texel.a < 0.375 || far > forward.w) discard;
+    if (all(greaterThan(position, cut_low)) && all(lessThan(position, cut_high))) discard;
     vec3 shaded = mix(texel.rgb * tint * crack_shade(), fog.rgb, fog.a);
     colour = sun.w > 0.0 ? vec4(texture_and_label.y, far, 0.0, 1.0) : vec4(shaded, min(opacity + far / 160.0, 1.0));
 }
