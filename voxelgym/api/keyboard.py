@@ -98,7 +98,7 @@ class Keyboard:
     def actions_of(self, rows: np.ndarray, dtype: type = np.int64) -> dict[str, np.ndarray]:
         """Return the actions that would give these rows, with keys of this dtype."""
         turns = rows[..., Key.TURN_DOWN : Key.TURN_UP] - rows[..., Key.TURN_UP :]
-        keys = {name: np.array(rows[..., at], dtype) for name, at in self._columns.items()}
+        keys: dict[str, np.ndarray] = {name: np.array(rows[..., at], dtype) for name, at in self._columns.items()}
         return keys | {CAMERA: (turns / TURN_UNITS).astype(np.float32)}
 
     def rows(self, actions: Any, shape: tuple[int, ...], backend: Backend) -> Any:
