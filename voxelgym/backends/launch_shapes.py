@@ -12,7 +12,12 @@ from voxelgym.extensions.kernels import note_playing, settle_extensions
 from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import sense_blueprint
 from voxelgym.sensors.camera.block_light import flood_light
+from voxelgym.sensors.camera.calibration import sense_calibration
 from voxelgym.sensors.camera.draw import draw_figures, draw_frames, set_up_frames
+from voxelgym.sensors.camera.entity_labels import label_entities
+from voxelgym.sensors.camera.history import record_poses, restore_histories, save_histories
+from voxelgym.sensors.camera.hud import draw_huds
+from voxelgym.sensors.camera.labels import label_pixels
 from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.view import bands_in
 from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
@@ -112,6 +117,12 @@ SHAPES: dict[Kernel, LaunchShape] = {
     set_up_frames: LaunchShape("agent", 32, 1, 64),
     draw_figures: LaunchShape("agent", 64, 1, 128),
     draw_frames: LaunchShape("band", 64, 1, 80),
+    # The labels and the HUD. These shapes have not been tuned.
+    sense_calibration: LaunchShape("agent", 1, 32, 64),
+    **dict.fromkeys((record_poses, save_histories, restore_histories), LaunchShape("world", 1, 4, 64)),
+    label_pixels: LaunchShape("band", 64, 1, 128),
+    label_entities: LaunchShape("agent", 64, 1, 128),
+    draw_huds: LaunchShape("agent", 64, 1, 128),
     # The scene calls, which `Backend.run` launches with no shard. These shapes have not been tuned.
     **dict.fromkeys((check_rows, look_up_blocks, survey_pools), LaunchShape("queue", 32, 1, 64)),
     **dict.fromkeys((write_blocks, spawn_entities, give_items, teleport_players), LaunchShape("queue", 1, 1, 128)),
