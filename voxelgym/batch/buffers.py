@@ -16,6 +16,7 @@ from voxelgym.sensors.camera.hud_layout import hud_tables
 from voxelgym.sensors.camera.view import bands_in, table_side
 from voxelgym.sensors.registry import SENSORS, SensorSet
 from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS
+from voxelgym.state.keyboard import KEYBOARD_COLUMNS
 from voxelgym.state.shard import OCCUPANCY_CHUNKS, SECTION_TABLE_LEVELS, Shard
 from voxelgym.state.world import MAX_ENTITIES
 from voxelgym.tasks.env_config import EnvConfig
@@ -48,7 +49,8 @@ def allocate_buffers(
     shapes: dict[str, tuple[int, ...]] = {"achievements": (agents, achievements)}
     shapes |= {"events": (agents, (PACK_EVENT_STARTS if config.content.packs else EVENT_STARTS)[-1])} if events else {}
     shapes |= dict.fromkeys(_BY_WORLD, (worlds,)) | dict.fromkeys(_BY_AGENT, (agents,))
-    shapes["actions"] = (agents,) if config.discrete else (agents, len(config.head_sizes))
+    columns = KEYBOARD_COLUMNS if config.options.actions == "keyboard" else len(config.head_sizes)
+    shapes["actions"] = (agents,) if config.discrete else (agents, columns)
     shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
     shapes |= {} if sensor_set.xray else {"sight": (agents, *sensor_set.voxel_size)}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}

@@ -24,13 +24,13 @@ from voxelgym.datasets.shard_folder import FORMAT
 from voxelgym.datasets.shards import Sample, json_member
 from voxelgym.errors import plain
 from voxelgym.host.cores import usable_cores
-from voxelgym.sensors.registry import SENSORS, TEXT
+from voxelgym.sensors.registry import TEXT
 from voxelgym.state.world import RULES_VERSION
 from voxelgym.tasks.files.encoding import decode_tables
 from voxelgym.tasks.files.loading import built_in_paths
 
 EPISODE_FRAMES = 1000  # the default step limit, unless the task's own is shorter
-_ALWAYS_STORED = tuple(name for name in ("rgb", "camera_to_world", "intrinsics", "pose") if name in SENSORS)
+_ALWAYS_STORED = ("rgb", "camera_to_world", "intrinsics", "pose")
 _SEEDS_PER_RUN = 10**9  # the gap between the first worlds of one --seed and the next
 _CPU_WORLDS_PER_THREAD, _CUDA_WORLDS = 16, 512
 _CPU_PIXELS, _CUDA_PIXELS = 1 << 20, 1 << 24  # in one step of a batch of the default size
