@@ -26,7 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     video.add_argument("--size", type=flags.size, metavar="WxH", help="in pixels (default: 640x360)")
     video.add_argument("--fps", type=float, help="frames a second (default: 60, or 20 for a GIF)")
     video.add_argument("--speed", type=float, metavar="FACTOR", help="playback speed against game time (default: 1)")
-    video.add_argument("--camera", help="first, third or overhead (default: first)")
+    video.add_argument("--camera", help="first, third, overhead or cutaway (default: first)")
     video.add_argument("--hud", action=argparse.BooleanOptionalAction, help="the hotbar and status bars (default: on)")
     overlays = f"all, or some of {','.join(OVERLAYS)}"
     video.add_argument("--overlays", type=flags.names, metavar="LIST", help=overlays)

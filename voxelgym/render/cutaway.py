@@ -13,7 +13,7 @@ import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.content_set import ContentSet
-from voxelgym.content.ids import Block
+from voxelgym.content.ids import Block, Kind
 from voxelgym.content.tables import OPAQUE
 from voxelgym.render.interpolation import state_of
 from voxelgym.sim.world.edits import VALUE_BITS, make_edit
@@ -52,9 +52,9 @@ class Cutaway:
         self.cut, self.yaw, self.lag = Cut(np.zeros(3), np.zeros(3), 0.0), 0.0, 0.0
 
     def follow(self, world: World, player: int, elapsed: float) -> None:
-        """Move with the player over `elapsed` ticks, which is infinite for a still, and hide entities in the cut."""
+        """Move with the player over `elapsed` ticks, which is infinite for a still."""
         body = world.entities[player]
-        x, y, z = feet = body.x, body.y, body.z
+        x, y, z = body.x, body.y, body.z
         corner = math.floor(x) - _COVER_SIZE[0] // 2, math.floor(y), math.floor(z) - _COVER_SIZE[2] // 2
         cover = self._is_opaque[read_blocks(world, corner, _COVER_SIZE)].sum(1).mean()
         along_z = abs(math.cos(math.radians(body.yaw))) > 0.7
@@ -70,14 +70,14 @@ class Cutaway:
         floor = max(self._height + 0.02 - _DROP * self._buried, min(y, 0.5))  # it leaves the bedrock
         high = x + _NEAR_WALLS, y + _CEILING, z + _NEAR_WALLS
         self.cut = Cut(np.array([x - behind_x, floor, z - behind_z]), np.array(high), self._buried)
-        self._hide_entities(world, np.array(feet))
 
-    def _hide_entities(self, world: World, feet: np.ndarray) -> None:
+    def hide_entities(self, world: World, player: int) -> None:
         """Remove, from this copy of the world, the mobs and objects that would hang in the air of the cut."""
-        entities = world.entities.numpy()[len(world.players) : world.state.entity_end]
+        entities = world.entities.numpy()[: world.state.entity_end]
         places = np.stack([entities[axis] for axis in "xyz"], axis=1)
         inside = ((places > np.add(self.cut.low, (0.5, 1.3, 0.5))) & (places < self.cut.high)).all(1)
-        entities["kind"][inside & (np.linalg.norm(places - feet, axis=1) > _KEPT_NEAR)] = 0
+        far = np.linalg.norm(places - places[player], axis=1) > _KEPT_NEAR
+        entities["kind"][inside & far & (entities["kind"] != Kind.PLAYER)] = 0
 
 
 def with_blocks_cut(image: WorldImage, cut: Cut) -> WorldImage:

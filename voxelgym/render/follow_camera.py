@@ -1,4 +1,4 @@
-"""A camera that follows one player through successive world states, in first person, third person or from overhead.
+"""A camera that follows one player through successive world states, from any of the points of view in CAMERAS.
 
 It draws with OpenGL where that is available, and otherwise with the ray caster. Videos, `render()` and the game window
 all use it.
@@ -18,6 +18,7 @@ from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage, changed_cells
 from voxelgym.content.ids import Block
 from voxelgym.jit import native
+from voxelgym.render import cutaway
 from voxelgym.render.camera_placement import CameraRig, place_camera
 from voxelgym.render.gl.context import NoGLError, is_software, using_gl
 from voxelgym.render.interpolation import is_same_episode, state_of
@@ -60,6 +61,13 @@ def pick_renderer(wanted: str) -> str:
         return "raycast"
 
 
+def _batch_for(config: EnvConfig) -> Batch:
+    try:
+        return Batch([config], 1, CpuBackend(1), steps=False)
+    except MemoryError as error:
+        raise MemoryError(str(error).replace("image_size", "render_size or a video's size")) from None
+
+
 class FollowCamera:
     """Draws saved world states (`WorldImage`), by loading each into a private batch of one world on the CPU.
 
@@ -82,10 +90,7 @@ class FollowCamera:
         )
         sensors["hud"] = False  # that of observations
         camera_config = config.with_options(view_distance=distance, renderer="raycast", extensions=(), **sensors)
-        try:
-            self._batch = Batch([camera_config], 1, CpuBackend(1), steps=False)
-        except MemoryError as error:
-            raise MemoryError(str(error).replace("image_size", "render_size or a video's size")) from None
+        self._batch, self._cutaway = _batch_for(camera_config), cutaway.Cutaway(config.content)
         self._last_image: WorldImage | None = None
         self._rig, self._now = CameraRig(), 0.0
         if renderer == "gl":
@@ -116,7 +121,7 @@ class FollowCamera:
         Args:
             image: The state to draw.
             player: The index of the player to follow.
-            camera: "first", "third" or "overhead".
+            camera: "first", "third", "overhead" or "cutaway".
             now: The time in ticks, which may lie between two, for a frame of a moving picture. Broken blocks then throw
                 particles, and a following camera turns smoothly. None draws a still.
         """
@@ -124,7 +129,13 @@ class FollowCamera:
         changed = self._blocks_before(image) if continues and self.renderer == "gl" else []
         elapsed = now - self._now if now is not None and continues else math.inf
         self._last_image, self._now = image, state_of(image).tick if now is None else now
-        self._batch.show(image, functools.partial(self._place_camera, player, camera, elapsed))
+        gamma = 1.0 if camera == "cutaway" and self.renderer != "gl" else self.config.options.gamma
+        if gamma != self._batch.config.options.gamma:  # the ray caster's is fixed for a batch
+            self._batch = _batch_for(self._batch.config.with_options(gamma=gamma))
+        if camera == "cutaway":
+            self._batch.show(image, functools.partial(self._place_cutaway, image, player, elapsed))
+        else:
+            self._batch.show(image, functools.partial(self._place_camera, player, camera, elapsed))
         if self.renderer != "gl":
             return np.array(self._batch.buffers["rgb"][player])
         return self._draw_with_gl(player, camera, changed)
@@ -137,10 +148,11 @@ class FollowCamera:
                 self._effects.add_particles(world.content, self._now, cell, block)
         hand = self._hand and camera == "first" and world.entities[player].health > 0
         extras = functools.partial(self._effects.boxes, self._now, hand)
+        cut = self._cutaway.cut if camera == "cutaway" else None
         with using_gl():
             self._framebuffer.begin()
             self._scene.draw(
-                self._resources, world, player, width / height, labels=False, extras=extras, for_people=True
+                self._resources, world, player, width / height, labels=False, extras=extras, for_people=True, cut=cut
             )
             return self._framebuffer.read()
 
@@ -161,5 +173,18 @@ class FollowCamera:
         rig.yaw += fraction * wrap_degrees((body.yaw if following else 180.0) - rig.yaw)
         rig.pitch += fraction * (pitch + following * max(body.pitch, 0.0) - rig.pitch)
         rig.boom += fraction * (boom - rig.boom)
-        rig.world, rig.player, rig.passes_leaves = world, player, not following
+        rig.world, rig.player, rig.passes_leaves, rig.passes_all = world, player, not following, False
         native.load(place_camera)(rig)
+
+    def _place_cutaway(self, image: WorldImage, player: int, elapsed: float, world: World) -> None:
+        """Move the cut with the player over `elapsed` ticks, and place the camera in it. `world` holds `image`."""
+        follower, rig = self._cutaway, self._rig
+        follower.follow(world, player, elapsed if rig.passes_all else math.inf)
+        if self.renderer != "gl":
+            self._batch.memory.load(0, cutaway.with_blocks_cut(image, follower.cut))
+            world = self._batch.on_host(0)[0]
+        follower.hide_entities(world, player)
+        rig.yaw, rig.pitch, rig.boom = follower.yaw, cutaway.PITCH, cutaway.BOOM
+        rig.world, rig.player, rig.passes_all = world, player, True
+        native.load(place_camera)(rig)
+        world.entities[player].y += follower.lag

@@ -42,7 +42,7 @@ def _names_of(members: Iterable[Enum]) -> tuple[str, ...]:
     return tuple(member.name.lower() for member in members)
 
 
-CAMERAS = ("first", "third", "overhead")
+CAMERAS = ("first", "third", "overhead", "cutaway")
 TERRAINS = _names_of(Terrain)
 _MAX_IMAGE_SIDE = 8192  # pixels
 _MAX_VOXEL_SIDE = 65  # blocks

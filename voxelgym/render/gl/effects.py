@@ -15,6 +15,7 @@ from voxelgym.sensors.camera.view import as_vec3
 from voxelgym.sim.items.inventory import held_stack
 
 _PARTICLES, _PARTICLE_TICKS, _MAX_BURSTS = 12, 14.0, 24  # particles in a burst, their lifetime, and bursts at once
+_PARTICLE_SIDE, _PARTICLE_ANGLE = 0.06, 0.018  # its greatest size: in blocks, and in radians as the camera sees it
 _HAND_SCALE = 0.2  # scales both the hand's size and its distance, so that it is never inside a wall
 
 
@@ -69,6 +70,7 @@ class Effects:
                 starts = np.random.default_rng([part % 2**32 for part in cell]).uniform(-0.35, 0.35, (_PARTICLES, 3))
                 middle, rise = np.add(cell, 0.5) - as_vec3(frame.camera.eye), age * (0.08 - 0.014 * age)
                 positions = middle + starts * (1 + 0.15 * age) + (0, rise, 0)
-                edges = np.eye(3) * 0.09 * (1 - (age / _PARTICLE_TICKS) ** 2)
+                sides = np.minimum(_PARTICLE_SIDE, _PARTICLE_ANGLE * np.linalg.norm(positions, axis=1))
                 light = frame.sky_light, frame.block_light
-                yield from (_box(position, edges, Texturing.PARTICLE, (texture, 0, 0), light) for position in positions)
+                for position, side in zip(positions, sides * (1 - (age / _PARTICLE_TICKS) ** 2), strict=True):
+                    yield _box(position, side * np.eye(3), Texturing.PARTICLE, (texture, 0, 0), light)
