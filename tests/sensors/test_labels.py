@@ -93,6 +93,17 @@ def test_normals_of_blocks_that_are_not_cubes(renderer):
     assert (obs["normals"][obs["segmentation"] == Block.WATER] == (0, 1, 0)).all()
 
 
+def test_normals_of_a_sea_and_of_sloping_rails(renderer):
+    scene = labelled(image_size=(180, 240), renderer=renderer)
+    scene.world.fill((-30, 62, 4), (30, 63, 30), "water")
+    scene.world.set_block(0, 64, 3, "stone")
+    scene.world.set_block(0, 64, 2, "rail", 5)
+    scene.player.yaw, scene.player.pitch = 3, 20
+    obs = scene.env.observe()
+    assert np.mean(obs["normals"][obs["segmentation"] == Block.WATER][:, 1]) > 0.999
+    assert_normals_fit_the_surface(obs, obs["segmentation"] == Block.RAIL)
+
+
 @pytest.mark.parametrize("kind", ["zombie", "spider", "sheep", "item"])
 def test_normals_turn_with_an_entitys_boxes(renderer, kind):
     scene = labelled(image_size=160, renderer=renderer)

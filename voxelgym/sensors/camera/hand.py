@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 from voxelgym.content.ids import Kind
-from voxelgym.content.tables import Face, Form
+from voxelgym.content.tables import Face, Form, Part
 from voxelgym.jit import barrier, floor, lanes, rule
 from voxelgym.sensors.camera.colours import is_transparent
 from voxelgym.sensors.camera.entities import skin_texel
@@ -21,6 +21,7 @@ from voxelgym.state.world import World
 
 ARM_U, ARM_V = 40, 16  # the arm's place on the player's skin, in texels
 ICON_LAYERS = 10  # copies, one behind another, that give a flat item some depth
+_LAYERS_PER_PIXEL = 0.03  # of focal length: in a smaller frame, fewer layers are about a pixel apart
 _SWING_TICKS = 6.0
 
 
@@ -99,8 +100,12 @@ def _place_in_box(ray: Ray, box: Bounds, length: float) -> Vec3:
 @rule
 def _icon_texel(shard: Shard, view: CameraFrame, texture: int, ray: Ray, box: Bounds) -> int:
     """Return the first texel that a ray meets in the layers of a flat item, or 0. The eye is on the side of -z."""
-    for layer in range(ICON_LAYERS if ray[5] > 0.0 else 0):
-        x, y, _ = _place_in_box(ray, box, (box[2] + (box[5] - box[2]) * layer / ICON_LAYERS - ray[2]) / ray[5])
+    layers = min(1 + int(_LAYERS_PER_PIXEL * shard.hud_layout[0].focal_length), ICON_LAYERS)
+    run, scale = 1.0 / max(ray[5], 0.01), 0.5 / box[3]
+    length, gap = (box[2] - ray[2]) * run, (box[5] - box[2]) * run / layers
+    for layer in range(layers):
+        x = 0.5 + scale * (ray[0] + (length + layer * gap) * ray[3])
+        y = 0.5 + scale * (ray[1] + (length + layer * gap) * ray[4])
         if 0.0 <= x < 1.0 and 0.0 < y <= 1.0:
             texel = texel_at(shard, view, texture, x, 1.0 - y, 0.0)
             if not is_transparent(texel):
@@ -109,24 +114,32 @@ def _icon_texel(shard: Shard, view: CameraFrame, texture: int, ray: Ray, box: Bo
 
 
 @rule
-def _hand_texel(shard: Shard, w: World, view: CameraFrame, item: int, ray: Ray, box: Bounds) -> tuple[int, int]:
+def _hand_texel(
+    shard: Shard, w: World, view: CameraFrame, item: int, arm: Part, ray: Ray, box: Bounds
+) -> tuple[int, int]:
     """Return the texel that a ray sees of the hand, which is 0 for a miss, and the Face that it is on."""
-    (length, face), form = hit_box(ray, box), held_form(w, item)
-    if length == NEVER:
-        return 0, face
+    form = held_form(w, item)
     if form == Held.ICON:
         return _icon_texel(shard, view, w.content.items[item].texture, ray, box), int(Face.NORTH)
+    length, face = hit_box(ray, box)
+    if length == NEVER:
+        return 0, face
     x, y, z = _place_in_box(ray, box, length)
     across, down = face_uv(face, x, y, z)
     if form == Held.BLOCK:
         return texel_at(
             shard, view, w.content.shapes[w.content.blocks[item].shape].textures[face], across, down, 0.0
         ), face
-    model = w.content.kinds[Kind.PLAYER]
-    for index in range(model.part_count):
-        if model.parts[index].skin_u == ARM_U and model.parts[index].skin_v == ARM_V:
-            return skin_texel(shard, view, Kind.PLAYER, model.parts[index], face, across, down), face
-    return 0, face
+    return skin_texel(shard, view, Kind.PLAYER, arm, face, across, down), face
+
+
+@rule
+def _arm(w: World) -> Part:
+    """Return an arm of the player's model."""
+    model, index = w.content.kinds[Kind.PLAYER], 0
+    while index + 1 < model.part_count and (model.parts[index].skin_u != ARM_U or model.parts[index].skin_v != ARM_V):
+        index += 1
+    return model.parts[index]
 
 
 @rule
@@ -139,13 +152,13 @@ def draw_hand(shard: Shard, w: World, view: CameraFrame) -> None:
     frame, box = posed_hand(w, view.player, w.state.tick / w.task.ticks_per_step + 0.5)
     (eye, forward, right, up), (left, top, width, height) = frame, _rectangle(shard, frame, box)
     light = light_at(shard, w, view, floor(view.eye.x), floor(view.eye.y), floor(view.eye.z))
-    pixel_size = 1.0 / layout.focal_length
+    pixel_size, arm = 1.0 / layout.focal_length, _arm(w)
     for row in range(top, top + height):
         for place in lanes(width):
             x, y = (left + place + 0.5 - layout.centre_x) * pixel_size, (layout.centre_y - row - 0.5) * pixel_size
             dx, dy = forward[0] + x * right[0] + y * up[0], forward[1] + x * right[1] + y * up[1]
             ray = eye[0], eye[1], eye[2], dx, dy, forward[2] + x * right[2] + y * up[2]
-            texel, face = _hand_texel(shard, w, view, item, ray, box)
+            texel, face = _hand_texel(shard, w, view, item, arm, ray, box)
             if not is_transparent(texel):
                 colour = apply_light(texel, apply_shade(light, face_shade(face)))
                 at = 3 * (view.first_pixel + row * shard.sensors.image_width + left + place)

@@ -5,7 +5,7 @@ It only chooses among sprites, which hud_layout.py has drawn and placed for the 
 
 import math
 
-from voxelgym.jit import barrier, lanes, rare_rule, rule, teams
+from voxelgym.jit import Pool, barrier, lanes, rare_rule, rule, teams, u8
 from voxelgym.sensors.camera.hand import draw_hand
 from voxelgym.sim.body.armour import armour_points
 from voxelgym.sim.body.experience import points_in_level
@@ -16,12 +16,12 @@ from voxelgym.state.world import World
 
 
 @rule
-def _blend(shard: Shard, at: int, texel: int) -> None:
-    """Blend a texel over the pixel whose red byte is at an index of `shard.rgb`."""
+def _blend(rgb: Pool[u8], at: int, texel: int) -> None:
+    """Blend a texel over the pixel whose red byte is at an index."""
     alpha = texel >> 24
     for channel in range(3):
-        mixed = (texel >> 16 - 8 * channel & 255) * alpha + shard.rgb[at + channel] * (255 - alpha)
-        shard.rgb[at + channel] = (mixed + 128) * 257 >> 16  # divided by 255, and rounded
+        mixed = (texel >> 16 - 8 * channel & 255) * alpha + rgb[at + channel] * (255 - alpha)
+        rgb[at + channel] = (mixed + 128) * 257 >> 16  # divided by 255, and rounded
 
 
 @rare_rule
@@ -29,12 +29,12 @@ def _draw_columns(shard: Shard, view: CameraFrame, number: int, slot: int, colum
     """Draw the first `columns` of a sprite, moved `slot` slots to the right. The whole team must call this."""
     sprite, unit, width = shard.hud_sprites[number], shard.hud_layout[0].unit, shard.sensors.image_width
     corner = view.first_pixel + unit * (sprite.top * width + sprite.left + slot * shard.hud_layout[0].slot)
-    for y in range(sprite.height):
-        for x in lanes(min(columns, sprite.width)):
-            texel = shard.hud_texels[sprite.start + y * sprite.width + x]
-            for row in range(unit * y, unit * (y + 1) if texel >> 24 else 0):
-                for column in range(unit * x, unit * (x + 1)):
-                    _blend(shard, 3 * (corner + row * width + column), texel)
+    rgb, texels, shown = shard.rgb, shard.hud_texels, min(columns, sprite.width)
+    for row in range(unit * sprite.height):
+        first = sprite.start + row // unit * sprite.width
+        for column in range(unit):
+            for x in lanes(shown):
+                _blend(rgb, 3 * (corner + row * width + unit * x + column), texels[first + x])
     barrier()
 
 

@@ -1,17 +1,19 @@
 """Finds the face that a pixel shows, and so its normal, from the point that its depth gives.
 
 That point lies on the face to within rounding. So of the faces that are turned towards the eye, it is the nearest one.
+Where OpenGL gives a block another shape than the ray caster does, the faces of both are tried.
 """
 
 import math
 
-from voxelgym.content.tables import BlockDef, Form
+from voxelgym.content.tables import Behaviour, BlockDef, Form
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sensors.camera.surfaces import Cell
-from voxelgym.sensors.camera.view import Vec3, scaled
+from voxelgym.sensors.camera.view import Vec3, dot, scaled
+from voxelgym.sim.blocks.rails import rail_ends
 from voxelgym.sim.physics.collision import Bounds, block_bounds
 from voxelgym.sim.physics.raycast import NEVER
-from voxelgym.sim.world.blocks import face_neighbour, get_block, is_opaque_cube, shape_at
+from voxelgym.sim.world.blocks import face_neighbour, get_block, get_data, is_opaque_cube, shape_at, side_neighbour
 from voxelgym.state.shard import CameraFrame
 from voxelgym.state.world import World
 
@@ -19,7 +21,9 @@ Match = tuple[float, Vec3]  # how far a point is from a face, and the face's nor
 # How far a point may be from its face, in blocks: a fixed part, a part of the pixel's width, since OpenGL rounds
 # vertices to a fraction of a pixel, and a limit.
 _LEAST_TOLERANCE, _PIXEL_TOLERANCE, _MOST_TOLERANCE = 0.001, 1 / 64, 0.1
-_TIE = 1e-4  # between an outer face of leaves or glass and an inner one
+WATER_DIP = 0.1  # how far OpenGL draws a full cell's surface below its top, with no more of the fluid over it
+_OVERHANG = 0.5  # a flame or a sloping rail may reach this far out of its cell
+_TIE = 1e-4  # between an outer face of leaves, glass or a shallow fluid and an inner one
 _HALF_ROOT = math.sqrt(0.5)
 
 
@@ -67,11 +71,8 @@ def _cover_penalty(w: World, block: int, cell: Cell, face: int) -> float:
     x, y, z = face_neighbour(cell[0], cell[1], cell[2], face)
     neighbour = get_block(w, x, y, z)
     neighbour_def = w.content.blocks[neighbour]
-    if is_opaque_cube(neighbour_def):
-        return 2.0 * _MOST_TOLERANCE
-    if neighbour != block:
-        return 0.0
-    return _LEAST_TOLERANCE if neighbour_def.form == Form.FLUID else _TIE
+    fills = neighbour == block and neighbour_def.form == Form.FLUID and shape_at(w, neighbour_def, x, y, z).count == 0
+    return 2.0 * _MOST_TOLERANCE if fills or is_opaque_cube(neighbour_def) else _TIE if neighbour == block else 0.0
 
 
 @rule
@@ -100,29 +101,44 @@ def _match_cross(box: Bounds, point: Vec3, ray: Vec3, best: Match) -> Match:
 
 
 @rule
+def _match_slope(data: int, point: Vec3, ray: Vec3, best: Match) -> Match:
+    """Return `best`, or the quad that OpenGL draws for a rail with this data value, if it slopes and is nearer."""
+    _, high_side, slopes = rail_ends(data)
+    dx, dz = side_neighbour(0, 0, high_side)
+    normal = -dx * _HALF_ROOT, _HALF_ROOT, -dz * _HALF_ROOT
+    distance = abs(dot((point[0] - 0.5, point[1] - 9.0 / 16.0, point[2] - 0.5), normal))
+    if slopes and distance < best[0]:
+        return distance, scaled(normal, -1.0 if dot(normal, ray) > 0.0 else 1.0)
+    return best
+
+
+@rule
 def _match_block(w: World, block: int, block_def: BlockDef, cell: Cell, point: Vec3, ray: Vec3, best: Match) -> Match:
     """Return `best`, or a face of the block in a cell if that is nearer."""
     x, y, z = cell
     inside, shape = (point[0] - x, point[1] - y, point[2] - z), shape_at(w, block_def, x, y, z)
     if block_def.form == Form.CROSS:
         return _match_cross(block_bounds(shape.boxes[0], 0, 0, 0), inside, ray, best)
-    if shape.count == 0:  # a fluid that fills its cell
-        return _match_box(w, block, cell, (0.0, 0.0, 0.0, 1.0, 1.0, 1.0), inside, ray, best)
+    if block_def.form == Form.FLUID:
+        for height in (1.0, 1.0 - WATER_DIP):
+            best = _match_box(w, block, cell, (0.0, 0.0, 0.0, 1.0, height, 1.0), inside, ray, best)
+    elif block_def.behaviour == Behaviour.RAIL:
+        best = _match_slope(get_data(w, x, y, z), inside, ray, best)
     for index in range(shape.count):
         best = _match_box(w, block, cell, block_bounds(shape.boxes[index], 0, 0, 0), inside, ray, best)
     return best
 
 
 @rare_rule
-def _search_cells(w: World, block: int, point: Vec3, ray: Vec3, tolerance: float) -> Vec3:
-    """Return the normal of the nearest face of the blocks of one type that are within `tolerance` of a point."""
+def _search_cells(w: World, block: int, point: Vec3, ray: Vec3, tolerance: float) -> Match:
+    """Return the nearest face of the blocks of one type that are within `tolerance` of a point."""
     best = NEVER, scaled(ray, -1.0)
     for y in range(floor(point[1] - tolerance), floor(point[1] + tolerance) + 1):
         for z in range(floor(point[2] - tolerance), floor(point[2] + tolerance) + 1):
             for x in range(floor(point[0] - tolerance), floor(point[0] + tolerance) + 1):
                 if get_block(w, x, y, z) == block:
                     best = _match_block(w, block, w.content.blocks[block], (x, y, z), point, ray, best)
-    return best[1]
+    return best
 
 
 @rule
@@ -139,4 +155,5 @@ def block_normal(w: World, view: CameraFrame, block: int, ray: Vec3, depth: floa
     on_z = _is_near_plane(point[2], tolerance)
     if w.content.blocks[block].form == Form.CUBE and on_x + on_y + on_z == 1:  # most pixels, which read no block
         return face_normal(_face_towards(ray, on_y + 2 * on_z))
-    return _search_cells(w, block, point, ray, tolerance)
+    distance, normal = _search_cells(w, block, point, ray, tolerance)
+    return normal if distance < NEVER else _search_cells(w, block, point, ray, _OVERHANG)[1]
