@@ -76,3 +76,15 @@ def test_the_startup_benchmark_reaches_a_first_step(monkeypatch):
     from voxelgym.jit import cache
 
     assert startup.first_step_seconds("voxels", "cpu", str(cache.directories()[1])) > 0
+
+
+@pytest.mark.slow
+def test_the_loader_reads_clips_from_shards():
+    output = run("examples/read_shards.py", ROOT / "tests/data/shards_format_1", "--clip-frames", "4")
+    assert "video: (3, 4, 3, 16, 16) torch.uint8" in output and "actions: (3, 4, 21)" in output
+
+
+@pytest.mark.slow
+def test_the_benchmarks_of_collecting_run():
+    assert re.search(r"64x64( +[\d,]+){3}", run("benchmarks/collecting.py", "--rows", "64x64", "--scale", "0.001"))
+    assert re.search(r"wander +\d+", run("benchmarks/explorer.py", "--worlds", "4", "--steps", "60"))

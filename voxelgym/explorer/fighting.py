@@ -3,6 +3,7 @@
 from voxelgym.content.tables import Group
 from voxelgym.explorer.digging import start_collecting
 from voxelgym.explorer.memory import Activity, Memory, begin
+from voxelgym.explorer.roaming import start_fleeing
 from voxelgym.explorer.steering import aim_at, ground_distance, hold, step_aside, walk_on
 from voxelgym.explorer.surveying import can_see
 from voxelgym.jit import rare_rule, rule
@@ -14,6 +15,7 @@ from voxelgym.state.world import World
 
 _STRIKING_DISTANCE, _LOST_DISTANCE = 2.2, 20.0  # blocks
 _CALM_TICKS = 40  # after a fight that is given up
+_FLEEING_HEALTH = 14.0  # half hearts
 _HUNGRY = 14  # food points
 
 
@@ -44,7 +46,7 @@ def _best_weapon(w: World, memory: Memory) -> int:
 
 @rule
 def fight(w: World, memory: Memory) -> None:
-    """Chase the prey and hit it. Back away from a monster that is too close, and from a burning fuse."""
+    """Chase the prey and hit it. Back away from a monster that is too close, and flee from one if badly hurt."""
     body, prey = w.entities[memory.index], w.entities[memory.prey]
     if prey.kind == 0 or prey.serial != memory.prey_serial or prey.health <= 0.0:
         start_collecting(memory)
@@ -54,6 +56,9 @@ def fight(w: World, memory: Memory) -> None:
         memory.timer, memory.calm_timer = 0, _CALM_TICKS
         return
     error = aim_at(w, memory, prey.x, prey.y + 0.75 * kind.height, prey.z)
+    if kind.group == Group.MONSTER and body.health <= _FLEEING_HEALTH:
+        start_fleeing(w, memory, memory.aim_yaw + 180.0)
+        return
     hold(w, memory, _best_weapon(w, memory))
     if aim_of(w, memory.index)[1] == memory.prey:
         memory.keys[Key.ATTACK], memory.still_ticks = int(prey.hurt_timer <= 10), 0

@@ -2,7 +2,7 @@
 
 from voxelgym.explorer.memory import Activity, Memory, begin, chance, draw
 from voxelgym.explorer.steering import ground_distance, step_aside, walk_on
-from voxelgym.explorer.surveying import first_block, free_run, shore_distance
+from voxelgym.explorer.surveying import first_block, free_run, is_roofed, shore_distance
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import wrap_degrees
 from voxelgym.state.keyboard import Key
@@ -13,6 +13,7 @@ _LOOKAHEAD, _SURVEY = 3.5, 9.0  # blocks: an obstacle this near causes a turn; a
 _ANCHOR_RADIUS = 5.0
 _TRAPPED_TICKS = 100  # of wandering within that radius
 _STILL_TICKS = 10
+_FLIGHT_TICKS = 70
 _STAND = -1  # in place of the Key that is held during a glance
 
 
@@ -23,14 +24,19 @@ def _turn_size(first: float, second: float) -> float:
 
 
 @rare_rule
-def _choose_heading(w: World, memory: Memory) -> float:
-    """Choose a heading that is open, and near the course and the present view. Return how far it is free."""
+def _choose_heading(w: World, memory: Memory, inertia: float) -> float:
+    """Choose a heading that is open, and near the course and the present view. Return how far it is free.
+
+    `inertia` is the weight of the view, and the course has what that leaves of 1.
+    """
     first, best, best_run = draw(w, memory, 0.0, 360.0), -100.0, 0.0
     for number in range(_DIRECTIONS):
         yaw = first + 360.0 * number / _DIRECTIONS
         run = free_run(w, memory, yaw, _SURVEY)
-        turns = _turn_size(yaw, memory.course) + _turn_size(yaw, w.entities[memory.index].yaw)
-        score = run - 4.0 * turns + draw(w, memory, 0.0, 1.0) - (8.0 if run < 1.5 else 0.0)
+        turns = (1.0 - inertia) * _turn_size(yaw, memory.course) + inertia * _turn_size(
+            yaw, w.entities[memory.index].yaw
+        )
+        score = run - 8.0 * turns + draw(w, memory, 0.0, 1.0) - (8.0 if run < 1.5 else 0.0)
         if score > best:
             best, best_run, memory.heading = score, run, wrap_degrees(yaw)
     memory.course += 0.3 * wrap_degrees(memory.heading - memory.course)
@@ -44,7 +50,15 @@ def start_wandering(w: World, memory: Memory) -> None:
     begin(memory, Activity.WANDER, floor(draw(w, memory, 50.0, 150.0)), 0)
     memory.course += draw(w, memory, -50.0, 50.0)
     memory.hurries, memory.gaze, memory.still_ticks = chance(w, memory, 0.3), draw(w, memory, -3.0, 15.0), 0
-    _choose_heading(w, memory)
+    _choose_heading(w, memory, 0.5)
+
+
+@rule
+def start_fleeing(w: World, memory: Memory, yaw: float) -> None:
+    """Sprint away along a yaw, and start no fight meanwhile."""
+    begin(memory, Activity.WANDER, _FLIGHT_TICKS, 0)
+    memory.course, memory.hurries, memory.calm_timer, memory.still_ticks = yaw, True, _FLIGHT_TICKS, 0
+    _choose_heading(w, memory, 0.0)
 
 
 @rule
@@ -61,12 +75,15 @@ def wander(w: World, memory: Memory) -> bool:
     if is_stuck:
         memory.course, memory.still_ticks = body.yaw + draw(w, memory, 90.0, 270.0), 0
     if is_stuck or (memory.heading_timer <= 0 and free_run(w, memory, memory.heading, _LOOKAHEAD) < _LOOKAHEAD):
-        if _choose_heading(w, memory) < 1.5 and body.on_ground:
+        if _choose_heading(w, memory, 0.5) < 1.5 and body.on_ground:
             return False
     memory.aim_yaw, memory.aim_pitch = memory.heading, memory.gaze
     if walk_on(w, memory):
         memory.keys[Key.SPRINT] = int(memory.hurries)
-    return memory.lingering_ticks < _TRAPPED_TICKS or not body.on_ground
+    if memory.lingering_ticks < _TRAPPED_TICKS or not body.on_ground:
+        return True
+    # Rock takes long to dig, so in a cave it looks longer for a way on.
+    return memory.lingering_ticks < 4 * _TRAPPED_TICKS and is_roofed(w, floor(body.x), memory.ground, floor(body.z))
 
 
 @rule

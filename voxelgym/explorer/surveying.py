@@ -29,9 +29,9 @@ def behaviour_at(w: World, x: int, y: int, z: int) -> int:
 
 
 @rare_rule
-def _is_roofed(w: World, x: int, y: int, z: int) -> bool:
-    """Return whether there is rock or the like close over the head of one who stands in a cell. Leaves do not count."""
-    for above in range(y + 2, y + 6):
+def is_roofed(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether there is rock or the like over the head of one who stands in a cell. Leaves do not count."""
+    for above in range(y + 2, y + 10):
         if is_opaque_cube(block_def_at(w, x, above, z)):
             return True
     return False
@@ -52,7 +52,7 @@ def _height_after_step(w: World, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def free_run(w: World, memory: Memory, yaw: float, reach: float) -> float:
-    """Return how far, up to `reach`, one can walk along a yaw with no wall, cliff, fluid, fire or cave in the way."""
+    """Return how far, up to `reach`, one can walk along a yaw with no wall, cliff, fluid, fire or cave mouth ahead."""
     body = w.entities[memory.index]
     dx, _, dz = direction(yaw, 0.0)
     x, y, z, distance = floor(body.x), memory.ground, floor(body.z), 0.0
@@ -62,7 +62,7 @@ def free_run(w: World, memory: Memory, yaw: float, reach: float) -> float:
             next_y = _height_after_step(w, next_x, y, next_z)
             if next_y == _IMPASSABLE or (next_y > y and is_solid(w, x, y + 2, z)):
                 return distance
-            if next_y < y and _is_roofed(w, next_x, next_y, next_z):
+            if next_y < y and is_roofed(w, next_x, next_y, next_z) and not is_roofed(w, x, y, z):
                 return distance
             if next_x != x and next_z != z and is_solid(w, next_x, y + 1, z) and is_solid(w, x, y + 1, next_z):
                 return distance

@@ -165,8 +165,8 @@ class Options:
     )
     actions: str = _option(
         "discrete",
-        _one_of("discrete", "multi"),
-        'The action space: `"discrete"` or `"multi"`',
+        _one_of("discrete", "multi", "keyboard"),
+        'The action space: `"discrete"`, `"multi"` or [`"keyboard"`](migrating.md#keyboard-actions)',
         Flag(str),
     )
     image_size: tuple[int, int] = _option(
