@@ -145,6 +145,8 @@ class Keyboard:
                 unread[name] = array
             else:
                 table[..., slice(-2, None) if name == CAMERA else self._columns[name]] = array.reshape(wanted)
+        if len(unread) == len(actions):  # a large batch on a GPU must not wait for checks of zeros
+            return np.broadcast_to(np.float32(0), table.shape), unread
         self._check_values(table)
         return table.astype(np.float32), unread
 
