@@ -27,6 +27,7 @@ from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.packs import packs_in
 from voxelgym.tasks.options import Options
 
+_INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
 OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
@@ -71,6 +72,14 @@ def options_of(config: EnvConfig) -> dict[str, Any]:
     """Return a task's options as a dict, with a saved map and content packs given by their paths."""
     packs = tuple(pack.folder for pack in config.content.packs)
     return vars(config.options) | {"packs": packs} | ({"terrain": config.map.source} if config.map else {})
+
+
+def _are_plain_choices(actions: Any, rows: tuple[int, ...], sizes: np.ndarray) -> bool:
+    """Return whether these are valid discrete actions in the usual form, an int64 array, by a test that is quick."""
+    if type(actions) is not np.ndarray or actions.dtype != _INT64 or actions.shape != rows or sizes.ndim:
+        return False
+    unsigned = actions.view(_UINT64)
+    return bool(unsigned.item(unsigned.argmax()) < sizes.item())
 
 
 @synchronized
@@ -236,6 +245,8 @@ class TaskInterface:
         """
         if self._keyboard:
             return self._keyboard.rows(actions, rows, self._batch.backend)
+        if _are_plain_choices(actions, rows, self._action_sizes):
+            return actions
         on_device = self._batch.backend.holds(actions)
         array = actions if on_device else to_numpy(actions)
         if not on_device and array.dtype.kind == "U" and self._batch.config.discrete:

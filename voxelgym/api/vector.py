@@ -23,6 +23,7 @@ from voxelgym.api.registry import TaskSource
 from voxelgym.api.scenes import SceneEditing
 from voxelgym.api.seeds import LARGEST_SEED, checked_seed, fresh_seeds
 from voxelgym.api.step_results import copy_row, map_arrays
+from voxelgym.api.vector_info import VectorInfo
 from voxelgym.api.vector_state import VectorState
 from voxelgym.api.world_selection import Indices
 from voxelgym.backends import open_backend
@@ -35,8 +36,6 @@ from voxelgym.tasks.env_config import EnvConfig
 
 _AGENTS_PER_THREAD = 64  # without a camera, fewer than this are not worth waking a thread for
 _RESET_OPTIONS = ("reset_mask", "elapsed_steps", "tasks", "world_seed")
-_BY_AGENT = ("success", "is_success", "achievements", "alive", "bad_action")
-_LOW_HALF = 2**32 - 1
 
 
 def _autoreset_mode(value: Any) -> AutoresetMode:
@@ -54,7 +53,7 @@ def useful_threads(config: EnvConfig, worlds: int) -> int:
 
 
 @synchronized
-class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorState, VectorEnv[Any, Any, Any]):
+class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorInfo, VectorState, VectorEnv[Any, Any, Any]):
     """A batch of worlds as a Gymnasium vector env. `gym.make_vec("voxelgym/<Task>-v0", num_envs=N)` builds it.
 
     Results are NumPy arrays on the CPU, and torch tensors on CUDA. Their first axis is the world. With the option
@@ -244,15 +243,17 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorState, Vector
                 self._callbacks.after_restart(self, restarted if restarted.any() else None)
             raise
         self._callbacks.after_restart(self, restarting)
-        reward, terminated, truncated = map(self._by_agent, (reward, terminated, truncated))
-        return self._observation(self.copy), reward, terminated, truncated, self._info(self._all_worlds) | final
+        if self.num_agents:
+            reward, terminated, truncated = map(self._by_agent, (reward, terminated, truncated))
+        return self._observation(self.copy), reward, terminated, truncated, self._step_info() | final
 
     def _by_agent(self, rows: Any) -> Any:
         """Split a first axis of all agents into (num_envs, num_agents), if the env has an agent axis."""
         return rows.reshape(*self._rows, *rows.shape[1:]) if self.num_agents else rows
 
     def _observation(self, copy: bool) -> Any:
-        return map_arrays(self._by_agent, self._batch.observation(copy))
+        observation = self._batch.observation(copy)
+        return map_arrays(self._by_agent, observation) if self.num_agents else observation
 
     def observe(self) -> Any:
         """Observe the worlds now, with any edits made since the last step. No time passes, and no state changes.
@@ -314,25 +315,6 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorState, Vector
         ended = self._callbacks.ended_worlds(self._batch)
         self._batch.restart_ended()
         self._callbacks.after_restart(self, ended)
-
-    def _info(self, mask: Any) -> dict[str, Any]:
-        """Return the info dict in Gymnasium's vector form, where "_key" marks the worlds for which "key" is valid."""
-        backend = self._batch.backend
-        info = {key: self._batch.buffers[key] for key in self._info_keys}
-        if "success" in info:
-            info["is_success"] = info["success"]
-        masks = {f"_{key}": mask for key in (*info, "seed_high", "seed_low")}
-        info = backend.copies(info | masks)
-        for key, value in info.items():
-            info[key] = self._by_agent(value) if key in _BY_AGENT else value
-            if backend.on_host and mask is not self._all_worlds and key not in masks:
-                info[key][~mask] = 0
-        if backend.on_host:
-            info["seed"] = seeds = info["seed"].view(np.uint64)
-            info["seed_high"], info["seed_low"] = (seeds >> 32).astype(np.uint32), seeds.astype(np.uint32)
-        else:
-            info["seed_high"], info["seed_low"] = info["seed"] >> 32 & _LOW_HALF, info["seed"] & _LOW_HALF
-        return info
 
     def _mask(self, value: Any) -> np.ndarray:
         mask = np.ones(self.num_envs, bool) if value is None else self._checked_per_world("reset_mask", value, "b")

@@ -1,6 +1,7 @@
 """Concatenates arrays' rows as float32 on all the threads of a pool, for obs="flat" on the CPU."""
 
 import ctypes
+import itertools
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -74,8 +75,8 @@ def flatten_in_parallel(pool: ThreadPool, arrays: Sequence[np.ndarray]) -> np.nd
         whole.width += part.width
     result = np.empty((rows, whole.width), np.float32)
     whole.result.address, whole.result.length = result.ctypes.data, result.size
-    ends = [rows * job // pool.threads for job in range(pool.threads + 1)]
-    jobs = (RowRange * pool.threads)(*zip([ctypes.addressof(whole)] * pool.threads, ends, ends[1:], strict=False))
+    ranges = itertools.pairwise(rows * job // pool.threads for job in range(pool.threads + 1))
+    jobs = (RowRange * pool.threads)(*(RowRange(ctypes.addressof(whole), first, end) for first, end in ranges))
     call = native_call(native.address(flatten_rows), (0, 0, ctypes.addressof(jobs)), (0, 0, ctypes.sizeof(RowRange)))
     pool.run(call, True, jobs=pool.threads)
     return result

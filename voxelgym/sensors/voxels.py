@@ -1,6 +1,6 @@
 """The voxels sensor: the block ids in a box round the agent's feet, indexed [up, forward, right].
 
-The box (the crop) is turned to the multiple of 90 degrees nearest to the agent's yaw. Each lane copies one vertical
+The box (the crop) is turned to the multiple of 90 degrees nearest to the agent's yaw. On a GPU each lane copies one
 pillar of it, so that neighbouring lanes write neighbouring bytes. Each agent's last crop is kept, and used again
 until the agent enters another cell, faces another way, or a block changes.
 """
@@ -12,7 +12,7 @@ from voxelgym.sim.world.blocks import find_section, prefetch_blocks, uncached_bl
 from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CropKey, Shard, agent_of
-from voxelgym.state.world import MISSING, World
+from voxelgym.state.world import MISSING, Section, World
 
 _ROWS_IN_LINE = 4  # rows of a section (16 blocks along x) in one line of a CPU's cache
 
@@ -52,6 +52,40 @@ def _write_crop(shard: Shard, w: World, body: Entity, first: int) -> None:
 
 
 @rule
+def _copy_run(section: Section, cell: int, step: int, count: int, levels: int, shard: Shard, at: int) -> None:
+    """Copy `count` cells of a section that are `step` apart to a row of a crop, and the same at each of `levels`."""
+    out, area = shard.crops, shard.sensors.voxel_length * shard.sensors.voxel_width
+    for _ in range(count):
+        for level in range(levels):
+            out[at + level * area] = section.cells[cell + 256 * level]
+        cell, at = cell + step, at + 1
+
+
+@rule
+def _write_crop_by_rows(shard: Shard, w: World, body: Entity, first: int) -> None:
+    """Do what `_write_crop` does, on one thread, with one look-up for each part of a row that is in one section."""
+    height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
+    (ahead_x, ahead_z), bottom = crop_heading(body), floor(body.y) - (height >> 1)
+    right, step = 0, 16 * ahead_x - ahead_z  # of a cell's index, for a step to the right
+    while right < width:
+        x = floor(body.x) - (length >> 1) * ahead_x - (right - (width >> 1)) * ahead_z
+        z = floor(body.z) - (length >> 1) * ahead_z + (right - (width >> 1)) * ahead_x
+        along = (z if ahead_x else x) & 15
+        count, y = min(16 - along if step > 0 else along + 1, width - right), bottom
+        while y < bottom + height:
+            levels = min(bottom + height, (y | 15) + 1) - y
+            for row in range(length):
+                row_x, row_z, at = x + row * ahead_x, z + row * ahead_z, first + ((y - bottom) * length + row) * width
+                slot = find_section(w, row_x, y, row_z)
+                if slot == MISSING:
+                    _write_crop(shard, w, body, first)
+                    return
+                _copy_run(w.sections[slot], cell_index(row_x, y, row_z), step, count, levels, shard, at + right)
+            y += levels
+        right += count
+
+
+@rule
 def _is_current(key: CropKey, w: World, body: Entity) -> bool:
     """Return whether the crop that was made from `key` is still what a body senses."""
     same_cell = (key.x == floor(body.x)) & (key.y == floor(body.y)) & (key.z == floor(body.z))
@@ -64,8 +98,9 @@ def _sense_voxels(shard: Shard, w: World, body: Entity, agent: int) -> None:
     key = shard.crop_keys[agent]
     if not _is_current(key, w, body):
         if packet_width() > 1:
-            _prefetch_crop(shard, w, body)
-        _write_crop(shard, w, body, agent * size)
+            _write_crop_by_rows(shard, w, body, agent * size)
+        else:
+            _write_crop(shard, w, body, agent * size)
         barrier()
         for _ in lanes(1):
             key.x, key.y, key.z = floor(body.x), floor(body.y), floor(body.z)
@@ -87,6 +122,11 @@ def _prefetch_crop(shard: Shard, w: World, body: Entity) -> None:
 @rule
 def sense_voxels(shard: Shard) -> None:
     """Kernel: fill `shard.voxels` for each agent of the active worlds."""
+    for offset in range(shard.count * shard.players if packet_width() > 1 else 0):  # so that a CPU's misses overlap
+        world, player, agent = agent_of(shard, offset)
+        w = shard.worlds[world]
+        if shard.active[world] and not _is_current(shard.crop_keys[agent], w, w.entities[player]):
+            _prefetch_crop(shard, w, w.entities[player])
     for offset in teams(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
