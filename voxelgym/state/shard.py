@@ -40,14 +40,6 @@ class Job(Struct):
     level: u8  # y // 16, for a section
 
 
-@struct
-class EntityRef(Struct):
-    """A reference to an entity that is simulated in this tick."""
-
-    world: i32  # an index into Shard.worlds
-    index: i32  # an index into World.entities
-
-
 @table
 class SensorSettings(Struct):
     """The sizes and options of the sensors, which are the same for a whole batch."""
@@ -355,7 +347,8 @@ class Shard(Struct):
     stale_chunk_count: Annotated[Array[i32], 1]  # entries of `stale_chunks` in use
 
     # This shard's own work queues. A counter is an array of one, so that `claim` can add to it atomically.
-    movers: Pool[EntityRef]  # (count * MAX_ENTITIES,): creatures fill it from the front, and objects from the back
+    # The entities that are simulated in this tick, each as MAX_ENTITIES * (its world - `first`) + its index.
+    movers: Pool[u32]  # (count * MAX_ENTITIES,): creatures fill it from the front, and objects from the back
     creature_count: Annotated[Array[i32], 1]  # entries at the front of `movers`
     object_count: Annotated[Array[i32], 1]  # entries at the back
     blast_count: Annotated[Array[i32], 1]  # explosions in this tick

@@ -13,8 +13,8 @@ from voxelgym.sim.blocks.craters import dig_crater
 from voxelgym.sim.entities.explosions import explode
 from voxelgym.sim.entities.hazards import apply_hazards
 from voxelgym.state.capacity import needs_more_capacity
-from voxelgym.state.shard import EntityRef, Shard
-from voxelgym.state.world import World
+from voxelgym.state.shard import Shard
+from voxelgym.state.world import MAX_ENTITIES, World
 from voxelgym.tasks.episode import apply_actions, finish_step
 
 
@@ -45,8 +45,7 @@ def _list_movers(shard: Shard, world: int) -> None:
     for index in range(w.state.entity_end):
         if w.entities[index].kind != 0:
             is_creature = w.content.kinds[w.entities[index].kind].group >= Group.PLAYER
-            mover = shard.movers[front if is_creature else back]
-            mover.world, mover.index = world, index
+            shard.movers[front if is_creature else back] = MAX_ENTITIES * (world - shard.first) + index
             front, back = front + int(is_creature), back - int(not is_creature)
 
 
@@ -72,33 +71,35 @@ def _mover_count(shard: Shard) -> int:
 
 
 @rule
-def _mover(shard: Shard, number: int) -> EntityRef:
-    """Return entry `number` of the work list, counting the creatures first and then the objects."""
+def _mover(shard: Shard, number: int) -> tuple[World, int]:
+    """Return the world and the entity's index of entry `number` of the work list: creatures first, then objects."""
     beyond = number - shard.creature_count[0]
-    return shard.movers[number if beyond < 0 else len(shard.movers) - 1 - beyond]
+    mover = shard.movers[number if beyond < 0 else len(shard.movers) - 1 - beyond]
+    return shard.worlds[shard.first + mover // MAX_ENTITIES], mover % MAX_ENTITIES
 
 
 @rule
 def expose_entities(shard: Shard) -> None:
     """Apply one tick of hazards, such as fire and drowning, to every entity in parallel."""
     for number in threads(_mover_count(shard)):
-        w = shard.worlds[_mover(shard, number).world]
-        apply_hazards(w, w.entities[_mover(shard, number).index])
+        w, index = _mover(shard, number)
+        apply_hazards(w, w.entities[index])
 
 
 @rule
 def steer_entities(shard: Shard) -> None:
     """Run one tick of AI for every entity in parallel."""
     for number in threads(_mover_count(shard)):
-        tick.update_ai(shard.worlds[_mover(shard, number).world], _mover(shard, number).index)
+        w, index = _mover(shard, number)
+        tick.update_ai(w, index)
 
 
 @rule
 def move_entities(shard: Shard) -> None:
     """Run one tick of physics for every entity in parallel."""
     for number in threads(_mover_count(shard)):
-        w = shard.worlds[_mover(shard, number).world]
-        tick.move_entity(w, w.entities[_mover(shard, number).index])
+        w, index = _mover(shard, number)
+        tick.move_entity(w, w.entities[index])
 
 
 @rule
