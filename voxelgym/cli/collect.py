@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from voxelgym import __version__
 from voxelgym.api.registry import resolve_id
 from voxelgym.cli import flags
 from voxelgym.datasets.collection import EPISODE_FRAMES, Collection, Request
@@ -92,7 +93,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     args.out.mkdir(parents=True, exist_ok=True)
     check_writable(lock := args.out / f".rank-{args.rank}.lock")
     with locked(lock, f"Another process is collecting rank {args.rank} in {args.out}."):
-        folder = ShardFolder(args.out, collection.settings, args.rank, collection.quota(args.rank))
+        folder = ShardFolder(args.out, collection.settings, args.rank, collection.quota(args.rank), __version__)
         before, started = folder.frames, time.perf_counter()
         try:
             _write(args, collection, folder)

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import voxelgym
 from voxelgym.datasets.shards import Sample, end_tar, write_sample
 from voxelgym.files import atomic_write, errors_named, remove_stale_temporaries, write_bytes
 
@@ -49,13 +48,15 @@ class ShardFolder:
         settings: All that decides the episodes, as JSON's types. Every index in the folder must agree with it.
         rank: Which part of the work this is, of `settings["world_size"]`.
         quota: The frames that this rank is to write.
+        version: Of voxelgym, for the index.
 
     Raises:
         ValueError: The folder has data of other settings, or a shard that the index lists is missing or cut.
     """
 
-    def __init__(self, folder: Path, settings: Mapping[str, Any], rank: int, quota: int) -> None:
+    def __init__(self, folder: Path, settings: Mapping[str, Any], rank: int, quota: int, version: str) -> None:
         self.folder, self._settings, self._rank, self._quota = folder, settings, rank, quota
+        self._version = version
         ranks = self._ranks = settings["world_size"]
         self.index_path = folder / ("index.json" if ranks == 1 else f"index-{rank:05d}-of-{ranks:05d}.json")
         self._check_settings()
@@ -99,7 +100,7 @@ class ShardFolder:
         """Write the index."""
         if not self.index_path.exists():
             self._check_settings()  # another rank may have begun since
-        index = {"format": FORMAT, "voxelgym_version": voxelgym.__version__, **self._settings, "rank": self._rank}
+        index = {"format": FORMAT, "voxelgym_version": self._version, **self._settings, "rank": self._rank}
         index |= {"complete": self.frames >= self._quota, "frames": self.frames, "episodes": self.episodes}
         write_bytes(self.index_path, json.dumps(index | {"shards": self.shards}).encode())
 
