@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from far_envs import use_counting_backend
 from scenes import assert_same, make_vec
 
 from voxelgym.batch import memory
+from voxelgym.batch.loans import lendable_pages
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.world import AIR_SLOT, RECLAIMED
 
@@ -134,6 +136,21 @@ def test_a_burst_between_two_looks_of_the_host_fills_lent_slots_which_growth_giv
     assert not world_of(envs).updates_loan.first_slot and world_of(envs).cache.reclaimed_slots < most
     fill_cache(envs), fill_cache(twin)
     play(envs, twin, 3)
+
+
+def test_a_world_that_the_host_cannot_read_in_place_gives_up_slots_too(both, monkeypatch):
+    _, twin = both
+    use_counting_backend(monkeypatch)
+    monkeypatch.setattr(memory, "lendable_pages", lendable_pages)
+    far = make_vec("Sandbox", 1, **OPTIONS)
+    far.reset(seed=3), fill_cache(far)
+    for change in CHANGES:
+        change(far), change(twin)
+        for _ in range(3):
+            assert_same(far.step([0])[0], twin.step([0])[0])
+        fill_cache(far), fill_cache(twin)
+        assert_same(far.state_hash(), twin.state_hash())
+        assert far._batch.memory.headers()["cache"]["reclaimed_slots"] > 0
 
 
 def test_a_task_with_large_structures_moves_the_pools_out_of_the_cache(both):
