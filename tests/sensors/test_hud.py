@@ -154,3 +154,9 @@ def test_too_small_an_image_is_refused():
     with pytest.raises(ValueError, match=r"hud=True needs an image_size of at least 32.*\(31, 64\)"):
         with_hud((31, 64))
     assert "hud_texels" not in with_hud(8, obs=["depth"]).env._batch.buffers
+
+
+def test_the_hand_swings_with_the_keyboard_too():
+    scene = with_hud(actions="keyboard")
+    at_rest = scene.obs["rgb"]
+    assert (scene.env.step(scene.env.action(attack=True))[0]["rgb"] != at_rest)[32:].any()
