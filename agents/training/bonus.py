@@ -15,17 +15,22 @@ _SENSORS = {"stock_bonus": "inventory", "depth_bonus": "aim"}
 
 
 class Bonus:
-    """Computes the bonuses that the config turns on. It keeps `observations`, which the caller updates in place."""
+    """Computes the bonuses that the config turns on. The caller updates `observations` and `earned` in place.
 
-    def __init__(self, config: Config, observations: Mapping[str, Tensor]) -> None:
+    Attributes:
+        has_potential: Whether `potential` is ever other than 0.
+    """
+
+    def __init__(self, config: Config, observations: Mapping[str, Tensor], earned: Tensor | None = None) -> None:
         for setting, sensor in _SENSORS.items():
             if getattr(config, setting) and sensor not in observations:
                 warnings.warn(f"{setting} is off, since obs lacks the sensor {sensor}.", stacklevel=1)
                 config = config.updated({setting: 0})
         self._config, self._observations = config, observations
+        self.has_potential = bool(config.stock_bonus or config.depth_bonus)
+        self._new = torch.zeros(0, 0) if earned is None else earned  # by agent and achievement, in the last decision
         # Exponentially decayed counts, which cover about as many of the latest episodes as there are agents.
-        self._episodes: Tensor | float = 0.0
-        self._earned: Tensor | float = 0.0
+        self._episodes, self._earned = (torch.zeros(size, device=self._new.device) for size in (1, self._new.shape[1]))
 
     def potential(self) -> Tensor | float:
         """Return each agent's shaping potential, from its inventory and depth.
@@ -40,16 +45,16 @@ class Bonus:
             potential -= config.depth_bonus * (_SEA * seen["aim"][:, _HEIGHT]).clamp(min=_DEEPEST - _SEA)
         return potential
 
-    def rarity_reward(self, starting: Tensor, earned: Tensor) -> Tensor | float:
+    def rarity_reward(self, starting: Tensor) -> Tensor | float:
         """Update the achievement counts, and return each agent's bonus for the rare ones that it has just earned.
 
         Args:
             starting: Bools of shape (agents,): whose episodes began with this decision.
-            earned: Bools of shape (agents, achievements): those earned in this decision.
         """
         if not self._config.rarity_bonus:
             return 0.0
         kept = torch.exp(-starting.float().mean())
-        self._episodes, self._earned = kept * self._episodes + starting.sum(), kept * self._earned + earned.sum(0)
+        self._episodes.mul_(kept).add_(starting.sum())
+        self._earned.mul_(kept).add_(self._new.sum(0))
         surprise = ((self._episodes + 1) / (self._earned + 1)).log().clamp(min=0)
-        return self._config.rarity_bonus * (earned * surprise).sum(1)
+        return self._config.rarity_bonus * (self._new * surprise).sum(1)

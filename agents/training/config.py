@@ -68,7 +68,8 @@ class Config:
     patience: int = _setting(0, "restart a world whose return, with bonuses, stalls for this many steps; 0 for never")
 
     mixed_precision: bool = _setting(True, "compute in bfloat16 on a GPU of compute capability 8.0 or later")
-    cuda_graphs: bool = _setting(True, "run each decision and each minibatch as a CUDA graph")
+    cuda_graphs: bool = _setting(True, "run all work between the env's steps as CUDA graphs")
+    overlap: bool = _setting(False, "play the next rollout while learning from the last, so one update behind")
     checkpoint_seconds: float = _setting(60.0, "seconds of training between checkpoints")
     videos: int = _setting(1, "videos of the policy on a test seed, spread over the run", 0, 1000)
 

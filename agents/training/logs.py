@@ -17,6 +17,7 @@ from .tensorboard_writer import TensorBoardWriter
 
 Row = Mapping[str, float]
 _ACHIEVEMENT = "achievements/"
+_OPTIONAL = ("grad_norm",)  # a log from 0.1.0 lacks these columns, and goes on without them
 _MAX_POINTS = 100
 _MAX_ACHIEVEMENT_CURVES = 14
 
@@ -27,9 +28,9 @@ def _as_csv(rows: Sequence[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def _cells(row: Row) -> list[str]:
-    """Format a row for the CSV file. NaN, as in an episode metric when no episode ended, becomes an empty cell."""
-    return ["" if math.isnan(value) else f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}" for value in row.values()]
+def _cell(value: float) -> str:
+    """Format a number for the CSV file. NaN, as in an episode metric when no episode ended, becomes an empty cell."""
+    return "" if math.isnan(value) else f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}"
 
 
 def _parse(text: str, names: Sequence[str]) -> list[Row]:
@@ -37,6 +38,7 @@ def _parse(text: str, names: Sequence[str]) -> list[Row]:
     header, *lines = [cells for cells in csv.reader(io.StringIO(text, newline="")) if any(cells)] or [list(names)]
     if "steps" not in header:
         raise ValueError("its first line must name the columns, with commas between them")
+    names = [name for name in names if name in header or name not in _OPTIONAL]
     if odd := sorted(name for name in {*header, *names} if header.count(name) != names.count(name)):
         raise ValueError(f"its columns differ from this run's in {', '.join(map(repr, odd)):.200}")
     if lines and len(lines[-1]) < len(header) and not text.endswith(("\n", "\r")):
@@ -69,8 +71,12 @@ class Logs:
 
     def __init__(self, folder: Path, title: str, names: Sequence[str], rows: list[Row], steps: int) -> None:
         self.folder, self.rows, self._title, self._path = folder, rows, title, folder / METRICS
-        write_bytes(self._path, _as_csv([names, *map(_cells, rows)]).encode())
+        self._columns = list(rows[0] if rows else names)
+        write_bytes(self._path, _as_csv([self._columns, *map(self._cells, rows)]).encode())
         self._written, self._tensorboard = len(rows), TensorBoardWriter(folder / "tensorboard", steps + 1)
+
+    def _cells(self, row: Row) -> list[str]:
+        return [_cell(row[name]) for name in self._columns]
 
     def add(self, row: Row) -> None:
         """Log one update's metrics."""
@@ -84,7 +90,7 @@ class Logs:
         """Add the rows that the CSV file does not have yet."""
         if unwritten := self.rows[self._written :]:
             self._path.touch()
-            append_bytes(self._path, _as_csv([*map(_cells, unwritten)]).encode())
+            append_bytes(self._path, _as_csv([*map(self._cells, unwritten)]).encode())
             self._written = len(self.rows)
 
     def _curve(self, name: str) -> tuple[list[float], list[float]]:

@@ -1,5 +1,6 @@
 """The actor-critic network: an encoder for each sensor, a recurrent layer, and heads for the actions and the value."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from . import fused
 from .config import Config
+from .precision import compute_type, padding
 
 Observations = Mapping[str, Tensor]
 Shapes = Mapping[str, Sequence[int]]
@@ -30,8 +33,10 @@ class Embedding(nn.Module):
         super().__init__()
         self.table = nn.Parameter(torch.randn(size, ids) * length / math.sqrt(size))
 
-    def forward(self, ids: Tensor) -> Tensor:
-        """Map ids of shape (rows, cells) to embeddings of shape (rows, cells * size)."""
+    def forward(self, ids: Tensor, aligned: bool = False) -> Tensor:
+        """Map ids of shape (rows, cells) to embeddings of shape (rows, cells * size), padded if `aligned`."""
+        if fused.usable(ids):
+            return fused.Embed.apply(self.table, ids, ids.shape[1] + aligned * padding(ids.shape[1]), compute_type())
         # With each id's numbers side by side in memory, CUDA would give every cell a whole block of threads.
         table = self.table.T[:, None].expand(-1, ids.shape[1], -1)
         return table.gather(0, ids.long()[..., None].expand(-1, -1, table.shape[2])).flatten(1)
@@ -45,8 +50,30 @@ def _linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
     return layer
 
 
+def _apply(layer: nn.Module, inputs: Tensor, relu: bool = False) -> Tensor:
+    """Apply a Linear or a LayerNorm to a matrix, and then a ReLU if asked. A Linear ignores padding of the rows."""
+    weight, bias = layer.parameters()
+    if not fused.usable(inputs):
+        outputs = layer(inputs[:, : weight.shape[-1]])
+        return outputs.relu() if relu else outputs
+    if isinstance(layer, nn.LayerNorm):
+        return fused.Normalise.apply(inputs, weight, bias, layer.eps, relu)
+    return fused.Dense.apply(inputs, weight, bias, relu)
+
+
+class Layers(nn.Sequential):
+    """A sequence of Linear, LayerNorm and ReLU layers, in which each ReLU is fused with the layer before it."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Apply the layers to a matrix."""
+        for layer, following in itertools.pairwise([*self, None]):
+            if layer is not None and not isinstance(layer, nn.ReLU):
+                inputs = _apply(layer, inputs, isinstance(following, nn.ReLU))
+        return inputs
+
+
 def _symlog(values: Tensor) -> Tensor:
-    return values.sign() * values.abs().log1p()
+    return values.abs().log1p().copysign(values)
 
 
 class GridEncoder(nn.Sequential):
@@ -54,6 +81,11 @@ class GridEncoder(nn.Sequential):
 
     def __init__(self, cells: int, ids: int, embedding: int, width: int) -> None:
         super().__init__(nn.Flatten(), Embedding(ids, embedding, 0.1), _linear(cells * embedding, width))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """Return features of shape (rows, width)."""
+        flatten, embed, out = self
+        return _apply(out, embed(flatten(ids), aligned=True))
 
 
 class ImageEncoder(nn.Module):
@@ -85,17 +117,29 @@ class ImageEncoder(nn.Module):
             return self.labels(values.reshape(-1, 1)).view(*values.shape, -1)
         if name == "depth":
             return _symlog(values)[..., None] - 2
-        return values.to(torch.bfloat16 if torch.is_autocast_enabled() else torch.float32) / 64 - 2
+        return values.to(compute_type()) / 64 - 2
 
-    def forward(self, observations: Observations) -> Tensor:
-        """Return features of shape (rows, width)."""
+    def _patches(self, observations: Observations) -> Tensor:
+        """Return the camera's channels by patch, with shape (rows, height / 4, width / 4, 16 * channels)."""
+        rgb = observations["rgb"] if list(self._channels) == ["rgb"] else None
+        if rgb is not None and fused.usable(rgb) and rgb.shape[1] % _PATCH == rgb.shape[2] % _PATCH == 0:
+            return fused.patches(rgb, compute_type())
         layers = [self._channels_of(name, observations[name]) for name in self._channels]
         picture = layers[0] if len(layers) == 1 else torch.cat(layers, 3)
         if picture.shape[1] % _PATCH or picture.shape[2] % _PATCH:
             picture = functional.pad(picture, (0, 0, 0, -picture.shape[2] % _PATCH, 0, -picture.shape[1] % _PATCH))
+        return picture.unflatten(2, (-1, _PATCH)).unflatten(1, (-1, _PATCH)).transpose(2, 3).flatten(3)
+
+    def forward(self, observations: Observations) -> Tensor:
+        """Return features of shape (rows, width)."""
         # A GPU convolves a small picture of many channels far faster than a large one of three.
-        patches = picture.unflatten(2, (-1, _PATCH)).unflatten(1, (-1, _PATCH)).transpose(2, 3).flatten(3)
-        return self.out(self.layers(patches.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1))
+        maps = self._patches(observations)
+        if fused.usable(maps):
+            for layer in self.layers[::2]:
+                maps = fused.convolve_relu(layer, maps.to(compute_type()))
+        else:
+            maps = self.layers(maps.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return _apply(self.out, maps.flatten(1))
 
 
 class FeatureEncoder(nn.Module):
@@ -125,14 +169,15 @@ class FeatureEncoder(nn.Module):
     def forward(self, observations: Observations, masks: Tensor, last_actions: Tensor) -> Tensor:
         """Return features of shape (rows, width)."""
         parts = [observations[name].flatten(1).float() for name in self._names]
-        last = torch.zeros(len(last_actions), self._choices, device=last_actions.device)
-        last.scatter_(1, last_actions + self.starts, 1.0)
-        values = torch.cat([last[:, :0], *parts], 1)
+        values = torch.cat(parts, 1) if parts else masks[:, :0].float()
         ids = [self.embed(values[:, self.ids].long() + self.offsets)] if self.embed else []
-        return self.out(torch.cat([_symlog(values) * self.is_number, *ids, last, masks], 1))
+        size, kind = self._choices, compute_type()
+        flags = masks.new_zeros((len(masks), 2 * size + padding(self.out.in_features)), dtype=kind)
+        flags.scatter_(1, last_actions + self.starts, 1.0)[:, size : 2 * size] = masks
+        return _apply(self.out, torch.cat([(_symlog(values) * self.is_number).to(kind), *ids, flags], 1).to(kind))
 
 
-class Residual(nn.Sequential):
+class Residual(Layers):
     """A pre-norm residual block of two linear layers."""
 
     def __init__(self, width: int) -> None:
@@ -152,17 +197,20 @@ class MinGRU(nn.Module):
         with torch.no_grad():  # the initial time constants range from one step to a few dozen
             self.gates.bias[:width] = torch.linspace(-3.5, 1.0, width)
 
-    def forward(self, inputs: Tensor, state: Tensor, episode_start: Tensor) -> Tensor:
-        """Return the state after each step, for inputs of shape (steps, agents, width).
+    def forward(self, inputs: Tensor, state: Tensor, episode_start: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the state after each step, for inputs of shape (steps, agents, width), and the last one in float32.
 
         The state is zeroed before each step where `episode_start`, of shape (steps, agents), is True.
         """
-        gate, candidate = self.gates(inputs).float().chunk(2, -1)
+        gates = _apply(self.gates, inputs.flatten(0, 1)).unflatten(0, episode_start.shape)
+        if fused.usable(gates):
+            return fused.Scan.apply(gates, state, episode_start)
+        gate, candidate = gates.float().chunk(2, -1)
         gate, states = gate.sigmoid(), []
         for kept, added in zip((1 - gate) * ~episode_start[..., None], gate * candidate, strict=True):
             state = torch.addcmul(added, kept, state)
             states.append(state)
-        return torch.stack(states)
+        return torch.stack(states).to(gates.dtype), state
 
 
 class Network(nn.Module):
@@ -187,10 +235,15 @@ class Network(nn.Module):
         low_dimensional = {name: shape for name, shape in shapes.items() if name not in (*_GRIDS, *_IMAGE_SENSORS)}
         self.readings = FeatureEncoder(low_dimensional, heads, embedding, width)
         self.blocks = nn.Sequential(*(Residual(width) for _ in range(config.blocks)))
-        self.mix = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), _linear(width, width, 1.4), nn.ReLU())
+        self.mix = Layers(nn.LayerNorm(width), nn.ReLU(), _linear(width, width, 1.4), nn.ReLU())
         self.memory = MinGRU(width)
-        self.think = nn.Sequential(_linear(2 * width, width, 1.4), nn.ReLU())
+        self.think = Layers(_linear(2 * width, width, 1.4), nn.ReLU())
         self.actor, self.critic = _linear(width, sum(heads), 0.01), _linear(width, 1, 0.1)
+
+    def hidden_layers(self) -> dict[str, nn.Module]:
+        """Return the linear and convolutional layers by name, but for the two that give the outputs."""
+        layers = {name: one for name, one in self.named_modules() if isinstance(one, nn.Linear | nn.Conv2d)}
+        return {name: layer for name, layer in layers.items() if layer not in (self.actor, self.critic)}
 
     def forward(
         self, observations: Observations, masks: Tensor, last_actions: Tensor, state: Tensor, episode_start: Tensor
@@ -206,11 +259,13 @@ class Network(nn.Module):
         if self.picture:
             features = features + self.picture(rows)
         features = self.mix(self.blocks(features)).unflatten(0, episode_start.shape)
-        states = self.memory(features, state, episode_start)
-        hidden = self.think(torch.cat([features, states.to(features.dtype)], -1))
+        states, state = self.memory(features, state, episode_start)
+        hidden = self.think(torch.cat([features, states], -1).flatten(0, 1)).unflatten(0, episode_start.shape)
         with torch.autocast(state.device.type, enabled=False):  # bfloat16 would blur the differences between values
-            logits, values = self.actor(hidden.float()).masked_fill(~masks, -1e9), self.critic(hidden.float())
-        return [head.log_softmax(-1) for head in logits.split(self.heads, -1)], values[..., 0], states[-1]
+            weight, bias = map(torch.cat, zip(self.actor.parameters(), self.critic.parameters(), strict=True))
+            logits, values = functional.linear(hidden.float(), weight, bias).split([sum(self.heads), 1], -1)
+        heads = logits.where(masks, -1e9).split(self.heads, -1)
+        return [head.log_softmax(-1) for head in heads], values[..., 0], state
 
 
 def sample(heads: Sequence[Tensor], generator: torch.Generator | None = None) -> Tensor:

@@ -3,29 +3,35 @@
 torch's own Muon supports neither convolutions nor CUDA graphs.
 """
 
+import itertools
 import math
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .network import Network
-from .precision import has_bfloat16
+from .precision import ALIGNMENT, has_bfloat16
+from .streams import forked, new_stream, on
 
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
 _ADAM_SIZE = 0.2  # the typical RMS of Adam's update. Muon's is scaled to it, so that they share a learning rate
 _QUINTIC, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5  # of the Newton-Schulz iteration, as Muon's authors tuned it
+_STREAMS = 8  # one matrix's products are too small to fill a GPU
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
     """Return a matrix with all singular values moved near 1, so that an update is as large in every direction."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if has_bfloat16(matrix.device) else torch.float32)
+    (rows, columns), matrix = matrix.shape, matrix / (matrix.norm() + 1e-12)
+    if has_bfloat16(matrix.device):  # rows and columns of zeros stay so, and change no others
+        matrix = functional.pad(matrix.bfloat16(), (0, -columns % ALIGNMENT, 0, -rows % ALIGNMENT))
     for _ in range(_ITERATIONS):
         square = matrix @ matrix.T
         factor = torch.addmm(square, square, square, beta=_QUINTIC[1], alpha=_QUINTIC[2])
         matrix = torch.addmm(matrix, factor, matrix, beta=_QUINTIC[0])
-    return matrix
+    return matrix[:rows, :columns]
 
 
 class Optimiser:
@@ -52,25 +58,30 @@ class Optimiser:
         self._matrices: list[tuple[Tensor, Tensor, Tensor]] = []  # views of the gradient, the mean and the change
         self._changes: list[Tensor] = []
         parts = (joined.split(sizes) for joined in (self.gradient, self.state["mean"], self._change))
+        hidden = {f"{name}.weight" for name in network.hidden_layers()}
         for (name, parameter), gradient, mean, change in zip(self._parameters.items(), *parts, strict=True):
             parameter.grad = gradient.as_strided(parameter.shape, parameter.stride())
             self._changes.append(change.as_strided(parameter.shape, parameter.stride()))
-            if parameter.ndim > 1 and name.endswith(".weight") and not name.startswith(("actor", "critic")):
+            if name in hidden:
                 self._matrices.append((gradient.view(len(parameter), -1), mean.view(len(parameter), -1), change))
+        self._streams = [new_stream(first.device) for _ in self._matrices[:_STREAMS]]
 
     @torch.no_grad()
-    def step(self) -> None:
-        """Clip the gradient, and update the parameters in place."""
+    def step(self) -> Tensor:
+        """Clip the gradient, and update the parameters in place. Return the gradient's norm before clipping."""
         gradient, mean, square, steps = self.gradient, *self.state.values()
-        gradient *= (self._max_norm / gradient.norm()).clamp(max=1)
+        norm = gradient.norm()
+        gradient *= (self._max_norm / norm).clamp(max=1)
         steps += 1
         mean.lerp_(gradient, 1 - _MOMENTUM)
         square.lerp_(gradient.square(), 1 - _SQUARE_MOMENTUM)
         spread = (square / (1 - _SQUARE_MOMENTUM**steps)).sqrt_().add_(1e-7)
         torch.div(mean / (1 - _MOMENTUM**steps), spread, out=self._change)
-        for own_gradient, own_mean, change in self._matrices:
-            direction = orthogonalised(own_gradient.lerp(own_mean, _MOMENTUM))
-            change.view(direction.shape).copy_(direction).mul_(_ADAM_SIZE * math.sqrt(max(direction.shape)))
+        with forked(self._streams):
+            for (own_gradient, own_mean, change), stream in zip(self._matrices, itertools.cycle(self._streams)):
+                with on(stream):
+                    direction = orthogonalised(own_gradient.lerp(own_mean, _MOMENTUM))
+                    change.view(direction.shape).copy_(direction).mul_(_ADAM_SIZE * math.sqrt(max(direction.shape)))
         self._change *= self.learning_rate
-        for parameter, change in zip(self._parameters.values(), self._changes, strict=True):
-            parameter.sub_(change)
+        torch._foreach_sub_(list(self._parameters.values()), self._changes)
+        return norm

@@ -15,9 +15,9 @@ class Patience:
 
     def update(self, rewards: Tensor, starting: Tensor, done: Tensor) -> None:
         """Count one decision, given its rewards and masks of the agents whose episodes began with it or have ended."""
-        self._gained = self._gained * ~starting + rewards
-        waiting = (self._gained < _PROGRESS) & ~done
-        self._gained, self._waited = self._gained * waiting, (self._waited * ~starting + 1) * waiting
+        waiting = (self._gained.mul_(~starting).add_(rewards) < _PROGRESS) & ~done
+        self._gained.mul_(waiting)
+        self._waited.mul_(~starting).add_(1).mul_(waiting)
 
     @property
     def stalled(self) -> Tensor:

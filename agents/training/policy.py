@@ -109,8 +109,9 @@ class LearnedPolicy:
         episode_start = torch.ones_like(seeds, dtype=torch.bool) if is_first else (episodes != self._episodes).any(0)
         self._episodes, episode_start = episodes, episode_start.repeat_interleave(adapter.agents // len(seeds))
         inputs = {name: rows[None] for name, rows in adapter.observations(observations).items()}
-        heads, _, self._state = self._network(
-            inputs, adapter.masks()[None], self._actions[None], self._state, episode_start[None]
-        )
+        with torch.autocast("cuda", enabled=False):  # the caller's autocast would turn on the trainer's fused layers
+            heads, _, self._state = self._network(
+                inputs, adapter.masks()[None], self._actions[None], self._state, episode_start[None]
+            )
         self._actions = sample(heads, self._generator)[0]
         return adapter.for_env(self._actions.clone())

@@ -1,23 +1,23 @@
 """Recurrent PPO: collects a rollout, estimates advantages with GAE, and optimises on minibatches of whole sequences."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
-from typing import Any
+import gc
 
 import torch
 from torch import Tensor
 
-from .bonus import Bonus
+from .actor import Actor
 from .config import Config
-from .cuda_graphs import graphed
+from .cuda_graphs import copy_all, graphed
 from .distributed import Ranks
-from .network import Network, entropy, log_probability, sample
+from .network import Network, entropy, log_probability
 from .optimiser import Optimiser
-from .patience import Patience
-from .precision import has_bfloat16
+from .precision import autocast
 from .rollout import RolloutEnv
+from .streams import forked, new_stream, on
 
-LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
+LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped", "grad_norm")
+_ONLY_FOR_ADVANTAGES = ("rewards", "terminated", "done")
+_MAX_IMPORTANCE = 4.0  # larger importance weights are cut to this, which bounds the variance
 
 
 def advantages(
@@ -36,13 +36,12 @@ def advantages(
 
 
 class Learner:
-    """Holds the network, the optimiser and the rollout buffer. Call `collect_rollout` and `learn` in turn.
+    """Holds the network and the optimiser, and learns from the rollouts of an `Actor`. Call `update` again and again.
 
     Its tensors are allocated once and changed in place, so that CUDA graphs can replay its work.
 
     Attributes:
-        rollout: Tensors that start with the axes (horizon, agents). "idle" marks the decisions that had no effect,
-            since the agent's episode had already ended.
+        rollout: The `Actor.rollout` that is learnt from, with its "advantages" and, with `overlap`, "importance".
     """
 
     def __init__(self, config: Config, worlds: RolloutEnv, ranks: Ranks) -> None:
@@ -51,95 +50,81 @@ class Learner:
         self._minibatches = min(config.minibatches, adapter.agents)
         if adapter.agents % self._minibatches:
             raise ValueError(f"minibatches must divide the {adapter.agents:,} agents, unlike {config.minibatches}.")
+        if worlds.uses_graphs:  # or an earlier run's graphs could be freed amid this one's, on streams that they share
+            gc.collect()
         self.network = Network(adapter.shapes, adapter.heads, config, adapter.block_ids).to(device)
+        self._actor = actor = Actor(config, worlds, self.network)
         self.optimiser = Optimiser(self.network, config.max_grad_norm)
-        self._bonus = Bonus(config, worlds.observations)
-        self._patience = Patience(config.patience / config.repeat, adapter.agents, device)
-
-        def zeros(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-            return torch.zeros(adapter.agents, *shape, dtype=dtype, device=device)
-
-        # By agent: the network's inputs for the next decision, and its outputs from the last.
-        self._state, self._first_state = zeros(config.width), zeros(config.width)
-        self._inputs = {"masks": worlds.masks, "last_actions": zeros(len(adapter.heads), dtype=torch.long)}
-        self._inputs |= {"episode_start": ~zeros(dtype=torch.bool), "idle": worlds.done}
-        self._outputs = {
-            "actions": zeros(len(adapter.heads), dtype=torch.long),
-            "log_probs": zeros(),
-            "values": zeros(),
-        }
-        outcomes = {"rewards": zeros(), "terminated": worlds.done, "done": worlds.done, "advantages": zeros()}
-        # By step and agent.
+        own = torch.clone if config.overlap else lambda rows: rows  # the actor fills its own while these are read
         self._observations, self.rollout = (
-            {name: rows.new_zeros(config.horizon, *rows.shape) for name, rows in parts.items()}
-            for parts in (worlds.observations, self._inputs | self._outputs | outcomes)
+            {name: own(rows) for name, rows in part.items()} for part in (actor.observations, actor.rollout)
         )
+        self._first_state, self._last_values = own(actor.first_state), own(actor.last_values)
+        self.rollout["advantages"] = torch.zeros_like(self.rollout["values"])
+        if config.overlap:
+            self.rollout["importance"] = torch.ones_like(self.rollout["values"])
+        self._is_ahead = False  # whether `rollout` has yet to be learnt from
+        self._streams = [new_stream(device, urgent) for urgent in (True, False)]  # for playing, and for learning
         self._batch = torch.zeros(adapter.agents // self._minibatches, dtype=torch.long, device=device)
+        self._first_rows = torch.arange(config.horizon, device=device)[:, None] * adapter.agents
         self._losses = torch.zeros(len(LOSSES), device=device)
-        speed_up: Callable[..., Any] = graphed if device.type == "cuda" and config.cuda_graphs else lambda work: work
-        functions = self._sample_actions, self._minibatch_gradient, self.optimiser.step
-        self._decide, self._compute_gradient, self._optimiser_step = map(speed_up, functions)
+        works = self._take_rollout, self._catch_up, self._minibatch_gradient, self._step
+        self._receive, self._correct, self._compute_gradient, self._apply_gradient = (
+            graphed(work, worlds.uses_graphs) for work in works
+        )
 
-    def _forward(self, observations: dict[str, Tensor], inputs: dict[str, Tensor], state: Tensor) -> Any:
+    def _forward(
+        self, observations: dict[str, Tensor], inputs: dict[str, Tensor], state: Tensor
+    ) -> tuple[list[Tensor], Tensor, Tensor]:
         """Run the network, in bfloat16 if that is enabled and the device has it."""
-        half = self.config.mixed_precision and has_bfloat16(state.device)
-        with torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if half else nullcontext():
+        with autocast(self._actor.mixed_precision):
             return self.network(observations, inputs["masks"], inputs["last_actions"], state, inputs["episode_start"])
 
-    def _forward_current(self) -> Any:
-        """Run the network on the current observations, as a sequence of one step."""
-        observations, inputs = (
-            {name: rows[None] for name, rows in part.items()} for part in (self.worlds.observations, self._inputs)
-        )
-        return self._forward(observations, inputs, self._state)
+    def _evaluate(self, agents: Tensor) -> tuple[dict[str, Tensor], list[Tensor], Tensor]:
+        """Return these agents' part of the rollout, with the heads and the values that the network now gives for it."""
+        chosen = (self._first_rows + agents).flatten()
 
-    def _sample_actions(self) -> None:
-        """Sample each agent's next action into `_outputs`, and advance the recurrent state."""
-        heads, values, state = self._forward_current()
-        actions = sample(heads)
-        self._state.copy_(state)
-        for name, rows in (("actions", actions), ("log_probs", log_probability(heads, actions)), ("values", values)):
-            self._outputs[name].copy_(rows[0])
+        def gather(rows: Tensor) -> Tensor:  # on the first axis, a GPU copies a picture in words and not in bytes
+            return rows.flatten(0, 1).index_select(0, chosen).unflatten(0, (len(rows), -1))
 
-    def _act(self) -> tuple[Tensor, Tensor]:
-        """Play the sampled actions. Return the rewards, with bonuses, and whether each agent terminated."""
-        worlds, inputs, bonus = self.worlds, self._inputs, self._bonus
-        starting, potential = inputs["episode_start"] & ~worlds.done, bonus.potential()
-        inputs["episode_start"].copy_(worlds.done)
-        inputs["last_actions"].copy_(self._outputs["actions"])
-        rewards, terminated = worlds.step(self._outputs["actions"])
-        bonuses = bonus.potential() - potential + bonus.rarity_reward(starting, worlds.earned)
-        rewards += bonuses * ~inputs["episode_start"]
-        if self.config.patience:
-            self._patience.update(rewards, starting, worlds.done)
-        return rewards, terminated
+        observations = {name: gather(rows) for name, rows in self._observations.items()}
+        old = {name: gather(rows) for name, rows in self.rollout.items() if name not in _ONLY_FOR_ADVANTAGES}
+        return old, *self._forward(observations, old, self._first_state[agents])[:2]
+
+    def _take_rollout(self) -> None:
+        """Take over the actor's rollout, and compute its advantages."""
+        actor = self._actor
+        if self.config.overlap:
+            copy_all([self.rollout[name] for name in actor.rollout], [*actor.rollout.values()])
+            copy_all([*self._observations.values()], [*actor.observations.values()])
+            copy_all([self._first_state, self._last_values], [actor.first_state, actor.last_values])
+        self._estimate_advantages()
 
     @torch.no_grad()
-    def collect_rollout(self) -> None:
-        """Play `horizon` decisions into the rollout buffer, and compute their advantages."""
-        config, worlds, rollout, inputs = self.config, self.worlds, self.rollout, self._inputs
-        if config.patience:  # the last rollout has bootstrapped these, as for a truncation
-            inputs["episode_start"] |= worlds.restart(self._patience.stalled)
-        self._first_state.copy_(self._state)
-        for step in range(config.horizon):
-            self._decide()
-            for kept, parts in ((self._observations, worlds.observations), (rollout, inputs | self._outputs)):
-                for name, rows in parts.items():
-                    kept[name][step] = rows
-            rollout["rewards"][step], rollout["terminated"][step] = self._act()
-            rollout["done"][step] = worlds.done
+    def _catch_up(self) -> None:
+        """Give a rollout that older weights played the log-probabilities and values of the present ones.
+
+        This is decoupled PPO: the ratio is clipped around the present policy, and an importance weight corrects for the
+        one that drew the actions. Clipping around that one would count the last update's change against this one's.
+        """
+        rollout = self.rollout
+        for agents in torch.arange(len(self._first_state), device=self._batch.device).view(self._minibatches, -1):
+            old, heads, values = self._evaluate(agents)
+            log_probs = log_probability(heads, old["actions"])
+            rollout["importance"][:, agents] = (log_probs - old["log_probs"]).exp().clamp(max=_MAX_IMPORTANCE)
+            rollout["log_probs"][:, agents], rollout["values"][:, agents] = log_probs, values
+        self._estimate_advantages()
+
+    def _estimate_advantages(self) -> None:
+        config, rollout = self.config, self.rollout
         rewards = config.reward_scale * rollout["rewards"]
-        values = torch.cat([rollout["values"], self._forward_current()[1]])
+        values = torch.cat([rollout["values"], self._last_values[None]])
         ends = rollout["terminated"], rollout["done"]
         rollout["advantages"].copy_(advantages(rewards, values, *ends, config.discount, config.gae_lambda))
 
     def _minibatch_gradient(self) -> None:
         """Compute the gradient of the PPO loss for the agents in `_batch`, and add to the logged losses."""
-        config, batch = self.config, self._batch
-        observations, old = (
-            {name: rows[:, batch] for name, rows in part.items()} for part in (self._observations, self.rollout)
-        )
-        heads, values, _ = self._forward(observations, old, self._first_state[batch])
+        config, (old, heads, values) = self.config, self._evaluate(self._batch)
         weights = ~old["idle"] / (~old["idle"]).sum().clamp(min=1)  # idle decisions are left out of the loss
 
         def mean(values: Tensor) -> Tensor:
@@ -147,6 +132,8 @@ class Learner:
 
         normalised = old["advantages"] - mean(old["advantages"])
         normalised = normalised / (mean(normalised.square()).sqrt() + 1e-8)
+        if config.overlap:
+            normalised = normalised * old["importance"]
         log_ratio = (log_probability(heads, old["actions"]) - old["log_probs"]).clamp(-20, 20)
         ratio = log_ratio.exp()
         clipped_ratio = ratio.clamp(1 - config.clip, 1 + config.clip)
@@ -156,17 +143,69 @@ class Learner:
         self.optimiser.gradient.zero_()
         (policy_loss + config.value_weight * value_loss - config.entropy_weight * mean_entropy).backward()
         diagnostics = mean(ratio - 1 - log_ratio), mean((ratio - 1).abs() > config.clip)
-        self._losses += torch.stack([policy_loss, value_loss, mean_entropy, *diagnostics]).detach()
+        self._losses[:-1] += torch.stack([policy_loss, value_loss, mean_entropy, *diagnostics]).detach()
 
-    def learn(self, learning_rate: float) -> Tensor:
-        """Optimise on the rollout for `epochs` passes. Return the mean of each of LOSSES."""
-        config = self.config
+    def _step(self) -> None:
+        """Step the optimiser with the mean of the ranks' gradients, and add its norm to the logs."""
+        if self._ranks.count > 1:
+            self.optimiser.gradient.div_(self._ranks.count)
+        self._losses[-1] += self.optimiser.step()
+
+    def _plan_minibatches(self, learning_rate: float) -> Tensor:
+        """Start an update. Return the agents of each minibatch of each epoch, as the rows of a tensor."""
         self.optimiser.learning_rate.fill_(learning_rate)
         self._losses.zero_()
-        for _ in range(config.epochs):
-            for batch in torch.randperm(len(self._state), device=self._state.device).view(self._minibatches, -1):
-                self._batch.copy_(batch)
-                self._compute_gradient()
-                self._ranks.all_reduce_sum(self.optimiser.gradient).div_(self._ranks.count)
-                self._optimiser_step()
-        return self._losses / (config.epochs * self._minibatches)
+        agents, device = len(self._first_state), self._first_state.device
+        orders = [torch.randperm(agents, device=device) for _ in range(self.config.epochs)]
+        return torch.cat(orders).view(-1, len(self._batch))
+
+    def _optimise(self, minibatches: Tensor) -> None:
+        """Take a step on each of these minibatches."""
+        for batch in minibatches:
+            self._batch.copy_(batch)
+            self._compute_gradient()
+            self._ranks.all_reduce_sum(self.optimiser.gradient)
+            self._apply_gradient()
+
+    def _play_and_optimise(self, minibatches: Tensor) -> None:
+        """Play a rollout with the present weights, while taking a step on each of these minibatches of the last one."""
+        actor, (playing, learning) = self._actor, self._streams
+        actor.load_weights()
+        with forked(self._streams), on(playing):
+            if len(minibatches):
+                with on(learning):
+                    self._correct()
+            actor.begin()
+            # The launches alternate, since the host would wait if it queued all of one stream's work first.
+            for step, share in enumerate(minibatches.tensor_split(self.config.horizon)):
+                actor.play(step)
+                with on(learning):
+                    self._optimise(share)
+            actor.end()
+
+    def collect_rollout(self) -> None:
+        """Play `horizon` decisions into `rollout`, and compute their advantages."""
+        self._play_and_optimise(self._batch[None][:0])
+        self._receive()
+
+    def learn(self, learning_rate: float) -> Tensor:
+        """Optimise on `rollout` for `epochs` passes. Return the mean of each of LOSSES."""
+        minibatches = self._plan_minibatches(learning_rate)
+        self._optimise(minibatches)
+        return self._losses / len(minibatches)
+
+    def update(self, learning_rate: float) -> tuple[Tensor, Tensor]:
+        """Learn from one more rollout. Return the mean of each of LOSSES, and the rollout's `RolloutEnv.take_totals`.
+
+        With `overlap`, the next rollout is played meanwhile, by the weights from before this update.
+        """
+        if not self._is_ahead:
+            self.collect_rollout()
+        totals = self.worlds.take_totals()
+        if not self.config.overlap:
+            return self.learn(learning_rate), totals
+        minibatches = self._plan_minibatches(learning_rate)
+        self._play_and_optimise(minibatches)
+        self._receive()
+        self._is_ahead = True
+        return self._losses / len(minibatches), totals

@@ -1,5 +1,6 @@
 """Steps one rank's vector env a decision at a time, and keeps episode statistics on the env's device."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,8 +12,10 @@ import voxelgym
 from voxelgym.ext import Extension
 
 from .config import Config
+from .cuda_graphs import copy_all, graphed
 from .env_adapter import EnvAdapter
 from .extensions import options_with
+from .streams import forked, new_stream, on
 
 _METRICS = ("episodes", "return", "length")
 
@@ -36,6 +39,10 @@ class RolloutEnv:
 
     Attributes:
         done: Bools of shape (agents,): whose episode was over at the end of the last decision.
+        was_done: The same, for the decision before it.
+        terminated: Bools of shape (agents,): who terminated in the last decision, as opposed to being truncated.
+        earned: Bools of shape (agents, achievements): those earned in the last decision.
+        uses_graphs: Whether the work between the env's steps runs as CUDA graphs.
         metrics: The names of the statistics that `take_totals` returns.
     """
 
@@ -53,39 +60,77 @@ class RolloutEnv:
         self.done = torch.zeros(agents, dtype=torch.bool, device=self.adapter.device)
         self._running = torch.zeros(agents, len(self.metrics), device=self.adapter.device)
         self._achieved = self._running[:, len(self.metrics) - len(envs.achievement_names) :]
-        self.earned = self._achieved.bool()  # by agent and achievement, in the last decision
+        self.earned = self._achieved.bool()
+        self._achieved_before, self._rewards = self._achieved.clone(), torch.zeros_like(self._running[:, 0])
+        self.was_done, self.terminated = self.done.clone(), self.done.clone()
         self._counted = torch.full_like(self.done, not resumed)  # short first episodes would skew the logs
         self._totals = torch.zeros(len(self.metrics), dtype=torch.float64, device=self.adapter.device)
+        self.uses_graphs = config.cuda_graphs and self.adapter.device.type == "cuda"
+        # The env's step is a graph of its own, which cannot be captured. These are for a decision's first step, and
+        # for its later ones.
+        self._choose, self._record = (
+            [graphed(functools.partial(work, is_first), self.uses_graphs) for is_first in (True, False)]
+            for work in (self._step_actions, self._record_step)
+        )
+        self._finish = graphed(self._finish_decision, self.uses_graphs)
+        self._mask_stream = new_stream(self.adapter.device, urgent=True)
 
     def step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """Play one decision. Return each agent's summed reward, and whether it terminated.
+        """Play one decision. Return each agent's summed reward, and whether it terminated, until the next call.
 
         `observations`, `masks` and `done` are updated in place. An agent whose episode ends keeps its last observation,
         from which a truncation is bootstrapped.
         """
-        adapter, was_done, achieved = self.adapter, self.done.clone(), self._achieved.clone()
-        rewards, terminated = torch.zeros_like(self._running[:, 0]), torch.zeros_like(self.done)
-        self.done.zero_()
+        adapter = self.adapter
         for step in range(self._repeat):
-            if self._repeat > 1:  # a world may have reset within this decision, or the last
-                actions = adapter.repeat_actions(actions) if step else actions
-                actions = actions.masked_fill((self.done | was_done)[:, None], adapter.noop)
-            given, reward, terminal, truncated, info = self.envs.step(adapter.for_env(actions))
+            chosen = self._choose[step > 0](actions) if self._repeat > 1 else actions
+            given, *results, info = self.envs.step(adapter.for_env(chosen))
+            results += [info[key] for key in self._outcomes]
+            results = [*map(adapter.rows, results), *adapter.observations(given).values()]
+            if step < self._repeat - 1:
+                self._record[step > 0](*results)
+        with forked([self._mask_stream]):  # neither the masks nor the statistics fill a GPU
+            with on(self._mask_stream):
+                self.masks.copy_(adapter.masks())
+            self._record[step > 0](*results)
+            self._finish()
+        return self._rewards, self.terminated
+
+    def _step_actions(self, is_first: bool, actions: Tensor) -> Tensor:
+        """Return the actions for one env step of a decision. A world may have reset within it, or within the last."""
+        if is_first:
+            return actions.masked_fill(self.done[:, None], self.adapter.noop)
+        return self.adapter.repeat_actions(actions).masked_fill((self.done | self.was_done)[:, None], self.adapter.noop)
+
+    def _record_step(self, is_first: bool, reward: Tensor, terminal: Tensor, truncated: Tensor, *rest: Tensor) -> None:
+        """Add one env step to the decision, and to the episodes' statistics. `rest` is the outcomes and the sensors."""
+        outcomes, sensors = rest[: len(self._outcomes)], rest[len(self._outcomes) :]
+        if is_first:
+            self._achieved_before.copy_(self._achieved)
+            copy_all(
+                [self.was_done, self._rewards, self.terminated, *self.observations.values()],
+                [self.done, reward.float(), terminal, *sensors],
+            )
+            counts = ~self.was_done
+            torch.logical_or(terminal, truncated, out=self.done)
+        else:
             playing = ~self.done
-            for name, rows in adapter.observations(given).items():
-                kept = self.observations[name]
-                torch.where(playing.view(-1, *[1] * (rows.ndim - 1)), rows, kept, out=kept) if step else kept.copy_(
-                    rows
-                )
-            rewards += adapter.rows(reward) * playing
-            terminated |= adapter.rows(terminal) & playing
-            self._record_step(info, playing & ~was_done)
-            self.done |= adapter.rows(terminal) | adapter.rows(truncated)
-        self.earned = self._achieved > achieved
-        self._running[:, _METRICS.index("return")] += rewards * ~was_done
-        self._count_episodes(self.done & ~was_done, self.done)
-        self.masks.copy_(adapter.masks())
-        return rewards, terminated
+            for kept, rows in zip(self.observations.values(), sensors, strict=True):
+                torch.where(playing.view(-1, *[1] * (rows.ndim - 1)), rows, kept, out=kept)
+            self._rewards += reward * playing
+            self.terminated |= terminal & playing
+            counts = playing & ~self.was_done
+            self.done |= terminal | truncated
+        self._running[:, _METRICS.index("length")].add_(counts)
+        if outcomes:
+            self._running[:, len(_METRICS) :].masked_fill_(torch.column_stack(outcomes) & counts[:, None], 1.0)
+
+    def _finish_decision(self) -> None:
+        """Add the decision to the episodes' statistics."""
+        playing = ~self.was_done
+        torch.gt(self._achieved, self._achieved_before, out=self.earned)
+        self._running[:, _METRICS.index("return")].addcmul_(self._rewards, playing)
+        self._count_episodes(self.done & playing, self.done)
 
     def restart(self, stuck: Tensor) -> Tensor:
         """Reset each world in which all agents still in play are `stuck`. Return a mask of those worlds' agents."""
@@ -100,14 +145,6 @@ class RolloutEnv:
             self._count_episodes(agents & ~self.done, agents)
             self.done &= ~agents
         return agents
-
-    def _record_step(self, info: dict[str, Any], playing: Tensor) -> None:
-        """Add one env step to the length, success and achievements of the current episodes."""
-        self._running[:, _METRICS.index("length")] += playing
-        if self._outcomes:
-            so_far = self._running[:, len(_METRICS) :]
-            now = torch.column_stack([self.adapter.rows(info[key]) for key in self._outcomes])
-            so_far.masked_fill_(now & playing[:, None], 1.0)
 
     def _count_episodes(self, ending: Tensor, done: Tensor) -> None:
         """Add the episodes of the `ending` agents to the totals, and clear the statistics of those that are `done`."""

@@ -85,9 +85,8 @@ class Run:
         """Collect one rollout and learn from it. Return its row of the logs, and whether any rank got a stop signal."""
         config, ranks, progress, started = self._config, self._ranks, self.progress, time.perf_counter()
         learning_rate = config.learning_rate * (1 - self.fraction_done)
-        self.learner.collect_rollout()
-        losses = self.learner.learn(learning_rate)
-        statistics = torch.cat([losses / ranks.count, self._worlds.take_totals()]).cpu()
+        losses, episode_totals = self.learner.update(learning_rate)
+        statistics = torch.cat([losses / ranks.count, episode_totals]).cpu()
         own = torch.tensor([(time.perf_counter() - started) / ranks.count, len(stops)])
         seconds, stopping, *rest = ranks.all_reduce_sum(
             torch.cat([own, statistics])

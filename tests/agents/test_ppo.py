@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 from scenes import task_file
+from voxelgym_agents.training import fused
 from voxelgym_agents.training.config import Config
 from voxelgym_agents.training.distributed import Ranks
 from voxelgym_agents.training.network import Embedding, log_probability, sample
 from voxelgym_agents.training.optimiser import orthogonalised
-from voxelgym_agents.training.ppo import Learner, advantages
+from voxelgym_agents.training.ppo import LOSSES, Learner, advantages
 from voxelgym_agents.training.rollout import RolloutEnv, open_envs
 
 from voxelgym.sensors.registry import SENSORS
@@ -145,6 +146,33 @@ def test_it_learns_which_action_pays(tmp_path):
     assert (learner.rollout["actions"] == 2).float().mean() > 0.9
 
 
+def test_with_overlap_it_learns_from_the_weights_of_one_update_before(tmp_path):
+    task = task_file(tmp_path, SALARY.replace("survived", "moved"))
+    learner, earlier = (learner_for(task, num_envs=16, discount=0.8, overlap=True) for _ in range(2))
+    rollout = learner.rollout
+    for update in range(50):
+        heads, _, _ = learner._forward(learner._observations, rollout, learner._first_state)
+        importance = (log_probability(heads, rollout["actions"]) - rollout["log_probs"]).exp().clamp(max=4)
+        earlier.network.load_state_dict(learner.network.state_dict())
+        assert learner.update(0.01)[0][LOSSES.index("kl")] < 1e-7, "the only minibatch starts at the centre of the clip"
+        if update == 1:
+            assert importance.std() > 1e-4
+            torch.testing.assert_close(rollout["importance"], importance)
+        heads, _, _ = earlier._forward(learner._observations, rollout, learner._first_state)
+        torch.testing.assert_close(log_probability(heads, rollout["actions"]), rollout["log_probs"])
+    assert (rollout["actions"] == 2).float().mean() > 0.9
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_an_update_reports_its_own_episodes_and_gradient_norm(tmp_path, overlap):
+    learner = learner_for(task_file(tmp_path, SALARY), overlap=overlap, max_grad_norm=1e6)
+    with_age(learner.worlds, 997, 992)
+    for expected in ([1, 3, 3], [1, 8, 8], [0, 0, 0]):
+        losses, totals = learner.update(0.01)
+        assert totals.tolist() == expected
+        assert losses[LOSSES.index("grad_norm")] == learner.optimiser.gradient.norm() > 0
+
+
 def test_the_embedding_is_torchs():
     ours, ids = Embedding(7, 3), torch.randint(7, (5, 11), dtype=torch.uint8)
     table = ours.table.detach().T.clone().requires_grad_()
@@ -152,6 +180,20 @@ def test_the_embedding_is_torchs():
         torch.testing.assert_close(result, expected)
         result.sin().sum().backward()
     torch.testing.assert_close(ours.table.grad.T, table.grad)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "stride", "width"), [(48, 32, 1, 8), (32, 64, 2, 8), (5, 64, 1, 6), (5, 32, 2, 16)]
+)
+def test_a_convolution_on_groups_of_pixels_is_torchs(monkeypatch, inputs, outputs, stride, width):
+    def convolve(maps, weight, *rest):
+        assert len(weight) == 128
+        return torch.conv2d(maps.permute(0, 3, 1, 2), weight.permute(0, 3, 1, 2), *rest).relu().permute(0, 2, 3, 1)
+
+    monkeypatch.setattr(fused._ConvolveRelu, "apply", convolve)
+    layer, maps = torch.nn.Conv2d(inputs, outputs, 3, stride, 1), torch.randn(2, 5, width, inputs)
+    expected = layer(maps.permute(0, 3, 1, 2)).relu().permute(0, 2, 3, 1)
+    torch.testing.assert_close(fused.convolve_relu(layer, maps), expected)
 
 
 def test_sampling_follows_the_probabilities():

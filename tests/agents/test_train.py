@@ -113,6 +113,15 @@ def test_a_run_repeats_with_its_seed_and_never_replaces_another(command, tmp_pat
         assert "Another process" in command("train", "runs/gather", "--resume")
 
 
+def test_a_run_with_overlap_repeats_and_resumes(command, tmp_path):
+    for name in ("one", "two"):
+        command("train", "gather", *TINY, "--steps", 64, "--overlap", "--out", name)
+        assert command("train", name, "--resume", "--steps", 128)["updates"] == 4
+    first, second = (load_file(f"{name}/checkpoint.safetensors") for name in ("one", "two"))
+    assert all(torch.equal(first[name], second[name]) for name in first) and first["optimiser.steps"] == 8
+    assert read_config("one").overlap and min(logged(tmp_path / "one", "grad_norm")) > 0
+
+
 def test_a_config_finds_its_task_beside_it(command, tmp_path):
     (tmp_path / "mine").mkdir()
     task_file(tmp_path / "mine", 'extends = "Gather"\n[options]\nxray = false')
