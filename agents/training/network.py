@@ -18,7 +18,7 @@ Shapes = Mapping[str, Sequence[int]]
 _GRIDS, _BLUEPRINT_IDS = ("voxels", "blueprint"), 4
 # For each sensor with fields, the indices of those that hold ids.
 _ID_FIELDS = {"entities": (0, 6), "target": (0, 1, 3), "vitals": (5,), "lidar": (1,)}
-_IMAGE_SENSORS = ("rgb", "depth", "segmentation")
+_IMAGE_SENSORS = ("rgb", "depth", "segmentation", "z_depth", "normals", "instances", "flow")
 _MAX_IDS = 512
 _PATCH = 4  # the side of a patch, in pixels
 
@@ -93,9 +93,8 @@ class ImageEncoder(nn.Module):
 
     def __init__(self, shapes: Shapes, embedding: int, width: int) -> None:
         super().__init__()
-        self._channels = {
-            name: size for name, size in zip(_IMAGE_SENSORS, (3, 1, embedding), strict=True) if name in shapes
-        }
+        sizes = 3, 1, embedding, 1, 3, 1, 2
+        self._channels = {name: size for name, size in zip(_IMAGE_SENSORS, sizes, strict=True) if name in shapes}
         self.labels = Embedding(256, embedding) if "segmentation" in shapes else None
         rows, columns = (-(-side // (4 * _PATCH)) for side in shapes[next(iter(self._channels))][:2])
         self.layers = nn.Sequential(
@@ -115,7 +114,11 @@ class ImageEncoder(nn.Module):
         """Return one camera sensor as normalised channels, with shape (rows, height, width, channels)."""
         if self.labels and name == "segmentation":
             return self.labels(values.reshape(-1, 1)).view(*values.shape, -1)
-        if name == "depth":
+        if name == "instances":  # each entity gets a shade of its own, from 1 to 2
+            return ((values > 0) * (1 + values * 7 % 17 / 17))[..., None]
+        if name in ("normals", "flow"):
+            return _symlog(values)
+        if name in ("depth", "z_depth"):
             return _symlog(values)[..., None] - 2
         return values.to(compute_type()) / 64 - 2
 
