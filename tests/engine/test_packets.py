@@ -24,7 +24,6 @@ from voxelgym.jit.packets import (
     maximum,
     minimum,
     root,
-    store_bytes,
     store_rgb_tile,
     store_words,
     where,
@@ -36,7 +35,6 @@ class Sums(Struct):
     words: Annotated[Array[i32], 64]
     floats: Annotated[Array[f32], 64]
     results: Annotated[Array[f64], 2 * CPU_WIDTH + 3]
-    low_bytes: Annotated[Array[u8], CPU_WIDTH]
 
 
 @rule
@@ -54,7 +52,6 @@ def do_sums(sums: Sums) -> None:
     sums.results[2 * CPU_WIDTH] = first_of((lane_numbers() > 4) & ~(lane_numbers() <= 8))
     sums.results[2 * CPU_WIDTH + 1] = int(any_of(floats > 99.0)) + 2 * int(any_of(floats > 0.0))
     sums.results[2 * CPU_WIDTH + 2] = bent(-2.0)
-    store_bytes(sums.low_bytes, 2, lane_numbers() * 100 - 1, 4)
 
 
 def test_compiled_packets_equal_interpreted_ones():
@@ -64,7 +61,6 @@ def test_compiled_packets_equal_interpreted_ones():
     native.load(do_sums)(compiled)
     do_sums(interpreted)
     assert list(compiled.results) == list(interpreted.results) and list(compiled.results)[-3:] == [9, 2, 2**0.5]
-    assert bytes(compiled.low_bytes) == bytes(interpreted.low_bytes) == bytes([0, 0, 255, 99, 199, 43]).ljust(16, b"\0")
 
 
 @struct

@@ -106,12 +106,6 @@ def load_bytes(span: Any, start: int) -> Ints:
     return np.array([span[start + lane] for lane in range(CPU_WIDTH)], np.int32)
 
 
-def store_bytes(span: Any, start: int, values: Ints, count: int) -> None:
-    """Writes the low bytes of the first `count` lanes, which is 1 or more, side by side in an Array or a Pool of u8."""
-    for lane in range(count):
-        span[start + lane] = lane_of(values, lane) & 255
-
-
 def store_words(span: Any, start: int, values: Any) -> None:
     """Writes every lane, side by side in an Array or a Pool of 32-bit numbers."""
     for lane in range(CPU_WIDTH):

@@ -113,19 +113,6 @@ def _emit_load(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     )
 
 
-def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    (span, start, values, count), width = args, sig.args[2].width
-    place = _run_of(context, builder, span, start, count)
-    if width == 1:
-        builder.store(builder.trunc(values, BYTE), place)
-    else:
-        limit, row = spread(builder, builder.trunc(count, INT32), width), ir.VectorType(BYTE, width)
-        chosen = builder.icmp_signed("<", values.type(list(range(width))), limit)
-        name = f"masked.store.v{width}i8.p0"
-        intrinsic(builder, name, ir.VoidType(), builder.trunc(values, row), place, INT32(1), chosen)
-    return context.get_dummy_value()
-
-
 MEMORY_PRIMITIVES: dict[Any, Primitive] = {
     packets.gather: (_type_gather, _emit_gather),
     packets.gather_nearby: (_type_gather, _emit_gather_nearby),
@@ -140,9 +127,5 @@ MEMORY_PRIMITIVES: dict[Any, Primitive] = {
     packets.store_rgb_tile: (
         lambda _, span, start, stride, colours: signature(types.none, span, types.int64, types.int64, colours),
         _emit_store_tile,
-    ),
-    packets.store_bytes: (
-        lambda _, span, start, values, count: signature(types.none, span, types.int64, values, types.int64),
-        _emit_store,
     ),
 }
