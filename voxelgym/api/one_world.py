@@ -1,6 +1,5 @@
 """The base class of the Gymnasium env and the PettingZoo env. Each is a batch of one world on the CPU."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -33,6 +32,7 @@ class OneWorld(SceneEditing):
 
     render_mode: str | None
     _FIXED = TaskInterface._FIXED | _VECTOR_OPTIONS
+    _is_plain_dict = False  # True if an observation is known to be a dict of the sensors' arrays, and nothing else
 
     @staticmethod
     def _checked_config(task: TaskSource, options: Mapping[str, Any]) -> EnvConfig:
@@ -44,6 +44,7 @@ class OneWorld(SceneEditing):
         self.render_mode = render_mode
         self._callbacks = callbacks
         self._discrete_actions = len(config.action_names) if config.discrete else 0
+        self._is_plain_dict = config.options.obs not in ("flat", "rgb") and TEXT not in config.sensors
         backend = CpuBackend(1)
         self._attach_batch(
             Batch([config], 1, backend, events=callbacks.need_events, cameras=cameras_for(config, backend))
@@ -145,13 +146,10 @@ class OneWorld(SceneEditing):
         if config.options.obs in ("flat", "rgb"):
             return batch.observation(copy=False)[player].copy()  # type: ignore[index]
         parts = {name: row.copy() for name, row in batch.sensor_rows(player)}
+        if TEXT not in config.sensors:
+            return parts
         text = describe(batch, player)
         return text if config.options.obs == TEXT else {name: parts.get(name, text) for name in config.sensors}
-
-    @functools.cached_property
-    def _is_plain_dict(self) -> bool:
-        """Whether an observation is a dict of the sensors' arrays and nothing else."""
-        return self._batch.config.options.obs not in ("flat", "rgb") and TEXT not in self._batch.config.sensors
 
     def _info(self, player: int) -> dict[str, Any]:
         buffers = self._batch.buffers

@@ -135,6 +135,7 @@ class VoxelVectorEnv(AsyncSteps, SceneEditing, NextEpisodes, VectorInfo, VectorS
         self.single_action_space, self.action_space = map(batched, (self.single_action_space, self.action_space))
         self._all_worlds = backend.zeros([self.num_envs], bool)
         backend.assign(self._all_worlds, True)
+        self._step_sources = None, None, {}  # a step must add no attribute, as another thread may be copying the env
 
     def _list_info_keys(self) -> list[str]:
         on_device = not self._batch.backend.on_host
