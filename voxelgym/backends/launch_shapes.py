@@ -104,7 +104,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     assign_slots: LaunchShape("world", 1, 1, 64),
     generate_sections: LaunchShape("queue", 128, 1, 128),
     sense_voxels: LaunchShape("agent", 32, 1, 64),
-    hide_voxels: LaunchShape("agent", 1, 32, 64),
+    hide_voxels: LaunchShape("agent", 32, 1, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
     sense_entities: LaunchShape("agent", 1, 16, 64),
     sense_target: LaunchShape("agent", 1, 8, 64),

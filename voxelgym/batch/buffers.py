@@ -41,6 +41,13 @@ def buffer_of(sensor: str) -> str:
     return sensor if sensor in SENSORS else f"ext.{sensor}"
 
 
+def _allocate_for_voxels(backend: Backend, sensor_set: SensorSet, agents: int) -> dict[str, Tensor]:
+    """Return the arrays in which the voxels sensor, if it is on, keeps each agent's last crop."""
+    shapes = dict.fromkeys(["crops", *["sight"] * (not sensor_set.xray)], (agents, *sensor_set.voxel_size))
+    sizes = {**shapes, "crop_keys": (agents * _element_size("crop_keys"),)} if "voxels" in sensor_set.names else {}
+    return {name: backend.zeros(shape, np.uint8) for name, shape in sizes.items()}
+
+
 def allocate_buffers(
     backend: Backend, config: EnvConfig, achievements: int, worlds: int, events: bool
 ) -> dict[str, Tensor]:
@@ -52,11 +59,8 @@ def allocate_buffers(
     columns = KEYBOARD_COLUMNS if config.options.actions == "keyboard" else len(config.head_sizes)
     shapes["actions"] = (agents,) if config.discrete else (agents, columns)
     shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
-    shapes |= {} if sensor_set.xray else {"sight": (agents, *sensor_set.voxel_size)}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
-    if "voxels" in shapes:
-        buffers["crops"] = backend.zeros(shapes["voxels"], np.uint8)
-        buffers["crop_keys"] = backend.zeros([agents * _element_size("crop_keys")], np.uint8)
+    buffers |= _allocate_for_voxels(backend, sensor_set, agents)
     if extensions := config.extension_set.extensions:
         spaces = {buffer_of(one.name): one.space for one in extensions if one.space is not None}
         buffers |= {name: backend.zeros([agents, *space.shape], space.dtype) for name, space in spaces.items()}
@@ -139,6 +143,7 @@ def attach_sensors(
         "active": (len(shards[0].worlds),)
     }
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
+    buffers |= _allocate_for_voxels(backend, sensor_set, agents)
     backend.assign(buffers["active"], True)
     copies = [Shard.from_buffer_copy(shard) for shard in shards]
     for copy in copies:

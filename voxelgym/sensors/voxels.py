@@ -104,7 +104,7 @@ def _sense_voxels(shard: Shard, w: World, body: Entity, agent: int) -> None:
         barrier()
         for _ in lanes(1):
             key.x, key.y, key.z = floor(body.x), floor(body.y), floor(body.z)
-            key.quarter, key.revision = facing_quarter(body.yaw), w.cache.revision
+            key.quarter, key.revision, key.sight_level = facing_quarter(body.yaw), w.cache.revision, 0
     for index in lanes(size):
         shard.voxels[agent * size + index] = shard.crops[agent * size + index]
 

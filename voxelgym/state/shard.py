@@ -69,6 +69,7 @@ class CropKey(Struct):
     z: i32
     quarter: i32  # its heading, in quarter turns
     revision: i64  # the world's Cache.revision
+    sight_level: i64  # 1 + the level of the eyes for which Shard.sight was worked out from this crop, or 0
 
 
 @struct
@@ -301,7 +302,7 @@ class Shard(Struct):
     voxels: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): block ids
     crops: Pool[u8]  # the same shape: the last voxels, which neither `hide_voxels` nor a user can change
     crop_keys: Pool[CropKey]  # (agents,): what those were made from
-    sight: Pool[flag]  # the same shape, with xray off: scratch that marks the cells which sight passes through
+    sight: Pool[u8]  # the same shape, with xray off: which cells of `crops` are seen
     entities: Pool[f32]  # (agents, ENTITY_ROWS, 8): the nearest entities
     target: Pool[f32]  # (agents, 5): the block or entity under the crosshair
     inventory: Pool[i16]  # (agents, items that the task lists): item counts
