@@ -13,6 +13,7 @@ from voxelgym.api.recording import RecordWorlds, record
 from voxelgym.api.registry import register_built_in as _register_built_in
 from voxelgym.api.registry import register_task, task_ids
 from voxelgym.api.seeds import TEST_SEEDS, TRAIN_SEEDS
+from voxelgym.api.shared_text import SharedText
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.batch.container_view import ContainerView
 from voxelgym.batch.content_view import ContentView, load_packs
@@ -41,6 +42,7 @@ __all__ = [
     "Overflow",
     "PlayerView",
     "RecordWorlds",
+    "SharedText",
     "Snapshot",
     "VoxelEnv",
     "VoxelParallelEnv",

@@ -98,3 +98,13 @@ def test_break_ticks_takes_ids_and_the_slowest_of_a_range_and_refuses_unknown_na
     for arguments in (("rock",), ("stone", "drill")):
         with pytest.raises(ValueError, match="Valid choices"):
             content.break_ticks(*arguments)
+
+
+def test_kinds_ores_and_the_tasks_limits():
+    env = voxelgym.VoxelEnv("IronPickaxe")
+    cow, ores = env.content.kinds["cow"], env.content.ores
+    assert (cow.id, cow.group, [drop.item for drop in cow.drops]) == (voxelgym.Kind.COW, "animal", ["beef", "leather"])
+    assert env.content.kinds["spider"].height < 1 < env.content.kinds["zombie"].height
+    assert (ores["diamond_ore"], ores["iron_ore"]) == (16, 64) and "stone" not in ores
+    assert env.task_limits == {"max_steps": 12000, "pitch_limit": 60}
+    assert voxelgym.VoxelEnv("Sandbox").task_limits == {"max_steps": None, "pitch_limit": 90}

@@ -21,7 +21,7 @@ from voxelgym.batch.locking import synchronized
 from voxelgym.errors import UnknownOptionError, check_choice, check_int, choice_error, plain, require, scalar
 from voxelgym.render.env_render import EnvRenderer
 from voxelgym.sensors.registry import TEXT
-from voxelgym.state.task import Head, Verb
+from voxelgym.state.task import Head, Task, Verb
 from voxelgym.tasks.actions import encode
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.packs import packs_in
@@ -87,7 +87,10 @@ class TaskInterface:
     """The part of an env that its task determines: spaces, the names of actions and items, and action encoding."""
 
     _FIXED = frozenset({*OPTION_NAMES, *CALLBACK_NAMES, "task", "max_episode_steps"})  # these cannot be set later
-    _WHILE_PENDING = ("action", "action_names", "achievement_names", "content", "item_names", "options", "task_ids")
+    _WHILE_PENDING = (
+        *("action", "action_names", "achievement_names", "content", "item_names", "options", "task_ids"),
+        "task_limits",
+    )
 
     _batch: Batch
     _callbacks: Callbacks
@@ -158,6 +161,12 @@ class TaskInterface:
     def task_ids(self) -> list[str]:
         """The ids of the env's tasks. In a batch of several, `info["task"]` is an index into this list."""
         return list(self._batch.configs.ids)
+
+    @property
+    def task_limits(self) -> dict[str, Any]:
+        """The `max_steps` (or None) and `pitch_limit` (in degrees) of the task's file; with several, the first's."""
+        file = self._batch.configs[0].file
+        return {"max_steps": file.max_steps, "pitch_limit": Task.from_buffer_copy(file.task).pitch_limit}
 
     @property
     def item_names(self) -> list[str | None]:

@@ -14,7 +14,14 @@ from gymnasium.vector.utils import create_shared_memory, read_from_shared_memory
 
 
 class SharedText(spaces.Text):
-    """A Text space of ASCII characters."""
+    """A Text space that, unlike Gymnasium's own, works in the shared memory of its `AsyncVectorEnv`.
+
+    Args:
+        max_length: The most characters in a text.
+        min_length: The fewest.
+        charset: The characters that a text may have, which must be ASCII.
+        seed: Seeds `sample`.
+    """
 
 
 class _Texts(Sequence[str]):

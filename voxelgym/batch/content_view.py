@@ -84,6 +84,25 @@ class ItemInfo:
 
 
 @dataclass(frozen=True)
+class KindInfo:
+    """The properties of one kind of entity.
+
+    Attributes:
+        id: Its `Kind`, which is an int.
+        name: Its name, such as "zombie".
+        group: "monster", "animal", "player", "vehicle", "fixture", "projectile" or "object".
+        height: The height of its body, in blocks.
+        drops: What it leaves when it dies: all of them, and not just one.
+    """
+
+    id: int
+    name: str
+    group: str
+    height: float
+    drops: tuple[Drop, ...]
+
+
+@dataclass(frozen=True)
 class Ingredient:
     """One ingredient of a recipe.
 
@@ -120,7 +139,17 @@ class ContentView:
     lower-case name, without aliases, in order of id.
     """
 
-    __slots__ = ("_blocks", "_break_speed", "_items", "_recipes", "_set", "_smelting", "_tool_speeds")
+    __slots__ = (
+        "_blocks",
+        "_break_speed",
+        "_items",
+        "_kinds",
+        "_ores",
+        "_recipes",
+        "_set",
+        "_smelting",
+        "_tool_speeds",
+    )
 
     def __init__(self, content: ContentSet, own: tables.Content, break_speed: float) -> None:
         self._set, names = content, content.item_names
@@ -132,6 +161,9 @@ class ContentView:
         self._smelting = {name: names[row.smelts_to] for name, row in rows.items() if row.smelts_to}
         self._tool_speeds = {name: row.speed for name, row in rows.items() if row.tool}
         self._break_speed = break_speed
+        self._kinds = {kind.name.lower(): _kind_info(names, kind, own.kinds[kind]) for kind in content.Kind if kind}
+        ores = (own.ores[index] for index in range(own.ore_count))
+        self._ores = {content.block(ore.block).name.lower(): ore.below for ore in ores if ore.chance}
 
     @property
     def Block(self) -> Any:
@@ -162,6 +194,16 @@ class ContentView:
     def items(self) -> Mapping[str, ItemInfo]:
         """Every item, by name."""
         return MappingProxyType(self._items)
+
+    @property
+    def kinds(self) -> Mapping[str, KindInfo]:
+        """Every kind of entity, by name."""
+        return MappingProxyType(self._kinds)
+
+    @property
+    def ores(self) -> Mapping[str, int]:
+        """The height below which each ore is generated, by the name of its block."""
+        return MappingProxyType(self._ores)
 
     @property
     def recipes(self) -> Mapping[str, Recipe]:
@@ -230,8 +272,16 @@ def _tool_name(tool: int) -> str | None:
     return tables.Tool(tool).name.lower() if tool else None
 
 
-def _block_info(names: Mapping[int, str], block: Any, row: tables.BlockDef) -> BlockInfo:
+def _drops(names: Mapping[int, str], row: tables.BlockDef | tables.KindDef) -> tuple[Drop, ...]:
     drops = (row.drops[index] for index in range(len(row.drops)))
+    return tuple(Drop(names[drop.item], drop.least, drop.most, drop.chance) for drop in drops if drop.item)
+
+
+def _kind_info(names: Mapping[int, str], kind: Any, row: tables.KindDef) -> KindInfo:
+    return KindInfo(kind, kind.name.lower(), tables.Group(row.group).name.lower(), row.height, _drops(names, row))
+
+
+def _block_info(names: Mapping[int, str], block: Any, row: tables.BlockDef) -> BlockInfo:
     return BlockInfo(
         id=block,
         name=block.name.lower(),
@@ -239,7 +289,7 @@ def _block_info(names: Mapping[int, str], block: Any, row: tables.BlockDef) -> B
         hardness=row.hardness if row.hardness >= 0 else None,
         tool=_tool_name(row.tool),
         tier=row.tier if row.tier >= 0 else None,
-        drops=tuple(Drop(names[drop.item], drop.least, drop.most, drop.chance) for drop in drops if drop.item),
+        drops=_drops(names, row),
     )
 
 
