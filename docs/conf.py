@@ -22,7 +22,7 @@ NAVIGATION = {
     "Extending": "docs/python-tasks docs/curricula docs/extensions docs/packs docs/ruby-mod",
     "Learning": "docs/training docs/libraries docs/jax docs/wrappers docs/data docs/migrating docs/baselines",
     "Tools": "docs/labels docs/commands docs/video docs/textures docs/saves docs/network",
-    "Reference": "docs/api docs/game docs/entities docs/performance docs/compiling docs/limits CHANGELOG",
+    "Reference": "docs/api docs/game docs/terrain docs/entities docs/performance docs/compiling docs/limits CHANGELOG",
     "Development": "docs/architecture CONTRIBUTING",
 }
 

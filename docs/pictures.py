@@ -36,6 +36,16 @@ _THUMBNAILS = {  # for each task's thumbnail: the seed, and how many steps the e
     "Commons": (0, 20),
     "Coop": (9, 12),
 }
+_BIOME_VIEWS = {  # for each biome's picture: the seed, and how far over the start the eyes are
+    "plains": (3, 1),
+    "birch_forest": (1, 0),
+    "taiga": (1, 1),
+    "jungle": (6, 1),
+    "desert": (6, 1),
+    "swamp": (2, 1),
+    "snowy_tundra": (6, 1),
+    "mountains": (3, 4),
+}
 _MOBS = "zombie skeleton creeper spider pig cow sheep chicken".split()
 
 
@@ -119,6 +129,22 @@ def _task(id: str, seed: int, steps: int) -> np.ndarray:
     return envs.render()[0]
 
 
+def _biome(name: str, seed: int, rise: float) -> np.ndarray:
+    def look(world: voxelgym.WorldView) -> None:
+        x, y, z = world.players[0].pos
+        world.players[0].pos, world.players[0].pitch = (x, y + rise, z), 4
+
+    picture = Image.fromarray(_frame(seed, look, terrain="biomes", start=name)).resize((320, 180), Image.LANCZOS)
+    ImageDraw.Draw(picture).text((6, 162), name, "white", stroke_width=1, stroke_fill="black")
+    return np.asarray(picture)
+
+
+def _biomes() -> np.ndarray:
+    """Return two rows of four biomes."""
+    views = [_biome(name, *view) for name, view in _BIOME_VIEWS.items()]
+    return np.vstack([np.hstack(views[:4]), np.hstack(views[4:])])
+
+
 def _maze_map(blocks: np.ndarray, route: list[tuple[float, ...]]) -> np.ndarray:
     """Return a map of one maze from its blocks, indexed [x, y, z] from (-10, 63, -10), with the agent's route on it."""
     colours = np.where(blocks[:, 0, :, None] == voxelgym.Block.GOLD_BLOCK, (240, 200, 40), (235, 235, 235))
@@ -165,6 +191,7 @@ def _save(picture: np.ndarray, name: str) -> None:
 if __name__ == "__main__":
     scoreboard.draw(_IMAGES / "baselines.png")
     _save(_views(), "views")
+    _save(_biomes(), "biomes")
     _save(_mobs(), "mobs")
     _save(_textures(), "textures")
     _save(label_pictures.labels(), "labels")

@@ -11,6 +11,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import scoreboard
 from voxelgym_agents.training.config import settings
@@ -19,6 +20,7 @@ import voxelgym
 from voxelgym.api.base_env import make_config
 from voxelgym.api.registry import load_task
 from voxelgym.cli.flags import ENV_FLAGS
+from voxelgym.content.biomes import BIOMES
 from voxelgym.content.ids import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import GridRecipe, recipes
 from voxelgym.saves.substitutes import TABLE
@@ -197,12 +199,25 @@ def _flags() -> str:
     return _table("Flag, Meaning", [*(row(*pair) for pair in ENV_FLAGS.items()), device])
 
 
+def _biomes() -> str:
+    def row(name: str, biome: dict[str, Any]) -> tuple[object, ...]:
+        ground = biome["bed"] if biome["height"] < 0 else biome.get("top", "grass")
+        ground = ", ".join([ground, *(biome[key] for key in ("subsoil", "patch", "bed_patch") if key in biome)])
+        more = biome.get("animals", {})
+        animals = "None" if more is False else "All" + "".join(f", {kind} ×{factor}" for kind, factor in more.items())
+        trees = f"{biome['trees']:.0%}: {', '.join(biome['species'])}" if "trees" in biome else ""
+        return f"`{name}`", f"{biome['height']:g}", ground, trees, ", ".join(biome.get("plants", ())), animals
+
+    heads = "Biome, Mean height, Ground, Squares with a tree, Plants, Animals"
+    return _table(heads, [row(*pair) for pair in BIOMES.items()])
+
+
 _TABLES: dict[str, Callable[[], str]] = (
     {  # by the name in a page's marker
         table.__name__[1:]: table
         for table in (
             *(_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
-            *(_settings, _options, _flags),
+            *(_settings, _options, _flags, _biomes),
         )
     }
     | {

@@ -7,7 +7,7 @@ from functools import cache
 from voxelgym import Block, WorldView
 
 from .actions import TURN, Turns
-from .block_types import PASSABLE
+from .block_types import PASSABLE, PLAIN
 from .body import REACH
 from .geometry import Aim, Cell, Point, bearing, cell_of, centre_of, direction, wrapped
 
@@ -49,7 +49,7 @@ class RayCaster:
         self, world: WorldView, eye: Point, facing: Aim = (0, 0), pitch_limit: int = 90, unit: int = TURN
     ) -> None:
         self._eye, self._facing, self._pitch_limit, self._unit = eye, facing, pitch_limit, unit
-        self._block = cache(lambda cell: world.get_block(*cell))
+        self._block = cache(lambda cell: PLAIN.get(block := world.get_block(*cell), block))
 
     def aims(self, towards: Cell | None = None) -> list[Aim]:
         """Return every aim that turns can reach, or those roughly towards a cell, with the fewest turns first."""

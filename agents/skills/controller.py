@@ -14,11 +14,11 @@ from .geometry import Aim, Cell, Point, cell_of, wrapped
 
 # The blocks that a route may go through. Those that need no pickaxe are in groups, each costed as its slowest.
 _ROCKS = (
-    *(Block.STONE, Block.COBBLESTONE, Block.FURNACE, Block.LIT_FURNACE),
+    *(Block.STONE, Block.COBBLESTONE, Block.FURNACE, Block.LIT_FURNACE, Block.SANDSTONE),
     *(Block.COAL_ORE, Block.IRON_ORE, Block.GOLD_ORE, Block.REDSTONE_ORE, Block.DIAMOND_ORE),
 )
 _SOFT_GROUPS = (
-    (Block.DIRT, Block.GRASS, Block.SAND, Block.GRAVEL, Block.FARMLAND),
+    (Block.DIRT, Block.GRASS, Block.SAND, Block.GRAVEL, Block.FARMLAND, Block.CLAY),
     (Block.LEAVES, Block.SNOW, Block.BED),
     (Block.LOG, Block.CRAFTING_TABLE, Block.CHEST),
 )

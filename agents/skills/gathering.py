@@ -8,6 +8,7 @@ import numpy as np
 from voxelgym import Block, EntityView
 
 from .actions import Script, SkillFailed
+from .block_types import PLAIN
 from .geometry import GOLDEN_ANGLE, SIDES, Cell, cell_of
 from .pathfinding import BlockMap, around, under
 from .walking import Walker
@@ -134,7 +135,7 @@ class Gatherer:
             if self._world.tick < start + 20:
                 self._avoid_vein(cell, block)
             raise
-        if self._world.get_block(*cell) == block:
+        if PLAIN.get(found := self._world.get_block(*cell), found) == block:
             yield from self._dig(cell)
 
     def _avoid_vein(self, cell: Cell, block: Block) -> None:

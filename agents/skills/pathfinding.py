@@ -14,11 +14,14 @@ import numpy as np
 
 from voxelgym import Block, WorldView
 
-from .block_types import FALLING, LAVA, PASSABLE, WATER
+from .block_types import FALLING, LAVA, PASSABLE, PLAIN, WATER
 from .geometry import Cell
 
 TOP = 127  # the highest y of a world
 _TREE = frozenset({Block.LOG, Block.LEAVES})
+# What a map holds for each block. A route keeps as clear of cactus, and of lily pads, which are no footing, as of lava.
+_MAPPED = np.array([PLAIN.get(block, block) for block in range(256)], np.uint8)
+_MAPPED[[Block.CACTUS, Block.LILY_PAD]] = Block.LAVA
 _SEA_BED = 50  # open space under this height is taken for a cave, even if its roof is out of the box
 _MARGIN = 9  # blocks round the ends of a route, in which it may make detours
 _BLOCKED = 10_000  # the cost of a cell that must not be entered
@@ -59,12 +62,12 @@ class BlockMap:
 
     Attributes:
         corner: The cell of `blocks[0, 0, 0]`.
-        blocks: The block ids, indexed [x, y, z].
+        blocks: The block ids, indexed [x, y, z]. Every species of log is a LOG, and so on.
     """
 
     def __init__(self, world: WorldView, lo: Cell, hi: Cell) -> None:
         self.corner = lo[0], max(lo[1], 0), lo[2]
-        self.blocks = world.get_blocks(self.corner, (hi[0], min(hi[1], TOP), hi[2]))
+        self.blocks = _MAPPED.take(world.get_blocks(self.corner, (hi[0], min(hi[1], TOP), hi[2])))
 
     @classmethod
     def centred(cls, world: WorldView, centre: Cell, radius: int, half_height: int = 12) -> "BlockMap":

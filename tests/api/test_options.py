@@ -37,7 +37,18 @@ CHANGES = {
 }
 IN_TEST_GL = {"renderer"}
 IN_TEST_PLAYERS = {"num_agents", "teams", "friendly_fire", "messages", "spread"}
-IN_THEIR_OWN_TESTS = {"extensions", "hud", "packs", "seed_pool"}
+IN_THEIR_OWN_TESTS = {
+    "extensions",
+    "hud",
+    "packs",
+    "seed_pool",
+    "biomes",
+    "relief",
+    "sea_level",
+    "trees",
+    "caves",
+    "ores",
+}
 
 
 def rollout(**changes):

@@ -16,6 +16,7 @@ COLOURS = """red orange yellow chartreuse green spring_green cyan capri ultramar
     light_grey white""".split()
 TIERS = {"wooden": 2, "stone": 4, "iron": 6, "diamond": 8}  # and dig speeds
 SELF = "self"
+SPECIES = {"jungle": 107, "spruce": 116, "birch": 123}
 # Id, hardness, tool, lowest pickaxe, and drop; None where the drop is by chance.
 BLOCKS = {
     "stone": (1, 1.5, "pickaxe", "wooden", {"cobblestone": 1}),
@@ -65,15 +66,21 @@ BLOCKS = {
     "rail": (66, 0.7, "pickaxe", None, SELF),
     "stone_stairs": (67, 2, "pickaxe", "wooden", SELF),
     "redstone_ore": (73, 3, "pickaxe", "iron", None),
+    "clay": (82, 0.6, "shovel", None, {"clay_ball": 4}),
+    "sandstone": (102, 0.8, "pickaxe", "wooden", SELF),
+    "tall_grass": (103, 0, None, None, None),
+    **{f"{name}_log": (first, 2, "axe", None, {"log": 1}) for name, first in SPECIES.items()},
 }
 OTHER_BLOCKS = """air 0 bedrock 7 flowing_water 8 water 9 flowing_lava 10 lava 11 fire 51 lever 69 pressure_plate 70
-    redstone_torch_off 75 redstone_torch 76 button 77 snow_layer 78 snow 80 bed 100"""
+    redstone_torch_off 75 redstone_torch 76 button 77 snow_layer 78 snow 80 bed 100 ice 79 cactus 81 reeds 83
+    dead_bush 104 vine 106 lily_pad 111 jungle_leaves 108 jungle_sapling 110 spruce_leaves 117 spruce_sapling 118
+    birch_leaves 124 birch_sapling 125"""
 PLAIN_ITEMS = """flint_and_steel 259 apple 260 bow 261 arrow 262 coal 263 diamond 264 iron_ingot 265 gold_ingot 266
     stick 280 bowl 281 mushroom_stew 282 string 287 feather 288 gunpowder 289 seeds 295 wheat 296 bread 297 flint 318
     porkchop 319 cooked_porkchop 320 painting 321 golden_apple 322 sign 323 door 324 bucket 325 water_bucket 326
     lava_bucket 327 minecart 328 saddle 329 redstone 331 snowball 332 boat 333 leather 334 milk 335 book 340 egg 344
     bone 352 bed 355 shears 359 beef 363 cooked_beef 364 chicken 365 cooked_chicken 366 rotten_flesh 367 mutton 423
-    cooked_mutton 424"""
+    cooked_mutton 424 brick 336 clay_ball 337 reeds 338 paper 339"""
 GEAR = {
     f"{tier}_{tool}": number
     for tier, numbers in {

@@ -62,7 +62,7 @@ def test_our_light_is_minecrafts_where_the_neighbours_are_known():
 
 def test_ids_that_we_lack_are_replaced_with_one_warning(tmp_path):
     blocks, data = plain_chunk()
-    blocks[10, 0, :8], data[10, 0, :8] = [35, 35, 26, 82, 82, 200, 68, 23], [0, 14, 9, 0, 0, 3, 5, 4]
+    blocks[10, 0, :8], data[10, 0, :8] = [35, 35, 26, 88, 88, 200, 68, 23], [0, 14, 9, 0, 0, 3, 5, 4]
     tiles = [
         tile("Sign", 6, 10, 0, Text1="a line that is too long"),
         tile("Trap", 7, 10, 0, Items=[stack(35, 0, 5, 14), stack(349, 1, 2), stack(2256, 2), stack(4, 3, 0)]),
@@ -73,7 +73,9 @@ def test_ids_that_we_lack_are_replaced_with_one_warning(tmp_path):
     with pytest.warns(UserWarning) as caught:
         world = Scene(terrain=tmp_path).world
     (message,) = (str(warning.message) for warning in caught)
-    assert "11 things" in message and "2 clay blocks as dirt" in message and "1 'Squid' entities left out" in message
+    assert (
+        "11 things" in message and "2 soul sand blocks as dirt" in message and "1 'Squid' entities left out" in message
+    )
     names = "white_wool red_wool bed dirt dirt stone sign chest".split()
     assert [world.get_block(x, 10, 0).name.lower() for x in range(8)] == names
     assert [world.get_data(x, 10, 0) for x in range(8)] == [0, 0, 9, 0, 0, 0, 12, 4]
@@ -87,6 +89,14 @@ def opened_row(folder, ids, values=0, y=10, cover=Block.AIR, tags=(), **data):
     blocks[y, 0, : len(ids)], nibbles[y, 0, : len(ids)], blocks[y + 1, 0] = ids, values, cover
     saved = open_world(write_foreign(folder, {(0, 0): plain_chunk(), (0, 1): (blocks, nibbles, tags)}, **data))
     return [Block(block).name.lower() for block in saved.chunk(0, 1)[0][y, 0, : len(ids)]], saved
+
+
+def test_betas_plants_and_species_of_tree_are_read_with_no_warning(tmp_path):
+    player = {"Pos": doubles(4, 12, 4), "Inventory": [stack(17, 0, 1, 2), stack(24, 1), stack(338, 2)]}
+    ids, values = [24, 31, 32, 79, 81, 83, 17, 17, 18], [0, 1, 0, 0, 3, 0, 0, 1, 10]
+    names, saved = opened_row(tmp_path, ids, values, Player=player)
+    assert names == "sandstone tall_grass dead_bush ice cactus reeds log spruce_log birch_leaves".split()
+    assert [saved.contents.players[0].slots[slot].item for slot in range(3)] == [Block.BIRCH_LOG, Block.SANDSTONE, 338]
 
 
 def test_infdevs_sixteen_wools_keep_their_colours_as_blocks_and_as_items(tmp_path):
@@ -112,8 +122,8 @@ def test_betas_wool_takes_its_colour_from_the_data_value(tmp_path):
     ("ids", "options", "expected", "warning"),
     [
         ([21, 35], {"y": 5, "cover": Block.STONE}, "stone white_wool", "lapis ore"),
-        ([24], {"cover": Block.SAND}, "yellow_wool", "sandstone"),
-        ([22, 82], {}, "ultramarine_wool dirt", "lapis block"),
+        ([24, 25], {"cover": Block.SAND}, "sandstone planks", "note block"),
+        ([22, 82], {}, "ultramarine_wool clay", "lapis block"),
         ([22], {"SnowCovered": np.int8(0)}, "ultramarine_wool", "lapis block"),
         ([25], {"tags": {"TileEntities": [tile("Music", 0, 10, 16)]}}, "planks", "note block"),
         ([21, 22, 35], {}, "red_wool orange_wool light_grey_wool", "21 to 25 are read as Infdev's wool"),

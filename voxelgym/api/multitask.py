@@ -16,6 +16,7 @@ from voxelgym.batch.task_list import MAX_TASKS, TaskList
 from voxelgym.errors import check_int, choice_error, is_sequence, plain, scalar
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import TEXT
+from voxelgym.sim.worldgen.packing import GeneratorSettings
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.loading import short_name, spellings_of
 from voxelgym.tasks.files.packs import EnvPacks, packs_in
@@ -24,7 +25,16 @@ from voxelgym.tasks.options import OPTION_SPECS, Options
 
 _NAMES_SEARCHED = 1024  # for the nearest to a name that is unknown
 # Options in which the tasks of a curriculum often differ, and on which no space depends.
-_FREE_OPTIONS = ("terrain", "start", "start_time", "mobs", "difficulty", "break_speed", "spread")
+_FREE_OPTIONS = (
+    "terrain",
+    "start",
+    "start_time",
+    "mobs",
+    "difficulty",
+    "break_speed",
+    "spread",
+    *GeneratorSettings._fields,
+)
 _other_options = operator.attrgetter(*(name for name in OPTION_SPECS if name not in _FREE_OPTIONS))
 
 

@@ -20,11 +20,13 @@ from voxelgym.backends.cuda_toolkit import driver_version, job_for, require_for_
 from voxelgym.backends.launch_shapes import TEAMS_PER_PROCESSOR, shape_of
 from voxelgym.jit import Struct
 from voxelgym.jit.build import machine_code
+from voxelgym.jit.optional_rules import are_optional_rules_needed
 from voxelgym.jit.targets import ENTRY
 from voxelgym.state.shard import Shard
 
 _WORLDS_PER_SHARD, _MAX_SHARDS = 1024, 4  # while one shard waits for its slowest world, the others go on
 _FUNCTIONS: dict[tuple[Kernel, int], Any] = {}  # the loaded kernels, by the index of their device too
+_LEAN: set[tuple[Kernel, int]] = set()  # the keys of those that may lack the optional rules
 _RELEASES: deque[tuple[Any, Callable[[], object]]] = deque()  # each waits, with its context, for a capture to end
 CAPTURING = threading.Lock()
 driver = require_for_cuda("cuda.bindings.driver")
@@ -88,11 +90,13 @@ class DriverBackend(Backend):
         return min(max(worlds // _WORLDS_PER_SHARD, 1), _MAX_SHARDS)
 
     def prepare(self, kernels: Sequence[Kernel]) -> None:
-        version, missing = driver_version(), [kernel for kernel in kernels if (kernel, self._index) not in _FUNCTIONS]
+        version, stale = driver_version(), _LEAN if are_optional_rules_needed() else ()
+        missing = [one for one in kernels if (one, self._index) not in _FUNCTIONS or (one, self._index) in stale]
         for job, code in machine_code([job_for(one, self._capability, version) for one in missing], version).items():
             with self._stream():
                 module = checked(driver.cuModuleLoadData(code))
                 _FUNCTIONS[job.rule, self._index] = checked(driver.cuModuleGetFunction(module, ENTRY.encode()))
+            (_LEAN.add if job.lean else _LEAN.discard)((job.rule, self._index))
 
     def _launch(self, kernels: Sequence[Kernel], argument: Tensor, shard: Shard, teams: int, stream: Any) -> None:
         """Launch loaded kernels in turn, with grids for this shard, on the struct that `argument` holds."""

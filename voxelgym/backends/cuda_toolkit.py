@@ -83,4 +83,4 @@ def job_for(kernel: Kernel, capability: tuple[int, int], driver: tuple[int, int]
     """
     target = Gpu(capability, shape_of(kernel).registers)
     in_wheel = any(path.is_file() for path in shipped.candidates(KernelJob(kernel, target), driver))
-    return KernelJob(kernel, target if in_wheel or cuda.can_assemble(capability) else target.as_ptx())
+    return KernelJob.needed(kernel, target if in_wheel or cuda.can_assemble(capability) else target.as_ptx())

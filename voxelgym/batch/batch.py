@@ -26,6 +26,7 @@ from voxelgym.batch.pending import PendingStep
 from voxelgym.batch.scene_calls import SceneCalls
 from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version, tasks_for
 from voxelgym.batch.task_list import TaskList
+from voxelgym.jit.optional_rules import need_optional_rules
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import TEXT
 from voxelgym.signals import defer_interrupts
@@ -111,6 +112,8 @@ class Batch:
 
     def _make_plans(self, steps: bool = True) -> None:
         """List the kernels that the batch's tasks need, and load them."""
+        if self.configs.has_generator:
+            need_optional_rules()
         backend, sensor_set, longest_step = self.backend, self.config.sensor_set, self.configs.longest_step
         restarting = [*[switch_tasks] * self.configs.can_switch, restart_worlds]
         early, late = sensor_set.kernels()
@@ -233,7 +236,8 @@ class Batch:
 
     def _admit(self, config: EnvConfig) -> None:
         """Give the batch what a task needs: room in the pools, ticks in a step and columns of achievements."""
-        tasks, before = self.configs, (self.configs.longest_step, len(self.configs.achievements))
+        tasks = self.configs
+        before = tasks.longest_step, len(tasks.achievements), tasks.has_generator
         if tasks.covers(config):
             return
         tasks.check_needs(config)
@@ -242,13 +246,14 @@ class Batch:
         tasks.include_needs(config)
         if not self.closed and len(tasks.achievements) > before[1]:
             widen_achievements(self.backend, self.buffers, self._shards, len(tasks.achievements))
-        if (tasks.longest_step, len(tasks.achievements)) != before:
+        if (tasks.longest_step, len(tasks.achievements), tasks.has_generator) != before:
             self._replan()
 
     def _replan(self) -> None:
         self._make_plans()
         if not self.closed:
             self._make_launchers()
+            self._extra_sensors = {}
 
     @defer_interrupts
     def show(self, image: WorldImage, arrange: Callable[[World], None]) -> None:

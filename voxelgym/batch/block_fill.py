@@ -53,7 +53,8 @@ def _fill_box(
         for place in reversed(containers_in(world, corner, size)):
             if world.containers[place].behaviour != world.content.blocks[block].behaviour:
                 remove_container(world, place)
-    removed_log = Block.LOG in replaced and block != Block.LOG
+    logs = [world.content.blocks[one].counts_as == Block.LOG for one in (block, *replaced)]
+    removed_log = any(logs) and not logs[0]
     removed_redstone = any(world.content.blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
     box = RegionUpdate(Region(ctypes.addressof(world), *corner, *size), removed_log, removed_redstone)
     while box.next_cell >= 0:

@@ -18,15 +18,16 @@ from voxelgym.batch.locking import synchronized
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.batch.view import View
-from voxelgym.content.ids import Block, lookup
+from voxelgym.content.ids import Biome, Block, lookup
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import check_int
 from voxelgym.saves.writing import save_world
 from voxelgym.sim.scenario.blueprint import is_in_shape
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_data
-from voxelgym.sim.world.read_region import read_blocks
+from voxelgym.sim.world.read_region import read_biomes, read_blocks
 from voxelgym.sim.worldgen.heightmap import is_buildable
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, all_entities
 
 
@@ -115,6 +116,22 @@ class WorldView(View):
             ValueError: A coordinate is not an integer, or is beyond the world border.
         """
         return self._content.block(read_blocks(self._world, checked_cell("The place", (x, y, z)), [1, 1, 1]).item())
+
+    def biome(self, x: int, z: int) -> str | None:
+        """Name the biome at a place.
+
+        Args:
+            x: The x coordinate of a block, an integer.
+            z: Its z coordinate.
+
+        Returns:
+            A name such as `"desert"` or `"snowy_tundra"`, or None if the terrain is not `"biomes"`.
+
+        Raises:
+            ValueError: A coordinate is not an integer, or is beyond the world border.
+        """
+        (x, _, z), world = checked_cell("The place", (x, 0, z)), self._world
+        return Biome(read_biomes(world, x, z).item()).name.lower() if world.task.terrain == Terrain.BIOMES else None
 
     def get_data(self, x: int, y: int, z: int) -> int:
         """Read a block's data value, which holds such things as its facing or a fluid's level.
@@ -256,7 +273,8 @@ class WorldView(View):
             ValueError: `path` holds something other than a readable world, or cannot be written.
             OSError: Writing failed, as on a full disk. An earlier world at `path` is unchanged.
         """
-        save_world(path, self._world, self._batch.config_of(self._index).map, self._content)
+        config = self._batch.config_of(self._index)
+        save_world(path, self._world, config.map, self._content, config.generator_settings)
 
 
 class WorldViews(Sequence[WorldView]):

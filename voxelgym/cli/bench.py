@@ -35,6 +35,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     obs = "the observation presets to measure (default: both)"
     parser.add_argument("--obs", nargs="+", choices=_CUDA_WORLDS, default=list(_CUDA_WORLDS), help=obs)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="the cases to run (default: all)")
+    terrain = "the terrain generator (default: natural)"
+    parser.add_argument("--terrain", choices=("natural", "biomes"), default="natural", help=terrain)
     flags.add_batch(parser, worlds="256 on the CPU; on CUDA 16,384 for voxels and 4,096 for pixels", threads="1")
     flags.add_seed(parser)
     parser.add_argument("--seconds", type=flags.seconds, default=3.0, help="minimum time for a row (default: 3)")
@@ -48,7 +50,7 @@ def _case(args: argparse.Namespace, obs: str, row: str) -> BenchCase:
     agents = args.num_envs or (_CPU_WORLDS if args.device == "cpu" else _CUDA_WORLDS[obs])
     worlds = max(agents // ROWS[row].get("num_agents", 1), 1)
     duration = args.seconds, args.steps, args.warmup_steps
-    return BenchCase(obs, row, args.device, worlds, args.num_threads or 1, args.seed, *duration)
+    return BenchCase(obs, row, args.device, worlds, args.num_threads or 1, args.seed, *duration, args.terrain)
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
@@ -61,6 +63,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             done(len(rows))
     return {
         "task": TASK,
+        "terrain": args.terrain,
         "max_episode_steps": EPISODE_STEPS,
         "warmup_steps": args.warmup_steps,
         "seed": args.seed,
@@ -77,6 +80,7 @@ def show(result: dict[str, Any]) -> None:
     print_facts(
         [
             ("Task", f"{result['task']} with its mobs, through gym.make_vec(...).step"),
+            ("Terrain", result["terrain"]),
             ("Actions", "random, drawn beforehand on the device"),
             ("Episodes", f"cut at {result['max_episode_steps']:,} steps, ends staggered, resets counted in the time"),
             ("Warm-up", f"{result['warmup_steps']:,} steps, not timed"),

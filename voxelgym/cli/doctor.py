@@ -96,7 +96,7 @@ def _origin(job: KernelJob, driver: tuple[int, int] | None) -> str:
 
 def _kernel_origins(has_cuda: bool) -> dict[str, dict[str, int]]:
     """Count the kernels of each device by where they would be loaded from."""
-    origins = {"cpu": Counter(_origin(KernelJob(kernel, host_cpu()), None) for kernel in CPU_KERNELS)}
+    origins = {"cpu": Counter(_origin(KernelJob.needed(kernel, host_cpu()), None) for kernel in CPU_KERNELS)}
     if has_cuda:
         capability, driver = cuda_toolkit.gpu_capabilities()[0], cuda_toolkit.driver_version()
         origins["cuda"] = Counter(

@@ -47,6 +47,7 @@ class BenchCase:
     seconds: float = 0.0  # the timed part lasts at least this long,
     steps: int | None = None  # and at least this many steps; None is one episode, unless the case is slow
     warmup_steps: int = EPISODE_STEPS  # after one whole episode, the episodes' ages are spread evenly
+    terrain: str = "natural"
 
     @property
     def agents(self) -> int:
@@ -61,7 +62,7 @@ class BenchCase:
     def make(self, obs: str | list[str]) -> Any:
         """Make the case's vector env, with this observation."""
         options = {"obs": obs, "device": self.device, "num_threads": self.num_threads, **ROWS[self.row]}
-        return gym.make_vec(TASK, self.num_envs, max_episode_steps=EPISODE_STEPS, **options)
+        return gym.make_vec(TASK, self.num_envs, max_episode_steps=EPISODE_STEPS, terrain=self.terrain, **options)
 
 
 def _actions(case: BenchCase, envs: Any) -> Iterator[Any]:

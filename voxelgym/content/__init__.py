@@ -8,6 +8,7 @@ It is declared in the TOML files here, each of which explains its keys at the to
 - `packing`: check the rows and fill the tables. `content()` returns the built-in ones.
 - `content_set`: the names, tables and pictures of one env, with its packs. Host code asks this.
 - `packs`: read users' content packs, and add their rows.
+- `biomes`: check and pack the biomes and their trees.
 - `shapes`: the boxes of each block form.
 - `recipes`: crafting recipes, and matching them to a crafting grid.
 - `spawn_checks`: check an entity that a user asks to spawn.

@@ -61,6 +61,11 @@ class Definitions:
         return {name: row for name, row in self.blocks.items() if row.get("item", True)} | self.plain_items
 
     @functools.cached_property
+    def regional(self) -> frozenset[int]:
+        """The ids of the items that only the biomes give."""
+        return frozenset(row["id"] for row in self.items.values() if row.get("regional"))
+
+    @functools.cached_property
     def texture_numbers(self) -> dict[str, int]:
         """The index in the texture atlas of every texture in use, by name. An item's icon is "item/<name>"."""
         faces = (face_textures(name, row) for name, row in self.blocks.items() if name != "air")

@@ -88,6 +88,10 @@ Block = _enum("Block", BLOCKS, range(BLOCK_IDS - 1))
 Item = _enum("Item", ITEMS, range(1, PACK_ITEMS.start))
 Kind = _enum("Kind", KINDS, range(1, KIND_IDS))
 
+BIOME_FILE = read("biomes")
+_BIOME_ROWS = {name: {"id": id} for id, name in enumerate(BIOME_FILE["biomes"])}
+Biome = _enum("Biome", _BIOME_ROWS, range(len(_BIOME_ROWS)))  # it is not public: users see only the names
+
 Block.__doc__ = """The types of block, as an `IntEnum`: `Block.STONE`, `Block.LOG` and so on.
 
 The values are the block ids that the voxels and segmentation observations hold. All are below 128, and `Block.AIR` is

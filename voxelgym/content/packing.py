@@ -6,6 +6,7 @@ import random
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from voxelgym.content.biomes import pack_biomes, tree_number
 from voxelgym.content.definitions import Definitions, built_in_definitions, face_textures, model, vein_chance
 from voxelgym.content.ids import TIERS, Rows, lookup, read
 from voxelgym.content.shapes import SHAPES, BlockGeometry, placed_data
@@ -28,6 +29,7 @@ from voxelgym.content.tables import (
     Part,
     Shape,
     SpawnTable,
+    Tint,
     Tool,
     WeightedTable,
 )
@@ -37,8 +39,9 @@ from voxelgym.jit import Array
 Row = dict[str, Any]
 
 # The keys that a TOML entry may have. Those in *_FIELDS and *_FLAGS are copied to the struct field of the same name.
-_BLOCK_FIELDS = "emits fragile yields".split()
+_BLOCK_FIELDS = "emits fragile yields hurts slippery melts".split()
 _BLOCK_KEYS = "id aliases item form solid opacity hardness blast tool tier drops xp burns behaviour needs look".split()
+_BLOCK_KEYS += "counts_as tint tree regional".split()
 _ITEM_FIELDS = "level damage wear_per_block wear_per_hit durability speed worn protection always_edible".split()
 _ITEM_KEYS = "stack places spawns food leaves".split()
 _KIND_FIELDS = "speed damage blast fuse seat gravity drag water_drag lifetime".split()
@@ -67,6 +70,7 @@ def pack_tables(known: Definitions) -> Content:
     _pack_spawns(tables, known)
     _pack_recipes(tables, known)
     _pack_ores(tables, known)
+    pack_biomes(tables, known)
     nearest_first = sorted(itertools.product(range(-4, 5), repeat=3), key=lambda offset: sum(map(abs, offset)))
     for index in range(len(tables.nearby)):
         tables.nearby[index] = Offset(*nearest_first[index])
@@ -99,6 +103,8 @@ def _pack_block(tables: Content, known: Definitions, name: str, row: Row) -> Non
         setattr(block, field, row.get(field, 0))
     block.behaviour = Behaviour[row.get("behaviour", "none").upper()]
     block.needs = Needs[row.get("needs", "nothing").upper()]
+    block.counts_as, block.tree = lookup(known.Block, row.get("counts_as", name)), tree_number(row.get("tree", "oak"))
+    block.tint = Tint[row.get("tint", "none").upper()]
     block.catches, block.burns = row.get("burns", (0, 0))
     block.least_xp, block.most_xp = row.get("xp", (0, 0))
     for face in Face:
@@ -212,6 +218,7 @@ def _pack_recipes(tables: Content, known: Definitions) -> None:
     for item, grid_recipe in known.recipes.items():
         recipe = tables.items[item].recipe
         recipe.count, recipe.needs_table = grid_recipe.count, grid_recipe.needs_table
+        recipe.regional = item in known.regional and known.regional.isdisjoint(i for i, _ in grid_recipe.ingredients)
         for index, ((first, last), needed) in enumerate(grid_recipe.ingredients.items()):
             recipe.ingredients[index] = Ingredient(first, last, needed)
     mark_reversible(tables)

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from voxelgym.content.ids import ITEM_FILE, TIERS, Item, lookup, read
+from voxelgym.content.ids import BLOCKS, ITEM_FILE, TIERS, Item, lookup, read
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_choice
 
 Grid = Sequence[Sequence[int]]  # item ids by row from the top; 0 is an empty cell
 _Ids = tuple[int, int]  # the first and last id that an ingredient accepts
 _EMPTY = (0, 0)
+_AS_LOG = {row["id"]: int(Item.LOG) for row in BLOCKS.values() if row.get("counts_as") == "log"}
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,11 @@ def recipes_in(tables: Content, defaults: Mapping[int, GridRecipe]) -> dict[int,
 
 
 def match(grid: Grid, grid_recipes: Mapping[int, GridRecipe]) -> int | None:
-    """Return the id of the item that a crafting grid makes, or None."""
+    """Return the id of the item that a crafting grid makes, or None. Any species of log will do for a log."""
     filled = [(y, x) for y, row in enumerate(grid) for x, item in enumerate(row) if item]
     if not filled:
         return None
     ys, xs = zip(*filled, strict=True)
     trimmed = [row[min(xs) : max(xs) + 1] for row in grid[min(ys) : max(ys) + 1]]
-    return next((item for item, grid_recipe in grid_recipes.items() if grid_recipe.matches(trimmed)), None)
+    grids = trimmed, [[_AS_LOG.get(item, item) for item in row] for row in trimmed]
+    return next((item for one in grids for item, recipe in grid_recipes.items() if recipe.matches(one)), None)

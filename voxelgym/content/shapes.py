@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 from voxelgym.content.tables import CANNOT_PLACE, Face, Form
 
-Box = tuple[int, int, int, int, int, int]  # x0, y0, z0, x1, y1, z1 in sixteenths
+Box = tuple[float, float, float, float, float, float]  # x0, y0, z0, x1, y1, z1 in sixteenths
 
 _FULL: Box = (0, 0, 0, 16, 16, 16)
 _SLAB: Box = (0, 0, 0, 16, 8, 16)
 _THIN_LAYER: Box = (0, 0, 0, 16, 1, 16)  # a thin layer on the floor
+_CACTUS: Box = (1, 0, 1, 15, 15.9375, 15)  # a hair short, so that what stands on it is inside its cell
 _FACING = {2: Face.NORTH, 3: Face.SOUTH, 4: Face.WEST, 5: Face.EAST}  # by data value: the front
 # by data value: the wall that it hangs on; any other value stands on the floor
 _MOUNT = {1: Face.WEST, 2: Face.EAST, 3: Face.NORTH, 4: Face.SOUTH}
@@ -111,12 +112,16 @@ SHAPES: dict[str, tuple[Form, Callable[[int], BlockGeometry]]] = {
     "facing": (Form.CUBE, lambda data: BlockGeometry(front=_FACING.get(data, Face.NORTH))),
     "farmland": (Form.CUBE, lambda data: BlockGeometry(variant=int(data > 0))),
     "plant": (Form.CROSS, lambda data: BlockGeometry(((4, 0, 4, 12, 11, 12),))),
+    "stalk": (Form.CROSS, lambda data: BlockGeometry(((2, 0, 2, 14, 16, 14),))),
+    "vine": (Form.CROSS, lambda data: BlockGeometry(((4, 0, 4, 12, 16, 12),), support=Face.TOP)),
     "crop": (Form.CROSS, lambda data: BlockGeometry(((0, 0, 0, 16, 4, 16),), variant=min(data, 7))),
     "fire": (Form.CROSS, lambda data: BlockGeometry((_THIN_LAYER,))),
     "torch": (Form.CROSS, _torch),
     "lever": (Form.CROSS, _lever),
     "slab": (Form.BOXES, lambda data: BlockGeometry((_SLAB,))),
     "layer": (Form.BOXES, lambda data: BlockGeometry(((0, 0, 0, 16, 2, 16),))),
+    "pad": (Form.BOXES, lambda data: BlockGeometry(((0, 0, 0, 16, 0.25, 16),))),
+    "cactus": (Form.BOXES, lambda data: BlockGeometry((_CACTUS,))),
     "plate": (Form.BOXES, lambda data: BlockGeometry(((1, 0, 1, 15, 1 if data else 2, 15),))),
     "wire": (Form.BOXES, lambda data: BlockGeometry((_THIN_LAYER,), variant=(data + 7) >> 3)),
     "stairs": (Form.BOXES, _stairs),

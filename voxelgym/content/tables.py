@@ -1,4 +1,4 @@
-"""The structs and enums of the content tables: the definitions of blocks, items, recipes, entity kinds and ores.
+"""The structs and enums of the content tables: the definitions of blocks, items, recipes, mobs, ores and biomes.
 
 `packing.py` fills them from the TOML files, and rules read them as `w.content`.
 """
@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, PACK_BLOCKS, PACK_KINDS
-from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16
+from voxelgym.jit import Array, Struct, f64, flag, i8, i16, i64, table, u8, u16, u32
 
 DATA_VALUES = 16  # a block's data value is 0 to 15
 VEIN_VARIANTS = 32  # precomputed vein shapes for each ore
@@ -22,6 +22,10 @@ SECOND_HALF = 8  # the data bit of a door's top and a bed's head
 MAX_HEALTH, MAX_FUSE = 1000, 1200  # of any kind, in half hearts and in ticks
 MAX_SPAWN_WEIGHT = 1024  # the sum of the weights of the monsters, or of the animals
 MAX_PACK_ORES, MAX_PACK_FUELS = 64, 16  # the tables have room for these beside the built-in ones
+MAX_ORES = 16 + MAX_PACK_ORES
+MAX_BIOMES = MAX_TREES = 16
+WIDEST_CROWN = 3  # the farthest that any tree's leaves reach from its trunk
+NEUTRAL_TINT = 0x808080  # a tint is 0xRRGGBB, and each channel is a factor, out of 128
 
 
 class Face(IntEnum):
@@ -57,7 +61,7 @@ class Behaviour(IntEnum):
     GRASS = 6
     DIRT = 7
     LEAVES = 8
-    SAPLING = 9  # from here on, an explosion breaks them with `break_block`, and not by its fast path
+    SAPLING = 9  # cactus and reeds too. From here on, an explosion breaks them with `break_block`, not by its fast path
     CROP = 10
     FARMLAND = 11
     RAIL = 12
@@ -82,6 +86,23 @@ class Needs(IntEnum):
     SOLID = 1  # any full cube
     SOIL = 2  # grass, dirt or farmland
     FARMLAND = 3
+    SAND = 4
+    OPEN_SAND = 5  # sand, or more of itself, and nothing solid at its sides
+    SHORE = 6  # grass, dirt or sand that has water at a side, or more of itself
+    WATER = 7
+    OVERHANG = 8  # any full cube, or more of itself
+
+
+class Tint(IntEnum):
+    """Which of a biome's colours a block takes."""
+
+    NONE = 0
+    GRASS = 1
+    LEAVES = 2
+    WATER = 3
+
+
+TINTS = len(Tint) - 1
 
 
 class Tool(IntEnum):
@@ -178,6 +199,12 @@ class BlockDef(Struct):
     shape: u16  # its first entry in Content.shapes; add the data value if it `varies`
     # its data value when placed, by 4 * the Face that it is put against + the player's yaw in quarter turns
     placed: Annotated[Array[u8], 24]
+    counts_as: u8  # the Block that it is a species of, as birch logs are of LOG; or else its own id
+    tint: u8  # a Tint
+    tree: u8  # for a sapling: what it grows into, as an index into Content.trees
+    hurts: u8  # the damage of touching it, in half hearts
+    slippery: flag
+    melts: flag  # it turns to water in block light, or when it is mined over anything but air
     hardness: f64  # sets the time to mine it; negative if it cannot be mined
     blast: f64  # its resistance to explosions
     drops: Annotated[Array[Drop], 2]  # at most one of these drops
@@ -199,6 +226,7 @@ class Recipe(Struct):
     count: u8  # how many it makes; 0 if the item has no recipe
     needs_table: flag  # it needs a crafting table
     reversible: flag  # another recipe gives the ingredients back
+    regional: flag  # it makes an item of the biomes out of others, so the craft verb has it only if Task.all_recipes
     ingredients: Annotated[Array[Ingredient], 3]
 
 
@@ -312,6 +340,60 @@ class Ore(Struct):
 
 
 @table
+class TreeDef(Struct):
+    """One kind of tree, from biomes.toml: see sim/worldgen/tree_shapes.py."""
+
+    log: u8  # a Block id
+    leaves: u8
+    least: u8  # the range of its trunk's height, in logs
+    most: u8
+    bare: u8  # no leaves grow beside this many logs at the bottom
+    conical: flag  # no layer of its crown has corners
+    vines: u8  # the chance, out of 256, of a vine under a cell of the crown's rim
+    widest: u8  # the greatest of `radii`
+    layers: u8  # entries of `radii` in use
+    radii: Annotated[Array[u8], 8]  # of the crown's layers, downwards from the one over the trunk
+
+
+@table
+class Plant(Struct):
+    """One of a biome's plants."""
+
+    block: u8  # a Block id
+    below: u16  # it grows where a 16-bit draw is below this, and not below that of the plant before
+
+
+@table
+class BiomeDef(Struct):
+    """One biome, from biomes.toml: see sim/worldgen/biome_map.py."""
+
+    shape: i64  # a byte for each member of `ShapeByte`, so that one load gives them all
+    top: u8  # the Block at the surface of dry ground
+    soil: u8  # under that
+    subsoil: u8  # between that and the stone
+    patch: u8  # in patches, in place of `top` and `soil`; or 0
+    bed: u8  # in place of `top` and `soil` under water
+    bed_patch: u8  # in patches, in place of `bed`
+    tree_chance: u8  # of a tree in one square of the grid, out of 256
+    trees: Annotated[Array[u8], 16]  # indices into Content.trees, each repeated in proportion to its weight
+    plant_chance: u16  # of any plant on one block, out of 65,536
+    plants: Annotated[Array[Plant], 8]
+    tints: Annotated[Array[u32], TINTS]  # by Tint - 1
+    animals: Annotated[Array[u8], PACK_KINDS.stop]  # by Kind: the chance, out of 16, that a draw of it stands
+
+
+class ShapeByte(IntEnum):
+    """The bytes of `BiomeDef.shape`, from the lowest. Heights are from sea level, in quarters of a block."""
+
+    ID = 0
+    HEIGHT = 1  # the mean height of the ground or, for the ocean and rivers, its depth
+    HILLS = 2  # the amplitude of broad noise
+    ROUGHNESS = 3  # the amplitude of fine noise
+    SNOW = 4  # the height from which snow lies and water freezes, in whole blocks, plus 128
+    TREES = 5  # as BiomeDef.tree_chance
+
+
+@table
 class Offset(Struct):
     """An offset from one block to another."""
 
@@ -329,10 +411,12 @@ class Content(Struct):
     kinds: Annotated[Array[KindDef], PACK_KINDS.stop]  # by Kind id
     shapes: Annotated[Array[Shape], BLOCK_IDS + (32 + len(PACK_BLOCKS)) * DATA_VALUES]  # see BlockDef.shape
     ore_count: i64  # entries of `ores` in use
-    ores: Annotated[Array[Ore], 16 + MAX_PACK_ORES]
+    ores: Annotated[Array[Ore], MAX_ORES]
     monsters: SpawnTable  # the Kinds of natural monster spawns
     animals: SpawnTable  # the Kinds of natural animal spawns
     dungeon_mobs: WeightedTable  # the Kinds of dungeon spawners
     treasure: Annotated[Array[Drop], 12]  # the loot of a dungeon's chest, by slot
     fuels: Annotated[Array[u16], 32]  # the Items that the smelt verb burns, in order of preference; 0 ends the list
     nearby: Annotated[Array[Offset], WITHIN_FOUR_STEPS]  # offsets from a block, by rising Manhattan distance
+    trees: Annotated[Array[TreeDef], MAX_TREES]
+    biomes: Annotated[Array[BiomeDef], MAX_BIOMES]  # by Biome id

@@ -24,6 +24,7 @@ from voxelgym.jit.language import (
     teams,
     threads,
 )
+from voxelgym.jit.optional_rules import optional
 from voxelgym.jit.structs import (
     Array,
     Pool,
@@ -65,6 +66,7 @@ __all__ = [
     "inline_rule",
     "lanes",
     "lowest_bit",
+    "optional",
     "peek",
     "prefetch",
     "prefetch_at",

@@ -44,9 +44,13 @@ class _Finder:
         return self.first_of(folder / job.entry for folder in cache.directories()[0])
 
     def find(self, job: KernelJob, driver: tuple[int, int] | None) -> tuple[Path, bytes] | None:
-        """Look in the wheel, and then in the cache: for the exact target, or a more general one that it can run."""
+        """Look in the wheel, and then in the cache: for the exact target, or a more general one that it can run.
+
+        A full build will do in place of a lean one.
+        """
         general = general_cpus(job.target) if isinstance(job.target, Cpu) else []
-        jobs = [job, *(KernelJob(job.rule, target) for target in general)]
+        builds = dict.fromkeys((job.lean, False))
+        jobs = [KernelJob(job.rule, target, lean) for target in (job.target, *general) for lean in builds]
         return self.first_of(shipped.candidates(job, driver)) or next(filter(None, map(self.cached, jobs)), None)
 
 

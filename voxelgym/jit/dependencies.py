@@ -22,6 +22,7 @@ from typing import Any, get_args, get_origin
 import numpy as np
 
 from voxelgym.jit import language, packets
+from voxelgym.jit.optional_rules import OPTIONAL
 from voxelgym.jit.structs import Struct
 
 Function = Callable[..., Any]
@@ -144,6 +145,19 @@ def reached(rule: Function, through: Callable[[Function], bool] = lambda _: True
     return list(found)
 
 
+@functools.cache
+def rules_in(kernel: Function, lean: bool) -> list[Function]:
+    """Return the rules that a kernel's full or lean build holds: see optional_rules.py."""
+    return reached(kernel, lambda rule: not (lean and rule in OPTIONAL))
+
+
+@functools.cache
+def stubs_in(kernel: Function) -> list[Function]:
+    """Return the optional rules that a kernel's lean build calls."""
+    callees = (callee for rule in rules_in(kernel, True) for callee in _inspect(rule).callees)
+    return [callee for callee in dict.fromkeys(callees) if callee in OPTIONAL]
+
+
 def _hash_of(rules: list[Function]) -> str:
     return digest([(one.surroundings, one.code) for one in map(_inspect, rules)], compiler_hash())
 
@@ -155,9 +169,9 @@ def rule_hash(rule: Function) -> str:
 
 
 @functools.cache
-def kernel_hash(kernel: Function) -> str:
+def kernel_hash(kernel: Function, lean: bool = False) -> str:
     """Hash what a kernel's machine code depends on, beside the target and the tools."""
-    return _hash_of(reached(kernel))
+    return _hash_of(rules_in(kernel, lean))
 
 
 @functools.cache

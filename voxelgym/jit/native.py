@@ -8,6 +8,7 @@ import llvmlite.binding as llvm
 
 from voxelgym.jit.build import machine_code
 from voxelgym.jit.jobs import KernelJob
+from voxelgym.jit.optional_rules import are_optional_rules_needed
 from voxelgym.jit.settings import INTERPRET
 from voxelgym.jit.structs import Struct
 from voxelgym.jit.targets import ENTRY, host_cpu
@@ -15,7 +16,8 @@ from voxelgym.jit.targets import ENTRY, host_cpu
 Kernel = Callable[[Any], None]
 # Two unused words, as the thread pool passes three, and then the struct's address. It returns 1 for a bad index.
 _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
-_KERNELS: dict[Kernel, "_NativeKernel"] = {}
+# Also by whether the optional rules were needed. Launchers hold only addresses, so none is freed.
+_KERNELS: dict[tuple[Kernel, bool], "_NativeKernel"] = {}
 
 
 class _NativeKernel:
@@ -35,16 +37,17 @@ class _NativeKernel:
 
 def prepare(kernels: Iterable[Kernel]) -> None:
     """Load kernels ahead of their use, so that those which must be compiled are compiled together."""
-    jobs = [KernelJob(kernel, host_cpu()) for kernel in kernels if kernel not in _KERNELS and not INTERPRET]
+    full = are_optional_rules_needed()
+    jobs = [KernelJob.needed(one, host_cpu()) for one in kernels if (one, full) not in _KERNELS and not INTERPRET]
     for job, code in machine_code(jobs).items():
         # If two threads load one at once, both use the copy that is kept: the other's code is freed.
-        _KERNELS.setdefault(job.rule, _NativeKernel(job.rule.__name__, code))
+        _KERNELS.setdefault((job.rule, full), _NativeKernel(job.rule.__name__, code))
 
 
 def _loaded(kernel: Kernel) -> _NativeKernel:
-    if kernel not in _KERNELS:
+    while (key := (kernel, are_optional_rules_needed())) not in _KERNELS:
         prepare([kernel])
-    return _KERNELS[kernel]
+    return _KERNELS[key]
 
 
 def address(kernel: Kernel) -> int:

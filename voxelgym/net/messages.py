@@ -14,6 +14,7 @@ from voxelgym.content.packs.reading import MAX_NAME, MAX_PACKS
 from voxelgym.net.wire import Blob, ListOf, Message, Number, Rows, Text
 from voxelgym.saves.saved_map import MAX_CHUNK_COORD
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
+from voxelgym.sim.worldgen.packing import MOST_TEXT
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AXIS_SPEED
@@ -222,7 +223,14 @@ class PackRules(Rules, kind=22):
     pack_digests: Annotated[tuple[str, ...], ListOf(Text(16), MAX_PACKS)]
 
 
+@dataclass
+class GeneratorRules(PackRules, kind=23):
+    """Sent in place of Rules by a server whose terrain has settings other than the defaults. It may have no packs."""
+
+    settings: Annotated[str, Text(MOST_TEXT)]  # a `GeneratorSettings.text`
+
+
 Request = Move | Craft | Write  # what a player does on a screen
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
-FROM_SERVER = Rules, Achievements, Frame, Chunk, Forget, PackRules
+FROM_SERVER = Rules, Achievements, Frame, Chunk, Forget, PackRules, GeneratorRules

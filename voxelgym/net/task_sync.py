@@ -13,9 +13,10 @@ from voxelgym.content.content_set import ContentSet, content_with
 from voxelgym.content.packs.reading import Pack
 from voxelgym.content.packs.records import PackRecord, same_versions
 from voxelgym.content.tables import Content, Ingredient, Recipe
-from voxelgym.net.messages import RECIPES, PackRules, Rules
+from voxelgym.net.messages import RECIPES, GeneratorRules, PackRules, Rules
 from voxelgym.net.wire import ProtocolError
 from voxelgym.saves.saved_map import SavedMap
+from voxelgym.sim.worldgen.packing import pack_generator, settings_from_text
 from voxelgym.state.scenario import Range
 from voxelgym.state.task import RuleParam, Task, Terrain
 from voxelgym.tasks.env_config import EnvConfig
@@ -53,6 +54,8 @@ def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool)
         recipes=np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
     )
     names, digests = tuple(pack.name for pack in content.packs), tuple(pack.digest for pack in content.packs)
+    if settings := config.generator_settings.text:
+        return GeneratorRules(**vars(rules), pack_names=names, pack_digests=digests, settings=settings)
     return PackRules(**vars(rules), pack_names=names, pack_digests=digests) if content.packs else rules
 
 
@@ -75,8 +78,14 @@ def config_from_rules(rules: Rules, packs: Sequence[Pack]) -> EnvConfig:
     """
     needed = map(PackRecord, rules.pack_names, rules.pack_digests) if isinstance(rules, PackRules) else ()
     name, content = Terrain(rules.terrain).name, content_with(same_versions("The server", needed, packs))
-    terrain = SavedMap(name, rules.map_seed, {}, content=content) if rules.has_map else name
+    try:
+        settings = settings_from_text(rules.settings if isinstance(rules, GeneratorRules) else "")
+        pack_generator(name.lower(), settings, content)
+    except ValueError as error:
+        raise ProtocolError(f"The generator's settings are not valid. {error}") from None
+    terrain = SavedMap(name, rules.map_seed, {}, None, content, settings) if rules.has_map else name
     options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov, "packs": content.packs}
+    options |= settings._asdict()
     config = make_config("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
     task = Task.from_buffer_copy(config.file.task)
     task.dials[RuleParam.GRAVITY] = Range(rules.least_gravity, rules.most_gravity)

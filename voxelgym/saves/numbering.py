@@ -32,7 +32,7 @@ class Evidence(IntEnum):
     NONE = 0
     SHARED_IDS = 1  # 21 to 25, which are wool in Infdev and other blocks in Beta
     AFTER_INFDEV = 2  # a block or tag that Infdev lacks, or 21 and 24 where lapis ore and sandstone form
-    INFDEV_IDS = 3  # 26 to 34 and 36, which Beta used only after it had left this layout
+    INFDEV_IDS = 3  # 26 to 34, 36 and ours from 102 on, which Beta used only after it had left this layout
     BETA_DATA = 4  # a data value on 21 to 36, or an entity or tile entity of Beta's
     OUR_TAGS = 5  # another program has rewritten the level.dat of one of our saves
 
@@ -50,7 +50,9 @@ _BETA_IDS = {"Trap", "Music", "Piston", "Squid", "Wolf"}
 _BY_ID = np.zeros(256, np.uint8)
 _BY_ID[21:26] = Evidence.SHARED_IDS
 _BY_ID[[*range(26, 35), 36]] = Evidence.INFDEV_IDS
+_BY_ID[102:127] = Evidence.INFDEV_IDS * BUILT_IN.is_block[102:127]
 _BY_ID[68:97] = Evidence.AFTER_INFDEV * ~BUILT_IN.is_block[68:97]
+_BY_ID[[Block.ICE, Block.CACTUS, Block.CLAY, Block.REEDS]] = Evidence.AFTER_INFDEV
 
 
 def _in_tags(value: Any) -> int:

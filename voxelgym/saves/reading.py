@@ -36,6 +36,7 @@ from voxelgym.saves.substitutes import Substitutes
 from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, extra_tags, tag
 from voxelgym.saves.tile_entities import read_container, spawner_data, tile_behaviour
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
+from voxelgym.sim.worldgen.packing import settings_from_text
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity
 from voxelgym.state.task import MAX_PLAYERS
@@ -216,8 +217,9 @@ def _read(level: Path, content: ContentSet) -> tuple[SavedMap, list[str]]:
     extra, corruption = extra_tags(reader.data), reader.corruption
     terrain, seed = extra.get("Terrain", "natural"), reader.data.get("RandomSeed", 0)
     with errors_naming(level):
-        SavedMap(terrain, seed, {})  # checks both, while an error would still name this file
-    saved = SavedMap(terrain, seed, reader.chunks(), reader.contents, content)
+        settings = settings_from_text(tag(extra, "Settings", str, ""))
+        SavedMap(terrain, seed, {}, None, content, settings)  # checks them, while an error would still name this file
+    saved = SavedMap(terrain, seed, reader.chunks(), reader.contents, content, settings)
     for name, pack in reader.substitutes.missing.items():
         raise lacking_pack(subject, pack, f"the version that is loaded has no {name}")
     if not saved.chunk_positions:  # it would open as generated land, with nothing of the map

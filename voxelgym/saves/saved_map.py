@@ -22,6 +22,7 @@ from voxelgym.jit import Struct
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.nbt import LimitError
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, chunk_key, key_position
+from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings, pack_generator
 from voxelgym.state.capacity import Counts
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
@@ -106,7 +107,8 @@ class _Packer:
         self.rows: dict[int, tuple[MapChunk, np.ndarray]] = {}  # by key: its row and its marks
         self.sections: dict[bytes, int] = {}
         self._mark_count = 0
-        self._ground = (content.block_property("solid") > 0) & ~np.isin(np.arange(256), [Block.LOG, Block.LEAVES])
+        plants = Block.LOG, Block.LEAVES, Block.CACTUS, Block.LILY_PAD
+        self._ground = (content.block_property("solid") > 0) & ~np.isin(content.block_property("counts_as"), plants)
 
     def add(self, pos: ChunkPos, blocks: np.ndarray, data: np.ndarray) -> None:
         """Check a chunk and pack it. Raises ValueError if it is invalid or over a limit."""
@@ -140,8 +142,10 @@ class _Packer:
 class SavedMap:
     """An immutable loaded world. Beyond its chunks, the generator named `terrain` makes terrain from `seed`.
 
-    `pools` holds an array for each pool of the Map struct, by name.
+    `pools` holds an array for each pool of the Map struct, by name, and `settings` are those of the generator.
     """
+
+    settings = DEFAULT_SETTINGS  # for a pickle that has none
 
     def __init__(
         self,
@@ -150,13 +154,15 @@ class SavedMap:
         chunks: Mapping[ChunkPos, Chunk] | Iterable[tuple[ChunkPos, Chunk]],
         contents: Contents | None = None,
         content: ContentSet = BUILT_IN,
+        settings: GeneratorSettings = DEFAULT_SETTINGS,
     ) -> None:
         """Pack the chunks. `contents` is read after them, so that a generator of chunks can fill it as it runs."""
         self.terrain = check_choice("terrain", terrain, (name.lower() for name in Terrain.__members__))
         self.seed, self.contents = check_int("seed", seed, -(2**63), 2**64 - 1) % 2**64, contents or Contents()
         self.source: Path | None = None  # where it was read from
         self.content_set = content  # whose ids it holds
-        packer = _Packer(content)
+        pack_generator(self.terrain, settings, content)  # checks that they fit together
+        self.settings, packer = settings, _Packer(content)
         for pos, chunk in chunks.items() if isinstance(chunks, Mapping) else chunks:
             packer.add(pos, *chunk)
         keys = sorted(packer.rows)
@@ -172,7 +178,7 @@ class SavedMap:
     @functools.cached_property
     def digest(self) -> str:
         """A hash of the terrain, seed and blocks. Edits made on one map are valid on any other with the same digest."""
-        hasher = hashlib.blake2b(f"{self.terrain} {self.seed}".encode(), digest_size=16)
+        hasher = hashlib.blake2b(f"{self.terrain} {self.seed}{self.settings.text}".encode(), digest_size=16)
         for name in BLOCK_POOLS:
             hasher.update(self.pools[name].view(np.uint8).data)
         return hasher.hexdigest()
@@ -206,7 +212,7 @@ class SavedMap:
 
         Each part must hold one chunk, and they must be in the order of their keys.
         """
-        joined = SavedMap(self.terrain, self.seed, {}, content=self.content_set)
+        joined = SavedMap(self.terrain, self.seed, {}, content=self.content_set, settings=self.settings)
         for name in BLOCK_POOLS:
             joined.pools[name] = np.concatenate([part.pools[name] for part in (joined, *parts)])
         sizes = np.array([len(part.pools["cells"]) for part in parts], np.int32)

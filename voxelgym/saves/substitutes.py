@@ -13,7 +13,7 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Block, Item, Kind, lookup
 from voxelgym.content.packing import content
 from voxelgym.content.packs.records import PackRecord
-from voxelgym.saves.numbering import WOOL_IDS, Numbering
+from voxelgym.saves.numbering import Numbering
 
 TABLE = tomllib.loads(Path(__file__).with_name("substitutes.toml").read_text(encoding="utf-8"))
 ENTITY_IDS = {
@@ -34,6 +34,11 @@ _BLOCKS, _ITEMS = {int(block) for block in Block}, {int(item) for item in Item}
 _COLOURS = "white orange magenta capri yellow chartreuse rose dark_grey light_grey cyan purple ultramarine"
 _WOOLS = [Block[f"{name.upper()}_WOOL"] for name in f"{_COLOURS} orange green red dark_grey".split()]
 _MISSING_COLOURS = {12: "brown", 15: "black"}
+# It also has one id for all logs, one for leaves and one for saplings, with the species in the lowest two bits.
+_SPECIES = {
+    plain: [plain, *(Block[f"{species}_{plain.name}"] for species in ("SPRUCE", "BIRCH", "JUNGLE"))]
+    for plain in (Block.LOG, Block.LEAVES, Block.SAPLING)
+}
 _WALL_SIGN, _POWERED_RAILS = 68, (27, 28)
 _SAME_DATA = 23, 26, 71, 72  # a dispenser, bed, iron door and wooden plate have the data values of their stand-ins
 _SIGN_TURNS = {2: 8, 3: 0, 4: 4, 5: 12}  # by the side of the wall that it hangs on
@@ -56,7 +61,7 @@ def _our_block(block: int, numbering: Numbering) -> int:
 
 
 def _our_data(block: int, data: int, numbering: Numbering) -> int:
-    """Return our data value. Minecraft's may mean something that we lack, such as a leaf's decay or a log's species."""
+    """Return our data value. Minecraft's may mean something that we lack, such as a leaf's decay or a log's axis."""
     same = _same(block, numbering)
     if numbering == Numbering.OURS:
         return data * same
@@ -73,6 +78,7 @@ def _block_tables(numbering: Numbering) -> tuple[np.ndarray, np.ndarray]:
     ids = np.array([[_our_block(block, numbering)] * 16 for block in range(256)], np.uint8)
     if numbering == Numbering.BETA:
         ids[Block.WOOL] = _WOOLS
+        ids[Block.LOG] = _SPECIES[Block.LOG] * 4
     return ids, np.array([[_our_data(block, data, numbering) for data in range(16)] for block in range(256)], np.uint8)
 
 
@@ -114,6 +120,8 @@ class Substitutes:
                 name = TABLE["blocks"].get(str(block), [f"id {block}"])[0]
                 if name != (ours := Block(_our_block(block, self._numbering)).name.lower()):
                     self.note(f"{name} blocks as {ours}", int(counts[block]))
+        if self._numbering == Numbering.BETA and (data[ids == Block.LOG] & 3).any():
+            our_ids[Block.LEAVES] = _SPECIES[Block.LEAVES] * 4  # before logs had species, these bits counted decay
         if self._numbering == Numbering.BETA and counts[Block.WOOL]:
             for colour, count in enumerate(np.bincount(data[ids == Block.WOOL]).tolist()):
                 self.wool(colour, count)
@@ -137,10 +145,13 @@ class Substitutes:
         if is_beta and item == Block.WOOL:
             return self.wool(damage & 15)
         row = TABLE["items"].get(str(item)) or TABLE["blocks"].get(str(item))
-        if item in _ITEMS and not (is_beta and item in WOOL_IDS):
+        if is_beta and item in _SPECIES:
+            return int(_SPECIES[item][damage & 3])
+        if item in _ITEMS and not (is_beta and row):
             return item
         found = Item.__members__.get(row[1].upper(), 0) if row else 0
-        self.note(f"{row[0] if row else f'id {item}'} items {f'as {row[1]}' if found else 'left out'}")
+        if not (row and found and row[0] == row[1]):
+            self.note(f"{row[0] if row else f'id {item}'} items {f'as {row[1]}' if found else 'left out'}")
         return int(found)
 
     def kind(self, name: str) -> int:

@@ -42,6 +42,7 @@ from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.edits import VALUE_BITS
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
+from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, RULES_VERSION, World, all_entities
@@ -120,7 +121,7 @@ class _WorldWriter:
         updates = update_tags(w, pos, blocks)
         return {"Level": level | ({EXTRA_TAG: {"Updates": updates}} if updates else {})}
 
-    def level(self, size: int) -> Compound:
+    def level(self, size: int, settings: GeneratorSettings) -> Compound:
         """Return the root compound of level.dat. `size` is the bytes of all the chunk files."""
         w, spawn = self._w, self._w.players[0].start
         players = [player_tags(w.players[index], w.entities[index]) for index in range(len(w.players))]
@@ -129,6 +130,8 @@ class _WorldWriter:
         extra: Compound = {name: np.int32(version) for name, version in versions.items()}
         if self._content.packs:
             extra["Packs"] = [record.as_table(np.int32) for record in self._content.records]
+        if settings.text:
+            extra["Settings"] = settings.text
         data = {
             "RandomSeed": np.int64(terrain_seed(w)),
             "Time": np.int64(w.state.time),
@@ -152,7 +155,9 @@ def _write(folder: Path, name: Path, root: Compound, budget: ReadBudget) -> int:
     return len(data)
 
 
-def save_world(path: AnyPath, w: World, saved: SavedMap | None, content: ContentSet) -> None:
+def save_world(
+    path: AnyPath, w: World, saved: SavedMap | None, content: ContentSet, settings: GeneratorSettings = DEFAULT_SETTINGS
+) -> None:
     """Write a world to a folder. `w` is on the host, and `saved` is the map that it was opened from."""
     path = as_path(path)
     writer, budget = _WorldWriter(w, saved, content), ReadBudget()
@@ -163,6 +168,6 @@ def save_world(path: AnyPath, w: World, saved: SavedMap | None, content: Content
             positions = sorted(writer.chunk_positions, key=lambda pos: (pos[0] // LIGHT_SQUARE, pos[1] // LIGHT_SQUARE))
             size = sum(_write(folder, chunk_path(pos), writer.chunk(pos), budget) for pos in positions)
             check_counts(len(all_entities(w)), writer.tiles, w.state.update_count)
-            _write(folder, Path(LEVEL), writer.level(size), budget)
+            _write(folder, Path(LEVEL), writer.level(size, settings), budget)
         except ValueError as error:
             raise ValueError(f"Cannot save {path}, as it could not be opened again. {error}") from None

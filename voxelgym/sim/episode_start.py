@@ -19,11 +19,14 @@ from voxelgym.sim.scenario.structures import build_structures
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
 from voxelgym.sim.world.loans import renew_loans
+from voxelgym.sim.worldgen.biome_start import NO_GROUND, has_biome_tree_nearby, propose_start
 from voxelgym.sim.worldgen.caves import is_carved
-from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, TOP_WATER, ground_height
+from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, ground_height
 from voxelgym.sim.worldgen.plants import TREE_GRID, tree_density, tree_in_square
+from voxelgym.sim.worldgen.settings import factor, sea_level
 from voxelgym.state.capacity import MAX_EFFORT
 from voxelgym.state.entity import Player
+from voxelgym.state.generator import Setting
 from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
 
@@ -32,6 +35,7 @@ _WOODLAND_DENSITY = 0.15  # the same for Site.TREES
 _MIN_CAVE_DEPTH = 12  # the least depth of a start in a cave
 CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
 _NO_SITE = -1
+_MOST_TRIES = 4096  # for a start by trees or in a cave, which a task can make very rare. After those, any land will do
 _FIRST_BODY_DRAW, _FIRST_ITEM_DRAW = 1000, 2000  # draw numbers, above those that find a position
 
 
@@ -45,27 +49,41 @@ def _has_tree_nearby(w: World, x: int, z: int) -> bool:
 
 
 @rule
-def _start_height(w: World, x: int, z: int, bits: int) -> int:
-    """Return the height at which a player may start at (x, z), or _NO_SITE. The cheap tests come first."""
-    site, ground = w.task.site, ground_height(w, x, z)
-    if ground <= TOP_WATER:
-        return _NO_SITE
+def _is_wooded(w: World, site: int, x: int, z: int) -> bool:
+    """Return whether a place suits Site.TREES or Site.FOREST. With biomes, `Task.start_biomes` tells the two apart."""
+    if w.task.terrain == Terrain.BIOMES:
+        return has_biome_tree_nearby(w, x, z)
+    density = _FOREST_DENSITY if site == Site.FOREST else _WOODLAND_DENSITY
+    return tree_density(w, x, z) >= density and _has_tree_nearby(w, x, z)
+
+
+@rule
+def _start_height(w: World, site: int, x: int, ground: int, z: int, bits: int) -> int:
+    """Return the height at which a player may start at a dry (x, z), or _NO_SITE. The cheap tests come first."""
     if site == Site.CAVE:
         y = randint(bits, TOP_LAVA + 4, ground - _MIN_CAVE_DEPTH)
         roofed = is_carved(w, x, y, z, ground) and not is_carved(w, x, ground, z, ground)
         return find_standing_height(w, x, y, z, 8) if roofed else _NO_SITE
-    if site != Site.LAND:
-        density = _FOREST_DENSITY if site == Site.FOREST else _WOODLAND_DENSITY
-        if tree_density(w, x, z) < density or not _has_tree_nearby(w, x, z):
-            return _NO_SITE
+    if site != Site.LAND and not _is_wooded(w, site, x, z):
+        return _NO_SITE
     return find_standing_height(w, x, ground + 1, z, 0)
+
+
+@rule
+def _propose_natural_start(w: World, attempt: int) -> tuple[int, int, int]:
+    """Return an x, the y of the ground and a z, for try number `attempt`. The y is NO_GROUND unless it is dry."""
+    radius = 64 * min(attempt, 64)
+    x = randint(rng_cell(w, RngStream.START, attempt, 0, 0), -radius, radius)
+    z = randint(rng_cell(w, RngStream.START, attempt, 1, 0), -radius, radius)
+    ground = ground_height(w, x, z)
+    return x, ground if ground > sea_level(w) else NO_GROUND, z
 
 
 @rule
 def _find_site(w: World) -> tuple[int, int, int, int]:
     """Return the x, y, z and yaw of a start that suits the task's terrain and Site.
 
-    On natural terrain random positions are tried, ever further out, until one fits. On the surface about one in ten
+    On hilly terrain random positions are tried, ever further out, until one fits. On the surface about one in ten
     does.
     """
     if w.map.has_spawn:
@@ -75,12 +93,11 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
         return 0, FLAT_GROUND + 1, 0, 0
     if w.task.terrain == Terrain.CLASSIC:
         return MIDDLE, CLASSIC_GROUND + 1, MIDDLE - CROWD_DISTANCE, 0
-    attempt = 0
+    attempt, is_possible = 0, factor(w, Setting.CAVES if w.task.site == Site.CAVE else Setting.TREES) > 0.0
     while True:
-        radius = 64 * min(attempt, 64)
-        x = randint(rng_cell(w, RngStream.START, attempt, 0, 0), -radius, radius)
-        z = randint(rng_cell(w, RngStream.START, attempt, 1, 0), -radius, radius)
-        y = _start_height(w, x, z, rng_cell(w, RngStream.START, attempt, 2, 0))
+        x, y, z = propose_start(w, attempt) if w.task.terrain == Terrain.BIOMES else _propose_natural_start(w, attempt)
+        site = w.task.site if is_possible and attempt < _MOST_TRIES else Site.LAND
+        y = _NO_SITE if y == NO_GROUND else _start_height(w, site, x, y, z, rng_cell(w, RngStream.START, attempt, 2, 0))
         if y != _NO_SITE:
             return x, y, z, 15 * randint(rng_cell(w, RngStream.START, attempt, 3, 0), -12, 11)
         attempt += 1

@@ -32,10 +32,10 @@ def has_reached_limit(term: RewardTerm, progress: float) -> bool:
 
 
 @rule
-def _matches_subject(term: RewardTerm, subject: int) -> bool:
-    """Return whether a term counts this subject. A term that lists no subjects counts them all."""
+def _matches_subject(term: RewardTerm, subject: int, counts_as: int) -> bool:
+    """Return whether a term counts this subject, or what it is a species of. One that lists none counts them all."""
     for index in range(term.subject_count):
-        if term.subjects[index] == subject:
+        if term.subjects[index] == subject or term.subjects[index] == counts_as:
             return True
     return term.subject_count == 0
 
@@ -69,9 +69,10 @@ def _record(w: World, player: Player, event: int, subject: int, amount: float) -
     if len(w.events):
         starts = PACK_EVENT_STARTS if len(w.packs) else EVENT_STARTS
         w.events[player.index * starts[-1] + starts[event] + subject] += amount
+    plain = w.content.blocks[subject].counts_as if event < Event.KILLED and subject < BLOCK_IDS else subject
     for term_index in range(w.task.term_count):
         term = w.task.terms[term_index]
-        if term.event == event and _matches_subject(term, subject) and not _is_counted_by_ally(w, player, term):
+        if term.event == event and _matches_subject(term, subject, plain) and not _is_counted_by_ally(w, player, term):
             for index in range(len(w.players)):
                 if index == player.index or (term.shared and are_allies(w, index, player.index)):
                     _add_progress(w.players[index].score, term, term_index, amount)

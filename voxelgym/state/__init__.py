@@ -8,6 +8,7 @@ Allocation, snapshots and state hashes all derive from these declarations. A `@s
 - `entity`: entities, mob AI state, players, inventories and scores.
 - `container`: the block entities of chests, furnaces, signs and redstone torches.
 - `task`, `scenario` and `events`: a task's settings and actions, what it places in a world, and its reward terms.
+- `generator`: the settings of a task's terrain.
 - `keyboard`: the columns of a "keyboard" action.
 - `map`: a world loaded from a save.
 - `levels`: what chooses the seed of each episode.

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from voxelgym.jit import Array, Pool, Struct, f64, flag, i32, i64, struct, table, u8, u16
 from voxelgym.state.events import RewardTerm
+from voxelgym.state.generator import Generator
 from voxelgym.state.scenario import Place, Range, Scenario
 
 MAX_NAMED_ACTIONS = 1024  # in a discrete action space, not counting messages
@@ -20,6 +21,7 @@ class Terrain(IntEnum):
     NATURAL = 0  # hills, sea, caves, ores and trees
     FLAT = 1  # an endless plain of stone
     CLASSIC = 2  # a bounded, flat world of stone under grass
+    BIOMES = 3  # deserts, forests, mountains and so on, over the same caves and ores as NATURAL
 
 
 class Difficulty(IntEnum):
@@ -144,6 +146,10 @@ class Task(Struct):
     instant_smelting: flag  # the smelt verb gives its result at once
     discrete: flag  # the action space is Discrete, and not "multi"
     friendly_fire: flag  # teammates can hurt each other
+    species: flag  # birch logs and the like drop as themselves, and not as what they count as
+    all_recipes: flag  # the craft verb has the regional recipes too
+    start_biomes: u16  # bit b is set if an episode may start in Biome b
+    generator: Pool[Generator]  # (1,), or empty for a terrain that has no biomes and the default settings
     teams: i32  # the number of teams
     head_count: i32  # the number of heads in a "multi" action
     monster_cap: i32  # natural spawning stops at this many monsters for each player

@@ -7,7 +7,7 @@ is y // 16. A *column* is the cache's record of one chunk. `sim/world/chunk_cach
 from enum import IntEnum
 from typing import Annotated
 
-from voxelgym.content.tables import Content
+from voxelgym.content.tables import TINTS, Content
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, flag, i8, i16, i32, i64, struct, u8, u16, u32
 from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
@@ -118,10 +118,11 @@ class Update(Struct):
 class Tree(Struct):
     """A generated tree, cached in each column that it may reach into."""
 
-    x: i32  # the position of its lowest log
-    y: i32
-    z: i32
-    height: i32  # the number of logs; 0 if there is no tree
+    x: i8  # the position of its lowest log, with x and z from the chunk's corner
+    y: u8
+    z: i8
+    height: u8  # the number of logs; 0 if there is no tree
+    kind: u8  # with biomes: an index into Content.trees
 
 
 @struct
@@ -141,6 +142,9 @@ class Column(Struct):
     ground: Annotated[Array[u8], 256]  # the y of the generator's ground, before caves
     caves: Annotated[Array[u32], 3 * 3 * (2 * LEVELS + 1)]  # cave noise at every 8th block, as [y, z, x]
     trees: Annotated[Array[Tree], 25]  # those that may reach into the chunk, from 5 x 5 grid squares
+    # These two are filled only on terrain with biomes.
+    surfaces: Annotated[Array[u8], 256]  # the Biome and its flags: see sim/worldgen/biome_map.py
+    tints: Annotated[Array[u32], 4 * TINTS]  # by Tint - 1, and then by corner: see sim/worldgen/tint.py
 
 
 @struct

@@ -20,6 +20,7 @@ from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.camera.hud_layout import MIN_HUD_SIDE
 from voxelgym.sensors.registry import PIXEL_LABEL_SOURCES, PIXEL_LABELS, PRESETS, SENSORS, TEXT, TEXT_SOURCES, SensorSet
 from voxelgym.sim.classic import CROWD_SIZE
+from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings, pack_generator, start_biomes
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import RewardTerm
 from voxelgym.state.scenario import Place, Range
@@ -60,6 +61,8 @@ class EnvConfig:
         if isinstance(self.options.terrain, Path):  # read once: the folder may be saved over while this is in use
             saved = open_world(self.options.terrain, self.content)
             object.__setattr__(self, "options", self.options.updated({"terrain": saved}))
+        if self.generator:  # packing it checks the settings
+            self._start()
 
     @property
     def content(self) -> ContentSet:
@@ -75,6 +78,27 @@ class EnvConfig:
     def terrain(self) -> str:
         """The name of the terrain generator. For a saved world, it generates the land beyond the saved chunks."""
         return self.map.terrain if self.map else str(self.options.terrain)
+
+    @property
+    def generator_settings(self) -> GeneratorSettings:
+        """The settings that the terrain is generated with. A saved world has its own."""
+        if self.map:
+            return self.map.settings
+        if self.terrain == "natural":
+            return self.options.generator_settings._replace(biomes=None)
+        return self.options.generator_settings if self.terrain == "biomes" else DEFAULT_SETTINGS
+
+    @functools.cached_property
+    def generator(self) -> bytes:
+        """The bytes of `Task.generator`. If there are any, the kernels need their optional rules."""
+        return pack_generator(self.terrain, self.generator_settings, self.content)
+
+    def _start(self) -> tuple[Site, int]:
+        """Return `Task.site` and `Task.start_biomes`. A biome's name is any land where the terrain cannot go by it."""
+        start = self.options.start
+        if start.upper() not in Site.__members__ and (self.map or self.terrain != "biomes"):
+            start = "land"
+        return start_biomes(start, self.generator_settings) if self.terrain == "biomes" else (Site[start.upper()], 0)
 
     @property
     def players(self) -> int:
@@ -168,7 +192,7 @@ class EnvConfig:
         rows = rows_of(RewardTerm, self.file.arrays.terms)
         terms = [(term.event, term.role, [term.subjects[i] for i in range(term.subject_count)]) for term in rows]
         meaning = (
-            self.map.digest if self.map else self.terrain,
+            self.map.digest if self.map else self.terrain + self.generator_settings.text,
             self.players,
             self.options.teams,
             terms,
@@ -186,7 +210,8 @@ class EnvConfig:
             columns: The column of `info["achievements"]` for each achievement of the batch, by name.
         """
         options, task = self.options, Task.from_buffer_copy(self.file.task)
-        task.terrain, task.site = Terrain[self.terrain.upper()], Site[options.start.upper()]
+        task.terrain, (task.site, task.start_biomes) = Terrain[self.terrain.upper()], self._start()
+        task.all_recipes = task.terrain == Terrain.BIOMES or task.species or self.file.items is not None
         task.discrete, task.max_steps = self.discrete, self.max_steps or 0
         for name in ("mobs", "respawn", "ticks_per_step", "teams", "friendly_fire"):
             setattr(task, name, getattr(options, name))
@@ -203,7 +228,7 @@ class EnvConfig:
             task.start.is_placed = task.start.is_spread = True
         terms = _with_columns(self.file.arrays.terms, tuple(map(columns.__getitem__, self.file.achievement_names)))
         actions = _with_messages(self.file.arrays.actions, options.messages)
-        return task, self.file.arrays._replace(terms=terms, actions=actions)
+        return task, self.file.arrays._replace(terms=terms, actions=actions, generator=self.generator)
 
 
 @functools.lru_cache(64)

@@ -3,9 +3,10 @@
 import warnings
 
 from voxelgym.content.tables import Group
+from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS
 from voxelgym.state.events import Event, RewardTerm, Role
 from voxelgym.state.scenario import MobGroup
-from voxelgym.state.task import RuleParam, Task
+from voxelgym.state.task import RuleParam, Site, Task
 from voxelgym.state.world import DAY_TICKS
 from voxelgym.tasks.files.arrays import rows_of
 from voxelgym.tasks.files.task import TaskFile
@@ -20,8 +21,10 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
     It warns if they remove the danger that a survival task is about.
 
     Raises:
-        ValueError: If the task counts cleared waves of monsters, and the difficulty removes monsters.
+        ValueError: If the task counts cleared waves of monsters, and the difficulty removes monsters, or if an option
+            is for a generator that the terrain does not use.
     """
+    _check_generator_options(file.options, options)
     if file.counts_event(Event.CLEARED) and options.difficulty == "peaceful" and options.terrain != "classic":
         if _has_waves_of_monsters(file):
             raise ValueError(
@@ -30,6 +33,20 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
             )
     if file.counts_event(Event.SURVIVED) and (reason := _removed_danger(file, options)):
         warnings.warn(f"{file.id} is won by staying alive, and {reason}.", stacklevel=2)
+
+
+def _check_generator_options(own: Options, options: Options) -> None:
+    """Refuse a setting that the terrain would ignore, unless it is the task's `own` and the terrain is another."""
+    if options.terrain == "biomes" or not isinstance(options.terrain, str):  # a saved world has its own settings
+        return
+    ignored = ["start"] * (options.start.upper() not in Site.__members__)
+    if (settings := options.generator_settings) != DEFAULT_SETTINGS:
+        names = ("biomes",) if options.terrain == "natural" else settings._fields
+        ignored += [name for name in names if getattr(settings, name) != getattr(DEFAULT_SETTINGS, name)]
+    for name in ignored:
+        if own.terrain == options.terrain or getattr(own, name) != getattr(options, name):
+            needed = '"biomes"' if name in ("start", "biomes") else '"natural" or "biomes"'
+            raise ValueError(f'{name}={getattr(options, name)!r} needs terrain={needed}, and not "{options.terrain}".')
 
 
 def _has_waves_of_monsters(file: TaskFile) -> bool:

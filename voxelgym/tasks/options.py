@@ -5,6 +5,7 @@ manual's tables (docs/tables.py) are derived from the fields, so a new option is
 """
 
 import dataclasses
+import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from voxelgym.content.biomes import BIOMES
 from voxelgym.content.packs.reading import Pack, read_packs
 from voxelgym.errors import (
     check_bool,
@@ -28,6 +30,7 @@ from voxelgym.extensions.definitions import Extension, check_extensions
 from voxelgym.saves.level import is_world
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT
+from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, LIMITS, RICHEST_ORE, GeneratorSettings, Span, check_setting
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.shard import MAX_SENSOR_DISTANCE
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
@@ -44,6 +47,7 @@ def _names_of(members: Iterable[Enum]) -> tuple[str, ...]:
 
 CAMERAS = ("first", "third", "overhead", "cutaway")
 TERRAINS = _names_of(Terrain)
+_generator_options = operator.attrgetter(*GeneratorSettings._fields)
 _MAX_IMAGE_SIDE = 8192  # pixels
 _MAX_VOXEL_SIDE = 65  # blocks
 
@@ -68,6 +72,12 @@ class OptionSpec:
 
 def _option(default: Any, check: Check, help: str, flag: Flag | None = None) -> Any:
     return dataclasses.field(default=default, metadata={"spec": OptionSpec(default, check, help, flag)})
+
+
+def _setting(name: str, help: str, flag: Flag) -> Any:
+    """Return the option for one of the generator's settings that is a number."""
+    help += ": {} to {}. It is one number, or a [range](terrain.md#settings) to draw from".format(*LIMITS[name])
+    return _option(getattr(DEFAULT_SETTINGS, name), check_setting, help, flag)
 
 
 def _one_of(*choices: str) -> Check:
@@ -247,9 +257,26 @@ class Options:
     terrain: str | Path | SavedMap = _option(  # noqa: RUF009 (it returns a dataclass field)
         "natural",
         _terrain,
-        'The world: `"natural"`, `"flat"`, [`"classic"`](entities.md#classic-terrain) or the folder of a '
-        "[saved world](saves.md). Flat terrain is stone up to and including y = 63",
+        'The world: `"natural"`, [`"biomes"`](terrain.md), `"flat"`, [`"classic"`](entities.md#classic-terrain) or the '
+        "folder of a [saved world](saves.md). Flat terrain is stone up to and including y = 63",
         Flag(str),
+    )
+    biomes: tuple[str, ...] | None = _option(
+        None,
+        check_setting,
+        'The only [biomes](terrain.md#choosing-biomes) that `terrain="biomes"` has, such as `"desert,taiga"`. In '
+        "Python it may be any sequence of names. `None` is all of them",
+        Flag(str, "NAMES"),
+    )
+    relief: Span = _setting("relief", "A factor on the height of hills", Flag(float, "FACTOR"))  # noqa: RUF009
+    sea_level: tuple[int, int] = _setting("sea_level", "The y of the highest water", Flag(int, "Y"))
+    trees: Span = _setting("trees", "A factor on the number of trees", Flag(float, "FACTOR"))  # noqa: RUF009
+    caves: Span = _setting("caves", "A factor on the volume of caves", Flag(float, "FACTOR"))  # noqa: RUF009
+    ores: tuple[tuple[str, Span], ...] = _option(
+        (),
+        check_setting,
+        f"Factors from 0 to {RICHEST_ORE}, or [ranges](terrain.md#settings), on the number of each ore's veins, as in "
+        '`{"diamond_ore": 4}`',
     )
     seed_pool: Seeds | None = _option(  # noqa: RUF009
         None,
@@ -260,8 +287,9 @@ class Options:
     )
     start: str = _option(
         "land",
-        _one_of(*_names_of(Site)),
-        f'Where an episode starts: {_listed(_names_of(Site))}. `"trees"` has a tree close by',
+        _one_of(*dict.fromkeys((*_names_of(Site), *BIOMES))),
+        "Where an episode starts: in a [biome](terrain.md#choosing-biomes) by its name, or in "
+        f'{_listed(_names_of(Site))}. `"trees"` has a tree close by',
         Flag(str),
     )
     start_time: tuple[int, int] | None = _option(
@@ -338,6 +366,11 @@ class Options:
         "The folders of [content packs](packs.md), which add blocks, items, recipes, ores and mobs",
         Flag(Path, "DIR"),
     )
+
+    @property
+    def generator_settings(self) -> GeneratorSettings:
+        """The options that the terrain generators take."""
+        return GeneratorSettings._make(_generator_options(self))
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
         """Return a copy with these options checked and changed. Their names may be in any letter case.

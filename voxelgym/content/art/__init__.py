@@ -1,6 +1,6 @@
 """Procedural art: every texture, icon and entity skin is painted by code.
 
-- `blocks`, `cutouts` and `furnishings`: block textures.
+- `blocks`, `biome_blocks`, `cutouts` and `furnishings`: block textures.
 - `items`, `skins` and `hud_icons`: item icons, entity skins, and the icons of the heads-up display.
 - `hud`: the rest of that display: its hotbar, meters and digits.
 - `brush`: the drawing helpers that they share.

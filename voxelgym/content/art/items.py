@@ -76,6 +76,10 @@ _ICONS: dict[str, tuple[str, int, int]] = {  # the pattern, its main ink m and i
     "door": (".mmmmM.. .m.m.M.. .m.m.M.. .mmmmM.. .mmmmh.. .mMmMm.. .mMmMm.. .mmmmM..", 0x9C6C34, 0xF0CC58),
     "bed": ("........ ........ hh...... hhhmmmmm hhhmmmmm MMMMMMMM H......H ........", 0xC42630, 0xF2F0EA),
     "boat": ("........ ........ m....h.m mm..h.mm mmmhmmmm MMhMMMMM .hhmmmm. hh......", _TIERS["wooden"], 0x5C4020),
+    "brick": (_INGOT, 0xB0523A, 0),
+    "clay_ball": (_LUMP, 0xA4ACBC, 0),
+    "reeds": ("..m...m. ..m.h.m. m.M.h.M. m.m.H.m. M.m.h.m. m.M.h.M. m.m.H.m. M.M.H.M.", 0x94C85C, 0x6CA840),
+    "paper": ("........ ..mmmmm. ..mhhhm. .mmmmmM. .mhhhmM. .mmmmM.. .MMMMM.. ........", 0xF8F6EE, 0xC4C4CC),
     "minecart": ("........ mmmmmmmm mMMMMMMm mmmmmmmM .mmmmmM. .hhMMhh. .hh..hh. ........", 0x9498A0, 0x2C2C30),
 }
 

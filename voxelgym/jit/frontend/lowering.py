@@ -28,11 +28,13 @@ class _Frontend(RuleFrontend):
 
 
 @global_compiler_lock
-def lower_rule(rule: Function, dialect: Dialect) -> Definitions:
+def lower_rule(rule: Function, dialect: Dialect, stub: bool = False) -> Definitions:
     """Translate a rule that takes no packets to LLVM IR, with the callees that are lowered for each call's types.
+
+    With `stub`, the IR is that of a function of the same signature which is never called.
 
     Raises:
         CompileError: If the code is outside the language of rules. It names the file and the line.
     """
     with ConfigStack().enter(compiler.Flags()):
-        return _Frontend(dialect).lower_rule(rule)
+        return _Frontend(dialect).lower_stub(rule) if stub else _Frontend(dialect).lower_rule(rule)

@@ -116,6 +116,15 @@ class RuleFrontend:
         """Return the IR of a rule whose annotations give all of its types."""
         return self._lower(rule, tuple(self._declared_types(rule)[:-1]))[1]
 
+    def lower_stub(self, rule: Function) -> Definitions:
+        """Return IR that has a rule's name and signature, and tells the optimiser that no call of it is reached."""
+        *parameters, result = self._declared_types(rule)
+        stub = ir.Function(_Module(), self._target.call_conv.get_function_type(result, parameters), symbol_of(rule))
+        stub.linkage = "internal"
+        stub.attributes.add("alwaysinline")
+        ir.IRBuilder(stub.append_basic_block()).unreachable()
+        return {stub.name: self._text_of(stub)}
+
     def _callee_of(self, function: Any) -> Callee | None:
         if function not in self._callees:
             self._callees[function] = self._new_callee(function)

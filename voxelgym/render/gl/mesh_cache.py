@@ -30,7 +30,7 @@ from voxelgym.state.world import HEIGHT, World
 _CAVE_DISTANCE = 48.0  # beyond this, a section that lies wholly under the ground is left out
 _MIN_COVER = 4  # a section counts as underground with this many blocks over it
 _HALF_DIAGONAL = 8 * math.sqrt(3)
-_VERTEX_LAYOUT = "4i2 4f1 2f1 2x1", "position_and_texture", "uv_and_light", "shade_and_label"
+_VERTEX_LAYOUT = "4i2 4f1 2f1 2x1 4f1", "position_and_texture", "uv_and_light", "shade_and_label", "biome_bgr"
 
 Key = tuple[int, int, int]  # a section's corner
 
@@ -67,7 +67,7 @@ class MeshCache:
         self._distance = distance
         self._meshes: dict[Key, Mesh] = {}
         self._stale: set[Key] = set()
-        self._source: object = None  # the seed and the terrain
+        self._source: object = None  # the seed, the terrain and its settings
         self._edits = self._chunks = np.zeros(0, np.int64)
         self._centre: object = None  # the section round which `_keys` were listed
         self._keys = np.zeros((0, 3), np.int64)
@@ -112,8 +112,8 @@ class MeshCache:
 
     def _invalidate_changes(self, world: World) -> None:
         """Invalidate meshes for what changed since the last frame: the seed or terrain, edits, or the map's chunks."""
-        edits, source = world.edits.numpy()[: world.state.edit_count], (terrain_seed(world), world.task.terrain)
-        chunks = world.map.keys.numpy()
+        edits, chunks = world.edits.numpy()[: world.state.edit_count], world.map.keys.numpy()
+        source = terrain_seed(world), world.task.terrain, world.task.generator.numpy().tobytes()
         if source != self._source:
             self._source, self._meshes, self._stale = source, {}, set()
         elif np.array_equal(edits, self._edits) and np.array_equal(chunks, self._chunks):

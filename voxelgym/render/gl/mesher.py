@@ -6,14 +6,24 @@ Cells are counted from the section's lowest corner.
 import math
 from typing import Annotated
 
-from voxelgym.content.tables import Behaviour, BlockDef, Face, Form, Shape
-from voxelgym.jit import Array, Pool, Ref, Struct, flag, floor, i16, i64, rule, struct, u8, u16
+from voxelgym.content.tables import NEUTRAL_TINT, Behaviour, BlockDef, Face, Form, Shape
+from voxelgym.jit import Array, Pool, Ref, Struct, flag, floor, i16, i64, rule, struct, u8, u16, u32
 from voxelgym.render.gl.lighting import Surroundings, block_light_index, gather_blocks, gather_light, padded_index
 from voxelgym.sensors.camera.surfaces import face_shade, face_uv
 from voxelgym.sensors.camera.view import Vec3
 from voxelgym.sim.blocks.rails import rail_ends
 from voxelgym.sim.physics.collision import Bounds, block_bounds
-from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_data, shape_at, shape_of, side_neighbour
+from voxelgym.sim.world.blocks import (
+    block_def_at,
+    face_neighbour,
+    find_column,
+    get_data,
+    shape_at,
+    shape_of,
+    side_neighbour,
+)
+from voxelgym.sim.worldgen.tint import tint_at
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
 MAX_QUADS = 12 * 4096
@@ -39,6 +49,7 @@ class Vertex(Struct):
     shade: u8
     label: u8  # the block's id
     padding: u16
+    tint: u32  # the biome's: see sim/worldgen/tint.py
 
 
 @struct
@@ -49,6 +60,7 @@ class MeshJob(Struct):
     see_through: Pool[flag]  # by block: some of its texture is clear
     solid_quads: i64  # these come first
     quads: i64  # in all; those after the solid ones are water
+    tint: u32  # of the block that is being added
     near: Surroundings
     vertices: Annotated[Array[Vertex], 4 * MAX_QUADS]
 
@@ -97,7 +109,7 @@ def _set_vertex(
     vertex, block = job.vertices[4 * job.quads + corner], _block(job, cell)
     vertex.x, vertex.y = floor(POSITION_SCALE * (cell[0] + point[0])), floor(POSITION_SCALE * (cell[1] + point[1]))
     vertex.z, vertex.texture, vertex.label = floor(POSITION_SCALE * (cell[2] + point[2])), texture, block
-    vertex.across, vertex.down = floor(255.0 * uv[0] + 0.5), floor(255.0 * uv[1] + 0.5)
+    vertex.across, vertex.down, vertex.tint = floor(255.0 * uv[0] + 0.5), floor(255.0 * uv[1] + 0.5), job.tint
     shines = job.world.content.blocks[block].emits > 1 and job.world.content.blocks[block].form != Form.CUBE
     vertex.sky, vertex.block_light = floor(17.0 * light[0]), 255 if shines else floor(17.0 * light[1])
     vertex.shade = 255 if shines else floor(255.0 * light[2])
@@ -193,7 +205,9 @@ def _add_fluid(job: MeshJob, cell: Cell, block_def: BlockDef, shape: Shape) -> N
 def _add_block(job: MeshJob, cell: Cell, block_def: BlockDef) -> None:
     w, near = job.world, job.near
     data = get_data(w, near.x + cell[0], near.y + cell[1], near.z + cell[2]) if block_def.varies else 0
-    shape = shape_of(w, block_def, data)
+    shape, job.tint = shape_of(w, block_def, data), NEUTRAL_TINT
+    if w.task.terrain == Terrain.BIOMES and block_def.tint:
+        job.tint = tint_at(w.columns[find_column(w, near.x, near.z)], block_def.tint, cell[0], cell[2])
     if block_def.form == Form.FLUID:
         _add_fluid(job, cell, block_def, shape)
     elif block_def.form == Form.CROSS:

@@ -2,28 +2,34 @@
 
 import math
 
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import NO_FACE, TEXTURE_SIZE, Behaviour, BlockDef, Face, Form, Shape
 from voxelgym.jit import rare_rule, rule
 from voxelgym.jit.packets import Floats, Ints, any_of, as_ints, gather, maximum, minimum, where
 from voxelgym.sensors.camera.colours import is_transparent
-from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, light_at
+from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, column_in_view, light_at
 from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
 from voxelgym.sensors.camera.view import Rays, Vec3
 from voxelgym.sim.physics.raycast import NEVER, hit_shape
 from voxelgym.sim.rng import hash32
 from voxelgym.sim.world.blocks import face_neighbour, shape_at
 from voxelgym.sim.world.sky_light import FULL_LIGHT
+from voxelgym.sim.worldgen.settings import has_biomes
+from voxelgym.sim.worldgen.tint import tint_at
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World
 
 Cell = tuple[int, int, int]
 FaceMaterial = tuple[int, int]  # a face's material, and its packed light (see lighting.py)
-# A material is a texture's number in the low 16 bits, its quarter turns in the next two, and then these flags:
+# A material is a texture's number in the low 13 bits, three flags for flat_blocks.py, the texture's quarter turns in
+# two bits, and then these flags:
 #   _CUTOUT    the block lets all light through, and its texture may have holes
 #   WATER      rays carry on through it, and are tinted
 #   IRREGULAR  it is being dug, or does not fill its cell, so it is intersected one ray at a time
 #   INVISIBLE  there is nothing to draw
-_TURN, _CUTOUT, WATER, IRREGULAR, INVISIBLE = 1 << 16, 1 << 18, 1 << 19, 1 << 20, 1 << 21
+#   _TINTED    it has a biome's tint, whose green is the material's next 8 bits. Its light has the rest from bit 16 on
+_TURN, _CUTOUT, WATER, IRREGULAR, INVISIBLE, _TINTED = 1 << 16, 1 << 18, 1 << 19, 1 << 20, 1 << 21, 1 << 22
+_TEXTURE_BITS, CROSSED, SNOW, PAD = (1 << 13) - 1, 1 << 13, 1 << 14, 1 << 15
 _TEXELS = 0x155  # in a texture, with its mipmaps: 256 + 64 + 16 + 4 + 1
 _CRACK_SHADE = 100  # out of 256
 _MAX_CUTOUT_FOOTPRINT = 0.15  # in a smaller mipmap, a thin shape would average away
@@ -87,6 +93,25 @@ def _is_crack(progress: float, across: float, down: float) -> bool:
 
 
 @rule
+def _tint_bits(w: World, view: CameraFrame, block_def: BlockDef, cell: Cell) -> FaceMaterial:
+    """Return the bits of a block's material and light that hold its tint. Random textures have no tints."""
+    if not has_biomes(w) or not block_def.tint or view.texture_key != DEFAULT_TEXTURES:
+        return 0, 0
+    tint = tint_at(column_in_view(w, cell[0], cell[2]), block_def.tint, cell[0], cell[2])
+    return _TINTED | (tint & 0xFF00) << 15, tint & 0xFF0000 | (tint & 0xFE) << 23
+
+
+@rule
+def _tinted(texel: Ints, material: Ints, light: Ints) -> Ints:
+    """Return a texel with any tint applied. One that is more red than green is not: that is the dirt under grass."""
+    red, green, blue = texel >> 16 & 255, texel >> 8 & 255, texel & 255
+    takes_tint = ((material & _TINTED) != 0) & (green > red)
+    red, green = minimum(red * (light >> 16 & 255) >> 7, 255), minimum(green * (material >> 23 & 255) >> 7, 255)
+    colour = red << 16 | green << 8 | minimum(blue * (light >> 24 & 127) >> 6, 255)
+    return where(takes_tint, texel & ~0xFFFFFF | colour, texel)
+
+
+@rule
 def _face_material(
     shard: Shard, w: World, view: CameraFrame, block_def: BlockDef, shape: Shape, cell: Cell, face: int
 ) -> FaceMaterial:
@@ -97,7 +122,18 @@ def _face_material(
     if block_def.emits == FULL_LIGHT:
         return material, BRIGHTEST
     x, y, z = face_neighbour(cell[0], cell[1], cell[2], face) if block_def.opacity else cell
-    return material, apply_shade(light_at(shard, w, view, x, y, z), face_shade(face))
+    tint = _tint_bits(w, view, block_def, cell)
+    return material | tint[0], apply_shade(light_at(shard, w, view, x, y, z), face_shade(face)) | tint[1]
+
+
+@rule
+def _flat_flags(w: World, view: CameraFrame, block_def: BlockDef, cell: Cell) -> int:
+    """Return the flags of the material of a block that flat_blocks.py can draw, or else 0."""
+    if block_def.form == Form.CROSS:
+        return 0 if block_def.varies or block_def.emits > 1 or block_def.opacity else CROSSED
+    if block_def.counts_as not in (Block.SNOW_LAYER, Block.LILY_PAD) or _is_being_dug(w, view, cell):
+        return 0
+    return IRREGULAR | (SNOW if block_def.counts_as == Block.SNOW_LAYER else PAD)
 
 
 @rule
@@ -110,11 +146,14 @@ def material_of(shard: Shard, w: World, view: CameraFrame, block_def: BlockDef, 
     water_flag = WATER if block_def.behaviour == Behaviour.WATER else 0
     if block_def.form == Form.NONE or (face == NO_FACE and block_def.form == Form.CUBE and not block_def.opacity):
         return INVISIBLE, 0
+    flat = _flat_flags(w, view, block_def, cell) if block_def.form > Form.CUBE and has_biomes(w) else 0
     dug = block_def.form == Form.CUBE and _is_being_dug(w, view, cell)
-    if dug or block_def.form > Form.CUBE or (block_def.form == Form.FLUID and shape.count > 0):  # or a shallow fluid
+    if dug or (block_def.form > Form.CUBE and not flat) or (block_def.form == Form.FLUID and shape.count > 0):
         return IRREGULAR | water_flag, 0
-    material, light = _face_material(shard, w, view, block_def, shape, cell, Face.TOP if face == NO_FACE else face)
-    return material | water_flag, light
+    material, light = _face_material(
+        shard, w, view, block_def, shape, cell, Face.TOP if face == NO_FACE or flat else face
+    )
+    return material | water_flag | flat, light
 
 
 @rule
@@ -133,11 +172,13 @@ def shade_surface(
     texel = texel_at(
         shard,
         view,
-        material & _TURN - 1,
+        material & _TEXTURE_BITS,
         across,
         down,
         where((material & _CUTOUT) != 0, minimum(footprint, _MAX_CUTOUT_FOOTPRINT), footprint),
     )
+    if any_of((material & _TINTED) != 0):
+        texel, light = _tinted(texel, material, light), light & 0xFFFF
     return where(is_transparent(texel) | ((material & INVISIBLE) != 0), -1, apply_light(texel, light))
 
 

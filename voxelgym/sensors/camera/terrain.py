@@ -5,16 +5,21 @@ from voxelgym.content.tables import NO_FACE
 from voxelgym.jit import floor, rule
 from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, first_of, lane_numbers, lane_of, minimum, where
 from voxelgym.sensors.camera.faces import face_materials
+from voxelgym.sensors.camera.flat_blocks import hit_flat_blocks
 from voxelgym.sensors.camera.marching import Axes, Cells, Entry, choose, march, ray_axes
 from voxelgym.sensors.camera.skipping import can_skip, skip_empty_cells
 from voxelgym.sensors.camera.surfaces import (
+    CROSSED,
     IRREGULAR,
+    PAD,
+    SNOW,
     WATER,
     hit_irregular_block,
     material_of,
     shade_surface,
 )
 from voxelgym.sensors.camera.view import Rays
+from voxelgym.sim.worldgen.settings import has_biomes
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import World
 
@@ -87,8 +92,11 @@ def _meet_blocks(
     hitting = hitting & (block != medium)  # skipping may stop early
     point = _point_in(axes, cell, entry_distance)
     colour = shade_surface(shard, view, ray, point, face, entry_distance, materials, lights)
-    irregular = (materials & IRREGULAR) != 0
-    distance, colour = _hit_irregular_blocks(shard, w, view, ray, cell, block, irregular, entry_distance, colour)
+    irregular, distance = (materials & IRREGULAR) != 0, entry_distance
+    if has_biomes(w) and any_of((materials & (CROSSED | SNOW | PAD)) != 0):
+        distance, colour, is_flat = hit_flat_blocks(shard, view, ray, point, distance, materials, lights, colour)
+        irregular = irregular & ~is_flat
+    distance, colour = _hit_irregular_blocks(shard, w, view, ray, cell, block, irregular, distance, colour)
     visible = hitting & (colour >= 0) & (distance < hit[0])
     is_water, leaves_water = visible & ((materials & WATER) != 0), hitting & (medium != Block.AIR)
     if any_of(is_water | leaves_water):

@@ -6,6 +6,7 @@ A change *wakes* the blocks round it: each one that could now change gets a sche
 - `neighbour_updates`: decide which blocks need an update. `update_region` does that for a box filled by the host.
 - `schedule` and `updates`: the queue of block updates, and the loop that runs it each tick.
 - `fluids`, `fluid_levels`, `falling`, `fire` and `growth`: water and lava, sand and gravel, fire, and plants.
+- `plant_support`: what cactus, reeds, vines and the like need.
 - `redstone`, `redstone_power` and `rails`: circuits and track.
 - `containers`, `furnace` and `spawners`: chests and other block entities, smelting, and mob spawners.
 - `tnt` and `craters`: lighting TNT, and the blocks that an explosion breaks.

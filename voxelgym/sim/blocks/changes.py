@@ -1,6 +1,6 @@
 """Change or break a block during play, with the consequences: neighbour updates, emptied containers and item drops."""
 
-from voxelgym.content.ids import Block, Item
+from voxelgym.content.ids import BLOCK_IDS, Block, Item
 from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockDef
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
@@ -21,7 +21,7 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
     was, now = w.content.blocks[old].behaviour, w.content.blocks[block].behaviour
     if was != now and was >= Behaviour.CHEST:
         spill_container(w, x, y, z)
-    if old == Block.LOG:
+    if w.content.blocks[old].counts_as == Block.LOG:
         wake_leaves(w, x, y, z)
     wake(w, x, y, z, True)
     highest_neighbour = wake_neighbours(w, x, y, z)
@@ -66,6 +66,8 @@ def _drop_harvest(w: World, stage: int, x: int, y: int, z: int) -> None:
 def drop_loot(w: World, block_def: BlockDef, x: int, y: int, z: int, first_pile: int) -> None:
     """Drop the items of a broken block: at most one entry of its `drops`, chosen by their chances.
 
+    Unless the task tells species apart, a birch log drops as a plain log, and so on.
+
     They merge into dropped stacks whose serial is `first_pile` or later, if those have room.
     """
     roll = uniform(rng_cell_tick(w, RngStream.LOOT, x, y, z, 0))
@@ -73,9 +75,8 @@ def drop_loot(w: World, block_def: BlockDef, x: int, y: int, z: int, first_pile:
         drop = block_def.drops[index]
         if 0.0 <= roll < drop.chance:
             count = randint(rng_cell_tick(w, RngStream.LOOT, x, y, z, 1), drop.least, drop.most)
-            drop_item(
-                w, drop.item, count - add_to_recent_drop(w, drop.item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5
-            )
+            item = drop.item if w.task.species or drop.item >= BLOCK_IDS else w.content.blocks[drop.item].counts_as
+            drop_item(w, item, count - add_to_recent_drop(w, item, count, first_pile), 0, x + 0.5, y + 0.25, z + 0.5)
         roll -= drop.chance
 
 

@@ -72,7 +72,7 @@ def _break(w: World, x: int, y: int, z: int, broken: int, first_pile: int) -> No
     )
     if w.state.effort <= 0:
         schedule(w, x, y, z, SHATTER_AND_DROP if drops else SHATTER, 1)
-    elif block_def.form != Form.CUBE or block_def.behaviour > Behaviour.LEAVES or get_block(w, x, y, z) == Block.LOG:
+    elif block_def.form != Form.CUBE or block_def.behaviour > Behaviour.LEAVES or block_def.counts_as == Block.LOG:
         shatter(w, x, y, z, drops)
     elif set_block(w, x, y, z, Block.AIR, 0):
         schedule(w, x, y, z, Behaviour.NONE, broken // _WAKES_PER_TICK)

@@ -1,10 +1,11 @@
-"""Plant growth, by random ticks: grass spreads, leaves decay, saplings and wheat grow, and farmland dries."""
+"""Random ticks: grass spreads, leaves decay, saplings, stalks and wheat grow, farmland dries and ice melts."""
 
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import WITHIN_FOUR_STEPS, Behaviour
+from voxelgym.content.tables import WIDEST_CROWN, WITHIN_FOUR_STEPS, Behaviour, Needs, TreeDef
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.neighbour_updates import (
+    MELTING_LIGHT,
     PLACED_LEAVES,
     REGROWTH_DELAY,
     RIPE,
@@ -13,12 +14,13 @@ from voxelgym.sim.blocks.neighbour_updates import (
     nearby_cell,
     wake,
 )
+from voxelgym.sim.blocks.plant_support import can_stalk_grow
 from voxelgym.sim.rng import RngStream, randint, rng_cell_tick, uniform
 from voxelgym.sim.rule_params import rule_param
-from voxelgym.sim.world.block_light import has_light
+from voxelgym.sim.world.block_light import has_block_light, has_light
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
 from voxelgym.sim.world.set_block import set_block
-from voxelgym.sim.worldgen.plants import CROWN_RADIUS, CROWN_WIDTH, tree_block
+from voxelgym.sim.worldgen.tree_shapes import tree_part
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import HEIGHT, MINUTE, World
 
@@ -27,6 +29,7 @@ WETTEST = 7  # the data value of hydrated farmland
 _WATER_REACH = 4  # how far water hydrates farmland, in blocks along x and z
 _SEEDING_REACH = 2  # how far a ripe crop counts towards regrowth
 _SECOND_STAGE = 8  # the data bit of a sapling that is ready to become a tree
+_OLDEST_STALK = 15  # the data value from which the top of a cactus or of reeds grows
 
 
 @rule
@@ -49,24 +52,23 @@ def _tick_leaves(w: World, x: int, y: int, z: int) -> None:
     """Break leaves that have no log within four steps."""
     for number in range(WITHIN_FOUR_STEPS):
         near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
-        if get_block(w, near_x, near_y, near_z) == Block.LOG:
+        if block_def_at(w, near_x, near_y, near_z).counts_as == Block.LOG:
             return
     break_block(w, x, y, z, True)
 
 
 @rule
-def _grow_tree(w: World, x: int, y: int, z: int) -> None:
-    """Replace a sapling with a tree of 4 to 6 logs, if there is room for the trunk."""
-    height = randint(rng_cell_tick(w, RngStream.GROWTH, x, y, z, 1), 4, 6)
+def _grow_tree(w: World, tree: TreeDef, x: int, y: int, z: int) -> None:
+    """Replace a sapling with a tree, without any vines, if there is room for the trunk."""
+    height, side = randint(rng_cell_tick(w, RngStream.GROWTH, x, y, z, 1), tree.least, tree.most), 2 * WIDEST_CROWN + 1
     for rise in range(1, height + 1):
-        above = get_block(w, x, y + rise, z)
+        above = block_def_at(w, x, y + rise, z).counts_as
         if y + rise >= HEIGHT or (above != Block.AIR and above != Block.LEAVES):
             return
-    for cell in range(CROWN_WIDTH * CROWN_WIDTH * (height + 1)):
-        dx, dz = cell % CROWN_WIDTH - CROWN_RADIUS, cell // CROWN_WIDTH % CROWN_WIDTH - CROWN_RADIUS
-        dy = cell // (CROWN_WIDTH * CROWN_WIDTH)
-        block = tree_block(w, x + dx, y + dy, z + dz, dx, dy, dz, height)
-        if block == Block.LOG or (block == Block.LEAVES and get_block(w, x + dx, y + dy, z + dz) == Block.AIR):
+    for cell in range(side * side * (height + 1)):
+        dx, dy, dz = cell % side - WIDEST_CROWN, cell // (side * side), cell // side % side - WIDEST_CROWN
+        block = tree_part(w, tree, x + dx, y + dy, z + dz, dx, dy, dz, height)
+        if block == tree.log or (block == tree.leaves and get_block(w, x + dx, y + dy, z + dz) == Block.AIR):
             set_block(w, x + dx, y + dy, z + dz, block, 0)
     wake(w, x, y - 1, z, False)
 
@@ -74,10 +76,21 @@ def _grow_tree(w: World, x: int, y: int, z: int) -> None:
 @rule
 def _tick_sapling(w: World, x: int, y: int, z: int) -> None:
     if _grows(w, x, y, z, 7):
+        sapling = get_block(w, x, y, z)
         if get_data(w, x, y, z) & _SECOND_STAGE:
-            _grow_tree(w, x, y, z)
+            _grow_tree(w, w.content.trees[w.content.blocks[sapling].tree], x, y, z)
         else:
-            set_block(w, x, y, z, Block.SAPLING, _SECOND_STAGE)
+            set_block(w, x, y, z, sapling, _SECOND_STAGE)
+
+
+@rule
+def _tick_stalk(w: World, x: int, y: int, z: int) -> None:
+    """Age the top of a cactus or of reeds, and add a block on it at every 16th tick."""
+    if can_stalk_grow(w, x, y, z):
+        stalk, age = get_block(w, x, y, z), get_data(w, x, y, z)
+        set_block(w, x, y, z, stalk, 0 if age == _OLDEST_STALK else age + 1)
+        if age == _OLDEST_STALK:
+            change_block(w, x, y + 1, z, stalk, 0)
 
 
 @rule
@@ -137,12 +150,16 @@ def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
         _tick_dirt(w, x, y, z)
     elif behaviour == Behaviour.LEAVES and not get_data(w, x, y, z) & PLACED_LEAVES:
         _tick_leaves(w, x, y, z)
-    elif behaviour == Behaviour.SAPLING:
+    elif behaviour == Behaviour.SAPLING and block_def_at(w, x, y, z).needs == Needs.SOIL:
         _tick_sapling(w, x, y, z)
+    elif behaviour == Behaviour.SAPLING:
+        _tick_stalk(w, x, y, z)
     elif behaviour == Behaviour.CROP:
         _tick_crop(w, x, y, z)
     elif behaviour == Behaviour.FARMLAND and rule_param(w, RuleParam.REGROWTH) > 0.0:
         _regrow(w, x, y, z)
     elif behaviour == Behaviour.FARMLAND:
         _tick_farmland(w, x, y, z)
+    elif block_def_at(w, x, y, z).melts and has_block_light(w, x, y, z, MELTING_LIGHT):
+        change_block(w, x, y, z, Block.WATER, 0)
     wake(w, x, y, z, False)

@@ -16,6 +16,7 @@ from voxelgym.content.tables import (
     Shape,
 )
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.blocks.plant_support import can_stalk_grow, has_plant_support
 from voxelgym.sim.blocks.redstone_power import is_on
 from voxelgym.sim.blocks.schedule import keep_scheduled, schedule, schedule_random_tick
 from voxelgym.sim.rule_params import rule_param
@@ -28,6 +29,7 @@ WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 3
 SPAWNER_DELAY = 20  # before a spawner first checks for a nearby player, and between checks
 REGROWTH_DELAY = 20  # between the chances of bare farmland to regrow a crop
 LEAF_REACH = 4  # leaves decay if no log is within this many steps
+MELTING_LIGHT = 9  # the lowest level of block light that melts ice
 RIPE = 7  # the data value of fully grown wheat
 PLACED_LEAVES = 4  # the data bit of leaves that never decay
 _MAX_LEVEL_TO_SOLIDIFY = 4  # lava with a higher (shallower) level does not turn to cobblestone
@@ -40,6 +42,8 @@ def is_supported(w: World, block_def: BlockDef, shape: Shape, x: int, y: int, z:
         return True
     x, y, z = face_neighbour(x, y, z, shape.support)
     base = get_block(w, x, y, z)
+    if block_def.needs > Needs.FARMLAND:
+        return has_plant_support(w, block_def.needs, base, x, y, z)
     if block_def.needs == Needs.SOLID:
         return w.content.blocks[base].form == Form.CUBE
     return base == Block.FARMLAND or (block_def.needs == Needs.SOIL and (base == Block.GRASS or base == Block.DIRT))
@@ -92,15 +96,18 @@ def can_grass_spread(w: World, x: int, y: int, z: int) -> bool:
 
 
 @rule
-def _may_grow(w: World, behaviour: int, x: int, y: int, z: int) -> bool:
+def _may_grow(w: World, block_def: BlockDef, x: int, y: int, z: int) -> bool:
     """Return whether a random tick could change this block."""
+    behaviour = block_def.behaviour
     if behaviour == Behaviour.GRASS:
         return is_covered(w, x, y, z)
     if behaviour == Behaviour.DIRT:
         return can_grass_spread(w, x, y, z)
     if behaviour == Behaviour.CROP:
         return get_data(w, x, y, z) < RIPE
-    return behaviour == Behaviour.SAPLING or behaviour == Behaviour.FARMLAND
+    if behaviour == Behaviour.SAPLING:
+        return block_def.needs == Needs.SOIL or can_stalk_grow(w, x, y, z)
+    return behaviour == Behaviour.FARMLAND or block_def.melts
 
 
 @rare_rule
@@ -130,7 +137,7 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     elif behaviour == Behaviour.FARMLAND and rule_param(w, RuleParam.REGROWTH) > 0.0:
         if get_block(w, x, y + 1, z) == Block.AIR:
             keep_scheduled(w, x, y, z, behaviour, REGROWTH_DELAY)
-    elif _may_grow(w, behaviour, x, y, z):
+    elif _may_grow(w, block_def, x, y, z):
         schedule_random_tick(w, x, y, z, behaviour)
     return behaviour
 
@@ -155,7 +162,7 @@ def nearby_cell(w: World, x: int, y: int, z: int, number: int) -> tuple[int, int
 @rule
 def wake_leaf(w: World, x: int, y: int, z: int) -> None:
     """Schedule a decay check if the block is leaves that no player placed."""
-    if get_block(w, x, y, z) == Block.LEAVES and not get_data(w, x, y, z) & PLACED_LEAVES:
+    if block_def_at(w, x, y, z).behaviour == Behaviour.LEAVES and not get_data(w, x, y, z) & PLACED_LEAVES:
         schedule_random_tick(w, x, y, z, Behaviour.LEAVES)
 
 
@@ -170,6 +177,18 @@ def wake_leaves(w: World, x: int, y: int, z: int) -> None:
             reach = LEAF_REACH - abs(dy) - abs(dz)
             for dx in range(-reach, reach + 1):
                 wake_leaf(w, x + dx, y + dy, z + dz)
+
+
+@rare_rule
+def wake_ice(w: World, x: int, y: int, z: int, emits: int) -> None:
+    """Schedule a check for melting of all the ice that a new light source of this level may be bright enough at."""
+    most = emits - MELTING_LIGHT
+    for dy in range(-most, most + 1):
+        for dz in range(abs(dy) - most, most - abs(dy) + 1):
+            reach = most - abs(dy) - abs(dz)
+            for dx in range(-reach, reach + 1):
+                if block_def_at(w, x + dx, y + dy, z + dz).melts:
+                    schedule_random_tick(w, x + dx, y + dy, z + dz, Behaviour.NONE)
 
 
 @rare_rule

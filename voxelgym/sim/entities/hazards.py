@@ -1,15 +1,15 @@
-"""Environmental damage and effects: currents, lava, fire, drowning, suffocation, sunlight and the void.
+"""Environmental damage and effects: currents, lava, fire, cactus, drowning, suffocation, sunlight and the void.
 
 Fall damage is in fall_damage.py.
 """
 
 from voxelgym.content.ids import Block, Kind
 from voxelgym.content.tables import Behaviour, BlockDef, Group
-from voxelgym.jit import floor, rule
+from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.fluid_levels import water_current
 from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.collision import bounds_of, fluid_among, inflate, query_box, touches
+from voxelgym.sim.physics.collision import bounds_of, cell_range, fluid_among, inflate, query_box, touches
 from voxelgym.sim.physics.surroundings import is_known_air
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.world.block_index import has_indexed_blocks
@@ -69,6 +69,19 @@ def _burn(w: World, e: Entity) -> None:
         e.fire_timer = 0
 
 
+@rare_rule
+def _prick(w: World, e: Entity) -> None:
+    """Deal the damage of the most harmful block, such as a cactus, whose cell a body is in."""
+    box, harm = bounds_of(w, e), 0
+    (x0, x1), (y0, y1), (z0, z1) = cell_range(box[0], box[3]), cell_range(box[1], box[4]), cell_range(box[2], box[5])
+    for y in range(y0, y1):
+        for z in range(z0, z1):
+            for x in range(x0, x1):
+                harm = max(harm, block_def_at(w, x, y, z).hurts)
+    if harm > 0:
+        apply_damage(w, e, float(harm), True)
+
+
 @rule
 def _apply_current(w: World, e: Entity) -> None:
     """Push an entity in water along the current, and cancel its fall."""
@@ -112,6 +125,8 @@ def apply_hazards(w: World, e: Entity) -> None:
     _burn(w, e)
     if kind.group >= Group.PLAYER:
         _breathe(w, e, w.content.blocks[Block.AIR] if in_air else _block_at_eyes(w, e))
+        if touches(e, Behaviour.SAPLING) or (e.on_ground and e.y != floor(e.y)):  # beside a cactus, or on top of one
+            _prick(w, e)
     if w.task.terrain == Terrain.CLASSIC and kind.group >= Group.PLAYER:
         return
     if kind.burns_by_day and e.fire_timer == 0:

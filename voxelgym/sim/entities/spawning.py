@@ -2,7 +2,7 @@
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Form, Group, SpawnTable
-from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine, wrap_degrees
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, distance_to, distance_to_players
 from voxelgym.sim.physics.collision import inflate, query_box
@@ -12,8 +12,9 @@ from voxelgym.sim.world.blocks import block_def_at, get_block, is_opaque_cube
 from voxelgym.sim.world.daylight import sky_darkening
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.sim.world.sky_light import SHADE, is_above_untouched_ground
+from voxelgym.sim.worldgen.biome_map import biome_at
 from voxelgym.state.entity import Entity, Player
-from voxelgym.state.task import Difficulty
+from voxelgym.state.task import Difficulty, Terrain
 from voxelgym.state.world import MAX_ENTITIES, MAX_PARKED, SIMULATED_RADIUS, World
 
 NEAREST_SPAWN = 20.0  # the ring's inner radius; the outer is SIMULATED_RADIUS
@@ -22,6 +23,7 @@ _ANIMAL_INTERVAL = 100  # ticks between tries
 _FIRST_TRIES = 24  # to spawn an animal, for each player, when an episode starts
 _FLOOR_SEARCH = 6  # blocks to look down for a floor
 _ANIMAL_LIGHT = 9  # the least light level
+_KIND_DRAWS = 8  # to find an animal that a biome accepts
 _NOON = 6000
 _DUSK, _DAWN = 13188, 22812  # between these the open ground is dark enough
 
@@ -88,6 +90,19 @@ def _draw_kind(table: SpawnTable, bits: int) -> int:
     return table.tickets[randint(bits, 0, table.count - 1)]
 
 
+@optional
+@rule
+def _spawn_biome_animal(w: World, x: int, y: int, z: int, bits: int) -> None:
+    """Spawn an animal by the weights of the biome at a place, unless that has none."""
+    biome = w.content.biomes[biome_at(w, x, z)]
+    for draw in range(_KIND_DRAWS):
+        bits = hash32(bits + draw)
+        kind = _draw_kind(w.content.animals, bits)
+        if bits & 15 < biome.animals[kind]:
+            add_mob(w, kind, x, y, z)
+            return
+
+
 @rule
 def _spawn_pending_monster(w: World, player: Player) -> None:
     """Spawn the monster that `_try_spawn` left in `player.lair` on the last tick, unless block light forbids it.
@@ -125,7 +140,10 @@ def _try_spawn(w: World, player: int, group: int, draw: int, time: int) -> None:
         return
     if group == Group.ANIMAL:
         if get_block(w, x, y - 1, z) == Block.GRASS and has_light(w, x, y, z, _ANIMAL_LIGHT, time):
-            add_mob(w, _draw_kind(w.content.animals, bits), x, y, z)
+            if w.task.terrain == Terrain.BIOMES:
+                _spawn_biome_animal(w, x, y, z, bits)
+            else:
+                add_mob(w, _draw_kind(w.content.animals, bits), x, y, z)
     elif daylight_at(w, x, y, z, time) <= bits & 7:
         cell = w.players[player].lair
         cell.x, cell.y, cell.z, w.players[player].lair_light = x, y, z, (bits & 7) + 1

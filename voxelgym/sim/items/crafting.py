@@ -1,23 +1,54 @@
 """Crafting in one step, straight from the inventory, with no crafting grid."""
 
-from voxelgym.content.ids import Block
+from voxelgym.content.ids import BLOCK_IDS, Block
 from voxelgym.content.tables import ItemDef, Recipe
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.events import record_event
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.inventory import consume, count_between
 from voxelgym.sim.items.receiving import give_or_drop
+from voxelgym.sim.items.stacks import shrink
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Event
+from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
 
 
 @rule
-def _affordable(player: Player, recipe: Recipe, most: int) -> int:
+def _is_log(w: World, item: int) -> bool:
+    return w.content.blocks[item if item < BLOCK_IDS else Block.AIR].counts_as == Block.LOG
+
+
+@rare_rule
+def _count_logs(w: World, player: Player) -> int:
+    """Return how many logs of any species a player has."""
+    total = 0
+    for slot in range(INVENTORY_SLOTS):
+        if player.slots[slot].item != 0 and _is_log(w, player.slots[slot].item):
+            total += player.slots[slot].count
+    return total
+
+
+@rule
+def _consume_logs(w: World, player: Player, count: int, recoverable: bool) -> None:
+    """Do what `consume` does, for logs of any species."""
+    for slot in range(INVENTORY_SLOTS):
+        stack = player.slots[slot]
+        if _is_log(w, stack.item):
+            taken = min(count, stack.count)
+            player.owed[stack.item] += taken if recoverable else 0
+            shrink(stack, taken)
+            count -= taken
+
+
+@rule
+def _affordable(w: World, player: Player, recipe: Recipe, most: int) -> int:
     """Return how many times, up to `most`, the inventory can pay for a recipe."""
     for index in range(len(recipe.ingredients)):
         ingredient = recipe.ingredients[index]
-        if ingredient.item != 0 and most > 0:
+        if ingredient.item == Block.LOG and most > 0:
+            most = min(most, _count_logs(w, player) // ingredient.count)
+        elif ingredient.item != 0 and most > 0:
             most = min(most, count_between(player, ingredient.item, ingredient.last) // ingredient.count)
     return most
 
@@ -38,9 +69,9 @@ def has_crafting_table(w: World, index: int) -> bool:
 def can_craft(w: World, index: int, item: int) -> bool:
     """Return whether player `index` has the ingredients for an item, and a crafting table if it needs one."""
     recipe = w.content.items[item].recipe
-    if recipe.count == 0 or _affordable(w.players[index], recipe, 1) == 0:
+    if recipe.count == 0 or _affordable(w, w.players[index], recipe, 1) == 0:
         return False
-    return not recipe.needs_table or has_crafting_table(w, index)
+    return (w.task.all_recipes or not recipe.regional) and (not recipe.needs_table or has_crafting_table(w, index))
 
 
 @rule
@@ -60,9 +91,12 @@ def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
     """Craft an item once or, if `whole_stack`, up to a stack of it. Check `can_craft` first."""
     player, item_def = w.players[index], w.content.items[item]
     recipe = item_def.recipe
-    times = _affordable(player, recipe, max(item_def.stack // recipe.count, 1) if whole_stack else 1)
+    times = _affordable(w, player, recipe, max(item_def.stack // recipe.count, 1) if whole_stack else 1)
     for number in range(len(recipe.ingredients)):
         ingredient = recipe.ingredients[number]
         recoverable = is_recoverable(item_def, ingredient.item)
-        consume(player, ingredient.item, ingredient.last, times * ingredient.count, recoverable)
+        if ingredient.item == Block.LOG:
+            _consume_logs(w, player, times * ingredient.count, recoverable)
+        else:
+            consume(player, ingredient.item, ingredient.last, times * ingredient.count, recoverable)
     give_crafted(w, index, item, times * recipe.count)

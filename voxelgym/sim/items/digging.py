@@ -1,8 +1,9 @@
 """Digging (mining): how fast a tool breaks a block, and what happens when it does."""
 
-from voxelgym.content.tables import BlockDef, ItemDef, Tool
+from voxelgym.content.ids import Block
+from voxelgym.content.tables import BlockDef, Form, ItemDef, Tool
 from voxelgym.jit import rule
-from voxelgym.sim.blocks.changes import break_block
+from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.body.hunger import BREAK_COST, add_exhaustion
 from voxelgym.sim.entities.drops import drop_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
@@ -55,6 +56,8 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
         return progress
     block, harvested = get_block(w, x, y, z), _can_harvest(block_def, tool)
     if break_block(w, x, y, z, harvested):
+        if block_def.melts and (block_def_at(w, x, y - 1, z).solid or block_def_at(w, x, y - 1, z).form == Form.FLUID):
+            change_block(w, x, y, z, Block.WATER, 0)
         record_mined(w, player, block, harvested)
         if harvested:
             points = randint(rng_tick(w, RngStream.XP, body.serial, 0), block_def.least_xp, block_def.most_xp)

@@ -6,7 +6,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.fire import neighbour_flammability
-from voxelgym.sim.blocks.neighbour_updates import PLACED_LEAVES, is_supported
+from voxelgym.sim.blocks.neighbour_updates import MELTING_LIGHT, PLACED_LEAVES, is_supported, wake_ice
 from voxelgym.sim.events import record_placed
 from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.receiving import exchange_item
@@ -16,6 +16,7 @@ from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_of
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.entity import Stack
+from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
 Placement = tuple[int, int, int, int, int]  # the block (AIR if it cannot be placed), its data value, x, y and z
@@ -74,7 +75,7 @@ def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
     block_def = w.content.blocks[block]
     data = (
         PLACED_LEAVES
-        if block == Block.LEAVES
+        if block_def.behaviour == Behaviour.LEAVES
         else block_def.placed[4 * face + (facing_quarter(w.entities[index].yaw) & 3)]
     )
     fits = data != CANNOT_PLACE and _fits(w, block, data, x, y, z)
@@ -98,6 +99,8 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if shape_of(w, block_def, data).partner != NO_FACE:
         x, y, z = face_neighbour(x, y, z, shape_of(w, block_def, data).partner)
         change_block(w, x, y, z, block, data | SECOND_HALF)
+    if block_def.emits > MELTING_LIGHT and (w.task.terrain == Terrain.BIOMES or w.map.is_open):  # other ice is awake
+        wake_ice(w, x, y, z, block_def.emits)
     record_placed(w, w.players[index], stack.item)
     if item.durability > 0:
         wear_down(w, stack, 1)

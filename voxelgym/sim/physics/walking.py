@@ -5,7 +5,7 @@ Speeds are in blocks a tick, and a drag is the fraction of the speed that is kep
 
 import math
 
-from voxelgym.content.tables import Behaviour, Group
+from voxelgym.content.tables import Behaviour, Group, Needs
 from voxelgym.jit import floor, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.clamp import clamp_abs
@@ -26,6 +26,8 @@ JUMP_INTERVAL = 10  # the least ticks between jumps while jump is held
 NEGLIGIBLE_SPEED = 0.005
 _AIR_DRAG = 0.91
 _GROUND_DRAG = 0.6 * _AIR_DRAG
+_ICE_DRAG = 0.98 * _AIR_DRAG
+_ICE_GRIP = (_GROUND_DRAG / _ICE_DRAG) ** 3  # scales the acceleration on ice
 _OFF_GROUND_ACCELERATION = 0.02
 _FLYING_ACCELERATION = 0.05
 _SWIM_INPUT_SCALE = 3.0  # scales a mob's input in a fluid, where its usual speed would be rounded to zero
@@ -53,7 +55,14 @@ def _jump(e: Entity) -> None:
 
 
 @rule
-def _accelerate(w: World, e: Entity) -> None:
+def _is_sliding(w: World, e: Entity) -> bool:
+    """Return whether a body stands on a slippery block, and moves or tries to. Most are at rest, and read no block."""
+    moves = e.vx != 0.0 or e.vz != 0.0 or e.forward != 0.0 or e.leftward != 0.0
+    return e.on_ground and moves and block_def_at(w, floor(e.x), floor(e.y) - 1, floor(e.z)).slippery
+
+
+@rule
+def _accelerate(w: World, e: Entity, sliding: bool) -> None:
     """Add a body's movement input to its velocity."""
     kind = w.content.kinds[e.kind]
     # A mob's speed counts twice: as its input and as its acceleration.
@@ -69,6 +78,7 @@ def _accelerate(w: World, e: Entity) -> None:
     acceleration = _FLYING_ACCELERATION if e.flying else _OFF_GROUND_ACCELERATION
     if e.fluid == Behaviour.NONE:
         acceleration = (kind.speed if e.on_ground else acceleration) * (1.3 if e.sprinting else 1.0)
+        acceleration *= _ICE_GRIP if sliding else 1.0
     acceleration /= max(math.sqrt(forward * forward + leftward * leftward), 1.0)
     propel(e, e.yaw, forward, leftward, acceleration)
 
@@ -93,6 +103,12 @@ def _on_ladder(w: World, e: Entity) -> bool:
 
 
 @rule
+def _on_vine(w: World, e: Entity) -> bool:
+    """Return whether a body is in a vine, which has no wall to push against, and so is climbed by jumping."""
+    return block_def_at(w, floor(e.x), floor(e.y), floor(e.z)).needs == Needs.OVERHANG
+
+
+@rule
 def _hold_ladder(e: Entity) -> None:
     """Limit a body's speed on a ladder, and cancel its fall. Sneaking stops it from sliding down."""
     e.vx, e.vz = clamp_abs(e.vx, _LADDER_SPEED), clamp_abs(e.vz, _LADDER_SPEED)
@@ -107,9 +123,10 @@ def walk(w: World, e: Entity) -> float:
         e.vy, e.fall_distance, e.jump_timer = e.vy + 0.15 * (int(e.jumping) - int(e.sneaking)), 0.0, 0
     else:
         _jump(e)
+    sliding = _is_sliding(w, e)
     if e.forward != 0.0 or e.leftward != 0.0:
-        _accelerate(w, e)
-    drag = _GROUND_DRAG if e.on_ground else _AIR_DRAG  # by where it was before this move
+        _accelerate(w, e, sliding)
+    drag = _ICE_DRAG if sliding else _GROUND_DRAG if e.on_ground else _AIR_DRAG  # by where it was before this move
     if e.fluid == Behaviour.NONE and _on_ladder(w, e):
         _hold_ladder(e)
     if e.vy < 0.0 and not e.on_ground and w.content.kinds[e.kind].flutters:
@@ -120,7 +137,7 @@ def walk(w: World, e: Entity) -> float:
     if e.flying:
         e.vx, e.vy, e.vz = e.vx * drag, e.vy * 0.6, e.vz * drag
     elif e.fluid == Behaviour.NONE:
-        rise = _CLIMB_SPEED if e.blocked and _on_ladder(w, e) else e.vy
+        rise = _CLIMB_SPEED if _on_ladder(w, e) and (e.blocked or (e.jumping and _on_vine(w, e))) else e.vy
         e.vx, e.vy, e.vz = e.vx * drag, (rise - GRAVITY * rule_param(w, RuleParam.GRAVITY)) * VERTICAL_DRAG, e.vz * drag
     else:
         _swim(w, e, start_y)

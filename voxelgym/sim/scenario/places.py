@@ -11,9 +11,8 @@ from voxelgym.sim.entities.spawning import find_standing_height
 from voxelgym.sim.rng import RngStream, rng_cell
 from voxelgym.sim.rule_params import sample_float, sample_int
 from voxelgym.sim.world.saved_map import surface_height
-from voxelgym.sim.worldgen.heightmap import TOP_WATER
+from voxelgym.sim.worldgen.settings import has_hills, sea_level
 from voxelgym.state.scenario import BlockBox, Place, Size
-from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
 _TRIES = 32  # attempts to find dry, open ground
@@ -56,7 +55,7 @@ def sample_position(w: World, place: Place, key: int, turn: float) -> tuple[int,
         y = surface_height(w, x, z) + 1 if place.on_ground else scenario.origin_y
         if not place.on_ground or find_standing_height(w, x, y, z, 0) == y:
             break
-        y = max(y, TOP_WATER + 1) if w.task.terrain == Terrain.NATURAL else scenario.origin_y
+        y = max(y, sea_level(w) + 1) if has_hills(w.task.terrain) else scenario.origin_y
     return x, y + sample_int(place.y, rng_scenario(w, key, 4)), z
 
 

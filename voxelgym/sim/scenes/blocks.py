@@ -62,7 +62,7 @@ def _apply_row(w: World, row: Row, open_air: int) -> None:
     record = find_container(w, x, y, z) if behaviour >= Behaviour.CHEST else NO_CONTAINER
     if record != NO_CONTAINER and w.containers[record].behaviour != w.content.blocks[block].behaviour:
         remove_container(w, record)
-    removed_log = old == Block.LOG and block != Block.LOG
+    removed_log = w.content.blocks[old].counts_as == Block.LOG and w.content.blocks[block].counts_as != Block.LOG
     for number in range(WITHIN_FOUR_STEPS if removed_log else _WITHIN_ONE_STEP):
         near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
         steps = abs(near_x - x) + abs(near_y - y) + abs(near_z - z)

@@ -13,7 +13,7 @@ from voxelgym.sim.world.blocks import block_def_at, face_neighbour
 from voxelgym.sim.world.daylight import sky_darkening
 from voxelgym.sim.world.sky_light import FULL_LIGHT, sky_light
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA
-from voxelgym.state.task import Terrain
+from voxelgym.sim.worldgen.settings import has_hills
 from voxelgym.state.world import HEIGHT, World
 
 _NO_LAVA = -(1 << 40)  # a height so far down that nothing is ever within reach of it
@@ -26,7 +26,7 @@ def deep_lava_level(terrain: int) -> int:
     This lava is the one light source that the block index does not list. So the rules and both renderers assume that
     any cell at or below this height may shine with FULL_LIGHT.
     """
-    return TOP_LAVA if terrain == Terrain.NATURAL else _NO_LAVA
+    return TOP_LAVA if has_hills(terrain) else _NO_LAVA
 
 
 @rare_rule

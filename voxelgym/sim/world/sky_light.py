@@ -10,9 +10,11 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.blocks import block_def_at, find_column, side_neighbour
 from voxelgym.sim.world.edits import NO_EDIT, highest_edit, map_index
 from voxelgym.sim.world.saved_map import saved_chunk
+from voxelgym.sim.worldgen.biome_trees import biome_trees_block
 from voxelgym.sim.worldgen.caves import is_carved
-from voxelgym.sim.worldgen.heightmap import TOP_WATER, ground_height
+from voxelgym.sim.worldgen.heightmap import ground_height
 from voxelgym.sim.worldgen.plants import trees_block
+from voxelgym.sim.worldgen.settings import has_hills, sea_level
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, MISSING, Column, World
@@ -57,7 +59,15 @@ def light_under(column: Column, x: int, y: int, z: int) -> int:
 
 @rule
 def _is_generated(w: World, x: int, z: int) -> bool:
-    return w.task.terrain == Terrain.NATURAL and saved_chunk(w, x, z) == NOT_SAVED
+    return has_hills(w.task.terrain) and saved_chunk(w, x, z) == NOT_SAVED
+
+
+@rule
+def _trees_over(w: World, x: int, y: int, z: int) -> int:
+    """Return the most opaque block that a generated tree has at (x, z), from y up."""
+    if w.task.terrain == Terrain.BIOMES:
+        return biome_trees_block(w, x, y, HEIGHT, z, 255)
+    return trees_block(w, x, y, HEIGHT, z)
 
 
 @rare_rule
@@ -68,8 +78,8 @@ def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
     ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
     if y <= ground and block_def_at(w, x, ground, z).opacity == OPAQUE:  # saves scanning up through a cave
         return 0
-    top = max(max(ground, TOP_WATER) if chunk == NOT_SAVED else w.map.chunks[chunk].top, highest_edit(w, x, z))
-    trees = trees_block(w, x, max(y, top + 1), HEIGHT, z) if _is_generated(w, x, z) else Block.AIR
+    top = max(max(ground, sea_level(w)) if chunk == NOT_SAVED else w.map.chunks[chunk].top, highest_edit(w, x, z))
+    trees = _trees_over(w, x, max(y, top + 1), z) if _is_generated(w, x, z) else Block.AIR
     opacity = w.content.blocks[trees].opacity
     for above in range(y, min(top + 1, HEIGHT)):
         if opacity != OPAQUE:
@@ -79,7 +89,7 @@ def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
 
 @rare_rule
 def is_above_untouched_ground(w: World, x: int, y: int, z: int) -> bool:
-    """Return whether a cell is above generated natural ground that has no cave mouth and no edit at its (x, z).
+    """Return whether a cell is above generated, hilly ground that has no cave mouth and no edit at its (x, z).
 
     An empty cell there has sky light of at least SHADE.
     """

@@ -5,5 +5,14 @@ There are two generators, which must give the same blocks:
 - `base`: `block_at`, one block at a time, for reads that miss the chunk cache.
 - `generation`: the kernels that fill whole columns and sections of the chunk cache.
 
-Both are made of `heightmap` (hills, sea and soil), `caves`, `ores`, `plants` and `dungeons`.
+Both are made of `noise`, `heightmap` (hills, sea and soil), `caves`, `ores`, `plants` and `dungeons`. `settings` gives
+a world's relief, sea level and the like, and `packing` checks and packs their ranges on the host.
+
+The biomes share the caves, ores and dungeons, and their own rules are optional (see jit/optional_rules.py):
+
+- `biome_map`: which biome is where, and the height of the ground.
+- `biome_cover`, `biome_trees` and `tree_shapes`: what lies and grows on it.
+- `biome_blocks` and `biome_chunks`: their parts of the two generators.
+- `biome_start`: where an episode starts.
+- `tint`: the colours of grass, leaves and water.
 """

@@ -8,8 +8,8 @@ from voxelgym.jit import rule
 from voxelgym.sim.rng import RngStream, randint, rng_terrain
 from voxelgym.sim.world.saved_map import saved_chunk
 from voxelgym.sim.worldgen.heightmap import ground_height
+from voxelgym.sim.worldgen.settings import has_hills
 from voxelgym.state.map import NOT_SAVED
-from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
 NO_DUNGEON = -1  # in place of the spawner's y
@@ -25,7 +25,7 @@ Dungeon = tuple[int, int, int]  # a dungeon, as the position of its spawner
 def dungeon_in_chunk(w: World, x: int, z: int) -> Dungeon:
     """Return the position of the spawner in the chunk that holds (x, z). Its y is NO_DUNGEON if there is none."""
     bits = rng_terrain(w, RngStream.DUNGEONS, x >> 4, 0, z >> 4)
-    if w.task.terrain != Terrain.NATURAL or randint(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
+    if not has_hills(w.task.terrain) or randint(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
         return 0, NO_DUNGEON, 0
     x, z = (x & ~15) + HALF_SIDE + (bits & 7), (z & ~15) + HALF_SIDE + (bits >> 3 & 7)
     y = 16 + 16 * (bits >> 6 & 1) + 1 + (bits >> 7 & 255) % (15 - ROOF)

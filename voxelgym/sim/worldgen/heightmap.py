@@ -2,49 +2,22 @@
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import floor, inline_rule, rare_rule, rule
-from voxelgym.sim.rng import RngStream, rng_terrain
+from voxelgym.sim.rng import RngStream
+from voxelgym.sim.worldgen.biome_map import LOWEST_GROUND, biome_sample
+from voxelgym.sim.worldgen.noise import perlin
+from voxelgym.sim.worldgen.settings import factor
+from voxelgym.state.generator import Setting
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT, World
 
-TOP_WATER = 63  # sea level: the y of the highest water
-TOP_BEACH = 64  # ground up to this height is sand
+BEACH_HEIGHT = 1  # ground up to this far over sea level is sand
 FLAT_GROUND = 63  # the y of the ground in Terrain.FLAT
 CLASSIC_GROUND = 42  # and in Terrain.CLASSIC
 SOIL_DEPTH = 4  # blocks of dirt or sand over the stone
 TOP_LAVA = 10  # caves are filled with lava up to this height
 SNOW_LINE = 94  # ground at least this high has a snow layer on it
 _DEEP_SNOW = 99  # ground at least this high is a snow block
-
-
-@rule
-def _slope(bits: int, dx: float, dz: float) -> float:
-    """Return the dot product of (dx, dz) with one of eight gradients of length sqrt(2), chosen by `bits`."""
-    dx, dz = dx * ((bits & 2) - 1), dz * ((bits >> 1 & 2) - 1)
-    return dx * (1.306563 if bits & 1 else 0.541196) + dz * (0.541196 if bits & 1 else 1.306563)
-
-
-@rule
-def _ease(t: float) -> float:
-    """Return Perlin's quintic fade curve at t, 0 to 1."""
-    return t * t * t * (t * (t * 6.0 - 15.0) + 10.0)
-
-
-@inline_rule
-def perlin(w: World, stream: int, x: int, z: int, scale: float) -> float:
-    """Return 2D Perlin noise, -1 to 1, for an RngStream. `scale` is the frequency, in lattice cells per block.
-
-    The seed shifts the lattice, so that the origin is like any other place.
-    """
-    u = (x + (w.state.land_a >> stream & 1023)) * scale
-    v = (z + (w.state.land_b >> stream & 1023)) * scale
-    i, k = floor(u), floor(v)
-    u, v = u - i, v - k
-    near_west = _slope(rng_terrain(w, stream, i, 0, k), u, v)
-    near_east = _slope(rng_terrain(w, stream, i + 1, 0, k), u - 1.0, v)
-    far_west = _slope(rng_terrain(w, stream, i, 0, k + 1), u, v - 1.0)
-    far_east = _slope(rng_terrain(w, stream, i + 1, 0, k + 1), u - 1.0, v - 1.0)
-    near = near_west + _ease(u) * (near_east - near_west)
-    return near + _ease(v) * (far_west + _ease(u) * (far_east - far_west) - near)
+_HIGHEST_HILL = 116
 
 
 @rule
@@ -72,29 +45,34 @@ def flat_block(w: World, x: int, y: int, z: int) -> int:
 
 
 @inline_rule
-def hill_height(w: World, x: int, z: int) -> int:
+def hill_height(w: World, x: int, z: int, relief: float) -> int:
     """Return the y of the ground in natural terrain: three octaves of noise round y = 64."""
     hills = 32.0 * perlin(w, RngStream.HILLS, x, z, 0.005) + 16.0 * perlin(w, RngStream.HILLS + 1, x, z, 0.01)
-    return 64 + floor(hills + 4.0 * perlin(w, RngStream.HILLS + 2, x, z, 0.05) + 0.5)
+    height = 64 + floor(relief * (hills + 4.0 * perlin(w, RngStream.HILLS + 2, x, z, 0.05)) + 0.5)
+    return min(max(height, LOWEST_GROUND), _HIGHEST_HILL)
 
 
 @rare_rule
 def ground_height(w: World, x: int, z: int) -> int:
     """Return the y of the highest block of generated ground at (x, z), before caves, for any Terrain."""
-    if w.task.terrain != Terrain.NATURAL:
-        return _flat_ground(w, x, z)
-    return hill_height(w, x, z)
+    if w.task.terrain == Terrain.NATURAL:
+        return hill_height(w, x, z, factor(w, Setting.RELIEF))
+    return biome_sample(w, x, z)[0] if w.task.terrain == Terrain.BIOMES else _flat_ground(w, x, z)
 
 
 @rule
-def layer_block(y: int, ground: int, carved: bool) -> int:
-    """Return the block of natural terrain at height y, before ores and plants. `carved` is whether it is in a cave."""
+def cave_block(y: int) -> int:
+    """Return what fills a cave at height y."""
+    return Block.LAVA if y <= TOP_LAVA else Block.AIR
+
+
+@rule
+def layer_block(y: int, ground: int, sea: int) -> int:
+    """Return the block of natural terrain at height y, before caves, ores and plants. `sea` is the sea level."""
     if y > ground:
-        return Block.WATER if y <= TOP_WATER else Block.AIR
-    if carved:
-        return Block.LAVA if y <= TOP_LAVA else Block.AIR
+        return Block.WATER if y <= sea else Block.AIR
     if y <= ground - SOIL_DEPTH:
         return Block.STONE if y > 0 else Block.BEDROCK
-    if ground <= TOP_BEACH:
+    if ground <= sea + BEACH_HEIGHT:
         return Block.SAND
     return Block.DIRT if y < ground else Block.GRASS if ground < _DEEP_SNOW else Block.SNOW

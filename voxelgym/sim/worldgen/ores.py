@@ -4,6 +4,8 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import VEIN_VARIANTS
 from voxelgym.jit import rule
 from voxelgym.sim.rng import RngStream, rng_terrain
+from voxelgym.sim.worldgen.settings import drawn
+from voxelgym.state.generator import Setting
 from voxelgym.state.world import World
 
 GRID_OFFSET = 2  # cell (i, j, k) starts at block (4 i - 2, 4 j, 4 k - 2)
@@ -16,13 +18,14 @@ def vein_in_cell(w: World, i: int, j: int, k: int) -> tuple[int, int]:
     A cell with no vein gives (Block.STONE, 0).
     """
     bits = rng_terrain(w, RngStream.ORES, i, j, k)
-    roll = bits & 0xFFFF
+    roll, scaled = bits & 0xFFFF, len(w.task.generator) > 0 and w.task.generator[0].scales_ores
     for index in range(w.content.ore_count):
         ore = w.content.ores[index]
         if 4 * j < ore.below:
-            if roll < ore.chance:
+            chance = int(ore.chance * drawn(w, Setting.FIRST_ORE + index)) if scaled else ore.chance
+            if roll < chance:
                 return ore.block, ore.veins[(bits >> 16) % VEIN_VARIANTS]
-            roll -= ore.chance
+            roll -= chance
     return Block.STONE, 0
 
 

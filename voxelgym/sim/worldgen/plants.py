@@ -7,7 +7,10 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.rng import RngStream, rng_terrain
 from voxelgym.sim.worldgen.caves import is_carved
-from voxelgym.sim.worldgen.heightmap import SNOW_LINE, TOP_BEACH, TOP_LAVA, ground_height, perlin
+from voxelgym.sim.worldgen.heightmap import BEACH_HEIGHT, SNOW_LINE, TOP_LAVA, ground_height
+from voxelgym.sim.worldgen.noise import perlin
+from voxelgym.sim.worldgen.settings import factor, sea_level
+from voxelgym.state.generator import Setting
 from voxelgym.state.world import World
 
 TREE_GRID = 5  # the side of a grid square, in blocks
@@ -25,7 +28,7 @@ def tree_density(w: World, x: int, z: int) -> float:
 
 
 @rule
-def _spot_in_square(w: World, i: int, k: int) -> tuple[int, int, int]:
+def spot_in_square(w: World, i: int, k: int) -> tuple[int, int, int]:
     """Return the x and z at which grid square (i, k) would have its trunk, and the square's random bits."""
     bits = rng_terrain(w, RngStream.TREES, i, 0, k)
     return i * TREE_GRID + (bits & 3), k * TREE_GRID + (bits >> 2 & 3), bits
@@ -34,11 +37,11 @@ def _spot_in_square(w: World, i: int, k: int) -> tuple[int, int, int]:
 @rare_rule
 def tree_in_square(w: World, i: int, k: int) -> tuple[int, int, int, int]:
     """Return (x, y, z, logs) for the tree of grid square (i, k): its lowest log, and 4 to 6 logs, or 0 for no tree."""
-    x, z, bits = _spot_in_square(w, i, k)
-    if (bits >> 16) >= 65536.0 * tree_density(w, x, z):
+    x, z, bits = spot_in_square(w, i, k)
+    if (bits >> 16) >= 65536.0 * tree_density(w, x, z) * factor(w, Setting.TREES):
         return x, 0, z, 0
     ground = ground_height(w, x, z)
-    if ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
+    if ground <= sea_level(w) + BEACH_HEIGHT or is_carved(w, x, ground, z, ground):
         return x, 0, z, 0
     return x, ground + 1, z, 4 + (bits >> 4 & 255) % 3
 
@@ -62,7 +65,7 @@ def trees_block(w: World, x: int, bottom: int, top: int, z: int) -> int:
     found = Block.AIR
     for i in range((x - CROWN_RADIUS) // TREE_GRID, (x + CROWN_RADIUS) // TREE_GRID + 1):
         for k in range((z - CROWN_RADIUS) // TREE_GRID, (z + CROWN_RADIUS) // TREE_GRID + 1):
-            root_x, root_z, _ = _spot_in_square(w, i, k)
+            root_x, root_z, _ = spot_in_square(w, i, k)
             if max(abs(x - root_x), abs(z - root_z)) <= CROWN_RADIUS:
                 _, root_y, _, height = tree_in_square(w, i, k)
                 for y in range(max(bottom, root_y), min(top, root_y + height) + 1):
@@ -77,7 +80,7 @@ def ground_cover(w: World, x: int, z: int, ground: int) -> int:
     """Return the flower, snow layer or air that lies on the ground at (x, z), unless a tree is there."""
     bits = rng_terrain(w, RngStream.PLANTS, x, 0, z)
     bare = ground < SNOW_LINE and (bits & 255) >= _FLOWER_CHANCE
-    if bare or ground <= TOP_BEACH or is_carved(w, x, ground, z, ground):
+    if bare or ground <= sea_level(w) + BEACH_HEIGHT or is_carved(w, x, ground, z, ground):
         return Block.AIR
     return Block.SNOW_LAYER if ground >= SNOW_LINE else Block.YELLOW_FLOWER if bits & 256 else Block.RED_FLOWER
 
@@ -93,3 +96,10 @@ def mushroom_spot(w: World, x: int, level: int, z: int, ground: int) -> tuple[in
     if bits >> 4 & 7 != 0 or not TOP_LAVA + 1 < y < ground - MUSHROOM_DEPTH:
         return y, Block.AIR
     return y, Block.BROWN_MUSHROOM if bits & 128 else Block.RED_MUSHROOM
+
+
+@rule
+def cave_floor_block(w: World, x: int, y: int, z: int, ground: int) -> int:
+    """Return the mushroom or air in a cell of a cave."""
+    spot, mushroom = mushroom_spot(w, x, y >> 4, z, ground)
+    return mushroom if spot == y and mushroom != Block.AIR and not is_carved(w, x, y - 1, z, ground) else Block.AIR

@@ -21,13 +21,14 @@ class TaskArrays(NamedTuple):
     structures: bytes
     mob_groups: bytes
     cells: bytes
+    generator: bytes = b""  # it comes from the env options
 
 
 def pool_layout() -> list[tuple[int, int]]:
     """Return the offset in a `Task` of each of its pools, and the size of an element, in the order of `TaskArrays`."""
     task = Task()
     own = task.terms, task.items, task.item_places, task.actions
-    pools: Any = *own, task.start.kit, task.stage.structures, task.stage.mob_groups, task.stage.cells
+    pools: Any = *own, task.start.kit, task.stage.structures, task.stage.mob_groups, task.stage.cells, task.generator
     return [(ctypes.addressof(pool) - ctypes.addressof(task), ctypes.sizeof(pool.element)) for pool in pools]
 
 

@@ -26,7 +26,7 @@ _RULE_PARAMS = {  # (default, least, most)
     "damage": (1, 0, 100),
     "gravity": (1, 0.1, 4),
 }
-_FLAGS = ("time_frozen", "instant_smelting")
+_FLAGS = ("time_frozen", "instant_smelting", "species")
 _MOB_CAPS = {"monster_cap": 8, "animal_cap": 4}  # the defaults, for each player
 RULE_KEYS = ["break_speed", *_RULE_PARAMS, *_FLAGS, *_MOB_CAPS, "pitch_limit"]
 _MAX_MOB_CAP = 256

@@ -12,6 +12,7 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import ITEM_IDS, lookup
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_int
+from voxelgym.sim.worldgen.packing import pack_generator
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action
@@ -140,7 +141,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
     check_extents(extents := extents_of(task, scenario[0]), options.terrain)
     rows = select(encoded, "actions")
     action_names, item_ids, item_places, actions = _read_actions(
-        content, rows, items, food_and_recipes, options.messages
+        content, rows, items, food_and_recipes, options.messages, options.terrain == "biomes"
     )
     achievement_names, terms = read_terms(content, file, task, tables)
     return TaskFile(
@@ -175,9 +176,12 @@ def _read_content(content: ContentSet, food_and_recipes: Encoded) -> tuple[Conte
 @functools.lru_cache(64)
 def _read_options(content: ContentSet, section: Encoded) -> Options:
     with error_context("[options]"):
-        return _DEFAULT_OPTIONS.updated(
+        options = _DEFAULT_OPTIONS.updated(
             check_table(decode_tables(section).get("options", {})) | {"packs": content.packs}
         )
+        if isinstance(options.terrain, str):
+            pack_generator(options.terrain, options.generator_settings, content)
+        return options
 
 
 @functools.lru_cache(16)
@@ -193,8 +197,14 @@ def _read_items(content: ContentSet, entry: Encoded) -> tuple[int, ...] | None:
     return items
 
 
-def _default_actions(content: ContentSet, items: tuple[int, ...] | None, tables: Content) -> dict[str, dict[str, Any]]:
-    """Return the default [actions]: every button and turn, then whatever can be done with each item."""
+def _default_actions(
+    content: ContentSet, items: tuple[int, ...] | None, tables: Content, has_biomes: bool
+) -> dict[str, dict[str, Any]]:
+    """Return the default [actions]: every button and turn, then whatever can be done with each item.
+
+    With items = "all", the regional items come last, and only on terrain with biomes. A task that has none of them
+    has no actions for the recipes that need them.
+    """
     rows: dict[str, dict[str, Any]] = {"noop": {}, "attack": {"attack": True}}
     rows |= {
         "turn_up": {"pitch": -15},
@@ -204,16 +214,25 @@ def _default_actions(content: ContentSet, items: tuple[int, ...] | None, tables:
     }
     rows |= {key: {key: True} for key in ("forward", "back", "left", "right", "use", "drop")}
     rows |= {key: {key: True, "forward": True} for key in ("jump", "sprint", "sneak")}
-    for item in content.Item if items is None else map(content.Item, items):
+    regional = content.definitions.regional
+    items = items or (*(one for one in content.Item if one not in regional), *sorted(regional) * has_biomes)
+    lacking = regional if regional.isdisjoint(items) else frozenset()
+    for item in map(content.Item, items):
         name, row = item.name.lower(), tables.items[item]
-        verbs = {"craft": row.recipe.count, "equip": True, "wear": row.worn, "smelt": row.smelts_to}
+        is_craftable = row.recipe.count and row.recipe.ingredients[0].item not in lacking
+        verbs = {"craft": is_craftable, "equip": True, "wear": row.worn, "smelt": row.smelts_to}
         rows |= {f"{verb}_{name}": {verb: name} for verb, possible in verbs.items() if possible}
     return rows
 
 
 @functools.lru_cache(16)
 def _read_actions(
-    content: ContentSet, section: Encoded, items: tuple[int, ...] | None, food_and_recipes: Encoded, messages: int
+    content: ContentSet,
+    section: Encoded,
+    items: tuple[int, ...] | None,
+    food_and_recipes: Encoded,
+    messages: int,
+    has_biomes: bool,
 ) -> tuple[tuple[str, ...], bytes, bytes, bytes]:
     """Return the names of the discrete actions, and the task's arrays `items`, `item_places` and `actions`."""
     choices = _item_choices(items)
@@ -227,7 +246,7 @@ def _read_actions(
         return action
 
     rows = decode_tables(section) or {
-        "actions": _default_actions(content, items, _read_content(content, food_and_recipes)[0])
+        "actions": _default_actions(content, items, _read_content(content, food_and_recipes)[0], has_biomes)
     }
     if not (actions := read_named_rows(rows, "actions", MAX_NAMED_ACTIONS, read)):
         raise ValueError("[actions]: A task needs at least one action.")

@@ -4,10 +4,12 @@ uniform vec3 corner;  // of the section, from the eye
 in ivec4 position_and_texture;
 in vec4 uv_and_light;
 in vec2 shade_and_label;
+in vec4 biome_bgr;
 out vec3 position, tint;
 out vec2 uv;
 out vec4 fog;
 flat out vec2 texture_and_label;
+flat out vec3 biome_tint;
 
 void main() {
     position = corner + vec3(position_and_texture.xyz) / 256.0;
@@ -15,6 +17,7 @@ void main() {
     tint = lighting(15.0 * uv_and_light.zw) * shade_and_label.x;
     fog = fog_at(position);
     texture_and_label = vec2(position_and_texture.w, floor(255.0 * shade_and_label.y + 0.5));
+    biome_tint = biome_bgr.zyx * (255.0 / 128.0);
     gl_Position = project(position);
 }
 #else
@@ -28,6 +31,7 @@ in vec3 position, tint;
 in vec2 uv;
 in vec4 fog;
 flat in vec2 texture_and_label;
+flat in vec3 biome_tint;
 out vec4 colour;
 
 const float CRACK_SHADE = 100.0 / 256.0;
@@ -50,6 +54,7 @@ float crack_shade() {
 
 void main() {
     vec4 texel = texture(textures, vec3(uv, texture_and_label.x));
+    if (texel.g > texel.r) texel.rgb = min(texel.rgb * biome_tint, 1.0);  // and not the dirt under grass
 #ifdef RANDOM_TEXTURES
     float footprint = 16.0 * max(length(dFdx(uv)), length(dFdy(uv)));
     texel.rgb = random_block(uv, texture_and_label.x, clamp(log2(footprint), 0.0, 4.0));
