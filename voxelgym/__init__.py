@@ -18,10 +18,12 @@ from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.batch.container_view import ContainerView
 from voxelgym.batch.content_view import ContentView, load_packs
 from voxelgym.batch.entity_views import EntityView
+from voxelgym.batch.goal_view import GoalClause
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import Snapshot
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.ids import Block, Item, Kind
+from voxelgym.content.vocabulary import VOCABULARY, detokenize, tokenize
 from voxelgym.net.broadcast import BroadcastWorld
 from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
 from voxelgym.state.world import RULES_VERSION, Overflow
@@ -31,12 +33,14 @@ __all__ = [
     "TEST_SEEDS",
     "TRAIN_SEEDS",
     "UNKNOWN_BLOCK",
+    "VOCABULARY",
     "Block",
     "BroadcastWorld",
     "ContainerView",
     "ContentView",
     "EntityView",
     "Events",
+    "GoalClause",
     "Item",
     "Kind",
     "Overflow",
@@ -48,6 +52,7 @@ __all__ = [
     "VoxelParallelEnv",
     "VoxelVectorEnv",
     "WorldView",
+    "detokenize",
     "env",
     "evaluate",
     "load_packs",
@@ -55,6 +60,7 @@ __all__ = [
     "record",
     "register_task",
     "task_ids",
+    "tokenize",
 ]
 __version__ = "0.1.0"
 

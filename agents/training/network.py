@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from voxelgym.content.vocabulary import MAX_VOCABULARY
+
 from . import fused
 from .config import Config
 from .precision import compute_type, padding
@@ -15,9 +17,9 @@ from .precision import compute_type, padding
 Observations = Mapping[str, Tensor]
 Shapes = Mapping[str, Sequence[int]]
 
-_GRIDS, _BLUEPRINT_IDS = ("voxels", "blueprint"), 4
+_GRIDS, _BLUEPRINT_IDS = ("voxels", "blueprint", "instruction"), 4  # sensors that are arrays of ids
 # For each sensor with fields, the indices of those that hold ids.
-_ID_FIELDS = {"entities": (0, 6), "target": (0, 1, 3), "vitals": (5,), "lidar": (1,)}
+_ID_FIELDS = {"entities": (0, 6), "target": (0, 1, 3), "vitals": (5,), "lidar": (1,), "goal": (0, 1, 2, 3, 4)}
 _IMAGE_SENSORS = ("rgb", "depth", "segmentation", "z_depth", "normals", "instances", "flow")
 _MAX_IDS = 512
 _PATCH = 4  # the side of a patch, in pixels
@@ -230,7 +232,8 @@ class Network(nn.Module):
         super().__init__()
         width, embedding = config.width, config.embedding
         self.shapes, self.heads, self.width = {name: list(shape) for name, shape in shapes.items()}, list(heads), width
-        grids = {name: ids for name, ids in zip(_GRIDS, (block_ids, _BLUEPRINT_IDS), strict=True) if name in shapes}
+        id_counts = block_ids, _BLUEPRINT_IDS, MAX_VOCABULARY
+        grids = {name: ids for name, ids in zip(_GRIDS, id_counts, strict=True) if name in shapes}
         self.grids = nn.ModuleDict(
             {n: GridEncoder(math.prod(shapes[n]), ids, embedding, width) for n, ids in grids.items()}
         )

@@ -12,6 +12,8 @@ from scenes import make_vec, task_file
 from voxelgym import TEST_SEEDS, TRAIN_SEEDS, evaluate, register_task
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
 from voxelgym.cli import main
+from voxelgym.cli.evaluate import show
+from voxelgym.tasks.breakdowns import Breakdown, Part
 
 WALK = """
 max_steps = 40
@@ -96,3 +98,28 @@ def test_the_command_gives_a_table_json_and_a_plot(walk, capsys, episodes):
     pytest.importorskip("matplotlib")
     assert main([*command, "--plot", str(picture)]) == 0 and picture.read_bytes().startswith(b"\x89PNG")
     assert main([*command, "--plot", str(walk.with_suffix(".bmp"))]) == 1
+
+
+def parity(world):
+    return [Part(world.state.seed % 2)]
+
+
+def halves(world):
+    return [Part(0, 1.0, 10, True), Part(1, float(world.state.seed), None, False)]
+
+
+def test_results_are_grouped_by_episode_and_by_part_of_one(walk, capsys):
+    envs = make_vec(walk, 4)
+    breakdowns = Breakdown("parity", ("even", "odd", "neither"), parity), Breakdown("trial", ("1", "2"), halves)
+    object.__setattr__(envs._batch.config.file, "breakdowns", breakdowns)
+    report = evaluate(envs, forward, seeds=range(7))
+    assert list(report["by"]["parity"]) == ["even", "odd"]
+    for first, group in enumerate(report["by"]["parity"].values()):
+        alone = evaluate(envs, forward, seeds=range(first, 7, 2))
+        assert group == {key: alone[key] for key in group} and group["episodes"] == 4 - first
+    keys = "episodes", "mean_return", "mean_length", "success_rate"
+    trials = [[group[key] for key in keys] for group in report["by"]["trial"].values()]
+    assert trials == [[7, 1, 10, 1], [7, 3, report["mean_length"], 0]]
+    show(json.loads(json.dumps(report)) | {"policy": "forward"})
+    assert capsys.readouterr().out.splitlines()[-2].split()[:4] == ["1", "7", "10.0", "1.000"]
+    assert evaluate(make_vec("Gather", 1, max_episode_steps=1), forward, 1)["by"] == {}

@@ -1,5 +1,6 @@
 """Policy evaluation on fixed test seeds. Every episode is played to its end, so there is no bias towards short ones."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,8 @@ from voxelgym.api.step_results import reduce_agents, to_numpy
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import check_int, scalar
 from voxelgym.state.world import RULES_VERSION
+from voxelgym.tasks.breakdowns import Part
+from voxelgym.tasks.files.task import TaskFile
 from voxelgym.tasks.seed_lists import check_seeds
 
 REPORT_FORMAT = 1
@@ -29,6 +32,7 @@ class _Outcomes:
     successes: np.ndarray
     overflows: np.ndarray
     achievements: np.ndarray
+    parts: np.ndarray  # of objects: for each of the task's breakdowns, a list of `Part`
 
 
 def _test_seeds(episodes: int, seed: int) -> list[int]:
@@ -50,6 +54,8 @@ def _given_seeds(seeds: Any) -> list[int]:
 def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], None]) -> _Outcomes:
     """Play one episode for each seed, in the first worlds of the batch. What a world does afterwards is ignored."""
     count, size, names = len(seeds), envs.num_envs, envs.unwrapped.achievement_names
+    batch = envs.unwrapped._batch
+    breakdowns = batch.configs[0].file.breakdowns
     padded, has_pool = seeds + seeds[:1] * (size - count), envs.unwrapped.options["seed_pool"] is not None
     observations, _ = envs.reset(options={"world_seed": padded}) if has_pool else envs.reset(seed=padded)
     if hasattr(policy, "reset"):
@@ -62,6 +68,7 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
         np.zeros(size, bool),
         np.zeros(size, bool),
         np.zeros((size, len(names)), bool),
+        np.empty((size, len(breakdowns)), object),
     )
     while playing.any():
         observations, *outcome = envs.step(policy(observations))
@@ -77,6 +84,9 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
                 ("achievements", rows.achievements),
             ):
                 column[ended] = to_numpy(info[key])[ended] if key in info else False
+            for index, (place, breakdown) in itertools.product(ended.tolist(), enumerate(breakdowns)):
+                with batch.lock:
+                    rows.parts[index, place] = list(breakdown.parts(batch.on_host(index)[0]))
             playing[ended] = False
             retire(ended)
             on_end(len(ended))
@@ -87,19 +97,44 @@ def _rate(hits: np.ndarray) -> dict[str, Any]:
     return {"rate": float(hits.mean()), "interval": list(rate_interval(int(hits.sum()), len(hits)))}
 
 
-def _summary(rows: _Outcomes, names: Sequence[str], has_success: bool) -> dict[str, Any]:
-    """Return the report's statistics, with 95% intervals, and the results of each episode."""
-    success, enough = _rate(rows.successes), len(rows.returns) > 1
+def _means(returns: np.ndarray, successes: np.ndarray, has_success: bool) -> dict[str, Any]:
+    """Return the mean return and the success rate of some episodes, with 95% intervals."""
+    success = _rate(successes)
     return {
-        "mean_return": float(rows.returns.mean()),
-        "return_interval": list(bootstrap_interval(rows.returns, float)) if enough else None,
+        "mean_return": float(returns.mean()),
+        "return_interval": list(bootstrap_interval(returns, float)) if len(returns) > 1 else None,
         "success_rate": success["rate"] if has_success else None,
         "success_interval": success["interval"] if has_success else None,
+    }
+
+
+def _groups(rows: _Outcomes, place: int, labels: Sequence[str], has_success: bool) -> dict[str, Any]:
+    """Return the statistics of each group of one breakdown, by its label. A group with no episodes is left out."""
+    members: list[list[tuple[Any, ...]]] = [[] for _ in labels]
+    parts: Sequence[Part]
+    for parts, *whole in zip(rows.parts[:, place], rows.returns, rows.lengths, rows.successes, strict=True):
+        has_success |= any(part.success is not None for part in parts)
+        for group, *own in parts:
+            members[group].append(tuple(all_ if one is None else one for one, all_ in zip(own, whole, strict=True)))
+    groups = {}
+    for label, found in zip(labels, members, strict=True):
+        if found:
+            returns, lengths, successes = np.array(found, float).T
+            means = _means(returns, successes, has_success)
+            groups[label] = {"episodes": len(found)} | means | {"mean_length": float(lengths.mean())}
+    return groups
+
+
+def _summary(rows: _Outcomes, file: TaskFile, has_success: bool) -> dict[str, Any]:
+    """Return the report's statistics, with 95% intervals, and the results of each episode."""
+    names, enough = file.achievement_names, len(rows.returns) > 1
+    return _means(rows.returns, rows.successes, has_success) | {
         "score": achievement_score(rows.achievements.mean(0)) if names else None,
         "score_interval": list(bootstrap_interval(rows.achievements, achievement_score)) if names and enough else None,
         "mean_length": float(rows.lengths.mean()),
         "overflows": int(rows.overflows.sum()),
         "achievements": {name: _rate(column) for name, column in zip(names, rows.achievements.T, strict=True)},
+        "by": {one.name: _groups(rows, place, one.labels, has_success) for place, one in enumerate(file.breakdowns)},
         "returns": rows.returns.tolist(),
         "lengths": rows.lengths.tolist(),
         "successes": rows.successes.tolist() if has_success else None,
@@ -151,7 +186,8 @@ def evaluate(
         `score_interval`. `returns`, `lengths` (in steps) and `successes` list each episode's. `achievements` has the
         rate of each, and `options` has those that differ from the task's. With several agents, a return is their mean.
         In `options`, functions and extensions are given by name, and packs by name and digest. If `seeds` is given,
-        the report lists them under that key, and its `seed` is None.
+        the report lists them under that key, and its `seed` is None. `by` has the means, their intervals and the number
+        of `episodes` for each group that the task has, as in `report["by"]["tier"]["easy"]["success_rate"]`.
 
     Raises:
         ValueError: `envs` does not meet the conditions above, an argument is out of range, or the policy gives an
@@ -181,4 +217,4 @@ def evaluate(
     about |= {"options": _changed_options(native), "episodes": len(seeds)}
     about |= {"seed": scalar(seed), "first_world_seed": seeds[0]}
     about |= {"seed": None, "seeds": seeds} if are_given else {}
-    return about | _summary(rows, config.file.achievement_names, "success" in native._info_keys)
+    return about | _summary(rows, config.file, "success" in native._info_keys)

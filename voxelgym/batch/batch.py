@@ -112,7 +112,7 @@ class Batch:
 
     def _make_plans(self, steps: bool = True) -> None:
         """List the kernels that the batch's tasks need, and load them."""
-        if self.configs.has_generator:
+        if self.configs.needs_optional_rules:
             need_optional_rules()
         backend, sensor_set, longest_step = self.backend, self.config.sensor_set, self.configs.longest_step
         restarting = [*[switch_tasks] * self.configs.can_switch, restart_worlds]
@@ -237,7 +237,7 @@ class Batch:
     def _admit(self, config: EnvConfig) -> None:
         """Give the batch what a task needs: room in the pools, ticks in a step and columns of achievements."""
         tasks = self.configs
-        before = tasks.longest_step, len(tasks.achievements), tasks.has_generator
+        before = tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules
         if tasks.covers(config):
             return
         tasks.check_needs(config)
@@ -246,7 +246,7 @@ class Batch:
         tasks.include_needs(config)
         if not self.closed and len(tasks.achievements) > before[1]:
             widen_achievements(self.backend, self.buffers, self._shards, len(tasks.achievements))
-        if (tasks.longest_step, len(tasks.achievements), tasks.has_generator) != before:
+        if (tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules) != before:
             self._replan()
 
     def _replan(self) -> None:

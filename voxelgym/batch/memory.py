@@ -98,7 +98,7 @@ class WorldMemory:
         self._backend, self._players, tasks = backend, players, TaskList.of(configs)
         row_stride, sets = _column_hash(reach)
         self.lengths = _initial_capacities(tasks.reserve, players)
-        self.lengths |= {"players": players, "columns": players * sets}
+        self.lengths |= {"players": players, "goals": players, "columns": players * sets}
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
         self.lengths |= {"packs": 1} if configs[0].content.packs else {}
@@ -272,12 +272,15 @@ class WorldMemory:
             "pathfinders": world.state.pathfinder_count,
             "extension": len(world.extension),
             "packs": len(world.packs),
+            "goals": self._players,
         }
         counts |= {name: getattr(world.state, counter) for name, counter in GROWING_POOLS.items()}
         pools = {
             name: self._backend.read(getattr(world, name).address, n * _element_size(name))
             for name, n in counts.items()
         }
+        if not any(pools["goals"]):  # so that the state of a task without goals has no trace of them
+            del pools["goals"]
         return WorldImage(bytes(world.state), **pools)
 
     def load(self, index: int, image: WorldImage) -> None:
@@ -296,7 +299,7 @@ class WorldMemory:
         self._backend.write(world.entities.address, image.entities.ljust(vacated, b"\0"))
         for name in ("players", "parked", "edits", "updates", "containers", "pathfinders"):
             self._backend.write(getattr(world, name).address, getattr(image, name))
-        for name in ("extension", "packs"):  # an image may lack these
+        for name in ("extension", "packs", "goals"):  # an image may lack these
             if size := len(getattr(world, name)) * _element_size(name):
                 self._backend.write(getattr(world, name).address, getattr(image, name).ljust(size, b"\0"))
         self._backend.write(self.address_of(index) + World.layout["state"].offset, image.state)

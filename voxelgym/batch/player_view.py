@@ -7,6 +7,7 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, write_sign
 from voxelgym.batch.coordinates import Cell, checked_cell
 from voxelgym.batch.entity_views import BodyView, EntityView, field_property, stack_as_tuple
+from voxelgym.batch.goal_view import Caption, GoalClause, caption_of, clauses_of, instruction_of
 from voxelgym.batch.locking import synchronized
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Kind, lookup
@@ -123,6 +124,20 @@ class PlayerView(BodyView):
         terms, progress = self._world.task.terms, self._player.score.progress
         names = self._batch.config_of(self._index).file.achievement_names
         return [name for place, name in enumerate(names) if has_reached_limit(terms[place], progress[place])]
+
+    @property
+    def instruction(self) -> str:
+        """What the player is to do, in English: a sentence made from its goal by templates, or the task's own."""
+        return instruction_of(self._batch.config_of(self._index).file, self._world.goals[self._number])
+
+    @property
+    def clauses(self) -> tuple[GoalClause, ...]:
+        """The parts of the player's goal, with their progress. It is empty in a task that sets no goals."""
+        return clauses_of(self._content, self._world.goals[self._number])
+
+    @property
+    def _caption(self) -> Caption:
+        return caption_of(self._batch.config_of(self._index).file, self._world.goals[self._number])
 
     @property
     def succeeded(self) -> bool:

@@ -33,6 +33,7 @@ class WorldImage:
     pathfinders: bytes
     extension: bytes = b""  # the state of users' tick rules, if the env has any
     packs: bytes = b""  # a PackState, if the env has content packs
+    goals: bytes = b""  # a GoalState for each player, if any has been set
 
     def hash(self) -> int:
         """Return a 64-bit hash. `state` holds the lengths of the other parts, so joining them is not ambiguous."""

@@ -31,7 +31,7 @@ class TaskList(Sequence[EnvConfig]):
         ids: The id of each task.
         achievements: The column of `info["achievements"]` for each name.
         has_success: Whether a task has a success condition.
-        has_generator: Whether a task has biomes or other generator settings, and so needs the optional rules.
+        needs_optional_rules: Whether a task reaches the optional rules: see jit/optional_rules.py.
         longest_step: The most ticks in a step.
         reserve: The most that a new world can hold in each growing pool.
     """
@@ -48,7 +48,7 @@ class TaskList(Sequence[EnvConfig]):
         self._configure = configure
         self.ids: list[str] = []
         self.achievements: dict[str, int] = {}
-        self.has_success, self.has_generator, self.longest_step = False, False, 1
+        self.has_success, self.needs_optional_rules, self.longest_step = False, False, 1
         self.reserve: Counts = (0, 0, 0, 0, 0)
         for config in configs:
             self.include_needs(config)
@@ -100,7 +100,7 @@ class TaskList(Sequence[EnvConfig]):
         """Return whether the batch's needs already include a task's."""
         return (
             config.file.has_success <= self.has_success
-            and bool(config.generator) <= self.has_generator
+            and config.needs_optional_rules <= self.needs_optional_rules
             and config.options.ticks_per_step <= self.longest_step
             and all(map(operator.le, config.reserve, self.reserve))
             and all(map(self.achievements.__contains__, config.file.achievement_names))
@@ -118,7 +118,7 @@ class TaskList(Sequence[EnvConfig]):
         for name in config.file.achievement_names:
             self.achievements.setdefault(name, len(self.achievements))
         self.has_success |= config.file.has_success
-        self.has_generator |= bool(config.generator)
+        self.needs_optional_rules |= config.needs_optional_rules
         self.longest_step = max(self.longest_step, config.options.ticks_per_step)
         self.reserve = tuple(map(max, self.reserve, config.reserve))  # type: ignore[assignment]
 

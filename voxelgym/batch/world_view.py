@@ -68,7 +68,12 @@ class WorldView(View):
     @property
     def goal(self) -> Vector | None:
         """The (x, y, z) that the compass points at, or None: the middle of the floor of the goal or the blueprint."""
-        return goal_point(self._world) if self._batch.config_of(self._index).file.extra_sensors else None
+        return goal_point(self._world) if "compass" in self._batch.config_of(self._index).file.extra_sensors else None
+
+    @property
+    def instruction(self) -> str:
+        """What to do in this episode, in English: the first player's `instruction`."""
+        return PlayerView(self._batch, self._index, 0).instruction
 
     @property
     def blueprint(self) -> dict[Cell, Any]:

@@ -67,8 +67,21 @@ def _row(name: str, value: float, interval: Sequence[float] | None, style: str) 
     return name, style.format(value), " to ".join(map(style.format, interval or ()))
 
 
+def _group_rows(name: str, groups: dict[str, dict[str, Any]]) -> list[tuple[str, ...]]:
+    """Return the table of one of the report's `by`."""
+    has_success = any(group["success_rate"] is not None for group in groups.values())
+    rows = [
+        (name.capitalize(), "episodes", "length", "return", "95% interval", *("success", "95% interval") * has_success)
+    ]
+    for label, group in groups.items():
+        cells: tuple[str, ...] = _row(label, group["mean_return"], group["return_interval"], "{:,.3f}")[1:]
+        cells += _row(label, group["success_rate"], group["success_interval"], "{:.1%}")[1:] if has_success else ()
+        rows.append((f"  {label}", f"{group['episodes']:,}", f"{group['mean_length']:,.1f}", *cells))
+    return rows
+
+
 def show(result: dict[str, Any]) -> None:
-    """Print the conditions, and a table of the means with their 95% intervals."""
+    """Print the conditions, a table of the means with their 95% intervals, and one for each way of grouping them."""
     facts = {"Task": result["task"], "Policy": result["policy"], "Rules": f"version {result['rules_version']}"}
     which = "chosen" if "seeds" in result else "test"
     facts["Episodes"] = f"{result['episodes']:,}, on the {which} seeds from {result['first_world_seed']} on"
@@ -86,3 +99,6 @@ def show(result: dict[str, Any]) -> None:
     rows += [_row(f"  {name}", row["rate"], row["interval"], "{:.1%}") for name, row in result["achievements"].items()]
     print()
     print_table(rows, figures_from=1)
+    for name, groups in result["by"].items():
+        print()
+        print_table(_group_rows(name, groups), figures_from=1)

@@ -12,7 +12,7 @@ from voxelgym.state.history import PoseHistory
 from voxelgym.state.world import GROWING_POOLS, World, WorldState
 
 _FIRST_CAPACITY = {"entities": 32, "parked": 32, "edits": 256, "updates": 64, "containers": 4}  # for each player
-_FIXED_POOLS = ("players", "pathfinders", "extension", "packs")
+_FIXED_POOLS = ("players", "goals", "pathfinders", "extension", "packs")
 _SLOT = dtype_of(Slot)
 
 

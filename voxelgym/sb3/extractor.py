@@ -13,8 +13,8 @@ from torch import nn
 
 from voxelgym.sensors.registry import CAMERA_MATRICES, CAMERA_SENSORS, FIELDS, PIXEL_LABELS, SENSORS
 
-_ID_FIELDS = ("kind", "item", "block", "held_item", "face")
-_GRIDS = ("voxels", "blueprint", "messages")
+_ID_FIELDS = ("kind", "item", "block", "held_item", "face", "verb", "shape")
+_GRIDS = ("voxels", "blueprint", "messages", "instruction")
 _PICTURES, _VECTOR_PICTURES = (*CAMERA_SENSORS, *PIXEL_LABELS), ("normals", "flow")
 _INSTANCE_IDS = 255  # entities take these embeddings in turn
 

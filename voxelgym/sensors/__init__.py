@@ -4,6 +4,7 @@
 - voxels.py: the block ids round the agent. occlusion.py hides those that it could not see, for `xray=False`.
 - features.py: the low-dimensional sensors (entities, target, inventory, vitals, pose, aim, compass, messages).
 - blueprint.py: the shape that a building task asks for.
+- goal.py: the player's goal, as numbers and as the tokens of a sentence. phrasebook.py has the sentences' templates.
 - lidar.py: distances and labels along rings of rays.
 - action_masks.py: which actions would do something.
 - camera/: the ray caster, for rgb, depth and segmentation; the labels, such as normals and flow; and the HUD.

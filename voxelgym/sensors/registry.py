@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from voxelgym.content.ids import BLOCK_IDS, ITEM_IDS, KIND_IDS
+from voxelgym.content.vocabulary import MAX_VOCABULARY
 from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import FILLED, sense_blueprint
 from voxelgym.sensors.camera.block_light import BLOCK_LIGHT_REACH, flood_light
@@ -21,10 +22,13 @@ from voxelgym.sensors.camera.labels import MAX_FLOW, label_pixels
 from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.features import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_entities, sense_readings, sense_target
+from voxelgym.sensors.goal import sense_goal, sense_instruction
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
+from voxelgym.sensors.phrasebook import INSTRUCTION_TOKENS
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
+from voxelgym.state.goals import MAX_CLAUSES, MAX_COUNT, BuildShape, GoalVerb
 from voxelgym.state.shard import SensorSettings, Shard
 from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
@@ -33,7 +37,7 @@ _KernelChain = Sequence[Callable[[Shard], None]]
 _FRACTION, _SIGNED, _OFFSET = (0, 1), (-1, 1), (-SIMULATED_RADIUS, SIMULATED_RADIUS)
 _KIND, _ITEM, _SPEED = (0, KIND_IDS - 1), (0, ITEM_IDS - 1), (-TOP_SPEED, TOP_SPEED)
 
-# The sensors that are rows of named floats: each field's lower and upper bound, in the order that features.py writes.
+# The sensors that are rows of named floats: each field's lower and upper bound, in the order in which it is written.
 FIELDS: dict[str, dict[str, tuple[float, float]]] = {
     "entities": {
         "kind": _KIND,
@@ -73,7 +77,18 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         "height": _SIGNED,
     },
     "compass": {**dict.fromkeys(("angle", "right", "up", "forward"), _SIGNED), "distance": _FRACTION},
+    "goal": {
+        "verb": (0, len(GoalVerb) - 1),
+        "item": _ITEM,
+        "block": (0, BLOCK_IDS - 1),
+        "kind": _KIND,
+        "shape": (0, len(BuildShape) - 1),
+        "amount": (0, MAX_COUNT),
+        "stage": (0, MAX_CLAUSES),
+        **dict.fromkeys(("forbidden", "progress", "active"), _FRACTION),
+    },
 }
+_ROWS = {"entities": ENTITY_ROWS, "goal": MAX_CLAUSES}  # of the sensors that have several rows of fields
 _CHEAP_FEATURES = ("inventory", "vitals", "pose", "aim", "compass", "messages")  # filled by `sense_readings`
 _MASKS = ("action_mask", "item_mask")
 _FRAME_KERNELS = [flood_light, check_occupancy, read_occupancy, set_up_frames]
@@ -83,7 +98,7 @@ PIXEL_LABEL_SOURCES = ("depth", "segmentation")
 CAMERA_MATRICES = ("camera_to_world", "intrinsics")
 SENSORS = (
     *(*CAMERA_SENSORS, *PIXEL_LABELS, *CAMERA_MATRICES),
-    *("voxels", "blueprint", "lidar", "inventory", *FIELDS, "messages", *_MASKS),
+    *("voxels", "blueprint", "lidar", "inventory", *FIELDS, "instruction", "messages", *_MASKS),
 )
 _VOXEL_PRESET = ("voxels", "entities", "target", "inventory", "vitals", "aim")
 # The sensors that each preset of the `obs` option turns on.
@@ -200,6 +215,8 @@ class SensorSet:
             (not self.xray, [sense_entities] * ("entities" in self.names)),
             (True, [sense_target] * ("target" in self.names)),
             (False, [sense_readings] * any(name in _CHEAP_FEATURES for name in self.names)),
+            (False, [sense_goal] * ("goal" in self.names)),
+            (False, [sense_instruction] * ("instruction" in self.names)),
             (True, [sense_lidar] * ("lidar" in self.names)),
             (True, [sense_masks] * any(name in _MASKS for name in self.names)),
             (False, [sense_calibration] * any(name in CAMERA_MATRICES for name in self.names)),
@@ -213,7 +230,7 @@ class SensorSet:
     def shape(self, name: str) -> tuple[int, ...]:
         """Return the shape of one agent's observation from the named sensor."""
         if name in FIELDS:
-            return (*[ENTITY_ROWS] * (name == "entities"), len(FIELDS[name]))
+            return (_ROWS[name], len(FIELDS[name])) if name in _ROWS else (len(FIELDS[name]),)
         return (*self.lidar_size, 2) if name == "lidar" else self._plain_box(name)[1]
 
     def space(self, name: str) -> Box:
@@ -221,7 +238,7 @@ class SensorSet:
         if name in FIELDS:
             ids = {"block": (0, self.block_ids - 1), "kind": (0, self.kind_ids - 1)}
             bounds = np.array([ids.get(field, ends) for field, ends in FIELDS[name].items()], np.float32).T
-            low, high = np.repeat(bounds[:, None], ENTITY_ROWS, 1) if name == "entities" else bounds
+            low, high = np.repeat(bounds[:, None], _ROWS[name], 1) if name in _ROWS else bounds
             return Box(low, high, dtype=np.float32)
         if name == "lidar":
             ends = np.broadcast_to(np.array([self.view_distance, self._max_label], np.float32), self.shape(name))
@@ -249,6 +266,7 @@ class SensorSet:
             "voxels": (self.block_ids - 1, self.voxel_size, np.uint8),
             "blueprint": (FILLED, self.voxel_size, np.uint8),
             "inventory": (64 * INVENTORY_SLOTS, (self.inventory_size,), np.int16),
+            "instruction": (MAX_VOCABULARY - 1, (INSTRUCTION_TOKENS,), np.int16),
             "messages": (MAX_MESSAGES, (self.players,), np.int16),
             "action_mask": (1, (self.action_count,), np.int8),
             "item_mask": (1, (ITEM_VERBS, self.item_choices), np.int8),

@@ -145,6 +145,7 @@ def _place_player(w: World, index: int, yaw: int) -> None:
     key, team = scenario_key(w, ScenarioPart.START, index, 0), index % w.task.teams
     team_angle = 360.0 * team / w.task.teams
     clear(player)
+    clear(w.goals[index])
     body.yaw = yaw
     if is_saved:
         copy(player, w.map.players[index])

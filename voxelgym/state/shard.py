@@ -311,6 +311,8 @@ class Shard(Struct):
     aim: Pool[f32]  # (agents, 11): the pose, scaled to -1 to 1 and relative to the agent's cell and yaw
     compass: Pool[f32]  # (agents, 5): the direction and distance of the goal
     blueprint: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): the shape to build
+    goal: Pool[f32]  # (agents, MAX_CLAUSES, GOAL_FIELDS): the clauses of its goal
+    instruction: Pool[i16]  # (agents, INSTRUCTION_TOKENS): indices into VOCABULARY
     messages: Pool[i16]  # (agents, players): each player's message
     lidar: Pool[f32]  # (agents, lidar_rings, lidar_beams, 2): the distance and label of each beam's hit
     action_mask: Pool[i8]  # (agents, actions): 0 or 1

@@ -6,6 +6,7 @@ from typing import Annotated
 from voxelgym.jit import Array, Pool, Struct, f64, flag, i32, i64, struct, table, u8, u16
 from voxelgym.state.events import RewardTerm
 from voxelgym.state.generator import Generator
+from voxelgym.state.goals import Grammar
 from voxelgym.state.scenario import Place, Range, Scenario
 
 MAX_NAMED_ACTIONS = 1024  # in a discrete action space, not counting messages
@@ -166,5 +167,7 @@ class Task(Struct):
     items: Pool[u16]  # (ITEM_IDS,), by the choice on the item head: an Item id
     item_places: Pool[i32]  # (ITEM_IDS,), by item id: its column in the inventory sensor, or -1
     actions: Pool[Action]  # by the number of a discrete action
+    phrases: Pool[i32]  # what instructions are made of: see sensors/phrasebook.py
+    grammar: Pool[Grammar]  # (1,) in a task that has [goals], and otherwise empty
     start: Start
     stage: Scenario  # the scenario: structures, mob groups and the blueprint

@@ -13,6 +13,7 @@ from voxelgym.state.container import Container
 from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.events import PlacedCounts
 from voxelgym.state.extension import ExtensionState
+from voxelgym.state.goals import GoalState
 from voxelgym.state.map import Map
 from voxelgym.state.packs import PackState
 from voxelgym.state.scenario import ScenarioState
@@ -300,6 +301,7 @@ class World(Struct):
     deferred_count: i32  # of those requests: see sim/scenes/merging.py
     extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state
     packs: Pool[PackState]  # (1,) in an env with content packs, and otherwise empty. It is state
+    goals: Pool[GoalState]  # (players,). It is state, in a task that sets goals
 
     # More of the chunk cache, which few steps read.
     parked_loan: Loan

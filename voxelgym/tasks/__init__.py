@@ -5,6 +5,7 @@ On the host:
     options           The options of `gym.make`: defaults, checks and help.
     option_conflicts  Refuses or warns of options that make a task trivial or impossible.
     env_config        `EnvConfig`, a task file with one env's options, and its packing into a `Task` struct.
+    breakdowns        How an evaluation splits a task's results into groups, such as by tier.
     seed_lists        Checks sequences of seeds, such as the option `seed_pool`.
     actions           The heads of the "multi" action space, and actions built from named controls.
 

@@ -149,6 +149,11 @@ class EnvConfig:
         return self.sensor_set.space(sensor) if sensor in SENSORS else copy.deepcopy(self.custom_sensors[sensor])
 
     @property
+    def needs_optional_rules(self) -> bool:
+        """Whether its worlds reach a rule that is marked `optional`."""
+        return bool(self.generator)
+
+    @property
     def has_tick_rules(self) -> bool:
         """Whether an extension may change the world."""
         return "on_tick" in [one.kind for one in self.options.extensions]

@@ -53,6 +53,7 @@ def _copy_state(target: World, source: World) -> None:
         copy(target.entities[index], source.entities[index])
     for index in range(len(source.players)):
         copy(target.players[index], source.players[index])
+        copy(target.goals[index], source.goals[index])
     for index in range(state.parked_count):
         copy(target.parked[index], source.parked[index])
     for index in range(state.edit_count):

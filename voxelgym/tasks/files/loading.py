@@ -12,7 +12,7 @@ from voxelgym.toml_files import Table, check_table, error_context, lower_keys, r
 
 FORMAT = 1  # the latest version of the file format
 LONGEST_CHAIN = 8  # files, this one included
-_NOT_INHERITED = ("format", "name", "version", "description", "extends")
+_NOT_INHERITED = ("format", "name", "version", "description", "instruction", "extends")
 _KEEP_FALSE = ("options", "recipes")  # sections in which false is a value, and does not remove a key
 _NAMED_ROWS = ("structures", "mobs", "actions", "rewards", "achievements", "ends")
 

@@ -12,15 +12,18 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import ITEM_IDS, lookup
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_int
+from voxelgym.sensors.phrasebook import pack_phrases
 from voxelgym.sim.worldgen.packing import pack_generator
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
 from voxelgym.state.task import MAX_NAMED_ACTIONS, Action
 from voxelgym.tasks.actions import encode
+from voxelgym.tasks.breakdowns import Breakdown
 from voxelgym.tasks.files.arrays import TaskArrays, joined
 from voxelgym.tasks.files.checks import INT32_MAX, check_name, fill, read_named_rows
 from voxelgym.tasks.files.encoding import Encoded, decode_tables, encode_tables, select
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
+from voxelgym.tasks.files.instructions import INSTRUCTION_KEYS, check_line, read_instruction
 from voxelgym.tasks.files.loading import FORMAT, extends_chain
 from voxelgym.tasks.files.packs import EnvPacks, content_for
 from voxelgym.tasks.files.rewards import read_terms
@@ -32,7 +35,18 @@ from voxelgym.toml_files import Table, check_list, check_table, error_context
 _SECTIONS = (
     "options start rules recipes food structures mobs blueprint actions rewards achievements success ends".split()
 )
-_KEYS = ["format", "name", "version", "description", "extends", "max_steps", "items", *_SECTIONS]
+_KEYS = [
+    "format",
+    "name",
+    "version",
+    "description",
+    "instruction",
+    "tests",
+    "extends",
+    "max_steps",
+    "items",
+    *_SECTIONS,
+]
 _SECTION_KEYS = {"start": START_KEYS, "rules": RULE_KEYS, "options": list(OPTION_SPECS)}
 _KNOWN_KEYS = {section: frozenset(keys) for section, keys in {"": _KEYS, **_SECTION_KEYS}.items()}
 _DEFAULT_OPTIONS = Options()
@@ -61,6 +75,10 @@ class TaskFile:
     content: bytes = dataclasses.field(repr=False)  # a Content struct, with its recipes and foods
     content_set: ContentSet = dataclasses.field(repr=False, compare=False)  # whose names and ids it uses
     tables: Encoded = dataclasses.field(repr=False, compare=False)  # what it was read from, with its parents merged in
+    instruction: str = ""  # what `world.instruction` gives while a player has no goal
+    tests: str = ""  # what it tests, by which `voxelgym list` groups the tasks
+    sets_goals: bool = False  # its rules write `World.goals`: see state/goals.py
+    breakdowns: tuple[Breakdown, ...] = ()  # the ways in which `evaluate` groups its results
 
     @property
     def id(self) -> str:
@@ -144,6 +162,8 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         content, rows, items, food_and_recipes, options.messages, options.terrain == "biomes"
     )
     achievement_names, terms = read_terms(content, file, task, tables)
+    instruction, sets_goals = read_instruction(select(encoded, *INSTRUCTION_KEYS), bool(terms)), False
+    phrases = pack_phrases(content, instruction, sets_goals)
     return TaskFile(
         name=check_name("name", file["name"]),
         version=check_int("version", file.get("version", 0), 0, 9999),
@@ -156,13 +176,18 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         has_success="success" in file,
         counted_events=task.counted_events,
         extents=extents,
-        extra_sensors=("compass",) * (task.stage.has_goal or blueprint) + ("blueprint",) * blueprint,
+        extra_sensors=("compass",) * (task.stage.has_goal or blueprint)
+        + ("blueprint",) * blueprint
+        + ("goal",) * sets_goals,
         reserve=reserve,
         task=bytes(task),
-        arrays=TaskArrays(terms, item_ids, item_places, actions, kit, *scenario),
+        arrays=TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, phrases=phrases),
         content=packed_content,
         content_set=content,
         tables=encoded,
+        instruction=instruction,
+        tests=check_line("tests", file["tests"]) if "tests" in file else "",
+        sets_goals=sets_goals,
     )
 
 
