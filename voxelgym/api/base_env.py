@@ -139,6 +139,7 @@ class TaskInterface:
             "success": tasks.has_success or tasks.first.extension_set.can_end_episodes,
             "achievements": tasks.achievements,
             "task": len(tasks) > 1,
+            "trial": tasks.has_trials,
         }
         return ["seed", "overflow", *(key for key, present in optional.items() if present)]
 

@@ -157,6 +157,8 @@ class OneWorld(SceneEditing):
         info["overflow"] = buffers["overflow"].item()
         if "success" in self._info_keys:
             info["success"] = info["is_success"] = buffers["success"].item(player)
+        if "trial" in self._info_keys:
+            info["trial"] = buffers["trial"].item()
         if "achievements" in self._info_keys:
             info["achievements"] = buffers["achievements"][player].__copy__()
         return info

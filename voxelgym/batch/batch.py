@@ -42,6 +42,7 @@ from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.prefetching import prefetch_worlds
 from voxelgym.tasks.stepping import open_steps, tick_kernels
 from voxelgym.tasks.switching import switch_tasks
+from voxelgym.tasks.trials import restart_trials
 
 _TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
 
@@ -124,8 +125,9 @@ class Batch:
         self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
         opening = [*[prefetch_worlds] * (backend.on_host and self.count > 1), open_steps, *extensions.opening_kernels()]
         ticking = [*tick_kernels(extensions.tick_kernels()) * longest_step, *extensions.reward_kernels()]
-        self._step_plan: list[Any] = [*opening, [ticking, restarting], *sensing]
-        self._stages: tuple[Plan, ...] = opening, ticking, restarting, sensing  # for a subclass's own plans
+        trials = [restart_trials] * self.configs.has_trials
+        self._step_plan: list[Any] = [*opening, [ticking, restarting], *trials, *sensing]
+        self._stages: tuple[Plan, ...] = opening, ticking + trials, restarting, sensing  # for a subclass's plans
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
 
@@ -237,7 +239,7 @@ class Batch:
     def _admit(self, config: EnvConfig) -> None:
         """Give the batch what a task needs: room in the pools, ticks in a step and columns of achievements."""
         tasks = self.configs
-        before = tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules
+        before = tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules, tasks.has_trials
         if tasks.covers(config):
             return
         tasks.check_needs(config)
@@ -246,7 +248,8 @@ class Batch:
         tasks.include_needs(config)
         if not self.closed and len(tasks.achievements) > before[1]:
             widen_achievements(self.backend, self.buffers, self._shards, len(tasks.achievements))
-        if (tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules) != before:
+        after = tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules, tasks.has_trials
+        if after != before:
             self._replan()
 
     def _replan(self) -> None:

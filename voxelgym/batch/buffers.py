@@ -32,6 +32,7 @@ _BY_WORLD = (
     "needs_room",
     "ticks_left",
     "task",
+    "trial",
 )
 _BY_AGENT = ("bad_action", "reward", "terminated", "truncated", "alive", "success")
 

@@ -138,19 +138,21 @@ class EntityView(BodyView):
     Once the entity is gone, `exists` is False, `health` is 0, and all other properties but `kind` raise LookupError.
     """
 
-    __slots__ = ("_branch", "_episode", "_seed", "_serial", "_slot")
+    __slots__ = ("_branch", "_episode", "_seed", "_serial", "_slot", "_trial")
 
     def __init__(self, batch: Batch, index: int, entity: Entity) -> None:
         super().__init__(batch, index, entity.kind)
         self._seed, self._serial, self._slot = self._world.state.seed, entity.serial, 0
         self._branch, self._episode = batch.lineages.branch_of(index, entity.serial), batch.episode_of(index)
+        self._trial = self._world.state.trial
 
     def _find(self) -> Entity | None:
         """Return the entity's struct, whether it is active or parked, or None if it is gone."""
         if self._batch.closed or self._batch.lineages.branch_of(self._index, self._serial) != self._branch:
             return None
         world = self._world
-        if world.state.seed != self._seed or self._batch.episode_of(self._index) != self._episode:
+        now = world.state.seed, self._batch.episode_of(self._index), world.state.trial
+        if now != (self._seed, self._episode, self._trial):
             return None
         for pool, count in ((world.entities, world.state.entity_end), (world.parked, world.state.parked_count)):
             if self._slot < count and self._is_mine(last := pool[self._slot]):
@@ -209,7 +211,7 @@ class EntityView(BodyView):
         return hash(self._key())
 
     def _key(self) -> tuple[Any, ...]:
-        return self._batch, self._index, self._branch, self._episode, self._seed, self._serial
+        return self._batch, self._index, self._branch, self._episode, self._trial, self._seed, self._serial
 
     @holding_lock
     def __repr__(self) -> str:

@@ -18,6 +18,8 @@ from voxelgym.state.packs import PackState
 from voxelgym.state.world import RULES_VERSION, Pathfinder, Update, WorldState
 from voxelgym.tasks.env_config import EnvConfig
 
+_IN_PADDING = ("trial", "trials_left")  # fields of WorldState in bytes that older snapshots have as zero padding
+
 
 @dataclass(frozen=True)
 class WorldImage:
@@ -51,7 +53,8 @@ class WorldImage:
 @functools.cache
 def state_version() -> str:
     """Return the rules version and a hash of the state's layout. A snapshot fits only where this is equal."""
-    layout = repr([dtype_of(struct) for struct in (WorldState, Player, Entity, Update, Container, Pathfinder)])
+    state = dtype_of(WorldState)[[name for name in WorldState.layout if name not in _IN_PADDING]]
+    layout = repr([state, *(dtype_of(struct) for struct in (Player, Entity, Update, Container, Pathfinder))])
     return f"{RULES_VERSION}-{hashlib.sha256(layout.encode()).hexdigest()[:8]}"
 
 

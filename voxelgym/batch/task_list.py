@@ -32,9 +32,12 @@ class TaskList(Sequence[EnvConfig]):
         achievements: The column of `info["achievements"]` for each name.
         has_success: Whether a task has a success condition.
         needs_optional_rules: Whether a task reaches the optional rules: see jit/optional_rules.py.
+        has_trials: Whether a task has [trials].
         longest_step: The most ticks in a step.
         reserve: The most that a new world can hold in each growing pool.
     """
+
+    has_trials = False  # a list that the release pickled has no such attribute
 
     def __init__(
         self,
@@ -101,6 +104,7 @@ class TaskList(Sequence[EnvConfig]):
         return (
             config.file.has_success <= self.has_success
             and config.needs_optional_rules <= self.needs_optional_rules
+            and ("trials" in config.file.extra_sensors) <= self.has_trials
             and config.options.ticks_per_step <= self.longest_step
             and all(map(operator.le, config.reserve, self.reserve))
             and all(map(self.achievements.__contains__, config.file.achievement_names))
@@ -119,6 +123,7 @@ class TaskList(Sequence[EnvConfig]):
             self.achievements.setdefault(name, len(self.achievements))
         self.has_success |= config.file.has_success
         self.needs_optional_rules |= config.needs_optional_rules
+        self.has_trials |= "trials" in config.file.extra_sensors
         self.longest_step = max(self.longest_step, config.options.ticks_per_step)
         self.reserve = tuple(map(max, self.reserve, config.reserve))  # type: ignore[assignment]
 

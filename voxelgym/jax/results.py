@@ -48,7 +48,7 @@ class Results:
 
     Args:
         batch: The worlds.
-        optional_keys: Those of "success", "task" and "alive" that `info` has.
+        optional_keys: Those of "success", "task", "trial" and "alive" that `info` has.
         achievement_names: The name of each column of the achievements.
     """
 
@@ -56,7 +56,7 @@ class Results:
         config, array = batch.config, jax.ShapeDtypeStruct
         self.rows = (batch.count, batch.players) if config.options.num_agents else (batch.count,)
         self._preset, self._achievement_names = config.options.obs, achievement_names
-        self._left_out = {"success", "task", "alive"}.difference(optional_keys)
+        self._left_out = {"success", "task", "trial", "alive"}.difference(optional_keys)
         self._spaces = {name: config.space_of(name) for name in config.sensors}
         self.events_shape = batch.buffers["events"].shape if "events" in batch.buffers else ()
         self.token_outputs = {TOKEN: array((2,), np.uint32)}

@@ -20,9 +20,15 @@ def state_of(image: WorldImage) -> WorldState:
 
 
 def is_same_episode(earlier: WorldImage, later: WorldImage) -> bool:
-    """Return whether `later` continues the episode of `earlier`: it has the same seed, and no earlier a tick."""
+    """Return whether `later` continues the episode of `earlier`: the same seed and trial, and no earlier a tick."""
     before, after = state_of(earlier), state_of(later)
-    return before.seed == after.seed and before.tick <= after.tick
+    return before.seed == after.seed and before.trial == after.trial and before.tick <= after.tick
+
+
+def is_later_trial(earlier: WorldImage, later: WorldImage) -> bool:
+    """Return whether `later` has the seed of `earlier`, and is of a later trial."""
+    before, after = state_of(earlier), state_of(later)
+    return before.seed == after.seed and before.trial < after.trial
 
 
 def interpolate(

@@ -26,11 +26,12 @@ from voxelgym.sensors.goal import sense_goal, sense_instruction
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.phrasebook import INSTRUCTION_TOKENS
+from voxelgym.sensors.trials import sense_trials
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
 from voxelgym.state.goals import MAX_CLAUSES, MAX_COUNT, BuildShape, GoalVerb
 from voxelgym.state.shard import SensorSettings, Shard
-from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES
+from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES, MAX_TRIALS
 from voxelgym.state.world import BORDER, SIMULATED_RADIUS
 
 _KernelChain = Sequence[Callable[[Shard], None]]
@@ -77,6 +78,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         "height": _SIGNED,
     },
     "compass": {**dict.fromkeys(("angle", "right", "up", "forward"), _SIGNED), "distance": _FRACTION},
+    "trials": {"is_first": _FRACTION, **dict.fromkeys(("done", "left"), (0, MAX_TRIALS - 1)), "time_left": _FRACTION},
     "goal": {
         "verb": (0, len(GoalVerb) - 1),
         "item": _ITEM,
@@ -217,6 +219,7 @@ class SensorSet:
             (False, [sense_readings] * any(name in _CHEAP_FEATURES for name in self.names)),
             (False, [sense_goal] * ("goal" in self.names)),
             (False, [sense_instruction] * ("instruction" in self.names)),
+            (False, [sense_trials] * ("trials" in self.names)),
             (True, [sense_lidar] * ("lidar" in self.names)),
             (True, [sense_masks] * any(name in _MASKS for name in self.names)),
             (False, [sense_calibration] * any(name in CAMERA_MATRICES for name in self.names)),

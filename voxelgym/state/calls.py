@@ -65,6 +65,7 @@ class AgentResult(Struct):
     bad_action: i32
     overflow: i32
     task: i32
+    trial: i32
     seed_high: u32
     seed_low: u32
 

@@ -276,6 +276,7 @@ class Shard(Struct):
     levels: Pool[Level]  # what chooses the seeds of its later episodes
     elapsed_steps: Pool[i64]  # the value that the next restart gives the step counter
     overflow: Pool[i64]  # out: the Overflow that truncated the episode, or 0
+    trial: Pool[i64]  # out: the number of the trial that its last step was part of
     task: Pool[i64]  # the number of its current task
     next_task: Pool[TaskRefs]  # its task from the next restart on
     needs_room: Pool[flag]  # out: the host should grow one of its pools; see capacity.py
@@ -313,6 +314,7 @@ class Shard(Struct):
     blueprint: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): the shape to build
     goal: Pool[f32]  # (agents, MAX_CLAUSES, GOAL_FIELDS): the clauses of its goal
     instruction: Pool[i16]  # (agents, INSTRUCTION_TOKENS): indices into VOCABULARY
+    trials: Pool[f32]  # (agents, 4): where it stands in the episode's trials
     messages: Pool[i16]  # (agents, players): each player's message
     lidar: Pool[f32]  # (agents, lidar_rings, lidar_beams, 2): the distance and label of each beam's hit
     action_mask: Pool[i8]  # (agents, actions): 0 or 1

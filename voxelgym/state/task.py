@@ -8,10 +8,12 @@ from voxelgym.state.events import RewardTerm
 from voxelgym.state.generator import Generator
 from voxelgym.state.goals import Grammar
 from voxelgym.state.scenario import Place, Range, Scenario
+from voxelgym.state.shuffle import Shuffle
 
 MAX_NAMED_ACTIONS = 1024  # in a discrete action space, not counting messages
 MAX_PLAYERS = 8  # in one world
 MAX_MESSAGES = 32  # distinct messages that agents can send each other
+MAX_TRIALS = 256  # in one episode
 INVENTORY_SLOTS = 36  # including the hotbar
 ARMOUR_SLOTS = 4
 
@@ -157,6 +159,8 @@ class Task(Struct):
     animal_cap: i32  # the same for animals
     ticks_per_step: i32
     max_steps: i64  # 0 for no limit
+    trial_count: i32  # the trials in an episode; 0 in a task with no [trials], whose episode is one trial
+    trial_steps: i32  # the limit of each; 0 for none
     pitch_limit: f64  # how far up or down a player can look, in degrees
     counted_events: i64  # bit e is set if some reward term counts Event e
     term_count: i32  # the length of `terms`
@@ -169,5 +173,6 @@ class Task(Struct):
     actions: Pool[Action]  # by the number of a discrete action
     phrases: Pool[i32]  # what instructions are made of: see sensors/phrasebook.py
     grammar: Pool[Grammar]  # (1,) in a task that has [goals], and otherwise empty
+    shuffle: Pool[Shuffle]  # (1,) in a task with shuffled recipes, and otherwise empty
     start: Start
     stage: Scenario  # the scenario: structures, mob groups and the blueprint

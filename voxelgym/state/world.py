@@ -86,7 +86,7 @@ class WorldState(Struct):
     key_b: u32
     land_a: u32  # the same for the terrain's seed, which a saved map fixes
     land_b: u32
-    tick: i64  # game ticks since the episode began
+    tick: i64  # game ticks since the episode began or, if it has several trials, this one
     steps: i64  # env steps since the episode began
     time: i32  # of day, in ticks below DAY_TICKS; 6,000 is noon
     next_serial: u32  # the Entity.serial of the next new entity
@@ -100,6 +100,8 @@ class WorldState(Struct):
     exploding: i32  # 1 + the index of the entity that explodes in this tick, or 0
     effort: i32  # what is left of the work budget, which may be negative: see capacity.py
     overflow: u8  # an Overflow
+    trial: u8  # the number of the trials that this episode has finished
+    trials_left: u8  # and of those that follow this one
     next_due: i64  # no block update within the simulated radius is due before this tick
     resume_key: i64  # the `cell_key` at which block updates last ran out of budget, or 0
     blast: Blast

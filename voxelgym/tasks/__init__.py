@@ -12,6 +12,7 @@ On the host:
 Compiled:
     stepping          The kernels of a step, in order.
     episode           Reading actions; writing rewards, termination, truncation and info; resets.
+    trials            Restoring a world for the next trial of its episode.
     levels            Choosing each episode's seed.
     scoring           The events that are measured once a step, such as distance moved or a goal reached.
     switching         Moving a world to another task, in a multi-task batch.

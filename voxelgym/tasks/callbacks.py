@@ -18,6 +18,7 @@ def end_agents(shard: Shard) -> None:
             if shard.terminated[agent] and shard.alive[agent]:
                 score.finished, score.out = True, shard.players > 1
                 shard.alive[agent], changed = False, True
+                shard.worlds[world].state.trials_left = 0  # or the next trial would bring the agent back
             all_terminated &= shard.terminated[agent]
         shard.active[world] = changed
         shard.ended[world] |= all_terminated

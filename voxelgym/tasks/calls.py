@@ -104,7 +104,7 @@ def _record_agent(shard: Shard, world: int, agent: int) -> None:
     result.success, result.alive = int(shard.success[agent]), int(shard.alive[agent])
     result.bad_action, result.overflow = int(shard.bad_action[agent]), shard.overflow[world]
     result.seed_high, result.seed_low = shard.seed[world] >> 32 & _LOW_HALF, shard.seed[world] & _LOW_HALF
-    result.task, result.timestep = shard.task[world], result.timestep + 1
+    result.task, result.trial, result.timestep = shard.task[world], shard.trial[world], result.timestep + 1
     tally.total, tally.steps = tally.total + result.reward, tally.steps + 1
     if ended:
         result.returned_episode_returns, result.returned_episode_lengths = tally.total, tally.steps

@@ -46,21 +46,28 @@ def _read_action(shard: Shard, w: World, agent: int, index: int) -> bool:
 
 
 @rule
-def _has_terminated(w: World, index: int) -> bool:
+def has_ended_trial(w: World, index: int) -> bool:
+    """Return whether a player has died for good or met one of the task's ends. In the last trial, it has terminated."""
     score = w.players[index].score
     return score.out or score.finished or (w.entities[index].health <= 0.0 and not w.task.respawn)
 
 
 @rule
+def is_out_of_time(w: World) -> bool:
+    """Return whether the trial has reached its step limit."""
+    return 0 < w.task.trial_steps * w.task.ticks_per_step <= w.state.tick
+
+
+@rule
 def _write_info(shard: Shard, world: int) -> None:
-    """Write the buffers behind one world's `info`: seed, overflow, success, alive and achievements."""
+    """Write the buffers behind one world's `info`: seed, overflow, trial, success, alive and achievements."""
     w = shard.worlds[world]
-    shard.seed[world], shard.overflow[world] = w.state.seed, w.state.overflow
+    shard.seed[world], shard.overflow[world], shard.trial[world] = w.state.seed, w.state.overflow, w.state.trial
     width = len(shard.achievements) // len(shard.reward)
     for index in range(shard.players):
         agent, score = world * shard.players + index, w.players[index].score
         shard.success[agent] = score.succeeded
-        shard.alive[agent] = not _has_terminated(w, index)
+        shard.alive[agent] = w.state.trials_left > 0 or not has_ended_trial(w, index)
         for column in range(width):
             shard.achievements[agent * width + column] = False
         for term_index in range(w.task.term_count if width > 0 else 0):
@@ -85,14 +92,15 @@ def finish_step(shard: Shard, world: int) -> None:
     w = shard.worlds[world]
     w.state.steps += 1
     truncated = 0 < w.task.max_steps <= w.state.steps or w.state.overflow != Overflow.NONE
-    all_terminated = True
+    is_last_trial, all_terminated = w.state.trials_left == 0, True
+    truncated |= is_last_trial and is_out_of_time(w)
     score_step(w)
     for index in range(shard.players):
         agent, score = world * shard.players + index, w.players[index].score
         shard.reward[agent] = take_reward(score)
-        terminated = _has_terminated(w, index)
+        has_ended = has_ended_trial(w, index)
         # A lone player is never marked as out, since the user may revive it and go on stepping.
-        shard.terminated[agent], score.out = terminated, terminated and shard.players > 1
+        shard.terminated[agent], score.out = has_ended and is_last_trial, has_ended and shard.players > 1
         shard.truncated[agent] = truncated
         all_terminated &= shard.terminated[agent]
     shard.ended[world] = all_terminated or truncated
@@ -107,7 +115,7 @@ def _restart(shard: Shard, world: int) -> None:
     choose_seed(shard, world)
     start_episode(w, shard.seed[world])
     start_scoring(w)
-    w.state.steps = shard.elapsed_steps[world]
+    w.state.steps, w.state.trials_left = shard.elapsed_steps[world], max(w.task.trial_count - 1, 0)
     shard.restart[world] = shard.reseed[world] = shard.ended[world] = False
     shard.elapsed_steps[world] = 0
     for agent in range(world * shard.players, (world + 1) * shard.players):

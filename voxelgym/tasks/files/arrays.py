@@ -24,6 +24,7 @@ class TaskArrays(NamedTuple):
     generator: bytes = b""  # it comes from the env options
     phrases: bytes = b""
     grammar: bytes = b""  # it depends on the env options
+    shuffle: bytes = b""
 
 
 def pool_layout() -> list[tuple[int, int]]:
@@ -31,7 +32,7 @@ def pool_layout() -> list[tuple[int, int]]:
     task = Task()
     own = task.terms, task.items, task.item_places, task.actions
     pools: Any = *own, task.start.kit, task.stage.structures, task.stage.mob_groups, task.stage.cells, task.generator
-    pools += task.phrases, task.grammar
+    pools += task.phrases, task.grammar, task.shuffle
     return [(ctypes.addressof(pool) - ctypes.addressof(task), ctypes.sizeof(pool.element)) for pool in pools]
 
 
