@@ -35,6 +35,7 @@ _THUMBNAILS = {  # for each task's thumbnail: the seed, and how many steps the e
     "Arena": (0, 4),
     "Commons": (0, 20),
     "Coop": (9, 12),
+    "Goals": (3, 0),
 }
 _BIOME_VIEWS = {  # for each biome's picture: the seed, and how far over the start the eyes are
     "plains": (3, 1),
@@ -184,6 +185,12 @@ def _film_mod() -> None:
     runpy.run_path(str(_IMAGES.parents[1] / "examples/ruby_mod/mod.py"))["film"](_IMAGES / "ruby_mod.gif")
 
 
+def _film_goals() -> None:
+    """Record the expert of Goals on one long instruction."""
+    look = {"size": (270, 480), "camera": "third", "speed": 2, "fps": 8, "distance": 32}
+    voxelgym.record("Goals", _IMAGES / "goals.gif", "expert", seed=6, until="end", goal_tiers="extreme", **look)
+
+
 def _save(picture: np.ndarray, name: str) -> None:
     Image.fromarray(picture).save(_IMAGES / f"{name}.png", optimize=True)
 
@@ -200,4 +207,5 @@ if __name__ == "__main__":
     for id in voxelgym.task_ids():
         name = short_name(id)
         _save(_task(id, *_THUMBNAILS.get(name, (0, 0))), f"tasks/{name}")
+    _film_goals()
     _film_mod()  # last, since it registers a task

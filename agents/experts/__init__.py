@@ -1,7 +1,8 @@
 """The scripted experts: `make_expert`, and the table of which expert plays which task.
 
 Each module is named for its task: diamond.py holds `DiamondExpert`, and so on. base.py holds their base class, and
-survival_goals.py the achievements that survival.py goes after. They are built from the toolkit in ../skills.
+survival_goals.py the achievements that survival.py goes after.
+goals_yard.py and goals_building.py are parts of goals.py. The experts are built from the toolkit in ../skills.
 """
 
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ from .commons import CommonsExpert
 from .crowd import CrowdExpert
 from .diamond import DiamondExpert
 from .farm import FarmExpert
+from .goals import GoalsExpert
 from .navigate import NavigateExpert
 from .night import NightExpert
 from .night_v1 import NightV1Expert
@@ -45,6 +47,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Coop-v0": DiamondExpert,
     "voxelgym/Arena-v0": CombatExpert,
     "voxelgym/Commons-v0": CommonsExpert,
+    "voxelgym/Goals-v0": GoalsExpert,
 }
 
 

@@ -42,8 +42,9 @@ def assert_same_restore(env, state, envs, slots, snapshots):
     [
         (BUSY, {"ticks_per_step": 4, "obs": ["voxels", "entities", "rgb"], "image_size": 8, "num_agents": 2}),
         ("Diamond", {"tasks": ["WoodenPickaxe", "Diamond"], "seed_pool": range(2)}),
+        ("Goals", {"obs": ["goal", "instruction"], "goal_split": "test"}),
     ],
-    ids=["busy", "mixed"],
+    ids=["busy", "mixed", "goals"],
 )
 def test_restored_worlds_go_on_as_restored_snapshots_do(task, options):
     env, state, envs = pair(task, 4, {"num_slots": 6}, max_episode_steps=130, **options)

@@ -253,6 +253,7 @@ NEEDS = {
     "Night-v1": has_a_plot_of_wheat,
     "Combat": has_an_arena,
     "Build": has_a_shape,
+    "Goals": has_logs(15),
 }
 FLOORS = {"Build": [Block.STONE], "Combat": [Block.BEDROCK]}
 

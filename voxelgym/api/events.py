@@ -39,6 +39,9 @@ class Events:
         achieved: Achievements earned.
         wounded: Damage taken from players, the agent itself included, in half hearts.
         won: 1 when no opponent is left alive, given two teams and no respawning.
+        progressed: The share of the clauses of the episode's goal that were finished. A whole goal adds up to 1.
+        fulfilled: 1 when the goal is done.
+        violated: 1 when the agent does what the goal forbids.
     """
 
     reward: Any
@@ -67,6 +70,9 @@ class Events:
     achieved: Any
     wounded: Any
     won: Any
+    progressed: Any
+    fulfilled: Any
+    violated: Any
 
     def __init__(self, rows: Any, reward: Any) -> None:
         self.reward = reward

@@ -26,6 +26,8 @@ from voxelgym.tasks.options import OPTION_SPECS, Options
 _NAMES_SEARCHED = 1024  # for the nearest to a name that is unknown
 # Options in which the tasks of a curriculum often differ, and on which no space depends.
 _FREE_OPTIONS = (
+    "goal_split",
+    "goal_tiers",
     "terrain",
     "start",
     "start_time",

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -76,25 +77,33 @@ def instruction_of(file: TaskFile, goal: GoalState) -> str:
     return _sentence(file.arrays.phrases, bytes(goal)) if goal.clause_count else file.instruction
 
 
+class ClauseStatus(IntEnum):
+    """Where a clause stands."""
+
+    DONE = 0
+    DUE = 1
+    LATER = 2
+
+
 class Caption(NamedTuple):
     """What videos and the game window show of a player's goal.
 
     Attributes:
         sentence: The instruction.
-        checklist: For each clause but the bans: its progress in words, and "done", "due" or "later".
+        checklist: For each clause but the bans: its progress in words, and a `ClauseStatus`.
     """
 
     sentence: str = ""
-    checklist: tuple[tuple[str, str], ...] = ()
+    checklist: tuple[tuple[str, int], ...] = ()
 
 
 def caption_of(file: TaskFile, goal: GoalState) -> Caption:
     """Return the caption of a goal."""
 
-    def line(one: GoalClause) -> tuple[str, str]:
+    def line(one: GoalClause) -> tuple[str, int]:
         words = " ".join(filter(None, (one.verb, one.subject, one.shape))).replace("_", " ")
-        status = "done" if one.progress == one.amount else "due" if one.active else "later"
-        return f"{words} {one.progress}/{one.amount}", status
+        status = ClauseStatus.DUE if one.active else ClauseStatus.LATER
+        return f"{words} {one.progress}/{one.amount}", ClauseStatus.DONE if one.progress == one.amount else status
 
     clauses = clauses_of(file.content_set, goal)
     return Caption(instruction_of(file, goal), tuple(line(one) for one in clauses if not one.forbidden))

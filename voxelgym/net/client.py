@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from voxelgym.batch.goal_view import Caption
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.packs.reading import Pack
 from voxelgym.content.packs.records import PackError
@@ -15,7 +16,19 @@ from voxelgym.net.client_prediction import ClientPrediction, RemotePlayer
 from voxelgym.net.delta_fields import ENTITY
 from voxelgym.net.jitter_buffer import JitterBuffer
 from voxelgym.net.match import StepClock
-from voxelgym.net.messages import NO_SEAT, Achievements, Chunk, Follow, Forget, Frame, Hello, Rules, Seen, chunk_of
+from voxelgym.net.messages import (
+    NO_SEAT,
+    Achievements,
+    Chunk,
+    Follow,
+    Forget,
+    Frame,
+    Hello,
+    Instruction,
+    Rules,
+    Seen,
+    chunk_of,
+)
 from voxelgym.net.replica import Replica
 from voxelgym.net.task_sync import config_from_rules
 from voxelgym.net.transport import CLOSING_SECONDS, Transport, join
@@ -42,6 +55,7 @@ class ClientState:
         self.jitter_buffer = JitterBuffer(rules.frame_seconds)
         self._chunks = ChunkReceiver(self.config.map) if self.config.map else None
         self._achievements: tuple[str, ...] = ()
+        self._caption = Caption()
         self.frames = self._frames_reconciled = 0
 
     @property
@@ -55,6 +69,10 @@ class ClientState:
             self._apply_frame(message)
         elif isinstance(message, Achievements):
             self._achievements = message.names
+        elif isinstance(message, Instruction):
+            self._caption = Caption(
+                " ".join(message.words), tuple(zip(message.clauses, message.statuses, strict=False))
+            )
         elif self._chunks and isinstance(message, Chunk):
             self._chunks.add(message)
         elif self._chunks and isinstance(message, Forget):
@@ -77,6 +95,7 @@ class ClientState:
                 self.prediction.batch.use_map(saved)
             self.prediction.reconcile(self.image, self.frame)
             self.player.earned, self._frames_reconciled = list(self._achievements), self.frames
+            self.player.caption = self._caption
 
     def view(self) -> tuple[WorldImage, float]:
         """Return the world to draw, and its time in ticks.

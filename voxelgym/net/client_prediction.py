@@ -14,6 +14,7 @@ import numpy as np
 
 from voxelgym.backends.cpu import CpuBackend
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.goal_view import Caption
 from voxelgym.batch.player_view import Grid, PlayerView, Slot
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.ids import lookup
@@ -36,16 +37,20 @@ _POSE = "x", "y", "z", "stride"
 class RemotePlayer(PlayerView):
     """A player on a client. Item moves, crafting and signs take effect locally at once, and are sent as requests."""
 
-    __slots__ = ("_send_request", "earned")
+    __slots__ = ("_send_request", "caption", "earned")
 
     def __init__(self, batch: Batch, index: int, send_request: Callable[[Request], None]) -> None:
         super().__init__(batch, 0, index)
-        self._send_request, self.earned = send_request, list[str]()
+        self._send_request, self.earned, self.caption = send_request, list[str](), Caption()
 
     @property
     def achievements(self) -> list[str]:
         """The achievements that the server last reported."""
         return self.earned
+
+    @property
+    def _caption(self) -> Caption:
+        return self.caption
 
     def move(self, source: Slot, target: Slot, count: int | None = None) -> int:
         """Move items as `PlayerView.move` does, and send the request if any moved."""

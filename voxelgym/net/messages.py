@@ -9,6 +9,7 @@ from typing import Annotated
 
 import numpy as np
 
+from voxelgym.batch.goal_view import ClauseStatus
 from voxelgym.content.ids import ITEM_IDS, PACK_KINDS
 from voxelgym.content.packs.reading import MAX_NAME, MAX_PACKS
 from voxelgym.net.wire import Blob, ListOf, Message, Number, Rows, Text
@@ -18,6 +19,7 @@ from voxelgym.sim.worldgen.packing import MOST_TEXT
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AXIS_SPEED
+from voxelgym.state.goals import MAX_CLAUSES
 from voxelgym.state.task import MAX_PLAYERS, Stance, Terrain, Verb
 from voxelgym.state.world import BORDER, DAY_TICKS, MAX_ABS_Y, MAX_ENTITIES
 
@@ -230,7 +232,16 @@ class GeneratorRules(PackRules, kind=23):
     settings: Annotated[str, Text(MOST_TEXT)]  # a `GeneratorSettings.text`
 
 
+@dataclass
+class Instruction(Message, kind=24):
+    """The followed player's goal, in a task that sets goals. It is sent when it changes: see `Caption`."""
+
+    words: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME + 8), 255)]
+    clauses: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME + 32), MAX_CLAUSES)]
+    statuses: Annotated[tuple[int, ...], ListOf(Number("B", 0, len(ClauseStatus) - 1), MAX_CLAUSES)]  # of each clause
+
+
 Request = Move | Craft | Write  # what a player does on a screen
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
-FROM_SERVER = Rules, Achievements, Frame, Chunk, Forget, PackRules, GeneratorRules
+FROM_SERVER = Rules, Achievements, Instruction, Frame, Chunk, Forget, PackRules, GeneratorRules

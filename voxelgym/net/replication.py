@@ -4,6 +4,7 @@ A frame holds the differences from the last one that was sent. So a client that 
 until it catches up: nothing queues for it, and nobody waits for it.
 """
 
+import ctypes
 import functools
 import math
 from collections import deque
@@ -11,16 +12,27 @@ from collections import deque
 import numpy as np
 
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.goal_view import caption_of
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.tables import Behaviour
 from voxelgym.net.chunk_sync import ChunkTracker
 from voxelgym.net.delta_fields import CONTAINER, ENTITY, MAX_SENT_CONTAINERS, PLAYER, PUBLIC_COLUMNS
 from voxelgym.net.edit_sync import EditTracker
 from voxelgym.net.entity_sync import EntityTracker, entity_table
-from voxelgym.net.messages import BODY, CHANGES, MAX_SENT_ACHIEVEMENTS, Achievements, Frame, Outcome, chunk_of
+from voxelgym.net.messages import (
+    BODY,
+    CHANGES,
+    MAX_SENT_ACHIEVEMENTS,
+    Achievements,
+    Frame,
+    Instruction,
+    Outcome,
+    chunk_of,
+)
 from voxelgym.net.task_sync import rules_message
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import is_same_episode, state_of
+from voxelgym.state.goals import GoalState
 from voxelgym.tasks.env_config import EnvConfig
 
 _MAX_UNACKED, _MAX_UNACKED_BYTES = 64, 1 << 19
@@ -50,6 +62,18 @@ class WorldFrame:
         """Return the names of a player's achievements, as many as fit in a message."""
         earned = (name for name, has in zip(self._names, self._earned[player], strict=True) if has)
         return tuple(earned)[:MAX_SENT_ACHIEVEMENTS]
+
+    def goal(self, player: int) -> bytes:
+        """Return the bytes of a player's `GoalState`, or none in a task that has set no goal."""
+        return self.image.goals[player * ctypes.sizeof(GoalState) :][: ctypes.sizeof(GoalState)]
+
+    def instruction(self, player: int) -> Instruction:
+        """Return the message that shows a player's goal."""
+        goal = GoalState.from_buffer_copy(self.goal(player) or bytes(GoalState()))
+        sentence, checklist = caption_of(self.config.file, goal)
+        return Instruction(
+            tuple(sentence.split()), tuple(one[0] for one in checklist), tuple(one[1] for one in checklist)
+        )
 
     def body(self, player: int) -> np.ndarray:
         """Return a player's unrounded position, velocity and angles as a BODY row, clipped to its bounds."""
@@ -107,6 +131,7 @@ class Replicator:
         self._containers, self._container_count = np.zeros((MAX_SENT_CONTAINERS, CONTAINER.width), np.int64), 0
         self._chunks = ChunkTracker(config.map, self._radius) if config.map else None
         self._achievements: tuple[str, ...] = ()
+        self._goal = b""
         self._image: WorldImage | None = None  # of the last frame
 
     def messages(self, world_frame: WorldFrame, frame_seconds: float, inputs: int, requests: int) -> list[Message]:
@@ -122,6 +147,9 @@ class Replicator:
         if (achievements := world_frame.achievements(self.followed)) != self._achievements:
             self._achievements = achievements
             messages.append(Achievements(achievements))
+        if (goal := world_frame.goal(self.followed)) != self._goal:
+            self._goal = goal
+            messages.append(world_frame.instruction(self.followed))
         frame = self._frame(world_frame, inputs, requests)
         return [*messages, *(self._chunks.messages(chunk_of(frame.body)) if self._chunks else ()), frame]
 

@@ -57,7 +57,10 @@ class RemoteSession:
 
     def _use_state(self, state: ClientState) -> None:
         """Make the camera and the seat for a new client state, keeping the choice of camera."""
-        viewer, overlays = self._make_viewer(state.config), ["achievements", *["return"] * state.rules.has_return]
+        viewer, overlays = (
+            self._make_viewer(state.config),
+            ["instruction", "achievements", *["return"] * state.rules.has_return],
+        )
         seat = (
             Seat(state.player, viewer, overlays)
             if self.captures_mouse

@@ -37,7 +37,7 @@ class Session(Match):
         if recorder:
             recorder(self._observations, self._info)
         action_mapping = ActionMapping(batch) if recorder else None
-        overlays = ("return", "achievements") if batch.on_host(0)[0].task.term_count else ()
+        overlays = ("instruction", "return", "achievements") if batch.on_host(0)[0].task.term_count else ()
         self.seats = [
             Seat(PlayerView(batch, 0, index), viewer, overlays, action_mapping) for index, viewer in enumerate(viewers)
         ]

@@ -16,6 +16,17 @@ from voxelgym.sensors.camera.hud_layout import ui_unit
 _TEXT_SIZE = 9
 
 
+@functools.lru_cache(maxsize=64)
+def _wrap(text: str, pixels: int, unit: int) -> tuple[str, ...]:
+    font, lines = ImageFont.load_default(_TEXT_SIZE * unit + 1), list[str]()
+    for word in text.split():
+        if lines and font.getlength(longer := f"{lines[-1]} {word}") <= pixels:
+            lines[-1] = longer
+        else:
+            lines.append(word)
+    return tuple(lines)
+
+
 @functools.lru_cache(maxsize=512)
 def _render_text(text: str, colour: Colour, unit: int) -> np.ndarray:
     """Return text with a dark outline as an RGBA image, at `unit` pixels to a UI unit."""
@@ -82,6 +93,10 @@ class Draw2D:
     def box(self, x: int, y: int, width: int, height: int, colour: Colour) -> None:
         """Fill a rectangle with an RGBA colour."""
         self._blit(np.array([[colour]], np.uint8), *(self.unit * length for length in (x, y, width, height)))
+
+    def wrap(self, text: str, width: int) -> tuple[str, ...]:
+        """Break text at spaces into lines that are at most `width` long."""
+        return _wrap(text, width * self.unit, self.unit)
 
     def text(self, text: str, x: float, y: int, align: float = 0.0, colour: Colour = WHITE) -> None:
         """Draw a line of text. `align` is 0 for text that starts at x, 0.5 to centre it, and 1 to end it there."""

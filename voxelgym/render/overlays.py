@@ -1,10 +1,11 @@
-"""Overlays on a video or the game window: an agent's action, its return, new achievements and its observation."""
+"""Overlays on a video or the game window: an agent's instruction, action, return, new achievements and observation."""
 
 import functools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from voxelgym.batch.goal_view import Caption
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Block
@@ -13,11 +14,13 @@ from voxelgym.render.draw2d import Draw2D
 from voxelgym.sensors.occlusion import UNKNOWN_BLOCK
 from voxelgym.state.task import TURNS, Action, Head, Verb
 
-OVERLAYS = ("action", "return", "achievements", "inset")
+OVERLAYS = ("instruction", "action", "return", "achievements", "inset")
 _TOAST_SECONDS = 2.5  # of video time, for which a new achievement is shown
 _MAX_TOASTS = 5  # achievements shown at once
 _LINE_HEIGHT = 12  # UI units
 _GOLD = (255, 214, 80, 255)
+_CLAUSE_COLOURS = (130, 235, 110, 255), _GOLD, (205, 205, 205, 255)  # by ClauseStatus
+_BACKDROP = (0, 0, 0, 110)
 
 
 def action_words(content: ContentSet, action: Action, item_choices: Sequence[int]) -> str:
@@ -72,6 +75,18 @@ def _draw_inset(canvas: Draw2D, picture: np.ndarray) -> None:
     corner[...] = framed[: corner.shape[0], : corner.shape[1]]
 
 
+def _draw_caption(canvas: Draw2D, caption: Caption, width: int) -> int:
+    """Draw an instruction at the top, within `width` units, and its checklist below. Return the number of lines."""
+    lines = canvas.wrap(caption.sentence, width - 6)
+    if lines:
+        canvas.box(0, 0, width, _LINE_HEIGHT * len(lines) + 3, _BACKDROP)
+    for number, line in enumerate(lines):
+        canvas.text(line, 3, 2 + _LINE_HEIGHT * number)
+    for number, (words, status) in enumerate(caption.checklist, len(lines)):
+        canvas.text(words, 3, 3 + _LINE_HEIGHT * number, colour=_CLAUSE_COLOURS[status])
+    return len(lines) + len(caption.checklist)
+
+
 class Overlays:
     """Draws the chosen OVERLAYS for one agent, and remembers when it earned each achievement."""
 
@@ -92,19 +107,21 @@ class Overlays:
 
         Args:
             canvas: The frame to draw on.
-            player: The agent, for its achievements.
+            player: The agent, for its instruction and achievements.
             action: Its action, from `action_words`.
             episode_return: Its return so far.
             inset: The picture from `observation_picture`, if any.
             seconds: The frame's time in the video.
         """
         lines = [f"Return {episode_return:,.4g}"] * ("return" in self._wanted) + [action] * ("action" in self._wanted)
-        for number, line in enumerate(lines):
+        width = canvas.width * 3 // 4 - 5 if "inset" in self._wanted and inset is not None else canvas.width + 1
+        first = _draw_caption(canvas, player._caption, width) if "instruction" in self._wanted else 0
+        for number, line in enumerate(lines, first):
             canvas.text(line, 3, 2 + _LINE_HEIGHT * number)
         if "achievements" in self._wanted:
             self._earned = {name: self._earned.get(name, seconds) for name in player.achievements}
             recent = sorted((when, name) for name, when in self._earned.items() if seconds - when < _TOAST_SECONDS)
-            for number, (_, name) in enumerate(recent[-_MAX_TOASTS:], len(lines)):
+            for number, (_, name) in enumerate(recent[-_MAX_TOASTS:], first + len(lines)):
                 canvas.text(f"+ {name.replace('_', ' ')}", 3, 2 + _LINE_HEIGHT * number, colour=_GOLD)
         if "inset" in self._wanted and inset is not None:
             _draw_inset(canvas, inset)

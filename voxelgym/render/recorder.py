@@ -9,7 +9,7 @@ import math
 import os
 from collections import deque
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ class VideoOptions:
         fps: Frames a second. None is 60, or 20 for a GIF.
         speed: Seconds of game time in each second of video.
         camera: "first", "third", "overhead" or "cutaway".
-        hud: Whether to draw the HUD and the hand.
+        hud: Whether to draw the HUD and the hand and, in a task that sets goals, the instruction.
         overlays: Some of OVERLAYS, or "all".
         all_agents: Whether each agent of a world gets a view, and not only the first.
         draw_with: The renderer: "auto", "gl" or "raycast".
@@ -143,6 +143,8 @@ class VideoRecorder:
     def __init__(
         self, batch: Batch, worlds: Sequence[int], path: str | os.PathLike[str], options: VideoOptions
     ) -> None:
+        if options.hud and batch.config.file.sets_goals:  # what the agent does makes no sense without it
+            options = replace(options, overlays=["instruction", *options.overlays])
         self._batch, self._options = batch, options
         agents = list(itertools.product(worlds, range(batch.players if options.all_agents else 1)))
         self._columns = math.ceil(math.sqrt(len(agents)))

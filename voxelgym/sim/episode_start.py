@@ -8,6 +8,7 @@ from voxelgym.sim.classic import MIDDLE, spawn_classic_zombies
 from voxelgym.sim.entities.pool import add_entity, eye_y
 from voxelgym.sim.entities.spawning import find_standing_height, spawn_first_animals
 from voxelgym.sim.from_save import load_saved_blocks, load_saved_entities, saved_start_position
+from voxelgym.sim.goals.drawing import draw_goals
 from voxelgym.sim.items.inventory import count_of, give, worn_slot
 from voxelgym.sim.items.stacks import top_up
 from voxelgym.sim.rng import RngStream, randint, rng_cell, set_seed
@@ -204,4 +205,6 @@ def start_episode(w: World, seed: int) -> None:
             spawn_classic_zombies(w)
         else:
             spawn_first_animals(w)
+    if len(w.task.grammar):
+        draw_goals(w)
     w.state.effort = MAX_EFFORT

@@ -8,6 +8,7 @@ These rules are not thread-safe: only one thread may call them for a world at a 
 
 from voxelgym.content.ids import BLOCK_IDS, Block
 from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.sim.goals.counting import count_event
 from voxelgym.sim.players import are_allies
 from voxelgym.state.entity import Player, Score
 from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS, Event, PlacedCounts, RewardTerm, Role
@@ -70,6 +71,8 @@ def _record(w: World, player: Player, event: int, subject: int, amount: float) -
         starts = PACK_EVENT_STARTS if len(w.packs) else EVENT_STARTS
         w.events[player.index * starts[-1] + starts[event] + subject] += amount
     plain = w.content.blocks[subject].counts_as if event < Event.KILLED and subject < BLOCK_IDS else subject
+    if len(w.task.grammar):
+        count_event(w, player.index, event, subject, amount)
     for term_index in range(w.task.term_count):
         term = w.task.terms[term_index]
         if term.event == event and _matches_subject(term, subject, plain) and not _is_counted_by_ally(w, player, term):

@@ -55,6 +55,7 @@ class RngStream(IntEnum):
     EXTENSION = 36  # `ext.random`
     SEED_POOL = 37  # which seed of the pool an episode plays
     TEXTURES = 60  # the option textures="random"
+    GOALS = 71  # see goals/drawing.py
 
 
 @rule

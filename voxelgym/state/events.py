@@ -10,6 +10,7 @@ from voxelgym.jit import Array, Struct, f64, flag, i32, struct, table, u8, u16
 MAX_TERMS = 96  # reward terms in one task
 MAX_SUBJECTS = 32  # item, block or kind ids in one term
 THE_GOAL = 0  # the subject of REACHED that stands for the task's goal, in place of a block id
+TOUCH_MARGIN = 0.05  # blocks: anything this near a player's box counts as touched
 
 
 class Event(IntEnum):
@@ -43,6 +44,9 @@ class Event(IntEnum):
     ACHIEVED = 22
     WOUNDED = 23
     WON = 24
+    PROGRESSED = 25
+    FULFILLED = 26
+    VIOLATED = 27
 
 
 def _event_starts(blocks: int, kinds: int) -> tuple[int, ...]:

@@ -151,7 +151,7 @@ class EnvConfig:
     @property
     def needs_optional_rules(self) -> bool:
         """Whether its worlds reach a rule that is marked `optional`."""
-        return bool(self.generator)
+        return bool(self.generator or self.file.grammar)
 
     @property
     def has_tick_rules(self) -> bool:
@@ -204,6 +204,7 @@ class EnvConfig:
             task.stage.has_goal,
             task.stage.waves,
             task.stage.blueprint.block,
+            *(self.file.grammar.tiers if self.file.grammar else ()),
             *(pack.digest for pack in self.content.packs),
         )
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
@@ -232,8 +233,9 @@ class EnvConfig:
             task.start.place = Place(x=side, z=side, on_ground=True)
             task.start.is_placed = task.start.is_spread = True
         terms = _with_columns(self.file.arrays.terms, tuple(map(columns.__getitem__, self.file.achievement_names)))
+        grammar = self.file.grammar.pack(options.goal_split, options.goal_tiers) if self.file.grammar else b""
         actions = _with_messages(self.file.arrays.actions, options.messages)
-        return task, self.file.arrays._replace(terms=terms, actions=actions, generator=self.generator)
+        return task, self.file.arrays._replace(terms=terms, actions=actions, grammar=grammar, generator=self.generator)
 
 
 @functools.lru_cache(64)

@@ -25,6 +25,10 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
             is for a generator that the terrain does not use.
     """
     _check_generator_options(file.options, options)
+    if file.grammar:
+        file.grammar.tiers_for(options.goal_split, options.goal_tiers)
+    elif options.goal_split != Options.goal_split or options.goal_tiers:
+        raise ValueError(f"goal_split and goal_tiers need a task that has [goals], and {file.id} has none.")
     if file.counts_event(Event.CLEARED) and options.difficulty == "peaceful" and options.terrain != "classic":
         if _has_waves_of_monsters(file):
             raise ValueError(

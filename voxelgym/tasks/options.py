@@ -24,6 +24,7 @@ from voxelgym.errors import (
     check_sequence,
     choice_error,
     is_sequence,
+    plain,
     scalar,
 )
 from voxelgym.extensions.definitions import Extension, check_extensions
@@ -32,6 +33,7 @@ from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, LIMITS, RICHEST_ORE, GeneratorSettings, Span, check_setting
 from voxelgym.state.capacity import CHECK_TICKS
+from voxelgym.state.goals import Split
 from voxelgym.state.shard import MAX_SENSOR_DISTANCE
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
@@ -155,6 +157,14 @@ def _terrain(name: str, value: Any) -> str | Path | SavedMap:
     ):
         return Path(value).expanduser()
     raise choice_error(name, value, (*TERRAINS, "or the folder of a saved world"))
+
+
+def _names(name: str, value: Any) -> tuple[str, ...]:
+    """Return the names in a sequence, or in text with commas between them."""
+    given = value.replace(",", " ").split() if isinstance(value, str) else plain(value)
+    if not is_sequence(given) or not len(given) or not all(isinstance(one, str) for one in given):
+        raise ValueError(f"{name} must be one or more names, not {value!r:.80}.")
+    return tuple(given)
 
 
 def _listed(choices: Iterable[str]) -> str:
@@ -284,6 +294,18 @@ class Options:
         'The [seeds](levels.md) that every episode draws its world from, such as `"0:200"` or `"3,5,8"`. In Python it '
         "may be any sequence, such as `range(200)`",
         Flag(str, "SEEDS"),
+    )
+    goal_split: str = _option(
+        "train",
+        _one_of(*_names_of(Split)),
+        f"The [goals](goals.md#held-out-goals) to draw from, in a task that has a grammar: {_listed(_names_of(Split))}",
+        Flag(str, "SPLIT"),
+    )
+    goal_tiers: tuple[str, ...] | None = _option(
+        None,
+        _optional(_names),
+        'The [tiers](goals.md#tiers) of those goals, such as `"easy,medium"`. It may be a list. `None` is all',
+        Flag(str, "NAMES"),
     )
     start: str = _option(
         "land",

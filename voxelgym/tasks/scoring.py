@@ -8,16 +8,15 @@ from voxelgym.content.ids import BLOCK_IDS, Block
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.events import is_counted, record_event
+from voxelgym.sim.goals.judging import judge_goals
 from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.players import are_allies
 from voxelgym.sim.scenario.blueprint import count_matches
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity, Player, Score
-from voxelgym.state.events import THE_GOAL, Event
+from voxelgym.state.events import THE_GOAL, TOUCH_MARGIN, Event
 from voxelgym.state.world import World
-
-_TOUCH_MARGIN = 0.05  # blocks: anything this near a player's box counts as touched
 
 
 @rule
@@ -63,7 +62,7 @@ def _record_reached(w: World, player: Player, subject: int) -> None:
 @rare_rule
 def _record_touches(w: World, player: Player, body: Entity) -> None:
     """Record REACHED for the goal and for each type of block that the player touches."""
-    box, goal = inflate(bounds_of(w, body), _TOUCH_MARGIN, _TOUCH_MARGIN), w.state.scenery.goal
+    box, goal = inflate(bounds_of(w, body), TOUCH_MARGIN, TOUCH_MARGIN), w.state.scenery.goal
     far_x, far_y, far_z = goal.x + goal.size_x, goal.y + goal.size_y, goal.z + goal.size_z
     goal_box = float(goal.x), float(goal.y), float(goal.z), float(far_x), float(far_y), float(far_z)
     if w.task.stage.has_goal and overlap(box, goal_box):
@@ -127,6 +126,8 @@ def score_step(w: World) -> None:
         if w.task.teams > 1 and not w.task.respawn and not player.score.won and _has_won(w, index):
             player.score.won = True
             record_event(w, player, Event.WON, 0, 1.0)
+    if len(w.task.grammar):
+        judge_goals(w)
     for index in range(len(w.players)):
         player = w.players[index]
         while player.score.achieved > 0:  # an achievement can count other achievements, so repeat

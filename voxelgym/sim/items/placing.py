@@ -8,6 +8,7 @@ from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.fire import neighbour_flammability
 from voxelgym.sim.blocks.neighbour_updates import MELTING_LIGHT, PLACED_LEAVES, is_supported, wake_ice
 from voxelgym.sim.events import record_placed
+from voxelgym.sim.goals.counting import count_built
 from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.stacks import wear_down
@@ -102,6 +103,8 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if block_def.emits > MELTING_LIGHT and (w.task.terrain == Terrain.BIOMES or w.map.is_open):  # other ice is awake
         wake_ice(w, x, y, z, block_def.emits)
     record_placed(w, w.players[index], stack.item)
+    if len(w.task.grammar):
+        count_built(w, index, x, y, z)
     if item.durability > 0:
         wear_down(w, stack, 1)
     else:

@@ -23,6 +23,7 @@ from voxelgym.tasks.files.arrays import TaskArrays, joined
 from voxelgym.tasks.files.checks import INT32_MAX, check_name, fill, read_named_rows
 from voxelgym.tasks.files.encoding import Encoded, decode_tables, encode_tables, select
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
+from voxelgym.tasks.files.goals import GoalGrammar, count_goal_events, read_grammar, warn_of_lacking
 from voxelgym.tasks.files.instructions import INSTRUCTION_KEYS, check_line, read_instruction
 from voxelgym.tasks.files.loading import FORMAT, extends_chain
 from voxelgym.tasks.files.packs import EnvPacks, content_for
@@ -33,7 +34,7 @@ from voxelgym.tasks.options import OPTION_SPECS, Options
 from voxelgym.toml_files import Table, check_list, check_table, error_context
 
 _SECTIONS = (
-    "options start rules recipes food structures mobs blueprint actions rewards achievements success ends".split()
+    "options start rules recipes food structures mobs blueprint goals actions rewards achievements success ends".split()
 )
 _KEYS = [
     "format",
@@ -79,6 +80,7 @@ class TaskFile:
     tests: str = ""  # what it tests, by which `voxelgym list` groups the tasks
     sets_goals: bool = False  # its rules write `World.goals`: see state/goals.py
     breakdowns: tuple[Breakdown, ...] = ()  # the ways in which `evaluate` groups its results
+    grammar: GoalGrammar | None = dataclasses.field(default=None, repr=False, hash=False)  # from [goals]
 
     @property
     def id(self) -> str:
@@ -162,8 +164,16 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         content, rows, items, food_and_recipes, options.messages, options.terrain == "biomes"
     )
     achievement_names, terms = read_terms(content, file, task, tables)
-    instruction, sets_goals = read_instruction(select(encoded, *INSTRUCTION_KEYS), bool(terms)), False
+    grammar = _read_grammar(content, select(encoded, "goals"), food_and_recipes) if "goals" in file else None
+    count_goal_events(grammar, task)
+    instruction, sets_goals = read_instruction(select(encoded, *INSTRUCTION_KEYS), bool(terms)), bool(grammar)
     phrases = pack_phrases(content, instruction, sets_goals)
+    arrays = TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, phrases=phrases)
+    if grammar:
+        with error_context("[options]"):
+            grammar.tiers_for(options.goal_split, options.goal_tiers)
+        if options.terrain == "flat" and not options.mobs:
+            warn_of_lacking(grammar, tables, arrays)
     return TaskFile(
         name=check_name("name", file["name"]),
         version=check_int("version", file.get("version", 0), 0, 9999),
@@ -181,13 +191,15 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         + ("goal",) * sets_goals,
         reserve=reserve,
         task=bytes(task),
-        arrays=TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, phrases=phrases),
+        arrays=arrays,
         content=packed_content,
         content_set=content,
         tables=encoded,
         instruction=instruction,
         tests=check_line("tests", file["tests"]) if "tests" in file else "",
         sets_goals=sets_goals,
+        breakdowns=(grammar.breakdown,) if grammar else (),
+        grammar=grammar,
     )
 
 
@@ -196,6 +208,11 @@ def _read_content(content: ContentSet, food_and_recipes: Encoded) -> tuple[Conte
     """Return the content tables with these sections applied, and their bytes."""
     tables = read_content(content, decode_tables(food_and_recipes))
     return tables, content.table_bytes if tables is content.tables else bytes(tables)
+
+
+@functools.lru_cache(16)
+def _read_grammar(content: ContentSet, section: Encoded, food_and_recipes: Encoded) -> GoalGrammar:
+    return read_grammar(content, _read_content(content, food_and_recipes)[0], decode_tables(section)["goals"])
 
 
 @functools.lru_cache(64)
