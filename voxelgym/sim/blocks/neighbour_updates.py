@@ -15,12 +15,20 @@ from voxelgym.content.tables import (
     Needs,
     Shape,
 )
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import lowest_bit, rare_rule, rule
 from voxelgym.sim.blocks.plant_support import can_stalk_grow, has_plant_support
 from voxelgym.sim.blocks.redstone_power import is_on
 from voxelgym.sim.blocks.schedule import keep_scheduled, schedule, schedule_random_tick
 from voxelgym.sim.rule_params import rule_param
-from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, neighbour_def, shape_at
+from voxelgym.sim.world.blocks import (
+    behaviour_in_row,
+    block_def_at,
+    face_neighbour,
+    get_block,
+    get_data,
+    neighbour_def,
+    shape_at,
+)
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
@@ -175,8 +183,10 @@ def wake_leaves(w: World, x: int, y: int, z: int) -> None:
     for dy in range(-LEAF_REACH, LEAF_REACH + 1):
         for dz in range(abs(dy) - LEAF_REACH, LEAF_REACH - abs(dy) + 1):
             reach = LEAF_REACH - abs(dy) - abs(dz)
-            for dx in range(-reach, reach + 1):
-                wake_leaf(w, x + dx, y + dy, z + dz)
+            leaves = behaviour_in_row(w, x - reach, y + dy, z + dz, 2 * reach + 1, Behaviour.LEAVES)
+            while leaves != 0:
+                wake_leaf(w, x - reach + lowest_bit(leaves), y + dy, z + dz)
+                leaves &= leaves - 1
 
 
 @rare_rule

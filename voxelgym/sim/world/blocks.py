@@ -74,6 +74,21 @@ def get_block(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
+def behaviour_in_row(w: World, x: int, y: int, z: int, length: int, behaviour: int) -> int:
+    """Return a mask whose bit n, below `length`, is set if the block at (x + n, y, z) has a Behaviour."""
+    mask, first = 0, 0
+    while first < length:
+        slot, end = find_section(w, x + first, y, z), min(length, (x + first | 15) + 1 - x)
+        for n in range(first, end):
+            block = (
+                uncached_block(w, x + n, y, z) if slot == MISSING else w.sections[slot].cells[cell_index(x + n, y, z)]
+            )
+            mask |= int(w.content.blocks[block].behaviour == behaviour) << n
+        first = end
+    return mask
+
+
+@rule
 def prefetch_blocks(w: World, x: int, bottom: int, top: int, z: int) -> None:
     """Start to load the cached blocks at (x, z), from y = `bottom` to `top` inclusive, into a CPU's cache."""
     column = find_column(w, x, z)

@@ -19,6 +19,7 @@ from voxelgym.sim.entities.pool import distance_to_players, eye_y, is_near_playe
 from voxelgym.sim.world.block_light import may_be_lit
 from voxelgym.sim.world.blocks import find_column, first_column_index
 from voxelgym.sim.world.edits import chunk_key, key_position
+from voxelgym.sim.world.loans import reclaim_ahead
 from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard
@@ -204,6 +205,7 @@ def list_needs(shard: Shard) -> None:
         w = shard.worlds[world]
         if not (shard.active[world] and _has_new_needs(shard, w)):
             continue
+        reclaim_ahead(w)
         w.cache.clock += 1
         w.cache.spare_slots = len(w.sections) - 1 - w.cache.reclaimed_slots
         reach = shard.sensors.reach

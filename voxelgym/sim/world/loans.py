@@ -10,6 +10,8 @@ no other thread may be reading the world's blocks. `batch/loans.py` has the host
 from voxelgym.jit import rare_rule, rule
 from voxelgym.state.world import MISSING, RECLAIMED, SECTION_BYTES, Loan, World
 
+_UPDATES_AHEAD = 128  # more than a felled tree or a creeper's crater schedules
+
 
 @rare_rule  # the call also keeps the compiler from moving a read of the section past the pool's write
 def _reclaim_slot(w: World, slot: int) -> None:
@@ -30,6 +32,16 @@ def reclaim(w: World, loan: Loan, first: int, end: int) -> None:
         ):
             if w.slot_owners[loan.first_slot + page].stamp != RECLAIMED:
                 _reclaim_slot(w, loan.first_slot + page)
+
+
+@rule
+def reclaim_ahead(w: World) -> None:
+    """Take back the memory that the next tick's updates are likely to need, while its sections can be generated again.
+
+    A section that is evicted during a tick is read from the generator, block by block, for the rest of that tick.
+    """
+    count = w.state.update_count
+    reclaim(w, w.updates_loan, count, min(count + _UPDATES_AHEAD, len(w.updates)))
 
 
 @rule
