@@ -13,8 +13,9 @@ from pathlib import Path
 from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.jit import cuda, shipped
 from voxelgym.jit.build import machine_code
+from voxelgym.jit.dependencies import stubs_in
 from voxelgym.jit.jobs import KernelJob
-from voxelgym.jit.targets import PTX_CAPABILITY, X86_LEVELS, X86_LINUX, Cpu, Gpu
+from voxelgym.jit.targets import PTX_CAPABILITY, X86_LEVELS, X86_LINUX, Cpu
 from voxelgym.kernels import CPU_KERNELS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,16 +23,19 @@ FOLDERS = "voxelgym", "envs", "agents", "configs"
 FILES = "pyproject.toml", "README.md", "LICENSE"
 
 
+def with_lean_builds(jobs: list[KernelJob]) -> list[KernelJob]:
+    """Return these jobs, and one for the lean build of each kernel that has one."""
+    return jobs + [KernelJob(job.rule, job.target, lean=True) for job in jobs if stubs_in(job.rule)]
+
+
 def compile_kernels(capabilities: list[tuple[int, int]]) -> dict[KernelJob, bytes]:
     """Return the code of every kernel for each level of x86-64, and for these GPUs, with PTX if there are any."""
     cpu_jobs = [KernelJob(kernel, Cpu(X86_LINUX, level)) for level in X86_LEVELS for kernel in CPU_KERNELS]
     gpus = [(capability, False) for capability in capabilities] + [(PTX_CAPABILITY, True)] * bool(capabilities)
     gpu_jobs = [
-        KernelJob(kernel, Gpu(capability, shape.registers, ptx))
-        for capability, ptx in gpus
-        for kernel, shape in SHAPES.items()
+        KernelJob(kernel, shape.target(capability, ptx)) for capability, ptx in gpus for kernel, shape in SHAPES.items()
     ]
-    return machine_code(cpu_jobs, exact=True) | machine_code(gpu_jobs, exact=True)
+    return machine_code(with_lean_builds(cpu_jobs), exact=True) | machine_code(with_lean_builds(gpu_jobs), exact=True)
 
 
 def main() -> None:

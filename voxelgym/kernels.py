@@ -1,5 +1,6 @@
 """Lists every kernel, for `voxelgym compile`, `voxelgym doctor` and the wheel."""
 
+from voxelgym.backends.flattening import flatten_rows
 from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.backends.thread_pool import run_worker
 from voxelgym.jit.dependencies import Function
@@ -15,7 +16,7 @@ from voxelgym.tasks.prefetching import prefetch_worlds
 CUDA_KERNELS = tuple(SHAPES)
 CPU_KERNELS: tuple[Function, ...] = (
     *CUDA_KERNELS,
-    *(run_worker, prefetch_worlds),  # a step on the CPU
+    *(run_worker, prefetch_worlds, flatten_rows),  # a step on the CPU
     *(read_box, wake_region),  # the world view
     *(build_mesh, set_up_gl_frame, place_camera, blit),  # rendering for people
     predict_step,  # a network client's prediction

@@ -10,7 +10,7 @@ from voxelgym.backends.launch_shapes import shape_of
 from voxelgym.errors import require
 from voxelgym.jit import cuda, shipped
 from voxelgym.jit.jobs import KernelJob
-from voxelgym.jit.targets import PTX_CAPABILITY, Gpu
+from voxelgym.jit.targets import PTX_CAPABILITY
 
 # Teams of lanes that share a warp need the independent thread scheduling that came with compute capability 7.0.
 _OLDEST_WITH_CUDA_12 = (7, 0)
@@ -81,6 +81,6 @@ def job_for(kernel: Kernel, capability: tuple[int, int], driver: tuple[int, int]
 
     For a GPU that is newer than the toolkit, that is PTX, which the driver then compiles.
     """
-    target = Gpu(capability, shape_of(kernel).registers)
+    target = shape_of(kernel).target(capability)
     in_wheel = any(path.is_file() for path in shipped.candidates(KernelJob(kernel, target), driver))
     return KernelJob.needed(kernel, target if in_wheel or cuda.can_assemble(capability) else target.as_ptx())

@@ -1,4 +1,4 @@
-"""The CUDA grid size, block size and register limit of each kernel.
+"""The CUDA grid size, block size, register limit and inlining of each kernel.
 
 Results do not depend on these. They were tuned for speed on the H100 and H200.
 """
@@ -9,6 +9,7 @@ from typing import Literal
 from voxelgym.backends.base import Kernel
 from voxelgym.explorer.deciding import explore
 from voxelgym.extensions.kernels import note_playing, settle_extensions
+from voxelgym.jit.targets import Gpu
 from voxelgym.sensors.action_masks import sense_masks
 from voxelgym.sensors.blueprint import sense_blueprint
 from voxelgym.sensors.camera.block_light import flood_light
@@ -19,7 +20,7 @@ from voxelgym.sensors.camera.history import record_poses, restore_histories, sav
 from voxelgym.sensors.camera.hud import draw_huds
 from voxelgym.sensors.camera.labels import label_pixels
 from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
-from voxelgym.sensors.camera.view import bands_in
+from voxelgym.sensors.camera.view import bands_in, strips_of
 from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
@@ -47,6 +48,7 @@ from voxelgym.tasks.stepping import (
 from voxelgym.tasks.switching import switch_tasks
 
 TEAMS_PER_PROCESSOR = 32
+_ROOM = 2  # small teams are spread over warps until those fill one part in this many of the GPU
 
 
 def few_teams(max_teams: int, agents: int) -> int:
@@ -59,35 +61,45 @@ class LaunchShape:
     """How one kernel is laid out on a GPU. A team is a group of threads (lanes) that work on one unit together.
 
     Attributes:
-        unit: "world", "agent" and "band" (of an image's rows) launch a team for each of those. "queue" launches enough
-            teams to fill the GPU, and "few" an eighth as many at most; these take jobs from a shared queue.
+        unit: "world", "agent", "band" (of an image's rows) and "strip" (of bands) launch a team for each of those.
+            "queue" launches enough teams to fill the GPU, and "few" an eighth as many at most; these take jobs from a
+            shared queue.
         lanes: Threads in a team.
-        teams: Teams in a thread block. With more than one, the block must fit in a warp of 32 threads.
+        teams: The most teams in a thread block, which with more than one must fit in a warp of 32 threads. Teams that
+            share a warp wait for one another, so a batch that leaves the GPU room has fewer in each.
         registers: The most registers that a thread may use.
+        inlined: The names of the rare rules that the kernel's threads call often. A call saves registers to memory.
     """
 
-    unit: Literal["world", "agent", "band", "queue", "few"]
+    unit: Literal["world", "agent", "band", "strip", "queue", "few"]
     lanes: int
     teams: int
     registers: int
+    inlined: tuple[str, ...] = ()
+
+    def target(self, capability: tuple[int, int], ptx: bool = False) -> Gpu:
+        """Return the target to compile the kernel for, on GPUs of a compute capability."""
+        return Gpu(capability, self.registers, ptx, self.inlined)
 
     def dimensions(self, shard: Shard, max_teams: int) -> tuple[int, ...]:
         """Return the x, y and z of the grid, and then of a thread block."""
         agents = shard.count * shard.players
         counts = {"world": shard.count, "agent": agents, "band": agents * bands_in(shard.sensors.image_height)}
+        counts |= {"strip": agents * strips_of(shard)[0]} if self.unit == "strip" else {}
         teams = (counts | {"queue": max_teams, "few": few_teams(max_teams, agents)})[self.unit]
-        return -(-teams // self.teams), 1, 1, self.lanes, self.teams, 1
+        together = min(self.teams, max(-(-teams * _ROOM // max_teams), 1))
+        return -(-teams // together), 1, 1, self.lanes, together, 1
 
 
 # Worlds take different branches, and the lanes of a warp wait for one another, so some kernels leave lanes empty.
 SHAPES: dict[Kernel, LaunchShape] = {
     open_steps: LaunchShape("world", 1, 32, 64),
     run_actions_and_blocks: LaunchShape("world", 1, 8, 128),
-    expose_entities: LaunchShape("queue", 32, 1, 64),
-    steer_entities: LaunchShape("queue", 32, 1, 64),
-    move_entities: LaunchShape("queue", 32, 1, 80),
+    expose_entities: LaunchShape("queue", 32, 1, 128, ("query_box",)),
+    steer_entities: LaunchShape("queue", 32, 1, 128, ("footing_in", "step_into")),
+    move_entities: LaunchShape("queue", 32, 1, 128, ("move", "sweep", "query_box")),
     settle_encounters: LaunchShape("world", 1, 4, 64),
-    set_off_blasts: LaunchShape("queue", 32, 1, 64),
+    set_off_blasts: LaunchShape("queue", 32, 1, 128, ("explode", "hit_block")),
     close_ticks: LaunchShape("world", 1, 8, 128),
     dig_craters: LaunchShape("few", 256, 1, 64),
     restart_worlds: LaunchShape("world", 1, 1, 128),
@@ -99,15 +111,15 @@ SHAPES: dict[Kernel, LaunchShape] = {
     accept_edits: LaunchShape("world", 1, 1, 128),
     **dict.fromkeys(calls.KERNELS, LaunchShape("world", 1, 32, 64)),
     **dict.fromkeys(slots.KERNELS, LaunchShape("world", 1, 4, 64)),
-    list_needs: LaunchShape("world", 1, 8, 64),
+    list_needs: LaunchShape("world", 1, 4, 96, ("_request_around", "_insert_column")),
     generate_columns: LaunchShape("queue", 128, 1, 128),
     assign_slots: LaunchShape("world", 1, 1, 64),
     generate_sections: LaunchShape("queue", 128, 1, 128),
     sense_voxels: LaunchShape("agent", 32, 1, 64),
     hide_voxels: LaunchShape("agent", 32, 1, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
-    sense_entities: LaunchShape("agent", 1, 16, 64),
-    sense_target: LaunchShape("agent", 1, 8, 64),
+    sense_entities: LaunchShape("agent", 1, 4, 64),
+    sense_target: LaunchShape("agent", 1, 8, 128, ("aim_of", "hit_block")),
     sense_readings: LaunchShape("agent", 1, 16, 64),
     sense_lidar: LaunchShape("agent", 32, 1, 128),
     sense_masks: LaunchShape("agent", 16, 2, 128),
@@ -115,8 +127,8 @@ SHAPES: dict[Kernel, LaunchShape] = {
     check_occupancy: LaunchShape("agent", 32, 1, 64),
     read_occupancy: LaunchShape("queue", 128, 1, 64),
     set_up_frames: LaunchShape("agent", 32, 1, 64),
-    draw_figures: LaunchShape("agent", 64, 1, 128),
-    draw_frames: LaunchShape("band", 64, 1, 80),
+    draw_figures: LaunchShape("agent", 64, 1, 128, ("_draw_box",)),
+    draw_frames: LaunchShape("strip", 256, 1, 80),
     # The labels and the HUD. These shapes have not been tuned.
     sense_calibration: LaunchShape("agent", 1, 32, 64),
     **dict.fromkeys((record_poses, save_histories, restore_histories), LaunchShape("world", 1, 4, 64)),

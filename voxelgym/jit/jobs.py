@@ -100,6 +100,8 @@ class KernelJob:
         definitions = {symbol: text for rule in inputs for symbol, text in json.loads(rule).items()}
         if isinstance(target, Cpu):
             return cpu.compile_object(symbol_of(self.rule), definitions, target)
+        for symbol in (symbol_of(rule) for rule in rules_in(self.rule, self.lean) if rule.__name__ in target.inlined):
+            definitions[symbol] = definitions[symbol].replace(" noinline", "", 1)
         return cuda.compile_ptx(symbol_of(self.rule), definitions, target.capability, target.registers)
 
 

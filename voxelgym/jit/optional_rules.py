@@ -1,13 +1,15 @@
 """Optional rules: those that only some envs reach, and that are not compiled until a process makes such an env.
 
-A kernel that reaches one has two builds. The *full* build has every rule, and is what a wheel and `voxelgym compile`
-hold. The *lean* build has a stub in place of each optional rule, and the optimiser removes the branches that lead to
-those. The two give the same results in any world that reaches no optional rule, and a lean build must never be run on
-another.
+A kernel that reaches one has two builds. The *full* build has every rule, and is what `voxelgym compile` makes. The
+*lean* build has a stub in place of each optional rule, and the optimiser removes the branches that lead to those. The
+two give the same results in any world that reaches no optional rule, and a lean build must never be run on another. A
+wheel holds both.
 """
 
 from collections.abc import Callable
 from typing import Any, TypeVar
+
+from voxelgym.jit.language import rule
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,10 +17,17 @@ OPTIONAL: set[Callable[..., Any]] = set()
 _needed = False
 
 
-def optional(rule: F) -> F:
+def optional(function: F) -> F:
     """Marks a rule that is called only in worlds whose batch has called `need_optional_rules`."""
-    OPTIONAL.add(rule)
-    return rule
+    OPTIONAL.add(function)
+    return function
+
+
+@optional
+@rule
+def in_full_build() -> bool:
+    """Return True. As the last part of a condition, it tells a lean build that the condition never holds."""
+    return True
 
 
 def need_optional_rules() -> None:

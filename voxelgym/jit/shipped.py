@@ -7,6 +7,7 @@ import functools
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from voxelgym.files import write_bytes
@@ -34,7 +35,7 @@ def manifest() -> dict[str, object]:
 
 
 def _name_of(job: KernelJob) -> str:
-    return f"{job.rule.__name__}-{job.target.label}-{digest(portable_hash(job.rule), job.target)}.bin"
+    return f"{job.rule.__name__}-{job.target.label}-{digest(portable_hash(job.rule), job.target, job.lean)}.bin"
 
 
 def _targets_for(target: Cpu | Gpu, driver: tuple[int, int] | None) -> list[Cpu] | list[Gpu]:
@@ -45,7 +46,8 @@ def _targets_for(target: Cpu | Gpu, driver: tuple[int, int] | None) -> list[Cpu]
         return []
     cubins = [one for one in CAPABILITIES if one[0] == target.capability[0] and one <= target.capability]
     # A driver loads any cubin of its major version, but only PTX that is no newer than itself.
-    return [Gpu(one, target.registers) for one in cubins] + [target.as_ptx()] * (list(driver) >= toolkit)
+    as_ptx = [target.as_ptx()] * (list(driver) >= toolkit)
+    return [replace(target, capability=one, ptx=False) for one in cubins] + as_ptx
 
 
 def candidates(job: KernelJob, driver: tuple[int, int] | None) -> list[Path]:
@@ -57,7 +59,8 @@ def candidates(job: KernelJob, driver: tuple[int, int] | None) -> list[Path]:
     """
     if not manifest() or portable_hash(job.rule) is None:
         return []
-    return [FOLDER / _name_of(KernelJob(job.rule, target)) for target in _targets_for(job.target, driver)]
+    targets, builds = _targets_for(job.target, driver), dict.fromkeys((job.lean, False))
+    return [FOLDER / _name_of(KernelJob(job.rule, target, lean)) for target in targets for lean in builds]
 
 
 def write_folder(folder: Path, code: Mapping[KernelJob, bytes], toolkit: tuple[int, int] | None) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import llvmlite.binding as llvm
 
@@ -55,11 +55,12 @@ class Cpu:
 
 @dataclass(frozen=True)
 class Gpu:
-    """A kind of NVIDIA GPU, and the most registers that a thread of the kernel may use."""
+    """A kind of NVIDIA GPU, and the settings that one kernel is compiled with for it."""
 
     capability: tuple[int, int]
-    registers: int
+    registers: int  # the most that a thread may use
     ptx: bool = False  # stop at PTX, which a driver compiles for this capability or any later one
+    inlined: tuple[str, ...] = ()  # the names of rare rules that are copied into their callers all the same
 
     @property
     def label(self) -> str:
@@ -67,7 +68,7 @@ class Gpu:
 
     def as_ptx(self) -> "Gpu":
         """Return the target of the PTX that this one's code is assembled from. All newer GPUs share one."""
-        return Gpu(min(self.capability, PTX_CAPABILITY), self.registers, ptx=True)
+        return replace(self, capability=min(self.capability, PTX_CAPABILITY), ptx=True)
 
 
 @functools.cache

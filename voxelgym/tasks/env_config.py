@@ -151,7 +151,7 @@ class EnvConfig:
     @property
     def needs_optional_rules(self) -> bool:
         """Whether its worlds reach a rule that is marked `optional`."""
-        return bool(self.generator or self.file.grammar)
+        return bool(self.generator or self.file.grammar) or self.options.textures == "random"
 
     @property
     def has_tick_rules(self) -> bool:

@@ -14,7 +14,7 @@ from voxelgym.sensors.camera.section_table import fill_section_table
 from voxelgym.sensors.camera.sky import set_up_clouds, set_up_look, set_up_sky, sky_colour
 from voxelgym.sensors.camera.skyline import find_skyline
 from voxelgym.sensors.camera.terrain import set_up_start, trace
-from voxelgym.sensors.camera.view import bands_in, camera_rays, place_in_tile, set_up_view, tile_of
+from voxelgym.sensors.camera.view import bands_in, camera_rays, place_in_tile, set_up_view, strips_of, tile_of
 from voxelgym.state.shard import BAND, TILE_PIXELS, CameraFrame, Shard, agent_of
 from voxelgym.state.world import World
 
@@ -89,13 +89,17 @@ def _draw_packet(shard: Shard, w: World, view: CameraFrame, left: int, top: int,
 def draw_frames(shard: Shard) -> None:
     """Kernel: ray cast terrain, water and sky round the entities, and write rgb, depth and segmentation.
 
-    A team draws one band of 4 rows, in tiles of 4 x 4 pixels, whose rays take much the same path.
+    A team draws a strip of bands (of 4 rows), in tiles of 4 x 4 pixels, whose rays take much the same path.
     """
-    bands = bands_in(shard.sensors.image_height)
-    for job in teams(shard.count * shard.players * bands):
-        offset = int((job + 0.5) / bands)  # a GPU has no instruction to divide whole numbers
-        (world, _, agent), top = agent_of(shard, offset), (job - offset * bands) * BAND
-        pixels = TILE_PIXELS * bands_in(shard.sensors.image_width) if shard.active[world] else 0
-        for packet in lanes(pixels // packet_width()):
+    (strips, bands), across = strips_of(shard), bands_in(shard.sensors.image_width)
+    for job in teams(shard.count * shard.players * strips):
+        offset = int((job + 0.5) / strips)  # a GPU has no instruction to divide whole numbers
+        (world, _, agent), first_band = agent_of(shard, offset), (job - offset * strips) * bands
+        tiles = across * min(bands, bands_in(shard.sensors.image_height) - first_band) if shard.active[world] else 0
+        band, skipped = first_band, 0
+        for packet in lanes(TILE_PIXELS * tiles // packet_width()):
             first = packet * packet_width()
-            _draw_packet(shard, shard.worlds[world], shard.views[agent], first >> 4 << 2, top, first & 15)
+            while (first >> 4) - skipped >= across:
+                band, skipped = band + 1, skipped + across
+            left = ((first >> 4) - skipped) * BAND
+            _draw_packet(shard, shard.worlds[world], shard.views[agent], left, band * BAND, first & 15)

@@ -25,7 +25,7 @@ from voxelgym.sensors.camera.model_boxes import (
     shirt_colour,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
+from voxelgym.sensors.camera.random_textures import has_random_textures, random_texel
 from voxelgym.sensors.camera.surfaces import face_shade, face_uv, texel_at
 from voxelgym.sensors.camera.view import (
     Vec3,
@@ -87,7 +87,7 @@ def skin_texel(shard: Shard, view: CameraFrame, kind: int, part: Part, face: int
     u, v = min(max(int(across * width), 0), width - 1), min(max(int(down * height), 0), height - 1)
     u, v = part.skin_u + left + u, part.skin_v + top + v
     texel = shard.skins[kind].texels[v * SKIN_WIDTH + u]
-    if view.texture_key == DEFAULT_TEXTURES or part.dyed:  # a dyed part stays grey, and takes its dye's colour
+    if not has_random_textures(view) or part.dyed:  # a dyed part stays grey, and takes its dye's colour
         return texel
     return random_texel(view.texture_key, texel, shard.skin_materials[kind].texels[v * SKIN_WIDTH + u], u, v, 0)
 

@@ -5,11 +5,12 @@ layout of their texels. render/gl/shaders/texels.glsl draws the same patterns wi
 """
 
 from voxelgym.content.art.materials import FIXED_MATERIALS, GROUND_MATERIALS, MATERIALS, MUTED_MATERIALS
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import inline_rule, rare_rule, rule
+from voxelgym.jit.optional_rules import in_full_build
 from voxelgym.jit.packets import Ints, any_of, maximum, minimum, where
 from voxelgym.sensors.camera.colours import mix
 from voxelgym.sim.rng import RngStream, hash32, hash_lanes, rng_cell
-from voxelgym.state.shard import SkyStyle
+from voxelgym.state.shard import CameraFrame, SkyStyle
 from voxelgym.state.world import World
 
 DEFAULT_TEXTURES = 0  # in place of a key
@@ -21,6 +22,12 @@ _TURNS = 16 - GROUND_MATERIALS  # places in a group that are not those of the gr
 def texture_key(w: World) -> int:
     """Return the 31 bits that an episode's random textures are made from. They are never DEFAULT_TEXTURES."""
     return max(rng_cell(w, RngStream.TEXTURES, 0, 0, 0) >> 1, 1)
+
+
+@inline_rule
+def has_random_textures(view: CameraFrame) -> bool:
+    """Return whether a frame has random textures. A lean build leaves out whatever depends on that."""
+    return view.texture_key != DEFAULT_TEXTURES and in_full_build()
 
 
 @rule

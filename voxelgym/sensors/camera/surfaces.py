@@ -5,10 +5,11 @@ import math
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import NO_FACE, TEXTURE_SIZE, Behaviour, BlockDef, Face, Form, Shape
 from voxelgym.jit import rare_rule, rule
+from voxelgym.jit.optional_rules import in_full_build
 from voxelgym.jit.packets import Floats, Ints, any_of, as_ints, gather, maximum, minimum, where
 from voxelgym.sensors.camera.colours import is_transparent
 from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, column_in_view, light_at
-from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
+from voxelgym.sensors.camera.random_textures import has_random_textures, random_texel
 from voxelgym.sensors.camera.view import Rays, Vec3
 from voxelgym.sim.physics.raycast import NEVER, hit_shape
 from voxelgym.sim.rng import hash32
@@ -67,7 +68,7 @@ def texel_at(shard: Shard, view: CameraFrame, texture: Ints, across: Floats, dow
     u, v = _texel_number(across) >> level, _texel_number(down) >> level
     index = texture * _TEXELS + (_TEXELS & 0 - (512 >> 2 * level)) + (v << 4 - level) + u
     texel = gather(shard.textures, index)
-    if view.texture_key != DEFAULT_TEXTURES:
+    if has_random_textures(view):
         texel = random_texel(view.texture_key, texel, gather(shard.texture_materials, index), u, v, level)
     return texel
 
@@ -95,7 +96,7 @@ def _is_crack(progress: float, across: float, down: float) -> bool:
 @rule
 def _tint_bits(w: World, view: CameraFrame, block_def: BlockDef, cell: Cell) -> FaceMaterial:
     """Return the bits of a block's material and light that hold its tint. Random textures have no tints."""
-    if not has_biomes(w) or not block_def.tint or view.texture_key != DEFAULT_TEXTURES:
+    if not has_biomes(w) or not block_def.tint or has_random_textures(view):
         return 0, 0
     tint = tint_at(column_in_view(w, cell[0], cell[2]), block_def.tint, cell[0], cell[2])
     return _TINTED | (tint & 0xFF00) << 15, tint & 0xFF0000 | (tint & 0xFE) << 23
@@ -177,7 +178,7 @@ def shade_surface(
         down,
         where((material & _CUTOUT) != 0, minimum(footprint, _MAX_CUTOUT_FOOTPRINT), footprint),
     )
-    if any_of((material & _TINTED) != 0):
+    if any_of((material & _TINTED) != 0) and in_full_build():
         texel, light = _tinted(texel, material, light), light & 0xFFFF
     return where(is_transparent(texel) | ((material & INVISIBLE) != 0), -1, apply_light(texel, light))
 

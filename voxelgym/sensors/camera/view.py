@@ -11,6 +11,7 @@ from voxelgym.state.world import World
 Vec3 = tuple[float, float, float]
 Rays = tuple[Floats, Floats, Floats]
 NO_BLOCK_LIGHT = -1  # the value of `CameraFrame.agent` when no block light is near
+_LEAST_STRIPS = 1024  # in a shard, if its frames have as many bands
 
 
 @rule
@@ -45,6 +46,18 @@ def dot(a: Vec3, b: Vec3) -> float:
 def bands_in(rows: int) -> int:
     """Return how many bands of BAND pixels it takes to cover this many rows, or columns."""
     return (rows + BAND - 1) // BAND
+
+
+@rule
+def strips_of(shard: Shard) -> tuple[int, int]:
+    """Return the number of strips that `draw_frames` cuts each frame into, and the number of bands in each.
+
+    The rays of a frame read the same memory, so a GPU does best to keep them in one thread block, and so in one cache.
+    A frame is cut only as far as it takes to give a shard _LEAST_STRIPS.
+    """
+    total = bands_in(shard.sensors.image_height)
+    bands = min(max(shard.count * shard.players * total // _LEAST_STRIPS, 1), total)
+    return (total + bands - 1) // bands, bands
 
 
 @rule

@@ -25,7 +25,8 @@ _LAYER_STARTS = sum(1 << _LAYER * y for y in range(_HEIGHT))
 
 @rule
 def _is_full_block(block_def: BlockDef) -> bool:
-    return block_def.solid and block_def.form == Form.CUBE
+    """Return whether a type of block is a solid cube, but for the slippery ones, which take the general code."""
+    return block_def.solid and block_def.form == Form.CUBE and not block_def.slippery
 
 
 @inline_rule
@@ -91,8 +92,14 @@ def is_known_air(w: World, e: Entity, box: Bounds) -> bool:
 
 
 @inline_rule
+def is_known_to_grip(w: World, e: Entity) -> bool:
+    """Return True only if the block under an entity is not slippery. It may return False even then."""
+    return _has_cache(w, e) and stands_on_full_block(w, e)
+
+
+@inline_rule
 def stands_on_full_block(w: World, e: Entity) -> bool:
-    """Return whether the centre of an entity's feet is exactly on top of a solid cube."""
+    """Return whether the centre of an entity's feet is exactly on top of a solid cube that is not slippery."""
     x, y, z = floor(e.x), floor(e.y), floor(e.z)
     if e.y != y:
         return False

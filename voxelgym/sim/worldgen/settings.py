@@ -6,6 +6,7 @@ Each is drawn from the task's range by the terrain's seed, so nothing is stored,
 import math
 
 from voxelgym.jit import inline_rule, optional, rule
+from voxelgym.jit.optional_rules import in_full_build
 from voxelgym.sim.rng import hash32, uniform
 from voxelgym.state.generator import TOP_WATER, Setting
 from voxelgym.state.task import Terrain
@@ -18,16 +19,10 @@ def has_hills(terrain: int) -> bool:
     return terrain == Terrain.NATURAL or terrain == Terrain.BIOMES
 
 
-@optional
-@rule
-def _is_full_build() -> bool:
-    return True
-
-
 @inline_rule
 def has_biomes(w: World) -> bool:
     """Return whether the terrain has biomes. A lean build leaves out whatever depends on that."""
-    return w.task.terrain == Terrain.BIOMES and _is_full_build()
+    return w.task.terrain == Terrain.BIOMES and in_full_build()
 
 
 @optional
