@@ -50,7 +50,8 @@ def _register(id: str, max_steps: int | None, source: TaskSource) -> None:
 def register_built_in() -> None:
     """Register the built-in tasks. Each file is fully validated only when its task is first used."""
     for id, path in built_in_paths().items():
-        _register(id, extends_chain(path)[-1][1].get("max_steps"), id)
+        tables = extends_chain(path)[-1][1]
+        _register(id, tables.get("max_steps") and tables["max_steps"] * tables.get("trials", {}).get("count", 1), id)
 
 
 def register_task(path: TaskSource) -> str:

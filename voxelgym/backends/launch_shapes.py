@@ -24,6 +24,7 @@ from voxelgym.sensors.camera.view import bands_in, strips_of
 from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
+from voxelgym.sensors.trials import sense_trials
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.scenes.blocks import look_up_blocks, write_blocks
 from voxelgym.sim.scenes.bodies import give_items, spawn_entities, teleport_players
@@ -46,6 +47,7 @@ from voxelgym.tasks.stepping import (
     steer_entities,
 )
 from voxelgym.tasks.switching import switch_tasks
+from voxelgym.tasks.trials import restart_trials
 
 TEAMS_PER_PROCESSOR = 32
 _ROOM = 2  # small teams are spread over warps until those fill one part in this many of the GPU
@@ -103,6 +105,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     close_ticks: LaunchShape("world", 1, 8, 128),
     dig_craters: LaunchShape("few", 256, 1, 64),
     restart_worlds: LaunchShape("world", 1, 1, 128),
+    restart_trials: LaunchShape("world", 1, 1, 128),
     report_worlds: LaunchShape("world", 1, 32, 32),
     note_playing: LaunchShape("agent", 1, 32, 32),
     settle_extensions: LaunchShape("world", 1, 32, 32),
@@ -121,6 +124,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_entities: LaunchShape("agent", 1, 4, 64),
     sense_target: LaunchShape("agent", 1, 8, 128, ("aim_of", "hit_block")),
     sense_readings: LaunchShape("agent", 1, 16, 64),
+    sense_trials: LaunchShape("agent", 1, 32, 32),
     sense_lidar: LaunchShape("agent", 32, 1, 128),
     sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),

@@ -113,7 +113,10 @@ class Overlays:
             inset: The picture from `observation_picture`, if any.
             seconds: The frame's time in the video.
         """
-        lines = [f"Return {episode_return:,.4g}"] * ("return" in self._wanted) + [action] * ("action" in self._wanted)
+        state = player._world.state
+        trials = state.trial + 1 + state.trials_left
+        score = [f"Trial {state.trial + 1} of {trials}"] * (trials > 1) + [f"Return {episode_return:,.4g}"]
+        lines = score * ("return" in self._wanted) + [action] * ("action" in self._wanted)
         width = canvas.width * 3 // 4 - 5 if "inset" in self._wanted and inset is not None else canvas.width + 1
         first = _draw_caption(canvas, player._caption, width) if "instruction" in self._wanted else 0
         for number, line in enumerate(lines, first):

@@ -21,7 +21,7 @@ from voxelgym.errors import check_bool, check_choice, check_float
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, FollowCamera, pick_renderer
 from voxelgym.render.hud import draw_hud
-from voxelgym.render.interpolation import interpolate, is_same_episode
+from voxelgym.render.interpolation import interpolate, is_later_trial, is_same_episode
 from voxelgym.render.overlays import OVERLAYS, Overlays, action_words, observation_picture
 from voxelgym.render.video_writer import VideoWriter
 from voxelgym.state.entity import Player
@@ -106,7 +106,8 @@ class _Tile:
                 {name: np.array(batch.backend.to_numpy(batch.buffers[name][agent])) for name in names},
             )
         before, self._episode = self._episode, batch.episode_of(self.world)
-        continues = before == self._episode and is_same_episode(self._keyframes[-1].image, image)
+        last = self._keyframes[-1].image if before == self._episode else None
+        continues = last is not None and (is_same_episode(last, image) or is_later_trial(last, image))
         reward = 0.0 if rewards is None else float(rewards[agent])
         self.total_reward += reward
         episode_return = self._keyframes[-1].episode_return + reward if continues else 0.0
