@@ -299,15 +299,16 @@ def test_a_read_only_install_with_no_writable_home(install, tmp_path):
 
 @pytest.mark.slow
 def test_no_task_size_or_dtype_compiles_again():
-    envs = make_vec("Sandbox", 1, obs=["rgb", "voxels", "pose"])
-    envs.reset(seed=0)
-    envs.step([0])
+    for task in ("Sandbox", "Goals"):  # without the optional rules, and with them
+        envs = make_vec(task, 1, obs=["rgb", "voxels", "pose"])
+        envs.reset(seed=0)
+        envs.step([0])
     code = """
         import sys, warnings, numpy as np, scenes
 
         warnings.filterwarnings("ignore", ".*out of date")
         for count, task in enumerate([*scenes.ALL_TASKS, scenes.BUSY], 1):
-            sizes = dict(image_size=9 * count, view_distance=6 * count, voxel_size=2 * count + 1)
+            sizes = dict(image_size=9 * count, view_distance=4 * count, voxel_size=2 * count + 1)
             envs = scenes.make_vec(task, count, obs=["rgb", "voxels", "aim"], **sizes)
             envs.reset(seed=count)
             envs.step(envs.action_space.sample().astype([np.int16, np.uint32][count % 2]))
