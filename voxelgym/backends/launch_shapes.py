@@ -22,6 +22,7 @@ from voxelgym.sensors.camera.labels import label_pixels
 from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.view import bands_in, strips_of
 from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
+from voxelgym.sensors.goal import sense_goal, sense_instruction
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.trials import sense_trials
@@ -125,6 +126,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_target: LaunchShape("agent", 1, 8, 128, ("aim_of", "hit_block")),
     sense_readings: LaunchShape("agent", 1, 16, 64),
     sense_trials: LaunchShape("agent", 1, 32, 32),
+    **dict.fromkeys((sense_goal, sense_instruction), LaunchShape("agent", 1, 16, 64)),
     sense_lidar: LaunchShape("agent", 32, 1, 128),
     sense_masks: LaunchShape("agent", 16, 2, 128),
     flood_light: LaunchShape("few", 256, 1, 64),
