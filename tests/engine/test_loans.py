@@ -79,11 +79,11 @@ def write_chests(envs):
 
 
 def spring_by_view(envs):
-    envs.worlds[0].fill((100, 110, 0), (119, 110, 14), "water")
+    envs.worlds[0].fill((100, 110, 0), (119, 110, 29), "water")
 
 
 def spring_by_call(envs):
-    envs.set_blocks(0, np.argwhere(np.ones((20, 1, 15))) * 2 + (100, 110, 0), "water")
+    envs.set_blocks(0, np.argwhere(np.ones((20, 1, 30))) * 2 + (100, 110, 0), "water")
 
 
 CHANGES = [park_pigs, write_chests, spring_by_view, spring_by_call]
