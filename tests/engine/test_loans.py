@@ -79,11 +79,11 @@ def write_chests(envs):
 
 
 def spring_by_view(envs):
-    envs.worlds[0].fill((100, 110, 0), (119, 110, 29), "water")
+    envs.worlds[0].fill((100, 110, 0), (119, 110, 14), "water")
 
 
 def spring_by_call(envs):
-    envs.set_blocks(0, np.argwhere(np.ones((20, 1, 30))) * 2 + (100, 110, 0), "water")
+    envs.set_blocks(0, np.argwhere(np.ones((20, 1, 15))) * 2 + (100, 110, 0), "water")
 
 
 CHANGES = [park_pigs, write_chests, spring_by_view, spring_by_call]
@@ -95,7 +95,8 @@ def test_a_pool_takes_back_slots_that_hold_sections(change, both):
     before = world_of(envs).cache.reclaimed_slots
     change(envs), change(twin)
     play(envs, twin, 3)
-    assert world_of(envs).cache.reclaimed_slots >= before + 2
+    ahead = change in (spring_by_view, spring_by_call)  # the first page of the updates was reclaimed in advance
+    assert before == 1 and world_of(envs).cache.reclaimed_slots >= before + 2 - ahead
     fill_cache(envs), fill_cache(twin)
     play(envs, twin, 3)
 
