@@ -12,6 +12,7 @@ import numpy as np
 
 from voxelgym import VoxelParallelEnv, VoxelVectorEnv, WorldView
 from voxelgym.api.keyboard import no_actions
+from voxelgym.errors import check_bool
 
 from .base import ScriptedExpert
 from .build import BuildExpert
@@ -21,9 +22,12 @@ from .crowd import CrowdExpert
 from .diamond import DiamondExpert
 from .farm import FarmExpert
 from .goals import GoalsExpert
+from .homing import ForgetfulReturnExpert, ReturnExpert
+from .maze import ForgetfulMazeExpert, MazeExpert
 from .navigate import NavigateExpert
 from .night import NightExpert
 from .night_v1 import NightV1Expert
+from .observing import OBSERVED, ObservingExpert
 from .survival import SurvivalExpert
 from .treechop import TreechopExpert
 
@@ -44,18 +48,25 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Diamond-v0": DiamondExpert,
     "voxelgym/ObtainDiamond-v0": DiamondExpert,
     "voxelgym/Survival-v0": SurvivalExpert,
+    "voxelgym/Maze-v0": MazeExpert,
+    "voxelgym/Return-v0": ReturnExpert,
     "voxelgym/Coop-v0": DiamondExpert,
     "voxelgym/Arena-v0": CombatExpert,
     "voxelgym/Commons-v0": CommonsExpert,
     "voxelgym/Goals-v0": GoalsExpert,
 }
+_FORGETFUL: dict[str, type[ScriptedExpert]] = {
+    "voxelgym/Maze-v0": ForgetfulMazeExpert,
+    "voxelgym/Return-v0": ForgetfulReturnExpert,
+}
 
 
-def _expert_for(task: str) -> Any:
+def _expert_for(task: str, remembers: bool) -> Any:
     """Return what makes the expert of a task's id, or raise ValueError."""
-    if task not in _AGENTS:
-        raise ValueError(f"There is no scripted expert for {task}, only for {', '.join(_AGENTS)}.")
-    return _AGENTS[task]
+    experts, what = (_AGENTS, "scripted") if remembers else (_FORGETFUL, "forgetful")
+    if task not in experts:
+        raise ValueError(f"There is no {what} expert for {task}, only for {', '.join(experts)}.")
+    return experts[task]
 
 
 class _WorldForPlayer:
@@ -72,21 +83,24 @@ class Expert:
     """A scripted policy for every world and agent of an env. Call it once before each step.
 
     It is privileged: it reads the worlds and ignores observations. It changes them only through the actions it returns.
+    Those of Maze and Return read only the sensors of the default observation.
 
     Args:
         env: A single, vector or PettingZoo env of built-in tasks, wrapped or not.
+        remembers: False for the expert that forgets, which the tasks that test memory have.
 
     Raises:
         ValueError: If one of its tasks has no expert.
     """
 
-    def __init__(self, env: Any) -> None:
-        self._env = env.unwrapped
+    def __init__(self, env: Any, remembers: bool = True) -> None:
+        self._env, self._remembers = env.unwrapped, check_bool("remembers", remembers)
         for task in self._env.task_ids:
-            _expert_for(task)
+            _expert_for(task, remembers)
         self._no_op = no_actions(self._env.agent_action_space)
         self._experts: dict[tuple[int, int, str], ScriptedExpert] = {}  # by world, player and task
         self._retired: set[int] = set()
+        self._readings: list[np.ndarray] = []  # of OBSERVED in this step, once an expert has needed them
 
     def reset(self) -> None:
         """Forget every plan, and undo `retire`. A new episode needs no call: the expert notices it."""
@@ -113,7 +127,7 @@ class Expert:
         Raises:
             ValueError: If the env has "multi" or "keyboard" actions, which only Gather's and Treechop's accept.
         """
-        env = self._env
+        env, self._readings = self._env, []
         if isinstance(env, VoxelParallelEnv):
             return {agent: self._act(0, env.world, env.possible_agents.index(agent)) for agent in env.agents}
         if not isinstance(env, VoxelVectorEnv):
@@ -130,15 +144,26 @@ class Expert:
             return self._no_op
         key = index, player, world.task
         if key not in self._experts:
-            self._experts[key] = _expert_for(world.task)(self._env)
-        return self._experts[key].act(cast(WorldView, _WorldForPlayer(world, player)) if player else world)
+            self._experts[key] = _expert_for(world.task, self._remembers)(self._env)
+        if isinstance(expert := self._experts[key], ObservingExpert):
+            expert.seen = self._observed(index, player)
+        return expert.act(cast(WorldView, _WorldForPlayer(world, player)) if player else world)
+
+    def _observed(self, index: int, player: int) -> dict[str, np.ndarray]:
+        """Return one agent's OBSERVED sensors, whether or not they are in the env's observation."""
+        batch = self._env._batch
+        if not self._readings:
+            with batch.lock:
+                self._readings = list(map(batch.backend.to_numpy, batch.sense(*OBSERVED)))
+        return {name: rows[index * batch.players + player] for name, rows in zip(OBSERVED, self._readings, strict=True)}
 
 
-def make_expert(env: Any) -> Expert:
+def make_expert(env: Any, remembers: bool = True) -> Expert:
     """Return the scripted policy of an env's task.
 
     Args:
         env: What `gym.make`, `gym.make_vec` or `voxelgym.parallel_env` returned.
+        remembers: False for the expert that forgets, which the tasks that test memory have.
 
     Returns:
         An `Expert`, to be called before each step for the actions.
@@ -146,4 +171,4 @@ def make_expert(env: Any) -> Expert:
     Raises:
         ValueError: If the task has no expert: it is Sandbox, or not built in.
     """
-    return Expert(env)
+    return Expert(env, remembers)

@@ -242,7 +242,18 @@ def has_a_plot_of_wheat(world, crop):
     assert (world.get_blocks((x - 1, y + 2, z - 1), (x + 1, y + 2, z + 1)) == Block.WHEAT_CROP).all()
 
 
+def has_a_maze(world, crop):
+    walls = world.get_blocks((0, 66, 0), (16, 66, 16))[:, 0]
+    assert walls[0].all() and walls[:, 0].all() and "wool" in world.instruction
+
+
+def has_a_marker(world, crop):
+    assert (crop[6:15, 8:17, 8:17] == Block.RED_WOOL).sum() == (crop == Block.RED_WOOL).sum() == 2
+
+
 NEEDS = {
+    "Maze": has_a_maze,
+    "Return": has_a_marker,
     **dict.fromkeys(["Sandbox", "Night"], has_logs(0)),
     **dict.fromkeys(["Gather", "Treechop"], has_logs(5)),
     **dict.fromkeys(["Diamond", "ObtainDiamond", "Survival"], has_logs(4)),
@@ -255,7 +266,11 @@ NEEDS = {
     "Build": has_a_shape,
     "Goals": has_logs(15),
 }
-FLOORS = {"Build": [Block.STONE], "Combat": [Block.BEDROCK]}
+FLOORS = {
+    "Maze": [Block.STONE, Block.DIRT, Block.PLANKS, Block.SNOW, Block.DOUBLE_SLAB],
+    "Build": [Block.STONE],
+    "Combat": [Block.BEDROCK],
+}
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -266,7 +281,9 @@ def test_a_thousand_starts_are_safe_and_have_what_the_task_needs(task):
         start, crops = envs.reset(seed=first)[0], views.reset(seed=first)[0]["voxels"]
         floor, feet, head = crops[:, 9:12, 12, 12].T
         assert np.isin(floor, FLOORS.get(task, [Block.GRASS, Block.SAND, Block.SNOW])).all()
-        assert np.isin(feet, [Block.AIR, Block.YELLOW_FLOWER, Block.RED_FLOWER, Block.SNOW_LAYER]).all()
+        assert np.isin(
+            feet, [Block.AIR, Block.YELLOW_FLOWER, Block.RED_FLOWER, Block.SNOW_LAYER, Block.TALL_GRASS]
+        ).all()
         assert (head == Block.AIR).all()
         for world, crop in zip(envs.worlds, crops, strict=True):
             NEEDS[task](world, crop)

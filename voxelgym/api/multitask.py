@@ -28,6 +28,8 @@ _NAMES_SEARCHED = 1024  # for the nearest to a name that is unknown
 _FREE_OPTIONS = (
     "goal_split",
     "goal_tiers",
+    "gps",
+    "maze_size",
     "terrain",
     "start",
     "start_time",

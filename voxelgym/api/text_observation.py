@@ -126,7 +126,7 @@ def _visible_lines(batch: Batch, index: int, labels: np.ndarray, depth: np.ndarr
     return [line for _, _, line in sorted(sorted(things)[:_MAX_VISIBLE] + sorted(stacks)[:_MAX_STACKS])]
 
 
-def _status_lines(player: PlayerView, vitals: Mapping[str, float]) -> Iterator[str]:
+def _status_lines(player: PlayerView, vitals: Mapping[str, float], gps: bool) -> Iterator[str]:
     states = [name.replace("_", " ") for name in ("on_fire", "eating", "asleep", "riding") if vitals[name]]
     states += ["drawing a bow"] * (vitals["bow_draw"] > 0) + [f"air {vitals['air']:.0%}"] * (vitals["air"] < 1)
     yield (
@@ -137,7 +137,8 @@ def _status_lines(player: PlayerView, vitals: Mapping[str, float]) -> Iterator[s
     light = "day" if vitals["daylight"] > 0.9 else "night" if vitals["daylight"] < 0.1 else "twilight"
     facing = _FACINGS[facing_quarter(player.yaw) & 3]
     look = "".join(f", looking {turn}" for turn in _turn(player.pitch, "down", "up"))
-    yield f"At x {x:.1f}, y {y:.1f}, z {z:.1f}, facing {facing} (yaw {player.yaw:.0f}){look}. It is {light}."
+    where = f"At x {x:.1f}, y {y:.1f}, z {z:.1f}, facing {facing} (yaw {player.yaw:.0f})" if gps else "Position unknown"
+    yield f"{where}{look}. It is {light}."
 
 
 def _inventory_lines(player: PlayerView) -> Iterator[str]:
@@ -160,7 +161,7 @@ def _crosshair_line(content: ContentSet, target: Mapping[str, float]) -> str:
 
 
 def _goal_lines(world: WorldView, player: PlayerView, compass: Mapping[str, float]) -> Iterator[str]:
-    if world.goal:
+    if world.goal and any(compass.values()):  # it is all zeros with gps off
         turn = "".join(_turn(180 * compass["angle"], "right", "left")) or "straight ahead"
         rise = world.goal[1] - player.pos[1]
         level = f", {abs(rise):.0f} {'higher' if rise > 0 else 'lower'}" * (abs(rise) >= 1)
@@ -183,7 +184,7 @@ def describe(batch: Batch, index: int) -> str:
         _name(config.content.Item, config.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])
     ]
     lines = [
-        *_status_lines(player, vitals),
+        *_status_lines(player, vitals, config.options.gps),
         *_goal_lines(world, player, compass),
         _crosshair_line(config.content, target),
     ]

@@ -413,7 +413,7 @@ class Batch:
         return self._rows[agent]
 
     def sense(self, *names: str) -> list[Tensor]:
-        """Run some sensors now and return copies, even if they are not in the observation. Not the camera or voxels."""
+        """Run some sensors now and return copies, even if they are not in the observation. Not the camera."""
         self._write_back()
         if names not in self._extra_sensors:
             sensor_set = dataclasses.replace(self.config.sensor_set, names=names)

@@ -25,8 +25,8 @@ class GoalClause:
     """One part of a player's goal, from `player.clauses`. It is a copy, and has what a row of the `goal` sensor has.
 
     Args:
-        verb: "obtain", "craft", "place", "reach", "defeat" or "build".
-        subject: The name of the item, block or kind.
+        verb: "obtain", "craft", "place", "reach", "defeat", "build" or "return".
+        subject: The name of the item, block or kind. For "return" it is "start".
         shape: For "build": "tower", "row", "wall" or "square". Otherwise None.
         amount: How many are asked for, or the size of the shape.
         stage: From 1. A clause counts only once those of the earlier stages are done. It is 0 if `forbidden`.
@@ -50,7 +50,7 @@ def clauses_of(content: ContentSet, goal: GoalState) -> tuple[GoalClause, ...]:
     return tuple(
         GoalClause(
             GoalVerb(one.verb).name.lower(),
-            subject_enum(content, one.verb)(one.subject).name.lower(),
+            "start" if one.verb == GoalVerb.RETURN else subject_enum(content, one.verb)(one.subject).name.lower(),
             BuildShape(one.shape).name.lower() if one.shape else None,
             *(one.count, one.stage, one.stage == BAN, one.progress, is_active(goal, one)),
         )

@@ -41,6 +41,7 @@ VOCABULARY: tuple[str, ...] = (
     *(_JOINED + character for character in _CHARACTERS),
     *_GRAMMAR_WORDS.split(),
     *_CONTENT_WORDS.split(),
+    *("press", "use"),
 )
 _NUMBERS = {piece: number for number, piece in enumerate(VOCABULARY)}
 _LONGEST_WORD = max(map(len, VOCABULARY))

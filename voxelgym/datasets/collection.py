@@ -72,6 +72,7 @@ class Collection:
         self._sensors = list(dict.fromkeys([*_ALWAYS_STORED, *config.sensors * is_asked]))
         seen = config.with_options(obs=own).sensors if own else config.sensors * make_policy.is_users
         options: dict[str, Any] = {
+            **({} if config.options.gps else {"gps": True}),  # the camera's pose is stored
             **request.options,
             "obs": self._sensors,
             **({"seed_pool": None} if self._pool else {}),

@@ -19,7 +19,9 @@ from voxelgym.sim.worldgen.packing import MOST_TEXT
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.container import SIGN_LINES, SIGN_WIDTH
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AXIS_SPEED
+from voxelgym.state.events import MAX_SUBJECTS
 from voxelgym.state.goals import MAX_CLAUSES
+from voxelgym.state.mazes import MAX_MAZE_SIZE, MIN_MAZE_SIZE
 from voxelgym.state.task import MAX_PLAYERS, Stance, Terrain, Verb
 from voxelgym.state.world import BORDER, DAY_TICKS, MAX_ABS_Y, MAX_ENTITIES
 
@@ -241,7 +243,20 @@ class Instruction(Message, kind=24):
     statuses: Annotated[tuple[int, ...], ListOf(Number("B", 0, len(ClauseStatus) - 1), MAX_CLAUSES)]  # of each clause
 
 
+@dataclass
+class MazeRules(PackRules, kind=25):
+    """Sent in place of Rules in a task that has a [maze], which a client generates from the seed. It has its keys."""
+
+    size: Annotated[tuple[int, ...], ListOf(Number("B", MIN_MAZE_SIZE, MAX_MAZE_SIZE), 2)]
+    height: Annotated[int, Number("B", 0, 255)]
+    rooms: Annotated[float, Number("d", 0, 1)]
+    loops: Annotated[float, Number("d", 0, 1)]
+    walls: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_SUBJECTS)]
+    floors: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_SUBJECTS)]
+    objects: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_SUBJECTS)]
+
+
 Request = Move | Craft | Write  # what a player does on a screen
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
-FROM_SERVER = Rules, Achievements, Instruction, Frame, Chunk, Forget, PackRules, GeneratorRules
+FROM_SERVER = Rules, Achievements, Instruction, Frame, Chunk, Forget, PackRules, GeneratorRules, MazeRules

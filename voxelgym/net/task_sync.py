@@ -13,15 +13,17 @@ from voxelgym.content.content_set import ContentSet, content_with
 from voxelgym.content.packs.reading import Pack
 from voxelgym.content.packs.records import PackRecord, same_versions
 from voxelgym.content.tables import Content, Ingredient, Recipe
-from voxelgym.net.messages import RECIPES, GeneratorRules, PackRules, Rules
+from voxelgym.net.messages import RECIPES, GeneratorRules, MazeRules, PackRules, Rules
 from voxelgym.net.wire import ProtocolError
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sim.worldgen.packing import pack_generator, settings_from_text
+from voxelgym.state.mazes import Maze
 from voxelgym.state.scenario import Range
 from voxelgym.state.task import RuleParam, Task, Terrain
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.loading import short_name
+from voxelgym.tasks.files.mazes import MAZE_KEYS, check_maze_options, maze_section, read_maze
 
 
 def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], list[int]]:
@@ -54,6 +56,9 @@ def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool)
         recipes=np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
     )
     names, digests = tuple(pack.name for pack in content.packs), tuple(pack.digest for pack in content.packs)
+    if config.maze:
+        section = maze_section(content, Maze.from_buffer_copy(config.maze))
+        return MazeRules(**vars(rules), pack_names=names, pack_digests=digests, **section)
     if settings := config.generator_settings.text:
         return GeneratorRules(**vars(rules), pack_names=names, pack_digests=digests, settings=settings)
     return PackRules(**vars(rules), pack_names=names, pack_digests=digests) if content.packs else rules
@@ -69,6 +74,17 @@ def _tables_with(content: ContentSet, recipes: np.ndarray) -> Content:
         tables.items[item].recipe = Recipe(count, needs_table)
         fill(tables.items[item].recipe.ingredients, (Ingredient(*part) for part in parts))
     return tables
+
+
+def _maze_from(rules: MazeRules, content: ContentSet) -> bytes:
+    """Return the packed maze of a message. Raises ProtocolError if a task file could not have it."""
+    values = {key: getattr(rules, key) for key in MAZE_KEYS}
+    section = {key: list(value) if isinstance(value, tuple) else value for key, value in values.items() if value != ()}
+    try:
+        check_maze_options(True, Terrain(rules.terrain).name.lower(), None)
+        return bytes(read_maze(content, section))
+    except ValueError as error:
+        raise ProtocolError(f"The maze is not valid. {error}") from None
 
 
 def config_from_rules(rules: Rules, packs: Sequence[Pack]) -> EnvConfig:
@@ -90,4 +106,6 @@ def config_from_rules(rules: Rules, packs: Sequence[Pack]) -> EnvConfig:
     task = Task.from_buffer_copy(config.file.task)
     task.dials[RuleParam.GRAVITY] = Range(rules.least_gravity, rules.most_gravity)
     file = dataclasses.replace(config.file, task=bytes(task), content=bytes(_tables_with(content, rules.recipes)))
+    if isinstance(rules, MazeRules):
+        file = dataclasses.replace(file, arrays=file.arrays._replace(maze=_maze_from(rules, content)))
     return dataclasses.replace(config, file=file)

@@ -42,8 +42,10 @@ from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.edits import VALUE_BITS
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
+from voxelgym.sim.worldgen.maze import maze_size
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings
 from voxelgym.state.entity import Entity
+from voxelgym.state.mazes import CELL_PITCH
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, RULES_VERSION, World, all_entities
 
@@ -70,11 +72,13 @@ class _WorldWriter:
         self.tiles = self._marks = 0
 
     def _chunks_to_save(self) -> set[ChunkPos]:
-        """Return the source map's chunks, those near a player, and any with an edit, update, entity or container."""
+        """Return the chunks of the source map or a maze, those near a player, and any that hold state."""
         w, positions = self._w, {*self._entities, *(self._saved.chunk_positions if self._saved else ())}
         keys = np.concatenate([self._edits >> VALUE_BITS, w.updates.numpy()["key"][: w.state.update_count]])
         positions |= {chunk_pos_of_key(key) for key in np.unique(keys >> CELL_BITS).tolist()}
         positions |= {_chunk_at(x, z) for x, _, z in self._records}
+        if len(w.task.maze):
+            positions |= set(itertools.product(range(CELL_PITCH * maze_size(w) // 16 + 1), repeat=2))
         for index in range(len(w.players)):
             x, z = _chunk_at(w.entities[index].x, w.entities[index].z)
             positions |= set(

@@ -146,13 +146,15 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
 
 
 @rule
-def _sense_pose(shard: Shard, body: Entity, at: int) -> None:
+def _sense_pose(shard: Shard, w: World, body: Entity, at: int) -> None:
     """Write the position, yaw, pitch and velocity in world coordinates, and whether it is on the ground."""
     out = shard.pose
     out[at], out[at + 1], out[at + 2] = body.x, clamp_abs(body.y, POSE_HEIGHT), body.z
     out[at + 3], out[at + 4] = body.yaw, body.pitch
     out[at + 5], out[at + 6] = clamp_abs(body.vx, TOP_SPEED), clamp_abs(body.vy, TOP_SPEED)
     out[at + 7], out[at + 8] = clamp_abs(body.vz, TOP_SPEED), body.on_ground
+    if w.task.hides_position:
+        out[at] = out[at + 2] = out[at + 3] = out[at + 5] = out[at + 7] = 0.0
 
 
 @rule
@@ -178,6 +180,8 @@ def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
     out[at] = wrap_degrees(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
     out[at + 1], out[at + 2] = clamp_abs(right / distance, 1.0), clamp_abs((y - body.y) / distance, 1.0)
     out[at + 3], out[at + 4] = clamp_abs(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
+    for field in range(COMPASS_FIELDS if w.task.hides_position else 0):
+        out[at + field] = 0.0
 
 
 @rule
@@ -201,7 +205,7 @@ def _sense_cheap_features(shard: Shard, w: World, player: int, agent: int) -> No
     if len(shard.vitals):
         _sense_vitals(shard, w, player, agent * VITALS_FIELDS)
     if len(shard.pose):
-        _sense_pose(shard, w.entities[player], agent * POSE_FIELDS)
+        _sense_pose(shard, w, w.entities[player], agent * POSE_FIELDS)
     if len(shard.aim):
         _sense_aim(shard, w.entities[player], agent * AIM_FIELDS)
     if len(shard.compass):

@@ -100,8 +100,9 @@ def write_instruction(phrases: Pool[i32], goal: GoalState, out: Pool[i16], at: i
         if clause.stage == BAN:
             at = _append_part(phrases, Part.AVOID + clause.verb, clause, bits, out, at, end)
         else:
+            part = int(Part.RETURN) if clause.verb == GoalVerb.RETURN else Part.DO + clause.verb + clause.shape
             at = _append_part(phrases, link, clause, hash32(bits), out, at, end)
-            at = _append_part(phrases, Part.DO + clause.verb + clause.shape, clause, bits, out, at, end)
+            at = _append_part(phrases, part, clause, bits, out, at, end)
     return _append(phrases, FIRST_TEMPLATE + WORDINGS * Part.END, out, at, end)
 
 

@@ -38,7 +38,8 @@ class Part(IntEnum):
     AND = 2
     THEN = 3
     END = 4
-    DO = 5  # plus a GoalVerb, and plus a BuildShape
+    RETURN = 5
+    DO = 6  # plus a GoalVerb, and plus a BuildShape
     AVOID = DO + GoalVerb.BUILD + len(BuildShape)  # plus a GoalVerb
 
 
@@ -58,6 +59,7 @@ _TEMPLATES: dict[int, Sequence[str]] = {
     Part.AND: ("and", "and also"),
     Part.THEN: (", then", ". then", ". after that,", ". next,"),
     Part.END: (".",),
+    Part.RETURN: [f"{verb} the start and press use" for verb in ("return to", "go back to", "walk back to", "find")],
     Part.DO + GoalVerb.OBTAIN: _with_amount("obtain", "collect", "gather", "get"),
     Part.DO + GoalVerb.CRAFT: _with_amount("craft", "make"),
     Part.DO + GoalVerb.PLACE: _with_amount("place", "put down", "set down", "lay down"),

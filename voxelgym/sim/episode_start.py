@@ -17,17 +17,19 @@ from voxelgym.sim.scenario.blueprint import generate_blueprint
 from voxelgym.sim.scenario.mob_groups import spawn_wave
 from voxelgym.sim.scenario.places import ScenarioPart, rng_scenario, sample_position, scenario_key
 from voxelgym.sim.scenario.structures import build_structures
+from voxelgym.sim.scenario.targets import maze_start, start_targets
+from voxelgym.sim.scenario.trail import start_trail
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
 from voxelgym.sim.world.loans import renew_loans
 from voxelgym.sim.worldgen.biome_start import NO_GROUND, has_biome_tree_nearby, propose_start
 from voxelgym.sim.worldgen.caves import is_carved
-from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND, TOP_LAVA, ground_height
+from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, TOP_LAVA, ground_height
 from voxelgym.sim.worldgen.plants import TREE_GRID, tree_density, tree_in_square
 from voxelgym.sim.worldgen.settings import factor, sea_level
 from voxelgym.state.capacity import MAX_EFFORT
 from voxelgym.state.entity import Player
-from voxelgym.state.generator import Setting
+from voxelgym.state.generator import FLAT_GROUND, Setting
 from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
 
@@ -90,6 +92,8 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
     if w.map.has_spawn:
         x, y, z = saved_start_position(w)
         return x, y, z, 0
+    if len(w.task.maze):
+        return maze_start(w)
     if w.task.terrain == Terrain.FLAT:
         return 0, FLAT_GROUND + 1, 0, 0
     if w.task.terrain == Terrain.CLASSIC:
@@ -146,7 +150,6 @@ def _place_player(w: World, index: int, yaw: int) -> None:
     key, team = scenario_key(w, ScenarioPart.START, index, 0), index % w.task.teams
     team_angle = 360.0 * team / w.task.teams
     clear(player)
-    clear(w.goals[index])
     body.yaw = yaw
     if is_saved:
         copy(player, w.map.players[index])
@@ -169,13 +172,19 @@ def _place_player(w: World, index: int, yaw: int) -> None:
 
 @rule
 def _build_scenario(w: World, x: int, y: int, z: int) -> None:
-    """Set the scenario's origin, and build its structures and blueprint. With no goal, the compass points there."""
+    """Set the scenario's origin, where the compass points unless there is a goal, and build its parts."""
     scenario, goal = w.state.scenery, w.state.scenery.goal
     scenario.origin_x, scenario.origin_y, scenario.origin_z = goal.x, goal.y, goal.z = x, y, z
     goal.size_x = goal.size_y = goal.size_z = 1
     build_structures(w)
     if w.task.stage.blueprint.block != 0:
         generate_blueprint(w)
+    for index in range(len(w.players)):
+        clear(w.goals[index])
+    if len(w.task.maze):
+        start_targets(w)
+    if len(w.task.trail):
+        start_trail(w)
 
 
 @rule

@@ -54,6 +54,9 @@ class RngStream(IntEnum):
     PLAYER_ORDER = 35
     EXTENSION = 36  # `ext.random`
     SEED_POOL = 37  # which seed of the pool an episode plays
+    MAZE = 50
+    TARGETS = 51  # which of its objects is named
+    TRAIL = 52
     TEXTURES = 60  # the option textures="random"
     GOALS = 71  # see goals/drawing.py
 

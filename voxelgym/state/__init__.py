@@ -11,6 +11,7 @@ Allocation, snapshots and state hashes all derive from these declarations. A `@s
 - `generator`: the settings of a task's terrain.
 - `goals`: the goal that a player has in this episode, and the grammar that it is drawn from.
 - `shuffle`: the groups of items whose recipes a task shuffles.
+- `mazes`: the settings of a task's maze or trail.
 - `keyboard`: the columns of a "keyboard" action.
 - `map`: a world loaded from a save.
 - `levels`: what chooses the seed of each episode.

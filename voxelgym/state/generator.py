@@ -7,6 +7,7 @@ from voxelgym.content.tables import MAX_ORES
 from voxelgym.jit import Array, Struct, flag, i64, table
 from voxelgym.state.scenario import Range
 
+FLAT_GROUND = 63  # the y of the ground in Terrain.FLAT
 TOP_WATER = 63  # the default sea level: the y of the highest water
 LAND_TICKETS = 64
 

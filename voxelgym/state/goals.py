@@ -27,6 +27,7 @@ class GoalVerb(IntEnum):
     REACH = 4  # a Block
     DEFEAT = 5  # a Kind
     BUILD = 6  # a Block
+    RETURN = 7  # to the start, after a trail. It has no subject, and no grammar has it
 
 
 class BuildShape(IntEnum):

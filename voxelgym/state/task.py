@@ -7,6 +7,7 @@ from voxelgym.jit import Array, Pool, Struct, f64, flag, i32, i64, struct, table
 from voxelgym.state.events import RewardTerm
 from voxelgym.state.generator import Generator
 from voxelgym.state.goals import Grammar
+from voxelgym.state.mazes import Maze, Trail
 from voxelgym.state.scenario import Place, Range, Scenario
 from voxelgym.state.shuffle import Shuffle
 
@@ -149,6 +150,8 @@ class Task(Struct):
     instant_smelting: flag  # the smelt verb gives its result at once
     discrete: flag  # the action space is Discrete, and not "multi"
     friendly_fire: flag  # teammates can hurt each other
+    no_digging: flag  # players cannot break blocks
+    hides_position: flag  # the option gps is off
     species: flag  # birch logs and the like drop as themselves, and not as what they count as
     all_recipes: flag  # the craft verb has the regional recipes too
     start_biomes: u16  # bit b is set if an episode may start in Biome b
@@ -174,5 +177,7 @@ class Task(Struct):
     phrases: Pool[i32]  # what instructions are made of: see sensors/phrasebook.py
     grammar: Pool[Grammar]  # (1,) in a task that has [goals], and otherwise empty
     shuffle: Pool[Shuffle]  # (1,) in a task with shuffled recipes, and otherwise empty
+    maze: Pool[Maze]  # (1,) in a task that has a [maze], and otherwise empty
+    trail: Pool[Trail]  # the same for a [trail]
     start: Start
     stage: Scenario  # the scenario: structures, mob groups and the blueprint

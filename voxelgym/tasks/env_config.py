@@ -23,12 +23,14 @@ from voxelgym.sim.classic import CROWD_SIZE
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings, pack_generator, start_biomes
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import RewardTerm
+from voxelgym.state.mazes import Maze
 from voxelgym.state.scenario import Place, Range
 from voxelgym.state.task import Action, Difficulty, Head, RuleParam, Site, Task, Terrain
 from voxelgym.tasks.actions import head_sizes
 from voxelgym.tasks.files.arrays import TaskArrays, joined, rows_of
 from voxelgym.tasks.files.checks import fill
 from voxelgym.tasks.files.extents import check_extents
+from voxelgym.tasks.files.mazes import check_maze_options
 from voxelgym.tasks.files.task import ALL_ITEMS, TaskFile
 from voxelgym.tasks.option_conflicts import check_conflicts
 from voxelgym.tasks.options import Options
@@ -61,6 +63,7 @@ class EnvConfig:
         if isinstance(self.options.terrain, Path):  # read once: the folder may be saved over while this is in use
             saved = open_world(self.options.terrain, self.content)
             object.__setattr__(self, "options", self.options.updated({"terrain": saved}))
+        check_maze_options(bool(self.file.arrays.maze), self.terrain, self.options.maze_size)
         if self.generator:  # packing it checks the settings
             self._start()
 
@@ -87,6 +90,15 @@ class EnvConfig:
         if self.terrain == "natural":
             return self.options.generator_settings._replace(biomes=None)
         return self.options.generator_settings if self.terrain == "biomes" else DEFAULT_SETTINGS
+
+    @property
+    def maze(self) -> bytes:
+        """The bytes of `Task.maze`, with the option `maze_size` applied."""
+        if not self.options.maze_size:
+            return self.file.arrays.maze
+        maze = Maze.from_buffer_copy(self.file.arrays.maze)
+        maze.size = Range(*self.options.maze_size)
+        return bytes(maze)
 
     @functools.cached_property
     def generator(self) -> bytes:
@@ -151,7 +163,11 @@ class EnvConfig:
     @property
     def needs_optional_rules(self) -> bool:
         """Whether its worlds reach a rule that is marked `optional`."""
-        return bool(self.generator or self.file.grammar) or self.options.textures == "random"
+        arrays = self.file.arrays
+        return (
+            bool(self.generator or self.file.grammar or arrays.maze or arrays.trail)
+            or self.options.textures == "random"
+        )
 
     @property
     def has_tick_rules(self) -> bool:
@@ -205,6 +221,7 @@ class EnvConfig:
             task.stage.waves,
             task.stage.blueprint.block,
             *(self.file.grammar.tiers if self.file.grammar else ()),
+            *filter(None, (self.maze, self.file.arrays.trail)),
             *(pack.digest for pack in self.content.packs),
         )
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
@@ -224,18 +241,22 @@ class EnvConfig:
         time = options.start_time or (self.map.contents.time if self.map else 0,) * 2
         task.start.time, task.dials[RuleParam.BREAK_SPEED] = Range(*time), Range(*options.break_speed)
         task.difficulty = Difficulty[options.difficulty.upper()]
+        task.hides_position = not options.gps
         task.time_frozen |= task.terrain == Terrain.CLASSIC
         sizes = self.head_sizes
         task.head_count, task.action_count = len(sizes), len(self.file.action_names) + options.messages
         fill(task.head_sizes, sizes)
         if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
-            side = Range(-options.spread, options.spread)
+            spread = min(options.spread, 1) if self.file.arrays.maze else options.spread  # within one cell
+            side = Range(-spread, spread)
             task.start.place = Place(x=side, z=side, on_ground=True)
             task.start.is_placed = task.start.is_spread = True
         terms = _with_columns(self.file.arrays.terms, tuple(map(columns.__getitem__, self.file.achievement_names)))
         grammar = self.file.grammar.pack(options.goal_split, options.goal_tiers) if self.file.grammar else b""
         actions = _with_messages(self.file.arrays.actions, options.messages)
-        return task, self.file.arrays._replace(terms=terms, actions=actions, grammar=grammar, generator=self.generator)
+        return task, self.file.arrays._replace(
+            terms=terms, actions=actions, grammar=grammar, generator=self.generator, maze=self.maze
+        )
 
 
 @functools.lru_cache(64)

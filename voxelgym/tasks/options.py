@@ -34,6 +34,7 @@ from voxelgym.sensors.registry import PRESETS, SENSORS, TEXT
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, LIMITS, RICHEST_ORE, GeneratorSettings, Span, check_setting
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.goals import Split
+from voxelgym.state.mazes import MAX_MAZE_SIZE, MIN_MAZE_SIZE
 from voxelgym.state.shard import MAX_SENSOR_DISTANCE
 from voxelgym.state.task import MAX_MESSAGES, MAX_PLAYERS, Difficulty, Site, Terrain
 from voxelgym.state.world import DAY_TICKS
@@ -264,6 +265,13 @@ class Options:
         "cannot be seen",
         Flag(bool),
     )
+    gps: bool = _option(
+        True,
+        check_bool,
+        "Whether the observation can tell where the agent is and which way it faces. If not, `pose`, `compass`, "
+        "`camera_to_world` and `text` [leave that out](memory.md#what-the-agent-is-told)",
+        Flag(bool),
+    )
     terrain: str | Path | SavedMap = _option(  # noqa: RUF009 (it returns a dataclass field)
         "natural",
         _terrain,
@@ -306,6 +314,13 @@ class Options:
         _optional(_names),
         'The [tiers](goals.md#tiers) of those goals, such as `"easy,medium"`. It may be a list. `None` is all',
         Flag(str, "NAMES"),
+    )
+    maze_size: tuple[int, int] | None = _option(
+        None,
+        _optional(_range(MIN_MAZE_SIZE, MAX_MAZE_SIZE, check_int)),
+        f"The cells along a side of the task's [maze](memory.md#maze): {MIN_MAZE_SIZE} to {MAX_MAZE_SIZE}. A range "
+        "`(least, most)` is drawn from in each episode. `None` is the task's own",
+        Flag(int, "CELLS"),
     )
     start: str = _option(
         "land",

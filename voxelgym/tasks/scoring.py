@@ -13,6 +13,8 @@ from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.players import are_allies
 from voxelgym.sim.scenario.blueprint import count_matches
 from voxelgym.sim.scenario.places import goal_point
+from voxelgym.sim.scenario.targets import judge_targets
+from voxelgym.sim.scenario.trail import judge_trail
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.state.entity import Entity, Player, Score
 from voxelgym.state.events import THE_GOAL, TOUCH_MARGIN, Event
@@ -128,6 +130,10 @@ def score_step(w: World) -> None:
             record_event(w, player, Event.WON, 0, 1.0)
     if len(w.task.grammar):
         judge_goals(w)
+    if len(w.task.maze):
+        judge_targets(w)
+    if len(w.task.trail):
+        judge_trail(w)
     for index in range(len(w.players)):
         player = w.players[index]
         while player.score.achieved > 0:  # an achievement can count other achievements, so repeat

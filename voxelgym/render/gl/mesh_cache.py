@@ -113,7 +113,11 @@ class MeshCache:
     def _invalidate_changes(self, world: World) -> None:
         """Invalidate meshes for what changed since the last frame: the seed or terrain, edits, or the map's chunks."""
         edits, chunks = world.edits.numpy()[: world.state.edit_count], world.map.keys.numpy()
-        source = terrain_seed(world), world.task.terrain, world.task.generator.numpy().tobytes()
+        source = (
+            terrain_seed(world),
+            world.task.terrain,
+            world.task.generator.numpy().tobytes() + world.task.maze.numpy().tobytes(),
+        )
         if source != self._source:
             self._source, self._meshes, self._stale = source, {}, set()
         elif np.array_equal(edits, self._edits) and np.array_equal(chunks, self._chunks):

@@ -20,6 +20,19 @@ def camera_pose(w: World, body: Entity) -> Pose:
 
 
 @rule
+def _told_pose(w: World, body: Entity) -> Pose:
+    """Return the pose that the sensor gives. With gps off, it is at x = z = 0 and has a yaw of 0."""
+    if not w.task.hides_position:
+        return camera_pose(w, body)
+    return (
+        (0.0, eye_y(w, body), 0.0),
+        direction(0.0, body.pitch),
+        direction(90.0, 0.0),
+        direction(0.0, body.pitch - 90.0),
+    )
+
+
+@rule
 def _write_camera_to_world(shard: Shard, pose: Pose, first: int) -> None:
     eye, forward, right, up = pose
     columns = right, scaled(up, -1.0), forward, eye
@@ -45,6 +58,6 @@ def sense_calibration(shard: Shard) -> None:
         world, player, agent = agent_of(shard, offset)
         w = shard.worlds[world]
         if shard.active[world] and len(shard.camera_to_world) > 0:
-            _write_camera_to_world(shard, camera_pose(w, w.entities[player]), 16 * agent)
+            _write_camera_to_world(shard, _told_pose(w, w.entities[player]), 16 * agent)
         if shard.active[world] and len(shard.intrinsics) > 0:
             _write_intrinsics(shard, 9 * agent)

@@ -46,7 +46,7 @@ def _progress_per_tick(w: World, body: Entity, block_def: BlockDef, tool: ItemDe
 def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     """Dig the block at (x, y, z) for one tick. Return the progress, from 0 to 1, which is 0 again once it breaks."""
     player, body, block_def = w.players[index], w.entities[index], block_def_at(w, x, y, z)
-    if player.dig_pause > 0 or block_def.hardness < 0.0:
+    if player.dig_pause > 0 or block_def.hardness < 0.0 or w.task.no_digging:
         return 0.0
     tool = w.content.items[held_stack(player).item]
     same = x == player.dig_x and y == player.dig_y and z == player.dig_z

@@ -4,4 +4,6 @@
 - `structures`: build the task's structures.
 - `mob_groups`: spawn its entities, at the start or in waves.
 - `blueprint`: draw the random shape of a building task, and compare the world with it.
+- `targets`: name one of a maze's objects after another.
+- `trail`: lead the players away with markers, and judge their guess at where they started.
 """

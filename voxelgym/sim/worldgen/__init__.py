@@ -15,4 +15,6 @@ The biomes share the caves, ores and dungeons, and their own rules are optional 
 - `biome_blocks` and `biome_chunks`: their parts of the two generators.
 - `biome_start`: where an episode starts.
 - `tint`: the colours of grass, leaves and water.
+
+`maze` is a task's maze on flat terrain, for both generators. Its rules are optional too.
 """

@@ -27,6 +27,7 @@ from voxelgym.sim.worldgen.caves import (
 )
 from voxelgym.sim.worldgen.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA, cave_block, flat_block, ground_height, hill_height, layer_block
+from voxelgym.sim.worldgen.maze import fill_maze_column, fill_maze_section
 from voxelgym.sim.worldgen.ores import GRID_OFFSET, vein_in_cell
 from voxelgym.sim.worldgen.plants import (
     CROWN_RADIUS,
@@ -124,6 +125,8 @@ def _generate_column(w: World, column: Column) -> None:
     if chunk != NOT_SAVED:
         for index in lanes(256):
             column.roof[index], column.cover[index] = w.map.chunks[chunk].roof[index], w.map.chunks[chunk].cover[index]
+    elif len(w.task.maze):
+        fill_maze_column(w, column)
     elif not has_hills(w.task.terrain):
         for index in lanes(256):
             column.roof[index] = column.cover[index] = ground_height(w, column.x, column.z) + 1
@@ -247,6 +250,8 @@ def _generate_section(w: World, column: Column, section: Section, bottom: int) -
     if chunk != NOT_SAVED:
         for index in lanes(4096):
             section.cells[index] = saved_block(w, chunk, index, bottom + (index >> 8), index >> 4)
+    elif len(w.task.maze):
+        fill_maze_section(w, column, section, bottom)
     elif not has_hills(w.task.terrain):
         for index in lanes(4096):
             section.cells[index] = flat_block(w, column.x, bottom + (index >> 8), column.z)

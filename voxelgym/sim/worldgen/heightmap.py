@@ -4,15 +4,15 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import floor, inline_rule, rare_rule, rule
 from voxelgym.sim.rng import RngStream
 from voxelgym.sim.worldgen.biome_map import LOWEST_GROUND, biome_sample
+from voxelgym.sim.worldgen.maze import maze_pillar, pillar_block
 from voxelgym.sim.worldgen.noise import perlin
 from voxelgym.sim.worldgen.settings import factor
-from voxelgym.state.generator import Setting
+from voxelgym.state.generator import FLAT_GROUND, Setting
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT, World
 
 BEACH_HEIGHT = 1  # ground up to this far over sea level is sand
-FLAT_GROUND = 63  # the y of the ground in Terrain.FLAT
-CLASSIC_GROUND = 42  # and in Terrain.CLASSIC
+CLASSIC_GROUND = 42  # the y of the ground in Terrain.CLASSIC
 SOIL_DEPTH = 4  # blocks of dirt or sand over the stone
 TOP_LAVA = 10  # caves are filled with lava up to this height
 SNOW_LINE = 94  # ground at least this high has a snow layer on it
@@ -30,15 +30,17 @@ def is_buildable(w: World, x: int, y: int, z: int) -> bool:
 
 @rule
 def _flat_ground(w: World, x: int, z: int) -> int:
-    """Return the y of the ground in flat or classic terrain; -1 outside the classic world."""
+    """Return the y of the ground in flat or classic terrain; -1 outside the classic world. A maze's walls count."""
     if w.task.terrain == Terrain.FLAT:
-        return FLAT_GROUND
+        return FLAT_GROUND + (maze_pillar(w, x, z)[2] if len(w.task.maze) else 0)
     return CLASSIC_GROUND if is_buildable(w, x, 0, z) else -1
 
 
 @rule
 def flat_block(w: World, x: int, y: int, z: int) -> int:
     """Return the id of a block of flat or classic terrain."""
+    if len(w.task.maze):
+        return pillar_block(maze_pillar(w, x, z), y)
     if y > _flat_ground(w, x, z):
         return Block.AIR
     return Block.GRASS if w.task.terrain == Terrain.CLASSIC and y == CLASSIC_GROUND else Block.STONE

@@ -9,6 +9,7 @@ rules     [start], [rules], [recipes] and [food].
 scenario  [structures], [mobs] and [blueprint].
 rewards   [rewards], [achievements], [success] and [ends].
 goals     [goals], with goal_splits for its held-out goals, and goal_sources for what its items are got from.
+mazes     [maze] and [trail].
 instructions  The key `instruction`, and the sentence of a task that lacks it.
 arrays    The packed task's arrays, such as its reward terms and its structures' cells.
 extents   The check that the start and the goal lie inside the world.

@@ -25,6 +25,8 @@ class TaskArrays(NamedTuple):
     phrases: bytes = b""
     grammar: bytes = b""  # it depends on the env options
     shuffle: bytes = b""
+    maze: bytes = b""  # the option maze_size changes it
+    trail: bytes = b""
 
 
 def pool_layout() -> list[tuple[int, int]]:
@@ -33,6 +35,7 @@ def pool_layout() -> list[tuple[int, int]]:
     own = task.terms, task.items, task.item_places, task.actions
     pools: Any = *own, task.start.kit, task.stage.structures, task.stage.mob_groups, task.stage.cells, task.generator
     pools += task.phrases, task.grammar, task.shuffle
+    pools += task.maze, task.trail
     return [(ctypes.addressof(pool) - ctypes.addressof(task), ctypes.sizeof(pool.element)) for pool in pools]
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from voxelgym.sim.classic import MIDDLE
 from voxelgym.sim.episode_start import CROWD_DISTANCE
-from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, FLAT_GROUND
+from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND
+from voxelgym.state.generator import FLAT_GROUND
 from voxelgym.state.scenario import Place, Structure
 from voxelgym.state.task import Task
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT

@@ -36,7 +36,7 @@ from voxelgym.tasks.files.goal_sources import lacking
 from voxelgym.tasks.files.goal_splits import NamedChoice, Stages, relations_of, tiers_with_test_goals
 from voxelgym.toml_files import Table, check_list, check_table, error_context
 
-_VERBS = {verb.name.lower(): verb for verb in GoalVerb if verb}
+_VERBS = {verb.name.lower(): verb for verb in GoalVerb if verb not in (GoalVerb.NONE, GoalVerb.RETURN)}
 _SHAPES = {shape.name.lower(): shape for shape in BuildShape if shape}
 _BANNED_VERBS = [verb for verb in _VERBS if verb != "build"]
 _FORM = re.compile(r"[a-z]( (and|then) [a-z])*( without [a-z])*")
@@ -216,13 +216,13 @@ def read_grammar(content: ContentSet, tables: Content, value: Any) -> GoalGramma
         return GoalGrammar(tiers, tiers_with_test_goals(choices, relations, tiers), choices, relations.tobytes())
 
 
-def count_goal_events(grammar: GoalGrammar | None, task: Task) -> None:
+def count_goal_events(grammar: GoalGrammar | None, task: Task, has_targets: bool) -> None:
     """Make a task record the events that its goals count. Raise ValueError if a term needs goals that it lacks."""
     if grammar:
         task.counted_events |= sum(1 << event for event in _COUNTED)
-    elif task.counted_events >> min(_RECORDED):
+    elif task.counted_events >> min(_RECORDED) and not has_targets:
         for event in (event for event in _RECORDED if task.counted_events >> event & 1):
-            raise ValueError(f"The event {event.name.lower()} needs [goals].")
+            raise ValueError(f"The event {event.name.lower()} needs [goals], a [trail], or a [maze] with objects.")
 
 
 def warn_of_lacking(grammar: GoalGrammar, tables: Content, arrays: TaskArrays) -> None:

@@ -28,7 +28,7 @@ _RULE_PARAMS = {  # (default, least, most)
 }
 _FLAGS = ("time_frozen", "instant_smelting", "species")
 _MOB_CAPS = {"monster_cap": 8, "animal_cap": 4}  # the defaults, for each player
-RULE_KEYS = ["break_speed", *_RULE_PARAMS, *_FLAGS, *_MOB_CAPS, "pitch_limit"]
+RULE_KEYS = ["break_speed", *_RULE_PARAMS, *_FLAGS, *_MOB_CAPS, "digging", "pitch_limit"]
 _MAX_MOB_CAP = 256
 _MAX_INGREDIENTS = Recipe.layout["ingredients"].length
 
@@ -91,6 +91,8 @@ def read_rules(value: Any) -> Task:
             setattr(task, name, check_bool(name, given))
         elif name in _MOB_CAPS:
             setattr(task, name, check_int(name, given, 0, _MAX_MOB_CAP))
+        elif name == "digging":
+            task.no_digging = not check_bool(name, given)
         elif name == "pitch_limit":
             task.pitch_limit = check_float(name, given, 0, 90)
     return task

@@ -26,6 +26,7 @@ from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
 from voxelgym.tasks.files.goals import GoalGrammar, count_goal_events, read_grammar, warn_of_lacking
 from voxelgym.tasks.files.instructions import INSTRUCTION_KEYS, check_line, read_instruction
 from voxelgym.tasks.files.loading import FORMAT, extends_chain
+from voxelgym.tasks.files.mazes import BY_MAZE_SIZE, check_maze_options, read_maze_and_trail
 from voxelgym.tasks.files.packs import EnvPacks, content_for
 from voxelgym.tasks.files.rewards import read_terms
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
@@ -33,9 +34,8 @@ from voxelgym.tasks.files.scenario import read_scenario
 from voxelgym.tasks.options import OPTION_SPECS, Options
 from voxelgym.toml_files import Table, check_list, check_table, error_context
 
-_SECTIONS = (
-    "options start rules recipes food structures mobs blueprint goals actions rewards achievements success ends".split()
-)
+_SECTIONS = """options start rules recipes food structures mobs blueprint maze trail goals actions rewards achievements
+success ends""".split()
 _KEYS = [
     "format",
     "name",
@@ -165,10 +165,15 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
     )
     achievement_names, terms = read_terms(content, file, task, tables)
     grammar = _read_grammar(content, select(encoded, "goals"), food_and_recipes) if "goals" in file else None
-    count_goal_events(grammar, task)
-    instruction, sets_goals = read_instruction(select(encoded, *INSTRUCTION_KEYS), bool(terms)), bool(grammar)
+    maze, trail, has_targets = read_maze_and_trail(content, file, task.stage)
+    check_maze_options(bool(maze), options.terrain, options.maze_size)
+    count_goal_events(grammar, task, has_targets)
+    instruction, sets_goals = (
+        read_instruction(select(encoded, *INSTRUCTION_KEYS), bool(terms)),
+        bool(grammar) or has_targets,
+    )
     phrases = pack_phrases(content, instruction, sets_goals)
-    arrays = TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, phrases=phrases)
+    arrays = TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, phrases=phrases, maze=maze, trail=trail)
     if grammar:
         with error_context("[options]"):
             grammar.tiers_for(options.goal_split, options.goal_tiers)
@@ -198,7 +203,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         instruction=instruction,
         tests=check_line("tests", file["tests"]) if "tests" in file else "",
         sets_goals=sets_goals,
-        breakdowns=(grammar.breakdown,) if grammar else (),
+        breakdowns=((grammar.breakdown,) if grammar else ()) + (BY_MAZE_SIZE,) * bool(maze),
         grammar=grammar,
     )
 
