@@ -20,7 +20,10 @@ def test_a_client_has_each_episodes_maze_and_target():
     with Table("Maze", maze_size=(8, 9), max_episode_steps=12) as table:
         session, plans = table.join(), set()
         for _ in range(3):
-            table.step(12)
+            seed = table.world.seed
+            while table.world.seed == seed:
+                table.step()
+            table.step(3)
             wanted = table.world.get_blocks((0, 63, 0), (39, 66, 39))
             assert (blocks_of(session, (0, 63, 0), (40, 4, 40)) == wanted).all()
             assert session.client.state.player.caption.sentence == table.world.instruction

@@ -163,11 +163,8 @@ class EnvConfig:
     @property
     def needs_optional_rules(self) -> bool:
         """Whether its worlds reach a rule that is marked `optional`."""
-        arrays = self.file.arrays
-        return (
-            bool(self.generator or self.file.grammar or arrays.maze or arrays.trail)
-            or self.options.textures == "random"
-        )
+        sections = self.file.grammar, self.file.arrays.maze, self.file.arrays.trail
+        return bool(self.generator) or any(sections) or self.options.textures == "random"
 
     @property
     def has_tick_rules(self) -> bool:
