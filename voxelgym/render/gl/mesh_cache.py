@@ -49,8 +49,9 @@ class Mesh:
         self.solid, self.water, self.digest = 6 * solid_quads, 6 * (quads - solid_quads), hash(vertices)
         if quads:
             buffer = resources.context.buffer(vertices)
+            # With random textures, the driver removes the biome's tint from the program, as it is unused.
             self.array = resources.context.vertex_array(
-                resources.terrain, [(buffer, *_VERTEX_LAYOUT)], resources.quad_indices
+                resources.terrain, [(buffer, *_VERTEX_LAYOUT)], resources.quad_indices, skip_errors=True
             )
             release_with(self, buffer, self.array)
 

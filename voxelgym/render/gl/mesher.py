@@ -9,6 +9,7 @@ from typing import Annotated
 from voxelgym.content.tables import NEUTRAL_TINT, Behaviour, BlockDef, Face, Form, Shape
 from voxelgym.jit import Array, Pool, Ref, Struct, flag, floor, i16, i64, rule, struct, u8, u16, u32
 from voxelgym.render.gl.lighting import Surroundings, block_light_index, gather_blocks, gather_light, padded_index
+from voxelgym.sensors.camera.normals import WATER_DIP
 from voxelgym.sensors.camera.surfaces import face_shade, face_uv
 from voxelgym.sensors.camera.view import Vec3
 from voxelgym.sim.blocks.rails import rail_ends
@@ -29,7 +30,6 @@ from voxelgym.state.world import World
 MAX_QUADS = 12 * 4096
 POSITION_SCALE = 256.0  # units of a vertex's position in a block
 _CORNER_SHADE = 0.17  # ambient occlusion: the brightness lost for each block that touches a corner
-_WATER_DIP = 0.1  # how far a full cell's surface lies below its top, with no more of the fluid over it
 
 Cell = tuple[int, int, int]
 
@@ -185,7 +185,7 @@ def _fluid_height(job: MeshJob, cell: Cell, block_def: BlockDef) -> float:
         return 0.0
     shape = shape_at(w, block_def, near.x + cell[0], near.y + cell[1], near.z + cell[2])
     covered = block_def_at(w, near.x + cell[0], near.y + cell[1] + 1, near.z + cell[2]).behaviour == block_def.behaviour
-    return 1.0 if covered else shape.boxes[0].y1 if shape.count > 0 else 1.0 - _WATER_DIP
+    return 1.0 if covered else shape.boxes[0].y1 if shape.count > 0 else 1.0 - WATER_DIP
 
 
 @rule
