@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 _LOOK_DOWN = ["turn_down"] * 6
+_BOUNCES = ("often", 16), ("seldom", 48)  # the steps between turns
 _ITEM_VERBS = ("craft_", "place_", "equip_", "smelt_")
 
 
@@ -59,6 +60,8 @@ def blind_scripts(action_names: Sequence[str]) -> dict[str, BlindScript]:
     }
     if "use" in action_names:
         plans |= {"sow, wait and reap": (sow, reap), "graze": (["turn_down"] * 4, graze)}
+    if "forward_left" in action_names:
+        plans |= {f"bounce {name}": ([], [*["forward"] * steps, *["forward_left"] * 7]) for name, steps in _BOUNCES}
     scripts: dict[BlindScript, str] = {}
     for name, parts in plans.items():
         opening, loop = (tuple(action for action in part if action in action_names) for part in parts)

@@ -13,6 +13,8 @@ from PIL import Image, ImageDraw
 from voxelgym_agents import make_expert
 
 import voxelgym
+from voxelgym.content.content_set import BUILT_IN
+from voxelgym.render.overlays import _block_colours
 from voxelgym.tasks.files.loading import short_name
 
 _IMAGES = Path(__file__).parent / "images"
@@ -36,6 +38,8 @@ _THUMBNAILS = {  # for each task's thumbnail: the seed, and how many steps the e
     "Commons": (0, 20),
     "Coop": (9, 12),
     "Goals": (3, 0),
+    "Maze": (0, 14),
+    "Return": (0, 42),
 }
 _BIOME_VIEWS = {  # for each biome's picture: the seed, and how far over the start the eyes are
     "plains": (3, 1),
@@ -191,6 +195,30 @@ def _film_goals() -> None:
     voxelgym.record("Goals", _IMAGES / "goals.gif", "expert", seed=6, until="end", goal_tiers="extreme", **look)
 
 
+def _maze_sizes() -> np.ndarray:
+    """Return a maze of each size from above, over the agent's camera image when it first sees its target well."""
+    columns, colours = [], _block_colours(BUILT_IN)
+    for size in range(4, 8):
+        env = gym.make("voxelgym/Maze-v0", obs=["rgb", "segmentation", "goal"], maze_size=size).unwrapped
+        (obs, _), expert = env.reset(seed=size), make_expert(env)
+        floor, feet, top = env.world.get_blocks((0, 63, 0), (4 * size, 66, 4 * size)).transpose(1, 2, 0)[[0, 1, 3]]
+        plan = np.where(feet[..., None], colours[feet] // (1 + (top > 0))[..., None], colours[floor] // 3 + 170)
+        while not 100 < np.count_nonzero(obs["segmentation"] == obs["goal"][0, 2]) < 300:
+            obs = env.step(expert())[0]
+        margin = (192 - 6 * len(plan)) // 2
+        plan = np.pad(plan.repeat(6, 0).repeat(6, 1), ((margin,) * 2, (margin,) * 2, (0, 0)), constant_values=255)
+        column = np.vstack([plan, obs["rgb"].repeat(3, 0).repeat(3, 1)])
+        columns.append(np.pad(column, ((0, 0), (3, 3), (0, 0)), constant_values=255))
+    return np.hstack(columns).astype(np.uint8)
+
+
+def _film_memory() -> None:
+    """Record the experts of Maze and Return."""
+    look = {"size": (180, 320), "fps": 8, "distance": 48, "hud": False, "overlays": ["instruction", "return"]}
+    voxelgym.record("Maze", _IMAGES / "maze.gif", "expert", seed=1, steps=240, speed=3, **look)
+    voxelgym.record("Return", _IMAGES / "return.gif", "expert", seed=0, steps=600, until="end", speed=2.5, **look)
+
+
 def _save(picture: np.ndarray, name: str) -> None:
     Image.fromarray(picture).save(_IMAGES / f"{name}.png", optimize=True)
 
@@ -204,8 +232,10 @@ if __name__ == "__main__":
     _save(label_pictures.labels(), "labels")
     _save(label_pictures.huds(), "hud")
     _save(_mazes(), "mazes")
+    _save(_maze_sizes(), "maze_sizes")
     for id in voxelgym.task_ids():
         name = short_name(id)
         _save(_task(id, *_THUMBNAILS.get(name, (0, 0))), f"tasks/{name}")
     _film_goals()
+    _film_memory()
     _film_mod()  # last, since it registers a task

@@ -12,6 +12,7 @@ from typing import Any
 import gymnasium as gym
 from baselines import command, keep
 from voxelgym_agents.blind import BlindPolicy, blind_scripts
+from voxelgym_agents.experts import _FORGETFUL
 
 import voxelgym
 from voxelgym.api.registry import load_task, resolve_id
@@ -19,7 +20,7 @@ from voxelgym.tasks.files.loading import short_name
 
 SCORES = Path(__file__).with_name("scores.json")
 KEPT = "rules_version episodes mean_return return_interval success_rate score".split()  # of an evaluation's report
-POLICIES = "random", "blind", "expert"
+POLICIES = "random", "blind", "forgetful", "expert"
 _TRIAL_EPISODES, _TRIAL_SEED, _EPISODES = 16, 1, 100
 
 
@@ -40,14 +41,24 @@ def _best_script(task: str) -> str:
     return max(blind_scripts(load_task(task).action_names), key=rank)
 
 
+def _kept(report: dict[str, Any]) -> dict[str, object]:
+    """Return the figures of a report that are stored, with the mean return of each of its groups."""
+    by = {name: {label: one["mean_return"] for label, one in groups.items()} for name, groups in report["by"].items()}
+    return {key: report[key] for key in KEPT} | ({"by": by} if by else {})
+
+
 def measure(task: str, policy: str) -> dict[str, object]:
     """Return the scores of one of `POLICIES` on a task's first 100 test seeds."""
     if policy == "blind":
         script = _best_script(task)
         report = _play_blind(task, script, _EPISODES, 0)
-        return {key: report[key] for key in KEPT} | {"script": script}
+        return _kept(report) | {"script": script}
     report = command("eval", task, "--policy", policy, "--episodes", _EPISODES)
-    return {key: report[key] for key in KEPT}
+    return _kept(report)
+
+
+def _policies_of(task: str) -> list[str]:
+    return [policy for policy in POLICIES if policy != "forgetful" or resolve_id(task) in _FORGETFUL]
 
 
 def main() -> None:
@@ -57,7 +68,7 @@ def main() -> None:
     parser.add_argument("--policy", choices=POLICIES, action="append", help="(default: all of them)")
     args = parser.parse_args()
     for name in (short_name(resolve_id(task)) for task in args.tasks):
-        measured = {policy: measure(name, policy) for policy in args.policy or POLICIES}
+        measured = {policy: measure(name, policy) for policy in args.policy or _policies_of(name)}
         scores = json.loads(SCORES.read_text()).get(name, {}) | measured
         keep(SCORES, name, {policy: scores[policy] for policy in POLICIES if policy in scores})
 

@@ -59,7 +59,28 @@ def _score(figures: dict, with_score: bool) -> str:
 
 
 def _policy_label(policy: str, figures: dict) -> str:
-    return f"Best blind script ({figures['script']})" if policy == "blind" else policy.title()
+    if policy == "blind":
+        return f"Best blind script ({figures['script']})"
+    return "Expert that forgets" if policy == "forgetful" else policy.title()
+
+
+def _scores_of(task: str) -> dict[str, Any]:
+    return json.loads(Path(__file__).with_name("scores.json").read_text())[task]
+
+
+def _maze_scores() -> str:
+    scores = _scores_of("Maze")
+    sizes = list(scores["expert"]["by"]["maze_size"])
+    rows = [
+        (_policy_label(policy, row), _score(row, False), *(f"{row['by']['maze_size'][size]:.1f}" for size in sizes))
+        for policy, row in scores.items()
+    ]
+    return _table(", ".join(["Policy", "Targets found", *(f"Size {size}" for size in sizes)]), rows)
+
+
+def _return_scores() -> str:
+    rows = [(_policy_label(policy, row), _score(row, False)) for policy, row in _scores_of("Return").items()]
+    return _table("Policy, Score", rows)
 
 
 def _task(id: str, scores: dict) -> list[str]:
@@ -217,7 +238,7 @@ _TABLES: dict[str, Callable[[], str]] = (
         table.__name__[1:]: table
         for table in (
             *(_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
-            *(_settings, _options, _flags, _biomes),
+            *(_settings, _options, _flags, _biomes, _maze_scores, _return_scores),
         )
     }
     | {

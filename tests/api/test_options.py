@@ -38,6 +38,8 @@ CHANGES = {
 IN_TEST_GL = {"renderer"}
 IN_TEST_PLAYERS = {"num_agents", "teams", "friendly_fire", "messages", "spread"}
 IN_THEIR_OWN_TESTS = {
+    "gps",
+    "maze_size",
     "goal_split",
     "goal_tiers",
     "extensions",

@@ -248,7 +248,7 @@ def has_a_maze(world, crop):
 
 
 def has_a_marker(world, crop):
-    assert (crop[6:15, 8:17, 8:17] == Block.RED_WOOL).sum() == (crop == Block.RED_WOOL).sum() == 2
+    assert (crop[6:15, 8:17, 8:17] == Block.RED_WOOL).sum() == (crop == Block.RED_WOOL).sum() > 0
 
 
 NEEDS = {

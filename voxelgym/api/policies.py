@@ -1,4 +1,4 @@
-"""Loads the policy that `--policy` names: "random", "expert", "explorer", a checkpoint, or a user's `module:callable`.
+"""Loads the policy that `--policy` names: a built-in one such as "random", a checkpoint, or a user's `module:callable`.
 
 A policy is a function from a batch of observations to a batch of actions.
 """
@@ -113,14 +113,15 @@ def random_policy(envs: Any, seed: int) -> Policy:
     return lambda _: torch.randint(2**31, shape, generator=generator, device=envs.device) % limits
 
 
-def _expert(envs: Any, seed: int) -> Policy:
+def _expert(envs: Any, seed: int, remembers: bool = True) -> Policy:
     from voxelgym_agents import make_expert
 
-    return make_expert(envs)
+    return make_expert(envs, remembers)
 
 
 _BUILT_IN = {
     "random": PolicyMaker(random_policy),
     "expert": PolicyMaker(_expert),
+    "forgetful": PolicyMaker(functools.partial(_expert, remembers=False)),
     "explorer": PolicyMaker(lambda envs, seed: Explorer(envs), EXPLORER_OPTIONS),
 }
