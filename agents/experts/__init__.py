@@ -28,6 +28,7 @@ from .navigate import NavigateExpert
 from .night import NightExpert
 from .night_v1 import NightV1Expert
 from .observing import OBSERVED, ObservingExpert
+from .recipes import ForgetfulRecipesExpert, RecipesExpert
 from .survival import SurvivalExpert
 from .treechop import TreechopExpert
 
@@ -50,6 +51,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Survival-v0": SurvivalExpert,
     "voxelgym/Maze-v0": MazeExpert,
     "voxelgym/Return-v0": ReturnExpert,
+    "voxelgym/Recipes-v0": RecipesExpert,
     "voxelgym/Coop-v0": DiamondExpert,
     "voxelgym/Arena-v0": CombatExpert,
     "voxelgym/Commons-v0": CommonsExpert,
@@ -58,6 +60,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
 _FORGETFUL: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Maze-v0": ForgetfulMazeExpert,
     "voxelgym/Return-v0": ForgetfulReturnExpert,
+    "voxelgym/Recipes-v0": ForgetfulRecipesExpert,
 }
 
 

@@ -17,7 +17,9 @@ from voxelgym.sensors.registry import TEXT
 from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.controls import apply_action
 from voxelgym.sim.items.aiming import Aim, aim_of, is_on_block, nearest_in_reach
+from voxelgym.sim.items.crafting import hidden_craft_count
 from voxelgym.sim.items.inventory import count_between, count_of, has_room, held_stack
+from voxelgym.sim.items.shuffling import is_hidden
 from voxelgym.sim.items.verbs import would_act
 from voxelgym.sim.keyboard import read_keyboard
 from voxelgym.sim.physics.raycast import NEVER
@@ -47,7 +49,7 @@ def step_and_record_failures(batch: Batch, actions: Any) -> None:
 def last_failure(batch: Batch, index: int) -> str:
     """Return what failed for a player in this episode's last step, and why, or "" if nothing did."""
     failures = batch.failures
-    return failures[index] if failures and batch.on_host(0)[0].state.steps else ""
+    return failures[index] if failures and batch.on_host(0)[0].state.tick else ""
 
 
 def _name(content: ContentSet, item: int) -> str:
@@ -117,6 +119,10 @@ class _Attempt:
             return _use_obstacle(self._content, turned, index, aim)
         if self.verb == Verb.DROP:
             return "" if held_stack(turned.players[index]).count else "your hand is empty"
+        if self.verb == Verb.CRAFT and is_hidden(turned, self._item):
+            return (
+                "" if hidden_craft_count(turned, index, self._item, 1) else "you lack something that its recipe needs"
+            )
         if would_act(turned, index, self.verb, self._item, aim):
             return ""
         return _item_obstacle(self._content, turned, index, self.verb, self._item, aim)

@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 from voxelgym.api.seeds import TEST_SEEDS, checked_seed
 from voxelgym.api.statistics import achievement_score, bootstrap_interval, rate_interval
 from voxelgym.api.step_results import reduce_agents, to_numpy
+from voxelgym.api.trial_scores import TrialScores
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.errors import check_int, scalar
 from voxelgym.state.world import RULES_VERSION
@@ -32,7 +33,7 @@ class _Outcomes:
     successes: np.ndarray
     overflows: np.ndarray
     achievements: np.ndarray
-    parts: np.ndarray  # of objects: for each of the task's breakdowns, a list of `Part`
+    parts: np.ndarray  # of objects: for each of `_groupings`, a list of `Part`
 
 
 def _test_seeds(episodes: int, seed: int) -> list[int]:
@@ -51,11 +52,18 @@ def _given_seeds(seeds: Any) -> list[int]:
     return list(checked)
 
 
+def _groupings(file: TaskFile) -> dict[str, Sequence[str]]:
+    """Return the labels of each way in which a task's results are grouped: its breakdowns, and last its trials."""
+    trials = {"trial": [str(1 + trial) for trial in range(file.trials)]} if file.trials else {}
+    return {**{one.name: one.labels for one in file.breakdowns}, **trials}
+
+
 def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], None]) -> _Outcomes:
     """Play one episode for each seed, in the first worlds of the batch. What a world does afterwards is ignored."""
     count, size, names = len(seeds), envs.num_envs, envs.unwrapped.achievement_names
     batch = envs.unwrapped._batch
-    breakdowns = batch.configs[0].file.breakdowns
+    file = batch.configs[0].file
+    trials = TrialScores(size, file.trials) if file.trials else None
     padded, has_pool = seeds + seeds[:1] * (size - count), envs.unwrapped.options["seed_pool"] is not None
     observations, _ = envs.reset(options={"world_seed": padded}) if has_pool else envs.reset(seed=padded)
     if hasattr(policy, "reset"):
@@ -68,7 +76,7 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
         np.zeros(size, bool),
         np.zeros(size, bool),
         np.zeros((size, len(names)), bool),
-        np.empty((size, len(breakdowns)), object),
+        np.empty((size, len(_groupings(file))), object),
     )
     while playing.any():
         observations, *outcome = envs.step(policy(observations))
@@ -77,6 +85,8 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
             raise ValueError("The policy gave an action that is outside the action space.")
         rows.returns[playing] += to_numpy(rewards)[playing]
         rows.lengths[playing] += 1
+        if trials:
+            trials.add(playing, to_numpy(rewards), info)
         if len(ended := np.flatnonzero(playing & to_numpy(over))):
             for key, column in (
                 ("success", rows.successes),
@@ -84,12 +94,15 @@ def _play(envs: Any, policy: Policy, seeds: list[int], on_end: Callable[[int], N
                 ("achievements", rows.achievements),
             ):
                 column[ended] = to_numpy(info[key])[ended] if key in info else False
-            for index, (place, breakdown) in itertools.product(ended.tolist(), enumerate(breakdowns)):
+            for index, (place, breakdown) in itertools.product(ended.tolist(), enumerate(file.breakdowns)):
                 with batch.lock:
                     rows.parts[index, place] = list(breakdown.parts(batch.on_host(index)[0]))
             playing[ended] = False
             retire(ended)
             on_end(len(ended))
+    if trials:
+        for index in range(count):
+            rows.parts[index, -1] = trials.parts(index, "success" in info)
     return _Outcomes(*(column[:count] for column in vars(rows).values()))
 
 
@@ -134,7 +147,9 @@ def _summary(rows: _Outcomes, file: TaskFile, has_success: bool) -> dict[str, An
         "mean_length": float(rows.lengths.mean()),
         "overflows": int(rows.overflows.sum()),
         "achievements": {name: _rate(column) for name, column in zip(names, rows.achievements.T, strict=True)},
-        "by": {one.name: _groups(rows, place, one.labels, has_success) for place, one in enumerate(file.breakdowns)},
+        "by": {
+            name: _groups(rows, at, labels, has_success) for at, (name, labels) in enumerate(_groupings(file).items())
+        },
         "returns": rows.returns.tolist(),
         "lengths": rows.lengths.tolist(),
         "successes": rows.successes.tolist() if has_success else None,

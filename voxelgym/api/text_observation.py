@@ -13,6 +13,7 @@ from gymnasium import spaces
 from voxelgym.api.action_failures import last_failure
 from voxelgym.api.shared_text import SharedText
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.drawn_recipes import hidden_items
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.world_view import WorldView
 from voxelgym.content.content_set import ContentSet
@@ -171,6 +172,13 @@ def _goal_lines(world: WorldView, player: PlayerView, compass: Mapping[str, floa
         yield f"Build with {next(iter(shape.values())).name.lower()}, and only here: {cells}."
 
 
+def _trial_line(world: World) -> str:
+    state, task = world.state, world.task
+    left = f", with {max(task.trial_steps - state.tick // task.ticks_per_step, 0)} steps left" * (task.trial_steps > 0)
+    restored = " The world and your inventory are as they were at the start." * (state.trial > 0 and state.tick == 0)
+    return f"Trial {state.trial + 1} of {state.trial + 1 + state.trials_left}{left}.{restored}"
+
+
 def describe(batch: Batch, index: int) -> str:
     """Return the text observation of one player, in a batch of one world."""
     config, world = batch.config, WorldView(batch, 0)
@@ -192,7 +200,12 @@ def describe(batch: Batch, index: int) -> str:
     lines += [*visible, *_inventory_lines(player)]
     if failure := last_failure(batch, index):
         lines.append(f"Last action failed: {failure}.")
-    lines.append(f"Craftable: {', '.join(craftable) or 'nothing'}.")
+    hidden = [_name(config.content.Item, item) for item in hidden_items(config.file.arrays.shuffle)]
+    lines.append(f"Craftable: {', '.join(name for name in craftable if name not in hidden) or 'nothing'}.")
+    if hidden:
+        lines.append(f"Recipes to find by trying: {', '.join(sorted(hidden))}.")
+    if config.file.trials:
+        lines.append(_trial_line(batch.on_host(0)[0]))
     if config.options.messages:
         heard = enumerate(batch.sense("messages")[0][index].tolist())
         said = [f"agent_{(index + place) % batch.players} said {word}" for place, word in heard if place and word]

@@ -127,7 +127,7 @@ class Batch:
         ticking = [*tick_kernels(extensions.tick_kernels()) * longest_step, *extensions.reward_kernels()]
         trials = [restart_trials] * self.configs.has_trials
         self._step_plan: list[Any] = [*opening, [ticking, restarting], *trials, *sensing]
-        self._stages: tuple[Plan, ...] = opening, ticking + trials, restarting, sensing  # for a subclass's plans
+        self._stages: tuple[Plan, ...] = opening, [*ticking, *trials], restarting, sensing  # for a subclass
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
 

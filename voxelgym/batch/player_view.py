@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, write_sign
 from voxelgym.batch.coordinates import Cell, checked_cell
+from voxelgym.batch.drawn_recipes import episode_tables
 from voxelgym.batch.entity_views import BodyView, EntityView, field_property, stack_as_tuple
 from voxelgym.batch.goal_view import Caption, GoalClause, caption_of, clauses_of, instruction_of
 from voxelgym.batch.locking import synchronized
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Kind, lookup
 from voxelgym.content.recipes import match, recipes_in
+from voxelgym.content.tables import Content
 from voxelgym.errors import check_bool, check_float, check_int, check_sequence, is_sequence
 from voxelgym.signals import defer_interrupts
 from voxelgym.sim.body.armour import armour_points
@@ -20,6 +22,7 @@ from voxelgym.sim.events import has_reached_limit, record_collected
 from voxelgym.sim.items import inventory
 from voxelgym.sim.items.aiming import BLOCK_REACH, distance_to_block
 from voxelgym.sim.items.crafting import give_crafted, has_crafting_table, is_recoverable
+from voxelgym.sim.items.shuffling import is_hidden
 from voxelgym.sim.items.stacks import shrink, swap, top_up
 from voxelgym.sim.items.storage import record_taken
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_FOOD, Entity, Player, Stack
@@ -207,6 +210,13 @@ class PlayerView(BodyView):
             raise ValueError(f"The player has no {found.name.lower()} to equip: give one first.")
         inventory.equip(self._player, found)
 
+    @property
+    def _episode_tables(self) -> Content:
+        """The task's content tables, with the recipes that this episode has drawn."""
+        if not len((world := self._world).task.shuffle):
+            return world.content
+        return Content.from_buffer_copy(episode_tables(self._batch.config_of(self._index).file, world.state.seed))
+
     def match_recipe(self, grid: Grid) -> tuple[str, int] | None:
         """Look up what a crafting grid would make. Nothing changes.
 
@@ -214,12 +224,16 @@ class PlayerView(BodyView):
             grid: Up to 3 rows from the top, of equal length up to 3. A cell is an item's name or id, or None.
 
         Returns:
-            `(item, count)`, or None if no recipe matches.
+            `(item, count)`, or None if no recipe matches. A shuffled recipe matches only if the player has all that
+            the grid names, so that it must still be found by trying.
 
         Raises:
             ValueError: The grid has a bad shape or an unknown item.
         """
-        formulas = recipes_in(self._world.content, self._content.definitions.recipes)
+        formulas = recipes_in(self._episode_tables, self._content.definitions.recipes)
+        needed = Counter(item for row in _grid_ids(self._content, grid) for item in row if item)
+        if len(self._world.task.shuffle) and any(self.count(item) < count for item, count in needed.items()):
+            formulas = {item: formula for item, formula in formulas.items() if not is_hidden(self._world, item)}
         item = match(_grid_ids(self._content, grid), formulas)
         return None if item is None else (self._content.item_names[item], formulas[item].count)
 
@@ -240,7 +254,7 @@ class PlayerView(BodyView):
         if made is None:
             raise ValueError(f"No recipe matches {grid!r}.")
         result = lookup(self._content.Item, made[0])
-        product = self._world.content.items[result]
+        product = self._episode_tables.items[result]
         if (max(len(ids), len(ids[0])) > 2 or product.recipe.needs_table) and not has_crafting_table(
             self._world, self._number
         ):

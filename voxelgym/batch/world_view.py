@@ -11,15 +11,16 @@ import numpy as np
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.block_fill import fill_box
 from voxelgym.batch.container_view import ContainerView, read_sign
-from voxelgym.batch.content_view import ContentView, content_view
+from voxelgym.batch.content_view import ContentView, Recipe, _recipe, content_view
 from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position
+from voxelgym.batch.drawn_recipes import episode_tables, hidden_items
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.batch.view import View
 from voxelgym.content.ids import Biome, Block, lookup
-from voxelgym.content.tables import DATA_VALUES
+from voxelgym.content.tables import DATA_VALUES, Content
 from voxelgym.errors import check_int
 from voxelgym.saves.writing import save_world
 from voxelgym.sim.scenario.blueprint import is_in_shape
@@ -89,8 +90,13 @@ class WorldView(View):
 
     @property
     def tick(self) -> int:
-        """The ticks since the episode began. There are 20 in a second."""
+        """The ticks since the episode began or, in a task with trials, this trial. There are 20 in a second."""
         return self._world.state.tick
+
+    @property
+    def trial(self) -> int:
+        """The number of this episode's present trial, from 0. It is always 0 in a task with no trials."""
+        return self._world.state.trial
 
     @property
     def time(self) -> int:
@@ -105,6 +111,16 @@ class WorldView(View):
     def players(self) -> tuple[PlayerView, ...]:
         """A view of each player, in the order of the agents."""
         return tuple(PlayerView(self._batch, self._index, player) for player in range(self._batch.players))
+
+    def reveal_recipes(self) -> dict[str, Recipe]:
+        """Look up this episode's shuffled recipes. They are privileged information, which an agent must find by trying.
+
+        Returns:
+            The recipe of each item of `content.shuffled`, by its name.
+        """
+        file, names = self._batch.config_of(self._index).file, self._content.item_names
+        items = Content.from_buffer_copy(episode_tables(file, self.seed)).items
+        return {names[one]: _recipe(names, names[one], items[one].recipe) for one in hidden_items(file.arrays.shuffle)}
 
     def get_block(self, x: int, y: int, z: int) -> Any:
         """Read one block. Above and below the world there is air.

@@ -25,12 +25,13 @@ from voxelgym.net.messages import (
     Frame,
     Hello,
     Instruction,
+    Recipes,
     Rules,
     Seen,
     chunk_of,
 )
 from voxelgym.net.replica import Replica
-from voxelgym.net.task_sync import config_from_rules
+from voxelgym.net.task_sync import config_from_rules, tables_with
 from voxelgym.net.transport import CLOSING_SECONDS, Transport, join
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import state_of
@@ -73,6 +74,10 @@ class ClientState:
             self._caption = Caption(
                 " ".join(message.words), tuple(zip(message.clauses, message.statuses, strict=False))
             )
+        elif isinstance(message, Recipes):
+            tables = tables_with(self.config.content, message.recipes)
+            for player in self.prediction.players:
+                player.drawn_tables = tables
         elif self._chunks and isinstance(message, Chunk):
             self._chunks.add(message)
         elif self._chunks and isinstance(message, Forget):

@@ -18,6 +18,7 @@ from voxelgym.batch.goal_view import Caption
 from voxelgym.batch.player_view import Grid, PlayerView, Slot
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.ids import lookup
+from voxelgym.content.tables import Content
 from voxelgym.jit import native
 from voxelgym.net.client_prediction_kernel import MovePrediction, predict_step
 from voxelgym.net.messages import Craft, Frame, Input, Move, Outcome, Request, Write
@@ -37,11 +38,16 @@ _POSE = "x", "y", "z", "stride"
 class RemotePlayer(PlayerView):
     """A player on a client. Item moves, crafting and signs take effect locally at once, and are sent as requests."""
 
-    __slots__ = ("_send_request", "caption", "earned")
+    __slots__ = ("_send_request", "caption", "drawn_tables", "earned")
 
     def __init__(self, batch: Batch, index: int, send_request: Callable[[Request], None]) -> None:
         super().__init__(batch, 0, index)
         self._send_request, self.earned, self.caption = send_request, list[str](), Caption()
+        self.drawn_tables: Content | None = None  # with the episode's shuffled recipes, if the server has sent any
+
+    @property
+    def _episode_tables(self) -> Content:
+        return self.drawn_tables or self._world.content
 
     @property
     def achievements(self) -> list[str]:

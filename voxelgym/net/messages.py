@@ -256,7 +256,14 @@ class MazeRules(PackRules, kind=25):
     objects: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_SUBJECTS)]
 
 
+@dataclass
+class Recipes(Message, kind=26):
+    """The recipes of a task that shuffles them, in place of those of Rules. It is sent for each episode."""
+
+    recipes: Annotated[np.ndarray, RECIPES]  # those that differ from the game's
+
+
 Request = Move | Craft | Write  # what a player does on a screen
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
-FROM_SERVER = Rules, Achievements, Instruction, Frame, Chunk, Forget, PackRules, GeneratorRules, MazeRules
+FROM_SERVER = Rules, Achievements, Instruction, Frame, Chunk, Forget, PackRules, GeneratorRules, MazeRules, Recipes

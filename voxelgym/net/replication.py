@@ -12,6 +12,7 @@ from collections import deque
 import numpy as np
 
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.drawn_recipes import episode_tables
 from voxelgym.batch.goal_view import caption_of
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.content.tables import Behaviour
@@ -27,9 +28,10 @@ from voxelgym.net.messages import (
     Frame,
     Instruction,
     Outcome,
+    Recipes,
     chunk_of,
 )
-from voxelgym.net.task_sync import rules_message
+from voxelgym.net.task_sync import changed_recipes, rules_message
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import is_same_episode, state_of
 from voxelgym.state.goals import GoalState
@@ -132,6 +134,7 @@ class Replicator:
         self._chunks = ChunkTracker(config.map, self._radius) if config.map else None
         self._achievements: tuple[str, ...] = ()
         self._goal = b""
+        self._recipe_seed: int | None = None  # of the episode whose shuffled recipes it has
         self._image: WorldImage | None = None  # of the last frame
 
     def messages(self, world_frame: WorldFrame, frame_seconds: float, inputs: int, requests: int) -> list[Message]:
@@ -143,7 +146,10 @@ class Replicator:
         if world_frame.config is not self._config:
             self._start(world_frame.config)
             messages.append(rules_message(world_frame.config, frame_seconds, world_frame.returns is not None))
-        self.followed %= world_frame.config.players
+        if (config := world_frame.config).file.arrays.shuffle and world_frame.state.seed != self._recipe_seed:
+            self._recipe_seed = world_frame.state.seed
+            messages.append(Recipes(changed_recipes(config.content, episode_tables(config.file, self._recipe_seed))))
+        self.followed %= config.players
         if (achievements := world_frame.achievements(self.followed)) != self._achievements:
             self._achievements = achievements
             messages.append(Achievements(achievements))

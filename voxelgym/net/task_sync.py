@@ -33,13 +33,18 @@ def _recipe_row(tables: Content, item: int) -> tuple[int, int, bool, list[int], 
     return item, recipe.count, recipe.needs_table, ids, [part.count for part in parts]
 
 
-def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
-    """Return the Rules message for a task. `counts_returns` says whether frames will carry a return."""
-    task, own = Task.from_buffer_copy(config.file.task), Content.from_buffer_copy(config.file.content)
-    content = config.content
+def changed_recipes(content: ContentSet, tables: bytes) -> np.ndarray:
+    """Return a RECIPES row for each recipe of a `Content` struct that differs from the game's."""
+    own = Content.from_buffer_copy(tables)
     changed = [
         item for item in content.Item if bytes(own.items[item].recipe) != bytes(content.tables.items[item].recipe)
     ]
+    return np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype)
+
+
+def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool) -> Rules:
+    """Return the Rules message for a task. `counts_returns` says whether frames will carry a return."""
+    task, content = Task.from_buffer_copy(config.file.task), config.content
     rules = Rules(
         task=short_name(config.file.id),
         players=config.players,
@@ -53,7 +58,7 @@ def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool)
         fov=config.options.fov,
         gamma=config.options.gamma,
         has_return=counts_returns and task.term_count > 0,
-        recipes=np.array([_recipe_row(own, item) for item in changed], RECIPES.dtype),
+        recipes=changed_recipes(content, config.file.content),
     )
     names, digests = tuple(pack.name for pack in content.packs), tuple(pack.digest for pack in content.packs)
     if config.maze:
@@ -64,7 +69,7 @@ def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool)
     return PackRules(**vars(rules), pack_names=names, pack_digests=digests) if content.packs else rules
 
 
-def _tables_with(content: ContentSet, recipes: np.ndarray) -> Content:
+def tables_with(content: ContentSet, recipes: np.ndarray) -> Content:
     """Return a copy of the game's tables with these RECIPES rows in place. Raises ProtocolError for an unknown item."""
     tables, items = Content.from_buffer_copy(content.tables), set(content.Item)
     for item, count, needs_table, ids, needs in recipes.tolist():
@@ -105,7 +110,7 @@ def config_from_rules(rules: Rules, packs: Sequence[Pack]) -> EnvConfig:
     config = make_config("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
     task = Task.from_buffer_copy(config.file.task)
     task.dials[RuleParam.GRAVITY] = Range(rules.least_gravity, rules.most_gravity)
-    file = dataclasses.replace(config.file, task=bytes(task), content=bytes(_tables_with(content, rules.recipes)))
+    file = dataclasses.replace(config.file, task=bytes(task), content=bytes(tables_with(content, rules.recipes)))
     if isinstance(rules, MazeRules):
         file = dataclasses.replace(file, arrays=file.arrays._replace(maze=_maze_from(rules, content)))
     return dataclasses.replace(config, file=file)

@@ -57,6 +57,7 @@ class RngStream(IntEnum):
     MAZE = 50
     TARGETS = 51  # which of its objects is named
     TRAIL = 52
+    SHUFFLE = 59  # a task's shuffled recipes
     TEXTURES = 60  # the option textures="random"
     GOALS = 71  # see goals/drawing.py
 

@@ -163,7 +163,7 @@ class EnvConfig:
     @property
     def needs_optional_rules(self) -> bool:
         """Whether its worlds reach a rule that is marked `optional`."""
-        sections = self.file.grammar, self.file.arrays.maze, self.file.arrays.trail
+        sections = self.file.grammar, self.file.arrays.maze, self.file.arrays.trail, self.file.arrays.shuffle
         return bool(self.generator) or any(sections) or self.options.textures == "random"
 
     @property
@@ -220,6 +220,7 @@ class EnvConfig:
             *(self.file.grammar.tiers if self.file.grammar else ()),
             *filter(None, (self.maze, self.file.arrays.trail)),
             *(pack.digest for pack in self.content.packs),
+            *filter(None, (self.file.trials, self.file.arrays.shuffle)),
         )
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
 

@@ -5,5 +5,6 @@
 - `digging`, `placing`: breaking and placing blocks.
 - `using`, `use_entity`, `shooting`: the use verb on blocks and items; on mobs and vehicles; bows and throwing.
 - `crafting`, `smelting`, `storage`: recipes; furnaces; chests.
+- `shuffling`: the recipes that a task draws for each episode.
 - `inventory`, `stacks`, `receiving`: a player's slots; one slot; items that arrive without a pickup.
 """

@@ -2,11 +2,12 @@
 
 from voxelgym.content.ids import BLOCK_IDS, Block
 from voxelgym.content.tables import ItemDef, Recipe
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import optional, rare_rule, rule
 from voxelgym.sim.events import record_event
 from voxelgym.sim.items.aiming import nearest_in_reach
 from voxelgym.sim.items.inventory import consume, count_between
 from voxelgym.sim.items.receiving import give_or_drop
+from voxelgym.sim.items.shuffling import drawn_ingredient, is_hidden, recipe_source
 from voxelgym.sim.items.stacks import shrink
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Event
@@ -42,14 +43,18 @@ def _consume_logs(w: World, player: Player, count: int, recoverable: bool) -> No
 
 
 @rule
+def _available(w: World, player: Player, first: int, last: int) -> int:
+    """Return how many items a player has that will do for an ingredient with these ids."""
+    return _count_logs(w, player) if first == Block.LOG else count_between(player, first, last)
+
+
+@rule
 def _affordable(w: World, player: Player, recipe: Recipe, most: int) -> int:
     """Return how many times, up to `most`, the inventory can pay for a recipe."""
     for index in range(len(recipe.ingredients)):
         ingredient = recipe.ingredients[index]
-        if ingredient.item == Block.LOG and most > 0:
-            most = min(most, _count_logs(w, player) // ingredient.count)
-        elif ingredient.item != 0 and most > 0:
-            most = min(most, count_between(player, ingredient.item, ingredient.last) // ingredient.count)
+        if ingredient.item != 0 and most > 0:
+            most = min(most, _available(w, player, ingredient.item, ingredient.last) // ingredient.count)
     return most
 
 
@@ -67,7 +72,12 @@ def has_crafting_table(w: World, index: int) -> bool:
 
 @rule
 def can_craft(w: World, index: int, item: int) -> bool:
-    """Return whether player `index` has the ingredients for an item, and a crafting table if it needs one."""
+    """Return whether player `index` has the ingredients for an item, and a crafting table if it needs one.
+
+    A shuffled recipe can always be tried, so that the action masks do not give it away.
+    """
+    if is_hidden(w, item):
+        return True
     recipe = w.content.items[item].recipe
     if recipe.count == 0 or _affordable(w, w.players[index], recipe, 1) == 0:
         return False
@@ -86,17 +96,56 @@ def give_crafted(w: World, index: int, item: int, count: int) -> None:
     give_or_drop(w, index, item, count)
 
 
+@rule
+def _use_up(w: World, player: Player, result: ItemDef, first: int, last: int, count: int) -> None:
+    """Remove `count` of an ingredient with these ids."""
+    if first == Block.LOG:
+        _consume_logs(w, player, count, is_recoverable(result, first))
+    else:
+        consume(player, first, last, count, is_recoverable(result, first))
+
+
+@rule
+def _drawn_recipe(w: World, item: int) -> Recipe:
+    """Return the recipe that a hidden item takes in this episode. Its ingredients are still to be drawn."""
+    return w.content.items[recipe_source(w.task.shuffle[0], w.state.seed, item)].recipe
+
+
+@rule
+def hidden_craft_count(w: World, index: int, item: int, most: int) -> int:
+    """Return how many times, up to `most`, player `index` can craft an item whose recipe is shuffled."""
+    recipe = _drawn_recipe(w, item)
+    for number in range(len(recipe.ingredients)):
+        ingredient = recipe.ingredients[number]
+        if ingredient.item != 0 and most > 0:
+            first, last = drawn_ingredient(w.task.shuffle[0], w.state.seed, ingredient)
+            most = min(most, _available(w, w.players[index], first, last) // ingredient.count)
+    return 0 if most > 0 and recipe.needs_table and not has_crafting_table(w, index) else most
+
+
+@optional
+@rare_rule
+def _try_hidden(w: World, index: int, item: int, most: int) -> None:
+    """Craft an item by this episode's recipe, up to `most` times. If that cannot be paid for, nothing happens."""
+    times, recipe, item_def = hidden_craft_count(w, index, item, most), _drawn_recipe(w, item), w.content.items[item]
+    if times > 0:
+        for number in range(len(recipe.ingredients)):
+            first, last = drawn_ingredient(w.task.shuffle[0], w.state.seed, recipe.ingredients[number])
+            _use_up(w, w.players[index], item_def, first, last, times * recipe.ingredients[number].count)
+        give_crafted(w, index, item, times * item_def.recipe.count)
+
+
 @rare_rule
 def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
     """Craft an item once or, if `whole_stack`, up to a stack of it. Check `can_craft` first."""
     player, item_def = w.players[index], w.content.items[item]
     recipe = item_def.recipe
-    times = _affordable(w, player, recipe, max(item_def.stack // recipe.count, 1) if whole_stack else 1)
+    most = max(item_def.stack // recipe.count, 1) if whole_stack else 1
+    if is_hidden(w, item):
+        _try_hidden(w, index, item, most)
+        return
+    times = _affordable(w, player, recipe, most)
     for number in range(len(recipe.ingredients)):
         ingredient = recipe.ingredients[number]
-        recoverable = is_recoverable(item_def, ingredient.item)
-        if ingredient.item == Block.LOG:
-            _consume_logs(w, player, times * ingredient.count, recoverable)
-        else:
-            consume(player, ingredient.item, ingredient.last, times * ingredient.count, recoverable)
+        _use_up(w, player, item_def, ingredient.item, ingredient.last, times * ingredient.count)
     give_crafted(w, index, item, times * recipe.count)

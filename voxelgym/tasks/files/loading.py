@@ -14,7 +14,7 @@ FORMAT = 1  # the latest version of the file format
 LONGEST_CHAIN = 8  # files, this one included
 _NOT_INHERITED = ("format", "name", "version", "description", "instruction", "extends")
 _KEEP_FALSE = ("options", "recipes")  # sections in which false is a value, and does not remove a key
-_NAMED_ROWS = ("structures", "mobs", "actions", "rewards", "achievements", "ends")
+_NAMED_ROWS = ("shuffle", "structures", "mobs", "actions", "rewards", "achievements", "ends")
 
 
 @functools.cache

@@ -16,7 +16,7 @@ from voxelgym.sensors.phrasebook import pack_phrases
 from voxelgym.sim.worldgen.packing import pack_generator
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import Event
-from voxelgym.state.task import MAX_NAMED_ACTIONS, Action
+from voxelgym.state.task import MAX_NAMED_ACTIONS, MAX_TRIALS, Action, Task
 from voxelgym.tasks.actions import encode
 from voxelgym.tasks.breakdowns import Breakdown
 from voxelgym.tasks.files.arrays import TaskArrays, joined
@@ -31,11 +31,12 @@ from voxelgym.tasks.files.packs import EnvPacks, content_for
 from voxelgym.tasks.files.rewards import read_terms
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
 from voxelgym.tasks.files.scenario import read_scenario
+from voxelgym.tasks.files.shuffle import read_shuffle
 from voxelgym.tasks.options import OPTION_SPECS, Options
 from voxelgym.toml_files import Table, check_list, check_table, error_context
 
-_SECTIONS = """options start rules recipes food structures mobs blueprint maze trail goals actions rewards achievements
-success ends""".split()
+_SECTIONS = """options start rules recipes shuffle trials food structures mobs blueprint maze trail goals actions
+rewards achievements success ends""".split()
 _KEYS = [
     "format",
     "name",
@@ -61,7 +62,7 @@ class TaskFile:
     name: str
     version: int
     description: str
-    max_steps: int | None
+    max_steps: int | None  # of a whole episode, with all its trials
     items: tuple[int, ...] | None  # the ids in the inventory sensor and on the item head; None for every id
     options: Options  # the task's defaults
     action_names: tuple[str, ...]
@@ -81,6 +82,7 @@ class TaskFile:
     sets_goals: bool = False  # its rules write `World.goals`: see state/goals.py
     breakdowns: tuple[Breakdown, ...] = ()  # the ways in which `evaluate` groups its results
     grammar: GoalGrammar | None = dataclasses.field(default=None, repr=False, hash=False)  # from [goals]
+    trials: int = 0  # in an episode; 0 if it has no [trials]
 
     @property
     def id(self) -> str:
@@ -159,6 +161,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         kit = read_start(content, file.get("start", {}), task.start, task.pitch_limit)
     (scenario, reserve), blueprint = read_scenario(content, file, task.stage), "blueprint" in file
     check_extents(extents := extents_of(task, scenario[0]), options.terrain)
+    max_steps, shuffle = _read_limits(file, task), read_shuffle(content, file, tables, items, kit, scenario[2])
     rows = select(encoded, "actions")
     action_names, item_ids, item_places, actions = _read_actions(
         content, rows, items, food_and_recipes, options.messages, options.terrain == "biomes"
@@ -173,7 +176,8 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         bool(grammar) or has_targets,
     )
     phrases = pack_phrases(content, instruction, sets_goals)
-    arrays = TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, phrases=phrases, maze=maze, trail=trail)
+    sections = {"phrases": phrases, "maze": maze, "trail": trail, "shuffle": shuffle}
+    arrays = TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, **sections)
     if grammar:
         with error_context("[options]"):
             grammar.tiers_for(options.goal_split, options.goal_tiers)
@@ -183,7 +187,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         name=check_name("name", file["name"]),
         version=check_int("version", file.get("version", 0), 0, 9999),
         description=str(file.get("description", "")),
-        max_steps=check_int("max_steps", file["max_steps"], 1, INT32_MAX) if "max_steps" in file else None,
+        max_steps=max_steps,
         items=items,
         options=options,
         action_names=action_names,
@@ -193,6 +197,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         extents=extents,
         extra_sensors=("compass",) * (task.stage.has_goal or blueprint)
         + ("blueprint",) * blueprint
+        + ("trials",) * ("trials" in file)
         + ("goal",) * sets_goals,
         reserve=reserve,
         task=bytes(task),
@@ -200,12 +205,24 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         content=packed_content,
         content_set=content,
         tables=encoded,
+        trials=task.trial_count,
         instruction=instruction,
         tests=check_line("tests", file["tests"]) if "tests" in file else "",
         sets_goals=sets_goals,
         breakdowns=((grammar.breakdown,) if grammar else ()) + (BY_MAZE_SIZE,) * bool(maze),
         grammar=grammar,
     )
+
+
+def _read_limits(file: Table, task: Task) -> int | None:
+    """Write [trials] into `task`, and return an episode's step limit. The file's `max_steps` is that of one trial."""
+    steps = check_int("max_steps", file["max_steps"], 1, INT32_MAX) if "max_steps" in file else None
+    if "trials" not in file:
+        return steps
+    with error_context("[trials]"):
+        count = check_int("count", check_table(file["trials"], ["count"], required=["count"])["count"], 1, MAX_TRIALS)
+        task.trial_count, task.trial_steps = count, steps or 0
+        return steps and check_int("count times max_steps", count * steps, 1, INT32_MAX)
 
 
 @functools.lru_cache(16)
