@@ -128,6 +128,8 @@ def test_a_running_batch_takes_a_task_with_trials():
 
 def test_the_return_overlay_names_the_trial():
     class Canvas(list):
+        width = 200
+
         def text(self, line, *_):
             self.append(line)
 
