@@ -1,4 +1,4 @@
-"""Measures the speed of Goals beside that of Diamond, with random actions, in interleaved rounds."""
+"""Measures the speed of Goals and Recipes beside that of Diamond, with random actions, in interleaved rounds."""
 
 import argparse
 import statistics
@@ -14,6 +14,7 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "Diamond": ("Diamond", {}),
     "Goals": ("Goals", {}),
     "Goals, with tokens": ("Goals", {"obs": [*PRESETS["voxels"], "goal", "instruction"]}),
+    "Recipes": ("Recipes", {}),
 }
 
 

@@ -189,6 +189,13 @@ def _film_mod() -> None:
     runpy.run_path(str(_IMAGES.parents[1] / "examples/ruby_mod/mod.py"))["film"](_IMAGES / "ruby_mod.gif")
 
 
+def _film_recipes() -> None:
+    """Record the first three trials of the expert of Recipes."""
+    look = {"size": (210, 360), "camera": "overhead", "speed": 5, "fps": 7, "distance": 32}
+    overlays = ["action", "return", "achievements"]
+    voxelgym.record("Recipes", _IMAGES / "recipes.gif", "expert", seed=1, steps=1060, overlays=overlays, **look)
+
+
 def _film_goals() -> None:
     """Record the expert of Goals on one long instruction."""
     look = {"size": (270, 480), "camera": "third", "speed": 2, "fps": 8, "distance": 32}
@@ -238,4 +245,5 @@ if __name__ == "__main__":
         _save(_task(id, *_THUMBNAILS.get(name, (0, 0))), f"tasks/{name}")
     _film_goals()
     _film_memory()
+    _film_recipes()
     _film_mod()  # last, since it registers a task

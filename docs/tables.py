@@ -78,6 +78,16 @@ def _maze_scores() -> str:
     return _table(", ".join(["Policy", "Targets found", *(f"Size {size}" for size in sizes)]), rows)
 
 
+def _recipes_scores() -> str:
+    scores = _scores_of("Recipes")
+    trials = list(scores["expert"]["by"]["trial"])
+    rows = [
+        (_policy_label(policy, row), *(f"{row['by']['trial'][one]:.2f}" for one in trials), _score(row, False))
+        for policy, row in scores.items()
+    ]
+    return _table(", ".join(["Policy", *(f"Trial {one}" for one in trials), "Episode"]), rows)
+
+
 def _return_scores() -> str:
     rows = [(_policy_label(policy, row), _score(row, False)) for policy, row in _scores_of("Return").items()]
     return _table("Policy, Score", rows)
@@ -87,7 +97,7 @@ def _task(id: str, scores: dict) -> list[str]:
     """Return a task's two cells: its picture, and its facts and baseline scores."""
     config = make_config(id, {})
     file, options, name = config.file, config.options, short_name(id)
-    steps = f"{file.max_steps:,}" if file.max_steps else "no limit"
+    steps = (f"{file.max_steps:,}" if file.max_steps else "no limit") + f", in {file.trials} trials" * (file.trials > 1)
     facts = [
         f"**[{name}](../envs/{built_in_paths()[id].name})**: {file.description}",
         f"Steps: {steps}" + f", of {options.ticks_per_step} ticks" * (options.ticks_per_step > 1),
@@ -238,7 +248,7 @@ _TABLES: dict[str, Callable[[], str]] = (
         table.__name__[1:]: table
         for table in (
             *(_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
-            *(_settings, _options, _flags, _biomes, _maze_scores, _return_scores),
+            *(_settings, _options, _flags, _biomes, _maze_scores, _return_scores, _recipes_scores),
         )
     }
     | {

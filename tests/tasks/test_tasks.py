@@ -251,6 +251,10 @@ def has_a_marker(world, crop):
     assert (crop[6:15, 8:17, 8:17] == Block.RED_WOOL).sum() == (crop == Block.RED_WOOL).sum() > 0
 
 
+def has_thirteen_blocks(world, crop):
+    assert len(set(crop[10, 8:17, 8:17].ravel()) - {Block.AIR}) == np.count_nonzero(crop[10:]) == 13
+
+
 NEEDS = {
     "Maze": has_a_maze,
     "Return": has_a_marker,
@@ -265,10 +269,12 @@ NEEDS = {
     "Combat": has_an_arena,
     "Build": has_a_shape,
     "Goals": has_logs(15),
+    "Recipes": has_thirteen_blocks,
 }
 FLOORS = {
     "Maze": [Block.STONE, Block.DIRT, Block.PLANKS, Block.SNOW, Block.DOUBLE_SLAB],
     "Build": [Block.STONE],
+    "Recipes": [Block.STONE],
     "Combat": [Block.BEDROCK],
 }
 
