@@ -29,12 +29,12 @@ def test_it_equals_sync_vector_env(task, options, mode):
     sync = make_vec(task, 3, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options)
     assert (native.observation_space, native.action_space) == (sync.observation_space, sync.action_space)
     assert_same(native.reset(seed=5), sync.reset(seed=5))
-    ends = np.zeros(2, int)
+    ends, lives = np.zeros(2, int), max(native.unwrapped._batch.config.file.trials, 1)  # a death ends one trial
     for step, actions in enumerate(random_actions(native.single_action_space, 120, 3)):
         for envs in (native, sync):
             player = envs.get_attr("world")[step % 3].players[0]
-            if step % 17 == 5:
-                player.health = 0
+            if (deaths := step % 17 - 5) in range(lives):
+                envs.get_attr("world")[(step - deaths) % 3].players[0].health = 0
             if step % 10 == 1:
                 player.give("log", 3)
         result = native.step(actions)
