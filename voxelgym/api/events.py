@@ -39,9 +39,10 @@ class Events:
         achieved: Achievements earned.
         wounded: Damage taken from players, the agent itself included, in half hearts.
         won: 1 when no opponent is left alive, given two teams and no respawning.
-        progressed: The share of the clauses of the episode's goal that were finished. A whole goal adds up to 1.
-        fulfilled: 1 when the goal is done.
-        violated: 1 when the agent does what the goal forbids.
+        progressed: The share of the clauses of the episode's goal that were finished. A whole goal adds up to 1,
+            as do the markers of a trail.
+        fulfilled: 1 when the goal is done, a maze's target is found, or a guess at a trail's start is right.
+        violated: 1 when the agent does what the goal forbids, or guesses wrongly at a trail's start.
     """
 
     reward: Any
