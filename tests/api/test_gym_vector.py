@@ -33,7 +33,7 @@ def test_it_equals_sync_vector_env(task, options, mode):
     for step, actions in enumerate(random_actions(native.single_action_space, 120, 3)):
         for envs in (native, sync):
             player = envs.get_attr("world")[step % 3].players[0]
-            if (deaths := step % 17 - 5) in range(lives):
+            if (deaths := step % 17 - 5) in range(2 * lives - 1):  # enough even if a truncation comes between
                 envs.get_attr("world")[(step - deaths) % 3].players[0].health = 0
             if step % 10 == 1:
                 player.give("log", 3)
