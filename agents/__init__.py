@@ -1,9 +1,11 @@
-"""Baseline agents: scripted experts and a PPO trainer. They change a world only through actions.
+"""Baseline agents: scripted experts and a PPO trainer, and `SkillEnv` for language agents.
 
-The names in `__all__` are public. `train`, `load_policy` and `env_options` need torch. `experts` has a scripted policy
-for each task, built from `skills`. `training` is the trainer, and `pretrained` holds its shipped checkpoints.
+They change a world only through actions. The names in `__all__` are public. `train`, `load_policy` and `env_options`
+need torch. `experts` has a scripted policy for each task, built from `skills`, as are the commands of `language`.
+`training` is the trainer, and `pretrained` holds its shipped checkpoints.
 """
 
+import importlib.util
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,8 +14,14 @@ from typing import Any
 from voxelgym.api.explorer_policy import Explorer
 
 from .experts import Expert, make_expert
+from .language.env import SkillEnv
 
-__all__ = ["Expert", "env_options", "load_policy", "make_expert", "make_explorer", "train"]
+__all__ = ["Expert", "SkillEnv", "env_options", "load_policy", "make_expert", "make_explorer", "openenv_app", "train"]
+_NO_TELEMETRY = {
+    "GRADIO_ANALYTICS_ENABLED": "False",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "FASTMCP_CHECK_FOR_UPDATES": "off",
+}
 
 
 def make_explorer(envs: Any) -> Callable[..., dict[str, Any]]:
@@ -32,6 +40,32 @@ def make_explorer(envs: Any) -> Callable[..., dict[str, Any]]:
         ValueError: `envs` is of another kind, or has other actions.
     """
     return Explorer(envs)
+
+
+def openenv_app(task: str | os.PathLike[str] | Mapping[str, Any], max_clients: int = 64, **options: Any) -> Any:
+    """Return an OpenEnv server of `SkillEnv`, as `voxelgym openenv TASK` runs it. It needs the `openenv` extra.
+
+    Each WebSocket client has an env of its own. The app has no web interface, and it sets the environment variables
+    that turn off the telemetry and update checks of the packages that OpenEnv imports.
+
+    Args:
+        task: A task's id, its short name, the path of a task file, or a dict with the keys of one.
+        max_clients: How many may be connected at once.
+        **options: Those of `SkillEnv`.
+
+    Returns:
+        A FastAPI app, for an ASGI server such as uvicorn.
+
+    Raises:
+        ImportError: OpenEnv is not installed.
+        ValueError: The task, `max_clients` or an option is invalid.
+    """
+    if importlib.util.find_spec("openenv") is None:
+        raise ImportError("The OpenEnv server needs openenv: install voxelgym with its [openenv] extra.")
+    os.environ.update(_NO_TELEMETRY)
+    from .language.server import make_app
+
+    return make_app(task, max_clients, options)
 
 
 def train(

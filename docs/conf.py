@@ -21,7 +21,7 @@ NAVIGATION = {
     "Environments": "docs/tasks docs/goals docs/envs docs/levels docs/spaces docs/multi-agent docs/task-files",
     "Extending": "docs/scenes docs/python-tasks docs/curricula docs/extensions docs/packs docs/ruby-mod",
     "Learning": "docs/training docs/libraries docs/jax docs/wrappers docs/data docs/migrating docs/baselines",
-    "Tools": "docs/labels docs/commands docs/video docs/textures docs/saves docs/network",
+    "Tools": "docs/language docs/labels docs/commands docs/video docs/textures docs/saves docs/network",
     "Reference": "docs/api docs/game docs/terrain docs/entities docs/performance docs/compiling docs/limits CHANGELOG",
     "Development": "docs/architecture CONTRIBUTING",
 }

@@ -21,9 +21,9 @@ def test_every_kind_of_env_has_it_before_a_reset():
 
 def test_it_holds_the_figures_of_the_game():
     content = make("Sandbox").unwrapped.content
-    ore = Block.REDSTONE_ORE, "redstone_ore", True, 3, "pickaxe", 2, (("redstone", 4, 5, 1),)
+    ore = Block.REDSTONE_ORE, "redstone_ore", True, 3, "pickaxe", 2, (("redstone", 4, 5, 1),), "redstone_ore"
     assert dataclasses.astuple(content.blocks["redstone_ore"]) == ore
-    pickaxe = Item.WOODEN_PICKAXE, "wooden_pickaxe", 1, 59, "pickaxe", 0, 0, 0, 200
+    pickaxe = Item.WOODEN_PICKAXE, "wooden_pickaxe", 1, 59, "pickaxe", 0, 0, 0, 200, None
     assert dataclasses.astuple(content.items["wooden_pickaxe"]) == pickaxe
     assert dataclasses.astuple(content.recipes["stick"]) == ("stick", 4, ((("planks",), 2),), False)
     assert (content.items["bread"].food, content.items["iron_chestplate"].armour) == (5, 6)
@@ -106,5 +106,12 @@ def test_kinds_ores_and_the_tasks_limits():
     assert (cow.id, cow.group, [drop.item for drop in cow.drops]) == (voxelgym.Kind.COW, "animal", ["beef", "leather"])
     assert env.content.kinds["spider"].height < 1 < env.content.kinds["zombie"].height
     assert (ores["diamond_ore"], ores["iron_ore"]) == (16, 64) and "stone" not in ores
-    assert env.task_limits == {"max_steps": 12000, "pitch_limit": 60}
-    assert voxelgym.VoxelEnv("Sandbox").task_limits == {"max_steps": None, "pitch_limit": 90}
+    assert env.task_limits == {"max_steps": 12000, "pitch_limit": 60, "digging": True}
+    assert voxelgym.VoxelEnv("Sandbox").task_limits["max_steps"] is None
+    assert voxelgym.VoxelEnv("Maze").task_limits["digging"] is False
+
+
+def test_species_and_what_an_item_places():
+    content = voxelgym.VoxelEnv("Sandbox").content
+    assert [content.blocks[name].counts_as for name in ("birch_log", "log", "stone")] == ["log", "log", "stone"]
+    assert [content.items[name].places for name in ("seeds", "dirt", "stick")] == ["wheat_crop", "dirt", None]

@@ -89,7 +89,7 @@ def test_the_module_runs_and_loads_no_extras():
 
 
 @pytest.mark.parametrize(
-    "name", ["list", "demo", "rollout", "eval", "record", "train", "play", "serve", "bench", "doctor"]
+    "name", ["list", "demo", "rollout", "eval", "record", "train", "play", "serve", "openenv", "bench", "doctor"]
 )
 def test_each_command_has_help_and_documented_flags(command, name):
     status, out, _ = command(name, "--help")

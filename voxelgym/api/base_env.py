@@ -165,9 +165,10 @@ class TaskInterface:
 
     @property
     def task_limits(self) -> dict[str, Any]:
-        """The `max_steps` (or None) and `pitch_limit` (in degrees) of the task's file; with several, the first's."""
+        """The task file's `max_steps` (or None), `pitch_limit` and `digging`; with several tasks, the first's."""
         file = self._batch.configs[0].file
-        return {"max_steps": file.max_steps, "pitch_limit": Task.from_buffer_copy(file.task).pitch_limit}
+        task = Task.from_buffer_copy(file.task)
+        return {"max_steps": file.max_steps, "pitch_limit": task.pitch_limit, "digging": not task.no_digging}
 
     @property
     def item_names(self) -> list[str | None]:

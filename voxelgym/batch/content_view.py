@@ -45,6 +45,7 @@ class BlockInfo:
         tool: The kind of tool that breaks it faster, such as "pickaxe", or None.
         tier: The lowest tier of pickaxe that gets its drops, or None if a bare hand does.
         drops: What it may leave when broken. Wheat crops have none here, since theirs depend on their age.
+        counts_as: The name of the block that it is a species of, such as "log" for birch_log, or else its own.
     """
 
     id: int
@@ -54,6 +55,7 @@ class BlockInfo:
     tool: str | None
     tier: int | None
     drops: tuple[Drop, ...]
+    counts_as: str
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class ItemInfo:
         food: The food points that eating it restores, of a bar of 20.
         armour: The armour points that wearing it gives.
         burn_ticks: How long it burns in a furnace; 0 if it is no fuel.
+        places: The name of the block that placing it makes, or None.
     """
 
     id: int
@@ -81,6 +84,7 @@ class ItemInfo:
     food: int
     armour: int
     burn_ticks: int
+    places: str | None
 
 
 @dataclass(frozen=True)
@@ -155,8 +159,8 @@ class ContentView:
         self._set, names = content, content.item_names
         rows = {name: own.items[item] for item, name in names.items()}
         blocks = (content.block(block) for block in content.Block)
-        self._blocks = {block.name.lower(): _block_info(names, block, own.blocks[block]) for block in blocks}
-        self._items = {name: _item_info(content.item(item), rows[name]) for item, name in names.items()}
+        self._blocks = {block.name.lower(): _block_info(content, block, own.blocks[block]) for block in blocks}
+        self._items = {name: _item_info(content, content.item(item), rows[name]) for item, name in names.items()}
         self._recipes = {name: _recipe(names, name, row.recipe) for name, row in rows.items() if row.recipe.count}
         self._smelting = {name: names[row.smelts_to] for name, row in rows.items() if row.smelts_to}
         self._tool_speeds = {name: row.speed for name, row in rows.items() if row.tool}
@@ -281,7 +285,7 @@ def _kind_info(names: Mapping[int, str], kind: Any, row: tables.KindDef) -> Kind
     return KindInfo(kind, kind.name.lower(), tables.Group(row.group).name.lower(), row.height, _drops(names, row))
 
 
-def _block_info(names: Mapping[int, str], block: Any, row: tables.BlockDef) -> BlockInfo:
+def _block_info(content: ContentSet, block: Any, row: tables.BlockDef) -> BlockInfo:
     return BlockInfo(
         id=block,
         name=block.name.lower(),
@@ -289,11 +293,12 @@ def _block_info(names: Mapping[int, str], block: Any, row: tables.BlockDef) -> B
         hardness=row.hardness if row.hardness >= 0 else None,
         tool=_tool_name(row.tool),
         tier=row.tier if row.tier >= 0 else None,
-        drops=_drops(names, row),
+        drops=_drops(content.item_names, row),
+        counts_as=content.block(row.counts_as).name.lower(),
     )
 
 
-def _item_info(item: Any, row: tables.ItemDef) -> ItemInfo:
+def _item_info(content: ContentSet, item: Any, row: tables.ItemDef) -> ItemInfo:
     return ItemInfo(
         id=item,
         name=item.name.lower(),
@@ -304,6 +309,7 @@ def _item_info(item: Any, row: tables.ItemDef) -> ItemInfo:
         food=row.hunger,
         armour=row.protection,
         burn_ticks=row.burn_ticks,
+        places=content.block(row.block).name.lower() if row.block else None,
     )
 
 

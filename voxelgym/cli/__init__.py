@@ -24,7 +24,21 @@ from contextlib import redirect_stdout
 from typing import Any, NoReturn
 
 from voxelgym import __version__
-from voxelgym.cli import bench, collect, compile, demo, doctor, evaluate, listing, play, record, rollout, serve, train
+from voxelgym.cli import (
+    bench,
+    collect,
+    compile,
+    demo,
+    doctor,
+    evaluate,
+    listing,
+    openenv,
+    play,
+    record,
+    rollout,
+    serve,
+    train,
+)
 from voxelgym.host.cores import limit_library_threads
 from voxelgym.signals import stops_as_interrupts
 from voxelgym.terminal import drop_unwritable_output, print_error
@@ -39,6 +53,7 @@ _COMMANDS = {
     "train": train,
     "play": play,
     "serve": serve,
+    "openenv": openenv,
     "bench": bench,
     "compile": compile,
     "doctor": doctor,
