@@ -5,8 +5,11 @@ import pytest
 from far_envs import use_counting_backend
 from scenes import assert_same, make_vec
 
+from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.batch import memory
 from voxelgym.batch.loans import lendable_pages
+from voxelgym.jit.dependencies import reached
+from voxelgym.sim.world.loans import reclaim
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.state.world import AIR_SLOT, RECLAIMED
 
@@ -179,3 +182,15 @@ def test_a_camera_keeps_all_that_it_sees_when_the_pools_take_their_slots_back():
         envs.step([0])
         assert_same(envs.step([0])[0], fresh.restore(envs.snapshot()))
     assert world_of(envs).cache.reclaimed_slots >= 2
+
+
+def test_no_kernel_reclaims_while_other_threads_of_a_gpu_read_the_same_world():
+    reclaiming = {kernel: shape for kernel, shape in SHAPES.items() if reclaim in reached(kernel)}
+    shared = {kernel.__name__ for kernel, shape in reclaiming.items() if shape.unit != "world" or shape.lanes > 1}
+    assert len(reclaiming) > len(shared)
+    # One lane breaks a crater's blocks, between two barriers. One thread writes all the rows of a world.
+    assert shared == {"dig_craters", "write_blocks"}
+
+
+def test_a_player_with_voxels_takes_at_most_400_kilobytes():
+    assert make_vec("Diamond", 256, obs="voxels", num_threads=1)._batch.size <= 256 * 400_000

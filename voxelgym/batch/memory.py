@@ -42,7 +42,7 @@ _MAX_CAPACITY = dict(
 )
 _SECTIONS_FOR_MOBS = 42  # the smallest section cache for a player
 _SPARE_SECTIONS = 8  # added to what the sensors need, which already covers most mobs
-_SURROUNDINGS = 48  # for each player: the entities that cache the cells round them
+_SURROUNDINGS = 32  # the entities that cache the cells round them: for each player, and for a task's own mobs
 _WORLD = dtype_of(World)
 _TABLE_FIELDS = ("task_address", "content_address", "map_address")  # of World, in the order of TaskRefs
 
@@ -102,7 +102,8 @@ class WorldMemory:
         self.lengths |= dict.fromkeys(("search", "crater", "pathfinders"), 1)
         self.lengths |= {"extension": 1} if configs[0].has_tick_rules else {}
         self.lengths |= {"packs": 1} if configs[0].content.packs else {}
-        self.lengths |= {"surroundings": _SURROUNDINGS * players} if backend.on_host else {}
+        cached_bodies = _SURROUNDINGS * (players + (tasks.reserve[0] > 0))
+        self.lengths |= {"surroundings": cached_bodies} if backend.on_host else {}
         self.spare = RESERVE if configs[0].has_tick_rules else (0,) * len(GROWING_POOLS)  # beyond the game's needs
         self.reserve: Sequence[int] = tasks.reserve  # the most that a new episode holds in each growing pool
         self.revision = 0  # rises whenever the host may have filled or grown a pool
