@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
+from voxelgym.batch.drawn_recipes import episode_tables, hidden_items
 from voxelgym.content import tables
 from voxelgym.content.content_set import ContentSet, content_with
 from voxelgym.content.ids import lookup
@@ -151,17 +152,22 @@ class ContentView:
         "_ores",
         "_recipes",
         "_set",
+        "_shuffled",
         "_smelting",
         "_tool_speeds",
     )
 
-    def __init__(self, content: ContentSet, own: tables.Content, break_speed: float) -> None:
+    def __init__(
+        self, content: ContentSet, own: tables.Content, break_speed: float, hidden: Sequence[int] = ()
+    ) -> None:
         self._set, names = content, content.item_names
         rows = {name: own.items[item] for item, name in names.items()}
         blocks = (content.block(block) for block in content.Block)
         self._blocks = {block.name.lower(): _block_info(content, block, own.blocks[block]) for block in blocks}
         self._items = {name: _item_info(content, content.item(item), rows[name]) for item, name in names.items()}
-        self._recipes = {name: _recipe(names, name, row.recipe) for name, row in rows.items() if row.recipe.count}
+        self._shuffled = tuple(names[item] for item in hidden)
+        known = (name for name, row in rows.items() if row.recipe.count and name not in self._shuffled)
+        self._recipes = {name: _recipe(names, name, rows[name].recipe) for name in known}
         self._smelting = {name: names[row.smelts_to] for name, row in rows.items() if row.smelts_to}
         self._tool_speeds = {name: row.speed for name, row in rows.items() if row.tool}
         self._break_speed = break_speed
@@ -211,8 +217,13 @@ class ContentView:
 
     @property
     def recipes(self) -> Mapping[str, Recipe]:
-        """Every crafting recipe, by the name of what it makes."""
+        """Every crafting recipe but those of `shuffled`, by the name of what it makes."""
         return MappingProxyType(self._recipes)
+
+    @property
+    def shuffled(self) -> tuple[str, ...]:
+        """The names of the items whose recipes are drawn for each episode, and must be found by trying."""
+        return self._shuffled
 
     @property
     def smelting(self) -> Mapping[str, str]:
@@ -248,7 +259,15 @@ class ContentView:
 
 def content_view(config: EnvConfig) -> ContentView:
     """Return the view of a task's content. Tasks with the same tables and break speed share one."""
-    return _cached_view(config.content, bytes(config.file.content), config.options.break_speed[0])
+    hidden = hidden_items(config.file.arrays.shuffle)
+    return _cached_view(config.content, bytes(config.file.content), config.options.break_speed[0], hidden)
+
+
+def episode_recipes(config: EnvConfig, seed: int) -> dict[str, Recipe]:
+    """Return the shuffled recipes of the episode of a seed, by the name of what each makes."""
+    own, names = tables.Content.from_buffer_copy(episode_tables(config.file, seed)), config.content.item_names
+    hidden = hidden_items(config.file.arrays.shuffle)
+    return {names[item]: _recipe(names, names[item], own.items[item].recipe) for item in hidden}
 
 
 def load_packs(packs: Sequence[str | os.PathLike[str]] | str | os.PathLike[str]) -> ContentView:
@@ -268,8 +287,8 @@ def load_packs(packs: Sequence[str | os.PathLike[str]] | str | os.PathLike[str])
 
 
 @functools.lru_cache(maxsize=32)
-def _cached_view(content: ContentSet, own: bytes, break_speed: float) -> ContentView:
-    return ContentView(content, tables.Content.from_buffer_copy(own), break_speed)
+def _cached_view(content: ContentSet, own: bytes, break_speed: float, hidden: tuple[int, ...] = ()) -> ContentView:
+    return ContentView(content, tables.Content.from_buffer_copy(own), break_speed, hidden)
 
 
 def _tool_name(tool: int) -> str | None:

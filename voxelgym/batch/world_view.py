@@ -11,16 +11,15 @@ import numpy as np
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.block_fill import fill_box
 from voxelgym.batch.container_view import ContainerView, read_sign
-from voxelgym.batch.content_view import ContentView, Recipe, _recipe, content_view
+from voxelgym.batch.content_view import ContentView, Recipe, content_view, episode_recipes
 from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position
-from voxelgym.batch.drawn_recipes import episode_tables, hidden_items
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
 from voxelgym.batch.view import View
 from voxelgym.content.ids import Biome, Block, lookup
-from voxelgym.content.tables import DATA_VALUES, Content
+from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import check_int
 from voxelgym.saves.writing import save_world
 from voxelgym.sim.scenario.blueprint import is_in_shape
@@ -118,9 +117,7 @@ class WorldView(View):
         Returns:
             The recipe of each item of `content.shuffled`, by its name.
         """
-        file, names = self._batch.config_of(self._index).file, self._content.item_names
-        items = Content.from_buffer_copy(episode_tables(file, self.seed)).items
-        return {names[one]: _recipe(names, names[one], items[one].recipe) for one in hidden_items(file.arrays.shuffle)}
+        return episode_recipes(self._batch.config_of(self._index), self.seed)
 
     def get_block(self, x: int, y: int, z: int) -> Any:
         """Read one block. Above and below the world there is air.

@@ -14,7 +14,7 @@ from voxelgym.sensors.registry import PRESETS
 from voxelgym.tasks.options import OPTION_SPECS
 
 _POLICY_HELP = (
-    "random, expert, explorer, diamond-ppo (which sees x-ray voxels), a checkpoint, a training run's folder or "
+    "random, expert, forgetful, explorer, diamond-ppo (which sees x-ray voxels), a checkpoint, a run's folder or "
     "module:callable (default: %(default)s)"
 )
 _SEED_HELP = "seeds the worlds and random actions"
