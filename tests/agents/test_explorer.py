@@ -96,6 +96,25 @@ def test_it_kills_a_zombie_with_the_sword_in_its_hotbar_and_eats_when_hungry():
         assert not [one for one in world.entities() if one.kind == "zombie"] and world.players[0].food > 10
 
 
+def test_it_runs_from_several_monsters_before_it_is_hurt():
+    def horde(world):
+        for x in (-3, 0, 3):
+            world.spawn("zombie", (x + 0.5, 64, -9.5))
+
+    seen = play(flat(4), 100, arrange=horde)
+    assert seen["vitals"][..., 0].min() == 1 and (seen["pose"][-1, :, 2] > 12).all()
+
+
+def test_it_digs_stone_by_hand_in_a_cave():
+    def cave(world):
+        world.fill((-13, 63, -13), (13, 68, 13), "stone")
+        world.fill((-12, 64, -12), (12, 66, 12), "air")
+
+    play(envs := flat(4), 800, arrange=cave)
+    cells = np.argwhere(np.ones((27, 6, 27))) - (13, -63, 13)
+    assert sum((envs.blocks_at(world, cells) == 0).sum() > 25 * 25 * 3 for world in range(4)) >= 2
+
+
 def test_it_plays_teams_and_long_steps_and_refuses_other_actions():
     seen = play(make_vec("Sandbox", 2, num_agents=2, ticks_per_step=4, messages=2, **OPTIONS), 100)
     assert (np.ptp(seen["pose"][..., [0, 2]], axis=0).max(-1) > 5).all()

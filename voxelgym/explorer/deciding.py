@@ -3,7 +3,7 @@
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.explorer.building import build, building_blocks, craft_planks, raise_tower, start_building, start_tower
 from voxelgym.explorer.digging import collect, dig, escape, start_digging, start_escaping
-from voxelgym.explorer.fighting import eat, fight, start_eating, start_fighting
+from voxelgym.explorer.fighting import eat, fight, flee_if_outmatched, start_eating, start_fighting
 from voxelgym.explorer.memory import KEYS, Activity, ExplorerCall, Memory, begin, chance, draw
 from voxelgym.explorer.roaming import look_round, start_wandering, swim, wander
 from voxelgym.explorer.steering import turn
@@ -59,6 +59,8 @@ def _choose_activity(w: World, memory: Memory) -> None:
     if w.entities[memory.index].fluid != Behaviour.NONE:
         memory.heading_timer *= int(memory.activity == Activity.SWIM)
         begin(memory, Activity.SWIM, 8, 0)  # it outlasts the moments in which a swimmer bobs out of the water
+        memory.has_wandered = False
+    elif memory.activity != Activity.ESCAPE and flee_if_outmatched(w, memory):
         memory.has_wandered = False
     elif memory.activity == Activity.FIGHT or memory.calm_timer > 0:
         pass

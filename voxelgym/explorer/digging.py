@@ -2,9 +2,9 @@
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, BlockDef, Tool
-from voxelgym.explorer.memory import Activity, Memory, begin, draw
+from voxelgym.explorer.memory import Activity, Memory, begin, chance, draw
 from voxelgym.explorer.steering import aim_at, ground_distance, hold, walk_on
-from voxelgym.explorer.surveying import behaviour_at, first_block, free_run, is_solid
+from voxelgym.explorer.surveying import behaviour_at, first_block, free_run, is_roofed, is_solid
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.items.aiming import distance_to_block
 from voxelgym.sim.physics.raycast import NEVER
@@ -16,7 +16,8 @@ from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 _SIGHT, _WORKING_DISTANCE = 9.0, 3.0  # blocks
-_LONGEST_DIG = 70.0  # ticks: a block that takes longer is dug only to escape
+_LONGEST_DIG = 70.0  # ticks: a block that takes longer is dug only to escape, or now and then in a cave
+_LONGEST_CAVE_DIG = 160.0  # enough for stone by hand
 _BLOCK_TICKS = 130  # to reach one block and dig it
 _COLLECTING_TICKS = 40
 _DEEPEST_JUMP = 8  # blocks, when there is no other way out
@@ -46,8 +47,8 @@ def _dig_ticks(w: World, memory: Memory, x: int, y: int, z: int) -> float:
 
 
 @rare_rule
-def _choose_block(w: World, memory: Memory, spread: float, reach: float) -> bool:
-    """Choose a block in view that is quick to dig and to reach, and best of all wood. Return whether there is one."""
+def _choose_block(w: World, memory: Memory, spread: float, reach: float, longest: float) -> bool:
+    """Choose a block in view that takes at most `longest` ticks, and best of all wood. Return whether there is one."""
     body, best = w.entities[memory.index], 0.0
     for _ in range(20):
         yaw = body.yaw + draw(w, memory, -spread, spread)
@@ -57,16 +58,28 @@ def _choose_block(w: World, memory: Memory, spread: float, reach: float) -> bool
         block_def, walk = block_def_at(w, x, y, z), distance - _WORKING_DISTANCE
         worth = 0.2 if block_def.behaviour == Behaviour.LEAVES else 2.0 if block_def.tool == Tool.AXE else 1.0
         score = worth + (0.3 if y >= memory.ground else 0.0) + draw(w, memory, 0.0, 1.0) - 0.05 * distance
-        if score > best and _dig_ticks(w, memory, x, y, z) <= _LONGEST_DIG and free_run(w, memory, yaw, walk) >= walk:
+        if score > best and _dig_ticks(w, memory, x, y, z) <= longest and free_run(w, memory, yaw, walk) >= walk:
             best, memory.x, memory.y, memory.z, memory.side = score, x, y, z, face
     return best > 0.0
 
 
 @rule
+def _start_digging_rock(w: World, memory: Memory) -> bool:
+    """Start to dig one slow block, half of the time, in a cave. There may be nothing else to dig there."""
+    body = w.entities[memory.index]
+    if not (is_roofed(w, floor(body.x), memory.ground, floor(body.z)) and chance(w, memory, 0.5)):
+        return False
+    if not _choose_block(w, memory, 100.0, _SIGHT, _LONGEST_CAVE_DIG):
+        return False
+    begin(memory, Activity.DIG, _BLOCK_TICKS + int(_LONGEST_CAVE_DIG), 1)
+    return True
+
+
+@rule
 def start_digging(w: World, memory: Memory) -> bool:
     """Start to dig a few blocks, if there is one that suits."""
-    if not _choose_block(w, memory, 100.0, _SIGHT):
-        return False
+    if not _choose_block(w, memory, 100.0, _SIGHT, _LONGEST_DIG):
+        return _start_digging_rock(w, memory)
     is_wood = block_def_at(w, memory.x, memory.y, memory.z).tool == Tool.AXE
     begin(memory, Activity.DIG, _BLOCK_TICKS, 1 if is_wood else floor(draw(w, memory, 2.0, 5.0)))
     return True
@@ -90,7 +103,7 @@ def dig(w: World, memory: Memory) -> None:
     """Walk up to the chosen block and dig it. Then choose one beside it, or collect the drops."""
     if not is_solid(w, memory.x, memory.y, memory.z):
         memory.parts, memory.timer = memory.parts - 1, _BLOCK_TICKS
-        if memory.parts == 0 or not _choose_block(w, memory, 30.0, 4.0):
+        if memory.parts == 0 or not _choose_block(w, memory, 30.0, 4.0, _LONGEST_DIG):
             start_collecting(memory)
             return
     x, y, z = memory.x, memory.y, memory.z

@@ -3,10 +3,11 @@
 from voxelgym.content.tables import Group
 from voxelgym.explorer.digging import start_collecting
 from voxelgym.explorer.memory import Activity, Memory, begin
-from voxelgym.explorer.roaming import start_fleeing
+from voxelgym.explorer.roaming import FLIGHT_TICKS, start_fleeing
 from voxelgym.explorer.steering import aim_at, ground_distance, hold, step_aside, walk_on
 from voxelgym.explorer.surveying import can_see
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.angles import yaw_towards
 from voxelgym.sim.items.aiming import aim_of
 from voxelgym.sim.items.using import EATING_TICKS
 from voxelgym.state.entity import HOTBAR_SLOTS
@@ -15,6 +16,7 @@ from voxelgym.state.world import World
 
 _STRIKING_DISTANCE, _LOST_DISTANCE = 2.2, 20.0  # blocks
 _CALM_TICKS = 40  # after a fight that is given up
+_REPLANNING_TICKS = 15  # between two choices of the way to flee
 _FLEEING_HEALTH = 14.0  # half hearts
 _HUNGRY = 14  # food points
 
@@ -32,6 +34,24 @@ def start_fighting(w: World, memory: Memory, group: int, radius: float) -> bool:
         begin(memory, Activity.FIGHT, 400 if group == Group.MONSTER else 160, 0)
         memory.still_ticks = 0
     return nearest < radius
+
+
+@rare_rule
+def flee_if_outmatched(w: World, memory: Memory) -> bool:
+    """Run from the monsters that hunt the explorer, if it is hurt or they are several. Return whether it must."""
+    body, hunters, away_x, away_z = w.entities[memory.index], 0, 0.0, 0.0
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        is_hunting = w.content.kinds[e.kind].group == Group.MONSTER and e.mind.prey == memory.index + 1
+        if is_hunting and e.health > 0.0 and abs(e.y - body.y) < 8.0:
+            distance = ground_distance(body, e.x, e.z)
+            weight = 1.0 / (0.1 + distance * distance)
+            hunters, away_x, away_z = hunters + 1, away_x + weight * (body.x - e.x), away_z + weight * (body.z - e.z)
+    if hunters == 0 or (hunters == 1 and body.health > _FLEEING_HEALTH):
+        return False
+    if memory.activity != Activity.WANDER or memory.calm_timer < FLIGHT_TICKS - _REPLANNING_TICKS:
+        start_fleeing(w, memory, yaw_towards(away_x, away_z))
+    return True
 
 
 @rule

@@ -13,7 +13,7 @@ _LOOKAHEAD, _SURVEY = 3.5, 9.0  # blocks: an obstacle this near causes a turn; a
 _ANCHOR_RADIUS = 5.0
 _TRAPPED_TICKS = 100  # of wandering within that radius
 _STILL_TICKS = 10
-_FLIGHT_TICKS = 70
+FLIGHT_TICKS = 70
 _STAND = -1  # in place of the Key that is held during a glance
 
 
@@ -56,9 +56,10 @@ def start_wandering(w: World, memory: Memory) -> None:
 @rule
 def start_fleeing(w: World, memory: Memory, yaw: float) -> None:
     """Sprint away along a yaw, and start no fight meanwhile."""
-    begin(memory, Activity.WANDER, _FLIGHT_TICKS, 0)
-    memory.course, memory.hurries, memory.calm_timer, memory.still_ticks = yaw, True, _FLIGHT_TICKS, 0
-    _choose_heading(w, memory, 0.0)
+    inertia = 0.35 if memory.calm_timer > 0 else 0.0  # once it runs, a sharp turn would stop it
+    begin(memory, Activity.WANDER, FLIGHT_TICKS, 0)
+    memory.course, memory.hurries, memory.calm_timer, memory.still_ticks = yaw, True, FLIGHT_TICKS, 0
+    _choose_heading(w, memory, inertia)
 
 
 @rule
