@@ -109,6 +109,13 @@ def test_minerls_and_vpts_dicts_are_accepted(scene):
     assert scene.carried() == {"planks": 12}
 
 
+def test_a_networks_output_is_accepted_with_its_gradient_and_in_bfloat16(scene):
+    torch = pytest.importorskip("torch")
+    for turns, dtype in enumerate((torch.float32, torch.bfloat16), 1):
+        scene.env.step({"camera": torch.tensor([1.5, 0], dtype=dtype, requires_grad=True), "jump": torch.tensor(0)})
+        assert scene.player.pitch == 1.5 * turns
+
+
 @pytest.mark.parametrize(
     ("action", "message"),
     [

@@ -31,7 +31,11 @@ def reduce_agents(
 
 def to_numpy(value: Any) -> np.ndarray:
     """Convert a tensor on any device, or any array-like value, to a NumPy array."""
-    array = np.asarray(value.cpu() if hasattr(value, "cpu") else value)
+    if hasattr(value, "cpu"):
+        value = value.cpu()
+        if getattr(value, "is_floating_point", bool)():  # NumPy has no gradients, and no bfloat16
+            value = value.detach().float() if value.element_size() < 4 else value.detach()
+    array = np.asarray(value)
     return np.asarray(plain(array.tolist())) if array.dtype.kind == "O" else array
 
 
