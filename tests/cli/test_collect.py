@@ -31,6 +31,7 @@ SHORT_WALKS = """
     count = 3
     ends = true
 """
+PACKED = '[options]\npacks = ["pack"]'
 POLICIES = """
 import os, signal
 import numpy as np
@@ -219,11 +220,48 @@ def test_changed_arguments_and_damaged_folders_are_refused(tmp_path, capsys):
         ("Sandbox --rank 2 --world-size 2", "from 0 to 1"),
         ("Sandbox --video gif", "h264, lossless, npy"),
         ("Sandbox --policy expert", "expert"),
+        ("Sandbox --device tpu", "cpu, cuda"),
     ],
 )
-def test_bad_arguments_leave_nothing_that_stops_the_next_run(tmp_path, capsys, arguments, message):
-    collect(tmp_path, f"{arguments} --frames 5", status=1)
-    assert message in capsys.readouterr().err and not list(tmp_path.glob("[!.]*"))
+def test_bad_arguments_are_refused_before_the_folder_is_made(tmp_path, capsys, arguments, message):
+    collect(tmp_path / "out", f"{arguments} --frames 5", status=1)
+    assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_while_an_episode_is_written_keeps_its_shard(tmp_path, monkeypatch):
+    arguments, write = f"Sandbox --frames 80 {SMALL} --shard-frames 80", shard_folder.write_sample
+
+    def interrupted(tar, sample):
+        if sample.key.endswith("2"):
+            signal.raise_signal(signal.SIGINT)
+        write(tar, sample)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(shard_folder, "write_sample", interrupted)
+        collect(tmp_path, arguments, status=130)
+    assert json.loads((tmp_path / "index.json").read_text())["episodes"] == len(read(tmp_path)) == 3
+    assert [one["json"]["episode"] for one in read(collect(tmp_path, arguments))] == [0, 1, 2, 3]
+
+
+def test_a_task_files_pack_may_not_change_before_a_resume_or_a_replay(tmp_path, capsys):
+    (pack := tmp_path / "pack" / "pack.toml").parent.mkdir()
+    pack.write_text('format = 1\n[entities.brute]\nlike = "zombie"\nhealth = 60\n')
+    arguments = f"{task_file(tmp_path, PACKED)} --frames 10 {SMALL} --world-size 2"
+    (sample,) = read(collect(tmp_path / "out", arguments))
+    replayed(sample)
+    pack.write_text(pack.read_text().replace("60", "61"))
+    collect(tmp_path / "out", f"{arguments} --rank 1", status=1)
+    assert "packs was" in capsys.readouterr().err
+    with pytest.raises(ValueError, match="pack"):
+        replayed(sample)
+
+
+def test_an_episode_with_a_drawn_goal_has_its_sentence(tmp_path):
+    samples, env = read(collect(tmp_path, f"Goals --frames 60 {SMALL}")), voxelgym.VoxelEnv("Goals")
+    for sample in samples:
+        env.reset(seed=sample["json"]["seed"])
+        assert sample["json"]["instruction"] == env.world.instruction
+    assert len({sample["json"]["instruction"] for sample in samples}) == 3
 
 
 def test_format_1_still_reads_replays_and_resumes(tmp_path):

@@ -24,6 +24,7 @@ from voxelgym.terminal import captioned_progress, is_terminal, print_facts, prin
 _SHARDS, _MAX_SHARD_FRAMES = 16, 1_000_000  # by default, a rank writes about that many, of at most this size
 _MAX_RANKS = 99_999
 _LOG_SECONDS = 10.0
+_MACHINE_FLAGS = ("device", "num_threads")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +54,9 @@ def _collection(args: argparse.Namespace) -> Collection:
     options.pop("device"), options.pop("num_threads", None)
     limit = options.pop("max_episode_steps", None)
     request = Request(task, options, args.policy, args.seed, args.frames, limit, video, args.world_size)
-    return Collection(request, make_policy)
+    collection = Collection(request, make_policy)
+    collection.check_machine_and_policy(flags.given(args, _MACHINE_FLAGS))
+    return collection
 
 
 def _write(args: argparse.Namespace, collection: Collection, folder: ShardFolder) -> None:
@@ -75,7 +78,7 @@ def _write(args: argparse.Namespace, collection: Collection, folder: ShardFolder
         if logs:
             print_stderr(f"Wrote {path.name}: {folder.frames:,} of {quota:,} frames")
 
-    machine, stored = flags.given(args, ("device", "num_threads")), (folder.episodes, before)
+    machine, stored = flags.given(args, _MACHINE_FLAGS), (folder.episodes, before)
     with (
         captioned_progress("Collecting", quota) as show_bar,
         closing(collection.samples(args.rank, stored, args.out, worlds, machine, on_frames)) as samples,

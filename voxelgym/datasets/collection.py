@@ -77,7 +77,7 @@ class Collection:
             "obs": self._sensors,
             **({"seed_pool": None} if self._pool else {}),
         }
-        if config.content.packs and "packs" in options:  # the episodes replay only with these very packs
+        if config.content.packs:  # the episodes replay only with these very packs, a task file's own too
             options["packs"] = [pack.pinned() for pack in config.content.packs]
         if config.map and "terrain" in options:
             options["terrain"] = str(Path(options["terrain"]).expanduser().absolute())
@@ -120,6 +120,14 @@ class Collection:
             return policy
         return functools.update_wrapper(lambda observations: policy(observations["rgb"]), policy)
 
+    def _envs(self, worlds: int, machine: Mapping[str, Any]) -> VoxelVectorEnv:
+        return VoxelVectorEnv(self._request.task, worlds, max_episode_steps=-1, **self._options, **machine)
+
+    def check_machine_and_policy(self, machine: Mapping[str, Any]) -> None:
+        """Raise whatever making the env and its policy would, such as for a missing GPU or a task with no expert."""
+        with self._envs(1, machine) as envs:
+            self._make_policy(envs, 0)
+
     def samples(
         self,
         rank: int,
@@ -146,7 +154,7 @@ class Collection:
             numbers = [rank + request.world_size * (episodes + place) for place in range(len(limits))]
             seeds, size = list(map(self._seed_of, numbers)), worlds if self._make_policy.is_users else len(limits)
             with (
-                VoxelVectorEnv(request.task, size, max_episode_steps=-1, **self._options, **machine) as envs,
+                self._envs(size, machine) as envs,
                 closing(Round(envs, self._sensors, request.video, folder, threads)) as played,
             ):
                 policy = self._policy(envs, (seeds[0] + request.seed * bool(self._pool)) % 2**63)

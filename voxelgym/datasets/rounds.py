@@ -67,6 +67,7 @@ class Round:
         self._encoders, self._spool = ThreadPoolExecutor(self._threads), Spool(folder)
         self._jobs: list[Future[None]] = []
         self._videos: list[EpisodeVideo] = []
+        self._instructions: list[str] = []  # in a task that draws them
         self.lengths, self.has_ended = np.zeros(0, int), np.zeros(0, bool)
 
     def _new_chunk(self) -> dict[str, Any]:
@@ -87,6 +88,8 @@ class Round:
         """Play an episode of at most its limit on each seed, in the first worlds. `on_frames` gets the total so far."""
         envs, buffers, count = self._envs, self._batch.buffers, len(seeds)
         observations, _ = envs.reset(seed=seeds + seeds[:1] * (envs.num_envs - count))
+        if self._batch.config.file.sets_goals:
+            self._instructions = [envs.worlds[world].instruction for world in range(count)]
         getattr(policy, "reset", lambda: None)()
         retire = getattr(policy, "retire", lambda _: None)
         retire(np.arange(count, envs.num_envs))
@@ -150,7 +153,8 @@ class Round:
         members += [array_member(name, value) for name, value in arrays.items()]
         spooled = (name for name in self._sensors if name in self._spool.layouts)
         members += [spooled_member(self._spool, name, world, steps) for name in spooled]
-        return outcome | {"success": has_succeeded}, members
+        goal = {"instruction": self._instructions[world]} if self._instructions else {}
+        return outcome | {"success": has_succeeded} | goal, members
 
     def close(self) -> None:
         """Stop the encoders, and delete the temporary files."""

@@ -9,10 +9,11 @@ import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from voxelgym.datasets.shards import Sample, end_tar, write_sample
 from voxelgym.files import atomic_write, errors_named, remove_stale_temporaries, write_bytes
+from voxelgym.signals import defer_interrupts
 
 FORMAT = 1
 MAX_SHARD_BYTES = 10**9  # a shard ends with the episode that passes this
@@ -123,8 +124,15 @@ class ShardFolder:
             on_shard(path)
 
 
+@defer_interrupts
+def _append(tar: IO[bytes], sample: Sample, episodes: list[dict[str, Any]]) -> None:
+    """Write a sample and list it. Ctrl-C waits for both, since half of a sample would spoil the whole shard."""
+    write_sample(tar, sample)
+    episodes.append({"key": sample.key, "seed": sample.seed, "frames": sample.frames})
+
+
 def _fill_shard(path: Path, samples: Iterator[Sample], most: int) -> tuple[list[dict[str, Any]], BaseException | None]:
-    """Write one shard. Return its entries for the index, and any error that `samples` raised."""
+    """Write one shard. Return its entries for the index, and any interrupt, or error that `samples` raised."""
     episodes: list[dict[str, Any]] = []
     frames, error = 0, None
     with path.open("wb") as tar:
@@ -136,8 +144,11 @@ def _fill_shard(path: Path, samples: Iterator[Sample], most: int) -> tuple[list[
             except BaseException as raised:
                 error = raised
                 break
-            write_sample(tar, sample)
-            episodes.append({"key": sample.key, "seed": sample.seed, "frames": sample.frames})
+            try:
+                _append(tar, sample, episodes)
+            except KeyboardInterrupt as raised:
+                error = raised
+                break
             frames += sample.frames
         end_tar(tar)
     return episodes, error
