@@ -18,7 +18,9 @@ sys.path.append(str(Path(__file__).parent))  # for the source_pages extension
 
 # The sidebar. A page that is left out of it fails the build.
 NAVIGATION = {
-    "Environments": "docs/tasks docs/goals docs/memory docs/envs docs/levels docs/spaces docs/multi-agent docs/task-files",
+    "Environments": (
+        "docs/tasks docs/goals docs/memory docs/envs docs/levels docs/spaces docs/multi-agent docs/task-files"
+    ),
     "Extending": "docs/scenes docs/python-tasks docs/curricula docs/trials docs/extensions docs/packs docs/ruby-mod",
     "Learning": "docs/training docs/libraries docs/jax docs/wrappers docs/data docs/migrating docs/baselines",
     "Tools": "docs/language docs/labels docs/commands docs/video docs/textures docs/saves docs/network",
