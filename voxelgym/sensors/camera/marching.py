@@ -10,9 +10,11 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import Face
 from voxelgym.jit import rule
 from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, as_ints, maximum, minimum, where
+from voxelgym.sensors.camera.flat_blocks import passes_over_layer
 from voxelgym.sensors.camera.section_table import section_entry
 from voxelgym.sensors.camera.view import Rays
 from voxelgym.sim.world.blocks import gather_blocks
+from voxelgym.sim.worldgen.settings import has_biomes
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import HEIGHT, World
 
@@ -110,6 +112,14 @@ def _advance(
 
 
 @rule
+def least_height(axes: Axes, cell: Cells, entry: Floats) -> Floats:
+    """Return the least height over its floor that a ray has in a cell, which it enters at the distance `entry`."""
+    x, y, z = axes
+    lowest_at = where(y[3] == 1, entry, minimum(exit_distance(x, cell[0]), exit_distance(z, cell[2])))
+    return y[0] - as_floats(cell[1]) + lowest_at * y[1]
+
+
+@rule
 def march(
     shard: Shard,
     w: World,
@@ -136,6 +146,8 @@ def march(
         here = gather_blocks(w, entry >> 8, x, y, z)
         ahead, active = (x, y, z), active & moving
         hit = active & (here != medium)
+        if has_biomes(w):  # a low ray crosses many cells of snow before it meets any
+            hit = hit & ~(passes_over_layer(here, least_height(axes, ahead, out)) & (medium == Block.AIR))
         cell, face = choose(hit, ahead, cell), where(hit, entered, face)
         # Rounding can put a grazing ray in a cell that it has left.
         distance = where(active, maximum(out, distance), distance)

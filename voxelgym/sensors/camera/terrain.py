@@ -5,7 +5,7 @@ from voxelgym.content.tables import NO_FACE
 from voxelgym.jit import floor, rule
 from voxelgym.jit.packets import Flags, Floats, Ints, any_of, as_floats, first_of, lane_numbers, lane_of, minimum, where
 from voxelgym.sensors.camera.faces import face_materials
-from voxelgym.sensors.camera.flat_blocks import hit_flat_blocks
+from voxelgym.sensors.camera.flat_blocks import shade_with_flat_blocks
 from voxelgym.sensors.camera.marching import Axes, Cells, Entry, choose, march, ray_axes
 from voxelgym.sensors.camera.skipping import can_skip, skip_empty_cells
 from voxelgym.sensors.camera.surfaces import (
@@ -91,11 +91,12 @@ def _meet_blocks(
     block, materials, lights = face_materials(shard, w, view, cell, face, hitting)
     hitting = hitting & (block != medium)  # skipping may stop early
     point = _point_in(axes, cell, entry_distance)
-    colour = shade_surface(shard, view, ray, point, face, entry_distance, materials, lights)
     irregular, distance = (materials & IRREGULAR) != 0, entry_distance
     if has_biomes(w) and any_of((materials & (CROSSED | SNOW | PAD)) != 0):
-        distance, colour, is_flat = hit_flat_blocks(shard, view, ray, point, distance, materials, lights, colour)
+        distance, colour, is_flat = shade_with_flat_blocks(shard, view, ray, point, face, distance, materials, lights)
         irregular = irregular & ~is_flat
+    else:
+        colour = shade_surface(shard, view, ray, point, face, distance, materials, lights)
     distance, colour = _hit_irregular_blocks(shard, w, view, ray, cell, block, irregular, distance, colour)
     visible = hitting & (colour >= 0) & (distance < hit[0])
     is_water, leaves_water = visible & ((materials & WATER) != 0), hitting & (medium != Block.AIR)
