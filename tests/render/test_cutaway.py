@@ -93,3 +93,15 @@ def test_debris_next_to_the_eye_is_small():
     draw(scene, camera, "first", 0.0)
     scene.world.set_block(0, 65, 1, "air")
     assert 5 < max(red(draw(scene, camera, "first", now)) for now in (0.0, 2.0, 4.0)) < 0.003 * np.prod(SIZE)
+
+
+@pytest.mark.usefixtures("gl")
+def test_a_cut_through_leaves_has_the_biomes_tint():
+    def colour(biome):
+        scene = Scene(terrain="biomes", biomes=[biome], start_time=NOON)
+        scene.world.fill((-12, 100, -12), (12, 120, 12), "leaves", data=4)
+        scene.player.pos, scene.player.yaw = (0.5, 110.5, 0.5), 90
+        return np.median(draw(scene, camera_for(scene, "gl")), (0, 1))
+
+    expected = np.array([0xAE, 0xA4, 0x2A]) / (0x59, 0xAE, 0x30)
+    np.testing.assert_allclose(colour("desert") / colour("forest"), expected, rtol=0.06)

@@ -4,15 +4,18 @@ import numpy as np
 
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import BlockDef, Face, Form, Shape
+from voxelgym.content.tables import NEUTRAL_TINT, BlockDef, Face, Form, Shape
 from voxelgym.jit.structs import dtype_of
 from voxelgym.render.cutaway import Cut
 from voxelgym.render.gl.frame_setup import BoxInstance, Texturing
 from voxelgym.sim.rng import hash32
+from voxelgym.sim.world.blocks import find_column
 from voxelgym.sim.world.read_region import read_blocks
 from voxelgym.sim.world.sky_light import FULL_LIGHT
+from voxelgym.sim.worldgen.tint import tint_at
 from voxelgym.state.shard import CameraFrame
-from voxelgym.state.world import World
+from voxelgym.state.task import Terrain
+from voxelgym.state.world import MISSING, World
 
 _OVERLAP = 0.002  # blocks by which neighbouring faces overlap, so that no pixel falls between them
 _LAMP = 320  # the brightness of tunnels and caves, where 256 is daylight
@@ -36,6 +39,17 @@ def _dyes(content: ContentSet, blocks: np.ndarray, cells: np.ndarray, buried: fl
     return dyes * (1 + _STONE_CONTRAST * tones * (blocks == Block.STONE))[:, None]
 
 
+def _tints(content: ContentSet, world: World, blocks: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Return the factors on red, green and blue that the biomes give each block, as in its mesh."""
+    tints, kinds = np.full(len(blocks), NEUTRAL_TINT), content.block_property("tint")[blocks]
+    groups = np.column_stack([kinds, cells[:, 0] & ~15, cells[:, 2] & ~15])  # each has one Tint, and is in one chunk
+    for group in np.unique(groups[kinds > 0], axis=0).tolist() if world.task.terrain == Terrain.BIOMES else ():
+        if (column := find_column(world, *group[1:])) != MISSING:
+            chosen = (groups == group).all(1)
+            tints[chosen] = tint_at(world.columns[column], group[0], *cells[chosen, ::2].T)
+    return (tints[:, None] >> (16, 8, 0) & 255) / 128
+
+
 def _cut_blocks(content: ContentSet, world: World, cut: Cut) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the id of each cube or fluid that a side of the cut passes through, and that face's corner and size."""
     fills = np.isin(content.block_property("form"), (Form.CUBE, Form.FLUID))
@@ -57,13 +71,15 @@ def cut_faces(content: ContentSet, world: World, cut: Cut, eye: np.ndarray) -> b
     blocks, corners, sizes = _cut_blocks(content, world, cut)
     shapes = np.frombuffer(content.tables.blocks, dtype_of(BlockDef))["shape"][blocks]  # type: ignore[call-overload]
     textures = np.frombuffer(content.tables.shapes, dtype_of(Shape))["textures"][shapes]  # type: ignore[call-overload]
+    cells = np.floor(corners).astype(np.int64)
     fields = {
         "corner": corners - eye,
         **{f"edge_{name}": sizes * axis for name, axis in zip("xyz", np.eye(3), strict=True)},
-        "style": np.where(blocks == Block.STONE, Texturing.PARTICLE, Texturing.BLOCK)[:, None] * (1, 0, 0),
+        "style": np.where(blocks == Block.STONE, Texturing.PARTICLE, Texturing.TINTED)[:, None] * (1, 0, 0),
         "texture_ids": textures[:, [Face.SOUTH, Face.TOP, Face.BOTTOM]],
         "light": (FULL_LIGHT, 0, 0),
-        "dye": _dyes(content, blocks, np.floor(corners).astype(np.int64), cut.buried),
+        "dye": _dyes(content, blocks, cells, cut.buried),
+        "overlay": _tints(content, world, blocks, cells),
     }
     boxes = np.zeros((len(blocks), len(BoxInstance.layout), 3), np.float32)
     for place, name in enumerate(BoxInstance.layout):

@@ -45,6 +45,7 @@ class Texturing(IntEnum):
     ICON = 2  # a texture, on the front and back
     PARTICLE = 3  # a texture, of which it takes the mean colour
     DYED = 4  # as SKIN, for a part that random textures leave grey
+    TINTED = 5  # as BLOCK, with a biome's tint in `overlay`, whose weight is 0
 
 
 @struct

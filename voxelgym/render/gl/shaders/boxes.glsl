@@ -1,6 +1,6 @@
 // Draws entities, the hand and particles as instanced boxes of 36 vertices. The attributes are the fields of
 // `BoxInstance`, and the first constants are `Texturing`: both are in frame_setup.py.
-const int SKIN = 0, BLOCK = 1, ICON = 2, PARTICLE = 3, DYED = 4;
+const int SKIN = 0, BLOCK = 1, ICON = 2, PARTICLE = 3, DYED = 4, TINTED = 5;
 const int WEST = 0, EAST = 1, BOTTOM = 2, TOP = 3, NORTH = 4, SOUTH = 5;
 
 #ifdef VERTEX
@@ -31,7 +31,8 @@ void main() {
     bool mirrored = (face == EAST || face == NORTH) && texturing != ICON;
     uv = vec2(mirrored ? 1.0 - across : across, axis == 1 ? point.z : 1.0 - point.y);
     region = unfolded(face) + vec4(texture_ids.yz, 0.0, 0.0);
-    float layer = texturing != BLOCK || axis != 1 ? texture_ids.x : face == TOP ? texture_ids.y : texture_ids.z;
+    bool is_block = texturing == BLOCK || texturing == TINTED;
+    float layer = !is_block || axis != 1 ? texture_ids.x : face == TOP ? texture_ids.y : texture_ids.z;
     source = vec3(style.x, layer, style.y);
     position = corner + point.x * edge_x + point.y * edge_y + point.z * edge_z;
     tint = lighting(light.xy) * dye * SHADES[face];
@@ -54,6 +55,7 @@ void main() {
     vec4 texel = texturing == SKIN || texturing == DYED ? texelFetch(skins, ivec3(on_skin, source.y), 0)
         : textureLod(textures, vec3(uv, source.y), texturing == PARTICLE ? 4.0 : 0.0);
     if (texel.a < 0.375 && texturing != PARTICLE) discard;
+    if (texturing == TINTED && texel.g > texel.r) texel.rgb = min(texel.rgb * overlay_and_weight.rgb, 1.0);
 #ifdef RANDOM_TEXTURES
     if (texturing == SKIN) texel.rgb = random_skin(ivec2(on_skin), source.y);
     else if (texturing != DYED) texel.rgb = random_mipmap(uv, source.y, texturing == PARTICLE ? 4 : 0);
