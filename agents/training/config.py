@@ -15,13 +15,13 @@ from voxelgym.api.registry import load_task
 from voxelgym.errors import plain
 from voxelgym.tasks.files.encoding import decode_tables
 from voxelgym.tasks.files.packs import packs_in
+from voxelgym.tasks.options import TERRAINS
 
 FORMAT = 1
 _TOML_NONE: dict[str, Any] = {}  # TOML has no null, so an env option of None is written as an empty table
 _MAX_FILE_BYTES = 1 << 20
 _OWN_OPTIONS = ("task", "num_envs", "device", "autoreset_mode", "copy", "tasks", "vectorization_mode")
 _CALLBACKS = ("reward_fn", "terminate_fn", "on_reset")
-_TERRAINS = ("natural", "flat", "classic")
 _HELD = ("attack", "use", "forward", "back", "left", "right", "jump", "sprint", "sneak")
 
 
@@ -113,7 +113,7 @@ class Config:
 
         terrain = self.env.get("terrain")
         env: dict[str, Any] = (
-            {"terrain": resolved(terrain)} if isinstance(terrain, str) and terrain.lower() not in _TERRAINS else {}
+            {"terrain": resolved(terrain)} if isinstance(terrain, str) and terrain.lower() not in TERRAINS else {}
         )
         if isinstance(packs := self.env.get("packs"), str | list | tuple):
             listed = [packs] if isinstance(packs, str) else packs

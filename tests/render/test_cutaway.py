@@ -105,3 +105,26 @@ def test_a_cut_through_leaves_has_the_biomes_tint():
 
     expected = np.array([0xAE, 0xA4, 0x2A]) / (0x59, 0xAE, 0x30)
     np.testing.assert_allclose(colour("desert") / colour("forest"), expected, rtol=0.06)
+
+
+@pytest.mark.usefixtures("gl")
+def test_the_land_keeps_its_daylight_round_a_shallow_pit():
+    def land(depth):
+        scene = Scene(start_time=NOON)
+        scene.world.fill((-20, 63, -20), (20, 63, 20), "red_wool")
+        scene.world.fill((0, 64 - depth, 0), (0, 64, 0), "air")
+        scene.player.pos, scene.player.yaw = (0.5, 64 - depth, 0.5), 90
+        frame = draw(scene, camera_for(scene, "gl"))
+        return np.percentile(frame[frame[..., 0] > 2 * frame[..., 1] + 20][:, 0], 90)
+
+    assert land(2) == pytest.approx(land(0), rel=0.05)
+
+
+def test_the_overhead_camera_rises_through_the_leaves_of_every_species():
+    def boom(leaves):
+        scene = Scene(start_time=NOON)
+        scene.world.fill((-8, 68, -8), (8, 68, 8), leaves, data=4)
+        draw(scene, camera := camera_for(scene, "raycast"), "overhead")
+        return camera.player(0).pos[1]
+
+    assert boom("birch_leaves") == boom("jungle_log") == boom("leaves") > 69 > boom("stone")

@@ -187,6 +187,20 @@ def test_flat_blocks_look_as_they_do_on_other_terrain(block):
     assert (np.abs(depth.squeeze() - other_depth.squeeze()) < 0.01).mean() > 0.99
 
 
+@pytest.mark.parametrize(("height", "pitch"), [(121, 5), (119.7, 0), (119.44, -3)])  # the last has its eyes in the snow
+def test_low_rays_meet_snow_where_they_do_on_other_terrain(height, pitch):
+    depths = []
+    for terrain in ("natural", "biomes"):
+        scene = biome_scene(terrain=terrain, obs=["depth"], image_size=64, fov=40, view_distance=18)
+        scene.world.fill((-20, 120, 1), (20, 120, 20), "stone")
+        scene.world.fill((-20, 121, 1), (20, 121, 20), "snow_layer")
+        scene.world.fill((-2, 121, 6), (0, 121, 9), "air")
+        scene.world.fill((2, 121, 8), (3, 121, 9), "water")
+        scene.player.pos, scene.player.yaw, scene.player.pitch = (0.37, height, 0.21), 7, pitch
+        depths.append(scene.env.observe()["depth"])
+    assert (depths[0] < 17).mean() > 0.25 and (np.abs(depths[0] - depths[1]) < 0.01).mean() > 0.998
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -6,6 +6,7 @@ from net_scenes import Table
 from pack_files import write_pack
 from scenes import Scene, make_vec, task_file
 from voxelgym_agents import make_expert
+from voxelgym_agents.training.config import Config
 
 import voxelgym
 from voxelgym import Block
@@ -105,12 +106,27 @@ def test_a_start_that_cannot_be_found_gives_way_to_dry_land(options):
         ({"sea_level": 70, "relief": 0.2, "terrain": "natural"}, "too little dry land.*up to 65"),
         ({"ores": {"diamond": 2}}, "Did you mean 'diamond_ore'"),
         ({"ores": {"iron_ore": 64}}, "as many veins"),
+        ({"ores": {"iron_ore": 64, "coal_ore": 64}}, "Lower several"),
         ({"ores": 2}, "a factor for each ore"),
     ],
 )
 def test_bad_settings_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         voxelgym.VoxelEnv("Sandbox", **{"terrain": "biomes"} | options)
+
+
+def test_an_ore_that_is_too_rich_is_told_the_most_that_fits():
+    with pytest.raises(ValueError, match="diamond_ore may be up to") as caught:
+        voxelgym.VoxelEnv("Sandbox", ores={"diamond_ore": 64, "gold_ore": 2})
+    most = int(str(caught.value).split()[-1].rstrip("."))
+    voxelgym.VoxelEnv("Sandbox", ores={"diamond_ore": most, "gold_ore": 2})
+    with pytest.raises(ValueError, match=f"up to {most}"):
+        voxelgym.VoxelEnv("Sandbox", ores={"diamond_ore": most + 1, "gold_ore": 2})
+
+
+def test_the_trainer_takes_biomes_for_the_generator_beside_a_folder_of_that_name(tmp_path):
+    (tmp_path / "biomes").mkdir()
+    assert Config(env={"terrain": "biomes"}).with_absolute_paths(tmp_path).env["terrain"] == "biomes"
 
 
 def test_a_batch_mixes_terrains_and_a_snapshot_knows_its_own():

@@ -9,7 +9,7 @@ from voxelgym.jit import Ref, Struct, copy, f64, flag, i64, rule, struct
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y, take_slot
 from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
-from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -37,7 +37,8 @@ def _free_boom_length(rig: CameraRig, body: Entity) -> float:
     while True:
         ray = body.x - start * dx, eye_y(w, body) - start * dy, body.z - start * dz, -dx, -dy, -dz
         distance, x, y, z, _ = hit_block(w, ray, rig.boom + _CLEARANCE - start, RayFilter.SOLIDS)
-        if distance == NEVER or not (rig.passes_leaves and get_block(w, x, y, z) in (Block.LEAVES, Block.LOG)):
+        is_tree = distance != NEVER and block_def_at(w, x, y, z).counts_as in (Block.LEAVES, Block.LOG)
+        if not (rig.passes_leaves and is_tree):
             return min(max(start + distance - _CLEARANCE, 0.0), rig.boom)
         start += distance + 0.25
 

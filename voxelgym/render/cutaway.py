@@ -35,6 +35,7 @@ class Cut(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     buried: float  # from 0 in the open to 1 underground, where OpenGL lights the caves and shades the cut
+    depth: float = 0.0  # the mean number of opaque blocks in the pillars round the player, from its feet up
 
 
 class Cutaway:
@@ -48,7 +49,7 @@ class Cutaway:
 
     def __init__(self, content: ContentSet) -> None:
         self._is_opaque = content.block_property("opacity") == OPAQUE
-        self._turn = self._buried = self._height = 0.0  # the first two are from 0 to 1
+        self._turn = self._buried = self._height = self._depth = 0.0  # the first two are from 0 to 1
         self.cut, self.yaw, self.lag = Cut(np.zeros(3), np.zeros(3), 0.0), 0.0, 0.0
 
     def follow(self, world: World, player: int, elapsed: float) -> None:
@@ -61,6 +62,7 @@ class Cutaway:
         self._turn += (1 - math.exp(-elapsed / _TURN_TICKS)) * (along_z - self._turn)
         fraction = 1 - math.exp(-elapsed / _RISE_TICKS)
         self._buried += fraction * (min(max((cover - 0.5) / 1.5, 0.0), 1.0) - self._buried)
+        self._depth += fraction * (cover - self._depth)
         self.lag = min(max((1 - fraction) * (self._height - y), -_DROP), _DROP)
         self._height = y + self.lag
         turn = self._turn**2 * (3 - 2 * self._turn)
@@ -69,7 +71,7 @@ class Cutaway:
         behind_x, behind_z = _FAR_WALL * max(1 - 2 * turn, 0.0), _FAR_WALL * max(2 * turn - 1, 0.0)
         floor = max(self._height + 0.02 - _DROP * self._buried, min(y, 0.5))  # it leaves the bedrock
         high = x + _NEAR_WALLS, y + _CEILING, z + _NEAR_WALLS
-        self.cut = Cut(np.array([x - behind_x, floor, z - behind_z]), np.array(high), self._buried)
+        self.cut = Cut(np.array([x - behind_x, floor, z - behind_z]), np.array(high), self._buried, self._depth)
 
     def hide_entities(self, world: World, player: int) -> None:
         """Remove, from this copy of the world, the mobs and objects that would hang in the air of the cut."""

@@ -19,22 +19,28 @@ from voxelgym.state.world import MISSING, World
 
 _OVERLAP = 0.002  # blocks by which neighbouring faces overlap, so that no pixel falls between them
 _LAMP = 320  # the brightness of tunnels and caves, where 256 is daylight
+_DEPTHS, _STRENGTHS = (5, 10), (0.65, 1.0)  # near the surface the land is in view, and a full lamp would bleach it
 _ROCK_DYE, _ORE_DYE = (0.5, 0.53, 0.62), (1.05, 1.05, 1.05)  # underground, so that tunnels and ores stand out
 _STONE_CONTRAST = 0.05
 
 
+def _strength(cut: Cut) -> float:
+    """Return how much of the lamp and of the dyes a cut has, from 0 in the open to 1 deep underground."""
+    return cut.buried * float(np.interp(cut.depth, _DEPTHS, _STRENGTHS))
+
+
 def light_cutaway(view: CameraFrame, cut: Cut) -> None:
     """Put a view's eye in air and, as far as the player is underground, give all dark places a warm light."""
-    lamp = int(_LAMP * cut.buried)
+    lamp = int(_LAMP * _strength(cut))
     view.eye_block, view.brightness[FULL_LIGHT] = Block.AIR, max(view.brightness[FULL_LIGHT], lamp)
     for level in range(FULL_LIGHT + 1):
         view.block_brightness[level] = max(view.block_brightness[level], lamp)
 
 
-def _dyes(content: ContentSet, blocks: np.ndarray, cells: np.ndarray, buried: float) -> np.ndarray:
+def _dyes(content: ContentSet, blocks: np.ndarray, cells: np.ndarray, strength: float) -> np.ndarray:
     """Return the colour that multiplies each face. Stone's varies by cell, which shows its blocks and their motion."""
     ores = [block for block in content.Block if block.name.endswith("_ORE")]
-    dyes = 1 + buried * (np.where(np.isin(blocks, ores)[:, None], _ORE_DYE, _ROCK_DYE) - 1)
+    dyes = 1 + strength * (np.where(np.isin(blocks, ores)[:, None], _ORE_DYE, _ROCK_DYE) - 1)
     tones = hash32(cells @ (0x2545F491, 0x5851F42D, 0x14057B7F)) % 3 - 1
     return dyes * (1 + _STONE_CONTRAST * tones * (blocks == Block.STONE))[:, None]
 
@@ -78,7 +84,7 @@ def cut_faces(content: ContentSet, world: World, cut: Cut, eye: np.ndarray) -> b
         "style": np.where(blocks == Block.STONE, Texturing.PARTICLE, Texturing.TINTED)[:, None] * (1, 0, 0),
         "texture_ids": textures[:, [Face.SOUTH, Face.TOP, Face.BOTTOM]],
         "light": (FULL_LIGHT, 0, 0),
-        "dye": _dyes(content, blocks, cells, cut.buried),
+        "dye": _dyes(content, blocks, cells, _strength(cut)),
         "overlay": _tints(content, world, blocks, cells),
     }
     boxes = np.zeros((len(blocks), len(BoxInstance.layout), 3), np.float32)

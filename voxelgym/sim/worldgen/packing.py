@@ -17,6 +17,7 @@ Span = tuple[float, float]
 MOST_TEXT = 16_000  # characters of `GeneratorSettings.text`
 LIMITS = {"relief": (0, 2), "sea_level": (32, 80), "trees": (0, 50), "caves": (0, 8)}
 RICHEST_ORE = 64
+_ALL_CELLS = 65536  # the sum of the ores' chances at which every cell of the deepest stone has a vein
 _DRY_RISE = 12  # an eighth of natural terrain is this far over the default sea level, at a relief of 1
 _DENSE, _WOODED = 0.4, 0.1  # the least `trees` of a biome for Site.FOREST and for Site.TREES
 
@@ -106,8 +107,14 @@ def _pack_ores(generator: Generator, settings: GeneratorSettings, content: Conte
     for index, factor in enumerate(factors.values()):
         generator.ranges[Setting.FIRST_ORE + index] = Range(*factor)
     generator.scales_ores = bool(settings.ores)
-    if (share := sum(int(ores[index].chance * most) for index, (_, most) in enumerate(factors.values())) / 65536) > 1:
-        raise ValueError(f"ores asks for {share:.2f} times as many veins as the deepest stone has room for.")
+    chances = {name: int(ores[index].chance * most) for index, (name, (_, most)) in enumerate(factors.items())}
+    if (excess := sum(chances.values()) - _ALL_CELLS) > 0:
+        name = max(dict(settings.ores), key=chances.__getitem__)
+        most = (chances[name] - excess) // ores[names.index(name)].chance
+        raise ValueError(
+            f"ores asks for {1 + excess / _ALL_CELLS:.2f} times as many veins as the deepest stone has room for. "
+            + (f"With the others as they are, {name} may be up to {most}." if most > 0 else "Lower several of them.")
+        )
 
 
 @functools.lru_cache(256)
