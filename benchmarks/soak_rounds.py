@@ -26,11 +26,17 @@ SIZES = {  # for each kind of play: worlds, and steps of each world
     "night": (48, 1000),
     "far": (48, 1000),
     "sensors": (8, 400),
+    "biomes": (192, 2000),
+    "biome_sensors": (16, 800),
     "expert": (3, 4000),
 }
+_BIOME_TASKS = "voxelgym/Diamond-v0", "voxelgym/Survival-v0", "voxelgym/Coop-v0", "voxelgym/Sandbox-v0"
+_BIOMES = {"terrain": "biomes", "start": "land", "relief": (0.5, 2), "sea_level": (55, 70), "start_time": (0, 23_999)}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "night": {"start_time": (13_000, 20_000), "mobs": True, "difficulty": "hard"},
     "sensors": {"obs": list(SENSORS), "image_size": (20, 36), "xray": False, "start_time": (0, 23_999)},
+    "biomes": _BIOMES,
+    "biome_sensors": _BIOMES | {"obs": list(SENSORS), "image_size": (33, 46), "hud": True, "textures": "random"},
 }
 _MULTI_EXPERTS = "voxelgym/Gather-v0", "voxelgym/Treechop-v0"
 _FAR = 100_000, 1_000_000, BORDER - 4
@@ -54,8 +60,9 @@ class Round:
 
 def every_round(steps: int, device: str) -> list[Round]:
     """Return a round for each task and kind of play, shuffled, and shrunk to about `steps` steps in all."""
-    kinds = [kind for kind in SIZES if kind != "expert"]
+    kinds = [kind for kind in SIZES if kind != "expert" and not kind.startswith("biome")]
     plays = [(task, kind, mode) for task in voxelgym.task_ids() for kind in kinds for mode in ("discrete", "multi")]
+    plays += [(task, kind, "multi") for task in _BIOME_TASKS for kind in ("biomes", "biome_sensors")]
     if device == "cpu":
         plays += [(task, "expert", "discrete") for task in voxelgym.task_ids() if task != "voxelgym/Sandbox-v0"]
         plays += [(task, "expert", "multi") for task in _MULTI_EXPERTS]
@@ -89,6 +96,7 @@ def _teleport_far(envs: Any, world: voxelgym.WorldView, rng: np.random.Generator
 
 
 _WORLD_EDITS = {"rich": [_fill_inventories], "far": [_teleport_far], "sensors": [_fill_inventories]}
+_WORLD_EDITS |= {"biomes": [_fill_inventories], "biome_sensors": [_fill_inventories, _teleport_far]}
 
 
 def _random_policy(envs: Any, rng: np.random.Generator) -> Callable[[], np.ndarray]:

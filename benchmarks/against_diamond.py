@@ -1,0 +1,53 @@
+"""Measures the tasks that are drawn from the seed, and the biomes, beside Diamond, in interleaved rounds.
+
+The actions are random, and the ends of episodes are spread evenly, so resets count at their usual rate.
+"""
+
+import argparse
+import statistics
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from step_timing import seconds_to_step
+
+from voxelgym.cli.devices import hardware, to_device
+from voxelgym.sensors.registry import PRESETS
+from voxelgym.terminal import print_table
+
+CASES: dict[str, tuple[str, int, dict[str, Any]]] = {  # the task, the steps over which its ends are spread, options
+    "Diamond": ("Diamond", 1000, {"max_episode_steps": 1000}),
+    "Diamond, biomes": ("Diamond", 1000, {"max_episode_steps": 1000, "terrain": "biomes"}),
+    "Goals": ("Goals", 2000, {}),
+    "Goals, with tokens": ("Goals", 2000, {"obs": [*PRESETS["voxels"], "goal", "instruction"]}),
+    "Recipes": ("Recipes", 400, {}),
+    "Maze": ("Maze", 2000, {}),
+    "Return": ("Return", 1000, {}),
+}
+
+
+def steps_a_second(args: argparse.Namespace) -> dict[str, float]:
+    """Return each case's median rate of four rounds, after one that warms up."""
+    settings = {"device": args.device, "num_threads": args.num_threads}
+    random, batches, seconds = np.random.default_rng(0), {}, {case: list[float]() for case in CASES}
+    for case, (task, length, options) in CASES.items():
+        batches[case] = gym.make_vec(f"voxelgym/{task}-v0", args.num_envs, **settings, **options)
+        batches[case].reset(seed=0, options={"elapsed_steps": random.integers(length, size=args.num_envs)})
+    for _ in range(5):
+        for case, envs in batches.items():
+            actions = random.integers(envs.single_action_space.n, size=(args.steps, args.num_envs))
+            seconds[case].append(seconds_to_step(envs, to_device(actions, envs.device)))
+    return {case: args.steps * args.num_envs / statistics.median(rounds[1:]) for case, rounds in seconds.items()}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--num-envs", type=int, default=256)
+    parser.add_argument("--num-threads", type=int, default=1)
+    parser.add_argument("--steps", type=int, default=500, help="in each round")
+    args = parser.parse_args()
+    rates = steps_a_second(args)
+    print(f"{args.num_envs:,} worlds. {hardware(args.device)}.\n")
+    rows = [[case, f"{rate:,.0f}", f"{rate / rates['Diamond']:.2f}"] for case, rate in rates.items()]
+    print_table([["", "steps/s", "x Diamond"], *rows], figures_from=1)
