@@ -202,7 +202,9 @@ class SkillEnv(gym.Env[str, str]):
                 outcome.reward += self._take(episode, name)
                 outcome.steps += 1
                 if episode.session is not session:
-                    raise CommandFailed("the trial ended, and the next has begun in the world as it was at the start")
+                    outcome.ok = bool(episode.info.get("success"))
+                    outcome.reason = f"the trial ended, and trial {self.world.trial + 1} has begun from the start"
+                    return
                 name = next(script)
             outcome.reason = f"it used its budget of {self._budget} steps. Give it again to go on"
         except StopIteration as end:

@@ -12,7 +12,7 @@ from ..skills.body import REACH
 from ..skills.geometry import Cell
 from .names import CommandFailed, listed
 from .placing import require_allowed, set_down
-from .recipe_book import TABLE, Plan, hidden_recipes, recipe_text, sources_text, with_hints
+from .recipe_book import TABLE, Plan, recipe_text, sources_text, with_hints
 from .session import Job, Session
 from .travelling import approach, nearest_block
 
@@ -113,7 +113,7 @@ def _try(session: Session, action: str) -> Any:
 def craft(session: Session, item: str, count: int) -> Job:
     """Craft at least `count` of an item."""
     content = session.hands.content
-    if item in hidden_recipes(content):
+    if item in content.shuffled:
         return (yield from _craft_blindly(session, item, count))
     if item not in content.recipes:
         raise CommandFailed(f"it has no recipe. To get it: {sources_text(content, item)}")
@@ -135,7 +135,8 @@ def _craft_blindly(session: Session, item: str, count: int) -> Job:
     while (before := session.player.count(item)) < wanted:
         yield f"craft_{item}"
         if session.player.count(item) <= before:
-            table = "" if _in_reach(session, TABLE) else f", and no {TABLE} is within reach"
+            lacks_table = TABLE in session.hands.items and not _in_reach(session, TABLE)
+            table = f", or it needs a {TABLE}" * lacks_table
             raise CommandFailed(f"what you carry does not make it{table}")
     return ""
 

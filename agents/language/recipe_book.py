@@ -14,11 +14,6 @@ _PAGE_WORDS = 150
 TABLE = "crafting_table"
 
 
-def hidden_recipes(content: ContentView) -> Collection[str]:
-    """Return the items whose recipes the task shuffles, which can be found out only by trying."""
-    return getattr(content, "shuffled", ())
-
-
 def group_name(items: Sequence[str]) -> str:
     """Return the name for the items that will do as one ingredient, such as "wool" for every colour."""
     return items[0].rpartition("_")[2] if len(items) > 1 else items[0]
@@ -54,7 +49,7 @@ def pickaxe_of(content: ContentView, tier: int) -> str:
 def verb_for(content: ContentView, item: str) -> str | None:
     """Return the command that gets an item from nature or from its parts, or None if there is none."""
     others = [block for block in blocks_with(content, [item]) if block.name.removeprefix("lit_") != item]
-    if item in hidden_recipes(content):
+    if item in content.shuffled:
         return "craft"
     if item in content.recipes and not any(block.name in content.ores for block in others):
         return "smelt" if item in content.smelting.values() else "craft"
@@ -79,7 +74,7 @@ def recipe_text(content: ContentView, item: str) -> str:
 def sources_text(content: ContentView, item: str) -> str:
     """Return every way to get an item, in words."""
     ways = [f"craft {recipe_text(content, item)}"] if item in content.recipes else []
-    ways += ["craft it, by a recipe that you must find out by trying"] * (item in hidden_recipes(content))
+    ways += ["craft it, by a recipe that you must find out by trying"] * (item in content.shuffled)
     if raws := [raw for raw, product in content.smelting.items() if product == item]:
         ways.append(f"smelt it from {listed(raws[:4], 'or')} at a furnace, with fuel")
     for block in [block for block in blocks_with(content, [item]) if block.name not in content.recipes][:3]:
@@ -96,7 +91,7 @@ def page_text(content: ContentView, allowed: Collection[str], page: int) -> str:
     """Return one page of the recipes and the smelting that the task allows, counted from 1."""
     lines = [recipe_text(content, item) for item in content.recipes if item in allowed]
     lines += [f"{product} = {raw} at a furnace" for raw, product in content.smelting.items() if raw in allowed]
-    lines += [f"{item} = unknown, so try it" for item in hidden_recipes(content)]
+    lines += [f"{item} = unknown, so try it" for item in content.shuffled]
     pages = [list[str]()]
     for line in lines:
         if count_words(" ".join([*pages[-1], line])) > _PAGE_WORDS:

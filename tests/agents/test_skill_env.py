@@ -194,3 +194,16 @@ def test_in_a_maze_it_finds_the_targets_with_no_digging_and_no_compass():
         _, reward, _, _, info = env.step(f"go {env.world.players[0].clauses[0].subject}")
         found += reward + (0 if info["ok"] else env.step("explore 8")[1])
     assert found >= 5
+
+
+def test_shuffled_recipes_are_found_by_trying_and_a_trials_end_ends_the_command():
+    env = SkillEnv("Recipes")
+    env.reset(seed=0)
+    assert "planks = unknown" in does(env, "recipes") and "find out by trying" in does(env, "recipes planks")
+    assert "what you carry does not make it." in env.step("craft planks")[4]["result"]
+    for part in env.world.reveal_recipes()["planks"].ingredients:
+        does(env, f"collect {part.items[0]}")
+    assert "Gained 1 planks. Used up" in does(env, "craft planks")
+    text, _, terminated, truncated, info = env.step("wait 1000")
+    assert "trial 2 has begun" in text and "Inventory: nothing" in text and not (terminated or truncated or info["ok"])
+    does(env, "collect log")
