@@ -36,4 +36,11 @@ class ScriptedExpert:
         self._seed, self._tick = world.seed, world.tick
         if self._seed != seed or self._tick <= tick:
             self._script = self.play(world)
-        return self.actions.encode(next(self._script, "noop"))
+        action = next(self._script, "noop")
+        try:
+            return self.actions.encode(action)
+        except KeyError:
+            raise ValueError(
+                f"With these options {type(self).__name__} needs the action {action!r}, which the task lacks. "
+                "Use the task's own ticks_per_step."
+            ) from None

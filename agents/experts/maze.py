@@ -4,6 +4,7 @@ import math
 import random
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -70,9 +71,18 @@ def _pursued(position: tuple[float, float], start: Place, end: Place) -> tuple[f
 
 
 class MazeExpert(ObservingExpert):
-    """Plays Maze. It takes the shortest known route to the target, or else to the nearest cell that is unexplored."""
+    """Plays Maze. It takes the shortest known route to the target, or else to the nearest cell that is unexplored.
+
+    Raises:
+        ValueError: If a player may start off the middle of a cell, which is where its map begins.
+    """
 
     keeps_map = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        if (env.options["num_agents"] or 1) > 1 or env.options["terrain"] != "flat":
+            raise ValueError(f"{type(self).__name__} needs a single agent, and a maze that is not from a saved world.")
 
     def navigate(self, odometer: Odometer) -> Script:
         """Walk from cell to cell, and choose the next in each."""

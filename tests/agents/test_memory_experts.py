@@ -36,3 +36,9 @@ def test_an_expert_plays_from_the_default_observation_with_no_world(task, kind):
         obs, reward, *_ = env.step(next(script, "noop"))
         total += reward
     assert total > 1
+
+
+def test_the_maze_expert_refuses_several_agents_and_does_not_score_nothing():
+    envs = make_vec("Maze", 1, num_agents=2)
+    with pytest.raises(ValueError, match="single agent"):
+        voxelgym.evaluate(envs, make_expert(envs), 1)

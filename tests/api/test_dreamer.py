@@ -135,3 +135,14 @@ def test_without_elements_the_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "voxelgym.dreamer")
     with pytest.raises(ImportError, match=r"\[dreamer\] extra"):
         importlib.import_module("voxelgym.dreamer")
+
+
+def test_a_goals_ids_and_tokens_are_integers_which_dreamer_makes_one_hot():
+    options = {"obs": ["goal", "instruction"], "goal_tiers": ["extreme"]}
+    env, sensors = dreamer.make("Goals", seed=3, **options), make("Goals", **options).reset(seed=3)[0]
+    obs, rows = env.step(RESET), sensors["goal"]
+    assert all(env.obs_space[key].discrete for key in ("goal_verb", "goal_shape", "goal_subject", "instruction"))
+    assert_same(obs["goal"], rows[:, 5:].ravel())
+    assert (obs["goal_verb"] == rows[:, 0]).all() and (obs["goal_shape"] == rows[:, 4]).all()
+    assert (obs["goal_subject"] == rows[:, 1:4].max(1)).all() and obs["goal_subject"][:4].all()
+    assert (obs["instruction"].reshape(-1, 2) @ (32, 1) == sensors["instruction"]).all()

@@ -100,3 +100,11 @@ def test_a_goal_that_a_rule_sets_shows_in_both_sensors_and_is_state():
     batch.restore(saved, [0])
     assert batch.buffers["goal"][0, 0].tolist() == [4, 0, Block.RED_WOOL, 0, 0, 1, 1, 0, 0, 1]
     assert detokenize(batch.buffers["instruction"][0]) == WorldView(batch, 0).instruction == "Reach the red wool."
+
+
+@pytest.mark.parametrize("task", ["Goals", "Maze", "Return", "Gather"])
+def test_the_text_has_the_goal_that_an_episode_sets_and_its_progress(task):
+    env = voxelgym.VoxelEnv(task, obs="text", image_size=8)
+    first, second, *_ = env.reset(seed=1)[0].splitlines()
+    assert (first == f"Instruction: {env.world.instruction}") == second.startswith("Progress: ") == (task != "Gather")
+    assert all(f" 0/{one.amount}" in second for one in env.world.players[0].clauses if not one.forbidden)

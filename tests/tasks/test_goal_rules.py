@@ -154,3 +154,30 @@ def test_a_team_shares_its_progress_and_opponents_do_not():
 def test_a_reward_function_sees_the_goals_events():
     scene = scene_with(LOG_AND_PIG, "A and B", reward_fn=lambda events: 3 * events.progressed + events.fulfilled / 10)
     assert [pick_up(scene, "log", 2), kill(scene, "pig")] == approx([1.5, 1.6])
+
+
+def test_a_species_counts_as_its_plain_block():
+    scene = scene_with({"obtain": {"of": "log", "count": 2}, "reach": {"of": "leaves"}}, "A and B", "log leaves")
+    pick_up(scene, "birch_log")
+    scene.world.set_block(0, 63, 0, "spruce_leaves")
+    scene.step()
+    assert progress(scene) == [1, 1]
+
+
+def test_no_goal_asks_for_a_species_and_forbids_its_plain_block():
+    task = goal_task({"reach": {"of": "birch_log"}, "without": {"reach": "log"}}, "A without B")
+    with pytest.raises(ValueError, match="too few training goals"):
+        voxelgym.VoxelEnv(task)
+
+
+def test_a_goal_cannot_ask_to_craft_what_has_no_action():
+    with pytest.raises(ValueError, match="chest is not among the task's `items`"):
+        voxelgym.VoxelEnv(goal_task({"craft": {"of": ["planks", "chest"]}}, items=["log", "planks"]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_goal_may_be_a_block_of_a_maze():
+    maze, options = {"size": 3, "walls": "obsidian"}, {"terrain": "flat", "mobs": False}
+    env = voxelgym.VoxelEnv(goal_task({"reach": {"of": "obsidian"}}, maze=maze, options=options))
+    env.reset(seed=0)
+    assert "obsidian" in env.world.instruction

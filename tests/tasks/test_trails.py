@@ -120,3 +120,9 @@ def test_each_agent_of_a_team_has_its_own_guess():
 def test_a_bad_trail_is_refused(trail, message):
     with pytest.raises(ValueError, match=message):
         voxelgym.register_task({"name": "BadTrail", "extends": "Return", "trail": trail})
+
+
+def test_the_instruction_asks_for_the_whole_trail_and_not_for_one_marker():
+    envs = make_vec("Return", 8, obs=["instruction"])
+    for tokens in envs.reset(seed=0)[0]["instruction"]:
+        assert "trail of red wool" in voxelgym.detokenize(tokens) and " end" in voxelgym.detokenize(tokens)

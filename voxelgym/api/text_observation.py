@@ -172,6 +172,14 @@ def _goal_lines(world: WorldView, player: PlayerView, compass: Mapping[str, floa
         yield f"Build with {next(iter(shape.values())).name.lower()}, and only here: {cells}."
 
 
+def _instruction_lines(player: PlayerView) -> Iterator[str]:
+    """Yield the goal that this episode has set, if any, and how far each of its clauses has come."""
+    if player.clauses:
+        sentence, checklist = player._caption
+        yield f"Instruction: {sentence}"
+        yield f"Progress: {', '.join(words for words, _ in checklist)}."
+
+
 def _trial_line(world: World) -> str:
     state, task = world.state, world.task
     left = f", with {max(task.trial_steps - state.tick // task.ticks_per_step, 0)} steps left" * (task.trial_steps > 0)
@@ -192,6 +200,7 @@ def describe(batch: Batch, index: int) -> str:
         _name(config.content.Item, config.file.item_choices[place]) for place in np.flatnonzero(seen["item_mask"][0])
     ]
     lines = [
+        *_instruction_lines(player),
         *_status_lines(player, vitals, config.options.gps),
         *_goal_lines(world, player, compass),
         _crosshair_line(config.content, target),

@@ -70,9 +70,8 @@ def _row(name: str, value: float, interval: Sequence[float] | None, style: str) 
 def _group_rows(name: str, groups: dict[str, dict[str, Any]]) -> list[tuple[str, ...]]:
     """Return the table of one of the report's `by`."""
     has_success = any(group["success_rate"] is not None for group in groups.values())
-    rows = [
-        (name.capitalize(), "episodes", "length", "return", "95% interval", *("success", "95% interval") * has_success)
-    ]
+    title = name.capitalize().replace("_", " ")
+    rows = [(title, "episodes", "length", "return", "95% interval", *("success", "95% interval") * has_success)]
     for label, group in groups.items():
         cells: tuple[str, ...] = _row(label, group["mean_return"], group["return_interval"], "{:,.3f}")[1:]
         cells += _row(label, group["success_rate"], group["success_interval"], "{:.1%}")[1:] if has_success else ()

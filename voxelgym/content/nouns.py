@@ -3,8 +3,8 @@
 NUMBER_WORDS = dict(enumerate("zero one two three four five six seven eight nine ten eleven twelve".split()))
 _UNCOUNTED = frozenset(
     """air bedrock beef bread clay coal cobblestone dirt farmland fire flesh flint gravel gunpowder ice lava leather
-    milk mutton netherrack obsidian ore redstone sand sandstone snow steel stew stone string tnt water wheat wire
-    wool""".split()
+    milk mutton netherrack obsidian ore paper redstone sand sandstone snow steel stew stone string tnt water wheat
+    wire wool""".split()
 )
 _IRREGULAR = {"sheep": "sheep", "bookshelf": "bookshelves", "cactus": "cacti"}
 

@@ -41,7 +41,7 @@ VOCABULARY: tuple[str, ...] = (
     *(_JOINED + character for character in _CHARACTERS),
     *_GRAMMAR_WORDS.split(),
     *_CONTENT_WORDS.split(),
-    *("press", "use"),
+    *("press", "use", "trail", "end"),
 )
 _NUMBERS = {piece: number for number, piece in enumerate(VOCABULARY)}
 _LONGEST_WORD = max(map(len, VOCABULARY))

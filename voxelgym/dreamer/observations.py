@@ -19,6 +19,10 @@ _VITALS = {name: index for index, name in enumerate(FIELDS["vitals"])}
 _METERS = {"health": _VITALS["health"], "hunger": _VITALS["food"], "breath": _VITALS["air"]}
 _IMAGES = ("depth", "segmentation", *PIXEL_LABELS)
 _FLOW_LEVELS = 24  # of uint8, for each unit of log(1 + pixels)
+_GOAL = {name: index for index, name in enumerate(FIELDS["goal"])}
+_GOAL_IDS = {"goal_verb": ("verb",), "goal_shape": ("shape",), "goal_subject": ("item", "block", "kind")}  # their sums
+_GOAL_NUMBERS = [_GOAL[name] for name in ("amount", "stage", "forbidden", "progress", "active")]
+_TOKEN_BASE = 32  # a token is given as two digits, which keeps its one-hot code short
 _MAX_CLASSES = 512  # an integer sensor with more values than this is given as floats
 
 
@@ -27,6 +31,20 @@ def _flat_space(box: Box) -> Any:
     if box.dtype.kind != "f" and box.low.min() >= 0 and box.high.max() < _MAX_CLASSES:
         return elements.Space(np.int32, (box.low.size,), 0, int(box.high.max()) + 1)
     return elements.Space(np.float32, (box.low.size,))
+
+
+def _goal_spaces(box: Box) -> dict[str, Any]:
+    """Return the spaces of the `goal` sensor's ids, which as floats would differ only slightly, and of its numbers."""
+    spaces = {"goal": elements.Space(np.float32, (len(box.high) * len(_GOAL_NUMBERS),))}
+    for key, fields in _GOAL_IDS.items():
+        classes = max(int(box.high[0, _GOAL[field]]) for field in fields) + 1
+        spaces[key] = elements.Space(np.int32, (len(box.high),), 0, classes)
+    return spaces
+
+
+def _goal_values(rows: np.ndarray) -> dict[str, Any]:
+    ids = {key: sum(rows[:, _GOAL[field]].astype(np.int32) for field in fields) for key, fields in _GOAL_IDS.items()}
+    return {"goal": rows[:, _GOAL_NUMBERS].ravel(), **ids}
 
 
 def _levels(name: str, image: np.ndarray, box: Box) -> np.ndarray:
@@ -77,6 +95,10 @@ class Observations:
         if name == "vitals":
             equipped = elements.Space(np.float32, (self._other_item + 1,), 0, 1)
             return {"equipped": equipped, **{key: elements.Space(np.float32) for key in _METERS}}
+        if name == "goal":
+            return _goal_spaces(box)
+        if name == "instruction":
+            return {name: elements.Space(np.int32, (2 * box.low.size,), 0, _TOKEN_BASE)}
         return {name: _flat_space(box)}
 
     def convert(self, observation: Any, info: Mapping[str, Any], is_first: bool) -> dict[str, Any]:
@@ -105,4 +127,8 @@ class Observations:
             equipped = np.zeros(self._other_item + 1, np.float32)
             equipped[self._slots.get(int(value[_VITALS["held_item"]]), self._other_item)] = 1
             return {"equipped": equipped, **{key: value[field] for key, field in _METERS.items()}}
+        if name == "goal":
+            return _goal_values(value)
+        if name == "instruction":
+            value = np.stack(np.divmod(value, _TOKEN_BASE), -1)
         return {name: value.ravel().astype(self.spaces[name].dtype)}

@@ -85,6 +85,14 @@ def _append_part(phrases: Pool[i32], part: int, clause: Clause, bits: int, out: 
 
 
 @rule
+def _part_of(clause: Clause) -> int:
+    """Return the `Part` that asks for a clause."""
+    if clause.verb == GoalVerb.REACH and clause.count > 1:
+        return int(Part.FOLLOW)
+    return int(Part.RETURN) if clause.verb == GoalVerb.RETURN else Part.DO + clause.verb + clause.shape
+
+
+@rule
 def write_instruction(phrases: Pool[i32], goal: GoalState, out: Pool[i16], at: int, end: int) -> int:
     """Write the tokens of a goal, or else of the task's instruction, to `out[at:end]`. Return their end."""
     if goal.clause_count == 0:
@@ -100,9 +108,8 @@ def write_instruction(phrases: Pool[i32], goal: GoalState, out: Pool[i16], at: i
         if clause.stage == BAN:
             at = _append_part(phrases, Part.AVOID + clause.verb, clause, bits, out, at, end)
         else:
-            part = int(Part.RETURN) if clause.verb == GoalVerb.RETURN else Part.DO + clause.verb + clause.shape
             at = _append_part(phrases, link, clause, hash32(bits), out, at, end)
-            at = _append_part(phrases, part, clause, bits, out, at, end)
+            at = _append_part(phrases, _part_of(clause), clause, bits, out, at, end)
     return _append(phrases, FIRST_TEMPLATE + WORDINGS * Part.END, out, at, end)
 
 

@@ -39,7 +39,8 @@ class Part(IntEnum):
     THEN = 3
     END = 4
     RETURN = 5
-    DO = 6  # plus a GoalVerb, and plus a BuildShape
+    FOLLOW = 6  # REACH with a count above 1, which is that of a trail's markers
+    DO = 7  # plus a GoalVerb, and plus a BuildShape
     AVOID = DO + GoalVerb.BUILD + len(BuildShape)  # plus a GoalVerb
 
 
@@ -60,6 +61,7 @@ _TEMPLATES: dict[int, Sequence[str]] = {
     Part.THEN: (", then", ". then", ". after that,", ". next,"),
     Part.END: (".",),
     Part.RETURN: [f"{verb} the start and press use" for verb in ("return to", "go back to", "walk back to", "find")],
+    Part.FOLLOW: ("follow the trail of {plural} to the end", "walk to the end of the trail of {plural}"),
     Part.DO + GoalVerb.OBTAIN: _with_amount("obtain", "collect", "gather", "get"),
     Part.DO + GoalVerb.CRAFT: _with_amount("craft", "make"),
     Part.DO + GoalVerb.PLACE: _with_amount("place", "put down", "set down", "lay down"),

@@ -3,6 +3,7 @@
 Items and kills come from sim/events.py, so dropping and picking up, or placing and breaking, adds nothing.
 """
 
+from voxelgym.content.ids import BLOCK_IDS
 from voxelgym.jit import optional, rare_rule, rule
 from voxelgym.sim.goals.clauses import is_active
 from voxelgym.sim.players import are_allies
@@ -40,9 +41,11 @@ def add_progress(w: World, player: int, verb: int, subject: int, amount: int) ->
 @optional
 @rare_rule
 def count_event(w: World, player: int, event: int, subject: int, amount: float) -> None:
-    """Count an event of a player, if it is one that a verb asks for."""
+    """Count an event of a player, if a verb asks for it. A species also counts as its plain block, as for rewards."""
     if _verb_of(event) != GoalVerb.NONE:
         add_progress(w, player, _verb_of(event), subject, int(amount))
+        if event != Event.KILLED and subject < BLOCK_IDS and w.content.blocks[subject].counts_as != subject:
+            add_progress(w, player, _verb_of(event), w.content.blocks[subject].counts_as, int(amount))
 
 
 @rule

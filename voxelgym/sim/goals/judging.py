@@ -1,5 +1,6 @@
 """Judge goals at the end of a step: what the players touch, which stage is next, and the events that rewards count."""
 
+from voxelgym.content.ids import BLOCK_IDS
 from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.events import record_event
 from voxelgym.sim.goals.clauses import is_active
@@ -18,7 +19,8 @@ def _touches(w: World, body: Entity, block: int) -> bool:
     for y in range(floor(box[1]), floor(box[4]) + 1):
         for z in range(floor(box[2]), floor(box[5]) + 1):
             for x in range(floor(box[0]), floor(box[3]) + 1):
-                if get_block(w, x, y, z) == block:
+                found = get_block(w, x, y, z)
+                if found == block or (found < BLOCK_IDS and w.content.blocks[found].counts_as == block):
                     return True
     return False
 

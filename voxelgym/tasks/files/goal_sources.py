@@ -9,6 +9,7 @@ import numpy as np
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Content
 from voxelgym.state.goals import GoalVerb
+from voxelgym.state.mazes import Maze
 from voxelgym.state.scenario import UNTOUCHED, MobGroup
 from voxelgym.state.task import StartingItem
 from voxelgym.tasks.files.arrays import TaskArrays, rows_of
@@ -61,10 +62,12 @@ def ingredients_and_sources(tables: Content, thing: Thing) -> set[Thing]:
 
 
 def _supplies(tables: Content, arrays: TaskArrays) -> set[Thing]:
-    """Return all that can be had on flat terrain from a task's starting items, structures and mobs."""
+    """Return all that can be had on flat terrain from a task's starting items, structures, maze and mobs."""
     cells = np.unique(np.frombuffer(arrays.cells, np.uint16)).tolist()
     found = {(False, int(Block.STONE)), *((False, cell & 255) for cell in cells if cell != UNTOUCHED)}
     found |= {(False, one.item) for one in rows_of(StartingItem, arrays.kit)}
+    for maze in rows_of(Maze, arrays.maze):
+        found |= {(False, block) for one in (maze.walls, maze.floors) for block in _each(one.tickets, one.count)}
     for group in rows_of(MobGroup, arrays.mob_groups):
         found |= {(False, group.item), *((True, kind) for kind in _each(group.kinds.tickets, group.kinds.count))}
     ways = _ways(bytes(tables))

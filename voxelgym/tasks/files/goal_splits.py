@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from voxelgym.content.ids import BLOCK_IDS
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_choice
 from voxelgym.state.goals import BAN, MAX_CHOICES, BuildShape, GoalVerb, Relation
@@ -55,7 +56,7 @@ def _matching(choices: Sequence[NamedChoice], pattern: Any) -> list[int]:
 
 
 def _conflicts(tables: Content, choices: Sequence[NamedChoice]) -> np.ndarray:
-    """Return which pairs of choices have one subject, or one subject that the other is got from.
+    """Return which pairs of choices have one subject, or one subject that the other is got from or is a species of.
 
     In a goal, one of such a pair could imply the other, use it up, or forbid it.
     """
@@ -64,6 +65,9 @@ def _conflicts(tables: Content, choices: Sequence[NamedChoice]) -> np.ndarray:
         ingredients_and_sources(tables, thing) if one.verb <= GoalVerb.CRAFT and not one.is_ban else {thing}
         for one, thing in zip(choices, things, strict=True)
     ]
+    for (is_kind, subject), needed in zip(things, needs, strict=True):
+        if not is_kind and subject < BLOCK_IDS:
+            needed.add((False, tables.blocks[subject].counts_as))
     uses = np.array([[thing in needed for thing in things] for needed in needs])
     return (uses | uses.T) & ~np.eye(len(choices), dtype=bool)
 

@@ -225,6 +225,13 @@ def count_goal_events(grammar: GoalGrammar | None, task: Task, has_targets: bool
             raise ValueError(f"The event {event.name.lower()} needs [goals], a [trail], or a [maze] with objects.")
 
 
+def check_craftable(grammar: GoalGrammar, items: Sequence[int] | None) -> None:
+    """Raise ValueError if a goal could ask to craft what is not among the task's `items`, and so has no action."""
+    for one in grammar.choices:
+        if items is not None and one.verb == GoalVerb.CRAFT and not one.is_ban and one.subject not in items:
+            raise ValueError(f"[goals]: craft: {one.name} is not among the task's `items`, so no action can craft it.")
+
+
 def warn_of_lacking(grammar: GoalGrammar, tables: Content, arrays: TaskArrays) -> None:
     """Warn of the clauses that a start on flat terrain has nothing for. It is no error: `on_reset` may add the rest."""
     clauses = ((one.verb, one.subject, " ".join(one.words)) for one in grammar.choices if not one.is_ban)

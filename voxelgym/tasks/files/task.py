@@ -23,7 +23,7 @@ from voxelgym.tasks.files.arrays import TaskArrays, joined
 from voxelgym.tasks.files.checks import INT32_MAX, check_name, fill, read_named_rows
 from voxelgym.tasks.files.encoding import Encoded, decode_tables, encode_tables, select
 from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
-from voxelgym.tasks.files.goals import GoalGrammar, count_goal_events, read_grammar, warn_of_lacking
+from voxelgym.tasks.files.goals import GoalGrammar, check_craftable, count_goal_events, read_grammar, warn_of_lacking
 from voxelgym.tasks.files.instructions import INSTRUCTION_KEYS, check_line, read_instruction
 from voxelgym.tasks.files.loading import FORMAT, extends_chain
 from voxelgym.tasks.files.mazes import BY_MAZE_SIZE, check_maze_options, read_maze_and_trail
@@ -179,6 +179,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
     sections = {"phrases": phrases, "maze": maze, "trail": trail, "shuffle": shuffle}
     arrays = TaskArrays(terms, item_ids, item_places, actions, kit, *scenario, **sections)
     if grammar:
+        check_craftable(grammar, items)
         with error_context("[options]"):
             grammar.tiers_for(options.goal_split, options.goal_tiers)
         if options.terrain == "flat" and not options.mobs:
