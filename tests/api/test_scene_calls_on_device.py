@@ -46,7 +46,7 @@ def test_small_calls_in_every_step_wait_only_for_growth_and_capacity_checks(both
 
     envs, twin = both
     waits = [waits_in(envs, lambda: edit_and_step(envs, on_device, step)) for step in range(70)]  # noqa: B023
-    assert np.flatnonzero(waits).tolist() == [0, 12, 32, 64]  # at 12 the pools of entities grow
+    assert np.flatnonzero(waits).tolist() == [0, 32, 64]
     for step in range(70):
         edit_and_step(twin, np.array, step)
     assert_same(envs.state_hash(), twin.state_hash())

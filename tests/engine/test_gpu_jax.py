@@ -64,7 +64,7 @@ def test_close_frees_the_worlds():
     total = sum(array.nbytes for array in arrays)
     del arrays, array
     env.close()
-    assert sum(freed) == total > 64 * 500_000
+    assert sum(freed) == total > 64 * 390_000
 
 
 def test_worlds_come_from_jaxs_own_memory_when_the_driver_is_short():

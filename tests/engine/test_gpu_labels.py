@@ -33,7 +33,7 @@ def test_labels_and_huds_equal_the_cpus(size, options):
                 "pig": (2, 0, 0),
             }.items():
                 world.spawn(kind, np.add(player.pos, offset))
-    for step, actions in enumerate(random_actions(cpu.agent_action_space, 40, *cpu.action_space.shape)):
+    for step, actions in enumerate(random_actions(cpu.agent_action_space, 40, *cpu.action_space.shape[:-1])):
         obs = assert_same_step(cpu, gpu, actions)[0][0]
         if step == 10:
             assert obs["flow"].any() and obs["instances"].any()

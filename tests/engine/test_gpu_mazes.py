@@ -16,7 +16,7 @@ SENSORS = ["voxels", "goal", "instruction", "aim", "pose", "compass"]
 def assert_same_step(cpu, gpu, actions):
     (wanted, reward, *_), (found, gpu_reward, *_) = cpu.step(actions), gpu.step(actions)
     assert all(np.array_equal(to_numpy(found[name]), wanted[name]) for name in wanted)
-    assert np.array_equal(to_numpy(gpu_reward), reward)
+    assert np.array_equal(to_numpy(gpu_reward), reward.astype(np.float32))
     return reward.sum()
 
 

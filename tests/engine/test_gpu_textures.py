@@ -12,5 +12,5 @@ __all__ = ["pytestmark"]
 def test_random_textures_agree_with_the_cpu(tmp_path, options):
     options = options | {"obs": ["rgb", "segmentation"], "packs": [write_pack(tmp_path / "ruby")], "image_size": 40}
     cpu, gpu = pair(BUSY, 24, textures="random", max_episode_steps=25, **options)
-    for actions in random_actions(cpu.agent_action_space, 80, *cpu.action_space.shape):
+    for actions in random_actions(cpu.agent_action_space, 80, *cpu.action_space.shape[:-1]):
         assert_same_step(cpu, gpu, actions)

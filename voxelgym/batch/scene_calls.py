@@ -40,6 +40,7 @@ class SceneCalls:
     def __init__(self, backend: Backend, memory: WorldMemory) -> None:
         self._backend, self._memory, self._room = backend, memory, PoolRoom(backend, memory)
         self._refusal: Tensor = None
+        self._planned: set[int] = set()  # the operations that room has been made for, after their first call
         self._explain: Explain | None = None  # set while there is a call whose check has not been read
         self._unfinished: tuple[SceneCall, dict[str, Tensor], np.ndarray | None] | None = None
 
@@ -97,7 +98,8 @@ class SceneCalls:
         self, call: SceneCall, tensors: dict[str, Tensor], most: np.ndarray | None, explain: Explain, waits: bool
     ) -> None:
         """Start a call and, if it `waits`, finish it. Otherwise `most` is what it can add to each pool, if anything."""
-        call.may_pause = call.operation in _MOST and (most is None or not self._room.take(most))
+        has_room = most is not None and call.operation in self._planned and self._room.take(most)
+        call.may_pause = call.operation in _MOST and not has_room
         self._backend.run([check_rows, record_refusal, _KERNELS[Operation(call.operation)]], call)
         self._explain = explain
         if waits:
@@ -127,6 +129,7 @@ class SceneCalls:
             self._room.measure_again()
         else:
             self._room.plan_ahead(most)
+            self._planned.add(operation)
 
     def check_capacity(self) -> None:
         """Catch up with the calls that did not wait: replace the room that they used, and raise any refusal."""

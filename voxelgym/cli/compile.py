@@ -52,7 +52,8 @@ def _cuda_jobs(names: list[str], driver: tuple[int, int]) -> list[KernelJob]:
         raise ValueError("No GPU was found. Say which to compile for, as in --arch sm_90.")
     for capability in capabilities:
         cuda_toolkit.check_gpu("the target", capability)
-    return [cuda_toolkit.job_for(kernel, one, driver) for one in dict.fromkeys(capabilities) for kernel in CUDA_KERNELS]
+    jobs = [cuda_toolkit.job_for(kernel, one, driver) for one in dict.fromkeys(capabilities) for kernel in CUDA_KERNELS]
+    return [KernelJob(job.rule, job.target) for job in jobs]  # the full builds, which serve every env
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:

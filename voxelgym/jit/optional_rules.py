@@ -26,7 +26,7 @@ def optional(function: F) -> F:
 @optional
 @rule
 def in_full_build() -> bool:
-    """Return True. As the last part of a condition, it tells a lean build that the condition never holds."""
+    """Return True, or in a lean build False, so that the code which depends on it is left out."""
     return True
 
 

@@ -21,6 +21,7 @@ from voxelgym.jit.frontend.pointers import SpanType, StructType, check_cast
 from voxelgym.jit.frontend.primitives import PRIMITIVES
 from voxelgym.jit.frontend.vector_memory import MEMORY_PRIMITIVES
 from voxelgym.jit.frontend.vectors import PACKET_PRIMITIVES
+from voxelgym.jit.optional_rules import in_full_build
 from voxelgym.jit.structs import Pool, element_of
 from voxelgym.jit.targets import Definitions, Dialect
 from voxelgym.jit.user_functions import CompileError
@@ -117,12 +118,19 @@ class RuleFrontend:
         return self._lower(rule, tuple(self._declared_types(rule)[:-1]))[1]
 
     def lower_stub(self, rule: Function) -> Definitions:
-        """Return IR that has a rule's name and signature, and tells the optimiser that no call of it is reached."""
+        """Return IR that has a rule's name and signature, and tells the optimiser that no call of it is reached.
+
+        That of `in_full_build` returns False, since NVVM does not remove a branch for leading to unreachable code.
+        """
         *parameters, result = self._declared_types(rule)
         stub = ir.Function(_Module(), self._target.call_conv.get_function_type(result, parameters), symbol_of(rule))
         stub.linkage = "internal"
         stub.attributes.add("alwaysinline")
-        ir.IRBuilder(stub.append_basic_block()).unreachable()
+        builder = ir.IRBuilder(stub.append_basic_block())
+        if rule is in_full_build:
+            builder.ret(stub.return_value.type(None))
+        else:
+            builder.unreachable()
         return {stub.name: self._text_of(stub)}
 
     def _callee_of(self, function: Any) -> Callee | None:
