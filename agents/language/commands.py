@@ -15,6 +15,10 @@ _WAYS = {way: way for way in (*DIRECTIONS, "down", "up")}
 _PLACES = {"goal": "goal", "target": "goal", "start": "start", "home": "start", "spawn": "start", "surface": "surface"}
 _UNITS = {"step": None, "tick": 1, "second": 20, "minute": 1200}  # in ticks
 _WAIT_STEPS, _DOWN_BLOCKS = 20, 8
+_SHAPES = (
+    " for each block, anywhere, the lowest first. On level ground, the lowest Y is your own. "
+    "A tower is N high, a row N long, a wall N long and 2 high, and a square N by N and level"
+)
 
 
 def _say(text: str) -> Job:
@@ -191,6 +195,13 @@ def _till(session: Session, command: Command) -> Job:
     return placing.till(session, command.count())
 
 
+def _build(session: Session, command: Command) -> Job:
+    if not session.seen.blueprint:
+        shapes = any(clause.shape for clause in session.player.clauses)
+        raise CommandFailed("this task has no blueprint. Use place ITEM X Y Z" + _SHAPES * shapes)
+    return _plain(placing.build, "blueprint", "shape")(session, command)
+
+
 def _recipes(session: Session, command: Command) -> Job:
     content = session.hands.content
     if not without_fillers(command.words):
@@ -214,7 +225,7 @@ _COMMANDS: Mapping[str, Callable[[Session, Command], Job]] = {
     **{"attack": _attack, "eat": _eat, "wait": _wait, "equip": _equip, "drop": _drop, "dig": _dig, "use": _use},
     "avoid": _avoid,
     "till": _till,
-    "build": _plain(placing.build, "blueprint", "shape"),
+    "build": _build,
     "shelter": _plain(placing.shelter),
     "recipes": _recipes,
     "look": _plain(lambda session: _say(""), "around"),

@@ -89,6 +89,12 @@ class Hands(Controller):
         self.block_names: dict[int, str] = {int(block.id): block.name for block in self.content.blocks.values()}
         self._dig_ticks: dict[tuple[str, ...], dict[int, int]] = {}  # by the tools carried
 
+    @property
+    def feet(self) -> Cell:
+        """The cell of the player's feet."""
+        self.seen.guard.count()
+        return super().feet
+
     def rays(self) -> RayCaster:
         """Return a ray caster for the player's eyes as they are now."""
         return self.rays_from(self.eye)

@@ -25,7 +25,12 @@ _COMMON = ("dirt", "grass", "leaves", "flower", "snow_layer", "bedrock", "vine",
 _MAX_AIR = 300  # ticks
 
 
+def _plain(text: str) -> str:
+    return re.sub(r"[^ -~\n]", "?", text)
+
+
 def _clipped(text: str, words: int) -> str:
+    text = _plain(text)  # first, since a "?" within a word makes two of it
     ends = [found.end() for found in WORD.finditer(text)]
     return text if len(ends) <= words else f"{text[: ends[words - 1]]}..."
 
@@ -42,7 +47,7 @@ def _whereabouts(session: Session, place: Point) -> str:
     return f"at {place_name(place)} ({max(math.dist(pos, place), 1):.0f} {way})"
 
 
-def _status(session: Session, steps: int, limit: int | None) -> str:
+def _status(session: Session, clock: str) -> str:
     player, time = session.player, session.seen.time
     states = {
         "underground": session.is_underground(),
@@ -54,8 +59,7 @@ def _status(session: Session, steps: int, limit: int | None) -> str:
     where = ", ".join([f"You are at {place_name(session.hands.feet)}", *(name for name, on in states.items() if on)])
     light = "day" if time < 12000 else "dusk" if time < 13500 else "night" if time < 22500 else "dawn"
     armour = f", armour {player.armour}" * (player.armour > 0)
-    clock = f"Step {steps}" + f" of {limit}" * bool(limit)
-    return f"{where}. Health {math.ceil(player.health)}/20, food {player.food}/20{armour}. It is {light}. {clock}."
+    return f"{where}. Health {math.ceil(player.health)}/20, food {player.food}/20{armour}. It is {light}. {clock}"
 
 
 def _inventory(session: Session) -> list[str]:
@@ -149,12 +153,12 @@ def _fitted(lists: dict[str, list[str]], words: int) -> list[str]:
         shown[max(cuttable, key=lambda name: (name != "Inventory", sizes[name]))] -= 1
 
 
-def describe(session: Session, instruction: str, result: str, steps: int, limit: int | None) -> str:
+def describe(session: Session, instruction: str, result: str, clock: str) -> str:
     """Return an observation, as of the session's last look. `result` says what has just happened."""
     head = [f"Task: {_clipped(' '.join(instruction.split()), _INSTRUCTION_WORDS)}", _clipped(result, _RESULT_WORDS)]
-    head.append(_status(session, steps, limit))
+    head.append(_status(session, clock))
     if goal := session.seen.goal:
         head.append(f"The goal is {_whereabouts(session, goal)}.")
     tail = [] if "Commands" in result else [f"Commands: {', '.join(USAGE)}."]
     lines = _fitted(_lists(session), MAX_WORDS - count_words(" ".join(head + tail)))
-    return re.sub(r"[^ -~\n]", "?", "\n".join(filter(None, head + lines + tail)))[:MAX_TEXT]
+    return _plain("\n".join(filter(None, head + lines + tail)))[:MAX_TEXT]

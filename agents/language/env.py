@@ -13,6 +13,7 @@ from gymnasium.error import ResetNeeded
 
 import voxelgym
 
+from ..skills.actions import SkillFailed
 from ..skills.block_types import WATER
 from ..skills.geometry import cell_of
 from . import commands
@@ -184,10 +185,8 @@ class SkillEnv(gym.Env[str, str]):
         else:
             before = _Tally(session)
             self._run(episode, commands.run(session, command), outcome)
-            result = (
-                _result(command.verb, outcome) + before.changes(episode.session, outcome.reward) + self._ending(episode)
-            )
-        text, info = self._report(episode, outcome, result)
+            result = _result(command.verb, outcome) + before.changes(episode.session, outcome.reward)
+        text, info = self._report(episode, outcome, result + self._ending(episode))
         return text, outcome.reward, episode.terminated, episode.truncated, info
 
     def _run(self, episode: _Episode, script: Job, outcome: _Outcome) -> None:
@@ -203,7 +202,8 @@ class SkillEnv(gym.Env[str, str]):
                 outcome.steps += 1
                 if episode.session is not session:
                     outcome.ok = bool(episode.info.get("success"))
-                    outcome.reason = f"the trial ended, and trial {self.world.trial + 1} has begun from the start"
+                    how = "you completed the task" if outcome.ok else "the trial ended"
+                    outcome.reason = f"{how}, and trial {self.world.trial + 1} has begun from the start"
                     return
                 name = next(script)
             outcome.reason = f"it used its budget of {self._budget} steps. Give it again to go on"
@@ -211,23 +211,26 @@ class SkillEnv(gym.Env[str, str]):
             outcome.ok, outcome.reason = True, end.value
         except CommandFailed as failure:
             outcome.reason = str(failure)
+        except SkillFailed:
+            outcome.reason = "something got in the way"
         finally:
+            session.seen.guard.reset()
             script.close()
         if not outcome.ok and (episode.terminated or episode.truncated):
-            outcome.ok = episode.terminated and bool(episode.info.get("success")) and episode.session.player.health > 0
+            outcome.ok = bool(episode.info.get("success")) and episode.session.player.health > 0
             outcome.reason = "" if outcome.ok else "the episode ended first"
         if outcome.steps:
             episode.session.seen.look()
 
     def _take(self, episode: _Episode, name: str) -> float:
         """Take one step of the game, and return its reward. A player whose head is under water swims up."""
-        session, tick = episode.session, episode.session.seen.tick
+        session, tick = episode.session, self.world.tick
         if session.seen.get_block(*cell_of(session.hands.eye)) in WATER:
             name += "+hop"
         observation, reward, episode.terminated, truncated, episode.info = self._game.step(self._actions.encode(name))
         episode.actions.append(name)
         episode.truncated = truncated or (not episode.terminated and len(episode.actions) == self._limit)
-        if session.seen.tick <= tick:  # a task with trials has started its world again
+        if self.world.tick <= tick:  # a task with trials has started its world again
             episode.session = self._new_session(observation)
         else:
             session.seen.update(observation)
@@ -241,10 +244,24 @@ class SkillEnv(gym.Env[str, str]):
             return " You died, and the episode is over."
         if episode.info.get("success"):
             return " You completed the task, and the episode is over."
+        if any(one.forbidden and one.progress for one in episode.session.player.clauses):
+            return " You did what the goal forbids, and the episode is over."
         return " The episode is over." if episode.terminated else " Time is up, and the episode is over."
 
+    def _clock(self, episode: _Episode) -> str:
+        """Return "Step 450 of 2000. Trial 2 of 5, with 350 steps left."."""
+        limits, world = self._game.task_limits, self.world
+        clock = f"Step {len(episode.actions)}" + f" of {self._limit}" * bool(self._limit)
+        if (trials := limits["trials"]) > 1:
+            clock += f". Trial {world.trial + 1} of {trials}"
+            if limits["max_steps"]:
+                clock += (
+                    f", with {limits['max_steps'] // trials - world.tick // self._actions.ticks_per_step} steps left"
+                )
+        return f"{clock}."
+
     def _report(self, episode: _Episode, outcome: _Outcome, result: str) -> tuple[str, dict[str, Any]]:
-        text = describe(episode.session, self.world.instruction, result, len(episode.actions), self._limit)
+        text = describe(episode.session, self.world.instruction, result, self._clock(episode))
         info = {key: value.copy() if isinstance(value, np.ndarray) else value for key, value in episode.info.items()}
         return text, info | {"ok": outcome.ok, "result": result, "steps": outcome.steps}
 

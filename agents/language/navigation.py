@@ -19,6 +19,7 @@ from ..skills.geometry import SIDES, Cell, centre_of
 from ..skills.pathfinding import TOP, BlockMap, Pathfinder, around, beside, swept, under
 from ..skills.walking import Walker
 from .controls import Hands
+from .step_guard import PLAN_WORK
 
 _SPAN, _GAIN = 28, 14  # blocks: the furthest goal of one search, and the approach to a further one that ends a leg
 _MARGINS, _HEADROOM = (9, 36), 9  # blocks round a search's ends; the second is for when the first finds no route
@@ -198,6 +199,7 @@ class Navigator(Walker):
 
     def _plan(self, start: Cell, goals: Collection[Cell], buried: bool, any_height: bool) -> Plan:
         """Return a route to the goals, to a frontier or some way towards them, and its map. Fails if there is none."""
+        self._seen.guard.count(PLAN_WORK)
         middle = np.mean(list(goals), axis=0).round()
         offset = (middle - start) * (1, not any_height, 1)
         span, target = max(int(np.abs(offset).max()), 1), tuple(middle.astype(int).tolist())

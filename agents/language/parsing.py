@@ -26,7 +26,7 @@ USAGE = {
     "use": "use [BLOCK, MOB or X Y Z]: with what you hold",
     "avoid": "avoid BLOCK: never touch it",
     "till": "till [COUNT]: make farmland",
-    "build": "build: complete the blueprint",
+    "build": "build: complete the blueprint, if one is listed",
     "shelter": "shelter: dig a sealed hole",
     "recipes": "recipes [ITEM]",
     "look": "look",
@@ -51,7 +51,9 @@ _SYNONYMS = {
 _VERBS = {verb: verb for verb in USAGE} | {word: verb for verb, words in _SYNONYMS.items() for word in words.split()}
 _PREAMBLE = frozenset("command action next answer please i will ll now".split())
 _NUMBERS = {word: number for number, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}
-_TOKEN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?|[^\W\d]\w*")
+_TOKEN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|[^\W\d]\w*")
+_NOT_PLAIN = re.compile(r"nan|inf|infinity|[-0-9.]+e[-+]?[0-9]+")  # refused, rather than passed over as words
+_MINUS_SIGNS = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-")
 _BULLET = re.compile(r"\s*[0-9]+[.)]\s")
 
 
@@ -84,7 +86,7 @@ class Command:
         if len(self.numbers) != 3:
             raise self.misuse()
         x, y, z = self.numbers
-        if not 0 <= y < TOP + 1 or max(abs(x), abs(z)) > _MAX_COORDINATE:
+        if not 0 <= y < TOP + 1 or not (abs(x) <= _MAX_COORDINATE and abs(z) <= _MAX_COORDINATE):
             raise CommandFailed(f"Y is a height from 0 to {TOP}, and X and Z are within {_MAX_COORDINATE} of 0")
         return math.floor(x), math.floor(y), math.floor(z)
 
@@ -94,25 +96,39 @@ class Command:
             raise self.misuse()
 
 
+def _tokens(text: str) -> list[str]:
+    """Return the words and numbers of some text, without any bullet or preamble."""
+    bullet = _BULLET.match(text)
+    tokens = _TOKEN.findall(text[bullet.end() if bullet else 0 :].lower().translate(_MINUS_SIGNS))
+    while tokens and tokens[0] in _PREAMBLE:
+        del tokens[0]
+    return tokens
+
+
+def _count_commands(text: str) -> int:
+    """Return how many of some text's lines, and of their parts after ";", "and" or "then", start with a verb."""
+    parts = map(_tokens, re.split(r"(?i)[\r\n;]|\b(?:and|then)\b", text))
+    return sum(tokens[0].partition("_")[0] in _VERBS for tokens in parts if tokens)
+
+
 def parse(text: str) -> Command:
     """Read one command, such as "collect log 3" or "Chop three logs.", or raise NotACommand."""
     if len(text) > MAX_COMMAND:
         raise NotACommand(f"a command has at most {MAX_COMMAND} characters")
-    bullet = _BULLET.match(text)
-    tokens = _TOKEN.findall(text[bullet.end() if bullet else 0 :].lower().replace("−", "-"))
-    while tokens and tokens[0] in _PREAMBLE:
-        del tokens[0]
+    tokens = _tokens(text)
     verb, _, joined = tokens[0].partition("_") if tokens else ("", "", "")  # as in craft_planks, or go_to
     if verb not in _VERBS:
         raise NotACommand("it does not start with a command")
     rest = [joined] * bool(joined) + tokens[1:]
-    if any(word in USAGE and word not in (verb, "place") for word in rest):
+    if _count_commands(text) > 1 or any(word in USAGE and word not in (verb, "place") for word in rest):
         raise NotACommand("give one command at a time")
     words: list[str] = []
     numbers: list[float] = []
     for token in rest:
         if re.fullmatch(r"x[0-9]+", token) and words:
             numbers.append(float(token[1:]))
+        elif _NOT_PLAIN.fullmatch(token):
+            numbers.append(math.nan)
         elif token in _NUMBERS or token[0] in "-0123456789":
             numbers.append(float(_NUMBERS.get(token, token)))
         else:

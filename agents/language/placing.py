@@ -221,8 +221,7 @@ def wrong_cells(session: Session) -> dict[Cell, int]:
 
 def build(session: Session) -> Job:
     """Make the building site agree with the blueprint, from its middle outwards, so that nothing gets walled in."""
-    if not (site := list(session.seen.blueprint)):
-        raise CommandFailed("this task has no blueprint. Use place ITEM X Y Z")
+    site = list(session.seen.blueprint)
     names, memory = session.hands.block_names, session.seen.memory
     middle = [sum(cell[axis] for cell in site) / len(site) for axis in (0, 2)]
     if blocks := [names[block] for block in wrong_cells(session).values() if block]:

@@ -19,6 +19,7 @@ from ..skills.geometry import Cell, Point, cell_of
 from ..skills.pathfinding import TOP
 from .memory import BlockMemory, nearest_of_each
 from .sight import RANGE, far_view, near_view
+from .step_guard import StepGuard
 
 _LOOK_EVERY = 5  # blocks of travel between looks into the distance
 _GLAZED = "glass", "ice", "mob_spawner", "ladder", "lily_pad"  # solid, and yet they hide nothing
@@ -54,12 +55,13 @@ class SeenWorld:
         content: The task's blocks, items and recipes.
         memory: The blocks, with UNKNOWN_BLOCK for those not seen.
         ripe: The cells of crops that were ripe when they were last seen.
+        guard: Counts the work that the scripts have done since the last `update`.
     """
 
     def __init__(self, world: WorldView, xray: bool, gps: bool) -> None:
         self._world, self._xray, self.players = world, xray, world.players
         self.content, self._gps = world.content, gps
-        self.memory, self.ripe = BlockMemory(), set[Cell]()
+        self.memory, self.ripe, self.guard = BlockMemory(), set[Cell](), StepGuard()
         self._sightings: dict[int, Sighting] = {}  # by the entity's `instance`
         self._clear = np.zeros(256, bool)
         self._clear[[block.id for block in self.content.blocks.values() if not block.solid]] = True
@@ -72,6 +74,7 @@ class SeenWorld:
     @property
     def tick(self) -> int:
         """The ticks since the episode began."""
+        self.guard.count()
         return self._world.tick
 
     @property
@@ -110,6 +113,7 @@ class SeenWorld:
 
     def update(self, observation: Mapping[str, np.ndarray]) -> None:
         """Take in the blocks near by after a step, and look into the distance if the player has moved on."""
+        self.guard.reset()
         player = self.players[0]
         corner, blocks = self._near = near_view(observation, pos := player.pos, player.yaw)
         if (latest := (corner, blocks.tobytes())) != self._last_near:

@@ -1,8 +1,11 @@
 """The OpenEnv server of `SkillEnv`: its action and observation models, its environment, and the app."""
 
+import asyncio
 import functools
+import threading
 import uuid
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,9 @@ from pydantic import Field
 import voxelgym
 
 from .commands import HELP
-from .env import SkillEnv, checked_count
+from .disconnects import DISCONNECTED, WatchDisconnects
+from .env import SkillEnv, _Episode, checked_count
+from .names import CommandFailed
 
 _NO_EPISODE = "There is no episode. Connect to /ws and reset: each HTTP request gets an env of its own."
 
@@ -33,6 +38,17 @@ class SkillObservation(Observation):
     truncated: bool = Field(default=False, description="Whether `done` is due to a limit, and not to the task")
 
 
+class _ServedEnv(SkillEnv):
+    """A SkillEnv whose command stops once its client has gone, so that it holds up neither a place nor Ctrl-C."""
+
+    disconnected: threading.Event | None = None
+
+    def _take(self, episode: _Episode, name: str) -> float:
+        if self.disconnected and self.disconnected.is_set():
+            raise CommandFailed("the connection was closed")
+        return super()._take(episode, name)
+
+
 class SkillEnvironment(Environment):
     """One client's `SkillEnv`. It is made at the first reset, since the library makes one for every HTTP request."""
 
@@ -40,8 +56,9 @@ class SkillEnvironment(Environment):
 
     def __init__(self, task: Any, options: Mapping[str, Any], task_id: str) -> None:
         super().__init__()
-        self._make, self._task_id = functools.partial(SkillEnv, task, **options), task_id
-        self._env: SkillEnv | None = None
+        self._make, self._task_id = functools.partial(_ServedEnv, task, **options), task_id
+        self._env: _ServedEnv | None = None
+        self._thread = ThreadPoolExecutor(1)  # it starts at the first command
         self._state = State()
 
     def reset(self, seed: int | None = None, episode_id: str | None = None, **options: Any) -> SkillObservation:
@@ -60,6 +77,12 @@ class SkillEnvironment(Environment):
         self._state.step_count += 1
         return _observation(text, info, reward=float(reward), done=terminated or truncated, truncated=truncated)
 
+    async def step_async(self, action: SkillAction, timeout_s: float | None = None, **ignored: Any) -> SkillObservation:
+        """Run `step` on this client's thread, for as long as the client is connected."""
+        if self._env is not None:
+            self._env.disconnected = DISCONNECTED.get()
+        return await asyncio.wrap_future(self._thread.submit(self.step, action))
+
     @property
     def state(self) -> State:
         """The episode's id, and how many commands it has had."""
@@ -72,6 +95,7 @@ class SkillEnvironment(Environment):
 
     def close(self) -> None:
         """Free the world."""
+        self._thread.shutdown()
         if self._env is not None:
             self._env.close()
 
@@ -92,6 +116,7 @@ def make_app(task: Any, max_clients: int, options: Mapping[str, Any]) -> FastAPI
         env.step("wait 1")
         task_id = env.world.task
     app = FastAPI(title="OpenEnv Environment HTTP API", version="1.0.0", docs_url=None, redoc_url=None)
+    app.add_middleware(WatchDisconnects)
     factory = functools.partial(SkillEnvironment, task, options, task_id)
     HTTPEnvServer(factory, SkillAction, SkillObservation, max_clients, env_name="voxelgym").register_routes(app)
     return app

@@ -48,6 +48,7 @@ class Session:
 
     def watching(self, script: Script, should_stop: Callable[[], object] = bool) -> Generator[str, None, bool]:
         """Run a script, and return whether it finished. It is broken off to fight, to dig out, or for `should_stop`."""
+        self.seen.guard.count()
         for action in script:
             yield action
             if (tick := self.seen.tick) >= self._next_watch:

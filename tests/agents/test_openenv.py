@@ -1,5 +1,6 @@
 """The OpenEnv server, started on 127.0.0.1 and used through OpenEnv's own client; and the example agent."""
 
+import asyncio
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -113,6 +115,36 @@ def test_many_clients_play_at_once_and_get_what_a_local_env_gives(url):
     for seed, remote in enumerate(played):
         first, (text, reward, _, _, info) = env.reset(seed=seed)[0], env.step("collect log 2")
         assert remote == (first, text, reward, info["ok"]) and reward >= 2
+
+
+@pytest.mark.slow
+def test_a_command_stops_when_its_client_disconnects():
+    app, started = openenv_app("Sandbox", 1, terrain="flat", mobs=False, budget=3000), threading.Event()
+    requests = [{"type": "reset", "data": {"seed": 0}}, {"type": "step", "data": {"command": "wait 3000"}}]
+    messages = [
+        {"type": "websocket.connect"},
+        *({"type": "websocket.receive", "text": json.dumps(one)} for one in requests),
+    ]
+    closed, steps, take = threading.Event(), [], SkillEnv._take
+
+    def first_step_waits(env, episode, name):
+        steps.append(name)
+        started.set()
+        assert closed.wait(10) and env.disconnected.wait(10)
+        return take(env, episode, name)
+
+    async def receive():
+        if messages:
+            return messages.pop(0)
+        await asyncio.to_thread(started.wait, 30)
+        closed.set()
+        return {"type": "websocket.disconnect", "code": 1006}
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SkillEnv, "_take", first_step_waits)
+        scope = {"type": "websocket", "path": "/ws", "headers": [], "query_string": b""}
+        asyncio.run(app(scope, receive, lambda message: asyncio.sleep(0)))
+    assert len(steps) == 1 and closed.is_set()
 
 
 def test_a_missing_extra_is_named(monkeypatch):

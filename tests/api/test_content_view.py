@@ -106,7 +106,7 @@ def test_kinds_ores_and_the_tasks_limits():
     assert (cow.id, cow.group, [drop.item for drop in cow.drops]) == (voxelgym.Kind.COW, "animal", ["beef", "leather"])
     assert env.content.kinds["spider"].height < 1 < env.content.kinds["zombie"].height
     assert (ores["diamond_ore"], ores["iron_ore"]) == (16, 64) and "stone" not in ores
-    assert env.task_limits == {"max_steps": 12000, "pitch_limit": 60, "digging": True}
+    assert env.task_limits == {"max_steps": 12000, "trials": 1, "pitch_limit": 60, "digging": True}
     assert voxelgym.VoxelEnv("Sandbox").task_limits["max_steps"] is None
     assert voxelgym.VoxelEnv("Maze").task_limits["digging"] is False
 

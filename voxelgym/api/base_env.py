@@ -165,10 +165,11 @@ class TaskInterface:
 
     @property
     def task_limits(self) -> dict[str, Any]:
-        """The task file's `max_steps` (or None), `pitch_limit` and `digging`; with several tasks, the first's."""
+        """The task file's `max_steps` (or None), `trials`, `pitch_limit` and `digging`; of several, the first's."""
         file = self._batch.configs[0].file
         task = Task.from_buffer_copy(file.task)
-        return {"max_steps": file.max_steps, "pitch_limit": task.pitch_limit, "digging": not task.no_digging}
+        limits = {"max_steps": file.max_steps, "trials": file.trials or 1}
+        return limits | {"pitch_limit": task.pitch_limit, "digging": not task.no_digging}
 
     @property
     def item_names(self) -> list[str | None]:
