@@ -91,11 +91,11 @@ def run_process(args: argparse.Namespace, deadline: float, process: int) -> Repo
 
 def summarise(reports: list[Report]) -> bool:
     """Print the totals, and return whether the soak test passed."""
-    print(f"{'play':10}{'steps':>14}{'steps/s a process':>20}")
+    print(f"{'play':14}{'steps':>14}{'steps/s a process':>20}")
     for kind in (*SIZES, "lasting"):
         if steps := sum(report.steps[kind] for report in reports):
-            print(f"{kind:10}{steps:14,}{steps / sum(report.seconds[kind] for report in reports):20,.0f}")
-    print(f"{'all':10}{sum(report.steps.total() for report in reports):14,}")
+            print(f"{kind:14}{steps:14,}{steps / sum(report.seconds[kind] for report in reports):20,.0f}")
+    print(f"{'all':14}{sum(report.steps.total() for report in reports):14,}")
     print(f"Reported overflows in random play: {sum(report.overflows for report in reports):,}")
     faults = [fault for report in reports for fault in report.faults]
     for process, report in enumerate(reports):
@@ -127,7 +127,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 def main(argv: list[str] | None = None) -> int:
     """Run the soak test, and return the exit status: 0 if it passed."""
     args = parse(argv)
-    for kind in ("sensors", "far", "rich"):  # compiles every kernel once, and not in each process
+    for kind in ("biome_sensors", "sensors", "far", "rich"):  # compiles every kernel once, and not in each process
         first = Round("voxelgym/Sandbox-v0", kind, "multi", 2, 2)
         play(open_envs(first, args.device), first, 0, math.inf)
     gc.freeze()  # or each collection would spend a second on the compiler's leftover objects

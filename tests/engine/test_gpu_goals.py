@@ -5,7 +5,8 @@ from scenes import make_vec, random_actions
 
 import voxelgym
 
-pytestmark = pytest.mark.gpu
+torch = pytest.importorskip("torch")
+pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
 
 
 @pytest.mark.parametrize("options", [{}, {"goal_split": "test"}, {"num_agents": 2, "goal_tiers": "easy"}], ids=str)

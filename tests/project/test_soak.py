@@ -23,7 +23,7 @@ def test_a_tiny_soak_has_every_kind_of_play(rounds, monkeypatch, capsys):
     few = [rounds.Round("voxelgym/Coop-v0", kind, "discrete", 2, 10) for kind in rounds.SIZES]
     monkeypatch.setattr(soak, "every_round", lambda *_: few)
     monkeypatch.setattr(soak.gc, "freeze", lambda: None)
-    assert not soak.main(["--steps", "240"])
+    assert not soak.main(["--steps", str(40 * len(few))])
     assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} >= {*rounds.SIZES, "Passed."}
     assert not soak.summarise([soak.Report(memory=[1e8, 1e8, 2e8, 3e8])])
 

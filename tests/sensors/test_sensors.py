@@ -8,7 +8,7 @@ from pytest import approx
 from scenes import AHEAD, BUSY, NOON, Scene, assert_same, make, make_vec, random_actions
 
 from voxelgym import Block, Item, Kind
-from voxelgym.sensors import features
+from voxelgym.sensors import features, goal, trials
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.registry import FIELDS, SENSORS
 
@@ -198,5 +198,6 @@ def test_observations_stay_in_their_space_in_random_play():
 
 
 def test_the_kernels_write_as_many_fields_as_the_catalogue_names():
-    strides = {name: getattr(features, f"{name.upper().replace('IES', 'Y')}_FIELDS") for name in FIELDS}
+    constants = vars(features) | {"GOAL_FIELDS": goal.GOAL_FIELDS, "TRIALS_FIELDS": trials.TRIAL_FIELDS}
+    strides = {name: constants[f"{name.upper().replace('IES', 'Y')}_FIELDS"] for name in FIELDS}
     assert strides == {name: len(fields) for name, fields in FIELDS.items()}
