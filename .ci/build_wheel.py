@@ -13,19 +13,20 @@ from pathlib import Path
 from voxelgym.backends.launch_shapes import SHAPES
 from voxelgym.jit import cuda, shipped
 from voxelgym.jit.build import machine_code
-from voxelgym.jit.dependencies import stubs_in
 from voxelgym.jit.jobs import KernelJob
 from voxelgym.jit.targets import PTX_CAPABILITY, X86_LEVELS, X86_LINUX, Cpu
 from voxelgym.kernels import CPU_KERNELS
+from voxelgym.sensors.camera.draw import draw_figures, draw_frames
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = "voxelgym", "envs", "agents", "configs"
 FILES = "pyproject.toml", "README.md", "LICENSE"
+LEAN_KERNELS = draw_figures, draw_frames  # the optional rules slow these down even in worlds that do not reach them
 
 
 def with_lean_builds(jobs: list[KernelJob]) -> list[KernelJob]:
-    """Return these jobs, and one for the lean build of each kernel that has one."""
-    return jobs + [KernelJob(job.rule, job.target, lean=True) for job in jobs if stubs_in(job.rule)]
+    """Return these jobs, and those of the lean builds of LEAN_KERNELS."""
+    return jobs + [KernelJob(job.rule, job.target, lean=True) for job in jobs if job.rule in LEAN_KERNELS]
 
 
 def compile_kernels(capabilities: list[tuple[int, int]]) -> dict[KernelJob, bytes]:

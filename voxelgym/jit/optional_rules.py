@@ -3,7 +3,7 @@
 A kernel that reaches one has two builds. The *full* build has every rule, and is what `voxelgym compile` makes. The
 *lean* build has a stub in place of each optional rule, and the optimiser removes the branches that lead to those. The
 two give the same results in any world that reaches no optional rule, and a lean build must never be run on another. A
-wheel holds both.
+wheel holds the full builds, and the lean ones of the camera.
 """
 
 from collections.abc import Callable

@@ -133,9 +133,9 @@ class Column(Struct):
     """The chunk cache's record of one 16 x 16 chunk. Its height maps are indexed by 16 z + x."""
 
     key: i64  # its `chunk_key`; 0 if the entry is unused
+    slots: Annotated[Array[i16], LEVELS]  # by level: the section's index in World.sections, or MISSING
     stamp: i64  # Cache.clock when it was last requested
     revision: i64  # Cache.revision when it was cached, or when a block of it last changed
-    slots: Annotated[Array[i16], LEVELS]  # by level: the section's index in World.sections, or MISSING
     wanted: u8  # bit n is set if the section at level n has been requested and is not cached
     top: u8  # everything above this height is air
     x: i32  # the chunk's lowest corner, in blocks
