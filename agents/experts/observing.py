@@ -10,6 +10,7 @@ from voxelgym import WorldView
 from voxelgym.sensors.registry import FIELDS
 
 from ..skills.actions import Script
+from ..skills.geometry import wrapped
 from .base import ScriptedExpert
 
 OBSERVED = ("voxels", "aim", "goal")  # the sensors that they read, which are all in the default observation
@@ -61,7 +62,7 @@ class Odometer:
     def steer(self, point: tuple[float, float]) -> str:
         """Return the action that heads for a point."""
         bearing = math.degrees(math.atan2(point[0] - self.position[0], point[1] - self.position[1]))
-        error = (bearing - self.heading + 180) % 360 - 180
+        error = wrapped(bearing - self.heading)
         if abs(error) <= _STRAIGHT:
             return "forward"
         return ("forward_" if abs(error) <= _WHILE_WALKING else "turn_") + ("right" if error > 0 else "left")

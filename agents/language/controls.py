@@ -8,7 +8,7 @@ from voxelgym import Block, WorldView
 
 from ..skills.actions import TURN, ActionSet, Script, SkillFailed, Turns
 from ..skills.aiming import RayCaster
-from ..skills.controller import Controller
+from ..skills.controller import DIG_PAUSE, Controller
 from ..skills.geometry import Aim, Cell, Point, bearing, wrapped
 from .names import CommandFailed
 from .seen_world import SeenWorld
@@ -26,7 +26,7 @@ _POINTS = [  # within a cell, to aim at when no coarse aim will do: the middles 
     *((0.5 + dx, 0.5 + dy, 0.5 + dz) for d in (-0.5, 0.5) for dx, dy, dz in ((0, d, 0), (d, 0, 0), (0, 0, d))),
     *itertools.product((0.5, 0.12, 0.88), repeat=3),
 ]
-_PAUSE_TICKS, _SPARE_TICKS = 6, 60
+_SPARE_TICKS = 60
 _KEEP_TICKS = 200  # added to the cost of digging through a block that was made, or an ore that would be wasted
 _SLOWEST_DIG, _NEVER = 1200, 10_000  # ticks
 
@@ -159,7 +159,7 @@ class Hands(Controller):
                 if (ticks := self.content.break_ticks(name, tool := self._best_tool(name, tools))) is not None:
                     is_made = name.removeprefix("lit_") in self.content.recipes and name not in ("sandstone", "clay")
                     is_kept = is_made or (name in self.content.ores and not self._gets_drop(name, tool))
-                    ticks += _PAUSE_TICKS + self.actions.ticks_per_step + _KEEP_TICKS * is_kept
+                    ticks += DIG_PAUSE + self.actions.ticks_per_step + _KEEP_TICKS * is_kept
                     costs[block] = min(ticks, _SLOWEST_DIG)
         return self._dig_ticks[tools]
 

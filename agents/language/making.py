@@ -72,9 +72,11 @@ def _plan_with_station(session: Session, station: str, goal: tuple[str, int] | N
     plain, longer = Plan(stock.copy()), Plan(stock.copy())
     if goal:
         plain.add(content, *goal, craftable)
-    known = nearest_block(session, _STATIONS[station])
     is_needed = not goal or any(content.recipes[item].needs_table for item, _ in plain.crafts)
-    if not is_needed or stock[station] or (known and _walk_to(session, known) < _WORTH_THE_WALK):
+    if not is_needed or stock[station]:
+        return plain
+    known = nearest_block(session, _STATIONS[station])
+    if known and _walk_to(session, known) < _WORTH_THE_WALK:
         return plain
     if station not in craftable or station not in content.recipes or (goal and goal[0] == station):
         plain.missing += Counter({station: int(not known)})
@@ -114,7 +116,7 @@ def craft(session: Session, item: str, count: int) -> Job:
     """Craft at least `count` of an item."""
     content = session.hands.content
     if item in content.shuffled:
-        return (yield from _craft_blindly(session, item, count))
+        return (yield from _craft_unknown_recipe(session, item, count))
     if item not in content.recipes:
         raise CommandFailed(f"it has no recipe. To get it: {sources_text(content, item)}")
     require_allowed(session, item)
@@ -126,7 +128,7 @@ def craft(session: Session, item: str, count: int) -> Job:
     return f"you first crafted {listed(list(dict.fromkeys(made)))}" * bool(made)
 
 
-def _craft_blindly(session: Session, item: str, count: int) -> Job:
+def _craft_unknown_recipe(session: Session, item: str, count: int) -> Job:
     """Try to craft an item whose recipe is hidden, at a crafting table if there is one."""
     require_allowed(session, item)
     if session.player.count(TABLE) or nearest_block(session, _STATIONS[TABLE]):

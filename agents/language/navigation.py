@@ -172,7 +172,7 @@ class Navigator(Walker):
             if failures > _MOST_FAILURES:
                 raise SkillFailed
 
-    def _is_tired_of_looking(self, start: Cell, goal: Cell) -> bool:
+    def _should_dig(self, start: Cell, goal: Cell) -> bool:
         """Return whether the time spent on foot without getting nearer to a goal would have dug half of the way."""
         (last_goal, least, since), gap, tick = self._pursuit, _gap(start, goal, 1.5), self._seen.tick
         if math.dist(goal, last_goal) > 4 or gap < least - 0.5:
@@ -184,7 +184,7 @@ class Navigator(Walker):
         """Return a plan that digs, if that is asked for or walking has not helped, and otherwise one on foot."""
         if buried:
             return self._plan(start, goals, True, any_height)
-        if not any_height and self._is_tired_of_looking(start, min(goals)):
+        if not any_height and self._should_dig(start, min(goals)):
             try:
                 plan = self._plan(start, goals, True, any_height)
                 self._pursuit = self._pursuit[0], 0.0, self._pursuit[2]  # so that it digs on, though it gets nearer

@@ -25,7 +25,7 @@ class Session:
         start: The cell in which the episode began.
         surface: The last cell in which the player stood under the sky, or None.
         heading: The (dx, dz) in which it last explored or tunnelled.
-        tried: The dropped items, by `instance`, that this command has gone after in vain.
+        tried: The entities and cells that this command has already tried.
     """
 
     def __init__(self, game: VoxelEnv, actions: AllActions, defend: bool, auto_craft: bool) -> None:

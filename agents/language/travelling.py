@@ -139,14 +139,14 @@ def _dig_towards(session: Session, target: Cell, moves: int = _LEG) -> Script:
 
 def tunnel(session: Session, height: int, moves: int = _LEG) -> Script:
     """Dig a few moves along the heading: down or up a staircase to a height, and from there on the level."""
-    session.is_underground()
+    session.is_underground()  # records `session.surface`
     (x, y, z), (dx, dz) = session.hands.feet, session.heading
     dx, dz = session.heading = (dx, 0) if dx else (0, dz)
     run = max(abs(y - height), 32)
     yield from _dig_towards(session, (x + run * dx, max(height, min(y, _LOWEST)), z + run * dz), moves)
 
 
-def _freshest_heading(session: Session) -> tuple[int, int]:
+def _least_seen_heading(session: Session) -> tuple[int, int]:
     """Return the direction in which the least has been seen. The present heading wins a tie."""
     (x, _, z), known_near = session.hands.feet, session.seen.memory.known_near
 
@@ -159,7 +159,7 @@ def _freshest_heading(session: Session) -> tuple[int, int]:
 
 def roam(session: Session, moves: int, way: tuple[int, int] | None = None) -> Script:
     """Travel over the ground for some moves: in a direction, or else where the least has been seen."""
-    (x, y, z), (dx, dz) = session.hands.feet, way or _freshest_heading(session)
+    (x, y, z), (dx, dz) = session.hands.feet, way or _least_seen_heading(session)
     session.heading = dx, dz
     yield from session.navigator.travel([(x + _FAR * dx, y, z + _FAR * dz)], max_cells=moves, any_height=True)
 

@@ -23,7 +23,7 @@ _SOFT_GROUPS = (
     (Block.LOG, Block.CRAFTING_TABLE, Block.CHEST),
 )
 _IRON_RESERVE = 25  # uses of an iron pickaxe that are kept for the ores that need it
-_DIG_PAUSE = 6  # ticks after one block breaks, before the next can be started
+DIG_PAUSE = 6  # ticks after one block breaks, before the next can be started
 _SPARE_TICKS = 100  # added to a time limit
 _MOST_FAILED_PLACES = 5
 
@@ -135,7 +135,7 @@ class Controller:
 
     def dig_ticks(self) -> dict[int, int]:
         """Return the ticks to dig through each block that may be dug. Diamond ore may be only if it would drop."""
-        pickaxe, pause = self.pickaxe(), _DIG_PAUSE + self.actions.ticks_per_step
+        pickaxe, pause = self.pickaxe(), DIG_PAUSE + self.actions.ticks_per_step
         ticks = {block: self._break_ticks(block, pickaxe) for block in _ROCKS}
         for group in _SOFT_GROUPS:
             ticks |= dict.fromkeys(group, max(map(self._break_ticks, group)))

@@ -68,7 +68,7 @@ class Learner:
         self._batch = torch.zeros(adapter.agents // self._minibatches, dtype=torch.long, device=device)
         self._first_rows = torch.arange(config.horizon, device=device)[:, None] * adapter.agents
         self._losses = torch.zeros(len(LOSSES), device=device)
-        works = self._take_rollout, self._catch_up, self._minibatch_gradient, self._step
+        works = self._take_rollout, self._recompute_log_probs, self._minibatch_gradient, self._step
         self._receive, self._correct, self._compute_gradient, self._apply_gradient = (
             graphed(work, worlds.uses_graphs) for work in works
         )
@@ -101,7 +101,7 @@ class Learner:
         self._estimate_advantages()
 
     @torch.no_grad()
-    def _catch_up(self) -> None:
+    def _recompute_log_probs(self) -> None:
         """Give a rollout that older weights played the log-probabilities and values of the present ones.
 
         This is decoupled PPO: the ratio is clipped around the present policy, and an importance weight corrects for the

@@ -118,7 +118,8 @@ def test_a_restore_takes_back_slots_and_another_or_a_reset_lends_them_again(both
         lend_again()
         assert world_of(envs).cache.reclaimed_slots <= 1
         fill_cache(envs)
-    assert_alike(envs, envs)
+    twin.reset(seed=3), fill_cache(twin)
+    assert_alike(envs, twin)
 
 
 def test_a_burst_between_two_looks_of_the_host_fills_lent_slots_which_growth_gives_back(both):

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from voxelgym.api.callbacks import CALLBACK_NAMES, Callbacks
-from voxelgym.api.keyboard import Keyboard
+from voxelgym.api.keyboard import Keyboard, owner_phrase
 from voxelgym.api.registry import TaskSource, load_task
 from voxelgym.api.step_results import to_numpy
 from voxelgym.api.text_observation import text_space
@@ -281,9 +281,7 @@ class TaskInterface:
 
     def _out_of_range(self, actions: np.ndarray, place: tuple[int, ...], axes: int) -> str:
         """Return the message for the bad action at `place`, whose first `axes` entries are its world and agent."""
-        where = "".join(
-            f" {words} {index}" for words, index in zip(("for world", "and agent")[:axes], place, strict=False)
-        )
+        where = owner_phrase(place[:axes])
         if self._batch.config.discrete:
             names = ", ".join(f"{number} {name}" for number, name in enumerate(self.action_names[:30]))
             more = ", and more in action_names" if len(self.action_names) > 30 else ""

@@ -8,6 +8,7 @@ import numpy as np
 from voxelgym.api.keyboard import CAMERA, KEY_NAMES
 from voxelgym.api.vector import VoxelVectorEnv
 from voxelgym.batch.locking import holding_lock
+from voxelgym.batch.pool_room import point_pools
 from voxelgym.explorer.deciding import explore
 from voxelgym.explorer.memory import KEYS, ExplorerCall, Memory
 
@@ -25,8 +26,7 @@ class Explorer:
             raise ValueError('The explorer turns by any angle, and so needs actions="keyboard".')
         self._envs, self._batch = envs, envs._batch
         batch = self._batch
-        self._agents = batch.count * batch.players
-        self._memories = batch.backend.zeros([self._agents * ctypes.sizeof(Memory)], np.uint8)
+        self._memories = batch.backend.zeros([batch.count * batch.players * ctypes.sizeof(Memory)], np.uint8)
         self._names = [name for name in KEY_NAMES if name in envs._keyboard.space().spaces]
         batch.backend.prepare([explore])
 
@@ -38,12 +38,6 @@ class Explorer:
         batch.scene_calls()  # so that the worlds hold every edit
         keys, camera = backend.zeros([KEYS, *rows], np.int64), backend.zeros([*rows, 2], np.float32)
         call = ExplorerCall()
-        call.worlds.address, call.worlds.length = batch.memory.address, batch.count
-        for pool, tensor, width in (
-            (call.memories, self._memories, 1),
-            (call.keys, keys, KEYS),
-            (call.camera, camera, 2),
-        ):
-            pool.address, pool.length = backend.address(tensor), width * self._agents
+        point_pools(call, backend, batch.memory, {"memories": self._memories, "keys": keys, "camera": camera})
         backend.run([explore], call)
         return dict(zip(self._names, keys, strict=False)) | {CAMERA: camera}

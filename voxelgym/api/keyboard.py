@@ -1,6 +1,6 @@
 """The "keyboard" action space: MineRL's keys and camera as a Dict, and its conversion to the rows that kernels read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -168,15 +168,18 @@ class Keyboard:
         choices, camera = table[..., :-2], table[..., -2:]
         if not (valid := np.abs(camera) <= MAX_TURN).all():
             *row, axis = np.argwhere(~valid)[0].tolist()
-            turn = f"The camera's {('pitch', 'yaw')[axis]} {camera[(*row, axis)]:g}{_owner(row)}"
+            turn = f"The camera's {('pitch', 'yaw')[axis]} {camera[(*row, axis)]:g}{owner_phrase(row)}"
             raise ValueError(f"{turn} is not from -{MAX_TURN} to {MAX_TURN} degrees.")
         if not (
             valid := (choices >= 0) & (choices < self.sizes[: len(KEY_NAMES)]) & (choices == choices.round())
         ).all():
             *row, at = np.argwhere(~valid)[0].tolist()
             allowed = "0 or 1" if self.sizes[at] == 2 else f"a whole number from 0 to {self.sizes[at] - 1}"
-            raise ValueError(f"The key {KEY_NAMES[at]!r}{_owner(row)} must be {allowed}, not {choices[(*row, at)]:g}.")
+            raise ValueError(
+                f"The key {KEY_NAMES[at]!r}{owner_phrase(row)} must be {allowed}, not {choices[(*row, at)]:g}."
+            )
 
 
-def _owner(row: list[int]) -> str:
+def owner_phrase(row: Sequence[int]) -> str:
+    """Return the words of a message that name an action's world and agent, given as many of those as it has."""
     return "".join(f" {words} {index}" for words, index in zip(("for world", "and agent"), row, strict=False))

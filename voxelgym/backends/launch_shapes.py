@@ -51,7 +51,7 @@ from voxelgym.tasks.switching import switch_tasks
 from voxelgym.tasks.trials import restart_trials
 
 TEAMS_PER_PROCESSOR = 32
-_ROOM = 2  # small teams are spread over warps until those fill one part in this many of the GPU
+_FILL_DIVISOR = 2  # small teams are spread over warps until those fill one part in this many of the GPU
 
 
 def few_teams(max_teams: int, agents: int) -> int:
@@ -90,7 +90,7 @@ class LaunchShape:
         counts = {"world": shard.count, "agent": agents, "band": agents * bands_in(shard.sensors.image_height)}
         counts |= {"strip": agents * strips_of(shard)[0]} if self.unit == "strip" else {}
         teams = (counts | {"queue": max_teams, "few": few_teams(max_teams, agents)})[self.unit]
-        together = min(self.teams, max(-(-teams * _ROOM // max_teams), 1))
+        together = min(self.teams, max(-(-teams * _FILL_DIVISOR // max_teams), 1))
         return -(-teams // together), 1, 1, self.lanes, together, 1
 
 

@@ -238,18 +238,16 @@ class Batch:
 
     def _admit(self, config: EnvConfig) -> None:
         """Give the batch what a task needs: room in the pools, ticks in a step and columns of achievements."""
-        tasks = self.configs
-        before = tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules, tasks.has_trials
+        tasks, before, columns = self.configs, self.configs.plan_key, len(self.configs.achievements)
         if tasks.covers(config):
             return
         tasks.check_needs(config)
         if not self.closed:
             self.memory.make_room_to_start(config.reserve)
         tasks.include_needs(config)
-        if not self.closed and len(tasks.achievements) > before[1]:
+        if not self.closed and len(tasks.achievements) > columns:
             widen_achievements(self.backend, self.buffers, self._shards, len(tasks.achievements))
-        after = tasks.longest_step, len(tasks.achievements), tasks.needs_optional_rules, tasks.has_trials
-        if after != before:
+        if tasks.plan_key != before:
             self._replan()
 
     def _replan(self) -> None:

@@ -231,10 +231,11 @@ class PlayerView(BodyView):
             ValueError: The grid has a bad shape or an unknown item.
         """
         formulas = recipes_in(self._episode_tables, self._content.definitions.recipes)
-        needed = Counter(item for row in _grid_ids(self._content, grid) for item in row if item)
+        ids = _grid_ids(self._content, grid)
+        needed = Counter(item for row in ids for item in row if item)
         if len(self._world.task.shuffle) and any(self.count(item) < count for item, count in needed.items()):
             formulas = {item: formula for item, formula in formulas.items() if not is_hidden(self._world, item)}
-        item = match(_grid_ids(self._content, grid), formulas)
+        item = match(ids, formulas)
         return None if item is None else (self._content.item_names[item], formulas[item].count)
 
     @defer_interrupts

@@ -99,6 +99,11 @@ class TaskList(Sequence[EnvConfig]):
             raise ValueError("This env's task is fixed.")
         return self._configure(file)
 
+    @property
+    def plan_key(self) -> tuple[int, int, bool, bool]:
+        """The needs that a batch's launchers depend on, which must be made again when this changes."""
+        return self.longest_step, len(self.achievements), self.needs_optional_rules, self.has_trials
+
     def covers(self, config: EnvConfig) -> bool:
         """Return whether the batch's needs already include a task's."""
         return (

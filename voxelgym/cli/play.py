@@ -31,12 +31,8 @@ from voxelgym.terminal import print_facts
 
 _SIZE = (720, 1280)  # height and width
 _SLOW_SIZE, _SLOW_DISTANCE = (480, 854), 48.0  # without a GPU
-_CLIENT_OPTIONS = (
-    "fov",
-    "gamma",
-    "textures",
-    "packs",
-)  # the env options that a client may set; the server sets the rest
+# The env options that a client may set. The server sets the rest.
+_CLIENT_OPTIONS = ("fov", "gamma", "textures", "packs")
 _LOCAL_DEFAULTS = {"task": "Sandbox", "policy": "random", "seed": 0, "people": 1, "dataset": None, "world": None}
 
 

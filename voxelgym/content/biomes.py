@@ -62,7 +62,7 @@ def pack_biomes(tables: Content, known: Definitions, file: Table = BIOME_FILE) -
             biome = tables.biomes[Biome[name.upper()]]
             check_table(row, _KEYS, required=("temperature", "height", *["weight"] * (name not in SHORES)))
             _pack_ground(tables, known, biome, row)
-            _pack_life(tables, known, biome, row)
+            _pack_plants_and_animals(tables, known, biome, row)
             biome.shape = _shape(name, row, biome.tree_chance)
             colours = check_table(row.get("tint", {}), list(file["neutral_tint"]))
             for tint, neutral in file["neutral_tint"].items():
@@ -97,7 +97,7 @@ def _pack_ground(tables: Content, known: Definitions, biome: BiomeDef, row: Tabl
     biome.bed_patch = ground("bed_patch", row.get("bed", _BLOCKS["bed"]))
 
 
-def _pack_life(tables: Content, known: Definitions, biome: BiomeDef, row: Table) -> None:
+def _pack_plants_and_animals(tables: Content, known: Definitions, biome: BiomeDef, row: Table) -> None:
     """Pack a biome's trees, plants and animals."""
     biome.tree_chance = round(255 * check_float("trees", row.get("trees", 0), 0, 1))
     species = {tree_number(name): check_float(name, n, 0.01, 100) for name, n in row.get("species", {}).items()}

@@ -106,7 +106,7 @@ class EnvConfig:
         return pack_generator(self.terrain, self.generator_settings, self.content)
 
     def _start(self) -> tuple[Site, int]:
-        """Return `Task.site` and `Task.start_biomes`. A biome's name is any land where the terrain cannot go by it."""
+        """Return `Task.site` and `Task.start_biomes`. With a save, or no biomes, a biome counts as "land"."""
         start = self.options.start
         if start.upper() not in Site.__members__ and (self.map or self.terrain != "biomes"):
             start = "land"

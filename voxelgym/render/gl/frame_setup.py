@@ -24,7 +24,7 @@ from voxelgym.sensors.camera.model_boxes import (
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
-from voxelgym.sensors.camera.sky import set_up_look, set_up_sky
+from voxelgym.sensors.camera.sky import set_up_sky, set_up_style
 from voxelgym.sensors.camera.view import Vec3, dot, set_camera_pose
 from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level, has_block_light
@@ -186,7 +186,7 @@ def set_up_gl_frame(job: FrameSetup) -> None:
     w, view = job.world, job.camera
     set_camera_pose(w, view, job.player)
     set_up_brightness(w, view, job.gamma)
-    set_up_look(w, view, len(job.texture_materials) > 0)
+    set_up_style(w, view, len(job.texture_materials) > 0)
     set_up_sky(w, view)
     x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
     job.count, job.sky_light, job.block_light = 0, sky_light(w, x, y, z), _approximate_block_light(w, x, y, z)

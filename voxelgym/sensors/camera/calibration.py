@@ -1,7 +1,7 @@
 """The `camera_to_world` and `intrinsics` sensors, in OpenCV's convention: x is right, y is down and z is forward."""
 
 from voxelgym.jit import rule, threads
-from voxelgym.sensors.camera.view import Vec3, scaled
+from voxelgym.sensors.camera.view import Pose, camera_pose, scaled
 from voxelgym.sim.angles import direction
 from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.pool import eye_y
@@ -9,18 +9,9 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import BORDER, World
 
-Pose = tuple[Vec3, Vec3, Vec3, Vec3]  # a camera's position, and its forward, right and up directions
-
 
 @rule
-def camera_pose(w: World, body: Entity) -> Pose:
-    """Return the pose of the camera in a player's eyes, as `set_camera_pose` sets it."""
-    forward, up = direction(body.yaw, body.pitch), direction(body.yaw, body.pitch - 90.0)
-    return (body.x, eye_y(w, body), body.z), forward, direction(body.yaw + 90.0, 0.0), up
-
-
-@rule
-def _told_pose(w: World, body: Entity) -> Pose:
+def _observed_pose(w: World, body: Entity) -> Pose:
     """Return the pose that the sensor gives. With gps off, it is at x = z = 0 and has a yaw of 0."""
     if not w.task.hides_position:
         return camera_pose(w, body)
@@ -58,6 +49,6 @@ def sense_calibration(shard: Shard) -> None:
         world, player, agent = agent_of(shard, offset)
         w = shard.worlds[world]
         if shard.active[world] and len(shard.camera_to_world) > 0:
-            _write_camera_to_world(shard, _told_pose(w, w.entities[player]), 16 * agent)
+            _write_camera_to_world(shard, _observed_pose(w, w.entities[player]), 16 * agent)
         if shard.active[world] and len(shard.intrinsics) > 0:
             _write_intrinsics(shard, 9 * agent)

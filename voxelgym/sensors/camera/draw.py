@@ -11,7 +11,7 @@ from voxelgym.sensors.camera.lighting import set_up_brightness
 from voxelgym.sensors.camera.output import apply_fog, apply_water, set_up_fog, write_pixels
 from voxelgym.sensors.camera.reuse import NOT_KEPT, buffered_hits, keep_hits, set_up_reuse
 from voxelgym.sensors.camera.section_table import fill_section_table
-from voxelgym.sensors.camera.sky import set_up_clouds, set_up_look, set_up_sky, sky_colour
+from voxelgym.sensors.camera.sky import set_up_clouds, set_up_sky, set_up_style, sky_colour
 from voxelgym.sensors.camera.skyline import find_skyline
 from voxelgym.sensors.camera.terrain import set_up_start, trace
 from voxelgym.sensors.camera.view import bands_in, camera_rays, place_in_tile, set_up_view, strips_of, tile_of
@@ -32,7 +32,7 @@ def set_up_frames(shard: Shard) -> None:
             barrier()
             for _ in lanes(1):
                 set_up_view(shard, w, view, player, agent)
-                set_up_look(w, view, len(shard.texture_materials) > 0)
+                set_up_style(w, view, len(shard.texture_materials) > 0)
                 set_up_sky(w, view)
                 set_up_clouds(view)
                 set_up_fog(view)

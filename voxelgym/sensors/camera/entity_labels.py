@@ -9,7 +9,6 @@ import math
 
 from voxelgym.jit import barrier, lanes, rare_rule, rule, teams
 from voxelgym.sensors.camera.animation import is_part_shown, model_scale, walk_cycle
-from voxelgym.sensors.camera.calibration import Pose, camera_pose
 from voxelgym.sensors.camera.entities import screen_rectangle
 from voxelgym.sensors.camera.history import earlier_entity
 from voxelgym.sensors.camera.labels import pixel_index, write_flow, write_normal
@@ -23,7 +22,7 @@ from voxelgym.sensors.camera.model_boxes import (
 )
 from voxelgym.sensors.camera.normals import face_normal, nearest_face
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.view import Vec3, dot, may_be_in_frustum, pixel_ray
+from voxelgym.sensors.camera.view import Pose, Vec3, camera_pose, dot, may_be_in_frustum, pixel_ray
 from voxelgym.sim.physics.collision import Bounds
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CameraFrame, Shard, agent_of

@@ -6,11 +6,10 @@ be at rest, and entity_labels.py then corrects the pixels of entities.
 
 from voxelgym.content.ids import PACK_BLOCKS
 from voxelgym.jit import lanes, rule, teams
-from voxelgym.sensors.camera.calibration import Pose, camera_pose
 from voxelgym.sensors.camera.history import earlier_entity
 from voxelgym.sensors.camera.normals import block_normal
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.camera.view import Vec3, as_vec3, bands_in, dot, pixel_ray, scaled, view_axes
+from voxelgym.sensors.camera.view import Pose, Vec3, as_vec3, bands_in, camera_pose, dot, pixel_ray, scaled, view_axes
 from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.physics.raycast import NEVER
 from voxelgym.state.shard import BAND, CameraFrame, Shard, agent_of

@@ -60,7 +60,7 @@ def _material_bits(key: int, material: Ints) -> Ints:
 def material_colour(key: int, material: Ints) -> Ints:
     """Return the mean colour of materials.
 
-    The key deals the four quarters of the colour wheel to the columns of a group, and four levels of luma to the rows
+    The key assigns the quarters of the colour wheel to the columns of a group, and four levels of luma to the rows
     of each column. Terrain is muted, and the rest is vivid.
     """
     bits, place = _material_bits(key, material), material & 15

@@ -40,7 +40,7 @@ _STAR_CHANCE = 0.004 * 2**32  # as a threshold for a 32-bit hash
 
 
 @rule
-def set_up_look(w: World, view: CameraFrame, random_textures: bool) -> None:
+def set_up_style(w: World, view: CameraFrame, random_textures: bool) -> None:
     """Set the key of the view's textures, and the style of its sky."""
     style = view.sky
     if random_textures:
@@ -102,7 +102,7 @@ def _star_cell(component: Floats) -> tuple[Ints, Flags]:
 
 @rule
 def _may_hit_star(w: World, view: CameraFrame, ray: Rays, towards: Floats) -> Flags:
-    """Return which rays `_draw_sun_moon_stars` may find a star on. It has the last word, since it rounds less."""
+    """Return which rays `_draw_sun_moon_stars` may find a star on. That rule decides, as it is more precise."""
     (i, unsure_i), (k, unsure_k) = _star_cell(towards), _star_cell(ray[2])
     j, unsure_j = _star_cell(ray[1] * view.sun.x - ray[0] * view.sun.y)
     bits = rng_cells(w, RngStream.STARS, i, j, k)

@@ -5,11 +5,13 @@ from voxelgym.jit.packets import Floats, Ints, root
 from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import get_block
+from voxelgym.state.entity import Entity
 from voxelgym.state.shard import BAND, SECTION_TABLE_LEVELS, CameraFrame, NarrowVector, Shard, Vector
 from voxelgym.state.world import World
 
 Vec3 = tuple[float, float, float]
 Rays = tuple[Floats, Floats, Floats]
+Pose = tuple[Vec3, Vec3, Vec3, Vec3]  # a camera's position, and its forward, right and up directions
 NO_BLOCK_LIGHT = -1  # the value of `CameraFrame.agent` when no block light is near
 _LEAST_STRIPS = 1024  # in a shard, if its frames have as many bands
 
@@ -79,13 +81,21 @@ def place_in_tile(column: Ints, row: Ints) -> Ints:
 
 
 @rule
+def camera_pose(w: World, body: Entity) -> Pose:
+    """Return the pose of the camera in a player's eyes."""
+    forward, up = direction(body.yaw, body.pitch), direction(body.yaw, body.pitch - 90.0)
+    return (body.x, eye_y(w, body), body.z), forward, direction(body.yaw + 90.0, 0.0), up
+
+
+@rule
 def set_camera_pose(w: World, view: CameraFrame, player: int) -> None:
     """Put the camera at a player's eyes, facing where the player looks, and record the block that the eye is in."""
     body = w.entities[player]
-    set_vector(view.eye, (body.x, eye_y(w, body), body.z))
-    set_vector(view.forward, direction(body.yaw, body.pitch))
-    set_vector(view.right, direction(body.yaw + 90.0, 0.0))
-    set_vector(view.up, direction(body.yaw, body.pitch - 90.0))
+    eye, forward, right, up = camera_pose(w, body)
+    set_vector(view.eye, eye)
+    set_vector(view.forward, forward)
+    set_vector(view.right, right)
+    set_vector(view.up, up)
     view.player, view.eye_block = player, get_block(w, floor(body.x), floor(view.eye.y), floor(body.z))
 
 

@@ -9,7 +9,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.fluid_levels import water_current
 from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
-from voxelgym.sim.physics.collision import bounds_of, cell_range, fluid_among, inflate, query_box, touches
+from voxelgym.sim.physics.collision import bounds_of, cells_of, fluid_among, inflate, query_box, touches
 from voxelgym.sim.physics.surroundings import is_known_air
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.world.block_index import has_indexed_blocks
@@ -70,10 +70,9 @@ def _burn(w: World, e: Entity) -> None:
 
 
 @rare_rule
-def _prick(w: World, e: Entity) -> None:
+def _apply_contact_damage(w: World, e: Entity) -> None:
     """Deal the damage of the most harmful block, such as a cactus, whose cell a body is in."""
-    box, harm = bounds_of(w, e), 0
-    (x0, x1), (y0, y1), (z0, z1) = cell_range(box[0], box[3]), cell_range(box[1], box[4]), cell_range(box[2], box[5])
+    (x0, y0, z0, x1, y1, z1), harm = cells_of(bounds_of(w, e)), 0
     for y in range(y0, y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
@@ -126,7 +125,7 @@ def apply_hazards(w: World, e: Entity) -> None:
     if kind.group >= Group.PLAYER:
         _breathe(w, e, w.content.blocks[Block.AIR] if in_air else _block_at_eyes(w, e))
         if touches(e, Behaviour.SAPLING) or (e.on_ground and e.y != floor(e.y)):  # beside a cactus, or on top of one
-            _prick(w, e)
+            _apply_contact_damage(w, e)
     if w.task.terrain == Terrain.CLASSIC and kind.group >= Group.PLAYER:
         return
     if kind.burns_by_day and e.fire_timer == 0:

@@ -92,7 +92,7 @@ def is_known_air(w: World, e: Entity, box: Bounds) -> bool:
 
 
 @inline_rule
-def is_known_to_grip(w: World, e: Entity) -> bool:
+def is_known_not_slippery(w: World, e: Entity) -> bool:
     """Return True only if the block under an entity is not slippery. It may return False even then."""
     return _has_cache(w, e) and stands_on_full_block(w, e)
 

@@ -11,7 +11,7 @@ from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.physics.collision import bounds_of, fluid_among, query_box, shifted, touches
 from voxelgym.sim.physics.motion import move, propel
-from voxelgym.sim.physics.surroundings import is_known_to_grip
+from voxelgym.sim.physics.surroundings import is_known_not_slippery
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.blocks import block_def_at
 from voxelgym.state.entity import Entity
@@ -59,7 +59,7 @@ def _jump(e: Entity) -> None:
 def _is_sliding(w: World, e: Entity) -> bool:
     """Return whether a body stands on a slippery block, and moves or tries to. Most are at rest, and read no block."""
     moves = e.vx != 0.0 or e.vz != 0.0 or e.forward != 0.0 or e.leftward != 0.0
-    if not (e.on_ground and moves) or is_known_to_grip(w, e):
+    if not (e.on_ground and moves) or is_known_not_slippery(w, e):
         return False
     return block_def_at(w, floor(e.x), floor(e.y) - 1, floor(e.z)).slippery
 

@@ -97,8 +97,8 @@ def _blended(near: Hexagons, byte: int) -> float:
 
 
 @inline_rule
-def land_share(ocean: float) -> float:
-    """Return how much of a place's height and colour are the land's, and not the shore's, by the ocean's field."""
+def _land_share(ocean: float) -> float:
+    """Return how much of a place's height is the land's, and not the shore's, by the ocean's field."""
     return _ramp((ocean - _LAND_FROM) * (1.0 / _LAND_SPAN))
 
 
@@ -113,7 +113,7 @@ def _height(w: World, fields: Fields, near: Hexagons, relief: float) -> float:
     uneven = hills * shape_byte(deep, ShapeByte.HILLS) + bumps * shape_byte(deep, ShapeByte.ROUGHNESS)
     sea_bed = min(0.25 * (relief * uneven - shape_byte(deep, ShapeByte.HEIGHT)), -1.0)
     shore = max(min(110.0 * ocean, 45.0 * ocean, 1.6), sea_bed)
-    height = shore + land_share(ocean) * (land - shore)
+    height = shore + _land_share(ocean) * (land - shore)
     depth = 0.25 * shape_byte(stream, ShapeByte.HEIGHT) * min(max(1.3 - river * (1.3 / RIVER_WATER), 0.0), 1.0)
     return min(height, _ramp((river - RIVER_WATER) * (1.0 / _VALLEY_SPAN)) * max(height, 0.0) - depth)
 

@@ -34,8 +34,7 @@ def pool_layout() -> list[tuple[int, int]]:
     task = Task()
     own = task.terms, task.items, task.item_places, task.actions
     pools: Any = *own, task.start.kit, task.stage.structures, task.stage.mob_groups, task.stage.cells, task.generator
-    pools += task.phrases, task.grammar, task.shuffle
-    pools += task.maze, task.trail
+    pools += task.phrases, task.grammar, task.shuffle, task.maze, task.trail
     return [(ctypes.addressof(pool) - ctypes.addressof(task), ctypes.sizeof(pool.element)) for pool in pools]
 
 
