@@ -1,19 +1,35 @@
-"""Validation of the coordinates that users give to the views: block cells, positions and vectors."""
+"""Validation of the coordinates that users give to the views: dimensions, block cells, positions and vectors.
+
+Users give and see local coordinates. The checks return stored ones: see state/dimensions.py.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
-from voxelgym.errors import check_float, check_int, check_sequence
+from voxelgym.errors import check_choice, check_float, check_int, check_sequence
+from voxelgym.sim.world.dimensions import border_of, origin_of
+from voxelgym.state.dimensions import DIMENSION_NAMES, Dimension
 from voxelgym.state.world import BORDER, MAX_ABS_Y
 
 Cell = tuple[int, int, int]
 Vector = tuple[float, float, float]
 
 
-def checked_cell(what: str, value: Any, lowest: int = -BORDER, highest: int = BORDER) -> Cell:
-    """Return a block's integer (x, y, z), inside the world border and with y from `lowest` to `highest`."""
-    x, y, z = check_sequence(what, value, "x", "y", "z")
-    return check_int("x", x, -BORDER, BORDER), check_int("y", y, lowest, highest), check_int("z", z, -BORDER, BORDER)
+def checked_dimension(value: Any, has_dimensions: bool) -> Dimension:
+    """Return the Dimension with this name. Raise ValueError for one that a world without dimensions lacks."""
+    dimension = Dimension[check_choice("dimension", value, DIMENSION_NAMES).upper()]
+    if dimension != Dimension.OVERWORLD and not has_dimensions:
+        raise ValueError(f"This world has no {dimension.name.lower()}: use Sandbox-v1, or the option dimensions=True.")
+    return dimension
+
+
+def checked_cell(
+    what: str, value: Any, lowest: int = -BORDER, highest: int = BORDER, dimension: int = Dimension.OVERWORLD
+) -> Cell:
+    """Return a block's stored (x, y, z), inside its dimension's border and with y from `lowest` to `highest`."""
+    (x, y, z), border = check_sequence(what, value, "x", "y", "z"), border_of(dimension)
+    x = origin_of(dimension) + check_int("x", x, -border, border)
+    return x, check_int("y", y, lowest, highest), check_int("z", z, -border, border)
 
 
 def checked_vector(what: str, value: Any, limits: Sequence[float]) -> Vector:
@@ -23,6 +39,7 @@ def checked_vector(what: str, value: Any, limits: Sequence[float]) -> Vector:
     return x, y, z
 
 
-def checked_position(value: Any) -> Vector:
-    """Return an entity's (x, y, z) as floats, within the world's bounds."""
-    return checked_vector("pos", value, (BORDER, MAX_ABS_Y, BORDER))
+def checked_position(value: Any, dimension: int = Dimension.OVERWORLD) -> Vector:
+    """Return an entity's stored (x, y, z) as floats, within its dimension's bounds."""
+    x, y, z = checked_vector("pos", value, (border_of(dimension), MAX_ABS_Y, border_of(dimension)))
+    return x + origin_of(dimension) if dimension else x, y, z

@@ -1,5 +1,6 @@
 """Live views of entities: `EntityView` for mobs and objects, and the base class that it shares with `PlayerView`."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,7 +16,10 @@ from voxelgym.content.tables import Goal, Group
 from voxelgym.errors import check_bool, check_float, check_int
 from voxelgym.signals import defer_interrupts
 from voxelgym.sim.angles import wrap_degrees
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.scenes.bodies import place_body
+from voxelgym.sim.world.dimensions import border_of, dimension_at, origin_at, origin_of
+from voxelgym.state.dimensions import DIMENSION_NAMES
 from voxelgym.state.entity import MAX_AIR, MAX_AXIS_SPEED, Entity, Stack
 
 
@@ -62,17 +66,34 @@ class BodyView(View):
 
     @property
     def pos(self) -> Vector:
-        """The (x, y, z) of the centre of its feet, in blocks.
+        """The (x, y, z) of the centre of its feet, in blocks, within its dimension.
 
         Setting it ends any fall or ride, and clears `on_ground` if there is no block under the new position.
         """
         body = self._body
-        return body.x, body.y, body.z
+        return body.x - origin_at(body.x), body.y, body.z
 
     @pos.setter
     @defer_interrupts
     def pos(self, value: Sequence[float]) -> None:
-        place_body(self._world, self._body, *checked_position(value))
+        body = self._body
+        place_body(self._world, body, *checked_position(value, dimension_at(math.floor(body.x))))
+
+    @property
+    def dimension(self) -> str:
+        """The dimension that it is in: "overworld", "nether" or "end".
+
+        Setting it keeps `pos`, as far as that dimension's border allows, and builds no portal and no floor.
+        """
+        return DIMENSION_NAMES[dimension_at(math.floor(self._body.x))]
+
+    @dimension.setter
+    @defer_interrupts
+    def dimension(self, value: str) -> None:
+        dimension, (x, y, z) = self._dimension(value), self.pos
+        if DIMENSION_NAMES[dimension] != self.dimension:
+            border = border_of(dimension)
+            place_body(self._world, self._body, origin_of(dimension) + clamp_abs(x, border), y, clamp_abs(z, border))
 
     @property
     def vel(self) -> Vector:

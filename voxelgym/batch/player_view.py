@@ -329,7 +329,7 @@ class PlayerView(BodyView):
         self._make_room()
 
     def _within_reach(self, pos: Sequence[int]) -> Cell:
-        cell = checked_cell("The place", pos)
+        cell = checked_cell("The place", pos, dimension=self._dimension(self.dimension))
         if distance_to_block(self._world, self._number, *cell) > BLOCK_REACH:
             raise ValueError(f"{cell} is more than {BLOCK_REACH} blocks from the player's eyes.")
         return cell

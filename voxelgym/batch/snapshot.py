@@ -18,7 +18,8 @@ from voxelgym.state.packs import PackState
 from voxelgym.state.world import RULES_VERSION, Pathfinder, Update, WorldState
 from voxelgym.tasks.env_config import EnvConfig
 
-_IN_PADDING = ("trial", "trials_left")  # fields of WorldState in bytes that older snapshots have as zero padding
+# The fields of state structs that lie in bytes which older snapshots have as zero padding.
+_IN_PADDING = frozenset("trial trials_left dragon portal_timer anger_timer charge_ticks way_y portal_ticks".split())
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,21 @@ class WorldImage:
         return replace(self, players=bytes(players), packs=bytes(packs))
 
 
+def _without_padding_fields(struct: np.dtype) -> np.dtype:
+    """Return a struct's dtype with the same size and offsets, but without the fields of `_IN_PADDING`, at any depth."""
+    if struct.fields is None:
+        return struct
+    kept = {name: found for name, found in struct.fields.items() if name not in _IN_PADDING}
+    formats, offsets = [_without_padding_fields(f[0]) for f in kept.values()], [f[1] for f in kept.values()]
+    layout = {"names": list(kept), "formats": formats, "offsets": offsets, "itemsize": struct.itemsize}
+    return np.dtype(layout, align=struct.isalignedstruct)  # type: ignore[call-overload]
+
+
 @functools.cache
 def state_version() -> str:
     """Return the rules version and a hash of the state's layout. A snapshot fits only where this is equal."""
-    state = dtype_of(WorldState)[[name for name in WorldState.layout if name not in _IN_PADDING]]
-    layout = repr([state, *(dtype_of(struct) for struct in (Player, Entity, Update, Container, Pathfinder))])
+    structs = WorldState, Player, Entity, Update, Container, Pathfinder
+    layout = repr([_without_padding_fields(dtype_of(struct)) for struct in structs])
     return f"{RULES_VERSION}-{hashlib.sha256(layout.encode()).hexdigest()[:8]}"
 
 

@@ -1,7 +1,11 @@
 """The base class of the live views of worlds, players, entities and containers."""
 
+from typing import Any
+
 from voxelgym.batch.batch import Batch
+from voxelgym.batch.coordinates import checked_dimension
 from voxelgym.content.content_set import ContentSet
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.world import World
 
 
@@ -20,6 +24,12 @@ class View:
     @property
     def _content(self) -> ContentSet:
         return self._batch.config.content
+
+    def _dimension(self, name: Any) -> int:
+        """Return the Dimension that a user has named, or raise ValueError if this world does not have it."""
+        if type(name) is str and name == "overworld":
+            return Dimension.OVERWORLD
+        return checked_dimension(name, self._world.task.dimensions)
 
     def _make_room(self) -> None:
         """Grow the world's pools if needed. Call it after adding to one, since a step assumes spare capacity."""

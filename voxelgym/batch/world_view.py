@@ -25,20 +25,23 @@ from voxelgym.saves.writing import save_world
 from voxelgym.sim.scenario.blueprint import is_in_shape
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_data
+from voxelgym.sim.world.dimensions import origin_of
 from voxelgym.sim.world.read_region import read_biomes, read_blocks
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, all_entities
 
 
-def _size(lo: Cell, hi: Cell) -> list[int]:
-    """Return the size of the box from `lo` to `hi` inclusive, or raise ValueError if it is empty or too large."""
+def _checked_box(lo: Any, hi: Any, dimension: int, *heights: int) -> tuple[Cell, list[int]]:
+    """Return the stored lowest corner and the size of a user's box, or raise ValueError if it is empty or too large."""
+    ends = [checked_cell(what, cell, *heights, dimension=dimension) for what, cell in (("lo", lo), ("hi", hi))]
+    lo, hi = ((x - origin_of(dimension), y, z) for x, y, z in ends)
     size = [high - low + 1 for low, high in zip(lo, hi, strict=True)]
     if min(size) < 1:
         raise ValueError(f"lo must not be above hi on any axis, but lo is {lo} and hi is {hi}.")
     if math.prod(size) > MAX_EDITS:
         raise ValueError(f"A box may hold {MAX_EDITS:,} blocks, and {lo} to {hi} holds {math.prod(size):,}.")
-    return size
+    return ends[0], size
 
 
 @synchronized
@@ -111,6 +114,10 @@ class WorldView(View):
         """A view of each player, in the order of the agents."""
         return tuple(PlayerView(self._batch, self._index, player) for player in range(self._batch.players))
 
+    def _cell(self, cell: Any, dimension: str) -> Cell:
+        """Check a user's (x, y, z) and dimension, and return the stored cell."""
+        return checked_cell("The place", cell, dimension=self._dimension(dimension))
+
     def reveal_recipes(self) -> dict[str, Recipe]:
         """Look up this episode's shuffled recipes. They are privileged information, which an agent must find by trying.
 
@@ -119,13 +126,14 @@ class WorldView(View):
         """
         return episode_recipes(self._batch.config_of(self._index), self.seed)
 
-    def get_block(self, x: int, y: int, z: int) -> Any:
+    def get_block(self, x: int, y: int, z: int, *, dimension: str = "overworld") -> Any:
         """Read one block. Above and below the world there is air.
 
         Args:
             x: The block's x coordinate, an integer.
             y: Its height.
             z: Its z coordinate.
+            dimension: "overworld", "nether" or "end".
 
         Returns:
             A `Block` or, for a block of a content pack, a member of `content.Block`.
@@ -133,7 +141,7 @@ class WorldView(View):
         Raises:
             ValueError: A coordinate is not an integer, or is beyond the world border.
         """
-        return self._content.block(read_blocks(self._world, checked_cell("The place", (x, y, z)), [1, 1, 1]).item())
+        return self._content.block(read_blocks(self._world, self._cell((x, y, z), dimension), [1, 1, 1]).item())
 
     def biome(self, x: int, z: int) -> str | None:
         """Name the biome at a place.
@@ -151,13 +159,14 @@ class WorldView(View):
         (x, _, z), world = checked_cell("The place", (x, 0, z)), self._world
         return Biome(read_biomes(world, x, z).item()).name.lower() if world.task.terrain == Terrain.BIOMES else None
 
-    def get_data(self, x: int, y: int, z: int) -> int:
+    def get_data(self, x: int, y: int, z: int, *, dimension: str = "overworld") -> int:
         """Read a block's data value, which holds such things as its facing or a fluid's level.
 
         Args:
             x: The block's x coordinate, an integer.
             y: Its height.
             z: Its z coordinate.
+            dimension: "overworld", "nether" or "end".
 
         Returns:
             A number from 0 to 15.
@@ -165,14 +174,15 @@ class WorldView(View):
         Raises:
             ValueError: A coordinate is not an integer, or is beyond the world border.
         """
-        return get_data(self._world, *checked_cell("The place", (x, y, z)))
+        return get_data(self._world, *self._cell((x, y, z), dimension))
 
-    def get_blocks(self, lo: Sequence[int], hi: Sequence[int]) -> np.ndarray:
+    def get_blocks(self, lo: Sequence[int], hi: Sequence[int], *, dimension: str = "overworld") -> np.ndarray:
         """Read a box of blocks.
 
         Args:
             lo: The (x, y, z) of the lowest corner.
             hi: The (x, y, z) of the highest corner, inclusive.
+            dimension: "overworld", "nether" or "end".
 
         Returns:
             An array of block ids, indexed `[x, y, z]` from `lo`.
@@ -180,10 +190,12 @@ class WorldView(View):
         Raises:
             ValueError: A corner is invalid, `lo` is above `hi` on some axis, or the box is too large.
         """
-        corner = checked_cell("lo", lo)
-        return read_blocks(self._world, corner, _size(corner, checked_cell("hi", hi)))
+        corner, size = _checked_box(lo, hi, self._dimension(dimension))
+        return read_blocks(self._world, corner, size)
 
-    def set_block(self, x: int, y: int, z: int, block: str | int, data: int = 0) -> None:
+    def set_block(
+        self, x: int, y: int, z: int, block: str | int, data: int = 0, *, dimension: str = "overworld"
+    ) -> None:
         """Set one block, as `fill` does.
 
         Args:
@@ -192,13 +204,16 @@ class WorldView(View):
             z: Its z coordinate.
             block: A block's name or id.
             data: Its data value, from 0 to 15.
+            dimension: "overworld", "nether" or "end".
 
         Raises:
             ValueError: An argument is invalid, or the world can store no more edits.
         """
-        self.fill((x, y, z), (x, y, z), block, data)
+        self.fill((x, y, z), (x, y, z), block, data, dimension=dimension)
 
-    def fill(self, lo: Sequence[int], hi: Sequence[int], block: str | int, data: int = 0) -> None:
+    def fill(
+        self, lo: Sequence[int], hi: Sequence[int], block: str | int, data: int = 0, *, dimension: str = "overworld"
+    ) -> None:
         """Set every block of a box. Fluids, sand and redstone then react, and a replaced container loses its contents.
 
         Args:
@@ -206,13 +221,13 @@ class WorldView(View):
             hi: The (x, y, z) of the highest corner, inclusive.
             block: A block's name or id.
             data: Its data value, from 0 to 15.
+            dimension: "overworld", "nether" or "end".
 
         Raises:
             ValueError: An argument is invalid, the box is outside the world, or the world cannot store so many edits.
         """
-        corner, far_corner = checked_cell("lo", lo, 0, HEIGHT - 1), checked_cell("hi", hi, 0, HEIGHT - 1)
-        size = _size(corner, far_corner)
-        for cell in (corner, far_corner):
+        corner, size = _checked_box(lo, hi, self._dimension(dimension), 0, HEIGHT - 1)
+        for cell in (corner, tuple(low + side - 1 for low, side in zip(corner, size, strict=True))):
             if not is_buildable(self._world, *cell):
                 raise ValueError(
                     f"{cell} is outside classic terrain, which is {CLASSIC_SIDE} wide and {CLASSIC_HEIGHT} high."
@@ -220,13 +235,14 @@ class WorldView(View):
         block, data = int(lookup(self._content.Block, block)), check_int("data", data, 0, DATA_VALUES - 1)
         fill_box(*self._batch.on_host(self._index), corner, size, block, data)
 
-    def container(self, x: int, y: int, z: int) -> ContainerView:
+    def container(self, x: int, y: int, z: int, *, dimension: str = "overworld") -> ContainerView:
         """Get a view of a chest or a furnace.
 
         Args:
             x: The block's x coordinate, an integer.
             y: Its height.
             z: Its z coordinate.
+            dimension: "overworld", "nether" or "end".
 
         Returns:
             A live `ContainerView`.
@@ -234,15 +250,16 @@ class WorldView(View):
         Raises:
             ValueError: The block there is neither a chest nor a furnace.
         """
-        return ContainerView(self._batch, self._index, checked_cell("The place", (x, y, z)))
+        return ContainerView(self._batch, self._index, self._cell((x, y, z), dimension))
 
-    def sign(self, x: int, y: int, z: int) -> tuple[str, ...]:
+    def sign(self, x: int, y: int, z: int, *, dimension: str = "overworld") -> tuple[str, ...]:
         """Read the text of a sign.
 
         Args:
             x: The block's x coordinate, an integer.
             y: Its height.
             z: Its z coordinate.
+            dimension: "overworld", "nether" or "end".
 
         Returns:
             Its four lines.
@@ -250,10 +267,16 @@ class WorldView(View):
         Raises:
             ValueError: The block there is not a sign.
         """
-        return read_sign(self._content, self._world, checked_cell("The place", (x, y, z)))
+        return read_sign(self._content, self._world, self._cell((x, y, z), dimension))
 
     def spawn(
-        self, kind: str | int, pos: Sequence[float], *, item: str | int | None = None, count: int = 1
+        self,
+        kind: str | int,
+        pos: Sequence[float],
+        *,
+        item: str | int | None = None,
+        count: int = 1,
+        dimension: str = "overworld",
     ) -> EntityView:
         """Add an entity.
 
@@ -262,6 +285,7 @@ class WorldView(View):
             pos: The (x, y, z) of the centre of its feet.
             item: The item of a dropped stack or a falling block, or a sheep's wool or a pig's saddle.
             count: The number of items in a dropped stack, or the experience points in an orb.
+            dimension: "overworld", "nether" or "end".
 
         Returns:
             A live view of the new entity.
@@ -269,7 +293,7 @@ class WorldView(View):
         Raises:
             ValueError: An argument is invalid or does not suit the kind, or the world has no room for more entities.
         """
-        found, place = lookup(self._content.Kind, kind), checked_position(pos)
+        found, place = lookup(self._content.Kind, kind), checked_position(pos, self._dimension(dimension))
         entity = spawn_entity(self._content, *self._batch.on_host(self._index), found, place, item, count)
         return EntityView(self._batch, self._index, entity)
 

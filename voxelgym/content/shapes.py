@@ -104,6 +104,17 @@ def _rail(data: int) -> BlockGeometry:
     return BlockGeometry((_THIN_LAYER,), variant=int(curved), turns=data - 6 if curved else int(data == 1))
 
 
+def _portal(data: int) -> BlockGeometry:
+    """Return a portal's shape: a sheet that runs along z if `data` is 2, and otherwise along x."""
+    return BlockGeometry(((6, 0, 0, 10, 16, 16) if data == 2 else (0, 0, 6, 16, 16, 10),))
+
+
+def _end_frame(data: int) -> BlockGeometry:
+    """Return an end portal frame's shape. Bits 0 and 1 of `data` are its facing, and 4 is its eye."""
+    base: Box = (0, 0, 0, 16, 13, 16)
+    return BlockGeometry((base, (5, 13, 5, 11, 16, 11)) if data & 4 else (base,), variant=data >> 2 & 1)
+
+
 # By the `form` of blocks.toml: how it is drawn, and the function from a data value to its geometry.
 SHAPES: dict[str, tuple[Form, Callable[[int], BlockGeometry]]] = {
     "none": (Form.NONE, lambda data: BlockGeometry(())),
@@ -131,6 +142,12 @@ SHAPES: dict[str, tuple[Form, Callable[[int], BlockGeometry]]] = {
     "bed": (Form.BOXES, _bed),
     "sign": (Form.BOXES, _sign),
     "rail": (Form.BOXES, _rail),
+    "soul_sand": (Form.BOXES, lambda data: BlockGeometry(((0, 0, 0, 16, 14, 16),))),
+    "fence": (Form.BOXES, lambda data: BlockGeometry(((6, 0, 6, 10, 16, 10),))),
+    "egg": (Form.BOXES, lambda data: BlockGeometry(((2, 0, 2, 14, 10, 14), (4, 10, 4, 12, 16, 12)))),
+    "portal": (Form.BOXES, _portal),
+    "end_portal": (Form.BOXES, lambda data: BlockGeometry(((0, 0, 0, 16, 12, 16),))),
+    "end_frame": (Form.BOXES, _end_frame),
 }
 
 

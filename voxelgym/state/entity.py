@@ -50,6 +50,7 @@ class MobState(Struct):
     way_z: i32
     end_x: i32  # the cell of the target when the path was found
     end_z: i32
+    way_y: i32  # the height of the waypoint of a mob that flies
     # two bits for each waypoint, the next in the lowest: the side to step to, as `side_neighbour` numbers them
     path: i64
     turn: f64  # the turning rate of its random walk, in radians per tick
@@ -75,6 +76,8 @@ class Entity(Struct):
     serial: u32  # a unique id, counting up through an episode; it keys random draws, and survives parking
     age: i32  # in ticks
     touching: u32  # bit b is set if it overlaps a block whose Behaviour is b
+    portal_timer: i16  # until it can go through a portal again
+    anger_timer: i16  # until a neutral mob calms down
     x: f64  # the position of the centre of its feet
     y: f64
     z: f64
@@ -106,6 +109,7 @@ class Entity(Struct):
     vehicle: i16  # what it rides: 1 + the index of an entity, or 0
     rider: i16  # what rides it: 1 + the index of an entity, or 0
     next_near: i16  # the next entity in its bucket of sim/entities/spatial_hash.py: 1 + an index, or 0
+    charge_ticks: i16  # spent in the present part of a ranged attack, or under a player's gaze
     shooter: u32  # 1 + the serial of the entity that launched it, or 0
     stack: Stack  # the item that an object is, or a mob carries; a shorn sheep keeps its wool's id, with a count of 0
     mind: MobState  # AI state, for mobs only
@@ -153,6 +157,7 @@ class Player(Struct):
     food: u8  # food points, 0 to MAX_FOOD
     has_bed: flag  # it respawns at `bed`, and not at `start`
     manual: flag  # the host has written `action` for the next step, and it replaces the entry of Shard.actions
+    portal_ticks: i16  # how long it has stood in a portal
     saturation: f64  # a hidden reserve of food points, used up before `food`
     exhaustion: f64  # builds up with activity, and is paid for in saturation or food
     drain: f64  # the task's hunger drain, summed over the ticks since it last took a food point

@@ -153,6 +153,7 @@ class Task(Struct):
     no_digging: flag  # players cannot break blocks
     hides_position: flag  # the option gps is off
     species: flag  # birch logs and the like drop as themselves, and not as what they count as
+    dimensions: flag  # the world has the Nether and the End, and all that leads to them
     all_recipes: flag  # the craft verb has the regional recipes too
     start_biomes: u16  # bit b is set if an episode may start in Biome b
     generator: Pool[Generator]  # (1,), or empty for a terrain that has no biomes and the default settings

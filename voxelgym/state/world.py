@@ -102,6 +102,7 @@ class WorldState(Struct):
     overflow: u8  # an Overflow
     trial: u8  # the number of the trials that this episode has finished
     trials_left: u8  # and of those that follow this one
+    dragon: u8  # a DragonStage
     next_due: i64  # no block update within the simulated radius is due before this tick
     resume_key: i64  # the `cell_key` at which block updates last ran out of budget, or 0
     blast: Blast

@@ -164,7 +164,7 @@ class EnvConfig:
     def needs_optional_rules(self) -> bool:
         """Whether its worlds reach a rule that is marked `optional`."""
         sections = self.file.grammar, self.file.arrays.maze, self.file.arrays.trail, self.file.arrays.shuffle
-        return bool(self.generator) or any(sections) or self.options.textures == "random"
+        return bool(self.generator) or any(sections) or self.options.textures == "random" or self.options.dimensions
 
     @property
     def has_tick_rules(self) -> bool:
@@ -221,6 +221,7 @@ class EnvConfig:
             *filter(None, (self.maze, self.file.arrays.trail)),
             *(pack.digest for pack in self.content.packs),
             *filter(None, (self.file.trials, self.file.arrays.shuffle)),
+            *["dimensions"] * self.options.dimensions,
         )
         return hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
 
@@ -232,9 +233,10 @@ class EnvConfig:
         """
         options, task = self.options, Task.from_buffer_copy(self.file.task)
         task.terrain, (task.site, task.start_biomes) = Terrain[self.terrain.upper()], self._start()
-        task.all_recipes = task.terrain == Terrain.BIOMES or task.species or self.file.items is not None
+        has_regional_items = task.terrain == Terrain.BIOMES or task.species or options.dimensions
+        task.all_recipes = has_regional_items or self.file.items is not None
         task.discrete, task.max_steps = self.discrete, self.max_steps or 0
-        for name in ("mobs", "respawn", "ticks_per_step", "teams", "friendly_fire"):
+        for name in ("mobs", "respawn", "ticks_per_step", "teams", "friendly_fire", "dimensions"):
             setattr(task, name, getattr(options, name))
         time = options.start_time or (self.map.contents.time if self.map else 0,) * 2
         task.start.time, task.dials[RuleParam.BREAK_SPEED] = Range(*time), Range(*options.break_speed)

@@ -25,6 +25,8 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
             is for a generator that the terrain does not use.
     """
     _check_generator_options(file.options, options)
+    if options.dimensions and options.terrain == "classic":
+        raise ValueError('dimensions=True needs an unbounded overworld, and terrain="classic" is bounded.')
     if file.grammar:
         file.grammar.tiers_for(options.goal_split, options.goal_tiers)
     elif options.goal_split != Options.goal_split or options.goal_tiers:

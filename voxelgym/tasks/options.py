@@ -296,6 +296,12 @@ class Options:
         f"Factors from 0 to {RICHEST_ORE}, or [ranges](terrain.md#settings), on the number of each ore's veins, as in "
         '`{"diamond_ore": 4}`',
     )
+    dimensions: bool = _option(
+        False,
+        check_bool,
+        "Whether the world has [the Nether and the End](dimensions.md), with portals, strongholds and endermen",
+        Flag(bool),
+    )
     seed_pool: Seeds | None = _option(  # noqa: RUF009
         None,
         _optional(check_seeds),

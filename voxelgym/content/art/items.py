@@ -80,6 +80,13 @@ _ICONS: dict[str, tuple[str, int, int]] = {  # the pattern, its main ink m and i
     "clay_ball": (_LUMP, 0xA4ACBC, 0),
     "reeds": ("..m...m. ..m.h.m. m.M.h.M. m.m.H.m. M.m.h.m. m.M.h.M. m.m.H.m. M.M.H.M.", 0x94C85C, 0x6CA840),
     "paper": ("........ ..mmmmm. ..mhhhm. .mmmmmM. .mhhhmM. .mmmmM.. .MMMMM.. ........", 0xF8F6EE, 0xC4C4CC),
+    "glowstone_dust": (_LUMP, 0xF0C860, 0),
+    "ender_pearl": (_LUMP, 0x1C7C6C, 0),
+    "blaze_rod": (_INGOT, 0xF0A820, 0),
+    "ghast_tear": (_LUMP, 0xD8ECEC, 0),
+    "gold_nugget": (_LUMP, 0xF8D838, 0),
+    "blaze_powder": (_LUMP, 0xF08818, 0),
+    "eye_of_ender": (_LUMP, 0x58B058, 0),
     "minecart": ("........ mmmmmmmm mMMMMMMm mmmmmmmM .mmmmmM. .hhMMhh. .hh..hh. ........", 0x9498A0, 0x2C2C30),
 }
 

@@ -65,7 +65,7 @@ def _run_due_updates(w: World) -> None:
     It starts where the last pass ran out of budget, so that no part of the world is starved.
     """
     state = w.state
-    index = first_update_from(w, state.resume_key)
+    index = first_update_from(w, state.resume_key) if state.resume_key != 0 else 0
     state.next_due, state.resume_key = state.tick if index > 0 else _NEVER, 0
     while index < state.update_count:
         key, due, behaviour = w.updates[index].key, due_tick(w.updates[index]), scheduled_behaviour(w.updates[index])

@@ -14,10 +14,10 @@ from voxelgym.sim.entities.drops import try_pickup
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
 from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, inflate, query_box
-from voxelgym.sim.physics.motion import clamp_to_border
 from voxelgym.sim.physics.raycast import NEVER, Ray, RayFilter, hit_block, hit_box
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import rule_param
+from voxelgym.sim.world.dimensions import clamp_to_border
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import RuleParam
@@ -132,11 +132,7 @@ def _fly(w: World, e: Entity) -> None:
     fraction, victim = _first_victim(w, e, ray, min(to_block, 1.0))
     if victim == NOBODY and to_block != NEVER:
         fraction = max(fraction - _STICK_GAP / max(speed, _STICK_GAP), 0.0)
-    e.x, e.y, e.z = (
-        clamp_to_border(e.x + fraction * e.vx),
-        e.y + fraction * e.vy,
-        clamp_to_border(e.z + fraction * e.vz),
-    )
+    (e.x, e.z), e.y = clamp_to_border(e.x + fraction * e.vx, e.z + fraction * e.vz), e.y + fraction * e.vy
     if speed > 0.0:
         _point_along_flight(e)
     if victim != NOBODY:

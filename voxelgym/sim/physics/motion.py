@@ -5,16 +5,11 @@ from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, query_box, shifted
 from voxelgym.sim.physics.surroundings import stands_on_full_block, sweep_near
+from voxelgym.sim.world.dimensions import clamp_to_border
 from voxelgym.state.entity import Entity
-from voxelgym.state.world import BORDER, World
+from voxelgym.state.world import World
 
 _LEDGE_STEP = 0.05  # a sneaking body's move is shortened by this much at a time
-
-
-@rule
-def clamp_to_border(coordinate: float) -> float:
-    """Return an x or z coordinate clamped to the world border."""
-    return clamp_abs(coordinate, BORDER)
 
 
 @rule
@@ -78,7 +73,7 @@ def move(w: World, e: Entity, step_height: float) -> float:
         if over_x * over_x + over_z * over_z > dx * dx + dz * dz:
             dx, dy, dz = over_x, rise + sweep_near(w, e, shifted(box, over_x, rise, over_z), Y, -rise), over_z
             stopped = True
-    e.x, e.y, e.z = clamp_to_border(e.x + dx), e.y + dy, clamp_to_border(e.z + dz)
+    (e.x, e.z), e.y = clamp_to_border(e.x + dx, e.z + dz), e.y + dy
     e.blocked = dx != want_x or dz != want_z
     e.on_ground = stopped and e.vy < 0.0
     e.vx, e.vy, e.vz = e.vx if dx == want_x else 0.0, 0.0 if stopped else e.vy, e.vz if dz == want_z else 0.0

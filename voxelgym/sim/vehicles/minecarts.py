@@ -7,9 +7,10 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.angles import direction, wrap_degrees, yaw_towards
 from voxelgym.sim.blocks.rails import NO_RAIL, rail_ends
 from voxelgym.sim.clamp import clamp_abs
-from voxelgym.sim.physics.motion import clamp_to_border, move
+from voxelgym.sim.physics.motion import move
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data, side_neighbour
+from voxelgym.sim.world.dimensions import clamp_to_border
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
@@ -86,7 +87,7 @@ def move_minecart(w: World, e: Entity) -> None:
     y = _rail_under(w, e)
     if y != NO_RAIL:
         _run_on_rail(w, e, y)
-        e.x, e.z = clamp_to_border(e.x), clamp_to_border(e.z)
+        e.x, e.z = clamp_to_border(e.x, e.z)
         return
     drag = 0.5 if e.on_ground else 1.0
     e.vx, e.vz = clamp_abs(e.vx, _TOP_SPEED) * drag, clamp_abs(e.vz, _TOP_SPEED) * drag

@@ -8,6 +8,7 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.world.blocks import block_def_at, find_column, side_neighbour
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.edits import NO_EDIT, highest_edit, map_index
 from voxelgym.sim.world.saved_map import saved_chunk
 from voxelgym.sim.worldgen.biome_trees import biome_trees_block
@@ -54,12 +55,14 @@ def update_sky_maps(w: World, column: Column, x: int, y: int, z: int, block: int
 def light_under(column: Column, x: int, y: int, z: int) -> int:
     """Return the sky light that comes straight down to a cell of a cached column: FULL_LIGHT, SHADE or 0."""
     index = map_index(x, z)
+    if is_cell_beyond_overworld(x):
+        return 0
     return FULL_LIGHT if y >= column.cover[index] else SHADE if y >= column.roof[index] else 0
 
 
 @rule
 def _is_generated(w: World, x: int, z: int) -> bool:
-    return has_hills(w.task.terrain) and saved_chunk(w, x, z) == NOT_SAVED
+    return has_hills(w.task.terrain) and not is_cell_beyond_overworld(x) and saved_chunk(w, x, z) == NOT_SAVED
 
 
 @rule
@@ -73,7 +76,7 @@ def _trees_over(w: World, x: int, y: int, z: int) -> int:
 @rare_rule
 def _uncached_light_from_above(w: World, x: int, y: int, z: int) -> int:
     """Return what `light_under` would, for a chunk that is not cached."""
-    if y < 0:  # as in `light_under`, whose heights are never negative
+    if y < 0 or is_cell_beyond_overworld(x):  # as in `light_under`, whose heights are never negative
         return 0
     ground, chunk = ground_height(w, x, z), saved_chunk(w, x, z)
     if y <= ground and block_def_at(w, x, ground, z).opacity == OPAQUE:  # saves scanning up through a cave

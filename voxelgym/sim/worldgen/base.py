@@ -2,9 +2,11 @@
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.saved_map import saved_block, saved_chunk
 from voxelgym.sim.worldgen.biome_blocks import biome_block
 from voxelgym.sim.worldgen.caves import is_carved
+from voxelgym.sim.worldgen.dimension_terrain import dimension_block
 from voxelgym.sim.worldgen.dungeons import dungeon_block, dungeon_in_chunk
 from voxelgym.sim.worldgen.heightmap import BEACH_HEIGHT, cave_block, flat_block, ground_height, layer_block
 from voxelgym.sim.worldgen.ores import stone_or_ore
@@ -40,6 +42,8 @@ def block_at(w: World, x: int, y: int, z: int) -> int:
     chunk = saved_chunk(w, x, z)
     if chunk != NOT_SAVED:
         return saved_block(w, chunk, x, y, z) if 0 <= y < HEIGHT else Block.AIR
+    if is_cell_beyond_overworld(x):
+        return dimension_block(w, x, y, z)
     if not has_hills(w.task.terrain):
         return flat_block(w, x, y, z)
     block = biome_block(w, x, y, z) if w.task.terrain == Terrain.BIOMES else _natural_block(w, x, y, z)

@@ -6,6 +6,7 @@ Each lies inside one section. Caves cut through the walls.
 from voxelgym.content.ids import Block
 from voxelgym.jit import rule
 from voxelgym.sim.rng import RngStream, randint, rng_terrain
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.saved_map import saved_chunk
 from voxelgym.sim.worldgen.heightmap import ground_height
 from voxelgym.sim.worldgen.settings import has_hills
@@ -25,7 +26,8 @@ Dungeon = tuple[int, int, int]  # a dungeon, as the position of its spawner
 def dungeon_in_chunk(w: World, x: int, z: int) -> Dungeon:
     """Return the position of the spawner in the chunk that holds (x, z). Its y is NO_DUNGEON if there is none."""
     bits = rng_terrain(w, RngStream.DUNGEONS, x >> 4, 0, z >> 4)
-    if not has_hills(w.task.terrain) or randint(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
+    has_dungeons = has_hills(w.task.terrain) and not is_cell_beyond_overworld(x)
+    if not has_dungeons or randint(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
         return 0, NO_DUNGEON, 0
     x, z = (x & ~15) + HALF_SIDE + (bits & 7), (z & ~15) + HALF_SIDE + (bits >> 3 & 7)
     y = 16 + 16 * (bits >> 6 & 1) + 1 + (bits >> 7 & 255) % (15 - ROOF)

@@ -5,6 +5,7 @@ The result equals `block_at` overlaid with the edits. In this module `bottom` is
 
 from voxelgym.content.ids import Block
 from voxelgym.jit import barrier, lanes, lowest_bit, rule, teams
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.edits import cell_index, edit_position, edit_run, map_index
 from voxelgym.sim.world.saved_map import saved_block, saved_chunk
 from voxelgym.sim.world.sky_light import update_sky_maps
@@ -25,6 +26,7 @@ from voxelgym.sim.worldgen.caves import (
     lattice_point,
     may_have_tunnel,
 )
+from voxelgym.sim.worldgen.dimension_terrain import fill_dimension_column, fill_dimension_section
 from voxelgym.sim.worldgen.dungeons import ROOF, dungeon_block, dungeon_in_chunk, is_over_dungeon
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA, cave_block, flat_block, ground_height, hill_height, layer_block
 from voxelgym.sim.worldgen.maze import fill_maze_column, fill_maze_section
@@ -121,8 +123,10 @@ def _generate_hilly_column(w: World, column: Column) -> None:
 @rule
 def _generate_column(w: World, column: Column) -> None:
     """Fill a column's height maps and `top` from the saved map or the generator, and then apply the edits to them."""
-    chunk = saved_chunk(w, column.x, column.z)
-    if chunk != NOT_SAVED:
+    chunk, is_overworld = saved_chunk(w, column.x, column.z), not is_cell_beyond_overworld(column.x)
+    if not is_overworld:
+        fill_dimension_column(w, column)
+    elif chunk != NOT_SAVED:
         for index in lanes(256):
             column.roof[index], column.cover[index] = w.map.chunks[chunk].roof[index], w.map.chunks[chunk].cover[index]
     elif len(w.task.maze):
@@ -137,9 +141,12 @@ def _generate_column(w: World, column: Column) -> None:
     barrier()
     for _ in lanes(1):
         top = 0 if chunk == NOT_SAVED else w.map.chunks[chunk].top
-        for index in range(256):
-            top = max(top, column.cover[index])  # one over the highest block, which leaves room for a flower or snow
-        column.top = max(top, biome_top(column)) if has_biomes(w) and chunk == NOT_SAVED else top
+        if is_overworld:
+            for index in range(256):
+                top = max(top, column.cover[index])  # one over the highest block: room for a flower or snow
+            column.top = max(top, biome_top(column)) if has_biomes(w) and chunk == NOT_SAVED else top
+        elif chunk != NOT_SAVED:
+            column.top = top
         first, end = edit_run(w, column.x, column.z, 0, HEIGHT)
         for index in range(first, end):
             x, y, z = edit_position(w.edits[index])
@@ -250,6 +257,8 @@ def _generate_section(w: World, column: Column, section: Section, bottom: int) -
     if chunk != NOT_SAVED:
         for index in lanes(4096):
             section.cells[index] = saved_block(w, chunk, index, bottom + (index >> 8), index >> 4)
+    elif is_cell_beyond_overworld(column.x):
+        fill_dimension_section(w, column, section, bottom)
     elif len(w.task.maze):
         fill_maze_section(w, column, section, bottom)
     elif not has_hills(w.task.terrain):
