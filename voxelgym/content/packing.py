@@ -23,11 +23,13 @@ from voxelgym.content.tables import (
     Form,
     Goal,
     Group,
+    Habitat,
     Ingredient,
     Needs,
     Offset,
     Part,
     Shape,
+    SpawnEntry,
     SpawnTable,
     Tint,
     Tool,
@@ -45,8 +47,10 @@ _BLOCK_KEYS += "counts_as tint tree regional".split()
 _ITEM_FIELDS = "level damage wear_per_block wear_per_hit durability speed worn protection always_edible".split()
 _ITEM_KEYS = "stack places spawns food leaves".split()
 _KIND_FIELDS = "speed damage blast fuse seat gravity drag water_drag lifetime".split()
+_KIND_FIELDS += "armour rally radius sight step thrust".split()
 _KIND_FLAGS = "burns_by_day night_hunter flutters glows".split()
-_KIND_KEYS = "id aliases group size eye health goals spawns carries drops xp model scale".split()
+_KIND_FLAGS += "dimensional fireproof flies neutral teleports hurt_by_water persistent".split()
+_KIND_KEYS = "id aliases group size eye health goals spawns carries drops xp model scale habitats angry_speed".split()
 _PART_FIELDS = "tilt swing seated splay sway roll flap looks worn dyed".split()
 
 
@@ -91,7 +95,9 @@ def _pack_rows(what: str, rows: Rows, keys: Iterable[str], pack: Callable[[str, 
 def _pack_drops(table: Array[Drop], known: Definitions, drops: list[Row]) -> None:
     for index, drop in enumerate(drops):
         least, most = drop.get("count", (1, 1))
-        table[index] = Drop(lookup(known.Item, drop["item"]), least, most, drop.get("chance", 1.0))
+        table[index] = Drop(
+            lookup(known.Item, drop["item"]), least, most, drop.get("by_player", False), drop.get("chance", 1.0)
+        )
 
 
 def _pack_block(tables: Content, known: Definitions, name: str, row: Row) -> None:
@@ -149,6 +155,7 @@ def _pack_kind(tables: Content, known: Definitions, name: str, row: Row) -> None
     kind.indestructible = "health" not in row
     for field in _KIND_FIELDS + _KIND_FLAGS:
         setattr(kind, field, row.get(field, 0))
+    kind.angry_speed = row.get("angry_speed", kind.speed)
     for index, goal in enumerate(row.get("goals", ())):
         kind.goals[index] = Goal[goal.upper()]
     kind.least_xp, kind.most_xp = row.get("xp", (0, 0))
@@ -175,6 +182,11 @@ def _pack_spawns(tables: Content, known: Definitions) -> None:
     for weighted, group in ((tables.monsters, "monster"), (tables.animals, "animal")):
         weights = {name: row.get("spawns", 0) for name, row in known.kinds.items() if row["group"] == group}
         _pack_weights(weighted, known.Kind, weights)
+    for row in known.kinds.values():
+        for habitat, entry in row.get("habitats", {}).items():
+            spawns, (least, most) = tables.habitats[Habitat[habitat.upper()]], entry.get("pack", (1, 1))
+            spawns.entries[spawns.count] = SpawnEntry(row["id"], least, most, entry["weight"], entry.get("chance", 1.0))
+            spawns.count, spawns.weight = spawns.count + 1, spawns.weight + entry["weight"]
     _pack_weights(tables.dungeon_mobs, known.Kind, read("dungeon")["mobs"])
     _pack_drops(tables.treasure, known, read("dungeon")["treasure"])
 

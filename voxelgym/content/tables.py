@@ -141,6 +141,17 @@ class Goal(IntEnum):
     LEAP = 7
     SHOOT = 8
     SWELL = 9  # burn a creeper's fuse
+    VOLLEY = 10  # charge, and shoot three small fireballs. From here on, they need Task.dimensions
+    BOMBARD = 11  # charge, and shoot a large fireball
+
+
+class Habitat(IntEnum):
+    """A place with its own list of natural spawns. The first three are the Dimensions, with the same values."""
+
+    OVERWORLD = 0
+    NETHER = 1
+    END = 2
+    FORTRESS = 3
 
 
 @table
@@ -174,6 +185,7 @@ class Drop(Struct):
     item: u16  # an Item id; 0 in an unused entry
     least: u8
     most: u8
+    by_player: flag  # a mob drops it only if a player killed it
     chance: f64
 
 
@@ -296,6 +308,26 @@ class SpawnTable(Struct):
 
 
 @table
+class SpawnEntry(Struct):
+    """One kind in the list of a Habitat's natural spawns."""
+
+    kind: u8
+    least: u8  # the range of the size of a pack
+    most: u8
+    weight: f64  # in the overworld, in the units of `Content.monsters`, which is drawn from together with the list
+    chance: f64  # that a draw of it stands
+
+
+@table
+class SpawnList(Struct):
+    """The natural spawns of one Habitat, in a world with dimensions."""
+
+    count: u8  # entries of `entries` in use
+    weight: f64  # their sum
+    entries: Annotated[Array[SpawnEntry], 8 + len(PACK_KINDS)]
+
+
+@table
 class KindDef(Struct):
     """The definition of one kind of entity, from entities.toml. Lengths are in blocks."""
 
@@ -305,6 +337,15 @@ class KindDef(Struct):
     flutters: flag  # it falls slowly, and takes no fall damage
     indestructible: flag
     glows: flag  # it is drawn at full brightness
+    dimensional: flag  # only a world with dimensions has it. The next eight fields are read only in such a world
+    fireproof: flag  # fire and lava do not hurt it
+    flies: flag  # it has no gravity, and takes no fall damage
+    neutral: flag  # it attacks only while it is angry
+    teleports: flag  # it is angered by a player's gaze, and teleports to chase, to flee and to dodge
+    hurt_by_water: flag
+    persistent: flag  # a monster that is parked in place of despawning, and that stays on peaceful difficulty
+    armour: u8  # in points, each of which stops 4% of an attack
+    rally: u8  # a player's hit angers all of its kind within this distance
     part_count: u8  # entries of `parts` in use
     least_xp: u8  # the range of experience for killing it
     most_xp: u8
@@ -323,6 +364,11 @@ class KindDef(Struct):
     drag: f64  # the fraction of a projectile's velocity that is kept each tick
     water_drag: f64  # the same in water
     scale: f64  # of its model
+    radius: f64  # it is simulated within this distance of a player, or within SIMULATED_RADIUS if that is more
+    sight: f64  # it follows a target within this distance, or within CHASE_RANGE if that is more
+    angry_speed: f64  # its `speed` while it is angry
+    step: f64  # it walks up a step of this height, or of a player's if that is more
+    thrust: f64  # a projectile's acceleration along its aim, in blocks per tick squared
     carries: WeightedTable  # the Item that it starts with
     drops: Annotated[Array[Drop], 2]  # all of these drop on its death
     parts: Annotated[Array[Part], 12]  # its box model
@@ -414,6 +460,7 @@ class Content(Struct):
     ores: Annotated[Array[Ore], MAX_ORES]
     monsters: SpawnTable  # the Kinds of natural monster spawns
     animals: SpawnTable  # the Kinds of natural animal spawns
+    habitats: Annotated[Array[SpawnList], len(Habitat)]  # by Habitat
     dungeon_mobs: WeightedTable  # the Kinds of dungeon spawners
     treasure: Annotated[Array[Drop], 12]  # the loot of a dungeon's chest, by slot
     fuels: Annotated[Array[u16], 32]  # the Items that the smelt verb burns, in order of preference; 0 ends the list

@@ -13,6 +13,7 @@ from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
 from voxelgym.sim.events import record_event
 from voxelgym.sim.players import are_allies
 from voxelgym.sim.rule_params import rule_param
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.events import Event
 from voxelgym.state.task import Difficulty, RuleParam
@@ -22,6 +23,7 @@ HURT_TICKS = 20  # what a new hit sets the hurt timer to
 INVULNERABLE_ABOVE = 10  # while the hurt timer is over this, a hit deals only its excess over the last
 _KNOCKBACK = 0.4  # blocks a tick
 _CREDIT_TICKS = 100  # for which a death counts as the attacker's kill
+_FULL_ARMOUR = 25.0  # the points that would stop all of an attack
 _PANIC_TICKS = 100  # for which a hurt animal flees
 _VEHICLE_DAMAGE_SCALE = (
     10  # `Entity.battering` for each point of damage to a vehicle, which breaks above ten times its health
@@ -38,7 +40,7 @@ def _damage_vehicle(e: Entity, amount: float) -> None:
 
 @rare_rule
 def _damage(w: World, e: Entity, amount: float, armoured: bool) -> bool:
-    """Take `amount` from an entity's health, less what a player's armour stops if `armoured`.
+    """Take `amount` from an entity's health, less what its armour stops if `armoured`.
 
     For 10 ticks after a hit, only the excess over that hit counts. Returns True for a new hit, to which the caller may
     add knockback.
@@ -63,6 +65,8 @@ def _damage(w: World, e: Entity, amount: float, armoured: bool) -> bool:
                 add_exhaustion(player, HIT_COST)
             damage *= rule_param(w, RuleParam.DAMAGE)
             player.score.hurt += min(damage, e.health)
+        elif armoured and has_dimensions(w):
+            damage *= 1.0 - kind.armour / _FULL_ARMOUR
         e.health = max(e.health - damage, 0.0)
     return is_new_hit
 

@@ -22,7 +22,8 @@ def _drop_loot(w: World, e: Entity) -> None:
     for index in range(len(kind.drops)):
         drop = kind.drops[index]
         count = randint(rng_tick(w, RngStream.LOOT, e.serial, index), drop.least, drop.most)
-        drop_item(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
+        if e.attacked_timer > 0 or not drop.by_player:
+            drop_item(w, drop.item, count, 0, e.x, e.y + 0.3, e.z)
     drop_item(w, e.stack.item, e.stack.count, 0, e.x, e.y + 0.3, e.z)
     if e.attacked_timer > 0:
         drop_xp(w, randint(rng_tick(w, RngStream.XP, e.serial, 0), kind.least_xp, kind.most_xp), e.x, e.y + 0.3, e.z)

@@ -15,6 +15,7 @@ from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.world.block_index import has_indexed_blocks
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
+from voxelgym.sim.world.dimensions import has_dimensions, is_beyond_overworld
 from voxelgym.sim.world.sky_light import FULL_LIGHT, brightness, light_from_above
 from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.task import Terrain
@@ -121,14 +122,19 @@ def apply_hazards(w: World, e: Entity) -> None:
     e.fluid = fluid_among(e.touching)
     if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK and kind.group != Group.FIXTURE:
         _apply_current(w, e)
-    _burn(w, e)
+    if has_dimensions(w) and kind.fireproof:
+        e.fire_timer = 0
+    else:
+        _burn(w, e)
+    if has_dimensions(w) and kind.hurt_by_water and e.fluid == Behaviour.WATER:
+        apply_damage(w, e, 1.0, False)
     if kind.group >= Group.PLAYER:
         _breathe(w, e, w.content.blocks[Block.AIR] if in_air else _block_at_eyes(w, e))
         if touches(e, Behaviour.SAPLING) or (e.on_ground and e.y != floor(e.y)):  # beside a cactus, or on top of one
             _apply_contact_damage(w, e)
     if w.task.terrain == Terrain.CLASSIC and kind.group >= Group.PLAYER:
         return
-    if kind.burns_by_day and e.fire_timer == 0:
+    if kind.burns_by_day and e.fire_timer == 0 and not is_beyond_overworld(e.x):
         _burn_in_sunlight(w, e)
     if e.y < VOID_Y:
         apply_damage(w, e, 4.0, False)

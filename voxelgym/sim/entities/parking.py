@@ -2,13 +2,14 @@
 
 Monsters despawn. Other entities are *parked*: frozen in `w.parked` until a player comes back. The monsters of a wave
 are parked too, so that running away does not clear it. Projectiles and lit TNT are never parked: they are short-lived,
-and keep running wherever they are.
+and keep running wherever they are. A kind may have a larger `radius`, and a `persistent` monster is parked.
 """
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import copy, floor, rule
 from voxelgym.sim.entities.pool import NO_SLOT, distance_to_players, free_slot, take_slot
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.loans import reclaim
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Difficulty, Terrain
@@ -30,9 +31,15 @@ def park(w: World, e: Entity) -> bool:
 
 
 @rule
+def simulated_radius(w: World, e: Entity) -> float:
+    """Return the distance from a player within which an entity is simulated."""
+    return max(w.content.kinds[e.kind].radius, SIMULATED_RADIUS) if has_dimensions(w) else SIMULATED_RADIUS
+
+
+@rule
 def is_outside(w: World, e: Entity) -> bool:
     """Return whether an entity is outside the simulated radius of every player. None is on classic terrain."""
-    return w.task.terrain != Terrain.CLASSIC and distance_to_players(w, e.x, e.y, e.z) > SIMULATED_RADIUS
+    return w.task.terrain != Terrain.CLASSIC and distance_to_players(w, e.x, e.y, e.z) > simulated_radius(w, e)
 
 
 @rule
@@ -46,7 +53,8 @@ def remove_or_park_entities(w: World) -> None:
         e = w.entities[index]
         group = w.content.kinds[e.kind].group
         outside = e.kind != 0 and is_outside(w, e)
-        if e.removed or (group == Group.MONSTER and ((outside and not e.in_wave) or (peaceful and not_classic))):
+        despawns = group == Group.MONSTER and not (has_dimensions(w) and w.content.kinds[e.kind].persistent)
+        if e.removed or (despawns and ((outside and not e.in_wave) or (peaceful and not_classic))):
             free_slot(w, index)
         elif outside and group != Group.PROJECTILE and e.kind != Kind.TNT and park(w, e):
             free_slot(w, index)
@@ -71,7 +79,7 @@ def unpark_entities(w: World) -> None:
     w.state.next_due = 0  # block updates that were frozen may be in range too
     for parked_index in range(w.state.parked_count - 1, -1, -1):
         e = w.parked[parked_index]
-        if distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
+        if distance_to_players(w, e.x, e.y, e.z) <= simulated_radius(w, e):
             index = take_slot(w)
             if index != NO_SLOT:
                 copy(w.entities[index], e)
