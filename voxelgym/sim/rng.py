@@ -60,6 +60,10 @@ class RngStream(IntEnum):
     SHUFFLE = 59  # a task's shuffled recipes
     TEXTURES = 60  # the option textures="random"
     GOALS = 71  # see goals/drawing.py
+    END_ISLAND = 130
+    END_PILLARS = 131
+    DRAGON = 132
+    DRAGON_EGG = 133
 
 
 @rule
