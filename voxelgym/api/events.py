@@ -17,7 +17,7 @@ class Events:
         collected: By `Item`: items gained by any means, less those that had been dropped, placed or stored.
         crafted: By `Item`: items crafted. Undoing a recipe and crafting it again counts once.
         smelted: By `Item`: items taken from a furnace.
-        placed: By `Item`: items placed as blocks, less any that had been picked up again.
+        placed: By `Item`: items placed as blocks, less any that had been picked up again, and eyes put in frames.
         eaten: By `Item`: items eaten.
         mined: By `Block`: blocks broken with a tool that gets their drop, less those that players had placed.
         reached: By `Block`: 1 on first touching that block in the episode. Column 0 is the task's goal.
@@ -43,6 +43,9 @@ class Events:
             as do the markers of a trail.
         fulfilled: 1 when the goal is done, a maze's target is found, or a guess at a trail's start is right.
         violated: 1 when the agent does what the goal forbids, or guesses wrongly at a trail's start.
+        entered: By dimension (the overworld, the Nether, the End): 1 on first coming into it from another.
+        opened: By `Block`: Nether portals lit (`PORTAL`), and end portals completed (`END_PORTAL`).
+        thrown: By `Kind`: snowballs, eggs, ender pearls and eyes of ender thrown.
     """
 
     reward: Any
@@ -74,6 +77,9 @@ class Events:
     progressed: Any
     fulfilled: Any
     violated: Any
+    entered: Any
+    opened: Any
+    thrown: Any
 
     def __init__(self, rows: Any, reward: Any) -> None:
         self.reward = reward

@@ -20,6 +20,7 @@ from voxelgym.tasks.env_config import EnvConfig
 
 # The fields of state structs that lie in bytes which older snapshots have as zero padding.
 _IN_PADDING = frozenset("trial trials_left dragon portal_timer anger_timer charge_ticks way_y portal_ticks".split())
+_IN_PADDING |= {"last_dimension", "entered_dimensions"}
 
 
 @dataclass(frozen=True)

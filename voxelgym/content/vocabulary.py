@@ -35,6 +35,10 @@ rotten saddle sand sandstone sapling seeds shears sheep shovel sign skeleton sla
 spring spruce stairs steel stew stick stone string sword table tall tnt torch ultramarine vine violet water wheat white
 wire wooden wool xp yellow zombie
 """
+_DIMENSION_WORDS = """
+blaze bricks crystal dimension dragon dust ender enderman endermen enter eye fence fortress frame ghast glowstone nether
+netherrack nugget open overworld pearl pigman pigmen portal powder rod small soul stronghold tear throw
+"""
 
 VOCABULARY: tuple[str, ...] = (
     *("<pad>", "<unk>", *_PUNCTUATION, *"'-()", *_CHARACTERS),
@@ -42,6 +46,7 @@ VOCABULARY: tuple[str, ...] = (
     *_GRAMMAR_WORDS.split(),
     *_CONTENT_WORDS.split(),
     *("press", "use", "trail", "end"),
+    *_DIMENSION_WORDS.split(),
 )
 _NUMBERS = {piece: number for number, piece in enumerate(VOCABULARY)}
 _LONGEST_WORD = max(map(len, VOCABULARY))

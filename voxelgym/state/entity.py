@@ -134,6 +134,8 @@ class Score(Struct):
     out: flag  # its episode has terminated, though the world may go on for other players
     built: flag  # the BUILT event has been recorded
     won: flag  # the WON event has been recorded
+    last_dimension: u8  # the Dimension that it was in at the last step
+    entered_dimensions: u8  # bit d is set if ENTERED has been recorded for Dimension d
     achieved: i32  # achievements unlocked since the last step
     hurt: f64  # damage taken since the last step
     tick: i64  # the world's tick at the last step

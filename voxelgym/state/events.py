@@ -11,6 +11,7 @@ MAX_TERMS = 96  # reward terms in one task
 MAX_SUBJECTS = 32  # item, block or kind ids in one term
 THE_GOAL = 0  # the subject of REACHED that stands for the task's goal, in place of a block id
 TOUCH_MARGIN = 0.05  # blocks: anything this near a player's box counts as touched
+_DIMENSIONS = 3  # the members of Dimension, whose module cannot be imported here
 
 
 class Event(IntEnum):
@@ -29,7 +30,7 @@ class Event(IntEnum):
     KILLED = 7  # from here on, the subject is a Kind
     DEALT = 8
     RODE = 9
-    HURT = 10  # from here on, there is no subject
+    HURT = 10  # from here to VIOLATED, there is no subject
     HEALTH = 11
     FED = 12
     MOVED = 13
@@ -47,13 +48,33 @@ class Event(IntEnum):
     PROGRESSED = 25
     FULFILLED = 26
     VIOLATED = 27
+    ENTERED = 28  # the subject is a Dimension
+    OPENED = 29  # the subject is a Block: one of the two portals
+    THROWN = 30  # the subject is a Kind
+
+
+class Subject(IntEnum):
+    """What sort of id the subject of an event is."""
+
+    NONE = 0
+    ITEM = 1
+    BLOCK = 2
+    KIND = 3
+    DIMENSION = 4
+
+
+SUBJECTS = {  # by Event
+    **dict.fromkeys(Event, Subject.NONE),
+    **dict.fromkeys((Event.COLLECTED, Event.CRAFTED, Event.SMELTED, Event.PLACED, Event.EATEN), Subject.ITEM),
+    **dict.fromkeys((Event.MINED, Event.REACHED, Event.OPENED), Subject.BLOCK),
+    **dict.fromkeys((Event.KILLED, Event.DEALT, Event.RODE, Event.THROWN), Subject.KIND),
+    Event.ENTERED: Subject.DIMENSION,
+}
 
 
 def _event_starts(blocks: int, kinds: int) -> tuple[int, ...]:
-    widths = (
-        ITEM_IDS if e < Event.MINED else blocks if e < Event.KILLED else kinds if e < Event.HURT else 1 for e in Event
-    )
-    return 0, *itertools.accumulate(widths)
+    widths = 1, ITEM_IDS, blocks, kinds, _DIMENSIONS  # by Subject
+    return 0, *itertools.accumulate(widths[SUBJECTS[event]] for event in Event)
 
 
 # An agent's row of event amounts has a column for each subject of each event. These give the first column of each

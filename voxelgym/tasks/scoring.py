@@ -16,6 +16,7 @@ from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.scenario.targets import judge_targets
 from voxelgym.sim.scenario.trail import judge_trail
 from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.dimensions import dimension_at, has_dimensions
 from voxelgym.state.entity import Entity, Player, Score
 from voxelgym.state.events import THE_GOAL, TOUCH_MARGIN, Event
 from voxelgym.state.world import World
@@ -34,6 +35,7 @@ def start_scoring(w: World) -> None:
         score, body = w.players[index].score, w.entities[index]
         score.health, score.distance = body.health, _goal_distance(w, body)
         score.matches = count_matches(w) if w.task.stage.blueprint.block != 0 else 0
+        score.last_dimension = dimension_at(floor(body.x))
 
 
 @rule
@@ -42,7 +44,7 @@ def restart_measures(w: World) -> None:
     has_blueprint = w.task.stage.blueprint.block != 0
     for index in range(len(w.players)):
         score, body = w.players[index].score, w.entities[index]
-        score.health = body.health
+        score.health, score.last_dimension = body.health, dimension_at(floor(body.x))
         if w.task.stage.has_goal or has_blueprint:
             score.distance = _goal_distance(w, body)
         if has_blueprint:
@@ -77,6 +79,16 @@ def _record_touches(w: World, player: Player, body: Entity) -> None:
 
 
 @rule
+def _score_dimension(w: World, player: Player, body: Entity) -> None:
+    """Record ENTERED if the player has come into a dimension, unless it has done so before in this episode."""
+    score, dimension = player.score, dimension_at(floor(body.x))
+    if dimension != score.last_dimension and score.entered_dimensions >> dimension & 1 == 0:
+        score.entered_dimensions |= 1 << dimension
+        record_event(w, player, Event.ENTERED, dimension, 1.0)
+    score.last_dimension = dimension
+
+
+@rule
 def _score_blueprint(w: World, player: Player) -> None:
     """Record the change in cells that match the blueprint, and BUILT the first time that all of them do."""
     score, site, matches = player.score, w.state.scenery.site, count_matches(w)
@@ -102,6 +114,8 @@ def _measure(w: World, player: Player, body: Entity) -> None:
         score.distance = distance
     if w.task.stage.blueprint.block != 0:
         _score_blueprint(w, player)
+    if has_dimensions(w):
+        _score_dimension(w, player, body)
     if body.health > 0.0 and is_counted(w, Event.REACHED):
         _record_touches(w, player, body)
 

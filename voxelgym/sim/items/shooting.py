@@ -6,9 +6,11 @@ from voxelgym.sim.angles import direction
 from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.entities.pool import NO_SLOT
 from voxelgym.sim.entities.projectiles import launch_projectile
+from voxelgym.sim.events import record_event
 from voxelgym.sim.items.inventory import consume, count_of, held_stack
 from voxelgym.sim.items.stacks import shrink, wear_down
 from voxelgym.state.entity import Player
+from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
 FULL_DRAW = 20  # ticks to draw the bow fully
@@ -47,4 +49,5 @@ def throw(w: World, index: int, kind: int) -> bool:
     ):
         return False
     shrink(held_stack(w.players[index]), 1)
+    record_event(w, w.players[index], Event.THROWN, kind, 1.0)
     return True

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from voxelgym.content.content_set import ContentSet
-from voxelgym.content.ids import Block, lookup
+from voxelgym.content.ids import Block, Kind, lookup
 from voxelgym.errors import check_int, check_range, choice_error
 from voxelgym.jit import Array
 from voxelgym.state.events import MAX_SUBJECTS
@@ -15,6 +15,7 @@ from voxelgym.toml_files import Table, check_table, error_context
 T = TypeVar("T")
 INT32_MAX = 2**31 - 1
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
+DIMENSION_MONSTERS = Kind.ZOMBIE_PIGMAN, Kind.GHAST, Kind.BLAZE, Kind.ENDERMAN, Kind.ENDER_DRAGON
 
 
 def check_name(what: str, value: Any) -> str:
@@ -52,10 +53,11 @@ def read_int_range(row: Table, key: str, default: Any, low: int, high: int) -> R
     return Range(*check_range(key, value, low, high, check_int))
 
 
-def lookup_ids(content: ContentSet, id_enum: Any, value: Any) -> list[int]:
+def lookup_ids(content: ContentSet, id_enum: Any, value: Any, dimensions: bool = False) -> list[int]:
     """Return the ids for a name, for a group ("wool", "monster" or "animal"), or for a list of those.
 
-    `id_enum` is the enum to look them up in: the Block, Item or Kind of `content`.
+    `id_enum` is the enum to look them up in: the Block, Item or Kind of `content`. "monster" has the
+    DIMENSION_MONSTERS only with `dimensions`.
     """
     found: list[int] = []
     for name in value if isinstance(value, list) else [value]:
@@ -63,7 +65,8 @@ def lookup_ids(content: ContentSet, id_enum: Any, value: Any) -> list[int]:
         if word == "wool" and id_enum is not content.Kind:
             found += [int(member) for member in Block if member.name.endswith("_WOOL")]
         elif word in ("monster", "animal") and id_enum is content.Kind:
-            found += [row["id"] for row in content.definitions.kinds.values() if row["group"] == word]
+            members = (row["id"] for row in content.definitions.kinds.values() if row["group"] == word)
+            found += [kind for kind in members if dimensions or kind not in DIMENSION_MONSTERS]
         elif word in ("monsters", "animals") and id_enum is content.Kind:
             raise choice_error("kind", name, ("monster", "animal"))
         else:

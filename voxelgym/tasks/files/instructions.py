@@ -28,6 +28,9 @@ _TEMPLATES = {  # by event: the sentence, and the noun for a row with no `of`
     "cleared": ("Defeat {things} of mobs", "wave"),
     "achieved": ("Earn {things}", "achievement"),
     "won": ("Defeat the other team", ""),
+    "entered": ("Enter the {names}", "next dimension"),
+    "opened": ("Open {things}", "portal"),
+    "thrown": ("Throw {things}", "item"),
 }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from voxelgym.errors import check_choice, choice_error
 from voxelgym.tasks.files.packs import with_packs_resolved
 from voxelgym.tasks.options import OPTION_SPECS, TERRAINS
-from voxelgym.toml_files import Table, check_table, error_context, lower_keys, read_toml
+from voxelgym.toml_files import Table, check_list, check_table, error_context, lower_keys, read_toml
 
 FORMAT = 1  # the latest version of the file format
 LONGEST_CHAIN = 8  # files, this one included
@@ -90,9 +90,18 @@ def _removed_keys(section: str, inherited: Table, own: Table) -> list[str]:
     return [key for key in keys if key in inherited and key != "ground"]
 
 
+def _replaced_sections(parent: Table, names: Any) -> list[str]:
+    """Return the parent's sections that a file's key `replaces` says not to inherit."""
+    with error_context("replaces"):
+        if not (sections := [key for key, value in parent.items() if isinstance(value, dict)]):
+            raise ValueError("It names sections of the task that this one extends, and there are none.")
+        return [check_choice("inherited section", name, sections) for name in check_list(names, len(sections))]
+
+
 def _merged(parent: Table, child: Table) -> Table:
     """Merge a file over its parent. Sections merge key by key, a key is replaced whole, and `false` removes one."""
-    merged = {key: value for key, value in parent.items() if key not in _NOT_INHERITED}
+    replaced = _replaced_sections(parent, child.pop("replaces")) if "replaces" in child else []
+    merged = {key: value for key, value in parent.items() if key not in _NOT_INHERITED and key not in replaced}
     for section, value in child.items():
         inherited = merged.get(section)
         if value is False and inherited is not None:

@@ -45,6 +45,7 @@ _KEYS = [
     "instruction",
     "tests",
     "extends",
+    "replaces",
     "max_steps",
     "items",
     *_SECTIONS,
@@ -166,7 +167,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
     action_names, item_ids, item_places, actions = _read_actions(
         content, rows, items, food_and_recipes, options.messages, options.terrain == "biomes"
     )
-    achievement_names, terms = read_terms(content, file, task, tables)
+    achievement_names, terms = read_terms(content, file, task, tables, options.dimensions)
     grammar = _read_grammar(content, select(encoded, "goals"), food_and_recipes) if "goals" in file else None
     maze, trail, has_targets = read_maze_and_trail(content, file, task.stage)
     check_maze_options(bool(maze), options.terrain, options.maze_size)
