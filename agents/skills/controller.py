@@ -66,10 +66,13 @@ class Controller:
         """Return whether the player can walk through a cell."""
         return self.world.get_block(*cell) in PASSABLE
 
-    def rays(self) -> RayCaster:
-        """Return a ray caster for the player's eyes as they are now."""
-        facing, unit = (self.player.yaw, self.player.pitch), TURN if self.actions.is_multi else self._smallest_turn
-        return RayCaster(self.world, self.eye, facing, self.pitch_limit, unit)
+    def rays(self, unit: int | None = None) -> RayCaster:
+        """Return a ray caster for the player's eyes as they are now, whose aims are `unit` degrees apart.
+
+        The default is the smallest turn or, if that is a single degree, 15: there would be too many aims to try.
+        """
+        unit = unit or (TURN if self._smallest_turn == 1 else self._smallest_turn)
+        return RayCaster(self.world, self.eye, (self.player.yaw, self.player.pitch), self.pitch_limit, unit)
 
     def wait(self, ticks: int) -> Script:
         """Do nothing for at least some ticks."""
