@@ -25,12 +25,14 @@ from voxelgym.sim.entities.pool import eye_y
 from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import World
 from voxelgym.tasks.env_config import EnvConfig
+from voxelgym.tasks.options import Options
 
 _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
 _MAX_DESCRIPTION = 16_384  # characters, not counting the list of actions
 _MAX_VISIBLE, _MAX_STACKS = 16, 40
 # The (radius, height) in blocks within which each kind is drawn. They allow for an item spinning and bobbing.
 _DRAWN_SIZES = {Kind.ITEM: (0.27, 0.66), Kind.FALLING_BLOCK: (0.52, 1.0)}
+_DIMENSIONS = {"overworld": "the overworld", "nether": "the Nether", "end": "the End"}
 _FACINGS = ("+z", "-x", "-z", "+x")
 
 
@@ -127,7 +129,7 @@ def _visible_lines(batch: Batch, index: int, labels: np.ndarray, depth: np.ndarr
     return [line for _, _, line in sorted(sorted(things)[:_MAX_VISIBLE] + sorted(stacks)[:_MAX_STACKS])]
 
 
-def _status_lines(player: PlayerView, vitals: Mapping[str, float], gps: bool) -> Iterator[str]:
+def _status_lines(player: PlayerView, vitals: Mapping[str, float], options: Options) -> Iterator[str]:
     states = [name.replace("_", " ") for name in ("on_fire", "eating", "asleep", "riding") if vitals[name]]
     states += ["drawing a bow"] * (vitals["bow_draw"] > 0) + [f"air {vitals['air']:.0%}"] * (vitals["air"] < 1)
     yield (
@@ -138,8 +140,18 @@ def _status_lines(player: PlayerView, vitals: Mapping[str, float], gps: bool) ->
     light = "day" if vitals["daylight"] > 0.9 else "night" if vitals["daylight"] < 0.1 else "twilight"
     facing = _FACINGS[facing_quarter(player.yaw) & 3]
     look = "".join(f", looking {turn}" for turn in _turn(player.pitch, "down", "up"))
-    where = f"At x {x:.1f}, y {y:.1f}, z {z:.1f}, facing {facing} (yaw {player.yaw:.0f})" if gps else "Position unknown"
-    yield f"{where}{look}. It is {light}."
+    where = f"At x {x:.1f}, y {y:.1f}, z {z:.1f}, facing {facing} (yaw {player.yaw:.0f})"
+    sentences = [f"{where if options.gps else 'Position unknown'}{look}."]
+    sentences += [f"You are in {_DIMENSIONS[player.dimension]}."] * options.dimensions
+    yield " ".join(sentences + [f"It is {light}."] * (player.dimension == "overworld"))
+
+
+def _dragon_lines(world: WorldView, player: PlayerView) -> Iterator[str]:
+    """Yield what the game's boss bar shows."""
+    for entity in world.entities(dimension="end") if player.dimension == "end" else ():
+        if entity.kind == "ender_dragon":
+            most = world._content.tables.kinds[Kind.ENDER_DRAGON].health
+            yield f"The ender_dragon has health {max(entity.health, 0):.3g}/{most:.3g}."
 
 
 def _inventory_lines(player: PlayerView) -> Iterator[str]:
@@ -168,8 +180,11 @@ def _goal_lines(world: WorldView, player: PlayerView, compass: Mapping[str, floa
         level = f", {abs(rise):.0f} {'higher' if rise > 0 else 'lower'}" * (abs(rise) >= 1)
         yield f"Goal: {math.dist(world.goal, player.pos):.1f} blocks, {turn}{level}."
     if shape := {cell: block for cell, block in world.blueprint.items() if block}:
-        cells = ", ".join(f"{cell}{' done' * (world.get_block(*cell) == block)}" for cell, block in shape.items())
-        yield f"Build with {next(iter(shape.values())).name.lower()}, and only here: {cells}."
+        site = world.start_dimension
+        done = {cell for cell, block in shape.items() if world.get_block(*cell, dimension=site) == block}
+        cells = ", ".join(f"{cell}{' done' * (cell in done)}" for cell in shape)
+        elsewhere = f", in {_DIMENSIONS[site]}" * (site != player.dimension)
+        yield f"Build with {next(iter(shape.values())).name.lower()}, and only here{elsewhere}: {cells}."
 
 
 def _instruction_lines(player: PlayerView) -> Iterator[str]:
@@ -201,11 +216,13 @@ def describe(batch: Batch, index: int) -> str:
     ]
     lines = [
         *_instruction_lines(player),
-        *_status_lines(player, vitals, config.options.gps),
+        *_status_lines(player, vitals, config.options),
+        *_dragon_lines(world, player),
         *_goal_lines(world, player, compass),
         _crosshair_line(config.content, target),
     ]
-    lines.append("In view, with the turn that aims at each:" if visible else "In view: only sky.")
+    empty_view = "In view: only sky." if player.dimension == "overworld" else "In view: nothing."
+    lines.append("In view, with the turn that aims at each:" if visible else empty_view)
     lines += [*visible, *_inventory_lines(player)]
     if failure := last_failure(batch, index):
         lines.append(f"Last action failed: {failure}.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.block_fill import containers_in
-from voxelgym.batch.coordinates import Cell
+from voxelgym.batch.coordinates import Cell, describe_cell
 from voxelgym.batch.entity_views import stack_as_tuple
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.view import View
@@ -26,7 +26,8 @@ def _behaviour(content: ContentSet, world: World, cell: Cell, *wanted: Behaviour
     block = read_blocks(world, cell, (1, 1, 1)).item()
     if world.content.blocks[block].behaviour not in wanted:
         names = " or ".join(behaviour.name.lower() for behaviour in wanted)
-        raise ValueError(f"There is no {names} at {cell}: the block there is {content.Block(block).name.lower()}.")
+        found = content.Block(block).name.lower()
+        raise ValueError(f"There is no {names} at {describe_cell(cell)}: the block there is {found}.")
     return Behaviour(world.content.blocks[block].behaviour)
 
 

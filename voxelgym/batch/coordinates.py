@@ -1,18 +1,40 @@
 """Validation of the coordinates that users give to the views: dimensions, block cells, positions and vectors.
 
-Users give and see local coordinates. The checks return stored ones: see state/dimensions.py.
+Users give and see local coordinates. The checks return stored ones, and `local_cell` goes back:
+see state/dimensions.py.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from voxelgym.errors import check_choice, check_float, check_int, check_sequence
-from voxelgym.sim.world.dimensions import border_of, origin_of
+from voxelgym.sim.world.dimensions import border_of, dimension_at, origin_at, origin_of
 from voxelgym.state.dimensions import DIMENSION_NAMES, Dimension
 from voxelgym.state.world import BORDER, MAX_ABS_Y
 
 Cell = tuple[int, int, int]
 Vector = tuple[float, float, float]
+
+
+def dimension_name(x: float) -> str:
+    """Return the name of the dimension that a stored x is in."""
+    return DIMENSION_NAMES[dimension_at(math.floor(x))]
+
+
+def local_cell(cell: Sequence[int]) -> Cell:
+    """Return a block's (x, y, z) as users see it, from its stored one."""
+    return cell[0] - origin_at(cell[0]), cell[1], cell[2]
+
+
+def in_dimension(x: float) -> str:
+    """Return the words that follow a place in a message: " in the nether", " in the end" or nothing."""
+    return f" in the {dimension_name(x)}" if origin_at(x) else ""
+
+
+def describe_cell(cell: Cell) -> str:
+    """Return a stored cell as a message gives it, such as "(1, 64, 2) in the nether"."""
+    return f"{local_cell(cell)}{in_dimension(cell[0])}"
 
 
 def checked_dimension(value: Any, has_dimensions: bool) -> Dimension:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.coordinates import Vector, checked_position, checked_vector
+from voxelgym.batch.coordinates import Vector, checked_position, checked_vector, dimension_name, in_dimension
 from voxelgym.batch.locking import holding_lock, synchronized
 from voxelgym.batch.view import View
 from voxelgym.content.content_set import ContentSet
@@ -85,7 +85,7 @@ class BodyView(View):
 
         Setting it keeps `pos`, as far as that dimension's border allows, and builds no portal and no floor.
         """
-        return DIMENSION_NAMES[dimension_at(math.floor(self._body.x))]
+        return dimension_name(self._body.x)
 
     @dimension.setter
     @defer_interrupts
@@ -236,6 +236,6 @@ class EntityView(BodyView):
 
     @holding_lock
     def __repr__(self) -> str:
-        return (
-            "<{} at ({:.2f}, {:.2f}, {:.2f})>".format(self.kind, *self.pos) if self.exists else f"<{self.kind}, gone>"
-        )
+        if not self.exists:
+            return f"<{self.kind}, gone>"
+        return "<{} at ({:.2f}, {:.2f}, {:.2f}){}>".format(self.kind, *self.pos, in_dimension(self._body.x))

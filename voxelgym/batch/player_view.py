@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, write_sign
-from voxelgym.batch.coordinates import Cell, checked_cell
+from voxelgym.batch.coordinates import Cell, checked_cell, dimension_name, local_cell
 from voxelgym.batch.drawn_recipes import episode_tables
 from voxelgym.batch.entity_views import BodyView, EntityView, field_property, stack_as_tuple
 from voxelgym.batch.goal_view import Caption, GoalClause, caption_of, clauses_of, instruction_of
@@ -150,6 +150,15 @@ class PlayerView(BodyView):
     @property
     def respawn_point(self) -> Cell:
         """The (x, y, z) cell of the bed that the player last slept in, or else of where it started."""
+        return local_cell(self._home)
+
+    @property
+    def respawn_dimension(self) -> str:
+        """The dimension that `respawn_point` is in."""
+        return dimension_name(self._home[0])
+
+    @property
+    def _home(self) -> Cell:
         home = self._player.bed if self._player.has_bed else self._player.start
         return home.x, home.y, home.z
 
@@ -331,7 +340,7 @@ class PlayerView(BodyView):
     def _within_reach(self, pos: Sequence[int]) -> Cell:
         cell = checked_cell("The place", pos, dimension=self._dimension(self.dimension))
         if distance_to_block(self._world, self._number, *cell) > BLOCK_REACH:
-            raise ValueError(f"{cell} is more than {BLOCK_REACH} blocks from the player's eyes.")
+            raise ValueError(f"{local_cell(cell)} is more than {BLOCK_REACH} blocks from the player's eyes.")
         return cell
 
     def _slot(self, slot: Slot) -> tuple[ContainerView | None, int]:

@@ -12,7 +12,7 @@ from voxelgym.batch.batch import Batch
 from voxelgym.batch.block_fill import fill_box
 from voxelgym.batch.container_view import ContainerView, read_sign
 from voxelgym.batch.content_view import ContentView, Recipe, content_view, episode_recipes
-from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position
+from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position, dimension_name, local_cell
 from voxelgym.batch.entity_views import EntityView
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.player_view import PlayerView
@@ -25,9 +25,10 @@ from voxelgym.saves.writing import save_world
 from voxelgym.sim.scenario.blueprint import is_in_shape
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_data
-from voxelgym.sim.world.dimensions import origin_of
+from voxelgym.sim.world.dimensions import dimension_at, origin_at, origin_of
 from voxelgym.sim.world.read_region import read_biomes, read_blocks
 from voxelgym.sim.worldgen.heightmap import is_buildable
+from voxelgym.state.dimensions import DIMENSION_NAMES, Dimension
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, all_entities
 
@@ -71,7 +72,15 @@ class WorldView(View):
     @property
     def goal(self) -> Vector | None:
         """The (x, y, z) that the compass points at, or None: the middle of the floor of the goal or the blueprint."""
-        return goal_point(self._world) if "compass" in self._batch.config_of(self._index).file.extra_sensors else None
+        if "compass" not in self._batch.config_of(self._index).file.extra_sensors:
+            return None
+        x, y, z = goal_point(self._world)
+        return x - origin_at(x), y, z
+
+    @property
+    def start_dimension(self) -> str:
+        """The dimension in which this episode started, and which `goal` and `blueprint` are in."""
+        return dimension_name(self._world.players[0].start.x)
 
     @property
     def instruction(self) -> str:
@@ -88,7 +97,8 @@ class WorldView(View):
             range(site.y, site.y + site.size_y),
             range(site.z, site.z + site.size_z),
         )
-        return {cell: block if is_in_shape(world, *cell) else Block.AIR for cell in itertools.product(*spans)}
+        cells = itertools.product(*spans)
+        return {local_cell(cell): block if is_in_shape(world, *cell) else Block.AIR for cell in cells}
 
     @property
     def tick(self) -> int:
@@ -143,20 +153,24 @@ class WorldView(View):
         """
         return self._content.block(read_blocks(self._world, self._cell((x, y, z), dimension), [1, 1, 1]).item())
 
-    def biome(self, x: int, z: int) -> str | None:
+    def biome(self, x: int, z: int, *, dimension: str = "overworld") -> str | None:
         """Name the biome at a place.
 
         Args:
             x: The x coordinate of a block, an integer.
             z: Its z coordinate.
+            dimension: "overworld", "nether" or "end".
 
         Returns:
-            A name such as `"desert"` or `"snowy_tundra"`, or None if the terrain is not `"biomes"`.
+            A name such as `"desert"` or `"snowy_tundra"`, or None if the terrain is not `"biomes"`. The Nether and the
+            End are one biome each, `"nether"` and `"end"`.
 
         Raises:
             ValueError: A coordinate is not an integer, or is beyond the world border.
         """
-        (x, _, z), world = checked_cell("The place", (x, 0, z)), self._world
+        (x, _, z), world = self._cell((x, 0, z), dimension), self._world
+        if dimension_at(x) != Dimension.OVERWORLD:
+            return DIMENSION_NAMES[dimension_at(x)]
         return Biome(read_biomes(world, x, z).item()).name.lower() if world.task.terrain == Terrain.BIOMES else None
 
     def get_data(self, x: int, y: int, z: int, *, dimension: str = "overworld") -> int:
@@ -297,13 +311,23 @@ class WorldView(View):
         entity = spawn_entity(self._content, *self._batch.on_host(self._index), found, place, item, count)
         return EntityView(self._batch, self._index, entity)
 
-    def entities(self) -> list[EntityView]:
+    def entities(self, *, dimension: str | None = None) -> list[EntityView]:
         """List every entity but the players, including those that are parked (paused, as they are far from players).
+
+        Args:
+            dimension: "overworld", "nether" or "end" for only those that are there, or None for all.
 
         Returns:
             A live view of each, oldest first.
+
+        Raises:
+            ValueError: The world has no such dimension.
         """
-        return [EntityView(self._batch, self._index, entity) for entity in all_entities(self._world)]
+        found = all_entities(self._world)
+        if dimension is not None:
+            origin = origin_of(self._dimension(dimension))
+            found = [entity for entity in found if origin_at(entity.x) == origin]
+        return [EntityView(self._batch, self._index, entity) for entity in found]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the world as a folder in the layout of Minecraft Alpha, which the option `terrain=path` opens.

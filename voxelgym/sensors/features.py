@@ -1,4 +1,4 @@
-"""The low-dimensional sensors: entities, target, inventory, vitals, pose, aim, compass and messages.
+"""The low-dimensional sensors: entities, target, inventory, vitals, pose, aim, compass, dimension and messages.
 
 `FIELDS` in registry.py names and bounds their fields, in the order in which they are written here. A parameter `at` is
 the index of the first number to write in the sensor's flat output buffer.
@@ -6,7 +6,7 @@ the index of the first number to write in the sensor's flat output buffer.
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
-from voxelgym.jit import floor, rare_rule, rule, threads
+from voxelgym.jit import floor, inline_rule, rare_rule, rule, threads
 from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap_degrees, yaw_towards
 from voxelgym.sim.body.armour import MAX_ARMOUR_POINTS, armour_points
 from voxelgym.sim.body.experience import level_of
@@ -21,6 +21,8 @@ from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import darkness
+from voxelgym.sim.world.dimensions import dimension_at, has_dimensions, is_beyond_overworld, origin_at
+from voxelgym.state.dimensions import DIMENSION_NAMES
 from voxelgym.state.entity import MAX_AIR, MAX_FOOD, NOBODY, Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.task import INVENTORY_SLOTS, Head
@@ -28,10 +30,13 @@ from voxelgym.state.world import SIMULATED_RADIUS, World
 
 ENTITY_ROWS = 8
 ENTITY_FIELDS, TARGET_FIELDS, VITALS_FIELDS, POSE_FIELDS, AIM_FIELDS, COMPASS_FIELDS = 8, 5, 15, 9, 11, 5
+DIMENSION_FIELDS = len(DIMENSION_NAMES)
+FAR_RANGE = 128.0  # blocks: how far `entities` reaches for the dragon, crystals and ghasts
 TOP_SPEED = 4.0  # blocks a tick; the bound on observed speeds, a little over terminal velocity
 POSE_HEIGHT = 4096.0  # the observed y is clamped to plus or minus this
 COMPASS_RANGE = 128.0  # the distance in blocks that reads as 1
 _TOP_LEVEL = 30  # the experience level that reads as 1
+_FAR_SIGHT_LINE = 8.0  # blocks: only so much of the line to a far entity is tested, as the rest is not in the cache
 _DISTANCE = 4  # the index of "distance" in a row of `entities`
 
 
@@ -55,46 +60,55 @@ def _write_entity(shard: Shard, w: World, body: Entity, heading: tuple[float, fl
 
 
 @rare_rule
-def _is_in_sight(w: World, body: Entity, e: Entity) -> bool:
-    """Return whether a line from the eyes of `body` reaches the head or the feet of `e`."""
+def _is_in_sight(w: World, body: Entity, e: Entity, part: float) -> bool:
+    """Return whether the first `part`, up to 1, of a line from the eyes of `body` to an end of `e` is clear."""
     eye, height = eye_y(w, body), w.content.kinds[e.kind].height
     for fraction in (0.9, 0.1):
         ray = body.x, eye, body.z, e.x - body.x, e.y + fraction * height - eye, e.z - body.z
-        if hit_block(w, ray, 1.0, RayFilter.OPAQUE)[0] == NEVER:
+        if hit_block(w, ray, part, RayFilter.OPAQUE)[0] == NEVER:
             return True
     return False
 
 
+@inline_rule
+def _is_seen_from_afar(w: World, e: Entity) -> bool:
+    """Return whether an entity is listed at up to FAR_RANGE: it is large, and is fought from a distance."""
+    return has_dimensions(w) and (e.kind == Kind.ENDER_DRAGON or e.kind == Kind.END_CRYSTAL or e.kind == Kind.GHAST)
+
+
 @rule
 def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
-    """Write the ENTITY_ROWS nearest entities, nearest first.
+    """Write the ENTITY_ROWS nearest entities, nearest first. A dragon that is farther than those takes the last row.
 
     An insertion sort first puts each one's index and distance in the output, and then the rows are filled in.
     """
     out, body, rows = shard.entities, w.entities[player], 0
-    heading = sine_cosine(body.yaw)
+    heading, dragon, dragon_distance = sine_cosine(body.yaw), NOBODY, FAR_RANGE
     for field in range(ENTITY_ROWS * ENTITY_FIELDS):
         out[start + field] = 0.0
     for index in range(w.state.entity_end):
         e = w.entities[index]
         distance = distance_to(body, e.x, e.y, e.z)
         is_spent_arrow = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
-        if (
-            index == player
-            or e.kind == 0
-            or is_spent_arrow
-            or has_vanished(e)
-            or distance > min(shard.sensors.view_distance, SIMULATED_RADIUS)
-        ):
+        reach = FAR_RANGE if _is_seen_from_afar(w, e) else min(shard.sensors.view_distance, SIMULATED_RADIUS)
+        if index == player or e.kind == 0 or is_spent_arrow or has_vanished(e) or distance > reach:
             continue
-        row = rows
+        row, is_dragon = rows, has_dimensions(w) and e.kind == Kind.ENDER_DRAGON and distance <= dragon_distance
+        part = _FAR_SIGHT_LINE / distance if has_dimensions(w) and distance > SIMULATED_RADIUS else 1.0
         while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
             row -= 1
-        if row < ENTITY_ROWS and (shard.sensors.xray or _is_in_sight(w, body, e)):
+        if not ((row < ENTITY_ROWS or is_dragon) and (shard.sensors.xray or _is_in_sight(w, body, e, part))):
+            continue
+        if is_dragon:
+            dragon, dragon_distance = index, distance
+        if row < ENTITY_ROWS:
             rows, at = min(rows + 1, ENTITY_ROWS), start + row * ENTITY_FIELDS
             for later in range(start + (rows - 1) * ENTITY_FIELDS, at, -ENTITY_FIELDS):
                 out[later], out[later + _DISTANCE] = out[later - ENTITY_FIELDS], out[later - ENTITY_FIELDS + _DISTANCE]
             out[at], out[at + _DISTANCE] = index, distance
+    last = start + (ENTITY_ROWS - 1) * ENTITY_FIELDS
+    if dragon != NOBODY and rows == ENTITY_ROWS and out[last + _DISTANCE] + 1e-4 < dragon_distance:  # float32 rounds
+        out[last], out[last + _DISTANCE] = dragon, dragon_distance
     for row in range(rows):
         at = start + row * ENTITY_FIELDS
         _write_entity(shard, w, body, heading, w.entities[int(out[at])], at)
@@ -133,7 +147,7 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
     out[at + 1] = w.players[player].food / MAX_FOOD
     out[at + 2] = max(body.air, 0) / MAX_AIR
     out[at + 3] = body.fire_timer > 0
-    out[at + 4] = 1.0 - darkness(w.state.time)
+    out[at + 4] = 0.0 if is_beyond_overworld(body.x) else 1.0 - darkness(w.state.time)
     out[at + 5] = held.item
     out[at + 6] = held.count / max(w.content.items[held.item].stack, 1)
     out[at + 7] = 1.0 - held.wear / durability if durability else 0.0
@@ -147,9 +161,9 @@ def _sense_vitals(shard: Shard, w: World, player: int, at: int) -> None:
 
 @rule
 def _sense_pose(shard: Shard, w: World, body: Entity, at: int) -> None:
-    """Write the position, yaw, pitch and velocity in world coordinates, and whether it is on the ground."""
+    """Write the position, yaw, pitch and velocity in its dimension's coordinates, and whether it is on the ground."""
     out = shard.pose
-    out[at], out[at + 1], out[at + 2] = body.x, clamp_abs(body.y, POSE_HEIGHT), body.z
+    out[at], out[at + 1], out[at + 2] = body.x - origin_at(body.x), clamp_abs(body.y, POSE_HEIGHT), body.z
     out[at + 3], out[at + 4] = body.yaw, body.pitch
     out[at + 5], out[at + 6] = clamp_abs(body.vx, TOP_SPEED), clamp_abs(body.vy, TOP_SPEED)
     out[at + 7], out[at + 8] = clamp_abs(body.vz, TOP_SPEED), body.on_ground
@@ -173,14 +187,19 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
 
 @rule
 def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
-    """Write the direction and distance of the task's goal, relative to the agent's yaw."""
+    """Write the direction and distance of the task's goal, relative to the agent's yaw.
+
+    With no goal it points to the origin of the agent's dimension. A goal in another dimension reads as zeros.
+    """
     out, (x, y, z) = shard.compass, goal_point(w)
+    if is_beyond_overworld(body.x) and w.state.scenery.goal.size_x == 0:
+        x = float(origin_at(body.x))
     right, ahead = _right_and_ahead(sine_cosine(body.yaw), x - body.x, z - body.z)
     distance = max(distance_to(body, x, y, z), 1e-9)
     out[at] = wrap_degrees(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
     out[at + 1], out[at + 2] = clamp_abs(right / distance, 1.0), clamp_abs((y - body.y) / distance, 1.0)
     out[at + 3], out[at + 4] = clamp_abs(ahead / distance, 1.0), min(distance / COMPASS_RANGE, 1.0)
-    for field in range(COMPASS_FIELDS if w.task.hides_position else 0):
+    for field in range(COMPASS_FIELDS if w.task.hides_position or origin_at(x) != origin_at(body.x) else 0):
         out[at + field] = 0.0
 
 
@@ -210,6 +229,9 @@ def _sense_cheap_features(shard: Shard, w: World, player: int, agent: int) -> No
         _sense_aim(shard, w.entities[player], agent * AIM_FIELDS)
     if len(shard.compass):
         _sense_compass(shard, w, w.entities[player], agent * COMPASS_FIELDS)
+    if len(shard.dimension):
+        for field in range(DIMENSION_FIELDS):
+            shard.dimension[agent * DIMENSION_FIELDS + field] = field == dimension_at(floor(w.entities[player].x))
     if len(shard.messages):
         _sense_messages(shard, w, player, agent * shard.players)
 
@@ -238,7 +260,7 @@ def sense_target(shard: Shard) -> None:
 
 @rule
 def sense_readings(shard: Shard) -> None:
-    """Kernel: fill whichever of inventory, vitals, pose, aim, compass and messages are on, in the active worlds."""
+    """Kernel: fill inventory, vitals, pose, aim, compass, dimension and messages, if on, in the active worlds."""
     for offset in threads(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:

@@ -21,7 +21,15 @@ from voxelgym.sensors.camera.hud import draw_huds
 from voxelgym.sensors.camera.labels import MAX_FLOW, label_pixels
 from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.output import ENTITY_LABELS
-from voxelgym.sensors.features import ENTITY_ROWS, POSE_HEIGHT, TOP_SPEED, sense_entities, sense_readings, sense_target
+from voxelgym.sensors.features import (
+    ENTITY_ROWS,
+    FAR_RANGE,
+    POSE_HEIGHT,
+    TOP_SPEED,
+    sense_entities,
+    sense_readings,
+    sense_target,
+)
 from voxelgym.sensors.goal import sense_goal, sense_instruction
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
@@ -29,6 +37,7 @@ from voxelgym.sensors.phrasebook import INSTRUCTION_TOKENS
 from voxelgym.sensors.trials import sense_trials
 from voxelgym.sensors.voxels import sense_voxels
 from voxelgym.sim.items.aiming import BLOCK_REACH
+from voxelgym.state.dimensions import DIMENSION_NAMES
 from voxelgym.state.goals import MAX_CLAUSES, MAX_COUNT, BuildShape, GoalVerb
 from voxelgym.state.shard import SensorSettings, Shard
 from voxelgym.state.task import INVENTORY_SLOTS, ITEM_VERBS, MAX_MESSAGES, MAX_TRIALS
@@ -78,6 +87,7 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         "height": _SIGNED,
     },
     "compass": {**dict.fromkeys(("angle", "right", "up", "forward"), _SIGNED), "distance": _FRACTION},
+    "dimension": dict.fromkeys(DIMENSION_NAMES, _FRACTION),
     "trials": {"is_first": _FRACTION, **dict.fromkeys(("done", "left"), (0, MAX_TRIALS - 1)), "time_left": _FRACTION},
     "goal": {
         "verb": (0, len(GoalVerb) - 1),
@@ -90,8 +100,10 @@ FIELDS: dict[str, dict[str, tuple[float, float]]] = {
         **dict.fromkeys(("forbidden", "progress", "active"), _FRACTION),
     },
 }
+# The bounds of `entities` that are wider in a world with dimensions.
+_FAR_BOUNDS = {**dict.fromkeys(("right", "up", "forward"), (-FAR_RANGE, FAR_RANGE)), "distance": (0, FAR_RANGE)}
 _ROWS = {"entities": ENTITY_ROWS, "goal": MAX_CLAUSES}  # of the sensors that have several rows of fields
-_CHEAP_FEATURES = ("inventory", "vitals", "pose", "aim", "compass", "messages")  # filled by `sense_readings`
+_CHEAP_FEATURES = ("inventory", "vitals", "pose", "aim", "compass", "dimension", "messages")  # see `sense_readings`
 _MASKS = ("action_mask", "item_mask")
 _FRAME_KERNELS = [flood_light, check_occupancy, read_occupancy, set_up_frames]
 CAMERA_SENSORS = ("rgb", "depth", "segmentation")
@@ -138,6 +150,7 @@ class SensorSet:
         block_ids: The number of block ids, which is larger with content packs.
         kind_ids: The same for entity kinds.
         hud: Whether rgb is on and has the HUD drawn over it.
+        dimensions: Whether the worlds have the Nether and the End.
     """
 
     names: Sequence[str]
@@ -156,6 +169,7 @@ class SensorSet:
     block_ids: int
     kind_ids: int
     hud: bool
+    dimensions: bool = False
 
     @property
     def has_camera(self) -> bool:
@@ -239,8 +253,9 @@ class SensorSet:
     def space(self, name: str) -> Box:
         """Return the Gymnasium space of one agent's observation from the named sensor."""
         if name in FIELDS:
-            ids = {"block": (0, self.block_ids - 1), "kind": (0, self.kind_ids - 1)}
-            bounds = np.array([ids.get(field, ends) for field, ends in FIELDS[name].items()], np.float32).T
+            own: dict[str, tuple[float, float]] = {"block": (0, self.block_ids - 1), "kind": (0, self.kind_ids - 1)}
+            own |= _FAR_BOUNDS if name == "entities" and self.dimensions else {}
+            bounds = np.array([own.get(field, ends) for field, ends in FIELDS[name].items()], np.float32).T
             low, high = np.repeat(bounds[:, None], _ROWS[name], 1) if name in _ROWS else bounds
             return Box(low, high, dtype=np.float32)
         if name == "lidar":

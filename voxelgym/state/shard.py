@@ -311,6 +311,7 @@ class Shard(Struct):
     pose: Pool[f32]  # (agents, 9): position, orientation and velocity, in world coordinates
     aim: Pool[f32]  # (agents, 11): the pose, scaled to -1 to 1 and relative to the agent's cell and yaw
     compass: Pool[f32]  # (agents, 5): the direction and distance of the goal
+    dimension: Pool[f32]  # (agents, 3): which Dimension it is in, one-hot
     blueprint: Pool[u8]  # (agents, voxel_height, voxel_length, voxel_width): the shape to build
     goal: Pool[f32]  # (agents, MAX_CLAUSES, GOAL_FIELDS): the clauses of its goal
     instruction: Pool[i16]  # (agents, INSTRUCTION_TOKENS): indices into VOCABULARY

@@ -148,7 +148,8 @@ class EnvConfig:
         obs = self.options.obs
         if not isinstance(obs, str):
             return obs
-        added = *self.file.extra_sensors, *["messages"] * (self.options.messages > 0), *self.custom_sensors
+        added = *self.file.extra_sensors, *["dimension"] * self.options.dimensions
+        added += *["messages"] * (self.options.messages > 0), *self.custom_sensors
         return PRESETS[obs] + (() if obs in ("rgb", TEXT) else added)
 
     @property
@@ -183,7 +184,7 @@ class EnvConfig:
         wanted += PIXEL_LABEL_SOURCES * any(name in PIXEL_LABELS for name in wanted)
         names = tuple(name for name in dict.fromkeys(wanted) if name in SENSORS)
         counts = len(self.counted_items), len(self.action_names), len(self.file.item_choices), self.players
-        sizes = *counts, self.content.block_ids, self.content.kind_ids, o.hud and "rgb" in names
+        sizes = *counts, self.content.block_ids, self.content.kind_ids, o.hud and "rgb" in names, o.dimensions
         return SensorSet(
             names, o.image_size, o.voxel_size, o.lidar_size, o.view_distance, o.fov, o.gamma, o.xray, o.renderer, *sizes
         )

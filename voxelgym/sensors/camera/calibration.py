@@ -5,6 +5,7 @@ from voxelgym.sensors.camera.view import Pose, camera_pose, scaled
 from voxelgym.sim.angles import direction
 from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.pool import eye_y
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import Shard, agent_of
 from voxelgym.state.world import BORDER, World
@@ -12,9 +13,10 @@ from voxelgym.state.world import BORDER, World
 
 @rule
 def _observed_pose(w: World, body: Entity) -> Pose:
-    """Return the pose that the sensor gives. With gps off, it is at x = z = 0 and has a yaw of 0."""
+    """Return the pose that the sensor gives, in local x. With gps off, it is at x = z = 0 and has a yaw of 0."""
     if not w.task.hides_position:
-        return camera_pose(w, body)
+        (x, y, z), forward, right, up = camera_pose(w, body)
+        return (x - origin_at(x), y, z), forward, right, up
     return (
         (0.0, eye_y(w, body), 0.0),
         direction(0.0, body.pitch),
