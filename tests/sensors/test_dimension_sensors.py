@@ -1,6 +1,5 @@
 """What the sensors and the views tell of the Nether and the End: the dimension, and never a stored x."""
 
-import numpy as np
 import pytest
 from scenes import Scene
 
@@ -32,7 +31,7 @@ def test_the_sensors_give_local_coordinates(dimension):
     assert scene.read("dimension") == {name: name == dimension for name in ("overworld", *BEYOND)}
     assert scene.obs["pose"][:3].tolist() == [10.5, 100, -3.5]
     assert scene.obs["camera_to_world"][:3, 3] == pytest.approx([10.5, 101.62, -3.5])
-    assert scene.read("compass")["distance"] == pytest.approx(np.linalg.norm([10.5, 100, -3.5]) / 128)
+    assert scene.obs["compass"].any() == (dimension == "overworld")
     assert scene.read("vitals")["daylight"] == (dimension == "overworld")
     assert scene.obs in scene.env.observation_space
 

@@ -187,13 +187,8 @@ def _sense_aim(shard: Shard, body: Entity, at: int) -> None:
 
 @rule
 def _sense_compass(shard: Shard, w: World, body: Entity, at: int) -> None:
-    """Write the direction and distance of the task's goal, relative to the agent's yaw.
-
-    With no goal it points to the origin of the agent's dimension. A goal in another dimension reads as zeros.
-    """
+    """Write the direction and distance of the task's goal, relative to the yaw; zeros from another dimension."""
     out, (x, y, z) = shard.compass, goal_point(w)
-    if is_beyond_overworld(body.x) and w.state.scenery.goal.size_x == 0:
-        x = float(origin_at(body.x))
     right, ahead = _right_and_ahead(sine_cosine(body.yaw), x - body.x, z - body.z)
     distance = max(distance_to(body, x, y, z), 1e-9)
     out[at] = wrap_degrees(yaw_towards(x - body.x, z - body.z) - body.yaw) / 180.0
