@@ -15,7 +15,7 @@ from voxelgym.signals import defer_interrupts
 from voxelgym.sim.blocks.containers import remove_container
 from voxelgym.sim.blocks.update_region import RegionUpdate, wake_region
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
-from voxelgym.sim.world.read_region import Region, read_blocks
+from voxelgym.sim.world.read_region import Region, read_base_data, read_blocks
 from voxelgym.state.world import MAX_EDITS, World, WorldState
 
 
@@ -62,15 +62,6 @@ def _fill_box(
         memory.make_room(index)
 
 
-def _base_data(world: World, edits: np.ndarray) -> np.ndarray | int:
-    """Return the data value that the unedited terrain has at each edit's cell. Only a saved map has any but 0."""
-    if not len(world.map.marks):
-        return 0
-    marks = world.map.marks.numpy()
-    found = marks[np.minimum(np.searchsorted(marks, edits >> VALUE_BITS << VALUE_BITS), len(marks) - 1)]
-    return np.where(found >> VALUE_BITS == edits >> VALUE_BITS, found >> 8 & 15, 0)
-
-
 def _write_edits(
     world: World, memory: WorldMemory, index: int, corner: Cell, size: Sequence[int], block: int, data: int
 ) -> None:
@@ -78,7 +69,7 @@ def _write_edits(
     x, y, z = np.indices(size, np.int64, sparse=True)
     places: tuple[Any, Any, Any] = x + corner[0], y + corner[1], z + corner[2]
     written: Any = make_edit(*places, block, data)
-    differs = (read_blocks(world, corner, size, base=True) != block) | (_base_data(world, written) != data)
+    differs = (read_blocks(world, corner, size, base=True) != block) | (read_base_data(world, corner, size) != data)
     # Only the edits from the box's first cell to its last are merged. Those after them move as one block of memory.
     keys, count = np.sort(written >> VALUE_BITS, axis=None), world.state.edit_count
     first, end = np.searchsorted(world.edits.numpy()[:count], [keys[0] << VALUE_BITS, keys[-1] + 1 << VALUE_BITS])

@@ -25,7 +25,6 @@ from voxelgym.saves.players import player_tags
 from voxelgym.saves.reading import check_counts
 from voxelgym.saves.saved_map import (
     CELL_BITS,
-    CHUNK_SHAPE,
     MAX_CHUNK_COORD,
     MAX_CHUNKS,
     Chunk,
@@ -40,7 +39,7 @@ from voxelgym.saves.tags import EXTRA_TAG, FORMAT
 from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
 from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.edits import VALUE_BITS
-from voxelgym.sim.world.read_region import read_blocks
+from voxelgym.sim.world.read_region import read_base_data, read_blocks
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
 from voxelgym.sim.worldgen.maze import maze_size
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings
@@ -89,8 +88,8 @@ class _WorldWriter:
     def _read_cells(self, pos: ChunkPos) -> Chunk:
         """Return a chunk's block ids and data values: the saved or generated terrain, with the edits applied."""
         if not (base := self._saved and self._saved.chunk(*pos)):
-            generated = read_blocks(self._w, (16 * pos[0], 0, 16 * pos[1]), (16, HEIGHT, 16))
-            base = generated.transpose(1, 2, 0).copy(), np.zeros(CHUNK_SHAPE, np.uint8)
+            box = self._w, (16 * pos[0], 0, 16 * pos[1]), (16, HEIGHT, 16)
+            base = read_blocks(*box).transpose(1, 2, 0).copy(), read_base_data(*box).transpose(1, 2, 0).copy()
         cells, blocks, data = edits_in(self._edits, pos)
         base[0].flat[cells], base[1].flat[cells] = blocks, data
         return base

@@ -60,6 +60,10 @@ class RngStream(IntEnum):
     SHUFFLE = 59  # a task's shuffled recipes
     TEXTURES = 60  # the option textures="random"
     GOALS = 71  # see goals/drawing.py
+    STRONGHOLDS = 110  # where they are
+    STRONGHOLD_PIECES = 111
+    FRAME_EYES = 112  # which frames of an end portal start with an eye
+    EYE_BREAKS = 113
     END_ISLAND = 130
     END_PILLARS = 131
     DRAGON = 132

@@ -7,10 +7,11 @@ import numpy as np
 
 from voxelgym.jit import Pool, Ref, Struct, flag, i64, native, rule, struct, u8
 from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.saved_map import base_data
 from voxelgym.sim.worldgen.base import block_at
 from voxelgym.sim.worldgen.biome_map import biome_at
 from voxelgym.state.task import Terrain
-from voxelgym.state.world import World
+from voxelgym.state.world import HEIGHT, World
 
 
 @struct
@@ -32,6 +33,7 @@ class ReadRequest(Struct):
 
     box: Region
     base: flag  # read the base terrain, and ignore the edits
+    data: flag  # read the base terrain's data values in place of blocks
     biome_spacing: i64  # if it is not 0, read Biome ids in place of blocks, at places this many blocks apart
     blocks: Pool[u8]  # the output: block ids, as (size_x, size_y, size_z)
 
@@ -45,6 +47,8 @@ def read_box(request: ReadRequest) -> None:
             for z in range(box.z, box.z + box.size_z):
                 if spacing and w.task.terrain == Terrain.BIOMES:
                     request.blocks[index] = biome_at(w, box.x + spacing * (x - box.x), box.z + spacing * (z - box.z))
+                elif request.data:
+                    request.blocks[index] = base_data(w, x, y, z) if 0 <= y < HEIGHT else 0
                 else:
                     request.blocks[index] = block_at(w, x, y, z) if request.base else get_block(w, x, y, z)
                 index += 1
@@ -55,9 +59,16 @@ def read_blocks(world: World, corner: Sequence[int], size: Sequence[int], base: 
     return _read(ReadRequest(Region(ctypes.addressof(world), *corner, *size), base), size)
 
 
+def read_base_data(world: World, corner: Sequence[int], size: Sequence[int]) -> np.ndarray:
+    """Return the uint8 data values that the blocks of a box had before any edit, indexed [x, y, z]."""
+    if not world.task.dimensions and not len(world.map.marks):
+        return np.zeros(size, np.uint8)
+    return _read(ReadRequest(Region(ctypes.addressof(world), *corner, *size), data=True), size)
+
+
 def read_biomes(world: World, x: int, z: int, side: int = 1, spacing: int = 1) -> np.ndarray:
     """Return the Biome ids of a square grid that starts at (x, z), indexed [x, z]. The terrain must have biomes."""
-    return _read(ReadRequest(Region(ctypes.addressof(world), x, 0, z, side, 1, side), False, spacing), (side, side))
+    return _read(ReadRequest(Region(ctypes.addressof(world), x, 0, z, side, 1, side), biome_spacing=spacing), (side, side))
 
 
 def _read(request: ReadRequest, shape: Sequence[int]) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Read a world loaded from a save. Where it has a chunk, that is the base terrain in place of the generator's."""
 
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.edits import VALUE_BITS, cell_index, cell_key, chunk_key, lower_bound, map_index
+from voxelgym.sim.worldgen.generated_data import generated_data
 from voxelgym.sim.worldgen.heightmap import ground_height
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.world import World
@@ -34,7 +36,9 @@ def first_mark_from(w: World, key: int) -> int:
 
 @rule
 def base_data(w: World, x: int, y: int, z: int) -> int:
-    """Return a block's data value before any edit. It is 0 for every generated block."""
+    """Return a block's data value before any edit."""
+    if has_dimensions(w) and saved_chunk(w, x, z) == NOT_SAVED:
+        return generated_data(w, x, y, z)
     key, marks = cell_key(x, y, z), w.map.marks
     index = first_mark_from(w, key)
     return marks[index] >> 8 & 15 if index < len(marks) and marks[index] >> VALUE_BITS == key else 0

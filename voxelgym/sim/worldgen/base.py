@@ -12,6 +12,8 @@ from voxelgym.sim.worldgen.heightmap import BEACH_HEIGHT, cave_block, flat_block
 from voxelgym.sim.worldgen.ores import stone_or_ore
 from voxelgym.sim.worldgen.plants import TALLEST_TREE, cave_floor_block, ground_cover, trees_block
 from voxelgym.sim.worldgen.settings import has_hills, sea_level
+from voxelgym.sim.worldgen.stronghold_plan import may_have_stronghold
+from voxelgym.sim.worldgen.strongholds import stronghold_value
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
@@ -44,6 +46,10 @@ def block_at(w: World, x: int, y: int, z: int) -> int:
         return saved_block(w, chunk, x, y, z) if 0 <= y < HEIGHT else Block.AIR
     if is_cell_beyond_overworld(x):
         return dimension_block(w, x, y, z)
+    if may_have_stronghold(w, x, y, z):
+        value = stronghold_value(w, x, y, z)
+        if value >= 0:
+            return value & 255
     if not has_hills(w.task.terrain):
         return flat_block(w, x, y, z)
     block = biome_block(w, x, y, z) if w.task.terrain == Terrain.BIOMES else _natural_block(w, x, y, z)

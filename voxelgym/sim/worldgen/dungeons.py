@@ -1,6 +1,6 @@
 """Dungeon generation: rooms of mossy cobblestone with a mob spawner and a chest.
 
-Each lies inside one section. Caves cut through the walls.
+Each lies inside one section. Caves cut through the walls. A chunk that has part of a stronghold has none.
 """
 
 from voxelgym.content.ids import Block
@@ -10,6 +10,8 @@ from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.saved_map import saved_chunk
 from voxelgym.sim.worldgen.heightmap import ground_height
 from voxelgym.sim.worldgen.settings import has_hills
+from voxelgym.sim.worldgen.stronghold_plan import may_have_stronghold
+from voxelgym.sim.worldgen.strongholds import has_stronghold_piece
 from voxelgym.state.map import NOT_SAVED
 from voxelgym.state.world import World
 
@@ -28,6 +30,8 @@ def dungeon_in_chunk(w: World, x: int, z: int) -> Dungeon:
     bits = rng_terrain(w, RngStream.DUNGEONS, x >> 4, 0, z >> 4)
     has_dungeons = has_hills(w.task.terrain) and not is_cell_beyond_overworld(x)
     if not has_dungeons or randint(bits, 1, _ODDS) != 1 or saved_chunk(w, x, z) != NOT_SAVED:
+        return 0, NO_DUNGEON, 0
+    if may_have_stronghold(w, x, 0, z) and has_stronghold_piece(w, x, z):
         return 0, NO_DUNGEON, 0
     x, z = (x & ~15) + HALF_SIDE + (bits & 7), (z & ~15) + HALF_SIDE + (bits >> 3 & 7)
     y = 16 + 16 * (bits >> 6 & 1) + 1 + (bits >> 7 & 255) % (15 - ROOF)

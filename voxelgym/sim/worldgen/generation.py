@@ -42,6 +42,8 @@ from voxelgym.sim.worldgen.plants import (
     tree_in_square,
 )
 from voxelgym.sim.worldgen.settings import factor, has_biomes, has_hills, sea_level
+from voxelgym.sim.worldgen.stronghold_plan import may_have_stronghold
+from voxelgym.sim.worldgen.strongholds import add_stronghold_shade, build_stronghold
 from voxelgym.sim.worldgen.tint import fill_tints
 from voxelgym.state.generator import Setting
 from voxelgym.state.map import NOT_SAVED
@@ -136,6 +138,8 @@ def _generate_column(w: World, column: Column) -> None:
             column.roof[index] = column.cover[index] = ground_height(w, column.x, column.z) + 1
     else:
         _generate_hilly_column(w, column)
+    if may_have_stronghold(w, column.x, 0, column.z) and chunk == NOT_SAVED:
+        add_stronghold_shade(w, column)
     if has_biomes(w):
         fill_tints(w, column)
     barrier()
@@ -266,6 +270,8 @@ def _generate_section(w: World, column: Column, section: Section, bottom: int) -
             section.cells[index] = flat_block(w, column.x, bottom + (index >> 8), column.z)
     else:
         _generate_hilly_section(w, column, section, bottom)
+    if may_have_stronghold(w, column.x, bottom, column.z) and chunk == NOT_SAVED:
+        build_stronghold(w, column, section, bottom)
     barrier()
     first, end = edit_run(w, column.x, column.z, bottom, bottom + 16)
     for offset in lanes(end - first):

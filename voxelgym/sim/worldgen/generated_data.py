@@ -1,0 +1,14 @@
+"""The data values of generated blocks. Only the structures of a world with dimensions have any but 0."""
+
+from voxelgym.jit import inline_rule
+from voxelgym.sim.worldgen.stronghold_plan import may_have_stronghold
+from voxelgym.sim.worldgen.strongholds import stronghold_value
+from voxelgym.state.world import World
+
+
+@inline_rule
+def generated_data(w: World, x: int, y: int, z: int) -> int:
+    """Return the data value that the generator gives a block."""
+    if may_have_stronghold(w, x, y, z):
+        return max(stronghold_value(w, x, y, z), 0) >> 8
+    return 0
