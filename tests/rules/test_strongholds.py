@@ -77,11 +77,18 @@ def test_the_portal_room_is_11_by_8_by_16_and_its_frames_face_a_hole_over_lava()
             assert size[1] == 8 and sorted(size[::2]) == [11, 16]
             hole = world.get_blocks((x - 1, y - 2, z - 1), (x + 1, y, z + 1))
             assert (hole[:, 0] == Block.LAVA).all() and (hole[:, 1:] == Block.AIR).all()
-            assert [world.get_data(x + dx, y, z + dz) & 3 for dx, dz in ((0, -2), (2, 0), (0, 2), (-2, 0))] == [0, 1, 2, 3]
+            assert [world.get_data(x + dx, y, z + dz) & 3 for dx, dz in ((0, -2), (2, 0), (0, 2), (-2, 0))] == [
+                0,
+                1,
+                2,
+                3,
+            ]
             for side, (dx, dz) in enumerate(((-1, 0), (1, 0), (0, -1), (0, 1))):
                 steps = [(x + dx * (4 + step), y - step, z + dz * (4 + step)) for step in range(3)]
                 if world.get_block(*steps[0]) == Block.STONE_STAIRS:
-                    assert {(world.get_block(*cell), world.get_data(*cell)) for cell in steps} == {(Block.STONE_STAIRS, side)}
+                    assert {(world.get_block(*cell), world.get_data(*cell)) for cell in steps} == {
+                        (Block.STONE_STAIRS, side)
+                    }
                     turns.add(side)
     assert turns == {0, 1, 2, 3}
 
@@ -122,11 +129,12 @@ def test_sections_and_sky_maps_agree_with_single_blocks(options):
 def test_its_torches_and_lava_give_light_until_they_are_removed():
     scene = Scene(dimensions=True, obs="rgb")
     world = scene.world
-    for x, y, z in all_strongholds(world) + all_strongholds(world, "portal_room"):
+    for x, _, z in all_strongholds(world) + all_strongholds(world, "portal_room"):
         blocks = world.get_blocks((x & ~15, 0, z & ~15), (x | 15, 63, z | 15))
         lights = np.argwhere(np.isin(blocks, [Block.TORCH, Block.LAVA])) + np.array([x & ~15, 0, z & ~15])
         run = indexed_blocks_in(world._world, x, z, 0, 128)
         assert sorted(list(indexed_block(world._world, run, n)[:3]) for n in range(run[0])) == lights.tolist()
+    x, y, z = world.locate("portal_room", (x, z))
     assert has_block_light(world._world, x, y, z, 13) and not has_block_light(world._world, x, y, z, 14)
     visit(scene, (x, y, z))
     lit = scene.obs.mean()

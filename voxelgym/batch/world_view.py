@@ -14,6 +14,7 @@ from voxelgym.batch.container_view import ContainerView, read_sign
 from voxelgym.batch.content_view import ContentView, Recipe, content_view, episode_recipes
 from voxelgym.batch.coordinates import Cell, Vector, checked_cell, checked_position, dimension_name, local_cell
 from voxelgym.batch.entity_views import EntityView
+from voxelgym.batch.landmarks import locate
 from voxelgym.batch.locking import synchronized
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.spawning import spawn_entity
@@ -172,6 +173,23 @@ class WorldView(View):
         if dimension_at(x) != Dimension.OVERWORLD:
             return DIMENSION_NAMES[dimension_at(x)]
         return Biome(read_biomes(world, x, z).item()).name.lower() if world.task.terrain == Terrain.BIOMES else None
+
+    def locate(self, name: str, near: Sequence[float] | None = None) -> Cell:
+        """Find the nearest generated structure. It is privileged information, for curricula, experts and tests.
+
+        Args:
+            name: "stronghold" for the top of its spiral stair, which eyes of ender fly to; "portal_room" for the middle
+                of that stronghold's twelve frames; or "fortress" for the middle of one, in the Nether.
+            near: An (x, y, z) or (x, z) in the structure's dimension. By default it is the first player's position,
+                scaled by 8 if a Nether portal lies between.
+
+        Returns:
+            The (x, y, z) of a block in the structure's dimension. Edits and a saved world's chunks are ignored.
+
+        Raises:
+            ValueError: An argument is invalid, or the world has no dimensions.
+        """
+        return locate(self._world, name, near)
 
     def get_data(self, x: int, y: int, z: int, *, dimension: str = "overworld") -> int:
         """Read a block's data value, which holds such things as its facing or a fluid's level.

@@ -24,6 +24,7 @@ from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.block_light import deep_lava_level
 from voxelgym.sim.world.edits import VALUE_BITS, key_position
 from voxelgym.sim.world.sky_light import FULL_LIGHT
+from voxelgym.sim.worldgen.stronghold_plan import TOP_OF_STRONGHOLDS
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
 
@@ -145,6 +146,7 @@ class MeshCache:
         sources = np.stack(key_position(both[emitting] >> VALUE_BITS), axis=1)
         # `sources` lacks a saved map's own lights, so with a map the depths count as lit whatever the terrain.
         lava_y = deep_lava_level(Terrain.NATURAL if len(world.map.marks) else world.task.terrain)
+        lava_y = TOP_OF_STRONGHOLDS if world.task.dimensions else lava_y  # and it lacks a stronghold's
         for x, y, z in changed:
             lit = y <= lava_y + FULL_LIGHT or (np.abs(sources - (x, y, z)).sum(1) <= FULL_LIGHT).any()
             reach = FULL_LIGHT if lit else 2

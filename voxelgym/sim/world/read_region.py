@@ -68,7 +68,9 @@ def read_base_data(world: World, corner: Sequence[int], size: Sequence[int]) -> 
 
 def read_biomes(world: World, x: int, z: int, side: int = 1, spacing: int = 1) -> np.ndarray:
     """Return the Biome ids of a square grid that starts at (x, z), indexed [x, z]. The terrain must have biomes."""
-    return _read(ReadRequest(Region(ctypes.addressof(world), x, 0, z, side, 1, side), biome_spacing=spacing), (side, side))
+    return _read(
+        ReadRequest(Region(ctypes.addressof(world), x, 0, z, side, 1, side), biome_spacing=spacing), (side, side)
+    )
 
 
 def _read(request: ReadRequest, shape: Sequence[int]) -> np.ndarray:

@@ -131,7 +131,9 @@ def _piece(w: World, stronghold: Stronghold, storey: int, i: int, k: int) -> int
         if is_child and _grows(next_bits, next_i, next_k, portal):
             doors |= DOOR << side
     roll = randint(bits, 1, 12)
-    return doors + (Room.STAIR if is_stair else Room.LIBRARY if roll == 1 else Room.HALL if roll <= 4 else Room.CORRIDOR)
+    return doors + (
+        Room.STAIR if is_stair else Room.LIBRARY if roll == 1 else Room.HALL if roll <= 4 else Room.CORRIDOR
+    )
 
 
 @optional

@@ -1,6 +1,6 @@
 """The blocks of strongholds, for both generators: corridors, rooms, the spiral stair and the portal room.
 
-They are laid over the finished terrain, so no cave, ore or sea enters one. stronghold_plan.py says where the pieces are.
+They are laid over the finished terrain, so no cave, ore or sea enters one. stronghold_plan.py places the pieces.
 A *value* is a block's id plus its data value << 8, as in an edit. (dx, dy, dz) is measured from the middle of a floor.
 """
 
