@@ -29,6 +29,7 @@ from .night import NightExpert
 from .night_v1 import NightV1Expert
 from .observing import OBSERVED, ObservingExpert
 from .recipes import ForgetfulRecipesExpert, RecipesExpert
+from .speedrun import SpeedrunExpert
 from .survival import SurvivalExpert
 from .treechop import TreechopExpert
 
@@ -56,6 +57,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Arena-v0": CombatExpert,
     "voxelgym/Commons-v0": CommonsExpert,
     "voxelgym/Goals-v0": GoalsExpert,
+    "voxelgym/Speedrun-v0": SpeedrunExpert,
 }
 _FORGETFUL: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Maze-v0": ForgetfulMazeExpert,

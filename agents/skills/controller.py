@@ -146,11 +146,15 @@ class Controller:
             del ticks[Block.DIAMOND_ORE]
         return {block: breaking + pause for block, breaking in ticks.items()}
 
+    def equip_for(self, block: Block) -> Script:
+        """Take in hand what to dig a block with: the best pickaxe, if it needs one."""
+        if (tier := self.tier_for(block)) is not None and (pickaxe := self.pickaxe(tier) or self.pickaxe()):
+            yield from self.equip(pickaxe)
+
     def dig(self, cell: Cell) -> Script:
         """Break the block in a cell, with a pickaxe if it needs one. Fails if it cannot be hit, or takes too long."""
         block = self.world.get_block(*cell)
-        if (tier := self.tier_for(block)) is not None and (pickaxe := self.pickaxe(tier) or self.pickaxe()):
-            yield from self.equip(pickaxe)
+        yield from self.equip_for(block)
         deadline = self.world.tick + _SPARE_TICKS + self._break_ticks(Block.IRON_ORE)  # enough for an ore by hand
         aim: Aim | None = None
         aimed_from = self.player.pos

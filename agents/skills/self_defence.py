@@ -13,7 +13,15 @@ from .geometry import Point, bearing, cell_of, direction
 
 Outcome = Generator[str, None, bool | None]  # a script that returns how it ended
 STRIKING_RANGE = 3.2  # blocks from the eyes to the middle of a body
-_WEAPONS = "iron_sword", "stone_sword", "iron_pickaxe", "wooden_sword", "stone_pickaxe", "wooden_pickaxe"
+_WEAPONS = (
+    "diamond_sword",
+    "iron_sword",
+    "stone_sword",
+    "iron_pickaxe",
+    "wooden_sword",
+    "stone_pickaxe",
+    "wooden_pickaxe",
+)
 _CHEST_HEIGHTS = {"spider": 0.55, "pig": 0.55, "chicken": 0.4, "cow": 0.9, "sheep": 0.9, "boat": 0.3, "minecart": 0.4}
 _ALARM_RANGE, _ARCHER_RANGE = 5.5, 9.0  # blocks, within which a monster or a skeleton is a threat
 _SHORT_FUSE = 24  # ticks left, at which to back off from a creeper

@@ -1,0 +1,118 @@
+"""The scripted expert of Speedrun: a list of stages, each with a script and a test of whether it is done."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from voxelgym import WorldView
+
+from ..skills.actions import Script
+from ..skills.hunting import RAW_MEATS
+from ..skills.supplies import ARMOUR, MEALS, Supplies
+from ..skills.tool_saving import ToolSavingController
+from ..skills.upkeep import Upkeep
+from .base import ScriptedExpert
+
+_LOGS, _MEALS, _COAL, _BLOCKS, _WATER_BUCKETS = 12, 24, 12, 192, 2
+_IRON = 37  # ingots: 24 for armour, 3 for a pickaxe and for each bucket, 2 for a sword, 1 for flint and steel, 1 spare
+_FEW_MEALS, _FEW_BLOCKS, _FEW_PLANKS, _FEW_USES = 12, 128, 12, 100  # with less, it restocks
+_SWORDS = "iron_sword", "diamond_sword"
+_STAGE_TICKS = 24_000
+_MOST_ROUNDS = 3
+
+
+class Stage(NamedTuple):
+    """One step of the plan. The script is started again until the stage is done, or its ticks have run out."""
+
+    name: str
+    script: Callable[[], Script]
+    is_done: Callable[[], object]
+    ticks: int = _STAGE_TICKS
+
+
+def first_stages(supplies: Supplies) -> list[Stage]:
+    """Return the stages from empty hands to the iron for a whole kit. Meat comes early, while it is still day."""
+    count, total = supplies.controller.player.count, supplies.total
+
+    def obtain(item: str, wanted: int = 1) -> Stage:
+        return Stage(item, partial(supplies.mine, item, wanted), lambda: count(item) >= wanted)
+
+    return [
+        Stage("wood", partial(supplies.wood, _LOGS), lambda: count("log") >= _LOGS),
+        obtain("wooden_pickaxe"),
+        obtain("cobblestone", 14),
+        obtain("stone_pickaxe"),
+        obtain("stone_sword"),
+        Stage("meat", partial(supplies.meat, _MEALS), lambda: total(*MEALS, *RAW_MEATS) >= _MEALS, 5000),
+        obtain("coal", _COAL),
+        obtain("iron_ore", _IRON),
+        Stage("smelt", partial(_smelt_all, supplies), lambda: not total("iron_ore", *RAW_MEATS)),
+        obtain("iron_pickaxe"),
+    ]
+
+
+def _smelt_all(supplies: Supplies) -> Script:
+    if ore := supplies.total("iron_ore"):
+        yield from supplies.crafter.smelt("iron_ore", ore)
+    yield from supplies.cook()
+
+
+def kit_stages(supplies: Supplies, upkeep: Upkeep) -> list[Stage]:
+    """Return the stages that make or renew the kit for the Nether. Each is skipped if the player has enough."""
+    count, total, uses = supplies.controller.player.count, supplies.total, supplies.uses_left
+    return [
+        Stage("sword", partial(supplies.tool, "iron_sword", _FEW_USES), lambda: uses(*_SWORDS) >= _FEW_USES),
+        Stage("armour", supplies.armour, lambda: len(supplies.worn()) == len(ARMOUR)),
+        Stage("water", partial(supplies.water, _WATER_BUCKETS), lambda: count("water_bucket") >= _WATER_BUCKETS),
+        Stage("food", partial(supplies.food, _MEALS), lambda: total(*MEALS) >= _FEW_MEALS),
+        Stage(
+            "more wood", partial(supplies.wood, _LOGS // 2), lambda: supplies.crafter.planks_in_stock() >= _FEW_PLANKS
+        ),
+        Stage(
+            "diamond_pickaxe",
+            partial(supplies.tool, "diamond_pickaxe", _FEW_USES),
+            lambda: uses("diamond_pickaxe") >= _FEW_USES,
+        ),
+        Stage("flint_and_steel", supplies.flint_and_steel, lambda: count("flint_and_steel")),
+        Stage("blocks", partial(supplies.mine, "cobblestone", _BLOCKS), lambda: count("cobblestone") >= _FEW_BLOCKS),
+        Stage("tidy", upkeep.tidy, lambda: not upkeep.junk(), 600),
+    ]
+
+
+def bow_stages(supplies: Supplies, arrows: int = 32) -> list[Stage]:
+    """Return the stages that get a bow and arrows, if spiders and chickens are to be found."""
+    count = supplies.controller.player.count
+    return [
+        Stage("bow", supplies.bow, lambda: count("bow"), 18_000),
+        Stage("arrows", partial(supplies.arrows, arrows), lambda: count("arrow") >= arrows or not count("bow"), 18_000),
+    ]
+
+
+class SpeedrunExpert(ScriptedExpert):
+    """Plays Speedrun from empty hands.
+
+    Attributes:
+        stage: The name of the stage that it is at.
+    """
+
+    stage = ""
+
+    def play(self, world: WorldView) -> Script:
+        """Go through the stages in order."""
+        supplies = Supplies(ToolSavingController(world, self.actions))
+        upkeep = Upkeep(supplies)
+        yield from self._run(upkeep, first_stages(supplies))
+        yield from self._restock(supplies, upkeep)
+        self.stage = "done"
+
+    def _restock(self, supplies: Supplies, upkeep: Upkeep) -> Script:
+        """Make up the kit, in the overworld. One stage may use up what another got, so it goes round again."""
+        *needed, tidying = kit_stages(supplies, upkeep)
+        for _ in range(_MOST_ROUNDS):
+            yield from self._run(upkeep, needed)
+        yield from self._run(upkeep, [tidying])
+
+    def _run(self, upkeep: Upkeep, stages: list[Stage]) -> Script:
+        for stage in stages:
+            self.stage = stage.name
+            yield from upkeep.work(stage.script, stage.is_done, stage.ticks)
