@@ -11,12 +11,13 @@ import numpy as np
 
 from voxelgym.api.step_results import to_numpy
 from voxelgym.batch.batch import Batch
-from voxelgym.batch.coordinates import checked_cell, checked_position
+from voxelgym.batch.coordinates import checked_cell, checked_dimension, checked_position
 from voxelgym.batch.spawning import WORLD_IS_FULL, checked_load
 from voxelgym.content.ids import is_member_type, lookup, member_name
 from voxelgym.content.tables import DATA_VALUES
 from voxelgym.errors import check_int, is_sequence, scalar
 from voxelgym.sim.scenes.checks import MAX_GIVEN
+from voxelgym.state.dimensions import DIMENSION_NAMES, Dimension
 from voxelgym.state.scene_call import Operation, Problem, Refusal
 from voxelgym.state.world import BORDER, CLASSIC_HEIGHT, CLASSIC_SIDE, HEIGHT, MAX_EDITS
 
@@ -40,7 +41,7 @@ def allowed_ids(batch: Batch, operation: Operation, item: Any, count: Any) -> np
         return allowed
     for kind in enum:
         with suppress(ValueError):
-            checked_load(batch.config.content, kind, item, count)
+            checked_load(batch.config.content, batch.config.options.dimensions, kind, item, count)
             allowed[kind] = True
     return allowed
 
@@ -121,7 +122,8 @@ def checked_columns(
         if batch.backend.holds(value):
             array = _device_tensor(what, column, value)
         else:
-            value = _looked_up(ids_of(batch, operation), operation, value) if column == "id" else value
+            enum = {"id": ids_of(batch, operation), "dimension": Dimension}.get(column)
+            value = _looked_up(enum, operation, value) if enum else value
             array = _host_array(what, column, value)
         shape, one = tuple(array.shape), (3,) if column in _TRIPLES else ()
         if shape != one:
@@ -141,14 +143,16 @@ def _check_values(batch: Batch, refusal: Refusal) -> None:
     row, at, operation = refusal.row, refusal.position, Operation(refusal.operation)
     check_int("A world's index", row.world, 0, batch.count - 1)
     check_int("An agent's index", row.agent, 0, batch.players - 1)
-    writes = operation == Operation.SET_BLOCKS
-    checked_cell("The cell", (row.x, row.y, row.z), *((0, HEIGHT - 1) if writes else (-BORDER, BORDER)))
+    writes, has_dimensions = operation == Operation.SET_BLOCKS, batch.config.options.dimensions
+    name = DIMENSION_NAMES[check_int("A dimension's number", row.dimension, 0, len(Dimension) - 1)]
+    dimension, heights = checked_dimension(name, has_dimensions), (0, HEIGHT - 1) if writes else (-BORDER, BORDER)
+    checked_cell("The cell", (row.x, row.y, row.z), *heights, dimension)
     check_int("data" if writes else "count", row.amount, 0, DATA_VALUES - 1 if writes else MAX_GIVEN)
     found = lookup(enum, row.id) if (enum := ids_of(batch, operation)) else None
     if operation == Operation.SPAWN:
-        checked_load(batch.config.content, found, refusal.item or None, refusal.count)
+        checked_load(batch.config.content, has_dimensions, found, refusal.item or None, refusal.count)
     if operation in (Operation.SPAWN, Operation.TELEPORT):
-        checked_position((at.x, at.y, at.z))
+        checked_position((at.x, at.y, at.z), dimension)
 
 
 def explain(batch: Batch, refusal: Refusal) -> ValueError:

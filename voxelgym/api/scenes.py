@@ -22,7 +22,7 @@ SCENE_CALLS = tuple(operation.name.lower() for operation in Operation)
 class SceneEditing(TaskInterface):
     """Edits and reads many worlds in one call. Each call has K rows, which take effect in order."""
 
-    def set_blocks(self, worlds: Any, cells: Any, blocks: Any, data: Any = 0) -> None:
+    def set_blocks(self, worlds: Any, cells: Any, blocks: Any, data: Any = 0, *, dimension: Any = "overworld") -> None:
         """Set K blocks, as `WorldView.set_block` would for each row in turn.
 
         Each argument has K rows, or is one value for all of them. On CUDA any may be a tensor on the device. The call
@@ -33,20 +33,22 @@ class SceneEditing(TaskInterface):
             cells: Integer (x, y, z), of shape (K, 3), with y from 0 to 127.
             blocks: Names or ids of blocks, of shape (K,).
             data: Their data values, from 0 to 15, of shape (K,).
+            dimension: "overworld", "nether" or "end", or its index in the `dimension` sensor; or one for each row.
 
         Raises:
             ResetNeeded: `reset` has not been called.
             ValueError: An argument or a row is invalid, or a world cannot store so many edits. Nothing has changed.
         """
-        call = SceneCall(Operation.SET_BLOCKS)
-        self._run_rows(call, worlds, cell=("cells", cells), id=("blocks", blocks), amount=("data", data))
+        columns = {"cell": ("cells", cells), "id": ("blocks", blocks), "amount": ("data", data)}
+        self._run_rows(SceneCall(Operation.SET_BLOCKS), worlds, **columns, dimension=("dimension", dimension))
 
-    def blocks_at(self, worlds: Any, cells: Any) -> Any:
+    def blocks_at(self, worlds: Any, cells: Any, *, dimension: Any = "overworld") -> Any:
         """Read K blocks. Above and below the world there is air.
 
         Args:
             worlds: As for `set_blocks`.
             cells: Integer (x, y, z), of shape (K, 3), or one for all rows.
+            dimension: As for `set_blocks`.
 
         Returns:
             The int64 block ids, of shape (K,): a NumPy array, or a torch tensor on CUDA.
@@ -55,9 +57,19 @@ class SceneEditing(TaskInterface):
             ResetNeeded: `reset` has not been called.
             ValueError: An argument or a row is invalid.
         """
-        return self._run_rows(SceneCall(Operation.BLOCKS_AT), worlds, cell=("cells", cells))
+        call = SceneCall(Operation.BLOCKS_AT)
+        return self._run_rows(call, worlds, cell=("cells", cells), dimension=("dimension", dimension))
 
-    def spawn(self, worlds: Any, kind: Any, positions: Any, *, item: str | int | None = None, count: int = 1) -> None:
+    def spawn(
+        self,
+        worlds: Any,
+        kind: Any,
+        positions: Any,
+        *,
+        item: str | int | None = None,
+        count: int = 1,
+        dimension: Any = "overworld",
+    ) -> None:
         """Add K entities, as `WorldView.spawn` would for each row in turn.
 
         Args:
@@ -66,6 +78,7 @@ class SceneEditing(TaskInterface):
             positions: The (x, y, z) of the centre of the feet, of shape (K, 3), or one for all rows.
             item: For all rows: the item of a dropped stack or a falling block, or a sheep's wool or a pig's saddle.
             count: For all rows: the number of items in a dropped stack, or the experience points in an orb.
+            dimension: As for `set_blocks`.
 
         Raises:
             ResetNeeded: `reset` has not been called.
@@ -73,7 +86,8 @@ class SceneEditing(TaskInterface):
         """
         held = 0 if item is None else lookup(ids_of(self._batch, Operation.GIVE), item)
         call = SceneCall(Operation.SPAWN, held, check_int("count", count, 1, MAX_GIVEN))
-        self._run_rows(call, worlds, id=("kind", kind), position=("positions", positions))
+        columns = {"id": ("kind", kind), "position": ("positions", positions), "dimension": ("dimension", dimension)}
+        self._run_rows(call, worlds, **columns)
 
     def give(self, worlds: Any, item: Any, counts: Any = 1, *, agents: Any = 0) -> Any:
         """Add items to K inventories, as `PlayerView.give` would for each row in turn. They count towards rewards.
@@ -94,20 +108,22 @@ class SceneEditing(TaskInterface):
         call = SceneCall(Operation.GIVE)
         return self._run_rows(call, worlds, id=("item", item), amount=("counts", counts), agent=("agents", agents))
 
-    def teleport(self, worlds: Any, positions: Any, *, agents: Any = 0) -> None:
+    def teleport(self, worlds: Any, positions: Any, *, agents: Any = 0, dimension: Any = None) -> None:
         """Move K players, as setting `PlayerView.pos` would for each row in turn. That ends any fall or ride.
 
         Args:
             worlds: As for `set_blocks`.
             positions: The (x, y, z) of the centre of the feet, of shape (K, 3), or one for all rows.
             agents: The index of a player in its world, or one for each row.
+            dimension: As for `set_blocks`, or None to leave each player in the dimension that it is in.
 
         Raises:
             ResetNeeded: `reset` has not been called.
             ValueError: An argument or a row is invalid. Nothing has changed.
         """
-        call = SceneCall(Operation.TELEPORT)
-        self._run_rows(call, worlds, position=("positions", positions), agent=("agents", agents))
+        call = SceneCall(Operation.TELEPORT, keeps_dimension=dimension is None)
+        columns = {} if dimension is None else {"dimension": ("dimension", dimension)}
+        self._run_rows(call, worlds, position=("positions", positions), agent=("agents", agents), **columns)
 
     def _run_rows(self, call: SceneCall, worlds: Any, **arguments: tuple[str, Any]) -> Any:
         """Run a call. `arguments` has the user's name and value for each column but the worlds."""

@@ -6,7 +6,7 @@ from voxelgym.batch.coordinates import Vector
 from voxelgym.batch.memory import WorldMemory
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Kind
-from voxelgym.content.spawn_checks import check_spawn_item
+from voxelgym.content.spawn_checks import check_kind_exists, check_spawn_item
 from voxelgym.errors import check_int
 from voxelgym.signals import defer_interrupts
 from voxelgym.sim.scenes.bodies import spawn_in_slot
@@ -17,8 +17,11 @@ _MAX_ORB_POINTS = 30_000
 WORLD_IS_FULL = f"A world holds {MAX_ENTITIES:,} active entities, and this one is full."
 
 
-def checked_load(content: ContentSet, kind: Any, item: str | int | None, count: int) -> tuple[int, int]:
+def checked_load(
+    content: ContentSet, has_dimensions: bool, kind: Any, item: str | int | None, count: int
+) -> tuple[int, int]:
     """Return the id of a new entity's item, or 0, and its count. Raise ValueError if they do not suit the kind."""
+    check_kind_exists(content, kind, has_dimensions)
     held = check_spawn_item(content, kind, item)
     stack = content.tables.items[held].stack if held and kind == Kind.ITEM else 1
     most = _MAX_ORB_POINTS if kind == Kind.XP_ORB else stack
@@ -37,7 +40,7 @@ def spawn_entity(
     count: int,
 ) -> Entity:
     """Validate `item` and `count`, and add an entity in the first free slot. Raise ValueError if there is none."""
-    held, count = checked_load(content, kind, item, count)
+    held, count = checked_load(content, world.task.dimensions, kind, item, count)
     memory.make_room(index)
     kinds = world.entities.numpy()["kind"][: world.state.entity_end + 1]
     if kinds[slot := int(kinds.argmin())]:

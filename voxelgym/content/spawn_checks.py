@@ -6,6 +6,15 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Item, Kind, lookup
 
 
+def check_kind_exists(content: ContentSet, kind: int, has_dimensions: bool) -> None:
+    """Raise ValueError for a kind whose rules need dimensions, unless the world has them."""
+    if content.tables.kinds[kind].dimensional and not has_dimensions:
+        raise ValueError(
+            f"The {content.Kind(kind).name.lower()} exists only in a world with dimensions: use Sandbox-v1, or the "
+            "option dimensions=True."
+        )
+
+
 def check_spawn_item(content: ContentSet, kind: Any, item: str | int | None) -> int | None:
     """Return the id of the item that a new entity of this Kind is to be or carry, or None if none was given.
 

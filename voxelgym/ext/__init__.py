@@ -15,6 +15,7 @@ from voxelgym.extensions.reading import (
     count,
     count_near,
     data_at,
+    dimension,
     entity,
     exists,
     eyes,
@@ -22,6 +23,7 @@ from voxelgym.extensions.reading import (
     get_state,
     health,
     held,
+    in_dimension,
     kind,
     look,
     nearest,
@@ -37,6 +39,7 @@ from voxelgym.extensions.reading import (
     time,
     velocity,
 )
+from voxelgym.extensions.reading import Region as World
 from voxelgym.extensions.writing import (
     damage,
     end_episode,
@@ -49,10 +52,11 @@ from voxelgym.extensions.writing import (
     teleport,
 )
 from voxelgym.jit.user_functions import CompileError
-from voxelgym.state.world import World
+from voxelgym.state.dimensions import Dimension
 
 __all__ = [
     "CompileError",
+    "Dimension",
     "Entity",
     "Extension",
     "ExtensionError",
@@ -63,6 +67,7 @@ __all__ = [
     "count_near",
     "damage",
     "data_at",
+    "dimension",
     "end_episode",
     "entity",
     "exists",
@@ -72,6 +77,7 @@ __all__ = [
     "give",
     "health",
     "held",
+    "in_dimension",
     "kind",
     "look",
     "nearest",

@@ -9,15 +9,18 @@ import cloudpickle
 from voxelgym.extensions import reading, writing
 from voxelgym.extensions.budget import MAX_SAVED, REFILL, lacks_reserve
 from voxelgym.extensions.definitions import Extension
-from voxelgym.jit import clear, language, rule, threads
+from voxelgym.jit import clear, floor, language, rule, threads
 from voxelgym.jit.user_functions import OutputRows, UserFunction, freeze
+from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.state.shard import Shard, agent_of
+from voxelgym.state.world import World
 
 Kernel = Callable[[Shard], None]
 _BAD_ARGUMENT, _OVER_BUDGET, _NOT_FINITE = 1, 2, 3  # in Shard.extension_errors
 _CAUSES = {
     _BAD_ARGUMENT: "used an index, id or place that is out of range, an entity that does not exist or a variable "
-    "with no value, or took an int's negative power or its `//` or `%` by 0",
+    "with no value, or took an int's negative power or its `//` or `%` by 0, or used a kind or a dimension that needs "
+    "the option dimensions=True",
     _OVER_BUDGET: f"changed the world too fast: tick rules may add {REFILL} edits a tick, and save up {MAX_SAVED:,}",
     _NOT_FINITE: "returned a reward that is not finite",
 }
@@ -50,6 +53,11 @@ def settle_extensions(shard: Shard) -> None:
         shard.needs_room[world] |= lacks_reserve(w)
 
 
+@rule
+def _region_of(w: World, player: int) -> reading.Region:
+    return w, (dimension_at(floor(w.entities[player].x)),)
+
+
 def _named(kernel: Kernel, function: UserFunction) -> Kernel:
     kernel.__name__ = "".join(letter for letter in function.function.__name__ if letter.isalnum() or letter == "_")
     return rule(kernel)
@@ -61,7 +69,9 @@ def _sensor_kernel(function: UserFunction, number: int, rows: OutputRows) -> Ker
         for offset in threads(shard.count * shard.players):
             world, player, row = agent_of(shard, offset)
             w = shard.worlds[world]
-            if shard.active[world] and function(w, (w, player), rows(shard.extension_outputs[number], row))[0]:
+            if not shard.active[world]:
+                continue
+            if function(_region_of(w, player), (w, player), rows(shard.extension_outputs[number], row))[0]:
                 shard.extension_errors[number] = _BAD_ARGUMENT
 
     return _named(kernel, function)
@@ -74,7 +84,7 @@ def _reward_kernel(function: UserFunction, number: int) -> Kernel:
             world, player, row = agent_of(shard, offset)
             if shard.playing[row]:
                 w = shard.worlds[world]
-                failed, reward = function(w, (w, player))
+                failed, reward = function(_region_of(w, player), (w, player))
                 if failed or not reward - reward == 0.0:
                     shard.extension_errors[number] = _BAD_ARGUMENT if failed else _NOT_FINITE
                 else:
@@ -90,7 +100,7 @@ def _tick_kernel(function: UserFunction, number: int, refill: int) -> Kernel:
             if shard.ticks_left[shard.first + offset] > 0:
                 w = shard.worlds[shard.first + offset]
                 games_effort, w.state.effort = w.state.effort, MAX_SAVED - max(w.extension[0].spent - refill, 0)
-                if function(w)[0]:
+                if function(_region_of(w, 0))[0]:
                     shard.extension_errors[number] = _BAD_ARGUMENT if w.state.effort > 0 else _OVER_BUDGET
                 w.extension[0].spent, w.state.effort = MAX_SAVED - w.state.effort, games_effort
 

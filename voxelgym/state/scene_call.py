@@ -33,11 +33,12 @@ class Row(Struct):
 
     world: i64  # an index into SceneCall.worlds
     agent: i64  # an index into World.players
-    x: i64  # a cell
+    x: i64  # a cell, in local x
     y: i64
     z: i64
     id: i64  # a Block, an Item or a Kind
     amount: i64  # a block's data value, or a number of items
+    dimension: i64  # the Dimension of the cell or the position
 
 
 @struct
@@ -60,13 +61,14 @@ class SceneCall(Struct):
     operation: i64  # an Operation
     item: i64  # for SPAWN: the Item of every new entity, or 0
     count: i64  # for SPAWN: the size of its stack, or its experience points
+    keeps_dimension: flag  # for TELEPORT: `check_rows` sets each Row.dimension to that of its player
     may_pause: flag  # a world whose pools run short stops early, and the host then grows them
     resuming: flag  # only the rows that `left` counts are to be applied
     bad_rows: Annotated[Array[i32], 1]  # if there is any, no row is applied
     worlds: Pool[World]  # all of the batch's
     allowed: Pool[flag]  # by id: Row.id may be this; empty if the call takes no ids
     rows: Pool[Row]  # (rows,)
-    positions: Pool[Vector]  # (rows,) for SPAWN and TELEPORT, and otherwise empty
+    positions: Pool[Vector]  # (rows,) for SPAWN and TELEPORT, in local x, and otherwise empty
     order: Pool[i64]  # (rows,): the rows' numbers, sorted by world and then by number; empty for BLOCKS_AT
     problems: Pool[i64]  # (rows,): the Problem of each; if there is none, scratch memory for SET_BLOCKS
     results: Pool[i64]  # (rows,): the blocks read, or the items that fitted; scratch memory for SET_BLOCKS

@@ -2,6 +2,7 @@
 
 import warnings
 
+from voxelgym.content.spawn_checks import check_kind_exists
 from voxelgym.content.tables import Group
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS
 from voxelgym.state.events import Event, RewardTerm, Role
@@ -27,6 +28,8 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
     _check_generator_options(file.options, options)
     if options.dimensions and options.terrain == "classic":
         raise ValueError('dimensions=True needs an unbounded overworld, and terrain="classic" is bounded.')
+    if not options.dimensions:
+        _check_no_dimensional_kinds(file)
     if file.grammar:
         file.grammar.tiers_for(options.goal_split, options.goal_tiers)
     elif options.goal_split != Options.goal_split or options.goal_tiers:
@@ -53,6 +56,16 @@ def _check_generator_options(own: Options, options: Options) -> None:
         if own.terrain == options.terrain or getattr(own, name) != getattr(options, name):
             needed = '"biomes"' if name in ("start", "biomes") else '"natural" or "biomes"'
             raise ValueError(f'{name}={getattr(options, name)!r} needs terrain={needed}, and not "{options.terrain}".')
+
+
+def _check_no_dimensional_kinds(file: TaskFile) -> None:
+    """Refuse a task whose [mobs], or whose packs' natural spawns, have a kind that needs dimensions."""
+    content, groups = file.content_set, rows_of(MobGroup, file.arrays.mob_groups)
+    kinds = [group.kinds.tickets[i] for group in groups for i in range(group.kinds.count)]
+    if content.packs:
+        kinds += [row["id"] for row in content.definitions.kinds.values() if row.get("spawns")]
+    for kind in kinds:
+        check_kind_exists(content, kind, has_dimensions=False)
 
 
 def _has_waves_of_monsters(file: TaskFile) -> bool:

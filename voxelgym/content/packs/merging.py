@@ -36,7 +36,7 @@ _SWITCHES = ("item", "solid")  # the keys for which false is a value, and not th
 # The other behaviours and forms have rules that name built-in blocks. `like` leaves out those that only grow or decay.
 _BEHAVIOURS, _NOT_COPIED = ("none", "falls", "ladder", "chest"), ("grass", "dirt", "leaves", "sapling", "farmland")
 _BUILT_IN_FORMS = ("none", "fluid", "door", "bed")
-_MOBS = [name for name, row in ids.KINDS.items() if row["group"] in ("monster", "animal")]
+_MOBS = [name for name, row in ids.KINDS.items() if row["group"] in ("monster", "animal") and name != "ender_dragon"]
 _GROUP_NAMES = ("monster", "animal", "monsters", "animals")  # task files use these for every mob of a group
 _DEFAULT_MODELS = {"monster": "zombie", "animal": "pig"}
 
@@ -161,7 +161,7 @@ def _finish_item(known: Definitions, name: str, row: Table) -> None:
 
 def _finish_mob(known: Definitions, name: str, row: Table) -> None:
     """Check a mob's row, scale its model to its height, and give it a skin."""
-    if row.get("group", "monster") not in _DEFAULT_MODELS:
+    if row.get("group", "monster") not in _DEFAULT_MODELS or row.get("model") == "ender_dragon":
         raise ValueError(f"A pack adds monsters and animals, so it can be like one of: {', '.join(_MOBS)}.")
     check_table(row, required=("group", "size", "health"))
     row["model"] = check_choice("model", row.get("model", _DEFAULT_MODELS[row["group"]]), (*_MOBS, "player"))
@@ -172,6 +172,8 @@ def _finish_mob(known: Definitions, name: str, row: Table) -> None:
     for goal in row.get("goals", ()) if row["group"] == "animal" else ():
         if Goal[goal.upper()] >= Goal.CHASE:
             raise ValueError(f'Only a monster has a target, which the goal {goal} needs. Set group = "monster".')
+    if any(Goal[goal.upper()] >= Goal.VOLLEY for goal in row.get("goals", ())):
+        row["dimensional"] = True
     explosive = "swell" in row.get("goals", ()), bool(row.get("fuse")), bool(row.get("blast"))
     if explosive[0] and not all(explosive):
         raise ValueError("The goal swell needs a fuse and a blast above 0.")

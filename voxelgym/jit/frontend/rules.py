@@ -7,7 +7,7 @@ in any process. A rule over packets is the exception: it is lowered with each ca
 import functools
 import inspect
 import re
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from llvmlite import ir
 from numba import types
@@ -32,6 +32,8 @@ _PRIMITIVES = BUILTINS | PRIMITIVES | PACKET_PRIMITIVES | MEMORY_PRIMITIVES
 
 def _numba_type(annotation: Any) -> Any:
     """Return an annotation's numba type, or None for one that holds a packet, whose type follows from each call."""
+    if get_origin(annotation) is Annotated:
+        return _numba_type(get_args(annotation)[0])
     if get_origin(annotation) is tuple:
         parts = [_numba_type(part) for part in get_args(annotation)]
         return None if None in parts else types.Tuple(parts)
@@ -168,7 +170,10 @@ class RuleFrontend:
         for have, want, name in zip(found, args, python_signature.parameters, strict=True):
             check_cast(have, want, f"{function.__name__}'s {name}")
             if not self._typing.can_convert(types.unliteral(have), want):
-                raise errors.TypingError(f"{function.__name__}'s {name} takes {want}, not {types.unliteral(have)}")
+                label = getattr(function.__annotations__.get(name), "__metadata__", [want])[
+                    0
+                ]  # as in Annotated[T, "A"]
+                raise errors.TypingError(f"{function.__name__}'s {name} takes {label}, not {types.unliteral(have)}")
         return signature(result or self._specialise(function, args)[0], *args).replace(pysig=python_signature)
 
     def _emit_call(self, function: Function, context: Any, builder: Any, sig: Any, args: Any) -> Any:

@@ -18,6 +18,7 @@ from voxelgym.sim.scenes.merging import (
     sort_distinct,
 )
 from voxelgym.sim.world.blocks import find_column, get_block
+from voxelgym.sim.world.dimensions import origin_of
 from voxelgym.sim.world.edits import NO_EDIT, cell_key, find_edit, first_edit_from, key_position, make_edit
 from voxelgym.sim.world.saved_map import base_data
 from voxelgym.sim.world.set_block import base_block, update_cache
@@ -28,6 +29,11 @@ from voxelgym.state.world import MISSING, World
 MAX_ROW_UPDATES = WITHIN_FOUR_STEPS  # the most that one row adds to the schedule: the leaves round a log
 _WITHIN_ONE_STEP = 7  # cells
 _MAX_ROW_REQUESTS = _WITHIN_ONE_STEP * (1 + WITHIN_TWO_STEPS) + WITHIN_FOUR_STEPS
+
+
+@rule
+def _stored_x(row: Row) -> int:
+    return origin_of(row.dimension) + row.x
 
 
 @rule
@@ -42,7 +48,7 @@ def _open_air_near(w: World, row: Row) -> int:
     """Return a mask with bit n set if `nearby_cell` n, within one step of a row's cell, is above every block."""
     mask = 0
     for number in range(_WITHIN_ONE_STEP):
-        x, y, z = nearby_cell(w, row.x, row.y, row.z, number)
+        x, y, z = nearby_cell(w, _stored_x(row), row.y, row.z, number)
         mask |= int(_is_above_all(w, x, y, z)) << number
     return mask
 
@@ -54,7 +60,7 @@ def _apply_row(w: World, row: Row, open_air: int) -> None:
     `open_air` is from `_open_air_near` before any row. Such a cell is still air if it has no edit, which saves
     generating it: the first edit in a section of air evicts that from the cache.
     """
-    x, y, z, block = row.x, row.y, row.z, row.id
+    x, y, z, block = _stored_x(row), row.y, row.z, row.id
     index = first_edit_from(w, cell_key(x, y, z))
     old, w.edits[index] = w.edits[index] & 255, make_edit(x, y, z, block, row.amount)
     update_cache(w, x, y, z, block)
@@ -76,7 +82,7 @@ def _apply_rows(call: SceneCall, w: World, first: int, end: int) -> int:
     bases, open_air, effort, place = call.results, call.problems, w.state.effort, first
     for index in range(first, end):
         row = call.rows[call.order[index]]
-        bases[index], open_air[index] = cell_key(row.x, row.y, row.z), _open_air_near(w, row)
+        bases[index], open_air[index] = cell_key(_stored_x(row), row.y, row.z), _open_air_near(w, row)
     bases_end = sort_distinct(bases, first, end)
     for index in range(first, bases_end):
         x, y, z = key_position(bases[index])
@@ -112,4 +118,4 @@ def look_up_blocks(call: SceneCall) -> None:
     """Kernel: write the block of each row of `blocks_at` to `call.results`."""
     for number in threads(len(call.rows) if call.bad_rows[0] == 0 else 0):
         row = call.rows[number]
-        call.results[number] = get_block(call.worlds[row.world], row.x, row.y, row.z)
+        call.results[number] = get_block(call.worlds[row.world], _stored_x(row), row.y, row.z)

@@ -9,6 +9,7 @@ from voxelgym.sim.items.inventory import give
 from voxelgym.sim.physics.collision import bounds_of, query_box, shifted
 from voxelgym.sim.vehicles.riding import dismount
 from voxelgym.sim.world.blocks import block_def_at, side_neighbour
+from voxelgym.sim.world.dimensions import origin_of
 from voxelgym.state.entity import Entity
 from voxelgym.state.scene_call import SceneCall, places_left, places_of
 from voxelgym.state.task import INVENTORY_SLOTS
@@ -42,6 +43,12 @@ def place_body(w: World, body: Entity, x: float, y: float, z: float) -> None:
 
 
 @rule
+def _stored_position(call: SceneCall, number: int) -> tuple[float, float, float]:
+    at, origin = call.positions[number], origin_of(call.rows[number].dimension)
+    return at.x + origin if origin != 0 else at.x, at.y, at.z  # adding 0 would turn -0.0 into 0.0
+
+
+@rule
 def spawn_entities(call: SceneCall) -> None:
     """Kernel: add the entity of each row of `spawn` in the first free slot, in each world that has room for all."""
     for world in threads(len(call.worlds) if call.bad_rows[0] == 0 else 0):
@@ -51,8 +58,8 @@ def spawn_entities(call: SceneCall) -> None:
         for place in range(first, end if has_room else first):
             while w.entities[slot].kind != 0:
                 slot += 1
-            row, at = call.rows[call.order[place]], call.positions[call.order[place]]
-            spawn_in_slot(w, slot, row.id, (at.x, at.y, at.z), call.item, call.count)
+            number = call.order[place]
+            spawn_in_slot(w, slot, call.rows[number].id, _stored_position(call, number), call.item, call.count)
 
 
 @rule
@@ -72,5 +79,5 @@ def teleport_players(call: SceneCall) -> None:
     for world in threads(len(call.worlds) if call.bad_rows[0] == 0 else 0):
         (first, end), w = places_of(call, world), call.worlds[world]
         for place in range(first, end):
-            at = call.positions[call.order[place]]
-            place_body(w, w.entities[call.rows[call.order[place]].agent], at.x, at.y, at.z)
+            x, y, z = _stored_position(call, call.order[place])
+            place_body(w, w.entities[call.rows[call.order[place]].agent], x, y, z)

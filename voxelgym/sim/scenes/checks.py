@@ -1,9 +1,11 @@
 """Kernels that check the rows of a scene call before any is applied, and that measure the spare room in the pools."""
 
 from voxelgym.content.tables import DATA_VALUES
-from voxelgym.jit import claim, copy, rule, threads
+from voxelgym.jit import claim, copy, floor, rule, threads
+from voxelgym.sim.world.dimensions import border_of, dimension_at, has_dimensions
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.capacity import required_capacity
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.scene_call import Operation, PoolSurvey, Problem, SceneCall, places_of
 from voxelgym.state.world import BORDER, HEIGHT, MAX_ABS_Y, MAX_EDITS, MAX_ENTITIES, MAX_PARKED, MAX_UPDATES, World
 
@@ -16,12 +18,18 @@ def _has_valid_values(call: SceneCall, number: int) -> bool:
     row = call.rows[number]
     if not 0 <= row.world < len(call.worlds) or not 0 <= row.agent < len(call.worlds[0].players):
         return False
+    w = call.worlds[row.world]
+    if call.keeps_dimension:
+        row.dimension = dimension_at(floor(w.entities[row.agent].x))
+    if not 0 <= row.dimension <= (Dimension.END if has_dimensions(w) else Dimension.OVERWORLD):
+        return False
+    border = border_of(row.dimension)
     if len(call.allowed) > 0 and not (0 <= row.id < len(call.allowed) and call.allowed[row.id]):
         return False
     if len(call.positions) > 0:
         at = call.positions[number]
-        return abs(at.x) <= BORDER and abs(at.y) <= MAX_ABS_Y and abs(at.z) <= BORDER  # False for NaN
-    if not (-BORDER <= row.x <= BORDER and -BORDER <= row.y <= BORDER and -BORDER <= row.z <= BORDER):
+        return abs(at.x) <= border and abs(at.y) <= MAX_ABS_Y and abs(at.z) <= border  # False for NaN
+    if not (-border <= row.x <= border and -BORDER <= row.y <= BORDER and -border <= row.z <= border):
         return False
     if call.operation == Operation.SET_BLOCKS:
         return 0 <= row.y < HEIGHT and 0 <= row.amount < DATA_VALUES
