@@ -1,10 +1,11 @@
-"""Measures the tasks that are drawn from the seed, and the biomes, beside Diamond, in interleaved rounds.
+"""Measures the tasks that are drawn from the seed, the biomes and the dimensions beside Diamond, in interleaved rounds.
 
 The actions are random, and the ends of episodes are spread evenly, so resets count at their usual rate.
 """
 
 import argparse
 import statistics
+from collections import defaultdict
 from typing import Any
 
 import gymnasium as gym
@@ -23,14 +24,19 @@ CASES: dict[str, tuple[str, int, dict[str, Any]]] = {  # the task, the steps ove
     "Recipes": ("Recipes", 400, {}),
     "Maze": ("Maze", 2000, {}),
     "Return": ("Return", 1000, {}),
+    "Speedrun": ("Speedrun", 1000, {"max_episode_steps": 1000}),
+    "Speedrun, Nether": ("Speedrun", 1000, {"max_episode_steps": 1000, "start": "nether"}),
+    "Speedrun, fortress": ("Speedrun", 1000, {"max_episode_steps": 1000, "start": "fortress"}),
+    "Speedrun, End": ("Speedrun", 1000, {"max_episode_steps": 1000, "start": "end"}),
 }
 
 
 def steps_a_second(args: argparse.Namespace) -> dict[str, float]:
     """Return each case's median rate of four rounds, after one that warms up."""
     settings = {"device": args.device, "num_threads": args.num_threads}
-    random, batches, seconds = np.random.default_rng(0), {}, {case: list[float]() for case in CASES}
-    for case, (task, length, options) in CASES.items():
+    random, batches, seconds = np.random.default_rng(0), {}, defaultdict(list)
+    for case in (case for case in CASES if case == "Diamond" or case.startswith(args.only)):
+        task, length, options = CASES[case]
         batches[case] = gym.make_vec(f"voxelgym/{task}-v0", args.num_envs, **settings, **options)
         batches[case].reset(seed=0, options={"elapsed_steps": random.integers(length, size=args.num_envs)})
     for _ in range(5):
@@ -46,6 +52,7 @@ if __name__ == "__main__":
     parser.add_argument("--num-envs", type=int, default=256)
     parser.add_argument("--num-threads", type=int, default=1)
     parser.add_argument("--steps", type=int, default=500, help="in each round")
+    parser.add_argument("--only", default="", help="measure only the cases that start with this, such as Speedrun")
     args = parser.parse_args()
     rates = steps_a_second(args)
     print(f"{args.num_envs:,} worlds. {hardware(args.device)}.\n")

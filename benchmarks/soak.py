@@ -91,11 +91,11 @@ def run_process(args: argparse.Namespace, deadline: float, process: int) -> Repo
 
 def summarise(reports: list[Report]) -> bool:
     """Print the totals, and return whether the soak test passed."""
-    print(f"{'play':14}{'steps':>14}{'steps/s a process':>20}")
+    print(f"{'play':18}{'steps':>14}{'steps/s a process':>20}")
     for kind in (*SIZES, "lasting"):
         if steps := sum(report.steps[kind] for report in reports):
-            print(f"{kind:14}{steps:14,}{steps / sum(report.seconds[kind] for report in reports):20,.0f}")
-    print(f"{'all':14}{sum(report.steps.total() for report in reports):14,}")
+            print(f"{kind:18}{steps:14,}{steps / sum(report.seconds[kind] for report in reports):20,.0f}")
+    print(f"{'all':18}{sum(report.steps.total() for report in reports):14,}")
     print(f"Reported overflows in random play: {sum(report.overflows for report in reports):,}")
     faults = [fault for report in reports for fault in report.faults]
     for process, report in enumerate(reports):

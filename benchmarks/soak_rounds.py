@@ -1,10 +1,11 @@
 """The rounds of the soak test (soak.py): what each plays, and what it checks.
 
 The kinds of play are "random" (random actions), "rich" (with a full inventory), "night" (on hard difficulty), "far"
-(far from the origin), "sensors" (with every sensor on) and "expert" (the scripted expert). All but the last act
-randomly.
+(far from the origin), "sensors" (with every sensor on), "biomes", "crossing" (shut in a portal, or among the mobs of
+another dimension) and "expert" (the scripted expert). All but the last act randomly.
 """
 
+import functools
 import math
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from voxelgym_agents import make_expert
 import voxelgym
 from voxelgym.api.step_results import to_numpy
 from voxelgym.sensors.registry import SENSORS
+from voxelgym.state.dimensions import DIMENSION_NAMES, NETHER_SCALE
 from voxelgym.state.world import BORDER, HEIGHT
 
 SIZES = {  # for each kind of play: worlds, and steps of each world
@@ -28,6 +30,8 @@ SIZES = {  # for each kind of play: worlds, and steps of each world
     "sensors": (8, 400),
     "biomes": (192, 2000),
     "biome_sensors": (16, 800),
+    "crossing": (96, 1500),
+    "crossing_sensors": (12, 600),
     "expert": (3, 4000),
 }
 _BIOME_TASKS = "voxelgym/Diamond-v0", "voxelgym/Survival-v0", "voxelgym/Coop-v0", "voxelgym/Sandbox-v0"
@@ -37,7 +41,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "sensors": {"obs": list(SENSORS), "image_size": (20, 36), "xray": False, "start_time": (0, 23_999)},
     "biomes": _BIOMES,
     "biome_sensors": _BIOMES | {"obs": list(SENSORS), "image_size": (33, 46), "hud": True, "textures": "random"},
+    "crossing": {"dimensions": True, "respawn": True},
+    "crossing_sensors": {"dimensions": True, "obs": list(SENSORS), "image_size": (27, 38), "hud": True},
 }
+_CROSSING_TASKS = (*(f"voxelgym/{name}" for name in ("Speedrun-v0", "Sandbox-v1", "Survival-v0", "Coop-v0")),)
+_CROSSING_MOBS = "zombie_pigman", "ghast", "blaze", "enderman", "end_crystal", "creeper", "skeleton", "pig", "tnt"
+_CROSSING_KIT = "flint_and_steel", "ender_pearl", "eye_of_ender", "bed", "bow", "arrow", "lava_bucket", "water_bucket"
 _MULTI_EXPERTS = "voxelgym/Gather-v0", "voxelgym/Treechop-v0"
 _FAR = 100_000, 1_000_000, BORDER - 4
 _STACKS = 30
@@ -60,11 +69,13 @@ class Round:
 
 def every_round(steps: int, device: str) -> list[Round]:
     """Return a round for each task and kind of play, shuffled, and shrunk to about `steps` steps in all."""
-    kinds = [kind for kind in SIZES if kind != "expert" and not kind.startswith("biome")]
+    kinds = [kind for kind in SIZES if kind != "expert" and not kind.startswith(("biome", "crossing"))]
     plays = [(task, kind, mode) for task in voxelgym.task_ids() for kind in kinds for mode in ("discrete", "multi")]
     plays += [(task, kind, "multi") for task in _BIOME_TASKS for kind in ("biomes", "biome_sensors")]
+    plays += [(task, "crossing", mode) for task in _CROSSING_TASKS for mode in ("discrete", "multi")]
+    plays += [(task, "crossing_sensors", "multi") for task in _CROSSING_TASKS]
     if device == "cpu":
-        plays += [(task, "expert", "discrete") for task in voxelgym.task_ids() if task != "voxelgym/Sandbox-v0"]
+        plays += [(task, "expert", "discrete") for task in voxelgym.task_ids() if "Sandbox" not in task]
         plays += [(task, "expert", "multi") for task in _MULTI_EXPERTS]
     scale = min(math.sqrt(steps / sum(math.prod(SIZES[kind]) for _, kind, _ in plays)), 1)
     rounds = [Round(*spec, *(max(int(side * scale), 2) for side in SIZES[spec[1]])) for spec in plays]
@@ -91,12 +102,37 @@ def _teleport_far(envs: Any, world: voxelgym.WorldView, rng: np.random.Generator
     """Move each player to the surface at least 100,000 blocks from the origin, up to the world's border."""
     for player in world.players:
         x, z = (rng.choice(_FAR, 2) * rng.choice([-1, 1], 2)).tolist()
-        ground = np.flatnonzero(world.get_blocks((x, 0, z), (x, HEIGHT - 1, z))).max(initial=0)
-        player.pos = x + 0.5, int(ground) + 1, z + 0.5
+        if player.dimension != "overworld":
+            x, z = x // NETHER_SCALE, z // NETHER_SCALE
+        column = world.get_blocks((x, 0, z), (x, HEIGHT - 1, z), dimension=player.dimension)
+        player.pos = x + 0.5, int(np.flatnonzero(column).max(initial=0)) + 1, z + 0.5
+
+
+def _start_crossing(envs: Any, world: voxelgym.WorldView, rng: np.random.Generator) -> None:
+    """Put each player in a room full of mobs in any dimension and, two times in three, in one of the two portals."""
+    for player in world.players:
+        player.dimension = dimension = DIMENSION_NAMES[rng.integers(len(DIMENSION_NAMES))]
+        (x, z), y = rng.integers(-60, 60, 2).tolist(), int(rng.integers(40, 100))
+        fill = functools.partial(world.fill, dimension=dimension)
+        fill((x - 7, y - 1, z - 7), (x + 7, y - 1, z + 7), "netherrack")
+        fill((x - 7, y, z - 7), (x + 7, y + 5, z + 7), "air")
+        player.pos = x + 0.5, y, z + 0.5
+        for kind in rng.choice(_CROSSING_MOBS, 6).tolist():
+            world.spawn(kind, rng.uniform((x - 6, y, z + 4), (x + 6, y + 1, z + 6)), dimension=dimension)
+        for item in _CROSSING_KIT:
+            player.give(item, 2)
+        player.equip(_CROSSING_KIT[rng.integers(len(_CROSSING_KIT))])
+        if (way := rng.integers(3)) == 1:  # shut in, or no random player would stay for the 80 ticks
+            fill((x - 1, y - 1, z - 1), (x + 2, y + 3, z + 1), "obsidian")
+            fill((x, y, z), (x + 1, y + 2, z), "air")
+            fill((x, y, z), (x, y, z), "fire")
+        elif way == 2:
+            fill((x - 1, y - 1, z - 1), (x + 1, y - 1, z + 1), "end_portal")
 
 
 _WORLD_EDITS = {"rich": [_fill_inventories], "far": [_teleport_far], "sensors": [_fill_inventories]}
 _WORLD_EDITS |= {"biomes": [_fill_inventories], "biome_sensors": [_fill_inventories, _teleport_far]}
+_WORLD_EDITS |= {"crossing": [_start_crossing, _fill_inventories], "crossing_sensors": [_start_crossing]}
 
 
 def _random_policy(envs: Any, rng: np.random.Generator) -> Callable[[], np.ndarray]:

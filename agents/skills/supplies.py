@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from voxelgym import Block
+from voxelgym import Block, EntityView
 
 from .actions import Script, SkillFailed
 from .crafting import Crafter
@@ -26,6 +26,7 @@ _WET = "river", "ocean", "swamp"
 _ANIMALS = "cow", "pig", "sheep", "chicken"
 _LOOT = *RAW_MEATS, "feather", "string", "arrow"
 _WORKING_RANGE = 24  # blocks: what is further is walked to over the surface first
+_MOST_RISE = 12  # blocks up or down to a creature
 _SEA_LEVELS = 54, 70  # the heights between which to look for open water
 _LOOT_TICKS = 8  # until a dead mob's drops have landed
 
@@ -100,12 +101,19 @@ class Supplies:
             yield from self.mine(piece, 1)
             yield f"wear_{piece}"
 
+    def _is_worth_hunting(self, entity: EntityView) -> bool:
+        """Return whether a creature is not far above or below, and drops no wool that could not be thrown away."""
+        is_junk = (
+            entity.item and f"equip_{entity.item}" not in self.controller.actions and self.total(*MEALS, *RAW_MEATS)
+        )
+        return abs(entity.pos[1] - self._player.pos[1]) < _MOST_RISE and not is_junk
+
     def hunt(self, kinds: Collection[str], is_done: Callable[[], object]) -> Script:
         """Kill creatures of some kinds on the surface, and take their meat, feathers, string and arrows."""
         yield from self.crafter.pick_up_table()
         yield from self.overland.climb_out()
         while not is_done():
-            if entity := self._hunter.find_target(kinds, lambda e: abs(e.pos[1] - self._player.pos[1]) < 12):
+            if entity := self._hunter.find_target(kinds, self._is_worth_hunting):
                 yield from self._hunter.pursue(entity, None, lambda: False)
                 yield from self.controller.wait(_LOOT_TICKS)
                 yield from self.loot()

@@ -21,7 +21,7 @@ from voxelgym.sensors.registry import SENSORS
 def test_check_env_passes_without_a_warning(task, options):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        warnings.filterwarnings("ignore", ".*Night-v0 is out of date")  # as Gymnasium says of any id with a later one
+        warnings.filterwarnings("ignore", ".*-v0 is out of date")  # as Gymnasium says of any id with a later one
         check_env(make(task, render_size=(24, 32), **options).unwrapped)
     assert [str(warning.message) for warning in caught] == []
 

@@ -7,6 +7,8 @@ world's player then takes random actions for the scene's steps, so the rules sho
 from collections.abc import Callable
 from typing import NamedTuple
 
+from scenes import make_vec, random_actions
+
 
 class DimensionScene(NamedTuple):
     set_up: Callable
@@ -15,6 +17,8 @@ class DimensionScene(NamedTuple):
 
 
 SCENES = {}
+GAME_TASKS = ["Portal", "Fortress", "Stronghold", "Dragon", "Speedrun"]
+DIMENSION_TASKS = [*GAME_TASKS, "Sandbox-v1"]
 
 
 def scene(steps=200, **options):
@@ -25,6 +29,28 @@ def scene(steps=200, **options):
         return set_up
 
     return register
+
+
+def open_scene(name, num_envs=1, seed=7, **options):
+    """A batch in which every world has the scene, with the seeds from `seed` up."""
+    envs = make_vec("Sandbox-v1", num_envs, **{"respawn": True} | SCENES[name].options | options)
+    envs.reset(seed=seed)
+    for world in envs.worlds:
+        SCENES[name].set_up(world)
+    return envs
+
+
+def scene_hashes(name, num_envs=1, each_step=None, **options):
+    """The hash after every step of a batch's last world, which has the same seed and actions in any batch."""
+    envs, steps, hashes = open_scene(name, num_envs, 8 - num_envs, **options), SCENES[name].steps, []
+    actions = random_actions(envs.single_action_space, steps, num_envs, seed=1)
+    actions[:, -1] = random_actions(envs.single_action_space, steps)
+    for row in actions:
+        envs.step(row)
+        if each_step:
+            each_step(envs)
+        hashes.append(int(envs.state_hash(num_envs - 1)[0]))
+    return hashes
 
 
 @scene(terrain="flat")

@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from pytest import approx
+from dimension_scenes import DIMENSION_TASKS
 from scenes import MODES, TASKS, TEAM_TASKS, Scene, make, make_vec
 
 from voxelgym import Block, Item, evaluate
@@ -279,7 +280,7 @@ FLOORS = {
 }
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [task for task in TASKS if task not in DIMENSION_TASKS])  # see test_game_tasks.py
 def test_a_thousand_starts_are_safe_and_have_what_the_task_needs(task):
     envs = make_vec(task, 100, obs=["pose", "vitals"], num_threads=1)
     views = make_vec(task, 100, obs=["voxels"], voxel_size=(21, 25, 25), num_threads=1)

@@ -31,6 +31,7 @@ _FREE_OPTIONS = (
     "gps",
     "maze_size",
     "terrain",
+    "dimensions",
     "start",
     "start_time",
     "mobs",

@@ -5,7 +5,7 @@ import warnings
 from voxelgym.content.spawn_checks import check_kind_exists
 from voxelgym.content.tables import Group
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS
-from voxelgym.state.events import Event, RewardTerm, Role
+from voxelgym.state.events import SUBJECTS, Event, RewardTerm, Role, Subject
 from voxelgym.state.scenario import MobGroup
 from voxelgym.state.task import RuleParam, Site, Task
 from voxelgym.state.world import DAY_TICKS
@@ -23,13 +23,15 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
 
     Raises:
         ValueError: If the task counts cleared waves of monsters, and the difficulty removes monsters, or if an option
-            is for a generator that the terrain does not use.
+            is for a generator that the terrain does not use, or if the task needs dimensions and they are off.
     """
     _check_generator_options(file.options, options)
     if options.dimensions and options.terrain == "classic":
         raise ValueError('dimensions=True needs an unbounded overworld, and terrain="classic" is bounded.')
     if not options.dimensions:
         _check_no_dimensional_kinds(file)
+    if not options.dimensions and (need := _need_of_dimensions(file)):
+        raise ValueError(f"{file.id} {need}, which needs dimensions=True.")
     if file.grammar:
         file.grammar.tiers_for(options.goal_split, options.goal_tiers)
     elif options.goal_split != Options.goal_split or options.goal_tiers:
@@ -66,6 +68,22 @@ def _check_no_dimensional_kinds(file: TaskFile) -> None:
         kinds += [row["id"] for row in content.definitions.kinds.values() if row.get("spawns")]
     for kind in kinds:
         check_kind_exists(content, kind, has_dimensions=False)
+
+
+def _need_of_dimensions(file: TaskFile) -> str | None:
+    """Describe something in a task that only a world with dimensions has, or return None."""
+    content = file.content_set
+    for term in rows_of(RewardTerm, file.arrays.terms):
+        if term.event in (Event.ENTERED, Event.OPENED):
+            return f"counts the event {Event(term.event).name.lower()}"
+        if SUBJECTS[Event(term.event)] == Subject.KIND and term.subject_count:
+            if all(content.tables.kinds[term.subjects[i]].dimensional for i in range(term.subject_count)):
+                return f"counts the kind {content.Kind(term.subjects[0]).name.lower()}"
+    for group in rows_of(MobGroup, file.arrays.mob_groups):
+        for kind in (group.kinds.tickets[i] for i in range(group.kinds.count)):
+            if content.tables.kinds[kind].dimensional:
+                return f"spawns the kind {content.Kind(kind).name.lower()}"
+    return None
 
 
 def _has_waves_of_monsters(file: TaskFile) -> bool:
