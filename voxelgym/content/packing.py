@@ -103,6 +103,7 @@ def _pack_drops(table: Array[Drop], known: Definitions, drops: list[Row]) -> Non
 def _pack_block(tables: Content, known: Definitions, name: str, row: Row) -> None:
     block = tables.blocks[row["id"]]
     block.form = SHAPES[check_choice("form", row.get("form", "cube"), SHAPES)][0]
+    block.is_fence = row.get("form") == "fence"
     block.solid = row.get("solid", block.form == Form.CUBE)
     block.opacity = row.get("opacity", OPAQUE if block.form == Form.CUBE else 0)
     for field in _BLOCK_FIELDS:

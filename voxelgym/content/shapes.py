@@ -104,6 +104,18 @@ def _rail(data: int) -> BlockGeometry:
     return BlockGeometry((_THIN_LAYER,), variant=int(curved), turns=data - 6 if curved else int(data == 1))
 
 
+def _fence(sides: int) -> BlockGeometry:
+    """Return a fence's shape, from the bits of the sides that it joins: west, east, north and south.
+
+    It is a post and a rail. A corner has no box to spare for a second rail, so its post is as wide as that.
+    """
+    x0, x1, z0, z1 = (edge if sides >> side & 1 else post for side, (edge, post) in enumerate([(0, 6), (16, 10)] * 2))
+    if sides & 12:
+        return BlockGeometry(((x0, 0, 6, x1, 16, 10), (7, 9, z0, 9, 14, z1)))
+    post: Box = (6, 0, 6, 10, 16, 10)
+    return BlockGeometry((post, (x0, 9, 7, x1, 14, 9)) if sides else (post,))
+
+
 def _portal(data: int) -> BlockGeometry:
     """Return a portal's shape: a sheet that runs along z if `data` is 2, and otherwise along x."""
     return BlockGeometry(((6, 0, 0, 10, 16, 16) if data == 2 else (0, 0, 6, 16, 16, 10),))
@@ -143,7 +155,7 @@ SHAPES: dict[str, tuple[Form, Callable[[int], BlockGeometry]]] = {
     "sign": (Form.BOXES, _sign),
     "rail": (Form.BOXES, _rail),
     "soul_sand": (Form.BOXES, lambda data: BlockGeometry(((0, 0, 0, 16, 14, 16),))),
-    "fence": (Form.BOXES, lambda data: BlockGeometry(((6, 0, 6, 10, 16, 10),))),
+    "fence": (Form.BOXES, _fence),
     "egg": (Form.BOXES, lambda data: BlockGeometry(((2, 0, 2, 14, 10, 14), (4, 10, 4, 12, 16, 12)))),
     "portal": (Form.BOXES, _portal),
     "end_portal": (Form.BOXES, lambda data: BlockGeometry(((0, 0, 0, 16, 12, 16),))),

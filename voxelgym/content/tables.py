@@ -216,6 +216,7 @@ class BlockDef(Struct):
     tree: u8  # for a sapling: what it grows into, as an index into Content.trees
     hurts: u8  # the damage of touching it, in half hearts
     slippery: flag
+    is_fence: flag  # its shape follows its neighbours, and it is 1.5 high to bodies
     melts: flag  # it turns to water in block light, or when it is mined over anything but air
     hardness: f64  # sets the time to mine it; negative if it cannot be mined
     blast: f64  # its resistance to explosions

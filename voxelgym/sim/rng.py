@@ -68,6 +68,12 @@ class RngStream(IntEnum):
     END_PILLARS = 131
     DRAGON = 132
     DRAGON_EGG = 133
+    NETHER_HALLS = 140  # this and the next two are the octaves of the Nether's caverns
+    NETHER_CAVERNS = 141
+    NETHER_DETAIL = 142
+    NETHER_PATCHES = 143  # of soul sand and gravel
+    NETHER_FEATURES = 144  # glowstone, fire, mushrooms, springs and bedrock
+    FORTRESSES = 145
 
 
 @rule

@@ -301,6 +301,7 @@ class World(Struct):
     search: Pool[Search]  # (1,)
     crater: Pool[Crater]  # (1,)
     deferring: flag  # during `set_blocks`: requests for block updates are listed at the end of `updates`
+    is_blast_fiery: flag  # `state.blast` leaves fire. It is read later in the step that sets it
     deferred_count: i32  # of those requests: see sim/scenes/merging.py
     extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state
     packs: Pool[PackState]  # (1,) in an env with content packs, and otherwise empty. It is state

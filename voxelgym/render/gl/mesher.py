@@ -18,8 +18,8 @@ from voxelgym.sim.world.blocks import (
     block_def_at,
     face_neighbour,
     find_column,
-    get_data,
     shape_at,
+    shape_data,
     shape_of,
     side_neighbour,
 )
@@ -204,7 +204,7 @@ def _add_fluid(job: MeshJob, cell: Cell, block_def: BlockDef, shape: Shape) -> N
 @rule
 def _add_block(job: MeshJob, cell: Cell, block_def: BlockDef) -> None:
     w, near = job.world, job.near
-    data = get_data(w, near.x + cell[0], near.y + cell[1], near.z + cell[2]) if block_def.varies else 0
+    data = shape_data(w, block_def, near.x + cell[0], near.y + cell[1], near.z + cell[2])
     shape, job.tint = shape_of(w, block_def, data), NEUTRAL_TINT
     if w.task.terrain == Terrain.BIOMES and block_def.tint:
         job.tint = tint_at(w.columns[find_column(w, near.x, near.z)], block_def.tint, cell[0], cell[2])

@@ -12,7 +12,9 @@ from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.blocks.tnt import light_tnt
 from voxelgym.sim.rng import RngStream, randint, rng_cell_tick
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, neighbour_def
+from voxelgym.sim.world.dimensions import dimension_at, has_dimensions
 from voxelgym.sim.world.set_block import set_block
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.world import World
 
 _MAX_AGE = 15
@@ -27,6 +29,13 @@ def neighbour_flammability(w: World, x: int, y: int, z: int) -> int:
     for face in range(6):
         most = max(most, neighbour_def(w, x, y, z, face).catches)
     return most
+
+
+@rule
+def _is_everlasting(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether a fire is on netherrack, or on bedrock in the End."""
+    under = get_block(w, x, y - 1, z)
+    return under == Block.NETHERRACK or (under == Block.BEDROCK and dimension_at(x) == Dimension.END)
 
 
 @rule
@@ -63,9 +72,15 @@ def _spread_to_air(w: World, x: int, y: int, z: int) -> None:
 
 @rare_rule
 def update_fire(w: World, x: int, y: int, z: int) -> None:
-    """Run a fire block's update: it goes out, or ages, schedules its next update and may spread."""
+    """Run a fire block's update: it goes out, or ages, schedules its next update and may spread.
+
+    An everlasting fire with nothing flammable next to it has no more updates, until a neighbour changes.
+    """
     age = get_data(w, x, y, z)
-    if _goes_out(w, x, y, z, age):
+    if has_dimensions(w) and _is_everlasting(w, x, y, z):
+        if neighbour_flammability(w, x, y, z) == 0:
+            return
+    elif _goes_out(w, x, y, z, age):
         change_block(w, x, y, z, Block.AIR, 0)
         return
     set_block(w, x, y, z, Block.FIRE, min(age + 1, _MAX_AGE))

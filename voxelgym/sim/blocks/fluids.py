@@ -12,6 +12,7 @@ from voxelgym.sim.blocks.fluid_levels import DRY, FALLING, fluid_level
 from voxelgym.sim.blocks.neighbour_updates import is_floodable, should_solidify
 from voxelgym.sim.world.bfs import begin_search, enqueue, is_seen, queued
 from voxelgym.sim.world.blocks import block_def_at, side_neighbour
+from voxelgym.sim.world.dimensions import is_in_nether
 from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
 
@@ -25,9 +26,9 @@ def _flowing_id(fluid: int) -> int:
 
 
 @rule
-def _level_step(fluid: int) -> int:
+def _level_step(fluid: int, x: int) -> int:
     """Return how much a fluid's level rises with each block that it flows sideways."""
-    return 1 if fluid == Behaviour.WATER else 2
+    return 1 if fluid == Behaviour.WATER or is_in_nether(x) else 2
 
 
 @rule
@@ -47,7 +48,7 @@ def _level_from_neighbours(w: World, fluid: int, x: int, y: int, z: int) -> int:
             return 0
     if fluid_level(w, fluid, x, y + 1, z) != DRY:
         return FALLING
-    return lowest + _level_step(fluid) if lowest + _level_step(fluid) < FALLING else DRY
+    return lowest + _level_step(fluid, x) if lowest + _level_step(fluid, x) < FALLING else DRY
 
 
 @rule
@@ -123,7 +124,7 @@ def update_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
         set_block(w, x, y, z, _flowing_id(fluid) + 1, level)
     else:
         change_block(w, x, y, z, _flowing_id(fluid), level)
-    below, onward = block_def_at(w, x, y - 1, z), (0 if level >= FALLING else level) + _level_step(fluid)
+    below, onward = block_def_at(w, x, y - 1, z), (0 if level >= FALLING else level) + _level_step(fluid, x)
     if fluid == Behaviour.LAVA and below.behaviour == Behaviour.WATER:
         change_block(w, x, y - 1, z, Block.STONE, 0)
     elif y > 0 and is_floodable(below):

@@ -19,6 +19,7 @@ from voxelgym.sim.rng import RngStream, randint, rng_cell_tick, uniform
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.block_light import has_block_light, has_light
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
+from voxelgym.sim.world.dimensions import is_in_nether
 from voxelgym.sim.world.set_block import set_block
 from voxelgym.sim.worldgen.tree_shapes import tree_part
 from voxelgym.state.task import RuleParam
@@ -161,5 +162,5 @@ def random_tick(w: World, behaviour: int, x: int, y: int, z: int) -> None:
     elif behaviour == Behaviour.FARMLAND:
         _tick_farmland(w, x, y, z)
     elif block_def_at(w, x, y, z).melts and has_block_light(w, x, y, z, MELTING_LIGHT):
-        change_block(w, x, y, z, Block.WATER, 0)
+        change_block(w, x, y, z, Block.AIR if is_in_nether(x) else Block.WATER, 0)
     wake(w, x, y, z, False)

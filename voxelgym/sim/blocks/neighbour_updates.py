@@ -29,11 +29,13 @@ from voxelgym.sim.world.blocks import (
     neighbour_def,
     shape_at,
 )
+from voxelgym.sim.world.dimensions import is_in_nether
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
 # Ticks from waking a block to its update. PRESS_TICKS is how long a button or a pressure plate stays on.
 WATER_DELAY, LAVA_DELAY, FALL_DELAY, FIRE_DELAY, TORCH_DELAY, PRESS_TICKS = 5, 30, 2, 20, 2, 20
+_NETHER_LAVA_DELAY = 10
 SPAWNER_DELAY = 20  # before a spawner first checks for a nearby player, and between checks
 REGROWTH_DELAY = 20  # between the chances of bare farmland to regrow a crop
 LEAF_REACH = 4  # leaves decay if no log is within this many steps
@@ -84,7 +86,8 @@ def _wake_fluid(w: World, fluid: int, x: int, y: int, z: int) -> None:
             block_def = neighbour_def(w, x, y, z, face)
             may_flow = is_floodable(block_def) or (fluid == Behaviour.LAVA and block_def.behaviour == Behaviour.WATER)
     if may_flow:
-        schedule(w, x, y, z, fluid, WATER_DELAY if fluid == Behaviour.WATER else LAVA_DELAY)
+        lava_delay = _NETHER_LAVA_DELAY if is_in_nether(x) else LAVA_DELAY
+        schedule(w, x, y, z, fluid, WATER_DELAY if fluid == Behaviour.WATER else lava_delay)
 
 
 @rule

@@ -1,7 +1,7 @@
-"""Lighting TNT, and what an explosion does to one block."""
+"""Lighting TNT, setting off a bed, and what an explosion does to one block."""
 
-from voxelgym.content.ids import Block, Kind
-from voxelgym.jit import rare_rule
+from voxelgym.content.ids import Block, Item, Kind
+from voxelgym.jit import optional, rare_rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity
@@ -22,6 +22,16 @@ def light_tnt(w: World, x: int, y: int, z: int, by_a_blast: bool) -> None:
         e.vx, e.vy, e.vz = 0.02 * dx, 0.2, 0.02 * dz
         if by_a_blast:
             e.fuse_ticks = w.content.kinds[Kind.TNT].fuse - randint(bits, _SHORTEST_FUSE, _LONGEST_FUSE)
+
+
+@optional
+@rare_rule
+def explode_bed(w: World, player: int, x: int, y: int, z: int) -> None:
+    """Remove a bed that a player has used, and leave TNT that carries it and whose fuse has burnt down."""
+    index = add_entity(w, Kind.TNT, x + 0.5, y + 0.5, z + 0.5) if change_block(w, x, y, z, Block.AIR, 0) else NO_SLOT
+    if index != NO_SLOT:
+        e = w.entities[index]
+        e.stack.item, e.shooter, e.fuse_ticks = Item.BED, 1 + player, w.content.kinds[Kind.TNT].fuse
 
 
 @rare_rule

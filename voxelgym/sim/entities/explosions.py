@@ -5,6 +5,7 @@ A world has at most one explosion in a tick, and any others wait.
 
 import math
 
+from voxelgym.content.ids import Item, Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
 from voxelgym.sim.clamp import clamp_abs
@@ -12,11 +13,13 @@ from voxelgym.sim.entities.damage import damage_by
 from voxelgym.sim.entities.pool import distance_between, eye_y
 from voxelgym.sim.physics.collision import bounds_of
 from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import MAX_AXIS_SPEED, NOBODY, Entity
 from voxelgym.state.world import World
 
 _LIFT = 1.0 / 16.0  # the centre is raised by this, so that it is not in the floor
+_BED_POWER = 5.0
 _SAMPLES = 3  # along each side of a box, to find how much of it is exposed
 
 
@@ -31,6 +34,18 @@ def request_explosion(w: World, index: int) -> None:
         and has_work_budget(w)
     ):
         w.state.exploding = index + 1
+
+
+@rule
+def _is_bed(w: World, source: Entity) -> bool:
+    """Return whether an explosion's source is a bed that was used beyond the overworld: see sim/blocks/tnt.py."""
+    return has_dimensions(w) and source.kind == Kind.TNT and source.stack.item == Item.BED
+
+
+@rule
+def blast_power(w: World, source: Entity) -> float:
+    """Return the power of an entity's explosion."""
+    return _BED_POWER if _is_bed(w, source) else w.content.kinds[source.kind].blast
 
 
 @rule
@@ -49,13 +64,13 @@ def _exposure(w: World, source: Entity, e: Entity) -> float:
 @rule
 def _apply_blast(w: World, source: Entity, e: Entity) -> None:
     """Damage an entity and push it away, by its distance from the explosion and its exposure to it."""
-    kind = w.content.kinds[source.kind]
-    nearness = 1.0 - distance_between(source, e) / (2.0 * kind.blast)
+    kind, power = w.content.kinds[source.kind], blast_power(w, source)
+    nearness = 1.0 - distance_between(source, e) / (2.0 * power)
     if nearness < 0.0 or (w.content.kinds[e.kind].group == Group.PROJECTILE and e.on_ground):
         return
     impact = nearness * _exposure(w, source, e)
     attacker = source.serial if kind.group == Group.MONSTER else NOBODY
-    damage_by(w, e, floor(8.0 * kind.blast * (impact * impact + impact) + 1.0), attacker)
+    damage_by(w, e, floor(8.0 * power * (impact * impact + impact) + 1.0), attacker)
     dx, dy, dz = e.x - source.x, eye_y(w, e) - source.y, e.z - source.z
     push = impact / max(math.sqrt(dx * dx + dy * dy + dz * dz), 1e-4)
     e.vx = clamp_abs(e.vx + dx * push, MAX_AXIS_SPEED)
@@ -76,4 +91,6 @@ def explode(w: World) -> None:
     barrier()
     for _ in lanes(1):
         blast.x, blast.y, blast.z = source.x, source.y + _LIFT, source.z
-        blast.power, w.state.exploding, source.removed = w.content.kinds[source.kind].blast, 0, True
+        blast.power, w.state.exploding, source.removed = blast_power(w, source), 0, True
+        if has_dimensions(w):
+            w.is_blast_fiery = source.kind == Kind.GHAST_FIREBALL or _is_bed(w, source)

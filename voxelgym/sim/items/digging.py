@@ -13,6 +13,7 @@ from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.blocks import block_def_at, get_block
+from voxelgym.sim.world.dimensions import is_in_nether
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
@@ -56,7 +57,8 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
         return progress
     block, harvested = get_block(w, x, y, z), _can_harvest(block_def, tool)
     if break_block(w, x, y, z, harvested):
-        if block_def.melts and (block_def_at(w, x, y - 1, z).solid or block_def_at(w, x, y - 1, z).form == Form.FLUID):
+        melts = block_def.melts and not is_in_nether(x)
+        if melts and (block_def_at(w, x, y - 1, z).solid or block_def_at(w, x, y - 1, z).form == Form.FLUID):
             change_block(w, x, y, z, Block.WATER, 0)
         record_mined(w, player, block, harvested)
         if harvested:

@@ -15,6 +15,7 @@ from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import block_bounds, bounds_of, overlap
 from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_of
+from voxelgym.sim.world.dimensions import is_in_nether
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.entity import Stack
 from voxelgym.state.task import Terrain
@@ -93,6 +94,9 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if block == Block.AIR:
         return False
     block_def, item = w.content.blocks[block], w.content.items[stack.item]
+    if is_in_nether(x) and block_def.behaviour == Behaviour.WATER:  # it boils away
+        exchange_item(w, index, stack, item.leaves, True)
+        return True
     if block_def.form == Form.FLUID and block_def_at(w, x, y, z).fragile:
         break_block(w, x, y, z, True)
     if not change_block(w, x, y, z, block, data):

@@ -9,7 +9,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.growth import WETTEST, is_watered
 from voxelgym.sim.blocks.redstone_power import SWITCHED_ON
-from voxelgym.sim.blocks.tnt import light_tnt
+from voxelgym.sim.blocks.tnt import explode_bed, light_tnt
 from voxelgym.sim.body.hunger import can_eat, feed
 from voxelgym.sim.body.sleep import try_sleep
 from voxelgym.sim.entities.drops import drop_item
@@ -24,6 +24,7 @@ from voxelgym.sim.items.use_entity import place_entity, use_entity
 from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
 from voxelgym.sim.rng import RngStream, rng_cell_tick
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
@@ -39,9 +40,11 @@ def _is_interactive(behaviour: int) -> bool:
 
 @rule
 def _use_block(w: World, index: int, x: int, y: int, z: int) -> None:
-    """Lie down in a bed, press a button, or toggle a lever or a door."""
+    """Lie down in a bed or, beyond the overworld, set it off; press a button; or toggle a lever or a door."""
     block, data = get_block(w, x, y, z), get_data(w, x, y, z)
-    if block == Block.BED:
+    if block == Block.BED and is_cell_beyond_overworld(x):
+        explode_bed(w, index, x, y, z)
+    elif block == Block.BED:
         try_sleep(w, index, x, y, z)
     elif block == Block.BUTTON:
         change_block(w, x, y, z, block, data | SWITCHED_ON)

@@ -1,14 +1,16 @@
 """Collision of axis-aligned bounding boxes (AABBs) with blocks. A box is the tuple (x0, y0, z0, x1, y1, z1)."""
 
-from voxelgym.content.tables import Behaviour, Box
-from voxelgym.jit import floor, inline_rule, rare_rule, rule
+from voxelgym.content.tables import Behaviour, BlockDef, Box
+from voxelgym.jit import floor, inline_rule, optional, rare_rule, rule
 from voxelgym.sim.world.blocks import block_def_at, shape_at
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
 Bounds = tuple[float, float, float, float, float, float]
 Cells = tuple[int, int, int, int, int, int]  # half-open ranges, as (x0, y0, z0, x1, y1, z1)
 X, Y, Z = 0, 1, 2
+_FENCE_HEIGHT = 1.5  # to a moving body
 _SKIN = 1e-7  # an overlap thinner than this is rounding error, and counts as only touching
 
 
@@ -99,16 +101,35 @@ def clip(box: Bounds, obstacle: Bounds, axis: int, distance: float) -> float:
     return distance
 
 
+@optional
+@rare_rule
+def _clip_at_fence(
+    w: World, fence: BlockDef, cell: tuple[int, int, int], box: Bounds, axis: int, distance: float
+) -> float:
+    """Shorten a move so that it stops at a fence, whose boxes reach from its foot into the cell above."""
+    x, y, z = cell
+    shape, path = shape_at(w, fence, x, y, z), swept_volume(box, axis, distance)
+    for index in range(shape.count):
+        part = block_bounds(shape.boxes[index], x, y, z)
+        obstacle = part[0], float(y), part[2], part[3], y + _FENCE_HEIGHT, part[5]
+        if overlap(path, obstacle):
+            distance = clip(box, obstacle, axis, distance)
+    return distance
+
+
 @rare_rule
 def sweep(w: World, box: Bounds, axis: int, distance: float) -> float:
     """Return how much of a signed move along one axis (X, Y or Z) a box can make before it hits a solid block."""
     path = swept_volume(box, axis, distance)
     x0, y0, z0, x1, y1, z1 = cells_of(path)
-    for y in range(y0, y1):
+    has_fences = has_dimensions(w)
+    for y in range(y0 - int(has_fences and path[1] < y0 - 1 + _FENCE_HEIGHT), y1):
         for z in range(z0, z1):
             for x in range(x0, x1):
                 block_def = block_def_at(w, x, y, z)
-                if block_def.solid:
+                if has_fences and block_def.is_fence:
+                    distance = _clip_at_fence(w, block_def, (x, y, z), box, axis, distance)
+                elif block_def.solid and y >= y0:
                     shape = shape_at(w, block_def, x, y, z)
                     for index in range(shape.count):
                         obstacle = block_bounds(shape.boxes[index], x, y, z)

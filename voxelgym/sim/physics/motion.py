@@ -1,14 +1,18 @@
 """Moving a body by its velocity: sliding along blocks, stepping up, stopping at ledges, and tracking falls."""
 
-from voxelgym.jit import rare_rule, rule
+from voxelgym.content.ids import Block
+from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.angles import sine_cosine
 from voxelgym.sim.clamp import clamp_abs
-from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, query_box, shifted
+from voxelgym.sim.physics.collision import Bounds, X, Y, Z, bounds_of, cells_of, query_box, shifted
 from voxelgym.sim.physics.surroundings import stands_on_full_block, sweep_near
-from voxelgym.sim.world.dimensions import clamp_to_border
+from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.dimensions import clamp_to_border, has_dimensions
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
+_SOUL_SAND_TOP = 0.875
+_SOUL_SAND_DRAG = 0.4
 _LEDGE_STEP = 0.05  # a sneaking body's move is shortened by this much at a time
 
 
@@ -54,6 +58,18 @@ def _stop_at_ledge(w: World, box: Bounds, dx: float, dz: float) -> tuple[float, 
     return dx, dz
 
 
+@optional
+@rare_rule
+def _slow_on_soul_sand(w: World, e: Entity) -> None:
+    """Slow a body whose feet have sunk into a cell of soul sand."""
+    x0, y, z0, x1, _, z1 = cells_of(bounds_of(w, e))
+    for z in range(z0, z1):
+        for x in range(x0, x1):
+            if get_block(w, x, y, z) == Block.SOUL_SAND:
+                e.vx, e.vz = e.vx * _SOUL_SAND_DRAG, e.vz * _SOUL_SAND_DRAG
+                return
+
+
 @rare_rule
 def move(w: World, e: Entity, step_height: float) -> float:
     """Move a body by its velocity as far as blocks allow, stepping up by at most `step_height`.
@@ -77,6 +93,8 @@ def move(w: World, e: Entity, step_height: float) -> float:
     e.blocked = dx != want_x or dz != want_z
     e.on_ground = stopped and e.vy < 0.0
     e.vx, e.vy, e.vz = e.vx if dx == want_x else 0.0, 0.0 if stopped else e.vy, e.vz if dz == want_z else 0.0
+    if has_dimensions(w) and e.y - floor(e.y) > _SOUL_SAND_TOP - 1e-6:
+        _slow_on_soul_sand(w, e)
     fallen = e.fall_distance if e.on_ground else 0.0
     e.fall_distance = 0.0 if e.on_ground else e.fall_distance - min(dy, 0.0)
     return fallen

@@ -13,6 +13,7 @@ from voxelgym.jit import floor, index_in, inline_rule, lowest_bit, rare_rule, ru
 from voxelgym.jit.packets import packet_width
 from voxelgym.sim.physics.collision import Bounds, Cells, cells_of, clip, overlap, sweep, swept_volume
 from voxelgym.sim.world.blocks import block_def_at, get_block
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import Surroundings, World
 
@@ -60,7 +61,8 @@ def _read_cells(w: World, near: Surroundings, e: Entity, cells: Cells) -> int:
         bit = lowest_bit(unknown)
         x, y, z = _cell_at(near, bit)
         block = get_block(w, x, y, z)
-        near.air |= int(block == Block.AIR) << bit
+        is_fenced = has_dimensions(w) and block == Block.AIR and block_def_at(w, x, y - 1, z).is_fence
+        near.air |= int(block == Block.AIR and not is_fenced) << bit
         near.full |= int(_is_full_block(w.content.blocks[block])) << bit
         unknown &= unknown - 1
     near.known |= mask

@@ -11,6 +11,7 @@ from voxelgym.sim.world.bfs import begin_search, enqueue, is_seen, queued
 from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour
 from voxelgym.sim.world.daylight import sky_darkening
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.sky_light import FULL_LIGHT, sky_light
 from voxelgym.sim.worldgen.heightmap import TOP_LAVA
 from voxelgym.sim.worldgen.settings import has_hills
@@ -34,9 +35,9 @@ def may_be_lit(w: World, x: int, y: int, z: int, steps: int) -> bool:
     """Return whether a light source may reach a cell from within `steps` cells, ignoring walls.
 
     This is the cheap test that spares most searches. A source that shines beyond its own cell is either in the block
-    index or is deep lava.
+    index, or is deep lava, or is beyond the overworld, where the generators put sources at any height.
     """
-    if y - steps <= deep_lava_level(w.task.terrain):
+    if y - steps <= deep_lava_level(w.task.terrain) or is_cell_beyond_overworld(x):
         return True
     for chunk_z in range((z - steps) & ~15, z + steps + 1, 16):
         for chunk_x in range((x - steps) & ~15, x + steps + 1, 16):

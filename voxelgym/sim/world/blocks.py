@@ -4,8 +4,9 @@ A block is read from the chunk cache if its section is there, and otherwise from
 """
 
 from voxelgym.content.tables import OPAQUE, BlockDef, Form, Shape
-from voxelgym.jit import prefetch_at, rare_rule, rule
+from voxelgym.jit import optional, prefetch_at, rare_rule, rule
 from voxelgym.jit.packets import Ints, gather
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.edits import NO_EDIT, cell_index, chunk_key, find_edit
 from voxelgym.sim.world.saved_map import base_data
 from voxelgym.sim.worldgen.base import block_at
@@ -123,10 +124,30 @@ def shape_of(w: World, block_def: BlockDef, data: int) -> Shape:
     return w.content.shapes[block_def.shape + (data if block_def.varies else 0)]
 
 
+@optional
+@rare_rule
+def _fence_sides(w: World, x: int, y: int, z: int) -> int:
+    """Return a bit for each side, numbered as in `side_neighbour`, that has a fence or an opaque cube to join."""
+    sides = 0
+    for side in range(4):
+        side_x, side_z = side_neighbour(x, z, side)
+        beside = block_def_at(w, side_x, y, side_z)
+        sides |= int(beside.is_fence or is_opaque_cube(beside)) << side
+    return sides
+
+
+@rule
+def shape_data(w: World, block_def: BlockDef, x: int, y: int, z: int) -> int:
+    """Return what picks the shape of the block at a position: its data value or, for a fence, its neighbours."""
+    if not block_def.varies:
+        return 0
+    return _fence_sides(w, x, y, z) if has_dimensions(w) and block_def.is_fence else get_data(w, x, y, z)
+
+
 @rule
 def shape_at(w: World, block_def: BlockDef, x: int, y: int, z: int) -> Shape:
     """Return the shape of the block at a position, given its definition."""
-    return w.content.shapes[block_def.shape + (get_data(w, x, y, z) if block_def.varies else 0)]
+    return w.content.shapes[block_def.shape + shape_data(w, block_def, x, y, z)]
 
 
 @rare_rule

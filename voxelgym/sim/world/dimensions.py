@@ -37,6 +37,12 @@ def dimension_at(x: int) -> int:
 
 
 @inline_rule
+def is_in_nether(x: int) -> bool:
+    """Return whether the stored x of a block is in the Nether."""
+    return dimension_at(x) == Dimension.NETHER
+
+
+@inline_rule
 def origin_of(dimension: int) -> int:
     """Return the stored x of a Dimension's local x = 0."""
     return 0 if dimension == Dimension.OVERWORLD else NETHER_X if dimension == Dimension.NETHER else END_X
