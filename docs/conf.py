@@ -21,6 +21,7 @@ NAVIGATION = {
     "Environments": (
         "docs/tasks docs/goals docs/memory docs/envs docs/levels docs/spaces docs/multi-agent docs/task-files"
     ),
+    "The whole game": "docs/dimensions docs/portals docs/nether docs/strongholds docs/end",
     "Extending": "docs/scenes docs/python-tasks docs/curricula docs/trials docs/extensions docs/packs docs/ruby-mod",
     "Learning": "docs/training docs/libraries docs/jax docs/wrappers docs/data docs/migrating docs/baselines",
     "Tools": "docs/language docs/labels docs/commands docs/video docs/textures docs/saves docs/network",

@@ -25,6 +25,7 @@ from voxelgym.content.ids import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
 from voxelgym.content.recipes import GridRecipe, recipes
 from voxelgym.saves.substitutes import TABLE
 from voxelgym.sensors.registry import FIELDS, SENSORS
+from voxelgym.tasks.files.encoding import decode_tables
 from voxelgym.tasks.files.loading import built_in_paths, short_name
 from voxelgym.tasks.options import OPTION_SPECS
 
@@ -120,6 +121,20 @@ def _tasks() -> str:
 
 def _achievements() -> str:
     return textwrap.fill(", ".join(load_task("Survival").achievement_names) + ".", 120) + "\n"
+
+
+def _game_tasks() -> str:
+    """Return the table of Speedrun's gates: their limits, kits and milestones."""
+
+    def row(name: str) -> tuple[str, ...]:
+        file = load_task(name)
+        start = decode_tables(file.tables).get("start", {})
+        kit = [item if count == 1 else f"{count} {item}" for item, count in start.get("inventory", {}).items()]
+        kit += [f"wearing {', '.join(start['wear'])}"] if "wear" in start else []
+        return f"`{name}-v0`", f"{file.max_steps:,}", ", ".join(kit) or "Nothing", ", ".join(file.achievement_names)
+
+    names = "Portal", "Fortress", "Stronghold", "Dragon", "Speedrun"
+    return _table("Task, Steps, Starts with, Milestones", map(row, names))
 
 
 def _sensors() -> str:
@@ -247,7 +262,7 @@ _TABLES: dict[str, Callable[[], str]] = (
     {  # by the name in a page's marker
         table.__name__[1:]: table
         for table in (
-            *(_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
+            *(_tasks, _game_tasks, _achievements, _sensors, _blocks, _items, _recipes, _entities, _substitutes),
             *(_settings, _options, _flags, _biomes, _maze_scores, _return_scores, _recipes_scores),
         )
     }

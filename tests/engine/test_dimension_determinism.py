@@ -44,7 +44,7 @@ def test_interpreted_rules_equal_compiled_ones(name, tmp_path):
     actions, stretches = random_actions(envs.single_action_space, steps, 1), []
     for step, row in enumerate(actions):
         if step % (steps // 4) == 0 and step + 3 <= steps:
-            stretches.append((envs._batch.images([0]), actions[step : step + 3], baseline(name)[step + 2]))
+            stretches.append((envs.snapshot(), actions[step : step + 3], baseline(name)[step + 2]))
         envs.step(row)
     (tmp_path / "stretches.pickle").write_bytes(pickle.dumps((envs._batch.config, stretches)))
     code = f"""
@@ -54,10 +54,11 @@ def test_interpreted_rules_equal_compiled_ones(name, tmp_path):
 
         config, stretches = pickle.loads(pathlib.Path({str(tmp_path / "stretches.pickle")!r}).read_bytes())
         batch = Batch([config], 1, CpuBackend(1), sections=0)
-        for images, actions, expected in stretches:
-            batch.restore(images)
+        batch.reset(np.ones(1, bool), [7])
+        for snapshot, actions, expected in stretches:
+            batch.restore(snapshot, [0])
             for row in actions:
                 batch.step(row)
-            assert batch.images([0])[0].hash() == expected
+            assert batch.hashes([0]) == [expected]
     """
     run_python(code, NUMBA_DISABLE_JIT=1)

@@ -42,7 +42,7 @@ def test_starts_are_safe_and_earn_nothing(task):
     envs = make_vec(task, 150, obs=["vitals"], num_threads=1)
     envs.reset(seed=0)
     for _ in range(20):
-        obs, reward, terminated, truncated, info = envs.step(np.zeros(150, int))
+        _, reward, terminated, truncated, info = envs.step(np.zeros(150, int))
         assert not np.any([reward, terminated, truncated]) and not np.any(info.get("achievements"))
     players = [world.players[0] for world in envs.worlds]
     assert {(p.dimension, p.health, p.on_ground) for p in players} == {(STARTS.get(task, "overworld"), 20, True)}
@@ -147,7 +147,6 @@ def test_a_blaze_is_a_monster_in_a_task_that_has_dimensions(own, paid):
     [
         ("Portal", {"dimensions": False}, "counts the event .* needs dimensions=True"),
         (counting("killed", "ghast"), {"dimensions": False}, "counts the kind ghast"),
-        ({"mobs": {"one": {"kind": ["pig", "blaze"]}}}, {}, "spawns the kind blaze"),
         (counting("entered", "aether"), {}, "overworld, nether, end"),
         (counting("entered", 1), {}, "dimension"),
         (counting("opened", "wooden_door"), {}, "portal, end_portal"),

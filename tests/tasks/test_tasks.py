@@ -5,8 +5,8 @@ import math
 import gymnasium as gym
 import numpy as np
 import pytest
-from pytest import approx
 from dimension_scenes import DIMENSION_TASKS
+from pytest import approx
 from scenes import MODES, TASKS, TEAM_TASKS, Scene, make, make_vec
 
 from voxelgym import Block, Item, evaluate

@@ -30,8 +30,8 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
         raise ValueError('dimensions=True needs an unbounded overworld, and terrain="classic" is bounded.')
     if not options.dimensions:
         _check_no_dimensional_kinds(file)
-    if not options.dimensions and (need := _need_of_dimensions(file)):
-        raise ValueError(f"{file.id} {need}, which needs dimensions=True.")
+        if counted := _counted_in_dimensions(file):
+            raise ValueError(f"{file.id} counts {counted}, which needs dimensions=True.")
     if file.grammar:
         file.grammar.tiers_for(options.goal_split, options.goal_tiers)
     elif options.goal_split != Options.goal_split or options.goal_tiers:
@@ -70,19 +70,15 @@ def _check_no_dimensional_kinds(file: TaskFile) -> None:
         check_kind_exists(content, kind, has_dimensions=False)
 
 
-def _need_of_dimensions(file: TaskFile) -> str | None:
-    """Describe something in a task that only a world with dimensions has, or return None."""
+def _counted_in_dimensions(file: TaskFile) -> str | None:
+    """Describe something that a task counts and that only a world with dimensions has, or return None."""
     content = file.content_set
     for term in rows_of(RewardTerm, file.arrays.terms):
         if term.event in (Event.ENTERED, Event.OPENED):
-            return f"counts the event {Event(term.event).name.lower()}"
+            return f"the event {Event(term.event).name.lower()}"
         if SUBJECTS[Event(term.event)] == Subject.KIND and term.subject_count:
             if all(content.tables.kinds[term.subjects[i]].dimensional for i in range(term.subject_count)):
-                return f"counts the kind {content.Kind(term.subjects[0]).name.lower()}"
-    for group in rows_of(MobGroup, file.arrays.mob_groups):
-        for kind in (group.kinds.tickets[i] for i in range(group.kinds.count)):
-            if content.tables.kinds[kind].dimensional:
-                return f"spawns the kind {content.Kind(kind).name.lower()}"
+                return f"the kind {content.Kind(term.subjects[0]).name.lower()}"
     return None
 
 
