@@ -28,6 +28,7 @@ from voxelgym.content.tables import (
     Needs,
     Offset,
     Part,
+    Role,
     Shape,
     SpawnEntry,
     SpawnTable,
@@ -51,7 +52,7 @@ _KIND_FIELDS += "armour rally radius sight step thrust".split()
 _KIND_FLAGS = "burns_by_day night_hunter flutters glows".split()
 _KIND_FLAGS += "dimensional fireproof flies neutral teleports hurt_by_water persistent".split()
 _KIND_KEYS = "id aliases group size eye health goals spawns carries drops xp model scale habitats angry_speed".split()
-_PART_FIELDS = "tilt swing seated splay sway roll flap looks worn dyed".split()
+_PART_FIELDS = "tilt swing seated splay sway roll flap looks worn dyed spin beat".split()
 
 
 @functools.cache
@@ -174,8 +175,10 @@ def _pack_part(part: Part, row: Row) -> None:
     part.box = Box(*row["corner"], *(low + size for low, size in zip(row["corner"], row["size"], strict=True)))
     part.pivot_x, part.pivot_y, part.pivot_z = row["pivot"]
     part.skin_u, part.skin_v = row["skin"]
-    for field in row.keys() - {"corner", "size", "pivot", "skin"}:
+    for field in row.keys() - {"corner", "size", "pivot", "skin", "role"}:
         setattr(part, check_choice("key", field, _PART_FIELDS), row[field])
+    part.role = Role[row.get("role", "body").upper()]
+    part.worn |= part.role != Role.BODY  # which hides it in a world without dimensions
 
 
 def _pack_spawns(tables: Content, known: Definitions) -> None:

@@ -145,6 +145,15 @@ class Goal(IntEnum):
     BOMBARD = 11  # charge, and shoot a large fireball
 
 
+class Role(IntEnum):
+    """When a part of a model shows, and how it is posed: see models.toml."""
+
+    BODY = 0
+    ATTACK = 1
+    BEAM = 2
+    RAY = 3
+
+
 class Habitat(IntEnum):
     """A place with its own list of natural spawns. The first three are the Dimensions, with the same values."""
 
@@ -290,6 +299,9 @@ class Part(Struct):
     dyed: flag  # it is tinted with the colour of that item, or of a player's team
     skin_u: u8  # where its unfolded box starts on the skin, in texels
     skin_v: u8
+    spin: i8  # about y, in each tick
+    beat: u8  # the degrees a tick of a steady cycle that drives `swing`, `sway` and `flap`; or 0
+    role: u8  # a Role
 
 
 @table

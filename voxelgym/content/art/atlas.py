@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from voxelgym.content.art import biome_blocks, blocks, items, skins
+from voxelgym.content.art import biome_blocks, blocks, dimension_blocks, items, skins
 from voxelgym.content.art.brush import Picture
 from voxelgym.content.definitions import Definitions
 from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH, TEXTURE_SIZE
@@ -33,7 +33,7 @@ def _with_mipmaps(picture: Picture) -> np.ndarray:
 def painted_textures() -> dict[str, Picture]:
     """Return the built-in block textures by name, and the item icons by "item/<name>". Do not write to them."""
     icons = {f"item/{name}": icon for name, icon in items.paint().items()}
-    return blocks.paint() | biome_blocks.paint() | icons
+    return blocks.paint() | biome_blocks.paint() | dimension_blocks.paint() | icons
 
 
 def texture_table(known: Definitions) -> np.ndarray:

@@ -10,6 +10,7 @@ from voxelgym.content.art.hud_icons import hud_colour, hud_icon
 Colour = tuple[int, int, int, int]
 WHITE: Colour = (255, 255, 255, 255)
 BLACK, GREEN, SHADOW = (0, 0, 0, 255), (128, 240, 64, 255), (16, 16, 20, 150)
+DRAGON_BAR_COLOURS = (72, 48, 84, 230), (240, 64, 224, 255)  # empty and full
 ICON_SIDE = SIZE
 _FRAME, _OUTLINE, _EMPTY, _YELLOW = (110, 110, 116, 210), (0, 0, 0, 200), (52, 48, 52, 255), (255, 214, 80, 255)
 _DARK, _SELECTED = (16, 16, 20, 205), (72, 72, 84, 230)  # behind the small icons of a compact hotbar

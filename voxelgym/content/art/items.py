@@ -80,14 +80,16 @@ _ICONS: dict[str, tuple[str, int, int]] = {  # the pattern, its main ink m and i
     "clay_ball": (_LUMP, 0xA4ACBC, 0),
     "reeds": ("..m...m. ..m.h.m. m.M.h.M. m.m.H.m. M.m.h.m. m.M.h.M. m.m.H.m. M.M.H.M.", 0x94C85C, 0x6CA840),
     "paper": ("........ ..mmmmm. ..mhhhm. .mmmmmM. .mhhhmM. .mmmmM.. .MMMMM.. ........", 0xF8F6EE, 0xC4C4CC),
-    "glowstone_dust": (_LUMP, 0xF0C860, 0),
-    "ender_pearl": (_LUMP, 0x1C7C6C, 0),
-    "blaze_rod": (_INGOT, 0xF0A820, 0),
-    "ghast_tear": (_LUMP, 0xD8ECEC, 0),
-    "gold_nugget": (_LUMP, 0xF8D838, 0),
-    "blaze_powder": (_LUMP, 0xF08818, 0),
-    "eye_of_ender": (_LUMP, 0x58B058, 0),
     "minecart": ("........ mmmmmmmm mMMMMMMm mmmmmmmM .mmmmmM. .hhMMhh. .hh..hh. ........", 0x9498A0, 0x2C2C30),
+}
+DIMENSION_ICONS = {  # those of the items of the Nether and the End, in the same form
+    "glowstone_dust": (".h....h. ...m.... ..mhm..h .mmmmm.. .mhmmhm. mmmmmmmM .MMMMMM. ........", 0xF4C850, 0xFFFCD8),
+    "ender_pearl": ("..MMMM.. .MhhmmM. MhhmmmmM MhmMMmmM MmmMMmmM MmmmmmHM .MmmHHM. ..MMMM..", 0x187C78, 0x78E8D8),
+    "blaze_rod": ("......hh .....mmh ....hmM. ...mmH.. ..hmM... .mmH.... hmM..... HH......", 0xFFD030, 0xF08014),
+    "ghast_tear": ("....m... ...mm... ...mmh.. ..mmmh.. .mmmmhh. .mmmmhh. ..mhhh.. ........", 0xF0FCFF, 0x88CCDC),
+    "gold_nugget": ("........ ........ ...hm... ..hmmm.. ..mmmM.. ...mMM.. ........ ........", 0xFBDC3C, 0xFFFCD0),
+    "blaze_powder": ("...m.... ...m..m. .m.mm.m. .mmhmmM. mmhhhmmM mhhhhhmM .MmhhmM. ..MMMM..", 0xF06C14, 0xFFD838),
+    "eye_of_ender": ("..MMMM.. .MmmmmM. MmmhhmmM MmmhhmmM MmmhhmmM MmmhhmmM .MmmmmM. ..MMMM..", 0x8CF068, 0x0C1C14),
 }
 
 
@@ -97,4 +99,5 @@ def paint() -> dict[str, Picture]:
     armour = {
         f"{suit}_{piece}": (rows, m, h) for suit, (m, h) in _ARMOUR_COLOURS.items() for piece, rows in _ARMOUR.items()
     }
-    return {name: draw(blank(), rows, scale=2, m=m, h=h) for name, (rows, m, h) in (_ICONS | tools | armour).items()}
+    icons = _ICONS | DIMENSION_ICONS | tools | armour
+    return {name: draw(blank(), rows, scale=2, m=m, h=h) for name, (rows, m, h) in icons.items()}

@@ -14,7 +14,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from voxelgym.content.art import dimension_blocks, dimension_skins, items
 from voxelgym.content.definitions import Definitions
+from voxelgym.content.ids import KINDS
 from voxelgym.content.tables import TEXTURE_SIZE
 
 MATERIALS = 512
@@ -35,6 +37,8 @@ _LUMINANCE = np.array([0.299, 0.587, 0.114])
 _MAX_COLOURS = 3  # in one picture
 _SAME_COLOUR = 0.05  # the greatest distance between the `_features` of its shades
 _INK = 50  # a texel that is darker than this, such as an eye, stays a dark shade of its picture's main material
+# The art of the Nether and the End is numbered last, after that of packs, so that no other colour depends on it.
+_LAST_KINDS = frozenset(KINDS[name]["id"] for name in dimension_skins.PAINTERS)
 
 
 def _features(colours: np.ndarray) -> np.ndarray:
@@ -128,7 +132,8 @@ def texture_materials(known: Definitions, textures: np.ndarray) -> np.ndarray:
     blocks, icons = _numbers_in(_BLOCK_GROUPS), _numbers_in(_ICON_GROUPS)
     wools = [name for name in places if name.endswith("_wool") and "/" not in name]
     fixed = {name: number for number, name in enumerate([*_FIRST_GROUP, *wools][:FIXED_MATERIALS])}
-    for name in [*fixed, *(name for name in places if name not in fixed)]:
+    last = {*dimension_blocks.paint(), *(f"item/{name}" for name in items.DIMENSION_ICONS)}
+    for name in [*fixed, *sorted((name for name in places if name not in fixed), key=last.__contains__)]:
         texels = textures["texels"][places[name], : TEXTURE_SIZE**2]
         numbers = itertools.chain([fixed[name]] if name in fixed else [], icons if name.startswith("item/") else blocks)
         is_ore = name.endswith("_ore") and "/" not in name
@@ -142,7 +147,7 @@ def texture_materials(known: Definitions, textures: np.ndarray) -> np.ndarray:
 def skin_materials(skins: np.ndarray) -> np.ndarray:
     """Return the material texels of an array of `Skin`, in the same layout. No two kinds share a material."""
     table, numbers = np.zeros_like(skins), [_numbers_in(_MOB_GROUPS), _numbers_in(_DETAIL_GROUPS)]
-    for kind, texels in enumerate(skins["texels"]):
-        materials, shades = _Materials().sort(texels, numbers)
+    for kind in sorted(range(len(skins)), key=_LAST_KINDS.__contains__):
+        materials, shades = _Materials().sort(skins["texels"][kind], numbers)
         table["texels"][kind] = _packed(materials, materials, 0.0, shades)
     return table

@@ -5,6 +5,7 @@ Each box is unfolded into its top and bottom, above a band of its right side, fr
 
 import numpy as np
 
+from voxelgym.content.art import dimension_skins
 from voxelgym.content.art.brush import Picture, draw, grainy, noise, rgba
 from voxelgym.content.definitions import model
 from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH
@@ -107,6 +108,8 @@ _SKINS: dict[str, dict[str, _PartStyle]] = {
 
 def paint(kind: str) -> Picture:
     """Return the 64 x 32 skin of the entity kind with this name. It is transparent if the kind has no model."""
+    if kind in dimension_skins.PAINTERS:
+        return dimension_skins.paint(kind)
     skin = np.zeros((SKIN_HEIGHT, SKIN_WIDTH, 4))
     for name, part in model(kind).items():
         word = name.split("_")[-1]

@@ -166,8 +166,9 @@ def _finish_mob(known: Definitions, name: str, row: Table) -> None:
     check_table(row, required=("group", "size", "health"))
     row["model"] = check_choice("model", row.get("model", _DEFAULT_MODELS[row["group"]]), (*_MOBS, "player"))
     original, height = ids.KINDS[row["model"]], row["size"][1]
-    row["scale"] = height / original["size"][1]
-    if row.setdefault("eye", original["eye"] * row["scale"]) > height:
+    growth = height / original["size"][1]
+    row["scale"] = growth * original.get("scale", 1.0)
+    if row.setdefault("eye", original.get("eye", original["size"][1] / 2) * growth) > height:
         raise ValueError(f"eye must be no more than its height, {height}, not {row['eye']}.")
     for goal in row.get("goals", ()) if row["group"] == "animal" else ():
         if Goal[goal.upper()] >= Goal.CHASE:
