@@ -13,6 +13,7 @@ from voxelgym.content.tables import Behaviour
 from voxelgym.jit import native
 from voxelgym.signals import defer_interrupts
 from voxelgym.sim.blocks.containers import remove_container
+from voxelgym.sim.blocks.portal_frames import may_break_portal
 from voxelgym.sim.blocks.update_region import RegionUpdate, wake_region
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, make_edit
 from voxelgym.sim.world.read_region import Region, read_base_data, read_blocks
@@ -56,7 +57,8 @@ def _fill_box(
     logs = [world.content.blocks[one].counts_as == Block.LOG for one in (block, *replaced)]
     removed_log = any(logs) and not logs[0]
     removed_redstone = any(world.content.blocks[old].behaviour >= Behaviour.WIRE for old in replaced)
-    box = RegionUpdate(Region(ctypes.addressof(world), *corner, *size), removed_log, removed_redstone)
+    removed_portal = any(may_break_portal(old, block) for old in replaced)
+    box = RegionUpdate(Region(ctypes.addressof(world), *corner, *size), removed_log, removed_redstone, removed_portal)
     while box.next_cell >= 0:
         native.load(wake_region)(box)
         memory.make_room(index)

@@ -32,6 +32,7 @@ from voxelgym.sim.entities.explosions import request_explosion
 from voxelgym.sim.entities.fall_damage import apply_fall_damage
 from voxelgym.sim.entities.paintings import update_painting
 from voxelgym.sim.entities.parking import have_players_moved, remove_or_park_entities, unpark_entities
+from voxelgym.sim.entities.portal_travel import use_portals
 from voxelgym.sim.entities.projectiles import update_projectile
 from voxelgym.sim.entities.pushing import push_apart
 from voxelgym.sim.entities.spatial_hash import rebuild_spatial_hash
@@ -44,6 +45,7 @@ from voxelgym.sim.scenario.mob_groups import repeat_unfought_wave, run_waves
 from voxelgym.sim.vehicles.boats import break_boat, move_boat
 from voxelgym.sim.vehicles.minecarts import move_minecart
 from voxelgym.sim.vehicles.riding import update_rider
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Terrain
@@ -167,7 +169,7 @@ def _die(w: World, index: int) -> None:
 
 @rule
 def end_tick(w: World) -> None:
-    """Finish a tick: deaths, riders, pathfinding, despawning, spawning, waves, the clock and sleep."""
+    """Finish a tick: deaths, riders, portals, pathfinding, despawning, spawning, waves, the clock and sleep."""
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if e.kind != 0 and not e.removed and e.health <= 0.0:
@@ -175,6 +177,8 @@ def end_tick(w: World) -> None:
     for index in range(len(w.players)):
         if w.entities[index].vehicle != 0:
             update_rider(w, w.entities[index])
+    if has_dimensions(w):
+        use_portals(w)
     if w.state.pathfinder_count != 0:
         continue_search(w)
     if w.task.stage.waves > 0:

@@ -29,6 +29,12 @@ def _goal_distance(w: World, body: Entity) -> float:
 
 
 @rule
+def _is_in_goals_dimension(w: World, body: Entity) -> bool:
+    """Return whether a distance to the goal means anything. One who comes back is paid the change since leaving."""
+    return not has_dimensions(w) or dimension_at(floor(body.x)) == dimension_at(w.state.scenery.origin_x)
+
+
+@rule
 def start_scoring(w: World) -> None:
     """Store each player's starting health, distance to the goal and blueprint matches, to measure changes from."""
     for index in range(len(w.players)):
@@ -45,7 +51,7 @@ def restart_measures(w: World) -> None:
     for index in range(len(w.players)):
         score, body = w.players[index].score, w.entities[index]
         score.health, score.last_dimension = body.health, dimension_at(floor(body.x))
-        if w.task.stage.has_goal or has_blueprint:
+        if (w.task.stage.has_goal or has_blueprint) and _is_in_goals_dimension(w, body):
             score.distance = _goal_distance(w, body)
         if has_blueprint:
             score.matches = count_matches(w)
@@ -108,7 +114,7 @@ def _measure(w: World, player: Player, body: Entity) -> None:
     record_event(w, player, Event.MOVED, 0, body.stride - score.stride)
     record_event(w, player, Event.SURVIVED, 0, w.state.tick - score.tick if body.health > 0.0 else 0)
     score.hurt, score.health, score.stride, score.tick = 0.0, body.health, body.stride, w.state.tick
-    if w.task.stage.has_goal or w.task.stage.blueprint.block != 0:
+    if (w.task.stage.has_goal or w.task.stage.blueprint.block != 0) and _is_in_goals_dimension(w, body):
         distance = _goal_distance(w, body)
         record_event(w, player, Event.APPROACHED, 0, score.distance - distance)
         score.distance = distance

@@ -5,10 +5,12 @@ from voxelgym.content.tables import NO_FACE, SECOND_HALF, Behaviour, BlockDef
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container, spill_container
 from voxelgym.sim.blocks.neighbour_updates import RIPE, wake, wake_leaves, wake_neighbours, wake_redstone
+from voxelgym.sim.blocks.portal_frames import may_break_portal, wake_portals_beside
 from voxelgym.sim.blocks.schedule import schedule
 from voxelgym.sim.entities.drops import add_to_recent_drop, drop_item
 from voxelgym.sim.rng import RngStream, randint, rng_cell_tick, uniform
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_at
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.set_block import set_block
 from voxelgym.state.world import World
 
@@ -23,6 +25,8 @@ def _replace(w: World, x: int, y: int, z: int, old: int, block: int, data: int) 
         spill_container(w, x, y, z)
     if w.content.blocks[old].counts_as == Block.LOG:
         wake_leaves(w, x, y, z)
+    if has_dimensions(w) and may_break_portal(old, block):
+        wake_portals_beside(w, x, y, z)
     wake(w, x, y, z, True)
     highest_neighbour = wake_neighbours(w, x, y, z)
     opacity_changed = w.content.blocks[old].opacity != w.content.blocks[block].opacity

@@ -12,6 +12,7 @@ from voxelgym.state.world import Overflow, Update, World
 RANDOM_TICK_INTERVAL = 1365  # the mean ticks between a block's random ticks
 _LONGEST_WAIT = 2.0**40  # in ticks
 SHATTER, SHATTER_AND_DROP = 254, 255  # in place of a Behaviour: an explosion is to break the block, whatever it is
+CHECK_PORTAL = 252  # the same: see portals.py. These three run at any distance from the players
 
 
 @rule
@@ -22,7 +23,7 @@ def due_tick(update: Update) -> int:
 
 @rule
 def scheduled_behaviour(update: Update) -> int:
-    """Return the Behaviour that an update was scheduled for, or SHATTER or SHATTER_AND_DROP."""
+    """Return the Behaviour that an update was scheduled for, or SHATTER, SHATTER_AND_DROP or CHECK_PORTAL."""
     return update.entry & 255
 
 

@@ -3,6 +3,8 @@
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import Struct, flag, i64, rule, struct
 from voxelgym.sim.blocks.neighbour_updates import LEAF_REACH, wake, wake_leaf, wake_redstone
+from voxelgym.sim.blocks.portal_frames import wake_portal
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.read_region import Region
 from voxelgym.state.capacity import needs_more_capacity
 from voxelgym.state.world import World
@@ -15,6 +17,7 @@ class RegionUpdate(Struct):
     box: Region
     removed_log: flag  # a log was removed, so leaves nearby may decay
     removed_redstone: flag  # a redstone component was removed
+    removed_portal: flag  # obsidian or portal was removed, so a portal beside the box may go out
     next_cell: i64  # the cell to resume from; -1 once the kernel has finished
 
 
@@ -50,6 +53,8 @@ def wake_region(change: RegionUpdate) -> None:
         dx, dy, dz = cell % width - margin, cell // (width * length) - margin, cell // width % length - margin
         steps = _outside(dx, box.size_x) + _outside(dy, box.size_y) + _outside(dz, box.size_z)
         wake_near_change(w, box.x + dx, box.y + dy, box.z + dz, steps, change.removed_log, change.removed_redstone)
+        if change.removed_portal and steps == 1 and has_dimensions(w):
+            wake_portal(w, box.x + dx, box.y + dy, box.z + dz)
         if needs_more_capacity(w):
             change.next_cell = cell + 1
             break

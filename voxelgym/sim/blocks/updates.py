@@ -8,9 +8,11 @@ from voxelgym.sim.blocks.fire import update_fire
 from voxelgym.sim.blocks.fluids import update_fluid
 from voxelgym.sim.blocks.growth import random_tick
 from voxelgym.sim.blocks.neighbour_updates import is_supported, wake_neighbours, wake_redstone
+from voxelgym.sim.blocks.portals import check_portal
 from voxelgym.sim.blocks.rails import update_rail
 from voxelgym.sim.blocks.redstone import update_redstone
 from voxelgym.sim.blocks.schedule import (
+    CHECK_PORTAL,
     SHATTER,
     SHATTER_AND_DROP,
     due_tick,
@@ -22,6 +24,7 @@ from voxelgym.sim.blocks.spawners import update_spawner
 from voxelgym.sim.blocks.tnt import shatter
 from voxelgym.sim.entities.pool import is_simulated
 from voxelgym.sim.world.blocks import block_def_at, shape_at
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.edits import key_position
 from voxelgym.state.capacity import EFFORT_PER_TICK, MAX_DEBT, MAX_EFFORT
 from voxelgym.state.world import World
@@ -35,6 +38,8 @@ def _run_update(w: World, behaviour: int, x: int, y: int, z: int) -> None:
     block_def = block_def_at(w, x, y, z)
     if behaviour >= SHATTER:
         shatter(w, x, y, z, behaviour == SHATTER_AND_DROP)
+    elif behaviour == CHECK_PORTAL and has_dimensions(w):
+        check_portal(w, x, y, z)
     if block_def.behaviour != behaviour:  # the block has been replaced since the update was scheduled
         return
     if behaviour == Behaviour.NONE and block_def.form == Form.NONE:  # air left by an explosion
@@ -71,7 +76,7 @@ def _run_due_updates(w: World) -> None:
         key, due, behaviour = w.updates[index].key, due_tick(w.updates[index]), scheduled_behaviour(w.updates[index])
         x, y, z = key_position(key)
         index += 1
-        if (due > state.tick and due >= state.next_due) or not (behaviour >= SHATTER or is_simulated(w, x, y, z)):
+        if (due > state.tick and due >= state.next_due) or not (behaviour >= CHECK_PORTAL or is_simulated(w, x, y, z)):
             continue
         if due > state.tick:
             state.next_due = due

@@ -6,6 +6,7 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.events import record_event
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
+from voxelgym.sim.world.dimensions import is_beyond_overworld
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
 
@@ -41,19 +42,20 @@ def try_sleep(w: World, index: int, x: int, y: int, z: int) -> None:
 
 @rule
 def update_sleep(w: World) -> None:
-    """Run one tick of sleep, and skip to morning once every living player has slept long enough.
+    """Run one tick of sleep, and skip to morning once every living player in the overworld has slept long enough.
 
     Daylight or a broken bed wakes a player here. Damage does so in entities/damage.py.
     """
     sleepers, all_rested = 0, True
     for index in range(len(w.players)):
         player = w.players[index]
+        is_away = is_beyond_overworld(w.entities[index].x)
         if player.sleep_ticks > 0:
-            in_bed = get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
+            in_bed = not is_away and get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
             asleep = in_bed and w.entities[index].health > 0.0 and sky_darkening(w.state.time) >= NIGHT_DARKENING
             player.sleep_ticks = min(player.sleep_ticks + 1, SLEEP_TICKS + 1) if asleep else 0
             sleepers += int(asleep)
-        all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0 or player.score.out
+        all_rested &= player.sleep_ticks > SLEEP_TICKS or w.entities[index].health <= 0.0 or player.score.out or is_away
     if sleepers > 0 and all_rested:
         for index in range(len(w.players)):
             record_event(w, w.players[index], Event.SLEPT, 0, int(w.players[index].sleep_ticks > 0))

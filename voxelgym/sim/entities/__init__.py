@@ -5,5 +5,6 @@
 - `damage`, `fall_damage`, `death`: attacks and knockback; falls; loot and removal.
 - `hazards`: fire, lava, drowning, suffocation, sunlight and the void.
 - `drops`, `projectiles`, `explosions`, `paintings`: the entities that are not alive.
+- `travel`, `portal_travel`: moving a body to another dimension; doing so through a Nether portal.
 - `pushing`: separating bodies that overlap.
 """

@@ -9,6 +9,7 @@ from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.blocks.fluid_levels import water_current
 from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
+from voxelgym.sim.entities.portal_travel import note_portal_contact
 from voxelgym.sim.physics.collision import bounds_of, cells_of, fluid_among, inflate, query_box, touches
 from voxelgym.sim.physics.surroundings import is_known_air
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
@@ -119,6 +120,8 @@ def apply_hazards(w: World, e: Entity) -> None:
     box, eyes = inflate(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)), eye_y(w, e)
     in_air = is_known_air(w, e, (box[0], min(box[1], eyes - 0.001), box[2], box[3], max(box[4], eyes + 0.001), box[5]))
     e.touching = 1 << Behaviour.NONE if in_air else query_box(w, box)[1]
+    if has_dimensions(w) and not in_air:
+        note_portal_contact(w, e, box)
     e.fluid = fluid_among(e.touching)
     if e.fluid == Behaviour.WATER and e.kind != Kind.FALLING_BLOCK and kind.group != Group.FIXTURE:
         _apply_current(w, e)

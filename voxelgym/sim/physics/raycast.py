@@ -11,6 +11,7 @@ from voxelgym.content.tables import BlockDef, Form, Group, Shape
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, block_bounds, bounds_of, inflate
 from voxelgym.sim.world.blocks import get_block, get_data, shape_at
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import NOBODY
 from voxelgym.state.world import World
 
@@ -82,6 +83,12 @@ def _hit_cell(w: World, ray: Ray, block_def: BlockDef, x: int, y: int, z: int, r
     return NEVER, 0
 
 
+@rule
+def _starts_in_portal(w: World, ray: Ray) -> bool:
+    """Return whether a ray starts in a portal. It then passes through portal blocks, so that a player can dig out."""
+    return has_dimensions(w) and get_block(w, floor(ray[0]), floor(ray[1]), floor(ray[2])) == Block.PORTAL
+
+
 @rare_rule
 def hit_block(w: World, ray: Ray, reach: float, ray_filter: int) -> tuple[float, int, int, int, int]:
     """Return (distance, x, y, z, Face) of the first block within `reach` that stops a ray; NEVER is a miss.
@@ -95,7 +102,7 @@ def hit_block(w: World, ray: Ray, reach: float, ray_filter: int) -> tuple[float,
         block = get_block(w, x, y, z)
         if block != Block.AIR:
             distance, face = _hit_cell(w, ray, w.content.blocks[block], x, y, z, ray_filter)
-            if distance <= reach:
+            if distance <= reach and not (block == Block.PORTAL and _starts_in_portal(w, ray)):
                 return distance, x, y, z, face
         border = min(next_x, next_y, next_z)
         if border > reach:

@@ -9,6 +9,7 @@ from voxelgym.content.tables import WITHIN_FOUR_STEPS, WITHIN_TWO_STEPS, Behavio
 from voxelgym.jit import rule, threads
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, remove_container
 from voxelgym.sim.blocks.neighbour_updates import nearby_cell
+from voxelgym.sim.blocks.portal_frames import may_break_portal, wake_portals_beside
 from voxelgym.sim.blocks.update_region import wake_near_change
 from voxelgym.sim.scenes.merging import (
     add_missing_edits,
@@ -18,7 +19,7 @@ from voxelgym.sim.scenes.merging import (
     sort_distinct,
 )
 from voxelgym.sim.world.blocks import find_column, get_block
-from voxelgym.sim.world.dimensions import origin_of
+from voxelgym.sim.world.dimensions import has_dimensions, origin_of
 from voxelgym.sim.world.edits import NO_EDIT, cell_key, find_edit, first_edit_from, key_position, make_edit
 from voxelgym.sim.world.saved_map import base_data
 from voxelgym.sim.world.set_block import base_block, update_cache
@@ -68,6 +69,8 @@ def _apply_row(w: World, row: Row, open_air: int) -> None:
     record = find_container(w, x, y, z) if behaviour >= Behaviour.CHEST else NO_CONTAINER
     if record != NO_CONTAINER and w.containers[record].behaviour != w.content.blocks[block].behaviour:
         remove_container(w, record)
+    if has_dimensions(w) and may_break_portal(old, block):
+        wake_portals_beside(w, x, y, z)
     removed_log = w.content.blocks[old].counts_as == Block.LOG and w.content.blocks[block].counts_as != Block.LOG
     for number in range(WITHIN_FOUR_STEPS if removed_log else _WITHIN_ONE_STEP):
         near_x, near_y, near_z = nearby_cell(w, x, y, z, number)
