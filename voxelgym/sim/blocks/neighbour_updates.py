@@ -17,8 +17,9 @@ from voxelgym.content.tables import (
 )
 from voxelgym.jit import lowest_bit, rare_rule, rule
 from voxelgym.sim.blocks.plant_support import can_stalk_grow, has_plant_support
+from voxelgym.sim.blocks.portal_frames import may_light_portal
 from voxelgym.sim.blocks.redstone_power import is_on
-from voxelgym.sim.blocks.schedule import keep_scheduled, schedule, schedule_random_tick
+from voxelgym.sim.blocks.schedule import CHECK_PORTAL, keep_scheduled, schedule, schedule_random_tick
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.blocks import (
     behaviour_in_row,
@@ -29,7 +30,7 @@ from voxelgym.sim.world.blocks import (
     neighbour_def,
     shape_at,
 )
-from voxelgym.sim.world.dimensions import is_in_nether
+from voxelgym.sim.world.dimensions import has_dimensions, is_in_nether
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
 
@@ -136,6 +137,8 @@ def wake(w: World, x: int, y: int, z: int, check_support: bool) -> int:
     elif behaviour == Behaviour.FALLS:
         if y > 0 and block_def_at(w, x, y - 1, z).yields:
             schedule(w, x, y, z, behaviour, FALL_DELAY)
+    elif behaviour == Behaviour.FIRE and has_dimensions(w) and may_light_portal(w, x, y, z):
+        schedule(w, x, y, z, CHECK_PORTAL, 0)
     elif behaviour == Behaviour.FIRE:
         schedule(w, x, y, z, behaviour, FIRE_DELAY)
     elif behaviour == Behaviour.RAIL:
