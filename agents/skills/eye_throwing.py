@@ -80,7 +80,11 @@ class EyeThrower:
         return next((entity for entity in self._world.entities() if entity.kind == EYE), None)
 
     def _dropped(self) -> EntityView | None:
-        drops = (entity for entity in self._world.entities("overworld") if entity.kind == "item" and entity.item == EYE)
+        drops = (
+            entity
+            for entity in self._world.entities(dimension="overworld")
+            if entity.kind == "item" and entity.item == EYE
+        )
         return next((drop for drop in drops if math.dist(drop.pos, self._player.pos) < _FETCH_RANGE), None)
 
     def is_eye_out(self) -> bool:

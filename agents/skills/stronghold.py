@@ -78,7 +78,9 @@ class StrongholdSeeker:
         return list(filter(self._controller.is_clear, ring))
 
     def _is_near(self, hole: Cell, distance: float, rise: float) -> bool:
-        return level_distance(self._player.pos, centre_of(hole)) < distance and abs(self._player.pos[1] - hole[1]) < rise
+        return (
+            level_distance(self._player.pos, centre_of(hole)) < distance and abs(self._player.pos[1] - hole[1]) < rise
+        )
 
     def reach_room(self) -> Attempt:
         """Travel over the surface to the portal room, dig down beside it, and tunnel in."""

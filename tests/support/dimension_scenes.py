@@ -65,3 +65,23 @@ def old_rules_in_the_nether(world):
     world.set_block(5, 64, -5, "lava", dimension="nether")
     for kind, x, z in (("tnt", -5.5, -5.5), ("skeleton", 4.5, 4.5), ("pig", -2.5, 0.5)):
         world.spawn(kind, (x, 64, z), dimension="nether")
+
+
+@scene()
+def a_stronghold_and_its_portal(world):
+    """Eyes in flight, a ring that lacks one eye under the crosshair, and bodies that fall to the End and come back."""
+    player, (x, y, z) = world.players[0], world.locate("portal_room")
+    world.fill((x - 2, y, z - 1), (x + 2, y, z + 1), "end_portal_frame", 4)
+    world.fill((x - 1, y, z - 2), (x + 1, y, z + 2), "end_portal_frame", 4)
+    world.fill((x - 1, y, z - 1), (x + 1, y, z + 1), "air")
+    world.set_block(x + 2, y, z, "end_portal_frame", 1)
+    player.pos, player.pitch = (x + 2.5, y + 1, z + 0.5), 90
+    player.give("eye_of_ender", 64)
+    world.set_block(x - 3, y - 2, z - 3, "end_portal")
+    world.spawn("zombie", (x - 2.5, y, z - 2.5))
+    world.spawn("item", (x - 2.5, y + 2, z - 2.5), item="diamond")
+    world.set_block(0, 100, 0, "end_portal", dimension="end")
+    world.spawn("snowball", (0.5, 102, 0.5), dimension="end")
+    for place in ((x, y, z), world.locate("stronghold")):
+        for offset in range(1, 5):
+            world.spawn("eye_of_ender", (place[0] + offset, place[1] + 2, place[2] - offset))
