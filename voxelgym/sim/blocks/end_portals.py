@@ -1,4 +1,4 @@
-"""The blocks of the way to the End: the ring of frames that opens an end portal, and the floor on which bodies arrive."""
+"""The blocks of the way to the End: the ring of frames that opens a portal, and the floor on which bodies arrive."""
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
