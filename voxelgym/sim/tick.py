@@ -28,7 +28,9 @@ from voxelgym.sim.body.sleep import update_sleep
 from voxelgym.sim.classic import uses_classic_physics, walk_classic, wander_classic
 from voxelgym.sim.entities.death import update_death
 from voxelgym.sim.entities.drops import attract_orb, merge_drops, move_object, try_pickup
+from voxelgym.sim.entities.end_travel import use_end_portals
 from voxelgym.sim.entities.explosions import request_explosion
+from voxelgym.sim.entities.eye_of_ender import update_eye
 from voxelgym.sim.entities.fall_damage import apply_fall_damage
 from voxelgym.sim.entities.paintings import update_painting
 from voxelgym.sim.entities.parking import have_players_moved, remove_or_park_entities, unpark_entities
@@ -141,6 +143,8 @@ def _affect_others(w: World, index: int) -> None:
     group = w.content.kinds[e.kind].group
     if group >= Group.MONSTER:
         apply_mob_actions(w, index)
+    elif has_dimensions(w) and e.kind == Kind.EYE_OF_ENDER:
+        update_eye(w, e)
     elif group == Group.PROJECTILE:
         update_projectile(w, e)
     elif e.kind == Kind.ITEM or e.kind == Kind.XP_ORB:
@@ -178,6 +182,7 @@ def end_tick(w: World) -> None:
         if w.entities[index].vehicle != 0:
             update_rider(w, w.entities[index])
     if has_dimensions(w):
+        use_end_portals(w)
         use_portals(w)
     if w.state.pathfinder_count != 0:
         continue_search(w)
