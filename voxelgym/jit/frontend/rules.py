@@ -32,6 +32,8 @@ _PRIMITIVES = BUILTINS | PRIMITIVES | PACKET_PRIMITIVES | MEMORY_PRIMITIVES
 
 def _numba_type(annotation: Any) -> Any:
     """Return an annotation's numba type, or None for one that holds a packet, whose type follows from each call."""
+    if annotation == packets.Ints:
+        return None
     if get_origin(annotation) is Annotated:
         return _numba_type(get_args(annotation)[0])
     if get_origin(annotation) is tuple:
@@ -39,8 +41,6 @@ def _numba_type(annotation: Any) -> Any:
         return None if None in parts else types.Tuple(parts)
     if get_origin(annotation) is Pool:
         return SpanType(element_of(annotation), False)
-    if annotation == packets.Ints:
-        return None
     return _PLAIN_TYPES[annotation] if annotation in _PLAIN_TYPES else StructType(annotation)
 
 
