@@ -148,7 +148,7 @@ def test_a_blaze_rod_burns_for_2400_ticks():
 
 @pytest.mark.parametrize("mobs", [True, False])
 def test_a_fortress_spawner_makes_blazes_at_any_light_once_a_player_is_near(mobs):
-    scene = Scene(dimensions=True, mobs=mobs, monster_cap=0)
+    scene = Scene(dimensions=True, mobs=mobs)
     x, y, z = scene.world.locate("blaze_spawner")
     assert scene.world.get_block(x, y, z, dimension="nether") == Block.MOB_SPAWNER
     scene.world.fill((x - 1, y + 3, z - 1), (x + 1, y + 3, z + 1), "glowstone", dimension="nether")

@@ -24,9 +24,9 @@ def state_of(scene):
 
 
 def fortress_of(scene):
-    """The nearest fortress to the origin, with a local x."""
-    x, y, z, _ = fortresses.nearest_fortress(state_of(scene), NETHER_X, 0)
-    return x - NETHER_X, y, z
+    """The middle block of the deck of the nearest fortress to the origin."""
+    x, y, z = scene.world.locate("fortress", (0, 0))
+    return x, y - 1, z
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def chunks():
 def test_two_fifths_are_open_and_lava_fills_them_to_31(chunks):
     assert 0.35 < np.isin(chunks, (Block.AIR, Block.LAVA)).mean() < 0.45
     assert not (chunks[:, :, :32] == Block.AIR).any()
-    assert (chunks[:, :, 31] == Block.LAVA).mean() > 0.3 and (chunks[:, :, 32] == Block.LAVA).mean() < 0.001
+    assert (chunks[:, :, 31] == Block.LAVA).mean() > 0.3 and (chunks[:, :, 32] == Block.LAVA).mean() < 0.003
 
 
 def test_bedrock_is_whole_at_both_ends_and_ragged_for_four_layers(chunks):
@@ -58,6 +58,35 @@ def test_patches_lie_from_60_to_65_and_the_rest_has_its_support(chunks):
         assert set(chunks[:, :, :-1][chunks[:, :, 1:] == block]) == {Block.NETHERRACK}
     assert set(chunks[:, :, 1:][chunks[:, :, :-1] == Block.GLOWSTONE]) == {Block.GLOWSTONE, Block.NETHERRACK}
     assert 5 < (chunks == Block.GLOWSTONE).sum() / len(chunks) < 25
+
+
+def test_lava_falls_from_springs_in_the_ceiling_and_stays_as_it_is_when_woken():
+    scene = nether()
+    x, _, z = first_fall(scene)
+    column = blocks(scene, (x, 0, z), (x, 127, z)).ravel()
+    top = 32 + int((column[32:] != Block.LAVA).argmax()) - 1
+    assert column[top + 1] == Block.NETHERRACK
+    assert [scene.world.get_data(x, y, z, dimension="nether") for y in (31, 32, top - 1, top)] == [0, 8, 8, 0]
+    scene.player.dimension, scene.player.pos = "nether", (x + 3.5, 41, z + 0.5)
+    scene.world.fill((x + 1, 40, z), (x + 3, 40, z), "stone", dimension="nether")
+    scene.step(60)
+    assert (blocks(scene, (x, 0, z), (x, 127, z)).ravel() == column).all()
+    assert (blocks(scene, (x - 1, 32, z - 1), (x + 1, 44, z + 1)) == Block.LAVA).sum() == 13
+
+
+def first_fall(scene):
+    return np.argwhere((blocks(scene, (0, 32, 0), (127, 45, 127)) == Block.LAVA).all(axis=1, keepdims=True))[0].tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_stairs_lead_up_to_the_spawner_without_a_jump(seed):
+    scene = nether(seed)
+    (x, y, z), (mid_x, _, mid_z) = scene.world.locate("blaze_spawner"), scene.world.locate("fortress")
+    dx, dz = np.sign([x - mid_x, z - mid_z]).tolist()
+    scene.player.dimension, scene.player.pos = "nether", (x + 0.5 - 10 * dx, y - 2, z + 0.5 - 10 * dz)
+    scene.player.yaw = np.degrees(np.arctan2(-dx, dz))
+    scene.step(60, forward=True)
+    assert scene.player.pos == pytest.approx((x + 0.5 - 0.8 * dx, y, z + 0.5 - 0.8 * dz), abs=0.01)
 
 
 @pytest.mark.parametrize(("seed", "dx", "y"), [(0, 0, 40), (1, 30, 64), (2, -700, 90)])
@@ -109,7 +138,7 @@ def test_a_player_can_walk_from_the_crossing_to_each_spawner_and_roof(seed):
     grid = blocks(scene, (x & -256, deck, z & -256), (x | 255, deck + 10, z | 255))
     reached, spawners = walkable_from(grid, (x & 255, 0, z & 255)), np.argwhere(grid == Block.MOB_SPAWNER)
     assert len(spawners) in (1, 2) and all((i + 1, j - 1, k) in reached for i, j, k in spawners.tolist())
-    assert sum(y == 6 for _, y, _ in reached) == 2 * 22, "the roofs of both stair rooms"
+    assert sum(y == 4 for _, y, _ in reached) == 2 * 22, "the roofs of both stair rooms"
     assert all(cell in reached for cell in map(tuple, np.argwhere(decks(grid)).tolist()))
     built = np.argwhere(grid == Block.NETHER_BRICK)
     assert abs(built[:, ::2] - (x & 255, z & 255)).max() <= 112

@@ -1,20 +1,35 @@
 """Finds generated structures, for `WorldView.locate`."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 from voxelgym.batch.coordinates import Cell, checked_vector
 from voxelgym.errors import check_choice, is_sequence
 from voxelgym.sim.world.dimensions import border_of, dimension_at, origin_of
+from voxelgym.sim.worldgen.fortresses import nearest_fortress, nearest_spawner
 from voxelgym.sim.worldgen.stronghold_plan import nearest_stronghold
 from voxelgym.sim.worldgen.strongholds import middle_of_portal, top_of_stair
-from voxelgym.state.dimensions import NETHER_SCALE, Dimension
+from voxelgym.state.dimensions import NETHER_SCALE, NETHER_X, Dimension
 from voxelgym.state.world import MAX_ABS_Y, World
+
+
+def _fortress(w: World, x: float, z: float) -> Cell:
+    x, deck, z, _ = nearest_fortress(w, NETHER_X + math.floor(x), math.floor(z))
+    return x - NETHER_X, deck + 1, z
+
+
+def _blaze_spawner(w: World, x: float, z: float) -> Cell:
+    x, y, z = nearest_spawner(w, NETHER_X + math.floor(x), math.floor(z))
+    return x - NETHER_X, y, z
+
 
 # By name: its dimension, and a function from a world and a local x and z to the local cell of the nearest.
 _LANDMARKS: dict[str, tuple[Dimension, Callable[[World, float, float], Cell]]] = {
     "stronghold": (Dimension.OVERWORLD, lambda w, x, z: top_of_stair(nearest_stronghold(w, x, z))),
     "portal_room": (Dimension.OVERWORLD, lambda w, x, z: middle_of_portal(w, nearest_stronghold(w, x, z))),
+    "fortress": (Dimension.NETHER, _fortress),
+    "blaze_spawner": (Dimension.NETHER, _blaze_spawner),
 }
 
 

@@ -179,7 +179,8 @@ class WorldView(View):
 
         Args:
             name: "stronghold" for the top of its spiral stair, which eyes of ender fly to; "portal_room" for the middle
-                of that stronghold's twelve frames; or "fortress" for the middle of one, in the Nether.
+                of that stronghold's twelve frames; and in the Nether, "fortress" for the air over the middle of its
+                first crossing, or "blaze_spawner" for the nearer of that fortress's spawners.
             near: An (x, y, z) or (x, z) in the structure's dimension. By default it is the first player's position,
                 scaled by 8 if a Nether portal lies between.
 

@@ -1,7 +1,8 @@
-"""Mob spawner blocks, and the activation of a dungeon when a player comes near."""
+"""Mob spawner blocks, and the activation of a dungeon or a fortress when a player comes near."""
 
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
-from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.blocks.containers import is_treasure_chest, open_container
 from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY, wake
 from voxelgym.sim.blocks.schedule import schedule
@@ -11,8 +12,10 @@ from voxelgym.sim.physics.collision import bounds_of, inflate, overlap
 from voxelgym.sim.rng import RngStream, hash32, randint, rng_cell_tick, rng_terrain, weighted_choice
 from voxelgym.sim.world.block_light import has_light
 from voxelgym.sim.world.blocks import get_data
+from voxelgym.sim.world.dimensions import is_in_nether
 from voxelgym.sim.world.edits import NO_EDIT, find_edit
 from voxelgym.sim.worldgen.dungeons import CHEST_OFFSET, NO_DUNGEON, dungeon_in_chunk
+from voxelgym.sim.worldgen.fortresses import NO_FORTRESS, fortress_in_region, fortress_spawner
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import Difficulty
 from voxelgym.state.world import World
@@ -28,10 +31,15 @@ _DISCOVERY_RANGE = 24  # covers the spawner's range and a player's reach, plus i
 
 @rule
 def spawner_kind(w: World, x: int, y: int, z: int) -> int:
-    """Return the Kind that a spawner makes: its data value if that is a mob's id, or else one drawn by position."""
+    """Return the Kind that a spawner makes: its data value if that is a mob's id.
+
+    Any other makes blazes in the Nether, and elsewhere a kind that is drawn by position.
+    """
     data = get_data(w, x, y, z)
     if w.content.kinds[data].group >= Group.MONSTER:
         return data
+    if is_in_nether(x):
+        return Kind.BLAZE
     return weighted_choice(w.content.dungeon_mobs, rng_terrain(w, RngStream.SPAWNER, x, y, z))
 
 
@@ -46,12 +54,13 @@ def _count_nearby(w: World, kind: int, x: int, y: int, z: int) -> int:
 @rule
 def _try_spawns(w: World, kind: int, x: int, y: int, z: int) -> None:
     monster = w.content.kinds[kind].group == Group.MONSTER
+    needs_dark = monster and not (is_in_nether(x) and kind == Kind.BLAZE)
     for attempt in range(0 if monster and w.task.difficulty == Difficulty.PEACEFUL else _TRIES):
         bits = rng_cell_tick(w, RngStream.SPAWNER, x, y, z, 1 + attempt)
         at_x, at_z = x + randint(bits, -_SPREAD, _SPREAD), z + randint(hash32(bits), -_SPREAD, _SPREAD)
         at_y = find_standing_height(w, at_x, y + 1, at_z, 2)
         if at_y >= 0 and has_spare_slots(w) and _count_nearby(w, kind, x, y, z) < _MAX_NEARBY:
-            if not (monster and has_light(w, at_x, at_y, at_z, _TOO_BRIGHT, w.state.time)):
+            if not (needs_dark and has_light(w, at_x, at_y, at_z, _TOO_BRIGHT, w.state.time)):
                 add_mob(w, kind, at_x, at_y, at_z)
 
 
@@ -70,13 +79,29 @@ def update_spawner(w: World, x: int, y: int, z: int) -> None:
     schedule(w, x, y, z, Behaviour.SPAWNER, wait)
 
 
+@optional
+@rare_rule
+def _discover_fortress(w: World, body: Entity) -> None:
+    """Start the fortress spawners near a player's entity. They may be just over the edge of its region."""
+    for corner in range(4):
+        near_x = floor(body.x) + _DISCOVERY_RANGE * (2 * (corner & 1) - 1)
+        fortress = fortress_in_region(w, near_x, floor(body.z) + _DISCOVERY_RANGE * ((corner & 2) - 1))
+        for number in range(0 if fortress[1] == NO_FORTRESS else 2):
+            x, y, z = fortress_spawner(fortress, number)
+            if y != NO_FORTRESS and distance_to(body, x + 0.5, y, z + 0.5) <= _DISCOVERY_RANGE:
+                wake(w, x, y, z, False)
+
+
 @rare_rule
 def discover_dungeons(w: World, body: Entity) -> None:
-    """Start the spawner and fill the chest of each dungeon near a player's entity.
+    """Start the spawner and fill the chest of each dungeon near a player's entity, and so too for fortresses.
 
     Generated terrain comes with no scheduled updates and no containers, so nothing else would.
     """
     at_x, at_z = floor(body.x), floor(body.z)
+    if is_in_nether(at_x):
+        _discover_fortress(w, body)
+        return
     for chunk_z in range((at_z - _DISCOVERY_RANGE) & ~15, at_z + _DISCOVERY_RANGE + 1, 16):
         for chunk_x in range((at_x - _DISCOVERY_RANGE) & ~15, at_x + _DISCOVERY_RANGE + 1, 16):
             x, y, z = dungeon_in_chunk(w, chunk_x, chunk_z)

@@ -16,5 +16,7 @@ The biomes share the caves, ores and dungeons, and their own rules are optional 
 - `biome_start`: where an episode starts.
 - `tint`: the colours of grass, leaves and water.
 
+The Nether is `nether`, made of `nether_caverns`, `fortresses` and `fortress_pieces`.
+
 `maze` is a task's maze on flat terrain, for both generators. Its rules are optional too.
 """

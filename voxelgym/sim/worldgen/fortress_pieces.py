@@ -13,6 +13,8 @@ LOWEST_PART, HIGHEST_PART = -5, 10  # heights above the deck, apart from piers
 SPAWNER_AHEAD, SPAWNER_RISE = 3, 3  # where a platform's spawner is, from the middle of its tile's deck
 _BRICK, _FENCE, _AIR = 0, 16, 32  # the shifts of the masks. Where they overlap, the first wins
 _PIER, _SPAWNER = 1 << 48, 1 << 49  # a pier is brick from the deck down to the bedrock
+_STAIRS = 52  # the shift of the height of its one block of stairs, if any, which rise along u
+HEADING = 56  # the shift of the direction of u, in quarter turns from +x towards +z
 _EDGE = 2  # from the middle of a walkway to its parapet or wall
 _HALL, _STAIR_ROOM = 6, 3  # from their middles to their walls
 
@@ -32,10 +34,19 @@ def built_block(pillar: int, rise: int) -> int:
         return NOT_BUILT
     if rise == SPAWNER_RISE and pillar & _SPAWNER:
         return Block.MOB_SPAWNER
+    if rise > 0 and rise == pillar >> _STAIRS & 15:
+        return Block.NETHER_BRICK_STAIRS
     masks = pillar >> rise - LOWEST_PART
     if masks >> _BRICK & 1:
         return Block.NETHER_BRICK
     return Block.NETHER_BRICK_FENCE if masks >> _FENCE & 1 else Block.AIR if masks >> _AIR & 1 else NOT_BUILT
+
+
+@rule
+def built_data(pillar: int, rise: int) -> int:
+    """Return the data value that a pillar has at a height above the deck: the facing of stairs, and otherwise 0."""
+    heading = pillar >> HEADING
+    return heading >> 1 | (heading & 1) << 1 if built_block(pillar, rise) == Block.NETHER_BRICK_STAIRS else 0
 
 
 @rule
@@ -76,15 +87,14 @@ def hall(u: int, v: int) -> int:
 
 @rule
 def stair_room(u: int, v: int) -> int:
-    """Return a pillar of a room on a bridge, with steps along one wall up to its fenced roof."""
+    """Return a pillar of a room on a bridge, with stairs along one wall up to its fenced roof."""
     if max(abs(u), abs(v)) > _STAIR_ROOM:
         return walkway(abs(u), abs(v), False)
-    pillar = _span(_BRICK, -2, 0) | _span(_AIR, 1, HIGHEST_PART)
+    pillar = _span(_BRICK, -2, 0) | _span(_AIR, 1, 8)
     if max(abs(u), abs(v)) == _STAIR_ROOM:
-        wall = _span(_BRICK, 4, 6) if abs(v) < _EDGE else _wall(6, v < 0 and abs(u) < _EDGE)
-        return pillar | wall | _span(_FENCE, 7, 7)
-    pillar |= _span(_BRICK, 1, u + 3) if v == _EDGE else 0
-    return pillar | (0 if v == _EDGE and u >= 0 else _span(_BRICK, 6, 6))
+        wall = _span(_BRICK, 4, 4) if abs(v) < _EDGE else _wall(4, v < 0 and abs(u) < _EDGE)
+        return pillar | wall | _span(_FENCE, 5, 5)
+    return pillar | (_span(_BRICK, 1, u + 2) | u + 2 << _STAIRS if v == _EDGE and u >= -1 else _span(_BRICK, 4, 4))
 
 
 @rule
@@ -94,7 +104,7 @@ def platform(u: int, v: int) -> int:
         return walkway(-u, abs(v), False)
     if u < -2:
         steps = _span(_BRICK, -1, u + 5 + int(abs(v) == _EDGE)) | _span(_AIR, 1, 6)
-        return steps if abs(v) <= _EDGE else 0
+        return steps | u + 5 << _STAIRS if abs(v) < _EDGE else steps if abs(v) == _EDGE else 0
     if u > 6 or abs(v) > 3:
         return 0
     is_fenced = u == 6 or abs(v) == 3 or (u == -2 and abs(v) == _EDGE)

@@ -1,16 +1,17 @@
 """Nether fortresses: where they are, and which piece is on each of their tiles. x is stored x throughout.
 
 A region of 256 x 256 blocks has at most one, which stays inside it. Four *arms* lead from the crossing at its start,
-and each has a *branch* to one side at its second and fourth tiles. So every tile can be walked to, and its piece follows
-from the fortress's random bits alone. Arm 0 ends in a spawner's platform, and arm 3 may. Arm 2 has the hall and, beyond
-it, the corridors. Arms 1 and 3 have a stair room.
+and each has a *branch* to one side at its second and fourth tiles. So every tile can be walked to, and its piece
+follows from the fortress's random bits alone. Arm 0 ends in a spawner's platform, and arm 3 may. Arm 2 has the hall
+and, beyond it, the corridors. Arms 1 and 3 have a stair room.
 """
 
 from voxelgym.jit import inline_rule, optional, rare_rule, rule
 from voxelgym.sim.rng import RngStream, hash32, randint, rng_terrain
-from voxelgym.sim.world.dimensions import dimension_at
+from voxelgym.sim.world.dimensions import is_in_nether
 from voxelgym.sim.worldgen.fortress_pieces import (
     HALF_TILE,
+    HEADING,
     HIGHEST_PART,
     SPAWNER_AHEAD,
     SPAWNER_RISE,
@@ -21,7 +22,7 @@ from voxelgym.sim.worldgen.fortress_pieces import (
     stair_room,
     walkway,
 )
-from voxelgym.state.dimensions import BAND_BORDER, NETHER_X, Dimension
+from voxelgym.state.dimensions import BAND_BORDER, NETHER_X
 from voxelgym.state.world import World
 
 NO_FORTRESS = -1  # in place of a y
@@ -39,10 +40,7 @@ Fortress = tuple[int, int, int, int]  # the middle block of the deck of its firs
 def fortress_in_region(w: World, x: int, z: int) -> Fortress:
     """Return the fortress of the region that holds (x, z). Its y is NO_FORTRESS if there is none."""
     bits, x, z = rng_terrain(w, RngStream.FORTRESSES, x >> 8, 0, z >> 8), x & -REGION, z & -REGION
-    if (
-        randint(bits, 1, _ODDS) != 1
-        or max(abs(x + REGION // 2 - NETHER_X), abs(z + REGION // 2)) > BAND_BORDER - REGION
-    ):
+    if randint(bits, 1, _ODDS) != 1 or max(abs(x - NETHER_X), abs(z)) > BAND_BORDER - REGION:
         return 0, NO_FORTRESS, 0, 0
     y = _LOWEST_DECK + (bits >> 6 & 1023) % (_HIGHEST_DECK - _LOWEST_DECK + 1)
     return x + 16 * (4 + (bits & 7)) + 8, y, z + 16 * (4 + (bits >> 3 & 7)) + 8, hash32(bits)
@@ -106,7 +104,8 @@ def fortress_pillar(fortress: Fortress, x: int, z: int) -> int:
     while u <= HALF_TILE or v < -HALF_TILE:
         arm, u, v = arm + 1, v, -u
     out, aside = (u + HALF_TILE) // TILE, (v + HALF_TILE) // TILE
-    return _arm_pillar(fortress, arm, out, aside, u - TILE * out, v - TILE * aside)
+    pillar = _arm_pillar(fortress, arm, out, aside, u - TILE * out, v - TILE * aside)
+    return pillar | (arm + fortress[3] & 3) << HEADING if pillar else 0
 
 
 @optional
@@ -114,7 +113,7 @@ def fortress_pillar(fortress: Fortress, x: int, z: int) -> int:
 def is_in_fortress(w: World, x: int, y: int, z: int) -> bool:
     """Return whether a cell of any dimension is on or in a piece of a fortress, as it was generated."""
     fortress = fortress_in_region(w, x, z)
-    if dimension_at(x) != Dimension.NETHER or fortress[1] == NO_FORTRESS:
+    if not is_in_nether(x) or fortress[1] == NO_FORTRESS:
         return False
     return 0 <= y - fortress[1] <= HIGHEST_PART and fortress_pillar(fortress, x, z) != 0
 

@@ -1,14 +1,14 @@
 """The terrain of the Nether, by block and by section: caverns, the lava sea, bedrock and what grows in the caverns.
 
 A *pillar* is all the blocks at one (x, z). Its *traits* say what its floors and ceilings carry. Each such feature
-depends on the density at its own cell and at one other cell of its pillar, so none needs its neighbours generated.
+depends on the density at its own cell and at a few others of its pillar, so none needs its neighbours generated.
 """
 
 from voxelgym.content.ids import Block
-from voxelgym.jit import barrier, inline_rule, lanes, rule
+from voxelgym.jit import barrier, inline_rule, lanes, optional, rare_rule, rule
 from voxelgym.sim.rng import RngStream, rng_terrain
 from voxelgym.sim.world.edits import cell_index
-from voxelgym.sim.worldgen.fortress_pieces import HIGHEST_PART, NOT_BUILT, built_block
+from voxelgym.sim.worldgen.fortress_pieces import HIGHEST_PART, NOT_BUILT, built_block, built_data
 from voxelgym.sim.worldgen.fortresses import NO_FORTRESS, fortress_in_region, fortress_pillar
 from voxelgym.sim.worldgen.nether_caverns import BURIED, SOLID, density_at, density_in, density_on_plane, fill_lattice
 from voxelgym.sim.worldgen.noise import lattice_cell, value_noise
@@ -19,11 +19,13 @@ _RAGGED = 4  # layers of ragged bedrock next to the whole ones
 _LOWEST_PATCH, _HIGHEST_PATCH, _PATCH_DEPTH = 60, 65, 2  # of soul sand and gravel
 _PATCH_NOISE = 0.42  # over this, a patch covers the floor
 _LOWEST_GLOWSTONE = 40
+_FALLING = 8  # the data value of falling lava
 _LOWEST_POCKET, _HIGHEST_POCKET = 16, 111
 
 # A pillar's traits: the length of the glowstone that hangs from its ceilings, or else what is on its floors.
 _HANGING = 7
 _FIRE, _BROWN_MUSHROOM, _RED_MUSHROOM, _SOUL_SAND, _GRAVEL = 8, 16, 24, 32, 40
+_LAVA_FALL = 48  # from its lowest ceiling into the sea
 _BUILT = 64  # a fortress covers it, and it has no other trait
 
 
@@ -35,7 +37,7 @@ def _patch_trait(w: World, x: int, z: int) -> int:
 
 @rule
 def _scattered_trait(w: World, x: int, z: int) -> int:
-    """Return a pillar's glowstone, fire or mushroom. A chunk may have one cluster of glowstone and one of fire."""
+    """Return a pillar's glowstone, fire, mushroom or lava fall. Glowstone and fire come in clusters."""
     chunk = rng_terrain(w, RngStream.NETHER_FEATURES, x >> 4, -1, z >> 4)
     bits = rng_terrain(w, RngStream.NETHER_FEATURES, x, -2, z)
     dx, dz = abs((x & 15) - 4 - (chunk & 7)), abs((z & 15) - 4 - (chunk >> 3 & 7))
@@ -44,6 +46,8 @@ def _scattered_trait(w: World, x: int, z: int) -> int:
     dx, dz = abs((x & 15) - 4 - (chunk >> 8 & 7)), abs((z & 15) - 4 - (chunk >> 11 & 7))
     if chunk >> 14 & 3 == 0 and max(dx, dz) <= 4 and bits & 7 == 0:
         return _FIRE
+    if bits >> 12 & 511 == 0:
+        return _LAVA_FALL
     return 0 if bits >> 3 & 255 else _RED_MUSHROOM if bits >> 11 & 1 else _BROWN_MUSHROOM
 
 
@@ -55,14 +59,14 @@ def _natural_traits(w: World, x: int, z: int) -> int:
 
 @inline_rule
 def _feature(traits: int, y: int, is_solid: bool) -> tuple[int, int]:
-    """Return (dy, block): a cell becomes `block` if just one of it and the cell `dy` above is solid. dy may be 0."""
+    """Return (dy, block): a cell becomes `block` if a surface lies between it and the cell `dy` above."""
     if is_solid:
         is_patch = traits >= _SOUL_SAND and _LOWEST_PATCH <= y <= _HIGHEST_PATCH
         return _PATCH_DEPTH * int(is_patch), Block.SOUL_SAND if traits == _SOUL_SAND else Block.GRAVEL
     if traits <= _HANGING:
         return traits * int(y >= _LOWEST_GLOWSTONE), Block.GLOWSTONE
     block = Block.FIRE if traits == _FIRE else Block.RED_MUSHROOM if traits == _RED_MUSHROOM else Block.BROWN_MUSHROOM
-    return -int(traits < _SOUL_SAND and y > LAVA_SEA), block
+    return -int(traits < _SOUL_SAND), block
 
 
 @inline_rule
@@ -90,6 +94,26 @@ def _pocket_cell(w: World, x: int, y: int, z: int) -> int:
     return rng_terrain(w, RngStream.NETHER_FEATURES, x >> 4, y >> 4, z >> 4) & 4095
 
 
+@rare_rule
+def _top_of_fall(w: World, x: int, z: int) -> int:
+    """Return the y of the spring, in the ceiling over the sea, of a pillar with a lava fall; or 0 if it has no room."""
+    y = LAVA_SEA
+    while density_at(w, x, y, z) <= SOLID:
+        y += 8 if y & 7 == 0 and density_at(w, x, y + 8, z) <= SOLID else 1
+    return y if LAVA_SEA < y <= _HIGHEST_POCKET else 0
+
+
+@optional
+@rare_rule
+def nether_data(w: World, x: int, y: int, z: int) -> int:
+    """Return the data value of a generated block above the sea: that of a fortress's stairs, or of falling lava."""
+    fortress = fortress_in_region(w, x, z)
+    pillar = 0 if fortress[1] == NO_FORTRESS else fortress_pillar(fortress, x, z)
+    if pillar:
+        return built_data(pillar, y - fortress[1])
+    return _FALLING if _scattered_trait(w, x, z) == _LAVA_FALL and y < _top_of_fall(w, x, z) else 0
+
+
 @rule
 def nether_block(w: World, x: int, y: int, z: int) -> int:
     """Return the id of a generated block."""
@@ -106,10 +130,15 @@ def nether_block(w: World, x: int, y: int, z: int) -> int:
     is_solid = density > SOLID
     if density > BURIED and pillar == 0 and _pocket_cell(w, x, y, z) == cell_index(x, y, z):
         return Block.LAVA
-    if pillar == 0 and (_LOWEST_PATCH <= y <= _HIGHEST_PATCH or not is_solid):
-        dy, block = _feature(_natural_traits(w, x, z) if is_solid else _scattered_trait(w, x, z), y, is_solid)
-        if dy != 0 and (density_at(w, x, y + dy, z) > SOLID) != is_solid:
-            return block
+    is_patch_high = _LOWEST_PATCH <= y <= _HIGHEST_PATCH
+    if pillar == 0 and y > LAVA_SEA and (is_patch_high or density <= BURIED):
+        traits = _natural_traits(w, x, z) if is_solid and is_patch_high else _scattered_trait(w, x, z)
+        if traits == _LAVA_FALL:
+            return Block.LAVA if y <= _top_of_fall(w, x, z) else _plain_block(y, is_solid)
+        dy, block = _feature(traits, y, is_solid)
+        for other in range(y + min(dy, 1), y + dy + 1 if dy else y):
+            if (density_at(w, x, other, z) > SOLID) != is_solid:
+                return block
     return _plain_block(y, is_solid)
 
 
@@ -146,8 +175,9 @@ def _add_features(column: Column, section: Section, bottom: int, x: int, z: int,
     for y in range(max(first, bottom), min(end, bottom + 16)):
         is_solid = section.cells[cell_index(x, y, z)] == Block.NETHERRACK
         dy, block = _feature(traits, y, is_solid)
-        if dy != 0 and (density_in(column, x, y + dy, z) > SOLID) != is_solid:
-            section.cells[cell_index(x, y, z)] = block
+        for other in range(y + min(dy, 1), y + dy + 1 if dy else y):
+            if (density_in(column, x, other, z) > SOLID) != is_solid:
+                section.cells[cell_index(x, y, z)] = block
 
 
 @rule
@@ -171,6 +201,9 @@ def fill_nether_section(w: World, column: Column, section: Section, bottom: int)
         x, z, traits = index & 15, index >> 4, column.ground[index]
         if traits == _BUILT:
             _add_fortress(w, column, section, bottom, x, z)
+        elif traits == _LAVA_FALL:
+            for y in range(max(bottom, LAVA_SEA), min(bottom + 16, _top_of_fall(w, column.x + x, column.z + z) + 1)):
+                section.cells[cell_index(x, y, z)] = Block.LAVA
         elif traits != 0:
             _add_features(column, section, bottom, x, z, traits)
         if pocket >= 0 and pocket & 255 == index and traits != _BUILT:
