@@ -15,12 +15,14 @@ from voxelgym.sim.rng import RngStream, randint, rng_cell, set_seed
 from voxelgym.sim.rule_params import sample_int
 from voxelgym.sim.scenario.blueprint import generate_blueprint
 from voxelgym.sim.scenario.mob_groups import spawn_wave
+from voxelgym.sim.scenario.nether_start import build_nether_start, place_in_team
 from voxelgym.sim.scenario.places import ScenarioPart, rng_scenario, sample_position, scenario_key
 from voxelgym.sim.scenario.structures import build_structures
 from voxelgym.sim.scenario.targets import maze_start, start_targets
 from voxelgym.sim.scenario.trail import start_trail
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
+from voxelgym.sim.world.dimensions import has_dimensions, is_in_nether
 from voxelgym.sim.world.loans import renew_loans
 from voxelgym.sim.worldgen.biome_start import NO_GROUND, has_biome_tree_nearby, propose_start
 from voxelgym.sim.worldgen.caves import is_carved
@@ -94,6 +96,9 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
         return x, y, z, 0
     if len(w.task.maze):
         return maze_start(w)
+    if has_dimensions(w) and (w.task.site == Site.NETHER or w.task.site == Site.FORTRESS):
+        x, y, z = build_nether_start(w)
+        return x, y, z, 0
     if w.task.terrain == Terrain.FLAT:
         return 0, FLAT_GROUND + 1, 0, 0
     if w.task.terrain == Terrain.CLASSIC:
@@ -137,6 +142,9 @@ def _stand_at_start(w: World, index: int, key: int, team_angle: float) -> None:
         if start.is_placed
         else (scenario.origin_x, scenario.origin_y, scenario.origin_z)
     )
+    if is_in_nether(scenario.origin_x) and start.is_spread:  # only the start's own floor is sure to be safe
+        dx, dz = place_in_team(index)
+        x, y, z = scenario.origin_x + dx, scenario.origin_y, scenario.origin_z + dz
     reset_body(w, player, body, x + 0.5, y, z + 0.5)
     if start.is_placed or w.task.stage.structure_count > 0 or w.map.is_open:
         lift_out_of_blocks(w, body)

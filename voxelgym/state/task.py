@@ -44,6 +44,8 @@ class Site(IntEnum):
     TREES = 1  # with a tree close by
     FOREST = 2
     CAVE = 3
+    NETHER = 4  # from here on, they are beyond the overworld
+    FORTRESS = 5  # in the Nether, near a fortress
 
 
 class Verb(IntEnum):

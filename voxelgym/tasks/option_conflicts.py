@@ -28,6 +28,11 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
     _check_generator_options(file.options, options)
     if options.dimensions and options.terrain == "classic":
         raise ValueError('dimensions=True needs an unbounded overworld, and terrain="classic" is bounded.')
+    if Site.__members__.get(options.start.upper(), Site.LAND) >= Site.NETHER:
+        if not options.dimensions:
+            raise ValueError(f"start={options.start!r} needs dimensions=True.")
+        if file.arrays.maze:
+            raise ValueError(f"start={options.start!r} is outside the overworld, where {file.id} has its maze.")
     if not options.dimensions:
         _check_no_dimensional_kinds(file)
         if counted := _counted_in_dimensions(file):

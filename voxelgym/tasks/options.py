@@ -332,7 +332,8 @@ class Options:
         "land",
         _one_of(*dict.fromkeys((*_names_of(Site), *BIOMES))),
         "Where an episode starts: in a [biome](terrain.md#choosing-biomes) by its name, or in "
-        f'{_listed(_names_of(Site))}. `"trees"` has a tree close by',
+        f'{_listed(_names_of(Site))}. `"trees"` has a tree close by. Those beyond the overworld need '
+        "`dimensions=True`",
         Flag(str),
     )
     start_time: tuple[int, int] | None = _option(

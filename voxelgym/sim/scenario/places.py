@@ -10,12 +10,14 @@ from voxelgym.sim.angles import direction
 from voxelgym.sim.entities.spawning import find_standing_height
 from voxelgym.sim.rng import RngStream, rng_cell
 from voxelgym.sim.rule_params import sample_float, sample_int
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.sim.worldgen.settings import has_hills, sea_level
 from voxelgym.state.scenario import BlockBox, Place, Size
 from voxelgym.state.world import World
 
 _TRIES = 32  # attempts to find dry, open ground
+_CAVERN_SLOPE = 8  # beyond the overworld, the ground is a floor within this many blocks of the origin's height
 
 
 class ScenarioPart(IntEnum):
@@ -52,6 +54,12 @@ def sample_position(w: World, place: Place, key: int, turn: float) -> tuple[int,
         distance = sample_float(place.distance, rng_scenario(w, key, 8 * attempt + 1))
         x = scenario.origin_x + floor(distance * dx + 0.5) + sample_int(place.x, rng_scenario(w, key, 8 * attempt + 2))
         z = scenario.origin_z + floor(distance * dz + 0.5) + sample_int(place.z, rng_scenario(w, key, 8 * attempt + 3))
+        if place.on_ground and is_cell_beyond_overworld(x):
+            y = find_standing_height(w, x, scenario.origin_y + _CAVERN_SLOPE, z, 2 * _CAVERN_SLOPE)
+            if y >= 0:
+                break
+            y = scenario.origin_y
+            continue
         y = surface_height(w, x, z) + 1 if place.on_ground else scenario.origin_y
         if not place.on_ground or find_standing_height(w, x, y, z, 0) == y:
             break
