@@ -41,7 +41,7 @@ def test_a_team_starts_side_by_side():
 
 
 def test_a_tasks_mobs_stand_on_the_caverns_floor(tmp_path):
-    text = '[options]\ndimensions = true\nstart = "nether"\n[[mobs]]\nkind = "cow"\ncount = 6\nat = { distance = [3, 9] }\n'
+    text = '[options]\ndimensions = true\nstart = "nether"\n[mobs.cows]\nkind = "cow"\ncount = 6\ndistance = [3, 9]\n'
     scene = Scene(task_file(tmp_path, text), terrain="natural")
     floors = [np.floor(np.subtract(cow.pos, (0, 1, 0))).astype(int) for cow in scene.of_kind("cow")]
     assert len(floors) == 6 and all(scene.world.get_block(*cell, dimension="nether") != Block.AIR for cell in floors)
