@@ -37,6 +37,17 @@ def count_joined(pairs):
     return len(joined)
 
 
+def test_an_undivided_maze_is_one_room_round_the_origin():
+    task = {"name": "Room", "options": {"terrain": "flat"}, "maze": {"size": 5, "divided": False, "floors": "grass"}}
+    envs = voxelgym.VoxelVectorEnv(task, 1)
+    envs.reset(seed=0)
+    world = envs.unwrapped.worlds[0]
+    floor, layer = world.get_blocks((-11, 63, -11), (11, 64, 11)).transpose(1, 0, 2)
+    assert (layer == np.pad(np.pad(np.zeros((19, 19)), 1, constant_values=Block.COBBLESTONE), 1)).all()
+    assert (floor == np.pad(np.full((21, 21), Block.GRASS), 1, constant_values=Block.STONE)).all()
+    assert world.players[0].pos == (0.5, 64, 0.5)
+
+
 def visit(scene, block):
     """Step into the cell of an object, and return the reward."""
     ((x, z),) = np.argwhere(plan(scene.world) == block)
@@ -152,6 +163,7 @@ def test_evaluation_reports_by_size():
         ({"maze": {"size": [4, 33]}}, "size"),
         ({"maze": {"height": 2}}, "height"),
         ({"maze": {"loops": 2}}, "loops"),
+        ({"maze": {"divided": False}}, "divided = false"),
         ({"maze": {"wals": "stone"}}, "walls"),
         ({"maze": {"walls": "glass"}}, "walls: glass is not a plain block"),
         ({"maze": {"floors": ["stone", "sand"]}}, "floors: sand is not a plain block"),

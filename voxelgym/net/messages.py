@@ -251,6 +251,7 @@ class MazeRules(PackRules, kind=25):
     height: Annotated[int, Number("B", 0, 255)]
     rooms: Annotated[float, Number("d", 0, 1)]
     loops: Annotated[float, Number("d", 0, 1)]
+    divided: Annotated[int, _FLAG]
     walls: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_SUBJECTS)]
     floors: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_SUBJECTS)]
     objects: Annotated[tuple[str, ...], ListOf(Text(MAX_NAME), MAX_SUBJECTS)]

@@ -4,7 +4,7 @@ Neither has state of its own. What is sought is in the players' `GoalState`, and
 """
 
 from voxelgym.content.tables import WeightedTable
-from voxelgym.jit import Struct, f64, i32, table, u8
+from voxelgym.jit import Struct, f64, flag, i32, table, u8
 from voxelgym.state.scenario import Range
 
 CELL_PITCH = 4  # blocks from one wall of a maze to the next: a cell is 3 x 3 inside
@@ -21,6 +21,7 @@ class Maze(Struct):
     height: i32  # of the walls, in blocks
     rooms: f64  # the chance that a region of up to 3 x 3 cells is left undivided
     loops: f64  # the chance that a wall has a second doorway
+    divided: flag  # False for one room, whose middle is at x = z = 0
     walls: WeightedTable  # Block ids, drawn for each wall
     floors: WeightedTable  # drawn for each room or corridor
     objects: WeightedTable  # distinct; empty in a maze with nothing to find

@@ -43,7 +43,9 @@ def _middle_of(w: World, rank: int) -> tuple[int, int]:
 @optional
 @rare_rule
 def maze_start(w: World) -> tuple[int, int, int, int]:
-    """Return the x, y, z and yaw of the start: the middle of a random cell that has no object."""
+    """Return the x, y, z and yaw of the start: the middle of a random cell that has no object, or of the one room."""
+    if not w.task.maze[0].divided:
+        return 0, FLAT_GROUND + 1, 0, 0
     x, z = _middle_of(
         w, randint(rng_cell(w, RngStream.START, 0, 0, 0), object_count(w), maze_size(w) * maze_size(w) - 1)
     )

@@ -27,6 +27,12 @@ def maze_size(w: World) -> int:
 
 
 @rule
+def maze_corner(w: World) -> int:
+    """Return the lowest x and z of this world's maze."""
+    return 0 if w.task.maze[0].divided else -(CELL_PITCH // 2) * maze_size(w)
+
+
+@rule
 def object_count(w: World) -> int:
     """Return how many objects the maze holds: the first of the task's, up to one fewer than its size."""
     return min(w.task.maze[0].objects.count, maze_size(w) - 1)
@@ -69,7 +75,7 @@ def _is_doorway(w: World, bits: int, along: int, length: int) -> bool:
 def _locate(w: World, x: int, z: int, size: int) -> tuple[int, bool]:
     """Return the random bits of the inner wall, room or corridor that holds (x, z), and whether it is solid there."""
     bits, width, length = rng_terrain(w, RngStream.MAZE, _LAYOUT, 0, 0), size, size
-    while min(width, length) > 1:
+    while min(width, length) > 1 and w.task.maze[0].divided:
         if max(width, length) <= min(_ROOM_SIDE, size - 1) and uniform(hash32(bits + 4)) < w.task.maze[0].rooms:
             break
         if length > width or (length == width and bits & 1 == 0):  # so that the wall always runs along z
@@ -89,7 +95,7 @@ def _locate(w: World, x: int, z: int, size: int) -> tuple[int, bool]:
 def maze_pillar(w: World, x: int, z: int) -> Pillar:
     """Return the blocks at (x, z). The outer wall takes its block from the room beside it."""
     maze, size = w.task.maze[0], maze_size(w)
-    side = CELL_PITCH * size
+    side, x, z = CELL_PITCH * size, x - maze_corner(w), z - maze_corner(w)
     if not (0 <= x <= side and 0 <= z <= side):
         return int(Block.STONE), int(Block.AIR), 0
     bits, is_wall = _locate(w, min(max(x, 1), side - 1), min(max(z, 1), side - 1), size)

@@ -7,7 +7,7 @@ from typing import Any
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import lookup
 from voxelgym.content.tables import Behaviour, WeightedTable
-from voxelgym.errors import check_float, check_int, check_range
+from voxelgym.errors import check_bool, check_float, check_int, check_range
 from voxelgym.sim.world.blocks import is_opaque_cube
 from voxelgym.sim.worldgen.maze import maze_size
 from voxelgym.state.goals import MAX_COUNT
@@ -18,7 +18,7 @@ from voxelgym.tasks.breakdowns import Breakdown, Part
 from voxelgym.tasks.files.checks import fill, lookup_ids, read_int_range
 from voxelgym.toml_files import Table, check_table, error_context
 
-MAZE_KEYS = ["size", "height", "rooms", "loops", "walls", "floors", "objects"]
+MAZE_KEYS = ["size", "height", "rooms", "loops", "divided", "walls", "floors", "objects"]
 _MIN_HEIGHT, _MAX_HEIGHT = 3, 16  # of a wall, in blocks. A jump lifts the eyes to 2.9
 _MAX_LEGS = 16
 _INERT = (Behaviour.NONE, Behaviour.GRASS, Behaviour.DIRT)
@@ -51,11 +51,14 @@ def read_maze(content: ContentSet, value: Any) -> Maze:
     objects = _blocks(content, row, "objects", None) if "objects" in row else []
     if len(objects) == 1 or len(set(objects)) < len(objects) or set(objects) & {*walls, *floors}:
         raise ValueError("objects: List two blocks or more, each only once, and none that is in walls or floors.")
+    if not (divided := check_bool("divided", row.get("divided", True))) and objects:
+        raise ValueError("objects: They are found by their cells, which a maze with divided = false does not have.")
     return Maze(
         read_int_range(row, "size", None, MIN_MAZE_SIZE, MAX_MAZE_SIZE),
         check_int("height", row.get("height", _MIN_HEIGHT), _MIN_HEIGHT, _MAX_HEIGHT),
         check_float("rooms", row.get("rooms", 0), 0, 1),
         check_float("loops", row.get("loops", 0), 0, 1),
+        divided,
         *map(_table_of, (walls, floors, objects)),
     )
 
@@ -63,7 +66,7 @@ def read_maze(content: ContentSet, value: Any) -> Maze:
 def maze_section(content: ContentSet, maze: Maze) -> Table:
     """Return the value of each of MAZE_KEYS in a packed maze, with tuples for lists."""
     section: Table = {"size": (int(maze.size.least), int(maze.size.most))}
-    section |= {key: getattr(maze, key) for key in ("height", "rooms", "loops")}
+    section |= {key: getattr(maze, key) for key in ("height", "rooms", "loops", "divided")}
     for key in ("walls", "floors", "objects"):
         table = getattr(maze, key)
         section[key] = tuple(content.Block(table.tickets[index]).name.lower() for index in range(table.count))
@@ -110,6 +113,11 @@ def check_maze_options(has_maze: bool, terrain: object, size: object) -> None:
         raise ValueError(f'A [maze] needs terrain="flat", and not "{terrain}".')
     if size and not has_maze:
         raise ValueError("maze_size is the size of a [maze], and the task has no such section.")
+
+
+def is_divided(maze: bytes) -> bool:
+    """Return whether a task's array `maze` holds one with inner walls."""
+    return bool(maze) and Maze.from_buffer_copy(maze).divided
 
 
 def _size_parts(w: World) -> list[Part]:

@@ -26,7 +26,7 @@ from voxelgym.tasks.files.extents import Extent, check_extents, extents_of
 from voxelgym.tasks.files.goals import GoalGrammar, check_craftable, count_goal_events, read_grammar, warn_of_lacking
 from voxelgym.tasks.files.instructions import INSTRUCTION_KEYS, check_line, read_instruction
 from voxelgym.tasks.files.loading import FORMAT, extends_chain
-from voxelgym.tasks.files.mazes import BY_MAZE_SIZE, check_maze_options, read_maze_and_trail
+from voxelgym.tasks.files.mazes import BY_MAZE_SIZE, check_maze_options, is_divided, read_maze_and_trail
 from voxelgym.tasks.files.packs import EnvPacks, content_for
 from voxelgym.tasks.files.rewards import read_terms
 from voxelgym.tasks.files.rules import RULE_KEYS, START_KEYS, read_content, read_rules, read_start
@@ -211,7 +211,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
         instruction=instruction,
         tests=check_line("tests", file["tests"]) if "tests" in file else "",
         sets_goals=sets_goals,
-        breakdowns=((grammar.breakdown,) if grammar else ()) + (BY_MAZE_SIZE,) * bool(maze),
+        breakdowns=((grammar.breakdown,) if grammar else ()) + (BY_MAZE_SIZE,) * is_divided(maze),
         grammar=grammar,
     )
 
