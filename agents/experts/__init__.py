@@ -28,6 +28,7 @@ from .navigate import NavigateExpert
 from .night import NightExpert
 from .night_v1 import NightV1Expert
 from .observing import OBSERVED, ObservingExpert
+from .portal import PortalExpert
 from .recipes import ForgetfulRecipesExpert, RecipesExpert
 from .speedrun import SpeedrunExpert
 from .survival import SurvivalExpert
@@ -57,6 +58,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Arena-v0": CombatExpert,
     "voxelgym/Commons-v0": CommonsExpert,
     "voxelgym/Goals-v0": GoalsExpert,
+    "voxelgym/Portal-v0": PortalExpert,
     "voxelgym/Speedrun-v0": SpeedrunExpert,
 }
 _FORGETFUL: dict[str, type[ScriptedExpert]] = {

@@ -49,7 +49,7 @@ def find_shaft(walker: Walker, place: Cell) -> Shaft | None:
     return None
 
 
-def _step_to_middle(controller: Controller, cell: Cell) -> str | None:
+def step_to_middle(controller: Controller, cell: Cell) -> str | None:
     """Return the step that makes the player come to rest over the middle of a cell, or None if it will."""
     player = controller.player
     (x, _, z), (vx, _, vz), (ahead_x, _, ahead_z) = player.pos, player.vel, direction(player.yaw)
@@ -85,7 +85,7 @@ def descend(controller: Controller, shaft: Shaft) -> Script:
         if not is_plugged and y + 2 < shaft.ground and player.on_ground:
             is_plugged = True
             yield from _plug(controller)
-        elif step := (y > shaft.ground and _step_to_middle(controller, shaft.mouth)) or controller.turn(player.yaw, 90):
+        elif step := (y > shaft.ground and step_to_middle(controller, shaft.mouth)) or controller.turn(player.yaw, 90):
             yield step
         elif player.on_ground and not controller.is_clear((x, y - 1, z)):
             yield from controller.equip_for(world.get_block(x, y - 1, z))

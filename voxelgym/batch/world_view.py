@@ -81,7 +81,7 @@ class WorldView(View):
     @property
     def start_dimension(self) -> str:
         """The dimension in which this episode started, and which `goal` and `blueprint` are in."""
-        return dimension_name(self._world.players[0].start.x)
+        return dimension_name(self._world.state.scenery.origin_x)
 
     @property
     def instruction(self) -> str:

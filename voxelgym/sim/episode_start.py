@@ -1,7 +1,7 @@
 """Resetting a world: start an episode from a seed, with the task's scenario built and the players on safe ground."""
 
 from voxelgym.content.ids import Kind
-from voxelgym.jit import clear, copy, floor, rule
+from voxelgym.jit import clear, copy, floor, optional, rare_rule, rule
 from voxelgym.sim.angles import wrap_degrees
 from voxelgym.sim.body.respawning import lift_out_of_blocks, reset_body
 from voxelgym.sim.classic import MIDDLE, spawn_classic_zombies
@@ -22,7 +22,7 @@ from voxelgym.sim.scenario.targets import maze_start, start_targets
 from voxelgym.sim.scenario.trail import start_trail
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
-from voxelgym.sim.world.dimensions import has_dimensions, is_in_nether
+from voxelgym.sim.world.dimensions import has_dimensions, is_cell_beyond_overworld, is_in_nether
 from voxelgym.sim.world.loans import renew_loans
 from voxelgym.sim.worldgen.biome_start import NO_GROUND, has_biome_tree_nearby, propose_start
 from voxelgym.sim.worldgen.caves import is_carved
@@ -30,7 +30,7 @@ from voxelgym.sim.worldgen.heightmap import CLASSIC_GROUND, TOP_LAVA, ground_hei
 from voxelgym.sim.worldgen.plants import TREE_GRID, tree_density, tree_in_square
 from voxelgym.sim.worldgen.settings import factor, sea_level
 from voxelgym.state.capacity import MAX_EFFORT
-from voxelgym.state.entity import Player
+from voxelgym.state.entity import Cell, Player
 from voxelgym.state.generator import FLAT_GROUND, Setting
 from voxelgym.state.task import Site, Terrain
 from voxelgym.state.world import World
@@ -84,13 +84,29 @@ def _propose_natural_start(w: World, attempt: int) -> tuple[int, int, int]:
     return x, ground if ground > sea_level(w) else NO_GROUND, z
 
 
+@rare_rule
+def _find_overworld_site(w: World, wanted: int) -> tuple[int, int, int, int]:
+    """Return the x, y, z and yaw of a start in the generated overworld, at a Site if the terrain has hills.
+
+    There random positions are tried, ever further out, until one fits. On the surface about one in ten does.
+    """
+    if w.task.terrain == Terrain.FLAT:
+        return 0, FLAT_GROUND + 1, 0, 0
+    if w.task.terrain == Terrain.CLASSIC:
+        return MIDDLE, CLASSIC_GROUND + 1, MIDDLE - CROWD_DISTANCE, 0
+    attempt, is_possible = 0, factor(w, Setting.CAVES if wanted == Site.CAVE else Setting.TREES) > 0.0
+    while True:
+        x, y, z = propose_start(w, attempt) if w.task.terrain == Terrain.BIOMES else _propose_natural_start(w, attempt)
+        site = wanted if is_possible and attempt < _MOST_TRIES else Site.LAND
+        y = _NO_SITE if y == NO_GROUND else _start_height(w, site, x, y, z, rng_cell(w, RngStream.START, attempt, 2, 0))
+        if y != _NO_SITE:
+            return x, y, z, 15 * randint(rng_cell(w, RngStream.START, attempt, 3, 0), -12, 11)
+        attempt += 1
+
+
 @rule
 def _find_site(w: World) -> tuple[int, int, int, int]:
-    """Return the x, y, z and yaw of a start that suits the task's terrain and Site.
-
-    On hilly terrain random positions are tried, ever further out, until one fits. On the surface about one in ten
-    does.
-    """
+    """Return the x, y, z and yaw of a start that suits the task's terrain and Site."""
     if w.map.has_spawn:
         x, y, z = saved_start_position(w)
         return x, y, z, 0
@@ -99,18 +115,17 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
     if has_dimensions(w) and (w.task.site == Site.NETHER or w.task.site == Site.FORTRESS):
         x, y, z = build_nether_start(w)
         return x, y, z, 0
-    if w.task.terrain == Terrain.FLAT:
-        return 0, FLAT_GROUND + 1, 0, 0
-    if w.task.terrain == Terrain.CLASSIC:
-        return MIDDLE, CLASSIC_GROUND + 1, MIDDLE - CROWD_DISTANCE, 0
-    attempt, is_possible = 0, factor(w, Setting.CAVES if w.task.site == Site.CAVE else Setting.TREES) > 0.0
-    while True:
-        x, y, z = propose_start(w, attempt) if w.task.terrain == Terrain.BIOMES else _propose_natural_start(w, attempt)
-        site = w.task.site if is_possible and attempt < _MOST_TRIES else Site.LAND
-        y = _NO_SITE if y == NO_GROUND else _start_height(w, site, x, y, z, rng_cell(w, RngStream.START, attempt, 2, 0))
-        if y != _NO_SITE:
-            return x, y, z, 15 * randint(rng_cell(w, RngStream.START, attempt, 3, 0), -12, 11)
-        attempt += 1
+    return _find_overworld_site(w, w.task.site)
+
+
+@optional
+@rule
+def _move_spawn_point_to_overworld(w: World, start: Cell) -> None:
+    """Replace a player's start in the Nether or the End, as the dead and the exit portal lead to the overworld."""
+    if w.map.has_spawn and not is_cell_beyond_overworld(w.map.spawn.x):
+        copy(start, w.map.spawn)
+    else:
+        start.x, start.y, start.z, _ = _find_overworld_site(w, Site.LAND)
 
 
 @rule
@@ -214,6 +229,8 @@ def start_episode(w: World, seed: int) -> None:
     for index in range(len(w.players)):
         add_entity(w, Kind.PLAYER, 0.0, 0.0, 0.0)
         _place_player(w, index, yaw)
+        if is_cell_beyond_overworld(w.players[index].start.x):
+            _move_spawn_point_to_overworld(w, w.players[index].start)
     if w.map.is_open:
         load_saved_entities(w)
     spawn_wave(w, 0)

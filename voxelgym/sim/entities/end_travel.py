@@ -11,8 +11,6 @@ from voxelgym.sim.entities.travel import can_travel, send_body
 from voxelgym.sim.physics.collision import touches
 from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.dimensions import dimension_at
-from voxelgym.sim.world.saved_map import surface_height
-from voxelgym.sim.worldgen.settings import sea_level
 from voxelgym.state.dimensions import Dimension
 from voxelgym.state.entity import Player
 from voxelgym.state.world import World
@@ -22,12 +20,10 @@ _FACING_THE_ISLAND = 90.0  # a yaw
 
 @rule
 def _home_of(w: World, player: Player, may_use_bed: bool) -> tuple[float, float, float]:
-    """Return a player's bed if it still stands, or else its start. If that is in the End, it is the world's origin."""
+    """Return a player's bed if it still stands, or else its start. Both are in the overworld."""
     bed, start = player.bed, player.start
     if may_use_bed and player.has_bed and get_block(w, bed.x, bed.y, bed.z) == Block.BED:
         return bed.x + 0.5, bed.y + BED_HEIGHT, bed.z + 0.5
-    if dimension_at(start.x) == Dimension.END:
-        return 0.5, max(surface_height(w, 0, 0), sea_level(w)) + 1.0, 0.5
     return start.x + 0.5, float(start.y), start.z + 0.5
 
 
