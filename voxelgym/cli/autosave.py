@@ -82,7 +82,8 @@ class Autosave:
 
     def _save(self, copy: WorldMemory) -> None:
         config = self._match.batch.config
-        save_world(self._folder, World.from_address(copy.address_of(0)), config.map, config.content)
+        world = World.from_address(copy.address_of(0))
+        save_world(self._folder, world, config.map, config.content, config.generator_settings)
 
     def _save_copy(self, copy: WorldMemory) -> None:
         try:

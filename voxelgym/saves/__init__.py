@@ -8,6 +8,7 @@ Entry points:
 Files:
     nbt, tags: the NBT format; checked reading of single tags.
     level, chunks: level.dat; the chunk files.
+    dimensions: the subfolders and tags of the Nether and the End.
     folder_swap: swaps a new save for the old one without losing either.
     corruption: skips and reports the damaged parts of a save.
     formats: explains the formats that cannot be opened.

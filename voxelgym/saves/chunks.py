@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from voxelgym.saves.dimensions import find_dimensions
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.saved_map import CHUNK_SHAPE, ChunkPos
 from voxelgym.saves.tags import tag
@@ -53,6 +54,11 @@ def find_chunks(folder: Path, limit: int | None = None) -> ChunkFiles:
                 waiting.append(path)
     found.misplaced = {pos: path for pos, path in found.misplaced.items() if pos not in found.files}
     return found
+
+
+def chunk_files_beyond_overworld(folder: Path) -> list[Path]:
+    """List the chunk files of a world's Nether and End, relative to its folder."""
+    return [own / path for own in find_dimensions(folder).values() for path in find_chunks(folder / own).files.values()]
 
 
 def as_bytes(cells: np.ndarray) -> bytes:

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from voxelgym.content.content_set import BUILT_IN, ContentSet
 from voxelgym.files import STALE_SECONDS, check_writable, locked, remove_stale_temporaries, sync, temporary_path
-from voxelgym.saves.chunks import find_chunks
+from voxelgym.saves.chunks import chunk_files_beyond_overworld, find_chunks
 from voxelgym.saves.formats import BACKUP, LEVEL
-from voxelgym.saves.level import AnyPath, as_path, is_world, locate_world, previous_folder, read_level
+from voxelgym.saves.level import AnyPath, as_path, has_dimensions, is_world, locate_world, previous_folder, read_level
 from voxelgym.saves.reading import partly_read_files
 from voxelgym.saves.tags import EXTRA_TAG
 from voxelgym.signals import defer_termination
@@ -186,12 +186,16 @@ def _back_up(folder: Path, names: Iterable[Path], suffix: str) -> Path:
     return kept
 
 
-def _back_up_unreadable(folder: Path, content: ContentSet) -> str | None:
+def _back_up_unreadable(folder: Path, content: ContentSet, dimensions: bool) -> str | None:
     """Copy aside what a world holds that voxelgym cannot read. Return a warning that says where, if there is any."""
-    if EXTRA_TAG not in read_level(folder / LEVEL):
+    if EXTRA_TAG not in (data := read_level(folder / LEVEL)):
         return f"{folder} was written by another program. It is kept as {_back_up(folder, [Path()], 'original')}."
+    if has_dimensions(data) and not dimensions and chunk_files_beyond_overworld(folder):
+        kept = _back_up(folder, [Path()], "original")
+        return f"{folder} had a Nether or an End, and the world saved over it has no dimensions. It is kept as {kept}."
     try:
-        names = sorted(name for name in partly_read_files(folder, content) if os.path.lexists(folder / name))
+        unread = partly_read_files(folder, content, dimensions)
+        names = sorted(name for name in unread if os.path.lexists(folder / name))
     except ValueError as error:
         return f"{error} The old world is kept as {_back_up(folder, [Path()], 'damaged')}."
     if not names:
@@ -201,9 +205,15 @@ def _back_up_unreadable(folder: Path, content: ContentSet) -> str | None:
     return f"{folder} had damaged or partly unreadable files ({listed}). They are kept in {kept}."
 
 
-def _copy_extra_files(folder: Path, scratch: Path) -> None:
-    """Copy what a user or another program keeps in the world's folder into the new one."""
-    _copy(folder, scratch, exclude=(folder / name for name in (*_REWRITTEN, *find_chunks(folder).files.values())))
+def _copy_extra_files(folder: Path, scratch: Path, dimensions: bool) -> None:
+    """Copy what a user or another program keeps in the world's folder into the new one.
+
+    That includes another program's Nether and End, unless the new world has `dimensions` of its own.
+    """
+    replaced = [*_REWRITTEN, *find_chunks(folder).files.values()]
+    if dimensions or has_dimensions(read_level(folder / LEVEL)):
+        replaced += chunk_files_beyond_overworld(folder)
+    _copy(folder, scratch, exclude=(folder / name for name in replaced))
 
 
 def _working_folder() -> Path | None:
@@ -228,11 +238,11 @@ def _put_in_place(scratch: Path, folder: Path) -> None:
 
 
 @contextmanager
-def replacing_world(path: AnyPath, content: ContentSet = BUILT_IN) -> Iterator[Path]:
+def replacing_world(path: AnyPath, content: ContentSet = BUILT_IN, dimensions: bool = False) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` only if the block ends without an error.
 
     The caller syncs the files that it writes. An OSError, such as that of a full disk, names `path`. What the old
-    world holds and `content` lacks is backed up.
+    world holds is backed up if `content` lacks it, or if it needs `dimensions` and the new world has none.
     """
     check_target(path)
     folder, warning = as_path(path).expanduser().resolve(), None
@@ -243,8 +253,8 @@ def replacing_world(path: AnyPath, content: ContentSet = BUILT_IN) -> Iterator[P
             scratch = stack.enter_context(_scratch_beside(folder))
             yield scratch
             if is_world(folder):
-                _copy_extra_files(folder, scratch)
-                warning = _back_up_unreadable(folder, content)
+                _copy_extra_files(folder, scratch, dimensions)
+                warning = _back_up_unreadable(folder, content, dimensions)
             if folder.exists():
                 with suppress(OSError):  # some file systems have no permissions
                     shutil.copymode(folder, scratch)

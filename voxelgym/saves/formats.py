@@ -51,15 +51,15 @@ def _entries(folder: Path) -> list[Path]:
     return []
 
 
-def _find_entry(folder: Path, name: str) -> Path | None:
+def find_entry(folder: Path, name: str) -> Path | None:
     """Return the entry of a folder that has this name in any letter case."""
     return next((entry for entry in _entries(folder) if entry.name.lower() == name), None)
 
 
 def explain_layout(folder: Path) -> str | None:
     """Explain a folder that holds its chunks in another format. Return None for any other folder."""
-    database, regions = _find_entry(folder, "db"), _find_entry(folder, "region")
-    if database and database.is_dir() and (_find_entry(folder, "levelname.txt") or _find_entry(database, "current")):
+    database, regions = find_entry(folder, "db"), find_entry(folder, "region")
+    if database and database.is_dir() and (find_entry(folder, "levelname.txt") or find_entry(database, "current")):
         return later_format(_BEDROCK)
     suffixes = {entry.suffix.lower() for entry in _entries(regions)} if regions else set()
     return next((later_format(name) for suffix, name in _REGIONS.items() if suffix in suffixes), None)
@@ -105,18 +105,18 @@ def level_advice(path: Path) -> str:
     """Say how to go on when the file given as a level.dat is missing or damaged."""
     if path.name != LEVEL:
         return f"Give the folder of a saved world, which holds {LEVEL}."
-    if backup := _find_entry(path.parent, BACKUP):
+    if backup := find_entry(path.parent, BACKUP):
         return f"{backup.name} beside it is an earlier copy: copy that to {LEVEL} to open the world."
     return f"Restore {LEVEL} from a backup, or copy in that of another world, whose seed, time and players then apply."
 
 
 def explain_no_level(folder: Path, has_chunks: bool) -> str:
     """Say what a folder with no level.dat holds, and how to go on."""
-    if other_case := _find_entry(folder, LEVEL):
+    if other_case := find_entry(folder, LEVEL):
         return f"Rename {other_case.name} to {LEVEL}, in lower case."
     if layout := explain_layout(folder):
         return layout
-    if has_chunks or _find_entry(folder, BACKUP):
+    if has_chunks or find_entry(folder, BACKUP):
         return "It has chunk files. " * has_chunks + level_advice(folder / LEVEL)
     found = itertools.chain(folder.glob(f"[!.]*/{LEVEL}"), folder.glob(f"saves/[!.]*/{LEVEL}"))
     if worlds := sorted(str(level.parent) for level in itertools.islice(found, 5)):

@@ -8,7 +8,7 @@ from pathlib import Path
 from voxelgym.saves import formats, nbt
 from voxelgym.saves.formats import LEVEL
 from voxelgym.saves.nbt import Compound, ReadBudget
-from voxelgym.saves.tags import EXTRA_TAG, FORMAT, extra_tags, tag
+from voxelgym.saves.tags import DIMENSIONS_FORMAT, EXTRA_TAG, FORMAT, extra_tags, tag
 
 AnyPath = str | os.PathLike[str]
 
@@ -59,6 +59,15 @@ def read_root(path: Path, budget: ReadBudget | None = None) -> Compound:
     return nbt.loads(data, budget, keep_bad_text=True)[1]
 
 
+def has_dimensions(data: Compound) -> bool:
+    """Return whether the Data tag of a level.dat is that of a voxelgym world with dimensions."""
+    return "Dimensions" in extra_tags(data)
+
+
+def _is_known_format(data: Compound) -> bool:
+    return bool(tag(extra_tags(data), "Format", int) == (DIMENSIONS_FORMAT if has_dimensions(data) else FORMAT))
+
+
 def _checked_data(root: Compound) -> Compound:
     """Return the Data tag, after checking the tags that decide the terrain, for which no default would be right."""
     if "Data" not in root:
@@ -66,7 +75,7 @@ def _checked_data(root: Compound) -> Compound:
     data = tag(root, "Data", dict)
     tag(data, "version", int, 0)
     tag(data, "RandomSeed", int, 0)
-    if EXTRA_TAG in data and tag(extra_tags(data), "Format", int) == FORMAT:
+    if EXTRA_TAG in data and _is_known_format(data):
         tag(extra_tags(data), "Terrain", str)
     return data
 
@@ -84,6 +93,9 @@ def read_level(path: Path) -> Compound:
             raise ValueError(other_format or f"{error} {formats.level_advice(path)}") from None
         if data.get("version"):
             raise ValueError(formats.explain_version(data["version"]))
-        if EXTRA_TAG in data and (version := extra_tags(data)["Format"]) != FORMAT:
-            raise ValueError(f"It has format {version}, and this voxelgym reads format {FORMAT}. Upgrade voxelgym.")
+        if EXTRA_TAG in data and not _is_known_format(data):
+            raise ValueError(
+                f"It has format {extra_tags(data)['Format']}, and this voxelgym reads format {FORMAT}, or "
+                f"{DIMENSIONS_FORMAT} for a world with dimensions. Upgrade voxelgym."
+            )
     return data

@@ -53,6 +53,7 @@ _BY_ID[[*range(26, 35), 36]] = Evidence.INFDEV_IDS
 _BY_ID[102:127] = Evidence.INFDEV_IDS * BUILT_IN.is_block[102:127]
 _BY_ID[68:97] = Evidence.AFTER_INFDEV * ~BUILT_IN.is_block[68:97]
 _BY_ID[[Block.ICE, Block.CACTUS, Block.CLAY, Block.REEDS]] = Evidence.AFTER_INFDEV
+_BY_ID[[Block.NETHERRACK, Block.SOUL_SAND, Block.GLOWSTONE, Block.PORTAL]] = Evidence.AFTER_INFDEV
 
 
 def _in_tags(value: Any) -> int:

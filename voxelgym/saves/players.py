@@ -7,29 +7,37 @@ import numpy as np
 from voxelgym.content.ids import Kind
 from voxelgym.content.packing import content
 from voxelgym.saves.corruption import CorruptionLog
+from voxelgym.saves.dimensions import dimension_tag, read_dimension
 from voxelgym.saves.entities import body_tags, read_body
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import Substitutes
 from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, extra_tags, numbers
 from voxelgym.sim.body.hunger import INITIAL_SATURATION
+from voxelgym.sim.world.dimensions import border_of, origin_at, origin_of
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Cell, Entity, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
-from voxelgym.state.world import BORDER
 
 _SLOTS = (*range(INVENTORY_SLOTS), 103, 102, 101, 100)  # Minecraft numbers armour from the boots up
+_PORTAL_TICKS = 80  # that a player stands in a portal
 
 
-def _cell_tags(cell: Cell) -> list[np.int32]:
-    return [np.int32(part) for part in (cell.x, cell.y, cell.z)]
+def _cell_tags(name: str, cell: Cell) -> Compound:
+    tags: Compound = {name: [np.int32(part) for part in (cell.x - origin_at(cell.x), cell.y, cell.z)]}
+    return tags | ({f"{name}Dimension": dimension_tag(cell.x)} if origin_at(cell.x) else {})
 
 
-def _read_cell(extra: Compound, name: str, default: Cell) -> Cell:
-    parts = numbers(extra, name, 3, [default.x, default.y, default.z])
-    return Cell(*(math.floor(min(max(part, -BORDER), BORDER - 1)) for part in parts))
+def _read_cell(extra: Compound, name: str, default: Cell, has_dimensions: bool) -> Cell:
+    dimension = read_dimension(extra, f"{name}Dimension")
+    if name not in extra or (dimension != Dimension.OVERWORLD and not has_dimensions):
+        return default
+    border = border_of(dimension)
+    x, y, z = (math.floor(min(max(part, -border), border - 1)) for part in numbers(extra, name, 3))
+    return Cell(origin_of(dimension) + x, y, z)
 
 
-def player_tags(player: Player, body: Entity) -> Compound:
+def player_tags(player: Player, body: Entity, has_dimensions: bool) -> Compound:
     """Return the compound that saves a player and its entity."""
     tags: Compound = body_tags(body, content()) | {
         "Inventory": slot_tags(player.slots, _SLOTS),
@@ -43,9 +51,11 @@ def player_tags(player: Player, body: Entity) -> Compound:
         "Selected": np.int8(player.selected),
         "Saturation": np.float64(player.saturation),
         "Exhaustion": np.float64(player.exhaustion),
-        "Start": _cell_tags(player.start),
+        **_cell_tags("Start", player.start),
     }
-    tags[EXTRA_TAG] |= {"Bed": _cell_tags(player.bed)} if player.has_bed else {}
+    tags[EXTRA_TAG] |= _cell_tags("Bed", player.bed) if player.has_bed else {}
+    if has_dimensions:
+        tags["Dimension"], tags[EXTRA_TAG]["PortalTicks"] = dimension_tag(body.x), np.int16(player.portal_ticks)
     return tags
 
 
@@ -66,15 +76,18 @@ def read_player(
 ) -> tuple[Player, Entity]:
     """Return a player and its body.
 
-    One that was dead or in another dimension, or whose position is damaged, is at its respawn point with full health.
-    `dry_spot` is that point if the save gives no other.
+    One that was dead or in a dimension that the world lacks, or whose position is damaged, is at its respawn point with
+    full health. `dry_spot` is that point if the save gives no other.
     """
-    player, extra = Player(), extra_tags(tags)
-    body = corruption.attempt("the body", read_body, tags, Kind.PLAYER, content())
+    player, extra, dimension = Player(), extra_tags(tags), read_dimension(tags, "Dimension")
+    is_away = dimension != Dimension.OVERWORLD and not substitutes.dimensions
+    body = corruption.attempt("the body", read_body, tags, Kind.PLAYER, content(), 0 if is_away else dimension)
     _read_inventory(tags, player, substitutes, corruption)
     here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None else dry_spot
-    player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())
-    if index == 0 and spawn:
+    player.start = _read_cell(extra, "Start", spawn or here, substitutes.dimensions)
+    player.bed = _read_cell(extra, "Bed", Cell(), substitutes.dimensions)
+    player.portal_ticks = clamped(extra, "PortalTicks", 0, _PORTAL_TICKS)
+    if index == 0 and spawn and not origin_at(player.start.x):
         player.start = spawn
     player.has_bed, player.selected = "Bed" in extra, clamped(extra, "Selected", 0, HOTBAR_SLOTS - 1)
     player.xp, player.food = clamped(tags, "Score", 0, 2**30), clamped(tags, "foodLevel", 0, MAX_FOOD, MAX_FOOD)
@@ -84,7 +97,7 @@ def read_player(
     player.exhaustion = max(
         exact_value(clamped(tags, "foodExhaustionLevel", 0.0, 40.0), extra, "Exhaustion", 1e-4), 0.0
     )
-    if body is None or body.health == 0 or clamped(tags, "Dimension", -1, 1):
+    if body is None or body.health == 0 or is_away:
         home, health = player.bed if player.has_bed else player.start, content().kinds[Kind.PLAYER].health
         body = Entity(kind=Kind.PLAYER, x=home.x + 0.5, y=home.y, z=home.z + 0.5, health=health, air=MAX_AIR)
         player.food, player.saturation = MAX_FOOD, INITIAL_SATURATION

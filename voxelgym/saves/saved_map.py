@@ -16,15 +16,17 @@ import numpy as np
 
 from voxelgym.content.content_set import BUILT_IN, ContentSet
 from voxelgym.content.ids import Block
-from voxelgym.content.tables import DATA_VALUES, OPAQUE
+from voxelgym.content.tables import DATA_VALUES, OPAQUE, Behaviour
 from voxelgym.errors import check_choice, check_int
 from voxelgym.jit import Struct
 from voxelgym.jit.structs import dtype_of
 from voxelgym.saves.nbt import LimitError
+from voxelgym.sim.world.dimensions import border_of, dimension_at, is_cell_beyond_overworld, origin_at
 from voxelgym.sim.world.edits import CHUNK_SHIFT, VALUE_BITS, chunk_key, key_position
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings, pack_generator
 from voxelgym.state.capacity import Counts
 from voxelgym.state.container import Container
+from voxelgym.state.dimensions import DragonStage
 from voxelgym.state.entity import Cell, Entity, Player
 from voxelgym.state.map import Map, MapChunk, PendingUpdate
 from voxelgym.state.task import Terrain
@@ -37,13 +39,19 @@ CELL_BITS = CHUNK_SHIFT - VALUE_BITS  # the low bits of a cell's key, below its 
 BLOCK_POOLS = ("keys", "chunks", "cells", "marks")
 CHUNK_SHAPE = (HEIGHT, 16, 16)  # y, z, x: flattened, that is the order of the edits
 
-ChunkPos = tuple[int, int]  # x and z, in chunks
+ChunkPos = tuple[int, int]  # x and z, in chunks. Outside the names and tags of files, x is a stored one
 Chunk = tuple[np.ndarray, np.ndarray]  # ids and data values, as uint8 of CHUNK_SHAPE
 
 
 def height_map(cells: np.ndarray) -> np.ndarray:
     """Return, for each z and x of a bool array indexed by y, z and x, 1 + the y of its highest True cell, or 0."""
     return (cells * np.arange(1, HEIGHT + 1, dtype=np.uint8)[:, None, None]).max(0)
+
+
+def is_inside_border(pos: ChunkPos) -> bool:
+    """Return whether a chunk is within the border of one of the dimensions."""
+    x, z = 16 * pos[0], 16 * pos[1]
+    return max(abs(x - origin_at(x)), abs(z)) <= border_of(dimension_at(x))
 
 
 def _key_of(pos: ChunkPos) -> int:
@@ -74,6 +82,7 @@ class Contents:
 
     time: int = 0
     spawn: Cell | None = None
+    dragon: int = DragonStage.UNSPAWNED
     pending: list[PendingUpdate] = field(default_factory=list)
     containers: list[Container] = field(default_factory=list)
     entities: list[Entity] = field(default_factory=list)
@@ -86,10 +95,14 @@ def _pack_structs(rows: Sequence[Struct], name: str) -> np.ndarray:
     return np.frombuffer(b"".join(map(bytes, rows)), f"V{ctypes.sizeof(Map.layout[name].element)}")
 
 
-def marked_cells(content: ContentSet, ids: np.ndarray, data: np.ndarray) -> np.ndarray:
-    """Return the flat indices of a chunk's blocks that need a mark."""
+def marked_cells(content: ContentSet, pos: ChunkPos, ids: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """Return the flat indices of a chunk's blocks that need a mark.
+
+    The Nether's seas of lava need none: beyond the overworld, lights are found by reading the blocks.
+    """
     needs_mark = content.block_property("emits") > 0
     needs_mark[[Block.CRAFTING_TABLE, Block.FURNACE]] = True
+    needs_mark[content.block_property("behaviour") == Behaviour.LAVA] = not is_cell_beyond_overworld(16 * pos[0])
     return np.flatnonzero(needs_mark.take(ids) | (data != 0))
 
 
@@ -112,14 +125,14 @@ class _Packer:
 
     def add(self, pos: ChunkPos, blocks: np.ndarray, data: np.ndarray) -> None:
         """Check a chunk and pack it. Raises ValueError if it is invalid or over a limit."""
-        for axis, part in zip("xz", pos, strict=True):
+        for axis, part in () if is_inside_border(pos) else zip("xz", pos, strict=True):
             check_int(f"A chunk's {axis}", part, -MAX_CHUNK_COORD, MAX_CHUNK_COORD)
         if any(array.shape != CHUNK_SHAPE or array.dtype != np.uint8 for array in (blocks, data)):
             raise ValueError(f"A chunk is two arrays of uint8, of shape {CHUNK_SHAPE}.")
         ids = blocks.astype(np.intp)
         if not self._content.is_block.take(ids).all() or data.max() >= DATA_VALUES:
             raise ValueError(f"The chunk {pos} has a block or a data value that does not exist.")
-        marked = marked_cells(self._content, ids, data)
+        marked = marked_cells(self._content, pos, ids, data)
         marks = (corner_key(pos) + marked) << VALUE_BITS | data.take(marked).astype(np.int64) << 8 | ids.take(marked)
         self.rows[_key_of(pos)] = self._row(blocks, ids), marks
         self._mark_count += len(marks)
@@ -188,6 +201,15 @@ class SavedMap:
         """The x and z of each chunk, in the order of their keys."""
         return [chunk_pos_of_key(key) for key in self.pools["keys"].tolist()]
 
+    @functools.cached_property
+    def needs_dimensions(self) -> bool:
+        """Whether it has a chunk, a player or a kind of entity that only a world with dimensions can."""
+        kinds, contents = self.content_set.tables.kinds, self.contents
+        places = [body.x for body in contents.bodies] + [
+            16 * chunk_pos_of_key(key)[0] for key in self.pools["keys"][:1]
+        ]
+        return any(map(origin_at, places)) or any(kinds[entity.kind].dimensional for entity in contents.entities)
+
     @property
     def reserve(self) -> Counts:
         """The room that a world needs for the contents: entities, parked entities, edits, updates and containers."""
@@ -222,7 +244,13 @@ class SavedMap:
     def header(self) -> Map:
         """Return the Map struct for kernels. The caller must point its pools at the arrays in `pools`."""
         spawn = self.contents.spawn
-        return Map(is_open=True, has_spawn=spawn is not None, seed=self.seed, spawn=spawn or Cell())
+        return Map(
+            is_open=True,
+            has_spawn=spawn is not None,
+            dragon=self.contents.dragon,
+            seed=self.seed,
+            spawn=spawn or Cell(),
+        )
 
     def __deepcopy__(self, memo: Any) -> "SavedMap":
         return self

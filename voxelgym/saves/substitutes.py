@@ -26,6 +26,16 @@ ENTITY_IDS = {
     Kind.TNT: "PrimedTnt",
     Kind.FALLING_BLOCK: "FallingSand",
     Kind.XP_ORB: "XPOrb",
+    Kind.ZOMBIE_PIGMAN: "PigZombie",
+    Kind.GHAST: "Ghast",
+    Kind.BLAZE: "Blaze",
+    Kind.ENDERMAN: "Enderman",
+    Kind.ENDER_DRAGON: "EnderDragon",
+    Kind.END_CRYSTAL: "EnderCrystal",
+    Kind.SMALL_FIREBALL: "SmallFireball",
+    Kind.ENDER_PEARL: "ThrownEnderpearl",
+    Kind.EYE_OF_ENDER: "EyeOfEnderSignal",
+    Kind.GHAST_FIREBALL: "LargeFireball",
 }
 _KINDS = {name: kind for kind, name in ENTITY_IDS.items()}
 _BLOCKS, _ITEMS = {int(block) for block in Block}, {int(item) for item in Item}
@@ -85,11 +95,16 @@ def _block_tables(numbering: Numbering) -> tuple[np.ndarray, np.ndarray]:
 class Substitutes:
     """Converts the ids of one save, which was made with `packs`, to those of `content`.
 
+    Without `dimensions`, the kinds that need them are replaced or left out.
+
     `changes` counts the things so far that had no exact match. `missing` has the rows of packs, by name, that the save
     has used and `content` lacks, each with its pack.
     """
 
-    def __init__(self, numbering: Numbering, content: ContentSet, packs: Sequence[PackRecord] = ()) -> None:
+    def __init__(
+        self, numbering: Numbering, content: ContentSet, packs: Sequence[PackRecord] = (), dimensions: bool = False
+    ) -> None:
+        self.dimensions = dimensions
         self._numbering, self.changes, self.content = numbering, 0, content
         self._counts: Counter[str] = Counter()
         self.missing: dict[str, PackRecord] = {}
@@ -156,10 +171,10 @@ class Substitutes:
 
     def kind(self, name: str) -> int:
         """Return our Kind for a save's entity name, or 0 if it is left out."""
-        if name in _KINDS:
-            return _KINDS[name]
-        if name in self._pack_kinds:
-            return self._pack_row(self.content.Kind, "entities", self._pack_kinds[name])
+        if name in _KINDS or name in self._pack_kinds:
+            kind = _KINDS.get(name) or self._pack_row(self.content.Kind, "entities", self._pack_kinds[name])
+            if self.dimensions or not self.content.tables.kinds[kind].dimensional:
+                return kind
         ours = TABLE["entities"].get(name)
         self.note(f"{name!r:.40} entities {f'as {ours}' if ours else 'left out'}")
         return lookup(Kind, ours) if ours else 0

@@ -9,6 +9,7 @@ from voxelgym.saves.nbt import Compound
 
 EXTRA_TAG = "voxelgym"  # the name of the child compound that holds whatever Minecraft has no tag for
 FORMAT = 1  # the version of those extra tags
+DIMENSIONS_FORMAT = 2  # that of a world with dimensions, which a reader of format 1 must refuse
 
 _NAMES = {dict: "a compound", list: "a list", str: "text", bytes: "a byte array", int: "a whole number"}
 

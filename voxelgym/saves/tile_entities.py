@@ -14,7 +14,9 @@ from voxelgym.sim.blocks.containers import fill_dungeon_loot
 from voxelgym.sim.blocks.furnace import COOK_TICKS
 from voxelgym.sim.blocks.neighbour_updates import SPAWNER_DELAY
 from voxelgym.sim.blocks.spawners import spawner_kind
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.state.container import CHEST_SLOTS, OUTPUT, SIGN_LINES, SIGN_WIDTH, Container, set_sign, sign_lines
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.world import World
 
 TILE_IDS = {Behaviour.CHEST: "Chest", Behaviour.FURNACE: "Furnace", Behaviour.SIGN: "Sign"}
@@ -28,7 +30,8 @@ def tile_tags(w: World, cell: tuple[int, int, int], behaviour: Behaviour, record
 
     A container with no `record` yet is written with the contents that it would have when first opened.
     """
-    tags: Compound = {"id": TILE_IDS[behaviour]} | dict(zip("xyz", map(np.int32, cell), strict=True))
+    local = cell[0] - origin_at(cell[0]), cell[1], cell[2]
+    tags: Compound = {"id": TILE_IDS[behaviour]} | dict(zip("xyz", map(np.int32, local), strict=True))
     if behaviour == Behaviour.SPAWNER:
         name = ENTITY_IDS[spawner_kind(w, *cell)]
         return tags | {"EntityId": name, "Delay": short(SPAWNER_DELAY), EXTRA_TAG: {"EntityId": name}}
@@ -48,7 +51,7 @@ def tile_behaviour(tags: Compound) -> Behaviour | None:
     return _BEHAVIOURS.get(tag(tags, "id", str))
 
 
-def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
+def spawner_data(tags: Compound, data: int, substitutes: Substitutes, dimension: int) -> int:
     """Return a spawner's data value, which is the Kind of its mob. A kind that it cannot be becomes a pig.
 
     In our own saves the value may leave the mob to be chosen by position, so `data` is kept unless another program has
@@ -58,6 +61,8 @@ def spawner_data(tags: Compound, data: int, substitutes: Substitutes) -> int:
     if extra_tags(tags).get("EntityId") == name:
         return data
     kind = substitutes.kind(name)
+    if kind == Kind.BLAZE and dimension == Dimension.NETHER:
+        return 0  # which there stands for blazes
     return kind if kind < DATA_VALUES and content().kinds[kind].group >= Group.MONSTER else Kind.PIG
 
 

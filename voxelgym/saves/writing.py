@@ -15,6 +15,7 @@ from voxelgym.files import sync
 from voxelgym.saves import nbt
 from voxelgym.saves.block_updates import update_tags
 from voxelgym.saves.chunks import as_bytes, as_nibbles, chunk_path
+from voxelgym.saves.dimensions import DIMENSIONS_VERSION, folder_of, local_chunk
 from voxelgym.saves.entities import entity_tags
 from voxelgym.saves.folder_swap import replacing_world
 from voxelgym.saves.formats import LEVEL
@@ -25,7 +26,6 @@ from voxelgym.saves.players import player_tags
 from voxelgym.saves.reading import check_counts
 from voxelgym.saves.saved_map import (
     CELL_BITS,
-    MAX_CHUNK_COORD,
     MAX_CHUNKS,
     Chunk,
     ChunkPos,
@@ -33,16 +33,19 @@ from voxelgym.saves.saved_map import (
     check_marks,
     chunk_pos_of_key,
     edits_in,
+    is_inside_border,
     marked_cells,
 )
-from voxelgym.saves.tags import EXTRA_TAG, FORMAT
+from voxelgym.saves.tags import DIMENSIONS_FORMAT, EXTRA_TAG, FORMAT
 from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
 from voxelgym.sim.rng import terrain_seed
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.sim.world.edits import VALUE_BITS
 from voxelgym.sim.world.read_region import read_base_data, read_blocks
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
 from voxelgym.sim.worldgen.maze import maze_size
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.entity import Entity
 from voxelgym.state.mazes import CELL_PITCH
 from voxelgym.state.task import Terrain
@@ -53,6 +56,11 @@ _RADIUS = 3  # chunks round each player that are saved even if nothing has chang
 
 def _chunk_at(x: float, z: float) -> ChunkPos:
     return math.floor(x) >> 4, math.floor(z) >> 4
+
+
+def _file_of(pos: ChunkPos) -> Path:
+    dimension, local = local_chunk(pos)
+    return folder_of(dimension) / chunk_path(local)
 
 
 class _WorldWriter:
@@ -83,7 +91,7 @@ class _WorldWriter:
             positions |= set(
                 itertools.product(range(x - _RADIUS, x + _RADIUS + 1), range(z - _RADIUS, z + _RADIUS + 1))
             )
-        return {pos for pos in positions if max(map(abs, pos)) <= MAX_CHUNK_COORD}
+        return set(filter(is_inside_border, positions))
 
     def _read_cells(self, pos: ChunkPos) -> Chunk:
         """Return a chunk's block ids and data values: the saved or generated terrain, with the edits applied."""
@@ -105,17 +113,17 @@ class _WorldWriter:
     def chunk(self, pos: ChunkPos) -> Compound:
         """Return the root compound of a chunk's file."""
         w, (blocks, data) = self._w, self._cells(pos)
-        self._marks += len(marked_cells(self._content, blocks, data))
+        self._marks += len(marked_cells(self._content, pos, blocks, data))
         check_marks(self._marks)
-        sky, block_light, heights = self._lighting.of(pos)
+        (sky, block_light, heights), (dimension, (x, z)) = self._lighting.of(pos), local_chunk(pos)
         level = {
-            "xPos": np.int32(pos[0]),
-            "zPos": np.int32(pos[1]),
+            "xPos": np.int32(x),
+            "zPos": np.int32(z),
             "LastUpdate": np.int64(w.state.time),
             "TerrainPopulated": np.int8(1),
             "Blocks": as_bytes(blocks),
             "Data": as_nibbles(data),
-            "SkyLight": as_nibbles(sky),
+            "SkyLight": as_nibbles(sky * (dimension == Dimension.OVERWORLD)),
             "BlockLight": as_nibbles(block_light),
             "HeightMap": heights.tobytes(),
             "Entities": [entity_tags(e, len(w.players), self._content) for e in self._entities.get(pos, ())],
@@ -126,10 +134,14 @@ class _WorldWriter:
 
     def level(self, size: int, settings: GeneratorSettings) -> Compound:
         """Return the root compound of level.dat. `size` is the bytes of all the chunk files."""
-        w, spawn = self._w, self._w.players[0].start
-        players = [player_tags(w.players[index], w.entities[index]) for index in range(len(w.players))]
-        players += [player_tags(w.map.players[i], w.map.bodies[i]) for i in range(len(players), len(w.map.players))]
+        w, start = self._w, self._w.players[0].start
+        people = [(w.players[index], w.entities[index]) for index in range(len(w.players))]
+        people += [(w.map.players[index], w.map.bodies[index]) for index in range(len(people), len(w.map.players))]
+        players = [player_tags(player, body, w.task.dimensions) for player, body in people]
+        spawn = {"SpawnX": start.x - origin_at(start.x), "SpawnY": start.y, "SpawnZ": start.z}
         versions = {"Format": FORMAT, "Generator": GENERATOR_VERSION, "Rules": RULES_VERSION}
+        if w.task.dimensions:
+            versions |= {"Format": DIMENSIONS_FORMAT, "Dimensions": DIMENSIONS_VERSION, "Dragon": w.state.dragon}
         extra: Compound = {name: np.int32(version) for name, version in versions.items()}
         if self._content.packs:
             extra["Packs"] = [record.as_table(np.int32) for record in self._content.records]
@@ -140,7 +152,7 @@ class _WorldWriter:
             "Time": np.int64(w.state.time),
             "LastPlayed": np.int64(time.time() * 1000),
             "SizeOnDisk": np.int64(size),
-            **{f"Spawn{axis.upper()}": np.int32(getattr(spawn, axis)) for axis in "xyz"},
+            **{name: np.int32(part) for name, part in spawn.items()},
             "Player": players[0],
             EXTRA_TAG: extra | {"Terrain": Terrain(w.task.terrain).name.lower(), "Players": players[1:]},
         }
@@ -164,12 +176,12 @@ def save_world(
     """Write a world to a folder. `w` is on the host, and `saved` is the map that it was opened from."""
     path = as_path(path)
     writer, budget = _WorldWriter(w, saved, content), ReadBudget()
-    with replacing_world(path, content) as folder:
+    with replacing_world(path, content, w.task.dimensions) as folder:
         try:
             if len(writer.chunk_positions) > MAX_CHUNKS:
                 raise ValueError(f"It has {len(writer.chunk_positions):,} chunks, and the limit is {MAX_CHUNKS:,}.")
             positions = sorted(writer.chunk_positions, key=lambda pos: (pos[0] // LIGHT_SQUARE, pos[1] // LIGHT_SQUARE))
-            size = sum(_write(folder, chunk_path(pos), writer.chunk(pos), budget) for pos in positions)
+            size = sum(_write(folder, _file_of(pos), writer.chunk(pos), budget) for pos in positions)
             check_counts(len(all_entities(w)), writer.tiles, w.state.update_count)
             _write(folder, Path(LEVEL), writer.level(size, settings), budget)
         except ValueError as error:

@@ -49,12 +49,20 @@ def load_saved_blocks(w: World) -> None:
 
 
 @rule
+def _drop_links(w: World, e: Entity) -> None:
+    """Clear a loaded entity's rider, and its target if that is a player whom this world lacks."""
+    e.rider = 0
+    if e.mind.prey > len(w.players):
+        e.mind.prey = 0
+
+
+@rule
 def _add_saved_entity(w: World, e: Entity) -> None:
     """Add a saved entity to the world. Its rider mounts it again, unless the task starts that player elsewhere."""
     slot, rider = take_slot(w), e.rider - 1
     if slot != NO_SLOT:
         copy(w.entities[slot], e)
-        w.entities[slot].rider = 0
+        _drop_links(w, w.entities[slot])
         if 0 <= rider < len(w.players) and distance_between(e, w.entities[rider]) < _REMOUNT_RANGE:
             if can_mount(w, w.entities[rider], w.entities[slot]):
                 mount(w, rider, slot)
@@ -66,10 +74,11 @@ def load_saved_entities(w: World) -> None:
 
     Distant monsters are parked rather than despawned, so that they are there when a player arrives.
     """
+    w.state.dragon = w.map.dragon
     for index in range(len(w.map.entities)):
         e = w.map.entities[index]
         if not is_outside(w, e):
             _add_saved_entity(w, e)
         elif park(w, e):
-            w.parked[w.state.parked_count - 1].rider = 0
+            _drop_links(w, w.parked[w.state.parked_count - 1])
     w.state.next_serial = MAX_PLAYERS + len(w.map.entities)

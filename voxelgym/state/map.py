@@ -36,6 +36,7 @@ class Map(Struct):
 
     is_open: flag  # a save is loaded
     has_spawn: flag  # `spawn` is valid
+    dragon: u8  # a DragonStage
     seed: i64  # of the terrain that is generated outside the saved chunks
     spawn: Cell  # the world's spawn point
     keys: Pool[i64]  # (chunks,): the `chunk_key` of each, sorted

@@ -15,7 +15,7 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.extensions.budget import RESERVE
 from voxelgym.extensions.kernels import ExtensionSet
 from voxelgym.jit.structs import dtype_of
-from voxelgym.saves.reading import open_world
+from voxelgym.saves.reading import NEEDS_DIMENSIONS, open_world
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.camera.hud_layout import MIN_HUD_SIDE
 from voxelgym.sensors.registry import PIXEL_LABEL_SOURCES, PIXEL_LABELS, PRESETS, SENSORS, TEXT, TEXT_SOURCES, SensorSet
@@ -61,8 +61,12 @@ class EnvConfig:
         if self.options.messages < self.file.options.messages:
             raise ValueError(f"{self.file.id} has {self.file.options.messages} messages, and cannot have fewer.")
         if isinstance(self.options.terrain, Path):  # read once: the folder may be saved over while this is in use
-            saved = open_world(self.options.terrain, self.content)
+            saved = open_world(self.options.terrain, self.content, self.options.dimensions)
             object.__setattr__(self, "options", self.options.updated({"terrain": saved}))
+        if self.map and self.map.needs_dimensions and not self.options.dimensions:
+            raise ValueError(f"The saved world {NEEDS_DIMENSIONS}")
+        if self.map and self.options.dimensions and self.terrain == "classic":
+            raise ValueError("The saved world has classic terrain, which is bounded: open it with dimensions=False.")
         check_maze_options(bool(self.file.arrays.maze), self.terrain, self.options.maze_size)
         if self.generator:  # packing it checks the settings
             self._start()
