@@ -5,7 +5,8 @@
 - commands: what each command does. describing, recipe_book: the text of an observation, and of `recipes`.
 - sight, memory, seen_world: what can be seen from a place; what has been seen; and a world view of only that.
 - controls, navigation, fighting: the skills of ../skills, for every control and for a world that is partly unknown.
-- session: those skills for one episode, and the loop that retries a script.
-- travelling, collecting, making, placing, using: the scripts of the commands.
+- dimension_view: the blocks and entities of one dimension.
+- session: those skills for one episode and dimension, and the loop that retries a script.
+- travelling, collecting, making, placing, using, portals: the scripts of the commands.
 - server: the OpenEnv app.
 """

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 
 from ..skills.geometry import cell_of
 from . import collecting, making, placing, travelling, using
+from .dimension_view import DIMENSION_WORDS
 from .names import DIRECTIONS, CommandFailed, listed, match, resolve, species_of, spellings, without_fillers
 from .parsing import USAGE, Command
+from .portals import PORTALS, enter_portal
 from .recipe_book import blocks_with, mobs_with, page_text, sources_text
 from .session import Job, Session
 
@@ -37,6 +39,7 @@ def _mob_names(session: Session) -> dict[str, str]:
     """Return the spellings of what can be attacked or used, and of the groups "monster" and "animal"."""
     content = session.hands.content
     solid = {kind.name for kind in content.kinds.values() if kind.group in ("monster", "animal", "vehicle")}
+    solid -= {kind.name for kind in content.kinds.values() if kind.dimensional and not content.has_dimensions}
     names = {alias: name for alias, name in spellings(content.Kind).items() if name in solid}
     return names | {"monster": "monster", "animal": "animal"}
 
@@ -84,7 +87,10 @@ def _dig(session: Session, command: Command) -> Job:
 
 
 def _craft(session: Session, command: Command) -> Job:
-    return making.craft(session, _item(session, command), command.count())
+    content, item = session.hands.content, _item(session, command)
+    if content.items[item].dimensional and not content.has_dimensions:
+        raise CommandFailed(f"to get {item}, {sources_text(content, item)}")
+    return making.craft(session, item, command.count())
 
 
 def _smelt(session: Session, command: Command) -> Job:
@@ -119,7 +125,9 @@ def _go(session: Session, command: Command) -> Job:
     content, mobs = session.hands.content, _mob_names(session)
     name = resolve(command.words, "block, mob or place", spellings(content.Block) | mobs | _PLACES, ["ore"])
     if name == "surface":
-        return (yield from travelling.explore(session, "up", 0))
+        return (yield from _explore(session, Command("explore", ("up",), ())))
+    if name in PORTALS and content.has_dimensions:
+        return (yield from enter_portal(session, _seen_block(session, name)))
     if name == "start":
         return (yield from travelling.go_to_cell(session, session.start))
     if name == "goal":
@@ -135,6 +143,9 @@ def _go(session: Session, command: Command) -> Job:
 def _explore(session: Session, command: Command) -> Job:
     words = [word for word in command.words if word not in ("block", "blocks", "around", "area")]
     way = match(words, _WAYS) or (resolve(words, "direction", _WAYS) if without_fillers(words) else None)
+    if (way, session.dimension) in (("up", "nether"), ("down", "end")):
+        beyond = "has no surface" if way == "up" else "has only the void below"
+        raise CommandFailed(f"{DIMENSION_WORDS[session.dimension]} {beyond}. Use go X Y Z")
     return travelling.explore(session, way, command.count(_DOWN_BLOCKS if way == "down" else travelling.EXPLORE_BLOCKS))
 
 

@@ -9,11 +9,13 @@ from collections.abc import Iterable, Sequence
 from voxelgym import Block
 
 from ..skills.geometry import Cell, Point, centre_of
+from .dimension_view import DIMENSION_WORDS
 from .making import plan_for
 from .memory import nearest_of_each
 from .names import DIRECTIONS, WORD, count_words, place_name
 from .parsing import USAGE
 from .placing import wrong_cells
+from .recipe_book import known_recipes
 from .seen_world import Sighting
 from .session import Session
 
@@ -50,7 +52,8 @@ def _whereabouts(session: Session, place: Point) -> str:
 def _status(session: Session, clock: str) -> str:
     player, time = session.player, session.seen.time
     states = {
-        "underground": session.is_underground(),
+        f"in {DIMENSION_WORDS[session.dimension]}": session.hands.content.has_dimensions,
+        "underground": session.is_underground() and session.dimension != "nether",
         "in water": session.hands.swimming,
         "on fire": player.on_fire,
         "short of air": player.air < _MAX_AIR / 2,
@@ -59,7 +62,8 @@ def _status(session: Session, clock: str) -> str:
     where = ", ".join([f"You are at {place_name(session.hands.feet)}", *(name for name, on in states.items() if on)])
     light = "day" if time < 12000 else "dusk" if time < 13500 else "night" if time < 22500 else "dawn"
     armour = f", armour {player.armour}" * (player.armour > 0)
-    return f"{where}. Health {math.ceil(player.health)}/20, food {player.food}/20{armour}. It is {light}. {clock}"
+    daylight = f" It is {light}." * (session.dimension == "overworld")
+    return f"{where}. Health {math.ceil(player.health)}/20, food {player.food}/20{armour}.{daylight} {clock}"
 
 
 def _inventory(session: Session) -> list[str]:
@@ -102,7 +106,7 @@ def _blocks(session: Session, nearest: dict[int, Cell]) -> list[str]:
 
 
 def _craftable(session: Session) -> list[str]:
-    recipes = session.hands.content.recipes
+    recipes = known_recipes(session.hands.content)
     return [item for item in recipes if item in session.hands.items and not plan_for(session, item).missing]
 
 

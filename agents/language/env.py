@@ -19,6 +19,7 @@ from ..skills.geometry import cell_of
 from . import commands
 from .controls import AllActions
 from .describing import CHARACTERS, MAX_TEXT, describe
+from .dimension_view import DIMENSION_WORDS
 from .names import CommandFailed, counted, listed
 from .parsing import MAX_COMMAND, NotACommand, parse
 from .session import Job, Session
@@ -49,17 +50,22 @@ class _Outcome:
     reason: str = ""
     steps: int = 0
     reward: float = 0.0
+    seeks_portal: bool = False  # it has worked if it ends in another dimension
 
 
 @dataclass
 class _Episode:
-    """An episode so far: its skills, the game's last info, its end, and every action, for `record`."""
+    """An episode so far: its skills, the game's last info, its end, and every action, for `record`.
+
+    `elsewhere` has the sessions of the dimensions that the player has left, with what it saw there.
+    """
 
     session: Session
     info: dict[str, Any]
     terminated: bool = False
     truncated: bool = False
     actions: list[str] = field(default_factory=list)
+    elsewhere: dict[str, Session] = field(default_factory=dict)
 
 
 class SkillEnv(gym.Env[str, str]):
@@ -156,6 +162,16 @@ class SkillEnv(gym.Env[str, str]):
         session.seen.look()
         return session
 
+    def _follow_player(self, episode: _Episode, observation: Any) -> None:
+        """Take in an observation, in the session of the dimension that the player is now in."""
+        if (dimension := episode.session.player.dimension) != episode.session.dimension:
+            episode.elsewhere[episode.session.dimension] = episode.session
+            episode.session = episode.elsewhere.pop(dimension, None) or self._new_session(observation)
+            episode.session.seen.update(observation)
+            episode.session.seen.look()
+        else:
+            episode.session.seen.update(observation)
+
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """Run one command until it is done, fails, uses its budget, or the episode ends.
 
@@ -175,17 +191,18 @@ class SkillEnv(gym.Env[str, str]):
         episode = self._playing("step()")
         if not isinstance(action, str):
             raise ValueError(f'An action is a command, such as "collect log 3", and not {type(action).__name__}.')
+        self._follow_player(episode, self._game.observe())
         session, outcome = episode.session, _Outcome()
-        session.seen.update(self._game.observe())
         session.seen.look()
         try:
             command = parse(action)
         except NotACommand as error:
             result = f"Not understood: {error}. {commands.HELP}"
         else:
-            before = _Tally(session)
+            before, trial = _Tally(session), self.world.trial
+            outcome.seeks_portal = command.verb == "wait" or (command.verb == "go" and "portal" in action.lower())
             self._run(episode, commands.run(session, command), outcome)
-            result = _result(command.verb, outcome) + before.changes(episode.session, outcome.reward)
+            result = _result(command.verb, outcome) + before.changes(self.world.trial == trial, outcome.reward)
         text, info = self._report(episode, outcome, result + self._ending(episode))
         return text, outcome.reward, episode.terminated, episode.truncated, info
 
@@ -194,12 +211,16 @@ class SkillEnv(gym.Env[str, str]):
         if episode.terminated or episode.truncated:
             outcome.reason = "no more can be done until a reset"
             return
-        session = episode.session
+        session, trial = episode.session, self.world.trial
         try:
             name = next(script)
             while outcome.steps < self._budget and not (episode.terminated or episode.truncated):
                 outcome.reward += self._take(episode, name)
                 outcome.steps += 1
+                if episode.session is not session and self.world.trial == trial:
+                    outcome.ok = outcome.seeks_portal
+                    outcome.reason = f"you are now in {DIMENSION_WORDS[episode.session.dimension]}"
+                    return
                 if episode.session is not session:
                     outcome.ok = bool(episode.info.get("success"))
                     how = "you completed the task" if outcome.ok else "the trial ended"
@@ -231,9 +252,9 @@ class SkillEnv(gym.Env[str, str]):
         episode.actions.append(name)
         episode.truncated = truncated or (not episode.terminated and len(episode.actions) == self._limit)
         if self.world.tick <= tick:  # a task with trials has started its world again
-            episode.session = self._new_session(observation)
+            episode.session, episode.elsewhere = self._new_session(observation), {}
         else:
-            session.seen.update(observation)
+            self._follow_player(episode, observation)
         return reward
 
     @staticmethod
@@ -322,10 +343,11 @@ class _Tally:
         self._items, self._kills = session.hands.inventory(), session.fighter.kills.copy()
         self._health, self._achievements = session.player.health, session.player.achievements
 
-    def changes(self, session: Session, reward: float) -> str:
+    def changes(self, is_same_trial: bool, reward: float) -> str:
         """Return a sentence for each thing that has changed, each after a space."""
+        session = self._session
         items, player = session.hands.inventory(), session.player
-        if session is not self._session:  # nothing that the player had is left to compare with
+        if not is_same_trial:  # nothing that the player had is left to compare with
             return f" Reward {reward:+.4g}." * (reward != 0)
 
         def most(counts: Counter[str]) -> str:

@@ -36,6 +36,7 @@ def blocks_with(content: ContentView, items: Collection[str]) -> list[Any]:
 def mobs_with(content: ContentView, items: Collection[str]) -> list[str]:
     """Return the animals and monsters that may drop one of some items."""
     mobs = (kind for kind in content.kinds.values() if kind.group in ("animal", "monster"))
+    mobs = (kind for kind in mobs if content.has_dimensions or not kind.dimensional)
     found = [kind.name for kind in mobs if any(drop.item in items for drop in kind.drops)]
     return found + ["sheep"] * any(item.endswith("_wool") for item in items)
 
@@ -64,6 +65,11 @@ def with_hints(content: ContentView, counts: Counter[str]) -> str:
     return listed([f"{count} {item}" + f" ({hints[item]})" * bool(hints[item]) for item, count in counts.items()])
 
 
+def known_recipes(content: ContentView) -> list[str]:
+    """Return the items that have a recipe, without those that need dimensions in a world that has none."""
+    return [item for item in content.recipes if content.has_dimensions or not content.items[item].dimensional]
+
+
 def recipe_text(content: ContentView, item: str) -> str:
     """Return "4 stick = 2 planks"."""
     recipe = content.recipes[item]
@@ -73,6 +79,8 @@ def recipe_text(content: ContentView, item: str) -> str:
 
 def sources_text(content: ContentView, item: str) -> str:
     """Return every way to get an item, in words."""
+    if content.items[item].dimensional and not content.has_dimensions:
+        return "there is no way in this world, which has no Nether and no End"
     ways = [f"craft {recipe_text(content, item)}"] if item in content.recipes else []
     ways += ["craft it, by a recipe that you must find out by trying"] * (item in content.shuffled)
     if raws := [raw for raw, product in content.smelting.items() if product == item]:
@@ -89,7 +97,7 @@ def sources_text(content: ContentView, item: str) -> str:
 
 def page_text(content: ContentView, allowed: Collection[str], page: int) -> str:
     """Return one page of the recipes and the smelting that the task allows, counted from 1."""
-    lines = [recipe_text(content, item) for item in content.recipes if item in allowed]
+    lines = [recipe_text(content, item) for item in known_recipes(content) if item in allowed]
     lines += [f"{product} = {raw} at a furnace" for raw, product in content.smelting.items() if raw in allowed]
     lines += [f"{item} = unknown, so try it" for item in content.shuffled]
     pages = [list[str]()]

@@ -1,12 +1,14 @@
 """Session: the skills and the memory of one episode, and the loop in which a command retries its scripts."""
 
 from collections.abc import Callable, Generator
+from typing import cast
 
-from voxelgym import VoxelEnv
+from voxelgym import VoxelEnv, WorldView
 
 from ..skills.actions import Script, SkillFailed
 from ..skills.geometry import Cell
 from .controls import AllActions, Hands
+from .dimension_view import DimensionView
 from .fighting import WATCH_RANGE, Fighter
 from .names import CommandFailed
 from .navigation import Navigator
@@ -18,11 +20,12 @@ _PATIENCE = 8  # failed tries in a row
 
 
 class Session:
-    """What the commands of one episode act through.
+    """What the commands of one episode act through, in the dimension that the player was in when it was made.
 
     Attributes:
         auto_craft: The env's option of that name.
-        start: The cell in which the episode began.
+        dimension: The name of that dimension.
+        start: The cell in which the episode began, or in which the player first came to the dimension.
         surface: The last cell in which the player stood under the sky, or None.
         heading: The (dx, dz) in which it last explored or tunnelled.
         tried: The entities and cells that this command has already tried.
@@ -30,7 +33,9 @@ class Session:
 
     def __init__(self, game: VoxelEnv, actions: AllActions, defend: bool, auto_craft: bool) -> None:
         options, limits = game.options, game.task_limits
-        self.seen = SeenWorld(game.world, options["xray"], options["gps"])
+        self.dimension = game.world.players[0].dimension
+        world = cast(WorldView, DimensionView(game.world, self.dimension)) if options["dimensions"] else game.world
+        self.seen = SeenWorld(world, options["xray"], options["gps"])
         self.hands = Hands(self.seen, actions, int(limits["pitch_limit"]), limits["digging"])
         self.navigator = Navigator(self.hands)
         self.fighter = Fighter(self.hands, self.navigator)

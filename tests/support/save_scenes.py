@@ -36,7 +36,9 @@ def homestead(x=-40, z=-25, **options):
     scene.step(230)
     for place, block in enumerate(Block):
         world.set_block(x - 10 + 2 * (place % 10), 70, z - 10 + 2 * (place // 10), block, place % 16)
-    for place, kind in enumerate(kind for kind in Kind if kind != Kind.PLAYER):
+    for place, kind in enumerate(
+        kind for kind in Kind if kind != Kind.PLAYER and not world.content.kinds[kind.name.lower()].dimensional
+    ):
         item = {Kind.ITEM: "log", Kind.PIG: "saddle", Kind.SHEEP: "cyan_wool", Kind.FALLING_BLOCK: "gravel"}.get(kind)
         count = 17 if kind in (Kind.ITEM, Kind.XP_ORB) else 1
         entity = world.spawn(kind, (x - 9.9 + place, 64.1, z + 9.3), item=item, count=count)

@@ -17,13 +17,14 @@ from voxelgym.sensors.registry import TEXT
 from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.controls import apply_action
 from voxelgym.sim.items.aiming import Aim, aim_of, is_on_block, nearest_in_reach
-from voxelgym.sim.items.crafting import hidden_craft_count
+from voxelgym.sim.items.crafting import has_recipe, hidden_craft_count
 from voxelgym.sim.items.inventory import count_between, count_of, has_room, held_stack
 from voxelgym.sim.items.shuffling import is_hidden
 from voxelgym.sim.items.verbs import would_act
 from voxelgym.sim.keyboard import read_keyboard
 from voxelgym.sim.physics.raycast import NEVER
 from voxelgym.sim.world.blocks import block_def_at
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.state.entity import Player
 from voxelgym.state.keyboard import KEYBOARD_COLUMNS
 from voxelgym.state.task import Action, Head, Verb
@@ -151,7 +152,7 @@ def _use_obstacle(content: ContentSet, world: World, index: int, aim: Aim) -> st
     player, by_hand = world.players[index], is_on_block(aim) and not world.entities[index].sneaking
     behaviour, item = block_def_at(world, *aim[2:5]).behaviour if by_hand else Behaviour.NONE, held_stack(player).item
     if behaviour == Behaviour.BED:
-        return "sleep needs night, and no monster near"
+        return "" if is_cell_beyond_overworld(aim[2]) else "sleep needs night, and no monster near"  # there it explodes
     if player.use_pause or behaviour in _SWITCHES or would_act(world, index, Verb.PLACE, item, aim):
         return ""
     return f"{_name(content, item) if item else 'an empty hand'} does nothing here and now"
@@ -193,6 +194,8 @@ def _craft_obstacle(content: ContentSet, world: World, player: Player, item: int
     recipe = world.content.items[item].recipe
     if recipe.count == 0:
         return "it has no recipe"
+    if not has_recipe(world, recipe):
+        return "this world has no such recipe"
     parts = (recipe.ingredients[place] for place in range(len(recipe.ingredients)))
     short = [(part.item, part.count - count_between(player, part.item, part.last)) for part in parts if part.item]
     lacking = " and ".join(f"{count} more {_name(content, part)}" for part, count in short if count > 0)

@@ -74,6 +74,7 @@ class ItemInfo:
         armour: The armour points that wearing it gives.
         burn_ticks: How long it burns in a furnace; 0 if it is no fuel.
         places: The name of the block that placing it makes, or None.
+        dimensional: Whether only a world with dimensions gives it or crafts it.
     """
 
     id: int
@@ -86,6 +87,7 @@ class ItemInfo:
     armour: int
     burn_ticks: int
     places: str | None
+    dimensional: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class KindInfo:
         group: "monster", "animal", "player", "vehicle", "fixture", "projectile" or "object".
         height: The height of its body, in blocks.
         drops: What it leaves when it dies: all of them, and not just one.
+        dimensional: Whether only a world with dimensions can have it.
     """
 
     id: int
@@ -105,6 +108,7 @@ class KindInfo:
     group: str
     height: float
     drops: tuple[Drop, ...]
+    dimensional: bool = False
 
 
 @dataclass(frozen=True)
@@ -147,6 +151,7 @@ class ContentView:
     __slots__ = (
         "_blocks",
         "_break_speed",
+        "_has_dimensions",
         "_items",
         "_kinds",
         "_ores",
@@ -158,9 +163,14 @@ class ContentView:
     )
 
     def __init__(
-        self, content: ContentSet, own: tables.Content, break_speed: float, hidden: Sequence[int] = ()
+        self,
+        content: ContentSet,
+        own: tables.Content,
+        break_speed: float,
+        hidden: Sequence[int] = (),
+        has_dimensions: bool = False,
     ) -> None:
-        self._set, names = content, content.item_names
+        self._set, self._has_dimensions, names = content, has_dimensions, content.item_names
         rows = {name: own.items[item] for item, name in names.items()}
         blocks = (content.block(block) for block in content.Block)
         self._blocks = {block.name.lower(): _block_info(content, block, own.blocks[block]) for block in blocks}
@@ -194,6 +204,11 @@ class ContentView:
     def packs(self) -> tuple[PackRecord, ...]:
         """The `name`, `digest` and `ids` of each content pack, in order."""
         return self._set.records
+
+    @property
+    def has_dimensions(self) -> bool:
+        """Whether the task's worlds have the Nether and the End, and so the items and kinds that are `dimensional`."""
+        return self._has_dimensions
 
     @property
     def blocks(self) -> Mapping[str, BlockInfo]:
@@ -259,8 +274,8 @@ class ContentView:
 
 def content_view(config: EnvConfig) -> ContentView:
     """Return the view of a task's content. Tasks with the same tables and break speed share one."""
-    hidden = hidden_items(config.file.arrays.shuffle)
-    return _cached_view(config.content, bytes(config.file.content), config.options.break_speed[0], hidden)
+    hidden, options = hidden_items(config.file.arrays.shuffle), config.options
+    return _cached_view(config.content, bytes(config.file.content), options.break_speed[0], hidden, options.dimensions)
 
 
 def episode_recipes(config: EnvConfig, seed: int) -> dict[str, Recipe]:
@@ -287,8 +302,10 @@ def load_packs(packs: Sequence[str | os.PathLike[str]] | str | os.PathLike[str])
 
 
 @functools.lru_cache(maxsize=32)
-def _cached_view(content: ContentSet, own: bytes, break_speed: float, hidden: tuple[int, ...] = ()) -> ContentView:
-    return ContentView(content, tables.Content.from_buffer_copy(own), break_speed, hidden)
+def _cached_view(
+    content: ContentSet, own: bytes, break_speed: float, hidden: tuple[int, ...] = (), has_dimensions: bool = False
+) -> ContentView:
+    return ContentView(content, tables.Content.from_buffer_copy(own), break_speed, hidden, has_dimensions)
 
 
 def _tool_name(tool: int) -> str | None:
@@ -301,7 +318,8 @@ def _drops(names: Mapping[int, str], row: tables.BlockDef | tables.KindDef) -> t
 
 
 def _kind_info(names: Mapping[int, str], kind: Any, row: tables.KindDef) -> KindInfo:
-    return KindInfo(kind, kind.name.lower(), tables.Group(row.group).name.lower(), row.height, _drops(names, row))
+    group = tables.Group(row.group).name.lower()
+    return KindInfo(kind, kind.name.lower(), group, row.height, _drops(names, row), bool(row.dimensional))
 
 
 def _block_info(content: ContentSet, block: Any, row: tables.BlockDef) -> BlockInfo:
@@ -329,6 +347,7 @@ def _item_info(content: ContentSet, item: Any, row: tables.ItemDef) -> ItemInfo:
         armour=row.protection,
         burn_ticks=row.burn_ticks,
         places=content.block(row.block).name.lower() if row.block else None,
+        dimensional=item in content.definitions.dimensional,
     )
 
 

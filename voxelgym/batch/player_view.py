@@ -245,7 +245,9 @@ class PlayerView(BodyView):
         if len(self._world.task.shuffle) and any(self.count(item) < count for item, count in needed.items()):
             formulas = {item: formula for item, formula in formulas.items() if not is_hidden(self._world, item)}
         item = match(ids, formulas)
-        return None if item is None else (self._content.item_names[item], formulas[item].count)
+        if item is None or (self._episode_tables.items[item].recipe.dimensional and not self._world.task.dimensions):
+            return None
+        return (self._content.item_names[item], formulas[item].count)
 
     @defer_interrupts
     def craft(self, grid: Grid) -> tuple[str, int]:

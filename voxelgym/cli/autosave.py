@@ -17,7 +17,7 @@ from voxelgym.cli import flags
 from voxelgym.files import locked
 from voxelgym.net.match import Match
 from voxelgym.saves.folder_swap import check_target
-from voxelgym.saves.level import is_world
+from voxelgym.saves.level import is_world, saved_with_dimensions
 from voxelgym.saves.writing import save_world
 from voxelgym.signals import stop_requests
 from voxelgym.state.world import World
@@ -36,8 +36,9 @@ def add_flag(group: Any) -> None:
 def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[str, Any]:
     """Lock the --world folder, if any, until `stack` closes, and return the keywords for `gym.make_vec`.
 
-    A world that is already in the folder becomes the terrain. With --world, players respawn unless --no-respawn is
-    given, since a death would end the episode and the next one would be another world.
+    A world that is already in the folder becomes the terrain, and keeps its dimensions if it has them. With --world,
+    players respawn unless --no-respawn is given, since a death would end the episode and the next one would be another
+    world.
 
     Raises:
         ValueError: If the task would add its structures or mobs to a resumed world.
@@ -54,7 +55,8 @@ def claim_world(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[s
             f"{task} adds structures or mobs at each start, which would be saved into {args.world}. "
             "Resume it with Sandbox, or give it as --terrain, which saves nothing."
         )
-    return {"respawn": True} | flags.env_options(args) | ({"terrain": Path(args.world)} if is_world(args.world) else {})
+    defaults = {"respawn": True} | ({"dimensions": True} if saved_with_dimensions(args.world) else {})
+    return defaults | flags.env_options(args) | ({"terrain": Path(args.world)} if is_world(args.world) else {})
 
 
 class Autosave:

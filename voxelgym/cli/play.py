@@ -1,8 +1,10 @@
 """Play a task in a window, with the keyboard and the mouse.
 
 W A S D: walk. Space: jump. Shift: sneak. Ctrl: sprint. Left button: dig and hit. Right button: use, place and open.
-E: inventory. Q: drop. 1 to 9 or the wheel: hotbar. F5: camera. Esc: pause.
+E: inventory. Q: drop. 1 to 9 or the wheel: hotbar. F3: coordinates. F5: camera. Esc: pause.
 As a spectator, 1 to 8, the wheel or a click: the player to follow.
+
+With no TASK, a new game is Sandbox-v1. It is Sandbox with --dataset, --policy, --terrain or an older --world.
 """
 
 import argparse
@@ -24,6 +26,8 @@ from voxelgym.play.screens import MIN_VIEW_SIZE
 from voxelgym.play.session import Session
 from voxelgym.render.follow_camera import GL_DISTANCE, RENDERERS, FollowCamera, pick_renderer
 from voxelgym.render.gl.context import is_software
+from voxelgym.saves.folder_swap import check_target
+from voxelgym.saves.level import is_world, saved_with_dimensions
 from voxelgym.state.task import MAX_PLAYERS
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.options import Options, check_image_size
@@ -33,12 +37,13 @@ _SIZE = (720, 1280)  # height and width
 _SLOW_SIZE, _SLOW_DISTANCE = (480, 854), 48.0  # without a GPU
 # The env options that a client may set. The server sets the rest.
 _CLIENT_OPTIONS = ("fov", "gamma", "textures", "packs")
-_LOCAL_DEFAULTS = {"task": "Sandbox", "policy": "random", "seed": 0, "people": 1, "dataset": None, "world": None}
+_LOCAL_DEFAULTS = {"task": None, "policy": "random", "seed": 0, "people": 1, "dataset": None, "world": None}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags to its parser."""
-    flags.add_task(parser, default="Sandbox")
+    flags.add_task(parser, default="Sandbox-v1")
+    parser.set_defaults(task=None)  # see `_default_task`
     game = parser.add_argument_group("the game", "--policy controls the agents that no person does.")
     game.add_argument("--people", type=flags.at_least(1, 2), default=1, metavar="N", help="1, or 2 on a split screen")
     game.add_argument(
@@ -66,6 +71,15 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="the player to control (default: any that is free, or else spectate)",
     )
     seating.add_argument("--spectate", action="store_true", help="only watch, even if a seat is free")
+
+
+def _default_task(args: argparse.Namespace) -> str:
+    """Return the task to play if none is named. Spaces, terrain and saves that were made for Sandbox stay with it."""
+    if args.world and is_world(args.world):
+        check_target(args.world)
+        return "Sandbox-v1" if saved_with_dimensions(args.world) else "Sandbox"
+    is_bound = args.dataset or args.policy != _LOCAL_DEFAULTS["policy"] or args.terrain is not None
+    return "Sandbox" if is_bound else "Sandbox-v1"
 
 
 def _env_options(args: argparse.Namespace, task: str, stack: ExitStack) -> dict[str, Any]:
@@ -148,7 +162,7 @@ def _play_locally(args: argparse.Namespace) -> dict[str, Any]:
 
     if args.token or args.spectate or args.seat is not None:
         raise ValueError("--token, --seat and --spectate go with --connect.")
-    task, make_policy = resolve_id(args.task, args.packs), flags.policy_maker(args)
+    task, make_policy = resolve_id(args.task or _default_task(args), args.packs), flags.policy_maker(args)
     with ExitStack() as stack:
         options, (renderer, size, distance) = _env_options(args, task, stack), _view(args)
         writer = open_dataset(args, task, "voxelgym play") if args.dataset else None

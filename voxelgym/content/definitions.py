@@ -62,8 +62,13 @@ class Definitions:
 
     @functools.cached_property
     def regional(self) -> frozenset[int]:
-        """The ids of the items that only the biomes give."""
-        return frozenset(row["id"] for row in self.items.values() if row.get("regional"))
+        """The ids of the items that only the biomes give, or only a world with dimensions."""
+        return frozenset(row["id"] for row in self.items.values() if row.get("regional")) | self.dimensional
+
+    @functools.cached_property
+    def dimensional(self) -> frozenset[int]:
+        """The ids of the items that only a world with dimensions gives."""
+        return frozenset(row["id"] for row in self.items.values() if row.get("dimensional"))
 
     @functools.cached_property
     def texture_numbers(self) -> dict[str, int]:

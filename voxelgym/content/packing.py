@@ -44,7 +44,7 @@ Row = dict[str, Any]
 # The keys that a TOML entry may have. Those in *_FIELDS and *_FLAGS are copied to the struct field of the same name.
 _BLOCK_FIELDS = "emits fragile yields hurts slippery melts".split()
 _BLOCK_KEYS = "id aliases item form solid opacity hardness blast tool tier drops xp burns behaviour needs look".split()
-_BLOCK_KEYS += "counts_as tint tree regional".split()
+_BLOCK_KEYS += "counts_as tint tree regional dimensional".split()
 _ITEM_FIELDS = "level damage wear_per_block wear_per_hit durability speed worn protection always_edible".split()
 _ITEM_KEYS = "stack places spawns food leaves".split()
 _KIND_FIELDS = "speed damage blast fuse seat gravity drag water_drag lifetime".split()
@@ -234,6 +234,7 @@ def _pack_recipes(tables: Content, known: Definitions) -> None:
     for item, grid_recipe in known.recipes.items():
         recipe = tables.items[item].recipe
         recipe.count, recipe.needs_table = grid_recipe.count, grid_recipe.needs_table
+        recipe.dimensional = item in known.dimensional
         recipe.regional = item in known.regional and known.regional.isdisjoint(i for i, _ in grid_recipe.ingredients)
         for index, ((first, last), needed) in enumerate(grid_recipe.ingredients.items()):
             recipe.ingredients[index] = Ingredient(first, last, needed)

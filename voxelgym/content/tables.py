@@ -249,6 +249,7 @@ class Recipe(Struct):
     needs_table: flag  # it needs a crafting table
     reversible: flag  # another recipe gives the ingredients back
     regional: flag  # it makes an item of the biomes out of others, so the craft verb has it only if Task.all_recipes
+    dimensional: flag  # the craft verb has it only if Task.dimensions
     ingredients: Annotated[Array[Ingredient], 3]
 
 

@@ -69,7 +69,8 @@ class Collection:
         self._pool, self._takes_rgb = config.options.seed_pool, config.options.obs == "rgb"
         own = make_policy.options.get("obs")
         is_asked = request.options.get("obs", own) is not own
-        self._sensors = list(dict.fromkeys([*_ALWAYS_STORED, *config.sensors * is_asked]))
+        stored = *_ALWAYS_STORED, *["dimension"] * config.options.dimensions  # each dimension has its own coordinates
+        self._sensors = list(dict.fromkeys([*stored, *config.sensors * is_asked]))
         seen = config.with_options(obs=own).sensors if own else config.sensors * make_policy.is_users
         options: dict[str, Any] = {
             **({} if config.options.gps else {"gps": True}),  # the camera's pose is stored

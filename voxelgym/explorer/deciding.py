@@ -11,6 +11,7 @@ from voxelgym.explorer.surveying import is_solid
 from voxelgym.jit import clear, floor, rule, threads
 from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.world.blocks import side_neighbour
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.state.keyboard import Key
 from voxelgym.state.world import World
 
@@ -129,7 +130,8 @@ def explore(call: ExplorerCall) -> None:
     players = agents // len(call.worlds)
     for agent in threads(agents):
         w, memory = call.worlds[agent // players], call.memories[agent]
-        if w.state.tick == 0 or w.state.tick < memory.tick or w.state.seed != memory.seed or memory.draws == 0:
+        is_new = w.state.tick == 0 or w.state.tick < memory.tick or w.state.seed != memory.seed or memory.draws == 0
+        if is_new or origin_at(w.entities[agent % players].x) != origin_at(memory.anchor_x):  # or in another dimension
             _start_episode(w, memory, agent % players)
         memory.tick = w.state.tick
         for key in range(KEYS):

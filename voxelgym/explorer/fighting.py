@@ -1,5 +1,6 @@
 """The explorer's fights with monsters and animals, and its meals."""
 
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.explorer.digging import start_collecting
 from voxelgym.explorer.memory import Activity, Memory, begin
@@ -10,7 +11,8 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import yaw_towards
 from voxelgym.sim.items.aiming import aim_of
 from voxelgym.sim.items.using import EATING_TICKS
-from voxelgym.state.entity import HOTBAR_SLOTS
+from voxelgym.sim.world.dimensions import has_dimensions
+from voxelgym.state.entity import HOTBAR_SLOTS, Entity
 from voxelgym.state.keyboard import Key
 from voxelgym.state.world import World
 
@@ -21,6 +23,13 @@ _FLEEING_HEALTH = 14.0  # half hearts
 _HUNGRY = 14  # food points
 
 
+@rule
+def _is_left_alone(w: World, memory: Memory, e: Entity) -> bool:
+    """Return whether a mob is the dragon, or is neutral and not after the explorer: a hit would anger its pack."""
+    is_calm = w.content.kinds[e.kind].neutral and e.mind.prey != memory.index + 1
+    return has_dimensions(w) and (is_calm or e.kind == Kind.ENDER_DRAGON)
+
+
 @rare_rule
 def start_fighting(w: World, memory: Memory, group: int, radius: float) -> bool:
     """Start a fight with the nearest mob of a Group that is within a radius and in sight, if there is one."""
@@ -28,7 +37,7 @@ def start_fighting(w: World, memory: Memory, group: int, radius: float) -> bool:
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if e.kind != 0 and w.content.kinds[e.kind].group == group and e.health > 0.0 and abs(e.y - body.y) < 4.0:
-            if ground_distance(body, e.x, e.z) < nearest and can_see(w, body, e):
+            if ground_distance(body, e.x, e.z) < nearest and not _is_left_alone(w, memory, e) and can_see(w, body, e):
                 nearest, memory.prey, memory.prey_serial = ground_distance(body, e.x, e.z), index, e.serial
     if nearest < radius:
         begin(memory, Activity.FIGHT, 400 if group == Group.MONSTER else 160, 0)

@@ -13,13 +13,13 @@ _AXIS_MAX, _DEAD_ZONE, _PRESS_THRESHOLD = 32767, 0.15, 0.4  # the last two are f
 # The keys of the first and second seats. They are scancodes, so they do not depend on the keyboard's layout.
 _FIRST_KEYS = {
     **dict(zip("W S A D E Q".split(), "forward back left right inventory drop".split(), strict=True)),
-    **{"SPACE": "jump", "LSHIFT": "sneak", "LCTRL": "sprint", "F5": "camera"},
+    **{"SPACE": "jump", "LSHIFT": "sneak", "LCTRL": "sprint", "F5": "camera", "F3": "position"},
     **{digit: digit for digit in "123456789"},
 }
 _SECOND_KEYS = {
     **dict(zip("I K J L U O".split(), "forward back left right attack use".split(), strict=True)),
     **{"M": "jump", "RSHIFT": "sneak", "RCTRL": "sprint", "P": "inventory", "N": "drop", "F6": "camera"},
-    **{"COMMA": "previous", "PERIOD": "next"},
+    **{"COMMA": "previous", "PERIOD": "next", "F4": "position"},
 }
 _KEYS = [
     {getattr(pygame, f"KSCAN_{key}"): control for key, control in keys.items()} for keys in (_FIRST_KEYS, _SECOND_KEYS)

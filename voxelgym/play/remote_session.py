@@ -28,7 +28,7 @@ class Spectator(Seat):
 
     def press(self, control: str) -> None:
         """Change the camera, or the followed player: by number, or by stepping with the wheel or the mouse buttons."""
-        if control == "camera":
+        if control in ("camera", "position"):
             super().press(control)
         elif control in _FOLLOWING_STEPS or (control.isdigit() and int(control) <= self._players):
             wanted = int(control) - 1 if control.isdigit() else self._wanted + _FOLLOWING_STEPS[control]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from voxelgym.batch.coordinates import local_cell
 from voxelgym.batch.player_view import PlayerView
 from voxelgym.batch.snapshot import WorldImage
 from voxelgym.batch.world_view import WorldView
@@ -28,6 +29,7 @@ from voxelgym.tasks.options import CAMERAS
 HOTBAR_STEPS = {"next": 1, "previous": -1}
 _POINTER_SPEED = 1.0  # pointer movement on a screen, for each degree of looking
 _POINTER_START = 96.0, 80.0  # about the middle of a panel
+_POSITION_HEIGHT = 64  # of the coordinates, above the bottom edge and so above the meters
 
 
 class Seat:
@@ -46,6 +48,7 @@ class Seat:
     ) -> None:
         self.index, self.controls, self.world = player._number, InputState(), WorldView(player._batch, 0)
         self.player, self.camera = player, CAMERAS[0]
+        self.shows_position = False
         self.screen: Screen | None = None
         self.pointer = np.zeros(2)  # from the corner of a screen's panel
         self._batch, self._viewer, self._action_mapping = player._batch, viewer, action_mapping
@@ -59,6 +62,8 @@ class Seat:
             self.show(None if self.screen else self._inventory())
         elif control == "camera":
             self.camera = CAMERAS[(CAMERAS.index(self.camera) + 1) % len(CAMERAS)]
+        elif control == "position":
+            self.shows_position = not self.shows_position
         elif control in HOTBAR_STEPS or control.isdigit():
             self._select(int(control) - 1 if control.isdigit() else self.player.selected + HOTBAR_STEPS[control])
         elif self.screen and control in ("attack", "use"):
@@ -122,14 +127,15 @@ class Seat:
 
     def _screen_of_target(self) -> Screen | None:
         """Return the screen that using the block under the crosshair opens, or None."""
-        _, _, x, y, z, _ = aim = aim_of(self._batch.on_host(0)[0], self.index)
+        aim = aim_of(self._batch.on_host(0)[0], self.index)
         if self._action_mapping or "sneak" in self.controls.held or not is_on_block(aim):
             return None
-        block = self.world.get_block(x, y, z)
+        cell, dimension = local_cell(aim[2:5]), self.player.dimension
+        block = self.world.get_block(*cell, dimension=dimension)
         if self._batch.config.content.tables.blocks[block].behaviour in (Behaviour.CHEST, Behaviour.FURNACE):
-            return ContainerScreen(self.player, (x, y, z), self.world.container(x, y, z))
+            return ContainerScreen(self.player, cell, self.world.container(*cell, dimension=dimension))
         if block == Block.SIGN:
-            return SignScreen(self.player, (x, y, z), self.world.sign(x, y, z))
+            return SignScreen(self.player, cell, self.world.sign(*cell, dimension=dimension))
         return CraftingScreen(self.player, 3) if block == Block.CRAFTING_TABLE else None
 
     def act(self, actions: np.ndarray) -> None:
@@ -149,6 +155,13 @@ class Seat:
             self.reset_input()
         return self.controls.take_choices() * (self.screen is None)
 
+    @property
+    def position_text(self) -> str:
+        """The player's dimension and coordinates, which F3 shows. With gps off, only its height is told."""
+        (x, y, z), options = self.player.pos, self._batch.config.options
+        place = f"x {x:.1f}  y {y:.1f}  z {z:.1f}" if options.gps else f"y {y:.1f}"
+        return f"{self.player.dimension}  " * options.dimensions + place
+
     def draw(self, image: WorldImage, now: float, episode_return: float, seconds: float) -> np.ndarray:
         """Return this seat's view as RGB, with the HUD or the open screen, and the overlays.
 
@@ -163,6 +176,8 @@ class Seat:
         else:
             draw_hud(canvas, self.player, self.camera == "first")
         self._overlays.draw(canvas, self.player, "", episode_return, None, seconds)
+        if self.shows_position:
+            canvas.text(self.position_text, canvas.width / 2, canvas.height - _POSITION_HEIGHT, align=0.5)
         if self.player.health <= 0:
             canvas.text("You died", canvas.width / 2, canvas.height // 3, align=0.5)
         return canvas.frame

@@ -64,6 +64,11 @@ def has_dimensions(data: Compound) -> bool:
     return "Dimensions" in extra_tags(data)
 
 
+def saved_with_dimensions(path: AnyPath) -> bool:
+    """Return whether a folder holds a voxelgym world with dimensions. Raise ValueError if its level.dat is damaged."""
+    return is_world(path) and has_dimensions(read_level(locate_world(path) / LEVEL))
+
+
 def _is_known_format(data: Compound) -> bool:
     return bool(tag(extra_tags(data), "Format", int) == (DIMENSIONS_FORMAT if has_dimensions(data) else FORMAT))
 

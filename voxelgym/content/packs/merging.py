@@ -65,7 +65,8 @@ def _check_names(packs: Sequence[Pack]) -> None:
 
 def _as_parent(section: str, name: str, row: Table) -> Table:
     """Return a built-in row as `like` copies it. Its picture would otherwise go by the name of the copy."""
-    row = {key: value for key, value in row.items() if key not in ("regional", "counts_as", "tree", "hurts")}
+    left_out = ("regional", "counts_as", "tree", "hurts", *["dimensional"] * (section != "entities"))
+    row = {key: value for key, value in row.items() if key not in left_out}
     if section == "blocks":
         row = {key: value for key, value in row.items() if key != "behaviour" or value not in _NOT_COPIED}
         return row | {"look": face_textures(name, row)}

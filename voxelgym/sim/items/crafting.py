@@ -71,6 +71,12 @@ def has_crafting_table(w: World, index: int) -> bool:
 
 
 @rule
+def has_recipe(w: World, recipe: Recipe) -> bool:
+    """Return whether the craft verb has a recipe in this world."""
+    return (w.task.all_recipes or not recipe.regional) and (w.task.dimensions or not recipe.dimensional)
+
+
+@rule
 def can_craft(w: World, index: int, item: int) -> bool:
     """Return whether player `index` has the ingredients for an item, and a crafting table if it needs one.
 
@@ -81,7 +87,7 @@ def can_craft(w: World, index: int, item: int) -> bool:
     recipe = w.content.items[item].recipe
     if recipe.count == 0 or _affordable(w, w.players[index], recipe, 1) == 0:
         return False
-    return (w.task.all_recipes or not recipe.regional) and (not recipe.needs_table or has_crafting_table(w, index))
+    return has_recipe(w, recipe) and (not recipe.needs_table or has_crafting_table(w, index))
 
 
 @rule
