@@ -20,5 +20,6 @@ Both sides:
     messages, wire: the protocol's messages, and their encoding as bytes.
     transport, addresses: the websocket and its thread; hosts, ports and tokens.
     entity_sync, edit_sync, chunk_sync, task_sync: the sender and receiver of each kind of state.
+    borders: the places that a client accepts, in each dimension.
     delta_fields: delta compression of the fields of entities, players and containers.
 """

@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 
+from voxelgym.net.borders import are_inside
 from voxelgym.net.messages import CHUNK_POSITIONS, Chunk, Forget
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.saves.saved_map import CHUNK_SHAPE, ChunkPos, SavedMap
@@ -62,7 +63,8 @@ class ChunkReceiver:
     `empty_map` has the map's terrain and seed, and no chunks.
     """
 
-    def __init__(self, empty_map: SavedMap) -> None:
+    def __init__(self, empty_map: SavedMap, has_dimensions: bool = False) -> None:
+        self._has_dimensions = has_dimensions
         self._empty_map, self._parts = empty_map, dict[ChunkPos, SavedMap]()
         self._pending: list[ChunkPos] = []  # received since the map was last rebuilt
         self._is_streaming = False
@@ -72,6 +74,8 @@ class ChunkReceiver:
         pos = chunk.x, chunk.z
         if pos in self._parts or len(self._parts) == _MAX_HELD:
             raise ProtocolError(f"The chunk {pos} has come twice, or is one too many.")
+        if not are_inside(16 * chunk.x, 16 * chunk.z, self._has_dimensions):
+            raise ProtocolError("A chunk is outside the world.")
         try:
             empty, cells = self._empty_map, _decompress(chunk.packed)
             self._parts[pos] = SavedMap(empty.terrain, empty.seed, {pos: cells}, content=empty.content_set)

@@ -35,7 +35,13 @@ from voxelgym.net.task_sync import config_from_rules, tables_with
 from voxelgym.net.transport import CLOSING_SECONDS, Transport, join
 from voxelgym.net.wire import Message, ProtocolError
 from voxelgym.render.interpolation import state_of
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.state.world import RULES_VERSION
+
+
+def _viewpoint(frame: Frame) -> tuple[int, int]:
+    """Return what tells the followed player and its dimension. The view cuts when either changes."""
+    return frame.followed, origin_at(frame.body["x"][0])
 
 
 class ClientState:
@@ -52,9 +58,10 @@ class ClientState:
             raise ProtocolError(f"There is no seat {seat} among {rules.players}.")
         self.rules, self.config, self._seat = rules, config_from_rules(rules, packs), seat
         self.prediction, self.clock = ClientPrediction(self.config, send), StepClock(self.config)
-        self._replica = Replica(self.config.content, rules.players, self.config.map)
+        has_dimensions = self.config.options.dimensions
+        self._replica = Replica(self.config.content, rules.players, self.config.map, has_dimensions)
         self.jitter_buffer = JitterBuffer(rules.frame_seconds)
-        self._chunks = ChunkReceiver(self.config.map) if self.config.map else None
+        self._chunks = ChunkReceiver(self.config.map, has_dimensions) if self.config.map else None
         self._achievements: tuple[str, ...] = ()
         self._caption = Caption()
         self.frames = self._frames_reconciled = 0
@@ -90,7 +97,7 @@ class ClientState:
             raise ProtocolError(f"A frame for seat {self._seat} follows player {frame.followed}.")
         self.image = self._replica.apply(frame)
         self.prediction.acknowledge(frame)
-        self.jitter_buffer.add(self.image, self.frames > 0 and frame.followed != self.frame.followed)
+        self.jitter_buffer.add(self.image, self.frames > 0 and _viewpoint(frame) != _viewpoint(self.frame))
         self.frame, self.frames = frame, self.frames + 1
 
     def reconcile(self) -> None:

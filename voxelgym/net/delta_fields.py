@@ -1,7 +1,7 @@
 """Delta compression: the fields of entities, players and containers that are sent only when they change.
 
 Both ends keep a table of integers, with a row for each struct and a column for each field. A change is a value and a
-16-bit key, with the row in its high bits and the column in its low bits: for an entity, 11 and 5 bits.
+16-bit key, with the row in its high bits and the column in its low bits: for an entity, 11 and up to 5 bits.
 """
 
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import ITEM_IDS
 from voxelgym.content.tables import MAX_FUSE, MAX_HEALTH, Behaviour
 from voxelgym.jit.structs import dtype_of
+from voxelgym.net.borders import LEAST_X
 from voxelgym.net.messages import CHANGES
 from voxelgym.net.wire import ProtocolError
 from voxelgym.sim.blocks.furnace import COOK_TICKS
@@ -23,7 +24,7 @@ from voxelgym.state.task import MAX_PLAYERS, Head, Verb
 from voxelgym.state.world import BORDER, HEIGHT
 
 Bounds = tuple[int, int]  # lowest and highest, inclusive
-_FLAG, _XZ, _Y, _SHORT = (0, 1), (-BORDER, BORDER), (0, HEIGHT - 1), (0, 2**15 - 1)
+_FLAG, _X, _Y, _Z, _SHORT = (0, 1), (LEAST_X, BORDER), (0, HEIGHT - 1), (-BORDER, BORDER), (0, 2**15 - 1)
 _STACKS = {"slots.item": (0, ITEM_IDS - 1), "slots.count": (0, 64), "slots.wear": _SHORT}
 _SCALES = {"dig_progress": 64}  # fixed-point scale of the fields that are fractions
 
@@ -90,22 +91,23 @@ def check_stacks(content: ContentSet, stacks: np.ndarray) -> None:
             raise ProtocolError(f"There is no stack of {count} of item {item} with a wear of {wear}.")
 
 
-ENTITY = DeltaFields(
-    Entity,
-    {
-        **dict.fromkeys(("fire_timer", "sneaking", "sprinting", "on_ground", "flying", "vehicle"), _FLAG),
-        "air": (0, MAX_AIR),
-        "health": (0, MAX_HEALTH),
-        "hurt_timer": (INVULNERABLE_ABOVE, INVULNERABLE_ABOVE + 1),
-        "death_timer": (0, DYING_TICKS),
-        "fuse_ticks": (0, MAX_FUSE),
-        "battering": (0, 255),
-        "rider": (0, MAX_PLAYERS),
-        "stack.item": (0, ITEM_IDS - 1),
-        "stack.count": (0, 64),
-    },
-)
-_PUBLIC_FIELDS = {"team": (0, MAX_PLAYERS - 1), "dig_x": _XZ, "dig_y": _Y, "dig_z": _XZ, "dig_progress": (0, 64)}
+_ENTITY_FIELDS = {
+    **dict.fromkeys(("fire_timer", "sneaking", "sprinting", "on_ground", "flying", "vehicle"), _FLAG),
+    "air": (0, MAX_AIR),
+    "health": (0, MAX_HEALTH),
+    "hurt_timer": (INVULNERABLE_ABOVE, INVULNERABLE_ABOVE + 1),
+    "death_timer": (0, DYING_TICKS),
+    "fuse_ticks": (0, MAX_FUSE),
+    "battering": (0, 255),
+    "rider": (0, MAX_PLAYERS),
+    "stack.item": (0, ITEM_IDS - 1),
+    "stack.count": (0, 64),
+}
+ENTITY = DeltaFields(Entity, _ENTITY_FIELDS)
+# In a world with dimensions: the dragon's long death and its link to a crystal, and mobs that charge or are angry.
+_DIMENSION_FIELDS = {"death_timer": (0, 255), "shooter": (0, 2**31 - 1), "charge_ticks": _FLAG, "anger_timer": _FLAG}
+DIMENSION_ENTITY = DeltaFields(Entity, _ENTITY_FIELDS | _DIMENSION_FIELDS)
+_PUBLIC_FIELDS = {"team": (0, MAX_PLAYERS - 1), "dig_x": _X, "dig_y": _Y, "dig_z": _Z, "dig_progress": (0, 64)}
 PUBLIC_COLUMNS = len(_PUBLIC_FIELDS)  # the other columns go only to clients that follow that player
 PLAYER = DeltaFields(
     Player,
@@ -126,9 +128,9 @@ MAX_SENT_CONTAINERS = 128
 CONTAINER = DeltaFields(
     Container,
     {
-        "x": _XZ,
+        "x": _X,
         "y": _Y,
-        "z": _XZ,
+        "z": _Z,
         "behaviour": (0, Behaviour.SIGN),
         "burn_ticks": _FLAG,
         "cook_ticks": (0, COOK_TICKS),

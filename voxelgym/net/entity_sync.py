@@ -10,16 +10,16 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import PACK_KINDS, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
-from voxelgym.net.delta_fields import ENTITY
+from voxelgym.net.borders import LEAST_X, are_inside
+from voxelgym.net.delta_fields import DIMENSION_ENTITY, ENTITY, DeltaFields
 from voxelgym.net.messages import DESTROYED, MAX_ABS_Y, MOVED, PLACED, SPAWNED, TURNED, UNITS_PER_BLOCK, Frame
 from voxelgym.net.wire import ProtocolError
 from voxelgym.state.world import BORDER, MAX_ENTITIES
 
 # The table's columns. Positions are in 1/32 block, and angles in 256ths of a turn.
 _KIND, _SERIAL, _POSITION, _ANGLES, _FIELDS = 0, 1, slice(2, 5), slice(5, 8), slice(8, None)
-_WIDTH = _FIELDS.start + ENTITY.width
 _ANGLE_NAMES, _ANGLE_STEP = ("yaw", "pitch", "head_yaw"), 360 / 256
-_LIMITS = UNITS_PER_BLOCK * np.array([BORDER, MAX_ABS_Y, BORDER])
+_LOWS, _HIGHS = UNITS_PER_BLOCK * np.array([[LEAST_X, -MAX_ABS_Y, -BORDER], [BORDER, MAX_ABS_Y, BORDER]])
 _MAX_MOVE = 127  # along an axis, in 1/32 block: a longer move is sent as a whole position
 _GROUP_RANGES = {
     Group.PLAYER: 128,
@@ -27,7 +27,8 @@ _GROUP_RANGES = {
     Group.ANIMAL: 80,
     Group.VEHICLE: 80,
 }  # in blocks; for the rest, 64
-_KIND_RANGES = {Kind.ITEM: 32, Kind.XP_ORB: 32}
+_KIND_RANGES = {Kind.ITEM: 32, Kind.XP_ORB: 32, Kind.GHAST: 128, Kind.END_CRYSTAL: 256, Kind.ENDER_DRAGON: 256}
+_TICKS_PER_WING_BEAT = 50  # of the dragon, whose stride counts beats
 _DESPAWN_MARGIN = 2  # blocks beyond its range before an entity is dropped, so that one on the edge does not flicker
 
 # By kind: the horizontal distance in blocks within which it is sent. Packs add only mobs.
@@ -37,12 +38,20 @@ TRACKING_RANGES[list(Kind)] = [
 ]
 
 
-def entity_table(bodies: np.ndarray) -> np.ndarray:
+def _fields_of(has_dimensions: bool) -> DeltaFields:
+    return DIMENSION_ENTITY if has_dimensions else ENTITY
+
+
+def _empty_table(rows: int, fields: DeltaFields) -> np.ndarray:
+    return np.zeros((rows, _FIELDS.start + fields.width), np.int64)
+
+
+def entity_table(bodies: np.ndarray, has_dimensions: bool = False) -> np.ndarray:
     """Quantise Entity records into rows of the replicated table."""
-    table = np.empty((len(bodies), _WIDTH), np.int64)
-    table[:, _KIND], table[:, _SERIAL], table[:, _FIELDS] = bodies["kind"], bodies["serial"], ENTITY.table(bodies)
+    table = _empty_table(len(bodies), fields := _fields_of(has_dimensions))
+    table[:, _KIND], table[:, _SERIAL], table[:, _FIELDS] = bodies["kind"], bodies["serial"], fields.table(bodies)
     positions, angles = (np.array([bodies[name] for name in names]).T for names in ("xyz", _ANGLE_NAMES))
-    table[:, _POSITION] = np.minimum(np.maximum(np.rint(UNITS_PER_BLOCK * positions), -_LIMITS), _LIMITS)
+    table[:, _POSITION] = np.minimum(np.maximum(np.rint(UNITS_PER_BLOCK * positions), _LOWS), _HIGHS)
     table[:, _ANGLES] = (np.rint(angles / _ANGLE_STEP) + 128) % 256 - 128
     return table
 
@@ -50,8 +59,9 @@ def entity_table(bodies: np.ndarray) -> np.ndarray:
 class EntityTracker:
     """The server's copy of one client's entity table."""
 
-    def __init__(self) -> None:
-        self._known, self._end = np.zeros((MAX_ENTITIES, _WIDTH), np.int64), 0
+    def __init__(self, has_dimensions: bool = False) -> None:
+        self._fields = _fields_of(has_dimensions)
+        self._known, self._end = _empty_table(MAX_ENTITIES, self._fields), 0
 
     def changes(self, table: np.ndarray, ages: np.ndarray, followed: int, respawn_all: bool) -> dict[str, np.ndarray]:
         """Return the entity fields of a Frame that bring the client up to `table`, and count them as sent.
@@ -81,7 +91,7 @@ class EntityTracker:
             "placed": PLACED.of(placed, new[placed, _POSITION]),
             "moved": MOVED.of(moved, change[moved, _POSITION]),
             "turned": TURNED.of(turned, new[turned, _ANGLES]),
-            "changed": ENTITY.changes(known[:, _FIELDS], new[:, _FIELDS]),
+            "changed": self._fields.changes(known[:, _FIELDS], new[:, _FIELDS]),
         }
         known[...], self._end = new, len(table)
         return fields
@@ -90,9 +100,12 @@ class EntityTracker:
 class EntityReceiver:
     """A client's entity table, which frames update."""
 
-    def __init__(self, content: ContentSet, players: int) -> None:
+    def __init__(self, content: ContentSet, players: int, has_dimensions: bool = False) -> None:
         self._kinds, self._players, self._end = set(content.Kind), players, players
-        self._table = np.zeros((MAX_ENTITIES, _WIDTH), np.int64)
+        if not has_dimensions:
+            self._kinds = {kind for kind in self._kinds if not content.tables.kinds[kind].dimensional}
+        self._has_dimensions, self._fields = has_dimensions, _fields_of(has_dimensions)
+        self._table = _empty_table(MAX_ENTITIES, self._fields)
         self._ages, self._strides = np.zeros(MAX_ENTITIES, np.int64), np.zeros(MAX_ENTITIES)
 
     def apply(self, frame: Frame, ticks: int) -> np.ndarray:
@@ -109,8 +122,9 @@ class EntityReceiver:
         table[self._known(frame.turned), _ANGLES] = frame.turned["angles"]
         table = table[: self._end]
         table[:, _POSITION] += moves
-        ENTITY.apply(table[:, _FIELDS], frame.changed)
-        if (np.abs(table[:, _POSITION]) > _LIMITS).any():
+        self._fields.apply(table[:, _FIELDS], frame.changed)
+        x, y, z = table[:, _POSITION].T / UNITS_PER_BLOCK
+        if not are_inside(x, z, self._has_dimensions) or (np.abs(y) > MAX_ABS_Y).any():
             raise ProtocolError("An entity is outside the world.")
         if frame.followed >= self._players or not table[frame.followed, _KIND]:
             raise ProtocolError(f"There is no player {frame.followed} to follow.")
@@ -135,11 +149,13 @@ class EntityReceiver:
 
     def _records(self, table: np.ndarray, moves: np.ndarray, ticks: int) -> np.ndarray:
         """Return Entity records. Velocity and stride only animate limbs, so they are estimated from the moves."""
-        bodies, end = ENTITY.records(table[:, _FIELDS]), self._end
+        bodies, end = self._fields.records(table[:, _FIELDS]), self._end
         self._ages[:end] += ticks
         self._strides[:end] += np.hypot(moves[:, 0], moves[:, 2])
         bodies["kind"], bodies["serial"] = table[:, _KIND], table[:, _SERIAL]
         bodies["age"], bodies["stride"] = self._ages[:end] % 2**30, self._strides[:end]
+        is_dragon = bodies["kind"] == Kind.ENDER_DRAGON
+        bodies["stride"][is_dragon] = bodies["age"][is_dragon] / _TICKS_PER_WING_BEAT
         bodies["x"], bodies["y"], bodies["z"] = table[:, _POSITION].T / UNITS_PER_BLOCK
         bodies["yaw"], bodies["pitch"], bodies["head_yaw"] = table[:, _ANGLES].T * _ANGLE_STEP
         bodies["vx"], bodies["vz"] = moves.T[::2] / max(ticks, 1)

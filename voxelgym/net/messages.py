@@ -1,6 +1,7 @@
 """The network protocol: each message between server and client, with the type and bounds of its fields.
 
 Raise `wire.VERSION` after any change to their layout. In a `Number`, the letter is a format of the `struct` module.
+The server sends stored x, which borders.py checks, and the cells of requests have local x.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from voxelgym.batch.goal_view import ClauseStatus
 from voxelgym.content.ids import ITEM_IDS, PACK_KINDS
 from voxelgym.content.packs.reading import MAX_NAME, MAX_PACKS
+from voxelgym.net.borders import LEAST_X
 from voxelgym.net.wire import Blob, ListOf, Message, Number, Rows, Text
 from voxelgym.saves.saved_map import MAX_CHUNK_COORD
 from voxelgym.sim.physics.walking import JUMP_INTERVAL
@@ -36,7 +38,7 @@ _FLAG, _COUNT = Number("B", 0, 1), Number("I")
 _PLAYER, _ITEM = Number("B", 0, MAX_PLAYERS - 1), Number("H", 0, ITEM_IDS - 1)
 _ID = Number("H", 0, MAX_ENTITIES - 1)  # 11 bits
 _CELL = ListOf(Number("i", -BORDER, BORDER), 3)
-_XZ, _SPEED = Number("d", -BORDER, BORDER), Number("d", -MAX_AXIS_SPEED, MAX_AXIS_SPEED)
+_SPEED = Number("d", -MAX_AXIS_SPEED, MAX_AXIS_SPEED)
 
 # The tables in a Frame. PLACED holds whole positions and MOVED differences, both in 1/32 block.
 DESTROYED = Rows(MAX_ENTITIES, id=_ID)
@@ -45,18 +47,18 @@ PLACED = Rows(MAX_ENTITIES, id=_ID, place=(Number("i"), 3))
 MOVED = Rows(MAX_ENTITIES, id=_ID, by=(Number("b"), 3))
 TURNED = Rows(MAX_ENTITIES, id=_ID, angles=(Number("b"), 3))  # yaw, pitch and the head's yaw, in 256ths of a turn
 CHANGES = Rows(0xFFFF, key=Number("H"), value=Number("i"))  # see delta_fields.py
-EDITS = Rows(4096, bits=Number("q", 0, 2**63 - 1))  # as in sim/world/edits.py
+EDITS = Rows(4096, bits=Number("q"))  # as in sim/world/edits.py
 RECIPES = Rows(  # for each of 3 ingredients, `ids` has its first and last item id, and `needs` its count
     ITEM_IDS, item=_ITEM, count=Number("B", 0, 64), table=_FLAG, ids=(_ITEM, 6), needs=(Number("B", 0, 64), 3)
 )
-_CHUNK = Number("i", -MAX_CHUNK_COORD, MAX_CHUNK_COORD)
-CHUNK_POSITIONS = Rows(1024, x=_CHUNK, z=_CHUNK)  # chunk positions
+_CHUNK_X, _CHUNK_Z = Number("i", LEAST_X // 16, MAX_CHUNK_COORD), Number("i", -MAX_CHUNK_COORD, MAX_CHUNK_COORD)
+CHUNK_POSITIONS = Rows(1024, x=_CHUNK_X, z=_CHUNK_Z)  # chunk positions
 BODY = Rows(  # the fields of an Entity that its next move depends on, unrounded
     1,
     1,
-    x=_XZ,
+    x=Number("d", LEAST_X, BORDER),
     y=Number("d", -MAX_ABS_Y, MAX_ABS_Y),
-    z=_XZ,
+    z=Number("d", -BORDER, BORDER),
     vx=_SPEED,
     vy=_SPEED,
     vz=_SPEED,
@@ -207,8 +209,8 @@ class Frame(Message, kind=19):
 class Chunk(Message, kind=20):
     """One chunk of a saved map."""
 
-    x: Annotated[int, _CHUNK]
-    z: Annotated[int, _CHUNK]
+    x: Annotated[int, _CHUNK_X]
+    z: Annotated[int, _CHUNK_Z]
     packed: Annotated[bytes, Blob(1 << 17)]  # zlib, of the ids and then the data values, each by y, z and x
 
 
@@ -264,7 +266,18 @@ class Recipes(Message, kind=26):
     recipes: Annotated[np.ndarray, RECIPES]  # those that differ from the game's
 
 
+@dataclass
+class DimensionRules(GeneratorRules, kind=27):
+    """Sent in place of Rules by a server whose world has dimensions. Its entities have more fields."""
+
+
+@dataclass
+class DimensionMazeRules(MazeRules, kind=28):
+    """The same, in a task that has a [maze]."""
+
+
 Request = Move | Craft | Write  # what a player does on a screen
 FROM_SPECTATOR = Seen, Follow
 FROM_PLAYER = Seen, Input, Move, Craft, Write
-FROM_SERVER = Rules, Achievements, Instruction, Frame, Chunk, Forget, PackRules, GeneratorRules, MazeRules, Recipes
+_RULES = Rules, PackRules, GeneratorRules, MazeRules, DimensionRules, DimensionMazeRules
+FROM_SERVER = *_RULES, Achievements, Instruction, Frame, Chunk, Forget, Recipes

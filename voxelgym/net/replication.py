@@ -54,7 +54,7 @@ class WorldFrame:
         self.config, (self.image,) = batch.config_of(index), batch.images([index])
         self.returns, self.outcome, self.state = returns, outcome, state_of(self.image)
         self.bodies = np.frombuffer(self.image.entities, ENTITY.dtype)
-        self.entities = entity_table(self.bodies)
+        self.entities = entity_table(self.bodies, self.config.options.dimensions)
         self.players = PLAYER.table(np.frombuffer(self.image.players, PLAYER.dtype))
         self._names = tuple(batch.configs.achievements)
         rows = batch.buffers["achievements"][index * batch.players : (index + 1) * batch.players]
@@ -128,7 +128,8 @@ class Replicator:
 
     def _start(self, config: EnvConfig) -> None:
         """Forget all that the client was sent, as a Rules message makes it do too."""
-        self._config, self._entities, self._edits = config, EntityTracker(), EditTracker(config.content, self._radius)
+        self._config, self._edits = config, EditTracker(config.content, self._radius)
+        self._entities = EntityTracker(config.options.dimensions)
         self._players = np.zeros((config.players, PLAYER.width), np.int64)
         self._containers, self._container_count = np.zeros((MAX_SENT_CONTAINERS, CONTAINER.width), np.int64), 0
         self._chunks = ChunkTracker(config.map, self._radius) if config.map else None

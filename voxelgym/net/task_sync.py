@@ -13,7 +13,15 @@ from voxelgym.content.content_set import ContentSet, content_with
 from voxelgym.content.packs.reading import Pack
 from voxelgym.content.packs.records import PackRecord, same_versions
 from voxelgym.content.tables import Content, Ingredient, Recipe
-from voxelgym.net.messages import RECIPES, GeneratorRules, MazeRules, PackRules, Rules
+from voxelgym.net.messages import (
+    RECIPES,
+    DimensionMazeRules,
+    DimensionRules,
+    GeneratorRules,
+    MazeRules,
+    PackRules,
+    Rules,
+)
 from voxelgym.net.wire import ProtocolError
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sim.worldgen.packing import pack_generator, settings_from_text
@@ -63,9 +71,11 @@ def rules_message(config: EnvConfig, frame_seconds: float, counts_returns: bool)
     names, digests = tuple(pack.name for pack in content.packs), tuple(pack.digest for pack in content.packs)
     if config.maze:
         section = maze_section(content, Maze.from_buffer_copy(config.maze))
-        return MazeRules(**vars(rules), pack_names=names, pack_digests=digests, **section)
-    if settings := config.generator_settings.text:
-        return GeneratorRules(**vars(rules), pack_names=names, pack_digests=digests, settings=settings)
+        maze_kind = DimensionMazeRules if config.options.dimensions else MazeRules
+        return maze_kind(**vars(rules), pack_names=names, pack_digests=digests, **section)
+    if (settings := config.generator_settings.text) or config.options.dimensions:
+        kind = DimensionRules if config.options.dimensions else GeneratorRules
+        return kind(**vars(rules), pack_names=names, pack_digests=digests, settings=settings)
     return PackRules(**vars(rules), pack_names=names, pack_digests=digests) if content.packs else rules
 
 
@@ -106,7 +116,9 @@ def config_from_rules(rules: Rules, packs: Sequence[Pack]) -> EnvConfig:
         raise ProtocolError(f"The generator's settings are not valid. {error}") from None
     terrain = SavedMap(name, rules.map_seed, {}, None, content, settings) if rules.has_map else name
     options = {"terrain": terrain, "num_agents": rules.players, "fov": rules.fov, "packs": content.packs}
-    options |= settings._asdict()
+    options |= settings._asdict() | {"dimensions": isinstance(rules, DimensionRules | DimensionMazeRules)}
+    if options["dimensions"] and rules.terrain == Terrain.CLASSIC:
+        raise ProtocolError("Classic terrain has no dimensions.")
     config = make_config("Sandbox", options | {"ticks_per_step": rules.ticks_per_step, "gamma": rules.gamma})
     task = Task.from_buffer_copy(config.file.task)
     task.dials[RuleParam.GRAVITY] = Range(rules.least_gravity, rules.most_gravity)

@@ -165,7 +165,7 @@ def parse_task(content: ContentSet, file: Table, encoded: Encoded) -> TaskFile:
     max_steps, shuffle = _read_limits(file, task), read_shuffle(content, file, tables, items, kit, scenario[2])
     rows = select(encoded, "actions")
     action_names, item_ids, item_places, actions = _read_actions(
-        content, rows, items, food_and_recipes, options.messages, options.terrain == "biomes"
+        content, rows, items, food_and_recipes, options.messages, options.terrain == "biomes", options.dimensions
     )
     achievement_names, terms = read_terms(content, file, task, tables, options.dimensions)
     grammar = _read_grammar(content, select(encoded, "goals"), food_and_recipes) if "goals" in file else None
@@ -264,12 +264,12 @@ def _read_items(content: ContentSet, entry: Encoded) -> tuple[int, ...] | None:
 
 
 def _default_actions(
-    content: ContentSet, items: tuple[int, ...] | None, tables: Content, has_biomes: bool
+    content: ContentSet, items: tuple[int, ...] | None, tables: Content, has_biomes: bool, has_dimensions: bool
 ) -> dict[str, dict[str, Any]]:
     """Return the default [actions]: every button and turn, then whatever can be done with each item.
 
-    With items = "all", the regional items come last, and only on terrain with biomes. A task that has none of them
-    has no actions for the recipes that need them.
+    With items = "all", the regional items come last, and only on terrain with biomes, or in the case of those that
+    need dimensions, with dimensions. A task that has none of them has no actions for the recipes that need them.
     """
     rows: dict[str, dict[str, Any]] = {"noop": {}, "attack": {"attack": True}}
     rows |= {
@@ -280,8 +280,9 @@ def _default_actions(
     }
     rows |= {key: {key: True} for key in ("forward", "back", "left", "right", "use", "drop")}
     rows |= {key: {key: True, "forward": True} for key in ("jump", "sprint", "sneak")}
-    regional = content.definitions.regional
-    items = items or (*(one for one in content.Item if one not in regional), *sorted(regional) * has_biomes)
+    regional, dimensional = content.definitions.regional, content.definitions.dimensional
+    added = (one for one in sorted(regional) if (has_dimensions if one in dimensional else has_biomes))
+    items = items or (*(one for one in content.Item if one not in regional), *added)
     lacking = regional if regional.isdisjoint(items) else frozenset()
     for item in map(content.Item, items):
         name, row = item.name.lower(), tables.items[item]
@@ -299,6 +300,7 @@ def _read_actions(
     food_and_recipes: Encoded,
     messages: int,
     has_biomes: bool,
+    has_dimensions: bool,
 ) -> tuple[tuple[str, ...], bytes, bytes, bytes]:
     """Return the names of the discrete actions, and the task's arrays `items`, `item_places` and `actions`."""
     choices = _item_choices(items)
@@ -312,7 +314,9 @@ def _read_actions(
         return action
 
     rows = decode_tables(section) or {
-        "actions": _default_actions(content, items, _read_content(content, food_and_recipes)[0], has_biomes)
+        "actions": _default_actions(
+            content, items, _read_content(content, food_and_recipes)[0], has_biomes, has_dimensions
+        )
     }
     if not (actions := read_named_rows(rows, "actions", MAX_NAMED_ACTIONS, read)):
         raise ValueError("[actions]: A task needs at least one action.")
