@@ -95,8 +95,8 @@ class Hands(Controller):
         self.seen.guard.count()
         return super().feet
 
-    def rays(self) -> RayCaster:
-        """Return a ray caster for the player's eyes as they are now."""
+    def rays(self, unit: int | None = None) -> RayCaster:
+        """Return a ray caster for the player's eyes as they are now. It finds fine aims whatever the `unit`."""
         return self.rays_from(self.eye)
 
     def rays_from(self, eye: Point) -> RayCaster:

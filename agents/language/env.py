@@ -166,7 +166,7 @@ class SkillEnv(gym.Env[str, str]):
         """Take in an observation, in the session of the dimension that the player is now in."""
         if (dimension := episode.session.player.dimension) != episode.session.dimension:
             episode.elsewhere[episode.session.dimension] = episode.session
-            episode.session = episode.elsewhere.pop(dimension, None) or self._new_session(observation)
+            episode.session = episode.elsewhere.get(dimension) or self._new_session(observation)
             episode.session.seen.update(observation)
             episode.session.seen.look()
         else:

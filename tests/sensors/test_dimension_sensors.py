@@ -72,7 +72,7 @@ def test_the_views_and_their_errors_give_local_coordinates(dimension):
     assert world.entities() == [pig, cow]
     assert (world.entities(dimension=dimension), world.entities(dimension="overworld")) == ([pig], [cow])
     assert world.biome(0, 0, dimension=dimension) == dimension
-    assert world.start_dimension == scene.player.respawn_dimension == "overworld"
+    assert world.start_dimension == "overworld"
     with pytest.raises(ValueError, match=rf"at \(10, 101, 0\) in the {dimension}: the block there is air"):
         world.container(10, 101, 0, dimension=dimension)
     with pytest.raises(ValueError, match=r"^\(10, 100, 8\) is more than"):

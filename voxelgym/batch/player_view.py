@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from voxelgym.batch.batch import Batch
 from voxelgym.batch.container_view import ContainerView, write_sign
-from voxelgym.batch.coordinates import Cell, checked_cell, dimension_name, local_cell
+from voxelgym.batch.coordinates import Cell, checked_cell, local_cell
 from voxelgym.batch.drawn_recipes import episode_tables
 from voxelgym.batch.entity_views import BodyView, EntityView, field_property, stack_as_tuple
 from voxelgym.batch.goal_view import Caption, GoalClause, caption_of, clauses_of, instruction_of
@@ -149,16 +149,7 @@ class PlayerView(BodyView):
 
     @property
     def respawn_point(self) -> Cell:
-        """The (x, y, z) cell of the bed that the player last slept in, or else of where it started."""
-        return local_cell(self._home)
-
-    @property
-    def respawn_dimension(self) -> str:
-        """The dimension that `respawn_point` is in."""
-        return dimension_name(self._home[0])
-
-    @property
-    def _home(self) -> Cell:
+        """The (x, y, z) in the overworld of the bed that the player last slept in, or else of its spawn point."""
         home = self._player.bed if self._player.has_bed else self._player.start
         return home.x, home.y, home.z
 

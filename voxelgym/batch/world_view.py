@@ -31,12 +31,14 @@ from voxelgym.sim.world.read_region import read_biomes, read_blocks
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.dimensions import DIMENSION_NAMES, Dimension
 from voxelgym.state.task import Terrain
-from voxelgym.state.world import CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, all_entities
+from voxelgym.state.world import BORDER, CLASSIC_HEIGHT, CLASSIC_SIDE, DAY_TICKS, HEIGHT, MAX_EDITS, all_entities
 
 
-def _checked_box(lo: Any, hi: Any, dimension: int, *heights: int) -> tuple[Cell, list[int]]:
+def _checked_box(
+    lo: Any, hi: Any, dimension: int, lowest: int = -BORDER, highest: int = BORDER
+) -> tuple[Cell, list[int]]:
     """Return the stored lowest corner and the size of a user's box, or raise ValueError if it is empty or too large."""
-    ends = [checked_cell(what, cell, *heights, dimension=dimension) for what, cell in (("lo", lo), ("hi", hi))]
+    ends = [checked_cell(what, cell, lowest, highest, dimension) for what, cell in (("lo", lo), ("hi", hi))]
     lo, hi = ((x - origin_of(dimension), y, z) for x, y, z in ends)
     size = [high - low + 1 for low, high in zip(lo, hi, strict=True)]
     if min(size) < 1:

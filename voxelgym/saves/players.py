@@ -14,27 +14,23 @@ from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import Substitutes
 from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, extra_tags, numbers
 from voxelgym.sim.body.hunger import INITIAL_SATURATION
-from voxelgym.sim.world.dimensions import border_of, origin_at, origin_of
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.state.dimensions import Dimension
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Cell, Entity, Player, Stack
 from voxelgym.state.task import INVENTORY_SLOTS
+from voxelgym.state.world import BORDER
 
 _SLOTS = (*range(INVENTORY_SLOTS), 103, 102, 101, 100)  # Minecraft numbers armour from the boots up
 _PORTAL_TICKS = 80  # that a player stands in a portal
 
 
-def _cell_tags(name: str, cell: Cell) -> Compound:
-    tags: Compound = {name: [np.int32(part) for part in (cell.x - origin_at(cell.x), cell.y, cell.z)]}
-    return tags | ({f"{name}Dimension": dimension_tag(cell.x)} if origin_at(cell.x) else {})
+def _cell_tags(cell: Cell) -> list[np.int32]:
+    return [np.int32(part) for part in (cell.x, cell.y, cell.z)]
 
 
-def _read_cell(extra: Compound, name: str, default: Cell, has_dimensions: bool) -> Cell:
-    dimension = read_dimension(extra, f"{name}Dimension")
-    if name not in extra or (dimension != Dimension.OVERWORLD and not has_dimensions):
-        return default
-    border = border_of(dimension)
-    x, y, z = (math.floor(min(max(part, -border), border - 1)) for part in numbers(extra, name, 3))
-    return Cell(origin_of(dimension) + x, y, z)
+def _read_cell(extra: Compound, name: str, default: Cell) -> Cell:
+    parts = numbers(extra, name, 3, [default.x, default.y, default.z])
+    return Cell(*(math.floor(min(max(part, -BORDER), BORDER - 1)) for part in parts))
 
 
 def player_tags(player: Player, body: Entity, has_dimensions: bool) -> Compound:
@@ -51,9 +47,9 @@ def player_tags(player: Player, body: Entity, has_dimensions: bool) -> Compound:
         "Selected": np.int8(player.selected),
         "Saturation": np.float64(player.saturation),
         "Exhaustion": np.float64(player.exhaustion),
-        **_cell_tags("Start", player.start),
+        "Start": _cell_tags(player.start),
     }
-    tags[EXTRA_TAG] |= _cell_tags("Bed", player.bed) if player.has_bed else {}
+    tags[EXTRA_TAG] |= {"Bed": _cell_tags(player.bed)} if player.has_bed else {}
     if has_dimensions:
         tags["Dimension"], tags[EXTRA_TAG]["PortalTicks"] = dimension_tag(body.x), np.int16(player.portal_ticks)
     return tags
@@ -83,11 +79,10 @@ def read_player(
     is_away = dimension != Dimension.OVERWORLD and not substitutes.dimensions
     body = corruption.attempt("the body", read_body, tags, Kind.PLAYER, content(), 0 if is_away else dimension)
     _read_inventory(tags, player, substitutes, corruption)
-    here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None else dry_spot
-    player.start = _read_cell(extra, "Start", spawn or here, substitutes.dimensions)
-    player.bed = _read_cell(extra, "Bed", Cell(), substitutes.dimensions)
+    here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None and not origin_at(body.x) else dry_spot
+    player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())
     player.portal_ticks = clamped(extra, "PortalTicks", 0, _PORTAL_TICKS)
-    if index == 0 and spawn and not origin_at(player.start.x):
+    if index == 0 and spawn:
         player.start = spawn
     player.has_bed, player.selected = "Bed" in extra, clamped(extra, "Selected", 0, HOTBAR_SLOTS - 1)
     player.xp, player.food = clamped(tags, "Score", 0, 2**30), clamped(tags, "foodLevel", 0, MAX_FOOD, MAX_FOOD)

@@ -39,7 +39,6 @@ from voxelgym.saves.saved_map import (
 from voxelgym.saves.tags import DIMENSIONS_FORMAT, EXTRA_TAG, FORMAT
 from voxelgym.saves.tile_entities import TILE_IDS, tile_tags
 from voxelgym.sim.rng import terrain_seed
-from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.sim.world.edits import VALUE_BITS
 from voxelgym.sim.world.read_region import read_base_data, read_blocks
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
@@ -134,11 +133,10 @@ class _WorldWriter:
 
     def level(self, size: int, settings: GeneratorSettings) -> Compound:
         """Return the root compound of level.dat. `size` is the bytes of all the chunk files."""
-        w, start = self._w, self._w.players[0].start
+        w, spawn = self._w, self._w.players[0].start
         people = [(w.players[index], w.entities[index]) for index in range(len(w.players))]
         people += [(w.map.players[index], w.map.bodies[index]) for index in range(len(people), len(w.map.players))]
         players = [player_tags(player, body, w.task.dimensions) for player, body in people]
-        spawn = {"SpawnX": start.x - origin_at(start.x), "SpawnY": start.y, "SpawnZ": start.z}
         versions = {"Format": FORMAT, "Generator": GENERATOR_VERSION, "Rules": RULES_VERSION}
         if w.task.dimensions:
             versions |= {"Format": DIMENSIONS_FORMAT, "Dimensions": DIMENSIONS_VERSION, "Dragon": w.state.dragon}
@@ -152,7 +150,7 @@ class _WorldWriter:
             "Time": np.int64(w.state.time),
             "LastPlayed": np.int64(time.time() * 1000),
             "SizeOnDisk": np.int64(size),
-            **{name: np.int32(part) for name, part in spawn.items()},
+            **{f"Spawn{axis.upper()}": np.int32(getattr(spawn, axis)) for axis in "xyz"},
             "Player": players[0],
             EXTRA_TAG: extra | {"Terrain": Terrain(w.task.terrain).name.lower(), "Players": players[1:]},
         }

@@ -20,6 +20,7 @@ from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.camera.hud_layout import MIN_HUD_SIDE
 from voxelgym.sensors.registry import PIXEL_LABEL_SOURCES, PIXEL_LABELS, PRESETS, SENSORS, TEXT, TEXT_SOURCES, SensorSet
 from voxelgym.sim.classic import CROWD_SIZE
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings, pack_generator, start_biomes
 from voxelgym.state.capacity import Counts
 from voxelgym.state.events import RewardTerm
@@ -251,7 +252,8 @@ class EnvConfig:
         sizes = self.head_sizes
         task.head_count, task.action_count = len(sizes), len(self.file.action_names) + options.messages
         fill(task.head_sizes, sizes)
-        if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE:
+        is_resumed_away = self.map and self.map.contents.bodies and origin_at(self.map.contents.bodies[0].x)
+        if self.players > 1 and not task.start.is_placed and task.site != Site.CAVE and not is_resumed_away:
             spread = min(options.spread, 1) if self.file.arrays.maze else options.spread  # within one cell
             side = Range(-spread, spread)
             task.start.place = Place(x=side, z=side, on_ground=True)
