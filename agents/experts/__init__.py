@@ -31,6 +31,7 @@ from .observing import OBSERVED, ObservingExpert
 from .portal import PortalExpert
 from .recipes import ForgetfulRecipesExpert, RecipesExpert
 from .speedrun import SpeedrunExpert
+from .stronghold import StrongholdExpert
 from .survival import SurvivalExpert
 from .treechop import TreechopExpert
 
@@ -58,6 +59,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Arena-v0": CombatExpert,
     "voxelgym/Commons-v0": CommonsExpert,
     "voxelgym/Goals-v0": GoalsExpert,
+    "voxelgym/Stronghold-v0": StrongholdExpert,
     "voxelgym/Portal-v0": PortalExpert,
     "voxelgym/Speedrun-v0": SpeedrunExpert,
 }

@@ -14,7 +14,7 @@ from .geometry import Aim, Cell, Point, cell_of, wrapped
 
 # The blocks that a route may go through. Those that need no pickaxe are in groups, each costed as its slowest.
 _ROCKS = (
-    *(Block.STONE, Block.COBBLESTONE, Block.FURNACE, Block.LIT_FURNACE, Block.SANDSTONE),
+    *(Block.STONE, Block.COBBLESTONE, Block.FURNACE, Block.LIT_FURNACE, Block.SANDSTONE, Block.STONE_BRICKS),
     *(Block.COAL_ORE, Block.IRON_ORE, Block.GOLD_ORE, Block.REDSTONE_ORE, Block.DIAMOND_ORE),
 )
 _SOFT_GROUPS = (

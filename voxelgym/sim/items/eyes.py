@@ -6,7 +6,7 @@ from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.end_portals import open_end_portal
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
 from voxelgym.sim.events import record_event
-from voxelgym.sim.items.aiming import Aim, is_on_block
+from voxelgym.sim.items.aiming import aim_of, is_on_block
 from voxelgym.sim.items.inventory import held_stack, remove_recoverable
 from voxelgym.sim.items.stacks import shrink
 from voxelgym.sim.world.blocks import get_block, get_data
@@ -32,9 +32,9 @@ def _use_on_frame(w: World, index: int, x: int, y: int, z: int) -> bool:
 
 @optional
 @rare_rule
-def use_eye(w: World, index: int, aim: Aim) -> bool:
+def use_eye(w: World, index: int) -> bool:
     """Use player `index`'s held eye, and return whether anything happened. It is thrown only in the overworld."""
-    player, body = w.players[index], w.entities[index]
+    player, body, aim = w.players[index], w.entities[index], aim_of(w, index)
     if is_on_block(aim) and get_block(w, aim[2], aim[3], aim[4]) == Block.END_PORTAL_FRAME:
         return _use_on_frame(w, index, aim[2], aim[3], aim[4])
     if is_beyond_overworld(body.x) or add_entity(w, Kind.EYE_OF_ENDER, body.x, eye_y(w, body), body.z) == NO_SLOT:

@@ -7,8 +7,10 @@ from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.entities.pool import NO_SLOT
 from voxelgym.sim.entities.projectiles import launch_projectile
 from voxelgym.sim.events import record_event
+from voxelgym.sim.items.eyes import use_eye
 from voxelgym.sim.items.inventory import consume, count_of, held_stack
 from voxelgym.sim.items.stacks import shrink, wear_down
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Event
 from voxelgym.state.world import World
@@ -41,7 +43,9 @@ def release_bow(w: World, index: int) -> None:
 
 @rule
 def throw(w: World, index: int, kind: int) -> bool:
-    """Throw one of the held item as a projectile of a Kind. Return False if the entity pool is full."""
+    """Throw one of the held item as a projectile of a Kind. Return whether anything happened."""
+    if kind == Kind.EYE_OF_ENDER:
+        return has_dimensions(w) and use_eye(w, index)
     body = w.entities[index]
     if (
         launch_projectile(w, body, kind, direction(body.yaw, body.pitch), w.content.kinds[kind].speed, _SPREAD)
