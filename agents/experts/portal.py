@@ -7,6 +7,7 @@ from ..skills.portals import Portals, enter_nether
 from ..skills.supplies import Supplies
 from ..skills.tool_saving import ToolSavingController
 from ..skills.upkeep import Upkeep
+from ..skills.world_around import around_player
 from .base import ScriptedExpert
 
 
@@ -15,5 +16,5 @@ class PortalExpert(ScriptedExpert):
 
     def play(self, world: WorldView) -> Script:
         """Mine obsidian, build and light a frame, and stand in it."""
-        supplies = Supplies(ToolSavingController(world, self.actions))
+        supplies = Supplies(ToolSavingController(around_player(world), self.actions))
         yield from enter_nether(supplies, Upkeep(supplies), Portals(supplies.walker))

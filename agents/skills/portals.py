@@ -42,7 +42,7 @@ class Portal(NamedTuple):
 class Portals:
     """Builds and uses portals in the dimension that the walker's player is in.
 
-    Each script may fail, and can be started again.
+    The controller must read a `WorldAround`. Each script may fail, and can be started again.
 
     Attributes:
         known: The portal that it last built or came out of, by dimension.
@@ -72,7 +72,7 @@ class Portals:
         fits = block_map.any_of(self._controller.dig_ticks().keys() - FALLING - {Block.LEAVES})
         fits &= ~block_map.leaky & ~self._walker.blocked(block_map)
         for axis, length in enumerate(_MOULD):
-            fits = np.lib.stride_tricks.sliding_window_view(fits, length, axis).all(axis=-1)
+            fits = np.asarray(np.lib.stride_tricks.sliding_window_view(fits, length, axis).all(axis=-1))
         if not len(cells := block_map.cells(fits) + _IN_MOULD):
             return None
         x, y, z = cells[(np.abs(cells - feet) @ (1, 2, 1)).argmin()].tolist()

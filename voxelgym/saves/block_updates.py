@@ -10,11 +10,11 @@ from voxelgym.saves.corruption import CorruptionLog
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.saved_map import ChunkPos, corner_key
 from voxelgym.saves.tags import extra_tags, tag
-from voxelgym.sim.blocks.schedule import SHATTER, SHATTER_AND_DROP
+from voxelgym.sim.blocks.schedule import CHECK_PORTAL, SHATTER, SHATTER_AND_DROP
 from voxelgym.state.map import WAKE, PendingUpdate
 from voxelgym.state.world import World
 
-_BLAST_CAUSES = {1: SHATTER, 2: SHATTER_AND_DROP}  # by the cause in a file; 0 is the block's own rule
+_CAUSES = {1: SHATTER, 2: SHATTER_AND_DROP, 3: CHECK_PORTAL}  # by the cause in a file; 0 is the block's own rule
 # By behaviour: whether a block changes without being disturbed, and so needs an update when a save is opened.
 _SELF_UPDATING = np.isin(np.arange(256), [Behaviour.SPAWNER, Behaviour.FIRE, Behaviour.SAPLING, Behaviour.CROP])
 _MAX_DELAY = 2**41  # ticks
@@ -23,7 +23,7 @@ _MAX_DELAY = 2**41  # ticks
 def update_tags(w: World, pos: ChunkPos, blocks: np.ndarray) -> list[np.int64]:
     """Return three numbers for each update in a chunk: its cell (256 y + 16 z + x), delay in ticks and cause."""
     updates, first = w.updates.numpy()[: w.state.update_count], corner_key(pos)
-    causes, found = {behaviour: cause for cause, behaviour in _BLAST_CAUSES.items()}, []
+    causes, found = {behaviour: cause for cause, behaviour in _CAUSES.items()}, []
     for key, entry in updates[slice(*np.searchsorted(updates["key"], [first, first + blocks.size]))].tolist():
         if entry & 255 in (*causes, w.content.blocks[blocks.flat[key - first]].behaviour):
             found += [key - first, max((entry >> 8) - w.state.tick, 0), causes.get(entry & 255, 0)]
@@ -51,5 +51,5 @@ def read_updates(
         part = f"scheduled update {start // 3}"
         if update := corruption.attempt(part, _checked_update, numbers[start : start + 3], blocks.size):
             cell, delay, cause = update
-            found[cell] = delay, _BLAST_CAUSES.get(cause, behaviours[cell])
+            found[cell] = delay, _CAUSES.get(cause, behaviours[cell])
     return [PendingUpdate(corner_key(pos) + cell, *found[cell]) for cell in sorted(found)]

@@ -12,9 +12,20 @@ from voxelgym.jit import Pool, floor, i64, lowest_bit, rare_rule, rule
 from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, remove_container, spill_container
 from voxelgym.sim.blocks.portal_frames import ALONG_X, ALONG_Z, LEAST_HEIGHT, LEAST_WIDTH, NO_FRAME, step_along
 from voxelgym.sim.world.blocks import block_def_at, get_block, get_data
-from voxelgym.sim.world.dimensions import border_of, dimension_at, origin_of
-from voxelgym.sim.world.edits import CHUNK_SHIFT, NO_EDIT, VALUE_BITS, chunk_key, find_edit, key_position, lower_bound
+from voxelgym.sim.world.dimensions import border_of, dimension_at, is_cell_beyond_overworld, origin_of
+from voxelgym.sim.world.edits import (
+    CHUNK_SHIFT,
+    NO_EDIT,
+    VALUE_BITS,
+    chunk_key,
+    find_edit,
+    highest_edit,
+    key_position,
+    lower_bound,
+)
+from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.sim.world.set_block import set_block
+from voxelgym.sim.worldgen.settings import sea_level
 from voxelgym.state.world import HEIGHT, World
 
 SEARCH_RANGE, SITE_RANGE = 128, 16  # in blocks along x and z, for a portal and for a site
@@ -144,6 +155,14 @@ def _next_floor(w: World, x: int, top: int, bottom: int, z: int) -> int:
 
 
 @rule
+def _highest_site_at(w: World, x: int, z: int) -> int:
+    """Return the greatest y that a site may have in a column. In the overworld that leaves out the sky and treetops."""
+    if is_cell_beyond_overworld(x):
+        return _HIGHEST_SITE
+    return min(max(surface_height(w, x, z), sea_level(w), highest_edit(w, x, z)) + 1, _HIGHEST_SITE)
+
+
+@rule
 def _ring_cell(ring: int, number: int) -> tuple[int, int]:
     """Return the offset of one of the 8 * `ring` cells of a square ring, or of the middle for ring 0."""
     side, along = number & 3, (number >> 2) - ring
@@ -167,7 +186,7 @@ def _nearest_site(w: World, target: Point, axis: int, wide: bool) -> Place:
             left = least - gap_x * gap_x - gap_z * gap_z
             if left > 0 and (dx % 3 == 0 and dz % 3 == 0 if wide else (dx + dz) & 3 == 0):
                 x, z, reach = target[0] + dx, target[2] + dz, floor(math.sqrt(left))
-                y, bottom = min(target[1] + reach, _HIGHEST_SITE), max(target[1] - reach, 1)
+                y, bottom = min(target[1] + reach, _highest_site_at(w, x, z)), max(target[1] - reach, 1)
                 while y >= bottom:
                     y = _next_floor(w, x, y, bottom, z)
                     if y >= bottom:
