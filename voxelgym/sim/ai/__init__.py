@@ -6,4 +6,5 @@
 - `navigation`, `pathfinding`: moving towards a target; searching for a path round obstacles.
 - `sensing`, `steering`: line of sight, light and the ground ahead; turning, looking and jumping.
 - `mob_actions`: the effects on other entities: melee attacks, arrows and eggs.
+- `anger`, `firing`, `flight`, `teleporting`: what pigmen, blazes, ghasts and endermen add, in a world with dimensions.
 """

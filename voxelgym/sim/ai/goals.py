@@ -7,6 +7,8 @@ mob_actions.py carries out. `mind.prey` is 1 + the index of its target, or 0.
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Goal, Group
 from voxelgym.jit import floor, rule
+from voxelgym.sim.ai.anger import choose_dimensional_target
+from voxelgym.sim.ai.firing import can_fire, steer_dimensional_mob
 from voxelgym.sim.ai.navigation import approach, forget_path
 from voxelgym.sim.ai.sensing import Footing, footing_ahead, has_line_of_sight, is_sensing_tick
 from voxelgym.sim.ai.steering import choose_jump, look_at, turn_head, turn_towards
@@ -17,6 +19,7 @@ from voxelgym.sim.entities.pool import distance_between
 from voxelgym.sim.physics.raycast import RayFilter
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.world.blocks import get_block
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Entity, MobState
 from voxelgym.state.world import World
 
@@ -38,10 +41,12 @@ def _one_in(w: World, e: Entity, odds: int) -> bool:
 
 @rule
 def _applies_to_target(w: World, e: Entity, goal: int, target: Entity) -> bool:
-    """Return whether a goal that needs a target (chase, strike, leap, shoot or swell) can be followed now."""
+    """Return whether a goal that needs a target (chase, strike, shoot and so on) can be followed now."""
     mind, distance = e.mind, distance_between(e, target)
     if goal == Goal.CHASE:
         return True
+    if goal >= Goal.VOLLEY:
+        return has_dimensions(w) and can_fire(w, e, goal, target)
     if goal == Goal.LEAP:
         can_leap = e.on_ground and mind.path_steps == 0 and not (mind.lost or mind.balked)
         return can_leap and _NEAREST_LEAP < distance < _FARTHEST_LEAP and _one_in(w, e, _LEAP_ODDS)
@@ -141,9 +146,11 @@ def _tick_timers(mind: MobState) -> None:
 @rule
 def update_mob(w: World, e: Entity) -> None:
     """Run one tick of a mob's AI: choose a target, choose a goal, and set the controls that follow it."""
-    mind = e.mind
+    mind, is_dimensional = e.mind, has_dimensions(w) and w.content.kinds[e.kind].dimensional
     _tick_timers(mind)
-    if w.content.kinds[e.kind].group == Group.MONSTER:
+    if w.content.kinds[e.kind].group == Group.MONSTER and is_dimensional:
+        choose_dimensional_target(w, e)
+    elif w.content.kinds[e.kind].group == Group.MONSTER:
         choose_target(w, e)
     goal = _choose_goal(w, e)
     if goal != mind.goal and not Goal.CHASE <= goal <= Goal.LEAP:
@@ -153,5 +160,8 @@ def update_mob(w: World, e: Entity) -> None:
     e.fuse_ticks = (
         min(e.fuse_ticks + 1, w.content.kinds[e.kind].fuse) if goal == Goal.SWELL else max(e.fuse_ticks - 1, 0)
     )
-    _follow_goal(w, e, goal)
+    if not (is_dimensional and (goal >= Goal.VOLLEY or (goal == Goal.WANDER and w.content.kinds[e.kind].flies))):
+        _follow_goal(w, e, goal)
+    if is_dimensional:
+        steer_dimensional_mob(w, e)
     choose_jump(w, e)

@@ -1,4 +1,4 @@
-"""What mobs do to the rest of the world: melee attacks, shooting arrows and laying eggs.
+"""What mobs do to the rest of the world: melee attacks, shooting, laying eggs and teleporting.
 
 Mobs run this one at a time, after all have moved.
 """
@@ -8,13 +8,16 @@ import math
 from voxelgym.content.ids import Item, Kind
 from voxelgym.content.tables import Goal
 from voxelgym.jit import clear, floor, rare_rule, rule
+from voxelgym.sim.ai.firing import shoot_fireball
 from voxelgym.sim.ai.goals import SHOOTING_RANGE
 from voxelgym.sim.ai.pathfinding import request_path
 from voxelgym.sim.ai.sensing import update_in_dark
+from voxelgym.sim.ai.teleporting import update_teleports
 from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.pool import NO_SLOT, distance_between, eye_y
 from voxelgym.sim.entities.projectiles import launch_projectile
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -39,7 +42,7 @@ def _shoot(w: World, e: Entity, target: Entity) -> None:
 
 @rare_rule
 def _act(w: World, e: Entity) -> None:
-    """Carry out the mob's goal. An arrow or an egg waits while the world's work budget is spent."""
+    """Carry out the mob's goal. While the work budget is spent, an arrow or an egg waits, and a fireball is lost."""
     mind = e.mind
     if mind.goal == Goal.STRIKE:
         target, mind.strike_timer = w.entities[mind.prey - 1], _STRIKE_INTERVAL
@@ -48,6 +51,8 @@ def _act(w: World, e: Entity) -> None:
         mind.egg_timer = int(mind.goal == Goal.LAY)  # it tries again
     elif mind.goal == Goal.SHOOT:
         _shoot(w, e, w.entities[mind.prey - 1])
+    elif has_dimensions(w) and mind.goal >= Goal.VOLLEY:
+        shoot_fireball(w, e, w.entities[mind.prey - 1])
     else:
         drop_item(w, Item.EGG, 1, 0, e.x, e.y, e.z)
 
@@ -56,6 +61,8 @@ def _act(w: World, e: Entity) -> None:
 def apply_mob_actions(w: World, index: int) -> None:
     """Do the part of mob `index`'s AI that cannot run in parallel: act, request a path, and measure the light."""
     e = w.entities[index]
+    if has_dimensions(w) and w.content.kinds[e.kind].teleports:
+        update_teleports(w, e)
     if e.mind.acting:
         e.mind.acting = False
         _act(w, e)

@@ -11,9 +11,9 @@ CHASE_RANGE = 16.0  # a monster notices and follows players within this many blo
 
 
 @rule
-def _nearest_living_player(w: World, e: Entity) -> int:
-    """Return the index of the nearest living player within CHASE_RANGE, or NOBODY."""
-    nearest, least_distance = NOBODY, CHASE_RANGE
+def nearest_living_player(w: World, e: Entity, reach: float) -> int:
+    """Return the index of the nearest living player within `reach`, or NOBODY."""
+    nearest, least_distance = NOBODY, reach
     for index in range(len(w.players)):
         distance = distance_between(e, w.entities[index])
         if distance <= least_distance and w.entities[index].health > 0.0:
@@ -35,7 +35,7 @@ def choose_target(w: World, e: Entity) -> None:
     elif night_hunter and not mind.in_dark:
         mind.prey = 0
     elif mind.prey == 0 and is_sensing_tick(e):
-        index = _nearest_living_player(w, e)
+        index = nearest_living_player(w, e, CHASE_RANGE)
         if index != NOBODY and (night_hunter or has_line_of_sight(w, e, w.entities[index], RayFilter.OPAQUE)):
             mind.prey = index + 1
     if mind.prey != 0:

@@ -10,6 +10,7 @@ from voxelgym.content.tables import Group
 from voxelgym.jit import floor, rare_rule, rule
 from voxelgym.sim.body.armour import damage_after_armour
 from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
+from voxelgym.sim.entities.provoking import provoke
 from voxelgym.sim.events import record_event
 from voxelgym.sim.players import are_allies
 from voxelgym.sim.rule_params import rule_param
@@ -147,7 +148,12 @@ def damage_by(w: World, victim: Entity, amount: float, attacker: int) -> bool:
 
 @rare_rule
 def damage_with_knockback(w: World, victim: Entity, amount: float, attacker: int, dx: float, dz: float) -> bool:
-    """Call `damage_by` and, for a new hit, knock the victim back along (dx, dz). Return whether it was one."""
+    """Call `damage_by` and, for a new hit, knock the victim back along (dx, dz). Return whether it was one.
+
+    A player's hit angers a neutral mob, and others with it, so call it only where one thread runs the world.
+    """
+    if has_dimensions(w) and w.content.kinds[victim.kind].neutral and 0 <= attacker < len(w.players):
+        provoke(w, victim, attacker)
     if not damage_by(w, victim, amount, attacker):
         return False
     push = _KNOCKBACK / max(math.sqrt(dx * dx + dz * dz), 1e-4)

@@ -1,4 +1,4 @@
-"""Projectiles: launching, flight and impact of arrows, snowballs, eggs and fireballs.
+"""Projectiles: launching, flight and impact of arrows, snowballs, eggs, fireballs and ender pearls.
 
 They fly after everything else has moved.
 """
@@ -7,17 +7,20 @@ import math
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
-from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.jit import floor, optional, rare_rule, rule
+from voxelgym.sim.ai.teleporting import dodge
 from voxelgym.sim.angles import pitch_towards, yaw_towards
 from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import try_pickup
+from voxelgym.sim.entities.fireballs import BURN_TICKS, apply_thrust, hit_with_fireball, ignite_at
+from voxelgym.sim.entities.pearls import land_pearl
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
 from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, inflate, query_box
 from voxelgym.sim.physics.raycast import NEVER, Ray, RayFilter, hit_block, hit_box
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import rule_param
-from voxelgym.sim.world.dimensions import clamp_to_border
+from voxelgym.sim.world.dimensions import clamp_to_border, has_dimensions
 from voxelgym.state.capacity import has_work_budget
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import RuleParam
@@ -27,18 +30,31 @@ _NOISE = 0.0075  # the standard deviation on each axis of the direction, for eac
 _BYTES_DEVIATION = 147.8  # the standard deviation of the sum of four random bytes
 _MARGIN = 0.3  # added round the box of whatever may be hit
 _SEARCH_MARGIN = 2.0  # covers _MARGIN, half a body's width, and its move since the spatial hash was built
+_WIDE_SEARCH_MARGIN = 3.5  # the same in a world with ghasts
 _CLEAR_OF_SHOOTER = 5  # ticks for which a projectile cannot hit its shooter
+_SLOWLY_CLEAR = 25  # the same for one with thrust, which starts at rest
 _STICK_GAP = 0.05  # an arrow stops this far short of a block's face, and is held by any block within twice that
 _HATCH_ODDS, _BROOD_ODDS = 8, 32  # one egg in 8 hatches, and one in 32 of those gives four chickens
-_BURN_TICKS = 100  # for which a fireball's victim burns
+_SNOWBALL_DAMAGE = 3.0  # to a mob that water hurts
+
+
+@rule
+def _centred_bytes(w: World, e: Entity, axis: int) -> int:
+    """Return the sum of four random bytes, less its mean. It is roughly Gaussian."""
+    bits = rng_tick(w, RngStream.AIM, e.serial, axis)
+    return (bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24) - 510
+
+
+@rule
+def gaussian(w: World, e: Entity, axis: int) -> float:
+    """Return an entity's aiming error in this tick along one axis, with a standard deviation of 1."""
+    return _centred_bytes(w, e, axis) / _BYTES_DEVIATION
 
 
 @rule
 def _noise(w: World, e: Entity, axis: int, spread: float) -> float:
-    """Return a random aiming error for one axis, which is roughly Gaussian."""
-    bits = rng_tick(w, RngStream.AIM, e.serial, axis)
-    total = (bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24)
-    return (total - 510) * (_NOISE / _BYTES_DEVIATION) * spread
+    """Return the random error of a projectile's direction along one axis."""
+    return _centred_bytes(w, e, axis) * (_NOISE / _BYTES_DEVIATION) * spread
 
 
 @rule
@@ -69,13 +85,15 @@ def launch_projectile(
 def _is_own_shooter(w: World, e: Entity, other: Entity) -> bool:
     """Return whether `other` is the shooter, or what it rides, and the projectile has only just left."""
     owner = other if other.rider == 0 else w.entities[other.rider - 1]
-    return e.age < _CLEAR_OF_SHOOTER and owner.serial + 1 == e.shooter
+    is_slow = has_dimensions(w) and w.content.kinds[e.kind].thrust > 0.0
+    return e.age < (_SLOWLY_CLEAR if is_slow else _CLEAR_OF_SHOOTER) and owner.serial + 1 == e.shooter
 
 
 @rule
 def _first_victim(w: World, e: Entity, ray: Ray, fraction: float) -> tuple[float, int]:
     """Return (fraction, index) of the first entity hit within `fraction` of this tick's flight; NOBODY if none."""
-    area, victim = area_around(e, max(abs(e.vx), abs(e.vz)) + _SEARCH_MARGIN), NOBODY
+    margin = _WIDE_SEARCH_MARGIN if has_dimensions(w) else _SEARCH_MARGIN
+    area, victim = area_around(e, max(abs(e.vx), abs(e.vz)) + margin), NOBODY
     cursor = first_in(w, area)
     while cursor[0] != 0:
         other = w.entities[cursor[0] - 1]
@@ -102,7 +120,22 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
         )
     if damage > 0.0 or victim.kind != Kind.PLAYER:
         if damage_with_knockback(w, victim, damage, e.shooter - 1, e.vx, e.vz) and e.kind == Kind.FIREBALL:
-            victim.fire_timer = max(victim.fire_timer, _BURN_TICKS)
+            victim.fire_timer = max(victim.fire_timer, BURN_TICKS)
+
+
+@optional
+@rare_rule
+def _hit_specially(w: World, e: Entity, victim: Entity) -> bool:
+    """Settle a hit that only a world with dimensions has, and return False for any other."""
+    if w.content.kinds[victim.kind].teleports:
+        dodge(w, victim)
+    elif w.content.kinds[e.kind].thrust > 0.0:
+        hit_with_fireball(w, e, victim)
+    elif e.kind == Kind.SNOWBALL and w.content.kinds[victim.kind].hurt_by_water:
+        damage_with_knockback(w, victim, _SNOWBALL_DAMAGE, e.shooter - 1, e.vx, e.vz)
+    else:
+        return False
+    return True
 
 
 @rule
@@ -115,6 +148,10 @@ def _hatch(w: World, e: Entity) -> None:
 @rule
 def _stop(w: World, e: Entity, in_a_block: bool) -> None:
     """End a flight: an arrow sticks in a block, a projectile with a fuse stays to explode, and the rest are removed."""
+    if has_dimensions(w) and e.kind == Kind.ENDER_PEARL:
+        land_pearl(w, e)
+    elif has_dimensions(w) and e.kind == Kind.SMALL_FIREBALL and in_a_block:
+        ignite_at(w, e)
     e.vx = e.vy = e.vz = 0.0
     e.critical, e.fuse_ticks = False, w.content.kinds[e.kind].fuse
     e.on_ground = e.fuse_ticks > 0 or (in_a_block and e.kind == Kind.ARROW)
@@ -135,11 +172,13 @@ def _fly(w: World, e: Entity) -> None:
     (e.x, e.z), e.y = clamp_to_border(e.x + fraction * e.vx, e.z + fraction * e.vz), e.y + fraction * e.vy
     if speed > 0.0:
         _point_along_flight(e)
-    if victim != NOBODY:
+    if victim != NOBODY and not (has_dimensions(w) and _hit_specially(w, e, w.entities[victim])):
         _hit(w, e, w.entities[victim], speed)
     if victim != NOBODY or to_block != NEVER:
         _stop(w, e, victim == NOBODY)
     else:
+        if has_dimensions(w) and kind.thrust > 0.0:
+            apply_thrust(w, e, speed)
         drag = kind.water_drag if e.fluid == Behaviour.WATER else kind.drag
         e.vx, e.vy, e.vz = e.vx * drag, e.vy * drag - kind.gravity * rule_param(w, RuleParam.GRAVITY), e.vz * drag
 

@@ -3,7 +3,7 @@
 Melee attacks and dropping are here. The other verbs have modules of their own.
 """
 
-from voxelgym.content.ids import Block
+from voxelgym.content.ids import Block, Kind
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
@@ -11,6 +11,7 @@ from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
 from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import drop_item
+from voxelgym.sim.entities.fireballs import strike_back
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y
 from voxelgym.sim.items.aiming import Aim, aim_of
 from voxelgym.sim.items.crafting import can_craft, craft
@@ -32,6 +33,7 @@ from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.storage import can_store, can_take, store, take
 from voxelgym.sim.items.using import use
 from voxelgym.sim.physics.raycast import NEVER
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.task import Head, Verb
 from voxelgym.state.world import World
@@ -59,6 +61,9 @@ def _melee_attack(w: World, index: int, victim: Entity) -> None:
 def _attack(w: World, index: int) -> float:
     """Hit the entity, or dig the block, under the crosshair. Return the progress of the digging."""
     distance, creature, x, y, z, _ = aim_of(w, index)
+    if creature != NOBODY and has_dimensions(w) and w.entities[creature].kind == Kind.GHAST_FIREBALL:
+        strike_back(w, index, w.entities[creature])
+        return 0.0
     if creature != NOBODY:
         _melee_attack(w, index, w.entities[creature])
         return 0.0

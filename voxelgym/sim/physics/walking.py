@@ -14,6 +14,7 @@ from voxelgym.sim.physics.motion import move, propel
 from voxelgym.sim.physics.surroundings import is_known_not_slippery
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.blocks import block_def_at
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Entity
 from voxelgym.state.task import RuleParam
 from voxelgym.state.world import World
@@ -68,19 +69,14 @@ def _is_sliding(w: World, e: Entity) -> bool:
 def _accelerate(w: World, e: Entity, sliding: bool) -> None:
     """Add a body's movement input to its velocity."""
     kind = w.content.kinds[e.kind]
+    speed = kind.angry_speed if has_dimensions(w) and kind.neutral and e.anger_timer > 0 else kind.speed
     # A mob's speed counts twice: as its input and as its acceleration.
-    pace = (
-        1.0
-        if kind.group == Group.PLAYER
-        else kind.speed
-        if e.fluid == Behaviour.NONE
-        else _SWIM_INPUT_SCALE * kind.speed
-    )
+    pace = 1.0 if kind.group == Group.PLAYER else speed if e.fluid == Behaviour.NONE else _SWIM_INPUT_SCALE * speed
     scale = 0.98 * (0.3 if e.sneaking else 1.0) * pace
     forward, leftward = e.forward * scale, e.leftward * scale
     acceleration = _FLYING_ACCELERATION if e.flying else _OFF_GROUND_ACCELERATION
     if e.fluid == Behaviour.NONE:
-        acceleration = (kind.speed if e.on_ground else acceleration) * (1.3 if e.sprinting else 1.0)
+        acceleration = (speed if e.on_ground else acceleration) * (1.3 if e.sprinting else 1.0)
         acceleration *= _ICE_GRIP if sliding else 1.0
     acceleration /= max(math.sqrt(forward * forward + leftward * leftward), 1.0)
     propel(e, e.yaw, forward, leftward, acceleration)
@@ -135,7 +131,7 @@ def walk(w: World, e: Entity) -> float:
     if e.vy < 0.0 and not e.on_ground and w.content.kinds[e.kind].flutters:
         e.vy *= 0.6
     start_y = e.y
-    fallen = move(w, e, _STEP_HEIGHT)
+    fallen = move(w, e, max(w.content.kinds[e.kind].step, _STEP_HEIGHT) if has_dimensions(w) else _STEP_HEIGHT)
     e.stride += math.sqrt(e.vx * e.vx + e.vz * e.vz)
     if e.flying:
         e.vx, e.vy, e.vz = e.vx * drag, e.vy * 0.6, e.vz * drag
