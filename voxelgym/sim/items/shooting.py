@@ -44,8 +44,10 @@ def release_bow(w: World, index: int) -> None:
 @rule
 def throw(w: World, index: int, kind: int) -> bool:
     """Throw one of the held item as a projectile of a Kind. Return whether anything happened."""
-    if kind == Kind.EYE_OF_ENDER:
-        return has_dimensions(w) and use_eye(w, index)
+    if w.content.kinds[kind].dimensional and not has_dimensions(w):
+        return False
+    if has_dimensions(w) and kind == Kind.EYE_OF_ENDER:
+        return use_eye(w, index)
     body = w.entities[index]
     if (
         launch_projectile(w, body, kind, direction(body.yaw, body.pitch), w.content.kinds[kind].speed, _SPREAD)
