@@ -11,5 +11,7 @@ raises `SkillFailed` when it cannot go on. Skills call each other with `yield fr
 - walking: go to a point, or along a route, digging the way.
 - gathering, crafting: collect, craft or smelt an item.
 - self_defence, hunting, shelter: fight off monsters; chase a creature; dig in for the night.
+- world_around: a view of the world that reads the player's dimension.
+- nether_travel: cross the Nether, with nether_routes (plan), bridging (build the way) and nether_guard (keep watch).
 - tactics, enemy_tracking, positioning: sword and bow fighting in a flat arena.
 """

@@ -1,19 +1,16 @@
 """Bridger: following a route that has no floor in places, or goes straight up or down."""
 
-import math
-
 from voxelgym import Block
 
 from .actions import Script, SkillFailed
-from .body import COASTING, EYE_HEIGHT
+from .body import COASTING
 from .geometry import Cell, bearing, centre_of
 from .pathfinding import swept
 from .walking import Walker
 
 BUILDING_BLOCKS = "netherrack", "dirt", "cobblestone"  # in the order in which they are used
-_EDGE_PITCH = 85  # at which a player who leans over an edge by _LEAN sees the side of its floor
-_LEAN = 0.15  # blocks. It can slide to a halt from one sneaking step beyond this, and not fall
-_SIDE_DEPTHS = EYE_HEIGHT + 0.05, EYE_HEIGHT + 0.78  # under the eyes: where to aim, on soul sand and sneaking too
+_EDGE_PITCH = 84  # at which a player sees the side of its floor, if its middle is between these distances over the edge
+_LEAST_LEAN, _MOST_LEAN, _FALLING_LEAN = 0.18, 0.26, 0.3  # blocks. At the last it falls
 _STRIDE = 0.216  # how far one tick of walking carries a player
 _MOST_STEPS = 60  # for one block
 
@@ -23,7 +20,7 @@ def _above(cell: Cell, height: int = 1) -> Cell:
 
 
 class Bridger:
-    """Builds the floors that a route lacks. It needs turns of one degree, and the actions hop and sneak_back."""
+    """Builds the floors that a route lacks. It needs turns of one degree, and the actions hop, sneak and sneak_back."""
 
     def __init__(self, walker: Walker) -> None:
         self._walker, self._controller = walker, walker.controller
@@ -114,10 +111,9 @@ class Bridger:
             lean = (x - mid_x) * dx + (z - mid_z) * dz - 0.5
             if abs(y - here[1]) > 0.6 or abs((x - mid_x) * dz + (z - mid_z) * dx) > 0.45:
                 break
-            if lean < _LEAN:
-                yield "back" if lean + COASTING * (vx * dx + vz * dz) + _STRIDE < _LEAN else "sneak_back"
-            elif _SIDE_DEPTHS[0] < lean * math.tan(math.radians(player.pitch)) < _SIDE_DEPTHS[1]:
-                yield self._place()
-            else:
-                yield self._controller.turn(yaw, math.degrees(math.atan2(sum(_SIDE_DEPTHS) / 2, lean))) or self._place()
+            speed = vx * dx + vz * dz
+            if lean < _LEAST_LEAN:
+                yield "back" if lean + COASTING * speed + _STRIDE < _LEAST_LEAN / 2 else "sneak_back"
+            else:  # it does not sneak while it places
+                yield self._place() if lean < _MOST_LEAN and lean + speed < _FALLING_LEAN else "sneak"
         raise SkillFailed

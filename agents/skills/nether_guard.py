@@ -1,4 +1,4 @@
-"""NetherGuard: running a skill in the Nether, while striking back fireballs, fending off monsters and sparing pigmen."""
+"""NetherGuard: running a skill while striking back fireballs, fending off monsters and sparing pigmen."""
 
 import math
 
@@ -12,6 +12,7 @@ from .self_defence import STRIKING_RANGE, Defender, Outcome, chest_of
 _MONSTERS = frozenset({"zombie_pigman", "blaze", "skeleton", "enderman"})
 _NEUTRAL = frozenset({"zombie_pigman", "enderman"})
 _SHOOTERS = frozenset({"blaze", "skeleton"})
+_AT_AN_EDGE = "sneak", "sneak_back"  # actions after which the player might slide off, if its script stopped
 _NEAR = 8  # blocks, within which a monster is watched in every step
 _QUICK_WATCH, _SLOW_WATCH = 3, 10  # ticks between looks round, with a ghast about and without
 _DANGEROUS_MISS = 2.8  # blocks by which a fireball may pass the eyes, and still be worth striking
@@ -36,7 +37,7 @@ class NetherGuard:
         try:
             for action in script:
                 yield self._harmless(action)
-                if self._player.on_ground and self._defence():
+                if self._player.on_ground and action not in _AT_AN_EDGE and self._defence():
                     yield from self._defend()
                     return None
         except SkillFailed:

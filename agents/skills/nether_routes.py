@@ -5,6 +5,7 @@ for a whole box at once instead, by value iteration. Costs are in ticks, with so
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from voxelgym import Block, WorldView
 
 from .geometry import Cell
-from .pathfinding import BlockMap, around, beside, under
+from .pathfinding import BlockMap, around, beside, swept, under
 
 ROCK = frozenset({Block.NETHERRACK, Block.NETHER_BRICK, Block.COBBLESTONE, Block.GLOWSTONE, Block.DIRT, Block.STONE})
 _FLOORS = ROCK | {Block.SOUL_SAND, Block.GRAVEL, Block.OBSIDIAN, Block.NETHER_BRICK_STAIRS, Block.BEDROCK}
@@ -111,7 +112,7 @@ def _costs_to_go(moves: list[Move], ends: np.ndarray, first: int) -> np.ndarray:
 def plan_leg(
     world: WorldView, start: Cell, goal: Cell, can_build: bool, blocked: Callable[[BlockMap], np.ndarray]
 ) -> list[Cell] | None:
-    """Return the cells of the feet from `start` to the goal, or to somewhere well nearer to it; None if there is no way.
+    """Return the cells of the feet from `start` to the goal, or to somewhere well nearer to it, or None.
 
     `blocked` gives the mask of a map's cells that must not be entered.
     """
@@ -120,7 +121,10 @@ def plan_leg(
     hi = np.minimum(np.maximum(start, goal) + _BEHIND, start + reach)
     block_map = BlockMap(world, tuple(lo.tolist()), tuple(hi.tolist()))
     shape, corner = block_map.blocks.shape, np.array(block_map.corner)
-    moves, ends = _moves(block_map, blocked(block_map), can_build), _ends(block_map, start, goal)
+    moves, ends = (
+        _moves(block_map, blocked(block_map) & ~block_map.mask([goal]), can_build),
+        _ends(block_map, start, goal),
+    )
     path = [int(np.ravel_multi_index(tuple(start - corner), shape))]
     values, heading = _costs_to_go(moves, ends, path[0]), 0
     if values[path[0]] >= _NEVER:
@@ -129,7 +133,17 @@ def plan_leg(
         choices = ((o, costs.item(here)) for o, costs in moves if costs.item(here) < _NEVER)
         heading = min((cost + values.item(here + o) + _TURN * (o != heading), o) for o, cost in choices)[1]
         path.append(here + heading)
-    return [(x, y, z) for x, y, z in (np.stack(np.unravel_index(path, shape), axis=1) + corner).tolist()]
+    return _cut_short([(x, y, z) for x, y, z in (np.stack(np.unravel_index(path, shape), axis=1) + corner).tolist()])
+
+
+def _cut_short(route: list[Cell]) -> list[Cell]:
+    """Return a route up to where it would step onto a block that it has dug out itself."""
+    cleared: set[Cell] = set()
+    for index, (here, (x, y, z)) in enumerate(pairwise(route)):
+        if here[::2] != (x, z) and (x, y - 1, z) in cleared:
+            return route[: index + 1]
+        cleared.update(swept(here, (x, y, z)))
+    return route
 
 
 def find_shaft(world: WorldView, start: Cell, goal: Cell) -> tuple[Cell, Cell] | None:

@@ -85,3 +85,20 @@ def a_stronghold_and_its_portal(world):
     for place in ((x, y, z), world.locate("stronghold")):
         for offset in range(1, 5):
             world.spawn("eye_of_ender", (place[0] + offset, place[1] + 2, place[2] - offset))
+
+
+@scene(start="fortress", terrain="flat")
+def a_fortress_and_its_blocks(world):
+    """A spawner's platform, with a bed under the crosshair, flowing lava, lasting fire, soul sand and fences."""
+    player, (x, y, z), nether = world.players[0], world.locate("blaze_spawner"), {"dimension": "nether"}
+    world.fill((x - 6, y - 3, z - 6), (x + 6, y - 2, z + 6), "netherrack", **nether)
+    world.fill((x - 2, y - 1, z - 2), (x - 1, y - 1, z + 2), "soul_sand", **nether)
+    world.set_block(x + 1, y, z, "bed", 0, **nether)
+    world.set_block(x + 1, y, z + 1, "bed", 8, **nether)
+    for dx, dz, block in ((6, 6, "lava"), (-6, -6, "fire"), (-6, -5, "planks"), (6, -6, "ice"), (5, -6, "glowstone")):
+        world.set_block(x + dx, y - 1, z + dz, block, **nether)
+    player.pos, player.pitch, player.invulnerable = (x + 1.5, y + 1, z + 0.5), 90, True
+    player.give("water_bucket")
+    for dz in (-1, 0, 1):
+        world.spawn("pig", (x - 1.5, y, z + 0.5 + dz), **nether)
+    world.spawn("ghast_fireball", (x - 5.5, y + 1, z + 5.5), **nether).vel = (0, -0.5, 0)

@@ -1,0 +1,78 @@
+"""The skills that cross the Nether."""
+
+import math
+
+import pytest
+from voxelgym_agents.skills.actions import ActionSet
+from voxelgym_agents.skills.nether_travel import NetherTraveller
+
+import voxelgym
+from voxelgym import Block
+
+NETHER = {"dimension": "nether"}
+
+
+class Trial:
+    def __init__(self, seed=0, task="Fortress", **options):
+        self.env = voxelgym.VoxelEnv(task, **{"mobs": False, "obs": ["pose"]} | options)
+        self.env.reset(seed=seed)
+        self.world, self.player, self.actions = self.env.world, self.env.world.players[0], ActionSet(self.env)
+        self.traveller = NetherTraveller(self.world, self.actions)
+
+    def clear_a_hall(self):
+        """Leaves the player at (0, 64, 0) on a small floor, high over lava."""
+        self.world.fill((-24, 50, -24), (24, 84, 44), "air", **NETHER)
+        self.world.fill((-1, 63, -1), (1, 63, 1), "netherrack", **NETHER)
+        self.player.pos = (0.5, 64, 0.5)
+
+    def run(self, script):
+        """Returns what the script does."""
+        try:
+            while True:
+                self.env.step(self.actions.encode(next(script)))
+        except StopIteration as end:
+            return end.value
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "start"), [(1, "nether"), (6, "fortress")])
+def test_it_reaches_a_spawner_and_comes_back_unhurt(seed, start):
+    trial = Trial(seed, start=start)
+    home, spawner = trial.player.pos, trial.world.locate("blaze_spawner")
+    assert trial.run(trial.traveller.go_to_spawner()) and math.dist(trial.player.pos, spawner) < 12
+    assert trial.run(trial.traveller.go_back()) and math.dist(trial.player.pos, home) < 1
+    assert trial.player.health == 20
+
+
+def test_it_tunnels_round_buried_lava():
+    trial = Trial()
+    trial.world.fill((-8, 56, -8), (8, 72, 20), "netherrack", **NETHER)
+    trial.world.fill((0, 64, 0), (0, 65, 0), "air", **NETHER)
+    trial.world.fill((-1, 63, 5), (1, 66, 5), "lava", **NETHER)
+    trial.player.pos = (0.5, 64, 0.5)
+    assert trial.run(trial.traveller.go_to((0, 64, 12)))
+    assert not (trial.world.get_blocks((-8, 56, -8), (8, 72, 20), **NETHER) == Block.FLOWING_LAVA).any()
+    assert (trial.world.get_blocks((-8, 56, -8), (8, 72, 20), **NETHER) == Block.LAVA).sum() == 12
+
+
+def test_it_strikes_back_a_ghasts_fireballs_from_its_bridge():
+    trial = Trial()
+    trial.clear_a_hall()
+    ghast = trial.world.spawn("ghast", (16.5, 72, 30.5), **NETHER)
+    assert trial.run(trial.traveller.go_to((0, 67, 30)))
+    assert trial.player.health == 20 and not ghast.exists
+
+
+def test_it_does_not_hit_a_pigman_that_stands_in_the_way_of_its_digging():
+    trial = Trial()
+    trial.world.fill((-8, 56, -8), (8, 72, 20), "netherrack", **NETHER)
+    trial.world.fill((0, 64, 0), (0, 65, 1), "air", **NETHER)
+    trial.player.pos = (0.5, 64, 0.5)
+    pigman = trial.world.spawn("zombie_pigman", (0.5, 64, 1.5), **NETHER)
+    assert trial.run(trial.traveller.go_to((0, 64, 8))) and pigman.health == 20
+
+
+def test_it_gives_up_a_gap_that_it_has_no_blocks_for():
+    trial = Trial(task={"extends": "Fortress", "name": "Empty", "replaces": ["start"]})
+    trial.clear_a_hall()
+    assert not trial.run(trial.traveller.go_to((0, 64, 30))) and trial.player.pos[1] == 64
