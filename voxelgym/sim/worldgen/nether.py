@@ -46,7 +46,7 @@ def _scattered_trait(w: World, x: int, z: int) -> int:
     dx, dz = abs((x & 15) - 4 - (chunk >> 8 & 7)), abs((z & 15) - 4 - (chunk >> 11 & 7))
     if chunk >> 14 & 3 == 0 and max(dx, dz) <= 4 and bits & 7 == 0:
         return _FIRE
-    if bits >> 12 & 511 == 0:
+    if bits >> 12 & 2047 == 0:
         return _LAVA_FALL
     return 0 if bits >> 3 & 255 else _RED_MUSHROOM if bits >> 11 & 1 else _BROWN_MUSHROOM
 
