@@ -14,4 +14,5 @@ raises `SkillFailed` when it cannot go on. Skills call each other with `yield fr
 - world_around: a view of the world that reads the player's dimension.
 - nether_travel: cross the Nether, with nether_routes (plan), bridging (build the way) and nether_guard (keep watch).
 - tactics, enemy_tracking, positioning: sword and bow fighting in a flat arena.
+- obsidian, portals: make and mine obsidian; build a Nether portal, and go through one either way.
 """

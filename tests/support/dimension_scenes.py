@@ -7,6 +7,7 @@ world's player then takes random actions for the scene's steps, so the rules sho
 from collections.abc import Callable
 from typing import NamedTuple
 
+from portal_scenes import build_frame
 from scenes import make_vec, random_actions
 
 
@@ -102,3 +103,19 @@ def a_fortress_and_its_blocks(world):
     for dz in (-1, 0, 1):
         world.spawn("pig", (x - 1.5, y, z + 0.5 + dz), **nether)
     world.spawn("ghast_fireball", (x - 5.5, y + 1, z + 5.5), **nether).vel = (0, -0.5, 0)
+
+
+@scene()
+def nether_portals(world):
+    """Frames that light and go out, and bodies that go through both ways, to portals that are found and built."""
+    x, y, z = (int(part // 1) for part in world.players[0].pos)
+    world.fill((x - 3, y - 1, z - 3), (x + 3, y + 4, z + 3), "obsidian")
+    world.fill((x - 2, y, z - 2), (x + 2, y + 3, z + 2), "portal")  # so that no random walk leaves it
+    world.spawn("pig", (x + 1.5, y, z + 1.5))
+    lo, _ = build_frame(world, (x + 12, y + 12, z), 21, 21, "z")
+    world.set_block(*lo, "fire")
+    world.fill((x + 13, y + 11, z + 5), (x + 15, y + 11, z + 7), "obsidian")
+    world.spawn("tnt", (x + 14.5, y + 12, z + 6.5))
+    world.spawn("snowball", (x + 12.5, y + 20, z + 3.5))
+    world.set_block(900, 40, -700, "portal", dimension="nether")
+    world.spawn("arrow", (900.5, 40.4, -699.5), dimension="nether")
