@@ -31,6 +31,17 @@ def fill(world, low, high, block):
         world.set_block(*np.add(low, cell).tolist(), block)
 
 
+def test_in_the_nether_it_travels_keeps_out_of_lava_and_leaves_pigmen_alone():
+    def add_pigman(world):
+        x, y, z = world.players[0].pos
+        world.spawn("zombie_pigman", (x, y, z), dimension="nether")
+
+    envs = make_vec("Sandbox-v1", 8, start="nether", mobs=False, **OPTIONS)
+    seen = play(envs, 400, arrange=add_pigman)
+    travel = np.linalg.norm(seen["pose"][..., [0, 2]] - seen["pose"][0][:, [0, 2]], axis=-1).max(0)
+    assert np.median(travel) > 10 and seen["vitals"][..., 0].min() > 0.8
+
+
 def test_it_travels_digs_builds_and_fights_with_smooth_turns():
     counts = []
 

@@ -34,6 +34,7 @@ def flags(obs):
         ("Sandbox", {"obs": list(SENSORS), "image_size": 16}),
         ("Gather", {"obs": "rgb", "image_size": 16}),
         ("Gather", {"obs": "flat"}),
+        ("Fortress", {"obs": "voxels"}),
     ],
 )
 def test_it_keeps_the_contract_when_driven_as_dreamer_does(task, options):

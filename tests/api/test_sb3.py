@@ -92,6 +92,7 @@ def test_masks_of_multi_actions_go_head_by_head():
     ("algorithm", "task", "options"),
     [
         (PPO, "Build", {}),
+        (PPO, "Fortress", {}),
         (PPO, "Treechop", {"obs": list(SENSORS), "image_size": 20}),
         (MaskablePPO, "Coop", {"actions": "multi", "messages": 2}),
         (MaskablePPO, "Arena", {"obs": "pixels", "image_size": 32}),

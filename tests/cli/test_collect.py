@@ -92,6 +92,12 @@ def policies(tmp_path, monkeypatch):
     sys.modules.pop("my_policies", None)
 
 
+def test_an_episode_in_the_nether_has_its_dimension_and_local_poses(tmp_path):
+    (sample,) = read(collect(tmp_path, f"Fortress --frames 20 {SMALL}"))
+    assert (sample["dimension.npy"] == [0, 1, 0]).all() and np.abs(sample["pose.npy"][:, 0]).max() < 5000
+    assert np.allclose(sample["camera_to_world.npy"][:, 0, 3], sample["pose.npy"][:, 0])
+
+
 def test_shards_hold_the_frames_asked_for_and_replay_exactly(tmp_path, capsys):
     arguments = "Sandbox --frames 100 --image-size 32x24 --max-episode-steps 40 --seed 2 --shard-frames 50"
     samples = read(collect(tmp_path, f"{arguments} --video lossless --obs depth,segmentation,vitals --json"))

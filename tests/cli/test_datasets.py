@@ -48,6 +48,7 @@ def row(observations, step):
         ("Treechop", ["--policy", "expert", "--obs", "rgb,segmentation,depth,vitals"]),
         (BUSY, []),
         ("Diamond", ["--obs", "rgb"]),
+        ("Fortress", []),
     ],
 )
 def test_a_dataset_loads_recovers_its_env_and_replays(task, flags, capsys):

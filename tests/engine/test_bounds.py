@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from dimension_scenes import SCENES, scene_hashes
 from save_scenes import FIXTURE
-from scenes import BUSY, make_vec, random_actions, run_python, trajectory
+from scenes import BUSY, PLAIN_KINDS, make_vec, random_actions, run_python, trajectory
 
 from voxelgym import Kind
 from voxelgym.sensors.registry import SENSORS
@@ -48,7 +48,7 @@ def furnish(world, x, z, chance):
         world.set_block(x + dx, 64, z + dz, "tnt" if dx == dz else "rail", int(chance.integers(16)))
     player = world.players[0]
     player.pos, player.pitch, player.invulnerable = (x + 0.5, 64, z + 0.5), 30, bool(chance.integers(2))
-    for kind in [kind for kind in Kind if kind > Kind.PLAYER] + [Kind.BOAT, Kind.MINECART] * 3:
+    for kind in [kind for kind in PLAIN_KINDS if kind > Kind.PLAYER] + [Kind.BOAT, Kind.MINECART] * 3:
         item = {Kind.ITEM: "log", Kind.PIG: "saddle"}.get(kind)
         entity = world.spawn(kind, chance.uniform((x - 4, 64, z - 4), (x + 4, 66, z + 4)), item=item)
         entity.vel = chance.uniform(-1, 1, 3) * chance.choice([0, 0, 1, 10])

@@ -12,7 +12,7 @@ import pytest
 import voxelgym_agents
 from block_scene import built, kit_actions
 from save_scenes import FIXTURE, described
-from scenes import BUSY, MIDNIGHT, MODES, assert_same, make_vec, random_actions, task_file
+from scenes import BUSY, MIDNIGHT, MODES, PLAIN_KINDS, assert_same, make_vec, random_actions, task_file
 from test_golden import GOLDEN, sensor_digests
 
 from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind, RecordWorlds, evaluate
@@ -125,7 +125,7 @@ def test_every_block_system_equals_the_cpus():
 
 def furnish(envs):
     """Every kind of entity round each player, who is armed, with a spawner and a rail loop."""
-    kinds = [kind.name.lower() for kind in Kind if kind not in (Kind.PLAYER, Kind.ITEM)]
+    kinds = [kind.name.lower() for kind in PLAIN_KINDS if kind not in (Kind.PLAYER, Kind.ITEM)]
     for world in envs.worlds:
         player = world.players[0]
         x, y, z = map(math.floor, player.pos)

@@ -6,7 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from scenes import MIDNIGHT, NOON, Scene, assert_same, make, make_vec, random_actions, run_python, task_file
+from scenes import (
+    MIDNIGHT,
+    NOON,
+    PLAIN_KINDS,
+    Scene,
+    assert_same,
+    make,
+    make_vec,
+    random_actions,
+    run_python,
+    task_file,
+)
 
 from voxelgym import Block, Kind, VoxelVectorEnv
 from voxelgym.render.gl.context import using_gl
@@ -21,7 +32,7 @@ def look(scene):
 
 
 def with_mobs(scene):
-    for place, kind in enumerate(kind for kind in Kind if kind not in (Kind.PLAYER, Kind.ITEM)):
+    for place, kind in enumerate(kind for kind in PLAIN_KINDS if kind not in (Kind.PLAYER, Kind.ITEM)):
         scene.world.spawn(kind, (place % 6 * 1.5 - 3.5, 64, 4 + place // 6 * 2)).yaw = 50 * place
     scene.world.spawn("item", (0.9, 64.8, 2), item="log")
     scene.world.spawn("item", (0.0, 64.8, 2), item="apple")

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from scenes import NOON, Scene
+from scenes import NOON, PLAIN_KINDS, Scene
 
 from voxelgym import Kind
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sim.angles import direction
 
-KINDS = [kind.name.lower() for kind in Kind if kind > Kind.PLAYER]
+KINDS = [kind.name.lower() for kind in PLAIN_KINDS if kind > Kind.PLAYER]
 MOBS = ["zombie", "skeleton", "creeper", "spider", "pig", "cow", "sheep", "chicken"]
 
 

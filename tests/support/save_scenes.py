@@ -3,7 +3,7 @@
 import gzip
 
 import numpy as np
-from scenes import ROOT, TESTS, Scene, reference
+from scenes import PLAIN_KINDS, ROOT, TESTS, Scene, reference
 
 from voxelgym import Block, Kind
 from voxelgym.saves import nbt
@@ -36,9 +36,7 @@ def homestead(x=-40, z=-25, **options):
     scene.step(230)
     for place, block in enumerate(Block):
         world.set_block(x - 10 + 2 * (place % 10), 70, z - 10 + 2 * (place // 10), block, place % 16)
-    for place, kind in enumerate(
-        kind for kind in Kind if kind != Kind.PLAYER and not world.content.kinds[kind.name.lower()].dimensional
-    ):
+    for place, kind in enumerate(kind for kind in PLAIN_KINDS if kind != Kind.PLAYER):
         item = {Kind.ITEM: "log", Kind.PIG: "saddle", Kind.SHEEP: "cyan_wool", Kind.FALLING_BLOCK: "gravel"}.get(kind)
         count = 17 if kind in (Kind.ITEM, Kind.XP_ORB) else 1
         entity = world.spawn(kind, (x - 9.9 + place, 64.1, z + 9.3), item=item, count=count)

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import voxelgym
+from voxelgym.content.content_set import BUILT_IN
 from voxelgym.sensors.registry import FIELDS
 
 SUPPORT = Path(__file__).resolve().parent
@@ -24,6 +25,7 @@ BUSY = DATA / "busy.toml"
 ALL_TASKS = sorted(name.removeprefix("voxelgym/").removesuffix("-v0") for name in voxelgym.task_ids())
 TEAM_TASKS = ["Coop", "Arena", "Commons"]
 TASKS = [task for task in ALL_TASKS if task not in TEAM_TASKS]
+PLAIN_KINDS = [kind for kind in voxelgym.Kind if not BUILT_IN.tables.kinds[kind].dimensional]  # any world can have them
 MODES = ["NextStep", "SameStep", "Disabled"]
 AHEAD = (0, 65, 2)  # the block in the crosshair of a new Scene, 1.5 from the eyes
 NOON, MIDNIGHT = 6000, 18000
