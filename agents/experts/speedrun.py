@@ -1,6 +1,6 @@
 """The scripted expert of Speedrun: a list of stages, each with a script and a test of whether it is done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import partial
 from typing import NamedTuple
 
@@ -8,16 +8,20 @@ from voxelgym import WorldView
 
 from ..skills.actions import Script
 from ..skills.hunting import RAW_MEATS
+from ..skills.nether_travel import NetherTraveller
+from ..skills.portals import Portals, enter_nether
 from ..skills.supplies import ARMOUR, MEALS, Supplies
 from ..skills.tool_saving import ToolSavingController
 from ..skills.upkeep import Upkeep
+from ..skills.world_around import around_player
 from .base import ScriptedExpert
 
+Gate = Callable[[], Generator[str, None, bool]]  # makes a script that looks after itself, and returns whether it worked
 _LOGS, _MEALS, _COAL, _BLOCKS, _WATER_BUCKETS = 12, 24, 12, 192, 2
 _IRON = 37  # ingots: 24 for armour, 3 for a pickaxe and for each bucket, 2 for a sword, 1 for flint and steel, 1 spare
 _FEW_MEALS, _FEW_BLOCKS, _FEW_PLANKS, _FEW_USES = 12, 128, 12, 100  # with less, it restocks
 _SWORDS = "iron_sword", "diamond_sword"
-_STAGE_TICKS = 24_000
+_STAGE_TICKS, _TIDY_TICKS = 24_000, 600
 _MOST_ROUNDS = 3
 
 
@@ -57,7 +61,7 @@ def _smelt_all(supplies: Supplies) -> Script:
     yield from supplies.cook()
 
 
-def kit_stages(supplies: Supplies, upkeep: Upkeep) -> list[Stage]:
+def kit_stages(supplies: Supplies) -> list[Stage]:
     """Return the stages that make or renew the kit for the Nether. Each is skipped if the player has enough."""
     count, total, uses = supplies.controller.player.count, supplies.total, supplies.uses_left
     return [
@@ -75,7 +79,6 @@ def kit_stages(supplies: Supplies, upkeep: Upkeep) -> list[Stage]:
         ),
         Stage("flint_and_steel", supplies.flint_and_steel, lambda: count("flint_and_steel")),
         Stage("blocks", partial(supplies.mine, "cobblestone", _BLOCKS), lambda: count("cobblestone") >= _FEW_BLOCKS),
-        Stage("tidy", upkeep.tidy, lambda: not upkeep.junk(), 600),
     ]
 
 
@@ -88,29 +91,36 @@ def bow_stages(supplies: Supplies, arrows: int = 32) -> list[Stage]:
     ]
 
 
+def restocking_stages(supplies: Supplies, upkeep: Upkeep) -> list[Stage]:
+    """Return `kit_stages` several times over, since one may use up what another got, and then throw out the junk."""
+    tidying = Stage("tidy", upkeep.tidy, lambda: not upkeep.junk(), _TIDY_TICKS)
+    return [*kit_stages(supplies) * _MOST_ROUNDS, tidying]
+
+
 class SpeedrunExpert(ScriptedExpert):
     """Plays Speedrun from empty hands.
 
     Attributes:
-        stage: The name of the stage that it is at.
+        stage: The name of the stage or gate that it is at.
     """
 
     stage = ""
 
     def play(self, world: WorldView) -> Script:
-        """Go through the stages in order."""
-        supplies = Supplies(ToolSavingController(world, self.actions))
+        """Equip the player, and then go through the gates in order. It stops at one that fails."""
+        supplies = Supplies(ToolSavingController(around_player(world), self.actions))
         upkeep = Upkeep(supplies)
-        yield from self._run(upkeep, first_stages(supplies))
-        yield from self._restock(supplies, upkeep)
+        yield from self._run(upkeep, first_stages(supplies) + restocking_stages(supplies, upkeep))
+        portals, traveller = Portals(supplies.walker), NetherTraveller(world, self.actions)
+        gates: dict[str, Gate] = {
+            "portal": partial(enter_nether, supplies, upkeep, portals),
+            "fortress": traveller.go_to_spawner,
+        }
+        for name, gate in gates.items():
+            self.stage = name
+            if not (yield from gate()):
+                return
         self.stage = "done"
-
-    def _restock(self, supplies: Supplies, upkeep: Upkeep) -> Script:
-        """Make up the kit, in the overworld. One stage may use up what another got, so it goes round again."""
-        *needed, tidying = kit_stages(supplies, upkeep)
-        for _ in range(_MOST_ROUNDS):
-            yield from self._run(upkeep, needed)
-        yield from self._run(upkeep, [tidying])
 
     def _run(self, upkeep: Upkeep, stages: list[Stage]) -> Script:
         for stage in stages:

@@ -13,6 +13,8 @@ raises `SkillFailed` when it cannot go on. Skills call each other with `yield fr
 - self_defence, hunting, shelter: fight off monsters; chase a creature; dig in for the night.
 - world_around: a view of the world that reads the player's dimension.
 - nether_travel: cross the Nether, with nether_routes (plan), bridging (build the way) and nether_guard (keep watch).
+- overland, tool_saving: long journeys over the surface; a controller that digs by hand what it does not want.
+- supplies, upkeep: get wood, food, tools, armour, water and a bow; work at a goal while staying alive and fed.
 - tactics, enemy_tracking, positioning: sword and bow fighting in a flat arena.
 - obsidian, portals: make and mine obsidian; build a Nether portal, and go through one either way.
 """

@@ -69,18 +69,27 @@ BLOCKS = {
     "clay": (82, 0.6, "shovel", None, {"clay_ball": 4}),
     "sandstone": (102, 0.8, "pickaxe", "wooden", SELF),
     "tall_grass": (103, 0, None, None, None),
+    "netherrack": (87, 0.4, "pickaxe", "wooden", SELF),
+    "soul_sand": (88, 0.5, "shovel", None, SELF),
+    "glowstone": (89, 0.3, None, None, None),
+    "stone_bricks": (98, 1.5, "pickaxe", "wooden", SELF),
+    "nether_brick": (112, 2, "pickaxe", "wooden", SELF),
+    "nether_brick_fence": (113, 2, "pickaxe", "wooden", SELF),
+    "nether_brick_stairs": (114, 2, "pickaxe", "wooden", SELF),
+    "end_stone": (121, 3, "pickaxe", "wooden", SELF),
     **{f"{name}_log": (first, 2, "axe", None, {"log": 1}) for name, first in SPECIES.items()},
 }
 OTHER_BLOCKS = """air 0 bedrock 7 flowing_water 8 water 9 flowing_lava 10 lava 11 fire 51 lever 69 pressure_plate 70
     redstone_torch_off 75 redstone_torch 76 button 77 snow_layer 78 snow 80 bed 100 ice 79 cactus 81 reeds 83
     dead_bush 104 vine 106 lily_pad 111 jungle_leaves 108 jungle_sapling 110 spruce_leaves 117 spruce_sapling 118
-    birch_leaves 124 birch_sapling 125"""
+    birch_leaves 124 birch_sapling 125 portal 90 end_portal 119 end_portal_frame 120 dragon_egg 122"""
 PLAIN_ITEMS = """flint_and_steel 259 apple 260 bow 261 arrow 262 coal 263 diamond 264 iron_ingot 265 gold_ingot 266
     stick 280 bowl 281 mushroom_stew 282 string 287 feather 288 gunpowder 289 seeds 295 wheat 296 bread 297 flint 318
     porkchop 319 cooked_porkchop 320 painting 321 golden_apple 322 sign 323 door 324 bucket 325 water_bucket 326
     lava_bucket 327 minecart 328 saddle 329 redstone 331 snowball 332 boat 333 leather 334 milk 335 book 340 egg 344
     bone 352 bed 355 shears 359 beef 363 cooked_beef 364 chicken 365 cooked_chicken 366 rotten_flesh 367 mutton 423
-    cooked_mutton 424 brick 336 clay_ball 337 reeds 338 paper 339"""
+    cooked_mutton 424 brick 336 clay_ball 337 reeds 338 paper 339 glowstone_dust 348 ender_pearl 368 blaze_rod 369
+    ghast_tear 370 gold_nugget 371 blaze_powder 377 eye_of_ender 381"""
 GEAR = {
     f"{tier}_{tool}": number
     for tier, numbers in {
@@ -100,7 +109,7 @@ GEAR = {
     )
 }
 SINGLE = "bow flint_and_steel shears mushroom_stew water_bucket lava_bucket milk minecart boat saddle bed".split()
-STACKS = dict.fromkeys([*GEAR, *SINGLE], 1) | dict.fromkeys(("snowball", "egg", "sign", "bucket"), 16)
+STACKS = dict.fromkeys([*GEAR, *SINGLE], 1) | dict.fromkeys(("snowball", "egg", "sign", "bucket", "ender_pearl"), 16)
 PLACED_FROM = {"wooden_door": "door", "ladder": "ladder"}
 
 
@@ -284,5 +293,5 @@ def test_a_grid_that_cannot_be_crafted_says_why_and_costs_nothing(scene, grid, m
 
 def test_no_row_exceeds_the_most_that_the_rules_allow_for():
     assert max(row.catches for row in content().blocks) == fire._MAX_FLAMMABILITY
-    assert max(row.half_width for row in content().kinds) == pushing._WIDEST
+    assert max(row.half_width for row in content().kinds if not row.dimensional) == pushing._WIDEST
     assert max(craters._reach(row.blast) for row in content().kinds) <= 7

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from dimension_scenes import DIMENSION_TASKS, GAME_TASKS
-from scenes import Scene, assert_same, make, make_vec, random_actions
+from scenes import Scene, make, make_vec, random_actions
 
 import voxelgym
 from voxelgym import Kind
@@ -59,21 +59,18 @@ def test_a_batch_of_the_five_plays_as_each_does_alone():
     assert mixed.state_hash().tolist() == [envs.state_hash()[0] for envs in alone]
 
 
-def test_a_task_with_dimensions_joins_a_batch_that_had_none():
-    options = {"actions": "multi", "obs": ["voxels", "vitals"]}
-    mixed, old, new = make_vec("Sandbox", 2, **options), *(make_vec(t, 2, **options) for t in ("Sandbox", "Sandbox-v1"))
+def test_tasks_with_and_without_dimensions_mix_if_the_env_gives_them_to_all():
+    with pytest.raises(ValueError, match=r"only one has dimensions.*dimensions=True"):
+        make_vec("Sandbox", 2, actions="multi").add_task("Sandbox-v1")
+    mixed, old, new = (make_vec(t, 2, actions="multi", dimensions=True) for t in ("Sandbox", "Sandbox", "Sandbox-v1"))
     mixed.reset(seed=0)
     mixed.set_tasks(mixed.add_task("Sandbox-v1"), [1])
     for envs in (mixed, old, new):
         envs.reset(seed=0)
-    for envs in (mixed, new):
         envs.worlds[1].players[0].dimension = "nether"
-    for actions in random_actions(mixed.single_action_space, 60, 2):
-        for envs in (mixed, old, new):
+        for actions in random_actions(mixed.single_action_space, 60, 2):
             envs.step(actions)
     assert mixed.state_hash().tolist() == [old.state_hash()[0], new.state_hash()[1]]
-    with pytest.raises(ValueError, match="dimensions"):
-        mixed.worlds[0].players[0].dimension = "nether"
 
 
 def test_each_dimension_is_entered_once_and_not_by_starting_in_it():
@@ -171,4 +168,5 @@ def test_an_evaluation_of_a_gate_reports_its_own_milestones():
     envs = make_vec("Stronghold", 2, max_episode_steps=3)
     throw = iter(["equip_eye_of_ender", "use", "noop"])
     report = voxelgym.evaluate(envs, lambda _: np.full(2, envs.action_names.index(next(throw))), 2)
-    assert_same(report["achievements"], dict.fromkeys(envs.achievement_names, 0.0) | {"eye_thrown": 1.0})
+    rates = {name: row["rate"] for name, row in report["achievements"].items()}
+    assert rates == dict.fromkeys(envs.achievement_names, 0.0) | {"eye_thrown": 1.0}

@@ -31,7 +31,6 @@ _FREE_OPTIONS = (
     "gps",
     "maze_size",
     "terrain",
-    "dimensions",
     "start",
     "start_time",
     "mobs",
@@ -85,6 +84,11 @@ def _check_same_numbering(first: EnvConfig, other: EnvConfig) -> None:
 
 def _check_can_share(first: EnvConfig, other: EnvConfig) -> None:
     """Raise ValueError unless two tasks have the same spaces."""
+    if first.options.dimensions != other.options.dimensions:
+        raise ValueError(
+            f"{first.file.id} and {other.file.id} cannot share a batch: only one has dimensions. "
+            "Make the env with dimensions=True, which gives them to every task."
+        )
     wanted = _shared(first)
     for name, value in _shared(other).items():
         if value != wanted.get(name):
