@@ -17,10 +17,12 @@ from voxelgym.errors import check_bool, check_float, check_int
 from voxelgym.signals import defer_interrupts
 from voxelgym.sim.angles import wrap_degrees
 from voxelgym.sim.clamp import clamp_abs
+from voxelgym.sim.physics.dragon_parts import DragonPart, part_bounds
 from voxelgym.sim.scenes.bodies import place_body
 from voxelgym.sim.world.dimensions import border_of, dimension_at, origin_at, origin_of
 from voxelgym.state.dimensions import DIMENSION_NAMES
 from voxelgym.state.entity import MAX_AIR, MAX_AXIS_SPEED, Entity, Stack
+from voxelgym.state.world import all_entities
 
 
 def field_property(owner: str, name: str, check: Callable[[Any], Any], doc: str) -> Any:
@@ -224,6 +226,26 @@ class EntityView(BodyView):
             if self._content.tables.kinds[self._kind].group >= Group.MONSTER
             else None
         )
+
+    @property
+    def parts(self) -> dict[str, Vector]:
+        """The centre of the base of each of a dragon's parts, by name, such as "head". Other kinds have none."""
+        body = self._body
+        boxes = {part: part_bounds(body, part) for part in DragonPart} if self._kind == Kind.ENDER_DRAGON else {}
+        return {
+            part.name.lower(): ((x0 + x1) / 2 - origin_at(body.x), y0, (z0 + z1) / 2)
+            for part, (x0, y0, z0, x1, _, z1) in boxes.items()
+        }
+
+    @property
+    def crystal(self) -> "EntityView | None":
+        """The end crystal that heals a dragon. It is None if there is none, and for other kinds."""
+        body = self._body
+        serial = body.shooter - 1 if self._kind == Kind.ENDER_DRAGON else -1
+        for entity in all_entities(self._world) if serial >= 0 else ():
+            if entity.serial == serial and entity.kind == Kind.END_CRYSTAL:
+                return EntityView(self._batch, self._index, entity)
+        return None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EntityView) and self._key() == other._key()

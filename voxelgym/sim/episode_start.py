@@ -3,8 +3,10 @@
 from voxelgym.content.ids import Kind
 from voxelgym.jit import clear, copy, floor, optional, rare_rule, rule
 from voxelgym.sim.angles import wrap_degrees
+from voxelgym.sim.blocks.end_portals import ARRIVAL_X, ARRIVAL_Y, ARRIVAL_Z, build_arrival_floor
 from voxelgym.sim.body.respawning import lift_out_of_blocks, reset_body
 from voxelgym.sim.classic import MIDDLE, spawn_classic_zombies
+from voxelgym.sim.dragon.fight import begin_fight
 from voxelgym.sim.entities.pool import add_entity, eye_y
 from voxelgym.sim.entities.spawning import find_standing_height, spawn_first_animals
 from voxelgym.sim.from_save import load_saved_blocks, load_saved_entities, saved_start_position
@@ -22,7 +24,7 @@ from voxelgym.sim.scenario.targets import maze_start, start_targets
 from voxelgym.sim.scenario.trail import start_trail
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
 from voxelgym.sim.world.chunk_cache import flush_cache
-from voxelgym.sim.world.dimensions import has_dimensions, is_cell_beyond_overworld, is_in_nether
+from voxelgym.sim.world.dimensions import has_dimensions, is_cell_beyond_overworld
 from voxelgym.sim.world.loans import renew_loans
 from voxelgym.sim.worldgen.biome_start import NO_GROUND, has_biome_tree_nearby, propose_start
 from voxelgym.sim.worldgen.caves import is_carved
@@ -40,6 +42,7 @@ _WOODLAND_DENSITY = 0.15  # the same for Site.TREES
 _MIN_CAVE_DEPTH = 12  # the least depth of a start in a cave
 CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
 _NO_SITE = -1
+_FACING_THE_ISLAND = 90  # a yaw, from the End's arrival floor
 _MOST_TRIES = 4096  # for a start by trees or in a cave, which a task can make very rare. After those, any land will do
 _FIRST_BODY_DRAW, _FIRST_ITEM_DRAW = 1000, 2000  # draw numbers, above those that find a position
 
@@ -115,6 +118,9 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
     if has_dimensions(w) and (w.task.site == Site.NETHER or w.task.site == Site.FORTRESS):
         x, y, z = build_nether_start(w)
         return x, y, z, 0
+    if has_dimensions(w) and w.task.site == Site.END:
+        build_arrival_floor(w)
+        return ARRIVAL_X, ARRIVAL_Y + 1, ARRIVAL_Z, _FACING_THE_ISLAND
     return _find_overworld_site(w, w.task.site)
 
 
@@ -157,7 +163,7 @@ def _stand_at_start(w: World, index: int, key: int, team_angle: float) -> None:
         if start.is_placed
         else (scenario.origin_x, scenario.origin_y, scenario.origin_z)
     )
-    if is_in_nether(scenario.origin_x) and start.is_spread:  # only the start's own floor is sure to be safe
+    if is_cell_beyond_overworld(scenario.origin_x) and start.is_spread:  # only the start's own floor is sure to be safe
         dx, dz = place_in_team(index)
         x, y, z = scenario.origin_x + dx, scenario.origin_y, scenario.origin_z + dz
     reset_body(w, player, body, x + 0.5, y, z + 0.5)
@@ -242,3 +248,5 @@ def start_episode(w: World, seed: int) -> None:
     if len(w.task.grammar):
         draw_goals(w)
     w.state.effort = MAX_EFFORT
+    if has_dimensions(w):
+        begin_fight(w)

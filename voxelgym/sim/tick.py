@@ -26,6 +26,9 @@ from voxelgym.sim.body.metabolism import update_metabolism
 from voxelgym.sim.body.respawning import drop_inventory, respawn
 from voxelgym.sim.body.sleep import update_sleep
 from voxelgym.sim.classic import uses_classic_physics, walk_classic, wander_classic
+from voxelgym.sim.dragon.death import update_dragon_death
+from voxelgym.sim.dragon.fight import begin_fight, update_fight
+from voxelgym.sim.dragon.flight import move_dragon, steer_dragon
 from voxelgym.sim.entities.death import update_death
 from voxelgym.sim.entities.drops import attract_orb, merge_drops, move_object, try_pickup
 from voxelgym.sim.entities.end_travel import use_end_portals
@@ -41,6 +44,7 @@ from voxelgym.sim.entities.spatial_hash import rebuild_spatial_hash
 from voxelgym.sim.entities.spawning import spawn_mobs
 from voxelgym.sim.items.verbs import run_verb
 from voxelgym.sim.physics.collision import touches
+from voxelgym.sim.physics.dragon_parts import is_crystal, is_dragon
 from voxelgym.sim.physics.walking import walk
 from voxelgym.sim.players import has_vanished, shuffle_turns, whose_turn
 from voxelgym.sim.scenario.mob_groups import repeat_unfought_wave, run_waves
@@ -87,6 +91,9 @@ def update_ai(w: World, index: int) -> None:
     group = w.content.kinds[e.kind].group
     if e.health <= 0.0:
         return
+    if is_dragon(w, e):
+        steer_dragon(w, e)
+        return
     if group >= Group.MONSTER and classic:
         wander_classic(w, e)
     elif group >= Group.MONSTER:
@@ -103,11 +110,13 @@ def update_ai(w: World, index: int) -> None:
 def move_entity(w: World, e: Entity) -> None:
     """Run one tick of an entity's physics. Projectiles move later, in `resolve_interactions`."""
     group = w.content.kinds[e.kind].group
-    if group >= Group.PLAYER:
+    if is_dragon(w, e):
+        move_dragon(e)
+    elif group >= Group.PLAYER:
         _move_creature(w, e)
     elif group == Group.OBJECT:
         move_object(w, e)
-    elif group == Group.FIXTURE:
+    elif group == Group.FIXTURE and not is_crystal(w, e):
         update_painting(w, e)
     elif e.kind == Kind.BOAT:
         move_boat(w, e)
@@ -135,6 +144,8 @@ def resolve_interactions(w: World) -> None:
         e = w.entities[index]
         if e.kind != 0 and not e.removed and e.health > 0.0:
             _affect_others(w, index)
+    if has_dimensions(w):
+        update_fight(w)  # last, so that a crystal explodes in the tick in which an arrow hits it
 
 
 @rule
@@ -164,7 +175,10 @@ def _affect_others(w: World, index: int) -> None:
 def _die(w: World, index: int) -> None:
     """Run one tick of an entity's death. If the world goes on, a player drops its items and may respawn."""
     e = w.entities[index]
-    update_death(w, e)
+    if is_dragon(w, e):
+        update_dragon_death(w, e)
+    elif not is_crystal(w, e):  # which stays until it has exploded
+        update_death(w, e)
     if e.kind == Kind.PLAYER and (w.task.respawn or len(w.players) > 1):
         drop_inventory(w, w.players[index], e)
     if e.kind == Kind.PLAYER and w.task.respawn and has_vanished(e):
@@ -184,6 +198,7 @@ def end_tick(w: World) -> None:
     if has_dimensions(w):
         use_end_portals(w)
         use_portals(w)
+        begin_fight(w)
     if w.state.pathfinder_count != 0:
         continue_search(w)
     if w.task.stage.waves > 0:

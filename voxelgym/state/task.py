@@ -46,6 +46,7 @@ class Site(IntEnum):
     CAVE = 3
     NETHER = 4  # from here on, they are beyond the overworld
     FORTRESS = 5  # in the Nether, near a fortress
+    END = 6  # on the floor where an end portal leads
 
 
 class Verb(IntEnum):

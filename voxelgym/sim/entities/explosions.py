@@ -7,11 +7,13 @@ import math
 
 from voxelgym.content.ids import Item, Kind
 from voxelgym.content.tables import Group
-from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
+from voxelgym.jit import barrier, floor, lanes, optional, rare_rule, rule
 from voxelgym.sim.clamp import clamp_abs
+from voxelgym.sim.dragon.hits import NEVER_FORGOTTEN, damage_to_part, hurt_dragon
 from voxelgym.sim.entities.damage import damage_by
-from voxelgym.sim.entities.pool import distance_between, eye_y
-from voxelgym.sim.physics.collision import bounds_of
+from voxelgym.sim.entities.pool import distance_between, distance_to, eye_y
+from voxelgym.sim.physics.collision import Bounds, bounds_of
+from voxelgym.sim.physics.dragon_parts import PART_COUNT, is_dragon, part_bounds
 from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
 from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.capacity import has_work_budget
@@ -49,10 +51,9 @@ def blast_power(w: World, source: Entity) -> float:
 
 
 @rule
-def _exposure(w: World, source: Entity, e: Entity) -> float:
-    """Return the fraction of sample points in an entity's box that the explosion can see. A small entity has one."""
-    box, y, seen = bounds_of(w, e), source.y + _LIFT, 0
-    side = _SAMPLES if w.content.kinds[e.kind].height > 0.5 else 1
+def _exposure(w: World, source: Entity, box: Bounds, side: int) -> float:
+    """Return the fraction of sample points in a box that the explosion can see. It has `side` along each axis."""
+    y, seen = source.y + _LIFT, 0
     for point in range(side * side * side):
         dx = box[0] + (point % side + 0.5) * (box[3] - box[0]) / side - source.x
         dy = box[1] + (point // side % side + 0.5) * (box[4] - box[1]) / side - y
@@ -62,15 +63,40 @@ def _exposure(w: World, source: Entity, e: Entity) -> float:
 
 
 @rule
+def _blast_damage(power: float, impact: float) -> float:
+    return float(floor(8.0 * power * (impact * impact + impact) + 1.0))
+
+
+@optional
+@rare_rule
+def _blast_dragon(w: World, source: Entity, e: Entity) -> None:
+    """Deal a dragon the most that any one of its parts takes. It is not pushed. A bed's user gets the credit."""
+    power, loss = blast_power(w, source), 0.0
+    for part in range(PART_COUNT):
+        box = part_bounds(e, part)
+        nearness = 1.0 - distance_to(source, (box[0] + box[3]) / 2.0, box[1], (box[2] + box[5]) / 2.0) / (2.0 * power)
+        if nearness >= 0.0 and damage_to_part(part, _blast_damage(power, nearness)) > loss:
+            impact = nearness * _exposure(w, source, box, _SAMPLES)
+            loss = max(loss, damage_to_part(part, _blast_damage(power, impact)))
+    if loss > 0.0:
+        hurt_dragon(w, e, loss, NOBODY)
+        if 0 < source.shooter <= len(w.players):
+            e.attacker, e.attacked_timer = source.shooter - 1, NEVER_FORGOTTEN
+
+
+@rule
 def _apply_blast(w: World, source: Entity, e: Entity) -> None:
     """Damage an entity and push it away, by its distance from the explosion and its exposure to it."""
+    if is_dragon(w, e):
+        _blast_dragon(w, source, e)
+        return
     kind, power = w.content.kinds[source.kind], blast_power(w, source)
     nearness = 1.0 - distance_between(source, e) / (2.0 * power)
     if nearness < 0.0 or (w.content.kinds[e.kind].group == Group.PROJECTILE and e.on_ground):
         return
-    impact = nearness * _exposure(w, source, e)
+    impact = nearness * _exposure(w, source, bounds_of(w, e), _SAMPLES if w.content.kinds[e.kind].height > 0.5 else 1)
     attacker = source.serial if kind.group == Group.MONSTER else NOBODY
-    damage_by(w, e, floor(8.0 * power * (impact * impact + impact) + 1.0), attacker)
+    damage_by(w, e, _blast_damage(power, impact), attacker)
     dx, dy, dz = e.x - source.x, eye_y(w, e) - source.y, e.z - source.z
     push = impact / max(math.sqrt(dx * dx + dy * dy + dz * dz), 1e-4)
     e.vx = clamp_abs(e.vx + dx * push, MAX_AXIS_SPEED)

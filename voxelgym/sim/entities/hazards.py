@@ -11,6 +11,7 @@ from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.entities.portal_travel import note_portal_contact
 from voxelgym.sim.physics.collision import bounds_of, cells_of, fluid_among, inflate, query_box, touches
+from voxelgym.sim.physics.dragon_parts import is_crystal, is_dragon
 from voxelgym.sim.physics.surroundings import is_known_air
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.world.block_index import has_indexed_blocks
@@ -107,7 +108,7 @@ def _burn_in_sunlight(w: World, e: Entity) -> None:
 def apply_hazards(w: World, e: Entity) -> None:
     """Run one tick of an entity's timers, then of currents, fire, drowning, suffocation, sunlight and the void.
 
-    Sets `e.touching` and `e.fluid`. Entities can run in parallel.
+    Sets `e.touching` and `e.fluid`. Entities can run in parallel. Dragons and end crystals have only the timers.
     """
     kind = w.content.kinds[e.kind]
     e.age += 1
@@ -115,7 +116,7 @@ def apply_hazards(w: World, e: Entity) -> None:
     e.attacked_timer = max(e.attacked_timer - 1, 0)
     e.battering = max(e.battering - 1, 0)
     e.removed |= 0 < kind.lifetime <= e.age
-    if kind.group == Group.PROJECTILE and e.on_ground:
+    if (kind.group == Group.PROJECTILE and e.on_ground) or is_dragon(w, e) or is_crystal(w, e):
         return
     box, eyes = inflate(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)), eye_y(w, e)
     in_air = is_known_air(w, e, (box[0], min(box[1], eyes - 0.001), box[2], box[3], max(box[4], eyes + 0.001), box[5]))

@@ -10,14 +10,16 @@ from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.ai.teleporting import dodge
 from voxelgym.sim.angles import pitch_towards, yaw_towards
+from voxelgym.sim.dragon.hits import strike_dragon
 from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import try_pickup
 from voxelgym.sim.entities.fireballs import BURN_TICKS, apply_thrust, hit_with_fireball, ignite_at
 from voxelgym.sim.entities.pearls import land_pearl
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity, eye_y
 from voxelgym.sim.entities.spatial_hash import area_around, first_in, next_in
-from voxelgym.sim.physics.collision import bounds_of, inflate, query_box
-from voxelgym.sim.physics.raycast import NEVER, Ray, RayFilter, hit_block, hit_box
+from voxelgym.sim.physics.collision import inflate, query_box
+from voxelgym.sim.physics.dragon_parts import is_crystal, is_dragon
+from voxelgym.sim.physics.raycast import NEVER, Ray, RayFilter, hit_block, hit_body, hit_dragon
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.sim.rule_params import rule_param
 from voxelgym.sim.world.dimensions import clamp_to_border, has_dimensions
@@ -102,10 +104,15 @@ def _first_victim(w: World, e: Entity, ray: Ray, fraction: float) -> tuple[float
             and other.health > 0.0
             and not _is_own_shooter(w, e, other)
         ):
-            reached = hit_box(ray, inflate(bounds_of(w, other), _MARGIN, _MARGIN))[0]
+            reached = hit_body(w, ray, other, _MARGIN)
             if reached < fraction:
                 fraction, victim = reached, cursor[0] - 1
         cursor = next_in(w, area, cursor)
+    for index in range(w.state.entity_end if has_dimensions(w) else 0):  # a dragon reaches far beyond its square
+        if is_dragon(w, w.entities[index]) and w.entities[index].health > 0.0:
+            reached = hit_dragon(ray, w.entities[index], _MARGIN)[0]
+            if reached < fraction:
+                fraction, victim = reached, index
     return fraction, victim
 
 
@@ -118,7 +125,12 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
         damage = float(
             whole + (randint(rng_tick(w, RngStream.AIM, e.serial, 3), 0, whole // 2 + 1) if e.critical else 0)
         )
-    if damage > 0.0 or victim.kind != Kind.PLAYER:
+    if is_crystal(w, victim):  # even a snowball destroys it
+        damage = victim.health
+    if is_dragon(w, victim):  # the ray starts a little way back, outside the part that the projectile has stopped at
+        ray = e.x - 0.01 * e.vx, e.y - 0.01 * e.vy, e.z - 0.01 * e.vz, e.vx, e.vy, e.vz
+        strike_dragon(w, victim, ray, _MARGIN, damage, e.shooter - 1)
+    elif damage > 0.0 or victim.kind != Kind.PLAYER:
         if damage_with_knockback(w, victim, damage, e.shooter - 1, e.vx, e.vz) and e.kind == Kind.FIREBALL:
             victim.fire_timer = max(victim.fire_timer, BURN_TICKS)
 
@@ -127,6 +139,8 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
 @rare_rule
 def _hit_specially(w: World, e: Entity, victim: Entity) -> bool:
     """Settle a hit that only a world with dimensions has, and return False for any other."""
+    if is_dragon(w, victim):
+        return False
     if w.content.kinds[victim.kind].teleports:
         dodge(w, victim)
     elif w.content.kinds[e.kind].thrust > 0.0:

@@ -8,6 +8,7 @@ from voxelgym.sim.angles import direction
 from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.spatial_hash import area_around, first_in, is_alone_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, overlap
+from voxelgym.sim.physics.dragon_parts import is_dragon
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
@@ -40,7 +41,7 @@ def push_apart(w: World, index: int) -> None:
     while cursor[0] != 0 and pushers < _MOST_PUSHERS:
         other = w.entities[cursor[0] - 1]
         if cursor[0] != index + 1 and w.content.kinds[other.kind].group >= Group.VEHICLE and other.vehicle == 0:
-            if other.health > 0.0 and overlap(bounds_of(w, e), bounds_of(w, other)):
+            if other.health > 0.0 and not is_dragon(w, other) and overlap(bounds_of(w, e), bounds_of(w, other)):
                 dx, dz = _push_from(w, e, other)
                 pushers, push_x, push_z = pushers + 1, push_x + dx, push_z + dz
         cursor = next_in(w, area, cursor)

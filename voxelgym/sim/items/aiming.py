@@ -13,7 +13,7 @@ from voxelgym.state.world import HEIGHT, World
 BLOCK_REACH = 4.5
 CREATURE_REACH = 3.0
 _REACH_CELLS = math.ceil(BLOCK_REACH)
-_AIM_MARGIN = 0.1  # round a creature's box
+AIM_MARGIN = 0.1  # round a creature's box
 
 # The distance (NEVER for nothing); the index of a creature, or else NOBODY; and a block's x, y, z and Face.
 Aim = tuple[float, int, int, int, int, int]
@@ -32,7 +32,7 @@ def aim_of(w: World, index: int) -> Aim:
     """Return the nearest block or entity that is under player `index`'s crosshair and within reach."""
     ray = view_ray(w, index)
     distance, x, y, z, face = hit_block(w, ray, BLOCK_REACH, RayFilter.SHAPES)
-    creature_distance, creature = hit_entity(w, ray, min(distance, CREATURE_REACH), index, _AIM_MARGIN, False)
+    creature_distance, creature = hit_entity(w, ray, min(distance, CREATURE_REACH), index, AIM_MARGIN, False)
     return distance if creature == NOBODY else creature_distance, creature, x, y, z, face
 
 

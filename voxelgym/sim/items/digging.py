@@ -5,6 +5,7 @@ from voxelgym.content.tables import BlockDef, Form, ItemDef, Tool
 from voxelgym.jit import rule
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.body.hunger import BREAK_COST, add_exhaustion
+from voxelgym.sim.dragon.egg import is_dragon_egg, jump_egg
 from voxelgym.sim.entities.drops import drop_xp
 from voxelgym.sim.entities.hazards import eyes_in_water
 from voxelgym.sim.events import record_mined
@@ -48,6 +49,10 @@ def dig(w: World, index: int, x: int, y: int, z: int) -> float:
     """Dig the block at (x, y, z) for one tick. Return the progress, from 0 to 1, which is 0 again once it breaks."""
     player, body, block_def = w.players[index], w.entities[index], block_def_at(w, x, y, z)
     if player.dig_pause > 0 or block_def.hardness < 0.0 or w.task.no_digging:
+        return 0.0
+    if is_dragon_egg(w, x, y, z):
+        jump_egg(w, x, y, z)
+        player.dig_pause = PAUSE_TICKS + 1
         return 0.0
     tool = w.content.items[held_stack(player).item]
     same = x == player.dig_x and y == player.dig_y and z == player.dig_z

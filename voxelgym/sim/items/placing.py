@@ -13,6 +13,7 @@ from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.receiving import exchange_item
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.physics.collision import block_bounds, bounds_of, overlap
+from voxelgym.sim.physics.dragon_parts import is_dragon
 from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_of
 from voxelgym.sim.world.dimensions import is_in_nether
@@ -28,7 +29,7 @@ Placement = tuple[int, int, int, int, int]  # the block (AIR if it cannot be pla
 def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool:
     for index in range(w.state.entity_end):
         e = w.entities[index]
-        if w.content.kinds[e.kind].group >= Group.VEHICLE and not has_vanished(e):
+        if w.content.kinds[e.kind].group >= Group.VEHICLE and not has_vanished(e) and not is_dragon(w, e):
             for part in range(shape.count):
                 if overlap(bounds_of(w, e), block_bounds(shape.boxes[part], x, y, z)):
                     return True

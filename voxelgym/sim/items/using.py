@@ -12,6 +12,7 @@ from voxelgym.sim.blocks.redstone_power import SWITCHED_ON
 from voxelgym.sim.blocks.tnt import explode_bed, light_tnt
 from voxelgym.sim.body.hunger import can_eat, feed
 from voxelgym.sim.body.sleep import try_sleep
+from voxelgym.sim.dragon.egg import is_dragon_egg, jump_egg
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.events import record_event, record_recovered
 from voxelgym.sim.items.aiming import BLOCK_REACH, Aim, aim_of, is_on_block, view_ray
@@ -135,6 +136,10 @@ def use(w: World, index: int) -> int:
         if player.use_pause == 0:
             player.use_pause = _USE_INTERVAL
             _use_block(w, index, aim[2], aim[3], aim[4])
+    elif on_block and not w.entities[index].sneaking and is_dragon_egg(w, aim[2], aim[3], aim[4]):
+        if player.use_pause == 0:
+            player.use_pause = _USE_INTERVAL
+            jump_egg(w, aim[2], aim[3], aim[4])
     elif can_draw(player):
         player.draw_ticks = 1
     elif can_eat(player, food):

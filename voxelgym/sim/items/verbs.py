@@ -9,11 +9,12 @@ from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.body.hunger import HIT_COST, add_exhaustion
 from voxelgym.sim.body.sleep import can_act
+from voxelgym.sim.dragon.hits import strike_dragon
 from voxelgym.sim.entities.damage import damage_with_knockback
 from voxelgym.sim.entities.drops import drop_item
 from voxelgym.sim.entities.fireballs import strike_back
 from voxelgym.sim.entities.pool import NO_SLOT, eye_y
-from voxelgym.sim.items.aiming import Aim, aim_of
+from voxelgym.sim.items.aiming import AIM_MARGIN, Aim, aim_of, view_ray
 from voxelgym.sim.items.crafting import can_craft, craft
 from voxelgym.sim.items.digging import dig
 from voxelgym.sim.items.inventory import (
@@ -32,6 +33,7 @@ from voxelgym.sim.items.smelting import can_smelt, smelt
 from voxelgym.sim.items.stacks import wear_down
 from voxelgym.sim.items.storage import can_store, can_take, store, take
 from voxelgym.sim.items.using import use
+from voxelgym.sim.physics.dragon_parts import is_dragon
 from voxelgym.sim.physics.raycast import NEVER
 from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import NOBODY, Entity
@@ -49,10 +51,14 @@ def _melee_attack(w: World, index: int, victim: Entity) -> None:
     weapon = w.content.items[stack.item]
     falling = body.fall_distance > 0.0 and not body.on_ground and body.fluid == Behaviour.NONE
     damage = max(weapon.damage, 1) * (1.5 if falling else 1.0)
-    if damage_with_knockback(w, victim, damage, index, victim.x - body.x, victim.z - body.z):
+    if is_dragon(w, victim):
+        is_new_hit = strike_dragon(w, victim, view_ray(w, index), AIM_MARGIN, damage, index)
+    else:
+        is_new_hit = damage_with_knockback(w, victim, damage, index, victim.x - body.x, victim.z - body.z)
+    if is_new_hit:
         wear_down(w, stack, weapon.wear_per_hit)
         add_exhaustion(w.players[index], HIT_COST)
-        if body.sprinting:
+        if body.sprinting and not is_dragon(w, victim):
             dx, _, dz = direction(body.yaw, 0.0)
             victim.vx, victim.vy, victim.vz = victim.vx + 0.5 * dx, victim.vy + 0.1, victim.vz + 0.5 * dz
 

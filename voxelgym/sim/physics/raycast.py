@@ -8,11 +8,12 @@ from enum import IntEnum
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import BlockDef, Form, Group, Shape
-from voxelgym.jit import floor, rare_rule, rule
+from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, block_bounds, bounds_of, inflate
+from voxelgym.sim.physics.dragon_parts import PART_COUNT, PARTS_REACH, DragonPart, is_dragon, part_bounds
 from voxelgym.sim.world.blocks import get_block, get_data, shape_at
 from voxelgym.sim.world.dimensions import has_dimensions
-from voxelgym.state.entity import NOBODY
+from voxelgym.state.entity import NOBODY, Entity
 from voxelgym.state.world import World
 
 Ray = tuple[float, float, float, float, float, float]
@@ -115,6 +116,26 @@ def hit_block(w: World, ray: Ray, reach: float, ray_filter: int) -> tuple[float,
             z, next_z = z + (1 if ray[5] > 0.0 else -1), next_z + gap_z
 
 
+@optional
+@rare_rule
+def hit_dragon(ray: Ray, e: Entity, margin: float) -> tuple[float, int]:
+    """Return the distance, or NEVER, and the DragonPart at which a ray first hits a dragon's inflated parts."""
+    nearest, nearest_part = NEVER, int(DragonPart.BODY)
+    for part in range(PART_COUNT):
+        distance = hit_box(ray, inflate(part_bounds(e, part), margin, margin))[0]
+        if distance < nearest:
+            nearest, nearest_part = distance, part
+    return nearest, nearest_part
+
+
+@rule
+def hit_body(w: World, ray: Ray, e: Entity, margin: float) -> float:
+    """Return the distance to an entity's box, or to a dragon's nearest part, inflated by `margin`. NEVER is a miss."""
+    if is_dragon(w, e):
+        return hit_dragon(ray, e, margin)[0]
+    return hit_box(ray, inflate(bounds_of(w, e), margin, margin))[0]
+
+
 @rule
 def hit_entity(w: World, ray: Ray, reach: float, ignored: int, margin: float, objects: bool) -> tuple[float, int]:
     """Return the distance and index of the nearest entity on a ray, or `reach` and NOBODY.
@@ -122,13 +143,13 @@ def hit_entity(w: World, ray: Ray, reach: float, ignored: int, margin: float, ob
     Boxes are inflated by `margin`. Objects and projectiles count only if `objects` is set. The ray passes through the
     entity with the index `ignored`, and whatever that rides.
     """
-    nearest, found = reach, NOBODY
+    nearest, found, furthest = reach, NOBODY, reach + (PARTS_REACH if has_dimensions(w) else 1.0)
     for index in range(w.state.entity_end):
         e = w.entities[index]
-        if index == ignored or e.health <= 0.0 or max(abs(e.x - ray[0]), abs(e.z - ray[2])) > reach + 1.0:
+        if index == ignored or e.health <= 0.0 or max(abs(e.x - ray[0]), abs(e.z - ray[2])) > furthest:
             continue
         if (objects or w.content.kinds[e.kind].group >= Group.FIXTURE) and e.rider != ignored + 1:
-            distance = hit_box(ray, inflate(bounds_of(w, e), margin, margin))[0]
+            distance = hit_body(w, ray, e, margin)
             if distance < nearest:
                 nearest, found = distance, index
     return nearest, found
