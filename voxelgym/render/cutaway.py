@@ -3,6 +3,8 @@
 The box holds the camera. One of its walls passes through the player and runs the way that the player faces, so a tunnel
 or a shaft lies open in it. OpenGL leaves out what is in the box and draws its faces (gl/cut_faces.py), at any position.
 The ray caster is given a state in which the whole blocks in the box are air.
+
+In the Nether, which has a roof, the "overhead" camera looks through such a box too.
 """
 
 import dataclasses
@@ -16,8 +18,10 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Block, Kind
 from voxelgym.content.tables import OPAQUE
 from voxelgym.render.interpolation import state_of
+from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.sim.world.edits import VALUE_BITS, make_edit
 from voxelgym.sim.world.read_region import read_blocks
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.world import HEIGHT, World
 
 BOOM, PITCH = 6.5, 22.0  # blocks from the player's eyes, and degrees
@@ -26,6 +30,8 @@ _FAR_WALL, _NEAR_WALLS, _CEILING = 7.0, 16.0, 12.0  # blocks from the player to 
 _DROP = 1.5  # how far the box's floor lies below the feet underground, to show what the player digs down into
 _TURN_TICKS, _RISE_TICKS = 16.0, 4.0  # the time constants of a change of wall, and of height and cover
 _COVER_SIZE = 5, 24, 5  # the blocks round and above the feet that tell whether the player is underground
+_NETHER_COVER_SIZE = 5, 5, 5  # the same where there is a roof, which does not count
+_ROOF_CUT = (-15.0, 2.2, -15.0), (15.0, 14.0, 15.0)  # the corners of the overhead camera's box, from the feet
 _KEPT_NEAR = 3.0  # entities this near the player are drawn even if the ground under them is cut away
 
 
@@ -57,7 +63,8 @@ class Cutaway:
         body = world.entities[player]
         x, y, z = body.x, body.y, body.z
         corner = math.floor(x) - _COVER_SIZE[0] // 2, math.floor(y), math.floor(z) - _COVER_SIZE[2] // 2
-        cover = self._is_opaque[read_blocks(world, corner, _COVER_SIZE)].sum(1).mean()
+        size = _NETHER_COVER_SIZE if dimension_at(corner[0]) == Dimension.NETHER else _COVER_SIZE
+        cover = self._is_opaque[read_blocks(world, corner, size)].sum(1).mean()
         along_z = abs(math.cos(math.radians(body.yaw))) > 0.7
         self._turn += (1 - math.exp(-elapsed / _TURN_TICKS)) * (along_z - self._turn)
         fraction = 1 - math.exp(-elapsed / _RISE_TICKS)
@@ -72,6 +79,11 @@ class Cutaway:
         floor = max(self._height + 0.02 - _DROP * self._buried, min(y, 0.5))  # it leaves the bedrock
         high = x + _NEAR_WALLS, y + _CEILING, z + _NEAR_WALLS
         self.cut = Cut(np.array([x - behind_x, floor, z - behind_z]), np.array(high), self._buried, self._depth)
+
+    def cut_roof(self, world: World, player: int) -> None:
+        """After `follow`, make the cut a box over the player's head instead, for a camera that looks down."""
+        place = world.entities[player].x, self._height, world.entities[player].z
+        self.cut = Cut(np.add(place, _ROOF_CUT[0]), np.add(place, _ROOF_CUT[1]), 0.0)
 
     def hide_entities(self, world: World, player: int) -> None:
         """Remove, from this copy of the world, the mobs and objects that would hang in the air of the cut."""

@@ -20,11 +20,14 @@ from voxelgym.content.ids import Block
 from voxelgym.jit import native
 from voxelgym.render import cutaway
 from voxelgym.render.camera_placement import CameraRig, place_camera
+from voxelgym.render.dragon_shot import Shot, dragon_shot
 from voxelgym.render.gl.context import NoGLError, is_software, using_gl
 from voxelgym.render.interpolation import is_same_episode, state_of
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sim.angles import wrap_degrees
+from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.sim.world.read_region import read_blocks
+from voxelgym.state.dimensions import Dimension
 from voxelgym.state.world import World
 from voxelgym.tasks.env_config import EnvConfig
 
@@ -92,7 +95,9 @@ class FollowCamera:
         camera_config = config.with_options(view_distance=distance, renderer="raycast", extensions=(), **sensors)
         self._batch, self._cutaway = _batch_for(camera_config), cutaway.Cutaway(config.content)
         self._last_image: WorldImage | None = None
-        self._rig, self._now = CameraRig(), 0.0
+        self._rig, self._now, self._tilt, self._distance = CameraRig(), 0.0, 0.0, distance
+        self._dimension: int = Dimension.OVERWORLD  # of the last frame
+        self._cut: cutaway.Cut | None = None  # what that frame left out
         if renderer == "gl":
             self._open_gl(distance)
 
@@ -132,10 +137,7 @@ class FollowCamera:
         gamma = 1.0 if camera == "cutaway" and self.renderer != "gl" else self.config.options.gamma
         if gamma != self._batch.config.options.gamma:  # the ray caster's is fixed for a batch
             self._batch = _batch_for(self._batch.config.with_options(gamma=gamma))
-        if camera == "cutaway":
-            self._batch.show(image, functools.partial(self._place_cutaway, image, player, elapsed))
-        else:
-            self._batch.show(image, functools.partial(self._place_camera, player, camera, elapsed))
+        self._batch.show(image, functools.partial(self._place_camera, image, player, camera, elapsed))
         if self.renderer != "gl":
             return np.array(self._batch.buffers["rgb"][player])
         return self._draw_with_gl(player, camera, changed)
@@ -148,7 +150,7 @@ class FollowCamera:
                 self._effects.add_particles(world.content, self._now, cell, block)
         hand = self._hand and camera == "first" and world.entities[player].health > 0
         extras = functools.partial(self._effects.boxes, self._now, hand)
-        cut = self._cutaway.cut if camera == "cutaway" else None
+        cut = self._cut
         with using_gl():
             self._framebuffer.begin()
             self._scene.draw(
@@ -164,27 +166,47 @@ class FollowCamera:
         world = self._batch.on_host(0)[0]
         return [(cell, read_blocks(world, cell, (1, 1, 1)).item()) for cell in cells[:: 1 + len(cells) // _MAX_BURSTS]]
 
-    def _place_camera(self, player: int, camera: str, elapsed: float, world: World) -> None:
-        """Ease a following camera towards its target over `elapsed` ticks, and place it in the world."""
+    def _place_camera(self, image: WorldImage, player: int, camera: str, elapsed: float, world: World) -> None:
+        """Move a camera with the player over `elapsed` ticks, and place it in the world, which holds `image`."""
+        dimension, follower, was_cut = dimension_at(math.floor(world.entities[player].x)), self._cutaway, self._cut
+        elapsed = elapsed if dimension == self._dimension else math.inf
+        self._dimension, self._cut = dimension, None
         if camera == "first":
             return
-        (boom, pitch, following), rig, body = _BOOMS[camera], self._rig, world.entities[player]
-        fraction = 1 - math.exp(-elapsed / _SMOOTHING_TICKS)
-        rig.yaw += fraction * wrap_degrees((body.yaw if following else 180.0) - rig.yaw)
-        rig.pitch += fraction * (pitch + following * max(body.pitch, 0.0) - rig.pitch)
-        rig.boom += fraction * (boom - rig.boom)
-        rig.world, rig.player, rig.passes_leaves, rig.passes_all = world, player, not following, False
-        native.load(place_camera)(rig)
+        cuts_roof = camera == "overhead" and dimension == Dimension.NETHER
+        if camera == "cutaway" or cuts_roof:
+            follower.follow(world, player, elapsed if was_cut else math.inf)
+        boom, pitch, following = _BOOMS["third" if camera == "cutaway" else camera]
+        body = world.entities[player]
+        usual = Shot(body.yaw if following else 180.0, pitch + following * max(body.pitch, 0.0), boom, 0.0)
+        shot = dragon_shot(world, player, usual, self._distance, self.config.options.fov)
+        if cuts_roof:
+            follower.cut_roof(world, player)
+            self._place_in_cut(image, player, usual, world)
+        elif camera == "cutaway" and (shot is None or follower.cut.buried > 0.5):
+            self._place_in_cut(image, player, Shot(follower.yaw, cutaway.PITCH, cutaway.BOOM, 0.0), world)
+        else:
+            self._place_on_boom(player, shot or usual, elapsed, not following, world)
 
-    def _place_cutaway(self, image: WorldImage, player: int, elapsed: float, world: World) -> None:
-        """Move the cut with the player over `elapsed` ticks, and place the camera in it. `world` holds `image`."""
+    def _place_on_boom(self, player: int, shot: Shot, elapsed: float, passes_leaves: bool, world: World) -> None:
+        """Ease the camera towards a shot over `elapsed` ticks, and place it as far back as the walls allow."""
+        rig, fraction = self._rig, 1 - math.exp(-elapsed / _SMOOTHING_TICKS)
+        rig.yaw += fraction * wrap_degrees(shot.yaw - rig.yaw)
+        rig.pitch += fraction * (shot.pitch - rig.pitch)
+        rig.boom += fraction * (shot.boom - rig.boom)
+        self._tilt += fraction * (shot.tilt - self._tilt)
+        rig.world, rig.player, rig.passes_leaves, rig.passes_all = world, player, passes_leaves, False
+        native.load(place_camera)(rig)
+        world.entities[player].pitch += self._tilt
+
+    def _place_in_cut(self, image: WorldImage, player: int, shot: Shot, world: World) -> None:
+        """Leave the follower's cut out of the picture, and place the camera in it. `world` holds `image`."""
         follower, rig = self._cutaway, self._rig
-        follower.follow(world, player, elapsed if rig.passes_all else math.inf)
         if self.renderer != "gl":
             self._batch.memory.load(0, cutaway.with_blocks_cut(image, follower.cut))
             world = self._batch.on_host(0)[0]
         follower.hide_entities(world, player)
-        rig.yaw, rig.pitch, rig.boom = follower.yaw, cutaway.PITCH, cutaway.BOOM
+        self._cut, (rig.yaw, rig.pitch, rig.boom, self._tilt) = follower.cut, shot
         rig.world, rig.player, rig.passes_all = world, player, True
         native.load(place_camera)(rig)
         world.entities[player].y += follower.lag

@@ -1,4 +1,4 @@
-"""The heads-up display (HUD) of videos and the game window: the crosshair, the hotbar, and the meters.
+"""The heads-up display (HUD) of videos and the game window: the crosshair, the hotbar, meters and the dragon's health.
 
 It has the sprites and the places of the HUD of observations, in sensors/camera/hud_layout.py, but smoother text.
 """
@@ -6,9 +6,10 @@ It has the sprites and the places of the HUD of observations, in sensors/camera/
 import math
 
 from voxelgym.batch.player_view import PlayerView
-from voxelgym.content.art.hud import BLACK, GREEN, SHADOW
+from voxelgym.content.art.hud import BLACK, DRAGON_BAR_COLOURS, GREEN, SHADOW
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import lookup
+from voxelgym.render.dragon_shot import dragon_near
 from voxelgym.render.draw2d import Draw2D
 from voxelgym.sensors.camera.hud_layout import SLOT, HudPlaces
 from voxelgym.sim.body.experience import points_in_level
@@ -38,6 +39,14 @@ def _draw_experience(canvas: Draw2D, player: PlayerView, places: HudPlaces) -> N
     canvas.text(str(level) if level else "", left + width / 2, top - 11, align=0.5, colour=GREEN)
 
 
+def _draw_dragon_bar(canvas: Draw2D, player: PlayerView, places: HudPlaces) -> None:
+    world = player._world
+    if (dragon := dragon_near(world, player._number)) is not None:
+        (left, top, width, height), share = places.dragon_bar, dragon.health / world.content.kinds[dragon.kind].health
+        for colour, part in zip(DRAGON_BAR_COLOURS, (1.0, min(max(share, 0.0), 1.0)), strict=True):
+            canvas.box(left, top, math.ceil(width * part), height, colour)
+
+
 def draw_hud(canvas: Draw2D, player: PlayerView, crosshair: bool) -> None:
     """Draw a player's HUD. If the frame is too narrow for the hotbar, draw it on an enlarged copy and shrink that."""
     factor = math.ceil(HudPlaces.full_size(canvas.height, canvas.width).width / canvas.width)
@@ -57,6 +66,7 @@ def _draw_full_size(canvas: Draw2D, player: PlayerView, crosshair: bool) -> None
     for slot, stack in enumerate(player.slots[:HOTBAR_SLOTS]):
         draw_stack(canvas, player._content, stack, places.left + 1 + slot * SLOT, places.top + 1)
     _draw_experience(canvas, player, places)
+    _draw_dragon_bar(canvas, player, places)
     canvas.sprite(*places.meter("heart", math.ceil(player.health)))
     canvas.sprite(*places.meter("food", player.food))
     if player.armour:

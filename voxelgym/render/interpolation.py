@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxelgym.batch.snapshot import WorldImage
+from voxelgym.content.ids import Kind
 from voxelgym.jit.structs import dtype_of
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import WorldState
 
 _TELEPORT_DISTANCE = 16.0  # blocks; an entity that moves this far in a step was teleported, and is not interpolated
+_MOST_ACCELERATION = 1.5  # blocks a tick: more than a jump, a step up or a blow adds to a body's speed
 _LINEAR, _ANGLES = ("x", "y", "z", "pitch", "head_yaw", "stride", "vx", "vz"), ("yaw",)
 
 
@@ -31,6 +33,14 @@ def is_later_trial(earlier: WorldImage, later: WorldImage) -> bool:
     return before.seed == after.seed and before.trial < after.trial
 
 
+def _has_teleported(old: np.ndarray, new: np.ndarray, ticks: int, pearl_flies: bool) -> np.ndarray:
+    """Return which entities have teleported. An enderman or a pearl's thrower may do so over a short distance."""
+    gap = sum(np.abs(new[axis] - old[axis]) for axis in "xyz")
+    speed = sum(np.abs(old[axis]) for axis in ("vx", "vy", "vz"))
+    may_hop = (old["kind"] == Kind.ENDERMAN) | (old["kind"] == Kind.PLAYER) & pearl_flies
+    return (gap >= _TELEPORT_DISTANCE) | may_hop & (gap > ticks * (speed + _MOST_ACCELERATION))
+
+
 def interpolate(
     earlier: WorldImage, later: WorldImage, fraction: float, instant_look: Sequence[int] = ()
 ) -> tuple[WorldImage, float]:
@@ -46,8 +56,8 @@ def interpolate(
         return earlier, before
     old, new = (np.frombuffer(image.entities, dtype_of(Entity)) for image in (earlier, later))
     entities, both = np.frombuffer(bytearray(earlier.entities), old.dtype), min(len(old), len(new))
-    old, new = old[:both], new[:both]
-    near = sum(np.abs(new[axis] - old[axis]) for axis in "xyz") < _TELEPORT_DISTANCE
+    old, new, pearl_flies = old[:both], new[:both], Kind.ENDER_PEARL in old["kind"]
+    near = ~_has_teleported(old, new, after - before, pearl_flies)
     fractions = fraction * (near & (old["serial"] == new["serial"]) & (old["kind"] == new["kind"]))
     for name in _LINEAR + _ANGLES:
         change = new[name] - old[name]

@@ -21,7 +21,8 @@ class HudSprite(IntEnum):
     AIR = ARMOUR + METER_VALUES
     COUNT = AIR + METER_VALUES  # by the size of a stack
     LEVEL = COUNT + MAX_COUNT + 1  # by the level of experience
-    ICON = LEVEL + MAX_LEVEL + 1  # by ItemDef.texture
+    DRAGON_BAR = LEVEL + MAX_LEVEL + 1  # empty, and then full
+    ICON = DRAGON_BAR + 2  # by ItemDef.texture
 
 
 @table

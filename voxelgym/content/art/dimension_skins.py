@@ -10,8 +10,8 @@ from voxelgym.content.tables import SKIN_HEIGHT, SKIN_WIDTH
 
 _SIDES = ("right", "front", "left", "back")
 _INKS = {"k": 0x1C1820, "w": 0xF8F4EC, "e": 0xFF2818, "y": 0xFFE040, "o": 0xFF8418, "m": 0xF070FF, "g": 0x9CA0AC}
-_INKS |= {"b": 0x6C4424, "r": 0xA84850, "v": 0x8C64B8}
-_SCALES = 0x342C44
+_INKS |= {"b": 0x6C4424, "r": 0xA84850, "v": 0xA878E0}
+_SCALES = 0x16121C
 
 
 class _Skin:
@@ -88,7 +88,7 @@ def _blaze(skin: _Skin) -> None:
 
 
 def _enderman(skin: _Skin) -> None:
-    skin.fill("head body left_arm", 0x201828, (0x48306C, 1, 0.08))
+    skin.fill("head body left_arm", 0x16101C, (0x6C3CA8, 1, 0.06))
     skin.draw("head", "front", "mwm..mwm mmm..mmm", 3)
     skin.draw("jaw", "front", "mmmmmm mkkkkm mmmmmm")
 
@@ -104,7 +104,7 @@ def _crystal(skin: _Skin) -> None:
 
 
 def _dragon(skin: _Skin) -> None:
-    skin.fill("head snout body first_tail", _SCALES, (0x504468, 1, 0.2))
+    skin.fill("head snout body first_tail", _SCALES, (0x6C6084, 1, 0.1))
     skin.fill("left_horn", 0xD8D0E0)
     skin.fill("ray", 0xFFF0FF)
     skin.draw("head", "front", "mm..mm wm..mw", 1)

@@ -8,19 +8,23 @@ from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Face, Part
 from voxelgym.content.texels import Texture
 from voxelgym.jit import Array, Pool, Ref, Struct, f32, f64, floor, i64, rule, struct
-from voxelgym.sensors.camera.animation import is_part_shown, model_scale, walk_cycle
+from voxelgym.sensors.camera.animation import model_scale, walk_cycle
+from voxelgym.sensors.camera.dimension_sky import set_up_dimension_sky
 from voxelgym.sensors.camera.lighting import set_up_brightness
 from voxelgym.sensors.camera.model_boxes import (
     UNITS_PER_BLOCK,
     LocalFrame,
     body_frame,
     box_count,
+    box_part,
     is_cube,
+    is_part_shown,
     is_visible,
     light_sample_cell,
     overlay_colour,
     posed_box,
     shirt_colour,
+    view_margin,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
@@ -28,13 +32,14 @@ from voxelgym.sensors.camera.sky import set_up_sky, set_up_style
 from voxelgym.sensors.camera.view import Vec3, dot, set_camera_pose
 from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level, has_block_light
+from voxelgym.sim.world.dimensions import is_beyond_overworld, is_cell_beyond_overworld
 from voxelgym.sim.world.sky_light import FULL_LIGHT, sky_light
 from voxelgym.state.entity import Entity
 from voxelgym.state.shard import CameraFrame
 from voxelgym.state.world import HEIGHT, World
 
 _MAX_BOXES = 8192
-_LAVA_LIGHT = 10
+_LAVA_LIGHT, _LEAST_SEARCHED = 10, 8
 
 
 class Texturing(IntEnum):
@@ -68,7 +73,7 @@ class BoxInstance(Struct):
     style: Float3  # its Texturing, its segmentation label, and the weight of `overlay` from 0 to 1
     texture_ids: Float3  # see Texturing
     size: Float3  # in texels
-    light: Float3  # levels of sky and block light, and an unused float
+    light: Float3  # levels of sky and block light, and 1 if it is large and glows, or else 0
     dye: Float3  # RGB from 0 to 1, which multiplies the texture
     overlay: Float3  # RGB from 0 to 1, which is blended over it
 
@@ -111,7 +116,15 @@ def _approximate_block_light(w: World, x: int, y: int, z: int) -> int:
     """Return a cheap estimate of the block light at an entity, from 0 to 15.
 
     Placed lights shine through walls. Deep lava gives _LAVA_LIGHT where its light is at least that, and otherwise none.
+    Beyond the overworld, every second level is searched for, down to _LEAST_SEARCHED.
     """
+    if is_cell_beyond_overworld(x):
+        level = 0
+        for higher in range(_LEAST_SEARCHED, FULL_LIGHT, 2):
+            if not has_block_light(w, x, y, z, higher):
+                break
+            level = higher
+        return level
     deep = y <= deep_lava_level(w.task.terrain) + FULL_LIGHT - _LAVA_LIGHT
     level = _LAVA_LIGHT if deep and has_block_light(w, x, y, z, _LAVA_LIGHT) else 0
     for chunk in range(9):
@@ -165,7 +178,8 @@ def _add_entity(job: FrameSetup, e: Entity, offset: Vec3) -> None:
     frame = body_frame(w, e, offset, ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)))
     sky, block_light = sky_light(w, x, y, z), FULL_LIGHT if kind.glows else _approximate_block_light(w, x, y, z)
     for index in range(box_count(w, e)):
-        if is_part_shown(e, kind.parts[index]) and job.count < _MAX_BOXES:
+        part = box_part(w, e, index)
+        if is_part_shown(w, e, part) and job.count < _MAX_BOXES:
             (joint, bounds), box = posed_box(w, e, index, frame, walk_cycle(e)), job.instances[job.count]
             width, height, depth = bounds[3] - bounds[0], bounds[4] - bounds[1], bounds[5] - bounds[2]
             _set_world_vector(
@@ -174,9 +188,10 @@ def _add_entity(job: FrameSetup, e: Entity, offset: Vec3) -> None:
             _set_world_vector(box.edge_x, joint, (width, 0.0, 0.0), scale)
             _set_world_vector(box.edge_y, joint, (0.0, height, 0.0), scale)
             _set_world_vector(box.edge_z, joint, (0.0, 0.0, depth), scale)
-            _set(box.size, width, height, depth)
-            _set(box.light, sky, block_light, 0.0)
-            _set_material(job, box, e, kind.parts[index])
+            size = part.box  # a beam is longer than its picture on the skin
+            _set(box.size, size.x1 - size.x0, size.y1 - size.y0, size.z1 - size.z0)
+            _set(box.light, sky, block_light, float(view_margin(w, e) > 0.0))
+            _set_material(job, box, e, part)
             job.count += 1
 
 
@@ -187,11 +202,14 @@ def set_up_gl_frame(job: FrameSetup) -> None:
     set_camera_pose(w, view, job.player)
     set_up_brightness(w, view, job.gamma)
     set_up_style(w, view, len(job.texture_materials) > 0)
-    set_up_sky(w, view)
+    if is_beyond_overworld(view.eye.x):
+        set_up_dimension_sky(view, job.gamma)
+    else:
+        set_up_sky(w, view)
     x, y, z = floor(view.eye.x), floor(view.eye.y), floor(view.eye.z)
     job.count, job.sky_light, job.block_light = 0, sky_light(w, x, y, z), _approximate_block_light(w, x, y, z)
     for index in range(w.state.entity_end):
         e = w.entities[index]
         offset = e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z
-        if is_visible(e) and index != job.player and math.sqrt(dot(offset, offset)) < job.distance:
+        if is_visible(e) and index != job.player and math.sqrt(dot(offset, offset)) < job.distance + view_margin(w, e):
             _add_entity(job, e, offset)

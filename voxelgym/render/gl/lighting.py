@@ -6,12 +6,21 @@ Cells are counted from the section's lowest corner.
 from typing import Annotated
 
 from voxelgym.content.tables import OPAQUE
-from voxelgym.jit import Array, Struct, i64, rule, struct, u8, u32
+from voxelgym.jit import Array, Struct, i64, optional, rule, struct, u8, u32
 from voxelgym.sim.world.block_index import indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level
-from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, is_opaque_cube
-from voxelgym.sim.world.sky_light import sky_light
-from voxelgym.state.world import HEIGHT, World
+from voxelgym.sim.world.blocks import (
+    block_def_at,
+    face_neighbour,
+    find_section,
+    get_block,
+    is_opaque_cube,
+    uncached_block,
+)
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
+from voxelgym.sim.world.edits import cell_index
+from voxelgym.sim.world.sky_light import FULL_LIGHT, sky_light
+from voxelgym.state.world import AIR_SLOT, HEIGHT, MISSING, World
 
 PADDED = 18  # a section and a cell on each side
 _MARGIN = 16  # round the section, from which block light can reach it
@@ -55,18 +64,44 @@ def gather_blocks(w: World, near: Surroundings) -> None:
 
 
 @rule
+def _gap(x: int, y: int, z: int) -> int:
+    """Return the steps from a cell to the section with its border."""
+    return max(-1 - x, x - 16, 0) + max(-1 - y, y - 16, 0) + max(-1 - z, z - 16, 0)
+
+
+@rule
 def _raise_light(near: Surroundings, x: int, y: int, z: int, level: int) -> None:
     """Raise a cell's block light to `level` and queue it, unless it is as bright or cannot reach the section."""
-    gap = max(-1 - x, x - 16, 0) + max(-1 - y, y - 16, 0) + max(-1 - z, z - 16, 0)
-    if level > gap and level > near.block_light[block_light_index(x, y, z)]:
+    if level > _gap(x, y, z) and level > near.block_light[block_light_index(x, y, z)]:
         near.block_light[block_light_index(x, y, z)] = level
         near.queue[near.queued % _QUEUE_SIZE] = block_light_index(x, y, z)
         near.queued += 1
 
 
+@optional
+@rule
+def _read_sources(w: World, near: Surroundings) -> None:
+    """Queue the light sources near a section beyond the overworld, where no index lists them, by reading the blocks."""
+    for y in range(-_MARGIN, 16 + _MARGIN):
+        for z in range(-_MARGIN, 16 + _MARGIN):
+            for start in range(-_MARGIN, 16 + _MARGIN, 16):
+                slot = find_section(w, near.x + start, near.y + y, near.z + z)
+                for x in range(start, start if slot == AIR_SLOT else start + 16):
+                    if _gap(x, y, z) < FULL_LIGHT:
+                        block = (
+                            uncached_block(w, near.x + x, near.y + y, near.z + z)
+                            if slot == MISSING
+                            else w.sections[slot].cells[cell_index(x, y, z)]
+                        )
+                        _raise_light(near, x, y, z, w.content.blocks[block].emits)
+
+
 @rule
 def _find_sources(w: World, near: Surroundings) -> None:
     """Queue the light sources near the section: those in the block index, and the surface of the deep lava."""
+    if is_cell_beyond_overworld(near.x):
+        _read_sources(w, near)
+        return
     bottom, top = max(near.y - _MARGIN, 0), min(near.y + 16 + _MARGIN, HEIGHT)
     for chunk in range(9):
         run = indexed_blocks_in(w, near.x + 16 * (chunk % 3 - 1), near.z + 16 * (chunk // 3 - 1), bottom, top)
@@ -96,5 +131,7 @@ def gather_light(w: World, near: Surroundings) -> None:
         index, done = near.queue[done % _QUEUE_SIZE], done + 1
         for face in range(6):
             x, y, z = face_neighbour(index % _SIDE, index // (_SIDE * _SIDE), index // _SIDE % _SIDE, face)
-            if block_def_at(w, near.x + x - _MARGIN, near.y + y - _MARGIN, near.z + z - _MARGIN).opacity != OPAQUE:
-                _raise_light(near, x - _MARGIN, y - _MARGIN, z - _MARGIN, near.block_light[index] - 1)
+            x, y, z, level = x - _MARGIN, y - _MARGIN, z - _MARGIN, near.block_light[index] - 1
+            brightens = level > max(_gap(x, y, z), near.block_light[block_light_index(x, y, z)])
+            if brightens and block_def_at(w, near.x + x, near.y + y, near.z + z).opacity != OPAQUE:
+                _raise_light(near, x, y, z, level)

@@ -22,8 +22,10 @@ from voxelgym.render.gl.resources import Resources
 from voxelgym.saves.saved_map import chunk_pos_of_key
 from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.block_light import deep_lava_level
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.edits import VALUE_BITS, key_position
 from voxelgym.sim.world.sky_light import FULL_LIGHT
+from voxelgym.sim.worldgen.dimension_terrain import NO_SKY
 from voxelgym.sim.worldgen.stronghold_plan import TOP_OF_STRONGHOLDS
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import HEIGHT, World
@@ -148,9 +150,12 @@ class MeshCache:
         lava_y = deep_lava_level(Terrain.NATURAL if len(world.map.marks) else world.task.terrain)
         lava_y = TOP_OF_STRONGHOLDS if world.task.dimensions else lava_y  # and it lacks a stronghold's
         for x, y, z in changed:
-            lit = y <= lava_y + FULL_LIGHT or (np.abs(sources - (x, y, z)).sum(1) <= FULL_LIGHT).any()
+            no_sky = is_cell_beyond_overworld(x)  # there, `sources` lacks all that is generated
+            lit = no_sky or y <= lava_y + FULL_LIGHT or (np.abs(sources - (x, y, z)).sum(1) <= FULL_LIGHT).any()
             reach = FULL_LIGHT if lit else 2
-            self._stale.update(_sections_between((x - reach, 0, z - reach), (x + reach, y + reach, z + reach)))
+            self._stale.update(
+                _sections_between((x - reach, y - reach if no_sky else 0, z - reach), (x + reach, y + reach, z + reach))
+            )
         self._stale &= self._meshes.keys()
 
     def _list_near(self, world: World, middle: np.ndarray) -> np.ndarray:
@@ -164,7 +169,7 @@ class MeshCache:
         y, roof = np.arange(0, HEIGHT, 16), columns["roof"][resident].min(1)[:, None].astype(np.int64)
         between_middles = np.sqrt((x + 8 - middle[0]) ** 2 + (y + 8 - middle[1]) ** 2 + (z + 8 - middle[2]) ** 2)
         gap = between_middles - 2 * _HALF_DIAGONAL
-        exposed_or_near = (y + 16 > roof - _MIN_COVER) | (gap + _HALF_DIAGONAL < _CAVE_DISTANCE)
+        exposed_or_near = (y + 16 > roof - _MIN_COVER) | (roof == NO_SKY) | (gap + _HALF_DIAGONAL < _CAVE_DISTANCE)
         wanted = (y <= top) & (gap < self._distance) & exposed_or_near
         keys = np.stack([part[wanted] for part in np.broadcast_arrays(x, y, z)], axis=1)
         kept = set(map(tuple, keys.tolist()))

@@ -6,6 +6,7 @@ Cells are counted from the section's lowest corner.
 import math
 from typing import Annotated
 
+from voxelgym.content.ids import Block
 from voxelgym.content.tables import NEUTRAL_TINT, Behaviour, BlockDef, Face, Form, Shape
 from voxelgym.jit import Array, Pool, Ref, Struct, flag, floor, i16, i64, rule, struct, u8, u16, u32
 from voxelgym.render.gl.lighting import Surroundings, block_light_index, gather_blocks, gather_light, padded_index
@@ -23,6 +24,7 @@ from voxelgym.sim.world.blocks import (
     shape_of,
     side_neighbour,
 )
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.worldgen.tint import tint_at
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
@@ -111,6 +113,7 @@ def _set_vertex(
     vertex.z, vertex.texture, vertex.label = floor(POSITION_SCALE * (cell[2] + point[2])), texture, block
     vertex.across, vertex.down, vertex.tint = floor(255.0 * uv[0] + 0.5), floor(255.0 * uv[1] + 0.5), job.tint
     shines = job.world.content.blocks[block].emits > 1 and job.world.content.blocks[block].form != Form.CUBE
+    shines |= block == Block.GLOWSTONE
     vertex.sky, vertex.block_light = floor(17.0 * light[0]), 255 if shines else floor(17.0 * light[1])
     vertex.shade = 255 if shines else floor(255.0 * light[2])
 
@@ -185,7 +188,8 @@ def _fluid_height(job: MeshJob, cell: Cell, block_def: BlockDef) -> float:
         return 0.0
     shape = shape_at(w, block_def, near.x + cell[0], near.y + cell[1], near.z + cell[2])
     covered = block_def_at(w, near.x + cell[0], near.y + cell[1] + 1, near.z + cell[2]).behaviour == block_def.behaviour
-    return 1.0 if covered else shape.boxes[0].y1 if shape.count > 0 else 1.0 - WATER_DIP
+    full = 1.0 if is_cell_beyond_overworld(near.x) else 1.0 - WATER_DIP  # the lava sea is where the ray caster has it
+    return 1.0 if covered else shape.boxes[0].y1 if shape.count > 0 else full
 
 
 @rule

@@ -58,12 +58,6 @@ def is_flashing(e: Entity) -> bool:
 
 
 @rule
-def is_part_shown(e: Entity, part: Part) -> bool:
-    """Return whether to draw a part. A worn one, such as a sheep's wool, shows only while the entity holds an item."""
-    return not part.worn or e.stack.count > 0
-
-
-@rule
 def joint_angles(e: Entity, part: Part, stride_swing: float) -> tuple[float, float, float]:
     """Return a part's rotations about y, then z, then x. `stride_swing` is from `walk_cycle`."""
     flap = 0.0 if part.flap == 0.0 or e.on_ground else 0.5 + 0.5 * sine_cosine(_FLAP_DEGREES * e.age)[0]

@@ -3,14 +3,19 @@
 The result is kept for each agent, and is flooded again only when the cube moves or the cached terrain changes. A row of
 64 cells along x is one 64-bit word, so a step of the flood is a few shifts for a whole row. A row's light levels are
 four such words: one bit plane for each bit of the level.
+
+In the overworld only the heights near an indexed source or deep lava are flooded. Beyond it any block may shine, so the
+whole cube is, with the faster loops of dimension_light.py.
 """
 
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import barrier, floor, lanes, rule, team, teams
+from voxelgym.sensors.camera.dimension_light import LEVEL_BITS, read_dimension_rows, spread_inner_layers
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.block_index import has_indexed_blocks, indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level
 from voxelgym.sim.world.blocks import find_section
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.edits import cell_index
 from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.state.shard import LIGHT_VOLUME_ROWS, LIGHT_VOLUME_SIDE, LightFloodScratch, LightVolume, Shard, agent_of
@@ -19,7 +24,6 @@ from voxelgym.state.world import HEIGHT, World
 BLOCK_LIGHT_REACH = (
     LIGHT_VOLUME_SIDE // 2 - 8
 )  # the cube extends at least this many blocks from the eyes along each axis
-_BITS = 4  # of a light level
 
 
 @rule
@@ -28,8 +32,8 @@ def block_light_at(cube: LightVolume, x: int, y: int, z: int) -> int:
     x, z = x - cube.x, z - cube.z
     if not cube.bottom <= y < cube.top or (x | z) & -LIGHT_VOLUME_SIDE:
         return 0
-    at, level = _BITS * ((y - cube.bottom) * LIGHT_VOLUME_SIDE + z), 0
-    for bit in range(_BITS):
+    at, level = LEVEL_BITS * ((y - cube.bottom) * LIGHT_VOLUME_SIDE + z), 0
+    for bit in range(LEVEL_BITS):
         level |= (cube.levels[at + bit] >> x & 1) << bit
     return level
 
@@ -48,6 +52,9 @@ def _cube_corner(eye: float) -> int:
 def _find_heights(w: World, cube: LightVolume) -> None:
     """Set the cube's `bottom` and `top` to the heights that a source in it can light. Usually that is none."""
     floor_y, ceiling = min(max(cube.y, 0), HEIGHT), min(max(cube.y + LIGHT_VOLUME_SIDE, 0), HEIGHT)
+    if is_cell_beyond_overworld(cube.x):
+        cube.bottom, cube.top = floor_y, ceiling
+        return
     lava_y = deep_lava_level(w.task.terrain)
     bottom, top = (0, lava_y + FULL_LIGHT) if floor_y <= lava_y else (HEIGHT, 0)
     for chunk in range(16 if has_indexed_blocks(w) else 0):
@@ -65,8 +72,8 @@ def _find_heights(w: World, cube: LightVolume) -> None:
 def _read_row(w: World, cube: LightVolume, flood: LightFloodScratch, row: int) -> None:
     """Record which cells of a row let light through and which are sources, and give each source its own level."""
     y, z, passable, sources = cube.bottom + row // LIGHT_VOLUME_SIDE, cube.z + row % LIGHT_VOLUME_SIDE, 0, 0
-    for bit in range(_BITS):
-        cube.levels[_BITS * row + bit] = 0
+    for bit in range(LEVEL_BITS):
+        cube.levels[LEVEL_BITS * row + bit] = 0
     for start in range(0, LIGHT_VOLUME_SIDE, 16):
         cells, first = w.sections[find_section(w, cube.x + start, y, z)].cells, cell_index(0, y, z)
         for x in range(16):
@@ -74,8 +81,8 @@ def _read_row(w: World, cube: LightVolume, flood: LightFloodScratch, row: int) -
             passable |= int(block.opacity != OPAQUE) << (start + x)
             if block.emits > 0:
                 sources |= 1 << (start + x)
-                for bit in range(_BITS):
-                    cube.levels[_BITS * row + bit] |= (block.emits >> bit & 1) << (start + x)
+                for bit in range(LEVEL_BITS):
+                    cube.levels[LEVEL_BITS * row + bit] |= (block.emits >> bit & 1) << (start + x)
     flood.passable[row], flood.sources[row] = passable, sources
     flood.reached[row] = flood.reached[LIGHT_VOLUME_ROWS + row] = 0
 
@@ -95,11 +102,24 @@ def _spread_row(cube: LightVolume, flood: LightFloodScratch, row: int, rows: int
     near |= flood.reached[at + LIGHT_VOLUME_SIDE] if row + LIGHT_VOLUME_SIDE < rows else 0
     lit, starting = near & flood.passable[row] & ~old, flood.sources[row] & ~old
     if lit | starting:
-        for bit in range(_BITS):
-            plane, wanted = cube.levels[_BITS * row + bit], -(level >> bit & 1)
+        for bit in range(LEVEL_BITS):
+            plane, wanted = cube.levels[LEVEL_BITS * row + bit], -(level >> bit & 1)
             starting &= ~(plane ^ wanted)
-            cube.levels[_BITS * row + bit] = plane & ~lit | wanted & lit
+            cube.levels[LEVEL_BITS * row + bit] = plane & ~lit | wanted & lit
     flood.reached[at ^ LIGHT_VOLUME_ROWS] = old | lit | starting
+
+
+@rule
+def _flood_dimension(w: World, cube: LightVolume, flood: LightFloodScratch, rows: int) -> None:
+    """Flood a cube that is beyond the overworld. The whole team must call this."""
+    read_dimension_rows(w, cube, flood, rows)
+    for level in range(FULL_LIGHT if rows else 0, 0, -1):
+        barrier()
+        spread_inner_layers(cube, flood, rows, level)
+        for row in lanes(LIGHT_VOLUME_SIDE):  # there are 16 layers or more
+            _spread_row(cube, flood, row, rows, level)
+            _spread_row(cube, flood, rows - 1 - row, rows, level)
+    barrier()
 
 
 @rule
@@ -114,6 +134,9 @@ def _refresh(w: World, cube: LightVolume, flood: LightFloodScratch, x: int, y: i
         _find_heights(w, cube)
     barrier()
     rows = (cube.top - cube.bottom) * LIGHT_VOLUME_SIDE
+    if is_cell_beyond_overworld(x):
+        _flood_dimension(w, cube, flood, rows)
+        return
     for row in lanes(rows):
         _read_row(w, cube, flood, row)
     for level in range(FULL_LIGHT if rows else 0, 0, -1):

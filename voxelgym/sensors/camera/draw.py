@@ -5,6 +5,7 @@
 
 from voxelgym.jit import barrier, lanes, rule, teams, threads
 from voxelgym.jit.packets import any_of, as_floats, lane_numbers, minimum, packet_width, where
+from voxelgym.sensors.camera.dimension_sky import set_up_dimension_sky
 from voxelgym.sensors.camera.entities import draw_entities
 from voxelgym.sensors.camera.faces import clear_faces
 from voxelgym.sensors.camera.lighting import set_up_brightness
@@ -15,6 +16,7 @@ from voxelgym.sensors.camera.sky import set_up_clouds, set_up_sky, set_up_style,
 from voxelgym.sensors.camera.skyline import find_skyline
 from voxelgym.sensors.camera.terrain import set_up_start, trace
 from voxelgym.sensors.camera.view import bands_in, camera_rays, place_in_tile, set_up_view, strips_of, tile_of
+from voxelgym.sim.world.dimensions import is_beyond_overworld
 from voxelgym.state.shard import BAND, TILE_PIXELS, CameraFrame, Shard, agent_of
 from voxelgym.state.world import World
 
@@ -33,8 +35,11 @@ def set_up_frames(shard: Shard) -> None:
             for _ in lanes(1):
                 set_up_view(shard, w, view, player, agent)
                 set_up_style(w, view, len(shard.texture_materials) > 0)
-                set_up_sky(w, view)
-                set_up_clouds(view)
+                if is_beyond_overworld(view.eye.x):
+                    set_up_dimension_sky(view, shard.sensors.gamma)
+                else:
+                    set_up_sky(w, view)
+                    set_up_clouds(view)
                 set_up_fog(view)
                 set_up_start(shard, w, view)
                 set_up_reuse(w, view)

@@ -9,7 +9,7 @@ import math
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import SKIN_WIDTH, Face, Part
 from voxelgym.jit import barrier, floor, lanes, rare_rule, rule
-from voxelgym.sensors.camera.animation import is_part_shown, model_scale, walk_cycle
+from voxelgym.sensors.camera.animation import model_scale, walk_cycle
 from voxelgym.sensors.camera.colours import apply_dye, is_transparent, mix
 from voxelgym.sensors.camera.lighting import BRIGHTEST, apply_light, apply_shade, light_at
 from voxelgym.sensors.camera.model_boxes import (
@@ -17,12 +17,15 @@ from voxelgym.sensors.camera.model_boxes import (
     LocalFrame,
     body_frame,
     box_count,
+    box_part,
     is_cube,
+    is_part_shown,
     is_visible,
     light_sample_cell,
     overlay_colour,
     posed_box,
     shirt_colour,
+    view_margin,
 )
 from voxelgym.sensors.camera.output import ENTITY_LABELS
 from voxelgym.sensors.camera.random_textures import has_random_textures, random_texel
@@ -162,9 +165,10 @@ def _draw_entity(shard: Shard, w: World, view: CameraFrame, e: Entity, offset: V
     frame = body_frame(w, e, offset, view_axes(view))
     light = BRIGHTEST if kind.glows else light_at(shard, w, view, x, y, z)
     for index in range(box_count(w, e)):
-        if is_part_shown(e, kind.parts[index]):
+        part = box_part(w, e, index)
+        if is_part_shown(w, e, part):
             joint, box = posed_box(w, e, index, frame, stride_swing)
-            _draw_box(shard, w, view, e, joint, kind.parts[index], box, light)
+            _draw_box(shard, w, view, e, joint, part, box, light)
 
 
 @rule
@@ -174,6 +178,7 @@ def draw_entities(shard: Shard, w: World, view: CameraFrame) -> None:
         e = w.entities[index]
         kind = w.content.kinds[e.kind]
         offset, radius = (e.x - view.eye.x, e.y - view.eye.y, e.z - view.eye.z), kind.height + kind.half_width + 0.5
-        in_range = is_visible(e) and index != view.player and math.sqrt(dot(offset, offset)) < view.distance
-        if in_range and may_be_in_frustum(shard, view, offset, radius):
+        margin = view_margin(w, e)
+        in_range = is_visible(e) and index != view.player and math.sqrt(dot(offset, offset)) < view.distance + margin
+        if in_range and may_be_in_frustum(shard, view, offset, max(radius, margin)):
             _draw_entity(shard, w, view, e, offset)

@@ -8,7 +8,7 @@ the earlier frame gives the flow of a body that walks, turns, swings its limbs o
 import math
 
 from voxelgym.jit import barrier, lanes, rare_rule, rule, teams
-from voxelgym.sensors.camera.animation import is_part_shown, model_scale, walk_cycle
+from voxelgym.sensors.camera.animation import model_scale, walk_cycle
 from voxelgym.sensors.camera.entities import screen_rectangle
 from voxelgym.sensors.camera.history import earlier_entity
 from voxelgym.sensors.camera.labels import pixel_index, write_flow, write_normal
@@ -17,8 +17,11 @@ from voxelgym.sensors.camera.model_boxes import (
     LocalFrame,
     body_frame,
     box_count,
+    box_part,
+    is_part_shown,
     is_visible,
     posed_box,
+    view_margin,
 )
 from voxelgym.sensors.camera.normals import face_normal, nearest_face
 from voxelgym.sensors.camera.output import ENTITY_LABELS
@@ -88,7 +91,7 @@ def _label_entity(shard: Shard, view: CameraFrame, world: int, index: int, camer
     frame, earlier_frame = _camera_in_body(w, e, camera), _camera_in_body(w, earlier, earlier_camera)
     swing, earlier_swing = walk_cycle(e), walk_cycle(earlier)
     for part in range(box_count(w, e)):
-        if is_part_shown(e, w.content.kinds[e.kind].parts[part]):
+        if is_part_shown(w, e, box_part(w, e, part)):
             joint, box = posed_box(w, e, part, frame, swing)
             _label_box(shard, w, view, e, joint, posed_box(w, earlier, part, earlier_frame, earlier_swing)[0], box)
 
@@ -104,7 +107,7 @@ def label_entities(shard: Shard) -> None:
         camera, earlier = camera_pose(w, w.entities[player]), camera_pose(w, earlier_entity(shard, world, player))
         for index in range(w.state.entity_end):
             e = w.entities[index]
-            kind, place = w.content.kinds[e.kind], _offset_from(camera, e)
-            in_range = is_visible(e) and index != player and math.sqrt(dot(place, place)) < view.distance
-            if in_range and may_be_in_frustum(shard, view, place, kind.height + kind.half_width + 0.5):
+            kind, place, margin = w.content.kinds[e.kind], _offset_from(camera, e), view_margin(w, e)
+            in_range = is_visible(e) and index != player and math.sqrt(dot(place, place)) < view.distance + margin
+            if in_range and may_be_in_frustum(shard, view, place, max(kind.height + kind.half_width + 0.5, margin)):
                 _label_entity(shard, view, world, index, camera, earlier)

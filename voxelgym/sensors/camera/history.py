@@ -5,6 +5,7 @@ same flow again.
 """
 
 from voxelgym.jit import copy, rule, threads
+from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.state.calls import NO_SLOT, is_accepted
 from voxelgym.state.entity import Entity
 from voxelgym.state.history import TRACKED_ENTITIES, PoseHistory
@@ -68,10 +69,13 @@ def restore_histories(shard: Shard) -> None:
 
 @rule
 def earlier_entity(shard: Shard, world: int, index: int) -> Entity:
-    """Return the entity in a slot as the flow's earlier frame had it, or as it is now if that did not have it."""
+    """Return the entity in a slot as the flow's earlier frame had it, or as it is now if that did not have it.
+
+    Nothing in one dimension has a place in another, so a change of dimension gives no flow, as a reset gives none.
+    """
     e = shard.worlds[world].entities[index]
     if len(shard.histories) > 0 and index < shard.histories[world].earlier_count:
         earlier = shard.histories[world].entities[index].earlier
-        if earlier.serial == e.serial and earlier.kind == e.kind:
+        if earlier.serial == e.serial and earlier.kind == e.kind and origin_at(earlier.x) == origin_at(e.x):
             return earlier
     return e

@@ -1,14 +1,17 @@
-"""The kernel of `hud=True`: draws the hand, the hotbar and the meters over a finished `rgb` frame.
+"""The kernel of `hud=True`: draws the hand, the hotbar, the meters and the dragon's health over a finished `rgb` frame.
 
 It only chooses among sprites, which hud_layout.py has drawn and placed for the size of the image.
 """
 
 import math
 
-from voxelgym.jit import Pool, barrier, lanes, rare_rule, rule, teams, u8
+from voxelgym.jit import Pool, barrier, lanes, optional, rare_rule, rule, teams, u8
+from voxelgym.sensors.camera.dimension_poses import dragon_in
 from voxelgym.sensors.camera.hand import draw_hand
 from voxelgym.sim.body.armour import armour_points
 from voxelgym.sim.body.experience import points_in_level
+from voxelgym.sim.entities.pool import NO_SLOT
+from voxelgym.sim.world.dimensions import has_dimensions, origin_at
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR, Stack
 from voxelgym.state.hud import MAX_COUNT, MAX_LEVEL, METER_VALUES, HudSprite
 from voxelgym.state.shard import CameraFrame, Shard, agent_of
@@ -82,6 +85,18 @@ def _draw_experience(shard: Shard, view: CameraFrame, points: int) -> None:
     _draw(shard, view, HudSprite.LEVEL + min(level, MAX_LEVEL), 0)
 
 
+@optional
+@rule
+def _draw_dragon_bar(shard: Shard, w: World, view: CameraFrame) -> None:
+    """Draw the health of the dragon, if it is in the viewer's dimension."""
+    index = dragon_in(w)
+    if index != NO_SLOT and origin_at(w.entities[index].x) == origin_at(view.eye.x):
+        share = max(w.entities[index].health, 0.0) / w.content.kinds[w.entities[index].kind].health
+        filled = math.ceil(shard.hud_sprites[HudSprite.DRAGON_BAR].width * share)
+        _draw(shard, view, HudSprite.DRAGON_BAR, 0)
+        _draw_columns(shard, view, HudSprite.DRAGON_BAR + 1, 0, filled)
+
+
 @rule
 def draw_huds(shard: Shard) -> None:
     """Kernel: draw each agent's HUD over its frame. A dead player has no hand."""
@@ -99,3 +114,5 @@ def draw_huds(shard: Shard) -> None:
                 _draw_stack(shard, w, view, player.slots[slot], slot)
         _draw_meters(shard, w, view)
         _draw_experience(shard, view, player.xp)
+        if has_dimensions(w):
+            _draw_dragon_bar(shard, w, view)

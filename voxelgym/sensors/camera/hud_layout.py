@@ -62,6 +62,11 @@ class HudPlaces(NamedTuple):
         rows = 3 if self.slot == SLOT else 2 if self.slot >= _SLOT_FOR_ICONS else 1
         return self.left, self.top - rows - (self.slot == SLOT), self.width, rows
 
+    @property
+    def dragon_bar(self) -> tuple[int, int, int, int]:
+        """The left, top, width and height of the bar of the dragon's health, at the top of the frame."""
+        return (self.left, 4, self.width, 5) if self.slot == SLOT else (self.left, 0, self.width, 1 + self.slot // 7)
+
     def hotbar(self, selected: int) -> Placed:
         """Return the empty hotbar, with one slot highlighted."""
         border = 2 if self.slot == SLOT else 1
@@ -113,6 +118,8 @@ def _sprites(content: ContentSet, places: HudPlaces) -> list[Placed]:
     sprites += [places.meter(name, halves) for name in METERS for halves in range(METER_VALUES)]
     sprites += [_count(places, count) for count in range(MAX_COUNT + 1)]
     sprites += [_level(places, level) for level in range(MAX_LEVEL + 1)]
+    x, y, width, height = places.dragon_bar
+    sprites += [(art.box(width, height, colour), x, y) for colour in art.DRAGON_BAR_COLOURS]
     return sprites + [(icon, left + inset, top + inset) for icon in art.shrunk(content.texture_pictures, side)]
 
 

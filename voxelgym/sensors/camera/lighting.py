@@ -11,6 +11,7 @@ from voxelgym.sensors.camera.colours import dim, mix
 from voxelgym.sensors.camera.view import NO_BLOCK_LIGHT
 from voxelgym.sim.world.blocks import find_column, first_column_index
 from voxelgym.sim.world.daylight import MAX_DARKENING, darkness
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.sim.world.sky_light import FULL_LIGHT, brightness, light_under, sky_light
 from voxelgym.state.shard import CameraFrame, Shard
 from voxelgym.state.world import Column, World
@@ -29,9 +30,15 @@ def column_in_view(w: World, x: int, z: int) -> Column:
 
 
 @rule
-def _apply_gamma(fraction: float, gamma: float) -> int:
+def apply_gamma(fraction: float, gamma: float) -> int:
     """Return a fraction of full light, raised by `gamma`, as a brightness."""
     return int(256.0 * (fraction + gamma * _GAMMA_LIFT * (1.0 - fraction)))
+
+
+@rule
+def block_light_fraction(level: int) -> float:
+    """Return the fraction of full light that a level of block light gives."""
+    return min(brightness(level) * (1.0 + level / 20.0), 1.0)
 
 
 @rule
@@ -42,13 +49,15 @@ def set_up_brightness(w: World, view: CameraFrame, gamma: float) -> None:
         light = max(level - lost, 0.0)
         low = floor(light)
         fraction = brightness(low) + (light - low) * (brightness(low + 1) - brightness(low))
-        view.brightness[level] = _apply_gamma(fraction, gamma)
-        view.block_brightness[level] = _apply_gamma(min(brightness(level) * (1.0 + level / 20.0), 1.0), gamma)
+        view.brightness[level] = apply_gamma(fraction, gamma)
+        view.block_brightness[level] = apply_gamma(block_light_fraction(level), gamma)
 
 
 @rule
 def brightness_at(w: World, view: CameraFrame, x: int, y: int, z: int) -> int:
     """Return the brightness that sky light gives to a cell in view."""
+    if is_cell_beyond_overworld(x):
+        return view.brightness[0]
     light = light_under(column_in_view(w, x, z), x, y, z)
     return view.brightness[light if light > 0 else sky_light(w, x, y, z)]
 

@@ -3,8 +3,10 @@
 A box stays axis-aligned in its own space, and the camera is transformed into that space instead: see `LocalFrame`.
 """
 
-from voxelgym.content.tables import Form, Group
+from voxelgym.content.ids import Kind
+from voxelgym.content.tables import Form, Group, Part, Role
 from voxelgym.jit import floor, rule
+from voxelgym.jit.optional_rules import in_full_build
 from voxelgym.sensors.camera.animation import (
     animation_phase,
     body_roll,
@@ -13,17 +15,25 @@ from voxelgym.sensors.camera.animation import (
     joint_angles,
     model_scale,
 )
+from voxelgym.sensors.camera.dimension_poses import (
+    UNITS_PER_BLOCK,
+    dragon_death,
+    extra_rays,
+    is_role_shown,
+    overhang,
+    special_pose,
+)
 from voxelgym.sensors.camera.view import Vec3, scaled
 from voxelgym.sim.angles import sine_cosine, yaw_towards
 from voxelgym.sim.entities.damage import INVULNERABLE_ABOVE
 from voxelgym.sim.physics.collision import Bounds, block_bounds
 from voxelgym.sim.players import are_allies, has_vanished
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
 # The camera in a model's own space: the eye's position in model units, and three directions, such as its axes.
 LocalFrame = tuple[Vec3, Vec3, Vec3, Vec3]
-UNITS_PER_BLOCK = 16.0  # model units in a block
 _ALLY_SHIRT, _OPPONENT_SHIRT = 0xFFC828, 0xE82828
 
 
@@ -54,13 +64,34 @@ def is_cube(w: World, e: Entity) -> bool:
 @rule
 def is_visible(e: Entity) -> bool:
     """Return whether an entity's slot is in use and the entity has not vanished from the world."""
-    return e.kind != 0 and not has_vanished(e)
+    return e.kind != 0 and (not has_vanished(e) or (e.kind == Kind.ENDER_DRAGON and in_full_build()))
 
 
 @rule
 def box_count(w: World, e: Entity) -> int:
     """Return the number of boxes to draw: the parts of the entity's model, or 1 if it has no model."""
-    return max(w.content.kinds[e.kind].part_count, 1)
+    return max(w.content.kinds[e.kind].part_count, 1) + (extra_rays(e) if has_dimensions(w) else 0)
+
+
+@rule
+def box_part(w: World, e: Entity, index: int) -> Part:
+    """Return the part that an entity's box number `index` is drawn from. Any further boxes repeat the last."""
+    kind = w.content.kinds[e.kind]
+    return kind.parts[min(index, max(kind.part_count - 1, 0)) if has_dimensions(w) else index]
+
+
+@rule
+def is_part_shown(w: World, e: Entity, part: Part) -> bool:
+    """Return whether to draw a part. A worn one, such as a sheep's wool, shows only while the entity holds an item."""
+    if has_dimensions(w) and part.role != Role.BODY:
+        return is_role_shown(w, e, part.role)
+    return not part.worn or e.stack.count > 0
+
+
+@rule
+def view_margin(w: World, e: Entity) -> float:
+    """Return how far out of view an entity's position may be while some of it shows, in blocks. For most it is 0."""
+    return overhang(w, e) if has_dimensions(w) else 0.0
 
 
 @rule
@@ -71,6 +102,8 @@ def body_frame(w: World, e: Entity, offset: Vec3, axes: tuple[Vec3, Vec3, Vec3])
     """
     kind, origin = w.content.kinds[e.kind], (0.0, 0.0, 0.0)
     frame = scaled(offset, -UNITS_PER_BLOCK / model_scale(w, e)), axes[0], axes[1], axes[2]
+    if has_dimensions(w) and e.kind == Kind.ENDER_DRAGON:  # it dies upright
+        return child_frame(frame, origin, 1, e.yaw)
     if kind.part_count > 0:
         return child_frame(child_frame(frame, origin, 1, e.yaw), (0.0, death_lift(w, e), 0.0), 2, body_roll(e))
     if kind.height > 0.5:
@@ -93,10 +126,12 @@ def posed_box(w: World, e: Entity, index: int, frame: LocalFrame, stride_swing: 
         return frame, (-8.0, 0.0, -8.0, 8.0, 16.0, 8.0)
     if kind.part_count == 0:
         return frame, (-2.0, 0.0, -2.0, 2.0, 4.0, 2.0) if is_cube(w, e) else (-4.0, 0.0, -0.1, 4.0, 8.0, 0.1)
-    part = kind.parts[index]
-    splay, roll, tilt = joint_angles(e, part, stride_swing)
+    part = box_part(w, e, index)
+    (splay, roll, tilt), box = joint_angles(e, part, stride_swing), block_bounds(part.box, 0, 0, 0)
+    if has_dimensions(w) and (part.spin != 0 or part.beat != 0 or part.role > Role.ATTACK):
+        (splay, roll, tilt), box = special_pose(w, e, part, index)
     joint = child_frame(frame, (part.pivot_x, part.pivot_y, part.pivot_z), 1, splay)
-    return child_frame(child_frame(joint, origin, 2, roll), origin, 0, tilt), block_bounds(part.box, 0, 0, 0)
+    return child_frame(child_frame(joint, origin, 2, roll), origin, 0, tilt), box
 
 
 @rule
@@ -116,8 +151,11 @@ def shirt_colour(w: World, e: Entity, viewer: int) -> int:
 def overlay_colour(w: World, e: Entity) -> tuple[int, int]:
     """Return a colour to blend over the entity, and its weight out of 256, which is 0 for none.
 
-    It is red when the entity is hurt or dying, flashes white as its fuse burns, and is orange while it is on fire.
+    It is red when the entity is hurt or dying, flashes white as its fuse burns, and is orange while it is on fire. A
+    dying dragon grows pale.
     """
+    if has_dimensions(w) and dragon_death(e) > 0.0:
+        return 0xFFE0FF, int(230.0 * dragon_death(e))
     if (e.hurt_timer > INVULNERABLE_ABOVE or e.death_timer > 0) and w.content.kinds[e.kind].group >= Group.PLAYER:
         return 0xFF2010, 100
     if is_flashing(e):

@@ -129,3 +129,10 @@ def set_random_sky(style: SkyStyle, key: int) -> None:
     style.twilight = _colour(hue + 256 + (more >> 15 & 511), 140, 160)
     style.cloud = _colour(night, 8 * (bits >> 29), 236)
     style.cloud_cover = 20 + (more >> 25)
+
+
+@rule
+def random_dark_colour(key: int, dimension: int) -> int:
+    """Return the colour of the sky and the fog in a Dimension that has no day."""
+    bits = hash32(key + dimension)
+    return _colour(bits & _TURN - 1, 16 + (bits >> 10 & 31), 18 + (bits >> 16 & 7))

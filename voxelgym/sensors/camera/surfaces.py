@@ -14,6 +14,7 @@ from voxelgym.sensors.camera.view import Rays, Vec3
 from voxelgym.sim.physics.raycast import NEVER, hit_shape
 from voxelgym.sim.rng import hash32
 from voxelgym.sim.world.blocks import face_neighbour, shape_at
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.sky_light import FULL_LIGHT
 from voxelgym.sim.worldgen.settings import has_biomes
 from voxelgym.sim.worldgen.tint import tint_at
@@ -113,6 +114,11 @@ def _tinted(texel: Ints, material: Ints, light: Ints) -> Ints:
 
 
 @rule
+def _is_portal(w: World, block_def: BlockDef) -> bool:
+    return has_dimensions(w) and block_def.counts_as == Block.PORTAL
+
+
+@rule
 def _face_material(
     shard: Shard, w: World, view: CameraFrame, block_def: BlockDef, shape: Shape, cell: Cell, face: int
 ) -> FaceMaterial:
@@ -120,7 +126,7 @@ def _face_material(
     material = (
         shape.textures[face] | (shape.turns * _TURN if face == Face.TOP else 0) | (0 if block_def.opacity else _CUTOUT)
     )
-    if block_def.emits == FULL_LIGHT:
+    if block_def.emits == FULL_LIGHT or _is_portal(w, block_def):
         return material, BRIGHTEST
     x, y, z = face_neighbour(cell[0], cell[1], cell[2], face) if block_def.opacity else cell
     tint = _tint_bits(w, view, block_def, cell)
@@ -218,7 +224,7 @@ def hit_irregular_block(
     shape = shape_at(w, block_def, cell[0], cell[1], cell[2])
     line = view.eye.x, view.eye.y, view.eye.z, ray[0], ray[1], ray[2]
     distance, face = hit_shape(line, shape, cell[0], cell[1], cell[2])
-    if distance == NEVER:
+    if distance == NEVER or (distance == 0.0 and _is_portal(w, block_def)):  # an eye in a portal sees out of it
         return distance, -1
     point = _point_in(view, ray, cell, distance)
     material, light = _face_material(shard, w, view, block_def, shape, cell, face)

@@ -9,6 +9,7 @@ out vec3 position, tint;
 out vec2 uv;
 out vec4 fog, overlay_and_weight;
 flat out vec4 region;  // of the skin, in texels
+flat out float is_large;  // and glows: its fog is found for each pixel, and it may reach beyond the view distance
 flat out vec3 source;  // the Texturing, the layer of the texture array, and the segmentation label
 
 const float SHADES[6] = float[6](0.65, 0.65, 0.55, 1.0, 0.82, 0.82);
@@ -35,7 +36,8 @@ void main() {
     float layer = !is_block || axis != 1 ? texture_ids.x : face == TOP ? texture_ids.y : texture_ids.z;
     source = vec3(style.x, layer, style.y);
     position = corner + point.x * edge_x + point.y * edge_y + point.z * edge_z;
-    tint = lighting(light.xy) * dye * SHADES[face];
+    is_large = light.z;
+    tint = (is_large > 0.0 ? vec3(1.0) : lighting(light.xy)) * dye * SHADES[face];
     fog = fog_at(position);
     overlay_and_weight = vec4(overlay, style.z);
     gl_Position = texturing == ICON && axis != 2 ? vec4(0.0) : project(position);
@@ -46,6 +48,7 @@ in vec3 position, tint;
 in vec2 uv;
 in vec4 fog, overlay_and_weight;
 flat in vec4 region;
+flat in float is_large;
 flat in vec3 source;
 out vec4 colour;
 
@@ -60,7 +63,9 @@ void main() {
     if (texturing == SKIN) texel.rgb = random_skin(ivec2(on_skin), source.y);
     else if (texturing != DYED) texel.rgb = random_mipmap(uv, source.y, texturing == PARTICLE ? 4 : 0);
 #endif
-    vec3 shaded = mix(mix(texel.rgb * tint, overlay_and_weight.rgb, overlay_and_weight.a), fog.rgb, fog.a);
+    if (is_large > 0.0 && length(position) > forward.w) discard;
+    vec4 haze = is_large > 0.0 ? fog_at(position) : fog;
+    vec3 shaded = mix(mix(texel.rgb * tint, overlay_and_weight.rgb, overlay_and_weight.a), haze.rgb, haze.a);
     colour = sun.w > 0.0 ? vec4(source.z, length(position), 0.0, 1.0) : vec4(shaded, 1.0);
 }
 #endif
