@@ -10,8 +10,10 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import barrier, claim, floor, lanes, rule, teams
 from voxelgym.jit.packets import Ints, highest_bit, lane_numbers, lane_of, load_bytes, packet_width, where
+from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.blocks import find_column, get_block, shape_at
+from voxelgym.sim.world.dimensions import is_cell_beyond_overworld
 from voxelgym.state.shard import OCCUPANCY_BOXES, OCCUPANCY_CHUNKS, OCCUPANCY_WORDS, Occupancy, Shard, agent_of
 from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, Column, World
 
@@ -19,6 +21,7 @@ OCCUPANCY_REACH = 16 * (OCCUPANCY_CHUNKS // 2)  # the map extends at least this 
 LAYERS = 31
 BOX_SIDE = 16 * OCCUPANCY_CHUNKS // OCCUPANCY_BOXES  # in pillars: the map also has the height of each box of this side
 _EYE_LAYER, _EYE_SLACK = 14, 4  # the map is moved up or down when the eyes are farther than this from that layer
+_DEGREES_PER_LAYER, _MOST_SHIFT = 5.0, 9.0  # with the slack, that leaves the eyes inside the map
 _DIAGONAL = 90  # words between one diagonal and the next. No two pillars of the map then share a word
 
 
@@ -84,10 +87,15 @@ def _medium_at(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
-def _follow_eyes(w: World, occupancy: Occupancy, x: int, y: int, z: int) -> None:
-    """Centre the map on the eyes' cell, and forget its contents if that moves it or changes the medium."""
-    medium = _medium_at(w, x, y, z)
-    x, z, bottom = x - OCCUPANCY_REACH & ~15, z - OCCUPANCY_REACH & ~15, min(max(y - _EYE_LAYER, 0), HEIGHT)
+def _follow_eyes(w: World, occupancy: Occupancy, x: int, y: int, z: int, pitch: float) -> None:
+    """Centre the map on the eyes' cell, and forget its contents if that moves it or changes the medium.
+
+    Beyond the overworld rays go far up and down, so the map is also moved the way that the eyes look.
+    """
+    medium, layer = _medium_at(w, x, y, z), _EYE_LAYER
+    if is_cell_beyond_overworld(x):
+        layer += int(clamp_abs(pitch / _DEGREES_PER_LAYER, _MOST_SHIFT))
+    x, z, bottom = x - OCCUPANCY_REACH & ~15, z - OCCUPANCY_REACH & ~15, min(max(y - layer, 0), HEIGHT)
     moved = occupancy.x != x or occupancy.z != z or abs(occupancy.bottom - bottom) > _EYE_SLACK
     if moved or occupancy.medium != medium:
         occupancy.x, occupancy.z, occupancy.bottom, occupancy.medium = x, z, bottom, medium
@@ -121,7 +129,7 @@ def check_occupancy(shard: Shard) -> None:
             w, occupancy = shard.worlds[world], shard.views[agent].occupancy
             body = w.entities[player]
             for _ in lanes(1):
-                _follow_eyes(w, occupancy, floor(body.x), floor(eye_y(w, body)), floor(body.z))
+                _follow_eyes(w, occupancy, floor(body.x), floor(eye_y(w, body)), floor(body.z), body.pitch)
             barrier()
             for chunk in lanes(OCCUPANCY_CHUNKS * OCCUPANCY_CHUNKS):
                 _check_chunk(shard, world, player, occupancy, chunk)
