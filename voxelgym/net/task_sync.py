@@ -93,7 +93,7 @@ def tables_with(content: ContentSet, recipes: np.ndarray) -> Content:
 
 def _maze_from(rules: MazeRules, content: ContentSet) -> bytes:
     """Return the packed maze of a message. Raises ProtocolError if a task file could not have it."""
-    values = {key: getattr(rules, key) for key in MAZE_KEYS}
+    values = {key: getattr(rules, key) for key in MAZE_KEYS} | {"divided": bool(rules.divided)}
     section = {key: list(value) if isinstance(value, tuple) else value for key, value in values.items() if value != ()}
     try:
         check_maze_options(True, Terrain(rules.terrain).name.lower(), None)

@@ -42,7 +42,7 @@ from voxelgym.sim.rng import terrain_seed
 from voxelgym.sim.world.edits import VALUE_BITS
 from voxelgym.sim.world.read_region import read_base_data, read_blocks
 from voxelgym.sim.worldgen.base import GENERATOR_VERSION
-from voxelgym.sim.worldgen.maze import maze_size
+from voxelgym.sim.worldgen.maze import maze_corner, maze_size
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS, GeneratorSettings
 from voxelgym.state.dimensions import Dimension
 from voxelgym.state.entity import Entity
@@ -84,7 +84,8 @@ class _WorldWriter:
         positions |= {chunk_pos_of_key(key) for key in np.unique(keys >> CELL_BITS).tolist()}
         positions |= {_chunk_at(x, z) for x, _, z in self._records}
         if len(w.task.maze):
-            positions |= set(itertools.product(range(CELL_PITCH * maze_size(w) // 16 + 1), repeat=2))
+            low, high = maze_corner(w) // 16, (maze_corner(w) + CELL_PITCH * maze_size(w)) // 16
+            positions |= set(itertools.product(range(low, high + 1), repeat=2))
         for index in range(len(w.players)):
             x, z = _chunk_at(w.entities[index].x, w.entities[index].z)
             positions |= set(
