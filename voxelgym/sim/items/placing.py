@@ -7,7 +7,8 @@ from voxelgym.sim.angles import facing_quarter
 from voxelgym.sim.blocks.changes import break_block, change_block
 from voxelgym.sim.blocks.fire import neighbour_flammability
 from voxelgym.sim.blocks.neighbour_updates import MELTING_LIGHT, PLACED_LEAVES, is_supported, wake_ice
-from voxelgym.sim.events import record_placed
+from voxelgym.sim.blocks.portal_frames import NO_FRAME, find_frame
+from voxelgym.sim.events import record_event, record_placed
 from voxelgym.sim.goals.counting import count_built
 from voxelgym.sim.items.aiming import Aim, is_on_block
 from voxelgym.sim.items.receiving import exchange_item
@@ -16,9 +17,10 @@ from voxelgym.sim.physics.collision import block_bounds, bounds_of, overlap
 from voxelgym.sim.physics.dragon_parts import is_dragon
 from voxelgym.sim.players import has_vanished
 from voxelgym.sim.world.blocks import block_def_at, face_neighbour, get_block, get_data, shape_of
-from voxelgym.sim.world.dimensions import is_in_nether
+from voxelgym.sim.world.dimensions import has_dimensions, is_in_nether
 from voxelgym.sim.worldgen.heightmap import is_buildable
 from voxelgym.state.entity import Stack
+from voxelgym.state.events import Event
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
 
@@ -37,15 +39,26 @@ def _creature_in_the_way(w: World, shape: Shape, x: int, y: int, z: int) -> bool
 
 
 @rule
+def _is_portal(w: World, x: int, y: int, z: int) -> bool:
+    return has_dimensions(w) and get_block(w, x, y, z) == Block.PORTAL
+
+
+@rule
+def _is_in_frame(w: World, x: int, y: int, z: int) -> bool:
+    """Return whether fire in a cell lights a Nether portal."""
+    return has_dimensions(w) and find_frame(w, x, y, z, False)[3] != NO_FRAME
+
+
+@rule
 def _has_space(w: World, block_def: BlockDef, x: int, y: int, z: int) -> bool:
     """Return whether what is in a cell may be replaced by this block."""
     existing = block_def_at(w, x, y, z)
     if block_def.form == Form.FLUID:
         full = existing.behaviour == block_def.behaviour and get_data(w, x, y, z) == 0
-        return (existing.yields or existing.fragile) and not full
+        return (existing.yields or existing.fragile or _is_portal(w, x, y, z)) and not full
     if block_def.behaviour == Behaviour.FIRE:
         return existing.form == Form.NONE and (
-            block_def_at(w, x, y - 1, z).solid or neighbour_flammability(w, x, y, z) > 0
+            block_def_at(w, x, y - 1, z).solid or neighbour_flammability(w, x, y, z) > 0 or _is_in_frame(w, x, y, z)
         )
     return existing.yields and not (block_def.fragile and existing.form == Form.FLUID)
 
@@ -69,7 +82,7 @@ def placement(w: World, index: int, item: int, aim: Aim) -> Placement:
     block = w.content.items[item].block
     if block == Block.AIR or not is_on_block(aim):
         return Block.AIR, 0, x, y, z
-    if block_def_at(w, x, y, z).yields:
+    if block_def_at(w, x, y, z).yields or (w.content.blocks[block].form == Form.FLUID and _is_portal(w, x, y, z)):
         face = Face.TOP
     elif not (block == Block.SLAB and face == Face.TOP and get_block(w, x, y, z) == Block.SLAB):
         x, y, z = face_neighbour(x, y, z, face)
@@ -108,6 +121,8 @@ def place(w: World, index: int, stack: Stack, aim: Aim) -> bool:
     if block_def.emits > MELTING_LIGHT and (w.task.terrain == Terrain.BIOMES or w.map.is_open):  # other ice is awake
         wake_ice(w, x, y, z, block_def.emits)
     record_placed(w, w.players[index], stack.item)
+    if block == Block.FIRE and _is_in_frame(w, x, y, z):
+        record_event(w, w.players[index], Event.OPENED, Block.PORTAL, 1.0)
     if len(w.task.grammar):
         count_built(w, index, x, y, z)
     if item.durability > 0:
