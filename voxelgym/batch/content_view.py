@@ -156,6 +156,7 @@ class ContentView:
         "_kinds",
         "_ores",
         "_recipes",
+        "_second_recipes",
         "_set",
         "_shuffled",
         "_smelting",
@@ -178,6 +179,8 @@ class ContentView:
         self._shuffled = tuple(names[item] for item in hidden)
         known = (name for name, row in rows.items() if row.recipe.count and name not in self._shuffled)
         self._recipes = {name: _recipe(names, name, rows[name].recipe) for name in known}
+        twice = (name for name in self._recipes if has_dimensions and rows[name].recipe.has_second)
+        self._second_recipes = {name: _recipe(names, name, rows[name].second_recipe) for name in twice}
         self._smelting = {name: names[row.smelts_to] for name, row in rows.items() if row.smelts_to}
         self._tool_speeds = {name: row.speed for name, row in rows.items() if row.tool}
         self._break_speed = break_speed
@@ -234,6 +237,14 @@ class ContentView:
     def recipes(self) -> Mapping[str, Recipe]:
         """Every crafting recipe but those of `shuffled`, by the name of what it makes."""
         return MappingProxyType(self._recipes)
+
+    @property
+    def second_recipes(self) -> Mapping[str, Recipe]:
+        """Another recipe for some items of `recipes`, in a world with dimensions: a gold ingot from 9 nuggets.
+
+        The craft action uses it when the player lacks the ingredients of the first.
+        """
+        return MappingProxyType(self._second_recipes)
 
     @property
     def shuffled(self) -> tuple[str, ...]:

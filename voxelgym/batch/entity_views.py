@@ -247,6 +247,22 @@ class EntityView(BodyView):
                 return EntityView(self._batch, self._index, entity)
         return None
 
+    @property
+    def angry(self) -> bool:
+        """Whether it is a neutral mob, such as a zombie pigman or an enderman, that a player has provoked."""
+        return bool(self._content.tables.kinds[self._kind].neutral and self._body.anger_timer > 0)
+
+    @property
+    def charge(self) -> int:
+        """The ticks that a blaze or a ghast has charged its shot, or that a calm enderman has been looked at.
+
+        A blaze shoots at 60, 66 and 72, and a ghast at 20. It is then negative, and counts up through their rest. It is
+        0 for other entities.
+        """
+        kind = self._content.tables.kinds[self._kind]
+        is_charged = not self.angry if kind.teleports else not {Goal.VOLLEY, Goal.BOMBARD}.isdisjoint(bytes(kind.goals))
+        return self._body.charge_ticks if is_charged else 0
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EntityView) and self._key() == other._key()
 

@@ -12,7 +12,7 @@ from voxelgym.batch.goal_view import Caption, GoalClause, caption_of, clauses_of
 from voxelgym.batch.locking import synchronized
 from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import Kind, lookup
-from voxelgym.content.recipes import match, recipes_in
+from voxelgym.content.recipes import match, recipes_in, second_recipes
 from voxelgym.content.tables import Content
 from voxelgym.errors import check_bool, check_float, check_int, check_sequence, is_sequence
 from voxelgym.signals import defer_interrupts
@@ -230,12 +230,16 @@ class PlayerView(BodyView):
         Raises:
             ValueError: The grid has a bad shape or an unknown item.
         """
-        formulas = recipes_in(self._episode_tables, self._content.definitions.recipes)
+        tables = self._episode_tables
+        formulas = recipes_in(tables, self._content.definitions.recipes)
         ids = _grid_ids(self._content, grid)
         needed = Counter(item for row in ids for item in row if item)
         if len(self._world.task.shuffle) and any(self.count(item) < count for item, count in needed.items()):
             formulas = {item: formula for item, formula in formulas.items() if not is_hidden(self._world, item)}
-        item = match(ids, formulas)
+        if (item := match(ids, formulas)) is None and self._world.task.dimensions:
+            seconds = (pair for pair in second_recipes().items() if pair[0] in formulas)
+            formulas = {item: formula for item, formula in seconds if tables.items[item].recipe.has_second}
+            item = match(ids, formulas)
         if item is None or (self._episode_tables.items[item].recipe.dimensional and not self._world.task.dimensions):
             return None
         return (self._content.item_names[item], formulas[item].count)

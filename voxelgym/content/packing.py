@@ -9,6 +9,7 @@ from typing import Any
 from voxelgym.content.biomes import pack_biomes, tree_number
 from voxelgym.content.definitions import Definitions, built_in_definitions, face_textures, model, vein_chance
 from voxelgym.content.ids import TIERS, Rows, lookup, read
+from voxelgym.content.recipes import GridRecipe, second_recipes
 from voxelgym.content.shapes import SHAPES, BlockGeometry, placed_data
 from voxelgym.content.tables import (
     DATA_VALUES,
@@ -28,6 +29,7 @@ from voxelgym.content.tables import (
     Needs,
     Offset,
     Part,
+    Recipe,
     Role,
     Shape,
     SpawnEntry,
@@ -221,23 +223,31 @@ def mark_reversible(tables: Content) -> None:
     """Set `Recipe.reversible` for each item that is an ingredient of one of its own ingredients."""
 
     def ingredients(item: int) -> list[int]:
-        rows = tables.items[item].recipe.ingredients
-        return [rows[index].item for index in range(len(rows)) if rows[index].item]
+        row = tables.items[item]
+        ways = [row.recipe, *[row.second_recipe] * row.recipe.has_second]
+        return [part.item for way in ways for i in range(len(way.ingredients)) if (part := way.ingredients[i]).item]
 
     for item in range(len(tables.items)):
         if (recipe := tables.items[item].recipe).count:
             recipe.reversible = any(item in ingredients(part) for part in ingredients(item))
 
 
+def _pack_recipe(recipe: Recipe, grid_recipe: GridRecipe) -> None:
+    recipe.count, recipe.needs_table = grid_recipe.count, grid_recipe.needs_table
+    for index, ((first, last), needed) in enumerate(grid_recipe.ingredients.items()):
+        recipe.ingredients[index] = Ingredient(first, last, needed)
+
+
 def _pack_recipes(tables: Content, known: Definitions) -> None:
     """Pack the crafting recipes, the smelting results and the fuels."""
     for item, grid_recipe in known.recipes.items():
         recipe = tables.items[item].recipe
-        recipe.count, recipe.needs_table = grid_recipe.count, grid_recipe.needs_table
+        _pack_recipe(recipe, grid_recipe)
         recipe.dimensional = item in known.dimensional
         recipe.regional = item in known.regional and known.regional.isdisjoint(i for i, _ in grid_recipe.ingredients)
-        for index, ((first, last), needed) in enumerate(grid_recipe.ingredients.items()):
-            recipe.ingredients[index] = Ingredient(first, last, needed)
+    for item, grid_recipe in second_recipes().items():
+        _pack_recipe(tables.items[item].second_recipe, grid_recipe)
+        tables.items[item].recipe.has_second = True
     mark_reversible(tables)
     for name, (result, xp) in known.smelting.items():
         raw = tables.items[lookup(known.Item, name)]

@@ -49,15 +49,8 @@ def _row_fits(cells: Sequence[_Ids], items: Sequence[int]) -> bool:
     return len(cells) == len(items) and all(low <= item <= high for (low, high), item in zip(cells, items, strict=True))
 
 
-@functools.cache
-def recipes() -> dict[int, GridRecipe]:
-    """Return the default recipes, by the id of the item that each makes."""
-    file = read("recipes")
-    rows = dict(file["recipes"])
-    for table, materials in ((file["tools"], TIERS), (file["armour"], ITEM_FILE["armour"])):
-        for piece, shape in table.items():
-            made = {name: row["material"] for name, row in materials.items() if "material" in row}
-            rows |= {f"{name}_{piece}": {"shape": shape, "M": material} for name, material in made.items()}
+def _parsed(rows: Mapping[str, dict], file: dict) -> dict[int, GridRecipe]:
+    """Return rows of recipes.toml, which is `file`, by the id of the item that each makes."""
 
     def accepted(symbol: str, row: dict[str, str]) -> _Ids:
         if symbol == ".":
@@ -72,6 +65,25 @@ def recipes() -> dict[int, GridRecipe]:
         return GridRecipe(cells, "shapeless" in row, row.get("count", 1))
 
     return {int(lookup(Item, name)): parse(row) for name, row in rows.items()}
+
+
+@functools.cache
+def recipes() -> dict[int, GridRecipe]:
+    """Return the default recipes, by the id of the item that each makes."""
+    file = read("recipes")
+    rows = dict(file["recipes"])
+    for table, materials in ((file["tools"], TIERS), (file["armour"], ITEM_FILE["armour"])):
+        for piece, shape in table.items():
+            made = {name: row["material"] for name, row in materials.items() if "material" in row}
+            rows |= {f"{name}_{piece}": {"shape": shape, "M": material} for name, material in made.items()}
+    return _parsed(rows, file)
+
+
+@functools.cache
+def second_recipes() -> dict[int, GridRecipe]:
+    """Return the recipes of the items that can also be made in a second way, by the id of the item."""
+    file = read("recipes")
+    return _parsed(file["second_recipes"], file)
 
 
 def recipes_in(tables: Content, defaults: Mapping[int, GridRecipe]) -> dict[int, GridRecipe]:

@@ -250,6 +250,7 @@ class Recipe(Struct):
     reversible: flag  # another recipe gives the ingredients back
     regional: flag  # it makes an item of the biomes out of others, so the craft verb has it only if Task.all_recipes
     dimensional: flag  # the craft verb has it only if Task.dimensions
+    has_second: flag  # ItemDef.second_recipe makes the item too. A task that replaces this recipe removes that one
     ingredients: Annotated[Array[Ingredient], 3]
 
 
@@ -278,6 +279,7 @@ class ItemDef(Struct):
     saturation: f64  # that eating it restores
     smelting_xp: f64  # experience for smelting one
     recipe: Recipe
+    second_recipe: Recipe  # if `recipe.has_second`: the craft verb uses it when `recipe` cannot be paid for
 
 
 @table

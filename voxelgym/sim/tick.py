@@ -14,6 +14,7 @@
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour, Group
 from voxelgym.jit import rare_rule, rule
+from voxelgym.sim.ai.flight import move_flier
 from voxelgym.sim.ai.goals import update_mob
 from voxelgym.sim.ai.mob_actions import apply_mob_actions
 from voxelgym.sim.ai.pathfinding import continue_search
@@ -131,7 +132,9 @@ def _move_creature(w: World, e: Entity) -> None:
     if e.vehicle == 0 and uses_classic_physics(w, e):
         walk_classic(w, e)
         return
-    if e.vehicle == 0:
+    if has_dimensions(w) and w.content.kinds[e.kind].flies:
+        move_flier(w, e)
+    elif e.vehicle == 0:
         apply_fall_damage(w, e, walk(w, e))
     if e.kind == Kind.PLAYER and e.health > 0.0:
         update_metabolism(w, w.players[e.serial], e, e.x - x, e.y - y, e.z - z)

@@ -6,7 +6,7 @@ from typing import Any
 
 from voxelgym.content.ids import TIERS
 from voxelgym.content.shapes import SHAPES
-from voxelgym.content.tables import MAX_FUSE, MAX_HEALTH, Behaviour, Goal, Needs, Tool
+from voxelgym.content.tables import MAX_FUSE, MAX_HEALTH, Behaviour, Goal, Habitat, Needs, Tool
 from voxelgym.errors import check_bool, check_choice, check_float, check_int, check_range, check_sequence
 from voxelgym.toml_files import Table, check_list, check_table, error_context, lower_keys
 
@@ -14,7 +14,8 @@ Check = Callable[[str, Any], Any]  # takes a key and its value, and returns the 
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
 _COLOUR = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})", re.IGNORECASE)
-_SPELLINGS = {"color": "colour", "behavior": "behaviour", "skin": "texture"}
+_SPELLINGS = {"color": "colour", "behavior": "behaviour", "armor": "armour", "skin": "texture"}
+_LARGEST_PACK = 4  # of mobs that spawn together
 _FACES = ("side", "top", "bottom", "front")
 _ARMOUR = ("helmet", "chestplate", "leggings", "boots")
 
@@ -43,8 +44,8 @@ def _float(low: float, high: float) -> Check:
     return lambda what, value: check_float(what, value, low, high)
 
 
-def _range(high: int) -> Check:
-    return lambda what, value: check_range(what, value, 0, high, check_int)
+def _range(high: int, low: int = 0) -> Check:
+    return lambda what, value: check_range(what, value, low, high, check_int)
 
 
 def _one_of(choices: Iterable[str]) -> Check:
@@ -149,7 +150,24 @@ def _recipe(what: str, value: Any) -> Table:
     return row | {"symbols": dict(sorted(symbols.items()))}
 
 
-_DROPS = _list(_table({"item": name, "count": _range(64), "chance": _float(0, 1)}, "item"), 2)
+def _habitats(what: str, value: Any) -> Table:
+    """Check a table of where a mob spawns naturally in a world with dimensions."""
+    entry = _table({"weight": _float(0, 1000), "pack": _range(_LARGEST_PACK, 1), "chance": _float(0, 1)}, "weight")
+    with error_context(what):
+        return dict(_table({habitat.name.lower(): entry for habitat in Habitat})(what, value))
+
+
+_DROP = {"item": name, "count": _range(64), "chance": _float(0, 1)}
+# The keys of a mob that act only in a world with dimensions, and so make the mob need one.
+DIMENSIONAL_KEYS: dict[str, Check] = {
+    "armour": _int(0, 20),
+    "step": _float(0, 1),
+    "angry_speed": _float(0, 1),
+    "rally": _int(0, 64),
+    "sight": _float(16, 64),
+    "radius": _float(32, 64),
+    **dict.fromkeys(("fireproof", "flies", "neutral", "teleports", "hurt_by_water"), check_bool),
+}
 _COMMON: dict[str, Check] = {"like": name, "aliases": _list(name, 8), "colour": _colour, "texture": _text}
 _TOOL = _one_of(Tool.__members__)
 _BLOCK: dict[str, Check] = _COMMON | {
@@ -162,7 +180,7 @@ _BLOCK: dict[str, Check] = _COMMON | {
     "blast": _float(0, 10_000_000),
     "tool": _TOOL,
     "tier": _tier,
-    "drops": _DROPS,
+    "drops": _list(_table(_DROP, "item"), 2),
     "xp": _range(255),
     "burns": _parts(catching=_int(0, 30), burning=_int(0, 100)),  # the fire rule assumes at most 30
     "behaviour": _one_of(Behaviour.__members__),
@@ -191,7 +209,8 @@ _ENTITY: dict[str, Check] = _COMMON | {
     "damage": _float(0, MAX_HEALTH),
     "goals": _list(lambda what, value: _one_of(Goal.__members__)("goal", value), 6),
     "spawns": _int(0, 100),
-    "drops": _DROPS,
+    "habitats": _habitats,
+    "drops": _list(_table(_DROP | {"by_player": check_bool}, "item"), 2),
     "carries": _counts(64, 64),
     "xp": _range(255),
     "blast": _float(0, 4),
@@ -199,6 +218,7 @@ _ENTITY: dict[str, Check] = _COMMON | {
     "fuse": _int(0, MAX_FUSE),
     "lifetime": _int(0, 32_767),
     **dict.fromkeys(("burns_by_day", "night_hunter", "flutters", "glows"), check_bool),
+    **DIMENSIONAL_KEYS,
 }
 _RECIPE = _table(
     {"shape": _text, "shapeless": _text, "ingredients": _counts(3, 64), "count": _int(1, 64), "table": check_bool}

@@ -14,6 +14,7 @@ from voxelgym.content.art.brush import Picture
 from voxelgym.content.definitions import Definitions, built_in_definitions, face_textures, vein_chance
 from voxelgym.content.ids import Rows, lookup
 from voxelgym.content.packs.crafting import add_crafting
+from voxelgym.content.packs.keys import DIMENSIONAL_KEYS
 from voxelgym.content.packs.pictures import as_picture, tinted
 from voxelgym.content.packs.reading import Pack
 from voxelgym.content.packs.records import PACK_IDS
@@ -67,6 +68,8 @@ def _as_parent(section: str, name: str, row: Table) -> Table:
     """Return a built-in row as `like` copies it. Its picture would otherwise go by the name of the copy."""
     left_out = ("regional", "counts_as", "tree", "hurts", *["dimensional"] * (section != "entities"))
     row = {key: value for key, value in row.items() if key not in left_out}
+    if not row.get("dimensional"):  # a skeleton's place in fortresses
+        row.pop("habitats", None)
     if section == "blocks":
         row = {key: value for key, value in row.items() if key != "behaviour" or value not in _NOT_COPIED}
         return row | {"look": face_textures(name, row)}
@@ -160,6 +163,16 @@ def _finish_item(known: Definitions, name: str, row: Table) -> None:
     known.textures[f"item/{name}"] = _picture(row, icon)
 
 
+def _check_dimensional_keys(row: Table) -> None:
+    """Check the keys and goals of a mob that need a world with dimensions, and mark a row that has any."""
+    if any(map(row.get, DIMENSIONAL_KEYS)) or any(Goal[goal.upper()] >= Goal.VOLLEY for goal in row.get("goals", ())):
+        row["dimensional"] = True
+    for key in filter(row.get, ("neutral", "habitats") if row["group"] == "animal" else ()):
+        raise ValueError(f'Only a monster can have {key}. Set group = "monster", or {key} = false.')
+    if row.get("teleports") and not row.get("neutral"):
+        raise ValueError("A mob that teleports is angered by a gaze, so it needs neutral = true.")
+
+
 def _finish_mob(known: Definitions, name: str, row: Table) -> None:
     """Check a mob's row, scale its model to its height, and give it a skin."""
     if row.get("group", "monster") not in _DEFAULT_MODELS or row.get("model") == "ender_dragon":
@@ -174,8 +187,7 @@ def _finish_mob(known: Definitions, name: str, row: Table) -> None:
     for goal in row.get("goals", ()) if row["group"] == "animal" else ():
         if Goal[goal.upper()] >= Goal.CHASE:
             raise ValueError(f'Only a monster has a target, which the goal {goal} needs. Set group = "monster".')
-    if any(Goal[goal.upper()] >= Goal.VOLLEY for goal in row.get("goals", ())):
-        row["dimensional"] = True
+    _check_dimensional_keys(row)
     explosive = "swell" in row.get("goals", ()), bool(row.get("fuse")), bool(row.get("blast"))
     if explosive[0] and not all(explosive):
         raise ValueError("The goal swell needs a fuse and a blast above 0.")

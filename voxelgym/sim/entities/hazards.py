@@ -10,15 +10,13 @@ from voxelgym.sim.blocks.fluid_levels import water_current
 from voxelgym.sim.entities.damage import apply_damage
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.entities.portal_travel import note_portal_contact
+from voxelgym.sim.entities.sunlight import is_caught_by_sun
 from voxelgym.sim.physics.collision import bounds_of, cells_of, fluid_among, inflate, query_box, touches
 from voxelgym.sim.physics.dragon_parts import is_crystal, is_dragon
 from voxelgym.sim.physics.surroundings import is_known_air
-from voxelgym.sim.rng import RngStream, rng_tick, uniform
 from voxelgym.sim.world.block_index import has_indexed_blocks
 from voxelgym.sim.world.blocks import block_def_at, is_opaque_cube
-from voxelgym.sim.world.daylight import NIGHT_DARKENING, sky_darkening
-from voxelgym.sim.world.dimensions import has_dimensions, is_beyond_overworld
-from voxelgym.sim.world.sky_light import FULL_LIGHT, brightness, light_from_above
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import MAX_AIR, Entity
 from voxelgym.state.task import Terrain
 from voxelgym.state.world import World
@@ -94,17 +92,6 @@ def _apply_current(w: World, e: Entity) -> None:
 
 
 @rule
-def _burn_in_sunlight(w: World, e: Entity) -> None:
-    """Set a mob on fire, by chance, if it is under the open sky by day."""
-    roll = 0.4 + 15.0 * uniform(rng_tick(w, RngStream.SUNBURN, e.serial, 0))
-    if roll < 1.0:  # most ticks end here, without looking at the sky
-        darkening = sky_darkening(w.state.time)
-        if darkening < NIGHT_DARKENING and roll < brightness(FULL_LIGHT - darkening):
-            if light_from_above(w, floor(e.x), floor(eye_y(w, e)), floor(e.z)) == FULL_LIGHT:
-                e.fire_timer = _BURN_TICKS
-
-
-@rule
 def apply_hazards(w: World, e: Entity) -> None:
     """Run one tick of an entity's timers, then of currents, fire, drowning, suffocation, sunlight and the void.
 
@@ -119,6 +106,8 @@ def apply_hazards(w: World, e: Entity) -> None:
     if (kind.group == Group.PROJECTILE and e.on_ground) or is_dragon(w, e) or is_crystal(w, e):
         return
     box, eyes = inflate(bounds_of(w, e), -0.001, -min(0.4, 0.45 * kind.height)), eye_y(w, e)
+    if has_dimensions(w) and kind.flies:  # it feels only the column at its middle, where a ghast fills 25
+        box = e.x - 0.001, box[1], e.z - 0.001, e.x + 0.001, box[4], e.z + 0.001
     in_air = is_known_air(w, e, (box[0], min(box[1], eyes - 0.001), box[2], box[3], max(box[4], eyes + 0.001), box[5]))
     e.touching = 1 << Behaviour.NONE if in_air else query_box(w, box)[1]
     if has_dimensions(w) and not in_air:
@@ -138,8 +127,8 @@ def apply_hazards(w: World, e: Entity) -> None:
             _apply_contact_damage(w, e)
     if w.task.terrain == Terrain.CLASSIC and kind.group >= Group.PLAYER:
         return
-    if kind.burns_by_day and e.fire_timer == 0 and not is_beyond_overworld(e.x):
-        _burn_in_sunlight(w, e)
+    if kind.burns_by_day and e.fire_timer == 0 and is_caught_by_sun(w, e):
+        e.fire_timer = _BURN_TICKS
     if e.y < VOID_Y:
         apply_damage(w, e, 4.0, False)
         e.removed |= kind.indestructible

@@ -9,6 +9,7 @@ from voxelgym.sim.items.inventory import consume, count_between
 from voxelgym.sim.items.receiving import give_or_drop
 from voxelgym.sim.items.shuffling import drawn_ingredient, is_hidden, recipe_source
 from voxelgym.sim.items.stacks import shrink
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Player
 from voxelgym.state.events import Event
 from voxelgym.state.task import INVENTORY_SLOTS
@@ -76,6 +77,21 @@ def has_recipe(w: World, recipe: Recipe) -> bool:
     return (w.task.all_recipes or not recipe.regional) and (w.task.dimensions or not recipe.dimensional)
 
 
+@optional
+@rare_rule
+def _takes_second_recipe(w: World, player: Player, item_def: ItemDef) -> bool:
+    """Return whether a player can pay for an item's second recipe, and not for its first."""
+    return _affordable(w, player, item_def.recipe, 1) == 0 and _affordable(w, player, item_def.second_recipe, 1) == 1
+
+
+@rule
+def _recipe_for(w: World, player: Player, item_def: ItemDef) -> Recipe:
+    """Return the recipe by which a player crafts an item. Only a world with dimensions has second recipes."""
+    if has_dimensions(w) and item_def.recipe.has_second and _takes_second_recipe(w, player, item_def):
+        return item_def.second_recipe
+    return item_def.recipe
+
+
 @rule
 def can_craft(w: World, index: int, item: int) -> bool:
     """Return whether player `index` has the ingredients for an item, and a crafting table if it needs one.
@@ -84,7 +100,7 @@ def can_craft(w: World, index: int, item: int) -> bool:
     """
     if is_hidden(w, item):
         return True
-    recipe = w.content.items[item].recipe
+    recipe = _recipe_for(w, w.players[index], w.content.items[item])
     if recipe.count == 0 or _affordable(w, w.players[index], recipe, 1) == 0:
         return False
     return has_recipe(w, recipe) and (not recipe.needs_table or has_crafting_table(w, index))
@@ -145,7 +161,7 @@ def _try_hidden(w: World, index: int, item: int, most: int) -> None:
 def craft(w: World, index: int, item: int, whole_stack: bool) -> None:
     """Craft an item once or, if `whole_stack`, up to a stack of it. Check `can_craft` first."""
     player, item_def = w.players[index], w.content.items[item]
-    recipe = item_def.recipe
+    recipe = _recipe_for(w, player, item_def)
     most = max(item_def.stack // recipe.count, 1) if whole_stack else 1
     if is_hidden(w, item):
         _try_hidden(w, index, item, most)

@@ -6,7 +6,7 @@ unit length.
 
 from enum import IntEnum
 
-from voxelgym.content.ids import Block
+from voxelgym.content.ids import Block, Kind
 from voxelgym.content.tables import BlockDef, Form, Group, Shape
 from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, block_bounds, bounds_of, inflate
@@ -140,15 +140,16 @@ def hit_body(w: World, ray: Ray, e: Entity, margin: float) -> float:
 def hit_entity(w: World, ray: Ray, reach: float, ignored: int, margin: float, objects: bool) -> tuple[float, int]:
     """Return the distance and index of the nearest entity on a ray, or `reach` and NOBODY.
 
-    Boxes are inflated by `margin`. Objects and projectiles count only if `objects` is set. The ray passes through the
-    entity with the index `ignored`, and whatever that rides.
+    Boxes are inflated by `margin`. Objects and projectiles, but for a ghast's fireball, count only if `objects` is
+    set. The ray passes through the entity with the index `ignored`, and whatever that rides.
     """
     nearest, found, furthest = reach, NOBODY, reach + (PARTS_REACH if has_dimensions(w) else 1.0)
     for index in range(w.state.entity_end):
         e = w.entities[index]
         if index == ignored or e.health <= 0.0 or max(abs(e.x - ray[0]), abs(e.z - ray[2])) > furthest:
             continue
-        if (objects or w.content.kinds[e.kind].group >= Group.FIXTURE) and e.rider != ignored + 1:
+        can_be_struck = has_dimensions(w) and e.kind == Kind.GHAST_FIREBALL and not e.on_ground
+        if (objects or can_be_struck or w.content.kinds[e.kind].group >= Group.FIXTURE) and e.rider != ignored + 1:
             distance = hit_body(w, ray, e, margin)
             if distance < nearest:
                 nearest, found = distance, index
