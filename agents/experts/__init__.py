@@ -21,6 +21,7 @@ from .commons import CommonsExpert
 from .crowd import CrowdExpert
 from .diamond import DiamondExpert
 from .farm import FarmExpert
+from .fortress import FortressExpert
 from .goals import GoalsExpert
 from .homing import ForgetfulReturnExpert, ReturnExpert
 from .maze import ForgetfulMazeExpert, MazeExpert
@@ -61,6 +62,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Goals-v0": GoalsExpert,
     "voxelgym/Stronghold-v0": StrongholdExpert,
     "voxelgym/Portal-v0": PortalExpert,
+    "voxelgym/Fortress-v0": FortressExpert,
     "voxelgym/Speedrun-v0": SpeedrunExpert,
 }
 _FORGETFUL: dict[str, type[ScriptedExpert]] = {

@@ -6,11 +6,10 @@ from voxelgym import EntityView
 
 from .actions import Script, SkillFailed
 from .controller import Controller
-from .geometry import Point, bearing, direction
-from .self_defence import STRIKING_RANGE, Defender, Outcome, chest_of
+from .crosshair import first_hit
+from .geometry import Point, bearing
+from .self_defence import DEFENDED_KINDS, STRIKING_RANGE, Defender, Outcome, chest_of
 
-_MONSTERS = frozenset({"zombie_pigman", "blaze", "skeleton", "enderman"})
-_NEUTRAL = frozenset({"zombie_pigman", "enderman"})
 _SHOOTERS = frozenset({"blaze", "skeleton"})
 _AT_AN_EDGE = "sneak", "sneak_back"  # actions after which the player might slide off, if its script stopped
 _NEAR = 8  # blocks, within which a monster is watched in every step
@@ -54,25 +53,15 @@ class NetherGuard:
             return
         entities, pos = [(e.kind, e) for e in self._world.entities()], self._player.pos
         self._fireballs = [e for kind, e in entities if kind == "ghast_fireball"]
-        self._near = [e for kind, e in entities if kind in _MONSTERS and math.dist(e.pos, pos) < _NEAR]
+        self._near = [e for kind, e in entities if kind in DEFENDED_KINDS and math.dist(e.pos, pos) < _NEAR]
         has_ghast = self._fireballs or any(kind == "ghast" for kind, _ in entities)
         self._next_look = tick + (_QUICK_WATCH if has_ghast else _SLOW_WATCH)
 
     def _harmless(self, action: str) -> str:
-        """Return an action, or "noop" in place of an attack that has a calm monster in its crosshair."""
-        if action == "attack":
-            for monster in self._near:
-                if monster.kind in _NEUTRAL and monster.exists and monster.goal == "wander" and self._aims_at(monster):
-                    return "noop"
+        """Return an action, or "noop" in place of an attack that has a calm pigman in its crosshair."""
+        if action == "attack" and self._near and (hit := first_hit(self._controller, self._near)):
+            return "noop" if hit.kind == "zombie_pigman" and not hit.angry else action
         return action
-
-    def _aims_at(self, monster: EntityView) -> bool:
-        (x, y, z), eye, way = monster.pos, self._controller.eye, direction(self._player.yaw, self._player.pitch)
-        for step in range(16):
-            at_x, at_y, at_z = (start + 0.2 * step * part for start, part in zip(eye, way, strict=True))
-            if max(abs(at_x - x), abs(at_z - z)) < 0.55 and -0.25 < at_y - y < 3.1:
-                return True
-        return False
 
     def _defend(self) -> Script:
         deadline = self._world.tick + _FIGHT_TICKS

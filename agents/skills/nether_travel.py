@@ -7,6 +7,7 @@ import numpy as np
 from voxelgym import Block, WorldView
 
 from .actions import ActionSet, Script, SkillFailed
+from .blaze_hunting import BlazeHunter
 from .block_types import LAVA
 from .bridging import BUILDING_BLOCKS, Bridger
 from .controller import Controller
@@ -77,6 +78,16 @@ class NetherTraveller:
             if not (yield from self._travel(cell_of(start + stop * way))):
                 return False
         return True
+
+    def fetch_rods(self, count: int, ticks: int = _TRIP_TICKS) -> Trip:
+        """Go to a spawner and fight there, again if the player is driven off. Return whether it has that many rods."""
+        world, hunter, deadline = self._world, BlazeHunter(self.controller), self._world.tick + ticks
+        while self._player.count("blaze_rod") < count:
+            if world.tick >= deadline or not (yield from self.go_to_spawner(deadline - world.tick)):
+                break
+            yield "noop"
+            yield from hunter.collect_rods(count, max(deadline - world.tick, 1))
+        return self._player.count("blaze_rod") >= count
 
     def go_back(self, ticks: int = _TRIP_TICKS) -> Trip:
         """Retrace the trail, over its bridges and through its tunnels. Return whether it is back where it set out."""

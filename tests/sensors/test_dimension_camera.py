@@ -7,11 +7,11 @@ from dimension_views import pixels_of
 from label_scenes import LABELS, points
 from scenes import MIDNIGHT, NOON, Scene, assert_same, make_vec, random_actions
 from test_camera_shortcuts import CAMERA, assert_as_without_shortcuts
-from voxelgym.sim.physics.dragon_parts import PART_COUNT, part_bounds
 
 from voxelgym import Block, Kind
 from voxelgym.content.content_set import BUILT_IN
 from voxelgym.sensors.camera.block_light import block_light_at
+from voxelgym.sim.physics.dragon_parts import PART_COUNT, part_bounds
 from voxelgym.state.dimensions import END_X, NETHER_X
 
 
