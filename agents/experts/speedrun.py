@@ -32,6 +32,7 @@ class Stage(NamedTuple):
     script: Callable[[], Script]
     is_done: Callable[[], object]
     ticks: int = _STAGE_TICKS
+    by_day: bool = False  # it is on the surface, and waits for the morning
 
 
 def first_stages(supplies: Supplies) -> list[Stage]:
@@ -42,12 +43,12 @@ def first_stages(supplies: Supplies) -> list[Stage]:
         return Stage(item, partial(supplies.mine, item, wanted), lambda: count(item) >= wanted)
 
     return [
-        Stage("wood", partial(supplies.wood, _LOGS), lambda: count("log") >= _LOGS),
+        Stage("wood", partial(supplies.wood, _LOGS), lambda: count("log") >= _LOGS, by_day=True),
         obtain("wooden_pickaxe"),
         obtain("cobblestone", 14),
         obtain("stone_pickaxe"),
         obtain("stone_sword"),
-        Stage("meat", partial(supplies.meat, _MEALS), lambda: total(*MEALS, *RAW_MEATS) >= _MEALS, 5000),
+        Stage("meat", partial(supplies.meat, _MEALS), lambda: total(*MEALS, *RAW_MEATS) >= _MEALS, 5000, by_day=True),
         obtain("coal", _COAL),
         obtain("iron_ore", _IRON),
         Stage("smelt", partial(_smelt_all, supplies), lambda: not total("iron_ore", *RAW_MEATS)),
@@ -62,22 +63,33 @@ def _smelt_all(supplies: Supplies) -> Script:
 
 
 def kit_stages(supplies: Supplies) -> list[Stage]:
-    """Return the stages that make or renew the kit for the Nether. Each is skipped if the player has enough."""
+    """Return the stages that make or renew the kit for the Nether. Each is skipped if the player has enough.
+
+    Flint comes before diamonds: at their depth, gravel that is dug may collapse and let lava in.
+    """
     count, total, uses = supplies.controller.player.count, supplies.total, supplies.uses_left
     return [
         Stage("sword", partial(supplies.tool, "iron_sword", _FEW_USES), lambda: uses(*_SWORDS) >= _FEW_USES),
         Stage("armour", supplies.armour, lambda: len(supplies.worn()) == len(ARMOUR)),
-        Stage("water", partial(supplies.water, _WATER_BUCKETS), lambda: count("water_bucket") >= _WATER_BUCKETS),
-        Stage("food", partial(supplies.food, _MEALS), lambda: total(*MEALS) >= _FEW_MEALS),
+        Stage("flint_and_steel", supplies.flint_and_steel, lambda: count("flint_and_steel")),
         Stage(
-            "more wood", partial(supplies.wood, _LOGS // 2), lambda: supplies.crafter.planks_in_stock() >= _FEW_PLANKS
+            "water",
+            partial(supplies.water, _WATER_BUCKETS),
+            lambda: count("water_bucket") >= _WATER_BUCKETS,
+            by_day=True,
+        ),
+        Stage("food", partial(supplies.food, _MEALS), lambda: total(*MEALS) >= _FEW_MEALS, by_day=True),
+        Stage(
+            "more wood",
+            partial(supplies.wood, _LOGS // 2),
+            lambda: supplies.crafter.planks_in_stock() >= _FEW_PLANKS,
+            by_day=True,
         ),
         Stage(
             "diamond_pickaxe",
             partial(supplies.tool, "diamond_pickaxe", _FEW_USES),
             lambda: uses("diamond_pickaxe") >= _FEW_USES,
         ),
-        Stage("flint_and_steel", supplies.flint_and_steel, lambda: count("flint_and_steel")),
         Stage("blocks", partial(supplies.mine, "cobblestone", _BLOCKS), lambda: count("cobblestone") >= _FEW_BLOCKS),
     ]
 
@@ -87,7 +99,13 @@ def bow_stages(supplies: Supplies, arrows: int = 32) -> list[Stage]:
     count = supplies.controller.player.count
     return [
         Stage("bow", supplies.bow, lambda: count("bow"), 18_000),
-        Stage("arrows", partial(supplies.arrows, arrows), lambda: count("arrow") >= arrows or not count("bow"), 18_000),
+        Stage(
+            "arrows",
+            partial(supplies.arrows, arrows),
+            lambda: count("arrow") >= arrows or not count("bow"),
+            18_000,
+            by_day=True,
+        ),
     ]
 
 
@@ -125,4 +143,4 @@ class SpeedrunExpert(ScriptedExpert):
     def _run(self, upkeep: Upkeep, stages: list[Stage]) -> Script:
         for stage in stages:
             self.stage = stage.name
-            yield from upkeep.work(stage.script, stage.is_done, stage.ticks)
+            yield from upkeep.work(stage.script, stage.is_done, stage.ticks, stage.by_day)

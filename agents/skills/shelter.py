@@ -61,6 +61,10 @@ class Shelter:
         hidden = (site for site in sites if not any(rays.sees(_eye_at(site)) for rays in casters))
         return next(hidden, sites[0] if sites else None)
 
+    def _can_place(self, item: str) -> bool:
+        actions = self._controller.actions
+        return self._player.count(item) > 0 and (f"place_{item}" in actions or f"equip_{item}" in actions)
+
     def dig_in(self) -> Script:
         """Go to a good site, dig three blocks down, and close the shaft overhead. With no site, move on and fail."""
         if not (site := self._site()):
@@ -74,7 +78,7 @@ class Shelter:
                     raise SkillFailed
                 yield from self._controller.dig((x, y - depth, z))
                 yield from self._controller.wait(8)
-            if not (roof := next((item for item in _ROOF_ITEMS if self._player.count(item)), None)):
+            if not (roof := next(filter(self._can_place, _ROOF_ITEMS), None)):
                 raise SkillFailed
             yield from self._controller.place(roof, lambda _, cell: cell == (x, y - 1, z))
         except SkillFailed:

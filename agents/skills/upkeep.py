@@ -13,6 +13,9 @@ from .supplies import CARRIED_SLOTS, MEALS, Supplies
 _SCRAPS = "apple", "beef", "porkchop", "rotten_flesh"  # eaten only in need
 _HEALING_FOOD, _HUNGRY, _STARVING = 18, 12, 8  # food points
 _WOUNDED, _HEALED, _FULL_HEALTH = 12, 18, 20  # health
+_DUSK, _MORNING = 12_200, 1000  # times of day, in ticks
+_DOUSING_TICKS = 3  # fewer than water takes to spread
+_SAFE_ARMOUR = 10  # points
 _SHORT_OF_AIR = 150  # ticks of breath
 _SPARE_SLOTS, _MOST_FAILURES = 5, 10
 _REST_TICKS, _TRY_TICKS, _TIDY_TICKS = 40, 3000, 1500
@@ -30,7 +33,7 @@ _OUTGROWN = {  # tools, each with those that make it junk
 
 
 class Upkeep:
-    """Runs the scripts of `Supplies`, or any others, and breaks them off to fight, breathe, eat, heal and tidy."""
+    """Runs any script, and breaks it off to fight, breathe, put out fire, eat, heal, hide or tidy."""
 
     def __init__(self, supplies: Supplies) -> None:
         self._supplies, self._controller, self._shelter = supplies, supplies.controller, Shelter(supplies.crafter)
@@ -38,17 +41,21 @@ class Upkeep:
         self._is_healing, self._tidy_after = False, 0
 
     def work(
-        self, script: Callable[[], Script], is_done: Callable[[], object], ticks: int
+        self, script: Callable[[], Script], is_done: Callable[[], object], ticks: int, by_day: bool = False
     ) -> Generator[str, None, bool]:
-        """Start a script again and again until `is_done`, or for some ticks. Return whether it is done."""
+        """Start a script again and again until `is_done`, or for some ticks. Return whether it is done.
+
+        The player hides for the night, which takes none of the ticks, if the work is to be done `by_day`, or if it has
+        no armour and is not deep underground.
+        """
         world, failures = self._world, 0
         deadline = world.tick + ticks
         while not is_done() and world.tick < deadline:
-            start, chore = world.tick, self._next_chore()
-            until = min(start + _TRY_TICKS, deadline)
+            start, hides = world.tick, self._must_hide(by_day)
+            chore, until = self._next_chore(hides), start + (_TRY_TICKS if hides else min(_TRY_TICKS, deadline - start))
 
-            def should_stop(until: int = until, is_chore: bool = chore is not None) -> bool:
-                return world.tick > until or (not is_chore and self._has_need())
+            def should_stop(until: int = until, is_chore: bool = chore is not None, hides: bool = hides) -> bool:
+                return world.tick > until or self._must_hide(by_day) > hides or (not is_chore and self._has_need())
 
             if chore is None and failures >= _MOST_FAILURES:
                 chore, failures = self._move_on(), 0
@@ -56,25 +63,38 @@ class Upkeep:
             failures = failures + 1 if outcome is False or world.tick == start else 0
             if world.tick == start:
                 yield "noop"
+            deadline += (world.tick - start) * hides
         return bool(is_done())
+
+    def _must_hide(self, by_day: bool) -> bool:
+        world = self._world
+        if _MORNING <= world.time < _DUSK or (world.time < _MORNING and world.tick <= world.time):
+            return False
+        return by_day or (self._player.armour < _SAFE_ARMOUR and not self._shelter.is_deep())
 
     def _has_need(self) -> bool:
         """Return whether something is urgent enough to break off the work."""
         player = self._player
-        return player.air < _SHORT_OF_AIR or (player.on_ground and bool(self._next_meal() or self._can_heal()))
+        if player.air < _SHORT_OF_AIR or self._can_douse():
+            return True
+        return player.on_ground and bool(self._next_meal() or self._can_heal())
 
-    def _next_chore(self) -> Script | None:
+    def _next_chore(self, hides: bool) -> Script | None:
         supplies, player = self._supplies, self._player
         if player.air < _SHORT_OF_AIR:
             return self._surface()
+        if self._can_douse():
+            return self._douse()
         if not self._controller.swimming:
             if food := self._next_meal():
                 return self._controller.eat(food)
             if self._can_heal():
-                return self._heal()
-            if self._world.tick > self._tidy_after and self.free_slots() < _SPARE_SLOTS and self.junk():
+                return self._rest(not supplies.total("dirt", "cobblestone"))
+            if self._world.tick >= self._tidy_after and self.free_slots() < _SPARE_SLOTS and self.junk():
                 self._tidy_after = self._world.tick + _TIDY_TICKS
                 return self.tidy()
+        if hides:
+            return self._rest(self._shelter.is_deep())
         if player.food <= _HUNGRY and not supplies.total(*MEALS, *_SCRAPS):
             return supplies.cook() if supplies.total(*RAW_MEATS) else supplies.meat(3)
         return None
@@ -91,9 +111,9 @@ class Upkeep:
         self._is_healing = self._player.health < (_HEALED if self._is_healing else _WOUNDED)
         return self._is_healing and self._player.food >= _HEALING_FOOD
 
-    def _heal(self) -> Script:
-        """Rest for a moment, in a sealed hole if the player has a block for its roof."""
-        if not self._shelter.is_sealed() and self._supplies.total("dirt", "cobblestone"):
+    def _rest(self, in_the_open: bool) -> Script:
+        """Wait for a moment: where the player stands, or else in a sealed hole."""
+        if not (in_the_open or self._shelter.is_sealed()):
             self._supplies.defender.retreating = True
             try:
                 yield from self._shelter.dig_in()
@@ -109,6 +129,20 @@ class Upkeep:
             if self._world.get_block(x, y, z) in WATER and not controller.is_clear((x, y + 1, z)):
                 yield controller.turn(self._player.yaw, -90, slack=10) or "attack"
             yield "hop"
+
+    def _can_douse(self) -> bool:
+        player = self._player
+        return player.on_fire and player.dimension != "nether" and player.count("water_bucket") > 0
+
+    def _douse(self) -> Script:
+        """Pour water underfoot, which puts the player out and hardens any lava, and scoop it up again."""
+        controller = self._controller
+        yield from controller.face(self._player.yaw, 90)
+        yield "place_water_bucket"
+        yield from controller.wait(_DOUSING_TICKS)
+        if self._player.count("bucket"):
+            yield from controller.equip("bucket")
+            yield "use"
 
     def _move_on(self) -> Script:
         """Leave a place where everything fails."""
