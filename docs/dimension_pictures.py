@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 import voxelgym
 
-_SIZE = 176, 224  # of one place: its height and width
+_SIZE = 216, 272  # of one place: its height and width
 _MOBS = {  # how far away each stands for its close picture, and how high
     "zombie_pigman": (2.4, 0),
     "blaze": (2.2, 0.2),
@@ -41,9 +41,9 @@ def _clearest_view(env: voxelgym.VoxelEnv, dimension: str, target: tuple[int, ..
 def _portal(env: voxelgym.VoxelEnv) -> None:
     world = env.world
     x, y, z = np.floor(world.players[0].pos).astype(int).tolist()
-    world.fill((x - 1, y - 1, z + 6), (x + 2, y + 3, z + 6), "obsidian")
-    world.fill((x, y, z + 6), (x + 1, y + 2, z + 6), "portal")
-    _look(world, "overworld", (x - 1.5, y + 0.5, z + 0.5), (x + 1, y + 1.5, z + 6))
+    world.fill((x - 1, y, z + 6), (x + 2, y + 4, z + 6), "obsidian")
+    world.fill((x, y + 1, z + 6), (x + 1, y + 3, z + 6), "portal")
+    _look(world, "overworld", (x - 1.5, y + 0.5, z + 0.5), (x + 1, y + 2.3, z + 6))
 
 
 def _nether(env: voxelgym.VoxelEnv) -> None:
@@ -57,11 +57,13 @@ def _nether(env: voxelgym.VoxelEnv) -> None:
 def _fortress(env: voxelgym.VoxelEnv) -> None:
     x, y, z = env.world.locate("blaze_spawner")
     env.world.spawn("blaze", (x + 1.5, y + 1, z + 1.5), dimension="nether")
-    _clearest_view(env, "nether", (x, y, z), 7, 2)
+    _clearest_view(env, "nether", (x, y, z), 9, 3)
 
 
 def _portal_room(env: voxelgym.VoxelEnv) -> None:
     x, y, z = env.world.locate("portal_room")
+    for dx, dz in ((2, 0), (2, -1), (1, 2), (-2, 1), (0, -2)):
+        env.world.set_block(x + dx, y, z + dz, "end_portal_frame", data=4)
     _look(env.world, "overworld", (x + 3.5, y + 2, z + 3.5), (x, y, z))
 
 
@@ -73,8 +75,8 @@ def _end(env: voxelgym.VoxelEnv) -> None:
     away = np.array([x, 0, z]) / np.hypot(x, z)
     dragon, side = next(one for one in env.world.entities() if one.kind == "ender_dragon"), np.cross(away, (0, 1, 0))
     for _ in range(40):  # until it has linked to that crystal
-        dragon.pos, dragon.yaw = (x, y + 3, z) + 13 * side + 4 * away, np.degrees(np.arctan2(-x, z)) + 35
-        _look(env.world, "end", (x, y - 3, z) + 22 * away + 8 * side, (x, y - 2, z) + 8 * side)
+        dragon.pos, dragon.yaw = (x, y + 3, z) + 13 * side, np.degrees(np.arctan2(-x, z)) + 50
+        _look(env.world, "end", (x, y - 3, z) + 22 * away + 9 * side, (x, y - 1, z) + 9 * side)
         env.step(0)
 
 
@@ -100,6 +102,18 @@ def places() -> Image.Image:
         corner = number * _SIZE[1] + 6, _SIZE[0] - 18
         ImageDraw.Draw(strip).text(corner, name, "white", stroke_width=1, stroke_fill="black")
     return strip.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+
+
+THUMBNAILS = {"Portal": "portal", "Fortress": "fortress", "Stronghold": "portal room", "Dragon": "the End"}
+
+
+def thumbnail(task: str) -> np.ndarray:
+    """Return the thumbnail of a task in THUMBNAILS, which shows the place where it ends."""
+    (arrange, seed), frame = _PLACES[THUMBNAILS[task]], {"render_mode": "rgb_array", "render_size": (135, 240)}
+    env = voxelgym.VoxelEnv("Sandbox-v1", obs=["segmentation"], start="plains", mobs=False, gamma=1, **frame)
+    env.reset(seed=seed)
+    arrange(env)
+    return env.render()
 
 
 def _mob(env: voxelgym.VoxelEnv, kind: str, distance: float, height: float) -> np.ndarray:

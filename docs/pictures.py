@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import dimension_pictures
 import gymnasium as gym
 import label_pictures
 import numpy as np
@@ -40,6 +41,8 @@ _THUMBNAILS = {  # for each task's thumbnail: the seed, and how many steps the e
     "Goals": (3, 0),
     "Maze": (0, 14),
     "Return": (0, 42),
+    "Speedrun": (2, 0),
+    "Sandbox-v1": (6, 0),
 }
 _BIOME_VIEWS = {  # for each biome's picture: the seed, and how far over the start the eyes are
     "plains": (3, 1),
@@ -235,6 +238,7 @@ if __name__ == "__main__":
     _save(_views(), "views")
     _save(_biomes(), "biomes")
     _save(_mobs(), "mobs")
+    dimension_pictures.draw(_IMAGES)
     _save(_textures(), "textures")
     _save(label_pictures.labels(), "labels")
     _save(label_pictures.huds(), "hud")
@@ -242,7 +246,9 @@ if __name__ == "__main__":
     _save(_maze_sizes(), "maze_sizes")
     for id in voxelgym.task_ids():
         name = short_name(id)
-        _save(_task(id, *_THUMBNAILS.get(name, (0, 0))), f"tasks/{name}")
+        is_staged = name in dimension_pictures.THUMBNAILS
+        picture = dimension_pictures.thumbnail(name) if is_staged else _task(id, *_THUMBNAILS.get(name, (0, 0)))
+        _save(picture, f"tasks/{name}")
     _film_goals()
     _film_memory()
     _film_recipes()

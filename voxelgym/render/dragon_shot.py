@@ -9,8 +9,9 @@ from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
-_LEAST_BOOM = 6.5  # in blocks
-_SPREAD = 0.72  # the share of the field of view that may lie between the two
+_LEAST_BOOM, _LONGEST_BOOM, _LEAST_PITCH = 7, 18, 5  # in blocks, and in degrees
+_SPREAD = 0.56  # the share of the field of view that may lie between the two
+_BELOW_CENTRE = 0.36  # the share of that which the player is below the centre, clear of the HUD
 _MIDDLE = 1.5  # the height of the dragon's middle over its position, in blocks
 
 
@@ -38,7 +39,7 @@ def dragon_near(world: World, player: int) -> Entity | None:
 def dragon_shot(world: World, player: int, usual: Shot, distance: float, fov: float) -> Shot | None:
     """Return a shot past the player at the dragon, or None if no dragon is within the view distance.
 
-    The boom is lowered from its `usual` pitch until both fit in the vertical field of view, `fov`.
+    The boom is lowered from its `usual` pitch, and then lengthened, until both fit in `fov`, which is vertical.
     """
     body, dragon = world.entities[player], dragon_near(world, player)
     if dragon is None:
@@ -46,10 +47,11 @@ def dragon_shot(world: World, player: int, usual: Shot, distance: float, fov: fl
     dx, rise, dz = dragon.x - body.x, dragon.y + _MIDDLE - eye_y(world, body), dragon.z - body.z
     if math.hypot(dx, rise, dz) > distance:
         return None
-    boom = max(usual.boom, _LEAST_BOOM)
-    for pitch in range(round(usual.pitch), -1, -1):
+    shortest = max(round(usual.boom), _LEAST_BOOM)
+    booms = [(pitch, shortest) for pitch in range(round(usual.pitch), _LEAST_PITCH, -1)]
+    for pitch, boom in booms + [(_LEAST_PITCH, boom) for boom in range(shortest, _LONGEST_BOOM + 1)]:
         back, up = boom * math.cos(math.radians(pitch)), boom * math.sin(math.radians(pitch))
         apart = pitch + math.degrees(math.atan2(rise - up, math.hypot(dx, dz) + back))
         if apart <= _SPREAD * fov:
             break
-    return Shot(math.degrees(math.atan2(-dx, dz)), pitch, boom, -min(apart, _SPREAD * fov) / 2)
+    return Shot(math.degrees(math.atan2(-dx, dz)), pitch, boom, -_BELOW_CENTRE * min(apart, _SPREAD * fov))

@@ -22,17 +22,17 @@ def _bricks(colour: int, mortar: int, height: int, width: int) -> Picture:
 def _nether() -> dict[str, Picture]:
     veins = noise("netherrack veins", cell=(1, 3)) + noise("netherrack pits", cell=(3, 1)) > 0.85
     flecks = noise("netherrack flecks", cell=(2, 2)) > 0.72
-    rock = _where(flecks, grainy(0xC46A5C, 0.06), grainy(0x9C4038, 0.12, (2, 2)))
+    rock = _where(flecks, grainy(0xB85C50, 0.06), grainy(0x9C4038, 0.09, (2, 2)))
     sand = grainy(0x7C6248, 0.1, (2, 1))
     for top, left in ((1, 1), (3, 9), (9, 4), (11, 11)):
         sand = draw(sand, "k..k k..k .... .kk. .kk.", top, left, k=0x3A2A20)
     glow = noise("glowstone", cell=(3, 3))[(_Y + _X // 3) % SIZE, _X]
     crystals = _where(glow > 0.25, grainy(0xFFF8C8, 0.03), grainy(0xFFD464, 0.06))
     return {
-        "netherrack": shaded(rock, np.where(veins, 0.64, 1.0)),
+        "netherrack": shaded(rock, np.where(veins, 0.76, 1.0)),
         "soul_sand": sand,
         "glowstone": _where(glow < -0.55, grainy(0xB88434, 0.1), crystals),
-        "nether_brick": _bricks(0x64405C, 0x2C1A2A, 4, 8),
+        "nether_brick": _bricks(0x845870, 0x402834, 4, 8),
     }
 
 
@@ -60,16 +60,16 @@ def _end() -> dict[str, Picture]:
         stone = draw(stone, crater, top, left, c=0xC8D094)
     casing = grainy(0x2E7468, 0.08, (2, 2))
     side = _where((_Y < 7) | (_Y == 7) & (_X % 4 < 2), shaded(casing, np.where(_Y == 3, 1.25, 1.0)), stone)
-    top = _where((abs(_X - 7.5) > 5) & (abs(_Y - 7.5) > 5), stone, framed(casing, 1.25, 0.75))
+    lid = _where((abs(_X - 7.5) > 5) & (abs(_Y - 7.5) > 5), stone, framed(casing, 1.25, 0.75))
     socket = ".kkkkkk. " + "kkkkkkkk " * 6 + ".kkkkkk."
     eye = ".EEEEEE. EeeeeeeE EewkkeeE EeekkeeE EeekkeeE EeekkeeE EeeeeeeE .EEEEEE."
     return {
         "end_stone": stone,
         "end_frame_side": side,
-        "end_frame_top": draw(top, socket, 4, 4, **_EYE_INKS),
+        "end_frame_top": draw(lid, socket, 4, 4, **_EYE_INKS),
         # The three rows above the frame's top show only on the eye's own box.
         "end_frame_eye_side": draw(side, "eeewkkeeee eeeekkeeee EEEEkkEEEE", 0, 3, **_EYE_INKS),
-        "end_frame_eye_top": draw(top, eye, 4, 4, **_EYE_INKS),
+        "end_frame_eye_top": draw(lid, eye, 4, 4, **_EYE_INKS),
         "dragon_egg": _where(noise("egg", cell=(2, 2)) > 0.6, grainy(0x9838D0, 0.2), grainy(0x1C1424, 0.25, (2, 2))),
     }
 

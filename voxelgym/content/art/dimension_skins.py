@@ -14,6 +14,10 @@ _INKS |= {"b": 0x6C4424, "r": 0xA84850, "v": 0xA878E0}
 _SCALES = 0x16121C
 
 
+def _patches(seed: object, face: Picture, side: int) -> np.ndarray:
+    return noise(seed, face.shape[0], face.shape[1], (side, side))
+
+
 class _Skin:
     """The skin of one kind, whose boxes are painted by the names of its parts."""
 
@@ -39,7 +43,7 @@ class _Skin:
                 face[:] = grainy(colour, 0.05, size=face.shape[:2])
                 if blotches:
                     ink, side, share = blotches
-                    face[noise((self._kind, part, number), *face.shape[:2], (side, side)) < 2 * share - 1] = rgba(ink)
+                    face[_patches((self._kind, part, number), face, side) < 2 * share - 1] = rgba(ink)
 
     def band(self, part: str, first: int, end: int, colour: int) -> None:
         """Paint some rows of the four sides of a part."""
@@ -131,7 +135,7 @@ def _small_fireball(skin: _Skin) -> None:
 def _ghast_fireball(skin: _Skin) -> None:
     skin.fill("ball", 0xFF7814, (0xFFE050, 2, 0.3))
     for number, face in enumerate(skin.faces("ball")):
-        face[noise(("crust", number), *face.shape[:2], (3, 3)) > 0.4] = rgba(0x4C2820)
+        face[_patches(("crust", number), face, 3) > 0.4] = rgba(0x4C2820)
 
 
 PAINTERS: dict[str, Callable[[_Skin], None]] = {

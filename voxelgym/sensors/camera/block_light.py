@@ -5,12 +5,12 @@ The result is kept for each agent, and is flooded again only when the cube moves
 four such words: one bit plane for each bit of the level.
 
 In the overworld only the heights near an indexed source or deep lava are flooded. Beyond it any block may shine, so the
-whole cube is, with the faster loops of dimension_light.py.
+whole cube is, by dimension_light.py.
 """
 
 from voxelgym.content.tables import OPAQUE
 from voxelgym.jit import barrier, floor, lanes, rule, team, teams
-from voxelgym.sensors.camera.dimension_light import LEVEL_BITS, read_dimension_rows, spread_inner_layers
+from voxelgym.sensors.camera.dimension_light import LEVEL_BITS, flood_dimension
 from voxelgym.sim.entities.pool import eye_y
 from voxelgym.sim.world.block_index import has_indexed_blocks, indexed_block, indexed_blocks_in
 from voxelgym.sim.world.block_light import deep_lava_level
@@ -110,19 +110,6 @@ def _spread_row(cube: LightVolume, flood: LightFloodScratch, row: int, rows: int
 
 
 @rule
-def _flood_dimension(w: World, cube: LightVolume, flood: LightFloodScratch, rows: int) -> None:
-    """Flood a cube that is beyond the overworld. The whole team must call this."""
-    read_dimension_rows(w, cube, flood, rows)
-    for level in range(FULL_LIGHT if rows else 0, 0, -1):
-        barrier()
-        spread_inner_layers(cube, flood, rows, level)
-        for row in lanes(LIGHT_VOLUME_SIDE):  # there are 16 layers or more
-            _spread_row(cube, flood, row, rows, level)
-            _spread_row(cube, flood, rows - 1 - row, rows, level)
-    barrier()
-
-
-@rule
 def _refresh(w: World, cube: LightVolume, flood: LightFloodScratch, x: int, y: int, z: int) -> None:
     """Flood the cube whose lowest corner is (x, y, z), unless it is up to date. The whole team must call this."""
     stale = cube.revision != w.cache.revision or cube.x != x or cube.y != y or cube.z != z
@@ -135,7 +122,7 @@ def _refresh(w: World, cube: LightVolume, flood: LightFloodScratch, x: int, y: i
     barrier()
     rows = (cube.top - cube.bottom) * LIGHT_VOLUME_SIDE
     if is_cell_beyond_overworld(x):
-        _flood_dimension(w, cube, flood, rows)
+        flood_dimension(w, cube, flood, rows)
         return
     for row in lanes(rows):
         _read_row(w, cube, flood, row)
