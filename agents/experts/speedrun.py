@@ -1,15 +1,17 @@
 """The scripted expert of Speedrun: a list of stages, each with a script and a test of whether it is done."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from voxelgym import WorldView
 
-from ..skills.actions import Script
+from ..skills.actions import ActionSet, Script
 from ..skills.hunting import RAW_MEATS
 from ..skills.nether_travel import NetherTraveller
+from ..skills.pearl_hunting import PearlHunter
 from ..skills.portals import Portals, enter_nether
+from ..skills.stronghold import StrongholdSeeker
 from ..skills.supplies import ARMOUR, MEALS, Supplies
 from ..skills.tool_saving import ToolSavingController
 from ..skills.upkeep import Upkeep
@@ -22,7 +24,8 @@ _IRON = 37  # ingots: 24 for armour, 3 for a pickaxe and for each bucket, 2 for 
 _FEW_MEALS, _FEW_BLOCKS, _FEW_PLANKS, _FEW_USES = 12, 128, 12, 100  # with less, it restocks
 _SWORDS = "iron_sword", "diamond_sword"
 _STAGE_TICKS, _TIDY_TICKS = 24_000, 600
-_MOST_ROUNDS = 3
+_MOST_ROUNDS, _MOST_TRIES = 3, 20
+_RODS, _FIRST_EYES = 7, 2  # enough for twelve frames and two eyes that break; enough to find the stronghold
 
 
 class Stage(NamedTuple):
@@ -115,32 +118,69 @@ def restocking_stages(supplies: Supplies, upkeep: Upkeep) -> list[Stage]:
     return [*kit_stages(supplies) * _MOST_ROUNDS, tidying]
 
 
+class _Run:
+    """The skills of one episode, and the gates that take more than one of them."""
+
+    def __init__(self, world: WorldView, actions: ActionSet) -> None:
+        self._supplies = supplies = Supplies(ToolSavingController(around_player(world), actions))
+        self._upkeep, self._player = Upkeep(supplies), supplies.controller.player
+        self._portals, self._traveller = Portals(supplies.walker), NetherTraveller(world, actions)
+        self._seeker, self._pearl_hunter = StrongholdSeeker(supplies, self._upkeep), PearlHunter(supplies, self._upkeep)
+
+    def plan(self) -> Iterator[tuple[str, Gate]]:
+        """Yield the name and the script of each step of the run."""
+        supplies, upkeep = self._supplies, self._upkeep
+        yield from self._trying(first_stages(supplies) + restocking_stages(supplies, upkeep))
+        yield "portal", partial(enter_nether, supplies, upkeep, self._portals)
+        yield "rods", partial(self._traveller.fetch_rods, _RODS)
+        yield "way back", self._traveller.go_back
+        yield "home", self._leave_nether
+        yield from self._trying(restocking_stages(supplies, upkeep))
+        yield "first eyes", partial(self._make_eyes, _FIRST_EYES)
+        yield "find", self._seeker.find
+        yield "eyes", lambda: self._make_eyes(self._seeker.eyes_needed())
+        yield from self._trying(restocking_stages(supplies, upkeep))
+        yield "stronghold", self._seeker.enter
+
+    def _trying(self, stages: list[Stage]) -> Iterator[tuple[str, Gate]]:
+        """Yield steps that count as passed even if their time runs out."""
+
+        def attempt(stage: Stage) -> Generator[str, None, bool]:
+            yield from self._upkeep.work(stage.script, stage.is_done, stage.ticks, stage.by_day)
+            return True
+
+        return ((stage.name, partial(attempt, stage)) for stage in stages)
+
+    def _leave_nether(self) -> Generator[str, None, bool]:
+        for _ in range(_MOST_TRIES):
+            if self._player.dimension == "nether":
+                yield from self._traveller.guard.protect(self._portals.enter())
+        return self._player.dimension == "overworld"
+
+    def _make_eyes(self, wanted: int) -> Generator[str, None, bool]:
+        """Hunt for the pearls that are lacking, and craft eyes until the player has some number."""
+        count = self._player.count
+        yield from self._pearl_hunter.collect_pearls(wanted - count("eye_of_ender"))
+        for _ in range(min(wanted - count("eye_of_ender"), count("ender_pearl"))):
+            if not count("blaze_powder"):
+                yield "craft_blaze_powder"
+            yield "craft_eye_of_ender"
+        return count("eye_of_ender") >= wanted
+
+
 class SpeedrunExpert(ScriptedExpert):
     """Plays Speedrun from empty hands.
 
     Attributes:
-        stage: The name of the stage or gate that it is at.
+        stage: The name of the step of the plan that it is at.
     """
 
     stage = ""
 
     def play(self, world: WorldView) -> Script:
         """Equip the player, and then go through the gates in order. It stops at one that fails."""
-        supplies = Supplies(ToolSavingController(around_player(world), self.actions))
-        upkeep = Upkeep(supplies)
-        yield from self._run(upkeep, first_stages(supplies) + restocking_stages(supplies, upkeep))
-        portals, traveller = Portals(supplies.walker), NetherTraveller(world, self.actions)
-        gates: dict[str, Gate] = {
-            "portal": partial(enter_nether, supplies, upkeep, portals),
-            "fortress": traveller.go_to_spawner,
-        }
-        for name, gate in gates.items():
+        for name, gate in _Run(world, self.actions).plan():
             self.stage = name
             if not (yield from gate()):
                 return
         self.stage = "done"
-
-    def _run(self, upkeep: Upkeep, stages: list[Stage]) -> Script:
-        for stage in stages:
-            self.stage = stage.name
-            yield from upkeep.work(stage.script, stage.is_done, stage.ticks, stage.by_day)
