@@ -7,7 +7,13 @@ from scenes import random_actions
 from test_gpu import assert_same_step, pair, pytestmark
 
 __all__ = ["pytestmark"]
-ARRANGEMENTS = [views.among_mobs, views.over_the_lava_sea, views.with_a_beam, views.with_a_dying_dragon]
+ARRANGEMENTS = [
+    views.among_mobs,
+    views.over_the_lava_sea,
+    views.with_a_beam,
+    views.with_a_dying_dragon,
+    views.in_a_portal,
+]
 
 
 @pytest.mark.parametrize(

@@ -74,10 +74,11 @@ def test_shortcuts_and_caches_change_no_pixel_across_dimensions(textures):
         assert_same(last, dict(fresh.restore(envs.snapshot())))
 
 
-def test_a_player_in_a_portal_sees_out_of_it():
-    scene, _ = seeing(views.in_a_hall)
-    scene.world.fill((0, 64, 0), (1, 66, 0), "portal", dimension="nether")
-    assert scene.env.observe()["segmentation"][36, 48] == Block.NETHERRACK
+def test_a_player_in_a_portal_sees_out_of_it_in_purple():
+    scene, _ = seeing(views.in_a_portal)
+    obs = scene.env.observe()
+    assert (obs["segmentation"] == Block.NETHERRACK).all() and (obs["rgb"][..., 2] > obs["rgb"][..., 1] + 40).all()
+    assert_same(scene.env.observe(), obs)
 
 
 @pytest.mark.parametrize("yaw", [0, 120])
@@ -170,7 +171,14 @@ def test_no_new_block_or_mob_borrows_a_look():
 
 @pytest.mark.usefixtures("gl")
 @pytest.mark.parametrize(
-    "arrange", [views.among_mobs, views.over_the_lava_sea, views.with_a_beam, views.with_a_dying_dragon]
+    "arrange",
+    [
+        views.among_mobs,
+        views.over_the_lava_sea,
+        views.with_a_beam,
+        views.with_a_dying_dragon,
+        views.among_mobs_in_a_portal,
+    ],
 )
 def test_gl_and_rays_see_the_same_things(arrange):
     options = {"obs": CAMERA, "image_size": (120, 160)}

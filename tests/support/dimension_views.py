@@ -26,6 +26,16 @@ def among_mobs(world):
         world.spawn(kind, (place * 1.2 - 3.5, 64, 5.5 - place // 4), dimension="nether").yaw = 140 + 10 * place
 
 
+def in_a_portal(world, arrange=in_a_hall):
+    arrange(world)
+    world.fill((0, 64, 0), (1, 66, 0), "portal", dimension="nether")
+    world.players[0].yaw = -35
+
+
+def among_mobs_in_a_portal(world):
+    in_a_portal(world, among_mobs)
+
+
 def over_the_lava_sea(world):
     """Puts the player in the open, 3 blocks over generated lava."""
     blocks = world.get_blocks((-96, 31, -96), (95, 38, 95), dimension="nether")

@@ -18,7 +18,7 @@ from voxelgym.render.gl.frame_setup import BoxInstance, FrameSetup
 from voxelgym.render.gl.mesher import MAX_QUADS, MeshJob
 from voxelgym.sensors.camera.random_textures import material_colour
 
-_SCENE_BYTES = 16 * (9 + 16)  # the vec4s of Scene, in shaders/common.glsl
+_SCENE_BYTES = 16 * (10 + 16)  # the vec4s of Scene, in shaders/common.glsl
 _ALPHA_CUTOFF = 96  # a texel with less alpha than this is transparent
 _INSTANCE_LAYOUT = " ".join(["3f"] * len(BoxInstance.layout)) + "/i"
 

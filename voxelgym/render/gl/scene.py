@@ -17,6 +17,7 @@ from voxelgym.render.gl.mesh_cache import MeshCache
 from voxelgym.render.gl.resources import Resources
 from voxelgym.sensors.camera.random_textures import DEFAULT_TEXTURES, random_texel
 from voxelgym.sensors.camera.sky import CLOUD_HEIGHT, CLOUD_SIZE
+from voxelgym.sensors.camera.surfaces import PORTAL_TINT, PORTAL_WEIGHT, is_in_portal
 from voxelgym.sensors.camera.view import as_vec3
 from voxelgym.sim.rng import MASK32, RngStream
 from voxelgym.sim.world.blocks import shape_at
@@ -140,7 +141,9 @@ class Scene:
         planes = forward + np.array([sideways, -sideways, upright, -upright])
         meshes = self.meshes.in_view(resources, world, eye, planes)
         submerged = eye_block.behaviour == Behaviour.WATER
-        resources.scene.write(self._uniforms(frame.camera, aspect, submerged, labels))
+        resources.scene.write(
+            self._uniforms(frame.camera, aspect, submerged, is_in_portal(world, frame.camera), labels)
+        )
         _set_cracks(resources, world, range(len(world.players)) if for_people else [player], eye)
         _set_cut(resources, cut, eye)
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
@@ -177,7 +180,7 @@ class Scene:
             resources.instances.write(boxes)
             resources.box.render(vertices=36, instances=len(boxes) // (4 * _FLOATS_PER_BOX))
 
-    def _uniforms(self, view: CameraFrame, aspect: float, submerged: bool, labels: bool) -> bytes:
+    def _uniforms(self, view: CameraFrame, aspect: float, submerged: bool, in_portal: bool, labels: bool) -> bytes:
         """Return the bytes of the uniform block `Scene`, in shaders/common.glsl."""
         eye = view.eye
         clouds = (eye.x + view.cloud_drift) / CLOUD_SIZE, (CLOUD_HEIGHT - eye.y) / CLOUD_SIZE, eye.z / CLOUD_SIZE
@@ -196,6 +199,7 @@ class Scene:
             (*clouds, 0),
             (*_colour(view.sky.cloud), view.sky.cloud_cover),
             (*water, 0),
+            (*_colour(PORTAL_TINT), in_portal * PORTAL_WEIGHT / 256),
             *((view.brightness[level] / 256, view.block_brightness[level] / 256, 0, 0) for level in range(16)),
         ]
         return np.array(rows, np.float32).tobytes()

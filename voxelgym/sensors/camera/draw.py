@@ -5,6 +5,7 @@
 
 from voxelgym.jit import barrier, lanes, rule, teams, threads
 from voxelgym.jit.packets import any_of, as_floats, lane_numbers, minimum, packet_width, where
+from voxelgym.sensors.camera.colours import mix
 from voxelgym.sensors.camera.dimension_sky import set_up_dimension_sky
 from voxelgym.sensors.camera.entities import draw_entities
 from voxelgym.sensors.camera.faces import clear_faces
@@ -14,6 +15,7 @@ from voxelgym.sensors.camera.reuse import NOT_KEPT, buffered_hits, keep_hits, se
 from voxelgym.sensors.camera.section_table import fill_section_table
 from voxelgym.sensors.camera.sky import set_up_clouds, set_up_sky, set_up_style, sky_colour
 from voxelgym.sensors.camera.skyline import find_skyline
+from voxelgym.sensors.camera.surfaces import PORTAL_TINT, PORTAL_WEIGHT, is_in_portal
 from voxelgym.sensors.camera.terrain import set_up_start, trace
 from voxelgym.sensors.camera.view import bands_in, camera_rays, place_in_tile, set_up_view, strips_of, tile_of
 from voxelgym.sim.world.dimensions import is_beyond_overworld
@@ -87,6 +89,8 @@ def _draw_packet(shard: Shard, w: World, view: CameraFrame, left: int, top: int,
     hit = apply_water(view, hit, water, ray[1])
     if view.keeps and not has_figures and not is_kept:
         keep_hits(shard.figures[tile], first, hit, sky_through_water, len(shard.depth) > 0)
+    if is_in_portal(w, view):
+        hit = hit[0], mix(hit[1], PORTAL_TINT, PORTAL_WEIGHT), hit[2]
     write_pixels(shard, view, left, top, row * shard.sensors.image_width + column, hit)
 
 

@@ -33,6 +33,7 @@ FaceMaterial = tuple[int, int]  # a face's material, and its packed light (see l
 _TURN, _CUTOUT, WATER, IRREGULAR, INVISIBLE, _TINTED = 1 << 16, 1 << 18, 1 << 19, 1 << 20, 1 << 21, 1 << 22
 _TEXTURE_BITS, CROSSED, SNOW, PAD = (1 << 13) - 1, 1 << 13, 1 << 14, 1 << 15
 _TEXELS = 0x155  # in a texture, with its mipmaps: 256 + 64 + 16 + 4 + 1
+PORTAL_TINT, PORTAL_WEIGHT = 0x9430F0, 80  # out of 256
 _CRACK_SHADE = 100  # out of 256
 _MAX_CUTOUT_FOOTPRINT = 0.15  # in a smaller mipmap, a thin shape would average away
 _SHADES = (166, 166, 140, 256, 210, 210)  # by Face
@@ -116,6 +117,12 @@ def _tinted(texel: Ints, material: Ints, light: Ints) -> Ints:
 @rule
 def _is_portal(w: World, block_def: BlockDef) -> bool:
     return has_dimensions(w) and block_def.counts_as == Block.PORTAL
+
+
+@rule
+def is_in_portal(w: World, view: CameraFrame) -> bool:
+    """Return whether the eye is in a Nether portal's cell. It then sees through portals, and all with PORTAL_TINT."""
+    return has_dimensions(w) and view.eye_block == Block.PORTAL
 
 
 @rule
@@ -224,7 +231,7 @@ def hit_irregular_block(
     shape = shape_at(w, block_def, cell[0], cell[1], cell[2])
     line = view.eye.x, view.eye.y, view.eye.z, ray[0], ray[1], ray[2]
     distance, face = hit_shape(line, shape, cell[0], cell[1], cell[2])
-    if distance == NEVER or (distance == 0.0 and _is_portal(w, block_def)):  # an eye in a portal sees out of it
+    if distance == NEVER or (_is_portal(w, block_def) and is_in_portal(w, view)):
         return distance, -1
     point = _point_in(view, ray, cell, distance)
     material, light = _face_material(shard, w, view, block_def, shape, cell, face)

@@ -66,6 +66,6 @@ void main() {
     if (is_large > 0.0 && length(position) > forward.w) discard;
     vec4 haze = is_large > 0.0 ? fog_at(position) : fog;
     vec3 shaded = mix(mix(texel.rgb * tint, overlay_and_weight.rgb, overlay_and_weight.a), haze.rgb, haze.a);
-    colour = sun.w > 0.0 ? vec4(source.z, length(position), 0.0, 1.0) : vec4(shaded, 1.0);
+    colour = sun.w > 0.0 ? vec4(source.z, length(position), 0.0, 1.0) : vec4(through_portal(shaded), 1.0);
 }
 #endif

@@ -11,6 +11,7 @@ layout(std140) uniform Scene {
     vec4 clouds;   // in cloud cells. xz: the eye's position in the cloud pattern; y: the clouds' height over the eye
     vec4 cloud;    // their colour by day. w: the chance of a patch of them, out of 256
     vec4 water;    // its colour from inside
+    vec4 portal;   // the tint of all that is seen from inside one. w: its weight, or 0 if the eye is in none
     vec4 brightness[16];  // by light level, from 0 to 1. x: of sky light; y: of block light
 };
 
@@ -42,6 +43,11 @@ vec3 lighting(vec2 levels) {
     float block = mix(brightness[low.y].y, brightness[low.y + 1].y, levels.y - float(low.y));
     float warmth = 0.375 * max(block - sky, 0.0) / block;
     return max(sky, block) * vec3(1.0, 1.0 - 0.5 * warmth, 1.0 - warmth);
+}
+
+// Returns a finished colour, tinted if the eye is in a portal.
+vec3 through_portal(vec3 colour) {
+    return mix(colour, portal.rgb, portal.w);
 }
 
 // The same hash as in sim/rng.py, so that cracks, clouds and stars are where the ray caster has them.

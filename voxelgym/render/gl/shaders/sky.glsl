@@ -42,6 +42,6 @@ void main() {
             sky = mix(sky, mix(vec3(0.11, 0.125, 0.19), cloud.rgb, zenith.w), clamp(3.5 * (direction.y - 0.1), 0.0, 0.82));
         }
     }
-    colour = vec4(horizon.w > 0.0 ? mix(sky, water.rgb * brightness[13].x, 0.8) : sky, 1.0);
+    colour = vec4(horizon.w > 0.0 ? mix(sky, water.rgb * brightness[13].x, 0.8) : through_portal(sky), 1.0);
 }
 #endif

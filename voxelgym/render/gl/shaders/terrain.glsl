@@ -34,7 +34,7 @@ flat in vec2 texture_and_label;
 flat in vec3 biome_tint;
 out vec4 colour;
 
-const float CRACK_SHADE = 100.0 / 256.0;
+const float CRACK_SHADE = 100.0 / 256.0, PORTAL = 90.0;  // the second is a block id
 
 // The same pattern as in sensors/camera/surfaces.py.
 bool is_crack(float progress) {
@@ -60,9 +60,9 @@ void main() {
     texel.rgb = random_block(uv, texture_and_label.x, clamp(log2(footprint), 0.0, 4.0));
 #endif
     float far = length(position);
-    if (texel.a < 0.375 || far > forward.w) discard;
+    if (texel.a < 0.375 || far > forward.w || (portal.w > 0.0 && texture_and_label.y == PORTAL)) discard;
     if (all(greaterThan(position, cut_low)) && all(lessThan(position, cut_high))) discard;
     vec3 shaded = mix(texel.rgb * tint * crack_shade(), fog.rgb, fog.a);
-    colour = sun.w > 0.0 ? vec4(texture_and_label.y, far, 0.0, 1.0) : vec4(shaded, min(opacity + far / 160.0, 1.0));
+    colour = sun.w > 0.0 ? vec4(texture_and_label.y, far, 0.0, 1.0) : vec4(through_portal(shaded), min(opacity + far / 160.0, 1.0));
 }
 #endif
