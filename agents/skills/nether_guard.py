@@ -12,19 +12,19 @@ from .self_defence import DEFENDED_KINDS, STRIKING_RANGE, Defender, Outcome, che
 
 _SHOOTERS = frozenset({"blaze", "skeleton"})
 _AT_AN_EDGE = "sneak", "sneak_back"  # actions after which the player might slide off, if its script stopped
-_NEAR = 8  # blocks, within which a monster is watched in every step
+_NEAR = 12  # blocks, within which a monster is watched in every step
 _QUICK_WATCH, _SLOW_WATCH = 3, 10  # ticks between looks round, with a ghast about and without
 _DANGEROUS_MISS = 2.8  # blocks by which a fireball may pass the eyes, and still be worth striking
 _STRIKE_AT, _IN_REACH = 2.6, 4.2  # blocks from the eyes to a fireball's middle
-_FIGHT_TICKS = 200
+_FIGHT_TICKS, _TRUCE_TICKS = 200, 80  # the longest fight, and the time for which it then charges no skeleton
 
 
 class NetherGuard:
-    """Keeps watch for a controller's player. It never steps aside, since the player may be on a narrow bridge."""
+    """Keeps watch for a controller's player. It dodges nothing, since the player may be on a narrow bridge."""
 
     def __init__(self, controller: Controller) -> None:
         self._controller, self._world, self._player = controller, controller.world, controller.player
-        self._defender, self._next_look = Defender(controller), 0
+        self._defender, self._next_look, self._next_charge = Defender(controller), 0, 0
         self._fireballs: list[EntityView] = []
         self._near: list[EntityView] = []
 
@@ -67,6 +67,8 @@ class NetherGuard:
         deadline = self._world.tick + _FIGHT_TICKS
         while self._world.tick < deadline and (action := self._defence()):
             yield self._harmless(action)
+        if self._world.tick >= deadline:
+            self._next_charge = deadline + _TRUCE_TICKS
 
     def _defence(self) -> str | None:
         """Return the next action against the most pressing threat, or None if there is none."""
@@ -79,6 +81,17 @@ class NetherGuard:
             if monster.exists and math.dist(eye, chest := chest_of(monster)) < STRIKING_RANGE and monster.health > 0:
                 if monster.goal != "wander" and self._controller.rays().sees(chest):
                     return next(self._defender.arm(), None) or self._defender.turn_to(monster) or "attack"
+        return self._charge() if self._world.tick >= self._next_charge else None
+
+    def _charge(self) -> str | None:
+        """Return the next action towards a skeleton that is shooting from the same floor, if the ground is safe."""
+        if not (shooting := [e for e in self._near if e.kind == "skeleton" and e.exists and e.goal == "shoot"]):
+            return None
+        pos = self._player.pos
+        skeleton = min(shooting, key=lambda e: math.dist(e.pos, pos))
+        if abs(skeleton.pos[1] - pos[1]) < 1.5 and (action := self._defender.close_in(skeleton)):
+            return next(self._defender.arm(), "sprint" if action == "forward" else action)  # it backs away at a walk
+        self._next_charge = self._world.tick + _TRUCE_TICKS
         return None
 
     def _strike_back(self, fireball: EntityView) -> str | None:

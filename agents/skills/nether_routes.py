@@ -23,7 +23,7 @@ _EDGE, _SHORE, _BY_FIRE, _HALF_HEART, _AIRBORNE = 4, 14, 30, 80, 120
 _ALONG, _UP, _DOWN = 34, 15, 45  # the estimated costs of each block that is left to go after a leg
 _SAFE_FALL, _MOST_FALL = 3, 6
 _AHEAD, _BEHIND, _ABOVE_AND_BELOW = 20, 6, 10  # how far a leg's box reaches
-_LEAST_PROGRESS = 6  # blocks
+LEAST_PROGRESS = 6  # blocks by which a leg must end nearer to its goal
 _MOST_ROUNDS, _QUIET_ROUNDS = 120, 10
 _SHAFT_MARGINS = 20, 48, 96
 _SHAFT_WORTH, _LEAST_SHAFT = 8, 4  # blocks of detour for each block of descent, and the least descent
@@ -90,7 +90,7 @@ def _ends(block_map: BlockMap, start: Cell, goal: Cell) -> np.ndarray:
     left = abs(dx) + abs(dy) + abs(dz)
     costs = _ALONG * (abs(dx) + abs(dz)) + np.maximum(-_UP * dy, _DOWN * dy) + 2 * np.maximum(abs(dx), abs(dz))
     costs = costs + _AIRBORNE * (~_floors(block_map) & (left > 0))
-    may_end = (left <= max(manhattan(start, goal) - _LEAST_PROGRESS, 0)) & (dy <= max(start[1] - goal[1], 0) + 2)
+    may_end = (left <= max(manhattan(start, goal) - LEAST_PROGRESS, 0)) & (dy <= max(start[1] - goal[1], 0) + 2)
     return np.where(may_end, costs - costs.min(), _NEVER).astype(np.int16).ravel()
 
 

@@ -13,7 +13,7 @@ from .bridging import BUILDING_BLOCKS, Bridger
 from .controller import Controller
 from .geometry import Cell, cell_of, level_distance
 from .nether_guard import NetherGuard
-from .nether_routes import find_quarry, find_shaft, manhattan, plan_leg
+from .nether_routes import LEAST_PROGRESS, find_quarry, find_shaft, manhattan, plan_leg
 from .supplies import MEALS
 from .walking import Walker
 from .world_around import around_player
@@ -24,8 +24,22 @@ _FULL_STOCK, _SPARE_BLOCKS = 256, 24
 _QUARRY_RADIUS, _LONG_BUILD = 16, 6  # blocks to look for rock in, before a leg that uses this many
 _SHAFT_RANGE, _DROP = 40, 3  # this near to a goal and more than this above it, the way down comes first
 _SAFE_DISTANCE, _LAST_STOP = 36, 10  # from a spawner: where to get onto its bridge, and where to end
+_BERTH, _HALF_PLATFORM = 26, 3  # blocks: how far aside it passes a spawner, and how far that one's floor reaches
 _HUNGRY, _HEALING_FOOD, _WOUNDED, _FULL_HEALTH = 12, 18, 12, 20
 _REST_TICKS, _MOST_FAILURES = 20, 30
+
+
+def _stops_to_spawner(here: Cell, start: Cell, spawner: Cell) -> list[Cell]:
+    """Return the cells by which to get onto a spawner's bridge and along it. Its fortress has this `start`."""
+    (dx, _, dz), (x, _, z) = np.sign(np.subtract(spawner, start)).tolist(), np.subtract(here, start).tolist()
+    length, along, aside = manhattan(start, (spawner[0], start[1], spawner[2])), x * dx + z * dz, z * dx - x * dz
+    entry, berth = min(max(along, 0), length - _SAFE_DISTANCE), _BERTH if aside > 0 else -_BERTH
+    stops = [(entry, 0), (length - _LAST_STOP, 0)]
+    if abs(aside) <= _HALF_PLATFORM and entry < along <= length + _HALF_PLATFORM and 0 <= here[1] - start[1] <= _DROP:
+        del stops[0]
+    elif along > length - _BERTH:
+        stops[:0] = [(min(along, length + _BERTH), berth)] * (abs(aside) < _BERTH) + [(entry, berth)]
+    return [(start[0] + out * dx - side * dz, start[1], start[2] + out * dz + side * dx) for out, side in stops]
 
 
 class NetherController(Controller):
@@ -68,14 +82,10 @@ class NetherTraveller:
     def go_to_spawner(self, ticks: int = _TRIP_TICKS) -> Trip:
         """Go to the nearest fortress, and along it to 10 blocks short of a spawner. Return whether it got there."""
         self._deadline, here = self._world.tick + ticks, self.controller.feet
-        start, spawner = np.array(self._world.locate("fortress", here)), self._world.locate("blaze_spawner", here)
-        way = np.sign(spawner - start) * (1, 0, 1)
-        length, along = int(way @ (spawner - start)), int(way @ (here - start))
-        stops = [min(max(along, 0), length - _SAFE_DISTANCE), length - _LAST_STOP]
-        if manhattan(here, spawner) < _SAFE_DISTANCE and here[1] >= start[1]:
-            del stops[0]
-        for stop in stops:
-            if not (yield from self._travel(cell_of(start + stop * way))):
+        start, spawner = (self._world.locate(name, here) for name in ("fortress", "blaze_spawner"))
+        stops = _stops_to_spawner(here, start, spawner)
+        for index, stop in enumerate(stops):
+            if not (yield from self._travel(stop, may_miss=True, may_be_above=index < len(stops) - 2)):
                 return False
         return True
 
@@ -107,13 +117,16 @@ class NetherTraveller:
         cells = [feet, *(cell_of((x + dx, feet[1], z + dz)) for dx in (-0.3, 0.3) for dz in (-0.3, 0.3))]
         return next((cell for cell in cells if not self.controller.is_clear((cell[0], cell[1] - 1, cell[2]))), feet)
 
-    def _travel(self, goal: Cell, may_miss: bool = False) -> Trip:
-        """Go to a cell by way of any detours that turn out to be needed. With `may_miss`, near to it will do."""
+    def _travel(self, goal: Cell, may_miss: bool = False, may_be_above: bool = False) -> Trip:
+        """Go to a cell, or if allowed to somewhere near it or over it, by way of any detours that are needed."""
         goals, failures = [goal], 0
         while goals:
             if self._world.tick > self._deadline or self._player.dimension != "nether" or failures > _MOST_FAILURES:
                 return False
-            here, slack = self._footing(), _DROP * (failures > 0 and (may_miss or len(goals) > 1))
+            here = self._footing()
+            if may_be_above:
+                goals[0] = goal[0], max(goal[1], here[1]), goal[2]
+            slack = 0 if not failures else _DROP if len(goals) > 1 else LEAST_PROGRESS * may_miss
             if self._player.on_ground and manhattan(here, goals[-1]) <= slack:
                 goals.pop()
                 continue
@@ -153,6 +166,7 @@ class NetherTraveller:
         elif route:
             yield from self._bridger.follow(route)
         else:
+            yield from self.controller.wait(_REST_TICKS // 2)  # for a fire to go out, or a fluid to settle
             raise SkillFailed
 
     def _detour(self, here: Cell, goal: Cell, route: list[Cell] | None, stock: int) -> list[Cell]:
