@@ -2,31 +2,35 @@
 
 import math
 
-from voxelgym import EntityView
+from voxelgym import Block, EntityView
 
 from .actions import Script, SkillFailed
 from .controller import Controller
 from .crosshair import first_hit
-from .geometry import Point, bearing
+from .footwork import Footwork
+from .geometry import Cell, Point, bearing
 from .self_defence import DEFENDED_KINDS, STRIKING_RANGE, Defender, Outcome, chest_of
 
 _SHOOTERS = frozenset({"blaze", "skeleton"})
 _AT_AN_EDGE = "sneak", "sneak_back"  # actions after which the player might slide off, if its script stopped
 _NEAR = 12  # blocks, within which a monster is watched in every step
-_QUICK_WATCH, _SLOW_WATCH = 3, 10  # ticks between looks round, with a ghast about and without
+_QUICK_WATCH, _SLOW_WATCH = 3, 10  # ticks between looks round, with a ghast or a blaze about and without
 _DANGEROUS_MISS = 2.8  # blocks by which a fireball may pass the eyes, and still be worth striking
 _STRIKE_AT, _IN_REACH = 2.6, 4.2  # blocks from the eyes to a fireball's middle
-_FIGHT_TICKS, _TRUCE_TICKS = 200, 80  # the longest fight, and the time for which it then charges no skeleton
+_FLOOR_RADIUS, _LEAST_FLOOR = 8, 30  # blocks, and tiles within them: fewer may be the top of a parapet
+_FIGHT_TICKS, _TRUCE_TICKS = 200, 80  # the longest fight, and the time for which it then charges nothing
 
 
 class NetherGuard:
-    """Keeps watch for a controller's player. It dodges nothing, since the player may be on a narrow bridge."""
+    """Keeps watch for a controller's player."""
 
     def __init__(self, controller: Controller) -> None:
         self._controller, self._world, self._player = controller, controller.world, controller.player
         self._defender, self._next_look, self._next_charge = Defender(controller), 0, 0
         self._fireballs: list[EntityView] = []
+        self._volleys: list[EntityView] = []  # the fireballs of blazes
         self._near: list[EntityView] = []
+        self._floor: tuple[Cell, Footwork] | None = None  # on which it dodges, and where it was mapped from
 
     def protect(self, script: Script) -> Outcome:
         """Run a script, but hold back any blow that would hit a calm pigman, and break it off to meet a threat.
@@ -54,8 +58,9 @@ class NetherGuard:
         entities, pos = [(e.kind, e) for e in self._world.entities()], self._player.pos
         self._fireballs = [e for kind, e in entities if kind == "ghast_fireball"]
         self._near = [e for kind, e in entities if kind in DEFENDED_KINDS and math.dist(e.pos, pos) < _NEAR]
-        has_ghast = self._fireballs or any(kind == "ghast" for kind, _ in entities)
-        self._next_look = tick + (_QUICK_WATCH if has_ghast else _SLOW_WATCH)
+        self._volleys = [e for kind, e in entities if kind == "small_fireball"]
+        expects_fire = self._fireballs or any(kind in ("ghast", "blaze") for kind, _ in entities)
+        self._next_look = tick + (_QUICK_WATCH if expects_fire else _SLOW_WATCH)
 
     def _harmless(self, action: str) -> str:
         """Return an action, or "noop" in place of an attack that has a calm pigman in its crosshair."""
@@ -76,7 +81,22 @@ class NetherGuard:
         for fireball in self._fireballs:
             if fireball.exists and (action := self._strike_back(fireball)):
                 return action
-        eye = self._controller.eye if self._near else (0, 0, 0)
+        action = self._fight() if self._near else None
+        return self._dodging(action) if self._volleys else action
+
+    def _dodging(self, action: str | None) -> str | None:
+        """Return an action, or a step out of the line of a blaze's fireball if it is between a fortress's walls."""
+        feet, self._volleys = self._controller.feet, [e for e in self._volleys if e.exists]
+        if not self._player.on_ground or self._world.get_block(feet[0], feet[1] - 1, feet[2]) != Block.NETHER_BRICK:
+            return action
+        if not self._floor or self._floor[0][1] != feet[1] or math.dist(self._floor[0], feet) > _FLOOR_RADIUS / 2:
+            self._floor = feet, Footwork(self._controller, [feet], _FLOOR_RADIUS)
+        footwork = self._floor[1]
+        safe = footwork.dodging(action or "noop", self._volleys) if len(footwork.heights) >= _LEAST_FLOOR else "noop"
+        return action if safe == "noop" else safe
+
+    def _fight(self) -> str | None:
+        eye = self._controller.eye
         for monster in self._near:
             if monster.exists and math.dist(eye, chest := chest_of(monster)) < STRIKING_RANGE and monster.health > 0:
                 if monster.goal != "wander" and self._controller.rays().sees(chest):
@@ -84,13 +104,17 @@ class NetherGuard:
         return self._charge() if self._world.tick >= self._next_charge else None
 
     def _charge(self) -> str | None:
-        """Return the next action towards a skeleton that is shooting from the same floor, if the ground is safe."""
-        if not (shooting := [e for e in self._near if e.kind == "skeleton" and e.exists and e.goal == "shoot"]):
+        """Return the next action towards a blaze or a skeleton that is shooting from the same floor, if the ground is safe."""
+        if not (
+            shooting := [
+                e for e in self._near if e.kind in _SHOOTERS and e.exists and e.health > 0 and e.goal != "wander"
+            ]
+        ):
             return None
         pos = self._player.pos
-        skeleton = min(shooting, key=lambda e: math.dist(e.pos, pos))
-        if abs(skeleton.pos[1] - pos[1]) < 1.5 and (action := self._defender.close_in(skeleton)):
-            return next(self._defender.arm(), "sprint" if action == "forward" else action)  # it backs away at a walk
+        shooter = min(shooting, key=lambda e: math.dist(e.pos, pos))
+        if abs(shooter.pos[1] - pos[1]) < 3 and (action := self._defender.close_in(shooter)):
+            return next(self._defender.arm(), "sprint" if action == "forward" else action)  # skeletons back away
         self._next_charge = self._world.tick + _TRUCE_TICKS
         return None
 

@@ -72,6 +72,14 @@ def test_it_does_not_hit_a_pigman_that_stands_in_the_way_of_its_digging():
     assert trial.run(trial.traveller.go_to((0, 64, 8))) and pigman.health == 20
 
 
+def test_it_runs_down_a_skeleton_on_a_fortresss_bridge():
+    trial = Trial(2)
+    x, y, z = trial.world.locate("fortress")
+    trial.player.pos = (x + 0.5, y, z - 8.5)
+    skeleton = trial.world.spawn("skeleton", (x + 0.5, y, z + 2.5), **NETHER)
+    assert trial.run(trial.traveller.go_to((x, y, z + 9))) and skeleton.health == 0 and trial.player.health > 12
+
+
 def test_it_gives_up_a_gap_that_it_has_no_blocks_for():
     trial = Trial(task={"extends": "Fortress", "name": "Empty", "replaces": ["start"]})
     trial.clear_a_hall()
