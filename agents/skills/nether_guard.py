@@ -104,12 +104,9 @@ class NetherGuard:
         return self._charge() if self._world.tick >= self._next_charge else None
 
     def _charge(self) -> str | None:
-        """Return the next action towards a blaze or a skeleton that is shooting from the same floor, if the ground is safe."""
-        if not (
-            shooting := [
-                e for e in self._near if e.kind in _SHOOTERS and e.exists and e.health > 0 and e.goal != "wander"
-            ]
-        ):
+        """Return the next action towards a blaze or a skeleton that attacks from the same floor, if that is safe."""
+        shooting = [e for e in self._near if e.kind in _SHOOTERS and e.health > 0 and e.goal != "wander"]
+        if not shooting:
             return None
         pos = self._player.pos
         shooter = min(shooting, key=lambda e: math.dist(e.pos, pos))

@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from voxelgym_agents import make_expert
 from voxelgym_agents.skills.actions import ActionSet
 from voxelgym_agents.skills.nether_travel import NetherTraveller
 
@@ -42,6 +43,16 @@ def test_it_reaches_a_spawner_and_comes_back_unhurt(seed, start):
     assert trial.run(trial.traveller.go_to_spawner()) and math.dist(trial.player.pos, spawner) < 12
     assert trial.run(trial.traveller.go_back()) and math.dist(trial.player.pos, home) < 1
     assert trial.player.health == 20
+
+
+@pytest.mark.slow
+def test_the_expert_of_fortress_gets_a_rod():
+    env = voxelgym.VoxelEnv("Fortress", obs=["pose"])
+    (_, info), expert, is_over = env.reset(seed=3), make_expert(env), False
+    while not is_over:
+        _, _, terminated, truncated, info = env.step(expert(None))
+        is_over = terminated or truncated
+    assert info["is_success"] and env.world.players[0].achievements == ["fortress", "blaze", "blaze_rod"]
 
 
 def test_it_tunnels_round_buried_lava():
