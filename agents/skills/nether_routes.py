@@ -83,10 +83,8 @@ def _moves(block_map: BlockMap, blocked: np.ndarray, can_build: bool) -> list[Mo
 
 def _ends(block_map: BlockMap, start: Cell, goal: Cell) -> np.ndarray:
     """Return the estimated cost to go from each cell at which a leg may end: one that is well nearer to the goal."""
-    dx, dy, dz = (
-        axis + low - to
-        for axis, low, to in zip(np.indices(block_map.blocks.shape, sparse=True), block_map.corner, goal, strict=True)
-    )
+    (x, y, z), (width, height, length) = np.subtract(block_map.corner, goal).tolist(), block_map.blocks.shape
+    dx, dy, dz = np.ogrid[x : x + width, y : y + height, z : z + length]
     left = abs(dx) + abs(dy) + abs(dz)
     costs = _ALONG * (abs(dx) + abs(dz)) + np.maximum(-_UP * dy, _DOWN * dy) + 2 * np.maximum(abs(dx), abs(dz))
     costs = costs + _AIRBORNE * (~_floors(block_map) & (left > 0))
