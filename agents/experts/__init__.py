@@ -20,6 +20,7 @@ from .combat import CombatExpert
 from .commons import CommonsExpert
 from .crowd import CrowdExpert
 from .diamond import DiamondExpert
+from .dragon import DragonExpert
 from .farm import FarmExpert
 from .fortress import FortressExpert
 from .goals import GoalsExpert
@@ -61,6 +62,7 @@ _AGENTS: dict[str, type[ScriptedExpert]] = {
     "voxelgym/Commons-v0": CommonsExpert,
     "voxelgym/Goals-v0": GoalsExpert,
     "voxelgym/Stronghold-v0": StrongholdExpert,
+    "voxelgym/Dragon-v0": DragonExpert,
     "voxelgym/Portal-v0": PortalExpert,
     "voxelgym/Fortress-v0": FortressExpert,
     "voxelgym/Speedrun-v0": SpeedrunExpert,

@@ -1,7 +1,8 @@
 """DragonSlayer: the whole fight in the End, from the arrival floor to the dragon's death.
 
 It needs armour, a sword, food, a pickaxe and about 25 blocks for the bridge. With a bow and 20 arrows it shoots the
-crystals. With none it climbs inside each pillar, which takes about 700 uses of the pickaxe.
+crystals, and takes about 200 uses of the pickaxe and 8,000 ticks. With none it climbs inside each pillar, which takes
+up to 1,400 uses and 24,000 ticks. It must have a free slot for end stone.
 """
 
 import math

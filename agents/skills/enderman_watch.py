@@ -36,7 +36,7 @@ class EndermanWatch:
     def _scan(self) -> None:
         if (tick := self._world.tick) >= self._next_scan:
             endermen = [e for e in self._world.entities(dimension=self._player.dimension) if e.kind == "enderman"]
-            self._next_scan, self._angry = tick + _SCAN_TICKS, [e for e in endermen if e.goal != "wander"]
+            self._next_scan, self._angry = tick + _SCAN_TICKS, [e for e in endermen if e.angry]
             self._calm = [(e, _point_of(e, _MIDDLE)) for e in endermen if e not in self._angry]
 
     def is_staring(self) -> bool:

@@ -119,3 +119,21 @@ def nether_portals(world):
     world.spawn("snowball", (x + 12.5, y + 20, z + 3.5))
     world.set_block(900, 40, -700, "portal", dimension="nether")
     world.spawn("arrow", (900.5, 40.4, -699.5), dimension="nether")
+
+
+@scene(steps=230, start="end")
+def dragon_fight(world):
+    """Beside the End's own dragon: one that erases and bites, one that dies, crystals that explode, an egg."""
+    player, end = world.players[0], {"dimension": "end"}
+    player.pos, player.yaw, player.invulnerable = (0.5, 65, 0.5), 0, True
+    player.give("diamond_sword")
+    world.fill((-1, 64, -1), (1, 64, 1), "dragon_egg", **end)
+    world.fill((-4, 65, 6), (4, 69, 12), "planks", **end)
+    world.set_block(0, 66, 4, "chest", **end)
+    dragon = world.spawn("ender_dragon", (0.5, 65, 16), **end)
+    dragon.yaw, dragon.vel, dragon.health = 180, (0, 0, -1), 150
+    world.spawn("ender_dragon", (-14.5, 70, -9.5), **end).health = 0
+    for x in (10.5, 16.5):
+        world.spawn("end_crystal", (x, 66, 12.5), **end)
+    world.spawn("arrow", (10.5, 80, 12.5), **end)
+    world.spawn("pig", (0.5, 66, -4.5), **end)
