@@ -175,3 +175,11 @@ def test_a_small_fireball_lights_a_frame(scene):
     inside = build_frame(scene.world, width=5)
     scene.world.spawn("small_fireball", (1.5, 65.5, 3.5)).vel = (0.5, 0, 0)
     scene.until(lambda: portal_cells(scene.world, *inside), 20)
+
+
+def test_many_large_frames_light_within_the_work_budget(scene):
+    insides = [build_frame(scene.world, (0, 64, 3 + 2 * number), 21, 21) for number in range(12)]
+    for lo, _ in insides:
+        scene.world.set_block(*lo, "fire")
+    scene.step(170)
+    assert not scene.truncated and len(portal_cells(scene.world, insides[0][0], insides[-1][1])) == 12 * 441
