@@ -25,5 +25,5 @@ def test_frames_beyond_the_overworld_equal_the_cpus(options):
         for envs in (cpu, gpu):
             for index, world in enumerate(envs.worlds):
                 ARRANGEMENTS[(index + 2 * turn) % len(ARRANGEMENTS)](world)
-        for actions in random_actions(cpu.agent_action_space, 30, *cpu.action_space.shape[:-1]):
+        for actions in random_actions(cpu.single_action_space, 30, len(ARRANGEMENTS)):
             assert_same_step(cpu, gpu, actions)
