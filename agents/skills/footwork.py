@@ -13,7 +13,7 @@ from .geometry import SIDES, Cell, Point, direction
 from .pathfinding import BlockMap
 
 Tile = tuple[int, int]  # x and z
-_MOVES = {"forward": 0, "left": -90, "right": 90, "back": 180}  # degrees from the view
+MOVES = {"forward": 0, "left": -90, "right": 90, "back": 180}  # degrees from the view
 _OPEN = PASSABLE | {Block.FIRE}
 _NO_FLOOR = _OPEN | LAVA | {Block.NETHER_BRICK_FENCE}
 _DIAGONALS = (1, 1), (1, -1), (-1, 1), (-1, -1)
@@ -73,7 +73,7 @@ class Footwork:
     def move_along(self, dx: float, dz: float) -> str:
         """Return the one of forward, back, left and right that goes most nearly along a direction."""
         off = math.degrees(math.atan2(-dx, dz)) - self._player.yaw
-        return max(_MOVES, key=lambda move: math.cos(math.radians(off - _MOVES[move])))
+        return max(MOVES, key=lambda move: math.cos(math.radians(off - MOVES[move])))
 
     def step_to(self, goal: Tile) -> str | None:
         """Return the next move towards a tile, or None if the player will come to rest near its middle."""
@@ -91,12 +91,12 @@ class Footwork:
 
     def place_after(self, action: str) -> tuple[float, float]:
         """Return the x and z that a few steps of an action lead to. A move stops at the edge of the floor."""
-        if action not in _MOVES:
+        if action not in MOVES:
             return self._resting_place()
         (x, _, z), (vx, _, vz), (dx, _, dz) = (
             self._player.pos,
             self._player.vel,
-            direction(self._player.yaw + _MOVES[action]),
+            direction(self._player.yaw + MOVES[action]),
         )
         x, z = (x + vx, z + vz) if self._fits(x + vx, z + vz) else (x, z)
         for _ in range(round(_SIDESTEP / _TOUCH)):
@@ -121,4 +121,4 @@ class Footwork:
                 for at_x, at_z, dx, dz in lines
             )
 
-        return min((action, "noop", *_MOVES), key=exposure) if lines and exposure(action) else action
+        return min((action, "noop", *MOVES), key=exposure) if lines and exposure(action) else action

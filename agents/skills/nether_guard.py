@@ -2,13 +2,14 @@
 
 import math
 
-from voxelgym import Block, EntityView
+from voxelgym import EntityView
 
 from .actions import Script, SkillFailed
+from .body import COASTING
 from .controller import Controller
 from .crosshair import first_hit
-from .footwork import Footwork
-from .geometry import Cell, Point, bearing
+from .footwork import MOVES, Footwork
+from .geometry import Point, bearing, direction
 from .self_defence import DEFENDED_KINDS, STRIKING_RANGE, Defender, Outcome, chest_of
 
 _SHOOTERS = frozenset({"blaze", "skeleton"})
@@ -17,7 +18,7 @@ _NEAR = 12  # blocks, within which a monster is watched in every step
 _QUICK_WATCH, _SLOW_WATCH = 3, 10  # ticks between looks round, with a ghast or a blaze about and without
 _DANGEROUS_MISS = 2.8  # blocks by which a fireball may pass the eyes, and still be worth striking
 _STRIKE_AT, _IN_REACH = 2.6, 4.2  # blocks from the eyes to a fireball's middle
-_FLOOR_RADIUS, _LEAST_FLOOR = 8, 30  # blocks, and tiles within them: fewer may be the top of a parapet
+_FLOOR_RADIUS, _STRIDE = 8, 0.3  # blocks: of the floor that it maps, and of one step with a margin
 _FIGHT_TICKS, _TRUCE_TICKS = 200, 80  # the longest fight, and the time for which it then charges nothing
 
 
@@ -30,7 +31,7 @@ class NetherGuard:
         self._fireballs: list[EntityView] = []
         self._volleys: list[EntityView] = []  # the fireballs of blazes
         self._near: list[EntityView] = []
-        self._floor: tuple[Cell, Footwork] | None = None  # on which it dodges, and where it was mapped from
+        self._footwork: Footwork | None = None
 
     def protect(self, script: Script) -> Outcome:
         """Run a script, but hold back any blow that would hit a calm pigman, and break it off to meet a threat.
@@ -85,15 +86,19 @@ class NetherGuard:
         return self._dodging(action) if self._volleys else action
 
     def _dodging(self, action: str | None) -> str | None:
-        """Return an action, or a step out of the line of a blaze's fireball if it is between a fortress's walls."""
-        feet, self._volleys = self._controller.feet, [e for e in self._volleys if e.exists]
-        if not self._player.on_ground or self._world.get_block(feet[0], feet[1] - 1, feet[2]) != Block.NETHER_BRICK:
+        """Return an action, or a step out of the line of a blaze's fireball if there is a floor to step onto."""
+        player, (x, y, z) = self._player, self._controller.feet
+        self._volleys = [e for e in self._volleys if e.exists]
+        if not player.on_ground or self._controller.is_clear((x, y - 1, z)):
             return action
-        if not self._floor or self._floor[0][1] != feet[1] or math.dist(self._floor[0], feet) > _FLOOR_RADIUS / 2:
-            self._floor = feet, Footwork(self._controller, [feet], _FLOOR_RADIUS)
-        footwork = self._floor[1]
-        safe = footwork.dodging(action or "noop", self._volleys) if len(footwork.heights) >= _LEAST_FLOOR else "noop"
-        return action if safe == "noop" else safe
+        if not self._footwork or self._footwork.heights.get((x, z)) != y:
+            self._footwork = Footwork(self._controller, [(x, y, z)], _FLOOR_RADIUS)
+        step = self._footwork.dodging(action or "noop", self._volleys) if self._footwork.heights else "noop"
+        if step not in MOVES:
+            return action
+        (at_x, _, at_z), (vx, _, vz), (dx, _, dz) = player.pos, player.vel, direction(player.yaw + MOVES[step])
+        tile = math.floor(at_x + COASTING * vx + _STRIDE * dx), math.floor(at_z + COASTING * vz + _STRIDE * dz)
+        return step if tile in self._footwork.heights else "noop"
 
     def _fight(self) -> str | None:
         eye = self._controller.eye
