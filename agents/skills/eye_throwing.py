@@ -1,14 +1,16 @@
 """EyeThrower: finding the nearest stronghold by throwing eyes of ender, and picking them up again."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
 from voxelgym import Block, EntityView
 
 from .actions import Script, SkillFailed
-from .block_types import LAVA, PASSABLE, WATER
-from .geometry import Point, bearing, cell_of, direction, level_distance
+from .block_types import LAVA, PASSABLE, PLAIN, WATER
+from .controller import DIG_PAUSE
+from .geometry import Cell, Point, bearing, cell_of, direction, level_distance
 from .pathfinding import TOP, BlockMap
 from .supplies import Supplies
 
@@ -17,8 +19,10 @@ _NEAREST, _FURTHEST = 640, 1152  # blocks from the origin to a stronghold
 _TOLERANCE = 1e-3  # blocks by which the line of a flight may miss a stair
 _RANGE, _WATCH_TICKS = 12, 20  # how far an eye flies, and how long it is watched for its heading
 _SAMPLES, _GOOD_SHARE, _SHARE_PER_LEG = 16, 0.9, 0.12  # of the places where an eye may land
-_FETCH_RANGE, _HIGHEST_TREE = 32, 12  # blocks
-_BAD_LANDINGS = WATER | LAVA | {Block.LEAVES, Block.LOG}
+_FETCH_RANGE, _HIGHEST_DIG, _HALF_ITEM = 32, 5, 0.125  # blocks
+_FALLING_TICKS, _JUMP_TICKS, _MOST_TRIES = 60, 12, 5
+_TREE = frozenset({Block.LEAVES, Block.LOG})
+_BAD_LANDINGS = WATER | LAVA | _TREE
 
 
 def _possible_stairs() -> np.ndarray:
@@ -50,6 +54,7 @@ class EyeThrower:
         self._supplies, self._controller = supplies, supplies.controller
         self._world, self._player = supplies.controller.world, supplies.controller.player
         self._candidates, self._legs = _possible_stairs(), 0
+        self._tries: Counter[EntityView] = Counter()  # to fetch each dropped eye
         self.stair: tuple[int, int] | None = None
         self.throws = 0
 
@@ -85,10 +90,11 @@ class EyeThrower:
             for entity in self._world.entities(dimension="overworld")
             if entity.kind == "item" and entity.item == EYE
         )
-        return next((drop for drop in drops if math.dist(drop.pos, self._player.pos) < _FETCH_RANGE), None)
+        near = (drop for drop in drops if math.dist(drop.pos, self._player.pos) < _FETCH_RANGE)
+        return next((drop for drop in near if self._tries[drop] < _MOST_TRIES), None)
 
     def is_eye_out(self) -> bool:
-        """Return whether an eye is flying, or lying near."""
+        """Return whether an eye is flying, or lying near and not given up."""
         return bool(self._flying() or self._dropped())
 
     def watch(self) -> Script:
@@ -104,24 +110,47 @@ class EyeThrower:
             self.stair = math.floor(self._candidates[0, 0]), math.floor(self._candidates[0, 1])
 
     def fetch(self) -> Script:
-        """Wait for the eye to come down, and pick it up. It may fail, and can be started again."""
+        """Wait for the eye to come down, and pick it up. It may fail, and can be started again, a few times."""
         while self._flying():
             yield "noop"
         if not (drop := self._dropped()):
             return
-        try:
-            yield from self._supplies.crafter.gatherer.fetch(drop)
-        except SkillFailed:
-            yield from self._knock_down(drop)
+        for _ in range(_FALLING_TICKS):
+            if drop.exists and not drop.on_ground:
+                yield "noop"
+        if drop.exists:
+            self._tries[drop] += 1
+            perch = self._perch_of(drop)
+            yield from self._knock_down(perch) if perch else self._supplies.crafter.gatherer.fetch(drop)
 
-    def _knock_down(self, drop: EntityView) -> Script:
-        """Stand under an eye that lies on a tree, and dig away what holds it up."""
-        (x, y, z), controller = cell_of(drop.pos), self._controller
-        stands = [(x, y - depth, z) for depth in range(3, _HIGHEST_TREE)]
-        stands = [cell for cell in stands if not controller.is_clear((x, cell[1] - 1, z))]
-        if self._world.get_block(x, y - 1, z) in WATER or not stands:
-            raise SkillFailed
-        yield from self._supplies.walker.travel(stands)
-        for level in range(controller.feet[1] + 2, y):
-            if not controller.is_clear((x, level, z)):
-                yield from controller.dig((x, level, z))
+    def _is_tree(self, cell: Cell) -> bool:
+        return PLAIN.get(block := self._world.get_block(*cell), block) in _TREE
+
+    def _perch_of(self, drop: EntityView) -> Cell | None:
+        """Return the block of a tree that an item lies on, or None."""
+        (x, y, z), sides = drop.pos, (0, -_HALF_ITEM, _HALF_ITEM)
+        return next(filter(self._is_tree, (cell_of((x + dx, y - 0.5, z + dz)) for dx in sides for dz in sides)), None)
+
+    def _knock_down(self, perch: Cell) -> Script:
+        """Stand under a block of a tree, and dig up to it, from a pillar if it is out of reach."""
+        (x, top, z), controller, ground = perch, self._controller, perch[1]
+        while self._is_tree((x, ground - 1, z)) or controller.is_clear((x, ground - 1, z)):
+            ground -= 1
+        yield from self._supplies.walker.travel([(x, ground, z)])
+        for y in range(ground + 2, top + 1):
+            if y - controller.feet[1] > _HIGHEST_DIG:
+                yield from self._pillar_up()
+            if not controller.is_clear((x, y, z)):
+                yield from controller.dig((x, y, z))
+        yield from controller.wait(_FALLING_TICKS // 2)
+        for y in range(controller.feet[1] - 1, ground - 1, -1):
+            yield from controller.dig((x, y, z))
+            yield from controller.wait(DIG_PAUSE)
+
+    def _pillar_up(self) -> Script:
+        controller, player, blocks = self._controller, self._player, self._player.count("cobblestone")
+        yield from controller.face(player.yaw, 90)
+        for _ in range(_JUMP_TICKS):
+            if player.count("cobblestone") == blocks:
+                yield "pillar"
+        yield from controller.settle()
