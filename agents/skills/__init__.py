@@ -15,6 +15,7 @@ raises `SkillFailed` when it cannot go on. Skills call each other with `yield fr
 - nether_travel: cross the Nether, with nether_routes (plan), bridging (build the way) and nether_guard (keep watch).
 - overland, tool_saving: long journeys over the surface; a controller that digs by hand what it does not want.
 - supplies, upkeep: get wood, food, tools, armour, water and a bow; work at a goal while staying alive and fed.
+- stronghold, eye_throwing, shafts: find a stronghold and open its portal; follow an eye; dig straight down or up.
 - tactics, enemy_tracking, positioning: sword and bow fighting in a flat arena.
 - obsidian, portals: make and mine obsidian; build a Nether portal, and go through one either way.
 """

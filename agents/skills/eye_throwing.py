@@ -12,6 +12,7 @@ from .block_types import LAVA, PASSABLE, PLAIN, WATER
 from .controller import DIG_PAUSE
 from .geometry import Cell, Point, bearing, cell_of, direction, level_distance
 from .pathfinding import TOP, BlockMap
+from .shafts import pillar_up
 from .supplies import Supplies
 
 EYE = "eye_of_ender"
@@ -20,7 +21,7 @@ _TOLERANCE = 1e-3  # blocks by which the line of a flight may miss a stair
 _RANGE, _WATCH_TICKS = 12, 20  # how far an eye flies, and how long it is watched for its heading
 _SAMPLES, _GOOD_SHARE, _SHARE_PER_LEG = 16, 0.9, 0.12  # of the places where an eye may land
 _FETCH_RANGE, _HIGHEST_DIG, _HALF_ITEM = 32, 5, 0.125  # blocks
-_FALLING_TICKS, _JUMP_TICKS, _MOST_TRIES = 60, 12, 5
+_FALLING_TICKS, _MOST_TRIES = 60, 5
 _TREE = frozenset({Block.LEAVES, Block.LOG})
 _BAD_LANDINGS = WATER | LAVA | _TREE
 
@@ -139,18 +140,10 @@ class EyeThrower:
         yield from self._supplies.walker.travel([(x, ground, z)])
         for y in range(ground + 2, top + 1):
             if y - controller.feet[1] > _HIGHEST_DIG:
-                yield from self._pillar_up()
+                yield from pillar_up(controller)
             if not controller.is_clear((x, y, z)):
                 yield from controller.dig((x, y, z))
         yield from controller.wait(_FALLING_TICKS // 2)
         for y in range(controller.feet[1] - 1, ground - 1, -1):
             yield from controller.dig((x, y, z))
             yield from controller.wait(DIG_PAUSE)
-
-    def _pillar_up(self) -> Script:
-        controller, player, blocks = self._controller, self._player, self._player.count("cobblestone")
-        yield from controller.face(player.yaw, 90)
-        for _ in range(_JUMP_TICKS):
-            if player.count("cobblestone") == blocks:
-                yield "pillar"
-        yield from controller.settle()

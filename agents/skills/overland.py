@@ -1,5 +1,6 @@
 """Overland: long journeys over the overworld's surface, to a place or to the nearest of some biomes."""
 
+import contextlib
 import math
 from collections.abc import Collection
 
@@ -7,12 +8,14 @@ from .actions import Script, SkillFailed
 from .controller import Controller
 from .geometry import SIDES, Cell, bearing, direction, level_distance
 from .pathfinding import TOP, BlockMap
+from .shafts import ascend, pillar_up
 from .walking import Walker
 
 _LEG, _CLIMB = 28, 10  # blocks along and up, in one route
 _ARRIVED = 6  # blocks
 _LOWEST_SURFACE, _THIN_COVER = 56, 6  # a height, and blocks overhead
 _DETOURS = 0, 35, -35, 70, -70, 110, -110, 180  # degrees off course, by the legs that have failed
+_TRAPPED = 3  # failed legs, after which it takes itself to be in a pit
 _RING_GAP, _FURTHEST, _INSIDE = 24, 1500, 20  # blocks: between samples of the biome, in all, and past a border
 
 
@@ -46,8 +49,16 @@ class Overland:
         return not self._controller.swimming and (y < _LOWEST_SURFACE or (column.roofed.sum() > _THIN_COVER))
 
     def climb_out(self) -> Script:
-        """Dig stairs up until the player is near the surface. May fail, and then tries another way the next time."""
+        """Dig up until the player is near the surface. May fail, and then tries another way the next time.
+
+        It digs stairs, which can be walked down again. Where those fail, as under the sea, it pillars straight up.
+        """
         while self.is_underground():
+            if self._failures and self._player.count("cobblestone"):
+                with contextlib.suppress(SkillFailed):
+                    yield from ascend(self._controller)
+                    self._failures = 0
+                    return
             (x, y, z), (dx, dz) = self._controller.feet, SIDES[self._failures % len(SIDES)]
             rise = _CLIMB if self._failures < 2 * len(SIDES) or self._failures % 3 else 0  # it may be under the sea
             x, y, z = x + _CLIMB * dx, min(y + rise, TOP - 3), z + _CLIMB * dz
@@ -64,6 +75,10 @@ class Overland:
     def leg(self, yaw: float, distance: float = _LEG) -> Script:
         """Go one leg along a heading or, after failures, to one side of it. May fail."""
         yield from self.climb_out()
+        if self._failures >= _TRAPPED and not self._controller.swimming and self._player.count("cobblestone"):
+            with contextlib.suppress(SkillFailed):
+                yield from ascend(self._controller)
+                yield from pillar_up(self._controller)
         walker = self._tunneller if self._failures % 2 else self._hiker
         try:
             yield from walker.roam(yaw + _DETOURS[self._failures % len(_DETOURS)], round(min(distance, _LEG)))

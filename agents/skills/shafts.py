@@ -1,4 +1,4 @@
-"""Shaft: going straight down to some depth, from dry land or from the sea."""
+"""Shafts: going straight down to some depth, from dry land or from the sea, and straight up to the surface."""
 
 from typing import NamedTuple
 
@@ -15,10 +15,12 @@ from .walking import Walker
 
 _RADII = 12, 28  # blocks round a place, in which to look for a shaft
 _DEEPEST_DIVE, _DIVE_COST = 22, 3  # blocks of water; and blocks of tunnel that it would rather dig than dive one
+_TREE = Block.LOG, Block.LEAVES
 _PLUGS = "cobblestone", "dirt", "netherrack"
 _PLUG_PITCH = -60  # from the middle of a shaft, this aims at the wall of the cell overhead
 _SLACK = 0.14  # blocks off the middle of a shaft; a body fits up to 0.2
-_FULL_AIR, _TICKS_PER_BLOCK, _SPARE_TICKS = 300, 16, 100
+_FULL_AIR, _DOWN_TICKS, _UP_TICKS, _JUMP_TICKS, _SPARE_TICKS = 300, 16, 60, 12, 100  # down and up are for each block
+_DIGS_AHEAD = 4  # blocks over the feet that it clears before it looks down again
 
 
 class Shaft(NamedTuple):
@@ -38,7 +40,7 @@ def find_shaft(walker: Walker, place: Cell) -> Shaft | None:
         ground = (firm * heights).max(axis=1)
         surface = ((~block_map.open | block_map.water) * heights).max(axis=1)
         flawed = (~firm & (heights <= ground[:, None])) | (beside(~firm) & (heights < ground[:, None]))
-        flawed |= block_map.lava | block_map.any_of((Block.LOG, Block.LEAVES, Block.STONE_BRICKS))
+        flawed |= block_map.lava | block_map.any_of((*_TREE, Block.STONE_BRICKS))
         fits = ~(flawed | walker.blocked(block_map)).any(axis=1) & (surface - ground <= _DEEPEST_DIVE)
         fits[[0, -1]] = fits[:, [0, -1]] = False
         if len(columns := np.argwhere(fits)):
@@ -78,7 +80,7 @@ def descend(controller: Controller, shaft: Shaft) -> Script:
             yield "hop"
         else:
             break
-    deadline, is_plugged = world.tick + _SPARE_TICKS + _TICKS_PER_BLOCK * (top - shaft.bottom), False
+    deadline, is_plugged = world.tick + _SPARE_TICKS + _DOWN_TICKS * (top - shaft.bottom), False
     while (y := controller.feet[1]) > shaft.bottom or not player.on_ground:
         if world.tick > deadline or max(abs(player.pos[0] - x - 0.5), abs(player.pos[2] - z - 0.5)) > 4:
             raise SkillFailed
@@ -92,3 +94,40 @@ def descend(controller: Controller, shaft: Shaft) -> Script:
             yield "attack"
         else:
             yield "noop"
+
+
+def pillar_up(controller: Controller) -> Script:
+    """Jump, and land on a block of cobblestone. Fails if none could be placed."""
+    player, (x, y, z) = controller.player, controller.feet
+    yield from controller.face(player.yaw, 90)
+    for _ in range(_JUMP_TICKS):
+        yield "pillar"
+        if not controller.is_clear((x, y, z)):
+            yield from controller.settle()
+            return
+    raise SkillFailed
+
+
+def ascend(controller: Controller) -> Script:
+    """Dig and pillar straight up, out of the ground or into the sea. Fails if a fluid would flow in on the way."""
+    player, world, (x, bottom, z) = controller.player, controller.world, controller.feet
+    block_map = BlockMap(world, (x - 1, bottom, z - 1), (x + 1, TOP, z + 1))
+    depth = int((block_map.solid & ~block_map.any_of(_TREE))[1, :, 1].nonzero()[0].max(initial=-1)) + 1
+    if block_map.lava.any() or beside(block_map.water)[1, 2 : max(depth - 3, 0), 1].any():
+        raise SkillFailed
+    yield from controller.face(90 * round(player.yaw / 90))
+    deadline = world.tick + _SPARE_TICKS + _UP_TICKS * depth
+    while (y := controller.feet[1]) < bottom + depth:
+        ahead = _DIGS_AHEAD if player.pitch < 0 else 2
+        overhead = [cell for rise in range(1, ahead + 1) if not controller.is_clear(cell := (x, y + rise, z))]
+        if world.tick > deadline or max(abs(player.pos[0] - x - 0.5), abs(player.pos[2] - z - 0.5)) > 1:
+            raise SkillFailed
+        if step := step_to_middle(controller, (x, y, z)):
+            yield step
+        elif overhead:
+            yield from controller.equip_for(world.get_block(*overhead[0]))
+            yield controller.turn(player.yaw, -90) or "attack"
+        elif controller.swimming or world.get_block(x, y + 1, z) in WATER or not controller.is_clear((x, y, z)):
+            yield "hop"
+        else:
+            yield from pillar_up(controller)

@@ -27,7 +27,7 @@ _STEPS_TICKS, _SHORT_TICKS, _WORK_TICKS, _JOURNEY_TICKS = 60, 900, 3000, 24_000
 
 
 class StrongholdSeeker:
-    """Each public script eats, fights and heals on the way, ends in a bounded time, and returns whether it succeeded.
+    """Each public script eats, fights and hides by night, ends in a bounded time, and returns whether it succeeded.
 
     Each also does whatever the earlier ones have left undone, so `enter` alone goes all the way.
 
@@ -50,7 +50,7 @@ class StrongholdSeeker:
         for _ in range(_MOST_THROWS):
             if thrower.stair or not self._player.count(EYE) or self._player.dimension != "overworld":
                 break
-            yield from self._work(self._throw_and_watch, thrower.is_eye_out, _WORK_TICKS)
+            yield from self._work(self._throw_and_watch, thrower.is_eye_out, _WORK_TICKS, by_day=True)
             yield from self._work(thrower.fetch, lambda: not thrower.is_eye_out(), _SHORT_TICKS)
         if thrower.stair and not self.hole:
             self._find_frames(*thrower.stair)
@@ -121,9 +121,12 @@ class StrongholdSeeker:
             return self._is_near(shaft.mouth, 1.0, 1.5)
 
         yield from self._work(
-            lambda: self._overland.go_to(shaft.mouth), lambda: self._is_near(shaft.mouth, 8, math.inf), _JOURNEY_TICKS
+            lambda: self._overland.go_to(shaft.mouth),
+            lambda: self._is_near(shaft.mouth, 8, math.inf),
+            _JOURNEY_TICKS,
+            by_day=True,
         )
-        if (yield from self._work(lambda: self._approach(shaft), is_at_mouth, _SHORT_TICKS)):
+        if (yield from self._work(lambda: self._approach(shaft), is_at_mouth, _SHORT_TICKS, by_day=True)):
             with contextlib.suppress(SkillFailed):
                 yield from descend(self._controller, shaft)
         self._walker.avoid(shaft.mouth)

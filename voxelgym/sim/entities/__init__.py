@@ -6,5 +6,6 @@
 - `hazards`: fire, lava, drowning, suffocation, sunlight and the void.
 - `drops`, `projectiles`, `explosions`, `paintings`: the entities that are not alive.
 - `travel`, `portal_travel`: moving a body to another dimension; doing so through a Nether portal.
+- `end_travel`, `eye_of_ender`: travel through end portals; the flight of a thrown eye.
 - `pushing`: separating bodies that overlap.
 """

@@ -18,5 +18,8 @@ The biomes share the caves, ores and dungeons, and their own rules are optional 
 
 The Nether is `nether`, made of `nether_caverns`, `fortresses` and `fortress_pieces`.
 
+`stronghold_plan` and `strongholds` lay strongholds over any of the overworld's terrains, and `generated_data` gives the
+data values of generated blocks.
+
 `maze` is a task's maze on flat terrain, for both generators. Its rules are optional too.
 """
