@@ -152,7 +152,7 @@ def test_in_the_end_it_leads_to_the_spawn_point_with_everything_kept(has_bed):
     assert (scene.player.health, scene.player.xp, scene.player.count("eye_of_ender")) == (7, 30, 16)
 
 
-def test_a_player_who_started_in_the_end_leaves_it_for_the_origin():
+def test_a_player_who_started_in_the_end_leaves_it_for_the_overworld():
     scene = with_eyes(start="end")
     scene.world.set_block(*map(math.floor, scene.player.pos), "end_portal", dimension="end")
     scene.step()
