@@ -39,7 +39,7 @@ def _mob_names(session: Session) -> dict[str, str]:
     """Return the spellings of what can be attacked or used, and of the groups "monster" and "animal"."""
     content = session.hands.content
     solid = {kind.name for kind in content.kinds.values() if kind.group in ("monster", "animal", "vehicle")}
-    solid -= {kind.name for kind in content.kinds.values() if kind.dimensional and not content.has_dimensions}
+    solid -= content.lacking
     names = {alias: name for alias, name in spellings(content.Kind).items() if name in solid}
     return names | {"monster": "monster", "animal": "animal"}
 
@@ -88,7 +88,7 @@ def _dig(session: Session, command: Command) -> Job:
 
 def _craft(session: Session, command: Command) -> Job:
     content, item = session.hands.content, _item(session, command)
-    if content.items[item].dimensional and not content.has_dimensions:
+    if item in content.lacking:
         raise CommandFailed(f"to get {item}, {sources_text(content, item)}")
     return making.craft(session, item, command.count())
 

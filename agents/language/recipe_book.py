@@ -36,7 +36,7 @@ def blocks_with(content: ContentView, items: Collection[str]) -> list[Any]:
 def mobs_with(content: ContentView, items: Collection[str]) -> list[str]:
     """Return the animals and monsters that may drop one of some items."""
     mobs = (kind for kind in content.kinds.values() if kind.group in ("animal", "monster"))
-    mobs = (kind for kind in mobs if content.has_dimensions or not kind.dimensional)
+    mobs = (kind for kind in mobs if kind.name not in content.lacking)
     found = [kind.name for kind in mobs if any(drop.item in items for drop in kind.drops)]
     return found + ["sheep"] * any(item.endswith("_wool") for item in items)
 
@@ -67,7 +67,7 @@ def with_hints(content: ContentView, counts: Counter[str]) -> str:
 
 def known_recipes(content: ContentView) -> list[str]:
     """Return the items that have a recipe, without those that need dimensions in a world that has none."""
-    return [item for item in content.recipes if content.has_dimensions or not content.items[item].dimensional]
+    return [item for item in content.recipes if item not in content.lacking]
 
 
 def recipe_text(content: ContentView, item: str) -> str:
@@ -79,7 +79,7 @@ def recipe_text(content: ContentView, item: str) -> str:
 
 def sources_text(content: ContentView, item: str) -> str:
     """Return every way to get an item, in words."""
-    if content.items[item].dimensional and not content.has_dimensions:
+    if item in content.lacking:
         return "there is no way in this world, which has no Nether and no End"
     ways = [f"craft {recipe_text(content, item)}"] if item in content.recipes else []
     ways += ["craft it, by a recipe that you must find out by trying"] * (item in content.shuffled)

@@ -62,7 +62,7 @@ def test_our_light_is_minecrafts_where_the_neighbours_are_known():
 
 def test_ids_that_we_lack_are_replaced_with_one_warning(tmp_path):
     blocks, data = plain_chunk()
-    blocks[10, 0, :8], data[10, 0, :8] = [35, 35, 26, 88, 88, 200, 68, 23], [0, 14, 9, 0, 0, 3, 5, 4]
+    blocks[10, 0, :8], data[10, 0, :8] = [35, 35, 26, 85, 85, 200, 68, 23], [0, 14, 9, 0, 0, 3, 5, 4]
     tiles = [
         tile("Sign", 6, 10, 0, Text1="a line that is too long"),
         tile("Trap", 7, 10, 0, Items=[stack(35, 0, 5, 14), stack(349, 1, 2), stack(2256, 2), stack(4, 3, 0)]),
@@ -73,10 +73,8 @@ def test_ids_that_we_lack_are_replaced_with_one_warning(tmp_path):
     with pytest.warns(UserWarning) as caught:
         world = Scene(terrain=tmp_path).world
     (message,) = (str(warning.message) for warning in caught)
-    assert (
-        "11 things" in message and "2 soul sand blocks as dirt" in message and "1 'Squid' entities left out" in message
-    )
-    names = "white_wool red_wool bed dirt dirt stone sign chest".split()
+    assert "11 things" in message and "2 fence blocks as planks" in message and "1 'Squid' entities left out" in message
+    names = "white_wool red_wool bed planks planks stone sign chest".split()
     assert [world.get_block(x, 10, 0).name.lower() for x in range(8)] == names
     assert [world.get_data(x, 10, 0) for x in range(8)] == [0, 0, 9, 0, 0, 0, 12, 4]
     assert world.container(7, 10, 0).slots[:4] == (("red_wool", 5, 0), ("chicken", 2, 0), None, None)

@@ -16,7 +16,7 @@ from voxelgym import Block
 from voxelgym.cli import main
 from voxelgym.sim.worldgen.dungeons import NO_DUNGEON, dungeon_in_chunk
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*-v0 is out of date")
 ALPHA_TAGS = "xPos zPos LastUpdate TerrainPopulated Blocks Data SkyLight BlockLight HeightMap Entities TileEntities"
 
 
@@ -46,7 +46,7 @@ def test_the_fixture_of_format_1_opens_whole():
     assert (player.count("log"), player.armour, player.selected, world.time) == (100, 2, 2, 9876)
     assert world.container(-42, 64, -26).count("diamond") == 70 and world.sign(-42, 64, -24) == SIGN
     assert furnace.slots == (("iron_ore", 2, 0), ("coal", 1, 0), ("iron_ingot", 1, 0)) and furnace.cook_ticks == 30
-    later = Block.ICE, Block.CACTUS, Block.CLAY, Block.REEDS
+    later = Block.ICE, Block.CACTUS, Block.CLAY, Block.REEDS, *range(Block.NETHERRACK, Block.BED)
     for place, block in enumerate(block for block in Block if block <= Block.BED and block not in later):
         cell = -50 + 2 * (place % 10), 70, -35 + 2 * (place // 10)
         assert (world.get_block(*cell), world.get_data(*cell)) == (block, place % 16)

@@ -74,7 +74,6 @@ class ItemInfo:
         armour: The armour points that wearing it gives.
         burn_ticks: How long it burns in a furnace; 0 if it is no fuel.
         places: The name of the block that placing it makes, or None.
-        dimensional: Whether only a world with dimensions gives it or crafts it.
     """
 
     id: int
@@ -87,7 +86,6 @@ class ItemInfo:
     armour: int
     burn_ticks: int
     places: str | None
-    dimensional: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,7 +98,6 @@ class KindInfo:
         group: "monster", "animal", "player", "vehicle", "fixture", "projectile" or "object".
         height: The height of its body, in blocks.
         drops: What it leaves when it dies: all of them, and not just one.
-        dimensional: Whether only a world with dimensions can have it.
     """
 
     id: int
@@ -108,7 +105,6 @@ class KindInfo:
     group: str
     height: float
     drops: tuple[Drop, ...]
-    dimensional: bool = False
 
 
 @dataclass(frozen=True)
@@ -154,6 +150,7 @@ class ContentView:
         "_has_dimensions",
         "_items",
         "_kinds",
+        "_lacking",
         "_ores",
         "_recipes",
         "_second_recipes",
@@ -185,6 +182,9 @@ class ContentView:
         self._tool_speeds = {name: row.speed for name, row in rows.items() if row.tool}
         self._break_speed = break_speed
         self._kinds = {kind.name.lower(): _kind_info(names, kind, own.kinds[kind]) for kind in content.Kind if kind}
+        dimensional = [names[item] for item in content.definitions.dimensional]
+        dimensional += [name for name, kind in self._kinds.items() if own.kinds[kind.id].dimensional]
+        self._lacking = frozenset(() if has_dimensions else dimensional)
         ores = (own.ores[index] for index in range(own.ore_count))
         self._ores = {content.block(ore.block).name.lower(): ore.below for ore in ores if ore.chance}
 
@@ -210,8 +210,13 @@ class ContentView:
 
     @property
     def has_dimensions(self) -> bool:
-        """Whether the task's worlds have the Nether and the End, and so the items and kinds that are `dimensional`."""
+        """Whether the task's worlds have the Nether and the End."""
         return self._has_dimensions
+
+    @property
+    def lacking(self) -> frozenset[str]:
+        """In a task without dimensions, the names of the items and kinds that only those give. Otherwise empty."""
+        return self._lacking
 
     @property
     def blocks(self) -> Mapping[str, BlockInfo]:
@@ -329,8 +334,7 @@ def _drops(names: Mapping[int, str], row: tables.BlockDef | tables.KindDef) -> t
 
 
 def _kind_info(names: Mapping[int, str], kind: Any, row: tables.KindDef) -> KindInfo:
-    group = tables.Group(row.group).name.lower()
-    return KindInfo(kind, kind.name.lower(), group, row.height, _drops(names, row), bool(row.dimensional))
+    return KindInfo(kind, kind.name.lower(), tables.Group(row.group).name.lower(), row.height, _drops(names, row))
 
 
 def _block_info(content: ContentSet, block: Any, row: tables.BlockDef) -> BlockInfo:
@@ -358,7 +362,6 @@ def _item_info(content: ContentSet, item: Any, row: tables.ItemDef) -> ItemInfo:
         armour=row.protection,
         burn_ticks=row.burn_ticks,
         places=content.block(row.block).name.lower() if row.block else None,
-        dimensional=item in content.definitions.dimensional,
     )
 
 

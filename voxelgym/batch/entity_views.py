@@ -276,4 +276,5 @@ class EntityView(BodyView):
     def __repr__(self) -> str:
         if not self.exists:
             return f"<{self.kind}, gone>"
-        return "<{} at ({:.2f}, {:.2f}, {:.2f}){}>".format(self.kind, *self.pos, in_dimension(self._body.x))
+        x, y, z = self.pos
+        return f"<{self.kind} at ({x:.2f}, {y:.2f}, {z:.2f}){in_dimension(self._body.x)}>"
