@@ -19,7 +19,8 @@ from .pathfinding import BlockMap
 from .self_defence import DEFENDED_KINDS, Defender, chest_of
 from .supplies import MEALS
 
-_FLOOR_RADIUS, _SPAWNER_RANGE = 20, 16  # blocks: where it walks, and within which the spawner works
+_SEARCH_RADIUS, _FLOOR_RADIUS = 20, 40  # blocks: from the player to a spawner, and from that to the end of the floor
+_SPAWNER_RANGE = 16  # blocks within which a spawner works
 _POST_STEPS = 6  # from the spawner to where it waits, just outside where blazes appear
 _TOO_NEAR, _NEAR_ENOUGH = 2.3, 3.0  # blocks between the feet, for a mob that strikes within 2
 _BEYOND_EDGE, _OFF_THE_FLOOR = 2.2, 2.0  # blocks past the floor's edge: of a mob in reach, and of a player who is lost
@@ -28,6 +29,7 @@ _LOW_ENOUGH = 0.3  # blocks over the floor: a blow would knock a higher blaze ov
 _BLOW_TICKS, _TARGET_TICKS, _IGNORE_TICKS = 10, 300, 200  # between blows; to spend on one thing; to leave it then
 _QUICK_WATCH, _SLOW_WATCH = 2, 8  # ticks between looks round, with an enemy about and without
 _HUNGRY, _HEALING_FOOD, _WOUNDED, _HEALED = 12, 18, 12, 17
+_SCORCH_TICKS, _FIRE_TICKS = 6, 400  # to stay in a fire, which sets a player alight in 20; that one may last
 _KILLING_BLOW = 7  # the damage of an iron sword
 _TICKS_FOR_A_ROD = 3000
 
@@ -38,6 +40,7 @@ class BlazeHunter:
     def __init__(self, controller: Controller) -> None:
         self._controller, self._world, self._player = controller, controller.world, controller.player
         self._defender, self._next_look, self._is_healing = Defender(controller), 0, False
+        self._fires_until = self._ticks_in_fire = 0
         self._mobs: list[EntityView] = []
         self._enemies: list[EntityView] = []
         self._fireballs: list[EntityView] = []
@@ -54,7 +57,7 @@ class BlazeHunter:
         """
         player, world = self._player, self._world
         deadline = world.tick + (ticks or _TICKS_FOR_A_ROD * count)
-        spawners = BlockMap.centred(world, feet := self._controller.feet, _FLOOR_RADIUS).find(Block.SPAWNER)
+        spawners = BlockMap.centred(world, feet := self._controller.feet, _SEARCH_RADIUS).find(Block.SPAWNER)
         if spawners and self._survey(min(spawners, key=lambda cell: math.dist(cell, feet))):
             while player.count("blaze_rod") < count and world.tick < deadline and self._is_on_the_floor():
                 yield from self._act()
@@ -74,8 +77,6 @@ class BlazeHunter:
 
     def _offside(self, point: Point) -> tuple[Tile, float, float]:
         """Return the floor's nearest tile to a point, and how far the point is beyond its edge and above it."""
-        if math.dist(point, self._spawner) > _FLOOR_RADIUS + _BEYOND_EDGE:
-            return self._retreat, math.inf, 0.0
         tile, beyond = self._footwork.nearest_tile(point)
         return tile, beyond, point[1] - self._footwork.heights[tile]
 
@@ -95,15 +96,27 @@ class BlazeHunter:
         self._fireballs = [e for kind, e in found if kind.endswith("fireball")]
         self._mobs = [e for kind, e in found if kind in DEFENDED_KINDS and e.health > 0]
         hostile = [e for e in self._mobs if e.goal != "wander"]
-        prey = [] if self._is_healing else [e for e in self._mobs if e.kind == "blaze" and e not in hostile]
-        self._enemies = [e for e in hostile + prey if self._is_within(e, _BEYOND_EDGE, 3.5)]
+        prey = (
+            []
+            if self._is_healing
+            else [e for e in self._mobs if e.kind == "blaze" and math.dist(e.pos, self._spawner) < _SPAWNER_RANGE]
+        )
+        self._enemies = [e for e in dict.fromkeys(hostile + prey) if self._is_within(e, _BEYOND_EDGE, 3.5)]
         rods = (e for kind, e in found if kind == "item" and e.item == "blaze_rod")
         self._rods = [e for e in rods if self._is_within(e, _PICKUP_RANGE, 2.0)]
         self._next_look = tick + (_QUICK_WATCH if hostile or self._fireballs else _SLOW_WATCH)
 
     def _safely(self, action: str) -> str:
+        """Return an action, or in its place a step out of a fire or out of a fireball's way."""
         self._fireballs = [fireball for fireball in self._fireballs if fireball.exists]
-        return self._footwork.dodging(action, self._fireballs) if self._fireballs else action
+        refuge = self._footwork.way_out_of_fire() if self._world.tick < self._fires_until else None
+        self._ticks_in_fire = self._ticks_in_fire + 1 if refuge else 0
+        if refuge and self._ticks_in_fire > _SCORCH_TICKS:
+            return self._footwork.step_to(refuge) or action
+        if not self._fireballs:
+            return action
+        self._fires_until = self._world.tick + _FIRE_TICKS
+        return self._footwork.dodging(action, self._fireballs)
 
     def _nearest(self, entities: list[EntityView]) -> EntityView | None:
         """Return the nearest of some entities that is still there, and count one tick as spent on it."""
@@ -137,8 +150,7 @@ class BlazeHunter:
 
     def _post(self) -> Tile:
         """Return the best tile to wait on that is not on fire."""
-        heights, block = self._footwork.heights, self._world.get_block
-        return next(((x, z) for x, z in self._posts if block(x, heights[x, z], z) != Block.FIRE), self._retreat)
+        return next((tile for tile in self._posts if not self._footwork.is_burning(tile)), self._retreat)
 
     def _meal(self) -> str | None:
         food, is_hurt = self._player.food, self._player.health < _HEALED + 2

@@ -17,6 +17,7 @@ MOVES = {"forward": 0, "left": -90, "right": 90, "back": 180}  # degrees from th
 _OPEN = PASSABLE | {Block.FIRE}
 _NO_FLOOR = _OPEN | LAVA | {Block.NETHER_BRICK_FENCE}
 _DIAGONALS = (1, 1), (1, -1), (-1, 1), (-1, -1)
+_AROUND = [(dx, dz) for dx in range(-3, 4) for dz in range(-3, 4)]
 _HALF_BODY, _HALF_TARGET = 0.3, 0.6  # blocks: the player's box, and the larger one that projectiles hit
 _SPARE = 0.15  # blocks to keep between that and a fireball's line
 _SIDESTEP, _TOUCH = 0.8, 0.2  # blocks: the moves that are weighed up, and the steps in which they meet a wall
@@ -30,7 +31,7 @@ class Footwork:
     """
 
     def __init__(self, controller: Controller, seeds: Sequence[Cell], radius: int) -> None:
-        self._player = controller.player
+        self._world, self._player = controller.world, controller.player
         self._steps_to: dict[Tile, dict[Tile, int]] = {}
         self.heights: dict[Tile, int] = {}
         blocks = BlockMap.centred(controller.world, seeds[0], radius, half_height=6)
@@ -47,12 +48,13 @@ class Footwork:
                     queue += [(x + dx, y - 1, z + dz)] * on_stairs
 
     def nearest_tile(self, point: Point) -> tuple[Tile, float]:
-        """Return the tile of the floor that is nearest to a point, and how far the point is beyond its edge."""
-        x, z = point[0] - 0.5, point[2] - 0.5
-        if (tile := (math.floor(point[0]), math.floor(point[2]))) in self.heights:
-            return tile, 0.0
-        tile = min(self.heights, key=lambda tile: (tile[0] - x) ** 2 + (tile[1] - z) ** 2)
-        return tile, math.dist(tile, (x, z)) - 0.5
+        """Return the floor's nearest tile to a point, and how far the point is beyond its edge: infinity if over 3."""
+        if (own := (math.floor(point[0]), math.floor(point[2]))) in self.heights:
+            return own, 0.0
+        middle = point[0] - 0.5, point[2] - 0.5
+        near = (tile for dx, dz in _AROUND if (tile := (own[0] + dx, own[1] + dz)) in self.heights)
+        tile = min(near, key=lambda tile: math.dist(tile, middle), default=None)
+        return (tile, math.dist(tile, middle) - 0.5) if tile else (next(iter(self.heights)), math.inf)
 
     def steps_to(self, goal: Tile) -> dict[Tile, int]:
         """Return the number of steps from each tile to one of them."""
@@ -83,7 +85,20 @@ class Footwork:
         way = here[0] if here[1] else min(ways, key=lambda tile: steps.get(tile, math.inf))
         at_x, at_z = self._resting_place()
         dx, dz = way[0] + 0.5 - at_x, way[1] + 0.5 - at_z
-        return None if way == goal and math.hypot(dx, dz) < 0.3 else self.move_along(dx, dz)
+        return None if way == goal and max(abs(dx), abs(dz)) < 0.18 else self.move_along(dx, dz)
+
+    def is_burning(self, tile: Tile) -> bool:
+        """Return whether there is fire on a tile of the floor."""
+        return tile in self.heights and self._world.get_block(tile[0], self.heights[tile], tile[1]) == Block.FIRE
+
+    def way_out_of_fire(self) -> Tile | None:
+        """Return the nearest tile with no fire on it, if the player touches fire. Otherwise None."""
+        (x, _, z), sides = self._player.pos, (-_HALF_BODY, _HALF_BODY)
+        if not any(map(self.is_burning, {(math.floor(x + dx), math.floor(z + dz)) for dx in sides for dz in sides})):
+            return None
+        near = (tile for dx, dz in _AROUND if (tile := (math.floor(x) + dx, math.floor(z) + dz)) in self.heights)
+        tiles = sorted(near, key=lambda tile: math.dist(tile, (x - 0.5, z - 0.5)))
+        return next((tile for tile in tiles if not self.is_burning(tile)), None)
 
     def _fits(self, x: float, z: float) -> bool:
         sides = -_HALF_BODY + 0.01, _HALF_BODY - 0.01
