@@ -16,6 +16,9 @@ raises `SkillFailed` when it cannot go on. Skills call each other with `yield fr
 - overland, tool_saving: long journeys over the surface; a controller that digs by hand what it does not want.
 - supplies, upkeep: get wood, food, tools, armour, water and a bow; work at a goal while staying alive and fed.
 - stronghold, eye_throwing, shafts: find a stronghold and open its portal; follow an eye; dig straight down or up.
+- blaze_hunting, footwork: get rods at a spawner; step about its platform, and dodge.
+- pearl_hunting, running: get pearls on the surface by night; sprint away from monsters.
+- crosshair, fireballs: which mob a blow would hit; strike a ghast's fireball back.
 - tactics, enemy_tracking, positioning: sword and bow fighting in a flat arena.
 - obsidian, portals: make and mine obsidian; build a Nether portal, and go through one either way.
 """

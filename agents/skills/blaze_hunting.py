@@ -5,7 +5,7 @@ beyond its reach, and steps out of the line of each fireball.
 """
 
 import math
-from collections.abc import Generator
+from collections.abc import Container, Generator
 
 from voxelgym import Block, EntityView
 
@@ -13,6 +13,7 @@ from .actions import Script
 from .body import EATING_TICKS
 from .controller import Controller
 from .crosshair import first_hit
+from .fireballs import strike_back
 from .footwork import Footwork, Tile
 from .geometry import SIDES, Cell, Point, bearing
 from .pathfinding import BlockMap
@@ -29,6 +30,7 @@ _LOW_ENOUGH = 0.3  # blocks over the floor: a blow would knock a higher blaze ov
 _BLOW_TICKS, _TARGET_TICKS, _IGNORE_TICKS = 10, 300, 200  # between blows; to spend on one thing; to leave it then
 _QUICK_WATCH, _SLOW_WATCH = 2, 8  # ticks between looks round, with an enemy about and without
 _HUNGRY, _HEALING_FOOD, _WOUNDED, _HEALED = 12, 18, 12, 17
+_BURN = 2  # the health that a player who is alight must expect to lose
 _SCORCH_TICKS, _FIRE_TICKS = 6, 400  # to stay in a fire, which sets a player alight in 20; that one may last
 _KILLING_BLOW = 7  # the damage of an iron sword
 _TICKS_FOR_A_ROD = 3000
@@ -44,6 +46,7 @@ class BlazeHunter:
         self._mobs: list[EntityView] = []
         self._enemies: list[EntityView] = []
         self._fireballs: list[EntityView] = []
+        self._large: list[EntityView] = []  # the fireballs of ghasts
         self._rods: list[EntityView] = []
         self._next_blow: dict[EntityView, int] = {}  # ticks
         self._spent: dict[EntityView, int] = {}  # the ticks spent on each, since it was last hit or ignored
@@ -94,8 +97,12 @@ class BlazeHunter:
             return
         found = [(entity.kind, entity) for entity in self._world.entities()]
         self._fireballs = [e for kind, e in found if kind.endswith("fireball")]
+        self._large = [e for kind, e in found if kind == "ghast_fireball"]
         self._mobs = [e for kind, e in found if kind in DEFENDED_KINDS and e.health > 0]
-        hostile = [e for e in self._mobs if e.goal != "wander"]
+        hostile, here = [e for e in self._mobs if e.goal != "wander"], self._player.pos
+        self._next_look = tick + (_QUICK_WATCH if hostile or self._fireballs else _SLOW_WATCH)
+        if self._is_healing:  # from afar, a volley is easy to dodge
+            hostile = [e for e in hostile if e.kind != "blaze" or math.dist(e.pos, here) < _NEAR_ENOUGH]
         prey = (
             []
             if self._is_healing
@@ -103,20 +110,19 @@ class BlazeHunter:
         )
         self._enemies = [e for e in dict.fromkeys(hostile + prey) if self._is_within(e, _BEYOND_EDGE, 3.5)]
         rods = (e for kind, e in found if kind == "item" and e.item == "blaze_rod")
-        self._rods = [e for e in rods if self._is_within(e, _PICKUP_RANGE, 2.0)]
-        self._next_look = tick + (_QUICK_WATCH if hostile or self._fireballs else _SLOW_WATCH)
+        self._rods = [e for e in rods if self._is_within(e, _PICKUP_RANGE, 2.0) and not self._is_healing]
 
-    def _safely(self, action: str) -> str:
-        """Return an action, or in its place a step out of a fire or out of a fireball's way."""
+    def _safely(self, action: str, but: Container[EntityView] = ()) -> str:
+        """Return an action, or in its place a step out of a fire or out of the way of all fireballs `but` some."""
         self._fireballs = [fireball for fireball in self._fireballs if fireball.exists]
         refuge = self._footwork.way_out_of_fire() if self._world.tick < self._fires_until else None
         self._ticks_in_fire = self._ticks_in_fire + 1 if refuge else 0
         if refuge and self._ticks_in_fire > _SCORCH_TICKS:
-            return self._footwork.step_to(refuge) or action
+            return self._footwork.step_to(refuge) or "noop"
         if not self._fireballs:
             return action
         self._fires_until = self._world.tick + _FIRE_TICKS
-        return self._footwork.dodging(action, self._fireballs)
+        return self._footwork.dodging(action, [fireball for fireball in self._fireballs if fireball not in but])
 
     def _nearest(self, entities: list[EntityView]) -> EntityView | None:
         """Return the nearest of some entities that is still there, and count one tick as spent on it."""
@@ -130,9 +136,13 @@ class BlazeHunter:
     def _act(self) -> Script:
         """Take the next step or steps: fight, fetch a rod, eat, or wait."""
         self._look_round()
-        health, food = self._player.health, self._player.food
-        self._is_healing = health < (_HEALED if self._is_healing else _WOUNDED) and food >= _HEALING_FOOD
-        if enemy := self._nearest(self._enemies):
+        health = self._player.health - _BURN * self._player.on_fire
+        is_wounded = health < (_HEALED if self._is_healing else _WOUNDED)
+        self._is_healing = is_wounded and (self._player.food >= _HEALING_FOOD or self._meal() is not None)
+        parries = (strike_back(self._controller, fireball) for fireball in self._large if fireball.exists)
+        if parry := next(filter(None, parries), None):
+            yield parry if parry == "attack" else self._safely(parry, but=self._large)
+        elif enemy := self._nearest(self._enemies):
             action = self._safely(next(self._defender.arm(), None) or self._against(enemy))
             if action == "attack":
                 self._next_blow[enemy], self._spent[enemy] = self._world.tick + _BLOW_TICKS, 0
@@ -166,7 +176,7 @@ class BlazeHunter:
             if self._player.count(meal) < count:
                 return
             yield (action := self._safely("use"))
-            if action != "use" or self._enemies:
+            if action != "use" or self._enemies or self._large:
                 return
 
     def _against(self, enemy: EntityView) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from voxelgym import Block, EntityView
 
@@ -19,6 +19,7 @@ _NO_FLOOR = _OPEN | LAVA | {Block.NETHER_BRICK_FENCE}
 _DIAGONALS = (1, 1), (1, -1), (-1, 1), (-1, -1)
 _AROUND = [(dx, dz) for dx in range(-3, 4) for dz in range(-3, 4)]
 _HALF_BODY, _HALF_TARGET = 0.3, 0.6  # blocks: the player's box, and the larger one that projectiles hit
+_CENTRED, _STALLED = 0.18, 0.03  # blocks off the middle of a tile, and blocks a tick
 _SPARE = 0.15  # blocks to keep between that and a fireball's line
 _SIDESTEP, _TOUCH = 0.8, 0.2  # blocks: the moves that are weighed up, and the steps in which they meet a wall
 
@@ -72,10 +73,10 @@ class Footwork:
         (x, _, z), (vx, _, vz) = self._player.pos, self._player.vel
         return x + COASTING * vx, z + COASTING * vz
 
-    def move_along(self, dx: float, dz: float) -> str:
-        """Return the one of forward, back, left and right that goes most nearly along a direction."""
+    def move_along(self, dx: float, dz: float, moves: Iterable[str] = MOVES) -> str:
+        """Return the one of some moves, by default all four, that goes most nearly along a direction."""
         off = math.degrees(math.atan2(-dx, dz)) - self._player.yaw
-        return max(MOVES, key=lambda move: math.cos(math.radians(off - MOVES[move])))
+        return max(moves, key=lambda move: math.cos(math.radians(off - MOVES[move])))
 
     def step_to(self, goal: Tile) -> str | None:
         """Return the next move towards a tile, or None if the player will come to rest near its middle."""
@@ -85,7 +86,13 @@ class Footwork:
         way = here[0] if here[1] else min(ways, key=lambda tile: steps.get(tile, math.inf))
         at_x, at_z = self._resting_place()
         dx, dz = way[0] + 0.5 - at_x, way[1] + 0.5 - at_z
-        return None if way == goal and max(abs(dx), abs(dz)) < 0.18 else self.move_along(dx, dz)
+        if way == goal and max(abs(dx), abs(dz)) < _CENTRED:
+            return None
+        if math.hypot(*self._player.vel[::2]) > _STALLED or here[1]:
+            return self.move_along(dx, dz)
+        start = self._player.pos[::2]  # a wall may be in the way, so take the best of the moves that get somewhere
+        free = [move for move in MOVES if math.dist(self.place_after(move), start) > _SIDESTEP / 2]
+        return self.move_along(dx, dz, free or MOVES)
 
     def is_burning(self, tile: Tile) -> bool:
         """Return whether there is fire on a tile of the floor."""
@@ -98,7 +105,8 @@ class Footwork:
             return None
         near = (tile for dx, dz in _AROUND if (tile := (math.floor(x) + dx, math.floor(z) + dz)) in self.heights)
         tiles = sorted(near, key=lambda tile: math.dist(tile, (x - 0.5, z - 0.5)))
-        return next((tile for tile in tiles if not self.is_burning(tile)), None)
+        steps, clear = self.steps_to(tiles[0]), (tile for tile in tiles[:12] if not self.is_burning(tile))
+        return min(clear, key=lambda tile: steps.get(tile, math.inf), default=None)
 
     def _fits(self, x: float, z: float) -> bool:
         sides = -_HALF_BODY + 0.01, _HALF_BODY - 0.01
@@ -108,11 +116,8 @@ class Footwork:
         """Return the x and z that a few steps of an action lead to. A move stops at the edge of the floor."""
         if action not in MOVES:
             return self._resting_place()
-        (x, _, z), (vx, _, vz), (dx, _, dz) = (
-            self._player.pos,
-            self._player.vel,
-            direction(self._player.yaw + MOVES[action]),
-        )
+        (x, _, z), (vx, _, vz) = self._player.pos, self._player.vel
+        dx, _, dz = direction(self._player.yaw + MOVES[action])
         x, z = (x + vx, z + vz) if self._fits(x + vx, z + vz) else (x, z)
         for _ in range(round(_SIDESTEP / _TOUCH)):
             x += _TOUCH * dx * self._fits(x + _TOUCH * dx, z)

@@ -8,16 +8,15 @@ from .actions import Script, SkillFailed
 from .body import COASTING
 from .controller import Controller
 from .crosshair import first_hit
+from .fireballs import strike_back
 from .footwork import MOVES, Footwork
-from .geometry import Point, bearing, direction
+from .geometry import direction
 from .self_defence import DEFENDED_KINDS, STRIKING_RANGE, Defender, Outcome, chest_of
 
 _SHOOTERS = frozenset({"blaze", "skeleton"})
 _AT_AN_EDGE = "sneak", "sneak_back"  # actions after which the player might slide off, if its script stopped
 _NEAR = 12  # blocks, within which a monster is watched in every step
 _QUICK_WATCH, _SLOW_WATCH = 3, 10  # ticks between looks round, with a ghast or a blaze about and without
-_DANGEROUS_MISS = 2.8  # blocks by which a fireball may pass the eyes, and still be worth striking
-_STRIKE_AT, _IN_REACH = 2.6, 4.2  # blocks from the eyes to a fireball's middle
 _FLOOR_RADIUS, _STRIDE = 8, 0.3  # blocks: of the floor that it maps, and of one step with a margin
 _FIGHT_TICKS, _TRUCE_TICKS = 200, 80  # the longest fight, and the time for which it then charges nothing
 
@@ -80,7 +79,7 @@ class NetherGuard:
         """Return the next action against the most pressing threat, or None if there is none."""
         self._look_round()
         for fireball in self._fireballs:
-            if fireball.exists and (action := self._strike_back(fireball)):
+            if fireball.exists and (action := strike_back(self._controller, fireball)):
                 return action
         action = self._fight() if self._near else None
         return self._dodging(action) if self._volleys else action
@@ -119,18 +118,3 @@ class NetherGuard:
             return next(self._defender.arm(), "sprint" if action == "forward" else action)  # skeletons back away
         self._next_charge = self._world.tick + _TRUCE_TICKS
         return None
-
-    def _strike_back(self, fireball: EntityView) -> str | None:
-        """Return the next action to meet a fireball where it will come within reach, or None if it will not."""
-        (x, y, z), velocity, eye = fireball.pos, fireball.vel, self._controller.eye
-        if not (speed := math.hypot(*velocity)):
-            return None
-        middle: Point = x, y + 0.5, z
-        way, distance = [part / speed for part in velocity], math.dist(middle, eye)
-        ahead = sum(part * (to - at) for part, to, at in zip(way, eye, middle, strict=True))
-        miss_squared = distance**2 - ahead**2
-        if ahead < 0 or miss_squared > _DANGEROUS_MISS**2:
-            return None
-        flight = max(ahead - math.sqrt(max(_STRIKE_AT**2 - miss_squared, 0)), 0)
-        yaw, pitch = bearing(eye, (x + flight * way[0], y + 0.5 + flight * way[1], z + flight * way[2]))
-        return "attack" if distance < _IN_REACH else self._controller.turn(yaw, pitch, slack=2) or "noop"

@@ -10,7 +10,6 @@ from collections.abc import Callable, Generator
 from voxelgym import EntityView
 
 from .actions import Script
-from .body import EATING_TICKS
 from .crosshair import first_hit
 from .enemy_tracking import MONSTERS
 from .geometry import Point, bearing, direction, level_distance
@@ -21,6 +20,7 @@ from .supplies import MEALS, Supplies
 from .upkeep import Upkeep
 
 _DUSK, _DAWN = 13_100, 22_800  # times of day, between which monsters spawn in the open
+_ALL_CLEAR = 23_400  # by when it has outrun the last of them
 _OPEN_BIOMES = "plains", "desert", "snowy_tundra"
 _GROUND = {  # how good each biome is to hunt in. The others have 0
     **dict.fromkeys(_OPEN_BIOMES, 3),
@@ -48,7 +48,7 @@ _TICKS_FOR_A_PEARL, _DAY_TICKS = 6000, 24_000
 
 
 class PearlHunter:
-    """Hunts with the best sword in the inventory. Each pearl takes about 13 of an iron one's uses."""
+    """Hunts with the best sword in the inventory. Each pearl takes about 20 of an iron one's uses."""
 
     def __init__(self, supplies: Supplies, upkeep: Upkeep) -> None:
         self._supplies, self._upkeep, self._controller = supplies, upkeep, supplies.controller
@@ -59,6 +59,8 @@ class PearlHunter:
         self._angry: list[EntityView] = []
         self._calm: list[EntityView] = []
         self._quarry: EntityView | None = None  # a pearl or a calm enderman
+        self._hidden: EntityView | None = None  # the quarry, if it has been out of sight since the last look
+        self._is_swimming = False
         self._spent: dict[EntityView, int] = {}  # ticks, on each quarry and angry enderman
         self._next_look = self._ticks_run = self._ticks_waited = 0
         self._last_place: Point = self._player.pos  # where it last chose a heading
@@ -74,7 +76,7 @@ class PearlHunter:
             self._look_round()
             if player.health < _WOUNDED and player.food >= _HEALING_FOOD and not self._angry and self._is_quiet():
                 yield from self._errand(lambda: self._controller.wait(_LOOK_TICKS), _WAIT_TICKS)
-            elif self._is_night() or self._angry or self._quarry:
+            elif _DUSK <= world.time <= _ALL_CLEAR or self._angry or self._quarry:
                 yield from self._hunt()
             else:
                 yield from self._errand(self._wait_for_night, _ERRAND_TICKS)
@@ -102,6 +104,7 @@ class PearlHunter:
         found = [
             (kind, e) for e in self._world.entities() if (kind := e.kind) in MONSTERS or kind in ("enderman", "item")
         ]
+        self._is_swimming, self._hidden = self._controller.swimming, None
         monsters = ((kind, e.pos, e) for kind, e in found if kind in MONSTERS and e.health > 0)
         self._monsters = [row for row in monsters if abs(row[1][1] - here[1]) < _BERTHS[row[0]]]
         endermen = [e for kind, e in found if kind == "enderman" and e.health > 0]
@@ -136,16 +139,18 @@ class PearlHunter:
 
     def _hunt(self) -> Script:
         """Take the next step or steps: fight, eat, pick up a pearl, stare, or run."""
+        if self._world.tick + _LOOK_TICKS == self._next_look:
+            yield from self._defender.arm()
         is_fit = self._player.health >= _FIT and not self._meal()  # or else it runs straight on, which is safest
         quarry = self._quarry if self._quarry and self._quarry.health > 0 and (is_fit or not self._is_night()) else None
         if self._player.air < _SHORT_OF_AIR:
             yield from self._walk_on()
-        elif self._controller.swimming:
+        elif self._is_swimming:
             yield from self._run(quarry if quarry and quarry.kind == "item" else None)
-        elif action := next(self._defender.arm(), None) or self._fight():
+        elif action := self._fight():
             yield action
         elif (meal := self._meal()) and self._is_quiet(0.8):
-            yield from self._eat(meal)
+            yield from self._controller.eat(meal)
         elif quarry and quarry.kind == "item" and math.dist(quarry.pos, self._player.pos) < _PICKUP_RANGE:
             yield from self._pick_up(quarry) if self._is_quiet(0.4) else self._run(None)
         elif quarry and quarry.kind == "enderman" and not self._angry and (action := self._provoke(quarry)):
@@ -192,7 +197,8 @@ class PearlHunter:
             return "noop"
         if distance > _FARTHEST_STARE or not self._is_quiet():
             return None
-        if not controller.rays().sees(middle):
+        if enderman == self._hidden or not controller.rays().sees(middle):
+            self._hidden = enderman
             return None
         if any(other != enderman and other.health > 0 and other.charge > 2 for other in self._calm):
             return "turn_down"  # two at once are far more dangerous
@@ -203,10 +209,6 @@ class PearlHunter:
     def _meal(self) -> str | None:
         is_due = not self._angry and self._player.food < _HEALING_FOOD
         return next(filter(self._player.count, (*MEALS, "rotten_flesh")), None) if is_due else None
-
-    def _eat(self, meal: str) -> Script:
-        for _, action in zip(range(EATING_TICKS + 2), self._controller.eat(meal), strict=False):
-            yield action
 
     def _pick_up(self, pearl: EntityView) -> Script:
         """Step towards a pearl that lies near or, if that is not safe or has taken long, find a route to it."""

@@ -11,6 +11,7 @@ from .body import EYE_HEIGHT
 from .controller import Controller
 from .crosshair import first_hit
 from .enemy_tracking import MONSTERS
+from .fireballs import strike_back
 from .geometry import Point, bearing, cell_of, direction, level_distance
 
 Outcome = Generator[str, None, bool | None]  # a script that returns how it ended
@@ -100,17 +101,20 @@ class Defender:
         return any(enderman.exists and enderman.charge for enderman in endermen)
 
     def threat(self) -> EntityView | None:
-        """Return the nearest monster that is close, in sight and after the player, or None."""
+        """Return a ghast's fireball that is coming, or the nearest monster that is close, in sight and hostile."""
         if (tick := self._world.tick) < self._calm_until:
             return None
         eye = self._controller.eye
-        mobs = [(kind, e) for e in self._world.entities() if (kind := e.kind) in DEFENDED_KINDS]
+        found = [(e.kind, e) for e in self._world.entities()]
+        for fireball in (e for kind, e in found if kind == "ghast_fireball" and strike_back(self._controller, e)):
+            return fireball
+        mobs = [(kind, e) for kind, e in found if kind in DEFENDED_KINDS]
         self._bystanders = [e for kind, e in mobs if kind in _NEUTRAL and not e.angry]
         monsters = [(math.dist(eye, chest_of(e)), e) for kind, e in mobs if kind not in _NEUTRAL or e.angry]
         monsters.sort(key=lambda pair: pair[0])
         gap = min(monsters[0][0] if monsters else _NEAREST_SPAWN, _NEAREST_SPAWN) - _ARCHER_RANGE
-        may_teleport = any(kind == "enderman" for kind, _ in mobs)
-        self._calm_until = tick + (0 if may_teleport else int(gap / _CLOSING_SPEED))
+        is_sudden = any(kind in ("enderman", "ghast") for kind, _ in found)  # one teleports, the other shoots from afar
+        self._calm_until = tick + (0 if is_sudden else int(gap / _CLOSING_SPEED))
         for distance, monster in monsters:
             archer = monster.kind in _ARCHERS
             wary = tick > self._ignore_until and not (archer and self.retreating)
@@ -142,6 +146,8 @@ class Defender:
 
     def _move_against(self, monster: EntityView) -> str:
         """Return the next action: back away from a creeper's blast, attack, charge an archer, or wait."""
+        if monster.kind == "ghast_fireball":
+            return strike_back(self._controller, monster) or "noop"
         if monster.kind == "enderman":
             return self.move_against_enderman(monster) or "noop"
         distance = math.dist(self._controller.eye, chest_of(monster))
