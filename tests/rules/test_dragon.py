@@ -331,3 +331,11 @@ def test_a_team_can_start_on_the_arrival_floor_with_the_dragon_in_place(terrain)
     assert [entity.pos for entity in env.world.entities() if entity.kind == "ender_dragon"] == [(0, 128, 0)]
     with pytest.raises(ValueError, match="start='end' needs dimensions=True"):
         Scene(start="end")
+
+
+def test_without_xray_far_crystals_are_listed_in_the_open_and_not_from_a_tunnel():
+    scene = arrive(obs=["entities"], xray=False)
+    assert (scene.obs["entities"][:, 0] == voxelgym.Kind.END_CRYSTAL).sum() >= 6
+    scene.world.fill((0, 50, 0), (0, 51, 0), "air", dimension="end")
+    scene.player.pos = (0.5, 50, 0.5)
+    assert not scene.env.observe()["entities"].any()

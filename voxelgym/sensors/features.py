@@ -37,6 +37,7 @@ POSE_HEIGHT = 4096.0  # the observed y is clamped to plus or minus this
 COMPASS_RANGE = 128.0  # the distance in blocks that reads as 1
 _TOP_LEVEL = 30  # the experience level that reads as 1
 _FAR_SIGHT_LINE = 8.0  # blocks: only so much of the line to a far entity is tested, as the rest is not in the cache
+_FAR_CRYSTAL, _CRYSTAL_SIGHT_LINE = 12.0, 2.0  # the same for crystals, ten of which are always in range in the End
 _DISTANCE = 4  # the index of "distance" in a row of `entities`
 
 
@@ -95,6 +96,8 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
             continue
         row, is_dragon = rows, has_dimensions(w) and e.kind == Kind.ENDER_DRAGON and distance <= dragon_distance
         part = _FAR_SIGHT_LINE / distance if has_dimensions(w) and distance > SIMULATED_RADIUS else 1.0
+        if has_dimensions(w) and e.kind == Kind.END_CRYSTAL and distance > _FAR_CRYSTAL:
+            part = _CRYSTAL_SIGHT_LINE / distance
         while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
             row -= 1
         if not ((row < ENTITY_ROWS or is_dragon) and (shard.sensors.xray or _is_in_sight(w, body, e, part))):

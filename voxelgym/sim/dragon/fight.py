@@ -6,7 +6,7 @@ from voxelgym.sim.dragon.contact import touch_bodies
 from voxelgym.sim.dragon.crystals import heal_dragon, set_off_crystal
 from voxelgym.sim.dragon.erasing import erase_blocks
 from voxelgym.sim.dragon.hits import NEVER_FORGOTTEN
-from voxelgym.sim.entities.pool import add_entity
+from voxelgym.sim.entities.pool import NO_SLOT, add_entity
 from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.sim.worldgen.end import PILLAR_SQUARES, crystal_cell
 from voxelgym.state.capacity import has_work_budget
@@ -24,8 +24,9 @@ def _add_dragon_and_crystals(w: World) -> None:
     add_entity(w, Kind.ENDER_DRAGON, float(END_X), _START_Y, 0.0)
     for square in range(PILLAR_SQUARES):
         has_pillar, x, y, z = crystal_cell(w, square)
-        if has_pillar:
-            add_entity(w, Kind.END_CRYSTAL, x + 0.5, float(y), z + 0.5)
+        index = add_entity(w, Kind.END_CRYSTAL, x + 0.5, float(y), z + 0.5) if has_pillar else NO_SLOT
+        if index != NO_SLOT:
+            w.entities[index].on_ground = True  # so that the terrain round it is not prefetched
 
 
 @optional

@@ -5,9 +5,9 @@ highest ground and five below. Functions whose names end in `_local` take a loca
 """
 
 from voxelgym.content.ids import Block
-from voxelgym.jit import floor, lanes, rule
+from voxelgym.jit import floor, inline_rule, lanes, rule
 from voxelgym.sim.rng import RngStream, rng_terrain
-from voxelgym.sim.worldgen.noise import lattice_cell, value_noise
+from voxelgym.sim.worldgen.noise import LatticeCell, lattice_cell, value_noise
 from voxelgym.state.dimensions import END_X
 from voxelgym.state.world import Column, Section, World
 
@@ -17,6 +17,7 @@ _WAIST = 47.0  # the height at which the top and the underside meet, at the coas
 _RISE, _RELIEF = 14.5, 2.4  # the top's mean height over the waist, and its hills
 _DEPTH, _DEPTH_SPREAD = 27.0, 4.0  # the same for the underside, at the middle
 _SHORE = 0.25  # the share of the island's area, round the coast, in which the top slopes down
+_PLATEAU = 65  # no shore is nearer to the middle than this
 _NOISE_SCALE = 1.0 / 28.0
 _LOWEST_GROUND, _HIGHEST_GROUND = 16, 63
 
@@ -31,10 +32,16 @@ _HIGHEST_FIRE = _HIGHEST_GROUND + _TALLEST + 2
 Pillar = tuple[int, int, int, int]  # the local x and the z of its middle, its radius (0 for no pillar) and its height
 
 
+@inline_rule
+def _noise_at(w: World, x: int, z: int) -> LatticeCell:
+    """Return the lattice cell of a local (x, z). Its bytes 1 to 3 shape the coast, the hills and the underside."""
+    return lattice_cell(w, RngStream.END_ISLAND, x * _NOISE_SCALE + 0.5, z * _NOISE_SCALE + 0.5)
+
+
 @rule
 def _island_local(w: World, x: int, z: int) -> tuple[int, int]:
     """Return the y of the lowest and of the highest end stone at (x, z). Over the void the lowest is the greater."""
-    cell = lattice_cell(w, RngStream.END_ISLAND, x * _NOISE_SCALE + 0.5, z * _NOISE_SCALE + 0.5)
+    cell = _noise_at(w, x, z)
     radius = _RADIUS + _RADIUS_SPREAD * value_noise(cell, 1)
     inland = 1.0 - (x * x + z * z) / (radius * radius)  # 1 in the middle, and 0 at the coast
     if inland <= 0.0:
@@ -108,6 +115,9 @@ def end_block(w: World, x: int, y: int, z: int) -> int:
     block = _pillar_block(y, height, is_middle)
     if block != Block.AIR or y > _HIGHEST_GROUND:
         return block
+    if y >= _WAIST and x * x + z * z <= _PLATEAU * _PLATEAU:  # where most reads are: only the hills matter here
+        is_stone = y <= _WAIST + _RISE - _RELIEF or y <= _WAIST + (_RISE + _RELIEF * value_noise(_noise_at(w, x, z), 2))
+        return Block.END_STONE if is_stone else Block.AIR
     lowest, highest = _island_local(w, x, z)
     return Block.END_STONE if lowest <= y <= highest else Block.AIR
 
