@@ -21,4 +21,5 @@ raises `SkillFailed` when it cannot go on. Skills call each other with `yield fr
 - crosshair, fireballs: which mob a blow would hit; strike a ghast's fireball back.
 - tactics, enemy_tracking, positioning: sword and bow fighting in a flat arena.
 - obsidian, portals: make and mine obsidian; build a Nether portal, and go through one either way.
+- dragon_slaying: kill the dragon, with end_travel (bridge, tunnel, climb), crystal_breaking and enderman_watch.
 """
