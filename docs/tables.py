@@ -22,7 +22,7 @@ from voxelgym.api.registry import load_task
 from voxelgym.cli.flags import ENV_FLAGS
 from voxelgym.content.biomes import BIOMES
 from voxelgym.content.ids import BLOCKS, KINDS, PLAIN_ITEMS, Rows, read
-from voxelgym.content.recipes import GridRecipe, recipes
+from voxelgym.content.recipes import GridRecipe, recipes, second_recipes
 from voxelgym.saves.substitutes import TABLE
 from voxelgym.sensors.registry import FIELDS, SENSORS
 from voxelgym.tasks.files.encoding import decode_tables
@@ -179,10 +179,10 @@ def _recipes() -> str:
         )
         return [_name(item), recipe.count, needs, "yes" if recipe.needs_table else ""]
 
-    file = read("recipes")
+    file, made = read("recipes"), [*recipes().items(), *second_recipes().items()]
     return "\n".join(
         [
-            _table("Item, Makes, Ingredients, Needs a table", (row(*pair) for pair in recipes().items())),
+            _table("Item, Makes, Ingredients, Needs a table", (row(*pair) for pair in made)),
             _table("Smelted, Gives, Experience", ((name, *result) for name, result in file["smelting"].items())),
             _table("Fuel, Ticks", (file["fuels"] | file["spare_fuels"]).items()),
         ]

@@ -24,6 +24,7 @@ _SEARCH_RADIUS, _FLOOR_RADIUS = 20, 40  # blocks: from the player to a spawner, 
 _SPAWNER_RANGE = 16  # blocks within which a spawner works
 _POST_STEPS = 6  # from the spawner to where it waits, just outside where blazes appear
 _TOO_NEAR, _NEAR_ENOUGH = 2.3, 3.0  # blocks between the feet, for a mob that strikes within 2
+_SPRINT_RANGE, _ABOUT_TO_FIRE = 3.4, 57  # blocks from an enemy, beyond which it sprints; ticks of a charge
 _BEYOND_EDGE, _OFF_THE_FLOOR = 2.2, 2.0  # blocks past the floor's edge: of a mob in reach, and of a player who is lost
 _PICKUP_RANGE = 0.9  # the same, of a rod
 _LOW_ENOUGH = 0.3  # blocks over the floor: a blow would knock a higher blaze over the fence
@@ -101,6 +102,8 @@ class BlazeHunter:
         self._mobs = [e for kind, e in found if kind in DEFENDED_KINDS and e.health > 0]
         hostile, here = [e for e in self._mobs if e.goal != "wander"], self._player.pos
         self._next_look = tick + (_QUICK_WATCH if hostile or self._fireballs else _SLOW_WATCH)
+        if any(e.charge >= _ABOUT_TO_FIRE for e in hostile):
+            self._next_look = tick + 1
         if self._is_healing:  # from afar, a volley is easy to dodge
             hostile = [e for e in hostile if e.kind != "blaze" or math.dist(e.pos, here) < _NEAR_ENOUGH]
         prey = (
@@ -146,7 +149,7 @@ class BlazeHunter:
             action = self._safely(next(self._defender.arm(), None) or self._against(enemy))
             if action == "attack":
                 self._next_blow[enemy], self._spent[enemy] = self._world.tick + _BLOW_TICKS, 0
-            yield action
+            yield "sprint" if action == "forward" and math.dist(enemy.pos, self._player.pos) > _SPRINT_RANGE else action
         elif rod := self._nearest(self._rods):
             yield self._safely(self._footwork.step_to(self._offside(rod.pos)[0]) or "noop")
         elif move := self._footwork.step_to(self._retreat if self._is_healing else self._post()):
@@ -184,14 +187,14 @@ class BlazeHunter:
         controller, footwork, pos, here = self._controller, self._footwork, enemy.pos, self._player.pos
         (tile, beyond, above), distance = self._offside(pos), math.dist(pos, here)
         may_rise = above < _LOW_ENOUGH or enemy.on_ground or enemy.health <= _KILLING_BLOW or beyond > 0 or above > 1.5
-        is_ready = self._world.tick >= self._next_blow.get(enemy, 0) and may_rise
+        is_ready = self._world.tick >= self._next_blow.get(enemy, 0) and (may_rise or enemy.kind != "blaze")
         is_aimed = distance < _NEAR_ENOUGH + 1.5 and first_hit(controller, self._mobs) == enemy
         if is_ready and is_aimed:
             return "attack"
         yaw, pitch = bearing(controller.eye, chest_of(enemy))
         if not is_aimed and (turn := controller.turn(yaw, slack=max(20 / max(distance, 0.5), 6) + 10 * (distance > 5))):
             return turn
-        if distance < _TOO_NEAR and not is_ready:
+        if distance < _TOO_NEAR and not is_ready and enemy.kind != "skeleton":
             away = footwork.move_along(here[0] - pos[0], here[2] - pos[2])
             if math.dist(footwork.place_after(away), here[::2]) > 0.5:
                 return away

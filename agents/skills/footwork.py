@@ -54,8 +54,8 @@ class Footwork:
             return own, 0.0
         middle = point[0] - 0.5, point[2] - 0.5
         near = (tile for dx, dz in _AROUND if (tile := (own[0] + dx, own[1] + dz)) in self.heights)
-        tile = min(near, key=lambda tile: math.dist(tile, middle), default=None)
-        return (tile, math.dist(tile, middle) - 0.5) if tile else (next(iter(self.heights)), math.inf)
+        best = min(near, key=lambda tile: math.dist(tile, middle), default=None)
+        return (best, math.dist(best, middle) - 0.5) if best else (next(iter(self.heights)), math.inf)
 
     def steps_to(self, goal: Tile) -> dict[Tile, int]:
         """Return the number of steps from each tile to one of them."""

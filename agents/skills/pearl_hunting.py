@@ -41,7 +41,7 @@ _PEARL_RANGE, _PICKUP_RANGE, _LEG = 100, 4, 20  # blocks
 _LOOK_TICKS, _COURSE_TICKS, _ERRAND_TICKS, _WAIT_TICKS = 10, 100, 300, 200
 _PATIENCE, _COMING_TICKS = 1500, 80  # ticks to spend on one enderman or pearl, and to wait for an angry one
 _LEAST_PROGRESS = 10  # blocks in _COURSE_TICKS of running
-_FIT, _WOUNDED = 16, 8  # health: to go after an enderman or a pearl, and below which to dig in
+_FIT, _WOUNDED = 16, 9  # health: to go after an enderman or a pearl, and below which to dig in
 _LOWERED_GAZE = 25  # degrees of pitch, at which it runs so as to anger no enderman by chance
 _HEALING_FOOD, _SHORT_OF_AIR = 18, 150  # food points, and ticks of breath
 _TICKS_FOR_A_PEARL, _DAY_TICKS = 6000, 24_000
@@ -74,13 +74,16 @@ class PearlHunter:
         deadline = world.tick + (ticks or _DAY_TICKS + _TICKS_FOR_A_PEARL * count)
         while (player.count("ender_pearl") < count or self._angry) and world.tick < deadline:
             self._look_round()
-            if player.health < _WOUNDED and player.food >= _HEALING_FOOD and not self._angry and self._is_quiet():
+            if player.health < _WOUNDED and self._can_heal() and not self._angry and self._is_quiet(0.6):
                 yield from self._errand(lambda: self._controller.wait(_LOOK_TICKS), _WAIT_TICKS)
             elif _DUSK <= world.time <= _ALL_CLEAR or self._angry or self._quarry:
                 yield from self._hunt()
             else:
                 yield from self._errand(self._wait_for_night, _ERRAND_TICKS)
         return player.count("ender_pearl") >= count
+
+    def _can_heal(self) -> bool:
+        return not self._is_swimming and (self._player.food >= _HEALING_FOOD or self._supplies.total(*MEALS) > 0)
 
     def _is_night(self) -> bool:
         return _DUSK <= self._world.time <= _DAWN

@@ -137,3 +137,26 @@ def dragon_fight(world):
         world.spawn("end_crystal", (x, 66, 12.5), **end)
     world.spawn("arrow", (10.5, 80, 12.5), **end)
     world.spawn("pig", (0.5, 66, -4.5), **end)
+
+
+@scene(steps=220, start_time=18000)
+def new_mobs_and_their_projectiles(world):
+    """In the Nether, where packs spawn: pigmen in reach, ghasts, blazes, and endermen that teleport."""
+    player, nether = world.players[0], {"dimension": "nether"}
+    player.dimension = "nether"
+    world.fill((-26, 63, -26), (26, 63, 26), "netherrack", **nether)
+    world.fill((-26, 64, -26), (26, 72, 26), "air", **nether)
+    world.fill((9, 64, 9), (10, 64, 10), "water", **nether)
+    player.pos, player.yaw, player.pitch, player.invulnerable = (0.5, 64, 0.5), 0, 0, True
+    player.give("ender_pearl", 16)
+    places = {
+        "zombie_pigman": [(1.5, 1.5), (-0.5, 1.5), (1.5, -0.5), (-0.5, -0.5)],
+        "ghast": [(-15.5, 12.5), (18.5, -9.5)],
+        "blaze": [(6.5, -3.5), (-7.5, 2.5)],
+        "enderman": [(0.5, 24.5), (9.5, 9.5), (-9.5, -9.5)],
+    }
+    for kind, spots in places.items():
+        for x, z in spots:
+            world.spawn(kind, (x, 64 + 2 * (kind == "ghast"), z), **nether)
+    world.spawn("arrow", (-9.5, 70, -9.5), **nether)
+    world.spawn("ghast_fireball", (0.5, 65.2, 2.5), **nether)

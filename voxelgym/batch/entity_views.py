@@ -250,7 +250,7 @@ class EntityView(BodyView):
     @property
     def angry(self) -> bool:
         """Whether it is a neutral mob, such as a zombie pigman or an enderman, that a player has provoked."""
-        return bool(self._content.tables.kinds[self._kind].neutral and self._body.anger_timer > 0)
+        return self._body.anger_timer > 0 and bool(self._content.tables.kinds[self._kind].neutral)
 
     @property
     def charge(self) -> int:
@@ -259,9 +259,9 @@ class EntityView(BodyView):
         A blaze shoots at 60, 66 and 72, and a ghast at 20. It is then negative, and counts up through their rest. It is
         0 for other entities.
         """
-        kind = self._content.tables.kinds[self._kind]
-        is_charged = not self.angry if kind.teleports else not {Goal.VOLLEY, Goal.BOMBARD}.isdisjoint(bytes(kind.goals))
-        return self._body.charge_ticks if is_charged else 0
+        ticks, kind = self._body.charge_ticks, self._content.tables.kinds[self._kind]
+        shoots = any(kind.goals[index] >= Goal.VOLLEY for index in range(len(kind.goals)))
+        return ticks if shoots or (kind.teleports and not self.angry) else 0
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EntityView) and self._key() == other._key()
