@@ -27,6 +27,7 @@ _TOO_NEAR, _NEAR_ENOUGH = 2.3, 3.0  # blocks between the feet, for a mob that st
 _SPRINT_RANGE, _ABOUT_TO_FIRE = 3.4, 57  # blocks from an enemy, beyond which it sprints; ticks of a charge
 _BEYOND_EDGE, _OFF_THE_FLOOR = 2.2, 2.0  # blocks past the floor's edge: of a mob in reach, and of a player who is lost
 _PICKUP_RANGE = 0.9  # the same, of a rod
+_DODGING_RANGE = 10  # blocks, from beyond which a volley is easy to dodge
 _LOW_ENOUGH = 0.3  # blocks over the floor: a blow would knock a higher blaze over the fence
 _BLOW_TICKS, _TARGET_TICKS, _IGNORE_TICKS = 10, 300, 200  # between blows; to spend on one thing; to leave it then
 _QUICK_WATCH, _SLOW_WATCH = 2, 8  # ticks between looks round, with an enemy about and without
@@ -93,6 +94,11 @@ class BlazeHunter:
         _, beyond, above = self._offside(entity.pos)
         return beyond < reach and -1.5 < above < highest and self._ignored.get(entity, 0) <= self._world.tick
 
+    def _bars_retreat(self, blaze: EntityView) -> bool:
+        """Return whether a wounded player must fight a blaze: it is in reach, or near and not at the spawner."""
+        is_at_spawner = math.dist(blaze.pos, self._spawner) < _DODGING_RANGE
+        return math.dist(blaze.pos, self._player.pos) < (_NEAR_ENOUGH if is_at_spawner else _DODGING_RANGE)
+
     def _look_round(self) -> None:
         if (tick := self._world.tick) < self._next_look:
             return
@@ -100,12 +106,12 @@ class BlazeHunter:
         self._fireballs = [e for kind, e in found if kind.endswith("fireball")]
         self._large = [e for kind, e in found if kind == "ghast_fireball"]
         self._mobs = [e for kind, e in found if kind in DEFENDED_KINDS and e.health > 0]
-        hostile, here = [e for e in self._mobs if e.goal != "wander"], self._player.pos
+        hostile = [e for e in self._mobs if e.goal != "wander"]
         self._next_look = tick + (_QUICK_WATCH if hostile or self._fireballs else _SLOW_WATCH)
         if any(e.charge >= _ABOUT_TO_FIRE for e in hostile):
             self._next_look = tick + 1
-        if self._is_healing:  # from afar, a volley is easy to dodge
-            hostile = [e for e in hostile if e.kind != "blaze" or math.dist(e.pos, here) < _NEAR_ENOUGH]
+        if self._is_healing:
+            hostile = [e for e in hostile if e.kind != "blaze" or self._bars_retreat(e)]
         prey = (
             []
             if self._is_healing
