@@ -42,7 +42,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "biomes": _BIOMES,
     "biome_sensors": _BIOMES | {"obs": list(SENSORS), "image_size": (33, 46), "hud": True, "textures": "random"},
     "crossing": {"dimensions": True, "respawn": True},
-    "crossing_sensors": {"dimensions": True, "obs": list(SENSORS), "image_size": (27, 38), "hud": True},
+    "crossing_sensors": {"dimensions": True, "obs": list(SENSORS), "image_size": (35, 38), "hud": True},
 }
 _CROSSING_TASKS = (*(f"voxelgym/{name}" for name in ("Speedrun-v0", "Sandbox-v1", "Survival-v0", "Coop-v0")),)
 _CROSSING_MOBS = "zombie_pigman", "ghast", "blaze", "enderman", "end_crystal", "creeper", "skeleton", "pig", "tnt"
