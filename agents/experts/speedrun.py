@@ -7,6 +7,8 @@ from typing import NamedTuple
 from voxelgym import WorldView
 
 from ..skills.actions import ActionSet, Script
+from ..skills.controller import Controller
+from ..skills.dragon_slaying import DragonSlayer
 from ..skills.hunting import RAW_MEATS
 from ..skills.nether_travel import NetherTraveller
 from ..skills.pearl_hunting import PearlHunter
@@ -126,6 +128,7 @@ class _Run:
         self._upkeep, self._player = Upkeep(supplies), supplies.controller.player
         self._portals, self._traveller = Portals(supplies.walker), NetherTraveller(world, actions)
         self._seeker, self._pearl_hunter = StrongholdSeeker(supplies, self._upkeep), PearlHunter(supplies, self._upkeep)
+        self._slayer = DragonSlayer(Controller(world, actions))
 
     def plan(self) -> Iterator[tuple[str, Gate]]:
         """Yield the name and the script of each step of the run."""
@@ -136,11 +139,13 @@ class _Run:
         yield "way back", self._traveller.go_back
         yield "home", self._leave_nether
         yield from self._trying(restocking_stages(supplies, upkeep))
+        yield from self._trying(bow_stages(supplies))
         yield "first eyes", partial(self._make_eyes, _FIRST_EYES)
         yield "find", self._seeker.find
         yield "eyes", lambda: self._make_eyes(self._seeker.eyes_needed())
         yield from self._trying(restocking_stages(supplies, upkeep))
         yield "stronghold", self._seeker.enter
+        yield "dragon", self._kill_dragon
 
     def _trying(self, stages: list[Stage]) -> Iterator[tuple[str, Gate]]:
         """Yield steps that count as passed even if their time runs out."""
@@ -156,6 +161,10 @@ class _Run:
             if self._player.dimension == "nether":
                 yield from self._traveller.guard.protect(self._portals.enter())
         return self._player.dimension == "overworld"
+
+    def _kill_dragon(self) -> Generator[str, None, bool]:
+        yield from self._slayer.kill_dragon()
+        return self._player.succeeded
 
     def _make_eyes(self, wanted: int) -> Generator[str, None, bool]:
         """Hunt for the pearls that are lacking, and craft eyes until the player has some number."""

@@ -99,6 +99,7 @@ def _run(args: argparse.Namespace) -> int:
     other_output = sys.stderr if args.json else sys.stdout  # a user's policy may print, and must not spoil the JSON
     with warnings.catch_warnings(), redirect_stdout(other_output):
         warnings.showwarning = lambda message, *_, **__: print_error(str(message))
+        warnings.filterwarnings("ignore", r".*voxelgym/\S+ is out of date")  # Gymnasium says so of Sandbox-v0
         result = command.run(args)
     if args.json:
         print(json.dumps(result, indent=2))

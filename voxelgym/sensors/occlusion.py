@@ -9,7 +9,7 @@ What is seen is kept in `shard.sight`, and used again while the crop and the lev
 Below, `eye` is the index of the eyes' cell in `shard.voxels`, and `up`, `ahead` and `right` are offsets from it.
 """
 
-from voxelgym.content.ids import BLOCK_IDS
+from voxelgym.content.ids import BLOCK_IDS, Block
 from voxelgym.content.tables import Behaviour, Form
 from voxelgym.jit import barrier, floor, inline_rule, lanes, rule, teams
 from voxelgym.jit.packets import packet_width
@@ -69,15 +69,38 @@ def _visit(shard: Shard, w: World, eye: int, up: int, ahead: int, right: int) ->
 
 
 @rule
+def _is_air(shard: Shard, first: int, count: int) -> bool:
+    """Return whether `count` cells of `shard.voxels`, from index `first` on, are all air."""
+    voxels, ids = shard.voxels, 0
+    for index in range(first, first + count):
+        ids |= voxels[index]
+    return ids == Block.AIR
+
+
+@rule
+def _fill_sight(shard: Shard, first: int, count: int, value: int) -> None:
+    sight = shard.sight
+    for index in range(first, first + count):
+        sight[index] = value
+
+
+@rule
 def _spread_by_layers(shard: Shard, w: World, eye: int, eye_level: int) -> None:
-    """Fill one agent's `shard.sight` on one thread. Beyond a layer that stops all sight, every cell is hidden."""
+    """Fill one agent's `shard.sight` on one thread.
+
+    Beyond a layer that stops all sight, every cell is hidden. Sight passes through every cell of a layer of air, if
+    the layers between it and the eyes are air too.
+    """
     height, length, width = shard.sensors.voxel_height, shard.sensors.voxel_length, shard.sensors.voxel_width
     area, most = length * width, _SEEN_THROUGH
+    is_open = is_open_at_eyes = _is_air(shard, eye - (area >> 1), area)
     for i in range(height):
         up = _outward(i, eye_level, height)
-        if most < _SEEN_THROUGH and up != -1:
-            for index in range(area):
-                shard.sight[eye + up * area - (area >> 1) + index] = _HIDDEN
+        first = eye + up * area - (area >> 1)
+        is_open = (is_open_at_eyes if up == -1 else is_open) and _is_air(shard, first, area)
+        if is_open or (most < _SEEN_THROUGH and up != -1):
+            most = _SEEN_THROUGH if is_open else _HIDDEN
+            _fill_sight(shard, first, area, most)
             continue
         most = _HIDDEN
         for j in range(length):
