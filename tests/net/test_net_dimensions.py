@@ -113,3 +113,18 @@ def test_a_client_refuses_what_is_outside_the_dimensions_that_its_world_has():
     for given, sent in ((plain, frame), (rules, dataclasses.replace(frame, body=between))):
         with pytest.raises(ProtocolError, match="outside the world"):
             ClientState(given, 0, print, ()).apply(sent)
+
+
+@pytest.mark.parametrize(("dimension", "border"), [("overworld", 2_000_000), ("nether", 250_000), ("end", 250_000)])
+def test_an_entity_just_beyond_a_border_is_sent_as_on_it(dimension, border):
+    with Table("Sandbox-v1", **FLAT) as table:
+        player = table.world.players[0]
+        player.dimension, player.pos = dimension, (-border, 200, border)
+        body = table.world.spawn("item", player.pos, item="stick", dimension=dimension)._body
+        x, z = body.x, body.z
+        body.x, body.z = x - 0.5, z + 0.5
+        rules, frame = Replicator(0, True, 16).messages(WorldFrame(table.match.batch, 0), 0.05, 0, 0)
+    client = ClientState(rules, 0, print, ())
+    client.apply(frame)
+    item = np.frombuffer(client.image.entities, ENTITY.dtype)[1]
+    assert (item["kind"], item["x"], item["z"]) == (Kind.ITEM, x, z)

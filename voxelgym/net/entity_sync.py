@@ -10,16 +10,15 @@ from voxelgym.content.content_set import ContentSet
 from voxelgym.content.ids import PACK_KINDS, Kind
 from voxelgym.content.packing import content
 from voxelgym.content.tables import Group
-from voxelgym.net.borders import LEAST_X, are_inside
+from voxelgym.net.borders import are_inside, clamp_to_borders
 from voxelgym.net.delta_fields import DIMENSION_ENTITY, ENTITY, DeltaFields
 from voxelgym.net.messages import DESTROYED, MAX_ABS_Y, MOVED, PLACED, SPAWNED, TURNED, UNITS_PER_BLOCK, Frame
 from voxelgym.net.wire import ProtocolError
-from voxelgym.state.world import BORDER, MAX_ENTITIES
+from voxelgym.state.world import MAX_ENTITIES
 
 # The table's columns. Positions are in 1/32 block, and angles in 256ths of a turn.
 _KIND, _SERIAL, _POSITION, _ANGLES, _FIELDS = 0, 1, slice(2, 5), slice(5, 8), slice(8, None)
 _ANGLE_NAMES, _ANGLE_STEP = ("yaw", "pitch", "head_yaw"), 360 / 256
-_LOWS, _HIGHS = UNITS_PER_BLOCK * np.array([[LEAST_X, -MAX_ABS_Y, -BORDER], [BORDER, MAX_ABS_Y, BORDER]])
 _MAX_MOVE = 127  # along an axis, in 1/32 block: a longer move is sent as a whole position
 _GROUP_RANGES = {
     Group.PLAYER: 128,
@@ -50,8 +49,9 @@ def entity_table(bodies: np.ndarray, has_dimensions: bool = False) -> np.ndarray
     """Quantise Entity records into rows of the replicated table."""
     table = _empty_table(len(bodies), fields := _fields_of(has_dimensions))
     table[:, _KIND], table[:, _SERIAL], table[:, _FIELDS] = bodies["kind"], bodies["serial"], fields.table(bodies)
-    positions, angles = (np.array([bodies[name] for name in names]).T for names in ("xyz", _ANGLE_NAMES))
-    table[:, _POSITION] = np.minimum(np.maximum(np.rint(UNITS_PER_BLOCK * positions), _LOWS), _HIGHS)
+    x, z = clamp_to_borders(bodies["x"], bodies["z"])  # what is dropped or thrown at a border can start beyond it
+    y, angles = bodies["y"].clip(-MAX_ABS_Y, MAX_ABS_Y), np.array([bodies[name] for name in _ANGLE_NAMES]).T
+    table[:, _POSITION] = np.rint(UNITS_PER_BLOCK * np.array([x, y, z]).T)
     table[:, _ANGLES] = (np.rint(angles / _ANGLE_STEP) + 128) % 256 - 128
     return table
 

@@ -13,6 +13,7 @@ from voxelgym.saves.formats import find_entry
 from voxelgym.saves.nbt import Compound
 from voxelgym.saves.saved_map import Chunk, ChunkPos
 from voxelgym.saves.tags import clamped
+from voxelgym.sim.blocks.portal_frames import ALONG_X, ALONG_Z
 from voxelgym.sim.world.dimensions import dimension_at, origin_of
 from voxelgym.state.dimensions import Dimension
 
@@ -20,7 +21,6 @@ DIMENSIONS_VERSION = 1  # of the generators of the Nether, the End and stronghol
 _FOLDERS = {Dimension.OVERWORLD: "", Dimension.NETHER: "DIM-1", Dimension.END: "DIM1"}
 _NUMBERS = {Dimension.OVERWORLD: 0, Dimension.NETHER: -1, Dimension.END: 1}
 _BY_NUMBER = {number: dimension for dimension, number in _NUMBERS.items()}
-_ALONG_X, _ALONG_Z = 1, 2  # the data values of a portal block
 
 
 def folder_of(dimension: int) -> Path:
@@ -65,4 +65,4 @@ def orient_portals(chunk: Chunk) -> None:
     for y, z, x in np.argwhere((blocks == Block.PORTAL) & (data == 0)).tolist():
         rows = blocks[y, z, max(x - 1, 0) : x + 2].tolist(), blocks[y, max(z - 1, 0) : z + 2, x].tolist()
         along_x, along_z = ((row.count(Block.PORTAL), set(row) <= {Block.PORTAL, Block.OBSIDIAN}) for row in rows)
-        data[y, z, x] = _ALONG_Z if along_z > along_x else _ALONG_X
+        data[y, z, x] = ALONG_Z if along_z > along_x else ALONG_X

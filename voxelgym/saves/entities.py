@@ -16,6 +16,7 @@ from voxelgym.saves.stacks import read_stack, stack_tags
 from voxelgym.saves.substitutes import Substitutes, entity_id
 from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, extra_tags, numbers, short, tag
 from voxelgym.sim.angles import facing_quarter, wrap_degrees
+from voxelgym.sim.dragon.death import DRAGON_DYING_TICKS
 from voxelgym.sim.entities.paintings import hang_painting
 from voxelgym.sim.world.dimensions import border_of, origin_at, origin_of
 from voxelgym.state.dimensions import Dimension
@@ -28,7 +29,6 @@ _WALLS = ((3, 0, 1), (1, 1, 0), (2, 0, -1), (0, -1, 0))  # by a painting's Dir: 
 _FLAGS = {"Flying": "flying", "Invulnerable": "invulnerable", "Critical": "critical"}
 _COUNTS = {"PickupDelay": "pickup_timer", "Points": "xp", "Battering": "battering"}
 _COUNTS |= {"PortalCooldown": "portal_timer", "Anger": "anger_timer", "Charge": "charge_ticks"}
-_DRAGON_DYING_TICKS = 200
 
 
 def _pos_offset(kind: int, tables: Content) -> float:
@@ -142,7 +142,7 @@ def read_body(tags: Compound, kind: int, tables: Content, dimension: int = Dimen
     e.fall_distance, e.on_ground = clamped(tags, "FallDistance", 0.0, MAX_ABS_Y), clamped(tags, "OnGround", 0, 1)
     e.fire_timer, e.air = clamped(tags, "Fire", 0, _MAX_SHORT), clamped(tags, "Air", -19, MAX_AIR, MAX_AIR)
     e.hurt_timer = clamped(tags, "HurtTime", 0, DYING_TICKS)
-    dying_ticks = _DRAGON_DYING_TICKS if kind == Kind.ENDER_DRAGON else DYING_TICKS
+    dying_ticks = DRAGON_DYING_TICKS if kind == Kind.ENDER_DRAGON else DYING_TICKS
     e.death_timer = clamped(tags, "DeathTime", 0, dying_ticks - 1) if e.health == 0 else 0
     for name, field in _FLAGS.items():
         setattr(e, field, clamped(extra, name, 0, 1))

@@ -14,6 +14,7 @@ from voxelgym.saves.stacks import read_slots, slot_tags
 from voxelgym.saves.substitutes import Substitutes
 from voxelgym.saves.tags import EXTRA_TAG, clamped, compounds, exact_value, extra_tags, numbers
 from voxelgym.sim.body.hunger import INITIAL_SATURATION
+from voxelgym.sim.entities.portal_travel import PORTAL_TICKS
 from voxelgym.sim.world.dimensions import origin_at
 from voxelgym.state.dimensions import Dimension
 from voxelgym.state.entity import HOTBAR_SLOTS, MAX_AIR, MAX_FOOD, Cell, Entity, Player, Stack
@@ -21,7 +22,6 @@ from voxelgym.state.task import INVENTORY_SLOTS
 from voxelgym.state.world import BORDER
 
 _SLOTS = (*range(INVENTORY_SLOTS), 103, 102, 101, 100)  # Minecraft numbers armour from the boots up
-_PORTAL_TICKS = 80  # that a player stands in a portal
 
 
 def _cell_tags(cell: Cell) -> list[np.int32]:
@@ -81,7 +81,7 @@ def read_player(
     _read_inventory(tags, player, substitutes, corruption)
     here = Cell(*map(math.floor, (body.x, body.y, body.z))) if body is not None and not origin_at(body.x) else dry_spot
     player.start, player.bed = _read_cell(extra, "Start", spawn or here), _read_cell(extra, "Bed", Cell())
-    player.portal_ticks = clamped(extra, "PortalTicks", 0, _PORTAL_TICKS)
+    player.portal_ticks = clamped(extra, "PortalTicks", 0, PORTAL_TICKS)
     if index == 0 and spawn:
         player.start = spawn
     player.has_bed, player.selected = "Bed" in extra, clamped(extra, "Selected", 0, HOTBAR_SLOTS - 1)
