@@ -8,7 +8,7 @@ from . import collecting, making, placing, travelling, using
 from .dimension_view import DIMENSION_WORDS
 from .names import DIRECTIONS, CommandFailed, listed, match, resolve, species_of, spellings, without_fillers
 from .parsing import USAGE, Command
-from .portals import PORTALS, enter_portal
+from .portals import PORTALS, enter_portal, throw_eye
 from .recipe_book import blocks_with, mobs_with, page_text, sources_text
 from .session import Job, Session
 
@@ -187,15 +187,20 @@ def _avoid(session: Session, command: Command) -> Job:
 
 
 def _use(session: Session, command: Command) -> Job:
+    content, mobs = session.hands.content, _mob_names(session)
+    targets = spellings(content.Block) | mobs
+    item = None if match(command.words, targets) else match(command.words, spellings(content.Item))
+    if item:
+        yield from using.hold(session, item)
     if command.numbers:
-        return using.use_block(session, command.cell())
-    if not without_fillers(command.words):
-        return using.use_now(session)
-    mobs = _mob_names(session)
-    name = resolve(command.words, "block or mob", spellings(session.hands.content.Block) | mobs)
-    if name in mobs:
-        return using.use_mob(session, name, _kinds(session, name))
-    return using.use_block(session, _seen_block(session, name))
+        return (yield from using.use_block(session, command.cell()))
+    if item == "eye_of_ender" and content.has_dimensions:
+        return (yield from throw_eye(session))
+    if item or not without_fillers(command.words):
+        return (yield from using.use_now(session))
+    if (name := resolve(command.words, "block, mob or item", targets)) in mobs:
+        return (yield from using.use_mob(session, name, _kinds(session, name)))
+    return (yield from using.use_block(session, _seen_block(session, name)))
 
 
 def _till(session: Session, command: Command) -> Job:

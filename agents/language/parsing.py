@@ -23,7 +23,7 @@ USAGE = {
     "equip": "equip ITEM",
     "drop": "drop ITEM [COUNT]",
     "dig": "dig X Y Z",
-    "use": "use [BLOCK, MOB or X Y Z]: with what you hold",
+    "use": "use [ITEM] [X Y Z], or use a BLOCK or MOB with what you hold",
     "avoid": "avoid BLOCK: never touch it",
     "till": "till [COUNT]: make farmland",
     "build": "build: complete the blueprint, if one is listed",

@@ -1,4 +1,4 @@
-"""The script of "go portal" and "go end_portal": walking into a portal, and waiting there until it takes the player."""
+"""The scripts that lead to other dimensions: walking into a portal, and throwing an eye of ender to find one."""
 
 import math
 
@@ -10,6 +10,7 @@ from .session import Job, Session
 PORTALS = ("portal", "end_portal")
 _INSIDE = 0.3  # blocks from the middle of a portal's cell
 _WALKING_TICKS, _COOLING_TICKS, _WAITING_TICKS = 60, 12, 100
+_WATCHING_TICKS = 60  # by which an eye has got as far as it goes
 
 
 def _step_in(session: Session, cell: Cell) -> Script:
@@ -34,3 +35,19 @@ def enter_portal(session: Session, cell: Cell) -> Job:
     yield from _step_in(session, (x, y, z))
     yield from session.hands.wait(_WAITING_TICKS)
     raise CommandFailed("it did not take you anywhere")
+
+
+def throw_eye(session: Session) -> Job:
+    """Throw the eye of ender that is held, and tell where it flies."""
+    if session.dimension != "overworld":
+        raise CommandFailed("an eye flies only in the overworld")
+    hands, player = session.hands, session.player
+    yield from hands.face(player.yaw, -45)  # away from any frame, door or bed, which use would act on
+    start, eyes = hands.eye, player.count("eye_of_ender")
+    yield "use"
+    yield from hands.wait(_WATCHING_TICKS)
+    if player.count("eye_of_ender") == eyes or not (end := session.seen.eye_in_flight()):
+        raise CommandFailed("you could not throw it here")
+    dx, dy, dz = (there - here for there, here in zip(end, start, strict=True))
+    way = f"it flew {dx:+.1f} along x and {dz:+.1f} along z"
+    return f"{way}, and down: the stronghold is under that place" if dy < 0 else f"{way}, towards a stronghold"

@@ -188,6 +188,10 @@ class SeenWorld:
         """Return the last sighting of the same entity, or None if it is gone or forgotten."""
         return next((one for one in self._sightings.values() if one.view == sighting.view), None)
 
+    def eye_in_flight(self) -> Point | None:
+        """Return where the last eye of ender to be thrown is. It is not among the sightings."""
+        return next((one.pos for one in reversed(self._world.entities()) if one.kind == "eye_of_ender"), None)
+
     def entities(self) -> list[EntityView]:
         """Return the entities that were in sight at the last `scan`."""
         return [one.view for one in self._sightings.values() if one.in_sight and one.view.exists]

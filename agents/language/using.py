@@ -40,12 +40,18 @@ def eat(session: Session, item: str | None) -> Job:
     return ""
 
 
+def hold(session: Session, item: str) -> Job:
+    """Take an item in hand."""
+    require_item(session, item)
+    yield from session.hands.equip(item)
+    return f"you hold {item}"
+
+
 def equip(session: Session, item: str) -> Job:
     """Take an item in hand or, if it is armour, put it on."""
-    require_item(session, item)
     if not session.hands.content.items[item].armour:
-        yield from session.hands.equip(item)
-        return f"you hold {item}"
+        return (yield from hold(session, item))
+    require_item(session, item)
     yield f"wear_{item}"
     if not any(slot and slot[0] == item for slot in session.player.slots[-_ARMOUR_SLOTS:]):
         raise CommandFailed(f"you could not put {item} on")
@@ -85,6 +91,8 @@ def use_block(session: Session, cell: Cell) -> Job:
     yield from session.finish(lambda: take_aim(session, cell, lambda rays: rays.aim_at(cell)), "you could not reach it")
     name = session.hands.block_names[session.seen.get_block(*cell)]
     result = yield from use_now(session)
+    if name == "bed" and session.dimension != "overworld":
+        return "it exploded, as beds do here"
     if name == "bed" and result != "you slept":
         raise CommandFailed("sleep needs night, and no monster near")
     return result

@@ -62,3 +62,23 @@ def test_each_task_of_the_whole_game_can_be_played(task):
     text, *_, info = env.step("explore 4")
     place = " ".join(str(int(part // 1)) for part in env.world.players[0].pos[:1])
     assert info["steps"] > 0 and f"You are at {place} " in text and env.world.players[0].dimension in text.lower()
+
+
+def test_use_takes_a_named_item_in_hand():
+    env = with_portal()
+    env.world.fill((0, 64, 4), (1, 66, 4), "air")
+    assert "flint_and_steel" in env.step("use flint_and_steel 0 63 4")[-1]["result"]
+    for item in ("stick", "flint_and_steel"):
+        env.world.players[0].give(item)
+    assert env.step("use flint and steel at 0 63 4")[-1]["ok"] and env.world.get_block(1, 66, 4).name == "PORTAL"
+
+
+def test_a_thrown_eye_tells_the_way_to_a_stronghold():
+    env = with_portal()
+    player, (x, _, z) = env.world.players[0], env.world.locate("stronghold")
+    assert not env.step("use eye_of_ender")[-1]["ok"]
+    player.give("eye_of_ender", 3)
+    player.pos = x + 60.5, 64, z - 79.5
+    assert "flew -7.2 along x and +9.6 along z, towards" in env.step("use eye of ender")[-1]["result"]
+    player.pos = x + 3.5, 64, z + 4.5
+    assert "flew -3.0 along x and -4.0 along z, and down" in env.step("use eye_of_ender")[-1]["result"]
