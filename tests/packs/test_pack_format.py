@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,10 +35,18 @@ def test_a_row_may_be_like_one_of_a_later_pack(tmp_path, ruby):
     assert view.Block.SOFT + 1 == view.Block.RUBY_ORE and view.items["soft"].burn_ticks == 9
 
 
-def test_the_built_in_ids_keep_room_to_grow():
-    assert ids.BLOCK_IDS - 1 - len(ids.Block) >= 30 and ids.KIND_IDS - 1 - len(ids.Kind) >= 9
-    assert ids.PACK_ITEMS.start - 256 - len(ids.PLAIN_ITEMS) >= 64 and max(ids.Item) < ids.PACK_ITEMS.start
-    assert len(content().ores) - tables.MAX_PACK_ORES - content().ore_count >= 8
+def test_the_built_in_ids_stay_clear_of_the_packs_and_leave_the_room_that_the_manual_states():
+    assert (
+        max(ids.Block) < voxelgym.UNKNOWN_BLOCK < ids.BLOCK_IDS
+    )  # labels of entities come next, and then packs' blocks
+    assert max(ids.Kind) < ids.PACK_KINDS.start and ids.BLOCK_IDS + ids.PACK_KINDS.stop <= ids.PACK_BLOCKS.start
+    assert ids.PACK_BLOCKS.stop <= 255 and max(ids.Item) < ids.PACK_ITEMS.start
+    assert set(ids.Item).isdisjoint(ids.PACK_BLOCKS)  # a pack's block is an item too
+    blocks, kinds = voxelgym.UNKNOWN_BLOCK - len(ids.Block), ids.PACK_KINDS.start - 1 - len(ids.Kind)
+    items = ids.PACK_ITEMS.start - 256 - len(ids.PLAIN_ITEMS)
+    ores = len(content().ores) - tables.MAX_PACK_ORES - content().ore_count
+    limits = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+    assert f"{blocks} blocks, {items} items, {kinds} kind of entity and {ores} ores" in limits
 
 
 FAULTS = [
