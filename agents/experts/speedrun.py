@@ -24,6 +24,7 @@ Gate = Callable[[], Generator[str, None, bool]]  # makes a script that looks aft
 _LOGS, _MEALS, _COAL, _BLOCKS, _WATER_BUCKETS = 12, 24, 12, 192, 2
 _IRON = 37  # ingots: 24 for armour, 3 for a pickaxe and for each bucket, 2 for a sword, 1 for flint and steel, 1 spare
 _FEW_MEALS, _FEW_BLOCKS, _FEW_PLANKS, _FEW_USES = 12, 128, 12, 100  # with less, it restocks
+_HUNTING_USES = 500  # of a sword, for the blazes and the endermen
 _SWORDS = "iron_sword", "diamond_sword"
 _STAGE_TICKS, _TIDY_TICKS = 24_000, 600
 _MOST_ROUNDS, _MOST_TRIES = 3, 20
@@ -94,6 +95,11 @@ def kit_stages(supplies: Supplies) -> list[Stage]:
             "diamond_pickaxe",
             partial(supplies.tool, "diamond_pickaxe", _FEW_USES),
             lambda: uses("diamond_pickaxe") >= _FEW_USES,
+        ),
+        Stage(
+            "diamond_sword",
+            partial(supplies.tool, "diamond_sword", _HUNTING_USES),
+            lambda: uses(*_SWORDS) >= _HUNTING_USES,
         ),
         Stage("blocks", partial(supplies.mine, "cobblestone", _BLOCKS), lambda: count("cobblestone") >= _FEW_BLOCKS),
     ]
