@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from dimension_edges import play_at_the_edges
 from dimension_scenes import SCENES, scene_hashes
 from save_scenes import FIXTURE
 from scenes import BUSY, PLAIN_KINDS, make_vec, random_actions, run_python, trajectory
@@ -79,6 +80,7 @@ def play_among_everything(rounds=3):
 def play():
     # These come first: they need the optional rules, and the rest can then use the same build.
     beyond = [scene_hashes(name, obs=list(SENSORS), image_size=5)[-1] for name in SCENES]
+    beyond += play_at_the_edges(obs=list(SENSORS), image_size=5, xray=False)
     wandering = trajectory(num_envs=4, slot=3, num_threads=2, obs=list(SENSORS), image_size=5)
     resumed = trajectory(steps=800, terrain=FIXTURE, obs=list(SENSORS), image_size=5)
     return work_at_the_edges() + resumed + play_among_everything() + wandering + beyond

@@ -4,6 +4,7 @@ import functools
 import pickle
 
 import pytest
+from dimension_edges import play_at_the_edges
 from dimension_scenes import SCENES, open_scene, scene_hashes
 from scenes import assert_same, random_actions, run_python
 
@@ -22,6 +23,14 @@ def test_a_cache_that_is_flushed_after_every_step(name):
     assert scene_hashes(
         name, obs=["pose"], each_step=lambda envs: envs._batch.memory.drop_columns(0, None)
     ) == baseline(name)
+
+
+def test_split_teams_at_the_edges_play_the_same_with_a_flushed_cache():
+    def flush(envs):
+        for index in range(envs.num_envs):
+            envs._batch.memory.drop_columns(index, None)
+
+    assert play_at_the_edges(each_step=flush) == play_at_the_edges(obs=["voxels", "entities"], num_threads=2)
 
 
 @pytest.mark.parametrize("name", SCENES)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from dimension_edges import play_at_the_edges
 from dimension_scenes import GAME_TASKS, SCENES, open_scene
 from scenes import assert_same, random_actions
 from test_gpu import DEVICE, assert_same_step, pair, pytestmark, to_device
@@ -20,6 +21,10 @@ def test_a_busy_scene_agrees_with_the_cpu(name):
         if step % 25 == 24:
             assert_same(gpu.state_hash(), cpu.state_hash(), f"step {step}")
     assert_same(gpu.state_hash(), cpu.state_hash())
+
+
+def test_split_teams_at_the_edges_agree_with_the_cpu():
+    assert play_at_the_edges(device=DEVICE) == play_at_the_edges()
 
 
 def test_a_batch_of_the_five_tasks_agrees_with_the_cpu():

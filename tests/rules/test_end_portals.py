@@ -124,6 +124,18 @@ def test_each_arrival_rebuilds_the_floor_and_clears_three_layers():
         assert (blocks != Block.DIRT).sum() == 100
 
 
+def test_chests_over_the_floor_lose_nothing_however_many_they_are():
+    scene = with_eyes()
+    scene.world.set_block(0, 64, 0, "end_portal")
+    scene.world.fill((98, 49, -2), (102, 49, -2), "chest", dimension="end")
+    for x in range(98, 103):
+        scene.world.container(x, 49, -2, dimension="end").put("diamond", 27 * 64)
+    scene.player.invulnerable = True
+    scene.step(80)
+    assert (scene.world.get_blocks((98, 49, -2), (102, 49, -2), dimension="end") == Block.AIR).all()
+    assert scene.loot()["diamond"] == 5 * 27 * 64
+
+
 def test_other_bodies_go_at_once_and_wait_there():
     scene = with_eyes()
     scene.world.set_block(5, 64, 5, "end_portal")

@@ -144,6 +144,9 @@ def test_a_blaze_is_a_monster_in_a_task_that_has_dimensions(own, paid):
     [
         ("Portal", {"dimensions": False}, "counts the event .* needs dimensions=True"),
         (counting("killed", "ghast"), {"dimensions": False}, "counts the kind ghast"),
+        (counting("crafted", "blaze_powder"), {"dimensions": False}, "counts crafting blaze_powder"),
+        (counting("placed", "eye_of_ender"), {"dimensions": False}, "counts placing eye_of_ender"),
+        ("Return", {"dimensions": True, "start": "end"}, "has its trail"),
         (counting("entered", "aether"), {}, "overworld, nether, end"),
         (counting("entered", 1), {}, "dimension"),
         (counting("opened", "wooden_door"), {}, "portal, end_portal"),

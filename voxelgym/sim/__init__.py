@@ -11,6 +11,7 @@ and health in half hearts.
 - `angles`, `clamp`: deterministic maths. `classic`: the rules that differ on classic terrain.
 - `ai/`: mobs' targets, goals and pathfinding.
 - `entities/`: spawning, damage, fall damage, death, dropped items, projectiles and explosions.
+- `dragon/`: the fight in the End.
 - `body/`: a player's hunger, armour, experience, sleep and respawning.
 - `items/`: a player's verbs (dig, place, craft, smelt, use) and inventory.
 - `physics/`, `vehicles/`: collision, walking and ray casts; boats and minecarts.

@@ -3,7 +3,7 @@
 from voxelgym.content.ids import Kind
 from voxelgym.jit import clear, copy, floor, optional, rare_rule, rule
 from voxelgym.sim.angles import wrap_degrees
-from voxelgym.sim.blocks.end_portals import ARRIVAL_X, ARRIVAL_Y, ARRIVAL_Z, build_arrival_floor
+from voxelgym.sim.blocks.end_portals import ARRIVAL_X, ARRIVAL_Y, ARRIVAL_YAW, ARRIVAL_Z, build_arrival_floor
 from voxelgym.sim.body.respawning import lift_out_of_blocks, reset_body
 from voxelgym.sim.classic import MIDDLE, spawn_classic_zombies
 from voxelgym.sim.dragon.fight import begin_fight
@@ -42,7 +42,6 @@ _WOODLAND_DENSITY = 0.15  # the same for Site.TREES
 _MIN_CAVE_DEPTH = 12  # the least depth of a start in a cave
 CROWD_DISTANCE = 8  # on classic terrain, the player starts facing the zombies from this far
 _NO_SITE = -1
-_FACING_THE_ISLAND = 90  # a yaw, from the End's arrival floor
 _MOST_TRIES = 4096  # for a start by trees or in a cave, which a task can make very rare. After those, any land will do
 _FIRST_BODY_DRAW, _FIRST_ITEM_DRAW = 1000, 2000  # draw numbers, above those that find a position
 
@@ -120,7 +119,7 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
         return x, y, z, 0
     if has_dimensions(w) and w.task.site == Site.END:
         build_arrival_floor(w)
-        return ARRIVAL_X, ARRIVAL_Y + 1, ARRIVAL_Z, _FACING_THE_ISLAND
+        return ARRIVAL_X, ARRIVAL_Y + 1, ARRIVAL_Z, ARRIVAL_YAW
     return _find_overworld_site(w, w.task.site)
 
 

@@ -1,5 +1,6 @@
 """Multiplayer rules: the order in which players act in a tick, and their teams."""
 
+from voxelgym.content.ids import Kind
 from voxelgym.jit import rule
 from voxelgym.sim.rng import RngStream, randint, rng_tick
 from voxelgym.state.entity import DYING_TICKS, Entity
@@ -33,5 +34,8 @@ def are_allies(w: World, first: int, second: int) -> bool:
 
 @rule
 def has_vanished(e: Entity) -> bool:
-    """Return whether an entity's death animation is over. A dead player keeps its slot, but its body is then gone."""
-    return e.death_timer == DYING_TICKS
+    """Return whether an entity's death animation is over. A dead player keeps its slot, but its body is then gone.
+
+    The dragon's is longer, and it is removed at the end of that.
+    """
+    return e.death_timer == DYING_TICKS and e.kind != Kind.ENDER_DRAGON

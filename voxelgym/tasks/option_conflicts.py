@@ -2,8 +2,9 @@
 
 import warnings
 
+from voxelgym.content.ids import Item
 from voxelgym.content.spawn_checks import check_kind_exists
-from voxelgym.content.tables import Group
+from voxelgym.content.tables import Content, Group
 from voxelgym.sim.worldgen.packing import DEFAULT_SETTINGS
 from voxelgym.state.events import SUBJECTS, Event, RewardTerm, Role, Subject
 from voxelgym.state.scenario import MobGroup
@@ -31,8 +32,9 @@ def check_conflicts(file: TaskFile, options: Options) -> None:
     if Site.__members__.get(options.start.upper(), Site.LAND) >= Site.NETHER:
         if not options.dimensions:
             raise ValueError(f"start={options.start!r} needs dimensions=True.")
-        if file.arrays.maze:
-            raise ValueError(f"start={options.start!r} is outside the overworld, where {file.id} has its maze.")
+        if file.arrays.maze or file.arrays.trail:
+            built = "maze" if file.arrays.maze else "trail"
+            raise ValueError(f"start={options.start!r} is outside the overworld, where {file.id} has its {built}.")
     if not options.dimensions:
         _check_no_dimensional_kinds(file)
         if counted := _counted_in_dimensions(file):
@@ -81,9 +83,20 @@ def _counted_in_dimensions(file: TaskFile) -> str | None:
     for term in rows_of(RewardTerm, file.arrays.terms):
         if term.event in (Event.ENTERED, Event.OPENED):
             return f"the event {Event(term.event).name.lower()}"
-        if SUBJECTS[Event(term.event)] == Subject.KIND and term.subject_count:
-            if all(content.tables.kinds[term.subjects[i]].dimensional for i in range(term.subject_count)):
-                return f"the kind {content.Kind(term.subjects[0]).name.lower()}"
+        subjects = [term.subjects[i] for i in range(term.subject_count)]
+        if SUBJECTS[Event(term.event)] == Subject.KIND and subjects:
+            if all(content.tables.kinds[kind].dimensional for kind in subjects):
+                return f"the kind {content.Kind(subjects[0]).name.lower()}"
+        if term.event == Event.PLACED and subjects == [Item.EYE_OF_ENDER]:
+            return "placing eye_of_ender"
+        if (
+            term.event == Event.CRAFTED
+            and subjects
+            and all(item in content.definitions.dimensional for item in subjects)
+        ):
+            items = Content.from_buffer_copy(file.content).items  # its own [recipes] work in any world
+            if all(items[item].recipe.dimensional for item in subjects):
+                return f"crafting {content.item_names[subjects[0]]}"
     return None
 
 

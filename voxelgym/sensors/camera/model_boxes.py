@@ -6,7 +6,6 @@ A box stays axis-aligned in its own space, and the camera is transformed into th
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Form, Group, Part, Role
 from voxelgym.jit import floor, rule
-from voxelgym.jit.optional_rules import in_full_build
 from voxelgym.sensors.camera.animation import (
     animation_phase,
     body_roll,
@@ -64,7 +63,7 @@ def is_cube(w: World, e: Entity) -> bool:
 @rule
 def is_visible(e: Entity) -> bool:
     """Return whether an entity's slot is in use and the entity has not vanished from the world."""
-    return e.kind != 0 and (not has_vanished(e) or (e.kind == Kind.ENDER_DRAGON and in_full_build()))
+    return e.kind != 0 and not has_vanished(e)
 
 
 @rule

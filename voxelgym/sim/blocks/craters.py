@@ -22,10 +22,7 @@ from voxelgym.state.world import Blast, World
 _RAYS = 16**3 - 14**3  # one through each point on the surface of a 16 x 16 x 16 grid
 _STEP = 0.3  # along a ray, in blocks
 _LOSS = 0.225  # of a ray's strength, for each step
-_MOST_STEPS, _MOST_REACH = (
-    24,
-    7,
-)  # as far as TNT's rays go, in steps and cells: `Crater` is 16 wide
+_MOST_STEPS, _MOST_REACH = 24, 7  # as far as TNT's rays go, in steps and cells: `Crater` is 16 wide
 _FIRE_ODDS = 3  # a blast with fire lights one in this many of the floors that it reaches
 _WAKES_PER_TICK = 2  # broken blocks whose neighbours are woken in each later tick
 

@@ -4,27 +4,31 @@ from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
 from voxelgym.jit import rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
-from voxelgym.sim.blocks.containers import NO_CONTAINER, find_container, remove_container
+from voxelgym.sim.blocks.schedule import SHATTER, schedule
 from voxelgym.sim.world.blocks import get_block, get_data
 from voxelgym.sim.worldgen.strongholds import HAS_EYE
 from voxelgym.state.dimensions import END_X
 from voxelgym.state.world import World
 
 ARRIVAL_X, ARRIVAL_Y, ARRIVAL_Z = END_X + 100, 48, 0  # the stored cell in the middle of the floor
+ARRIVAL_YAW = 90  # towards the island
 _FRAMES = 12
 _FLOOR_HALF, _HEADROOM = 2, 3
 
 
 @rare_rule
 def _overwrite(w: World, x: int, y: int, z: int, block: int) -> bool:
-    """Put a block in a cell, and return whether that changed it. A container spills, if the work budget allows."""
+    """Put a block in a cell, and return whether that changed it.
+
+    A container whose contents the work budget cannot spill now is left. If it is to be cleared, it breaks later.
+    """
     old = get_block(w, x, y, z)
     if old == block:
         return False
     if w.content.blocks[old].behaviour >= Behaviour.CHEST and w.state.effort <= 0:
-        record = find_container(w, x, y, z)
-        if record != NO_CONTAINER:
-            remove_container(w, record)
+        if block == Block.AIR:
+            schedule(w, x, y, z, SHATTER, 1)
+        return False
     return change_block(w, x, y, z, block, 0)
 
 

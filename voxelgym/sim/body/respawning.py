@@ -54,11 +54,20 @@ def drop_inventory(w: World, player: Player, body: Entity) -> None:
     player.xp = 0
 
 
+@rule
+def spawn_point(w: World, player: Player, may_use_bed: bool) -> tuple[float, float, float]:
+    """Return the top of a player's bed, if that still stands, or else its start. Both are in the overworld."""
+    bed, start = player.bed, player.start
+    if may_use_bed and player.has_bed and get_block(w, bed.x, bed.y, bed.z) == Block.BED:
+        return bed.x + 0.5, bed.y + BED_HEIGHT, bed.z + 0.5
+    return start.x + 0.5, float(start.y), start.z + 0.5
+
+
 @rare_rule
 def respawn(w: World, player: Player, body: Entity) -> None:
     """Bring a player back to life on its bed if that still stands, or else where it started."""
     player.has_bed &= get_block(w, player.bed.x, player.bed.y, player.bed.z) == Block.BED
-    home = player.bed if player.has_bed else player.start
-    reset_body(w, player, body, home.x + 0.5, home.y + (BED_HEIGHT if player.has_bed else 0.0), home.z + 0.5)
+    x, y, z = spawn_point(w, player, True)
+    reset_body(w, player, body, x, y, z)
     _reset_score_baselines(w, player, body)
     lift_out_of_blocks(w, body)

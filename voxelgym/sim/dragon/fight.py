@@ -5,7 +5,6 @@ from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.dragon.contact import touch_bodies
 from voxelgym.sim.dragon.crystals import heal_dragon, set_off_crystal
 from voxelgym.sim.dragon.erasing import erase_blocks
-from voxelgym.sim.dragon.hits import NEVER_FORGOTTEN
 from voxelgym.sim.entities.pool import NO_SLOT, add_entity
 from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.sim.worldgen.end import PILLAR_SQUARES, crystal_cell
@@ -15,6 +14,7 @@ from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
 _START_Y = 128.0
+_CREDIT_TICKS = 2  # a dragon's `attacked_timer` is set back to this in each tick, so that it never runs out
 
 
 @optional
@@ -42,7 +42,7 @@ def begin_fight(w: World) -> None:
 @rare_rule
 def _run_dragon(w: World, e: Entity) -> None:
     if e.attacked_timer > 0:
-        e.attacked_timer = NEVER_FORGOTTEN
+        e.attacked_timer = _CREDIT_TICKS
     heal_dragon(w, e)
     touch_bodies(w, e)
     erase_blocks(w, e)

@@ -8,8 +8,6 @@ from voxelgym.sim.physics.raycast import Ray, hit_dragon
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
-NEVER_FORGOTTEN = 2  # a dragon's `attacked_timer` is set back to this in each tick, so that it never runs out
-
 
 @rule
 def damage_to_part(part: int, amount: float) -> float:

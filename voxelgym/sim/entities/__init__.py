@@ -7,5 +7,8 @@
 - `drops`, `projectiles`, `explosions`, `paintings`: the entities that are not alive.
 - `travel`, `portal_travel`: moving a body to another dimension; doing so through a Nether portal.
 - `end_travel`, `eye_of_ender`: travel through end portals; the flight of a thrown eye.
+- `fireballs`, `pearls`: what the projectiles of ghasts and blazes, and ender pearls, do.
+- `habitats`, `room`: the natural spawns of each dimension; whether a whole body fits at a place.
+- `provoking`, `sunlight`: angering neutral mobs; the chance that the sun catches a mob.
 - `pushing`: separating bodies that overlap.
 """

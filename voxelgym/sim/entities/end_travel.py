@@ -1,37 +1,23 @@
 """Travel through end portals: to the End, or from the End to the spawn point."""
 
-from voxelgym.content.ids import Block, Kind
+from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import optional, rare_rule, rule
-from voxelgym.sim.blocks.end_portals import ARRIVAL_X, ARRIVAL_Y, ARRIVAL_Z, build_arrival_floor
-from voxelgym.sim.body.respawning import lift_out_of_blocks
-from voxelgym.sim.body.sleep import BED_HEIGHT
+from voxelgym.sim.blocks.end_portals import ARRIVAL_X, ARRIVAL_Y, ARRIVAL_YAW, ARRIVAL_Z, build_arrival_floor
+from voxelgym.sim.body.respawning import lift_out_of_blocks, spawn_point
 from voxelgym.sim.entities.portal_travel import END_PORTAL_BIT
 from voxelgym.sim.entities.travel import can_travel, send_body
 from voxelgym.sim.physics.collision import touches
-from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.state.dimensions import Dimension
-from voxelgym.state.entity import Player
 from voxelgym.state.world import World
-
-_FACING_THE_ISLAND = 90.0  # a yaw
-
-
-@rule
-def _home_of(w: World, player: Player, may_use_bed: bool) -> tuple[float, float, float]:
-    """Return a player's bed if it still stands, or else its start. Both are in the overworld."""
-    bed, start = player.bed, player.start
-    if may_use_bed and player.has_bed and get_block(w, bed.x, bed.y, bed.z) == Block.BED:
-        return bed.x + 0.5, bed.y + BED_HEIGHT, bed.z + 0.5
-    return start.x + 0.5, float(start.y), start.z + 0.5
 
 
 @rare_rule
 def _leave_the_end(w: World, index: int) -> None:
     """Send a player to its spawn point, with all that it has. Any other entity goes to the first player's start."""
     is_player = index < len(w.players)
-    x, y, z = _home_of(w, w.players[index if is_player else 0], is_player)
+    x, y, z = spawn_point(w, w.players[index if is_player else 0], is_player)
     send_body(w, index, x, y, z)
     lift_out_of_blocks(w, w.entities[index])
 
@@ -50,6 +36,6 @@ def use_end_portals(w: World) -> None:
                 _leave_the_end(w, index)
             else:
                 send_body(w, index, ARRIVAL_X + 0.5, ARRIVAL_Y + 1.0, ARRIVAL_Z + 0.5)
-                e.yaw, e.pitch, has_arrivals = _FACING_THE_ISLAND, 0.0, True
+                e.yaw, e.pitch, has_arrivals = float(ARRIVAL_YAW), 0.0, True
     if has_arrivals:
         build_arrival_floor(w)

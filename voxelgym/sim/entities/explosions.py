@@ -9,7 +9,7 @@ from voxelgym.content.ids import Item, Kind
 from voxelgym.content.tables import Group
 from voxelgym.jit import barrier, floor, lanes, optional, rare_rule, rule
 from voxelgym.sim.clamp import clamp_abs
-from voxelgym.sim.dragon.hits import NEVER_FORGOTTEN, damage_to_part, hurt_dragon
+from voxelgym.sim.dragon.hits import damage_to_part, hurt_dragon
 from voxelgym.sim.entities.damage import damage_by
 from voxelgym.sim.entities.pool import distance_between, distance_to, eye_y
 from voxelgym.sim.physics.collision import Bounds, bounds_of
@@ -70,7 +70,10 @@ def _blast_damage(power: float, impact: float) -> float:
 @optional
 @rare_rule
 def _blast_dragon(w: World, source: Entity, e: Entity) -> None:
-    """Deal a dragon the most that any one of its parts takes. It is not pushed. A bed's user gets the credit."""
+    """Deal a dragon the most that any one of its parts takes. It is not pushed.
+
+    The damage counts as dealt by a bed's user, so call it only where one thread runs the world.
+    """
     power, loss = blast_power(w, source), 0.0
     for part in range(PART_COUNT):
         box = part_bounds(e, part)
@@ -79,17 +82,12 @@ def _blast_dragon(w: World, source: Entity, e: Entity) -> None:
             impact = nearness * _exposure(w, source, box, _SAMPLES)
             loss = max(loss, damage_to_part(part, _blast_damage(power, impact)))
     if loss > 0.0:
-        hurt_dragon(w, e, loss, NOBODY)
-        if 0 < source.shooter <= len(w.players):
-            e.attacker, e.attacked_timer = source.shooter - 1, NEVER_FORGOTTEN
+        hurt_dragon(w, e, loss, source.shooter - 1 if 0 < source.shooter <= len(w.players) else NOBODY)
 
 
 @rule
 def _apply_blast(w: World, source: Entity, e: Entity) -> None:
     """Damage an entity and push it away, by its distance from the explosion and its exposure to it."""
-    if is_dragon(w, e):
-        _blast_dragon(w, source, e)
-        return
     kind, power = w.content.kinds[source.kind], blast_power(w, source)
     nearness = 1.0 - distance_between(source, e) / (2.0 * power)
     if nearness < 0.0 or (w.content.kinds[e.kind].group == Group.PROJECTILE and e.on_ground):
@@ -112,7 +110,7 @@ def explode(w: World) -> None:
     """
     source, blast = w.entities[w.state.exploding - 1], w.state.blast
     for index in lanes(w.state.entity_end):
-        if w.entities[index].kind != 0 and index != w.state.exploding - 1:
+        if w.entities[index].kind != 0 and index != w.state.exploding - 1 and not is_dragon(w, w.entities[index]):
             _apply_blast(w, source, w.entities[index])
     barrier()
     for _ in lanes(1):
@@ -120,3 +118,6 @@ def explode(w: World) -> None:
         blast.power, w.state.exploding, source.removed = blast_power(w, source), 0, True
         if has_dimensions(w):
             w.is_blast_fiery = source.kind == Kind.GHAST_FIREBALL or _is_bed(w, source)
+            for index in range(w.state.entity_end):
+                if is_dragon(w, w.entities[index]):
+                    _blast_dragon(w, source, w.entities[index])

@@ -139,7 +139,7 @@ def _hit(w: World, e: Entity, victim: Entity, speed: float) -> None:
 @rare_rule
 def _hit_specially(w: World, e: Entity, victim: Entity) -> bool:
     """Settle a hit that only a world with dimensions has, and return False for any other."""
-    if is_dragon(w, victim):
+    if is_dragon(w, victim) or is_crystal(w, victim):
         return False
     if w.content.kinds[victim.kind].teleports:
         dodge(w, victim)

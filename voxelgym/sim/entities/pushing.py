@@ -3,13 +3,13 @@
 import math
 
 from voxelgym.content.tables import Group
-from voxelgym.jit import rule
+from voxelgym.jit import inline_rule, rule
 from voxelgym.sim.angles import direction
 from voxelgym.sim.clamp import clamp_abs
 from voxelgym.sim.entities.spatial_hash import area_around, first_in, is_alone_in, next_in
 from voxelgym.sim.physics.collision import bounds_of, overlap
-from voxelgym.sim.physics.dragon_parts import is_dragon
 from voxelgym.sim.rng import RngStream, rng_tick, uniform
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.state.entity import Entity
 from voxelgym.state.world import World
 
@@ -30,18 +30,24 @@ def _push_from(w: World, e: Entity, other: Entity) -> tuple[float, float]:
     return dx * scale, dz * scale
 
 
+@inline_rule
+def _is_too_wide(w: World, e: Entity) -> bool:
+    """Return whether an entity, as a ghast or the dragon, is too wide to be found by its square, and takes no part."""
+    return has_dimensions(w) and w.content.kinds[e.kind].half_width > _WIDEST
+
+
 @rule
 def push_apart(w: World, index: int) -> None:
     """Push entity `index` away from those that it overlaps. Only its own velocity changes."""
     e, pushers, push_x, push_z = w.entities[index], 0, 0.0, 0.0
     area = area_around(e, w.content.kinds[e.kind].half_width + _WIDEST)
-    if is_alone_in(w, area, index):
+    if _is_too_wide(w, e) or is_alone_in(w, area, index):
         return
     cursor = first_in(w, area)
     while cursor[0] != 0 and pushers < _MOST_PUSHERS:
         other = w.entities[cursor[0] - 1]
         if cursor[0] != index + 1 and w.content.kinds[other.kind].group >= Group.VEHICLE and other.vehicle == 0:
-            if other.health > 0.0 and not is_dragon(w, other) and overlap(bounds_of(w, e), bounds_of(w, other)):
+            if other.health > 0.0 and not _is_too_wide(w, other) and overlap(bounds_of(w, e), bounds_of(w, other)):
                 dx, dz = _push_from(w, e, other)
                 pushers, push_x, push_z = pushers + 1, push_x + dx, push_z + dz
         cursor = next_in(w, area, cursor)

@@ -99,7 +99,7 @@ def can_craft(w: World, index: int, item: int) -> bool:
     A shuffled recipe can always be tried, so that the action masks do not give it away.
     """
     if is_hidden(w, item):
-        return True
+        return w.task.dimensions or not w.content.items[item].recipe.dimensional
     recipe = _recipe_for(w, w.players[index], w.content.items[item])
     if recipe.count == 0 or _affordable(w, w.players[index], recipe, 1) == 0:
         return False

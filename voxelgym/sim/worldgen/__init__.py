@@ -16,7 +16,8 @@ The biomes share the caves, ores and dungeons, and their own rules are optional 
 - `biome_start`: where an episode starts.
 - `tint`: the colours of grass, leaves and water.
 
-The Nether is `nether`, made of `nether_caverns`, `fortresses` and `fortress_pieces`.
+`dimension_terrain` leads both generators to `end` and to `nether`, which is made of `nether_caverns`, `fortresses` and
+`fortress_pieces`.
 
 `stronghold_plan` and `strongholds` lay strongholds over any of the overworld's terrains, and `generated_data` gives the
 data values of generated blocks.
