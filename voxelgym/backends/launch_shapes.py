@@ -27,6 +27,7 @@ from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
 from voxelgym.sensors.trials import sense_trials
 from voxelgym.sensors.voxels import sense_voxels
+from voxelgym.sim.scenario.nether_start import TRIES_AT_ONCE
 from voxelgym.sim.scenes.blocks import look_up_blocks, write_blocks
 from voxelgym.sim.scenes.bodies import give_items, spawn_entities, teleport_players
 from voxelgym.sim.scenes.checks import check_rows, record_refusal, survey_pools
@@ -36,6 +37,7 @@ from voxelgym.state.shard import Shard
 from voxelgym.tasks import calls, slots
 from voxelgym.tasks.callbacks import accept_edits, end_agents
 from voxelgym.tasks.episode import report_worlds, restart_worlds
+from voxelgym.tasks.nether_starts import find_nether_starts
 from voxelgym.tasks.stepping import (
     close_ticks,
     dig_craters,
@@ -105,6 +107,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     set_off_blasts: LaunchShape("queue", 32, 1, 128, ("explode", "hit_block")),
     close_ticks: LaunchShape("world", 1, 8, 128),
     dig_craters: LaunchShape("few", 256, 1, 64),
+    find_nether_starts: LaunchShape("few", TRIES_AT_ONCE, 1, 128),
     restart_worlds: LaunchShape("world", 1, 1, 128),
     restart_trials: LaunchShape("world", 1, 1, 128),
     report_worlds: LaunchShape("world", 1, 32, 32),

@@ -39,6 +39,7 @@ from voxelgym.state.world import World, WorldState
 from voxelgym.tasks.callbacks import end_agents
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.episode import report_worlds, restart_worlds
+from voxelgym.tasks.nether_starts import find_nether_starts
 from voxelgym.tasks.prefetching import prefetch_worlds
 from voxelgym.tasks.stepping import open_steps, tick_kernels
 from voxelgym.tasks.switching import switch_tasks
@@ -116,7 +117,8 @@ class Batch:
         if self.configs.needs_optional_rules:
             need_optional_rules()
         backend, sensor_set, longest_step = self.backend, self.config.sensor_set, self.configs.longest_step
-        restarting = [*[switch_tasks] * self.configs.can_switch, restart_worlds]
+        in_nether = any(config.options.start.lower() in ("nether", "fortress") for config in self.configs)
+        restarting = [*[switch_tasks] * self.configs.can_switch, *[find_nether_starts] * in_nether, restart_worlds]
         early, late = sensor_set.kernels()
         extensions = self.config.extension_set
         late += [[kernel] for kernel in extensions.sensor_kernels()]

@@ -16,7 +16,7 @@ from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of, is_on_block
 from voxelgym.sim.items.inventory import held_stack
 from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
-from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block
+from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block, is_sight_clear
 from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_block
@@ -66,7 +66,7 @@ def _is_in_sight(w: World, body: Entity, e: Entity, part: float) -> bool:
     eye, height = eye_y(w, body), w.content.kinds[e.kind].height
     for fraction in (0.9, 0.1):
         ray = body.x, eye, body.z, e.x - body.x, e.y + fraction * height - eye, e.z - body.z
-        if hit_block(w, ray, part, RayFilter.OPAQUE)[0] == NEVER:
+        if is_sight_clear(w, ray, part) if has_dimensions(w) else hit_block(w, ray, part, RayFilter.OPAQUE)[0] == NEVER:
             return True
     return False
 

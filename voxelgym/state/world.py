@@ -302,6 +302,7 @@ class World(Struct):
     crater: Pool[Crater]  # (1,)
     deferring: flag  # during `set_blocks`: requests for block updates are listed at the end of `updates`
     is_blast_fiery: flag  # `state.blast` leaves fire. It is read later in the step that sets it
+    start_try: u16  # from `find_nether_starts` until the restart: see `skip_failing_tries`. Otherwise 0
     deferred_count: i32  # of those requests: see sim/scenes/merging.py
     extension: Pool[ExtensionState]  # (1,) in an env with users' tick rules, and otherwise empty. It is state
     packs: Pool[PackState]  # (1,) in an env with content packs, and otherwise empty. It is state

@@ -14,6 +14,7 @@ Compiled:
     episode           Reading actions; writing rewards, termination, truncation and info; resets.
     trials            Restoring a world for the next trial of its episode.
     levels            Choosing each episode's seed.
+    nether_starts     Searching for starts in the Nether, with a team of threads for each.
     scoring           The events that are measured once a step, such as distance moved or a goal reached.
     switching         Moving a world to another task, in a multi-task batch.
     callbacks         Applying what a user's `terminate_fn` or `on_reset` has done.

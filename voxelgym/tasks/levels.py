@@ -20,8 +20,8 @@ def _draw_index(pool: SeedPool, level: Level) -> int:
 
 
 @rule
-def choose_seed(shard: Shard, world: int) -> None:
-    """Count a new episode, and put its seed in `shard.seed`.
+def settle_seed(shard: Shard, world: int) -> None:
+    """Put the next episode's seed in `shard.seed`, and set `shard.reseed` so that it stays until the restart.
 
     That is the first there is of: the seed given to this reset, the one from `set_next_seeds`, a draw from the pool,
     and one derived from the last episode's.
@@ -36,5 +36,13 @@ def choose_seed(shard: Shard, world: int) -> None:
             pool = shard.seed_pool[0]
             index = _draw_index(pool, level)
             shard.seed[world] = shard.listed_seeds[index] if len(shard.listed_seeds) else pool.first + index * pool.step
+    shard.reseed[world] = True
+
+
+@rule
+def choose_seed(shard: Shard, world: int) -> None:
+    """Count a new episode, and put its seed in `shard.seed`."""
+    settle_seed(shard, world)
+    level = shard.levels[world]
     level.next_seed = level.has_next_seed = 0
     level.episodes += 1

@@ -1,7 +1,7 @@
 """The dragon's head and body erase the blocks that they pass through, and are slowed by those that stay.
 
 The End generates nothing that can be erased, so there only the edits are looked through, and the island and pillars are
-sampled at a few cells. That takes 13 block reads a tick in place of 200, most of them far from any cached section.
+sampled at a few cells. That takes at most 13 block reads a tick in place of 200, most far from any cached section.
 """
 
 from voxelgym.content.ids import Block
@@ -13,6 +13,7 @@ from voxelgym.sim.world.blocks import get_block
 from voxelgym.sim.world.dimensions import dimension_at
 from voxelgym.sim.world.edits import VALUE_BITS, cell_key, first_edit_from, key_position
 from voxelgym.sim.world.saved_map import saved_chunk
+from voxelgym.sim.worldgen.end import is_open_sky
 from voxelgym.state.dimensions import Dimension
 from voxelgym.state.entity import Entity
 from voxelgym.state.map import NOT_SAVED
@@ -83,7 +84,9 @@ def _erase_in_part(w: World, e: Entity, part: int) -> bool:
         for x in range(x0 & ~15, x1, 16):
             cells = max(x, x0), y0, max(z, z0), min(x + 16, x1), y1, min(z + 16, z1)
             stays |= _erase_edits(w, cells) if is_in_end and saved_chunk(w, x, z) == NOT_SAVED else _erase_all(w, cells)
-    return stays or (is_in_end and _meets_terrain(w, (x0, y0, z0, x1, y1, z1), 2 if part == DragonPart.HEAD else 3))
+    if stays or not is_in_end or is_open_sky(w, x0, z0, x1, z1, y0):
+        return stays
+    return _meets_terrain(w, (x0, y0, z0, x1, y1, z1), 2 if part == DragonPart.HEAD else 3)
 
 
 @rule

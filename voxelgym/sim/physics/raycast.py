@@ -11,13 +11,15 @@ from voxelgym.content.tables import BlockDef, Form, Group, Shape
 from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.physics.collision import Bounds, block_bounds, bounds_of, inflate
 from voxelgym.sim.physics.dragon_parts import PART_COUNT, PARTS_REACH, DragonPart, is_dragon, part_bounds
-from voxelgym.sim.world.blocks import get_block, get_data, shape_at
+from voxelgym.sim.world.blocks import find_column, get_block, get_data, shape_at
 from voxelgym.sim.world.dimensions import has_dimensions
+from voxelgym.sim.world.edits import cell_index
 from voxelgym.state.entity import NOBODY, Entity
-from voxelgym.state.world import World
+from voxelgym.state.world import MISSING, World
 
 Ray = tuple[float, float, float, float, float, float]
 NEVER = 1e30  # the distance of a miss
+_ROUNDING = 1e-9  # more than the error of a distance that is a sum of gaps
 
 
 class RayFilter(IntEnum):
@@ -114,6 +116,56 @@ def hit_block(w: World, ray: Ray, reach: float, ray_filter: int) -> tuple[float,
             y, next_y = y + (1 if ray[4] > 0.0 else -1), next_y + gap_y
         else:
             z, next_z = z + (1 if ray[5] > 0.0 else -1), next_z + gap_z
+
+
+@rule
+def _advance(cell: int, border: float, gap: float, step: int, distance: float) -> tuple[int, float]:
+    """Return a DDA's cell and next border along one axis, once it has crossed all those nearer than `distance`."""
+    while border < distance:
+        cell, border = cell + step, border + gap
+    return cell, border
+
+
+@rule
+def _cells_left(cell: int, step: int) -> int:
+    """Return how many cells of its chunk lie beyond a cell, along x or z in the direction of `step`."""
+    return 15 - (cell & 15) if step > 0 else cell & 15
+
+
+@optional
+@rare_rule
+def is_sight_clear(w: World, ray: Ray, reach: float) -> bool:
+    """Return whether `hit_block` with RayFilter.OPAQUE would miss. It skips the air over each cached column's `top`."""
+    x, y, z = floor(ray[0]), floor(ray[1]), floor(ray[2])
+    (next_x, gap_x), (next_y, gap_y) = _crossings(ray[0], ray[3]), _crossings(ray[1], ray[4])
+    (next_z, gap_z), index = _crossings(ray[2], ray[5]), find_column(w, x, z)
+    step_x, step_y, step_z = 1 if ray[3] > 0.0 else -1, 1 if ray[4] > 0.0 else -1, 1 if ray[5] > 0.0 else -1
+    while True:
+        if index != MISSING and y > w.columns[index].top:
+            descent = NEVER if step_y > 0 else next_y + gap_y * (y - 1 - w.columns[index].top)
+            clear = min(next_x + gap_x * _cells_left(x, step_x), next_z + gap_z * _cells_left(z, step_z), descent)
+            clear -= _ROUNDING
+            if clear > reach:
+                return True
+            x, next_x = _advance(x, next_x, gap_x, step_x, clear)
+            y, next_y = _advance(y, next_y, gap_y, step_y, clear)
+            z, next_z = _advance(z, next_z, gap_z, step_z, clear)
+        else:
+            slot = MISSING if index == MISSING or y < 0 else w.columns[index].slots[y >> 4]
+            block = get_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[cell_index(x, y, z)]
+            if block != Block.AIR and _hit_cell(w, ray, w.content.blocks[block], x, y, z, RayFilter.OPAQUE)[0] <= reach:
+                return False
+        border, old_x, old_z = min(next_x, next_y, next_z), x, z
+        if border > reach:
+            return True
+        if border == next_x:
+            x, next_x = x + step_x, next_x + gap_x
+        elif border == next_y:
+            y, next_y = y + step_y, next_y + gap_y
+        else:
+            z, next_z = z + step_z, next_z + gap_z
+        if (x ^ old_x | z ^ old_z) >> 4 != 0:
+            index = find_column(w, x, z)
 
 
 @optional

@@ -13,11 +13,14 @@ The generators are in sim/worldgen/generation.py, the look-ups in blocks.py, and
 
 import math
 
-from voxelgym.jit import claim, floor, rare_rule, rule, threads
+from voxelgym.jit import claim, floor, optional, rare_rule, rule, threads
 from voxelgym.sim.blocks.schedule import due_tick
-from voxelgym.sim.entities.pool import distance_to_players, eye_y, is_near_players
+from voxelgym.sim.entities.parking import simulated_radius
+from voxelgym.sim.entities.pool import distance_between, distance_to_players, eye_y, is_near_players
+from voxelgym.sim.physics.dragon_parts import is_crystal, is_dragon
 from voxelgym.sim.world.block_light import may_be_lit
 from voxelgym.sim.world.blocks import find_column, first_column_index
+from voxelgym.sim.world.dimensions import has_dimensions
 from voxelgym.sim.world.edits import chunk_key, key_position
 from voxelgym.sim.world.loans import reclaim_ahead
 from voxelgym.sim.world.sky_light import FULL_LIGHT
@@ -27,6 +30,7 @@ from voxelgym.state.world import AIR_SLOT, HEIGHT, LEVELS, MISSING, SIMULATED_RA
 
 _BODY_MARGIN = 2  # blocks round a mob that its next tick is likely to read
 _BLAST_MARGIN = 7  # the same for an entity whose fuse is lit
+_FLIER_MARGIN = 5  # and for a ghast, which is 4 blocks tall
 _PATH_MARGIN = 8  # round the start of a path search
 _UPDATE_MARGIN = 4  # round a block update that is about to run
 _MAX_UPDATES_SERVED = 128  # block updates for which terrain is requested in one step
@@ -153,8 +157,38 @@ def _request_for_rules(shard: Shard, world: int) -> None:
 
 
 @rule
-def _margin_of(e: Entity) -> int:
+def _margin_of(w: World, e: Entity) -> int:
+    if has_dimensions(w) and w.content.kinds[e.kind].flies:
+        return _FLIER_MARGIN
     return _BLAST_MARGIN if e.fuse_ticks > 0 else _BODY_MARGIN
+
+
+@rule
+def _needs_no_terrain(w: World, e: Entity) -> bool:
+    """Return whether an entity reads too few blocks for the terrain round it to be worth generating."""
+    return is_dragon(w, e) or is_crystal(w, e)
+
+
+@optional
+@rare_rule
+def _request_sight_lines(shard: Shard, world: int, body: Entity) -> None:
+    """Request the box of terrain between a player and each entity that `sense_entities` traces a whole line to."""
+    w, reach = shard.worlds[world], min(shard.sensors.view_distance, SIMULATED_RADIUS)
+    eye_x, eye, eye_z = floor(body.x), floor(eye_y(w, body)), floor(body.z)
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if e.kind == 0 or _needs_no_terrain(w, e) or distance_between(body, e) > reach:
+            continue
+        x, z, head = floor(e.x), floor(e.z), floor(e.y + w.content.kinds[e.kind].height)
+        lowest, highest = max(min(eye, floor(e.y)), 0) >> 4, min(max(eye, head), HEIGHT - 1) >> 4
+        for chunk_z in range(min(z, eye_z) >> 4, (max(z, eye_z) >> 4) + 1):
+            for chunk_x in range(min(x, eye_x) >> 4, (max(x, eye_x) >> 4) + 1):
+                column_index = find_column(w, chunk_x << 4, chunk_z << 4)
+                if column_index == MISSING:
+                    column_index = _insert_column(shard, world, chunk_x << 4, chunk_z << 4)
+                if column_index != MISSING:
+                    w.columns[column_index].stamp = w.cache.clock
+                    _request_levels(w, column_index, lowest, highest)
 
 
 @rule
@@ -183,7 +217,9 @@ def _has_new_needs(shard: Shard, w: World) -> bool:
     requests, busy = w.cache.revision, w.state.pathfinder_count > 0
     for index in range(w.state.entity_end):
         e = w.entities[index]
-        y, reach = (eye_y(w, e), shard.sensors.reach) if index < len(w.players) else (e.y, _margin_of(e))
+        if _needs_no_terrain(w, e):
+            continue
+        y, reach = (eye_y(w, e), shard.sensors.reach) if index < len(w.players) else (e.y, _margin_of(w, e))
         requests = (requests * 31 + _sections_key(floor(e.x), floor(y), floor(e.z), reach)) & 0xFFFFFFFFFFFF
     for index in range(len(w.players)):
         busy |= w.players[index].lair_light > 0
@@ -214,9 +250,13 @@ def list_needs(shard: Shard) -> None:
             x, z = floor(e.x), floor(e.z)
             if index < len(w.players):  # + 2: the light at the edge of the view depends on columns just beyond it
                 _request_around(shard, world, x, floor(eye_y(w, e)), z, reach + 2, reach, shard.sensors.core)
-            elif e.kind != 0 and distance_to_players(w, e.x, e.y, e.z) <= SIMULATED_RADIUS:
-                _request_cube(shard, world, x, floor(e.y), z, _margin_of(e))
+            elif e.kind != 0 and not _needs_no_terrain(w, e):
+                if distance_to_players(w, e.x, e.y, e.z) <= simulated_radius(w, e):
+                    _request_cube(shard, world, x, floor(e.y), z, _margin_of(w, e))
         _request_for_rules(shard, world)
+        if has_dimensions(w) and len(shard.entities) > 0 and not shard.sensors.xray:
+            for index in range(len(w.players)):
+                _request_sight_lines(shard, world, w.entities[index])
 
 
 @rule

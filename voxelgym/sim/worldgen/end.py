@@ -5,7 +5,7 @@ highest ground and five below. Functions whose names end in `_local` take a loca
 """
 
 from voxelgym.content.ids import Block
-from voxelgym.jit import floor, inline_rule, lanes, rule
+from voxelgym.jit import barrier, floor, inline_rule, lanes, rule
 from voxelgym.sim.rng import RngStream, rng_terrain
 from voxelgym.sim.worldgen.noise import LatticeCell, lattice_cell, value_noise
 from voxelgym.state.dimensions import END_X
@@ -123,29 +123,48 @@ def end_block(w: World, x: int, y: int, z: int) -> int:
 
 
 @rule
+def _is_by_pillar(pillar: Pillar, x0: int, z0: int, x1: int, z1: int) -> bool:
+    """Return whether the square round a pillar overlaps half-open ranges of local x and of z."""
+    x, z, radius, _ = pillar
+    return radius > 0 and x0 - radius <= x < x1 + radius and z0 - radius <= z < z1 + radius
+
+
+@rule
+def is_open_sky(w: World, x0: int, z0: int, x1: int, z1: int, y: int) -> bool:
+    """Return True only if nothing is generated at height y within half-open ranges of stored x and of z."""
+    if y <= _HIGHEST_GROUND or y > _HIGHEST_FIRE:
+        return y > _HIGHEST_FIRE
+    for z in range(z0 & -_SQUARE, z1, _SQUARE):
+        for x in range((x0 - END_X) & -_SQUARE, x1 - END_X, _SQUARE):
+            if _is_by_pillar(_pillar_near_local(w, x, z), x0 - END_X, z0, x1 - END_X, z1):
+                return False
+    return True
+
+
+@rule
 def fill_end_column(w: World, column: Column) -> None:
-    """Set a column's `top`."""
+    """Fill a column's `top`, and the y of its highest and its lowest end stone in `ground` and `surfaces`."""
+    x, z = column.x - END_X, column.z
+    for index in lanes(256):
+        column.surfaces[index], column.ground[index] = _island_local(w, x + (index & 15), z + (index >> 4))
+    barrier()
     for _ in lanes(1):
-        x, z = column.x - END_X, column.z
-        dx, dz = max(x, -15 - x, 0), max(z, -15 - z, 0)
-        column.top = _HIGHEST_GROUND if dx * dx + dz * dz < _FURTHEST * _FURTHEST else 0
         pillar = _pillar_near_local(w, x, z)
-        if (
-            pillar[2] > 0
-            and -pillar[2] <= pillar[0] - x < 16 + pillar[2]
-            and -pillar[2] <= pillar[1] - z < 16 + pillar[2]
-        ):
-            column.top = _bedrock_height(w, pillar) + 1
+        top = _bedrock_height(w, pillar) + 1 if _is_by_pillar(pillar, x, z, x + 16, z + 16) else 0
+        for index in range(256):
+            top = max(top, column.ground[index])
+        column.top = top
 
 
 @rule
 def fill_end_section(w: World, column: Column, section: Section, bottom: int) -> None:
-    """Fill the section whose lowest blocks are at y = `bottom`."""
-    for index in lanes(256):
-        x, z = column.x - END_X + (index & 15), column.z + (index >> 4)
-        lowest, highest = _island_local(w, x, z) if _LOWEST_GROUND <= bottom <= _HIGHEST_GROUND else (1, 0)
-        height, is_middle = _pillar_over_local(w, x, z)
-        for y in range(bottom, bottom + 16):
-            block = _pillar_block(y, height, is_middle)
-            is_stone = block == Block.AIR and lowest <= y <= highest
-            section.cells[256 * (y - bottom) + index] = Block.END_STONE if is_stone else block
+    """Fill the section whose lowest blocks are at y = `bottom`. Each lane writes only its own (x, z)."""
+    for rise in range(16):
+        for index in lanes(256):
+            is_stone = (column.surfaces[index] <= bottom + rise) & (bottom + rise <= column.ground[index])
+            section.cells[256 * rise + index] = Block.END_STONE if is_stone else Block.AIR
+    x, z = column.x - END_X, column.z
+    for index in lanes(256 if _is_by_pillar(_pillar_near_local(w, x, z), x, z, x + 16, z + 16) else 0):
+        height, is_middle = _pillar_over_local(w, x + (index & 15), z + (index >> 4))
+        for y in range(max(bottom, _FOOTING), min(bottom + 16, height + 2 * int(is_middle))):
+            section.cells[256 * (y - bottom) + index] = _pillar_block(y, height, is_middle)
