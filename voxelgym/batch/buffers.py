@@ -17,7 +17,7 @@ from voxelgym.sensors.camera.view import bands_in, table_side
 from voxelgym.sensors.registry import SENSORS, SensorSet
 from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS
 from voxelgym.state.keyboard import KEYBOARD_COLUMNS
-from voxelgym.state.shard import OCCUPANCY_CHUNKS, SECTION_TABLE_LEVELS, Shard
+from voxelgym.state.shard import OCCUPANCY_CHUNKS, SECTION_TABLE_LEVELS, SIGHTINGS, Shard
 from voxelgym.state.world import MAX_ENTITIES
 from voxelgym.tasks.env_config import EnvConfig
 
@@ -62,6 +62,8 @@ def allocate_buffers(
     shapes |= {name: (agents, *sensor_set.shape(name)) for name in sensor_set.names}
     buffers = {name: backend.zeros(shape, dtype_of(Shard.layout[name].element)) for name, shape in shapes.items()}
     buffers |= _allocate_for_voxels(backend, sensor_set, agents)
+    if config.options.dimensions and "entities" in sensor_set.names and not sensor_set.xray:
+        buffers["sightings"] = backend.zeros([agents * SIGHTINGS * _element_size("sightings")], np.uint8)
     if extensions := config.extension_set.extensions:
         spaces = {buffer_of(one.name): one.space for one in extensions if one.space is not None}
         buffers |= {name: backend.zeros([agents, *space.shape], space.dtype) for name, space in spaces.items()}

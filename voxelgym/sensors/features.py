@@ -6,17 +6,17 @@ the index of the first number to write in the sensor's flat output buffer.
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
-from voxelgym.jit import floor, inline_rule, rare_rule, rule, threads
+from voxelgym.jit import floor, inline_rule, rule, threads
+from voxelgym.sensors.sight_lines import is_in_sight, prefetch_sightings
 from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap_degrees, yaw_towards
 from voxelgym.sim.body.armour import MAX_ARMOUR_POINTS, armour_points
 from voxelgym.sim.body.experience import level_of
 from voxelgym.sim.clamp import clamp_abs
-from voxelgym.sim.entities.pool import distance_to, eye_y
+from voxelgym.sim.entities.pool import distance_to
 from voxelgym.sim.items.aiming import BLOCK_REACH, aim_of, is_on_block
 from voxelgym.sim.items.inventory import held_stack
 from voxelgym.sim.items.shooting import FULL_DRAW
 from voxelgym.sim.items.using import EATING_TICKS
-from voxelgym.sim.physics.raycast import NEVER, RayFilter, hit_block, is_sight_clear
 from voxelgym.sim.players import are_allies, has_vanished
 from voxelgym.sim.scenario.places import goal_point
 from voxelgym.sim.world.blocks import get_block
@@ -60,17 +60,6 @@ def _write_entity(shard: Shard, w: World, body: Entity, heading: tuple[float, fl
         out[at + 7] = 1.0 if are_allies(w, body.serial, e.serial) else -1.0
 
 
-@rare_rule
-def _is_in_sight(w: World, body: Entity, e: Entity, part: float) -> bool:
-    """Return whether the first `part`, up to 1, of a line from the eyes of `body` to an end of `e` is clear."""
-    eye, height = eye_y(w, body), w.content.kinds[e.kind].height
-    for fraction in (0.9, 0.1):
-        ray = body.x, eye, body.z, e.x - body.x, e.y + fraction * height - eye, e.z - body.z
-        if is_sight_clear(w, ray, part) if has_dimensions(w) else hit_block(w, ray, part, RayFilter.OPAQUE)[0] == NEVER:
-            return True
-    return False
-
-
 @inline_rule
 def _is_seen_from_afar(w: World, e: Entity) -> bool:
     """Return whether an entity is listed at up to FAR_RANGE: it is large, and is fought from a distance."""
@@ -78,12 +67,13 @@ def _is_seen_from_afar(w: World, e: Entity) -> bool:
 
 
 @rule
-def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
+def _sense_entities(shard: Shard, w: World, player: int, agent: int) -> None:
     """Write the ENTITY_ROWS nearest entities, nearest first. A dragon that is farther than those takes the last row.
 
     An insertion sort first puts each one's index and distance in the output, and then the rows are filled in.
     """
-    out, body, rows = shard.entities, w.entities[player], 0
+    out, body, rows, start = shard.entities, w.entities[player], 0, agent * ENTITY_ROWS * ENTITY_FIELDS
+    prefetch_sightings(shard, w, agent)
     heading, dragon, dragon_distance = sine_cosine(body.yaw), NOBODY, FAR_RANGE
     for field in range(ENTITY_ROWS * ENTITY_FIELDS):
         out[start + field] = 0.0
@@ -100,7 +90,9 @@ def _sense_entities(shard: Shard, w: World, player: int, start: int) -> None:
             part = _CRYSTAL_SIGHT_LINE / distance
         while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
             row -= 1
-        if not ((row < ENTITY_ROWS or is_dragon) and (shard.sensors.xray or _is_in_sight(w, body, e, part))):
+        if not (
+            (row < ENTITY_ROWS or is_dragon) and (shard.sensors.xray or is_in_sight(shard, w, agent, body, index, part))
+        ):
             continue
         if is_dragon:
             dragon, dragon_distance = index, distance
@@ -244,7 +236,7 @@ def sense_entities(shard: Shard) -> None:
     for offset in threads(shard.count * shard.players):
         world, player, agent = agent_of(shard, offset)
         if shard.active[world]:
-            _sense_entities(shard, shard.worlds[world], player, agent * ENTITY_ROWS * ENTITY_FIELDS)
+            _sense_entities(shard, shard.worlds[world], player, agent)
 
 
 @rule

@@ -26,6 +26,7 @@ SECTION_TABLE_LEVELS = LEVELS + 2  # levels in the camera's section table, with 
 OCCUPANCY_CHUNKS = 5  # along a side of the camera's occupancy map
 OCCUPANCY_BOXES = 2 * OCCUPANCY_CHUNKS  # along a side of that map
 FACE_CACHE_SIZE = 16
+SIGHTINGS = 32  # for each agent. Entities share them by index, modulo this power of 2
 OCCUPANCY_WORDS = 8192  # in each of that map's two copies
 LIGHT_VOLUME_SIDE = 64  # of a LightVolume's cube, in blocks
 LIGHT_VOLUME_ROWS = LIGHT_VOLUME_SIDE * LIGHT_VOLUME_SIDE  # rows of blocks along x in that cube
@@ -79,6 +80,19 @@ class Vector(Struct):
     x: f64
     y: f64
     z: f64
+
+
+@struct
+class Sighting(Struct):
+    """Whether an agent last saw an entity, and all that this depended on: see sensors/sight_lines.py."""
+
+    revision: i64  # the world's Cache.revision
+    eye: Vector  # the agent's
+    feet: Vector  # the entity's
+    part: f64  # how much of each line was tested
+    cubes: Annotated[Array[Cell], 2]  # for each end of the entity, a cube that stops sight, or a y of -1
+    kind: u8
+    is_seen: flag
 
 
 @struct
@@ -305,6 +319,7 @@ class Shard(Struct):
     crop_keys: Pool[CropKey]  # (agents,): what those were made from
     sight: Pool[u8]  # the same shape, with xray off: which cells of `crops` are seen
     entities: Pool[f32]  # (agents, ENTITY_ROWS, 8): the nearest entities
+    sightings: Pool[Sighting]  # (agents, SIGHTINGS), with dimensions and xray off: scratch memory for those
     target: Pool[f32]  # (agents, 5): the block or entity under the crosshair
     inventory: Pool[i16]  # (agents, items that the task lists): item counts
     vitals: Pool[f32]  # (agents, 15): health, food, air, the held item and the like

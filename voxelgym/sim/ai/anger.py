@@ -8,7 +8,7 @@ import math
 from voxelgym.jit import optional, rare_rule, rule
 from voxelgym.sim.ai.sensing import has_line_of_sight, is_sensing_tick
 from voxelgym.sim.ai.target_selection import CHASE_RANGE, nearest_living_player
-from voxelgym.sim.angles import direction
+from voxelgym.sim.angles import RADIAN, direction
 from voxelgym.sim.body.sleep import can_act
 from voxelgym.sim.entities.pool import distance_between, eye_y
 from voxelgym.sim.entities.provoking import anger, calm
@@ -18,6 +18,7 @@ from voxelgym.state.world import World
 
 _GAZE_TICKS = 5  # under a player's gaze, before an enderman is angry
 _GAZE_TOLERANCE = 0.025  # of the cosine between the view and the way to its middle, at a distance of 1
+_SINE_ERROR = 0.08  # more than that of x - x ** 3 / 6, up to a right angle
 
 
 @rule
@@ -33,6 +34,10 @@ def is_gazed_at(w: World, e: Entity, index: int) -> bool:
     dx, dy, dz = e.x - body.x, e.y + 0.5 * w.content.kinds[e.kind].height - eye_y(w, body), e.z - body.z
     distance = math.sqrt(dx * dx + dy * dy + dz * dz)
     if distance > sight_of(w, e) or not can_act(w, index):
+        return False
+    pitch = body.pitch / RADIAN  # most are ruled out by their height alone, with no trigonometry
+    off = abs(dy + distance * pitch * (1.0 - pitch * pitch / 6.0)) - _SINE_ERROR * distance
+    if abs(body.pitch) <= 90.0 and off > 0.0 and off * off > 2.0 * _GAZE_TOLERANCE * distance:
         return False
     view_x, view_y, view_z = direction(body.yaw, body.pitch)
     is_aimed = view_x * dx + view_y * dy + view_z * dz > distance - _GAZE_TOLERANCE

@@ -134,8 +134,11 @@ def _cells_left(cell: int, step: int) -> int:
 
 @optional
 @rare_rule
-def is_sight_clear(w: World, ray: Ray, reach: float) -> bool:
-    """Return whether `hit_block` with RayFilter.OPAQUE would miss. It skips the air over each cached column's `top`."""
+def trace_sight(w: World, ray: Ray, reach: float) -> tuple[int, int, int, int]:
+    """Return the id and the position of the block that `hit_block` finds with RayFilter.OPAQUE. A miss gives air.
+
+    It is faster, since it looks each column up once, and skips the air over its `top`.
+    """
     x, y, z = floor(ray[0]), floor(ray[1]), floor(ray[2])
     (next_x, gap_x), (next_y, gap_y) = _crossings(ray[0], ray[3]), _crossings(ray[1], ray[4])
     (next_z, gap_z), index = _crossings(ray[2], ray[5]), find_column(w, x, z)
@@ -146,7 +149,7 @@ def is_sight_clear(w: World, ray: Ray, reach: float) -> bool:
             clear = min(next_x + gap_x * _cells_left(x, step_x), next_z + gap_z * _cells_left(z, step_z), descent)
             clear -= _ROUNDING
             if clear > reach:
-                return True
+                return Block.AIR, x, y, z
             x, next_x = _advance(x, next_x, gap_x, step_x, clear)
             y, next_y = _advance(y, next_y, gap_y, step_y, clear)
             z, next_z = _advance(z, next_z, gap_z, step_z, clear)
@@ -154,16 +157,14 @@ def is_sight_clear(w: World, ray: Ray, reach: float) -> bool:
             slot = MISSING if index == MISSING or y < 0 else w.columns[index].slots[y >> 4]
             block = get_block(w, x, y, z) if slot == MISSING else w.sections[slot].cells[cell_index(x, y, z)]
             if block != Block.AIR and _hit_cell(w, ray, w.content.blocks[block], x, y, z, RayFilter.OPAQUE)[0] <= reach:
-                return False
+                return block, x, y, z
         border, old_x, old_z = min(next_x, next_y, next_z), x, z
         if border > reach:
-            return True
-        if border == next_x:
-            x, next_x = x + step_x, next_x + gap_x
-        elif border == next_y:
-            y, next_y = y + step_y, next_y + gap_y
-        else:
-            z, next_z = z + step_z, next_z + gap_z
+            return Block.AIR, x, y, z
+        on_x, on_y, on_z = border == next_x, (border == next_y) & (border != next_x), next_z < min(next_x, next_y)
+        x, y, z = x + step_x * int(on_x), y + step_y * int(on_y), z + step_z * int(on_z)  # a branch is mispredicted
+        next_x, next_y = next_x + gap_x if on_x else next_x, next_y + gap_y if on_y else next_y
+        next_z = next_z + gap_z if on_z else next_z
         if (x ^ old_x | z ^ old_z) >> 4 != 0:
             index = find_column(w, x, z)
 
