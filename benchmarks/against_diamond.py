@@ -28,7 +28,9 @@ CASES: dict[str, tuple[str, int, dict[str, Any]]] = {  # the task, the steps ove
     "Speedrun, Nether": ("Speedrun", 1000, {"max_episode_steps": 1000, "start": "nether"}),
     "Speedrun, fortress": ("Speedrun", 1000, {"max_episode_steps": 1000, "start": "fortress"}),
     "Speedrun, End": ("Speedrun", 1000, {"max_episode_steps": 1000, "start": "end"}),
+    "Speedrun, End's middle": ("Speedrun", 1000, {"start": "end"}),  # the players are put there before each round
 }
+MIDDLE = (0.5, 64.0, 0.5)
 
 
 def steps_a_second(args: argparse.Namespace) -> dict[str, float]:
@@ -41,6 +43,8 @@ def steps_a_second(args: argparse.Namespace) -> dict[str, float]:
         batches[case].reset(seed=0, options={"elapsed_steps": random.integers(length, size=args.num_envs)})
     for _ in range(5):
         for case, envs in batches.items():
+            if case.endswith("middle"):
+                envs.teleport(np.arange(args.num_envs), MIDDLE)
             actions = random.integers(envs.single_action_space.n, size=(args.steps, args.num_envs))
             seconds[case].append(seconds_to_step(envs, to_device(actions, envs.device)))
     return {case: args.steps * args.num_envs / statistics.median(rounds[1:]) for case, rounds in seconds.items()}
