@@ -28,6 +28,7 @@ _GROUND = {  # how good each biome is to hunt in. The others have 0
 }
 _LOOK_AHEAD = 14, 28, 48  # blocks at which a heading's biomes are read
 _STRAIGHTNESS = 4  # the worth of going straight on, against _GROUND: turning back keeps the same monsters near
+_HOME_RANGE, _PULL_RANGE, _MOST_PULL = 200, 80, 6  # beyond the first, each second makes going home worth 1 more
 _BERTHS = {"zombie": 7.0, "spider": 8.0, "creeper": 9.0, "skeleton": 14.0}  # blocks to keep from each, on the run
 # The blocks to have from each that is after the player, before standing still. Half of that is enough from the others.
 _QUIET = {"zombie": 12.0, "spider": 14.0, "creeper": 16.0, "skeleton": 16.0}
@@ -37,7 +38,7 @@ _NEAREST_STARE, _FARTHEST_STARE, _MOST_RISE = 4.5, 56, 16  # blocks
 _FUSE_RANGE = 7.2  # blocks, beyond which a creeper does not explode
 _LEASH = 42  # blocks from a calm enderman, beyond which it turns back to it
 _DUEL_RANGE, _SPIDER_RANGE, _STRIKE_RANGE = 8.0, 5.5, 3.1  # blocks: of an angry enderman, a spider and other monsters
-_PEARL_RANGE, _PICKUP_RANGE, _LEG = 100, 4, 20  # blocks
+_PEARL_RANGE, _STRING_RANGE, _PICKUP_RANGE, _LEG = 100, 12, 4, 20  # blocks
 _LOOK_TICKS, _COURSE_TICKS, _ERRAND_TICKS, _WAIT_TICKS = 10, 100, 300, 200
 _PATIENCE, _COMING_TICKS = 1500, 80  # ticks to spend on one enderman or pearl, and to wait for an angry one
 _LEAST_PROGRESS = 10  # blocks in _COURSE_TICKS of running
@@ -48,13 +49,20 @@ _TICKS_FOR_A_PEARL, _DAY_TICKS = 6000, 24_000
 
 
 class PearlHunter:
-    """Hunts with the best sword in the inventory. Each pearl takes about 20 of an iron one's uses."""
+    """Hunts with the best sword in the inventory. Each pearl takes about 20 of an iron one's uses.
+
+    Attributes:
+        home: A place that it keeps near, or None.
+        string_wanted: Until it has this much, it also picks up the string of the spiders that it kills.
+    """
 
     def __init__(self, supplies: Supplies, upkeep: Upkeep) -> None:
         self._supplies, self._upkeep, self._controller = supplies, upkeep, supplies.controller
         self._world, self._player = supplies.controller.world, supplies.controller.player
         self._runner, self._defender = Runner(supplies.controller), supplies.defender
         self._heading: float = self._player.yaw
+        self.home: Point | None = None
+        self.string_wanted = 0
         self._monsters: list[tuple[str, Point, EntityView]] = []  # kind and position, at the last look
         self._angry: list[EntityView] = []
         self._calm: list[EntityView] = []
@@ -81,6 +89,10 @@ class PearlHunter:
             else:
                 yield from self._errand(self._wait_for_night, _ERRAND_TICKS)
         return player.count("ender_pearl") >= count
+
+    def hunt_tonight(self, count: int) -> Generator[str, None, bool]:
+        """Run `collect_pearls` until the end of this night, or by day of the next."""
+        return self.collect_pearls(count, (_ALL_CLEAR - self._world.time) % _DAY_TICKS + 1)
 
     def _can_heal(self) -> bool:
         return not self._is_swimming and (self._player.food >= _HEALING_FOOD or self._supplies.total(*MEALS) > 0)
@@ -115,6 +127,9 @@ class PearlHunter:
         self._angry = [e for e in endermen if e.angry and (self._is_new(e) or math.dist(e.pos, here) < _DUEL_RANGE)]
         pearls = (e for kind, e in found if kind == "item" and e.item == "ender_pearl" and self._is_new(e))
         quarries = [e for e in pearls if math.dist(e.pos, here) < _PEARL_RANGE]
+        if not quarries and self._player.count("string") < self.string_wanted:
+            string = (e for kind, e in found if kind == "item" and e.item == "string" and self._is_new(e))
+            quarries = [e for e in string if math.dist(e.pos, here) < _STRING_RANGE]
         quarries = quarries or [e for e in self._calm if self._is_night() and self._is_new(e) and self._is_outdoors(e)]
         self._quarry = min(quarries, key=lambda e: math.dist(e.pos, here), default=None)
         for entity in self._angry or filter(None, [self._quarry if self._player.health >= _FIT else None]):
@@ -230,7 +245,11 @@ class PearlHunter:
     def _worth(self, yaw: float) -> float:
         (x, _, z), (dx, _, dz) = self._controller.feet, direction(yaw)
         biomes = (self._world.biome(x + round(dx * far), z + round(dz * far)) for far in _LOOK_AHEAD)
-        return sum(_GROUND.get(biome or "", 0) for biome in biomes) + _STRAIGHTNESS * direction(yaw - self._heading)[2]
+        worth = sum(_GROUND.get(biome or "", 0) for biome in biomes) + _STRAIGHTNESS * direction(yaw - self._heading)[2]
+        if self.home:
+            pull = min(max(level_distance(self._player.pos, self.home) - _HOME_RANGE, 0) / _PULL_RANGE, _MOST_PULL)
+            worth += pull * direction(yaw - bearing(self._player.pos, self.home)[0])[2]
+        return worth
 
     def _choose_heading(self) -> None:
         self._heading = max((self._heading + turn for turn in range(0, 360, 30)), key=self._worth)

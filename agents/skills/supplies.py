@@ -1,7 +1,7 @@
 """Supplies: getting wood, food, blocks, tools, armour, water, flint and a bow, anywhere in the overworld."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .walking import Walker
 
 MEALS = "cooked_beef", "cooked_porkchop", "cooked_mutton", "cooked_chicken"  # the most filling first
 ARMOUR = "iron_chestplate", "iron_leggings", "iron_helmet", "iron_boots"  # the most useful first
+DIAMOND_ARMOUR = "diamond_chestplate", "diamond_leggings", "diamond_helmet", "diamond_boots"
 CARRIED_SLOTS = 36
 _WOODED = "forest", "birch_forest", "taiga", "jungle", "swamp"
 _GRAZED = "plains", "forest", "birch_forest", "taiga", "swamp", "mountains", "jungle"
@@ -95,11 +96,12 @@ class Supplies:
         """Return the pieces of armour that the player has on."""
         return {slot[0] for slot in self._player.slots[CARRIED_SLOTS:] if slot}
 
-    def armour(self) -> Script:
-        """Craft and put on each piece of iron armour that the player is not wearing."""
-        for piece in (piece for piece in ARMOUR if piece not in self.worn()):
-            yield from self.mine(piece, 1)
-            yield f"wear_{piece}"
+    def armour(self, pieces: Sequence[str] = ARMOUR) -> Script:
+        """Craft and put on each piece of a suit, unless the player wears that or the diamond one already."""
+        for piece, best in zip(pieces, DIAMOND_ARMOUR, strict=True):
+            if not {piece, best} & self.worn():
+                yield from self.mine(piece, 1)
+                yield f"wear_{piece}"
 
     def _is_worth_hunting(self, entity: EntityView) -> bool:
         """Return whether a creature is not far above or below, and drops no wool that could not be thrown away."""
@@ -195,12 +197,6 @@ class Supplies:
         yield from controller.face(*aim)
         yield from controller.equip("bucket")
         yield "use"
-
-    def bow(self) -> Script:
-        """Hunt spiders for string, and craft a bow. They come out at night."""
-        string = self.crafter.needed_for("bow", "string")
-        yield from self.hunt(["spider"], lambda: self._player.count("string") >= string)
-        yield from self.mine("bow", 1)
 
     def arrows(self, count: int) -> Script:
         """Hunt chickens for feathers, dig gravel for flint, and craft arrows."""

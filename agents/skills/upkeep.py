@@ -8,7 +8,7 @@ from .body import FULL_FOOD
 from .geometry import cell_of
 from .hunting import RAW_MEATS
 from .shelter import Shelter
-from .supplies import CARRIED_SLOTS, MEALS, Supplies
+from .supplies import ARMOUR, CARRIED_SLOTS, DIAMOND_ARMOUR, MEALS, Supplies
 
 _SCRAPS = "apple", "beef", "porkchop", "rotten_flesh"  # eaten only in need
 _HEALING_FOOD, _HUNGRY, _STARVING = 18, 12, 8  # food points
@@ -20,15 +20,16 @@ _SHORT_OF_AIR = 150  # ticks of breath
 _SPARE_SLOTS, _MOST_FAILURES = 5, 10
 _REST_TICKS, _TRY_TICKS, _TIDY_TICKS = 40, 3000, 1500
 _JUNK = {  # and how many are worth keeping
-    "cobblestone": 256,
+    "cobblestone": 192,
     **dict.fromkeys(("dirt", "netherrack"), 64),
     **dict.fromkeys(("gravel", "sand", "rotten_flesh", "apple", "leather", "white_wool", "bone", "gunpowder"), 0),
-    **dict.fromkeys(("seeds", "sapling", "egg", "gold_nugget"), 0),
+    **dict.fromkeys(("seeds", "sapling", "egg", "gold_nugget", "sandstone", "yellow_flower", "red_flower"), 0),
 }
 _OUTGROWN = {  # tools, each with those that make it junk
     "wooden_pickaxe": ("iron_pickaxe", "diamond_pickaxe"),
     "stone_pickaxe": ("diamond_pickaxe",),
     "stone_sword": ("iron_sword", "diamond_sword"),
+    "iron_sword": ("diamond_sword",),
 }
 
 
@@ -161,6 +162,8 @@ class Upkeep:
         count, total = self._player.count, self._supplies.total
         spare = [item for item, kept in _JUNK.items() if count(item) > kept + 63 * (kept > 0)]
         spare += [tool for tool, better in _OUTGROWN.items() if count(tool) and total(*better)]
+        worn = self._supplies.worn()
+        spare += [piece for piece, best in zip(ARMOUR, DIAMOND_ARMOUR, strict=True) if best in worn and count(piece)]
         return next((item for item in spare if f"equip_{item}" in self._controller.actions), None)
 
     def tidy(self) -> Script:
