@@ -128,8 +128,11 @@ class Upkeep:
         for _ in range(_REST_TICKS):
             x, y, z = cell_of(controller.eye)
             if self._world.get_block(x, y, z) in WATER and not controller.is_clear((x, y + 1, z)):
-                yield controller.turn(self._player.yaw, -90, slack=10) or "attack"
-            yield "hop"
+                if pickaxe := controller.pickaxe():
+                    yield from controller.equip(pickaxe)
+                yield controller.turn(self._player.yaw, -90, slack=10) or "attack"  # a hop would restart the digging
+            else:
+                yield "hop"
 
     def _can_douse(self) -> bool:
         player = self._player
