@@ -22,6 +22,7 @@ SCORES = Path(__file__).with_name("scores.json")
 KEPT = "rules_version episodes mean_return return_interval success_rate score".split()  # of an evaluation's report
 POLICIES = "random", "blind", "forgetful", "expert"
 _TRIAL_EPISODES, _TRIAL_SEED, _EPISODES = 16, 1, 100
+_FEWER_EPISODES = {("Speedrun", "expert"): 24}  # each takes half a minute
 
 
 def _play_blind(task: str, script: str, episodes: int, seed: int) -> dict[str, Any]:
@@ -48,12 +49,12 @@ def _kept(report: dict[str, Any]) -> dict[str, object]:
 
 
 def measure(task: str, policy: str) -> dict[str, object]:
-    """Return the scores of one of `POLICIES` on a task's first 100 test seeds."""
+    """Return the scores of one of `POLICIES` on a task's first 100 test seeds, or fewer if that is slow."""
     if policy == "blind":
         script = _best_script(task)
         report = _play_blind(task, script, _EPISODES, 0)
         return _kept(report) | {"script": script}
-    report = command("eval", task, "--policy", policy, "--episodes", _EPISODES)
+    report = command("eval", task, "--policy", policy, "--episodes", _FEWER_EPISODES.get((task, policy), _EPISODES))
     return _kept(report)
 
 

@@ -22,6 +22,7 @@ from .supplies import MEALS
 
 _SEARCH_RADIUS, _FLOOR_RADIUS = 20, 40  # blocks: from the player to a spawner, and from that to the end of the floor
 _SPAWNER_RANGE = 16  # blocks within which a spawner works
+_RETREAT_RANGE = 38  # blocks from the spawner to where it heals, so that the blazes there despawn
 _POST_STEPS = 6  # from the spawner to where it waits, just outside where blazes appear
 _TOO_NEAR, _NEAR_ENOUGH = 2.3, 3.0  # blocks between the feet, for a mob that strikes within 2
 _SPRINT_RANGE, _ABOUT_TO_FIRE = 3.4, 57  # blocks from an enemy, beyond which it sprints; ticks of a charge
@@ -35,7 +36,7 @@ _HUNGRY, _HEALING_FOOD, _WOUNDED, _HEALED = 12, 18, 12, 17
 _BURN = 2  # the health that a player who is alight must expect to lose
 _SCORCH_TICKS, _FIRE_TICKS = 6, 400  # to stay in a fire, which sets a player alight in 20; that one may last
 _KILLING_BLOW = 7  # the damage of an iron sword
-_TICKS_FOR_A_ROD = 3000
+_TICKS_FOR_A_ROD, _LEAVING_TICKS = 3000, 1500
 
 
 class BlazeHunter:
@@ -45,6 +46,7 @@ class BlazeHunter:
         self._controller, self._world, self._player = controller, controller.world, controller.player
         self._defender, self._next_look, self._is_healing = Defender(controller), 0, False
         self._fires_until = self._ticks_in_fire = 0
+        self._has_floor = self._is_leaving = False
         self._mobs: list[EntityView] = []
         self._enemies: list[EntityView] = []
         self._fireballs: list[EntityView] = []
@@ -63,10 +65,21 @@ class BlazeHunter:
         player, world = self._player, self._world
         deadline = world.tick + (ticks or _TICKS_FOR_A_ROD * count)
         spawners = BlockMap.centred(world, feet := self._controller.feet, _SEARCH_RADIUS).find(Block.SPAWNER)
-        if spawners and self._survey(min(spawners, key=lambda cell: math.dist(cell, feet))):
-            while player.count("blaze_rod") < count and world.tick < deadline and self._is_on_the_floor():
-                yield from self._act()
+        self._has_floor = bool(spawners) and self._survey(min(spawners, key=lambda cell: math.dist(cell, feet)))
+        while self._has_floor and player.count("blaze_rod") < count and world.tick < deadline:
+            if not self._is_on_the_floor():
+                break
+            yield from self._act()
         return player.count("blaze_rod") >= count
+
+    def withdraw(self) -> Script:
+        """After `collect_rods`, walk out of the blazes' range while dodging them, and heal there."""
+        deadline, self._is_leaving = self._world.tick + _LEAVING_TICKS, True
+        while self._has_floor and self._world.tick < deadline and self._is_on_the_floor():
+            if self._player.health >= _HEALED and math.dist(self._player.pos[::2], self._retreat) < _NEAR_ENOUGH:
+                break
+            yield from self._act()
+        self._is_leaving = False
 
     def _survey(self, spawner: Cell) -> bool:
         """Map the floor round a spawner, and choose where to wait and where to heal. Return whether there is one."""
@@ -77,7 +90,7 @@ class BlazeHunter:
         here = self._footwork.nearest_tile(self._player.pos)[0]
         ways = self._footwork.steps_to(here)
         self._posts = sorted(ways, key=lambda tile: (abs(math.dist(tile, (x, z)) - _POST_STEPS), ways[tile]))
-        self._retreat = min(ways, key=lambda tile: abs(math.dist(tile, (x, z)) - _SPAWNER_RANGE - 1.5))
+        self._retreat = min(ways, key=lambda tile: ways[tile] + 3 * max(_RETREAT_RANGE - math.dist(tile, (x, z)), 0))
         return here in heights
 
     def _offside(self, point: Point) -> tuple[Tile, float, float]:
@@ -147,7 +160,8 @@ class BlazeHunter:
         self._look_round()
         health = self._player.health - _BURN * self._player.on_fire
         is_wounded = health < (_HEALED if self._is_healing else _WOUNDED)
-        self._is_healing = is_wounded and (self._player.food >= _HEALING_FOOD or self._meal() is not None)
+        will_heal = is_wounded and (self._player.food >= _HEALING_FOOD or self._meal() is not None)
+        self._is_healing = will_heal or self._is_leaving
         parries = (strike_back(self._controller, fireball) for fireball in self._large if fireball.exists)
         if parry := next(filter(None, parries), None):
             yield parry if parry == "attack" else self._safely(parry, but=self._large)

@@ -1,6 +1,7 @@
 """NetherGuard: running a skill while striking back fireballs, fending off monsters and sparing pigmen."""
 
 import math
+from collections.abc import Callable
 
 from voxelgym import EntityView
 
@@ -10,19 +11,24 @@ from .controller import Controller
 from .crosshair import first_hit
 from .fireballs import strike_back
 from .footwork import MOVES, Footwork
-from .geometry import direction
+from .geometry import Point, direction
 from .self_defence import DEFENDED_KINDS, STRIKING_RANGE, Defender, Outcome, chest_of
 
 _SHOOTERS = frozenset({"blaze", "skeleton"})
 _AT_AN_EDGE = "sneak", "sneak_back"  # actions after which the player might slide off, if its script stopped
 _NEAR = 12  # blocks, within which a monster is watched in every step
+_SHOOTER_RANGE = 20  # blocks: a little more than those within which one notices the player
 _QUICK_WATCH, _SLOW_WATCH = 3, 10  # ticks between looks round, with a ghast or a blaze about and without
 _FLOOR_RADIUS, _STRIDE = 8, 0.3  # blocks: of the floor that it maps, and of one step with a margin
 _FIGHT_TICKS, _TRUCE_TICKS = 200, 80  # the longest fight, and the time for which it then charges nothing
 
 
 class NetherGuard:
-    """Keeps watch for a controller's player."""
+    """Keeps watch for a controller's player.
+
+    Attributes:
+        shooters: Where the blazes and skeletons within 20 blocks were, when it last looked.
+    """
 
     def __init__(self, controller: Controller) -> None:
         self._controller, self._world, self._player = controller, controller.world, controller.player
@@ -30,19 +36,25 @@ class NetherGuard:
         self._fireballs: list[EntityView] = []
         self._volleys: list[EntityView] = []  # the fireballs of blazes
         self._near: list[EntityView] = []
+        self.shooters: list[Point] = []
         self._footwork: Footwork | None = None
 
-    def protect(self, script: Script) -> Outcome:
+    def protect(self, script: Script, should_stop: Callable[[], object] = bool) -> Outcome:
         """Run a script, but hold back any blow that would hit a calm pigman, and break it off to meet a threat.
+
+        It also breaks it off if a shooter is near and `should_stop` says so.
 
         Returns True if the script finished, False if it failed, and None if it was broken off.
         """
         try:
             for action in script:
                 yield self._harmless(action)
-                if self._player.on_ground and action not in _AT_AN_EDGE and self._defence():
-                    yield from self._defend()
-                    return None
+                if self._player.on_ground and action not in _AT_AN_EDGE:
+                    if self._defence():
+                        yield from self._defend()
+                        return None
+                    if self.shooters and should_stop():
+                        return None
         except SkillFailed:
             yield "noop"
             return False
@@ -58,6 +70,7 @@ class NetherGuard:
         entities, pos = [(e.kind, e) for e in self._world.entities()], self._player.pos
         self._fireballs = [e for kind, e in entities if kind == "ghast_fireball"]
         self._near = [e for kind, e in entities if kind in DEFENDED_KINDS and math.dist(e.pos, pos) < _NEAR]
+        self.shooters = [e.pos for kind, e in entities if kind in _SHOOTERS and math.dist(e.pos, pos) < _SHOOTER_RANGE]
         self._volleys = [e for kind, e in entities if kind == "small_fireball"]
         expects_fire = self._fireballs or any(kind in ("ghast", "blaze") for kind, _ in entities)
         self._next_look = tick + (_QUICK_WATCH if expects_fire else _SLOW_WATCH)

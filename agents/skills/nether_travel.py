@@ -1,5 +1,6 @@
 """NetherTraveller: crossing the Nether to any cell, to a fortress's spawner, and back the way it came."""
 
+import math
 from collections.abc import Callable, Generator
 
 import numpy as np
@@ -11,7 +12,7 @@ from .blaze_hunting import BlazeHunter
 from .block_types import LAVA
 from .bridging import BUILDING_BLOCKS, Bridger
 from .controller import Controller
-from .geometry import Cell, cell_of, level_distance
+from .geometry import SIDES, Cell, cell_of, level_distance
 from .nether_guard import NetherGuard
 from .nether_routes import LEAST_PROGRESS, find_quarry, find_shaft, manhattan, plan_leg
 from .supplies import MEALS
@@ -25,7 +26,8 @@ _QUARRY_RADIUS, _LONG_BUILD = 16, 6  # blocks to look for rock in, before a leg 
 _SHAFT_RANGE, _DROP = 40, 3  # this near to a goal and more than this above it, the way down comes first
 _SAFE_DISTANCE, _LAST_STOP = 36, 10  # from a spawner: where to get onto its bridge, and where to end
 _BERTH, _HALF_PLATFORM = 26, 3  # blocks: how far aside it passes a spawner, and how far that one's floor reaches
-_HUNGRY, _HEALING_FOOD, _WOUNDED, _FULL_HEALTH = 12, 18, 12, 20
+_HUNGRY, _HEALING_FOOD, _WOUNDED, _FULL_HEALTH = 12, 18, 16, 20
+_DESPAWN_RANGE, _DEADLY_DROP, _MOST_RETREATS = 35, 8, 12  # blocks, with a margin; blocks; and retreats in one trip
 _REST_TICKS, _MOST_FAILURES = 20, 30
 
 
@@ -72,7 +74,7 @@ class NetherTraveller:
         self.walker, self.guard = Walker(self.controller), NetherGuard(self.controller)
         self._world, self._player, self._bridger = self.controller.world, self.controller.player, Bridger(self.walker)
         self.trail: list[Cell] = []
-        self._deadline = 0
+        self._deadline = self._retreats_left = 0
 
     def go_to(self, goal: Cell, ticks: int = _TRIP_TICKS) -> Trip:
         """Go to a cell, which need have no floor nor be open. Return whether it got there within some ticks."""
@@ -84,19 +86,21 @@ class NetherTraveller:
         self._deadline, here = self._world.tick + ticks, self.controller.feet
         start, spawner = (self._world.locate(name, here) for name in ("fortress", "blaze_spawner"))
         stops = _stops_to_spawner(here, start, spawner)
+        self._retreats_left = _MOST_RETREATS
         for index, stop in enumerate(stops):
-            if not (yield from self._travel(stop, may_miss=True, may_be_above=index < len(stops) - 2)):
+            if not (yield from self._travel(stop, may_miss=True, may_be_above=index < len(stops) - 2, wary=True)):
                 return False
         return True
 
     def fetch_rods(self, count: int, ticks: int = _TRIP_TICKS) -> Trip:
-        """Go to a spawner and fight there, again if the player is driven off. Return whether it has that many rods."""
+        """Go to a spawner and fight there, again if driven off, and withdraw. Return whether it has that many rods."""
         world, hunter, deadline = self._world, BlazeHunter(self.controller), self._world.tick + ticks
         while self._player.count("blaze_rod") < count:
             if world.tick >= deadline or not (yield from self.go_to_spawner(deadline - world.tick)):
                 break
             yield "noop"
             yield from hunter.collect_rods(count, max(deadline - world.tick, 1))
+        yield from hunter.withdraw()
         return self._player.count("blaze_rod") >= count
 
     def go_back(self, ticks: int = _TRIP_TICKS) -> Trip:
@@ -117,12 +121,17 @@ class NetherTraveller:
         cells = [feet, *(cell_of((x + dx, feet[1], z + dz)) for dx in (-0.3, 0.3) for dz in (-0.3, 0.3))]
         return next((cell for cell in cells if not self.controller.is_clear((cell[0], cell[1] - 1, cell[2]))), feet)
 
-    def _travel(self, goal: Cell, may_miss: bool = False, may_be_above: bool = False) -> Trip:
-        """Go to a cell, or if allowed to somewhere near it or over it, by way of any detours that are needed."""
+    def _travel(self, goal: Cell, may_miss: bool = False, may_be_above: bool = False, wary: bool = False) -> Trip:
+        """Go to a cell, or if allowed to somewhere near it or over it, by way of any detours that are needed.
+
+        If `wary`, it does not stay on a bridge or a ledge near a shooter, one of whose hits would knock it off.
+        """
         goals, failures = [goal], 0
         while goals:
             if self._world.tick > self._deadline or self._player.dimension != "nether" or failures > _MOST_FAILURES:
                 return False
+            if wary and self.guard.shooters and (way := self._way_out_of_range()):
+                yield from self._fall_back(way)
             here = self._footing()
             if may_be_above:
                 goals[0] = goal[0], max(goal[1], here[1]), goal[2]
@@ -130,11 +139,38 @@ class NetherTraveller:
             if self._player.on_ground and manhattan(here, goals[-1]) <= slack:
                 goals.pop()
                 continue
-            outcome = yield from self.guard.protect(self._chore() or self._leg(here, goals))
+            script = self._chore() or self._leg(here, goals)
+            outcome = yield from self.guard.protect(script, lambda: wary and self._way_out_of_range())
             failures = failures + 1 if outcome is False else 0 if outcome else failures
             if failures % 5 == 4:
                 del goals[1:]
         return True
+
+    def _is_over_a_drop(self) -> bool:
+        """Return whether the player stands beside a deadly drop, and not on a fortress, which has parapets."""
+        x, y, z = self._footing()
+        blocks = self._world.get_blocks((x - 1, max(y - _DEADLY_DROP, 0), z - 1), (x + 1, y, z + 1))
+        is_open = np.isin(blocks, (Block.AIR, *LAVA)).all(axis=1)
+        return blocks[1, -2, 1] != Block.NETHER_BRICK and any(is_open[1 + dx, 1 + dz] for dx, dz in SIDES)
+
+    def _way_out_of_range(self) -> list[Cell]:
+        """Return the end of the trail, from a cell so far off that the shooters despawn, if the player must go back."""
+        if not (self._retreats_left and self._player.on_ground and self._is_over_a_drop()):
+            return []
+        least = min(math.dist(self._player.pos, shooter) for shooter in self.guard.shooters) - _DROP
+        for index in range(len(self.trail) - 1, -1, -1):
+            gap = min(math.dist(self.trail[index], shooter) for shooter in self.guard.shooters)
+            if not least < gap < _DESPAWN_RANGE:
+                return self.trail[index:] if gap > least else []
+        return []
+
+    def _fall_back(self, way: list[Cell]) -> Script:
+        """Retrace the end of the trail, and forget that part of it."""
+        kept, self._retreats_left = self.trail[: len(self.trail) - len(way) + 1], self._retreats_left - 1
+        for cell in way[::-1]:
+            if not (yield from self._travel(cell, may_miss=True)):
+                return
+        self.trail = kept
 
     def _chore(self) -> Script | None:
         """Return what must be done before going on, if anything."""

@@ -95,3 +95,23 @@ def test_it_gives_up_a_gap_that_it_has_no_blocks_for():
     trial = Trial(task={"extends": "Fortress", "name": "Empty", "replaces": ["start"]})
     trial.clear_a_hall()
     assert not trial.run(trial.traveller.go_to((0, 64, 30))) and trial.player.pos[1] == 64
+
+
+def test_it_leaves_its_bridge_until_a_skeleton_ahead_has_despawned():
+    trial = Trial()
+    trial.clear_a_hall()
+    trial.world.fill((0, 63, -20), (0, 63, 30), "netherrack", **NETHER)
+    trial.world.fill((-1, 63, 30), (5, 63, 36), "nether_brick", **NETHER)
+    trial.player.pos, traveller = (0.5, 64, 8.5), trial.traveller
+    skeleton = trial.world.spawn("skeleton", (4.5, 64, 31.5), **NETHER)
+    traveller.trail, traveller._retreats_left, traveller._deadline = [(0, 64, -18), (0, 64, 0)], 1, 2000
+    assert trial.run(traveller._travel((0, 64, 33), wary=True))
+    assert not skeleton.exists and trial.player.health == 20 and traveller._retreats_left == 0
+
+
+def test_with_its_rods_it_withdraws_out_of_the_blazes_range():
+    trial = Trial(6)
+    spawner = trial.world.locate("blaze_spawner")
+    assert trial.run(trial.traveller.go_to_spawner())
+    trial.world.spawn("item", trial.player.pos, item="blaze_rod", **NETHER)
+    assert trial.run(trial.traveller.fetch_rods(1)) and math.dist(trial.player.pos, spawner) > 33

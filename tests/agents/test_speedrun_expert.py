@@ -1,11 +1,11 @@
-"""The skills that equip a player in the overworld, which Speedrun's expert starts with."""
+"""The plan of Speedrun's expert, and the skills that equip a player in the overworld."""
 
 import pytest
 from scenes import Scene, make
 from voxelgym_agents import make_expert
-from voxelgym_agents.experts.speedrun import kit_stages
+from voxelgym_agents.experts.speedrun import _Run, bow_stages, diamond_stages, kit_stages
 from voxelgym_agents.skills.actions import ActionSet
-from voxelgym_agents.skills.supplies import ARMOUR, MEALS, Supplies
+from voxelgym_agents.skills.supplies import ARMOUR, DIAMOND_ARMOUR, MEALS, Supplies
 from voxelgym_agents.skills.tool_saving import ToolSavingController
 from voxelgym_agents.skills.upkeep import Upkeep
 
@@ -77,3 +77,51 @@ def test_without_armour_it_digs_in_for_the_night():
     script = camp.upkeep.work(lambda: iter(["forward"]), lambda: False, 10)
     camp.play(next(script) for _ in range(150))
     assert camp.player.pos[1] == 61 and camp.world.get_block(0, 63, 0) == voxelgym.Block.COBBLESTONE
+
+
+def work_through(camp, stages):
+    for stage in stages:
+        camp.play(camp.upkeep.work(stage.script, stage.is_done, 500))
+
+
+def test_diamond_armour_replaces_iron_which_is_then_junk_and_is_not_made_again():
+    camp = Camp(diamond=29, iron_ingot=24, log=4, cobblestone=128, **dict.fromkeys(ARMOUR, 1))
+    camp.play(camp.supplies.armour())
+    work_through(camp, diamond_stages(camp.supplies, 100))
+    camp.play(camp.supplies.armour())
+    assert camp.supplies.worn() == set(DIAMOND_ARMOUR) and camp.player.count("iron_ingot") == 24
+    assert camp.upkeep.junk() in ARMOUR
+
+
+@pytest.mark.parametrize(("string", "made"), [(3, [1, 24]), (2, [0, 0])])
+def test_a_bow_and_arrows_are_made_only_with_enough_string(string, made):
+    camp = Camp(string=string, feather=6, flint=6, log=4)
+    work_through(camp, bow_stages(camp.supplies, 500))
+    assert [camp.player.count("bow"), camp.player.count("arrow")] == made
+
+
+@pytest.mark.parametrize(
+    ("dimension", "kit", "expected"),
+    [
+        ("overworld", {}, "wood"),
+        ("overworld", {"diamond_pickaxe": 1, "blaze_rod": 5}, "portal"),
+        ("nether", {}, "rods"),
+        ("overworld", {"blaze_rod": 6}, "pearls"),
+        ("overworld", {"eye_of_ender": 12}, "find"),
+        ("end", {}, "dragon"),
+    ],
+)
+def test_the_plan_goes_on_from_the_players_state(dimension, kit, expected):
+    camp = Camp(**kit)
+    camp.player.dimension = dimension
+    names = [name for name, _ in _Run(camp.world, ActionSet(camp.env)).next_steps()]
+    assert expected in names and ("portal" in names) == (expected in ("wood", "portal"))
+
+
+def test_under_water_and_rock_it_digs_up_to_the_air():
+    camp = Camp()
+    camp.world.fill((0, 59, 0), (0, 60, 0), "water")
+    camp.world.fill((0, 62, 0), (0, 63, 0), "air")
+    camp.player.pos, camp.player.air = (0.5, 59, 0.5), 100
+    camp.idle(150)
+    assert camp.world.get_block(0, 61, 0) != voxelgym.Block.STONE and camp.player.health == 20
