@@ -56,7 +56,8 @@ def _score(figures: dict, with_score: bool) -> str:
     low, high = figures["return_interval"]
     parts = [f"return {figures['mean_return']:,.2f} ({low:,.2f} to {high:,.2f})"]
     parts += [] if figures["success_rate"] is None else [f"success {figures['success_rate']:.0%}"]
-    return ", ".join(parts + ([f"score {figures['score']:.1f}%"] if with_score else []))
+    parts += [f"score {figures['score']:.1f}%"] if with_score else []
+    return ", ".join(parts) + (f", in {figures['episodes']} episodes" if figures["episodes"] != 100 else "")
 
 
 def _policy_label(policy: str, figures: dict) -> str:

@@ -150,7 +150,7 @@ class NetherTraveller:
         """Return whether the player stands beside a deadly drop, and not on a fortress, which has parapets."""
         x, y, z = self._footing()
         blocks = self._world.get_blocks((x - 1, max(y - _DEADLY_DROP, 0), z - 1), (x + 1, y, z + 1))
-        is_open = np.isin(blocks, (Block.AIR, *LAVA)).all(axis=1)
+        is_open = np.asarray(np.isin(blocks, (Block.AIR, *LAVA)).all(axis=1))
         return blocks[1, -2, 1] != Block.NETHER_BRICK and any(is_open[1 + dx, 1 + dz] for dx, dz in SIDES)
 
     def _way_out_of_range(self) -> list[Cell]:
