@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from .bonus import Bonus
+from .archive import Archive
+from .bonus import BONUSES, Bonus
 from .config import Config
 from .cuda_graphs import copier, graphed
 from .network import Network, log_probability, sample
@@ -32,6 +33,7 @@ class Actor:
             decisions that had no effect, since the agent's episode had already ended.
         first_state: Each agent's recurrent state before the rollout.
         last_values: The value of each agent's observation after the rollout.
+        reward_totals: The sums over the rollout of the task's reward and of each of BONUSES.
         mixed_precision: Whether the network runs in bfloat16.
     """
 
@@ -48,8 +50,11 @@ class Actor:
         def zeros(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
             return torch.zeros(adapter.agents, *shape, dtype=dtype, device=adapter.device)
 
-        self._state, self.first_state, self.last_values = zeros(config.width), zeros(config.width), zeros()
-        self._potential, actions = zeros(), zeros(len(adapter.heads), dtype=torch.long)
+        self._state, self.first_state, self.last_values = zeros(network.state_size), zeros(network.state_size), zeros()
+        self._potentials, actions = self._bonus.potentials(), zeros(len(adapter.heads), dtype=torch.long)
+        self.reward_totals = torch.zeros(1 + len(BONUSES), device=adapter.device)
+        kept = self._state, actions, worlds.running, self._bonus.targeted
+        self._archive = Archive(config.snapshot_restarts, worlds, kept) if config.snapshot_restarts else None
         # The network's inputs for the next decision, and its outputs from the last.
         self._inputs = {"masks": worlds.masks, "last_actions": actions, "episode_start": ~zeros(dtype=torch.bool)}
         self._outputs = {"actions": actions.clone(), "log_probs": zeros(), "values": zeros()}
@@ -85,19 +90,25 @@ class Actor:
         self._state.copy_(state)
         for name, rows in (("actions", actions), ("log_probs", log_probability(heads, actions)), ("values", values)):
             self._outputs[name].copy_(rows[0])
-        if self._bonus.has_potential:
-            self._potential[...] = self._bonus.potential()
+        for name, potential in self._bonus.potentials().items():
+            self._potentials[name].copy_(potential)
 
     def _settle_step(self, rewards: Tensor) -> None:
         """Add the bonuses to the rewards of the decision just played, and set the network's next inputs."""
         config, worlds, inputs, bonus = self._config, self._worlds, self._inputs, self._bonus
-        if bonus.has_potential or config.rarity_bonus or config.patience:
-            starting = inputs["episode_start"] & ~worlds.was_done
-            bonuses = bonus.potential() - self._potential + bonus.rarity_reward(starting)
-            rewards = rewards + bonuses * ~worlds.was_done
-            if config.patience:
-                self._patience.update(rewards, starting, worlds.done)
-        self._rewards.copy_(rewards)
+        playing = ~worlds.was_done
+        starting = inputs["episode_start"] & playing
+        bonuses = {name: potential - self._potentials[name] for name, potential in bonus.potentials().items()}
+        bonuses |= bonus.novelties(starting, worlds.is_fresh if self._archive else None)
+        nothing = torch.zeros_like(rewards)
+        parts = torch.stack([rewards, *(bonuses.get(name, nothing) for name in BONUSES)]) * playing
+        self.reward_totals += parts.sum(1)
+        rewards = rewards + parts[1:].sum(0)
+        if config.patience:
+            self._patience.update(rewards, starting, worlds.done)
+        if self._archive:
+            self._archive.note(worlds.was_done)
+        self._rewards.copy_(rewards - config.failure_penalty * worlds.failed if config.failure_penalty else rewards)
         inputs["episode_start"].copy_(worlds.was_done)
         inputs["last_actions"].copy_(self._outputs["actions"])
 
@@ -111,8 +122,17 @@ class Actor:
 
     def begin(self) -> None:
         """Start a rollout."""
+        starting = self._inputs["episode_start"]
         if self._config.patience:  # the last rollout has bootstrapped these, as for a truncation
-            self._inputs["episode_start"] |= self._worlds.restart(self._patience.stalled)
+            starting |= self._worlds.restart(self._patience.stalled)
+        if self._archive:
+            self._archive.note(starting)
+            restored = self._archive.exchange(self._bonus.achievements.rates)
+            for rarity in (self._bonus.achievements, self._bonus.targets):
+                rarity.forget(restored & ~starting)
+            starting &= ~restored
+            self._patience.clear(restored)
+        self.reward_totals.zero_()
         self.first_state.copy_(self._state)
 
     def play(self, step: int) -> None:

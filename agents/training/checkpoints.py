@@ -22,6 +22,7 @@ FORMAT = 1
 POLICY, CHECKPOINT = "policy.safetensors", "checkpoint.safetensors"
 _KEY = "voxelgym"
 _WEIGHTS, _MOMENTS = "network.", "optimiser."
+_PRIVILEGED = "privileged."  # the weights that only training uses
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Checkpoint:
         weights = {
             name.removeprefix(_WEIGHTS): part for name, part in self.tensors.items() if name.startswith(_WEIGHTS)
         }
+        if network.privileged is None:
+            weights = {name: part for name, part in weights.items() if not name.startswith(_PRIVILEGED)}
         try:
             network.load_state_dict(weights)
             for name, kept in optimiser.state.items() if optimiser else ():
@@ -65,7 +68,11 @@ class Checkpoint:
 def tensors_of(network: Network, optimiser: Optimiser | None) -> dict[str, Tensor]:
     """Return the tensors to save, on the CPU. With no optimiser the weights are float16, enough for inference."""
     kind = torch.float32 if optimiser else torch.float16
-    tensors = {_WEIGHTS + name: value.to("cpu", kind) for name, value in network.state_dict().items()}
+    tensors = {
+        _WEIGHTS + name: value.to("cpu", kind)
+        for name, value in network.state_dict().items()
+        if optimiser or not name.startswith(_PRIVILEGED)
+    }
     return tensors | {_MOMENTS + name: value.cpu() for name, value in (optimiser.state.items() if optimiser else ())}
 
 

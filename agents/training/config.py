@@ -35,6 +35,7 @@ class Config:
     """The settings of a training run. They are validated, and converted to plain Python types, when it is made."""
 
     task: str | dict[str, Any] = _setting("Gather", "an id, a short name or a task file")  # noqa: RUF009
+    curriculum: tuple[str, ...] = _setting((), "more tasks with the same spaces, each on an equal share of the worlds")
     seed: int = _setting(0, "seeds the network, the worlds and the sampling of actions")
     device: str = _setting("auto", "one of cpu, cuda, cuda:N, or auto for a GPU if there is one")
     steps: int = _setting(10_000_000, "env steps to train for, over all agents and ranks", 1)
@@ -48,8 +49,13 @@ class Config:
     width: int = _setting(256, "size of the hidden layers and the recurrent state", 8, 4096)
     blocks: int = _setting(0, "residual blocks of two layers, before the recurrent layer", 0, 64)
     embedding: int = _setting(4, "size of the embedding of a block, item or entity id", 1, 64)
+    memory_layers: int = _setting(1, "recurrent layers; those after the first start with longer time constants", 1, 8)
+    image_channels: int = _setting(32, "channels of the first convolution; the later ones have twice as many", 8, 512)
+    image_blocks: int = _setting(0, "residual blocks of two convolutions, at the end of the image encoder", 0, 16)
+    privileged: tuple[str, ...] = _setting((), "sensors for the critic and the bonuses, which the policy never reads")
 
     learning_rate: float = _setting(3e-3, "initial learning rate, which decays linearly to zero", 0, 1)
+    weight_decay: float = _setting(0.0, "hidden weights shrink by this times the learning rate in each step", 0, 10)
     epochs: int = _setting(1, "passes over each rollout", 1, 100)
     minibatches: int = _setting(8, "minibatches in each epoch", 1, 2**20)
     discount: float = _setting(0.99, "discount factor (gamma) for each decision", 0, 1)
@@ -57,6 +63,7 @@ class Config:
     clip: float = _setting(0.2, "PPO's clip range for the probability ratio", 0, 10)
     entropy_weight: float = _setting(0.01, "coefficient of the entropy bonus", 0, 10)
     value_weight: float = _setting(0.5, "coefficient of the value loss", 0, 100)
+    prediction_weight: float = _setting(0.0, "coefficient of the loss for predicting privileged target and aim", 0, 100)
     max_grad_norm: float = _setting(0.5, "gradients are clipped to this norm", 1e-6, 1e6)
     reward_scale: float = _setting(1.0, "multiplies rewards for the learner, and not in the logs", 1e-9, 1e9)
 
@@ -64,6 +71,11 @@ class Config:
     depth_bonus: float = _setting(0.0, "bonus for each block of descent", 0, 1e6)
     rarity_bonus: float = _setting(
         0.0, "bonus for an achievement, times -ln of the fraction of episodes that earn it", 0, 1e6
+    )
+    target_bonus: float = _setting(0.0, "the same, for first aiming at a type of block in an episode", 0, 1e6)
+    failure_penalty: float = _setting(0.0, "penalty for an episode that terminates without success", 0, 1e6)
+    snapshot_restarts: float = _setting(
+        0.0, "the most of the episodes that start from a state in which the agent earned a rare achievement", 0, 0.95
     )
     patience: int = _setting(0, "restart a world whose return, with bonuses, stalls for this many steps; 0 for never")
 
@@ -118,11 +130,13 @@ class Config:
         if isinstance(packs := self.env.get("packs"), str | list | tuple):
             listed = [packs] if isinstance(packs, str) else packs
             env["packs"] = [resolved(one) if isinstance(one, str) and one else one for one in listed]
+        curriculum = [resolved(name) if name.lower().endswith(".toml") else name for name in self.curriculum]
+        changes = {"env": env, "curriculum": curriculum}
         if isinstance(self.task, dict):
             task = load_task(self.task, folder, packs_in({**self.env, **env}))
-            return self.updated({"task": _without_none(decode_tables(task.tables)), "env": env})
+            return self.updated({"task": _without_none(decode_tables(task.tables))} | changes)
         return self.updated(
-            {"task": resolved(self.task) if self.task.lower().endswith(".toml") else self.task, "env": env}
+            {"task": resolved(self.task) if self.task.lower().endswith(".toml") else self.task} | changes
         )
 
     def to_toml(self) -> bytes:
@@ -171,7 +185,7 @@ def _checked(setting: dataclasses.Field[Any], value: Any) -> Any:
     kind, (least, most) = type(setting.default), setting.metadata["range"]
     value = os.fspath(value) if isinstance(value, os.PathLike) else plain(value)
     if kind is tuple and isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
-        return tuple(part.lower() for part in value)
+        return tuple(part if setting.name == "curriculum" else part.lower() for part in value)
     if (kind is str and isinstance(value, str)) or (setting.name == "task" and isinstance(value, dict)):
         return value
     if kind is bool and isinstance(value, bool):

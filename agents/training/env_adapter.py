@@ -1,6 +1,6 @@
 """Adapts a vector env to the network: torch tensors with a row for each agent, and action repeat."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -17,15 +17,19 @@ class EnvAdapter:
         envs: A native vector env, with or without wrappers.
         config: Supplies `repeat` and `held_actions`.
         wanted: The sensors to read, in order, of those that the env has. By default all are read.
+        privileged: Those of them that are hidden from the policy.
 
     Attributes:
         agents: The number of agents over all worlds.
-        shapes: The shape of each sensor, for one agent.
+        shapes: The shape of each sensor that the policy reads, for one agent.
+        privileged: The same for those that only training reads.
         block_ids: The number of different values that the voxels sensor can have. Content packs raise it.
         heads: The number of choices on each action head. "discrete" actions have one head.
     """
 
-    def __init__(self, envs: Any, config: Config, wanted: Iterable[str] | None = None) -> None:
+    def __init__(
+        self, envs: Any, config: Config, wanted: Iterable[str] | None = None, privileged: Sequence[str] = ()
+    ) -> None:
         self._env = env = envs.unwrapped
         self.device, self.agents = torch.device(env.device), env.num_envs * (env.num_agents or 1)
         sensors, choices = env.agent_observation_space, env.agent_action_space
@@ -34,7 +38,8 @@ class EnvAdapter:
         if not isinstance(sensors, spaces.Dict):
             sensors = {"rgb" if len(sensors.shape) == 3 else "flat": sensors}
         names = [name for name in (sensors.keys() if wanted is None else wanted) if name in sensors.keys()]
-        self.shapes = {name: list(sensors[name].shape) for name in names}
+        self.shapes = {name: list(sensors[name].shape) for name in names if name not in privileged}
+        self.privileged = {name: list(sensors[name].shape) for name in privileged}
         self.block_ids = int(sensors["voxels"].high.max()) + 1 if "voxels" in names else 0
         self.heads = choices.nvec.tolist() if choices.shape else [int(choices.n)]
         self.action_names = [] if choices.shape else env.action_names
@@ -53,7 +58,8 @@ class EnvAdapter:
 
     def observations(self, given: Any) -> dict[str, Tensor]:
         """Return the env's observation as a tensor for each sensor that is read."""
-        return {name: self.rows(given[name] if isinstance(given, dict) else given) for name in self.shapes}
+        names = *self.shapes, *self.privileged
+        return {name: self.rows(given[name] if isinstance(given, dict) else given) for name in names}
 
     def masks(self) -> Tensor:
         """Return the action masks, as bools of shape (agents, sum(heads))."""

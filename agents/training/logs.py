@@ -12,12 +12,17 @@ from matplotlib.figure import Figure
 
 from voxelgym.files import append_bytes, write_bytes
 
+from .ppo import DIAGNOSTICS
 from .run_dir import CURVES, METRICS
 from .tensorboard_writer import TensorBoardWriter
 
 Row = Mapping[str, float]
 _ACHIEVEMENT = "achievements/"
-_OPTIONAL = ("grad_norm",)  # a log from 0.1.0 lacks these columns, and goes on without them
+_OPTIONAL = (
+    "prediction_loss",
+    "grad_norm",
+    *DIAGNOSTICS,
+)  # a log from 0.1.0 lacks these columns, and goes on without them
 _MAX_POINTS = 100
 _MAX_ACHIEVEMENT_CURVES = 14
 

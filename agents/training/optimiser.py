@@ -37,13 +37,16 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 class Optimiser:
     """Updates a network's parameters from one flat gradient, which is clipped to the norm `max_norm`.
 
+    `weight_decay` is decoupled, and applies to the hidden layers' weights. Muon's steps keep their size however noisy
+    the gradient is, so without it those weights grow for as long as a run lasts.
+
     Attributes:
         gradient: All gradients, flattened. Each parameter's `grad` is a view of it.
         learning_rate: A scalar tensor. Fill it in place, so that a CUDA graph sees the change.
         state: The moments and the step count, which checkpoints save.
     """
 
-    def __init__(self, network: Network, max_norm: float) -> None:
+    def __init__(self, network: Network, max_norm: float, weight_decay: float = 0.0) -> None:
         self._parameters, self._max_norm = dict(network.named_parameters()), max_norm
         sizes = [parameter.numel() for parameter in self._parameters.values()]
         first = next(network.parameters())
@@ -64,6 +67,8 @@ class Optimiser:
             self._changes.append(change.as_strided(parameter.shape, parameter.stride()))
             if name in hidden:
                 self._matrices.append((gradient.view(len(parameter), -1), mean.view(len(parameter), -1), change))
+        self._decayed = [self._parameters[name] for name in sorted(hidden)] if weight_decay else []
+        self._weight_decay = weight_decay
         self._streams = [new_stream(first.device) for _ in self._matrices[:_STREAMS]]
 
     @torch.no_grad()
@@ -83,5 +88,7 @@ class Optimiser:
                     direction = orthogonalised(own_gradient.lerp(own_mean, _MOMENTUM))
                     change.view(direction.shape).copy_(direction).mul_(_ADAM_SIZE * math.sqrt(max(direction.shape)))
         self._change *= self.learning_rate
+        if self._decayed:
+            torch._foreach_mul_(self._decayed, 1 - self._weight_decay * self.learning_rate)
         torch._foreach_sub_(list(self._parameters.values()), self._changes)
         return norm

@@ -19,6 +19,11 @@ class Patience:
         self._gained.mul_(waiting)
         self._waited.mul_(~starting).add_(1).mul_(waiting)
 
+    def clear(self, agents: Tensor) -> None:
+        """Start the count again for the agents of a mask."""
+        self._gained *= ~agents
+        self._waited *= ~agents
+
     @property
     def stalled(self) -> Tensor:
         """Bools of shape (agents,): who has gone without progress for too long."""

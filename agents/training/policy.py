@@ -1,5 +1,6 @@
 """Runs a trained checkpoint as a policy, and checks that an env's spaces match those that it was trained with."""
 
+from collections.abc import Collection
 from typing import Any
 
 import torch
@@ -16,14 +17,15 @@ _POLICY_OPTIONS = (
 )
 
 
-def options_of(envs: Any) -> dict[str, Any]:
+def options_of(envs: Any, privileged: Collection[str] = ()) -> dict[str, Any]:
     """Return the env options that determine a policy's observations and the effect of its actions.
 
     With messages these include `num_agents`, since that sensor has an element for each agent.
     """
     options = envs.unwrapped.options
     names = _POLICY_OPTIONS.split() + ["num_agents"] * bool(options["messages"]) + ["hud"] * options["hud"]
-    return {name: options[name] for name in names}
+    seen = {"obs": [name for name in options["obs"] if name not in privileged]} if privileged else {}
+    return {name: options[name] for name in names} | seen
 
 
 def spaces_of(envs: Any, adapter: EnvAdapter) -> dict[str, Any]:
@@ -88,7 +90,7 @@ class LearnedPolicy:
             self._network = Network(adapter.shapes, adapter.heads, config, adapter.block_ids).to(device)
         checkpoint.restore(self._network)
         self._generator = torch.Generator(device).manual_seed(check_int("seed", seed, -(2**63), 2**64 - 1))
-        self._state = torch.zeros(adapter.agents, config.width, device=device)
+        self._state = torch.zeros(adapter.agents, self._network.state_size, device=device)
         self._actions = torch.zeros(adapter.agents, len(adapter.heads), dtype=torch.long, device=device)
         self.reset()
 

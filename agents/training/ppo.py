@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from .actor import Actor
+from .bonus import BONUSES
 from .config import Config
 from .cuda_graphs import copy_all, graphed
 from .distributed import Ranks
@@ -15,7 +16,8 @@ from .precision import autocast
 from .rollout import RolloutEnv
 from .streams import forked, new_stream, on
 
-LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped", "grad_norm")
+LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped", "prediction_loss", "grad_norm")
+DIAGNOSTICS = ("explained_variance", "weight_norm", "reward", *BONUSES)
 _ONLY_FOR_ADVANTAGES = ("rewards", "terminated", "done")
 _MAX_IMPORTANCE = 4.0  # larger importance weights are cut to this, which bounds the variance
 
@@ -42,6 +44,7 @@ class Learner:
 
     Attributes:
         rollout: The `Actor.rollout` that is learnt from, with its "advantages" and, with `overlap`, "importance".
+        diagnostics: Each of DIAGNOSTICS, for that rollout.
     """
 
     def __init__(self, config: Config, worlds: RolloutEnv, ranks: Ranks) -> None:
@@ -52,9 +55,9 @@ class Learner:
             raise ValueError(f"minibatches must divide the {adapter.agents:,} agents, unlike {config.minibatches}.")
         if worlds.uses_graphs:  # or an earlier run's graphs could be freed amid this one's, on streams that they share
             gc.collect()
-        self.network = Network(adapter.shapes, adapter.heads, config, adapter.block_ids).to(device)
+        self.network = Network(adapter.shapes, adapter.heads, config, adapter.block_ids, adapter.privileged).to(device)
         self._actor = actor = Actor(config, worlds, self.network)
-        self.optimiser = Optimiser(self.network, config.max_grad_norm)
+        self.optimiser = Optimiser(self.network, config.max_grad_norm, config.weight_decay)
         own = torch.clone if config.overlap else lambda rows: rows  # the actor fills its own while these are read
         self._observations, self.rollout = (
             {name: own(rows) for name, rows in part.items()} for part in (actor.observations, actor.rollout)
@@ -68,20 +71,17 @@ class Learner:
         self._batch = torch.zeros(adapter.agents // self._minibatches, dtype=torch.long, device=device)
         self._first_rows = torch.arange(config.horizon, device=device)[:, None] * adapter.agents
         self._losses = torch.zeros(len(LOSSES), device=device)
+        self.diagnostics = torch.zeros(len(DIAGNOSTICS), device=device)
         works = self._take_rollout, self._recompute_log_probs, self._minibatch_gradient, self._step
         self._receive, self._correct, self._compute_gradient, self._apply_gradient = (
             graphed(work, worlds.uses_graphs) for work in works
         )
 
-    def _forward(
-        self, observations: dict[str, Tensor], inputs: dict[str, Tensor], state: Tensor
-    ) -> tuple[list[Tensor], Tensor, Tensor]:
-        """Run the network, in bfloat16 if that is enabled and the device has it."""
-        with autocast(self._actor.mixed_precision):
-            return self.network(observations, inputs["masks"], inputs["last_actions"], state, inputs["episode_start"])
-
     def _evaluate(self, agents: Tensor) -> tuple[dict[str, Tensor], list[Tensor], Tensor]:
-        """Return these agents' part of the rollout, with the heads and the values that the network now gives for it."""
+        """Return these agents' part of the rollout, with the heads and the values that the network now gives for it.
+
+        With `prediction_weight`, the first has each decision's "prediction_loss" too.
+        """
         chosen = (self._first_rows + agents).flatten()
 
         def gather(rows: Tensor) -> Tensor:  # on the first axis, a GPU copies a picture in words and not in bytes
@@ -89,8 +89,15 @@ class Learner:
 
         observations = {name: gather(rows) for name, rows in self._observations.items()}
         old = {name: gather(rows) for name, rows in self.rollout.items() if name not in _ONLY_FOR_ADVANTAGES}
-        return old, *self._forward(observations, old, self._first_state[agents])[:2]
+        inputs = old["masks"], old["last_actions"], self._first_state[agents], old["episode_start"]
+        with autocast(self._actor.mixed_precision):
+            heads, values, _, hidden = self.network.with_hidden(observations, *inputs)
+            if self.config.prediction_weight and (privileged := self.network.privileged):
+                rows = {name: part.flatten(0, 1) for name, part in observations.items()}
+                old["prediction_loss"] = privileged.prediction_losses(rows, hidden.flatten(0, 1)).view_as(values)
+        return old, heads, values
 
+    @torch.no_grad()
     def _take_rollout(self) -> None:
         """Take over the actor's rollout, and compute its advantages."""
         actor = self._actor
@@ -99,6 +106,12 @@ class Learner:
             copy_all([*self._observations.values()], [*actor.observations.values()])
             copy_all([self._first_state, self._last_values], [actor.first_state, actor.last_values])
         self._estimate_advantages()
+        playing = ~self.rollout["idle"]
+        errors = self.rollout["advantages"] * playing
+        targets = errors + self.rollout["values"]
+        self.diagnostics[0] = 1 - errors.var() / (targets.var() + 1e-12)
+        self.diagnostics[1] = torch.stack([one.weight.norm() for one in self.network.hidden_layers().values()]).norm()
+        self.diagnostics[2:] = actor.reward_totals / playing.sum().clamp(min=1)
 
     @torch.no_grad()
     def _recompute_log_probs(self) -> None:
@@ -141,8 +154,10 @@ class Learner:
         value_loss = mean((values - (old["values"] + old["advantages"])).square()) / 2
         mean_entropy = mean(entropy(heads))
         self.optimiser.gradient.zero_()
-        (policy_loss + config.value_weight * value_loss - config.entropy_weight * mean_entropy).backward()
-        diagnostics = mean(ratio - 1 - log_ratio), mean((ratio - 1).abs() > config.clip)
+        prediction_loss = mean(old["prediction_loss"]) if "prediction_loss" in old else value_loss.new_zeros(())
+        loss = policy_loss + config.value_weight * value_loss - config.entropy_weight * mean_entropy
+        (loss + config.prediction_weight * prediction_loss).backward()
+        diagnostics = mean(ratio - 1 - log_ratio), mean((ratio - 1).abs() > config.clip), prediction_loss
         self._losses[:-1] += torch.stack([policy_loss, value_loss, mean_entropy, *diagnostics]).detach()
 
     def _step(self) -> None:

@@ -9,7 +9,9 @@ import torch
 from torch import Tensor
 
 import voxelgym
+from voxelgym.api.base_env import OPTION_NAMES, make_config
 from voxelgym.ext import Extension
+from voxelgym.tasks.env_config import EnvConfig
 
 from .config import Config
 from .cuda_graphs import copy_all, graphed
@@ -23,7 +25,25 @@ _METRICS = ("episodes", "return", "length")
 def open_envs(config: Config, device: str, extensions: tuple[Extension, ...] = ()) -> Any:
     """Make the vector env for training. It has the task's own step limit, unless the env options give another."""
     options = options_with(config, extensions)
-    return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, **options)
+    if hidden := hidden_sensors(config, extensions):
+        options["obs"] = [*_env_config(config, extensions).sensors, *hidden]
+    tasks = [config.task, *config.curriculum] if config.curriculum else None
+    return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, tasks=tasks, **options)
+
+
+def _env_config(config: Config, extensions: tuple[Extension, ...]) -> EnvConfig:
+    options = options_with(config, extensions)
+    return make_config(config.task, {name: value for name, value in options.items() if name in OPTION_NAMES})
+
+
+def hidden_sensors(config: Config, extensions: tuple[Extension, ...]) -> list[str]:
+    """Return the sensors of `privileged` that are not in the policy's observation anyway."""
+    if not config.privileged:
+        return []
+    own = _env_config(config, extensions)
+    if own.options.obs in ("flat", "rgb"):
+        raise ValueError(f'privileged needs a dict of sensors, and not obs="{own.options.obs}".')
+    return [name for name in dict.fromkeys(config.privileged) if name not in own.sensors]
 
 
 class RolloutEnv:
@@ -41,14 +61,19 @@ class RolloutEnv:
         done: Bools of shape (agents,): whose episode was over at the end of the last decision.
         was_done: The same, for the decision before it.
         terminated: Bools of shape (agents,): who terminated in the last decision, as opposed to being truncated.
+        failed: The same, for those that terminated without success.
+        is_fresh: The same, for those whose episode began at the task's own start, and not from a snapshot.
+        running: The `metrics` of each agent's episode so far.
         earned: Bools of shape (agents, achievements): those earned in the last decision.
         uses_graphs: Whether the work between the env's steps runs as CUDA graphs.
         metrics: The names of the statistics that `take_totals` returns.
     """
 
     def __init__(self, envs: Any, config: Config, seeds: Sequence[int], resumed: bool = False) -> None:
-        self.envs, self.adapter, self._repeat = envs, EnvAdapter(envs, config), config.repeat
-        rng, agents = np.random.default_rng(seeds), self.adapter.agents
+        hidden = hidden_sensors(config, envs.options["extensions"])
+        self.envs, self.adapter, self._repeat = envs, EnvAdapter(envs, config, privileged=hidden), config.repeat
+        self.rng = rng = np.random.default_rng(seeds)
+        agents = self.adapter.agents
         elapsed = rng.integers(envs.max_episode_steps or 1, size=envs.num_envs)  # staggers the episode ends
         first = rng.integers(voxelgym.TRAIN_SEEDS.stop, size=envs.num_envs).tolist()
         given, info = envs.reset(seed=first, options={"elapsed_steps": elapsed})
@@ -58,20 +83,24 @@ class RolloutEnv:
         self.metrics = [*_METRICS, *["success"] * ("success" in info)]
         self.metrics += [f"achievements/{name}" for name in envs.achievement_names]
         self.done = torch.zeros(agents, dtype=torch.bool, device=self.adapter.device)
-        self._running = torch.zeros(agents, len(self.metrics), device=self.adapter.device)
-        self._achieved = self._running[:, len(self.metrics) - len(envs.achievement_names) :]
+        self.running = torch.zeros(agents, len(self.metrics), device=self.adapter.device)
+        self._achieved = self.running[:, len(self.metrics) - len(envs.achievement_names) :]
         self.earned = self._achieved.bool()
-        self._achieved_before, self._rewards = self._achieved.clone(), torch.zeros_like(self._running[:, 0])
+        self._achieved_before, self._rewards = self._achieved.clone(), torch.zeros_like(self.running[:, 0])
         self.was_done, self.terminated = self.done.clone(), self.done.clone()
         self._counted = torch.full_like(self.done, not resumed)  # short first episodes would skew the logs
+        self.failed, self.is_fresh = self.done.clone(), ~self.done
+        worlds = torch.arange(agents, device=self.adapter.device) // (envs.num_agents or 1)
+        self._is_logged = worlds % (1 + len(config.curriculum)) == 0  # the logs are of `task` alone
         self._totals = torch.zeros(len(self.metrics), dtype=torch.float64, device=self.adapter.device)
         self.uses_graphs = config.cuda_graphs and self.adapter.device.type == "cuda"
         # The env's step is a graph of its own, which cannot be captured. These are for a decision's first step, and
         # for its later ones.
-        self._choose, self._record = (
+        self._choose, self._record, self._record_unobserved = (
             [graphed(functools.partial(work, is_first), self.uses_graphs) for is_first in (True, False)]
-            for work in (self._step_actions, self._record_step)
+            for work in (self._step_actions, self._record_step, self._record_step)
         )
+        self._skips_frames = envs._batch.config.sensor_set.has_camera and "flow" not in self.observations
         self._finish = graphed(self._finish_decision, self.uses_graphs)
         self._mask_stream = new_stream(self.adapter.device, urgent=True)
 
@@ -79,11 +108,15 @@ class RolloutEnv:
         """Play one decision. Return each agent's summed reward, and whether it terminated, until the next call.
 
         `observations`, `masks` and `done` are updated in place. An agent whose episode ends keeps its last observation,
-        from which a truncation is bootstrapped.
+        from which a truncation is bootstrapped. With a camera, only a decision's last step is observed, so an episode
+        that ends before that keeps the observation from before the decision.
         """
         adapter = self.adapter
         for step in range(self._repeat):
             chosen = self._choose[step > 0](actions) if self._repeat > 1 else actions
+            if self._skips_frames and step < self._repeat - 1:
+                self._record_unobserved[step > 0](*self._step_unobserved(chosen))
+                continue
             given, *results, info = self.envs.step(adapter.for_env(chosen))
             results += [info[key] for key in self._outcomes]
             results = [*map(adapter.rows, results), *adapter.observations(given).values()]
@@ -96,6 +129,12 @@ class RolloutEnv:
             self._finish()
         return self._rewards, self.terminated
 
+    def _step_unobserved(self, actions: Tensor) -> list[Tensor]:
+        """Step the worlds without running the sensors. Return the batch's own buffers of the results."""
+        batch = self.envs._batch
+        batch.step_unobserved(actions[:, 0].numpy() if batch.backend.on_host else actions[:, 0])
+        return [torch.as_tensor(batch.buffers[key]) for key in ("reward", "terminated", "truncated", *self._outcomes)]
+
     def _step_actions(self, is_first: bool, actions: Tensor) -> Tensor:
         """Return the actions for one env step of a decision. A world may have reset within it, or within the last."""
         if is_first:
@@ -105,31 +144,35 @@ class RolloutEnv:
     def _record_step(self, is_first: bool, reward: Tensor, terminal: Tensor, truncated: Tensor, *rest: Tensor) -> None:
         """Add one env step to the decision, and to the episodes' statistics. `rest` is the outcomes and the sensors."""
         outcomes, sensors = rest[: len(self._outcomes)], rest[len(self._outcomes) :]
+        kept_sensors = list(self.observations.values()) if sensors else []
         if is_first:
             self._achieved_before.copy_(self._achieved)
             copy_all(
-                [self.was_done, self._rewards, self.terminated, *self.observations.values()],
+                [self.was_done, self._rewards, self.terminated, *kept_sensors],
                 [self.done, reward.float(), terminal, *sensors],
             )
             counts = ~self.was_done
             torch.logical_or(terminal, truncated, out=self.done)
         else:
             playing = ~self.done
-            for kept, rows in zip(self.observations.values(), sensors, strict=True):
+            for kept, rows in zip(kept_sensors, sensors, strict=True):
                 torch.where(playing.view(-1, *[1] * (rows.ndim - 1)), rows, kept, out=kept)
             self._rewards += reward * playing
             self.terminated |= terminal & playing
             counts = playing & ~self.was_done
             self.done |= terminal | truncated
-        self._running[:, _METRICS.index("length")].add_(counts)
+        self.running[:, _METRICS.index("length")].add_(counts)
         if outcomes:
-            self._running[:, len(_METRICS) :].masked_fill_(torch.column_stack(outcomes) & counts[:, None], 1.0)
+            self.running[:, len(_METRICS) :].masked_fill_(torch.column_stack(outcomes) & counts[:, None], 1.0)
 
     def _finish_decision(self) -> None:
         """Add the decision to the episodes' statistics."""
         playing = ~self.was_done
         torch.gt(self._achieved, self._achieved_before, out=self.earned)
-        self._running[:, _METRICS.index("return")].addcmul_(self._rewards, playing)
+        self.running[:, _METRICS.index("return")].addcmul_(self._rewards, playing)
+        self.failed.copy_(self.terminated & playing)
+        if "success" in self._outcomes:
+            self.failed &= self.running[:, len(_METRICS)] == 0
         self._count_episodes(self.done & playing, self.done)
 
     def restart(self, stuck: Tensor) -> Tensor:
@@ -139,19 +182,31 @@ class RolloutEnv:
         agents = worlds.repeat_interleave(stuck.shape[1])
         if worlds.any():
             given, _ = self.envs.reset(options={"reset_mask": worlds})
-            for name, rows in self.adapter.observations(given).items():
-                self.observations[name][agents] = rows[agents]
-            self.masks.copy_(self.adapter.masks())
+            self._take_observations(given, agents)
             self._count_episodes(agents & ~self.done, agents)
             self.done &= ~agents
         return agents
 
+    def _take_observations(self, given: Any, agents: Tensor) -> None:
+        """Update the observations of a mask of agents, and the action masks."""
+        for name, rows in self.adapter.observations(given).items():
+            kept = self.observations[name]
+            torch.where(agents.view(-1, *[1] * (rows.ndim - 1)), rows, kept, out=kept)
+        self.masks.copy_(self.adapter.masks())
+
+    def take_restored(self, agents: Tensor) -> None:
+        """Go on from the snapshots that these agents' worlds now hold. The statistics leave such episodes out."""
+        self._take_observations(self.envs._observation(copy=False), agents)
+        self._counted &= ~agents
+        self.is_fresh &= ~agents
+
     def _count_episodes(self, ending: Tensor, done: Tensor) -> None:
         """Add the episodes of the `ending` agents to the totals, and clear the statistics of those that are `done`."""
-        self._running[:, _METRICS.index("episodes")] = 1.0
-        self._totals += (self._running * (ending & self._counted)[:, None]).sum(0)
+        self.running[:, _METRICS.index("episodes")] = 1.0
+        self._totals += (self.running * (ending & self._counted & self._is_logged)[:, None]).sum(0)
         self._counted |= done
-        self._running *= ~done[:, None]
+        self.is_fresh |= done
+        self.running *= ~done[:, None]
 
     def take_totals(self) -> Tensor:
         """Return each of `metrics`, summed over the agents' episodes that have ended since the last call."""

@@ -25,7 +25,7 @@ from .distributed import Ranks
 from .extensions import options_with, split_extensions
 from .logs import Logs, Row, read_rows
 from .policy import check_spaces, options_of, spaces_of
-from .ppo import LOSSES, Learner
+from .ppo import DIAGNOSTICS, LOSSES, Learner
 from .rollout import RolloutEnv, open_envs
 from .run_dir import (
     CONFIG,
@@ -73,7 +73,8 @@ class Run:
         if earlier:
             check_spaces(earlier, self._spaces)
             earlier.restore(self.learner.network, self.learner.optimiser)
-        self.names = ["steps", "seconds", "steps_per_second", *self._worlds.metrics, *LOSSES, "learning_rate"]
+        self.names = ["steps", "seconds", "steps_per_second", *self._worlds.metrics, *LOSSES, *DIAGNOSTICS]
+        self.names.append("learning_rate")
 
     @property
     def fraction_done(self) -> float:
@@ -86,12 +87,13 @@ class Run:
         config, ranks, progress, started = self._config, self._ranks, self.progress, time.perf_counter()
         learning_rate = config.learning_rate * (1 - self.fraction_done)
         losses, episode_totals = self.learner.update(learning_rate)
+        losses = torch.cat([losses, self.learner.diagnostics])
         statistics = torch.cat([losses / ranks.count, episode_totals]).cpu()
         own = torch.tensor([(time.perf_counter() - started) / ranks.count, len(stops)])
         seconds, stopping, *rest = ranks.all_reduce_sum(
             torch.cat([own, statistics])
         ).tolist()  # all ranks get the same time
-        means, (episodes, *totals) = rest[: len(LOSSES)], rest[len(LOSSES) :]
+        means, (episodes, *totals) = rest[: len(losses)], rest[len(losses) :]
         if not all(map(math.isfinite, means)):
             raise RuntimeError("The loss is no longer finite. Lower learning_rate or reward_scale, and --resume.")
         steps = config.horizon * config.repeat * self._worlds.adapter.agents * ranks.count
@@ -103,7 +105,7 @@ class Run:
 
     def save(self, folder: Path) -> None:
         """Write the checkpoint, and then the smaller policy file."""
-        options = options_of(self._worlds.envs)
+        options = options_of(self._worlds.envs, self._worlds.adapter.privileged)
         for name, optimiser in ((CHECKPOINT, self.learner.optimiser), (POLICY, None)):
             tensors = tensors_of(self.learner.network, optimiser)
             saved = Checkpoint(self._config, self.progress, self._spaces, options, tensors)

@@ -7,7 +7,8 @@ from scenes import task_file
 from voxelgym_agents.training import fused
 from voxelgym_agents.training.config import Config
 from voxelgym_agents.training.distributed import Ranks
-from voxelgym_agents.training.network import Embedding, log_probability, sample
+from voxelgym_agents.training.layers import Embedding
+from voxelgym_agents.training.network import log_probability, sample
 from voxelgym_agents.training.optimiser import orthogonalised
 from voxelgym_agents.training.ppo import LOSSES, Learner, advantages
 from voxelgym_agents.training.rollout import RolloutEnv, open_envs
@@ -32,6 +33,12 @@ salary = { event = "survived" }
 def learner_for(task, **settings):
     config = Config(task=str(task)).updated(TINY | settings)
     return Learner(config, RolloutEnv(open_envs(config, "cpu"), config, [0]), Ranks())
+
+
+def replay(network, learner):
+    """What a network gives for the learner's rollout."""
+    masks, actions, starts = (learner.rollout[name] for name in ("masks", "last_actions", "episode_start"))
+    return network(learner._observations, masks, actions, learner._first_state, starts)
 
 
 def with_age(worlds, *steps):
@@ -129,13 +136,52 @@ def test_learning_sees_the_sequences_just_as_playing_did(env):
     for _ in range(2):
         learner.collect_rollout()
         rollout = learner.rollout
-        heads, values, _ = learner._forward(learner._observations, rollout, learner._first_state)
+        heads, values, _ = replay(learner.network, learner)
         torch.testing.assert_close(log_probability(heads, rollout["actions"]), rollout["log_probs"])
         torch.testing.assert_close(values, rollout["values"])
         chosen = rollout["actions"] + torch.tensor([0, *learner.network.heads[:-1]]).cumsum(0)
         assert rollout["masks"].gather(2, chosen).all() and not rollout["masks"].all()
         assert learner.learn(0.01).isfinite().all()
     assert all(parameter.grad.any() for parameter in learner.network.parameters())
+
+
+def test_the_larger_network_too_learns_from_what_it_played_and_only_its_critic_is_privileged():
+    sizes = {"memory_layers": 3, "image_blocks": 2, "image_channels": 8, "repeat": 2, "prediction_weight": 1}
+    env = {"obs": "pixels", "image_size": 8, "max_episode_steps": 9}
+    learner = learner_for("WoodenPickaxe", **sizes, privileged=["voxels", "aim", "target", "vitals"], env=env)
+    assert set(learner.worlds.adapter.shapes) == {"rgb", "inventory", "vitals"}
+    for _ in range(2):
+        learner.collect_rollout()
+        heads, values, _ = replay(learner.network, learner)
+        torch.testing.assert_close(log_probability(heads, learner.rollout["actions"]), learner.rollout["log_probs"])
+        torch.testing.assert_close(values, learner.rollout["values"])
+        for name in ("voxels", "aim"):
+            learner._observations[name] = learner._observations[name].add_(1)
+        other_heads, other_values, _ = replay(learner.network, learner)
+        assert torch.equal(other_heads[0], heads[0]) and not torch.allclose(other_values, values)
+    first = learner.learn(0.01)[LOSSES.index("prediction_loss")]
+    assert all(parameter.grad.any() for parameter in learner.network.parameters())
+    assert [learner.learn(0.01)[LOSSES.index("prediction_loss")] for _ in range(20)][-1] < 0.8 * first
+
+
+def test_frames_that_a_repeat_skips_change_nothing_else():
+    skipping, drawing = (learner_for("Diamond", repeat=3, env={"obs": "pixels", "image_size": 8}) for _ in range(2))
+    drawing.worlds._skips_frames = False
+    for action in torch.randint(11, (30, 2, 1), generator=torch.Generator().manual_seed(0)):
+        assert torch.equal(skipping.worlds.step(action)[0], drawing.worlds.step(action)[0])
+        assert torch.equal(skipping.worlds.observations["rgb"], drawing.worlds.observations["rgb"])
+    assert skipping.worlds._skips_frames and torch.equal(skipping.worlds.running, drawing.worlds.running)
+    assert list(skipping.worlds.envs.state_hash()) == list(drawing.worlds.envs.state_hash())
+
+
+def test_weight_decay_shrinks_the_hidden_weights_alone():
+    network = (learner := learner_for("Gather", weight_decay=2)).network
+    before = {name: weights.clone() for name, weights in network.named_parameters()}
+    learner.optimiser.learning_rate.fill_(0.1)
+    learner.optimiser.step()
+    hidden = {f"{name}.weight" for name in network.hidden_layers()}
+    for name, weights in network.named_parameters():
+        torch.testing.assert_close(weights, before[name] * (0.8 if name in hidden else 1))
 
 
 def test_it_learns_which_action_pays(tmp_path):
@@ -151,14 +197,14 @@ def test_with_overlap_it_learns_from_the_weights_of_one_update_before(tmp_path):
     learner, earlier = (learner_for(task, num_envs=16, discount=0.8, overlap=True) for _ in range(2))
     rollout = learner.rollout
     for update in range(50):
-        heads, _, _ = learner._forward(learner._observations, rollout, learner._first_state)
+        heads, _, _ = replay(learner.network, learner)
         importance = (log_probability(heads, rollout["actions"]) - rollout["log_probs"]).exp().clamp(max=4)
         earlier.network.load_state_dict(learner.network.state_dict())
         assert learner.update(0.01)[0][LOSSES.index("kl")] < 1e-7, "the only minibatch starts at the centre of the clip"
         if update == 1:
             assert importance.std() > 1e-4
             torch.testing.assert_close(rollout["importance"], importance)
-        heads, _, _ = earlier._forward(learner._observations, rollout, learner._first_state)
+        heads, _, _ = replay(earlier.network, learner)
         torch.testing.assert_close(log_probability(heads, rollout["actions"]), rollout["log_probs"])
     assert (rollout["actions"] == 2).float().mean() > 0.9
 

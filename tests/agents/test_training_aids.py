@@ -8,6 +8,7 @@ from scenes import task_file
 from test_ppo import SALARY, learner_for, with_age
 from voxelgym_agents.training.bonus import Bonus
 from voxelgym_agents.training.config import Config
+from voxelgym_agents.training.ppo import DIAGNOSTICS
 
 UNPAID = 'items = ["log", "dirt"]' + SALARY.replace('salary = { event = "survived" }', "")
 FORESTER = UNPAID + '[achievements]\nlog = { event = "collected", of = "log", value = 1 }'
@@ -44,7 +45,7 @@ def test_depth_pays_down_to_the_lava_and_charges_for_the_way_back():
     bonus, potentials = Bonus(Config(depth_bonus=0.5), {"aim": aim}), []
     for y in (70, 60, 12, 3, 70):
         aim[0, 10] = y / 64 - 1
-        potentials.append(bonus.potential().item())
+        potentials.append(bonus.potentials()["depth_bonus"].item())
     assert torch.tensor(potentials).diff().tolist() == [5, 24, 0, -29]
 
 
@@ -63,9 +64,11 @@ def test_a_rare_achievement_pays_more_until_it_is_common(tmp_path):
     assert rewards.sum(0).tolist() == pytest.approx([1 + 2 * math.log(4 / 2), 0, 1 + 2 * math.log(4 / 3), 1, 0, 0])
 
 
-@pytest.mark.parametrize(("setting", "sensor"), [("stock_bonus", "inventory"), ("depth_bonus", "aim")])
+@pytest.mark.parametrize(
+    ("setting", "sensor"), [("stock_bonus", "inventory"), ("depth_bonus", "aim"), ("target_bonus", "target")]
+)
 def test_a_bonus_without_its_sensor_says_so_and_pays_nothing(tmp_path, setting, sensor):
-    with pytest.warns(UserWarning, match=f"{setting} is off, since obs lacks the sensor {sensor}"):
+    with pytest.warns(UserWarning, match=f"{setting} is off, since obs and privileged lack the sensor {sensor}"):
         learner = learner_for(task_file(tmp_path, UNPAID), **{setting: 1}, env={"obs": ["vitals"]})
     assert not play_with(learner, give("log", 1)).any()
 
@@ -92,3 +95,72 @@ def test_a_team_restarts_when_all_who_live_have_stalled(tmp_path):
         learner.rollout["episode_start"][0].tolist() == [True, True, False, False] and not learner.rollout["idle"].any()
     )
     assert worlds.take_totals().tolist()[:3] == [2, 0, 6 + 1]
+
+
+def test_the_first_aim_at_a_rare_block_pays_and_each_bonus_is_logged(tmp_path):
+    def show_gold(worlds):
+        worlds[0].set_block(0, 65, 2, "gold_block")
+
+    settings = {"target_bonus": 2, "stock_bonus": 3, "privileged": ["target"], "env": {"obs": ["inventory"]}}
+    learner = learner_for(task_file(tmp_path, UNPAID), num_envs=3, **settings)
+    with_age(learner.worlds, 0, 0, 0)
+    rewards = play_with(learner, give("log", 1, world=1), show_gold)
+    assert rewards[0].tolist() == pytest.approx([0, 2 * math.log(4 / 2), 0, 0, 0, 0]) and not rewards[2].any()
+    logged = dict(zip(DIAGNOSTICS, learner.diagnostics.tolist(), strict=True))
+    assert [18 * logged[name] for name in ("reward", "stock_bonus", "target_bonus")] == pytest.approx(
+        [0, 1, 2 * math.log(2)]
+    )
+
+
+def test_the_failure_penalty_is_for_deaths_and_not_for_successes_or_time_limits(tmp_path):
+    task = task_file(tmp_path, UNPAID + '[success]\nevent = "collected"\nof = "log"\nends = true')
+    learner = learner_for(task, failure_penalty=5, num_envs=3)
+    with_age(learner.worlds, 0, 0, 997)
+    rewards = play_with(learner, give("log", 1), lambda worlds: setattr(worlds[1].players[0], "health", 0))
+    assert rewards.sum(1).tolist() == [0, -5, 0] and learner.rollout["done"].any(0).all()
+
+
+def test_new_episodes_restart_from_the_snapshot_of_a_rare_achievement_and_stay_out_of_the_logs(tmp_path):
+    def progress(worlds):
+        worlds[0].players[0].give("log", 1)
+        worlds[0].fill((0, 70, 0), (19, 70, 19), "glass")  # more edits than a new slot holds
+
+    learner = learner_for(task_file(tmp_path, FORESTER), snapshot_restarts=0.95, rarity_bonus=1, num_envs=48)
+    worlds = with_age(learner.worlds, 0, *[997] * 47)
+    play_with(learner, progress)
+    worlds.take_totals()
+    seed, memory = worlds.envs.seeds[0], learner._actor._state[0].clone()
+    rewards, restored = play_with(learner), torch.as_tensor(worlds.envs.seeds == seed)
+    assert 5 < restored.sum() < 30 and torch.equal(~worlds.is_fresh[1:], restored[1:])
+    assert torch.equal(learner._observations["inventory"][0, :, 0] == 1, restored)
+    assert (learner._first_state[restored] == memory).all() and not learner.rollout["episode_start"][0].any()
+    assert not rewards.any(), "the achievement is not paid again"
+    for index in restored.nonzero()[1:, 0].tolist():
+        assert worlds.envs.worlds[index].get_block(19, 70, 19).name == "GLASS"
+        worlds.envs.worlds[index].players[0].health = 0
+    play_with(learner)
+    assert learner.rollout["terminated"].any() and not worlds.take_totals().any()
+
+
+def test_a_curriculum_shares_the_worlds_and_the_logs_are_of_the_task_alone():
+    learner = learner_for("Diamond", curriculum=["WoodenPickaxe"], num_envs=4, env={"max_episode_steps": 5})
+    worlds = with_age(learner.worlds, 0, 0, 0, 0)
+    play_with(learner)
+    assert [world.task for world in worlds.envs.worlds] == ["voxelgym/Diamond-v0", "voxelgym/WoodenPickaxe-v0"] * 2
+    assert learner.rollout["done"].any(0).all() and worlds.take_totals()[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"snapshot_restarts": 0.5}, "needs a task that has achievements"),
+        ({"privileged": ["depth"]}, "cannot have the camera's sensors"),
+        ({"privileged": ["amo"]}, "amo"),
+        ({"privileged": ["pose"], "env": {"obs": "flat"}}, "needs a dict of sensors"),
+        ({"prediction_weight": 1}, "needs the sensor target or aim"),
+        ({"curriculum": ["Farm"]}, "cannot share a batch"),
+    ],
+)
+def test_an_aid_that_cannot_work_is_refused(tmp_path, settings, message):
+    with pytest.raises(ValueError, match=message):
+        learner_for(task_file(tmp_path, UNPAID), **settings)

@@ -129,6 +129,7 @@ class Batch:
         ticking = [*tick_kernels(extensions.tick_kernels()) * longest_step, *extensions.reward_kernels()]
         trials = [restart_trials] * self.configs.has_trials
         self._step_plan: list[Any] = [*opening, [ticking, restarting], *trials, *sensing]
+        self._unobserved_plan: Plan = [*self._step_plan[:-2], [_TERRAIN_KERNELS]]
         self._stages: tuple[Plan, ...] = opening, [*ticking, *trials], restarting, sensing  # for a subclass
         self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
         backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
@@ -152,7 +153,7 @@ class Batch:
         """Make the functions that run the plans, in place of any that were made from earlier plans or shards."""
         self._refresh = self._launcher(self._refresh_plan)
         self._step: Any = None  # made on the first step, which a batch that only draws never takes
-        self._other_launchers: dict[tuple[Kernel, bool], Callable[[], None]] = {}
+        self._other_launchers: dict[Any, Callable[[], None]] = {}
 
     def _launcher(self, plan: Plan, shards: Sequence[Shard] | None = None) -> Callable[[], None]:
         """Return a function that runs a plan of kernels over the batch's shards, or over `shards`."""
@@ -282,6 +283,11 @@ class Batch:
         memory.reclaim_tasks(at_once=True)
 
     @property
+    def shards(self) -> Sequence[Shard]:
+        """The arguments of the kernels."""
+        return self._shards
+
+    @property
     def size(self) -> int:
         """The memory that the batch has allocated, in bytes."""
         return self.memory.size + sum(tensor.nbytes for tensor in (*self.buffers.values(), *self._scratch))
@@ -367,6 +373,16 @@ class Batch:
         self.backend.assign(self.buffers["actions"], actions)
         self._unchecked_steps += 1
         self._step()
+
+    def step_unobserved(self, actions: Any) -> None:
+        """Advance every world as `step` does, but run no sensor, as for the steps that an action repeat skips."""
+        self._write_back()
+        if "unobserved" not in self._other_launchers:
+            self._other_launchers["unobserved"] = self._launcher(self._unobserved_plan, self._shards)
+        self._prepare_step()
+        self.backend.assign(self.buffers["actions"], actions)
+        self._unchecked_steps += 1
+        self._other_launchers["unobserved"]()
 
     def _prepare_step(self) -> None:
         """Grow the pools and report failed extensions, if that check is due, and clear the events."""

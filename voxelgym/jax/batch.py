@@ -14,7 +14,7 @@ import numpy as np
 
 from voxelgym.backends.base import Backend, Plan, kernels_of
 from voxelgym.batch.batch import Batch, ClosedError
-from voxelgym.jax.slots import SlotMemory
+from voxelgym.batch.slot_memory import SlotMemory
 from voxelgym.jax.transfers import CudaTransfers, HostTransfers, check_device
 from voxelgym.jit.structs import dtype_of
 from voxelgym.sensors.camera.history import restore_histories, save_histories

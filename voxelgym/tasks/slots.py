@@ -1,4 +1,4 @@
-"""The kernels that save worlds in numbered slots and restore them, on the device. Only `voxelgym.jax` runs them.
+"""The kernels that save worlds in numbered slots and restore them, on the device. JAX and the trainer use them.
 
 A save or a restore has a kernel that checks every world's request, and then one that copies, if all have passed.
 """
