@@ -88,8 +88,9 @@ def train(
             `task` may be a dict with the keys of a task file, which is then written to the run's task.toml.
 
     Returns:
-        A dict of `task`, `out`, `device`, `rank`, `ranks`, `steps`, `updates`, `seconds`, `steps_per_second` and
-        `parameters`, with the `episodes`, `mean_return` and `success_rate` of the last tenth of the run.
+        A dict of `task`, `out`, `device`, `rank`, `ranks`, `steps`, `updates`, `seconds`, `hardware`,
+        `steps_per_second` and `parameters`, with the `episodes`, `mean_return` and `success_rate` of the last tenth
+        of the run.
 
     Raises:
         ValueError: The config or a setting is invalid, `out` is in use, or the run cannot be resumed.

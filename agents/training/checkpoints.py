@@ -32,6 +32,7 @@ class Progress:
     steps: int = 0
     updates: int = 0
     seconds: float = 0.0  # spent on rollouts and optimisation
+    hardware: str = ""  # the name of the GPU that last trained it, or "CPU"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Checkpoint:
     spaces: dict[str, Any]  # see `spaces_of`
     options: dict[str, Any]  # the env options that determine observations and actions
     tensors: dict[str, Tensor]
+
+    @property
+    def training(self) -> dict[str, Any]:
+        """How it was trained, as a result file records that."""
+        progress = self.progress
+        about = {"seed": self.config.seed, "steps": progress.steps, "seconds": progress.seconds}
+        return (
+            about | ({"hardware": progress.hardware} if progress.hardware else {}) | {"config": self.config.as_table()}
+        )
 
     def restore(self, network: Network, optimiser: Optimiser | None = None) -> None:
         """Load the weights, and the optimiser's state if one is given. Raise ValueError if they do not fit."""

@@ -62,6 +62,7 @@ class Run:
     def __init__(self, config: Config, ranks: Ranks, envs: Any, earlier: Checkpoint | None) -> None:
         self._config, self._ranks = config, ranks
         self.progress = earlier.progress if earlier else Progress()
+        self.progress.hardware = "CPU" if envs.device == "cpu" else torch.cuda.get_device_name(envs.device)
         seeds = [config.seed, ranks.index, self.progress.updates]
         self._worlds = RolloutEnv(envs, config, seeds, earlier is not None)
         for name in set(config.held_actions) - {*Config.held_actions, *envs.action_names}:

@@ -153,6 +153,7 @@ def _summary(rows: _Outcomes, file: TaskFile, has_success: bool) -> dict[str, An
         "returns": rows.returns.tolist(),
         "lengths": rows.lengths.tolist(),
         "successes": rows.successes.tolist() if has_success else None,
+        "achieved": [list(itertools.compress(names, row)) for row in rows.achievements.tolist()] if names else None,
     }
 
 
@@ -198,8 +199,9 @@ def evaluate(
     Returns:
         A JSON-compatible dict. `mean_return`, `success_rate` (None if the task has no goal) and `score` (Crafter's
         achievement score in percent, or None) have 95% intervals in `return_interval`, `success_interval` and
-        `score_interval`. `returns`, `lengths` (in steps) and `successes` list each episode's. `achievements` has the
-        rate of each, and `options` has those that differ from the task's. With several agents, a return is their mean.
+        `score_interval`. `returns`, `lengths` (in steps), `successes` and `achieved` (the names of its achievements)
+        list each episode's. `achievements` has the rate of each,
+        and `options` has those that differ from the task's. With several agents, a return is their mean.
         In `options`, functions and extensions are given by name, and packs by name and digest. If `seeds` is given,
         the report lists them under that key, and its `seed` is None. `by` has the means, their intervals and the number
         of `episodes` for each group that the task has, as in `report["by"]["tier"]["easy"]["success_rate"]`.

@@ -29,6 +29,9 @@ class PolicyMaker:
     make: Callable[[Any, int], Policy]  # from the vector env and a seed
     options: Mapping[str, Any] = field(default_factory=dict)  # the env options that the policy needs
     is_users: bool = False  # it is a user's function, which is not told of the env
+    training: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # a checkpoint's seed, steps, seconds, hardware and config
 
     def __call__(self, envs: Any, seed: int) -> Policy:
         return self.make(envs, seed)
@@ -38,8 +41,10 @@ def _checkpoint_policy(path: str) -> PolicyMaker:
     for module in ("torch", "safetensors"):
         require(module, "A checkpoint", "train")
     import voxelgym_agents as agents
+    from voxelgym_agents.training.checkpoints import read_checkpoint
 
-    return PolicyMaker(functools.partial(agents.load_policy, path), agents.env_options(path))
+    training = read_checkpoint(path).training
+    return PolicyMaker(functools.partial(agents.load_policy, path), agents.env_options(path), training=training)
 
 
 def load_policy(name: str) -> PolicyMaker:

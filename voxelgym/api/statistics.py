@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 Interval = tuple[float, float]
 _Z = 1.959964
 _RESAMPLES = 2000
+_ANGLES = 10_000  # steps of the integral that gives a quantile of t
 
 
 def rate_interval(hits: int, trials: int) -> Interval:
@@ -26,6 +28,15 @@ def bootstrap_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float
     weights = (np.bincount(generator.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
     low, high = np.percentile([statistic(weight @ values / count) for weight in weights], [2.5, 97.5])
     return float(low), float(high)
+
+
+def mean_interval(values: np.ndarray) -> tuple[Any, Any]:
+    """Return Student's t interval of the mean along the first axis, which must have two values or more."""
+    count, angles = len(values), np.linspace(0, math.pi / 2, _ANGLES + 1)
+    mass = np.cumsum(np.cos(angles[1:] - angles[1] / 2) ** (count - 2))  # with t = sqrt(count - 1) tan(angle)
+    quantile = math.sqrt(count - 1) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))
+    half = quantile * values.std(0, ddof=1) / math.sqrt(count)
+    return values.mean(0) - half, values.mean(0) + half
 
 
 def achievement_score(rates: np.ndarray) -> float:

@@ -9,6 +9,8 @@ The other modules are shared by commands:
     autosave           Resuming and saving a world for `play --world` and `serve --world`.
     dataset_collector  Gathering episodes for a Minari dataset.
     episode_stats      Mean return, length and success rate of a rollout.
+    suites             The tasks and options of each suite of `score`.
+    result_files       Reading the files that `score` writes.
     timing             Measuring one case of the benchmark.
     charts             The plot of `eval --plot`.
     devices            Copies to a GPU, synchronisation, and the names of the hardware.
@@ -35,7 +37,9 @@ from voxelgym.cli import (
     openenv,
     play,
     record,
+    report,
     rollout,
+    score,
     serve,
     train,
 )
@@ -50,6 +54,8 @@ _COMMANDS = {
     "record": record,
     "collect": collect,
     "eval": evaluate,
+    "score": score,
+    "report": report,
     "train": train,
     "play": play,
     "serve": serve,
