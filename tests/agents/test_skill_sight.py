@@ -75,12 +75,15 @@ def test_the_text_names_dropped_items_and_what_just_happened():
     assert re.search(r"Gained 4 planks. Used up 1 log. Achieved .*planks. Reward \+", text)
 
 
-def test_the_pages_of_recipes_hold_every_one():
-    env, pages = flat(), []
+@pytest.mark.parametrize("dimensions", [False, True])
+def test_the_pages_of_recipes_hold_every_one_that_the_world_has(dimensions):
+    env, pages = flat(dimensions=dimensions), []
     while (info := env.step(f"recipes {len(pages) + 1}")[4])["ok"]:
         pages.append(info["result"])
         assert info["result"] in does(env, f"recipes {len(pages)}")
-    assert all(f" {item} = " in " ".join(pages) for item in env.game.content.recipes)
+    content = env.game.content
+    listed = {item for item in content.recipes if f" {item} = " in " ".join(pages)}
+    assert listed == content.recipes.keys() - content.lacking and ("eye_of_ender" in listed) == dimensions
 
 
 def test_the_most_crowded_scene_has_under_400_words():

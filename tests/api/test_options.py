@@ -38,6 +38,7 @@ CHANGES = {
 IN_TEST_GL = {"renderer"}
 IN_TEST_PLAYERS = {"num_agents", "teams", "friendly_fire", "messages", "spread"}
 IN_THEIR_OWN_TESTS = {
+    "dimensions",
     "gps",
     "maze_size",
     "goal_split",

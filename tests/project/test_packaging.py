@@ -59,13 +59,14 @@ def test_the_wheels_kernels_give_the_golden_hashes_without_a_compiler(site, tmp_
     if not general_cpus(host_cpu()):
         pytest.skip("a wheel holds no code for this processor")
     code = f"""
-        import json, sys
+        import json, sys, warnings
         sys.path += [{str(TESTS / "support")!r}, {str(TESTS / "engine")!r}]
         sys.modules["numba"] = None
         import test_golden
         from voxelgym.cli import doctor
         from voxelgym.jit import shipped
 
+        warnings.filterwarnings("ignore", ".*Sandbox-v0 is out of date")  # Gymnasium's, as there is a v1
         levels = shipped.general_cpus
         shipped.general_cpus = lambda host: levels(host)[LEVEL:]
         golden = json.loads(test_golden.GOLDEN.read_text())

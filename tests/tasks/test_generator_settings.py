@@ -95,7 +95,7 @@ def test_a_start_that_cannot_be_found_gives_way_to_dry_land(options):
         ({"biomes": []}, "at least one"),
         ({"biomes": 3}, "a list of names"),
         ({"biomes": ["taiga"], "start": "desert"}, "Valid choices: taiga"),
-        ({"start": "tundra"}, "Valid choices: land, trees, forest, cave, ocean"),
+        ({"start": "tundra"}, "Valid choices: land, trees, forest, cave, nether, fortress, end, ocean"),
         ({"start": "desert", "terrain": "natural"}, 'needs terrain="biomes"'),
         ({"biomes": ["taiga"], "terrain": "natural"}, 'needs terrain="biomes"'),
         ({"relief": 2, "terrain": "flat"}, 'needs terrain="natural" or "biomes"'),
