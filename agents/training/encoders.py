@@ -76,10 +76,10 @@ class ImageEncoder(nn.Module):
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.blocks = nn.Sequential(*(nn.Conv2d(later, later, 3, padding=1) for _ in range(2 * config.image_blocks)))
         self.blocks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        for layer in (*self.layers[::2], *self.blocks):
+        for layer in (*list(self.layers)[::2], *self.blocks):
             nn.init.kaiming_normal_(layer.weight)
             nn.init.zeros_(layer.bias)
-        for layer in self.blocks[1::2]:  # so that each block starts near the identity
+        for layer in list(self.blocks)[1::2]:  # so that each block starts near the identity
             layer.weight.data.mul_(0.2)
         self.out = linear(later * rows * columns, config.width)
 
@@ -112,7 +112,7 @@ class ImageEncoder(nn.Module):
         maps = self._patches(observations)
         for layer in self.layers[::2]:
             maps = _convolve_relu(layer, maps)
-        for inner, outer in zip(self.blocks[::2], self.blocks[1::2], strict=True):
+        for inner, outer in zip(list(self.blocks)[::2], list(self.blocks)[1::2], strict=True):
             maps = maps + _convolve_relu(outer, _convolve_relu(inner, maps))
         return apply_layer(self.out, maps.flatten(1))
 

@@ -67,7 +67,7 @@ class Optimiser:
             self._changes.append(change.as_strided(parameter.shape, parameter.stride()))
             if name in hidden:
                 self._matrices.append((gradient.view(len(parameter), -1), mean.view(len(parameter), -1), change))
-        self._decayed = [self._parameters[name] for name in sorted(hidden)] if weight_decay else []
+        self._decayed: list[Tensor] = [self._parameters[name] for name in sorted(hidden)] if weight_decay else []
         self._weight_decay = weight_decay
         self._streams = [new_stream(first.device) for _ in self._matrices[:_STREAMS]]
 

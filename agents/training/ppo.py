@@ -110,7 +110,8 @@ class Learner:
         errors = self.rollout["advantages"] * playing
         targets = errors + self.rollout["values"]
         self.diagnostics[0] = 1 - errors.var() / (targets.var() + 1e-12)
-        self.diagnostics[1] = torch.stack([one.weight.norm() for one in self.network.hidden_layers().values()]).norm()
+        weights = (next(layer.parameters()) for layer in self.network.hidden_layers().values())
+        self.diagnostics[1] = torch.stack([one.norm() for one in weights]).norm()
         self.diagnostics[2:] = actor.reward_totals / playing.sum().clamp(min=1)
 
     @torch.no_grad()

@@ -14,6 +14,9 @@ from voxelgym_agents.training.precision import autocast  # noqa: E402
 from voxelgym_agents.training.rollout import RolloutEnv, open_envs  # noqa: E402
 
 AIDS = {"repeat": 3, "stock_bonus": 0.5, "depth_bonus": 0.1, "rarity_bonus": 0.5, "patience": 20}
+LARGER = {"memory_layers": 2, "image_blocks": 1, "weight_decay": 0.1, "env": {"obs": "pixels"}}
+LARGER |= {"privileged": ["voxels", "aim", "target"], "prediction_weight": 0.1, "target_bonus": 0.2}
+LARGER |= {"snapshot_restarts": 0.5, "failure_penalty": 1}
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,8 @@ def trained(**settings):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, AIDS, AIDS | {"overlap": True}, {"overlap": True, "env": {"obs": "pixels", "num_agents": 2}}]
+    "settings",
+    [{}, AIDS, AIDS | {"overlap": True}, AIDS | LARGER, {"overlap": True, "env": {"obs": "pixels", "num_agents": 2}}],
 )
 def test_graphs_and_streams_change_no_result(monkeypatch, settings):
     pytest.importorskip("triton")  # torch's own gradient of an embedding adds in any order

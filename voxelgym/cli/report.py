@@ -121,7 +121,9 @@ def _cell(statistics: dict[str, Any] | None, style: str, with_interval: bool = T
 
 def show(result: dict[str, Any]) -> None:
     """Print the table."""
-    rows = [("Suite", "Task", "Name", "runs", "episodes", "steps", "seconds", "return", "success", "score")]
+    rows: list[tuple[str, ...]] = [
+        ("Suite", "Task", "Name", "runs", "episodes", "steps", "seconds", "return", "success", "score")
+    ]
     for row in result["rows"]:
         counts = (
             str(row["runs"]),
