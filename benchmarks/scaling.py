@@ -26,6 +26,7 @@ PARTS = {  # the first kernel of each part of a step; the kernels after it belon
     "restart_worlds": "Resets",
     "list_needs": "Terrain",
     "sense_voxels": "Sensors",
+    "trace_sight_lines": "Sensors",
     "sense_entities": "Sensors",
     "sense_readings": "Sensors",
     "flood_light": "Camera",

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from portal_scenes import send_items_through_new_portals
 from scenes import make_vec, random_actions
 
+from voxelgym import Block
+from voxelgym.backends.cpu import CpuBackend
 from voxelgym.tasks.prefetching import prefetch_worlds
 
 
@@ -23,6 +26,30 @@ def test_sightings_agree_with_plain_ray_casting(start, monkeypatch):
     monkeypatch.setattr("voxelgym.batch.buffers.SIGHTINGS", 0)
     assert len(np.unique(with_sightings[..., 0].reshape(-1, 8), axis=0)) > 8  # many lists of kinds
     assert (with_sightings == sensed_entities(start)).all()
+
+
+def test_lines_that_are_traced_ahead_as_on_a_gpu_give_the_same_entities(monkeypatch):
+    plain = sensed_entities("end")
+    monkeypatch.setattr(CpuBackend, "has_idle_threads", True)
+    assert (plain == sensed_entities("end")).all()
+
+
+@pytest.mark.parametrize("dimension", ["overworld", "nether"])
+def test_a_survey_finds_the_site_for_a_portal_that_one_thread_does(dimension, monkeypatch):
+    alone = send_items_through_new_portals(make_vec("Sandbox-v1", 24), dimension)
+    monkeypatch.setattr(CpuBackend, "has_idle_threads", True)
+    envs = make_vec("Sandbox-v1", 24)
+    assert send_items_through_new_portals(envs, dimension) == alone
+    worlds = envs._batch._shards[0].worlds
+    assert all(worlds[index].search[0].portal.revision > 0 for index in range(24))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_start_in_the_end_has_the_floor_that_an_arrival_builds(seed):
+    envs = make_vec("Sandbox-v1", 1, start="end")
+    envs.reset(seed=seed)
+    blocks = envs.worlds[0].get_blocks((98, 48, -2), (102, 51, 2), dimension="end")
+    assert (blocks[:, 0] == Block.OBSIDIAN).all() and (blocks[:, 1:] == Block.AIR).all()
 
 
 def hashes_of_starts(start):

@@ -27,6 +27,7 @@ class Backend(ABC):
     device: str
     threads: int
     on_host: bool  # Python can read its memory in place
+    has_idle_threads: bool = True  # most wait for the slowest world, so it pays to share out its work, and add to it
     teams: int  # the most teams (groups of threads) that run one kernel at once
 
     @abstractmethod

@@ -35,6 +35,7 @@ class CpuBackend(Backend):
 
     device = "cpu"
     on_host = True
+    has_idle_threads = False
     teams = 1
 
     def __init__(self, threads: int) -> None:

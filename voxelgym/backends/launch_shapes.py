@@ -21,7 +21,7 @@ from voxelgym.sensors.camera.hud import draw_huds
 from voxelgym.sensors.camera.labels import label_pixels
 from voxelgym.sensors.camera.occupancy import check_occupancy, read_occupancy
 from voxelgym.sensors.camera.view import bands_in, strips_of
-from voxelgym.sensors.features import sense_entities, sense_readings, sense_target
+from voxelgym.sensors.features import sense_entities, sense_readings, sense_target, trace_sight_lines
 from voxelgym.sensors.goal import sense_goal, sense_instruction
 from voxelgym.sensors.lidar import sense_lidar
 from voxelgym.sensors.occlusion import hide_voxels
@@ -38,6 +38,12 @@ from voxelgym.tasks import calls, slots
 from voxelgym.tasks.callbacks import accept_edits, end_agents
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.nether_starts import find_nether_starts
+from voxelgym.tasks.portal_searches import (
+    close_portal_surveys,
+    find_portal_sites,
+    map_portal_floors,
+    open_portal_surveys,
+)
 from voxelgym.tasks.stepping import (
     close_ticks,
     dig_craters,
@@ -105,6 +111,9 @@ SHAPES: dict[Kernel, LaunchShape] = {
     move_entities: LaunchShape("queue", 32, 1, 128, ("move", "sweep", "query_box")),
     settle_encounters: LaunchShape("world", 1, 4, 64),
     set_off_blasts: LaunchShape("queue", 32, 1, 128, ("explode", "hit_block")),
+    open_portal_surveys: LaunchShape("world", 1, 8, 64),
+    **dict.fromkeys((map_portal_floors, find_portal_sites), LaunchShape("queue", 32, 1, 128)),
+    close_portal_surveys: LaunchShape("few", 1, 1, 32),
     close_ticks: LaunchShape("world", 1, 8, 128),
     dig_craters: LaunchShape("few", 256, 1, 64),
     find_nether_starts: LaunchShape("few", TRIES_AT_ONCE, 1, 128),
@@ -125,6 +134,7 @@ SHAPES: dict[Kernel, LaunchShape] = {
     sense_voxels: LaunchShape("agent", 32, 1, 64),
     hide_voxels: LaunchShape("agent", 32, 1, 64),
     sense_blueprint: LaunchShape("agent", 32, 1, 64),
+    trace_sight_lines: LaunchShape("agent", 16, 2, 64),
     sense_entities: LaunchShape("agent", 1, 4, 64),
     sense_target: LaunchShape("agent", 1, 8, 128, ("aim_of", "hit_block")),
     sense_readings: LaunchShape("agent", 1, 16, 64),

@@ -40,6 +40,7 @@ from voxelgym.tasks.callbacks import end_agents
 from voxelgym.tasks.env_config import EnvConfig
 from voxelgym.tasks.episode import report_worlds, restart_worlds
 from voxelgym.tasks.nether_starts import find_nether_starts
+from voxelgym.tasks.portal_searches import SURVEY_KERNELS
 from voxelgym.tasks.prefetching import prefetch_worlds
 from voxelgym.tasks.stepping import open_steps, tick_kernels
 from voxelgym.tasks.switching import switch_tasks
@@ -119,14 +120,15 @@ class Batch:
         backend, sensor_set, longest_step = self.backend, self.config.sensor_set, self.configs.longest_step
         in_nether = any(config.options.start.lower() in ("nether", "fortress") for config in self.configs)
         restarting = [*[switch_tasks] * self.configs.can_switch, *[find_nether_starts] * in_nether, restart_worlds]
-        early, late = sensor_set.kernels()
+        early, late = sensor_set.kernels(backend.has_idle_threads)
         extensions = self.config.extension_set
         late += [[kernel] for kernel in extensions.sensor_kernels()]
         sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
         sensing = [*extensions.settling_kernels(), *sensing]
         self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
         opening = [*[prefetch_worlds] * (backend.on_host and self.count > 1), open_steps, *extensions.opening_kernels()]
-        ticking = [*tick_kernels(extensions.tick_kernels()) * longest_step, *extensions.reward_kernels()]
+        surveying = SURVEY_KERNELS * (backend.has_idle_threads and self.config.options.dimensions)
+        ticking = [*tick_kernels([*extensions.tick_kernels(), *surveying]) * longest_step, *extensions.reward_kernels()]
         trials = [restart_trials] * self.configs.has_trials
         self._step_plan: list[Any] = [*opening, [ticking, restarting], *trials, *sensing]
         self._unobserved_plan: Plan = [*self._step_plan[:-2], [_TERRAIN_KERNELS]]

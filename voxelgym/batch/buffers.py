@@ -17,6 +17,7 @@ from voxelgym.sensors.camera.view import bands_in, table_side
 from voxelgym.sensors.registry import SENSORS, SensorSet
 from voxelgym.state.events import EVENT_STARTS, PACK_EVENT_STARTS
 from voxelgym.state.keyboard import KEYBOARD_COLUMNS
+from voxelgym.state.portal_survey import MOST_SURVEYS
 from voxelgym.state.shard import OCCUPANCY_CHUNKS, SECTION_TABLE_LEVELS, SIGHTINGS, Shard
 from voxelgym.state.world import MAX_ENTITIES
 from voxelgym.tasks.env_config import EnvConfig
@@ -118,6 +119,7 @@ def make_shards(
             "section_jobs": shard.count * memory.lengths["sections"],
             "stale_chunks": frames * OCCUPANCY_CHUNKS**2,
             "floods": few_teams(teams, frames),
+            "surveys": min(shard.count, MOST_SURVEYS) * (backend.has_idle_threads and config.options.dimensions),
         }
         own = {name: backend.zeros([length * _element_size(name)], np.uint8) for name, length in lengths.items()}
         for name, tensor in (buffers | memory.tables | own).items():

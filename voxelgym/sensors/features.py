@@ -6,7 +6,7 @@ the index of the first number to write in the sensor's flat output buffer.
 
 from voxelgym.content.ids import Kind
 from voxelgym.content.tables import Behaviour
-from voxelgym.jit import floor, inline_rule, rule, threads
+from voxelgym.jit import floor, inline_rule, lanes, rule, teams, threads
 from voxelgym.sensors.sight_lines import is_in_sight, prefetch_sightings
 from voxelgym.sim.angles import facing_quarter, sine_cosine, wrap_degrees, yaw_towards
 from voxelgym.sim.body.armour import MAX_ARMOUR_POINTS, armour_points
@@ -24,7 +24,7 @@ from voxelgym.sim.world.daylight import darkness
 from voxelgym.sim.world.dimensions import dimension_at, has_dimensions, is_beyond_overworld, origin_at
 from voxelgym.state.dimensions import DIMENSION_NAMES
 from voxelgym.state.entity import MAX_AIR, MAX_FOOD, NOBODY, Entity
-from voxelgym.state.shard import Shard, agent_of
+from voxelgym.state.shard import SIGHTINGS, Shard, agent_of
 from voxelgym.state.task import INVENTORY_SLOTS, Head
 from voxelgym.state.world import SIMULATED_RADIUS, World
 
@@ -66,6 +66,21 @@ def _is_seen_from_afar(w: World, e: Entity) -> bool:
     return has_dimensions(w) and (e.kind == Kind.ENDER_DRAGON or e.kind == Kind.END_CRYSTAL or e.kind == Kind.GHAST)
 
 
+@inline_rule
+def _is_listed_if_seen(shard: Shard, w: World, e: Entity, distance: float) -> bool:
+    is_spent_arrow = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
+    reach = FAR_RANGE if _is_seen_from_afar(w, e) else min(shard.sensors.view_distance, SIMULATED_RADIUS)
+    return not (e.kind == 0 or is_spent_arrow or has_vanished(e) or distance > reach)
+
+
+@inline_rule
+def _tested_part(w: World, e: Entity, distance: float) -> float:
+    """Return how much, up to 1, of the line of sight to an entity must be clear."""
+    if has_dimensions(w) and e.kind == Kind.END_CRYSTAL and distance > _FAR_CRYSTAL:
+        return _CRYSTAL_SIGHT_LINE / distance
+    return _FAR_SIGHT_LINE / distance if has_dimensions(w) and distance > SIMULATED_RADIUS else 1.0
+
+
 @rule
 def _sense_entities(shard: Shard, w: World, player: int, agent: int) -> None:
     """Write the ENTITY_ROWS nearest entities, nearest first. A dragon that is farther than those takes the last row.
@@ -80,14 +95,10 @@ def _sense_entities(shard: Shard, w: World, player: int, agent: int) -> None:
     for index in range(w.state.entity_end):
         e = w.entities[index]
         distance = distance_to(body, e.x, e.y, e.z)
-        is_spent_arrow = e.kind == Kind.ARROW and e.on_ground and e.stack.count == 0
-        reach = FAR_RANGE if _is_seen_from_afar(w, e) else min(shard.sensors.view_distance, SIMULATED_RADIUS)
-        if index == player or e.kind == 0 or is_spent_arrow or has_vanished(e) or distance > reach:
+        if index == player or not _is_listed_if_seen(shard, w, e, distance):
             continue
         row, is_dragon = rows, has_dimensions(w) and e.kind == Kind.ENDER_DRAGON and distance <= dragon_distance
-        part = _FAR_SIGHT_LINE / distance if has_dimensions(w) and distance > SIMULATED_RADIUS else 1.0
-        if has_dimensions(w) and e.kind == Kind.END_CRYSTAL and distance > _FAR_CRYSTAL:
-            part = _CRYSTAL_SIGHT_LINE / distance
+        part = _tested_part(w, e, distance)
         while row > 0 and out[start + (row - 1) * ENTITY_FIELDS + _DISTANCE] > distance:
             row -= 1
         if not (
@@ -224,6 +235,22 @@ def _sense_cheap_features(shard: Shard, w: World, player: int, agent: int) -> No
             shard.dimension[agent * DIMENSION_FIELDS + field] = field == dimension_at(floor(w.entities[player].x))
     if len(shard.messages):
         _sense_messages(shard, w, player, agent * shard.players)
+
+
+@rule
+def trace_sight_lines(shard: Shard) -> None:
+    """Kernel: update each agent's sightings, with a lane for each, so that `sense_entities` finds its lines traced.
+
+    It cannot change an observation. Only a GPU runs it, since it also traces lines to entities that get no row.
+    """
+    for offset in teams(shard.count * shard.players if len(shard.sightings) > 0 else 0):
+        world, player, agent = agent_of(shard, offset)
+        w = shard.worlds[world]
+        for index in lanes(min(w.state.entity_end, SIGHTINGS) if shard.active[world] else 0):
+            body, e = w.entities[player], w.entities[index]
+            distance = distance_to(body, e.x, e.y, e.z)
+            if index != player and _is_listed_if_seen(shard, w, e, distance):
+                is_in_sight(shard, w, agent, body, index, _tested_part(w, e, distance))
 
 
 @rule

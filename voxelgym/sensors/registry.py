@@ -29,6 +29,7 @@ from voxelgym.sensors.features import (
     sense_entities,
     sense_readings,
     sense_target,
+    trace_sight_lines,
 )
 from voxelgym.sensors.goal import sense_goal, sense_instruction
 from voxelgym.sensors.lidar import sense_lidar
@@ -219,16 +220,18 @@ class SensorSet:
         optics = self.view_distance, half_fov_tangent, self.gamma
         return SensorSettings(*sizes, self.reach, self.core, *optics, self.xray, self.has_camera)
 
-    def kernels(self) -> tuple[list[_KernelChain], list[_KernelChain]]:
+    def kernels(self, has_idle_threads: bool = False) -> tuple[list[_KernelChain], list[_KernelChain]]:
         """Return the chains of kernels to launch: those that read no blocks, and those that must wait for terrain.
 
         The kernels of a chain run in order. No chain depends on another, so chains can run in parallel.
+        `has_idle_threads` is the backend's.
         """
+        tracing = [trace_sight_lines] * (has_idle_threads and self.dimensions and not self.xray)
         drawing = [draw_figures, draw_frames, *self.finishing_kernels] * self.casts_rays
         chains: list[tuple[bool, _KernelChain]] = [
             (True, [sense_voxels, *[hide_voxels] * (not self.xray)] * ("voxels" in self.names)),
             (False, [sense_blueprint] * ("blueprint" in self.names)),
-            (not self.xray, [sense_entities] * ("entities" in self.names)),
+            (not self.xray, [*tracing, sense_entities] * ("entities" in self.names)),
             (True, [sense_target] * ("target" in self.names)),
             (False, [sense_readings] * any(name in _CHEAP_FEATURES for name in self.names)),
             (False, [sense_goal] * ("goal" in self.names)),

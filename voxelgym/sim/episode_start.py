@@ -3,7 +3,7 @@
 from voxelgym.content.ids import Kind
 from voxelgym.jit import clear, copy, floor, optional, rare_rule, rule
 from voxelgym.sim.angles import wrap_degrees
-from voxelgym.sim.blocks.end_portals import ARRIVAL_X, ARRIVAL_Y, ARRIVAL_YAW, ARRIVAL_Z, build_arrival_floor
+from voxelgym.sim.blocks.end_portals import ARRIVAL_X, ARRIVAL_Y, ARRIVAL_YAW, ARRIVAL_Z, build_first_arrival_floor
 from voxelgym.sim.body.respawning import lift_out_of_blocks, reset_body
 from voxelgym.sim.classic import MIDDLE, spawn_classic_zombies
 from voxelgym.sim.dragon.fight import begin_fight
@@ -118,7 +118,7 @@ def _find_site(w: World) -> tuple[int, int, int, int]:
         x, y, z = build_nether_start(w)
         return x, y, z, 0
     if has_dimensions(w) and w.task.site == Site.END:
-        build_arrival_floor(w)
+        build_first_arrival_floor(w)
         return ARRIVAL_X, ARRIVAL_Y + 1, ARRIVAL_Z, ARRIVAL_YAW
     return _find_overworld_site(w, w.task.site)
 

@@ -16,6 +16,7 @@ from voxelgym.state.history import PoseHistory
 from voxelgym.state.hud import HudLayout, Sprite
 from voxelgym.state.levels import Level, SeedPool
 from voxelgym.state.map import Map
+from voxelgym.state.portal_survey import PortalSurvey
 from voxelgym.state.task import Task
 from voxelgym.state.world import LEVELS, World
 
@@ -377,6 +378,8 @@ class Shard(Struct):
     section_jobs: Pool[Job]  # (count * len(World.sections),): sections to generate
     column_job_count: Annotated[Array[i32], 1]  # entries of `column_jobs` in use
     section_job_count: Annotated[Array[i32], 1]  # entries of `section_jobs` in use
+    surveys: Pool[PortalSurvey]  # (up to MOST_SURVEYS,) on a GPU with dimensions, and otherwise empty
+    survey_count: Annotated[Array[i32], 1]  # worlds that have asked for one in this tick
 
     call: Pool[Call]  # (1,) in an env of voxelgym.jax, and otherwise empty
 

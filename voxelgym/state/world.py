@@ -202,13 +202,33 @@ class Cache(Struct):
 
 
 @struct
+class PortalSite(Struct):
+    """A place for a new Nether portal: see sim/blocks/portal_sites.py."""
+
+    rank: i64  # of several, the one with the lowest is built
+    cell: Cell
+    axis: u8  # NO_FRAME if there is no such place
+
+
+@struct
+class SurveyedSite(Struct):
+    """The result of a world's last PortalSurvey, and all that it depended on."""
+
+    revision: i64  # the world's Cache.revision
+    target: Cell
+    axis: u8  # of the portal that the body comes from
+    site: PortalSite
+
+
+@struct
 class Search(Struct):
-    """Scratch memory for a breadth-first search over blocks: see sim/world/bfs.py."""
+    """Scratch memory for a breadth-first search over blocks (see sim/world/bfs.py), and for a portal's site."""
 
     count: i32  # entries of `queue` in use
     seen: Annotated[Array[u32], 32 * 32]  # the visited set, by dy and dz modulo 32, with a bit for dx modulo 32
     queue: Annotated[Array[u16], _SEARCH_CELLS]  # dy, dz and dx, in 5 bits each
     payloads: Annotated[Array[u8], _SEARCH_CELLS]  # the caller's number for each entry of `queue`
+    portal: SurveyedSite
 
 
 @struct

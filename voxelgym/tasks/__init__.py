@@ -15,6 +15,7 @@ Compiled:
     trials            Restoring a world for the next trial of its episode.
     levels            Choosing each episode's seed.
     nether_starts     Searching for starts in the Nether, with a team of threads for each.
+    portal_searches   Searching for the sites of new Nether portals, with all of a GPU's threads.
     scoring           The events that are measured once a step, such as distance moved or a goal reached.
     switching         Moving a world to another task, in a multi-task batch.
     callbacks         Applying what a user's `terminate_fn` or `on_reset` has done.

@@ -10,6 +10,7 @@ A change *wakes* the blocks round it: each one that could now change gets a sche
 - `redstone`, `redstone_power` and `rails`: circuits and track.
 - `containers`, `furnace` and `spawners`: chests and other block entities, smelting, and mob spawners.
 - `portal_frames`, `portals` and `portal_sites`: Nether portals' frames, lighting them, and building the far one.
+- `portal_surveys`: the search for that one's site, shared among a GPU's threads.
 - `end_portals`: opening an end portal, and the floor on which bodies arrive in the End.
 - `tnt` and `craters`: lighting TNT, and the blocks that an explosion breaks.
 """

@@ -2,10 +2,11 @@
 
 from voxelgym.content.ids import Block
 from voxelgym.content.tables import Behaviour
-from voxelgym.jit import rare_rule, rule
+from voxelgym.jit import optional, rare_rule, rule
 from voxelgym.sim.blocks.changes import change_block
 from voxelgym.sim.blocks.schedule import SHATTER, schedule
 from voxelgym.sim.world.blocks import get_block, get_data
+from voxelgym.sim.world.edit_batches import add_to_batch, begin_batch, end_batch
 from voxelgym.sim.worldgen.strongholds import HAS_EYE
 from voxelgym.state.dimensions import END_X
 from voxelgym.state.world import World
@@ -69,3 +70,19 @@ def build_arrival_floor(w: World) -> None:
         for z in range(ARRIVAL_Z - _FLOOR_HALF, ARRIVAL_Z + _FLOOR_HALF + 1):
             for x in range(ARRIVAL_X - _FLOOR_HALF, ARRIVAL_X + _FLOOR_HALF + 1):
                 _overwrite(w, x, y, z, Block.OBSIDIAN if y == ARRIVAL_Y else Block.AIR)
+
+
+@optional
+@rare_rule
+def build_first_arrival_floor(w: World) -> None:
+    """Do what `build_arrival_floor` does, at a reset. Generated end stone needs no waking, so the edits are a batch."""
+    if w.map.is_open or len(w.packs) > 0:
+        build_arrival_floor(w)
+        return
+    batch = begin_batch(w)
+    for chunk_z in range(ARRIVAL_Z - _FLOOR_HALF & ~15, ARRIVAL_Z + _FLOOR_HALF + 1, 16):  # along x it is in one chunk
+        for y in range(ARRIVAL_Y, ARRIVAL_Y + _HEADROOM + 1):
+            for z in range(max(chunk_z, ARRIVAL_Z - _FLOOR_HALF), min(chunk_z + 15, ARRIVAL_Z + _FLOOR_HALF) + 1):
+                for x in range(ARRIVAL_X - _FLOOR_HALF, ARRIVAL_X + _FLOOR_HALF + 1):
+                    batch = add_to_batch(w, batch, (x, y, z), Block.OBSIDIAN if y == ARRIVAL_Y else Block.AIR, 0)
+    end_batch(w, batch)

@@ -26,13 +26,14 @@ from voxelgym.sim.world.edits import (
 from voxelgym.sim.world.saved_map import surface_height
 from voxelgym.sim.world.set_block import set_block
 from voxelgym.sim.worldgen.settings import sea_level
+from voxelgym.state.portal_survey import SITE_RANGE, SURVEY_REACH
 from voxelgym.state.world import HEIGHT, World
 
-SEARCH_RANGE, SITE_RANGE = 128, 16  # in blocks along x and z, for a portal and for a site
+SEARCH_RANGE = 128  # in blocks along x and z, for a portal
 _LOWEST_FLOATING, _HIGHEST_FLOATING = 70, 118  # the heights of a portal that has no site
 _CLEARANCE = LEAST_HEIGHT + 1
-_HIGHEST_SITE = HEIGHT - _CLEARANCE
-_FAR = 1 << 40  # a squared distance, for nothing found
+HIGHEST_SITE = HEIGHT - _CLEARANCE
+FAR = 1 << 40  # a squared distance, for nothing found
 _NO_KEY = 0
 # The cells within 3 of a column have a bit each, at 7 (dz + 3) + dx + 3. These are sites' cells from their corner.
 _NARROW_X, _NARROW_Z = 0b1111, 1 | 1 << 7 | 1 << 14 | 1 << 21
@@ -51,7 +52,7 @@ def _distance_squared(target: Point, x: int, y: int, z: int) -> int:
 @rare_rule
 def _nearest_listed(w: World, listed: Pool[i64], count: int, target: Point) -> tuple[int, int]:
     """Return the squared distance and the cell key of the nearest portal block among sorted edits or marks."""
-    (x, _, z), least, nearest = target, _FAR, _NO_KEY
+    (x, _, z), least, nearest = target, FAR, _NO_KEY
     for strip in range((x - SEARCH_RANGE) & ~15, x + SEARCH_RANGE + 1, 16):
         first = lower_bound(listed, count, chunk_key(strip, z - SEARCH_RANGE) << CHUNK_SHIFT)
         for index in range(first, lower_bound(listed, count, chunk_key(strip, z + SEARCH_RANGE + 16) << CHUNK_SHIFT)):
@@ -109,12 +110,14 @@ def _has_room(w: World, x: int, y: int, z: int) -> bool:
 
 
 @rule
-def _best_site_with(w: World, cell: Point, target: Point, axis: int, wide: bool, least: int) -> tuple[int, Place]:
+def best_site_with(
+    w: World, cell: Point, target: Point, axis: int, wide: bool, least: int, known: tuple[int, int]
+) -> tuple[int, Place]:
     """Return the squared distance and the place of the nearest site that includes a cell, if that is under `least`.
 
-    Sites along `axis` win ties. No column is read twice.
+    Sites along `axis` win ties. No column is read twice, and none that is `known` to have room or to have none.
     """
-    (x, y, z), across, best, good, bad = cell, 3 if wide else 1, (0, 0, 0, NO_FRAME), 0, 0
+    (x, y, z), across, best, (good, bad) = cell, 3 if wide else 1, (0, 0, 0, NO_FRAME), known
     for number in range(8 * across):
         along_z = (axis == ALONG_Z) == (number < 4 * across)
         back, side = number & 3, (number >> 2) % across
@@ -137,7 +140,7 @@ def _best_site_with(w: World, cell: Point, target: Point, axis: int, wide: bool,
 
 
 @rule
-def _next_floor(w: World, x: int, top: int, bottom: int, z: int) -> int:
+def next_floor(w: World, x: int, top: int, bottom: int, z: int) -> int:
     """Return the highest y from `top` down to `bottom` with a floor under 4 clear cells, or less than `bottom`.
 
     It reads one cell in 4 of those that are not clear.
@@ -155,20 +158,26 @@ def _next_floor(w: World, x: int, top: int, bottom: int, z: int) -> int:
 
 
 @rule
-def _highest_site_at(w: World, x: int, z: int) -> int:
+def highest_site_at(w: World, x: int, z: int) -> int:
     """Return the greatest y that a site may have in a column. In the overworld that leaves out the sky and treetops."""
     if is_cell_beyond_overworld(x):
-        return _HIGHEST_SITE
-    return min(max(surface_height(w, x, z), sea_level(w), highest_edit(w, x, z)) + 1, _HIGHEST_SITE)
+        return HIGHEST_SITE
+    return min(max(surface_height(w, x, z), sea_level(w), highest_edit(w, x, z)) + 1, HIGHEST_SITE)
 
 
 @rule
-def _ring_cell(ring: int, number: int) -> tuple[int, int]:
+def ring_cell(ring: int, number: int) -> tuple[int, int]:
     """Return the offset of one of the 8 * `ring` cells of a square ring, or of the middle for ring 0."""
     side, along = number & 3, (number >> 2) - ring
     if side & 2:
         return (-along, ring) if side & 1 else (-ring, -along)
     return (ring, along) if side & 1 else (along, -ring)
+
+
+@rule
+def is_on_lattice(dx: int, dz: int, wide: bool) -> bool:
+    """Return whether a column, by its offset from the target, is among those that every wide or narrow site meets."""
+    return dx % 3 == 0 and dz % 3 == 0 if wide else (dx + dz) & 3 == 0
 
 
 @rare_rule
@@ -178,33 +187,56 @@ def _nearest_site(w: World, target: Point, axis: int, wide: bool) -> Place:
     It looks for floors in a lattice of columns that every site has one of, from the middle out, and only as far up and
     down as could beat the best so far.
     """
-    least, best = _FAR, (0, 0, 0, NO_FRAME)
-    for ring in range(SITE_RANGE + 2):
+    least, best = FAR, (0, 0, 0, NO_FRAME)
+    for ring in range(SURVEY_REACH + 1):
         for number in range(max(8 * ring, 1)):
-            dx, dz = _ring_cell(ring, number)
+            dx, dz = ring_cell(ring, number)
             gap_x, gap_z = max(abs(dx) - 2, 0), max(abs(dz) - 2, 0)
             left = least - gap_x * gap_x - gap_z * gap_z
-            if left > 0 and (dx % 3 == 0 and dz % 3 == 0 if wide else (dx + dz) & 3 == 0):
+            if left > 0 and is_on_lattice(dx, dz, wide):
                 x, z, reach = target[0] + dx, target[2] + dz, floor(math.sqrt(left))
-                y, bottom = min(target[1] + reach, _highest_site_at(w, x, z)), max(target[1] - reach, 1)
+                y, bottom = min(target[1] + reach, highest_site_at(w, x, z)), max(target[1] - reach, 1)
                 while y >= bottom:
-                    y = _next_floor(w, x, y, bottom, z)
+                    y = next_floor(w, x, y, bottom, z)
                     if y >= bottom:
-                        least, found = _best_site_with(w, (x, y, z), target, axis, wide, least)
+                        least, found = best_site_with(w, (x, y, z), target, axis, wide, least, (0, 0))
                         best = best if found[3] == NO_FRAME else found
                     y -= _CLEARANCE + 1
     return best
 
 
+@rule
+def _find_site(w: World, target: Point, axis: int) -> Place:
+    """Return the nearest wide site, or else narrow one. A survey of the same blocks may have found it already."""
+    surveyed = w.search[0].portal
+    is_same = surveyed.target.x == target[0] and surveyed.target.y == target[1] and surveyed.target.z == target[2]
+    if is_same and surveyed.axis == axis and surveyed.revision == w.cache.revision:
+        return surveyed.site.cell.x, surveyed.site.cell.y, surveyed.site.cell.z, surveyed.site.axis
+    place = _nearest_site(w, target, axis, True)
+    return _nearest_site(w, target, axis, False) if place[3] == NO_FRAME else place
+
+
 @rare_rule
 def _put(w: World, x: int, y: int, z: int, block: int, data: int) -> None:
     """Set a block and wake nothing, so that still lava stays still. A container spills, if the budget allows."""
-    record = find_container(w, x, y, z) if block_def_at(w, x, y, z).behaviour >= Behaviour.CHEST else NO_CONTAINER
+    is_container = w.state.container_count > 0 and block_def_at(w, x, y, z).behaviour >= Behaviour.CHEST
+    record = find_container(w, x, y, z) if is_container else NO_CONTAINER
     if record != NO_CONTAINER and w.state.effort > 0:
         spill_container(w, x, y, z)
     elif record != NO_CONTAINER:
         remove_container(w, record)
     set_block(w, x, y, z, block, data)
+
+
+@rule
+def _needs_obsidian(w: World, cell: Point, rise: int, is_inner: bool, has_site: bool) -> bool:
+    """Return whether a cell beside a frame, `rise` over its lowest portal block, becomes a ledge or a seal."""
+    if rise < 0:
+        return is_inner and not (has_site and block_def_at(w, cell[0], cell[1], cell[2]).solid)
+    if has_site:
+        return False
+    old = block_def_at(w, cell[0], cell[1], cell[2])
+    return old.form == Form.FLUID or (old.behaviour == Behaviour.FALLS and rise == LEAST_HEIGHT)
 
 
 @rule
@@ -218,22 +250,17 @@ def _build(w: World, place: Place, has_site: bool) -> None:
         for across in range(-reach, reach + 1):
             for along in range(-1, LEAST_WIDTH + 1):
                 at_x, at_y, at_z = x + along * dx + across * dz, y + rise, z + along * dz + across * dx
-                is_inner, old = 0 <= along < LEAST_WIDTH and abs(across) < 2, block_def_at(w, at_x, at_y, at_z)
+                is_inner = 0 <= along < LEAST_WIDTH and abs(across) < 2
                 if is_inner and 0 <= rise < LEAST_HEIGHT and (across == 0 or not has_site):
                     _put(w, at_x, at_y, at_z, Block.PORTAL if across == 0 else Block.AIR, axis if across == 0 else 0)
-                    continue
-                is_ledge = is_inner and rise < 0 and not (has_site and old.solid)
-                may_enter = old.form == Form.FLUID or (old.behaviour == Behaviour.FALLS and rise == LEAST_HEIGHT)
-                if across == 0 or is_ledge or (may_enter and rise >= 0 and not has_site):
+                elif across == 0 or _needs_obsidian(w, (at_x, at_y, at_z), rise, is_inner, has_site):
                     _put(w, at_x, at_y, at_z, Block.OBSIDIAN, 0)
 
 
 @rare_rule
 def build_portal(w: World, target: Point, axis: int) -> Place:
     """Build a portal at the nearest wide site, or else narrow one, or else over or under the target, along `axis`."""
-    place = _nearest_site(w, target, axis, True)
-    if place[3] == NO_FRAME:
-        place = _nearest_site(w, target, axis, False)
+    place = _find_site(w, target, axis)
     has_site = place[3] != NO_FRAME
     if not has_site:
         origin, most = origin_of(dimension_at(target[0])), border_of(dimension_at(target[0])) - 4

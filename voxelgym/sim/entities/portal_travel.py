@@ -5,7 +5,7 @@ from voxelgym.content.tables import Group
 from voxelgym.jit import floor, optional, rare_rule, rule
 from voxelgym.sim.angles import wrap_degrees
 from voxelgym.sim.blocks.portal_frames import ALONG_X, ALONG_Z, NO_FRAME, step_along
-from voxelgym.sim.blocks.portal_sites import Point, build_portal, nearest_portal
+from voxelgym.sim.blocks.portal_sites import Place, Point, build_portal, nearest_portal
 from voxelgym.sim.entities.travel import can_travel, send_body
 from voxelgym.sim.physics.collision import Bounds, cells_of
 from voxelgym.sim.world.blocks import get_block, get_data
@@ -68,6 +68,24 @@ def _go_through(w: World, index: int, axis: int) -> None:
     if kind.group <= Group.PROJECTILE:
         e.vx, e.vy, e.vz = vx, vy, vz
     w.state.effort -= ENTITY_EFFORT
+
+
+@optional
+@rule
+def next_portal_to_build(w: World) -> Place:
+    """Return the target and the axis of the first portal that `use_portals` is about to build, or else NO_FRAME.
+
+    It changes nothing, and a wrong answer only costs time.
+    """
+    for index in range(w.state.entity_end):
+        e = w.entities[index]
+        if e.touching >> _AXIS_SHIFT != NO_FRAME and e.portal_timer == 0 and can_travel(e):
+            has_waited = index >= len(w.players) or w.players[index].portal_ticks + 1 >= PORTAL_TICKS
+            if has_waited and w.content.kinds[e.kind].group != Group.FIXTURE:
+                x, y, z = _target_of(e)
+                if nearest_portal(w, (x, y, z))[3] == NO_FRAME:
+                    return x, y, z, e.touching >> _AXIS_SHIFT
+    return 0, 0, 0, NO_FRAME
 
 
 @optional

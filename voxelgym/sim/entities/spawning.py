@@ -117,12 +117,14 @@ def _spawn_biome_animal(w: World, x: int, y: int, z: int, bits: int) -> None:
 @rare_rule
 def _spawn_pack(w: World, kind: int, size: int, x: int, y: int, z: int, too_bright: int) -> None:
     """Spawn up to `size` mobs at and round a cell, where their whole bodies fit and the light is under `too_bright`."""
-    spawned = 0
+    spawned, kind_def = 0, w.content.kinds[kind]
+    is_small = kind_def.half_width <= 0.5 and kind_def.height <= 2.0  # it fits in the two cells of any standing height
     for attempt in range(1 + _PACK_TRIES * (size - 1)):
         bits, spread = rng_cell_tick(w, RngStream.SPAWN, x, y, z, 3 + attempt), _PACK_SPREAD if attempt else 0
         at_x, at_z = x + randint(bits, -spread, spread), z + randint(hash32(bits), -spread, spread)
         at_y = find_standing_height(w, at_x, y + 1, at_z, 2)
-        if at_y >= 0 and _in_ring(w, at_x, at_y, at_z) and has_room(w, kind, at_x + 0.5, float(at_y), at_z + 0.5):
+        may_stand = at_y >= 0 and _in_ring(w, at_x, at_y, at_z)
+        if may_stand and (is_small or has_room(w, kind, at_x + 0.5, float(at_y), at_z + 0.5)):
             if too_bright == _ANY_LIGHT or attempt == 0 or not has_light(w, at_x, at_y, at_z, too_bright, w.state.time):
                 add_mob(w, kind, at_x, at_y, at_z)
                 spawned += 1
