@@ -44,12 +44,12 @@ def test_a_survey_finds_the_site_for_a_portal_that_one_thread_does(dimension, mo
     assert all(worlds[index].search[0].portal.revision > 0 for index in range(24))
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_a_start_in_the_end_has_the_floor_that_an_arrival_builds(seed):
-    envs = make_vec("Sandbox-v1", 1, start="end")
-    envs.reset(seed=seed)
-    blocks = envs.worlds[0].get_blocks((98, 48, -2), (102, 51, 2), dimension="end")
-    assert (blocks[:, 0] == Block.OBSIDIAN).all() and (blocks[:, 1:] == Block.AIR).all()
+def test_a_start_in_the_end_has_the_floor_that_an_arrival_builds():
+    envs = make_vec("Sandbox-v1", 32, start="end")  # in some, the island reaches that far
+    envs.reset(seed=0)
+    for world in envs.worlds:
+        blocks = world.get_blocks((98, 48, -2), (102, 51, 2), dimension="end")
+        assert (blocks[:, 0] == Block.OBSIDIAN).all() and (blocks[:, 1:] == Block.AIR).all()
 
 
 def hashes_of_starts(start):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from dimension_edges import play_at_the_edges
 from dimension_scenes import GAME_TASKS, SCENES, open_scene
+from portal_scenes import send_items_through_new_portals
 from scenes import assert_same, random_actions
 from test_gpu import DEVICE, assert_same_step, pair, pytestmark, to_device
 from voxelgym_agents import make_expert
@@ -25,6 +26,13 @@ def test_a_busy_scene_agrees_with_the_cpu(name):
 
 def test_split_teams_at_the_edges_agree_with_the_cpu():
     assert play_at_the_edges(device=DEVICE) == play_at_the_edges()
+
+
+@pytest.mark.parametrize("worlds", [24, 200])  # the second has more than there are surveys
+@pytest.mark.parametrize("dimension", ["overworld", "nether"])
+def test_new_portals_stand_where_they_do_on_the_cpu(dimension, worlds):
+    cpu, gpu = pair("Sandbox-v1", worlds)
+    assert send_items_through_new_portals(gpu, dimension) == send_items_through_new_portals(cpu, dimension)
 
 
 def test_a_batch_of_the_five_tasks_agrees_with_the_cpu():

@@ -27,7 +27,7 @@ class _DryRunBackend(CpuBackend):
 
     def __init__(self, real: Backend) -> None:
         self._real, self.teams, self.threads, self.on_host = real, real.teams, real.threads, real.on_host
-        self._end = 1
+        self.has_idle_threads, self._end = real.has_idle_threads, 1
 
     def zeros(self, shape: Sequence[int], dtype: DTypeLike) -> np.ndarray:
         """Return an array of this shape whose elements all share one address."""

@@ -16,6 +16,7 @@ Allocation, snapshots and state hashes all derive from these declarations. A `@s
 - `map`: a world loaded from a save.
 - `levels`: what chooses the seed of each episode.
 - `history` and `hud`: what the flow sensor remembers, and the sprites of `hud=True`.
+- `portal_survey`: a GPU's scratch memory for finding the site of a new Nether portal.
 - `scene_call`: the rows of a batched edit, such as `set_blocks`.
 - `calls`: the arguments and results of a call from JAX, and its slots for saved worlds.
 - `capacity`: when pools must grow, and the work budget that bounds how fast they fill.
