@@ -80,7 +80,7 @@ class ImageEncoder(nn.Module):
             nn.init.kaiming_normal_(layer.weight)
             nn.init.zeros_(layer.bias)
         for layer in list(self.blocks)[1::2]:  # so that each block starts near the identity
-            layer.weight.data.mul_(0.2)
+            next(layer.parameters()).data.mul_(0.2)
         self.out = linear(later * rows * columns, config.width)
 
     def _channels_of(self, name: str, values: Tensor) -> Tensor:
