@@ -22,7 +22,7 @@ SCORES = Path(__file__).with_name("scores.json")
 KEPT = "rules_version episodes mean_return return_interval success_rate score".split()  # of an evaluation's report
 POLICIES = "random", "blind", "forgetful", "expert"
 _TRIAL_EPISODES, _TRIAL_SEED, _EPISODES = 16, 1, 100
-_FEWER_EPISODES = {("Speedrun", "expert"): 24}  # each takes half a minute
+_FEWER_EPISODES = {("Speedrun", "expert"): 20}  # each takes half a minute
 
 
 def _play_blind(task: str, script: str, episodes: int, seed: int) -> dict[str, Any]:
