@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import gymnasium as gym
 import numpy as np
 from PIL import Image
 from voxelgym_agents import make_expert
@@ -25,7 +26,7 @@ GIF = Path(__file__).parent / "images" / "speedrun.gif"
 SEED = 1082
 _SIZE, _FPS, _DISTANCE = (360, 640), 20, 96  # the GIF has half the size and half the frames
 _GIF_COLOURS = 64
-_BUSY_TICKS, _IDLE_TICKS = 40, 600  # between frames outside the clips, while the player moves and while it waits
+_BUSY_TICKS, _IDLE_TICKS = 60, 1200  # between frames outside the clips, while the player moves and while it waits
 _ENDING_TICKS = 210  # the dragon's death, which comes after the end of the episode
 
 
@@ -41,21 +42,21 @@ class Clip(NamedTuple):
 
 
 CLIPS = (
-    Clip("The first tree", "log", 40, 20, 2, "third"),
+    Clip("The first tree", "log", 40, 20, 2, "cutaway"),
     Clip("Diamonds", "diamond", 90, 14, 4, "cutaway"),
     Clip("The portal", "portal", 140, 30, 5, "cutaway"),
     Clip("The Nether", "fortress", 150, 30, 5, "third"),
     Clip("Blazes", "blaze", 70, 10, 2, "third"),
-    Clip("An enderman", "ender_pearl", 110, 0, 3, "third"),
-    Clip("An eye of ender", "eye_thrown", 4, 30, 1, "first"),
+    Clip("An enderman", "last_blow", 70, 15, 2, "third"),
+    Clip("An eye of ender", "eye_thrown", 6, 22, 1, "cutaway"),
     Clip("The portal room", "end", 50, -1, 1, "third"),
-    Clip("A crystal", "crystal", 40, 20, 2, "first"),
+    Clip("A crystal", "flattest_shot", 16, 40, 2, "first"),
     Clip("The dragon", "dragon", 50, _ENDING_TICKS, 3, "third"),
 )
 
 
 class Run(NamedTuple):
-    """A played episode: its actions, and the tick of each milestone."""
+    """A played episode: its actions, and the tick of each milestone and of each of `_moments`."""
 
     seed: int
     actions: list[int]
@@ -64,18 +65,32 @@ class Run(NamedTuple):
 
 def play(seed: int) -> Run:
     """Let the expert play one episode. Raises SystemExit if it does not win."""
-    with closing(voxelgym.VoxelEnv("Speedrun", obs=["vitals"])) as env:
+    with closing(gym.make("voxelgym/Speedrun-v0", obs=["vitals"])) as env:
         env.reset(seed=seed)
-        run, expert, player, is_over = Run(seed, [], {}), make_expert(env), env.world.players[0], False
+        world, run, expert, is_over = env.unwrapped.world, Run(seed, [], {}), make_expert(env), False
+        player = world.players[0]
         while not is_over:
             run.actions.append(expert())
             _, reward, terminated, truncated, _ = env.step(run.actions[-1])
             for name in player.achievements if reward > 0 else ():
-                run.milestones.setdefault(name, env.world.tick)
+                run.milestones.setdefault(name, world.tick)
             is_over = terminated or truncated
         if not player.succeeded:
             raise SystemExit(f"The expert does not win on seed {seed}: choose another with --seed.")
-    return run
+    return run._replace(milestones=run.milestones | _moments(run))
+
+
+def _moments(run: Run) -> dict[str, int]:
+    """Return the ticks of the blow that won the first pearl, and of the shot at the crystal that is easiest to see."""
+    with closing(voxelgym.VoxelEnv("Speedrun", obs=["vitals"])) as env:
+        env.reset(seed=run.seed)
+        player, names, shots = env.world.players[0], [env.action_names[action] for action in run.actions], []
+        for tick, action in enumerate(run.actions):
+            if tick > run.milestones["end"] and names[tick - 1] == "use" != names[tick]:
+                shots += [(player.pitch, tick)] if player.held and player.held[0] == "bow" else []
+            env.step(action)
+    blow = max(tick for tick in range(run.milestones["ender_pearl"]) if names[tick] == "attack")
+    return {"last_blow": blow, "flattest_shot": max(shots)[1] if shots else run.milestones["crystal"]}
 
 
 def _clip_at(run: Run, tick: int) -> Clip | None:
@@ -103,7 +118,7 @@ def frames(run: Run) -> Iterator[tuple[Clip | None, np.ndarray]]:
             draw_hud(canvas, shown, view == "first")
             overlays.draw(canvas, shown, "", 0.0, None, drawn / _FPS)
             for line, text in enumerate([f"Step {tick:,}", clip.title if clip else ""]):
-                canvas.text(text, canvas.width - 95, 2 + 10 * line)
+                canvas.text(text, canvas.width - 95, 10 + 10 * line)
             yield clip, frame
 
 
