@@ -62,6 +62,9 @@ class Config:
     gae_lambda: float = _setting(0.9, "lambda of generalised advantage estimation", 0, 1)
     clip: float = _setting(0.2, "PPO's clip range for the probability ratio", 0, 10)
     entropy_weight: float = _setting(0.01, "coefficient of the entropy bonus", 0, 10)
+    entropy_target: float = _setting(
+        0.0, "that coefficient rises while the mean entropy is below this, in nats", 0, 100
+    )
     value_weight: float = _setting(0.5, "coefficient of the value loss", 0, 100)
     prediction_weight: float = _setting(0.0, "coefficient of the loss for predicting privileged target and aim", 0, 100)
     max_grad_norm: float = _setting(0.5, "gradients are clipped to this norm", 1e-6, 1e6)

@@ -17,8 +17,10 @@ from .rollout import RolloutEnv
 from .streams import forked, new_stream, on
 
 LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped", "prediction_loss", "grad_norm")
-DIAGNOSTICS = ("explained_variance", "weight_norm", "reward", *BONUSES)
+DIAGNOSTICS = ("explained_variance", "weight_norm", "entropy_weight", "reward", *BONUSES)
 _ONLY_FOR_ADVANTAGES = ("rewards", "terminated", "done")
+_ENTROPY_RATE = 0.01  # the entropy's coefficient changes by this fraction in a minibatch, for each nat from its target
+_MAX_ENTROPY_FACTOR = 30.0
 _MAX_IMPORTANCE = 4.0  # larger importance weights are cut to this, which bounds the variance
 
 
@@ -71,6 +73,7 @@ class Learner:
         self._batch = torch.zeros(adapter.agents // self._minibatches, dtype=torch.long, device=device)
         self._first_rows = torch.arange(config.horizon, device=device)[:, None] * adapter.agents
         self._losses = torch.zeros(len(LOSSES), device=device)
+        self._entropy_factor = torch.ones((), device=device)  # on `entropy_weight`
         self.diagnostics = torch.zeros(len(DIAGNOSTICS), device=device)
         works = self._take_rollout, self._recompute_log_probs, self._minibatch_gradient, self._step
         self._receive, self._correct, self._compute_gradient, self._apply_gradient = (
@@ -112,7 +115,8 @@ class Learner:
         self.diagnostics[0] = 1 - errors.var() / (targets.var() + 1e-12)
         weights = (next(layer.parameters()) for layer in self.network.hidden_layers().values())
         self.diagnostics[1] = torch.stack([one.norm() for one in weights]).norm()
-        self.diagnostics[2:] = actor.reward_totals / playing.sum().clamp(min=1)
+        self.diagnostics[2] = self.config.entropy_weight * self._entropy_factor
+        self.diagnostics[3:] = actor.reward_totals / playing.sum().clamp(min=1)
 
     @torch.no_grad()
     def _recompute_log_probs(self) -> None:
@@ -156,8 +160,12 @@ class Learner:
         mean_entropy = mean(entropy(heads))
         self.optimiser.gradient.zero_()
         prediction_loss = mean(old["prediction_loss"]) if "prediction_loss" in old else value_loss.new_zeros(())
-        loss = policy_loss + config.value_weight * value_loss - config.entropy_weight * mean_entropy
+        entropy_bonus = config.entropy_weight * self._entropy_factor * mean_entropy
+        loss = policy_loss + config.value_weight * value_loss - entropy_bonus
         (loss + config.prediction_weight * prediction_loss).backward()
+        if config.entropy_target:
+            shortfall = (config.entropy_target - mean_entropy.detach()).clamp(-1, 1)
+            self._entropy_factor.mul_((_ENTROPY_RATE * shortfall).exp()).clamp_(1, _MAX_ENTROPY_FACTOR)
         diagnostics = mean(ratio - 1 - log_ratio), mean((ratio - 1).abs() > config.clip), prediction_loss
         self._losses[:-1] += torch.stack([policy_loss, value_loss, mean_entropy, *diagnostics]).detach()
 

@@ -192,6 +192,18 @@ def test_it_learns_which_action_pays(tmp_path):
     assert (learner.rollout["actions"] == 2).float().mean() > 0.9
 
 
+@pytest.mark.slow
+def test_an_entropy_target_keeps_the_policy_from_becoming_deterministic(tmp_path):
+    task, entropies = task_file(tmp_path, SALARY.replace("survived", "moved")), {}
+    for target in (0, 0.9):
+        torch.manual_seed(0)
+        learner = learner_for(
+            task, num_envs=16, discount=0.8, minibatches=4, entropy_weight=0.05, entropy_target=target
+        )
+        entropies[target] = [learner.update(0.005)[0][LOSSES.index("entropy")] for _ in range(160)][-20:]
+    assert np.mean(entropies[0]) < 0.3 and np.mean(entropies[0.9]) > 0.6
+
+
 def test_with_overlap_it_learns_from_the_weights_of_one_update_before(tmp_path):
     task = task_file(tmp_path, SALARY.replace("survived", "moved"))
     learner, earlier = (learner_for(task, num_envs=16, discount=0.8, overlap=True) for _ in range(2))
