@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv, and installs again only when pyproject.toml changes.
 PYTHON ?= python3
 JOBS ?= 2
+ARCH := --arch native
 BIN := .venv/bin
 OLDEST := filelock==3.12.0 gymnasium==1.2.2 numpy==2.0.0 pettingzoo==1.27.0 pillow==10.1.0 platformdirs==4.0.0 rich==13.0.0
 # Bytecode is written as modules are first imported: the tests start many processes.
@@ -14,7 +15,8 @@ PYTEST := $(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 test: kernels
 	$(PYTEST) -m "not (slow or bounds or cuda_build or gpu)"
 
-# Every test. Those that need a GPU skip without one.
+# Every test. Those that need a GPU skip without one. They run the builds that the wheel's test needs anyway.
+test-all: ARCH :=
 test-all: kernels test-oldest
 	$(PYTEST)
 
@@ -29,7 +31,7 @@ test-cuda: kernels
 
 # All at once, which is quicker than one batch at a time as the tests come to need them.
 kernels: .venv/dev.stamp
-	$(BIN)/voxelgym compile --arch native
+	$(BIN)/voxelgym compile $(ARCH)
 
 # The contract tests again, on the oldest core dependencies that are supported. That Gymnasium is the one that RLlib pins.
 # The newest versions stay installed beneath them, and name pytest plugins that the oldest lack.

@@ -6,11 +6,12 @@ import re
 import pytest
 
 from voxelgym.jit import cpu
-from voxelgym.jit.build import machine_code
+from voxelgym.jit.build import _Finder, machine_code
 from voxelgym.jit.dependencies import symbol_of
 from voxelgym.jit.jobs import KernelJob
 from voxelgym.jit.targets import X86_LINUX, Cpu, general_cpus
 from voxelgym.kernels import CPU_KERNELS
+from voxelgym.sim.world.chunk_cache import assign_slots
 
 ELF, MACH_O = b"\x7fELF", b"\xcf\xfa\xed\xfe"
 SYSTEMS = {
@@ -43,20 +44,34 @@ def undefined_symbols(code):
     return {name(number(at + 16, 4) + number(row, 4))[1:] for row in rows if code[row + 4] & 14 == 0}
 
 
+def definitions_of(kernels, target):
+    """The IR of all the rules that some kernels reach, by symbol."""
+    definitions, finder = {}, _Finder()
+    for job in dict.fromkeys(job for kernel in kernels for job in KernelJob(kernel, target).inputs):
+        definitions |= json.loads(found[1] if (found := finder.cached(job)) else job.run([]))
+    return definitions
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_every_kernel_compiles(system):
-    target, magic = SYSTEMS[system]
-    for job, code in machine_code([KernelJob(kernel, target) for kernel in CPU_KERNELS], exact=True).items():
-        assert code.startswith(magic) and undefined_symbols(code) <= IN_EVERY_PROCESS, job.rule.__name__
+    """They go in one module, in which a rule that many call, such as a terrain generator, is compiled once."""
+    (target, magic), symbols = SYSTEMS[system], list(map(symbol_of, CPU_KERNELS))
+    calls = "".join(
+        f"  %{at} = call {{i1, i8*}} @{name}(i8* %argument) noinline\n" for at, name in enumerate(symbols, 1)
+    )
+    every = f"define internal {{i1, i8*}} @every(i8* %argument) {{\n{calls}  ret {{i1, i8*}} %1\n}}"
+    together = cpu.compile_object("every", definitions_of(CPU_KERNELS, target) | {"every": every}, target)
+    assert [name for name in symbols if name.encode() not in together] == []
+    (alone,) = machine_code([KernelJob(assign_slots, target)], exact=True).values()
+    for code in (together, alone):
+        assert code.startswith(magic) and undefined_symbols(code) <= IN_EVERY_PROCESS
 
 
 def test_arm_rounds_each_multiply_as_x86_does():
     kernel = next(kernel for kernel in CPU_KERNELS if kernel.__name__ == "sense_readings")
-    target, definitions = SYSTEMS["Linux ARM"][0], {}
-    for job in KernelJob(kernel, target).inputs:
-        definitions |= json.loads(job.run([]))
-    machine = target.machine()
+    target = SYSTEMS["Linux ARM"][0]
+    machine, definitions = target.machine(), definitions_of([kernel], target)
     assembly = machine.emit_assembly(cpu.optimised_module(symbol_of(kernel), definitions, machine))
     assert "fmul" in assembly and not re.search(r"\bfn?m(add|sub|la|ls)\b", assembly)
 
