@@ -371,20 +371,20 @@ class Batch:
         self._write_back()
         if self._step is None:
             self._step = self._launcher(self._step_plan)
-        self._prepare_step()
-        self.backend.assign(self.buffers["actions"], actions)
-        self._unchecked_steps += 1
-        self._step()
+        self._launch_step(self._step, actions)
 
     def step_unobserved(self, actions: Any) -> None:
         """Advance every world as `step` does, but run no sensor, as for the steps that an action repeat skips."""
         self._write_back()
         if "unobserved" not in self._other_launchers:
             self._other_launchers["unobserved"] = self._launcher(self._unobserved_plan, self._shards)
+        self._launch_step(self._other_launchers["unobserved"], actions)
+
+    def _launch_step(self, launch: Callable[[], None], actions: Any) -> None:
         self._prepare_step()
         self.backend.assign(self.buffers["actions"], actions)
         self._unchecked_steps += 1
-        self._other_launchers["unobserved"]()
+        launch()
 
     def _prepare_step(self) -> None:
         """Grow the pools and report failed extensions, if that check is due, and clear the events."""

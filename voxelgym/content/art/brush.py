@@ -60,3 +60,8 @@ def framed(picture: Picture, light: float, dark: float) -> Picture:
     edges[0, :] = edges[:, 0] = light
     edges[-1, :] = edges[:, -1] = dark
     return shaded(picture, edges)
+
+
+def masked(mask: np.ndarray, picture: Picture, other: Picture | float = 0.0) -> Picture:
+    """Return `picture` where a mask of shape (height, width) is True, and `other` elsewhere."""
+    return np.where(mask[..., None], picture, other)
