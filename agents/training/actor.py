@@ -1,6 +1,7 @@
 """The playing half of PPO: runs a copy of the network in the worlds, and fills a rollout buffer."""
 
 import copy
+import warnings
 from collections.abc import Callable, Sequence
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from .archive import Archive
 from .bonus import BONUSES, Bonus
-from .config import Config
+from .config import Config, choice_error
 from .cuda_graphs import copier, graphed
 from .network import Network, log_probability, sample
 from .patience import Patience
@@ -44,7 +45,9 @@ class Actor:
         if self.mixed_precision:  # or every decision would convert the weights
             for layer in self._network.hidden_layers().values():
                 layer.to(torch.bfloat16)
-        self._bonus = Bonus(config, worlds.observations, worlds.earned)
+        for name in set(config.bonus_items) - set(worlds.envs.content.items):
+            raise choice_error("bonus item", name, worlds.envs.content.items)
+        self._bonus = Bonus(config, worlds.observations, worlds.earned, worlds.envs.item_names)
         self._patience = Patience(config.patience / config.repeat, adapter.agents, adapter.device)
 
         def zeros(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -53,8 +56,12 @@ class Actor:
         self._state, self.first_state, self.last_values = zeros(network.state_size), zeros(network.state_size), zeros()
         self._potentials, actions = self._bonus.potentials(), zeros(len(adapter.heads), dtype=torch.long)
         self.reward_totals = torch.zeros(1 + len(BONUSES), device=adapter.device)
-        kept = self._state, actions, worlds.running, self._bonus.targeted
-        self._archive = Archive(config.snapshot_restarts, worlds, kept) if config.snapshot_restarts else None
+        kept = self._state, actions, worlds.running, self._bonus.targeted, self._bonus.visited
+        self._archive = None
+        if config.snapshot_restarts and worlds.envs.achievement_names:
+            self._archive = Archive(config.snapshot_restarts, worlds, kept)
+        elif config.snapshot_restarts:
+            warnings.warn("snapshot_restarts is off, since the task has no achievements.", stacklevel=1)
         # The network's inputs for the next decision, and its outputs from the last.
         self._inputs = {"masks": worlds.masks, "last_actions": actions, "episode_start": ~zeros(dtype=torch.bool)}
         self._outputs = {"actions": actions.clone(), "log_probs": zeros(), "values": zeros()}

@@ -30,12 +30,10 @@ class Archive:
 
     def __init__(self, share: float, worlds: RolloutEnv, kept: Sequence[Tensor]) -> None:
         count, achievements = worlds.envs.num_envs, worlds.earned.shape[1]
-        if not achievements:
-            raise ValueError("snapshot_restarts needs a task that has achievements.")
         self._share, self._worlds = share, worlds
         self._ring = max(min(count // _WORLDS_PER_SLOT, _MOST_SLOTS // achievements), _LEAST_SLOTS)
         self._slots = WorldSlots(worlds.envs._batch, achievements * self._ring)
-        self._kept = [rows.view(count, -1) for rows in kept]
+        self._kept = [rows.view(count, -1) for rows in kept if rows.numel()]
         self._stored = [rows.new_zeros(achievements * self._ring, rows.shape[1]) for rows in self._kept]
         self._saves = np.zeros(achievements, int)  # so far, by achievement
         self._earned, self._is_new = torch.zeros_like(worlds.earned), torch.zeros_like(worlds.done)

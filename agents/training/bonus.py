@@ -1,19 +1,29 @@
 """Exploration bonuses (reward shaping). Only the learner sees them: `voxelgym eval` and the logged return do not."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 
 from .config import Config
+from .fields import TARGET_BLOCKS, field
 
-BONUSES = ("stock_bonus", "depth_bonus", "rarity_bonus", "target_bonus")
+BONUSES = ("stock_bonus", "depth_bonus", "rarity_bonus", "target_bonus", "item_bonus", "visit_bonus")
 _HALF_VALUE_COUNT = 2  # n of an item are worth n / (n + this) of `stock_bonus`
-_HEIGHT, _SEA = 10, 64  # field 10 of the `aim` sensor is y / 64 - 1
+_HEIGHT, _SEA = field("aim", "height"), 64  # that field is y / 64 - 1
+_BLOCK, _POSITION = field("target", "block"), slice(field("pose", "x"), field("pose", "z") + 1)
 _DEEPEST = 12  # the y below which descent earns nothing; lava fills the caves just under it
-_BLOCK_IDS = 256  # field 0 of the `target` sensor is below this
-_SENSORS = {"stock_bonus": "inventory", "depth_bonus": "aim", "target_bonus": "target"}
+_VISIT_RANGE = 4  # blocks above and below `visit_height`
+# Columns are hashed into a table of flags, so one may be mistaken for visited, and none is ever paid for twice.
+_VISIT_FLAGS, _VISIT_STRIDE = 8191, 91  # no two columns of a square of 90 share a flag
+_SENSORS = {
+    "stock_bonus": "inventory",
+    "depth_bonus": "aim",
+    "target_bonus": "target",
+    "item_bonus": "inventory",
+    "visit_bonus": "pose",
+}
 
 
 class Rarity:
@@ -52,18 +62,31 @@ class Bonus:
         achievements: How rare each achievement is.
         targets: How rare it is to aim at each type of block.
         targeted: Bools of shape (agents, block ids): what each agent has aimed at in this episode, for `target_bonus`.
+        visited: Bools of shape (agents, flags): the columns that it has been in, for `visit_bonus`.
     """
 
-    def __init__(self, config: Config, observations: Mapping[str, Tensor], earned: Tensor | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        observations: Mapping[str, Tensor],
+        earned: Tensor | None = None,
+        items: Sequence[str | None] = (),
+    ) -> None:
+        if config.item_bonus and not config.bonus_items:
+            raise ValueError("item_bonus needs bonus_items, such as diamond.")
+        for name in (name for name in config.bonus_items if config.item_bonus and name not in items):
+            warnings.warn(f"item_bonus is off for {name}, which the task's inventory does not count.", stacklevel=1)
         for setting, sensor in _SENSORS.items():
             if getattr(config, setting) and sensor not in observations:
                 warnings.warn(f"{setting} is off, since obs and privileged lack the sensor {sensor}.", stacklevel=1)
                 config = config.updated({setting: 0})
         self._config, self._observations = config, observations
         self._new = torch.zeros(0, 0) if earned is None else earned  # by agent and achievement, in the last decision
-        device, ids = self._new.device, _BLOCK_IDS if config.target_bonus else 0
+        device, ids = self._new.device, TARGET_BLOCKS if config.target_bonus else 0
         self.achievements, self.targets = Rarity(self._new.shape[1], device), Rarity(ids, device)
         self.targeted = torch.zeros(len(self._new), ids, dtype=torch.bool, device=device)
+        self.visited = self.targeted.new_zeros(len(self._new), _VISIT_FLAGS if config.visit_bonus else 0)
+        self._wanted = torch.tensor([name in config.bonus_items for name in items], device=device)
 
     def potentials(self) -> dict[str, Tensor]:
         """Return each agent's shaping potential from its inventory and from its depth, by the name of the bonus.
@@ -74,6 +97,8 @@ class Bonus:
         if config.stock_bonus:
             stock = (seen["inventory"] / (seen["inventory"] + _HALF_VALUE_COUNT)).sum(1)
             potentials["stock_bonus"] = config.stock_bonus * stock
+        if config.item_bonus:
+            potentials["item_bonus"] = config.item_bonus * (seen["inventory"] * self._wanted).sum(1)
         if config.depth_bonus:
             height = (_SEA * seen["aim"][:, _HEIGHT]).clamp(min=_DEEPEST - _SEA)
             potentials["depth_bonus"] = -config.depth_bonus * height
@@ -92,9 +117,21 @@ class Bonus:
             bonuses["rarity_bonus"] = config.rarity_bonus * self.achievements.surprise(self._new)
         if config.target_bonus:
             self.targeted &= ~starting[:, None]
-            new = self._observations["target"][:, :1] == torch.arange(_BLOCK_IDS, device=starting.device)
+            new = self._observations["target"][:, _BLOCK, None] == torch.arange(TARGET_BLOCKS, device=starting.device)
             new &= ~self.targeted
             self.targeted |= new
             self.targets.update(new, starting, counted)
             bonuses["target_bonus"] = config.target_bonus * self.targets.surprise(new)
+        if config.visit_bonus:
+            bonuses["visit_bonus"] = config.visit_bonus * self._visit(starting)
         return bonuses
+
+    def _visit(self, starting: Tensor) -> Tensor:
+        """Mark each agent's column as visited, if it is at a height that counts. Return whose columns were new."""
+        x, y, z = self._observations["pose"][:, _POSITION].floor().long().T[..., None]
+        height, flag = self._config.visit_height, (x * _VISIT_STRIDE + z) % _VISIT_FLAGS
+        self.visited &= ~starting[:, None]
+        seen = self.visited.gather(1, flag)
+        new = ~seen & ((y - height).abs() <= _VISIT_RANGE) if height else ~seen
+        self.visited.scatter_(1, flag, seen | new)
+        return new[:, 0]

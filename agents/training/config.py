@@ -76,6 +76,10 @@ class Config:
         0.0, "bonus for an achievement, times -ln of the fraction of episodes that earn it", 0, 1e6
     )
     target_bonus: float = _setting(0.0, "the same, for first aiming at a type of block in an episode", 0, 1e6)
+    item_bonus: float = _setting(0.0, "bonus for every one of bonus_items that is gained", 0, 1e6)
+    bonus_items: tuple[str, ...] = _setting((), "the items that item_bonus is for")
+    visit_bonus: float = _setting(0.0, "bonus for first entering a column of blocks in an episode", 0, 1e6)
+    visit_height: int = _setting(0, "pay visit_bonus only within 4 blocks of this y; 0 for at any height", 0, 1024)
     failure_penalty: float = _setting(0.0, "penalty for an episode that terminates without success", 0, 1e6)
     snapshot_restarts: float = _setting(
         0.0, "the most of the episodes that start from a state in which the agent earned a rare achievement", 0, 0.95

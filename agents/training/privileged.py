@@ -8,10 +8,10 @@ from torch.nn import functional
 
 from .config import Config
 from .encoders import GRIDS, IMAGE_SENSORS, FeatureEncoder, Observations, Shapes, grid_encoders
+from .fields import TARGET_BLOCKS, field
 from .layers import Layers, apply_layer, linear
 
-_BLOCK_IDS = 256  # field 0 of the `target` sensor is below this
-_PITCH, _HEIGHT = 1, 10  # fields of the `aim` sensor
+_BLOCK, _PITCH, _HEIGHT = field("target", "block"), field("aim", "pitch"), field("aim", "height")
 _AIM_SCALE = 4.0  # those two span about 1, and would otherwise count for little beside the block's cross-entropy
 
 
@@ -28,7 +28,7 @@ class Privileged(nn.Module):
         self.from_policy = linear(width, width)
         self.mix = Layers(nn.LayerNorm(width), nn.ReLU(), linear(width, width, 1.4), nn.ReLU())
         self.critic = linear(width, 1, 0.1)
-        self.block = linear(width, _BLOCK_IDS, 0.1) if config.prediction_weight and "target" in shapes else None
+        self.block = linear(width, TARGET_BLOCKS, 0.1) if config.prediction_weight and "target" in shapes else None
         self.aim = linear(width, 2, 0.1) if config.prediction_weight and "aim" in shapes else None
 
     def values(self, observations: Observations, masks: Tensor, last_actions: Tensor, hidden: Tensor) -> Tensor:
@@ -46,7 +46,7 @@ class Privileged(nn.Module):
         losses = hidden.new_zeros(len(hidden), dtype=torch.float32)
         if self.block:
             logits = apply_layer(self.block, hidden).float().log_softmax(1)
-            losses = losses - logits.gather(1, observations["target"][:, :1].long())[:, 0]
+            losses = losses - logits.gather(1, observations["target"][:, _BLOCK, None].long())[:, 0]
         if self.aim:
             wanted = _AIM_SCALE * observations["aim"][:, _PITCH :: _HEIGHT - _PITCH]
             losses = losses + functional.smooth_l1_loss(self.aim(hidden).float(), wanted, reduction="none").sum(1)

@@ -1,6 +1,7 @@
 """Steps one rank's vector env a decision at a time, and keeps episode statistics on the env's device."""
 
 import functools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,7 +43,8 @@ def hidden_sensors(config: Config, extensions: tuple[Extension, ...]) -> list[st
         return []
     own = _env_config(config, extensions)
     if own.options.obs in ("flat", "rgb"):
-        raise ValueError(f'privileged needs a dict of sensors, and not obs="{own.options.obs}".')
+        warnings.warn(f'privileged is off, since obs="{own.options.obs}" is not a dict of sensors.', stacklevel=1)
+        return []
     return [name for name in dict.fromkeys(config.privileged) if name not in own.sensors]
 
 

@@ -57,6 +57,28 @@ def test_depth_reads_the_height_of_a_real_world(tmp_path):
     assert play_with(learner_for(task_file(tmp_path, UNPAID), depth_bonus=1), dig).sum(1).tolist() == [4, 0]
 
 
+def test_each_bonus_item_pays_the_same_and_no_other_item_does(tmp_path):
+    learner = learner_for(task_file(tmp_path, UNPAID), item_bonus=2, bonus_items=["Dirt"])
+    with_age(learner.worlds, 0, 0)
+    assert play_with(learner, give("dirt", 1), give("log", 1), give("dirt", 3))[0].tolist() == [2, 0, 6, 0, 0, 0]
+    with pytest.raises(ValueError, match=r"Unknown bonus item 'logs'\. Did you mean 'log'"):
+        learner_for(task_file(tmp_path, UNPAID), item_bonus=2, bonus_items=["logs"])
+    with pytest.raises(ValueError, match="item_bonus needs bonus_items"):
+        learner_for(task_file(tmp_path, UNPAID), item_bonus=2)
+
+
+@pytest.mark.parametrize(("height", "paid"), [(0, [1, 0, 1, 0, 0, 1]), (60, [0, 1, 1, 0, 0, 1])])
+def test_a_column_pays_once_in_an_episode_and_only_near_the_height(height, paid):
+    pose, earned = torch.zeros(1, 9), torch.zeros(1, 0, dtype=torch.bool)
+    bonus, got = Bonus(Config(visit_bonus=1, visit_height=height), {"pose": pose}, earned), []
+    for step, position in enumerate(
+        [(0.5, 65, 0), (0.9, 64.9, 0), (-0.1, 56, 0), (0.5, 60, 0), (-1, 60, 0), (0, 60, 0)]
+    ):
+        pose[0, :3] = torch.tensor(position)
+        got.append(bonus.novelties(torch.tensor([step in (0, 5)]))["visit_bonus"].item())
+    assert got == paid
+
+
 def test_a_rare_achievement_pays_more_until_it_is_common(tmp_path):
     learner = learner_for(task_file(tmp_path, FORESTER), rarity_bonus=2, num_envs=3)
     with_age(learner.worlds, 0, 0, 0)
@@ -65,7 +87,8 @@ def test_a_rare_achievement_pays_more_until_it_is_common(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("setting", "sensor"), [("stock_bonus", "inventory"), ("depth_bonus", "aim"), ("target_bonus", "target")]
+    ("setting", "sensor"),
+    [("stock_bonus", "inventory"), ("depth_bonus", "aim"), ("target_bonus", "target"), ("visit_bonus", "pose")],
 )
 def test_a_bonus_without_its_sensor_says_so_and_pays_nothing(tmp_path, setting, sensor):
     with pytest.warns(UserWarning, match=f"{setting} is off, since obs and privileged lack the sensor {sensor}"):
@@ -153,10 +176,8 @@ def test_a_curriculum_shares_the_worlds_and_the_logs_are_of_the_task_alone():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"snapshot_restarts": 0.5}, "needs a task that has achievements"),
         ({"privileged": ["depth"]}, "cannot have the camera's sensors"),
         ({"privileged": ["amo"]}, "amo"),
-        ({"privileged": ["pose"], "env": {"obs": "flat"}}, "needs a dict of sensors"),
         ({"prediction_weight": 1}, "needs the sensor target or aim"),
         ({"curriculum": ["Farm"]}, "cannot share a batch"),
     ],
@@ -164,3 +185,17 @@ def test_a_curriculum_shares_the_worlds_and_the_logs_are_of_the_task_alone():
 def test_an_aid_that_cannot_work_is_refused(tmp_path, settings, message):
     with pytest.raises(ValueError, match=message):
         learner_for(task_file(tmp_path, UNPAID), **settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"snapshot_restarts": 0.5}, "snapshot_restarts is off, since the task has no achievements"),
+        ({"privileged": ["pose"], "env": {"obs": "flat"}}, "privileged is off"),
+        ({"item_bonus": 1, "bonus_items": ["diamond"]}, "item_bonus is off for diamond"),
+    ],
+)
+def test_an_aid_of_a_preset_is_off_on_a_task_or_an_observation_that_it_does_not_suit(tmp_path, settings, message):
+    with pytest.warns(UserWarning, match=message):
+        learner = learner_for(task_file(tmp_path, UNPAID), **settings)
+    assert learner.update(1e-3)[0].isfinite().all() and not learner.rollout["rewards"].any()
