@@ -45,7 +45,7 @@ class Actor:
         if self.mixed_precision:  # or every decision would convert the weights
             for layer in self._network.hidden_layers().values():
                 layer.to(torch.bfloat16)
-        for name in set(config.bonus_items) - set(worlds.envs.content.items):
+        for name in {*config.stock_items, *config.bonus_items} - set(worlds.envs.content.items):
             raise choice_error("bonus item", name, worlds.envs.content.items)
         self._bonus = Bonus(config, worlds.observations, worlds.earned, worlds.envs.item_names)
         self._patience = Patience(config.patience / config.repeat, adapter.agents, adapter.device)
@@ -59,7 +59,7 @@ class Actor:
         kept = self._state, actions, worlds.running, self._bonus.targeted, self._bonus.visited
         self._archive = None
         if config.snapshot_restarts and worlds.envs.achievement_names:
-            self._archive = Archive(config.snapshot_restarts, worlds, kept)
+            self._archive = Archive(config.snapshot_restarts, worlds, kept, 1 + len(config.curriculum))
         elif config.snapshot_restarts:
             warnings.warn("snapshot_restarts is off, since the task has no achievements.", stacklevel=1)
         # The network's inputs for the next decision, and its outputs from the last.

@@ -1,7 +1,7 @@
 """The `snapshot_restarts` setting: an archive of the states in which agents earned achievements, to restart from.
 
-Each achievement has a ring buffer of snapshots. Restarts favour the achievements that few episodes earn from the task's
-own start, so the archive is used less as the agent gets better.
+Each achievement of each task has a ring buffer of snapshots. Restarts favour the achievements that few episodes earn
+from the task's own start, so the archive is used less as the agent gets better.
 """
 
 from collections.abc import Sequence
@@ -26,16 +26,18 @@ class Archive:
         share: The most of the new episodes that are replaced.
         worlds: The env. Its task must have achievements.
         kept: The trainer's tensors that belong to an episode, with a row for each agent. They are saved with a world.
+        tasks: How many tasks the worlds take in turn. A world restarts only from its own task's snapshots.
     """
 
-    def __init__(self, share: float, worlds: RolloutEnv, kept: Sequence[Tensor]) -> None:
+    def __init__(self, share: float, worlds: RolloutEnv, kept: Sequence[Tensor], tasks: int) -> None:
         count, achievements = worlds.envs.num_envs, worlds.earned.shape[1]
-        self._share, self._worlds = share, worlds
-        self._ring = max(min(count // _WORLDS_PER_SLOT, _MOST_SLOTS // achievements), _LEAST_SLOTS)
-        self._slots = WorldSlots(worlds.envs._batch, achievements * self._ring)
+        self._share, self._worlds, rings = share, worlds, tasks * achievements
+        self._first_rings = np.arange(count) % tasks * achievements  # by world
+        self._ring = max(min(count // tasks // _WORLDS_PER_SLOT, _MOST_SLOTS // rings), _LEAST_SLOTS)
+        self._slots = WorldSlots(worlds.envs._batch, rings * self._ring)
         self._kept = [rows.view(count, -1) for rows in kept if rows.numel()]
-        self._stored = [rows.new_zeros(achievements * self._ring, rows.shape[1]) for rows in self._kept]
-        self._saves = np.zeros(achievements, int)  # so far, by achievement
+        self._stored = [rows.new_zeros(rings * self._ring, rows.shape[1]) for rows in self._kept]
+        self._saves = np.zeros(rings, int)  # so far, by ring
         self._earned, self._is_new = torch.zeros_like(worlds.earned), torch.zeros_like(worlds.done)
         self._random = np.random.default_rng(worlds.rng.integers(2**63))
 
@@ -56,12 +58,11 @@ class Archive:
     def _save(self, earned: np.ndarray, rates: np.ndarray) -> None:
         """Save each world under the rarest achievement that it has newly earned."""
         numbers, rarest = np.full(len(earned), NO_SLOT), np.where(earned, rates, np.inf).argmin(1)
-        rarest[~earned.any(1)] = -1
-        for achievement in np.unique(rarest[rarest >= 0]).tolist():
-            chosen = self._random.permutation(np.flatnonzero(rarest == achievement))[: max(self._ring // 8, 1)]
-            places = (self._saves[achievement] + np.arange(len(chosen))) % self._ring
-            numbers[chosen] = achievement * self._ring + places
-            self._saves[achievement] += len(chosen)
+        rings = np.where(earned.any(1), self._first_rings + rarest, -1)
+        for ring in np.unique(rings[rings >= 0]).tolist():
+            chosen = self._random.permutation(np.flatnonzero(rings == ring))[: max(self._ring // 8, 1)]
+            numbers[chosen] = ring * self._ring + (self._saves[ring] + np.arange(len(chosen))) % self._ring
+            self._saves[ring] += len(chosen)
         if (numbers != NO_SLOT).any():
             self._slots.save(numbers)
             worlds, slots = self._pairs(numbers)
@@ -71,11 +72,13 @@ class Archive:
     def _draw(self, may_restart: np.ndarray, rates: np.ndarray) -> np.ndarray:
         """Return a slot, or NO_SLOT, for each world. A ring that is nearly empty is drawn less, as it lacks variety."""
         filled, numbers = np.minimum(self._saves, self._ring), np.full(len(may_restart), NO_SLOT)
-        weights = (1 - rates).clip(0) ** 2 * np.sqrt(filled / self._ring)
-        chosen = np.flatnonzero(may_restart & (self._random.random(len(numbers)) < self._share * min(weights.sum(), 1)))
-        if len(chosen):
-            rings = self._random.choice(len(weights), len(chosen), p=weights / weights.sum())
-            numbers[chosen] = rings * self._ring + self._random.integers(filled[rings])
+        draws = self._random.random(len(numbers))
+        for first in np.unique(self._first_rings).tolist():
+            weights = (1 - rates).clip(0) ** 2 * np.sqrt(filled[first : first + len(rates)] / self._ring)
+            restarting = may_restart & (self._first_rings == first) & (draws < self._share * min(weights.sum(), 1))
+            if len(chosen := np.flatnonzero(restarting)):
+                rings = first + self._random.choice(len(weights), len(chosen), p=weights / weights.sum())
+                numbers[chosen] = rings * self._ring + self._random.integers(filled[rings])
         return numbers
 
     def exchange(self, rates: Tensor) -> Tensor:

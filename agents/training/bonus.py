@@ -86,7 +86,10 @@ class Bonus:
         self.achievements, self.targets = Rarity(self._new.shape[1], device), Rarity(ids, device)
         self.targeted = torch.zeros(len(self._new), ids, dtype=torch.bool, device=device)
         self.visited = self.targeted.new_zeros(len(self._new), _VISIT_FLAGS if config.visit_bonus else 0)
-        self._wanted = torch.tensor([name in config.bonus_items for name in items], device=device)
+        self._stocked, self._wanted = (
+            torch.tensor([name in names for name in items], device=device)
+            for names in (config.stock_items, config.bonus_items)
+        )
 
     def potentials(self) -> dict[str, Tensor]:
         """Return each agent's shaping potential from its inventory and from its depth, by the name of the bonus.
@@ -95,8 +98,8 @@ class Bonus:
         """
         config, seen, potentials = self._config, self._observations, {}
         if config.stock_bonus:
-            stock = (seen["inventory"] / (seen["inventory"] + _HALF_VALUE_COUNT)).sum(1)
-            potentials["stock_bonus"] = config.stock_bonus * stock
+            stock = seen["inventory"] * self._stocked if config.stock_items else seen["inventory"]
+            potentials["stock_bonus"] = config.stock_bonus * (stock / (stock + _HALF_VALUE_COUNT)).sum(1)
         if config.item_bonus:
             potentials["item_bonus"] = config.item_bonus * (seen["inventory"] * self._wanted).sum(1)
         if config.depth_bonus:

@@ -65,12 +65,14 @@ class Config:
     entropy_target: float = _setting(
         0.0, "that coefficient rises while the mean entropy is below this, in nats", 0, 100
     )
+    log_barrier_weight: float = _setting(0.0, "coefficient of the mean -log(probability) of the allowed actions", 0, 10)
     value_weight: float = _setting(0.5, "coefficient of the value loss", 0, 100)
     prediction_weight: float = _setting(0.0, "coefficient of the loss for predicting privileged target and aim", 0, 100)
     max_grad_norm: float = _setting(0.5, "gradients are clipped to this norm", 1e-6, 1e6)
     reward_scale: float = _setting(1.0, "multiplies rewards for the learner, and not in the logs", 1e-9, 1e9)
 
     stock_bonus: float = _setting(0.0, "bonus for each kind of item held: n of it earn n / (n + 2) of this", 0, 1e6)
+    stock_items: tuple[str, ...] = _setting((), "the items that stock_bonus is for; none for all")
     depth_bonus: float = _setting(0.0, "bonus for each block of descent", 0, 1e6)
     rarity_bonus: float = _setting(
         0.0, "bonus for an achievement, times -ln of the fraction of episodes that earn it", 0, 1e6

@@ -103,3 +103,11 @@ def entropy(heads: Sequence[Tensor]) -> Tensor:
     """Return the policy's entropy in nats, summed over the heads."""
     every = torch.cat(list(heads), -1)
     return -(every.exp() * every).sum(-1)
+
+
+def log_barrier(heads: Sequence[Tensor], masks: Tensor) -> Tensor:
+    """Return the mean of -log(probability) over the allowed choices.
+
+    Unlike the entropy's, its gradient does not vanish for a choice whose probability is near zero.
+    """
+    return -torch.cat(list(heads), -1).where(masks, 0).sum(-1) / masks.sum(-1).clamp(min=1)

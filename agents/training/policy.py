@@ -1,6 +1,5 @@
 """Runs a trained checkpoint as a policy, and checks that an env's spaces match those that it was trained with."""
 
-from collections.abc import Collection
 from typing import Any
 
 import torch
@@ -17,15 +16,14 @@ _POLICY_OPTIONS = (
 )
 
 
-def options_of(envs: Any, privileged: Collection[str] = ()) -> dict[str, Any]:
+def options_of(envs: Any) -> dict[str, Any]:
     """Return the env options that determine a policy's observations and the effect of its actions.
 
     With messages these include `num_agents`, since that sensor has an element for each agent.
     """
     options = envs.unwrapped.options
     names = _POLICY_OPTIONS.split() + ["num_agents"] * bool(options["messages"]) + ["hud"] * options["hud"]
-    seen = {"obs": [name for name in options["obs"] if name not in privileged]} if privileged else {}
-    return {name: options[name] for name in names} | seen
+    return {name: options[name] for name in names}
 
 
 def spaces_of(envs: Any, adapter: EnvAdapter) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from .bonus import BONUSES
 from .config import Config
 from .cuda_graphs import copy_all, graphed
 from .distributed import Ranks
-from .network import Network, entropy, log_probability
+from .network import Network, entropy, log_barrier, log_probability
 from .optimiser import Optimiser
 from .precision import autocast
 from .rollout import RolloutEnv
@@ -162,6 +162,8 @@ class Learner:
         prediction_loss = mean(old["prediction_loss"]) if "prediction_loss" in old else value_loss.new_zeros(())
         entropy_bonus = config.entropy_weight * self._entropy_factor * mean_entropy
         loss = policy_loss + config.value_weight * value_loss - entropy_bonus
+        if config.log_barrier_weight:
+            loss = loss + config.log_barrier_weight * mean(log_barrier(heads, old["masks"]))
         (loss + config.prediction_weight * prediction_loss).backward()
         if config.entropy_target:
             shortfall = (config.entropy_target - mean_entropy.detach()).clamp(-1, 1)

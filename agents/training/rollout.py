@@ -27,12 +27,13 @@ def open_envs(config: Config, device: str, extensions: tuple[Extension, ...] = (
     """Make the vector env for training. It has the task's own step limit, unless the env options give another."""
     options = options_with(config, extensions)
     if hidden := hidden_sensors(config, extensions):
-        options["obs"] = [*_env_config(config, extensions).sensors, *hidden]
+        options["obs"] = [*policy_env_config(config, extensions).sensors, *hidden]
     tasks = [config.task, *config.curriculum] if config.curriculum else None
     return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, tasks=tasks, **options)
 
 
-def _env_config(config: Config, extensions: tuple[Extension, ...]) -> EnvConfig:
+def policy_env_config(config: Config, extensions: tuple[Extension, ...]) -> EnvConfig:
+    """Return the config of the env as the policy sees it, without the privileged sensors."""
     options = options_with(config, extensions)
     return make_config(config.task, {name: value for name, value in options.items() if name in OPTION_NAMES})
 
@@ -41,7 +42,7 @@ def hidden_sensors(config: Config, extensions: tuple[Extension, ...]) -> list[st
     """Return the sensors of `privileged` that are not in the policy's observation anyway."""
     if not config.privileged:
         return []
-    own = _env_config(config, extensions)
+    own = policy_env_config(config, extensions)
     if own.options.obs in ("flat", "rgb"):
         warnings.warn(f'privileged is off, since obs="{own.options.obs}" is not a dict of sensors.', stacklevel=1)
         return []

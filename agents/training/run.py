@@ -26,7 +26,7 @@ from .extensions import options_with, split_extensions
 from .logs import Logs, Row, read_rows
 from .policy import check_spaces, options_of, spaces_of
 from .ppo import DIAGNOSTICS, LOSSES, Learner
-from .rollout import RolloutEnv, open_envs
+from .rollout import RolloutEnv, open_envs, policy_env_config
 from .run_dir import (
     CONFIG,
     METRICS,
@@ -106,7 +106,8 @@ class Run:
 
     def save(self, folder: Path) -> None:
         """Write the checkpoint, and then the smaller policy file."""
-        options = options_of(self._worlds.envs, self._worlds.adapter.privileged)
+        envs = self._worlds.envs
+        options = options_of(envs) | {"obs": policy_env_config(self._config, envs.options["extensions"]).options.obs}
         for name, optimiser in ((CHECKPOINT, self.learner.optimiser), (POLICY, None)):
             tensors = tensors_of(self.learner.network, optimiser)
             saved = Checkpoint(self._config, self.progress, self._spaces, options, tensors)

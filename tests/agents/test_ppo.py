@@ -204,6 +204,19 @@ def test_an_entropy_target_keeps_the_policy_from_becoming_deterministic(tmp_path
     assert np.mean(entropies[0]) < 0.3 and np.mean(entropies[0.9]) > 0.6
 
 
+@pytest.mark.slow
+def test_a_log_barrier_brings_back_an_action_that_the_entropy_bonus_cannot(tmp_path):
+    task, chances = task_file(tmp_path, SALARY), []
+    for weights in ({"entropy_weight": 1}, {"entropy_weight": 0, "log_barrier_weight": 1}):
+        torch.manual_seed(0)
+        learner = learner_for(task, num_envs=16, minibatches=4, **weights)
+        learner.network.actor.bias.data[0] = -30
+        for _ in range(20):
+            learner.update(0.02)
+        chances.append(replay(learner.network, learner)[0][0][..., 0].exp().mean().item())
+    assert chances[0] < 1e-9 and chances[1] > 0.05
+
+
 def test_with_overlap_it_learns_from_the_weights_of_one_update_before(tmp_path):
     task = task_file(tmp_path, SALARY.replace("survived", "moved"))
     learner, earlier = (learner_for(task, num_envs=16, discount=0.8, overlap=True) for _ in range(2))

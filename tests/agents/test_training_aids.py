@@ -40,6 +40,12 @@ def test_stock_pays_less_for_each_further_item_and_not_in_the_logs(tmp_path):
     assert not rewards[1].any() and learner.worlds.take_totals().tolist() == [1, 0, 4]
 
 
+def test_stock_items_leaves_the_other_items_unpaid(tmp_path):
+    learner = learner_for(task_file(tmp_path, UNPAID), stock_bonus=3, stock_items=["dirt"])
+    with_age(learner.worlds, 0, 0)
+    assert play_with(learner, give("log", 1), give("dirt", 2))[0].tolist() == [0, 1.5, 0, 0, 0, 0]
+
+
 def test_depth_pays_down_to_the_lava_and_charges_for_the_way_back():
     aim = torch.zeros(1, 11)
     bonus, potentials = Bonus(Config(depth_bonus=0.5), {"aim": aim}), []
@@ -171,6 +177,18 @@ def test_a_curriculum_shares_the_worlds_and_the_logs_are_of_the_task_alone():
     play_with(learner)
     assert [world.task for world in worlds.envs.worlds] == ["voxelgym/Diamond-v0", "voxelgym/WoodenPickaxe-v0"] * 2
     assert learner.rollout["done"].any(0).all() and worlds.take_totals()[0] == 2
+
+
+@pytest.mark.slow
+def test_snapshots_leave_each_world_of_a_curriculum_on_its_task():
+    settings = {"curriculum": ["WoodenPickaxe"], "snapshot_restarts": 0.9, "env": {"max_episode_steps": 20}}
+    learner = learner_for("Diamond", num_envs=8, **settings)
+    worlds, restored = learner.worlds, torch.zeros(8, dtype=torch.bool)
+    for _ in range(30):
+        play_with(learner, give("log", 1, 0), give("log", 1, 1))
+        restored |= ~worlds.is_fresh
+        assert [world.task for world in worlds.envs.worlds] == ["voxelgym/Diamond-v0", "voxelgym/WoodenPickaxe-v0"] * 4
+    assert restored[::2].any() and restored[1::2].any()
 
 
 @pytest.mark.parametrize(
