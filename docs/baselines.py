@@ -1,101 +1,91 @@
-"""Trains and scores the baselines of docs/baselines.md. Run `make docs` afterwards.
+"""Trains and scores the baselines of docs/baselines.md, into docs/results. Run `make docs` afterwards.
 
-python docs/baselines.py train diamond --seed 0     # to runs/baselines/diamond-0
-python docs/baselines.py score runs/baselines/*     # on any machine
-python docs/baselines.py random Diamond
+python docs/baselines.py train diamond-xray --seed 0    # to runs/baselines/diamond-xray-0
+python docs/baselines.py score diamond-xray --seed 0    # on any machine that has that folder
+python docs/baselines.py random survival                # a suite
 """
 
 import argparse
-import csv
-import json
 import shlex
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-from filelock import FileLock
+from voxelgym.cli.suites import SUITES
+from voxelgym.tasks.files.loading import short_name
 
-from voxelgym.cli.devices import hardware
-from voxelgym.files import atomic_write
+RESULTS, RUNS = Path(__file__).with_name("results"), Path("runs", "baselines")
+RANDOM = "Random"
 
-RESULTS = Path(__file__).with_name("baselines.json")
-BASELINES = {  # the task that each is scored on, and the arguments of `voxelgym train`
-    "diamond": ("Diamond", "diamond --minutes 1.6"),
-    "diamond-100M": ("Diamond", "diamond --steps 1e8 --num-envs 8192 --minibatches 16"),
-    "diamond-1M": ("Diamond", "diamond --steps 1e6 --num-envs 128 --minibatches 4 --device cpu"),
-    "treechop": ("Treechop", "treechop"),
-    "navigate": ("Navigate", "navigate"),
-    "survival": ("Survival", "survival"),
-    "coop": ("Coop", "coop"),
+
+class Baseline(NamedTuple):
+    """A method on a suite. `arguments` are those of `voxelgym train`, for each of its tasks in place of {task}."""
+
+    suite: str
+    method: str
+    arguments: str
+
+
+_GATES = "Portal,Fortress,Stronghold,Dragon"
+_LONG_TASKS = "--repeat 4 --rarity-bonus 0.5 --target-bonus 0.2 --max-episode-steps 3000"
+BASELINES = {
+    "diamond-pixels": Baseline("diamond-pixels", "PPO", "diamond-pixels --minutes 8"),
+    "diamond-voxels": Baseline("diamond-voxels", "PPO", "diamond-voxels --minutes 4"),
+    "diamond-xray": Baseline("diamond-xray", "PPO", "diamond --minutes 2"),
+    "diamond-xray-1B": Baseline("diamond-xray", "PPO, 1B", "diamond --steps 1e9"),
+    "diamond-xray-100M": Baseline("diamond-xray", "PPO, 100M", "diamond --steps 1e8"),
+    "diamond-xray-1M": Baseline(
+        "diamond-xray", "PPO, 1M", "diamond --steps 1e6 --num-envs 64 --minibatches 4 --device cpu"
+    ),
+    "survival": Baseline("survival", "PPO", "survival --minutes 8"),
+    "drawn": Baseline("drawn", "PPO", "general --task {task} --minutes 0.75"),
+    "gates": Baseline("gates", "PPO", f"general --task {{task}} --minutes 0.5 {_LONG_TASKS}"),
+    "speedrun": Baseline("speedrun", "PPO", f"general --task Speedrun --curriculum {_GATES} --minutes 1 {_LONG_TASKS}"),
 }
-EPISODES = 200
-_REPORT_KEYS = "task rules_version episodes mean_return return_interval success_rate success_interval score".split()
-_CURVE_POINTS = 50
-_METADATA_FILE = "baseline.json"
 
 
-def command(*arguments: object) -> dict[str, Any]:
-    """Run `voxelgym ARGUMENTS --json` in a new process, and return what it prints."""
-    line = [sys.executable, "-m", "voxelgym", *map(str, arguments), "--json"]
-    return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
+def _voxelgym(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "voxelgym", *map(str, arguments)], check=True)
+
+
+def _folder(name: str, seed: int) -> str:
+    """Return the folder of a run, with {task} in it if the suite has several."""
+    return str(RUNS / f"{name}-{seed}") + "-{task}" * ("{task}" in BASELINES[name].arguments)
 
 
 def train(name: str, seed: int) -> None:
-    """Train a baseline into runs/baselines/NAME-SEED, and record its command, hardware and time there."""
-    (task, arguments), folder = BASELINES[name], Path("runs", "baselines", f"{name}-{seed}")
-    result = command("train", *shlex.split(arguments), "--seed", seed, "--videos", 0, "--out", folder)
-    metadata = {"name": name, "task": task, "command": f"voxelgym train {arguments}", "seed": seed}
-    metadata |= {"hardware": hardware(result["device"]), "steps": result["steps"], "seconds": result["seconds"]}
-    (folder / _METADATA_FILE).write_text(json.dumps(metadata))
+    """Train a baseline on each task of its suite."""
+    baseline = BASELINES[name]
+    for task in map(short_name, SUITES[baseline.suite].options):
+        arguments, out = shlex.split(baseline.arguments.format(task=task)), _folder(name, seed)
+        _voxelgym("train", *arguments, "--seed", seed, "--videos", 0, "--out", out.format(task=task.lower()))
 
 
-def curve(folder: Path) -> list[list[float]]:
-    """Return a run's learning curve: up to 50 points of [steps, mean return, success rate] of training episodes."""
-    with (folder / "metrics.csv").open() as stream:
-        rows = [row for row in csv.DictReader(stream) if float(row["episodes"])]
-    table = np.array([[float(row[name]) for name in ("steps", "episodes", "return", "success")] for row in rows])
-    parts = np.array_split(table, min(len(table), _CURVE_POINTS))
-    return [[part[-1, 0], *np.average(part[:, 2:], 0, part[:, 1]).round(4).tolist()] for part in parts]
-
-
-def evaluate(task: str, policy: object) -> dict[str, Any]:
-    """Score a policy with `voxelgym eval`, and return the part of the report that the manual shows."""
-    report = command("eval", task, "--policy", policy, "--episodes", EPISODES)
-    rates = {name: row["rate"] for name, row in report["achievements"].items()}
-    return {key: report[key] for key in _REPORT_KEYS} | {"achievements": rates}
-
-
-def keep(path: Path, key: str, result: dict[str, Any]) -> None:
-    """Set one key of a JSON results file, under a lock, since several processes may score at once."""
-    with FileLock(path.with_suffix(".lock")), atomic_write(path) as scratch:
-        results = json.loads(path.read_text()) | {key: result}
-        lines = (f"{json.dumps(key)}: {json.dumps(row)}" for key, row in sorted(results.items()))
-        scratch.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+def score(name: str, seed: int, flags: list[str]) -> None:
+    """Score a trained baseline."""
+    suite, method, _ = BASELINES[name]
+    out = RESULTS / f"{name}-{seed}.json"
+    _voxelgym("score", suite, "--policy", _folder(name, seed), "--name", method, "--out", out, *flags)
 
 
 def main() -> None:
-    """Run the subcommand that the command line names."""
+    """Run the subcommand that the command line names. Other flags, such as --device, go to `voxelgym score`."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
-    training = commands.add_parser("train")
-    training.add_argument("name", choices=BASELINES)
-    training.add_argument("--seed", type=int, default=0)
-    commands.add_parser("score").add_argument("folders", type=Path, nargs="+")
-    commands.add_parser("random").add_argument("tasks", nargs="+", choices={task for task, _ in BASELINES.values()})
-    args = parser.parse_args()
-    if args.command == "train":
+    for command in map(commands.add_parser, ("train", "score")):
+        command.add_argument("name", choices=BASELINES)
+        command.add_argument("--seed", type=int, default=0)
+    commands.add_parser("random").add_argument("suite", choices=SUITES)
+    args, flags = parser.parse_known_args()
+    if args.command == "score":
+        score(args.name, args.seed, flags)
+    elif args.command == "random":
+        _voxelgym("score", args.suite, "--name", RANDOM, "--out", RESULTS / f"{args.suite}-random.json", *flags)
+    elif flags:
+        parser.error(f"unrecognized arguments: {' '.join(flags)}")
+    else:
         train(args.name, args.seed)
-    for folder in getattr(args, "folders", ()):
-        metadata = json.loads((folder / _METADATA_FILE).read_text())
-        keep(
-            RESULTS,
-            f"{metadata['name']}-{metadata['seed']}",
-            metadata | {"eval": evaluate(metadata["task"], folder), "curve": curve(folder)},
-        )
-    for task in getattr(args, "tasks", ()):
-        keep(RESULTS, f"random-{task}", {"name": "random", "task": task, "eval": evaluate(task, "random")})
 
 
 if __name__ == "__main__":

@@ -1,92 +1,90 @@
-"""The tables and the curves of docs/baselines.md, from what baselines.py has measured."""
+"""The tables and the curves of docs/baselines.md, from the result files that baselines.py has written."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from baselines import BASELINES, RESULTS
+from baselines import BASELINES, RANDOM, RESULTS
+
+from voxelgym.cli.report import cell, draw_curves, grouped_runs, summary
+from voxelgym.cli.result_files import Run
+from voxelgym.tasks.files.loading import short_name
 
 Table = tuple[str, list[list[object]]]  # the heading, and the rows
-_COLUMNS = 4  # of panels in the plot
 
 
-def _runs(name: str) -> list[dict[str, Any]]:
-    return [run for run in json.loads(RESULTS.read_text()).values() if run["name"] == name]
+def _baselines() -> list[tuple[str, list[Run]]]:
+    """Return each baseline's name with its runs, once for each of its tasks."""
+    groups = grouped_runs([RESULTS])
+    return [
+        (name, runs) for name, one in BASELINES.items() for runs in groups if (runs[0].suite, runs[0].name) == one[:2]
+    ]
 
 
-def _measured() -> dict[str, list[dict[str, Any]]]:
-    """Return the runs of each baseline that has any."""
-    return {name: runs for name in BASELINES if (runs := _runs(name))}
+def _random(task: str) -> Run:
+    """Return the random policy's result on a task. It reads no observation, so any suite's will do."""
+    for first, *_ in grouped_runs([RESULTS]):
+        if (first.name, first.task) == (RANDOM, task):
+            return first
+    raise SystemExit(f"{task} has no random score yet: run `python docs/baselines.py random SUITE`.")
 
 
-def _random(task: str) -> dict[str, Any]:
-    """Return the random policy's evaluation report for a task."""
-    for run in _runs("random"):
-        if run["task"] == task:
-            return run["eval"]
-    raise SystemExit(f"{task} has no random score yet: run `python docs/baselines.py random {task}`.")
-
-
-def _return(report: dict[str, Any]) -> str:
-    return "{:.2f} ({:.2f} to {:.2f})".format(report["mean_return"], *report["return_interval"])
-
-
-def _millions(steps: float) -> str:
-    return f"{steps / 1e6:,.0f}M"
+def _figures(runs: Sequence[Run]) -> list[str]:
+    row = summary(runs)
+    cost = (
+        [f"{row['steps']['mean'] / 1e6:,.0f}M", cell(row["seconds"], "{:.0f} s", False)] if row["steps"] else ["", ""]
+    )
+    score = cell(row["score"], "{:.1f}%") if runs[0].suite == "survival" else ""
+    return [
+        *cost,
+        cell(row["return"], "{:.2f}"),
+        "; score ".join(filter(None, [cell(row["success"], "{:.1f}%"), score])),
+    ]
 
 
 def scores() -> Table:
-    """Return the scoreboard: a row for each training run, beside the random policy's return."""
+    """Return the scoreboard: each baseline's means across its seeds, beside the random policy's."""
+    rows: list[list[object]] = [
+        [name, short_name(runs[0].task), len(runs), *_figures(runs), *_figures([_random(runs[0].task)])[2:]]
+        for name, runs in _baselines()
+    ]
+    return "Baseline, Task, Seeds, Steps, Time, Return, Success, Random's return, Random's success", rows
 
-    def row(run: dict[str, Any]) -> list[object]:
-        report, cost = run["eval"], (_millions(run["steps"]), f"{run['seconds']:.0f} s")
-        success = "{:.1%} ({:.1%} to {:.1%})".format(report["success_rate"], *report["success_interval"])
-        return [run["name"], run["seed"], *cost, f"**{_return(report)}**", _return(_random(run["task"])), success]
 
-    heading = "Baseline, Seed, Steps, Time, Return, Random's return, Success"
-    return heading, [row(run) for runs in _measured().values() for run in runs]
+def seeds() -> Table:
+    """Return a row for each run of the baselines that have several."""
+    rows: list[list[object]] = [
+        [name, run.training["seed"], *_figures([run])] for name, runs in _baselines() for run in runs if len(runs) > 1
+    ]
+    return "Baseline, Seed, Steps, Time, Return, Success", rows
 
 
 def commands() -> Table:
     """Return the table of each baseline's training command and hardware."""
-
-    def devices(runs: list[dict[str, Any]]) -> str:
-        return "; ".join(dict.fromkeys(run["hardware"].partition(";")[0] for run in runs))
-
     rows: list[list[object]] = [
-        [name, runs[0]["task"], f"`{runs[0]['command']}`", devices(runs), len(runs)]
-        for name, runs in _measured().items()
+        [name, f"`voxelgym train {BASELINES[name].arguments}`", "; ".join(summary(runs)["hardware"])]
+        for name, runs in dict(_baselines()).items()
     ]
-    return "Baseline, Scored on, Command, Trained on, Seeds", rows
+    return "Baseline, Command, Trained on", rows
+
+
+def _rates(run: Run) -> dict[str, Any]:
+    return {name: one["rate"] for name, one in json.loads(run.path.read_bytes())["results"][0]["achievements"].items()}
 
 
 def milestones() -> Table:
     """Return the table of each Diamond milestone's rate, averaged over each baseline's seeds."""
-    columns = {"Random": [_random("Diamond")]}
-    for name, runs in reversed(_measured().items()):
-        if runs[0]["task"] == "Diamond":
-            columns[name] = [run["eval"] for run in runs]
+    task = "voxelgym/Diamond-v0"
+    columns = {RANDOM: [_random(task)]} | {name: runs for name, runs in _baselines() if runs[0].task == task}
+    rates = [[*map(_rates, runs)] for runs in columns.values()]
     rows: list[list[object]] = [
-        [step, *(f"{fmean(report['achievements'][step] for report in reports):.1%}" for reports in columns.values())]
-        for step in columns["Random"][0]["achievements"]
+        [step, *(f"{fmean(run[step] for run in runs):.1%}" for runs in rates)] for step in rates[0][0]
     ]
     return ", ".join(["Milestone", *columns]), rows
 
 
 def draw(path: Path) -> None:
     """Plot every baseline's learning curves to an image file."""
-    from matplotlib.figure import Figure
-
-    panels = [(f"{name}: return", runs, 1) for name, runs in _measured().items()]
-    panels.insert(1, ("diamond: share that find one", _runs("diamond"), 2))
-    rows = -(-len(panels) // _COLUMNS)
-    figure = Figure((3 * min(len(panels), _COLUMNS), 2.5 * rows), layout="constrained")
-    for index, (title, runs, column) in enumerate(panels):
-        axes = figure.add_subplot(rows, min(len(panels), _COLUMNS), index + 1)
-        for run in runs:
-            axes.plot([point[0] / 1e6 for point in run["curve"]], [point[column] for point in run["curve"]])
-        axes.set_title(title, fontsize=10)
-        axes.set(xlabel="Steps (millions)", xlim=(0, None))
-        axes.grid(alpha=0.3)
-    figure.savefig(path, dpi=90)
+    draw_curves([runs for _, runs in _baselines()], path)

@@ -5,17 +5,20 @@ Run `python docs/scores.py [TASK ...] [--policy NAME]`, and then `make docs`.
 
 import argparse
 import json
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-from baselines import command, keep
+from filelock import FileLock
 from voxelgym_agents.blind import BlindPolicy, blind_scripts
 from voxelgym_agents.experts import _FORGETFUL
 
 import voxelgym
 from voxelgym.api.registry import load_task, resolve_id
+from voxelgym.files import atomic_write
 from voxelgym.tasks.files.loading import short_name
 
 SCORES = Path(__file__).with_name("scores.json")
@@ -23,6 +26,20 @@ KEPT = "rules_version episodes mean_return return_interval success_rate score".s
 POLICIES = "random", "blind", "forgetful", "expert"
 _TRIAL_EPISODES, _TRIAL_SEED, _EPISODES = 16, 1, 100
 _FEWER_EPISODES = {("Speedrun", "expert"): 20}  # each takes half a minute
+
+
+def command(*arguments: object) -> dict[str, Any]:
+    """Run `voxelgym ARGUMENTS --json` in a new process, and return what it prints."""
+    line = [sys.executable, "-m", "voxelgym", *map(str, arguments), "--json"]
+    return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def keep(path: Path, key: str, result: dict[str, Any]) -> None:
+    """Set one key of a JSON results file, under a lock, since several processes may score at once."""
+    with FileLock(path.with_suffix(".lock")), atomic_write(path) as scratch:
+        results = json.loads(path.read_text()) | {key: result}
+        lines = (f"{json.dumps(key)}: {json.dumps(row)}" for key, row in sorted(results.items()))
+        scratch.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def _play_blind(task: str, script: str, episodes: int, seed: int) -> dict[str, Any]:

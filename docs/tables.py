@@ -269,7 +269,7 @@ _TABLES: dict[str, Callable[[], str]] = (
     }
     | {
         part.__name__: lambda part=part: _table(*part())
-        for part in (scoreboard.scores, scoreboard.commands, scoreboard.milestones)
+        for part in (scoreboard.scores, scoreboard.seeds, scoreboard.commands, scoreboard.milestones)
     }
 )
 

@@ -52,7 +52,8 @@ def logged(folder, name="steps"):
 
 
 def test_the_presets_are_those_of_the_manual():
-    assert sorted(presets()) == "coop diamond gather navigate survival treechop".split()
+    names = "coop diamond diamond-pixels diamond-voxels gather general navigate survival treechop"
+    assert sorted(presets()) == names.split()
 
 
 @pytest.mark.slow
@@ -62,7 +63,7 @@ def test_each_preset_trains_and_is_scored(command, preset):
     steps = 3 * 4 * config.repeat * 8 * (1 + (preset == "coop"))
     result = command("train", preset, "--num-envs", 8, "--horizon", 4, "--steps", steps, "--videos", 0)
     assert (result["updates"], result["steps"], result["out"]) == (3, steps, os.path.join("runs", preset))
-    task = config.task.removesuffix("Dense")
+    task = "Survival" if preset == "survival" else config.task.removesuffix("Dense")
     report = command("eval", task, "--policy", result["out"], "--episodes", 2, "--max-episode-steps", 9)
     assert report["lengths"] == [9, 9] and report["options"].get("obs") == config.env.get("obs")
 
@@ -187,6 +188,13 @@ def test_the_shipped_agent_mines_iron_and_is_filmed(command):
     refusal = command("eval", "Coop", "--policy", "diamond-ppo")
     assert refusal.endswith("other sensors: {'inventory': [14]}. This env has {'inventory': [15]}.")
     assert "diamond-ppo" in command("eval", "Diamond", "--policy", "diamond_ppo")
+
+
+@pytest.mark.slow
+def test_the_shipped_pixel_agent_makes_stone_tools_from_what_the_suite_gives(command):
+    report = command("eval", "Diamond", "--policy", "diamond-pixels-ppo", "--episodes", 4, "--max-episode-steps", 1000)
+    assert report["options"]["obs"] == "pixels"
+    assert report["mean_return"] > 8 and report["achievements"]["stone_pickaxe"]["rate"] >= 0.75
 
 
 def test_a_users_run_goes_before_a_shipped_agent_of_its_name(command):

@@ -85,6 +85,7 @@ def test_the_wheel_runs_the_readme_beside_a_users_own_modules(site, tmp_path):
     for data in (path for suffix in ("toml", "glsl") for path in (ROOT / "voxelgym").rglob(f"*.{suffix}")):
         assert (site / data.relative_to(ROOT)).is_file()
     assert 0 < (site / "voxelgym_agents/pretrained/diamond-ppo.safetensors").stat().st_size < 5e6
+    assert 0 < (site / "voxelgym_agents/pretrained/diamond-pixels-ppo.safetensors").stat().st_size < 7e6
     home.mkdir()
     for name in ("envs", "agents", "configs"):
         (home / f"{name}.py").write_text("raise SystemExit('a module of the user was imported')")

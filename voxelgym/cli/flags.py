@@ -14,8 +14,8 @@ from voxelgym.sensors.registry import PRESETS
 from voxelgym.tasks.options import OPTION_SPECS
 
 _POLICY_HELP = (
-    "random, expert, forgetful, explorer, diamond-ppo (which sees x-ray voxels), a checkpoint, a run's folder or "
-    "module:callable (default: %(default)s)"
+    "random, expert, forgetful, explorer, diamond-pixels-ppo, diamond-ppo (which sees x-ray voxels), a checkpoint, "
+    "a run's folder or module:callable (default: %(default)s)"
 )
 _SEED_HELP = "seeds the worlds and random actions"
 

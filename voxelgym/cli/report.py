@@ -112,7 +112,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     return {"rows": [summary(runs) for runs in groups]}
 
 
-def _cell(statistics: dict[str, Any] | None, style: str, with_interval: bool = True) -> str:
+def cell(statistics: dict[str, Any] | None, style: str, with_interval: bool = True) -> str:
+    """Format a metric of a `summary` as its mean, with its interval if it has one."""
     if statistics is None:
         return ""
     interval = statistics["interval"] if with_interval else None
@@ -128,9 +129,9 @@ def show(result: dict[str, Any]) -> None:
         counts = (
             str(row["runs"]),
             f"{row['episodes']:,}",
-            *(_cell(row[key], "{:,.0f}", False) for key in ("steps", "seconds")),
+            *(cell(row[key], "{:,.0f}", False) for key in ("steps", "seconds")),
         )
-        metrics = _cell(row["return"], "{:,.2f}"), _cell(row["success"], "{:.1f}%"), _cell(row["score"], "{:.1f}%")
+        metrics = cell(row["return"], "{:,.2f}"), cell(row["success"], "{:.1f}%"), cell(row["score"], "{:.1f}%")
         rows.append((row["suite"], short_name(row["task"]), row["name"], *counts, *metrics))
     print_table(rows, figures_from=3)
     print("\nMeans across runs. Brackets hold 95% intervals across them, by Student's t, which one run does not have.")
