@@ -1,6 +1,5 @@
 """The tables and the curves of docs/baselines.md, from the result files that baselines.py has written."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -71,7 +70,7 @@ def commands() -> Table:
 
 
 def _rates(run: Run) -> dict[str, Any]:
-    return {name: one["rate"] for name, one in json.loads(run.path.read_bytes())["results"][0]["achievements"].items()}
+    return {name: one["rate"] for name, one in run.report["achievements"].items()}
 
 
 def milestones() -> Table:

@@ -47,7 +47,7 @@ class Actor:
                 layer.to(torch.bfloat16)
         for name in {*config.stock_items, *config.bonus_items} - set(worlds.envs.content.items):
             raise choice_error("bonus item", name, worlds.envs.content.items)
-        self._bonus = Bonus(config, worlds.observations, worlds.earned, worlds.envs.item_names)
+        self._bonus = Bonus(config, worlds.observations, worlds.earned, worlds.envs.item_names, worlds.members)
         self._patience = Patience(config.patience / config.repeat, adapter.agents, adapter.device)
 
         def zeros(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -106,7 +106,7 @@ class Actor:
         playing = ~worlds.was_done
         starting = inputs["episode_start"] & playing
         bonuses = {name: potential - self._potentials[name] for name, potential in bonus.potentials().items()}
-        bonuses |= bonus.novelties(starting, worlds.is_fresh if self._archive else None)
+        bonuses |= bonus.novelties(starting, worlds.was_fresh if self._archive else None)
         nothing = torch.zeros_like(rewards)
         parts = torch.stack([rewards, *(bonuses.get(name, nothing) for name in BONUSES)]) * playing
         self.reward_totals += parts.sum(1)

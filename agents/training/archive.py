@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from voxelgym import TRAIN_SEEDS
 from voxelgym.batch.world_slots import WorldSlots
 from voxelgym.state.calls import NO_SLOT
 
@@ -32,7 +33,7 @@ class Archive:
     def __init__(self, share: float, worlds: RolloutEnv, kept: Sequence[Tensor], tasks: int) -> None:
         count, achievements = worlds.envs.num_envs, worlds.earned.shape[1]
         self._share, self._worlds, rings = share, worlds, tasks * achievements
-        self._first_rings = np.arange(count) % tasks * achievements  # by world
+        self._tasks = np.arange(count) % tasks  # by world
         self._ring = max(min(count // tasks // _WORLDS_PER_SLOT, _MOST_SLOTS // rings), _LEAST_SLOTS)
         self._slots = WorldSlots(worlds.envs._batch, rings * self._ring)
         self._kept = [rows.view(count, -1) for rows in kept if rows.numel()]
@@ -57,8 +58,8 @@ class Archive:
 
     def _save(self, earned: np.ndarray, rates: np.ndarray) -> None:
         """Save each world under the rarest achievement that it has newly earned."""
-        numbers, rarest = np.full(len(earned), NO_SLOT), np.where(earned, rates, np.inf).argmin(1)
-        rings = np.where(earned.any(1), self._first_rings + rarest, -1)
+        numbers, rarest = np.full(len(earned), NO_SLOT), np.where(earned, rates[self._tasks], np.inf).argmin(1)
+        rings = np.where(earned.any(1), self._tasks * earned.shape[1] + rarest, -1)
         for ring in np.unique(rings[rings >= 0]).tolist():
             chosen = self._random.permutation(np.flatnonzero(rings == ring))[: max(self._ring // 8, 1)]
             numbers[chosen] = ring * self._ring + (self._saves[ring] + np.arange(len(chosen))) % self._ring
@@ -73,11 +74,10 @@ class Archive:
         """Return a slot, or NO_SLOT, for each world. A ring that is nearly empty is drawn less, as it lacks variety."""
         filled, numbers = np.minimum(self._saves, self._ring), np.full(len(may_restart), NO_SLOT)
         draws = self._random.random(len(numbers))
-        for first in np.unique(self._first_rings).tolist():
-            weights = (1 - rates).clip(0) ** 2 * np.sqrt(filled[first : first + len(rates)] / self._ring)
-            restarting = may_restart & (self._first_rings == first) & (draws < self._share * min(weights.sum(), 1))
+        for task, weights in enumerate((1 - rates).clip(0) ** 2 * np.sqrt(filled.reshape(rates.shape) / self._ring)):
+            restarting = may_restart & (self._tasks == task) & (draws < self._share * min(weights.sum(), 1))
             if len(chosen := np.flatnonzero(restarting)):
-                rings = first + self._random.choice(len(weights), len(chosen), p=weights / weights.sum())
+                rings = task * len(weights) + self._random.choice(len(weights), len(chosen), p=weights / weights.sum())
                 numbers[chosen] = rings * self._ring + self._random.integers(filled[rings])
         return numbers
 
@@ -85,7 +85,7 @@ class Archive:
         """Save the worlds with new achievements, and restore some that have just started. Return those worlds' agents.
 
         Args:
-            rates: The fraction of the episodes from the task's own start that earn each achievement.
+            rates: By task and achievement, the fraction of the episodes from the task's own start that earn it.
         """
         playing, host_rates = ~self._by_world(self._worlds.done), rates.double().cpu().numpy()
         self._save(self._by_world(self._earned) & playing[:, None], host_rates)
@@ -100,4 +100,7 @@ class Archive:
             for stored, rows in zip(self._stored, self._kept, strict=True):
                 rows[worlds] = stored[slots]
             self._worlds.take_restored(restored)
+            if self._worlds.envs.options["seed_pool"] is None:  # or it would go on to the worlds that its source did
+                seeds = self._random.integers(TRAIN_SEEDS.stop, size=len(worlds))
+                self._worlds.envs.set_next_seeds(seeds, np.flatnonzero(numbers != NO_SLOT))
         return restored

@@ -27,36 +27,49 @@ _SENSORS = {
 
 
 class Rarity:
-    """The fraction of episodes in which each of some events happens, over about one episode for each agent."""
+    """The fraction of each task's episodes in which each of some events happens, over about one episode for each agent.
 
-    def __init__(self, events: int, device: torch.device) -> None:
-        self._episodes, self._counts = (torch.zeros(size, device=device) for size in (1, events))  # both decay
+    Args:
+        events: How many there are.
+        members: Bools of shape (tasks, agents): who plays each task.
+    """
+
+    def __init__(self, events: int, members: Tensor) -> None:
+        self._members = members.float()
+        self._tasks, self._agents = self._members.argmax(0), self._members.sum(1, keepdim=True).clamp(min=1)
+        self._episodes, self._counts = (self._members.new_zeros(len(members), size) for size in (1, events))  # decaying
+
+    def _by_task(self, flags: Tensor) -> Tensor:
+        return self._members @ flags.float()
 
     def update(self, happened: Tensor, starting: Tensor, counted: Tensor | None) -> None:
         """Count one decision, given bools of shape (agents, events), and whose episodes began with it and count."""
         starting, happened = (
             (starting, happened) if counted is None else (starting & counted, happened & counted[:, None])
         )
-        kept = torch.exp(-starting.float().mean())
-        self._episodes.mul_(kept).add_(starting.sum())
-        self._counts.mul_(kept).add_(happened.sum(0))
+        started = self._by_task(starting[:, None])
+        kept = torch.exp(-started / self._agents)
+        self._episodes.mul_(kept).add_(started)
+        self._counts.mul_(kept).add_(self._by_task(happened))
 
     def forget(self, started: Tensor) -> None:
         """Take back the episodes of a mask of agents, which were replaced soon after they began."""
-        self._episodes.sub_(started.sum()).clamp_(min=0)
+        self._episodes.sub_(self._by_task(started[:, None])).clamp_(min=0)
 
     @property
     def rates(self) -> Tensor:
-        """Each event's fraction of the episodes, above 0 and up to 1."""
+        """The fractions, above 0 and up to 1, with shape (tasks, events)."""
         return ((self._counts + 1) / (self._episodes + 1)).clamp(max=1)
 
     def surprise(self, happened: Tensor) -> Tensor:
         """Return each agent's sum of -ln(rate) over the events that have happened to it."""
-        return (happened * -self.rates.log()).sum(1)
+        return (happened * -self.rates.log()[self._tasks]).sum(1)
 
 
 class Bonus:
     """Computes the bonuses that the config turns on. The caller updates `observations` and `earned` in place.
+
+    `items` names the elements of the inventory, and `members` is as for `Rarity`.
 
     Attributes:
         achievements: How rare each achievement is.
@@ -71,6 +84,7 @@ class Bonus:
         observations: Mapping[str, Tensor],
         earned: Tensor | None = None,
         items: Sequence[str | None] = (),
+        members: Tensor | None = None,
     ) -> None:
         if config.item_bonus and not config.bonus_items:
             raise ValueError("item_bonus needs bonus_items, such as diamond.")
@@ -83,7 +97,8 @@ class Bonus:
         self._config, self._observations = config, observations
         self._new = torch.zeros(0, 0) if earned is None else earned  # by agent and achievement, in the last decision
         device, ids = self._new.device, TARGET_BLOCKS if config.target_bonus else 0
-        self.achievements, self.targets = Rarity(self._new.shape[1], device), Rarity(ids, device)
+        members = self._new.new_ones(1, len(self._new)) if members is None else members
+        self.achievements, self.targets = Rarity(self._new.shape[1], members), Rarity(ids, members)
         self.targeted = torch.zeros(len(self._new), ids, dtype=torch.bool, device=device)
         self.visited = self.targeted.new_zeros(len(self._new), _VISIT_FLAGS if config.visit_bonus else 0)
         self._stocked, self._wanted = (

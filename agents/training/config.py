@@ -95,12 +95,18 @@ class Config:
     videos: int = _setting(1, "videos of the policy on a test seed, spread over the run", 0, 1000)
 
     env: Mapping[str, Any] = field(default_factory=dict)  # options of gym.make_vec
+    shaping: Mapping[str, Any] = field(default_factory=dict)  # sections of a task file, laid over `task` in training
 
     def __post_init__(self) -> None:
         for setting in settings():
             object.__setattr__(self, setting.name, _checked(setting, getattr(self, setting.name)))
         if not isinstance(self.env, Mapping):
             raise ValueError(f"env must be a table of the env's options, not {self.env!r:.80}.")
+        if not isinstance(self.shaping, Mapping):
+            raise ValueError(f"shaping must be a table with sections of a task file, not {self.shaping!r:.80}.")
+        if self.shaping and isinstance(self.task, dict):
+            raise ValueError("shaping needs a task that is a name or a file. Put its sections in the task's table.")
+        object.__setattr__(self, "shaping", plain(dict(self.shaping)))
         env = {name: str(Path(v).absolute()) if isinstance(v, os.PathLike) else v for name, v in self.env.items()}
         object.__setattr__(self, "env", plain(env))
         for name in self.env.keys() & (_OWN_OPTIONS + _CALLBACKS):
@@ -118,9 +124,19 @@ class Config:
         return dataclasses.replace(self, **changes)
 
     def with_flags(self, changes: Mapping[str, Any]) -> "Config":
-        """Return a copy with the user's changes. Setting only one of `steps` and `minutes` removes the other limit."""
-        lifted = {"minutes": 0} if "steps" in changes else {"steps": 2**62} if changes.get("minutes") else {}
+        """Return a copy with the user's changes. Setting only one of `steps` and `minutes` removes the other limit.
+
+        Another `task` removes the `shaping`, which was written for this one.
+        """
+        lifted: dict[str, Any] = (
+            {"minutes": 0} if "steps" in changes else {"steps": 2**62} if changes.get("minutes") else {}
+        )
+        lifted |= {"shaping": {}} if str(changes.get("task", self.task)).lower() != str(self.task).lower() else {}
         return self.updated({**lifted, **changes})
+
+    def shaped_task(self) -> str | dict[str, Any]:
+        """Return the task that is played in training: `task`, with any `shaping`."""
+        return {"format": 1, "name": "Shaped", **self.shaping, "extends": self.task} if self.shaping else self.task
 
     def with_absolute_paths(self, folder: Path) -> "Config":
         """Return a copy in which the paths of a task file, a saved world and packs are resolved relative to `folder`.
@@ -164,7 +180,7 @@ class Config:
 
 
 def settings() -> list[dataclasses.Field[Any]]:
-    """Return every field of `Config` but `env`."""
+    """Return every field of `Config` but the tables `env` and `shaping`."""
     return [setting for setting in dataclasses.fields(Config) if setting.metadata]
 
 

@@ -1,5 +1,6 @@
 """The actor-critic network: an encoder for each sensor, recurrent layers, and heads for the actions and the value."""
 
+import warnings
 from collections.abc import Sequence
 
 import torch
@@ -44,7 +45,7 @@ class Network(nn.Module):
         self.memory_blocks = nn.ModuleList(MemoryBlock(width) for _ in range(config.memory_layers - 1))
         self.privileged = Privileged(privileged, heads, config, block_ids) if privileged else None
         if config.prediction_weight and privileged is not None and not privileged.keys() & {"target", "aim"}:
-            raise ValueError("prediction_weight needs the sensor target or aim in privileged, and not in obs.")
+            warnings.warn("prediction_weight is off, since neither target nor aim is privileged.", stacklevel=1)
 
     def hidden_layers(self) -> dict[str, nn.Module]:
         """Return the linear and convolutional layers by name, but for those that give the outputs."""

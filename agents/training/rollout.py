@@ -25,17 +25,17 @@ _METRICS = ("episodes", "return", "length")
 
 def open_envs(config: Config, device: str, extensions: tuple[Extension, ...] = ()) -> Any:
     """Make the vector env for training. It has the task's own step limit, unless the env options give another."""
-    options = options_with(config, extensions)
+    task, options = config.shaped_task(), options_with(config, extensions)
     if hidden := hidden_sensors(config, extensions):
         options["obs"] = [*policy_env_config(config, extensions).sensors, *hidden]
-    tasks = [config.task, *config.curriculum] if config.curriculum else None
-    return voxelgym.VoxelVectorEnv(config.task, config.num_envs, device=device, copy=False, tasks=tasks, **options)
+    tasks = [task, *config.curriculum] if config.curriculum else None
+    return voxelgym.VoxelVectorEnv(task, config.num_envs, device=device, copy=False, tasks=tasks, **options)
 
 
 def policy_env_config(config: Config, extensions: tuple[Extension, ...]) -> EnvConfig:
     """Return the config of the env as the policy sees it, without the privileged sensors."""
     options = options_with(config, extensions)
-    return make_config(config.task, {name: value for name, value in options.items() if name in OPTION_NAMES})
+    return make_config(config.shaped_task(), {name: value for name, value in options.items() if name in OPTION_NAMES})
 
 
 def hidden_sensors(config: Config, extensions: tuple[Extension, ...]) -> list[str]:
@@ -66,6 +66,8 @@ class RolloutEnv:
         terminated: Bools of shape (agents,): who terminated in the last decision, as opposed to being truncated.
         failed: The same, for those that terminated without success.
         is_fresh: The same, for those whose episode began at the task's own start, and not from a snapshot.
+        was_fresh: The same, for the episode that the last decision was part of.
+        members: Bools of shape (tasks, agents): who plays `task`, and each task of the curriculum.
         running: The `metrics` of each agent's episode so far.
         earned: Bools of shape (agents, achievements): those earned in the last decision.
         uses_graphs: Whether the work between the env's steps runs as CUDA graphs.
@@ -92,9 +94,11 @@ class RolloutEnv:
         self._achieved_before, self._rewards = self._achieved.clone(), torch.zeros_like(self.running[:, 0])
         self.was_done, self.terminated = self.done.clone(), self.done.clone()
         self._counted = torch.full_like(self.done, not resumed)  # short first episodes would skew the logs
-        self.failed, self.is_fresh = self.done.clone(), ~self.done
+        self.failed, self.is_fresh, self.was_fresh = self.done.clone(), ~self.done, ~self.done
         worlds = torch.arange(agents, device=self.adapter.device) // (envs.num_agents or 1)
-        self._is_logged = worlds % (1 + len(config.curriculum)) == 0  # the logs are of `task` alone
+        tasks = torch.arange(1 + len(config.curriculum), device=self.adapter.device)
+        self.members = worlds % len(tasks) == tasks[:, None]
+        self._is_logged = self.members[0]  # the logs are of `task` alone
         self._totals = torch.zeros(len(self.metrics), dtype=torch.float64, device=self.adapter.device)
         self.uses_graphs = config.cuda_graphs and self.adapter.device.type == "cuda"
         # The env's step is a graph of its own, which cannot be captured. These are for a decision's first step, and
@@ -173,6 +177,7 @@ class RolloutEnv:
         playing = ~self.was_done
         torch.gt(self._achieved, self._achieved_before, out=self.earned)
         self.running[:, _METRICS.index("return")].addcmul_(self._rewards, playing)
+        self.was_fresh.copy_(self.is_fresh)
         self.failed.copy_(self.terminated & playing)
         if "success" in self._outcomes:
             self.failed &= self.running[:, len(_METRICS)] == 0

@@ -192,6 +192,13 @@ def _final_config(source: Source, resumed: Path | None, changes: Mapping[str, An
     return (config_of_run(resumed) if resumed else read_config(source)).with_flags(changes).with_absolute_paths(Path())
 
 
+def _with_fitting_minibatches(config: Config, agents: int) -> Config:
+    """Return the config with the most minibatches, up to its own, that divide the agents."""
+    if agents <= config.minibatches:
+        return config
+    return config.updated({"minibatches": max(n for n in range(1, config.minibatches + 1) if agents % n == 0)})
+
+
 def _open_logs(run: Run, config: Config, folder: Path, title: str, earlier: Checkpoint | None) -> Logs:
     """Write a run's config and start its logs. Files from before that will change are checked and copied first."""
     rows, finished = read_rows(folder, run.names, run.progress.steps), run.fraction_done == 1
@@ -217,6 +224,8 @@ def train(source: Source, out: Path | None, resume: bool, changes: Mapping[str, 
             check_unused(out)
         config = from_toml(ranks.broadcast(lambda: _final_config(source, folder, changes).to_toml()))
         envs = stack.enter_context(closing(open_envs(config, ranks.own_device(config.device), extensions)))
+        if "num_envs" in changes and "minibatches" not in changes:
+            config = _with_fitting_minibatches(config, envs.num_envs * (envs.num_agents or 1))
         if envs.device != "cpu":
             torch.cuda.set_device(envs.device)
         data = ranks.broadcast(lambda: last_checkpoint(folder) if folder else b"")

@@ -63,9 +63,29 @@ def test_each_preset_trains_and_is_scored(command, preset):
     steps = 3 * 4 * config.repeat * 8 * (1 + (preset == "coop"))
     result = command("train", preset, "--num-envs", 8, "--horizon", 4, "--steps", steps, "--videos", 0)
     assert (result["updates"], result["steps"], result["out"]) == (3, steps, os.path.join("runs", preset))
-    task = "Survival" if preset == "survival" else config.task.removesuffix("Dense")
+    task = config.task.removesuffix("Dense")
     report = command("eval", task, "--policy", result["out"], "--episodes", 2, "--max-episode-steps", 9)
     assert report["lengths"] == [9, 9] and report["options"].get("obs") == config.env.get("obs")
+
+
+@pytest.mark.slow
+def test_shaping_is_played_in_training_alone_and_goes_with_its_task(command, tmp_path):
+    shaping = '[shaping.rewards]\nsalary = { event = "survived", value = 5 }'
+    (tmp_path / "paid.toml").write_text(f'format = 1\ntask = "Gather"\n{shaping}')
+    result = command("train", "paid.toml", *TINY, "--steps", 320, "--out", "a")
+    assert result["task"] == "Gather" and result["mean_return"] > 20
+    assert read_config("a").shaping == read_config("paid.toml").shaping != {}
+    assert command("eval", result["task"], "--policy", "a", "--episodes", 2, "--max-episode-steps", 6)["returns"] == [
+        0,
+        0,
+    ]
+    assert not read_config("paid.toml").with_flags({"task": "Diamond"}).shaping
+
+
+@pytest.mark.slow
+def test_the_minibatches_of_a_preset_are_fitted_to_the_number_of_worlds(command):
+    flags = "--num-envs", 24, "--horizon", 2, "--width", 8, "--steps", 1, "--videos", 0
+    assert read_config(command("train", "diamond", *flags)["out"]).minibatches == 12
 
 
 @pytest.mark.slow

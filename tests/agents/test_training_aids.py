@@ -6,7 +6,7 @@ import pytest
 import torch
 from scenes import task_file
 from test_ppo import SALARY, learner_for, with_age
-from voxelgym_agents.training.bonus import Bonus
+from voxelgym_agents.training.bonus import Bonus, Rarity
 from voxelgym_agents.training.config import Config
 from voxelgym_agents.training.ppo import DIAGNOSTICS
 
@@ -171,6 +171,35 @@ def test_new_episodes_restart_from_the_snapshot_of_a_rare_achievement_and_stay_o
     assert learner.rollout["terminated"].any() and not worlds.take_totals().any()
 
 
+@pytest.mark.parametrize("pool", [None, "0:1000000000"])
+def test_a_restored_world_does_not_go_on_to_the_seeds_of_its_source(tmp_path, pool):
+    learner = learner_for(task_file(tmp_path, FORESTER), snapshot_restarts=0.95, num_envs=48, env={"seed_pool": pool})
+    worlds = with_age(learner.worlds, 0, *[997] * 47)
+    play_with(learner, give("log", 1))
+    play_with(learner)
+    assert (worlds.envs.seeds == worlds.envs.seeds[0]).sum() > 5
+    for world in worlds.envs.worlds:
+        world.players[0].health = 0
+    for _ in range(3):
+        worlds.envs.step([0] * 48)
+    assert len(set(worlds.envs.seeds.tolist())) == 48
+    assert pool is None or worlds.envs.seeds.max() < 10**9
+
+
+def test_the_last_achievement_of_a_restored_episode_is_left_out_of_the_rates(tmp_path):
+    task = task_file(tmp_path, FORESTER + '\n[success]\nevent = "collected"\nof = "log"\nends = true')
+    learner = learner_for(task, snapshot_restarts=0.5)
+    with_age(learner.worlds, 0, 0).is_fresh[0] = False
+    play_with(learner, give("log", 1))
+    assert learner.rollout["terminated"][0, 0] and not learner._actor._bonus.achievements._counts.any()
+
+
+def test_each_task_of_a_curriculum_has_its_own_rates():
+    rarity, everyone = Rarity(1, torch.tensor([[1, 0] * 4, [0, 1] * 4]).bool()), torch.ones(8, dtype=torch.bool)
+    rarity.update(torch.tensor([[True], [False]] * 4), everyone, None)
+    assert rarity.surprise(everyone[:, None]).tolist() == pytest.approx([0, math.log(5)] * 4)
+
+
 def test_a_curriculum_shares_the_worlds_and_the_logs_are_of_the_task_alone():
     learner = learner_for("Diamond", curriculum=["WoodenPickaxe"], num_envs=4, env={"max_episode_steps": 5})
     worlds = with_age(learner.worlds, 0, 0, 0, 0)
@@ -196,7 +225,6 @@ def test_snapshots_leave_each_world_of_a_curriculum_on_its_task():
     [
         ({"privileged": ["depth"]}, "cannot have the camera's sensors"),
         ({"privileged": ["amo"]}, "amo"),
-        ({"prediction_weight": 1}, "needs the sensor target or aim"),
         ({"curriculum": ["Farm"]}, "cannot share a batch"),
     ],
 )
@@ -210,6 +238,7 @@ def test_an_aid_that_cannot_work_is_refused(tmp_path, settings, message):
     [
         ({"snapshot_restarts": 0.5}, "snapshot_restarts is off, since the task has no achievements"),
         ({"privileged": ["pose"], "env": {"obs": "flat"}}, "privileged is off"),
+        ({"prediction_weight": 1}, "prediction_weight is off"),
         ({"item_bonus": 1, "bonus_items": ["diamond"]}, "item_bonus is off for diamond"),
     ],
 )

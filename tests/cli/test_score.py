@@ -1,6 +1,7 @@
 """`voxelgym score` and `voxelgym report`."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,7 +40,7 @@ def result_file(path, mean, seed, name="ours", encoding="utf-8", **changes):
 
 def test_the_file_has_the_versions_the_options_and_each_episode_of_eval(capsys, tmp_path):
     (tmp_path / "gather.csv").write_bytes("\ufeffReturn,Steps\r\n3,20\r\n,15\r\n1,10\r\n".encode())
-    (tmp_path / "woodenpickaxe.csv").write_text("steps,return\n")
+    (tmp_path / "woodenpickaxe.csv").write_text("steps,return\n5,0\n")
     printed(capsys, *"score short --episodes 3 --out a.json --curve {task}.csv".split())
     file = json.loads((tmp_path / "a.json").read_text())
     assert (file["format"], file["suite"], file["name"]) == (1, "short", "random")
@@ -65,6 +66,9 @@ def test_a_run_brings_its_training_and_must_fit_the_suite(capsys, monkeypatch):
     training = report["training"]
     assert (training["seed"], training["hardware"], training["config"]["num_envs"]) == (4, "CPU", 16)
     assert 0 < training["curve"][-1][0] <= training["steps"] and training["seconds"] > 0
+    Path("gather-4/metrics.csv").write_text("steps;return\n")
+    assert main("score one --policy gather-4 --episodes 1 --out new/a.json".split()) == 0
+    assert "will have no curve" in capsys.readouterr().err
     assert "needs xray=True" in refusal(capsys, *"score diamond-voxels --policy diamond-ppo --out b.json".split())
     assert "reads voxels" in refusal(capsys, *"score diamond-pixels --policy diamond-ppo --out b.json".split())
 
@@ -103,6 +107,7 @@ def test_a_report_groups_the_seeds_of_a_name_and_draws_them(capsys, tmp_path):
         ({"mean_return": "high"}, "mean_return"),
         ({"name": "two\nlines"}, "one line of text"),
         ({"training": {"curve": [[1, 2, 3]]}}, "Cannot read"),
+        ({"training": {"steps": 1e8}}, "Give each budget its own name"),
     ],
 )
 def test_results_that_cannot_be_averaged_or_read_are_refused(capsys, tmp_path, changes, message):
@@ -124,4 +129,11 @@ def test_a_bad_suite_or_curve_is_refused_before_any_episode(capsys, tmp_path):
     assert "diamond-pixels" in refusal(capsys, *"score diamonds --out a.json".split())
     (tmp_path / "a.csv").write_text("steps;return\n1;2\n")
     assert "with commas" in refusal(capsys, *"score speedrun --out a.json --curve a.csv".split())
+    (tmp_path / "a.csv").write_text("steps,return\n")
+    assert "no row has a return" in refusal(capsys, *"score speedrun --out a.json --curve a.csv".split())
     assert not (tmp_path / "a.json").exists()
+
+
+def test_a_copy_of_a_result_is_not_a_second_seed(capsys, tmp_path):
+    files = (result_file(tmp_path / name, 1, 0, training={}) for name in ("a.json", "b.json"))
+    assert "a copy of the other" in refusal(capsys, "report", *files)

@@ -63,6 +63,12 @@ class WorldSlots:
 
     @defer_interrupts
     def restore(self, numbers: np.ndarray) -> None:
-        """Load each world, whose episode must not have ended, from its slot, and run its sensors."""
+        """Load each world, whose episode must not have ended, from its slot, and run its sensors.
+
+        It keeps its own draws from a seed pool. With no pool, its later seeds follow from the slot's unless one is set.
+        """
+        backend, levels = self._batch.backend, self._batch.buffers["levels"]
+        own = backend.copy(levels)
         self._run(numbers, False)
+        backend.assign(levels, own)
         self._batch.refresh(numbers != NO_SLOT)

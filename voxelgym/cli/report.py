@@ -17,6 +17,7 @@ from voxelgym.terminal import print_table
 
 _COLUMNS = 4  # of panels in the plot
 _CURVE_POINTS = 60
+_MAX_STEP_RATIO = 3  # runs of one length in minutes differ in steps, as machines do
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +47,13 @@ def grouped_runs(paths: Sequence[Path]) -> list[list[Run]]:
             raise ValueError(f"{opening} differ in {key}: {a.conditions[key]} and {b.conditions[key]}.")
         if "seed" in a.training and a.training["seed"] == b.training.get("seed"):
             raise ValueError(f"{opening} both have the training seed {a.training['seed']}. Leave one out.")
+        if a.report == b.report:
+            raise ValueError(f"{opening} one is a copy of the other. Leave one out.")
+        fewer, more = sorted(one.training.get("steps", 0) for one in (a, b))
+        if 0 < fewer < more / _MAX_STEP_RATIO:
+            raise ValueError(
+                f"{opening} trained for {fewer:,.0f} and {more:,.0f} steps. Give each budget its own name."
+            )
     panels = list(dict.fromkeys(key[:2] for key in groups))
     return [groups[key] for key in sorted(groups, key=lambda key: panels.index(key[:2]))]
 
@@ -95,6 +103,8 @@ def draw_curves(groups: Sequence[Sequence[Run]], path: Path) -> None:
         )
         lines = [_draw_method(axes, runs, f"C{names.index(runs[0].name) % 10}") for runs in shown]
         axes.set(xlabel="Steps (millions)", ylabel="Return", xlim=(0, None))
+        if not any(len(one.curve) for runs in shown for one in runs):
+            axes.set(xlabel="", xticks=[])
         axes.set_title(f"{short_name(task)} ({suite})", fontsize=10, parse_math=False)
         axes.grid(alpha=0.3)
         for text, runs in zip(axes.legend(lines, ["-"] * len(lines), fontsize=7).get_texts(), shown, strict=True):

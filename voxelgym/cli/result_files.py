@@ -28,6 +28,7 @@ class Run:
     metrics: dict[str, float | None]  # the return, the success rate and the score; the last two in percent
     training: dict[str, Any]  # any of seed, steps, seconds and hardware
     curve: np.ndarray  # (points, 2): steps, and the mean return of training episodes
+    report: dict[str, Any]  # all that the file has for this task
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -51,13 +52,15 @@ def read_curve(path: Path) -> list[list[float]]:
         rows = [dict(zip(names, line, strict=True)) for line in lines]
         cells = [(row["steps"], row["return"], row.get("episodes", 1)) for row in rows if row["return"].strip()]
         table = np.array(sorted([float(cell) for cell in row] for row in cells)).reshape(-1, 3)
-        if not np.isfinite(table).all() or (table[:, 2] <= 0).any():
-            raise ValueError("a number is not finite, or a row with a return has no episodes")
+        if not len(table):
+            raise ValueError("no row has a return")
+        if not np.isfinite(table).all() or (table[:, 0] < 0).any() or (table[:, 2] <= 0).any():
+            raise ValueError("a number is not finite, steps are negative, or a row with a return has no episodes")
     except (ValueError, csv.Error) as error:
         cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
         cause = "a row does not have a cell for each column" if cause.startswith("zip()") else cause
         raise ValueError(f"Cannot read the curve {path}: {cause}.") from None
-    parts = np.array_split(table, min(len(table), _CURVE_POINTS)) if len(table) else []
+    parts = np.array_split(table, min(len(table), _CURVE_POINTS))
     return [[float(part[-1, 0]), round(float(np.average(part[:, 1], weights=part[:, 2])), 4)] for part in parts]
 
 
@@ -85,7 +88,7 @@ def _run_of(path: Path, file: dict[str, Any], report: dict[str, Any]) -> Run:
         "score": _number("score", report["score"]),
     }
     names = _text("name", file["name"]), _text("suite", file["suite"]), _text("task", report["task"])
-    return Run(path, *names, conditions, metrics, kept, curve.astype(float).reshape(len(curve), 2))
+    return Run(path, *names, conditions, metrics, kept, curve.astype(float).reshape(len(curve), 2), report)
 
 
 def read_runs(path: Path) -> list[Run]:

@@ -4,6 +4,8 @@ import argparse
 import importlib.metadata
 import json
 import platform
+import warnings
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -54,14 +56,26 @@ def _for_task(pattern: str, task: str) -> str:
     return pattern.replace(_PLACEHOLDER, short_name(task).lower())
 
 
+def _logged_curve(log: Path, task: str, training: Mapping[str, Any]) -> list[list[float]]:
+    """Return the curve in a run's log, if that has returns of this task, with no shaping."""
+    config = training.get("config", {})
+    trained_on = str(config.get("task")).lower().removeprefix("voxelgym/").removesuffix("-v0")
+    if not log.is_file() or config.get("shaping") or trained_on != short_name(task).lower():
+        return []
+    try:
+        return read_curve(log)
+    except ValueError as error:
+        warnings.warn(f"The result will have no curve. {error}", stacklevel=1)
+        return []
+
+
 def _prepare(args: argparse.Namespace, suite: str, task: str) -> tuple[PolicyMaker, dict[str, Any]]:
     """Load and check a task's policy. Return it, with what is known of its training."""
     name = _for_task(args.policy, task)
     maker, log = load_policy(name), Path(name, "metrics.csv")
     check_policy_fits(suite, task, maker.options)
-    curve = Path(_for_task(args.curve, task)) if args.curve else log if maker.training and log.is_file() else None
-    training = {**maker.training, **({"curve": read_curve(curve)} if curve else {})}
-    return maker, {"steps": training["curve"][-1][0]} | training if training.get("curve") else training
+    curve = read_curve(Path(_for_task(args.curve, task))) if args.curve else _logged_curve(log, task, maker.training)
+    return maker, {"steps": curve[-1][0], **maker.training, "curve": curve} if curve else dict(maker.training)
 
 
 def _play(args: argparse.Namespace, suite: str, task: str, maker: PolicyMaker) -> dict[str, Any]:
@@ -83,6 +97,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         raise ValueError(f"The name must be one line of text, not {name!r:.80}.")
     if args.out.exists():
         raise ValueError(f"{args.out} exists. Give another --out, or remove it.")
+    args.out.parent.mkdir(parents=True, exist_ok=True)
     check_writable(args.out)
     prepared = {task: _prepare(args, suite, task) for task in SUITES[suite].options}
     results = [_play(args, suite, task, maker) | {"training": training} for task, (maker, training) in prepared.items()]
