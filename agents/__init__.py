@@ -116,10 +116,7 @@ def env_options(checkpoint: str | os.PathLike[str]) -> dict[str, Any]:
     """
     from .training.checkpoints import read_checkpoint
 
-    saved = read_checkpoint(checkpoint)
-    packs = saved.config.env.get("packs")  # where they have moved, `load_policy` says which are needed
-    are_there = isinstance(packs, list) and all(isinstance(one, str) and os.path.isdir(one) for one in packs)
-    return saved.options | ({"packs": packs} if are_there else {})
+    return read_checkpoint(checkpoint).env_options
 
 
 def load_policy(checkpoint: str | os.PathLike[str], envs: Any, seed: int = 0) -> Callable[[Any], Any]:

@@ -46,6 +46,13 @@ class Checkpoint:
     tensors: dict[str, Tensor]
 
     @property
+    def env_options(self) -> dict[str, Any]:
+        """`options`, with the content packs if they are where they were. If not, `load_policy` says which it needs."""
+        packs = self.config.env.get("packs")
+        are_there = isinstance(packs, list) and all(isinstance(one, str) and os.path.isdir(one) for one in packs)
+        return self.options | ({"packs": packs} if are_there else {})
+
+    @property
     def training(self) -> dict[str, Any]:
         """How it was trained, as a result file records that."""
         progress = self.progress

@@ -40,11 +40,11 @@ class PolicyMaker:
 def _checkpoint_policy(path: str) -> PolicyMaker:
     for module in ("torch", "safetensors"):
         require(module, "A checkpoint", "train")
-    import voxelgym_agents as agents
     from voxelgym_agents.training.checkpoints import read_checkpoint
+    from voxelgym_agents.training.policy import LearnedPolicy
 
-    training = read_checkpoint(path).training
-    return PolicyMaker(functools.partial(agents.load_policy, path), agents.env_options(path), training=training)
+    saved = read_checkpoint(path)  # only once, since a run that is still training replaces the file
+    return PolicyMaker(functools.partial(LearnedPolicy, saved), saved.env_options, training=saved.training)
 
 
 def load_policy(name: str) -> PolicyMaker:
