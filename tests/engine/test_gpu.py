@@ -12,7 +12,7 @@ import pytest
 import voxelgym_agents
 from block_scene import built, kit_actions
 from save_scenes import FIXTURE, described
-from scenes import BUSY, MIDNIGHT, MODES, PLAIN_KINDS, assert_same, make_vec, random_actions, task_file
+from scenes import ALL_TASKS, BUSY, MIDNIGHT, MODES, PLAIN_KINDS, assert_same, make_vec, random_actions, task_file
 from test_golden import GOLDEN, sensor_digests
 
 from voxelgym import UNKNOWN_BLOCK, Block, Item, Kind, RecordWorlds, evaluate
@@ -160,12 +160,13 @@ def test_hashes_equal_the_cpus_through_a_night_of_fighting():
     assert goals >= {"chase", "strike", "shoot", "swell", "flee"} and cpu.worlds[0].time == 23_000
 
 
-@pytest.mark.parametrize("task", ["Build", "Combat", "Farm", "Navigate"])
-def test_staged_tasks_equal_the_cpus(task):
+@pytest.mark.parametrize("task", ALL_TASKS)
+def test_every_task_equals_the_cpus(task):
     cpu, gpu = pair(task, 16, max_episode_steps=400, num_threads=4)
-    for actions in random_actions(cpu.single_action_space, 1000, 16):
+    for step, actions in enumerate(random_actions(cpu.single_action_space, 1000, 16)):
         assert_same_step(cpu, gpu, actions)
-    assert_same(gpu.state_hash(), cpu.state_hash())
+        if step % 100 == 99:
+            assert_same(gpu.state_hash(), cpu.state_hash(), f"step {step}")
 
 
 @pytest.mark.parametrize(
