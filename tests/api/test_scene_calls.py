@@ -270,7 +270,7 @@ def test_a_step_needs_none_of_these_kernels_and_the_wheel_holds_them(monkeypatch
     monkeypatch.setattr(batch.backend, "prepare", used.update)
     build(envs, [0]), envs.blocks_at(0, CELL)
     assert len(used) == 8 and used <= set(CPU_KERNELS) & set(CUDA_KERNELS)
-    assert not used & set(kernels_of([*batch._step_plan, *batch._refresh_plan]))
+    assert not used & set(kernels_of([*batch.plans.step, *batch.plans.refresh]))
 
 
 def test_single_and_pettingzoo_envs_have_one_world():

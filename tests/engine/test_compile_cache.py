@@ -277,7 +277,7 @@ def test_every_kernel_is_listed():
     loaded.remove("kernel")  # the argument of `Backend.run`, which launches the scene calls' kernels
     loaded |= {kernel.__name__ for kernel in scene_calls._KERNELS.values()}
     assert len(loaded) > 5 and loaded <= {kernel.__name__ for kernel in CPU_KERNELS}
-    assert set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS), xray=False)._batch._step_plan)) < set(CPU_KERNELS)
+    assert set(kernels_of(make_vec("Sandbox", 1, obs=list(SENSORS), xray=False)._batch.plans.step)) < set(CPU_KERNELS)
 
 
 @pytest.mark.slow

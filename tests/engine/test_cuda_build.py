@@ -54,7 +54,7 @@ def test_a_shape_inlines_only_rare_rules_that_its_kernel_reaches():
 
 
 def test_every_kernel_of_a_step_has_a_launch_shape():
-    on_the_cpu = set(kernels_of(make_vec("Sandbox", 2, obs=list(SENSORS))._batch._step_plan))
+    on_the_cpu = set(kernels_of(make_vec("Sandbox", 2, obs=list(SENSORS))._batch.plans.step))
     assert on_the_cpu - SHAPES.keys() == {prefetch_worlds}
 
 

@@ -6,7 +6,9 @@ from portal_scenes import send_items_through_new_portals
 from scenes import make_vec, random_actions
 
 from voxelgym import Block
+from voxelgym.backends.base import kernels_of
 from voxelgym.backends.cpu import CpuBackend
+from voxelgym.tasks.nether_starts import find_nether_starts
 from voxelgym.tasks.prefetching import prefetch_worlds
 
 
@@ -61,5 +63,12 @@ def hashes_of_starts(start):
 @pytest.mark.parametrize("start", ["nether", "fortress"])
 def test_a_team_finds_the_start_in_the_nether_that_one_thread_does(start, monkeypatch):
     by_team = hashes_of_starts(start)
-    monkeypatch.setattr("voxelgym.batch.batch.find_nether_starts", prefetch_worlds)  # which changes nothing
+    monkeypatch.setattr("voxelgym.batch.plans.find_nether_starts", prefetch_worlds)  # which changes nothing
     assert by_team == hashes_of_starts(start)
+
+
+def test_a_task_that_is_added_later_has_a_team_find_its_start_in_the_nether():
+    envs = make_vec("Speedrun", 2, tasks=["Speedrun", "Portal"])
+    assert find_nether_starts not in kernels_of(envs._batch.plans.step)
+    envs.add_task({"name": "Below", "extends": "Speedrun", "options": {"start": "nether"}})
+    assert find_nether_starts in kernels_of(envs._batch.plans.step)

@@ -160,7 +160,7 @@ def test_labels_change_neither_the_game_nor_the_frames():
 
 def test_unused_they_have_no_kernel_and_no_memory():
     batch = make_vec("Sandbox", 1, obs=["rgb", "depth", "segmentation"])._batch
-    modules = {kernel.__module__.rpartition(".")[2] for kernel in kernels_of(batch._step_plan)}
+    modules = {kernel.__module__.rpartition(".")[2] for kernel in kernels_of(batch.plans.step)}
     assert not modules & {"labels", "entity_labels", "history", "calibration", "hud"}
     assert not batch.buffers.keys() & {*LABELS[3:], "mismatches", "histories", "hud_texels"}
 

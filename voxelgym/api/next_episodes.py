@@ -10,6 +10,7 @@ from voxelgym.api.registry import TaskSource, load_task
 from voxelgym.api.world_selection import Indices, WorldSelection
 from voxelgym.batch.levels import EPISODES
 from voxelgym.batch.locking import synchronized
+from voxelgym.batch.task_changes import put_task
 from voxelgym.batch.task_list import MAX_TASKS
 from voxelgym.errors import is_sequence
 
@@ -74,7 +75,7 @@ class NextEpisodes(WorldSelection):
     def _put_task(self, number: int, task: TaskSource) -> None:
         config = self._batch.configs.configure(load_task(task, packs=self._batch.configs.packs))
         try:
-            self._batch.put_task(number, config)
+            put_task(self._batch, number, config)
         finally:  # Ctrl-C is raised after the change
             self._info_keys = self._list_info_keys()
             vars(self)["max_episode_steps"] = self._batch.configs[0].max_steps

@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import itertools
 import math
 import threading
 import weakref
@@ -14,39 +13,30 @@ from gymnasium.error import ClosedEnvironmentError
 
 from voxelgym.backends import open_backend
 from voxelgym.backends.base import Backend, Kernel, Plan, Tensor, kernels_of
-from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards, widen_achievements
+from voxelgym.batch.buffers import allocate_buffers, attach_sensors, buffer_of, make_shards
 from voxelgym.batch.entity_identity import Lineages
-from voxelgym.batch.histories import export_histories, load_histories
 from voxelgym.batch.host_mirror import HostMirrors
-from voxelgym.batch.levels import DRAW_SEED, EPISODES, MaybeSeeds, apply_reset_seeds
+from voxelgym.batch.levels import EPISODES, MaybeSeeds, apply_reset_seeds
 from voxelgym.batch.locking import guard_against_fork, refuse_if_pending
 from voxelgym.batch.memory import WorldMemory, sections_in_reach
 from voxelgym.batch.memory_estimate import check_memory
 from voxelgym.batch.pending import PendingStep
+from voxelgym.batch.plans import make_plans
 from voxelgym.batch.scene_calls import SceneCalls
-from voxelgym.batch.snapshot import Snapshot, WorldImage, state_version, tasks_for
+from voxelgym.batch.snapshot import Snapshot, WorldImage, tasks_for
+from voxelgym.batch.snapshotting import load_snapshot, take_snapshot
+from voxelgym.batch.task_changes import switch_to_tasks
 from voxelgym.batch.task_list import TaskList
 from voxelgym.jit.optional_rules import need_optional_rules
 from voxelgym.saves.saved_map import SavedMap
 from voxelgym.sensors.registry import TEXT
 from voxelgym.signals import defer_interrupts
-from voxelgym.sim.world.chunk_cache import assign_slots, list_needs
-from voxelgym.sim.worldgen.generation import generate_columns, generate_sections
 from voxelgym.state.capacity import CHECK_TICKS
 from voxelgym.state.events import Event
 from voxelgym.state.shard import Shard
-from voxelgym.state.world import World, WorldState
+from voxelgym.state.world import World
 from voxelgym.tasks.callbacks import end_agents
 from voxelgym.tasks.env_config import EnvConfig
-from voxelgym.tasks.episode import report_worlds, restart_worlds
-from voxelgym.tasks.nether_starts import find_nether_starts
-from voxelgym.tasks.portal_searches import SURVEY_KERNELS
-from voxelgym.tasks.prefetching import prefetch_worlds
-from voxelgym.tasks.stepping import open_steps, tick_kernels
-from voxelgym.tasks.switching import switch_tasks
-from voxelgym.tasks.trials import restart_trials
-
-_TERRAIN_KERNELS = (list_needs, generate_columns, assign_slots, generate_sections)
 
 
 class ClosedError(ClosedEnvironmentError, RuntimeError):
@@ -75,6 +65,7 @@ class Batch:
 
     Attributes:
         buffers: The input and output arrays, by the name of their field in `Shard`.
+        plans: The kernels that it runs.
         started: Whether the worlds hold a state, which they do after a reset or a restore.
         next_tasks: For each world, the index in `configs` of the task that its next reset starts.
     """
@@ -117,24 +108,9 @@ class Batch:
         """List the kernels that the batch's tasks need, and load them."""
         if self.configs.needs_optional_rules:
             need_optional_rules()
-        backend, sensor_set, longest_step = self.backend, self.config.sensor_set, self.configs.longest_step
-        in_nether = any(config.options.start.lower() in ("nether", "fortress") for config in self.configs)
-        restarting = [*[switch_tasks] * self.configs.can_switch, *[find_nether_starts] * in_nether, restart_worlds]
-        early, late = sensor_set.kernels(backend.has_idle_threads)
-        extensions = self.config.extension_set
-        late += [[kernel] for kernel in extensions.sensor_kernels()]
-        sensing: Plan = [[_TERRAIN_KERNELS, *early], late]
-        sensing = [*extensions.settling_kernels(), *sensing]
-        self._refresh_plan: Plan = [*restarting, report_worlds, *sensing]
-        opening = [*[prefetch_worlds] * (backend.on_host and self.count > 1), open_steps, *extensions.opening_kernels()]
-        surveying = SURVEY_KERNELS * (backend.has_idle_threads and self.config.options.dimensions)
-        ticking = [*tick_kernels([*extensions.tick_kernels(), *surveying]) * longest_step, *extensions.reward_kernels()]
-        trials = [restart_trials] * self.configs.has_trials
-        self._step_plan: list[Any] = [*opening, [ticking, restarting], *trials, *sensing]
-        self._unobserved_plan: Plan = [*self._step_plan[:-2], [_TERRAIN_KERNELS]]
-        self._stages: tuple[Plan, ...] = opening, [*ticking, *trials], restarting, sensing  # for a subclass
-        self._check_every = 1 if backend.on_host else CHECK_TICKS // longest_step
-        backend.prepare(kernels_of([*self._refresh_plan, *self._step_plan * steps]))
+        self.plans = plans = make_plans(self.configs, self.backend, self.count)
+        self._check_every = 1 if self.backend.on_host else CHECK_TICKS // self.configs.longest_step
+        self.backend.prepare(kernels_of([*plans.refresh, *(plans.step if steps else ())]))
 
     def _allocate(self) -> None:
         backend, configs, count = self.backend, self.configs, self.count
@@ -153,7 +129,7 @@ class Batch:
 
     def _make_launchers(self) -> None:
         """Make the functions that run the plans, in place of any that were made from earlier plans or shards."""
-        self._refresh = self._launcher(self._refresh_plan)
+        self._refresh = self._launcher(self.plans.refresh)
         self._step: Any = None  # made on the first step, which a batch that only draws never takes
         self._other_launchers: dict[Any, Callable[[], None]] = {}
 
@@ -226,36 +202,8 @@ class Batch:
         if not self.closed:
             self.memory.plan_tasks(self.next_tasks)
 
-    @defer_interrupts
-    def put_task(self, number: int, config: EnvConfig) -> None:
-        """Replace the task of this number, or add one if `number` is their count. Episodes under way keep theirs."""
-        tasks, could_switch, is_new = self.configs, self.configs.can_switch, number == len(self.configs)
-        self._admit(config)
-        if not self.closed:
-            self.memory.tasks.put(self.memory.tasks.store(number, config, tasks.achievements))
-        tasks.put(number, config)
-        if not could_switch:
-            self._replan()
-        if not is_new and not self.closed:
-            if number in self.next_tasks:
-                self.memory.plan_tasks(self.next_tasks)
-            self.memory.reclaim_tasks(at_once=config.map is not None)
-
-    def _admit(self, config: EnvConfig) -> None:
-        """Give the batch what a task needs: room in the pools, ticks in a step and columns of achievements."""
-        tasks, before, columns = self.configs, self.configs.plan_key, len(self.configs.achievements)
-        if tasks.covers(config):
-            return
-        tasks.check_needs(config)
-        if not self.closed:
-            self.memory.make_room_to_start(config.reserve)
-        tasks.include_needs(config)
-        if not self.closed and len(tasks.achievements) > columns:
-            widen_achievements(self.backend, self.buffers, self._shards, len(tasks.achievements))
-        if tasks.plan_key != before:
-            self._replan()
-
-    def _replan(self) -> None:
+    def replan(self) -> None:
+        """Make the plans and their launchers again, after the needs of the tasks have grown."""
         self._make_plans()
         if not self.closed:
             self._make_launchers()
@@ -360,7 +308,7 @@ class Batch:
         """Return a function that runs a kernel which is in no step, and may then run the active worlds' sensors."""
         if (key := (kernel, then_refresh)) not in self._other_launchers:
             self._other_launchers[key] = (
-                self._launcher([kernel, *self._refresh_plan])
+                self._launcher([kernel, *self.plans.refresh])
                 if then_refresh
                 else self._launcher([kernel], self._shards)
             )
@@ -370,14 +318,14 @@ class Batch:
         """Advance every world. Only the launch changes their state, so Ctrl-C leaves them before or after the step."""
         self._write_back()
         if self._step is None:
-            self._step = self._launcher(self._step_plan)
+            self._step = self._launcher(self.plans.step)
         self._launch_step(self._step, actions)
 
     def step_unobserved(self, actions: Any) -> None:
         """Advance every world as `step` does, but run no sensor, as for the steps that an action repeat skips."""
         self._write_back()
         if "unobserved" not in self._other_launchers:
-            self._other_launchers["unobserved"] = self._launcher(self._unobserved_plan, self._shards)
+            self._other_launchers["unobserved"] = self._launcher(self.plans.unobserved_step, self._shards)
         self._launch_step(self._other_launchers["unobserved"], actions)
 
     def _launch_step(self, launch: Callable[[], None], actions: Any) -> None:
@@ -462,15 +410,7 @@ class Batch:
 
     def snapshot(self, indices: Sequence[int]) -> Snapshot:
         """Return a snapshot of these worlds."""
-        ended = self.backend.to_numpy(self.buffers["ended"])[list(indices)].tolist()
-        configs, numbers = list(map(self.config_of, indices)), self.backend.to_numpy(self.buffers["task"])
-        tasks = tuple((config.file.id, config.fingerprint) for config in configs)
-        origins = tuple(map(self.configs.origin_of, numbers[list(indices)].tolist(), configs))
-        lineages, failures = tuple(self.lineages[index] for index in indices), self.failures
-        levels = tuple(map(bytes, self.backend.to_numpy(self.buffers["levels"])[list(indices)]))
-        images, packs = tuple(self.images(indices)), self.config.content.records
-        notes = lineages, failures, levels, origins, packs, export_histories(self.backend, self.buffers, indices)
-        return Snapshot(state_version(), tasks, images, tuple(ended), *notes)
+        return take_snapshot(self, indices)
 
     @defer_interrupts
     def restore(self, snapshot: Snapshot, indices: Sequence[int]) -> None:
@@ -479,44 +419,10 @@ class Batch:
         self._reopen()
         self._write_back()
         if self.configs.can_switch:
-            self._switch_to_tasks(indices, tasks)
-        ended, active = np.array(self.backend.to_numpy(self.buffers["ended"])), np.zeros(self.count, bool)
-        levels = self._level_rows()
-        for place, index in enumerate(indices):
-            row = place % len(snapshot)
-            self.memory.load(index, snapshot._images[row])
-            state = WorldState.from_buffer_copy(snapshot._images[row].state)
-            if snapshot._levels:
-                levels[index] = np.frombuffer(snapshot._levels[row], np.int64)
-            else:
-                levels[index], levels[index, DRAW_SEED] = 0, state.seed
-            self.lineages.restore(index, snapshot._lineages[row] if snapshot._lineages else (), state.next_serial)
-            ended[index], active[index] = snapshot._ended[row], True
-        self.backend.assign(self.buffers["levels"], levels)
-        self.backend.assign(self.buffers["ended"], ended)
-        self.backend.assign(self.buffers["active"], active)
-        load_histories(self.backend, self.buffers, indices, snapshot._histories)
-        self.failures = snapshot._failures
+            switch_to_tasks(self, indices, tasks)
+        load_snapshot(self, snapshot, indices)
         self._refresh()
         self.started = True
-
-    def _switch_to_tasks(self, indices: Sequence[int], tasks: Sequence[tuple[int, EnvConfig]]) -> None:
-        """Give each world, or all of them, a task's number and the task itself, which may since have been replaced."""
-        tables, refs = self.memory.tasks, {}
-        for number, config in tasks:
-            if (number, id(config)) in refs:
-                continue
-            if config is self.configs[number]:
-                refs[number, id(config)] = tuple(tables.refs(number).tolist())
-            else:
-                self._admit(config)
-                refs[number, id(config)] = tables.store(number, config, self.configs.achievements)
-        numbers = np.array(self.backend.to_numpy(self.buffers["task"]))
-        for index, (number, config) in zip(indices, itertools.cycle(tasks)):
-            numbers[index] = number
-            self.memory.assign_task(index, refs[number, id(config)])
-        self.backend.assign(self.buffers["task"], numbers)
-        self.memory.reclaim_tasks()
 
     def on_host(self, index: int) -> tuple[World, WorldMemory, int]:
         """Return a world that Python can read and change, the memory that holds it, and its index in that memory.

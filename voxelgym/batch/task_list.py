@@ -33,11 +33,12 @@ class TaskList(Sequence[EnvConfig]):
         has_success: Whether a task has a success condition.
         needs_optional_rules: Whether a task reaches the optional rules: see jit/optional_rules.py.
         has_trials: Whether a task has [trials].
+        starts_in_nether: Whether a task starts in the Nether.
         longest_step: The most ticks in a step.
         reserve: The most that a new world can hold in each growing pool.
     """
 
-    has_trials = False  # a list that the release pickled has no such attribute
+    has_trials = starts_in_nether = False  # a list that a release pickled may lack these attributes
 
     def __init__(
         self,
@@ -100,9 +101,10 @@ class TaskList(Sequence[EnvConfig]):
         return self._configure(file)
 
     @property
-    def plan_key(self) -> tuple[int, int, bool, bool]:
+    def plan_key(self) -> tuple[int, ...]:
         """The needs that a batch's launchers depend on, which must be made again when this changes."""
-        return self.longest_step, len(self.achievements), self.needs_optional_rules, self.has_trials
+        flags = self.needs_optional_rules, self.has_trials, self.starts_in_nether
+        return self.longest_step, len(self.achievements), *flags
 
     def covers(self, config: EnvConfig) -> bool:
         """Return whether the batch's needs already include a task's."""
@@ -110,6 +112,7 @@ class TaskList(Sequence[EnvConfig]):
             config.file.has_success <= self.has_success
             and config.needs_optional_rules <= self.needs_optional_rules
             and ("trials" in config.file.extra_sensors) <= self.has_trials
+            and _starts_in_nether(config) <= self.starts_in_nether
             and config.options.ticks_per_step <= self.longest_step
             and all(map(operator.le, config.reserve, self.reserve))
             and all(map(self.achievements.__contains__, config.file.achievement_names))
@@ -129,6 +132,7 @@ class TaskList(Sequence[EnvConfig]):
         self.has_success |= config.file.has_success
         self.needs_optional_rules |= config.needs_optional_rules
         self.has_trials |= "trials" in config.file.extra_sensors
+        self.starts_in_nether |= _starts_in_nether(config)
         self.longest_step = max(self.longest_step, config.options.ticks_per_step)
         self.reserve = tuple(map(max, self.reserve, config.reserve))  # type: ignore[assignment]
 
@@ -181,6 +185,10 @@ class TaskList(Sequence[EnvConfig]):
             except ValueError:  # the snapshot is of another batch, with other spaces
                 pass
         yield from ((other, self._configs[other]) for other in equal)
+
+
+def _starts_in_nether(config: EnvConfig) -> bool:
+    return config.options.start.lower() in ("nether", "fortress")
 
 
 def _keys_of(config: EnvConfig) -> tuple[Hashable, ...]:

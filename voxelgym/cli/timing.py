@@ -145,7 +145,7 @@ def profile(case: BenchCase) -> dict[str, float]:
     with case.make(case.obs) as envs:
         actions, batch = _actions(case, envs), envs.unwrapped._batch
         _warm_up(case, envs, actions)
-        kernels = kernels_of(batch._step_plan)
+        kernels = kernels_of(batch.plans.step)
         launchers, seconds = batch.backend.launchers(batch._shards, [[one] for one in kernels]), np.zeros(len(kernels))
         for action in itertools.islice(actions, CHECK_TICKS - 1):  # so few that no pool needs to grow
             batch.backend.assign(batch.buffers["actions"], action)

@@ -75,8 +75,8 @@ class JaxBatch(Batch):
 
     def _plans(self) -> dict[str, list[Plan]]:
         """Return, by the name of each call, the plan of its check and then those of its stages."""
-        opening, ticking, restarting, sensing = self._stages
-        check, refreshing = [calls.check_call], self._refresh_plan
+        opening, ticking, restarting, sensing = self.plans.stages
+        check, refreshing = [calls.check_call], self.plans.refresh
         start = [*(calls.take_actions if kernel is open_steps else kernel for kernel in opening), *ticking]
         finish = [calls.record_results, *restarting, *sensing]
 
@@ -109,7 +109,7 @@ class JaxBatch(Batch):
         self.backend.prepare([kernel for parts in plans.values() for plan in parts for kernel in kernels_of(plan)])
         made = iter(self.backend.launchers(self._shards, [plan for parts in plans.values() for plan in parts]))
         self._calls: dict[str, list[Callable[[], None]]] = {name: [next(made) for _ in plans[name]] for name in plans}
-        self._refresh = self._launcher(self._refresh_plan)
+        self._refresh = self._launcher(self.plans.refresh)
         self._step, self._other_launchers = None, {}
 
     def _allocate_call(self) -> None:
