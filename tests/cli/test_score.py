@@ -11,6 +11,7 @@ import voxelgym
 from voxelgym.api.base_env import make_config
 from voxelgym.api.statistics import mean_interval
 from voxelgym.cli import main, suites
+from voxelgym.cli.result_files import read_curve
 
 
 @pytest.fixture(autouse=True)
@@ -137,3 +138,29 @@ def test_a_bad_suite_or_curve_is_refused_before_any_episode(capsys, tmp_path):
 def test_a_copy_of_a_result_is_not_a_second_seed(capsys, tmp_path):
     files = (result_file(tmp_path / name, 1, 0, training={}) for name in ("a.json", "b.json"))
     assert "a copy of the other" in refusal(capsys, "report", *files)
+
+
+def test_a_curve_may_have_a_bom_blank_lines_and_rows_with_no_return(tmp_path):
+    (path := tmp_path / "log.csv").write_bytes(b"\xef\xbb\xbfSteps, Return\r\n20,-1.5\r\n  \r\n15,\r\n,\r\n10,2\r\n")
+    assert read_curve(path) == [[10, 2], [20, -1.5]]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("20,n/a,1", "return must be a finite number, not 'n/a'"),
+        ("20,nan,1", "return must be a finite number, not 'nan'"),
+        ("-1,2,1", "steps must be a number of 0 or more"),
+        ("20,2,0", "episodes must be a number above 0"),
+        ("1,000,2,1", "it has 4 cells for 3 columns"),
+    ],
+)
+def test_a_fault_in_a_curve_is_named_with_its_line(tmp_path, row, message):
+    (path := tmp_path / "log.csv").write_text(f"steps,return,episodes\n10,1,1\n\n{row}\n30,1,1\n")
+    with pytest.raises(ValueError, match=f"on line 4, {message}"):
+        read_curve(path)
+
+
+def test_a_name_may_have_a_no_break_space(capsys, tmp_path):
+    assert main(["report", result_file(tmp_path / "a.json", 1, 0, name="PPO,\xa01M")]) == 0
+    assert "PPO,\xa01M" in capsys.readouterr().out

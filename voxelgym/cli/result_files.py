@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,9 @@ from voxelgym.errors import check_float, check_int
 FORMAT = 1
 MAX_BYTES = 64 << 20
 _CURVE_POINTS = 50
+_MOST = 1e18
+_LEAST = {"steps": 0.0, "return": -_MOST, "episodes": 1 / _MOST}  # of each column of a curve
+_CONTROL_CATEGORIES = ("Cc", "Cs", "Zl", "Zp")  # of Unicode: control characters, surrogates and line breaks
 
 
 @dataclass(frozen=True)
@@ -39,39 +44,59 @@ def _read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
+def _point(names: list[str], cells: list[str]) -> list[float] | None:
+    """Return a row's steps, return and episodes, or None if it has no return."""
+    if len(cells) != len(names):
+        raise ValueError(f"it has {len(cells)} cells for {len(names)} columns")
+    row = {"episodes": "1"} | dict(zip(names, cells, strict=True))
+    if not row["return"].strip():
+        return None
+    point = []
+    for name, least in _LEAST.items():
+        try:
+            point.append(check_float(name, float(row[name]), least, _MOST))
+        except ValueError:
+            wanted = "a finite number" if least < 0 else "a number above 0" if least else "a number of 0 or more"
+            raise ValueError(f"{name} must be {wanted}, not {row[name]!r:.40}") from None
+    return point
+
+
+def _points(text: str) -> Iterator[list[float]]:
+    """Yield the `_point` of each row of a CSV file that has one."""
+    reader = csv.reader(io.StringIO(text, newline=""))
+    rows = (cells for cells in reader if any(map(str.strip, cells)))
+    names = [name.strip().lower() for name in next(rows, [])]
+    if names.count("steps") != 1 or names.count("return") != 1:
+        raise ValueError("its first line must name the columns steps and return once each, with commas between")
+    try:
+        yield from filter(None, (_point(names, cells) for cells in rows))
+    except ValueError as error:
+        raise ValueError(f"on line {reader.line_num}, {error}") from None
+
+
 def read_curve(path: Path) -> list[list[float]]:
     """Return up to 50 points of [steps, mean return] from a CSV file with those columns, and perhaps `episodes`."""
     data = _read_bytes(path)
     try:
-        header, *lines = [row for row in csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")) if any(row)] or [
-            []
-        ]
-        names = [name.strip().lower() for name in header]
-        if names.count("steps") != 1 or names.count("return") != 1:
-            raise ValueError("its first line must name the columns steps and return once each, with commas between")
-        rows = [dict(zip(names, line, strict=True)) for line in lines]
-        cells = [(row["steps"], row["return"], row.get("episodes", 1)) for row in rows if row["return"].strip()]
-        table = np.array(sorted([float(cell) for cell in row] for row in cells)).reshape(-1, 3)
-        if not len(table):
+        if not len(table := np.array(sorted(_points(data.decode("utf-8-sig"))))):
             raise ValueError("no row has a return")
-        if not np.isfinite(table).all() or (table[:, 0] < 0).any() or (table[:, 2] <= 0).any():
-            raise ValueError("a number is not finite, steps are negative, or a row with a return has no episodes")
     except (ValueError, csv.Error) as error:
-        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
-        cause = "a row does not have a cell for each column" if cause.startswith("zip()") else cause
+        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
         raise ValueError(f"Cannot read the curve {path}: {cause}.") from None
     parts = np.array_split(table, min(len(table), _CURVE_POINTS))
     return [[float(part[-1, 0]), round(float(np.average(part[:, 1], weights=part[:, 2])), 4)] for part in parts]
 
 
-def _text(what: str, value: Any) -> str:
-    if not isinstance(value, str) or not value.isprintable():
+def check_line(what: str, value: Any) -> str:
+    """Return a name that a table can show, or raise ValueError."""
+    is_text = isinstance(value, str) and value.strip()
+    if not is_text or any(unicodedata.category(letter) in _CONTROL_CATEGORIES for letter in value):
         raise ValueError(f"{what} must be one line of text, not {value!r:.80}.")
     return value
 
 
 def _number(what: str, value: Any, scale: float = 1.0) -> float | None:
-    return None if value is None else scale * check_float(what, value, -1e18, 1e18)
+    return None if value is None else scale * check_float(what, value, -_MOST, _MOST)
 
 
 def _run_of(path: Path, file: dict[str, Any], report: dict[str, Any]) -> Run:
@@ -79,15 +104,15 @@ def _run_of(path: Path, file: dict[str, Any], report: dict[str, Any]) -> Run:
     curve = np.array([[_number("A point of the curve", part) for part in row] for row in training.get("curve", [])])
     kept: dict[str, Any] = {key: _number(key, training[key]) for key in ("steps", "seconds") if key in training}
     kept |= {"seed": check_int("seed", training["seed"], 0, 2**64)} if "seed" in training else {}
-    kept |= {"hardware": _text("hardware", training["hardware"])} if "hardware" in training else {}
+    kept |= {"hardware": check_line("hardware", training["hardware"])} if "hardware" in training else {}
     conditions = {key: report[key] for key in ("rules_version", "options", "first_world_seed")}
     conditions["episodes"] = check_int("episodes", report["episodes"], 1, 2**62)
     metrics = {
-        "return": check_float("mean_return", report["mean_return"], -1e18, 1e18),
+        "return": check_float("mean_return", report["mean_return"], -_MOST, _MOST),
         "success": _number("success_rate", report["success_rate"], 100),
         "score": _number("score", report["score"]),
     }
-    names = _text("name", file["name"]), _text("suite", file["suite"]), _text("task", report["task"])
+    names = check_line("name", file["name"]), check_line("suite", file["suite"]), check_line("task", report["task"])
     return Run(path, *names, conditions, metrics, kept, curve.astype(float).reshape(len(curve), 2), report)
 
 
@@ -98,10 +123,8 @@ def read_runs(path: Path) -> list[Run]:
         file = json.loads(data)
         if "suite" not in file:
             raise ValueError("It is not from `voxelgym score`, since it names no suite.")
-        if file["format"] != FORMAT:
-            raise ValueError(
-                f"It has format {file['format']!r:.40}, and this voxelgym reads {FORMAT}. Upgrade voxelgym."
-            )
+        if check_int("format", file["format"], 0, 2**62) != FORMAT:
+            raise ValueError(f"It has format {file['format']}, and this voxelgym reads {FORMAT}. Upgrade voxelgym.")
         if not file["results"]:
             raise ValueError("It has no results.")
         return [_run_of(path, file, report) for report in file["results"]]

@@ -17,7 +17,7 @@ from voxelgym.api.evaluation import MAX_EPISODES, evaluate
 from voxelgym.api.policies import PolicyMaker, load_policy
 from voxelgym.cli import flags
 from voxelgym.cli.devices import hardware
-from voxelgym.cli.result_files import FORMAT, read_curve
+from voxelgym.cli.result_files import FORMAT, check_line, read_curve
 from voxelgym.cli.suites import EPISODES, SUITES, check_policy_fits
 from voxelgym.errors import check_choice, plain
 from voxelgym.files import check_writable, write_bytes
@@ -93,8 +93,7 @@ def _play(args: argparse.Namespace, suite: str, task: str, maker: PolicyMaker) -
 def run(args: argparse.Namespace) -> dict[str, Any]:
     """Play every task of the suite, write the result file, and return what it holds."""
     suite = check_choice("suite", args.suite, SUITES)
-    if not (name := args.policy if args.name is None else args.name).strip() or not name.isprintable():
-        raise ValueError(f"The name must be one line of text, not {name!r:.80}.")
+    name = check_line("The name", args.policy if args.name is None else args.name)
     if args.out.exists():
         raise ValueError(f"{args.out} exists. Give another --out, or remove it.")
     args.out.parent.mkdir(parents=True, exist_ok=True)
