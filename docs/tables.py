@@ -54,7 +54,7 @@ def _drops(drops: list[dict]) -> str:
 
 def _score(figures: dict, with_score: bool) -> str:
     low, high = figures["return_interval"]
-    parts = [f"return {figures['mean_return']:,.2f} ({low:,.2f} to {high:,.2f})"]
+    parts = [f"return {figures['mean_return']:z,.2f} ({low:z,.2f} to {high:z,.2f})"]
     parts += [] if figures["success_rate"] is None else [f"success {figures['success_rate']:.0%}"]
     parts += [f"score {figures['score']:.1f}%"] if with_score else []
     return ", ".join(parts) + (f", in {figures['episodes']} episodes" if figures["episodes"] != 100 else "")
