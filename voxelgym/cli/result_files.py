@@ -17,7 +17,11 @@ FORMAT = 1
 MAX_BYTES = 64 << 20
 _CURVE_POINTS = 50
 _MOST = 1e18
-_LEAST = {"steps": 0.0, "return": -_MOST, "episodes": 1 / _MOST}  # of each column of a curve
+_COLUMNS = {  # of a curve: the least value, and the range in words
+    "steps": (0.0, "a number of 0 or more"),
+    "return": (-_MOST, "a finite number"),
+    "episodes": (1 / _MOST, "a number above 0"),
+}
 _CONTROL_CATEGORIES = ("Cc", "Cs", "Zl", "Zp")  # of Unicode: control characters, surrogates and line breaks
 
 
@@ -52,11 +56,10 @@ def _point(names: list[str], cells: list[str]) -> list[float] | None:
     if not row["return"].strip():
         return None
     point = []
-    for name, least in _LEAST.items():
+    for name, (least, wanted) in _COLUMNS.items():
         try:
             point.append(check_float(name, float(row[name]), least, _MOST))
         except ValueError:
-            wanted = "a finite number" if least < 0 else "a number above 0" if least else "a number of 0 or more"
             raise ValueError(f"{name} must be {wanted}, not {row[name]!r:.40}") from None
     return point
 
