@@ -97,9 +97,12 @@ def main() -> None:
     possible = TURN_STEPS[args.device.partition(":")[0]]
     chosen = [obs for obs in args.obs or possible if obs in possible]
     cases = [(obs, row) for obs in chosen for row in (["random"] if obs == "one-env" else args.rows)]
+    results: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as folder:
         sites = [install_version(args.version, Path(folder, "old")), install(ROOT, Path(folder, "new"))]
-        results = [{"obs": obs, "row": row} | compare(case_of(obs, row, args), sites, args.turns) for obs, row in cases]
+        for obs, row in cases:
+            results.append({"obs": obs, "row": row} | compare(case_of(obs, row, args), sites, args.turns))
+            print(f"{obs}, {row}: {results[-1]['ratio_quartiles'][1]:.2f}", file=sys.stderr, flush=True)
     if args.json:
         print(json.dumps({"hardware": hardware(args.device), "against": args.version, "rows": results}, indent=2))
     else:

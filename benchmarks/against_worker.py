@@ -34,12 +34,15 @@ def open_batch(case: dict[str, Any]) -> tuple[Any, Callable[[], int]]:
     options, worlds = case["options"], case["worlds"]
     envs, episode = gym.make_vec(case["task"], worlds, **options), options["max_episode_steps"]
     actions = actions_for(case, envs)
-    blind = gym.make_vec(case["task"], worlds, **options | {"obs": ["vitals"]})  # the same trajectory, but sooner
-    blind.reset(seed=0, options={"elapsed_steps": np.arange(worlds) * episode // worlds})
+    # A CPU plays the same trajectory much sooner without sensors. A GPU needs only seconds with them.
+    on_cpu = options["device"] == "cpu"
+    first = gym.make_vec(case["task"], worlds, **options | {"obs": ["vitals"]}) if on_cpu else envs
+    first.reset(seed=0, options={"elapsed_steps": np.arange(worlds) * episode // worlds})
     for action in itertools.islice(actions, episode):
-        blind.step(action)
-    envs.restore(blind.snapshot())
-    blind.close()
+        first.step(action)
+    if on_cpu:
+        envs.restore(first.snapshot())
+        first.close()
 
     def turn() -> int:
         for action in itertools.islice(actions, case["steps"]):
