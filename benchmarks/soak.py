@@ -28,6 +28,7 @@ if __name__ == "__main__":  # voxelgym reads it on import, and the workers inher
 
 from soak_rounds import SIZES, Fault, Round, every_round, open_envs, play
 
+from voxelgym import task_ids
 from voxelgym.jit.settings import BOUNDS_CHECK
 
 CPU_STEPS, CUDA_STEPS = 100_000_000, 10_000
@@ -41,6 +42,7 @@ class Report:
 
     steps: Counter[str] = field(default_factory=Counter)
     seconds: Counter[str] = field(default_factory=Counter)
+    tasks: set[str] = field(default_factory=set)
     overflows: int = 0
     faults: list[str] = field(default_factory=list)
     memory: list[int] = field(default_factory=list)  # resident bytes after each round
@@ -82,6 +84,8 @@ def run_process(args: argparse.Namespace, deadline: float, process: int) -> Repo
             report.steps[spec.kind] += steps
             report.seconds[spec.kind] += time.perf_counter() - started
             report.overflows += overflows
+            if steps:
+                report.tasks.add(spec.task)
         report.memory.append(resident_bytes())
         enough = report.steps.total() * args.processes >= args.steps
         if enough or time.time() > deadline or len(report.faults) >= MAX_FAULTS:
@@ -96,6 +100,8 @@ def summarise(reports: list[Report]) -> bool:
         if steps := sum(report.steps[kind] for report in reports):
             print(f"{kind:18}{steps:14,}{steps / sum(report.seconds[kind] for report in reports):20,.0f}")
     print(f"{'all':18}{sum(report.steps.total() for report in reports):14,}")
+    missed = [task for task in task_ids() if not any(task in report.tasks for report in reports)]
+    print(f"Tasks not played: {', '.join(missed) or 'none'}")
     print(f"Reported overflows in random play: {sum(report.overflows for report in reports):,}")
     faults = [fault for report in reports for fault in report.faults]
     for process, report in enumerate(reports):

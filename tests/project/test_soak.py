@@ -24,7 +24,10 @@ def test_a_tiny_soak_has_every_kind_of_play(rounds, monkeypatch, capsys):
     monkeypatch.setattr(soak, "every_round", lambda *_: few)
     monkeypatch.setattr(soak.gc, "freeze", lambda: None)
     assert not soak.main(["--steps", str(40 * len(few))])
-    assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} >= {*rounds.SIZES, "Passed."}
+    lines = capsys.readouterr().out.splitlines()
+    assert {line.split()[0] for line in lines} >= {*rounds.SIZES, "Passed."}
+    (missed,) = (line for line in lines if line.startswith("Tasks not played"))
+    assert "Diamond-v0" in missed and "Coop-v0" not in missed
     assert not soak.summarise([soak.Report(memory=[1e8, 1e8, 2e8, 3e8])])
 
 
