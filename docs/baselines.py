@@ -28,6 +28,7 @@ class Baseline(NamedTuple):
 
 
 _GATES = "Portal,Fortress,Stronghold,Dragon"
+_SMALL_BUDGET = "--num-envs 128 --horizon 16 --minibatches 4 --discount 0.99"
 _LONG_TASKS = "--repeat 4 --rarity-bonus 0.5 --target-bonus 0.2 --max-episode-steps 3000"
 BASELINES = {
     "diamond-pixels": Baseline("diamond-pixels", "PPO", "diamond-pixels --minutes 8"),
@@ -35,9 +36,7 @@ BASELINES = {
     "diamond-xray": Baseline("diamond-xray", "PPO", "diamond --minutes 2"),
     "diamond-xray-1B": Baseline("diamond-xray", "PPO, 1B", "diamond --steps 1e9"),
     "diamond-xray-100M": Baseline("diamond-xray", "PPO, 100M", "diamond --steps 1e8"),
-    "diamond-xray-1M": Baseline(
-        "diamond-xray", "PPO, 1M", "diamond --steps 1e6 --num-envs 64 --minibatches 4 --device cpu"
-    ),
+    "diamond-xray-1M": Baseline("diamond-xray", "PPO, 1M", f"diamond --steps 1e6 --device cpu {_SMALL_BUDGET}"),
     "survival": Baseline("survival", "PPO", "survival --minutes 8"),
     "drawn": Baseline("drawn", "PPO", "general --task {task} --minutes 0.75"),
     "gates": Baseline("gates", "PPO", f"general --task {{task}} --minutes 0.5 {_LONG_TASKS}"),

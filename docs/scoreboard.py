@@ -85,5 +85,5 @@ def milestones() -> Table:
 
 
 def draw(path: Path) -> None:
-    """Plot every baseline's learning curves to an image file."""
-    draw_curves([runs for _, runs in _baselines()], path)
+    """Plot the learning curves to an image file, without those too short to see beside the others."""
+    draw_curves([runs for name, runs in _baselines() if name != "diamond-xray-1M"], path)
