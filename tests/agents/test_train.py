@@ -1,54 +1,27 @@
-"""`voxelgym train`: its config, its folder, and the checkpoints in it."""
+"""`voxelgym train`: its config, its presets, its ranks, and the folder that it writes."""
 
-import csv
-import errno
 import json
 import os
-import shutil
-import signal
 import socket
-import subprocess
 import sys
-import time
 
 import av
 import numpy as np
 import pytest
 import torch
 import voxelgym_agents
-from disks import full_at
 from filelock import FileLock
 from omegaconf import OmegaConf
 from PIL import Image
-from safetensors.torch import load_file, save_file
-from scenes import TESTS, make_vec, task_file
+from safetensors.torch import load_file
+from scenes import make_vec, task_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from training_runs import TINY, logged, start
 from voxelgym_agents.training.checkpoints import read_checkpoint
 from voxelgym_agents.training.config import presets, read_config
 from voxelgym_agents.training.precision import has_bfloat16
 
 from voxelgym import ext
-from voxelgym.cli import main
-
-FIXTURE = TESTS / "data/run_format_1"
-TINY = "--num-envs 8 --horizon 4 --width 8 --minibatches 2 --device cpu --videos 0 --max-episode-steps 6".split()
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        status = main([*map(str, words), "--json"])
-        out, err = capsys.readouterr()
-        return json.loads(out) if status == 0 else err.splitlines()[-1]
-
-    return run
-
-
-def logged(folder, name="steps"):
-    with open(folder / "metrics.csv") as stream:
-        return [float(row[name] or "nan") for row in csv.DictReader(stream)]
 
 
 def test_the_presets_are_those_of_the_manual():
@@ -188,88 +161,6 @@ def test_a_misspelt_flag_or_preset_is_refused(command):
         command("train", "gather", "--learning-rat", 1)
 
 
-def test_what_is_no_checkpoint_is_refused(command, tmp_path):
-    torch.save({"weights": torch.zeros(1)}, "pickled.pt")
-    save_file({"weights": torch.zeros(1)}, "foreign.safetensors")
-    save_file({}, "later.safetensors", {"voxelgym": '{"format": 2}'})
-    (tmp_path / "short.safetensors").write_bytes((FIXTURE / "policy.safetensors").read_bytes()[:-9])
-    causes = {"pickled.pt": "never opened", "foreign.safetensors": "not a checkpoint", "later.safetensors": "Upgrade"}
-    for name, said in (causes | {"short.safetensors": "cut short", "runs/gone": "no checkpoint"}).items():
-        assert name in (message := command("eval", "Gather", "--policy", name)) and said in message
-
-
-@pytest.mark.slow
-def test_the_shipped_agent_mines_iron_and_is_filmed(command):
-    report = command("eval", "Diamond", "--policy", "diamond-ppo", "--episodes", 4, "--max-episode-steps", 1000)
-    assert report["mean_return"] > 9 and report["achievements"]["iron_pickaxe"]["rate"] >= 0.5
-    assert command("record", "Diamond", "--policy", "diamond-ppo", "--steps", 2, "--size", 32, "--out", "a.gif")[
-        "frames"
-    ]
-    refusal = command("eval", "Coop", "--policy", "diamond-ppo")
-    assert refusal.endswith("other sensors: {'inventory': [14]}. This env has {'inventory': [15]}.")
-    assert "diamond-ppo" in command("eval", "Diamond", "--policy", "diamond_ppo")
-
-
-@pytest.mark.slow
-def test_the_shipped_pixel_agent_makes_stone_tools_from_what_the_suite_gives(command):
-    report = command("eval", "Diamond", "--policy", "diamond-pixels-ppo", "--episodes", 4, "--max-episode-steps", 1000)
-    assert report["options"]["obs"] == "pixels"
-    assert report["mean_return"] > 8 and report["achievements"]["stone_pickaxe"]["rate"] >= 0.75
-
-
-def test_a_users_run_goes_before_a_shipped_agent_of_its_name(command):
-    command("train", "gather", *TINY, "--steps", 32, "--out", "diamond-ppo")
-    assert read_checkpoint("diamond-ppo").config.task == "Gather"
-
-
-def test_the_fixture_of_format_1_plays_and_resumes(command, tmp_path):
-    (tmp_path / "old").mkdir()
-    for path in FIXTURE.iterdir():
-        (tmp_path / "old" / path.name).write_bytes(path.read_bytes())
-    assert command("eval", "Gather", "--policy", "old", "--episodes", 1)["options"] == {"obs": ["target", "aim"]}
-    assert command("train", "old", "--resume", "--steps", 96)["updates"] == 3
-    assert logged(tmp_path / "old") == [32, 64, 96] and load_file("old/checkpoint.safetensors")["optimiser.steps"] == 6
-
-
-def test_a_policy_forgets_a_world_that_has_started_again():
-    envs = make_vec("Gather", 2, **voxelgym_agents.env_options(FIXTURE))
-    policy = voxelgym_agents.load_policy(FIXTURE, envs)
-    observations, _ = envs.reset(seed=[5, 6])
-    policy(observations)
-    first = policy._state.clone()
-    for _ in range(3):
-        observations, *_ = envs.step(policy(observations))
-    policy(envs.reset(seed=[6, None], options={"reset_mask": np.array([True, False])})[0])
-    torch.testing.assert_close(policy._state[0], first[1])
-    assert not torch.allclose(policy._state[1], first[1])
-
-
-def start(tmp_path, *launcher, more=()):
-    line = [sys.executable, *launcher, "-m", "voxelgym", "train", "gather", *TINY, "--out", "run", "--json", *more]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    return subprocess.Popen(
-        line, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_run_that_is_stopped_goes_on(command, tmp_path, stop):
-    folder, deadline = tmp_path / "run", time.monotonic() + 600
-    with start(tmp_path, more=["--checkpoint-seconds", "0.2"]) as process:
-        while not (folder / "curves.png").exists() and process.poll() is None and time.monotonic() < deadline:
-            time.sleep(0.05)
-        time.sleep(0.1)
-        process.send_signal(stop)
-        err = process.communicate()[1]
-    saved = read_checkpoint(folder / "checkpoint.safetensors").progress.steps
-    if stop == signal.SIGINT:
-        assert process.returncode == 130 and f"Saved at step {saved:,}" in err and logged(folder)[-1] == saved
-    assert command("train", "gather", "--out", folder, "--resume", "--steps", saved + 64)["steps"] == saved + 64
-    assert logged(folder) == list(range(32, saved + 65, 32))
-    assert load_file(folder / "checkpoint.safetensors")["optimiser.steps"] == 2 * (saved + 64) / 32
-
-
 SPY = """
 import json, os, sys
 from voxelgym import ext
@@ -308,111 +199,6 @@ def test_two_ranks_keep_the_same_weights_on_their_own_worlds(command, tmp_path):
     assert not os.listdir(tmp_path / "1")
 
 
-@pytest.fixture
-def old_run(tmp_path):
-    """A finished run of 64 steps, with two rows in its log."""
-    return shutil.copytree(FIXTURE, tmp_path / "old")
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name != ".lock"}
-
-
-def by_line(change):
-    return lambda data: b"".join(change(line) + b"\n" for line in data.splitlines())
-
-
-READABLE_LOGS = {
-    "BOM and CRLF": lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
-    "CR": lambda data: data.replace(b"\n", b"\r"),
-    "no last newline": bytes.rstrip,
-    "cut by a kill": lambda data: data + b"9",
-    "blank rows": lambda data: data + b",,,\n\n",
-    "quoted and reordered": by_line(lambda line: b",".join(b'"%s"' % cell for cell in line.split(b",")[::-1])),
-}
-
-
-@pytest.mark.parametrize("save", READABLE_LOGS.values(), ids=READABLE_LOGS)
-def test_resuming_reads_a_log_that_another_program_saved(command, old_run, save):
-    clean = (old_run / "metrics.csv").read_text()
-    (old_run / "metrics.csv").write_bytes(save(clean.encode()))
-    before = contents(old_run)
-    command("train", old_run, "--resume", "--steps", 96)
-    assert (old_run / "metrics.csv").read_text().startswith(clean) and logged(old_run) == [32, 64, 96]
-    assert contents(old_run / "before-resume") | {"checkpoint.safetensors": before["checkpoint.safetensors"]} == before
-
-
-@pytest.mark.parametrize(
-    ("name", "change", "said"),
-    [
-        ("metrics.csv", lambda data: data.replace(b",", b";"), "commas"),
-        ("metrics.csv", lambda data: data.decode().encode("utf-16"), "UTF-8"),
-        ("metrics.csv", by_line(lambda line: line + b",note"), "'note'"),
-        ("metrics.csv", lambda data: data.replace(b"\n32,", b"\n"), "row 1"),
-        ("checkpoint.safetensors", lambda data: b"", "is empty"),
-        ("checkpoint.safetensors", lambda data: data[:-9], "cut short"),
-        ("checkpoint.safetensors", None, "is missing"),
-    ],
-)
-def test_a_refused_resume_changes_nothing(command, old_run, name, change, said):
-    path = old_run / name
-    path.write_bytes(change(path.read_bytes())) if change else path.unlink()
-    before = contents(old_run)
-    message = command("train", old_run, "--resume", "--steps", 96)
-    assert name in message and said in message and contents(old_run) == before
-
-
-def test_resuming_an_older_checkpoint_keeps_the_later_files(command, old_run):
-    command("train", old_run, "--resume", "--steps", 128)
-    shutil.copy(FIXTURE / "checkpoint.safetensors", old_run)
-    (old_run / "videos").mkdir()
-    (film := old_run / "videos/step-000000000096.mp4").write_bytes(b"older")
-    later = contents(old_run)
-    command("train", old_run, "--resume", "--steps", 96, "--videos", 1)
-    names = "config.toml", "metrics.csv", "policy.safetensors"
-    assert contents(old_run / "before-resume-2") == {name: later[name] for name in names}
-    assert film.read_bytes() == b"older" and len(os.listdir(film.parent)) == 2
-
-
-@pytest.mark.parametrize("lost", [["policy"], ["policy", "checkpoint"]])
-def test_a_run_that_was_killed_while_saving_resumes(command, old_run, lost):
-    for name in lost:
-        (old_run / f"{name}.safetensors").rename(old_run / f".{name}.safetensors.0123abcd.partial")
-    command("train", old_run, "--resume")
-    assert read_checkpoint(old_run).progress.steps == 64 and not list(old_run.glob(".*.partial"))
-    assert logged(old_run) == logged(old_run / "before-resume") == [32, 64]
-
-
-@pytest.mark.parametrize("size", [300, 4000, 30_000])
-def test_a_full_disk_stops_a_run_that_then_resumes(command, old_run, size):
-    with full_at(size):
-        assert "File too large" in command("train", old_run, "--resume", "--steps", 640)
-    assert logged(old_run)[:2] == [32, 64] and not list(old_run.rglob("*.partial"))
-    command("train", old_run, "--resume", "--steps", 672)
-    assert logged(old_run) == list(range(32, 673, 32))
-
-
-def test_training_needs_no_locks(old_run, monkeypatch):
-    def refuse(*_):
-        raise OSError(errno.ENOLCK, "No locks available")
-
-    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
-    with pytest.warns(UserWarning, match="no locks"):
-        assert voxelgym_agents.train(old_run, resume=True, steps=96)["steps"] == 96
-
-
-def test_a_policy_reads_its_own_sensors_in_its_own_order(command, old_run):
-    def actions(obs):
-        envs = make_vec("Gather", 8, **voxelgym_agents.env_options(FIXTURE) | {"obs": obs})
-        policy = voxelgym_agents.load_policy(FIXTURE, envs)
-        return policy(envs.reset(seed=0)[0]).tolist(), policy._state.tolist()
-
-    assert actions(["target", "aim"]) == actions(["inventory", "aim", "rgb", "target"])
-    assert command("rollout", "Gather", "--policy", FIXTURE, "--obs", "rgb,aim,target", "--steps", 1)["steps"] == 1
-    assert command("eval", "Gather", "--policy", FIXTURE, "--obs", "aim,rgb").endswith("This env lacks target.")
-    assert "in that order" in command("train", old_run, "--resume", "--obs", "aim,target")
-
-
 @pytest.mark.parametrize(("capability", "has"), [((7, 5), False), ((8, 0), True), ((12, 0), True)])
 def test_bfloat16_is_for_cards_that_have_it(monkeypatch, capability, has):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
@@ -432,15 +218,6 @@ def test_settings_come_as_other_libraries_give_them(tmp_path):
     observations, _ = envs.reset(seed=0)
     actions = [voxelgym_agents.load_policy(tmp_path, envs, seed)(observations) for seed in (1, np.int64(1))]
     assert np.array_equal(*actions)
-
-
-def test_a_run_that_has_lost_its_config_resumes_with_its_checkpoints(command, old_run):
-    wanted = read_config(old_run).updated({"steps": 96})
-    (old_run / "config.toml").unlink()
-    assert "holds a run" in command("train", "gather", "--out", old_run)
-    with pytest.warns(UserWarning, match="config.toml is missing"):
-        voxelgym_agents.train(old_run, resume=True, steps=96)
-    assert logged(old_run) == [32, 64, 96] and read_config(old_run) == wanted
 
 
 def test_a_run_with_extensions_trains_resumes_and_plays(tmp_path):
