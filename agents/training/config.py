@@ -67,6 +67,7 @@ class Config:
     )
     log_barrier_weight: float = _setting(0.0, "coefficient of the mean -log(probability) of the allowed actions", 0, 10)
     value_weight: float = _setting(0.5, "coefficient of the value loss", 0, 100)
+    rescale_value_targets: bool = _setting(False, "undo GAE's truncation at a rollout's end, for the critic alone")
     prediction_weight: float = _setting(0.0, "coefficient of the loss for predicting privileged target and aim", 0, 100)
     max_grad_norm: float = _setting(0.5, "gradients are clipped to this norm", 1e-6, 1e6)
     reward_scale: float = _setting(1.0, "multiplies rewards for the learner, and not in the logs", 1e-9, 1e9)

@@ -17,7 +17,7 @@ from .rollout import RolloutEnv
 from .streams import forked, new_stream, on
 
 LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped", "prediction_loss", "grad_norm")
-DIAGNOSTICS = ("explained_variance", "weight_norm", "entropy_weight", "reward", *BONUSES)
+DIAGNOSTICS = ("explained_variance", "weight_norm", "entropy_weight", "value", "advantage", "reward", *BONUSES)
 _ONLY_FOR_ADVANTAGES = ("rewards", "terminated", "done")
 _ENTROPY_RATE = 0.01  # the entropy's coefficient changes by this fraction in a minibatch, for each nat from its target
 _MAX_ENTROPY_FACTOR = 30.0
@@ -37,6 +37,15 @@ def advantages(
     for step in reversed(range(len(td_errors) - 1)):
         result[step].addcmul_(carried[step], result[step + 1])
     return result
+
+
+def advantage_scales(horizon: int, decay: float) -> Tensor:
+    """Return the advantage that a constant TD error gives each step of a rollout, over the first step's: (horizon, 1).
+
+    `decay` is discount * gae_lambda. Later steps get less, since GAE's sum stops at the end of the rollout.
+    """
+    sums = (decay ** torch.arange(horizon)).cumsum(0).flip(0)
+    return (sums / sums[0])[:, None]
 
 
 class Learner:
@@ -72,6 +81,7 @@ class Learner:
         self._streams = [new_stream(device, urgent) for urgent in (True, False)]  # for playing, and for learning
         self._batch = torch.zeros(adapter.agents // self._minibatches, dtype=torch.long, device=device)
         self._first_rows = torch.arange(config.horizon, device=device)[:, None] * adapter.agents
+        self._scales = advantage_scales(config.horizon, config.discount * config.gae_lambda).to(device)
         self._losses = torch.zeros(len(LOSSES), device=device)
         self._entropy_factor = torch.ones((), device=device)  # on `entropy_weight`
         self.diagnostics = torch.zeros(len(DIAGNOSTICS), device=device)
@@ -116,7 +126,8 @@ class Learner:
         weights = (next(layer.parameters()) for layer in self.network.hidden_layers().values())
         self.diagnostics[1] = torch.stack([one.norm() for one in weights]).norm()
         self.diagnostics[2] = self.config.entropy_weight * self._entropy_factor
-        self.diagnostics[3:] = actor.reward_totals / playing.sum().clamp(min=1)
+        totals = torch.stack([(self.rollout["values"] * playing).sum(), errors.sum()]), actor.reward_totals
+        self.diagnostics[3:] = torch.cat(totals) / playing.sum().clamp(min=1)
 
     @torch.no_grad()
     def _recompute_log_probs(self) -> None:
@@ -140,6 +151,17 @@ class Learner:
         ends = rollout["terminated"], rollout["done"]
         rollout["advantages"].copy_(advantages(rewards, values, *ends, config.discount, config.gae_lambda))
 
+    def _value_errors(self, values: Tensor, old: dict[str, Tensor]) -> Tensor:
+        """Return each decision's squared distance from its value target, with shape (steps, agents).
+
+        If all values are too high, plain targets lower a rollout's first ones most. A recurrent critic fits that with a
+        state that drifts towards higher values, and the drift goes on in the next rollout. Rescaled targets move all
+        steps alike. Their errors are weighted by the same scale, so the gradient at the old values stays the same.
+        """
+        if self.config.rescale_value_targets:
+            return self._scales * (values - (old["values"] + old["advantages"] / self._scales)).square()
+        return (values - (old["values"] + old["advantages"])).square()
+
     def _minibatch_gradient(self) -> None:
         """Compute the gradient of the PPO loss for the agents in `_batch`, and add to the logged losses."""
         config, (old, heads, values) = self.config, self._evaluate(self._batch)
@@ -156,7 +178,7 @@ class Learner:
         ratio = log_ratio.exp()
         clipped_ratio = ratio.clamp(1 - config.clip, 1 + config.clip)
         policy_loss = -mean(torch.minimum(ratio * normalised, clipped_ratio * normalised))
-        value_loss = mean((values - (old["values"] + old["advantages"])).square()) / 2
+        value_loss = mean(self._value_errors(values, old)) / 2
         mean_entropy = mean(entropy(heads))
         self.optimiser.gradient.zero_()
         prediction_loss = mean(old["prediction_loss"]) if "prediction_loss" in old else value_loss.new_zeros(())
