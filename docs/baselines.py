@@ -38,6 +38,7 @@ BASELINES = {
     "diamond-xray-100M": Baseline("diamond-xray", "PPO, 100M", "diamond --steps 1e8"),
     "diamond-xray-1M": Baseline("diamond-xray", "PPO, 1M", f"diamond --steps 1e6 --device cpu {_SMALL_BUDGET}"),
     "survival": Baseline("survival", "PPO", "survival --minutes 8"),
+    "survival-plain": Baseline("survival", "PPO, plain targets", "survival --minutes 8 --no-rescale-value-targets"),
     "drawn": Baseline("drawn", "PPO", "general --task {task} --minutes 0.75"),
     "gates": Baseline("gates", "PPO", f"general --task {{task}} --minutes 0.5 {_LONG_TASKS}"),
     "speedrun": Baseline("speedrun", "PPO", f"general --task Speedrun --curriculum {_GATES} --minutes 1 {_LONG_TASKS}"),

@@ -85,5 +85,5 @@ def milestones() -> Table:
 
 
 def draw(path: Path) -> None:
-    """Plot the learning curves to an image file, without those too short to see beside the others."""
-    draw_curves([runs for name, runs in _baselines() if name != "diamond-xray-1M"], path)
+    """Plot the learning curves to an image file, without runs that have none or one too short to see."""
+    draw_curves([runs for name, runs in _baselines() if len(runs[0].curve) and name != "diamond-xray-1M"], path)

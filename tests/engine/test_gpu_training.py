@@ -16,7 +16,7 @@ from voxelgym_agents.training.rollout import RolloutEnv, open_envs  # noqa: E402
 AIDS = {"repeat": 3, "stock_bonus": 0.5, "depth_bonus": 0.1, "rarity_bonus": 0.5, "patience": 20}
 LARGER = {"memory_layers": 2, "image_blocks": 1, "weight_decay": 0.1, "env": {"obs": "pixels"}}
 LARGER |= {"privileged": ["voxels", "aim", "target"], "prediction_weight": 0.1, "target_bonus": 0.2}
-LARGER |= {"snapshot_restarts": 0.5, "failure_penalty": 1, "entropy_target": 5}
+LARGER |= {"snapshot_restarts": 0.5, "failure_penalty": 1, "entropy_target": 5, "rescale_value_targets": True}
 
 
 @pytest.mark.parametrize(
